@@ -1,0 +1,29 @@
+/* Operations on the values of float grids, of any number of channels. */
+#ifndef VOXSPAN_FILTER_H
+#define VOXSPAN_FILTER_H
+
+#include <voxspan/grid.h>
+
+VXS_BEGIN_DECLS
+
+enum { VXS_MAX_FILTER_RADIUS = 4096 };
+
+typedef struct vxs_blur_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_blur_options;
+
+/* The sampled Gaussian, cut at ceil(3 sigma) voxels and normalised, over the value at every
+ * coordinate. The active set grows by that radius along each axis, and voxels that stay inactive
+ * keep their values. Active tiles become leaves only where the value changes. A level set comes
+ * back as a distance field again, with a band of the same width. A sigma of 0 changes nothing. */
+VXS_API vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma,
+                                 const vxs_blur_options *options, vxs_grid **result);
+
+/* The 7-point Laplacian in world units, at active voxels; everything else becomes 0. The
+ * transform's axes must be at right angles. */
+VXS_API vxs_status vxs_grid_laplacian(const vxs_grid *grid, vxs_grid **result);
+
+VXS_END_DECLS
+
+#endif

@@ -1,0 +1,108 @@
+/* Grids: immutable sparse volumes that live on a device mesh. */
+#ifndef VOXSPAN_GRID_H
+#define VOXSPAN_GRID_H
+
+#include <voxspan/array.h>
+#include <voxspan/metadata.h>
+#include <voxspan/transform.h>
+
+VXS_BEGIN_DECLS
+
+typedef struct vxs_grid vxs_grid;
+
+enum { VXS_MAX_CHANNELS = 16, VXS_MAX_ELEMENT_SIZE = 1024 };
+
+/* The type of each channel. Operations compute in float; the others are stored, counted and cast.
+ */
+typedef enum vxs_type {
+    VXS_TYPE_FLOAT = 0,
+    VXS_TYPE_DOUBLE = 1,
+    VXS_TYPE_HALF = 2,
+    VXS_TYPE_INT32 = 3,
+    VXS_TYPE_INT64 = 4,
+    VXS_TYPE_BOOL = 5, /* one byte, 0 or 1 */
+    VXS_TYPE_BYTES = 6 /* element_size bytes that mean nothing to the library */
+} vxs_type;
+
+typedef enum vxs_grid_class {
+    VXS_CLASS_UNKNOWN = 0,
+    VXS_CLASS_LEVEL_SET = 1,
+    VXS_CLASS_FOG = 2,
+    VXS_CLASS_STAGGERED = 3
+} vxs_grid_class;
+
+/* All that a grid is, apart from its voxels. A "value" anywhere in the API is one element of each
+ * channel, side by side: three floats for a vector. The default is an unnamed float grid. */
+typedef struct vxs_grid_desc {
+    size_t struct_size;
+    const char *name;
+    vxs_grid_class grid_class;
+    vxs_type type;
+    uint32_t channels;              /* 0: one */
+    uint32_t element_size;          /* needed for VXS_TYPE_BYTES only */
+    const void *background;         /* a value; NULL: zero */
+    const vxs_transform *transform; /* NULL: voxels of side 1 */
+    const vxs_metadata *metadata;
+    bool half_storage; /* files store it in 16 bits; operations that change values clear this */
+} vxs_grid_desc;
+
+/* One value over a whole cube of side 8, 128 or 4096, whose origin is a multiple of that side. */
+typedef struct vxs_tile {
+    vxs_coord origin;
+    uint32_t side;
+    uint32_t active;
+} vxs_tile;
+
+/* Another reference to the same grid, to be released in its turn. */
+VXS_API vxs_grid *vxs_grid_retain(vxs_grid *grid);
+
+/* Drops one reference. */
+VXS_API void vxs_grid_release(vxs_grid *grid);
+
+/* The device mesh that the grid lives on. Do not release it. */
+VXS_API vxs_device_mesh *vxs_grid_device_mesh(const vxs_grid *grid);
+
+/* Fills in every field of desc, whose struct_size you set. Its pointers last as the grid does. */
+VXS_API vxs_status vxs_grid_describe(const vxs_grid *grid, vxs_grid_desc *desc);
+
+/* The number of 8x8x8 leaves. */
+VXS_API uint64_t vxs_grid_leaf_count(const vxs_grid *grid);
+
+/* A grid that shares this one's voxels under the name, class, transform, metadata and half storage
+ * of desc. Its other fields are ignored. */
+VXS_API vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *desc,
+                                    vxs_grid **result);
+
+/* The same grid on another device mesh, copied a piece at a time. */
+VXS_API vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_mesh,
+                                 vxs_grid **result);
+
+/* Converts each element to another numeric type. Integers round toward zero and saturate, with NaN
+ * as 0; a bool is true unless the element is 0. */
+VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result);
+
+/* Where one device's leaves of a channel are. An element here is a leaf of 512 values. Read only.
+ */
+VXS_API vxs_status vxs_grid_segment(const vxs_grid *grid, uint32_t channel, uint32_t device,
+                                    vxs_segment *segment);
+
+/* The share of leaves with a neighbouring leaf on another device. */
+VXS_API vxs_status vxs_grid_border_fraction(const vxs_grid *grid, double *fraction);
+
+/* Checks the grid's structure and, for a level set, that its band is closed: inactive values are
+ * plus or minus the background, and the sign changes only between active voxels. Fails with
+ * VXS_ERROR_INVALID_GRID, naming the fault. */
+VXS_API vxs_status vxs_grid_validate(const vxs_grid *grid);
+
+/* A view of the grid's first three channels for view.h, in code that runs on the given device. On
+ * a GPU, work queued on stream (a CUstream of that GPU) after this call sees the finished grid. The
+ * device must be able to read every segment. The view keeps the grid alive. */
+VXS_API vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream,
+                                         vxs_view *view);
+
+/* Ends a view. The grid's memory is reused only after the work queued on stream so far. */
+VXS_API vxs_status vxs_grid_release_view(vxs_grid *grid, uint32_t device, void *stream);
+
+VXS_END_DECLS
+
+#endif

@@ -1,0 +1,37 @@
+/* Simple solids as narrow-band level sets. Lengths and positions are in world units. */
+#ifndef VOXSPAN_SHAPES_H
+#define VOXSPAN_SHAPES_H
+
+#include <voxspan/grid.h>
+
+VXS_BEGIN_DECLS
+
+typedef struct vxs_shape_options {
+    size_t struct_size;
+    double voxel_size; /* required */
+    double band;       /* voxels on each side of the surface, more than 1; 0: three */
+    double center[3];
+    const char *name; /* NULL: "sphere", "box", "torus" or "capsule" */
+} vxs_shape_options;
+
+/* A ball around the centre. */
+VXS_API vxs_status vxs_shape_sphere(vxs_device_mesh *device_mesh, double radius,
+                                    const vxs_shape_options *options, vxs_grid **grid);
+
+/* An axis-aligned box with the given full side lengths. */
+VXS_API vxs_status vxs_shape_box(vxs_device_mesh *device_mesh, const double size[3],
+                                 const vxs_shape_options *options, vxs_grid **grid);
+
+/* A ring around the y axis: radius reaches the middle of the tube, and tube is the tube's radius.
+ */
+VXS_API vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, double tube,
+                                   const vxs_shape_options *options, vxs_grid **grid);
+
+/* All that is within radius of a line segment, whose ends are relative to the centre. */
+VXS_API vxs_status vxs_shape_capsule(vxs_device_mesh *device_mesh, const double from[3],
+                                     const double to[3], double radius,
+                                     const vxs_shape_options *options, vxs_grid **grid);
+
+VXS_END_DECLS
+
+#endif

@@ -1,0 +1,22 @@
+/* All of Voxspan's API. Start with base.h for the conventions, then device_mesh.h and grid.h. */
+#ifndef VOXSPAN_VOXSPAN_H
+#define VOXSPAN_VOXSPAN_H
+
+#include <voxspan/array.h>
+#include <voxspan/base.h>
+#include <voxspan/build.h>
+#include <voxspan/device_mesh.h>
+#include <voxspan/draft.h>
+#include <voxspan/editor.h>
+#include <voxspan/filter.h>
+#include <voxspan/grid.h>
+#include <voxspan/io.h>
+#include <voxspan/metadata.h>
+#include <voxspan/read.h>
+#include <voxspan/shapes.h>
+#include <voxspan/statistics.h>
+#include <voxspan/topology.h>
+#include <voxspan/transform.h>
+#include <voxspan/view.h>
+
+#endif

@@ -1,0 +1,45 @@
+#include "base/options.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* No struct comes near this, so a larger size is uninitialised memory. */
+enum { LARGEST_STRUCT = 1 << 16 };
+
+static vxs_status read_size(const void *theirs, size_t *size)
+{
+    memcpy(size, theirs, sizeof *size);
+    VXSI_REQUIRE(*size >= sizeof *size && *size <= LARGEST_STRUCT,
+                 "struct_size is %zu; set it to the sizeof the struct", *size);
+    return VXS_OK;
+}
+
+vxs_status vxsi_struct_in(void *ours, size_t our_size, const void *theirs)
+{
+    memset(ours, 0, our_size);
+    if (theirs) {
+        size_t size = 0;
+        VXSI_TRY(read_size(theirs, &size));
+        for (size_t i = our_size; i < size; i++) {
+            if (((const char *)theirs)[i]) {
+                return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                                 "an option is set that Voxspan %s does not know", vxs_version());
+            }
+        }
+        memcpy(ours, theirs, VXSI_MIN(size, our_size));
+    }
+    memcpy(ours, &our_size, sizeof our_size);
+    return VXS_OK;
+}
+
+vxs_status vxsi_struct_out(void *theirs, const void *ours, size_t our_size)
+{
+    VXSI_REQUIRE(theirs, "the struct to fill in is NULL");
+    size_t size = 0;
+    VXSI_TRY(read_size(theirs, &size));
+    memset(theirs, 0, size);
+    memcpy(theirs, ours, VXSI_MIN(size, our_size));
+    memcpy(theirs, &size, sizeof size);
+    return VXS_OK;
+}
