@@ -1,0 +1,76 @@
+# One Makefile for the whole tree. Each folder's fragment appends to the variables set here.
+
+ACLOCAL_AMFLAGS = -I m4
+
+VXS_INCLUDES = -I$(top_srcdir)/include -I$(top_srcdir)/lib
+AM_CPPFLAGS = -include config.h $(VXS_INCLUDES) $(CUDA_CPPFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(OPENMP_CFLAGS) $(VXS_FLOAT_CFLAGS) \
+	$(VXS_WARNING_CFLAGS)
+
+# Programs take the static library, so that they run from the build tree without libtool's wrapper
+# scripts, and tests can reach internal names.
+AM_LDFLAGS = -static
+LDADD = libvoxspan.la
+
+lib_LTLIBRARIES = libvoxspan.la
+libvoxspan_la_SOURCES =
+nodist_libvoxspan_la_SOURCES =
+libvoxspan_la_CPPFLAGS = $(AM_CPPFLAGS)
+libvoxspan_la_LDFLAGS = -version-info $(VXS_LIBRARY_VERSION) -no-undefined \
+	-export-symbols-regex '^vxs_'
+if BUILD_SHARED
+# Libtool then compiles each source once, and puts the same objects in both libraries.
+libvoxspan_la_CPPFLAGS += -shared
+endif
+
+pkginclude_HEADERS = \
+	include/voxspan/array.h \
+	include/voxspan/base.h \
+	include/voxspan/build.h \
+	include/voxspan/device_mesh.h \
+	include/voxspan/draft.h \
+	include/voxspan/editor.h \
+	include/voxspan/filter.h \
+	include/voxspan/grid.h \
+	include/voxspan/io.h \
+	include/voxspan/metadata.h \
+	include/voxspan/read.h \
+	include/voxspan/shapes.h \
+	include/voxspan/statistics.h \
+	include/voxspan/topology.h \
+	include/voxspan/transform.h \
+	include/voxspan/view.h \
+	include/voxspan/voxspan.h
+
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = voxspan.pc
+
+bin_PROGRAMS =
+noinst_PROGRAMS =
+check_PROGRAMS =
+check_LIBRARIES =
+check_LTLIBRARIES =
+noinst_HEADERS =
+TESTS =
+EXTRA_DIST =
+CLEANFILES =
+CUDA_KERNELS =
+
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+SH_LOG_COMPILER = bash
+AM_TESTS_ENVIRONMENT = export VOXSPAN='$(abs_top_builddir)/tools/voxspan' \
+	PYTHON_OPENVDB='$(PYTHON_OPENVDB)' CC='$(CC)' \
+	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
+
+include build-aux/cuda.mk
+include lib/local.mk
+include lib/grid/editor.mk
+include lib/io/local.mk
+include tools/local.mk
+include samples/local.mk
+include tests/local.mk
+include tests/build/local.mk
+include tests/io/local.mk
+include tests/tools/local.mk

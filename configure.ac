@@ -1,0 +1,43 @@
+AC_PREREQ([2.70])
+AC_INIT([Voxspan], [0.1.0], [], [voxspan])
+AC_CONFIG_SRCDIR([include/voxspan/voxspan.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_CONFIG_HEADERS([config.h])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+dnl The CUDA rules need GNU make, hence -Wno-portability.
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+dnl Libtool's current:revision:age. The soname is libvoxspan.so.(current - age).
+AC_SUBST([VXS_LIBRARY_VERSION], [0:0:0])
+
+AC_PROG_CC
+AC_USE_SYSTEM_EXTENSIONS
+AC_SYS_LARGEFILE
+AC_PROG_AWK
+LT_INIT([pic-only])
+AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
+
+VXS_COMPILER_FLAGS
+VXS_REQUIRED_LIBRARIES
+VXS_BLOSC
+VXS_CUDA
+VXS_NCCL
+VXS_PYTHON_OPENVDB
+
+AC_CONFIG_FILES([Makefile voxspan.pc])
+AC_OUTPUT
+
+AS_ECHO(["
+Voxspan $PACKAGE_VERSION
+  prefix              $prefix
+  compiler            $CC $CFLAGS
+  libraries           shared: $enable_shared, static: $enable_static
+  warnings as errors  $enable_werror
+  blosc               $vxs_blosc_summary
+  CUDA                $vxs_cuda_summary
+  NCCL                $vxs_nccl_summary
+  OpenVDB for tests   ${PYTHON_OPENVDB:-no (the tests that need it will skip)}
+"])

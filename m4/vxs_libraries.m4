@@ -1,0 +1,52 @@
+# VXS_REQUIRED_LIBRARIES
+# Finds OpenMP and adds the libraries that every build needs to LIBS.
+AC_DEFUN([VXS_REQUIRED_LIBRARIES], [
+AC_OPENMP
+AS_IF([test "${ac_cv_prog_c_openmp:-unsupported}" = unsupported],
+  [AC_MSG_ERROR([Voxspan needs a C compiler with OpenMP (for clang, install libomp-dev)])])
+AC_SEARCH_LIBS([fesetmode], [m], [], [AC_MSG_ERROR([Voxspan needs a libm with fesetmode (glibc 2.25)])])
+AC_SEARCH_LIBS([pthread_create], [pthread], [], [AC_MSG_ERROR([Voxspan needs POSIX threads])])
+AC_SEARCH_LIBS([dlopen], [dl], [], [AC_MSG_ERROR([Voxspan needs dlopen])])
+VXS_FIND_LIBRARY([zlib.h], [z], [compress2], [],
+  [AC_MSG_ERROR([Voxspan needs zlib (install zlib1g-dev)])])
+])
+
+# VXS_FIND_LIBRARY(HEADER, LIBRARY, FUNCTION, IF-FOUND, IF-NOT)
+AC_DEFUN([VXS_FIND_LIBRARY], [
+vxs_found=no
+AC_CHECK_HEADER([$1], [AC_CHECK_LIB([$2], [$3], [vxs_found=yes LIBS="-l$2 $LIBS"])])
+AS_IF([test $vxs_found = yes], [$4], [$5])
+])
+
+# VXS_MISSING(OPTION, REASON)
+# Stops if --with-OPTION was asked for; otherwise keeps the reason for the summary.
+AC_DEFUN([VXS_MISSING], [
+AS_IF([test "$with_$1" != auto], [AC_MSG_ERROR([--with-$1 was given, but $2])])
+vxs_$1_summary="no ($2)"
+])
+
+# VXS_BLOSC
+AC_DEFUN([VXS_BLOSC], [
+AC_ARG_WITH([blosc],
+  [AS_HELP_STRING([--without-blosc], [leave out blosc, the codec of most .vdb files])],
+  [], [with_blosc=auto])
+vxs_blosc_summary=no
+AS_IF([test "$with_blosc" != no],
+  [VXS_FIND_LIBRARY([blosc.h], [blosc], [blosc_compress_ctx],
+    [vxs_blosc_summary=yes
+     AC_DEFINE([HAVE_BLOSC], [1], [Define to 1 to read and write blosc chunks.])],
+    [VXS_MISSING([blosc], [c-blosc is missing; most .vdb files need it: install libblosc-dev])])])
+])
+
+# VXS_PYTHON_OPENVDB
+# A distribution's OpenVDB module belongs to its own Python, which need not be first on the PATH.
+AC_DEFUN([VXS_PYTHON_OPENVDB], [
+AC_ARG_VAR([PYTHON_OPENVDB], [a Python with pyopenvdb and numpy, the tests' reference])
+AC_MSG_CHECKING([for a Python with pyopenvdb and numpy])
+AS_IF([test -z "${PYTHON_OPENVDB+set}"],
+  [for vxs_python in python3 /usr/bin/python3; do
+     AS_IF([$vxs_python -c 'import numpy, pyopenvdb' >&AS_MESSAGE_LOG_FD 2>&1],
+       [PYTHON_OPENVDB=$(command -v $vxs_python); break])
+   done])
+AC_MSG_RESULT([${PYTHON_OPENVDB:-no}])
+])

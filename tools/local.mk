@@ -1,0 +1,1 @@
+# The command, built as tools/voxspan.
