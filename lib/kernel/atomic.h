@@ -1,0 +1,99 @@
+/* Atomics whose order cannot matter. They touch only the running device's own memory. */
+#ifndef VXSI_KERNEL_ATOMIC_H
+#define VXSI_KERNEL_ATOMIC_H
+
+#include "kernel/portable.h"
+
+/* May be out of date, which is harmless for a word that only ever grows. */
+VXSI_FN uint64_t vxsi_peek(const uint64_t *word)
+{
+#ifdef __CUDACC__
+    return *word;
+#else
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+VXSI_FN void vxsi_atomic_or(uint64_t *word, uint64_t bits)
+{
+#ifdef __CUDACC__
+    atomicOr((unsigned long long *)word, bits);
+#else
+    __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+/* For bits that many items set: a cached read is far cheaper than a contended atomic. */
+VXSI_FN void vxsi_set_bits(uint64_t *word, uint64_t bits)
+{
+    if ((vxsi_peek(word) & bits) != bits) {
+        vxsi_atomic_or(word, bits);
+    }
+}
+
+VXSI_FN void vxsi_atomic_add(uint64_t *word, uint64_t amount)
+{
+#ifdef __CUDACC__
+    atomicAdd((unsigned long long *)word, amount);
+#else
+    __atomic_fetch_add(word, amount, __ATOMIC_RELAXED);
+#endif
+}
+
+/* Stores the value if the word is zero, and returns what the word held. */
+VXSI_FN uint64_t vxsi_atomic_claim(uint64_t *word, uint64_t value)
+{
+#ifdef __CUDACC__
+    return atomicCAS((unsigned long long *)word, 0, value);
+#else
+    uint64_t held = 0;
+    __atomic_compare_exchange_n(word, &held, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return held;
+#endif
+}
+
+VXSI_FN void vxsi_atomic_max(uint64_t *word, uint64_t value)
+{
+    uint64_t held = vxsi_peek(word);
+#ifdef __CUDACC__
+    if (held < value) {
+        atomicMax((unsigned long long *)word, value);
+    }
+#else
+    while (held < value && !__atomic_compare_exchange_n(word, &held, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
+VXSI_FN void vxsi_atomic_max32(uint32_t *word, uint32_t value)
+{
+#ifdef __CUDACC__
+    atomicMax(word, value);
+#else
+    uint32_t held = __atomic_load_n(word, __ATOMIC_RELAXED);
+    while (held < value && !__atomic_compare_exchange_n(word, &held, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED)) {
+    }
+#endif
+}
+
+VXSI_FN void vxsi_atomic_and32(uint32_t *word, uint32_t bits)
+{
+#ifdef __CUDACC__
+    atomicAnd(word, bits);
+#else
+    __atomic_fetch_and(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+VXSI_FN void vxsi_atomic_or32(uint32_t *word, uint32_t bits)
+{
+#ifdef __CUDACC__
+    atomicOr(word, bits);
+#else
+    __atomic_fetch_or(word, bits, __ATOMIC_RELAXED);
+#endif
+}
+
+#endif

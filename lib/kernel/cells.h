@@ -1,0 +1,186 @@
+/* Coordinates of slots, cells and voxels. A cell is an aligned 8-cube: a leaf, or part of a tile.
+ */
+#ifndef VXSI_KERNEL_CELLS_H
+#define VXSI_KERNEL_CELLS_H
+
+#include "kernel/portable.h"
+
+/* A leaf's neighbour table holds the refs of the 3x3x3 cells around it, z fastest. */
+enum { VXSI_NEIGHBOURS = 27, VXSI_CENTRE = 13, VXSI_FIRST_STORED_TILE = 2 };
+
+VXSI_FN int vxsi_neighbour(int dx, int dy, int dz)
+{
+    return VXSI_CENTRE + 9 * dx + 3 * dy + dz;
+}
+
+VXSI_FN vxs_coord vxsi_neighbour_step(int neighbour)
+{
+    return vxs_coord_of(neighbour / 9 - 1, neighbour / 3 % 3 - 1, neighbour % 3 - 1);
+}
+
+VXSI_FN vxs_coord vxsi_axis_step(int axis, int32_t length)
+{
+    return vxs_coord_of(axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0);
+}
+
+VXSI_FN int32_t vxsi_coord_along(vxs_coord at, int axis)
+{
+    return axis == 0 ? at.x : axis == 1 ? at.y : at.z;
+}
+
+VXSI_FN vxs_coord vxsi_coord_sum(vxs_coord a, vxs_coord b)
+{
+    return vxs_coord_of(a.x + b.x, a.y + b.y, a.z + b.z);
+}
+
+/* Moves a coordinate by unit times a step. False if that leaves the 32-bit range. */
+VXSI_FN bool vxsi_coord_move(vxs_coord *at, vxs_coord step, int32_t unit)
+{
+    int64_t x = (int64_t)at->x + (int64_t)step.x * unit;
+    int64_t y = (int64_t)at->y + (int64_t)step.y * unit;
+    int64_t z = (int64_t)at->z + (int64_t)step.z * unit;
+    *at = vxs_coord_of((int32_t)x, (int32_t)y, (int32_t)z);
+    return x == at->x && y == at->y && z == at->z;
+}
+
+VXSI_FN bool vxsi_box_holds(vxs_box box, vxs_coord at)
+{
+    return at.x >= box.min.x && at.x <= box.max.x && at.y >= box.min.y && at.y <= box.max.y &&
+           at.z >= box.min.z && at.z <= box.max.z;
+}
+
+/* The inverse of vxs_cube_offset, from the parent's origin. */
+VXSI_FN vxs_coord vxsi_cube_origin(vxs_coord parent, uint32_t offset, uint32_t shift, uint32_t bits)
+{
+    uint32_t last = (1U << bits) - 1;
+    return vxsi_coord_sum(parent, vxs_coord_of((int32_t)((offset >> 2 * bits & last) << shift),
+                                               (int32_t)((offset >> bits & last) << shift),
+                                               (int32_t)((offset & last) << shift)));
+}
+
+VXSI_FN vxs_coord vxsi_voxel_coord(vxs_coord leaf_origin, uint32_t offset)
+{
+    return vxsi_cube_origin(leaf_origin, offset, 0, 3);
+}
+
+VXSI_FN vxs_coord vxsi_key_origin(uint64_t key)
+{
+    return vxs_coord_of((int32_t)((uint32_t)(key >> 40) << 12 ^ 0x80000000U),
+                        (int32_t)((uint32_t)(key >> 20) << 12 ^ 0x80000000U),
+                        (int32_t)((uint32_t)key << 12 ^ 0x80000000U));
+}
+
+/* log2 of the slots along the side of an upper or a lower node. */
+VXSI_FN uint32_t vxsi_node_bits(int level)
+{
+    return level == VXS_LEVEL_UPPER ? 5U : 4U;
+}
+
+/* nodes holds the origins of the level's nodes; the root level has none. */
+VXSI_FN vxs_coord vxsi_slot_origin(const vxs_index *index, const vxs_coord *nodes, int level,
+                                   uint64_t slot)
+{
+    if (level == VXS_LEVEL_ROOT) {
+        return vxsi_key_origin(index->keys[slot]);
+    }
+    uint32_t bits = vxsi_node_bits(level);
+    return vxsi_cube_origin(nodes[slot >> 3 * bits], (uint32_t)slot, vxs_slot_shift(level), bits);
+}
+
+/* The cell some cells away. Beyond the 32-bit range lies background. */
+VXSI_FN vxs_ref vxsi_find_cell(const vxs_index *index, vxs_coord origin, vxs_coord cells)
+{
+    return vxsi_coord_move(&origin, cells, 8) ? vxs_index_find(index, origin) : VXS_REF_BACKGROUND;
+}
+
+VXSI_FN bool vxsi_is_leaf(vxs_ref ref)
+{
+    return !(ref & VXS_REF_TILE);
+}
+
+VXSI_FN bool vxsi_is_active_tile(vxs_ref ref)
+{
+    return ref >= (VXS_REF_TILE | VXS_REF_ACTIVE);
+}
+
+/* 64 voxels' states: those with the given x. */
+VXSI_FN uint64_t vxsi_cell_states(const vxs_span *masks, vxs_ref ref, uint32_t x)
+{
+    if (vxsi_is_leaf(ref)) {
+        return ((const vxs_mask *)vxs_span_at(masks, ref, sizeof(vxs_mask)))->words[x];
+    }
+    return vxsi_is_active_tile(ref) ? UINT64_MAX : 0;
+}
+
+/* A cell of a float channel: a leaf's values, or if that is NULL, one value throughout. */
+typedef struct vxsi_cell {
+    const float *leaf;
+    float tile;
+} vxsi_cell;
+
+VXSI_FN vxsi_cell vxsi_cell_of(const vxs_channel_view *channel, vxs_ref ref)
+{
+    vxsi_cell cell = {NULL, 0};
+    if (vxsi_is_leaf(ref)) {
+        cell.leaf =
+            (const float *)vxs_span_at(&channel->leaves, ref, VXS_LEAF_VOXELS * sizeof(float));
+    } else {
+        cell.tile = ((const float *)channel->tiles)[vxs_ref_tile(ref)];
+    }
+    return cell;
+}
+
+VXSI_FN float vxsi_cell_value(vxsi_cell cell, uint32_t offset)
+{
+    return cell.leaf ? cell.leaf[offset] : cell.tile;
+}
+
+VXSI_FN vxsi_quad vxsi_cell_quad(vxsi_cell cell, uint32_t offset)
+{
+    return cell.leaf ? vxsi_quad_load(cell.leaf + offset) : vxsi_quad_of(cell.tile);
+}
+
+/* A box of voxels or cells, numbered from 0 with z fastest, or x. */
+typedef struct vxsi_lattice {
+    vxs_coord origin;
+    uint32_t shift; /* log2 of the spacing */
+    uint64_t size[3];
+    bool x_fastest;
+} vxsi_lattice;
+
+/* The aligned cubes of side 2^shift that meet a box. */
+VXSI_FN vxsi_lattice vxsi_lattice_over(vxs_box box, uint32_t shift, bool x_fastest)
+{
+    int32_t align = -(1 << shift);
+    vxs_coord origin = vxs_coord_of(box.min.x & align, box.min.y & align, box.min.z & align);
+    vxsi_lattice lattice = {origin,
+                            shift,
+                            {((uint64_t)((int64_t)box.max.x - origin.x) >> shift) + 1,
+                             ((uint64_t)((int64_t)box.max.y - origin.y) >> shift) + 1,
+                             ((uint64_t)((int64_t)box.max.z - origin.z) >> shift) + 1},
+                            x_fastest};
+    return lattice;
+}
+
+VXSI_FN vxs_coord vxsi_lattice_point(const vxsi_lattice *lattice, uint64_t number)
+{
+    uint64_t row = lattice->x_fastest ? lattice->size[0] : lattice->size[2];
+    uint32_t fast = (uint32_t)(number % row) << lattice->shift;
+    uint32_t middle = (uint32_t)(number / row % lattice->size[1]) << lattice->shift;
+    uint32_t slow = (uint32_t)(number / row / lattice->size[1]) << lattice->shift;
+    return vxs_coord_of(
+        (int32_t)((uint32_t)lattice->origin.x + (lattice->x_fastest ? fast : slow)),
+        (int32_t)((uint32_t)lattice->origin.y + middle),
+        (int32_t)((uint32_t)lattice->origin.z + (lattice->x_fastest ? slow : fast)));
+}
+
+VXSI_FN uint64_t vxsi_lattice_number(const vxsi_lattice *lattice, vxs_coord at)
+{
+    uint64_t x = ((uint32_t)at.x - (uint32_t)lattice->origin.x) >> lattice->shift;
+    uint64_t y = ((uint32_t)at.y - (uint32_t)lattice->origin.y) >> lattice->shift;
+    uint64_t z = ((uint32_t)at.z - (uint32_t)lattice->origin.z) >> lattice->shift;
+    return lattice->x_fastest ? (z * lattice->size[1] + y) * lattice->size[0] + x
+                              : (x * lattice->size[1] + y) * lattice->size[2] + z;
+}
+
+#endif

@@ -1,0 +1,103 @@
+/* Arithmetic that gives the same bits on every device. Of libm, only what IEEE 754 defines exactly
+ * may reach a result: sqrt, fma, fabs, floor, ceil and the like. */
+#ifndef VXSI_KERNEL_MATH_H
+#define VXSI_KERNEL_MATH_H
+
+#include "kernel/portable.h"
+
+#include <math.h>
+
+VXSI_FN uint32_t vxsi_float_bits(float value)
+{
+    uint32_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+VXSI_FN float vxsi_bits_float(uint32_t bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+VXSI_FN uint64_t vxsi_double_bits(double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    return bits;
+}
+
+VXSI_FN double vxsi_bits_double(uint64_t bits)
+{
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+/* Processors disagree on the payload of a computed NaN, so only this one is stored. */
+VXSI_FN float vxsi_canonical(float value)
+{
+    return value != value ? vxsi_bits_float(0x7fc00000U) : value;
+}
+
+VXSI_FN double vxsi_canonical_double(double value)
+{
+    return value != value ? vxsi_bits_double(0x7ff8000000000000U) : value;
+}
+
+/* fminf and fmaxf may return either zero. These return b on a tie or a NaN. */
+VXSI_FN float vxsi_min(float a, float b)
+{
+    return a < b ? a : b;
+}
+
+VXSI_FN float vxsi_max(float a, float b)
+{
+    return a > b ? a : b;
+}
+
+VXSI_FN double vxsi_min_double(double a, double b)
+{
+    return a < b ? a : b;
+}
+
+VXSI_FN double vxsi_max_double(double a, double b)
+{
+    return a > b ? a : b;
+}
+
+/* An integer that sorts as the number does, with -0 below +0. Never 0 or ~0, except for a NaN. */
+VXSI_FN uint64_t vxsi_ordered(double value)
+{
+    uint64_t bits = vxsi_double_bits(value);
+    return bits >> 63 ? ~bits : bits | (uint64_t)1 << 63;
+}
+
+VXSI_FN double vxsi_unordered(uint64_t ordered)
+{
+    return vxsi_bits_double(ordered >> 63 ? ordered & ~((uint64_t)1 << 63) : ~ordered);
+}
+
+/* For exponents from -1022 to 1023. */
+VXSI_FN double vxsi_power_of_two(int exponent)
+{
+    return vxsi_bits_double((uint64_t)(exponent + 1023) << 52);
+}
+
+/* Within a few units in the last place. Results below the normal range become 0. */
+VXSI_FN double vxsi_exp(double x)
+{
+    if (!(x > -708.0 && x < 709.0)) {
+        return x < 0 ? 0.0 : x * vxsi_bits_double(0x7ff0000000000000U);
+    }
+    double twos = floor(x * 1.4426950408889634 + 0.5);
+    double rest = fma(twos, -2.3190468138462996e-17, fma(twos, -0.6931471805599453, x));
+    double sum = 1;
+    for (int term = 14; term > 0; term--) {
+        sum = 1 + sum * rest / term;
+    }
+    return sum * vxsi_power_of_two((int)twos);
+}
+
+#endif

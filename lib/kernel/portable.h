@@ -1,0 +1,71 @@
+/* The few words in which the C of gcc and of nvcc differ. */
+#ifndef VXSI_KERNEL_PORTABLE_H
+#define VXSI_KERNEL_PORTABLE_H
+
+#include <voxspan/view.h>
+
+#include <stdbool.h>
+#include <string.h>
+
+#ifdef __CUDACC__
+#define VXSI_FN static __device__ __forceinline__
+#define VXSI_UNROLL _Pragma("unroll")
+#define VXSI_SIMD _Pragma("unroll")
+#else
+/* Always inlined, so that each kernel takes the instruction set of its entry point. */
+#define VXSI_FN VXS_INLINE
+#define VXSI_UNROLL _Pragma("GCC unroll 16")
+#define VXSI_SIMD _Pragma("omp simd")
+#endif
+
+/* Sixteen aligned bytes: the widest load or store of a GPU thread. */
+typedef struct VXS_ALIGNED(16) __attribute__((may_alias)) vxsi_quad {
+    float at[4];
+} vxsi_quad;
+
+VXSI_FN vxsi_quad vxsi_quad_of(float value)
+{
+    vxsi_quad quad = {{value, value, value, value}};
+    return quad;
+}
+
+VXSI_FN vxsi_quad vxsi_quad_load(const void *from)
+{
+#ifdef __CUDACC__
+    float4 loaded = *(const float4 *)from;
+    vxsi_quad quad = {{loaded.x, loaded.y, loaded.z, loaded.w}};
+    return quad;
+#else
+    return *(const vxsi_quad *)from;
+#endif
+}
+
+VXSI_FN void vxsi_quad_store(void *to, vxsi_quad quad)
+{
+#ifdef __CUDACC__
+    *(float4 *)to = make_float4(quad.at[0], quad.at[1], quad.at[2], quad.at[3]);
+#else
+    *(vxsi_quad *)to = quad;
+#endif
+}
+
+/* The position of the lowest set bit, of which there must be one. */
+VXSI_FN uint32_t vxsi_lowest_bit(uint64_t bits)
+{
+#ifdef __CUDACC__
+    return (uint32_t)__ffsll((long long)bits) - 1;
+#else
+    return (uint32_t)__builtin_ctzll(bits);
+#endif
+}
+
+VXSI_FN uint32_t vxsi_highest_bit(uint64_t bits)
+{
+#ifdef __CUDACC__
+    return 63 - (uint32_t)__clzll((long long)bits);
+#else
+    return 63 - (uint32_t)__builtin_clzll(bits);
+#endif
+}
+
+#endif

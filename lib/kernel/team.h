@@ -1,0 +1,88 @@
+/* A team kernel's item, usually a leaf, is shared by a warp on the GPU and by one thread on the
+ * CPU, whose loops the compiler vectorises. Every lane must reach each vxsi_team_ call. */
+#ifndef VXSI_KERNEL_TEAM_H
+#define VXSI_KERNEL_TEAM_H
+
+#include "kernel/portable.h"
+
+#ifdef __CUDACC__
+#define VXSI_LANES 32U
+#define VXSI_LANE (threadIdx.x & 31U)
+#define VXSI_ALL_LANES 0xffffffffU
+#else
+#define VXSI_LANES 1U
+#define VXSI_LANE 0U
+#endif
+
+/* Shares out i = 0 .. count - 1 among the lanes. */
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here */
+#define VXSI_TEAM_FOR(i, count) for (uint32_t i = VXSI_LANE; i < (count); i += VXSI_LANES)
+
+/* The value held by the lane whose number differs from this one's in the given bits. */
+VXSI_FN uint64_t vxsi_team_partner(uint64_t value, uint32_t bits)
+{
+#ifdef __CUDACC__
+    return __shfl_xor_sync(VXSI_ALL_LANES, value, bits);
+#else
+    (void)bits;
+    return value;
+#endif
+}
+
+VXSI_FN uint64_t vxsi_team_sum(uint64_t value)
+{
+    for (uint32_t bits = VXSI_LANES / 2; bits; bits /= 2) {
+        value += vxsi_team_partner(value, bits);
+    }
+    return value;
+}
+
+VXSI_FN uint64_t vxsi_team_max(uint64_t value)
+{
+    for (uint32_t bits = VXSI_LANES / 2; bits; bits /= 2) {
+        uint64_t other = vxsi_team_partner(value, bits);
+        value = other > value ? other : value;
+    }
+    return value;
+}
+
+VXSI_FN uint64_t vxsi_team_or(uint64_t value)
+{
+    for (uint32_t bits = VXSI_LANES / 2; bits; bits /= 2) {
+        value |= vxsi_team_partner(value, bits);
+    }
+    return value;
+}
+
+/* The sum over the lanes before this one. */
+VXSI_FN uint64_t vxsi_team_sum_before(uint64_t value)
+{
+    uint64_t before = 0;
+    for (uint32_t bits = 1; bits < VXSI_LANES; bits *= 2) {
+        uint64_t other = vxsi_team_partner(value, bits);
+        before += VXSI_LANE & bits ? other : 0;
+        value += other;
+    }
+    return before;
+}
+
+VXSI_FN bool vxsi_team_any(bool condition)
+{
+#ifdef __CUDACC__
+    return __any_sync(VXSI_ALL_LANES, condition);
+#else
+    return condition;
+#endif
+}
+
+/* Inside VXSI_TEAM_FOR(bit, 64): this lane's condition and its team-mates', each at its own bit. */
+VXSI_FN uint64_t vxsi_team_ballot(bool condition, uint32_t bit)
+{
+#ifdef __CUDACC__
+    return (uint64_t)__ballot_sync(VXSI_ALL_LANES, condition) << (bit & 32U);
+#else
+    return (uint64_t)condition << bit;
+#endif
+}
+
+#endif
