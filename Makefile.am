@@ -52,7 +52,7 @@ check_LIBRARIES =
 check_LTLIBRARIES =
 noinst_HEADERS =
 TESTS =
-EXTRA_DIST =
+EXTRA_DIST = bootstrap build-aux/packages.sh docs
 CLEANFILES =
 CUDA_KERNELS =
 
