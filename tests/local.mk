@@ -15,7 +15,57 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/random.h \
 	tests/support/record.c \
 	tests/support/runner.c \
+	tests/support/samples.c \
+	tests/support/samples.h \
 	tests/support/test.h
 
-# What a test program links: tests_<area>_<name>_LDADD = $(TEST_LDADD)
-TEST_LDADD = tests/support/libsupport.la libvoxspan.la -lm
+# What a program written on the harness links.
+TEST_LIBS = tests/support/libsupport.la libvoxspan.la -lm
+
+LIBRARY_TEST_NAMES = \
+	tests/base/conventions \
+	tests/base/metadata \
+	tests/base/transform \
+	tests/device/array \
+	tests/device/device_mesh \
+	tests/device/embedding \
+	tests/device/memory \
+	tests/grid/cast \
+	tests/grid/compare \
+	tests/grid/dense \
+	tests/grid/draft \
+	tests/grid/from_voxels \
+	tests/grid/grid \
+	tests/grid/read \
+	tests/grid/shapes \
+	tests/grid/statistics \
+	tests/ops/blur \
+	tests/ops/blur_level_set \
+	tests/ops/laplacian \
+	tests/ops/topology
+
+check_PROGRAMS += $(LIBRARY_TEST_NAMES)
+TESTS += $(LIBRARY_TEST_NAMES)
+
+tests_base_conventions_LDADD = $(TEST_LIBS)
+tests_base_metadata_LDADD = $(TEST_LIBS)
+tests_base_transform_LDADD = $(TEST_LIBS)
+tests_device_array_LDADD = $(TEST_LIBS)
+tests_device_device_mesh_LDADD = $(TEST_LIBS)
+tests_device_embedding_LDADD = $(TEST_LIBS)
+tests_device_memory_LDADD = $(TEST_LIBS)
+tests_grid_cast_LDADD = $(TEST_LIBS)
+tests_grid_compare_LDADD = $(TEST_LIBS)
+tests_grid_dense_LDADD = $(TEST_LIBS)
+tests_grid_draft_LDADD = $(TEST_LIBS)
+tests_grid_from_voxels_LDADD = $(TEST_LIBS)
+tests_grid_grid_LDADD = $(TEST_LIBS)
+tests_grid_read_LDADD = $(TEST_LIBS)
+tests_grid_shapes_LDADD = $(TEST_LIBS)
+tests_grid_statistics_LDADD = $(TEST_LIBS)
+tests_ops_blur_LDADD = $(TEST_LIBS)
+tests_ops_blur_level_set_LDADD = $(TEST_LIBS)
+tests_ops_laplacian_LDADD = $(TEST_LIBS)
+tests_ops_topology_LDADD = $(TEST_LIBS)
+
+TEST_LDADD = $(TEST_LIBS)

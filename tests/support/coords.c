@@ -30,6 +30,40 @@ vxs_box test_cube(int32_t low, int32_t high)
     return (vxs_box){{low, low, low}, {high, high, high}};
 }
 
+vxs_box test_box_grown(vxs_box box, vxs_coord by)
+{
+    return (vxs_box){{box.min.x - by.x, box.min.y - by.y, box.min.z - by.z},
+                     {box.max.x + by.x, box.max.y + by.y, box.max.z + by.z}};
+}
+
+static void widen(int32_t *low, int32_t *high, int32_t origin, uint32_t side)
+{
+    int32_t last = origin + (int32_t)(side - 1);
+    *low = origin < *low ? origin : *low;
+    *high = last > *high ? last : *high;
+}
+
+void test_box_add_cube(vxs_box *box, vxs_coord origin, uint32_t side)
+{
+    widen(&box->min.x, &box->max.x, origin.x, side);
+    widen(&box->min.y, &box->max.y, origin.y, side);
+    widen(&box->min.z, &box->max.z, origin.z, side);
+}
+
+vxs_box test_model_box(const test_model *model)
+{
+    vxs_box box = test_cube(INT32_MAX, INT32_MIN);
+    for (size_t leaf = 0; leaf < model->leaf_count; leaf++) {
+        test_box_add_cube(&box, model->origins[leaf], 8);
+    }
+    for (size_t i = 0; i < model->tile_count; i++) {
+        if (model->tiles[i].active) {
+            test_box_add_cube(&box, model->tiles[i].origin, model->tiles[i].side);
+        }
+    }
+    return box;
+}
+
 static size_t span(int32_t low, int32_t high)
 {
     return (size_t)((int64_t)high - low + 1);

@@ -28,12 +28,17 @@ vxs_grid *test_own_grid(vxs_grid *grid)
     return grid;
 }
 
+vxs_device_mesh *test_own_device_mesh(vxs_device_mesh *device_mesh)
+{
+    test_defer(release_device_mesh, device_mesh);
+    return device_mesh;
+}
+
 vxs_device_mesh *test_make_device_mesh(const vxs_device_mesh_options *options)
 {
     vxs_device_mesh *device_mesh = NULL;
     CHECK_OK(vxs_device_mesh_create(options, &device_mesh));
-    test_defer(release_device_mesh, device_mesh);
-    return device_mesh;
+    return test_own_device_mesh(device_mesh);
 }
 
 vxs_array *test_make_array(vxs_device_mesh *device_mesh, uint64_t count, size_t element_size,

@@ -1,5 +1,13 @@
 #include "test.h"
 
+/* What covers one 8-cube. */
+typedef struct test_cell {
+    bool is_known;
+    vxs_coord origin;
+    size_t leaf;      /* its position, or where it would go */
+    test_voxel cover; /* only the side, unless it is a tile */
+} test_cell;
+
 test_model *test_model_create(const vxs_grid_desc *desc)
 {
     static const uint32_t sizes[] = {
@@ -18,6 +26,7 @@ test_model *test_model_create(const vxs_grid_desc *desc)
         memcpy(background, own->background, model->value_size);
     }
     own->background = background;
+    model->last_cell = test_alloc(1, sizeof(test_cell));
     return model;
 }
 
@@ -51,28 +60,16 @@ static size_t tile_rank(const test_model *model, vxs_coord origin, uint32_t side
     return low;
 }
 
-static bool is_leaf_at(const test_model *model, size_t rank, vxs_coord origin)
-{
-    return rank < model->leaf_count && test_tree_order(model->origins[rank], origin) == 0;
-}
-
 static size_t offset_in_leaf(vxs_coord at)
 {
     return (size_t)(at.x & 7) * 64 + (size_t)(at.y & 7) * 8 + (size_t)(at.z & 7);
 }
 
-test_voxel test_model_at(const test_model *model, vxs_coord at)
+static test_voxel find_tile(const test_model *model, vxs_coord at)
 {
-    vxs_coord origin = test_cube_origin(at, 8);
-    size_t leaf = leaf_rank(model, origin);
-    if (is_leaf_at(model, leaf, origin)) {
-        size_t offset = offset_in_leaf(at);
-        return (test_voxel){model->values + (leaf * VXS_LEAF_VOXELS + offset) * model->value_size,
-                            model->masks[leaf].words[offset / 64] >> offset % 64 & 1, 1};
-    }
     static const uint32_t sides[] = {8, 128, 4096};
     for (size_t level = 0; level < TEST_COUNT(sides); level++) {
-        origin = test_cube_origin(at, sides[level]);
+        vxs_coord origin = test_cube_origin(at, sides[level]);
         size_t rank = tile_rank(model, origin, sides[level]);
         if (rank < model->tile_count && model->tiles[rank].side == sides[level] &&
             test_tree_order(model->tiles[rank].origin, origin) == 0) {
@@ -80,7 +77,33 @@ test_voxel test_model_at(const test_model *model, vxs_coord at)
                                 model->tiles[rank].active != 0, sides[level]};
         }
     }
-    return (test_voxel){model->desc.background, false, 0};
+    return (test_voxel){NULL, false, 0};
+}
+
+static const test_cell *find_cell(const test_model *model, vxs_coord at)
+{
+    test_cell *cell = model->last_cell;
+    if (!cell->is_known ||
+        ((at.x ^ cell->origin.x) | (at.y ^ cell->origin.y) | (at.z ^ cell->origin.z)) & ~7) {
+        vxs_coord origin = test_cube_origin(at, 8);
+        size_t leaf = leaf_rank(model, origin);
+        bool is_leaf =
+            leaf < model->leaf_count && test_tree_order(model->origins[leaf], origin) == 0;
+        *cell = (test_cell){true, origin, leaf,
+                            is_leaf ? (test_voxel){.side = 1} : find_tile(model, at)};
+    }
+    return cell;
+}
+
+test_voxel test_model_at(const test_model *model, vxs_coord at)
+{
+    const test_cell *cell = find_cell(model, at);
+    if (cell->cover.side != 1) {
+        return cell->cover.side ? cell->cover : (test_voxel){model->desc.background, false, 0};
+    }
+    size_t offset = offset_in_leaf(at);
+    return (test_voxel){model->values + (cell->leaf * VXS_LEAF_VOXELS + offset) * model->value_size,
+                        model->masks[cell->leaf].words[offset / 64] >> offset % 64 & 1, 1};
 }
 
 /* Opens a zeroed gap at a position of an array, first moving it if it has a new capacity. */
@@ -103,6 +126,7 @@ static size_t grow(size_t count, size_t *capacity)
 
 static void add_leaf(test_model *model, size_t leaf, vxs_coord origin)
 {
+    model->last_cell->is_known = false;
     size_t count = model->leaf_count++;
     size_t capacity = grow(count, &model->leaf_capacity);
     size_t leaf_bytes = VXS_LEAF_VOXELS * model->value_size;
@@ -117,11 +141,11 @@ static void add_leaf(test_model *model, size_t leaf, vxs_coord origin)
 
 void test_model_set(test_model *model, vxs_coord at, const void *value, bool active)
 {
-    vxs_coord origin = test_cube_origin(at, 8);
-    size_t leaf = leaf_rank(model, origin);
-    if (!is_leaf_at(model, leaf, origin)) {
-        CHECK_EQUAL(test_model_at(model, at).side, 0);
-        add_leaf(model, leaf, origin);
+    test_cell cell = *find_cell(model, at);
+    size_t leaf = cell.leaf;
+    if (cell.cover.side != 1) {
+        CHECK_EQUAL(cell.cover.side, 0);
+        add_leaf(model, leaf, cell.origin);
     }
     size_t offset = offset_in_leaf(at);
     uint64_t *word = &model->masks[leaf].words[offset / 64];
@@ -134,12 +158,39 @@ void test_model_set(test_model *model, vxs_coord at, const void *value, bool act
 void test_model_add_tile(test_model *model, vxs_tile tile, const void *value)
 {
     size_t rank = tile_rank(model, tile.origin, tile.side);
+    model->last_cell->is_known = false;
     size_t count = model->tile_count++;
     size_t capacity = grow(count, &model->tile_capacity);
     model->tiles = open_gap(model->tiles, sizeof tile, count, rank, capacity);
     model->tile_values = open_gap(model->tile_values, model->value_size, count, rank, capacity);
     model->tiles[rank] = tile;
     memcpy(model->tile_values + rank * model->value_size, value, model->value_size);
+}
+
+test_model *test_model_like(const test_model *model, const vxs_grid_desc *desc)
+{
+    test_model *like = test_model_create(desc);
+    for (size_t leaf = 0; leaf < model->leaf_count; leaf++) {
+        add_leaf(like, leaf, model->origins[leaf]);
+        like->masks[leaf] = model->masks[leaf];
+    }
+    for (size_t i = 0; i < model->tile_count; i++) {
+        test_model_add_tile(like, model->tiles[i], like->desc.background);
+    }
+    return like;
+}
+
+uint64_t test_model_active_voxels(const test_model *model)
+{
+    uint64_t count = 0;
+    for (size_t word = 0; word < 8 * model->leaf_count; word++) {
+        count += vxs_popcount(model->masks[word / 8].words[word % 8]);
+    }
+    for (size_t i = 0; i < model->tile_count; i++) {
+        uint64_t side = model->tiles[i].side;
+        count += model->tiles[i].active ? side * side * side : 0;
+    }
+    return count;
 }
 
 static double half_number(uint16_t bits)

@@ -15,6 +15,7 @@ typedef struct test_model {
     size_t tile_count, tile_capacity;
     vxs_tile *tiles; /* the largest side first, then in tree order */
     unsigned char *tile_values;
+    struct test_cell *last_cell; /* spares nearby look-ups the search */
 } test_model;
 
 typedef struct test_voxel {
@@ -26,6 +27,10 @@ typedef struct test_voxel {
 /* An empty model. A NULL desc means what it does to the library. */
 test_model *test_model_create(const vxs_grid_desc *desc);
 
+/* The model's leaves, tiles and states under another description, with its background for every
+ * value. */
+test_model *test_model_like(const test_model *model, const vxs_grid_desc *desc);
+
 /* Sets a voxel outside every tile, adding a leaf of inactive background if it has none. */
 void test_model_set(test_model *model, vxs_coord at, const void *value, bool active);
 
@@ -33,6 +38,9 @@ void test_model_set(test_model *model, vxs_coord at, const void *value, bool act
 void test_model_add_tile(test_model *model, vxs_tile tile, const void *value);
 
 test_voxel test_model_at(const test_model *model, vxs_coord at);
+
+/* Counts those of active tiles too. */
+uint64_t test_model_active_voxels(const test_model *model);
 
 /* One element as a number, for every type but VXS_TYPE_BYTES. */
 double test_model_number(const test_model *model, const void *value, uint32_t channel);
@@ -74,6 +82,14 @@ vxs_coord test_cube_origin(vxs_coord at, uint32_t side);
 
 /* The cube from low to high on every axis. */
 vxs_box test_cube(int32_t low, int32_t high);
+
+/* The box, larger by that many voxels at both ends of each axis. */
+vxs_box test_box_grown(vxs_box box, vxs_coord by);
+
+void test_box_add_cube(vxs_box *box, vxs_coord origin, uint32_t side);
+
+/* The smallest box around the leaves and the active tiles of a model that has some. */
+vxs_box test_model_box(const test_model *model);
 
 size_t test_box_volume(vxs_box box);
 

@@ -129,6 +129,7 @@ void test_defer(void (*release)(void *thing), void *thing);
 void *test_alloc(size_t count, size_t size);
 
 vxs_grid *test_own_grid(vxs_grid *grid);
+vxs_device_mesh *test_own_device_mesh(vxs_device_mesh *device_mesh);
 vxs_device_mesh *test_make_device_mesh(const vxs_device_mesh_options *options);
 vxs_array *test_make_array(vxs_device_mesh *device_mesh, uint64_t count, size_t element_size,
                            const vxs_array_options *options);
