@@ -22,7 +22,7 @@
 #include "model.h"
 #include "random.h"
 
-#define TEST_COUNT(array) (sizeof(array) / sizeof *(array))
+#define TEST_COUNT(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 /* An options struct with its size filled in: &SIZED(vxs_dense, .box = box). */
 #define SIZED(type, ...) ((type){.struct_size = sizeof(type), __VA_ARGS__})
