@@ -1,4 +1,12 @@
 libvoxspan_la_SOURCES += \
+	lib/backend/backend.c \
+	lib/backend/backend.h \
+	lib/backend/cpu/cpu_backend.c \
+	lib/backend/cpu/entries.h \
+	lib/backend/cpu/entries_avx2.c \
+	lib/backend/cpu/entries_baseline.c \
+	lib/backend/cpu/kernels.h \
+	lib/backend/cpu/stencil.h \
 	lib/base/float_mode.h \
 	lib/base/memory.c \
 	lib/base/memory.h \
@@ -7,4 +15,117 @@ libvoxspan_la_SOURCES += \
 	lib/base/status.c \
 	lib/base/status.h \
 	lib/base/threads.c \
-	lib/base/threads.h
+	lib/base/threads.h \
+	lib/base/transform.c \
+	lib/base/transform.h \
+	lib/device/array.c \
+	lib/device/array.h \
+	lib/device/budget.c \
+	lib/device/collective.c \
+	lib/device/collective.h \
+	lib/device/copy.c \
+	lib/device/device_mesh.c \
+	lib/device/device_mesh.h \
+	lib/device/ghosts.c \
+	lib/device/ghosts.h \
+	lib/device/launch.c \
+	lib/device/launch.h \
+	lib/device/order.c \
+	lib/device/order.h \
+	lib/device/pool.c \
+	lib/device/pool.h \
+	lib/device/public_array.c \
+	lib/device/shares.c \
+	lib/device/shares.h \
+	lib/device/user_memory.c \
+	lib/device/user_memory.h \
+	lib/grid/builder.c \
+	lib/grid/builder.h \
+	lib/grid/builder_root.c \
+	lib/grid/carry.c \
+	lib/grid/carry.h \
+	lib/grid/cast.c \
+	lib/grid/collapse.c \
+	lib/grid/collapse.h \
+	lib/grid/compare.c \
+	lib/grid/desc.c \
+	lib/grid/desc.h \
+	lib/grid/draft.c \
+	lib/grid/from_dense.c \
+	lib/grid/from_voxels.c \
+	lib/grid/grid.c \
+	lib/grid/grid.h \
+	lib/grid/layout.c \
+	lib/grid/layout.h \
+	lib/grid/metadata.c \
+	lib/grid/move.c \
+	lib/grid/reach.c \
+	lib/grid/reach.h \
+	lib/grid/read_nodes.c \
+	lib/grid/read_voxels.c \
+	lib/grid/statistics.c \
+	lib/grid/topology.c \
+	lib/grid/topology.h \
+	lib/grid/validate.c \
+	lib/grid/view.c \
+	lib/grid/voxelize.c \
+	lib/grid/voxels.h \
+	lib/kernel/all.h \
+	lib/kernel/atomic.h \
+	lib/kernel/band.h \
+	lib/kernel/cells.h \
+	lib/kernel/collapse.h \
+	lib/kernel/compare.h \
+	lib/kernel/dense.h \
+	lib/kernel/element.h \
+	lib/kernel/filter.h \
+	lib/kernel/ghosts.h \
+	lib/kernel/grow.h \
+	lib/kernel/half.h \
+	lib/kernel/index.h \
+	lib/kernel/leaves.h \
+	lib/kernel/list.h \
+	lib/kernel/marks.h \
+	lib/kernel/math.h \
+	lib/kernel/portable.h \
+	lib/kernel/primitives.h \
+	lib/kernel/shapes.h \
+	lib/kernel/statistics.h \
+	lib/kernel/stencil.h \
+	lib/kernel/team.h \
+	lib/kernel/totals.h \
+	lib/kernel/validate.h \
+	lib/kernel/voxels.h \
+	lib/ops/filter/blur.c \
+	lib/ops/filter/laplacian.c \
+	lib/ops/filter/separable.c \
+	lib/ops/filter/separable.h \
+	lib/ops/levelset/band.c \
+	lib/ops/levelset/band.h \
+	lib/ops/levelset/shapes.c \
+	lib/ops/stencil_pass.c \
+	lib/ops/stencil_pass.h \
+	lib/ops/topology/dilate.c \
+	lib/ops/topology/grow.c \
+	lib/ops/topology/grow.h
+
+if HAVE_CUDA
+libvoxspan_la_SOURCES += \
+	lib/backend/cuda/cuda_backend.c \
+	lib/backend/cuda/cuda_backend.h \
+	lib/backend/cuda/driver.c \
+	lib/backend/cuda/driver.h \
+	lib/backend/cuda/geometry.h \
+	lib/backend/cuda/library.c \
+	lib/backend/cuda/library.h \
+	lib/backend/cuda/managed.c \
+	lib/backend/cuda/memory.c \
+	lib/backend/cuda/streams.c
+if HAVE_NCCL
+libvoxspan_la_SOURCES += lib/backend/cuda/nccl.c
+else
+libvoxspan_la_SOURCES += lib/backend/cuda/nccl_absent.c
+endif
+endif
+
+EXTRA_DIST += lib/backend/cuda/stencil.cuh

@@ -10,11 +10,13 @@
 #ifdef __CUDACC__
 #define VXSI_FN static __device__ __forceinline__
 #define VXSI_UNROLL _Pragma("unroll")
+#define VXSI_GPU_UNROLL _Pragma("unroll")
 #define VXSI_SIMD _Pragma("unroll")
 #else
 /* Always inlined, so that each kernel takes the instruction set of its entry point. */
 #define VXSI_FN VXS_INLINE
-#define VXSI_UNROLL _Pragma("GCC unroll 16")
+#define VXSI_UNROLL _Pragma("GCC unroll 27")
+#define VXSI_GPU_UNROLL
 #define VXSI_SIMD _Pragma("omp simd")
 #endif
 
@@ -47,6 +49,16 @@ VXSI_FN void vxsi_quad_store(void *to, vxsi_quad quad)
 #else
     *(vxsi_quad *)to = quad;
 #endif
+}
+
+/* Element i comes from the first quad if bit i is set. */
+VXSI_FN vxsi_quad vxsi_quad_select(uint32_t bits, vxsi_quad set, vxsi_quad clear)
+{
+    VXSI_SIMD
+    for (int i = 0; i < 4; i++) {
+        clear.at[i] = bits & 1U << i ? set.at[i] : clear.at[i];
+    }
+    return clear;
 }
 
 /* The position of the lowest set bit, of which there must be one. */

@@ -15,18 +15,18 @@ VXSI_FN void vxsi_clear_kernel(const vxsi_clear_args *args, uint64_t quad)
 
 typedef struct vxsi_merge_args {
     uint64_t *words;
-    const uint64_t *others; /* other_count rows of words, row_words apart */
-    uint64_t row_words;
+    uint64_t first, count;  /* the run that this device merges */
+    const uint64_t *others; /* that run from each other device in turn */
     uint32_t other_count;
 } vxsi_merge_args;
 
 VXSI_FN void vxsi_merge_kernel(const vxsi_merge_args *args, uint64_t word)
 {
-    uint64_t bits = args->words[word];
+    uint64_t bits = args->words[args->first + word];
     for (uint32_t other = 0; other < args->other_count; other++) {
-        bits |= args->others[other * args->row_words + word];
+        bits |= args->others[other * args->count + word];
     }
-    args->words[word] = bits;
+    args->words[args->first + word] = bits;
 }
 
 enum { VXSI_SCAN_GROUP = 2048 };

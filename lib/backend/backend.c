@@ -1,0 +1,59 @@
+#include "backend/backend.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split)
+{
+    uint64_t count = (uint64_t)unit_count * split;
+    VXSI_REQUIRE(count <= VXS_MAX_DEVICES,
+                 "a device mesh holds at most %d devices, logical ones included, not %" PRIu64,
+                 VXS_MAX_DEVICES, count);
+    backend->unit_count = unit_count;
+    backend->split = split;
+    backend->device_count = (uint32_t)count;
+    for (uint32_t device = 0; device < count; device++) {
+        backend->devices[device].unit = device / split;
+        backend->devices[device].readable = 1U << device;
+    }
+    return VXS_OK;
+}
+
+uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping)
+{
+    uint64_t total = 0;
+    for (uint32_t device = 0; device < VXS_MAX_DEVICES; device++) {
+        total += mapping->bytes[device];
+    }
+    return total;
+}
+
+/* sysinfo() leaves out the page cache, which the kernel would give up. */
+uint64_t vxsi_host_available_bytes(void)
+{
+    static const char label[] = "MemAvailable:";
+    uint64_t bytes = UINT64_MAX;
+    FILE *file = fopen("/proc/meminfo", "re");
+    if (!file) {
+        return bytes;
+    }
+    char line[128];
+    while (bytes == UINT64_MAX && fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, sizeof label - 1) == 0) {
+            bytes = strtoull(line + sizeof label - 1, NULL, 10) * 1024;
+        }
+    }
+    fclose(file);
+    return bytes;
+}
+
+#ifndef HAVE_CUDA
+vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, vxsi_backend **backend)
+{
+    (void)options;
+    (void)backend;
+    return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: Voxspan was built without CUDA");
+}
+#endif

@@ -1,0 +1,110 @@
+/* What lib/device needs from the hardware: memory, streams, launches and one collective. */
+#ifndef VXSI_BACKEND_BACKEND_H
+#define VXSI_BACKEND_BACKEND_H
+
+#include "base/status.h"
+#include "base/threads.h"
+#include "kernel/list.h"
+
+/* Stands for a device in a copy to or from ordinary host memory. */
+#define VXSI_HOST UINT32_MAX
+
+typedef struct vxsi_device {
+    char name[128];
+    int gpu;
+    uint32_t unit;     /* the physical device, which its logical devices share */
+    uint32_t readable; /* bit d: kernels here may read device d's memory; includes this device */
+    void *stream;
+    void *context;
+} vxsi_device;
+
+/* One address range with a segment for each device, in order. Sizes are whole pages. */
+typedef struct vxsi_mapping {
+    uint64_t bytes[VXS_MAX_DEVICES];
+    uint64_t host_bytes[VXS_MAX_DEVICES]; /* the end of the segment, in pinned host memory */
+    bool read_mostly;
+    char *base; /* set by the back end, like all that follows */
+    char *reservation;
+    uint64_t reserved_bytes;
+    bool managed;
+} vxsi_mapping;
+
+typedef struct vxsi_access {
+    const void *data;
+    uint64_t bytes;
+    bool writes;
+} vxsi_access;
+
+/* One kernel over count items on one device, with all the memory that it declared. */
+typedef struct vxsi_task {
+    vxsi_kernel kernel;
+    void *args;
+    size_t args_size;
+    uint64_t count;
+    const vxsi_access *accesses;
+    size_t access_count;
+} vxsi_task;
+
+typedef struct vxsi_copy {
+    uint32_t to_device, from_device;
+    void *to;
+    const void *from;
+    uint64_t bytes;
+} vxsi_copy;
+
+typedef struct vxsi_backend vxsi_backend;
+
+typedef struct vxsi_backend_ops {
+    void (*destroy)(vxsi_backend *backend);
+    /* Every other call comes between these two, which save and restore the caller's context. */
+    vxs_status (*enter)(vxsi_backend *backend, void **saved);
+    void (*leave)(vxsi_backend *backend, void *saved);
+
+    vxs_status (*free_bytes)(vxsi_backend *backend, uint32_t device, uint64_t *bytes);
+    vxs_status (*map)(vxsi_backend *backend, vxsi_mapping *mapping);
+    void (*unmap)(vxsi_backend *backend, vxsi_mapping *mapping); /* once no stream uses it */
+
+    /* These queue work. A copy runs on the stream of its destination, unless that is the host. */
+    vxs_status (*launch)(vxsi_backend *backend, uint32_t device, const vxsi_task *task);
+    vxs_status (*copy)(vxsi_backend *backend, const vxsi_copy *copy);
+    vxs_status (*record)(vxsi_backend *backend, uint32_t device);
+    vxs_status (*wait)(vxsi_backend *backend, uint32_t device, uint32_t recorded_device);
+    /* Makes the application's stream wait for the device's, or the reverse. */
+    vxs_status (*join)(vxsi_backend *backend, uint32_t device, void *stream, bool device_waits);
+    vxs_status (*synchronize)(vxsi_backend *backend, uint32_t device);
+
+    vxs_status (*communicator)(vxsi_backend *backend, uint32_t unit, void **communicator);
+    /* Combines words in place over one idle device of each unit, and waits for the result. */
+    vxs_status (*all_reduce)(vxsi_backend *backend, const uint32_t *devices, uint64_t *const *words,
+                             uint32_t sum_count, uint32_t max_count);
+} vxsi_backend_ops;
+
+struct vxsi_backend {
+    const vxsi_backend_ops *ops;
+    vxs_backend kind;
+    vxs_placement placement;
+    vxs_reductions reductions;
+    uint32_t unit_count;
+    uint32_t split; /* device d is on unit d / split */
+    uint32_t device_count;
+    uint64_t page_bytes;
+    bool can_overflow;
+    char lost[256]; /* the sticky error that ended the devices, or empty */
+    vxsi_device devices[VXS_MAX_DEVICES];
+};
+
+/* Numbers the logical devices, each of which can read only itself so far. */
+vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split);
+
+uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping);
+
+/* What the system could give this process now. */
+uint64_t vxsi_host_available_bytes(void);
+
+vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
+                                   const vxsi_threads *threads, vxsi_backend **backend);
+
+/* Fails with VXS_ERROR_UNSUPPORTED where there is no usable GPU. */
+vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, vxsi_backend **backend);
+
+#endif

@@ -1,0 +1,255 @@
+/* Finding, starting and stopping the GPUs of a device mesh. */
+#include "backend/cuda/cuda_backend.h"
+
+#include "base/memory.h"
+
+#include <stdio.h>
+
+extern const unsigned char vxsi_cuda_fatbin[];
+
+static vxs_status enter(vxsi_backend *backend, void **saved)
+{
+    CUcontext context = NULL;
+    VXSI_TRY(VXSI_CUDA((vxsi_cuda *)backend, context_get, &context));
+    *saved = context;
+    return VXS_OK;
+}
+
+static void leave(vxsi_backend *backend, void *saved)
+{
+    ((vxsi_cuda *)backend)->driver.context_set(saved);
+}
+
+static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
+{
+    const vxsi_driver *driver = &cuda->driver;
+    const vxsi_gpu *gpu = &cuda->gpus[unit];
+    driver->context_set(gpu->context);
+    for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
+        if (cuda->events[d]) {
+            driver->event_destroy(cuda->events[d]);
+        }
+        if (cuda->join_events[d]) {
+            driver->event_destroy(cuda->join_events[d]);
+        }
+        if (cuda->base.devices[d].stream) {
+            driver->stream_destroy(cuda->base.devices[d].stream);
+        }
+    }
+    if (gpu->module) {
+        driver->module_unload(gpu->module);
+    }
+    driver->context_release(gpu->handle);
+}
+
+static void destroy(vxsi_backend *backend)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    CUcontext saved = NULL;
+    bool restore = cuda->driver.context_get(&saved) == CUDA_SUCCESS;
+    vxsi_nccl_shut_down(cuda);
+    for (uint32_t unit = 0; unit < backend->unit_count && cuda->gpus[unit].context; unit++) {
+        stop_gpu(cuda, unit);
+    }
+    if (restore) {
+        leave(backend, saved);
+    }
+    free(cuda);
+}
+
+static const vxsi_backend_ops ops = {
+    .destroy = destroy,
+    .enter = enter,
+    .leave = leave,
+    .free_bytes = vxsi_cuda_free_bytes,
+    .map = vxsi_cuda_map,
+    .unmap = vxsi_cuda_unmap,
+    .launch = vxsi_cuda_launch,
+    .copy = vxsi_cuda_copy,
+    .record = vxsi_cuda_record,
+    .wait = vxsi_cuda_wait,
+    .join = vxsi_cuda_join,
+    .synchronize = vxsi_cuda_synchronize,
+    .communicator = vxsi_nccl_communicator,
+    .all_reduce = vxsi_nccl_all_reduce,
+};
+
+static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
+{
+    int present = 0;
+    VXSI_TRY(VXSI_CUDA(cuda, device_count, &present));
+    if (present == 0) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the CUDA driver finds no device");
+    }
+    uint32_t count = options->gpu_count ? options->gpu_count : (uint32_t)present;
+    VXSI_TRY(vxsi_backend_lay_out(&cuda->base, count, VXSI_MAX(options->split, 1)));
+    for (uint32_t unit = 0; unit < count; unit++) {
+        int ordinal = options->gpu_count ? options->gpus[unit] : (int)unit;
+        VXSI_REQUIRE(ordinal >= 0 && ordinal < present, "there is no GPU %d: CUDA finds %d",
+                     ordinal, present);
+        for (uint32_t earlier = 0; earlier < unit && options->gpu_count; earlier++) {
+            VXSI_REQUIRE(options->gpus[earlier] != ordinal,
+                         "GPU %d is listed twice; split makes several devices of one GPU", ordinal);
+        }
+        VXSI_TRY(VXSI_CUDA(cuda, device_get, &cuda->gpus[unit].handle, ordinal));
+        for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
+            vxsi_device *device = &cuda->base.devices[d];
+            device->gpu = ordinal;
+            VXSI_TRY(VXSI_CUDA(cuda, device_name, device->name, (int)sizeof device->name,
+                               cuda->gpus[unit].handle));
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit)
+{
+    vxsi_gpu *gpu = &cuda->gpus[unit];
+    uint32_t first = unit * cuda->base.split;
+    VXSI_TRY(VXSI_CUDA(cuda, context_retain, &gpu->context, gpu->handle));
+    VXSI_TRY(vxsi_cuda_select(cuda, first));
+    CUresult loaded = cuda->driver.module_load(&gpu->module, vxsi_cuda_fatbin);
+    if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU || loaded == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "this build has no code for the %s; see configure's --with-cuda-arch",
+                         cuda->base.devices[first].name);
+    }
+    VXSI_TRY(vxsi_cuda_check(cuda, loaded, "module_load"));
+    for (uint32_t d = first; d < first + cuda->base.split; d++) {
+        CUstream stream = NULL;
+        VXSI_TRY(VXSI_CUDA(cuda, stream_create, &stream, CU_STREAM_NON_BLOCKING));
+        cuda->base.devices[d].stream = stream;
+        cuda->base.devices[d].context = gpu->context;
+        VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->events[d], CU_EVENT_DISABLE_TIMING));
+        VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->join_events[d], CU_EVENT_DISABLE_TIMING));
+    }
+    return vxsi_cuda_free_bytes(&cuda->base, first, &gpu->managed_room);
+}
+
+static vxs_status all_gpus_have(vxsi_cuda *cuda, CUdevice_attribute attribute, bool *have)
+{
+    *have = true;
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        int value = 0;
+        VXSI_TRY(VXSI_CUDA(cuda, device_attribute, &value, attribute, cuda->gpus[unit].handle));
+        *have &= value != 0;
+    }
+    return VXS_OK;
+}
+
+static vxs_status find_peers(vxsi_cuda *cuda, bool *complete)
+{
+    *complete = true;
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        for (uint32_t other = 0; other < cuda->base.unit_count; other++) {
+            int can = 1;
+            if (other != unit) {
+                VXSI_TRY(VXSI_CUDA(cuda, can_access_peer, &can, cuda->gpus[unit].handle,
+                                   cuda->gpus[other].handle));
+            }
+            cuda->gpus[unit].peers |= can ? 1U << other : 0;
+            *complete &= can != 0;
+        }
+    }
+    return VXS_OK;
+}
+
+/* Managed pages are mapped from a peer, rather than moved, only where access is enabled. It stays
+ * enabled afterwards, since the application may have come to rely on it. */
+static vxs_status enable_peers(vxsi_cuda *cuda)
+{
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        VXSI_TRY(vxsi_cuda_select(cuda, unit * cuda->base.split));
+        for (uint32_t other = 0; other < cuda->base.unit_count; other++) {
+            if (other == unit || !(cuda->gpus[unit].peers >> other & 1)) {
+                continue;
+            }
+            CUresult result = cuda->driver.enable_peer(cuda->gpus[other].context, 0);
+            if (result == CUDA_ERROR_TOO_MANY_PEERS) {
+                cuda->gpus[unit].peers &= ~(1U << other);
+            } else if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
+                VXSI_TRY(vxsi_cuda_check(cuda, result, "enable_peer"));
+            }
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status choose_placement(vxsi_cuda *cuda, vxs_placement wanted)
+{
+    bool all_peers = false;
+    bool can_manage = false;
+    VXSI_TRY(find_peers(cuda, &all_peers));
+    VXSI_TRY(all_gpus_have(cuda, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &can_manage));
+    VXSI_TRY(all_gpus_have(cuda, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
+                           &cuda->has_virtual_memory));
+    if (wanted == VXS_PLACEMENT_AUTO) {
+        bool prefer_managed = !all_peers || !cuda->has_virtual_memory;
+        wanted = prefer_managed && can_manage ? VXS_PLACEMENT_MANAGED : VXS_PLACEMENT_PEER;
+    }
+    if (wanted == VXS_PLACEMENT_PEER && !cuda->has_virtual_memory) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "peer placement needs virtual memory management, which a GPU lacks");
+    }
+    if (wanted == VXS_PLACEMENT_MANAGED && !can_manage) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "managed placement needs concurrent managed access, which a GPU lacks");
+    }
+    cuda->base.placement = wanted;
+    return wanted == VXS_PLACEMENT_MANAGED ? enable_peers(cuda) : VXS_OK;
+}
+
+static vxs_status choose_reductions(vxsi_cuda *cuda, vxs_reductions wanted)
+{
+    if (wanted == VXS_REDUCTIONS_NCCL) {
+        VXSI_TRY(vxsi_nccl_load(cuda));
+    } else if (wanted == VXS_REDUCTIONS_AUTO) {
+        bool use_nccl = cuda->base.unit_count > 1 && vxsi_nccl_load(cuda) == VXS_OK;
+        wanted = use_nccl ? VXS_REDUCTIONS_NCCL : VXS_REDUCTIONS_COPIES;
+    }
+    cuda->base.reductions = wanted;
+    return VXS_OK;
+}
+
+static vxs_status start(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
+{
+    vxsi_backend *base = &cuda->base;
+    VXSI_TRY(find_gpus(cuda, options));
+    for (uint32_t unit = 0; unit < base->unit_count; unit++) {
+        VXSI_TRY(start_gpu(cuda, unit));
+    }
+    VXSI_TRY(choose_placement(cuda, options->placement));
+    VXSI_TRY(vxsi_cuda_choose_page(cuda));
+    for (uint32_t d = 0; d < base->device_count && !options->no_p2p; d++) {
+        for (uint32_t other = 0; other < base->device_count; other++) {
+            uint32_t peers = cuda->gpus[base->devices[d].unit].peers;
+            base->devices[d].readable |= (peers >> base->devices[other].unit & 1) << other;
+        }
+    }
+    return choose_reductions(cuda, options->reductions);
+}
+
+vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, vxsi_backend **backend)
+{
+    vxsi_cuda *cuda = NULL;
+    VXSI_TRY(VXSI_NEW(cuda, 1));
+    cuda->base.ops = &ops;
+    cuda->base.kind = VXS_BACKEND_CUDA;
+    cuda->collective_timeout = options->collective_timeout > 0 ? options->collective_timeout : 120;
+    if (vxsi_driver_load(&cuda->driver) != VXS_OK) {
+        free(cuda);
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: %s", vxs_last_error());
+    }
+    void *saved = NULL;
+    vxs_status status = enter(&cuda->base, &saved);
+    if (status == VXS_OK) {
+        status = start(cuda, options);
+        leave(&cuda->base, saved);
+    }
+    if (status != VXS_OK) {
+        destroy(&cuda->base);
+        return VXSI_FAIL(status, "cannot start the GPUs: %s", vxs_last_error());
+    }
+    *backend = &cuda->base;
+    return VXS_OK;
+}

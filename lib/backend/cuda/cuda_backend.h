@@ -1,0 +1,77 @@
+/* The state that the files of the CUDA back end share. */
+#ifndef VXSI_BACKEND_CUDA_CUDA_BACKEND_H
+#define VXSI_BACKEND_CUDA_CUDA_BACKEND_H
+
+#include "backend/backend.h"
+#include "backend/cuda/driver.h"
+
+/* One physical GPU. */
+typedef struct vxsi_gpu {
+    CUdevice handle;
+    CUcontext context;
+    CUmodule module;
+    CUfunction functions[VXSI_KERNEL_COUNT]; /* each is looked up at its first launch */
+    uint32_t peers;                          /* bit u: this GPU can map the memory of unit u */
+    int host_node;                           /* the nearest NUMA node */
+    uint64_t managed_room;                   /* managed bytes that may still be asked for */
+} vxsi_gpu;
+
+typedef struct vxsi_nccl vxsi_nccl;
+
+typedef struct vxsi_cuda {
+    vxsi_backend base;
+    vxsi_driver driver;
+    vxsi_gpu gpus[VXS_MAX_DEVICES];
+    CUevent events[VXS_MAX_DEVICES];
+    CUevent join_events[VXS_MAX_DEVICES];
+    bool has_virtual_memory;
+    vxsi_nccl *nccl;
+    double collective_timeout;
+} vxsi_cuda;
+
+/* Turns a result into a status and a message. A sticky error ends the device mesh. */
+vxs_status vxsi_cuda_check(vxsi_cuda *cuda, CUresult result, const char *call);
+
+#define VXSI_CUDA(cuda, function, ...)                                                             \
+    vxsi_cuda_check(cuda, (cuda)->driver.function(__VA_ARGS__), #function)
+
+/* Makes a logical device's context current. */
+vxs_status vxsi_cuda_select(vxsi_cuda *cuda, uint32_t device);
+
+static inline CUdeviceptr vxsi_cuda_address(const void *pointer)
+{
+    return (CUdeviceptr)(uintptr_t)pointer;
+}
+
+static inline char *vxsi_cuda_pointer(CUdeviceptr address)
+{
+    return (char *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): the driver's type */
+}
+
+/* streams.c */
+vxs_status vxsi_cuda_launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task);
+vxs_status vxsi_cuda_copy(vxsi_backend *backend, const vxsi_copy *copy);
+vxs_status vxsi_cuda_record(vxsi_backend *backend, uint32_t device);
+vxs_status vxsi_cuda_wait(vxsi_backend *backend, uint32_t device, uint32_t recorded_device);
+vxs_status vxsi_cuda_join(vxsi_backend *backend, uint32_t device, void *stream, bool device_waits);
+vxs_status vxsi_cuda_synchronize(vxsi_backend *backend, uint32_t device);
+
+/* memory.c */
+vxs_status vxsi_cuda_choose_page(vxsi_cuda *cuda);
+vxs_status vxsi_cuda_free_bytes(vxsi_backend *backend, uint32_t device, uint64_t *bytes);
+vxs_status vxsi_cuda_map(vxsi_backend *backend, vxsi_mapping *mapping);
+void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping);
+
+/* managed.c */
+bool vxsi_managed_fits(const vxsi_cuda *cuda, const vxsi_mapping *mapping);
+vxs_status vxsi_managed_map(vxsi_cuda *cuda, vxsi_mapping *mapping);
+void vxsi_managed_unmap(vxsi_cuda *cuda, vxsi_mapping *mapping);
+
+/* nccl.c */
+vxs_status vxsi_nccl_load(vxsi_cuda *cuda);
+void vxsi_nccl_shut_down(vxsi_cuda *cuda);
+vxs_status vxsi_nccl_communicator(vxsi_backend *backend, uint32_t unit, void **communicator);
+vxs_status vxsi_nccl_all_reduce(vxsi_backend *backend, const uint32_t *devices,
+                                uint64_t *const *words, uint32_t sum_count, uint32_t max_count);
+
+#endif

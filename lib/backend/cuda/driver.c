@@ -1,0 +1,39 @@
+#include "backend/cuda/driver.h"
+
+#include "backend/cuda/library.h"
+#include "base/memory.h"
+
+#define SYMBOL(field, symbol, parameters) {#symbol, offsetof(vxsi_driver, field)},
+
+static const vxsi_symbol symbols[] = {VXSI_DRIVER_FUNCTIONS(SYMBOL)};
+
+const char *vxsi_driver_error(const vxsi_driver *driver, CUresult result)
+{
+    const char *text = NULL;
+    return driver->error_string(result, &text) == CUDA_SUCCESS && text ? text : "unknown error";
+}
+
+vxs_status vxsi_driver_load(vxsi_driver *driver)
+{
+    void *library = NULL;
+    int version = 0;
+    if (vxsi_library_open("VOXSPAN_CUDA_LIBRARY", "libcuda.so.1", &library) != VXS_OK ||
+        vxsi_library_bind(library, symbols, VXSI_COUNT_OF(symbols), driver) != VXS_OK) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the CUDA driver did not load: %s",
+                         vxs_last_error());
+    }
+    CUresult result = driver->version(&version);
+    if (result == CUDA_SUCCESS && version / 1000 < CUDA_VERSION / 1000) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "the CUDA driver is too old: it runs CUDA %d.%d, and this build needs %d",
+                         version / 1000, version % 1000 / 10, CUDA_VERSION / 1000);
+    }
+    if (result == CUDA_SUCCESS) {
+        result = driver->init(0);
+    }
+    if (result != CUDA_SUCCESS) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the CUDA driver did not start: %s",
+                         vxsi_driver_error(driver, result));
+    }
+    return VXS_OK;
+}

@@ -1,0 +1,49 @@
+/* The GPU's entry point for each kernel. */
+#include "backend/cuda/geometry.h"
+#include "backend/cuda/stencil.cuh"
+#include "kernel/all.h"
+#include "kernel/list.h"
+
+#define ENTRY(name, threads)                                                                       \
+    static_assert(sizeof(vxsi_##name##_args) <= 4088, "parameters may take 4 KiB");                \
+    extern "C" __global__ void __launch_bounds__(threads)                                          \
+        vxsi_##name(const __grid_constant__ vxsi_##name##_args args, uint64_t count)
+
+static __device__ __forceinline__ uint64_t thread_number()
+{
+    return (uint64_t)blockIdx.x * blockDim.x + threadIdx.x;
+}
+
+#define ITEM(name)                                                                                 \
+    ENTRY(name, VXSI_ITEM_THREADS)                                                                 \
+    {                                                                                              \
+        if (thread_number() < count) {                                                             \
+            vxsi_##name##_kernel(&args, thread_number());                                          \
+        }                                                                                          \
+    }
+
+#define TEAM(name)                                                                                 \
+    ENTRY(name, VXSI_TEAM_THREADS)                                                                 \
+    {                                                                                              \
+        if (thread_number() / VXSI_LANES < count) {                                                \
+            vxsi_##name##_kernel(&args, thread_number() / VXSI_LANES);                             \
+        }                                                                                          \
+    }
+
+#define VOXEL_FUNCTION(name) [&](vxsi_patch patch) { return vxsi_##name##_kernel(&args, patch); }
+
+#define LIGHT(name)                                                                                \
+    ENTRY(name, VXSI_TEAM_THREADS)                                                                 \
+    {                                                                                              \
+        if (thread_number() / VXSI_LANES < count) {                                                \
+            light_stencil(args.stencil, thread_number() / VXSI_LANES, VOXEL_FUNCTION(name));       \
+        }                                                                                          \
+    }
+
+#define STENCIL(name, radius, shape)                                                               \
+    ENTRY(name, VXSI_STENCIL_THREADS)                                                              \
+    {                                                                                              \
+        staged_stencil<radius, shape>(args.stencil, blockIdx.x, VOXEL_FUNCTION(name));             \
+    }
+
+VXSI_KERNELS(ITEM, TEAM, LIGHT, STENCIL)

@@ -1,0 +1,192 @@
+/* NCCL, with one rank for each GPU. It has no time-out of its own, so the communicators are
+ * non-blocking, every wait is a poll against a deadline, and any failure aborts all the ranks. */
+#include "backend/cuda/cuda_backend.h"
+#include "backend/cuda/library.h"
+#include "base/memory.h"
+
+#include <nccl.h>
+#include <sched.h>
+#include <time.h>
+
+#define FUNCTIONS(F)                                                                               \
+    F(ncclGetErrorString)                                                                          \
+    F(ncclGetUniqueId)                                                                             \
+    F(ncclCommInitRankConfig)                                                                      \
+    F(ncclCommGetAsyncError)                                                                       \
+    F(ncclCommFinalize)                                                                            \
+    F(ncclCommDestroy)                                                                             \
+    F(ncclCommAbort)                                                                               \
+    F(ncclGroupStart)                                                                              \
+    F(ncclGroupEnd)                                                                                \
+    F(ncclAllReduce)
+
+#define FIELD(name) __typeof__(name) *(name);
+#define SYMBOL(name) {#name, offsetof(vxsi_nccl, name)},
+
+struct vxsi_nccl {
+    FUNCTIONS(FIELD)
+    ncclComm_t ranks[VXS_MAX_DEVICES]; /* all NULL until they are needed, and after an abort */
+};
+
+static const vxsi_symbol symbols[] = {FUNCTIONS(SYMBOL)};
+
+vxs_status vxsi_nccl_load(vxsi_cuda *cuda)
+{
+    if (cuda->nccl) {
+        return VXS_OK;
+    }
+    VXSI_FREED vxsi_nccl *nccl = NULL;
+    void *library = NULL;
+    VXSI_TRY(VXSI_NEW(nccl, 1));
+    if (vxsi_library_open("VOXSPAN_NCCL_LIBRARY", "libnccl.so.2", &library) != VXS_OK ||
+        vxsi_library_bind(library, symbols, VXSI_COUNT_OF(symbols), nccl) != VXS_OK) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "NCCL did not load: %s", vxs_last_error());
+    }
+    VXSI_MOVE(cuda->nccl, nccl);
+    return VXS_OK;
+}
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+static vxs_status check(const vxsi_cuda *cuda, ncclResult_t result)
+{
+    if (result == ncclSuccess || result == ncclInProgress) {
+        return VXS_OK;
+    }
+    return VXSI_FAIL(VXS_ERROR_DEVICE, "NCCL failed: %s", cuda->nccl->ncclGetErrorString(result));
+}
+
+static void abort_ranks(vxsi_cuda *cuda)
+{
+    vxsi_nccl *nccl = cuda->nccl;
+    nccl->ncclGroupStart();
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        if (nccl->ranks[unit]) {
+            nccl->ncclCommAbort(nccl->ranks[unit]);
+            nccl->ranks[unit] = NULL;
+        }
+    }
+    nccl->ncclGroupEnd();
+}
+
+/* Whether NCCL is done with every rank and, if devices are given, their streams are idle. */
+static vxs_status poll_ranks(vxsi_cuda *cuda, const uint32_t *devices, bool *done)
+{
+    *done = true;
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        ncclResult_t state = ncclSuccess;
+        VXSI_TRY(check(cuda, cuda->nccl->ncclCommGetAsyncError(cuda->nccl->ranks[unit], &state)));
+        VXSI_TRY(check(cuda, state));
+        *done &= state == ncclSuccess;
+    }
+    for (uint32_t unit = 0; unit < cuda->base.unit_count && devices && *done; unit++) {
+        CUresult state = cuda->driver.stream_query(cuda->base.devices[devices[unit]].stream);
+        *done = state != CUDA_ERROR_NOT_READY;
+        VXSI_TRY(vxsi_cuda_check(cuda, *done ? state : CUDA_SUCCESS, "stream_query"));
+    }
+    return VXS_OK;
+}
+
+/* Closes a group whose calls gave the status, and waits for them. */
+static vxs_status finish_group(vxsi_cuda *cuda, vxs_status status, const uint32_t *devices)
+{
+    ncclResult_t ended = cuda->nccl->ncclGroupEnd();
+    status = status == VXS_OK ? check(cuda, ended) : status;
+    double deadline = seconds_now() + cuda->collective_timeout;
+    bool done = false;
+    while (status == VXS_OK && !done) {
+        status = poll_ranks(cuda, devices, &done);
+        if (status == VXS_OK && !done && seconds_now() > deadline) {
+            status = VXSI_FAIL(VXS_ERROR_DEVICE, "NCCL did not finish within %g s, and was aborted",
+                               cuda->collective_timeout);
+        }
+        sched_yield();
+    }
+    if (status != VXS_OK) {
+        abort_ranks(cuda);
+    }
+    return status;
+}
+
+static vxs_status start_ranks(vxsi_cuda *cuda, ncclUniqueId id)
+{
+    vxsi_nccl *nccl = cuda->nccl;
+    ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
+    config.blocking = 0;
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        VXSI_TRY(vxsi_cuda_select(cuda, unit * cuda->base.split));
+        VXSI_TRY(
+            check(cuda, nccl->ncclCommInitRankConfig(&nccl->ranks[unit], (int)cuda->base.unit_count,
+                                                     id, (int)unit, &config)));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_nccl_communicator(vxsi_backend *backend, uint32_t unit, void **communicator)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    VXSI_TRY(vxsi_nccl_load(cuda));
+    if (!cuda->nccl->ranks[0]) {
+        ncclUniqueId id;
+        VXSI_TRY(vxsi_cuda_select(cuda, 0));
+        VXSI_TRY(check(cuda, cuda->nccl->ncclGetUniqueId(&id)));
+        VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
+        VXSI_TRY(finish_group(cuda, start_ranks(cuda, id), NULL));
+    }
+    *communicator = cuda->nccl->ranks[unit];
+    return VXS_OK;
+}
+
+static vxs_status queue_all_reduce(vxsi_cuda *cuda, const uint32_t *devices, uint64_t *const *words,
+                                   uint32_t first, uint32_t count, ncclRedOp_t operation)
+{
+    for (uint32_t unit = 0; unit < cuda->base.unit_count && count; unit++) {
+        uint64_t *buffer = words[unit] + first;
+        VXSI_TRY(vxsi_cuda_select(cuda, devices[unit]));
+        VXSI_TRY(check(cuda, cuda->nccl->ncclAllReduce(buffer, buffer, count, ncclUint64, operation,
+                                                       cuda->nccl->ranks[unit],
+                                                       cuda->base.devices[devices[unit]].stream)));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_nccl_all_reduce(vxsi_backend *backend, const uint32_t *devices,
+                                uint64_t *const *words, uint32_t sum_count, uint32_t max_count)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
+    vxs_status status = queue_all_reduce(cuda, devices, words, 0, sum_count, ncclSum);
+    if (status == VXS_OK) {
+        status = queue_all_reduce(cuda, devices, words, sum_count, max_count, ncclMax);
+    }
+    return finish_group(cuda, status, devices);
+}
+
+static vxs_status finalize_ranks(vxsi_cuda *cuda)
+{
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        VXSI_TRY(check(cuda, cuda->nccl->ncclCommFinalize(cuda->nccl->ranks[unit])));
+    }
+    return VXS_OK;
+}
+
+void vxsi_nccl_shut_down(vxsi_cuda *cuda)
+{
+    vxsi_nccl *nccl = cuda->nccl;
+    if (nccl && nccl->ranks[0]) {
+        if (cuda->base.lost[0] || nccl->ncclGroupStart() != ncclSuccess) {
+            abort_ranks(cuda);
+        } else if (finish_group(cuda, finalize_ranks(cuda), NULL) == VXS_OK) {
+            for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+                nccl->ncclCommDestroy(nccl->ranks[unit]);
+            }
+        }
+    }
+    free(nccl);
+    cuda->nccl = NULL;
+}

@@ -1,0 +1,105 @@
+/* Arrays on a device mesh, and copies to, from and between their pieces.
+ *
+ * One type serves for a segmented array, for a replica with the whole count on every device, and
+ * for scratch space: they differ only in their shares. */
+#ifndef VXSI_DEVICE_ARRAY_H
+#define VXSI_DEVICE_ARRAY_H
+
+#include "device/device_mesh.h"
+#include "device/shares.h"
+
+#include <voxspan/array.h>
+
+struct vxs_array {
+    vxs_device_mesh *devices;
+    uint32_t references;
+    size_t element_size;
+    vxsi_shares shares;
+    vxsi_piece *pieces[VXS_MAX_DEVICES]; /* NULL where the share is 0 */
+    vxsi_piece *borrowed;                /* holds the pieces, if the memory is the caller's */
+    bool exposed;                        /* the application has had a pointer into it */
+};
+
+VXSI_DEFINE_OWNED(vxs_array, vxs_array_release)
+
+/* The contents are undefined. */
+vxs_status vxsi_array_create(vxs_device_mesh *devices, vxsi_shares shares, size_t element_size,
+                             vxs_array **array);
+
+vxs_status vxsi_array_create_zeroed(vxs_device_mesh *devices, vxsi_shares shares,
+                                    size_t element_size, vxs_array **array);
+
+/* A copy on every device, to be written once and then only read. */
+vxs_status vxsi_replica_create(vxs_device_mesh *devices, uint64_t count, size_t element_size,
+                               vxs_array **array);
+
+/* An array over the caller's memory: each device's share in turn or, if whole, all from its start.
+ */
+vxs_status vxsi_array_borrow(vxs_device_mesh *devices, const void *data, vxsi_shares shares,
+                             bool whole, size_t element_size, vxs_array **array);
+
+vxs_array *vxsi_array_retain(vxs_array *array);
+
+/* Releases *array and puts the replacement, which it takes over, in its place. */
+void vxsi_array_replace(vxs_array **array, vxs_array **replacement);
+
+static inline uint64_t vxsi_array_count(const vxs_array *array)
+{
+    return vxsi_shares_first(&array->shares, VXS_MAX_DEVICES);
+}
+
+static inline uint64_t vxsi_array_bytes(const vxs_array *array, uint32_t device)
+{
+    return array->shares.counts[device] * array->element_size;
+}
+
+static inline void *vxsi_array_data(const vxs_array *array, uint32_t device)
+{
+    return array->pieces[device] ? array->pieces[device]->data : NULL;
+}
+
+/* One end of a copy. */
+typedef struct vxsi_place {
+    char *data;
+    uint32_t device;   /* or VXSI_HOST */
+    vxsi_piece *piece; /* NULL for memory that is not the pool's */
+} vxsi_place;
+
+/* An element of one device's share. */
+vxsi_place vxsi_place_in(const vxs_array *array, uint32_t device, uint64_t element);
+
+/* A byte of the caller's memory, or of ours on the host. */
+vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory);
+
+/* Queues a copy. A copy to the host is complete on return; ordinary host memory that is copied
+ * from may be reused at once, but the caller's may be pinned, and needs vxsi_finish. */
+vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place from,
+                           uint64_t bytes);
+
+/* Copies elements [first, first + count) of a segmented array from or to other memory. */
+vxs_status vxsi_array_put(vxs_array *array, uint64_t first, uint64_t count, vxsi_place from);
+vxs_status vxsi_array_get(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place to);
+
+/* Copies a device's whole share to the host. */
+vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *host);
+
+/* Copies the leader's share to the other devices. */
+vxs_status vxsi_array_broadcast(vxs_array *array);
+
+/* A replica of host memory. */
+vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
+                               size_t element_size, vxs_array **array);
+
+/* A new array with the same shares and contents. */
+vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array);
+
+/* For the application's kernels on the device's stream: orders that stream for writing the piece.
+ */
+vxs_status vxsi_array_expose(vxs_array *array, uint32_t device);
+
+/* Accounts for whatever the application has queued on an exposed array so far. */
+void vxsi_array_note_foreign_use(vxs_array *array);
+
+vxs_segment vxsi_array_segment(const vxs_array *array, uint32_t device);
+
+#endif

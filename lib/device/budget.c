@@ -1,0 +1,182 @@
+/* The pool's accounts: what fits on each device, what overflows to the host, what is refused. */
+#include "device/device_mesh.h"
+
+#include <unistd.h>
+
+/* Asking the system what it has free is too slow to do for requests below this. */
+enum { LARGE_REQUEST_BYTES = 16 << 20, MAX_HEADROOM_BYTES = 256 << 20 };
+
+static uint64_t less(uint64_t amount, uint64_t taken)
+{
+    return amount > taken ? amount - taken : 0;
+}
+
+static bool on_cpu(const vxs_device_mesh *devices)
+{
+    return devices->backend->kind == VXS_BACKEND_CPU;
+}
+
+static vxs_status refuse(uint64_t needed, uint64_t free_bytes, const char *where)
+{
+    return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: %s%s needed, %s free %s",
+                     needed == UINT64_MAX ? "over " : "", vxsi_format_size(needed).text,
+                     vxsi_format_size(free_bytes).text, where);
+}
+
+vxs_status vxsi_pool_start(vxs_device_mesh *devices)
+{
+    vxsi_backend *backend = devices->backend;
+    vxsi_pool *pool = &devices->pool;
+    if (on_cpu(devices)) {
+        pool->budget[0] = (uint64_t)sysconf(_SC_PHYS_PAGES) * backend->page_bytes;
+        return VXS_OK;
+    }
+    for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
+        uint64_t free_bytes = 0;
+        VXSI_TRY(backend->ops->free_bytes(backend, unit * backend->split, &free_bytes));
+        pool->headroom[unit] = VXSI_MIN(free_bytes / 16, MAX_HEADROOM_BYTES);
+        pool->budget[unit] = free_bytes - pool->headroom[unit];
+        if (devices->options.device_memory) {
+            pool->budget[unit] = VXSI_MIN(pool->budget[unit], devices->options.device_memory);
+        }
+    }
+    return VXS_OK;
+}
+
+/* What a GPU can take now. Other programs come and go, so the driver is asked each time. */
+static vxs_status room_on(vxs_device_mesh *devices, uint32_t unit, uint64_t *room)
+{
+    vxsi_backend *backend = devices->backend;
+    const vxsi_pool *pool = &devices->pool;
+    VXSI_TRY(backend->ops->free_bytes(backend, unit * backend->split, room));
+    *room = less(*room, pool->headroom[unit]);
+    if (devices->options.device_memory) {
+        *room = VXSI_MIN(*room, less(devices->options.device_memory, pool->resident_bytes[unit]));
+    }
+    return VXS_OK;
+}
+
+/* Pinned pages cannot be swapped, so a GPU's overflow leaves the system an eighth. */
+static uint64_t room_on_host(const vxs_device_mesh *devices)
+{
+    uint64_t available = vxsi_host_available_bytes();
+    if (on_cpu(devices)) {
+        return VXSI_MIN(available, less(devices->pool.budget[0], devices->pool.mapped_bytes));
+    }
+    return devices->backend->can_overflow ? available - available / 8 : 0;
+}
+
+vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes)
+{
+    const vxsi_pool *pool = &devices->pool;
+    uint64_t limit = devices->options.max_memory;
+    if (limit && bytes > less(limit, pool->used_bytes)) {
+        return refuse(bytes, less(limit, pool->used_bytes), "under the memory limit");
+    }
+    uint64_t room = pool->mapped_bytes - pool->used_bytes;
+    if (bytes < LARGE_REQUEST_BYTES || bytes <= room) {
+        return VXS_OK;
+    }
+    for (uint32_t unit = 0; unit < devices->backend->unit_count && !on_cpu(devices); unit++) {
+        room += less(pool->budget[unit], pool->resident_bytes[unit]);
+    }
+    if (bytes > room) {
+        room += VXSI_MIN(room_on_host(devices), UINT64_MAX - 1 - room);
+    }
+    return bytes <= room
+               ? VXS_OK
+               : refuse(bytes, room, on_cpu(devices) ? "on the host" : "on the GPUs and the host");
+}
+
+vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *comfortable)
+{
+    const vxsi_backend *backend = devices->backend;
+    uint64_t bytes = vxsi_mapping_bytes(mapping);
+    uint64_t limit = devices->options.max_memory;
+    *comfortable = !limit || devices->pool.mapped_bytes + bytes <= limit;
+    if (on_cpu(devices)) {
+        *comfortable &= bytes < LARGE_REQUEST_BYTES || bytes <= room_on_host(devices);
+        return VXS_OK;
+    }
+    for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
+        uint32_t first = unit * backend->split;
+        uint64_t wanted = 0;
+        uint64_t room = 0;
+        for (uint32_t d = first; d < first + backend->split; d++) {
+            wanted += mapping->bytes[d] / backend->page_bytes;
+        }
+        VXSI_TRY(wanted ? room_on(devices, unit, &room) : VXS_OK);
+        room = VXSI_MIN(room / backend->page_bytes, wanted);
+        *comfortable &= room == wanted;
+        /* The logical devices of a GPU share its room in proportion. */
+        for (uint32_t d = first; d < first + backend->split && wanted; d++) {
+            uint64_t pages = mapping->bytes[d] / backend->page_bytes;
+            uint64_t resident = pages * room / wanted;
+            mapping->host_bytes[d] = (pages - resident) * backend->page_bytes;
+            wanted -= pages;
+            room -= resident;
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status check_overflow(vxs_device_mesh *devices, const vxsi_mapping *mapping)
+{
+    uint64_t bytes = vxsi_mapping_bytes(mapping);
+    uint64_t overflow = 0;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        overflow += mapping->host_bytes[d];
+    }
+    if (!overflow) {
+        return VXS_OK;
+    }
+    uint64_t room = room_on_host(devices);
+    if (overflow > room) {
+        return refuse(bytes, bytes - overflow + room,
+                      devices->backend->can_overflow
+                          ? "on the GPUs and the host"
+                          : "on the GPUs, whose driver cannot overflow to host memory");
+    }
+    if (!devices->pool.warned_of_overflow) {
+        devices->pool.warned_of_overflow = true;
+        vxsi_warn(devices, "the work exceeds a GPU's memory budget, so some pages now live in host "
+                           "memory; results are the same, but slower");
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_pool_map(vxs_device_mesh *devices, vxsi_mapping *mapping)
+{
+    vxsi_backend *backend = devices->backend;
+    uint64_t bytes = vxsi_mapping_bytes(mapping);
+    VXSI_TRY(check_overflow(devices, mapping));
+    vxs_status status = backend->ops->map(backend, mapping);
+    if (status == VXS_ERROR_MEMORY && !on_cpu(devices)) {
+        uint64_t free_bytes = 0;
+        for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
+            uint64_t room = 0;
+            VXSI_TRY(room_on(devices, unit, &room));
+            free_bytes += room;
+        }
+        return refuse(bytes, free_bytes, "on the GPUs, but the driver refused");
+    }
+    VXSI_TRY(status);
+    devices->pool.mapped_bytes += bytes;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        devices->pool.resident_bytes[backend->devices[d].unit] +=
+            mapping->bytes[d] - mapping->host_bytes[d];
+    }
+    return VXS_OK;
+}
+
+void vxsi_pool_unmap(vxs_device_mesh *devices, vxsi_mapping *mapping)
+{
+    vxsi_backend *backend = devices->backend;
+    vxsi_order_drain(devices); /* unmapping is no fence */
+    backend->ops->unmap(backend, mapping);
+    devices->pool.mapped_bytes -= vxsi_mapping_bytes(mapping);
+    for (uint32_t d = 0; d < devices->count; d++) {
+        devices->pool.resident_bytes[backend->devices[d].unit] -=
+            mapping->bytes[d] - mapping->host_bytes[d];
+    }
+}

@@ -1,0 +1,191 @@
+#include "device/collective.h"
+
+#include "kernel/primitives.h"
+
+/* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
+vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)
+{
+    vxs_device_mesh *devices = values->devices;
+    vxsi_shares groups = {{0}};
+    bool single_groups = true;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        groups.counts[d] = vxsi_divide_up(values->shares.counts[d], VXSI_SCAN_GROUP);
+        single_groups &= groups.counts[d] <= 1;
+    }
+    VXSI_OWNED(vxs_array) sums = NULL;
+    VXSI_TRY(vxsi_array_create(devices, groups, sizeof(uint64_t), &sums));
+    vxsi_scan_groups_args within = {0};
+    vxsi_launch scanning = VXSI_LAUNCH(scan_groups, &within, devices, groups);
+    vxsi_writes(&scanning, &within.values, values);
+    vxsi_binds_count(&scanning, &within.count, &values->shares);
+    vxsi_writes(&scanning, &within.group_sums, sums);
+    VXSI_TRY(vxsi_run(&scanning));
+    if (single_groups) {
+        for (uint32_t d = 0; d < VXS_MAX_DEVICES && totals; d++) {
+            totals->counts[d] = 0;
+            VXSI_TRY(vxsi_array_download(sums, d, &totals->counts[d]));
+        }
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_scan(sums, totals));
+    vxsi_scan_offsets_args across = {0};
+    vxsi_launch offsetting = VXSI_LAUNCH(scan_offsets, &across, devices, values->shares);
+    vxsi_writes(&offsetting, &across.values, values);
+    vxsi_reads(&offsetting, &across.group_offsets, sums);
+    return vxsi_run(&offsetting);
+}
+
+vxs_status vxsi_merge(vxs_array *array, vxsi_shares runs)
+{
+    vxs_device_mesh *devices = array->devices;
+    if (devices->count == 1) {
+        return VXS_OK;
+    }
+    vxsi_shares words = {{0}};
+    for (uint32_t d = 0; d < devices->count; d++) {
+        words.counts[d] = vxsi_divide_up(runs.counts[d] * array->element_size, sizeof(uint64_t));
+    }
+    vxsi_merge_args args = {.other_count = devices->count - 1};
+    VXSI_OWNED(vxs_array) others = NULL;
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_times(&words, args.other_count),
+                               sizeof(uint64_t), &others));
+    for (uint32_t d = 0; d < devices->count; d++) {
+        for (uint32_t row = 0; row < args.other_count; row++) {
+            vxsi_place from =
+                vxsi_place_in(array, row < d ? row : row + 1, vxsi_shares_first(&runs, d));
+            VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(others, d, row * words.counts[d]), from,
+                                     words.counts[d] * sizeof(uint64_t)));
+        }
+    }
+    vxsi_launch launch = VXSI_LAUNCH(merge, &args, devices, words);
+    vxsi_writes(&launch, &args.words, array);
+    vxsi_binds_first(&launch, &args.first, &words);
+    vxsi_binds_count(&launch, &args.count, &words);
+    vxsi_reads(&launch, &args.others, others);
+    return vxsi_run(&launch);
+}
+
+void vxsi_reduction_release(vxsi_reduction *reduction)
+{
+    if (reduction) {
+        vxs_array_release(reduction->stripes);
+        free(reduction);
+    }
+}
+
+vxs_status vxsi_reduction_begin(vxs_device_mesh *devices, uint32_t sum_count, uint32_t max_count,
+                                vxsi_reduction **reduction)
+{
+    VXSI_OWNED(vxsi_reduction) created = NULL;
+    VXSI_TRY(VXSI_NEW(created, 1));
+    *created = (vxsi_reduction){NULL, sum_count, max_count};
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, VXSI_STRIPES),
+                                      (sum_count + max_count) * sizeof(uint64_t),
+                                      &created->stripes));
+    VXSI_MOVE(*reduction, created);
+    return VXS_OK;
+}
+
+void vxsi_reduces(vxsi_launch *launch, vxsi_totals *member, vxsi_reduction *reduction)
+{
+    member->sum_count = reduction->sum_count;
+    member->width = reduction->sum_count + reduction->max_count;
+    vxsi_writes(launch, &member->stripes, reduction->stripes);
+}
+
+/* Creates the communicators. Unless NCCL was asked for by name, copies serve if that fails. */
+static vxs_status prepare_nccl(vxs_device_mesh *devices)
+{
+    vxsi_backend *backend = devices->backend;
+    void *communicator = NULL;
+    vxs_status status = backend->ops->communicator(backend, 0, &communicator);
+    if (status == VXS_ERROR_DEVICE && devices->options.reductions == VXS_REDUCTIONS_AUTO) {
+        vxsi_warn(devices, "%s; reductions will use copies", vxs_last_error());
+        backend->reductions = VXS_REDUCTIONS_COPIES;
+        return VXS_OK;
+    }
+    return status;
+}
+
+/* NCCL has one rank a GPU, so it combines the first logical device of each, then the second. */
+static vxs_status reduce_across_gpus(vxsi_reduction *reduction)
+{
+    vxs_device_mesh *devices = reduction->stripes->devices;
+    vxsi_backend *backend = devices->backend;
+    VXSI_TRY(vxsi_order_drain(devices)); /* so that the deadline times nothing but NCCL */
+    for (uint32_t layer = 0; layer < backend->split; layer++) {
+        uint32_t members[VXS_MAX_DEVICES];
+        uint64_t *words[VXS_MAX_DEVICES];
+        for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
+            members[unit] = unit * backend->split + layer;
+            words[unit] = vxsi_array_data(reduction->stripes, members[unit]);
+        }
+        vxs_status status = backend->ops->all_reduce(backend, members, words, reduction->sum_count,
+                                                     reduction->max_count);
+        if (status != VXS_OK) {
+            return vxsi_finish(devices, status);
+        }
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_reduction_end(vxsi_reduction *reduction, uint64_t *totals)
+{
+    vxs_device_mesh *devices = reduction->stripes->devices;
+    const vxsi_backend *backend = devices->backend;
+    uint32_t width = reduction->sum_count + reduction->max_count;
+    vxsi_fold_totals_args args = {0};
+    vxsi_launch launch = VXSI_LAUNCH(fold_totals, &args, devices, vxsi_shares_each(devices, width));
+    vxsi_reduces(&launch, &args.totals, reduction);
+    VXSI_TRY(vxsi_run(&launch));
+
+    VXSI_TRY(backend->reductions == VXS_REDUCTIONS_NCCL ? prepare_nccl(devices) : VXS_OK);
+    bool by_nccl = backend->reductions == VXS_REDUCTIONS_NCCL;
+    VXSI_TRY(by_nccl ? reduce_across_gpus(reduction) : VXS_OK);
+
+    VXSI_FREED uint64_t *part = NULL;
+    VXSI_TRY(VXSI_NEW(part, width));
+    memset(totals, 0, width * sizeof *totals);
+    for (uint32_t d = 0; d < (by_nccl ? backend->split : devices->count); d++) {
+        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_at(part, 0, VXS_MEMORY_HOST),
+                                 vxsi_place_in(reduction->stripes, d, 0), width * sizeof *part));
+        for (uint32_t i = 0; i < width; i++) {
+            totals[i] =
+                i < reduction->sum_count ? totals[i] + part[i] : VXSI_MAX(totals[i], part[i]);
+        }
+    }
+    return VXS_OK;
+}
+
+__extension__ typedef unsigned __int128 wide_unsigned;
+
+/* Propagates the carries of the digits or of their negation, and says if the sum is negative. */
+static bool carry_digits(const uint64_t *digits, bool negate, uint32_t *carried)
+{
+    int64_t carry = 0;
+    for (int i = 0; i < VXSI_WIDE_DIGITS; i++) {
+        carry += (int64_t)(negate ? 0 - digits[i] : digits[i]);
+        carried[i] = (uint32_t)carry;
+        carry = (carry - carried[i]) / ((int64_t)1 << 32);
+    }
+    return carry < 0;
+}
+
+double vxsi_wide_quotient(const uint64_t digits[VXSI_WIDE_DIGITS], uint64_t count)
+{
+    uint32_t carried[VXSI_WIDE_DIGITS];
+    bool negative = carry_digits(digits, false, carried);
+    carry_digits(digits, negative, carried);
+    /* Long division, until the quotient has more bits than a double. */
+    wide_unsigned quotient = 0;
+    wide_unsigned remainder = 0;
+    int position = VXSI_WIDE_DIGITS;
+    while (position > 0 && !(quotient >> 64)) {
+        remainder = remainder << 32 | carried[--position];
+        quotient = quotient << 32 | remainder / count;
+        remainder %= count;
+    }
+    double magnitude =
+        ldexp((double)(quotient | (remainder != 0)), 32 * position + VXSI_WIDE_LOWEST_EXPONENT);
+    return negative ? -magnitude : magnitude;
+}

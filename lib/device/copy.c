@@ -1,0 +1,135 @@
+/* The copies that array.h declares. */
+#include "device/array.h"
+
+#include <string.h>
+
+vxsi_place vxsi_place_in(const vxs_array *array, uint32_t device, uint64_t element)
+{
+    vxsi_piece *piece = array->pieces[device];
+    if (!piece) {
+        return (vxsi_place){NULL, device, NULL};
+    }
+    return (vxsi_place){piece->data + element * array->element_size, piece->device, piece};
+}
+
+vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory)
+{
+    vxsi_place place = {.device = memory == VXS_MEMORY_HOST ? VXSI_HOST : VXSI_LEADER};
+    memcpy(&place.data, &data, sizeof data); /* a place serves for both reading and writing */
+    place.data = offset ? place.data + offset : place.data;
+    return place;
+}
+
+/* The driver takes a copy to be all device memory or all host memory, so it stops at the seam. */
+static uint64_t before_seam(vxsi_place place, uint64_t bytes)
+{
+    if (!place.piece) {
+        return bytes;
+    }
+    const char *seam = place.piece->data + (place.piece->bytes - place.piece->host_bytes);
+    return place.data < seam ? VXSI_MIN(bytes, (uint64_t)(seam - place.data)) : bytes;
+}
+
+vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes)
+{
+    if (!bytes) {
+        return VXS_OK;
+    }
+    uint32_t runner = to.device == VXSI_HOST ? from.device : to.device;
+    VXSI_TRY(to.piece ? vxsi_order_before(devices, runner, to.piece, true) : VXS_OK);
+    VXSI_TRY(from.piece ? vxsi_order_before(devices, runner, from.piece, false) : VXS_OK);
+    if (!from.piece && from.device != VXSI_HOST) {
+        vxsi_order_tick(devices, VXSI_LEADER);
+        vxsi_piece callers = {.device = VXSI_LEADER,
+                              .written_at = devices->clocks.issued[VXSI_LEADER]};
+        VXSI_TRY(vxsi_order_before(devices, runner, &callers, false));
+    }
+    vxsi_order_tick(devices, runner);
+    if (to.piece) {
+        vxsi_order_after(devices, runner, to.piece, true);
+    }
+    if (from.piece) {
+        vxsi_order_after(devices, runner, from.piece, false);
+    }
+    vxs_status status = VXS_OK;
+    while (bytes && status == VXS_OK) {
+        vxsi_copy copy = {to.device, from.device, to.data, from.data,
+                          before_seam(to, before_seam(from, bytes))};
+        status = devices->backend->ops->copy(devices->backend, &copy);
+        to.data += copy.bytes;
+        from.data += copy.bytes;
+        bytes -= copy.bytes;
+    }
+    vxs_status awaited = to.device == VXSI_HOST ? vxsi_order_await(devices, runner) : VXS_OK;
+    return awaited == VXS_OK ? status : awaited;
+}
+
+static vxs_status copy_run(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place other,
+                           bool into_array)
+{
+    for (uint32_t d = 0; d < array->devices->count && count; d++) {
+        uint64_t share = array->shares.counts[d];
+        if (first >= share) {
+            first -= share;
+            continue;
+        }
+        uint64_t run = VXSI_MIN(count, share - first);
+        vxsi_place ours = vxsi_place_in(array, d, first);
+        VXSI_TRY(vxsi_copy_bytes(array->devices, into_array ? ours : other,
+                                 into_array ? other : ours, run * array->element_size));
+        other.data += run * array->element_size;
+        count -= run;
+        first = 0;
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_array_put(vxs_array *array, uint64_t first, uint64_t count, vxsi_place from)
+{
+    return copy_run(array, first, count, from, true);
+}
+
+vxs_status vxsi_array_get(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place to)
+{
+    return copy_run(array, first, count, to, false);
+}
+
+vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *host)
+{
+    return vxsi_copy_bytes(array->devices, vxsi_place_at(host, 0, VXS_MEMORY_HOST),
+                           vxsi_place_in(array, device, 0), vxsi_array_bytes(array, device));
+}
+
+vxs_status vxsi_array_broadcast(vxs_array *array)
+{
+    for (uint32_t d = VXSI_LEADER + 1; d < array->devices->count; d++) {
+        VXSI_TRY(vxsi_copy_bytes(array->devices, vxsi_place_in(array, d, 0),
+                                 vxsi_place_in(array, VXSI_LEADER, 0), vxsi_array_bytes(array, d)));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
+                               size_t element_size, vxs_array **array)
+{
+    VXSI_OWNED(vxs_array) created = NULL;
+    VXSI_TRY(vxsi_replica_create(devices, count, element_size, &created));
+    for (uint32_t d = 0; d < devices->count; d++) {
+        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(created, d, 0),
+                                 vxsi_place_at(host, 0, VXS_MEMORY_HOST), count * element_size));
+    }
+    VXSI_MOVE(*array, created);
+    return VXS_OK;
+}
+
+vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array)
+{
+    VXSI_OWNED(vxs_array) created = NULL;
+    VXSI_TRY(vxsi_array_create(source->devices, source->shares, source->element_size, &created));
+    for (uint32_t d = 0; d < source->devices->count; d++) {
+        VXSI_TRY(vxsi_copy_bytes(source->devices, vxsi_place_in(created, d, 0),
+                                 vxsi_place_in(source, d, 0), vxsi_array_bytes(source, d)));
+    }
+    VXSI_MOVE(*array, created);
+    return VXS_OK;
+}

@@ -1,0 +1,234 @@
+#include "device/device_mesh.h"
+
+#include "base/options.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { DEFAULT_MIN_LEAVES = 1024, MAX_THREADS = 4096 };
+
+static vxs_status check_options(const vxs_device_mesh_options *options)
+{
+    VXSI_REQUIRE((unsigned)options->backend <= VXS_BACKEND_CUDA, "unknown back end");
+    VXSI_REQUIRE((unsigned)options->placement <= VXS_PLACEMENT_MANAGED, "unknown placement");
+    VXSI_REQUIRE((unsigned)options->reductions <= VXS_REDUCTIONS_NCCL, "unknown reductions");
+    VXSI_REQUIRE(options->gpus || !options->gpu_count, "gpu_count is set, but gpus is NULL");
+    VXSI_REQUIRE(options->collective_timeout >= 0, "collective_timeout must not be negative");
+    VXSI_REQUIRE(options->threads <= MAX_THREADS, "there may be at most %d threads", MAX_THREADS);
+    return VXS_OK;
+}
+
+static vxs_status start_backend(vxs_device_mesh *devices)
+{
+    const vxs_device_mesh_options *options = &devices->options;
+    if (options->backend != VXS_BACKEND_CPU) {
+        vxs_status status = vxsi_cuda_backend_create(options, &devices->backend);
+        if (status == VXS_OK || status == VXS_ERROR_ARGUMENT ||
+            options->backend == VXS_BACKEND_CUDA || options->gpu_count) {
+            return status;
+        }
+        if (status != VXS_ERROR_UNSUPPORTED) {
+            vxsi_warn(devices, "%s; using the CPU", vxs_last_error());
+        }
+    }
+    return vxsi_cpu_backend_create(options, &devices->threads, &devices->backend);
+}
+
+static vxs_status start_pool(vxs_device_mesh *devices)
+{
+    VXSI_ENTER(devices);
+    return vxsi_pool_start(devices);
+}
+
+vxs_status vxs_device_mesh_create(const vxs_device_mesh_options *options,
+                                  vxs_device_mesh **device_mesh)
+{
+    VXSI_CLEAR_OUTPUT(device_mesh);
+    VXSI_FREED vxs_device_mesh *devices = NULL;
+    VXSI_TRY(VXSI_NEW(devices, 1));
+    vxs_device_mesh_options *ours = &devices->options;
+    VXSI_TRY(VXSI_STRUCT_IN(*ours, options));
+    VXSI_TRY(check_options(ours));
+    if (!ours->min_leaves_per_device) {
+        ours->min_leaves_per_device = ours->split ? 1 : DEFAULT_MIN_LEAVES;
+    }
+    devices->threads = vxsi_threads_of(ours->threads, ours->parallel_for, ours->user);
+    VXSI_TRY(start_backend(devices));
+    ours->gpus = NULL;
+    devices->count = devices->backend->device_count;
+    devices->references = 1;
+
+    pthread_mutexattr_t recursive;
+    pthread_mutexattr_init(&recursive);
+    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
+    pthread_mutex_init(&devices->lock, &recursive);
+    pthread_mutexattr_destroy(&recursive);
+
+    vxs_status status = start_pool(devices);
+    if (status == VXS_OK) {
+        *device_mesh = devices;
+    } else {
+        vxs_device_mesh_release(devices);
+    }
+    devices = NULL;
+    return status;
+}
+
+void vxs_device_mesh_release(vxs_device_mesh *device_mesh)
+{
+    if (!device_mesh || !vxsi_drop(&device_mesh->references)) {
+        return;
+    }
+    vxsi_guard guard = vxsi_guard_enter(device_mesh);
+    vxsi_order_drain(device_mesh);
+    vxsi_pool_trim(device_mesh);
+    vxsi_guard_leave(&guard);
+    device_mesh->backend->ops->destroy(device_mesh->backend);
+    pthread_mutex_destroy(&device_mesh->lock);
+    free(device_mesh);
+}
+
+vxsi_guard vxsi_guard_enter(vxs_device_mesh *devices)
+{
+    vxsi_guard guard = {.devices = devices};
+    if (!devices) {
+        guard.status = VXSI_FAIL(VXS_ERROR_ARGUMENT, "the device mesh is NULL");
+        return guard;
+    }
+    pthread_mutex_lock(&devices->lock);
+    guard.float_mode = vxsi_float_mode_enter();
+    guard.status = devices->backend->ops->enter(devices->backend, &guard.context);
+    guard.entered = guard.status == VXS_OK;
+    if (devices->backend->lost[0]) {
+        guard.status = VXSI_FAIL(VXS_ERROR_DEVICE_LOST, "%s", devices->backend->lost);
+    }
+    return guard;
+}
+
+void vxsi_guard_leave(vxsi_guard *guard)
+{
+    if (guard->devices) {
+        if (guard->entered) {
+            guard->devices->backend->ops->leave(guard->devices->backend, guard->context);
+        }
+        vxsi_float_mode_leave(&guard->float_mode);
+        pthread_mutex_unlock(&guard->devices->lock);
+    }
+}
+
+vxs_status vxsi_finish(vxs_device_mesh *devices, vxs_status status)
+{
+    vxs_status drained = vxsi_order_drain(devices);
+    return drained == VXS_OK ? status : drained;
+}
+
+const vxsi_threads *vxsi_device_mesh_threads(const vxs_device_mesh *devices)
+{
+    return &devices->threads;
+}
+
+void vxsi_warn(const vxs_device_mesh *devices, const char *format, ...)
+{
+    if (devices->options.warn) {
+        char message[1024];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(message, sizeof message, format, arguments);
+        va_end(arguments);
+        devices->options.warn(devices->options.user, message);
+    }
+}
+
+bool vxsi_all_peers(const vxs_device_mesh *devices)
+{
+    bool all = true;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        all &= vxs_popcount(devices->backend->devices[d].readable) == devices->count;
+    }
+    return all;
+}
+
+vxs_status vxsi_check_device(const vxs_device_mesh *devices, uint32_t device)
+{
+    VXSI_REQUIRE(device < devices->count, "there is no device %u: the device mesh has %u", device,
+                 devices->count);
+    return VXS_OK;
+}
+
+vxs_status vxs_device_mesh_describe(vxs_device_mesh *device_mesh, vxs_device_mesh_info *info)
+{
+    VXSI_REQUIRE_POINTER(device_mesh);
+    pthread_mutex_lock(&device_mesh->lock);
+    const vxsi_backend *backend = device_mesh->backend;
+    const vxsi_pool *pool = &device_mesh->pool;
+    vxs_device_mesh_info ours = {
+        .backend = backend->kind,
+        .placement = backend->placement,
+        .reductions = backend->reductions,
+        .device_count = device_mesh->count,
+        .page_bytes = backend->page_bytes,
+        .used_bytes = pool->used_bytes,
+        .peak_bytes = pool->peak_bytes,
+        .pooled_bytes = pool->mapped_bytes - pool->used_bytes,
+        .threads = device_mesh->threads.count,
+    };
+    pthread_mutex_unlock(&device_mesh->lock);
+    return VXSI_STRUCT_OUT(info, ours);
+}
+
+vxs_status vxs_device_mesh_describe_device(vxs_device_mesh *device_mesh, uint32_t device,
+                                           vxs_device_info *info)
+{
+    VXSI_ENTER(device_mesh);
+    VXSI_TRY(vxsi_check_device(device_mesh, device));
+    vxsi_backend *backend = device_mesh->backend;
+    const vxsi_device *member = &backend->devices[device];
+    vxs_device_info ours = {
+        .name = member->name,
+        .gpu = member->gpu,
+        .peers = member->readable & ~(1U << device),
+        .stream = member->stream,
+        .context = member->context,
+    };
+    VXSI_TRY(backend->ops->free_bytes(backend, device, &ours.free_bytes));
+    return VXSI_STRUCT_OUT(info, ours);
+}
+
+vxs_status vxs_device_mesh_communicator(vxs_device_mesh *device_mesh, uint32_t device,
+                                        void **communicator)
+{
+    VXSI_CLEAR_OUTPUT(communicator);
+    VXSI_ENTER(device_mesh);
+    VXSI_TRY(vxsi_check_device(device_mesh, device));
+    vxsi_backend *backend = device_mesh->backend;
+    return backend->ops->communicator(backend, backend->devices[device].unit, communicator);
+}
+
+vxs_status vxs_device_mesh_synchronize(vxs_device_mesh *device_mesh)
+{
+    VXSI_ENTER(device_mesh);
+    return vxsi_order_drain(device_mesh);
+}
+
+vxs_status vxs_device_mesh_barrier(vxs_device_mesh *device_mesh)
+{
+    VXSI_ENTER(device_mesh);
+    vxsi_order_note_foreign_work(device_mesh);
+    return vxsi_order_barrier(device_mesh);
+}
+
+vxs_status vxs_device_mesh_trim(vxs_device_mesh *device_mesh)
+{
+    VXSI_ENTER(device_mesh);
+    vxsi_pool_trim(device_mesh);
+    return VXS_OK;
+}
+
+void vxs_device_mesh_reset_peak(vxs_device_mesh *device_mesh)
+{
+    if (device_mesh) {
+        pthread_mutex_lock(&device_mesh->lock);
+        device_mesh->pool.peak_bytes = device_mesh->pool.used_bytes;
+        pthread_mutex_unlock(&device_mesh->lock);
+    }
+}

@@ -1,0 +1,70 @@
+/* The device mesh: a back end, its memory pool and the order of its streams, under one lock. */
+#ifndef VXSI_DEVICE_DEVICE_MESH_H
+#define VXSI_DEVICE_DEVICE_MESH_H
+
+#include "backend/backend.h"
+#include "base/float_mode.h"
+#include "base/memory.h"
+#include "device/order.h"
+#include "device/pool.h"
+
+#include <pthread.h>
+
+/* The device that does what only one need do, and that holds the caller's device memory. */
+enum { VXSI_LEADER = 0 };
+
+struct vxs_device_mesh {
+    uint32_t references;
+    uint32_t count;
+    vxsi_backend *backend;
+    vxs_device_mesh_options options; /* without the list of GPUs */
+    vxsi_threads threads;
+    pthread_mutex_t lock; /* recursive */
+    vxsi_clocks clocks;
+    vxsi_pool pool;
+    uint64_t topologies_made;
+};
+
+static inline void vxsi_retain(uint32_t *references)
+{
+    __atomic_fetch_add(references, 1, __ATOMIC_RELAXED);
+}
+
+/* True for the last reference. */
+static inline bool vxsi_drop(uint32_t *references)
+{
+    return __atomic_sub_fetch(references, 1, __ATOMIC_ACQ_REL) == 0;
+}
+
+const vxsi_threads *vxsi_device_mesh_threads(const vxs_device_mesh *devices);
+
+void vxsi_warn(const vxs_device_mesh *devices, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* Whether every device can read every other's segments in place. */
+bool vxsi_all_peers(const vxs_device_mesh *devices);
+
+vxs_status vxsi_check_device(const vxs_device_mesh *devices, uint32_t device);
+
+typedef struct vxsi_guard {
+    vxs_device_mesh *devices;
+    vxs_status status;
+    bool entered;
+    void *context;
+    femode_t float_mode;
+} vxsi_guard;
+
+vxsi_guard vxsi_guard_enter(vxs_device_mesh *devices);
+void vxsi_guard_leave(vxsi_guard *guard);
+
+/* Begins every public call that touches devices. Until its scope ends, the call holds the lock and
+ * runs in the standard floating-point mode; then the caller's mode and CUDA context come back. */
+#define VXSI_ENTER(device_mesh)                                                                    \
+    __attribute__((cleanup(vxsi_guard_leave))) vxsi_guard vxsi_call_guard =                        \
+        vxsi_guard_enter(device_mesh);                                                             \
+    VXSI_TRY(vxsi_call_guard.status)
+
+/* Ends a call whose queued work uses the caller's arrays: waits for it, even after a failure. */
+vxs_status vxsi_finish(vxs_device_mesh *devices, vxs_status status);
+
+#endif

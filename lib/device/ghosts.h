@@ -1,0 +1,27 @@
+/* Ghost segments: local copies of the leaves that a device needs and cannot read in place.
+ * A plan says which leaves those are, and then serves every array of the same topology. */
+#ifndef VXSI_DEVICE_GHOSTS_H
+#define VXSI_DEVICE_GHOSTS_H
+
+#include "device/launch.h"
+
+struct vxsi_ghost_plan {
+    vxs_array *map;      /* on each device, the vxs_ghost_words of all ordinals */
+    vxs_array *requests; /* on each owner, the ordinals to send, grouped by reader */
+    vxsi_shares ghosts;  /* on each reader */
+    uint32_t counts[VXS_MAX_DEVICES][VXS_MAX_DEVICES]; /* [reader][owner] */
+};
+
+void vxsi_ghost_plan_release(vxsi_ghost_plan *plan);
+VXSI_DEFINE_OWNED(vxsi_ghost_plan, vxsi_ghost_plan_release)
+
+/* Begin, then launch a kernel that sets bits in the plan's map with vxsi_want, then finish. */
+vxs_status vxsi_ghost_plan_begin(vxs_device_mesh *devices, const vxsi_shares *leaves,
+                                 vxsi_ghost_plan **plan);
+vxs_status vxsi_ghost_plan_finish(vxsi_ghost_plan *plan, const vxsi_shares *leaves);
+
+/* Queues the copies of an array's planned leaves, into a new array. */
+vxs_status vxsi_ghosts_fetch(const vxsi_ghost_plan *plan, const vxs_array *array,
+                             vxs_array **ghosts);
+
+#endif

@@ -1,0 +1,175 @@
+#include "device/launch.h"
+
+#include "device/ghosts.h"
+
+#include <string.h>
+
+/* A span touches every segment, its ghosts and their map. Arguments hold at most 4 KiB of spans. */
+enum { MAX_USES = VXSI_MAX_BINDINGS + 4096 / sizeof(vxs_span) * (VXS_MAX_DEVICES + 2) };
+
+/* The pieces that a launch touches on one device. */
+typedef struct uses {
+    size_t count;
+    vxsi_piece *pieces[MAX_USES];
+    vxsi_access accesses[MAX_USES];
+} uses;
+
+static void declare(vxsi_launch *launch, vxsi_binding binding)
+{
+    if (launch->binding_count < VXSI_MAX_BINDINGS) {
+        launch->bindings[launch->binding_count++] = binding;
+    } else {
+        launch->status = VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "a launch declares too many arrays");
+    }
+}
+
+void vxsi_reads(vxsi_launch *launch, void *member, const vxs_array *array)
+{
+    declare(launch, (vxsi_binding){.kind = VXSI_BIND_READ, .member = member, .array = array});
+}
+
+void vxsi_writes(vxsi_launch *launch, void *member, vxs_array *array)
+{
+    declare(launch, (vxsi_binding){.kind = VXSI_BIND_WRITE, .member = member, .array = array});
+}
+
+void vxsi_reads_span(vxsi_launch *launch, vxs_span *member, const vxs_array *array,
+                     const vxsi_ghost_plan *ghost_plan)
+{
+    declare(launch, (vxsi_binding){.kind = VXSI_BIND_SPAN,
+                                   .member = member,
+                                   .array = array,
+                                   .ghost_plan = ghost_plan});
+}
+
+void vxsi_binds_first(vxsi_launch *launch, uint64_t *member, const vxsi_shares *shares)
+{
+    declare(launch, (vxsi_binding){.kind = VXSI_BIND_FIRST, .member = member, .shares = shares});
+}
+
+void vxsi_binds_count(vxsi_launch *launch, uint64_t *member, const vxsi_shares *shares)
+{
+    declare(launch, (vxsi_binding){.kind = VXSI_BIND_COUNT, .member = member, .shares = shares});
+}
+
+static void *use(uses *used, const vxs_array *array, uint32_t device, bool writes)
+{
+    vxsi_piece *piece = array ? array->pieces[device] : NULL;
+    if (!piece) {
+        return NULL;
+    }
+    used->pieces[used->count] = piece;
+    used->accesses[used->count++] =
+        (vxsi_access){piece->data, vxsi_array_bytes(array, device), writes};
+    return piece->data;
+}
+
+static void bind_span(const vxsi_binding *binding, const vxs_array *ghosts, uint32_t device,
+                      uses *used)
+{
+    const vxs_array *array = binding->array;
+    uint32_t readable = array->devices->backend->devices[device].readable;
+    vxs_span *span = binding->member;
+    uint32_t end = 0;
+    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
+        end += (uint32_t)array->shares.counts[d];
+        span->ends[d] = end;
+        span->bases[d] = readable >> d & 1 ? use(used, array, d, false) : NULL;
+    }
+    span->own = span->bases[device];
+    span->own_count = (uint32_t)array->shares.counts[device];
+    span->own_first = span->ends[device] - span->own_count;
+    span->ghosts = use(used, ghosts, device, false);
+    span->ghost_map = span->ghosts ? use(used, binding->ghost_plan->map, device, false) : NULL;
+}
+
+/* Fills in the arguments for one device. ghosts has an array, or NULL, for each binding. */
+static void bind(const vxsi_launch *launch, vxs_array *const *ghosts, uint32_t device, uses *used)
+{
+    used->count = 0;
+    for (uint32_t i = 0; i < launch->binding_count; i++) {
+        const vxsi_binding *binding = &launch->bindings[i];
+        if (binding->kind == VXSI_BIND_SPAN) {
+            bind_span(binding, ghosts ? ghosts[i] : NULL, device, used);
+        } else if (binding->kind == VXSI_BIND_FIRST) {
+            *(uint64_t *)binding->member = vxsi_shares_first(binding->shares, device);
+        } else if (binding->kind == VXSI_BIND_COUNT) {
+            *(uint64_t *)binding->member = binding->shares->counts[device];
+        } else {
+            void *data = use(used, binding->array, device, binding->kind == VXSI_BIND_WRITE);
+            memcpy(binding->member, &data, sizeof data);
+        }
+    }
+}
+
+static vxs_status order_before(vxs_device_mesh *devices, uint32_t device, const uses *used)
+{
+    for (size_t i = 0; i < used->count; i++) {
+        VXSI_TRY(vxsi_order_before(devices, device, used->pieces[i], used->accesses[i].writes));
+    }
+    return VXS_OK;
+}
+
+static void order_after(vxs_device_mesh *devices, uint32_t device, const uses *used)
+{
+    vxsi_order_tick(devices, device);
+    for (size_t i = 0; i < used->count; i++) {
+        vxsi_order_after(devices, device, used->pieces[i], used->accesses[i].writes);
+    }
+}
+
+static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
+{
+    vxs_device_mesh *devices = launch->devices;
+    uses used;
+    for (uint32_t i = 0; i < launch->binding_count; i++) {
+        const vxsi_binding *binding = &launch->bindings[i];
+        if (binding->ghost_plan) {
+            VXSI_TRY(vxsi_ghosts_fetch(binding->ghost_plan, binding->array, &ghosts[i]));
+        }
+    }
+    /* All the waits come first: an event recorded after one device's kernel would hold back the
+     * next device until that kernel had finished. */
+    for (uint32_t d = 0; d < devices->count && devices->count > 1; d++) {
+        if (launch->items.counts[d]) {
+            bind(launch, ghosts, d, &used);
+            VXSI_TRY(order_before(devices, d, &used));
+        }
+    }
+    for (uint32_t d = 0; d < devices->count; d++) {
+        if (launch->items.counts[d]) {
+            bind(launch, ghosts, d, &used);
+            order_after(devices, d, &used);
+            vxsi_task task = {launch->kernel,          launch->args,  launch->args_size,
+                              launch->items.counts[d], used.accesses, used.count};
+            VXSI_TRY(devices->backend->ops->launch(devices->backend, d, &task));
+        }
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_run(vxsi_launch *launch)
+{
+    VXSI_TRY(launch->status);
+    vxs_array *ghosts[VXSI_MAX_BINDINGS] = {NULL};
+    vxs_status status = queue(launch, ghosts);
+    for (uint32_t i = 0; i < launch->binding_count; i++) {
+        vxs_array_release(ghosts[i]);
+    }
+    return status;
+}
+
+vxs_status vxsi_launch_prepare_foreign(vxsi_launch *launch, uint32_t device)
+{
+    VXSI_TRY(launch->status);
+    uses used;
+    bind(launch, NULL, device, &used);
+    return order_before(launch->devices, device, &used);
+}
+
+void vxsi_launch_note(const vxsi_launch *launch, uint32_t device)
+{
+    uses used;
+    bind(launch, NULL, device, &used);
+    order_after(launch->devices, device, &used);
+}

@@ -1,0 +1,54 @@
+/* Orders the devices' streams from what their work reads and writes.
+ *
+ * Each stream counts its work in ticks. A piece of memory is written only by its own device, and
+ * remembers the tick of its last write and of each device's last read, through pool reuse too. A
+ * stream waits on another's event only for a tick that it is not yet known to follow. */
+#ifndef VXSI_DEVICE_ORDER_H
+#define VXSI_DEVICE_ORDER_H
+
+#include "base/status.h"
+
+#include <voxspan/device_mesh.h>
+
+typedef struct vxsi_range vxsi_range;
+
+/* One device's part of an array. */
+typedef struct vxsi_piece {
+    char *data;
+    uint64_t bytes;
+    uint64_t host_bytes; /* at its end */
+    uint32_t device;
+    uint64_t written_at;
+    uint64_t read_at[VXS_MAX_DEVICES];
+    /* The rest belongs to the pool. */
+    vxsi_range *range;
+    uint64_t charged_bytes;
+    struct vxsi_piece *next_free;
+} vxsi_piece;
+
+typedef struct vxsi_clocks {
+    uint64_t issued[VXS_MAX_DEVICES];
+    uint64_t recorded[VXS_MAX_DEVICES];                 /* in the device's event */
+    uint64_t finished[VXS_MAX_DEVICES];                 /* as the host has seen */
+    uint64_t follows[VXS_MAX_DEVICES][VXS_MAX_DEVICES]; /* [waiter][other] */
+} vxsi_clocks;
+
+/* Before queueing work on a device: makes its stream wait for conflicting work on the others. */
+vxs_status vxsi_order_before(vxs_device_mesh *devices, uint32_t device, const vxsi_piece *piece,
+                             bool writes);
+
+/* After queueing it, or failing to: counts the work, and then notes each piece that it touches. */
+void vxsi_order_tick(vxs_device_mesh *devices, uint32_t device);
+void vxsi_order_after(vxs_device_mesh *devices, uint32_t device, vxsi_piece *piece, bool writes);
+
+/* Counts a tick on every stream, for whatever the application may have queued there. */
+void vxsi_order_note_foreign_work(vxs_device_mesh *devices);
+
+/* Makes every stream wait for all the work on the others. */
+vxs_status vxsi_order_barrier(vxs_device_mesh *devices);
+
+/* Makes the host wait for one stream, or for all. */
+vxs_status vxsi_order_await(vxs_device_mesh *devices, uint32_t device);
+vxs_status vxsi_order_drain(vxs_device_mesh *devices);
+
+#endif

@@ -1,0 +1,64 @@
+/* Device memory. Mapping is slow, so address ranges are kept for reuse, and small arrays take
+ * slots in shared pages. Reuse needs no waiting: see order.h. */
+#ifndef VXSI_DEVICE_POOL_H
+#define VXSI_DEVICE_POOL_H
+
+#include "backend/backend.h"
+#include "device/order.h"
+
+enum { VXSI_SLOT_CLASSES = 24 };
+
+struct vxsi_range {
+    vxsi_mapping mapping;
+    vxsi_range *next;
+    bool is_shared_page;
+    uint64_t carved_bytes; /* of a shared page */
+    uint32_t live_slots;
+    vxsi_piece pieces[]; /* one a device, unless it is a shared page */
+};
+
+/* One device's shared pages of one kind, the one being carved first, and their free slots. */
+typedef struct vxsi_shelf {
+    vxsi_range *pages;
+    vxsi_piece *free_slots[VXSI_SLOT_CLASSES];
+} vxsi_shelf;
+
+typedef struct vxsi_pool {
+    vxsi_range *idle; /* most recently used first */
+    vxsi_shelf shelves[VXS_MAX_DEVICES][2];
+    uint64_t used_bytes, peak_bytes;
+    uint64_t high_water; /* like peak_bytes, but reset only by trimming */
+    uint64_t mapped_bytes;
+    /* For each physical device: */
+    uint64_t budget[VXS_MAX_DEVICES];
+    uint64_t headroom[VXS_MAX_DEVICES]; /* free memory left to the driver and NCCL */
+    uint64_t resident_bytes[VXS_MAX_DEVICES];
+    bool warned_of_overflow;
+} vxsi_pool;
+
+/* Sets pieces[d] to at least bytes[d] bytes on device d, or to NULL if that is 0. Each is a
+ * multiple of 256 bytes, and so aligned. */
+vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool read_mostly,
+                          vxsi_piece **pieces);
+
+void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces);
+
+/* Unmaps all that is not in use. */
+void vxsi_pool_trim(vxs_device_mesh *devices);
+
+/* The rest is in budget.c. */
+
+vxs_status vxsi_pool_start(vxs_device_mesh *devices);
+
+/* Fails, with the bytes needed and free, unless that many more could be taken. */
+vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes);
+
+/* Decides how much of each segment overflows to the host, and says whether all is well: nothing
+ * does, and max_memory holds even counting idle ranges. */
+vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *comfortable);
+
+/* Maps what was planned, or unmaps it, and keeps the accounts. */
+vxs_status vxsi_pool_map(vxs_device_mesh *devices, vxsi_mapping *mapping);
+void vxsi_pool_unmap(vxs_device_mesh *devices, vxsi_mapping *mapping);
+
+#endif

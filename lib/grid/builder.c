@@ -1,0 +1,199 @@
+#include "grid/builder.h"
+
+#include "device/collective.h"
+#include "kernel/index.h"
+
+#include <inttypes.h>
+
+void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage *stage)
+{
+    member->level = stage->level;
+    member->table_bits = stage->table_bits;
+    vxsi_reads_index(launch, &member->index, stage->topology);
+    vxsi_writes(launch, &member->words, stage->marks);
+}
+
+static vxs_status inherit_level(const vxsi_stage *stage, const vxsi_topology *source, bool keep)
+{
+    vxs_device_mesh *devices = source->devices;
+    if (stage->level == VXS_LEVEL_ROOT) {
+        vxsi_inherit_root_args args = {.keep_children = keep};
+        vxsi_launch launch =
+            VXSI_LAUNCH(inherit_root, &args, devices, vxsi_shares_leader(source->key_count));
+        vxsi_writes_marks(&launch, &args.marks, stage);
+        vxsi_reads_index(&launch, &args.source, source);
+        return vxsi_run(&launch);
+    }
+    vxsi_inherit_words_args args = {.keep_children = keep};
+    vxsi_launch launch =
+        VXSI_LAUNCH(inherit_words, &args, devices,
+                    vxsi_shares_leader(vxsi_word_count(stage->topology, stage->level)));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    vxsi_reads_index(&launch, &args.source, source);
+    return vxsi_run(&launch);
+}
+
+static vxs_status inherit_upward(const vxsi_stage *stage, const vxsi_topology *source, int level)
+{
+    vxsi_inherit_upward_args args = {.level = level};
+    vxsi_launch launch =
+        VXSI_LAUNCH(inherit_upward, &args, source->devices,
+                    vxsi_shares_leader(vxsi_word_count(source, level) / VXSI_GROUP_WORDS));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads_index(&launch, &args.source, source);
+    vxsi_reads(&launch, &args.nodes, source->nodes[level]);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_blueprint *blueprint)
+{
+    VXSI_TRY(blueprint->mark ? blueprint->mark(stage, blueprint->context) : VXS_OK);
+    for (size_t i = 0; i < VXSI_COUNT_OF(blueprint->sources) && blueprint->sources[i]; i++) {
+        const vxsi_topology *source = blueprint->sources[i];
+        VXSI_TRY(inherit_level(stage, source, blueprint->keep_leaves));
+        for (int level = stage->level + 1; level < VXS_LEVELS && !blueprint->keep_leaves; level++) {
+            VXSI_TRY(inherit_upward(stage, source, level));
+        }
+    }
+    return VXS_OK;
+}
+
+/* Makes the leader's words from its marks, and waits for the counts of children and stored tiles.
+ */
+static vxs_status rank_slots(const vxs_array *marks, vxs_array *words, uint64_t totals[2])
+{
+    vxs_device_mesh *devices = marks->devices;
+    uint64_t groups = marks->shares.counts[VXSI_LEADER] / VXSI_GROUP_WORDS;
+    VXSI_OWNED(vxs_array) counts = NULL;
+    VXSI_OWNED(vxs_array) sums = NULL;
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(2 * groups), sizeof(uint64_t), &counts));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(2), sizeof(uint64_t), &sums));
+
+    vxsi_count_slots_args count = {.group_count = groups};
+    vxsi_launch counting = VXSI_LAUNCH(count_slots, &count, devices, vxsi_shares_leader(groups));
+    vxsi_reads(&counting, &count.marks, marks);
+    vxsi_writes(&counting, &count.counts, counts);
+    VXSI_TRY(vxsi_run(&counting));
+    VXSI_TRY(vxsi_scan(counts, NULL));
+
+    vxsi_rank_slots_args rank = {.group_count = groups};
+    vxsi_launch ranking = VXSI_LAUNCH(rank_slots, &rank, devices, vxsi_shares_leader(groups));
+    vxsi_reads(&ranking, &rank.marks, marks);
+    vxsi_reads(&ranking, &rank.ranks, counts);
+    vxsi_writes(&ranking, &rank.words, words);
+    vxsi_writes(&ranking, &rank.totals, sums);
+    VXSI_TRY(vxsi_run(&ranking));
+    VXSI_TRY(vxsi_array_broadcast(words));
+    return vxsi_array_download(sums, VXSI_LEADER, totals);
+}
+
+/* Lists the origins of a level's children: all of them on each device, or each device's run. */
+static vxs_status list_children(const vxsi_topology *topology, int level, vxs_array *origins)
+{
+    vxs_device_mesh *devices = topology->devices;
+    vxsi_shares words = vxsi_shares_each(devices, vxsi_word_count(topology, level));
+    for (uint32_t d = 0; d < devices->count; d++) {
+        words.counts[d] *= origins->shares.counts[d] != 0;
+    }
+    vxsi_child_origins_args args = {.level = level};
+    vxsi_launch launch = VXSI_LAUNCH(child_origins, &args, devices, words);
+    vxsi_reads_index(&launch, &args.index, topology);
+    vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
+    if (level == VXS_LEVEL_LOWER) {
+        vxsi_binds_first(&launch, &args.first, &origins->shares);
+    }
+    vxsi_binds_count(&launch, &args.count, &origins->shares);
+    vxsi_writes(&launch, &args.origins, origins);
+    return vxsi_run(&launch);
+}
+
+static vxs_status build_level(vxsi_topology *topology, const vxsi_blueprint *blueprint, int level)
+{
+    vxs_device_mesh *devices = topology->devices;
+    uint64_t word_count = vxsi_word_count(topology, level);
+    uint64_t totals[2] = {0, 0};
+    if (word_count) {
+        VXSI_TRY(
+            vxsi_pool_require(devices, word_count * devices->count * 2 * sizeof(vxs_index_word)));
+        VXSI_TRY(vxsi_replica_create(devices, topology->child_counts[level - 1], sizeof(vxs_coord),
+                                     &topology->nodes[level]));
+        VXSI_TRY(list_children(topology, level - 1, topology->nodes[level]));
+        VXSI_OWNED(vxs_array) marks = NULL;
+        VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, word_count),
+                                          VXSI_MARK_KINDS * sizeof(uint64_t), &marks));
+        VXSI_TRY(vxsi_stage_mark(&(vxsi_stage){topology, level, 0, marks}, blueprint));
+        VXSI_TRY(vxsi_merge(marks, vxsi_shares_leader(word_count)));
+        VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxs_index_word),
+                                     &topology->words[level]));
+        VXSI_TRY(rank_slots(marks, topology->words[level], totals));
+    }
+    uint64_t tiles = topology->first_tile[level] + totals[1];
+    if (totals[0] >= VXS_REF_TILE || tiles >= VXS_REF_ACTIVE) {
+        return VXSI_FAIL(VXS_ERROR_MEMORY,
+                         "out of memory: %" PRIu64 " nodes and %" PRIu64
+                         " tiles are more than a grid can hold",
+                         totals[0], tiles);
+    }
+    topology->child_counts[level] = (uint32_t)totals[0];
+    topology->first_tile[level + 1] = (uint32_t)tiles;
+    return VXS_OK;
+}
+
+static vxs_status list_tiles(vxsi_topology *topology)
+{
+    vxs_device_mesh *devices = topology->devices;
+    VXSI_TRY(vxsi_replica_create(devices, vxsi_stored_tile_count(topology), sizeof(vxs_tile),
+                                 &topology->tiles));
+    for (int level = 0; level < VXS_LEVELS; level++) {
+        if (topology->first_tile[level] == topology->first_tile[level + 1]) {
+            continue;
+        }
+        vxsi_list_tiles_args args = {.level = level};
+        vxsi_launch launch =
+            VXSI_LAUNCH(list_tiles, &args, devices,
+                        vxsi_shares_each(devices, vxsi_word_count(topology, level)));
+        vxsi_reads_index(&launch, &args.index, topology);
+        vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
+        vxsi_writes(&launch, &args.tiles, topology->tiles);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return VXS_OK;
+}
+
+static vxs_status place_leaves(vxsi_topology *topology, const vxsi_blueprint *blueprint)
+{
+    vxs_device_mesh *devices = topology->devices;
+    size_t neighbour_bytes = VXSI_NEIGHBOURS * sizeof(vxs_ref);
+    uint64_t leaf_bytes = VXS_LEAF_VOXELS * blueprint->value_bytes + sizeof(vxs_coord) +
+                          (blueprint->index_only ? 0 : sizeof(vxs_mask) + neighbour_bytes);
+    VXSI_TRY(vxsi_pool_require(devices, vxsi_leaf_count(topology) * leaf_bytes));
+    topology->leaves = vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes);
+    VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(vxs_coord), &topology->origins));
+    VXSI_TRY(list_children(topology, VXS_LEVEL_LOWER, topology->origins));
+    if (blueprint->index_only) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(vxs_mask), &topology->masks));
+    VXSI_TRY(vxsi_array_create(devices, topology->leaves, neighbour_bytes, &topology->neighbours));
+    vxsi_link_leaves_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(link_leaves, &args, topology);
+    vxsi_reads_index(&launch, &args.index, topology);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.neighbours, topology->neighbours);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *blueprint,
+                               vxsi_topology **topology)
+{
+    VXSI_OWNED(vxsi_topology) built = NULL;
+    VXSI_TRY(vxsi_topology_create(devices, &built));
+    VXSI_TRY(vxsi_build_root(built, blueprint));
+    VXSI_TRY(build_level(built, blueprint, VXS_LEVEL_UPPER));
+    VXSI_TRY(build_level(built, blueprint, VXS_LEVEL_LOWER));
+    VXSI_TRY(list_tiles(built));
+    VXSI_TRY(place_leaves(built, blueprint));
+    VXSI_MOVE(*topology, built);
+    return VXS_OK;
+}

@@ -1,0 +1,40 @@
+/* Builds a topology on the devices, from the root down, with no sort of the leaves.
+ *
+ * At each level every device marks its share in its own memory. The leader merges the marks, counts
+ * and ranks them, and hands the finished level back. The host waits once a level, for its size. */
+#ifndef VXSI_GRID_BUILDER_H
+#define VXSI_GRID_BUILDER_H
+
+#include "grid/topology.h"
+#include "kernel/marks.h"
+
+/* One level in the making. */
+typedef struct vxsi_stage {
+    const vxsi_topology *topology; /* complete above this level */
+    int level;
+    uint32_t table_bits;
+    vxs_array *marks;
+} vxsi_stage;
+
+typedef struct vxsi_blueprint {
+    /* Launches the marking kernels. May be NULL. */
+    vxs_status (*mark)(const vxsi_stage *stage, const void *context);
+    const void *context;
+    /* Topologies whose tiles the new one has, wherever nothing else is marked. */
+    const vxsi_topology *sources[2];
+    bool keep_leaves;   /* it has their leaves too */
+    size_t value_bytes; /* what a voxel will take, to cut by memory and to refuse early */
+    bool index_only;    /* no masks and no neighbours */
+} vxsi_blueprint;
+
+void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage *stage);
+
+/* The masks are left undefined, for the caller to fill in. */
+vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *blueprint,
+                               vxsi_topology **topology);
+
+/* Runs all of a stage's marking, the sources' too. For builder_root.c. */
+vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_blueprint *blueprint);
+vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_blueprint *blueprint);
+
+#endif

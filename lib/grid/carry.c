@@ -1,0 +1,54 @@
+#include "grid/carry.h"
+
+#include "kernel/leaves.h"
+
+static const vxs_coord IN_PLACE = {0, 0, 0};
+
+vxs_status vxsi_carry_masks(const vxsi_topology *source, vxsi_topology *topology, vxs_array *masks)
+{
+    vxsi_carry_masks_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(carry_masks, &args, topology);
+    vxsi_reads_index(&launch, &args.index, source);
+    vxsi_reads_masks(&launch, &args.source, vxsi_reach_around(&launch, topology, source, IN_PLACE));
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.masks, masks);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_carry_tiles(const vxs_grid *source, uint32_t channel, const vxsi_topology *topology,
+                            vxs_array **tiles)
+{
+    if (!vxsi_stored_tile_count(source->topology) && !vxsi_stored_tile_count(topology)) {
+        *tiles = vxsi_array_retain(source->channels[channel].tiles);
+        return VXS_OK;
+    }
+    vxsi_carry_tiles_args args = {.element_size = source->desc->element_size};
+    VXSI_TRY(vxsi_replica_create(topology->devices, vxsi_tile_count(topology), args.element_size,
+                                 tiles));
+    vxsi_launch launch = VXSI_LAUNCH(carry_tiles, &args, topology->devices, (*tiles)->shares);
+    vxsi_reads_index(&launch, &args.index, source->topology);
+    vxsi_reads(&launch, &args.source, source->channels[channel].tiles);
+    vxsi_reads(&launch, &args.stored, topology->tiles);
+    vxsi_writes(&launch, &args.tiles, *tiles);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_grid) carried = NULL;
+    VXSI_TRY(vxsi_grid_derive(source, topology, &carried));
+    VXSI_TRY(vxsi_grid_create_leaves(carried));
+    for (uint32_t c = 0; c < source->desc->channels; c++) {
+        VXSI_TRY(vxsi_carry_tiles(source, c, topology, &carried->channels[c].tiles));
+        vxsi_carry_leaves_args args = {.element_size = source->desc->element_size};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(carry_leaves, &args, topology);
+        vxsi_reads_index(&launch, &args.index, source->topology);
+        vxsi_reads_channel(&launch, &args.source, source->channels[c],
+                           vxsi_reach_around(&launch, topology, source->topology, IN_PLACE));
+        vxsi_reads(&launch, &args.origins, topology->origins);
+        vxsi_writes(&launch, &args.leaves, carried->channels[c].leaves);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    VXSI_MOVE(*grid, carried);
+    return VXS_OK;
+}

@@ -1,0 +1,17 @@
+/* Moving what a grid holds onto another topology, coordinate for coordinate. */
+#ifndef VXSI_GRID_CARRY_H
+#define VXSI_GRID_CARRY_H
+
+#include "grid/grid.h"
+
+/* Fills in masks, which has the topology's shares, with the source's states. */
+vxs_status vxsi_carry_masks(const vxsi_topology *source, vxsi_topology *topology, vxs_array *masks);
+
+/* New tiles for the topology, with the values that a channel of the source has there. */
+vxs_status vxsi_carry_tiles(const vxs_grid *source, uint32_t channel, const vxsi_topology *topology,
+                            vxs_array **tiles);
+
+/* A grid on the topology with the source's values. */
+vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid);
+
+#endif

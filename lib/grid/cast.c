@@ -1,0 +1,55 @@
+#include "grid/grid.h"
+#include "kernel/leaves.h"
+
+/* Casts an array whose elements are each some number of the grid's elements. */
+static vxs_status cast_array(const vxs_array *from, vxs_type from_type, vxs_array *to,
+                             vxs_type to_type)
+{
+    vxsi_cast_args args = {.from_type = from_type,
+                           .to_type = to_type,
+                           .from_size = vxsi_type_size(from_type),
+                           .to_size = vxsi_type_size(to_type)};
+    vxsi_launch launch =
+        VXSI_LAUNCH(cast, &args, from->devices,
+                    vxsi_shares_times(&from->shares, from->element_size / args.from_size));
+    vxsi_reads(&launch, &args.from, from);
+    vxsi_writes(&launch, &args.to, to);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    const vxs_grid_desc *from = grid->desc;
+    VXSI_REQUIRE((unsigned)type < VXS_TYPE_BYTES && from->type != VXS_TYPE_BYTES,
+                 "only numeric types can be cast");
+    if (type == from->type) {
+        return vxsi_grid_unchanged(grid, result);
+    }
+    VXSI_FREED char *background = NULL;
+    vxs_grid_desc to = *from;
+    to.type = type;
+    to.element_size = vxsi_type_size(type);
+    VXSI_TRY(VXSI_NEW(background, vxsi_value_size(&to)));
+    for (size_t c = 0; c < from->channels; c++) {
+        vxsi_element_cast(background + c * to.element_size, type,
+                          (const char *)from->background + c * from->element_size, from->type);
+    }
+    to.background = background;
+
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) cast = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(&to, &desc));
+    VXSI_TRY(vxsi_grid_create(grid->topology, desc, &cast));
+    VXSI_TRY(vxsi_grid_create_leaves(cast));
+    for (uint32_t c = 0; c < from->channels; c++) {
+        vxsi_channel *channel = &cast->channels[c];
+        VXSI_TRY(vxsi_replica_create(grid->topology->devices, vxsi_tile_count(grid->topology),
+                                     to.element_size, &channel->tiles));
+        VXSI_TRY(cast_array(grid->channels[c].tiles, from->type, channel->tiles, type));
+        VXSI_TRY(cast_array(grid->channels[c].leaves, from->type, channel->leaves, type));
+    }
+    VXSI_MOVE(*result, cast);
+    return VXS_OK;
+}

@@ -1,0 +1,173 @@
+#include "grid/grid.h"
+
+#include "base/options.h"
+#include "kernel/leaves.h"
+
+vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid)
+{
+    VXSI_TRY(VXSI_NEW(*grid, 1));
+    (*grid)->references = 1;
+    (*grid)->topology = vxsi_topology_retain(topology);
+    (*grid)->described = vxsi_desc_retain(desc);
+    (*grid)->desc = &desc->desc;
+    return VXS_OK;
+}
+
+vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
+{
+    if (source->described->describes_changed_grid) {
+        return vxsi_grid_create(topology, source->described, grid);
+    }
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(source->desc, &desc));
+    return vxsi_grid_create(topology, desc, grid);
+}
+
+void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source)
+{
+    for (uint32_t c = 0; c < source->desc->channels; c++) {
+        grid->channels[c].leaves = vxsi_array_retain(source->channels[c].leaves);
+        grid->channels[c].tiles = vxsi_array_retain(source->channels[c].tiles);
+    }
+}
+
+vxs_status vxsi_grid_unchanged(const vxs_grid *source, vxs_grid **grid)
+{
+    VXSI_TRY(vxsi_grid_create(source->topology, source->described, grid));
+    vxsi_grid_share_channels(*grid, source);
+    return VXS_OK;
+}
+
+vxs_grid *vxs_grid_retain(vxs_grid *grid)
+{
+    if (grid) {
+        vxsi_retain(&grid->references);
+    }
+    return grid;
+}
+
+void vxs_grid_release(vxs_grid *grid)
+{
+    if (grid && vxsi_drop(&grid->references)) {
+        for (uint32_t c = 0; c < grid->desc->channels; c++) {
+            vxs_array_release(grid->channels[c].leaves);
+            vxs_array_release(grid->channels[c].tiles);
+        }
+        vxsi_topology_release(grid->topology);
+        vxsi_desc_release(grid->described);
+        free(grid);
+    }
+}
+
+void vxsi_grid_replace(vxs_grid **grid, vxs_grid **replacement)
+{
+    vxs_grid_release(*grid);
+    VXSI_MOVE(*grid, *replacement);
+}
+
+vxs_status vxsi_leaves_create(const vxsi_topology *topology, size_t element_size,
+                              vxs_array **leaves)
+{
+    return vxsi_array_create(topology->devices, topology->leaves, VXS_LEAF_VOXELS * element_size,
+                             leaves);
+}
+
+vxs_status vxsi_grid_create_leaves(vxs_grid *grid)
+{
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        VXSI_TRY(vxsi_leaves_create(grid->topology, grid->desc->element_size,
+                                    &grid->channels[c].leaves));
+    }
+    return VXS_OK;
+}
+
+static vxs_status upload_tiles(vxs_grid *grid, const char *values, size_t stride)
+{
+    size_t count = vxsi_tile_count(grid->topology);
+    size_t size = grid->desc->element_size;
+    VXSI_FREED char *elements = NULL;
+    VXSI_TRY(VXSI_NEW(elements, count * size));
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        for (size_t tile = 0; tile < count; tile++) {
+            memcpy(elements + tile * size, values + tile * stride + c * size, size);
+        }
+        VXSI_TRY(vxsi_replica_upload(grid->topology->devices, elements, count, size,
+                                     &grid->channels[c].tiles));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_grid_create_tiles(vxs_grid *grid, const void *values)
+{
+    VXSI_FREED char *plain = NULL;
+    VXSI_TRY(values ? VXS_OK : vxsi_desc_plain_tiles(grid->desc, &plain));
+    return upload_tiles(grid, values ? values : plain, vxsi_value_size(grid->desc));
+}
+
+vxs_status vxsi_grid_create_blank_tiles(vxs_grid *grid)
+{
+    return upload_tiles(grid, grid->desc->background, 0);
+}
+
+vxs_status vxsi_grid_paint(vxs_grid *grid, const void *value)
+{
+    uint32_t size = grid->desc->element_size;
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        vxsi_paint_args args = {.element_size = size};
+        const char *active = value ? value : grid->desc->background;
+        memcpy(args.active, active + (size_t)c * size, size);
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(paint, &args, grid->topology);
+        vxsi_reads(&launch, &args.masks, grid->topology->masks);
+        vxsi_reads(&launch, &args.background, grid->channels[c].tiles);
+        vxsi_writes(&launch, &args.leaves, grid->channels[c].leaves);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_check_channel(const vxs_grid *grid, uint32_t channel)
+{
+    VXSI_REQUIRE(channel < grid->desc->channels, "there is no channel %u: the grid has %u", channel,
+                 grid->desc->channels);
+    return VXS_OK;
+}
+
+vxs_status vxsi_require_float(const vxs_grid *grid, const char *operation)
+{
+    VXSI_REQUIRE(grid->desc->type == VXS_TYPE_FLOAT,
+                 "%s needs a grid of floats; cast this one first", operation);
+    return VXS_OK;
+}
+
+vxs_device_mesh *vxs_grid_device_mesh(const vxs_grid *grid)
+{
+    return grid ? grid->topology->devices : NULL;
+}
+
+vxs_status vxs_grid_describe(const vxs_grid *grid, vxs_grid_desc *desc)
+{
+    VXSI_REQUIRE_POINTER(grid);
+    return vxsi_struct_out(desc, grid->desc, sizeof *desc);
+}
+
+uint64_t vxs_grid_leaf_count(const vxs_grid *grid)
+{
+    return grid ? vxsi_leaf_count(grid->topology) : 0;
+}
+
+vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *desc, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_REQUIRE_POINTER(grid);
+    vxs_grid_desc labels;
+    VXSI_TRY(VXSI_STRUCT_IN(labels, desc));
+    labels.type = grid->desc->type;
+    labels.channels = grid->desc->channels;
+    labels.element_size = grid->desc->element_size;
+    labels.background = grid->desc->background;
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_TRY(vxsi_desc_create(&labels, &described));
+    VXSI_TRY(vxsi_grid_create(grid->topology, described, result));
+    vxsi_grid_share_channels(*result, grid);
+    return VXS_OK;
+}

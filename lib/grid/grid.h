@@ -1,0 +1,61 @@
+/* A grid: a topology, a description and channels, each of which other grids may share. */
+#ifndef VXSI_GRID_GRID_H
+#define VXSI_GRID_GRID_H
+
+#include "grid/desc.h"
+#include "grid/reach.h"
+
+struct vxs_grid {
+    uint32_t references;
+    vxsi_topology *topology;
+    vxsi_desc *described;
+    const vxs_grid_desc *desc; /* inside described */
+    vxsi_channel channels[VXS_MAX_CHANNELS];
+};
+
+VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)
+
+/* Begins a public call on a grid. */
+#define VXSI_ENTER_GRID(grid)                                                                      \
+    VXSI_REQUIRE_POINTER(grid);                                                                    \
+    VXSI_ENTER((grid)->topology->devices)
+
+/* A grid with no arrays in its channels yet. */
+vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid);
+
+/* The same, as the result of an operation on the source. */
+vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid);
+
+/* Gives a grid that is being made another's channels. Their topologies differ only in masks. */
+void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source);
+
+/* The result of an operation that had nothing to do. */
+vxs_status vxsi_grid_unchanged(const vxs_grid *source, vxs_grid **grid);
+
+/* Releases *grid and puts the replacement, which it takes over, in its place. */
+void vxsi_grid_replace(vxs_grid **grid, vxs_grid **replacement);
+
+/* Room for 512 elements in each leaf. */
+vxs_status vxsi_leaves_create(const vxsi_topology *topology, size_t element_size,
+                              vxs_array **leaves);
+
+/* Gives every channel undefined leaves. */
+vxs_status vxsi_grid_create_leaves(vxs_grid *grid);
+
+/* Gives every channel its tiles, from a value for each on the host. values may be NULL if no tile
+ * is stored: the two plain ones are then the background and minus the background. */
+vxs_status vxsi_grid_create_tiles(vxs_grid *grid, const void *values);
+
+/* The same with the background for every tile, the inside one too. */
+vxs_status vxsi_grid_create_blank_tiles(vxs_grid *grid);
+
+/* Sets the leaves' active voxels to a value on the host, or to the background if that is NULL, and
+ * their inactive ones to the background. */
+vxs_status vxsi_grid_paint(vxs_grid *grid, const void *value);
+
+vxs_status vxsi_check_channel(const vxs_grid *grid, uint32_t channel);
+
+/* Fails unless the grid's channels are floats. The message names the operation. */
+vxs_status vxsi_require_float(const vxs_grid *grid, const char *operation);
+
+#endif

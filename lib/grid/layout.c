@@ -1,0 +1,146 @@
+#include "grid/layout.h"
+
+#include "device/user_memory.h"
+#include "grid/voxels.h"
+#include "kernel/index.h"
+#include "kernel/voxels.h"
+
+#include <inttypes.h>
+
+#define COORD_FORMAT "(%" PRId32 ", %" PRId32 ", %" PRId32 ")"
+#define COORD_PARTS(at) (at).x, (at).y, (at).z
+
+typedef struct marked_layout {
+    const vxs_array *origins;
+    const vxs_array *tiles;
+} marked_layout;
+
+static bool is_aligned(vxs_coord at, uint32_t side)
+{
+    return (((uint32_t)at.x | (uint32_t)at.y | (uint32_t)at.z) & (side - 1)) == 0;
+}
+
+static bool precedes(vxs_coord a, vxs_coord b)
+{
+    if (vxs_root_key(a) != vxs_root_key(b)) {
+        return vxs_root_key(a) < vxs_root_key(b);
+    }
+    return vxs_node_slot(VXS_LEVEL_LOWER, vxs_cube_offset(a, 7, 5), a) <
+           vxs_node_slot(VXS_LEVEL_LOWER, vxs_cube_offset(b, 7, 5), b);
+}
+
+static vxs_status check_leaves(const vxs_layout *layout)
+{
+    VXSI_REQUIRE(!layout->leaf_count || (layout->origins && layout->masks),
+                 "the layout's origins or masks are NULL");
+    for (uint64_t i = 0; i < layout->leaf_count; i++) {
+        vxs_coord origin = layout->origins[i];
+        VXSI_REQUIRE(is_aligned(origin, 8),
+                     "the leaf origin " COORD_FORMAT " is not a multiple of 8",
+                     COORD_PARTS(origin));
+        VXSI_REQUIRE(i == 0 || precedes(layout->origins[i - 1], origin),
+                     "the leaf at " COORD_FORMAT " is repeated, or out of tree order",
+                     COORD_PARTS(origin));
+    }
+    return VXS_OK;
+}
+
+/* plain holds the background and then the inside value. */
+static vxs_status classify_tiles(const vxs_layout *layout, const char *plain, size_t value_size,
+                                 vxsi_marked_tile *marked)
+{
+    for (uint64_t i = 0; i < layout->tile_count; i++) {
+        vxs_tile tile = layout->tiles[i];
+        const char *value = (const char *)layout->tile_values + i * value_size;
+        VXSI_REQUIRE(tile.side == 8 || tile.side == 128 || tile.side == 4096,
+                     "a tile's side must be 8, 128 or 4096, not %" PRIu32, tile.side);
+        VXSI_REQUIRE(is_aligned(tile.origin, tile.side),
+                     "the tile origin " COORD_FORMAT " is not a multiple of its side, %" PRIu32,
+                     COORD_PARTS(tile.origin), tile.side);
+        uint16_t mark = tile.active ? VXSI_MARK_ACTIVE : VXSI_MARK_STORED;
+        if (!tile.active && memcmp(value, plain, value_size) == 0) {
+            mark = VXSI_MARK_BACKGROUND;
+        } else if (!tile.active && memcmp(value, plain + value_size, value_size) == 0) {
+            mark = VXSI_MARK_INSIDE;
+        }
+        marked[i] = (vxsi_marked_tile){tile.origin, (uint16_t)vxsi_tile_level(tile.side), mark};
+    }
+    return VXS_OK;
+}
+
+static vxs_status mark(const vxsi_stage *stage, const void *context)
+{
+    const marked_layout *layout = context;
+    VXSI_TRY(vxsi_mark_coords(stage, layout->origins));
+    vxsi_mark_tiles_args args = {0};
+    vxsi_launch launch =
+        VXSI_LAUNCH(mark_tiles, &args, layout->tiles->devices, layout->tiles->shares);
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.tiles, layout->tiles);
+    return vxsi_run(&launch);
+}
+
+/* Puts each value where the index expects it. A tile that did not come out as marked overlaps. */
+static vxs_status place_tile_values(vxs_grid *grid, const vxs_layout *layout, const char *plain,
+                                    const vxsi_marked_tile *marked)
+{
+    size_t value_size = vxsi_value_size(grid->desc);
+    size_t count = vxsi_tile_count(grid->topology);
+    VXSI_OWNED(vxsi_host_index) host = NULL;
+    VXSI_FREED char *values = NULL;
+    VXSI_FREED bool *placed = NULL;
+    VXSI_TRY(layout->tile_count ? vxsi_host_index_create(grid->topology, &host) : VXS_OK);
+    VXSI_TRY(VXSI_NEW(values, count * value_size));
+    VXSI_TRY(VXSI_NEW(placed, count));
+    memcpy(values, plain, VXSI_FIRST_STORED_TILE * value_size);
+    for (uint64_t i = 0; i < layout->tile_count; i++) {
+        vxs_ref ref = vxs_index_descend(&host->index, marked[i].origin, marked[i].level);
+        bool is_stored = marked[i].mark & VXSI_MARK_STORED;
+        VXSI_REQUIRE(vxsi_mark_of(ref) == marked[i].mark &&
+                         !(is_stored && placed[vxs_ref_tile(ref)]),
+                     "the tile at " COORD_FORMAT " overlaps a leaf or another tile",
+                     COORD_PARTS(marked[i].origin));
+        if (is_stored) {
+            placed[vxs_ref_tile(ref)] = true;
+            memcpy(values + vxs_ref_tile(ref) * value_size,
+                   (const char *)layout->tile_values + i * value_size, value_size);
+        }
+    }
+    return vxsi_grid_create_tiles(grid, values);
+}
+
+static vxs_status import_list(vxs_device_mesh *devices, const void *list, uint64_t count,
+                              size_t element_size, vxs_array **array)
+{
+    return vxsi_import(devices, vxsi_place_at(list, 0, VXS_MEMORY_HOST),
+                       vxsi_shares_even(devices, count), false, element_size, array);
+}
+
+vxs_status vxsi_grid_from_layout(vxs_device_mesh *devices, vxsi_desc *desc,
+                                 const vxs_layout *layout, vxs_grid **grid)
+{
+    size_t value_size = vxsi_value_size(&desc->desc);
+    VXSI_TRY(check_leaves(layout));
+    VXSI_REQUIRE(!layout->tile_count || (layout->tiles && layout->tile_values),
+                 "the layout's tiles or their values are NULL");
+    VXSI_FREED char *plain = NULL;
+    VXSI_FREED vxsi_marked_tile *marked = NULL;
+    VXSI_TRY(vxsi_desc_plain_tiles(&desc->desc, &plain));
+    VXSI_TRY(VXSI_NEW(marked, layout->tile_count));
+    VXSI_TRY(classify_tiles(layout, plain, value_size, marked));
+
+    VXSI_OWNED(vxs_array) origins = NULL;
+    VXSI_OWNED(vxs_array) tiles = NULL;
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(
+        import_list(devices, layout->origins, layout->leaf_count, sizeof(vxs_coord), &origins));
+    VXSI_TRY(import_list(devices, marked, layout->tile_count, sizeof *marked, &tiles));
+    vxsi_blueprint blueprint = {
+        .mark = mark, .context = &(marked_layout){origins, tiles}, .value_bytes = value_size};
+    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_array_put(topology->masks, 0, layout->leaf_count,
+                            vxsi_place_at(layout->masks, 0, VXS_MEMORY_HOST)));
+    VXSI_TRY(vxsi_grid_create(topology, desc, grid));
+    VXSI_TRY(place_tile_values(*grid, layout, plain, marked));
+    return vxsi_grid_create_leaves(*grid);
+}

@@ -1,0 +1,55 @@
+/* Moving a grid goes through the public calls, and so never holds both device meshes' locks. */
+#include "device/user_memory.h"
+#include "grid/grid.h"
+
+#include <voxspan/draft.h>
+#include <voxspan/read.h>
+
+VXSI_DEFINE_OWNED(vxs_draft, vxs_draft_release)
+
+static vxs_status move_topology(const vxs_grid *grid, vxs_device_mesh *devices, vxs_draft **draft)
+{
+    vxs_layout layout = {.struct_size = sizeof layout, .leaf_count = vxs_grid_leaf_count(grid)};
+    VXSI_TRY(vxs_grid_read_tiles(grid, 0, NULL, NULL, &layout.tile_count));
+    VXSI_FREED vxs_coord *origins = NULL;
+    VXSI_FREED vxs_mask *masks = NULL;
+    VXSI_FREED vxs_tile *tiles = NULL;
+    VXSI_FREED char *tile_values = NULL;
+    VXSI_TRY(VXSI_NEW(origins, layout.leaf_count));
+    VXSI_TRY(VXSI_NEW(masks, layout.leaf_count));
+    VXSI_TRY(VXSI_NEW(tiles, layout.tile_count));
+    VXSI_TRY(VXSI_NEW(tile_values, layout.tile_count * vxsi_value_size(grid->desc)));
+    VXSI_TRY(vxs_grid_read_leaves(grid, 0, layout.leaf_count, origins, masks));
+    VXSI_TRY(vxs_grid_read_tiles(grid, layout.tile_count, tiles, tile_values, &layout.tile_count));
+    layout.origins = origins;
+    layout.masks = masks;
+    layout.tiles = tiles;
+    layout.tile_values = tile_values;
+    return vxs_draft_from_layout(devices, grid->desc, &layout, draft);
+}
+
+vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_mesh, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_REQUIRE_POINTER(grid);
+    if (device_mesh == grid->topology->devices) {
+        return vxsi_grid_unchanged(grid, result);
+    }
+    VXSI_OWNED(vxs_draft) draft = NULL;
+    VXSI_TRY(move_topology(grid, device_mesh, &draft));
+    uint64_t leaves = vxs_grid_leaf_count(grid);
+    uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * grid->desc->element_size;
+    uint64_t run = VXSI_MIN(VXSI_STAGING_BYTES / leaf_bytes, leaves);
+    VXSI_FREED char *elements = NULL;
+    VXSI_TRY(VXSI_NEW(elements, run * leaf_bytes));
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        for (uint64_t first = 0; first < leaves; first += run) {
+            uint64_t count = VXSI_MIN(run, leaves - first);
+            VXSI_TRY(vxs_grid_read_values(grid, c, first, count, elements));
+            VXSI_TRY(vxs_draft_write_values(draft, c, first, count, elements));
+        }
+    }
+    vxs_draft *finished = NULL;
+    VXSI_MOVE(finished, draft);
+    return vxs_draft_commit(finished, result);
+}

@@ -1,0 +1,63 @@
+#include "grid/reach.h"
+
+static bool needs_ghosts(const vxsi_topology *source)
+{
+    return vxsi_leaf_count(source) && !vxsi_all_peers(source->devices);
+}
+
+vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_wants *member, const vxsi_topology *source,
+                            vxsi_ghost_plan **plan)
+{
+    if (!needs_ghosts(source)) {
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxsi_ghost_plan) created = NULL;
+    VXSI_TRY(vxsi_ghost_plan_begin(source->devices, &source->leaves, &created));
+    vxsi_reads_index(launch, &member->index, source);
+    vxsi_reads_span(launch, &member->leaves, source->origins, NULL);
+    vxsi_writes(launch, &member->map, created->map);
+    VXSI_TRY(vxsi_run(launch));
+    VXSI_TRY(vxsi_ghost_plan_finish(created, &source->leaves));
+    VXSI_MOVE(*plan, created);
+    return VXS_OK;
+}
+
+static bool serves(const vxsi_cached_plan *cached, const vxsi_topology *source, vxs_coord cells)
+{
+    return cached->plan && cached->source_serial == source->serial && cached->cells.x == cells.x &&
+           cached->cells.y == cells.y && cached->cells.z == cells.z;
+}
+
+/* Moves the plan to the front of the domain's cache, making it first if it is not there. */
+static vxs_status cache_plan(vxsi_topology *domain, const vxsi_topology *source, vxs_coord cells)
+{
+    size_t position = 0;
+    while (position < VXSI_CACHED_PLANS - 1 && !serves(&domain->plans[position], source, cells)) {
+        position++;
+    }
+    vxsi_cached_plan cached = domain->plans[position];
+    if (!serves(&cached, source, cells)) {
+        vxsi_ghost_plan *evicted = cached.plan;
+        cached = (vxsi_cached_plan){source->serial, cells, NULL};
+        vxsi_want_around_args args = {.cells = cells};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(want_around, &args, domain);
+        vxsi_reads(&launch, &args.origins, domain->origins);
+        VXSI_TRY(vxsi_plan_ghosts(&launch, &args.wants, source, &cached.plan));
+        vxsi_ghost_plan_release(evicted);
+    }
+    memmove(domain->plans + 1, domain->plans, position * sizeof cached);
+    domain->plans[0] = cached;
+    return VXS_OK;
+}
+
+vxsi_reach vxsi_reach_around(vxsi_launch *launch, vxsi_topology *domain,
+                             const vxsi_topology *source, vxs_coord cells)
+{
+    bool own_leaves_only = domain->serial == source->serial && !cells.x && !cells.y && !cells.z;
+    vxsi_reach reach = {source, NULL};
+    if (launch->status == VXS_OK && needs_ghosts(source) && !own_leaves_only) {
+        launch->status = cache_plan(domain, source, cells);
+        reach.plan = launch->status == VXS_OK ? domain->plans[0].plan : NULL;
+    }
+    return reach;
+}

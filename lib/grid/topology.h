@@ -1,0 +1,94 @@
+/* A topology: the index, replicated, and the leaves' origins, masks and neighbours, in segments.
+ * Once built and given its masks it never changes, so grids share it. */
+#ifndef VXSI_GRID_TOPOLOGY_H
+#define VXSI_GRID_TOPOLOGY_H
+
+#include "device/ghosts.h"
+
+#include <voxspan/grid.h>
+
+enum { VXSI_CACHED_PLANS = 4 };
+
+typedef struct vxsi_cached_plan {
+    uint64_t source_serial;
+    vxs_coord cells;
+    vxsi_ghost_plan *plan;
+} vxsi_cached_plan;
+
+typedef struct vxsi_topology {
+    vxs_device_mesh *devices;
+    uint32_t references;
+    uint64_t serial;
+
+    vxs_array *keys;
+    vxs_array *words[VXS_LEVELS];
+    vxs_array *nodes[VXS_LEVELS]; /* the origins of upper and of lower nodes */
+    vxs_array *tiles;             /* a vxs_tile for each stored tile */
+    uint32_t key_count;
+    uint32_t child_counts[VXS_LEVELS];
+    uint32_t first_tile[VXS_LEVELS + 1]; /* the last is the length of a channel's tiles */
+
+    vxsi_shares leaves;
+    vxs_array *origins;
+    vxs_array *masks;
+    vxs_array *neighbours;
+
+    vxsi_cached_plan plans[VXSI_CACHED_PLANS]; /* most recent first; guarded by the lock */
+} vxsi_topology;
+
+vxs_status vxsi_topology_create(vxs_device_mesh *devices, vxsi_topology **topology);
+vxsi_topology *vxsi_topology_retain(vxsi_topology *topology);
+void vxsi_topology_release(vxsi_topology *topology);
+VXSI_DEFINE_OWNED(vxsi_topology, vxsi_topology_release)
+
+/* A topology with the same leaves and tiles, and new masks whose contents are undefined. */
+vxs_status vxsi_topology_with_new_masks(const vxsi_topology *source, vxsi_topology **topology);
+
+static inline uint32_t vxsi_leaf_count(const vxsi_topology *topology)
+{
+    return topology->child_counts[VXS_LEVEL_LOWER];
+}
+
+static inline uint32_t vxsi_tile_count(const vxsi_topology *topology)
+{
+    return topology->first_tile[VXS_LEVELS];
+}
+
+static inline uint32_t vxsi_stored_tile_count(const vxsi_topology *topology)
+{
+    return vxsi_tile_count(topology) - topology->first_tile[VXS_LEVEL_ROOT];
+}
+
+/* Known as soon as the level above is built. */
+uint64_t vxsi_slot_count(const vxsi_topology *topology, int level);
+
+static inline uint64_t vxsi_word_count(const vxsi_topology *topology, int level)
+{
+    return vxsi_divide_up(vxsi_slot_count(topology, level), 64);
+}
+
+/* A launch with one item for each leaf, on the leaf's device. */
+#define VXSI_LEAF_LAUNCH(name, arguments, topology)                                                \
+    VXSI_LAUNCH(name, arguments, (topology)->devices, (topology)->leaves)
+
+/* A launch whose items any device can do, shared out evenly. first is bound to the first one's. */
+#define VXSI_EVEN_LAUNCH(launch, name, arguments, device_mesh, count)                              \
+    vxsi_launch launch =                                                                           \
+        VXSI_LAUNCH(name, arguments, device_mesh, vxsi_shares_even(device_mesh, count));           \
+    vxsi_binds_first(&(launch), &(arguments)->first, &(launch).items)
+
+void vxsi_reads_index(vxsi_launch *launch, vxs_index *member, const vxsi_topology *topology);
+
+/* A copy of the index on the host. */
+typedef struct vxsi_host_index {
+    vxs_index index;
+    uint64_t *keys;
+    vxs_index_word *words[VXS_LEVELS];
+    vxs_coord *nodes[VXS_LEVELS];
+} vxsi_host_index;
+
+vxs_status vxsi_host_index_create(const vxsi_topology *topology, vxsi_host_index **copy);
+void vxsi_host_index_release(vxsi_host_index *copy);
+VXSI_DEFINE_OWNED(vxsi_host_index, vxsi_host_index_release)
+
+#endif

@@ -1,0 +1,181 @@
+/* The kernels of the filters. */
+#ifndef VXSI_KERNEL_FILTER_H
+#define VXSI_KERNEL_FILTER_H
+
+#include "kernel/marks.h"
+#include "kernel/stencil.h"
+#include "kernel/team.h"
+
+typedef struct vxsi_laplacian_args {
+    vxsi_stencil stencil;
+    float weights[3]; /* one over each voxel side, squared */
+} vxsi_laplacian_args;
+
+VXSI_FN float vxsi_laplacian_kernel(const vxsi_laplacian_args *args, vxsi_patch patch)
+{
+    float centre = vxsi_at(patch, 0, 0, 0);
+    float sum = 0;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float bend = (vxsi_along(patch, axis, -1) - centre) + (vxsi_along(patch, axis, 1) - centre);
+        sum = fmaf(args->weights[axis], bend, sum);
+    }
+    return sum;
+}
+
+typedef struct vxsi_mark_workspace_args {
+    vxsi_marks marks;
+    vxs_index source, result;
+    const vxs_coord *origins; /* of the result */
+    vxs_coord cells;          /* the filter's reach */
+} vxsi_mark_workspace_args;
+
+/* Whether the cells up to some way along x and y are anything but one tile. */
+VXSI_FN bool vxsi_cells_vary(const vxs_index *index, vxs_coord origin, int32_t along_x,
+                             int32_t along_y)
+{
+    vxs_ref middle = vxs_index_find(index, origin);
+    bool vary = vxsi_is_leaf(middle);
+    for (int32_t x = -along_x; x <= along_x && !vary; x++) {
+        for (int32_t y = -along_y; y <= along_y && !vary; y++) {
+            vary = (x || y) && vxsi_find_cell(index, origin, vxs_coord_of(x, y, 0)) != middle;
+        }
+    }
+    return vary;
+}
+
+/* The z pass reads the y pass beyond the result's leaves, and that reads the x pass beyond them.
+ * Such a cell needs a leaf only if the passes so far could have changed it. */
+VXSI_FN void vxsi_mark_workspace_kernel(const vxsi_mark_workspace_args *args, uint64_t leaf)
+{
+    vxs_coord origin = args->origins[leaf];
+    for (int32_t y = -args->cells.y; y <= args->cells.y; y++) {
+        for (int32_t z = -args->cells.z; z <= args->cells.z; z++) {
+            vxs_coord at = origin;
+            if (!vxsi_coord_move(&at, vxs_coord_of(0, y, z), 8) ||
+                !((uint32_t)((at.y ^ origin.y) | (at.z ^ origin.z)) >>
+                  vxs_slot_shift(args->marks.level))) {
+                continue;
+            }
+            if (vxs_index_descend(&args->result, at, args->marks.level) & VXS_REF_TILE &&
+                vxsi_cells_vary(&args->source, at, args->cells.x, y == 0 ? args->cells.y : 0)) {
+                vxsi_mark(&args->marks, at, VXSI_MARK_CHILD);
+            }
+        }
+    }
+}
+
+typedef struct vxsi_filter_axis_args {
+    vxs_index index;
+    vxs_channel_view source;
+    const vxs_coord *origins;
+    const float *weights; /* by distance */
+    int32_t radius;
+    int axis;
+    float *result;
+    /* For the last pass only, in which inactive voxels take their original values: */
+    const vxs_mask *masks;
+    vxs_index original_index;
+    vxs_channel_view original;
+} vxsi_filter_axis_args;
+
+/* A lane filters this many of a leaf's 64 lines. */
+enum { VXSI_LANE_LINES = 64 / VXSI_LANES };
+
+typedef struct vxsi_lines {
+    float at[8][VXSI_LANE_LINES];
+} vxsi_lines;
+
+/* Loads the planes of the cell that is some cells along, as far as the radius reaches. */
+VXSI_FN void vxsi_load_lines(vxsi_lines *lines, const vxsi_filter_axis_args *args, vxs_coord origin,
+                             int32_t along)
+{
+    vxsi_cell cell = vxsi_cell_of(
+        &args->source, vxsi_find_cell(&args->index, origin, vxsi_axis_step(args->axis, along)));
+    VXSI_UNROLL
+    for (int32_t plane = 0; plane < 8; plane++) {
+        int32_t position = 8 * along + plane;
+        if (cell.leaf && position >= -args->radius && position <= 7 + args->radius) {
+            VXSI_SIMD
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                lines->at[plane][line] =
+                    cell.leaf[(uint32_t)plane * 64 + line * VXSI_LANES + VXSI_LANE];
+            }
+        } else {
+            VXSI_SIMD
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                lines->at[plane][line] = cell.tile;
+            }
+        }
+    }
+}
+
+VXSI_FN void vxsi_add_lines(vxsi_lines *sum, const vxsi_lines *lines, const vxsi_lines *centre,
+                            const vxsi_filter_axis_args *args, int32_t along)
+{
+    VXSI_UNROLL
+    for (int32_t shift = -7; shift <= 7; shift++) {
+        int32_t distance = 8 * along + shift < 0 ? -(8 * along + shift) : 8 * along + shift;
+        if (distance == 0 || distance > args->radius) {
+            continue;
+        }
+        float weight = args->weights[distance];
+        VXSI_GPU_UNROLL
+        for (int32_t plane = shift < 0 ? -shift : 0; plane < (shift < 0 ? 8 : 8 - shift); plane++) {
+            VXSI_SIMD
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                sum->at[plane][line] =
+                    fmaf(weight, lines->at[plane + shift][line] - centre->at[plane][line],
+                         sum->at[plane][line]);
+            }
+        }
+    }
+}
+
+/* One pass of a separable filter: centre + sum of weight * (value - centre), so that a constant
+ * stays exactly constant and agrees with its tile. Each pass filters along the slowest axis of the
+ * leaves it reads, and writes that axis fastest; after three the axes are back in order. */
+VXSI_FN void vxsi_filter_axis_kernel(const vxsi_filter_axis_args *args, uint64_t leaf)
+{
+    vxs_coord origin = args->origins[leaf];
+    vxsi_lines centre;
+    vxsi_lines sum = {{{0}}};
+    vxsi_load_lines(&centre, args, origin, 0);
+    vxsi_add_lines(&sum, &centre, &centre, args, 0);
+    for (int32_t side = 2; side / 2 * 8 < args->radius + 8; side++) {
+        int32_t along = side % 2 ? side / 2 : -side / 2;
+        vxsi_lines lines;
+        vxsi_load_lines(&lines, args, origin, along);
+        vxsi_add_lines(&sum, &lines, &centre, args, along);
+    }
+    VXSI_GPU_UNROLL
+    for (int plane = 0; plane < 8; plane++) {
+        VXSI_SIMD
+        for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+            float change = sum.at[plane][line];
+            float kept = centre.at[plane][line];
+            sum.at[plane][line] = change == 0 ? kept : vxsi_canonical(kept + change);
+        }
+    }
+    vxsi_cell original = {NULL, 0};
+    if (args->masks) {
+        original = vxsi_cell_of(&args->original, vxs_index_find(&args->original_index, origin));
+    }
+    VXSI_GPU_UNROLL
+    for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+        uint32_t row = line * VXSI_LANES + VXSI_LANE;
+        uint32_t states = args->masks ? ((const uint8_t *)args->masks[leaf].words)[row] : 0xffU;
+        VXSI_UNROLL
+        for (uint32_t half = 0; half < 8; half += 4) {
+            vxsi_quad quad = {{sum.at[half][line], sum.at[half + 1][line], sum.at[half + 2][line],
+                               sum.at[half + 3][line]}};
+            if ((states >> half & 15) != 15) {
+                quad = vxsi_quad_select(states >> half, quad,
+                                        vxsi_cell_quad(original, row * 8 + half));
+            }
+            vxsi_quad_store(args->result + leaf * VXS_LEAF_VOXELS + (row * 8 + half), quad);
+        }
+    }
+}
+
+#endif

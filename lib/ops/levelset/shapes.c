@@ -1,0 +1,190 @@
+#include "kernel/shapes.h"
+#include "base/options.h"
+#include "grid/builder.h"
+#include "ops/levelset/band.h"
+
+#include <voxspan/shapes.h>
+
+static const double PI = 3.141592653589793;
+
+/* A solid in world units, around the options' centre. */
+typedef struct shape {
+    const char *name;
+    vxsi_solid solid;
+    double area;
+} shape;
+
+typedef struct placed_solid {
+    vxsi_solid solid;
+    vxsi_lattice root_slots;
+} placed_solid;
+
+static vxs_status mark_solid(const vxsi_stage *stage, const void *context)
+{
+    const placed_solid *placed = context;
+    const uint64_t *size = placed->root_slots.size;
+    vxsi_mark_solid_args args = {.solid = placed->solid, .root_slots = placed->root_slots};
+    VXSI_EVEN_LAUNCH(launch, mark_solid, &args, stage->topology->devices,
+                     stage->level == VXS_LEVEL_ROOT
+                         ? size[0] * size[1] * size[2]
+                         : vxsi_slot_count(stage->topology, stage->level));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    return vxsi_run(&launch);
+}
+
+/* Converts the solid to voxels, and finds the root slots around it. */
+static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, placed_solid *placed)
+{
+    int32_t low[3];
+    int32_t high[3];
+    double length_squared = 0;
+    solid.band = options->band;
+    solid.radius /= options->voxel_size;
+    for (int axis = 0; axis < 3; axis++) {
+        solid.centre[axis] = (solid.centre[axis] + options->center[axis]) / options->voxel_size;
+        solid.extent[axis] /= options->voxel_size;
+        double extent = solid.extent[solid.kind == VXSI_TORUS ? 0 : axis];
+        double from = solid.kind == VXSI_CAPSULE ? VXSI_MIN(extent, 0) : -extent;
+        double margin = solid.radius + solid.band + 1;
+        double bounds[] = {solid.centre[axis] + from - margin,
+                           solid.centre[axis] + VXSI_MAX(extent, 0) + margin};
+        if (!(bounds[0] >= INT32_MIN && bounds[1] <= INT32_MAX)) {
+            return VXSI_FAIL(VXS_ERROR_RANGE,
+                             "at this voxel size the shape reaches beyond the 32-bit coordinates");
+        }
+        low[axis] = (int32_t)bounds[0];
+        high[axis] = (int32_t)bounds[1];
+        length_squared += solid.extent[axis] * solid.extent[axis];
+    }
+    solid.per_length_squared = isnormal(length_squared) ? 1 / length_squared : 0;
+    vxs_box box = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+    *placed = (placed_solid){solid, vxsi_lattice_over(box, vxs_slot_shift(VXS_LEVEL_ROOT), false)};
+    return VXS_OK;
+}
+
+static vxs_status read_options(const vxs_shape_options *theirs, vxs_shape_options *options)
+{
+    VXSI_TRY(VXSI_STRUCT_IN(*options, theirs));
+    options->band = options->band == 0 ? 3 : options->band;
+    VXSI_REQUIRE(options->voxel_size > 0 && isfinite(options->voxel_size),
+                 "the voxel size must be a positive number, not %g", options->voxel_size);
+    VXSI_REQUIRE(options->band > 1 && options->band <= VXSI_MAX_BAND_VOXELS,
+                 "the band must be more than 1 voxel and at most %d, not %g", VXSI_MAX_BAND_VOXELS,
+                 options->band);
+    VXSI_REQUIRE(options->voxel_size >= 1e-30 && options->voxel_size <= 1e30,
+                 "a voxel size of %g is outside the range of float distances", options->voxel_size);
+    VXSI_REQUIRE(isfinite(options->center[0] + options->center[1] + options->center[2]),
+                 "the centre must be finite");
+    return VXS_OK;
+}
+
+static vxs_status fill(vxs_device_mesh *devices, const placed_solid *placed,
+                       const vxs_shape_options *options, vxs_grid **grid)
+{
+    float background = (float)(options->band * options->voxel_size);
+    vxs_transform transform = vxs_transform_uniform(options->voxel_size);
+    vxs_grid_desc desc = {.struct_size = sizeof desc,
+                          .name = options->name,
+                          .grid_class = VXS_CLASS_LEVEL_SET,
+                          .background = &background,
+                          .transform = &transform};
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    vxsi_blueprint blueprint = {
+        .mark = mark_solid, .context = placed, .value_bytes = sizeof(float)};
+    VXSI_TRY(vxsi_desc_create(&desc, &described));
+    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_grid_create(topology, described, grid));
+    VXSI_TRY(vxsi_grid_create_leaves(*grid));
+    VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
+    vxsi_fill_solid_args args = {.solid = placed->solid, .voxel_size = options->voxel_size};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(fill_solid, &args, topology);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.leaves, (*grid)->channels[0].leaves);
+    return vxsi_run(&launch);
+}
+
+static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_options *theirs,
+                        vxs_grid **grid)
+{
+    vxs_shape_options options;
+    placed_solid placed;
+    VXSI_TRY(read_options(theirs, &options));
+    options.name = options.name ? options.name : wanted.name;
+    VXSI_TRY(place(wanted.solid, &options, &placed));
+    /* The band is at least a leaf thick, so what cannot fit is refused before any work. */
+    double bytes = wanted.area / (options.voxel_size * options.voxel_size) * 8 * sizeof(float);
+    VXSI_TRY(vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX));
+    VXSI_OWNED(vxs_grid) built = NULL;
+    VXSI_TRY(fill(devices, &placed, &options, &built));
+    VXSI_TRY(vxsi_band_settle(&built, false));
+    VXSI_MOVE(*grid, built);
+    return VXS_OK;
+}
+
+static vxs_status check_length(double length, const char *what)
+{
+    VXSI_REQUIRE(length > 0 && isfinite(length), "%s must be a positive number, not %g", what,
+                 length);
+    return VXS_OK;
+}
+
+vxs_status vxs_shape_sphere(vxs_device_mesh *device_mesh, double radius,
+                            const vxs_shape_options *options, vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER(device_mesh);
+    VXSI_TRY(check_length(radius, "the radius"));
+    shape sphere = {"sphere", {.kind = VXSI_CAPSULE, .radius = radius}, 4 * PI * radius * radius};
+    return build(device_mesh, sphere, options, grid);
+}
+
+vxs_status vxs_shape_box(vxs_device_mesh *device_mesh, const double size[3],
+                         const vxs_shape_options *options, vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER(device_mesh);
+    VXSI_REQUIRE_POINTER(size);
+    shape box = {.name = "box", .solid.kind = VXSI_CUBOID};
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_TRY(check_length(size[axis], "each side of the size"));
+        box.solid.extent[axis] = size[axis] / 2;
+        box.area += size[axis] * size[(axis + 1) % 3]; /* opposite faces may share their leaves */
+    }
+    return build(device_mesh, box, options, grid);
+}
+
+vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, double tube,
+                           const vxs_shape_options *options, vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER(device_mesh);
+    VXSI_TRY(check_length(radius, "the radius"));
+    VXSI_TRY(check_length(tube, "the tube's radius"));
+    VXSI_REQUIRE(tube <= radius, "the tube's radius, %g, is more than the ring's, %g", tube,
+                 radius);
+    shape torus = {"torus",
+                   {.kind = VXSI_TORUS, .extent = {radius}, .radius = tube},
+                   4 * PI * PI * radius * tube};
+    return build(device_mesh, torus, options, grid);
+}
+
+vxs_status vxs_shape_capsule(vxs_device_mesh *device_mesh, const double from[3], const double to[3],
+                             double radius, const vxs_shape_options *options, vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER(device_mesh);
+    VXSI_REQUIRE(from && to, "the capsule's ends are NULL");
+    VXSI_TRY(check_length(radius, "the radius"));
+    shape capsule = {.name = "capsule", .solid = {.kind = VXSI_CAPSULE, .radius = radius}};
+    double *extent = capsule.solid.extent;
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_REQUIRE(isfinite(from[axis]) && isfinite(to[axis]),
+                     "the capsule's ends must be finite");
+        capsule.solid.centre[axis] = from[axis];
+        extent[axis] = to[axis] - from[axis];
+    }
+    capsule.area = 2 * PI * radius * (2 * radius + vxsi_norm(extent[0], extent[1], extent[2]));
+    return build(device_mesh, capsule, options, grid);
+}
