@@ -1,1 +1,34 @@
 # File formats.
+
+libvoxspan_la_SOURCES += \
+	lib/io/bytes.h \
+	lib/io/codec.c \
+	lib/io/codec.h \
+	lib/io/file.c \
+	lib/io/format.h \
+	lib/io/message.c \
+	lib/io/message.h \
+	lib/io/sink.c \
+	lib/io/sink.h \
+	lib/io/source.c \
+	lib/io/source.h \
+	lib/io/stream.c \
+	lib/io/stream.h \
+	lib/io/tasks.c \
+	lib/io/tasks.h \
+	lib/io/vdb/decode.c \
+	lib/io/vdb/encode.c \
+	lib/io/vdb/list.c \
+	lib/io/vdb/map.c \
+	lib/io/vdb/metadata.c \
+	lib/io/vdb/nodes.c \
+	lib/io/vdb/nodes.h \
+	lib/io/vdb/read_grid.c \
+	lib/io/vdb/read_topology.c \
+	lib/io/vdb/reader.h \
+	lib/io/vdb/vdb.c \
+	lib/io/vdb/vdb.h \
+	lib/io/vdb/write.c \
+	lib/io/vdb/write_plan.c \
+	lib/io/vdb/write_tree.c \
+	lib/io/vdb/writer.h

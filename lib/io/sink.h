@@ -1,0 +1,28 @@
+/* An output file that appears whole or not at all. */
+#ifndef VXSI_IO_SINK_H
+#define VXSI_IO_SINK_H
+
+#include "base/status.h"
+
+typedef struct vxsi_sink {
+    int descriptor;
+    char *target;    /* the path, with symbolic links followed */
+    char *temporary; /* NULL when the target is a device, which is written in place */
+    uint64_t size;
+    uint64_t size_limit;
+    uint64_t written_back; /* the system has been asked to store this much */
+} vxsi_sink;
+
+/* Close the sink even after a failure. */
+vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path);
+
+/* Writes at any offset up to the present size. */
+vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size);
+
+/* Flushes the file to storage and puts it in the target's place. */
+vxs_status vxsi_sink_commit(vxsi_sink *sink);
+
+/* Removes whatever was not committed. */
+void vxsi_sink_close(vxsi_sink *sink);
+
+#endif

@@ -1,0 +1,88 @@
+#include "io/source.h"
+
+#include "io/message.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+vxs_status vxsi_source_open(vxsi_source *source, const char *path)
+{
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    source->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    struct stat facts;
+    if (source->descriptor < 0 || fstat(source->descriptor, &facts) != 0) {
+        return VXSI_FAIL_SYSTEM("cannot open");
+    }
+    if (!S_ISREG(facts.st_mode)) {
+        return VXSI_FAIL(VXS_ERROR_IO, "is %s, not a regular file", vxsi_file_kind(facts.st_mode));
+    }
+    if (facts.st_size <= 0) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "the file is empty");
+    }
+    source->size = (uint64_t)facts.st_size;
+    return VXS_OK;
+}
+
+void vxsi_source_close(vxsi_source *source)
+{
+    if (source->descriptor >= 0) {
+        close(source->descriptor);
+    }
+    source->descriptor = -1;
+}
+
+vxs_status vxsi_cursor_expect(const vxsi_cursor *cursor, uint64_t size)
+{
+    if (cursor->offset <= cursor->end && size <= cursor->end - cursor->offset) {
+        return VXS_OK;
+    }
+    if (cursor->end < cursor->source->size) {
+        return VXSI_FAIL_DAMAGED(cursor->offset, "%" PRIu64 " bytes run past the end of the grid",
+                                 size);
+    }
+    return VXSI_FAIL(VXS_ERROR_FORMAT,
+                     "truncated or damaged: %" PRIu64 " bytes are needed at byte %" PRIu64
+                     ", but the file ends at %" PRIu64,
+                     size, cursor->offset, cursor->end);
+}
+
+vxs_status vxsi_cursor_skip(vxsi_cursor *cursor, uint64_t size)
+{
+    VXSI_TRY(vxsi_cursor_expect(cursor, size));
+    cursor->offset += size;
+    return VXS_OK;
+}
+
+static vxs_status fill_window(vxsi_cursor *cursor, uint64_t size)
+{
+    size = VXSI_MIN(VXSI_MAX(size, cursor->read_ahead), cursor->end - cursor->offset);
+    cursor->window_offset = cursor->window_end = cursor->offset;
+    VXSI_TRY(vxsi_reserve(&cursor->window, &cursor->window_capacity, size + 1, 1));
+    for (uint64_t done = 0; done < size;) {
+        ssize_t count = pread(cursor->source->descriptor, cursor->window + done, size - done,
+                              (off_t)(cursor->offset + done));
+        if (count > 0) {
+            done += (uint64_t)count;
+        } else if (count == 0) {
+            return VXSI_FAIL(VXS_ERROR_FORMAT, "the file was truncated while it was open");
+        } else if (errno != EINTR) {
+            return VXSI_FAIL_SYSTEM("cannot read");
+        }
+    }
+    cursor->window_end += size;
+    return VXS_OK;
+}
+
+vxs_status vxsi_cursor_take(vxsi_cursor *cursor, uint64_t size, const uint8_t **bytes)
+{
+    VXSI_TRY(vxsi_cursor_expect(cursor, size));
+    if (!cursor->window || cursor->offset < cursor->window_offset ||
+        cursor->offset + size > cursor->window_end) {
+        VXSI_TRY(fill_window(cursor, size));
+    }
+    *bytes = cursor->window + (cursor->offset - cursor->window_offset);
+    cursor->offset += size;
+    return VXS_OK;
+}

@@ -1,0 +1,35 @@
+/* Appending to a file in order, from pieces that are encoded in parallel. */
+#ifndef VXSI_IO_STREAM_H
+#define VXSI_IO_STREAM_H
+
+#include "base/threads.h"
+#include "io/bytes.h"
+#include "io/sink.h"
+
+/* Tells files apart. It is no defence against someone who wants a collision. */
+typedef struct vxsi_digest {
+    uint64_t words[2];
+} vxsi_digest;
+
+typedef struct vxsi_stream {
+    vxsi_sink *sink;
+    vxsi_digest digest; /* of all that was appended, and of where it was cut into pieces */
+} vxsi_stream;
+
+/* Appends the bytes as one piece, and empties them. */
+vxs_status vxsi_stream_append(vxsi_stream *stream, vxsi_bytes *bytes);
+
+typedef struct vxsi_pieces {
+    uint64_t count;
+    /* Runs on the calling thread before each batch, which is vxsi_batch_tasks pieces long. */
+    vxs_status (*prepare)(void *context, uint64_t first_piece);
+    /* Runs on any thread, and adds one piece to empty bytes. */
+    vxs_status (*encode)(void *context, uint64_t piece, vxsi_bytes *bytes);
+    void *context;
+} vxsi_pieces;
+
+/* Each batch is written while the next is encoded. */
+vxs_status vxsi_stream_append_pieces(vxsi_stream *stream, const vxsi_threads *threads,
+                                     const vxsi_pieces *pieces);
+
+#endif

@@ -1,0 +1,213 @@
+/* Listing a file's grids: the header, then for each grid all that precedes its tree. */
+#include "io/message.h"
+#include "io/vdb/reader.h"
+
+enum { HEADER_READ_AHEAD = 16 << 10, SMALLEST_GRID_BYTES = 48 };
+
+typedef struct descriptor {
+    char *unique_name;
+    char *parent_name; /* empty unless the grid is an instance */
+} descriptor;
+
+typedef struct listing {
+    vxs_file *file;
+    vxsi_vdb_tree *trees;
+    descriptor *descriptors;
+    bool has_offsets;
+} listing;
+
+static void free_descriptors(listing *list)
+{
+    for (size_t i = 0; list->descriptors && i < list->file->grid_count; i++) {
+        free(list->descriptors[i].unique_name);
+        free(list->descriptors[i].parent_name);
+    }
+    free(list->descriptors);
+}
+
+static vxs_status read_header(vxsi_cursor *cursor, bool *has_offsets)
+{
+    uint32_t version = 0;
+    VXSI_TRY(vxsi_cursor_skip(cursor, VXSI_VDB_MAGIC_BYTES));
+    VXSI_TRY(VXSI_READ(cursor, version));
+    bool old = version < VXSI_VDB_OLDEST_VERSION;
+    if (old || version > VXSI_VDB_NATIVE_HALF_VERSION) {
+        return VXSI_FAIL(
+            VXS_ERROR_UNSUPPORTED, ".vdb version %u is too %s; Voxspan reads versions %d to %d",
+            version, old ? "old" : "new", VXSI_VDB_OLDEST_VERSION, VXSI_VDB_NATIVE_HALF_VERSION);
+    }
+    uint32_t library_version[2];
+    uint8_t offsets_flag = 0;
+    VXSI_TRY(VXSI_READ(cursor, library_version));
+    VXSI_TRY(VXSI_READ(cursor, offsets_flag));
+    *has_offsets = offsets_flag;
+    return vxsi_cursor_skip(cursor, VXSI_VDB_UUID_BYTES);
+}
+
+static bool remove_suffix(char *text, const char *suffix)
+{
+    size_t length = strlen(text);
+    size_t tail = strlen(suffix);
+    bool found = length >= tail && strcmp(text + length - tail, suffix) == 0;
+    if (found) {
+        text[length - tail] = 0;
+    }
+    return found;
+}
+
+/* Shortens "Tree_float_5_4_3" to "float". A tree of another shape keeps its whole name. */
+static void parse_type(char *name, vxsi_vdb_tree *tree)
+{
+    size_t prefix = strlen("Tree_");
+    tree->half_suffix = remove_suffix(name, VXSI_VDB_HALF_SUFFIX);
+    if (strncmp(name, "Tree_", prefix) == 0 && remove_suffix(name + prefix, "_5_4_3")) {
+        memmove(name, name + prefix, strlen(name + prefix) + 1);
+        tree->type = vxsi_vdb_type_named(name);
+    }
+}
+
+static vxs_status set_name(vxsi_listed_grid *grid, const char *name, size_t length)
+{
+    char *copy = vxsi_duplicate(name, length);
+    if (!copy) {
+        return VXS_ERROR_MEMORY;
+    }
+    free(grid->name);
+    grid->name = copy;
+    return VXS_OK;
+}
+
+/* Confines the cursor to the grid. */
+static vxs_status read_offsets(vxsi_cursor *cursor, bool has_offsets)
+{
+    vxsi_vdb_offsets offsets;
+    VXSI_TRY(VXSI_READ(cursor, offsets));
+    if (!has_offsets) {
+        return VXS_OK;
+    }
+    if (offsets.grid < cursor->offset || offsets.end <= offsets.grid) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof offsets,
+                                 "its offsets are impossible, as when writing was cut short");
+    }
+    VXSI_TRY(vxsi_cursor_expect(cursor, offsets.end - cursor->offset));
+    cursor->offset = offsets.grid;
+    cursor->end = offsets.end;
+    return VXS_OK;
+}
+
+static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid)
+{
+    VXSI_TRY(vxs_metadata_create(NULL, &grid->metadata));
+    VXSI_TRY(vxsi_vdb_read_metadata(cursor, grid->metadata));
+    vxsi_vdb_remove_storage_entries(grid->metadata);
+    grid->grid_class = vxsi_vdb_class_of(grid->metadata);
+    const char *name = vxsi_vdb_text_entry(grid->metadata, "name");
+    if (name) {
+        VXSI_TRY(set_name(grid, name, strlen(name)));
+    }
+    return vxsi_vdb_read_transform(cursor, &grid->transform);
+}
+
+/* Without offsets, only walking a tree finds its end. */
+static vxs_status find_end(const vxsi_source *source, vxsi_vdb_tree *tree)
+{
+    VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
+    VXSI_VDB_TOPOLOGY topology = {0};
+    VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, NULL, &topology));
+    VXSI_TRY(vxsi_vdb_skip_leaves(&cursor, &topology, 0, topology.leaf_count));
+    tree->end = cursor.offset;
+    return VXS_OK;
+}
+
+/* Reads on from the grid's unique name, and leaves the cursor at the next grid's. */
+static vxs_status list_grid(vxsi_cursor *cursor, const listing *list, size_t position)
+{
+    vxsi_listed_grid *grid = &list->file->grids[position];
+    vxsi_vdb_tree *tree = &list->trees[position];
+    VXSI_TRY(vxsi_vdb_read_name(cursor, &grid->type_name));
+    parse_type(grid->type_name, tree);
+    grid->readable = tree->type != NULL;
+    VXSI_TRY(vxsi_vdb_read_name(cursor, &list->descriptors[position].parent_name));
+    VXSI_TRY(read_offsets(cursor, list->has_offsets));
+    VXSI_TRY(VXSI_READ(cursor, tree->flags));
+    if (tree->flags > (VXSI_VDB_FLAG_ZIP | VXSI_VDB_FLAG_ACTIVE_ONLY | VXSI_VDB_FLAG_BLOSC)) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof tree->flags,
+                                 "unknown compression flags 0x%x", tree->flags);
+    }
+    VXSI_TRY(read_labels(cursor, grid));
+    tree->offset = cursor->offset;
+    tree->end = cursor->end;
+    if (!list->has_offsets) {
+        if (list->descriptors[position].parent_name[0]) {
+            tree->end = tree->offset;
+        } else if (grid->readable) {
+            VXSI_TRY(find_end(cursor->source, tree));
+        } else if (position + 1 < list->file->grid_count) {
+            return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                             "Voxspan cannot read its type %s, and in a file without grid offsets "
+                             "that hides the grids after it",
+                             vxsi_quote(grid->type_name).text);
+        }
+    }
+    cursor->offset = tree->end;
+    cursor->end = cursor->source->size;
+    return VXS_OK;
+}
+
+/* An instance reads its parent's tree under its own name, metadata and transform. */
+static vxs_status adopt_parent_tree(const listing *list, size_t position)
+{
+    const char *parent_name = list->descriptors[position].parent_name;
+    if (!parent_name[0]) {
+        return VXS_OK;
+    }
+    for (size_t i = 0; i < list->file->grid_count; i++) {
+        const descriptor *parent = &list->descriptors[i];
+        if (!parent->parent_name[0] && strcmp(parent->unique_name, parent_name) == 0 &&
+            list->trees[i].type == list->trees[position].type) {
+            list->trees[position] = list->trees[i];
+            return VXS_OK;
+        }
+    }
+    return VXSI_FAIL(VXS_ERROR_FORMAT,
+                     "damaged: it is an instance of %s, but no tree of its type has that name",
+                     vxsi_quote(parent_name).text);
+}
+
+static vxs_status allocate_grids(vxsi_cursor *cursor, listing *list)
+{
+    uint32_t count = 0;
+    VXSI_TRY(VXSI_READ(cursor, count));
+    if (count > VXSI_VDB_MOST_ITEMS) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof count, "%u grids; the limit is %d", count,
+                                 VXSI_VDB_MOST_ITEMS);
+    }
+    VXSI_TRY(vxsi_cursor_expect(cursor, (uint64_t)count * SMALLEST_GRID_BYTES));
+    VXSI_TRY(VXSI_NEW(list->trees, count));
+    list->file->details = list->trees;
+    VXSI_TRY(VXSI_NEW(list->descriptors, count));
+    VXSI_TRY(VXSI_NEW(list->file->grids, count));
+    list->file->grid_count = count;
+    return VXS_OK;
+}
+
+vxs_status vxsi_vdb_list(vxs_file *file)
+{
+    __attribute__((cleanup(free_descriptors))) listing list = {.file = file};
+    VXSI_CURSOR cursor = vxsi_cursor_at(&file->source, 0, file->source.size, HEADER_READ_AHEAD);
+    VXSI_TRY(read_header(&cursor, &list.has_offsets));
+    VXSI_TRY(vxsi_vdb_read_metadata(&cursor, file->metadata));
+    VXSI_TRY(allocate_grids(&cursor, &list));
+    for (size_t i = 0; i < file->grid_count; i++) {
+        VXSI_TRY(vxsi_vdb_read_name(&cursor, &list.descriptors[i].unique_name));
+        const char *name = list.descriptors[i].unique_name;
+        size_t length = (size_t)(strchrnul(name, VXSI_VDB_NAME_SEPARATOR) - name);
+        VXSI_TRY(set_name(&file->grids[i], name, length));
+        vxs_status status = list_grid(&cursor, &list, i);
+        VXSI_TRY(vxsi_blame_grid(status, i, file->grids[i].name));
+    }
+    for (size_t i = 0; i < file->grid_count; i++) {
+        VXSI_TRY(vxsi_blame_grid(adopt_parent_tree(&list, i), i, file->grids[i].name));
+    }
+    return VXS_OK;
+}

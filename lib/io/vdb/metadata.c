@@ -1,0 +1,174 @@
+/* Metadata as .vdb stores it, and the entries that OpenVDB gives a meaning. */
+#include "io/message.h"
+#include "io/vdb/nodes.h"
+
+#include <strings.h>
+#include <voxspan/statistics.h>
+
+static const char *const class_names[] = {[VXS_CLASS_UNKNOWN] = "unknown",
+                                          [VXS_CLASS_LEVEL_SET] = "level set",
+                                          [VXS_CLASS_FOG] = "fog volume",
+                                          [VXS_CLASS_STAGGERED] = "staggered"};
+
+static bool is_private_type(const char *type)
+{
+    return strncmp(type, "__", 2) == 0;
+}
+
+/* OpenVDB ignores the stated size of a type it knows, so a wrong one would derail it. */
+static vxs_status check_entry(const vxs_metadata_entry *entry)
+{
+    static const struct {
+        const char *type;
+        size_t size;
+    } fixed[] = {{"bool", 1},   {"half", 2},   {"float", 4},  {"int32", 4},  {"double", 8},
+                 {"int64", 8},  {"vec2i", 8},  {"vec2s", 8},  {"vec2d", 16}, {"vec3i", 12},
+                 {"vec3s", 12}, {"vec3d", 24}, {"vec4i", 16}, {"vec4s", 16}, {"vec4d", 32},
+                 {"mat4s", 64}, {"mat4d", 128}};
+    VXSI_REQUIRE(entry->name[0], "a metadata entry has no name");
+    VXSI_REQUIRE(entry->size <= UINT32_MAX, "metadata %s is 4 GiB or more",
+                 vxsi_quote(entry->name).text);
+    for (size_t i = 0; i < VXSI_COUNT_OF(fixed); i++) {
+        VXSI_REQUIRE(entry->size == fixed[i].size || strcmp(entry->type, fixed[i].type) != 0,
+                     "metadata %s has %zu bytes, but a %s has %zu", vxsi_quote(entry->name).text,
+                     entry->size, fixed[i].type, fixed[i].size);
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_entry(vxsi_cursor *cursor, vxs_metadata *metadata)
+{
+    VXSI_FREED char *name = NULL;
+    VXSI_FREED char *type = NULL;
+    uint32_t size = 0;
+    VXSI_TRY(vxsi_vdb_read_name(cursor, &name));
+    VXSI_TRY(vxsi_vdb_read_name(cursor, &type));
+    VXSI_TRY(VXSI_READ(cursor, size));
+    if (is_private_type(type)) {
+        return vxsi_cursor_skip(cursor, size);
+    }
+    const uint8_t *value = NULL;
+    VXSI_TRY(vxsi_cursor_take(cursor, size, &value));
+    vxs_metadata_entry entry = {name, type, value, size};
+    VXSI_TRY(vxsi_blame_file(check_entry(&entry)));
+    return vxsi_blame_file(vxs_metadata_set(metadata, &entry));
+}
+
+vxs_status vxsi_vdb_read_metadata(vxsi_cursor *cursor, vxs_metadata *metadata)
+{
+    uint32_t count = 0;
+    VXSI_TRY(VXSI_READ(cursor, count));
+    if (count > VXSI_VDB_MOST_ITEMS) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof count,
+                                 "%u metadata entries; the limit is %d", count,
+                                 VXSI_VDB_MOST_ITEMS);
+    }
+    for (uint32_t i = 0; i < count; i++) {
+        VXSI_TRY(read_entry(cursor, metadata));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_vdb_put_metadata(vxsi_bytes *bytes, const vxs_metadata *metadata)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < vxs_metadata_count(metadata); i++) {
+        count += !is_private_type(vxs_metadata_at(metadata, i)->type);
+    }
+    if (count > VXSI_VDB_MOST_ITEMS) {
+        return VXSI_FAIL(VXS_ERROR_RANGE, "%zu metadata entries; the limit is %d", count,
+                         VXSI_VDB_MOST_ITEMS);
+    }
+    VXSI_PUT(bytes, uint32_t, count);
+    for (size_t i = 0; i < vxs_metadata_count(metadata); i++) {
+        const vxs_metadata_entry *entry = vxs_metadata_at(metadata, i);
+        if (!is_private_type(entry->type)) {
+            VXSI_TRY(check_entry(entry));
+            vxsi_vdb_put_name(bytes, entry->name);
+            vxsi_vdb_put_name(bytes, entry->type);
+            VXSI_PUT(bytes, uint32_t, entry->size);
+            vxsi_bytes_put(bytes, entry->value, entry->size);
+        }
+    }
+    return bytes->status;
+}
+
+static const void *typed_value(const vxs_metadata *metadata, const char *name, const char *type)
+{
+    const vxs_metadata_entry *entry = vxs_metadata_find(metadata, name);
+    return entry && strcmp(entry->type, type) == 0 ? entry->value : NULL;
+}
+
+const char *vxsi_vdb_text_entry(const vxs_metadata *metadata, const char *name)
+{
+    return typed_value(metadata, name, "string");
+}
+
+vxs_grid_class vxsi_vdb_class_of(const vxs_metadata *metadata)
+{
+    const char *text = vxsi_vdb_text_entry(metadata, "class");
+    for (size_t i = 0; text && i < VXSI_COUNT_OF(class_names); i++) {
+        if (strcasecmp(text, class_names[i]) == 0) {
+            return (vxs_grid_class)i;
+        }
+    }
+    return VXS_CLASS_UNKNOWN;
+}
+
+void vxsi_vdb_remove_storage_entries(vxs_metadata *metadata)
+{
+    static const char *const names[] = {"file_bbox_max",     "file_bbox_min",  "file_compression",
+                                        "file_delayed_load", "file_mem_bytes", "file_voxel_count"};
+    for (size_t i = 0; i < VXSI_COUNT_OF(names); i++) {
+        vxs_metadata_remove(metadata, names[i]);
+    }
+}
+
+static vxs_status set_value(vxs_metadata *metadata, const char *name, const char *type,
+                            const void *value, size_t size)
+{
+    return vxs_metadata_set(metadata, &(vxs_metadata_entry){name, type, value, size});
+}
+
+static vxs_status set_text(vxs_metadata *metadata, const char *name, const char *text)
+{
+    return set_value(metadata, name, "string", text, strlen(text));
+}
+
+/* An absent entry agrees with an empty name, an unknown class and full-width storage. */
+static vxs_status correct_labels(vxs_metadata *metadata, const vxs_grid *grid, bool half)
+{
+    vxs_grid_desc desc = {.struct_size = sizeof desc};
+    VXSI_TRY(vxs_grid_describe(grid, &desc));
+    const char *name = vxsi_vdb_text_entry(metadata, "name");
+    if (strcmp(name ? name : "", desc.name) != 0) {
+        VXSI_TRY(set_text(metadata, "name", desc.name));
+    }
+    if (vxsi_vdb_class_of(metadata) != desc.grid_class) {
+        VXSI_TRY(set_text(metadata, "class", class_names[desc.grid_class]));
+    }
+    const uint8_t *says_half = typed_value(metadata, "is_saved_as_half_float", "bool");
+    if ((says_half && *says_half) != half) {
+        VXSI_TRY(set_value(metadata, "is_saved_as_half_float", "bool", &half, 1));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid *grid,
+                                    const vxsi_vdb_tree *tree, uint64_t memory_bytes)
+{
+    static const char *const compressions[] = {[VXS_CODEC_NONE] = "active values",
+                                               [VXS_CODEC_ZIP] = "zip + active values",
+                                               [VXS_CODEC_BLOSC] = "blosc + active values"};
+    VXSI_TRY(correct_labels(metadata, grid, tree->half_suffix));
+    vxsi_vdb_remove_storage_entries(metadata);
+    vxs_statistics statistics = {.struct_size = sizeof statistics};
+    VXSI_TRY(vxs_grid_statistics(grid, &statistics));
+    vxs_box empty = {{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}};
+    vxs_box box = statistics.active_voxels ? statistics.bbox : empty;
+    VXSI_TRY(set_value(metadata, "file_bbox_min", "vec3i", &box.min, sizeof box.min));
+    VXSI_TRY(set_value(metadata, "file_bbox_max", "vec3i", &box.max, sizeof box.max));
+    VXSI_TRY(set_value(metadata, "file_voxel_count", "int64", &statistics.active_voxels, 8));
+    VXSI_TRY(set_value(metadata, "file_mem_bytes", "int64", &memory_bytes, 8));
+    return set_text(metadata, "file_compression", compressions[vxsi_vdb_codec_of(tree)]);
+}

@@ -1,0 +1,187 @@
+/* Reading one grid: its topology, then its leaves in batches. */
+#include "device/device_mesh.h"
+#include "io/message.h"
+#include "io/tasks.h"
+#include "io/vdb/reader.h"
+
+#include <voxspan/draft.h>
+
+typedef struct task_offsets {
+    uint64_t at[VXSI_MOST_BATCH_TASKS + 1];
+} task_offsets;
+
+typedef struct leaf_reader {
+    const vxsi_vdb_topology *topology;
+    vxsi_cursor *scout; /* runs one batch ahead of the decoding */
+    uint64_t end;
+    vxsi_vdb_batch batch;
+    uint64_t first; /* the ordinal of the batch's first leaf */
+    task_offsets offsets, next_offsets;
+} leaf_reader;
+
+static vxs_status read_bool_leaf(vxsi_cursor *cursor, const vxsi_vdb_type *type,
+                                 const vxsi_vdb_node *node)
+{
+    VXSI_TRY(vxsi_cursor_skip(cursor, sizeof(vxs_coord)));
+    vxs_mask stored;
+    if (!type->is_mask) {
+        VXSI_TRY(VXSI_READ(cursor, stored));
+    }
+    for (size_t slot = 0; node->values && slot < VXS_LEAF_VOXELS; slot++) {
+        node->values[slot] = vxsi_vdb_bit(type->is_mask ? node->active : stored.words, slot);
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_leaf(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
+                            uint64_t ordinal, vxsi_vdb_node node)
+{
+    vxs_mask mask;
+    VXSI_TRY(VXSI_READ(cursor, mask));
+    if (memcmp(&mask, &topology->masks[ordinal], sizeof mask) != 0) {
+        vxs_coord at = topology->origins[ordinal];
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof mask,
+                                 "the two masks of the leaf at (%d, %d, %d) differ", at.x, at.y,
+                                 at.z);
+    }
+    node.active = mask.words;
+    return topology->coding.type->element == VXS_TYPE_BOOL
+               ? read_bool_leaf(cursor, topology->coding.type, &node)
+               : vxsi_vdb_decode_values(cursor, &topology->coding, &node);
+}
+
+vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
+                                uint64_t first, uint64_t end)
+{
+    for (uint64_t ordinal = first; ordinal < end; ordinal++) {
+        VXSI_TRY(read_leaf(cursor, topology, ordinal, (vxsi_vdb_node){.slots = VXS_LEAF_VOXELS}));
+    }
+    return VXS_OK;
+}
+
+/* Finds where each task of the batch from ordinal first begins. A fault is left for the task that
+ * holds it to report, so that the earliest one in the file is named. */
+static void scout_batch(leaf_reader *reader, uint64_t first)
+{
+    uint64_t batch_end = VXSI_MIN(first + reader->batch.capacity, reader->topology->leaf_count);
+    uint64_t *offset = reader->next_offsets.at;
+    *offset = reader->scout->offset;
+    for (; first < batch_end; first += reader->batch.leaves_per_task) {
+        uint64_t end = VXSI_MIN(first + reader->batch.leaves_per_task, batch_end);
+        if (vxsi_vdb_skip_leaves(reader->scout, reader->topology, first, end) != VXS_OK) {
+            reader->scout->offset = reader->end;
+        }
+        *++offset = reader->scout->offset;
+    }
+}
+
+static vxs_status decode_task(const leaf_reader *reader, uint64_t task)
+{
+    const vxsi_vdb_topology *topology = reader->topology;
+    const vxsi_vdb_type *type = topology->coding.type;
+    const vxsi_vdb_batch *batch = &reader->batch;
+    const uint64_t *offset = &reader->offsets.at[task];
+    uint64_t read_ahead = VXSI_MIN(offset[1] - offset[0], (uint64_t)2 * VXSI_VDB_READ_AHEAD);
+    VXSI_CURSOR cursor = vxsi_cursor_at(topology->source, *offset, reader->end, read_ahead);
+    vxsi_vdb_node node = {.slots = VXS_LEAF_VOXELS};
+    VXSI_FREED uint8_t *block = NULL;
+    VXSI_TRY(vxsi_vdb_node_allocate(&node, &topology->coding, &block));
+    uint64_t end =
+        VXSI_MIN((task + 1) * batch->leaves_per_task, topology->leaf_count - reader->first);
+    for (uint64_t leaf = task * batch->leaves_per_task; leaf < end; leaf++) {
+        if (type->channels == 1) {
+            node.values = batch->channels[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
+        }
+        VXSI_TRY(read_leaf(&cursor, topology, reader->first + leaf, node));
+        if (type->channels > 1) {
+            vxsi_vdb_split_channels(batch, leaf, type->element_size, node.values);
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status scout_or_decode(void *context, uint64_t number)
+{
+    leaf_reader *reader = context;
+    if (number > 0) {
+        return decode_task(reader, number - 1);
+    }
+    scout_batch(reader, reader->first + reader->batch.capacity);
+    return VXS_OK;
+}
+
+static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
+                              const vxsi_threads *threads, const vxs_progress *progress,
+                              vxs_draft *draft)
+{
+    leaf_reader reader = {.topology = topology, .scout = cursor, .end = cursor->end};
+    const vxsi_vdb_type *type = topology->coding.type;
+    VXSI_FREED uint8_t *block = NULL;
+    VXSI_TRY(vxsi_vdb_batch_allocate(&reader.batch, type, vxsi_batch_tasks(threads),
+                                     topology->leaf_count, &block));
+    scout_batch(&reader, 0);
+    for (; reader.first < topology->leaf_count; reader.first += reader.batch.capacity) {
+        VXSI_TRY(
+            vxsi_progress_report(progress, (double)reader.first / (double)topology->leaf_count));
+        reader.offsets = reader.next_offsets;
+        uint64_t count = VXSI_MIN(reader.batch.capacity, topology->leaf_count - reader.first);
+        uint64_t tasks = vxsi_divide_up(count, reader.batch.leaves_per_task);
+        VXSI_TRY(vxsi_run_tasks(threads, 1 + tasks, scout_or_decode, &reader));
+        for (uint32_t channel = 0; channel < type->channels; channel++) {
+            VXSI_TRY(vxs_draft_write_values(draft, channel, reader.first, count,
+                                            reader.batch.channels[channel]));
+        }
+    }
+    return vxsi_progress_report(progress, 1);
+}
+
+static vxs_status make_draft(vxs_device_mesh *device_mesh, const vxsi_listed_grid *listed,
+                             const vxsi_vdb_tree *tree, const vxsi_vdb_topology *topology,
+                             vxs_draft **draft)
+{
+    vxs_grid_desc desc = {.struct_size = sizeof desc,
+                          .name = listed->name,
+                          .grid_class = listed->grid_class,
+                          .type = tree->type->element,
+                          .channels = tree->type->channels,
+                          .background = topology->coding.background,
+                          .transform = &listed->transform,
+                          .metadata = listed->metadata,
+                          .half_storage = tree->half_suffix};
+    vxs_layout layout = {.struct_size = sizeof layout,
+                         .leaf_count = topology->leaf_count,
+                         .origins = topology->origins,
+                         .masks = topology->masks,
+                         .tile_count = topology->all_tiles.count,
+                         .tiles = topology->all_tiles.tiles,
+                         .tile_values = topology->all_tiles.values};
+    return vxsi_blame_file(vxs_draft_from_layout(device_mesh, &desc, &layout, draft));
+}
+
+vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
+                         const vxs_read_options *options, vxs_grid **grid)
+{
+    const vxsi_listed_grid *listed = &file->grids[position];
+    const vxsi_vdb_tree *tree = (const vxsi_vdb_tree *)file->details + position;
+    if (!listed->readable) {
+        bool points = strncmp(listed->type_name, "ptdataidx", strlen("ptdataidx")) == 0;
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "Voxspan cannot read grids of type %s%s",
+                         vxsi_quote(listed->type_name).text, points ? " (point data)" : "");
+    }
+    const vxsi_threads *threads = vxsi_device_mesh_threads(device_mesh);
+    VXSI_CURSOR cursor =
+        vxsi_cursor_at(&file->source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
+    VXSI_VDB_TOPOLOGY topology = {0};
+    VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, &options->progress, &topology));
+    /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
+    VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
+    VXSI_TRY(vxsi_vdb_decode_tiles(&topology, threads));
+    vxs_draft *draft = NULL;
+    VXSI_TRY(make_draft(device_mesh, listed, tree, &topology, &draft));
+    vxs_status status = read_leaves(&cursor, &topology, threads, &options->progress, draft);
+    if (status != VXS_OK) {
+        vxs_draft_release(draft);
+        return status;
+    }
+    return vxs_draft_commit(draft, grid);
+}

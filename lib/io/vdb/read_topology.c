@@ -1,0 +1,275 @@
+/* Reading the root, the upper and lower nodes, and the leaves' masks. */
+#include "io/message.h"
+#include "io/tasks.h"
+#include "io/vdb/reader.h"
+
+enum { ROOT_SIDE = 4096, BRANCHES_PER_REPORT = 4096 };
+
+typedef struct branch_masks {
+    uint64_t children[VXSI_VDB_MOST_WORDS];
+    uint64_t active[VXSI_VDB_MOST_WORDS];
+} branch_masks;
+
+static void free_tiles(vxsi_vdb_tile_list *list)
+{
+    free(list->tiles);
+    free(list->values);
+    *list = (vxsi_vdb_tile_list){0};
+}
+
+void vxsi_vdb_topology_free(vxsi_vdb_topology *topology)
+{
+    for (size_t i = 0; i < topology->branch_count; i++) {
+        free_tiles(&topology->branches[i].found);
+    }
+    free_tiles(&topology->root_tiles);
+    free_tiles(&topology->all_tiles);
+    free(topology->branches);
+    free(topology->origins);
+    free(topology->masks);
+}
+
+static vxs_status allocate_tiles(vxsi_vdb_tile_list *list, size_t count, size_t value_size)
+{
+    VXSI_TRY(VXSI_NEW(list->tiles, count));
+    return VXSI_NEW(list->values, vxsi_size_product(count, value_size));
+}
+
+static vxs_coord slot_origin(const vxsi_vdb_branch *branch, size_t slot)
+{
+    uint32_t bits = vxsi_vdb_side_bits(branch->level);
+    uint32_t shift = vxs_slot_shift(branch->level);
+    size_t last = (1U << bits) - 1;
+    return vxs_coord_of(branch->origin.x + (int32_t)(slot >> 2 * bits << shift),
+                        branch->origin.y + (int32_t)((slot >> bits & last) << shift),
+                        branch->origin.z + (int32_t)((slot & last) << shift));
+}
+
+static vxs_status read_branch(vxsi_cursor *cursor, const vxsi_vdb_coding *coding,
+                              branch_masks *masks, vxsi_vdb_node node)
+{
+    VXSI_TRY(vxsi_cursor_read(cursor, masks->children, node.slots / 8));
+    VXSI_TRY(vxsi_cursor_read(cursor, masks->active, node.slots / 8));
+    node.active = masks->active;
+    return vxsi_vdb_decode_values(cursor, coding, &node);
+}
+
+/* Notes where a branch lies, and reads its masks. */
+static vxs_status scan_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
+                              vxsi_vdb_branch *branch, branch_masks *masks)
+{
+    branch->offset = cursor->offset;
+    VXSI_TRY(read_branch(cursor, &topology->coding, masks,
+                         (vxsi_vdb_node){.slots = vxsi_vdb_slots(branch->level)}));
+    branch->end = cursor->offset;
+    VXSI_TRY(vxsi_reserve(&topology->branches, &topology->branch_capacity,
+                          topology->branch_count + 1, sizeof *branch));
+    topology->branches[topology->branch_count++] = *branch;
+    return VXS_OK;
+}
+
+static vxs_status scan_lower(vxsi_cursor *cursor, vxsi_vdb_topology *topology, vxs_coord origin)
+{
+    vxsi_vdb_branch lower = {.origin = origin, .level = VXS_LEVEL_LOWER};
+    branch_masks masks;
+    VXSI_TRY(scan_branch(cursor, topology, &lower, &masks));
+    size_t count = vxsi_vdb_count_bits(masks.children, VXSI_VDB_LOWER_SLOTS);
+    if (count == 0) {
+        return VXS_OK;
+    }
+    size_t total = topology->leaf_count + count;
+    VXSI_TRY(vxsi_cursor_expect(cursor, count * sizeof(vxs_mask)));
+    VXSI_TRY(vxsi_reserve(&topology->origins, &topology->origin_capacity, total, sizeof origin));
+    VXSI_TRY(vxsi_reserve(&topology->masks, &topology->mask_capacity, total, sizeof(vxs_mask)));
+    VXSI_TRY(
+        vxsi_cursor_read(cursor, topology->masks + topology->leaf_count, count * sizeof(vxs_mask)));
+    for (size_t word = 0; word < VXSI_VDB_LOWER_SLOTS / 64; word++) {
+        for (uint64_t bits = masks.children[word]; bits; bits &= bits - 1) {
+            topology->origins[topology->leaf_count++] =
+                slot_origin(&lower, vxsi_vdb_lowest_slot(word, bits));
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status scan_upper(vxsi_cursor *cursor, vxsi_vdb_topology *topology, vxs_coord origin)
+{
+    vxsi_vdb_branch upper = {.origin = origin, .level = VXS_LEVEL_UPPER};
+    branch_masks masks;
+    VXSI_TRY(scan_branch(cursor, topology, &upper, &masks));
+    for (size_t word = 0; word < VXSI_VDB_UPPER_SLOTS / 64; word++) {
+        for (uint64_t bits = masks.children[word]; bits; bits &= bits - 1) {
+            VXSI_TRY(scan_lower(cursor, topology,
+                                slot_origin(&upper, vxsi_vdb_lowest_slot(word, bits))));
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_root_origin(vxsi_cursor *cursor, vxs_coord *origin)
+{
+    VXSI_TRY(VXSI_READ(cursor, *origin));
+    if (origin->x % ROOT_SIDE || origin->y % ROOT_SIDE || origin->z % ROOT_SIDE) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof *origin,
+                                 "the root has an entry at (%d, %d, %d), not a multiple of %d",
+                                 origin->x, origin->y, origin->z, ROOT_SIDE);
+    }
+    return VXS_OK;
+}
+
+static bool is_tile(const vxsi_vdb_coding *coding, bool active, const uint8_t *value)
+{
+    return active || memcmp(value, coding->background, coding->value_size) != 0;
+}
+
+/* Any byte but zero is true, and a grid holds only 0 and 1. */
+static void normalize_bools(const vxsi_vdb_type *type, uint8_t *values, size_t count)
+{
+    for (size_t i = 0; type->element == VXS_TYPE_BOOL && i < count; i++) {
+        values[i] = values[i] != 0;
+    }
+}
+
+static vxs_status read_root_tiles(vxsi_cursor *cursor, vxsi_vdb_topology *topology, uint32_t count)
+{
+    const vxsi_vdb_coding *coding = &topology->coding;
+    vxsi_vdb_tile_list *list = &topology->root_tiles;
+    VXSI_TRY(vxsi_cursor_expect(cursor, count * (sizeof(vxs_coord) + coding->value_size + 1)));
+    VXSI_TRY(allocate_tiles(list, count, coding->value_size));
+    for (uint32_t i = 0; i < count; i++) {
+        vxs_coord origin;
+        uint8_t *value = list->values + list->count * coding->value_size;
+        uint8_t active = 0;
+        VXSI_TRY(read_root_origin(cursor, &origin));
+        VXSI_TRY(vxsi_cursor_read(cursor, value, coding->value_size));
+        VXSI_TRY(VXSI_READ(cursor, active));
+        normalize_bools(coding->type, value, 1);
+        if (is_tile(coding, active, value)) {
+            list->tiles[list->count++] = (vxs_tile){origin, ROOT_SIDE, active != 0};
+        }
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_background(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
+                                  vxsi_vdb_coding *coding)
+{
+    int32_t buffer_count = 0;
+    VXSI_TRY(VXSI_READ(cursor, buffer_count));
+    if (buffer_count != 1) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof buffer_count,
+                                 "the tree has %d buffers a leaf, not 1", buffer_count);
+    }
+    uint8_t background[VXSI_VDB_LARGEST_VALUE] = {0};
+    VXSI_TRY(vxsi_cursor_read(cursor, background,
+                              (size_t)tree->type->element_size * tree->type->channels));
+    normalize_bools(tree->type, background, 1);
+    *coding = vxsi_vdb_coding_of(tree, background);
+    return VXS_OK;
+}
+
+vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
+                                  const vxs_progress *progress, vxsi_vdb_topology *topology)
+{
+    topology->source = cursor->source;
+    uint32_t tile_count = 0;
+    uint32_t child_count = 0;
+    VXSI_TRY(read_background(cursor, tree, &topology->coding));
+    VXSI_TRY(VXSI_READ(cursor, tile_count));
+    VXSI_TRY(VXSI_READ(cursor, child_count));
+    VXSI_TRY(read_root_tiles(cursor, topology, tile_count));
+    uint64_t least_key = 0;
+    size_t next_report = 0;
+    for (uint32_t i = 0; i < child_count; i++) {
+        if (topology->branch_count >= next_report) {
+            VXSI_TRY(vxsi_progress_report(progress, 0));
+            next_report = topology->branch_count + BRANCHES_PER_REPORT;
+        }
+        vxs_coord origin;
+        VXSI_TRY(read_root_origin(cursor, &origin));
+        /* The leaves' values could then follow either this order or the sorted one. */
+        if (vxs_root_key(origin) < least_key) {
+            return VXSI_FAIL_DAMAGED(cursor->offset - sizeof origin,
+                                     "the root's children are repeated or out of order");
+        }
+        least_key = vxs_root_key(origin) + 1;
+        VXSI_TRY(scan_upper(cursor, topology, origin));
+    }
+    return VXS_OK;
+}
+
+VXS_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const vxsi_vdb_node *node,
+                             const uint8_t *background, size_t size)
+{
+    for (size_t word = 0; word < node->slots / 64; word++) {
+        uint64_t differs = 0;
+        for (size_t bit = 0; bit < 64; bit++) {
+            const uint8_t *value = node->values + (64 * word + bit) * size;
+            differs |= (uint64_t)(memcmp(value, background, size) != 0) << bit;
+        }
+        tiles[word] = (differs | masks->active[word]) & ~masks->children[word];
+    }
+    return vxsi_vdb_count_bits(tiles, node->slots);
+}
+
+static vxs_status decode_branch(void *context, uint64_t number)
+{
+    const vxsi_vdb_topology *topology = context;
+    const vxsi_vdb_coding *coding = &topology->coding;
+    vxsi_vdb_branch *branch = &topology->branches[number];
+    VXSI_CURSOR cursor =
+        vxsi_cursor_at(topology->source, branch->offset, branch->end, branch->end - branch->offset);
+    vxsi_vdb_node node = {.slots = vxsi_vdb_slots(branch->level)};
+    VXSI_FREED uint8_t *block = NULL;
+    branch_masks masks;
+    VXSI_TRY(vxsi_vdb_node_allocate(&node, coding, &block));
+    VXSI_TRY(read_branch(&cursor, coding, &masks, node));
+    normalize_bools(coding->type, node.values, node.slots);
+
+    uint64_t tiles[VXSI_VDB_MOST_WORDS];
+    size_t size = coding->value_size;
+    size_t count = VXSI_VDB_WITH_SIZE(size, mark_tiles, tiles, &masks, &node, coding->background);
+    vxsi_vdb_tile_list *list = &branch->found;
+    VXSI_TRY(allocate_tiles(list, count, size));
+    for (size_t word = 0; word < node.slots / 64; word++) {
+        for (uint64_t bits = tiles[word]; bits; bits &= bits - 1, list->count++) {
+            size_t slot = vxsi_vdb_lowest_slot(word, bits);
+            list->tiles[list->count] =
+                (vxs_tile){slot_origin(branch, slot), 1U << vxs_slot_shift(branch->level),
+                           vxsi_vdb_bit(masks.active, slot)};
+            memcpy(list->values + list->count * size, node.values + slot * size, size);
+        }
+    }
+    return VXS_OK;
+}
+
+static void move_tiles(vxsi_vdb_topology *topology, vxsi_vdb_tile_list *list, size_t first)
+{
+    size_t size = topology->coding.value_size;
+    memcpy(topology->all_tiles.tiles + first, list->tiles, list->count * sizeof *list->tiles);
+    memcpy(topology->all_tiles.values + first * size, list->values, list->count * size);
+    free_tiles(list);
+}
+
+static void move_branch_tiles(void *context, uint64_t begin, uint64_t end)
+{
+    vxsi_vdb_topology *topology = context;
+    for (uint64_t i = begin; i < end; i++) {
+        move_tiles(topology, &topology->branches[i].found, topology->branches[i].first_tile);
+    }
+}
+
+vxs_status vxsi_vdb_decode_tiles(vxsi_vdb_topology *topology, const vxsi_threads *threads)
+{
+    VXSI_TRY(vxsi_run_tasks(threads, topology->branch_count, decode_branch, topology));
+    size_t count = topology->root_tiles.count;
+    for (size_t i = 0; i < topology->branch_count; i++) {
+        topology->branches[i].first_tile = count;
+        count += topology->branches[i].found.count;
+    }
+    VXSI_TRY(allocate_tiles(&topology->all_tiles, count, topology->coding.value_size));
+    topology->all_tiles.count = count;
+    move_tiles(topology, &topology->root_tiles, 0);
+    vxsi_parallel_for(threads, topology->branch_count, 16, move_branch_tiles, topology);
+    return VXS_OK;
+}

@@ -1,0 +1,50 @@
+/* Reading a tree. One thread finds where the nodes lie, which takes no decompression; then tasks
+ * decode them, each through a cursor of its own. */
+#ifndef VXSI_IO_VDB_READER_H
+#define VXSI_IO_VDB_READER_H
+
+#include "base/threads.h"
+#include "io/vdb/nodes.h"
+
+typedef struct vxsi_vdb_tile_list {
+    vxs_tile *tiles;
+    uint8_t *values;
+    size_t count;
+} vxsi_vdb_tile_list;
+
+/* An upper or lower node: where its masks and values lie, and later its tiles. */
+typedef struct vxsi_vdb_branch {
+    uint64_t offset, end;
+    vxs_coord origin;
+    int level;
+    vxsi_vdb_tile_list found;
+    size_t first_tile;
+} vxsi_vdb_branch;
+
+typedef struct vxsi_vdb_topology {
+    const vxsi_source *source;
+    vxsi_vdb_coding coding;
+    vxs_coord *origins;
+    vxs_mask *masks;
+    size_t leaf_count, origin_capacity, mask_capacity;
+    vxsi_vdb_branch *branches;
+    size_t branch_count, branch_capacity;
+    vxsi_vdb_tile_list root_tiles;
+    vxsi_vdb_tile_list all_tiles; /* those that differ from inactive background */
+} vxsi_vdb_topology;
+
+#define VXSI_VDB_TOPOLOGY __attribute__((cleanup(vxsi_vdb_topology_free))) vxsi_vdb_topology
+void vxsi_vdb_topology_free(vxsi_vdb_topology *topology);
+
+/* Fills in a zeroed topology, but for all_tiles, and leaves the cursor at the first leaf buffer. */
+vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
+                                  const vxs_progress *progress, vxsi_vdb_topology *topology);
+
+/* Fills in all_tiles. */
+vxs_status vxsi_vdb_decode_tiles(vxsi_vdb_topology *topology, const vxsi_threads *threads);
+
+/* Passes over the buffers of the leaves from ordinal first up to end. */
+vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
+                                uint64_t first, uint64_t end);
+
+#endif

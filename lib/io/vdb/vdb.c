@@ -1,0 +1,67 @@
+#include "io/vdb/vdb.h"
+
+#include "io/message.h"
+
+const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
+                                     .magic = VXSI_VDB_MAGIC,
+                                     .magic_size = VXSI_VDB_MAGIC_BYTES,
+                                     .list = vxsi_vdb_list,
+                                     .read = vxsi_vdb_read,
+                                     .write = vxsi_vdb_write};
+
+static const vxsi_vdb_type types[] = {
+    {"float", VXS_TYPE_FLOAT, 4, 1, false},   {"vec3s", VXS_TYPE_FLOAT, 4, 3, false},
+    {"double", VXS_TYPE_DOUBLE, 8, 1, false}, {"vec3d", VXS_TYPE_DOUBLE, 8, 3, false},
+    {"int32", VXS_TYPE_INT32, 4, 1, false},   {"vec3i", VXS_TYPE_INT32, 4, 3, false},
+    {"int64", VXS_TYPE_INT64, 8, 1, false},   {"half", VXS_TYPE_HALF, 2, 1, false},
+    {"bool", VXS_TYPE_BOOL, 1, 1, false},     {"mask", VXS_TYPE_BOOL, 1, 1, true},
+};
+
+const vxsi_vdb_type *vxsi_vdb_type_named(const char *name)
+{
+    for (size_t i = 0; i < VXSI_COUNT_OF(types); i++) {
+        if (strcmp(types[i].name, name) == 0) {
+            return &types[i];
+        }
+    }
+    return NULL;
+}
+
+const vxsi_vdb_type *vxsi_vdb_type_of(const vxs_grid_desc *desc)
+{
+    for (size_t i = 0; i < VXSI_COUNT_OF(types); i++) {
+        if (types[i].element == desc->type && types[i].channels == desc->channels) {
+            return &types[i];
+        }
+    }
+    return NULL;
+}
+
+vxs_status vxsi_vdb_read_name(vxsi_cursor *cursor, char **name)
+{
+    uint64_t offset = cursor->offset;
+    uint32_t length = 0;
+    VXSI_TRY(VXSI_READ(cursor, length));
+    if (length > VXSI_VDB_MOST_ITEMS) {
+        return VXSI_FAIL_DAMAGED(offset, "a name of %u bytes; the limit is %d", length,
+                                 VXSI_VDB_MOST_ITEMS);
+    }
+    const uint8_t *text = NULL;
+    VXSI_TRY(vxsi_cursor_take(cursor, length, &text));
+    if (memchr(text, 0, length)) {
+        return VXSI_FAIL_DAMAGED(offset, "a name holds a zero byte");
+    }
+    *name = vxsi_duplicate(text, length);
+    return *name ? VXS_OK : VXS_ERROR_MEMORY;
+}
+
+void vxsi_vdb_put_name(vxsi_bytes *bytes, const char *name)
+{
+    size_t length = strlen(name);
+    if (length > VXSI_VDB_MOST_ITEMS) {
+        bytes->status = VXSI_FAIL(VXS_ERROR_RANGE, "the name %s is longer than %d bytes",
+                                  vxsi_quote(name).text, VXSI_VDB_MOST_ITEMS);
+    }
+    VXSI_PUT(bytes, uint32_t, length);
+    vxsi_bytes_put(bytes, name, length);
+}

@@ -1,0 +1,166 @@
+/* Grouping a grid's leaves and tiles into the upper and lower nodes of a .vdb tree. */
+#include "device/device_mesh.h"
+#include "io/vdb/writer.h"
+
+#include <voxspan/read.h>
+
+/* What no branch holds yet. Each range is in tree order. */
+typedef struct unplaced_items {
+    vxsi_vdb_range leaves;
+    vxsi_vdb_range tiles[VXS_LEVELS];
+} unplaced_items;
+
+void vxsi_vdb_plan_free(vxsi_vdb_plan *plan)
+{
+    free(plan->origins);
+    free(plan->masks);
+    free(plan->tiles);
+    free(plan->tile_values);
+    free(plan->branches);
+}
+
+static vxs_status plan_coding(vxsi_vdb_plan *plan, const vxsi_vdb_tree *tree)
+{
+    vxs_grid_desc desc = {.struct_size = sizeof desc};
+    VXSI_TRY(vxs_grid_describe(plan->grid, &desc));
+    plan->coding = plan->exact = vxsi_vdb_coding_of(tree, desc.background);
+    if (plan->coding.narrow) {
+        uint8_t halves[VXSI_VDB_LARGEST_VALUE];
+        uint8_t rounded[VXSI_VDB_LARGEST_VALUE];
+        VXSI_TRY(vxsi_vdb_narrow(tree->type, desc.background, 1, halves));
+        vxsi_vdb_widen(tree->type, halves, 1, rounded);
+        plan->coding = vxsi_vdb_coding_of(tree, rounded);
+    }
+    return VXS_OK;
+}
+
+/* Drops the tiles of inactive background, so that listing them or not gives the same file. */
+VXS_INLINE void sort_out_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_vdb_range *levels,
+                               size_t size)
+{
+    size_t kept = 0;
+    size_t i = 0;
+    for (int level = 0; level < VXS_LEVELS; level++) {
+        levels[level].first = kept;
+        for (; i < count && plan->tiles[i].side == 1U << vxs_slot_shift(level); i++) {
+            const uint8_t *value = plan->tile_values + i * size;
+            if (plan->tiles[i].active || memcmp(value, plan->exact.background, size) != 0) {
+                memmove(plan->tile_values + kept * size, value, size);
+                plan->tiles[kept++] = plan->tiles[i];
+            }
+        }
+        levels[level].end = kept;
+    }
+}
+
+static vxs_status fetch_items(vxsi_vdb_plan *plan, unplaced_items *items)
+{
+    plan->leaf_count = items->leaves.end = vxs_grid_leaf_count(plan->grid);
+    VXSI_TRY(VXSI_NEW(plan->origins, plan->leaf_count));
+    VXSI_TRY(VXSI_NEW(plan->masks, plan->leaf_count));
+    VXSI_TRY(vxs_grid_read_leaves(plan->grid, 0, plan->leaf_count, plan->origins, plan->masks));
+    uint64_t count = 0;
+    VXSI_TRY(vxs_grid_read_tiles(plan->grid, 0, NULL, NULL, &count));
+    VXSI_TRY(VXSI_NEW(plan->tiles, count));
+    VXSI_TRY(VXSI_NEW(plan->tile_values, vxsi_size_product(count, plan->coding.value_size)));
+    VXSI_TRY(vxs_grid_read_tiles(plan->grid, count, plan->tiles, plan->tile_values, &count));
+    VXSI_VDB_WITH_SIZE(plan->coding.value_size, sort_out_tiles, plan, count, items->tiles);
+    plan->root_tile_count = items->tiles[VXS_LEVEL_ROOT].end;
+    return VXS_OK;
+}
+
+static vxs_coord branch_origin(int level, vxs_coord at)
+{
+    uint32_t mask = ~0U << vxs_slot_shift(level - 1);
+    return vxs_coord_of((int32_t)((uint32_t)at.x & mask), (int32_t)((uint32_t)at.y & mask),
+                        (int32_t)((uint32_t)at.z & mask));
+}
+
+static bool holds(const vxsi_vdb_planned_branch *branch, vxs_coord at)
+{
+    vxs_coord origin = branch_origin(branch->level, at);
+    return origin.x == branch->origin.x && origin.y == branch->origin.y &&
+           origin.z == branch->origin.z;
+}
+
+/* The one in the earlier lower node. Either may be NULL. */
+static const vxs_coord *earlier(const vxs_coord *a, const vxs_coord *b)
+{
+    if (!a || !b) {
+        return a ? a : b;
+    }
+    if (vxs_root_key(*a) != vxs_root_key(*b)) {
+        return vxs_root_key(*a) < vxs_root_key(*b) ? a : b;
+    }
+    return vxsi_vdb_slot_of(VXS_LEVEL_UPPER, *a) < vxsi_vdb_slot_of(VXS_LEVEL_UPPER, *b) ? a : b;
+}
+
+/* The first unplaced leaf or tile that lies in a node of this level, or below one. */
+static const vxs_coord *next_item(const vxsi_vdb_plan *plan, const unplaced_items *items, int level)
+{
+    const vxsi_vdb_range *leaves = &items->leaves;
+    const vxs_coord *next = leaves->first < leaves->end ? &plan->origins[leaves->first] : NULL;
+    for (; level < VXS_LEVELS; level++) {
+        const vxsi_vdb_range *tiles = &items->tiles[level];
+        next = earlier(next, tiles->first < tiles->end ? &plan->tiles[tiles->first].origin : NULL);
+    }
+    return next;
+}
+
+/* Adds the branch around a coordinate, with its tiles and, for a lower node, its leaves. */
+static vxs_status add_branch(vxsi_vdb_plan *plan, unplaced_items *items, int level, vxs_coord at)
+{
+    vxsi_vdb_planned_branch branch = {.origin = branch_origin(level, at), .level = level};
+    vxsi_vdb_range *tiles = &items->tiles[level];
+    branch.tiles.first = tiles->first;
+    while (tiles->first < tiles->end && holds(&branch, plan->tiles[tiles->first].origin)) {
+        tiles->first++;
+    }
+    branch.tiles.end = tiles->first;
+    if (level == VXS_LEVEL_LOWER) {
+        vxsi_vdb_range *leaves = &items->leaves;
+        branch.children.first = leaves->first;
+        while (leaves->first < leaves->end && holds(&branch, plan->origins[leaves->first])) {
+            leaves->first++;
+        }
+        branch.children.end = leaves->first;
+    }
+    VXSI_TRY(vxsi_reserve(&plan->branches, &plan->branch_capacity, plan->branch_count + 1,
+                          sizeof branch));
+    plan->branches[plan->branch_count++] = branch;
+    return VXS_OK;
+}
+
+vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree)
+{
+    plan->grid = grid;
+    plan->threads = vxsi_device_mesh_threads(vxs_grid_device_mesh(grid));
+    unplaced_items items = {0};
+    VXSI_TRY(plan_coding(plan, tree));
+    VXSI_TRY(fetch_items(plan, &items));
+    const vxs_coord *next = NULL;
+    while ((next = next_item(plan, &items, VXS_LEVEL_UPPER))) {
+        size_t upper = plan->branch_count;
+        VXSI_TRY(add_branch(plan, &items, VXS_LEVEL_UPPER, *next));
+        while ((next = next_item(plan, &items, VXS_LEVEL_LOWER)) &&
+               holds(&plan->branches[upper], *next)) {
+            VXSI_TRY(add_branch(plan, &items, VXS_LEVEL_LOWER, *next));
+        }
+        plan->branches[upper].children = (vxsi_vdb_range){upper + 1, plan->branch_count};
+        plan->upper_count++;
+    }
+    return VXS_OK;
+}
+
+uint64_t vxsi_vdb_memory_bytes(const vxsi_vdb_plan *plan)
+{
+    enum { LEAF_OVERHEAD = 96, POINTER_BYTES = 8, MASK_BITS_PER_SLOT = 2 };
+    uint64_t value_size = plan->coding.value_size;
+    uint64_t leaf_values = plan->coding.type->element == VXS_TYPE_BOOL
+                               ? sizeof(vxs_mask)
+                               : VXS_LEAF_VOXELS * value_size;
+    uint64_t slots = plan->upper_count * VXSI_VDB_UPPER_SLOTS +
+                     (plan->branch_count - plan->upper_count) * VXSI_VDB_LOWER_SLOTS;
+    return plan->leaf_count * (LEAF_OVERHEAD + leaf_values) +
+           slots * vxsi_round_up(value_size, POINTER_BYTES) + slots * MASK_BITS_PER_SLOT / 8;
+}

@@ -1,0 +1,150 @@
+/* Encoding a planned tree. */
+#include "io/tasks.h"
+#include "io/vdb/writer.h"
+
+#include <voxspan/read.h>
+
+typedef struct leaf_writer {
+    const vxsi_vdb_plan *plan;
+    vxsi_vdb_batch batch;
+    uint64_t first; /* the ordinal of the batch's first leaf */
+} leaf_writer;
+
+static vxs_status allow_cancel(void *context, uint64_t first_piece)
+{
+    const vxsi_vdb_plan *plan = context;
+    (void)first_piece;
+    return vxsi_progress_report(&plan->progress, 0);
+}
+
+VXS_INLINE void place_tiles(const vxsi_vdb_plan *plan, const vxsi_vdb_planned_branch *branch,
+                            uint64_t *active, uint8_t *values, size_t size)
+{
+    for (size_t i = branch->tiles.first; i < branch->tiles.end; i++) {
+        size_t slot = vxsi_vdb_slot_of(branch->level, plan->tiles[i].origin);
+        vxsi_vdb_set_bit(active, slot, plan->tiles[i].active);
+        memcpy(values + slot * size, plan->tile_values + i * size, size);
+    }
+}
+
+static vxs_status encode_branch(void *context, uint64_t piece, vxsi_bytes *bytes)
+{
+    const vxsi_vdb_plan *plan = context;
+    const vxsi_vdb_planned_branch *branch = &plan->branches[piece];
+    bool upper = branch->level == VXS_LEVEL_UPPER;
+    uint64_t children[VXSI_VDB_MOST_WORDS] = {0};
+    uint64_t active[VXSI_VDB_MOST_WORDS] = {0};
+    vxsi_vdb_node node = {vxsi_vdb_slots(branch->level), active, children, NULL, NULL};
+    VXSI_FREED uint8_t *block = NULL;
+    VXSI_TRY(vxsi_vdb_node_allocate(&node, &plan->coding, &block));
+    vxsi_vdb_fill(node.values, node.slots, plan->coding.background, plan->coding.value_size);
+    VXSI_VDB_WITH_SIZE(plan->coding.value_size, place_tiles, plan, branch, active, node.values);
+    for (size_t i = branch->children.first; i < branch->children.end; i++) {
+        vxs_coord origin = upper ? plan->branches[i].origin : plan->origins[i];
+        vxsi_vdb_set_bit(children, vxsi_vdb_slot_of(branch->level, origin), true);
+    }
+
+    if (upper) {
+        vxsi_bytes_put(bytes, &branch->origin, sizeof branch->origin);
+    }
+    vxsi_bytes_put(bytes, children, node.slots / 8);
+    vxsi_bytes_put(bytes, active, node.slots / 8);
+    VXSI_TRY(vxsi_vdb_encode_values(bytes, &plan->coding, &node));
+    if (!upper) {
+        vxsi_bytes_put(bytes, plan->masks + branch->children.first,
+                       (branch->children.end - branch->children.first) * sizeof(vxs_mask));
+    }
+    return VXS_OK;
+}
+
+/* Half storage leaves root tiles unrounded, but a level set's must follow its background. */
+static const uint8_t *root_tile_value(const vxsi_vdb_plan *plan, size_t tile)
+{
+    size_t size = plan->coding.value_size;
+    const uint8_t *value = plan->tile_values + tile * size;
+    bool inside =
+        !plan->tiles[tile].active && memcmp(value, plan->exact.minus_background, size) == 0;
+    return inside ? plan->coding.minus_background : value;
+}
+
+vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan)
+{
+    enum { BUFFERS_PER_LEAF = 1 };
+    VXSI_BYTES root = {0};
+    VXSI_PUT(&root, int32_t, BUFFERS_PER_LEAF);
+    vxsi_bytes_put(&root, plan->coding.background, plan->coding.value_size);
+    VXSI_PUT(&root, uint32_t, plan->root_tile_count);
+    VXSI_PUT(&root, uint32_t, plan->upper_count);
+    for (size_t i = 0; i < plan->root_tile_count; i++) {
+        vxsi_bytes_put(&root, &plan->tiles[i].origin, sizeof(vxs_coord));
+        vxsi_bytes_put(&root, root_tile_value(plan, i), plan->coding.value_size);
+        VXSI_PUT(&root, uint8_t, plan->tiles[i].active != 0);
+    }
+    VXSI_TRY(vxsi_stream_append(stream, &root));
+    vxsi_pieces pieces = {plan->branch_count, allow_cancel, encode_branch, plan};
+    return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
+}
+
+static vxs_status fetch_batch(void *context, uint64_t first_piece)
+{
+    leaf_writer *writer = context;
+    const vxsi_vdb_plan *plan = writer->plan;
+    writer->first = first_piece * writer->batch.leaves_per_task;
+    VXSI_TRY(
+        vxsi_progress_report(&plan->progress, (double)writer->first / (double)plan->leaf_count));
+    uint64_t count = VXSI_MIN(writer->batch.capacity, plan->leaf_count - writer->first);
+    for (uint32_t channel = 0; channel < plan->coding.type->channels; channel++) {
+        VXSI_TRY(vxs_grid_read_values(plan->grid, channel, writer->first, count,
+                                      writer->batch.channels[channel]));
+    }
+    return VXS_OK;
+}
+
+static void put_bool_leaf(vxsi_bytes *bytes, vxs_coord origin, const uint8_t *values)
+{
+    vxs_mask bits = {0};
+    for (size_t slot = 0; slot < VXS_LEAF_VOXELS; slot++) {
+        vxsi_vdb_set_bit(bits.words, slot, values[slot]);
+    }
+    vxsi_bytes_put(bytes, &origin, sizeof origin);
+    vxsi_bytes_put(bytes, &bits, sizeof bits);
+}
+
+static vxs_status encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes)
+{
+    const leaf_writer *writer = context;
+    const vxsi_vdb_plan *plan = writer->plan;
+    const vxsi_vdb_type *type = plan->coding.type;
+    const vxsi_vdb_batch *batch = &writer->batch;
+    vxsi_vdb_node node = {.slots = VXS_LEAF_VOXELS};
+    VXSI_FREED uint8_t *block = NULL;
+    VXSI_TRY(vxsi_vdb_node_allocate(&node, &plan->coding, &block));
+    uint64_t end = VXSI_MIN((piece + 1) * batch->leaves_per_task, plan->leaf_count);
+    for (uint64_t ordinal = piece * batch->leaves_per_task; ordinal < end; ordinal++) {
+        uint64_t leaf = ordinal - writer->first;
+        if (type->channels == 1) {
+            node.values = batch->channels[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
+        } else {
+            vxsi_vdb_join_channels(batch, leaf, type->element_size, node.values);
+        }
+        node.active = plan->masks[ordinal].words;
+        vxsi_bytes_put(bytes, node.active, sizeof(vxs_mask));
+        if (type->element == VXS_TYPE_BOOL) {
+            put_bool_leaf(bytes, plan->origins[ordinal], node.values);
+        } else {
+            VXSI_TRY(vxsi_vdb_encode_values(bytes, &plan->coding, &node));
+        }
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan)
+{
+    leaf_writer writer = {.plan = plan};
+    VXSI_FREED uint8_t *block = NULL;
+    VXSI_TRY(vxsi_vdb_batch_allocate(&writer.batch, plan->coding.type,
+                                     vxsi_batch_tasks(plan->threads), plan->leaf_count, &block));
+    vxsi_pieces pieces = {vxsi_divide_up(plan->leaf_count, writer.batch.leaves_per_task),
+                          fetch_batch, encode_leaves, &writer};
+    return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
+}

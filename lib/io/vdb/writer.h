@@ -1,0 +1,58 @@
+/* Writing a tree: a plan of its nodes, then its topology, then its leaves. */
+#ifndef VXSI_IO_VDB_WRITER_H
+#define VXSI_IO_VDB_WRITER_H
+
+#include "io/stream.h"
+#include "io/vdb/nodes.h"
+
+typedef struct vxsi_vdb_range {
+    size_t first, end;
+} vxsi_vdb_range;
+
+/* An upper or lower node. A lower node's children are leaves; an upper node's are the branches
+ * that follow it. */
+typedef struct vxsi_vdb_planned_branch {
+    vxs_coord origin;
+    int level;
+    vxsi_vdb_range children;
+    vxsi_vdb_range tiles;
+} vxsi_vdb_planned_branch;
+
+typedef struct vxsi_vdb_plan {
+    const vxs_grid *grid;
+    const vxsi_threads *threads;
+    vxs_progress progress;
+    vxsi_vdb_coding coding; /* with the background as the file will hold it */
+    vxsi_vdb_coding exact;  /* with the background as the grid has it */
+    size_t leaf_count;
+    vxs_coord *origins;
+    vxs_mask *masks;
+    vxs_tile *tiles; /* none is inactive background */
+    uint8_t *tile_values;
+    size_t root_tile_count;
+    vxsi_vdb_planned_branch *branches; /* in the order of the file */
+    size_t branch_count, branch_capacity;
+    size_t upper_count;
+} vxsi_vdb_plan;
+
+/* The slot of an upper or lower node in which a coordinate lies. */
+static inline size_t vxsi_vdb_slot_of(int level, vxs_coord at)
+{
+    uint32_t bits = vxsi_vdb_side_bits(level);
+    uint32_t shift = vxs_slot_shift(level);
+    uint32_t last = (1U << bits) - 1;
+    return ((uint32_t)at.x >> shift & last) << 2 * bits | ((uint32_t)at.y >> shift & last) << bits |
+           ((uint32_t)at.z >> shift & last);
+}
+
+/* Fills in a zeroed plan, but for its progress. Free it even after a failure. */
+vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree);
+void vxsi_vdb_plan_free(vxsi_vdb_plan *plan);
+
+/* About what OpenVDB needs to hold the tree in memory. */
+uint64_t vxsi_vdb_memory_bytes(const vxsi_vdb_plan *plan);
+
+vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan);
+vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan);
+
+#endif
