@@ -1,1 +1,13 @@
 # Tests of the file formats.
+
+check_LTLIBRARIES += tests/io/libfiles.la
+tests_io_libfiles_la_SOURCES = tests/io/files.c tests/io/files.h
+
+IO_TESTS = tests/io/damaged tests/io/labels tests/io/output tests/io/round_trip
+tests_io_damaged_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_labels_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_output_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_round_trip_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+
+check_PROGRAMS += $(IO_TESTS)
+TESTS += $(IO_TESTS)
