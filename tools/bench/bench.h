@@ -1,0 +1,82 @@
+/* Benchmark cases. S(r) is the float level set of a sphere of radius r voxels, half-width 3. */
+#ifndef TOOLS_BENCH_BENCH_H
+#define TOOLS_BENCH_BENCH_H
+
+#include <voxspan/statistics.h>
+
+enum { SPHERE_BAND = 3 };
+
+/* What the cases of one radius share. Each part is made when a case first needs it. */
+typedef struct bench_inputs {
+    vxs_device_mesh *device_mesh;
+    int32_t radius;
+    vxs_grid *sphere;
+    vxs_statistics statistics; /* of the sphere */
+    vxs_array *coords;         /* its active voxels, shuffled, all on the first device */
+    vxs_array *values;         /* label_of each of those */
+} bench_inputs;
+
+bool need_sphere(bench_inputs *inputs);
+bool need_shuffled_voxels(bench_inputs *inputs);
+void release_inputs(bench_inputs *inputs);
+
+vxs_status make_sphere(const bench_inputs *inputs, vxs_grid **sphere);
+
+/* A value that tells a voxel from those near it, exact in a float. */
+float label_of(vxs_coord at);
+
+/* One case's own state. Whoever runs the case releases the handles. */
+typedef struct trial {
+    bench_inputs *inputs; /* has its sphere */
+    vxs_grid *input;      /* starts as a reference to that sphere */
+    vxs_array *from, *to;
+    vxs_grid *result; /* released before each run */
+    vxs_statistics statistics;
+} trial;
+
+typedef enum bench_unit {
+    UNIT_MS,
+    UNIT_COPIES, /* the time over that of the "copy" case */
+    UNIT_RATIO   /* the memory that the result holds over that of its leaf values */
+} bench_unit;
+
+typedef struct bench_case {
+    const char *name;
+    const char *summary;
+    bool (*prepare)(trial *self); /* optional, and not timed */
+    vxs_status (*run)(trial *self);
+    bool (*check)(trial *self);
+    int32_t gpu_radius;
+    bool single_pass; /* several are queued back to back, so the host's latency drops out */
+    bench_unit unit;
+    double target; /* on one H200, at gpu_radius; 0: none */
+} bench_case;
+
+/* Ends with a NULL name. The first is "copy". */
+extern const bench_case bench_cases[];
+
+typedef struct measurement {
+    double ms;
+    uint64_t peak_bytes; /* on top of the inputs */
+    double ratio;        /* for UNIT_RATIO */
+} measurement;
+
+/* Times a case, and checks its result. */
+bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *measured);
+
+/* The grid has as many active voxels as S(radius) after growth steps over 26 neighbours. */
+bool check_band_count(const vxs_grid *grid, int32_t radius, int32_t growth);
+
+/* The statistics are those of S(radius). */
+bool check_sphere_statistics(const vxs_statistics *statistics, int32_t radius);
+
+/* At active voxels all over the sphere, the result is within tolerance of what expect gives for
+ * the input's values in the cube of side 2 SAMPLE_REACH + 1 around the voxel. */
+enum { SAMPLE_REACH = 3, SAMPLE_SIDE = 2 * SAMPLE_REACH + 1 };
+typedef struct sample {
+    vxs_coord at;
+    float around[SAMPLE_SIDE][SAMPLE_SIDE][SAMPLE_SIDE];
+} sample;
+bool check_samples(const trial *self, double (*expect)(const sample *input), double tolerance);
+
+#endif

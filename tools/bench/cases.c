@@ -1,0 +1,217 @@
+#include "bench.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../grids/describe.h"
+
+#include <math.h>
+#include <voxspan/voxspan.h>
+
+enum { FILL_WORDS = 1 << 22, COPY_PROBES = 64 };
+
+/* Filters promise 1e-5 of the value range. */
+static const double filter_tolerance = 1e-5 * 2 * SPHERE_BAND;
+
+static uint64_t leaf_words(const trial *self)
+{
+    return self->inputs->statistics.leaves * VXS_LEAF_VOXELS;
+}
+
+/* The source is written throughout, since a CPU reads untouched pages faster than real ones. */
+static bool prepare_copy(trial *self)
+{
+    vxs_device_mesh *device_mesh = self->inputs->device_mesh;
+    uint64_t count = leaf_words(self);
+    uint32_t *words = allocate(FILL_WORDS, sizeof *words);
+    bool ok = succeeded(vxs_array_create(device_mesh, count, sizeof *words, NULL, &self->from)) &&
+              succeeded(vxs_array_create(device_mesh, count, sizeof *words, NULL, &self->to));
+    for (uint64_t first = 0; ok && first < count; first += FILL_WORDS) {
+        uint64_t size = count - first < FILL_WORDS ? count - first : FILL_WORDS;
+        for (uint64_t i = 0; i < size; i++) {
+            words[i] = ~(uint32_t)(first + i);
+        }
+        ok = succeeded(vxs_array_write(self->from, first, size, words, VXS_MEMORY_HOST));
+    }
+    free(words);
+    return ok;
+}
+
+static vxs_status run_copy(trial *self)
+{
+    return vxs_array_copy(self->from, self->to);
+}
+
+static bool check_copy(trial *self)
+{
+    bool ok = true;
+    for (uint64_t probe = 0; ok && probe <= COPY_PROBES; probe++) {
+        uint64_t position = (leaf_words(self) - 1) * probe / COPY_PROBES;
+        uint32_t word = 0;
+        ok = succeeded(vxs_array_read(self->to, position, 1, &word, VXS_MEMORY_HOST)) &&
+             (word == ~(uint32_t)position || FAIL("wrong result: the copy differs"));
+    }
+    return ok;
+}
+
+/* The same voxels are active as in the sphere. */
+static bool check_topology(trial *self)
+{
+    vxs_difference difference = {.struct_size = sizeof difference};
+    return succeeded(vxs_grid_compare(self->inputs->sphere, self->result, &difference)) &&
+           (!difference.states || FAIL("wrong result: the active voxels are not the sphere's"));
+}
+
+static vxs_status run_stencil7(trial *self)
+{
+    return vxs_grid_laplacian(self->input, &self->result);
+}
+
+static double expect_laplacian(const sample *input)
+{
+    enum { MIDDLE = SAMPLE_REACH };
+    double sum = -6 * (double)input->around[MIDDLE][MIDDLE][MIDDLE];
+    for (int i = MIDDLE - 1; i <= MIDDLE + 1; i += 2) {
+        sum += (double)input->around[i][MIDDLE][MIDDLE] + (double)input->around[MIDDLE][i][MIDDLE] +
+               (double)input->around[MIDDLE][MIDDLE][i];
+    }
+    return sum;
+}
+
+static bool check_stencil7(trial *self)
+{
+    return check_topology(self) && check_samples(self, expect_laplacian, filter_tolerance);
+}
+
+static bool prepare_build(trial *self)
+{
+    return need_shuffled_voxels(self->inputs);
+}
+
+static vxs_status build(trial *self, bool with_values)
+{
+    const bench_inputs *inputs = self->inputs;
+    vxs_segment coords = {.struct_size = sizeof coords};
+    vxs_segment values = {.struct_size = sizeof values};
+    vxs_status status = vxs_array_segment(inputs->coords, 0, &coords);
+    if (status == VXS_OK && with_values) {
+        status = vxs_array_segment(inputs->values, 0, &values);
+    }
+    const vxs_voxels voxels = {.struct_size = sizeof voxels,
+                               .count = coords.count,
+                               .coords = coords.data,
+                               .values = values.data,
+                               .memory = VXS_MEMORY_DEVICE};
+    return status == VXS_OK
+               ? vxs_grid_from_voxels(inputs->device_mesh, NULL, &voxels, &self->result)
+               : status;
+}
+
+static vxs_status run_build(trial *self)
+{
+    return build(self, false);
+}
+
+static vxs_status run_build_values(trial *self)
+{
+    return build(self, true);
+}
+
+static double expect_label(const sample *input)
+{
+    return (double)label_of(input->at);
+}
+
+static bool check_build_values(trial *self)
+{
+    return check_topology(self) && check_samples(self, expect_label, 0);
+}
+
+static vxs_status run_dilate(trial *self)
+{
+    const vxs_dilate_options options = {.struct_size = sizeof options, .neighbours = 26};
+    return vxs_grid_dilate(self->input, 1, &options, &self->result);
+}
+
+static bool check_dilate(trial *self)
+{
+    return check_band_count(self->result, self->inputs->radius, 1);
+}
+
+static bool prepare_fog(trial *self)
+{
+    vxs_grid_desc desc = describe_grid(self->inputs->sphere);
+    desc.grid_class = VXS_CLASS_FOG;
+    vxs_grid_release(self->input);
+    return succeeded(vxs_grid_relabel(self->inputs->sphere, &desc, &self->input));
+}
+
+static vxs_status run_blur(trial *self)
+{
+    return vxs_grid_blur(self->input, (vxs_length){1, .in_voxels = true}, NULL, &self->result);
+}
+
+static double expect_blur(const sample *input)
+{
+    double sum = 0;
+    double weights = 0;
+    for (int x = 0; x < SAMPLE_SIDE; x++) {
+        for (int y = 0; y < SAMPLE_SIDE; y++) {
+            for (int z = 0; z < SAMPLE_SIDE; z++) {
+                double distance =
+                    hypot(hypot(x - SAMPLE_REACH, y - SAMPLE_REACH), z - SAMPLE_REACH);
+                double weight = exp(-distance * distance / 2);
+                sum += weight * (double)input->around[x][y][z];
+                weights += weight;
+            }
+        }
+    }
+    return sum / weights;
+}
+
+static bool check_blur(trial *self)
+{
+    return check_band_count(self->result, self->inputs->radius, SAMPLE_REACH) &&
+           check_samples(self, expect_blur, filter_tolerance);
+}
+
+static vxs_status run_statistics(trial *self)
+{
+    return vxs_grid_statistics(self->input, &self->statistics);
+}
+
+static bool check_statistics(trial *self)
+{
+    return check_sphere_statistics(&self->statistics, self->inputs->radius);
+}
+
+static vxs_status run_sphere(trial *self)
+{
+    return make_sphere(self->inputs, &self->result);
+}
+
+static bool check_sphere(trial *self)
+{
+    return succeeded(vxs_grid_statistics(self->result, &self->statistics)) &&
+           check_statistics(self);
+}
+
+const bench_case bench_cases[] = {
+    {"copy", "copy the leaf values, the floor of any pass", prepare_copy, run_copy, check_copy,
+     .gpu_radius = 1024, .single_pass = true},
+    {"stencil7", "the 7-point Laplacian", NULL, run_stencil7, check_stencil7, .gpu_radius = 1024,
+     .single_pass = true, .unit = UNIT_COPIES, .target = 1.3},
+    {"build", "build from shuffled coordinates on the first device", prepare_build, run_build,
+     check_topology, .gpu_radius = 1024, .target = 6},
+    {"build-values", "the same, with a value each", prepare_build, run_build_values,
+     check_build_values, .gpu_radius = 1024},
+    {"dilate", "one step over 26 neighbours", NULL, run_dilate, check_dilate, .gpu_radius = 1024,
+     .target = 1.5},
+    {"blur", "sigma 1 voxel, classed as fog", prepare_fog, run_blur, check_blur, .gpu_radius = 512,
+     .target = 5},
+    {"statistics", "count, box, extrema and mean", NULL, run_statistics, check_statistics,
+     .gpu_radius = 1024},
+    {"sphere", "make the level set", NULL, run_sphere, check_sphere, .gpu_radius = 1024},
+    {"memory", "bytes at rest over leaf values", NULL, run_sphere, check_sphere, .gpu_radius = 1024,
+     .unit = UNIT_RATIO, .target = 1.15},
+    {0},
+};

@@ -1,0 +1,108 @@
+#include "bench.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <voxspan/read.h>
+
+enum { SAMPLE_COUNT = 48 };
+
+/* The leaf counts of OpenVDB's spheres. */
+static const struct {
+    int32_t radius;
+    uint64_t leaves;
+} known_spheres[] = {{512, 106177}, {1024, 424476}};
+
+/* The voxels whose squared distance is at most limit once each coordinate's magnitude has had
+ * shift added to it, stopping at 0. */
+static int64_t count_within(int64_t limit, int64_t shift)
+{
+    int64_t reach = (int64_t)sqrt((double)limit) - shift;
+    int64_t count = 0;
+    for (int64_t x = 0; x <= reach; x++) {
+        for (int64_t y = 0; y <= reach; y++) {
+            int64_t u = x + shift > 0 ? x + shift : 0;
+            int64_t v = y + shift > 0 ? y + shift : 0;
+            int64_t left = limit - u * u - v * v;
+            int64_t z = left < 0 ? -1 : (int64_t)sqrt((double)left) - shift;
+            count += z < 0 ? 0 : (2 * z + 1) * (x ? 2 : 1) * (y ? 2 : 1);
+        }
+    }
+    return count;
+}
+
+/* A voxel is active if the nearest corner of the cube around it is inside the band's outer sphere,
+ * unless the farthest is inside the inner one. */
+static uint64_t band_voxels(int64_t radius, int64_t growth)
+{
+    int64_t outer = radius + SPHERE_BAND;
+    int64_t inner = radius - SPHERE_BAND;
+    return (uint64_t)(count_within(outer * outer - 1, -growth) -
+                      count_within(inner * inner, growth));
+}
+
+static bool check_count(const char *what, uint64_t count, uint64_t expected)
+{
+    return count == expected ||
+           FAIL("wrong result: %" PRIu64 " %s, not %" PRIu64, count, what, expected);
+}
+
+bool check_band_count(const vxs_grid *grid, int32_t radius, int32_t growth)
+{
+    vxs_statistics statistics = {.struct_size = sizeof statistics};
+    return succeeded(vxs_grid_statistics(grid, &statistics)) &&
+           check_count("active voxels", statistics.active_voxels, band_voxels(radius, growth));
+}
+
+bool check_sphere_statistics(const vxs_statistics *statistics, int32_t radius)
+{
+    bool ok = check_count("active voxels", statistics->active_voxels, band_voxels(radius, 0));
+    for (size_t i = 0; ok && i < COUNT_OF(known_spheres); i++) {
+        ok = known_spheres[i].radius != radius ||
+             check_count("leaves", statistics->leaves, known_spheres[i].leaves);
+    }
+    int32_t extent = radius + SPHERE_BAND - 1;
+    const vxs_box *box = &statistics->bbox;
+    bool box_is_right = box->min.x == -extent && box->min.y == -extent && box->min.z == -extent &&
+                        box->max.x == extent && box->max.y == extent && box->max.z == extent;
+    bool values_fill_band =
+        statistics->min[0] > -SPHERE_BAND && statistics->min[0] <= 1 - SPHERE_BAND &&
+        statistics->max[0] < SPHERE_BAND && statistics->max[0] >= SPHERE_BAND - 1;
+    return ok && ((box_is_right && values_fill_band) ||
+                  FAIL("wrong result: the box or the extrema are not the sphere's"));
+}
+
+/* A spiral from pole to pole, up to two voxels off the surface, which stays in the band. */
+static vxs_coord sample_position(int32_t radius, int number)
+{
+    double height = 2 * (number + 0.5) / SAMPLE_COUNT - 1;
+    double distance = radius + number % 5 - 2;
+    double ring = distance * sqrt(1 - height * height);
+    return vxs_coord_of((int32_t)lround(ring * cos(2.4 * number)),
+                        (int32_t)lround(distance * height),
+                        (int32_t)lround(ring * sin(2.4 * number)));
+}
+
+bool check_samples(const trial *self, double (*expect)(const sample *input), double tolerance)
+{
+    for (int number = 0; number < SAMPLE_COUNT; number++) {
+        vxs_coord at = sample_position(self->inputs->radius, number);
+        sample input = {.at = at};
+        const vxs_dense cube = {
+            .struct_size = sizeof cube,
+            .box = {{at.x - SAMPLE_REACH, at.y - SAMPLE_REACH, at.z - SAMPLE_REACH},
+                    {at.x + SAMPLE_REACH, at.y + SAMPLE_REACH, at.z + SAMPLE_REACH}}};
+        float value = 0;
+        if (!succeeded(vxs_grid_to_dense(self->input, &cube, input.around, NULL)) ||
+            !succeeded(vxs_grid_get_voxels(self->result, 1, &at, &value, NULL, VXS_MEMORY_HOST))) {
+            return false;
+        }
+        if (!(fabs((double)value - expect(&input)) <= tolerance)) {
+            return FAIL("wrong result: %s at (%d, %d, %d), not %s", float_text(value).text, at.x,
+                        at.y, at.z, number_text(expect(&input)).text);
+        }
+    }
+    return true;
+}

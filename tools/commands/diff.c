@@ -1,0 +1,258 @@
+#include "command.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../common/devices.h"
+#include "../grids/describe.h"
+#include "../grids/input.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <voxspan/statistics.h>
+
+enum { EXIT_DIFFERENT = 1, EXIT_TROUBLE = 2 };
+
+typedef struct comparison {
+    input_file files[2];
+    vxs_device_mesh *device_mesh;
+    double tolerance;
+    short_text subject; /* "file", or the grid in hand */
+    bool different;
+} comparison;
+
+static void report(comparison *diff, const char *what, const char *first, const char *second)
+{
+    print_line("%s: %s differs: %s against %s", diff->subject.text, what, first, second);
+    diff->different = true;
+}
+
+/* Ends both writers, and reports their values if they are to be shown. */
+static void report_values(comparison *diff, const char *what, json_writer values[2], bool shown)
+{
+    char *first = json_finish(&values[0]);
+    char *second = json_finish(&values[1]);
+    if (shown) {
+        report(diff, what, first, second);
+    }
+    free(first);
+    free(second);
+}
+
+/* These describe how a file stores a grid, not the grid. */
+static bool is_about_storage(const char *name)
+{
+    return strncmp(name, "file_", strlen("file_")) == 0 ||
+           strcmp(name, "is_saved_as_half_float") == 0;
+}
+
+static void compare_entries(comparison *diff, const char *name, const vxs_metadata_entry *a,
+                            const vxs_metadata_entry *b)
+{
+    const vxs_metadata_entry *entries[2] = {a, b};
+    bool same_type = a && b && strcmp(a->type, b->type) == 0;
+    if (is_about_storage(name) ||
+        (same_type && a->size == b->size && memcmp(a->value, b->value, a->size) == 0)) {
+        return;
+    }
+    json_writer values[2];
+    for (int side = 0; side < 2; side++) {
+        json_start_for_people(&values[side]);
+        if (!same_type) {
+            fputs(entries[side] ? short_format("%s ", entries[side]->type).text : "nothing",
+                  values[side].stream);
+        }
+        if (entries[side]) {
+            json_metadata_entry(&values[side], NULL, entries[side]);
+        }
+    }
+    report_values(diff, short_format("metadata '%.100s'", name).text, values, true);
+}
+
+static void compare_metadata(comparison *diff, const vxs_metadata *a, const vxs_metadata *b)
+{
+    for (size_t i = 0; i < vxs_metadata_count(a); i++) {
+        const vxs_metadata_entry *entry = vxs_metadata_at(a, i);
+        compare_entries(diff, entry->name, entry, vxs_metadata_find(b, entry->name));
+    }
+    for (size_t i = 0; i < vxs_metadata_count(b); i++) {
+        const vxs_metadata_entry *entry = vxs_metadata_at(b, i);
+        if (!vxs_metadata_find(a, entry->name)) {
+            compare_entries(diff, entry->name, NULL, entry);
+        }
+    }
+}
+
+static bool within(const double *a, const double *b, size_t count, double tolerance)
+{
+    bool close = true;
+    for (size_t i = 0; i < count; i++) {
+        close = close &&
+                (a[i] == b[i] || fabs(a[i] - b[i]) <= tolerance || (isnan(a[i]) && isnan(b[i])));
+    }
+    return close;
+}
+
+static bool same_transform(const vxs_transform *a, const vxs_transform *b)
+{
+    bool same = a->kind == b->kind;
+    for (int row = 0; row < 3; row++) {
+        same = same && within(a->matrix[row], b->matrix[row], 4, 0);
+    }
+    return same && (a->kind != VXS_TRANSFORM_FRUSTUM ||
+                    (within(a->frustum.min, b->frustum.min, 3, 0) &&
+                     within(a->frustum.max, b->frustum.max, 3, 0) &&
+                     a->frustum.taper == b->frustum.taper && a->frustum.depth == b->frustum.depth));
+}
+
+static void compare_labels(comparison *diff, const vxs_grid_desc descs[2])
+{
+    if (descs[0].grid_class != descs[1].grid_class) {
+        report(diff, "class", class_word(descs[0].grid_class), class_word(descs[1].grid_class));
+    }
+    json_writer values[2];
+    for (int side = 0; side < 2; side++) {
+        json_start_for_people(&values[side]);
+        json_transform(&values[side], NULL, descs[side].transform);
+    }
+    report_values(diff, "transform", values,
+                  !same_transform(descs[0].transform, descs[1].transform));
+    compare_metadata(diff, descs[0].metadata, descs[1].metadata);
+}
+
+static void compare_backgrounds(comparison *diff, const vxs_grid_desc descs[2])
+{
+    json_writer values[2];
+    double elements[2][VXS_MAX_CHANNELS] = {{0}};
+    for (int side = 0; side < 2; side++) {
+        const vxs_grid_desc *desc = &descs[side];
+        json_start_for_people(&values[side]);
+        json_value(&values[side], NULL, desc->type, desc->background, desc->channels);
+        for (uint32_t channel = 0; channel < desc->channels; channel++) {
+            elements[side][channel] = element_at(desc->type, desc->background, channel);
+        }
+    }
+    report_values(diff, "background", values,
+                  !within(elements[0], elements[1], VXS_MAX_CHANNELS, diff->tolerance));
+}
+
+static bool compare_voxels(comparison *diff, vxs_grid *const grids[2], vxs_type type)
+{
+    vxs_difference difference = {.struct_size = sizeof difference};
+    if (!succeeded(vxs_grid_compare(grids[0], grids[1], &difference))) {
+        return false;
+    }
+    if (difference.states) {
+        print_line("%s: active states differ at %" PRIu64 " voxels", diff->subject.text,
+                   difference.states);
+        diff->different = true;
+    }
+    /* Unlike 64-bit integers can be the same double. */
+    double largest = type == VXS_TYPE_INT64 && !difference.same_bits
+                         ? fmax(difference.max_difference, 1)
+                         : difference.max_difference;
+    if (largest > diff->tolerance) {
+        print_line("%s: values differ by up to %s", diff->subject.text, number_text(largest).text);
+        diff->different = true;
+    }
+    return true;
+}
+
+static bool compare_grids(comparison *diff, size_t first, size_t second)
+{
+    const vxs_file_entry *a = &diff->files[0].entries[first];
+    const vxs_file_entry *b = &diff->files[1].entries[second];
+    vxs_grid *grids[2] = {NULL, NULL};
+    bool ok = input_read(&diff->files[0], first, diff->device_mesh, &grids[0]) &&
+              input_read(&diff->files[1], second, diff->device_mesh, &grids[1]);
+    if (ok) {
+        const vxs_grid_desc descs[2] = {describe_grid(grids[0]), describe_grid(grids[1])};
+        diff->subject = short_format("grid @%zu '%.90s'", first, a->name);
+        compare_labels(diff, descs);
+        if (strcmp(a->type_name, b->type_name) != 0) {
+            report(diff, "type", a->type_name, b->type_name);
+        } else {
+            compare_backgrounds(diff, descs);
+            ok = compare_voxels(diff, grids, descs[0].type);
+        }
+    }
+    vxs_grid_release(grids[0]);
+    vxs_grid_release(grids[1]);
+    return ok;
+}
+
+static void report_unpaired(comparison *diff, const input_file *input, size_t position)
+{
+    print_line("grid @%zu '%s': only in %s", position, input->entries[position].name, input->path);
+    diff->different = true;
+}
+
+/* Grids pair by name, and those of one name in order. */
+static bool compare_files(comparison *diff)
+{
+    const input_file *a = &diff->files[0];
+    const input_file *b = &diff->files[1];
+    bool *paired = allocate(b->count, sizeof *paired);
+    bool in_order = true;
+    bool ok = true;
+    diff->subject = short_format("file");
+    compare_metadata(diff, vxs_file_metadata(a->file), vxs_file_metadata(b->file));
+    for (size_t i = 0, previous = 0; ok && i < a->count; i++) {
+        size_t j = 0;
+        while (j < b->count && (paired[j] || strcmp(a->entries[i].name, b->entries[j].name) != 0)) {
+            j++;
+        }
+        if (j == b->count) {
+            report_unpaired(diff, a, i);
+            continue;
+        }
+        paired[j] = true;
+        in_order = in_order && j >= previous;
+        previous = j;
+        ok = compare_grids(diff, i, j);
+    }
+    for (size_t j = 0; ok && j < b->count; j++) {
+        if (!paired[j]) {
+            report_unpaired(diff, b, j);
+        }
+    }
+    if (ok && !in_order) {
+        print_line("file: the grids are in a different order");
+        diff->different = true;
+    }
+    free(paired);
+    return ok;
+}
+
+static int run_diff(const invocation *call)
+{
+    char **paths = call->operands;
+    comparison diff = {.tolerance = argument(&call->options, "--tolerance")->length.value};
+    set_failure_status(EXIT_TROUBLE);
+    bool ok = start_devices(&call->globals, estimate_scan_seconds(paths[0]), &diff.device_mesh);
+    if (ok) {
+        stage comparing = stage_begin(diff.device_mesh, diff_command.name);
+        ok =
+            stage_end(&comparing, input_open(paths[0], &diff.files[0]) &&
+                                      input_open(paths[1], &diff.files[1]) && compare_files(&diff));
+    }
+    input_close(&diff.files[0]);
+    input_close(&diff.files[1]);
+    vxs_device_mesh_release(diff.device_mesh);
+    return ok && diff.different ? EXIT_DIFFERENT : exit_status(ok);
+}
+
+static const key_spec diff_options[] = {
+    {"--tolerance", "how far values may be apart", .type = KEY_NUMBER, .range = AT_LEAST(0),
+     .fallback = "0", .shown_as = "T"},
+    {0},
+};
+
+const command diff_command = {
+    .name = "diff",
+    .synopsis = "[--tolerance T] A B",
+    .summary = "compare files; exit 0 same, 1 different, 2 trouble",
+    .run = run_diff,
+    .options = diff_options,
+    .min_operands = 2,
+    .max_operands = 2,
+};

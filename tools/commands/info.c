@@ -1,0 +1,80 @@
+#include "command.h"
+
+#include "../common/console.h"
+#include "../common/devices.h"
+#include "../grids/describe.h"
+#include "../grids/input.h"
+#include "../grids/summary.h"
+
+/* As text if json is NULL. */
+static bool list_grid(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
+                      json_writer *json)
+{
+    const vxs_file_entry *entry = &input->entries[position];
+    grid_summary summary = summarise_unreadable(entry);
+    vxs_grid *grid = NULL;
+    bool ok = !entry->readable ||
+              (input_read(input, position, device_mesh, &grid) && summarise_grid(grid, &summary));
+    summary.file_type = entry->type_name;
+    summary.desc.metadata = entry->metadata;
+    if (ok && json) {
+        json_summary(json, &summary);
+    } else if (ok) {
+        print_summary(position, &summary);
+    }
+    vxs_grid_release(grid);
+    return ok;
+}
+
+static bool list_grids(const input_file *input, vxs_device_mesh *device_mesh, json_writer *json)
+{
+    stage listing = stage_begin(device_mesh, info_command.name);
+    bool ok = true;
+    for (size_t i = 0; ok && i < input->count; i++) {
+        ok = list_grid(input, i, device_mesh, json);
+    }
+    return stage_end(&listing, ok);
+}
+
+static bool print_json(const input_file *input, vxs_device_mesh *device_mesh)
+{
+    json_writer json;
+    json_start(&json);
+    json_open_object(&json, NULL);
+    json_open_array(&json, "grids");
+    bool ok = list_grids(input, device_mesh, &json);
+    json_close_array(&json);
+    json_metadata(&json, vxs_file_metadata(input->file));
+    json_close_object(&json);
+    return json_print(&json, ok);
+}
+
+static bool print_text(const input_file *input, vxs_device_mesh *device_mesh)
+{
+    print_line("%s: %zu grid%s", input->path, input->count, input->count == 1 ? "" : "s");
+    print_metadata("  metadata", vxs_file_metadata(input->file));
+    return list_grids(input, device_mesh, NULL);
+}
+
+static int info(const invocation *call)
+{
+    input_file input;
+    vxs_device_mesh *device_mesh = NULL;
+    bool ok = input_open(call->operands[0], &input) &&
+              start_devices(&call->globals, estimate_scan_seconds(input.path), &device_mesh) &&
+              (argument(&call->options, "--json")->given ? print_json(&input, device_mesh)
+                                                         : print_text(&input, device_mesh));
+    vxs_device_mesh_release(device_mesh);
+    input_close(&input);
+    return exit_status(ok);
+}
+
+const command info_command = {
+    .name = "info",
+    .synopsis = "[--json] FILE",
+    .summary = "what a file holds",
+    .run = info,
+    .options = json_option,
+    .min_operands = 1,
+    .max_operands = 1,
+};

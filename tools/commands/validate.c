@@ -1,0 +1,43 @@
+#include "command.h"
+
+#include "../common/console.h"
+#include "../common/devices.h"
+#include "../grids/input.h"
+
+static bool validate_grids(const input_file *input, vxs_device_mesh *device_mesh)
+{
+    stage checking = stage_begin(device_mesh, validate_command.name);
+    bool ok = true;
+    for (size_t i = 0; ok && i < input->count; i++) {
+        vxs_grid *grid = NULL;
+        ok = input_read(input, i, device_mesh, &grid) &&
+             (vxs_grid_validate(grid) == VXS_OK || FAIL("%s: grid @%zu '%s': %s", input->path, i,
+                                                        input->entries[i].name, vxs_last_error()));
+        vxs_grid_release(grid);
+    }
+    return stage_end(&checking, ok);
+}
+
+static int validate(const invocation *call)
+{
+    const char *path = call->operands[0];
+    input_file input = {0};
+    vxs_device_mesh *device_mesh = NULL;
+    bool ok = start_devices(&call->globals, estimate_scan_seconds(path), &device_mesh) &&
+              input_open(path, &input) && validate_grids(&input, device_mesh);
+    if (ok) {
+        print_line("%s: valid", path);
+    }
+    input_close(&input);
+    vxs_device_mesh_release(device_mesh);
+    return exit_status(ok);
+}
+
+const command validate_command = {
+    .name = "validate",
+    .synopsis = "FILE",
+    .summary = "read everything and check it",
+    .run = validate,
+    .min_operands = 1,
+    .max_operands = 1,
+};

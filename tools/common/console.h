@@ -1,0 +1,55 @@
+/* All that the command prints, and the exit status that follows from it.
+ *
+ * A function that can fail prints the cause itself and returns false. Control bytes in any argument
+ * are escaped, so a file's names never reach a terminal as they are. */
+#ifndef TOOLS_COMMON_CONSOLE_H
+#define TOOLS_COMMON_CONSOLE_H
+
+#include "text.h"
+
+#include <voxspan/base.h>
+
+enum { EXIT_USAGE = 2 };
+
+typedef enum verbosity { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE } verbosity;
+
+void console_set_verbosity(verbosity level);
+bool console_is_verbose(void);
+
+/* What the following messages are about, such as a step's name; NULL for nothing. */
+void console_set_subject(const char *subject);
+
+/* A line of results, on standard output. */
+void print_line(const char *format, ...) PRINTF_LIKE(1);
+
+/* Fails if any result so far could not be written. */
+bool flush_results(void);
+
+typedef enum message_kind {
+    MESSAGE_DETAIL, /* with --verbose only */
+    MESSAGE_WARNING,
+    MESSAGE_ERROR,
+    MESSAGE_USAGE
+} message_kind;
+
+void print_message(message_kind kind, const char *format, ...) PRINTF_LIKE(2);
+
+/* These yield false in a form that the static analyser can follow. */
+#define FAIL(...) (print_message(MESSAGE_ERROR, __VA_ARGS__), false)
+#define BAD_USAGE(...) (print_message(MESSAGE_USAGE, __VA_ARGS__), false)
+
+/* Whether a library call succeeded. */
+static inline bool succeeded(vxs_status status)
+{
+    return status == VXS_OK || FAIL("%s", vxs_last_error());
+}
+
+/* 0 for success, else EXIT_USAGE after bad usage, else the failure status, which starts as 1. */
+int exit_status(bool success);
+void set_failure_status(int status);
+
+/* The bar shows only on a terminal. Any message erases it. */
+void draw_progress_bar(double fraction);
+void erase_progress_bar(void);
+
+#endif

@@ -1,0 +1,174 @@
+#include "devices.h"
+
+#include "console.h"
+#include "interrupt.h"
+
+#include <ctype.h>
+#include <limits.h>
+#include <omp.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum { MAX_THREADS = 4096 };
+
+static const double gpu_start_seconds = 0.35;
+
+const key_choice backend_choices[] = {
+    {.word = "auto", .meaning = VXS_BACKEND_AUTO},
+    {.word = "cpu", .meaning = VXS_BACKEND_CPU},
+    {.word = "cuda", .meaning = VXS_BACKEND_CUDA},
+    {0},
+};
+
+const key_choice placement_choices[] = {
+    {.word = "auto", .meaning = VXS_PLACEMENT_AUTO},
+    {.word = "peer", .meaning = VXS_PLACEMENT_PEER},
+    {.word = "managed", .meaning = VXS_PLACEMENT_MANAGED},
+    {0},
+};
+
+const key_spec global_keys[] = {
+    {"--devices", "where to work; VOXSPAN_DEVICES also sets it",
+     .shown_as = "auto|cpu|cuda|cuda:0,2"},
+    {"--split", "logical devices on each one", .type = KEY_INTEGER,
+     .range = BETWEEN(1, VXS_MAX_DEVICES)},
+    {"--memory", "the placement of segments", .type = KEY_CHOICE, .choices = placement_choices},
+    {"--no-p2p", "treat every pair of devices as lacking P2P", .type = KEY_FLAG},
+    {"--device-memory", "the budget of each GPU; the rest lives on the host", .type = KEY_SIZE},
+    {"--max-memory", "refuse work that would need more", .type = KEY_SIZE},
+    {"--threads", "CPU threads", .type = KEY_INTEGER, .range = BETWEEN(1, MAX_THREADS)},
+    {"--quiet", "no warnings and no progress bar", .type = KEY_FLAG},
+    {"--verbose", "report each step's time and peak memory", .type = KEY_FLAG},
+    {"--version", "print the version", .type = KEY_FLAG},
+    {"--help", "print this text", .type = KEY_FLAG},
+    {0},
+};
+
+static bool parse_gpu_list(const char *list, int *gpus, uint32_t *count)
+{
+    while (isdigit((unsigned char)*list) && *count < VXS_MAX_DEVICES) {
+        char *end = NULL;
+        long ordinal = strtol(list, &end, 10);
+        bool usable = ordinal <= INT_MAX;
+        for (uint32_t i = 0; i < *count; i++) {
+            usable = usable && gpus[i] != ordinal;
+        }
+        gpus[(*count)++] = (int)ordinal;
+        if (!usable || *end != ',') {
+            return usable && !*end;
+        }
+        list = end + 1;
+    }
+    return false;
+}
+
+static bool parse_devices(const arguments *globals, vxs_device_mesh_options *options, int *gpus)
+{
+    static const char list_prefix[] = "cuda:";
+    key_spec key = {"--devices", "or cuda:0,2 for some of the GPUs", .type = KEY_CHOICE,
+                    .choices = backend_choices};
+    const char *text = argument(globals, key.name)->text;
+    if (!text) {
+        key.name = "VOXSPAN_DEVICES";
+        text = getenv(key.name);
+        if (!text || !*text) {
+            return true;
+        }
+    }
+    if (strncmp(text, list_prefix, strlen(list_prefix)) == 0) {
+        options->backend = VXS_BACKEND_CUDA;
+        options->gpus = gpus;
+        return parse_gpu_list(text + strlen(list_prefix), gpus, &options->gpu_count) ||
+               BAD_USAGE("%s '%s': expected different GPU numbers, as in cuda:0,2", key.name, text);
+    }
+    key_value value = {0};
+    bool known = key_parse(&key, text, &value);
+    options->backend = (vxs_backend)value.choice;
+    return known;
+}
+
+static bool gpus_pay(const vxs_device_mesh_options *options, double core_seconds)
+{
+    if (isinf(core_seconds) || options->placement != VXS_PLACEMENT_AUTO || options->device_memory) {
+        return true;
+    }
+    double threads = options->threads ? (double)options->threads : omp_get_max_threads();
+    double seconds = core_seconds / fmin(threads, omp_get_num_procs());
+    bool pays = seconds > gpu_start_seconds;
+    print_message(MESSAGE_DETAIL, "about %.2g s of work for the CPU: %s", seconds,
+                  pays ? "looking for GPUs" : "too little to start a GPU");
+    return pays;
+}
+
+static void print_warning(void *user, const char *message)
+{
+    (void)user;
+    print_message(MESSAGE_WARNING, "%s", message);
+}
+
+bool start_devices(const arguments *globals, double core_seconds, vxs_device_mesh **device_mesh)
+{
+    int gpus[VXS_MAX_DEVICES];
+    vxs_device_mesh_options options = {
+        .struct_size = sizeof options,
+        .placement = (vxs_placement)argument(globals, "--memory")->choice,
+        .split = (uint32_t)argument(globals, "--split")->integer,
+        .device_memory = (uint64_t)argument(globals, "--device-memory")->integer,
+        .max_memory = (uint64_t)argument(globals, "--max-memory")->integer,
+        .no_p2p = argument(globals, "--no-p2p")->given,
+        .threads = (uint32_t)argument(globals, "--threads")->integer,
+        .warn = print_warning,
+    };
+    console_set_subject(NULL);
+    if (!parse_devices(globals, &options, gpus)) {
+        return false;
+    }
+    if (options.backend == VXS_BACKEND_AUTO && !gpus_pay(&options, core_seconds)) {
+        options.backend = VXS_BACKEND_CPU;
+    }
+    double start_ms = clock_ms();
+    vxs_device_mesh_info info = {.struct_size = sizeof info};
+    if (!succeeded(vxs_device_mesh_create(&options, device_mesh)) ||
+        !succeeded(vxs_device_mesh_describe(*device_mesh, &info))) {
+        return false;
+    }
+    print_message(MESSAGE_DETAIL, "started %s in %.1f ms; devices: %u, threads: %u",
+                  choice_word(backend_choices, (int)info.backend), clock_ms() - start_ms,
+                  info.device_count, info.threads);
+    return true;
+}
+
+double clock_ms(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec * 1e3 + (double)now.tv_nsec / 1e6;
+}
+
+stage stage_begin(vxs_device_mesh *device_mesh, const char *name)
+{
+    console_set_subject(name);
+    vxs_device_mesh_reset_peak(device_mesh);
+    return (stage){device_mesh, clock_ms()};
+}
+
+static bool report_stage(const stage *begun)
+{
+    vxs_device_mesh_info info = {.struct_size = sizeof info};
+    if (!succeeded(vxs_device_mesh_synchronize(begun->device_mesh)) ||
+        !succeeded(vxs_device_mesh_describe(begun->device_mesh, &info))) {
+        return false;
+    }
+    print_message(MESSAGE_DETAIL, "%.1f ms, peak memory %s", clock_ms() - begun->start_ms,
+                  bytes_text(info.peak_bytes).text);
+    return true;
+}
+
+bool stage_end(const stage *begun, bool success)
+{
+    erase_progress_bar();
+    success = success && not_interrupted() && (!console_is_verbose() || report_stage(begun));
+    console_set_subject(NULL);
+    return success;
+}

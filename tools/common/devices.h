@@ -1,0 +1,32 @@
+/* The global options, and the device mesh that they describe. */
+#ifndef TOOLS_COMMON_DEVICES_H
+#define TOOLS_COMMON_DEVICES_H
+
+#include "arguments.h"
+
+#include <voxspan/device_mesh.h>
+
+extern const key_spec global_keys[];
+extern const key_choice backend_choices[];
+extern const key_choice placement_choices[];
+
+/* Starts the devices for work that would take one CPU core about core_seconds, which decides
+ * whether "auto" starts the GPUs. With INFINITY it always does. */
+bool start_devices(const arguments *globals, double core_seconds, vxs_device_mesh **device_mesh);
+
+/* Milliseconds on a clock that never goes back. */
+double clock_ms(void);
+
+/* A stretch of work, which --verbose reports with its time and peak memory. */
+typedef struct stage {
+    vxs_device_mesh *device_mesh;
+    double start_ms;
+} stage;
+
+/* The name is the subject of messages until the stage ends. */
+stage stage_begin(vxs_device_mesh *device_mesh, const char *name);
+
+/* Fails if the work did, or if a signal has come. */
+bool stage_end(const stage *begun, bool success);
+
+#endif

@@ -1,0 +1,21 @@
+/* Signals cancel the work in hand, so that the library can remove what it was writing. */
+#ifndef TOOLS_COMMON_INTERRUPT_H
+#define TOOLS_COMMON_INTERRUPT_H
+
+#include <voxspan/base.h>
+
+void catch_signals(void);
+
+/* For library calls: draws the progress bar, and cancels after a signal. */
+vxs_progress cancellable_progress(void);
+
+/* Fails after a signal. */
+bool not_interrupted(void);
+
+/* A second signal ends the command at once, except while it is writing a file. */
+void set_writing_file(bool writing);
+
+/* Dies of the signal that was caught, if any, so that a calling shell stops too. */
+void resend_caught_signal(void);
+
+#endif

@@ -1,0 +1,184 @@
+#include "key.h"
+
+#include "console.h"
+#include "selector.h"
+#include "suggest.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static const key_choice yes_no[] = {{.word = "yes", .meaning = 1}, {.word = "no"}, {0}};
+
+static const key_choice *choices_of(const key_spec *key)
+{
+    return key->type == KEY_YES_NO ? yes_no : key->choices;
+}
+
+static bool in_range(const key_spec *key, double number)
+{
+    const key_range *range = key->range;
+    return !range || (number <= range->max &&
+                      (range->excludes_min ? number > range->min : number >= range->min));
+}
+
+/* Reads a number and any vx after it. Returns what follows, or NULL. */
+static const char *read_length(const key_spec *key, const char *text, vxs_length *length)
+{
+    char *end = NULL;
+    length->value = strtod(text, &end);
+    if (end == text || !isfinite(length->value) || !in_range(key, length->value)) {
+        return NULL;
+    }
+    length->in_voxels = (key->type == KEY_LENGTH || key->of_lengths) && strncmp(end, "vx", 2) == 0;
+    return length->in_voxels ? end + 2 : end;
+}
+
+static bool parse_text(const key_spec *key, key_value *value)
+{
+    return key->type != KEY_SELECTOR || selector_is_valid(value->text);
+}
+
+static bool parse_choice(const key_spec *key, key_value *value)
+{
+    for (const key_choice *choice = choices_of(key); choice->word; choice++) {
+        if (strcmp(choice->word, value->text) == 0) {
+            value->choice = choice->meaning;
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool parse_integer(const key_spec *key, key_value *value)
+{
+    char *end = NULL;
+    errno = 0;
+    value->integer = strtoll(value->text, &end, 10);
+    return errno == 0 && end != value->text && !*end && in_range(key, (double)value->integer);
+}
+
+static bool parse_size(const key_spec *key, key_value *value)
+{
+    static const char prefixes[] = "KMGT";
+    vxs_length amount;
+    const char *unit = read_length(key, value->text, &amount);
+    if (!unit) {
+        return false;
+    }
+    const char *prefix = *unit ? strchr(prefixes, toupper((unsigned char)*unit)) : NULL;
+    if (prefix) {
+        amount.value = ldexp(amount.value, 10 * (int)(prefix - prefixes + 1));
+        unit += strcasecmp(unit + 1, "iB") == 0 ? 2 : 1;
+    }
+    if ((*unit && strcasecmp(unit, "B") != 0) || amount.value < 1 || amount.value >= 0x1p63) {
+        return false;
+    }
+    value->integer = (int64_t)amount.value;
+    return true;
+}
+
+static bool parse_length(const key_spec *key, key_value *value)
+{
+    const char *rest = read_length(key, value->text, &value->length);
+    return rest && !*rest;
+}
+
+static bool parse_vector(const key_spec *key, key_value *value)
+{
+    if (key->or_scalar && parse_length(key, value)) {
+        value->vector[0] = value->vector[1] = value->vector[2] = value->length;
+        return true;
+    }
+    const char *rest = value->text;
+    for (int axis = 0; axis < 3; axis++) {
+        rest = read_length(key, rest, &value->vector[axis]);
+        if (!rest || *rest++ != (axis < 2 ? ',' : '\0')) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static const struct {
+    bool (*parse)(const key_spec *key, key_value *value);
+    const char *placeholder;
+    const char *expectation;
+} types[] = {
+    [KEY_TEXT] = {parse_text, "TEXT", ""},
+    [KEY_SELECTOR] = {parse_text, "A,B", "grid names or @POSITIONs, where a backslash escapes"},
+    [KEY_FLAG] = {parse_text, "", ""},
+    [KEY_YES_NO] = {parse_choice, "", ""},
+    [KEY_CHOICE] = {parse_choice, "", ""},
+    [KEY_INTEGER] = {parse_integer, "N", "a whole number"},
+    [KEY_SIZE] = {parse_size, "SIZE", "a size such as 512M or 8G"},
+    [KEY_NUMBER] = {parse_length, "NUMBER", "a number"},
+    [KEY_LENGTH] = {parse_length, "LENGTH", "a length"},
+    [KEY_VECTOR] = {parse_vector, "X,Y,Z", "x,y,z"},
+};
+
+static short_text choices_text(const key_spec *key)
+{
+    short_text list = {""};
+    for (const key_choice *choice = choices_of(key); choice && choice->word; choice++) {
+        if (!choice->is_alias) {
+            short_append(&list, "%s%s", *list.text ? "|" : "", choice->word);
+        }
+    }
+    return list;
+}
+
+static const char *separator(const key_spec *key)
+{
+    return key->positional || key->name[0] == '-' ? " " : "=";
+}
+
+short_text key_synopsis(const key_spec *key)
+{
+    if (key->positional || key->type == KEY_FLAG) {
+        return short_format("%s", key->name);
+    }
+    return short_format("%s%s%s%s", key->name, separator(key),
+                        key->shown_as ? key->shown_as : types[key->type].placeholder,
+                        choices_text(key).text);
+}
+
+short_text key_expectation(const key_spec *key)
+{
+    short_text result = short_format("%s%s%s", types[key->type].expectation, choices_text(key).text,
+                                     key->or_scalar ? " or one number for all three" : "");
+    const key_range *range = key->range;
+    if (range && isfinite(range->max)) {
+        short_append(&result, " from %.15g to %.15g", range->min, range->max);
+    } else if (range) {
+        short_append(&result, "%s %s %.15g", key->type == KEY_VECTOR ? ", each" : "",
+                     range->excludes_min ? "above" : "of at least", range->min);
+    }
+    return result;
+}
+
+bool key_parse(const key_spec *key, const char *text, key_value *value)
+{
+    value->text = text;
+    if (types[key->type].parse(key, value)) {
+        return true;
+    }
+    suggestion closest = {.word = text};
+    for (const key_choice *choice = choices_of(key); choice && choice->word; choice++) {
+        if (!choice->is_alias) {
+            suggestion_offer(&closest, choice->word);
+        }
+    }
+    return BAD_USAGE("%s%s'%s': expected %s (%s)%s", key->name, separator(key), text,
+                     key_expectation(key).text, key->help, suggestion_text(&closest, "").text);
+}
+
+const char *choice_word(const key_choice *choices, int meaning)
+{
+    while (choices->word && choices->meaning != meaning) {
+        choices++;
+    }
+    return choices->word ? choices->word : "unknown";
+}

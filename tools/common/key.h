@@ -1,0 +1,76 @@
+/* Typed keys. One declaration gives a step's key, or an option, its parsing, checks and help. */
+#ifndef TOOLS_COMMON_KEY_H
+#define TOOLS_COMMON_KEY_H
+
+#include "text.h"
+
+#include <math.h>
+#include <voxspan/transform.h>
+
+/* Each names the member of key_value that it fills in. */
+typedef enum key_type {
+    KEY_TEXT,     /* text */
+    KEY_SELECTOR, /* text */
+    KEY_FLAG,     /* given: an option with no value */
+    KEY_YES_NO,   /* choice: 1 or 0 */
+    KEY_CHOICE,   /* choice */
+    KEY_INTEGER,  /* integer */
+    KEY_SIZE,     /* integer: bytes, as 512M or 8G */
+    KEY_NUMBER,   /* length.value */
+    KEY_LENGTH,   /* length */
+    KEY_VECTOR    /* vector */
+} key_type;
+
+typedef struct key_range {
+    double min, max;
+    bool excludes_min;
+} key_range;
+
+#define ABOVE(min) (&(const key_range){(min), INFINITY, true})
+#define AT_LEAST(min) (&(const key_range){(min), INFINITY, false})
+#define BETWEEN(min, max) (&(const key_range){(min), (max), false})
+
+/* A list of these ends with a NULL word. */
+typedef struct key_choice {
+    const char *word;
+    int meaning;
+    bool is_alias; /* accepted, but not listed */
+} key_choice;
+
+/* A list of these ends with a NULL name. */
+typedef struct key_spec {
+    const char *name;
+    const char *help;     /* what the value is, as a noun phrase */
+    const char *fallback; /* the default, as a user would write it */
+    const char *shown_as; /* stands for the value in help; NULL: the type's own placeholder */
+    const key_range *range;
+    const key_choice *choices;
+    key_type type;
+    bool required;
+    bool positional; /* the word after the step's name; first in the list, and named in capitals */
+    bool of_lengths; /* a vector whose parts may end in vx */
+    bool or_scalar;  /* a vector for which one part may stand for all three */
+} key_spec;
+
+typedef struct key_value {
+    bool given;
+    const char *text; /* as written; NULL if there is neither a value nor a default */
+    int choice;
+    int64_t integer;
+    vxs_length length;
+    vxs_length vector[3];
+} key_value;
+
+/* Fails as bad usage. */
+bool key_parse(const key_spec *key, const char *text, key_value *value);
+
+/* Such as "sigma=LENGTH", "--split N" or "FILE". */
+short_text key_synopsis(const key_spec *key);
+
+/* What the key accepts, such as "a number above 0". */
+short_text key_expectation(const key_spec *key);
+
+/* The first word in the list with that meaning. */
+const char *choice_word(const key_choice *choices, int meaning);
+
+#endif

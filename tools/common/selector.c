@@ -1,0 +1,111 @@
+#include "selector.h"
+
+#include "allocate.h"
+#include "console.h"
+#include "suggest.h"
+
+#include <string.h>
+
+typedef struct term {
+    char *text; /* without its escapes */
+    bool by_position;
+    size_t position;
+} term;
+
+/* Moves the cursor past one term, or to NULL after the last. The text must have room for it. */
+static bool read_term(const char **cursor, term *next)
+{
+    const char *at = *cursor;
+    size_t size = 0;
+    next->by_position = *at == '@';
+    for (; *at && *at != ','; at++) {
+        if (*at == '\\' && !*++at) {
+            return false;
+        }
+        next->text[size++] = *at;
+    }
+    next->text[size] = '\0';
+    *cursor = *at ? at + 1 : NULL;
+    if (!next->by_position) {
+        return true;
+    }
+    next->position = strtoul(next->text + 1, NULL, 10);
+    return size > 1 && strspn(next->text + 1, "0123456789") == size - 1;
+}
+
+bool selector_is_valid(const char *selector)
+{
+    term next = {.text = allocate(strlen(selector) + 1, 1)};
+    bool valid = true;
+    while (valid && selector) {
+        valid = read_term(&selector, &next);
+    }
+    free(next.text);
+    return valid;
+}
+
+static bool fail_unmatched(const term *wanted, const candidate *candidates, size_t count)
+{
+    if (wanted->by_position) {
+        return FAIL("there is no grid %s: positions start at @0, and the grid count is %zu",
+                    wanted->text, count);
+    }
+    suggestion closest = {.word = wanted->text};
+    for (size_t i = 0; i < count; i++) {
+        suggestion_offer(&closest, candidates[i].name);
+    }
+    return FAIL("no grid is named '%s'%s", wanted->text, suggestion_text(&closest, "").text);
+}
+
+static void choose(selection *chosen, size_t position)
+{
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (chosen->positions[i] == position) {
+            return;
+        }
+    }
+    chosen->positions[chosen->count++] = position;
+}
+
+static bool choose_term(const term *wanted, const candidate *candidates, size_t count,
+                        const char *requirement, selection *chosen)
+{
+    bool matched = false;
+    bool suited = false;
+    for (size_t i = 0; i < count; i++) {
+        if (wanted->by_position ? i == wanted->position
+                                : strcmp(candidates[i].name, wanted->text) == 0) {
+            matched = true;
+            if (candidates[i].suitable) {
+                suited = true;
+                choose(chosen, i);
+            }
+        }
+    }
+    if (!matched) {
+        return fail_unmatched(wanted, candidates, count);
+    }
+    return suited || FAIL("grid '%s' is not %s", wanted->text, requirement);
+}
+
+bool select_candidates(const char *selector, const candidate *candidates, size_t count,
+                       const char *requirement, selection *chosen)
+{
+    *chosen = (selection){.positions = allocate(count, sizeof *chosen->positions)};
+    if (!selector) {
+        for (size_t i = 0; i < count; i++) {
+            if (candidates[i].suitable) {
+                chosen->positions[chosen->count++] = i;
+            }
+        }
+        return true;
+    }
+    term next = {.text = allocate(strlen(selector) + 1, 1)};
+    bool ok = true;
+    while (ok && selector) {
+        ok = read_term(&selector, &next) &&
+             choose_term(&next, candidates, count, requirement, chosen);
+    }
+    free(next.text);
+    return ok;
+}

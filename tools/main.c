@@ -1,0 +1,130 @@
+/* The voxspan command: voxspan [GLOBAL...] COMMAND ... */
+#include "commands/command.h"
+#include "common/console.h"
+#include "common/devices.h"
+#include "common/interrupt.h"
+
+#include <fcntl.h>
+#include <locale.h>
+#include <string.h>
+#include <unistd.h>
+
+static bool asks_for_help(const char *word)
+{
+    return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+static bool take_option(arguments *into, char ***cursor)
+{
+    const char *word = **cursor;
+    const key_spec *key = find_key(into->keys, asks_for_help(word) ? "--help" : word);
+    if (key) {
+        return arguments_take_option(into, key, cursor);
+    }
+    if (find_key(global_keys, word)) {
+        return BAD_USAGE("%s is a global option, and goes before the command", word);
+    }
+    suggestion closest = {.word = word};
+    offer_keys(&closest, into->keys);
+    return BAD_USAGE("unknown option '%s'%s", word,
+                     suggestion_text(&closest, "; see 'voxspan help'").text);
+}
+
+/* Takes the command's options from anywhere before "--", and closes up the operands in place. */
+static bool parse_command(const command *chosen, char **words, invocation *call)
+{
+    bool takes_options = !chosen->dashed_operands;
+    call->options.keys = chosen->options;
+    call->operands = words;
+    while (*words) {
+        if (!takes_options || **words != '-') {
+            call->operands[call->count++] = *words++;
+        } else if (strcmp(*words, "--") == 0) {
+            takes_options = false;
+            words++;
+        } else if (!take_option(&call->options, &words)) {
+            return false;
+        }
+    }
+    call->operands[call->count] = NULL;
+    if (call->count < chosen->min_operands || call->count > chosen->max_operands) {
+        return BAD_USAGE("too %s arguments; usage: voxspan [GLOBAL...] %s %s",
+                         call->count < chosen->min_operands ? "few" : "many", chosen->name,
+                         chosen->synopsis);
+    }
+    return arguments_complete(&call->options);
+}
+
+static int dispatch(char **words, invocation *call)
+{
+    if (!*words) {
+        return exit_status(BAD_USAGE("no command; see 'voxspan help'"));
+    }
+    const command *chosen = find_command(*words);
+    if (!chosen) {
+        suggestion closest = {.word = *words};
+        offer_commands(&closest);
+        return exit_status(BAD_USAGE("unknown command '%s'%s", *words,
+                                     suggestion_text(&closest, "; see 'voxspan help'").text));
+    }
+    if (asks_for_help(words[1])) {
+        print_command_help(chosen);
+        return exit_status(true);
+    }
+    console_set_subject(chosen->name);
+    return parse_command(chosen, words + 1, call) ? chosen->run(call) : exit_status(false);
+}
+
+static int run(char **words)
+{
+    invocation call = {.globals.keys = global_keys};
+    while (*words && **words == '-') {
+        if (!take_option(&call.globals, &words)) {
+            return exit_status(false);
+        }
+    }
+    if (argument(&call.globals, "--help")->given) {
+        print_overview();
+        return exit_status(true);
+    }
+    if (argument(&call.globals, "--version")->given) {
+        print_line("voxspan %s", vxs_version());
+        return exit_status(true);
+    }
+    if (argument(&call.globals, "--quiet")->given) {
+        console_set_verbosity(VERBOSITY_QUIET);
+    }
+    if (argument(&call.globals, "--verbose")->given) {
+        console_set_verbosity(VERBOSITY_VERBOSE);
+    }
+    return dispatch(words, &call);
+}
+
+/* Otherwise a file opened later could take a closed stream's place, and receive its text. */
+static void occupy_closed_streams(void)
+{
+    int descriptor = 0;
+    do {
+        descriptor = open("/dev/null", O_RDONLY);
+    } while (descriptor >= 0 && descriptor <= STDERR_FILENO);
+    if (descriptor >= 0) {
+        close(descriptor);
+    }
+}
+
+int main(int argc, char **argv)
+{
+    /* Names in files are UTF-8 whatever the user's locale, and numbers keep the "C" locale. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
+    occupy_closed_streams();
+    catch_signals();
+    int status = run(argv + (argc > 0));
+    console_set_subject(NULL);
+    erase_progress_bar();
+    if (!flush_results()) {
+        status = exit_status(false);
+    }
+    resend_caught_signal();
+    return status;
+}

@@ -1,0 +1,81 @@
+#include "pipeline.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../common/devices.h"
+
+static bool check_steps(step *steps, size_t count)
+{
+    size_t depth = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t inputs = step_inputs(steps[i].type);
+        console_set_subject(steps[i].type->name);
+        if (!arguments_complete(&steps[i].arguments)) {
+            return false;
+        }
+        if (depth < inputs) {
+            return BAD_USAGE("it needs %s on the stack, which holds %s; add -i FILE or a shape",
+                             inputs == 1 ? "an item" : "two items", depth ? "one" : "none");
+        }
+        depth = depth - inputs + 1;
+    }
+    for (size_t i = 0; i < count; i++) {
+        console_set_subject(steps[i].type->name);
+        if (steps[i].type->check && !steps[i].type->check(&steps[i])) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Follows the stack with a leaf count in place of each item. */
+static double estimate_core_seconds(const step *steps, size_t count)
+{
+    double *stack = allocate(count, sizeof *stack);
+    size_t depth = 0;
+    double microseconds = 0;
+    for (const step *next = steps; next < steps + count; next++) {
+        const step_type *type = next->type;
+        double leaves = type->leaves ? type->leaves(next) : 0;
+        for (size_t i = 0; i < step_inputs(type); i++) {
+            leaves += stack[--depth];
+        }
+        stack[depth++] = leaves;
+        microseconds += leaves * type->leaf_microseconds * (type->passes ? type->passes(next) : 1);
+    }
+    free(stack);
+    return microseconds / 1e6;
+}
+
+static bool run_steps(vxs_device_mesh *device_mesh, step *steps, size_t count)
+{
+    item *stack = allocate(count, sizeof *stack);
+    size_t depth = 0;
+    bool ok = true;
+    for (step *next = steps; ok && next < steps + count; next++) {
+        stage running = stage_begin(device_mesh, next->type->name);
+        next->device_mesh = device_mesh;
+        depth -= step_inputs(next->type);
+        ok = stage_end(&running, step_run(next, &stack[depth++]));
+    }
+    ok = ok && succeeded(vxs_device_mesh_synchronize(device_mesh));
+    while (depth) {
+        item_clear(&stack[--depth]);
+    }
+    free(stack);
+    return ok;
+}
+
+bool pipeline_run(const arguments *globals, step *steps, size_t count)
+{
+    vxs_device_mesh *device_mesh = NULL;
+    bool ok = check_steps(steps, count) &&
+              start_devices(globals, estimate_core_seconds(steps, count), &device_mesh);
+    if (ok && !steps[count - 1].type->report) {
+        print_message(MESSAGE_WARNING, "no -o or report follows %s, so its result is not kept",
+                      steps[count - 1].type->name);
+    }
+    ok = ok && run_steps(device_mesh, steps, count);
+    vxs_device_mesh_release(device_mesh);
+    return ok;
+}

@@ -1,0 +1,81 @@
+/* Steps. A row in a table under steps/ gives one its parsing, checks, help and cost. */
+#ifndef TOOLS_PIPELINE_STEP_H
+#define TOOLS_PIPELINE_STEP_H
+
+#include "../common/arguments.h"
+#include "item.h"
+
+typedef struct step_type step_type;
+
+/* One step of a command line. */
+typedef struct step {
+    const step_type *type;
+    arguments arguments;
+    vxs_device_mesh *device_mesh; /* NULL until the step runs */
+} step;
+
+/* Which grids a step can act on. */
+typedef struct grid_requirement {
+    bool (*is_met)(const step *self, const vxs_grid_desc *desc);
+    const char *description; /* completes "grid 'x' is not ..." */
+} grid_requirement;
+
+/* Set exactly one of the members from create to combine. That says what happens to the stack. */
+struct step_type {
+    const char *name;
+    const char *summary;
+    const key_spec *keys;
+    /* Optional: checks what the keys' own types and ranges cannot, before any work starts. */
+    bool (*check)(const step *self);
+
+    /* Pushes an item of one grid. */
+    vxs_status (*create)(const step *self, vxs_grid **result);
+    /* Pushes any item. */
+    bool (*load)(const step *self, item *result);
+    /* Replaces each suitable grid of the top item, or those of grid=, and keeps the rest. */
+    vxs_status (*on_grid)(const step *self, const vxs_grid *grid, vxs_grid **result);
+    /* Replaces the top item, given its suitable grids or those of the step's selector. */
+    bool (*on_item)(const step *self, const item *chosen, item *result);
+    /* Sees the same grids, and leaves the stack as it is. */
+    bool (*report)(const step *self, const item *chosen);
+    /* Replaces the top two items; b is the top one. */
+    bool (*combine)(const step *self, const item *a, const item *b, item *result);
+
+    const grid_requirement *requirement; /* NULL: any grid */
+
+    /* These decide whether a GPU is worth starting. Work that stays on the host costs nothing. */
+    double leaf_microseconds;           /* of one pass over a leaf, on one CPU core */
+    double (*passes)(const step *self); /* NULL: one */
+    double (*leaves)(const step *self); /* of the item that create or load pushes */
+};
+
+/* The key with which a step on one item picks its grids. */
+/* clang-format off */
+#define GRID_KEY {"grid", "the grids to act on", .type = KEY_SELECTOR}
+/* clang-format on */
+
+/* A table of steps, which ends with a NULL name. */
+typedef struct step_group {
+    const char *title;
+    const step_type *steps;
+} step_group;
+
+/* Ends with a NULL title. */
+extern const step_group step_groups[];
+
+/* NULL if there is none. */
+const step_type *find_step_type(const char *name);
+void offer_steps(suggestion *closest);
+
+static inline const key_value *step_value(const step *self, const char *name)
+{
+    return argument(&self->arguments, name);
+}
+
+/* How many items a step needs on the stack. It leaves one in their place. */
+size_t step_inputs(const step_type *type);
+
+/* Runs a step on the items that it needs, and leaves the result in the first one's place. */
+bool step_run(const step *self, item *items);
+
+#endif

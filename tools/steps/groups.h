@@ -1,0 +1,22 @@
+/* The tables of steps, one a file, and what their steps have in common. */
+#ifndef TOOLS_STEPS_GROUPS_H
+#define TOOLS_STEPS_GROUPS_H
+
+#include "../pipeline/step.h"
+
+extern const step_type file_steps[];
+extern const step_type item_steps[];
+extern const step_type shape_steps[];
+extern const step_type value_steps[];
+extern const step_type topology_steps[];
+extern const step_type report_steps[];
+
+extern const grid_requirement float_grids;
+
+/* vxs_grid_relabel, which also keeps the metadata entries "name" and "class" true. */
+vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **result);
+
+/* For a step that has no other key. */
+extern const key_spec grid_key_only[];
+
+#endif

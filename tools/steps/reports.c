@@ -1,0 +1,87 @@
+#include "groups.h"
+
+#include "../common/console.h"
+#include "../grids/describe.h"
+#include "../grids/summary.h"
+
+/* An array named "grids", with what put says of each. */
+static bool json_grids(json_writer *json, const item *chosen,
+                       bool (*put)(json_writer *json, const vxs_grid *grid))
+{
+    bool ok = true;
+    json_open_array(json, "grids");
+    for (size_t i = 0; ok && i < chosen->count; i++) {
+        ok = put(json, chosen->grids[i]);
+    }
+    json_close_array(json);
+    return ok;
+}
+
+static bool put_info(json_writer *json, const vxs_grid *grid)
+{
+    grid_summary summary;
+    if (!summarise_grid(grid, &summary)) {
+        return false;
+    }
+    json_summary(json, &summary);
+    return true;
+}
+
+static bool report_info(const step *self, const item *chosen)
+{
+    (void)self;
+    json_writer json;
+    json_start(&json);
+    json_open_object(&json, NULL);
+    bool ok = json_grids(&json, chosen, put_info);
+    json_metadata(&json, chosen->metadata);
+    json_close_object(&json);
+    return json_print(&json, ok);
+}
+
+static bool put_placement(json_writer *json, const vxs_grid *grid)
+{
+    vxs_device_mesh_info info = {.struct_size = sizeof info};
+    double border_fraction = 0;
+    bool ok = succeeded(vxs_device_mesh_describe(vxs_grid_device_mesh(grid), &info)) &&
+              succeeded(vxs_grid_border_fraction(grid, &border_fraction));
+    json_open_object(json, NULL);
+    json_string(json, "name", describe_grid(grid).name);
+    json_number(json, "border_fraction", border_fraction);
+    json_open_array(json, "segments");
+    for (uint32_t device = 0; ok && device < info.device_count; device++) {
+        vxs_segment segment = {.struct_size = sizeof segment};
+        ok = succeeded(vxs_grid_segment(grid, 0, device, &segment));
+        json_open_object(json, NULL);
+        json_count(json, "device", device);
+        json_count(json, "leaves", segment.count);
+        json_count(json, "offset", segment.offset);
+        json_count(json, "bytes", segment.bytes);
+        json_count(json, "host_bytes", segment.host_bytes);
+        json_close_object(json);
+    }
+    json_close_array(json);
+    json_close_object(json);
+    return ok;
+}
+
+static bool report_placement(const step *self, const item *chosen)
+{
+    vxs_device_mesh_info info = {.struct_size = sizeof info};
+    bool ok = succeeded(vxs_device_mesh_describe(self->device_mesh, &info));
+    json_writer json;
+    json_start(&json);
+    json_open_object(&json, NULL);
+    json_count(&json, "page_bytes", info.page_bytes);
+    ok = ok && json_grids(&json, chosen, put_placement);
+    json_close_object(&json);
+    return json_print(&json, ok);
+}
+
+const step_type report_steps[] = {
+    {"--info", "print counts, box, transform and values as JSON", grid_key_only,
+     .report = report_info, .leaf_microseconds = 1},
+    {"--placement", "print which device holds which leaves as JSON", grid_key_only,
+     .report = report_placement},
+    {0},
+};

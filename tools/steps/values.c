@@ -1,0 +1,38 @@
+#include "groups.h"
+
+#include "../common/interrupt.h"
+
+#include <voxspan/filter.h>
+
+static const key_spec blur_keys[] = {
+    {"sigma", "the standard deviation", .type = KEY_LENGTH, .range = AT_LEAST(0), .required = true},
+    GRID_KEY,
+    {0},
+};
+
+static vxs_status blur(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_blur_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
+    return vxs_grid_blur(grid, step_value(self, "sigma")->length, &options, result);
+}
+
+/* The voxel size is not known before the file is read, so a world length counts as two voxels. */
+static double blur_passes(const step *self)
+{
+    vxs_length sigma = step_value(self, "sigma")->length;
+    return sigma.in_voxels ? sigma.value : 2;
+}
+
+static vxs_status laplacian(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    (void)self;
+    return vxs_grid_laplacian(grid, result);
+}
+
+const step_type value_steps[] = {
+    {"--blur", "Gaussian blur; the active set grows by 3 sigma", blur_keys, .on_grid = blur,
+     .requirement = &float_grids, .leaf_microseconds = 10, .passes = blur_passes},
+    {"--laplacian", "the 7-point Laplacian, in world units", grid_key_only, .on_grid = laplacian,
+     .requirement = &float_grids, .leaf_microseconds = 1},
+    {0},
+};
