@@ -1,1 +1,12 @@
 # Tests of the command.
+
+command_tests = \
+	tests/tools/devices.sh \
+	tests/tools/failures.sh \
+	tests/tools/files.sh \
+	tests/tools/main_job.sh \
+	tests/tools/steps.sh \
+	tests/tools/usage.sh
+
+TESTS += $(command_tests)
+EXTRA_DIST += $(command_tests) tests/support/tap.sh tests/tools/common.sh tests/tools/holds.py

@@ -1,0 +1,64 @@
+# shellcheck shell=bash
+# What the command's tests share. They run in their scratch folder, on the CPU.
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+
+cd "$scratch" || exit 99
+export VOXSPAN_DEVICES=cpu
+python=${PYTHON_OPENVDB:-$(command -v python3)} || skip_all "no python3 to read JSON with"
+corpus=${VOXSPAN_CORPUS:+$VOXSPAN_CORPUS/vdb}
+
+# The level set of a ball of radius 10 voxels.
+# shellcheck disable=SC2034 # the tests use it
+ball=(--sphere radius=10 voxel=1)
+
+voxspan() {
+    "${VOXSPAN:?}" "$@"
+}
+
+# given ARGUMENT...: runs the command to make a test's input.
+given() {
+    voxspan "$@" || {
+        echo "Bail out! voxspan $*"
+        exit 99
+    }
+}
+
+# holds NAME EXPRESSION ARGUMENT...: the command prints strict JSON, of which the Python expression
+# is true. It sees each line in `lines`, the last as `doc`, its `grids`, and the first of them as `g`.
+holds() {
+    local name=$1 expression=$2
+    shift 2
+    capture voxspan "$@"
+    if ((status)); then
+        not_ok "$name" "status $status from: $*" "$(cat "$err")"
+    else
+        check "$name" "$python" -S "$top_srcdir/tests/tools/holds.py" "$expression" "$out"
+    fi
+}
+
+# misuse TEXT ARGUMENT...: the command line is refused as bad usage, with that text.
+misuse() {
+    local text=$1
+    shift
+    expect "refused: voxspan ${*//[^[:print:]]/?}" 2 "$text" voxspan "$@"
+}
+
+# have_corpus NAME, have_openvdb NAME, have_gpu NAME: otherwise they skip a test of that name.
+have_corpus() {
+    [[ -d $corpus ]] || ! skip "$1" "VOXSPAN_CORPUS is not set"
+}
+
+have_openvdb() {
+    [[ ${PYTHON_OPENVDB:-} ]] || ! skip "$1" "no python with pyopenvdb"
+}
+
+have_gpu() {
+    voxspan --devices cuda --memory peer devices >/dev/null 2>&1 || ! skip "$1" "no GPU"
+}
+
+# openvdb < SCRIPT: runs Python with pyopenvdb as vdb.
+openvdb() {
+    "$python" -c "import pyopenvdb as vdb
+$(cat)"
+}

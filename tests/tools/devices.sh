@@ -1,0 +1,63 @@
+#!/bin/bash
+# The global options, `devices` and `bench`.
+# shellcheck source=tests/tools/common.sh
+. "${top_srcdir:?}/tests/tools/common.sh"
+
+holds "devices --json" '
+    (doc["backend"], doc["memory"], doc["reductions"]) == ("cpu", "peer", "copies")
+    and doc["page_bytes"] % 4096 == 0 and len(doc["devices"]) == 1
+    and (device := doc["devices"][0])["id"] == 0 and device["name"] and device["free_bytes"] > 0
+    and device["peers"] == []' devices --json
+holds "--split and --threads" '
+    [d["peers"] for d in doc["devices"]] == [[1, 2], [0, 2], [0, 1]] and doc["threads"] == 1' \
+    --split 3 --threads=1 --memory peer devices --json
+holds "--no-p2p" '[d["peers"] for d in doc["devices"]] == [[], []]' --split 2 --no-p2p devices --json
+expect "devices as text" 0 "peers: 0 2" voxspan --split 3 devices
+VOXSPAN_DEVICES=cuda:31 holds "--devices overrides the environment" 'doc["backend"] == "cpu"' \
+    --devices cpu devices --json
+CUDA_VISIBLE_DEVICES='' expect "cuda without a GPU is an error" 1 "CUDA" voxspan --devices cuda devices
+CUDA_VISIBLE_DEVICES='' VOXSPAN_DEVICES=cuda expect "  from the environment too" 1 "CUDA" voxspan devices
+for size in 1G 0.5g 512MiB 536870912; do
+    expect "--max-memory $size is enough" 0 "" voxspan --max-memory "$size" run "${ball[@]}" --info
+done
+
+# With the GPUs hidden, the choice shows in the message alone.
+choose() {
+    CUDA_VISIBLE_DEVICES='' VOXSPAN_DEVICES=auto voxspan --verbose --threads 1 "$@"
+}
+expect "auto keeps a small job on the CPU" 0 "too little to start a GPU" choose run "${ball[@]}" --info
+expect "auto looks for GPUs for a large one" 1 "looking for GPUs" \
+    choose --max-memory 1M run --sphere radius=600 voxel=1 --blur sigma=4vx --info
+expect "a GPU's option makes it look" 0 "started cpu" choose --device-memory 1G run "${ball[@]}" --info
+is "  whatever the size" "$(grep -c 'too little' "$err")" 0
+
+capture voxspan --verbose run "${ball[@]}" --dilate 1 -o ball.vdb
+is "--verbose gives each step's time and peak" \
+    "$(sed -nE 's/^voxspan: (-[a-z-]+): [0-9.]+ ms, peak memory [0-9.]+ [KM]iB$/\1/p' "$err" | xargs)" \
+    "--sphere --dilate -o"
+expect "a warning" 0 "warning: no -o or report follows --sphere" voxspan run "${ball[@]}"
+is "--quiet drops it" "$(voxspan --quiet run "${ball[@]}" 2>&1)" ""
+is "no progress bar in a pipe" "$(voxspan convert ball.vdb out.vdb 2>&1)" ""
+
+on_terminal() {
+    "$python" -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$VOXSPAN" "$@" </dev/null
+}
+expect "a progress bar on a terminal" 0 "%" on_terminal convert ball.vdb out.vdb
+is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
+
+all_cases='
+    [case["name"] for case in doc["cases"]]
+    == "copy stencil7 build build-values dilate blur statistics sphere memory".split()
+    and {(c["radius"], c["active_voxels"]) for c in doc["cases"]} == {(16, len(ball(16)))}
+    and "copies" in doc["cases"][1] and doc["cases"][-1]["ratio"] > 1
+    and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
+holds "bench checks every case" "$all_cases" bench --json radius=16
+holds "  on logical devices" "$all_cases and doc['device_count'] == 3" --split 3 bench --json radius=16
+expect "bench as text, of one case" 0 "copies" voxspan bench stencil7 radius=8
+is "  has one row" "$(awk 'NR > 2 { print $1, $2 }' "$out")" "stencil7 8"
+if have_gpu "bench on a GPU"; then
+    holds "bench on a GPU" "$all_cases and doc['backend'] == 'cuda'" \
+        --devices cuda --memory peer bench --json radius=16
+fi
+
+plan
