@@ -19,6 +19,20 @@ static test_model *random_model(size_t kind, uint64_t seed)
     return test_model_random(&recipe);
 }
 
+static void check_summary(test_bytes bytes, const vxs_grid *grid)
+{
+    vxs_statistics statistics = test_grid_statistics(grid);
+    size_t gap = strlen("sizevec3isize");
+    CHECK_BYTES(bytes.data + test_offset_after(bytes, "file_voxel_count") + gap,
+                &statistics.active_voxels, sizeof(int64_t));
+    if (statistics.active_voxels) {
+        CHECK_BYTES(bytes.data + test_offset_after(bytes, "file_bbox_min") + gap,
+                    &statistics.bbox.min, sizeof(vxs_coord));
+        CHECK_BYTES(bytes.data + test_offset_after(bytes, "file_bbox_max") + gap,
+                    &statistics.bbox.max, sizeof(vxs_coord));
+    }
+}
+
 /* The grid comes back as the model, and writing it again repeats the file. */
 static test_bytes check_round_trip(vxs_grid *grid, const test_model *expected, vxs_codec codec,
                                    vxs_half half)
@@ -29,6 +43,7 @@ static test_bytes check_round_trip(vxs_grid *grid, const test_model *expected, v
     test_record_grid(read);
     if (test_is_first_machine()) {
         test_check_grid(read, expected);
+        check_summary(first, grid);
         test_bytes second = test_write_grid("a.vdb", read, codec, VXS_HALF_KEEP);
         CHECK_EQUAL(second.size, first.size);
         CHECK_BYTES(second.data, first.data, first.size);

@@ -15,13 +15,11 @@ VXS_INLINE void claim(uint64_t *remaining, uint64_t *holders, size_t slots, cons
                       const uint8_t *value, size_t size)
 {
     for (size_t word = 0; word < slots / 64; word++) {
-        uint64_t same = 0;
-        for (uint64_t bits = remaining[word]; bits; bits &= bits - 1) {
-            bool equal = memcmp(values + vxsi_vdb_lowest_slot(word, bits) * size, value, size) == 0;
-            same |= bits & (0 - bits) & (0 - (uint64_t)equal);
-        }
-        holders[word] = same;
-        remaining[word] &= ~same;
+        holders[word] =
+            remaining[word]
+                ? remaining[word] & vxsi_vdb_matches(values + 64 * word * size, value, size)
+                : 0;
+        remaining[word] &= ~holders[word];
     }
 }
 

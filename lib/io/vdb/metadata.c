@@ -3,7 +3,6 @@
 #include "io/vdb/nodes.h"
 
 #include <strings.h>
-#include <voxspan/statistics.h>
 
 static const char *const class_names[] = {[VXS_CLASS_UNKNOWN] = "unknown",
                                           [VXS_CLASS_LEVEL_SET] = "level set",
@@ -26,8 +25,6 @@ static vxs_status check_entry(const vxs_metadata_entry *entry)
                  {"vec3s", 12}, {"vec3d", 24}, {"vec4i", 16}, {"vec4s", 16}, {"vec4d", 32},
                  {"mat4s", 64}, {"mat4d", 128}};
     VXSI_REQUIRE(entry->name[0], "a metadata entry has no name");
-    VXSI_REQUIRE(entry->size <= UINT32_MAX, "metadata %s is 4 GiB or more",
-                 vxsi_quote(entry->name).text);
     for (size_t i = 0; i < VXSI_COUNT_OF(fixed); i++) {
         VXSI_REQUIRE(entry->size == fixed[i].size || strcmp(entry->type, fixed[i].type) != 0,
                      "metadata %s has %zu bytes, but a %s has %zu", vxsi_quote(entry->name).text,
@@ -136,16 +133,14 @@ static vxs_status set_text(vxs_metadata *metadata, const char *name, const char 
 }
 
 /* An absent entry agrees with an empty name, an unknown class and full-width storage. */
-static vxs_status correct_labels(vxs_metadata *metadata, const vxs_grid *grid, bool half)
+static vxs_status correct_labels(vxs_metadata *metadata, const vxs_grid_desc *desc, bool half)
 {
-    vxs_grid_desc desc = {.struct_size = sizeof desc};
-    VXSI_TRY(vxs_grid_describe(grid, &desc));
     const char *name = vxsi_vdb_text_entry(metadata, "name");
-    if (strcmp(name ? name : "", desc.name) != 0) {
-        VXSI_TRY(set_text(metadata, "name", desc.name));
+    if (strcmp(name ? name : "", desc->name) != 0) {
+        VXSI_TRY(set_text(metadata, "name", desc->name));
     }
-    if (vxsi_vdb_class_of(metadata) != desc.grid_class) {
-        VXSI_TRY(set_text(metadata, "class", class_names[desc.grid_class]));
+    if (vxsi_vdb_class_of(metadata) != desc->grid_class) {
+        VXSI_TRY(set_text(metadata, "class", class_names[desc->grid_class]));
     }
     const uint8_t *says_half = typed_value(metadata, "is_saved_as_half_float", "bool");
     if ((says_half && *says_half) != half) {
@@ -154,21 +149,18 @@ static vxs_status correct_labels(vxs_metadata *metadata, const vxs_grid *grid, b
     return VXS_OK;
 }
 
-vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid *grid,
-                                    const vxsi_vdb_tree *tree, uint64_t memory_bytes)
+vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid_desc *desc,
+                                    const vxsi_vdb_tree *tree, vxsi_vdb_summary summary)
 {
     static const char *const compressions[] = {[VXS_CODEC_NONE] = "active values",
                                                [VXS_CODEC_ZIP] = "zip + active values",
                                                [VXS_CODEC_BLOSC] = "blosc + active values"};
-    VXSI_TRY(correct_labels(metadata, grid, tree->half_suffix));
+    VXSI_TRY(correct_labels(metadata, desc, tree->half_suffix));
     vxsi_vdb_remove_storage_entries(metadata);
-    vxs_statistics statistics = {.struct_size = sizeof statistics};
-    VXSI_TRY(vxs_grid_statistics(grid, &statistics));
-    vxs_box empty = {{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}};
-    vxs_box box = statistics.active_voxels ? statistics.bbox : empty;
+    vxs_box box = summary.active_box;
     VXSI_TRY(set_value(metadata, "file_bbox_min", "vec3i", &box.min, sizeof box.min));
     VXSI_TRY(set_value(metadata, "file_bbox_max", "vec3i", &box.max, sizeof box.max));
-    VXSI_TRY(set_value(metadata, "file_voxel_count", "int64", &statistics.active_voxels, 8));
-    VXSI_TRY(set_value(metadata, "file_mem_bytes", "int64", &memory_bytes, 8));
+    VXSI_TRY(set_value(metadata, "file_voxel_count", "int64", &summary.active_voxels, 8));
+    VXSI_TRY(set_value(metadata, "file_mem_bytes", "int64", &summary.memory_bytes, 8));
     return set_text(metadata, "file_compression", compressions[vxsi_vdb_codec_of(tree)]);
 }

@@ -66,6 +66,31 @@ static inline size_t vxsi_vdb_count_bits(const uint64_t *mask, size_t slots)
     return count;
 }
 
+/* Which of 64 values have the same bytes as the one given. */
+VXS_INLINE uint64_t vxsi_vdb_matches(const uint8_t *values, const uint8_t *value, size_t size)
+{
+    uint8_t equal[64];
+    for (size_t i = 0; i < 64; i++) {
+        /* Unlike memcmp, a comparison of integers is vectorised. */
+        uint32_t difference = 0;
+        for (size_t at = 0; at < size; at += sizeof(uint32_t)) {
+            uint32_t parts[2] = {0, 0};
+            memcpy(&parts[0], values + i * size + at, VXSI_MIN(size - at, sizeof *parts));
+            memcpy(&parts[1], value + at, VXSI_MIN(size - at, sizeof *parts));
+            difference |= parts[0] ^ parts[1];
+        }
+        equal[i] = difference == 0;
+    }
+    uint64_t bits = 0;
+    for (size_t i = 0; i < 64; i += 8) {
+        uint64_t eight = 0;
+        memcpy(&eight, equal + i, sizeof eight);
+        /* The product has the low bit of each byte in its top byte. */
+        bits |= (eight * 0x0102040810204080U) >> 56 << i;
+    }
+    return bits;
+}
+
 /* The number of slots in an upper or lower node. */
 static inline size_t vxsi_vdb_slots(int level)
 {

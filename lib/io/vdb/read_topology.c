@@ -202,11 +202,7 @@ VXS_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const v
                              const uint8_t *background, size_t size)
 {
     for (size_t word = 0; word < node->slots / 64; word++) {
-        uint64_t differs = 0;
-        for (size_t bit = 0; bit < 64; bit++) {
-            const uint8_t *value = node->values + (64 * word + bit) * size;
-            differs |= (uint64_t)(memcmp(value, background, size) != 0) << bit;
-        }
+        uint64_t differs = ~vxsi_vdb_matches(node->values + 64 * word * size, background, size);
         tiles[word] = (differs | masks->active[word]) & ~masks->children[word];
     }
     return vxsi_vdb_count_bits(tiles, node->slots);

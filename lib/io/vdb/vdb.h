@@ -62,9 +62,16 @@ vxs_grid_class vxsi_vdb_class_of(const vxs_metadata *metadata);
 /* Removes the entries that describe one stored copy of a grid. */
 void vxsi_vdb_remove_storage_entries(vxs_metadata *metadata);
 
+/* What the file_* entries say of a tree. */
+typedef struct vxsi_vdb_summary {
+    vxs_box active_box;
+    uint64_t active_voxels;
+    uint64_t memory_bytes; /* about what OpenVDB needs to hold it */
+} vxsi_vdb_summary;
+
 /* Makes a grid's metadata true of the grid as it is about to be stored. */
-vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid *grid,
-                                    const vxsi_vdb_tree *tree, uint64_t memory_bytes);
+vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid_desc *desc,
+                                    const vxsi_vdb_tree *tree, vxsi_vdb_summary summary);
 
 vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform);
 void vxsi_vdb_put_transform(vxsi_bytes *bytes, const vxs_transform *transform);

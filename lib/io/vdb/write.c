@@ -73,8 +73,7 @@ static vxs_status put_labels(vxsi_bytes *bytes, const vxs_grid_desc *desc,
     VXSI_PUT(bytes, uint32_t, tree->flags);
     vxs_metadata *metadata = NULL;
     VXSI_TRY(vxs_metadata_create(desc->metadata, &metadata));
-    vxs_status status =
-        vxsi_vdb_update_metadata(metadata, plan->grid, tree, vxsi_vdb_memory_bytes(plan));
+    vxs_status status = vxsi_vdb_update_metadata(metadata, desc, tree, vxsi_vdb_summarize(plan));
     if (status == VXS_OK) {
         status = vxsi_vdb_put_metadata(bytes, metadata);
     }

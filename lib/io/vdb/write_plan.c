@@ -65,6 +65,7 @@ static vxs_status fetch_items(vxsi_vdb_plan *plan, unplaced_items *items)
     VXSI_TRY(VXSI_NEW(plan->tile_values, vxsi_size_product(count, plan->coding.value_size)));
     VXSI_TRY(vxs_grid_read_tiles(plan->grid, count, plan->tiles, plan->tile_values, &count));
     VXSI_VDB_WITH_SIZE(plan->coding.value_size, sort_out_tiles, plan, count, items->tiles);
+    plan->tile_count = items->tiles[VXS_LEVEL_LOWER].end;
     plan->root_tile_count = items->tiles[VXS_LEVEL_ROOT].end;
     return VXS_OK;
 }
@@ -150,17 +151,4 @@ vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const v
         plan->upper_count++;
     }
     return VXS_OK;
-}
-
-uint64_t vxsi_vdb_memory_bytes(const vxsi_vdb_plan *plan)
-{
-    enum { LEAF_OVERHEAD = 96, POINTER_BYTES = 8, MASK_BITS_PER_SLOT = 2 };
-    uint64_t value_size = plan->coding.value_size;
-    uint64_t leaf_values = plan->coding.type->element == VXS_TYPE_BOOL
-                               ? sizeof(vxs_mask)
-                               : VXS_LEAF_VOXELS * value_size;
-    uint64_t slots = plan->upper_count * VXSI_VDB_UPPER_SLOTS +
-                     (plan->branch_count - plan->upper_count) * VXSI_VDB_LOWER_SLOTS;
-    return plan->leaf_count * (LEAF_OVERHEAD + leaf_values) +
-           slots * vxsi_round_up(value_size, POINTER_BYTES) + slots * MASK_BITS_PER_SLOT / 8;
 }

@@ -29,7 +29,7 @@ typedef struct vxsi_vdb_plan {
     vxs_mask *masks;
     vxs_tile *tiles; /* none is inactive background */
     uint8_t *tile_values;
-    size_t root_tile_count;
+    size_t tile_count, root_tile_count;
     vxsi_vdb_planned_branch *branches; /* in the order of the file */
     size_t branch_count, branch_capacity;
     size_t upper_count;
@@ -49,8 +49,7 @@ static inline size_t vxsi_vdb_slot_of(int level, vxs_coord at)
 vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree);
 void vxsi_vdb_plan_free(vxsi_vdb_plan *plan);
 
-/* About what OpenVDB needs to hold the tree in memory. */
-uint64_t vxsi_vdb_memory_bytes(const vxsi_vdb_plan *plan);
+vxsi_vdb_summary vxsi_vdb_summarize(const vxsi_vdb_plan *plan);
 
 vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan);
 vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan);
