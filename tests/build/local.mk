@@ -1,1 +1,10 @@
 # Tests of what the build produces.
+
+BUILD_TESTS = tests/build/headers.sh tests/build/library.sh tests/build/samples.sh
+TESTS += $(BUILD_TESTS)
+EXTRA_DIST += $(BUILD_TESTS) tests/build/installed.sh
+
+installcheck-local:
+	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) PKG_CONFIG_PATH='$(pkgconfigdir)' bindir='$(bindir)' \
+		CFLAGS='$(CFLAGS)' bash $(top_srcdir)/tests/build/installed.sh | \
+		$(AWK) '{ print } /^not ok/ { bad = 1 } /^1\.\./ { ended = 1 } END { exit bad || !ended }'
