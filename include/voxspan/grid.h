@@ -43,7 +43,7 @@ typedef struct vxs_grid_desc {
     const void *background;         /* a value; NULL: zero */
     const vxs_transform *transform; /* NULL: voxels of side 1 */
     const vxs_metadata *metadata;
-    bool half_storage; /* files store it in 16 bits; operations that change values clear this */
+    bool half_storage; /* files store it in 16 bits; every operation that changes it clears this */
 } vxs_grid_desc;
 
 /* One value over a whole cube of side 8, 128 or 4096, whose origin is a multiple of that side. */

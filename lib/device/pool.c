@@ -241,7 +241,7 @@ vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool 
     uint64_t page = devices->backend->page_bytes;
     bool small = true;
     for (uint32_t d = 0; d < devices->count; d++) {
-        small &= bytes[d] <= page / 4;
+        small &= bytes[d] <= page / 2;
         pieces[d] = NULL;
     }
     vxsi_mapping wanted = {.read_mostly = read_mostly};

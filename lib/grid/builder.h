@@ -33,6 +33,11 @@ void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage
 vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *blueprint,
                                vxsi_topology **topology);
 
+static inline vxs_status vxsi_fail_beyond_range(void)
+{
+    return VXSI_FAIL(VXS_ERROR_RANGE, "the result would reach beyond the 32-bit coordinates");
+}
+
 /* Runs all of a stage's marking, the sources' too. For builder_root.c. */
 vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_blueprint *blueprint);
 vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_blueprint *blueprint);

@@ -89,7 +89,7 @@ static vxs_status build(vxsi_topology *topology, const vxsi_blueprint *blueprint
         VXSI_TRY(collect(topology, blueprint, table_bits, found));
     }
     if (found->faults) {
-        return VXSI_FAIL(VXS_ERROR_RANGE, "the result would reach beyond the 32-bit coordinates");
+        return vxsi_fail_beyond_range();
     }
     if (found->count >= VXS_REF_ACTIVE / 2) {
         return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: the grid has too many root nodes");

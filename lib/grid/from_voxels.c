@@ -90,7 +90,7 @@ static vxs_status scatter(vxs_grid *grid, const vxs_voxels *voxels)
 {
     uint64_t distinct = 0;
     VXSI_OWNED(vxs_array) winners = NULL;
-    VXSI_TRY(vxsi_count_active(grid->topology, &distinct));
+    VXSI_TRY(vxsi_count_active(grid->topology, &distinct, NULL));
     if (distinct < voxels->count) {
         VXSI_TRY(vxsi_leaves_create(grid->topology, sizeof(uint32_t), &winners));
     }

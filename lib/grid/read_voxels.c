@@ -176,7 +176,7 @@ vxs_status vxs_grid_to_voxels(const vxs_grid *grid, uint64_t capacity, vxs_coord
     VXSI_REQUIRE_POINTER(count);
     VXSI_ENTER_GRID(grid);
     VXSI_TRY(vxsi_check_memory(memory));
-    VXSI_TRY(vxsi_count_active(grid->topology, count));
+    VXSI_TRY(vxsi_count_active(grid->topology, count, NULL));
     if (!coords && !values) {
         return VXS_OK;
     }

@@ -43,7 +43,20 @@ static vxs_status reduce_channel(const vxs_grid *grid, uint32_t channel, vxsi_re
     return vxsi_run(&over_tiles);
 }
 
-vxs_status vxsi_count_active(const vxsi_topology *topology, uint64_t *count)
+static vxs_coord decode_corner(const uint64_t *maxima, uint32_t complement)
+{
+    uint32_t flip = complement ^ 0x80000000U;
+    return (vxs_coord){(int32_t)((uint32_t)maxima[0] ^ flip), (int32_t)((uint32_t)maxima[1] ^ flip),
+                       (int32_t)((uint32_t)maxima[2] ^ flip)};
+}
+
+static vxs_box decode_box(const uint64_t *maxima)
+{
+    return (vxs_box){decode_corner(maxima + VXSI_MAX_BOX_LOW, UINT32_MAX),
+                     decode_corner(maxima + VXSI_MAX_BOX_HIGH, 0)};
+}
+
+vxs_status vxsi_count_active(const vxsi_topology *topology, uint64_t *count, vxs_box *box)
 {
     uint64_t totals[VXSI_EXTENT_SUMS + VXSI_EXTENT_MAXIMA];
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
@@ -52,14 +65,10 @@ vxs_status vxsi_count_active(const vxsi_topology *topology, uint64_t *count)
     VXSI_TRY(reduce_extent(topology, reduction));
     VXSI_TRY(vxsi_reduction_end(reduction, totals));
     *count = totals[VXSI_SUM_VOXELS];
+    if (box) {
+        *box = decode_box(totals + VXSI_EXTENT_SUMS);
+    }
     return VXS_OK;
-}
-
-static vxs_coord decode_corner(const uint64_t *maxima, uint32_t complement)
-{
-    uint32_t flip = complement ^ 0x80000000U;
-    return (vxs_coord){(int32_t)((uint32_t)maxima[0] ^ flip), (int32_t)((uint32_t)maxima[1] ^ flip),
-                       (int32_t)((uint32_t)maxima[2] ^ flip)};
 }
 
 static double decode_mean(const uint64_t *sums, uint64_t count)
@@ -95,8 +104,7 @@ vxs_status vxs_grid_statistics(const vxs_grid *grid, vxs_statistics *statistics)
     vxs_statistics ours = {.active_voxels = sums[VXSI_SUM_VOXELS],
                            .active_tiles = sums[VXSI_SUM_TILES],
                            .leaves = vxsi_leaf_count(grid->topology),
-                           .bbox = {decode_corner(maxima + VXSI_MAX_BOX_LOW, UINT32_MAX),
-                                    decode_corner(maxima + VXSI_MAX_BOX_HIGH, 0)}};
+                           .bbox = decode_box(maxima)};
     for (size_t c = 0; c < VXS_MAX_CHANNELS; c++) {
         ours.min[c] = ours.max[c] = ours.mean[c] = (double)NAN;
     }

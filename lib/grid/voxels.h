@@ -14,7 +14,8 @@ vxs_status vxsi_mark_coords(const vxsi_stage *stage, const void *context);
 vxs_status vxsi_dense_in(const vxs_dense *theirs, size_t value_size, vxs_dense *dense,
                          uint64_t *count);
 
-/* The number of active voxels, those of tiles included. Waits for the devices. */
-vxs_status vxsi_count_active(const vxsi_topology *topology, uint64_t *count);
+/* The number of active voxels, those of tiles included, and their box unless that is NULL. Waits
+ * for the devices. */
+vxs_status vxsi_count_active(const vxsi_topology *topology, uint64_t *count, vxs_box *box);
 
 #endif

@@ -119,15 +119,62 @@ VXSI_FN void vxsi_spread_add(vxsi_spread *spread, double number)
     }
 }
 
+/* An exact sum of up to 512 numbers, in integers, in two units that suit the largest of them. */
+typedef struct vxsi_partial_sum {
+    int64_t high, low;
+    int high_exponent, low_exponent;
+} vxsi_partial_sum;
+
+VXSI_FN vxsi_partial_sum vxsi_partial_sum_for(vxsi_spread spread, vxs_type type)
+{
+    int exponent = vxsi_last_place(vxsi_bits_double(spread.largest_finite));
+    vxsi_partial_sum sum = {0, 0, exponent, exponent - 53 < -1074 ? -1074 : exponent - 53};
+    if (type == VXS_TYPE_INT64) {
+        sum.high_exponent = 32;
+        sum.low_exponent = 0;
+    }
+    return sum;
+}
+
+VXSI_FN void vxsi_total_wide(const vxsi_channel_totals *to, uint64_t item, int64_t mantissa,
+                             int exponent)
+{
+    vxsi_total_add_wide(&to->totals, item,
+                        VXSI_EXTENT_SUMS + to->channel * VXSI_CHANNEL_SUMS + VXSI_SUM_WIDE,
+                        mantissa, exponent);
+}
+
+/* The rare digits below both units go straight to the totals. */
+VXSI_FN void vxsi_partial_sum_add(vxsi_partial_sum *sum, const vxsi_channel_totals *to,
+                                  uint64_t item, const void *element, vxs_type type)
+{
+    if (type == VXS_TYPE_INT64) {
+        sum->high += *(const int64_t *)element / ((int64_t)1 << 32);
+        sum->low += *(const int64_t *)element % ((int64_t)1 << 32);
+        return;
+    }
+    double number = vxsi_element_number(element, type);
+    sum->high += vxsi_in_units(number, sum->high_exponent);
+    number = vxsi_below_units(number, sum->high_exponent);
+    if (number != 0) {
+        sum->low += vxsi_in_units(number, sum->low_exponent);
+        number = vxsi_below_units(number, sum->low_exponent);
+        int exponent = vxsi_last_place(number);
+        vxsi_total_wide(to, item, vxsi_in_units(number, exponent), exponent);
+    }
+}
+
+/* The sum counts 2^repeats times. */
 VXSI_FN void vxsi_total_values(const vxsi_channel_totals *to, uint64_t item, vxsi_spread spread,
-                               int64_t mantissa, int exponent)
+                               vxsi_partial_sum sum, int repeats)
 {
     uint32_t sums = VXSI_EXTENT_SUMS + to->channel * VXSI_CHANNEL_SUMS;
     uint32_t maxima = to->totals.sum_count + VXSI_EXTENT_MAXIMA + to->channel * VXSI_CHANNEL_MAXIMA;
     for (uint32_t oddity = 0; oddity < VXSI_SUM_WIDE; oddity++) {
         vxsi_total_add(&to->totals, item, sums + oddity, spread.oddities >> oddity & 1);
     }
-    vxsi_total_add_wide(&to->totals, item, sums + VXSI_SUM_WIDE, mantissa, exponent);
+    vxsi_total_wide(to, item, sum.high, sum.high_exponent + repeats);
+    vxsi_total_wide(to, item, sum.low, sum.low_exponent + repeats);
     vxsi_total_max(&to->totals, item, maxima + VXSI_MAX_LOWEST, spread.lowest);
     vxsi_total_max(&to->totals, item, maxima + VXSI_MAX_HIGHEST, spread.highest);
 }
@@ -144,8 +191,6 @@ VXSI_FN uint64_t vxsi_lane_states(const vxs_mask *mask, uint32_t x)
     return mask->words[x] & (VXSI_LANES == 1 ? UINT64_MAX : (uint64_t)0x100000001U << VXSI_LANE);
 }
 
-/* A leaf is summed in integers, in units of the last place of a double as large as its largest
- * value. That is exact for floats within a factor of 2^29 of it, and has no order to depend on. */
 VXSI_FN void vxsi_sum_leaf(const vxsi_leaf_values_args *args, uint64_t leaf, vxs_type type,
                            size_t size)
 {
@@ -159,18 +204,17 @@ VXSI_FN void vxsi_sum_leaf(const vxsi_leaf_values_args *args, uint64_t leaf, vxs
     }
     vxsi_spread whole = {vxsi_team_max(spread.lowest), vxsi_team_max(spread.highest),
                          vxsi_team_max(spread.largest_finite), vxsi_team_or(spread.oddities)};
-    int exponent = vxsi_last_place(vxsi_bits_double(whole.largest_finite));
-    int64_t sum = 0;
+    vxsi_partial_sum sum = vxsi_partial_sum_for(whole, type);
     for (uint32_t x = 0; x < 8 && !whole.oddities; x++) {
         for (uint64_t bits = vxsi_lane_states(&args->masks[leaf], x); bits; bits &= bits - 1) {
-            sum += vxsi_in_units(
-                vxsi_element_number(elements + (x * 64 + vxsi_lowest_bit(bits)) * size, type),
-                exponent);
+            vxsi_partial_sum_add(&sum, &args->to, leaf,
+                                 elements + (x * 64 + vxsi_lowest_bit(bits)) * size, type);
         }
     }
-    sum = (int64_t)vxsi_team_sum((uint64_t)sum);
+    sum.high = (int64_t)vxsi_team_sum((uint64_t)sum.high);
+    sum.low = (int64_t)vxsi_team_sum((uint64_t)sum.low);
     if (VXSI_LANE == 0) {
-        vxsi_total_values(&args->to, leaf, whole, sum, exponent);
+        vxsi_total_values(&args->to, leaf, whole, sum, 0);
     }
 }
 
@@ -194,15 +238,16 @@ VXSI_FN void vxsi_tile_values_kernel(const vxsi_tile_values_args *args, uint64_t
 {
     uint64_t stored = args->first + item;
     if (args->tiles[stored].active) {
-        double number = vxsi_element_number(args->elements + (VXSI_FIRST_STORED_TILE + stored) *
-                                                                 args->to.element_size,
-                                            args->to.type);
+        const char *element =
+            args->elements + (VXSI_FIRST_STORED_TILE + stored) * args->to.element_size;
         vxsi_spread spread = {0, 0, 0, 0};
-        vxsi_spread_add(&spread, number);
-        number = spread.oddities ? 0 : number;
-        int exponent = vxsi_last_place(number);
-        vxsi_total_values(&args->to, item, spread, vxsi_in_units(number, exponent),
-                          exponent + 3 * (int)vxsi_lowest_bit(args->tiles[stored].side));
+        vxsi_spread_add(&spread, vxsi_element_number(element, args->to.type));
+        vxsi_partial_sum sum = vxsi_partial_sum_for(spread, args->to.type);
+        if (!spread.oddities) {
+            vxsi_partial_sum_add(&sum, &args->to, item, element, args->to.type);
+        }
+        vxsi_total_values(&args->to, item, spread, sum,
+                          3 * (int)vxsi_lowest_bit(args->tiles[stored].side));
     }
 }
 

@@ -71,6 +71,14 @@ VXSI_FN int64_t vxsi_in_units(double number, int exponent)
     return bits >> 63 ? -units : units;
 }
 
+/* What vxsi_in_units leaves over. The subtraction is exact. */
+VXSI_FN double vxsi_below_units(double number, int exponent)
+{
+    int shift = exponent - vxsi_last_place(number);
+    return shift > 52 ? number
+                      : number - vxsi_bits_double(vxsi_double_bits(number) >> shift << shift);
+}
+
 typedef struct vxsi_fold_totals_args {
     vxsi_totals totals;
 } vxsi_fold_totals_args;

@@ -95,8 +95,13 @@ static int32_t next_radius(int32_t *left, int32_t largest)
 static vxs_status look_ahead(const vxs_grid *grid, vxsi_growth growth, bool *grows)
 {
     uint64_t active = 0;
-    VXSI_TRY(vxsi_count_active(grid->topology, &active));
+    vxs_box box;
+    VXSI_TRY(vxsi_count_active(grid->topology, &active, &box));
     *grows = active != 0;
+    if (*grows && !(vxsi_coord_move(&box.min, growth.radius, -1) &&
+                    vxsi_coord_move(&box.max, growth.radius, 1))) {
+        return vxsi_fail_beyond_range();
+    }
     /* Even one voxel becomes a box or an octahedron of more than this. */
     uint64_t bytes = vxsi_value_size(grid->desc) * (growth.axes == 3 ? 8 : 1);
     for (int axis = 0; axis < 3; axis++) {
