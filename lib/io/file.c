@@ -9,7 +9,7 @@
 
 VXSI_DEFINE_OWNED(vxs_file, vxs_file_release)
 
-static const vxsi_format *const formats[] = {&vxsi_vdb_format};
+static const vxsi_format *const formats[] = {&vxsi_vdb_format, NULL};
 
 /* What people mistake for a volume, by its first bytes. */
 static const struct {
@@ -35,7 +35,7 @@ static vxs_status blame_path(vxs_status status, const char *path)
 static const vxsi_format *format_of_name(const char *path)
 {
     size_t length = strlen(path);
-    for (size_t i = 0; i < VXSI_COUNT_OF(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         size_t tail = strlen(formats[i]->extension);
         if (length >= tail && strcasecmp(path + length - tail, formats[i]->extension) == 0) {
             return formats[i];
@@ -47,7 +47,7 @@ static const vxsi_format *format_of_name(const char *path)
 static void set_extension_error(void)
 {
     vxsi_set_error("unknown file extension; the known ones are:");
-    for (size_t i = 0; i < VXSI_COUNT_OF(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         vxsi_set_error("%s %s", vxs_last_error(), formats[i]->extension);
     }
 }
@@ -60,7 +60,7 @@ static void set_content_error(const vxsi_format *named, const char *head)
     } else {
         set_extension_error();
     }
-    for (size_t i = 0; i < VXSI_COUNT_OF(formats); i++) {
+    for (size_t i = 0; formats[i]; i++) {
         if (memcmp(head, formats[i]->magic, formats[i]->magic_size) == 0) {
             vxsi_set_error("wrong file extension: this is a %s file; rename it",
                            formats[i]->extension);

@@ -10,4 +10,5 @@ tests_io_output_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_round_trip_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
 check_PROGRAMS += $(IO_TESTS)
-TESTS += $(IO_TESTS)
+TESTS += $(IO_TESTS) tests/io/openvdb.sh
+EXTRA_DIST += tests/io/against_openvdb.py tests/io/openvdb.sh

@@ -100,7 +100,7 @@ static inline size_t vxsi_vdb_slots(int level)
 /* log2 of the number of slots along its side. */
 static inline uint32_t vxsi_vdb_side_bits(int level)
 {
-    return vxs_slot_shift(level - 1) - vxs_slot_shift(level);
+    return level == VXS_LEVEL_UPPER ? 5 : 4;
 }
 
 static inline vxs_codec vxsi_vdb_codec_of(const vxsi_vdb_tree *tree)
