@@ -12,85 +12,96 @@ VXSI_FN vxsi_cell cell_from_lane(vxsi_cell cell, int lane)
             __shfl_sync(VXSI_ALL_LANES, cell.tile, lane)};
 }
 
-/* The states of the four voxels from an offset. */
-VXSI_FN uint32_t quad_states(const vxs_mask &mask, uint32_t offset)
+VXSI_FN vxsi_quad quad_from_lane(vxsi_quad quad, uint32_t lane)
 {
-    return ((const uint32_t *)mask.words)[offset / 32] >> offset % 32 & 15;
+    VXSI_UNROLL
+    for (int i = 0; i < 4; i++) {
+        quad.at[i] = __shfl_sync(VXSI_ALL_LANES, quad.at[i], lane);
+    }
+    return quad;
 }
 
-/* A 7-point stencil, straight from cache. A warp takes a leaf and a lane four voxels at a time;
- * quads with nothing to compute read nothing, which in a narrow band is half of them. */
+/* A 7-point stencil, in registers. A warp takes a leaf, and a lane a column of four quads along x.
+ * The pass is bound by latency, so every load is issued before any is used, and lanes then get the
+ * rest of the leaf from each other. Rows that no computed voxel touches are not read at all. */
 template <typename Function>
 VXSI_FN void light_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function function)
 {
-    constexpr int ROUNDS = VXS_LEAF_VOXELS / 4 / VXSI_LANES;
-    const float *own = stencil.own + leaf * VXS_LEAF_VOXELS;
-    uint32_t lane = VXSI_LANE;
-    uint32_t states[ROUNDS];
-    VXSI_UNROLL
-    for (int round = 0; round < ROUNDS; round++) {
-        states[round] = quad_states(stencil.masks[leaf], (round * VXSI_LANES + lane) * 4);
-    }
-    vxsi_cell mine = {};
-    if (lane < VXSI_NEIGHBOURS) {
-        mine = vxsi_cell_of(&stencil.source, stencil.neighbours[leaf * VXSI_NEIGHBOURS + lane]);
-    }
-    /* A lane's y and z never change, so it borders on at most one cell along each. */
-    uint32_t y = lane / 2 % 8;
-    bool high_z = lane % 2;
-    vxsi_cell inside = {own, 0};
-    vxsi_cell beyond_x = cell_from_lane(mine, vxsi_neighbour(lane < 16 ? -1 : 1, 0, 0));
-    vxsi_cell beyond_y = cell_from_lane(mine, vxsi_neighbour(0, y == 0 ? -1 : 1, 0));
-    vxsi_cell beyond_z = cell_from_lane(mine, vxsi_neighbour(0, 0, high_z ? 1 : -1));
-    vxs_coord origin = stencil.origins[leaf];
+    const uint32_t lane = VXSI_LANE;
+    const bool high_x = lane / 16;
+    const uint32_t y = lane / 2 % 8;
+    const bool high_z = lane % 2;
+    const uint32_t first = high_x * 256 + lane % 16 * 4;
 
-    vxsi_quad results[ROUNDS];
+    /* Each byte of a mask is a row. These are this lane's rows, with one more at each end. */
+    const uint8_t *rows = (const uint8_t *)stencil.masks[leaf].words + first / 8;
+    uint32_t column[6];
     VXSI_UNROLL
-    for (int round = 0; round < ROUNDS; round++) {
-        uint32_t offset = (round * VXSI_LANES + lane) * 4;
-        uint32_t x = offset / 64;
-        results[round] = vxsi_quad_of(0);
-        if (!states[round] && stencil.zero_rest) {
-            continue;
-        }
-        vxsi_quad centre = vxsi_quad_load(own + offset);
-        if (!stencil.zero_rest) {
-            results[round] = centre;
-        }
-        if (!states[round]) {
-            continue;
-        }
-        vxsi_quad below_x = vxsi_cell_quad(x == 0 ? beyond_x : inside, (offset - 64) % 512);
-        vxsi_quad above_x = vxsi_cell_quad(x == 7 ? beyond_x : inside, (offset + 64) % 512);
-        vxsi_quad below_y =
-            vxsi_cell_quad(y == 0 ? beyond_y : inside, y == 0 ? offset + 56 : offset - 8);
-        vxsi_quad above_y =
-            vxsi_cell_quad(y == 7 ? beyond_y : inside, y == 7 ? offset - 56 : offset + 8);
-        float below_z =
-            vxsi_cell_value(high_z ? inside : beyond_z, high_z ? offset - 1 : offset + 7);
-        float above_z =
-            vxsi_cell_value(high_z ? beyond_z : inside, high_z ? offset - 4 : offset + 4);
-        VXSI_UNROLL
-        for (int i = 0; i < 4; i++) {
-            /* Every index is a constant, so this is seven registers. */
-            float around[7] = {below_x.at[i],
-                               below_y.at[i],
-                               i == 0 ? below_z : centre.at[(i + 3) % 4],
-                               centre.at[i],
-                               i == 3 ? above_z : centre.at[(i + 1) % 4],
-                               above_y.at[i],
-                               above_x.at[i]};
-            float value =
-                function(vxsi_patch{around + 3, 3, 2, vxsi_voxel_coord(origin, offset + i),
-                                    leaf * VXS_LEAF_VOXELS + offset + i});
-            results[round].at[i] =
-                states[round] >> i & 1 ? vxsi_canonical(value) : results[round].at[i];
-        }
+    for (int x = -1; x < 5; x++) {
+        column[x + 1] = (high_x ? x < 4 : x >= 0) ? rows[8 * x] : 0;
     }
+    vxs_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + min(lane, VXSI_NEIGHBOURS - 1)];
+    vxsi_quad own[4];
+    uint32_t states[4];
     VXSI_UNROLL
-    for (int round = 0; round < ROUNDS; round++) {
-        vxsi_quad_store(stencil.result + leaf * VXS_LEAF_VOXELS + (round * VXSI_LANES + lane) * 4,
-                        results[round]);
+    for (int x = 0; x < 4; x++) {
+        uint32_t busy_lanes = __ballot_sync(VXSI_ALL_LANES, column[x + 1]);
+        bool needed = !stencil.zero_rest ||
+                      column[x] | column[x + 2] |
+                          ((busy_lanes | busy_lanes << 2 | busy_lanes >> 2) >> lane & 1);
+        own[x] = needed ? vxsi_quad_load(stencil.own + leaf * VXS_LEAF_VOXELS + first + 64 * x)
+                        : vxsi_quad_of(0);
+        states[x] = column[x + 1] >> 4 * high_z & 15;
+    }
+    vxsi_cell mine = vxsi_cell_of(&stencil.source, ref);
+    vxsi_cell beyond_x = cell_from_lane(mine, vxsi_neighbour(high_x ? 1 : -1, 0, 0));
+    vxsi_cell beyond_y = cell_from_lane(mine, vxsi_neighbour(0, y < 4 ? -1 : 1, 0));
+    vxsi_cell beyond_z = cell_from_lane(mine, vxsi_neighbour(0, 0, high_z ? 1 : -1));
+    if (!(high_x ? states[3] : states[0])) {
+        beyond_x.leaf = nullptr;
+    }
+    vxsi_quad halo_x = vxsi_cell_quad(beyond_x, lane % 16 * 4 + (high_x ? 0 : 448));
+    /* The eight lanes of a column of y fetch its two faces for its four x. */
+    vxsi_quad halo_y =
+        vxsi_cell_quad(beyond_y, high_x * 256 + y % 4 * 64 + (y < 4 ? 56 : 0) + high_z * 4);
+    float halo_z[4];
+    VXSI_UNROLL
+    for (int x = 0; x < 4; x++) {
+        bool needed = beyond_z.leaf && states[x] & (high_z ? 8 : 1);
+        halo_z[x] = needed ? beyond_z.leaf[first + 64 * x + (high_z ? -4 : 7)] : beyond_z.tile;
+    }
+
+    vxs_coord origin = stencil.origins[leaf];
+    vxsi_quad across = quad_from_lane(high_x ? own[0] : own[3], lane ^ 16);
+    VXSI_UNROLL
+    for (int x = 0; x < 4; x++) {
+        uint32_t offset = first + 64 * x;
+        vxsi_quad centre = own[x];
+        vxsi_quad result = stencil.zero_rest ? vxsi_quad_of(0) : centre;
+        if (__any_sync(VXSI_ALL_LANES, states[x])) {
+            vxsi_quad below_x = x > 0 ? own[(x + 3) % 4] : high_x ? across : halo_x;
+            vxsi_quad above_x = x < 3 ? own[(x + 1) % 4] : high_x ? halo_x : across;
+            vxsi_quad face = quad_from_lane(halo_y, (lane & 17) + (y / 4 * 4 + x) * 2);
+            vxsi_quad below_y = quad_from_lane(centre, lane - 2);
+            vxsi_quad above_y = quad_from_lane(centre, lane + 2);
+            below_y = y == 0 ? face : below_y;
+            above_y = y == 7 ? face : above_y;
+            float beside = __shfl_xor_sync(VXSI_ALL_LANES, high_z ? centre.at[0] : centre.at[3], 1);
+            float row[6] = {
+                high_z ? beside : halo_z[x], centre.at[0], centre.at[1], centre.at[2], centre.at[3],
+                high_z ? halo_z[x] : beside};
+            VXSI_UNROLL
+            for (int z = 0; z < 4; z++) {
+                /* Every index is a constant, so this is seven registers. */
+                float around[7] = {below_x.at[z], below_y.at[z], row[z],       row[z + 1],
+                                   row[z + 2],    above_y.at[z], above_x.at[z]};
+                float value =
+                    function(vxsi_patch{around + 3, 3, 2, vxsi_voxel_coord(origin, offset + z),
+                                        leaf * VXS_LEAF_VOXELS + offset + z});
+                result.at[z] = states[x] >> z & 1 ? vxsi_canonical(value) : result.at[z];
+            }
+        }
+        vxsi_quad_store(stencil.result + leaf * VXS_LEAF_VOXELS + offset, result);
     }
 }
 
