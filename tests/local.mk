@@ -19,6 +19,9 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/samples.h \
 	tests/support/test.h
 
+# Tests run side by side, where OpenMP threads that spin while they wait take the others' cores.
+AM_TESTS_ENVIRONMENT += export OMP_WAIT_POLICY=passive;
+
 # What a program written on the harness links.
 TEST_LIBS = tests/support/libsupport.la libvoxspan.la -lm
 

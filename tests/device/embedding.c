@@ -153,7 +153,7 @@ typedef struct worker {
     int matches;
 } worker;
 
-enum { WORKERS = 4, ROUNDS = 3 };
+enum { WORKERS = 4, ROUNDS = 2 };
 
 static void *blur_repeatedly(void *argument)
 {

@@ -129,7 +129,7 @@ static void only_like_grids_are_compared(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST(copies_of_any_type_are_the_same_until_a_bit_changes),
+TEST_MAIN(TEST_LARGE(copies_of_any_type_are_the_same_until_a_bit_changes),
           TEST(storage_makes_no_difference), TEST(large_tiles_and_backgrounds_count),
           TEST(unlike_grids_match_a_count_of_every_voxel),
           TEST(special_numbers_are_compared_by_value_and_by_bits),

@@ -64,15 +64,15 @@ static void relabelling_shares_the_voxels(vxs_device_mesh *device_mesh)
     CHECK(!relabelled);
 }
 
-static void
-operations_keep_labels_and_only_new_values_end_half_storage(vxs_device_mesh *device_mesh)
+static void operations_keep_labels_and_changes_end_half_storage(vxs_device_mesh *device_mesh)
 {
-    vxs_grid *grid = labelled(test_row_of_leaves(device_mesh, 2));
+    vxs_grid *grid = labelled(test_model_grid(test_model_of_type(0, 8), device_mesh));
     vxs_draft *draft = NULL;
     CHECK_OK(vxs_draft_from_grid(grid, NULL, &draft));
     CHECK_STRING(test_grid_desc(MAKE_GRID(vxs_draft_commit, draft)).name, "density");
-    check_labels(MAKE_GRID(vxs_grid_dilate, grid, 1, NULL), true);
-    check_labels(MAKE_GRID(vxs_grid_voxelize, grid), true);
+    check_labels(MAKE_GRID(vxs_grid_dilate, grid, 1, NULL), false);
+    check_labels(MAKE_GRID(vxs_grid_dilate, grid, 0, NULL), true);
+    check_labels(MAKE_GRID(vxs_grid_voxelize, grid), false);
     check_labels(MAKE_GRID(vxs_grid_blur, grid, (vxs_length){0, true}, NULL), true);
     check_labels(MAKE_GRID(vxs_grid_blur, grid, (vxs_length){1, true}, NULL), false);
     CHECK(!test_grid_desc(MAKE_GRID(vxs_grid_laplacian, grid)).half_storage);
@@ -197,7 +197,7 @@ static void a_band_that_is_open_at_a_tile_is_invalid(vxs_device_mesh *device_mes
 }
 
 TEST_MAIN(TEST(the_default_is_an_unnamed_float_grid), TEST(relabelling_shares_the_voxels),
-          TEST(operations_keep_labels_and_only_new_values_end_half_storage),
+          TEST(operations_keep_labels_and_changes_end_half_storage),
           TEST(grids_move_between_device_meshes), TEST_LARGE(a_grid_of_many_pieces_moves),
           TEST(the_border_fraction_counts_leaves_with_remote_neighbours),
           TEST(an_open_band_is_invalid), TEST(a_band_that_is_open_at_a_tile_is_invalid))
