@@ -33,6 +33,7 @@ pkginclude_HEADERS = \
 	include/voxspan/filter.h \
 	include/voxspan/grid.h \
 	include/voxspan/io.h \
+	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
 	include/voxspan/read.h \
 	include/voxspan/shapes.h \

@@ -11,6 +11,7 @@
 #include <voxspan/filter.h>
 #include <voxspan/grid.h>
 #include <voxspan/io.h>
+#include <voxspan/level_set.h>
 #include <voxspan/metadata.h>
 #include <voxspan/read.h>
 #include <voxspan/shapes.h>

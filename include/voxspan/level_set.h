@@ -1,0 +1,161 @@
+/* Operations on narrow-band level sets: float grids of class VXS_CLASS_LEVEL_SET, negative inside,
+ * whose positive background is the half-width of the band in world units.
+ *
+ * A result keeps its first operand's name, transform and background, and has a valid band (see
+ * vxs_grid_validate) and no empty leaf. Voxel edges must be at right angles. Offsetting, smoothing,
+ * advection, morphing and normalising also need cubic voxels; for the others, a length in voxels
+ * counts the shortest side. Grids that are used together must be on one device mesh. */
+#ifndef VOXSPAN_LEVEL_SET_H
+#define VOXSPAN_LEVEL_SET_H
+
+#include <voxspan/grid.h>
+
+VXS_BEGIN_DECLS
+
+/* How derivatives are taken in space. */
+typedef enum vxs_scheme {
+    VXS_SCHEME_WENO5 = 0, /* Hamilton-Jacobi WENO, of fifth order */
+    VXS_SCHEME_UPWIND = 1 /* of first order */
+} vxs_scheme;
+
+typedef struct vxs_redistance_options {
+    size_t struct_size;
+    double band; /* voxels on each side, more than 1; 0: as it is */
+    vxs_scheme scheme;
+    vxs_progress progress;
+} vxs_redistance_options;
+
+/* Makes the grid the distance to its own surface, which stays where it is. The input need only have
+ * the right signs: it may be steep or flat, and its band may be open or have active tiles. */
+VXS_API vxs_status vxs_level_set_redistance(const vxs_grid *grid,
+                                            const vxs_redistance_options *options,
+                                            vxs_grid **result);
+
+/* One pass of the redistancing equation over the active voxels, with no other change. In voxels, a
+ * value v with Godunov gradient norm g becomes v - 0.3 (g - 1) v / sqrt(v^2 + g^2). */
+VXS_API vxs_status vxs_level_set_normalize(const vxs_grid *grid, vxs_scheme scheme,
+                                           vxs_grid **result);
+
+typedef enum vxs_csg {
+    VXS_CSG_UNION = 0,
+    VXS_CSG_INTERSECTION = 1,
+    VXS_CSG_DIFFERENCE = 2, /* a without b */
+    VXS_CSG_XOR = 3
+} vxs_csg;
+
+typedef struct vxs_csg_options {
+    size_t struct_size;
+    /* Rounds the seam where the distances to the two surfaces differ by less than this, moving the
+     * surface by at most a quarter of it. Not for VXS_CSG_XOR. */
+    vxs_length blend;
+    vxs_progress progress;
+} vxs_csg_options;
+
+/* Combines two solids. b is first resampled if its transform differs from a's. */
+VXS_API vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
+                                         const vxs_csg_options *options, vxs_grid **result);
+
+typedef enum vxs_shell_side {
+    VXS_SHELL_IN = 0,
+    VXS_SHELL_OUT = 1,
+    VXS_SHELL_BOTH = 2 /* half the thickness on each side */
+} vxs_shell_side;
+
+typedef struct vxs_offset_options {
+    size_t struct_size;
+    vxs_shell_side side; /* for vxs_level_set_shell only */
+    vxs_progress progress;
+} vxs_offset_options;
+
+/* Moves the surface outward by any distance, or inward by a negative one. If that consumes the
+ * solid, the result is an empty grid, and the device mesh's warn function is called. */
+VXS_API vxs_status vxs_level_set_offset(const vxs_grid *grid, vxs_length distance,
+                                        const vxs_offset_options *options, vxs_grid **result);
+
+/* A wall of the given thickness along the surface. */
+VXS_API vxs_status vxs_level_set_shell(const vxs_grid *grid, vxs_length thickness,
+                                       const vxs_offset_options *options, vxs_grid **result);
+
+/* Shrinks, then grows: removes all that a ball of this radius cannot reach from inside. */
+VXS_API vxs_status vxs_level_set_open(const vxs_grid *grid, vxs_length radius,
+                                      const vxs_offset_options *options, vxs_grid **result);
+
+/* Grows, then shrinks: fills all that a ball of this radius cannot reach from outside. */
+VXS_API vxs_status vxs_level_set_close(const vxs_grid *grid, vxs_length radius,
+                                       const vxs_offset_options *options, vxs_grid **result);
+
+typedef enum vxs_smoothing {
+    /* The surface moves at the sum of its principal curvatures, for a time of 1/6 voxel^2 an
+     * iteration. A sphere then follows r^2 = r0^2 - 4 t. */
+    VXS_SMOOTH_CURVATURE = 0,
+    VXS_SMOOTH_LAPLACIAN = 1, /* the heat equation, for the same time */
+    VXS_SMOOTH_GAUSSIAN = 2,  /* a blur with a sigma of one voxel */
+    VXS_SMOOTH_MEDIAN = 3     /* of the 27 voxels around each */
+} vxs_smoothing;
+
+typedef struct vxs_smooth_options {
+    size_t struct_size;
+    vxs_smoothing method;
+    uint32_t iterations; /* 0: one */
+    /* A float grid with any affine transform. Its trilinear samples, clamped to [0, 1], scale each
+     * iteration's change. */
+    const vxs_grid *mask;
+    vxs_progress progress;
+} vxs_smooth_options;
+
+/* Smooths the surface. */
+VXS_API vxs_status vxs_level_set_smooth(const vxs_grid *grid, const vxs_smooth_options *options,
+                                        vxs_grid **result);
+
+typedef enum vxs_flow_kind {
+    VXS_FLOW_VELOCITY = 0, /* field has three channels: a velocity in world axes and units */
+    VXS_FLOW_NORMAL = 1,   /* outward at speed, plus the one channel of field if that is set */
+    VXS_FLOW_ENRIGHT = 2   /* the deformation test on the unit cube, which returns at time 3 */
+} vxs_flow_kind;
+
+typedef struct vxs_flow {
+    size_t struct_size;
+    vxs_flow_kind kind;
+    /* A float grid with any affine transform, sampled trilinearly. In a grid of class
+     * VXS_CLASS_STAGGERED, each component lies half a voxel back along its own index axis. */
+    const vxs_grid *field;
+    double speed;
+    double start_time; /* matters only to the Enright field */
+} vxs_flow;
+
+typedef struct vxs_evolve_options {
+    size_t struct_size;
+    vxs_scheme scheme;
+    uint32_t time_order; /* TVD Runge-Kutta of order 1, 2 or 3; 0: two */
+    double cfl;          /* the share of the largest stable step that is taken, up to 1; 0: one */
+    uint64_t *steps;     /* if not NULL, receives the number of steps taken */
+    vxs_progress progress;
+} vxs_evolve_options;
+
+/* Carries the surface along a flow for some time, or backward for a negative one. */
+VXS_API vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, double time,
+                                        const vxs_evolve_options *options, vxs_grid **result);
+
+/* Moves the surface toward the target's, along its normal. In each unit of time it covers its
+ * distance to the target, or the band's half-width if that is less, so it arrives exponentially.
+ * Parts that do not overlap the target shrink away. */
+VXS_API vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, double time,
+                                       const vxs_evolve_options *options, vxs_grid **result);
+
+typedef struct vxs_measures {
+    size_t struct_size;
+    double area; /* in world units */
+    double volume;
+} vxs_measures;
+
+/* Fills in measures, whose struct_size you set. They are those of the surface that interpolates
+ * the voxels linearly, so the grid need not be a distance. */
+VXS_API vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_measures *measures);
+
+/* A fog that is active inside the surface, and rises from 0 there to 1 at the band's inner edge.
+ * The interior beyond is active tiles. */
+VXS_API vxs_status vxs_level_set_to_fog(const vxs_grid *grid, vxs_grid **result);
+
+VXS_END_DECLS
+
+#endif
