@@ -2,3 +2,11 @@
 
 check_PROGRAMS += samples/blur_file
 samples_blur_file_LDFLAGS =
+
+# This one keeps the static library, so that it can be copied alone to a machine with GPUs.
+CUDA_KERNELS += samples/saxpy_kernel.cu
+if HAVE_CUDA
+check_PROGRAMS += samples/saxpy
+samples_saxpy_SOURCES = samples/saxpy.c samples/saxpy.h
+nodist_samples_saxpy_SOURCES = samples/saxpy_kernel.fatbin.c
+endif

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The samples give what the command gives for the same job.
+# The samples give what the command gives for the same job, or check their own results.
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 
@@ -13,5 +13,24 @@ check "the command does the same job" "${VOXSPAN:?}" run --sphere radius=1 voxel
 check "the blurred spheres are the same" "$VOXSPAN" diff once.vdb command-once.vdb
 check "the blurred files are the same" "$VOXSPAN" diff twice.vdb command-twice.vdb
 expect "blur_file names a missing file" 1 none.vdb "$blur_file" none.vdb out.vdb
+
+saxpy=$top_builddir/samples/saxpy
+if [ -x "$saxpy" ]; then
+    for word in split=0 split=33 count=-1 count=1k count= peer; do
+        expect "saxpy refuses $word" 2 usage "$saxpy" "$word"
+    done
+    expect "saxpy says that it has no GPU" 77 "no usable GPU" env CUDA_VISIBLE_DEVICES= "$saxpy"
+    for words in "split=1 count=3000001" "split=3 count=3000001" "split=4 count=3"; do
+        read -r split count <<<"$words"
+        capture "$saxpy" "$split" "$count"
+        if [ "$status" -eq 77 ]; then
+            skip "saxpy $words" "$(cat "$err")"
+        else
+            is "saxpy $words" "$status $(tail -n 1 "$out")$(cat "$err")" "0 the results are right"
+        fi
+    done
+else
+    skip saxpy "this build has no CUDA"
+fi
 
 plan
