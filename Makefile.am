@@ -73,5 +73,6 @@ include tools/local.mk
 include samples/local.mk
 include tests/local.mk
 include tests/build/local.mk
+include tests/gpu/local.mk
 include tests/io/local.mk
 include tests/tools/local.mk
