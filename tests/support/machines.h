@@ -6,12 +6,14 @@
 
 typedef struct test_machine test_machine;
 
-/* Both hooks are optional, and may use the harness's checks and test_skip. */
+/* The hooks are optional, and may use the harness's checks and test_skip. */
 struct test_machine {
     const char *name;
     vxs_device_mesh_options options; /* the harness sets struct_size */
     bool runs_large_cases;
+    const char *simulated; /* settings for the simulated driver, if the GPUs are not real */
     void (*set_up)(const test_machine *machine);      /* before the device mesh is made */
+    void (*after_case)(const test_machine *machine);  /* once its handles are released */
     void (*final_check)(const test_machine *machine); /* after it is released */
 };
 

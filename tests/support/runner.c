@@ -188,6 +188,9 @@ static void run_case(void)
     }
     release_deferred();
     test_context("after the case");
+    if (current.machine->after_case) {
+        current.machine->after_case(current.machine);
+    }
     CHECK_EQUAL(used_bytes(), used_before);
     CHECK_EQUAL(current.records, past->count);
     if (test_is_first_machine()) {
@@ -202,7 +205,8 @@ static void start_machine(void)
         current.machine->set_up(current.machine);
     }
     vxs_status status = vxs_device_mesh_create(&options, &current.device_mesh);
-    if (status == VXS_ERROR_UNSUPPORTED && options.backend == VXS_BACKEND_CUDA) {
+    if (status == VXS_ERROR_UNSUPPORTED && options.backend == VXS_BACKEND_CUDA &&
+        !current.machine->simulated) {
         test_skip(vxs_last_error());
     }
     CHECK_OK(status);

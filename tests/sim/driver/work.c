@@ -1,0 +1,223 @@
+/* Launches, which run the CPU's kernels, and copies. */
+#include "simulator.h"
+
+#include "backend/cpu/kernels.h"
+#include "backend/cuda/geometry.h"
+
+#include <inttypes.h>
+
+/* Kernels load and store this many bytes at once, and so may pass an array's end. */
+enum { WIDEST_ACCESS = 16, WARP = 32, MOST_PARAMETER_BYTES = 4096, MOST_AUDITED_BYTES = 16 << 10 };
+
+/* What kernels.cu compiles. A staged stencil has no test of its block against the count. */
+typedef struct entry_point {
+    const char *name;
+    unsigned threads, threads_per_item;
+} entry_point;
+
+#define ITEM(name) {"vxsi_" #name, VXSI_ITEM_THREADS, 1},
+#define TEAM(name) {"vxsi_" #name, VXSI_TEAM_THREADS, WARP},
+#define STENCIL(name, radius, shape) {"vxsi_" #name, VXSI_STENCIL_THREADS, VXSI_STENCIL_THREADS},
+
+static const entry_point entry_points[] = {VXSI_KERNELS(ITEM, TEAM, TEAM, STENCIL)};
+
+int sim_kernel_named(const char *name)
+{
+    int kernel = VXSI_KERNEL_COUNT - 1;
+    while (kernel >= 0 && strcmp(entry_points[kernel].name, name) != 0) {
+        kernel--;
+    }
+    return kernel;
+}
+
+/* A kernel may cross from a segment's device pages into its host pages. */
+static CUresult declare_access(const char *name, CUstream stream, vxsi_access access)
+{
+    const char *end = (const char *)access.data + access.bytes;
+    end += (0 - (uintptr_t)end) % WIDEST_ACCESS;
+    for (const char *at = access.data; at < end;) {
+        sim_region *region = NULL;
+        SIM_TRY(sim_reach(name, stream->object.gpu, (vxsi_access){at, 1, access.writes}, &region));
+        const char *stop = VXSI_MIN(end, region->span.data + region->span.bytes);
+        SIM_TRY(sim_note_use(name, stream, (vxsi_access){at, (uint64_t)(stop - at), access.writes},
+                             region));
+        at = stop;
+    }
+    return CUDA_SUCCESS;
+}
+
+static CUresult declare(const char *name, CUstream stream, const vxsi_access *accesses,
+                        size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        SIM_TRY(declare_access(name, stream, accesses[i]));
+    }
+    return CUDA_SUCCESS;
+}
+
+static bool is_declared(const vxsi_task *task, uintptr_t address, bool as_written)
+{
+    for (size_t i = 0; i < task->access_count; i++) {
+        const vxsi_access *access = &task->accesses[i];
+        if (address - (uintptr_t)access->data < access->bytes && (access->writes || !as_written)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static CUresult check_pointers(const char *name, const vxsi_task *task)
+{
+    for (size_t offset = 0; offset + sizeof(char *) <= task->args_size; offset += sizeof(char *)) {
+        char *pointer = NULL;
+        memcpy(&pointer, (const char *)task->args + offset, sizeof pointer);
+        SIM_REQUIRE(!pointer || !sim_range_at(pointer) ||
+                        is_declared(task, (uintptr_t)pointer, false),
+                    "%s has an undeclared pointer at byte %zu of its arguments", name, offset);
+    }
+    return CUDA_SUCCESS;
+}
+
+/* A fingerprint of the start of each array that the task declared it would only read. */
+static uint64_t audit(const vxsi_task *task)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < task->access_count && sim.settings.audits; i++) {
+        const char *data = task->accesses[i].data;
+        uint64_t bytes = VXSI_MIN(task->accesses[i].bytes, MOST_AUDITED_BYTES);
+        bytes = is_declared(task, (uintptr_t)data, true) ? 0 : bytes;
+        for (uint64_t word = 0, at = 0; at + sizeof word <= bytes; at += sizeof word) {
+            memcpy(&word, data + at, sizeof word);
+            hash += word * (2 * at + 1);
+        }
+    }
+    return hash;
+}
+
+/* Blocks may run in any order, so here the last ones run first. */
+static void run_kernel(void *payload)
+{
+    const vxsi_task *task = payload;
+    const vxsi_cpu_kernel *kernel = &vxsi_cpu_kernels()[task->kernel];
+    uint64_t before = audit(task);
+    for (uint64_t end = task->count; end > 0;) {
+        uint64_t begin = end - VXSI_MIN(end, kernel->grain);
+        kernel->run(task->args, begin, end);
+        end = begin;
+    }
+    if (audit(task) != before) {
+        sim_violate("%s writes an array that it declared as read", entry_points[task->kernel].name);
+    }
+}
+
+static void enqueue_kernel(CUstream stream, const vxsi_task *task)
+{
+    size_t access_bytes = task->access_count * sizeof(vxsi_access);
+    size_t args_offset = vxsi_round_up(sizeof *task + access_bytes, WIDEST_ACCESS);
+    char *payload = sim_enqueue(stream, run_kernel, args_offset + task->args_size)->payload;
+    vxsi_task copy = *task;
+    copy.accesses = memcpy(payload + sizeof *task, task->accesses, access_bytes);
+    copy.args = memcpy(payload + args_offset, task->args, task->args_size);
+    memcpy(payload, &copy, sizeof copy);
+}
+
+CUresult sim_launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
+                    unsigned threads, unsigned threads_y, unsigned threads_z, unsigned shared_bytes,
+                    CUstream stream, void **parameters, void **extra)
+{
+    SIM_CALL;
+    SIM_TRY(sim_use_stream(&stream));
+    SIM_REQUIRE(function && parameters && !extra, "a launch lacks its function or parameters");
+    SIM_TRY(sim_object_check(function->module, "module"));
+    const entry_point *entry = &entry_points[function - function->module->functions];
+    const vxsi_task *task = parameters[2];
+    SIM_REQUIRE(function->module->object.gpu == stream->object.gpu,
+                "%s was loaded into another context", entry->name);
+    SIM_REQUIRE(entry == &entry_points[task->kernel] && parameters[0] == task->args &&
+                    *(const uint64_t *)parameters[1] == task->count &&
+                    task->args_size + sizeof task->count <= MOST_PARAMETER_BYTES,
+                "the launch of %s does not match its task", entry->name);
+    SIM_REQUIRE(threads == entry->threads && blocks_y == 1 && blocks_z == 1 && threads_y == 1 &&
+                    threads_z == 1 && !shared_bytes,
+                "%s was compiled for another shape of block", entry->name);
+    SIM_REQUIRE(blocks && blocks == vxsi_divide_up(task->count, threads / entry->threads_per_item),
+                "%u blocks of %s do not cover exactly %" PRIu64 " items", blocks, entry->name,
+                task->count);
+    SIM_TRY(check_pointers(entry->name, task));
+    enqueue_kernel(stream, task);
+    SIM_TRY(declare(entry->name, stream, task->accesses, task->access_count));
+    sim.counters.launches++;
+    sim_maybe_run();
+    return CUDA_SUCCESS;
+}
+
+static void run_user_work(void *payload)
+{
+    const sim_user_work *work = payload;
+    work->run(work->argument);
+}
+
+CUresult sim_queue_user_work(CUstream stream, const sim_user_work *work)
+{
+    SIM_TRY(sim_object_check(stream, "stream"));
+    memcpy(sim_enqueue(stream, run_user_work, sizeof *work)->payload, work, sizeof *work);
+    return declare("the application's kernel", stream, work->accesses, work->access_count);
+}
+
+static void run_copy(void *payload)
+{
+    const vxsi_copy *copy = payload;
+    memcpy(copy->to, copy->from, copy->bytes);
+}
+
+static CUresult declare_end(CUstream stream, int gpu, vxsi_access access)
+{
+    sim_region *region = NULL;
+    SIM_TRY(sim_reach("a copy", gpu, access, &region));
+    return sim_note_use("a copy", stream, access, region);
+}
+
+/* Each end is reached through the given GPU, unless it is the application's host memory. Pageable
+ * memory is staged at once, and no destination is promised until the host has waited. */
+static CUresult enqueue_copy(char *to, int to_gpu, const char *from, int from_gpu, size_t bytes,
+                             CUstream stream)
+{
+    bool to_device = sim_range_at(to);
+    bool from_device = sim_range_at(from);
+    bool staged = !from_device && (uintptr_t)from - (uintptr_t)sim.pinned >= sim.pinned_bytes;
+    SIM_REQUIRE(to && from && (to_device || from_device), "a copy has no end in device memory");
+    SIM_REQUIRE((uintptr_t)to - (uintptr_t)from >= bytes &&
+                    (uintptr_t)from - (uintptr_t)to >= bytes,
+                "the ends of a copy overlap");
+    vxsi_copy copy = {.to = to, .from = from, .bytes = bytes};
+    char *payload = sim_enqueue(stream, run_copy, sizeof copy + (staged ? bytes : 0))->payload;
+    copy.from = staged ? memcpy(payload + sizeof copy, from, bytes) : from;
+    memcpy(payload, &copy, sizeof copy);
+    SIM_TRY(to_device ? declare_end(stream, to_gpu, (vxsi_access){to, bytes, true}) : CUDA_SUCCESS);
+    SIM_TRY(from_device ? declare_end(stream, from_gpu, (vxsi_access){from, bytes, false})
+                        : CUDA_SUCCESS);
+    sim_maybe_run();
+    return CUDA_SUCCESS;
+}
+
+CUresult sim_copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
+{
+    SIM_CALL;
+    SIM_TRY(sim_use_stream(&stream));
+    int gpu = stream->object.gpu;
+    return enqueue_copy(sim_pointer(to), gpu, sim_pointer(from), gpu, bytes, stream);
+}
+
+CUresult sim_copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
+                       CUcontext from_context, size_t bytes, CUstream stream)
+{
+    SIM_CALL;
+    SIM_TRY(sim_use_stream(&stream));
+    int to_gpu = sim_gpu_of(to_context);
+    int from_gpu = sim_gpu_of(from_context);
+    SIM_REQUIRE(to_gpu >= 0 && from_gpu >= 0 && sim_range_at(sim_pointer(to)) &&
+                    sim_range_at(sim_pointer(from)),
+                "a peer copy needs device memory and a context at both ends");
+    sim.counters.peer_copies++;
+    return enqueue_copy(sim_pointer(to), to_gpu, sim_pointer(from), from_gpu, bytes, stream);
+}

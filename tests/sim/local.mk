@@ -1,0 +1,27 @@
+# The simulated CUDA driver and NCCL, and the tests that need them. See docs/testing.md.
+
+tests_support_libsupport_la_SOURCES += tests/sim/control.h tests/sim/harness.c tests/sim/harness.h
+
+# Linked as a program, so that it is a shared object even under --disable-shared. It takes the
+# library's own objects of the CPU's kernels.
+if HAVE_CUDA
+check_PROGRAMS += tests/sim/simulator.so
+tests/sim/harness.lo: | tests/sim/simulator.so
+endif
+tests_sim_simulator_so_SOURCES = \
+	tests/sim/driver/devices.c \
+	tests/sim/driver/managed.c \
+	tests/sim/driver/memory.c \
+	tests/sim/driver/nccl.c \
+	tests/sim/driver/pieces.c \
+	tests/sim/driver/settings.c \
+	tests/sim/driver/simulator.c \
+	tests/sim/driver/simulator.h \
+	tests/sim/driver/streams.c \
+	tests/sim/driver/work.c
+tests_sim_simulator_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_sim_simulator_so_LDFLAGS = -Wc,-shared
+tests_sim_simulator_so_LDADD = \
+	lib/backend/cpu/libvoxspan_la-entries_avx2.lo \
+	lib/backend/cpu/libvoxspan_la-entries_baseline.lo \
+	-lm
