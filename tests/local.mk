@@ -70,5 +70,3 @@ tests_ops_blur_LDADD = $(TEST_LIBS)
 tests_ops_blur_level_set_LDADD = $(TEST_LIBS)
 tests_ops_laplacian_LDADD = $(TEST_LIBS)
 tests_ops_topology_LDADD = $(TEST_LIBS)
-
-TEST_LDADD = $(TEST_LIBS)
