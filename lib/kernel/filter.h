@@ -6,6 +6,8 @@
 #include "kernel/stencil.h"
 #include "kernel/team.h"
 
+#include <float.h>
+
 typedef struct vxsi_laplacian_args {
     vxsi_stencil stencil;
     float weights[3]; /* one over each voxel side, squared */
@@ -95,6 +97,7 @@ VXSI_FN void vxsi_load_lines(vxsi_lines *lines, const vxsi_filter_axis_args *arg
     VXSI_UNROLL
     for (int32_t plane = 0; plane < 8; plane++) {
         int32_t position = 8 * along + plane;
+        /* NOLINTNEXTLINE(bugprone-branch-clone): it takes any two OpenMP loops for the same */
         if (cell.leaf && position >= -args->radius && position <= 7 + args->radius) {
             VXSI_SIMD
             for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
@@ -154,7 +157,9 @@ VXSI_FN void vxsi_filter_axis_kernel(const vxsi_filter_axis_args *args, uint64_t
         for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
             float change = sum.at[plane][line];
             float kept = centre.at[plane][line];
-            sum.at[plane][line] = change == 0 ? kept : vxsi_canonical(kept + change);
+            /* Differences from an infinite centre say nothing, and would make it NaN. */
+            bool stays = (change == 0) | (fabsf(kept) > FLT_MAX);
+            sum.at[plane][line] = stays ? kept : vxsi_canonical(kept + change);
         }
     }
     vxsi_cell original = {NULL, 0};

@@ -242,6 +242,23 @@ static void nan_spreads_no_further_than_the_radius(vxs_device_mesh *device_mesh)
     check_blur(device_mesh, model, 1.5);
 }
 
+static void infinity_spreads_as_infinity(vxs_device_mesh *device_mesh)
+{
+    static const float infinities[] = {HUGE_VALF, -HUGE_VALF};
+    for (size_t i = 0; i < TEST_COUNT(infinities); i++) {
+        test_model *model = test_float_model(1);
+        test_model_set(model, (vxs_coord){-1, 0, 6}, &infinities[i], true);
+        test_model_add_tile(model, (vxs_tile){{-24, 0, 0}, 8, 1}, &infinities[i]);
+        vxs_grid *grid = MAKE_GRID(vxs_grid_blur, test_model_grid(model, device_mesh),
+                                   (vxs_length){1, true}, NULL);
+        vxs_statistics statistics = test_grid_statistics(grid);
+        CHECK_EQUAL(statistics.active_voxels, 7 * 7 * 7 + 14 * 14 * 14);
+        CHECK_EXACT(statistics.min[0], infinities[i]);
+        CHECK_EXACT(statistics.max[0], infinities[i]);
+        CHECK_EXACT(statistics.mean[0], infinities[i]);
+    }
+}
+
 enum { HALF_CUBE = 256 };
 
 /* The share of the kernel that lies inside the cube, along one axis. */
@@ -316,4 +333,4 @@ TEST_MAIN(TEST(every_radius_matches_the_dense_reference),
           TEST(one_voxel_becomes_the_kernel), TEST(distant_inactive_values_take_part),
           TEST(nothing_to_do_changes_nothing), TEST(a_constant_stays_exactly_constant),
           TEST(nan_spreads_no_further_than_the_radius), TEST_LARGE(a_solid_cube_costs_its_surface),
-          TEST(bad_blurs_are_refused))
+          TEST(infinity_spreads_as_infinity), TEST(bad_blurs_are_refused))
