@@ -8,7 +8,7 @@
 
 #define VXSI_MIN(a, b) ((a) < (b) ? (a) : (b))
 #define VXSI_MAX(a, b) ((a) > (b) ? (a) : (b))
-#define VXSI_COUNT_OF(array) (sizeof(array) / sizeof *(array))
+#define VXSI_COUNT_OF(array) (sizeof(array) / sizeof(__typeof__(*(array))))
 
 /* The product, or UINT64_MAX, which no allocation accepts, if it overflows. */
 static inline uint64_t vxsi_size_product(uint64_t a, uint64_t b)

@@ -46,7 +46,9 @@ static int compare_entries(const void *a, const void *b)
 /* Turns the entries into sorted keys, in place, and fills in their words. */
 static void resolve(root_entries *found, vxsi_topology *topology, vxs_index_word *words)
 {
-    qsort(found->entries, found->count, sizeof(uint64_t), compare_entries);
+    if (found->count) {
+        qsort(found->entries, found->count, sizeof(uint64_t), compare_entries);
+    }
     uint32_t children = 0;
     uint32_t stored = 0;
     for (size_t i = 0; i < found->count;) {

@@ -2,6 +2,11 @@
 #ifndef VXSI_BACKEND_CPU_ENTRIES_H
 #define VXSI_BACKEND_CPU_ENTRIES_H
 
+/* A loop that Clang leaves scalar is still right, so that must not fail a strict build. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/stencil.h"
 #include "kernel/all.h"

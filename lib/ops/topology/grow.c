@@ -26,7 +26,7 @@ static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads_index(&launch, &args.source, source);
     vxsi_reads(&launch, &args.tiles, source->tiles);
-    for (uint32_t c = 0; c < args.channel_count; c++) {
+    for (uint32_t c = 0; work->grid && c < args.channel_count; c++) {
         vxsi_reads(&launch, &args.values[c], work->grid->channels[c].tiles);
     }
     return vxsi_run(&launch);
