@@ -10,7 +10,6 @@ enum { SIM_MAX_GPUS = 8 };
 typedef struct sim_counters {
     uint64_t calls;
     uint64_t launches;
-    uint64_t peer_copies;
     uint64_t communicators;
     uint64_t collectives;
     uint64_t aborts;
@@ -50,6 +49,8 @@ typedef struct sim_control {
     void (*pin)(const void *data, uint64_t bytes);
     /* Zeroed if the address lies in none. */
     sim_piece (*piece_at)(const void *address);
+    /* A stream that is the application's own. It lasts as the GPU's context does. */
+    void *(*default_stream)(int gpu);
     void (*queue)(void *stream, const sim_user_work *work);
 } sim_control;
 

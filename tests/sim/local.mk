@@ -25,3 +25,24 @@ tests_sim_simulator_so_LDADD = \
 	lib/backend/cpu/libvoxspan_la-entries_avx2.lo \
 	lib/backend/cpu/libvoxspan_la-entries_baseline.lo \
 	-lm
+
+check_LTLIBRARIES += tests/sim/libjob.la
+tests_sim_libjob_la_SOURCES = tests/sim/job.c tests/sim/job.h
+
+SIM_TESTS = \
+	tests/sim/budget \
+	tests/sim/failures \
+	tests/sim/nccl \
+	tests/sim/placement \
+	tests/sim/user_work \
+	tests/sim/vigilance
+tests_sim_budget_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_failures_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_nccl_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_placement_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_user_work_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_vigilance_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+
+check_PROGRAMS += $(SIM_TESTS)
+TESTS += $(SIM_TESTS) tests/sim/command.sh
+EXTRA_DIST += tests/sim/command.sh

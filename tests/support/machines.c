@@ -65,7 +65,9 @@ const test_machine test_machines[] = {
     {.name = "sim-3-overflow",
      SIMULATED("gpus=3,granularity=32:48,memory=1:2:4096", PEER, .device_memory = 3 << 20)},
     {.name = "sim-3-managed", SIMULATED("gpus=3,granularity=64:96,memory=4096:4,seed=3", MANAGED)},
-    {.name = "sim-4-pairs", SIMULATED("gpus=4,granularity=64:96,p2p=pairs", PEER)},
+    {.name = "sim-4-pairs",
+     SIMULATED("gpus=4,granularity=64:96,p2p=pairs", PEER),
+     .runs_large_cases = true},
     {.name = "sim-8", SIMULATED("gpus=8,granularity=32,seed=4", PEER)},
 };
 

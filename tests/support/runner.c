@@ -89,13 +89,21 @@ void *test_alloc(size_t count, size_t size)
     return memory;
 }
 
+bool test_release_latest(void)
+{
+    if (!current.deferred) {
+        return false;
+    }
+    deferred entry = *current.deferred;
+    free(current.deferred);
+    current.deferred = entry.earlier;
+    entry.release(entry.thing);
+    return true;
+}
+
 static void release_deferred(void)
 {
-    while (current.deferred) {
-        deferred entry = *current.deferred;
-        free(current.deferred);
-        current.deferred = entry.earlier;
-        entry.release(entry.thing);
+    while (test_release_latest()) {
     }
 }
 

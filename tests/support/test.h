@@ -125,6 +125,9 @@ void test_record_grid_at(const char *file, int line, const vxs_grid *grid);
 
 void test_defer(void (*release)(void *thing), void *thing);
 
+/* Releases the latest of them now. False if there is none. */
+bool test_release_latest(void);
+
 /* Zeroed memory. */
 void *test_alloc(size_t count, size_t size);
 

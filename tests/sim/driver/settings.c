@@ -66,7 +66,7 @@ static bool parse_setting(const char *key, char *value, sim_settings *settings)
         valid = choose(value, WORDS("vmm", "managed", "host-pages", "code"), &number);
         settings->lacks |= 1U << number;
     } else if (strcmp(key, "drops") == 0) {
-        valid = choose(value, WORDS("waits", "grants", "synchronizes"), &number);
+        valid = choose(value, WORDS("waits", "grants"), &number);
         settings->drops |= 1U << number;
     } else if (strcmp(key, "audit") == 0) {
         valid = choose(value, WORDS("no", "yes"), &number);

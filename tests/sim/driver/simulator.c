@@ -163,14 +163,20 @@ static sim_piece piece_at(const void *address)
     return region ? region->piece : (sim_piece){0};
 }
 
+static void *default_stream(int gpu)
+{
+    LOCKED;
+    return sim_default_stream(gpu);
+}
+
 static void queue(void *stream, const sim_user_work *work)
 {
     LOCKED;
     sim_queue_user_work(stream, work);
 }
 
-SIM_EXPORT const sim_control sim_controls = {configure, violation, counters, fail_call,
-                                             pin,       piece_at,  queue};
+SIM_EXPORT const sim_control sim_controls = {configure, violation, counters,       fail_call,
+                                             pin,       piece_at,  default_stream, queue};
 
 /* A program that knows nothing of the simulator gets its machine from the environment. */
 __attribute__((constructor)) static void start_for_a_command(void)

@@ -32,7 +32,7 @@ typedef enum sim_nccl_fault {
 } sim_nccl_fault;
 
 enum { SIM_LACKS_VMM = 1, SIM_LACKS_MANAGED = 2, SIM_LACKS_HOST_PAGES = 4, SIM_LACKS_CODE = 8 };
-enum { SIM_DROPS_WAITS = 1, SIM_DROPS_GRANTS = 2, SIM_DROPS_SYNCHRONIZES = 4 };
+enum { SIM_DROPS_WAITS = 1, SIM_DROPS_GRANTS = 2 };
 
 typedef struct sim_settings {
     int gpu_count;
@@ -163,6 +163,7 @@ bool sim_host_has_seen(uint32_t slot, uint64_t tick);
 void sim_maybe_run(void);
 void sim_for_each_stream(void (*visit)(CUstream stream, const void *argument),
                          const void *argument);
+CUstream sim_default_stream(int gpu);
 void sim_destroy_default_stream(int gpu);
 void sim_reset_streams(void);
 

@@ -114,14 +114,14 @@ static bool finish(CUstream stream)
     return finished;
 }
 
-static CUresult create_stream(CUstream *stream)
+static CUresult create_stream(int gpu, CUstream *stream)
 {
     uint32_t slot = 0;
     while (slot < SIM_MAX_STREAMS && all.streams[slot]) {
         slot++;
     }
     SIM_REQUIRE(slot < SIM_MAX_STREAMS, "there are too many streams to simulate");
-    *stream = sim_object_create("stream", sim_gpu_of(sim_current), sizeof **stream);
+    *stream = sim_object_create("stream", gpu, sizeof **stream);
     (*stream)->slot = slot;
     all.streams[slot] = *stream;
     all.slot_count = VXSI_MAX(all.slot_count, slot + 1);
@@ -143,14 +143,19 @@ static CUresult check_stream(CUstream stream)
     return CUDA_SUCCESS;
 }
 
+CUstream sim_default_stream(int gpu)
+{
+    if (!all.defaults[gpu]) {
+        create_stream(gpu, &all.defaults[gpu]);
+    }
+    return all.defaults[gpu];
+}
+
 CUresult sim_use_stream(CUstream *stream)
 {
     SIM_TRY(sim_check_context());
     int gpu = sim_gpu_of(sim_current);
-    if (!*stream) {
-        SIM_TRY(all.defaults[gpu] ? CUDA_SUCCESS : create_stream(&all.defaults[gpu]));
-        *stream = all.defaults[gpu];
-    }
+    *stream = *stream ? *stream : sim_default_stream(gpu);
     SIM_TRY(check_stream(*stream));
     SIM_REQUIRE((*stream)->object.gpu == gpu, "a stream of GPU %d is used in the context of GPU %d",
                 (*stream)->object.gpu, gpu);
@@ -189,7 +194,7 @@ CUresult sim_stream_create(CUstream *stream, unsigned flags)
     SIM_CALL;
     SIM_TRY(sim_check_context());
     SIM_REQUIRE(flags == CU_STREAM_NON_BLOCKING, "a stream would wait for the default stream");
-    return create_stream(stream);
+    return create_stream(sim_gpu_of(sim_current), stream);
 }
 
 CUresult sim_stream_destroy(CUstream stream)
@@ -205,8 +210,7 @@ CUresult sim_stream_synchronize(CUstream stream)
 {
     SIM_BEGIN;
     SIM_TRY(check_stream(stream));
-    SIM_REQUIRE(sim.settings.drops & SIM_DROPS_SYNCHRONIZES || finish(stream),
-                "hang: the host waits for a collective that will never finish");
+    SIM_REQUIRE(finish(stream), "hang: the host waits for a collective that will never finish");
     return sim.lost ? CUDA_ERROR_ILLEGAL_ADDRESS : outcome;
 }
 

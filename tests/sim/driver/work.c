@@ -218,6 +218,5 @@ CUresult sim_copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
     SIM_REQUIRE(to_gpu >= 0 && from_gpu >= 0 && sim_range_at(sim_pointer(to)) &&
                     sim_range_at(sim_pointer(from)),
                 "a peer copy needs device memory and a context at both ends");
-    sim.counters.peer_copies++;
     return enqueue_copy(sim_pointer(to), to_gpu, sim_pointer(from), from_gpu, bytes, stream);
 }
