@@ -46,13 +46,24 @@ VXSI_FN bool vxsi_cells_vary(const vxs_index *index, vxs_coord origin, int32_t a
     return vary;
 }
 
+/* How many cells a leaf must look to one side: none if the next leaf there looks for it. */
+VXSI_FN int32_t vxsi_own_reach(const vxsi_mark_workspace_args *args, vxs_coord origin, int axis,
+                               int32_t side)
+{
+    vxs_ref next = vxsi_find_cell(&args->result, origin, vxsi_axis_step(axis, side));
+    return vxsi_is_leaf(next) ? 0 : side * vxsi_coord_along(args->cells, axis);
+}
+
 /* The z pass reads the y pass beyond the result's leaves, and that reads the x pass beyond them.
  * Such a cell needs a leaf only if the passes so far could have changed it. */
 VXSI_FN void vxsi_mark_workspace_kernel(const vxsi_mark_workspace_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
-    for (int32_t y = -args->cells.y; y <= args->cells.y; y++) {
-        for (int32_t z = -args->cells.z; z <= args->cells.z; z++) {
+    vxs_box own = {
+        vxs_coord_of(0, vxsi_own_reach(args, origin, 1, -1), vxsi_own_reach(args, origin, 2, -1)),
+        vxs_coord_of(0, vxsi_own_reach(args, origin, 1, 1), vxsi_own_reach(args, origin, 2, 1))};
+    for (int32_t y = own.min.y; y <= own.max.y; y++) {
+        for (int32_t z = own.min.z; z <= own.max.z; z++) {
             vxs_coord at = origin;
             if (!vxsi_coord_move(&at, vxs_coord_of(0, y, z), 8) ||
                 !((uint32_t)((at.y ^ origin.y) | (at.z ^ origin.z)) >>
