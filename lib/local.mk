@@ -63,6 +63,7 @@ libvoxspan_la_SOURCES += \
 	lib/grid/reach.h \
 	lib/grid/read_nodes.c \
 	lib/grid/read_voxels.c \
+	lib/grid/slots.h \
 	lib/grid/statistics.c \
 	lib/grid/topology.c \
 	lib/grid/topology.h \
@@ -76,8 +77,10 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/cells.h \
 	lib/kernel/collapse.h \
 	lib/kernel/compare.h \
+	lib/kernel/csg.h \
 	lib/kernel/dense.h \
 	lib/kernel/element.h \
+	lib/kernel/evolve.h \
 	lib/kernel/filter.h \
 	lib/kernel/ghosts.h \
 	lib/kernel/grow.h \
@@ -87,22 +90,39 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/list.h \
 	lib/kernel/marks.h \
 	lib/kernel/math.h \
+	lib/kernel/measure.h \
 	lib/kernel/portable.h \
 	lib/kernel/primitives.h \
+	lib/kernel/repair.h \
+	lib/kernel/sample.h \
 	lib/kernel/shapes.h \
+	lib/kernel/smooth.h \
 	lib/kernel/statistics.h \
 	lib/kernel/stencil.h \
 	lib/kernel/team.h \
 	lib/kernel/totals.h \
 	lib/kernel/validate.h \
 	lib/kernel/voxels.h \
+	lib/kernel/weno.h \
 	lib/ops/filter/blur.c \
+	lib/ops/filter/blur.h \
 	lib/ops/filter/laplacian.c \
 	lib/ops/filter/separable.c \
 	lib/ops/filter/separable.h \
 	lib/ops/levelset/band.c \
 	lib/ops/levelset/band.h \
+	lib/ops/levelset/conform.c \
+	lib/ops/levelset/conform.h \
+	lib/ops/levelset/csg.c \
+	lib/ops/levelset/evolve.c \
+	lib/ops/levelset/interior.c \
+	lib/ops/levelset/offset.c \
+	lib/ops/levelset/redistance.c \
+	lib/ops/levelset/redistance.h \
 	lib/ops/levelset/shapes.c \
+	lib/ops/levelset/smooth.c \
+	lib/ops/sample.c \
+	lib/ops/sample.h \
 	lib/ops/stencil_pass.c \
 	lib/ops/stencil_pass.h \
 	lib/ops/topology/dilate.c \

@@ -16,7 +16,8 @@ typedef struct vxs_blur_options {
 /* The sampled Gaussian, cut at ceil(3 sigma) voxels and normalised, over the value at every
  * coordinate. The active set grows by that radius along each axis, and voxels that stay inactive
  * keep their values. Active tiles become leaves only where the value changes. A level set comes
- * back as a distance field again, with a band of the same width. A sigma of 0 changes nothing. */
+ * back as a distance field again, with the band that its background implies. Values that
+ * differ by more than the largest float overflow. A sigma of 0 changes nothing. */
 VXS_API vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma,
                                  const vxs_blur_options *options, vxs_grid **result);
 

@@ -1,4 +1,5 @@
-/* Structs that begin with their own size, so that callers built against other versions work. */
+/* Structs that begin with their own size, so that callers built against other versions work.
+ * A new member must start beyond the old sizeof, never in the padding at its end. */
 #ifndef VXSI_BASE_OPTIONS_H
 #define VXSI_BASE_OPTIONS_H
 

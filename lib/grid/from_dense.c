@@ -33,11 +33,6 @@ vxs_status vxsi_dense_in(const vxs_dense *theirs, size_t value_size, vxs_dense *
     return vxsi_check_memory(dense->memory);
 }
 
-static uint64_t lattice_count(vxsi_lattice lattice)
-{
-    return lattice.size[0] * lattice.size[1] * lattice.size[2];
-}
-
 static int32_t *slow_axis(const dense_source *source, vxs_coord *at)
 {
     return source->dense.x_fastest ? &at->z : &at->x;
@@ -75,7 +70,7 @@ static vxs_status reads_slab(vxsi_launch *launch, vxsi_slab *member, const dense
     vxsi_lattice whole = vxsi_lattice_over(dense->box, 0, dense->x_fastest);
     vxsi_shares shares = {{0}};
     for (uint32_t d = 0; d < source->devices->count; d++) {
-        shares.counts[d] = launch->items.counts[d] ? lattice_count(member->voxels) : 0;
+        shares.counts[d] = launch->items.counts[d] ? vxsi_lattice_count(&member->voxels) : 0;
     }
     uint64_t offset = vxsi_lattice_number(&whole, box.min) * value_size;
     VXSI_TRY(vxsi_import(source->devices, vxsi_place_at(source->values, offset, dense->memory),
@@ -89,7 +84,8 @@ static vxs_status find_cells(dense_source *source, vxs_box box)
 {
     vxsi_find_dense_cells_args args = {.cells = source->cells,
                                        .first_cell = vxsi_lattice_number(&source->cells, box.min)};
-    vxsi_shares cells = vxsi_shares_leader(lattice_count(vxsi_lattice_over(box, 3, false)));
+    vxsi_lattice in_slab = vxsi_lattice_over(box, 3, false);
+    vxsi_shares cells = vxsi_shares_leader(vxsi_lattice_count(&in_slab));
     vxsi_launch launch = VXSI_LAUNCH(find_dense_cells, &args, source->devices, cells);
     VXSI_OWNED(vxs_array) values = NULL;
     VXSI_TRY(reads_slab(&launch, &args.slab, source, box, &values));
@@ -139,8 +135,8 @@ static vxs_status build(dense_source *source, vxsi_desc *desc, uint64_t voxel_co
     VXSI_OWNED(vxs_array) background = NULL;
     VXSI_OWNED(vxs_array) occupied = NULL;
     VXSI_TRY(vxsi_replica_upload(devices, source->desc->background, 1, value_size, &background));
-    VXSI_TRY(
-        vxsi_array_create(devices, vxsi_shares_leader(lattice_count(source->cells)), 1, &occupied));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(vxsi_lattice_count(&source->cells)), 1,
+                               &occupied));
     source->background = background;
     source->occupied = occupied;
     VXSI_TRY(visit_slabs(source, find_cells, 0));

@@ -1,6 +1,6 @@
 #include "kernel/validate.h"
 #include "device/collective.h"
-#include "grid/grid.h"
+#include "grid/slots.h"
 
 #include <inttypes.h>
 
@@ -56,13 +56,11 @@ static vxs_status check_band(const vxs_grid *grid, vxsi_reduction *faults)
     vxsi_reads(&over_leaves, &leaves.neighbours, topology->neighbours);
     VXSI_TRY(vxsi_run(&over_leaves));
     for (int level = 0; level < VXS_LEVELS; level++) {
-        vxsi_check_band_tiles_args args = {.level = level, .background = background};
-        VXSI_EVEN_LAUNCH(launch, check_band_tiles, &args, topology->devices,
-                         vxsi_slot_count(topology, level));
+        vxsi_check_band_tiles_args args = {.background = background};
+        vxsi_launch launch =
+            VXSI_LAUNCH(check_band_tiles, &args, topology->devices, (vxsi_shares){{0}});
         vxsi_reduces(&launch, &args.totals, faults);
-        vxsi_reads_index(&launch, &args.index, topology);
-        vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
-        vxsi_reads(&launch, &args.tiles, grid->channels[0].tiles);
+        vxsi_reads_slots(&launch, &args.slots, grid, level);
         VXSI_TRY(vxsi_run(&launch));
     }
     return VXS_OK;

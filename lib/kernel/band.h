@@ -52,9 +52,11 @@ VXSI_FN float vxsi_seed_distance_kernel(const vxsi_seed_distance_args *args, vxs
         float slope = ridge ? drop : 0.5F * (drop_before - drop_after);
         slope_squared = fmaf(slope * slope, units->weights[axis], slope_squared);
         float reach = height / drop * units->sides[axis];
-        crossing = crosses ? vxsi_min(reach, crossing) : crossing;
+        crossing = crosses ? vxsi_min(vxsi_min(reach, units->sides[axis]), crossing) : crossing;
     }
     float distance = vxsi_min(height / sqrtf(slope_squared), crossing);
+    /* However thin the band, these voxels must stay within it. */
+    distance = vxsi_min(distance, 0.999F * units->background * units->per_voxel);
     return vxsi_band_value(units, crossing < FLT_MAX ? distance : FLT_MAX, centre < 0);
 }
 
@@ -63,7 +65,8 @@ typedef struct vxsi_upwind {
     float base, weight;
 } vxsi_upwind;
 
-VXSI_FN vxsi_upwind vxsi_upwind_along(vxsi_patch patch, int axis, float scale, float weight)
+VXSI_FN vxsi_upwind vxsi_upwind_along(vxsi_patch patch, int axis, float scale, float weight,
+                                      bool first_order)
 {
     float before = vxsi_along(patch, axis, -1) * scale;
     float after = vxsi_along(patch, axis, 1) * scale;
@@ -71,7 +74,7 @@ VXSI_FN vxsi_upwind vxsi_upwind_along(vxsi_patch patch, int axis, float scale, f
     float far_after = vxsi_along(patch, axis, 2) * scale;
     float near = vxsi_min(before, after);
     float far = before < after ? far_before : far_after;
-    bool second_order = far < near;
+    bool second_order = (far < near) & !first_order;
     vxsi_upwind upwind = {second_order ? fmaf(near - far, 1.0F / 3, near) : near,
                           second_order ? 2.25F * weight : weight};
     return upwind;
@@ -86,6 +89,7 @@ VXSI_FN vxsi_upwind vxsi_upwind_pick(bool first, vxsi_upwind a, vxsi_upwind b)
 typedef struct vxsi_extend_distance_args {
     vxsi_stencil stencil;
     vxsi_band_units units;
+    uint32_t first_order;
 } vxsi_extend_distance_args;
 
 /* Solves the eikonal equation at a voxel from its neighbours nearer the surface, to second order.
@@ -95,9 +99,9 @@ VXSI_FN float vxsi_extend_distance_kernel(const vxsi_extend_distance_args *args,
     const vxsi_band_units *units = &args->units;
     bool inside = vxsi_at(patch, 0, 0, 0) < 0;
     float scale = inside ? -units->per_voxel : units->per_voxel;
-    vxsi_upwind x = vxsi_upwind_along(patch, 0, scale, units->weights[0]);
-    vxsi_upwind y = vxsi_upwind_along(patch, 1, scale, units->weights[1]);
-    vxsi_upwind z = vxsi_upwind_along(patch, 2, scale, units->weights[2]);
+    vxsi_upwind x = vxsi_upwind_along(patch, 0, scale, units->weights[0], args->first_order);
+    vxsi_upwind y = vxsi_upwind_along(patch, 1, scale, units->weights[1], args->first_order);
+    vxsi_upwind z = vxsi_upwind_along(patch, 2, scale, units->weights[2], args->first_order);
     vxsi_upwind low = vxsi_upwind_pick(x.base < y.base, x, y);
     vxsi_upwind high = vxsi_upwind_pick(x.base < y.base, y, x);
     vxsi_upwind first = vxsi_upwind_pick(low.base < z.base, low, z);
@@ -124,6 +128,7 @@ typedef struct vxsi_trim_band_args {
     vxs_mask *masks;
     uint8_t *verdicts;
     float background;
+    float shift; /* taken from the values within the band first */
 } vxsi_trim_band_args;
 
 /* Keeps the candidates that are within the band, and sets all else to the signed background. */
@@ -131,6 +136,7 @@ VXSI_FN void vxsi_trim_band_kernel(const vxsi_trim_band_args *args, uint64_t lea
 {
     float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
     float background = args->background;
+    float shift = args->shift;
     uint64_t any_active = 0;
     uint32_t sides = 0;
     VXSI_GPU_UNROLL
@@ -143,8 +149,9 @@ VXSI_FN void vxsi_trim_band_kernel(const vxsi_trim_band_args *args, uint64_t lea
             uint32_t wanted = (uint32_t)(candidates >> half);
             uint32_t kept = 0;
             VXSI_TEAM_FOR (bit, 32) {
-                float value = row[bit];
-                bool active = (wanted >> bit & 1) & (fabsf(value) < background);
+                bool known = (wanted >> bit & 1) & (fabsf(row[bit]) < background);
+                float value = row[bit] - (known ? shift : 0);
+                bool active = known & (fabsf(value) < background);
                 float signed_background = value < 0 ? -background : background;
                 row[bit] = active ? value : signed_background;
                 sides |= value < 0 ? VXSI_MARK_INSIDE : VXSI_MARK_BACKGROUND;
@@ -162,6 +169,38 @@ VXSI_FN void vxsi_trim_band_kernel(const vxsi_trim_band_args *args, uint64_t lea
         bool one_side = sides == VXSI_MARK_INSIDE || sides == VXSI_MARK_BACKGROUND;
         args->verdicts[leaf] =
             (uint8_t)(one_side && !any_active ? sides : (uint32_t)VXSI_MARK_CHILD);
+    }
+}
+
+typedef struct vxsi_keep_side_args {
+    const float *leaves;
+    vxs_mask *masks;
+    bool inside;
+} vxsi_keep_side_args;
+
+/* The states of the voxels with one x: whether each is inside. For a team. */
+VXSI_FN uint64_t vxsi_inside_states(const float *plane)
+{
+    uint32_t halves[2] = {0, 0};
+    VXSI_UNROLL
+    for (uint32_t half = 0; half < 2; half++) {
+        uint32_t states = 0;
+        VXSI_TEAM_FOR (bit, 32) {
+            states |= (uint32_t)vxsi_team_ballot(plane[half * 32 + bit] < 0, bit);
+        }
+        halves[half] = states;
+    }
+    return halves[0] | (uint64_t)halves[1] << 32;
+}
+
+VXSI_FN void vxsi_keep_side_kernel(const vxsi_keep_side_args *args, uint64_t leaf)
+{
+    VXSI_GPU_UNROLL
+    for (uint64_t x = 0; x < 8; x++) {
+        uint64_t inside = vxsi_inside_states(args->leaves + leaf * VXS_LEAF_VOXELS + x * 64);
+        if (VXSI_LANE == 0) {
+            args->masks[leaf].words[x] &= args->inside ? inside : ~inside;
+        }
     }
 }
 

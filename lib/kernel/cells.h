@@ -162,6 +162,11 @@ VXSI_FN vxsi_lattice vxsi_lattice_over(vxs_box box, uint32_t shift, bool x_faste
     return lattice;
 }
 
+VXSI_FN uint64_t vxsi_lattice_count(const vxsi_lattice *lattice)
+{
+    return lattice->size[0] * lattice->size[1] * lattice->size[2];
+}
+
 VXSI_FN vxs_coord vxsi_lattice_point(const vxsi_lattice *lattice, uint64_t number)
 {
     uint64_t row = lattice->x_fastest ? lattice->size[0] : lattice->size[2];

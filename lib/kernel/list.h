@@ -40,6 +40,24 @@
     LIGHT(laplacian) ITEM(mark_workspace) TEAM(filter_axis) \
     /* band.h */ \
     LIGHT(seed_distance) STENCIL(extend_distance, 2, VXSI_CROSS) TEAM(trim_band) \
+    TEAM(keep_side) \
+    /* repair.h */ \
+    ITEM(mark_open_faces) ITEM(mark_sign_seams) ITEM(mark_inside_tiles) ITEM(activate_all) \
+    /* evolve.h */ \
+    STENCIL(normalize_weno, 3, VXSI_CROSS) LIGHT(normalize_upwind) TEAM(find_top_speed) \
+    STENCIL(carry_weno, 3, VXSI_CROSS) LIGHT(carry_upwind) \
+    STENCIL(enright_weno, 3, VXSI_CROSS) LIGHT(enright_upwind) \
+    STENCIL(push_weno, 3, VXSI_CROSS) LIGHT(push_upwind) \
+    /* smooth.h */ \
+    STENCIL(curvature_flow, 1, VXSI_BOX) LIGHT(heat_flow) STENCIL(median, 1, VXSI_BOX) \
+    TEAM(weigh_change) \
+    /* sample.h */ \
+    ITEM(want_mapped) TEAM(sample_leaves) ITEM(mark_mapped_leaves) ITEM(mark_mapped_root) \
+    ITEM(mark_mapped_slots) \
+    /* csg.h */ \
+    ITEM(mark_csg_root) ITEM(mark_csg_words) TEAM(combine_leaves) \
+    /* measure.h */ \
+    TEAM(measure_leaves) ITEM(measure_tiles) TEAM(fog_leaves) \
     /* shapes.h */ \
     ITEM(mark_solid) TEAM(fill_solid)
 /* clang-format on */

@@ -100,4 +100,21 @@ VXSI_FN double vxsi_exp(double x)
     return sum * vxsi_power_of_two((int)twos);
 }
 
+/* sin(pi x) and cos(pi x) to about 1e-7, for x from -1/2 to 1/2: their Taylor series. */
+VXSI_FN float vxsi_sin_pi(float x)
+{
+    float square = x * x;
+    float sum = fmaf(square, -7.3704309e-3F, 8.2145887e-2F);
+    sum = fmaf(square, fmaf(square, sum, -0.59926453F), 2.5501640F);
+    return x * fmaf(square, fmaf(square, sum, -5.1677128F), 3.1415927F);
+}
+
+VXSI_FN float vxsi_cos_pi(float x)
+{
+    float square = x * x;
+    float sum = fmaf(square, fmaf(square, 1.9295743e-3F, -2.5806891e-2F), 0.23533063F);
+    sum = fmaf(square, fmaf(square, sum, -1.3352628F), 4.0587121F);
+    return fmaf(square, fmaf(square, sum, -4.9348022F), 1);
+}
+
 #endif

@@ -2,7 +2,7 @@
 #ifndef VXSI_KERNEL_VALIDATE_H
 #define VXSI_KERNEL_VALIDATE_H
 
-#include "kernel/cells.h"
+#include "kernel/repair.h"
 #include "kernel/team.h"
 #include "kernel/totals.h"
 
@@ -79,7 +79,7 @@ VXSI_FN void vxsi_check_band_kernel(const vxsi_check_band_args *args, uint64_t l
                        active ? value - value != 0 : fabsf(value) != args->background);
         VXSI_UNROLL
         for (int face = 0; face < 6; face++) {
-            vxs_coord at = vxsi_voxel_coord(vxsi_axis_step(face / 2, face % 2 ? 1 : -1), i);
+            vxs_coord at = vxsi_voxel_coord(vxsi_face_step(face), i);
             vxs_ref ref = around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)];
             uint32_t offset = vxs_voxel_offset(at);
             bool crosses =
@@ -92,40 +92,25 @@ VXSI_FN void vxsi_check_band_kernel(const vxsi_check_band_args *args, uint64_t l
 
 typedef struct vxsi_check_band_tiles_args {
     vxsi_totals totals;
-    vxs_index index;
-    const vxs_coord *nodes;
-    const float *tiles;
-    int level;
-    uint64_t first;
+    vxsi_signed_slots slots;
     float background;
 } vxsi_check_band_tiles_args;
 
-/* A tile looks at neighbours as large as itself; the smaller ones look at it. Background leaves
- * that to the other side, except at the faces of its node, where the other side may be larger. */
 VXSI_FN void vxsi_check_band_tiles_kernel(const vxsi_check_band_tiles_args *args, uint64_t item)
 {
-    uint64_t slot = args->first + item;
-    vxs_ref ref = vxs_index_slot(&args->index, args->level, slot);
+    const vxsi_signed_slots *slots = &args->slots;
+    vxs_ref ref = vxs_index_slot(&slots->index, slots->level, slots->first + item);
     if (!(ref & VXS_REF_TILE)) {
         return;
     }
-    float value = args->tiles[vxs_ref_tile(ref)];
     vxsi_total_add(&args->totals, item, VXSI_BAD_TILES,
-                   !vxsi_is_active_tile(ref) && fabsf(value) != args->background);
-    vxs_coord origin = vxsi_slot_origin(&args->index, args->nodes, args->level, slot);
-    uint32_t node_shift =
-        vxs_slot_shift(args->level == VXS_LEVEL_ROOT ? args->level : args->level - 1);
+                   !vxsi_is_active_tile(ref) &&
+                       fabsf(slots->tiles[vxs_ref_tile(ref)]) != args->background);
+    vxs_coord origin =
+        vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slots->first + item);
     for (int face = 0; face < 6; face++) {
-        vxs_coord at = origin;
-        bool in_range = vxsi_coord_move(&at, vxsi_axis_step(face / 2, face % 2 ? 1 : -1),
-                                        1 << vxs_slot_shift(args->level));
-        uint32_t moved = (uint32_t)((at.x ^ origin.x) | (at.y ^ origin.y) | (at.z ^ origin.z));
-        if (in_range && (ref != VXS_REF_BACKGROUND || moved >> node_shift)) {
-            vxs_ref other = vxs_index_descend(&args->index, at, args->level);
-            vxsi_total_add(&args->totals, item, VXSI_BAD_SIGNS,
-                           other & VXS_REF_TILE &&
-                               (args->tiles[vxs_ref_tile(other)] < 0) != (value < 0));
-        }
+        vxsi_total_add(&args->totals, item, VXSI_BAD_SIGNS,
+                       vxsi_sign_changes_across(slots, origin, ref, face));
     }
 }
 

@@ -1,6 +1,8 @@
+#include "ops/filter/blur.h"
+
 #include "base/options.h"
 #include "ops/filter/separable.h"
-#include "ops/levelset/band.h"
+#include "ops/levelset/redistance.h"
 
 #include <voxspan/filter.h>
 
@@ -25,6 +27,29 @@ static void gaussian_weights(double sigma, int32_t radius, float *weights)
     }
 }
 
+vxs_status vxsi_gaussian(const vxs_grid *grid, const double sigmas[3], const vxs_progress *progress,
+                         vxs_grid **result)
+{
+    int32_t radii[3];
+    for (int axis = 0; axis < 3; axis++) {
+        double radius = ceil(3 * sigmas[axis] * (1 - RADIUS_SLACK));
+        VXSI_REQUIRE(radius <= VXS_MAX_FILTER_RADIUS,
+                     "sigma is %g voxels, and the filter's radius may be at most %d", sigmas[axis],
+                     VXS_MAX_FILTER_RADIUS);
+        radii[axis] = (int32_t)radius;
+    }
+    VXSI_FREED float *weights = NULL;
+    VXSI_TRY(VXSI_NEW(weights, (uint64_t)radii[0] + (uint64_t)radii[1] + (uint64_t)radii[2] + 3));
+    vxsi_separable filter = {.radius = {radii[0], radii[1], radii[2]}, .progress = progress};
+    float *next = weights;
+    for (int axis = 0; axis < 3; next += radii[axis++] + 1) {
+        gaussian_weights(sigmas[axis], radii[axis], next);
+        filter.weights[axis] = next;
+    }
+
+    return vxsi_filter_separable(grid, &filter, result);
+}
+
 vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma, const vxs_blur_options *options,
                          vxs_grid **result)
 {
@@ -40,30 +65,13 @@ vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma, const vxs_blur_
     VXSI_TRY(is_level_set ? vxsi_require_level_set(grid, "blurring a level set") : VXS_OK);
 
     double sigmas[3];
-    int32_t radii[3];
     vxs_transform_length(grid->desc->transform, sigma, sigmas);
-    for (int axis = 0; axis < 3; axis++) {
-        double radius = ceil(3 * sigmas[axis] * (1 - RADIUS_SLACK));
-        VXSI_REQUIRE(radius <= VXS_MAX_FILTER_RADIUS,
-                     "sigma is %g voxels, and the filter's radius may be at most %d", sigmas[axis],
-                     VXS_MAX_FILTER_RADIUS);
-        radii[axis] = (int32_t)radius;
-    }
-    if (!radii[0] && !radii[1] && !radii[2]) {
+    if (sigmas[0] == 0 && sigmas[1] == 0 && sigmas[2] == 0) {
         return vxsi_grid_unchanged(grid, result);
     }
-    VXSI_FREED float *weights = NULL;
-    VXSI_TRY(VXSI_NEW(weights, (uint64_t)radii[0] + (uint64_t)radii[1] + (uint64_t)radii[2] + 3));
-    vxsi_separable filter = {.radius = {radii[0], radii[1], radii[2]}, .progress = &ours.progress};
-    float *next = weights;
-    for (int axis = 0; axis < 3; next += radii[axis++] + 1) {
-        gaussian_weights(sigmas[axis], radii[axis], next);
-        filter.weights[axis] = next;
-    }
-
     VXSI_OWNED(vxs_grid) blurred = NULL;
-    VXSI_TRY(vxsi_filter_separable(grid, &filter, &blurred));
-    VXSI_TRY(is_level_set ? vxsi_band_rebuild(&blurred) : VXS_OK);
+    VXSI_TRY(vxsi_gaussian(grid, sigmas, &ours.progress, &blurred));
+    VXSI_TRY(is_level_set ? vxsi_band_repair(&blurred, vxsi_background_of(grid)) : VXS_OK);
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, blurred);
     return VXS_OK;

@@ -3,39 +3,78 @@
 #include "base/transform.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
+#include "kernel/evolve.h"
 #include "ops/stencil_pass.h"
 #include "ops/topology/grow.h"
 
-static double shortest_side(const vxs_grid_desc *desc, double sides[3])
+/* Longer steps restore the slope sooner, but wear thin features away. */
+static const float NORMALIZE_STEP = 0.3F;
+
+double vxsi_voxel_of(const vxs_grid *grid)
 {
-    vxsi_transform_snapped_size(desc->transform, sides);
+    double sides[3];
+    vxsi_transform_snapped_size(grid->desc->transform, sides);
     return VXSI_MIN(sides[0], VXSI_MIN(sides[1], sides[2]));
+}
+
+vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation)
+{
+    const vxs_grid_desc *desc = grid->desc;
+    VXSI_REQUIRE(desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1,
+                 "%s needs a level set, with one channel", operation);
+    VXSI_TRY(vxsi_require_float(grid, operation));
+    VXSI_REQUIRE(vxsi_transform_is_orthogonal(desc->transform),
+                 "%s needs voxels whose edges are at right angles; resample the grid first",
+                 operation);
+    VXSI_REQUIRE(vxsi_background_of(grid) > 0, "%s needs a level set with a positive background",
+                 operation);
+    return VXS_OK;
 }
 
 vxs_status vxsi_require_level_set(const vxs_grid *grid, const char *operation)
 {
-    const vxs_grid_desc *desc = grid->desc;
-    VXSI_TRY(vxsi_require_float(grid, operation));
-    VXSI_REQUIRE(desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1,
-                 "%s needs a level set with one channel", operation);
-    VXSI_REQUIRE(vxsi_transform_is_orthogonal(desc->transform),
-                 "%s needs voxels whose edges are at right angles", operation);
-    double sides[3];
-    double band = (double)*(const float *)desc->background / shortest_side(desc, sides);
-    VXSI_REQUIRE(band > 0, "%s needs a positive background", operation);
-    VXSI_REQUIRE(band <= VXSI_MAX_BAND_VOXELS,
-                 "%s needs a band of at most %d voxels, but the background makes it %g", operation,
-                 VXSI_MAX_BAND_VOXELS, band);
+    VXSI_TRY(vxsi_require_signed_field(grid, operation));
+    double band = (double)vxsi_background_of(grid) / vxsi_voxel_of(grid);
+    VXSI_REQUIRE(band <= VXSI_MAX_BAND_VOXELS * 1.001,
+                 "%s needs a band of at most %d voxels, but the background makes it %g; redistance "
+                 "the grid to a narrower band first",
+                 operation, VXSI_MAX_BAND_VOXELS, band);
     return VXS_OK;
 }
 
-vxsi_band_units vxsi_band_units_of(const vxs_grid_desc *desc)
+vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operation)
+{
+    VXSI_TRY(vxsi_require_level_set(grid, operation));
+    double sides[3];
+    vxsi_transform_snapped_size(grid->desc->transform, sides);
+    VXSI_REQUIRE(sides[0] == sides[1] && sides[1] == sides[2],
+                 "%s needs cubic voxels, not %g x %g x %g; resample the grid first", operation,
+                 sides[0], sides[1], sides[2]);
+    return VXS_OK;
+}
+
+vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
+                              const char *role)
+{
+    VXSI_REQUIRE(other, "%s is NULL", role);
+    VXSI_REQUIRE(other->topology->devices == grid->topology->devices,
+                 "%s is on another device mesh; move it first", role);
+    VXSI_REQUIRE(other->desc->type == VXS_TYPE_FLOAT && other->desc->channels == channels,
+                 "%s must be a grid of floats with %s", role,
+                 channels == 1 ? "one channel" : "three channels");
+    VXSI_REQUIRE(other->desc->transform->kind == VXS_TRANSFORM_AFFINE,
+                 "%s is a frustum; resample it first", role);
+    return VXS_OK;
+}
+
+vxsi_band_units vxsi_band_units_of(const vxs_grid *grid)
 {
     double sides[3];
-    double voxel = shortest_side(desc, sides);
+    double voxel = vxsi_voxel_of(grid);
+    vxsi_transform_snapped_size(grid->desc->transform, sides);
     vxsi_band_units units = {.voxel = (float)voxel,
                              .per_voxel = (float)(1 / voxel),
-                             .background = *(const float *)desc->background};
+                             .background = vxsi_background_of(grid)};
     for (int axis = 0; axis < 3; axis++) {
         units.sides[axis] = (float)(sides[axis] / voxel);
         units.weights[axis] = (float)(voxel / sides[axis] * (voxel / sides[axis]));
@@ -43,65 +82,112 @@ vxsi_band_units vxsi_band_units_of(const vxs_grid_desc *desc)
     return units;
 }
 
-vxs_status vxsi_band_trim(vxs_grid *grid, bool masks_defined, vxs_array **verdicts)
+vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const char *name,
+                                 double *voxels)
 {
-    VXSI_OWNED(vxsi_topology) before = vxsi_topology_retain(grid->topology);
+    double along[3];
+    vxs_transform_length(grid->desc->transform, length, along);
+    *voxels =
+        copysign(VXSI_MAX(fabs(along[0]), VXSI_MAX(fabs(along[1]), fabs(along[2]))), length.value);
+    VXSI_REQUIRE(isfinite(*voxels), "%s must be a finite number", name);
+    return VXS_OK;
+}
+
+vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **verdicts)
+{
+    const vxsi_topology *before = grid->topology;
     VXSI_OWNED(vxsi_topology) trimmed = NULL;
+    VXSI_OWNED(vxs_array) judged = NULL;
     VXSI_TRY(vxsi_topology_with_new_masks(before, &trimmed));
-    VXSI_TRY(vxsi_array_create(before->devices, before->leaves, 1, verdicts));
-    vxsi_trim_band_args args = {.background = *(const float *)grid->desc->background};
+    VXSI_TRY(vxsi_array_create(before->devices, before->leaves, 1, &judged));
+    vxsi_trim_band_args args = {.background = vxsi_background_of(grid), .shift = trimming.shift};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(trim_band, &args, before);
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
-    vxsi_reads(&launch, &args.candidates, masks_defined ? before->masks : NULL);
+    vxsi_reads(&launch, &args.candidates, trimming.all_voxels ? NULL : before->masks);
     vxsi_writes(&launch, &args.masks, trimmed->masks);
-    vxsi_writes(&launch, &args.verdicts, *verdicts);
+    vxsi_writes(&launch, &args.verdicts, judged);
     VXSI_TRY(vxsi_run(&launch));
+    vxsi_array_replace(verdicts, &judged);
     vxsi_topology_release(grid->topology);
     VXSI_MOVE(grid->topology, trimmed);
     return VXS_OK;
 }
 
-vxs_status vxsi_band_settle(vxs_grid **grid, bool masks_defined)
+vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *verdicts)
+{
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_OWNED(vxs_grid) grown = NULL;
+    VXSI_TRY(vxsi_grow(*grid, &(vxsi_grow_job){.growth = growth, .verdicts = verdicts}, &topology));
+    VXSI_TRY(vxsi_grid_carry(*grid, topology, &grown));
+    vxsi_grid_replace(grid, &grown);
+    return VXS_OK;
+}
+
+vxs_status vxsi_band_set_background(vxs_grid *grid, float background)
+{
+    vxs_grid_desc desc = *grid->desc;
+    desc.background = &background;
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(&desc, &described));
+    vxsi_desc_release(grid->described);
+    VXSI_MOVE(grid->described, described);
+    grid->desc = &grid->described->desc;
+    vxs_array_release(grid->channels[0].tiles);
+    grid->channels[0].tiles = NULL;
+    return vxsi_grid_create_tiles(grid, NULL);
+}
+
+vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels)
 {
     VXSI_OWNED(vxs_array) verdicts = NULL;
     VXSI_OWNED(vxs_grid) settled = NULL;
-    VXSI_TRY(vxsi_band_trim(*grid, masks_defined, &verdicts));
+    VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.all_voxels = all_voxels}, &verdicts));
     VXSI_TRY(vxsi_grid_collapse(*grid, verdicts, &settled));
     vxsi_grid_replace(grid, &settled);
     return VXS_OK;
 }
 
-/* Trims, then grows the active set by some voxels and gives the new ones their distances. */
-static vxs_status extend(vxs_grid **grid, double voxels)
+static vxs_status normalize(const vxs_grid *grid, vxsi_normalize_args args, const vxs_array *masks,
+                            vxs_scheme scheme, vxs_array **leaves)
 {
-    vxsi_extend_distance_args args = {.units = vxsi_band_units_of((*grid)->desc)};
-    VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_OWNED(vxs_array) added = NULL;
-    VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_OWNED(vxs_grid) grown = NULL;
-    VXSI_TRY(vxsi_band_trim(*grid, true, &verdicts));
-    const float *sides = args.units.sides;
-    vxs_coord radius = {(int32_t)ceil(voxels / (double)sides[0]),
-                        (int32_t)ceil(voxels / (double)sides[1]),
-                        (int32_t)ceil(voxels / (double)sides[2])};
-    VXSI_TRY(vxsi_grow(*grid, &(vxsi_grow_job){.growth = {radius, 3, false}, .verdicts = verdicts},
-                       &topology));
-    VXSI_TRY(vxsi_grown_voxels((*grid)->topology, topology, &added));
-    VXSI_TRY(vxsi_grid_carry(*grid, topology, &grown));
-    vxsi_grid_replace(grid, &grown);
-    /* Each pass reaches one step further along an axis, and a diagonal takes three for root 3. */
-    for (int pass = (int)ceil(voxels * sqrt(3)) + 1; pass > 0; pass--) {
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(extend_distance, &args, topology);
-        VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, added));
+    args.units = vxsi_band_units_of(grid);
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(normalize_weno, &args, grid->topology);
+    launch.kernel =
+        scheme == VXS_SCHEME_WENO5 ? VXSI_KERNEL_normalize_weno : VXSI_KERNEL_normalize_upwind;
+    return vxsi_stencil_pass(&launch, &args.stencil, grid, 0, masks, leaves);
+}
+
+vxs_status vxsi_band_relax(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme, int passes)
+{
+    vxsi_normalize_args args = {.step = NORMALIZE_STEP,
+                                .surface_limit = 0.75F * vxsi_background_of(grid)};
+
+    for (int pass = 0; pass < passes; pass++) {
+        VXSI_OWNED(vxs_array) leaves = NULL;
+        VXSI_TRY(normalize(grid, args, masks, scheme, &leaves));
+        vxsi_array_replace(&grid->channels[0].leaves, &leaves);
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_band_rebuild(vxs_grid **grid)
+vxs_status vxsi_check_scheme(vxs_scheme scheme)
 {
-    vxsi_seed_distance_args args = {.units = vxsi_band_units_of((*grid)->desc)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(seed_distance, &args, (*grid)->topology);
-    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    VXSI_TRY(extend(grid, (double)args.units.background * (double)args.units.per_voxel - 1e-4));
-    return vxsi_band_settle(grid, true);
+    VXSI_REQUIRE((unsigned)scheme <= VXS_SCHEME_UPWIND, "unknown scheme");
+    return VXS_OK;
+}
+
+vxs_status vxs_level_set_normalize(const vxs_grid *grid, vxs_scheme scheme, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    VXSI_TRY(vxsi_require_cubic_level_set(grid, "normalising"));
+    VXSI_TRY(vxsi_check_scheme(scheme));
+    VXSI_OWNED(vxs_grid) normalized = NULL;
+    VXSI_TRY(vxsi_grid_derive(grid, grid->topology, &normalized));
+    normalized->channels[0].tiles = vxsi_array_retain(grid->channels[0].tiles);
+    VXSI_TRY(normalize(grid,
+                       (vxsi_normalize_args){.step = NORMALIZE_STEP, .surface_limit = INFINITY},
+                       NULL, scheme, &normalized->channels[0].leaves));
+    VXSI_MOVE(*result, normalized);
+    return VXS_OK;
 }

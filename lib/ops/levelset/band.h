@@ -1,26 +1,69 @@
-/* Keeping a level set's narrow band valid. These steps change a grid that only the caller has
- * seen: they write its leaves in place, or replace it. */
+/* Keeping a level set's narrow band valid. A grid that is passed by address is replaced; one that
+ * is not const is written in place, so its leaves must be the caller's alone. */
 #ifndef VXSI_OPS_LEVELSET_BAND_H
 #define VXSI_OPS_LEVELSET_BAND_H
 
 #include "grid/grid.h"
 #include "kernel/band.h"
+#include "kernel/grow.h"
 
-enum { VXSI_MAX_BAND_VOXELS = 1024 };
+#include <voxspan/level_set.h>
+
+/* Stencils reach three voxels, so narrower bands are widened while they are worked on. */
+enum { VXSI_WORKING_BAND = 3, VXSI_MAX_BAND_VOXELS = 1024 };
 
 /* Fails unless the grid is a float level set with a positive background and square corners. */
 vxs_status vxsi_require_level_set(const vxs_grid *grid, const char *operation);
 
-vxsi_band_units vxsi_band_units_of(const vxs_grid_desc *desc);
+/* The same, however wide the band. */
+vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation);
 
-/* Deactivates what is outside the band. The leaves stay; verdicts says which could go. Candidates
- * are the active voxels, or all voxels if the masks are still undefined. */
-vxs_status vxsi_band_trim(vxs_grid *grid, bool masks_defined, vxs_array **verdicts);
+/* The same as the first, with cubic voxels. */
+vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operation);
+
+/* Fails unless the other grid is of floats, with that many channels, affine, and on the same
+ * devices. */
+vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
+                              const char *role);
+
+vxs_status vxsi_check_scheme(vxs_scheme scheme);
+
+static inline float vxsi_background_of(const vxs_grid *grid)
+{
+    return *(const float *)grid->desc->background;
+}
+
+vxsi_band_units vxsi_band_units_of(const vxs_grid *grid);
+
+/* The shortest side of a voxel. */
+double vxsi_voxel_of(const vxs_grid *grid);
+
+/* A finite length in those voxels. */
+vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const char *name,
+                                 double *voxels);
+
+/* Deactivates what is outside the band, after taking a shift from what is inside it. The leaves
+ * stay, and verdicts is replaced by which of them could go. */
+typedef struct vxsi_trimming {
+    bool all_voxels; /* are candidates; by default only the active ones */
+    float shift;
+} vxsi_trimming;
+vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **verdicts);
+
+#define VXSI_GROW_BY_FACES ((vxsi_growth){{1, 1, 1}, 1, false})
+
+/* Grows the active set and, if there are verdicts, drops the leaves that are no longer needed. The
+ * new grid's leaves are the caller's alone. */
+vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *verdicts);
+
+/* Gives a grid whose tiles are all plain another background. Its leaves keep their values. */
+vxs_status vxsi_band_set_background(vxs_grid *grid, float background);
 
 /* Trims, and turns the empty leaves into tiles. */
-vxs_status vxsi_band_settle(vxs_grid **grid, bool masks_defined);
+vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels);
 
-/* Makes the band a distance field again, of its background's width, from its changes of sign. */
-vxs_status vxsi_band_rebuild(vxs_grid **grid);
+/* Passes of the redistancing equation over the masks' voxels, or the active ones, which also keep
+ * the voxels beside the surface within the band. */
+vxs_status vxsi_band_relax(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme, int passes);
 
 #endif

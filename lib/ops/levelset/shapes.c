@@ -22,11 +22,11 @@ typedef struct placed_solid {
 static vxs_status mark_solid(const vxsi_stage *stage, const void *context)
 {
     const placed_solid *placed = context;
-    const uint64_t *size = placed->root_slots.size;
+
     vxsi_mark_solid_args args = {.solid = placed->solid, .root_slots = placed->root_slots};
     VXSI_EVEN_LAUNCH(launch, mark_solid, &args, stage->topology->devices,
                      stage->level == VXS_LEVEL_ROOT
-                         ? size[0] * size[1] * size[2]
+                         ? vxsi_lattice_count(&placed->root_slots)
                          : vxsi_slot_count(stage->topology, stage->level));
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
@@ -118,7 +118,7 @@ static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_
     VXSI_TRY(vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX));
     VXSI_OWNED(vxs_grid) built = NULL;
     VXSI_TRY(fill(devices, &placed, &options, &built));
-    VXSI_TRY(vxsi_band_settle(&built, false));
+    VXSI_TRY(vxsi_band_settle(&built, true));
     VXSI_MOVE(*grid, built);
     return VXS_OK;
 }

@@ -1,0 +1,20 @@
+/* Launches over the slots of a level set's index. */
+#ifndef VXSI_GRID_SLOTS_H
+#define VXSI_GRID_SLOTS_H
+
+#include "grid/grid.h"
+#include "kernel/repair.h"
+
+/* Makes one level's slots the launch's items, shared out evenly, and declares them. */
+static inline void vxsi_reads_slots(vxsi_launch *launch, vxsi_signed_slots *member,
+                                    const vxs_grid *grid, int level)
+{
+    member->level = level;
+    launch->items = vxsi_shares_even(launch->devices, vxsi_slot_count(grid->topology, level));
+    vxsi_binds_first(launch, &member->first, &launch->items);
+    vxsi_reads_index(launch, &member->index, grid->topology);
+    vxsi_reads(launch, &member->nodes, grid->topology->nodes[level]);
+    vxsi_reads(launch, &member->tiles, grid->channels[0].tiles);
+}
+
+#endif

@@ -1,0 +1,200 @@
+/* Kernels that read one grid at the voxels of another, whose index space is an affine map away. */
+#ifndef VXSI_KERNEL_SAMPLE_H
+#define VXSI_KERNEL_SAMPLE_H
+
+#include "kernel/ghosts.h"
+#include "kernel/marks.h"
+
+typedef struct vxsi_affine {
+    double rows[3][4];
+} vxsi_affine;
+
+/* One coordinate of the image of a point some way up the diagonal from a voxel. */
+VXSI_FN double vxsi_mapped(const vxsi_affine *map, int axis, vxs_coord at, double shift)
+{
+    const double *row = map->rows[axis];
+    return row[0] * (at.x + shift) + row[1] * (at.y + shift) + row[2] * (at.z + shift) + row[3];
+}
+
+/* Rounds down, and stops one short of the end of the range, so that a next voxel exists. */
+VXSI_FN int32_t vxsi_floor_in_range(double position)
+{
+    return (int32_t)floor(vxsi_min_double(vxsi_max_double(position, INT32_MIN), INT32_MAX - 1));
+}
+
+/* The voxels around the image of a cube, which is grown by a margin first. */
+VXSI_FN vxs_box vxsi_mapped_box(const vxsi_affine *map, vxs_coord origin, uint32_t side,
+                                double margin)
+{
+    int32_t low[3];
+    int32_t high[3];
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = map->rows[axis];
+        double half = (side - 1) * 0.5;
+        double centre = vxsi_mapped(map, axis, origin, half);
+        double reach = (half + margin) * (fabs(row[0]) + fabs(row[1]) + fabs(row[2])) + 1e-3;
+        low[axis] = vxsi_floor_in_range(centre - reach);
+        high[axis] = vxsi_floor_in_range(centre + reach) + 1;
+    }
+    vxs_box box = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+    return box;
+}
+
+/* The 2x2x2 voxels around a point, and where it lies among them. */
+typedef struct vxsi_footprint {
+    vxs_coord corner;
+    float shares[3];
+} vxsi_footprint;
+
+VXSI_FN vxsi_footprint vxsi_footprint_of(const vxsi_affine *map, vxs_coord at)
+{
+    int32_t corner[3];
+    vxsi_footprint footprint;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        double position = vxsi_mapped(map, axis, at, 0);
+        corner[axis] = vxsi_floor_in_range(position);
+        footprint.shares[axis] =
+            (float)vxsi_min_double(vxsi_max_double(position - corner[axis], 0), 1);
+    }
+    footprint.corner = vxs_coord_of(corner[0], corner[1], corner[2]);
+    return footprint;
+}
+
+VXSI_FN vxs_coord vxsi_cube_corner(vxs_coord low, uint32_t corner)
+{
+    return vxsi_cube_origin(low, corner, 0, 1);
+}
+
+VXSI_FN bool vxsi_cube_in_one_cell(vxs_coord low)
+{
+    return (low.x & 7) != 7 && (low.y & 7) != 7 && (low.z & 7) != 7;
+}
+
+typedef struct vxsi_sampling {
+    vxsi_affine to_source;
+    const vxs_coord *origins;
+    const vxs_mask *masks; /* the voxels to sample; NULL: all */
+} vxsi_sampling;
+
+typedef struct vxsi_want_mapped_args {
+    vxsi_wants wants;
+    vxsi_sampling sampling;
+} vxsi_want_mapped_args;
+
+/* A box of cells is the short way, unless the source is so fine that most of it is skipped. */
+VXSI_FN void vxsi_want_mapped_kernel(const vxsi_want_mapped_args *args, uint64_t leaf)
+{
+    const vxsi_affine *map = &args->sampling.to_source;
+    vxs_coord origin = args->sampling.origins[leaf];
+    vxsi_lattice cells = vxsi_lattice_over(vxsi_mapped_box(map, origin, 8, 0), 3, false);
+    bool by_cells = cells.size[0] <= 16 && cells.size[1] <= 16 && cells.size[2] <= 16;
+    for (uint32_t i = 0; i < (by_cells ? vxsi_lattice_count(&cells) : 8 * VXS_LEAF_VOXELS); i++) {
+        vxs_coord at =
+            by_cells ? vxsi_lattice_point(&cells, i)
+                     : vxsi_cube_corner(
+                           vxsi_footprint_of(map, vxsi_voxel_coord(origin, i / 8)).corner, i % 8);
+        vxsi_want(&args->wants, vxs_index_find(&args->wants.index, at));
+    }
+}
+
+typedef struct vxsi_sample_leaves_args {
+    vxsi_sampling sampling;
+    vxs_index index;
+    vxs_channel_view source;
+    float *leaves;
+} vxsi_sample_leaves_args;
+
+VXSI_FN float vxsi_mix(float a, float b, float share)
+{
+    return fmaf(share, b - a, a);
+}
+
+VXSI_FN float vxsi_sample(const vxsi_sample_leaves_args *args, vxs_coord at)
+{
+    vxsi_footprint footprint = vxsi_footprint_of(&args->sampling.to_source, at);
+    vxsi_cell cell = vxsi_cell_of(&args->source, vxs_index_find(&args->index, footprint.corner));
+    bool one_cell = vxsi_cube_in_one_cell(footprint.corner);
+    float v[8];
+    VXSI_UNROLL
+    for (uint32_t i = 0; i < 8; i++) {
+        vxs_coord corner = vxsi_cube_corner(footprint.corner, i);
+        if (!one_cell && i) {
+            cell = vxsi_cell_of(&args->source, vxs_index_find(&args->index, corner));
+        }
+        v[i] = vxsi_cell_value(cell, vxs_voxel_offset(corner));
+    }
+    const float *shares = footprint.shares;
+    return vxsi_mix(
+        vxsi_mix(vxsi_mix(v[0], v[1], shares[2]), vxsi_mix(v[2], v[3], shares[2]), shares[1]),
+        vxsi_mix(vxsi_mix(v[4], v[5], shares[2]), vxsi_mix(v[6], v[7], shares[2]), shares[1]),
+        shares[0]);
+}
+
+VXSI_FN void vxsi_sample_leaves_kernel(const vxsi_sample_leaves_args *args, uint64_t leaf)
+{
+    const vxsi_sampling *sampling = &args->sampling;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        bool wanted = !sampling->masks || vxs_mask_test(&sampling->masks[leaf], i);
+        args->leaves[leaf * VXS_LEAF_VOXELS + i] =
+            wanted ? vxsi_canonical(vxsi_sample(args, vxsi_voxel_coord(sampling->origins[leaf], i)))
+                   : 0;
+    }
+}
+
+/* The topology of a level set in another index space. */
+typedef struct vxsi_mapped_marks_args {
+    vxsi_marks marks;
+    vxs_index source;
+    vxsi_affine to_source, from_source;
+    const vxs_coord *origins; /* of the source's leaves, or of the nodes being marked */
+    uint64_t first;
+} vxsi_mapped_marks_args;
+typedef vxsi_mapped_marks_args vxsi_mark_mapped_leaves_args, vxsi_mark_mapped_root_args,
+    vxsi_mark_mapped_slots_args;
+
+/* Asks for leaves wherever a sample could touch a leaf of the source. */
+VXSI_FN void vxsi_mark_mapped_leaves_kernel(const vxsi_mapped_marks_args *args, uint64_t leaf)
+{
+    vxs_box box = vxsi_mapped_box(&args->from_source, args->origins[leaf], 8, 1);
+    vxsi_lattice slots = vxsi_lattice_over(box, vxs_slot_shift(args->marks.level), false);
+    for (uint64_t i = 0; i < vxsi_lattice_count(&slots); i++) {
+        vxsi_mark(&args->marks, vxsi_lattice_point(&slots, i), VXSI_MARK_CHILD);
+    }
+    if (args->marks.level == VXS_LEVEL_ROOT &&
+        !(vxsi_coord_move(&box.min, vxs_coord_of(1, 1, 1), -1) &&
+          vxsi_coord_move(&box.max, vxs_coord_of(1, 1, 1), 1))) {
+        vxsi_set_bits(args->marks.words, VXSI_FAULT_RANGE);
+    }
+}
+
+/* A slot that no leaf of the source touches has one sign throughout. */
+VXSI_FN bool vxsi_maps_inside(const vxsi_mapped_marks_args *args, vxs_coord origin)
+{
+    return vxs_index_find(&args->source, vxsi_footprint_of(&args->to_source, origin).corner) ==
+           VXS_REF_INSIDE;
+}
+
+VXSI_FN void vxsi_mark_mapped_root_kernel(const vxsi_mapped_marks_args *args, uint64_t item)
+{
+    vxs_coord origin = vxsi_key_origin(args->source.keys[args->first + item]);
+    vxsi_lattice slots =
+        vxsi_lattice_over(vxsi_mapped_box(&args->from_source, origin, 4096, 1), 12, false);
+    for (uint64_t i = 0; i < vxsi_lattice_count(&slots); i++) {
+        if (vxsi_maps_inside(args, vxsi_lattice_point(&slots, i))) {
+            vxsi_mark_root(&args->marks, vxsi_lattice_point(&slots, i), VXSI_MARK_INSIDE);
+        }
+    }
+}
+
+VXSI_FN void vxsi_mark_mapped_slots_kernel(const vxsi_mapped_marks_args *args, uint64_t item)
+{
+    uint64_t slot = args->first + item;
+    if (vxsi_maps_inside(
+            args, vxsi_slot_origin(&args->marks.index, args->origins, args->marks.level, slot))) {
+        vxsi_mark_slot(&args->marks, slot, VXSI_MARK_INSIDE);
+    }
+}
+
+#endif

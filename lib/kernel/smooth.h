@@ -1,0 +1,119 @@
+/* Kernels that smooth a level set's surface. */
+#ifndef VXSI_KERNEL_SMOOTH_H
+#define VXSI_KERNEL_SMOOTH_H
+
+#include "kernel/band.h"
+
+typedef struct vxsi_smoothing_args {
+    vxsi_stencil stencil;
+    vxsi_band_units units;
+} vxsi_smoothing_args;
+typedef vxsi_smoothing_args vxsi_curvature_flow_args, vxsi_heat_flow_args, vxsi_median_args;
+
+/* The longest stable explicit step of the heat equation, in voxels squared. */
+#define VXSI_SMOOTHING_STEP (1.0F / 6)
+
+VXSI_FN float vxsi_bend_along(vxsi_patch patch, int axis)
+{
+    float centre = vxsi_at(patch, 0, 0, 0);
+    return (vxsi_along(patch, axis, -1) - centre) + (vxsi_along(patch, axis, 1) - centre);
+}
+
+VXSI_FN float vxsi_heat_flow_kernel(const vxsi_smoothing_args *args, vxsi_patch patch)
+{
+    (void)args;
+    float laplacian =
+        vxsi_bend_along(patch, 0) + vxsi_bend_along(patch, 1) + vxsi_bend_along(patch, 2);
+    return fmaf(VXSI_SMOOTHING_STEP, laplacian, vxsi_at(patch, 0, 0, 0));
+}
+
+/* Four times the mixed derivative over the two axes other than this one. */
+VXSI_FN float vxsi_twist_around(vxsi_patch patch, int axis)
+{
+    int x = axis != 0;
+    int y = axis != 1;
+    int z = axis != 2;
+    int flipped_y = axis == 2 ? -1 : y;
+    return (vxsi_at(patch, x, y, z) - vxsi_at(patch, x, flipped_y, -z)) +
+           (vxsi_at(patch, -x, -y, -z) - vxsi_at(patch, -x, -flipped_y, z));
+}
+
+/* Mean-curvature flow is the heat equation without its part along the normal. Where there is no
+ * normal, as in the middle of a speck, nothing is left out, and so the speck melts. */
+VXSI_FN float vxsi_curvature_flow_kernel(const vxsi_smoothing_args *args, vxsi_patch patch)
+{
+    float slopes[3];
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        slopes[axis] =
+            (vxsi_along(patch, axis, 1) - vxsi_along(patch, axis, -1)) * args->units.per_voxel;
+    }
+    float laplacian = 0;
+    float along_normal = 0;
+    float squared = 1e-6F;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float bend = vxsi_bend_along(patch, axis);
+        float square = slopes[axis] * slopes[axis];
+        float across = 0.5F * slopes[(axis + 1) % 3] * slopes[(axis + 2) % 3];
+        laplacian += bend;
+        squared += square;
+        along_normal =
+            fmaf(square, bend, fmaf(across, vxsi_twist_around(patch, axis), along_normal));
+    }
+    return fmaf(VXSI_SMOOTHING_STEP, laplacian - along_normal / squared, vxsi_at(patch, 0, 0, 0));
+}
+
+VXSI_FN void vxsi_order_pair(float *low, float *high)
+{
+    float a = *low;
+    float b = *high;
+    *low = vxsi_min(a, b);
+    *high = vxsi_max(b, a);
+}
+
+/* Of any 15 of the 27 values, neither the least nor the greatest is the median. So both are
+ * dropped and one more is taken in, until one is left. */
+VXSI_FN float vxsi_median_kernel(const vxsi_smoothing_args *args, vxsi_patch patch)
+{
+    (void)args;
+    float values[VXSI_NEIGHBOURS];
+    VXSI_UNROLL
+    for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
+        vxs_coord step = vxsi_neighbour_step(i);
+        values[i] = vxsi_at(patch, step.x, step.y, step.z);
+    }
+    VXSI_UNROLL
+    for (int round = 0; round < 13; round++) {
+        int least = 2 * round;
+        vxsi_order_pair(&values[least], &values[least + 1]);
+        VXSI_UNROLL
+        for (int i = 2; i < 15; i++) {
+            if (i < 15 - round) {
+                vxsi_order_pair(&values[least], &values[least + i]);
+                vxsi_order_pair(&values[least + i], &values[least + 1]);
+            }
+        }
+    }
+    return values[VXSI_NEIGHBOURS - 1];
+}
+
+typedef struct vxsi_weigh_change_args {
+    const float *before;
+    const float *weights;
+    float *after;
+} vxsi_weigh_change_args;
+
+VXSI_FN void vxsi_weigh_change_kernel(const vxsi_weigh_change_args *args, uint64_t leaf)
+{
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        uint64_t voxel = leaf * VXS_LEAF_VOXELS + i;
+        float weight = vxsi_max(args->weights[voxel], 0);
+        float before = args->before[voxel];
+        float after = args->after[voxel];
+        args->after[voxel] =
+            weight < 1 ? vxsi_canonical(fmaf(weight, after - before, before)) : after;
+    }
+}
+
+#endif

@@ -1,0 +1,121 @@
+/* What a level set encloses: its measures, and its fog. */
+#include "base/options.h"
+#include "device/collective.h"
+#include "grid/carry.h"
+#include "grid/collapse.h"
+#include "kernel/measure.h"
+#include "ops/levelset/redistance.h"
+
+/* A cube that the surface cuts has its first corner within root 3 of it, and so in a leaf. */
+static const double MEASURING_BAND = 1.75;
+
+static vxs_status measure(const vxs_grid *grid, uint64_t sums[VXSI_MEASURE_SUMS])
+{
+    vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, VXSI_MEASURE_SUMS, 0, &reduction));
+    vxsi_measure_leaves_args leaves = {.units = vxsi_band_units_of(grid)};
+    vxsi_launch over_leaves = VXSI_LEAF_LAUNCH(measure_leaves, &leaves, topology);
+    vxsi_reduces(&over_leaves, &leaves.totals, reduction);
+    vxsi_reads_channel(&over_leaves, &leaves.values, grid->channels[0],
+                       vxsi_reach_neighbours(&over_leaves, topology));
+    vxsi_reads(&over_leaves, &leaves.neighbours, topology->neighbours);
+    VXSI_TRY(vxsi_run(&over_leaves));
+    for (int level = 0; level < VXS_LEVELS; level++) {
+        vxsi_measure_tiles_args tiles = {.shift = vxs_slot_shift(level)};
+        VXSI_EVEN_LAUNCH(over_tiles, measure_tiles, &tiles, topology->devices,
+                         vxsi_word_count(topology, level));
+        vxsi_reduces(&over_tiles, &tiles.totals, reduction);
+        vxsi_reads(&over_tiles, &tiles.words, topology->words[level]);
+        VXSI_TRY(vxsi_run(&over_tiles));
+    }
+    return vxsi_reduction_end(reduction, sums);
+}
+
+vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_measures *measures)
+{
+    VXSI_ENTER_GRID(grid);
+    VXSI_TRY(vxsi_require_level_set(grid, "measuring"));
+    VXSI_OWNED(vxs_grid) prepared = NULL;
+    uint64_t sums[VXSI_MEASURE_SUMS];
+    VXSI_TRY(vxsi_band_prepare(grid, MEASURING_BAND, &prepared));
+    VXSI_TRY(measure(prepared, sums));
+    double sides[3];
+    vxs_transform_voxel_size(grid->desc->transform, sides);
+    double voxel_volume = sides[0] * sides[1] * sides[2];
+    vxs_measures ours = {
+        .area = (double)sums[VXSI_AREA] / VXSI_MEASURE_UNITS * voxel_volume / vxsi_voxel_of(grid),
+        .volume = ((double)sums[VXSI_INSIDE_VOXELS] +
+                   (double)(int64_t)sums[VXSI_VOLUME_CORRECTION] / VXSI_MEASURE_UNITS) *
+                  voxel_volume};
+    return VXSI_STRUCT_OUT(measures, ours);
+}
+
+typedef struct fogging {
+    const vxs_grid *level_set;
+    const vxs_array *verdicts;
+} fogging;
+
+static vxs_status mark_fog(const vxsi_stage *stage, const void *context)
+{
+    const fogging *work = context;
+    VXSI_TRY(vxsi_mark_verdicts(stage, work->level_set->topology, work->verdicts));
+    return vxsi_mark_inside_tiles(stage, work->level_set, VXSI_MARK_ACTIVE);
+}
+
+/* The fog in the level set's own leaves, with tiles that mean nothing yet. */
+static vxs_status fog_leaves(const vxs_grid *level_set, vxs_grid **fog, vxs_array **verdicts)
+{
+    vxs_grid_desc desc = *level_set->desc;
+    desc.grid_class = VXS_CLASS_FOG;
+    desc.background = NULL;
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(&desc, &described));
+    VXSI_TRY(vxsi_topology_with_new_masks(level_set->topology, &topology));
+    VXSI_TRY(vxsi_grid_create(topology, described, fog));
+    VXSI_TRY(vxsi_grid_create_leaves(*fog));
+    VXSI_TRY(vxsi_grid_create_blank_tiles(*fog));
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, verdicts));
+    vxsi_fog_leaves_args args = {.background = vxsi_background_of(level_set)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(fog_leaves, &args, topology);
+    vxsi_reads(&launch, &args.distances, level_set->channels[0].leaves);
+    vxsi_writes(&launch, &args.densities, (*fog)->channels[0].leaves);
+    vxsi_writes(&launch, &args.masks, topology->masks);
+    vxsi_writes(&launch, &args.verdicts, *verdicts);
+    return vxsi_run(&launch);
+}
+
+static vxs_status fill_tiles(vxs_grid *fog)
+{
+    VXSI_FREED float *values = NULL;
+    VXSI_TRY(VXSI_NEW(values, vxsi_tile_count(fog->topology)));
+    for (uint32_t tile = VXSI_FIRST_STORED_TILE; tile < vxsi_tile_count(fog->topology); tile++) {
+        values[tile] = 1;
+    }
+    vxs_array_release(fog->channels[0].tiles);
+    fog->channels[0].tiles = NULL;
+    return vxsi_grid_create_tiles(fog, values);
+}
+
+vxs_status vxs_level_set_to_fog(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    VXSI_TRY(vxsi_require_level_set(grid, "making fog"));
+    VXSI_OWNED(vxs_grid) level_set = NULL;
+    VXSI_OWNED(vxs_grid) in_band = NULL;
+    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_OWNED(vxs_grid) fog = NULL;
+    VXSI_TRY(vxsi_band_prepare(grid, 0, &level_set));
+    VXSI_TRY(fog_leaves(level_set, &in_band, &verdicts));
+    vxsi_blueprint blueprint = {
+        .mark = mark_fog, .context = &(fogging){level_set, verdicts}, .value_bytes = sizeof(float)};
+    VXSI_TRY(vxsi_topology_build(grid->topology->devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_carry_masks(in_band->topology, topology, topology->masks));
+    VXSI_TRY(vxsi_grid_carry(in_band, topology, &fog));
+    VXSI_TRY(fill_tiles(fog));
+    VXSI_MOVE(*result, fog);
+    return VXS_OK;
+}

@@ -1,0 +1,154 @@
+/* Offsets. The known distances slide ahead of the surface, most of a band at a time. */
+#include "base/options.h"
+#include "grid/voxels.h"
+#include "ops/levelset/redistance.h"
+
+/* The band's width while sliding, the most that it slides at once, and how far beyond the final
+ * surface distances must be known for that surface to be seeded. All are in voxels. */
+static const double SLIDING_BAND = 3;
+static const double LONGEST_SLIDE = 2.9;
+static const double SEED_MARGIN = 2;
+
+/* Progress through one of a call's offsets. */
+typedef struct part {
+    const vxs_progress *progress;
+    double start, share;
+} part;
+
+static vxs_status check_growth(const vxs_grid *grid, double voxels)
+{
+    uint64_t active = 0;
+    vxs_box box;
+    VXSI_TRY(vxsi_count_active(grid->topology, &active, &box));
+    if (!active) {
+        return VXS_OK;
+    }
+    int32_t reach = (int32_t)VXSI_MIN(voxels, INT32_MAX);
+    vxs_coord diagonal = {1, 1, 1};
+    if (voxels > INT32_MAX || !vxsi_coord_move(&box.min, diagonal, -reach) ||
+        !vxsi_coord_move(&box.max, diagonal, reach)) {
+        return vxsi_fail_beyond_range();
+    }
+    /* Even a speck becomes a sphere of that radius, with a band that is a leaf thick. */
+    return vxsi_pool_require(
+        grid->topology->devices,
+        vxsi_size_product((uint64_t)reach * (uint64_t)reach, sizeof(float) * 12 * 8));
+}
+
+/* Replaces the grid, whose tiles are plain. Its values need not be distances. */
+static vxs_status offset(vxs_grid **grid, double voxels, part reporting)
+{
+    float background = vxsi_background_of(*grid);
+    double voxel = vxsi_voxel_of(*grid);
+    double distance = fabs(voxels);
+    VXSI_TRY(voxels > 16 ? check_growth(*grid, voxels) : VXS_OK);
+    VXSI_TRY(vxsi_band_seed(grid, (float)(SLIDING_BAND * voxel)));
+
+    /* Behind the surface, a long slide leaves enough known distances; a short one does not. */
+    vxsi_side ahead = voxels < 0 ? VXSI_INSIDE : VXSI_OUTSIDE;
+    vxsi_extension extension = {.side = distance < SEED_MARGIN ? VXSI_BOTH_SIDES : ahead,
+                                .extra_passes = 1};
+    double moved = 0;
+    double known = 0; /* ahead of the surface */
+    while (vxsi_leaf_count((*grid)->topology) && distance > 0) {
+        VXSI_TRY(vxsi_progress_report(reporting.progress,
+                                      reporting.start + reporting.share * moved / distance));
+        double needed = distance - moved + SEED_MARGIN;
+        extension.voxels = VXSI_MIN(needed, SLIDING_BAND) - known;
+        VXSI_TRY(vxsi_band_extend(grid, extension));
+        bool last = needed <= SLIDING_BAND;
+        double slide = VXSI_MIN(distance - moved, LONGEST_SLIDE);
+        extension.shift = (float)copysign(slide * voxel, voxels);
+        moved += slide;
+        known = SLIDING_BAND - slide;
+        if (last) {
+            VXSI_OWNED(vxs_array) verdicts = NULL;
+            VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.shift = extension.shift}, &verdicts));
+            break;
+        }
+    }
+    /* Where parts of the surface have met, what lies behind it is no longer a distance. */
+    VXSI_TRY(vxsi_band_rebuild(grid, background));
+    return vxsi_progress_report(reporting.progress, reporting.start + reporting.share);
+}
+
+typedef enum morphology { OFFSET, SHELL, OPEN, CLOSE } morphology;
+
+static vxs_status offset_copy(const vxs_grid *grid, double voxels, part reporting,
+                              vxs_grid **result)
+{
+    VXSI_TRY(vxsi_band_prepare(grid, 0, result));
+    return offset(result, voxels, reporting);
+}
+
+static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_offset_options *options,
+                        vxs_grid **result)
+{
+    VXSI_REQUIRE((unsigned)options->side <= VXS_SHELL_BOTH, "unknown side");
+    VXSI_REQUIRE(thickness > 0, "the thickness must be positive");
+    double outward = options->side == VXS_SHELL_IN    ? 0
+                     : options->side == VXS_SHELL_OUT ? thickness
+                                                      : thickness / 2;
+    VXSI_OWNED(vxs_grid) outer = NULL;
+    VXSI_OWNED(vxs_grid) inner = NULL;
+    VXSI_TRY(offset_copy(grid, outward, (part){&options->progress, 0, 0.5}, &outer));
+    VXSI_TRY(offset_copy(grid, outward - thickness, (part){&options->progress, 0.5, 0.5}, &inner));
+    return vxs_level_set_combine(outer, inner, VXS_CSG_DIFFERENCE, NULL, result);
+}
+
+static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length length,
+                          const vxs_offset_options *options, vxs_grid **result)
+{
+    static const char *const names[] = {"an offset", "a shell", "opening", "closing"};
+    static const char *const lengths[] = {"the distance", "the thickness", "the radius",
+                                          "the radius"};
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxs_offset_options ours;
+    double voxels = 0;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_TRY(vxsi_require_cubic_level_set(grid, names[kind]));
+    VXSI_TRY(vxsi_length_in_voxels(grid, length, lengths[kind], &voxels));
+    VXSI_OWNED(vxs_grid) shaped = NULL;
+    if (kind == SHELL) {
+        VXSI_TRY(shell(grid, voxels, &ours, &shaped));
+    } else if (kind == OFFSET) {
+        VXSI_TRY(offset_copy(grid, voxels, (part){&ours.progress, 0, 1}, &shaped));
+    } else {
+        VXSI_REQUIRE(voxels >= 0, "the radius must not be negative");
+        voxels = kind == OPEN ? -voxels : voxels;
+        VXSI_TRY(offset_copy(grid, voxels, (part){&ours.progress, 0, 0.5}, &shaped));
+        VXSI_TRY(offset(&shaped, -voxels, (part){&ours.progress, 0.5, 0.5}));
+    }
+    if (vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(shaped->topology)) {
+        vxsi_warn(grid->topology->devices,
+                  "%s of %g voxels consumed the whole object, and left an empty grid", names[kind],
+                  kind == OFFSET ? voxels : fabs(voxels));
+    }
+    VXSI_MOVE(*result, shaped);
+    return VXS_OK;
+}
+
+vxs_status vxs_level_set_offset(const vxs_grid *grid, vxs_length distance,
+                                const vxs_offset_options *options, vxs_grid **result)
+{
+    return reshape(grid, OFFSET, distance, options, result);
+}
+
+vxs_status vxs_level_set_shell(const vxs_grid *grid, vxs_length thickness,
+                               const vxs_offset_options *options, vxs_grid **result)
+{
+    return reshape(grid, SHELL, thickness, options, result);
+}
+
+vxs_status vxs_level_set_open(const vxs_grid *grid, vxs_length radius,
+                              const vxs_offset_options *options, vxs_grid **result)
+{
+    return reshape(grid, OPEN, radius, options, result);
+}
+
+vxs_status vxs_level_set_close(const vxs_grid *grid, vxs_length radius,
+                               const vxs_offset_options *options, vxs_grid **result)
+{
+    return reshape(grid, CLOSE, radius, options, result);
+}

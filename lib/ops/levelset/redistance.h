@@ -1,0 +1,42 @@
+/* Making a band the distance to its surface: seeds beside each change of sign, extended outward.
+ * Grids are passed as in band.h. */
+#ifndef VXSI_OPS_LEVELSET_REDISTANCE_H
+#define VXSI_OPS_LEVELSET_REDISTANCE_H
+
+#include "grid/builder.h"
+#include "ops/levelset/band.h"
+
+typedef enum vxsi_side { VXSI_BOTH_SIDES, VXSI_OUTSIDE, VXSI_INSIDE } vxsi_side;
+
+typedef struct vxsi_extension {
+    double voxels; /* beyond the known distances */
+    vxsi_side side;
+    float shift; /* taken from the known distances first */
+    bool first_order;
+    int extra_passes; /* to converge further, where errors would add up */
+    int weno_passes;
+} vxsi_extension;
+
+/* Leaves distances at the active voxels beside the surface, and the background elsewhere. The tiles
+ * must be plain. The new grid's leaves are the caller's alone. */
+vxs_status vxsi_band_seed(vxs_grid **grid, float background);
+
+/* Trims, then grows the active set and gives the new voxels their distances. */
+vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension);
+
+/* Seeds, extends and settles a band that is closed, to the given background. */
+vxs_status vxsi_band_rebuild(vxs_grid **grid, float background);
+
+/* Settles a band that has been tracked, or rebuilds it if the background is to change. */
+vxs_status vxsi_band_finish(vxs_grid **grid, float background);
+
+/* Rebuilds any field with the right signs. */
+vxs_status vxsi_band_repair(vxs_grid **grid, float background);
+
+/* The grid with plain tiles and a band of at least some voxels: itself, or else repaired. */
+vxs_status vxsi_band_prepare(const vxs_grid *grid, double voxels, vxs_grid **prepared);
+
+/* Marks the grid's negative tiles, each with the given mark and a path down to it. */
+vxs_status vxsi_mark_inside_tiles(const vxsi_stage *stage, const vxs_grid *grid, uint32_t mark);
+
+#endif
