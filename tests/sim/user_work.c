@@ -57,7 +57,8 @@ static void fill_leaves(void *argument)
 {
     const vxs_draft_leaves *leaves = argument;
     for (uint64_t i = 0; i < leaves->count * VXS_LEAF_VOXELS; i++) {
-        ((float *)leaves->elements)[i] = (float)leaves->origins[i / VXS_LEAF_VOXELS].z;
+        vxs_coord origin = leaves->origins[i / VXS_LEAF_VOXELS];
+        ((float *)leaves->elements)[i] = (float)origin.z;
     }
 }
 
@@ -72,7 +73,7 @@ static const test_model *blur_after_filling(const sim_control *sim, vxs_device_m
         CHECK_OK(vxs_draft_segment(draft, 0, device, leaves));
         vxsi_access uses[] = {{leaves->origins, leaves->count * sizeof(vxs_coord), false},
                               {leaves->elements, leaves->count * LEAF_BYTES, true}};
-        if (leaves->stream) {
+        if (sim) {
             sim->queue(leaves->stream, &(sim_user_work){fill_leaves, leaves, uses, 2});
         } else {
             fill_leaves(leaves);

@@ -58,16 +58,15 @@ const test_machine test_machines[] = {
      .set_up = use_real_driver,
      .options = {GPU, .split = 8},
      .runs_large_cases = true},
+    /* The audit comes first, since a wrong declaration can crash the others. */
+    {.name = "sim-2-split", SIMULATED("gpus=2,seed=1,audit=yes", PEER, .split = 2)},
     {.name = "sim-2-unlike",
      SIMULATED("gpus=2,granularity=2048:3072,memory=4096:1024,p2p=none,nccl=missing", PEER)},
-    {.name = "sim-2-split", SIMULATED("gpus=2,seed=1,audit=yes", PEER, .split = 2)},
     {.name = "sim-2-managed-no-p2p", SIMULATED("gpus=2,p2p=none,seed=2", MANAGED)},
     {.name = "sim-3-overflow",
      SIMULATED("gpus=3,granularity=32:48,memory=1:2:4096", PEER, .device_memory = 3 << 20)},
     {.name = "sim-3-managed", SIMULATED("gpus=3,granularity=64:96,memory=4096:4,seed=3", MANAGED)},
-    {.name = "sim-4-pairs",
-     SIMULATED("gpus=4,granularity=64:96,p2p=pairs", PEER),
-     .runs_large_cases = true},
+    {.name = "sim-4-pairs", SIMULATED("gpus=4,granularity=64:96,p2p=pairs", PEER)},
     {.name = "sim-8", SIMULATED("gpus=8,granularity=32,seed=4", PEER)},
 };
 

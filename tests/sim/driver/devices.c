@@ -139,7 +139,7 @@ CUresult sim_context_release(CUdevice device)
         context->enabled_peers = 0;
         sim_destroy_default_stream(device);
         for (const sim_object *object = sim.objects; object; object = object->next) {
-            SIM_REQUIRE(object->gpu != device, "leak: a %s outlives the context of GPU %d",
+            SIM_REQUIRE(object->gpu != device, "leak: some %s outlives the context of GPU %d",
                         object->kind, device);
         }
     }

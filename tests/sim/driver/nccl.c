@@ -197,24 +197,24 @@ static void start_all_reduce(const collective *all, bool complete)
 }
 
 /* Takes the first waiting call of each rank that shares the first one's communicator. */
-static collective take_collective(void)
+static void take_collective(collective *all)
 {
-    collective all = {0};
-    uint32_t ranks = 0;
-    int kept = 0;
+    all->count = 1;
+    all->calls[0] = group.calls[0];
     ncclComm_t first = group.calls[0].comm;
-    for (int i = 0; i < group.count; i++) {
+    uint32_t ranks = 1U << first->rank;
+    int kept = 0;
+    for (int i = 1; i < group.count; i++) {
         call next = group.calls[i];
         if (memcmp(next.comm->id, first->id, sizeof first->id) != 0 ||
             ranks >> next.comm->rank & 1) {
             group.calls[kept++] = next;
         } else {
             ranks |= 1U << next.comm->rank;
-            all.calls[all.count++] = next;
+            all->calls[all->count++] = next;
         }
     }
     group.count = kept;
-    return all;
 }
 
 static void start_collective(const collective *all)
@@ -266,7 +266,8 @@ ncclResult_t ncclGroupEnd(void)
         return result_of(outcome);
     }
     while (group.count) {
-        collective all = take_collective();
+        collective all;
+        take_collective(&all);
         start_collective(&all);
     }
     return ncclInProgress;

@@ -115,7 +115,7 @@ static bool configure(const char *settings)
 
 static CUresult check_nothing_is_left(void)
 {
-    SIM_REQUIRE(!sim.objects, "leak: a %s of GPU %d", sim.objects->kind, sim.objects->gpu);
+    SIM_REQUIRE(!sim.objects, "leak: some %s of GPU %d", sim.objects->kind, sim.objects->gpu);
     SIM_REQUIRE(!sim_has_ranges(), "leak: an address range");
     for (int gpu = 0; gpu < SIM_MAX_GPUS; gpu++) {
         SIM_REQUIRE(!sim.gpus[gpu].references, "leak: the context of GPU %d", gpu);
