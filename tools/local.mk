@@ -7,6 +7,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/cases.c \
 	tools/bench/checks.c \
 	tools/bench/inputs.c \
+	tools/bench/level_sets.c \
 	tools/bench/measure.c \
 	tools/commands/bench.c \
 	tools/commands/command.c \
@@ -47,6 +48,8 @@ tools_voxspan_SOURCES = \
 	tools/main.c \
 	tools/pipeline/item.c \
 	tools/pipeline/item.h \
+	tools/pipeline/operands.c \
+	tools/pipeline/operands.h \
 	tools/pipeline/parse.c \
 	tools/pipeline/pipeline.h \
 	tools/pipeline/run.c \
@@ -56,7 +59,10 @@ tools_voxspan_SOURCES = \
 	tools/steps/groups.c \
 	tools/steps/groups.h \
 	tools/steps/items.c \
+	tools/steps/level_sets.c \
+	tools/steps/motion.c \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \
+	tools/steps/solids.c \
 	tools/steps/topology.c \
 	tools/steps/values.c

@@ -25,7 +25,8 @@ given() {
 }
 
 # holds NAME EXPRESSION ARGUMENT...: the command prints strict JSON, of which the Python expression
-# is true. It sees each line in `lines`, the last as `doc`, its `grids`, and the first of them as `g`.
+# is true. It sees each line in `lines`, the last as `doc`, its `grids`, and the first of them as `g`;
+# `firsts` has the first grid of each line.
 holds() {
     local name=$1 expression=$2
     shift 2
@@ -35,6 +36,11 @@ holds() {
     else
         check "$name" "$python" -S "$top_srcdir/tests/tools/holds.py" "$expression" "$out"
     fi
+}
+
+# radius_is NAME RADIUS TOLERANCE STEP...: the steps leave a ball, going by its volume.
+radius_is() {
+    holds "$1" "near(radius_of(g), $2, $3)" run "${@:4}" --measure
 }
 
 # misuse TEXT ARGUMENT...: the command line is refused as bad usage, with that text.

@@ -31,6 +31,14 @@ expect "auto looks for GPUs for a large one" 1 "looking for GPUs" \
 expect "a GPU's option makes it look" 0 "started cpu" choose --device-memory 1G run "${ball[@]}" --info
 is "  whatever the size" "$(grep -c 'too little' "$err")" 0
 
+given run --sphere radius=0.1 voxel=0.01 -o fine.vdb
+expect "auto reads a file's voxel size" 1 "looking for GPUs" choose --max-memory 1K run fine.vdb --offset 3 --info
+expect "  to weigh a length" 0 "too little" choose run fine.vdb --offset 2vx --info
+seconds() {
+    choose run "$@" --blur sigma=1vx --info 2>&1 | sed -n 's/.*about \(.*\) s of work.*/\1/p'
+}
+check "  and its class" "$python" -c "assert $(seconds fine.vdb) > 2 * $(seconds fine.vdb class=fog)"
+
 capture voxspan --verbose run "${ball[@]}" --dilate 1 -o ball.vdb
 is "--verbose gives each step's time and peak" \
     "$(sed -nE 's/^voxspan: (-[a-z-]+): [0-9.]+ ms, peak memory [0-9.]+ [KM]iB$/\1/p' "$err" | xargs)" \
@@ -45,19 +53,23 @@ on_terminal() {
 expect "a progress bar on a terminal" 0 "%" on_terminal convert ball.vdb out.vdb
 is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
 
+small=(radius=16 resolution=20)
 all_cases='
     [case["name"] for case in doc["cases"]]
     == "copy stencil7 build build-values dilate blur statistics sphere memory".split()
-    and {(c["radius"], c["active_voxels"]) for c in doc["cases"]} == {(16, len(ball(16)))}
-    and "copies" in doc["cases"][1] and doc["cases"][-1]["ratio"] > 1
+    + "weno5 curvature offset union enright".split()
+    and (enright := doc["cases"][-1])["resolution"] == 20 and enright["radius"] == 3
+    and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0
+    and {(c["radius"], c["active_voxels"]) for c in doc["cases"][:-1]} == {(16, len(ball(16)))}
+    and "copies" in doc["cases"][1] and doc["cases"][8]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
-holds "bench checks every case" "$all_cases" bench --json radius=16
-holds "  on logical devices" "$all_cases and doc['device_count'] == 3" --split 3 bench --json radius=16
+holds "bench checks every case" "$all_cases" bench --json "${small[@]}"
+holds "  on logical devices" "$all_cases and doc['device_count'] == 3" --split 3 bench --json "${small[@]}"
 expect "bench as text, of one case" 0 "copies" voxspan bench stencil7 radius=8
 is "  has one row" "$(awk 'NR > 2 { print $1, $2 }' "$out")" "stencil7 8"
 if have_gpu "bench on a GPU"; then
     holds "bench on a GPU" "$all_cases and doc['backend'] == 'cuda'" \
-        --devices cuda --memory peer bench --json radius=16
+        --devices cuda --memory peer bench --json "${small[@]}"
 fi
 
 plan

@@ -38,6 +38,19 @@ def near(a, b, tolerance=1e-5):
     return abs(a - b) <= tolerance
 
 
+def radius_of(grid):
+    """That of a ball with the measured volume."""
+    return (grid["volume"] * 3 / 4 / math.pi) ** (1 / 3)
+
+
+def ball_volume(r):
+    return 4 / 3 * math.pi * r**3
+
+
+def within(actual, exact, share):
+    return abs(actual - exact) <= share * abs(exact)
+
+
 def column(key):
     return [grid[key] for grid in grids]
 
@@ -48,5 +61,6 @@ lines = [json.loads(line, parse_constant=refuse) for line in text.splitlines()]
 doc = lines[-1]
 grids = doc.get("grids", [])
 g = grids[0] if grids else None
+firsts = [line["grids"][0] for line in lines if line.get("grids")]
 if not eval(f"({sys.argv[1]})"):
     sys.exit(text)

@@ -4,6 +4,8 @@ command_tests = \
 	tests/tools/devices.sh \
 	tests/tools/failures.sh \
 	tests/tools/files.sh \
+	tests/tools/level_set_operands.sh \
+	tests/tools/level_sets.sh \
 	tests/tools/main_job.sh \
 	tests/tools/steps.sh \
 	tests/tools/usage.sh

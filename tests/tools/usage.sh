@@ -19,7 +19,8 @@ expect "  with dashes too" 0 "codec=none|zip|blosc" voxspan help -o
 
 steps=$(voxspan help run | awk '/^  -/ { print $1 }')
 is "the steps" "${steps//$'\n'/ }" "-i -o --select --rename --merge --cast --sphere --box --torus \
---capsule --blur --laplacian --dilate --voxelize --info --placement"
+--capsule --offset --shell --open --close --redistance --smooth --fog --union --intersect \
+--difference --xor --advect --morph --blur --laplacian --dilate --voxelize --info --measure --placement"
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"
     check "the manual has $name" grep -qE -e "\`${name}[ \`]" "$top_srcdir/docs/command.md"
@@ -83,6 +84,23 @@ for center in 1 1,2 1,2,3,4 1,,3; do
     misuse "expected x,y,z" run "${ball[@]}" "center=$center"
 done
 misuse "each above 0" run --box size=1,0,1 voxel=1
+misuse "D is required" run a.vdb --offset
+misuse "D '--info': expected a length" run a.vdb --offset --info
+misuse "expected a length above 0" run a.vdb --shell -1
+misuse "expected in|out|both" run a.vdb --shell 1 side=inner
+misuse "expected a length of at least 0" run a.vdb --close -1vx
+misuse "expected a number above 1" run a.vdb --redistance band=1
+misuse "did you mean 'weno5'?" run a.vdb --redistance scheme=weno
+misuse "a whole number from 1" run a.vdb --smooth iterations=0
+misuse "--union: it needs two items" run a.vdb --union
+misuse "unknown key 'blend'" run a.vdb -i b.vdb --xor blend=1
+misuse "time=NUMBER is required" run a.vdb --advect field=enright
+misuse "it needs field=enright, field=FILE" run a.vdb --advect time=1
+misuse "takes no speed=" run a.vdb --advect field=enright speed=1 time=1
+misuse "takes no field-grid=" run a.vdb --advect field=enright field-grid=v time=1
+misuse "start= needs field=enright" run a.vdb --advect speed=1 start=1 time=1
+misuse "expected 1|2|3" run a.vdb --advect speed=1 time=1 order=4
+misuse "above 0, up to 1" run a.vdb -i b.vdb --morph time=1 cfl=0
 misuse "--info: it needs an item" run --info
 misuse "--merge: it needs two items" run a.vdb -i b.vdb --merge --merge
 misuse "FILE is required" run a.vdb -o

@@ -6,10 +6,15 @@
 
 enum { SPHERE_BAND = 3 };
 
-/* What the cases of one radius share. Each part is made when a case first needs it. */
+/* The Enright test's sphere, in the unit cube. */
+#define ENRIGHT_RADIUS 0.15
+#define ENRIGHT_CENTER 0.35
+
+/* What the cases of one size share. Each part is made when a case first needs it. */
 typedef struct bench_inputs {
     vxs_device_mesh *device_mesh;
     int32_t radius;
+    int32_t resolution; /* in place of a radius: the sphere is the Enright test's */
     vxs_grid *sphere;
     vxs_statistics statistics; /* of the sphere */
     vxs_array *coords;         /* its active voxels, shuffled, all on the first device */
@@ -29,9 +34,12 @@ float label_of(vxs_coord at);
 typedef struct trial {
     bench_inputs *inputs; /* has its sphere */
     vxs_grid *input;      /* starts as a reference to that sphere */
+    vxs_grid *second_input;
     vxs_array *from, *to;
     vxs_grid *result; /* released before each run */
     vxs_statistics statistics;
+    uint64_t steps;
+    double volume_change; /* as a share of the input's volume */
 } trial;
 
 typedef enum bench_unit {
@@ -47,18 +55,24 @@ typedef struct bench_case {
     vxs_status (*run)(trial *self);
     bool (*check)(trial *self);
     int32_t gpu_radius;
-    bool single_pass; /* several are queued back to back, so the host's latency drops out */
+    int32_t gpu_resolution; /* in place of that, for a long case, which is timed once */
+    bool single_pass;       /* several are queued back to back, so the host's latency drops out */
     bench_unit unit;
-    double target; /* on one H200, at gpu_radius; 0: none */
+    double target; /* on one H200, at the GPU's size; 0: none */
 } bench_case;
 
-/* Ends with a NULL name. The first is "copy". */
-extern const bench_case bench_cases[];
+/* Ends with a NULL name. */
+extern const bench_case level_set_cases[];
+
+/* Each case in turn, then NULL. The first is "copy". */
+const bench_case *bench_case_at(size_t position);
 
 typedef struct measurement {
     double ms;
     uint64_t peak_bytes; /* on top of the inputs */
     double ratio;        /* for UNIT_RATIO */
+    uint64_t steps;      /* these two for a case with a resolution */
+    double volume_change;
 } measurement;
 
 /* Times a case, and checks its result. */
@@ -67,16 +81,21 @@ bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *m
 /* The grid has as many active voxels as S(radius) after growth steps over 26 neighbours. */
 bool check_band_count(const vxs_grid *grid, int32_t radius, int32_t growth);
 
+/* The same voxels are active in the result as in the sphere. */
+bool check_topology(trial *self);
+
 /* The statistics are those of S(radius). */
 bool check_sphere_statistics(const vxs_statistics *statistics, int32_t radius);
 
-/* At active voxels all over the sphere, the result is within tolerance of what expect gives for
- * the input's values in the cube of side 2 SAMPLE_REACH + 1 around the voxel. */
+/* At active voxels all over the sphere grown by growth, the result is within tolerance of what
+ * expect gives for the input's values in the cube of side 2 SAMPLE_REACH + 1 around the voxel. */
 enum { SAMPLE_REACH = 3, SAMPLE_SIDE = 2 * SAMPLE_REACH + 1 };
 typedef struct sample {
     vxs_coord at;
+    int32_t radius; /* of the input */
     float around[SAMPLE_SIDE][SAMPLE_SIDE][SAMPLE_SIDE];
 } sample;
-bool check_samples(const trial *self, double (*expect)(const sample *input), double tolerance);
+bool check_samples(const trial *self, int32_t growth, double (*expect)(const sample *input),
+                   double tolerance);
 
 #endif

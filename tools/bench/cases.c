@@ -53,14 +53,6 @@ static bool check_copy(trial *self)
     return ok;
 }
 
-/* The same voxels are active as in the sphere. */
-static bool check_topology(trial *self)
-{
-    vxs_difference difference = {.struct_size = sizeof difference};
-    return succeeded(vxs_grid_compare(self->inputs->sphere, self->result, &difference)) &&
-           (!difference.states || FAIL("wrong result: the active voxels are not the sphere's"));
-}
-
 static vxs_status run_stencil7(trial *self)
 {
     return vxs_grid_laplacian(self->input, &self->result);
@@ -79,7 +71,7 @@ static double expect_laplacian(const sample *input)
 
 static bool check_stencil7(trial *self)
 {
-    return check_topology(self) && check_samples(self, expect_laplacian, filter_tolerance);
+    return check_topology(self) && check_samples(self, 0, expect_laplacian, filter_tolerance);
 }
 
 static bool prepare_build(trial *self)
@@ -123,7 +115,7 @@ static double expect_label(const sample *input)
 
 static bool check_build_values(trial *self)
 {
-    return check_topology(self) && check_samples(self, expect_label, 0);
+    return check_topology(self) && check_samples(self, 0, expect_label, 0);
 }
 
 static vxs_status run_dilate(trial *self)
@@ -171,7 +163,7 @@ static double expect_blur(const sample *input)
 static bool check_blur(trial *self)
 {
     return check_band_count(self->result, self->inputs->radius, SAMPLE_REACH) &&
-           check_samples(self, expect_blur, filter_tolerance);
+           check_samples(self, 0, expect_blur, filter_tolerance);
 }
 
 static vxs_status run_statistics(trial *self)
@@ -195,7 +187,7 @@ static bool check_sphere(trial *self)
            check_statistics(self);
 }
 
-const bench_case bench_cases[] = {
+static const bench_case core_cases[] = {
     {"copy", "copy the leaf values, the floor of any pass", prepare_copy, run_copy, check_copy,
      .gpu_radius = 1024, .single_pass = true},
     {"stencil7", "the 7-point Laplacian", NULL, run_stencil7, check_stencil7, .gpu_radius = 1024,
@@ -213,5 +205,12 @@ const bench_case bench_cases[] = {
     {"sphere", "make the level set", NULL, run_sphere, check_sphere, .gpu_radius = 1024},
     {"memory", "bytes at rest over leaf values", NULL, run_sphere, check_sphere, .gpu_radius = 1024,
      .unit = UNIT_RATIO, .target = 1.15},
-    {0},
 };
+
+const bench_case *bench_case_at(size_t position)
+{
+    const bench_case *found = position < COUNT_OF(core_cases)
+                                  ? &core_cases[position]
+                                  : &level_set_cases[position - COUNT_OF(core_cases)];
+    return found->name ? found : NULL;
+}

@@ -56,6 +56,13 @@ bool check_band_count(const vxs_grid *grid, int32_t radius, int32_t growth)
            check_count("active voxels", statistics.active_voxels, band_voxels(radius, growth));
 }
 
+bool check_topology(trial *self)
+{
+    vxs_difference difference = {.struct_size = sizeof difference};
+    return succeeded(vxs_grid_compare(self->inputs->sphere, self->result, &difference)) &&
+           (!difference.states || FAIL("wrong result: the active voxels are not the sphere's"));
+}
+
 bool check_sphere_statistics(const vxs_statistics *statistics, int32_t radius)
 {
     bool ok = check_count("active voxels", statistics->active_voxels, band_voxels(radius, 0));
@@ -85,11 +92,12 @@ static vxs_coord sample_position(int32_t radius, int number)
                         (int32_t)lround(ring * sin(2.4 * number)));
 }
 
-bool check_samples(const trial *self, double (*expect)(const sample *input), double tolerance)
+bool check_samples(const trial *self, int32_t growth, double (*expect)(const sample *input),
+                   double tolerance)
 {
     for (int number = 0; number < SAMPLE_COUNT; number++) {
-        vxs_coord at = sample_position(self->inputs->radius, number);
-        sample input = {.at = at};
+        vxs_coord at = sample_position(self->inputs->radius + growth, number);
+        sample input = {.at = at, .radius = self->inputs->radius};
         const vxs_dense cube = {
             .struct_size = sizeof cube,
             .box = {{at.x - SAMPLE_REACH, at.y - SAMPLE_REACH, at.z - SAMPLE_REACH},

@@ -12,15 +12,21 @@ vxs_status make_sphere(const bench_inputs *inputs, vxs_grid **sphere)
 {
     vxs_shape_options options = {
         .struct_size = sizeof options, .voxel_size = 1, .band = SPHERE_BAND};
-    return vxs_shape_sphere(inputs->device_mesh, inputs->radius, &options, sphere);
+    if (!inputs->resolution) {
+        return vxs_shape_sphere(inputs->device_mesh, inputs->radius, &options, sphere);
+    }
+    options.voxel_size = 1.0 / inputs->resolution;
+    options.center[0] = options.center[1] = options.center[2] = ENRIGHT_CENTER;
+    return vxs_shape_sphere(inputs->device_mesh, ENRIGHT_RADIUS, &options, sphere);
 }
 
 bool need_sphere(bench_inputs *inputs)
 {
     inputs->statistics.struct_size = sizeof inputs->statistics;
-    return inputs->sphere || (succeeded(make_sphere(inputs, &inputs->sphere)) &&
-                              succeeded(vxs_grid_statistics(inputs->sphere, &inputs->statistics)) &&
-                              check_sphere_statistics(&inputs->statistics, inputs->radius));
+    return inputs->sphere ||
+           (succeeded(make_sphere(inputs, &inputs->sphere)) &&
+            succeeded(vxs_grid_statistics(inputs->sphere, &inputs->statistics)) &&
+            (inputs->resolution || check_sphere_statistics(&inputs->statistics, inputs->radius)));
 }
 
 float label_of(vxs_coord at)

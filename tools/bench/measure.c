@@ -70,7 +70,9 @@ static bool run_trial(const bench_case *chosen, trial *self, measurement *measur
         return false;
     }
     vxs_device_mesh_reset_peak(self->inputs->device_mesh);
-    if (!warm_median(chosen, self, &measured->ms) || !read_memory(self, &after)) {
+    bool timed = chosen->gpu_resolution ? time_runs(chosen, self, 1, &measured->ms)
+                                        : warm_median(chosen, self, &measured->ms);
+    if (!timed || !read_memory(self, &after)) {
         return false;
     }
     double leaf_bytes = (double)(self->inputs->statistics.leaves * VXS_LEAF_VOXELS * sizeof(float));
@@ -88,8 +90,11 @@ bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *m
                   .input = vxs_grid_retain(inputs->sphere),
                   .statistics.struct_size = sizeof self.statistics};
     bool ok = run_trial(chosen, &self, measured);
+    measured->steps = self.steps;
+    measured->volume_change = self.volume_change;
     release_result(&self);
     vxs_grid_release(self.input);
+    vxs_grid_release(self.second_input);
     vxs_array_release(self.from);
     vxs_array_release(self.to);
     return ok;

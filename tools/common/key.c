@@ -151,7 +151,9 @@ short_text key_expectation(const key_spec *key)
                                      key->or_scalar ? " or one number for all three" : "");
     const key_range *range = key->range;
     if (range && isfinite(range->max)) {
-        short_append(&result, " from %.15g to %.15g", range->min, range->max);
+        short_append(&result,
+                     range->excludes_min ? " above %.15g, up to %.15g" : " from %.15g to %.15g",
+                     range->min, range->max);
     } else if (range) {
         short_append(&result, "%s %s %.15g", key->type == KEY_VECTOR ? ", each" : "",
                      range->excludes_min ? "above" : "of at least", range->min);

@@ -24,6 +24,13 @@ vxs_grid_desc describe_grid(const vxs_grid *grid)
     return desc;
 }
 
+double shortest_voxel_side(const vxs_transform *transform)
+{
+    double sides[3];
+    vxs_transform_voxel_size(transform, sides);
+    return fmin(sides[0], fmin(sides[1], sides[2]));
+}
+
 static short_text word_for(vxs_type type, uint32_t elements)
 {
     const char *suffix = types[type].vector_suffix;

@@ -8,6 +8,8 @@
 
 vxs_grid_desc describe_grid(const vxs_grid *grid);
 
+double shortest_voxel_side(const vxs_transform *transform);
+
 /* In the words of .vdb files: "float", "vec3s", "int32". */
 short_text type_word(const vxs_grid_desc *desc);
 

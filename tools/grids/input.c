@@ -3,7 +3,9 @@
 #include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/interrupt.h"
+#include "describe.h"
 
+#include <math.h>
 #include <sys/stat.h>
 
 /* Compressed narrow bands take a little less, and smoke a little more. */
@@ -39,10 +41,29 @@ bool input_read(const input_file *input, size_t position, vxs_device_mesh *devic
     return succeeded(vxs_file_read_grid(input->file, position, device_mesh, &options, grid));
 }
 
-double estimate_file_leaves(const char *path)
+static double estimate_file_leaves(const char *path)
 {
     struct stat status;
     return stat(path, &status) == 0 ? (double)status.st_size / file_bytes_per_leaf : 0;
+}
+
+item_estimate estimate_file(const char *path)
+{
+    item_estimate estimate = {.leaves = estimate_file_leaves(path)};
+    vxs_file *file = NULL;
+    if (!estimate.leaves || vxs_file_open(path, &file) != VXS_OK) {
+        return estimate;
+    }
+    vxs_file_entry entry = {.struct_size = sizeof entry};
+    for (size_t i = 0; i < vxs_file_grid_count(file); i++) {
+        if (vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.readable) {
+            double side = shortest_voxel_side(entry.transform);
+            estimate.voxel_size = estimate.voxel_size ? fmin(estimate.voxel_size, side) : side;
+            estimate.has_level_set |= entry.grid_class == VXS_CLASS_LEVEL_SET;
+        }
+    }
+    vxs_file_release(file);
+    return estimate;
 }
 
 double estimate_scan_seconds(const char *path)

@@ -18,8 +18,15 @@ void input_close(input_file *input);
 bool input_read(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                 vxs_grid **grid);
 
-/* A guess from the file's size alone; 0 if there is no such file. */
-double estimate_file_leaves(const char *path);
+/* What is known of some grids before the devices start. */
+typedef struct item_estimate {
+    double leaves;
+    double voxel_size; /* the smallest; 0: unknown */
+    bool has_level_set;
+} item_estimate;
+
+/* A guess from the file's size and its list of grids. What cannot be read stays 0. */
+item_estimate estimate_file(const char *path);
 
 /* The CPU time, on one core, of looking once at every voxel of the file. */
 double estimate_scan_seconds(const char *path);

@@ -28,20 +28,27 @@ static bool check_steps(step *steps, size_t count)
     return true;
 }
 
-/* Follows the stack with a leaf count in place of each item. */
+/* Follows the stack with an estimate in place of each item. */
 static double estimate_core_seconds(const step *steps, size_t count)
 {
-    double *stack = allocate(count, sizeof *stack);
+    item_estimate *stack = allocate(count, sizeof *stack);
     size_t depth = 0;
     double microseconds = 0;
     for (const step *next = steps; next < steps + count; next++) {
         const step_type *type = next->type;
-        double leaves = type->leaves ? type->leaves(next) : 0;
+        item_estimate input = {0};
         for (size_t i = 0; i < step_inputs(type); i++) {
-            leaves += stack[--depth];
+            const item_estimate *part = &stack[--depth];
+            input = (item_estimate){input.leaves + part->leaves, part->voxel_size,
+                                    input.has_level_set || part->has_level_set};
         }
-        stack[depth++] = leaves;
-        microseconds += leaves * type->leaf_microseconds * (type->passes ? type->passes(next) : 1);
+        item_estimate result = input;
+        if (type->predict) {
+            type->predict(next, &result);
+        }
+        stack[depth++] = result;
+        microseconds += fmax(input.leaves, result.leaves) * type->leaf_microseconds *
+                        (type->passes ? type->passes(next, &input) : 1);
     }
     free(stack);
     return microseconds / 1e6;

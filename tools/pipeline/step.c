@@ -4,44 +4,55 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "operands.h"
+
+double estimate_voxels(const step *self, const char *name, const item_estimate *input)
+{
+    vxs_length length = step_value(self, name)->length;
+    return fabs(length.value) / (length.in_voxels || !input->voxel_size ? 1 : input->voxel_size);
+}
 
 size_t step_inputs(const step_type *type)
 {
     if (type->create || type->load) {
         return 0;
     }
-    return type->combine ? 2 : 1;
+    return type->combine || type->on_pair ? 2 : 1;
 }
 
-/* The step's first selector, which may be positional. */
+/* The value of grid=, or of a positional selector. */
 static const char *selector_of(const step *self)
 {
-    for (size_t i = 0; i < key_count(self->type->keys); i++) {
-        if (self->type->keys[i].type == KEY_SELECTOR) {
-            return self->arguments.values[i].text;
-        }
+    const key_spec *keys = self->type->keys;
+    if (keys[0].positional && keys[0].type == KEY_SELECTOR) {
+        return self->arguments.values[0].text;
     }
-    return NULL;
+    return find_key(keys, "grid") ? step_value(self, "grid")->text : NULL;
 }
 
-static bool choose_grids(const step *self, const item *top, selection *chosen)
+static bool choose_grids(const step *self, const grid_requirement *requirement,
+                         const char *selector, const item *top, selection *chosen)
 {
-    const grid_requirement *requirement = self->type->requirement;
     const char *description = requirement ? requirement->description : "a grid";
     candidate *candidates = allocate(top->count, sizeof *candidates);
     for (size_t i = 0; i < top->count; i++) {
         vxs_grid_desc desc = describe_grid(top->grids[i]);
         candidates[i] = (candidate){desc.name, !requirement || requirement->is_met(self, &desc)};
     }
-    bool ok = select_candidates(selector_of(self), candidates, top->count, description, chosen);
+    bool ok = select_candidates(selector, candidates, top->count, description, chosen);
     free(candidates);
+    for (size_t i = 0; ok && requirement && requirement->check && i < chosen->count; i++) {
+        vxs_grid_desc desc = describe_grid(top->grids[chosen->positions[i]]);
+        ok = requirement->check(&desc);
+    }
     /* A file of no grids can still be converted and listed. */
-    return ok && (chosen->count || self->type->report ||
+    return ok && (chosen->count || (self->type->report && !requirement) ||
                   FAIL("nothing to act on: it needs %s", description));
 }
 
 /* Each grid is released as soon as it is replaced, to keep the peak low. */
-static bool replace_grids(const step *self, item *top, const selection *chosen)
+static bool replace_grids(const step *self, item *top, const selection *chosen,
+                          const vxs_grid *const *partners)
 {
     for (size_t i = 0; i < chosen->count; i++) {
         vxs_grid **grid = &top->grids[chosen->positions[i]];
@@ -49,13 +60,39 @@ static bool replace_grids(const step *self, item *top, const selection *chosen)
         if (!not_interrupted()) {
             return false;
         }
-        if (self->type->on_grid(self, *grid, &result) != VXS_OK) {
+        vxs_status status = partners ? self->type->on_pair(self, *grid, partners[i], &result)
+                                     : self->type->on_grid(self, *grid, &result);
+        if (status != VXS_OK) {
             return FAIL("grid '%s': %s", describe_grid(*grid).name, vxs_last_error());
         }
         vxs_grid_release(*grid);
         *grid = result;
     }
     return true;
+}
+
+static bool replace_with_field(const step *self, item *top, const selection *chosen)
+{
+    step guided = *self;
+    const field_keys *keys = self->type->field;
+    bool ok = (!keys ||
+               (load_field(self, top, &guided.field) && (!keys->check || keys->check(&guided)))) &&
+              replace_grids(&guided, top, chosen, NULL);
+    vxs_grid_release(guided.field);
+    return ok;
+}
+
+static bool replace_with_partners(const step *self, item *items, const selection *chosen)
+{
+    const vxs_grid **partners = allocate(chosen->count, sizeof(const vxs_grid *));
+    selection offered = {0};
+    bool ok = choose_grids(self, self->type->partner_requirement, NULL, &items[1], &offered) &&
+              pair_grids(&items[0], chosen, &items[1], &offered, partners) &&
+              replace_grids(self, items, chosen, partners) &&
+              item_inherit_metadata(&items[0], items[1].metadata);
+    free(offered.positions);
+    free(partners);
+    return ok;
 }
 
 static bool pass_grids(const step *self, const item *top, const selection *chosen, item *result)
@@ -83,9 +120,10 @@ static bool act(const step *self, item *items, item *result)
         return type->combine(self, &items[0], &items[1], result);
     }
     selection chosen = {0};
-    bool ok = choose_grids(self, items, &chosen) &&
-              (type->on_grid ? replace_grids(self, items, &chosen)
-                             : pass_grids(self, items, &chosen, result));
+    bool ok = choose_grids(self, type->requirement, selector_of(self), items, &chosen) &&
+              (type->on_pair   ? replace_with_partners(self, items, &chosen)
+               : type->on_grid ? replace_with_field(self, items, &chosen)
+                               : pass_grids(self, items, &chosen, result));
     free(chosen.positions);
     return ok;
 }
@@ -94,7 +132,9 @@ bool step_run(const step *self, item *items)
 {
     item result = {0};
     bool ok = act(self, items, &result);
-    if (!self->type->on_grid && !self->type->report) {
+    if (self->type->on_pair) {
+        item_clear(&items[1]);
+    } else if (!self->type->on_grid && !self->type->report) {
         for (size_t i = 0; i < step_inputs(self->type); i++) {
             ok = ok && item_inherit_metadata(&result, items[i].metadata);
             item_clear(&items[i]);

@@ -3,6 +3,7 @@
 #define TOOLS_PIPELINE_STEP_H
 
 #include "../common/arguments.h"
+#include "../grids/input.h"
 #include "item.h"
 
 typedef struct step_type step_type;
@@ -12,15 +13,27 @@ typedef struct step {
     const step_type *type;
     arguments arguments;
     vxs_device_mesh *device_mesh; /* NULL until the step runs */
+    vxs_grid *field;              /* while on_grid runs: what the type's field keys name, or NULL */
 } step;
 
 /* Which grids a step can act on. */
 typedef struct grid_requirement {
     bool (*is_met)(const step *self, const vxs_grid_desc *desc);
     const char *description; /* completes "grid 'x' is not ..." */
+    /* Optional: fails, naming the remedy, for a grid that is of the right kind but unfit. */
+    bool (*check)(const vxs_grid_desc *desc);
 } grid_requirement;
 
-/* Set exactly one of the members from create to combine. That says what happens to the stack. */
+/* The two keys that name a grid which guides a step, such as a mask. */
+typedef struct field_keys {
+    const char *file;    /* the key that names a file */
+    const char *grid;    /* the key that picks from that file, or else from the top item */
+    const char *builtin; /* optional: a value of the first that is not a file */
+    bool may_be_vector;
+    bool (*check)(const step *self); /* optional: sees the step with its field */
+} field_keys;
+
+/* Set exactly one of the members from create to on_pair. That says what happens to the stack. */
 struct step_type {
     const char *name;
     const char *summary;
@@ -40,13 +53,20 @@ struct step_type {
     bool (*report)(const step *self, const item *chosen);
     /* Replaces the top two items; b is the top one. */
     bool (*combine)(const step *self, const item *a, const item *b, item *result);
+    /* As on_grid for the item below the top, with each grid's partner from the top one, which goes.
+     */
+    vxs_status (*on_pair)(const step *self, const vxs_grid *a, const vxs_grid *b,
+                          vxs_grid **result);
 
-    const grid_requirement *requirement; /* NULL: any grid */
+    const grid_requirement *requirement;         /* NULL: any grid */
+    const grid_requirement *partner_requirement; /* for on_pair */
+    const field_keys *field;                     /* optional, for on_grid */
 
     /* These decide whether a GPU is worth starting. Work that stays on the host costs nothing. */
-    double leaf_microseconds;           /* of one pass over a leaf, on one CPU core */
-    double (*passes)(const step *self); /* NULL: one */
-    double (*leaves)(const step *self); /* of the item that create or load pushes */
+    double leaf_microseconds; /* of one pass over a leaf, on one CPU core */
+    double (*passes)(const step *self, const item_estimate *input); /* NULL: one */
+    /* Turns the estimate of the input into that of the result. NULL: they are alike. */
+    void (*predict)(const step *self, item_estimate *estimate);
 };
 
 /* The key with which a step on one item picks its grids. */
@@ -71,6 +91,9 @@ static inline const key_value *step_value(const step *self, const char *name)
 {
     return argument(&self->arguments, name);
 }
+
+/* The magnitude of a length key's value in voxels, as far as that is known before the work. */
+double estimate_voxels(const step *self, const char *name, const item_estimate *input);
 
 /* How many items a step needs on the stack. It leaves one in their place. */
 size_t step_inputs(const step_type *type);

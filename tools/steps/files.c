@@ -97,9 +97,13 @@ static bool read_input(const step *self, item *result)
     return ok;
 }
 
-static double input_leaves(const step *self)
+static void predict_input(const step *self, item_estimate *estimate)
 {
-    return estimate_file_leaves(step_value(self, "FILE")->text);
+    const key_value *grid_class = step_value(self, "class");
+    *estimate = estimate_file(step_value(self, "FILE")->text);
+    if (grid_class->given) {
+        estimate->has_level_set = grid_class->choice == VXS_CLASS_LEVEL_SET;
+    }
 }
 
 static const key_choice codec_choices[] = {
@@ -165,7 +169,7 @@ static bool write_output(const step *self, const item *chosen)
 
 const step_type file_steps[] = {
     {"-i", "read a file's grids onto the stack", input_keys, .load = read_input,
-     .leaves = input_leaves},
+     .predict = predict_input},
     {"-o", "write the top item", output_keys, .check = check_output, .report = write_output},
     {0},
 };

@@ -1,17 +1,16 @@
 #include "groups.h"
 
+#include "../common/console.h"
 #include "../grids/describe.h"
 
 #include <string.h>
 
 const step_group step_groups[] = {
-    {"Files", file_steps},
-    {"Items", item_steps},
-    {"Shapes", shape_steps},
-    {"Values", value_steps},
-    {"Topology", topology_steps},
-    {"Reports", report_steps},
-    {0},
+    {"Files", file_steps},     {"Items", item_steps},
+    {"Shapes", shape_steps},   {"Level sets", level_set_steps},
+    {"Solids", solid_steps},   {"Motion", motion_steps},
+    {"Values", value_steps},   {"Topology", topology_steps},
+    {"Reports", report_steps}, {0},
 };
 
 const step_type *find_step_type(const char *name)
@@ -41,7 +40,56 @@ static bool is_float(const step *self, const vxs_grid_desc *desc)
     return desc->type == VXS_TYPE_FLOAT;
 }
 
-const grid_requirement float_grids = {is_float, "a float or vec3s grid (--cast float makes one)"};
+const grid_requirement float_grids = {
+    is_float, .description = "a float or vec3s grid (--cast float makes one)"};
+
+#define SDF_STEP "--sdf iso=0 inside=below"
+
+/* Voxel sides that agree this closely count as equal. */
+static const double side_tolerance = 1e-5;
+
+static bool is_level_set(const step *self, const vxs_grid_desc *desc)
+{
+    (void)self;
+    return desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1;
+}
+
+static bool check_level_set(const vxs_grid_desc *desc)
+{
+    if (desc->type != VXS_TYPE_FLOAT) {
+        return FAIL("grid '%s' has type %s; --cast float converts it", desc->name,
+                    type_word(desc).text);
+    }
+    float background = *(const float *)desc->background;
+    return background > 0 ||
+           FAIL("grid '%s' has the background %s, which is not positive; " SDF_STEP
+                " makes a level set of it",
+                desc->name, float_text(background).text);
+}
+
+static bool check_cubic_level_set(const vxs_grid_desc *desc)
+{
+    double sides[3];
+    vxs_transform_voxel_size(desc->transform, sides);
+    double shortest = shortest_voxel_side(desc->transform);
+    double longest = fmax(sides[0], fmax(sides[1], sides[2]));
+    return check_level_set(desc) &&
+           (longest - shortest <= side_tolerance * longest ||
+            FAIL("grid '%s' has voxels of %g x %g x %g, and the step needs cubes; "
+                 "--resample voxel=%g makes them",
+                 desc->name, sides[0], sides[1], sides[2], shortest));
+}
+
+const grid_requirement level_sets = {is_level_set, "a level set (" SDF_STEP " makes one)",
+                                     check_level_set};
+const grid_requirement cubic_level_sets = {
+    is_level_set, "a level set (" SDF_STEP " makes one) with cubic voxels", check_cubic_level_set};
+
+const key_choice scheme_choices[] = {
+    {.word = "weno5", .meaning = VXS_SCHEME_WENO5},
+    {.word = "upwind", .meaning = VXS_SCHEME_UPWIND},
+    {0},
+};
 
 const key_spec grid_key_only[] = {GRID_KEY, {0}};
 

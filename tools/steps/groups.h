@@ -4,14 +4,29 @@
 
 #include "../pipeline/step.h"
 
+#include <voxspan/level_set.h>
+
 extern const step_type file_steps[];
 extern const step_type item_steps[];
 extern const step_type shape_steps[];
+extern const step_type level_set_steps[];
+extern const step_type solid_steps[];
+extern const step_type motion_steps[];
 extern const step_type value_steps[];
 extern const step_type topology_steps[];
 extern const step_type report_steps[];
 
 extern const grid_requirement float_grids;
+extern const grid_requirement level_sets;
+extern const grid_requirement cubic_level_sets;
+
+extern const key_choice scheme_choices[];
+
+/* clang-format off */
+#define SCHEME_KEY \
+    {"scheme", "derivatives of fifth or first order", .type = KEY_CHOICE, \
+     .choices = scheme_choices, .fallback = "weno5"}
+/* clang-format on */
 
 /* vxs_grid_relabel, which also keeps the metadata entries "name" and "class" true. */
 vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **result);

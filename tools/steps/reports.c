@@ -39,6 +39,32 @@ static bool report_info(const step *self, const item *chosen)
     return json_print(&json, ok);
 }
 
+static bool put_measures(json_writer *json, const vxs_grid *grid)
+{
+    vxs_measures measures = {.struct_size = sizeof measures};
+    const char *name = describe_grid(grid).name;
+    if (vxs_level_set_measure(grid, &measures) != VXS_OK) {
+        return FAIL("grid '%s': %s", name, vxs_last_error());
+    }
+    json_open_object(json, NULL);
+    json_string(json, "name", name);
+    json_number(json, "area", measures.area);
+    json_number(json, "volume", measures.volume);
+    json_close_object(json);
+    return true;
+}
+
+static bool report_measures(const step *self, const item *chosen)
+{
+    (void)self;
+    json_writer json;
+    json_start(&json);
+    json_open_object(&json, NULL);
+    bool ok = json_grids(&json, chosen, put_measures);
+    json_close_object(&json);
+    return json_print(&json, ok);
+}
+
 static bool put_placement(json_writer *json, const vxs_grid *grid)
 {
     vxs_device_mesh_info info = {.struct_size = sizeof info};
@@ -81,6 +107,8 @@ static bool report_placement(const step *self, const item *chosen)
 const step_type report_steps[] = {
     {"--info", "print counts, box, transform and values as JSON", grid_key_only,
      .report = report_info, .leaf_microseconds = 1},
+    {"--measure", "print the area and volume of level sets as JSON", grid_key_only,
+     .report = report_measures, .requirement = &level_sets, .leaf_microseconds = 8},
     {"--placement", "print which device holds which leaves as JSON", grid_key_only,
      .report = report_placement},
     {0},

@@ -44,10 +44,11 @@ static vxs_shape_options shape_options(const step *self)
 }
 
 /* Whole leaves make a band about ten voxels thicker than it is. */
-static double leaves_on_surface(const step *self, double world_area)
+static item_estimate band_on_surface(const step *self, double world_area)
 {
     double thickness = 2 * step_value(self, "band")->length.value + 10.5;
-    return world_area / voxel_size(self) / voxel_size(self) * thickness / VXS_LEAF_VOXELS;
+    double leaves = world_area / voxel_size(self) / voxel_size(self) * thickness / VXS_LEAF_VOXELS;
+    return (item_estimate){leaves, voxel_size(self), .has_level_set = true};
 }
 
 static const key_spec sphere_keys[] = {
@@ -62,10 +63,10 @@ static vxs_status sphere(const step *self, vxs_grid **result)
     return vxs_shape_sphere(self->device_mesh, world_length(self, "radius"), &options, result);
 }
 
-static double sphere_leaves(const step *self)
+static void predict_sphere(const step *self, item_estimate *estimate)
 {
     double radius = world_length(self, "radius");
-    return leaves_on_surface(self, 4 * M_PI * radius * radius);
+    *estimate = band_on_surface(self, 4 * M_PI * radius * radius);
 }
 
 static const key_spec box_keys[] = {
@@ -83,11 +84,12 @@ static vxs_status box(const step *self, vxs_grid **result)
     return vxs_shape_box(self->device_mesh, size, &options, result);
 }
 
-static double box_leaves(const step *self)
+static void predict_box(const step *self, item_estimate *estimate)
 {
     double size[3];
     world_vector(self, "size", size);
-    return leaves_on_surface(self, 2 * (size[0] * size[1] + size[1] * size[2] + size[2] * size[0]));
+    *estimate =
+        band_on_surface(self, 2 * (size[0] * size[1] + size[1] * size[2] + size[2] * size[0]));
 }
 
 static const key_spec torus_keys[] = {
@@ -104,10 +106,10 @@ static vxs_status torus(const step *self, vxs_grid **result)
                            world_length(self, "tube"), &options, result);
 }
 
-static double torus_leaves(const step *self)
+static void predict_torus(const step *self, item_estimate *estimate)
 {
-    return leaves_on_surface(self, 4 * M_PI * M_PI * world_length(self, "radius") *
-                                       world_length(self, "tube"));
+    *estimate = band_on_surface(self, 4 * M_PI * M_PI * world_length(self, "radius") *
+                                          world_length(self, "tube"));
 }
 
 static const key_spec capsule_keys[] = {
@@ -128,25 +130,25 @@ static vxs_status capsule(const step *self, vxs_grid **result)
                              &options, result);
 }
 
-static double capsule_leaves(const step *self)
+static void predict_capsule(const step *self, item_estimate *estimate)
 {
     double length = 0;
     for (int axis = 0; axis < 3; axis++) {
         length = hypot(length, in_world(self, step_value(self, "to")->vector[axis]) -
                                    in_world(self, step_value(self, "from")->vector[axis]));
     }
-    return sphere_leaves(self) +
-           leaves_on_surface(self, 2 * M_PI * world_length(self, "radius") * length);
+    double radius = world_length(self, "radius");
+    *estimate = band_on_surface(self, 2 * M_PI * radius * (2 * radius + length));
 }
 
 const step_type shape_steps[] = {
-    {"--sphere", "the level set of a ball", sphere_keys, .create = sphere, .leaves = sphere_leaves,
-     .leaf_microseconds = 5},
-    {"--box", "the level set of an axis-aligned box", box_keys, .create = box, .leaves = box_leaves,
-     .leaf_microseconds = 5},
+    {"--sphere", "the level set of a ball", sphere_keys, .create = sphere,
+     .predict = predict_sphere, .leaf_microseconds = 5},
+    {"--box", "the level set of an axis-aligned box", box_keys, .create = box,
+     .predict = predict_box, .leaf_microseconds = 5},
     {"--torus", "the level set of a ring around the y axis", torus_keys, .create = torus,
-     .leaves = torus_leaves, .leaf_microseconds = 5},
+     .predict = predict_torus, .leaf_microseconds = 5},
     {"--capsule", "the level set of a rod with round ends", capsule_keys, .create = capsule,
-     .leaves = capsule_leaves, .leaf_microseconds = 5},
+     .predict = predict_capsule, .leaf_microseconds = 5},
     {0},
 };

@@ -28,8 +28,9 @@ static vxs_status dilate(const step *self, const vxs_grid *grid, vxs_grid **resu
     return vxs_grid_dilate(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
 }
 
-static double dilate_passes(const step *self)
+static double dilate_passes(const step *self, const item_estimate *input)
 {
+    (void)input;
     return (double)step_value(self, "N")->integer;
 }
 

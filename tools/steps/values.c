@@ -16,11 +16,12 @@ static vxs_status blur(const step *self, const vxs_grid *grid, vxs_grid **result
     return vxs_grid_blur(grid, step_value(self, "sigma")->length, &options, result);
 }
 
-/* The voxel size is not known before the file is read, so a world length counts as two voxels. */
-static double blur_passes(const step *self)
+/* Rebuilding a level set's band takes as long as this much more sigma, in voxels. */
+static const double band_rebuild_passes = 4;
+
+static double blur_passes(const step *self, const item_estimate *input)
 {
-    vxs_length sigma = step_value(self, "sigma")->length;
-    return sigma.in_voxels ? sigma.value : 2;
+    return estimate_voxels(self, "sigma", input) + (input->has_level_set ? band_rebuild_passes : 0);
 }
 
 static vxs_status laplacian(const step *self, const vxs_grid *grid, vxs_grid **result)

@@ -1,0 +1,188 @@
+#include "bench.h"
+
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+
+#include <math.h>
+#include <voxspan/voxspan.h>
+
+enum { OFFSET_VOXELS = 5 };
+
+static const double curvature_time = 1.0 / 6;
+static const double enright_period = 3;
+
+/* In voxels. */
+static const double distance_tolerance = 0.05;
+
+static double distance_from(const sample *input, double center_x, double radius)
+{
+    return hypot(hypot(input->at.x - center_x, input->at.y), input->at.z) - radius;
+}
+
+static bool measure_volume(const vxs_grid *grid, double *volume)
+{
+    vxs_measures measures = {.struct_size = sizeof measures};
+    bool ok = succeeded(vxs_level_set_measure(grid, &measures));
+    *volume = measures.volume;
+    return ok;
+}
+
+/* The result is valid, and its volume has changed by the expected share, give or take another. */
+static bool check_volume_change(trial *self, double expected, double tolerance)
+{
+    double before = 0;
+    double after = 0;
+    if (!succeeded(vxs_grid_validate(self->result)) || !measure_volume(self->input, &before) ||
+        !measure_volume(self->result, &after)) {
+        return false;
+    }
+    self->volume_change = after / before - 1;
+    return fabs(self->volume_change - expected) <= tolerance ||
+           FAIL("wrong result: the volume changed by %.4g%%, not %.4g%%", 100 * self->volume_change,
+                100 * expected);
+}
+
+/* A true distance would come back unchanged, so the same values get voxels of half the size. */
+static bool prepare_steep(trial *self)
+{
+    vxs_transform half_size = vxs_transform_uniform(0.5);
+    vxs_grid_desc desc = describe_grid(self->inputs->sphere);
+    desc.transform = &half_size;
+    vxs_grid_release(self->input);
+    return succeeded(vxs_grid_relabel(self->inputs->sphere, &desc, &self->input));
+}
+
+static vxs_status run_weno5(trial *self)
+{
+    return vxs_level_set_normalize(self->input, VXS_SCHEME_WENO5, &self->result);
+}
+
+/* The pass's formula, for a gradient of 2. */
+static double expect_weno5(const sample *input)
+{
+    double voxels = 2 * distance_from(input, 0, input->radius);
+    return (voxels - 0.3 * voxels / hypot(voxels, 2)) / 2;
+}
+
+static bool check_weno5(trial *self)
+{
+    return check_topology(self) && check_samples(self, 0, expect_weno5, 0.002);
+}
+
+static vxs_status run_curvature(trial *self)
+{
+    return vxs_level_set_smooth(self->input, NULL, &self->result);
+}
+
+static double radius_after_curvature(double radius)
+{
+    return sqrt(radius * radius - 4 * curvature_time);
+}
+
+static double expect_curvature(const sample *input)
+{
+    return distance_from(input, 0, radius_after_curvature(input->radius));
+}
+
+/* The surface moves by far less than a sample's tolerance, which the volume still shows. */
+static bool check_curvature(trial *self)
+{
+    double radius = self->inputs->radius;
+    double expected = pow(radius_after_curvature(radius) / radius, 3) - 1;
+    return check_samples(self, 0, expect_curvature, distance_tolerance) &&
+           check_volume_change(self, expected, 0.1 * fabs(expected));
+}
+
+static vxs_status run_offset(trial *self)
+{
+    return vxs_level_set_offset(self->input, (vxs_length){OFFSET_VOXELS, .in_voxels = true}, NULL,
+                                &self->result);
+}
+
+static double expect_offset(const sample *input)
+{
+    return distance_from(input, 0, input->radius + OFFSET_VOXELS);
+}
+
+static bool check_offset(trial *self)
+{
+    return succeeded(vxs_grid_validate(self->result)) &&
+           check_samples(self, OFFSET_VOXELS, expect_offset, distance_tolerance);
+}
+
+static bool prepare_union(trial *self)
+{
+    const bench_inputs *inputs = self->inputs;
+    vxs_shape_options options = {.struct_size = sizeof options,
+                                 .voxel_size = 1,
+                                 .band = SPHERE_BAND,
+                                 .center = {inputs->radius / 2.0}};
+    return succeeded(
+        vxs_shape_sphere(inputs->device_mesh, inputs->radius, &options, &self->second_input));
+}
+
+static vxs_status run_union(trial *self)
+{
+    return vxs_level_set_combine(self->input, self->second_input, VXS_CSG_UNION, NULL,
+                                 &self->result);
+}
+
+static double expect_union(const sample *input)
+{
+    return fmax(-SPHERE_BAND, fmin(distance_from(input, 0, input->radius),
+                                   distance_from(input, input->radius / 2.0, input->radius)));
+}
+
+/* Two balls half a radius apart have 81/128 of each in common. */
+static bool check_union(trial *self)
+{
+    return check_samples(self, 0, expect_union, distance_tolerance) &&
+           check_volume_change(self, 1 - 81.0 / 128, 0.003);
+}
+
+static vxs_status advect_enright(trial *self, double time)
+{
+    const vxs_flow flow = {.struct_size = sizeof flow, .kind = VXS_FLOW_ENRIGHT};
+    const vxs_evolve_options options = {
+        .struct_size = sizeof options, .steps = &self->steps, .progress = cancellable_progress()};
+    return vxs_level_set_advect(self->input, &flow, time, &options, &self->result);
+}
+
+/* A few steps warm the devices up for the one run that is timed. */
+static bool prepare_enright(trial *self)
+{
+    bool ok = succeeded(advect_enright(self, 2.0 / self->inputs->resolution));
+    vxs_grid_release(self->result);
+    self->result = NULL;
+    return ok;
+}
+
+static vxs_status run_enright(trial *self)
+{
+    vxs_status status = advect_enright(self, enright_period);
+    erase_progress_bar();
+    return status;
+}
+
+/* The flow brings the sphere back, less what got thinner than a voxel on the way. These bounds are
+ * twice the targets; a coarser grid may lose everything. */
+static bool check_enright(trial *self)
+{
+    int32_t resolution = self->inputs->resolution;
+    return check_volume_change(self, 0, resolution >= 256 ? 0.05 : resolution >= 128 ? 0.52 : 1);
+}
+
+const bench_case level_set_cases[] = {
+    {"weno5", "one WENO5 redistancing pass", prepare_steep, run_weno5, check_weno5,
+     .gpu_radius = 1024, .single_pass = true, .target = 1.7},
+    {"curvature", "one mean-curvature step, band kept valid", NULL, run_curvature, check_curvature,
+     .gpu_radius = 512, .target = 4},
+    {"offset", "outward by 5 voxels", NULL, run_offset, check_offset, .gpu_radius = 512,
+     .target = 25},
+    {"union", "of two spheres half a radius apart", prepare_union, run_union, check_union,
+     .gpu_radius = 512, .target = 2},
+    {"enright", "the Enright test to t = 3, run once", prepare_enright, run_enright, check_enright,
+     .gpu_resolution = 256, .target = 1100},
+    {0},
+};

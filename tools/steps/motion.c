@@ -1,0 +1,157 @@
+#include "groups.h"
+
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+
+#include <string.h>
+
+static const key_choice order_choices[] = {
+    {.word = "1", .meaning = 1},
+    {.word = "2", .meaning = 2},
+    {.word = "3", .meaning = 3},
+    {0},
+};
+
+/* clang-format off */
+#define EVOLVE_KEYS \
+    SCHEME_KEY, \
+    {"order", "the order of the Runge-Kutta steps", .type = KEY_CHOICE, \
+     .choices = order_choices, .fallback = "2"}, \
+    {"cfl", "the share of a stable step", .type = KEY_NUMBER, \
+     .range = &(const key_range){0, 1, true}, .fallback = "1"}, \
+    GRID_KEY
+/* clang-format on */
+
+/* For the estimates: the steps that a surface takes to cross a voxel, and speeds to go by. */
+static const double steps_per_voxel = 2;
+static const double enright_speed = 1.2;
+static const double unknown_field_voxels = 10;
+static const double morph_voxels = 3;
+
+static double number(const step *self, const char *name)
+{
+    return step_value(self, name)->length.value;
+}
+
+static vxs_evolve_options evolve_options(const step *self)
+{
+    return (vxs_evolve_options){.struct_size = sizeof(vxs_evolve_options),
+                                .scheme = (vxs_scheme)step_value(self, "scheme")->choice,
+                                .time_order = (uint32_t)step_value(self, "order")->choice,
+                                .cfl = number(self, "cfl"),
+                                .progress = cancellable_progress()};
+}
+
+/* Each step has its stages, and about as much again to keep the band. */
+static double evolve_passes(const step *self, double voxels)
+{
+    return ceil(voxels * steps_per_voxel / number(self, "cfl")) *
+           (step_value(self, "order")->choice + 2);
+}
+
+static const key_spec advect_keys[] = {
+    {"time", "how long; a negative time runs backward", .type = KEY_NUMBER, .required = true},
+    {"field", "a velocity, or a scalar speed along the normal", .shown_as = "enright|FILE"},
+    {"field-grid", "the field's grid, in that file or else in the top item", .type = KEY_SELECTOR,
+     .shown_as = "NAME"},
+    {"speed", "a constant outward speed, added to a scalar field", .type = KEY_LENGTH},
+    {"start", "the Enright field's time at the start", .type = KEY_NUMBER},
+    EVOLVE_KEYS,
+    {0},
+};
+
+static const char enright[] = "enright";
+
+static bool is_enright(const step *self)
+{
+    const char *field = step_value(self, "field")->text;
+    return field && strcmp(field, enright) == 0;
+}
+
+static bool has_field(const step *self)
+{
+    return step_value(self, "field")->given || step_value(self, "field-grid")->given;
+}
+
+static bool check_advect(const step *self)
+{
+    bool has_speed = step_value(self, "speed")->given;
+    if (is_enright(self)) {
+        return !(has_speed || step_value(self, "field-grid")->given) ||
+               BAD_USAGE("field=enright takes no %s=", has_speed ? "speed" : "field-grid");
+    }
+    if (step_value(self, "start")->given) {
+        return BAD_USAGE("start= needs field=enright, the only field that changes with time");
+    }
+    return has_speed || has_field(self) ||
+           BAD_USAGE("it needs field=enright, field=FILE, field-grid=NAME or speed=");
+}
+
+static bool is_velocity(const vxs_grid *field)
+{
+    return field && describe_grid(field).channels > 1;
+}
+
+static bool check_flow(const step *self)
+{
+    return !(is_velocity(self->field) && step_value(self, "speed")->given) ||
+           FAIL("grid '%s' is a velocity, and speed= adds only to a scalar field",
+                describe_grid(self->field).name);
+}
+
+static const field_keys flow_keys = {"field", "field-grid", enright, .may_be_vector = true,
+                                     .check = check_flow};
+
+static vxs_status advect(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_length speed = step_value(self, "speed")->length;
+    double unit = speed.in_voxels ? shortest_voxel_side(describe_grid(grid).transform) : 1;
+    vxs_flow flow = {.struct_size = sizeof flow,
+                     .kind = is_enright(self)           ? VXS_FLOW_ENRIGHT
+                             : is_velocity(self->field) ? VXS_FLOW_VELOCITY
+                                                        : VXS_FLOW_NORMAL,
+                     .field = self->field,
+                     .speed = speed.value * unit,
+                     .start_time = number(self, "start")};
+    vxs_evolve_options options = evolve_options(self);
+    return vxs_level_set_advect(grid, &flow, number(self, "time"), &options, result);
+}
+
+static double advect_passes(const step *self, const item_estimate *input)
+{
+    if (is_enright(self)) {
+        /* In voxels, the time is how far a unit speed goes. */
+        return evolve_passes(self, enright_speed * estimate_voxels(self, "time", input));
+    }
+    return evolve_passes(self, estimate_voxels(self, "speed", input) * fabs(number(self, "time")) +
+                                   (has_field(self) ? unknown_field_voxels : 0));
+}
+
+static const key_spec morph_keys[] = {
+    {"time", "how long", .type = KEY_NUMBER, .range = AT_LEAST(0), .required = true},
+    EVOLVE_KEYS,
+    {0},
+};
+
+static vxs_status morph(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
+{
+    vxs_evolve_options options = evolve_options(self);
+    return vxs_level_set_morph(a, b, number(self, "time"), &options, result);
+}
+
+static double morph_passes(const step *self, const item_estimate *input)
+{
+    (void)input;
+    return evolve_passes(self, morph_voxels * number(self, "time"));
+}
+
+const step_type motion_steps[] = {
+    {"--advect", "carry the surface along a field, or along its normal", advect_keys, check_advect,
+     .on_grid = advect, .requirement = &cubic_level_sets, .field = &flow_keys,
+     .leaf_microseconds = 4, .passes = advect_passes},
+    {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
+     .on_pair = morph, .requirement = &cubic_level_sets, .partner_requirement = &level_sets,
+     .leaf_microseconds = 4, .passes = morph_passes},
+    {0},
+};
