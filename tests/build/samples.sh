@@ -14,6 +14,14 @@ check "the blurred spheres are the same" "$VOXSPAN" diff once.vdb command-once.v
 check "the blurred files are the same" "$VOXSPAN" diff twice.vdb command-twice.vdb
 expect "blur_file names a missing file" 1 none.vdb "$blur_file" none.vdb out.vdb
 
+expect "levelset_pipeline runs" 0 "advect " "$top_builddir/samples/levelset_pipeline" solid.vdb 0.02
+middle=(voxel=0.02 "center=0.5,0.5,0.5")
+check "the command runs the same pipeline" "$VOXSPAN" --split 3 run --sphere radius=0.25 "${middle[@]}" \
+    --torus radius=0.28 tube=0.07 "${middle[@]}" --union blend=0.04 \
+    --capsule from=0,-0.3,0 to=0,0.3,0 radius=0.1 "${middle[@]}" --difference \
+    --offset 0.02 --smooth iterations=4 --advect field=enright time=0.1 -o command-solid.vdb
+check "the solids are the same" cmp solid.vdb command-solid.vdb
+
 saxpy=$top_builddir/samples/saxpy
 if [ -x "$saxpy" ]; then
     for word in split=0 split=33 count=-1 count=1k count= peer; do
