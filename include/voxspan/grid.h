@@ -100,7 +100,8 @@ VXS_API vxs_status vxs_grid_validate(const vxs_grid *grid);
 VXS_API vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream,
                                          vxs_view *view);
 
-/* Ends a view. The grid's memory is reused only after the work queued on stream so far. */
+/* Ends a view. The grid's memory is reused only after the work queued on stream so far. If
+ * that cannot be arranged, the view stays and the call may be repeated. */
 VXS_API vxs_status vxs_grid_release_view(vxs_grid *grid, uint32_t device, void *stream);
 
 VXS_END_DECLS

@@ -57,7 +57,10 @@ vxs_status vxs_grid_release_view(vxs_grid *grid, uint32_t device, void *stream)
     VXSI_REQUIRE_POINTER(grid);
     VXSI_TRY(vxsi_check_device(grid->topology->devices, device));
     vxs_status status = follow_view(grid, device, stream);
-    vxs_grid_release(grid);
+    /* After a passing failure the stream is not yet followed, so the view stays. */
+    if (status == VXS_OK || status == VXS_ERROR_DEVICE_LOST) {
+        vxs_grid_release(grid);
+    }
     return status;
 }
 

@@ -29,8 +29,25 @@ typedef struct vxsi_seed_distance_args {
     vxsi_band_units units;
 } vxsi_seed_distance_args;
 
+/* Whether any of the 26 neighbours has the other sign. */
+VXSI_FN bool vxsi_sign_changes_around(vxsi_patch patch)
+{
+    float least = FLT_MAX;
+    float greatest = -FLT_MAX;
+    VXSI_UNROLL
+    for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
+        vxs_coord step = vxsi_neighbour_step(i);
+        least = vxsi_min(vxsi_at(patch, step.x, step.y, step.z), least);
+        greatest = vxsi_max(vxsi_at(patch, step.x, step.y, step.z), greatest);
+    }
+    return (least < 0) & (greatest >= 0);
+}
+
 /* Next to a change of sign: the distance to the surface, as value over slope, and no more than to
- * where an edge crosses it. Elsewhere: the background, with the value's sign. */
+ * where an edge crosses it. Elsewhere: the background, with the value's sign.
+ *
+ * A voxel diagonally off a sharp edge is seeded too. Its nearer neighbours are hardly lower than
+ * itself, so extending from them would chamfer the edge by half a voxel. */
 VXSI_FN float vxsi_seed_distance_kernel(const vxsi_seed_distance_args *args, vxsi_patch patch)
 {
     const vxsi_band_units *units = &args->units;
@@ -38,6 +55,7 @@ VXSI_FN float vxsi_seed_distance_kernel(const vxsi_seed_distance_args *args, vxs
     float scale = centre < 0 ? -units->per_voxel : units->per_voxel;
     float height = centre * scale;
     float slope_squared = 0;
+    float drop_squared = 0;
     float crossing = FLT_MAX;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
@@ -51,13 +69,17 @@ VXSI_FN float vxsi_seed_distance_kernel(const vxsi_seed_distance_args *args, vxs
         bool ridge = crosses & (vxsi_min(drop_before, drop_after) >= 0);
         float slope = ridge ? drop : 0.5F * (drop_before - drop_after);
         slope_squared = fmaf(slope * slope, units->weights[axis], slope_squared);
+        drop_squared = fmaf(vxsi_max(drop, 0) * drop, units->weights[axis], drop_squared);
         float reach = height / drop * units->sides[axis];
         crossing = crosses ? vxsi_min(vxsi_min(reach, units->sides[axis]), crossing) : crossing;
     }
-    float distance = vxsi_min(height / sqrtf(slope_squared), crossing);
+    float estimate = height / sqrtf(slope_squared);
+    bool off_edge =
+        vxsi_sign_changes_around(patch) & (2 * drop_squared < slope_squared) & (estimate < 1.75F);
+    float distance = vxsi_min(estimate, crossing);
     /* However thin the band, these voxels must stay within it. */
     distance = vxsi_min(distance, 0.999F * units->background * units->per_voxel);
-    return vxsi_band_value(units, crossing < FLT_MAX ? distance : FLT_MAX, centre < 0);
+    return vxsi_band_value(units, (crossing < FLT_MAX) | off_edge ? distance : FLT_MAX, centre < 0);
 }
 
 /* What one axis contributes to the eikonal equation: weight * (distance - base)^2, above base. */

@@ -39,8 +39,8 @@
     /* filter.h */ \
     LIGHT(laplacian) ITEM(mark_workspace) TEAM(filter_axis) \
     /* band.h */ \
-    LIGHT(seed_distance) STENCIL(extend_distance, 2, VXSI_CROSS) TEAM(trim_band) \
-    TEAM(keep_side) \
+    STENCIL(seed_distance, 1, VXSI_BOX) STENCIL(extend_distance, 2, VXSI_CROSS) \
+    TEAM(trim_band) TEAM(keep_side) \
     /* repair.h */ \
     ITEM(mark_open_faces) ITEM(mark_sign_seams) ITEM(mark_inside_tiles) ITEM(activate_all) \
     /* evolve.h */ \

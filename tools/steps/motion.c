@@ -17,7 +17,7 @@ static const key_choice order_choices[] = {
 #define EVOLVE_KEYS \
     SCHEME_KEY, \
     {"order", "the order of the Runge-Kutta steps", .type = KEY_CHOICE, \
-     .choices = order_choices, .fallback = "2"}, \
+     .choices = order_choices, .fallback = "3"}, \
     {"cfl", "the share of a stable step", .type = KEY_NUMBER, \
      .range = &(const key_range){0, 1, true}, .fallback = "1"}, \
     GRID_KEY

@@ -211,7 +211,7 @@ static vxs_status read_options(evolution *work, const vxs_evolve_options *option
                  ours->time_order);
     VXSI_REQUIRE(ours->cfl >= 0 && ours->cfl <= 1, "cfl must be from 0 to 1, not %g", ours->cfl);
     VXSI_REQUIRE(isfinite(time), "the time must be a finite number");
-    ours->time_order = ours->time_order ? ours->time_order : 2;
+    ours->time_order = ours->time_order ? ours->time_order : 3;
     ours->cfl = ours->cfl > 0 ? ours->cfl : 1;
     work->duration = time;
     return VXS_OK;
