@@ -75,5 +75,6 @@ include tests/local.mk
 include tests/build/local.mk
 include tests/gpu/local.mk
 include tests/io/local.mk
+include tests/ops/levelset/local.mk
 include tests/sim/local.mk
 include tests/tools/local.mk

@@ -1,0 +1,225 @@
+/* What holds of every operation. */
+#include "operations.h"
+
+static void record_result(test_operation operation, const vxs_grid *result)
+{
+    if (operation == TEST_TO_FOG) {
+        test_record_grid(result);
+    } else {
+        test_record_level_set(result);
+    }
+    CHECK(vxs_grid_leaf_count(result) > 0);
+}
+
+static void each_gives_the_same_bits_everywhere(vxs_device_mesh *device_mesh)
+{
+    test_job job = test_small_job(device_mesh, 0.3, 3);
+    const test_model *before = test_model_read(job.grid);
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        record_result(operation, MAKE_GRID(test_apply, operation, &job));
+    }
+    test_check_grid(job.grid, before);
+}
+
+static void results_keep_the_first_operands_labels(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    test_job job = test_small_job(device_mesh, 1, 3);
+    vxs_grid_desc labels = SIZED(vxs_grid_desc, .name = "first", .grid_class = VXS_CLASS_LEVEL_SET,
+                                 .transform = test_transform(1, 0.7, 0.4), .half_storage = true);
+    job.grid = MAKE_GRID(vxs_grid_relabel, job.grid, &labels);
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        vxs_grid_desc desc = test_grid_desc(MAKE_GRID(test_apply, operation, &job));
+        CHECK_STRING(desc.name, "first");
+        CHECK_BYTES(desc.transform->matrix, labels.transform->matrix,
+                    sizeof desc.transform->matrix);
+        CHECK_EXACT(*(const float *)desc.background, operation == TEST_TO_FOG ? 0 : 3);
+        CHECK(!desc.half_storage);
+    }
+}
+
+static void check_scaled(const vxs_grid *grid, const test_model *unscaled, double scale)
+{
+    const test_model *model = test_model_read(grid);
+    CHECK_EQUAL(model->leaf_count, unscaled->leaf_count);
+    CHECK_BYTES(model->origins, unscaled->origins, model->leaf_count * sizeof(vxs_coord));
+    CHECK_BYTES(model->masks, unscaled->masks, model->leaf_count * sizeof(vxs_mask));
+    for (uint32_t i = 0; i < model->leaf_count * VXS_LEAF_VOXELS; i++) {
+        CHECK_NEAR(test_model_number(model, model->values, i) / scale,
+                   test_model_number(unscaled, unscaled->values, i), 1e-5);
+    }
+}
+
+static void the_scale_of_the_world_changes_no_shape(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    test_job plain = test_small_job(device_mesh, 1, 3);
+    const test_job jobs[] = {test_small_job(device_mesh, 0x1p-20, 3),
+                             test_small_job(device_mesh, 0x1p20, 3)};
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        const test_model *expected = test_model_read(MAKE_GRID(test_apply, operation, &plain));
+        for (size_t i = 0; i < TEST_COUNT(jobs); i++) {
+            vxs_grid *result = MAKE_GRID(test_apply, operation, &jobs[i]);
+            record_result(operation, result);
+            check_scaled(result, expected, operation == TEST_TO_FOG ? 1 : jobs[i].unit);
+        }
+    }
+    vxs_measures measures = test_measures(plain.grid);
+    for (size_t i = 0; i < TEST_COUNT(jobs); i++) {
+        vxs_measures scaled = test_measures(jobs[i].grid);
+        CHECK_NEAR(scaled.area / pow(jobs[i].unit, 2) / measures.area, 1, 1e-6);
+        CHECK_NEAR(scaled.volume / pow(jobs[i].unit, 3) / measures.volume, 1, 1e-6);
+    }
+}
+
+/* The results that the small job's radius of 6 has exactly, or NULL. */
+static const test_solid *exact_result(test_operation operation)
+{
+    static const double radii[TEST_OPERATIONS] = {
+        [TEST_REDISTANCE] = 6,    [TEST_GROW] = 7.25,       [TEST_SHRINK] = 4.75,
+        [TEST_OPEN] = 6,          [TEST_CLOSE] = 6,         [TEST_INFLATE] = 6.75,
+        [TEST_CURVATURE] = 5.944, [TEST_LAPLACIAN] = 5.944, [TEST_GAUSSIAN] = 5.831};
+    return radii[operation] > 0 ? test_central_ball(radii[operation]) : NULL;
+}
+
+static void check_band_width(vxs_device_mesh *device_mesh, double band, double tolerance)
+{
+    test_once_on_the_cpu(device_mesh);
+    test_job job = test_small_job(device_mesh, 1, band);
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        vxs_grid *result = MAKE_GRID(test_apply, operation, &job);
+        record_result(operation, result);
+        if (exact_result(operation)) {
+            test_check_distance(result, exact_result(operation), tolerance, 0.5);
+        }
+    }
+}
+
+static void a_band_of_one_and_a_half_is_enough(vxs_device_mesh *device_mesh)
+{
+    check_band_width(device_mesh, 1.5, 0.15);
+}
+
+static void a_band_of_two_is_enough(vxs_device_mesh *device_mesh)
+{
+    check_band_width(device_mesh, 2, 0.1);
+}
+
+static void a_band_may_be_wider_than_a_leaf(vxs_device_mesh *device_mesh)
+{
+    check_band_width(device_mesh, 10, 0.05);
+}
+
+/* The cavity holds whole leaves' worth of background, which a careless fill would make inside. */
+static void a_hollow_ball_keeps_its_cavity(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    const test_solid *cavity = test_ball(3.6, 3.4, 3.5, 12);
+    const test_solid *hollow = test_wall(cavity, 0, 8);
+    const vxs_grid *knob = test_level_set(device_mesh, test_ball(24, 3, 3, 5));
+    const vxs_grid *thicker = test_level_set(device_mesh, test_wall(cavity, -1, 9));
+    test_job job = test_small_job(device_mesh, 1, 3);
+    job.grid = test_level_set(device_mesh, hollow);
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        job.other = operation == TEST_INTERSECTION || operation == TEST_MORPH ? thicker : knob;
+        vxs_grid *result = MAKE_GRID(test_apply, operation, &job);
+        record_result(operation, result);
+        const test_model *model = test_model_read(result);
+        bool is_fog = operation == TEST_TO_FOG;
+        for (size_t i = 0; i < VXS_LEAF_VOXELS; i++) {
+            vxs_coord at = test_leaf_coord((vxs_coord){0, 0, 0}, i);
+            CHECK_EXACT(test_float_at(model, at), is_fog ? 0 : 3);
+            CHECK(!test_model_at(model, at).active);
+        }
+        double in_the_wall = test_value(result, 3, 3, operation == TEST_SHELL ? 17 : 20);
+        CHECK(is_fog ? in_the_wall == 1 : in_the_wall < -0.5);
+    }
+}
+
+static void nothing_comes_of_an_empty_grid(vxs_device_mesh *device_mesh)
+{
+    test_job job = test_small_job(device_mesh, 1, 3);
+    job.grid = job.other = test_empty_level_set(device_mesh);
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        vxs_grid *result = MAKE_GRID(test_apply, operation, &job);
+        if (operation == TEST_TO_FOG) {
+            test_check_grid(result, test_float_model(0));
+        } else {
+            test_check_empty(result);
+        }
+    }
+}
+
+typedef struct watcher {
+    int reports, allowed;
+    double fraction;
+    bool was_misled;
+} watcher;
+
+static bool watch(void *user, double fraction)
+{
+    watcher *state = user;
+    state->was_misled |= !(fraction >= state->fraction && fraction <= 1);
+    state->fraction = fraction;
+    return state->reports++ < state->allowed;
+}
+
+static void each_is_cancelled_early_and_late(vxs_device_mesh *device_mesh)
+{
+    test_job job = test_small_job(device_mesh, 1, 3);
+    watcher state;
+    job.progress = (vxs_progress){watch, &state};
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        if (operation == TEST_TO_FOG || operation == TEST_NORMALIZE) {
+            continue;
+        }
+        state = (watcher){.allowed = INT32_MAX};
+        vxs_grid *finished = MAKE_GRID(test_apply, operation, &job);
+        CHECK(state.reports > 0);
+        CHECK(!state.was_misled);
+        const int moments[] = {0, state.reports - 1};
+        uint64_t used = test_describe(device_mesh).used_bytes;
+        for (size_t i = 0; i < TEST_COUNT(moments); i++) {
+            vxs_grid *result = finished;
+            state = (watcher){.allowed = moments[i]};
+            CHECK_ERROR(test_apply(operation, &job, &result), VXS_ERROR_CANCELLED, "cancel");
+            CHECK(!result);
+            CHECK_EQUAL(state.reports, moments[i] + 1);
+            CHECK_EQUAL(test_describe(device_mesh).used_bytes, used);
+        }
+    }
+}
+
+/* A far speck makes the bounding box huge. Only a GPU has time for a ball that dwarfs the slack. */
+static void peak_memory_follows_the_leaves(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    vxs_device_mesh_info info = test_describe(device_mesh);
+    double radius = info.backend == VXS_BACKEND_CPU ? 16 : 512;
+    test_job job = test_small_job(device_mesh, 1, 3);
+    job.grid =
+        MAKE_GRID(vxs_level_set_combine, test_level_set(device_mesh, test_ball(1e6, -1e6, 1e6, 4)),
+                  test_level_set(device_mesh, test_central_ball(radius)), VXS_CSG_UNION, NULL);
+    uint64_t unrelated = test_describe(device_mesh).used_bytes;
+    job.other = test_level_set(device_mesh, test_ball(radius / 2, 0, 0, radius));
+    uint64_t before = test_describe(device_mesh).used_bytes;
+    uint64_t one_ball = before - unrelated;
+    for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
+        vxs_grid *result = NULL;
+        vxs_device_mesh_reset_peak(device_mesh);
+        CHECK_OK(test_apply(operation, &job, &result));
+        vxs_device_mesh_info after = test_describe(device_mesh);
+        vxs_grid_release(result);
+        uint64_t inputs = (operation <= TEST_BLEND || operation == TEST_MORPH ? 2 : 1) * one_ball;
+        double larger = fmax((double)inputs, (double)(after.used_bytes - before));
+        CHECK_NEAR(after.peak_bytes - before, 0, 5 * larger + 0x1p26 * info.device_count);
+    }
+}
+
+TEST_MAIN(TEST(each_gives_the_same_bits_everywhere),
+          TEST_LARGE(results_keep_the_first_operands_labels),
+          TEST_LARGE(the_scale_of_the_world_changes_no_shape),
+          TEST_LARGE(a_band_of_one_and_a_half_is_enough), TEST_LARGE(a_band_of_two_is_enough),
+          TEST_LARGE(a_band_may_be_wider_than_a_leaf), TEST_LARGE(a_hollow_ball_keeps_its_cavity),
+          TEST(nothing_comes_of_an_empty_grid), TEST_LARGE(each_is_cancelled_early_and_late),
+          TEST_LARGE(peak_memory_follows_the_leaves))
