@@ -23,16 +23,14 @@ VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, 
     float shrink =
         args->step * (sqrtf(squared) - 1) / sqrtf(fmaf(height, height, squared) + 1e-12F);
     float result = fmaf(-shrink, value, value);
-    float side = value < 0 ? -1.0F : 1.0F;
-    float lowest = FLT_MAX;
+    uint32_t signs = 0;
     VXSI_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        lowest = vxsi_min(
-            vxsi_min(side * vxsi_along(patch, axis, -1), side * vxsi_along(patch, axis, 1)),
-            lowest);
+    for (int face = 0; face < 6; face++) {
+        signs |= vxsi_float_bits(vxsi_along(patch, face / 2, face % 2 ? 1 : -1)) ^
+                 vxsi_float_bits(value);
     }
-    return (lowest <= 0) & (fabsf(result) > args->surface_limit) ? side * args->surface_limit
-                                                                 : result;
+    float limit = value < 0 ? -args->surface_limit : args->surface_limit;
+    return ((int32_t)signs < 0) & (fabsf(result) > args->surface_limit) ? limit : result;
 }
 
 VXSI_FN float vxsi_normalize_weno_kernel(const vxsi_normalize_args *args, vxsi_patch patch)
@@ -188,9 +186,9 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
         fall = speed * sqrtf(vxsi_gradient_squared(patch, per_voxel, speed > 0, weno));
     } else {
         vxsi_vector velocity = vxsi_velocity(&args->motion, kind, patch.at, patch.voxel);
-        fall = velocity.x * vxsi_one_sided(patch, 0, per_voxel, velocity.x > 0, weno);
-        fall = fmaf(velocity.y, vxsi_one_sided(patch, 1, per_voxel, velocity.y > 0, weno), fall);
-        fall = fmaf(velocity.z, vxsi_one_sided(patch, 2, per_voxel, velocity.z > 0, weno), fall);
+        fall = vxsi_transport(patch, 0, per_voxel, velocity.x, weno) +
+               vxsi_transport(patch, 1, per_voxel, velocity.y, weno) +
+               vxsi_transport(patch, 2, per_voxel, velocity.z, weno);
     }
     float moved = fmaf(-fall, args->units.voxel, value);
     return fmaf(args->start_share, args->start[patch.voxel] - moved, moved);

@@ -67,6 +67,17 @@ VXSI_FN double vxsi_max_double(double a, double b)
     return a > b ? a : b;
 }
 
+/* a / b to a few units in the last place, for a positive b from 1e-37 to 1e37: a guess from the
+ * bits, refined twice. IEEE division costs a GPU several times as much when a or b is tiny. */
+VXSI_FN float vxsi_quotient(float a, float b)
+{
+    float reciprocal = vxsi_bits_float(0x7ef311c7U - vxsi_float_bits(b));
+    float error = fmaf(-b, reciprocal, 1);
+    reciprocal = fmaf(reciprocal, fmaf(error, error, error), reciprocal);
+    float quotient = a * reciprocal;
+    return fmaf(quotient, fmaf(-b, reciprocal, 1), quotient);
+}
+
 /* An integer that sorts as the number does, with -0 below +0. Never 0 or ~0, except for a NaN. */
 VXSI_FN uint64_t vxsi_ordered(double value)
 {

@@ -114,36 +114,20 @@ template <int RADIUS> struct staged_block {
 
     alignas(16) float values[SIDE * X_STRIDE];
     alignas(16) float results[VXS_LEAF_VOXELS];
-    vxsi_cell cells[VXSI_NEIGHBOURS];
+    alignas(16) vxsi_cell cells[VXSI_NEIGHBOURS];
     uint16_t offsets[VXS_LEAF_VOXELS]; /* of the voxels to compute */
 
     __device__ float *at(int x, int y, int z)
     {
         return values + (x + RADIUS) * X_STRIDE + (y + RADIUS) * Y_STRIDE + z + 4;
     }
-
-    __device__ vxsi_quad fetch(vxs_coord from)
-    {
-        return vxsi_cell_quad(cells[vxsi_neighbour(from.x >> 3, from.y >> 3, from.z >> 3)],
-                              vxs_voxel_offset(from));
-    }
 };
 
-/* The halo's quads in turn: for a cross the z faces, then the x and y faces. */
-template <int RADIUS, vxsi_stencil_shape SHAPE> VXSI_FN vxs_coord halo_quad(int number)
+/* A quad within the radius of a face also fetches the quad at its own offset in the cell beyond
+ * the opposite face, which is where the halo needs it. This is the step to that cell. */
+template <int RADIUS> VXSI_FN int halo_step(uint32_t position)
 {
-    constexpr int SIDE = 8 + 2 * RADIUS;
-    if (SHAPE == VXSI_BOX) {
-        return vxs_coord_of(number / 4 / SIDE - RADIUS, number / 4 % SIDE - RADIUS,
-                            number % 4 * 4 - 4);
-    }
-    if (number < 128) {
-        return vxs_coord_of(number / 16, number / 2 % 8, number % 2 ? 8 : -4);
-    }
-    int layer = (number - 128) / 16 % (2 * RADIUS);
-    int depth = layer < RADIUS ? layer - RADIUS : layer - RADIUS + 8;
-    return number < 128 + 32 * RADIUS ? vxs_coord_of(depth, number / 2 % 8, number % 2 * 4)
-                                      : vxs_coord_of(number / 2 % 8, depth, number % 2 * 4);
+    return position < RADIUS ? 1 : position >= 8 - RADIUS ? -1 : 0;
 }
 
 /* A heavier stencil. A block stages a leaf, and then computes only the voxels of its mask, packed
@@ -152,9 +136,6 @@ template <int RADIUS, vxsi_stencil_shape SHAPE, typename Function>
 VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function function)
 {
     using block_type = staged_block<RADIUS>;
-    constexpr int HALO_QUADS =
-        SHAPE == VXSI_BOX ? block_type::SIDE * block_type::SIDE * 4 : 128 + 64 * RADIUS;
-    constexpr int HALO_ROUNDS = (HALO_QUADS + VXSI_STENCIL_THREADS - 1) / VXSI_STENCIL_THREADS;
     __shared__ block_type block;
     uint32_t offset = threadIdx.x * 4;
     float *result = stencil.result + leaf * VXS_LEAF_VOXELS + offset;
@@ -187,23 +168,30 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
         }
     }
     vxsi_quad_store(block.results + offset, rest);
-    vxsi_quad_store(block.at(offset / 64, offset / 8 % 8, offset % 8), own);
+    float *place = block.at(offset / 64, offset / 8 % 8, offset % 8);
+    vxsi_quad_store(place, own);
     __syncthreads();
 
-    vxsi_quad halo[HALO_ROUNDS];
+    /* Each bit of a number here is an axis to step along. All the loads come before the stores. */
+    vxs_coord step = {halo_step<RADIUS>(offset / 64), halo_step<RADIUS>(offset / 8 % 8),
+                      offset % 8 ? -1 : 1};
+    vxsi_quad halo[8];
     VXSI_UNROLL
-    for (int round = 0; round < HALO_ROUNDS; round++) {
-        int number = round * VXSI_STENCIL_THREADS + threadIdx.x % VXSI_STENCIL_THREADS;
-        if (number < HALO_QUADS) {
-            halo[round] = block.fetch(halo_quad<RADIUS, SHAPE>(number));
-        }
-    }
-    VXSI_UNROLL
-    for (int round = 0; round < HALO_ROUNDS; round++) {
-        int number = round * VXSI_STENCIL_THREADS + threadIdx.x % VXSI_STENCIL_THREADS;
-        if (number < HALO_QUADS) {
-            vxs_coord to = halo_quad<RADIUS, SHAPE>(number);
-            vxsi_quad_store(block.at(to.x, to.y, to.z), halo[round]);
+    for (int pass = 0; pass < 2; pass++) {
+        VXSI_UNROLL
+        for (int axes = 1; axes < 8; axes++) {
+            vxs_coord to = {axes & 4 ? step.x : 0, axes & 2 ? step.y : 0, axes & 1 ? step.z : 0};
+            if ((SHAPE == VXSI_CROSS && axes & (axes - 1)) || (axes & 4 && !to.x) ||
+                (axes & 2 && !to.y)) {
+                continue;
+            }
+            if (pass == 0) {
+                halo[axes] = vxsi_cell_quad(block.cells[vxsi_neighbour(to.x, to.y, to.z)], offset);
+            } else {
+                vxsi_quad_store(
+                    place + 8 * (to.x * block_type::X_STRIDE + to.y * block_type::Y_STRIDE + to.z),
+                    halo[axes]);
+            }
         }
     }
     __syncthreads();
