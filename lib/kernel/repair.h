@@ -28,6 +28,22 @@ typedef struct vxsi_signed_slots {
     uint64_t first;
 } vxsi_signed_slots;
 
+/* The tile in a slot, unless it is background with only its own node around it, as most are. */
+VXSI_FN bool vxsi_slot_has_telling_tile(const vxsi_signed_slots *slots, uint64_t slot, vxs_ref *ref)
+{
+    *ref = vxs_index_slot(&slots->index, slots->level, slot);
+    if (*ref != VXS_REF_BACKGROUND || slots->level == VXS_LEVEL_ROOT) {
+        return *ref & VXS_REF_TILE;
+    }
+    uint32_t bits = vxsi_node_bits(slots->level);
+    bool at_face = false;
+    VXSI_UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        at_face |= (((slot >> axis * bits) + 1) & ((1U << bits) - 1)) < 2;
+    }
+    return at_face;
+}
+
 /* Whether a tile has the other sign across a face, in a tile at least as large; smaller ones are
  * left to find it. So is background, except at the faces of its node, where the other may be
  * larger. */
@@ -87,8 +103,8 @@ typedef struct vxsi_mark_sign_seams_args {
 VXSI_FN void vxsi_mark_sign_seams_kernel(const vxsi_mark_sign_seams_args *args, uint64_t item)
 {
     const vxsi_signed_slots *slots = &args->slots;
-    vxs_ref ref = vxs_index_slot(&slots->index, slots->level, slots->first + item);
-    if (!(ref & VXS_REF_TILE)) {
+    vxs_ref ref;
+    if (!vxsi_slot_has_telling_tile(slots, slots->first + item, &ref)) {
         return;
     }
     vxs_coord origin =

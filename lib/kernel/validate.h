@@ -99,8 +99,8 @@ typedef struct vxsi_check_band_tiles_args {
 VXSI_FN void vxsi_check_band_tiles_kernel(const vxsi_check_band_tiles_args *args, uint64_t item)
 {
     const vxsi_signed_slots *slots = &args->slots;
-    vxs_ref ref = vxs_index_slot(&slots->index, slots->level, slots->first + item);
-    if (!(ref & VXS_REF_TILE)) {
+    vxs_ref ref;
+    if (!vxsi_slot_has_telling_tile(slots, slots->first + item, &ref)) {
         return;
     }
     vxsi_total_add(&args->totals, item, VXSI_BAD_TILES,

@@ -42,7 +42,7 @@ static vxs_status offset(vxs_grid **grid, double voxels, part reporting)
     double voxel = vxsi_voxel_of(*grid);
     double distance = fabs(voxels);
     VXSI_TRY(voxels > 16 ? check_growth(*grid, voxels) : VXS_OK);
-    VXSI_TRY(vxsi_band_seed(grid, (float)(SLIDING_BAND * voxel)));
+    VXSI_TRY(distance > 0 ? vxsi_band_seed(grid, (float)(SLIDING_BAND * voxel)) : VXS_OK);
 
     /* Behind the surface, a long slide leaves enough known distances; a short one does not. */
     vxsi_side ahead = voxels < 0 ? VXSI_INSIDE : VXSI_OUTSIDE;

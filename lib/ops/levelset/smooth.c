@@ -61,7 +61,9 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
                      ? apply_gaussian(grid, options->mask)
                      : apply_stencil(grid, kernel, options->mask, verdicts));
         if (is_flow) {
-            VXSI_TRY(vxsi_band_relax(*grid, NULL, VXS_SCHEME_WENO5, 1));
+            /* Heat also flows across the band, and flattens its edges against the background. */
+            VXSI_TRY(vxsi_band_relax(*grid, NULL, VXS_SCHEME_WENO5,
+                                     kernel == VXSI_KERNEL_heat_flow ? 2 : 1));
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
                           : vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts));
         } else {

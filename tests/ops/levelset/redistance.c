@@ -111,9 +111,10 @@ static void check_tile(vxs_device_mesh *device_mesh, vxs_tile tile, float value)
     double beyond = (double)(value / (value - 3));
     double half = (tile.side - 1) / 2.0;
     vxs_coord low = tile.origin;
-    /* Interpolation cuts the corners, by up to 2 / sqrt(3) of that margin. */
-    test_check_distance(
-        grid, test_block(low.x + half, low.y + half, low.z + half, 2 * (half + beyond)), 0.6, 0.8);
+    /* Interpolation chamfers the edges and corners. */
+    test_solid surface = *test_block(low.x + half, low.y + half, low.z + half, 2 * half);
+    surface.chamfer = beyond;
+    test_check_distance(grid, &surface, 0.5, 0.6);
     int32_t middle = (int32_t)tile.side / 2;
     for (int32_t step = -2; step <= 1; step++) {
         CHECK_NEAR(test_value(grid, low.x + step, low.y + middle, low.z + middle), -step - beyond,

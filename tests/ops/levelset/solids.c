@@ -23,7 +23,7 @@ const test_solid *test_block(double x, double y, double z, double side)
 
 static double extent(const test_solid *solid, int axis)
 {
-    return solid->half[axis] + solid->radius;
+    return solid->half[axis] + solid->radius + solid->chamfer;
 }
 
 const test_solid *test_combined(const test_solid *a, const test_solid *b, vxs_csg operation)
@@ -77,8 +77,38 @@ static double combine(double a, double b, vxs_csg operation)
     }
 }
 
+/* Each set of axes gives a plane. Inside, the nearest plane is the surface. Outside, the nearest
+ * point of the octahedron is found by taking the same amount, or all there is, from each axis. */
+static double chamfered_distance(const test_solid *solid, const double point[3])
+{
+    double beyond[3];
+    double nearest_plane = -HUGE_VAL;
+    double amount = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        beyond[axis] = fabs(point[axis] - solid->center[axis]) - solid->half[axis];
+    }
+    for (int axes = 1; axes < 8; axes++) {
+        double excess = -solid->chamfer;
+        int count = 0;
+        for (int axis = 0; axis < 3; axis++) {
+            excess += axes >> axis & 1 ? beyond[axis] : 0;
+            count += axes >> axis & 1;
+        }
+        nearest_plane = fmax(nearest_plane, excess / sqrt(count));
+        amount = fmax(amount, excess / count);
+    }
+    double squares = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        squares += pow(fmin(fmax(beyond[axis], 0), amount), 2);
+    }
+    return amount > 0 ? sqrt(squares) : nearest_plane;
+}
+
 double test_distance(const test_solid *solid, const double point[3])
 {
+    if (solid->chamfer > 0) {
+        return chamfered_distance(solid, point);
+    }
     if (solid->a) {
         return combine(test_distance(solid->a, point), test_distance(solid->b, point),
                        solid->operation) -

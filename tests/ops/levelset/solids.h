@@ -13,6 +13,7 @@ typedef struct test_solid {
     double center[3];
     double half[3]; /* of the box's sides, or of bounds around both solids */
     double radius;
+    double chamfer; /* instead: the box is swept by an octahedron that reaches this far */
     const struct test_solid *a, *b;
     vxs_csg operation;
 } test_solid;
