@@ -6,7 +6,7 @@
 
 VXS_BEGIN_DECLS
 
-/* For one thread at a time. Later edits overwrite earlier ones. */
+/* For one thread at a time. Later edits overwrite earlier ones, and one that fails does nothing. */
 typedef struct vxs_editor vxs_editor;
 
 /* An editor in which every voxel is inactive background. */
@@ -19,7 +19,8 @@ VXS_API void vxs_editor_release(vxs_editor *editor);
 VXS_API vxs_status vxs_editor_set_voxel(vxs_editor *editor, vxs_coord coord, const void *value,
                                         bool active);
 
-/* Sets every voxel of a box. Whole nodes become tiles, so the cost follows the box's surface. */
+/* Sets every voxel of a box. Whole nodes become tiles, so the cost follows the box's surface.
+ * The box may not be empty. */
 VXS_API vxs_status vxs_editor_fill_box(vxs_editor *editor, vxs_box box, const void *value,
                                        bool active);
 

@@ -79,7 +79,7 @@ holds "the second solid is resampled into the first one's space" '
 radius_is "--advect speed=" 7.5 0.03 ball.vdb --advect speed=0.5 time=3
 radius_is "  in voxels, and backward" 5 0.03 ball.vdb --advect speed=1vx time=-2
 given run ball.vdb --advect speed=1 time=1 -o default.vdb
-for key in scheme=upwind order=1 order=3 cfl=0.5; do
+for key in scheme=upwind order=1 order=2 cfl=0.5; do
     radius_is "--advect $key" 7 0.08 ball.vdb --advect speed=1 time=1 "$key" -o other.vdb
     expect "  is not the default" 1 "values" voxspan diff default.vdb other.vdb
 done

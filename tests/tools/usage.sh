@@ -67,6 +67,8 @@ misuse "sigma= is given twice" run a.vdb --blur sigma=1 sigma=2
 for sigma in -1 "" vx 2px inf 1,5; do
     misuse "expected a length of at least 0" run a.vdb --blur "sigma=$sigma"
 done
+misuse "with the suffix vx" run a.vdb --blur sigma=2mm
+misuse "voxspan help STEP" run a.vdb --blur sigma=1 --help
 misuse "N is required" run a.vdb --dilate
 misuse "N '-1': expected a whole number" run a.vdb --dilate -1
 misuse "expected 6|18|26" run a.vdb --dilate 1 neighbours=8

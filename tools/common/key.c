@@ -158,6 +158,9 @@ short_text key_expectation(const key_spec *key)
         short_append(&result, "%s %s %.15g", key->type == KEY_VECTOR ? ", each" : "",
                      range->excludes_min ? "above" : "of at least", range->min);
     }
+    if (key->type == KEY_LENGTH) {
+        short_append(&result, ", in world units or with the suffix vx");
+    }
     return result;
 }
 

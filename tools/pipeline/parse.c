@@ -21,6 +21,9 @@ bool step_begin(step *self, const char *name, const char *positional)
 static bool fail_unknown_step(const char *word)
 {
     console_set_subject(NULL);
+    if (strcmp(word, "--help") == 0) {
+        return BAD_USAGE("for help, see 'voxspan help STEP' or 'voxspan help run'");
+    }
     if (find_key(global_keys, word)) {
         return BAD_USAGE("%s is a global option, and goes before the command", word);
     }

@@ -31,7 +31,7 @@ static vxs_status laplacian(const step *self, const vxs_grid *grid, vxs_grid **r
 }
 
 const step_type value_steps[] = {
-    {"--blur", "Gaussian blur; the active set grows by 3 sigma", blur_keys, .on_grid = blur,
+    {"--blur", "Gaussian blur; all but level sets grow by 3 sigma", blur_keys, .on_grid = blur,
      .requirement = &float_grids, .leaf_microseconds = 10, .passes = blur_passes},
     {"--laplacian", "the 7-point Laplacian, in world units", grid_key_only, .on_grid = laplacian,
      .requirement = &float_grids, .leaf_microseconds = 1},
