@@ -1,7 +1,13 @@
 #include "ops/levelset/conform.h"
 
+#include "grid/voxels.h"
 #include "ops/levelset/redistance.h"
 #include "ops/sample.h"
+
+#include <voxspan/shapes.h>
+
+/* In voxels of either grid: far enough that a cut does not show in any sample near the first. */
+static const double CLIP_MARGIN = 8;
 
 typedef struct mapping {
     const vxsi_topology *source;
@@ -79,10 +85,67 @@ static vxs_status resample(vxs_grid **grid, const vxs_transform *transform, floa
     return vxsi_band_repair(grid, background);
 }
 
+/* A box, in the other's index space, that holds the grid's band and little of the space outside the
+ * other's. Says whether it leaves out any of the other. */
+static vxs_status find_overlap(const vxs_grid *other, const vxs_grid *grid, double centre[3],
+                               double size[3], bool *cuts)
+{
+    uint64_t active[2] = {0, 0};
+    vxs_box ours;
+    vxs_box theirs;
+    VXSI_TRY(vxsi_count_active(grid->topology, &active[0], &ours));
+    VXSI_TRY(vxsi_count_active(other->topology, &active[1], &theirs));
+    ours = active[0] ? ours : (vxs_box){{0, 0, 0}, {0, 0, 0}};
+    vxsi_affine map = vxsi_affine_between(grid->desc->transform, other->desc->transform);
+    for (int axis = 0; axis < 3 && active[1]; axis++) {
+        double middle =
+            (vxsi_mapped(&map, axis, ours.min, 0) + vxsi_mapped(&map, axis, ours.max, 0)) / 2;
+        double reach = CLIP_MARGIN;
+        for (int k = 0; k < 3; k++) {
+            double side = (double)vxsi_coord_along(ours.max, k) - vxsi_coord_along(ours.min, k);
+            reach += fabs(map.rows[axis][k]) * (side / 2 + CLIP_MARGIN);
+        }
+        double first = vxsi_coord_along(theirs.min, axis) - CLIP_MARGIN;
+        double last = vxsi_coord_along(theirs.max, axis) + CLIP_MARGIN;
+        double low = VXSI_MIN(VXSI_MAX(middle - reach, first), last - 1);
+        double high = VXSI_MAX(VXSI_MIN(middle + reach, last), first + 1);
+        *cuts |= low > first + CLIP_MARGIN || high < last - CLIP_MARGIN;
+        centre[axis] = (low + high) / 2;
+        size[axis] = high - low;
+    }
+    return VXS_OK;
+}
+
+/* Cuts away the parts of the other solid that are far from the grid's. */
+static vxs_status clip(vxs_grid **other, const vxs_grid *grid)
+{
+    double voxel = vxsi_voxel_of(*other);
+    double size[3] = {0};
+    bool cuts = false;
+    vxs_shape_options options = {.struct_size = sizeof options, .voxel_size = voxel};
+    VXSI_TRY(find_overlap(*other, grid, options.center, size, &cuts));
+    if (!cuts) {
+        return VXS_OK;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        options.center[axis] *= voxel;
+        size[axis] *= voxel;
+    }
+    VXSI_OWNED(vxs_grid) box = NULL;
+    VXSI_OWNED(vxs_grid) aligned = NULL;
+    VXSI_OWNED(vxs_grid) clipped = NULL;
+    VXSI_TRY(vxs_shape_box(grid->topology->devices, size, &options, &box));
+    VXSI_TRY(vxs_grid_relabel(box, (*other)->desc, &aligned));
+    VXSI_TRY(vxs_level_set_combine(*other, aligned, VXS_CSG_INTERSECTION, NULL, &clipped));
+    vxsi_grid_replace(other, &clipped);
+    return VXS_OK;
+}
+
 /* A large change of scale is made by factors of two, so that no band is ever many voxels wide. */
-static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid)
+static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid, bool only_nearby)
 {
     for (;;) {
+        VXSI_TRY(only_nearby ? clip(other, grid) : VXS_OK);
         vxs_transform scaled = *(*other)->desc->transform;
         double factor = 1;
         if (vxsi_voxel_of(*other) > 2.5 * longest_side(grid->desc->transform)) {
@@ -99,13 +162,14 @@ static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid)
     }
 }
 
-vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, vxs_grid **conformed)
+vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, bool only_nearby,
+                                  vxs_grid **conformed)
 {
     if (is_identity(vxsi_affine_between(grid->desc->transform, other->desc->transform))) {
         return vxsi_band_prepare(other, (double)vxsi_background_of(grid) / vxsi_voxel_of(grid),
                                  conformed);
     }
     VXSI_TRY(vxsi_grid_unchanged(other, conformed));
-    VXSI_TRY(approach_scale(conformed, grid));
+    VXSI_TRY(approach_scale(conformed, grid, only_nearby));
     return resample(conformed, grid->desc->transform, vxsi_background_of(grid));
 }

@@ -9,6 +9,11 @@ typedef struct combination {
     float blend;
 } combination;
 
+static bool stays_inside_first(vxs_csg operation)
+{
+    return operation == VXS_CSG_INTERSECTION || operation == VXS_CSG_DIFFERENCE;
+}
+
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     const combination *work = context;
@@ -39,8 +44,7 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
     VXSI_TRY(vxsi_grid_create_leaves(*grid));
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
 
-    bool complements =
-        work->operation == VXS_CSG_INTERSECTION || work->operation == VXS_CSG_DIFFERENCE;
+    bool complements = stays_inside_first(work->operation);
     vxsi_combine_leaves_args args = {.background = vxsi_background_of(a),
                                      .sign = complements ? -1 : 1,
                                      .blend = work->blend,
@@ -84,7 +88,7 @@ vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg o
     VXSI_OWNED(vxs_grid) combined = NULL;
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     VXSI_TRY(vxsi_band_prepare(a, blend > 0 ? blend + 2 : 0, &first));
-    VXSI_TRY(vxsi_level_set_conform(first, b, &second));
+    VXSI_TRY(vxsi_level_set_conform(first, b, stays_inside_first(operation), &second));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
     VXSI_TRY(combine(&(combination){{first, second}, operation, (float)(blend * vxsi_voxel_of(a))},
                      &combined));

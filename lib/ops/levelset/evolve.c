@@ -268,7 +268,7 @@ vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, dou
     VXSI_OWNED(vxs_grid) prepared = NULL;
     VXSI_OWNED(vxs_grid) conformed = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &prepared));
-    VXSI_TRY(vxsi_level_set_conform(prepared, target, &conformed));
+    VXSI_TRY(vxsi_level_set_conform(prepared, target, false, &conformed));
     work.field = conformed;
     work.motion.value_gain = (float)(1 / vxsi_voxel_of(grid));
     work.motion.field_gain = -work.motion.value_gain;

@@ -209,7 +209,23 @@ static void a_blend_rounds_only_the_seam(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST_LARGE(overlapping_balls_have_the_exact_volumes),
+/* At the ball's voxel size, the whole block would take over a gigabyte. */
+static void a_huge_coarse_cutter_costs_only_what_is_near(vxs_device_mesh *device_mesh)
+{
+    const test_solid *ball = test_central_ball(10);
+    const test_solid *block = test_block(1282.5, 0, 0, 2560);
+    vxs_grid *first = test_level_set(device_mesh, ball);
+    vxs_grid *cutter = test_sampled(device_mesh, block, test_transform(128, 0, 0), 3);
+    vxs_device_mesh_reset_peak(device_mesh);
+    for (int operation = VXS_CSG_INTERSECTION; operation <= VXS_CSG_DIFFERENCE; operation++) {
+        test_check_surface(combined(first, cutter, operation),
+                           test_combined(ball, block, (vxs_csg)operation), 0.3);
+    }
+    CHECK(test_describe(device_mesh).peak_bytes < 128 << 20);
+}
+
+TEST_MAIN(TEST_LARGE(a_huge_coarse_cutter_costs_only_what_is_near),
+          TEST_LARGE(overlapping_balls_have_the_exact_volumes),
           TEST_LARGE(a_ball_and_a_block_combine), TEST_LARGE(disjoint_solids_combine),
           TEST_LARGE(nested_solids_combine_either_way_round),
           TEST_LARGE(a_ball_is_cut_from_a_large_tile), TEST_LARGE(an_empty_operand_is_nothing),
