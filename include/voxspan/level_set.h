@@ -126,6 +126,7 @@ typedef struct vxs_flow {
 typedef struct vxs_evolve_options {
     size_t struct_size;
     vxs_scheme scheme;
+    /* Order 1 suits the upwind scheme only: with WENO5 it is unstable, and swells the solid. */
     uint32_t time_order; /* TVD Runge-Kutta of order 1, 2 or 3; 0: three */
     double cfl;          /* the share of the largest stable step that is taken, up to 1; 0: one */
     uint64_t *steps;     /* if not NULL, receives the number of steps taken */

@@ -3,7 +3,7 @@
 #define VXSI_KERNEL_CSG_H
 
 #include "kernel/marks.h"
-#include "kernel/math.h"
+#include "kernel/stencil.h"
 #include "kernel/team.h"
 
 #include <voxspan/level_set.h>
@@ -130,6 +130,27 @@ VXSI_FN void vxsi_combine_leaves_kernel(const vxsi_combine_leaves_args *args, ui
         }
         vxsi_quad_store((vxsi_quad *)args->leaves + leaf * (VXS_LEAF_VOXELS / 4) + i, result);
     }
+}
+
+typedef struct vxsi_weld_args {
+    vxsi_stencil stencil;
+    float hair; /* a distance that is no more than rounding */
+} vxsi_weld_args;
+
+/* Where two surfaces coincide on a plane of voxels, they leave a gap or a film with no thickness.
+ * Its voxels take the sign of what lies on both sides. */
+VXSI_FN float vxsi_weld_kernel(const vxsi_weld_args *args, vxsi_patch patch)
+{
+    float value = vxsi_at(patch, 0, 0, 0);
+    float welded = value;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float before = vxsi_along(patch, axis, -1);
+        float after = vxsi_along(patch, axis, 1);
+        welded = vxsi_max(before, after) < -args->hair ? -args->hair : welded;
+        welded = vxsi_min(before, after) > args->hair ? fabsf(value) : welded;
+    }
+    return fabsf(value) <= args->hair ? welded : value;
 }
 
 #endif

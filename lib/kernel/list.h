@@ -55,7 +55,7 @@
     ITEM(want_mapped) TEAM(sample_leaves) ITEM(mark_mapped_leaves) ITEM(mark_mapped_root) \
     ITEM(mark_mapped_slots) \
     /* csg.h */ \
-    ITEM(mark_csg_root) ITEM(mark_csg_words) TEAM(combine_leaves) \
+    ITEM(mark_csg_root) ITEM(mark_csg_words) TEAM(combine_leaves) LIGHT(weld) \
     /* measure.h */ \
     TEAM(measure_leaves) ITEM(measure_tiles) TEAM(fog_leaves) \
     /* shapes.h */ \

@@ -102,6 +102,7 @@ typedef struct vxsi_weigh_change_args {
     const float *before;
     const float *weights;
     float *after;
+    float reach; /* values at least this far from the surface change in full */
 } vxsi_weigh_change_args;
 
 VXSI_FN void vxsi_weigh_change_kernel(const vxsi_weigh_change_args *args, uint64_t leaf)
@@ -111,8 +112,9 @@ VXSI_FN void vxsi_weigh_change_kernel(const vxsi_weigh_change_args *args, uint64
         float weight = vxsi_max(args->weights[voxel], 0);
         float before = args->before[voxel];
         float after = args->after[voxel];
-        args->after[voxel] =
-            weight < 1 ? vxsi_canonical(fmaf(weight, after - before, before)) : after;
+        args->after[voxel] = (weight < 1) & (fabsf(before) < args->reach)
+                                 ? vxsi_canonical(fmaf(weight, after - before, before))
+                                 : after;
     }
 }
 

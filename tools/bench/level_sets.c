@@ -166,11 +166,11 @@ static vxs_status run_enright(trial *self)
 }
 
 /* The flow brings the sphere back, less what got thinner than a voxel on the way. These bounds are
- * twice the targets; a coarser grid may lose everything. */
+ * OpenVDB's losses and half a percentage point; a coarser grid may lose everything. */
 static bool check_enright(trial *self)
 {
     int32_t resolution = self->inputs->resolution;
-    return check_volume_change(self, 0, resolution >= 256 ? 0.05 : resolution >= 128 ? 0.52 : 1);
+    return check_volume_change(self, 0, resolution >= 256 ? 0.025 : resolution >= 128 ? 0.259 : 1);
 }
 
 const bench_case level_set_cases[] = {

@@ -44,6 +44,7 @@ const grid_requirement float_grids = {
     is_float, .description = "a float or vec3s grid (--cast float makes one)"};
 
 #define SDF_STEP "--sdf iso=0 inside=below"
+#define REMEDIES "(" SDF_STEP " makes one, and -i FILE class=level-set relabels one)"
 
 /* Voxel sides that agree this closely count as equal. */
 static const double side_tolerance = 1e-5;
@@ -80,10 +81,9 @@ static bool check_cubic_level_set(const vxs_grid_desc *desc)
                  desc->name, sides[0], sides[1], sides[2], shortest));
 }
 
-const grid_requirement level_sets = {is_level_set, "a level set (" SDF_STEP " makes one)",
-                                     check_level_set};
-const grid_requirement cubic_level_sets = {
-    is_level_set, "a level set (" SDF_STEP " makes one) with cubic voxels", check_cubic_level_set};
+const grid_requirement level_sets = {is_level_set, "a level set " REMEDIES, check_level_set};
+const grid_requirement cubic_level_sets = {is_level_set, "a level set with cubic voxels " REMEDIES,
+                                           check_cubic_level_set};
 
 const key_choice scheme_choices[] = {
     {.word = "weno5", .meaning = VXS_SCHEME_WENO5},

@@ -34,4 +34,6 @@ vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **res
 /* For a step that has no other key. */
 extern const key_spec grid_key_only[];
 
+#define BAND_RANGE (&(const key_range){1, 1024, true})
+
 #endif

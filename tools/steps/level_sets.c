@@ -91,7 +91,7 @@ static vxs_status close_solid(const step *self, const vxs_grid *grid, vxs_grid *
 }
 
 static const key_spec redistance_keys[] = {
-    {"band", "voxels each side, if not as before", .type = KEY_NUMBER, .range = ABOVE(1)},
+    {"band", "voxels each side, if not as before", .type = KEY_NUMBER, .range = BAND_RANGE},
     SCHEME_KEY,
     GRID_KEY,
     {0},

@@ -9,7 +9,7 @@
 #define SHAPE_KEYS \
     {"voxel", "the voxel size", .type = KEY_NUMBER, .range = ABOVE(0), .required = true}, \
     {"center", "the centre", POSITION, .fallback = "0,0,0"}, \
-    {"band", "voxels each side", .type = KEY_NUMBER, .range = ABOVE(1), .fallback = "3"}
+    {"band", "voxels each side", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
 /* clang-format on */
 
 static double voxel_size(const step *self)

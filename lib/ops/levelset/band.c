@@ -37,7 +37,7 @@ vxs_status vxsi_require_level_set(const vxs_grid *grid, const char *operation)
     double band = (double)vxsi_background_of(grid) / vxsi_voxel_of(grid);
     VXSI_REQUIRE(band <= VXSI_MAX_BAND_VOXELS * 1.001,
                  "%s needs a band of at most %d voxels, but the background makes it %g; redistance "
-                 "the grid to a narrower band first",
+                 "the grid to a narrower band, such as 3, first",
                  operation, VXSI_MAX_BAND_VOXELS, band);
     return VXS_OK;
 }

@@ -142,9 +142,11 @@ static vxs_status clip(vxs_grid **other, const vxs_grid *grid)
 }
 
 /* A large change of scale is made by factors of two, so that no band is ever many voxels wide. */
-static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid, bool only_nearby)
+static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid, bool only_nearby,
+                                 const vxs_progress *progress)
 {
     for (;;) {
+        VXSI_TRY(vxsi_progress_report(progress, 0));
         VXSI_TRY(only_nearby ? clip(other, grid) : VXS_OK);
         vxs_transform scaled = *(*other)->desc->transform;
         double factor = 1;
@@ -163,13 +165,13 @@ static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid, bool on
 }
 
 vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, bool only_nearby,
-                                  vxs_grid **conformed)
+                                  const vxs_progress *progress, vxs_grid **conformed)
 {
     if (is_identity(vxsi_affine_between(grid->desc->transform, other->desc->transform))) {
         return vxsi_band_prepare(other, (double)vxsi_background_of(grid) / vxsi_voxel_of(grid),
                                  conformed);
     }
     VXSI_TRY(vxsi_grid_unchanged(other, conformed));
-    VXSI_TRY(approach_scale(conformed, grid, only_nearby));
+    VXSI_TRY(approach_scale(conformed, grid, only_nearby, progress));
     return resample(conformed, grid->desc->transform, vxsi_background_of(grid));
 }

@@ -1,7 +1,9 @@
 #include "kernel/csg.h"
 #include "base/options.h"
+#include "grid/collapse.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/redistance.h"
+#include "ops/stencil_pass.h"
 
 typedef struct combination {
     const vxs_grid *operands[2];
@@ -65,6 +67,17 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
     return vxsi_run(&launch);
 }
 
+static vxs_status weld_and_settle(vxs_grid **grid, const vxs_array *verdicts)
+{
+    vxsi_weld_args args = {.hair = (float)(1e-4 * vxsi_voxel_of(*grid))};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*grid)->topology);
+    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
+    VXSI_OWNED(vxs_grid) settled = NULL;
+    VXSI_TRY(vxsi_grid_collapse(*grid, verdicts, &settled));
+    vxsi_grid_replace(grid, &settled);
+    return VXS_OK;
+}
+
 vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
                                  const vxs_csg_options *options, vxs_grid **result)
 {
@@ -88,17 +101,15 @@ vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg o
     VXSI_OWNED(vxs_grid) combined = NULL;
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     VXSI_TRY(vxsi_band_prepare(a, blend > 0 ? blend + 2 : 0, &first));
-    VXSI_TRY(vxsi_level_set_conform(first, b, stays_inside_first(operation), &second));
+    VXSI_TRY(
+        vxsi_level_set_conform(first, b, stays_inside_first(operation), &ours.progress, &second));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
     VXSI_TRY(combine(&(combination){{first, second}, operation, (float)(blend * vxsi_voxel_of(a))},
                      &combined));
-    if (blend > 0) {
-        VXSI_OWNED(vxs_array) verdicts = NULL;
-        VXSI_TRY(vxsi_band_trim(combined, (vxsi_trimming){.all_voxels = true}, &verdicts));
-        VXSI_TRY(vxsi_band_rebuild(&combined, vxsi_background_of(a)));
-    } else {
-        VXSI_TRY(vxsi_band_settle(&combined, true));
-    }
+    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_TRY(vxsi_band_trim(combined, (vxsi_trimming){.all_voxels = true}, &verdicts));
+    VXSI_TRY(blend > 0 ? vxsi_band_rebuild(&combined, vxsi_background_of(a))
+                       : weld_and_settle(&combined, verdicts));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, combined);
     return VXS_OK;

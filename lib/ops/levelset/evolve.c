@@ -172,7 +172,7 @@ static vxs_status take_steps(evolution *work, vxs_grid **grid, float background,
         VXSI_TRY(*steps ? vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts) : VXS_OK);
         VXSI_TRY(take_step(work, grid, verdicts, &elapsed));
     }
-    VXSI_TRY(*steps ? vxsi_band_finish(grid, background) : vxsi_band_rebuild(grid, background));
+    VXSI_TRY(*steps ? vxsi_band_finish(grid, background) : VXS_OK);
     return vxsi_progress_report(&work->options.progress, 1);
 }
 
@@ -197,6 +197,9 @@ static vxs_status evolve(evolution *work, const vxs_grid *original, vxs_grid **p
     VXSI_TRY(status);
     if (work->options.steps) {
         *work->options.steps = steps;
+    }
+    if (!steps) {
+        return vxsi_grid_unchanged(original, result);
     }
     VXSI_MOVE(*result, *prepared);
     return VXS_OK;
@@ -268,7 +271,7 @@ vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, dou
     VXSI_OWNED(vxs_grid) prepared = NULL;
     VXSI_OWNED(vxs_grid) conformed = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &prepared));
-    VXSI_TRY(vxsi_level_set_conform(prepared, target, false, &conformed));
+    VXSI_TRY(vxsi_level_set_conform(prepared, target, false, &work.options.progress, &conformed));
     work.field = conformed;
     work.motion.value_gain = (float)(1 / vxsi_voxel_of(grid));
     work.motion.field_gain = -work.motion.value_gain;

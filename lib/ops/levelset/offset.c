@@ -120,10 +120,16 @@ static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length leng
         VXSI_TRY(offset_copy(grid, voxels, (part){&ours.progress, 0, 0.5}, &shaped));
         VXSI_TRY(offset(&shaped, -voxels, (part){&ours.progress, 0.5, 0.5}));
     }
-    if (vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(shaped->topology)) {
+    if (voxels < 0 && vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(shaped->topology)) {
         vxsi_warn(grid->topology->devices,
                   "%s of %g voxels consumed the whole object, and left an empty grid", names[kind],
-                  kind == OFFSET ? voxels : fabs(voxels));
+                  kind == OFFSET ? voxels : -voxels);
+    }
+    if (kind == SHELL && voxels < sqrt(3)) {
+        vxsi_warn(
+            grid->topology->devices,
+            "a wall of %g voxels can pass between them, and may have holes; use smaller voxels",
+            voxels);
     }
     VXSI_MOVE(*result, shaped);
     return VXS_OK;

@@ -6,12 +6,17 @@
 #include "ops/sample.h"
 #include "ops/stencil_pass.h"
 
-/* Scales the change from the leaves before to the grid's own by the mask. */
-static vxs_status weigh_change(vxs_grid *grid, const vxs_array *before, const vxs_grid *mask)
+/* A cube that the surface cuts has all its corners within this many voxels of it. */
+static const double SURFACE_REACH = 1.75;
+
+/* Scales the change from the leaves before to the grid's own by the mask, within some voxels of
+ * the surface. */
+static vxs_status weigh_change(vxs_grid *grid, const vxs_array *before, const vxs_grid *mask,
+                               double voxels)
 {
     VXSI_OWNED(vxs_array) weights = NULL;
     VXSI_TRY(vxsi_sample_channel(grid, false, mask, 0, &weights));
-    vxsi_weigh_change_args args = {0};
+    vxsi_weigh_change_args args = {.reach = (float)(voxels * vxsi_voxel_of(grid))};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(weigh_change, &args, grid->topology);
     vxsi_reads(&launch, &args.before, before);
     vxsi_reads(&launch, &args.weights, weights);
@@ -28,7 +33,7 @@ static vxs_status apply_stencil(vxs_grid **grid, vxsi_kernel kernel, const vxs_g
     vxsi_launch launch = VXSI_LEAF_LAUNCH(heat_flow, &args, (*grid)->topology);
     launch.kernel = kernel;
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    return mask ? weigh_change(*grid, before, mask) : VXS_OK;
+    return mask ? weigh_change(*grid, before, mask, HUGE_VAL) : VXS_OK;
 }
 
 static vxs_status apply_gaussian(vxs_grid **grid, const vxs_grid *mask)
@@ -38,10 +43,21 @@ static vxs_status apply_gaussian(vxs_grid **grid, const vxs_grid *mask)
     if (mask) {
         VXSI_OWNED(vxs_grid) before = NULL;
         VXSI_TRY(vxsi_grid_carry(*grid, blurred->topology, &before));
-        VXSI_TRY(weigh_change(blurred, before->channels[0].leaves, mask));
+        VXSI_TRY(weigh_change(blurred, before->channels[0].leaves, mask, HUGE_VAL));
     }
     vxsi_grid_replace(grid, &blurred);
     return VXS_OK;
+}
+
+/* Restoring the slope wears sharp edges too, so the mask holds that back beside the surface. */
+static vxs_status restore_slope(vxs_grid *grid, const vxs_smooth_options *options)
+{
+    VXSI_OWNED(vxs_array) before =
+        options->mask ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
+    /* Heat also flows across the band, and flattens its edges against the background. */
+    VXSI_TRY(vxsi_band_relax(grid, NULL, VXS_SCHEME_WENO5,
+                             options->method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
+    return options->mask ? weigh_change(grid, before, options->mask, SURFACE_REACH) : VXS_OK;
 }
 
 /* A flow moves the surface by a fraction of a voxel, which tracking can follow. After a filter,
@@ -54,16 +70,15 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
     vxsi_kernel kernel = options->method == VXS_SMOOTH_CURVATURE ? VXSI_KERNEL_curvature_flow
                          : is_flow                               ? VXSI_KERNEL_heat_flow
                                                                  : VXSI_KERNEL_median;
-    for (uint32_t done = 0; done < options->iterations; done++) {
+    bool last = false;
+    for (uint32_t done = 0; !last; done++) {
         VXSI_TRY(vxsi_progress_report(&options->progress, (double)done / options->iterations));
-        bool last = done + 1 == options->iterations;
+        last = done + 1 == options->iterations || !vxsi_leaf_count((*grid)->topology);
         VXSI_TRY(options->method == VXS_SMOOTH_GAUSSIAN
                      ? apply_gaussian(grid, options->mask)
                      : apply_stencil(grid, kernel, options->mask, verdicts));
         if (is_flow) {
-            /* Heat also flows across the band, and flattens its edges against the background. */
-            VXSI_TRY(vxsi_band_relax(*grid, NULL, VXS_SCHEME_WENO5,
-                                     kernel == VXSI_KERNEL_heat_flow ? 2 : 1));
+            VXSI_TRY(restore_slope(*grid, options));
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
                           : vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts));
         } else {

@@ -198,7 +198,15 @@ static void a_morph_arrives_and_sheds_what_is_apart(vxs_device_mesh *device_mesh
     test_check_no_solid(morphed(grid, test_empty_level_set(device_mesh), 3));
 }
 
-TEST_MAIN(TEST_LARGE(a_wind_carries_a_ball_forward_and_back),
+static void no_time_changes_nothing(vxs_device_mesh *device_mesh)
+{
+    vxs_grid *block = test_level_set(device_mesh, test_block(0.3, 0.3, 0.3, 8));
+    vxs_grid *ball = test_level_set(device_mesh, test_central_ball(5));
+    test_check_same(carried(block, &wind, 0, NULL), block);
+    test_check_same(MAKE_GRID(vxs_level_set_morph, block, ball, 0, NULL), block);
+}
+
+TEST_MAIN(TEST_LARGE(no_time_changes_nothing), TEST_LARGE(a_wind_carries_a_ball_forward_and_back),
           TEST_LARGE(velocities_are_in_world_axes_and_units),
           TEST_LARGE(a_velocity_may_be_a_tile_or_the_background),
           TEST_LARGE(a_whirl_turns_a_ball_about_the_axis),

@@ -224,7 +224,31 @@ static void a_huge_coarse_cutter_costs_only_what_is_near(vxs_device_mesh *device
     CHECK(test_describe(device_mesh).peak_bytes < 128 << 20);
 }
 
-TEST_MAIN(TEST_LARGE(a_huge_coarse_cutter_costs_only_what_is_near),
+/* The faces lie on a plane of voxels: exactly at size 1, and to within rounding at 0.1. */
+static void coincident_faces_leave_no_gap_or_film(vxs_device_mesh *device_mesh)
+{
+    static const double sizes[] = {1, 0.1};
+    for (size_t i = 0; i < TEST_COUNT(sizes); i++) {
+        double voxel = sizes[i];
+        const vxs_transform *transform = test_transform(voxel, 0, 0);
+        vxs_grid *left =
+            test_sampled(device_mesh, test_block(-3 * voxel, 0, 0, 12 * voxel), transform, 3);
+        vxs_grid *right =
+            test_sampled(device_mesh, test_block(9 * voxel, 0, 0, 12 * voxel), transform, 3);
+        vxs_grid *bar = combined(left, right, VXS_CSG_UNION);
+        test_record_level_set(bar);
+        vxs_grid *core = MAKE_GRID(vxs_level_set_offset, bar, VOXELS(-2), NULL);
+        CHECK_NEAR(test_value(core, 3, 0, 0) / voxel, -3, 0.01);
+        test_check_no_solid(combined(left, right, VXS_CSG_INTERSECTION));
+        vxs_grid *cut = combined(bar, right, VXS_CSG_DIFFERENCE);
+        CHECK_NEAR(test_value(MAKE_GRID(vxs_level_set_offset, cut, VOXELS(1), NULL), 15, 0, 0) /
+                       voxel,
+                   3, 1e-6);
+    }
+}
+
+TEST_MAIN(TEST_LARGE(coincident_faces_leave_no_gap_or_film),
+          TEST_LARGE(a_huge_coarse_cutter_costs_only_what_is_near),
           TEST_LARGE(overlapping_balls_have_the_exact_volumes),
           TEST_LARGE(a_ball_and_a_block_combine), TEST_LARGE(disjoint_solids_combine),
           TEST_LARGE(nested_solids_combine_either_way_round),

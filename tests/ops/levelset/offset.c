@@ -130,6 +130,8 @@ static void consuming_the_solid_warns_once(vxs_device_mesh *device_mesh)
     /* A wall thicker than the solid is all of it, and nothing is lost. */
     CHECK_EXACT(test_value(MAKE_GRID(vxs_level_set_shell, ball, VOXELS(7), NULL), 0, 0, 0), -3);
     CHECK_EQUAL(*warnings, 3);
+    MAKE_GRID(vxs_level_set_shell, ball, VOXELS(0.5), NULL);
+    CHECK_EQUAL(*warnings, 4);
 }
 
 static void a_shell_lies_on_the_chosen_side(vxs_device_mesh *device_mesh)

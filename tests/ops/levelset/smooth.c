@@ -124,7 +124,25 @@ static void a_mask_has_its_own_transform(vxs_device_mesh *device_mesh)
     CHECK_NEAR(test_value(result, 10, 0, 0), 10 - sqrt(92), 0.02);
 }
 
-TEST_MAIN(TEST_LARGE(curvature_flow_takes_half_of_a_balls_area),
+static void a_mask_of_zero_keeps_sharp_edges(vxs_device_mesh *device_mesh)
+{
+    vxs_grid *block = test_level_set(device_mesh, test_block(0.3, 0.3, 0.3, 8));
+    vxs_grid *zero = test_field_grid(device_mesh, &(test_field){.channels = 1});
+    for (int method = VXS_SMOOTH_CURVATURE; method <= VXS_SMOOTH_LAPLACIAN; method++) {
+        CHECK_EXACT(test_measures(smoothed(block, method, 30, zero)).area,
+                    test_measures(block).area);
+    }
+}
+
+static void smoothing_stops_when_nothing_is_left(vxs_device_mesh *device_mesh)
+{
+    vxs_grid *ball = test_level_set(device_mesh, test_central_ball(2));
+    test_check_empty(smoothed(ball, VXS_SMOOTH_CURVATURE, UINT32_MAX, NULL));
+}
+
+TEST_MAIN(TEST_LARGE(a_mask_of_zero_keeps_sharp_edges),
+          TEST_LARGE(smoothing_stops_when_nothing_is_left),
+          TEST_LARGE(curvature_flow_takes_half_of_a_balls_area),
           TEST_LARGE(curvature_flow_is_right_on_a_ball_of_50),
           TEST_LARGE(the_heat_equation_runs_for_the_same_time),
           TEST_LARGE(a_gaussian_has_a_sigma_of_one_voxel),
