@@ -80,6 +80,7 @@ VXSI_FN void vxsi_blend_row(float *restrict result, const float *restrict row, u
 #define VXSI_CPU_STENCIL_LEAF(kernel, args, leaf, radius, shape)                                   \
     do {                                                                                           \
         enum { SIDE = 8 + 2 * (radius) };                                                          \
+        _Static_assert((radius) <= VXSI_MAX_STENCIL_RADIUS, "the halo is half a cell at most");    \
         const vxsi_stencil *stencil = &(args).stencil;                                             \
         if (!vxsi_start_leaf(stencil, leaf)) {                                                     \
             break;                                                                                 \
