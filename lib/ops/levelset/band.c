@@ -34,7 +34,7 @@ vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation
 vxs_status vxsi_require_level_set(const vxs_grid *grid, const char *operation)
 {
     VXSI_TRY(vxsi_require_signed_field(grid, operation));
-    double band = (double)vxsi_background_of(grid) / vxsi_voxel_of(grid);
+    double band = vxsi_band_voxels(grid);
     VXSI_REQUIRE(band <= VXSI_MAX_BAND_VOXELS * 1.001,
                  "%s needs a band of at most %d voxels, but the background makes it %g; redistance "
                  "the grid to a narrower band, such as 3, first",
@@ -137,14 +137,19 @@ vxs_status vxsi_band_set_background(vxs_grid *grid, float background)
     return vxsi_grid_create_tiles(grid, NULL);
 }
 
+vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *verdicts)
+{
+    VXSI_OWNED(vxs_grid) collapsed = NULL;
+    VXSI_TRY(vxsi_grid_collapse(*grid, verdicts, &collapsed));
+    vxsi_grid_replace(grid, &collapsed);
+    return VXS_OK;
+}
+
 vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels)
 {
     VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_OWNED(vxs_grid) settled = NULL;
     VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.all_voxels = all_voxels}, &verdicts));
-    VXSI_TRY(vxsi_grid_collapse(*grid, verdicts, &settled));
-    vxsi_grid_replace(grid, &settled);
-    return VXS_OK;
+    return vxsi_band_drop_leaves(grid, verdicts);
 }
 
 static vxs_status normalize(const vxs_grid *grid, vxsi_normalize_args args, const vxs_array *masks,

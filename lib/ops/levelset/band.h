@@ -38,6 +38,12 @@ vxsi_band_units vxsi_band_units_of(const vxs_grid *grid);
 /* The shortest side of a voxel. */
 double vxsi_voxel_of(const vxs_grid *grid);
 
+/* The band's half-width in those voxels. */
+static inline double vxsi_band_voxels(const vxs_grid *grid)
+{
+    return (double)vxsi_background_of(grid) / vxsi_voxel_of(grid);
+}
+
 /* A finite length in those voxels. */
 vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const char *name,
                                  double *voxels);
@@ -59,7 +65,10 @@ vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *
 /* Gives a grid whose tiles are all plain another background. Its leaves keep their values. */
 vxs_status vxsi_band_set_background(vxs_grid *grid, float background);
 
-/* Trims, and turns the empty leaves into tiles. */
+/* Turns the leaves that a trim found empty into tiles. */
+vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *verdicts);
+
+/* Trims, and drops the empty leaves. */
 vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels);
 
 /* Passes of the redistancing equation over the masks' voxels, or the active ones, which also keep

@@ -168,8 +168,7 @@ vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, b
                                   const vxs_progress *progress, vxs_grid **conformed)
 {
     if (is_identity(vxsi_affine_between(grid->desc->transform, other->desc->transform))) {
-        return vxsi_band_prepare(other, (double)vxsi_background_of(grid) / vxsi_voxel_of(grid),
-                                 conformed);
+        return vxsi_band_prepare(other, vxsi_band_voxels(grid), conformed);
     }
     VXSI_TRY(vxsi_grid_unchanged(other, conformed));
     VXSI_TRY(approach_scale(conformed, grid, only_nearby, progress));

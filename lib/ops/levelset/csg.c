@@ -1,6 +1,5 @@
 #include "kernel/csg.h"
 #include "base/options.h"
-#include "grid/collapse.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/redistance.h"
 #include "ops/stencil_pass.h"
@@ -72,10 +71,7 @@ static vxs_status weld_and_settle(vxs_grid **grid, const vxs_array *verdicts)
     vxsi_weld_args args = {.hair = (float)(1e-4 * vxsi_voxel_of(*grid))};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*grid)->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    VXSI_OWNED(vxs_grid) settled = NULL;
-    VXSI_TRY(vxsi_grid_collapse(*grid, verdicts, &settled));
-    vxsi_grid_replace(grid, &settled);
-    return VXS_OK;
+    return vxsi_band_drop_leaves(grid, verdicts);
 }
 
 vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,

@@ -1,7 +1,7 @@
 /* Offsets. The known distances slide ahead of the surface, most of a band at a time. */
 #include "base/options.h"
-#include "grid/voxels.h"
 #include "ops/levelset/redistance.h"
+#include "ops/topology/grow.h"
 
 /* The band's width while sliding, the most that it slides at once, and how far beyond the final
  * surface distances must be known for that surface to be seeded. All are in voxels. */
@@ -17,22 +17,13 @@ typedef struct part {
 
 static vxs_status check_growth(const vxs_grid *grid, double voxels)
 {
-    uint64_t active = 0;
-    vxs_box box;
-    VXSI_TRY(vxsi_count_active(grid->topology, &active, &box));
-    if (!active) {
-        return VXS_OK;
-    }
+    bool grows = false;
     int32_t reach = (int32_t)VXSI_MIN(voxels, INT32_MAX);
-    vxs_coord diagonal = {1, 1, 1};
-    if (voxels > INT32_MAX || !vxsi_coord_move(&box.min, diagonal, -reach) ||
-        !vxsi_coord_move(&box.max, diagonal, reach)) {
-        return vxsi_fail_beyond_range();
-    }
     /* Even a speck becomes a sphere of that radius, with a band that is a leaf thick. */
-    return vxsi_pool_require(
-        grid->topology->devices,
-        vxsi_size_product((uint64_t)reach * (uint64_t)reach, sizeof(float) * 12 * 8));
+    uint64_t bytes = vxsi_size_product((uint64_t)reach * (uint64_t)reach, sizeof(float) * 12 * 8);
+    VXSI_TRY(vxsi_check_growth(grid, (vxs_coord){reach, reach, reach},
+                               voxels > INT32_MAX ? 0 : bytes, &grows));
+    return grows && voxels > INT32_MAX ? vxsi_fail_beyond_range() : VXS_OK;
 }
 
 /* Replaces the grid, whose tiles are plain. Its values need not be distances. */

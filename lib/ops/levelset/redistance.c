@@ -13,11 +13,6 @@ enum { WENO_PASSES = 4 };
 /* Lets a band of 3 voxels whose background was rounded, even to half, count as 3. */
 static const double BAND_SLACK = 0.01;
 
-static double band_voxels(const vxs_grid *grid)
-{
-    return (double)vxsi_background_of(grid) / vxsi_voxel_of(grid);
-}
-
 static vxs_status seed(vxs_grid **grid, float background)
 {
     vxsi_seed_distance_args args = {.units = vxsi_band_units_of(*grid)};
@@ -77,7 +72,7 @@ vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension)
 vxs_status vxsi_band_rebuild(vxs_grid **grid, float background)
 {
     VXSI_TRY(vxsi_band_seed(grid, background));
-    VXSI_TRY(vxsi_band_extend(grid, (vxsi_extension){.voxels = band_voxels(*grid)}));
+    VXSI_TRY(vxsi_band_extend(grid, (vxsi_extension){.voxels = vxsi_band_voxels(*grid)}));
     return vxsi_band_settle(grid, false);
 }
 
@@ -164,7 +159,7 @@ static vxs_status repair(vxs_grid **grid, float background, vxsi_extension exten
         VXSI_TRY(restructure(grid, (vxsi_blueprint){.mark = mark_plain_tiles}));
     }
     VXSI_TRY(vxsi_band_set_background(*grid, working));
-    extension.voxels = band_voxels(*grid);
+    extension.voxels = vxsi_band_voxels(*grid);
     VXSI_TRY(vxsi_band_extend(grid, extension));
     VXSI_TRY(extension.weno_passes ? vxsi_band_set_background(*grid, background) : VXS_OK);
     VXSI_TRY(vxsi_band_settle(grid, false));
@@ -181,7 +176,7 @@ vxs_status vxsi_band_prepare(const vxs_grid *grid, double voxels, vxs_grid **pre
     VXSI_REQUIRE(voxels <= VXSI_MAX_BAND_VOXELS,
                  "this needs a band of %g voxels, and the most is %d", voxels,
                  VXSI_MAX_BAND_VOXELS);
-    bool wide_enough = band_voxels(grid) >= voxels - BAND_SLACK;
+    bool wide_enough = vxsi_band_voxels(grid) >= voxels - BAND_SLACK;
     VXSI_TRY(vxsi_grid_unchanged(grid, prepared));
     if (wide_enough && !vxsi_stored_tile_count(grid->topology)) {
         return VXS_OK;

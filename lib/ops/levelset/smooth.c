@@ -9,13 +9,11 @@
 /* A cube that the surface cuts has all its corners within this many voxels of it. */
 static const double SURFACE_REACH = 1.75;
 
-/* Scales the change from the leaves before to the grid's own by the mask, within some voxels of
+/* Scales the change from the leaves before to the grid's own by the weights, within some voxels of
  * the surface. */
-static vxs_status weigh_change(vxs_grid *grid, const vxs_array *before, const vxs_grid *mask,
+static vxs_status weigh_change(vxs_grid *grid, const vxs_array *before, const vxs_array *weights,
                                double voxels)
 {
-    VXSI_OWNED(vxs_array) weights = NULL;
-    VXSI_TRY(vxsi_sample_channel(grid, false, mask, 0, &weights));
     vxsi_weigh_change_args args = {.reach = (float)(voxels * vxsi_voxel_of(grid))};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(weigh_change, &args, grid->topology);
     vxsi_reads(&launch, &args.before, before);
@@ -24,16 +22,18 @@ static vxs_status weigh_change(vxs_grid *grid, const vxs_array *before, const vx
     return vxsi_run(&launch);
 }
 
+/* Sets weights to the mask at the grown band's voxels, if there is a mask. */
 static vxs_status apply_stencil(vxs_grid **grid, vxsi_kernel kernel, const vxs_grid *mask,
-                                const vxs_array *verdicts)
+                                const vxs_array *verdicts, vxs_array **weights)
 {
     VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, verdicts));
+    VXSI_TRY(mask ? vxsi_sample_channel(*grid, false, mask, 0, weights) : VXS_OK);
     VXSI_OWNED(vxs_array) before = mask ? vxsi_array_retain((*grid)->channels[0].leaves) : NULL;
     vxsi_smoothing_args args = {.units = vxsi_band_units_of(*grid)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(heat_flow, &args, (*grid)->topology);
     launch.kernel = kernel;
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    return mask ? weigh_change(*grid, before, mask, HUGE_VAL) : VXS_OK;
+    return mask ? weigh_change(*grid, before, *weights, HUGE_VAL) : VXS_OK;
 }
 
 static vxs_status apply_gaussian(vxs_grid **grid, const vxs_grid *mask)
@@ -43,21 +43,21 @@ static vxs_status apply_gaussian(vxs_grid **grid, const vxs_grid *mask)
     if (mask) {
         VXSI_OWNED(vxs_grid) before = NULL;
         VXSI_TRY(vxsi_grid_carry(*grid, blurred->topology, &before));
-        VXSI_TRY(weigh_change(blurred, before->channels[0].leaves, mask, HUGE_VAL));
+        VXSI_OWNED(vxs_array) weights = NULL;
+        VXSI_TRY(vxsi_sample_channel(blurred, false, mask, 0, &weights));
+        VXSI_TRY(weigh_change(blurred, before->channels[0].leaves, weights, HUGE_VAL));
     }
     vxsi_grid_replace(grid, &blurred);
     return VXS_OK;
 }
 
 /* Restoring the slope wears sharp edges too, so the mask holds that back beside the surface. */
-static vxs_status restore_slope(vxs_grid *grid, const vxs_smooth_options *options)
+static vxs_status restore_slope(vxs_grid *grid, vxs_smoothing method, const vxs_array *weights)
 {
-    VXSI_OWNED(vxs_array) before =
-        options->mask ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
+    VXSI_OWNED(vxs_array) before = weights ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
     /* Heat also flows across the band, and flattens its edges against the background. */
-    VXSI_TRY(vxsi_band_relax(grid, NULL, VXS_SCHEME_WENO5,
-                             options->method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
-    return options->mask ? weigh_change(grid, before, options->mask, SURFACE_REACH) : VXS_OK;
+    VXSI_TRY(vxsi_band_relax(grid, NULL, VXS_SCHEME_WENO5, method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
+    return weights ? weigh_change(grid, before, weights, SURFACE_REACH) : VXS_OK;
 }
 
 /* A flow moves the surface by a fraction of a voxel, which tracking can follow. After a filter,
@@ -74,11 +74,12 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
     for (uint32_t done = 0; !last; done++) {
         VXSI_TRY(vxsi_progress_report(&options->progress, (double)done / options->iterations));
         last = done + 1 == options->iterations || !vxsi_leaf_count((*grid)->topology);
+        VXSI_OWNED(vxs_array) weights = NULL;
         VXSI_TRY(options->method == VXS_SMOOTH_GAUSSIAN
                      ? apply_gaussian(grid, options->mask)
-                     : apply_stencil(grid, kernel, options->mask, verdicts));
+                     : apply_stencil(grid, kernel, options->mask, verdicts, &weights));
         if (is_flow) {
-            VXSI_TRY(restore_slope(*grid, options));
+            VXSI_TRY(restore_slope(*grid, options->method, weights));
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
                           : vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts));
         } else {

@@ -91,23 +91,30 @@ static int32_t next_radius(int32_t *left, int32_t largest)
     return radius;
 }
 
-/* Before many steps: says whether there is anything to grow, and refuses what cannot fit. */
-static vxs_status look_ahead(const vxs_grid *grid, vxsi_growth growth, bool *grows)
+vxs_status vxsi_check_growth(const vxs_grid *grid, vxs_coord radius, uint64_t least_bytes,
+                             bool *grows)
 {
     uint64_t active = 0;
     vxs_box box;
     VXSI_TRY(vxsi_count_active(grid->topology, &active, &box));
     *grows = active != 0;
-    if (*grows && !(vxsi_coord_move(&box.min, growth.radius, -1) &&
-                    vxsi_coord_move(&box.max, growth.radius, 1))) {
+    if (!*grows) {
+        return VXS_OK;
+    }
+    if (!vxsi_coord_move(&box.min, radius, -1) || !vxsi_coord_move(&box.max, radius, 1)) {
         return vxsi_fail_beyond_range();
     }
+    return vxsi_pool_require(grid->topology->devices, least_bytes);
+}
+
+static vxs_status look_ahead(const vxs_grid *grid, vxsi_growth growth, bool *grows)
+{
     /* Even one voxel becomes a box or an octahedron of more than this. */
     uint64_t bytes = vxsi_value_size(grid->desc) * (growth.axes == 3 ? 8 : 1);
     for (int axis = 0; axis < 3; axis++) {
         bytes = vxsi_size_product(bytes, (uint64_t)vxsi_coord_along(growth.radius, axis));
     }
-    return *grows ? vxsi_pool_require(grid->topology->devices, bytes) : VXS_OK;
+    return vxsi_check_growth(grid, growth.radius, bytes, grows);
 }
 
 vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topology **topology)

@@ -13,6 +13,11 @@ typedef struct vxsi_grow_job {
     const vxs_progress *progress;
 } vxsi_grow_job;
 
+/* Before many steps: says whether anything is active, and if so refuses a radius that would leave
+ * the 32-bit range, or a result whose least size does not fit. */
+vxs_status vxsi_check_growth(const vxs_grid *grid, vxs_coord radius, uint64_t least_bytes,
+                             bool *grows);
+
 /* The grid's topology, grown. */
 vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topology **topology);
 
