@@ -38,8 +38,10 @@ pkginclude_HEADERS = \
 	include/voxspan/read.h \
 	include/voxspan/shapes.h \
 	include/voxspan/statistics.h \
+	include/voxspan/surface.h \
 	include/voxspan/topology.h \
 	include/voxspan/transform.h \
+	include/voxspan/trimesh.h \
 	include/voxspan/view.h \
 	include/voxspan/voxspan.h
 
@@ -69,6 +71,8 @@ include build-aux/cuda.mk
 include lib/local.mk
 include lib/grid/editor.mk
 include lib/io/local.mk
+include lib/ops/meshing/local.mk
+include lib/ops/solids/local.mk
 include tools/local.mk
 include samples/local.mk
 include tests/local.mk
@@ -76,5 +80,8 @@ include tests/build/local.mk
 include tests/gpu/local.mk
 include tests/io/local.mk
 include tests/ops/levelset/local.mk
+include tests/ops/meshing/local.mk
+include tests/ops/solids/local.mk
+include tests/ops/trimesh/local.mk
 include tests/sim/local.mk
 include tests/tools/local.mk

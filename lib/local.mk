@@ -1,10 +1,14 @@
 libvoxspan_la_SOURCES += \
 	lib/backend/backend.c \
 	lib/backend/backend.h \
+	lib/backend/cpu/areas/grid.c \
+	lib/backend/cpu/areas/level_set.c \
+	lib/backend/cpu/areas/meshing.c \
+	lib/backend/cpu/areas/solids.c \
+	lib/backend/cpu/areas/trimesh.c \
 	lib/backend/cpu/cpu_backend.c \
 	lib/backend/cpu/entries.h \
-	lib/backend/cpu/entries_avx2.c \
-	lib/backend/cpu/entries_baseline.c \
+	lib/backend/cpu/kernels.c \
 	lib/backend/cpu/kernels.h \
 	lib/backend/cpu/stencil.h \
 	lib/base/float_mode.h \
@@ -67,11 +71,17 @@ libvoxspan_la_SOURCES += \
 	lib/grid/statistics.c \
 	lib/grid/topology.c \
 	lib/grid/topology.h \
+	lib/grid/trimesh.c \
+	lib/grid/trimesh.h \
 	lib/grid/validate.c \
 	lib/grid/view.c \
 	lib/grid/voxelize.c \
 	lib/grid/voxels.h \
-	lib/kernel/all.h \
+	lib/kernel/areas/grid.h \
+	lib/kernel/areas/level_set.h \
+	lib/kernel/areas/meshing.h \
+	lib/kernel/areas/solids.h \
+	lib/kernel/areas/trimesh.h \
 	lib/kernel/atomic.h \
 	lib/kernel/band.h \
 	lib/kernel/cells.h \
@@ -101,6 +111,8 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/stencil.h \
 	lib/kernel/team.h \
 	lib/kernel/totals.h \
+	lib/kernel/trimesh/inspect.h \
+	lib/kernel/union_find.h \
 	lib/kernel/validate.h \
 	lib/kernel/voxels.h \
 	lib/kernel/weno.h \
@@ -117,6 +129,8 @@ libvoxspan_la_SOURCES += \
 	lib/ops/levelset/evolve.c \
 	lib/ops/levelset/interior.c \
 	lib/ops/levelset/offset.c \
+	lib/ops/levelset/placing.c \
+	lib/ops/levelset/placing.h \
 	lib/ops/levelset/redistance.c \
 	lib/ops/levelset/redistance.h \
 	lib/ops/levelset/shapes.c \

@@ -1,10 +1,17 @@
-/* Reading and writing files of grids. The extension, in any letter case, picks the format. */
+/* Files of grids, triangles or points. The extension, in any letter case, picks the format. */
 #ifndef VOXSPAN_IO_H
 #define VOXSPAN_IO_H
 
 #include <voxspan/grid.h>
+#include <voxspan/trimesh.h>
 
 VXS_BEGIN_DECLS
+
+/* What a format can hold: a sum of these. */
+enum { VXS_HOLDS_GRIDS = 1, VXS_HOLDS_TRIANGLES = 2, VXS_HOLDS_POINTS = 4 };
+
+/* Says that of the format which a path's extension names, without touching the file. */
+VXS_API vxs_status vxs_file_format_holds(const char *path, uint32_t *holds);
 
 /* An open file. Opening lists its grids; each is decoded only when you read it. */
 typedef struct vxs_file vxs_file;
@@ -46,6 +53,10 @@ VXS_API vxs_status vxs_file_read_grid(const vxs_file *file, size_t position,
                                       vxs_device_mesh *device_mesh, const vxs_read_options *options,
                                       vxs_grid **grid);
 
+/* Decodes a file of triangles or points, which has no grids. Polygons become triangles. */
+VXS_API vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
+                                         const vxs_read_options *options, vxs_trimesh **trimesh);
+
 typedef enum vxs_codec {
     VXS_CODEC_DEFAULT = 0, /* blosc if this build has it, else zip */
     VXS_CODEC_NONE = 1,
@@ -59,10 +70,19 @@ typedef enum vxs_half {
     VXS_HALF_NO = 2
 } vxs_half;
 
+/* For formats with several forms, such as PLY and STL. */
+typedef enum vxs_encoding {
+    VXS_ENCODING_DEFAULT = 0, /* binary, if the format has that */
+    VXS_ENCODING_TEXT = 1,
+    VXS_ENCODING_BINARY = 2,
+    VXS_ENCODING_BIG_ENDIAN = 3
+} vxs_encoding;
+
 typedef struct vxs_write_options {
     size_t struct_size;
     vxs_codec codec;
     vxs_half half;
+    vxs_encoding encoding;
     const vxs_metadata *metadata; /* of the file as a whole */
     vxs_progress progress;
 } vxs_write_options;
@@ -74,6 +94,10 @@ VXS_API vxs_status vxs_file_check_output(const char *path, const vxs_write_optio
  */
 VXS_API vxs_status vxs_file_write(const char *path, vxs_grid *const *grids, size_t grid_count,
                                   const vxs_write_options *options);
+
+/* The same for a trimesh. */
+VXS_API vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
+                                          const vxs_write_options *options);
 
 VXS_END_DECLS
 

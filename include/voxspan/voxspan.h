@@ -16,8 +16,10 @@
 #include <voxspan/read.h>
 #include <voxspan/shapes.h>
 #include <voxspan/statistics.h>
+#include <voxspan/surface.h>
 #include <voxspan/topology.h>
 #include <voxspan/transform.h>
+#include <voxspan/trimesh.h>
 #include <voxspan/view.h>
 
 #endif

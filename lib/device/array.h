@@ -90,6 +90,13 @@ vxs_status vxsi_array_broadcast(vxs_array *array);
 vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
                                size_t element_size, vxs_array **array);
 
+/* The elements of a segmented array under other shares: the array itself, if it has those. */
+vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array);
+
+/* All its elements on the leader, or on every device. */
+vxs_status vxsi_array_gather(vxs_array *source, vxs_array **array);
+vxs_status vxsi_array_replicate(vxs_array *source, vxs_array **array);
+
 /* A new array with the same shares and contents. */
 vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array);
 

@@ -133,3 +133,38 @@ vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array)
     VXSI_MOVE(*array, created);
     return VXS_OK;
 }
+
+vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array)
+{
+    if (memcmp(&shares, &source->shares, sizeof shares) == 0) {
+        *array = vxsi_array_retain(source);
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxs_array) copy = NULL;
+    VXSI_TRY(vxsi_array_create(source->devices, shares, source->element_size, &copy));
+    for (uint32_t d = 0; d < source->devices->count; d++) {
+        VXSI_TRY(vxsi_array_get(source, vxsi_shares_first(&shares, d), shares.counts[d],
+                                vxsi_place_in(copy, d, 0)));
+    }
+    VXSI_MOVE(*array, copy);
+    return VXS_OK;
+}
+
+vxs_status vxsi_array_gather(vxs_array *source, vxs_array **array)
+{
+    return vxsi_array_reshare(source, vxsi_shares_leader(vxsi_array_count(source)), array);
+}
+
+vxs_status vxsi_array_replicate(vxs_array *source, vxs_array **array)
+{
+    if (source->devices->count == 1) {
+        return vxsi_array_gather(source, array);
+    }
+    uint64_t count = vxsi_array_count(source);
+    VXSI_OWNED(vxs_array) copy = NULL;
+    VXSI_TRY(vxsi_replica_create(source->devices, count, source->element_size, &copy));
+    VXSI_TRY(vxsi_array_get(source, 0, count, vxsi_place_in(copy, VXSI_LEADER, 0)));
+    VXSI_TRY(vxsi_array_broadcast(copy));
+    VXSI_MOVE(*array, copy);
+    return VXS_OK;
+}

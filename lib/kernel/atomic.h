@@ -78,6 +78,27 @@ VXSI_FN void vxsi_atomic_max32(uint32_t *word, uint32_t value)
 #endif
 }
 
+/* Replaces the word if it holds what was expected, and returns what it held. */
+VXSI_FN uint32_t vxsi_atomic_swap32(uint32_t *word, uint32_t expected, uint32_t value)
+{
+#ifdef __CUDACC__
+    return atomicCAS(word, expected, value);
+#else
+    __atomic_compare_exchange_n(word, &expected, value, false, __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+    return expected;
+#endif
+}
+
+/* For a word that other items are changing. */
+VXSI_FN uint32_t vxsi_atomic_load32(const uint32_t *word)
+{
+#ifdef __CUDACC__
+    return *(const volatile uint32_t *)word;
+#else
+    return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
 VXSI_FN void vxsi_atomic_and32(uint32_t *word, uint32_t bits)
 {
 #ifdef __CUDACC__

@@ -75,6 +75,25 @@ VXSI_FN bool vxsi_team_any(bool condition)
 #endif
 }
 
+/* What each lane has written so far, the others can now read. */
+VXSI_FN void vxsi_team_sync(void)
+{
+#ifdef __CUDACC__
+    __syncwarp();
+#endif
+}
+
+/* The lanes whose value equals this one's, as bits. */
+VXSI_FN uint32_t vxsi_team_peers(uint32_t value)
+{
+#ifdef __CUDACC__
+    return __match_any_sync(VXSI_ALL_LANES, value);
+#else
+    (void)value;
+    return 1;
+#endif
+}
+
 /* Inside VXSI_TEAM_FOR(bit, 64): this lane's condition and its team-mates', each at its own bit. */
 VXSI_FN uint64_t vxsi_team_ballot(bool condition, uint32_t bit)
 {

@@ -22,8 +22,12 @@ tests_sim_simulator_so_SOURCES = \
 tests_sim_simulator_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_sim_simulator_so_LDFLAGS = -Wc,-shared
 tests_sim_simulator_so_LDADD = \
-	lib/backend/cpu/libvoxspan_la-entries_avx2.lo \
-	lib/backend/cpu/libvoxspan_la-entries_baseline.lo \
+	lib/backend/cpu/areas/libvoxspan_la-grid.lo \
+	lib/backend/cpu/areas/libvoxspan_la-level_set.lo \
+	lib/backend/cpu/areas/libvoxspan_la-meshing.lo \
+	lib/backend/cpu/areas/libvoxspan_la-solids.lo \
+	lib/backend/cpu/areas/libvoxspan_la-trimesh.lo \
+	lib/backend/cpu/libvoxspan_la-kernels.lo \
 	-lm
 
 check_LTLIBRARIES += tests/sim/libjob.la

@@ -1,4 +1,4 @@
-/* Defines the table VXSI_CPU_TABLE, with every kernel compiled under VXSI_CPU_TARGET. */
+/* VXSI_CPU_ENTRIES compiles an area's kernels, for the baseline and for wider vectors. */
 #ifndef VXSI_BACKEND_CPU_ENTRIES_H
 #define VXSI_BACKEND_CPU_ENTRIES_H
 
@@ -9,29 +9,50 @@
 
 #include "backend/cpu/kernels.h"
 #include "backend/cpu/stencil.h"
-#include "kernel/all.h"
 
 /* The arguments are copied, so the compiler knows that no store in the loop changes them. */
-#define VXSI_CPU_LOOP(name, body)                                                                  \
-    VXSI_CPU_TARGET static void run_##name(void *shared, uint64_t begin, uint64_t end)             \
+#define VXSI_CPU_FUNCTION(function, name, body)                                                    \
+    static void function(void *shared, uint64_t begin, uint64_t end)                               \
     {                                                                                              \
         const vxsi_##name##_args args = *(const vxsi_##name##_args *)shared;                       \
         for (uint64_t item = begin; item < end; item++) {                                          \
             body;                                                                                  \
         }                                                                                          \
     }
+
+/* Without optimisation, or off x86, a second copy would gain nothing. */
+#if defined(__x86_64__) && defined(__OPTIMIZE__)
+#define VXSI_CPU_LOOP(name, body)                                                                  \
+    VXSI_CPU_FUNCTION(run_##name, name, body)                                                      \
+    __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))                                            \
+    VXSI_CPU_FUNCTION(run_wide_##name, name, body)
+#define VXSI_CPU_ROW(name, grain)                                                                  \
+    *row++ = (vxsi_cpu_kernel){wide ? run_wide_##name : run_##name, grain};
+#else
+#define VXSI_CPU_LOOP(name, body) VXSI_CPU_FUNCTION(run_##name, name, body)
+#define VXSI_CPU_ROW(name, grain) *row++ = (vxsi_cpu_kernel){run_##name, grain};
+#endif
+
 #define VXSI_CPU_ITEM(name) VXSI_CPU_LOOP(name, vxsi_##name##_kernel(&args, item))
 #define VXSI_CPU_STENCIL(name, radius, shape)                                                      \
     VXSI_CPU_LOOP(name, VXSI_CPU_STENCIL_LEAF(vxsi_##name##_kernel, args, item, radius, shape))
 #define VXSI_CPU_LIGHT(name) VXSI_CPU_STENCIL(name, 1, VXSI_CROSS)
 
-VXSI_KERNELS(VXSI_CPU_ITEM, VXSI_CPU_ITEM, VXSI_CPU_LIGHT, VXSI_CPU_STENCIL)
+#define VXSI_CPU_ITEM_ROW(name) VXSI_CPU_ROW(name, 512)
+#define VXSI_CPU_TEAM_ROW(name) VXSI_CPU_ROW(name, 16)
+#define VXSI_CPU_STENCIL_ROW(name, radius, shape) VXSI_CPU_ROW(name, 4)
 
-#define VXSI_CPU_ITEM_ROW(name) {run_##name, 512},
-#define VXSI_CPU_TEAM_ROW(name) {run_##name, 16},
-#define VXSI_CPU_STENCIL_ROW(name, radius, shape) {run_##name, 4},
-
-const vxsi_cpu_kernel VXSI_CPU_TABLE[VXSI_KERNEL_COUNT] = {
-    VXSI_KERNELS(VXSI_CPU_ITEM_ROW, VXSI_CPU_TEAM_ROW, VXSI_CPU_TEAM_ROW, VXSI_CPU_STENCIL_ROW)};
+/* clang-format off */
+#define VXSI_CPU_ENTRIES(area) \
+    VXSI_KERNELS_##area(VXSI_CPU_ITEM, VXSI_CPU_ITEM, VXSI_CPU_LIGHT, VXSI_CPU_STENCIL) \
+    VXSI_CPU_LISTER(area); \
+    VXSI_CPU_LISTER(area) \
+    { \
+        (void)wide; \
+        VXSI_KERNELS_##area(VXSI_CPU_ITEM_ROW, VXSI_CPU_TEAM_ROW, VXSI_CPU_TEAM_ROW, \
+                            VXSI_CPU_STENCIL_ROW) \
+        return row; \
+    }
+/* clang-format on */
 
 #endif

@@ -2,8 +2,7 @@
 #ifndef VXSI_BACKEND_CPU_KERNELS_H
 #define VXSI_BACKEND_CPU_KERNELS_H
 
-#include "kernel/list.h"
-
+#include <stdbool.h>
 #include <stdint.h>
 
 typedef struct vxsi_cpu_kernel {
@@ -11,11 +10,11 @@ typedef struct vxsi_cpu_kernel {
     uint32_t grain; /* items worth handing to another thread */
 } vxsi_cpu_kernel;
 
-/* Tables indexed by vxsi_kernel. All give the same bits. */
-extern const vxsi_cpu_kernel vxsi_cpu_kernels_baseline[VXSI_KERNEL_COUNT];
-extern const vxsi_cpu_kernel vxsi_cpu_kernels_avx2[VXSI_KERNEL_COUNT];
+/* Each area has such a function. It writes its rows of the table, and returns their end. */
+#define VXSI_CPU_LISTER(area) vxsi_cpu_kernel *vxsi_cpu_list_##area(vxsi_cpu_kernel *row, bool wide)
 
-/* The fastest table that this processor runs, or the baseline if VOXSPAN_SIMD is "baseline". */
+/* Indexed by vxsi_kernel: the fastest that this processor runs, or the baseline if VOXSPAN_SIMD is
+ * "baseline". Both give the same bits. */
 const vxsi_cpu_kernel *vxsi_cpu_kernels(void);
 
 #endif

@@ -1,7 +1,7 @@
 /* The GPU's entry point for each kernel. */
+#define VXSI_KERNEL_CODE
 #include "backend/cuda/geometry.h"
 #include "backend/cuda/stencil.cuh"
-#include "kernel/all.h"
 #include "kernel/list.h"
 
 #define ENTRY(name, threads)                                                                       \

@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "grid/builder.h"
 #include "ops/levelset/band.h"
+#include "ops/levelset/placing.h"
 
 #include <voxspan/shapes.h>
 
@@ -66,14 +67,8 @@ static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, plac
 static vxs_status read_options(const vxs_shape_options *theirs, vxs_shape_options *options)
 {
     VXSI_TRY(VXSI_STRUCT_IN(*options, theirs));
-    options->band = options->band == 0 ? 3 : options->band;
-    VXSI_REQUIRE(options->voxel_size > 0 && isfinite(options->voxel_size),
-                 "the voxel size must be a positive number, not %g", options->voxel_size);
-    VXSI_REQUIRE(options->band > 1 && options->band <= VXSI_MAX_BAND_VOXELS,
-                 "the band must be more than 1 voxel and at most %d, not %g", VXSI_MAX_BAND_VOXELS,
-                 options->band);
-    VXSI_REQUIRE(options->voxel_size >= 1e-30 && options->voxel_size <= 1e30,
-                 "a voxel size of %g is outside the range of float distances", options->voxel_size);
+    VXSI_TRY(vxsi_check_voxel_size(options->voxel_size));
+    VXSI_TRY(vxsi_resolve_band(&options->band));
     VXSI_REQUIRE(isfinite(options->center[0] + options->center[1] + options->center[2]),
                  "the centre must be finite");
     return VXS_OK;
@@ -82,22 +77,12 @@ static vxs_status read_options(const vxs_shape_options *theirs, vxs_shape_option
 static vxs_status fill(vxs_device_mesh *devices, const placed_solid *placed,
                        const vxs_shape_options *options, vxs_grid **grid)
 {
-    float background = (float)(options->band * options->voxel_size);
-    vxs_transform transform = vxs_transform_uniform(options->voxel_size);
-    vxs_grid_desc desc = {.struct_size = sizeof desc,
-                          .name = options->name,
-                          .grid_class = VXS_CLASS_LEVEL_SET,
-                          .background = &background,
-                          .transform = &transform};
-    VXSI_OWNED(vxsi_desc) described = NULL;
+    vxsi_placing placing = {.voxel_size = options->voxel_size, .band = options->band};
     VXSI_OWNED(vxsi_topology) topology = NULL;
     vxsi_blueprint blueprint = {
         .mark = mark_solid, .context = placed, .value_bytes = sizeof(float)};
-    VXSI_TRY(vxsi_desc_create(&desc, &described));
     VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_grid_create(topology, described, grid));
-    VXSI_TRY(vxsi_grid_create_leaves(*grid));
-    VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
+    VXSI_TRY(vxsi_placed_grid(&placing, options->name, topology, grid));
     vxsi_fill_solid_args args = {.solid = placed->solid, .voxel_size = options->voxel_size};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(fill_solid, &args, topology);
     vxsi_reads(&launch, &args.origins, topology->origins);

@@ -3,6 +3,7 @@
 
 #include "backend/cpu/kernels.h"
 #include "backend/cuda/geometry.h"
+#include "kernel/list.h"
 
 #include <inttypes.h>
 

@@ -1,0 +1,77 @@
+/* Level sets from triangles, points and volumes, and triangles from any iso-surface. */
+#ifndef VOXSPAN_SURFACE_H
+#define VOXSPAN_SURFACE_H
+
+#include <voxspan/grid.h>
+#include <voxspan/trimesh.h>
+
+VXS_BEGIN_DECLS
+
+/* What is inside a trimesh, by its generalised winding number w. That is 1 in a closed part, 2
+ * where two overlap, 0 in a cavity, and varies smoothly across a hole. */
+typedef enum vxs_fill {
+    VXS_FILL_WINDING = 0,  /* |w| is more than a half */
+    VXS_FILL_EVEN_ODD = 1, /* the nearest whole number to w is odd */
+    VXS_FILL_OUTSIDE = 2   /* as by winding, with every cavity filled */
+} vxs_fill;
+
+typedef struct vxs_sdf_options {
+    size_t struct_size;
+    double voxel_size;    /* set this or the next */
+    double resolution;    /* voxels along the longest side of the input's bounds */
+    double band;          /* voxels on each side of the surface, more than 1; 0: three */
+    vxs_fill fill;        /* triangles only */
+    vxs_length thickness; /* triangles only. If not 0, they are the middle of a sheet this thick */
+    vxs_length radius;    /* points only; 0: each point's own */
+    const char *name;     /* NULL: "surface" */
+    vxs_progress progress;
+} vxs_sdf_options;
+
+/* The exact distance to the boundary of the solid that the triangles enclose. Faces are first
+ * turned to agree with most of the area connected to them, holes are capped, and faces buried in
+ * the solid leave no trace. The device mesh's warn function is told of turned faces, of holes, and
+ * of walls too thin for the voxels. */
+VXS_API vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh,
+                                              const vxs_sdf_options *options, vxs_grid **grid);
+
+/* The union of a ball around each vertex. Any triangles are ignored. */
+VXS_API vxs_status vxs_level_set_from_points(const vxs_trimesh *points,
+                                             const vxs_sdf_options *options, vxs_grid **grid);
+
+/* Which side of an iso-value is inside. A value equal to it is outside. */
+typedef enum vxs_inside {
+    VXS_INSIDE_DEFAULT = 0, /* below for a level set, above for any other grid */
+    VXS_INSIDE_BELOW = 1,
+    VXS_INSIDE_ABOVE = 2
+} vxs_inside;
+
+typedef struct vxs_iso_options {
+    size_t struct_size;
+    double iso;
+    vxs_inside inside;
+    double band; /* as in vxs_sdf_options */
+    vxs_progress progress;
+} vxs_iso_options;
+
+/* The level set whose surface is where a float grid crosses the iso-value, over its value at every
+ * coordinate, tiles and inactive voxels included. The background must be outside. */
+VXS_API vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
+                                             vxs_grid **grid);
+
+typedef struct vxs_meshing_options {
+    size_t struct_size;
+    double iso;
+    vxs_inside inside;
+    bool sharp;   /* keep edges and corners */
+    bool normals; /* give each vertex one */
+    vxs_progress progress;
+} vxs_meshing_options;
+
+/* The same surface as triangles: indexed, closed, 2-manifold and facing outward in the world, with
+ * no two vertices at one position and no triangle without area. */
+VXS_API vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
+                                       vxs_trimesh **trimesh);
+
+VXS_END_DECLS
+
+#endif

@@ -1,0 +1,91 @@
+/* Triangle meshes and sets of points. Like grids, they are immutable and live on a device mesh. */
+#ifndef VOXSPAN_TRIMESH_H
+#define VOXSPAN_TRIMESH_H
+
+#include <voxspan/array.h>
+
+VXS_BEGIN_DECLS
+
+/* Vertices, and triangles that index them. One with vertices and no triangles is a set of points.
+ */
+typedef struct vxs_trimesh vxs_trimesh;
+
+#define VXS_MAX_VERTICES 0xfffffffeU
+#define VXS_MAX_TRIANGLES 0x55555555U
+
+/* A vertex is at origin + position in the world, so positions far from 0 keep their precision. */
+typedef struct vxs_trimesh_data {
+    size_t struct_size;
+    uint64_t vertex_count;
+    uint64_t triangle_count;
+    double origin[3];
+    const float *positions;    /* three a vertex */
+    const uint32_t *triangles; /* three vertices each, from 0, anticlockwise seen from outside */
+    const float *normals;      /* three a vertex; may be NULL */
+    const float *radii;        /* one a vertex; may be NULL */
+    vxs_memory memory;         /* of the four arrays */
+} vxs_trimesh_data;
+
+/* Copies the data. A position that is not finite, a radius that is negative or not finite, or an
+ * index out of range is an error that names the first such element. */
+VXS_API vxs_status vxs_trimesh_create(vxs_device_mesh *device_mesh, const vxs_trimesh_data *data,
+                                      vxs_trimesh **trimesh);
+
+/* Another reference to the same trimesh, to be released in its turn. */
+VXS_API vxs_trimesh *vxs_trimesh_retain(vxs_trimesh *trimesh);
+
+/* Drops one reference. */
+VXS_API void vxs_trimesh_release(vxs_trimesh *trimesh);
+
+/* The device mesh that the trimesh lives on. Do not release it. */
+VXS_API vxs_device_mesh *vxs_trimesh_device_mesh(const vxs_trimesh *trimesh);
+
+typedef struct vxs_trimesh_desc {
+    size_t struct_size;
+    uint64_t vertex_count;
+    uint64_t triangle_count;
+    double origin[3];
+    bool has_normals;
+    bool has_radii;
+} vxs_trimesh_desc;
+
+/* Fills in desc, whose struct_size you set. */
+VXS_API vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_desc *desc);
+
+/* The arrays of vxs_trimesh_data. An element of one is a whole vertex's or triangle's share. */
+typedef enum vxs_trimesh_buffer {
+    VXS_TRIMESH_POSITIONS = 0,
+    VXS_TRIMESH_TRIANGLES = 1,
+    VXS_TRIMESH_NORMALS = 2,
+    VXS_TRIMESH_RADII = 3
+} vxs_trimesh_buffer;
+
+/* Copies count elements out, starting at element first. */
+VXS_API vxs_status vxs_trimesh_read(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
+                                    uint64_t first, uint64_t count, void *elements,
+                                    vxs_memory memory);
+
+/* Where one device's run of a buffer is, for a renderer to read in place with work queued on that
+ * device's stream. Triangles index the vertices of all devices. Read only. */
+VXS_API vxs_status vxs_trimesh_segment(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
+                                       uint32_t device, vxs_segment *segment);
+
+/* Vertices at the same position count as one here, and triangles with a repeated one as none. */
+typedef struct vxs_trimesh_statistics {
+    size_t struct_size;
+    double min[3], max[3];         /* of the vertices in use, in the world; 0 if there is none */
+    uint64_t open_edges;           /* with one triangle */
+    uint64_t non_manifold_edges;   /* with three or more */
+    uint64_t misoriented_edges;    /* with two that face opposite ways */
+    uint64_t degenerate_triangles; /* without area */
+    double area;
+    double volume; /* signed, and meaningful only for a closed mesh */
+} vxs_trimesh_statistics;
+
+/* Fills in statistics, whose struct_size you set. */
+VXS_API vxs_status vxs_trimesh_measure(const vxs_trimesh *trimesh,
+                                       vxs_trimesh_statistics *statistics);
+
+VXS_END_DECLS
+
+#endif
