@@ -3,10 +3,17 @@
 #define VXSI_KERNEL_AREAS_MESHING_H
 
 #ifdef VXSI_KERNEL_CODE
+#include "kernel/meshing/sides.h"
+#include "kernel/meshing/triangles.h"
 #endif
 
 /* clang-format off */
-#define VXSI_KERNELS_meshing(ITEM, TEAM, LIGHT, STENCIL)
+#define VXSI_KERNELS_meshing(ITEM, TEAM, LIGHT, STENCIL) \
+    /* sides.h */ \
+    TEAM(side_leaves) ITEM(side_tiles) ITEM(find_cut_rims) ITEM(find_cut_seams) \
+    ITEM(bound_cut_cubes) \
+    /* triangles.h */ \
+    ITEM(count_contour) ITEM(place_crossings) ITEM(join_crossings)
 /* clang-format on */
 
 #endif

@@ -1,0 +1,160 @@
+/* The cubes between voxels, and which of their corners are inside.
+ *
+ * A cube belongs to the voxel at its lowest corner, and an edge to the voxel at its lower end. A
+ * slab is the 64 voxels of a leaf that share an x, and is one item of most launches here. */
+#ifndef VXSI_KERNEL_MESHING_CUBES_H
+#define VXSI_KERNEL_MESHING_CUBES_H
+
+#include "kernel/cells.h"
+#include "kernel/meshing/world_map.h"
+
+/* A corner is 4 x + 2 y + z, an edge is 8 axis + its lower corner, and a face is 2 axis + side. */
+VXSI_FN vxs_coord vxsi_corner_step(uint32_t corner)
+{
+    return vxsi_cube_origin(vxs_coord_of(0, 0, 0), corner, 0, 1);
+}
+
+VXSI_FN int vxsi_edge_axis(uint32_t edge)
+{
+    return (int)(edge >> 3);
+}
+
+VXSI_FN vxs_coord vxsi_edge_start(vxs_coord cube, uint32_t edge)
+{
+    return vxsi_coord_sum(cube, vxsi_corner_step(edge));
+}
+
+enum { VXSI_CUBE_CASES = 256, VXSI_CUBE_EDGES = 12, VXSI_CUBE_LOOPS = 4, VXSI_CUBE_TRIANGLES = 5 };
+
+/* The surface in a cube: loops of cut edges, anticlockwise from outside, and in the same order
+ * their triangles. */
+typedef struct vxsi_cube_case {
+    uint8_t triangle_count;
+    uint8_t triangles[VXSI_CUBE_TRIANGLES][3];
+    uint8_t loop_count;
+    uint8_t loop_starts[VXSI_CUBE_LOOPS + 1];
+    uint8_t edges[VXSI_CUBE_EDGES];
+    uint8_t faces[VXSI_CUBE_EDGES]; /* across which the loop goes on from each edge */
+} vxsi_cube_case;
+
+/* Values times sign are inside where they are below level, so a NaN never is. */
+typedef struct vxsi_threshold {
+    float sign, level;
+} vxsi_threshold;
+
+VXSI_FN bool vxsi_is_within(vxsi_threshold threshold, float value)
+{
+    return value * threshold.sign < threshold.level;
+}
+
+/* What the kernels read. Each launch declares only the spans that it needs. */
+typedef struct vxsi_contour {
+    const vxs_coord *origins;
+    const vxs_ref *neighbours;
+    const vxsi_cube_case *cases;
+    vxs_channel_view sides; /* a mask of a leaf's inside voxels; a float, negative inside, a tile */
+    vxs_channel_view values;
+    vxs_span numbers; /* a vxsi_slab_numbers for each slab */
+    vxsi_threshold threshold;
+    vxsi_world_map map;
+} vxsi_contour;
+
+/* Positions in the kernels are from the origin of the item's leaf, whose neighbours are `around`.
+ */
+VXSI_FN const vxs_ref *vxsi_around_slab(const vxsi_contour *contour, uint64_t slab)
+{
+    return contour->neighbours + slab / 8 * VXSI_NEIGHBOURS;
+}
+
+VXSI_FN vxs_coord vxsi_slab_voxel(uint64_t slab, uint32_t bit)
+{
+    return vxs_coord_of((int32_t)(slab % 8), (int32_t)(bit / 8), (int32_t)(bit % 8));
+}
+
+VXSI_FN vxs_ref vxsi_cell_around(const vxs_ref *around, vxs_coord at)
+{
+    return around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)];
+}
+
+/* The element for a voxel's slab, in an array with eight a leaf. The voxel must be in a leaf. */
+VXSI_FN const void *vxsi_slab_element(const vxs_span *span, const vxs_ref *around, vxs_coord at,
+                                      size_t size)
+{
+    return (const char *)vxs_span_at(span, vxsi_cell_around(around, at), 8 * size) +
+           (size_t)(at.x & 7) * size;
+}
+
+VXSI_FN uint64_t vxsi_slab_bit(vxs_coord at)
+{
+    return (uint64_t)1 << (vxs_voxel_offset(at) & 63);
+}
+
+VXSI_FN bool vxsi_tile_is_within(const vxs_channel_view *sides, vxs_ref ref)
+{
+    return ((const float *)sides->tiles)[vxs_ref_tile(ref)] < 0;
+}
+
+VXSI_FN uint64_t vxsi_slab_sides(const vxs_channel_view *sides, const vxs_ref *around, vxs_coord at)
+{
+    vxs_ref ref = vxsi_cell_around(around, at);
+    if (vxsi_is_leaf(ref)) {
+        return *(const uint64_t *)vxsi_slab_element(&sides->leaves, around, at, sizeof(uint64_t));
+    }
+    return vxsi_tile_is_within(sides, ref) ? UINT64_MAX : 0;
+}
+
+#define VXSI_SLAB_LOW_Y ((uint64_t)0xff)
+#define VXSI_SLAB_LOW_Z ((uint64_t)0x0101010101010101)
+
+/* For each corner, the cubes of a slab that have it inside. */
+typedef struct vxsi_slab_cubes {
+    uint64_t inside[8];
+} vxsi_slab_cubes;
+
+VXSI_FN vxsi_slab_cubes vxsi_cubes_of(const vxsi_contour *contour, uint64_t slab)
+{
+    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    vxsi_slab_cubes cubes;
+    VXSI_UNROLL
+    for (int32_t dx = 0; dx < 2; dx++) {
+        int32_t x = (int32_t)(slab % 8) + dx;
+        uint64_t *inside = cubes.inside + 4 * dx;
+        VXSI_UNROLL
+        for (int32_t dy = 0; dy < 2; dy++) {
+            uint64_t here = vxsi_slab_sides(&contour->sides, around, vxs_coord_of(x, 8 * dy, 0));
+            uint64_t next = vxsi_slab_sides(&contour->sides, around, vxs_coord_of(x, 8 * dy, 8));
+            uint64_t ahead = (here & ~VXSI_SLAB_LOW_Z) >> 1 | (next & VXSI_SLAB_LOW_Z) << 7;
+            inside[2 * dy] = dy ? inside[0] >> 8 | here << 56 : here;
+            inside[2 * dy + 1] = dy ? inside[1] >> 8 | ahead << 56 : ahead;
+        }
+    }
+    return cubes;
+}
+
+VXSI_FN uint64_t vxsi_cut_cubes(const vxsi_slab_cubes *cubes)
+{
+    uint64_t cut = 0;
+    VXSI_UNROLL
+    for (int corner = 1; corner < 8; corner++) {
+        cut |= cubes->inside[0] ^ cubes->inside[corner];
+    }
+    return cut;
+}
+
+VXSI_FN uint64_t vxsi_cut_edges(const vxsi_slab_cubes *cubes, int axis)
+{
+    return cubes->inside[0] ^ cubes->inside[4 >> axis];
+}
+
+VXSI_FN const vxsi_cube_case *vxsi_case_of(const vxsi_contour *contour,
+                                           const vxsi_slab_cubes *cubes, uint32_t bit)
+{
+    uint32_t corners = 0;
+    VXSI_UNROLL
+    for (uint32_t corner = 0; corner < 8; corner++) {
+        corners |= (uint32_t)(cubes->inside[corner] >> bit & 1) << corner;
+    }
+    return &contour->cases[corners];
+}
+
+#endif

@@ -1,0 +1,42 @@
+#include "ops/meshing/contouring.h"
+
+void vxsi_contouring_release(vxsi_contouring *work)
+{
+    if (work) {
+        vxs_array *arrays[] = {work->sides.leaves, work->sides.tiles,    work->cases,
+                               work->vertex_ranks, work->triangle_ranks, work->numbers};
+        for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
+            vxs_array_release(arrays[i]);
+        }
+        vxs_trimesh_release(work->trimesh);
+        vxs_grid_release(work->grid);
+        free(work);
+    }
+}
+
+void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
+                        unsigned with)
+{
+    vxsi_topology *topology = work->grid->topology;
+    vxsi_reach reach = vxsi_reach_neighbours(launch, topology);
+    member->threshold = work->threshold;
+    member->map = work->map;
+    vxsi_reads(launch, &member->origins, topology->origins);
+    vxsi_reads(launch, &member->neighbours, topology->neighbours);
+    vxsi_reads(launch, &member->cases, work->cases);
+    vxsi_reads_channel(launch, &member->sides, work->sides, reach);
+    if (with & VXSI_WITH_VALUES) {
+        vxsi_reads_channel(launch, &member->values, work->grid->channels[0], reach);
+    }
+    if (with & VXSI_WITH_NUMBERS) {
+        vxsi_reads_span(launch, &member->numbers, work->numbers, reach.plan);
+    }
+}
+
+void vxsi_writes_vertices(vxsi_launch *launch, vxsi_vertex_run *member, vxs_trimesh *trimesh)
+{
+    vxs_array *positions = trimesh->buffers[VXS_TRIMESH_POSITIONS];
+    vxsi_writes(launch, &member->positions, positions);
+    vxsi_writes(launch, &member->normals, trimesh->buffers[VXS_TRIMESH_NORMALS]);
+    vxsi_binds_first(launch, &member->first, &positions->shares);
+}

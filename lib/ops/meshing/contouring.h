@@ -1,0 +1,40 @@
+/* The state that the steps of meshing share. */
+#ifndef VXSI_OPS_MESHING_CONTOURING_H
+#define VXSI_OPS_MESHING_CONTOURING_H
+
+#include "grid/grid.h"
+#include "grid/trimesh.h"
+#include "kernel/meshing/crossing.h"
+
+typedef struct vxsi_contouring {
+    vxs_grid *grid;
+    vxsi_threshold threshold;
+    vxsi_world_map map;
+    vxsi_channel sides;
+    vxs_array *cases;
+    vxs_array *vertex_ranks, *triangle_ranks; /* each slab's count, until they are scanned */
+    vxs_array *numbers;
+    vxs_trimesh *trimesh;
+} vxsi_contouring;
+
+void vxsi_contouring_release(vxsi_contouring *work);
+VXSI_DEFINE_OWNED(vxsi_contouring, vxsi_contouring_release)
+
+/* A launch with one item for each slab. */
+#define VXSI_SLAB_LAUNCH(name, arguments, work)                                                    \
+    VXSI_LAUNCH(name, arguments, (work)->grid->topology->devices,                                  \
+                vxsi_shares_times(&(work)->grid->topology->leaves, 8))
+
+/* What a launch reads besides the sides. */
+enum { VXSI_WITH_VALUES = 1, VXSI_WITH_NUMBERS = 2 };
+
+void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
+                        unsigned with);
+
+void vxsi_writes_vertices(vxsi_launch *launch, vxsi_vertex_run *member, vxs_trimesh *trimesh);
+
+/* Finds the sides, first giving the grid a leaf wherever a tile owns a cut cube, and the bounds of
+ * those cubes in index space. They are all 0 if there is none. */
+vxs_status vxsi_contour_survey(vxsi_contouring *work, vxsi_bounds *voxels);
+
+#endif
