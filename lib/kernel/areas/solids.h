@@ -4,10 +4,17 @@
 #define VXSI_KERNEL_AREAS_SOLIDS_H
 
 #ifdef VXSI_KERNEL_CODE
+#include "kernel/solids/depth.h"
+#include "kernel/solids/regions.h"
 #endif
 
 /* clang-format off */
-#define VXSI_KERNELS_solids(ITEM, TEAM, LIGHT, STENCIL)
+#define VXSI_KERNELS_solids(ITEM, TEAM, LIGHT, STENCIL) \
+    /* regions.h */ \
+    ITEM(split_leaves) ITEM(join_parts) ITEM(join_tiles) ITEM(join_gaps) ITEM(flatten_regions) \
+    ITEM(touch_regions) ITEM(region_voxels) ITEM(mark_region_tiles) \
+    /* depth.h */ \
+    STENCIL(deepen, 2, VXSI_CROSS) TEAM(sift_depths) TEAM(turn_inside)
 /* clang-format on */
 
 #endif

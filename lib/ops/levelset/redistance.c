@@ -34,13 +34,30 @@ vxs_status vxsi_band_seed(vxs_grid **grid, float background)
                                                    : vxsi_band_set_background(*grid, background);
 }
 
-static vxs_status keep_side(const vxs_grid *grid, vxsi_side side, vxs_array *masks)
+vxs_status vxsi_band_keep_side(const vxs_grid *grid, vxsi_side side, vxs_array *masks)
 {
     vxsi_keep_side_args args = {.inside = side == VXSI_INSIDE};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(keep_side, &args, grid->topology);
     vxsi_reads(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_writes(&launch, &args.masks, masks);
     return vxsi_run(&launch);
+}
+
+static vxs_status activate_all(vxs_array *masks)
+{
+    vxsi_activate_all_args args = {0};
+    vxsi_launch launch =
+        VXSI_LAUNCH(activate_all, &args, masks->devices, vxsi_shares_times(&masks->shares, 8));
+    vxsi_writes(&launch, &args.words, masks);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_band_side(const vxs_grid *grid, vxsi_side side, vxs_array **masks)
+{
+    const vxsi_topology *topology = grid->topology;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
+    VXSI_TRY(activate_all(*masks));
+    return vxsi_band_keep_side(grid, side, *masks);
 }
 
 vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension)
@@ -59,7 +76,8 @@ vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension)
     VXSI_TRY(
         vxsi_band_grow(grid, (vxsi_growth){{radius[0], radius[1], radius[2]}, 3, false}, verdicts));
     VXSI_TRY(vxsi_grown_voxels(known, (*grid)->topology, &added));
-    VXSI_TRY(extension.side == VXSI_BOTH_SIDES ? VXS_OK : keep_side(*grid, extension.side, added));
+    VXSI_TRY(extension.side == VXSI_BOTH_SIDES ? VXS_OK
+                                               : vxsi_band_keep_side(*grid, extension.side, added));
     /* Each pass reaches one step further along an axis, and a diagonal takes three for root 3. */
     for (int pass = (int)ceil(extension.voxels * sqrt(3)) + 1 + extension.extra_passes; pass > 0;
          pass--) {
@@ -134,29 +152,35 @@ static vxs_status restructure(vxs_grid **grid, vxsi_blueprint blueprint)
     blueprint.context = *grid;
     blueprint.value_bytes = sizeof(float);
     VXSI_TRY(vxsi_topology_build((*grid)->topology->devices, &blueprint, &topology));
-    vxsi_activate_all_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(activate_all, &args, topology->devices,
-                                     vxsi_shares_times(&topology->leaves, 8));
-    vxsi_writes(&launch, &args.words, topology->masks);
-    VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(activate_all(topology->masks));
     VXSI_TRY(vxsi_grid_carry(*grid, topology, &moved));
     vxsi_grid_replace(grid, &moved);
     return VXS_OK;
+}
+
+vxs_status vxsi_band_cover_sign_changes(vxs_grid **grid)
+{
+    return restructure(grid, (vxsi_blueprint){.mark = mark_sign_changes,
+                                              .sources = {(*grid)->topology},
+                                              .keep_leaves = true});
+}
+
+vxs_status vxsi_band_make_tiles_plain(vxs_grid **grid)
+{
+    return restructure(grid, (vxsi_blueprint){.mark = mark_plain_tiles});
 }
 
 static vxs_status repair(vxs_grid **grid, float background, vxsi_extension extension,
                          const vxs_progress *progress)
 {
     VXSI_TRY(vxsi_progress_report(progress, 0));
-    VXSI_TRY(restructure(grid, (vxsi_blueprint){.mark = mark_sign_changes,
-                                                .sources = {(*grid)->topology},
-                                                .keep_leaves = true}));
+    VXSI_TRY(vxsi_band_cover_sign_changes(grid));
     /* WENO looks ahead as well as behind, so it gets a voxel more than it has to keep. */
     float working = extension.weno_passes ? background + (float)vxsi_voxel_of(*grid) : background;
     VXSI_TRY(seed(grid, working));
     VXSI_TRY(vxsi_progress_report(progress, 0.25));
     if (vxsi_stored_tile_count((*grid)->topology)) {
-        VXSI_TRY(restructure(grid, (vxsi_blueprint){.mark = mark_plain_tiles}));
+        VXSI_TRY(vxsi_band_make_tiles_plain(grid));
     }
     VXSI_TRY(vxsi_band_set_background(*grid, working));
     extension.voxels = vxsi_band_voxels(*grid);

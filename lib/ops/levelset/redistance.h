@@ -17,6 +17,12 @@ typedef struct vxsi_extension {
     int weno_passes;
 } vxsi_extension;
 
+/* Clears the masks' voxels that are on the other side. */
+vxs_status vxsi_band_keep_side(const vxs_grid *grid, vxsi_side side, vxs_array *masks);
+
+/* The masks of all the leaves' voxels on one side, active or not. */
+vxs_status vxsi_band_side(const vxs_grid *grid, vxsi_side side, vxs_array **masks);
+
 /* Leaves distances at the active voxels beside the surface, and the background elsewhere. The tiles
  * must be plain. The new grid's leaves are the caller's alone. */
 vxs_status vxsi_band_seed(vxs_grid **grid, float background);
@@ -29,6 +35,12 @@ vxs_status vxsi_band_rebuild(vxs_grid **grid, float background);
 
 /* Settles a band that has been tracked, or rebuilds it if the background is to change. */
 vxs_status vxsi_band_finish(vxs_grid **grid, float background);
+
+/* Two steps of a repair, each of which activates every voxel of every leaf. The first puts leaves
+ * on both sides of every change of sign. The second keeps only the signs of the tiles, and must be
+ * followed by vxsi_band_set_background. */
+vxs_status vxsi_band_cover_sign_changes(vxs_grid **grid);
+vxs_status vxsi_band_make_tiles_plain(vxs_grid **grid);
 
 /* Rebuilds any field with the right signs. */
 vxs_status vxsi_band_repair(vxs_grid **grid, float background);

@@ -1,1 +1,11 @@
+# Solids from points and volumes, connected regions and cavities.
 
+libvoxspan_la_SOURCES += \
+	lib/kernel/solids/depth.h \
+	lib/kernel/solids/regions.h \
+	lib/ops/solids/cavities.c \
+	lib/ops/solids/cavities.h \
+	lib/ops/solids/depth.c \
+	lib/ops/solids/depth.h \
+	lib/ops/solids/regions.c \
+	lib/ops/solids/regions.h

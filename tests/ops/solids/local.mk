@@ -1,1 +1,12 @@
+# Tests of solids from points and volumes, and of filling cavities.
 
+SOLIDS_TESTS = \
+	tests/ops/solids_cavities
+
+check_PROGRAMS += $(SOLIDS_TESTS)
+TESTS += $(SOLIDS_TESTS)
+
+SOLIDS_TEST_SOURCES = tests/ops/solids/dense.c tests/ops/solids/dense.h
+
+tests_ops_solids_cavities_SOURCES = tests/ops/solids/cavities.c $(SOLIDS_TEST_SOURCES)
+tests_ops_solids_cavities_LDADD = $(LEVEL_SET_TEST_LIBS)

@@ -1,0 +1,38 @@
+/* The 6-connected regions of a set of voxels and tiles. They are joined on the leader, which holds
+ * 64 bytes for each connected part of a leaf and 4 for each slot of the index.
+ *
+ * Region 0 is whatever connects to infinity, or has been dropped. The others are "the regions". */
+#ifndef VXSI_OPS_SOLIDS_REGIONS_H
+#define VXSI_OPS_SOLIDS_REGIONS_H
+
+#include "grid/builder.h"
+#include "kernel/solids/regions.h"
+
+typedef struct vxsi_regions {
+    vxsi_topology *topology;
+    vxsi_members numbering; /* without its pointers */
+    vxs_array *first_parts, *parts, *links;
+    uint64_t count;
+} vxsi_regions;
+
+void vxsi_regions_release(vxsi_regions *regions);
+VXSI_DEFINE_OWNED(vxsi_regions, vxsi_regions_release)
+
+/* voxels has a mask for each leaf. */
+vxs_status vxsi_regions_label(vxsi_topology *topology, vxs_array *voxels, vxsi_tile_set tiles,
+                              vxsi_regions **regions);
+
+/* For a launch on the leader. */
+void vxsi_uses_regions(vxsi_launch *launch, vxsi_members *member, const vxsi_regions *regions);
+
+/* Keeps the regions that hold one of the seed voxels, or else those that hold none. */
+vxs_status vxsi_regions_keep(vxsi_regions *regions, vxs_array *seeds, bool with_seeds);
+
+/* The regions' voxels: a mask for each leaf, cut into the given shares. */
+vxs_status vxsi_regions_voxels(const vxsi_regions *regions, vxsi_shares shares, vxs_array **masks);
+
+/* Marks the regions' tiles, in a topology that keeps the nodes of theirs. */
+vxs_status vxsi_regions_mark_tiles(const vxsi_stage *stage, const vxsi_regions *regions,
+                                   uint32_t mark);
+
+#endif
