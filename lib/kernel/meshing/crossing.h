@@ -37,17 +37,12 @@ VXSI_FN vxsi_star vxsi_star_at(const vxsi_contour *contour, const vxs_ref *aroun
     return star;
 }
 
-VXSI_FN bool vxsi_is_finite(double number)
-{
-    return number - number == 0;
-}
-
 /* How far along an edge a linear function with these ends is zero; halfway if they do not say.
  * It keeps a margin from both, so no two vertices meet and no three of a cube's are in line. */
 VXSI_FN double vxsi_edge_fraction(const vxsi_contour *contour, double start, double end)
 {
     double margin = vxsi_max_double(contour->map.grain, VXSI_LEAST_MARGIN);
-    double fraction = vxsi_is_finite(start - end) ? start / (start - end) : 0.5;
+    double fraction = isfinite(start - end) ? start / (start - end) : 0.5;
     return vxsi_min_double(vxsi_max_double(fraction, margin), 1 - margin);
 }
 
@@ -65,7 +60,7 @@ VXSI_FN vxsi_triple vxsi_edge_gradient(vxsi_star start, vxsi_star end, int axis,
     double outward = start.excess < 0 ? 1 : -1;
     double rise = end.excess - start.excess;
     double along = vxsi_triple_along(gradient, axis);
-    if (!vxsi_is_finite(vxsi_triple_square(gradient) + rise)) {
+    if (!isfinite(vxsi_triple_square(gradient) + rise)) {
         return vxsi_triple_on_axis(axis, outward);
     }
     if (along * outward > 0) {
