@@ -16,6 +16,23 @@ libvoxspan_la_SOURCES += \
 	lib/io/stream.h \
 	lib/io/tasks.c \
 	lib/io/tasks.h \
+	lib/io/trimesh/obj.c \
+	lib/io/trimesh/off.c \
+	lib/io/trimesh/ply.c \
+	lib/io/trimesh/ply.h \
+	lib/io/trimesh/ply_header.c \
+	lib/io/trimesh/ply_read.c \
+	lib/io/trimesh/polygon.c \
+	lib/io/trimesh/polygon.h \
+	lib/io/trimesh/print.c \
+	lib/io/trimesh/soup.c \
+	lib/io/trimesh/soup.h \
+	lib/io/trimesh/stl.c \
+	lib/io/trimesh/text.c \
+	lib/io/trimesh/text.h \
+	lib/io/trimesh/writer.c \
+	lib/io/trimesh/writer.h \
+	lib/io/trimesh/xyz.c \
 	lib/io/vdb/decode.c \
 	lib/io/vdb/encode.c \
 	lib/io/vdb/list.c \

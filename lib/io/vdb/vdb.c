@@ -5,6 +5,8 @@
 const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .magic = VXSI_VDB_MAGIC,
                                      .magic_size = VXSI_VDB_MAGIC_BYTES,
+                                     .holds = VXS_HOLDS_GRIDS,
+                                     .encodings = {[VXS_ENCODING_BINARY] = true},
                                      .list = vxsi_vdb_list,
                                      .read = vxsi_vdb_read,
                                      .write = vxsi_vdb_write};

@@ -1,0 +1,150 @@
+#include "io/trimesh/ply.h"
+
+#include <stdio.h>
+
+static const vxsi_ply_type types[] = {
+    {" char int8 ", VXSI_PLY_SIGNED, 1},   {" uchar uint8 ", VXSI_PLY_UNSIGNED, 1},
+    {" short int16 ", VXSI_PLY_SIGNED, 2}, {" ushort uint16 ", VXSI_PLY_UNSIGNED, 2},
+    {" int int32 ", VXSI_PLY_SIGNED, 4},   {" uint uint32 ", VXSI_PLY_UNSIGNED, 4},
+    {" int64 ", VXSI_PLY_SIGNED, 8},       {" uint64 ", VXSI_PLY_UNSIGNED, 8},
+    {" float float32 ", VXSI_PLY_REAL, 4}, {" double float64 ", VXSI_PLY_REAL, 8},
+};
+
+/* By vxsi_ply_role. */
+static const struct {
+    const char *element, *names;
+} roles[VXSI_PLY_UNUSED] = {
+    {"vertex", " x "},
+    {"vertex", " y "},
+    {"vertex", " z "},
+    {"vertex", " nx normal_x "},
+    {"vertex", " ny normal_y "},
+    {"vertex", " nz normal_z "},
+    {"vertex", " radius "},
+    {"face", " vertex_indices vertex_index "},
+    {"tristrips", " vertex_indices vertex_index "},
+};
+
+static vxs_status find_type(const char *name, const vxsi_ply_type **type)
+{
+    for (size_t i = 0; i < VXSI_COUNT_OF(types); i++) {
+        if (vxsi_is_one_of(name, types[i].names)) {
+            *type = &types[i];
+            return VXS_OK;
+        }
+    }
+    return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not a PLY type", vxsi_quote(name).text);
+}
+
+static vxs_status read_format(vxsi_text *text, vxsi_ply_header *header)
+{
+    const char *word = vxsi_text_keyword(text);
+    for (vxs_encoding form = VXS_ENCODING_TEXT; form <= VXS_ENCODING_BIG_ENDIAN; form++) {
+        if (strcmp(word, vxsi_ply_encodings[form]) == 0) {
+            header->encoding = form;
+            return VXS_OK;
+        }
+    }
+    return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not a PLY format", vxsi_quote(word).text);
+}
+
+static vxs_status read_element(vxsi_text *text, vxsi_ply_header *header)
+{
+    vxsi_ply_element element = {.first_property =
+                                    header->properties.size / sizeof(vxsi_ply_property)};
+    const char *name = vxsi_text_keyword(text);
+    if (vxsi_is_one_of(name, " vertex face tristrips edge material ")) {
+        snprintf(element.name, sizeof element.name, "%s", name);
+    } else {
+        snprintf(element.name, sizeof element.name, "element-%zu",
+                 header->elements.size / sizeof element);
+    }
+    VXSI_TRY(vxsi_text_count(text, &element.count));
+    vxsi_bytes_put(&header->elements, &element, sizeof element);
+    return header->elements.status;
+}
+
+static vxs_status read_property(vxsi_text *text, vxsi_ply_header *header)
+{
+    if (!header->elements.size) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "a property comes before any element");
+    }
+    vxsi_ply_element *element =
+        (void *)(header->elements.data + header->elements.size - sizeof *element);
+    vxsi_ply_property property = {.role = VXSI_PLY_UNUSED};
+    const char *word = vxsi_text_keyword(text);
+    if (strcmp(word, "list") == 0) {
+        VXSI_TRY(find_type(vxsi_text_keyword(text), &property.count_type));
+        word = vxsi_text_keyword(text);
+    }
+    VXSI_TRY(find_type(word, &property.type));
+    const char *name = vxsi_text_keyword(text);
+    for (vxsi_ply_role role = 0; role < VXSI_PLY_UNUSED; role++) {
+        if (strcmp(element->name, roles[role].element) == 0 &&
+            vxsi_is_one_of(name, roles[role].names) && !vxsi_ply_has(element, role, 1) &&
+            (property.count_type != NULL) == (role >= VXSI_PLY_FACE)) {
+            property.role = role;
+            element->roles |= 1U << role;
+        }
+    }
+    element->property_count++;
+    vxsi_bytes_put(&header->properties, &property, sizeof property);
+    return header->properties.status;
+}
+
+static vxs_status check_elements(vxsi_ply_header *header)
+{
+    if (header->encoding == VXS_ENCODING_DEFAULT) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "the header has no format line");
+    }
+    const vxsi_ply_element *elements = (const void *)header->elements.data;
+    size_t vertex_elements = 0;
+    for (size_t i = 0; i < header->elements.size / sizeof *elements; i++) {
+        const vxsi_ply_element *element = &elements[i];
+        if (strcmp(element->name, "vertex") == 0) {
+            vertex_elements++;
+            header->vertex_count = element->count;
+            if (element->count && !vxsi_ply_has(element, VXSI_PLY_POSITION, 3)) {
+                return VXSI_FAIL(VXS_ERROR_FORMAT, "the vertex element lacks x, y or z");
+            }
+        } else if (vxsi_is_one_of(element->name, " face tristrips ") && element->count &&
+                   !element->roles) {
+            return VXSI_FAIL(VXS_ERROR_FORMAT, "the %s element has no list named vertex_indices",
+                             element->name);
+        }
+    }
+    if (vertex_elements != 1) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "the header has %zu vertex elements, not one",
+                         vertex_elements);
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_ply_read_header(vxsi_text *text, vxsi_ply_header *header)
+{
+    VXSI_TRY(vxsi_text_find_word(text));
+    if (strcmp(vxsi_text_keyword(text), "ply") != 0) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "not a PLY file: it does not begin with \"ply\"");
+    }
+    for (;;) {
+        VXSI_TRY(vxsi_text_next_line(text));
+        if (!text->rest) {
+            return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the file ends before \"end_header\"");
+        }
+        const char *keyword = vxsi_text_keyword(text);
+        if (strcmp(keyword, "format") == 0) {
+            VXSI_TRY(read_format(text, header));
+        } else if (strcmp(keyword, "element") == 0) {
+            VXSI_TRY(read_element(text, header));
+        } else if (strcmp(keyword, "property") == 0) {
+            VXSI_TRY(read_property(text, header));
+        } else if (strcmp(keyword, "end_header") == 0) {
+            return check_elements(header);
+        } else if (header->elements.size && *keyword && *keyword != '#' &&
+                   !vxsi_is_one_of(keyword, " comment obj_info ")) {
+            /* Before the elements, where it can hide no property, it is taken for a comment. */
+            return VXSI_FAIL(VXS_ERROR_FORMAT, "%s does not belong in a PLY header",
+                             vxsi_quote(keyword).text);
+        }
+    }
+}

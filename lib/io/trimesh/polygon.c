@@ -1,0 +1,310 @@
+/* Ear clipping, shortest cut first. One binary tree over the corners, which are sorted along a
+ * Z curve, both finds the next ear and bounds the corners that could lie inside it. */
+#include "io/trimesh/polygon.h"
+
+#include <math.h>
+
+/* A triangle is thin if its height is less than this share of its base. */
+static const double THIN = 1e-6;
+
+/* Only a polygon that touches or crosses itself needs its corners ranked more than once. */
+enum { MOST_RANKINGS = 16 };
+
+/* Corners are clipped in this order. An EAR or a THIN_EAR is checked when its turn comes. */
+typedef enum rank { SPIKE, EAR, THIN_EAR, STRAIGHT, BLOCKED, REFLEX, CLIPPED } rank;
+
+typedef struct point {
+    double x, y;
+} point;
+
+typedef struct corner {
+    point at;
+    double cut;   /* the squared distance between its neighbours */
+    uint64_t key; /* its place on the Z curve, then in the polygon */
+    uint32_t vertex, previous, next;
+    rank rank;
+} corner;
+
+typedef struct node {
+    point min, max; /* of the corners below that are not clearly convex */
+    uint32_t best;  /* the first of all the corners below to clip */
+} node;
+
+typedef struct outline {
+    corner *corners;
+    node *nodes; /* 1 is the root, and count + i is corner i */
+    size_t count;
+} outline;
+
+/* Twice the triangle's area; positive if it is anticlockwise. */
+static double turn(point a, point b, point c)
+{
+    return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
+}
+
+static bool coincide(point a, point b)
+{
+    return a.x == b.x && a.y == b.y;
+}
+
+static void join(outline *shape, size_t parent)
+{
+    const node *left = &shape->nodes[2 * parent], *right = left + 1;
+    const corner *a = &shape->corners[left->best], *b = &shape->corners[right->best];
+    bool left_wins = a->rank != b->rank ? a->rank < b->rank : a->cut <= b->cut;
+    shape->nodes[parent] =
+        (node){{VXSI_MIN(left->min.x, right->min.x), VXSI_MIN(left->min.y, right->min.y)},
+               {VXSI_MAX(left->max.x, right->max.x), VXSI_MAX(left->max.y, right->max.y)},
+               left_wins ? left->best : right->best};
+}
+
+static void update_above(outline *shape, uint32_t i)
+{
+    for (size_t parent = (shape->count + i) / 2; parent > 0; parent /= 2) {
+        join(shape, parent);
+    }
+}
+
+static void rank_corner(outline *shape, uint32_t i)
+{
+    corner *tip = &shape->corners[i];
+    node *leaf = &shape->nodes[shape->count + i];
+    *leaf = (node){{INFINITY, INFINITY}, {-INFINITY, -INFINITY}, i};
+    if (tip->rank == CLIPPED) {
+        return;
+    }
+    point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
+    double area = turn(a, b, c);
+    tip->cut = (c.x - a.x) * (c.x - a.x) + (c.y - a.y) * (c.y - a.y);
+    if (area == 0) {
+        bool goes_on = (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y) > 0;
+        tip->rank = goes_on ? STRAIGHT : SPIKE;
+    } else if (area < 0) {
+        tip->rank = REFLEX;
+    } else {
+        tip->rank = area > THIN * tip->cut ? EAR : THIN_EAR;
+    }
+    if (tip->rank != EAR) {
+        leaf->min = leaf->max = b;
+    }
+}
+
+static void rank_all(outline *shape)
+{
+    for (uint32_t i = 0; i < shape->count; i++) {
+        rank_corner(shape, i);
+    }
+    for (size_t parent = shape->count - 1; parent > 0; parent--) {
+        join(shape, parent);
+    }
+}
+
+typedef struct ear {
+    point a, b, c;  /* b is the tip */
+    double margin;  /* how far past the cut it reaches, as a turn */
+    point min, max; /* of all that */
+} ear;
+
+/* The turn from an edge to the point of the box that is farthest to its left. */
+static double leftmost_turn(point from, point to, const node *box)
+{
+    return turn(
+        from, to,
+        (point){to.y > from.y ? box->min.x : box->max.x, to.x > from.x ? box->max.y : box->min.y});
+}
+
+static bool is_in_angle(const ear *tried, point p)
+{
+    return turn(tried->a, tried->b, p) >= 0 && turn(tried->b, tried->c, p) >= 0;
+}
+
+static bool is_blocked(const outline *shape, const ear *tried, size_t under)
+{
+    const node *box = &shape->nodes[under];
+    if (box->min.x > tried->max.x || box->max.x < tried->min.x || box->min.y > tried->max.y ||
+        box->max.y < tried->min.y || leftmost_turn(tried->a, tried->b, box) < 0 ||
+        leftmost_turn(tried->b, tried->c, box) < 0 ||
+        leftmost_turn(tried->c, tried->a, box) < -tried->margin) {
+        return false;
+    }
+    if (under < shape->count) {
+        return is_blocked(shape, tried, 2 * under) || is_blocked(shape, tried, 2 * under + 1);
+    }
+    /* The bridge to a hole passes its ends twice, and the second pass is not in the way. The
+     * other side of a bent passage without width is. */
+    const corner *other = &shape->corners[box->best];
+    if (coincide(other->at, tried->b)) {
+        return other->rank == REFLEX && is_in_angle(tried, shape->corners[other->previous].at) &&
+               is_in_angle(tried, shape->corners[other->next].at);
+    }
+    return !coincide(other->at, tried->a) && !coincide(other->at, tried->c);
+}
+
+/* A cut that grazes another corner would leave a thin triangle for later. */
+static bool is_clear(const outline *shape, const corner *tip)
+{
+    point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
+    double share = tip->rank == EAR ? THIN : 0;
+    double reach = share * sqrt(tip->cut);
+    ear tried = {
+        a,
+        b,
+        c,
+        share * tip->cut,
+        {VXSI_MIN(VXSI_MIN(a.x, b.x), c.x) - reach, VXSI_MIN(VXSI_MIN(a.y, b.y), c.y) - reach},
+        {VXSI_MAX(VXSI_MAX(a.x, b.x), c.x) + reach, VXSI_MAX(VXSI_MAX(a.y, b.y), c.y) + reach}};
+    return !is_blocked(shape, &tried, 1);
+}
+
+static void clip(outline *shape, uint32_t i, uint32_t triangle[3])
+{
+    corner *tip = &shape->corners[i];
+    const uint32_t touched[3] = {tip->previous, i, tip->next};
+    shape->corners[tip->previous].next = tip->next;
+    shape->corners[tip->next].previous = tip->previous;
+    tip->rank = CLIPPED;
+    for (int k = 0; k < 3; k++) {
+        triangle[k] = shape->corners[touched[k]].vertex;
+        rank_corner(shape, touched[k]);
+        update_above(shape, touched[k]);
+    }
+}
+
+static void clip_all(outline *shape, uint32_t *triangles)
+{
+    size_t done = 0, done_when_ranked = 0;
+    rank_all(shape);
+    for (int rankings = 1; done < shape->count - 2;) {
+        uint32_t i = shape->nodes[1].best;
+        corner *tip = &shape->corners[i];
+        if ((tip->rank == EAR || tip->rank == THIN_EAR) && !is_clear(shape, tip)) {
+            tip->rank = tip->rank == EAR ? THIN_EAR : BLOCKED;
+            update_above(shape, i);
+        } else if (tip->rank >= BLOCKED && done > done_when_ranked && rankings < MOST_RANKINGS) {
+            rank_all(shape);
+            done_when_ranked = done;
+            rankings++;
+        } else {
+            clip(shape, i, triangles + 3 * done++);
+        }
+    }
+}
+
+/* Adds twice the area of a triangle, as a vector. */
+static void add_area(const double *a, const double *b, const double *c, double area[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        int u = (axis + 1) % 3, v = (axis + 2) % 3;
+        area[axis] += (b[u] - a[u]) * (c[v] - a[v]) - (b[v] - a[v]) * (c[u] - a[u]);
+    }
+}
+
+/* Drops the axis nearest the normal, which rounds nothing, so that it turns anticlockwise. */
+static void project(outline *shape, const double *positions, const uint32_t *vertices)
+{
+    double normal[3] = {0};
+    for (size_t i = 2; i < shape->count; i++) {
+        add_area(positions + 3 * (size_t)vertices[0], positions + 3 * (size_t)vertices[i - 1],
+                 positions + 3 * (size_t)vertices[i], normal);
+    }
+    int axis = fabs(normal[0]) > fabs(normal[1]) ? 0 : 1;
+    axis = fabs(normal[axis]) > fabs(normal[2]) ? axis : 2;
+    int u = (axis + (normal[axis] < 0 ? 2 : 1)) % 3, v = 3 - axis - u;
+    for (size_t i = 0; i < shape->count; i++) {
+        const double *position = positions + 3 * (size_t)vertices[i];
+        shape->corners[i] =
+            (corner){.at = {position[u], position[v]}, .key = i, .vertex = vertices[i]};
+    }
+}
+
+static int compare_keys(const void *first, const void *second)
+{
+    const corner *a = first, *b = second;
+    return (a->key > b->key) - (a->key < b->key);
+}
+
+static void sort_along_z_curve(outline *shape)
+{
+    enum { BITS = 16 };
+    point min = shape->corners[0].at, max = min;
+    for (size_t i = 1; i < shape->count; i++) {
+        point at = shape->corners[i].at;
+        min = (point){VXSI_MIN(min.x, at.x), VXSI_MIN(min.y, at.y)};
+        max = (point){VXSI_MAX(max.x, at.x), VXSI_MAX(max.y, at.y)};
+    }
+    for (size_t i = 0; i < shape->count && max.x > min.x && max.y > min.y; i++) {
+        corner *each = &shape->corners[i];
+        uint64_t x = (uint64_t)((each->at.x - min.x) / (max.x - min.x) * ((1 << BITS) - 1));
+        uint64_t y = (uint64_t)((each->at.y - min.y) / (max.y - min.y) * ((1 << BITS) - 1));
+        for (int bit = 0; bit < BITS; bit++) {
+            each->key |= ((x >> bit & 1) | (y >> bit & 1) << 1) << (32 + 2 * bit);
+        }
+    }
+    qsort(shape->corners, shape->count, sizeof *shape->corners, compare_keys);
+}
+
+/* places is room for a number a corner. */
+static void link_corners(outline *shape, uint32_t *places)
+{
+    for (uint32_t i = 0; i < shape->count; i++) {
+        places[(uint32_t)shape->corners[i].key] = i;
+    }
+    for (size_t i = 0, before = shape->count - 1; i < shape->count; before = i++) {
+        shape->corners[places[before]].next = places[i];
+        shape->corners[places[i]].previous = places[before];
+    }
+}
+
+static double dot(const double a[3], const double b[3])
+{
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* Takes the shorter diagonal, unless that makes a triangle thin or turns it over. */
+static void split_quad(const double *positions, uint32_t corners[6])
+{
+    const uint32_t quad[4] = {corners[0], corners[1], corners[2], corners[3]};
+    const double *at[4];
+    double areas[4][3] = {{0}}, normal[3], diagonals[2][3], smaller_half[2];
+    for (int i = 0; i < 4; i++) {
+        at[i] = positions + 3 * (size_t)quad[i];
+    }
+    for (int i = 0; i < 4; i++) {
+        add_area(at[i], at[(i + 1) % 4], at[(i + 2) % 4], areas[i]);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        normal[axis] = areas[0][axis] + areas[2][axis];
+        diagonals[0][axis] = at[2][axis] - at[0][axis];
+        diagonals[1][axis] = at[3][axis] - at[1][axis];
+    }
+    for (int i = 0; i < 2; i++) {
+        smaller_half[i] = VXSI_MIN(dot(areas[i], normal), dot(areas[i + 2], normal));
+    }
+    bool both_do = VXSI_MIN(smaller_half[0], smaller_half[1]) > THIN * dot(normal, normal);
+    int first = both_do ? dot(diagonals[1], diagonals[1]) < dot(diagonals[0], diagonals[0])
+                        : smaller_half[1] > smaller_half[0];
+    static const int order[6] = {0, 1, 2, 0, 2, 3};
+    for (int i = 0; i < 6; i++) {
+        corners[i] = quad[(first + order[i]) % 4];
+    }
+}
+
+vxs_status vxsi_triangulate(const double *positions, uint32_t *corners, uint32_t count,
+                            vxsi_bytes *scratch)
+{
+    if (count == 4) {
+        split_quad(positions, corners);
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_bytes_reserve(scratch, count * (sizeof(corner) + 2 * sizeof(node))));
+    outline shape = {(void *)scratch->data, (void *)(scratch->data + count * sizeof(corner)),
+                     count};
+    project(&shape, positions, corners);
+    enum { FEWEST_WORTH_SORTING = 64 };
+    if (count >= FEWEST_WORTH_SORTING) {
+        sort_along_z_curve(&shape);
+    }
+    link_corners(&shape, corners);
+    clip_all(&shape, corners);
+    return VXS_OK;
+}

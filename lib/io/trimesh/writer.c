@@ -1,0 +1,153 @@
+#include "io/trimesh/writer.h"
+
+#include "io/message.h"
+#include "io/tasks.h"
+#include "io/trimesh/soup.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { PIECE_RECORDS = 4096 };
+
+typedef struct record_run {
+    vxsi_trimesh_writer *writer;
+    vxsi_record_encoder *encode;
+    uint64_t count;
+    bool uses[VXSI_TRIMESH_BUFFERS];
+    uint64_t batch_first, batch_records;
+    vxsi_bytes batch[VXSI_TRIMESH_BUFFERS];
+} record_run;
+
+static size_t element_size(vxs_trimesh_buffer buffer)
+{
+    return (buffer == VXS_TRIMESH_RADII ? 1 : 3) * sizeof(float);
+}
+
+static vxs_status load_batch(void *context, uint64_t first_piece)
+{
+    record_run *run = context;
+    const vxsi_trimesh_writer *writer = run->writer;
+    run->batch_first = first_piece * PIECE_RECORDS;
+    double done = (double)(writer->records_done + run->batch_first);
+    VXSI_TRY(vxsi_progress_report(writer->progress, done / (double)writer->record_count));
+    uint64_t count = VXSI_MIN(run->batch_records, run->count - run->batch_first);
+    for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_RADII; buffer++) {
+        if (run->uses[buffer]) {
+            VXSI_TRY(vxsi_bytes_reserve(&run->batch[buffer], count * element_size(buffer)));
+            VXSI_TRY(vxs_trimesh_read(writer->trimesh, buffer, run->batch_first, count,
+                                      run->batch[buffer].data, VXS_MEMORY_HOST));
+        }
+    }
+    return VXS_OK;
+}
+
+static const void *element(const record_run *run, vxs_trimesh_buffer buffer, uint64_t number)
+{
+    size_t offset = (number - run->batch_first) * element_size(buffer);
+    return run->uses[buffer] ? run->batch[buffer].data + offset : NULL;
+}
+
+static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
+{
+    const record_run *run = context;
+    uint64_t end = VXSI_MIN((piece + 1) * PIECE_RECORDS, run->count);
+    for (uint64_t i = piece * PIECE_RECORDS; i < end; i++) {
+        vxsi_record record = {
+            element(run, VXS_TRIMESH_POSITIONS, i), element(run, VXS_TRIMESH_NORMALS, i),
+            element(run, VXS_TRIMESH_RADII, i), element(run, VXS_TRIMESH_TRIANGLES, i)};
+        VXSI_TRY(vxsi_bytes_reserve(bytes, VXSI_LONGEST_RECORD));
+        char *start = (char *)bytes->data + bytes->size;
+        bytes->size += (size_t)(run->encode(run->writer, &record, start) - start);
+    }
+    return VXS_OK;
+}
+
+static vxs_status write_run(record_run *run)
+{
+    vxsi_trimesh_writer *writer = run->writer;
+    const vxsi_threads *threads =
+        vxsi_device_mesh_threads(vxs_trimesh_device_mesh(writer->trimesh));
+    run->batch_records = vxsi_batch_tasks(threads) * PIECE_RECORDS;
+    vxsi_pieces pieces = {vxsi_divide_up(run->count, PIECE_RECORDS), load_batch, encode_piece, run};
+    vxs_status status = vxsi_stream_append_pieces(&writer->stream, threads, &pieces);
+    for (int buffer = 0; buffer < VXSI_TRIMESH_BUFFERS; buffer++) {
+        vxsi_bytes_free(&run->batch[buffer]);
+    }
+    writer->records_done += run->count;
+    return status;
+}
+
+vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
+{
+    return write_run(&(record_run){.writer = writer,
+                                   .encode = encode,
+                                   .count = writer->desc.vertex_count,
+                                   .uses = {[VXS_TRIMESH_POSITIONS] = true,
+                                            [VXS_TRIMESH_NORMALS] = writer->desc.has_normals,
+                                            [VXS_TRIMESH_RADII] = writer->desc.has_radii}});
+}
+
+vxs_status vxsi_write_triangles(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
+{
+    return write_run(&(record_run){.writer = writer,
+                                   .encode = encode,
+                                   .count = writer->desc.triangle_count,
+                                   .uses = {[VXS_TRIMESH_TRIANGLES] = true}});
+}
+
+vxs_status vxsi_write_text(vxsi_trimesh_writer *writer, const char *format, ...)
+{
+    char text[VXSI_LONGEST_RECORD];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    return vxsi_sink_write(writer->stream.sink, writer->stream.sink->size, text, strlen(text));
+}
+
+static vxs_status find_bounds(vxsi_trimesh_writer *writer)
+{
+    VXSI_ENTER_TRIMESH(writer->trimesh);
+    vxsi_bounds *bounds = &writer->bounds;
+    VXSI_TRY(vxsi_finish(
+        vxs_trimesh_device_mesh(writer->trimesh),
+        vxsi_bound_vertices(writer->trimesh->buffers[VXS_TRIMESH_POSITIONS], NULL, NULL, bounds)));
+    for (int axis = 0; axis < 3; axis++) {
+        bounds->min[axis] += writer->desc.origin[axis];
+        bounds->max[axis] += writer->desc.origin[axis];
+        double farthest = VXSI_MAX(-bounds->min[axis], bounds->max[axis]);
+        if (farthest >= VXSI_FLOAT_OVERFLOW) {
+            return VXSI_FAIL(VXS_ERROR_RANGE, "a coordinate of %g is too large", farthest);
+        }
+    }
+    vxsi_choose_origin(bounds, writer->reading_origin);
+    return VXS_OK;
+}
+
+vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_format *format,
+                              const vxs_trimesh *trimesh, const vxs_write_options *options)
+{
+    vxsi_trimesh_writer writer = {.path = path,
+                                  .trimesh = trimesh,
+                                  .desc = {.struct_size = sizeof writer.desc},
+                                  .encoding = options->encoding,
+                                  .progress = &options->progress,
+                                  .stream = {.sink = sink}};
+    VXSI_TRY(vxsi_progress_report(writer.progress, 0));
+    VXSI_TRY(vxs_trimesh_describe(trimesh, &writer.desc));
+    writer.record_count = writer.desc.vertex_count + writer.desc.triangle_count;
+    if (writer.desc.has_radii && writer.desc.vertex_count && !format->holds_radii) {
+        vxsi_warn(vxs_trimesh_device_mesh(trimesh),
+                  "%s: the radii are left out, because %s has none; .ply keeps them", path,
+                  format->extension);
+        writer.desc.has_radii = false;
+    }
+    VXSI_TRY(find_bounds(&writer));
+    writer.locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+    if (!writer.locale) {
+        return VXSI_FAIL_SYSTEM("cannot make the C locale");
+    }
+    vxs_status status = format->write_trimesh(&writer);
+    freelocale(writer.locale);
+    return status;
+}
