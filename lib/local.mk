@@ -41,6 +41,7 @@ libvoxspan_la_SOURCES += \
 	lib/device/public_array.c \
 	lib/device/shares.c \
 	lib/device/shares.h \
+	lib/device/sort.c \
 	lib/device/user_memory.c \
 	lib/device/user_memory.h \
 	lib/grid/builder.c \
@@ -91,6 +92,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/dense.h \
 	lib/kernel/element.h \
 	lib/kernel/evolve.h \
+	lib/kernel/expansion.h \
 	lib/kernel/filter.h \
 	lib/kernel/ghosts.h \
 	lib/kernel/grow.h \
@@ -107,11 +109,22 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/sample.h \
 	lib/kernel/shapes.h \
 	lib/kernel/smooth.h \
+	lib/kernel/sort.h \
 	lib/kernel/statistics.h \
 	lib/kernel/stencil.h \
 	lib/kernel/team.h \
 	lib/kernel/totals.h \
+	lib/kernel/trimesh/caps.h \
+	lib/kernel/trimesh/connect.h \
+	lib/kernel/trimesh/distance.h \
+	lib/kernel/trimesh/face.h \
+	lib/kernel/trimesh/fragments.h \
 	lib/kernel/trimesh/inspect.h \
+	lib/kernel/trimesh/rim.h \
+	lib/kernel/trimesh/rim_build.h \
+	lib/kernel/trimesh/tree.h \
+	lib/kernel/trimesh/tree_build.h \
+	lib/kernel/trimesh/winding.h \
 	lib/kernel/union_find.h \
 	lib/kernel/validate.h \
 	lib/kernel/voxels.h \
@@ -141,7 +154,20 @@ libvoxspan_la_SOURCES += \
 	lib/ops/stencil_pass.h \
 	lib/ops/topology/dilate.c \
 	lib/ops/topology/grow.c \
-	lib/ops/topology/grow.h
+	lib/ops/topology/grow.h \
+	lib/ops/trimesh/caps.c \
+	lib/ops/trimesh/connect.c \
+	lib/ops/trimesh/connect.h \
+	lib/ops/trimesh/distance.c \
+	lib/ops/trimesh/fragments.c \
+	lib/ops/trimesh/measure.c \
+	lib/ops/trimesh/orient.c \
+	lib/ops/trimesh/rim.c \
+	lib/ops/trimesh/sides.c \
+	lib/ops/trimesh/solid.h \
+	lib/ops/trimesh/to_level_set.c \
+	lib/ops/trimesh/tree.c \
+	lib/ops/trimesh/tree.h
 
 if HAVE_CUDA
 libvoxspan_la_SOURCES += \

@@ -35,6 +35,22 @@ vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)
     return vxsi_run(&offsetting);
 }
 
+vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_t element_size,
+                              vxs_array **elements)
+{
+    vxsi_shares totals;
+    VXSI_OWNED(vxs_array) offsets = NULL;
+    VXSI_TRY(vxsi_array_create(launch->devices, launch->items, sizeof(uint64_t), &offsets));
+    member->counting = true;
+    vxsi_writes(launch, &member->offsets, offsets);
+    VXSI_TRY(vxsi_run(launch));
+    VXSI_TRY(vxsi_scan(offsets, &totals));
+    VXSI_TRY(vxsi_array_create(launch->devices, totals, element_size, elements));
+    member->counting = false;
+    vxsi_writes(launch, &member->elements, *elements);
+    return vxsi_array_count(*elements) ? vxsi_run(launch) : VXS_OK;
+}
+
 vxs_status vxsi_merge(vxs_array *array, vxsi_shares runs)
 {
     vxs_device_mesh *devices = array->devices;

@@ -1,13 +1,22 @@
-/* Scans on each device, and the two ways in which devices combine their results. */
+/* Scans and sorts on each device, and the two ways in which devices combine their results. */
 #ifndef VXSI_DEVICE_COLLECTIVE_H
 #define VXSI_DEVICE_COLLECTIVE_H
 
 #include "device/launch.h"
+#include "kernel/expansion.h"
 #include "kernel/totals.h"
 
 /* An exclusive scan of each device's share of uint64_t, in place. If totals is not NULL, the host
  * waits for each share's sum. */
 vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals);
+
+/* Runs a kernel twice: to count each item's elements, and to write them into a new array. */
+vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_t element_size,
+                              vxs_array **elements);
+
+/* The order of the leader's uint64_t keys by their lowest bits, as a uint32_t for each. Equal keys
+ * keep their order. The keys are overwritten. */
+vxs_status vxsi_sort(vxs_array *keys, uint32_t bits, vxs_array **order);
 
 /* Every device holds the whole array. Each ORs the others' copies of its run into its own. Runs
  * are merged 8 bytes at a time, so all but the last must be a multiple of that. */

@@ -111,6 +111,25 @@ VXSI_FN double vxsi_exp(double x)
     return sum * vxsi_power_of_two((int)twos);
 }
 
+/* The angle of (x, y) in turns, from -1/2 to 1/2, to about 1e-7: a Taylor series about the nearest
+ * eighth of a turn. */
+VXSI_FN float vxsi_turns(float y, float x)
+{
+    float least = vxsi_min(fabsf(x), fabsf(y));
+    float most = vxsi_max(fabsf(x), fabsf(y));
+    bool diagonal = least > 0.41421356F * most;
+    float ratio =
+        (diagonal ? least - most : least) / vxsi_max(diagonal ? least + most : most, 1e-37F);
+    float square = ratio * ratio;
+    float sum =
+        fmaf(square, fmaf(square, fmaf(square, 1.0F / 13, -1.0F / 11), 1.0F / 9), -1.0F / 7);
+    sum = fmaf(square, fmaf(square, fmaf(square, sum, 1.0F / 5), -1.0F / 3), 1);
+    float turns = fmaf(ratio * sum, 0.15915494F, diagonal ? 0.125F : 0);
+    turns = fabsf(y) > fabsf(x) ? 0.25F - turns : turns;
+    turns = x < 0 ? 0.5F - turns : turns;
+    return y < 0 ? -turns : turns;
+}
+
 /* sin(pi x) and cos(pi x) to about 1e-7, for x from -1/2 to 1/2: their Taylor series. */
 VXSI_FN float vxsi_sin_pi(float x)
 {

@@ -18,6 +18,11 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here */
 #define VXSI_TEAM_FOR(i, count) for (uint32_t i = VXSI_LANE; i < (count); i += VXSI_LANES)
 
+/* Inside VXSI_TEAM_FOR(i, 32), a lane keeps what is its own at VXSI_OWN(i) of an array this long.
+ */
+#define VXSI_SHARE (32U / VXSI_LANES)
+#define VXSI_OWN(i) ((i) % VXSI_SHARE)
+
 /* The value held by the lane whose number differs from this one's in the given bits. */
 VXSI_FN uint64_t vxsi_team_partner(uint64_t value, uint32_t bits)
 {

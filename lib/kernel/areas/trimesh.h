@@ -3,13 +3,33 @@
 #define VXSI_KERNEL_AREAS_TRIMESH_H
 
 #ifdef VXSI_KERNEL_CODE
+#include "kernel/sort.h"
+#include "kernel/trimesh/caps.h"
+#include "kernel/trimesh/connect.h"
+#include "kernel/trimesh/distance.h"
+#include "kernel/trimesh/fragments.h"
 #include "kernel/trimesh/inspect.h"
+#include "kernel/trimesh/rim_build.h"
+#include "kernel/trimesh/tree_build.h"
+#include "kernel/trimesh/winding.h"
 #endif
 
 /* clang-format off */
 #define VXSI_KERNELS_trimesh(ITEM, TEAM, LIGHT, STENCIL) \
-    /* inspect.h */ \
-    ITEM(bound_vertices) ITEM(check_corners)
+    /* sort.h, inspect.h */ \
+    TEAM(sort_digit) ITEM(bound_vertices) ITEM(check_corners) \
+    /* connect.h */ \
+    ITEM(place_vertices) ITEM(weld_vertices) ITEM(weld_corners) ITEM(sum_faces) ITEM(enter_edges) \
+    ITEM(count_edges) ITEM(join_faces) ITEM(weigh_faces) ITEM(turn_faces) ITEM(list_faces) \
+    /* tree_build.h */ \
+    ITEM(name_pieces) ITEM(key_pieces) ITEM(lay_pieces) ITEM(bound_nodes) \
+    /* rim_build.h */ \
+    ITEM(list_rim) ITEM(key_rim) ITEM(lay_rim) ITEM(gather_clusters) TEAM(list_spokes) \
+    /* winding.h, distance.h */ \
+    TEAM(wind_cubes) ITEM(mark_sides) ITEM(mark_pieces) TEAM(measure_blocks) \
+    /* fragments.h, caps.h */ \
+    TEAM(judge_fragments) ITEM(sort_fragments) \
+    LIGHT(heal_seams) ITEM(list_caps) TEAM(count_lost_walls)
 /* clang-format on */
 
 #endif

@@ -1,0 +1,186 @@
+/* Kernels on the changes of sign that no face accounts for, and on the faces that change no sign.
+ */
+#ifndef VXSI_KERNEL_TRIMESH_CAPS_H
+#define VXSI_KERNEL_TRIMESH_CAPS_H
+
+#include "kernel/expansion.h"
+#include "kernel/stencil.h"
+#include "kernel/totals.h"
+#include "kernel/trimesh/winding.h"
+
+typedef struct vxsi_voxel_scale {
+    float voxel, background;
+} vxsi_voxel_scale;
+
+/* Whether two neighbouring voxels differ in sign, yet are too far from any face for one between. */
+VXSI_FN bool vxsi_needs_cap(vxsi_voxel_scale scale, float a, float b)
+{
+    return ((a < 0) != (b < 0)) & ((fabsf(a) + fabsf(b) > 1.005F * scale.voxel) |
+                                   (vxsi_max(fabsf(a), fabsf(b)) >= scale.background));
+}
+
+typedef struct vxsi_heal_seams_args {
+    vxsi_stencil stencil;
+    vxsi_voxel_scale scale;
+} vxsi_heal_seams_args;
+
+/* A voxel can fall in the gap between two faces that touch, which were both dropped. */
+VXSI_FN float vxsi_heal_seams_kernel(const vxsi_heal_seams_args *args, vxsi_patch patch)
+{
+    float centre = vxsi_at(patch, 0, 0, 0);
+    bool stray = false;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        stray |= vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, -1)) &
+                 vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, 1));
+    }
+    return stray ? -centre : centre;
+}
+
+/* The value at a position within 8 voxels of a leaf, counted from its origin. */
+VXSI_FN float vxsi_value_around(const vxs_channel_view *channel, const vxs_ref *around,
+                                vxs_coord at)
+{
+    return vxsi_cell_value(
+        vxsi_cell_of(channel, around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)]),
+        vxs_voxel_offset(at));
+}
+
+typedef struct vxsi_list_caps_args {
+    vxsi_expansion faces;
+    vxs_channel_view values, sides;
+    const vxs_ref *neighbours;
+    const vxs_coord *origins;
+    vxsi_voxel_scale scale;
+} vxsi_list_caps_args;
+
+/* Of the changes on either hand, the one that no face is likelier to have disturbed. */
+VXSI_FN double vxsi_side_slope(const vxs_channel_view *sides, const vxs_ref *around, vxs_coord at,
+                               int axis)
+{
+    float here = vxsi_value_around(sides, around, at);
+    float before = vxsi_smooth_change(
+        vxsi_value_around(sides, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1))), here);
+    float after = vxsi_smooth_change(
+        here, vxsi_value_around(sides, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1))));
+    return (double)(fabsf(before) < fabsf(after) ? before : after);
+}
+
+/* A square that lies in the cap, around where it crosses from a voxel to the next. Seen along the
+ * axis nearest its normal it is a voxel wide, so that such squares cover the cap. */
+VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
+                             vxs_coord step, vxsi_point corners[4])
+{
+    const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    float here = vxsi_value_around(&args->sides, around, at);
+    float there = vxsi_value_around(&args->sides, around, vxsi_coord_sum(at, step));
+    vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
+    vxsi_point along = vxsi_point_of(step.x, step.y, step.z);
+    vxsi_point centre =
+        vxsi_step(vxsi_point_of(voxel.x, voxel.y, voxel.z),
+                  (here < 0) != (there < 0) ? (double)(here / (here - there)) : 0.5, along);
+    vxsi_point normal = along;
+    int steepest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        normal.at[axis] = along.at[axis] != 0 ? along.at[axis] * ((double)(there - here) + 1e-30)
+                                              : vxsi_side_slope(&args->sides, around, at, axis);
+        steepest = fabs(normal.at[axis]) > fabs(normal.at[steepest]) ? axis : steepest;
+    }
+    for (int i = 0; i < 4; i++) {
+        vxsi_point spoke = vxsi_point_of(0, 0, 0);
+        spoke.at[(steepest + 1) % 3] = i % 3 ? 0.5 : -0.5;
+        spoke.at[(steepest + 2) % 3] = i / 2 ? 0.5 : -0.5;
+        spoke.at[steepest] = -vxsi_dot(spoke, normal) / normal.at[steepest];
+        corners[i] = vxsi_step(centre, 1, spoke);
+    }
+}
+
+/* An item is the 64 voxels of a leaf with one x. Each looks up its axes, and down them into tiles.
+ */
+VXSI_FN void vxsi_list_caps_kernel(const vxsi_list_caps_args *args, uint64_t item)
+{
+    const vxs_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
+    vxsi_cell own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]);
+    uint64_t count = 0;
+    for (int face = 0; face < 6; face++) {
+        vxs_coord step = vxsi_axis_step(face / 2, face % 2 ? 1 : -1);
+        vxsi_cell beyond =
+            vxsi_cell_of(&args->values, around[vxsi_neighbour(step.x, step.y, step.z)]);
+        for (uint32_t i = 0; i < (face % 2 || !beyond.leaf ? 64U : 0); i++) {
+            uint32_t offset = (uint32_t)(item % 8) * 64 + i;
+            vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
+            vxs_coord next = vxsi_coord_sum(at, step);
+            bool leaves = (next.x | next.y | next.z) & 8;
+            if ((face % 2 || leaves) &&
+                vxsi_needs_cap(args->scale, vxsi_cell_value(own, offset),
+                               vxsi_cell_value(leaves ? beyond : own, vxs_voxel_offset(next)))) {
+                vxsi_point corners[4];
+                vxsi_cap_square(args, item / 8, at, step, corners);
+                VXSI_EMIT(args->faces, item, count, vxsi_face,
+                          vxsi_face_of(corners[0], corners[1], corners[2]));
+                VXSI_EMIT(args->faces, item, count, vxsi_face,
+                          vxsi_face_of(corners[0], corners[2], corners[3]));
+            }
+        }
+    }
+    vxsi_emitted(&args->faces, item, count);
+}
+
+typedef struct vxsi_count_lost_walls_args {
+    vxsi_totals totals;
+    vxs_channel_view values;
+    const vxs_ref *neighbours;
+    float voxel;
+} vxsi_count_lost_walls_args;
+
+/* Whether a voxel and the next along an axis are outside, at the bottom of a valley of distance. */
+VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+                            vxs_coord at, int axis, float here)
+{
+    float next =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1)));
+    if (next < 0 || here + next > 1.001F * args->voxel) {
+        return false;
+    }
+    float before =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1)));
+    float after =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 2)));
+    return vxsi_min(before - here, after - next) > 0.4F * args->voxel;
+}
+
+/* A valley also runs past a sharp edge, but there the solid is thick nearby. */
+VXSI_FN bool vxsi_thick_nearby(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+                               vxs_coord at)
+{
+    for (int32_t i = 0; i < 7 * 7 * 7; i++) {
+        vxs_coord step = vxs_coord_of(i / 49 - 3, i / 7 % 7 - 3, i % 7 - 3);
+        if (vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)) <
+            -0.5F * args->voxel) {
+            return true;
+        }
+    }
+    return false;
+}
+
+VXSI_FN void vxsi_count_lost_walls_kernel(const vxsi_count_lost_walls_args *args, uint64_t leaf)
+{
+    const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const float *own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]).leaf;
+    for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
+        uint32_t near = 0;
+        VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < args->voxel));
+        for (near &= VXSI_LANES == 1 ? ~0U : 1U << VXSI_LANE; near; near &= near - 1) {
+            uint32_t offset = row + vxsi_lowest_bit(near);
+            vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
+            bool valley = false;
+            VXSI_UNROLL
+            for (int axis = 0; axis < 3; axis++) {
+                valley |= vxsi_in_valley(args, around, at, axis, own[offset]);
+            }
+            vxsi_total_add(&args->totals, leaf, 0, valley && !vxsi_thick_nearby(args, around, at));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,148 @@
+/* The part of a winding number that comes from open edges, the rim of a mesh.
+ *
+ * The winding number at a point is the signed count of faces on a ray up the z axis, plus, for each
+ * rim edge, the solid angle of a curtain that hangs from it down that axis. A cluster of edges far
+ * from the point and its ray is a dipole, plus curtains from its loose ends to its centre. */
+#ifndef VXSI_KERNEL_TRIMESH_RIM_H
+#define VXSI_KERNEL_TRIMESH_RIM_H
+
+#include "kernel/team.h"
+#include "kernel/trimesh/face.h"
+
+enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS = 17 };
+
+/* How many of its radii away a cluster must be. */
+#define VXSI_RIM_DISTANCE 4.0
+
+/* An edge, or a spoke between a cluster's centre and a loose end. */
+typedef struct vxsi_segment {
+    vxsi_point from, to;
+} vxsi_segment;
+
+typedef struct vxsi_cluster {
+    vxsi_point least, most;
+    vxsi_point area;  /* of the fan from the centre over the edges, along its normal */
+    vxsi_point chord; /* the sum of the edges */
+    uint64_t first_spoke, spoke_count;
+} vxsi_cluster;
+
+VXSI_FN vxsi_point vxsi_cluster_centre(const vxsi_cluster *cluster)
+{
+    return vxsi_scaled(vxsi_step(cluster->least, 1, cluster->most), 0.5);
+}
+
+/* Level 0 is the edges. Cluster n of a higher one holds 4 n and on of the level below. */
+typedef struct vxsi_rim {
+    const vxsi_segment *edges;
+    const vxsi_segment *spokes;
+    const vxsi_cluster *clusters;
+    uint32_t counts[VXSI_RIM_LEVELS];
+    uint32_t first_cluster[VXSI_RIM_LEVELS];
+    int top;
+} vxsi_rim;
+
+/* Up to 32 points, shared among a team, and their sums. */
+typedef struct vxsi_probes {
+    double x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE];
+    float sums[VXSI_SHARE];
+} vxsi_probes;
+
+/* A point's distance less its height, without cancellation. */
+VXSI_FN float vxsi_slant(float x, float y, float z)
+{
+    float flat = fmaf(x, x, y * y);
+    float sum = sqrtf(fmaf(z, z, flat)) + fabsf(z);
+    float rest = flat / vxsi_max(sum, 1e-30F);
+    return z > 0 ? rest : sum;
+}
+
+VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment edge)
+{
+    VXSI_TEAM_FOR (i, count) {
+        double ax = edge.from.at[0] - probes->x[VXSI_OWN(i)];
+        double ay = edge.from.at[1] - probes->y[VXSI_OWN(i)];
+        double bx = edge.to.at[0] - probes->x[VXSI_OWN(i)];
+        double by = edge.to.at[1] - probes->y[VXSI_OWN(i)];
+        float a =
+            vxsi_slant((float)ax, (float)ay, (float)(edge.from.at[2] - probes->z[VXSI_OWN(i)]));
+        float b = vxsi_slant((float)bx, (float)by, (float)(edge.to.at[2] - probes->z[VXSI_OWN(i)]));
+        probes->sums[VXSI_OWN(i)] -=
+            vxsi_turns((float)vxsi_orientation(ax, ay, bx, by),
+                       fmaf(a, b, fmaf((float)ax, (float)bx, (float)ay * (float)by)));
+    }
+}
+
+VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_cluster *cluster)
+{
+    vxsi_point centre = vxsi_cluster_centre(cluster);
+    vxsi_point moment = vxsi_scaled(cluster->area, 0.07957747154594767);
+    VXSI_TEAM_FOR (i, count) {
+        float x = (float)(centre.at[0] - probes->x[VXSI_OWN(i)]);
+        float y = (float)(centre.at[1] - probes->y[VXSI_OWN(i)]);
+        float z = (float)(centre.at[2] - probes->z[VXSI_OWN(i)]);
+        float squared = fmaf(x, x, fmaf(y, y, z * z));
+        probes->sums[VXSI_OWN(i)] +=
+            fmaf(x, (float)moment.at[0], fmaf(y, (float)moment.at[1], z * (float)moment.at[2])) /
+            (squared * sqrtf(squared));
+    }
+}
+
+/* Whether any probe's ray comes within a margin of a box, or the probe within a reach of its
+ * centre.
+ */
+VXSI_FN bool vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_point least,
+                              vxsi_point most, double margin, double reach)
+{
+    vxsi_point centre = vxsi_scaled(vxsi_step(least, 1, most), 0.5);
+    vxsi_point half = vxsi_minus(most, centre);
+    uint64_t near = 0;
+    VXSI_TEAM_FOR (i, count) {
+        double x = centre.at[0] - probes->x[VXSI_OWN(i)];
+        double y = centre.at[1] - probes->y[VXSI_OWN(i)];
+        double z = centre.at[2] - probes->z[VXSI_OWN(i)];
+        double gap = vxsi_max_double(vxsi_max_double(fabs(x) - half.at[0], fabs(y) - half.at[1]),
+                                     -z - half.at[2]);
+        near |= (uint64_t)((gap <= margin) | (x * x + y * y + z * z < reach * reach));
+    }
+    return vxsi_team_any(near);
+}
+
+/* Adds the rim's part to the first count probes. True if an edge is within the margin of a ray. */
+VXSI_FN bool vxsi_add_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count, double margin)
+{
+    bool near = false;
+    int level = rim->top;
+    uint32_t number = 0;
+    while (level < rim->top || (!number && rim->counts[0])) {
+        const vxsi_segment *segments = rim->edges + number;
+        uint64_t segment_count = 1;
+        if (level) {
+            const vxsi_cluster *cluster = rim->clusters + rim->first_cluster[level] + number;
+            double radius = vxsi_length(vxsi_minus(cluster->most, cluster->least)) / 2;
+            if (cluster->spoke_count >> VXSI_RIM_BITS * level ||
+                vxsi_probes_near(probes, count, cluster->least, cluster->most, margin,
+                                 VXSI_RIM_DISTANCE * radius)) {
+                level--;
+                number *= VXSI_RIM_WIDTH;
+                continue;
+            }
+            vxsi_add_dipole(probes, count, cluster);
+            segments = rim->spokes + cluster->first_spoke;
+            segment_count = cluster->spoke_count;
+        } else if (!near) {
+            near = vxsi_probes_near(probes, count, vxsi_least(segments->from, segments->to),
+                                    vxsi_most(segments->from, segments->to), margin, 0);
+        }
+        for (uint64_t i = 0; i < segment_count; i++) {
+            vxsi_add_curtain(probes, count, segments[i]);
+        }
+        for (number++;
+             level < rim->top && (number % VXSI_RIM_WIDTH == 0 || number == rim->counts[level]);
+             level++) {
+            number = (number + VXSI_RIM_WIDTH - 1) / VXSI_RIM_WIDTH;
+        }
+    }
+    return near;
+}
+
+#endif

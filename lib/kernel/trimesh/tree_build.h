@@ -1,0 +1,163 @@
+/* Kernels that build the tree of tree.h. */
+#ifndef VXSI_KERNEL_TRIMESH_TREE_BUILD_H
+#define VXSI_KERNEL_TRIMESH_TREE_BUILD_H
+
+#include "kernel/expansion.h"
+#include "kernel/trimesh/tree.h"
+
+#include <float.h>
+
+typedef struct vxsi_name_pieces_args {
+    vxsi_expansion names;
+    const vxsi_face *faces;
+} vxsi_name_pieces_args;
+
+VXSI_FN void vxsi_name_pieces_kernel(const vxsi_name_pieces_args *args, uint64_t face)
+{
+    vxsi_frame frame = vxsi_frame_of(args->faces[face]);
+    uint32_t columns = vxsi_frame_has_area(&frame) ? vxsi_pieces_along(frame.base) : 0;
+    uint64_t count = 0;
+    for (vxsi_piece_name name = {(uint32_t)face, 0, 0}; name.column < columns; name.column++) {
+        uint32_t rows = vxsi_pieces_along(vxsi_column_height(&frame, name.column));
+        for (name.row = 0; name.row < rows; name.row++) {
+            VXSI_EMIT(args->names, face, count, vxsi_piece_name, name);
+        }
+    }
+    vxsi_emitted(&args->names, face, count);
+}
+
+typedef struct vxsi_extent {
+    vxsi_point least, most;
+} vxsi_extent;
+
+VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, vxsi_piece_name name)
+{
+    double u = name.column * VXSI_PIECE_SIDE;
+    double v = name.row * VXSI_PIECE_SIDE;
+    double width = vxsi_min_double(frame->base - u, VXSI_PIECE_SIDE);
+    double depth = vxsi_min_double(vxsi_column_height(frame, name.column) - v, VXSI_PIECE_SIDE);
+    vxsi_point corner = vxsi_step(vxsi_step(frame->origin, u, frame->axes[0]), v, frame->axes[1]);
+    vxsi_point along = vxsi_scaled(frame->axes[0], width);
+    vxsi_point across = vxsi_scaled(frame->axes[1], depth);
+    vxsi_point zero = vxsi_point_of(0, 0, 0);
+    vxsi_point least =
+        vxsi_step(vxsi_step(corner, 1, vxsi_least(along, zero)), 1, vxsi_least(across, zero));
+    vxsi_point most =
+        vxsi_step(vxsi_step(corner, 1, vxsi_most(along, zero)), 1, vxsi_most(across, zero));
+    vxsi_extent extent = {vxsi_most(least, vxsi_face_least(face)),
+                          vxsi_least(most, vxsi_face_most(face))};
+    return extent;
+}
+
+typedef struct vxsi_key_pieces_args {
+    const vxsi_face *faces;
+    const vxsi_piece_name *names;
+    vxsi_curve curve;
+    uint64_t *keys;
+} vxsi_key_pieces_args;
+
+VXSI_FN void vxsi_key_pieces_kernel(const vxsi_key_pieces_args *args, uint64_t piece)
+{
+    vxsi_piece_name name = args->names[piece];
+    vxsi_face face = args->faces[name.face];
+    vxsi_frame frame = vxsi_frame_of(face);
+    vxsi_extent extent = vxsi_piece_extent(face, &frame, name);
+    args->keys[piece] =
+        vxsi_curve_key(&args->curve, vxsi_scaled(vxsi_step(extent.least, 1, extent.most), 0.5));
+}
+
+/* The edge from (u0, v0) to (u1, v1). */
+VXSI_FN vxsi_plane_edge vxsi_plane_edge_of(double u0, double v0, double u1, double v1)
+{
+    vxsi_point along = vxsi_unit(vxsi_point_of(u1 - u0, v1 - v0, 0));
+    double dx = vxsi_dot(along, along) > 0 ? along.at[0] : -1;
+    double dy = along.at[1];
+    vxsi_plane_edge edge = {(float)dx, (float)dy, (float)(dy * u0 - dx * v0),
+                            (float)(dx * u0 + dy * v0), (float)(dx * u1 + dy * v1)};
+    return edge;
+}
+
+VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxsi_point near,
+                                      vxsi_piece_name name)
+{
+    vxsi_face_piece piece;
+    vxsi_point anchor = vxsi_point_of(floor(near.at[0]), floor(near.at[1]), floor(near.at[2]));
+    VXSI_UNROLL
+    for (int i = 0; i < 3; i++) {
+        piece.anchor[i] = (float)anchor.at[i];
+        VXSI_UNROLL
+        for (int axis = 0; axis < 3; axis++) {
+            piece.axes[axis][i] = (float)frame->axes[axis].at[i];
+        }
+    }
+    vxsi_point origin = vxsi_minus(frame->origin, anchor);
+    double u = vxsi_dot(origin, frame->axes[0]);
+    double v = vxsi_dot(origin, frame->axes[1]);
+    piece.lift = (float)-vxsi_dot(origin, frame->axes[2]);
+    piece.edges[0] = vxsi_plane_edge_of(u, v, u + frame->base, v);
+    piece.edges[1] = vxsi_plane_edge_of(u + frame->base, v, u + frame->apex, v + frame->height);
+    piece.edges[2] = vxsi_plane_edge_of(u + frame->apex, v + frame->height, u, v);
+    piece.name = name;
+    piece.is_whole = frame->base <= VXSI_PIECE_SIDE;
+    return piece;
+}
+
+/* A float beyond a coordinate, on the given side, by more than any rounding on the way to it. */
+VXSI_FN float vxsi_beyond(double coordinate, double side)
+{
+    return (float)(coordinate + side * (fabs(coordinate) * 0x1p-22 + VXSI_SNAP));
+}
+
+typedef struct vxsi_lay_pieces_args {
+    const vxsi_face *faces;
+    const vxsi_piece_name *names;
+    const uint32_t *order;
+    uint64_t count; /* the items go on to the end of the last node */
+    vxsi_face_piece *pieces;
+    vxsi_boxes *nodes;
+} vxsi_lay_pieces_args;
+
+VXSI_FN void vxsi_lay_pieces_kernel(const vxsi_lay_pieces_args *args, uint64_t piece)
+{
+    vxsi_boxes *node = args->nodes + piece / VXSI_TREE_WIDTH;
+    vxsi_extent extent = {{{0, 0, 0}}, {{0, 0, 0}}};
+    bool live = piece < args->count;
+    if (live) {
+        vxsi_piece_name name = args->names[args->order[piece]];
+        vxsi_face face = args->faces[name.face];
+        vxsi_frame frame = vxsi_frame_of(face);
+        extent = vxsi_piece_extent(face, &frame, name);
+        args->pieces[piece] = vxsi_piece_at(&frame, extent.least, name);
+    }
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        node->least[axis][piece % VXSI_TREE_WIDTH] =
+            live ? vxsi_beyond(extent.least.at[axis], -1) : FLT_MAX;
+        node->most[axis][piece % VXSI_TREE_WIDTH] =
+            live ? vxsi_beyond(extent.most.at[axis], 1) : -FLT_MAX;
+    }
+}
+
+typedef struct vxsi_bound_nodes_args {
+    vxsi_boxes *nodes;
+    uint32_t first_child, first_parent; /* the items go on to the end of the last parent */
+} vxsi_bound_nodes_args;
+
+VXSI_FN void vxsi_bound_nodes_kernel(const vxsi_bound_nodes_args *args, uint64_t item)
+{
+    const vxsi_boxes *child = args->nodes + args->first_child + item;
+    vxsi_boxes *parent = args->nodes + args->first_parent + item / VXSI_TREE_WIDTH;
+    int count = args->first_child + item < args->first_parent ? VXSI_TREE_WIDTH : 0;
+    for (int axis = 0; axis < 3; axis++) {
+        float least = FLT_MAX;
+        float most = -FLT_MAX;
+        for (int box = 0; box < count; box++) {
+            least = vxsi_min(child->least[axis][box], least);
+            most = vxsi_max(child->most[axis][box], most);
+        }
+        parent->least[axis][item % VXSI_TREE_WIDTH] = least;
+        parent->most[axis][item % VXSI_TREE_WIDTH] = most;
+    }
+}
+
+#endif

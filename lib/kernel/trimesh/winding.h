@@ -1,0 +1,242 @@
+/* Winding numbers on lattices of points, and which side of the solid they are on. */
+#ifndef VXSI_KERNEL_TRIMESH_WINDING_H
+#define VXSI_KERNEL_TRIMESH_WINDING_H
+
+#include "kernel/marks.h"
+#include "kernel/trimesh/rim.h"
+#include "kernel/trimesh/tree.h"
+
+typedef struct vxsi_winder {
+    vxsi_tree tree;
+    vxsi_rim rim;
+    bool even_odd;
+} vxsi_winder;
+
+/* Negative inside. A point in the plane of a flat sheet has a half, and stays outside. */
+VXSI_FN float vxsi_outsideness(const vxsi_winder *winder, float winding)
+{
+    float folded = winding - (winder->even_odd ? 2 * floorf(fmaf(winding, 0.5F, 0.5F)) : 0);
+    return 0.5001F - fabsf(folded);
+}
+
+/* A cube of points, z fastest. */
+typedef struct vxsi_samples {
+    vxsi_point first;
+    double spacing; /* a power of two */
+    uint32_t side;
+} vxsi_samples;
+
+/* They are moved off the snapped positions, so that no ray meets a vertex. */
+VXSI_FN vxsi_samples vxsi_samples_from(vxsi_point first, double spacing, uint32_t side)
+{
+    vxsi_samples samples = {
+        vxsi_step(first, VXSI_SNAP, vxsi_point_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing, side};
+    return samples;
+}
+
+/* The first and the last column along an axis that are within a box. */
+typedef struct vxsi_columns {
+    float first, last;
+} vxsi_columns;
+
+typedef struct vxsi_beam {
+    float corner[3];
+    float per_spacing, last;
+} vxsi_beam;
+
+VXSI_FN vxsi_columns vxsi_columns_in(const vxsi_beam *beam, const vxsi_boxes *boxes, int axis,
+                                     uint32_t box)
+{
+    vxsi_columns columns = {
+        vxsi_max(ceilf((boxes->least[axis][box] - beam->corner[axis]) * beam->per_spacing), 0),
+        vxsi_min(floorf((boxes->most[axis][box] - beam->corner[axis]) * beam->per_spacing),
+                 beam->last)};
+    return columns;
+}
+
+VXSI_FN bool vxsi_beam_meets(const vxsi_beam *beam, const vxsi_boxes *boxes, uint32_t box)
+{
+    vxsi_columns x = vxsi_columns_in(beam, boxes, 0, box);
+    vxsi_columns y = vxsi_columns_in(beam, boxes, 1, box);
+    return (x.first <= x.last) & (y.first <= y.last) & (boxes->most[2][box] >= beam->corner[2]);
+}
+
+/* Counts a piece for each sample of a column that is below it. */
+VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *face,
+                               const vxsi_samples *samples, uint32_t column_x, uint32_t column_y,
+                               float *counts)
+{
+    double x = samples->first.at[0] + column_x * samples->spacing;
+    double y = samples->first.at[1] + column_y * samples->spacing;
+    const double *a = face->corners[0].at;
+    const double *b = face->corners[1].at;
+    const double *c = face->corners[2].at;
+    double at_a = vxsi_orientation(b[0] - x, b[1] - y, c[0] - x, c[1] - y);
+    double at_b = vxsi_orientation(c[0] - x, c[1] - y, a[0] - x, a[1] - y);
+    double at_c = vxsi_orientation(a[0] - x, a[1] - y, b[0] - x, b[1] - y);
+    if (((at_a < 0) != (at_b < 0)) | ((at_a < 0) != (at_c < 0))) {
+        return;
+    }
+    double z = a[2] + (at_b * (b[2] - a[2]) + at_c * (c[2] - a[2])) / (at_a + at_b + at_c);
+    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxsi_point_of(x, y, z))) {
+        float *column = counts + (size_t)(column_x * samples->side + column_y) * samples->side;
+        for (uint32_t k = 0; k < samples->side; k++) {
+            column[k] += samples->first.at[2] + k * samples->spacing >= z ? 0.0F
+                         : at_a < 0                                       ? -1.0F
+                                                                          : 1.0F;
+        }
+    }
+}
+
+/* The signed count of faces above each sample. The tests are exact, so no ray slips between two
+ * faces, and the count jumps just where the rim's curtains do. */
+VXSI_FN void vxsi_count_crossings(const vxsi_tree *tree, const vxsi_samples *samples, float *counts)
+{
+    vxsi_beam beam = {
+        {(float)samples->first.at[0], (float)samples->first.at[1], (float)samples->first.at[2]},
+        (float)(1 / samples->spacing),
+        (float)(samples->side - 1)};
+    VXSI_TEAM_FOR (i, samples->side * samples->side * samples->side) {
+        counts[i] = 0;
+    }
+    vxsi_team_sync();
+    uint32_t hits = 0;
+    for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(tree, &walk);
+        VXSI_VOTE(hits, i, vxsi_beam_meets(&beam, boxes, i));
+        for (uint32_t left = walk.level ? 0 : hits; left; left &= left - 1) {
+            uint32_t box = vxsi_lowest_bit(left);
+            const vxsi_face_piece *piece = tree->pieces + vxsi_walk_piece(&walk, box);
+            vxsi_columns x = vxsi_columns_in(&beam, boxes, 0, box);
+            vxsi_columns y = vxsi_columns_in(&beam, boxes, 1, box);
+            uint32_t rows = (uint32_t)(y.last - y.first) + 1;
+            VXSI_TEAM_FOR (i, ((uint32_t)(x.last - x.first) + 1) * rows) {
+                vxsi_cross_column(piece, tree->faces + piece->name.face, samples,
+                                  (uint32_t)x.first + i / rows, (uint32_t)y.first + i % rows,
+                                  counts);
+            }
+            vxsi_team_sync();
+        }
+    }
+}
+
+VXSI_FN void vxsi_set_probe(vxsi_probes *probes, uint32_t i, const vxsi_samples *samples,
+                            uint32_t sample)
+{
+    probes->x[VXSI_OWN(i)] = samples->first.at[0] + (int)(sample >> 6) * samples->spacing;
+    probes->y[VXSI_OWN(i)] = samples->first.at[1] + (int)(sample >> 3 & 7) * samples->spacing;
+    probes->z[VXSI_OWN(i)] = samples->first.at[2] + (int)(sample & 7) * samples->spacing;
+    probes->sums[VXSI_OWN(i)] = 0;
+}
+
+/* Away from the rim and its curtains, its part is smooth. If that part at a cube's corners also
+ * stays clear of a half, this adds the first corner's to all, which changes no sample's side. */
+VXSI_FN bool vxsi_add_rim_roughly(const vxsi_rim *rim, const vxsi_samples *samples, float *windings)
+{
+    vxsi_probes probes;
+    VXSI_TEAM_FOR (i, 8) {
+        vxsi_set_probe(&probes, i, samples, (i >> 2) * 0700 + (i >> 1 & 1) * 070 + (i & 1) * 07);
+    }
+    bool near = vxsi_add_rim(rim, &probes, 8, 8 * samples->spacing);
+    uint64_t not_least = 0;
+    uint64_t most = 0;
+    VXSI_TEAM_FOR (i, 8) {
+        uint64_t sum = vxsi_ordered((double)probes.sums[VXSI_OWN(i)]);
+        not_least = ~sum > not_least ? ~sum : not_least;
+        most = sum > most ? sum : most;
+    }
+    double low = vxsi_unordered(~vxsi_team_max(not_least));
+    double high = vxsi_unordered(vxsi_team_max(most));
+    double slack = high - low + 0.01;
+    if (near || floor(low - slack + 0.5) != floor(high + slack + 0.5)) {
+        return false;
+    }
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        windings[i] += (float)((low + high) / 2);
+    }
+    return true;
+}
+
+/* Cubes of 8 samples a side: the leaves' voxels, or the middles of one level's slots. */
+typedef struct vxsi_cubes {
+    const vxs_coord *parents; /* the origins of the leaves or nodes; NULL: the lattice's points */
+    vxsi_lattice lattice;
+    uint32_t bits;  /* log2 of the cubes along a parent's side */
+    uint32_t shift; /* log2 of the samples' spacing */
+    uint64_t first;
+} vxsi_cubes;
+
+VXSI_FN vxs_coord vxsi_cube_corner(const vxsi_cubes *cubes, uint64_t item)
+{
+    uint64_t cube = cubes->first + item;
+    return cubes->parents ? vxsi_cube_origin(cubes->parents[cube >> 3 * cubes->bits],
+                                             (uint32_t)cube, cubes->shift + 3, cubes->bits)
+                          : vxsi_lattice_point(&cubes->lattice, cube);
+}
+
+typedef struct vxsi_wind_cubes_args {
+    vxsi_winder winder;
+    vxsi_cubes cubes;
+    float *sides; /* each sample's outsideness */
+} vxsi_wind_cubes_args;
+
+VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t item)
+{
+    const vxsi_rim *rim = &args->winder.rim;
+    vxs_coord corner = vxsi_cube_corner(&args->cubes, item);
+    int32_t spacing = 1 << args->cubes.shift;
+    int32_t middle = spacing / 2;
+    vxsi_samples samples = vxsi_samples_from(
+        vxsi_point_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
+    float *values = args->sides + item * VXS_LEAF_VOXELS;
+    vxsi_count_crossings(&args->winder.tree, &samples, values);
+    if (rim->counts[0] && !vxsi_add_rim_roughly(rim, &samples, values)) {
+        for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
+            vxsi_probes probes;
+            VXSI_TEAM_FOR (i, 32) {
+                vxsi_set_probe(&probes, i, &samples, row + i);
+            }
+            vxsi_add_rim(rim, &probes, 32, VXSI_SNAP);
+            VXSI_TEAM_FOR (i, 32) {
+                values[row + i] += probes.sums[VXSI_OWN(i)];
+            }
+        }
+    }
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        values[i] = vxsi_outsideness(&args->winder, values[i]);
+    }
+}
+
+/* How much outsideness changes between two samples, apart from the jumps at faces. */
+VXSI_FN float vxsi_smooth_change(float from, float to)
+{
+    return to - from - floorf(to - from + 0.5F);
+}
+
+typedef struct vxsi_mark_sides_args {
+    vxsi_marks marks;
+    vxsi_cubes cubes;
+    const float *sides;
+} vxsi_mark_sides_args;
+
+/* An item is a slot's sample. It needs a child if a cap may pass through it. */
+VXSI_FN void vxsi_mark_sides_kernel(const vxsi_mark_sides_args *args, uint64_t item)
+{
+    uint32_t sample = item % VXS_LEAF_VOXELS;
+    float side = args->sides[item];
+    float change = 0;
+    VXSI_UNROLL
+    for (uint32_t stride = 1; stride < VXS_LEAF_VOXELS; stride *= 8) {
+        uint32_t place = sample / stride % 8;
+        change +=
+            vxsi_max(fabsf(vxsi_smooth_change(side, args->sides[item - (place ? stride : 0)])),
+                     fabsf(vxsi_smooth_change(side, args->sides[item + (place < 7 ? stride : 0)])));
+    }
+    if (side < change) {
+        vxs_coord corner = vxsi_cube_corner(&args->cubes, item / VXS_LEAF_VOXELS);
+        vxsi_mark(&args->marks, vxsi_cube_origin(corner, sample, args->cubes.shift, 3),
+                  side > -change ? VXSI_MARK_CHILD : VXSI_MARK_INSIDE);
+    }
+}
+
+#endif

@@ -1,0 +1,55 @@
+/* Where the signs and the faces disagree. */
+#include "kernel/trimesh/caps.h"
+#include "device/collective.h"
+#include "ops/levelset/band.h"
+#include "ops/stencil_pass.h"
+#include "ops/trimesh/solid.h"
+
+static vxs_status list_caps(const vxs_grid *sides, const vxs_grid *grid, vxsi_voxel_scale scale,
+                            vxs_array **caps)
+{
+    vxsi_topology *topology = grid->topology;
+    vxsi_list_caps_args args = {.scale = scale};
+    vxsi_launch launch =
+        VXSI_LAUNCH(list_caps, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
+    vxsi_reach reach = vxsi_reach_neighbours(&launch, topology);
+    vxsi_reads_channel(&launch, &args.values, grid->channels[0], reach);
+    vxsi_reads_channel(&launch, &args.sides, sides->channels[0], reach);
+    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    VXSI_OWNED(vxs_array) found = NULL;
+    VXSI_TRY(vxsi_run_expanding(&launch, &args.faces, sizeof(vxsi_face), &found));
+    return vxsi_array_gather(found, caps);
+}
+
+vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides, vxs_grid **grid)
+{
+    vxsi_heal_seams_args args = {
+        .scale = {(float)solid->placing.voxel_size, vxsi_background_of(*grid)}};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(heal_seams, &args, (*grid)->topology);
+    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
+
+    VXSI_OWNED(vxs_array) caps = NULL;
+    VXSI_OWNED(vxsi_face_tree) tree = NULL;
+    VXSI_TRY(list_caps(sides, *grid, args.scale, &caps));
+    if (!vxsi_array_count(caps)) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_face_tree_create(caps, solid->curve, &tree));
+    return vxsi_lower_distances(solid, tree, grid);
+}
+
+vxs_status vxsi_count_lost_walls(const vxs_grid *grid, uint64_t *count)
+{
+    vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, 1, 0, &reduction));
+    vxsi_count_lost_walls_args args = {.voxel = (float)vxsi_voxel_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(count_lost_walls, &args, topology);
+    vxsi_reduces(&launch, &args.totals, reduction);
+    vxsi_reads_channel(&launch, &args.values, grid->channels[0],
+                       vxsi_reach_neighbours(&launch, topology));
+    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_reduction_end(reduction, count);
+}

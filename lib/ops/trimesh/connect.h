@@ -1,0 +1,45 @@
+/* A trimesh on the leader, with its vertices welded and its edges paired. */
+#ifndef VXSI_OPS_TRIMESH_CONNECT_H
+#define VXSI_OPS_TRIMESH_CONNECT_H
+
+#include "device/launch.h"
+#include "grid/trimesh.h"
+#include "kernel/trimesh/connect.h"
+#include "ops/levelset/placing.h"
+
+typedef struct vxsi_connected {
+    vxs_device_mesh *devices;
+    vxs_array *positions, *triangles; /* as given */
+    vxsi_bounds bounds;               /* of those in use */
+
+    vxs_array *points, *corners; /* see vxsi_welded */
+    double area, volume;
+    uint64_t flat_faces;
+
+    vxs_array *table, *slots; /* see vxsi_edges */
+    uint64_t edge_counts[VXSI_EDGE_KINDS];
+} vxsi_connected;
+
+void vxsi_connected_release(vxsi_connected *connected);
+VXSI_DEFINE_OWNED(vxsi_connected, vxsi_connected_release)
+
+/* These three fill in the three parts of the struct, in turn. With a placing, the points are in its
+ * index space. */
+vxs_status vxsi_connected_create(const vxs_trimesh *trimesh, vxsi_connected **connected);
+vxs_status vxsi_weld(vxsi_connected *connected, const vxsi_placing *placing);
+vxs_status vxsi_pair_edges(vxsi_connected *connected);
+
+/* Turns faces to agree with most of the area that is connected to them, and counts those. */
+vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *turned);
+
+/* A vxsi_face for each triangle. */
+vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces);
+
+void vxsi_reads_welded(vxsi_launch *launch, vxsi_welded *member, const vxsi_connected *connected);
+void vxsi_reads_edges(vxsi_launch *launch, vxsi_edges *member, const vxsi_connected *connected);
+
+/* A launch with one item for each element of an array. */
+#define VXSI_ARRAY_LAUNCH(name, arguments, array)                                                  \
+    VXSI_LAUNCH(name, arguments, (array)->devices, (array)->shares)
+
+#endif

@@ -1,0 +1,99 @@
+/* The band of distances around faces. */
+#include "kernel/trimesh/distance.h"
+#include "device/collective.h"
+#include "grid/carry.h"
+#include "ops/levelset/band.h"
+#include "ops/trimesh/solid.h"
+
+static float reach_of(const vxsi_solid_mesh *solid)
+{
+    return (float)(solid->placing.band + solid->shift);
+}
+
+vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid,
+                           const vxsi_face_tree *tree)
+{
+    vxsi_mark_pieces_args args = {.reach = reach_of(solid)};
+    VXSI_EVEN_LAUNCH(launch, mark_pieces, &args, stage->topology->devices, tree->piece_count);
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads_tree(&launch, &args.tree, tree);
+    return vxsi_run(&launch);
+}
+
+static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
+                          const vxs_grid *sides, vxs_grid *grid, bool *doubtful)
+{
+    const vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, VXSI_FACINGS, &reduction));
+    vxsi_measure_blocks_args args = {.reach = reach_of(solid),
+                                     .shift = (float)solid->shift,
+                                     .voxel = (float)solid->placing.voxel_size,
+                                     .background = vxsi_background_of(grid),
+                                     .lowering = sides == grid};
+    vxsi_launch launch = VXSI_LAUNCH(measure_blocks, &args, topology->devices,
+                                     vxsi_shares_times(&topology->leaves, VXSI_LEAF_BLOCKS));
+    vxsi_reduces(&launch, &args.totals, reduction);
+    vxsi_reads_tree(&launch, &args.tree, tree);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_reads(&launch, &args.sides, sides && !args.lowering ? sides->channels[0].leaves : NULL);
+    vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
+    VXSI_TRY(vxsi_run(&launch));
+    if (doubtful) {
+        uint64_t facings[VXSI_FACINGS];
+        VXSI_TRY(vxsi_reduction_end(reduction, facings));
+        *doubtful = facings[VXSI_FACES_OUT] && facings[VXSI_FACES_IN];
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
+                                  const vxs_grid *sides, vxs_grid **grid, bool *doubtful)
+{
+    VXSI_OWNED(vxs_grid) measured = NULL;
+    VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, sides->topology, &measured));
+    VXSI_TRY(measure(solid, tree, sides, measured, doubtful));
+    vxsi_grid_replace(grid, &measured);
+    return VXS_OK;
+}
+
+typedef struct faces_of_solid {
+    const vxsi_solid_mesh *solid;
+    const vxsi_face_tree *tree;
+} faces_of_solid;
+
+static vxs_status mark(const vxsi_stage *stage, const void *context)
+{
+    const faces_of_solid *faces = context;
+    return vxsi_mark_faces(stage, faces->solid, faces->tree);
+}
+
+static vxs_status build_around(faces_of_solid faces, const vxsi_topology *source,
+                               vxsi_topology **topology)
+{
+    vxsi_blueprint blueprint = {.mark = mark,
+                                .context = &faces,
+                                .sources = {source},
+                                .keep_leaves = true,
+                                .value_bytes = sizeof(float)};
+    return vxsi_topology_build(faces.tree->nodes->devices, &blueprint, topology);
+}
+
+vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
+                                vxs_grid **grid)
+{
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_OWNED(vxs_grid) grown = NULL;
+    VXSI_TRY(build_around((faces_of_solid){solid, tree}, (*grid)->topology, &topology));
+    VXSI_TRY(vxsi_grid_carry(*grid, topology, &grown));
+    vxsi_grid_replace(grid, &grown);
+    return measure(solid, tree, *grid, *grid, NULL);
+}
+
+vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid)
+{
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(build_around((faces_of_solid){solid, solid->tree}, NULL, &topology));
+    VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, topology, grid));
+    return measure(solid, solid->tree, NULL, *grid, NULL);
+}

@@ -1,0 +1,152 @@
+#include "base/options.h"
+#include "ops/levelset/redistance.h"
+#include "ops/solids/cavities.h"
+#include "ops/trimesh/solid.h"
+
+#include <inttypes.h>
+
+/* What the caller is warned of. */
+typedef struct repairs {
+    uint64_t turned_faces, open_edges, lost_voxels;
+    double bare_area;
+} repairs;
+
+static vxs_status check_options(const vxs_sdf_options *options)
+{
+    double thickness = options->thickness.value;
+    VXSI_REQUIRE((unsigned)options->fill <= VXS_FILL_OUTSIDE, "unknown fill rule");
+    VXSI_REQUIRE(options->radius.value == 0, "a radius is for points; give triangles a thickness");
+    VXSI_REQUIRE(thickness >= 0 && isfinite(thickness),
+                 "the thickness must be a positive number, not %g", thickness);
+    VXSI_REQUIRE(thickness == 0 || options->fill != VXS_FILL_EVEN_ODD,
+                 "a sheet with a thickness has no use for the even-odd fill rule");
+    return VXS_OK;
+}
+
+/* The two arrays of leaves that are needed at once. Crowded faces share theirs. */
+static double estimate_bytes(const vxsi_solid_mesh *solid, const vxsi_bounds *bounds)
+{
+    double depth = 2 * (solid->placing.band + solid->shift) + 8;
+    double box = 1;
+    for (int axis = 0; axis < 3; axis++) {
+        box *= (bounds->max[axis] - bounds->min[axis]) / solid->placing.voxel_size + depth;
+    }
+    return VXSI_MIN(solid->area * depth, box) * 2 * sizeof(float);
+}
+
+static vxs_status place(vxsi_connected *connected, const double origin[3],
+                        const vxs_sdf_options *options, vxsi_solid_mesh *solid)
+{
+    vxsi_placing *placing = &solid->placing;
+    VXSI_TRY(vxsi_place_voxels(options, origin, &connected->bounds, placing));
+    solid->shift =
+        options->thickness.value / (options->thickness.in_voxels ? 2 : 2 * placing->voxel_size);
+    VXSI_REQUIRE(solid->shift <= VXSI_MAX_BAND_VOXELS / 2.0,
+                 "the thickness is %g voxels, and the most is %d", 2 * solid->shift,
+                 VXSI_MAX_BAND_VOXELS);
+    VXSI_TRY(vxsi_weld(connected, placing));
+    solid->area = connected->area;
+    VXSI_TRY(
+        vxsi_require_room(connected->devices, placing, estimate_bytes(solid, &connected->bounds)));
+    VXSI_TRY(vxsi_placed_box(placing, &connected->bounds, placing->band + solid->shift + 1,
+                             &solid->box));
+    solid->curve = vxsi_curve_through(solid->box);
+    return VXS_OK;
+}
+
+static vxs_status build_trees(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
+                              vxsi_solid_mesh *solid, repairs *made)
+{
+    VXSI_OWNED(vxs_array) faces = NULL;
+    {
+        VXSI_OWNED(vxsi_connected) connected = NULL;
+        VXSI_TRY(vxsi_connected_create(trimesh, &connected));
+        VXSI_TRY(place(connected, trimesh->origin, options, solid));
+        if (solid->shift == 0) {
+            VXSI_TRY(vxsi_pair_edges(connected));
+            VXSI_TRY(vxsi_orient(connected, &made->turned_faces));
+            VXSI_TRY(vxsi_rim_tree_create(connected, solid->curve, &solid->rim));
+            made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
+        }
+        VXSI_TRY(vxsi_list_faces(connected, &faces));
+    }
+    return vxsi_face_tree_create(faces, solid->curve, &solid->tree);
+}
+
+/* Most meshes are closed and have nothing buried, which their distances show. Others need more. */
+static vxs_status measure_solid(const vxsi_solid_mesh *solid, repairs *made, vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_grid) sides = NULL;
+    VXSI_OWNED(vxsi_face_tree) boundary = NULL;
+    bool doubtful = true;
+    VXSI_TRY(vxsi_find_sides(solid, &sides));
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0.3));
+    VXSI_TRY(solid->rim ? VXS_OK
+                        : vxsi_measure_distances(solid, solid->tree, sides, grid, &doubtful));
+    VXSI_TRY(doubtful ? vxsi_find_boundary(solid, &boundary, &made->bare_area) : VXS_OK);
+    if (!boundary && !solid->rim) {
+        return VXS_OK;
+    }
+    vxs_grid_release(*grid);
+    *grid = NULL;
+    VXSI_TRY(vxsi_band_cover_sign_changes(&sides));
+    VXSI_TRY(vxsi_measure_distances(solid, boundary ? boundary : solid->tree, sides, grid, NULL));
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0.8));
+    return vxsi_cap_holes(solid, sides, grid);
+}
+
+static vxs_status measure(const vxs_trimesh *trimesh, const vxs_sdf_options *options, repairs *made,
+                          vxs_grid **grid)
+{
+    vxsi_solid_mesh solid = {.name = options->name,
+                             .progress = &options->progress,
+                             .even_odd = options->fill == VXS_FILL_EVEN_ODD};
+    vxs_status status = build_trees(trimesh, options, &solid, made);
+    VXSI_OWNED(vxsi_face_tree) tree = solid.tree;
+    VXSI_OWNED(vxsi_rim_tree) rim = solid.rim;
+    VXSI_TRY(status);
+    VXSI_TRY(vxsi_progress_report(solid.progress, 0.2));
+    return solid.shift > 0 ? vxsi_measure_sheet(&solid, grid) : measure_solid(&solid, made, grid);
+}
+
+static void warn_of(const repairs *made, const vxs_grid *grid)
+{
+    const vxs_device_mesh *devices = grid->topology->devices;
+    bool empty = !vxsi_leaf_count(grid->topology);
+    if (made->turned_faces) {
+        vxsi_warn(devices, "%" PRIu64 " %s turned to agree with the rest", made->turned_faces,
+                  made->turned_faces == 1 ? "face was" : "faces were");
+    }
+    if (made->open_edges && !empty) {
+        vxsi_warn(devices, "the mesh has %" PRIu64 " open edges, and its holes were capped",
+                  made->open_edges);
+    }
+    if (made->lost_voxels || made->bare_area >= 1 || empty) {
+        vxsi_warn(devices,
+                  "walls thinner than a voxel were lost%s; use smaller voxels, or give a sheet a "
+                  "thickness",
+                  empty ? ", and nothing is left" : "");
+    }
+}
+
+vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
+                                      vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER_TRIMESH(trimesh);
+    vxs_sdf_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_TRY(check_options(&ours));
+    VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
+    repairs made = {0};
+    VXSI_OWNED(vxs_grid) measured = NULL;
+    VXSI_TRY(measure(trimesh, &ours, &made, &measured));
+    VXSI_TRY(vxsi_band_settle(&measured, true));
+    VXSI_TRY(ours.fill == VXS_FILL_OUTSIDE ? vxsi_fill_cavities(&measured) : VXS_OK);
+    VXSI_TRY(vxsi_count_lost_walls(measured, &made.lost_voxels));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    warn_of(&made, measured);
+    VXSI_MOVE(*grid, measured);
+    return VXS_OK;
+}
