@@ -99,6 +99,33 @@ VXSI_FN uint32_t vxsi_team_peers(uint32_t value)
 #endif
 }
 
+/* Sets bit i of a word, for i from 0 to 31, if a condition on i holds. The lanes share the work. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): i is declared here */
+#ifdef __CUDACC__
+#define VXSI_VOTE(word, i, condition)                                                              \
+    do {                                                                                           \
+        uint32_t i = VXSI_LANE;                                                                    \
+        (word) = __ballot_sync(VXSI_ALL_LANES, condition);                                         \
+    } while (0)
+#else
+#define VXSI_VOTE(word, i, condition)                                                              \
+    do {                                                                                           \
+        uint32_t vxsi_votes = 0;                                                                   \
+        _Pragma("omp simd reduction(|:vxsi_votes)") for (uint32_t i = 0; i < 32; i++)              \
+        {                                                                                          \
+            vxsi_votes |= (uint32_t)(condition) << i;                                              \
+        }                                                                                          \
+        (word) = vxsi_votes;                                                                       \
+    } while (0)
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Of 32 things to do, those that fall to this lane. */
+VXSI_FN uint32_t vxsi_own_bits(uint32_t bits)
+{
+    return VXSI_LANES == 1 ? bits : bits & 1U << VXSI_LANE;
+}
+
 /* Inside VXSI_TEAM_FOR(bit, 64): this lane's condition and its team-mates', each at its own bit. */
 VXSI_FN uint64_t vxsi_team_ballot(bool condition, uint32_t bit)
 {

@@ -170,7 +170,7 @@ VXSI_FN void vxsi_count_lost_walls_kernel(const vxsi_count_lost_walls_args *args
     for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
         uint32_t near = 0;
         VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < args->voxel));
-        for (near &= VXSI_LANES == 1 ? ~0U : 1U << VXSI_LANE; near; near &= near - 1) {
+        for (near = vxsi_own_bits(near); near; near &= near - 1) {
             uint32_t offset = row + vxsi_lowest_bit(near);
             vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
             bool valley = false;

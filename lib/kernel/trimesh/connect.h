@@ -52,8 +52,7 @@ VXSI_FN void vxsi_weld_vertices_kernel(const vxsi_weld_vertices_args *args, uint
         uint32_t held =
             vxsi_atomic_swap32(args->table + (slot & args->last_slot), 0, (uint32_t)vertex + 1);
         uint32_t other = held ? held - 1 : (uint32_t)vertex;
-        const double *at = args->points[other].at;
-        if (at[0] == point.at[0] && at[1] == point.at[1] && at[2] == point.at[2]) {
+        if (vxsi_same_point(args->points[other], point)) {
             args->welded[vertex] = other;
             return;
         }

@@ -55,6 +55,11 @@ VXSI_FN double vxsi_length(vxsi_point a)
     return sqrt(vxsi_dot(a, a));
 }
 
+VXSI_FN bool vxsi_same_point(vxsi_point a, vxsi_point b)
+{
+    return a.at[0] == b.at[0] && a.at[1] == b.at[1] && a.at[2] == b.at[2];
+}
+
 /* 0 stays 0. */
 VXSI_FN vxsi_point vxsi_unit(vxsi_point a)
 {

@@ -145,8 +145,7 @@ VXSI_FN uint32_t vxsi_find_cutter(const vxsi_tree *tree, vxsi_face fragment,
     for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
         const vxsi_boxes *boxes = vxsi_walk_boxes(tree, &walk);
         VXSI_VOTE(hits, i, vxsi_slabs_meet(&slabs, boxes, i));
-        uint32_t mine = VXSI_LANES == 1 ? hits : hits & 1U << VXSI_LANE;
-        for (uint32_t left = walk.level ? 0 : mine; left; left &= left - 1) {
+        for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {
             uint32_t face = tree->pieces[vxsi_walk_piece(&walk, vxsi_lowest_bit(left))].name.face;
             uint64_t lot = vxsi_scramble(face) << 32 | ~face;
             drawn = lot > drawn && vxsi_face_cuts(tree->faces[face], fragment, frame) ? lot : drawn;
@@ -165,15 +164,17 @@ VXSI_FN uint32_t vxsi_sides_of(const vxsi_winder *winder, vxsi_point point, vxsi
             vxsi_snapped(vxsi_step(point, i ? VXSI_TOUCH : -VXSI_TOUCH, normal)), 1, 1);
         vxsi_count_crossings(&winder->tree, &samples[i], counts + i);
     }
+    /* Eight fill a vector. */
     vxsi_probes probes;
+    float windings[8];
     VXSI_TEAM_FOR (i, 8) {
         vxsi_set_probe(&probes, i, i % 2 ? &samples[1] : &samples[0], 0);
+        windings[i] = counts[i % 2];
     }
-    vxsi_add_rim(&winder->rim, &probes, 8, VXSI_SNAP);
+    vxsi_add_rim(winder, &probes, 8, windings);
     uint32_t sides = 0;
     VXSI_TEAM_FOR (i, 2) {
-        sides |= (uint32_t)(vxsi_outsideness(winder, counts[i] + probes.sums[VXSI_OWN(i)]) < 0)
-                 << i;
+        sides |= (uint32_t)(vxsi_outsideness(winder, windings[i]) < 0) << i;
     }
     return (uint32_t)vxsi_team_or(sides);
 }

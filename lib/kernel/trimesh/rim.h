@@ -11,8 +11,10 @@
 
 enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS = 17 };
 
-/* How many of its radii away a cluster must be. */
-#define VXSI_RIM_DISTANCE 4.0
+/* How many of its radii away a cluster must be: for a first look, and where the side is in doubt.
+ */
+#define VXSI_RIM_COARSE 1.8
+#define VXSI_RIM_FINE 5.0
 
 /* An edge, or a spoke between a cluster's centre and a loose end. */
 typedef struct vxsi_segment {
@@ -31,7 +33,8 @@ VXSI_FN vxsi_point vxsi_cluster_centre(const vxsi_cluster *cluster)
     return vxsi_scaled(vxsi_step(cluster->least, 1, cluster->most), 0.5);
 }
 
-/* Level 0 is the edges. Cluster n of a higher one holds 4 n and on of the level below. */
+/* Level 0 is the edges, four to a triangle; the spare ones have no length. Cluster n of a higher
+ * level holds 4 n and on of the one below. */
 typedef struct vxsi_rim {
     const vxsi_segment *edges;
     const vxsi_segment *spokes;
@@ -107,9 +110,14 @@ VXSI_FN bool vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_po
     return vxsi_team_any(near);
 }
 
-/* Adds the rim's part to the first count probes. True if an edge is within the margin of a ray. */
-VXSI_FN bool vxsi_add_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count, double margin)
+/* Sets the first count probes' sums to the rim's part. Given a margin of more than a voxel, true if
+ * an edge is within that of a ray. */
+VXSI_FN bool vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count, double margin,
+                          double radii)
 {
+    VXSI_TEAM_FOR (i, count) {
+        probes->sums[VXSI_OWN(i)] = 0;
+    }
     bool near = false;
     int level = rim->top;
     uint32_t number = 0;
@@ -119,9 +127,9 @@ VXSI_FN bool vxsi_add_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t cou
         if (level) {
             const vxsi_cluster *cluster = rim->clusters + rim->first_cluster[level] + number;
             double radius = vxsi_length(vxsi_minus(cluster->most, cluster->least)) / 2;
-            if (cluster->spoke_count >> VXSI_RIM_BITS * level ||
+            if (cluster->spoke_count >> (VXSI_RIM_BITS * level - 1) ||
                 vxsi_probes_near(probes, count, cluster->least, cluster->most, margin,
-                                 VXSI_RIM_DISTANCE * radius)) {
+                                 radii * radius)) {
                 level--;
                 number *= VXSI_RIM_WIDTH;
                 continue;
@@ -129,7 +137,9 @@ VXSI_FN bool vxsi_add_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t cou
             vxsi_add_dipole(probes, count, cluster);
             segments = rim->spokes + cluster->first_spoke;
             segment_count = cluster->spoke_count;
-        } else if (!near) {
+        } else if (vxsi_same_point(segments->from, segments->to)) {
+            segment_count = 0;
+        } else if (!near && margin > 1) {
             near = vxsi_probes_near(probes, count, vxsi_least(segments->from, segments->to),
                                     vxsi_most(segments->from, segments->to), margin, 0);
         }

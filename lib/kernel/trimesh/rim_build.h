@@ -6,36 +6,42 @@
 #include "kernel/trimesh/connect.h"
 #include "kernel/trimesh/rim.h"
 
+/* Every side of an unbalanced edge is on the rim; those that cancel do no harm. */
+VXSI_FN uint32_t vxsi_rim_sides(const vxsi_edges *edges, uint64_t triangle)
+{
+    uint32_t sides = 0;
+    for (uint32_t side = 0; side < 3; side++) {
+        uint64_t tally = vxsi_tally_of(edges, 3 * triangle + side);
+        sides |= (uint32_t)(vxsi_sides_up(tally) != vxsi_sides_down(tally)) << side;
+    }
+    return sides;
+}
+
 typedef struct vxsi_list_rim_args {
-    vxsi_expansion sides;
+    vxsi_expansion triangles;
     vxsi_edges edges;
 } vxsi_list_rim_args;
 
-/* Every side of an unbalanced edge is listed; those that cancel do no harm. */
 VXSI_FN void vxsi_list_rim_kernel(const vxsi_list_rim_args *args, uint64_t triangle)
 {
     uint64_t count = 0;
-    for (uint64_t side = 3 * triangle; side < 3 * triangle + 3; side++) {
-        uint64_t tally = vxsi_tally_of(&args->edges, side);
-        if (vxsi_sides_up(tally) != vxsi_sides_down(tally)) {
-            VXSI_EMIT(args->sides, triangle, count, uint32_t, (uint32_t)side);
-        }
+    if (vxsi_rim_sides(&args->edges, triangle)) {
+        VXSI_EMIT(args->triangles, triangle, count, uint32_t, (uint32_t)triangle);
     }
-    vxsi_emitted(&args->sides, triangle, count);
+    vxsi_emitted(&args->triangles, triangle, count);
 }
 
 typedef struct vxsi_key_rim_args {
     vxsi_welded welded;
-    const uint32_t *sides;
+    const uint32_t *triangles;
     vxsi_curve curve;
     uint64_t *keys;
 } vxsi_key_rim_args;
 
-/* By its triangle, so that a loose triangle's edges stay together and leave no loose ends. */
-VXSI_FN void vxsi_key_rim_kernel(const vxsi_key_rim_args *args, uint64_t edge)
+VXSI_FN void vxsi_key_rim_kernel(const vxsi_key_rim_args *args, uint64_t item)
 {
-    args->keys[edge] = vxsi_curve_key(
-        &args->curve, vxsi_face_centre(vxsi_welded_face(&args->welded, args->sides[edge] / 3)));
+    args->keys[item] = vxsi_curve_key(
+        &args->curve, vxsi_face_centre(vxsi_welded_face(&args->welded, args->triangles[item])));
 }
 
 /* The rim edges that meet at a vertex lie from the complement of the first to the last. */
@@ -45,8 +51,9 @@ typedef struct vxsi_rim_vertex {
 
 typedef struct vxsi_lay_rim_args {
     vxsi_welded welded;
-    const uint32_t *sides;
+    const uint32_t *triangles;
     const uint32_t *order;
+    vxsi_edges pairs;
     vxsi_segment *edges;
     uint32_t *ends; /* the two vertices of each edge */
     vxsi_rim_vertex *vertices;
@@ -54,8 +61,12 @@ typedef struct vxsi_lay_rim_args {
 
 VXSI_FN void vxsi_lay_rim_kernel(const vxsi_lay_rim_args *args, uint64_t edge)
 {
-    uint32_t side = args->sides[args->order[edge]];
-    uint32_t ends[2] = {args->welded.corners[side], args->welded.corners[vxsi_next_corner(side)]};
+    uint64_t triangle = args->triangles[args->order[edge / VXSI_RIM_WIDTH]];
+    uint32_t sides = vxsi_rim_sides(&args->pairs, triangle);
+    bool spare = !(sides >> edge % VXSI_RIM_WIDTH & 1);
+    uint64_t side = 3 * triangle + (spare ? vxsi_lowest_bit(sides) : edge % VXSI_RIM_WIDTH);
+    uint32_t ends[2] = {args->welded.corners[side],
+                        args->welded.corners[spare ? side : vxsi_next_corner(side)]};
     vxsi_segment segment = {args->welded.points[ends[0]], args->welded.points[ends[1]]};
     args->edges[edge] = segment;
     VXSI_UNROLL
@@ -130,7 +141,9 @@ VXSI_FN void vxsi_list_spokes_kernel(const vxsi_list_spokes_args *args, uint64_t
     uint64_t count = 0;
     for (uint64_t row = 2 * first; row < 2 * after; row += VXSI_LANES) {
         uint64_t end = row + VXSI_LANE;
-        const vxsi_rim_vertex *vertex = end < 2 * after ? args->vertices + args->ends[end] : NULL;
+        const vxsi_rim_vertex *vertex = end < 2 * after && args->ends[end] != args->ends[end ^ 1]
+                                            ? args->vertices + args->ends[end]
+                                            : NULL;
         bool loose = vertex && (~vertex->not_first < first || vertex->last >= after);
         uint64_t lanes = vxsi_team_ballot(loose, 0);
         uint64_t place = count + vxs_popcount(lanes & ((1U << VXSI_LANE) - 1));

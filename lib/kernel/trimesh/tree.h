@@ -87,16 +87,6 @@ VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
     }
 }
 
-/* Sets bit i of a word, for i from 0 to 31, if a condition on i holds. The team shares the work. */
-#define VXSI_VOTE(word, i, condition)                                                              \
-    do {                                                                                           \
-        uint32_t vxsi_votes = 0;                                                                   \
-        VXSI_TEAM_FOR (i, 32) {                                                                    \
-            vxsi_votes |= (uint32_t)vxsi_team_ballot(condition, i);                                \
-        }                                                                                          \
-        (word) = vxsi_votes;                                                                       \
-    } while (0)
-
 typedef struct vxsi_nearness {
     float squared; /* the distance to the face, squared */
     float height;  /* above its plane */

@@ -19,6 +19,9 @@ VXSI_FN float vxsi_outsideness(const vxsi_winder *winder, float winding)
     return 0.5001F - fabsf(folded);
 }
 
+/* More than the coarse sum of a rim is ever off by. */
+#define VXSI_DOUBT 0.15F
+
 /* A cube of points, z fastest. */
 typedef struct vxsi_samples {
     vxsi_point first;
@@ -126,7 +129,26 @@ VXSI_FN void vxsi_set_probe(vxsi_probes *probes, uint32_t i, const vxsi_samples 
     probes->x[VXSI_OWN(i)] = samples->first.at[0] + (int)(sample >> 6) * samples->spacing;
     probes->y[VXSI_OWN(i)] = samples->first.at[1] + (int)(sample >> 3 & 7) * samples->spacing;
     probes->z[VXSI_OWN(i)] = samples->first.at[2] + (int)(sample & 7) * samples->spacing;
-    probes->sums[VXSI_OWN(i)] = 0;
+}
+
+/* Adds the rim's part to the counts at the probes, as finely as it takes to tell their sides. */
+VXSI_FN void vxsi_add_rim(const vxsi_winder *winder, vxsi_probes *probes, uint32_t count,
+                          float *counts)
+{
+    bool doubt = winder->rim.counts[0];
+    for (int fine = 0; fine < 2 && doubt; fine++) {
+        vxsi_sum_rim(&winder->rim, probes, count, VXSI_SNAP,
+                     fine ? VXSI_RIM_FINE : VXSI_RIM_COARSE);
+        uint32_t close = 0;
+        VXSI_TEAM_FOR (i, count) {
+            close |=
+                fabsf(vxsi_outsideness(winder, counts[i] + probes->sums[VXSI_OWN(i)])) < VXSI_DOUBT;
+        }
+        doubt = vxsi_team_any(close);
+    }
+    VXSI_TEAM_FOR (i, winder->rim.counts[0] ? count : 0) {
+        counts[i] += probes->sums[VXSI_OWN(i)];
+    }
 }
 
 /* Away from the rim and its curtains, its part is smooth. If that part at a cube's corners also
@@ -137,7 +159,7 @@ VXSI_FN bool vxsi_add_rim_roughly(const vxsi_rim *rim, const vxsi_samples *sampl
     VXSI_TEAM_FOR (i, 8) {
         vxsi_set_probe(&probes, i, samples, (i >> 2) * 0700 + (i >> 1 & 1) * 070 + (i & 1) * 07);
     }
-    bool near = vxsi_add_rim(rim, &probes, 8, 8 * samples->spacing);
+    bool near = vxsi_sum_rim(rim, &probes, 8, 8 * samples->spacing, VXSI_RIM_COARSE);
     uint64_t not_least = 0;
     uint64_t most = 0;
     VXSI_TEAM_FOR (i, 8) {
@@ -147,7 +169,7 @@ VXSI_FN bool vxsi_add_rim_roughly(const vxsi_rim *rim, const vxsi_samples *sampl
     }
     double low = vxsi_unordered(~vxsi_team_max(not_least));
     double high = vxsi_unordered(vxsi_team_max(most));
-    double slack = high - low + 0.01;
+    double slack = high - low + (double)VXSI_DOUBT / 2;
     if (near || floor(low - slack + 0.5) != floor(high + slack + 0.5)) {
         return false;
     }
@@ -196,10 +218,7 @@ VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t i
             VXSI_TEAM_FOR (i, 32) {
                 vxsi_set_probe(&probes, i, &samples, row + i);
             }
-            vxsi_add_rim(rim, &probes, 32, VXSI_SNAP);
-            VXSI_TEAM_FOR (i, 32) {
-                values[row + i] += probes.sums[VXSI_OWN(i)];
-            }
+            vxsi_add_rim(&args->winder, &probes, 32, values + row);
         }
     }
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {

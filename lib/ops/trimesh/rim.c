@@ -22,20 +22,20 @@ void vxsi_reads_rim(vxsi_launch *launch, vxsi_rim *member, const vxsi_rim_tree *
     }
 }
 
-static vxs_status sort_sides(const vxsi_connected *connected, vxsi_curve curve, vxs_array **sides,
-                             vxs_array **order)
+static vxs_status sort_triangles(const vxsi_connected *connected, vxsi_curve curve,
+                                 vxs_array **triangles, vxs_array **order)
 {
     vxsi_list_rim_args list = {0};
     vxsi_launch listing = VXSI_ARRAY_LAUNCH(list_rim, &list, connected->corners);
     vxsi_reads_edges(&listing, &list.edges, connected);
-    VXSI_TRY(vxsi_run_expanding(&listing, &list.sides, sizeof(uint32_t), sides));
+    VXSI_TRY(vxsi_run_expanding(&listing, &list.triangles, sizeof(uint32_t), triangles));
 
     VXSI_OWNED(vxs_array) keys = NULL;
-    VXSI_TRY(vxsi_array_create(connected->devices, (*sides)->shares, sizeof(uint64_t), &keys));
+    VXSI_TRY(vxsi_array_create(connected->devices, (*triangles)->shares, sizeof(uint64_t), &keys));
     vxsi_key_rim_args key = {.curve = curve};
     vxsi_launch keying = VXSI_ARRAY_LAUNCH(key_rim, &key, keys);
     vxsi_reads_welded(&keying, &key.welded, connected);
-    vxsi_reads(&keying, &key.sides, *sides);
+    vxsi_reads(&keying, &key.triangles, *triangles);
     vxsi_writes(&keying, &key.keys, keys);
     VXSI_TRY(vxsi_run(&keying));
     return vxsi_sort(keys, 3 * curve.bits, order);
@@ -45,17 +45,19 @@ static vxs_status lay_edges(const vxsi_connected *connected, vxsi_curve curve, v
                             vxs_array **ends, vxs_array **vertices)
 {
     vxs_device_mesh *devices = connected->devices;
-    VXSI_OWNED(vxs_array) sides = NULL;
+    VXSI_OWNED(vxs_array) triangles = NULL;
     VXSI_OWNED(vxs_array) order = NULL;
-    VXSI_TRY(sort_sides(connected, curve, &sides, &order));
-    VXSI_TRY(vxsi_array_create(devices, sides->shares, sizeof(vxsi_segment), &rim->edges));
-    VXSI_TRY(vxsi_array_create(devices, sides->shares, 2 * sizeof(uint32_t), ends));
+    VXSI_TRY(sort_triangles(connected, curve, &triangles, &order));
+    vxsi_shares edges = vxsi_shares_times(&triangles->shares, VXSI_RIM_WIDTH);
+    VXSI_TRY(vxsi_array_create(devices, edges, sizeof(vxsi_segment), &rim->edges));
+    VXSI_TRY(vxsi_array_create(devices, edges, 2 * sizeof(uint32_t), ends));
     VXSI_TRY(vxsi_array_create_zeroed(devices, connected->points->shares, sizeof(vxsi_rim_vertex),
                                       vertices));
     vxsi_lay_rim_args args = {0};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(lay_rim, &args, sides);
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(lay_rim, &args, rim->edges);
+    vxsi_reads_edges(&launch, &args.pairs, connected);
     vxsi_reads_welded(&launch, &args.welded, connected);
-    vxsi_reads(&launch, &args.sides, sides);
+    vxsi_reads(&launch, &args.triangles, triangles);
     vxsi_reads(&launch, &args.order, order);
     vxsi_writes(&launch, &args.edges, rim->edges);
     vxsi_writes(&launch, &args.ends, *ends);
