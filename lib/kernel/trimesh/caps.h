@@ -69,17 +69,17 @@ VXSI_FN double vxsi_side_slope(const vxs_channel_view *sides, const vxs_ref *aro
 /* A square that lies in the cap, around where it crosses from a voxel to the next. Seen along the
  * axis nearest its normal it is a voxel wide, so that such squares cover the cap. */
 VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
-                             vxs_coord step, vxsi_point corners[4])
+                             vxs_coord step, vxsi_double3 corners[4])
 {
     const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     float here = vxsi_value_around(&args->sides, around, at);
     float there = vxsi_value_around(&args->sides, around, vxsi_coord_sum(at, step));
     vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
-    vxsi_point along = vxsi_point_of(step.x, step.y, step.z);
-    vxsi_point centre =
-        vxsi_step(vxsi_point_of(voxel.x, voxel.y, voxel.z),
+    vxsi_double3 along = vxsi_double3_of(step.x, step.y, step.z);
+    vxsi_double3 centre =
+        vxsi_step(vxsi_double3_of(voxel.x, voxel.y, voxel.z),
                   (here < 0) != (there < 0) ? (double)(here / (here - there)) : 0.5, along);
-    vxsi_point normal = along;
+    vxsi_double3 normal = along;
     int steepest = 0;
     for (int axis = 0; axis < 3; axis++) {
         normal.at[axis] = along.at[axis] != 0 ? along.at[axis] * ((double)(there - here) + 1e-30)
@@ -87,7 +87,7 @@ VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs
         steepest = fabs(normal.at[axis]) > fabs(normal.at[steepest]) ? axis : steepest;
     }
     for (int i = 0; i < 4; i++) {
-        vxsi_point spoke = vxsi_point_of(0, 0, 0);
+        vxsi_double3 spoke = vxsi_double3_of(0, 0, 0);
         spoke.at[(steepest + 1) % 3] = i % 3 ? 0.5 : -0.5;
         spoke.at[(steepest + 2) % 3] = i / 2 ? 0.5 : -0.5;
         spoke.at[steepest] = -vxsi_dot(spoke, normal) / normal.at[steepest];
@@ -114,7 +114,7 @@ VXSI_FN void vxsi_list_caps_kernel(const vxsi_list_caps_args *args, uint64_t ite
             if ((face % 2 || leaves) &&
                 vxsi_needs_cap(args->scale, vxsi_cell_value(own, offset),
                                vxsi_cell_value(leaves ? beyond : own, vxs_voxel_offset(next)))) {
-                vxsi_point corners[4];
+                vxsi_double3 corners[4];
                 vxsi_cap_square(args, item / 8, at, step, corners);
                 VXSI_EMIT(args->faces, item, count, vxsi_face,
                           vxsi_face_of(corners[0], corners[1], corners[2]));

@@ -11,87 +11,87 @@
 /* Faces this near each other, in voxels, touch. */
 #define VXSI_TOUCH 0x1p-9
 
-typedef struct vxsi_point {
+typedef struct vxsi_double3 {
     double at[3];
-} vxsi_point;
+} vxsi_double3;
 
-VXSI_FN vxsi_point vxsi_point_of(double x, double y, double z)
+VXSI_FN vxsi_double3 vxsi_double3_of(double x, double y, double z)
 {
-    vxsi_point point = {{x, y, z}};
+    vxsi_double3 point = {{x, y, z}};
     return point;
 }
 
 /* a + scale b */
-VXSI_FN vxsi_point vxsi_step(vxsi_point a, double scale, vxsi_point b)
+VXSI_FN vxsi_double3 vxsi_step(vxsi_double3 a, double scale, vxsi_double3 b)
 {
-    return vxsi_point_of(a.at[0] + scale * b.at[0], a.at[1] + scale * b.at[1],
-                         a.at[2] + scale * b.at[2]);
+    return vxsi_double3_of(a.at[0] + scale * b.at[0], a.at[1] + scale * b.at[1],
+                           a.at[2] + scale * b.at[2]);
 }
 
-VXSI_FN vxsi_point vxsi_minus(vxsi_point a, vxsi_point b)
+VXSI_FN vxsi_double3 vxsi_minus(vxsi_double3 a, vxsi_double3 b)
 {
-    return vxsi_point_of(a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]);
+    return vxsi_double3_of(a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]);
 }
 
-VXSI_FN vxsi_point vxsi_scaled(vxsi_point a, double scale)
+VXSI_FN vxsi_double3 vxsi_scaled(vxsi_double3 a, double scale)
 {
-    return vxsi_point_of(scale * a.at[0], scale * a.at[1], scale * a.at[2]);
+    return vxsi_double3_of(scale * a.at[0], scale * a.at[1], scale * a.at[2]);
 }
 
-VXSI_FN double vxsi_dot(vxsi_point a, vxsi_point b)
+VXSI_FN double vxsi_dot(vxsi_double3 a, vxsi_double3 b)
 {
     return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
 }
 
-VXSI_FN vxsi_point vxsi_cross(vxsi_point a, vxsi_point b)
+VXSI_FN vxsi_double3 vxsi_cross(vxsi_double3 a, vxsi_double3 b)
 {
-    return vxsi_point_of(a.at[1] * b.at[2] - a.at[2] * b.at[1],
-                         a.at[2] * b.at[0] - a.at[0] * b.at[2],
-                         a.at[0] * b.at[1] - a.at[1] * b.at[0]);
+    return vxsi_double3_of(a.at[1] * b.at[2] - a.at[2] * b.at[1],
+                           a.at[2] * b.at[0] - a.at[0] * b.at[2],
+                           a.at[0] * b.at[1] - a.at[1] * b.at[0]);
 }
 
-VXSI_FN double vxsi_length(vxsi_point a)
+VXSI_FN double vxsi_length(vxsi_double3 a)
 {
     return sqrt(vxsi_dot(a, a));
 }
 
-VXSI_FN bool vxsi_same_point(vxsi_point a, vxsi_point b)
+VXSI_FN bool vxsi_same_place(vxsi_double3 a, vxsi_double3 b)
 {
     return a.at[0] == b.at[0] && a.at[1] == b.at[1] && a.at[2] == b.at[2];
 }
 
 /* 0 stays 0. */
-VXSI_FN vxsi_point vxsi_unit(vxsi_point a)
+VXSI_FN vxsi_double3 vxsi_unit(vxsi_double3 a)
 {
     double length = vxsi_length(a);
     return vxsi_scaled(a, length > 0 ? 1 / length : 0);
 }
 
-VXSI_FN vxsi_point vxsi_least(vxsi_point a, vxsi_point b)
+VXSI_FN vxsi_double3 vxsi_least(vxsi_double3 a, vxsi_double3 b)
 {
-    return vxsi_point_of(vxsi_min_double(a.at[0], b.at[0]), vxsi_min_double(a.at[1], b.at[1]),
-                         vxsi_min_double(a.at[2], b.at[2]));
+    return vxsi_double3_of(vxsi_min_double(a.at[0], b.at[0]), vxsi_min_double(a.at[1], b.at[1]),
+                           vxsi_min_double(a.at[2], b.at[2]));
 }
 
-VXSI_FN vxsi_point vxsi_most(vxsi_point a, vxsi_point b)
+VXSI_FN vxsi_double3 vxsi_most(vxsi_double3 a, vxsi_double3 b)
 {
-    return vxsi_point_of(vxsi_max_double(a.at[0], b.at[0]), vxsi_max_double(a.at[1], b.at[1]),
-                         vxsi_max_double(a.at[2], b.at[2]));
+    return vxsi_double3_of(vxsi_max_double(a.at[0], b.at[0]), vxsi_max_double(a.at[1], b.at[1]),
+                           vxsi_max_double(a.at[2], b.at[2]));
 }
 
-VXSI_FN vxsi_point vxsi_snapped(vxsi_point a)
+VXSI_FN vxsi_double3 vxsi_snapped(vxsi_double3 a)
 {
-    return vxsi_scaled(vxsi_point_of(floor(a.at[0] / VXSI_SNAP + 0.5),
-                                     floor(a.at[1] / VXSI_SNAP + 0.5),
-                                     floor(a.at[2] / VXSI_SNAP + 0.5)),
+    return vxsi_scaled(vxsi_double3_of(floor(a.at[0] / VXSI_SNAP + 0.5),
+                                       floor(a.at[1] / VXSI_SNAP + 0.5),
+                                       floor(a.at[2] / VXSI_SNAP + 0.5)),
                        VXSI_SNAP);
 }
 
 typedef struct vxsi_face {
-    vxsi_point corners[3];
+    vxsi_double3 corners[3];
 } vxsi_face;
 
-VXSI_FN vxsi_face vxsi_face_of(vxsi_point a, vxsi_point b, vxsi_point c)
+VXSI_FN vxsi_face vxsi_face_of(vxsi_double3 a, vxsi_double3 b, vxsi_double3 c)
 {
     vxsi_face face = {{a, b, c}};
     return face;
@@ -106,7 +106,7 @@ VXSI_FN vxsi_face vxsi_face_from(vxsi_face face, int first)
 }
 
 /* Its length is twice the area. */
-VXSI_FN vxsi_point vxsi_face_normal(vxsi_face face)
+VXSI_FN vxsi_double3 vxsi_face_normal(vxsi_face face)
 {
     return vxsi_cross(vxsi_minus(face.corners[1], face.corners[0]),
                       vxsi_minus(face.corners[2], face.corners[0]));
@@ -117,18 +117,18 @@ VXSI_FN double vxsi_face_area(vxsi_face face)
     return vxsi_length(vxsi_face_normal(face)) / 2;
 }
 
-VXSI_FN vxsi_point vxsi_face_centre(vxsi_face face)
+VXSI_FN vxsi_double3 vxsi_face_centre(vxsi_face face)
 {
     return vxsi_scaled(
         vxsi_step(vxsi_step(face.corners[0], 1, face.corners[1]), 1, face.corners[2]), 1.0 / 3);
 }
 
-VXSI_FN vxsi_point vxsi_face_least(vxsi_face face)
+VXSI_FN vxsi_double3 vxsi_face_least(vxsi_face face)
 {
     return vxsi_least(vxsi_least(face.corners[0], face.corners[1]), face.corners[2]);
 }
 
-VXSI_FN vxsi_point vxsi_face_most(vxsi_face face)
+VXSI_FN vxsi_double3 vxsi_face_most(vxsi_face face)
 {
     return vxsi_most(vxsi_most(face.corners[0], face.corners[1]), face.corners[2]);
 }
@@ -136,8 +136,8 @@ VXSI_FN vxsi_point vxsi_face_most(vxsi_face face)
 /* A face in its own axes: along its longest edge, across that, and its normal. Its corners are then
  * (0, 0), (base, 0) and (apex, height), so it lies within base by height. */
 typedef struct vxsi_frame {
-    vxsi_point origin;
-    vxsi_point axes[3];
+    vxsi_double3 origin;
+    vxsi_double3 axes[3];
     double base, apex, height;
 } vxsi_frame;
 
@@ -146,7 +146,7 @@ VXSI_FN vxsi_frame vxsi_frame_of(vxsi_face face)
     double squares[3];
     VXSI_UNROLL
     for (int edge = 0; edge < 3; edge++) {
-        vxsi_point along = vxsi_minus(face.corners[(edge + 1) % 3], face.corners[edge]);
+        vxsi_double3 along = vxsi_minus(face.corners[(edge + 1) % 3], face.corners[edge]);
         squares[edge] = vxsi_dot(along, along);
     }
     double other = vxsi_max_double(squares[1], squares[2]);
@@ -155,7 +155,7 @@ VXSI_FN vxsi_frame vxsi_frame_of(vxsi_face face)
     frame.origin = face.corners[0];
     frame.base = sqrt(vxsi_max_double(squares[0], other));
     frame.axes[0] = vxsi_unit(vxsi_minus(face.corners[1], frame.origin));
-    vxsi_point across = vxsi_minus(face.corners[2], frame.origin);
+    vxsi_double3 across = vxsi_minus(face.corners[2], frame.origin);
     frame.apex = vxsi_dot(across, frame.axes[0]);
     across = vxsi_step(across, -frame.apex, frame.axes[0]);
     /* Again, since in a sliver little but rounding is left. */
@@ -183,12 +183,12 @@ VXSI_FN double vxsi_orientation(double ax, double ay, double bx, double by)
 
 /* Keys along a Z-order curve through a box. */
 typedef struct vxsi_curve {
-    vxsi_point least;
+    vxsi_double3 least;
     double scale;
     uint32_t bits; /* for each axis, 21 at most */
 } vxsi_curve;
 
-VXSI_FN uint64_t vxsi_curve_key(const vxsi_curve *curve, vxsi_point point)
+VXSI_FN uint64_t vxsi_curve_key(const vxsi_curve *curve, vxsi_double3 point)
 {
     double last = (double)((1U << curve->bits) - 1);
     uint64_t key = 0;

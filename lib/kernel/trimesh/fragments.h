@@ -18,7 +18,7 @@ typedef struct vxsi_heights {
     double of[3];
 } vxsi_heights;
 
-VXSI_FN vxsi_heights vxsi_heights_over(vxsi_face face, vxsi_point origin, vxsi_point normal,
+VXSI_FN vxsi_heights vxsi_heights_over(vxsi_face face, vxsi_double3 origin, vxsi_double3 normal,
                                        double snap)
 {
     vxsi_heights heights;
@@ -37,7 +37,7 @@ VXSI_FN vxsi_heights vxsi_heights_over_face(vxsi_face face, vxsi_face plane)
 }
 
 /* Where the edge from a corner to the next one meets the plane. */
-VXSI_FN vxsi_point vxsi_edge_meets(vxsi_face face, vxsi_heights heights, int from)
+VXSI_FN vxsi_double3 vxsi_edge_meets(vxsi_face face, vxsi_heights heights, int from)
 {
     int to = (from + 1) % 3;
     return vxsi_step(face.corners[from], heights.of[from] / (heights.of[from] - heights.of[to]),
@@ -49,7 +49,7 @@ typedef struct vxsi_interval {
 } vxsi_interval;
 
 /* Where a face meets a plane, along a direction in both. */
-VXSI_FN vxsi_interval vxsi_chord_of(vxsi_face face, vxsi_heights heights, vxsi_point direction)
+VXSI_FN vxsi_interval vxsi_chord_of(vxsi_face face, vxsi_heights heights, vxsi_double3 direction)
 {
     vxsi_interval chord = {1e300, -1e300};
     VXSI_UNROLL
@@ -77,7 +77,7 @@ VXSI_FN bool vxsi_face_cuts(vxsi_face other, vxsi_face fragment, const vxsi_fram
         ours.of[2] * ours.of[0] >= 0) {
         return false;
     }
-    vxsi_point direction = vxsi_unit(vxsi_cross(frame->axes[2], vxsi_face_normal(other)));
+    vxsi_double3 direction = vxsi_unit(vxsi_cross(frame->axes[2], vxsi_face_normal(other)));
     vxsi_interval a = vxsi_chord_of(fragment, ours, direction);
     vxsi_interval b = vxsi_chord_of(other, theirs, direction);
     return vxsi_min_double(a.end, b.end) - vxsi_max_double(a.begin, b.begin) > VXSI_ON_PLANE;
@@ -91,10 +91,10 @@ typedef struct vxsi_slabs {
 
 VXSI_FN vxsi_slabs vxsi_slabs_around(vxsi_face face, const vxsi_frame *frame)
 {
-    vxsi_point least = vxsi_face_least(face);
-    vxsi_point most = vxsi_face_most(face);
-    vxsi_point middle = vxsi_step(vxsi_step(frame->origin, frame->base / 2, frame->axes[0]),
-                                  frame->height / 2, frame->axes[1]);
+    vxsi_double3 least = vxsi_face_least(face);
+    vxsi_double3 most = vxsi_face_most(face);
+    vxsi_double3 middle = vxsi_step(vxsi_step(frame->origin, frame->base / 2, frame->axes[0]),
+                                    frame->height / 2, frame->axes[1]);
     double margin = VXSI_TOUCH + (vxsi_length(middle) + frame->base) * 0x1p-20;
     vxsi_slabs slabs;
     VXSI_UNROLL
@@ -155,7 +155,7 @@ VXSI_FN uint32_t vxsi_find_cutter(const vxsi_tree *tree, vxsi_face fragment,
 }
 
 /* Bit 0: just behind a point of a face is inside. Bit 1: just before it is. */
-VXSI_FN uint32_t vxsi_sides_of(const vxsi_winder *winder, vxsi_point point, vxsi_point normal,
+VXSI_FN uint32_t vxsi_sides_of(const vxsi_winder *winder, vxsi_double3 point, vxsi_double3 normal,
                                float counts[2])
 {
     vxsi_samples samples[2];
@@ -235,12 +235,12 @@ VXSI_FN void vxsi_sort_fragments_kernel(const vxsi_sort_fragments_args *args, ui
         const double *of = heights.of;
         face = vxsi_face_from(face, of[0] * of[1] < 0 ? 0 : of[1] * of[2] < 0 ? 1 : 2);
         heights = vxsi_heights_over_face(face, args->cutters[fate]);
-        vxsi_point entry = vxsi_edge_meets(face, heights, 0);
+        vxsi_double3 entry = vxsi_edge_meets(face, heights, 0);
         VXSI_UNROLL
         for (int edge = 1; edge < 3; edge++) {
-            vxsi_point from = face.corners[edge];
+            vxsi_double3 from = face.corners[edge];
             if (of[edge] * of[(edge + 1) % 3] < 0) {
-                vxsi_point leaving = vxsi_edge_meets(face, heights, edge);
+                vxsi_double3 leaving = vxsi_edge_meets(face, heights, edge);
                 VXSI_EMIT(args->result, item, count, vxsi_face, vxsi_face_of(entry, from, leaving));
                 from = leaving;
             }

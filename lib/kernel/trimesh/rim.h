@@ -18,17 +18,17 @@ enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS =
 
 /* An edge, or a spoke between a cluster's centre and a loose end. */
 typedef struct vxsi_segment {
-    vxsi_point from, to;
+    vxsi_double3 from, to;
 } vxsi_segment;
 
 typedef struct vxsi_cluster {
-    vxsi_point least, most;
-    vxsi_point area;  /* of the fan from the centre over the edges, along its normal */
-    vxsi_point chord; /* the sum of the edges */
+    vxsi_double3 least, most;
+    vxsi_double3 area;  /* of the fan from the centre over the edges, along its normal */
+    vxsi_double3 chord; /* the sum of the edges */
     uint64_t first_spoke, spoke_count;
 } vxsi_cluster;
 
-VXSI_FN vxsi_point vxsi_cluster_centre(const vxsi_cluster *cluster)
+VXSI_FN vxsi_double3 vxsi_cluster_centre(const vxsi_cluster *cluster)
 {
     return vxsi_scaled(vxsi_step(cluster->least, 1, cluster->most), 0.5);
 }
@@ -77,8 +77,8 @@ VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment 
 
 VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_cluster *cluster)
 {
-    vxsi_point centre = vxsi_cluster_centre(cluster);
-    vxsi_point moment = vxsi_scaled(cluster->area, 0.07957747154594767);
+    vxsi_double3 centre = vxsi_cluster_centre(cluster);
+    vxsi_double3 moment = vxsi_scaled(cluster->area, 0.07957747154594767);
     VXSI_TEAM_FOR (i, count) {
         float x = (float)(centre.at[0] - probes->x[VXSI_OWN(i)]);
         float y = (float)(centre.at[1] - probes->y[VXSI_OWN(i)]);
@@ -93,11 +93,11 @@ VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_clu
 /* Whether any probe's ray comes within a margin of a box, or the probe within a reach of its
  * centre.
  */
-VXSI_FN bool vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_point least,
-                              vxsi_point most, double margin, double reach)
+VXSI_FN bool vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_double3 least,
+                              vxsi_double3 most, double margin, double reach)
 {
-    vxsi_point centre = vxsi_scaled(vxsi_step(least, 1, most), 0.5);
-    vxsi_point half = vxsi_minus(most, centre);
+    vxsi_double3 centre = vxsi_scaled(vxsi_step(least, 1, most), 0.5);
+    vxsi_double3 half = vxsi_minus(most, centre);
     uint64_t near = 0;
     VXSI_TEAM_FOR (i, count) {
         double x = centre.at[0] - probes->x[VXSI_OWN(i)];
@@ -137,7 +137,7 @@ VXSI_FN bool vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t cou
             vxsi_add_dipole(probes, count, cluster);
             segments = rim->spokes + cluster->first_spoke;
             segment_count = cluster->spoke_count;
-        } else if (vxsi_same_point(segments->from, segments->to)) {
+        } else if (vxsi_same_place(segments->from, segments->to)) {
             segment_count = 0;
         } else if (!near && margin > 1) {
             near = vxsi_probes_near(probes, count, vxsi_least(segments->from, segments->to),

@@ -110,7 +110,7 @@ VXSI_FN void vxsi_gather_clusters_kernel(const vxsi_gather_clusters_args *args, 
         whole.area = vxsi_step(whole.area, 1, parts[1].area);
         VXSI_UNROLL
         for (int part = 0; part < 2; part++) {
-            vxsi_point moved =
+            vxsi_double3 moved =
                 vxsi_minus(vxsi_cluster_centre(&parts[part]), vxsi_cluster_centre(&whole));
             whole.area = vxsi_step(whole.area, 0.5, vxsi_cross(moved, parts[part].chord));
         }
@@ -134,7 +134,7 @@ VXSI_FN void vxsi_list_spokes_kernel(const vxsi_list_spokes_args *args, uint64_t
         level++;
     }
     vxsi_cluster *cluster = args->clusters + item;
-    vxsi_point centre = vxsi_cluster_centre(cluster);
+    vxsi_double3 centre = vxsi_cluster_centre(cluster);
     uint64_t first = (item - args->rim.first_cluster[level]) << VXSI_RIM_BITS * level;
     uint64_t after = first + ((uint64_t)1 << VXSI_RIM_BITS * level);
     after = after < args->rim.counts[0] ? after : args->rim.counts[0];

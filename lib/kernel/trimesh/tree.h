@@ -144,7 +144,7 @@ VXSI_FN uint32_t vxsi_piece_along(double place, double length)
 }
 
 /* Exactly one of a face's pieces owns each of its points. */
-VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxsi_point point)
+VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxsi_double3 point)
 {
     vxsi_frame frame = vxsi_frame_of(face);
     point = vxsi_minus(point, frame.origin);

@@ -27,7 +27,7 @@ VXSI_FN void vxsi_name_pieces_kernel(const vxsi_name_pieces_args *args, uint64_t
 }
 
 typedef struct vxsi_extent {
-    vxsi_point least, most;
+    vxsi_double3 least, most;
 } vxsi_extent;
 
 VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, vxsi_piece_name name)
@@ -36,13 +36,13 @@ VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, v
     double v = name.row * VXSI_PIECE_SIDE;
     double width = vxsi_min_double(frame->base - u, VXSI_PIECE_SIDE);
     double depth = vxsi_min_double(vxsi_column_height(frame, name.column) - v, VXSI_PIECE_SIDE);
-    vxsi_point corner = vxsi_step(vxsi_step(frame->origin, u, frame->axes[0]), v, frame->axes[1]);
-    vxsi_point along = vxsi_scaled(frame->axes[0], width);
-    vxsi_point across = vxsi_scaled(frame->axes[1], depth);
-    vxsi_point zero = vxsi_point_of(0, 0, 0);
-    vxsi_point least =
+    vxsi_double3 corner = vxsi_step(vxsi_step(frame->origin, u, frame->axes[0]), v, frame->axes[1]);
+    vxsi_double3 along = vxsi_scaled(frame->axes[0], width);
+    vxsi_double3 across = vxsi_scaled(frame->axes[1], depth);
+    vxsi_double3 zero = vxsi_double3_of(0, 0, 0);
+    vxsi_double3 least =
         vxsi_step(vxsi_step(corner, 1, vxsi_least(along, zero)), 1, vxsi_least(across, zero));
-    vxsi_point most =
+    vxsi_double3 most =
         vxsi_step(vxsi_step(corner, 1, vxsi_most(along, zero)), 1, vxsi_most(across, zero));
     vxsi_extent extent = {vxsi_most(least, vxsi_face_least(face)),
                           vxsi_least(most, vxsi_face_most(face))};
@@ -69,7 +69,7 @@ VXSI_FN void vxsi_key_pieces_kernel(const vxsi_key_pieces_args *args, uint64_t p
 /* The edge from (u0, v0) to (u1, v1). */
 VXSI_FN vxsi_plane_edge vxsi_plane_edge_of(double u0, double v0, double u1, double v1)
 {
-    vxsi_point along = vxsi_unit(vxsi_point_of(u1 - u0, v1 - v0, 0));
+    vxsi_double3 along = vxsi_unit(vxsi_double3_of(u1 - u0, v1 - v0, 0));
     double dx = vxsi_dot(along, along) > 0 ? along.at[0] : -1;
     double dy = along.at[1];
     vxsi_plane_edge edge = {(float)dx, (float)dy, (float)(dy * u0 - dx * v0),
@@ -77,11 +77,11 @@ VXSI_FN vxsi_plane_edge vxsi_plane_edge_of(double u0, double v0, double u1, doub
     return edge;
 }
 
-VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxsi_point near,
+VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxsi_double3 near,
                                       vxsi_piece_name name)
 {
     vxsi_face_piece piece;
-    vxsi_point anchor = vxsi_point_of(floor(near.at[0]), floor(near.at[1]), floor(near.at[2]));
+    vxsi_double3 anchor = vxsi_double3_of(floor(near.at[0]), floor(near.at[1]), floor(near.at[2]));
     VXSI_UNROLL
     for (int i = 0; i < 3; i++) {
         piece.anchor[i] = (float)anchor.at[i];
@@ -90,7 +90,7 @@ VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxsi_point near,
             piece.axes[axis][i] = (float)frame->axes[axis].at[i];
         }
     }
-    vxsi_point origin = vxsi_minus(frame->origin, anchor);
+    vxsi_double3 origin = vxsi_minus(frame->origin, anchor);
     double u = vxsi_dot(origin, frame->axes[0]);
     double v = vxsi_dot(origin, frame->axes[1]);
     piece.lift = (float)-vxsi_dot(origin, frame->axes[2]);

@@ -24,16 +24,16 @@ VXSI_FN float vxsi_outsideness(const vxsi_winder *winder, float winding)
 
 /* A cube of points, z fastest. */
 typedef struct vxsi_samples {
-    vxsi_point first;
+    vxsi_double3 first;
     double spacing; /* a power of two */
     uint32_t side;
 } vxsi_samples;
 
 /* They are moved off the snapped positions, so that no ray meets a vertex. */
-VXSI_FN vxsi_samples vxsi_samples_from(vxsi_point first, double spacing, uint32_t side)
+VXSI_FN vxsi_samples vxsi_samples_from(vxsi_double3 first, double spacing, uint32_t side)
 {
     vxsi_samples samples = {
-        vxsi_step(first, VXSI_SNAP, vxsi_point_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing, side};
+        vxsi_step(first, VXSI_SNAP, vxsi_double3_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing, side};
     return samples;
 }
 
@@ -81,7 +81,7 @@ VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *fa
         return;
     }
     double z = a[2] + (at_b * (b[2] - a[2]) + at_c * (c[2] - a[2])) / (at_a + at_b + at_c);
-    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxsi_point_of(x, y, z))) {
+    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxsi_double3_of(x, y, z))) {
         float *column = counts + (size_t)(column_x * samples->side + column_y) * samples->side;
         for (uint32_t k = 0; k < samples->side; k++) {
             column[k] += samples->first.at[2] + k * samples->spacing >= z ? 0.0F
@@ -209,7 +209,7 @@ VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t i
     int32_t spacing = 1 << args->cubes.shift;
     int32_t middle = spacing / 2;
     vxsi_samples samples = vxsi_samples_from(
-        vxsi_point_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
+        vxsi_double3_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
     float *values = args->sides + item * VXS_LEAF_VOXELS;
     vxsi_count_crossings(&args->winder.tree, &samples, values);
     if (rim->counts[0] && !vxsi_add_rim_roughly(rim, &samples, values)) {

@@ -68,8 +68,8 @@ static vxs_status place_vertices(vxsi_connected *connected, const vxsi_placing *
         args.voxel_size = placing->voxel_size;
         memcpy(args.offset.at, placing->offset, sizeof args.offset.at);
     }
-    VXSI_TRY(vxsi_array_create(connected->devices, connected->positions->shares, sizeof(vxsi_point),
-                               &connected->points));
+    VXSI_TRY(vxsi_array_create(connected->devices, connected->positions->shares,
+                               sizeof(vxsi_double3), &connected->points));
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(place_vertices, &args, connected->positions);
     vxsi_reads(&launch, &args.positions, connected->positions);
     vxsi_writes(&launch, &args.points, connected->points);
