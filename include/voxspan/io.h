@@ -32,7 +32,7 @@ typedef struct vxs_read_options {
     vxs_progress progress;
 } vxs_read_options;
 
-/* Opens a file and lists its grids. */
+/* Opens a file and lists its grids. A file of triangles or points has none. */
 VXS_API vxs_status vxs_file_open(const char *path, vxs_file **file);
 
 /* Closes it. Grids read from it stay valid. */
@@ -53,7 +53,8 @@ VXS_API vxs_status vxs_file_read_grid(const vxs_file *file, size_t position,
                                       vxs_device_mesh *device_mesh, const vxs_read_options *options,
                                       vxs_grid **grid);
 
-/* Decodes a file of triangles or points, which has no grids. Polygons become triangles. */
+/* Decodes a file of triangles or points. Polygons become triangles. What is skipped is reported
+ * to the device mesh's warn callback. */
 VXS_API vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
                                          const vxs_read_options *options, vxs_trimesh **trimesh);
 
@@ -95,7 +96,8 @@ VXS_API vxs_status vxs_file_check_output(const char *path, const vxs_write_optio
 VXS_API vxs_status vxs_file_write(const char *path, vxs_grid *const *grids, size_t grid_count,
                                   const vxs_write_options *options);
 
-/* The same for a trimesh. */
+/* The same for a trimesh. Radii or precision that the format cannot hold are reported to its device
+ * mesh's warn callback. */
 VXS_API vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
                                           const vxs_write_options *options);
 

@@ -16,6 +16,7 @@ libvoxspan_la_SOURCES += \
 	lib/io/stream.h \
 	lib/io/tasks.c \
 	lib/io/tasks.h \
+	lib/io/trimesh/decimal.h \
 	lib/io/trimesh/obj.c \
 	lib/io/trimesh/off.c \
 	lib/io/trimesh/ply.c \

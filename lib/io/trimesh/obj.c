@@ -5,7 +5,7 @@
 /* Statements that end in a name, whose last character may be a backslash. */
 #define NAMING " o g usemtl mtllib usemap maplib shadow_obj trace_obj "
 #define WITHOUT_SURFACE                                                                            \
-    " vt vp s l p mg lod bevel c_interp d_interp cstype deg bmat step curv curv2 parm trim hole "  \
+    " vp s l p mg lod bevel c_interp d_interp cstype deg bmat step curv curv2 parm trim hole "     \
     "scrv sp end con ctech stech "
 
 enum { NORMAL_BYTES = 3 * sizeof(float) };
@@ -139,6 +139,9 @@ static vxs_status read_face(obj_reader *reader)
 
 static vxs_status skip_statement(obj_reader *reader, const char *keyword)
 {
+    if (strcmp(keyword, "vt") == 0) {
+        return VXS_OK;
+    }
     if (vxsi_is_one_of(keyword, NAMING)) {
         reader->continues = reader->continues && reader->backslash_stands;
     } else if (*keyword && !vxsi_is_one_of(keyword, WITHOUT_SURFACE)) {

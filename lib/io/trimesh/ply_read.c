@@ -11,14 +11,13 @@ typedef struct ply_reader {
 
 static double decode(const vxsi_ply_type *type, const uint8_t *bytes, bool big_endian)
 {
-    uint64_t bits = 0;
+    bool negative = type->kind == VXSI_PLY_SIGNED && bytes[big_endian ? 0 : type->size - 1] >> 7;
+    uint64_t bits = negative ? UINT64_MAX : 0;
     for (size_t i = 0; i < type->size; i++) {
         bits = bits << 8 | bytes[big_endian ? i : type->size - 1 - i];
     }
     if (type->kind != VXSI_PLY_REAL) {
-        bool negative =
-            type->kind == VXSI_PLY_SIGNED && bytes[big_endian ? 0 : type->size - 1] >> 7;
-        return (double)bits - (negative ? ldexp(1, 8 * (int)type->size) : 0);
+        return negative ? (double)(int64_t)bits : (double)bits;
     }
     float narrow = 0;
     double wide = 0;

@@ -7,8 +7,8 @@
 /* A triangle is thin if its height is less than this share of its base. */
 static const double THIN = 1e-6;
 
-/* Only a polygon that touches or crosses itself needs its corners ranked more than once. */
-enum { MOST_RANKINGS = 16 };
+/* These bound the work on a polygon that touches or crosses itself over and over. */
+enum { MOST_RANKINGS = 4, MOST_VISITS_AT_TIP = 128 };
 
 /* Corners are clipped in this order. An EAR or a THIN_EAR is checked when its turn comes. */
 typedef enum rank { SPIKE, EAR, THIN_EAR, STRAIGHT, BLOCKED, REFLEX, CLIPPED } rank;
@@ -103,6 +103,7 @@ typedef struct ear {
     point a, b, c;  /* b is the tip */
     double margin;  /* how far past the cut it reaches, as a turn */
     point min, max; /* of all that */
+    int visits_at_tip;
 } ear;
 
 /* The turn from an edge to the point of the box that is farthest to its left. */
@@ -118,7 +119,7 @@ static bool is_in_angle(const ear *tried, point p)
     return turn(tried->a, tried->b, p) >= 0 && turn(tried->b, tried->c, p) >= 0;
 }
 
-static bool is_blocked(const outline *shape, const ear *tried, size_t under)
+static bool is_blocked(const outline *shape, ear *tried, size_t under)
 {
     const node *box = &shape->nodes[under];
     if (box->min.x > tried->max.x || box->max.x < tried->min.x || box->min.y > tried->max.y ||
@@ -127,17 +128,21 @@ static bool is_blocked(const outline *shape, const ear *tried, size_t under)
         leftmost_turn(tried->c, tried->a, box) < -tried->margin) {
         return false;
     }
+    /* The bridge to a hole passes its ends twice, and the second pass is not in the way. The
+     * other side of a bent passage without width is. */
+    bool is_point = coincide(box->min, box->max), at_tip = is_point && coincide(box->min, tried->b);
+    if (is_point && !at_tip) {
+        return !coincide(box->min, tried->a) && !coincide(box->min, tried->c);
+    }
+    if (at_tip && ++tried->visits_at_tip > MOST_VISITS_AT_TIP) {
+        return false;
+    }
     if (under < shape->count) {
         return is_blocked(shape, tried, 2 * under) || is_blocked(shape, tried, 2 * under + 1);
     }
-    /* The bridge to a hole passes its ends twice, and the second pass is not in the way. The
-     * other side of a bent passage without width is. */
     const corner *other = &shape->corners[box->best];
-    if (coincide(other->at, tried->b)) {
-        return other->rank == REFLEX && is_in_angle(tried, shape->corners[other->previous].at) &&
-               is_in_angle(tried, shape->corners[other->next].at);
-    }
-    return !coincide(other->at, tried->a) && !coincide(other->at, tried->c);
+    return other->rank == REFLEX && is_in_angle(tried, shape->corners[other->previous].at) &&
+           is_in_angle(tried, shape->corners[other->next].at);
 }
 
 /* A cut that grazes another corner would leave a thin triangle for later. */
@@ -152,7 +157,8 @@ static bool is_clear(const outline *shape, const corner *tip)
         c,
         share * tip->cut,
         {VXSI_MIN(VXSI_MIN(a.x, b.x), c.x) - reach, VXSI_MIN(VXSI_MIN(a.y, b.y), c.y) - reach},
-        {VXSI_MAX(VXSI_MAX(a.x, b.x), c.x) + reach, VXSI_MAX(VXSI_MAX(a.y, b.y), c.y) + reach}};
+        {VXSI_MAX(VXSI_MAX(a.x, b.x), c.x) + reach, VXSI_MAX(VXSI_MAX(a.y, b.y), c.y) + reach},
+        0};
     return !is_blocked(shape, &tried, 1);
 }
 

@@ -112,17 +112,31 @@ static vxs_status triangulate_polygons(vxsi_soup *soup)
     return VXS_OK;
 }
 
+/* A stray vertex that no triangle uses must not cost the others their precision. */
+static vxsi_bounds bound_vertices_in_use(const vxsi_soup *soup)
+{
+    const double *world = (const void *)soup->positions.data;
+    const uint32_t *corners = (const void *)soup->corners.data;
+    size_t corner_count = soup->corners.size / sizeof *corners;
+    size_t count = corner_count ? corner_count : vxsi_soup_vertex_count(soup);
+    vxsi_bounds bounds = {0};
+    for (size_t i = 0; i < count; i++) {
+        const double *at = world + 3 * (corner_count ? corners[i] : i);
+        for (int axis = 0; axis < 3; axis++) {
+            bounds.min[axis] = i ? VXSI_MIN(bounds.min[axis], at[axis]) : at[axis];
+            bounds.max[axis] = i ? VXSI_MAX(bounds.max[axis], at[axis]) : at[axis];
+        }
+    }
+    return bounds;
+}
+
 /* Turns the positions into floats from an origin, in place. */
 static void narrow_positions(vxsi_soup *soup, double origin[3])
 {
+    vxsi_bounds bounds = bound_vertices_in_use(soup);
+    vxsi_choose_origin(&bounds, origin);
     const double *world = (const void *)soup->positions.data;
     size_t count = soup->positions.size / sizeof *world;
-    vxsi_bounds bounds = {0};
-    for (size_t i = 0; i < count; i++) {
-        bounds.min[i % 3] = i < 3 ? world[i] : VXSI_MIN(bounds.min[i % 3], world[i]);
-        bounds.max[i % 3] = i < 3 ? world[i] : VXSI_MAX(bounds.max[i % 3], world[i]);
-    }
-    vxsi_choose_origin(&bounds, origin);
     for (size_t i = 0; i < count; i++) {
         float position = (float)(world[i] - origin[i % 3]);
         memcpy(soup->positions.data + i * sizeof position, &position, sizeof position);

@@ -157,6 +157,9 @@ bool vxsi_is_one_of(const char *word, const char *list)
 /* Sets comma to the decimal comma, if the word has one. */
 static bool convert(const vxsi_text *text, char *word, double *number, char **comma)
 {
+    if (vxsi_scan_decimal(word, number)) {
+        return true;
+    }
     char *end = NULL;
     *number = strtod_l(word, &end, text->locale);
     if (*end == ',' && vxsi_is_digit(end[1])) {

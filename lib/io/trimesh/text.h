@@ -3,6 +3,7 @@
 #define VXSI_IO_TRIMESH_TEXT_H
 
 #include "io/message.h"
+#include "io/trimesh/decimal.h"
 #include "io/trimesh/soup.h"
 
 #include <locale.h>
@@ -47,11 +48,6 @@ static inline bool vxsi_is_blank(char character)
     return character != 0 && (unsigned char)character <= ' ';
 }
 
-static inline bool vxsi_is_digit(char character)
-{
-    return character >= '0' && character <= '9';
-}
-
 static inline char *vxsi_skip_blanks(char *at)
 {
     while (vxsi_is_blank(*at)) {
@@ -89,24 +85,5 @@ vxs_status vxsi_to_count(double number, uint64_t *count);
 
 /* Takes the line's next word as such a number. */
 vxs_status vxsi_text_count(vxsi_text *text, uint64_t *count);
-
-/* Reads digits with an optional sign, and returns what follows, or NULL if there are none or
- * more than a double can hold. */
-static inline const char *vxsi_scan_integer(const char *at, int64_t *integer)
-{
-    enum { MOST_DIGITS = 15 };
-    bool negative = *at == '-';
-    at += negative || *at == '+';
-    int64_t value = 0;
-    int digits = 0;
-    for (; vxsi_is_digit(at[digits]); digits++) {
-        if (digits == MOST_DIGITS) {
-            return NULL;
-        }
-        value = value * 10 + (at[digits] - '0');
-    }
-    *integer = negative ? -value : value;
-    return digits ? at + digits : NULL;
-}
 
 #endif

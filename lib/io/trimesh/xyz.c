@@ -2,6 +2,8 @@
 #include "io/trimesh/text.h"
 #include "io/trimesh/writer.h"
 
+#define NUMBER_STARTS "0123456789+-."
+
 enum { POSITION = 0, NORMAL = 3, RADIUS = 6, ROLES = 7 };
 
 static const char *const ROLE_NAMES[ROLES] = {" x easting ",   " y northing ",  " z elevation ",
@@ -52,7 +54,7 @@ static char find_separator(const char *line)
     bool loose_comma = false;
     for (const char *at = line; *at; at++) {
         bool starts_word = !vxsi_is_blank(*at) && (at == line || vxsi_is_blank(at[-1]));
-        numbers += starts_word && strchr("0123456789+-.", *at);
+        numbers += starts_word && strchr(NUMBER_STARTS, *at);
         loose_comma |=
             *at == ',' && (at == line || !vxsi_is_digit(at[-1]) || !vxsi_is_digit(at[1]));
     }
@@ -123,7 +125,7 @@ static void read_header(xyz_reader *reader, bool is_comment)
 static size_t count_numeric_columns(const xyz_reader *reader)
 {
     size_t count = field_count(reader);
-    while (count && strspn(field(reader, count - 1), "0123456789+-.") == 0) {
+    while (count && strspn(field(reader, count - 1), NUMBER_STARTS) == 0) {
         count--;
     }
     return count;
@@ -152,7 +154,7 @@ static vxs_status choose_columns(xyz_reader *reader)
     /* A comment that does not fit the rows is prose. A first column of words holds labels. */
     if (!leads) {
         size_t labels = count > 3 && !vxsi_text_is_number(reader->text, field(reader, 0)) &&
-                        strspn(field(reader, 0), "0123456789+-.") == 0 && *field(reader, 0);
+                        strspn(field(reader, 0), NUMBER_STARTS) == 0 && *field(reader, 0);
         *names = (header){.columns = {labels + 1, labels + 2, labels + 3}};
     }
     memset(names->columns + NORMAL, 0, (ROLES - NORMAL) * sizeof *names->columns);
@@ -193,7 +195,10 @@ static vxs_status read_opening_line(xyz_reader *reader)
 {
     size_t count = field_count(reader), numbers = 0;
     for (size_t i = 0; i < count; i++) {
-        numbers += vxsi_text_is_number(reader->text, field(reader, i));
+        char *word = field(reader, i);
+        bool is_grouped = count > 1 && vxsi_is_digit(word[*word == '-']) &&
+                          !word[1 + strspn(word + 1, "0123456789.,' ")];
+        numbers += is_grouped || vxsi_text_is_number(reader->text, word);
     }
     if (numbers >= 3 || (numbers == 2 && count <= 3)) {
         reader->first_row_line = reader->text->line;
@@ -212,10 +217,17 @@ static vxs_status read_opening_line(xyz_reader *reader)
     return VXS_OK;
 }
 
+/* A cell such as #DIV/0! or #N/A begins a row with a bad value, not a comment. */
+static bool is_spreadsheet_error(const char *line)
+{
+    size_t length = *line == '#' ? strspn(line + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0") : 0;
+    return length >= 3 && (line[1 + length] == '!' || line[1 + length] == '?' || line[2] == '/');
+}
+
 static vxs_status read_line(xyz_reader *reader)
 {
     char *line = vxsi_skip_blanks(reader->text->rest);
-    size_t marks = strspn(line, "#%/");
+    size_t marks = is_spreadsheet_error(line) ? 0 : strspn(line, "#%/");
     if (marks && reader->first_row_line) {
         return VXS_OK;
     }
@@ -250,6 +262,14 @@ static vxs_status check_whole(const xyz_reader *reader)
     if (!count && reader->last_title_line && !only_header) {
         reader->text->line = reader->last_title_line;
         return VXSI_FAIL(VXS_ERROR_FORMAT, "not an XYZ file: no line holds three numbers");
+    }
+    if (reader->separator == ',' && reader->row_fields == 6 && !reader->header.line &&
+        !reader->text->saw_point && !reader->text->first_comma_line) {
+        VXSI_SOUP_WARN(reader->text->soup,
+                       "line %" PRIu64
+                       " is ambiguous: it is read as six whole numbers, not as three with "
+                       "decimal commas; a header that names the columns settles it",
+                       reader->first_row_line);
     }
     return VXS_OK;
 }
