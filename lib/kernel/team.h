@@ -34,6 +34,16 @@ VXSI_FN uint64_t vxsi_team_partner(uint64_t value, uint32_t bits)
 #endif
 }
 
+/* Element i of 32 that the lanes keep at VXSI_OWN. */
+VXSI_FN float vxsi_team_read(const float own[VXSI_SHARE], uint32_t i)
+{
+#ifdef __CUDACC__
+    return __shfl_sync(VXSI_ALL_LANES, own[0], i);
+#else
+    return own[i];
+#endif
+}
+
 VXSI_FN uint64_t vxsi_team_sum(uint64_t value)
 {
     for (uint32_t bits = VXSI_LANES / 2; bits; bits /= 2) {

@@ -90,11 +90,12 @@ VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_clu
     }
 }
 
-/* Whether any probe's ray comes within a margin of a box, or the probe within a reach of its
- * centre.
- */
-VXSI_FN bool vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_double3 least,
-                              vxsi_double3 most, double margin, double reach)
+/* How a box lies to some probes. */
+enum { VXSI_OVER = 1, VXSI_BESIDE = 2, VXSI_IN_REACH = 4 };
+
+/* Whether it is within a margin of any probe's ray, or of a probe, or its centre within a reach. */
+VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_double3 least,
+                                  vxsi_double3 most, double margin, double reach)
 {
     vxsi_double3 centre = vxsi_scaled(vxsi_step(least, 1, most), 0.5);
     vxsi_double3 half = vxsi_minus(most, centre);
@@ -105,20 +106,24 @@ VXSI_FN bool vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_do
         double z = centre.at[2] - probes->z[VXSI_OWN(i)];
         double gap = vxsi_max_double(vxsi_max_double(fabs(x) - half.at[0], fabs(y) - half.at[1]),
                                      -z - half.at[2]);
-        near |= (uint64_t)((gap <= margin) | (x * x + y * y + z * z < reach * reach));
+        near |= (uint64_t)(gap <= margin) |
+                (uint64_t)(vxsi_max_double(gap, z - half.at[2]) <= margin) << 1 |
+                (uint64_t)(x * x + y * y + z * z < reach * reach) << 2;
     }
-    return vxsi_team_any(near);
+    return (uint32_t)vxsi_team_any(near & VXSI_OVER) |
+           (uint32_t)vxsi_team_any(near & VXSI_BESIDE) << 1 |
+           (uint32_t)vxsi_team_any(near & VXSI_IN_REACH) << 2;
 }
 
-/* Sets the first count probes' sums to the rim's part. Given a margin of more than a voxel, true if
- * an edge is within that of a ray. */
-VXSI_FN bool vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count, double margin,
-                          double radii)
+/* Sets the first count probes' sums to the rim's part. Given a margin of more than a voxel, it
+ * says whether an edge is VXSI_OVER or VXSI_BESIDE them. */
+VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count,
+                              double margin, double radii)
 {
     VXSI_TEAM_FOR (i, count) {
         probes->sums[VXSI_OWN(i)] = 0;
     }
-    bool near = false;
+    uint32_t near = 0;
     int level = rim->top;
     uint32_t number = 0;
     while (level < rim->top || (!number && rim->counts[0])) {
@@ -139,9 +144,9 @@ VXSI_FN bool vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t cou
             segment_count = cluster->spoke_count;
         } else if (vxsi_same_place(segments->from, segments->to)) {
             segment_count = 0;
-        } else if (!near && margin > 1) {
-            near = vxsi_probes_near(probes, count, vxsi_least(segments->from, segments->to),
-                                    vxsi_most(segments->from, segments->to), margin, 0);
+        } else if (margin > 1) {
+            near |= vxsi_probes_near(probes, count, vxsi_least(segments->from, segments->to),
+                                     vxsi_most(segments->from, segments->to), margin, 0);
         }
         for (uint64_t i = 0; i < segment_count; i++) {
             vxsi_add_curtain(probes, count, segments[i]);

@@ -19,6 +19,12 @@ VXSI_FN float vxsi_outsideness(const vxsi_winder *winder, float winding)
     return 0.5001F - fabsf(folded);
 }
 
+/* How much outsideness changes between two samples, apart from the jumps at faces. */
+VXSI_FN float vxsi_smooth_change(float from, float to)
+{
+    return to - from - floorf(to - from + 0.5F);
+}
+
 /* More than the coarse sum of a rim is ever off by. */
 #define VXSI_DOUBT 0.15F
 
@@ -151,31 +157,93 @@ VXSI_FN void vxsi_add_rim(const vxsi_winder *winder, vxsi_probes *probes, uint32
     }
 }
 
-/* Away from the rim and its curtains, its part is smooth. If that part at a cube's corners also
- * stays clear of a half, this adds the first corner's to all, which changes no sample's side. */
-VXSI_FN bool vxsi_add_rim_roughly(const vxsi_rim *rim, const vxsi_samples *samples, float *windings)
+/* The weight of a parabola's point 0, 1 or 2, which are at 0, 3.5 and 7, at a place. */
+VXSI_FN float vxsi_parabola_weight(uint32_t point, uint32_t place)
+{
+    float t = (float)(int)place * (2.0F / 7) - 1;
+    return point == 1 ? 1 - t * t : 0.5F * t * (point ? t + 1 : t - 1);
+}
+
+/* The parabolas through 27 probes, at the voxels with one x. */
+typedef struct vxsi_probe_plane {
+    float at[9];
+} vxsi_probe_plane;
+
+VXSI_FN vxsi_probe_plane vxsi_probe_plane_at(const vxsi_probes *probes, uint32_t x)
+{
+    vxsi_probe_plane plane;
+    VXSI_UNROLL
+    for (uint32_t i = 0; i < 9; i++) {
+        plane.at[i] = vxsi_parabola_weight(0, x) * vxsi_team_read(probes->sums, i) +
+                      vxsi_parabola_weight(1, x) * vxsi_team_read(probes->sums, 9 + i) +
+                      vxsi_parabola_weight(2, x) * vxsi_team_read(probes->sums, 18 + i);
+    }
+    return plane;
+}
+
+/* Adds the interpolated probes to a cube. At a curtain the true sum jumps by a whole number, the
+ * same all down a column; if there are columns, they have coarse sums for the lowest samples. */
+VXSI_FN void vxsi_interpolate_rim(const vxsi_probes *probes, const vxsi_probes *columns,
+                                  float *windings)
+{
+    for (uint32_t x = 0; x < 8; x++) {
+        vxsi_probe_plane plane = vxsi_probe_plane_at(probes, x);
+        for (uint32_t y = 0; y < 8; y++) {
+            float column[3];
+            VXSI_UNROLL
+            for (uint32_t z = 0; z < 3; z++) {
+                column[z] = vxsi_parabola_weight(0, y) * plane.at[z] +
+                            vxsi_parabola_weight(1, y) * plane.at[3 + z] +
+                            vxsi_parabola_weight(2, y) * plane.at[6 + z];
+            }
+            float jump =
+                columns
+                    ? floorf(vxsi_team_read(columns[x / 4].sums, x % 4 * 8 + y) - column[0] + 0.5F)
+                    : 0;
+            VXSI_TEAM_FOR (z, 8) {
+                windings[x * 64 + y * 8 + z] += jump + vxsi_parabola_weight(0, z) * column[0] +
+                                                vxsi_parabola_weight(1, z) * column[1] +
+                                                vxsi_parabola_weight(2, z) * column[2];
+            }
+        }
+    }
+    vxsi_team_sync();
+}
+
+/* Away from the rim, its part is smooth but for those jumps, and few probes give it for a cube. */
+VXSI_FN bool vxsi_add_smooth_rim(const vxsi_rim *rim, const vxsi_samples *samples, float *windings)
 {
     vxsi_probes probes;
-    VXSI_TEAM_FOR (i, 8) {
-        vxsi_set_probe(&probes, i, samples, (i >> 2) * 0700 + (i >> 1 & 1) * 070 + (i & 1) * 07);
+    VXSI_TEAM_FOR (i, 32) {
+        double step = 3.5 * samples->spacing;
+        probes.x[VXSI_OWN(i)] = samples->first.at[0] + (int)(i / 9 % 3) * step;
+        probes.y[VXSI_OWN(i)] = samples->first.at[1] + (int)(i / 3 % 3) * step;
+        probes.z[VXSI_OWN(i)] = samples->first.at[2] + (int)(i % 3) * step;
     }
-    bool near = vxsi_sum_rim(rim, &probes, 8, 8 * samples->spacing, VXSI_RIM_COARSE);
-    uint64_t not_least = 0;
-    uint64_t most = 0;
-    VXSI_TEAM_FOR (i, 8) {
-        uint64_t sum = vxsi_ordered((double)probes.sums[VXSI_OWN(i)]);
-        not_least = ~sum > not_least ? ~sum : not_least;
-        most = sum > most ? sum : most;
-    }
-    double low = vxsi_unordered(~vxsi_team_max(not_least));
-    double high = vxsi_unordered(vxsi_team_max(most));
-    double slack = high - low + (double)VXSI_DOUBT / 2;
-    if (near || floor(low - slack + 0.5) != floor(high + slack + 0.5)) {
+    uint32_t near = vxsi_sum_rim(rim, &probes, 32, 10 * samples->spacing, VXSI_RIM_COARSE);
+    if (near & VXSI_BESIDE) {
         return false;
     }
-    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        windings[i] += (float)((low + high) / 2);
+    uint32_t doubt = 0;
+    VXSI_VOTE(doubt, i, fabsf(vxsi_smooth_change(0.5F, probes.sums[VXSI_OWN(i)])) < VXSI_DOUBT);
+    if (doubt) {
+        vxsi_sum_rim(rim, &probes, 32, VXSI_SNAP, VXSI_RIM_FINE);
     }
+    vxsi_probes columns[2];
+    if (near) {
+        float middle = vxsi_team_read(probes.sums, VXSI_CENTRE);
+        VXSI_TEAM_FOR (i, 32) {
+            probes.sums[VXSI_OWN(i)] =
+                middle + vxsi_smooth_change(middle, probes.sums[VXSI_OWN(i)]);
+        }
+        for (uint32_t half = 0; half < 2; half++) {
+            VXSI_TEAM_FOR (i, 32) {
+                vxsi_set_probe(&columns[half], i, samples, (32 * half + i) * 8);
+            }
+            vxsi_sum_rim(rim, &columns[half], 32, VXSI_SNAP, VXSI_RIM_COARSE);
+        }
+    }
+    vxsi_interpolate_rim(&probes, near ? columns : NULL, windings);
     return true;
 }
 
@@ -212,7 +280,7 @@ VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t i
         vxsi_double3_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
     float *values = args->sides + item * VXS_LEAF_VOXELS;
     vxsi_count_crossings(&args->winder.tree, &samples, values);
-    if (rim->counts[0] && !vxsi_add_rim_roughly(rim, &samples, values)) {
+    if (rim->counts[0] && !vxsi_add_smooth_rim(rim, &samples, values)) {
         for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
             vxsi_probes probes;
             VXSI_TEAM_FOR (i, 32) {
@@ -224,12 +292,6 @@ VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t i
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         values[i] = vxsi_outsideness(&args->winder, values[i]);
     }
-}
-
-/* How much outsideness changes between two samples, apart from the jumps at faces. */
-VXSI_FN float vxsi_smooth_change(float from, float to)
-{
-    return to - from - floorf(to - from + 0.5F);
 }
 
 typedef struct vxsi_mark_sides_args {
