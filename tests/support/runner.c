@@ -36,6 +36,7 @@ static struct {
     outcome outcome;
     char message[2 * TEXT_BYTES];
     char context[TEXT_BYTES];
+    char warnings[TEXT_BYTES];
     size_t reported;
 } current;
 
@@ -119,6 +120,20 @@ vxs_device_mesh_options test_machine_options(void)
     return options;
 }
 
+static void keep_warning(void *user, const char *message)
+{
+    (void)user;
+    size_t length = strlen(current.warnings);
+    snprintf(current.warnings + length, sizeof current.warnings - length, "%s\n", message);
+}
+
+const char *test_take_warnings(void)
+{
+    char *copy = memcpy(test_alloc(1, TEXT_BYTES), current.warnings, TEXT_BYTES);
+    current.warnings[0] = 0;
+    return copy;
+}
+
 static uint64_t fingerprint(const unsigned char *bytes, size_t size)
 {
     uint64_t hash = test_mix(size);
@@ -152,6 +167,7 @@ static void attempt(void (*step)(void))
 {
     current.outcome = PASSED;
     current.context[0] = 0;
+    current.warnings[0] = 0;
     if (!setjmp(current.escape)) {
         step();
     }
@@ -209,6 +225,7 @@ static void run_case(void)
 static void start_machine(void)
 {
     vxs_device_mesh_options options = test_machine_options();
+    options.warn = keep_warning;
     if (current.machine->set_up) {
         current.machine->set_up(current.machine);
     }

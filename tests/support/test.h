@@ -71,6 +71,9 @@ bool test_is_first_machine(void);
 /* The current machine's options, for a case that makes a variant of its device mesh. */
 vxs_device_mesh_options test_machine_options(void);
 
+/* What the case's device mesh has warned of since the last call, one warning a line. */
+const char *test_take_warnings(void);
+
 vxs_device_mesh_info test_describe(vxs_device_mesh *device_mesh);
 
 /* Checks */
