@@ -1,1 +1,39 @@
+# Tests of trimeshes and their level sets, against brute force.
 
+check_LTLIBRARIES += tests/ops/trimesh/libsoups.la
+tests_ops_trimesh_libsoups_la_SOURCES = \
+	tests/ops/trimesh/band_checks.c \
+	tests/ops/trimesh/conversion.c \
+	tests/ops/trimesh/conversion.h \
+	tests/ops/trimesh/references.c \
+	tests/ops/trimesh/soups.c \
+	tests/ops/trimesh/soups.h
+
+TRIMESH_TEST_LIBS = tests/ops/trimesh/libsoups.la $(LEVEL_SET_TEST_LIBS)
+
+TRIMESH_TESTS = \
+	tests/ops/trimesh_buffers \
+	tests/ops/trimesh_corpus \
+	tests/ops/trimesh_distance \
+	tests/ops/trimesh_errors \
+	tests/ops/trimesh_flaws \
+	tests/ops/trimesh_holes \
+	tests/ops/trimesh_parts
+
+check_PROGRAMS += $(TRIMESH_TESTS)
+TESTS += $(TRIMESH_TESTS)
+
+tests_ops_trimesh_buffers_SOURCES = tests/ops/trimesh/buffers.c
+tests_ops_trimesh_buffers_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_corpus_SOURCES = tests/ops/trimesh/corpus.c
+tests_ops_trimesh_corpus_LDADD = tests/ops/meshing/libmanifold.la $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_distance_SOURCES = tests/ops/trimesh/distance.c
+tests_ops_trimesh_distance_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_errors_SOURCES = tests/ops/trimesh/errors.c
+tests_ops_trimesh_errors_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_flaws_SOURCES = tests/ops/trimesh/flaws.c
+tests_ops_trimesh_flaws_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_holes_SOURCES = tests/ops/trimesh/holes.c
+tests_ops_trimesh_holes_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_parts_SOURCES = tests/ops/trimesh/parts.c
+tests_ops_trimesh_parts_LDADD = $(TRIMESH_TEST_LIBS)

@@ -1,0 +1,97 @@
+/* Real meshes, to level sets and back. */
+#include "../meshing/manifold.h"
+#include "conversion.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { FINE = 256, COARSE = 96, SAMPLES = 500 };
+
+static void release_file(void *file)
+{
+    vxs_file_release(file);
+}
+
+static vxs_trimesh *read_from_corpus(const char *name)
+{
+    const char *folder = getenv("VOXSPAN_CORPUS");
+    if (!folder || !*folder) {
+        test_skip("VOXSPAN_CORPUS is not set");
+    }
+    char path[4096];
+    snprintf(path, sizeof path, "%s/mesh/%s", folder, name);
+    vxs_file *file = NULL;
+    CHECK_OK(vxs_file_open(path, &file));
+    test_defer(release_file, file);
+    vxs_device_mesh *cpu =
+        test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
+    vxs_trimesh *trimesh = NULL;
+    CHECK_OK(vxs_file_read_trimesh(file, cpu, NULL, &trimesh));
+    return own_trimesh(trimesh);
+}
+
+static vxs_grid *level_set_of(const vxs_trimesh *trimesh, double resolution)
+{
+    vxs_grid *grid = MAKE_GRID(vxs_level_set_from_trimesh, trimesh,
+                               &SIZED(vxs_sdf_options, .resolution = resolution));
+    CHECK_OK(vxs_grid_validate(grid));
+    return grid;
+}
+
+static double meshed_volume(const vxs_grid *grid)
+{
+    vxs_trimesh *meshed = test_mesh_grid(grid, NULL);
+    test_check_manifold(meshed);
+    return test_trimesh_volume(meshed);
+}
+
+static void check_closed(const char *name)
+{
+    vxs_trimesh *trimesh = read_from_corpus(name);
+    const soup *solid = soup_read(trimesh);
+    if (trimesh_statistics(trimesh).misoriented_edges) {
+        solid = soup_oriented(solid);
+    }
+    vxs_grid *grid = level_set_of(trimesh, FINE);
+    double volume = fabs(soup_volume(solid));
+    double in_grid = test_measures(grid).volume / volume - 1;
+    double in_mesh = meshed_volume(grid) / volume - 1;
+    double error = sampled_error(grid, solid, SAMPLES);
+    test_note("%s: volume %+.3f%% as a level set, %+.3f%% meshed; distances within %.1e voxel",
+              name, 100 * in_grid, 100 * in_mesh, error);
+    CHECK_NEAR(in_grid, 0, 0.01);
+    CHECK_NEAR(in_mesh, 0, 0.01);
+    CHECK_NEAR(error, 0, EXACT);
+}
+
+static void check_broken(const char *name)
+{
+    vxs_trimesh *trimesh = read_from_corpus(name);
+    vxs_grid *grid = level_set_of(trimesh, COARSE);
+    const soup *faces = soup_read(trimesh);
+    check_sampled_signs(grid, faces, SAMPLES);
+    CHECK(meshed_volume(grid) > 0);
+}
+
+#define CASE(function, check, file)                                                                \
+    static void function(void)                                                                     \
+    {                                                                                              \
+        check(file);                                                                               \
+    }
+
+CASE(cube_comments, check_closed, "cube_comments.off")
+CASE(fandisk, check_closed, "fandisk.obj")
+CASE(featuretype, check_closed, "featuretype.stl")
+CASE(multibody, check_closed, "multibody.stl")
+CASE(negative_indices, check_closed, "negative_indices.obj")
+CASE(plate_holes, check_closed, "plate_holes.stl")
+CASE(quadknot, check_closed, "quadknot.obj")
+CASE(bunny, check_broken, "bunny.ply")
+CASE(suzanne, check_broken, "suzanne.ply")
+CASE(teapot, check_broken, "teapot.stl")
+CASE(wallhole, check_broken, "wallhole.obj")
+
+TEST_MAIN(TEST_PLAIN(cube_comments), TEST_PLAIN(fandisk), TEST_PLAIN(featuretype),
+          TEST_PLAIN(multibody), TEST_PLAIN(negative_indices), TEST_PLAIN(plate_holes),
+          TEST_PLAIN(quadknot), TEST_PLAIN(bunny), TEST_PLAIN(suzanne), TEST_PLAIN(teapot),
+          TEST_PLAIN(wallhole))
