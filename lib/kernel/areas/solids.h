@@ -5,7 +5,9 @@
 
 #ifdef VXSI_KERNEL_CODE
 #include "kernel/solids/depth.h"
+#include "kernel/solids/points.h"
 #include "kernel/solids/regions.h"
+#include "kernel/solids/volume.h"
 #endif
 
 /* clang-format off */
@@ -14,7 +16,12 @@
     ITEM(split_leaves) ITEM(join_parts) ITEM(join_tiles) ITEM(join_gaps) ITEM(flatten_regions) \
     ITEM(touch_regions) ITEM(region_voxels) ITEM(mark_region_tiles) \
     /* depth.h */ \
-    STENCIL(deepen, 2, VXSI_CROSS) TEAM(sift_depths) TEAM(turn_inside)
+    STENCIL(deepen, 2, VXSI_CROSS) TEAM(sift_depths) TEAM(turn_inside) \
+    /* points.h */ \
+    ITEM(survey_balls) ITEM(sample_balls) ITEM(count_samples) ITEM(count_helpers) \
+    ITEM(mark_balls) ITEM(bury_children) ITEM(list_balls) TEAM(unite_balls) \
+    /* volume.h */ \
+    ITEM(subtract_iso) STENCIL(seed_crossings, 1, VXSI_BOX)
 /* clang-format on */
 
 #endif
