@@ -1,7 +1,8 @@
 # Small complete programs. Empty link flags make them use the shared library, as users' do.
 
-check_PROGRAMS += samples/blur_file samples/levelset_pipeline
+check_PROGRAMS += samples/blur_file samples/hollow_part samples/levelset_pipeline
 samples_blur_file_LDFLAGS =
+samples_hollow_part_LDFLAGS =
 samples_levelset_pipeline_LDFLAGS =
 
 # This one keeps the static library, so that it can be copied alone to a machine with GPUs.

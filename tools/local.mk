@@ -9,6 +9,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
+	tools/bench/surfaces.c \
 	tools/commands/bench.c \
 	tools/commands/command.c \
 	tools/commands/command.h \
@@ -48,6 +49,8 @@ tools_voxspan_SOURCES = \
 	tools/main.c \
 	tools/pipeline/item.c \
 	tools/pipeline/item.h \
+	tools/pipeline/kinds.c \
+	tools/pipeline/kinds.h \
 	tools/pipeline/operands.c \
 	tools/pipeline/operands.h \
 	tools/pipeline/parse.c \
@@ -64,5 +67,10 @@ tools_voxspan_SOURCES = \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \
 	tools/steps/solids.c \
+	tools/steps/surfaces.c \
 	tools/steps/topology.c \
-	tools/steps/values.c
+	tools/steps/values.c \
+	tools/trimeshes/arrays.c \
+	tools/trimeshes/arrays.h \
+	tools/trimeshes/summary.c \
+	tools/trimeshes/summary.h

@@ -22,6 +22,18 @@ check "the command runs the same pipeline" "$VOXSPAN" --split 3 run --sphere rad
     --offset 0.02 --smooth iterations=4 --advect field=enright time=0.1 -o command-solid.vdb
 check "the solids are the same" cmp solid.vdb command-solid.vdb
 
+hollow_part=$top_builddir/samples/hollow_part
+"$VOXSPAN" run --box size=10.25 voxel=0.5 --mesh sharp=yes -o part.stl
+expect "hollow_part writes a closed mesh" 0 "" "$hollow_part" part.stl hollow.stl 2
+# shellcheck disable=SC2016 # awk expands it
+check "  with the wall's volume" awk '
+    /^hollow.stl: .* 0 open edges/ { share = $NF / (10.25 ^ 3 - 6.25 ^ 3) }
+    END { exit !(share > 0.99 && share < 1.01) }' "$out"
+check "the command hollows it too" "$VOXSPAN" run part.stl --sdf voxel=0.5 --shell 2 \
+    --mesh sharp=yes -o command-hollow.stl
+check "the hollow parts are the same" cmp hollow.stl command-hollow.stl
+expect "hollow_part refuses a thickness of 0" 2 usage "$hollow_part" part.stl hollow.stl 0
+
 saxpy=$top_builddir/samples/saxpy
 if [ -x "$saxpy" ]; then
     for word in split=0 split=33 count=-1 count=1k count= peer; do

@@ -26,7 +26,7 @@ given() {
 
 # holds NAME EXPRESSION ARGUMENT...: the command prints strict JSON, of which the Python expression
 # is true. It sees each line in `lines`, the last as `doc`, its `grids`, and the first of them as `g`;
-# `firsts` has the first grid of each line.
+# `firsts` has the first grid of each line, and `mesh` is the last line's.
 holds() {
     local name=$1 expression=$2
     shift 2
@@ -48,6 +48,18 @@ misuse() {
     local text=$1
     shift
     expect "refused: voxspan ${*//[^[:print:]]/?}" 2 "$text" voxspan "$@"
+}
+
+# cube_obj LOW HIGH: an OBJ file of the cube between those coordinates.
+cube_obj() {
+    printf 'v %s\n' {"$1","$2"}\ {"$1","$2"}\ {"$1","$2"}
+    printf 'f %s\n' '1 2 4 3' '5 7 8 6' '1 5 6 2' '3 4 8 7' '1 3 7 5' '2 6 8 4'
+}
+
+# points_ply 'X Y Z RADIUS'...: a PLY file of points.
+points_ply() {
+    printf '%s\n' ply 'format ascii 1.0' "element vertex $#" 'property float '{x,y,z,radius} \
+        end_header "$@"
 }
 
 # have_corpus NAME, have_openvdb NAME, have_gpu NAME: otherwise they skip a test of that name.

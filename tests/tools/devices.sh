@@ -39,6 +39,12 @@ seconds() {
 }
 check "  and its class" "$python" -c "assert $(seconds fine.vdb) > 2 * $(seconds fine.vdb class=fog)"
 
+cube_obj 0 100 >cube.obj
+expect "auto measures a mesh" 1 "looking for GPUs" choose --max-memory 1M run cube.obj --sdf voxel=0.1 --info
+expect "  to weigh its voxels" 0 "too little" choose run cube.obj --sdf voxel=10 --mesh --info
+expect "  and later lengths" 1 "looking for GPUs" \
+    choose --max-memory 1K run cube.obj --sdf resolution=10 --offset 2000 --info
+
 capture voxspan --verbose run "${ball[@]}" --dilate 1 -o ball.vdb
 is "--verbose gives each step's time and peak" \
     "$(sed -nE 's/^voxspan: (-[a-z-]+): [0-9.]+ ms, peak memory [0-9.]+ [KM]iB$/\1/p' "$err" | xargs)" \
@@ -57,10 +63,11 @@ small=(radius=16 resolution=20)
 all_cases='
     [case["name"] for case in doc["cases"]]
     == "copy stencil7 build build-values dilate blur statistics sphere memory".split()
-    + "weno5 curvature offset union enright".split()
-    and (enright := doc["cases"][-1])["resolution"] == 20 and enright["radius"] == 3
+    + "weno5 curvature offset union enright sdf mesh".split()
+    and (enright := doc["cases"][-3])["resolution"] == 20 and enright["radius"] == 3
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0
-    and {(c["radius"], c["active_voxels"]) for c in doc["cases"][:-1]} == {(16, len(ball(16)))}
+    and {(c["radius"], c["active_voxels"]) for c in doc["cases"] if c != enright} == {(16, len(ball(16)))}
+    and doc["cases"][-2]["triangles"] == 4 * 32 * 31 and doc["cases"][-1]["triangles"] > 4 * math.pi * 16**2
     and "copies" in doc["cases"][1] and doc["cases"][8]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
 holds "bench checks every case" "$all_cases" bench --json "${small[@]}"

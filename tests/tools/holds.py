@@ -51,6 +51,21 @@ def within(actual, exact, share):
     return abs(actual - exact) <= share * abs(exact)
 
 
+def is_sound(mesh):
+    flaws = ("open_edges", "non_manifold_edges", "misoriented_edges", "degenerate_triangles")
+    return mesh["volume"] > 0 and not any(mesh[flaw] for flaw in flaws)
+
+
+def xyz_bounds(path, margin=0):
+    with open(path, encoding="ascii") as points:
+        axes = list(zip(*(map(float, line.split()[:3]) for line in points)))
+    return box([min(axis) - margin for axis in axes], [max(axis) + margin for axis in axes])
+
+
+def box_near(a, b, tolerance):
+    return all(near(x, y, tolerance) for end in a for x, y in zip(a[end], b[end]))
+
+
 def column(key):
     return [grid[key] for grid in grids]
 
@@ -61,6 +76,7 @@ lines = [json.loads(line, parse_constant=refuse) for line in text.splitlines()]
 doc = lines[-1]
 grids = doc.get("grids", [])
 g = grids[0] if grids else None
+mesh = doc.get("mesh")
 firsts = [line["grids"][0] for line in lines if line.get("grids")]
 if not eval(f"({sys.argv[1]})"):
     sys.exit(text)

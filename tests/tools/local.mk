@@ -7,7 +7,10 @@ command_tests = \
 	tests/tools/level_set_operands.sh \
 	tests/tools/level_sets.sh \
 	tests/tools/main_job.sh \
+	tests/tools/mesh_corpus.sh \
+	tests/tools/mesh_files.sh \
 	tests/tools/steps.sh \
+	tests/tools/surfaces.sh \
 	tests/tools/usage.sh
 
 TESTS += $(command_tests)

@@ -19,8 +19,9 @@ expect "  with dashes too" 0 "codec=none|zip|blosc" voxspan help -o
 
 steps=$(voxspan help run | awk '/^  -/ { print $1 }')
 is "the steps" "${steps//$'\n'/ }" "-i -o --select --rename --merge --cast --sphere --box --torus \
---capsule --offset --shell --open --close --redistance --smooth --fog --union --intersect \
---difference --xor --advect --morph --blur --laplacian --dilate --voxelize --info --measure --placement"
+--capsule --sdf --mesh --offset --shell --open --close --redistance --smooth --fog --union \
+--intersect --difference --xor --advect --morph --blur --laplacian --dilate --voxelize \
+--info --measure --placement"
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"
     check "the manual has $name" grep -qE -e "\`${name}[ \`]" "$top_srcdir/docs/command.md"

@@ -3,6 +3,7 @@
 #define TOOLS_BENCH_BENCH_H
 
 #include <voxspan/statistics.h>
+#include <voxspan/trimesh.h>
 
 enum { SPHERE_BAND = 3 };
 
@@ -36,8 +37,11 @@ typedef struct trial {
     vxs_grid *input;      /* starts as a reference to that sphere */
     vxs_grid *second_input;
     vxs_array *from, *to;
-    vxs_grid *result; /* released before each run */
+    vxs_trimesh *input_trimesh;
+    vxs_grid *result; /* these two are released before each run */
+    vxs_trimesh *result_trimesh;
     vxs_statistics statistics;
+    uint64_t triangles; /* of the input or the result */
     uint64_t steps;
     double volume_change; /* as a share of the input's volume */
 } trial;
@@ -61,8 +65,9 @@ typedef struct bench_case {
     double target; /* on one H200, at the GPU's size; 0: none */
 } bench_case;
 
-/* Ends with a NULL name. */
+/* These end with a NULL name. */
 extern const bench_case level_set_cases[];
+extern const bench_case surface_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */
 const bench_case *bench_case_at(size_t position);
@@ -71,6 +76,7 @@ typedef struct measurement {
     double ms;
     uint64_t peak_bytes; /* on top of the inputs */
     double ratio;        /* for UNIT_RATIO */
+    uint64_t triangles;  /* 0 for a case without any */
     uint64_t steps;      /* these two for a case with a resolution */
     double volume_change;
 } measurement;
@@ -97,5 +103,11 @@ typedef struct sample {
 } sample;
 bool check_samples(const trial *self, int32_t growth, double (*expect)(const sample *input),
                    double tolerance);
+
+/* From the sample's voxel to a sphere whose centre is on the x axis. */
+double distance_from(const sample *input, double center_x, double radius);
+
+/* The result is valid, and its volume has changed by the expected share, give or take another. */
+bool check_volume_change(trial *self, double expected, double tolerance);
 
 #endif

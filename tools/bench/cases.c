@@ -205,12 +205,18 @@ static const bench_case core_cases[] = {
     {"sphere", "make the level set", NULL, run_sphere, check_sphere, .gpu_radius = 1024},
     {"memory", "bytes at rest over leaf values", NULL, run_sphere, check_sphere, .gpu_radius = 1024,
      .unit = UNIT_RATIO, .target = 1.15},
+    {0},
 };
 
 const bench_case *bench_case_at(size_t position)
 {
-    const bench_case *found = position < COUNT_OF(core_cases)
-                                  ? &core_cases[position]
-                                  : &level_set_cases[position - COUNT_OF(core_cases)];
-    return found->name ? found : NULL;
+    static const bench_case *const tables[] = {core_cases, level_set_cases, surface_cases};
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const bench_case *known = tables[i]; known->name; known++) {
+            if (position-- == 0) {
+                return known;
+            }
+        }
+    }
+    return NULL;
 }

@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <voxspan/level_set.h>
 #include <voxspan/read.h>
 
 enum { SAMPLE_COUNT = 48 };
@@ -113,4 +114,31 @@ bool check_samples(const trial *self, int32_t growth, double (*expect)(const sam
         }
     }
     return true;
+}
+
+double distance_from(const sample *input, double center_x, double radius)
+{
+    return hypot(hypot(input->at.x - center_x, input->at.y), input->at.z) - radius;
+}
+
+static bool measure_volume(const vxs_grid *grid, double *volume)
+{
+    vxs_measures measures = {.struct_size = sizeof measures};
+    bool ok = succeeded(vxs_level_set_measure(grid, &measures));
+    *volume = measures.volume;
+    return ok;
+}
+
+bool check_volume_change(trial *self, double expected, double tolerance)
+{
+    double before = 0;
+    double after = 0;
+    if (!succeeded(vxs_grid_validate(self->result)) || !measure_volume(self->input, &before) ||
+        !measure_volume(self->result, &after)) {
+        return false;
+    }
+    self->volume_change = after / before - 1;
+    return fabs(self->volume_change - expected) <= tolerance ||
+           FAIL("wrong result: the volume changed by %.4g%%, not %.4g%%", 100 * self->volume_change,
+                100 * expected);
 }

@@ -15,34 +15,6 @@ static const double enright_period = 3;
 /* In voxels. */
 static const double distance_tolerance = 0.05;
 
-static double distance_from(const sample *input, double center_x, double radius)
-{
-    return hypot(hypot(input->at.x - center_x, input->at.y), input->at.z) - radius;
-}
-
-static bool measure_volume(const vxs_grid *grid, double *volume)
-{
-    vxs_measures measures = {.struct_size = sizeof measures};
-    bool ok = succeeded(vxs_level_set_measure(grid, &measures));
-    *volume = measures.volume;
-    return ok;
-}
-
-/* The result is valid, and its volume has changed by the expected share, give or take another. */
-static bool check_volume_change(trial *self, double expected, double tolerance)
-{
-    double before = 0;
-    double after = 0;
-    if (!succeeded(vxs_grid_validate(self->result)) || !measure_volume(self->input, &before) ||
-        !measure_volume(self->result, &after)) {
-        return false;
-    }
-    self->volume_change = after / before - 1;
-    return fabs(self->volume_change - expected) <= tolerance ||
-           FAIL("wrong result: the volume changed by %.4g%%, not %.4g%%", 100 * self->volume_change,
-                100 * expected);
-}
-
 /* A true distance would come back unchanged, so the same values get voxels of half the size. */
 static bool prepare_steep(trial *self)
 {

@@ -20,7 +20,9 @@ static bool read_memory(const trial *self, vxs_device_mesh_info *info)
 static void release_result(trial *self)
 {
     vxs_grid_release(self->result);
+    vxs_trimesh_release(self->result_trimesh);
     self->result = NULL;
+    self->result_trimesh = NULL;
 }
 
 static bool time_runs(const bench_case *chosen, trial *self, int runs, double *ms)
@@ -90,11 +92,13 @@ bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *m
                   .input = vxs_grid_retain(inputs->sphere),
                   .statistics.struct_size = sizeof self.statistics};
     bool ok = run_trial(chosen, &self, measured);
+    measured->triangles = self.triangles;
     measured->steps = self.steps;
     measured->volume_change = self.volume_change;
     release_result(&self);
     vxs_grid_release(self.input);
     vxs_grid_release(self.second_input);
+    vxs_trimesh_release(self.input_trimesh);
     vxs_array_release(self.from);
     vxs_array_release(self.to);
     return ok;

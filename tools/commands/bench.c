@@ -148,6 +148,9 @@ static void json_row(json_writer *json, const bench_row *row)
         json_count(json, "steps", row->measured.steps);
         json_number(json, "volume_change", rounded(row->measured.volume_change));
     }
+    if (row->measured.triangles) {
+        json_count(json, "triangles", row->measured.triangles);
+    }
     json_count(json, "peak_bytes", row->measured.peak_bytes);
     if (row->has_target) {
         json_open_object(json, "gpu_target");
@@ -174,6 +177,9 @@ static bool print_row(const bench_row *row)
     if (row->inputs->resolution) {
         print_line("  resolution %d, %" PRIu64 " steps, volume %+.2f%%", row->inputs->resolution,
                    row->measured.steps, 100 * row->measured.volume_change);
+    }
+    if (row->measured.triangles) {
+        print_line("  %" PRIu64 " triangles", row->measured.triangles);
     }
     return flush_results();
 }
@@ -235,7 +241,7 @@ static int bench(const invocation *call)
 {
     bench_run run = {0};
     bool ok = parse_cases(call, &run) &&
-              start_devices(&call->globals, INFINITY, &run.device_mesh) &&
+              start_devices(&call->globals, NULL, NULL, &run.device_mesh) &&
               report(run, argument(&call->options, "--json")->given);
     vxs_device_mesh_release(run.device_mesh);
     free(run.cases);

@@ -88,7 +88,7 @@ static int devices(const invocation *call)
 {
     vxs_device_mesh *device_mesh = NULL;
     device_list list;
-    bool ok = start_devices(&call->globals, INFINITY, &device_mesh) &&
+    bool ok = start_devices(&call->globals, NULL, NULL, &device_mesh) &&
               list_devices(device_mesh, &list) &&
               (argument(&call->options, "--json")->given ? print_json(&list) : print_text(&list));
     vxs_device_mesh_release(device_mesh);

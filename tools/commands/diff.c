@@ -5,6 +5,9 @@
 #include "../common/devices.h"
 #include "../grids/describe.h"
 #include "../grids/input.h"
+#include "../pipeline/kinds.h"
+#include "../trimeshes/arrays.h"
+#include "../trimeshes/summary.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,7 +19,7 @@ typedef struct comparison {
     input_file files[2];
     vxs_device_mesh *device_mesh;
     double tolerance;
-    short_text subject; /* "file", or the grid in hand */
+    short_text subject; /* "file", "mesh", "points", or the grid in hand */
     bool different;
 } comparison;
 
@@ -135,6 +138,15 @@ static void compare_backgrounds(comparison *diff, const vxs_grid_desc descs[2])
                   !within(elements[0], elements[1], VXS_MAX_CHANNELS, diff->tolerance));
 }
 
+static void report_gap(comparison *diff, const char *what, double largest)
+{
+    if (largest > diff->tolerance) {
+        print_line("%s: %s differ by up to %s", diff->subject.text, what,
+                   number_text(largest).text);
+        diff->different = true;
+    }
+}
+
 static bool compare_voxels(comparison *diff, vxs_grid *const grids[2], vxs_type type)
 {
     vxs_difference difference = {.struct_size = sizeof difference};
@@ -150,10 +162,7 @@ static bool compare_voxels(comparison *diff, vxs_grid *const grids[2], vxs_type 
     double largest = type == VXS_TYPE_INT64 && !difference.same_bits
                          ? fmax(difference.max_difference, 1)
                          : difference.max_difference;
-    if (largest > diff->tolerance) {
-        print_line("%s: values differ by up to %s", diff->subject.text, number_text(largest).text);
-        diff->different = true;
-    }
+    report_gap(diff, "values", largest);
     return true;
 }
 
@@ -187,14 +196,13 @@ static void report_unpaired(comparison *diff, const input_file *input, size_t po
 }
 
 /* Grids pair by name, and those of one name in order. */
-static bool compare_files(comparison *diff)
+static bool compare_grid_lists(comparison *diff)
 {
     const input_file *a = &diff->files[0];
     const input_file *b = &diff->files[1];
     bool *paired = allocate(b->count, sizeof *paired);
     bool in_order = true;
     bool ok = true;
-    diff->subject = short_format("file");
     compare_metadata(diff, vxs_file_metadata(a->file), vxs_file_metadata(b->file));
     for (size_t i = 0, previous = 0; ok && i < a->count; i++) {
         size_t j = 0;
@@ -223,12 +231,68 @@ static bool compare_files(comparison *diff)
     return ok;
 }
 
+static void compare_presence(comparison *diff, const char *what, bool in_first, bool in_second)
+{
+    if (in_first != in_second) {
+        print_line("%s: %s only in %s", diff->subject.text, what, diff->files[in_second].path);
+        diff->different = true;
+    }
+}
+
+/* Formats number the vertices of triangles as they please, so that plays no part. */
+static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool is_mesh)
+{
+    const vxs_trimesh_desc a = describe_trimesh(sides[0]);
+    const vxs_trimesh_desc b = describe_trimesh(sides[1]);
+    uint64_t first = is_mesh ? a.triangle_count : a.vertex_count;
+    uint64_t second = is_mesh ? b.triangle_count : b.vertex_count;
+    diff->subject = short_format(is_mesh ? "mesh" : "points");
+    compare_presence(diff, "normals", a.has_normals, b.has_normals);
+    compare_presence(diff, "radii", a.has_radii, b.has_radii);
+    if (first != second) {
+        report(diff, is_mesh ? "triangle count" : "count", short_format("%" PRIu64, first).text,
+               short_format("%" PRIu64, second).text);
+        return true;
+    }
+    trimesh_difference difference;
+    bool ok = compare_trimeshes(sides, &difference);
+    report_gap(diff, "positions", difference.positions);
+    report_gap(diff, "normals", difference.normals);
+    report_gap(diff, "radii", difference.radii);
+    return ok;
+}
+
+static bool compare_files(comparison *diff)
+{
+    vxs_trimesh *sides[2] = {NULL, NULL};
+    uint32_t kinds[2] = {VXS_HOLDS_GRIDS, VXS_HOLDS_GRIDS};
+    bool ok = true;
+    for (int side = 0; ok && side < 2; side++) {
+        if (diff->files[side].has_trimesh) {
+            ok = input_read_trimesh(&diff->files[side], diff->device_mesh, &sides[side]);
+            kinds[side] = ok ? trimesh_kinds(sides[side]) : 0;
+        }
+    }
+    uint32_t shared = kinds[0] & kinds[1];
+    diff->subject = short_format("file");
+    if (ok && !shared) {
+        report(diff, "kind", kinds_text(kinds[0]).text, kinds_text(kinds[1]).text);
+    } else if (ok) {
+        ok = shared == VXS_HOLDS_GRIDS
+                 ? compare_grid_lists(diff)
+                 : compare_elements(diff, sides, shared & VXS_HOLDS_TRIANGLES);
+    }
+    vxs_trimesh_release(sides[0]);
+    vxs_trimesh_release(sides[1]);
+    return ok;
+}
+
 static int run_diff(const invocation *call)
 {
     char **paths = call->operands;
     comparison diff = {.tolerance = argument(&call->options, "--tolerance")->length.value};
     set_failure_status(EXIT_TROUBLE);
-    bool ok = start_devices(&call->globals, estimate_scan_seconds(paths[0]), &diff.device_mesh);
+    bool ok = start_devices(&call->globals, estimate_scan_seconds, paths[0], &diff.device_mesh);
     if (ok) {
         stage comparing = stage_begin(diff.device_mesh, diff_command.name);
         ok =
@@ -242,8 +306,8 @@ static int run_diff(const invocation *call)
 }
 
 static const key_spec diff_options[] = {
-    {"--tolerance", "how far values may be apart", .type = KEY_NUMBER, .range = AT_LEAST(0),
-     .fallback = "0", .shown_as = "T"},
+    {"--tolerance", "how far values or positions may be apart", .type = KEY_NUMBER,
+     .range = AT_LEAST(0), .fallback = "0", .shown_as = "T"},
     {0},
 };
 

@@ -2,7 +2,7 @@
 
 #include "../common/console.h"
 #include "../common/devices.h"
-#include "../pipeline/step.h"
+#include "../pipeline/kinds.h"
 
 #include <string.h>
 
@@ -118,7 +118,9 @@ static bool print_help(const char *word)
         print_topic(step_synopsis(type, true).text, type->summary, type->keys);
         if (type->requirement) {
             print_blank_line();
-            print_line("It needs %s.", type->requirement->description);
+            uint32_t others = type->takes & TRIMESH_KINDS;
+            print_line("It needs %s%s%s.", type->requirement->description, others ? ", or " : "",
+                       kinds_text(others).text);
         }
     } else if (find_key(global_keys, word)) {
         print_keys(global_keys);

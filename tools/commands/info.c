@@ -5,6 +5,7 @@
 #include "../grids/describe.h"
 #include "../grids/input.h"
 #include "../grids/summary.h"
+#include "../trimeshes/summary.h"
 
 /* As text if json is NULL. */
 static bool list_grid(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
@@ -36,14 +37,26 @@ static bool list_grids(const input_file *input, vxs_device_mesh *device_mesh, js
     return stage_end(&listing, ok);
 }
 
+/* As text if json is NULL. */
+static bool list_trimesh(const input_file *input, vxs_device_mesh *device_mesh, json_writer *json)
+{
+    stage listing = stage_begin(device_mesh, info_command.name);
+    vxs_trimesh *trimesh = NULL;
+    bool ok = input_read_trimesh(input, device_mesh, &trimesh) &&
+              (json ? json_trimesh(json, trimesh) : print_trimesh(input->path, trimesh));
+    vxs_trimesh_release(trimesh);
+    return stage_end(&listing, ok);
+}
+
 static bool print_json(const input_file *input, vxs_device_mesh *device_mesh)
 {
     json_writer json;
     json_start(&json);
     json_open_object(&json, NULL);
     json_open_array(&json, "grids");
-    bool ok = list_grids(input, device_mesh, &json);
+    bool ok = input->has_trimesh || list_grids(input, device_mesh, &json);
     json_close_array(&json);
+    ok = ok && (!input->has_trimesh || list_trimesh(input, device_mesh, &json));
     json_metadata(&json, vxs_file_metadata(input->file));
     json_close_object(&json);
     return json_print(&json, ok);
@@ -51,6 +64,9 @@ static bool print_json(const input_file *input, vxs_device_mesh *device_mesh)
 
 static bool print_text(const input_file *input, vxs_device_mesh *device_mesh)
 {
+    if (input->has_trimesh) {
+        return list_trimesh(input, device_mesh, NULL);
+    }
     print_line("%s: %zu grid%s", input->path, input->count, input->count == 1 ? "" : "s");
     print_metadata("  metadata", vxs_file_metadata(input->file));
     return list_grids(input, device_mesh, NULL);
@@ -61,7 +77,7 @@ static int info(const invocation *call)
     input_file input;
     vxs_device_mesh *device_mesh = NULL;
     bool ok = input_open(call->operands[0], &input) &&
-              start_devices(&call->globals, estimate_scan_seconds(input.path), &device_mesh) &&
+              start_devices(&call->globals, estimate_scan_seconds, input.path, &device_mesh) &&
               (argument(&call->options, "--json")->given ? print_json(&input, device_mesh)
                                                          : print_text(&input, device_mesh));
     vxs_device_mesh_release(device_mesh);

@@ -3,6 +3,9 @@
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../grids/input.h"
+#include "../trimeshes/summary.h"
+
+#include <inttypes.h>
 
 static bool validate_grids(const input_file *input, vxs_device_mesh *device_mesh)
 {
@@ -18,13 +21,40 @@ static bool validate_grids(const input_file *input, vxs_device_mesh *device_mesh
     return stage_end(&checking, ok);
 }
 
+static void warn_of(const char *path, uint64_t count, const char *flaw)
+{
+    if (count) {
+        print_message(MESSAGE_WARNING, "%s: %" PRIu64 " %s%s", path, count, flaw,
+                      count == 1 ? "" : "s");
+    }
+}
+
+/* A surface need not be closed for its file to be sound, so such flaws are only warnings. */
+static bool validate_trimesh(const input_file *input, vxs_device_mesh *device_mesh)
+{
+    stage checking = stage_begin(device_mesh, validate_command.name);
+    vxs_trimesh *trimesh = NULL;
+    vxs_trimesh_statistics statistics;
+    bool ok =
+        input_read_trimesh(input, device_mesh, &trimesh) && measure_trimesh(trimesh, &statistics);
+    if (ok) {
+        warn_of(input->path, statistics.open_edges, "open edge");
+        warn_of(input->path, statistics.non_manifold_edges, "non-manifold edge");
+        warn_of(input->path, statistics.misoriented_edges, "misoriented edge");
+        warn_of(input->path, statistics.degenerate_triangles, "degenerate triangle");
+    }
+    vxs_trimesh_release(trimesh);
+    return stage_end(&checking, ok);
+}
+
 static int validate(const invocation *call)
 {
     const char *path = call->operands[0];
     input_file input = {0};
     vxs_device_mesh *device_mesh = NULL;
-    bool ok = start_devices(&call->globals, estimate_scan_seconds(path), &device_mesh) &&
-              input_open(path, &input) && validate_grids(&input, device_mesh);
+    bool ok = start_devices(&call->globals, estimate_scan_seconds, path, &device_mesh) &&
+              input_open(path, &input) &&
+              (input.has_trimesh ? validate_trimesh : validate_grids)(&input, device_mesh);
     if (ok) {
         print_line("%s: valid", path);
     }

@@ -88,13 +88,14 @@ static bool parse_devices(const arguments *globals, vxs_device_mesh_options *opt
     return known;
 }
 
-static bool gpus_pay(const vxs_device_mesh_options *options, double core_seconds)
+static bool gpus_pay(const vxs_device_mesh_options *options, work_estimator *estimate,
+                     const void *work)
 {
-    if (isinf(core_seconds) || options->placement != VXS_PLACEMENT_AUTO || options->device_memory) {
+    if (!estimate || options->placement != VXS_PLACEMENT_AUTO || options->device_memory) {
         return true;
     }
     double threads = options->threads ? (double)options->threads : omp_get_max_threads();
-    double seconds = core_seconds / fmin(threads, omp_get_num_procs());
+    double seconds = estimate(work) / fmin(threads, omp_get_num_procs());
     bool pays = seconds > gpu_start_seconds;
     print_message(MESSAGE_DETAIL, "about %.2g s of work for the CPU: %s", seconds,
                   pays ? "looking for GPUs" : "too little to start a GPU");
@@ -107,7 +108,8 @@ static void print_warning(void *user, const char *message)
     print_message(MESSAGE_WARNING, "%s", message);
 }
 
-bool start_devices(const arguments *globals, double core_seconds, vxs_device_mesh **device_mesh)
+bool start_devices(const arguments *globals, work_estimator *estimate, const void *work,
+                   vxs_device_mesh **device_mesh)
 {
     int gpus[VXS_MAX_DEVICES];
     vxs_device_mesh_options options = {
@@ -124,7 +126,7 @@ bool start_devices(const arguments *globals, double core_seconds, vxs_device_mes
     if (!parse_devices(globals, &options, gpus)) {
         return false;
     }
-    if (options.backend == VXS_BACKEND_AUTO && !gpus_pay(&options, core_seconds)) {
+    if (options.backend == VXS_BACKEND_AUTO && !gpus_pay(&options, estimate, work)) {
         options.backend = VXS_BACKEND_CPU;
     }
     double start_ms = clock_ms();

@@ -10,9 +10,12 @@ extern const key_spec global_keys[];
 extern const key_choice backend_choices[];
 extern const key_choice placement_choices[];
 
-/* Starts the devices for work that would take one CPU core about core_seconds, which decides
- * whether "auto" starts the GPUs. With INFINITY it always does. */
-bool start_devices(const arguments *globals, double core_seconds, vxs_device_mesh **device_mesh);
+/* About how many seconds some work would take one CPU core. */
+typedef double work_estimator(const void *work);
+
+/* The estimate is made only to decide whether "auto" starts the GPUs. With NULL it always does. */
+bool start_devices(const arguments *globals, work_estimator *estimate, const void *work,
+                   vxs_device_mesh **device_mesh);
 
 /* Milliseconds on a clock that never goes back. */
 double clock_ms(void);

@@ -46,6 +46,7 @@ typedef struct key_spec {
     const key_range *range;
     const key_choice *choices;
     key_type type;
+    uint32_t kinds; /* of a step's key: the VXS_HOLDS_ bits of the items it suits; 0: all */
     bool required;
     bool positional; /* the word after the step's name; first in the list, and named in capitals */
     bool of_lengths; /* a vector whose parts may end in vx */

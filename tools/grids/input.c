@@ -12,9 +12,22 @@
 static const double file_bytes_per_leaf = 700;
 static const double scan_seconds_per_leaf = 1e-6;
 
+/* Text takes about this for a triangle or a point, as does STL. */
+static const double file_bytes_per_element = 45;
+static const double scan_seconds_per_element = 0.3e-6;
+
+/* Past this, reading twice would show, and the count of triangles says enough. */
+static const double measurable_bytes = 4 << 20;
+
+uint32_t file_kinds(const char *path)
+{
+    uint32_t holds = 0;
+    return vxs_file_format_holds(path, &holds) == VXS_OK ? holds : VXS_HOLDS_GRIDS;
+}
+
 bool input_open(const char *path, input_file *input)
 {
-    *input = (input_file){.path = path};
+    *input = (input_file){.path = path, .has_trimesh = !(file_kinds(path) & VXS_HOLDS_GRIDS)};
     if (!succeeded(vxs_file_open(path, &input->file))) {
         return false;
     }
@@ -41,15 +54,27 @@ bool input_read(const input_file *input, size_t position, vxs_device_mesh *devic
     return succeeded(vxs_file_read_grid(input->file, position, device_mesh, &options, grid));
 }
 
-static double estimate_file_leaves(const char *path)
+bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
+                        vxs_trimesh **trimesh)
+{
+    vxs_read_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
+    return succeeded(vxs_file_read_trimesh(input->file, device_mesh, &options, trimesh));
+}
+
+static item_estimate estimate_by_size(const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 ? (double)status.st_size / file_bytes_per_leaf : 0;
+    double bytes = stat(path, &status) == 0 ? (double)status.st_size : 0;
+    if (file_kinds(path) & VXS_HOLDS_GRIDS) {
+        return (item_estimate){.leaves = bytes / file_bytes_per_leaf};
+    }
+    return (item_estimate){.elements = bytes / file_bytes_per_element,
+                           .path = bytes > 0 && bytes <= measurable_bytes ? path : NULL};
 }
 
 item_estimate estimate_file(const char *path)
 {
-    item_estimate estimate = {.leaves = estimate_file_leaves(path)};
+    item_estimate estimate = estimate_by_size(path);
     vxs_file *file = NULL;
     if (!estimate.leaves || vxs_file_open(path, &file) != VXS_OK) {
         return estimate;
@@ -66,7 +91,30 @@ item_estimate estimate_file(const char *path)
     return estimate;
 }
 
-double estimate_scan_seconds(const char *path)
+void measure_estimate(item_estimate *estimate)
 {
-    return estimate_file_leaves(path) * scan_seconds_per_leaf;
+    const vxs_device_mesh_options on_cpu = {
+        .struct_size = sizeof on_cpu, .backend = VXS_BACKEND_CPU, .threads = 1};
+    vxs_trimesh_statistics statistics = {.struct_size = sizeof statistics};
+    vxs_device_mesh *device_mesh = NULL;
+    vxs_file *file = NULL;
+    vxs_trimesh *trimesh = NULL;
+    if (estimate->path && vxs_file_open(estimate->path, &file) == VXS_OK &&
+        vxs_device_mesh_create(&on_cpu, &device_mesh) == VXS_OK &&
+        vxs_file_read_trimesh(file, device_mesh, NULL, &trimesh) == VXS_OK &&
+        vxs_trimesh_measure(trimesh, &statistics) == VXS_OK) {
+        estimate->area += statistics.area;
+        for (int axis = 0; axis < 3; axis++) {
+            estimate->extent = fmax(estimate->extent, statistics.max[axis] - statistics.min[axis]);
+        }
+    }
+    vxs_trimesh_release(trimesh);
+    vxs_file_release(file);
+    vxs_device_mesh_release(device_mesh);
+}
+
+double estimate_scan_seconds(const void *path)
+{
+    item_estimate estimate = estimate_by_size(path);
+    return estimate.leaves * scan_seconds_per_leaf + estimate.elements * scan_seconds_per_element;
 }

@@ -1,12 +1,21 @@
-/* An open file, with the list of its grids. */
+/* An open file, with the list of its grids if it is of that kind. */
 #ifndef TOOLS_GRIDS_INPUT_H
 #define TOOLS_GRIDS_INPUT_H
 
 #include <voxspan/io.h>
 
+enum {
+    TRIMESH_KINDS = VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
+    ANY_KIND = VXS_HOLDS_GRIDS | TRIMESH_KINDS
+};
+
+/* The VXS_HOLDS_ bits of a path's format. Opening reports an unknown one, which counts as grids. */
+uint32_t file_kinds(const char *path);
+
 typedef struct input_file {
     const char *path;
     vxs_file *file;
+    bool has_trimesh;
     size_t count;
     vxs_file_entry *entries;
 } input_file;
@@ -18,17 +27,26 @@ void input_close(input_file *input);
 bool input_read(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                 vxs_grid **grid);
 
-/* What is known of some grids before the devices start. */
+bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
+                        vxs_trimesh **trimesh);
+
+/* What is known of an item before the devices start. */
 typedef struct item_estimate {
     double leaves;
     double voxel_size; /* the smallest; 0: unknown */
     bool has_level_set;
+    double elements;     /* triangles or points */
+    double area, extent; /* of those, and their longest side, in the world; 0: unknown */
+    const char *path;    /* their file, if it is small enough to read twice */
 } item_estimate;
 
 /* A guess from the file's size and its list of grids. What cannot be read stays 0. */
 item_estimate estimate_file(const char *path);
 
-/* The CPU time, on one core, of looking once at every voxel of the file. */
-double estimate_scan_seconds(const char *path);
+/* Reads the estimate's file, if it has one, for the area and extent. Failure is silent. */
+void measure_estimate(item_estimate *estimate);
+
+/* A work_estimator for looking once at all that the file at a path holds. */
+double estimate_scan_seconds(const void *path);
 
 #endif

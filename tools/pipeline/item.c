@@ -2,6 +2,12 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../trimeshes/summary.h"
+
+uint32_t item_kinds(const item *held)
+{
+    return held->trimesh ? trimesh_kinds(held->trimesh) : VXS_HOLDS_GRIDS;
+}
 
 void item_append(item *to, vxs_grid *grid)
 {
@@ -37,6 +43,7 @@ void item_clear(item *held)
         vxs_grid_release(held->grids[i]);
     }
     free(held->grids);
+    vxs_trimesh_release(held->trimesh);
     vxs_metadata_release(held->metadata);
     *held = (item){0};
 }

@@ -1,17 +1,21 @@
-/* What a pipeline's stack holds: the grids of one file. */
+/* What a pipeline's stack holds: the grids of one file, or triangles, or points. */
 #ifndef TOOLS_PIPELINE_ITEM_H
 #define TOOLS_PIPELINE_ITEM_H
 
 #include "../common/selector.h"
 
-#include <voxspan/grid.h>
+#include <voxspan/io.h>
 
 /* All zero is an empty item. */
 typedef struct item {
     size_t count;
     vxs_grid **grids;
+    vxs_trimesh *trimesh;   /* in place of grids */
     vxs_metadata *metadata; /* of the file as a whole; may be NULL */
 } item;
+
+/* As VXS_HOLDS_ bits. */
+uint32_t item_kinds(const item *held);
 
 /* Takes over the reference. */
 void item_append(item *to, vxs_grid *grid);

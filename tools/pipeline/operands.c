@@ -62,12 +62,17 @@ static bool field_from_item(const step *self, const item *top, vxs_grid **field)
     return ok;
 }
 
-bool load_field(const step *self, const item *top, vxs_grid **field)
+const char *field_path(const step *self)
 {
     const field_keys *keys = self->type->field;
     const char *path = step_value(self, keys->file)->text;
-    if (path ? keys->builtin && strcmp(path, keys->builtin) == 0
-             : !step_value(self, keys->grid)->given) {
+    return path && keys->builtin && strcmp(path, keys->builtin) == 0 ? NULL : path;
+}
+
+bool load_field(const step *self, const item *top, vxs_grid **field)
+{
+    const char *path = field_path(self);
+    if (!path && !step_value(self, self->type->field->grid)->given) {
         return true;
     }
     bool ok = path ? field_from_file(self, path, field) : field_from_item(self, top, field);

@@ -4,6 +4,9 @@
 
 #include "step.h"
 
+/* The file that the step's field keys name, or NULL. */
+const char *field_path(const step *self);
+
 /* A reference to the grid that the step's field keys name, as floats; NULL if they name none. */
 bool load_field(const step *self, const item *top, vxs_grid **field);
 

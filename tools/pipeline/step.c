@@ -4,6 +4,7 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "kinds.h"
 #include "operands.h"
 
 double estimate_voxels(const step *self, const char *name, const item_estimate *input)
@@ -95,14 +96,39 @@ static bool replace_with_partners(const step *self, item *items, const selection
     return ok;
 }
 
+/* Without a selector, the chosen grids are in order. */
+static void warn_of_dropped_grids(const step *self, const item *top, const selection *chosen)
+{
+    for (size_t i = 0, kept = 0; i < top->count; i++) {
+        if (kept < chosen->count && chosen->positions[kept] == i) {
+            kept++;
+        } else {
+            print_message(MESSAGE_WARNING, "grid '%s' is dropped: it is not %s",
+                          describe_grid(top->grids[i]).name, self->type->requirement->description);
+        }
+    }
+}
+
 static bool pass_grids(const step *self, const item *top, const selection *chosen, item *result)
 {
+    if (!self->type->report && self->type->requirement && !selector_of(self)) {
+        warn_of_dropped_grids(self, top, chosen);
+    }
     item part = {0};
     item_append_chosen(&part, top, chosen);
     bool ok = item_inherit_metadata(&part, top->metadata) &&
               (self->type->report ? self->type->report(self, &part)
                                   : self->type->on_item(self, &part, result));
     item_clear(&part);
+    return ok;
+}
+
+static bool replace_trimesh(const step *self, item *top)
+{
+    item_append(top, NULL);
+    bool ok = self->type->from_trimesh(self, top->trimesh, &top->grids[0]);
+    vxs_trimesh_release(top->trimesh);
+    top->trimesh = NULL;
     return ok;
 }
 
@@ -119,6 +145,9 @@ static bool act(const step *self, item *items, item *result)
     if (type->combine) {
         return type->combine(self, &items[0], &items[1], result);
     }
+    if (items->trimesh) {
+        return type->report ? type->report(self, items) : replace_trimesh(self, items);
+    }
     selection chosen = {0};
     bool ok = choose_grids(self, type->requirement, selector_of(self), items, &chosen) &&
               (type->on_pair   ? replace_with_partners(self, items, &chosen)
@@ -130,8 +159,12 @@ static bool act(const step *self, item *items, item *result)
 
 bool step_run(const step *self, item *items)
 {
+    uint32_t kinds[2] = {0, 0};
+    for (size_t i = 0; i < step_inputs(self->type); i++) {
+        kinds[i] = item_kinds(&items[i]);
+    }
     item result = {0};
-    bool ok = act(self, items, &result);
+    bool ok = follow_kinds(self, kinds) && act(self, items, &result);
     if (self->type->on_pair) {
         item_clear(&items[1]);
     } else if (!self->type->on_grid && !self->type->report) {

@@ -41,6 +41,12 @@ struct step_type {
     /* Optional: checks what the keys' own types and ranges cannot, before any work starts. */
     bool (*check)(const step *self);
 
+    uint32_t takes; /* the kinds of item that it acts on, as VXS_HOLDS_ bits; 0: grids */
+    uint32_t gives; /* 0: the kind that it took */
+    /* Optional: narrows the kinds that the item may have, or fails as bad usage. It is called
+     * before any work starts, and again when the item is known. */
+    bool (*check_kinds)(const step *self, uint32_t *kinds);
+
     /* Pushes an item of one grid. */
     vxs_status (*create)(const step *self, vxs_grid **result);
     /* Pushes any item. */
@@ -49,7 +55,7 @@ struct step_type {
     vxs_status (*on_grid)(const step *self, const vxs_grid *grid, vxs_grid **result);
     /* Replaces the top item, given its suitable grids or those of the step's selector. */
     bool (*on_item)(const step *self, const item *chosen, item *result);
-    /* Sees the same grids, and leaves the stack as it is. */
+    /* Sees the same grids, or the item's trimesh, and leaves the stack as it is. */
     bool (*report)(const step *self, const item *chosen);
     /* Replaces the top two items; b is the top one. */
     bool (*combine)(const step *self, const item *a, const item *b, item *result);
@@ -58,12 +64,16 @@ struct step_type {
     vxs_status (*on_pair)(const step *self, const vxs_grid *a, const vxs_grid *b,
                           vxs_grid **result);
 
+    /* For on_grid, if the step also takes triangles or points: replaces those by one grid. */
+    bool (*from_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_grid **result);
+
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
     const field_keys *field;                     /* optional, for on_grid */
 
     /* These decide whether a GPU is worth starting. Work that stays on the host costs nothing. */
-    double leaf_microseconds; /* of one pass over a leaf, on one CPU core */
+    double leaf_microseconds;    /* of one pass over a leaf, on one CPU core */
+    double element_microseconds; /* of each triangle or point of the input */
     double (*passes)(const step *self, const item_estimate *input); /* NULL: one */
     /* Turns the estimate of the input into that of the result. NULL: they are alike. */
     void (*predict)(const step *self, item_estimate *estimate);
@@ -71,7 +81,7 @@ struct step_type {
 
 /* The key with which a step on one item picks its grids. */
 /* clang-format off */
-#define GRID_KEY {"grid", "the grids to act on", .type = KEY_SELECTOR}
+#define GRID_KEY {"grid", "the grids to act on", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
 /* A table of steps, which ends with a NULL name. */
@@ -90,6 +100,11 @@ void offer_steps(suggestion *closest);
 static inline const key_value *step_value(const step *self, const char *name)
 {
     return argument(&self->arguments, name);
+}
+
+static inline double step_number(const step *self, const char *name)
+{
+    return step_value(self, name)->length.value;
 }
 
 /* The magnitude of a length key's value in voxels, as far as that is known before the work. */

@@ -5,6 +5,7 @@
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
 #include "../grids/input.h"
+#include "../pipeline/kinds.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -23,8 +24,9 @@ static const key_choice class_choices[] = {
 
 static const key_spec input_keys[] = {
     {"FILE", "the file to read", .positional = true},
-    {"grid", "the grids to read", .type = KEY_SELECTOR},
-    {"class", "a class to replace the file's", .type = KEY_CHOICE, .choices = class_choices},
+    {"grid", "the grids to read", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
+    {"class", "a class to replace the file's", .type = KEY_CHOICE, .choices = class_choices,
+     .kinds = VXS_HOLDS_GRIDS},
     {0},
 };
 
@@ -82,12 +84,26 @@ static bool read_entry(const step *self, const input_file *input, size_t positio
     return ok;
 }
 
+static bool check_input_kinds(const step *self, uint32_t *kinds)
+{
+    const char *path = step_value(self, "FILE")->text;
+    if (vxs_file_format_holds(path, kinds) == VXS_OK) {
+        return true;
+    }
+    /* Opening fails too, but also says what the file seems to be. */
+    input_file input;
+    bool ok = input_open(path, &input);
+    input_close(&input);
+    return ok;
+}
+
 static bool read_input(const step *self, item *result)
 {
     input_file input;
     selection chosen = {0};
     bool ok = input_open(step_value(self, "FILE")->text, &input) &&
-              choose_entries(self, &input, &chosen) &&
+              (input.has_trimesh ? input_read_trimesh(&input, self->device_mesh, &result->trimesh)
+                                 : choose_entries(self, &input, &chosen)) &&
               item_inherit_metadata(result, vxs_file_metadata(input.file));
     for (size_t i = 0; ok && i < chosen.count; i++) {
         ok = read_entry(self, &input, chosen.positions[i], result);
@@ -113,11 +129,21 @@ static const key_choice codec_choices[] = {
     {0},
 };
 
+static const key_choice encoding_choices[] = {
+    {.word = "text", .meaning = VXS_ENCODING_TEXT},
+    {.word = "binary", .meaning = VXS_ENCODING_BINARY},
+    {.word = "big-endian", .meaning = VXS_ENCODING_BIG_ENDIAN},
+    {0},
+};
+
 static const key_spec output_keys[] = {
     {"FILE", "the file to write; its extension picks the format", .positional = true},
-    {"grid", "the grids to write", .type = KEY_SELECTOR},
-    {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices},
-    {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO},
+    {"grid", "the grids to write", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
+    {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices,
+     .kinds = VXS_HOLDS_GRIDS},
+    {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO, .kinds = VXS_HOLDS_GRIDS},
+    {"encoding", "the form of PLY or STL; binary by default", .type = KEY_CHOICE,
+     .choices = encoding_choices, .kinds = TRIMESH_KINDS},
     {0},
 };
 
@@ -126,6 +152,7 @@ static vxs_write_options write_options(const step *self)
     const key_value *half = step_value(self, "half");
     vxs_write_options options = {.struct_size = sizeof options,
                                  .codec = (vxs_codec)step_value(self, "codec")->choice,
+                                 .encoding = (vxs_encoding)step_value(self, "encoding")->choice,
                                  .progress = cancellable_progress()};
     if (half->given) {
         options.half = half->choice ? VXS_HALF_YES : VXS_HALF_NO;
@@ -156,20 +183,37 @@ static bool check_output(const step *self)
     return check_folder(path);
 }
 
+static bool check_output_kinds(const step *self, uint32_t *kinds)
+{
+    const char *path = step_value(self, "FILE")->text;
+    uint32_t holds = file_kinds(path);
+    if (*kinds & holds) {
+        *kinds &= holds;
+        return true;
+    }
+    const char *remedy = steps_between(*kinds, holds);
+    return BAD_USAGE("%s can hold %s, but not %s%s", path, kinds_text(holds).text,
+                     kinds_text(*kinds).text,
+                     remedy ? short_format("; use 'voxspan run' with %s first", remedy).text : "");
+}
+
 static bool write_output(const step *self, const item *chosen)
 {
     vxs_write_options options = write_options(self);
-    options.metadata = chosen->metadata;
+    const char *path = step_value(self, "FILE")->text;
+    options.metadata = chosen->trimesh ? NULL : chosen->metadata;
     set_writing_file(true);
-    vxs_status status =
-        vxs_file_write(step_value(self, "FILE")->text, chosen->grids, chosen->count, &options);
+    vxs_status status = chosen->trimesh
+                            ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
+                            : vxs_file_write(path, chosen->grids, chosen->count, &options);
     set_writing_file(false);
     return succeeded(status);
 }
 
 const step_type file_steps[] = {
-    {"-i", "read a file's grids onto the stack", input_keys, .load = read_input,
-     .predict = predict_input},
-    {"-o", "write the top item", output_keys, .check = check_output, .report = write_output},
+    {"-i", "read grids, triangles or points onto the stack", input_keys, .takes = ANY_KIND,
+     .check_kinds = check_input_kinds, .load = read_input, .predict = predict_input},
+    {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
+     .check_kinds = check_output_kinds, .report = write_output},
     {0},
 };

@@ -6,11 +6,17 @@
 #include <string.h>
 
 const step_group step_groups[] = {
-    {"Files", file_steps},     {"Items", item_steps},
-    {"Shapes", shape_steps},   {"Level sets", level_set_steps},
-    {"Solids", solid_steps},   {"Motion", motion_steps},
-    {"Values", value_steps},   {"Topology", topology_steps},
-    {"Reports", report_steps}, {0},
+    {"Files", file_steps},
+    {"Items", item_steps},
+    {"Shapes", shape_steps},
+    {"Surfaces", surface_steps},
+    {"Level sets", level_set_steps},
+    {"Solids", solid_steps},
+    {"Motion", motion_steps},
+    {"Values", value_steps},
+    {"Topology", topology_steps},
+    {"Reports", report_steps},
+    {0},
 };
 
 const step_type *find_step_type(const char *name)
@@ -55,11 +61,16 @@ static bool is_level_set(const step *self, const vxs_grid_desc *desc)
     return desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1;
 }
 
+bool check_float_type(const vxs_grid_desc *desc)
+{
+    return desc->type == VXS_TYPE_FLOAT || FAIL("grid '%s' has type %s; --cast float converts it",
+                                                desc->name, type_word(desc).text);
+}
+
 static bool check_level_set(const vxs_grid_desc *desc)
 {
-    if (desc->type != VXS_TYPE_FLOAT) {
-        return FAIL("grid '%s' has type %s; --cast float converts it", desc->name,
-                    type_word(desc).text);
+    if (!check_float_type(desc)) {
+        return false;
     }
     float background = *(const float *)desc->background;
     return background > 0 ||
@@ -92,6 +103,12 @@ const key_choice scheme_choices[] = {
 };
 
 const key_spec grid_key_only[] = {GRID_KEY, {0}};
+
+/* Whole leaves make a band about ten voxels thicker than it is. */
+double leaves_per_area(double band)
+{
+    return (2 * band + 10.5) / VXS_LEAF_VOXELS;
+}
 
 static vxs_status update_text(vxs_metadata *metadata, const char *name, const char *old_text,
                               const char *text)

@@ -9,6 +9,7 @@
 extern const step_type file_steps[];
 extern const step_type item_steps[];
 extern const step_type shape_steps[];
+extern const step_type surface_steps[];
 extern const step_type level_set_steps[];
 extern const step_type solid_steps[];
 extern const step_type motion_steps[];
@@ -19,6 +20,9 @@ extern const step_type report_steps[];
 extern const grid_requirement float_grids;
 extern const grid_requirement level_sets;
 extern const grid_requirement cubic_level_sets;
+
+/* Fails, naming --cast, for any other type. */
+bool check_float_type(const vxs_grid_desc *desc);
 
 extern const key_choice scheme_choices[];
 
@@ -35,5 +39,13 @@ vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **res
 extern const key_spec grid_key_only[];
 
 #define BAND_RANGE (&(const key_range){1, 1024, true})
+
+/* clang-format off */
+#define BAND_KEY \
+    {"band", "voxels each side", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
+/* clang-format on */
+
+/* The leaves of a band for each square voxel of its surface. */
+double leaves_per_area(double band);
 
 #endif

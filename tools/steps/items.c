@@ -1,6 +1,7 @@
 #include "groups.h"
 
 #include "../grids/describe.h"
+#include "../trimeshes/arrays.h"
 
 static const key_spec select_keys[] = {
     {"A,B", "the grids to keep, in this order", .type = KEY_SELECTOR, .positional = true},
@@ -18,6 +19,10 @@ static bool keep_grids(const step *self, const item *chosen, item *result)
 
 static bool merge(const step *self, const item *a, const item *b, item *result)
 {
+    if (a->trimesh) {
+        vxs_trimesh *const parts[] = {a->trimesh, b->trimesh};
+        return join_trimeshes(parts, 2, &result->trimesh);
+    }
     return keep_grids(self, a, result) && keep_grids(self, b, result);
 }
 
@@ -73,7 +78,7 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
 const step_type item_steps[] = {
     {"--select", "keep some grids of the top item", select_keys, .on_item = keep_grids},
     {"--rename", "rename grids", rename_keys, .on_grid = rename_grid},
-    {"--merge", "join the top two items into one", .combine = merge},
+    {"--merge", "join the top two items into one", .takes = ANY_KIND, .combine = merge},
     {"--cast", "change the value type", cast_keys, .on_grid = cast, .requirement = &castable_grids,
      .leaf_microseconds = 1},
     {0},

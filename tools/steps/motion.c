@@ -29,24 +29,19 @@ static const double enright_speed = 1.2;
 static const double unknown_field_voxels = 10;
 static const double morph_voxels = 3;
 
-static double number(const step *self, const char *name)
-{
-    return step_value(self, name)->length.value;
-}
-
 static vxs_evolve_options evolve_options(const step *self)
 {
     return (vxs_evolve_options){.struct_size = sizeof(vxs_evolve_options),
                                 .scheme = (vxs_scheme)step_value(self, "scheme")->choice,
                                 .time_order = (uint32_t)step_value(self, "order")->choice,
-                                .cfl = number(self, "cfl"),
+                                .cfl = step_number(self, "cfl"),
                                 .progress = cancellable_progress()};
 }
 
 /* Each step has its stages, and about as much again to keep the band. */
 static double evolve_passes(const step *self, double voxels)
 {
-    return ceil(voxels * steps_per_voxel / number(self, "cfl")) *
+    return ceil(voxels * steps_per_voxel / step_number(self, "cfl")) *
            (step_value(self, "order")->choice + 2);
 }
 
@@ -113,9 +108,9 @@ static vxs_status advect(const step *self, const vxs_grid *grid, vxs_grid **resu
                                                         : VXS_FLOW_NORMAL,
                      .field = self->field,
                      .speed = speed.value * unit,
-                     .start_time = number(self, "start")};
+                     .start_time = step_number(self, "start")};
     vxs_evolve_options options = evolve_options(self);
-    return vxs_level_set_advect(grid, &flow, number(self, "time"), &options, result);
+    return vxs_level_set_advect(grid, &flow, step_number(self, "time"), &options, result);
 }
 
 static double advect_passes(const step *self, const item_estimate *input)
@@ -124,8 +119,9 @@ static double advect_passes(const step *self, const item_estimate *input)
         /* In voxels, the time is how far a unit speed goes. */
         return evolve_passes(self, enright_speed * estimate_voxels(self, "time", input));
     }
-    return evolve_passes(self, estimate_voxels(self, "speed", input) * fabs(number(self, "time")) +
-                                   (has_field(self) ? unknown_field_voxels : 0));
+    return evolve_passes(self,
+                         estimate_voxels(self, "speed", input) * fabs(step_number(self, "time")) +
+                             (has_field(self) ? unknown_field_voxels : 0));
 }
 
 static const key_spec morph_keys[] = {
@@ -137,13 +133,13 @@ static const key_spec morph_keys[] = {
 static vxs_status morph(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
 {
     vxs_evolve_options options = evolve_options(self);
-    return vxs_level_set_morph(a, b, number(self, "time"), &options, result);
+    return vxs_level_set_morph(a, b, step_number(self, "time"), &options, result);
 }
 
 static double morph_passes(const step *self, const item_estimate *input)
 {
     (void)input;
-    return evolve_passes(self, morph_voxels * number(self, "time"));
+    return evolve_passes(self, morph_voxels * step_number(self, "time"));
 }
 
 const step_type motion_steps[] = {

@@ -3,6 +3,7 @@
 #include "../common/console.h"
 #include "../grids/describe.h"
 #include "../grids/summary.h"
+#include "../trimeshes/summary.h"
 
 /* An array named "grids", with what put says of each. */
 static bool json_grids(json_writer *json, const item *chosen,
@@ -33,7 +34,8 @@ static bool report_info(const step *self, const item *chosen)
     json_writer json;
     json_start(&json);
     json_open_object(&json, NULL);
-    bool ok = json_grids(&json, chosen, put_info);
+    bool ok = json_grids(&json, chosen, put_info) &&
+              (!chosen->trimesh || json_trimesh(&json, chosen->trimesh));
     json_metadata(&json, chosen->metadata);
     json_close_object(&json);
     return json_print(&json, ok);
@@ -54,13 +56,31 @@ static bool put_measures(json_writer *json, const vxs_grid *grid)
     return true;
 }
 
+static bool put_mesh_measures(json_writer *json, const vxs_trimesh *trimesh)
+{
+    vxs_trimesh_statistics statistics;
+    if (!measure_trimesh(trimesh, &statistics)) {
+        return false;
+    }
+    if (statistics.open_edges || statistics.misoriented_edges) {
+        print_message(MESSAGE_WARNING, "the mesh %s, so its volume is unreliable; --sdf mends that",
+                      statistics.open_edges ? "is open" : "has faces that point the wrong way");
+    }
+    json_open_object(json, "mesh");
+    json_number(json, "area", statistics.area);
+    json_number(json, "volume", statistics.volume);
+    json_close_object(json);
+    return true;
+}
+
 static bool report_measures(const step *self, const item *chosen)
 {
     (void)self;
     json_writer json;
     json_start(&json);
     json_open_object(&json, NULL);
-    bool ok = json_grids(&json, chosen, put_measures);
+    bool ok = json_grids(&json, chosen, put_measures) &&
+              (!chosen->trimesh || put_mesh_measures(&json, chosen->trimesh));
     json_close_object(&json);
     return json_print(&json, ok);
 }
@@ -105,10 +125,11 @@ static bool report_placement(const step *self, const item *chosen)
 }
 
 const step_type report_steps[] = {
-    {"--info", "print counts, box, transform and values as JSON", grid_key_only,
-     .report = report_info, .leaf_microseconds = 1},
-    {"--measure", "print the area and volume of level sets as JSON", grid_key_only,
-     .report = report_measures, .requirement = &level_sets, .leaf_microseconds = 8},
+    {"--info", "print counts, box, transform and values as JSON", grid_key_only, .takes = ANY_KIND,
+     .report = report_info, .leaf_microseconds = 1, .element_microseconds = 0.3},
+    {"--measure", "print the area and volume of level sets or a mesh as JSON", grid_key_only,
+     .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES, .report = report_measures,
+     .requirement = &level_sets, .leaf_microseconds = 8, .element_microseconds = 0.3},
     {"--placement", "print which device holds which leaves as JSON", grid_key_only,
      .report = report_placement},
     {0},

@@ -9,7 +9,7 @@
 #define SHAPE_KEYS \
     {"voxel", "the voxel size", .type = KEY_NUMBER, .range = ABOVE(0), .required = true}, \
     {"center", "the centre", POSITION, .fallback = "0,0,0"}, \
-    {"band", "voxels each side", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
+    BAND_KEY
 /* clang-format on */
 
 static double voxel_size(const step *self)
@@ -43,11 +43,10 @@ static vxs_shape_options shape_options(const step *self)
     return options;
 }
 
-/* Whole leaves make a band about ten voxels thicker than it is. */
 static item_estimate band_on_surface(const step *self, double world_area)
 {
-    double thickness = 2 * step_value(self, "band")->length.value + 10.5;
-    double leaves = world_area / voxel_size(self) / voxel_size(self) * thickness / VXS_LEAF_VOXELS;
+    double leaves = world_area / voxel_size(self) / voxel_size(self) *
+                    leaves_per_area(step_number(self, "band"));
     return (item_estimate){leaves, voxel_size(self), .has_level_set = true};
 }
 

@@ -1,0 +1,207 @@
+#include "groups.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+#include "../trimeshes/arrays.h"
+#include "../trimeshes/summary.h"
+
+#include <voxspan/surface.h>
+
+/* For the estimates. Where a trimesh has not been measured, it is taken to be a ball whose
+ * triangles have this area, in square voxels. */
+static const double usual_triangle_area = 3;
+static const double triangles_per_square_voxel = 3;
+
+static const key_choice fill_choices[] = {
+    {.word = "winding", .meaning = VXS_FILL_WINDING},
+    {.word = "evenodd", .meaning = VXS_FILL_EVEN_ODD},
+    {.word = "outside", .meaning = VXS_FILL_OUTSIDE},
+    {0},
+};
+
+static const key_choice inside_choices[] = {
+    {.word = "below", .meaning = VXS_INSIDE_BELOW},
+    {.word = "above", .meaning = VXS_INSIDE_ABOVE},
+    {0},
+};
+
+/* clang-format off */
+#define INSIDE_KEY \
+    {"inside", "which side of iso=; by default below for a level set, else above", \
+     .type = KEY_CHOICE, .choices = inside_choices, .kinds = VXS_HOLDS_GRIDS}
+/* clang-format on */
+
+static const key_spec sdf_keys[] = {
+    {"voxel", "the voxel size", .type = KEY_NUMBER, .range = ABOVE(0), .kinds = TRIMESH_KINDS},
+    {"resolution", "voxels along the longest side, in place of voxel=", .type = KEY_NUMBER,
+     .range = AT_LEAST(1), .kinds = TRIMESH_KINDS},
+    BAND_KEY,
+    {"fill", "what is inside triangles; the default, winding, keeps cavities", .type = KEY_CHOICE,
+     .choices = fill_choices, .kinds = VXS_HOLDS_TRIANGLES},
+    {"thickness", "for a sheet", .type = KEY_LENGTH, .range = ABOVE(0),
+     .kinds = VXS_HOLDS_TRIANGLES},
+    {"radius", "for points", .type = KEY_LENGTH, .range = ABOVE(0), .kinds = VXS_HOLDS_POINTS},
+    {"iso", "the value at a volume's surface", .type = KEY_NUMBER, .kinds = VXS_HOLDS_GRIDS},
+    INSIDE_KEY,
+    GRID_KEY,
+    {0},
+};
+
+static bool is_given(const step *self, const char *name)
+{
+    return step_value(self, name)->given;
+}
+
+static bool check_not_both(const step *self, const char *first, const char *second)
+{
+    return !(is_given(self, first) && is_given(self, second)) ||
+           BAD_USAGE("give %s= or %s=, not both", first, second);
+}
+
+static bool check_sdf(const step *self)
+{
+    return check_not_both(self, "voxel", "resolution") && check_not_both(self, "fill", "thickness");
+}
+
+static bool check_sdf_kinds(const step *self, uint32_t *kinds)
+{
+    if (*kinds & VXS_HOLDS_GRIDS) {
+        return is_given(self, "iso") ||
+               BAD_USAGE("a grid needs iso=, the value at its surface, and keeps its voxels");
+    }
+    return is_given(self, "voxel") || is_given(self, "resolution") ||
+           BAD_USAGE("it needs voxel= or resolution=, the size of the voxels");
+}
+
+static bool sdf_from_trimesh(const step *self, const vxs_trimesh *trimesh, vxs_grid **result)
+{
+    const vxs_sdf_options options = {.struct_size = sizeof options,
+                                     .voxel_size = step_number(self, "voxel"),
+                                     .resolution = step_number(self, "resolution"),
+                                     .band = step_number(self, "band"),
+                                     .fill = (vxs_fill)step_value(self, "fill")->choice,
+                                     .thickness = step_value(self, "thickness")->length,
+                                     .radius = step_value(self, "radius")->length,
+                                     .progress = cancellable_progress()};
+    if (is_given(self, "radius") || trimesh_kinds(trimesh) == VXS_HOLDS_POINTS) {
+        return (is_given(self, "radius") || describe_trimesh(trimesh).has_radii ||
+                BAD_USAGE("it needs radius=, since the points have none of their own")) &&
+               succeeded(vxs_level_set_from_points(trimesh, &options, result));
+    }
+    return succeeded(vxs_level_set_from_trimesh(trimesh, &options, result));
+}
+
+static vxs_status sdf_from_volume(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    const vxs_iso_options options = {.struct_size = sizeof options,
+                                     .iso = step_number(self, "iso"),
+                                     .inside = (vxs_inside)step_value(self, "inside")->choice,
+                                     .band = step_number(self, "band"),
+                                     .progress = cancellable_progress()};
+    return vxs_level_set_from_volume(grid, &options, result);
+}
+
+/* In square voxels. */
+static double estimate_area(const step *self, const item_estimate *input)
+{
+    double resolution = input->extent && input->voxel_size ? input->extent / input->voxel_size
+                                                           : step_number(self, "resolution");
+    if (is_given(self, "radius")) {
+        double radius = estimate_voxels(self, "radius", input);
+        double balls = input->elements * 4 * M_PI * radius * radius;
+        return resolution ? fmin(balls, 6 * pow(resolution + 2 * radius, 2)) : balls;
+    }
+    if (input->area && input->voxel_size) {
+        return input->area / input->voxel_size / input->voxel_size;
+    }
+    return resolution ? M_PI * resolution * resolution : input->elements * usual_triangle_area;
+}
+
+static void predict_sdf(const step *self, item_estimate *estimate)
+{
+    estimate->has_level_set = true;
+    if (is_given(self, "iso")) {
+        return;
+    }
+    measure_estimate(estimate);
+    estimate->voxel_size = is_given(self, "voxel")
+                               ? step_number(self, "voxel")
+                               : estimate->extent / step_number(self, "resolution");
+    double leaves = estimate_area(self, estimate) * leaves_per_area(step_number(self, "band"));
+    *estimate = (item_estimate){leaves, estimate->voxel_size, .has_level_set = true};
+}
+
+static bool has_iso_surface(const step *self, const vxs_grid_desc *desc)
+{
+    return desc->channels == 1 && (is_given(self, "iso") ? desc->type == VXS_TYPE_FLOAT
+                                                         : desc->grid_class == VXS_CLASS_LEVEL_SET);
+}
+
+static const grid_requirement volumes = {has_iso_surface,
+                                         .description = "a float grid (--cast float makes one)"};
+
+static const grid_requirement surfaces = {
+    has_iso_surface, "a level set, or with iso= any float grid (--cast float makes one)",
+    check_float_type};
+
+static const key_spec mesh_keys[] = {
+    {"iso", "the value at the surface; only a level set has a default, 0", .type = KEY_NUMBER},
+    INSIDE_KEY,
+    {"sharp", "whether to keep edges and corners", .type = KEY_YES_NO, .fallback = "no"},
+    {"normals", "whether to give each vertex one", .type = KEY_YES_NO, .fallback = "no"},
+    GRID_KEY,
+    {0},
+};
+
+static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **result)
+{
+    const vxs_meshing_options options = {.struct_size = sizeof options,
+                                         .iso = step_number(self, "iso"),
+                                         .inside = (vxs_inside)step_value(self, "inside")->choice,
+                                         .sharp = step_value(self, "sharp")->choice,
+                                         .normals = step_value(self, "normals")->choice,
+                                         .progress = cancellable_progress()};
+    return vxs_grid_to_trimesh(grid, &options, result) == VXS_OK ||
+           FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
+}
+
+static bool mesh_grids(const step *self, const item *chosen, item *result)
+{
+    if (chosen->count > 1 && !is_given(self, "grid")) {
+        print_message(MESSAGE_WARNING, "the surfaces of %zu grids go into one mesh; grid= picks",
+                      chosen->count);
+    }
+    vxs_trimesh **parts = allocate(chosen->count, sizeof(vxs_trimesh *));
+    bool ok = true;
+    for (size_t i = 0; ok && i < chosen->count; i++) {
+        ok = mesh_grid(self, chosen->grids[i], &parts[i]);
+    }
+    ok = ok && join_trimeshes(parts, chosen->count, &result->trimesh);
+    for (size_t i = 0; i < chosen->count; i++) {
+        vxs_trimesh_release(parts[i]);
+    }
+    free(parts);
+    return ok;
+}
+
+static void predict_mesh(const step *self, item_estimate *estimate)
+{
+    (void)self;
+    double area = estimate->leaves / leaves_per_area(3);
+    *estimate = (item_estimate){.elements = area * triangles_per_square_voxel,
+                                .area = area * estimate->voxel_size * estimate->voxel_size,
+                                .extent = sqrt(area / M_PI) * estimate->voxel_size};
+}
+
+const step_type surface_steps[] = {
+    {"--sdf", "a level set from triangles, points or a volume", sdf_keys, check_sdf,
+     .takes = ANY_KIND, .gives = VXS_HOLDS_GRIDS, .check_kinds = check_sdf_kinds,
+     .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes,
+     .leaf_microseconds = 80, .element_microseconds = 3, .predict = predict_sdf},
+    {"--mesh", "closed triangles from a level set or any iso-surface", mesh_keys,
+     .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces,
+     .leaf_microseconds = 9, .predict = predict_mesh},
+    {0},
+};

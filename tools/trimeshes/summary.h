@@ -1,0 +1,21 @@
+/* What `info` and --info say about triangles or points. */
+#ifndef TOOLS_TRIMESHES_SUMMARY_H
+#define TOOLS_TRIMESHES_SUMMARY_H
+
+#include "../common/json.h"
+
+#include <voxspan/trimesh.h>
+
+vxs_trimesh_desc describe_trimesh(const vxs_trimesh *trimesh);
+
+/* VXS_HOLDS_TRIANGLES or VXS_HOLDS_POINTS. An empty trimesh passes for both. */
+uint32_t trimesh_kinds(const vxs_trimesh *trimesh);
+
+bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_statistics *statistics);
+
+/* An object named "mesh" or "points". */
+bool json_trimesh(json_writer *json, const vxs_trimesh *trimesh);
+
+bool print_trimesh(const char *path, const vxs_trimesh *trimesh);
+
+#endif
