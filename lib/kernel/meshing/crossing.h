@@ -46,12 +46,6 @@ VXSI_FN double vxsi_edge_fraction(const vxsi_contour *contour, double start, dou
     return vxsi_min_double(vxsi_max_double(fraction, margin), 1 - margin);
 }
 
-/* The same bits from whichever leaf the voxel is seen. */
-VXSI_FN vxsi_triple vxsi_index_point(vxs_coord origin, vxs_coord at, vxsi_triple offset)
-{
-    return vxsi_triple_sum(vxsi_triple_sum(vxsi_triple_at(origin), vxsi_triple_at(at)), offset);
-}
-
 /* The gradient at a fraction of a cut edge. It is never zero, and leads out along that edge. */
 VXSI_FN vxsi_triple vxsi_edge_gradient(vxsi_star start, vxsi_star end, int axis, double fraction)
 {
@@ -70,6 +64,34 @@ VXSI_FN vxsi_triple vxsi_edge_gradient(vxsi_star start, vxsi_star end, int axis,
                            vxsi_triple_on_axis(axis, rise));
 }
 
+/* A vertex in index space. */
+typedef struct vxsi_crossing {
+    vxs_coord voxel;
+    vxsi_triple offset;
+    vxsi_triple gradient;
+} vxsi_crossing;
+
+/* The same bits from whichever leaf it is seen. */
+VXSI_FN vxsi_triple vxsi_index_point(vxs_coord origin, const vxsi_crossing *vertex)
+{
+    return vxsi_triple_sum(vxsi_triple_sum(vxsi_triple_at(origin), vxsi_triple_at(vertex->voxel)),
+                           vertex->offset);
+}
+
+VXSI_FN vxsi_crossing vxsi_linear_crossing(const vxsi_contour *contour, const vxs_ref *around,
+                                           vxs_coord start, int axis, bool with_gradient)
+{
+    vxs_coord end = vxsi_coord_sum(start, vxsi_axis_step(axis, 1));
+    double fraction = vxsi_edge_fraction(contour, vxsi_excess(contour, around, start),
+                                         vxsi_excess(contour, around, end));
+    vxsi_crossing crossing = {start, vxsi_triple_on_axis(axis, fraction), {0, 0, 0}};
+    if (with_gradient) {
+        crossing.gradient = vxsi_edge_gradient(vxsi_star_at(contour, around, start),
+                                               vxsi_star_at(contour, around, end), axis, fraction);
+    }
+    return crossing;
+}
+
 /* One device's run of a trimesh's vertices. */
 typedef struct vxsi_vertex_run {
     float *positions;
@@ -77,14 +99,15 @@ typedef struct vxsi_vertex_run {
     uint64_t first;
 } vxsi_vertex_run;
 
-VXSI_FN void vxsi_put_vertex(const vxsi_vertex_run *run, const vxsi_world_map *map, uint64_t vertex,
-                             vxsi_triple index, vxsi_triple gradient)
+VXSI_FN void vxsi_put_vertex(const vxsi_vertex_run *run, const vxsi_contour *contour, uint64_t slab,
+                             uint64_t number, const vxsi_crossing *vertex)
 {
-    size_t at = 3 * (vertex - run->first);
-    vxsi_triple_store(run->positions + at, vxsi_world_position(map, index));
+    size_t at = 3 * (number - run->first);
+    vxsi_triple index = vxsi_index_point(contour->origins[slab / 8], vertex);
+    vxsi_triple_store(run->positions + at, vxsi_world_position(&contour->map, index));
     if (run->normals) {
-        vxsi_triple_store(run->normals + at,
-                          vxsi_triple_unit(vxsi_world_gradient(map, index, gradient)));
+        vxsi_triple_store(run->normals + at, vxsi_triple_unit(vxsi_world_gradient(
+                                                 &contour->map, index, vertex->gradient)));
     }
 }
 

@@ -55,6 +55,9 @@ typedef struct vxsi_contour {
     vxs_channel_view sides; /* a mask of a leaf's inside voxels; a float, negative inside, a tile */
     vxs_channel_view values;
     vxs_span numbers; /* a vxsi_slab_numbers for each slab */
+    vxs_span sources; /* a vxsi_slab_sources */
+    vxs_span peaks;   /* a vxsi_slab_peaks */
+    double pitch;     /* of the peaks' lattices: a power of two, no finer than the map's grain */
     vxsi_threshold threshold;
     vxsi_world_map map;
 } vxsi_contour;

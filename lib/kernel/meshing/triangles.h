@@ -10,6 +10,33 @@ typedef struct VXS_ALIGNED(16) vxsi_slab_numbers {
     uint64_t first;
 } vxsi_slab_numbers;
 
+/* Takes the first of a slab's remaining edges, as 64 axis + bit. */
+VXSI_FN uint32_t vxsi_take_edge(vxsi_slab_numbers *left)
+{
+    uint32_t bit = vxsi_lowest_bit(left->edges[0] | left->edges[1] | left->edges[2]);
+    uint32_t axis = left->edges[0] >> bit & 1 ? 0 : left->edges[1] >> bit & 1 ? 1 : 2;
+    VXSI_UNROLL
+    for (uint32_t i = 0; i < 3; i++) {
+        left->edges[i] ^= (uint64_t)(i == axis) << bit;
+    }
+    return 64 * axis + bit;
+}
+
+VXSI_FN uint32_t vxsi_edge_count(const vxsi_slab_numbers *numbers)
+{
+    return vxs_popcount(numbers->edges[0]) + vxs_popcount(numbers->edges[1]) +
+           vxs_popcount(numbers->edges[2]);
+}
+
+VXSI_FN vxsi_slab_numbers vxsi_number_slab(const vxsi_contour *contour, uint64_t slab,
+                                           uint64_t first)
+{
+    vxsi_slab_cubes cubes = vxsi_cubes_of(contour, slab);
+    vxsi_slab_numbers numbers = {
+        {vxsi_cut_edges(&cubes, 0), vxsi_cut_edges(&cubes, 1), vxsi_cut_edges(&cubes, 2)}, first};
+    return numbers;
+}
+
 VXSI_FN vxsi_slab_numbers vxsi_numbers_at(const vxsi_contour *contour, const vxs_ref *around,
                                           vxs_coord at)
 {
@@ -62,60 +89,17 @@ typedef struct vxsi_place_crossings_args {
     vxsi_vertex_run vertices;
 } vxsi_place_crossings_args;
 
-VXSI_FN void vxsi_place_crossing(const vxsi_place_crossings_args *args, uint64_t slab,
-                                 vxs_coord start, int axis, uint64_t vertex)
-{
-    const vxsi_contour *contour = &args->contour;
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
-    vxs_coord end = vxsi_coord_sum(start, vxsi_axis_step(axis, 1));
-    double fraction = vxsi_edge_fraction(contour, vxsi_excess(contour, around, start),
-                                         vxsi_excess(contour, around, end));
-    vxsi_triple gradient = {0, 0, 0};
-    if (args->vertices.normals) {
-        gradient = vxsi_edge_gradient(vxsi_star_at(contour, around, start),
-                                      vxsi_star_at(contour, around, end), axis, fraction);
-    }
-    vxsi_put_vertex(
-        &args->vertices, &contour->map, vertex,
-        vxsi_index_point(contour->origins[slab / 8], start, vxsi_triple_on_axis(axis, fraction)),
-        gradient);
-}
-
-/* Takes the first of a slab's remaining edges, as 64 axis + bit. */
-VXSI_FN uint32_t vxsi_take_edge(vxsi_slab_numbers *left)
-{
-    uint32_t bit = vxsi_lowest_bit(left->edges[0] | left->edges[1] | left->edges[2]);
-    uint32_t axis = left->edges[0] >> bit & 1 ? 0 : left->edges[1] >> bit & 1 ? 1 : 2;
-    VXSI_UNROLL
-    for (uint32_t i = 0; i < 3; i++) {
-        left->edges[i] ^= (uint64_t)(i == axis) << bit;
-    }
-    return 64 * axis + bit;
-}
-
-VXSI_FN bool vxsi_has_edges(const vxsi_slab_numbers *left)
-{
-    return left->edges[0] | left->edges[1] | left->edges[2];
-}
-
-VXSI_FN vxsi_slab_numbers vxsi_number_slab(const vxsi_contour *contour, uint64_t slab,
-                                           uint64_t first)
-{
-    vxsi_slab_cubes cubes = vxsi_cubes_of(contour, slab);
-    vxsi_slab_numbers numbers = {
-        {vxsi_cut_edges(&cubes, 0), vxsi_cut_edges(&cubes, 1), vxsi_cut_edges(&cubes, 2)}, first};
-    return numbers;
-}
-
 VXSI_FN void vxsi_place_crossings_kernel(const vxsi_place_crossings_args *args, uint64_t slab)
 {
     vxsi_slab_numbers left =
         vxsi_number_slab(&args->contour, slab, args->vertices.first + args->ranks[slab]);
     args->numbers[slab] = left;
-    while (vxsi_has_edges(&left)) {
+    for (uint32_t count = vxsi_edge_count(&left); count; count--) {
         uint32_t edge = vxsi_take_edge(&left);
-        vxsi_place_crossing(args, slab, vxsi_slab_voxel(slab, edge % 64), (int)(edge / 64),
-                            left.first++);
+        vxsi_crossing crossing = vxsi_linear_crossing(
+            &args->contour, vxsi_around_slab(&args->contour, slab),
+            vxsi_slab_voxel(slab, edge % 64), (int)(edge / 64), args->vertices.normals);
+        vxsi_put_vertex(&args->vertices, &args->contour, slab, left.first++, &crossing);
     }
 }
 

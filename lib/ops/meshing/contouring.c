@@ -4,7 +4,8 @@ void vxsi_contouring_release(vxsi_contouring *work)
 {
     if (work) {
         vxs_array *arrays[] = {work->sides.leaves, work->sides.tiles,    work->cases,
-                               work->vertex_ranks, work->triangle_ranks, work->numbers};
+                               work->vertex_ranks, work->triangle_ranks, work->numbers,
+                               work->sources,      work->peaks};
         for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
             vxs_array_release(arrays[i]);
         }
@@ -14,6 +15,12 @@ void vxsi_contouring_release(vxsi_contouring *work)
     }
 }
 
+vxs_status vxsi_slabs_create(const vxsi_contouring *work, size_t size, vxs_array **array)
+{
+    const vxsi_topology *topology = work->grid->topology;
+    return vxsi_array_create(topology->devices, topology->leaves, 8 * size, array);
+}
+
 void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
                         unsigned with)
 {
@@ -21,6 +28,7 @@ void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_co
     vxsi_reach reach = vxsi_reach_neighbours(launch, topology);
     member->threshold = work->threshold;
     member->map = work->map;
+    member->pitch = work->pitch;
     vxsi_reads(launch, &member->origins, topology->origins);
     vxsi_reads(launch, &member->neighbours, topology->neighbours);
     vxsi_reads(launch, &member->cases, work->cases);
@@ -30,6 +38,12 @@ void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_co
     }
     if (with & VXSI_WITH_NUMBERS) {
         vxsi_reads_span(launch, &member->numbers, work->numbers, reach.plan);
+    }
+    if (with & VXSI_WITH_SOURCES) {
+        vxsi_reads_span(launch, &member->sources, work->sources, reach.plan);
+    }
+    if (with & VXSI_WITH_PEAKS) {
+        vxsi_reads_span(launch, &member->peaks, work->peaks, reach.plan);
     }
 }
 

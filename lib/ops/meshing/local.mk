@@ -1,8 +1,11 @@
 # Iso-surfaces as triangles.
 
 libvoxspan_la_SOURCES += \
+	lib/kernel/meshing/creases.h \
 	lib/kernel/meshing/crossing.h \
 	lib/kernel/meshing/cubes.h \
+	lib/kernel/meshing/peaks.h \
+	lib/kernel/meshing/planes.h \
 	lib/kernel/meshing/sides.h \
 	lib/kernel/meshing/triangles.h \
 	lib/kernel/meshing/triple.h \
@@ -12,6 +15,7 @@ libvoxspan_la_SOURCES += \
 	lib/ops/meshing/contouring.c \
 	lib/ops/meshing/contouring.h \
 	lib/ops/meshing/meshing.c \
+	lib/ops/meshing/sharpen.c \
 	lib/ops/meshing/survey.c \
 	lib/ops/meshing/world_map.c \
 	lib/ops/meshing/world_map.h

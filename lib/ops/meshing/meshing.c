@@ -13,9 +13,9 @@
 /* In voxels: the most that vertices may be moved apart without a warning. */
 static const double QUIET_GRAIN = 0.05;
 
-static vxs_status threshold_of(const vxs_grid *grid, const vxs_meshing_options *options,
-                               vxsi_threshold *threshold)
+static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options *options)
 {
+    const vxs_grid *grid = work->grid;
     VXSI_TRY(vxsi_require_float(grid, "meshing"));
     VXSI_REQUIRE(grid->desc->channels == 1, "meshing needs a grid with one channel, not %u",
                  grid->desc->channels);
@@ -23,15 +23,16 @@ static vxs_status threshold_of(const vxs_grid *grid, const vxs_meshing_options *
     VXSI_REQUIRE(fabs(options->iso) <= (double)FLT_MAX,
                  "the iso-value must be a finite float, not %g", options->iso);
     float iso = (float)options->iso;
-    float band = fabsf(*(const float *)grid->desc->background);
+    float background = fabsf(*(const float *)grid->desc->background);
     bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
-    VXSI_REQUIRE(!level_set || !(band > 0) || fabsf(iso) < band,
+    work->band = level_set && background > 0 ? (double)background : HUGE_VAL;
+    VXSI_REQUIRE(fabs((double)iso) < work->band,
                  "the iso-value %g is outside the level set's band, which reaches %g each way; "
                  "offset it, or redistance it to a wider band, first",
-                 options->iso, (double)band);
+                 options->iso, work->band);
     bool below =
         options->inside == VXS_INSIDE_DEFAULT ? level_set : options->inside == VXS_INSIDE_BELOW;
-    *threshold = below ? (vxsi_threshold){1, iso} : (vxsi_threshold){-1, -iso};
+    work->threshold = below ? (vxsi_threshold){1, iso} : (vxsi_threshold){-1, -iso};
     return VXS_OK;
 }
 
@@ -53,9 +54,7 @@ static vxs_status count(vxsi_contouring *work)
 
 static vxs_status place_crossings(vxsi_contouring *work)
 {
-    const vxsi_topology *topology = work->grid->topology;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 8 * sizeof(vxsi_slab_numbers),
-                               &work->numbers));
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(vxsi_slab_numbers), &work->numbers));
     vxsi_place_crossings_args args = {0};
     vxsi_launch launch = VXSI_SLAB_LAUNCH(place_crossings, &args, work);
     vxsi_reads_contour(&launch, &args.contour, work, VXSI_WITH_VALUES);
@@ -95,6 +94,7 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
                   work->map.grain);
     }
     VXSI_TRY(count(work));
+    VXSI_TRY(options->sharp ? vxsi_contour_find_peaks(work) : VXS_OK);
     vxsi_shares vertices;
     vxsi_shares triangles;
     VXSI_TRY(vxsi_scan(work->vertex_ranks, &vertices));
@@ -103,7 +103,8 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     VXSI_TRY(create_trimesh(work, vertices, triangles, options->normals));
     memcpy(work->trimesh->origin, origin, sizeof origin);
     VXSI_TRY(place_crossings(work));
-    return join_crossings(work);
+    VXSI_TRY(join_crossings(work));
+    return work->peaks ? vxsi_contour_sharpen(work) : VXS_OK;
 }
 
 vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
@@ -115,9 +116,9 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_OWNED(vxsi_contouring) work = NULL;
     VXSI_TRY(VXSI_NEW(work, 1));
-    VXSI_TRY(threshold_of(grid, &ours, &work->threshold));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     VXSI_TRY(vxsi_grid_unchanged(grid, &work->grid));
+    VXSI_TRY(set_threshold(work, &ours));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     vxsi_bounds voxels;
     VXSI_TRY(vxsi_contour_survey(work, &voxels));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.25));

@@ -1,6 +1,7 @@
 #include "ops/meshing/world_map.h"
 
 #include "base/transform.h"
+#include "kernel/meshing/peaks.h"
 
 #include <float.h>
 
@@ -9,7 +10,7 @@
 static const double GAPS_IN_GRAIN = 3;
 
 /* In voxels. A coarser grain is worth an origin that would otherwise be 0. */
-static const double FINE_GRAIN = 1.0 / 64;
+static const double FINE_GRAIN = 1.0 / 256;
 static const double COARSEST_GRAIN = 0.5;
 
 static vxsi_world_map map_of(const vxs_transform *transform)
@@ -82,13 +83,17 @@ static vxsi_world_map seen_from(vxsi_world_map map, const double origin[3],
                                 const vxsi_bounds *voxels)
 {
     map.shift = vxsi_triple_minus(map.shift, vxsi_triple_of(origin[0], origin[1], origin[2]));
-    vxsi_bounds bounds = positions_within(&map, voxels);
+    vxsi_bounds with_peaks = *voxels;
+    for (int axis = 0; axis < 3; axis++) {
+        with_peaks.min[axis] -= VXSI_PEAK_REACH;
+        with_peaks.max[axis] += VXSI_PEAK_REACH;
+    }
+    vxsi_bounds bounds = positions_within(&map, &with_peaks);
     double reach = FLT_MIN;
     for (int axis = 0; axis < 3; axis++) {
         reach = VXSI_MAX(reach, VXSI_MAX(-bounds.min[axis], bounds.max[axis]));
     }
-    bool fits = reach < (double)FLT_MAX / 16; /* a sharp corner may lie outside the bounds */
-    map.ulp = fits ? ldexp(FLT_EPSILON, ilogb(reach)) : HUGE_VAL;
+    map.ulp = reach < (double)FLT_MAX ? ldexp(FLT_EPSILON, ilogb(reach)) : HUGE_VAL;
     map.grain = GAPS_IN_GRAIN * map.ulp * voxels_in_unit(&map, voxels);
     return map;
 }

@@ -120,8 +120,7 @@ static void wild_values_give_finite_vertices(vxs_device_mesh *device_mesh)
 static void every_pair_of_cubes_is_manifold(void)
 {
     enum { PAIRS = 1 << 12, SIDE = 64 };
-    vxs_device_mesh *device_mesh =
-        test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
+    vxs_device_mesh *device_mesh = test_cpu_device_mesh();
     for (int axis = 0; axis < 3; axis++) {
         test_model *model = test_float_model(0);
         for (int32_t i = 0; i < 12 * PAIRS; i++) {

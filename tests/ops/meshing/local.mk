@@ -8,10 +8,19 @@ tests_ops_meshing_libmanifold_la_SOURCES = \
 MESHING_TEST_LIBS = tests/ops/meshing/libmanifold.la $(TEST_LIBS)
 
 MESHING_TESTS = \
-	tests/ops/meshing_fields
+	tests/ops/meshing_errors \
+	tests/ops/meshing_fields \
+	tests/ops/meshing_shapes \
+	tests/ops/meshing_sharp
 
 check_PROGRAMS += $(MESHING_TESTS)
 TESTS += $(MESHING_TESTS)
 
+tests_ops_meshing_errors_SOURCES = tests/ops/meshing/errors.c
+tests_ops_meshing_errors_LDADD = $(MESHING_TEST_LIBS)
 tests_ops_meshing_fields_SOURCES = tests/ops/meshing/fields.c
 tests_ops_meshing_fields_LDADD = $(MESHING_TEST_LIBS)
+tests_ops_meshing_shapes_SOURCES = tests/ops/meshing/shapes.c
+tests_ops_meshing_shapes_LDADD = $(MESHING_TEST_LIBS)
+tests_ops_meshing_sharp_SOURCES = tests/ops/meshing/sharp.c
+tests_ops_meshing_sharp_LDADD = $(MESHING_TEST_LIBS)

@@ -176,3 +176,8 @@ vxs_trimesh *test_mesh_grid(const vxs_grid *grid, const vxs_meshing_options *opt
     test_defer(release_trimesh, trimesh);
     return trimesh;
 }
+
+vxs_device_mesh *test_cpu_device_mesh(void)
+{
+    return test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
+}

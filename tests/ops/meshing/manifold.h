@@ -37,4 +37,7 @@ void test_record_trimesh(const vxs_trimesh *trimesh);
 /* The grid's mesh, which the harness releases. */
 vxs_trimesh *test_mesh_grid(const vxs_grid *grid, const vxs_meshing_options *options);
 
+/* For a case that needs one device mesh only. */
+vxs_device_mesh *test_cpu_device_mesh(void);
+
 #endif
