@@ -199,7 +199,7 @@ const step_type surface_steps[] = {
     {"--sdf", "a level set from triangles, points or a volume", sdf_keys, check_sdf,
      .takes = ANY_KIND, .gives = VXS_HOLDS_GRIDS, .check_kinds = check_sdf_kinds,
      .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes,
-     .leaf_microseconds = 80, .element_microseconds = 3, .predict = predict_sdf},
+     .leaf_microseconds = 25, .element_microseconds = 2, .predict = predict_sdf},
     {"--mesh", "closed triangles from a level set or any iso-surface", mesh_keys,
      .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces,
      .leaf_microseconds = 9, .predict = predict_mesh},
