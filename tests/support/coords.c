@@ -1,28 +1,17 @@
 #include "model.h"
 
-vxs_coord test_cube_origin(vxs_coord at, uint32_t side)
-{
-    int32_t keep = -(int32_t)side;
-    return (vxs_coord){at.x & keep, at.y & keep, at.z & keep};
-}
-
 int test_tree_order(vxs_coord a, vxs_coord b)
 {
-    static const uint32_t sides[] = {4096, 128, 8, 1};
-    for (size_t level = 0; level < sizeof sides / sizeof *sides; level++) {
-        vxs_coord p = test_cube_origin(a, sides[level]);
-        vxs_coord q = test_cube_origin(b, sides[level]);
-        if (p.x != q.x) {
-            return p.x < q.x ? -1 : 1;
-        }
-        if (p.y != q.y) {
-            return p.y < q.y ? -1 : 1;
-        }
-        if (p.z != q.z) {
-            return p.z < q.z ? -1 : 1;
-        }
+    int32_t differing = (a.x ^ b.x) | (a.y ^ b.y) | (a.z ^ b.z);
+    /* Decided by the origins of the largest cubes that the two do not share. */
+    int32_t keep = differing & -4096 ? -4096 : differing & -128 ? -128 : differing & -8 ? -8 : -1;
+    if ((a.x ^ b.x) & keep) {
+        return a.x < b.x ? -1 : 1;
     }
-    return 0;
+    if ((a.y ^ b.y) & keep) {
+        return a.y < b.y ? -1 : 1;
+    }
+    return (a.z > b.z) - (a.z < b.z);
 }
 
 vxs_box test_cube(int32_t low, int32_t high)

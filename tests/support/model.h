@@ -78,7 +78,11 @@ void *test_model_random_values(const test_model *model, test_random *random, siz
 int test_tree_order(vxs_coord a, vxs_coord b);
 
 /* The origin of the cube of that side, a power of two, that holds the coordinate. */
-vxs_coord test_cube_origin(vxs_coord at, uint32_t side);
+static inline vxs_coord test_cube_origin(vxs_coord at, uint32_t side)
+{
+    int32_t keep = -(int32_t)side;
+    return (vxs_coord){at.x & keep, at.y & keep, at.z & keep};
+}
 
 /* The cube from low to high on every axis. */
 vxs_box test_cube(int32_t low, int32_t high);
