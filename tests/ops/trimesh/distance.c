@@ -151,8 +151,9 @@ static void huge_triangles_may_be_among_small_ones(vxs_device_mesh *device_mesh)
     test_once_on_the_cpu(device_mesh);
     soup *huge = soup_tetrahedron(POINT(-70, -60, -9), POINT(80, -50, -7), POINT(0, 90, -5),
                                   POINT(3, 2, -22));
-    soup *both = soup_joined(soup_tilted(soup_ball(4, 64), 0.3), huge);
-    check_band(convert(device_mesh, both), both);
+    soup *cube = soup_tilted(soup_cube(5), 0.3);
+    soup *fine = soup_subdivided(soup_subdivided(soup_subdivided(soup_subdivided(cube))));
+    check_band(convert(device_mesh, soup_joined(fine, huge)), soup_joined(cube, huge));
     check_some_warnings(NO_WARNING, WARNS_THIN); /* its edges are knives */
 }
 

@@ -58,7 +58,8 @@ static void a_voxel_size_that_cannot_fit_is_refused(vxs_device_mesh *device_mesh
     check_too_large(device_mesh, SIZED(vxs_sdf_options, .voxel_size = 1e-4));
     check_too_large(device_mesh, SIZED(vxs_sdf_options, .resolution = 1e6));
     check_too_large(device_mesh, SIZED(vxs_sdf_options, .voxel_size = 0.002, .band = 1000));
-    check_too_large(device_mesh, SIZED(vxs_sdf_options, .voxel_size = 1, .thickness = WORLD(1e6)));
+    check_too_large(device_mesh,
+                    SIZED(vxs_sdf_options, .voxel_size = 0.002, .thickness = WORLD(2)));
 }
 
 static void a_memory_limit_refuses_only_what_exceeds_it(void)

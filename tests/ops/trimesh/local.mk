@@ -16,6 +16,7 @@ TRIMESH_TESTS = \
 	tests/ops/trimesh_corpus \
 	tests/ops/trimesh_distance \
 	tests/ops/trimesh_errors \
+	tests/ops/trimesh_failures \
 	tests/ops/trimesh_flaws \
 	tests/ops/trimesh_holes \
 	tests/ops/trimesh_parts
@@ -31,6 +32,8 @@ tests_ops_trimesh_distance_SOURCES = tests/ops/trimesh/distance.c
 tests_ops_trimesh_distance_LDADD = $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_errors_SOURCES = tests/ops/trimesh/errors.c
 tests_ops_trimesh_errors_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_failures_SOURCES = tests/ops/trimesh/failures.c
+tests_ops_trimesh_failures_LDADD = tests/sim/libjob.la $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_flaws_SOURCES = tests/ops/trimesh/flaws.c
 tests_ops_trimesh_flaws_LDADD = $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_holes_SOURCES = tests/ops/trimesh/holes.c
