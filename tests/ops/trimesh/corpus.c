@@ -67,6 +67,7 @@ static void check_closed(const char *name)
 static void check_broken(const char *name)
 {
     vxs_trimesh *trimesh = read_from_corpus(name);
+    CHECK(trimesh_statistics(trimesh).open_edges > 0);
     vxs_grid *grid = level_set_of(trimesh, COARSE);
     const soup *faces = soup_read(trimesh);
     check_sampled_signs(grid, faces, SAMPLES);
@@ -86,10 +87,10 @@ CASE(multibody, check_closed, "multibody.stl")
 CASE(negative_indices, check_closed, "negative_indices.obj")
 CASE(plate_holes, check_closed, "plate_holes.stl")
 CASE(quadknot, check_closed, "quadknot.obj")
+CASE(wallhole, check_closed, "wallhole.obj")
 CASE(bunny, check_broken, "bunny.ply")
 CASE(suzanne, check_broken, "suzanne.ply")
 CASE(teapot, check_broken, "teapot.stl")
-CASE(wallhole, check_broken, "wallhole.obj")
 
 TEST_MAIN(TEST_PLAIN(cube_comments), TEST_PLAIN(fandisk), TEST_PLAIN(featuretype),
           TEST_PLAIN(multibody), TEST_PLAIN(negative_indices), TEST_PLAIN(plate_holes),
