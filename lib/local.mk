@@ -115,6 +115,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/team.h \
 	lib/kernel/totals.h \
 	lib/kernel/trimesh/caps.h \
+	lib/kernel/trimesh/cavity_walls.h \
 	lib/kernel/trimesh/connect.h \
 	lib/kernel/trimesh/distance.h \
 	lib/kernel/trimesh/face.h \
@@ -156,6 +157,7 @@ libvoxspan_la_SOURCES += \
 	lib/ops/topology/grow.c \
 	lib/ops/topology/grow.h \
 	lib/ops/trimesh/caps.c \
+	lib/ops/trimesh/cavity_walls.c \
 	lib/ops/trimesh/connect.c \
 	lib/ops/trimesh/connect.h \
 	lib/ops/trimesh/distance.c \

@@ -54,7 +54,8 @@ typedef struct vxs_iso_options {
 } vxs_iso_options;
 
 /* The level set whose surface is where a float grid crosses the iso-value, over its value at every
- * coordinate, tiles and inactive voxels included. The background must be outside. */
+ * coordinate, tiles and inactive voxels included. The background must be outside. If it and
+ * the iso-value are 0 and inside is below, zeros that only negative values enclose are inside. */
 VXS_API vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
                                              vxs_grid **grid);
 

@@ -5,6 +5,7 @@
 #ifdef VXSI_KERNEL_CODE
 #include "kernel/sort.h"
 #include "kernel/trimesh/caps.h"
+#include "kernel/trimesh/cavity_walls.h"
 #include "kernel/trimesh/connect.h"
 #include "kernel/trimesh/distance.h"
 #include "kernel/trimesh/fragments.h"
@@ -29,7 +30,9 @@
     TEAM(wind_cubes) ITEM(mark_sides) ITEM(mark_pieces) TEAM(measure_blocks) \
     /* fragments.h, caps.h */ \
     TEAM(judge_fragments) ITEM(sort_fragments) \
-    LIGHT(heal_seams) ITEM(list_caps) TEAM(count_lost_walls)
+    LIGHT(heal_seams) ITEM(list_caps) TEAM(count_lost_walls) \
+    /* cavity_walls.h */ \
+    ITEM(poll_faces) ITEM(keep_outer_faces)
 /* clang-format on */
 
 #endif

@@ -24,7 +24,7 @@ typedef struct vxsi_heal_seams_args {
     vxsi_voxel_scale scale;
 } vxsi_heal_seams_args;
 
-/* A voxel can fall in the gap between two faces that touch, which were both dropped. */
+/* For the voxels on a face: one can fall in the gap between two that touch, and were dropped. */
 VXSI_FN float vxsi_heal_seams_kernel(const vxsi_heal_seams_args *args, vxsi_patch patch)
 {
     float centre = vxsi_at(patch, 0, 0, 0);
@@ -52,38 +52,52 @@ typedef struct vxsi_list_caps_args {
     const vxs_ref *neighbours;
     const vxs_coord *origins;
     vxsi_voxel_scale scale;
+    float per_side; /* makes their background a half, as that of outsideness is */
 } vxsi_list_caps_args;
 
-/* Of the changes on either hand, the one that no face is likelier to have disturbed. */
-VXSI_FN double vxsi_side_slope(const vxs_channel_view *sides, const vxs_ref *around, vxs_coord at,
+VXSI_FN float vxsi_side_around(const vxsi_list_caps_args *args, const vxs_ref *around, vxs_coord at)
+{
+    return vxsi_value_around(&args->sides, around, at) * args->per_side;
+}
+
+/* The mean of the changes on either hand or, if a face may have disturbed one, the lesser. */
+VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxs_ref *around, vxs_coord at,
                                int axis)
 {
-    float here = vxsi_value_around(sides, around, at);
+    float here = vxsi_side_around(args, around, at);
     float before = vxsi_smooth_change(
-        vxsi_value_around(sides, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1))), here);
+        vxsi_side_around(args, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1))), here);
     float after = vxsi_smooth_change(
-        here, vxsi_value_around(sides, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1))));
-    return (double)(fabsf(before) < fabsf(after) ? before : after);
+        here, vxsi_side_around(args, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1))));
+    float lesser = fabsf(before) < fabsf(after) ? before : after;
+    return (double)(fabsf(before - after) < 0.1F ? (before + after) / 2 : lesser);
 }
 
 /* A square that lies in the cap, around where it crosses from a voxel to the next. Seen along the
- * axis nearest its normal it is a voxel wide, so that such squares cover the cap. */
+ * axis nearest its normal it is a voxel wide, so that such squares cover the cap. It shrinks near
+ * a face, where the cap ends. */
 VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
                              vxs_coord step, vxsi_double3 corners[4])
 {
     const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
-    float here = vxsi_value_around(&args->sides, around, at);
-    float there = vxsi_value_around(&args->sides, around, vxsi_coord_sum(at, step));
+    float here = vxsi_side_around(args, around, at);
+    float there = vxsi_side_around(args, around, vxsi_coord_sum(at, step));
     vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
     vxsi_double3 along = vxsi_double3_of(step.x, step.y, step.z);
+    float share = (here < 0) != (there < 0) ? here / (here - there) : 0.5F;
     vxsi_double3 centre =
-        vxsi_step(vxsi_double3_of(voxel.x, voxel.y, voxel.z),
-                  (here < 0) != (there < 0) ? (double)(here / (here - there)) : 0.5, along);
+        vxsi_step(vxsi_double3_of(voxel.x, voxel.y, voxel.z), (double)share, along);
+    float room = (1 - share) * fabsf(vxsi_value_around(&args->values, around, at)) +
+                 share * fabsf(vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)));
+    double scale = (double)vxsi_min(vxsi_max(room / args->scale.voxel - 0.5F, 0.01F), 1);
     vxsi_double3 normal = along;
     int steepest = 0;
     for (int axis = 0; axis < 3; axis++) {
-        normal.at[axis] = along.at[axis] != 0 ? along.at[axis] * ((double)(there - here) + 1e-30)
-                                              : vxsi_side_slope(&args->sides, around, at, axis);
+        normal.at[axis] =
+            along.at[axis] != 0
+                ? along.at[axis] * ((double)(there - here) + 1e-30)
+                : (double)(1 - share) * vxsi_side_slope(args, around, at, axis) +
+                      (double)share * vxsi_side_slope(args, around, vxsi_coord_sum(at, step), axis);
         steepest = fabs(normal.at[axis]) > fabs(normal.at[steepest]) ? axis : steepest;
     }
     for (int i = 0; i < 4; i++) {
@@ -91,7 +105,7 @@ VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs
         spoke.at[(steepest + 1) % 3] = i % 3 ? 0.5 : -0.5;
         spoke.at[(steepest + 2) % 3] = i / 2 ? 0.5 : -0.5;
         spoke.at[steepest] = -vxsi_dot(spoke, normal) / normal.at[steepest];
-        corners[i] = vxsi_step(centre, 1, spoke);
+        corners[i] = vxsi_step(centre, scale, spoke);
     }
 }
 

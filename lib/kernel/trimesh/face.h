@@ -9,7 +9,7 @@
 #define VXSI_SNAP 0x1p-12
 
 /* Faces this near each other, in voxels, touch. */
-#define VXSI_TOUCH 0x1p-9
+#define VXSI_TOUCH 0x1p-10
 
 typedef struct vxsi_double3 {
     double at[3];

@@ -6,13 +6,20 @@
 #include "kernel/trimesh/connect.h"
 #include "kernel/trimesh/winding.h"
 
-/* A fragment's fate is one of these, or else the face to cut it by. */
+/* A fragment's fate is one of these, or else the face to cut it by. The kept ones look outward,
+ * once those that are to be turned have been. */
 #define VXSI_FRAGMENT_KEPT 0xffffffffU
-#define VXSI_FRAGMENT_DROPPED 0xfffffffeU
+#define VXSI_FRAGMENT_TURNED 0xfffffffeU
+#define VXSI_FRAGMENT_BURIED 0xfffffffdU
+#define VXSI_FRAGMENT_BARE 0xfffffffcU /* it has no inside on either hand */
+#define VXSI_FRAGMENT_HALVED 0xfffffffbU
 
 /* In voxels: a corner this near a plane is on it, and a fragment this short is never cut. */
 #define VXSI_ON_PLANE 0x1p-11
-#define VXSI_SHORTEST_CUT 0x1p-6
+#define VXSI_SHORTEST_CUT 0x1p-9
+
+/* A fragment that a cap crosses is halved down to this length. */
+#define VXSI_SHORTEST_HALVED 0x1p-4
 
 typedef struct vxsi_heights {
     double of[3];
@@ -80,7 +87,8 @@ VXSI_FN bool vxsi_face_cuts(vxsi_face other, vxsi_face fragment, const vxsi_fram
     vxsi_double3 direction = vxsi_unit(vxsi_cross(frame->axes[2], vxsi_face_normal(other)));
     vxsi_interval a = vxsi_chord_of(fragment, ours, direction);
     vxsi_interval b = vxsi_chord_of(other, theirs, direction);
-    return vxsi_min_double(a.end, b.end) - vxsi_max_double(a.begin, b.begin) > VXSI_ON_PLANE;
+    return vxsi_min_double(a.end, b.end) - vxsi_max_double(a.begin, b.begin) >
+           vxsi_min_double(VXSI_ON_PLANE, (a.end - a.begin) / 2);
 }
 
 /* Slabs that hold a fragment: along the three axes, and along those of its frame. */
@@ -135,10 +143,32 @@ VXSI_FN bool vxsi_slabs_meet(const vxsi_slabs *slabs, const vxsi_boxes *boxes, u
            (fabsf(gaps[2]) <= reach[2]);
 }
 
-/* One of the faces that cut a fragment, drawn by lot so that few rounds of cuts are needed. */
-VXSI_FN uint32_t vxsi_find_cutter(const vxsi_tree *tree, vxsi_face fragment,
-                                  const vxsi_frame *frame)
+/* Whether a face lies along a point of another, whose normal is given. */
+VXSI_FN bool vxsi_piece_lies_on(const vxsi_face_piece *piece, vxsi_double3 point,
+                                vxsi_double3 normal)
 {
+    const float *own = piece->axes[2];
+    vxsi_double3 from =
+        vxsi_minus(point, vxsi_double3_of((double)piece->anchor[0], (double)piece->anchor[1],
+                                          (double)piece->anchor[2]));
+    return fabs(vxsi_dot(normal, vxsi_double3_of((double)own[0], (double)own[1], (double)own[2]))) >
+               0.999 &&
+           (double)vxsi_near_anchor(piece, (float)from.at[0], (float)from.at[1], (float)from.at[2])
+                   .squared < VXSI_TOUCH * VXSI_TOUCH;
+}
+
+typedef struct vxsi_company {
+    uint32_t cutter; /* VXSI_FRAGMENT_KEPT if there is none */
+    bool touched;    /* a face other than its own lies on its middle */
+} vxsi_company;
+
+/* The cutter is drawn by lot from those that cut the fragment, so that few rounds are needed. */
+VXSI_FN vxsi_company vxsi_company_of(const vxsi_tree *tree, vxsi_face fragment,
+                                     const vxsi_frame *frame)
+{
+    vxsi_double3 centre = vxsi_face_centre(fragment);
+    uint32_t last_on = 0;
+    uint32_t not_first_on = 0;
     vxsi_slabs slabs = vxsi_slabs_around(fragment, frame);
     uint64_t drawn = 0;
     uint32_t hits = 0;
@@ -146,40 +176,81 @@ VXSI_FN uint32_t vxsi_find_cutter(const vxsi_tree *tree, vxsi_face fragment,
         const vxsi_boxes *boxes = vxsi_walk_boxes(tree, &walk);
         VXSI_VOTE(hits, i, vxsi_slabs_meet(&slabs, boxes, i));
         for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {
-            uint32_t face = tree->pieces[vxsi_walk_piece(&walk, vxsi_lowest_bit(left))].name.face;
+            const vxsi_face_piece *piece =
+                tree->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left));
+            uint32_t face = piece->name.face;
+            if (vxsi_piece_lies_on(piece, centre, frame->axes[2])) {
+                last_on = face > last_on ? face : last_on;
+                not_first_on = ~face > not_first_on ? ~face : not_first_on;
+            }
             uint64_t lot = vxsi_scramble(face) << 32 | ~face;
             drawn = lot > drawn && vxsi_face_cuts(tree->faces[face], fragment, frame) ? lot : drawn;
         }
     }
-    return ~(uint32_t)vxsi_team_max(drawn);
+    vxsi_company company = {~(uint32_t)vxsi_team_max(drawn),
+                            vxsi_team_max(last_on) > ~(uint32_t)vxsi_team_max(not_first_on)};
+    return company;
 }
 
-/* Bit 0: just behind a point of a face is inside. Bit 1: just before it is. */
-VXSI_FN uint32_t vxsi_sides_of(const vxsi_winder *winder, vxsi_double3 point, vxsi_double3 normal,
-                               float counts[2])
+VXSI_FN uint32_t vxsi_fate_between(const vxsi_winder *winder, float behind, float before)
 {
-    vxsi_samples samples[2];
-    for (int i = 0; i < 2; i++) {
-        samples[i] = vxsi_samples_from(
-            vxsi_snapped(vxsi_step(point, i ? VXSI_TOUCH : -VXSI_TOUCH, normal)), 1, 1);
-        vxsi_count_crossings(&winder->tree, &samples[i], counts + i);
+    bool looks_in = vxsi_outsideness(winder, before) < 0;
+    if (vxsi_outsideness(winder, behind) < 0) {
+        return looks_in ? VXSI_FRAGMENT_BURIED : VXSI_FRAGMENT_KEPT;
     }
-    /* Eight fill a vector. */
-    vxsi_probes probes;
-    float windings[8];
-    VXSI_TEAM_FOR (i, 8) {
-        vxsi_set_probe(&probes, i, i % 2 ? &samples[1] : &samples[0], 0);
-        windings[i] = counts[i % 2];
-    }
-    vxsi_add_rim(winder, &probes, 8, windings);
-    uint32_t sides = 0;
-    VXSI_TEAM_FOR (i, 2) {
-        sides |= (uint32_t)(vxsi_outsideness(winder, windings[i]) < 0) << i;
-    }
-    return (uint32_t)vxsi_team_or(sides);
+    return looks_in ? VXSI_FRAGMENT_TURNED : VXSI_FRAGMENT_BARE;
 }
 
-/* Sums. The area of the fragments that have no inside on either hand is in 1/256 voxel squared. */
+/* Points 0 and 1 are just behind and before the middle. The next six are just behind the corners
+ * and the middles of the edges, and a little within. */
+VXSI_FN vxsi_samples vxsi_fragment_point(vxsi_face fragment, const vxsi_frame *frame, double depth,
+                                         uint32_t i)
+{
+    vxsi_double3 point = vxsi_face_centre(fragment);
+    if (i > 1) {
+        vxsi_face from = vxsi_face_from(fragment, (int)i / 2 - 1);
+        vxsi_double3 outward = vxsi_minus(
+            vxsi_step(from.corners[0], i % 2 * 0.5, vxsi_minus(from.corners[1], from.corners[0])),
+            point);
+        point = vxsi_step(point, 1 - 0.03 / vxsi_max_double(vxsi_length(outward), 0.15), outward);
+    }
+    point = vxsi_step(point, i == 1 ? depth : -depth, frame->axes[2]);
+    return vxsi_samples_from(vxsi_scaled(vxsi_snapped(vxsi_scaled(point, 8)), 0.125), 1, 1);
+}
+
+/* The fate of a fragment that no face cuts, so that its winding numbers vary only smoothly. */
+VXSI_FN uint32_t vxsi_fate_of(const vxsi_winder *winder, vxsi_face fragment,
+                              const vxsi_frame *frame, double depth, bool may_halve,
+                              float counts[2])
+{
+    for (uint32_t i = 0; i < 2; i++) {
+        vxsi_samples sample = vxsi_fragment_point(fragment, frame, depth, i);
+        vxsi_count_crossings(&winder->tree, &sample, counts + i);
+    }
+    if (!winder->rim.counts[0]) {
+        return vxsi_fate_between(winder, counts[0], counts[1]);
+    }
+    vxsi_probes probes = {{0}, {0}, {0}, {0}};
+    VXSI_TEAM_FOR (i, 8) {
+        vxsi_samples sample = vxsi_fragment_point(fragment, frame, depth, i);
+        vxsi_set_probe(&probes, i, &sample, 0);
+    }
+    vxsi_probe_rim(&winder->rim, &probes, 8, VXSI_SNAP);
+    float middle = vxsi_team_read(probes.sums, 0);
+    float behind = counts[0] + middle;
+    float before = counts[1] + vxsi_team_read(probes.sums, 1);
+    uint32_t fate = vxsi_fate_between(winder, behind, before);
+    bool uneven = false;
+    for (uint32_t i = 2; i < 8; i++) {
+        /* Between the points of a long fragment, a cap could bulge unseen. */
+        float change = vxsi_smooth_change(middle, vxsi_team_read(probes.sums, i)) *
+                       (frame->base > 4 ? 1.5F : 1);
+        uneven |= vxsi_fate_between(winder, behind + change, before + change) != fate;
+    }
+    return uneven && may_halve && frame->base > VXSI_SHORTEST_HALVED ? VXSI_FRAGMENT_HALVED : fate;
+}
+
+/* Sums. The area of the bare fragments is in 1/256 voxel squared. */
 enum { VXSI_DROPPED_FRAGMENTS, VXSI_BARE_AREA, VXSI_FRAGMENT_SUMS };
 
 typedef struct vxsi_judge_fragments_args {
@@ -195,24 +266,34 @@ VXSI_FN void vxsi_judge_fragments_kernel(const vxsi_judge_fragments_args *args, 
 {
     vxsi_face fragment = args->fragments[item];
     vxsi_frame frame = vxsi_frame_of(fragment);
-    uint32_t fate = VXSI_FRAGMENT_KEPT;
-    uint32_t sides = 1;
-    if (vxsi_frame_has_area(&frame)) {
-        if (args->may_cut && frame.base > VXSI_SHORTEST_CUT) {
-            fate = vxsi_find_cutter(&args->winder.tree, fragment, &frame);
-        }
-        if (fate == VXSI_FRAGMENT_KEPT) {
-            sides = vxsi_sides_of(&args->winder, vxsi_face_centre(fragment), frame.axes[2],
-                                  args->counts + 2 * item);
-        }
+    vxsi_company company = {VXSI_FRAGMENT_KEPT, true};
+    bool has_area = vxsi_frame_has_area(&frame);
+    if (has_area && args->may_cut && frame.base > VXSI_SHORTEST_CUT) {
+        company = vxsi_company_of(&args->winder.tree, fragment, &frame);
+    }
+    uint32_t fate = company.cutter;
+    if (has_area && fate == VXSI_FRAGMENT_KEPT) {
+        /* The samples reach past faces that touch, but else stay out of narrow creases. */
+        fate = vxsi_fate_of(&args->winder, fragment, &frame,
+                            company.touched ? VXSI_TOUCH : VXSI_TOUCH / 8, args->may_cut,
+                            args->counts + 2 * item);
     }
     if (VXSI_LANE == 0) {
-        bool dropped = sides == 0 || sides == 3;
-        args->fates[item] = dropped ? VXSI_FRAGMENT_DROPPED : fate;
-        vxsi_total_add(&args->totals, item, VXSI_DROPPED_FRAGMENTS, dropped);
+        bool bare = fate == VXSI_FRAGMENT_BARE;
+        args->fates[item] = fate;
+        vxsi_total_add(&args->totals, item, VXSI_DROPPED_FRAGMENTS,
+                       bare || fate == VXSI_FRAGMENT_BURIED);
         vxsi_total_add(&args->totals, item, VXSI_BARE_AREA,
-                       sides ? 0 : (uint64_t)(frame.base * frame.height * 128));
+                       bare ? (uint64_t)(frame.base * frame.height * 128) : 0);
     }
+}
+
+VXSI_FN vxsi_face vxsi_halving_plane(vxsi_face face)
+{
+    vxsi_frame frame = vxsi_frame_of(face);
+    vxsi_double3 middle = vxsi_step(frame.origin, frame.base / 2, frame.axes[0]);
+    return vxsi_face_of(middle, vxsi_step(middle, 1, frame.axes[1]),
+                        vxsi_step(middle, 1, frame.axes[2]));
 }
 
 typedef struct vxsi_sort_fragments_args {
@@ -226,15 +307,18 @@ VXSI_FN void vxsi_sort_fragments_kernel(const vxsi_sort_fragments_args *args, ui
 {
     uint32_t fate = args->fates[item];
     uint64_t count = 0;
-    if (!args->cutters && fate == VXSI_FRAGMENT_KEPT) {
-        VXSI_EMIT(args->result, item, count, vxsi_face, args->fragments[item]);
-    } else if (args->cutters && fate < VXSI_FRAGMENT_DROPPED) {
+    vxsi_face face = args->fragments[item];
+    if (!args->cutters && fate >= VXSI_FRAGMENT_TURNED) {
+        vxsi_face turned = vxsi_face_of(face.corners[0], face.corners[2], face.corners[1]);
+        VXSI_EMIT(args->result, item, count, vxsi_face, fate == VXSI_FRAGMENT_KEPT ? face : turned);
+    } else if (args->cutters && fate <= VXSI_FRAGMENT_HALVED) {
+        vxsi_face plane =
+            fate == VXSI_FRAGMENT_HALVED ? vxsi_halving_plane(face) : args->cutters[fate];
         /* The first edge is made one that the plane crosses. It leaves by a corner or an edge. */
-        vxsi_face face = args->fragments[item];
-        vxsi_heights heights = vxsi_heights_over_face(face, args->cutters[fate]);
+        vxsi_heights heights = vxsi_heights_over_face(face, plane);
         const double *of = heights.of;
         face = vxsi_face_from(face, of[0] * of[1] < 0 ? 0 : of[1] * of[2] < 0 ? 1 : 2);
-        heights = vxsi_heights_over_face(face, args->cutters[fate]);
+        heights = vxsi_heights_over_face(face, plane);
         vxsi_double3 entry = vxsi_edge_meets(face, heights, 0);
         VXSI_UNROLL
         for (int edge = 1; edge < 3; edge++) {

@@ -93,11 +93,9 @@ typedef struct vxsi_nearness {
     bool over;     /* the nearest point is not on an edge */
 } vxsi_nearness;
 
-VXSI_FN vxsi_nearness vxsi_near_piece(const vxsi_face_piece *piece, float x, float y, float z)
+/* For a point that is measured from the anchor. */
+VXSI_FN vxsi_nearness vxsi_near_anchor(const vxsi_face_piece *piece, float x, float y, float z)
 {
-    x -= piece->anchor[0];
-    y -= piece->anchor[1];
-    z -= piece->anchor[2];
     const float(*axes)[3] = piece->axes;
     float u = fmaf(axes[0][0], x, fmaf(axes[0][1], y, axes[0][2] * z));
     float v = fmaf(axes[1][0], x, fmaf(axes[1][1], y, axes[1][2] * z));
@@ -119,6 +117,12 @@ VXSI_FN vxsi_nearness vxsi_near_piece(const vxsi_face_piece *piece, float x, flo
     }
     vxsi_nearness nearness = {fmaf(height, height, within >= 0 ? 0 : squared), height, within >= 0};
     return nearness;
+}
+
+VXSI_FN vxsi_nearness vxsi_near_piece(const vxsi_face_piece *piece, float x, float y, float z)
+{
+    return vxsi_near_anchor(piece, x - piece->anchor[0], y - piece->anchor[1],
+                            z - piece->anchor[2]);
 }
 
 VXSI_FN uint32_t vxsi_pieces_along(double length)

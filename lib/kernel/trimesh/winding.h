@@ -137,24 +137,23 @@ VXSI_FN void vxsi_set_probe(vxsi_probes *probes, uint32_t i, const vxsi_samples 
     probes->z[VXSI_OWN(i)] = samples->first.at[2] + (int)(sample & 7) * samples->spacing;
 }
 
-/* Adds the rim's part to the counts at the probes, as finely as it takes to tell their sides. */
-VXSI_FN void vxsi_add_rim(const vxsi_winder *winder, vxsi_probes *probes, uint32_t count,
-                          float *counts)
+/* Sums the rim as vxsi_sum_rim does, as finely as it takes to tell the probes' sides. */
+VXSI_FN uint32_t vxsi_probe_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count,
+                                double margin)
 {
-    bool doubt = winder->rim.counts[0];
-    for (int fine = 0; fine < 2 && doubt; fine++) {
-        vxsi_sum_rim(&winder->rim, probes, count, VXSI_SNAP,
-                     fine ? VXSI_RIM_FINE : VXSI_RIM_COARSE);
-        uint32_t close = 0;
+    uint32_t near = 0;
+    for (int fine = 0; fine < 2; fine++) {
+        near |= vxsi_sum_rim(rim, probes, count, fine ? VXSI_SNAP : margin,
+                             fine ? VXSI_RIM_FINE : VXSI_RIM_COARSE);
+        uint32_t doubt = 0;
         VXSI_TEAM_FOR (i, count) {
-            close |=
-                fabsf(vxsi_outsideness(winder, counts[i] + probes->sums[VXSI_OWN(i)])) < VXSI_DOUBT;
+            doubt |= fabsf(vxsi_smooth_change(0.5F, probes->sums[VXSI_OWN(i)])) < VXSI_DOUBT;
         }
-        doubt = vxsi_team_any(close);
+        if (!vxsi_team_any(doubt) || near & VXSI_BESIDE) {
+            break;
+        }
     }
-    VXSI_TEAM_FOR (i, winder->rim.counts[0] ? count : 0) {
-        counts[i] += probes->sums[VXSI_OWN(i)];
-    }
+    return near;
 }
 
 /* The weight of a parabola's point 0, 1 or 2, which are at 0, 3.5 and 7, at a place. */
@@ -220,14 +219,9 @@ VXSI_FN bool vxsi_add_smooth_rim(const vxsi_rim *rim, const vxsi_samples *sample
         probes.y[VXSI_OWN(i)] = samples->first.at[1] + (int)(i / 3 % 3) * step;
         probes.z[VXSI_OWN(i)] = samples->first.at[2] + (int)(i % 3) * step;
     }
-    uint32_t near = vxsi_sum_rim(rim, &probes, 32, 10 * samples->spacing, VXSI_RIM_COARSE);
+    uint32_t near = vxsi_probe_rim(rim, &probes, 32, 10 * samples->spacing);
     if (near & VXSI_BESIDE) {
         return false;
-    }
-    uint32_t doubt = 0;
-    VXSI_VOTE(doubt, i, fabsf(vxsi_smooth_change(0.5F, probes.sums[VXSI_OWN(i)])) < VXSI_DOUBT);
-    if (doubt) {
-        vxsi_sum_rim(rim, &probes, 32, VXSI_SNAP, VXSI_RIM_FINE);
     }
     vxsi_probes columns[2];
     if (near) {
@@ -286,7 +280,10 @@ VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t i
             VXSI_TEAM_FOR (i, 32) {
                 vxsi_set_probe(&probes, i, &samples, row + i);
             }
-            vxsi_add_rim(&args->winder, &probes, 32, values + row);
+            vxsi_probe_rim(rim, &probes, 32, VXSI_SNAP);
+            VXSI_TEAM_FOR (i, 32) {
+                values[row + i] += probes.sums[VXSI_OWN(i)];
+            }
         }
     }
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {

@@ -9,7 +9,7 @@ static vxs_status list_caps(const vxs_grid *sides, const vxs_grid *grid, vxsi_vo
                             vxs_array **caps)
 {
     vxsi_topology *topology = grid->topology;
-    vxsi_list_caps_args args = {.scale = scale};
+    vxsi_list_caps_args args = {.scale = scale, .per_side = 0.5F / vxsi_background_of(sides)};
     vxsi_launch launch =
         VXSI_LAUNCH(list_caps, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
     vxsi_reach reach = vxsi_reach_neighbours(&launch, topology);
@@ -22,16 +22,32 @@ static vxs_status list_caps(const vxs_grid *sides, const vxs_grid *grid, vxsi_vo
     return vxsi_array_gather(found, caps);
 }
 
+static vxsi_voxel_scale scale_of(const vxs_grid *grid)
+{
+    return (vxsi_voxel_scale){(float)vxsi_voxel_of(grid), vxsi_background_of(grid)};
+}
+
+vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
+{
+    vxsi_solid_mesh narrow = *solid;
+    narrow.placing.band = 2 * VXSI_TOUCH;
+    VXSI_OWNED(vxs_grid) on_faces = NULL;
+    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_TRY(vxsi_measure_distances(&narrow, solid->tree, grid, &on_faces, NULL));
+    VXSI_TRY(vxsi_band_trim(on_faces, (vxsi_trimming){.all_voxels = true}, &verdicts));
+    VXSI_OWNED(vxs_array) masks = vxsi_array_retain(on_faces->topology->masks);
+    vxs_grid_release(on_faces);
+    on_faces = NULL;
+    vxsi_heal_seams_args args = {.scale = scale_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(heal_seams, &args, grid->topology);
+    return vxsi_stencil_update(&launch, &args.stencil, grid, masks);
+}
+
 vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides, vxs_grid **grid)
 {
-    vxsi_heal_seams_args args = {
-        .scale = {(float)solid->placing.voxel_size, vxsi_background_of(*grid)}};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(heal_seams, &args, (*grid)->topology);
-    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-
     VXSI_OWNED(vxs_array) caps = NULL;
     VXSI_OWNED(vxsi_face_tree) tree = NULL;
-    VXSI_TRY(list_caps(sides, *grid, args.scale, &caps));
+    VXSI_TRY(list_caps(sides, *grid, scale_of(*grid), &caps));
     if (!vxsi_array_count(caps)) {
         return VXS_OK;
     }

@@ -52,8 +52,7 @@ static vxs_status run_round(const vxsi_solid_mesh *solid, rounds *done, vxs_arra
     return VXS_OK;
 }
 
-static vxs_status find_kept(const vxsi_solid_mesh *solid, rounds *done, vxs_array **kept,
-                            double *bare_area)
+static vxs_status find_kept(const vxsi_solid_mesh *solid, rounds *done, vxsi_boundary *boundary)
 {
     VXSI_OWNED(vxs_array) fragments = vxsi_array_retain(solid->tree->faces);
     vxs_device_mesh *devices = fragments->devices;
@@ -64,30 +63,27 @@ static vxs_status find_kept(const vxsi_solid_mesh *solid, rounds *done, vxs_arra
         VXSI_TRY(run_round(solid, done, &fragments));
     }
     VXSI_TRY(vxsi_reduction_end(done->reduction, sums));
-    *bare_area = (double)sums[VXSI_BARE_AREA] / 256;
-    if (!sums[VXSI_DROPPED_FRAGMENTS]) {
-        return VXS_OK;
-    }
-    VXSI_TRY(
-        vxsi_array_create(devices, vxsi_shares_leader(done->kept_count), sizeof(vxsi_face), kept));
+    boundary->bare_area = (double)sums[VXSI_BARE_AREA] / 256;
+    boundary->dropped = sums[VXSI_DROPPED_FRAGMENTS];
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(done->kept_count), sizeof(vxsi_face),
+                               &boundary->faces));
     uint64_t first = 0;
     for (size_t i = 0; i < done->count; i++) {
         uint64_t count = vxsi_array_count(done->kept[i]);
-        VXSI_TRY(vxsi_array_put(*kept, first, count, vxsi_place_in(done->kept[i], VXSI_LEADER, 0)));
+        VXSI_TRY(vxsi_array_put(boundary->faces, first, count,
+                                vxsi_place_in(done->kept[i], VXSI_LEADER, 0)));
         first += count;
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_find_boundary(const vxsi_solid_mesh *solid, vxsi_face_tree **boundary,
-                              double *bare_area)
+vxs_status vxsi_find_boundary(const vxsi_solid_mesh *solid, vxsi_boundary *boundary)
 {
     rounds done = {0};
-    VXSI_OWNED(vxs_array) kept = NULL;
-    vxs_status status = find_kept(solid, &done, &kept, bare_area);
+    vxs_status status = find_kept(solid, &done, boundary);
     vxsi_reduction_release(done.reduction);
     for (size_t i = 0; i < done.count; i++) {
         vxs_array_release(done.kept[i]);
     }
-    return status == VXS_OK && kept ? vxsi_face_tree_create(kept, solid->curve, boundary) : status;
+    return status;
 }

@@ -46,15 +46,28 @@ vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_face_tr
 
 /* fragments.c */
 
-/* A tree of the parts of the faces that bound the solid, or NULL if all of them do. bare_area is
- * that of the parts with no inside on either hand. */
-vxs_status vxsi_find_boundary(const vxsi_solid_mesh *solid, vxsi_face_tree **boundary,
-                              double *bare_area);
+typedef struct vxsi_boundary {
+    vxs_array *faces; /* on the leader; they look outward */
+    uint64_t dropped; /* fragments */
+    double bare_area; /* of those with no inside on either hand */
+} vxsi_boundary;
+
+/* The parts of the faces that bound the solid. */
+vxs_status vxsi_find_boundary(const vxsi_solid_mesh *solid, vxsi_boundary *boundary);
+
+/* cavity_walls.c */
+
+/* For a settled grid. The boundary is found if it has not been, and is used up. */
+vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_boundary *boundary,
+                                    vxs_grid **grid);
 
 /* caps.c */
 
-/* Makes a surface of every change of sign that has none. The grids share a topology, in which every
- * voxel is active and no two tiles of unlike sign meet. */
+/* Gives a voxel between two buried faces the side of those around it. */
+vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid);
+
+/* Makes a surface of every change of sign that has none. The grids share a topology, in which
+ * no two tiles of unlike sign meet. */
 vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides, vxs_grid **grid);
 
 /* How many outside voxels lie on a wall that has no thick solid near it. */

@@ -8,7 +8,7 @@
 /* What the caller is warned of. */
 typedef struct repairs {
     uint64_t turned_faces, open_edges, lost_voxels;
-    double bare_area;
+    vxsi_boundary boundary;
 } repairs;
 
 static vxs_status check_options(const vxs_sdf_options *options)
@@ -41,13 +41,13 @@ static vxs_status place(vxsi_connected *connected, const double origin[3],
     VXSI_TRY(vxsi_place_voxels(options, origin, &connected->bounds, placing));
     solid->shift =
         options->thickness.value / (options->thickness.in_voxels ? 2 : 2 * placing->voxel_size);
-    VXSI_REQUIRE(solid->shift <= VXSI_MAX_BAND_VOXELS / 2.0,
-                 "the thickness is %g voxels, and the most is %d", 2 * solid->shift,
-                 VXSI_MAX_BAND_VOXELS);
     VXSI_TRY(vxsi_weld(connected, placing));
     solid->area = connected->area;
     VXSI_TRY(
         vxsi_require_room(connected->devices, placing, estimate_bytes(solid, &connected->bounds)));
+    VXSI_REQUIRE(solid->shift <= VXSI_MAX_BAND_VOXELS / 2.0,
+                 "the thickness is %g voxels, and the most is %d", 2 * solid->shift,
+                 VXSI_MAX_BAND_VOXELS);
     VXSI_TRY(vxsi_placed_box(placing, &connected->bounds, placing->band + solid->shift + 1,
                              &solid->box));
     solid->curve = vxsi_curve_through(solid->box);
@@ -74,39 +74,46 @@ static vxs_status build_trees(const vxs_trimesh *trimesh, const vxs_sdf_options 
 }
 
 /* Most meshes are closed and have nothing buried, which their distances show. Others need more. */
-static vxs_status measure_solid(const vxsi_solid_mesh *solid, repairs *made, vxs_grid **grid)
+static vxs_status measure_solid(const vxsi_solid_mesh *solid, vxsi_boundary *boundary,
+                                vxs_grid **grid)
 {
     VXSI_OWNED(vxs_grid) sides = NULL;
-    VXSI_OWNED(vxsi_face_tree) boundary = NULL;
     bool doubtful = true;
     VXSI_TRY(vxsi_find_sides(solid, &sides));
     VXSI_TRY(vxsi_progress_report(solid->progress, 0.3));
     VXSI_TRY(solid->rim ? VXS_OK
                         : vxsi_measure_distances(solid, solid->tree, sides, grid, &doubtful));
-    VXSI_TRY(doubtful ? vxsi_find_boundary(solid, &boundary, &made->bare_area) : VXS_OK);
-    if (!boundary && !solid->rim) {
+    VXSI_TRY(doubtful ? vxsi_find_boundary(solid, boundary) : VXS_OK);
+    if (!boundary->dropped && !solid->rim) {
         return VXS_OK;
     }
     vxs_grid_release(*grid);
     *grid = NULL;
+    VXSI_OWNED(vxsi_face_tree) exposed = NULL;
+    VXSI_TRY(boundary->dropped ? vxsi_face_tree_create(boundary->faces, solid->curve, &exposed)
+                               : VXS_OK);
     VXSI_TRY(vxsi_band_cover_sign_changes(&sides));
-    VXSI_TRY(vxsi_measure_distances(solid, boundary ? boundary : solid->tree, sides, grid, NULL));
-    VXSI_TRY(vxsi_progress_report(solid->progress, 0.8));
+    VXSI_TRY(vxsi_measure_distances(solid, exposed ? exposed : solid->tree, sides, grid, NULL));
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0.5));
+    VXSI_TRY(exposed ? vxsi_heal_seams(solid, *grid) : VXS_OK);
     return vxsi_cap_holes(solid, sides, grid);
 }
 
-static vxs_status measure(const vxs_trimesh *trimesh, const vxs_sdf_options *options, repairs *made,
-                          vxs_grid **grid)
+static vxs_status convert(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
+                          vxsi_solid_mesh *solid, repairs *made, vxs_grid **grid)
 {
-    vxsi_solid_mesh solid = {.name = options->name,
-                             .progress = &options->progress,
-                             .even_odd = options->fill == VXS_FILL_EVEN_ODD};
-    vxs_status status = build_trees(trimesh, options, &solid, made);
-    VXSI_OWNED(vxsi_face_tree) tree = solid.tree;
-    VXSI_OWNED(vxsi_rim_tree) rim = solid.rim;
-    VXSI_TRY(status);
-    VXSI_TRY(vxsi_progress_report(solid.progress, 0.2));
-    return solid.shift > 0 ? vxsi_measure_sheet(&solid, grid) : measure_solid(&solid, made, grid);
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0));
+    VXSI_TRY(build_trees(trimesh, options, solid, made));
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0.2));
+    bool sheet = solid->shift > 0;
+    VXSI_TRY(sheet ? vxsi_measure_sheet(solid, grid) : measure_solid(solid, &made->boundary, grid));
+    VXSI_TRY(vxsi_band_settle(grid, true));
+    if (options->fill == VXS_FILL_OUTSIDE) {
+        VXSI_TRY(sheet ? vxsi_fill_cavities(grid)
+                       : vxsi_fill_solid_cavities(solid, &made->boundary, grid));
+    }
+    VXSI_TRY(vxsi_count_lost_walls(*grid, &made->lost_voxels));
+    return vxsi_progress_report(solid->progress, 1);
 }
 
 static void warn_of(const repairs *made, const vxs_grid *grid)
@@ -121,7 +128,7 @@ static void warn_of(const repairs *made, const vxs_grid *grid)
         vxsi_warn(devices, "the mesh has %" PRIu64 " open edges, and its holes were capped",
                   made->open_edges);
     }
-    if (made->lost_voxels || made->bare_area >= 1 || empty) {
+    if (made->lost_voxels || made->boundary.bare_area >= 1 || empty) {
         vxsi_warn(devices,
                   "walls thinner than a voxel were lost%s; use smaller voxels, or give a sheet a "
                   "thickness",
@@ -138,14 +145,15 @@ vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(check_options(&ours));
     VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
+    vxsi_solid_mesh solid = {
+        .name = ours.name, .progress = &ours.progress, .even_odd = ours.fill == VXS_FILL_EVEN_ODD};
     repairs made = {0};
     VXSI_OWNED(vxs_grid) measured = NULL;
-    VXSI_TRY(measure(trimesh, &ours, &made, &measured));
-    VXSI_TRY(vxsi_band_settle(&measured, true));
-    VXSI_TRY(ours.fill == VXS_FILL_OUTSIDE ? vxsi_fill_cavities(&measured) : VXS_OK);
-    VXSI_TRY(vxsi_count_lost_walls(measured, &made.lost_voxels));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    vxs_status status = convert(trimesh, &ours, &solid, &made, &measured);
+    vxsi_face_tree_release(solid.tree);
+    vxsi_rim_tree_release(solid.rim);
+    vxs_array_release(made.boundary.faces);
+    VXSI_TRY(status);
     warn_of(&made, measured);
     VXSI_MOVE(*grid, measured);
     return VXS_OK;

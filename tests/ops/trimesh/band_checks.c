@@ -130,6 +130,10 @@ void check_band_at(const char *file, int line, const vxs_grid *grid, expectation
     dense_copy found = copy_box(grid, box_around(whole, reach + 1));
     double *exact = distances_to(whole, found.box, reach);
     const double *to_cap = expected.cap ? distances_to(cap, found.box, reach) : NULL;
+    const double *to_faces =
+        to_cap ? distances_to(in_voxels(grid, expected.faces ? expected.faces : expected.boundary),
+                              found.box, reach + 1)
+               : NULL;
     if (expected.thickness == 0) {
         give_signs(exact, found.box, expected.solid ? in_voxels(grid, expected.solid) : whole,
                    expected.even_odd);
@@ -138,6 +142,9 @@ void check_band_at(const char *file, int line, const vxs_grid *grid, expectation
     uint64_t active_voxels = 0;
     for (size_t i = 0; i < found.count; i++) {
         double tolerance = to_cap && to_cap[i] < reach ? NEAR_A_CAP : EXACT;
+        if (tolerance > EXACT && fabs(to_faces[i] - to_cap[i]) < 2) {
+            tolerance = NEAR_A_RIM;
+        }
         exact[i] -= expected.thickness / 2;
         double error = fabs((double)found.values[i] / unit - fmax(-band, fmin(band, exact[i])));
         double past_band = fabs(exact[i]) - band;

@@ -7,6 +7,7 @@
 
 #define EXACT 0.001
 #define NEAR_A_CAP 0.1
+#define NEAR_A_RIM 0.5 /* voxels cannot show where, between them, a cap ends */
 
 /* Positions are rounded to float. */
 vxs_trimesh_data soup_data(const soup *from);
@@ -33,6 +34,7 @@ void check_warnings_at(const char *file, int line, unsigned due, unsigned allowe
 typedef struct expectation {
     const soup *boundary; /* what distances are measured to */
     const soup *cap;      /* more of it, near which they need only be within NEAR_A_CAP */
+    const soup *faces;    /* where the cap ends; NULL: at the boundary */
     const soup *solid;    /* closed, and gives the sign; NULL: the boundary and the cap */
     bool even_odd;
     double thickness; /* in voxels; if not 0, the boundary is the middle of a sheet */

@@ -162,7 +162,7 @@ static void a_part_may_stick_out_through_a_cap(vxs_device_mesh *device_mesh)
     soup *exposed = soup_exposed((const soup *[]){soup_joined(bowl, bowl_lid(9, 12, 3)), peg}, 2);
     vxs_grid *grid = convert(device_mesh, open);
     check_winding_signs(grid, open, voxels_around(grid, open, 1));
-    check_band(grid, soup_part(exposed, 0, 0), soup_tilted(exposed, 0.4));
+    check_band(grid, soup_part(exposed, 0, 0), soup_tilted(exposed, 0.4), .faces = open);
     check_warnings(WARNS_CAPPED);
 }
 
