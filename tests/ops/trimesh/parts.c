@@ -249,6 +249,7 @@ static void random_boxes_on_a_lattice_unite(vxs_device_mesh *device_mesh)
     }
 }
 
+/* The tilts differ, since the tip of a wedge between nearly parallel faces counts as touching. */
 static void random_rotated_boxes_unite(vxs_device_mesh *device_mesh)
 {
     for (uint64_t seed = 0; seed < 10; seed++) {
@@ -256,7 +257,7 @@ static void random_rotated_boxes_unite(vxs_device_mesh *device_mesh)
         const soup *boxes[4];
         for (size_t i = 0; i < TEST_COUNT(boxes); i++) {
             soup *box = random_box(&random, 3);
-            boxes[i] = soup_tilted(box, test_random_real(&random, 0, 3));
+            boxes[i] = soup_tilted(box, 0.39 * (double)i + test_random_real(&random, 0, 0.2));
         }
         test_context("seed %d", (int)seed);
         check_union_at(device_mesh, 0, boxes, TEST_COUNT(boxes));
