@@ -121,6 +121,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/trimesh/face.h \
 	lib/kernel/trimesh/fragments.h \
 	lib/kernel/trimesh/inspect.h \
+	lib/kernel/trimesh/orient.h \
 	lib/kernel/trimesh/rim.h \
 	lib/kernel/trimesh/rim_build.h \
 	lib/kernel/trimesh/tree.h \

@@ -95,7 +95,7 @@ misuse out.stl convert no.obj out.stl encoding=big-endian
 misuse out.obj convert no.stl out.obj encoding=binary
 misuse "it needs voxel= or resolution=" run no.stl --sdf
 misuse "voxel= or resolution=, not both" run no.stl --sdf voxel=1 resolution=9
-misuse "fill= or thickness=, not both" run no.stl --sdf voxel=1 fill=outside thickness=1
+misuse "fill= or thickness=, not both" run no.stl --sdf voxel=1 fill=evenodd thickness=1
 misuse "radius= is for points, not for triangles" run no.stl --sdf voxel=1 radius=1
 misuse "fill= is for triangles, not for points" run no.xyz --sdf voxel=1 fill=outside
 misuse "does not go with thickness=" run no.ply --sdf voxel=1 thickness=1 radius=1

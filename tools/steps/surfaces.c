@@ -62,7 +62,10 @@ static bool check_not_both(const step *self, const char *first, const char *seco
 
 static bool check_sdf(const step *self)
 {
-    return check_not_both(self, "voxel", "resolution") && check_not_both(self, "fill", "thickness");
+    /* A thickened sheet can still enclose cavities. */
+    bool fills_cavities = step_value(self, "fill")->choice == VXS_FILL_OUTSIDE;
+    return check_not_both(self, "voxel", "resolution") &&
+           (fills_cavities || check_not_both(self, "fill", "thickness"));
 }
 
 static bool check_sdf_kinds(const step *self, uint32_t *kinds)

@@ -10,6 +10,7 @@
 #include "kernel/trimesh/distance.h"
 #include "kernel/trimesh/fragments.h"
 #include "kernel/trimesh/inspect.h"
+#include "kernel/trimesh/orient.h"
 #include "kernel/trimesh/rim_build.h"
 #include "kernel/trimesh/tree_build.h"
 #include "kernel/trimesh/winding.h"
@@ -21,7 +22,10 @@
     TEAM(sort_digit) ITEM(bound_vertices) ITEM(check_corners) \
     /* connect.h */ \
     ITEM(place_vertices) ITEM(weld_vertices) ITEM(weld_corners) ITEM(sum_faces) ITEM(enter_edges) \
-    ITEM(count_edges) ITEM(join_faces) ITEM(weigh_faces) ITEM(turn_faces) ITEM(list_faces) \
+    ITEM(count_edges) ITEM(list_faces) \
+    /* orient.h */ \
+    ITEM(enter_faces) ITEM(drop_repeats) ITEM(join_faces) ITEM(weigh_faces) ITEM(weigh_shells) \
+    ITEM(turn_faces) \
     /* tree_build.h */ \
     ITEM(name_pieces) ITEM(key_pieces) ITEM(lay_pieces) ITEM(bound_nodes) \
     /* rim_build.h */ \

@@ -163,18 +163,41 @@ VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxs_re
     return vxsi_min(before - here, after - next) > 0.4F * args->voxel;
 }
 
-/* A valley also runs past a sharp edge, but there the solid is thick nearby. */
-VXSI_FN bool vxsi_thick_nearby(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
-                               vxs_coord at)
+/* Whether any voxel in the cube of a radius around a position is below a limit. */
+VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+                               vxs_coord at, int32_t radius, float limit)
 {
-    for (int32_t i = 0; i < 7 * 7 * 7; i++) {
-        vxs_coord step = vxs_coord_of(i / 49 - 3, i / 7 % 7 - 3, i % 7 - 3);
-        if (vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)) <
-            -0.5F * args->voxel) {
+    int32_t side = 2 * radius + 1;
+    for (int32_t i = 0; i < side * side * side; i++) {
+        vxs_coord step =
+            vxs_coord_of(i / side / side - radius, i / side % side - radius, i % side - radius);
+        if (vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)) < limit) {
             return true;
         }
     }
     return false;
+}
+
+/* An outside voxel beside a face shows a loss if nothing near it is inside, or if it is in a valley
+ * of a wall that has become lace. A valley also runs past a sharp edge, but that is thick nearby.
+ */
+VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+                             vxs_coord at, float here)
+{
+    for (int face = 0; face < 6; face++) {
+        if (vxsi_value_around(&args->values, around,
+                              vxsi_coord_sum(at, vxsi_axis_step(face / 2, face % 2 ? 1 : -1))) <
+            0) {
+            return false;
+        }
+    }
+    bool valley = false;
+    for (int axis = 0; axis < 3; axis++) {
+        valley |= vxsi_in_valley(args, around, at, axis, here);
+    }
+    float limit = valley ? -0.45F * args->voxel : 0;
+    return !vxsi_below_nearby(args, around, at, 1, limit) &&
+           !vxsi_below_nearby(args, around, at, 3, limit);
 }
 
 VXSI_FN void vxsi_count_lost_walls_kernel(const vxsi_count_lost_walls_args *args, uint64_t leaf)
@@ -183,16 +206,11 @@ VXSI_FN void vxsi_count_lost_walls_kernel(const vxsi_count_lost_walls_args *args
     const float *own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]).leaf;
     for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
         uint32_t near = 0;
-        VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < args->voxel));
+        VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < 0.87F * args->voxel));
         for (near = vxsi_own_bits(near); near; near &= near - 1) {
             uint32_t offset = row + vxsi_lowest_bit(near);
             vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
-            bool valley = false;
-            VXSI_UNROLL
-            for (int axis = 0; axis < 3; axis++) {
-                valley |= vxsi_in_valley(args, around, at, axis, own[offset]);
-            }
-            vxsi_total_add(&args->totals, leaf, 0, valley && !vxsi_thick_nearby(args, around, at));
+            vxsi_total_add(&args->totals, leaf, 0, vxsi_shows_loss(args, around, at, own[offset]));
         }
     }
 }

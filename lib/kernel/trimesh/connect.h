@@ -1,10 +1,9 @@
-/* Kernels that weld vertices, pair up edges, and turn faces to agree. */
+/* Kernels that weld vertices and pair up edges. */
 #ifndef VXSI_KERNEL_TRIMESH_CONNECT_H
 #define VXSI_KERNEL_TRIMESH_CONNECT_H
 
 #include "kernel/totals.h"
 #include "kernel/trimesh/face.h"
-#include "kernel/union_find.h"
 
 VXSI_FN uint64_t vxsi_scramble(uint64_t bits)
 {
@@ -210,60 +209,6 @@ VXSI_FN void vxsi_count_edges_kernel(const vxsi_count_edges_args *args, uint64_t
     vxsi_total_add(&args->totals, slot, VXSI_CROWDED_EDGES, up + down > 2);
     vxsi_total_add(&args->totals, slot, VXSI_CLASHING_EDGES, (up + down == 2) & (up != down));
     vxsi_total_add(&args->totals, slot, VXSI_UNBALANCED_EDGES, up != down);
-}
-
-/* Member 2 t is triangle t as it is, and 2 t + 1 is it turned over. A connected surface then makes
- * two sets, one for each way that it can face; or one, if like a Moebius strip it has no sides. */
-typedef struct vxsi_join_faces_args {
-    vxsi_edges edges;
-    uint32_t *links;
-} vxsi_join_faces_args;
-
-VXSI_FN void vxsi_join_faces_kernel(const vxsi_join_faces_args *args, uint64_t side)
-{
-    uint64_t tally = vxsi_tally_of(&args->edges, side);
-    uint32_t other = (uint32_t)(tally >> 32) - (uint32_t)side;
-    if (vxsi_sides_up(tally) + vxsi_sides_down(tally) == 2 && other < side) {
-        uint32_t clash = vxsi_sides_up(tally) != 1;
-        vxsi_join_sets(args->links, (uint32_t)side / 3 * 2, other / 3 * 2 + clash);
-        vxsi_join_sets(args->links, (uint32_t)side / 3 * 2 + 1, other / 3 * 2 + 1 - clash);
-    }
-}
-
-typedef struct vxsi_weigh_faces_args {
-    vxsi_welded welded;
-    uint32_t *links;
-    uint64_t *weights; /* of each set: the area that already faces its way */
-    double per_area;
-} vxsi_weigh_faces_args;
-
-VXSI_FN void vxsi_weigh_faces_kernel(const vxsi_weigh_faces_args *args, uint64_t triangle)
-{
-    double weight = vxsi_face_area(vxsi_welded_face(&args->welded, triangle)) * args->per_area;
-    vxsi_atomic_add(args->weights + vxsi_find_set(args->links, 2 * (uint32_t)triangle),
-                    (uint64_t)weight);
-}
-
-typedef struct vxsi_turn_faces_args {
-    vxsi_totals totals;
-    uint32_t *links;
-    const uint64_t *weights;
-    uint32_t *corners;
-} vxsi_turn_faces_args;
-
-VXSI_FN void vxsi_turn_faces_kernel(const vxsi_turn_faces_args *args, uint64_t triangle)
-{
-    uint32_t kept = vxsi_find_set(args->links, 2 * (uint32_t)triangle);
-    uint32_t turned = vxsi_find_set(args->links, 2 * (uint32_t)triangle + 1);
-    if (args->weights[turned] == args->weights[kept]
-            ? turned < kept
-            : args->weights[turned] > args->weights[kept]) {
-        uint32_t *corners = args->corners + 3 * triangle;
-        uint32_t second = corners[1];
-        corners[1] = corners[2];
-        corners[2] = second;
-        vxsi_total_add(&args->totals, triangle, 0, 1);
-    }
 }
 
 typedef struct vxsi_list_faces_args {

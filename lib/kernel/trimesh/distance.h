@@ -206,7 +206,8 @@ VXSI_FN void vxsi_measure_blocks_kernel(const vxsi_measure_blocks_args *args, ui
     uint32_t facings = 0;
     VXSI_TEAM_FOR (i, 32) {
         uint32_t own = VXSI_OWN(i);
-        float squared = block.nearest[own];
+        /* A voxel on a face is outside, whichever way rounding went. */
+        float squared = block.nearest[own] > 1e-9F ? block.nearest[own] : 0;
         bool inside = sides[own] < 0;
         float value =
             squared < limit ? (sqrtf(squared) - args->shift) * args->voxel : args->background;

@@ -18,7 +18,8 @@
 #define VXSI_ON_PLANE 0x1p-11
 #define VXSI_SHORTEST_CUT 0x1p-9
 
-/* A fragment that a cap crosses is halved down to this length. */
+/* A fragment that a cap crosses is halved down to this length, or to 2 voxels where the winding
+ * number varies so little that it may be rounding. */
 #define VXSI_SHORTEST_HALVED 0x1p-4
 
 typedef struct vxsi_heights {
@@ -84,7 +85,15 @@ VXSI_FN bool vxsi_face_cuts(vxsi_face other, vxsi_face fragment, const vxsi_fram
         ours.of[2] * ours.of[0] >= 0) {
         return false;
     }
-    vxsi_double3 direction = vxsi_unit(vxsi_cross(frame->axes[2], vxsi_face_normal(other)));
+    vxsi_frame plane = vxsi_frame_of(other);
+    vxsi_double3 direction = vxsi_cross(frame->axes[2], plane.axes[2]);
+    /* Snapping tilts narrow faces, so that those of two fans in one plane would all cross. */
+    double tilt = vxsi_length(direction);
+    if (tilt < 0.05 && vxsi_max_double(frame->height, plane.height) < 2 &&
+        tilt * vxsi_min_double(frame->height, plane.height) < 2 * VXSI_TOUCH) {
+        return false;
+    }
+    direction = vxsi_unit(direction);
     vxsi_interval a = vxsi_chord_of(fragment, ours, direction);
     vxsi_interval b = vxsi_chord_of(other, theirs, direction);
     return vxsi_min_double(a.end, b.end) - vxsi_max_double(a.begin, b.begin) >
@@ -245,7 +254,8 @@ VXSI_FN uint32_t vxsi_fate_of(const vxsi_winder *winder, vxsi_face fragment,
         /* Between the points of a long fragment, a cap could bulge unseen. */
         float change = vxsi_smooth_change(middle, vxsi_team_read(probes.sums, i)) *
                        (frame->base > 4 ? 1.5F : 1);
-        uneven |= vxsi_fate_between(winder, behind + change, before + change) != fate;
+        uneven |= vxsi_fate_between(winder, behind + change, before + change) != fate &&
+                  (fabsf(change) > 0.002F || frame->base > 2);
     }
     return uneven && may_halve && frame->base > VXSI_SHORTEST_HALVED ? VXSI_FRAGMENT_HALVED : fate;
 }

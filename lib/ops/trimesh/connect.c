@@ -50,9 +50,8 @@ void vxsi_reads_edges(vxsi_launch *launch, vxsi_edges *member, const vxsi_connec
     vxsi_reads(launch, &member->slots, connected->slots);
 }
 
-/* An empty hash table with a power of two of slots, at least so many. */
-static vxs_status create_table(vxs_device_mesh *devices, uint64_t least, size_t slot_size,
-                               vxs_array **table)
+vxs_status vxsi_hash_table_create(vxs_device_mesh *devices, uint64_t least, size_t slot_size,
+                                  vxs_array **table)
 {
     uint64_t slots = 1;
     while (slots < least) {
@@ -81,8 +80,8 @@ static vxs_status weld_corners(vxsi_connected *connected)
     vxs_device_mesh *devices = connected->devices;
     VXSI_OWNED(vxs_array) table = NULL;
     VXSI_OWNED(vxs_array) welded = NULL;
-    VXSI_TRY(
-        create_table(devices, 2 * vxsi_array_count(connected->points), sizeof(uint32_t), &table));
+    VXSI_TRY(vxsi_hash_table_create(devices, 2 * vxsi_array_count(connected->points),
+                                    sizeof(uint32_t), &table));
     VXSI_TRY(vxsi_array_create(devices, connected->points->shares, sizeof(uint32_t), &welded));
     vxsi_weld_vertices_args vertices = {.last_slot = vxsi_array_count(table) - 1};
     vxsi_launch welding = VXSI_ARRAY_LAUNCH(weld_vertices, &vertices, welded);
@@ -135,8 +134,8 @@ static vxs_status enter_edges(vxsi_connected *connected)
     vxsi_shares sides = vxsi_shares_times(&connected->corners->shares, 3);
     VXSI_OWNED(vxs_array) table = NULL;
     VXSI_OWNED(vxs_array) slots = NULL;
-    VXSI_TRY(create_table(connected->devices, 4 * vxsi_array_count(connected->corners),
-                          sizeof(vxsi_edge_entry), &table));
+    VXSI_TRY(vxsi_hash_table_create(connected->devices, 4 * vxsi_array_count(connected->corners),
+                                    sizeof(vxsi_edge_entry), &table));
     VXSI_TRY(vxsi_array_create(connected->devices, sides, sizeof(uint32_t), &slots));
     uint64_t per_vertex = vxsi_array_count(table) / (vxsi_array_count(connected->points) + 1);
     vxsi_enter_edges_args args = {.last_slot = (uint32_t)(vxsi_array_count(table) - 1),

@@ -29,8 +29,16 @@ vxs_status vxsi_connected_create(const vxs_trimesh *trimesh, vxsi_connected **co
 vxs_status vxsi_weld(vxsi_connected *connected, const vxsi_placing *placing);
 vxs_status vxsi_pair_edges(vxsi_connected *connected);
 
-/* Turns faces to agree with most of the area that is connected to them, and counts those. */
+/* For paired edges. Drops repeated faces if that closes the mesh further, and turns faces to agree
+ * with most of the area that is connected to them. It counts the turned ones. */
 vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *turned);
+
+/* Then turns each closed shell to look outward, those of cavities too. The edges stay balanced. */
+vxs_status vxsi_turn_shells_outward(vxsi_connected *connected);
+
+/* An empty hash table on the leader with a power of two of slots, at least so many. */
+vxs_status vxsi_hash_table_create(vxs_device_mesh *devices, uint64_t least, size_t slot_size,
+                                  vxs_array **table);
 
 /* A vxsi_face for each triangle. */
 vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces);

@@ -1,36 +1,49 @@
+#include "kernel/trimesh/orient.h"
 #include "device/collective.h"
 #include "ops/trimesh/connect.h"
 
-/* Joins the two ways of each face into sets, and weighs those. */
-static vxs_status weigh(const vxsi_connected *connected, vxs_array *links, vxs_array *weights)
+static vxs_status weigh_faces(const vxsi_connected *connected, vxs_array *links, vxs_array *weights)
 {
-    vxsi_join_faces_args join = {0};
-    vxsi_launch joining = VXSI_ARRAY_LAUNCH(join_faces, &join, connected->slots);
-    vxsi_reads_edges(&joining, &join.edges, connected);
-    vxsi_writes(&joining, &join.links, links);
-    VXSI_TRY(vxsi_run(&joining));
-
     vxsi_weigh_faces_args args = {.per_area = connected->area > 0 ? 0x1p62 / connected->area : 0};
-    vxsi_launch weighing = VXSI_ARRAY_LAUNCH(weigh_faces, &args, connected->corners);
-    vxsi_reads_welded(&weighing, &args.welded, connected);
-    vxsi_writes(&weighing, &args.links, links);
-    vxsi_writes(&weighing, &args.weights, weights);
-    return vxsi_run(&weighing);
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(weigh_faces, &args, connected->corners);
+    vxsi_reads_welded(&launch, &args.welded, connected);
+    vxsi_writes(&launch, &args.links, links);
+    vxsi_writes(&launch, &args.weights, weights);
+    return vxsi_run(&launch);
 }
 
-vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *turned)
+static vxs_status weigh_shells(const vxsi_connected *connected, vxs_array *links,
+                               vxs_array *weights)
 {
-    *turned = 0;
-    if (!connected->edge_counts[VXSI_CLASHING_EDGES]) {
-        return VXS_OK;
-    }
+    /* No face is more than 2^26 voxels from its apex. */
+    vxsi_weigh_shells_args args = {.per_volume =
+                                       connected->area > 0 ? 0x1p35 / connected->area : 0};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(weigh_shells, &args, connected->corners);
+    vxsi_reads_welded(&launch, &args.welded, connected);
+    vxsi_reads_edges(&launch, &args.edges, connected);
+    vxsi_writes(&launch, &args.links, links);
+    vxsi_writes(&launch, &args.weights, weights);
+    return vxsi_run(&launch);
+}
+
+/* Joins the two ways of each face into sets, and gives each face the heavier. */
+static vxs_status turn(vxsi_connected *connected,
+                       vxs_status (*weigh)(const vxsi_connected *, vxs_array *, vxs_array *),
+                       uint64_t *turned)
+{
     vxsi_shares ways = vxsi_shares_times(&connected->corners->shares, 2);
     VXSI_OWNED(vxs_array) links = NULL;
     VXSI_OWNED(vxs_array) weights = NULL;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_array_create_zeroed(connected->devices, ways, sizeof(uint32_t), &links));
     VXSI_TRY(vxsi_array_create_zeroed(connected->devices, ways, sizeof(uint64_t), &weights));
+    vxsi_join_faces_args join = {0};
+    vxsi_launch joining = VXSI_ARRAY_LAUNCH(join_faces, &join, connected->slots);
+    vxsi_reads_edges(&joining, &join.edges, connected);
+    vxsi_writes(&joining, &join.links, links);
+    VXSI_TRY(vxsi_run(&joining));
     VXSI_TRY(weigh(connected, links, weights));
+
     VXSI_TRY(vxsi_reduction_begin(connected->devices, 1, 0, &reduction));
     vxsi_turn_faces_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(turn_faces, &args, connected->corners);
@@ -39,6 +52,90 @@ vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *turned)
     vxsi_reads(&launch, &args.weights, weights);
     vxsi_writes(&launch, &args.corners, connected->corners);
     VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(vxsi_reduction_end(reduction, turned));
-    return vxsi_pair_edges(connected);
+    return vxsi_reduction_end(reduction, turned);
+}
+
+vxs_status vxsi_turn_shells_outward(vxsi_connected *connected)
+{
+    uint64_t turned = 0;
+    return turn(connected, weigh_shells, &turned);
+}
+
+static vxs_status make_faces_agree(vxsi_connected *connected, uint64_t *turned)
+{
+    *turned = 0;
+    VXSI_TRY(connected->edge_counts[VXSI_CLASHING_EDGES] ? turn(connected, weigh_faces, turned)
+                                                         : VXS_OK);
+    return *turned ? vxsi_pair_edges(connected) : VXS_OK;
+}
+
+static vxs_status drop_repeats(vxs_array *corners, bool either_side,
+                               uint64_t sums[VXSI_REPEAT_SUMS])
+{
+    vxs_device_mesh *devices = corners->devices;
+    VXSI_OWNED(vxs_array) table = NULL;
+    VXSI_OWNED(vxs_array) slots = NULL;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(
+        vxsi_hash_table_create(devices, 2 * vxsi_array_count(corners), sizeof(uint32_t), &table));
+    VXSI_TRY(vxsi_array_create(devices, corners->shares, sizeof(uint32_t), &slots));
+    vxsi_enter_faces_args enter = {.either_side = either_side,
+                                   .last_slot = (uint32_t)(vxsi_array_count(table) - 1)};
+    vxsi_launch entering = VXSI_ARRAY_LAUNCH(enter_faces, &enter, corners);
+    vxsi_reads(&entering, &enter.corners, corners);
+    vxsi_writes(&entering, &enter.table, table);
+    vxsi_writes(&entering, &enter.slots, slots);
+    VXSI_TRY(vxsi_run(&entering));
+
+    VXSI_TRY(vxsi_reduction_begin(devices, VXSI_REPEAT_SUMS, 0, &reduction));
+    vxsi_drop_repeats_args drop = {0};
+    vxsi_launch dropping = VXSI_ARRAY_LAUNCH(drop_repeats, &drop, corners);
+    vxsi_reduces(&dropping, &drop.totals, reduction);
+    vxsi_reads(&dropping, &drop.table, table);
+    vxsi_reads(&dropping, &drop.slots, slots);
+    vxsi_writes(&dropping, &drop.corners, corners);
+    VXSI_TRY(vxsi_run(&dropping));
+    return vxsi_reduction_end(reduction, sums);
+}
+
+/* Closed parts that touch share faces too, and need them, so repeats go only if that does good: if
+ * fewer edges are then unbalanced, or if the whole mesh was doubled. */
+static vxs_status try_without_repeats(vxsi_connected *best, const vxs_array *corners,
+                                      bool either_side, uint64_t *turned)
+{
+    uint64_t sums[VXSI_REPEAT_SUMS];
+    uint64_t turned_here = 0;
+    VXSI_OWNED(vxsi_connected) trial = NULL;
+    VXSI_TRY(VXSI_NEW(trial, 1));
+    *trial = (vxsi_connected){
+        .devices = best->devices, .points = vxsi_array_retain(best->points), .area = best->area};
+    VXSI_TRY(vxsi_array_clone(corners, &trial->corners));
+    VXSI_TRY(drop_repeats(trial->corners, either_side, sums));
+    if (!sums[VXSI_REPEATS]) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_pair_edges(trial));
+    VXSI_TRY(make_faces_agree(trial, &turned_here));
+    uint64_t unbalanced = trial->edge_counts[VXSI_UNBALANCED_EDGES];
+    if (unbalanced < best->edge_counts[VXSI_UNBALANCED_EDGES] ||
+        (either_side && sums[VXSI_REPEATS] >= sums[VXSI_ORIGINALS] &&
+         !trial->edge_counts[VXSI_CROWDED_EDGES])) {
+        vxsi_array_replace(&best->corners, &trial->corners);
+        vxsi_array_replace(&best->table, &trial->table);
+        vxsi_array_replace(&best->slots, &trial->slots);
+        memcpy(best->edge_counts, trial->edge_counts, sizeof best->edge_counts);
+        *turned = turned_here;
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *turned)
+{
+    VXSI_OWNED(vxs_array) given = NULL;
+    VXSI_TRY(connected->edge_counts[VXSI_CROWDED_EDGES]
+                 ? vxsi_array_clone(connected->corners, &given)
+                 : VXS_OK);
+    VXSI_TRY(make_faces_agree(connected, turned));
+    VXSI_TRY(given ? try_without_repeats(connected, given, false, turned) : VXS_OK);
+    return given ? try_without_repeats(connected, given, true, turned) : VXS_OK;
 }

@@ -66,6 +66,9 @@ static vxs_status build_trees(const vxs_trimesh *trimesh, const vxs_sdf_options 
             VXSI_TRY(vxsi_pair_edges(connected));
             VXSI_TRY(vxsi_orient(connected, &made->turned_faces));
             VXSI_TRY(vxsi_rim_tree_create(connected, solid->curve, &solid->rim));
+            /* Voxels alone would miss a cavity whose wall is thinner than they are. */
+            VXSI_TRY(options->fill == VXS_FILL_OUTSIDE ? vxsi_turn_shells_outward(connected)
+                                                       : VXS_OK);
             made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
         }
         VXSI_TRY(vxsi_list_faces(connected, &faces));
@@ -125,7 +128,9 @@ static void warn_of(const repairs *made, const vxs_grid *grid)
                   made->turned_faces == 1 ? "face was" : "faces were");
     }
     if (made->open_edges && !empty) {
-        vxsi_warn(devices, "the mesh has %" PRIu64 " open edges, and its holes were capped",
+        vxsi_warn(devices,
+                  "the mesh has %" PRIu64
+                  " edges that are open, or have a face too many; its holes were capped",
                   made->open_edges);
     }
     if (made->lost_voxels || made->boundary.bare_area >= 1 || empty) {

@@ -222,7 +222,58 @@ static void walls_that_are_kept_or_buried_are_not_reported(vxs_device_mesh *devi
     check_warnings(NO_WARNING);
 }
 
-TEST_MAIN(TEST_LARGE(a_surface_may_be_inside_out), TEST_LARGE(one_of_two_parts_may_be_inside_out),
+static void repeated_faces_count_once(vxs_device_mesh *device_mesh)
+{
+    soup *ball = soup_tilted(soup_ball(5, 8), 0.4);
+    soup *some = soup_part(ball, 5, 11);
+    const soup *repeats[] = {some, soup_inside_out(some), soup_inside_out(ball)};
+    for (size_t i = 0; i < TEST_COUNT(repeats); i++) {
+        test_context("repeats %zu", i);
+        check_band(convert(device_mesh, soup_joined(ball, repeats[i])), ball);
+        check_warnings(NO_WARNING);
+    }
+}
+
+static void filling_from_outside_needs_no_thick_wall_and_no_right_side(vxs_device_mesh *device_mesh)
+{
+    soup *box = soup_tilted(soup_cube(10.6), 0.4);
+    soup *can = soup_joined(box, soup_inside_out(soup_tilted(soup_cube(10), 0.4)));
+    check_band(CONVERT(device_mesh, can, .fill = VXS_FILL_OUTSIDE), box);
+    check_warnings(NO_WARNING);
+    const soup *parts[] = {soup_cube(8), soup_box(POINT(1, 1, 1), POINT(9, 8, 7))};
+    soup *mirrored = soup_joined(parts[0], soup_inside_out(parts[1]));
+    check_band(CONVERT(device_mesh, mirrored, .fill = VXS_FILL_OUTSIDE), soup_exposed(parts, 2));
+}
+
+static void lost_pins_and_specks_are_reported_and_a_kept_plate_is_not(vxs_device_mesh *device_mesh)
+{
+    convert(device_mesh,
+            soup_joined(soup_cube(8), soup_box(POINT(0.4, 0.4, 3), POINT(0.6, 0.6, 15))));
+    check_warnings(WARNS_THIN);
+    convert(device_mesh,
+            soup_joined(soup_cube(8), soup_moved(soup_cube(0.4), POINT(12.5, 0.5, 0.5))));
+    check_warnings(WARNS_THIN);
+    convert(device_mesh, soup_box(POINT(0, 0, 0), POINT(9, 9, 1.5)));
+    check_warnings(NO_WARNING);
+}
+
+static void voxels_on_faces_are_exactly_zero(vxs_device_mesh *device_mesh)
+{
+    const test_model *model =
+        test_model_read(convert(device_mesh, soup_box(POINT(0, 0, 0), POINT(20, 20, 20))));
+    vxs_box box = {{0, 0, 0}, {20, 20, 20}};
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        vxs_coord at = test_box_coord(box, i);
+        bool on_face = at.x % 20 == 0 || at.y % 20 == 0 || at.z % 20 == 0;
+        CHECK_EQUAL(test_float_at(model, at) == 0, on_face);
+    }
+}
+
+TEST_MAIN(TEST(repeated_faces_count_once),
+          TEST_LARGE(filling_from_outside_needs_no_thick_wall_and_no_right_side),
+          TEST_LARGE(lost_pins_and_specks_are_reported_and_a_kept_plate_is_not),
+          TEST_LARGE(voxels_on_faces_are_exactly_zero), TEST_LARGE(a_surface_may_be_inside_out),
+          TEST_LARGE(one_of_two_parts_may_be_inside_out),
           TEST_LARGE(overlapping_parts_may_all_be_inside_out), TEST(a_minority_of_faces_is_turned),
           TEST_LARGE(the_majority_is_by_area), TEST_LARGE(a_long_chain_of_faces_is_turned),
           TEST(faces_are_turned_before_holes_are_capped),
