@@ -71,6 +71,9 @@ include build-aux/cuda.mk
 include lib/local.mk
 include lib/grid/editor.mk
 include lib/io/local.mk
+include lib/io/dense/local.mk
+include lib/io/nvdb/local.mk
+include lib/io/vdb/local.mk
 include lib/ops/meshing/local.mk
 include lib/ops/solids/local.mk
 include tools/local.mk
@@ -79,6 +82,9 @@ include tests/local.mk
 include tests/build/local.mk
 include tests/gpu/local.mk
 include tests/io/local.mk
+include tests/io/damage/local.mk
+include tests/io/dense/local.mk
+include tests/io/nvdb/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/ops/solids/local.mk

@@ -68,6 +68,8 @@ libvoxspan_la_SOURCES += \
 	lib/grid/reach.h \
 	lib/grid/read_nodes.c \
 	lib/grid/read_voxels.c \
+	lib/grid/scan_box.c \
+	lib/grid/scan_box.h \
 	lib/grid/slots.h \
 	lib/grid/statistics.c \
 	lib/grid/topology.c \

@@ -8,9 +8,17 @@ VXS_BEGIN_DECLS
 
 enum { VXS_MAX_FILTER_RADIUS = 4096 };
 
+/* What a filter finds beyond a scan's box: the one that a dense file left in the grid's metadata
+ * (see VXS_DENSE_MIN), or else that of the active voxels. */
+typedef enum vxs_edge {
+    VXS_EDGE_BACKGROUND = 0, /* whatever the grid has there */
+    VXS_EDGE_NEAREST = 1     /* the box's faces, repeated. Nothing outside the box changes */
+} vxs_edge;
+
 typedef struct vxs_blur_options {
     size_t struct_size;
     vxs_progress progress;
+    vxs_edge edge;
 } vxs_blur_options;
 
 /* The sampled Gaussian, cut at ceil(3 sigma) voxels and normalised, over the value at every

@@ -27,13 +27,37 @@ typedef struct vxs_file_entry {
     const vxs_metadata *metadata;
 } vxs_file_entry;
 
+/* Which of a dense array's indices is x. */
+typedef enum vxs_axes {
+    VXS_AXES_XYZ = 0, /* index [i, j, k] is voxel (i, j, k) */
+    VXS_AXES_ZYX = 1  /* it is voxel (k, j, i) */
+} vxs_axes;
+
+/* An option that the file's format cannot honour is an error. */
 typedef struct vxs_read_options {
     size_t struct_size;
     vxs_progress progress;
+    bool ignore_checksum; /* for .nvdb */
+
+    /* For dense formats. Values within the tolerance of the background become inactive background.
+     */
+    double background;
+    double tolerance;
+    const double *voxel_size; /* three lengths that replace the file's; may be NULL */
+    const double *origin;     /* where voxel (0, 0, 0) is in the world, likewise */
+    vxs_axes axes;
 } vxs_read_options;
 
-/* Opens a file and lists its grids. A file of triangles or points has none. */
+/* Fails unless the path's extension names a format that this build can read with these options. */
+VXS_API vxs_status vxs_file_check_input(const char *path, const vxs_read_options *options);
+
+/* Opens a file and lists its grids. */
 VXS_API vxs_status vxs_file_open(const char *path, vxs_file **file);
+
+/* The same for a file's bytes, which must stay as they are until it is released. The name, such as
+ * "smoke.vdb" or just ".vdb", picks the format and appears in messages. No path is ever opened. */
+VXS_API vxs_status vxs_file_open_memory(const char *name, const void *bytes, size_t size,
+                                        vxs_file **file);
 
 /* Closes it. Grids read from it stay valid. */
 VXS_API void vxs_file_release(vxs_file *file);
@@ -59,9 +83,10 @@ VXS_API vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *
                                          const vxs_read_options *options, vxs_trimesh **trimesh);
 
 typedef enum vxs_codec {
-    VXS_CODEC_DEFAULT = 0, /* blosc if this build has it, else zip */
+    VXS_CODEC_DEFAULT =
+        0, /* the format's usual one: for .vdb, blosc if this build has it, else zip */
     VXS_CODEC_NONE = 1,
-    VXS_CODEC_ZIP = 2,
+    VXS_CODEC_ZIP = 2, /* deflate: zlib or gzip, as the format has it */
     VXS_CODEC_BLOSC = 3
 } vxs_codec;
 
@@ -79,6 +104,16 @@ typedef enum vxs_encoding {
     VXS_ENCODING_BIG_ENDIAN = 3
 } vxs_encoding;
 
+/* How many bits a float grid's values take in an .nvdb file. Other grids are written whole. */
+typedef enum vxs_quantize {
+    VXS_QUANTIZE_NONE = 0,
+    VXS_QUANTIZE_4 = 1,
+    VXS_QUANTIZE_8 = 2,
+    VXS_QUANTIZE_16 = 3,
+    VXS_QUANTIZE_AUTO = 4 /* in each leaf, the fewest that keep to max_error */
+} vxs_quantize;
+
+/* An option that the format cannot honour is an error. */
 typedef struct vxs_write_options {
     size_t struct_size;
     vxs_codec codec;
@@ -86,6 +121,12 @@ typedef struct vxs_write_options {
     vxs_encoding encoding;
     const vxs_metadata *metadata; /* of the file as a whole */
     vxs_progress progress;
+    vxs_quantize quantize; /* a level set keeps every sign */
+    double max_error; /* for VXS_QUANTIZE_AUTO, which needs it: the most that an active value may
+                         move */
+    double *errors;   /* if not NULL, receives for each grid the most that quantising moved one */
+    bool
+        active_box; /* a dense file covers the active voxels, even if the grid has a recorded box */
 } vxs_write_options;
 
 /* Fails unless the path's extension names a format that this build can write with these options. */
@@ -100,6 +141,24 @@ VXS_API vxs_status vxs_file_write(const char *path, vxs_grid *const *grids, size
  * mesh's warn callback. */
 VXS_API vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
                                           const vxs_write_options *options);
+
+/* A file in memory. */
+typedef struct vxs_bytes {
+    void *data;
+    size_t size;
+} vxs_bytes;
+
+/* These two give the bytes that the two above would write. The name is as for vxs_file_open_memory.
+ */
+VXS_API vxs_status vxs_file_write_memory(const char *name, vxs_grid *const *grids,
+                                         size_t grid_count, const vxs_write_options *options,
+                                         vxs_bytes *bytes);
+VXS_API vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *trimesh,
+                                                 const vxs_write_options *options,
+                                                 vxs_bytes *bytes);
+
+/* Frees the data, and leaves the struct empty. */
+VXS_API void vxs_bytes_release(vxs_bytes *bytes);
 
 VXS_END_DECLS
 

@@ -18,6 +18,11 @@ typedef struct vxs_metadata_entry {
     size_t size;
 } vxs_metadata_entry;
 
+/* The names of two "vec3i" entries: the first and the last voxel of the dense file that a grid came
+ * from. Writing a dense file and VXS_EDGE_NEAREST use that box. */
+#define VXS_DENSE_MIN "dense_box_min"
+#define VXS_DENSE_MAX "dense_box_max"
+
 /* A new set: empty, or a copy of source if that is not NULL. */
 VXS_API vxs_status vxs_metadata_create(const vxs_metadata *source, vxs_metadata **metadata);
 

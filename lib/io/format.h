@@ -11,7 +11,7 @@ typedef struct vxsi_format vxsi_format;
 typedef struct vxsi_soup vxsi_soup;
 typedef struct vxsi_trimesh_writer vxsi_trimesh_writer;
 
-enum { VXSI_ENCODINGS = VXS_ENCODING_BIG_ENDIAN + 1 };
+enum { VXSI_ENCODINGS = VXS_ENCODING_BIG_ENDIAN + 1, VXSI_CODECS = VXS_CODEC_BLOSC + 1 };
 
 /* What listing a file finds out about one grid. The file frees the pointers. */
 typedef struct vxsi_listed_grid {
@@ -26,26 +26,36 @@ typedef struct vxsi_listed_grid {
 struct vxs_file {
     char *path;
     const vxsi_format *format;
+    bool in_memory; /* the path is only a name, and nothing beside it may be opened */
     vxsi_source source;
     vxs_metadata *metadata;
     vxsi_listed_grid *grids;
     size_t grid_count;
-    void *details; /* the format's own: one allocation, which the file frees */
+    void *details; /* the format's own: one allocation, which the file frees after closing it */
 };
 
 struct vxsi_format {
     const char *extension;
-    /* What such a file begins with: always if it holds grids, else often. It may be NULL. */
+    /* What such a file often begins with, which tells one with another extension. It may be NULL.
+     */
     const char *magic;
     size_t magic_size;
+    const char *missing; /* if this build lacks the format, why */
     uint32_t holds;
-    bool holds_radii;
-    bool encodings[VXSI_ENCODINGS]; /* those that it can be written in */
+
+    /* The options that it honours. */
+    bool encodings[VXSI_ENCODINGS];
+    bool codecs[VXSI_CODECS]; /* beyond none; the best that this build has is the default */
+    bool always_compressed;
+    bool holds_radii, holds_half, quantizes, has_checksum;
+    bool is_dense;
 
     /* For a format of grids. */
 
-    /* Fills in the file's metadata, grids and details. */
+    /* Checks that the file is of this format, and fills in its metadata, grids and details. */
     vxs_status (*list)(vxs_file *file);
+    void (*close)(
+        void *details); /* optional: releases what they point to, even if listing failed */
     vxs_status (*read)(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                        const vxs_read_options *options, vxs_grid **grid);
     /* The options have been checked, and name a real codec. */
@@ -58,7 +68,27 @@ struct vxsi_format {
     vxs_status (*write_trimesh)(vxsi_trimesh_writer *writer);
 };
 
-extern const vxsi_format vxsi_vdb_format, vxsi_obj_format, vxsi_ply_format, vxsi_stl_format,
-    vxsi_off_format, vxsi_xyz_format;
+extern const vxsi_format vxsi_vdb_format, vxsi_nvdb_format, vxsi_npy_format, vxsi_nrrd_format,
+    vxsi_nhdr_format, vxsi_vol_format, vxsi_nii_format, vxsi_nii_gz_format, vxsi_obj_format,
+    vxsi_ply_format, vxsi_stl_format, vxsi_off_format, vxsi_xyz_format;
+
+/* The format that a path's extension names. */
+vxs_status vxsi_find_format(const char *path, const vxsi_format **format);
+
+/* The same for a file that is open. Fails, and says what it seems to be, if it is plainly not that.
+ */
+vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
+                                const vxsi_format **format);
+
+enum { VXSI_ANY_TRIMESH = VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS };
+
+/* Fails unless the format holds one of the kinds, and names the formats that do. */
+vxs_status vxsi_check_holds(const vxsi_format *format, uint32_t kinds);
+
+/* These copy the caller's options, check them against the format and replace the defaults. */
+vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_options *theirs,
+                                     vxs_read_options *ours);
+vxs_status vxsi_resolve_write_options(const vxsi_format *format, const vxs_write_options *theirs,
+                                      vxs_write_options *ours);
 
 #endif

@@ -5,9 +5,11 @@ libvoxspan_la_SOURCES += \
 	lib/io/codec.c \
 	lib/io/codec.h \
 	lib/io/file.c \
+	lib/io/format.c \
 	lib/io/format.h \
 	lib/io/message.c \
 	lib/io/message.h \
+	lib/io/options.c \
 	lib/io/sink.c \
 	lib/io/sink.h \
 	lib/io/source.c \
@@ -34,20 +36,4 @@ libvoxspan_la_SOURCES += \
 	lib/io/trimesh/writer.c \
 	lib/io/trimesh/writer.h \
 	lib/io/trimesh/xyz.c \
-	lib/io/vdb/decode.c \
-	lib/io/vdb/encode.c \
-	lib/io/vdb/list.c \
-	lib/io/vdb/map.c \
-	lib/io/vdb/metadata.c \
-	lib/io/vdb/nodes.c \
-	lib/io/vdb/nodes.h \
-	lib/io/vdb/read_grid.c \
-	lib/io/vdb/read_topology.c \
-	lib/io/vdb/reader.h \
-	lib/io/vdb/vdb.c \
-	lib/io/vdb/vdb.h \
-	lib/io/vdb/write.c \
-	lib/io/vdb/write_plan.c \
-	lib/io/vdb/write_summary.c \
-	lib/io/vdb/write_tree.c \
-	lib/io/vdb/writer.h
+	lib/io/write.c

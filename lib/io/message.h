@@ -33,6 +33,14 @@ static inline vxs_status vxsi_blame_grid(vxs_status status, size_t position, con
     return status;
 }
 
+static inline vxs_status vxsi_blame_path(vxs_status status, const char *path)
+{
+    if (status != VXS_OK) {
+        vxsi_set_error("%s: %s", path, vxs_last_error());
+    }
+    return status;
+}
+
 /* Passes on the status of a call whose arguments came from a file: if they are bad, the file is. */
 static inline vxs_status vxsi_blame_file(vxs_status status)
 {

@@ -104,6 +104,12 @@ vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path)
 
 vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size)
 {
+    if (sink->in_memory) {
+        VXSI_TRY(vxsi_reserve(&sink->memory, &sink->capacity, offset + size + 1, 1));
+        memcpy(sink->memory + offset, size ? data : "", size);
+        sink->size = VXSI_MAX(sink->size, offset + size);
+        return VXS_OK;
+    }
     /* Past this limit the system would end the process with SIGXFSZ. */
     if (offset + size > sink->size_limit) {
         errno = EFBIG;
@@ -157,4 +163,5 @@ void vxsi_sink_close(vxsi_sink *sink)
     }
     free(sink->temporary);
     free(sink->target);
+    free(sink->memory);
 }

@@ -8,6 +8,9 @@ typedef struct vxsi_sink {
     int descriptor;
     char *target;    /* the path, with symbolic links followed */
     char *temporary; /* NULL when the target is a device, which is written in place */
+    bool in_memory;
+    uint8_t *memory;
+    size_t capacity;
     uint64_t size;
     uint64_t size_limit;
     uint64_t written_back; /* the system has been asked to store this much */
@@ -15,6 +18,11 @@ typedef struct vxsi_sink {
 
 /* Close the sink even after a failure. */
 vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path);
+
+static inline vxsi_sink vxsi_sink_in_memory(void)
+{
+    return (vxsi_sink){.descriptor = -1, .in_memory = true};
+}
 
 /* Writes at any offset up to the present size. */
 vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size);

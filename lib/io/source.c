@@ -25,6 +25,12 @@ vxs_status vxsi_source_open(vxsi_source *source, const char *path)
     return VXS_OK;
 }
 
+vxs_status vxsi_source_over(vxsi_source *source, const void *bytes, size_t size)
+{
+    *source = (vxsi_source){.descriptor = -1, .memory = bytes, .size = size};
+    return size ? VXS_OK : VXSI_FAIL(VXS_ERROR_FORMAT, "the file is empty");
+}
+
 void vxsi_source_close(vxsi_source *source)
 {
     if (source->descriptor >= 0) {
@@ -78,6 +84,11 @@ static vxs_status fill_window(vxsi_cursor *cursor, uint64_t size)
 vxs_status vxsi_cursor_take(vxsi_cursor *cursor, uint64_t size, const uint8_t **bytes)
 {
     VXSI_TRY(vxsi_cursor_expect(cursor, size));
+    if (cursor->source->memory) {
+        *bytes = cursor->source->memory + cursor->offset;
+        cursor->offset += size;
+        return VXS_OK;
+    }
     if (!cursor->window || cursor->offset < cursor->window_offset ||
         cursor->offset + size > cursor->window_end) {
         VXSI_TRY(fill_window(cursor, size));

@@ -10,11 +10,13 @@ _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers go to and fro
 
 typedef struct vxsi_source {
     int descriptor;
+    const uint8_t *memory; /* if not NULL, the bytes are here, and the descriptor is -1 */
     uint64_t size;
 } vxsi_source;
 
 /* Opens a regular file that is not empty. Close it even after a failure. */
 vxs_status vxsi_source_open(vxsi_source *source, const char *path);
+vxs_status vxsi_source_over(vxsi_source *source, const void *bytes, size_t size);
 void vxsi_source_close(vxsi_source *source);
 
 /* A position in a source, with a window of the bytes there. Each thread uses its own. */

@@ -28,7 +28,12 @@ static void free_descriptors(listing *list)
 static vxs_status read_header(vxsi_cursor *cursor, bool *has_offsets)
 {
     uint32_t version = 0;
-    VXSI_TRY(vxsi_cursor_skip(cursor, VXSI_VDB_MAGIC_BYTES));
+    char magic[VXSI_VDB_MAGIC_BYTES];
+    size_t size = VXSI_MIN(sizeof magic, cursor->end);
+    VXSI_TRY(vxsi_cursor_read(cursor, magic, size));
+    if (memcmp(magic, VXSI_VDB_MAGIC, size) != 0) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "not a .vdb file");
+    }
     VXSI_TRY(VXSI_READ(cursor, version));
     bool old = version < VXSI_VDB_OLDEST_VERSION;
     if (old || version > VXSI_VDB_NATIVE_HALF_VERSION) {

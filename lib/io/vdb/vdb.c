@@ -7,6 +7,9 @@ const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .magic_size = VXSI_VDB_MAGIC_BYTES,
                                      .holds = VXS_HOLDS_GRIDS,
                                      .encodings = {[VXS_ENCODING_BINARY] = true},
+                                     .codecs = {[VXS_CODEC_ZIP] = true, [VXS_CODEC_BLOSC] = true},
+                                     .holds_half = true,
+
                                      .list = vxsi_vdb_list,
                                      .read = vxsi_vdb_read,
                                      .write = vxsi_vdb_write};

@@ -1,0 +1,35 @@
+#include "grid/scan_box.h"
+
+#include <voxspan/statistics.h>
+
+static bool read_corner(const vxs_metadata *metadata, const char *name, vxs_coord *corner)
+{
+    const vxs_metadata_entry *entry = vxs_metadata_find(metadata, name);
+    bool usable = entry && strcmp(entry->type, "vec3i") == 0 && entry->size == sizeof *corner;
+    if (usable) {
+        memcpy(corner, entry->value, sizeof *corner);
+    }
+    return usable;
+}
+
+vxs_status vxsi_scan_box(const vxs_grid *grid, bool active_only, vxs_box *box, bool *found)
+{
+    const vxs_metadata *metadata = grid->desc->metadata;
+    *found = !active_only && read_corner(metadata, VXS_DENSE_MIN, &box->min) &&
+             read_corner(metadata, VXS_DENSE_MAX, &box->max) && vxsi_box_holds(*box, box->min);
+    if (!*found) {
+        vxs_statistics statistics = {.struct_size = sizeof statistics};
+        VXSI_TRY(vxs_grid_statistics(grid, &statistics));
+        *box = statistics.bbox;
+        *found = statistics.active_voxels;
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_record_scan_box(vxs_metadata *metadata, vxs_box box)
+{
+    VXSI_TRY(vxs_metadata_set(
+        metadata, &(vxs_metadata_entry){VXS_DENSE_MIN, "vec3i", &box.min, sizeof box.min}));
+    return vxs_metadata_set(
+        metadata, &(vxs_metadata_entry){VXS_DENSE_MAX, "vec3i", &box.max, sizeof box.max});
+}

@@ -1,0 +1,1 @@
+libvoxspan_la_SOURCES += lib/io/dense/dense.c

@@ -1,0 +1,97 @@
+/* Writing files. */
+#include "base/float_mode.h"
+#include "io/format.h"
+#include "io/message.h"
+#include "io/trimesh/writer.h"
+
+/* The trimesh if there is one, or else the grids. */
+typedef struct content {
+    vxs_grid *const *grids;
+    size_t grid_count;
+    const vxs_trimesh *trimesh;
+} content;
+
+static uint32_t kinds_of(const content *what)
+{
+    if (!what->trimesh) {
+        return VXS_HOLDS_GRIDS;
+    }
+    if (vxsi_triangle_count(what->trimesh)) {
+        return VXS_HOLDS_TRIANGLES;
+    }
+    return vxsi_vertex_count(what->trimesh) ? VXS_HOLDS_POINTS : VXSI_ANY_TRIMESH;
+}
+
+/* Writes to the path unless there are bytes to fill in. */
+static vxs_status write_content(const char *path, content what, const vxs_write_options *options,
+                                vxs_bytes *bytes)
+{
+    VXSI_STANDARD_FLOAT_MODE;
+    vxs_write_options ours;
+    const vxsi_format *format = NULL;
+    VXSI_TRY(vxsi_find_format(path, &format));
+    VXSI_TRY(vxsi_resolve_write_options(format, options, &ours));
+    VXSI_TRY(vxsi_check_holds(format, kinds_of(&what)));
+    for (size_t i = 0; i < what.grid_count; i++) {
+        VXSI_REQUIRE(what.grids && what.grids[i], "grid %zu is NULL", i);
+        if (ours.errors) {
+            ours.errors[i] = 0;
+        }
+    }
+    __attribute__((cleanup(vxsi_sink_close))) vxsi_sink sink = vxsi_sink_in_memory();
+    VXSI_TRY(bytes ? VXS_OK : vxsi_sink_open(&sink, path));
+    VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
+                          : format->write(&sink, what.grids, what.grid_count, &ours));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    if (!bytes) {
+        return vxsi_sink_commit(&sink);
+    }
+    bytes->size = sink.size;
+    VXSI_MOVE(bytes->data, sink.memory);
+    return VXS_OK;
+}
+
+vxs_status vxs_file_write(const char *path, vxs_grid *const *grids, size_t grid_count,
+                          const vxs_write_options *options)
+{
+    VXSI_REQUIRE_POINTER(path);
+    return vxsi_blame_path(write_content(path, (content){grids, grid_count, NULL}, options, NULL),
+                           path);
+}
+
+vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
+                                  const vxs_write_options *options)
+{
+    VXSI_REQUIRE_POINTER(path);
+    VXSI_REQUIRE_POINTER(trimesh);
+    return vxsi_blame_path(write_content(path, (content){.trimesh = trimesh}, options, NULL), path);
+}
+
+vxs_status vxs_file_write_memory(const char *name, vxs_grid *const *grids, size_t grid_count,
+                                 const vxs_write_options *options, vxs_bytes *bytes)
+{
+    VXSI_REQUIRE_POINTER(bytes);
+    *bytes = (vxs_bytes){0};
+    VXSI_REQUIRE_POINTER(name);
+    return vxsi_blame_path(write_content(name, (content){grids, grid_count, NULL}, options, bytes),
+                           name);
+}
+
+vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *trimesh,
+                                         const vxs_write_options *options, vxs_bytes *bytes)
+{
+    VXSI_REQUIRE_POINTER(bytes);
+    *bytes = (vxs_bytes){0};
+    VXSI_REQUIRE_POINTER(name);
+    VXSI_REQUIRE_POINTER(trimesh);
+    return vxsi_blame_path(write_content(name, (content){.trimesh = trimesh}, options, bytes),
+                           name);
+}
+
+void vxs_bytes_release(vxs_bytes *bytes)
+{
+    if (bytes) {
+        free(bytes->data);
+        *bytes = (vxs_bytes){0};
+    }
+}
