@@ -78,6 +78,40 @@ VXSI_FN void vxsi_mark_workspace_kernel(const vxsi_mark_workspace_args *args, ui
     }
 }
 
+typedef struct vxsi_mark_leaves_in_box_args {
+    vxsi_marks marks;
+    const vxs_coord *origins;
+    vxs_box box;
+} vxsi_mark_leaves_in_box_args;
+
+VXSI_FN void vxsi_mark_leaves_in_box_kernel(const vxsi_mark_leaves_in_box_args *args, uint64_t leaf)
+{
+    vxs_box origins = {
+        vxs_coord_of(args->box.min.x & -8, args->box.min.y & -8, args->box.min.z & -8),
+        args->box.max};
+    if (vxsi_box_holds(origins, args->origins[leaf])) {
+        vxsi_mark(&args->marks, args->origins[leaf], VXSI_MARK_CHILD);
+    }
+}
+
+typedef struct vxsi_confine_masks_args {
+    const vxs_coord *origins;
+    vxs_box box;
+    uint64_t *grown;  /* lose what is outside the box */
+    uint64_t *states; /* gain the rest */
+} vxsi_confine_masks_args;
+
+VXSI_FN void vxsi_confine_masks_kernel(const vxsi_confine_masks_args *args, uint64_t word)
+{
+    uint64_t within = 0;
+    for (uint32_t bit = 0; bit < 64; bit++) {
+        vxs_coord at = vxsi_voxel_coord(args->origins[word / 8], (uint32_t)(word % 8) * 64 + bit);
+        within |= (uint64_t)vxsi_box_holds(args->box, at) << bit;
+    }
+    args->grown[word] &= within;
+    args->states[word] |= args->grown[word];
+}
+
 typedef struct vxsi_filter_axis_args {
     vxs_index index;
     vxs_channel_view source;
@@ -85,6 +119,8 @@ typedef struct vxsi_filter_axis_args {
     const float *weights; /* by distance */
     int32_t radius;
     int axis;
+    bool clamps; /* beyond these two coordinates along the axis, their values repeat */
+    int32_t first, last;
     float *result;
     /* For the last pass only, in which inactive voxels take their original values: */
     const vxs_mask *masks;
@@ -99,21 +135,38 @@ typedef struct vxsi_lines {
     float at[8][VXSI_LANE_LINES];
 } vxsi_lines;
 
+/* A position along the axis, from a leaf's origin, moved to where its value is. */
+VXSI_FN int32_t vxsi_clamped_position(const vxsi_filter_axis_args *args, vxs_coord origin,
+                                      int32_t position)
+{
+    int64_t first = (int64_t)args->first - vxsi_coord_along(origin, args->axis);
+    int64_t last = (int64_t)args->last - vxsi_coord_along(origin, args->axis);
+    if (!args->clamps || first > 7 || last < 0) {
+        return position;
+    }
+    return (int32_t)(position < first ? first : position > last ? last : position);
+}
+
 /* Loads the planes of the cell that is some cells along, as far as the radius reaches. */
 VXSI_FN void vxsi_load_lines(vxsi_lines *lines, const vxsi_filter_axis_args *args, vxs_coord origin,
                              int32_t along)
 {
-    vxsi_cell cell = vxsi_cell_of(
-        &args->source, vxsi_find_cell(&args->index, origin, vxsi_axis_step(args->axis, along)));
+    int32_t lowest = vxsi_clamped_position(args, origin, 8 * along);
+    int32_t highest = vxsi_clamped_position(args, origin, 8 * along + 7) & 7;
+    vxsi_cell cell =
+        vxsi_cell_of(&args->source,
+                     vxsi_find_cell(&args->index, origin, vxsi_axis_step(args->axis, lowest >> 3)));
+    lowest &= 7;
     VXSI_UNROLL
     for (int32_t plane = 0; plane < 8; plane++) {
         int32_t position = 8 * along + plane;
+        int32_t from = plane < lowest ? lowest : plane > highest ? highest : plane;
         /* NOLINTNEXTLINE(bugprone-branch-clone): it takes any two OpenMP loops for the same */
         if (cell.leaf && position >= -args->radius && position <= 7 + args->radius) {
             VXSI_SIMD
             for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
                 lines->at[plane][line] =
-                    cell.leaf[(uint32_t)plane * 64 + line * VXSI_LANES + VXSI_LANE];
+                    cell.leaf[(uint32_t)from * 64 + line * VXSI_LANES + VXSI_LANE];
             }
         } else {
             VXSI_SIMD

@@ -326,7 +326,93 @@ static void bad_blurs_are_refused(vxs_device_mesh *device_mesh)
     test_record_grid(result);
 }
 
-TEST_MAIN(TEST(every_radius_matches_the_dense_reference),
+static vxs_coord nearest_in(vxs_box box, vxs_coord at)
+{
+    return (vxs_coord){(int32_t)fmin(fmax(at.x, box.min.x), box.max.x),
+                       (int32_t)fmin(fmax(at.y, box.min.y), box.max.y),
+                       (int32_t)fmin(fmax(at.z, box.min.z), box.max.z)};
+}
+
+static void check_nearest_edge(const test_model *model, const test_model *found, vxs_box box,
+                               double sigma)
+{
+    gaussian kernel = gaussian_of(sigma);
+    vxs_coord radius = {kernel.radius, kernel.radius, kernel.radius};
+    volume dense = volume_over(test_box_grown(box, radius));
+    for (size_t i = 0, count = test_box_volume(dense.box); i < count; i++) {
+        vxs_coord at = test_box_coord(dense.box, i);
+        dense.values[i] =
+            test_model_number(model, test_model_at(model, nearest_in(box, at)).value, 0);
+        dense.active[i] = test_model_at(model, at).active;
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        dense = convolve(dense, axis, kernel);
+    }
+    vxs_box around = test_box_grown(box, (vxs_coord){9, 9, 9});
+    for (size_t i = 0, next = 0, count = test_box_volume(around); i < count; i++) {
+        vxs_coord at = test_box_coord(around, i);
+        vxs_coord nearest = nearest_in(box, at);
+        bool within = memcmp(&at, &nearest, sizeof at) == 0;
+        bool changes = within && dense.active[next];
+        test_voxel before = test_model_at(model, at);
+        test_voxel after = test_model_at(found, at);
+        double expected = changes ? dense.values[next] : test_model_number(model, before.value, 0);
+        CHECK_THAT(after.active == (changes || before.active) &&
+                       fabs(test_model_number(found, after.value, 0) - expected) <=
+                           (changes ? 2e-5 : 0),
+                   "voxel (%d, %d, %d) is wrong", at.x, at.y, at.z);
+        next += within;
+    }
+}
+
+static void the_nearest_edge_repeats_a_recorded_box(vxs_device_mesh *device_mesh)
+{
+    static const struct {
+        vxs_box box;
+        double sigma;
+    } cases[] = {{{{-11, -8, -3}, {10, 7, 12}}, 1}, {{{-5, 2, -16}, {-3, 2, 20}}, 3.5}};
+    for (size_t i = 0; i < TEST_COUNT(cases); i++) {
+        const test_model *model = with_small_active_tiles(i, 1);
+        vxs_box box = cases[i].box;
+        vxs_metadata *metadata = test_make_metadata(NULL);
+        CHECK_OK(vxs_metadata_set(
+            metadata, &(vxs_metadata_entry){VXS_DENSE_MIN, "vec3i", &box.min, sizeof box.min}));
+        CHECK_OK(vxs_metadata_set(
+            metadata, &(vxs_metadata_entry){VXS_DENSE_MAX, "vec3i", &box.max, sizeof box.max}));
+        vxs_grid *scan = MAKE_GRID(vxs_grid_relabel, test_model_grid(model, device_mesh),
+                                   &SIZED(vxs_grid_desc, .metadata = metadata));
+        vxs_grid *grid = MAKE_GRID(vxs_grid_blur, scan, (vxs_length){cases[i].sigma, true},
+                                   &SIZED(vxs_blur_options, .edge = VXS_EDGE_NEAREST));
+        test_record_grid(grid);
+        if (test_is_first_machine()) {
+            check_nearest_edge(model, test_model_read(grid), box, cases[i].sigma);
+        }
+    }
+}
+
+static void the_nearest_edge_leaves_a_constant_box_as_it_is(vxs_device_mesh *device_mesh)
+{
+    test_model *model = test_model_create(NULL);
+    vxs_box box = {{-3, 0, 5}, {9, 7, 16}};
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        test_model_set(model, test_box_coord(box, i), &(float){0.3F}, true);
+    }
+    vxs_blur_options options = SIZED(vxs_blur_options, .edge = VXS_EDGE_NEAREST);
+    vxs_grid *scan = test_model_grid(model, device_mesh);
+    vxs_grid *grid = MAKE_GRID(vxs_grid_blur, scan, (vxs_length){2, true}, &options);
+    test_check_grid(grid, model);
+    CHECK_EQUAL(vxs_grid_leaf_count(grid), model->leaf_count);
+    test_check_grid(MAKE_GRID(vxs_grid_blur, test_model_grid(test_model_create(NULL), device_mesh),
+                              (vxs_length){2, true}, &options),
+                    test_model_create(NULL));
+    options.edge = (vxs_edge)2;
+    CHECK_ERROR(vxs_grid_blur(scan, (vxs_length){2, true}, &options, &grid), VXS_ERROR_ARGUMENT,
+                "edge");
+}
+
+TEST_MAIN(TEST(the_nearest_edge_repeats_a_recorded_box),
+          TEST(the_nearest_edge_leaves_a_constant_box_as_it_is),
+          TEST(every_radius_matches_the_dense_reference),
           TEST(leaves_alone_match_the_dense_reference), TEST(each_channel_of_a_vector_is_blurred),
           TEST(a_world_sigma_follows_each_voxel_side),
           TEST_LARGE(large_active_tiles_match_the_dense_reference),

@@ -10,6 +10,7 @@ typedef struct filtering {
     const vxsi_separable *filter;
     vxs_coord cells;
     vxsi_topology *grown;
+    const vxs_array *masks;   /* of its voxels to compute */
     vxsi_topology *workspace; /* the grown leaves, and the others that the first two passes need */
 } filtering;
 
@@ -25,6 +26,39 @@ static vxs_status mark_workspace(const vxsi_stage *stage, const void *context)
     return vxsi_run(&launch);
 }
 
+static vxs_status mark_leaves_in_box(const vxsi_stage *stage, const void *context)
+{
+    const filtering *work = context;
+    vxsi_mark_leaves_in_box_args args = {.box = *work->filter->box};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(mark_leaves_in_box, &args, work->grown);
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.origins, work->grown->origins);
+    return vxsi_run(&launch);
+}
+
+/* Undoes the growth outside the box. masks gets the active voxels within it. */
+static vxs_status confine(const filtering *work, vxsi_topology **confined, vxs_array **masks)
+{
+    const vxsi_topology *original = work->grid->topology;
+    vxsi_blueprint blueprint = {.mark = mark_leaves_in_box,
+                                .context = work,
+                                .sources = {original},
+                                .keep_leaves = true,
+                                .value_bytes = vxsi_value_size(work->grid->desc)};
+    VXSI_TRY(vxsi_topology_build(original->devices, &blueprint, confined));
+    vxsi_topology *topology = *confined;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
+    VXSI_TRY(vxsi_carry_masks(work->grown, topology, *masks));
+    VXSI_TRY(vxsi_carry_masks(original, topology, topology->masks));
+    vxsi_confine_masks_args args = {.box = *work->filter->box};
+    vxsi_launch launch = VXSI_LAUNCH(confine_masks, &args, topology->devices,
+                                     vxsi_shares_times(&topology->leaves, 8));
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.grown, *masks);
+    vxsi_writes(&launch, &args.states, topology->masks);
+    return vxsi_run(&launch);
+}
+
 static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis, vxsi_channel from,
                               vxs_array **leaves)
 {
@@ -33,6 +67,11 @@ static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis,
     vxsi_topology *domain = axis == 2 ? work->grown : work->workspace;
     vxsi_filter_axis_args args = {.radius = vxsi_coord_along(work->filter->radius, axis),
                                   .axis = axis};
+    if (work->filter->box) {
+        args.clamps = true;
+        args.first = vxsi_coord_along(work->filter->box->min, axis);
+        args.last = vxsi_coord_along(work->filter->box->max, axis);
+    }
     VXSI_TRY(
         vxsi_progress_report(work->filter->progress,
                              (3.0 * channel + axis + 1) / (3.0 * work->grid->desc->channels + 1)));
@@ -49,7 +88,7 @@ static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis,
     vxsi_reads(&launch, &args.weights, weights);
     vxsi_writes(&launch, &args.result, *leaves);
     if (axis == 2) {
-        vxsi_reads(&launch, &args.masks, domain->masks);
+        vxsi_reads(&launch, &args.masks, work->masks);
         vxsi_reads_index(&launch, &args.original_index, original);
         vxsi_reads_channel(&launch, &args.original, work->grid->channels[channel],
                            vxsi_reach_around(&launch, domain, original, (vxs_coord){0}));
@@ -80,16 +119,24 @@ vxs_status vxsi_filter_separable(const vxs_grid *grid, const vxsi_separable *fil
     VXSI_TRY(vxsi_progress_report(filter->progress, 0));
     VXSI_TRY(vxsi_grow(grid, &(vxsi_grow_job){.growth = {radius, 3, true}}, &grown));
     filtering work = {
-        grid, filter, {(radius.x + 7) / 8, (radius.y + 7) / 8, (radius.z + 7) / 8}, grown, NULL};
+        grid,  filter,       {(radius.x + 7) / 8, (radius.y + 7) / 8, (radius.z + 7) / 8},
+        grown, grown->masks, NULL};
+    VXSI_OWNED(vxsi_topology) confined = NULL;
+    VXSI_OWNED(vxs_array) masks = NULL;
+    if (filter->box) {
+        VXSI_TRY(confine(&work, &confined, &masks));
+        work.grown = confined;
+        work.masks = masks;
+    }
     vxsi_blueprint blueprint = {.mark = mark_workspace,
                                 .context = &work,
-                                .sources = {grown},
+                                .sources = {work.grown},
                                 .keep_leaves = true,
                                 .value_bytes = vxsi_value_size(grid->desc),
                                 .index_only = true};
     VXSI_TRY(vxsi_topology_build(grown->devices, &blueprint, &workspace));
     work.workspace = workspace;
-    VXSI_TRY(vxsi_grid_derive(grid, grown, &filtered));
+    VXSI_TRY(vxsi_grid_derive(grid, work.grown, &filtered));
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
         VXSI_TRY(filter_channel(&work, c, &filtered->channels[c]));
     }

@@ -7,6 +7,7 @@
 typedef struct vxsi_separable {
     vxs_coord radius;
     const float *weights[3]; /* on the host, by distance from 0 to the radius */
+    const vxs_box *box; /* if not NULL, its faces repeat outward, and only what is in it changes */
     const vxs_progress *progress;
 } vxsi_separable;
 

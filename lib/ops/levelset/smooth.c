@@ -39,7 +39,7 @@ static vxs_status apply_stencil(vxs_grid **grid, vxsi_kernel kernel, const vxs_g
 static vxs_status apply_gaussian(vxs_grid **grid, const vxs_grid *mask)
 {
     VXSI_OWNED(vxs_grid) blurred = NULL;
-    VXSI_TRY(vxsi_gaussian(*grid, (const double[]){1, 1, 1}, NULL, &blurred));
+    VXSI_TRY(vxsi_gaussian(*grid, (const double[]){1, 1, 1}, NULL, NULL, &blurred));
     if (mask) {
         VXSI_OWNED(vxs_grid) before = NULL;
         VXSI_TRY(vxsi_grid_carry(*grid, blurred->topology, &before));
