@@ -20,8 +20,10 @@ typedef enum vxs_type {
     VXS_TYPE_HALF = 2,
     VXS_TYPE_INT32 = 3,
     VXS_TYPE_INT64 = 4,
-    VXS_TYPE_BOOL = 5, /* one byte, 0 or 1 */
-    VXS_TYPE_BYTES = 6 /* element_size bytes that mean nothing to the library */
+    VXS_TYPE_BOOL = 5,  /* one byte, 0 or 1 */
+    VXS_TYPE_BYTES = 6, /* element_size bytes that mean nothing to the library */
+    /* One channel of one byte: 1 where active and 0 elsewhere, whatever values it was made from. */
+    VXS_TYPE_MASK = 7
 } vxs_type;
 
 typedef enum vxs_grid_class {
@@ -78,7 +80,8 @@ VXS_API vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_m
                                  vxs_grid **result);
 
 /* Converts each element to another numeric type. Integers round toward zero and saturate, with NaN
- * as 0; floats overflow to infinity; a bool is true unless the element is 0. */
+ * as 0; floats overflow to infinity; a bool is true unless the element is 0. A mask keeps only
+ * the active states, in one channel, and has no class. */
 VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result);
 
 /* Where one device's leaves of a channel are. An element here is a leaf of 512 values. Read only.

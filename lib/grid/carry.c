@@ -49,6 +49,7 @@ vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_
         vxsi_writes(&launch, &args.leaves, carried->channels[c].leaves);
         VXSI_TRY(vxsi_run(&launch));
     }
+    VXSI_TRY(vxsi_grid_settle_mask(carried));
     VXSI_MOVE(*grid, carried);
     return VXS_OK;
 }

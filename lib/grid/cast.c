@@ -17,15 +17,35 @@ static vxs_status cast_array(const vxs_array *from, vxs_type from_type, vxs_arra
     return vxsi_run(&launch);
 }
 
+static vxs_status mask_of(const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_grid_desc to = *grid->desc;
+    to.type = VXS_TYPE_MASK;
+    to.grid_class = VXS_CLASS_UNKNOWN;
+    to.channels = to.element_size = 1;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) mask = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(&to, &desc));
+    VXSI_TRY(vxsi_grid_create(grid->topology, desc, &mask));
+    VXSI_TRY(vxsi_grid_create_leaves(mask));
+    VXSI_TRY(vxsi_grid_settle_mask(mask));
+    VXSI_MOVE(*result, mask);
+    return VXS_OK;
+}
+
 vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     const vxs_grid_desc *from = grid->desc;
-    VXSI_REQUIRE((unsigned)type < VXS_TYPE_BYTES && from->type != VXS_TYPE_BYTES,
+    VXSI_REQUIRE((unsigned)type <= VXS_TYPE_MASK && type != VXS_TYPE_BYTES &&
+                     from->type != VXS_TYPE_BYTES,
                  "only numeric types can be cast");
     if (type == from->type) {
         return vxsi_grid_unchanged(grid, result);
+    }
+    if (type == VXS_TYPE_MASK) {
+        return mask_of(grid, result);
     }
     VXSI_FREED char *background = NULL;
     vxs_grid_desc to = *from;

@@ -8,8 +8,8 @@
 uint32_t vxsi_type_size(vxs_type type)
 {
     static const uint32_t sizes[] = {
-        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2, [VXS_TYPE_INT32] = 4,
-        [VXS_TYPE_INT64] = 8, [VXS_TYPE_BOOL] = 1,   [VXS_TYPE_BYTES] = 0};
+        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2,  [VXS_TYPE_INT32] = 4,
+        [VXS_TYPE_INT64] = 8, [VXS_TYPE_BOOL] = 1,   [VXS_TYPE_BYTES] = 0, [VXS_TYPE_MASK] = 1};
     return sizes[type];
 }
 
@@ -20,10 +20,14 @@ size_t vxsi_value_size(const vxs_grid_desc *desc)
 
 static vxs_status complete_type(vxs_grid_desc *desc)
 {
-    VXSI_REQUIRE((unsigned)desc->type <= VXS_TYPE_BYTES, "unknown value type");
+    VXSI_REQUIRE((unsigned)desc->type <= VXS_TYPE_MASK, "unknown value type");
     VXSI_REQUIRE((unsigned)desc->grid_class <= VXS_CLASS_STAGGERED, "unknown grid class");
     VXSI_REQUIRE(desc->channels <= VXS_MAX_CHANNELS, "a grid has at most %d channels, not %u",
                  VXS_MAX_CHANNELS, desc->channels);
+    if (desc->type == VXS_TYPE_MASK) {
+        VXSI_REQUIRE(desc->channels <= 1, "a mask has one channel, not %u", desc->channels);
+        desc->background = NULL;
+    }
     uint32_t size = vxsi_type_size(desc->type);
     VXSI_REQUIRE(!size || !desc->element_size || desc->element_size == size,
                  "an element size of %u does not suit the type, whose size is %u",
@@ -108,7 +112,7 @@ vxs_status vxsi_desc_plain_tiles(const vxs_grid_desc *desc, char **values)
             memcpy(element, &number, desc->element_size);
         } else if (desc->type == VXS_TYPE_BOOL) {
             *element = !*element;
-        } else if (desc->type != VXS_TYPE_BYTES) {
+        } else if (desc->type != VXS_TYPE_BYTES && desc->type != VXS_TYPE_MASK) {
             element[desc->element_size - 1] ^= 0x80U;
         }
     }

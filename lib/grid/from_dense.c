@@ -149,6 +149,7 @@ static vxs_status build(dense_source *source, vxsi_desc *desc, uint64_t voxel_co
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
     source->grid = *grid;
     VXSI_TRY(visit_slabs(source, fill_leaves, 0.5));
+    VXSI_TRY(vxsi_grid_settle_mask(*grid));
     return vxsi_progress_report(&source->dense.progress, 1);
 }
 

@@ -116,6 +116,7 @@ static vxs_status build(vxs_device_mesh *devices, vxsi_desc *desc, const vxs_vox
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
     VXSI_TRY(vxsi_grid_paint(*grid, voxels->fill));
     VXSI_TRY(voxels->values ? scatter(*grid, voxels) : VXS_OK);
+    VXSI_TRY(vxsi_grid_settle_mask(*grid));
     return vxsi_progress_report(&voxels->progress, 1);
 }
 

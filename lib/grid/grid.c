@@ -125,6 +125,26 @@ vxs_status vxsi_grid_paint(vxs_grid *grid, const void *value)
     return VXS_OK;
 }
 
+vxs_status vxsi_grid_settle_mask(vxs_grid *grid)
+{
+    if (grid->desc->type != VXS_TYPE_MASK) {
+        return VXS_OK;
+    }
+    size_t count = vxsi_stored_tile_count(grid->topology);
+    VXSI_FREED vxs_tile *stored = NULL;
+    VXSI_FREED uint8_t *states = NULL;
+    VXSI_TRY(VXSI_NEW(stored, count));
+    VXSI_TRY(VXSI_NEW(states, VXSI_FIRST_STORED_TILE + count));
+    VXSI_TRY(count ? vxsi_array_download(grid->topology->tiles, VXSI_LEADER, stored) : VXS_OK);
+    for (size_t i = 0; i < count; i++) {
+        states[VXSI_FIRST_STORED_TILE + i] = stored[i].active != 0;
+    }
+    vxs_array_release(grid->channels[0].tiles);
+    grid->channels[0].tiles = NULL;
+    VXSI_TRY(vxsi_grid_create_tiles(grid, states));
+    return vxsi_grid_paint(grid, &(uint8_t){1});
+}
+
 vxs_status vxsi_check_channel(const vxs_grid *grid, uint32_t channel)
 {
     VXSI_REQUIRE(channel < grid->desc->channels, "there is no channel %u: the grid has %u", channel,

@@ -124,6 +124,42 @@ static void tiles_of_minus_the_background_are_cast(vxs_device_mesh *device_mesh)
     CHECK_BYTES(test_model_at(bools, (vxs_coord){1, 1, 1}).value, &(uint8_t){1}, 1);
 }
 
+static void check_values_are_states(const vxs_grid *grid, uint64_t active_voxels)
+{
+    const test_model *model = test_model_read(grid);
+    uint64_t ones = 0;
+    for (size_t i = 0; i < model->leaf_count * VXS_LEAF_VOXELS; i++) {
+        uint8_t value = ((const uint8_t *)model->values)[i];
+        CHECK(value == vxs_mask_test(&model->masks[i / VXS_LEAF_VOXELS], i % VXS_LEAF_VOXELS));
+        ones += value;
+    }
+    for (size_t i = 0; i < model->tile_count; i++) {
+        uint64_t side = model->tiles[i].side;
+        CHECK(((const uint8_t *)model->tile_values)[i] == model->tiles[i].active);
+        ones += model->tiles[i].active * side * side * side;
+    }
+    CHECK(ones == active_voxels);
+    CHECK_BYTES(model->desc.background, &(uint8_t){0}, 1);
+}
+
+static void a_mask_is_its_active_states(vxs_device_mesh *device_mesh)
+{
+    test_model *model = test_float_model(3);
+    test_model_add_tile(model, (vxs_tile){{0, 0, 0}, 8, 1}, &(float){0});
+    test_model_add_tile(model, (vxs_tile){{128, 0, 0}, 128, 0}, &(float){-3});
+    test_model_add_tile(model, (vxs_tile){{256, 0, 0}, 8, 0}, &(float){7});
+    vxs_grid *mask = MAKE_GRID(vxs_grid_cast, test_model_grid(model, device_mesh), VXS_TYPE_MASK);
+    CHECK(test_grid_desc(mask).type == VXS_TYPE_MASK);
+    check_values_are_states(mask, 512);
+    vxs_grid *grown = MAKE_GRID(vxs_grid_dilate, mask, 1, NULL);
+    check_values_are_states(grown, 512 + 6 * 64);
+    check_values_are_states(MAKE_GRID(vxs_grid_cast, grown, VXS_TYPE_BOOL), 512 + 6 * 64);
+    check_values_are_states(row_of(device_mesh, VXS_TYPE_MASK, (uint8_t[]){0, 9, 1}, 3), 3);
+    const test_model *floats = test_model_read(MAKE_GRID(vxs_grid_cast, grown, VXS_TYPE_FLOAT));
+    CHECK_BYTES(test_model_at(floats, (vxs_coord){-1, 0, 0}).value, &(float){1}, 4);
+    CHECK_BYTES(test_model_at(floats, (vxs_coord){-2, 0, 0}).value, &(float){0}, 4);
+}
+
 static void bytes_are_not_numbers(vxs_device_mesh *device_mesh)
 {
     vxs_grid *floats = test_row_of_leaves(device_mesh, 1);
@@ -133,11 +169,12 @@ static void bytes_are_not_numbers(vxs_device_mesh *device_mesh)
     vxs_grid *result = floats;
     CHECK_ERROR(vxs_grid_cast(floats, VXS_TYPE_BYTES, &result), VXS_ERROR_ARGUMENT, "");
     CHECK_ERROR(vxs_grid_cast(bytes, VXS_TYPE_FLOAT, &result), VXS_ERROR_ARGUMENT, "");
-    CHECK_ERROR(vxs_grid_cast(floats, (vxs_type)7, &result), VXS_ERROR_ARGUMENT, "");
+    CHECK_ERROR(vxs_grid_cast(floats, (vxs_type)8, &result), VXS_ERROR_ARGUMENT, "");
     CHECK(!result);
 }
 
 TEST_MAIN(TEST(integers_round_toward_zero_and_saturate), TEST(a_bool_is_true_unless_zero),
           TEST(numbers_are_rounded_once_to_the_nearest), TEST(every_half_survives_a_float),
           TEST(tiles_inactive_voxels_and_the_background_are_cast),
-          TEST(tiles_of_minus_the_background_are_cast), TEST(bytes_are_not_numbers))
+          TEST(tiles_of_minus_the_background_are_cast), TEST(a_mask_is_its_active_states),
+          TEST(bytes_are_not_numbers))

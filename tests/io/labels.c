@@ -197,7 +197,7 @@ static void unknown_types_are_listed_and_refused(void)
 }
 
 /* A mask's last leaf is a bool's without its 64 bytes of values. */
-static void masks_are_read_as_bool(void)
+static void masks_pass_through(void)
 {
     test_enter_folder();
     vxs_device_mesh *device_mesh = test_cpu(1);
@@ -208,7 +208,11 @@ static void masks_are_read_as_bool(void)
     memcpy(type_name, (const char[]){'m', 'a', 's', 'k'}, 4);
     bytes.data[TEST_VDB_HAS_OFFSETS] = 0;
     test_save("a.vdb", bytes.data, bytes.size - sizeof(vxs_mask));
-    test_check_grid(test_read_grid("a.vdb", 0, device_mesh), model);
+    model->desc.type = VXS_TYPE_MASK;
+    vxs_grid *mask = test_read_grid("a.vdb", 0, device_mesh);
+    test_check_grid(mask, model);
+    test_write_grid("b.vdb", mask, 0, 0);
+    test_check_grid(test_read_grid("b.vdb", 0, device_mesh), model);
 }
 
 TEST_MAIN(TEST_PLAIN(names_may_be_empty_or_repeated), TEST_PLAIN(metadata_is_kept_as_it_is),
@@ -216,4 +220,4 @@ TEST_MAIN(TEST_PLAIN(names_may_be_empty_or_repeated), TEST_PLAIN(metadata_is_kep
           TEST_PLAIN(transforms_take_the_simplest_map),
           TEST_PLAIN(values_without_a_vdb_type_are_refused),
           TEST_PLAIN(files_without_offsets_are_walked),
-          TEST_PLAIN(unknown_types_are_listed_and_refused), TEST_PLAIN(masks_are_read_as_bool))
+          TEST_PLAIN(unknown_types_are_listed_and_refused), TEST_PLAIN(masks_pass_through))

@@ -11,8 +11,8 @@ typedef struct test_cell {
 test_model *test_model_create(const vxs_grid_desc *desc)
 {
     static const uint32_t sizes[] = {
-        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2,
-        [VXS_TYPE_INT32] = 4, [VXS_TYPE_INT64] = 8,  [VXS_TYPE_BOOL] = 1};
+        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2, [VXS_TYPE_INT32] = 4,
+        [VXS_TYPE_INT64] = 8, [VXS_TYPE_BOOL] = 1,   [VXS_TYPE_MASK] = 1};
     test_model *model = test_alloc(1, sizeof *model);
     vxs_grid_desc *own = &model->desc;
     *own = desc ? *desc : SIZED(vxs_grid_desc, .type = VXS_TYPE_FLOAT);
@@ -218,6 +218,7 @@ double test_model_number(const test_model *model, const void *value, uint32_t ch
     case VXS_TYPE_INT64:
         return (double)((const int64_t *)value)[channel];
     case VXS_TYPE_BOOL:
+    case VXS_TYPE_MASK:
         return ((const uint8_t *)value)[channel];
     default:
         return (double)NAN;

@@ -13,7 +13,7 @@ static const struct {
     [VXS_TYPE_FLOAT] = {"float", "s", 4},  [VXS_TYPE_DOUBLE] = {"double", "d", 8},
     [VXS_TYPE_HALF] = {"half", NULL, 2},   [VXS_TYPE_INT32] = {"int32", "i", 4},
     [VXS_TYPE_INT64] = {"int64", NULL, 8}, [VXS_TYPE_BOOL] = {"bool", NULL, 1},
-    [VXS_TYPE_BYTES] = {"bytes", NULL, 0},
+    [VXS_TYPE_BYTES] = {"bytes", NULL, 0}, [VXS_TYPE_MASK] = {"mask", NULL, 1},
 };
 
 vxs_grid_desc describe_grid(const vxs_grid *grid)
@@ -104,6 +104,7 @@ double element_at(vxs_type type, const void *value, size_t position)
     case VXS_TYPE_INT64:
         return (double)loaded.as_int64;
     case VXS_TYPE_BOOL:
+    case VXS_TYPE_MASK:
         return loaded.as_bool != 0;
     default:
         return (double)NAN;
@@ -118,7 +119,7 @@ static void json_element(json_writer *json, const char *name, vxs_type type, con
         json_float(json, name, loaded.as_float);
     } else if (type == VXS_TYPE_INT64) {
         json_integer(json, name, loaded.as_int64);
-    } else if (type == VXS_TYPE_BOOL) {
+    } else if (type == VXS_TYPE_BOOL || type == VXS_TYPE_MASK) {
         json_bool(json, name, loaded.as_bool != 0);
     } else {
         json_number(json, name, element_at(type, value, position));

@@ -11,7 +11,7 @@ enum { TASK_BYTES = 256 << 10 };
 /* OpenVDB's negation: integers wrap, and for bool it is NOT. */
 static void negate(const vxsi_vdb_type *type, uint8_t *element)
 {
-    if (type->element == VXS_TYPE_BOOL) {
+    if (vxsi_vdb_is_bits(type)) {
         *element = !*element;
     } else if (type->element == VXS_TYPE_INT32 || type->element == VXS_TYPE_INT64) {
         uint64_t bits = 0;

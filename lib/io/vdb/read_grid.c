@@ -23,12 +23,13 @@ static vxs_status read_bool_leaf(vxsi_cursor *cursor, const vxsi_vdb_type *type,
                                  const vxsi_vdb_node *node)
 {
     VXSI_TRY(vxsi_cursor_skip(cursor, sizeof(vxs_coord)));
-    vxs_mask stored;
-    if (!type->is_mask) {
-        VXSI_TRY(VXSI_READ(cursor, stored));
+    if (type->element == VXS_TYPE_MASK) {
+        return VXS_OK; /* committing the draft gives it its values */
     }
+    vxs_mask stored;
+    VXSI_TRY(VXSI_READ(cursor, stored));
     for (size_t slot = 0; node->values && slot < VXS_LEAF_VOXELS; slot++) {
-        node->values[slot] = vxsi_vdb_bit(type->is_mask ? node->active : stored.words, slot);
+        node->values[slot] = vxsi_vdb_bit(stored.words, slot);
     }
     return VXS_OK;
 }
@@ -45,7 +46,7 @@ static vxs_status read_leaf(vxsi_cursor *cursor, const vxsi_vdb_topology *topolo
                                  at.z);
     }
     node.active = mask.words;
-    return topology->coding.type->element == VXS_TYPE_BOOL
+    return vxsi_vdb_is_bits(topology->coding.type)
                ? read_bool_leaf(cursor, topology->coding.type, &node)
                : vxsi_vdb_decode_values(cursor, &topology->coding, &node);
 }

@@ -119,13 +119,14 @@ static vxs_status read_root_origin(vxsi_cursor *cursor, vxs_coord *origin)
 
 static bool is_tile(const vxsi_vdb_coding *coding, bool active, const uint8_t *value)
 {
-    return active || memcmp(value, coding->background, coding->value_size) != 0;
+    return active || (coding->type->element != VXS_TYPE_MASK &&
+                      memcmp(value, coding->background, coding->value_size) != 0);
 }
 
 /* Any byte but zero is true, and a grid holds only 0 and 1. */
 static void normalize_bools(const vxsi_vdb_type *type, uint8_t *values, size_t count)
 {
-    for (size_t i = 0; type->element == VXS_TYPE_BOOL && i < count; i++) {
+    for (size_t i = 0; vxsi_vdb_is_bits(type) && i < count; i++) {
         values[i] = values[i] != 0;
     }
 }
@@ -221,6 +222,10 @@ static vxs_status decode_branch(void *context, uint64_t number)
     VXSI_TRY(vxsi_vdb_node_allocate(&node, coding, &block));
     VXSI_TRY(read_branch(&cursor, coding, &masks, node));
     normalize_bools(coding->type, node.values, node.slots);
+    if (coding->type->element == VXS_TYPE_MASK) {
+        /* Only the states count, so an inactive slot is no tile. */
+        memset(node.values, coding->background[0], node.slots);
+    }
 
     uint64_t tiles[VXSI_VDB_MOST_WORDS];
     size_t size = coding->value_size;

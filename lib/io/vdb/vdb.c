@@ -15,11 +15,11 @@ const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .write = vxsi_vdb_write};
 
 static const vxsi_vdb_type types[] = {
-    {"float", VXS_TYPE_FLOAT, 4, 1, false},   {"vec3s", VXS_TYPE_FLOAT, 4, 3, false},
-    {"double", VXS_TYPE_DOUBLE, 8, 1, false}, {"vec3d", VXS_TYPE_DOUBLE, 8, 3, false},
-    {"int32", VXS_TYPE_INT32, 4, 1, false},   {"vec3i", VXS_TYPE_INT32, 4, 3, false},
-    {"int64", VXS_TYPE_INT64, 8, 1, false},   {"half", VXS_TYPE_HALF, 2, 1, false},
-    {"bool", VXS_TYPE_BOOL, 1, 1, false},     {"mask", VXS_TYPE_BOOL, 1, 1, true},
+    {"float", VXS_TYPE_FLOAT, 4, 1},   {"vec3s", VXS_TYPE_FLOAT, 4, 3},
+    {"double", VXS_TYPE_DOUBLE, 8, 1}, {"vec3d", VXS_TYPE_DOUBLE, 8, 3},
+    {"int32", VXS_TYPE_INT32, 4, 1},   {"vec3i", VXS_TYPE_INT32, 4, 3},
+    {"int64", VXS_TYPE_INT64, 8, 1},   {"half", VXS_TYPE_HALF, 2, 1},
+    {"bool", VXS_TYPE_BOOL, 1, 1},     {"mask", VXS_TYPE_MASK, 1, 1},
 };
 
 const vxsi_vdb_type *vxsi_vdb_type_named(const char *name)

@@ -26,8 +26,13 @@ typedef struct vxsi_vdb_type {
     vxs_type element;
     uint32_t element_size;
     uint32_t channels;
-    bool is_mask; /* a leaf's values are its active mask */
 } vxsi_vdb_type;
+
+/* Such a type's leaves are stored as bits, and its other values as bytes. */
+static inline bool vxsi_vdb_is_bits(const vxsi_vdb_type *type)
+{
+    return type->element == VXS_TYPE_BOOL || type->element == VXS_TYPE_MASK;
+}
 
 /* These two return NULL where .vdb and Voxspan have no such type in common. */
 const vxsi_vdb_type *vxsi_vdb_type_named(const char *name);

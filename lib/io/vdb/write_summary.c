@@ -6,9 +6,8 @@ static uint64_t memory_bytes(const vxsi_vdb_plan *plan)
 {
     enum { LEAF_OVERHEAD = 96, POINTER_BYTES = 8, MASK_BITS_PER_SLOT = 2 };
     uint64_t value_size = plan->coding.value_size;
-    uint64_t leaf_values = plan->coding.type->element == VXS_TYPE_BOOL
-                               ? sizeof(vxs_mask)
-                               : VXS_LEAF_VOXELS * value_size;
+    uint64_t leaf_values =
+        vxsi_vdb_is_bits(plan->coding.type) ? sizeof(vxs_mask) : VXS_LEAF_VOXELS * value_size;
     uint64_t slots = plan->upper_count * VXSI_VDB_UPPER_SLOTS +
                      (plan->branch_count - plan->upper_count) * VXSI_VDB_LOWER_SLOTS;
     return plan->leaf_count * (LEAF_OVERHEAD + leaf_values) +

@@ -131,6 +131,8 @@ static vxs_status encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes
         vxsi_bytes_put(bytes, node.active, sizeof(vxs_mask));
         if (type->element == VXS_TYPE_BOOL) {
             put_bool_leaf(bytes, plan->origins[ordinal], node.values);
+        } else if (type->element == VXS_TYPE_MASK) {
+            vxsi_bytes_put(bytes, &plan->origins[ordinal], sizeof(vxs_coord));
         } else {
             VXSI_TRY(vxsi_vdb_encode_values(bytes, &plan->coding, &node));
         }
