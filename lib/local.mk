@@ -119,6 +119,8 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/trimesh/caps.h \
 	lib/kernel/trimesh/cavity_walls.h \
 	lib/kernel/trimesh/connect.h \
+	lib/kernel/trimesh/crossings.h \
+	lib/kernel/trimesh/cutting.h \
 	lib/kernel/trimesh/distance.h \
 	lib/kernel/trimesh/face.h \
 	lib/kernel/trimesh/fragments.h \
@@ -129,6 +131,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/trimesh/tree.h \
 	lib/kernel/trimesh/tree_build.h \
 	lib/kernel/trimesh/winding.h \
+	lib/kernel/triple.h \
 	lib/kernel/union_find.h \
 	lib/kernel/validate.h \
 	lib/kernel/voxels.h \

@@ -40,6 +40,16 @@ VXSI_FN void vxsi_atomic_add(uint64_t *word, uint64_t amount)
 #endif
 }
 
+/* Which item gets which place varies from run to run, so no result may depend on it. */
+VXSI_FN uint64_t vxsi_take_next_place(uint64_t *end)
+{
+#ifdef __CUDACC__
+    return atomicAdd((unsigned long long *)end, 1);
+#else
+    return __atomic_fetch_add(end, 1, __ATOMIC_RELAXED);
+#endif
+}
+
 /* Stores the value if the word is zero, and returns what the word held. */
 VXSI_FN uint64_t vxsi_atomic_claim(uint64_t *word, uint64_t value)
 {

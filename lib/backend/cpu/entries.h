@@ -20,8 +20,9 @@
         }                                                                                          \
     }
 
-/* Without optimisation, or off x86, a second copy would gain nothing. */
-#if defined(__x86_64__) && defined(__OPTIMIZE__)
+/* Without optimisation, off x86, or if the first is wide already, a second copy would gain nothing.
+ */
+#if defined(__x86_64__) && defined(__OPTIMIZE__) && !(defined(__AVX2__) && defined(__FMA__))
 #define VXSI_CPU_LOOP(name, body)                                                                  \
     VXSI_CPU_FUNCTION(run_##name, name, body)                                                      \
     __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))                                            \

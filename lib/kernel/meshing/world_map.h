@@ -2,7 +2,7 @@
 #ifndef VXSI_KERNEL_MESHING_WORLD_MAP_H
 #define VXSI_KERNEL_MESHING_WORLD_MAP_H
 
-#include "kernel/meshing/triple.h"
+#include "kernel/triple.h"
 
 /* x and y are measured from the middle and widened with depth, which leaves an affine map. */
 typedef struct vxsi_world_map {

@@ -151,16 +151,6 @@ typedef struct vxsi_list_balls_args {
     uint32_t *lists;       /* NULL: only count */
 } vxsi_list_balls_args;
 
-/* Which item gets which place varies from run to run. */
-VXSI_FN uint64_t vxsi_take_next_place(uint64_t *end)
-{
-#ifdef __CUDACC__
-    return atomicAdd((unsigned long long *)end, 1);
-#else
-    return __atomic_fetch_add(end, 1, __ATOMIC_RELAXED);
-#endif
-}
-
 VXSI_FN void vxsi_list_balls_kernel(const vxsi_list_balls_args *args, uint64_t item)
 {
     vxsi_ball_job job = vxsi_job_of(&args->balls, item);

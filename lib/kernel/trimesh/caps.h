@@ -77,35 +77,38 @@ VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxs_ref *a
  * axis nearest its normal it is a voxel wide, so that such squares cover the cap. It shrinks near
  * a face, where the cap ends. */
 VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
-                             vxs_coord step, vxsi_double3 corners[4])
+                             vxs_coord step, vxsi_triple corners[4])
 {
     const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     float here = vxsi_side_around(args, around, at);
     float there = vxsi_side_around(args, around, vxsi_coord_sum(at, step));
     vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
-    vxsi_double3 along = vxsi_double3_of(step.x, step.y, step.z);
+    vxsi_triple along = vxsi_triple_of(step.x, step.y, step.z);
     float share = (here < 0) != (there < 0) ? here / (here - there) : 0.5F;
-    vxsi_double3 centre =
-        vxsi_step(vxsi_double3_of(voxel.x, voxel.y, voxel.z), (double)share, along);
+    vxsi_triple centre =
+        vxsi_triple_step(vxsi_triple_of(voxel.x, voxel.y, voxel.z), (double)share, along);
     float room = (1 - share) * fabsf(vxsi_value_around(&args->values, around, at)) +
                  share * fabsf(vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)));
     double scale = (double)vxsi_min(vxsi_max(room / args->scale.voxel - 0.5F, 0.01F), 1);
-    vxsi_double3 normal = along;
+    double slopes[3];
     int steepest = 0;
     for (int axis = 0; axis < 3; axis++) {
-        normal.at[axis] =
-            along.at[axis] != 0
-                ? along.at[axis] * ((double)(there - here) + 1e-30)
+        slopes[axis] =
+            vxsi_coord_along(step, axis)
+                ? vxsi_coord_along(step, axis) * ((double)(there - here) + 1e-30)
                 : (double)(1 - share) * vxsi_side_slope(args, around, at, axis) +
                       (double)share * vxsi_side_slope(args, around, vxsi_coord_sum(at, step), axis);
-        steepest = fabs(normal.at[axis]) > fabs(normal.at[steepest]) ? axis : steepest;
+        steepest = fabs(slopes[axis]) > fabs(slopes[steepest]) ? axis : steepest;
     }
+    vxsi_triple normal = vxsi_triple_of(slopes[0], slopes[1], slopes[2]);
     for (int i = 0; i < 4; i++) {
-        vxsi_double3 spoke = vxsi_double3_of(0, 0, 0);
-        spoke.at[(steepest + 1) % 3] = i % 3 ? 0.5 : -0.5;
-        spoke.at[(steepest + 2) % 3] = i / 2 ? 0.5 : -0.5;
-        spoke.at[steepest] = -vxsi_dot(spoke, normal) / normal.at[steepest];
-        corners[i] = vxsi_step(centre, scale, spoke);
+        vxsi_triple spoke =
+            vxsi_triple_sum(vxsi_triple_on_axis((steepest + 1) % 3, i % 3 ? 0.5 : -0.5),
+                            vxsi_triple_on_axis((steepest + 2) % 3, i / 2 ? 0.5 : -0.5));
+        spoke =
+            vxsi_triple_sum(spoke, vxsi_triple_on_axis(steepest, -vxsi_triple_dot(spoke, normal) /
+                                                                     slopes[steepest]));
+        corners[i] = vxsi_triple_step(centre, scale, spoke);
     }
 }
 
@@ -128,7 +131,7 @@ VXSI_FN void vxsi_list_caps_kernel(const vxsi_list_caps_args *args, uint64_t ite
             if ((face % 2 || leaves) &&
                 vxsi_needs_cap(args->scale, vxsi_cell_value(own, offset),
                                vxsi_cell_value(leaves ? beyond : own, vxs_voxel_offset(next)))) {
-                vxsi_double3 corners[4];
+                vxsi_triple corners[4];
                 vxsi_cap_square(args, item / 8, at, step, corners);
                 VXSI_EMIT(args->faces, item, count, vxsi_face,
                           vxsi_face_of(corners[0], corners[1], corners[2]));
@@ -143,6 +146,7 @@ VXSI_FN void vxsi_list_caps_kernel(const vxsi_list_caps_args *args, uint64_t ite
 typedef struct vxsi_count_lost_walls_args {
     vxsi_totals totals;
     vxs_channel_view values;
+    const float *leaves; /* this device's segment of them */
     const vxs_ref *neighbours;
     float voxel;
 } vxsi_count_lost_walls_args;
@@ -203,7 +207,7 @@ VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxs_r
 VXSI_FN void vxsi_count_lost_walls_kernel(const vxsi_count_lost_walls_args *args, uint64_t leaf)
 {
     const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
-    const float *own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]).leaf;
+    const float *own = args->leaves + leaf * VXS_LEAF_VOXELS;
     for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
         uint32_t near = 0;
         VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < 0.87F * args->voxel));

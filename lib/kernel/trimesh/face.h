@@ -2,7 +2,7 @@
 #ifndef VXSI_KERNEL_TRIMESH_FACE_H
 #define VXSI_KERNEL_TRIMESH_FACE_H
 
-#include "kernel/math.h"
+#include "kernel/triple.h"
 
 /* Vertices are snapped to multiples of this, so that their differences are exact, and those that
  * differ only by rounding weld. It moves none by more than 0.0003 voxel. */
@@ -11,87 +11,19 @@
 /* Faces this near each other, in voxels, touch. */
 #define VXSI_TOUCH 0x1p-10
 
-typedef struct vxsi_double3 {
-    double at[3];
-} vxsi_double3;
-
-VXSI_FN vxsi_double3 vxsi_double3_of(double x, double y, double z)
+VXSI_FN vxsi_triple vxsi_snapped(vxsi_triple a)
 {
-    vxsi_double3 point = {{x, y, z}};
-    return point;
-}
-
-/* a + scale b */
-VXSI_FN vxsi_double3 vxsi_step(vxsi_double3 a, double scale, vxsi_double3 b)
-{
-    return vxsi_double3_of(a.at[0] + scale * b.at[0], a.at[1] + scale * b.at[1],
-                           a.at[2] + scale * b.at[2]);
-}
-
-VXSI_FN vxsi_double3 vxsi_minus(vxsi_double3 a, vxsi_double3 b)
-{
-    return vxsi_double3_of(a.at[0] - b.at[0], a.at[1] - b.at[1], a.at[2] - b.at[2]);
-}
-
-VXSI_FN vxsi_double3 vxsi_scaled(vxsi_double3 a, double scale)
-{
-    return vxsi_double3_of(scale * a.at[0], scale * a.at[1], scale * a.at[2]);
-}
-
-VXSI_FN double vxsi_dot(vxsi_double3 a, vxsi_double3 b)
-{
-    return a.at[0] * b.at[0] + a.at[1] * b.at[1] + a.at[2] * b.at[2];
-}
-
-VXSI_FN vxsi_double3 vxsi_cross(vxsi_double3 a, vxsi_double3 b)
-{
-    return vxsi_double3_of(a.at[1] * b.at[2] - a.at[2] * b.at[1],
-                           a.at[2] * b.at[0] - a.at[0] * b.at[2],
-                           a.at[0] * b.at[1] - a.at[1] * b.at[0]);
-}
-
-VXSI_FN double vxsi_length(vxsi_double3 a)
-{
-    return sqrt(vxsi_dot(a, a));
-}
-
-VXSI_FN bool vxsi_same_place(vxsi_double3 a, vxsi_double3 b)
-{
-    return a.at[0] == b.at[0] && a.at[1] == b.at[1] && a.at[2] == b.at[2];
-}
-
-/* 0 stays 0. */
-VXSI_FN vxsi_double3 vxsi_unit(vxsi_double3 a)
-{
-    double length = vxsi_length(a);
-    return vxsi_scaled(a, length > 0 ? 1 / length : 0);
-}
-
-VXSI_FN vxsi_double3 vxsi_least(vxsi_double3 a, vxsi_double3 b)
-{
-    return vxsi_double3_of(vxsi_min_double(a.at[0], b.at[0]), vxsi_min_double(a.at[1], b.at[1]),
-                           vxsi_min_double(a.at[2], b.at[2]));
-}
-
-VXSI_FN vxsi_double3 vxsi_most(vxsi_double3 a, vxsi_double3 b)
-{
-    return vxsi_double3_of(vxsi_max_double(a.at[0], b.at[0]), vxsi_max_double(a.at[1], b.at[1]),
-                           vxsi_max_double(a.at[2], b.at[2]));
-}
-
-VXSI_FN vxsi_double3 vxsi_snapped(vxsi_double3 a)
-{
-    return vxsi_scaled(vxsi_double3_of(floor(a.at[0] / VXSI_SNAP + 0.5),
-                                       floor(a.at[1] / VXSI_SNAP + 0.5),
-                                       floor(a.at[2] / VXSI_SNAP + 0.5)),
-                       VXSI_SNAP);
+    return vxsi_triple_times(vxsi_triple_of(floor(a.x / VXSI_SNAP + 0.5),
+                                            floor(a.y / VXSI_SNAP + 0.5),
+                                            floor(a.z / VXSI_SNAP + 0.5)),
+                             VXSI_SNAP);
 }
 
 typedef struct vxsi_face {
-    vxsi_double3 corners[3];
+    vxsi_triple corners[3];
 } vxsi_face;
 
-VXSI_FN vxsi_face vxsi_face_of(vxsi_double3 a, vxsi_double3 b, vxsi_double3 c)
+VXSI_FN vxsi_face vxsi_face_of(vxsi_triple a, vxsi_triple b, vxsi_triple c)
 {
     vxsi_face face = {{a, b, c}};
     return face;
@@ -106,38 +38,39 @@ VXSI_FN vxsi_face vxsi_face_from(vxsi_face face, int first)
 }
 
 /* Its length is twice the area. */
-VXSI_FN vxsi_double3 vxsi_face_normal(vxsi_face face)
+VXSI_FN vxsi_triple vxsi_face_normal(vxsi_face face)
 {
-    return vxsi_cross(vxsi_minus(face.corners[1], face.corners[0]),
-                      vxsi_minus(face.corners[2], face.corners[0]));
+    return vxsi_triple_cross(vxsi_triple_minus(face.corners[1], face.corners[0]),
+                             vxsi_triple_minus(face.corners[2], face.corners[0]));
 }
 
 VXSI_FN double vxsi_face_area(vxsi_face face)
 {
-    return vxsi_length(vxsi_face_normal(face)) / 2;
+    return vxsi_triple_length(vxsi_face_normal(face)) / 2;
 }
 
-VXSI_FN vxsi_double3 vxsi_face_centre(vxsi_face face)
+VXSI_FN vxsi_triple vxsi_face_centre(vxsi_face face)
 {
-    return vxsi_scaled(
-        vxsi_step(vxsi_step(face.corners[0], 1, face.corners[1]), 1, face.corners[2]), 1.0 / 3);
+    return vxsi_triple_times(
+        vxsi_triple_step(vxsi_triple_step(face.corners[0], 1, face.corners[1]), 1, face.corners[2]),
+        1.0 / 3);
 }
 
-VXSI_FN vxsi_double3 vxsi_face_least(vxsi_face face)
+VXSI_FN vxsi_triple vxsi_face_least(vxsi_face face)
 {
-    return vxsi_least(vxsi_least(face.corners[0], face.corners[1]), face.corners[2]);
+    return vxsi_triple_least(vxsi_triple_least(face.corners[0], face.corners[1]), face.corners[2]);
 }
 
-VXSI_FN vxsi_double3 vxsi_face_most(vxsi_face face)
+VXSI_FN vxsi_triple vxsi_face_most(vxsi_face face)
 {
-    return vxsi_most(vxsi_most(face.corners[0], face.corners[1]), face.corners[2]);
+    return vxsi_triple_most(vxsi_triple_most(face.corners[0], face.corners[1]), face.corners[2]);
 }
 
 /* A face in its own axes: along its longest edge, across that, and its normal. Its corners are then
  * (0, 0), (base, 0) and (apex, height), so it lies within base by height. */
 typedef struct vxsi_frame {
-    vxsi_double3 origin;
-    vxsi_double3 axes[3];
+    vxsi_triple origin;
+    vxsi_triple axes[3];
     double base, apex, height;
 } vxsi_frame;
 
@@ -146,23 +79,23 @@ VXSI_FN vxsi_frame vxsi_frame_of(vxsi_face face)
     double squares[3];
     VXSI_UNROLL
     for (int edge = 0; edge < 3; edge++) {
-        vxsi_double3 along = vxsi_minus(face.corners[(edge + 1) % 3], face.corners[edge]);
-        squares[edge] = vxsi_dot(along, along);
+        vxsi_triple along = vxsi_triple_minus(face.corners[(edge + 1) % 3], face.corners[edge]);
+        squares[edge] = vxsi_triple_dot(along, along);
     }
     double other = vxsi_max_double(squares[1], squares[2]);
     face = vxsi_face_from(face, squares[0] >= other ? 0 : squares[1] >= other ? 1 : 2);
     vxsi_frame frame;
     frame.origin = face.corners[0];
     frame.base = sqrt(vxsi_max_double(squares[0], other));
-    frame.axes[0] = vxsi_unit(vxsi_minus(face.corners[1], frame.origin));
-    vxsi_double3 across = vxsi_minus(face.corners[2], frame.origin);
-    frame.apex = vxsi_dot(across, frame.axes[0]);
-    across = vxsi_step(across, -frame.apex, frame.axes[0]);
+    frame.axes[0] = vxsi_triple_direction(vxsi_triple_minus(face.corners[1], frame.origin));
+    vxsi_triple across = vxsi_triple_minus(face.corners[2], frame.origin);
+    frame.apex = vxsi_triple_dot(across, frame.axes[0]);
+    across = vxsi_triple_step(across, -frame.apex, frame.axes[0]);
     /* Again, since in a sliver little but rounding is left. */
-    across = vxsi_step(across, -vxsi_dot(across, frame.axes[0]), frame.axes[0]);
-    frame.height = vxsi_length(across);
-    frame.axes[1] = vxsi_unit(across);
-    frame.axes[2] = vxsi_cross(frame.axes[0], frame.axes[1]);
+    across = vxsi_triple_step(across, -vxsi_triple_dot(across, frame.axes[0]), frame.axes[0]);
+    frame.height = vxsi_triple_length(across);
+    frame.axes[1] = vxsi_triple_direction(across);
+    frame.axes[2] = vxsi_triple_cross(frame.axes[0], frame.axes[1]);
     return frame;
 }
 
@@ -183,18 +116,19 @@ VXSI_FN double vxsi_orientation(double ax, double ay, double bx, double by)
 
 /* Keys along a Z-order curve through a box. */
 typedef struct vxsi_curve {
-    vxsi_double3 least;
+    vxsi_triple least;
     double scale;
     uint32_t bits; /* for each axis, 21 at most */
 } vxsi_curve;
 
-VXSI_FN uint64_t vxsi_curve_key(const vxsi_curve *curve, vxsi_double3 point)
+VXSI_FN uint64_t vxsi_curve_key(const vxsi_curve *curve, vxsi_triple point)
 {
     double last = (double)((1U << curve->bits) - 1);
     uint64_t key = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        double place = (point.at[axis] - curve->least.at[axis]) * curve->scale;
+        double place =
+            (vxsi_triple_along(point, axis) - vxsi_triple_along(curve->least, axis)) * curve->scale;
         uint64_t bits = (uint32_t)vxsi_min_double(vxsi_max_double(place, 0), last);
         bits = (bits | bits << 32) & 0x001f00000000ffffU;
         bits = (bits | bits << 16) & 0x001f0000ff0000ffU;

@@ -18,19 +18,19 @@ enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS =
 
 /* An edge, or a spoke between a cluster's centre and a loose end. */
 typedef struct vxsi_segment {
-    vxsi_double3 from, to;
+    vxsi_triple from, to;
 } vxsi_segment;
 
 typedef struct vxsi_cluster {
-    vxsi_double3 least, most;
-    vxsi_double3 area;  /* of the fan from the centre over the edges, along its normal */
-    vxsi_double3 chord; /* the sum of the edges */
+    vxsi_triple least, most;
+    vxsi_triple area;  /* of the fan from the centre over the edges, along its normal */
+    vxsi_triple chord; /* the sum of the edges */
     uint64_t first_spoke, spoke_count;
 } vxsi_cluster;
 
-VXSI_FN vxsi_double3 vxsi_cluster_centre(const vxsi_cluster *cluster)
+VXSI_FN vxsi_triple vxsi_cluster_centre(const vxsi_cluster *cluster)
 {
-    return vxsi_scaled(vxsi_step(cluster->least, 1, cluster->most), 0.5);
+    return vxsi_triple_times(vxsi_triple_step(cluster->least, 1, cluster->most), 0.5);
 }
 
 /* Level 0 is the edges, four to a triangle; the spare ones have no length. Cluster n of a higher
@@ -62,13 +62,12 @@ VXSI_FN float vxsi_slant(float x, float y, float z)
 VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment edge)
 {
     VXSI_TEAM_FOR (i, count) {
-        double ax = edge.from.at[0] - probes->x[VXSI_OWN(i)];
-        double ay = edge.from.at[1] - probes->y[VXSI_OWN(i)];
-        double bx = edge.to.at[0] - probes->x[VXSI_OWN(i)];
-        double by = edge.to.at[1] - probes->y[VXSI_OWN(i)];
-        float a =
-            vxsi_slant((float)ax, (float)ay, (float)(edge.from.at[2] - probes->z[VXSI_OWN(i)]));
-        float b = vxsi_slant((float)bx, (float)by, (float)(edge.to.at[2] - probes->z[VXSI_OWN(i)]));
+        double ax = edge.from.x - probes->x[VXSI_OWN(i)];
+        double ay = edge.from.y - probes->y[VXSI_OWN(i)];
+        double bx = edge.to.x - probes->x[VXSI_OWN(i)];
+        double by = edge.to.y - probes->y[VXSI_OWN(i)];
+        float a = vxsi_slant((float)ax, (float)ay, (float)(edge.from.z - probes->z[VXSI_OWN(i)]));
+        float b = vxsi_slant((float)bx, (float)by, (float)(edge.to.z - probes->z[VXSI_OWN(i)]));
         probes->sums[VXSI_OWN(i)] -=
             vxsi_turns((float)vxsi_orientation(ax, ay, bx, by),
                        fmaf(a, b, fmaf((float)ax, (float)bx, (float)ay * (float)by)));
@@ -77,15 +76,15 @@ VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment 
 
 VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_cluster *cluster)
 {
-    vxsi_double3 centre = vxsi_cluster_centre(cluster);
-    vxsi_double3 moment = vxsi_scaled(cluster->area, 0.07957747154594767);
+    vxsi_triple centre = vxsi_cluster_centre(cluster);
+    vxsi_triple moment = vxsi_triple_times(cluster->area, 0.07957747154594767);
     VXSI_TEAM_FOR (i, count) {
-        float x = (float)(centre.at[0] - probes->x[VXSI_OWN(i)]);
-        float y = (float)(centre.at[1] - probes->y[VXSI_OWN(i)]);
-        float z = (float)(centre.at[2] - probes->z[VXSI_OWN(i)]);
+        float x = (float)(centre.x - probes->x[VXSI_OWN(i)]);
+        float y = (float)(centre.y - probes->y[VXSI_OWN(i)]);
+        float z = (float)(centre.z - probes->z[VXSI_OWN(i)]);
         float squared = fmaf(x, x, fmaf(y, y, z * z));
         probes->sums[VXSI_OWN(i)] +=
-            fmaf(x, (float)moment.at[0], fmaf(y, (float)moment.at[1], z * (float)moment.at[2])) /
+            fmaf(x, (float)moment.x, fmaf(y, (float)moment.y, z * (float)moment.z)) /
             (squared * sqrtf(squared));
     }
 }
@@ -94,20 +93,20 @@ VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_clu
 enum { VXSI_OVER = 1, VXSI_BESIDE = 2, VXSI_IN_REACH = 4 };
 
 /* Whether it is within a margin of any probe's ray, or of a probe, or its centre within a reach. */
-VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_double3 least,
-                                  vxsi_double3 most, double margin, double reach)
+VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_triple least,
+                                  vxsi_triple most, double margin, double reach)
 {
-    vxsi_double3 centre = vxsi_scaled(vxsi_step(least, 1, most), 0.5);
-    vxsi_double3 half = vxsi_minus(most, centre);
+    vxsi_triple centre = vxsi_triple_times(vxsi_triple_step(least, 1, most), 0.5);
+    vxsi_triple half = vxsi_triple_minus(most, centre);
     uint64_t near = 0;
     VXSI_TEAM_FOR (i, count) {
-        double x = centre.at[0] - probes->x[VXSI_OWN(i)];
-        double y = centre.at[1] - probes->y[VXSI_OWN(i)];
-        double z = centre.at[2] - probes->z[VXSI_OWN(i)];
-        double gap = vxsi_max_double(vxsi_max_double(fabs(x) - half.at[0], fabs(y) - half.at[1]),
-                                     -z - half.at[2]);
+        double x = centre.x - probes->x[VXSI_OWN(i)];
+        double y = centre.y - probes->y[VXSI_OWN(i)];
+        double z = centre.z - probes->z[VXSI_OWN(i)];
+        double gap =
+            vxsi_max_double(vxsi_max_double(fabs(x) - half.x, fabs(y) - half.y), -z - half.z);
         near |= (uint64_t)(gap <= margin) |
-                (uint64_t)(vxsi_max_double(gap, z - half.at[2]) <= margin) << 1 |
+                (uint64_t)(vxsi_max_double(gap, z - half.z) <= margin) << 1 |
                 (uint64_t)(x * x + y * y + z * z < reach * reach) << 2;
     }
     return (uint32_t)vxsi_team_any(near & VXSI_OVER) |
@@ -131,7 +130,8 @@ VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t
         uint64_t segment_count = 1;
         if (level) {
             const vxsi_cluster *cluster = rim->clusters + rim->first_cluster[level] + number;
-            double radius = vxsi_length(vxsi_minus(cluster->most, cluster->least)) / 2;
+            double radius =
+                vxsi_triple_length(vxsi_triple_minus(cluster->most, cluster->least)) / 2;
             if (cluster->spoke_count >> (VXSI_RIM_BITS * level - 1) ||
                 vxsi_probes_near(probes, count, cluster->least, cluster->most, margin,
                                  radii * radius)) {
@@ -142,11 +142,11 @@ VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t
             vxsi_add_dipole(probes, count, cluster);
             segments = rim->spokes + cluster->first_spoke;
             segment_count = cluster->spoke_count;
-        } else if (vxsi_same_place(segments->from, segments->to)) {
+        } else if (vxsi_triple_same(segments->from, segments->to)) {
             segment_count = 0;
         } else if (margin > 1) {
-            near |= vxsi_probes_near(probes, count, vxsi_least(segments->from, segments->to),
-                                     vxsi_most(segments->from, segments->to), margin, 0);
+            near |= vxsi_probes_near(probes, count, vxsi_triple_least(segments->from, segments->to),
+                                     vxsi_triple_most(segments->from, segments->to), margin, 0);
         }
         for (uint64_t i = 0; i < segment_count; i++) {
             vxsi_add_curtain(probes, count, segments[i]);

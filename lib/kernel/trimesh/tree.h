@@ -148,12 +148,12 @@ VXSI_FN uint32_t vxsi_piece_along(double place, double length)
 }
 
 /* Exactly one of a face's pieces owns each of its points. */
-VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxsi_double3 point)
+VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxsi_triple point)
 {
     vxsi_frame frame = vxsi_frame_of(face);
-    point = vxsi_minus(point, frame.origin);
-    return name.column == vxsi_piece_along(vxsi_dot(point, frame.axes[0]), frame.base) &&
-           name.row == vxsi_piece_along(vxsi_dot(point, frame.axes[1]),
+    point = vxsi_triple_minus(point, frame.origin);
+    return name.column == vxsi_piece_along(vxsi_triple_dot(point, frame.axes[0]), frame.base) &&
+           name.row == vxsi_piece_along(vxsi_triple_dot(point, frame.axes[1]),
                                         vxsi_column_height(&frame, name.column));
 }
 

@@ -27,7 +27,7 @@ VXSI_FN void vxsi_name_pieces_kernel(const vxsi_name_pieces_args *args, uint64_t
 }
 
 typedef struct vxsi_extent {
-    vxsi_double3 least, most;
+    vxsi_triple least, most;
 } vxsi_extent;
 
 VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, vxsi_piece_name name)
@@ -36,16 +36,18 @@ VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, v
     double v = name.row * VXSI_PIECE_SIDE;
     double width = vxsi_min_double(frame->base - u, VXSI_PIECE_SIDE);
     double depth = vxsi_min_double(vxsi_column_height(frame, name.column) - v, VXSI_PIECE_SIDE);
-    vxsi_double3 corner = vxsi_step(vxsi_step(frame->origin, u, frame->axes[0]), v, frame->axes[1]);
-    vxsi_double3 along = vxsi_scaled(frame->axes[0], width);
-    vxsi_double3 across = vxsi_scaled(frame->axes[1], depth);
-    vxsi_double3 zero = vxsi_double3_of(0, 0, 0);
-    vxsi_double3 least =
-        vxsi_step(vxsi_step(corner, 1, vxsi_least(along, zero)), 1, vxsi_least(across, zero));
-    vxsi_double3 most =
-        vxsi_step(vxsi_step(corner, 1, vxsi_most(along, zero)), 1, vxsi_most(across, zero));
-    vxsi_extent extent = {vxsi_most(least, vxsi_face_least(face)),
-                          vxsi_least(most, vxsi_face_most(face))};
+    vxsi_triple corner =
+        vxsi_triple_step(vxsi_triple_step(frame->origin, u, frame->axes[0]), v, frame->axes[1]);
+    vxsi_triple along = vxsi_triple_times(frame->axes[0], width);
+    vxsi_triple across = vxsi_triple_times(frame->axes[1], depth);
+    vxsi_triple zero = vxsi_triple_of(0, 0, 0);
+    vxsi_triple least =
+        vxsi_triple_step(vxsi_triple_step(corner, 1, vxsi_triple_least(along, zero)), 1,
+                         vxsi_triple_least(across, zero));
+    vxsi_triple most = vxsi_triple_step(vxsi_triple_step(corner, 1, vxsi_triple_most(along, zero)),
+                                        1, vxsi_triple_most(across, zero));
+    vxsi_extent extent = {vxsi_triple_most(least, vxsi_face_least(face)),
+                          vxsi_triple_least(most, vxsi_face_most(face))};
     return extent;
 }
 
@@ -62,38 +64,38 @@ VXSI_FN void vxsi_key_pieces_kernel(const vxsi_key_pieces_args *args, uint64_t p
     vxsi_face face = args->faces[name.face];
     vxsi_frame frame = vxsi_frame_of(face);
     vxsi_extent extent = vxsi_piece_extent(face, &frame, name);
-    args->keys[piece] =
-        vxsi_curve_key(&args->curve, vxsi_scaled(vxsi_step(extent.least, 1, extent.most), 0.5));
+    args->keys[piece] = vxsi_curve_key(
+        &args->curve, vxsi_triple_times(vxsi_triple_step(extent.least, 1, extent.most), 0.5));
 }
 
 /* The edge from (u0, v0) to (u1, v1). */
 VXSI_FN vxsi_plane_edge vxsi_plane_edge_of(double u0, double v0, double u1, double v1)
 {
-    vxsi_double3 along = vxsi_unit(vxsi_double3_of(u1 - u0, v1 - v0, 0));
-    double dx = vxsi_dot(along, along) > 0 ? along.at[0] : -1;
-    double dy = along.at[1];
+    vxsi_triple along = vxsi_triple_direction(vxsi_triple_of(u1 - u0, v1 - v0, 0));
+    double dx = vxsi_triple_dot(along, along) > 0 ? along.x : -1;
+    double dy = along.y;
     vxsi_plane_edge edge = {(float)dx, (float)dy, (float)(dy * u0 - dx * v0),
                             (float)(dx * u0 + dy * v0), (float)(dx * u1 + dy * v1)};
     return edge;
 }
 
-VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxsi_double3 near,
+VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxsi_triple near,
                                       vxsi_piece_name name)
 {
     vxsi_face_piece piece;
-    vxsi_double3 anchor = vxsi_double3_of(floor(near.at[0]), floor(near.at[1]), floor(near.at[2]));
+    vxsi_triple anchor = vxsi_triple_of(floor(near.x), floor(near.y), floor(near.z));
     VXSI_UNROLL
     for (int i = 0; i < 3; i++) {
-        piece.anchor[i] = (float)anchor.at[i];
+        piece.anchor[i] = (float)vxsi_triple_along(anchor, i);
         VXSI_UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            piece.axes[axis][i] = (float)frame->axes[axis].at[i];
+            piece.axes[axis][i] = (float)vxsi_triple_along(frame->axes[axis], i);
         }
     }
-    vxsi_double3 origin = vxsi_minus(frame->origin, anchor);
-    double u = vxsi_dot(origin, frame->axes[0]);
-    double v = vxsi_dot(origin, frame->axes[1]);
-    piece.lift = (float)-vxsi_dot(origin, frame->axes[2]);
+    vxsi_triple origin = vxsi_triple_minus(frame->origin, anchor);
+    double u = vxsi_triple_dot(origin, frame->axes[0]);
+    double v = vxsi_triple_dot(origin, frame->axes[1]);
+    piece.lift = (float)-vxsi_triple_dot(origin, frame->axes[2]);
     piece.edges[0] = vxsi_plane_edge_of(u, v, u + frame->base, v);
     piece.edges[1] = vxsi_plane_edge_of(u + frame->base, v, u + frame->apex, v + frame->height);
     piece.edges[2] = vxsi_plane_edge_of(u + frame->apex, v + frame->height, u, v);
@@ -120,7 +122,7 @@ typedef struct vxsi_lay_pieces_args {
 VXSI_FN void vxsi_lay_pieces_kernel(const vxsi_lay_pieces_args *args, uint64_t piece)
 {
     vxsi_boxes *node = args->nodes + piece / VXSI_TREE_WIDTH;
-    vxsi_extent extent = {{{0, 0, 0}}, {{0, 0, 0}}};
+    vxsi_extent extent = {{0, 0, 0}, {0, 0, 0}};
     bool live = piece < args->count;
     if (live) {
         vxsi_piece_name name = args->names[args->order[piece]];
@@ -132,9 +134,9 @@ VXSI_FN void vxsi_lay_pieces_kernel(const vxsi_lay_pieces_args *args, uint64_t p
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         node->least[axis][piece % VXSI_TREE_WIDTH] =
-            live ? vxsi_beyond(extent.least.at[axis], -1) : FLT_MAX;
+            live ? vxsi_beyond(vxsi_triple_along(extent.least, axis), -1) : FLT_MAX;
         node->most[axis][piece % VXSI_TREE_WIDTH] =
-            live ? vxsi_beyond(extent.most.at[axis], 1) : -FLT_MAX;
+            live ? vxsi_beyond(vxsi_triple_along(extent.most, axis), 1) : -FLT_MAX;
     }
 }
 

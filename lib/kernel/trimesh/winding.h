@@ -3,8 +3,8 @@
 #define VXSI_KERNEL_TRIMESH_WINDING_H
 
 #include "kernel/marks.h"
+#include "kernel/trimesh/crossings.h"
 #include "kernel/trimesh/rim.h"
-#include "kernel/trimesh/tree.h"
 
 typedef struct vxsi_winder {
     vxsi_tree tree;
@@ -28,113 +28,12 @@ VXSI_FN float vxsi_smooth_change(float from, float to)
 /* More than the coarse sum of a rim is ever off by. */
 #define VXSI_DOUBT 0.15F
 
-/* A cube of points, z fastest. */
-typedef struct vxsi_samples {
-    vxsi_double3 first;
-    double spacing; /* a power of two */
-    uint32_t side;
-} vxsi_samples;
-
-/* They are moved off the snapped positions, so that no ray meets a vertex. */
-VXSI_FN vxsi_samples vxsi_samples_from(vxsi_double3 first, double spacing, uint32_t side)
-{
-    vxsi_samples samples = {
-        vxsi_step(first, VXSI_SNAP, vxsi_double3_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing, side};
-    return samples;
-}
-
-/* The first and the last column along an axis that are within a box. */
-typedef struct vxsi_columns {
-    float first, last;
-} vxsi_columns;
-
-typedef struct vxsi_beam {
-    float corner[3];
-    float per_spacing, last;
-} vxsi_beam;
-
-VXSI_FN vxsi_columns vxsi_columns_in(const vxsi_beam *beam, const vxsi_boxes *boxes, int axis,
-                                     uint32_t box)
-{
-    vxsi_columns columns = {
-        vxsi_max(ceilf((boxes->least[axis][box] - beam->corner[axis]) * beam->per_spacing), 0),
-        vxsi_min(floorf((boxes->most[axis][box] - beam->corner[axis]) * beam->per_spacing),
-                 beam->last)};
-    return columns;
-}
-
-VXSI_FN bool vxsi_beam_meets(const vxsi_beam *beam, const vxsi_boxes *boxes, uint32_t box)
-{
-    vxsi_columns x = vxsi_columns_in(beam, boxes, 0, box);
-    vxsi_columns y = vxsi_columns_in(beam, boxes, 1, box);
-    return (x.first <= x.last) & (y.first <= y.last) & (boxes->most[2][box] >= beam->corner[2]);
-}
-
-/* Counts a piece for each sample of a column that is below it. */
-VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *face,
-                               const vxsi_samples *samples, uint32_t column_x, uint32_t column_y,
-                               float *counts)
-{
-    double x = samples->first.at[0] + column_x * samples->spacing;
-    double y = samples->first.at[1] + column_y * samples->spacing;
-    const double *a = face->corners[0].at;
-    const double *b = face->corners[1].at;
-    const double *c = face->corners[2].at;
-    double at_a = vxsi_orientation(b[0] - x, b[1] - y, c[0] - x, c[1] - y);
-    double at_b = vxsi_orientation(c[0] - x, c[1] - y, a[0] - x, a[1] - y);
-    double at_c = vxsi_orientation(a[0] - x, a[1] - y, b[0] - x, b[1] - y);
-    if (((at_a < 0) != (at_b < 0)) | ((at_a < 0) != (at_c < 0))) {
-        return;
-    }
-    double z = a[2] + (at_b * (b[2] - a[2]) + at_c * (c[2] - a[2])) / (at_a + at_b + at_c);
-    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxsi_double3_of(x, y, z))) {
-        float *column = counts + (size_t)(column_x * samples->side + column_y) * samples->side;
-        for (uint32_t k = 0; k < samples->side; k++) {
-            column[k] += samples->first.at[2] + k * samples->spacing >= z ? 0.0F
-                         : at_a < 0                                       ? -1.0F
-                                                                          : 1.0F;
-        }
-    }
-}
-
-/* The signed count of faces above each sample. The tests are exact, so no ray slips between two
- * faces, and the count jumps just where the rim's curtains do. */
-VXSI_FN void vxsi_count_crossings(const vxsi_tree *tree, const vxsi_samples *samples, float *counts)
-{
-    vxsi_beam beam = {
-        {(float)samples->first.at[0], (float)samples->first.at[1], (float)samples->first.at[2]},
-        (float)(1 / samples->spacing),
-        (float)(samples->side - 1)};
-    VXSI_TEAM_FOR (i, samples->side * samples->side * samples->side) {
-        counts[i] = 0;
-    }
-    vxsi_team_sync();
-    uint32_t hits = 0;
-    for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
-        const vxsi_boxes *boxes = vxsi_walk_boxes(tree, &walk);
-        VXSI_VOTE(hits, i, vxsi_beam_meets(&beam, boxes, i));
-        for (uint32_t left = walk.level ? 0 : hits; left; left &= left - 1) {
-            uint32_t box = vxsi_lowest_bit(left);
-            const vxsi_face_piece *piece = tree->pieces + vxsi_walk_piece(&walk, box);
-            vxsi_columns x = vxsi_columns_in(&beam, boxes, 0, box);
-            vxsi_columns y = vxsi_columns_in(&beam, boxes, 1, box);
-            uint32_t rows = (uint32_t)(y.last - y.first) + 1;
-            VXSI_TEAM_FOR (i, ((uint32_t)(x.last - x.first) + 1) * rows) {
-                vxsi_cross_column(piece, tree->faces + piece->name.face, samples,
-                                  (uint32_t)x.first + i / rows, (uint32_t)y.first + i % rows,
-                                  counts);
-            }
-            vxsi_team_sync();
-        }
-    }
-}
-
 VXSI_FN void vxsi_set_probe(vxsi_probes *probes, uint32_t i, const vxsi_samples *samples,
                             uint32_t sample)
 {
-    probes->x[VXSI_OWN(i)] = samples->first.at[0] + (int)(sample >> 6) * samples->spacing;
-    probes->y[VXSI_OWN(i)] = samples->first.at[1] + (int)(sample >> 3 & 7) * samples->spacing;
-    probes->z[VXSI_OWN(i)] = samples->first.at[2] + (int)(sample & 7) * samples->spacing;
+    probes->x[VXSI_OWN(i)] = samples->first.x + (int)(sample >> 6) * samples->spacing;
+    probes->y[VXSI_OWN(i)] = samples->first.y + (int)(sample >> 3 & 7) * samples->spacing;
+    probes->z[VXSI_OWN(i)] = samples->first.z + (int)(sample & 7) * samples->spacing;
 }
 
 /* Sums the rim as vxsi_sum_rim does, as finely as it takes to tell the probes' sides. */
@@ -215,9 +114,9 @@ VXSI_FN bool vxsi_add_smooth_rim(const vxsi_rim *rim, const vxsi_samples *sample
     vxsi_probes probes;
     VXSI_TEAM_FOR (i, 32) {
         double step = 3.5 * samples->spacing;
-        probes.x[VXSI_OWN(i)] = samples->first.at[0] + (int)(i / 9 % 3) * step;
-        probes.y[VXSI_OWN(i)] = samples->first.at[1] + (int)(i / 3 % 3) * step;
-        probes.z[VXSI_OWN(i)] = samples->first.at[2] + (int)(i % 3) * step;
+        probes.x[VXSI_OWN(i)] = samples->first.x + (int)(i / 9 % 3) * step;
+        probes.y[VXSI_OWN(i)] = samples->first.y + (int)(i / 3 % 3) * step;
+        probes.z[VXSI_OWN(i)] = samples->first.z + (int)(i % 3) * step;
     }
     uint32_t near = vxsi_probe_rim(rim, &probes, 32, 10 * samples->spacing);
     if (near & VXSI_BESIDE) {
@@ -271,7 +170,7 @@ VXSI_FN void vxsi_wind_cubes_kernel(const vxsi_wind_cubes_args *args, uint64_t i
     int32_t spacing = 1 << args->cubes.shift;
     int32_t middle = spacing / 2;
     vxsi_samples samples = vxsi_samples_from(
-        vxsi_double3_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
+        vxsi_triple_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
     float *values = args->sides + item * VXS_LEAF_VOXELS;
     vxsi_count_crossings(&args->winder.tree, &samples, values);
     if (rim->counts[0] && !vxsi_add_smooth_rim(rim, &samples, values)) {

@@ -8,7 +8,6 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/meshing/planes.h \
 	lib/kernel/meshing/sides.h \
 	lib/kernel/meshing/triangles.h \
-	lib/kernel/meshing/triple.h \
 	lib/kernel/meshing/world_map.h \
 	lib/ops/meshing/cases.c \
 	lib/ops/meshing/cases.h \

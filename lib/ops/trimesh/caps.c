@@ -63,6 +63,7 @@ vxs_status vxsi_count_lost_walls(const vxs_grid *grid, uint64_t *count)
     vxsi_count_lost_walls_args args = {.voxel = (float)vxsi_voxel_of(grid)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(count_lost_walls, &args, topology);
     vxsi_reduces(&launch, &args.totals, reduction);
+    vxsi_reads(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_reads_channel(&launch, &args.values, grid->channels[0],
                        vxsi_reach_neighbours(&launch, topology));
     vxsi_reads(&launch, &args.neighbours, topology->neighbours);

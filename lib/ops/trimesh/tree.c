@@ -8,7 +8,7 @@ vxsi_curve vxsi_curve_through(vxs_box box)
     int32_t side =
         VXSI_MAX(box.max.x - box.min.x, VXSI_MAX(box.max.y - box.min.y, box.max.z - box.min.z));
     /* Steps of 1/32 voxel or less keep even the faces within one voxel in order. */
-    vxsi_curve curve = {.least = {{box.min.x, box.min.y, box.min.z}},
+    vxsi_curve curve = {.least = vxsi_triple_at(box.min),
                         .bits = VXSI_MIN(vxsi_highest_bit((uint32_t)side | 1) + 6, 21)};
     curve.scale = (1U << curve.bits) / (side + 1.0);
     return curve;

@@ -142,7 +142,7 @@ void check_band_at(const char *file, int line, const vxs_grid *grid, expectation
     uint64_t active_voxels = 0;
     for (size_t i = 0; i < found.count; i++) {
         double tolerance = to_cap && to_cap[i] < reach ? NEAR_A_CAP : EXACT;
-        if (tolerance > EXACT && fabs(to_faces[i] - to_cap[i]) < 2) {
+        if (to_faces && to_cap[i] < reach && fabs(to_faces[i] - to_cap[i]) < 2) {
             tolerance = NEAR_A_RIM;
         }
         exact[i] -= expected.thickness / 2;

@@ -1,6 +1,6 @@
 /* Points and directions in double precision. */
-#ifndef VXSI_KERNEL_MESHING_TRIPLE_H
-#define VXSI_KERNEL_MESHING_TRIPLE_H
+#ifndef VXSI_KERNEL_TRIPLE_H
+#define VXSI_KERNEL_TRIPLE_H
 
 #include "kernel/math.h"
 
@@ -12,6 +12,11 @@ VXSI_FN vxsi_triple vxsi_triple_of(double x, double y, double z)
 {
     vxsi_triple triple = {x, y, z};
     return triple;
+}
+
+VXSI_FN vxsi_triple vxsi_triple_from(const double numbers[3])
+{
+    return vxsi_triple_of(numbers[0], numbers[1], numbers[2]);
 }
 
 VXSI_FN vxsi_triple vxsi_triple_at(vxs_coord at)
@@ -64,6 +69,12 @@ VXSI_FN vxsi_triple vxsi_triple_unit(vxsi_triple a)
     return vxsi_triple_times(a, 1 / sqrt(vxsi_triple_square(a)));
 }
 
+/* The same, except that 0 stays 0. */
+VXSI_FN vxsi_triple vxsi_triple_direction(vxsi_triple a)
+{
+    return vxsi_triple_square(a) > 0 ? vxsi_triple_unit(a) : a;
+}
+
 /* The sum of three vectors, each times one of the weights. */
 VXSI_FN vxsi_triple vxsi_triple_mix(const vxsi_triple vectors[3], vxsi_triple weights)
 {
@@ -77,6 +88,34 @@ VXSI_FN void vxsi_triple_store(float *to, vxsi_triple a)
     to[0] = (float)a.x;
     to[1] = (float)a.y;
     to[2] = (float)a.z;
+}
+
+/* a + scale b */
+VXSI_FN vxsi_triple vxsi_triple_step(vxsi_triple a, double scale, vxsi_triple b)
+{
+    return vxsi_triple_of(a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z);
+}
+
+VXSI_FN double vxsi_triple_length(vxsi_triple a)
+{
+    return sqrt(vxsi_triple_dot(a, a));
+}
+
+VXSI_FN bool vxsi_triple_same(vxsi_triple a, vxsi_triple b)
+{
+    return a.x == b.x && a.y == b.y && a.z == b.z;
+}
+
+VXSI_FN vxsi_triple vxsi_triple_least(vxsi_triple a, vxsi_triple b)
+{
+    return vxsi_triple_of(vxsi_min_double(a.x, b.x), vxsi_min_double(a.y, b.y),
+                          vxsi_min_double(a.z, b.z));
+}
+
+VXSI_FN vxsi_triple vxsi_triple_most(vxsi_triple a, vxsi_triple b)
+{
+    return vxsi_triple_of(vxsi_max_double(a.x, b.x), vxsi_max_double(a.y, b.y),
+                          vxsi_max_double(a.z, b.z));
 }
 
 #endif
