@@ -44,8 +44,21 @@ static vxs_status follow_links(vxsi_sink *sink, const char *path)
     return sink->target ? VXS_OK : VXS_ERROR_MEMORY;
 }
 
-/* Unlike mkstemp, this lets the umask and the folder's default ACL apply. */
-static vxs_status create_temporary(vxsi_sink *sink, mode_t mode)
+typedef struct descriptor_path {
+    char text[32];
+} descriptor_path;
+
+/* The only way for an ordinary user to give an open file a name. */
+static descriptor_path path_of(int descriptor)
+{
+    descriptor_path path;
+    snprintf(path.text, sizeof path.text, "/proc/self/fd/%d", descriptor);
+    return path;
+}
+
+/* Gives the open file a name beside the target, or creates one there if none is open. Unlike
+ * mkstemp, this lets the umask and the folder's default ACL apply. */
+static vxs_status name_temporary(vxsi_sink *sink, mode_t mode)
 {
     static atomic_uint serial;
     for (int attempt = 1;; attempt++) {
@@ -55,8 +68,14 @@ static vxs_status create_temporary(vxsi_sink *sink, mode_t mode)
         if (!path) {
             return VXS_ERROR_MEMORY;
         }
-        sink->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        int result = 0;
         if (sink->descriptor >= 0) {
+            result =
+                linkat(AT_FDCWD, path_of(sink->descriptor).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
+        } else {
+            result = sink->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+        }
+        if (result >= 0) {
             VXSI_MOVE(sink->temporary, path);
             return VXS_OK;
         }
@@ -64,6 +83,24 @@ static vxs_status create_temporary(vxsi_sink *sink, mode_t mode)
             return VXSI_FAIL_SYSTEM("cannot create a file in its folder");
         }
     }
+}
+
+/* A file without a name vanishes with a process that is killed. NFS, for one, has no such files. */
+static vxs_status create_temporary(vxsi_sink *sink, mode_t mode)
+{
+    VXSI_FREED char *folder = beside(sink->target, ".");
+    if (!folder) {
+        return VXS_ERROR_MEMORY;
+    }
+    int nameless = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    if (nameless >= 0 && access(path_of(nameless).text, F_OK) == 0) {
+        sink->descriptor = nameless;
+        return VXS_OK;
+    }
+    if (nameless >= 0) {
+        close(nameless);
+    }
+    return name_temporary(sink, mode);
 }
 
 static vxs_status create_replacement(vxsi_sink *sink, const struct stat *older)
@@ -139,6 +176,9 @@ vxs_status vxsi_sink_commit(vxsi_sink *sink)
     /* EINVAL means that this file has no storage to flush to. */
     if (fsync(sink->descriptor) != 0 && errno != EINVAL) {
         return VXSI_FAIL_SYSTEM("cannot write");
+    }
+    if (sink->target && !sink->temporary) {
+        VXSI_TRY(name_temporary(sink, 0));
     }
     int closed = close(sink->descriptor);
     sink->descriptor = -1;

@@ -6,8 +6,8 @@
 
 typedef struct vxsi_sink {
     int descriptor;
-    char *target;    /* the path, with symbolic links followed */
-    char *temporary; /* NULL when the target is a device, which is written in place */
+    char *target; /* with symbolic links followed; NULL for a device, which is written in place */
+    char *temporary; /* NULL while the new file has no name */
     bool in_memory;
     uint8_t *memory;
     size_t capacity;
