@@ -14,8 +14,7 @@ static const plane FLAT = {{1, 0, 0}, {0, 1, 0}};
 static const plane SHEARED = {{-1, 3, 2}, {2, 1, -5}};
 static const plane INEXACT = {{0.36, 0.48, -0.8}, {-0.8, 0.6, 0}};
 
-static vxs_trimesh_data read_polygon(vxs_device_mesh *device_mesh, const point *points,
-                                     size_t count, const plane *on)
+static void save_polygon(const point *points, size_t count, const plane *on)
 {
     FILE *file = fopen("a.obj", "w");
     CHECK(file);
@@ -30,6 +29,12 @@ static vxs_trimesh_data read_polygon(vxs_device_mesh *device_mesh, const point *
         fprintf(file, " %zu", i + 1);
     }
     CHECK(fclose(file) == 0);
+}
+
+static vxs_trimesh_data read_polygon(vxs_device_mesh *device_mesh, const point *points,
+                                     size_t count, const plane *on)
+{
+    save_polygon(points, count, on);
     vxs_trimesh_data data = test_load_trimesh("a.obj", device_mesh);
     CHECK(remove("a.obj") == 0);
     return data;
@@ -179,6 +184,23 @@ static void tangled_polygons_keep_their_edges(void)
     }
 }
 
+/* No corner lies inside another's ear, and the far one leaves the others unsorted, so the search
+ * for one visits them all. */
+static void a_polygon_that_would_take_quadratic_time_is_refused(void)
+{
+    enum { CORNERS = 8000 };
+    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
+    point *points = test_alloc(CORNERS, sizeof *points);
+    test_random random = {1};
+    for (size_t i = 0; i < CORNERS; i++) {
+        double angle = test_random_real(&random, 0, 2 * M_PI), radius = i ? 1 : 1e9;
+        points[i] = (point){radius * cos(angle), radius * sin(angle)};
+    }
+    save_polygon(points, CORNERS, &FLAT);
+    CHECK_ERROR(test_try_trimesh("a.obj", device_mesh, NULL), VXS_ERROR_UNSUPPORTED,
+                "a face of 8000 corners is too tangled");
+}
+
 static void bent_polygons_face_one_way(void)
 {
     vxs_device_mesh *device_mesh = test_begin_trimesh_case();
@@ -200,4 +222,6 @@ static void bent_polygons_face_one_way(void)
 TEST_MAIN(TEST_PLAIN(concave_and_straight_corners_make_no_empty_triangle),
           TEST_PLAIN(repeated_corners_and_passages_without_width_are_kept),
           TEST_PLAIN(random_mazes_are_covered_once), TEST_PLAIN(huge_polygons_are_covered_once),
-          TEST_PLAIN(tangled_polygons_keep_their_edges), TEST_PLAIN(bent_polygons_face_one_way))
+          TEST_PLAIN(tangled_polygons_keep_their_edges),
+          TEST_PLAIN(a_polygon_that_would_take_quadratic_time_is_refused),
+          TEST_PLAIN(bent_polygons_face_one_way))

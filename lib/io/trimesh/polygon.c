@@ -10,6 +10,9 @@ static const double THIN = 1e-6;
 /* These bound the work on a polygon that touches or crosses itself over and over. */
 enum { MOST_RANKINGS = 4, MOST_VISITS_AT_TIP = 128 };
 
+/* Past this, a polygon is refused: some take a time that grows as the square of their corners. */
+enum { MOST_VISITS_PER_CORNER = 2048 };
+
 /* Corners are clipped in this order. An EAR or a THIN_EAR is checked when its turn comes. */
 typedef enum rank { SPIKE, EAR, THIN_EAR, STRAIGHT, BLOCKED, REFLEX, CLIPPED } rank;
 
@@ -34,6 +37,7 @@ typedef struct outline {
     corner *corners;
     node *nodes; /* 1 is the root, and count + i is corner i */
     size_t count;
+    uint64_t visits; /* to nodes, in search of corners that block ears */
 } outline;
 
 /* Twice the triangle's area; positive if it is anticlockwise. */
@@ -119,8 +123,9 @@ static bool is_in_angle(const ear *tried, point p)
     return turn(tried->a, tried->b, p) >= 0 && turn(tried->b, tried->c, p) >= 0;
 }
 
-static bool is_blocked(const outline *shape, ear *tried, size_t under)
+static bool is_blocked(outline *shape, ear *tried, size_t under)
 {
+    shape->visits++;
     const node *box = &shape->nodes[under];
     if (box->min.x > tried->max.x || box->max.x < tried->min.x || box->min.y > tried->max.y ||
         box->max.y < tried->min.y || leftmost_turn(tried->a, tried->b, box) < 0 ||
@@ -146,7 +151,7 @@ static bool is_blocked(const outline *shape, ear *tried, size_t under)
 }
 
 /* A cut that grazes another corner would leave a thin triangle for later. */
-static bool is_clear(const outline *shape, const corner *tip)
+static bool is_clear(outline *shape, const corner *tip)
 {
     point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
     double share = tip->rank == EAR ? THIN : 0;
@@ -176,11 +181,17 @@ static void clip(outline *shape, uint32_t i, uint32_t triangle[3])
     }
 }
 
-static void clip_all(outline *shape, uint32_t *triangles)
+static vxs_status clip_all(outline *shape, uint32_t *triangles)
 {
     size_t done = 0, done_when_ranked = 0;
     rank_all(shape);
     for (int rankings = 1; done < shape->count - 2;) {
+        if (shape->visits > (uint64_t)MOST_VISITS_PER_CORNER * shape->count) {
+            return VXSI_FAIL(
+                VXS_ERROR_UNSUPPORTED,
+                "a face of %zu corners is too tangled to split; export it as triangles",
+                shape->count);
+        }
         uint32_t i = shape->nodes[1].best;
         corner *tip = &shape->corners[i];
         if ((tip->rank == EAR || tip->rank == THIN_EAR) && !is_clear(shape, tip)) {
@@ -194,6 +205,7 @@ static void clip_all(outline *shape, uint32_t *triangles)
             clip(shape, i, triangles + 3 * done++);
         }
     }
+    return VXS_OK;
 }
 
 /* Adds twice the area of a triangle, as a vector. */
@@ -303,14 +315,13 @@ vxs_status vxsi_triangulate(const double *positions, uint32_t *corners, uint32_t
         return VXS_OK;
     }
     VXSI_TRY(vxsi_bytes_reserve(scratch, count * (sizeof(corner) + 2 * sizeof(node))));
-    outline shape = {(void *)scratch->data, (void *)(scratch->data + count * sizeof(corner)),
-                     count};
+    outline shape = {(void *)scratch->data, (void *)(scratch->data + count * sizeof(corner)), count,
+                     0};
     project(&shape, positions, corners);
     enum { FEWEST_WORTH_SORTING = 64 };
     if (count >= FEWEST_WORTH_SORTING) {
         sort_along_z_curve(&shape);
     }
     link_corners(&shape, corners);
-    clip_all(&shape, corners);
-    return VXS_OK;
+    return clip_all(&shape, corners);
 }

@@ -24,7 +24,8 @@ static const double *position_of(const welder *table, uint64_t vertex)
 /* The slot that holds the position, or the free one where it belongs. */
 static uint32_t *find_slot(const welder *table, const double position[3])
 {
-    uint64_t hash = 0;
+    /* The address differs from run to run, so no file can be made to crowd a few slots. */
+    uint64_t hash = (uintptr_t)table->slots;
     for (int axis = 0; axis < 3; axis++) {
         uint64_t bits = 0;
         memcpy(&bits, &(double){position[axis] + 0.0}, sizeof bits); /* -0 equals 0 */
