@@ -53,6 +53,42 @@ vxs_status write_specimen(const specimen *written, const char *path, vxs_bytes *
                  : vxs_file_write(path, written->grids, written->grid_count, options);
 }
 
+vxs_status read_specimen(const vxs_file *file, vxs_device_mesh *device_mesh, specimen *read)
+{
+    uint32_t holds = 0;
+    vxs_status status = vxs_file_format_holds(read->name, &holds);
+    read->options.struct_size = sizeof read->options;
+    if (!(holds & VXS_HOLDS_GRIDS)) {
+        return vxs_file_read_trimesh(file, device_mesh, NULL, &read->trimesh);
+    }
+    for (size_t i = 0; status == VXS_OK && i < vxs_file_grid_count(file); i++) {
+        vxs_grid *grid = NULL;
+        status = vxs_file_read_grid(file, i, device_mesh, NULL, &grid);
+        if (i < TEST_COUNT(read->grids)) {
+            read->grids[read->grid_count++] = grid;
+        } else {
+            vxs_grid_release(grid);
+        }
+    }
+    return status;
+}
+
+void release_specimen(specimen *read)
+{
+    vxs_trimesh_release(read->trimesh);
+    for (size_t i = 0; i < read->grid_count; i++) {
+        vxs_grid_release(read->grids[i]);
+    }
+}
+
+specimen copy_of_file(const specimen *source)
+{
+    specimen copy = *source;
+    copy.trimesh = NULL;
+    copy.grid_count = 0;
+    return copy;
+}
+
 void fill_specimen(specimen *written)
 {
     vxs_bytes bytes = {0};

@@ -13,6 +13,8 @@ typedef struct specimen {
     size_t grid_count;
     vxs_trimesh *trimesh;
     vxs_write_options options;
+    size_t
+        shortest; /* if not 0, the format lets a cut to this many bytes or more pass for a file */
     bool typical; /* the one of its format and codec or encoding that slower tests use */
 } specimen;
 
@@ -42,6 +44,14 @@ specimen *add_written(specimens *list, const char *suffix, vxs_grid *first, vxs_
 
 /* Writes its grids or trimesh to memory, or to the path if bytes is NULL. */
 vxs_status write_specimen(const specimen *written, const char *path, vxs_bytes *bytes);
+
+/* The name, bytes and options, without the grids or trimesh. */
+specimen copy_of_file(const specimen *source);
+
+/* Reads all that an open file holds into such a copy, which can then be written. Release it even
+ * after a failure. Grids after the second are read and dropped. */
+vxs_status read_specimen(const vxs_file *file, vxs_device_mesh *device_mesh, specimen *read);
+void release_specimen(specimen *read);
 
 /* Stores the bytes that write_specimen gives. */
 void fill_specimen(specimen *written);

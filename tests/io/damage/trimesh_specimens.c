@@ -31,7 +31,7 @@ static const struct {
                  "vertex 1 0 0\r\nvertex 1 1 0\r\nvertex 0 1,5 0\r\nend loop\r\nend facet\r\n"
                  "end solid\r\nsolid b\r\nendsolid b\r\n"},
     {"counted.xyz", "6\ntitle\n" L_SHAPE},
-    {"labels.xyz", "// x y z (m)\nC 1 2 3 # a\nH 4 5 6\n"},
+    {"labels.xyz", "// atoms (m)\nC 1 2 3 # a\nH 4 5 6\n"},
     {"sheet.xyz", "id;\"Easting (m)\";northing;elevation;radius\r\n1;5000000,5;2;3;0,25\r\n"},
     {"commas.xyz", "% columns: x, y, z\n1, 2.5, 3e2,\n4, 5, 0x1p-3,\n"},
 };
@@ -52,6 +52,19 @@ static void add_star(specimens *list)
     for (int i = CORNERS; i >= 0; i--) {
         append_bytes(added, text, (size_t)sprintf(text, i ? "%d " : "%d\n", i));
     }
+    added->shortest = added->bytes.size - 1;
+}
+
+/* OBJ and XYZ count nothing, and other text may lack the end of its last line. */
+static size_t shortest_cut(const test_form *form, test_bytes bytes)
+{
+    if (strstr(form->path, ".obj") || strstr(form->path, ".xyz")) {
+        return 1;
+    }
+    if (form->encoding != VXS_ENCODING_TEXT) {
+        return 0;
+    }
+    return strstr(form->path, ".stl") ? test_offset_after(bytes, "endsolid") : bytes.size - 1;
 }
 
 void add_trimesh_specimens(specimens *list)
@@ -71,10 +84,13 @@ void add_trimesh_specimens(specimens *list)
             added->options.encoding = form->encoding;
             added->typical = !far;
             fill_specimen(added);
+            added->shortest = shortest_cut(form, added->bytes);
         }
     }
     for (size_t i = 0; i < TEST_COUNT(texts); i++) {
-        append_bytes(add_specimen(list, texts[i].suffix), texts[i].text, strlen(texts[i].text));
+        specimen *added = add_specimen(list, texts[i].suffix);
+        append_bytes(added, texts[i].text, strlen(texts[i].text));
+        added->shortest = 1;
     }
     add_star(list);
 }

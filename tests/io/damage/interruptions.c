@@ -1,0 +1,190 @@
+/* A kill or a full disk at each step of a write, in every format. */
+#include "specimens.h"
+#include "wrap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static struct disk {
+    size_t steps, failing; /* numbered from 1 */
+    bool kills;            /* the failing step does, rather than finding the disk full */
+    bool lacks_nameless_files, made_nameless_file;
+    bool stammers; /* writes are short, and every other one is interrupted */
+    size_t flush_step, rename_step;
+} disk;
+
+static bool fails(void)
+{
+    if (++disk.steps != disk.failing) {
+        return false;
+    }
+    if (disk.kills) {
+        raise(SIGKILL);
+    }
+    errno = ENOSPC;
+    return true;
+}
+
+WRAP(int, open, const char *path, int flags, ...)
+{
+    bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
+    va_list arguments;
+    va_start(arguments, flags);
+    mode_t mode = nameless || flags & O_CREAT ? va_arg(arguments, mode_t) : 0;
+    va_end(arguments);
+    if (nameless && disk.lacks_nameless_files) {
+        errno = EOPNOTSUPP;
+        return -1;
+    }
+    int descriptor = flags & O_CREAT && fails() ? -1 : real_open(path, flags, mode);
+    disk.made_nameless_file |= nameless && descriptor >= 0;
+    return descriptor;
+}
+
+/* The first half is written before the step can fail. */
+WRAP(ssize_t, pwrite, int descriptor, const void *data, size_t size, off_t offset)
+{
+    size_t half = (size + 1) / 2;
+    if (disk.stammers) {
+        errno = EINTR;
+        return ++disk.steps % 2 ? -1 : real_pwrite(descriptor, data, half, offset);
+    }
+    bool failed = real_pwrite(descriptor, data, half, offset) < 0 || fails();
+    return failed ? -1 : real_pwrite(descriptor, data, size, offset);
+}
+
+/* Nothing here outlives the machine, so nothing is really flushed. */
+WRAP(int, fsync, int descriptor)
+{
+    (void)descriptor;
+    disk.flush_step = disk.steps + 1;
+    return fails() ? -1 : 0;
+}
+
+WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *to, int flags)
+{
+    return fails() ? -1 : real_linkat(from_folder, from, to_folder, to, flags);
+}
+
+WRAP(int, rename, const char *from, const char *to)
+{
+    disk.rename_step = disk.steps + 1;
+    return fails() ? -1 : real_rename(from, to);
+}
+
+static void check_file(const char *path, const void *expected, size_t size)
+{
+    test_bytes bytes = test_load(path);
+    CHECK_EQUAL(bytes.size, size);
+    CHECK_BYTES(bytes.data, expected, size);
+}
+
+/* Writes it undisturbed in a new folder, then leaves an older file in its place. */
+static struct disk rehearse(const specimen *written, struct disk kind)
+{
+    test_context("%s", written->name);
+    test_enter_folder();
+    disk = kind;
+    CHECK_OK(write_specimen(written, written->name, NULL));
+    check_file(written->name, written->bytes.data, written->bytes.size);
+    CHECK(disk.flush_step && disk.flush_step < disk.rename_step);
+    test_save(written->name, "older", 5);
+    return disk;
+}
+
+static void for_each_format(void (*try)(const specimen *written))
+{
+    disk = (struct disk){0};
+    for (const specimen *each = all_specimens().first; each; each = each->next) {
+        if (each->typical) {
+            try(each);
+        }
+    }
+}
+
+static void fill_disk(const specimen *written)
+{
+    for (int lacks = 0; lacks < 2; lacks++) {
+        size_t steps = rehearse(written, (struct disk){.lacks_nameless_files = lacks}).steps;
+        for (size_t step = 1; step <= steps; step++) {
+            test_context("%s, step %zu of %zu", written->name, step, steps);
+            disk = (struct disk){.failing = step, .lacks_nameless_files = lacks};
+            CHECK_ERROR(write_specimen(written, written->name, NULL), VXS_ERROR_IO,
+                        "No space left");
+            check_file(written->name, "older", 5);
+            CHECK_EQUAL(test_count_folder_entries(), 1);
+        }
+    }
+}
+
+static void a_full_disk_keeps_the_older_file(void)
+{
+    for_each_format(fill_disk);
+}
+
+static void limit_size(const specimen *written)
+{
+    rehearse(written, (struct disk){0});
+    struct rlimit usual;
+    CHECK(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    for (size_t quarters = 0; quarters <= 4; quarters++) {
+        struct rlimit limit = {(written->bytes.size - 1) * quarters / 4, usual.rlim_max};
+        CHECK(setrlimit(RLIMIT_FSIZE, &limit) == 0);
+        vxs_status status = write_specimen(written, written->name, NULL);
+        CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+        CHECK_ERROR(status, VXS_ERROR_IO, "File too large");
+        check_file(written->name, "older", 5);
+        CHECK_EQUAL(test_count_folder_entries(), 1);
+    }
+}
+
+static void a_size_limit_keeps_the_older_file(void)
+{
+    for_each_format(limit_size);
+}
+
+static void kill_writer(const specimen *written)
+{
+    struct disk whole = rehearse(written, (struct disk){0});
+    for (size_t step = 1; step <= whole.steps; step++) {
+        test_context("%s, step %zu of %zu", written->name, step, whole.steps);
+        disk = (struct disk){.failing = step, .kills = true};
+        pid_t child = fork();
+        if (child == 0) {
+            _exit(write_specimen(written, written->name, NULL));
+        }
+        int status = 0;
+        CHECK(child > 0 && waitpid(child, &status, 0) == child);
+        CHECK(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+        check_file(written->name, "older", 5);
+        /* The new file has a name of its own only from just before it is renamed. */
+        if (whole.made_nameless_file) {
+            CHECK_EQUAL(test_count_folder_entries(), step == whole.rename_step ? 2 : 1);
+        }
+    }
+}
+
+static void a_kill_keeps_the_older_file_and_leaves_no_other(void)
+{
+    for_each_format(kill_writer);
+}
+
+static void stammer(const specimen *written)
+{
+    rehearse(written, (struct disk){.stammers = true});
+}
+
+static void short_and_interrupted_writes_go_on(void)
+{
+    for_each_format(stammer);
+}
+
+TEST_MAIN(TEST_PLAIN(a_full_disk_keeps_the_older_file),
+          TEST_PLAIN(a_size_limit_keeps_the_older_file),
+          TEST_PLAIN(a_kill_keeps_the_older_file_and_leaves_no_other),
+          TEST_PLAIN(short_and_interrupted_writes_go_on))
