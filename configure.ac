@@ -23,6 +23,7 @@ AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 VXS_COMPILER_FLAGS
 VXS_REQUIRED_LIBRARIES
 VXS_BLOSC
+VXS_NIFTI
 VXS_CUDA
 VXS_NCCL
 VXS_PYTHON_OPENVDB
@@ -37,6 +38,7 @@ Voxspan $PACKAGE_VERSION
   libraries           shared: $enable_shared, static: $enable_static
   warnings as errors  $enable_werror
   blosc               $vxs_blosc_summary
+  NIfTI               $vxs_nifti_summary
   CUDA                $vxs_cuda_summary
   NCCL                $vxs_nccl_summary
   OpenVDB for tests   ${PYTHON_OPENVDB:-no (the tests that need it will skip)}

@@ -38,6 +38,26 @@ AS_IF([test "$with_blosc" != no],
     [VXS_MISSING([blosc], [c-blosc is missing; most .vdb files need it: install libblosc-dev])])])
 ])
 
+# VXS_NIFTI
+# nifticlib's headers include each other by bare name, so their own folder must be on the path.
+AC_DEFUN([VXS_NIFTI], [
+AC_ARG_WITH([nifti],
+  [AS_HELP_STRING([--without-nifti], [leave out nifticlib, and with it .nii and .nii.gz files])],
+  [], [with_nifti=auto])
+AC_ARG_VAR([NIFTI_CPPFLAGS], [finds nifti2_io.h; the default is -isystem /usr/include/nifti])
+vxs_nifti_summary=no
+AS_IF([test "$with_nifti" != no],
+  [: "${NIFTI_CPPFLAGS=-isystem /usr/include/nifti}"
+   vxs_saved_cppflags=$CPPFLAGS
+   CPPFLAGS="$CPPFLAGS $NIFTI_CPPFLAGS"
+   VXS_FIND_LIBRARY([nifti2_io.h], [nifti2], [nifti_convert_nim2n2hdr],
+    [vxs_nifti_summary=yes
+     LIBS="-lnifti2 -lznz ${LIBS#-lnifti2 }"
+     AC_DEFINE([HAVE_NIFTI], [1], [Define to 1 to read and write NIfTI files.])],
+    [VXS_MISSING([nifti], [nifticlib is missing; .nii files need it: install libnifti2-dev])])
+   CPPFLAGS=$vxs_saved_cppflags])
+])
+
 # VXS_PYTHON_OPENVDB
 # A distribution's OpenVDB module belongs to its own Python, which need not be first on the PATH.
 AC_DEFUN([VXS_PYTHON_OPENVDB], [

@@ -1,0 +1,190 @@
+#include "io/dense/input.h"
+
+#include "io/dense/c_locale.h"
+
+enum { WINDOW_BYTES = 1 << 16, SCRAP_BYTES = 1 << 14, LONGEST_NUMBER = 400, GZIP_ONLY = 16 };
+
+static void *allocate_for_zlib(void *unused, uInt count, uInt size)
+{
+    (void)unused;
+    return vxsi_allocate(count, size);
+}
+
+static void free_for_zlib(void *unused, void *memory)
+{
+    (void)unused;
+    free(memory);
+}
+
+z_stream vxsi_zlib_stream(void)
+{
+    return (z_stream){.zalloc = allocate_for_zlib, .zfree = free_for_zlib};
+}
+
+vxsi_dense_input vxsi_dense_input_at(const vxsi_source *source, uint64_t offset,
+                                     vxsi_packing packing, size_t number_size)
+{
+    return (vxsi_dense_input){.cursor = vxsi_cursor_at(source, offset, source->size, WINDOW_BYTES),
+                              .packing = packing,
+                              .number_size = number_size,
+                              .zlib = vxsi_zlib_stream()};
+}
+
+void vxsi_dense_input_close(vxsi_dense_input *input)
+{
+    if (input->inflating) {
+        inflateEnd(&input->zlib);
+    }
+    vxsi_cursor_free(&input->cursor);
+}
+
+static uint64_t gzip_offset(const vxsi_dense_input *input)
+{
+    return input->cursor.offset - input->zlib.avail_in;
+}
+
+static vxs_status check_zlib(const vxsi_dense_input *input, int result)
+{
+    if (result == Z_MEM_ERROR) {
+        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
+    }
+    if (result == Z_BUF_ERROR) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the gzip data breaks off at byte %" PRIu64,
+                         gzip_offset(input));
+    }
+    if (result != Z_OK && result != Z_STREAM_END) {
+        return VXSI_FAIL_DAMAGED(gzip_offset(input), "bad gzip data (%s)",
+                                 input->zlib.msg ? input->zlib.msg : zError(result));
+    }
+    return VXS_OK;
+}
+
+/* Gives fewer than size bytes only after the last member. */
+static vxs_status inflate_up_to(vxsi_dense_input *input, void *bytes, size_t size, size_t *count)
+{
+    z_stream *zlib = &input->zlib;
+    vxsi_cursor *cursor = &input->cursor;
+    if (!input->inflating) {
+        VXSI_TRY(check_zlib(input, inflateInit2(zlib, GZIP_ONLY + MAX_WBITS)));
+        input->inflating = true;
+    }
+    zlib->next_out = bytes;
+    zlib->avail_out = (uInt)size;
+    while (zlib->avail_out) {
+        if (!zlib->avail_in && cursor->offset < cursor->end) {
+            uint64_t taken = VXSI_MIN(cursor->end - cursor->offset, (uint64_t)WINDOW_BYTES);
+            VXSI_TRY(vxsi_cursor_take(cursor, taken, &zlib->next_in));
+            zlib->avail_in = (uInt)taken;
+        }
+        if (input->between_members) {
+            if (!zlib->avail_in || *zlib->next_in != 0x1f) {
+                break;
+            }
+            VXSI_TRY(check_zlib(input, inflateReset(zlib)));
+        }
+        int result = inflate(zlib, Z_NO_FLUSH);
+        VXSI_TRY(check_zlib(input, result));
+        input->between_members = result == Z_STREAM_END;
+    }
+    *count = size - zlib->avail_out;
+    return VXS_OK;
+}
+
+/* The word is empty at the end of the file. */
+static vxs_status read_word(vxsi_cursor *cursor, char word[LONGEST_NUMBER + 1], size_t *length)
+{
+    for (*length = 0; cursor->offset < cursor->end;) {
+        char character = 0;
+        VXSI_TRY(VXSI_READ(cursor, character));
+        bool separates = character && strchr(" \t\r\n\v\f,", character);
+        if (separates && *length) {
+            break;
+        }
+        if (*length == LONGEST_NUMBER) {
+            return VXSI_FAIL_DAMAGED(cursor->offset, "a number of over %d characters",
+                                     LONGEST_NUMBER);
+        }
+        word[*length] = character;
+        *length += !separates;
+    }
+    word[*length] = 0;
+    return VXS_OK;
+}
+
+static vxs_status parse_numbers(vxsi_dense_input *input, uint8_t *bytes, size_t size)
+{
+    VXSI_USE_C_LOCALE;
+    for (size_t done = 0; done < size; done += input->number_size) {
+        char word[LONGEST_NUMBER + 1];
+        size_t length = 0;
+        VXSI_TRY(read_word(&input->cursor, word, &length));
+        if (!length) {
+            return VXSI_FAIL(VXS_ERROR_FORMAT,
+                             "truncated: the text ends at byte %" PRIu64 ", with too few numbers",
+                             input->cursor.end);
+        }
+        char *end = NULL;
+        if (input->number_size == sizeof(float)) {
+            memcpy(bytes + done, &(float){strtof(word, &end)}, sizeof(float));
+        } else {
+            memcpy(bytes + done, &(double){strtod(word, &end)}, sizeof(double));
+        }
+        if (end != word + length) {
+            return VXSI_FAIL_DAMAGED(input->cursor.offset - length - 1, "%s is not a number",
+                                     vxsi_quote(word).text);
+        }
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_dense_input_read(vxsi_dense_input *input, void *bytes, size_t size)
+{
+    if (input->packing == VXSI_RAW) {
+        return vxsi_cursor_read(&input->cursor, bytes, size);
+    }
+    if (input->packing == VXSI_TEXT) {
+        return parse_numbers(input, bytes, size);
+    }
+    size_t count = 0;
+    VXSI_TRY(inflate_up_to(input, bytes, size, &count));
+    if (count < size) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT,
+                         "truncated or damaged: the gzip data ends at byte %" PRIu64
+                         ", with too few values",
+                         gzip_offset(input));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_dense_input_skip(vxsi_dense_input *input, uint64_t size)
+{
+    if (input->packing == VXSI_RAW) {
+        return vxsi_cursor_skip(&input->cursor, size);
+    }
+    uint8_t scrap[SCRAP_BYTES];
+    for (uint64_t done = 0; done < size; done += sizeof scrap) {
+        VXSI_TRY(vxsi_dense_input_read(input, scrap, VXSI_MIN(size - done, sizeof scrap)));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_dense_input_finish(vxsi_dense_input *input, uint64_t *unused)
+{
+    char scrap[SCRAP_BYTES];
+    size_t count = 0;
+    *unused = 0;
+    if (input->packing == VXSI_TEXT) {
+        VXSI_TRY(read_word(&input->cursor, scrap, &count));
+        /* Decimal commas look like this, and would have shifted every value. */
+        return count ? VXSI_FAIL_DAMAGED(input->cursor.offset - count - 1,
+                                         "more numbers than the header declares (a comma "
+                                         "separates numbers)")
+                     : VXS_OK;
+    }
+    for (bool more = input->packing == VXSI_GZIP; more; more = count == sizeof scrap) {
+        VXSI_TRY(inflate_up_to(input, scrap, sizeof scrap, &count));
+        *unused += count;
+    }
+    *unused += input->cursor.end - gzip_offset(input);
+    return VXS_OK;
+}

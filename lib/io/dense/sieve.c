@@ -1,0 +1,203 @@
+#include "io/dense/sieve.h"
+
+#include <voxspan/draft.h>
+
+#include <math.h>
+
+/* A line of voxels fills a 64th of its leaves. These bound what such a file can ask for. */
+enum { FREE_LEAVES = 1 << 14, LEAST_VOXELS_PER_LEAF = 32 };
+enum { UPLOAD_LEAVES = 512 };
+
+typedef struct vxsi_kept_leaf {
+    vxs_mask mask;
+    vxs_coord origin;
+    _Alignas(double) uint8_t elements[]; /* 512 for each channel in turn */
+} kept_leaf;
+
+VXSI_DEFINE_OWNED(vxs_draft, vxs_draft_release)
+
+static vxs_coord present_voxel(const vxsi_sieve *sieve)
+{
+    int32_t fast = (int32_t)sieve->at[0], slow = (int32_t)sieve->at[2];
+    return (vxs_coord){sieve->x_fastest ? fast : slow, (int32_t)sieve->at[1],
+                       sieve->x_fastest ? slow : fast};
+}
+
+static void fill_with_background(const vxs_grid_desc *desc, uint8_t *elements)
+{
+    size_t size = desc->element_size;
+    for (size_t c = 0; c < desc->channels; c++, elements += VXS_LEAF_VOXELS * size) {
+        memcpy(elements, (const uint8_t *)desc->background + c * size, size);
+        for (size_t filled = size; filled < VXS_LEAF_VOXELS * size; filled *= 2) {
+            memcpy(elements + filled, elements, filled);
+        }
+    }
+}
+
+static vxs_status add_leaf(vxsi_sieve *sieve)
+{
+    const vxs_grid_desc *desc = sieve->desc;
+    uint64_t voxels = sieve->size[0] * sieve->size[1] * sieve->size[2];
+    uint64_t most = VXSI_MIN(FREE_LEAVES + voxels / LEAST_VOXELS_PER_LEAF, (uint64_t)INT32_MAX);
+    if (sieve->leaf_count == most) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "the array is too long and thin: it needs over %" PRIu64 " leaves", most);
+    }
+    VXSI_TRY(vxsi_reserve(&sieve->leaves, &sieve->leaf_capacity, sieve->leaf_count + 1,
+                          sizeof *sieve->leaves));
+    kept_leaf *leaf = vxsi_allocate(1, sizeof *leaf + (size_t)VXS_LEAF_VOXELS * desc->channels *
+                                                          desc->element_size);
+    if (!leaf) {
+        return VXS_ERROR_MEMORY;
+    }
+    vxs_coord at = present_voxel(sieve);
+    leaf->origin = (vxs_coord){at.x & ~7, at.y & ~7, at.z & ~7};
+    fill_with_background(desc, leaf->elements);
+    sieve->leaves[sieve->leaf_count++] = leaf;
+    return VXS_OK;
+}
+
+static vxs_status find_leaf(vxsi_sieve *sieve, kept_leaf **leaf)
+{
+    uint64_t row_cells = vxsi_divide_up(sieve->size[0], 8);
+    if (!sieve->cells) {
+        VXSI_TRY(VXSI_NEW(sieve->cells, row_cells * vxsi_divide_up(sieve->size[1], 8)));
+    }
+    uint32_t *cell = &sieve->cells[sieve->at[1] / 8 * row_cells + sieve->at[0] / 8];
+    if (*cell <= sieve->earlier_leaves) {
+        VXSI_TRY(add_leaf(sieve));
+        *cell = (uint32_t)sieve->leaf_count;
+    }
+    *leaf = sieve->leaves[*cell - 1];
+    return VXS_OK;
+}
+
+/* Takes voxels of one row of one cell. The background is finite, so a NaN is never near it. */
+#define DEFINE_SIFT(type)                                                                          \
+    static vxs_status sift_##type(vxsi_sieve *sieve, const type *values, size_t count)             \
+    {                                                                                              \
+        size_t channels = sieve->desc->channels;                                                   \
+        const type *background = sieve->desc->background;                                          \
+        unsigned active = 0;                                                                       \
+        for (size_t c = 0; c < channels; c++) {                                                    \
+            for (size_t i = 0; i < count; i++) {                                                   \
+                double distance = fabs((double)values[i * channels + c] - (double)background[c]);  \
+                active |= (unsigned)!(distance <= sieve->tolerance) << i;                          \
+            }                                                                                      \
+        }                                                                                          \
+        if (!active) {                                                                             \
+            return VXS_OK;                                                                         \
+        }                                                                                          \
+        kept_leaf *leaf = NULL;                                                                    \
+        VXSI_TRY(find_leaf(sieve, &leaf));                                                         \
+        vxs_coord at = present_voxel(sieve);                                                       \
+        size_t first = (size_t)((at.x & 7) << 6 | (at.y & 7) << 3 | (at.z & 7));                   \
+        for (; active; active &= active - 1) {                                                     \
+            size_t i = (size_t)__builtin_ctz(active);                                              \
+            size_t slot = first + (sieve->x_fastest ? i * 64 : i);                                 \
+            leaf->mask.words[slot / 64] |= (uint64_t)1 << slot % 64;                               \
+            for (size_t c = 0; c < channels; c++) {                                                \
+                ((type *)leaf->elements)[c * VXS_LEAF_VOXELS + slot] = values[i * channels + c];   \
+            }                                                                                      \
+        }                                                                                          \
+        return VXS_OK;                                                                             \
+    }
+DEFINE_SIFT(float)
+DEFINE_SIFT(double)
+
+static void advance(vxsi_sieve *sieve, size_t count)
+{
+    sieve->at[0] += count;
+    for (int axis = 0; axis < 2 && sieve->at[axis] == sieve->size[axis]; axis++) {
+        sieve->at[axis] = 0;
+        if (++sieve->at[axis + 1] % 8 == 0 && axis == 1) {
+            sieve->earlier_leaves = (uint32_t)sieve->leaf_count;
+        }
+    }
+}
+
+vxs_status vxsi_sieve_add(vxsi_sieve *sieve, const void *values, size_t count)
+{
+    size_t value_size = (size_t)sieve->desc->channels * sieve->desc->element_size;
+    for (size_t done = 0; done < count;) {
+        const void *next = (const uint8_t *)values + done * value_size;
+        size_t run = VXSI_MIN(sieve->size[0] - sieve->at[0], count - done);
+        /* Most rows of a sparse array repeat the background, which one comparison shows. */
+        bool empty = sieve->at[0] == 0 && !memcmp(next, sieve->desc->background, value_size) &&
+                     !memcmp(next, (const uint8_t *)next + value_size, (run - 1) * value_size);
+        if (!empty) {
+            run = VXSI_MIN(run, 8 - sieve->at[0] % 8);
+            VXSI_TRY(sieve->desc->type == VXS_TYPE_FLOAT ? sift_float(sieve, next, run)
+                                                         : sift_double(sieve, next, run));
+        }
+        advance(sieve, run);
+        done += run;
+    }
+    return VXS_OK;
+}
+
+static int compare_in_tree_order(const void *first, const void *second)
+{
+    vxs_coord a = (*(kept_leaf *const *)first)->origin, b = (*(kept_leaf *const *)second)->origin;
+    static const int shifts[] = {12, 7, 3};
+    for (size_t level = 0; level < VXSI_COUNT_OF(shifts); level++) {
+        int shift = shifts[level];
+        int x = (a.x >> shift) - (b.x >> shift), y = (a.y >> shift) - (b.y >> shift);
+        int z = (a.z >> shift) - (b.z >> shift);
+        if (x || y || z) {
+            return x ? x : y ? y : z;
+        }
+    }
+    return 0;
+}
+
+static vxs_status make_draft(vxsi_sieve *sieve, vxs_device_mesh *device_mesh, vxs_draft **draft)
+{
+    VXSI_FREED vxs_coord *origins = NULL;
+    VXSI_FREED vxs_mask *masks = NULL;
+    VXSI_TRY(VXSI_NEW(origins, sieve->leaf_count));
+    VXSI_TRY(VXSI_NEW(masks, sieve->leaf_count));
+    if (sieve->leaf_count) {
+        qsort(sieve->leaves, sieve->leaf_count, sizeof *sieve->leaves, compare_in_tree_order);
+    }
+    for (size_t i = 0; i < sieve->leaf_count; i++) {
+        origins[i] = sieve->leaves[i]->origin;
+        masks[i] = sieve->leaves[i]->mask;
+    }
+    vxs_layout layout = {.struct_size = sizeof layout,
+                         .leaf_count = sieve->leaf_count,
+                         .origins = origins,
+                         .masks = masks};
+    return vxs_draft_from_layout(device_mesh, sieve->desc, &layout, draft);
+}
+
+vxs_status vxsi_sieve_make_grid(vxsi_sieve *sieve, vxs_device_mesh *device_mesh, vxs_grid **grid)
+{
+    size_t leaf_bytes = (size_t)VXS_LEAF_VOXELS * sieve->desc->element_size;
+    VXSI_OWNED(vxs_draft) draft = NULL;
+    VXSI_FREED uint8_t *batch = NULL;
+    VXSI_TRY(make_draft(sieve, device_mesh, &draft));
+    VXSI_TRY(VXSI_NEW(batch, VXSI_MIN(sieve->leaf_count, (size_t)UPLOAD_LEAVES) * leaf_bytes));
+    for (size_t first = 0; first < sieve->leaf_count; first += UPLOAD_LEAVES) {
+        size_t count = VXSI_MIN(sieve->leaf_count - first, (size_t)UPLOAD_LEAVES);
+        for (uint32_t c = 0; c < sieve->desc->channels; c++) {
+            for (size_t i = 0; i < count; i++) {
+                memcpy(batch + i * leaf_bytes, sieve->leaves[first + i]->elements + c * leaf_bytes,
+                       leaf_bytes);
+            }
+            VXSI_TRY(vxs_draft_write_values(draft, c, first, count, batch));
+        }
+    }
+    vxs_draft *finished = NULL;
+    VXSI_MOVE(finished, draft);
+    return vxs_draft_commit(finished, grid);
+}
+
+void vxsi_sieve_free(vxsi_sieve *sieve)
+{
+    for (size_t i = 0; i < sieve->leaf_count; i++) {
+        free(sieve->leaves[i]);
+    }
+    free(sieve->leaves);
+    free(sieve->cells);
+}
