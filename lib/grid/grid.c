@@ -1,6 +1,7 @@
 #include "grid/grid.h"
 
 #include "base/options.h"
+#include "grid/watch.h"
 #include "kernel/leaves.h"
 
 vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid)
@@ -31,6 +32,14 @@ void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source)
     }
 }
 
+int vxsi_grid_compare_storage(const vxs_grid *a, const vxs_grid *b)
+{
+    if (a->topology != b->topology) {
+        return (uintptr_t)a->topology < (uintptr_t)b->topology ? -1 : 1;
+    }
+    return memcmp(a->channels, b->channels, sizeof a->channels);
+}
+
 vxs_status vxsi_grid_unchanged(const vxs_grid *source, vxs_grid **grid)
 {
     VXSI_TRY(vxsi_grid_create(source->topology, source->described, grid));
@@ -49,6 +58,11 @@ vxs_grid *vxs_grid_retain(vxs_grid *grid)
 void vxs_grid_release(vxs_grid *grid)
 {
     if (grid && vxsi_drop(&grid->references)) {
+        if (grid->original == grid) {
+            vxsi_watch_forget(grid);
+        } else {
+            vxs_grid_release(grid->original);
+        }
         for (uint32_t c = 0; c < grid->desc->channels; c++) {
             vxs_array_release(grid->channels[c].leaves);
             vxs_array_release(grid->channels[c].tiles);
@@ -189,5 +203,6 @@ vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *desc, vxs
     VXSI_TRY(vxsi_desc_create(&labels, &described));
     VXSI_TRY(vxsi_grid_create(grid->topology, described, result));
     vxsi_grid_share_channels(*result, grid);
+    (*result)->original = vxs_grid_retain(grid->original);
     return VXS_OK;
 }

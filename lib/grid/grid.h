@@ -11,6 +11,8 @@ struct vxs_grid {
     vxsi_desc *described;
     const vxs_grid_desc *desc; /* inside described */
     vxsi_channel channels[VXS_MAX_CHANNELS];
+    vxs_grid **watch;   /* see watch.h */
+    vxs_grid *original; /* the watched grid with these voxels: itself, a reference, or NULL */
 };
 
 VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)
@@ -28,6 +30,9 @@ vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs
 
 /* Gives a grid that is being made another's channels. Their topologies differ only in masks. */
 void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source);
+
+/* Orders grids so that those which share all their voxels, and only those, compare as equal. */
+int vxsi_grid_compare_storage(const vxs_grid *a, const vxs_grid *b);
 
 /* The result of an operation that had nothing to do. */
 vxs_status vxsi_grid_unchanged(const vxs_grid *source, vxs_grid **grid);

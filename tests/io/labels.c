@@ -215,7 +215,84 @@ static void masks_pass_through(void)
     test_check_grid(test_read_grid("b.vdb", 0, device_mesh), model);
 }
 
-TEST_MAIN(TEST_PLAIN(names_may_be_empty_or_repeated), TEST_PLAIN(metadata_is_kept_as_it_is),
+static const void *leaves_of(const vxs_grid *grid)
+{
+    vxs_segment segment = {.struct_size = sizeof segment};
+    CHECK_OK(vxs_grid_segment(grid, 0, 0, &segment));
+    return segment.data;
+}
+
+static void instances_share_one_tree(void)
+{
+    test_enter_folder();
+    vxs_device_mesh *device_mesh = test_cpu(2);
+    test_model *model = test_model_random(&(test_recipe){.seed = 1, .active_tiles = 128});
+    vxs_grid *grid = test_model_grid(model, device_mesh);
+    vxs_grid *other = test_model_grid(test_one_voxel("other"), device_mesh);
+    vxs_transform coarse = vxs_transform_uniform(4);
+    vxs_grid *grids[] = {
+        other, grid,
+        MAKE_GRID(vxs_grid_relabel, grid, &SIZED(vxs_grid_desc, .name = "b", .transform = &coarse)),
+        MAKE_GRID(vxs_grid_relabel, other, &SIZED(vxs_grid_desc, .half_storage = true))};
+    CHECK_OK(vxs_file_write("a.vdb", grids, TEST_COUNT(grids), NULL));
+    test_bytes bytes = test_load("a.vdb");
+    CHECK_EQUAL(test_locate_grid(bytes, 2).buffers, 0);
+    CHECK(test_locate_grid(bytes, 3).buffers != 0); /* it is stored in another width */
+
+    /* The file does not keep a tree alive, and a relabelled grid does. */
+    vxs_file *file = NULL;
+    vxs_grid *first = NULL;
+    CHECK_OK(vxs_file_open("a.vdb", &file));
+    CHECK_OK(vxs_file_read_grid(file, 1, device_mesh, NULL, &first));
+    vxs_grid_release(first);
+    CHECK_OK(vxs_file_read_grid(file, 2, device_mesh, NULL, &first));
+    CHECK_STRING(test_grid_desc(first).name, "b");
+    vxs_grid *kept = MAKE_GRID(vxs_grid_relabel, first, &SIZED(vxs_grid_desc, .name = "kept"));
+    vxs_grid_release(first);
+    vxs_grid *parent = MAKE_GRID(vxs_file_read_grid, file, 1, device_mesh, NULL);
+    vxs_grid *instance = MAKE_GRID(vxs_file_read_grid, file, 2, device_mesh, NULL);
+    vxs_grid *elsewhere = MAKE_GRID(vxs_file_read_grid, file, 1, test_cpu(1), NULL);
+    vxs_file_release(file);
+    CHECK(leaves_of(parent) == leaves_of(kept) && leaves_of(instance) == leaves_of(kept));
+    CHECK(leaves_of(elsewhere) != leaves_of(kept));
+    CHECK_BYTES(test_grid_desc(instance).transform->matrix, coarse.matrix, sizeof coarse.matrix);
+    test_check_grid(parent, model);
+    test_check_grid(elsewhere, model);
+}
+
+static void damage_to_one_grid_spares_the_others(void)
+{
+    test_enter_folder();
+    vxs_device_mesh *device_mesh = test_cpu(2);
+    test_model *models[2];
+    test_bytes bytes = write_two_grids(models, device_mesh);
+    test_vdb_grid first = test_locate_grid(bytes, 0);
+    size_t scale = test_offset_after(bytes, "ScaleMap");
+    size_t tree = scale + 15 * sizeof(double);
+    /* Each adds to the damage before it, earlier in the grid. */
+    const struct {
+        size_t begin, end;
+        const char *message;
+    } damages[] = {{first.buffers, first.end, "masks"},
+                   {tree, first.buffers, "buffers"},
+                   {scale, tree, "damaged at byte"},
+                   {scale - 1, scale, "unknown map type"},
+                   {first.flags + 4, scale, "metadata entries"},
+                   {first.flags, first.flags + 4, "flags"}};
+    for (size_t i = 0; i < TEST_COUNT(damages); i++) {
+        memset(bytes.data + damages[i].begin, 0xFF, damages[i].end - damages[i].begin);
+        test_save("a.vdb", bytes.data, bytes.size);
+        vxs_file *file = test_open("a.vdb");
+        CHECK_EQUAL(vxs_file_grid_count(file), 2);
+        vxs_grid *grid = NULL;
+        CHECK_ERROR(vxs_file_read_grid(file, 0, device_mesh, NULL, &grid), VXS_ERROR_FORMAT,
+                    damages[i].message);
+        test_check_grid(MAKE_GRID(vxs_file_read_grid, file, 1, device_mesh, NULL), models[1]);
+    }
+}
+
+TEST_MAIN(TEST_PLAIN(instances_share_one_tree), TEST_PLAIN(damage_to_one_grid_spares_the_others),
+          TEST_PLAIN(names_may_be_empty_or_repeated), TEST_PLAIN(metadata_is_kept_as_it_is),
           TEST_PLAIN(labels_are_corrected_only_where_they_are_wrong),
           TEST_PLAIN(transforms_take_the_simplest_map),
           TEST_PLAIN(values_without_a_vdb_type_are_refused),

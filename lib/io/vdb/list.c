@@ -1,4 +1,5 @@
 /* Listing a file's grids: the header, then for each grid all that precedes its tree. */
+#include "grid/watch.h"
 #include "io/message.h"
 #include "io/vdb/reader.h"
 
@@ -7,11 +8,12 @@ enum { HEADER_READ_AHEAD = 16 << 10, SMALLEST_GRID_BYTES = 48 };
 typedef struct descriptor {
     char *unique_name;
     char *parent_name; /* empty unless the grid is an instance */
+    size_t position;
 } descriptor;
 
 typedef struct listing {
     vxs_file *file;
-    vxsi_vdb_tree *trees;
+    vxsi_vdb_entry *entries;
     descriptor *descriptors;
     bool has_offsets;
 } listing;
@@ -100,9 +102,13 @@ static vxs_status read_offsets(vxsi_cursor *cursor, bool has_offsets)
     return VXS_OK;
 }
 
-static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid)
+static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid, vxsi_vdb_tree *tree)
 {
-    VXSI_TRY(vxs_metadata_create(NULL, &grid->metadata));
+    VXSI_TRY(VXSI_READ(cursor, tree->flags));
+    if (tree->flags > (VXSI_VDB_FLAG_ZIP | VXSI_VDB_FLAG_ACTIVE_ONLY | VXSI_VDB_FLAG_BLOSC)) {
+        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof tree->flags,
+                                 "unknown compression flags 0x%x", tree->flags);
+    }
     VXSI_TRY(vxsi_vdb_read_metadata(cursor, grid->metadata));
     vxsi_vdb_remove_storage_entries(grid->metadata);
     grid->grid_class = vxsi_vdb_class_of(grid->metadata);
@@ -110,7 +116,20 @@ static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid)
     if (name) {
         VXSI_TRY(set_name(grid, name, strlen(name)));
     }
-    return vxsi_vdb_read_transform(cursor, &grid->transform);
+    vxs_transform transform;
+    VXSI_TRY(vxsi_vdb_read_transform(cursor, &transform));
+    grid->transform = transform;
+    return VXS_OK;
+}
+
+/* Keeps the news of damage for whoever reads this grid, so that the others stay readable. */
+static vxs_status defer_fault(vxs_status status, vxsi_vdb_entry *entry)
+{
+    if (status != VXS_ERROR_FORMAT) {
+        return status;
+    }
+    entry->fault = vxsi_duplicate(vxs_last_error(), strlen(vxs_last_error()));
+    return entry->fault ? VXS_OK : VXS_ERROR_MEMORY;
 }
 
 /* Without offsets, only walking a tree finds its end. */
@@ -128,18 +147,18 @@ static vxs_status find_end(const vxsi_source *source, vxsi_vdb_tree *tree)
 static vxs_status list_grid(vxsi_cursor *cursor, const listing *list, size_t position)
 {
     vxsi_listed_grid *grid = &list->file->grids[position];
-    vxsi_vdb_tree *tree = &list->trees[position];
+    vxsi_vdb_entry *entry = &list->entries[position];
+    vxsi_vdb_tree *tree = &entry->tree;
+    entry->owner = list->descriptors[position].position = position;
     VXSI_TRY(vxsi_vdb_read_name(cursor, &grid->type_name));
     parse_type(grid->type_name, tree);
     grid->readable = tree->type != NULL;
     VXSI_TRY(vxsi_vdb_read_name(cursor, &list->descriptors[position].parent_name));
     VXSI_TRY(read_offsets(cursor, list->has_offsets));
-    VXSI_TRY(VXSI_READ(cursor, tree->flags));
-    if (tree->flags > (VXSI_VDB_FLAG_ZIP | VXSI_VDB_FLAG_ACTIVE_ONLY | VXSI_VDB_FLAG_BLOSC)) {
-        return VXSI_FAIL_DAMAGED(cursor->offset - sizeof tree->flags,
-                                 "unknown compression flags 0x%x", tree->flags);
-    }
-    VXSI_TRY(read_labels(cursor, grid));
+    VXSI_TRY(vxs_metadata_create(NULL, &grid->metadata));
+    grid->transform = vxs_transform_uniform(1);
+    vxs_status status = read_labels(cursor, grid, tree);
+    VXSI_TRY(list->has_offsets ? defer_fault(status, entry) : status);
     tree->offset = cursor->offset;
     tree->end = cursor->end;
     if (!list->has_offsets) {
@@ -159,24 +178,53 @@ static vxs_status list_grid(vxsi_cursor *cursor, const listing *list, size_t pos
     return VXS_OK;
 }
 
-/* An instance reads its parent's tree under its own name, metadata and transform. */
-static vxs_status adopt_parent_tree(const listing *list, size_t position)
+/* A tree comes before the instances of the same name, and before later trees. */
+static int compare_descriptors(const void *left, const void *right)
 {
-    const char *parent_name = list->descriptors[position].parent_name;
-    if (!parent_name[0]) {
-        return VXS_OK;
+    const descriptor *a = left;
+    const descriptor *b = right;
+    int order = strcmp(a->parent_name[0] ? a->parent_name : a->unique_name,
+                       b->parent_name[0] ? b->parent_name : b->unique_name);
+    order = order ? order : (a->parent_name[0] != 0) - (b->parent_name[0] != 0);
+    return order ? order : (a->position > b->position) - (a->position < b->position);
+}
+
+/* An instance reads its parent's tree under its own name, metadata and transform. */
+static vxs_status adopt_tree(const listing *list, const descriptor *instance,
+                             const descriptor *parent)
+{
+    vxsi_vdb_entry *entry = &list->entries[instance->position];
+    vxsi_vdb_entry *owner = parent ? &list->entries[parent->position] : NULL;
+    if (!owner || strcmp(parent->unique_name, instance->parent_name) != 0 ||
+        owner->tree.type != entry->tree.type) {
+        return VXSI_FAIL_DAMAGED(entry->tree.offset,
+                                 "it is an instance of %s, but no tree of its type has that name",
+                                 vxsi_quote(instance->parent_name).text);
     }
+    if (owner->fault) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "it is an instance of %s: %s",
+                         vxsi_quote(instance->parent_name).text, owner->fault);
+    }
+    entry->tree = owner->tree;
+    entry->owner = parent->position;
+    owner->has_instances = true;
+    return VXS_OK;
+}
+
+static vxs_status link_instances(const listing *list)
+{
+    qsort(list->descriptors, list->file->grid_count, sizeof(descriptor), compare_descriptors);
+    const descriptor *parent = NULL;
     for (size_t i = 0; i < list->file->grid_count; i++) {
-        const descriptor *parent = &list->descriptors[i];
-        if (!parent->parent_name[0] && strcmp(parent->unique_name, parent_name) == 0 &&
-            list->trees[i].type == list->trees[position].type) {
-            list->trees[position] = list->trees[i];
-            return VXS_OK;
+        const descriptor *next = &list->descriptors[i];
+        vxsi_vdb_entry *entry = &list->entries[next->position];
+        if (!next->parent_name[0]) {
+            parent = parent && strcmp(parent->unique_name, next->unique_name) == 0 ? parent : next;
+        } else if (!entry->fault) {
+            VXSI_TRY(defer_fault(adopt_tree(list, next, parent), entry));
         }
     }
-    return VXSI_FAIL(VXS_ERROR_FORMAT,
-                     "damaged: it is an instance of %s, but no tree of its type has that name",
-                     vxsi_quote(parent_name).text);
+    return VXS_OK;
 }
 
 static vxs_status allocate_grids(vxsi_cursor *cursor, listing *list)
@@ -188,8 +236,14 @@ static vxs_status allocate_grids(vxsi_cursor *cursor, listing *list)
                                  VXSI_VDB_MOST_ITEMS);
     }
     VXSI_TRY(vxsi_cursor_expect(cursor, (uint64_t)count * SMALLEST_GRID_BYTES));
-    VXSI_TRY(VXSI_NEW(list->trees, count));
-    list->file->details = list->trees;
+    vxsi_vdb_contents *contents =
+        vxsi_allocate(1, sizeof *contents + count * sizeof(vxsi_vdb_entry));
+    if (!contents) {
+        return VXS_ERROR_MEMORY;
+    }
+    contents->count = count;
+    list->entries = contents->entries;
+    list->file->details = contents;
     VXSI_TRY(VXSI_NEW(list->descriptors, count));
     VXSI_TRY(VXSI_NEW(list->file->grids, count));
     list->file->grid_count = count;
@@ -211,8 +265,14 @@ vxs_status vxsi_vdb_list(vxs_file *file)
         vxs_status status = list_grid(&cursor, &list, i);
         VXSI_TRY(vxsi_blame_grid(status, i, file->grids[i].name));
     }
-    for (size_t i = 0; i < file->grid_count; i++) {
-        VXSI_TRY(vxsi_blame_grid(adopt_parent_tree(&list, i), i, file->grids[i].name));
+    return link_instances(&list);
+}
+
+void vxsi_vdb_close(void *details)
+{
+    vxsi_vdb_contents *contents = details;
+    for (size_t i = 0; i < contents->count; i++) {
+        vxsi_watch_end(&contents->entries[i].decoded);
+        free(contents->entries[i].fault);
     }
-    return VXS_OK;
 }

@@ -66,13 +66,15 @@ static vxs_status read_linear(vxsi_cursor *cursor, const char *name, double matr
             return map->general ? read_general(cursor, matrix) : read_aligned(cursor, map, matrix);
         }
     }
-    return VXSI_FAIL(VXS_ERROR_FORMAT, "its transform has the unknown map type %s",
-                     vxsi_quote(name).text);
+    return VXSI_FAIL(VXS_ERROR_FORMAT,
+                     "its transform has the unknown map type %s, at byte %" PRIu64,
+                     vxsi_quote(name).text, cursor->offset - strlen(name));
 }
 
 vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform)
 {
     *transform = (vxs_transform){.kind = VXS_TRANSFORM_AFFINE};
+    uint64_t offset = cursor->offset;
     VXSI_FREED char *name = NULL;
     VXSI_FREED char *nested_name = NULL;
     VXSI_TRY(vxsi_vdb_read_name(cursor, &name));
@@ -82,7 +84,7 @@ vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform
         VXSI_TRY(vxsi_vdb_read_name(cursor, &nested_name));
     }
     VXSI_TRY(read_linear(cursor, nested_name ? nested_name : name, transform->matrix));
-    return vxsi_blame_file(vxs_transform_check(transform));
+    return vxsi_vdb_blame_offset(vxs_transform_check(transform), offset);
 }
 
 static const linear_map *simplest_map(const vxs_transform *transform)

@@ -35,6 +35,7 @@ static vxs_status check_entry(const vxs_metadata_entry *entry)
 
 static vxs_status read_entry(vxsi_cursor *cursor, vxs_metadata *metadata)
 {
+    uint64_t offset = cursor->offset;
     VXSI_FREED char *name = NULL;
     VXSI_FREED char *type = NULL;
     uint32_t size = 0;
@@ -47,8 +48,8 @@ static vxs_status read_entry(vxsi_cursor *cursor, vxs_metadata *metadata)
     const uint8_t *value = NULL;
     VXSI_TRY(vxsi_cursor_take(cursor, size, &value));
     vxs_metadata_entry entry = {name, type, value, size};
-    VXSI_TRY(vxsi_blame_file(check_entry(&entry)));
-    return vxsi_blame_file(vxs_metadata_set(metadata, &entry));
+    VXSI_TRY(vxsi_vdb_blame_offset(check_entry(&entry), offset));
+    return vxsi_vdb_blame_offset(vxs_metadata_set(metadata, &entry), offset);
 }
 
 vxs_status vxsi_vdb_read_metadata(vxsi_cursor *cursor, vxs_metadata *metadata)

@@ -1,5 +1,6 @@
 /* Reading one grid: its topology, then its leaves in batches. */
-#include "device/device_mesh.h"
+#include "grid/grid.h"
+#include "grid/watch.h"
 #include "io/message.h"
 #include "io/tasks.h"
 #include "io/vdb/reader.h"
@@ -136,19 +137,10 @@ static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topo
     return vxsi_progress_report(progress, 1);
 }
 
-static vxs_status make_draft(vxs_device_mesh *device_mesh, const vxsi_listed_grid *listed,
-                             const vxsi_vdb_tree *tree, const vxsi_vdb_topology *topology,
-                             vxs_draft **draft)
+static vxs_status make_draft(vxs_device_mesh *device_mesh, vxs_grid_desc desc,
+                             const vxsi_vdb_topology *topology, vxs_draft **draft)
 {
-    vxs_grid_desc desc = {.struct_size = sizeof desc,
-                          .name = listed->name,
-                          .grid_class = listed->grid_class,
-                          .type = tree->type->element,
-                          .channels = tree->type->channels,
-                          .background = topology->coding.background,
-                          .transform = &listed->transform,
-                          .metadata = listed->metadata,
-                          .half_storage = tree->half_suffix};
+    desc.background = topology->coding.background;
     vxs_layout layout = {.struct_size = sizeof layout,
                          .leaf_count = topology->leaf_count,
                          .origins = topology->origins,
@@ -156,33 +148,62 @@ static vxs_status make_draft(vxs_device_mesh *device_mesh, const vxsi_listed_gri
                          .tile_count = topology->all_tiles.count,
                          .tiles = topology->all_tiles.tiles,
                          .tile_values = topology->all_tiles.values};
-    return vxsi_blame_file(vxs_draft_from_layout(device_mesh, &desc, &layout, draft));
+    return vxs_draft_from_layout(device_mesh, &desc, &layout, draft);
+}
+
+static vxs_status decode_tree(const vxsi_source *source, const vxsi_vdb_tree *tree,
+                              const vxs_grid_desc *desc, vxs_device_mesh *device_mesh,
+                              const vxs_progress *progress, vxs_grid **grid)
+{
+    const vxsi_threads *threads = vxsi_device_mesh_threads(device_mesh);
+    VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
+    VXSI_VDB_TOPOLOGY topology = {0};
+    VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, progress, &topology));
+    /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
+    VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
+    VXSI_TRY(vxsi_vdb_decode_tiles(&topology, threads));
+    vxs_draft *draft = NULL;
+    VXSI_TRY(
+        vxsi_vdb_blame_offset(make_draft(device_mesh, *desc, &topology, &draft), tree->offset));
+    vxs_status status = read_leaves(&cursor, &topology, threads, progress, draft);
+    if (status != VXS_OK) {
+        vxs_draft_release(draft);
+        return status;
+    }
+    return vxs_draft_commit(draft, grid);
 }
 
 vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                          const vxs_read_options *options, vxs_grid **grid)
 {
     const vxsi_listed_grid *listed = &file->grids[position];
-    const vxsi_vdb_tree *tree = (const vxsi_vdb_tree *)file->details + position;
+    vxsi_vdb_entry *entries = ((vxsi_vdb_contents *)file->details)->entries;
+    const vxsi_vdb_tree *tree = &entries[position].tree;
+    if (entries[position].fault) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s", entries[position].fault);
+    }
     if (!listed->readable) {
         bool points = strncmp(listed->type_name, "ptdataidx", strlen("ptdataidx")) == 0;
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "Voxspan cannot read grids of type %s%s",
                          vxsi_quote(listed->type_name).text, points ? " (point data)" : "");
     }
-    const vxsi_threads *threads = vxsi_device_mesh_threads(device_mesh);
-    VXSI_CURSOR cursor =
-        vxsi_cursor_at(&file->source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
-    VXSI_VDB_TOPOLOGY topology = {0};
-    VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, &options->progress, &topology));
-    /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
-    VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
-    VXSI_TRY(vxsi_vdb_decode_tiles(&topology, threads));
-    vxs_draft *draft = NULL;
-    VXSI_TRY(make_draft(device_mesh, listed, tree, &topology, &draft));
-    vxs_status status = read_leaves(&cursor, &topology, threads, &options->progress, draft);
-    if (status != VXS_OK) {
-        vxs_draft_release(draft);
-        return status;
+    vxs_grid_desc desc = {.struct_size = sizeof desc,
+                          .name = listed->name,
+                          .grid_class = listed->grid_class,
+                          .type = tree->type->element,
+                          .channels = tree->type->channels,
+                          .transform = &listed->transform,
+                          .metadata = listed->metadata,
+                          .half_storage = tree->half_suffix};
+    vxsi_vdb_entry *owner = &entries[entries[position].owner];
+    VXSI_OWNED(vxs_grid) decoded = vxsi_watch_retain(&owner->decoded);
+    if (vxs_grid_device_mesh(decoded) == device_mesh) {
+        VXSI_TRY(vxsi_progress_report(&options->progress, 1));
+        return vxs_grid_relabel(decoded, &desc, grid);
     }
-    return vxs_draft_commit(draft, grid);
+    VXSI_TRY(decode_tree(&file->source, tree, &desc, device_mesh, &options->progress, grid));
+    if (owner->has_instances) {
+        vxsi_watch_begin(&owner->decoded, *grid);
+    }
+    return VXS_OK;
 }

@@ -11,6 +11,7 @@ const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .holds_half = true,
 
                                      .list = vxsi_vdb_list,
+                                     .close = vxsi_vdb_close,
                                      .read = vxsi_vdb_read,
                                      .write = vxsi_vdb_write};
 
@@ -40,6 +41,12 @@ const vxsi_vdb_type *vxsi_vdb_type_of(const vxs_grid_desc *desc)
         }
     }
     return NULL;
+}
+
+vxs_status vxsi_vdb_blame_offset(vxs_status status, uint64_t offset)
+{
+    return status == VXS_ERROR_ARGUMENT ? VXSI_FAIL_DAMAGED(offset, "%s", vxs_last_error())
+                                        : status;
 }
 
 vxs_status vxsi_vdb_read_name(vxsi_cursor *cursor, char **name)

@@ -43,7 +43,7 @@ typedef struct vxsi_vdb_offsets {
     uint64_t grid, buffers, end;
 } vxsi_vdb_offsets;
 
-/* Where a grid's tree is and how it is stored. A listed file's details hold one for each grid. */
+/* Where a grid's tree is and how it is stored. */
 typedef struct vxsi_vdb_tree {
     const vxsi_vdb_type *type;
     uint32_t flags;
@@ -51,6 +51,24 @@ typedef struct vxsi_vdb_tree {
     uint64_t offset;
     uint64_t end;
 } vxsi_vdb_tree;
+
+typedef struct vxsi_vdb_entry {
+    vxsi_vdb_tree tree;
+    size_t owner; /* the grid that holds the tree: this one, unless it is an instance */
+    bool has_instances;
+    vxs_grid *decoded; /* a watch on the tree, if it has instances */
+    char *fault;       /* damage that listing found, and that concerns this grid alone */
+} vxsi_vdb_entry;
+
+/* The details of a listed file. */
+typedef struct vxsi_vdb_contents {
+    size_t count;
+    vxsi_vdb_entry entries[];
+} vxsi_vdb_contents;
+
+/* Passes on the status of a call whose arguments lie at this offset: if they are bad, the file is.
+ */
+vxs_status vxsi_vdb_blame_offset(vxs_status status, uint64_t offset);
 
 /* A string with its length in front. The name that you read is yours to free. */
 vxs_status vxsi_vdb_read_name(vxsi_cursor *cursor, char **name);
@@ -83,6 +101,7 @@ void vxsi_vdb_put_transform(vxsi_bytes *bytes, const vxs_transform *transform);
 
 /* The members of vxsi_vdb_format. */
 vxs_status vxsi_vdb_list(vxs_file *file);
+void vxsi_vdb_close(void *details);
 vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                          const vxs_read_options *options, vxs_grid **grid);
 vxs_status vxsi_vdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,

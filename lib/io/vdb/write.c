@@ -1,4 +1,5 @@
 /* Writing a file: the header, then each grid's descriptor, labels and tree. */
+#include "grid/grid.h"
 #include "io/message.h"
 #include "io/vdb/writer.h"
 
@@ -7,11 +8,20 @@
 /* The OpenVDB release whose files these resemble. */
 enum { LIBRARY_MAJOR = 10, LIBRARY_MINOR = 0 };
 
+typedef struct grid_record {
+    const vxs_grid *grid;
+    vxs_grid_desc desc;
+    vxsi_vdb_tree tree;
+    bool numbered; /* its name needs the number to be unique */
+    size_t number;
+    const struct grid_record *parent; /* an earlier grid whose tree this one shares, or NULL */
+    vxsi_vdb_summary summary;
+} grid_record;
+
 typedef struct file_writer {
     vxsi_stream stream;
     const vxs_write_options *options;
-    vxs_grid *const *grids;
-    vxs_grid_desc *descs;
+    grid_record *records;
     size_t grid_count;
     size_t position; /* of the grid being written */
 } file_writer;
@@ -35,73 +45,116 @@ static vxsi_vdb_tree choose_storage(const vxs_grid_desc *desc, const vxs_write_o
     return tree;
 }
 
-/* A name that is empty, repeated or like a numbered one gets a number. */
-static vxs_status put_unique_name(vxsi_bytes *bytes, const file_writer *writer)
+static int compare_names(const grid_record *a, const grid_record *b)
 {
-    const char *name = writer->descs[writer->position].name;
-    bool numbered = !name[0] || strchr(name, VXSI_VDB_NAME_SEPARATOR);
-    size_t number = 0;
-    for (size_t i = 0; i < writer->grid_count; i++) {
-        if (i != writer->position && strcmp(writer->descs[i].name, name) == 0) {
-            numbered = true;
-            number += i < writer->position;
+    return strcmp(a->desc.name, b->desc.name);
+}
+
+static int compare_trees(const grid_record *a, const grid_record *b)
+{
+    int order = vxsi_grid_compare_storage(a->grid, b->grid);
+    return order ? order : a->tree.half_suffix - b->tree.half_suffix;
+}
+
+typedef int record_order(const grid_record *a, const grid_record *b);
+
+static int compare_stably(const void *left, const void *right, void *order)
+{
+    const grid_record *a = *(grid_record *const *)left;
+    const grid_record *b = *(grid_record *const *)right;
+    int result = (*(record_order **)order)(a, b);
+    return result ? result : (a > b) - (a < b);
+}
+
+/* Numbers the names that are empty, repeated or like numbered ones, and finds the instances. */
+static vxs_status relate_grids(grid_record *records, size_t count)
+{
+    VXSI_FREED grid_record **sorted = vxsi_allocate(count, sizeof(grid_record *));
+    if (!sorted) {
+        return VXS_ERROR_MEMORY;
+    }
+    for (size_t i = 0; i < count; i++) {
+        const char *name = records[i].desc.name;
+        records[i].numbered = !name[0] || strchr(name, VXSI_VDB_NAME_SEPARATOR);
+        sorted[i] = &records[i];
+    }
+    qsort_r(sorted, count, sizeof(grid_record *), compare_stably, &(record_order *){compare_names});
+    for (size_t i = 1; i < count; i++) {
+        if (compare_names(sorted[i - 1], sorted[i]) == 0) {
+            sorted[i - 1]->numbered = sorted[i]->numbered = true;
+            sorted[i]->number = sorted[i - 1]->number + 1;
         }
     }
-    size_t size = strlen(name) + sizeof "-18446744073709551615";
+    qsort_r(sorted, count, sizeof(grid_record *), compare_stably, &(record_order *){compare_trees});
+    for (size_t i = 1; i < count; i++) {
+        if (compare_trees(sorted[i - 1], sorted[i]) == 0) {
+            sorted[i]->parent = sorted[i - 1]->parent ? sorted[i - 1]->parent : sorted[i - 1];
+        }
+    }
+    return VXS_OK;
+}
+
+/* The name is empty for no grid. */
+static vxs_status put_unique_name(vxsi_bytes *bytes, const grid_record *record)
+{
+    const char *name = record ? record->desc.name : "";
     VXSI_FREED char *unique = NULL;
-    VXSI_TRY(VXSI_NEW(unique, size));
-    snprintf(unique, size, "%s%c%zu", name, VXSI_VDB_NAME_SEPARATOR, number);
-    vxsi_vdb_put_name(bytes, numbered ? unique : name);
+    if (record && record->numbered) {
+        size_t size = strlen(name) + sizeof "-18446744073709551615";
+        VXSI_TRY(VXSI_NEW(unique, size));
+        snprintf(unique, size, "%s%c%zu", name, VXSI_VDB_NAME_SEPARATOR, record->number);
+    }
+    vxsi_vdb_put_name(bytes, unique ? unique : name);
     return bytes->status;
 }
 
-static vxs_status put_descriptor(vxsi_bytes *bytes, const file_writer *writer,
-                                 const vxsi_vdb_tree *tree)
+static vxs_status put_descriptor(vxsi_bytes *bytes, const grid_record *record)
 {
-    VXSI_TRY(put_unique_name(bytes, writer));
+    VXSI_TRY(put_unique_name(bytes, record));
     char type_name[48];
-    snprintf(type_name, sizeof type_name, "Tree_%s_5_4_3%s", tree->type->name,
-             tree->half_suffix ? VXSI_VDB_HALF_SUFFIX : "");
+    snprintf(type_name, sizeof type_name, "Tree_%s_5_4_3%s", record->tree.type->name,
+             record->tree.half_suffix ? VXSI_VDB_HALF_SUFFIX : "");
     vxsi_vdb_put_name(bytes, type_name);
-    vxsi_vdb_put_name(bytes, ""); /* an instance would name its parent */
-    return bytes->status;
+    return put_unique_name(bytes, record->parent);
 }
 
-static vxs_status put_labels(vxsi_bytes *bytes, const vxs_grid_desc *desc,
-                             const vxsi_vdb_tree *tree, const vxsi_vdb_plan *plan)
+static vxs_status put_labels(vxsi_bytes *bytes, const grid_record *record)
 {
-    VXSI_PUT(bytes, uint32_t, tree->flags);
+    VXSI_PUT(bytes, uint32_t, record->tree.flags);
     vxs_metadata *metadata = NULL;
-    VXSI_TRY(vxs_metadata_create(desc->metadata, &metadata));
-    vxs_status status = vxsi_vdb_update_metadata(metadata, desc, tree, vxsi_vdb_summarize(plan));
+    VXSI_TRY(vxs_metadata_create(record->desc.metadata, &metadata));
+    vxs_status status =
+        vxsi_vdb_update_metadata(metadata, &record->desc, &record->tree, record->summary);
     if (status == VXS_OK) {
         status = vxsi_vdb_put_metadata(bytes, metadata);
     }
     vxs_metadata_release(metadata);
-    vxsi_vdb_put_transform(bytes, desc->transform);
+    vxsi_vdb_put_transform(bytes, record->desc.transform);
     return status;
 }
 
 static vxs_status write_grid(file_writer *writer)
 {
-    const vxs_grid_desc *desc = &writer->descs[writer->position];
+    grid_record *record = &writer->records[writer->position];
     vxsi_sink *sink = writer->stream.sink;
-    vxsi_vdb_tree tree = choose_storage(desc, writer->options);
     __attribute__((cleanup(vxsi_vdb_plan_free)))
     vxsi_vdb_plan plan = {.progress = {report_grid_progress, writer}};
     VXSI_TRY(vxsi_progress_report(&plan.progress, 0));
-    VXSI_TRY(vxsi_vdb_plan_tree(&plan, writer->grids[writer->position], &tree));
+    VXSI_TRY(record->parent ? VXS_OK : vxsi_vdb_plan_tree(&plan, record->grid, &record->tree));
+    record->summary = record->parent ? record->parent->summary : vxsi_vdb_summarize(&plan);
 
     VXSI_BYTES bytes = {0};
     vxsi_vdb_offsets offsets = {0};
-    VXSI_TRY(put_descriptor(&bytes, writer, &tree));
+    VXSI_TRY(put_descriptor(&bytes, record));
     vxsi_bytes_put(&bytes, &offsets, sizeof offsets);
     offsets.grid = sink->size + bytes.size;
-    VXSI_TRY(put_labels(&bytes, desc, &tree, &plan));
+    VXSI_TRY(put_labels(&bytes, record));
     VXSI_TRY(vxsi_stream_append(&writer->stream, &bytes));
-    VXSI_TRY(vxsi_vdb_write_topology(&writer->stream, &plan));
-    offsets.buffers = sink->size;
-    VXSI_TRY(vxsi_vdb_write_leaves(&writer->stream, &plan));
+    if (!record->parent) {
+        VXSI_TRY(vxsi_vdb_write_topology(&writer->stream, &plan));
+        offsets.buffers = sink->size;
+        VXSI_TRY(vxsi_vdb_write_leaves(&writer->stream, &plan));
+    }
     offsets.end = sink->size;
     return vxsi_sink_write(sink, offsets.grid - sizeof offsets, &offsets, sizeof offsets);
 }
@@ -110,7 +163,8 @@ static vxs_status write_header(file_writer *writer, uint64_t *uuid_offset)
 {
     uint32_t version = VXSI_VDB_USUAL_VERSION;
     for (size_t i = 0; i < writer->grid_count; i++) {
-        version = writer->descs[i].type == VXS_TYPE_HALF ? VXSI_VDB_NATIVE_HALF_VERSION : version;
+        version =
+            writer->records[i].desc.type == VXS_TYPE_HALF ? VXSI_VDB_NATIVE_HALF_VERSION : version;
     }
     const uint32_t versions[] = {version, LIBRARY_MAJOR, LIBRARY_MINOR};
     const uint8_t has_offsets = 1;
@@ -157,17 +211,20 @@ vxs_status vxsi_vdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_c
         return VXSI_FAIL(VXS_ERROR_RANGE, "%zu grids; the limit is %d", grid_count,
                          VXSI_VDB_MOST_ITEMS);
     }
-    VXSI_FREED vxs_grid_desc *descs = NULL;
-    VXSI_TRY(VXSI_NEW(descs, grid_count));
+    VXSI_FREED grid_record *records = NULL;
+    VXSI_TRY(VXSI_NEW(records, grid_count));
     for (size_t i = 0; i < grid_count; i++) {
-        VXSI_TRY(describe_grid(grids[i], i, &descs[i]));
+        VXSI_TRY(describe_grid(grids[i], i, &records[i].desc));
+        records[i].grid = grids[i];
+        records[i].tree = choose_storage(&records[i].desc, options);
     }
-    file_writer writer = {{.sink = sink}, options, grids, descs, grid_count, 0};
+    VXSI_TRY(relate_grids(records, grid_count));
+    file_writer writer = {{.sink = sink}, options, records, grid_count, 0};
     uint64_t uuid_offset = 0;
     VXSI_TRY(write_header(&writer, &uuid_offset));
     for (size_t i = 0; i < grid_count; i++) {
         writer.position = i;
-        VXSI_TRY(vxsi_blame_grid(write_grid(&writer), i, descs[i].name));
+        VXSI_TRY(vxsi_blame_grid(write_grid(&writer), i, records[i].desc.name));
     }
     return write_uuid(&writer.stream, uuid_offset);
 }
