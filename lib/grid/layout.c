@@ -45,26 +45,58 @@ static vxs_status check_leaves(const vxs_layout *layout)
     return VXS_OK;
 }
 
-/* plain holds the background and then the inside value. */
-static vxs_status classify_tiles(const vxs_layout *layout, const char *plain, size_t value_size,
-                                 vxsi_marked_tile *marked)
+/* A level set has several tiles for each leaf, so passes over them run on every thread. */
+typedef struct tile_pass {
+    const vxs_layout *layout;
+    const char *plain; /* the background and then the inside value */
+    size_t value_size;
+    vxsi_marked_tile *marked;
+    const vxs_index *index;
+    char *values;
+    uint64_t *claims; /* for each stored tile, 1 + the position of the one placed there */
+    vxs_status (*visit)(const struct tile_pass *pass, uint64_t i);
+    bool failed;
+} tile_pass;
+
+static void visit_tiles(void *context, uint64_t begin, uint64_t end)
 {
-    for (uint64_t i = 0; i < layout->tile_count; i++) {
-        vxs_tile tile = layout->tiles[i];
-        const char *value = (const char *)layout->tile_values + i * value_size;
-        VXSI_REQUIRE(tile.side == 8 || tile.side == 128 || tile.side == 4096,
-                     "a tile's side must be 8, 128 or 4096, not %" PRIu32, tile.side);
-        VXSI_REQUIRE(is_aligned(tile.origin, tile.side),
-                     "the tile origin " COORD_FORMAT " is not a multiple of its side, %" PRIu32,
-                     COORD_PARTS(tile.origin), tile.side);
-        uint16_t mark = tile.active ? VXSI_MARK_ACTIVE : VXSI_MARK_STORED;
-        if (!tile.active && memcmp(value, plain, value_size) == 0) {
-            mark = VXSI_MARK_BACKGROUND;
-        } else if (!tile.active && memcmp(value, plain + value_size, value_size) == 0) {
-            mark = VXSI_MARK_INSIDE;
+    tile_pass *pass = context;
+    for (uint64_t i = begin; i < end; i++) {
+        if (pass->visit(pass, i) != VXS_OK) {
+            __atomic_store_n(&pass->failed, true, __ATOMIC_RELAXED);
+            return;
         }
-        marked[i] = (vxsi_marked_tile){tile.origin, (uint16_t)vxsi_tile_level(tile.side), mark};
     }
+}
+
+/* After a failure the calling thread goes over them again, to name the first bad one. */
+static vxs_status run_pass(const vxs_device_mesh *devices, tile_pass *pass)
+{
+    enum { GRAIN = 8192 };
+    vxsi_parallel_for(&devices->threads, pass->layout->tile_count, GRAIN, visit_tiles, pass);
+    for (uint64_t i = 0; pass->failed && i < pass->layout->tile_count; i++) {
+        VXSI_TRY(pass->visit(pass, i));
+    }
+    return VXS_OK;
+}
+
+static vxs_status classify_tile(const tile_pass *pass, uint64_t i)
+{
+    vxs_tile tile = pass->layout->tiles[i];
+    size_t size = pass->value_size;
+    const char *value = (const char *)pass->layout->tile_values + i * size;
+    VXSI_REQUIRE(tile.side == 8 || tile.side == 128 || tile.side == 4096,
+                 "a tile's side must be 8, 128 or 4096, not %" PRIu32, tile.side);
+    VXSI_REQUIRE(is_aligned(tile.origin, tile.side),
+                 "the tile origin " COORD_FORMAT " is not a multiple of its side, %" PRIu32,
+                 COORD_PARTS(tile.origin), tile.side);
+    uint16_t mark = tile.active ? VXSI_MARK_ACTIVE : VXSI_MARK_STORED;
+    if (!tile.active && memcmp(value, pass->plain, size) == 0) {
+        mark = VXSI_MARK_BACKGROUND;
+    } else if (!tile.active && memcmp(value, pass->plain + size, size) == 0) {
+        mark = VXSI_MARK_INSIDE;
+    }
+    pass->marked[i] = (vxsi_marked_tile){tile.origin, (uint16_t)vxsi_tile_level(tile.side), mark};
     return VXS_OK;
 }
 
@@ -80,32 +112,42 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     return vxsi_run(&launch);
 }
 
-/* Puts each value where the index expects it. A tile that did not come out as marked overlaps. */
-static vxs_status place_tile_values(vxs_grid *grid, const vxs_layout *layout, const char *plain,
-                                    const vxsi_marked_tile *marked)
+/* Puts a value where the index expects it. A tile that did not come out as marked overlaps. */
+static vxs_status place_tile(const tile_pass *pass, uint64_t i)
 {
-    size_t value_size = vxsi_value_size(grid->desc);
+    vxsi_marked_tile tile = pass->marked[i];
+    vxs_ref ref = vxs_index_descend(pass->index, tile.origin, tile.level);
+    bool fits = vxsi_mark_of(ref) == tile.mark;
+    if (fits && tile.mark & VXSI_MARK_STORED) {
+        uint64_t claim = 0;
+        size_t size = pass->value_size;
+        if (__atomic_compare_exchange_n(&pass->claims[vxs_ref_tile(ref)], &claim, i + 1, false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
+            memcpy(pass->values + vxs_ref_tile(ref) * size,
+                   (const char *)pass->layout->tile_values + i * size, size);
+        }
+        fits = claim == 0 || claim == i + 1;
+    }
+    VXSI_REQUIRE(fits, "the tile at " COORD_FORMAT " overlaps a leaf or another tile",
+                 COORD_PARTS(tile.origin));
+    return VXS_OK;
+}
+
+static vxs_status place_tile_values(vxs_grid *grid, tile_pass pass)
+{
     size_t count = vxsi_tile_count(grid->topology);
     VXSI_OWNED(vxsi_host_index) host = NULL;
     VXSI_FREED char *values = NULL;
-    VXSI_FREED bool *placed = NULL;
-    VXSI_TRY(layout->tile_count ? vxsi_host_index_create(grid->topology, &host) : VXS_OK);
-    VXSI_TRY(VXSI_NEW(values, count * value_size));
-    VXSI_TRY(VXSI_NEW(placed, count));
-    memcpy(values, plain, VXSI_FIRST_STORED_TILE * value_size);
-    for (uint64_t i = 0; i < layout->tile_count; i++) {
-        vxs_ref ref = vxs_index_descend(&host->index, marked[i].origin, marked[i].level);
-        bool is_stored = marked[i].mark & VXSI_MARK_STORED;
-        VXSI_REQUIRE(vxsi_mark_of(ref) == marked[i].mark &&
-                         !(is_stored && placed[vxs_ref_tile(ref)]),
-                     "the tile at " COORD_FORMAT " overlaps a leaf or another tile",
-                     COORD_PARTS(marked[i].origin));
-        if (is_stored) {
-            placed[vxs_ref_tile(ref)] = true;
-            memcpy(values + vxs_ref_tile(ref) * value_size,
-                   (const char *)layout->tile_values + i * value_size, value_size);
-        }
-    }
+    VXSI_FREED uint64_t *claims = NULL;
+    VXSI_TRY(pass.layout->tile_count ? vxsi_host_index_create(grid->topology, &host) : VXS_OK);
+    VXSI_TRY(VXSI_NEW(values, count * pass.value_size));
+    VXSI_TRY(VXSI_NEW(claims, count));
+    memcpy(values, pass.plain, VXSI_FIRST_STORED_TILE * pass.value_size);
+    pass.index = host ? &host->index : NULL;
+    pass.values = values;
+    pass.claims = claims;
+    pass.visit = place_tile;
+    VXSI_TRY(run_pass(grid->topology->devices, &pass));
     return vxsi_grid_create_tiles(grid, values);
 }
 
@@ -127,7 +169,8 @@ vxs_status vxsi_grid_from_layout(vxs_device_mesh *devices, vxsi_desc *desc,
     VXSI_FREED vxsi_marked_tile *marked = NULL;
     VXSI_TRY(vxsi_desc_plain_tiles(&desc->desc, &plain));
     VXSI_TRY(VXSI_NEW(marked, layout->tile_count));
-    VXSI_TRY(classify_tiles(layout, plain, value_size, marked));
+    tile_pass pass = {layout, plain, value_size, marked, .visit = classify_tile};
+    VXSI_TRY(run_pass(devices, &pass));
 
     VXSI_OWNED(vxs_array) origins = NULL;
     VXSI_OWNED(vxs_array) tiles = NULL;
@@ -141,6 +184,6 @@ vxs_status vxsi_grid_from_layout(vxs_device_mesh *devices, vxsi_desc *desc,
     VXSI_TRY(vxsi_array_put(topology->masks, 0, layout->leaf_count,
                             vxsi_place_at(layout->masks, 0, VXS_MEMORY_HOST)));
     VXSI_TRY(vxsi_grid_create(topology, desc, grid));
-    VXSI_TRY(place_tile_values(*grid, layout, plain, marked));
+    VXSI_TRY(place_tile_values(*grid, pass));
     return vxsi_grid_create_leaves(*grid);
 }

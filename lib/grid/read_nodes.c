@@ -34,36 +34,69 @@ static uint64_t listed_slots(const vxs_index_word *word)
     return word->stored | word->flag;
 }
 
-static uint64_t count_tiles(const vxsi_topology *topology, const vxsi_host_index *host)
+/* Words of one level, which one thread lists. */
+typedef struct tile_run {
+    int level;
+    uint64_t first_word, end_word;
+    uint64_t first_tile;
+} tile_run;
+
+typedef struct tile_listing {
+    const vxs_grid *grid;
+    const vxsi_host_index *host;
+    const tile_run *runs;
+    const char *elements; /* each channel's tiles in turn */
+    vxs_tile *tiles;
+    char *values;
+} tile_listing;
+
+static vxs_status count_tiles(const vxsi_topology *topology, const vxsi_host_index *host,
+                              tile_run **runs, size_t *run_count, uint64_t *count)
 {
-    uint64_t count = 0;
+    enum { RUN_WORDS = 256 };
+    size_t capacity = 0;
+    *count = 0;
     for (int level = 0; level < VXS_LEVELS; level++) {
-        for (uint64_t word = 0; word < vxsi_word_count(topology, level); word++) {
-            count += vxs_popcount(listed_slots(&host->words[level][word]));
+        uint64_t words = vxsi_word_count(topology, level);
+        for (uint64_t word = 0; word < words;) {
+            tile_run run = {level, word, VXSI_MIN(word + RUN_WORDS, words), *count};
+            VXSI_TRY(vxsi_reserve(runs, &capacity, *run_count + 1, sizeof run));
+            (*runs)[(*run_count)++] = run;
+            for (; word < run.end_word; word++) {
+                *count += vxs_popcount(listed_slots(&host->words[level][word]));
+            }
         }
     }
-    return count;
+    return VXS_OK;
 }
 
-/* elements holds each channel's tiles in turn. */
-static void list_tiles(const vxs_grid *grid, const vxsi_host_index *host, const char *elements,
-                       vxs_tile *tiles, char *values)
+static void list_tile(const tile_listing *listing, int level, uint64_t slot, uint64_t position)
 {
-    size_t size = grid->desc->element_size;
-    size_t channel_bytes = vxsi_tile_count(grid->topology) * size;
-    for (int level = 0; level < VXS_LEVELS; level++) {
-        for (uint64_t word = 0; word < vxsi_word_count(grid->topology, level); word++) {
-            for (uint64_t bits = listed_slots(&host->words[level][word]); bits; bits &= bits - 1) {
-                uint64_t slot = word * 64 + vxsi_lowest_bit(bits);
-                vxs_ref ref = vxs_index_slot(&host->index, level, slot);
-                if (tiles) {
-                    *tiles++ =
-                        (vxs_tile){vxsi_slot_origin(&host->index, host->nodes[level], level, slot),
-                                   1U << vxs_slot_shift(level), vxsi_is_active_tile(ref)};
-                }
-                for (size_t c = 0; values && c < grid->desc->channels; c++, values += size) {
-                    memcpy(values, elements + c * channel_bytes + vxs_ref_tile(ref) * size, size);
-                }
+    const vxsi_host_index *host = listing->host;
+    const vxs_grid_desc *desc = listing->grid->desc;
+    size_t size = desc->element_size;
+    size_t channel_bytes = vxsi_tile_count(listing->grid->topology) * size;
+    vxs_ref ref = vxs_index_slot(&host->index, level, slot);
+    if (listing->tiles) {
+        listing->tiles[position] =
+            (vxs_tile){vxsi_slot_origin(&host->index, host->nodes[level], level, slot),
+                       1U << vxs_slot_shift(level), vxsi_is_active_tile(ref)};
+    }
+    for (size_t c = 0; listing->values && c < desc->channels; c++) {
+        memcpy(listing->values + (position * desc->channels + c) * size,
+               listing->elements + c * channel_bytes + vxs_ref_tile(ref) * size, size);
+    }
+}
+
+static void list_runs(void *context, uint64_t begin, uint64_t end)
+{
+    const tile_listing *listing = context;
+    for (const tile_run *run = listing->runs + begin; run < listing->runs + end; run++) {
+        uint64_t position = run->first_tile;
+        for (uint64_t word = run->first_word; word < run->end_word; word++) {
+            uint64_t bits = listed_slots(&listing->host->words[run->level][word]);
+            for (; bits; bits &= bits - 1) {
+                list_tile(listing, run->level, word * 64 + vxsi_lowest_bit(bits), position++);
             }
         }
     }
@@ -76,7 +109,9 @@ vxs_status vxs_grid_read_tiles(const vxs_grid *grid, uint64_t capacity, vxs_tile
     VXSI_ENTER_GRID(grid);
     VXSI_OWNED(vxsi_host_index) host = NULL;
     VXSI_TRY(vxsi_host_index_create(grid->topology, &host));
-    *count = count_tiles(grid->topology, host);
+    VXSI_FREED tile_run *runs = NULL;
+    size_t run_count = 0;
+    VXSI_TRY(count_tiles(grid->topology, host, &runs, &run_count, count));
     if (!tiles && !values) {
         return VXS_OK;
     }
@@ -90,6 +125,8 @@ vxs_status vxs_grid_read_tiles(const vxs_grid *grid, uint64_t capacity, vxs_tile
         VXSI_TRY(vxsi_array_download(grid->channels[c].tiles, VXSI_LEADER,
                                      elements + c * channel_bytes));
     }
-    list_tiles(grid, host, elements, tiles, values);
+    enum { GRAIN = 4 };
+    vxsi_parallel_for(&grid->topology->devices->threads, run_count, GRAIN, list_runs,
+                      &(tile_listing){grid, host, runs, elements, tiles, values});
     return VXS_OK;
 }

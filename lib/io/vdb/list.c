@@ -138,6 +138,7 @@ static vxs_status find_end(const vxsi_source *source, vxsi_vdb_tree *tree)
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
     VXSI_VDB_TOPOLOGY topology = {0};
     VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, NULL, &topology));
+    VXSI_TRY(vxsi_vdb_locate_leaves(&topology));
     VXSI_TRY(vxsi_vdb_skip_leaves(&cursor, &topology, 0, topology.leaf_count));
     tree->end = cursor.offset;
     return VXS_OK;

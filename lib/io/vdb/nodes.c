@@ -1,6 +1,8 @@
 /* What encoding and decoding share: moving values about, and changing their width and sign. */
 #include "io/vdb/nodes.h"
 
+#include "device/device_mesh.h"
+#include "io/tasks.h"
 #include "kernel/half.h"
 
 #include <math.h>
@@ -101,12 +103,18 @@ vxs_status vxsi_vdb_node_allocate(vxsi_vdb_node *node, const vxsi_vdb_coding *co
     return VXS_OK;
 }
 
-vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *type, uint64_t tasks,
-                                   uint64_t leaf_count, uint8_t **block)
+vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *type,
+                                   const vxs_device_mesh *device_mesh, uint64_t leaf_count,
+                                   uint8_t **block)
 {
+    uint64_t tasks = vxsi_batch_tasks(&device_mesh->threads);
     uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * type->element_size;
     batch->leaves_per_task = TASK_BYTES / (leaf_bytes * type->channels);
     batch->capacity = VXSI_MIN(tasks * batch->leaves_per_task, leaf_count);
+    batch->in_place = device_mesh->backend->kind == VXS_BACKEND_CPU && device_mesh->count == 1;
+    if (batch->in_place) {
+        return VXS_OK;
+    }
     VXSI_TRY(VXSI_NEW(*block, batch->capacity * leaf_bytes * type->channels));
     for (uint32_t channel = 0; channel < type->channels; channel++) {
         batch->channels[channel] = *block + channel * batch->capacity * leaf_bytes;

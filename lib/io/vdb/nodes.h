@@ -163,11 +163,13 @@ typedef struct vxsi_vdb_batch {
     uint8_t *channels[3];
     uint64_t leaves_per_task; /* depends on the type alone */
     uint64_t capacity;
+    bool in_place; /* the channels are the grid's own, whole, so nothing is copied */
 } vxsi_vdb_batch;
 
-/* Makes room for that many tasks, or for all the leaves if that is less, in one block to free. */
-vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *type, uint64_t tasks,
-                                   uint64_t leaf_count, uint8_t **block);
+/* Makes room for a batch of tasks, or for all the leaves if that is less, in one block to free. */
+vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *type,
+                                   const vxs_device_mesh *device_mesh, uint64_t leaf_count,
+                                   uint8_t **block);
 
 /* Copies a leaf of three channels between the batch and values that lie side by side. */
 void vxsi_vdb_split_channels(const vxsi_vdb_batch *batch, uint64_t leaf, size_t element_size,

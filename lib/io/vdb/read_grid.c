@@ -7,6 +7,8 @@
 
 #include <voxspan/draft.h>
 
+enum { HUGE_PAGE_BYTES = 2 << 20 };
+
 typedef struct task_offsets {
     uint64_t at[VXSI_MOST_BATCH_TASKS + 1];
 } task_offsets;
@@ -88,13 +90,14 @@ static vxs_status decode_task(const leaf_reader *reader, uint64_t task)
     vxsi_vdb_node node = {.slots = VXS_LEAF_VOXELS};
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_node_allocate(&node, &topology->coding, &block));
-    uint64_t end =
-        VXSI_MIN((task + 1) * batch->leaves_per_task, topology->leaf_count - reader->first);
-    for (uint64_t leaf = task * batch->leaves_per_task; leaf < end; leaf++) {
+    uint64_t first = reader->first + task * batch->leaves_per_task;
+    uint64_t end = VXSI_MIN(first + batch->leaves_per_task, topology->leaf_count);
+    for (uint64_t ordinal = first; ordinal < end; ordinal++) {
+        uint64_t leaf = batch->in_place ? ordinal : ordinal - reader->first;
         if (type->channels == 1) {
             node.values = batch->channels[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
         }
-        VXSI_TRY(read_leaf(&cursor, topology, reader->first + leaf, node));
+        VXSI_TRY(read_leaf(&cursor, topology, ordinal, node));
         if (type->channels > 1) {
             vxsi_vdb_split_channels(batch, leaf, type->element_size, node.values);
         }
@@ -112,15 +115,40 @@ static vxs_status scout_or_decode(void *context, uint64_t number)
     return VXS_OK;
 }
 
+static void touch_pages(void *elements, uint64_t begin, uint64_t end)
+{
+    for (uint64_t page = begin; page < end; page++) {
+        ((uint8_t *)elements)[page * HUGE_PAGE_BYTES] = 0;
+    }
+}
+
+/* Tasks that met in a fresh huge page would each have the system clear one, so one goes first. */
+static vxs_status decode_in_place(leaf_reader *reader, const vxsi_threads *threads,
+                                  vxs_draft *draft)
+{
+    const vxsi_vdb_type *type = reader->topology->coding.type;
+    for (uint32_t channel = 0; channel < type->channels; channel++) {
+        vxs_draft_leaves leaves = {.struct_size = sizeof leaves};
+        VXSI_TRY(vxs_draft_segment(draft, channel, 0, &leaves));
+        reader->batch.channels[channel] = leaves.elements;
+        vxsi_parallel_for(threads,
+                          leaves.count * VXS_LEAF_VOXELS * type->element_size / HUGE_PAGE_BYTES, 1,
+                          touch_pages, leaves.elements);
+    }
+    return VXS_OK;
+}
+
 static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
-                              const vxsi_threads *threads, const vxs_progress *progress,
+                              const vxs_device_mesh *device_mesh, const vxs_progress *progress,
                               vxs_draft *draft)
 {
+    const vxsi_threads *threads = vxsi_device_mesh_threads(device_mesh);
     leaf_reader reader = {.topology = topology, .scout = cursor, .end = cursor->end};
     const vxsi_vdb_type *type = topology->coding.type;
     VXSI_FREED uint8_t *block = NULL;
-    VXSI_TRY(vxsi_vdb_batch_allocate(&reader.batch, type, vxsi_batch_tasks(threads),
-                                     topology->leaf_count, &block));
+    VXSI_TRY(
+        vxsi_vdb_batch_allocate(&reader.batch, type, device_mesh, topology->leaf_count, &block));
+    VXSI_TRY(reader.batch.in_place ? decode_in_place(&reader, threads, draft) : VXS_OK);
     scout_batch(&reader, 0);
     for (; reader.first < topology->leaf_count; reader.first += reader.batch.capacity) {
         VXSI_TRY(
@@ -129,7 +157,7 @@ static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topo
         uint64_t count = VXSI_MIN(reader.batch.capacity, topology->leaf_count - reader.first);
         uint64_t tasks = vxsi_divide_up(count, reader.batch.leaves_per_task);
         VXSI_TRY(vxsi_run_tasks(threads, 1 + tasks, scout_or_decode, &reader));
-        for (uint32_t channel = 0; channel < type->channels; channel++) {
+        for (uint32_t channel = 0; !reader.batch.in_place && channel < type->channels; channel++) {
             VXSI_TRY(vxs_draft_write_values(draft, channel, reader.first, count,
                                             reader.batch.channels[channel]));
         }
@@ -161,11 +189,11 @@ static vxs_status decode_tree(const vxsi_source *source, const vxsi_vdb_tree *tr
     VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, progress, &topology));
     /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
     VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
-    VXSI_TRY(vxsi_vdb_decode_tiles(&topology, threads));
+    VXSI_TRY(vxsi_vdb_decode_branches(&topology, threads));
     vxs_draft *draft = NULL;
     VXSI_TRY(
         vxsi_vdb_blame_offset(make_draft(device_mesh, *desc, &topology, &draft), tree->offset));
-    vxs_status status = read_leaves(&cursor, &topology, threads, progress, draft);
+    vxs_status status = read_leaves(&cursor, &topology, device_mesh, progress, draft);
     if (status != VXS_OK) {
         vxs_draft_release(draft);
         return status;

@@ -3,7 +3,7 @@
 #include "io/tasks.h"
 #include "io/vdb/reader.h"
 
-enum { ROOT_SIDE = 4096, BRANCHES_PER_REPORT = 4096 };
+enum { ROOT_SIDE = 4096, BRANCHES_PER_REPORT = 4096, SCAN_READ_AHEAD = 8 << 10 };
 
 typedef struct branch_masks {
     uint64_t children[VXSI_VDB_MOST_WORDS];
@@ -61,34 +61,16 @@ static vxs_status scan_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
     branch->offset = cursor->offset;
     VXSI_TRY(read_branch(cursor, &topology->coding, masks,
                          (vxsi_vdb_node){.slots = vxsi_vdb_slots(branch->level)}));
+    if (branch->level == VXS_LEVEL_LOWER) {
+        branch->first_leaf = topology->leaf_count;
+        branch->leaf_count = vxsi_vdb_count_bits(masks->children, VXSI_VDB_LOWER_SLOTS);
+        topology->leaf_count += branch->leaf_count;
+        VXSI_TRY(vxsi_cursor_skip(cursor, branch->leaf_count * sizeof(vxs_mask)));
+    }
     branch->end = cursor->offset;
     VXSI_TRY(vxsi_reserve(&topology->branches, &topology->branch_capacity,
                           topology->branch_count + 1, sizeof *branch));
     topology->branches[topology->branch_count++] = *branch;
-    return VXS_OK;
-}
-
-static vxs_status scan_lower(vxsi_cursor *cursor, vxsi_vdb_topology *topology, vxs_coord origin)
-{
-    vxsi_vdb_branch lower = {.origin = origin, .level = VXS_LEVEL_LOWER};
-    branch_masks masks;
-    VXSI_TRY(scan_branch(cursor, topology, &lower, &masks));
-    size_t count = vxsi_vdb_count_bits(masks.children, VXSI_VDB_LOWER_SLOTS);
-    if (count == 0) {
-        return VXS_OK;
-    }
-    size_t total = topology->leaf_count + count;
-    VXSI_TRY(vxsi_cursor_expect(cursor, count * sizeof(vxs_mask)));
-    VXSI_TRY(vxsi_reserve(&topology->origins, &topology->origin_capacity, total, sizeof origin));
-    VXSI_TRY(vxsi_reserve(&topology->masks, &topology->mask_capacity, total, sizeof(vxs_mask)));
-    VXSI_TRY(
-        vxsi_cursor_read(cursor, topology->masks + topology->leaf_count, count * sizeof(vxs_mask)));
-    for (size_t word = 0; word < VXSI_VDB_LOWER_SLOTS / 64; word++) {
-        for (uint64_t bits = masks.children[word]; bits; bits &= bits - 1) {
-            topology->origins[topology->leaf_count++] =
-                slot_origin(&lower, vxsi_vdb_lowest_slot(word, bits));
-        }
-    }
     return VXS_OK;
 }
 
@@ -99,8 +81,11 @@ static vxs_status scan_upper(vxsi_cursor *cursor, vxsi_vdb_topology *topology, v
     VXSI_TRY(scan_branch(cursor, topology, &upper, &masks));
     for (size_t word = 0; word < VXSI_VDB_UPPER_SLOTS / 64; word++) {
         for (uint64_t bits = masks.children[word]; bits; bits &= bits - 1) {
-            VXSI_TRY(scan_lower(cursor, topology,
-                                slot_origin(&upper, vxsi_vdb_lowest_slot(word, bits))));
+            vxsi_vdb_branch lower = {.origin =
+                                         slot_origin(&upper, vxsi_vdb_lowest_slot(word, bits)),
+                                     .level = VXS_LEVEL_LOWER};
+            branch_masks lower_masks;
+            VXSI_TRY(scan_branch(cursor, topology, &lower, &lower_masks));
         }
     }
     return VXS_OK;
@@ -179,6 +164,8 @@ vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
     VXSI_TRY(VXSI_READ(cursor, tile_count));
     VXSI_TRY(VXSI_READ(cursor, child_count));
     VXSI_TRY(read_root_tiles(cursor, topology, tile_count));
+    /* Most of the bytes are the leaves' masks, which the scan passes over. */
+    cursor->read_ahead = SCAN_READ_AHEAD;
     uint64_t least_key = 0;
     size_t next_report = 0;
     for (uint32_t i = 0; i < child_count; i++) {
@@ -195,6 +182,42 @@ vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
         }
         least_key = vxs_root_key(origin) + 1;
         VXSI_TRY(scan_upper(cursor, topology, origin));
+    }
+    cursor->read_ahead = VXSI_VDB_READ_AHEAD;
+    VXSI_TRY(VXSI_NEW(topology->origins, topology->leaf_count));
+    return VXSI_NEW(topology->masks, topology->leaf_count);
+}
+
+/* Reads a branch, with its values if the node has room for them, and its leaves' masks. */
+static vxs_status load_branch(const vxsi_vdb_topology *topology, const vxsi_vdb_branch *branch,
+                              branch_masks *masks, vxsi_vdb_node node)
+{
+    VXSI_CURSOR cursor =
+        vxsi_cursor_at(topology->source, branch->offset, branch->end, branch->end - branch->offset);
+    VXSI_TRY(read_branch(&cursor, &topology->coding, masks, node));
+    if (branch->leaf_count == 0) {
+        return VXS_OK;
+    }
+    if (vxsi_vdb_count_bits(masks->children, node.slots) != branch->leaf_count) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "the file changed while it was open");
+    }
+    vxs_coord *origin = topology->origins + branch->first_leaf;
+    for (size_t word = 0; word < node.slots / 64; word++) {
+        for (uint64_t bits = masks->children[word]; bits; bits &= bits - 1) {
+            *origin++ = slot_origin(branch, vxsi_vdb_lowest_slot(word, bits));
+        }
+    }
+    return vxsi_cursor_read(&cursor, topology->masks + branch->first_leaf,
+                            branch->leaf_count * sizeof(vxs_mask));
+}
+
+vxs_status vxsi_vdb_locate_leaves(vxsi_vdb_topology *topology)
+{
+    for (size_t i = 0; i < topology->branch_count; i++) {
+        const vxsi_vdb_branch *branch = &topology->branches[i];
+        branch_masks masks;
+        VXSI_TRY(load_branch(topology, branch, &masks,
+                             (vxsi_vdb_node){.slots = vxsi_vdb_slots(branch->level)}));
     }
     return VXS_OK;
 }
@@ -214,13 +237,11 @@ static vxs_status decode_branch(void *context, uint64_t number)
     const vxsi_vdb_topology *topology = context;
     const vxsi_vdb_coding *coding = &topology->coding;
     vxsi_vdb_branch *branch = &topology->branches[number];
-    VXSI_CURSOR cursor =
-        vxsi_cursor_at(topology->source, branch->offset, branch->end, branch->end - branch->offset);
     vxsi_vdb_node node = {.slots = vxsi_vdb_slots(branch->level)};
     VXSI_FREED uint8_t *block = NULL;
     branch_masks masks;
     VXSI_TRY(vxsi_vdb_node_allocate(&node, coding, &block));
-    VXSI_TRY(read_branch(&cursor, coding, &masks, node));
+    VXSI_TRY(load_branch(topology, branch, &masks, node));
     normalize_bools(coding->type, node.values, node.slots);
     if (coding->type->element == VXS_TYPE_MASK) {
         /* Only the states count, so an inactive slot is no tile. */
@@ -260,7 +281,7 @@ static void move_branch_tiles(void *context, uint64_t begin, uint64_t end)
     }
 }
 
-vxs_status vxsi_vdb_decode_tiles(vxsi_vdb_topology *topology, const vxsi_threads *threads)
+vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology, const vxsi_threads *threads)
 {
     VXSI_TRY(vxsi_run_tasks(threads, topology->branch_count, decode_branch, topology));
     size_t count = topology->root_tiles.count;

@@ -17,6 +17,8 @@ typedef struct vxsi_vdb_branch {
     uint64_t offset, end;
     vxs_coord origin;
     int level;
+    size_t first_leaf,
+        leaf_count; /* of a lower node, whose leaves' masks lie just before its end */
     vxsi_vdb_tile_list found;
     size_t first_tile;
 } vxsi_vdb_branch;
@@ -26,7 +28,7 @@ typedef struct vxsi_vdb_topology {
     vxsi_vdb_coding coding;
     vxs_coord *origins;
     vxs_mask *masks;
-    size_t leaf_count, origin_capacity, mask_capacity;
+    size_t leaf_count;
     vxsi_vdb_branch *branches;
     size_t branch_count, branch_capacity;
     vxsi_vdb_tile_list root_tiles;
@@ -36,12 +38,16 @@ typedef struct vxsi_vdb_topology {
 #define VXSI_VDB_TOPOLOGY __attribute__((cleanup(vxsi_vdb_topology_free))) vxsi_vdb_topology
 void vxsi_vdb_topology_free(vxsi_vdb_topology *topology);
 
-/* Fills in a zeroed topology, but for all_tiles, and leaves the cursor at the first leaf buffer. */
+/* Fills in a zeroed topology, but for what decoding does, and leaves the cursor at the first leaf
+ * buffer. */
 vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
                                   const vxs_progress *progress, vxsi_vdb_topology *topology);
 
-/* Fills in all_tiles. */
-vxs_status vxsi_vdb_decode_tiles(vxsi_vdb_topology *topology, const vxsi_threads *threads);
+/* Fills in origins, masks and all_tiles. */
+vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology, const vxsi_threads *threads);
+
+/* Fills in only origins and masks, which takes no decompression. */
+vxs_status vxsi_vdb_locate_leaves(vxsi_vdb_topology *topology);
 
 /* Passes over the buffers of the leaves from ordinal first up to end. */
 vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,

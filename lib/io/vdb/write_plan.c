@@ -45,8 +45,11 @@ VXS_INLINE void sort_out_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_vdb_range
         for (; i < count && plan->tiles[i].side == 1U << vxs_slot_shift(level); i++) {
             const uint8_t *value = plan->tile_values + i * size;
             if (plan->tiles[i].active || memcmp(value, plan->exact.background, size) != 0) {
-                memmove(plan->tile_values + kept * size, value, size);
-                plan->tiles[kept++] = plan->tiles[i];
+                if (kept != i) {
+                    memcpy(plan->tile_values + kept * size, value, size);
+                    plan->tiles[kept] = plan->tiles[i];
+                }
+                kept++;
             }
         }
         levels[level].end = kept;
@@ -114,8 +117,9 @@ static vxs_status add_branch(vxsi_vdb_plan *plan, unplaced_items *items, int lev
     vxsi_vdb_planned_branch branch = {.origin = branch_origin(level, at), .level = level};
     vxsi_vdb_range *tiles = &items->tiles[level];
     branch.tiles.first = tiles->first;
-    while (tiles->first < tiles->end && holds(&branch, plan->tiles[tiles->first].origin)) {
-        tiles->first++;
+    for (size_t step = vxsi_vdb_slots(level); step; step /= 2) {
+        size_t last = tiles->first + step - 1;
+        tiles->first += last < tiles->end && holds(&branch, plan->tiles[last].origin) ? step : 0;
     }
     branch.tiles.end = tiles->first;
     if (level == VXS_LEVEL_LOWER) {

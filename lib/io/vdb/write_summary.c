@@ -26,6 +26,10 @@ static void include_cube(vxs_box *box, vxs_coord low, int32_t reach)
 
 static void include_leaf(vxs_box *box, vxs_coord origin, const vxs_mask *mask)
 {
+    if (box->min.x <= origin.x && box->min.y <= origin.y && box->min.z <= origin.z &&
+        box->max.x >= origin.x + 7 && box->max.y >= origin.y + 7 && box->max.z >= origin.z + 7) {
+        return;
+    }
     uint64_t plane = 0;
     uint32_t xs = 0;
     uint32_t zs = 0;

@@ -1,5 +1,5 @@
 /* Encoding a planned tree. */
-#include "io/tasks.h"
+#include "grid/grid.h"
 #include "io/vdb/writer.h"
 
 #include <voxspan/read.h>
@@ -94,6 +94,11 @@ static vxs_status fetch_batch(void *context, uint64_t first_piece)
         vxsi_progress_report(&plan->progress, (double)writer->first / (double)plan->leaf_count));
     uint64_t count = VXSI_MIN(writer->batch.capacity, plan->leaf_count - writer->first);
     for (uint32_t channel = 0; channel < plan->coding.type->channels; channel++) {
+        if (writer->batch.in_place) {
+            writer->batch.channels[channel] =
+                vxsi_array_data(plan->grid->channels[channel].leaves, 0);
+            continue;
+        }
         VXSI_TRY(vxs_grid_read_values(plan->grid, channel, writer->first, count,
                                       writer->batch.channels[channel]));
     }
@@ -121,7 +126,7 @@ static vxs_status encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes
     VXSI_TRY(vxsi_vdb_node_allocate(&node, &plan->coding, &block));
     uint64_t end = VXSI_MIN((piece + 1) * batch->leaves_per_task, plan->leaf_count);
     for (uint64_t ordinal = piece * batch->leaves_per_task; ordinal < end; ordinal++) {
-        uint64_t leaf = ordinal - writer->first;
+        uint64_t leaf = batch->in_place ? ordinal : ordinal - writer->first;
         if (type->channels == 1) {
             node.values = batch->channels[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
         } else {
@@ -145,7 +150,7 @@ vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan)
     leaf_writer writer = {.plan = plan};
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_batch_allocate(&writer.batch, plan->coding.type,
-                                     vxsi_batch_tasks(plan->threads), plan->leaf_count, &block));
+                                     vxs_grid_device_mesh(plan->grid), plan->leaf_count, &block));
     vxsi_pieces pieces = {vxsi_divide_up(plan->leaf_count, writer.batch.leaves_per_task),
                           fetch_batch, encode_leaves, &writer};
     return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
