@@ -181,8 +181,10 @@ def generate():
 
 
 def check_instances_are_stored_once():
-    path = SCRATCH / "instances.vdb"
-    assert path.stat().st_size < 2 * len(tree_bytes(load(path)[0][0]))
+    voxspan("convert", SCRATCH / "instances.vdb", SCRATCH / "ours.vdb")
+    for path in SCRATCH / "instances.vdb", SCRATCH / "ours.vdb":
+        first, *others = load(path)[0]
+        assert others and all(first.sharesWith(other) for other in others)
 
 
 def check_missing_parent():
@@ -221,7 +223,7 @@ def cases():
         yield f"{path.name} is described", check_info, path
         for codec in COMPRESSIONS:
             yield f"{path.name} survives codec={codec}", check_convert, path, codec
-    yield "the generated instances share a tree", check_instances_are_stored_once
+    yield "instances share a tree before and after", check_instances_are_stored_once
     yield "an instance without its parent is refused", check_missing_parent
     yield "a file without offsets is converted in place", check_stream
     yield "half=yes rounds as OpenVDB does", check_rounding

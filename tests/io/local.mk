@@ -16,5 +16,9 @@ tests_io_trimesh_read_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_trimesh_write_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
 check_PROGRAMS += $(IO_TESTS)
-TESTS += $(IO_TESTS) tests/io/openvdb.sh
-EXTRA_DIST += tests/io/against_openvdb.py tests/io/openvdb.sh
+TESTS += $(IO_TESTS) tests/io/openvdb.sh tests/io/openvdb_types.sh
+EXTRA_DIST += tests/io/against_openvdb.py tests/io/openvdb.sh tests/io/openvdb_types.sh \
+	tests/io/reference.cpp
+
+# Built by openvdb_types.sh.
+CLEANFILES += tests/io/reference

@@ -48,6 +48,7 @@ static const key_choice type_choices[] = {
     {.word = "int32", .meaning = VXS_TYPE_INT32},
     {.word = "int64", .meaning = VXS_TYPE_INT64},
     {.word = "bool", .meaning = VXS_TYPE_BOOL},
+    {.word = "mask", .meaning = VXS_TYPE_MASK},
     {.word = "vec3s", .meaning = VXS_TYPE_FLOAT | VECTORS_ONLY},
     {.word = "vec3d", .meaning = VXS_TYPE_DOUBLE | VECTORS_ONLY},
     {.word = "vec3i", .meaning = VXS_TYPE_INT32 | VECTORS_ONLY},
