@@ -44,7 +44,7 @@ static void what_is_not_a_volume_is_named(void)
         {"empty.vdb", "", "empty.vdb: the file is empty"},
         {"text.vdb", "hello", "text.vdb: not a .vdb file"},
         {"lfs.vdb", "version https://git-lfs.github.com/spec/v1\n", "Git LFS pointer"},
-        {"nano.vdb", "NanoVDB0", "not a .vdb file"},
+        {"nano.vdb", "NanoVDB0", "this is a .nvdb file"},
         {"a.vdb.gz", "\x1f\x8b\x08", "gzip"},
         {"a.txt", "hello", "unknown file extension; the known ones are: .vdb"},
         {"short.vdb", " BD", "truncated"},

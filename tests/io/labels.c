@@ -215,6 +215,25 @@ static void masks_pass_through(void)
     test_check_grid(test_read_grid("b.vdb", 0, device_mesh), model);
 }
 
+static void unsorted_and_repeated_entries_are_read(void)
+{
+    test_enter_folder();
+    vxs_metadata *metadata = NULL;
+    CHECK_OK(vxs_metadata_create(NULL, &metadata));
+    set_entry(metadata, "key1", "string", "first", 5);
+    set_entry(metadata, "key2", "string", "second", 6);
+    set_entry(metadata, "key3", "string", "third", 5);
+    CHECK_OK(vxs_file_write("a.vdb", NULL, 0, &SIZED(vxs_write_options, .metadata = metadata)));
+    vxs_metadata_release(metadata);
+    test_bytes bytes = test_load("a.vdb");
+    bytes.data[test_offset_after(bytes, "key1") - 1] = '3';
+    test_save("a.vdb", bytes.data, bytes.size);
+    const vxs_metadata *read = vxs_file_metadata(test_open("a.vdb"));
+    CHECK_EQUAL(vxs_metadata_count(read), 2);
+    check_entry(read, "key2", "second", 6);
+    check_entry(read, "key3", "third", 5);
+}
+
 static const void *leaves_of(const vxs_grid *grid)
 {
     vxs_segment segment = {.struct_size = sizeof segment};
@@ -291,7 +310,8 @@ static void damage_to_one_grid_spares_the_others(void)
     }
 }
 
-TEST_MAIN(TEST_PLAIN(instances_share_one_tree), TEST_PLAIN(damage_to_one_grid_spares_the_others),
+TEST_MAIN(TEST_PLAIN(unsorted_and_repeated_entries_are_read), TEST_PLAIN(instances_share_one_tree),
+          TEST_PLAIN(damage_to_one_grid_spares_the_others),
           TEST_PLAIN(names_may_be_empty_or_repeated), TEST_PLAIN(metadata_is_kept_as_it_is),
           TEST_PLAIN(labels_are_corrected_only_where_they_are_wrong),
           TEST_PLAIN(transforms_take_the_simplest_map),

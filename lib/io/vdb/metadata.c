@@ -33,23 +33,70 @@ static vxs_status check_entry(const vxs_metadata_entry *entry)
     return VXS_OK;
 }
 
-static vxs_status read_entry(vxsi_cursor *cursor, vxs_metadata *metadata)
+typedef struct stored_entry {
+    uint64_t offset;
+    char *name, *type;
+    void *value; /* NULL for a private type */
+    uint32_t size;
+} stored_entry;
+
+typedef struct entry_list {
+    stored_entry *entries;
+    size_t count, capacity;
+} entry_list;
+
+static void free_entries(entry_list *list)
 {
-    uint64_t offset = cursor->offset;
-    VXSI_FREED char *name = NULL;
-    VXSI_FREED char *type = NULL;
-    uint32_t size = 0;
-    VXSI_TRY(vxsi_vdb_read_name(cursor, &name));
-    VXSI_TRY(vxsi_vdb_read_name(cursor, &type));
-    VXSI_TRY(VXSI_READ(cursor, size));
-    if (is_private_type(type)) {
-        return vxsi_cursor_skip(cursor, size);
+    for (size_t i = 0; i < list->count; i++) {
+        free(list->entries[i].name);
+        free(list->entries[i].type);
+        free(list->entries[i].value);
+    }
+    free(list->entries);
+}
+
+static vxs_status read_entry(vxsi_cursor *cursor, entry_list *list)
+{
+    VXSI_TRY(vxsi_reserve(&list->entries, &list->capacity, list->count + 1, sizeof(stored_entry)));
+    stored_entry *entry = &list->entries[list->count++];
+    *entry = (stored_entry){.offset = cursor->offset};
+    VXSI_TRY(vxsi_vdb_read_name(cursor, &entry->name));
+    VXSI_TRY(vxsi_vdb_read_name(cursor, &entry->type));
+    VXSI_TRY(VXSI_READ(cursor, entry->size));
+    if (is_private_type(entry->type)) {
+        return vxsi_cursor_skip(cursor, entry->size);
     }
     const uint8_t *value = NULL;
-    VXSI_TRY(vxsi_cursor_take(cursor, size, &value));
-    vxs_metadata_entry entry = {name, type, value, size};
-    VXSI_TRY(vxsi_vdb_blame_offset(check_entry(&entry), offset));
-    return vxsi_vdb_blame_offset(vxs_metadata_set(metadata, &entry), offset);
+    VXSI_TRY(vxsi_cursor_take(cursor, entry->size, &value));
+    vxs_metadata_entry found = {entry->name, entry->type, value, entry->size};
+    VXSI_TRY(vxsi_vdb_blame_offset(check_entry(&found), entry->offset));
+    entry->value = vxsi_duplicate(value, entry->size);
+    return entry->value ? VXS_OK : VXS_ERROR_MEMORY;
+}
+
+/* Of two entries with one name, the later wins. */
+static int compare_entries(const void *left, const void *right)
+{
+    const stored_entry *a = left;
+    const stored_entry *b = right;
+    int order = strcmp(a->name, b->name);
+    return order ? order : (a->offset > b->offset) - (a->offset < b->offset);
+}
+
+/* In any order but that of their names, each would move those that are there already. */
+static vxs_status set_entries(const entry_list *list, vxs_metadata *metadata)
+{
+    if (list->count > 1) {
+        qsort(list->entries, list->count, sizeof(stored_entry), compare_entries);
+    }
+    for (size_t i = 0; i < list->count; i++) {
+        const stored_entry *stored = &list->entries[i];
+        vxs_metadata_entry entry = {stored->name, stored->type, stored->value, stored->size};
+        if (stored->value) {
+            VXSI_TRY(vxsi_vdb_blame_offset(vxs_metadata_set(metadata, &entry), stored->offset));
+        }
+    }
+    return VXS_OK;
 }
 
 vxs_status vxsi_vdb_read_metadata(vxsi_cursor *cursor, vxs_metadata *metadata)
@@ -61,10 +108,11 @@ vxs_status vxsi_vdb_read_metadata(vxsi_cursor *cursor, vxs_metadata *metadata)
                                  "%u metadata entries; the limit is %d", count,
                                  VXSI_VDB_MOST_ITEMS);
     }
+    __attribute__((cleanup(free_entries))) entry_list list = {0};
     for (uint32_t i = 0; i < count; i++) {
-        VXSI_TRY(read_entry(cursor, metadata));
+        VXSI_TRY(read_entry(cursor, &list));
     }
-    return VXS_OK;
+    return set_entries(&list, metadata);
 }
 
 vxs_status vxsi_vdb_put_metadata(vxsi_bytes *bytes, const vxs_metadata *metadata)
