@@ -27,19 +27,18 @@ static _Noreturn void fail(int line, const char *condition)
     abort();
 }
 
-static void check_message(const char *message)
+static void check_text(void *user, const char *message)
 {
-    size_t length = strlen(message);
-    REQUIRE(length > strlen(name) + 2 && memcmp(message, name, strlen(name)) == 0);
-    for (size_t i = 0; i < length; i++) {
-        REQUIRE((unsigned char)message[i] >= ' ' && message[i] != 0x7F);
+    (void)user;
+    for (; *message; message++) {
+        REQUIRE((unsigned char)*message >= ' ' && *message != 0x7F);
     }
 }
 
-static void check_warning(void *user, const char *message)
+static void check_message(const char *message)
 {
-    (void)user;
-    check_message(message);
+    REQUIRE(strlen(message) > strlen(name) + 2 && memcmp(message, name, strlen(name)) == 0);
+    check_text(NULL, message);
 }
 
 /* Leaves a message that check_message refuses, for a failure that sets none of its own. */
@@ -178,10 +177,10 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
         }
     }
     REQUIRE(vxs_file_format_holds(name, &holds) == VXS_OK);
-    REQUIRE(vxs_device_mesh_create(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU,
-                                          .threads = 1, .max_memory = MAX_MEMORY,
-                                          .warn = check_warning),
-                                   &device_mesh) == VXS_OK);
+    REQUIRE(
+        vxs_device_mesh_create(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU,
+                                      .threads = 1, .max_memory = MAX_MEMORY, .warn = check_text),
+                               &device_mesh) == VXS_OK);
     return 0;
 }
 

@@ -91,10 +91,18 @@ static void input_is_checked_without_a_file(void)
     } cases[] = {
         {"none/a.VDB", {0}, NULL},
         {"a.stl", {0}, NULL},
+        {"a.nvdb", {.ignore_checksum = true}, NULL},
+        {"a.npy", {.background = -1, .tolerance = 1, .axes = VXS_AXES_ZYX}, NULL},
         {"a.txt", {0}, "a.txt: unknown file extension"},
         {"a.vdb", {.ignore_checksum = true}, "a.vdb: .vdb has no checksum"},
         {"a.vdb", {.tolerance = 1}, "not a dense format"},
         {"a.ply", {.origin = (double[3]){0}}, "not a dense format"},
+        {"a.npy", {.background = (double)NAN}, "background must be finite"},
+        {"a.npy", {.tolerance = -1}, "tolerance"},
+        {"a.npy", {.tolerance = (double)NAN}, "tolerance"},
+        {"a.nrrd", {.voxel_size = (double[]){1, 0, 1}}, "voxel size must be positive"},
+        {"a.vol", {.origin = (double[]){0, 0, HUGE_VAL}}, "origin must be finite"},
+        {"a.npy", {.axes = (vxs_axes)2}, "not an order of axes"},
     };
     for (size_t i = 0; i < TEST_COUNT(cases); i++) {
         test_context("case %zu", i);

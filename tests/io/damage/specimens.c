@@ -2,12 +2,17 @@
 
 #include <stdio.h>
 
-const vxs_grid_desc specimen_types[] = {
-    {.type = VXS_TYPE_FLOAT, .channels = 1},  {.type = VXS_TYPE_FLOAT, .channels = 3},
-    {.type = VXS_TYPE_DOUBLE, .channels = 1}, {.type = VXS_TYPE_DOUBLE, .channels = 3},
-    {.type = VXS_TYPE_HALF, .channels = 1},   {.type = VXS_TYPE_INT32, .channels = 1},
-    {.type = VXS_TYPE_INT32, .channels = 3},  {.type = VXS_TYPE_INT64, .channels = 1},
-    {.type = VXS_TYPE_BOOL, .channels = 1},   {0}};
+const vxs_grid_desc specimen_types[] = {{.type = VXS_TYPE_FLOAT, .channels = 1},
+                                        {.type = VXS_TYPE_FLOAT, .channels = 3},
+                                        {.type = VXS_TYPE_DOUBLE, .channels = 1},
+                                        {.type = VXS_TYPE_DOUBLE, .channels = 3},
+                                        {.type = VXS_TYPE_HALF, .channels = 1},
+                                        {.type = VXS_TYPE_INT32, .channels = 1},
+                                        {.type = VXS_TYPE_INT32, .channels = 3},
+                                        {.type = VXS_TYPE_INT64, .channels = 1},
+                                        {.type = VXS_TYPE_BOOL, .channels = 1},
+                                        {.type = VXS_TYPE_MASK, .channels = 1},
+                                        {0}};
 
 const vxs_transform specimen_transform = {.matrix = {{0, 0.5, 0, 1}, {-2, 0, 0, 2}, {0, 0, 1, 3}}};
 
@@ -15,6 +20,8 @@ specimens all_specimens(void)
 {
     specimens list = {.device_mesh = test_cpu(1)};
     add_vdb_specimens(&list);
+    add_nvdb_specimens(&list);
+    add_dense_specimens(&list);
     add_trimesh_specimens(&list);
     return list;
 }
