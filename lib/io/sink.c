@@ -171,7 +171,7 @@ vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, s
     return VXS_OK;
 }
 
-vxs_status vxsi_sink_commit(vxsi_sink *sink)
+vxs_status vxsi_sink_store(vxsi_sink *sink)
 {
     /* EINVAL means that this file has no storage to flush to. */
     if (fsync(sink->descriptor) != 0 && errno != EINVAL) {
@@ -182,9 +182,12 @@ vxs_status vxsi_sink_commit(vxsi_sink *sink)
     }
     int closed = close(sink->descriptor);
     sink->descriptor = -1;
-    if (closed != 0) {
-        return VXSI_FAIL_SYSTEM("cannot write");
-    }
+    return closed == 0 ? VXS_OK : VXSI_FAIL_SYSTEM("cannot write");
+}
+
+vxs_status vxsi_sink_commit(vxsi_sink *sink)
+{
+    VXSI_TRY(sink->descriptor >= 0 ? vxsi_sink_store(sink) : VXS_OK);
     if (sink->temporary && rename(sink->temporary, sink->target) != 0) {
         return VXSI_FAIL_SYSTEM("cannot put the new file in place");
     }

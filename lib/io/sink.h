@@ -27,7 +27,10 @@ static inline vxsi_sink vxsi_sink_in_memory(void)
 /* Writes at any offset up to the present size. */
 vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size);
 
-/* Flushes the file to storage and puts it in the target's place. */
+/* Ends the writing and flushes the file to storage. After this, committing only renames it. */
+vxs_status vxsi_sink_store(vxsi_sink *sink);
+
+/* Stores the file, unless that is done, and puts it in the target's place. */
 vxs_status vxsi_sink_commit(vxsi_sink *sink);
 
 /* Removes whatever was not committed. */
