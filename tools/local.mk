@@ -6,6 +6,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/bench.h \
 	tools/bench/cases.c \
 	tools/bench/checks.c \
+	tools/bench/files.c \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
@@ -47,6 +48,8 @@ tools_voxspan_SOURCES = \
 	tools/grids/summary.c \
 	tools/grids/summary.h \
 	tools/main.c \
+	tools/pipeline/frames.c \
+	tools/pipeline/frames.h \
 	tools/pipeline/item.c \
 	tools/pipeline/item.h \
 	tools/pipeline/kinds.c \
@@ -55,7 +58,11 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/operands.h \
 	tools/pipeline/parse.c \
 	tools/pipeline/pipeline.h \
+	tools/pipeline/read_ahead.c \
+	tools/pipeline/read_ahead.h \
 	tools/pipeline/run.c \
+	tools/pipeline/run.h \
+	tools/pipeline/sequence.c \
 	tools/pipeline/step.c \
 	tools/pipeline/step.h \
 	tools/steps/files.c \
@@ -64,6 +71,8 @@ tools_voxspan_SOURCES = \
 	tools/steps/items.c \
 	tools/steps/level_sets.c \
 	tools/steps/motion.c \
+	tools/steps/output.c \
+	tools/steps/output.h \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \
 	tools/steps/solids.c \

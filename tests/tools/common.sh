@@ -50,6 +50,14 @@ misuse() {
     expect "refused: voxspan ${*//[^[:print:]]/?}" 2 "$text" voxspan "$@"
 }
 
+with_small_disk() {
+    (ulimit -f 8 && "$VOXSPAN" "$@")
+}
+
+on_terminal() {
+    "$python" -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$VOXSPAN" "$@" </dev/null
+}
+
 # cube_obj LOW HIGH: an OBJ file of the cube between those coordinates.
 cube_obj() {
     printf 'v %s\n' {"$1","$2"}\ {"$1","$2"}\ {"$1","$2"}

@@ -53,9 +53,6 @@ expect "a warning" 0 "warning: no -o or report follows --sphere" voxspan run "${
 is "--quiet drops it" "$(voxspan --quiet run "${ball[@]}" 2>&1)" ""
 is "no progress bar in a pipe" "$(voxspan convert ball.vdb out.vdb 2>&1)" ""
 
-on_terminal() {
-    "$python" -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$VOXSPAN" "$@" </dev/null
-}
 expect "a progress bar on a terminal" 0 "%" on_terminal convert ball.vdb out.vdb
 is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
 
@@ -63,17 +60,23 @@ small=(radius=16 resolution=20)
 all_cases='
     [case["name"] for case in doc["cases"]]
     == "copy stencil7 build build-values dilate blur statistics sphere memory".split()
-    + "weno5 curvature offset union enright sdf mesh".split()
-    and (enright := doc["cases"][-3])["resolution"] == 20 and enright["radius"] == 3
+    + "weno5 curvature offset union enright sdf mesh read write".split()
+    and (enright := doc["cases"][-5])["resolution"] == 20 and enright["radius"] == 3
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0
     and {(c["radius"], c["active_voxels"]) for c in doc["cases"] if c != enright} == {(16, len(ball(16)))}
-    and doc["cases"][-2]["triangles"] == 4 * 32 * 31 and doc["cases"][-1]["triangles"] > 4 * math.pi * 16**2
+    and doc["cases"][-4]["triangles"] == 4 * 32 * 31 and doc["cases"][-3]["triangles"] > 4 * math.pi * 16**2
     and "copies" in doc["cases"][1] and doc["cases"][8]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
 holds "bench checks every case" "$all_cases" bench --json "${small[@]}"
 holds "  on logical devices" "$all_cases and doc['device_count'] == 3" --split 3 bench --json "${small[@]}"
 expect "bench as text, of one case" 0 "copies" voxspan bench stencil7 radius=8
 is "  has one row" "$(awk 'NR > 2 { print $1, $2 }' "$out")" "stencil7 8"
+mkdir temporary
+expect "bench of files" 0 "write" env TMPDIR=temporary "$VOXSPAN" bench read write radius=8
+is "  leaves nothing behind" "$(ls -A temporary)" ""
+TMPDIR=temporary expect "  even on a full disk" 1 "File too large" with_small_disk bench write radius=16
+is "  where it fails" "$(ls -A temporary)" ""
+expect "  and names a missing folder" 1 "nowhere: cannot make" env TMPDIR=nowhere "$VOXSPAN" bench read radius=8
 if have_gpu "bench on a GPU"; then
     holds "bench on a GPU" "$all_cases and doc['backend'] == 'cuda'" \
         --devices cuda --memory peer bench --json "${small[@]}"

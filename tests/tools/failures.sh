@@ -20,10 +20,6 @@ refused() {
     untouched
 }
 
-with_small_disk() {
-    (ulimit -f 8 && "$VOXSPAN" "$@")
-}
-
 to_full_disk() {
     voxspan "$@" >/dev/full
 }

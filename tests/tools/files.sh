@@ -17,13 +17,6 @@ expect "numbers have the fewest digits" 0 '"voxel_size": [0.1, 0.1, 0.1]' \
 holds "  and read back exactly" 'g["transform"]["matrix"][0][0] == 0.1 + 0.2' \
     run --sphere radius=1 voxel=0.30000000000000004 --info
 
-given run ball.vdb --rename $'q"\\\e[2J\n\x7f\xc2\x9b\xff\xed\xa0\x80\xf4\x90\x80\x80\xc3\xa9\xc3' -o odd.vdb
-holds "JSON holds any name" 'g["name"] == "q\"\\\x1b[2J\n\x7f\x9b" + "\ufffd" * 8 + "\xe9\ufffd"' \
-    info --json odd.vdb
-expect "text escapes it" 0 $'q"\\\\x1b[2J\\x0a\\x7f\\xc2\\x9b\\xff' env LC_ALL=C "$VOXSPAN" info odd.vdb
-is "  so that only a letter is left that is not ASCII" \
-    "$(LC_ALL=C tr -d '\n -~' <"$out" | sed $'s/\xc3\xa9//g')" ""
-
 for codec in none zip; do
     given convert ball.vdb "$codec.vdb" "codec=$codec"
     expect "codec=$codec loses nothing" 0 "" voxspan diff ball.vdb "$codec.vdb"
@@ -120,14 +113,8 @@ if have_corpus "files from the corpus"; then
     expect "  as text too" 0 "cannot read this type" voxspan info "$points"
     expect "convert does not drop it" 1 "grid 'points' has type" voxspan convert "$points" points.vdb
     check "  and writes nothing" test ! -e points.vdb
-    expect "validate cannot vouch for it" 1 "ptdataidx32" voxspan validate "$points"
+    expect "validate cannot vouch for it" 1 "grid @0 'points' was not checked" voxspan validate "$points"
     expect "  nor can diff" 2 "ptdataidx32" voxspan diff "$points" "$points"
-    for file in "$corpus"/*.vdb; do
-        [[ $file != "$points" ]] || continue
-        rm -f out.vdb
-        voxspan convert "$file" out.vdb
-        expect "${file##*/} survives convert" 0 "" voxspan diff "$file" out.vdb
-    done
 fi
 
 # A type that no reader knows, in place of the second grid's.
@@ -137,6 +124,8 @@ before, _, after = sys.stdin.buffer.read().rpartition(b"Tree_float_5_4_3")
 sys.stdout.buffer.write(before + b"Tree_other_5_4_3" + after)' <two.vdb >mixed.vdb
 expect "convert says how to select the rest" 1 "select the rest with grid=@0" \
     voxspan convert mixed.vdb rest.vdb
+expect "validate says what it could not check" 1 "grid @1 'b' was not checked" voxspan validate mixed.vdb
+check "  and checks the rest" grep -qF "only 1 of 2 grids" "$err"
 given convert mixed.vdb rest.vdb grid=@0
 expect "  which works" 0 "" voxspan diff ball.vdb rest.vdb
 

@@ -4,6 +4,8 @@ command_tests = \
 	tests/tools/devices.sh \
 	tests/tools/failures.sh \
 	tests/tools/files.sh \
+	tests/tools/formats.sh \
+	tests/tools/frames.sh \
 	tests/tools/level_set_operands.sh \
 	tests/tools/level_sets.sh \
 	tests/tools/main_job.sh \
@@ -11,7 +13,9 @@ command_tests = \
 	tests/tools/mesh_files.sh \
 	tests/tools/steps.sh \
 	tests/tools/surfaces.sh \
-	tests/tools/usage.sh
+	tests/tools/text.sh \
+	tests/tools/usage.sh \
+	tests/tools/volume_corpus.sh
 
 TESTS += $(command_tests)
 EXTRA_DIST += $(command_tests) tests/support/tap.sh tests/tools/common.sh tests/tools/holds.py

@@ -18,7 +18,7 @@ expect "a step's help has its keys and defaults" 0 "(default 6)" voxspan help di
 expect "  with dashes too" 0 "codec=none|zip|blosc" voxspan help -o
 
 steps=$(voxspan help run | awk '/^  -/ { print $1 }')
-is "the steps" "${steps//$'\n'/ }" "-i -o --select --rename --merge --cast --sphere --box --torus \
+is "the steps" "${steps//$'\n'/ }" "-i -o --frames --select --rename --merge --cast --sphere --box --torus \
 --capsule --sdf --mesh --offset --shell --open --close --redistance --smooth --fog --union \
 --intersect --difference --xor --advect --morph --blur --laplacian --dilate --voxelize \
 --info --measure --placement"

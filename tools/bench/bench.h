@@ -38,6 +38,7 @@ typedef struct trial {
     vxs_grid *second_input;
     vxs_array *from, *to;
     vxs_trimesh *input_trimesh;
+    char *path;       /* of a file, alone in a temporary folder */
     vxs_grid *result; /* these two are released before each run */
     vxs_trimesh *result_trimesh;
     vxs_statistics statistics;
@@ -45,6 +46,9 @@ typedef struct trial {
     uint64_t steps;
     double volume_change; /* as a share of the input's volume */
 } trial;
+
+/* Removes the trial's file and folder, if it has them. */
+void remove_trial_file(trial *self);
 
 typedef enum bench_unit {
     UNIT_MS,
@@ -68,6 +72,7 @@ typedef struct bench_case {
 /* These end with a NULL name. */
 extern const bench_case level_set_cases[];
 extern const bench_case surface_cases[];
+extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */
 const bench_case *bench_case_at(size_t position);

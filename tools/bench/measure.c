@@ -101,5 +101,6 @@ bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *m
     vxs_trimesh_release(self.input_trimesh);
     vxs_array_release(self.from);
     vxs_array_release(self.to);
+    remove_trial_file(&self);
     return ok;
 }

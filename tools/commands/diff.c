@@ -20,6 +20,7 @@ typedef struct comparison {
     vxs_device_mesh *device_mesh;
     double tolerance;
     short_text subject; /* "file", "mesh", "points", or the grid in hand */
+    bool unlabelled;    /* one is a dense file, which has no place for a name or a class */
     bool different;
 } comparison;
 
@@ -53,7 +54,9 @@ static void compare_entries(comparison *diff, const char *name, const vxs_metada
 {
     const vxs_metadata_entry *entries[2] = {a, b};
     bool same_type = a && b && strcmp(a->type, b->type) == 0;
-    if (is_about_storage(name) ||
+    bool has_no_place = (!a && !keeps_metadata(diff->files[0].path)) ||
+                        (!b && !keeps_metadata(diff->files[1].path));
+    if (is_about_storage(name) || has_no_place ||
         (same_type && a->size == b->size && memcmp(a->value, b->value, a->size) == 0)) {
         return;
     }
@@ -109,7 +112,7 @@ static bool same_transform(const vxs_transform *a, const vxs_transform *b)
 
 static void compare_labels(comparison *diff, const vxs_grid_desc descs[2])
 {
-    if (descs[0].grid_class != descs[1].grid_class) {
+    if (!diff->unlabelled && descs[0].grid_class != descs[1].grid_class) {
         report(diff, "class", class_word(descs[0].grid_class), class_word(descs[1].grid_class));
     }
     json_writer values[2];
@@ -169,7 +172,6 @@ static bool compare_voxels(comparison *diff, vxs_grid *const grids[2], vxs_type 
 static bool compare_grids(comparison *diff, size_t first, size_t second)
 {
     const vxs_file_entry *a = &diff->files[0].entries[first];
-    const vxs_file_entry *b = &diff->files[1].entries[second];
     vxs_grid *grids[2] = {NULL, NULL};
     bool ok = input_read(&diff->files[0], first, diff->device_mesh, &grids[0]) &&
               input_read(&diff->files[1], second, diff->device_mesh, &grids[1]);
@@ -177,8 +179,8 @@ static bool compare_grids(comparison *diff, size_t first, size_t second)
         const vxs_grid_desc descs[2] = {describe_grid(grids[0]), describe_grid(grids[1])};
         diff->subject = short_format("grid @%zu '%.90s'", first, a->name);
         compare_labels(diff, descs);
-        if (strcmp(a->type_name, b->type_name) != 0) {
-            report(diff, "type", a->type_name, b->type_name);
+        if (descs[0].type != descs[1].type || descs[0].channels != descs[1].channels) {
+            report(diff, "type", type_word(&descs[0]).text, type_word(&descs[1]).text);
         } else {
             compare_backgrounds(diff, descs);
             ok = compare_voxels(diff, grids, descs[0].type);
@@ -200,12 +202,19 @@ static bool compare_grid_lists(comparison *diff)
 {
     const input_file *a = &diff->files[0];
     const input_file *b = &diff->files[1];
+    compare_metadata(diff, vxs_file_metadata(a->file), vxs_file_metadata(b->file));
+    diff->unlabelled = is_dense_file(a->path) || is_dense_file(b->path);
+    if (diff->unlabelled && a->count == 1 && b->count == 1) {
+        return compare_grids(diff, 0, 0);
+    }
     bool *paired = allocate(b->count, sizeof *paired);
     bool in_order = true;
     bool ok = true;
-    compare_metadata(diff, vxs_file_metadata(a->file), vxs_file_metadata(b->file));
-    for (size_t i = 0, previous = 0; ok && i < a->count; i++) {
-        size_t j = 0;
+    for (size_t i = 0, previous = 0, first_unpaired = 0; ok && i < a->count; i++) {
+        while (first_unpaired < b->count && paired[first_unpaired]) {
+            first_unpaired++;
+        }
+        size_t j = first_unpaired;
         while (j < b->count && (paired[j] || strcmp(a->entries[i].name, b->entries[j].name) != 0)) {
             j++;
         }
@@ -287,17 +296,35 @@ static bool compare_files(comparison *diff)
     return ok;
 }
 
+static const key_spec diff_keys[] = {CHECKSUM_KEY, {0}};
+
+static bool take_key(arguments *pairs, const char *word)
+{
+    return strchr(word, '=') ? arguments_take_pair(pairs, word)
+                             : BAD_USAGE("too many arguments; it compares two files");
+}
+
+static void print_diff_keys(void)
+{
+    print_keys(diff_keys);
+}
+
 static int run_diff(const invocation *call)
 {
     char **paths = call->operands;
     comparison diff = {.tolerance = argument(&call->options, "--tolerance")->length.value};
     set_failure_status(EXIT_TROUBLE);
-    bool ok = start_devices(&call->globals, estimate_scan_seconds, paths[0], &diff.device_mesh);
+    arguments pairs = {.keys = diff_keys};
+    bool ok = (!paths[2] || take_key(&pairs, paths[2])) &&
+              start_devices(&call->globals, estimate_scan_seconds, paths[0], &diff.device_mesh);
     if (ok) {
         stage comparing = stage_begin(diff.device_mesh, diff_command.name);
-        ok =
-            stage_end(&comparing, input_open(paths[0], &diff.files[0]) &&
-                                      input_open(paths[1], &diff.files[1]) && compare_files(&diff));
+        for (int side = 0; ok && side < 2; side++) {
+            input_file *input = &diff.files[side];
+            ok = input_open(paths[side], input);
+            input->options.ignore_checksum = argument(&pairs, "checksum")->given;
+        }
+        ok = stage_end(&comparing, ok && compare_files(&diff));
     }
     input_close(&diff.files[0]);
     input_close(&diff.files[1]);
@@ -313,10 +340,11 @@ static const key_spec diff_options[] = {
 
 const command diff_command = {
     .name = "diff",
-    .synopsis = "[--tolerance T] A B",
+    .synopsis = "[--tolerance T] A B [checksum=ignore]",
     .summary = "compare files; exit 0 same, 1 different, 2 trouble",
     .run = run_diff,
     .options = diff_options,
     .min_operands = 2,
-    .max_operands = 2,
+    .max_operands = 3,
+    .more_help = print_diff_keys,
 };

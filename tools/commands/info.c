@@ -76,10 +76,11 @@ static int info(const invocation *call)
 {
     input_file input;
     vxs_device_mesh *device_mesh = NULL;
-    bool ok = input_open(call->operands[0], &input) &&
-              start_devices(&call->globals, estimate_scan_seconds, input.path, &device_mesh) &&
-              (argument(&call->options, "--json")->given ? print_json(&input, device_mesh)
-                                                         : print_text(&input, device_mesh));
+    bool ok = input_open(call->operands[0], &input);
+    input.only_warns_of_checksum = true;
+    ok = ok && start_devices(&call->globals, estimate_scan_seconds, input.path, &device_mesh) &&
+         (argument(&call->options, "--json")->given ? print_json(&input, device_mesh)
+                                                    : print_text(&input, device_mesh));
     vxs_device_mesh_release(device_mesh);
     input_close(&input);
     return exit_status(ok);

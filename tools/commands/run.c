@@ -4,7 +4,7 @@
 #include "../common/console.h"
 #include "../pipeline/pipeline.h"
 
-static int run_steps(const invocation *call)
+static int run_pipeline(const invocation *call)
 {
     step *steps = allocate(call->count, sizeof *steps);
     size_t count = 0;
@@ -18,7 +18,7 @@ const command run_command = {
     .name = "run",
     .synopsis = "[IN] STEP...",
     .summary = "run steps on a stack; data stays on the devices",
-    .run = run_steps,
+    .run = run_pipeline,
     .min_operands = 1,
     .max_operands = SIZE_MAX,
     .dashed_operands = true,

@@ -7,18 +7,42 @@
 
 #include <inttypes.h>
 
+static bool validate_grid(const input_file *input, size_t position, vxs_device_mesh *device_mesh)
+{
+    vxs_grid *grid = NULL;
+    bool ok = input_read(input, position, device_mesh, &grid) &&
+              (vxs_grid_validate(grid) == VXS_OK ||
+               FAIL("%s: grid @%zu '%s': %s", input->path, position, input->entries[position].name,
+                    vxs_last_error()));
+    vxs_grid_release(grid);
+    return ok;
+}
+
+/* A file is never called valid while part of it is unread. */
+static bool check_all_were_read(const input_file *input)
+{
+    size_t unread = 0;
+    for (size_t i = 0; i < input->count; i++) {
+        const vxs_file_entry *entry = &input->entries[i];
+        if (!entry->readable) {
+            print_message(MESSAGE_ERROR,
+                          "%s: grid @%zu '%s' was not checked: Voxspan cannot read its type, %s",
+                          input->path, i, entry->name, type_text(entry).text);
+            unread++;
+        }
+    }
+    return !unread || FAIL("%s: no fault found, but only %zu of %zu grids could be checked",
+                           input->path, input->count - unread, input->count);
+}
+
 static bool validate_grids(const input_file *input, vxs_device_mesh *device_mesh)
 {
     stage checking = stage_begin(device_mesh, validate_command.name);
     bool ok = true;
     for (size_t i = 0; ok && i < input->count; i++) {
-        vxs_grid *grid = NULL;
-        ok = input_read(input, i, device_mesh, &grid) &&
-             (vxs_grid_validate(grid) == VXS_OK || FAIL("%s: grid @%zu '%s': %s", input->path, i,
-                                                        input->entries[i].name, vxs_last_error()));
-        vxs_grid_release(grid);
+        ok = !input->entries[i].readable || validate_grid(input, i, device_mesh);
     }
-    return stage_end(&checking, ok);
+    return stage_end(&checking, ok && check_all_were_read(input));
 }
 
 static void warn_of(const char *path, uint64_t count, const char *flaw)

@@ -4,6 +4,7 @@
 
 void exit_out_of_memory(void)
 {
+    console_hold(NULL);
     exit(exit_status(FAIL("out of memory")));
 }
 

@@ -1,17 +1,20 @@
 #include "console.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { BAR_CELLS = 30, BAR_SUBJECT_WIDTH = 14, BAR_WIDTH = BAR_SUBJECT_WIDTH + BAR_CELLS + 8 };
+enum { BAR_CELLS = 30, BAR_SUBJECT_WIDTH = 26, BAR_WIDTH = BAR_SUBJECT_WIDTH + BAR_CELLS + 8 };
 enum { NO_BAR = -1 };
 
 static verbosity current_verbosity = VERBOSITY_NORMAL;
 static const char *current_subject;
+static short_text frame_prefix;
+static _Thread_local held_warnings *holding;
 static int failure_status = EXIT_FAILURE;
 static int bar_percent = NO_BAR;
 
@@ -30,17 +33,36 @@ void console_set_subject(const char *subject)
     current_subject = subject;
 }
 
-__attribute__((format(printf, 2, 0))) static void put_line(FILE *stream, const char *format,
-                                                           va_list arguments)
+void console_set_frame(const int64_t *number)
+{
+    frame_prefix = number ? short_format("frame %" PRId64 ": ", *number) : (short_text){""};
+}
+
+void console_hold(held_warnings *into)
+{
+    holding = into;
+}
+
+static _Noreturn void die_of_no_memory(void)
+{
+    fputs("voxspan: out of memory\n", stderr);
+    exit(failure_status);
+}
+
+__attribute__((format(printf, 1, 0))) static char *format_line(const char *format,
+                                                               va_list arguments)
 {
     char *line = NULL;
     if (vasprintf(&line, format, arguments) < 0) {
-        fputs("voxspan: out of memory\n", stderr);
-        exit(failure_status);
+        die_of_no_memory();
     }
+    return line;
+}
+
+static void put_line(FILE *stream, const char *line)
+{
     put_escaped(stream, line);
     fputc('\n', stream);
-    free(line);
 }
 
 void print_line(const char *format, ...)
@@ -48,8 +70,10 @@ void print_line(const char *format, ...)
     erase_progress_bar();
     va_list arguments;
     va_start(arguments, format);
-    put_line(stdout, format, arguments);
+    char *line = format_line(format, arguments);
     va_end(arguments);
+    put_line(stdout, line);
+    free(line);
 }
 
 bool flush_results(void)
@@ -62,24 +86,59 @@ bool flush_results(void)
     return false;
 }
 
-void print_message(message_kind kind, const char *format, ...)
+static void hold_warning(const char *text)
 {
-    if ((kind == MESSAGE_DETAIL && !console_is_verbose()) ||
-        (kind == MESSAGE_WARNING && current_verbosity == VERBOSITY_QUIET)) {
-        return;
+    size_t size = strlen(text) + 1;
+    char *texts = realloc(holding->texts, holding->size + size);
+    if (!texts) {
+        die_of_no_memory();
     }
+    memcpy(texts + holding->size, text, size);
+    *holding = (held_warnings){texts, holding->size + size};
+}
+
+static void put_message(message_kind kind, const char *text)
+{
     if (kind == MESSAGE_USAGE) {
         failure_status = EXIT_USAGE;
     }
     erase_progress_bar();
-    fputs(kind == MESSAGE_WARNING ? "voxspan: warning: " : "voxspan: ", stderr);
+    fprintf(stderr, "voxspan: %s%s", kind == MESSAGE_WARNING ? "warning: " : "", frame_prefix.text);
     if (current_subject) {
         fprintf(stderr, "%s: ", current_subject);
     }
+    put_line(stderr, text);
+}
+
+void print_message(message_kind kind, const char *format, ...)
+{
+    if ((kind == MESSAGE_DETAIL && !console_is_verbose()) ||
+        (kind <= MESSAGE_WARNING && current_verbosity == VERBOSITY_QUIET)) {
+        return;
+    }
     va_list arguments;
     va_start(arguments, format);
-    put_line(stderr, format, arguments);
+    char *text = format_line(format, arguments);
     va_end(arguments);
+    if (!holding) {
+        put_message(kind, text);
+    } else if (kind == MESSAGE_WARNING) {
+        hold_warning(text);
+    }
+    free(text);
+}
+
+void print_held_warnings(const held_warnings *held)
+{
+    for (size_t at = 0; at < held->size; at += strlen(held->texts + at) + 1) {
+        put_message(MESSAGE_WARNING, held->texts + at);
+    }
+}
+
+void print_library_warning(void *user, const char *message)
+{
+    (void)user;
+    print_message(MESSAGE_WARNING, "%s", message);
 }
 
 int exit_status(bool success)
@@ -95,13 +154,16 @@ void set_failure_status(int status)
 void draw_progress_bar(double fraction)
 {
     int percent = (int)(100 * fmin(fmax(fraction, 0), 1));
-    if (percent == bar_percent || current_verbosity == VERBOSITY_QUIET || !isatty(STDERR_FILENO)) {
+    if (holding || percent == bar_percent || current_verbosity == VERBOSITY_QUIET ||
+        !isatty(STDERR_FILENO)) {
         return;
     }
     char cells[BAR_CELLS + 1] = "";
     memset(cells, '#', (size_t)(percent * BAR_CELLS / 100));
-    fprintf(stderr, "\r%-*s [%-*s] %3d%%", BAR_SUBJECT_WIDTH,
-            current_subject ? current_subject : "", BAR_CELLS, cells, percent);
+    short_text label =
+        short_format("%s%s", frame_prefix.text, current_subject ? current_subject : "");
+    fprintf(stderr, "\r%-*.*s [%-*s] %3d%%", BAR_SUBJECT_WIDTH, BAR_SUBJECT_WIDTH, label.text,
+            BAR_CELLS, cells, percent);
     fflush(stderr);
     bar_percent = percent;
 }

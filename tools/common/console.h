@@ -19,6 +19,19 @@ bool console_is_verbose(void);
 /* What the following messages are about, such as a step's name; NULL for nothing. */
 void console_set_subject(const char *subject);
 
+/* The frame that they are about, or NULL. */
+void console_set_frame(const int64_t *number);
+
+/* Texts one after another, each ending in a zero byte. Start it zeroed, and free texts. */
+typedef struct held_warnings {
+    char *texts;
+    size_t size;
+} held_warnings;
+
+/* From now on the calling thread prints nothing, and adds its warnings to these. NULL ends that. */
+void console_hold(held_warnings *into);
+void print_held_warnings(const held_warnings *held);
+
 /* A line of results, on standard output. */
 void print_line(const char *format, ...) PRINTF_LIKE(1);
 
@@ -27,12 +40,16 @@ bool flush_results(void);
 
 typedef enum message_kind {
     MESSAGE_DETAIL, /* with --verbose only */
+    MESSAGE_NOTE,   /* not with --quiet */
     MESSAGE_WARNING,
     MESSAGE_ERROR,
     MESSAGE_USAGE
 } message_kind;
 
 void print_message(message_kind kind, const char *format, ...) PRINTF_LIKE(2);
+
+/* A device mesh's warn callback. */
+void print_library_warning(void *user, const char *message);
 
 /* These yield false in a form that the static analyser can follow. */
 #define FAIL(...) (print_message(MESSAGE_ERROR, __VA_ARGS__), false)

@@ -38,7 +38,7 @@ const key_spec global_keys[] = {
     {"--device-memory", "the budget of each GPU; the rest lives on the host", .type = KEY_SIZE},
     {"--max-memory", "refuse work that would need more", .type = KEY_SIZE},
     {"--threads", "CPU threads", .type = KEY_INTEGER, .range = BETWEEN(1, MAX_THREADS)},
-    {"--quiet", "no warnings and no progress bar", .type = KEY_FLAG},
+    {"--quiet", "no warnings, notes or progress bar", .type = KEY_FLAG},
     {"--verbose", "report each step's time and peak memory", .type = KEY_FLAG},
     {"--version", "print the version", .type = KEY_FLAG},
     {"--help", "print this text", .type = KEY_FLAG},
@@ -102,12 +102,6 @@ static bool gpus_pay(const vxs_device_mesh_options *options, work_estimator *est
     return pays;
 }
 
-static void print_warning(void *user, const char *message)
-{
-    (void)user;
-    print_message(MESSAGE_WARNING, "%s", message);
-}
-
 bool start_devices(const arguments *globals, work_estimator *estimate, const void *work,
                    vxs_device_mesh **device_mesh)
 {
@@ -120,7 +114,7 @@ bool start_devices(const arguments *globals, work_estimator *estimate, const voi
         .max_memory = (uint64_t)argument(globals, "--max-memory")->integer,
         .no_p2p = argument(globals, "--no-p2p")->given,
         .threads = (uint32_t)argument(globals, "--threads")->integer,
-        .warn = print_warning,
+        .warn = print_library_warning,
     };
     console_set_subject(NULL);
     if (!parse_devices(globals, &options, gpus)) {

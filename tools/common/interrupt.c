@@ -4,11 +4,12 @@
 #include "console.h"
 
 #include <signal.h>
-#include <stdatomic.h>
 
 /* Atomic, since any of the library's threads may run the handler. */
 static atomic_int caught_signal;
 static atomic_bool writing_file;
+
+static _Thread_local const atomic_bool *thread_cancelled;
 
 static void die_of(int number)
 {
@@ -38,11 +39,21 @@ void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
+void cancel_thread_on(const atomic_bool *flag)
+{
+    thread_cancelled = flag;
+}
+
+bool is_interrupted(void)
+{
+    return caught_signal || (thread_cancelled && *thread_cancelled);
+}
+
 static bool report_progress(void *user, double fraction)
 {
     (void)user;
     draw_progress_bar(fraction);
-    return !caught_signal;
+    return !is_interrupted();
 }
 
 vxs_progress cancellable_progress(void)
@@ -52,7 +63,7 @@ vxs_progress cancellable_progress(void)
 
 bool not_interrupted(void)
 {
-    return !caught_signal || FAIL("cancelled");
+    return !is_interrupted() || FAIL("cancelled");
 }
 
 void set_writing_file(bool writing)

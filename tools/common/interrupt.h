@@ -2,12 +2,18 @@
 #ifndef TOOLS_COMMON_INTERRUPT_H
 #define TOOLS_COMMON_INTERRUPT_H
 
+#include <stdatomic.h>
 #include <voxspan/base.h>
 
 void catch_signals(void);
 
 /* For library calls: draws the progress bar, and cancels after a signal. */
 vxs_progress cancellable_progress(void);
+
+/* The calling thread's work is also cancelled once this flag is set. */
+void cancel_thread_on(const atomic_bool *flag);
+
+bool is_interrupted(void);
 
 /* Fails after a signal. */
 bool not_interrupted(void);

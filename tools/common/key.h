@@ -37,6 +37,8 @@ typedef struct key_choice {
     bool is_alias; /* accepted, but not listed */
 } key_choice;
 
+typedef enum file_role { NOT_A_FILE, FILE_READ, FILE_WRITTEN } file_role;
+
 /* A list of these ends with a NULL name. */
 typedef struct key_spec {
     const char *name;
@@ -46,6 +48,7 @@ typedef struct key_spec {
     const key_range *range;
     const key_choice *choices;
     key_type type;
+    file_role file; /* of a step's key whose value names a file, for --frames to fill in */
     uint32_t kinds; /* of a step's key: the VXS_HOLDS_ bits of the items it suits; 0: all */
     bool required;
     bool positional; /* the word after the step's name; first in the list, and named in capitals */

@@ -60,6 +60,13 @@ short_text bytes_text(uint64_t bytes)
     return short_format("%.*f %s", unit ? 1 : 0, amount, units[unit]);
 }
 
+/* Marks, embeddings, overrides and isolates, which would reorder the rest of a line. */
+static bool is_bidi_control(wchar_t code)
+{
+    return code == 0x061c || code == 0x200e || code == 0x200f ||
+           (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+}
+
 character first_character(const char *bytes, size_t size)
 {
     mbstate_t state;
@@ -72,7 +79,7 @@ character first_character(const char *bytes, size_t size)
     return (character){.size = used ? used : 1,
                        .code = (uint32_t)code,
                        .valid = true,
-                       .control = iswcntrl((wint_t)code) != 0};
+                       .control = iswcntrl((wint_t)code) || is_bidi_control(code)};
 }
 
 void put_escaped(FILE *stream, const char *text)

@@ -6,6 +6,8 @@
 #include "describe.h"
 
 #include <math.h>
+#include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 /* Compressed narrow bands take a little less, and smoke a little more. */
@@ -19,10 +21,30 @@ static const double scan_seconds_per_element = 0.3e-6;
 /* Past this, reading twice would show, and the count of triangles says enough. */
 static const double measurable_bytes = 4 << 20;
 
+const key_choice checksum_choices[] = {{.word = "ignore"}, {0}};
+
 uint32_t file_kinds(const char *path)
 {
     uint32_t holds = 0;
     return vxs_file_format_holds(path, &holds) == VXS_OK ? holds : VXS_HOLDS_GRIDS;
+}
+
+bool is_dense_file(const char *path)
+{
+    const vxs_read_options probe = {.struct_size = sizeof probe, .tolerance = 1};
+    return vxs_file_check_input(path, &probe) == VXS_OK;
+}
+
+static bool has_checksums(const char *path)
+{
+    const vxs_read_options probe = {.struct_size = sizeof probe, .ignore_checksum = true};
+    return vxs_file_check_input(path, &probe) == VXS_OK;
+}
+
+bool keeps_metadata(const char *path)
+{
+    const char *extension = strrchr(path, '.');
+    return extension && strcasecmp(extension, ".vdb") == 0;
 }
 
 bool input_open(const char *path, input_file *input)
@@ -47,11 +69,41 @@ void input_close(input_file *input)
     vxs_file_release(input->file);
 }
 
+short_text type_text(const vxs_file_entry *entry)
+{
+    bool is_points = strstr(entry->type_name, "ptdataidx") || strstr(entry->type_name, "ptidx");
+    return short_format("%.100s%s", entry->type_name, is_points ? " (point data)" : "");
+}
+
+/* After a read has failed, another that ignores the checksum tells whether that was all. */
+static bool read_despite_checksum(const input_file *input, size_t position,
+                                  vxs_device_mesh *device_mesh, vxs_read_options options,
+                                  vxs_grid **grid)
+{
+    char *fault = strdup(vxs_last_error());
+    if (!fault) {
+        exit_out_of_memory();
+    }
+    options.ignore_checksum = true;
+    bool ok = vxs_file_read_grid(input->file, position, device_mesh, &options, grid) == VXS_OK;
+    print_message(ok ? MESSAGE_WARNING : MESSAGE_ERROR, "%s", fault);
+    free(fault);
+    return ok;
+}
+
 bool input_read(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                 vxs_grid **grid)
 {
-    vxs_read_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
-    return succeeded(vxs_file_read_grid(input->file, position, device_mesh, &options, grid));
+    bool has_checksum = has_checksums(input->path);
+    vxs_read_options options = input->options;
+    options.struct_size = sizeof options;
+    options.progress = cancellable_progress();
+    options.ignore_checksum = options.ignore_checksum && has_checksum;
+    vxs_status status = vxs_file_read_grid(input->file, position, device_mesh, &options, grid);
+    if (status == VXS_ERROR_FORMAT && has_checksum && input->only_warns_of_checksum) {
+        return read_despite_checksum(input, position, device_mesh, options, grid);
+    }
+    return succeeded(status);
 }
 
 bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
@@ -72,6 +124,22 @@ static item_estimate estimate_by_size(const char *path)
                            .path = bytes > 0 && bytes <= measurable_bytes ? path : NULL};
 }
 
+/* Compression hides a dense file's size, so go by its box, taken to be full. 0: unknown. */
+static double leaves_in_box(const vxs_metadata *metadata)
+{
+    const vxs_metadata_entry *min = vxs_metadata_find(metadata, VXS_DENSE_MIN);
+    const vxs_metadata_entry *max = vxs_metadata_find(metadata, VXS_DENSE_MAX);
+    if (!min || !max || min->size != sizeof(vxs_coord) || max->size != sizeof(vxs_coord)) {
+        return 0;
+    }
+    double voxels = 1;
+    for (size_t axis = 0; axis < 3; axis++) {
+        voxels *= element_at(VXS_TYPE_INT32, max->value, axis) -
+                  element_at(VXS_TYPE_INT32, min->value, axis) + 1;
+    }
+    return voxels / VXS_LEAF_VOXELS;
+}
+
 item_estimate estimate_file(const char *path)
 {
     item_estimate estimate = estimate_by_size(path);
@@ -85,6 +153,8 @@ item_estimate estimate_file(const char *path)
             double side = shortest_voxel_side(entry.transform);
             estimate.voxel_size = estimate.voxel_size ? fmin(estimate.voxel_size, side) : side;
             estimate.has_level_set |= entry.grid_class == VXS_CLASS_LEVEL_SET;
+            double boxed = is_dense_file(path) ? leaves_in_box(entry.metadata) : 0;
+            estimate.leaves = boxed > 0 ? boxed : estimate.leaves;
         }
     }
     vxs_file_release(file);
@@ -115,6 +185,6 @@ void measure_estimate(item_estimate *estimate)
 
 double estimate_scan_seconds(const void *path)
 {
-    item_estimate estimate = estimate_by_size(path);
+    item_estimate estimate = is_dense_file(path) ? estimate_file(path) : estimate_by_size(path);
     return estimate.leaves * scan_seconds_per_leaf + estimate.elements * scan_seconds_per_element;
 }

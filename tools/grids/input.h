@@ -2,6 +2,8 @@
 #ifndef TOOLS_GRIDS_INPUT_H
 #define TOOLS_GRIDS_INPUT_H
 
+#include "../common/key.h"
+
 #include <voxspan/io.h>
 
 enum {
@@ -12,17 +14,37 @@ enum {
 /* The VXS_HOLDS_ bits of a path's format. Opening reports an unknown one, which counts as grids. */
 uint32_t file_kinds(const char *path);
 
+bool is_dense_file(const char *path);
+
+/* Whether the format keeps any metadata entry that it is given. */
+bool keeps_metadata(const char *path);
+
+extern const key_choice checksum_choices[];
+
+/* clang-format off */
+#define CHECKSUM_KEY \
+    {"checksum", ".nvdb: read a grid whose checksum is wrong", .type = KEY_CHOICE, \
+     .choices = checksum_choices}
+/* clang-format on */
+
 typedef struct input_file {
     const char *path;
     vxs_file *file;
     bool has_trimesh;
     size_t count;
     vxs_file_entry *entries;
+
+    /* Set these after opening, if at all. */
+    vxs_read_options options; /* a format without checksums takes ignore_checksum too */
+    bool only_warns_of_checksum;
 } input_file;
 
 /* Close it even if this fails. */
 bool input_open(const char *path, input_file *input);
 void input_close(input_file *input);
+
+/* The file's word for a grid's type, with "point data" after it if that is what it means. */
+short_text type_text(const vxs_file_entry *entry);
 
 bool input_read(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                 vxs_grid **grid);

@@ -10,7 +10,7 @@ bool step_begin(step *self, const char *name, const char *positional);
 /* Reads "[IN] STEP..." from words that end with NULL. There must be room for a step a word. */
 bool pipeline_parse(char **words, step *steps, size_t *count);
 
-/* Checks every step, and only then starts the devices and runs them. */
+/* Checks every step, and only then starts the devices and runs them, once or once a frame. */
 bool pipeline_run(const arguments *globals, step *steps, size_t count);
 
 #endif

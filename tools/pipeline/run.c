@@ -1,22 +1,16 @@
-#include "pipeline.h"
+#include "run.h"
 
 #include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "kinds.h"
 
-typedef struct step_list {
-    const step *steps;
-    size_t count;
-} step_list;
-
-/* Follows the stack with the kinds that each item may have. */
-static bool check_kinds_and_keys(const step *steps, size_t count)
+bool check_kinds_and_keys(const step_list *list)
 {
-    uint32_t *stack = allocate(count, sizeof *stack);
+    uint32_t *stack = allocate(list->count, sizeof *stack);
     size_t depth = 0;
     bool ok = true;
-    for (const step *next = steps; ok && next < steps + count; next++) {
+    for (const step *next = list->steps; ok && next < list->steps + list->count; next++) {
         console_set_subject(next->type->name);
         depth -= step_inputs(next->type);
         ok = (!next->type->check || next->type->check(next)) && follow_kinds(next, &stack[depth++]);
@@ -25,22 +19,19 @@ static bool check_kinds_and_keys(const step *steps, size_t count)
     return ok;
 }
 
-static bool check_steps(step *steps, size_t count)
+bool check_depths(const step_list *list)
 {
     size_t depth = 0;
-    for (size_t i = 0; i < count; i++) {
-        size_t inputs = step_inputs(steps[i].type);
-        console_set_subject(steps[i].type->name);
-        if (!arguments_complete(&steps[i].arguments)) {
-            return false;
-        }
+    for (size_t i = 0; i < list->count; i++) {
+        size_t inputs = step_inputs(list->steps[i].type);
+        console_set_subject(list->steps[i].type->name);
         if (depth < inputs) {
             return BAD_USAGE("it needs %s on the stack, which holds %s; add -i FILE or a shape",
                              inputs == 1 ? "an item" : "two items", depth ? "one" : "none");
         }
         depth = depth - inputs + 1;
     }
-    return check_kinds_and_keys(steps, count);
+    return true;
 }
 
 static item_estimate both(const item_estimate *a, const item_estimate *b)
@@ -55,9 +46,8 @@ static item_estimate both(const item_estimate *a, const item_estimate *b)
 }
 
 /* Follows the stack with an estimate in place of each item. */
-static double estimate_core_seconds(const void *work)
+double estimate_core_seconds(const step_list *list)
 {
-    const step_list *list = work;
     item_estimate *stack = allocate(list->count, sizeof *stack);
     size_t depth = 0;
     double microseconds = 0;
@@ -80,12 +70,12 @@ static double estimate_core_seconds(const void *work)
     return microseconds / 1e6;
 }
 
-static bool run_steps(vxs_device_mesh *device_mesh, step *steps, size_t count)
+bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
 {
-    item *stack = allocate(count, sizeof *stack);
+    item *stack = allocate(list->count, sizeof *stack);
     size_t depth = 0;
     bool ok = true;
-    for (step *next = steps; ok && next < steps + count; next++) {
+    for (step *next = list->steps; ok && next < list->steps + list->count; next++) {
         stage running = stage_begin(device_mesh, next->type->name);
         next->device_mesh = device_mesh;
         depth -= step_inputs(next->type);
@@ -96,19 +86,5 @@ static bool run_steps(vxs_device_mesh *device_mesh, step *steps, size_t count)
         item_clear(&stack[--depth]);
     }
     free(stack);
-    return ok;
-}
-
-bool pipeline_run(const arguments *globals, step *steps, size_t count)
-{
-    vxs_device_mesh *device_mesh = NULL;
-    bool ok = check_steps(steps, count) && start_devices(globals, estimate_core_seconds,
-                                                         &(step_list){steps, count}, &device_mesh);
-    if (ok && !steps[count - 1].type->report) {
-        print_message(MESSAGE_WARNING, "no -o or report follows %s, so its result is not kept",
-                      steps[count - 1].type->name);
-    }
-    ok = ok && run_steps(device_mesh, steps, count);
-    vxs_device_mesh_release(device_mesh);
     return ok;
 }

@@ -6,6 +6,7 @@
 #include "../grids/describe.h"
 #include "kinds.h"
 #include "operands.h"
+#include "read_ahead.h"
 
 double estimate_voxels(const step *self, const char *name, const item_estimate *input)
 {
@@ -140,7 +141,7 @@ static bool act(const step *self, item *items, item *result)
         return succeeded(type->create(self, &result->grids[0]));
     }
     if (type->load) {
-        return type->load(self, result);
+        return load_item(self, result);
     }
     if (type->combine) {
         return type->combine(self, &items[0], &items[1], result);

@@ -7,6 +7,7 @@
 #include "item.h"
 
 typedef struct step_type step_type;
+typedef struct early_input early_input;
 
 /* One step of a command line. */
 typedef struct step {
@@ -14,7 +15,15 @@ typedef struct step {
     arguments arguments;
     vxs_device_mesh *device_mesh; /* NULL until the step runs */
     vxs_grid *field;              /* while on_grid runs: what the type's field keys name, or NULL */
+    bool in_sequence;             /* under --frames */
+    int64_t frame;
+    early_input *early; /* what was read ahead for the step, or NULL */
 } step;
+
+typedef struct step_list {
+    step *steps;
+    size_t count;
+} step_list;
 
 /* Which grids a step can act on. */
 typedef struct grid_requirement {
@@ -33,7 +42,8 @@ typedef struct field_keys {
     bool (*check)(const step *self); /* optional: sees the step with its field */
 } field_keys;
 
-/* Set exactly one of the members from create to on_pair. That says what happens to the stack. */
+/* Set exactly one of the members from create to on_pair. That says what happens to the stack. Only
+ * --frames, which never runs, has none. */
 struct step_type {
     const char *name;
     const char *summary;
@@ -49,7 +59,8 @@ struct step_type {
 
     /* Pushes an item of one grid. */
     vxs_status (*create)(const step *self, vxs_grid **result);
-    /* Pushes any item. */
+    /* Pushes any item, from the file that its positional value names. It may run on another thread.
+     */
     bool (*load)(const step *self, item *result);
     /* Replaces each suitable grid of the top item, or those of grid=, and keeps the rest. */
     vxs_status (*on_grid)(const step *self, const vxs_grid *grid, vxs_grid **result);

@@ -2,15 +2,10 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
-#include "../common/interrupt.h"
 #include "../grids/describe.h"
 #include "../grids/input.h"
-#include "../pipeline/kinds.h"
-
-#include <errno.h>
-#include <libgen.h>
-#include <string.h>
-#include <unistd.h>
+#include "../pipeline/frames.h"
+#include "output.h"
 
 static const key_choice class_choices[] = {
     {.word = "level-set", .meaning = VXS_CLASS_LEVEL_SET},
@@ -22,13 +17,68 @@ static const key_choice class_choices[] = {
     {0},
 };
 
+static const key_choice axes_choices[] = {
+    {.word = "xyz", .meaning = VXS_AXES_XYZ},
+    {.word = "zyx", .meaning = VXS_AXES_ZYX},
+    {0},
+};
+
 static const key_spec input_keys[] = {
-    {"FILE", "the file to read", .positional = true},
+    {"FILE", "the file to read", .positional = true, .file = FILE_READ},
     {"grid", "the grids to read", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
     {"class", "a class to replace the file's", .type = KEY_CHOICE, .choices = class_choices,
      .kinds = VXS_HOLDS_GRIDS},
+    CHECKSUM_KEY,
+    {"background", "dense files: the value to leave inactive (default 0)", .type = KEY_NUMBER},
+    {"tolerance", "dense files: how near it counts as that", .type = KEY_NUMBER,
+     .range = AT_LEAST(0)},
+    {"voxel", "dense files: the voxel size", .type = KEY_VECTOR, .range = ABOVE(0),
+     .or_scalar = true},
+    {"origin", "dense files: where voxel 0,0,0 is in the world", .type = KEY_VECTOR},
+    {"axes", "dense files: zyx reads index [i, j, k] as voxel (k, j, i)", .type = KEY_CHOICE,
+     .choices = axes_choices},
     {0},
 };
+
+/* The three numbers, or NULL if the key was not given. */
+static const double *vector_of(const step *self, const char *name, double numbers[3])
+{
+    const key_value *value = step_value(self, name);
+    for (int axis = 0; axis < 3; axis++) {
+        numbers[axis] = value->vector[axis].value;
+    }
+    return value->given ? numbers : NULL;
+}
+
+/* The options point into the vectors. */
+static vxs_read_options read_options(const step *self, double vectors[2][3])
+{
+    return (vxs_read_options){.struct_size = sizeof(vxs_read_options),
+                              .ignore_checksum = step_value(self, "checksum")->given,
+                              .background = step_number(self, "background"),
+                              .tolerance = step_number(self, "tolerance"),
+                              .voxel_size = vector_of(self, "voxel", vectors[0]),
+                              .origin = vector_of(self, "origin", vectors[1]),
+                              .axes = (vxs_axes)step_value(self, "axes")->choice};
+}
+
+/* The library cannot tell a key that has its default value from one that was left out. */
+static bool check_input(const step *self)
+{
+    static const char *const dense_keys[] = {"background", "tolerance", "voxel", "origin", "axes"};
+    const char *path = step_value(self, "FILE")->text;
+    if (vxs_file_check_input(path, NULL) != VXS_OK) {
+        return true; /* check_input_kinds names the cause */
+    }
+    for (size_t i = 0; i < COUNT_OF(dense_keys); i++) {
+        if (step_value(self, dense_keys[i])->given && !is_dense_file(path)) {
+            return BAD_USAGE("%s= is for dense files, and %s is not one", dense_keys[i], path);
+        }
+    }
+    double vectors[2][3];
+    vxs_read_options options = read_options(self, vectors);
+    return vxs_file_check_input(path, &options) == VXS_OK || BAD_USAGE("%s", vxs_last_error());
+}
 
 static bool fail_unreadable(const input_file *input, const selection *chosen,
                             const vxs_file_entry *unreadable)
@@ -42,7 +92,7 @@ static bool fail_unreadable(const input_file *input, const selection *chosen,
         }
     }
     print_message(MESSAGE_ERROR, "%s: grid '%s' has type %s, which Voxspan cannot read%s%s",
-                  input->path, unreadable->name, unreadable->type_name,
+                  input->path, unreadable->name, type_text(unreadable).text,
                   *rest ? "; select the rest with grid=" : "", rest);
     free(rest);
     return false;
@@ -101,10 +151,13 @@ static bool read_input(const step *self, item *result)
 {
     input_file input;
     selection chosen = {0};
-    bool ok = input_open(step_value(self, "FILE")->text, &input) &&
-              (input.has_trimesh ? input_read_trimesh(&input, self->device_mesh, &result->trimesh)
-                                 : choose_entries(self, &input, &chosen)) &&
-              item_inherit_metadata(result, vxs_file_metadata(input.file));
+    double vectors[2][3];
+    bool ok = input_open(step_value(self, "FILE")->text, &input);
+    input.options = read_options(self, vectors);
+    ok = ok &&
+         (input.has_trimesh ? input_read_trimesh(&input, self->device_mesh, &result->trimesh)
+                            : choose_entries(self, &input, &chosen)) &&
+         item_inherit_metadata(result, vxs_file_metadata(input.file));
     for (size_t i = 0; ok && i < chosen.count; i++) {
         ok = read_entry(self, &input, chosen.positions[i], result);
     }
@@ -117,103 +170,22 @@ static void predict_input(const step *self, item_estimate *estimate)
 {
     const key_value *grid_class = step_value(self, "class");
     *estimate = estimate_file(step_value(self, "FILE")->text);
+    const key_value *voxel = step_value(self, "voxel");
+    if (voxel->given) {
+        estimate->voxel_size =
+            fmin(voxel->vector[0].value, fmin(voxel->vector[1].value, voxel->vector[2].value));
+    }
     if (grid_class->given) {
         estimate->has_level_set = grid_class->choice == VXS_CLASS_LEVEL_SET;
     }
 }
 
-static const key_choice codec_choices[] = {
-    {.word = "none", .meaning = VXS_CODEC_NONE},
-    {.word = "zip", .meaning = VXS_CODEC_ZIP},
-    {.word = "blosc", .meaning = VXS_CODEC_BLOSC},
-    {0},
-};
-
-static const key_choice encoding_choices[] = {
-    {.word = "text", .meaning = VXS_ENCODING_TEXT},
-    {.word = "binary", .meaning = VXS_ENCODING_BINARY},
-    {.word = "big-endian", .meaning = VXS_ENCODING_BIG_ENDIAN},
-    {0},
-};
-
-static const key_spec output_keys[] = {
-    {"FILE", "the file to write; its extension picks the format", .positional = true},
-    {"grid", "the grids to write", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
-    {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices,
-     .kinds = VXS_HOLDS_GRIDS},
-    {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO, .kinds = VXS_HOLDS_GRIDS},
-    {"encoding", "the form of PLY or STL; binary by default", .type = KEY_CHOICE,
-     .choices = encoding_choices, .kinds = TRIMESH_KINDS},
-    {0},
-};
-
-static vxs_write_options write_options(const step *self)
-{
-    const key_value *half = step_value(self, "half");
-    vxs_write_options options = {.struct_size = sizeof options,
-                                 .codec = (vxs_codec)step_value(self, "codec")->choice,
-                                 .encoding = (vxs_encoding)step_value(self, "encoding")->choice,
-                                 .progress = cancellable_progress()};
-    if (half->given) {
-        options.half = half->choice ? VXS_HALF_YES : VXS_HALF_NO;
-    }
-    return options;
-}
-
-/* A mistyped folder should not cost the whole job. */
-static bool check_folder(const char *path)
-{
-    char *copy = strdup(path);
-    if (!copy) {
-        exit_out_of_memory();
-    }
-    bool ok =
-        access(dirname(copy), F_OK) == 0 || FAIL("%s: cannot write: %s", path, strerror(errno));
-    free(copy);
-    return ok;
-}
-
-static bool check_output(const step *self)
-{
-    const char *path = step_value(self, "FILE")->text;
-    vxs_write_options options = write_options(self);
-    if (vxs_file_check_output(path, &options) != VXS_OK) {
-        return BAD_USAGE("%s", vxs_last_error());
-    }
-    return check_folder(path);
-}
-
-static bool check_output_kinds(const step *self, uint32_t *kinds)
-{
-    const char *path = step_value(self, "FILE")->text;
-    uint32_t holds = file_kinds(path);
-    if (*kinds & holds) {
-        *kinds &= holds;
-        return true;
-    }
-    const char *remedy = steps_between(*kinds, holds);
-    return BAD_USAGE("%s can hold %s, but not %s%s", path, kinds_text(holds).text,
-                     kinds_text(*kinds).text,
-                     remedy ? short_format("; use 'voxspan run' with %s first", remedy).text : "");
-}
-
-static bool write_output(const step *self, const item *chosen)
-{
-    vxs_write_options options = write_options(self);
-    const char *path = step_value(self, "FILE")->text;
-    options.metadata = chosen->trimesh ? NULL : chosen->metadata;
-    set_writing_file(true);
-    vxs_status status = chosen->trimesh
-                            ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
-                            : vxs_file_write(path, chosen->grids, chosen->count, &options);
-    set_writing_file(false);
-    return succeeded(status);
-}
-
 const step_type file_steps[] = {
-    {"-i", "read grids, triangles or points onto the stack", input_keys, .takes = ANY_KIND,
-     .check_kinds = check_input_kinds, .load = read_input, .predict = predict_input},
+    {"-i", "read grids, triangles or points onto the stack", input_keys, .check = check_input,
+     .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input,
+     .predict = predict_input},
     {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
      .check_kinds = check_output_kinds, .report = write_output},
+    {"--frames", "run the whole command once a frame", .keys = frames_keys},
     {0},
 };

@@ -50,6 +50,7 @@ static const key_choice type_choices[] = {
     {.word = "bool", .meaning = VXS_TYPE_BOOL},
     {.word = "mask", .meaning = VXS_TYPE_MASK},
     {.word = "vec3s", .meaning = VXS_TYPE_FLOAT | VECTORS_ONLY},
+    {.word = "vec3f", .meaning = VXS_TYPE_FLOAT | VECTORS_ONLY, .is_alias = true},
     {.word = "vec3d", .meaning = VXS_TYPE_DOUBLE | VECTORS_ONLY},
     {.word = "vec3i", .meaning = VXS_TYPE_INT32 | VECTORS_ONLY},
     {0},

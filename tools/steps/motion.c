@@ -47,7 +47,8 @@ static double evolve_passes(const step *self, double voxels)
 
 static const key_spec advect_keys[] = {
     {"time", "how long; a negative time runs backward", .type = KEY_NUMBER, .required = true},
-    {"field", "a velocity, or a scalar speed along the normal", .shown_as = "enright|FILE"},
+    {"field", "a velocity, or a scalar speed along the normal", .shown_as = "enright|FILE",
+     .file = FILE_READ},
     {"field-grid", "the field's grid, in that file or else in the top item", .type = KEY_SELECTOR,
      .shown_as = "NAME"},
     {"speed", "a constant outward speed, added to a scalar field", .type = KEY_LENGTH},

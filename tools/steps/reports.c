@@ -5,6 +5,15 @@
 #include "../grids/summary.h"
 #include "../trimeshes/summary.h"
 
+static void start_report(const step *self, json_writer *json)
+{
+    json_start(json);
+    json_open_object(json, NULL);
+    if (self->in_sequence) {
+        json_integer(json, "frame", self->frame);
+    }
+}
+
 /* An array named "grids", with what put says of each. */
 static bool json_grids(json_writer *json, const item *chosen,
                        bool (*put)(json_writer *json, const vxs_grid *grid))
@@ -30,10 +39,8 @@ static bool put_info(json_writer *json, const vxs_grid *grid)
 
 static bool report_info(const step *self, const item *chosen)
 {
-    (void)self;
     json_writer json;
-    json_start(&json);
-    json_open_object(&json, NULL);
+    start_report(self, &json);
     bool ok = json_grids(&json, chosen, put_info) &&
               (!chosen->trimesh || json_trimesh(&json, chosen->trimesh));
     json_metadata(&json, chosen->metadata);
@@ -75,10 +82,8 @@ static bool put_mesh_measures(json_writer *json, const vxs_trimesh *trimesh)
 
 static bool report_measures(const step *self, const item *chosen)
 {
-    (void)self;
     json_writer json;
-    json_start(&json);
-    json_open_object(&json, NULL);
+    start_report(self, &json);
     bool ok = json_grids(&json, chosen, put_measures) &&
               (!chosen->trimesh || put_mesh_measures(&json, chosen->trimesh));
     json_close_object(&json);
@@ -116,8 +121,7 @@ static bool report_placement(const step *self, const item *chosen)
     vxs_device_mesh_info info = {.struct_size = sizeof info};
     bool ok = succeeded(vxs_device_mesh_describe(self->device_mesh, &info));
     json_writer json;
-    json_start(&json);
-    json_open_object(&json, NULL);
+    start_report(self, &json);
     json_count(&json, "page_bytes", info.page_bytes);
     ok = ok && json_grids(&json, chosen, put_placement);
     json_close_object(&json);

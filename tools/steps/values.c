@@ -4,15 +4,25 @@
 
 #include <voxspan/filter.h>
 
+static const key_choice edge_choices[] = {
+    {.word = "background", .meaning = VXS_EDGE_BACKGROUND},
+    {.word = "nearest", .meaning = VXS_EDGE_NEAREST},
+    {0},
+};
+
 static const key_spec blur_keys[] = {
     {"sigma", "the standard deviation", .type = KEY_LENGTH, .range = AT_LEAST(0), .required = true},
+    {"edge", "what lies beyond a scan's box; nearest repeats its faces", .type = KEY_CHOICE,
+     .choices = edge_choices, .fallback = "background"},
     GRID_KEY,
     {0},
 };
 
 static vxs_status blur(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_blur_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
+    vxs_blur_options options = {.struct_size = sizeof options,
+                                .progress = cancellable_progress(),
+                                .edge = (vxs_edge)step_value(self, "edge")->choice};
     return vxs_grid_blur(grid, step_value(self, "sigma")->length, &options, result);
 }
 

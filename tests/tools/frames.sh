@@ -1,0 +1,126 @@
+#!/bin/bash
+# --frames: file names, missing frames, reading ahead, and whose failure is whose.
+# shellcheck source=tests/tools/common.sh
+. "${top_srcdir:?}/tests/tools/common.sh"
+
+for n in 1 2 3 5; do
+    given run --sphere "radius=$((n + 3))" voxel=1 -o "in.00$n.vdb"
+done
+
+# read_early: the files that the last command, run with --verbose, decoded ahead of their frames.
+read_early() {
+    sed -n 's/.*-i: \(.*\) was read ahead$/\1/p' "$err" | xargs
+}
+
+mkdir out
+expect "a sequence" 0 "frame 3: -o:" \
+    voxspan --verbose --split 3 run 'in.###.vdb' --frames 1-3 --blur sigma=1vx -o 'out/#-##.vdb'
+is "  fills each run of #" "$(echo out/*)" "out/1-01.vdb out/2-02.vdb out/3-03.vdb"
+is "  starts the devices once" "$(grep -c started "$err")" 1
+is "  and reads ahead" "$(read_early)" "in.002.vdb in.003.vdb"
+given run in.003.vdb --blur sigma=1vx -o alone.vdb
+expect "  with the result of a single run" 0 "" voxspan diff alone.vdb out/3-03.vdb
+holds "what was read ahead reaches every device" 'len([s for s in g["segments"] if s["leaves"]]) == 3' \
+    --split 3 run 'in.###.vdb' --placement --frames 1-2
+holds "a step, and reports that name their frames" '
+    [line["frame"] for line in lines] == [1, 3, 5]
+    and [g["active_voxels"] for g in firsts] == [len(ball(r)) for r in (4, 6, 8)]' \
+    run --frames 1-6x2 -i 'in.###.vdb' --info
+holds "keys of -i apply to what is read ahead" 'g["class"] == "fog volume"' \
+    run 'in.###.vdb' class=fog --frames 1-2 --info
+capture voxspan --verbose --max-memory 1G run 'in.###.vdb' --frames 1-2 --info
+is "--max-memory keeps to one frame at a time" "$status $(read_early)" "0 "
+
+given run "${ball[@]}" --frames -1-100x101 -o 'n##.vdb'
+is "negative and long numbers" "$(LC_ALL=C && echo n*.vdb)" "n-1.vdb n100.vdb"
+given run "${ball[@]}" --rename '#' --frames 7 -o 'one.#.vdb'
+holds "only file names are filled in" 'g["name"] == "#"' info --json one.7.vdb
+given run "${ball[@]}" -o 'plain#.vdb'
+expect "without --frames, # is ordinary" 0 "plain#.vdb: valid" voxspan validate 'plain#.vdb'
+
+for n in 1 2; do
+    given run --sphere "radius=$((n + 3))" voxel=1 --fog -o "weights.$n.vdb"
+done
+guided=(--smooth 'mask=weights.#.vdb' --advect 'field=weights.#.vdb' time=0.5)
+given run in.001.vdb "${guided[@]}" --frames 1-2 -o 'guided.#.vdb'
+given run in.001.vdb "${guided[@]//\#/2}" -o alone.vdb
+expect "field= and mask= are filled in" 0 "" voxspan diff alone.vdb guided.2.vdb
+expect "  and can be missing" 0 "frame 3: skipped: there is no weights.3.vdb" \
+    voxspan run in.001.vdb "${guided[@]}" --frames 2-3 missing=skip --measure
+
+expect "a missing frame fails" 1 "frame 4: -i: in.004.vdb" \
+    voxspan convert 'in.###.vdb' 'stop.#.vdb' --frames 2-5
+is "  after the earlier ones" "$(echo stop.*)" "stop.2.vdb stop.3.vdb"
+expect "missing=skip" 0 "warning: frame 4: skipped" \
+    voxspan --verbose convert --frames=0-6 'in.###.vdb' 'skip.#.vdb' missing=skip codec=none
+is "  writes the rest" "$(echo skip.*)" "skip.1.vdb skip.2.vdb skip.3.vdb skip.5.vdb"
+is "  and reads ahead over a gap" "$(read_early)" "in.002.vdb in.003.vdb in.005.vdb"
+expect "  but not if there is no frame at all" 1 "every frame was skipped" \
+    voxspan run 'in.###.vdb' --frames 8-9 missing=skip --info
+expect "  nor for an input without #" 1 "frame 1: -i: none.vdb" \
+    voxspan run none.vdb --frames 1-2 missing=skip --info
+mkdir 1
+expect "a missing folder is that frame's failure" 1 "frame 2: -o: 2/a.vdb" \
+    voxspan run 'in.###.vdb' --frames 1-2 -o '#/a.vdb'
+
+head -c -100 in.003.vdb >in.004.vdb
+echo older >cut.4.vdb
+expect "a damaged frame fails, even with missing=skip" 1 "frame 4: -i: in.004.vdb" \
+    voxspan run 'in.###.vdb' --frames 3-5 missing=skip -o 'cut.#.vdb'
+is "  once, and leaves its older output" "$(wc -l <"$err") $(cat cut.4.vdb)" "1 older"
+expect "  and the earlier one whole" 0 "" voxspan diff in.003.vdb cut.3.vdb
+
+for n in 1 2 3; do
+    cube_obj 0 "$n" >"cube.$n.obj"
+done
+echo "unheard 1 2" >>cube.2.obj
+holds "meshes are read ahead too" '[line["mesh"]["volume"] for line in lines] == [1, 8, 27]' \
+    --verbose run 'cube.#.obj' --frames 1-3 --measure
+is "  and a warning comes once, in its own frame" \
+    "$(sed -nE 's/^voxspan: (warning: )?frame (.): (-i: cube.2.obj:|--measure).*/\1\2/p' "$err" | xargs)" \
+    "1 warning: 2 2 3"
+
+# Each frame's input is the output of the one before, and an older file is there to mislead.
+for older in yes no; do
+    rm -f state.*
+    cp in.001.vdb state.1.vdb
+    for n in 1 2 3; do
+        ln -s "state.$((n + 1)).vdb" "state.after.$n.vdb"
+        [[ $older == no ]] || cp in.005.vdb "state.$((n + 1)).vdb"
+    done
+    ln -s state.1.vdb state.before.1.vdb
+    ln -s state.after.1.vdb state.before.2.vdb
+    ln -s state.after.2.vdb state.before.3.vdb
+    holds "frames that feed each other (older files: $older)" 'g["bbox"] == cube(6 + 3)' \
+        --verbose run 'state.before.#.vdb' --frames 1-3 missing=skip --dilate 1 -o 'state.after.#.vdb' --info
+    is "  are not read early" "$(read_early)" ""
+done
+cp in.005.vdb own.2.vdb
+holds "nor is what an earlier step writes" '[g["bbox"] for g in firsts] == [cube(6), cube(7), cube(8)]' \
+    run 'in.###.vdb' -o 'own.#.vdb' -i 'own.#.vdb' --info --frames 1-3 missing=skip
+
+mkdir busy
+env --default-signal=INT "$VOXSPAN" run in.005.vdb --frames 1-999999 -o 'busy/######.vdb' 2>"$err" &
+until [[ -e busy/000003.vdb ]] || ! kill -0 $!; do
+    sleep 0.02
+done
+kill -s INT $!
+wait $! 2>/dev/null
+is "SIGINT ends a sequence" "$(kill -l $?)" INT
+stopped=$(sed -n 's/^voxspan: frame \([0-9]*\): .*cancelled.*/\1/p' "$err")
+written=$(find busy -type f | wc -l)
+check "  in the frame that was running" test "$stopped" -eq "$written" -o "$stopped" -eq "$((written + 1))"
+expect "  and every file is a whole frame" 0 "" voxspan diff in.005.vdb "$(printf busy/%06d.vdb "$written")"
+
+misuse "b.vdb has no #" run 'in.###.vdb' --frames 1-2 -o 'a#.vdb' -o b.vdb
+check "  before any work" test ! -e a1.vdb
+for range in '' 3-1 1- 1-3x0 1-3x-1 1-3x 1..3 a ' 1' 1-99999999999; do
+    misuse "expected rising frames" run in.001.vdb --frames "$range" --info
+done
+misuse "given twice" run in.001.vdb --frames 1 --frames 2 --info
+misuse "no steps" run --frames 1-2
+misuse "is required" run in.001.vdb --info --frames
+misuse "needs --frames" convert in.001.vdb b.vdb missing=skip
+misuse "no codec" run 'none.#.vdb' --frames 1-2 missing=skip -o '#.npy' codec=blosc
+
+plan

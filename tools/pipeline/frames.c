@@ -1,0 +1,162 @@
+#include "frames.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+static const key_choice missing_choices[] = {{.word = "skip"}, {0}};
+
+const key_spec frames_keys[] = {
+    {"A-B[xSTEP]", "the frames, whose numbers replace each run of # in file names",
+     .positional = true},
+    {"missing", "pass over a frame that lacks an input", .type = KEY_CHOICE,
+     .choices = missing_choices},
+    {0},
+};
+
+/* Moves the cursor past a 32-bit number. */
+static bool read_number(const char **cursor, int64_t *number)
+{
+    const char *start = *cursor;
+    char *end = NULL;
+    *number = strtoll(start, &end, 10);
+    *cursor = end;
+    return isdigit((unsigned char)start[*start == '-']) && *number >= INT32_MIN &&
+           *number <= INT32_MAX;
+}
+
+static bool read_optional_number(const char **cursor, char lead, int64_t *number)
+{
+    if (**cursor != lead) {
+        return true;
+    }
+    ++*cursor;
+    return read_number(cursor, number);
+}
+
+bool parse_frame_range(const step *frames, frame_range *range)
+{
+    const char *text = frames->arguments.values[0].text;
+    const char *rest = text;
+    *range = (frame_range){.stride = 1, .skips_missing = step_value(frames, "missing")->given};
+    bool ok = read_number(&rest, &range->first);
+    range->last = range->first;
+    return (ok && read_optional_number(&rest, '-', &range->last) &&
+            read_optional_number(&rest, 'x', &range->stride) && !*rest &&
+            range->first <= range->last && range->stride > 0) ||
+           BAD_USAGE("'%s': expected rising frames, as in 7, 1-240 or 1-240x2", text);
+}
+
+/* Walks the file names that a list's steps were given. Set list, and zero the rest. */
+typedef struct file_walk {
+    const step_list *list;
+    size_t next;
+    size_t step, key; /* of the name in hand */
+    file_role role;
+    const char *name;
+} file_walk;
+
+static bool next_file(file_walk *walk)
+{
+    while (walk->next < walk->list->count * MAX_KEYS) {
+        walk->step = walk->next / MAX_KEYS;
+        walk->key = walk->next++ % MAX_KEYS;
+        const arguments *given = &walk->list->steps[walk->step].arguments;
+        if (given->values[walk->key].given && given->keys[walk->key].file) {
+            walk->role = given->keys[walk->key].file;
+            walk->name = given->values[walk->key].text;
+            return true;
+        }
+    }
+    return false;
+}
+
+bool check_outputs_are_numbered(const step_list *pattern)
+{
+    for (file_walk walk = {.list = pattern}; next_file(&walk);) {
+        if (walk.role == FILE_WRITTEN && !strchr(walk.name, '#')) {
+            return BAD_USAGE("%s has no # for the frame's number, so each frame would replace it",
+                             walk.name);
+        }
+    }
+    return true;
+}
+
+static char *fill_name(const char *pattern, int64_t number)
+{
+    const size_t longest_number = sizeof "-2147483648";
+    size_t room = (strlen(pattern) + 1) * longest_number;
+    char *name = allocate(room, 1);
+    for (size_t used = 0; *pattern;) {
+        int width = (int)strspn(pattern, "#");
+        if (width) {
+            used += (size_t)snprintf(name + used, room - used, "%0*" PRId64, width, number);
+            pattern += width;
+        } else {
+            name[used++] = *pattern++;
+        }
+    }
+    return name;
+}
+
+step_list fill_frame(const step_list *pattern, int64_t number)
+{
+    step_list frame = {allocate(pattern->count, sizeof *frame.steps), pattern->count};
+    for (size_t i = 0; i < frame.count; i++) {
+        frame.steps[i] = pattern->steps[i];
+        frame.steps[i].in_sequence = true;
+        frame.steps[i].frame = number;
+    }
+    for (file_walk walk = {.list = pattern}; next_file(&walk);) {
+        frame.steps[walk.step].arguments.values[walk.key].text = fill_name(walk.name, number);
+    }
+    return frame;
+}
+
+void release_frame(step_list *frame)
+{
+    for (file_walk walk = {.list = frame}; next_file(&walk);) {
+        free((char *)walk.name);
+    }
+    free(frame->steps);
+    *frame = (step_list){0};
+}
+
+static bool is_written_before(const file_walk *input)
+{
+    for (file_walk walk = {.list = input->list}; next_file(&walk) && walk.step < input->step;) {
+        if (walk.role == FILE_WRITTEN && strcmp(walk.name, input->name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+const char *missing_input(const step_list *pattern, const step_list *frame)
+{
+    for (file_walk walk = {.list = frame}; next_file(&walk);) {
+        if (walk.role == FILE_READ &&
+            strchr(pattern->steps[walk.step].arguments.values[walk.key].text, '#') &&
+            access(walk.name, F_OK) != 0 && errno == ENOENT && !is_written_before(&walk)) {
+            return walk.name;
+        }
+    }
+    return NULL;
+}
+
+bool frame_writes(const step_list *frame, const struct stat *file)
+{
+    for (file_walk walk = {.list = frame}; next_file(&walk);) {
+        struct stat output;
+        if (walk.role == FILE_WRITTEN && stat(walk.name, &output) == 0 &&
+            output.st_dev == file->st_dev && output.st_ino == file->st_ino) {
+            return true;
+        }
+    }
+    return false;
+}

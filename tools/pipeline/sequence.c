@@ -1,0 +1,189 @@
+/* Running the steps once, or once a frame. */
+#include "pipeline.h"
+
+#include "../common/console.h"
+#include "../common/devices.h"
+#include "../common/interrupt.h"
+#include "frames.h"
+#include "read_ahead.h"
+#include "run.h"
+
+typedef struct sequence {
+    step_list pattern;
+    frame_range range;
+    vxs_device_mesh *device_mesh;
+    vxs_device_mesh *staging; /* for grids that are read ahead; NULL: none are */
+} sequence;
+
+typedef struct frame {
+    int64_t number;
+    step_list list; /* empty: there is no such frame */
+    read_ahead *reader;
+} frame;
+
+static frame make_frame(const sequence *job, int64_t number)
+{
+    return (frame){.number = number, .list = fill_frame(&job->pattern, number)};
+}
+
+static void frame_clear(frame *done)
+{
+    read_ahead_release(done->reader);
+    release_frame(&done->list);
+    done->reader = NULL;
+}
+
+static const char *reason_to_skip(const sequence *job, const frame *filled)
+{
+    return job->range.skips_missing ? missing_input(&job->pattern, &filled->list) : NULL;
+}
+
+/* The first frame from that number on which would run as things stand. */
+static frame find_frame(const sequence *job, int64_t number)
+{
+    for (; number <= job->range.last && !is_interrupted(); number += job->range.stride) {
+        frame filled = make_frame(job, number);
+        if (!reason_to_skip(job, &filled)) {
+            return filled;
+        }
+        frame_clear(&filled);
+    }
+    return (frame){0};
+}
+
+/* Starts on the next frame's inputs, unless those of some later frame are in hand already. */
+static bool run_frame(const sequence *job, const frame *present, frame *later)
+{
+    read_ahead_wait(present->reader);
+    if (!check_kinds_and_keys(&present->list)) {
+        return false;
+    }
+    if (job->staging && !later->list.count) {
+        *later = find_frame(job, present->number + job->range.stride);
+        if (later->list.count) {
+            later->reader =
+                read_ahead_start(&later->list, &present->list, job->staging, job->device_mesh);
+        }
+    }
+    return run_steps(job->device_mesh, &present->list);
+}
+
+static frame take_frame(const sequence *job, int64_t number, frame *later)
+{
+    if (!later->list.count || later->number != number) {
+        return make_frame(job, number);
+    }
+    frame taken = *later;
+    *later = (frame){0};
+    return taken;
+}
+
+static bool run_frames(const sequence *job)
+{
+    frame later = {0};
+    bool ran_any = false;
+    bool ok = true;
+    for (int64_t number = job->range.first; ok && number <= job->range.last;
+         number += job->range.stride) {
+        frame present = take_frame(job, number, &later);
+        console_set_frame(&present.number);
+        const char *missing = reason_to_skip(job, &present);
+        if (missing) {
+            print_message(MESSAGE_WARNING, "skipped: there is no %s", missing);
+        }
+        ok = not_interrupted() && (missing || run_frame(job, &present, &later));
+        ran_any = ran_any || !missing;
+        console_set_frame(NULL);
+        frame_clear(&present);
+    }
+    frame_clear(&later);
+    return ok && (ran_any || FAIL("every frame was skipped"));
+}
+
+typedef struct repeated_steps {
+    const step_list *list;
+    int64_t times;
+} repeated_steps;
+
+static double estimate_repeats(const void *work)
+{
+    const repeated_steps *repeated = work;
+    return estimate_core_seconds(repeated->list) * (double)repeated->times;
+}
+
+static bool check_and_start(const arguments *globals, const step_list *list, int64_t times,
+                            vxs_device_mesh **device_mesh)
+{
+    const step_type *last = list->steps[list->count - 1].type;
+    bool ok = check_kinds_and_keys(list) &&
+              start_devices(globals, estimate_repeats, &(repeated_steps){list, times}, device_mesh);
+    if (ok && !last->report) {
+        print_message(MESSAGE_WARNING, "no -o or report follows %s, so its result is not kept",
+                      last->name);
+    }
+    return ok;
+}
+
+/* A second frame in memory would be beyond the reach of --max-memory. */
+static bool start_staging(const arguments *globals, vxs_device_mesh **staging)
+{
+    const vxs_device_mesh_options options = {.struct_size = sizeof options,
+                                             .backend = VXS_BACKEND_CPU,
+                                             .threads =
+                                                 (uint32_t)argument(globals, "--threads")->integer,
+                                             .warn = print_library_warning};
+    return argument(globals, "--max-memory")->given ||
+           succeeded(vxs_device_mesh_create(&options, staging));
+}
+
+/* The first frame that will run stands for them all in the checks and the estimate. */
+static bool run_sequence(const arguments *globals, const step *frames, sequence *job)
+{
+    console_set_subject(frames->type->name);
+    if (!parse_frame_range(frames, &job->range) || !check_outputs_are_numbered(&job->pattern)) {
+        return false;
+    }
+    frame first = find_frame(job, job->range.first);
+    if (!first.list.count) {
+        first = make_frame(job, job->range.first);
+    }
+    int64_t times = (job->range.last - first.number) / job->range.stride + 1;
+    bool ok = check_and_start(globals, &first.list, times, &job->device_mesh);
+    frame_clear(&first);
+    return ok && start_staging(globals, &job->staging) && run_frames(job);
+}
+
+/* --frames may stand anywhere, and has no part in the stack. */
+static bool take_out_frames(step_list *list, step *frames)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        step *next = &list->steps[i];
+        console_set_subject(next->type->name);
+        if (!arguments_complete(&next->arguments)) {
+            return false;
+        }
+        if (next->type->keys != frames_keys) {
+            list->steps[kept++] = *next;
+        } else if (frames->type) {
+            return BAD_USAGE("it is given twice");
+        } else {
+            *frames = *next;
+        }
+    }
+    list->count = kept;
+    return kept || BAD_USAGE("there are no steps to run");
+}
+
+bool pipeline_run(const arguments *globals, step *steps, size_t count)
+{
+    sequence job = {.pattern = {steps, count}};
+    step frames = {0};
+    bool ok = take_out_frames(&job.pattern, &frames) && check_depths(&job.pattern) &&
+              (frames.type ? run_sequence(globals, &frames, &job)
+                           : check_and_start(globals, &job.pattern, 1, &job.device_mesh) &&
+                                 run_steps(job.device_mesh, &job.pattern));
+    vxs_device_mesh_release(job.staging);
+    vxs_device_mesh_release(job.device_mesh);
+    return ok;
+}

@@ -1,0 +1,154 @@
+#include "output.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+#include "../pipeline/kinds.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <string.h>
+#include <unistd.h>
+
+static const key_choice codec_choices[] = {
+    {.word = "none", .meaning = VXS_CODEC_NONE},
+    {.word = "zip", .meaning = VXS_CODEC_ZIP},
+    {.word = "blosc", .meaning = VXS_CODEC_BLOSC},
+    {0},
+};
+
+static const key_choice encoding_choices[] = {
+    {.word = "text", .meaning = VXS_ENCODING_TEXT},
+    {.word = "binary", .meaning = VXS_ENCODING_BINARY},
+    {.word = "big-endian", .meaning = VXS_ENCODING_BIG_ENDIAN},
+    {0},
+};
+
+static const key_choice quantize_choices[] = {
+    {.word = "4", .meaning = VXS_QUANTIZE_4},
+    {.word = "8", .meaning = VXS_QUANTIZE_8},
+    {.word = "16", .meaning = VXS_QUANTIZE_16},
+    {.word = "auto", .meaning = VXS_QUANTIZE_AUTO},
+    {0},
+};
+
+static const key_choice box_choices[] = {{.word = "active"}, {0}};
+
+const key_spec output_keys[] = {
+    {"FILE", "the file to write; its extension picks the format", .positional = true,
+     .file = FILE_WRITTEN},
+    {"grid", "the grids to write", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
+    {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices,
+     .kinds = VXS_HOLDS_GRIDS},
+    {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO, .kinds = VXS_HOLDS_GRIDS},
+    {"quantize", ".nvdb: the bits of a float grid's values", .type = KEY_CHOICE,
+     .choices = quantize_choices, .kinds = VXS_HOLDS_GRIDS},
+    {"max-error", "the most that quantize=auto may move a value", .type = KEY_NUMBER,
+     .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
+    {"box", "dense files: cover the active voxels, not the recorded box", .type = KEY_CHOICE,
+     .choices = box_choices, .kinds = VXS_HOLDS_GRIDS},
+    {"encoding", "the form of PLY or STL; binary by default", .type = KEY_CHOICE,
+     .choices = encoding_choices, .kinds = TRIMESH_KINDS},
+    {0},
+};
+
+static vxs_write_options write_options(const step *self)
+{
+    const key_value *half = step_value(self, "half");
+    vxs_write_options options = {.struct_size = sizeof options,
+                                 .codec = (vxs_codec)step_value(self, "codec")->choice,
+                                 .encoding = (vxs_encoding)step_value(self, "encoding")->choice,
+                                 .quantize = (vxs_quantize)step_value(self, "quantize")->choice,
+                                 .max_error = step_number(self, "max-error"),
+                                 .active_box = step_value(self, "box")->given,
+                                 .progress = cancellable_progress()};
+    if (half->given) {
+        options.half = half->choice ? VXS_HALF_YES : VXS_HALF_NO;
+    }
+    return options;
+}
+
+/* A mistyped folder should not cost the whole job. */
+static bool check_folder(const char *path)
+{
+    char *copy = strdup(path);
+    if (!copy) {
+        exit_out_of_memory();
+    }
+    bool ok =
+        access(dirname(copy), F_OK) == 0 || FAIL("%s: cannot write: %s", path, strerror(errno));
+    free(copy);
+    return ok;
+}
+
+bool check_output(const step *self)
+{
+    const char *path = step_value(self, "FILE")->text;
+    vxs_write_options options = write_options(self);
+    if ((options.quantize == VXS_QUANTIZE_AUTO) != step_value(self, "max-error")->given) {
+        return BAD_USAGE("quantize=auto and max-error= need each other");
+    }
+    if (vxs_file_check_output(path, &options) != VXS_OK) {
+        return BAD_USAGE("%s", vxs_last_error());
+    }
+    return check_folder(path);
+}
+
+bool check_output_kinds(const step *self, uint32_t *kinds)
+{
+    const char *path = step_value(self, "FILE")->text;
+    uint32_t holds = file_kinds(path);
+    if (*kinds & holds) {
+        *kinds &= holds;
+        return true;
+    }
+    const char *remedy = steps_between(*kinds, holds);
+    return BAD_USAGE("%s can hold %s, but not %s%s", path, kinds_text(holds).text,
+                     kinds_text(*kinds).text,
+                     remedy ? short_format("; use 'voxspan run' with %s first", remedy).text : "");
+}
+
+static bool check_grid_count(const char *path, const item *chosen)
+{
+    return chosen->count <= 1 || !is_dense_file(path) ||
+           FAIL("%s can hold one grid, and there are %zu; select one with grid=NAME or "
+                "grid=@POSITION, as in grid=@0 for '%s'",
+                path, chosen->count, describe_grid(chosen->grids[0]).name);
+}
+
+/* Standard output is left to the reports, so that it stays JSON. */
+static void report_errors(const char *path, const item *written, const double *errors)
+{
+    for (size_t i = 0; i < written->count; i++) {
+        vxs_grid_desc desc = describe_grid(written->grids[i]);
+        if (desc.type == VXS_TYPE_FLOAT && desc.channels == 1) {
+            print_message(MESSAGE_NOTE, "%s: grid @%zu '%s': largest error %s", path, i, desc.name,
+                          number_text(errors[i]).text);
+        } else {
+            print_message(MESSAGE_WARNING, "%s: grid @%zu '%s' has type %s, and is not quantised",
+                          path, i, desc.name, type_word(&desc).text);
+        }
+    }
+}
+
+bool write_output(const step *self, const item *chosen)
+{
+    const char *path = step_value(self, "FILE")->text;
+    if (!check_grid_count(path, chosen)) {
+        return false;
+    }
+    vxs_write_options options = write_options(self);
+    options.metadata = chosen->trimesh ? NULL : chosen->metadata;
+    options.errors = allocate(chosen->count, sizeof *options.errors);
+    set_writing_file(true);
+    vxs_status status = chosen->trimesh
+                            ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
+                            : vxs_file_write(path, chosen->grids, chosen->count, &options);
+    set_writing_file(false);
+    if (status == VXS_OK && options.quantize) {
+        report_errors(path, chosen, options.errors);
+    }
+    free(options.errors);
+    return succeeded(status);
+}
