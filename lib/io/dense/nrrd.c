@@ -102,6 +102,8 @@ static vxs_status write_data_file(const char *path, const vxsi_sink *header,
         return VXSI_FAIL_SYSTEM("cannot write");
     }
     VXSI_TRY(vxsi_progress_report(&output->options->progress, 1));
+    /* That was the last chance to cancel: the header must follow. The options are our own copy. */
+    ((vxs_write_options *)output->options)->progress = (vxs_progress){0};
     return vxsi_blame_path(vxsi_sink_commit(&sink), path);
 }
 

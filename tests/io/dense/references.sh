@@ -1,0 +1,7 @@
+#!/bin/bash
+# Dense files that pass through the command, as NumPy, NiBabel, Teem and OpenVDB read them.
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+
+[ -n "${PYTHON_OPENVDB:-}" ] || skip_all "no Python with pyopenvdb and numpy"
+"$PYTHON_OPENVDB" "$top_srcdir/tests/io/dense/against_references.py" "$scratch"
