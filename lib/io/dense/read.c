@@ -177,7 +177,7 @@ static vxs_status sift_values(reader *self, const vxs_progress *progress)
     for (uint64_t done = 0; done < total;) {
         VXSI_TRY(vxsi_progress_report(progress, (double)done / (double)total));
         size_t voxels = VXSI_MIN(chunk, turn - done % turn);
-        size_t count = voxels * array->channels / self->input_count;
+        size_t count = self->input_count > 1 ? voxels : voxels * array->channels;
         uint64_t others = done && done % turn == 0 ? (self->input_count - 1) * turn : 0;
         for (uint32_t i = 0; i < self->input_count; i++) {
             VXSI_TRY(vxsi_dense_input_skip(&self->inputs[i], others * number_size));
