@@ -99,7 +99,7 @@ static vxs_status take_line(vxsi_nrrd_header *header, char *line)
 static vxs_status check_magic(const char *line)
 {
     size_t length = strlen(VXSI_NRRD_MAGIC);
-    if (strncmp(line, VXSI_NRRD_MAGIC, length) != 0) {
+    if (strncmp(line, VXSI_NRRD_MAGIC, length) != 0 || !line[length]) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "not a NRRD file");
     }
     if (line[length] < '1' || line[length] > '5') {
@@ -142,11 +142,16 @@ vxs_status vxsi_nrrd_read_header(const vxs_file *file, vxsi_nrrd_header *header)
                                   "values in a list of files are not supported");
         }
     }
-    return size == file->source.size
+    if (size < file->source.size) {
+        return VXSI_FAIL_DAMAGED((uint64_t)size, "the header is longer than the limit of %d bytes",
+                                 VXSI_DENSE_MOST_HEADER_BYTES);
+    }
+    return header->values[NRRD_DATA_FILE]
                ? VXS_OK
-               : VXSI_FAIL_DAMAGED((uint64_t)size,
-                                   "the header is longer than the limit of %d bytes",
-                                   VXSI_DENSE_MOST_HEADER_BYTES);
+               : VXSI_FAIL(VXS_ERROR_FORMAT,
+                           "truncated: the header ends at byte %zu, with no values after it and no "
+                           "field \"data file\"",
+                           size);
 }
 
 vxs_status vxsi_nrrd_words(const vxsi_nrrd_header *header, vxsi_nrrd_key key, size_t count,

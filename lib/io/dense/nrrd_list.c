@@ -125,9 +125,6 @@ vxs_status vxsi_nrrd_list(vxs_file *file)
     VXSI_TRY(take_coding(&header, array));
     VXSI_TRY(vxsi_nrrd_take_axes(&header, array));
     const char *name = header.values[NRRD_DATA_FILE];
-    if (!name && file->format == &vxsi_nhdr_format) {
-        return refuse(&header, NRRD_DATA_FILE, "a name");
-    }
     vxs_status status = name ? open_detached(file, name, &array->detached) : VXS_OK;
     if (status != VXS_OK) {
         return VXSI_NRRD_FAIL(&header, NRRD_DATA_FILE, status, "%s: %s", vxsi_quote(name).text,

@@ -111,6 +111,7 @@ static void bad_nrrd_headers_are_refused(void)
 {
     static const refusal cases[] = {
         {START "\n" VALUES, VXS_ERROR_FORMAT, "no field \"encoding\""},
+        {START "encoding: r", VXS_ERROR_FORMAT, "truncated"},
         {START "encoding: bzip2\n\n" VALUES, VXS_ERROR_UNSUPPORTED, "bzip2"},
         {"NRRD0004\ntype: short\ndimension: 2\nsizes: 1 1\nencoding: raw\n\nab", VXS_ERROR_FORMAT,
          "no field \"endian\""},
