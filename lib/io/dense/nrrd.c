@@ -3,12 +3,10 @@
 
 #include "io/dense/c_locale.h"
 
-#include <errno.h>
 #include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <strings.h>
-#include <unistd.h>
 
 enum { LONGEST_PIECE = 256 };
 
@@ -92,15 +90,14 @@ static vxs_status name_data_file(const char *header_path, vxs_codec codec, vxsi_
 }
 
 /* Both files are whole and stored before the first of them takes its place. */
-static vxs_status write_data_file(const char *path, const vxsi_sink *header,
+static vxs_status write_data_file(const char *path, vxsi_sink *header,
                                   const vxsi_dense_output *output)
 {
     __attribute__((cleanup(vxsi_sink_close))) vxsi_sink sink = vxsi_sink_in_memory();
     VXSI_TRY(vxsi_blame_path(vxsi_sink_open(&sink, path), path));
     VXSI_TRY(vxsi_blame_path(vxsi_dense_write(&sink, output, NULL, 0), path));
-    if (fsync(header->descriptor) != 0 && errno != EINVAL) {
-        return VXSI_FAIL_SYSTEM("cannot write");
-    }
+    VXSI_TRY(vxsi_blame_path(vxsi_sink_store(&sink), path));
+    VXSI_TRY(vxsi_sink_store(header));
     VXSI_TRY(vxsi_progress_report(&output->options->progress, 1));
     /* That was the last chance to cancel: the header must follow. The options are our own copy. */
     ((vxs_write_options *)output->options)->progress = (vxs_progress){0};

@@ -218,7 +218,8 @@ static vxs_status read_values(const vxs_file *file, const vxs_grid_desc *desc,
     __attribute__((cleanup(close_reader)))
     reader self = {.file = file,
                    .array = array,
-                   .sieve = {.desc = desc,
+                   .sieve = {.device_mesh = device_mesh,
+                             .desc = desc,
                              .tolerance = options->tolerance,
                              .x_fastest = array->k_fastest == (options->axes == VXS_AXES_ZYX)}};
     for (int axis = 0; axis < 3; axis++) {
@@ -228,7 +229,7 @@ static vxs_status read_values(const vxs_file *file, const vxs_grid_desc *desc,
     VXSI_TRY(sift_values(&self, &options->progress));
     VXSI_TRY(finish(&self, device_mesh));
     VXSI_TRY(vxsi_progress_report(&options->progress, 1));
-    return vxsi_sieve_make_grid(&self.sieve, device_mesh, grid);
+    return vxsi_sieve_make_grid(&self.sieve, grid);
 }
 
 vxs_status vxsi_dense_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,

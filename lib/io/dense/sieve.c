@@ -6,7 +6,7 @@
 
 /* A line of voxels fills a 64th of its leaves. These bound what such a file can ask for. */
 enum { FREE_LEAVES = 1 << 14, LEAST_VOXELS_PER_LEAF = 32 };
-enum { UPLOAD_LEAVES = 512 };
+enum { UPLOAD_LEAVES = 512, LEAVES_BETWEEN_CHECKS = 1024 };
 
 typedef struct vxsi_kept_leaf {
     vxs_mask mask;
@@ -34,6 +34,18 @@ static void fill_with_background(const vxs_grid_desc *desc, uint8_t *elements)
     }
 }
 
+/* A grid that will not fit is refused before the host has gathered all of it. */
+static vxs_status require_room(const vxsi_sieve *sieve)
+{
+    VXSI_ENTER(sieve->device_mesh);
+    vxs_status status = vxsi_pool_require(sieve->device_mesh, sieve->leaf_count * VXS_LEAF_VOXELS *
+                                                                  sieve->desc->channels *
+                                                                  sieve->desc->element_size);
+    return status == VXS_OK ? VXS_OK
+                            : VXSI_FAIL(status, "after its first %zu leaves: %s", sieve->leaf_count,
+                                        vxs_last_error());
+}
+
 static vxs_status add_leaf(vxsi_sieve *sieve)
 {
     const vxs_grid_desc *desc = sieve->desc;
@@ -43,6 +55,7 @@ static vxs_status add_leaf(vxsi_sieve *sieve)
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                          "the array is too long and thin: it needs over %" PRIu64 " leaves", most);
     }
+    VXSI_TRY(sieve->leaf_count % LEAVES_BETWEEN_CHECKS ? VXS_OK : require_room(sieve));
     VXSI_TRY(vxsi_reserve(&sieve->leaves, &sieve->leaf_capacity, sieve->leaf_count + 1,
                           sizeof *sieve->leaves));
     kept_leaf *leaf = vxsi_allocate(1, sizeof *leaf + (size_t)VXS_LEAF_VOXELS * desc->channels *
@@ -151,7 +164,7 @@ static int compare_in_tree_order(const void *first, const void *second)
     return 0;
 }
 
-static vxs_status make_draft(vxsi_sieve *sieve, vxs_device_mesh *device_mesh, vxs_draft **draft)
+static vxs_status make_draft(vxsi_sieve *sieve, vxs_draft **draft)
 {
     VXSI_FREED vxs_coord *origins = NULL;
     VXSI_FREED vxs_mask *masks = NULL;
@@ -168,15 +181,15 @@ static vxs_status make_draft(vxsi_sieve *sieve, vxs_device_mesh *device_mesh, vx
                          .leaf_count = sieve->leaf_count,
                          .origins = origins,
                          .masks = masks};
-    return vxs_draft_from_layout(device_mesh, sieve->desc, &layout, draft);
+    return vxs_draft_from_layout(sieve->device_mesh, sieve->desc, &layout, draft);
 }
 
-vxs_status vxsi_sieve_make_grid(vxsi_sieve *sieve, vxs_device_mesh *device_mesh, vxs_grid **grid)
+vxs_status vxsi_sieve_make_grid(vxsi_sieve *sieve, vxs_grid **grid)
 {
     size_t leaf_bytes = (size_t)VXS_LEAF_VOXELS * sieve->desc->element_size;
     VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_FREED uint8_t *batch = NULL;
-    VXSI_TRY(make_draft(sieve, device_mesh, &draft));
+    VXSI_TRY(make_draft(sieve, &draft));
     VXSI_TRY(VXSI_NEW(batch, VXSI_MIN(sieve->leaf_count, (size_t)UPLOAD_LEAVES) * leaf_bytes));
     for (size_t first = 0; first < sieve->leaf_count; first += UPLOAD_LEAVES) {
         size_t count = VXSI_MIN(sieve->leaf_count - first, (size_t)UPLOAD_LEAVES);

@@ -6,6 +6,7 @@
 
 typedef struct vxsi_sieve {
     /* Set these, and zero the rest. */
+    vxs_device_mesh *device_mesh;
     const vxs_grid_desc *desc; /* of floats or doubles, with every field filled in */
     double tolerance;
     uint64_t size[3]; /* from the fastest axis to the slowest */
@@ -23,7 +24,7 @@ typedef struct vxsi_sieve {
 /* Adds the next count voxels, each with its channels side by side. */
 vxs_status vxsi_sieve_add(vxsi_sieve *sieve, const void *values, size_t count);
 
-vxs_status vxsi_sieve_make_grid(vxsi_sieve *sieve, vxs_device_mesh *device_mesh, vxs_grid **grid);
+vxs_status vxsi_sieve_make_grid(vxsi_sieve *sieve, vxs_grid **grid);
 
 void vxsi_sieve_free(vxsi_sieve *sieve);
 

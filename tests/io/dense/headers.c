@@ -209,6 +209,19 @@ static void npy_headers_are_checked(void)
                 "long and thin");
 }
 
-TEST_MAIN(TEST_PLAIN(nrrd_is_read_however_it_is_spelt),
+static void the_memory_limit_stops_a_read_early(void)
+{
+    test_enter_folder();
+    vxs_grid *grid = NULL;
+    CHECK_OK(read_npy(SHAPED("(512, 512)"), (size_t)512 * 512, &grid));
+    vxs_device_mesh_options options =
+        SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .max_memory = 3 << 20);
+    CHECK_ERROR(
+        vxs_file_read_grid(test_open("a.npy"), 0, test_make_device_mesh(&options), NULL, &grid),
+        VXS_ERROR_MEMORY, "after its first 2048 leaves");
+}
+
+TEST_MAIN(TEST_PLAIN(the_memory_limit_stops_a_read_early),
+          TEST_PLAIN(nrrd_is_read_however_it_is_spelt),
           TEST_PLAIN(nrrd_is_placed_in_ras_millimetres), TEST_PLAIN(bad_nrrd_headers_are_refused),
           TEST_PLAIN(a_data_file_must_lie_under_its_header), TEST_PLAIN(npy_headers_are_checked))
