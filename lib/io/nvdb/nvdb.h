@@ -16,7 +16,7 @@ enum {
 };
 
 typedef struct vxsi_nvdb_type {
-    const char *name;
+    const char *name; /* of the type that reading gives, if any */
     uint32_t code;
     vxs_type element;      /* in our grid */
     uint32_t element_size; /* likewise */
