@@ -89,6 +89,11 @@ static int next_descriptor(void)
 
 typedef enum step { READING, WRITING_TO_MEMORY, WRITING_TO_PATH } step;
 
+static bool to_path(const specimen *source, step counted)
+{
+    return counted == WRITING_TO_PATH || strstr(source->name, ".nhdr");
+}
+
 /* Reads the file, and writes it to memory or over itself. Only the given step's allocations are
  * counted. The device mesh is new, so that none is spared by its pool. */
 static vxs_status convert(const specimen *source, step counted, size_t failing, vxs_bytes *bytes)
@@ -106,7 +111,7 @@ static vxs_status convert(const specimen *source, step counted, size_t failing, 
     heap.count = 0;
     heap.failing = counted == READING ? 0 : failing;
     if (status == VXS_OK) {
-        status = write_specimen(&read, source->name, counted == WRITING_TO_PATH ? NULL : bytes);
+        status = write_specimen(&read, source->name, to_path(source, counted) ? NULL : bytes);
     }
     count = counted == READING ? count : heap.count;
     heap.failing = 0;
@@ -119,7 +124,7 @@ static vxs_status convert(const specimen *source, step counted, size_t failing, 
 
 static test_bytes keep_result(const specimen *source, step counted, vxs_bytes *bytes)
 {
-    if (counted == WRITING_TO_PATH) {
+    if (to_path(source, counted)) {
         return test_load(source->name);
     }
     specimen copy = {0};
@@ -138,6 +143,7 @@ static void fail_each_allocation(const specimen *source, step counted)
     test_bytes expected = keep_result(source, counted, &bytes);
     test_save(source->name, source->bytes.data, source->bytes.size);
     int descriptor = next_descriptor();
+    size_t entries = test_count_folder_entries();
     for (size_t failing = 1; failing <= count; failing++) {
         test_context("%s, allocation %zu of %zu", source->name, failing, count);
         heap.blocks = heap.mappings = 0;
@@ -159,8 +165,7 @@ static void fail_each_allocation(const specimen *source, step counted)
     }
     CHECK(refusals > count / 2);
     CHECK_BYTES(test_load(source->name).data, source->bytes.data, source->bytes.size);
-    CHECK(unlink(source->name) == 0);
-    CHECK_EQUAL(test_count_folder_entries(), 0);
+    CHECK_EQUAL(test_count_folder_entries(), entries);
 }
 
 static void fail_in_each_format(step counted)
@@ -189,5 +194,16 @@ static void writing_to_a_path_leaks_nothing(void)
     fail_in_each_format(WRITING_TO_PATH);
 }
 
-TEST_MAIN(TEST_PLAIN(reading_leaks_nothing), TEST_PLAIN(writing_to_memory_leaks_nothing),
-          TEST_PLAIN(writing_to_a_path_leaks_nothing))
+static void a_detached_header_leaks_nothing(void)
+{
+    test_enter_folder();
+    vxs_grid *grid = test_model_grid(test_one_voxel("a"), test_cpu(1));
+    specimen header = {.name = "a.nhdr"};
+    CHECK_OK(vxs_file_write(header.name, &grid, 1, NULL));
+    header.bytes = test_load(header.name);
+    fail_each_allocation(&header, WRITING_TO_PATH);
+    fail_each_allocation(&header, READING);
+}
+
+TEST_MAIN(TEST_PLAIN(a_detached_header_leaks_nothing), TEST_PLAIN(reading_leaks_nothing),
+          TEST_PLAIN(writing_to_memory_leaks_nothing), TEST_PLAIN(writing_to_a_path_leaks_nothing))

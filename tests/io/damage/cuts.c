@@ -35,9 +35,6 @@ static void a_cut_is_an_error_wherever_the_format_states_its_length(void)
             }
             test_context("%s cut to %zu bytes", each->name, size);
             vxs_status status = read_cut(each, size, list.device_mesh);
-            if (status == VXS_ERROR_UNSUPPORTED && strstr(each->name, ".nrrd")) {
-                continue; /* a word of the header was cut short */
-            }
             if (!each->shortest || size < each->shortest || status == VXS_ERROR_FORMAT) {
                 CHECK_ERROR(status, VXS_ERROR_FORMAT, each->name);
             } else {

@@ -60,41 +60,45 @@ static bool succeeded(vxs_status status)
 }
 
 /* A file may hold a level set with an open band, so only the structure is checked. */
-static vxs_statistics check_grid(const vxs_grid *grid)
+static void check_grid(const vxs_grid *grid)
 {
     vxs_grid *plain = NULL;
     REQUIRE(vxs_grid_relabel(grid, &SIZED(vxs_grid_desc, .name = ""), &plain) == VXS_OK);
     REQUIRE(vxs_grid_validate(plain) == VXS_OK);
     vxs_grid_release(plain);
+}
+
+static uint64_t count_active(const vxs_grid *grid)
+{
     vxs_statistics statistics = {.struct_size = sizeof statistics};
     REQUIRE(vxs_grid_statistics(grid, &statistics) == VXS_OK);
-    return statistics;
+    return statistics.active_voxels;
 }
 
 /* Writing may refuse what the format cannot hold, but what it writes must read. */
-static void write_grid_again(vxs_grid *grid, const vxs_file *from, const vxs_read_options *options,
-                             uint8_t choice)
+static void write_grids_again(vxs_grid *const *grids, size_t count, const vxs_file *from,
+                              const vxs_read_options *options, uint8_t choice)
 {
-    vxs_statistics before = check_grid(grid);
     vxs_write_options wanted =
-        SIZED(vxs_write_options, .codec = VXS_CODEC_NONE, .metadata = vxs_file_metadata(from),
-              .quantize = (vxs_quantize)(choice / 2 % 5));
-    wanted.max_error = wanted.quantize == VXS_QUANTIZE_AUTO ? 0.01 : 0;
-    bool honoured = vxs_file_check_output(name, &wanted) == VXS_OK;
-    wanted.quantize = honoured ? wanted.quantize : VXS_QUANTIZE_NONE;
-    wanted.max_error = honoured ? wanted.max_error : 0;
-    spoil_message();
+        SIZED(vxs_write_options, .codec = VXS_CODEC_NONE, .metadata = vxs_file_metadata(from));
+    if (strcmp(name, "a.nvdb") == 0) {
+        wanted.quantize = (vxs_quantize)(choice / 2 % 5);
+        wanted.max_error = wanted.quantize == VXS_QUANTIZE_AUTO ? 0.01 : 0;
+    }
     vxs_bytes bytes = {0};
-    if (!succeeded(vxs_file_write_memory(name, &grid, 1, &wanted, &bytes))) {
+    if (!succeeded(vxs_file_write_memory(name, grids, count, &wanted, &bytes))) {
         return;
     }
     vxs_file *file = NULL;
-    vxs_grid *again = NULL;
     REQUIRE(vxs_file_open_memory(name, bytes.data, bytes.size, &file) == VXS_OK);
-    vxs_status status = vxs_file_read_grid(file, 0, device_mesh, options, &again);
-    REQUIRE(status == VXS_ERROR_MEMORY ||
-            (status == VXS_OK && check_grid(again).active_voxels == before.active_voxels));
-    vxs_grid_release(again);
+    REQUIRE(vxs_file_grid_count(file) == count);
+    for (size_t i = 0; i < count; i++) {
+        vxs_grid *again = NULL;
+        vxs_status status = vxs_file_read_grid(file, i, device_mesh, options, &again);
+        REQUIRE(status == VXS_ERROR_MEMORY ||
+                (status == VXS_OK && count_active(again) == count_active(grids[i])));
+        vxs_grid_release(again);
+    }
     vxs_file_release(file);
     vxs_bytes_release(&bytes);
 }
@@ -111,22 +115,26 @@ static vxs_read_options choose_options(uint8_t choice)
 
 static void read_grids(const vxs_file *file, uint8_t choice)
 {
+    vxs_read_options options = choose_options(choice);
+    vxs_read_options lenient = SIZED(vxs_read_options, .ignore_checksum = true);
+    vxs_grid *grids[MOST_GRIDS] = {0};
+    size_t count = 0;
     for (size_t i = 0; i < vxs_file_grid_count(file) && i < MOST_GRIDS; i++) {
         vxs_file_entry entry = {.struct_size = sizeof entry};
         REQUIRE(vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.name && entry.type_name);
-        vxs_read_options options = choose_options(choice);
-        vxs_grid *grid = NULL;
-        bool read = succeeded(vxs_file_read_grid(file, i, device_mesh, &options, &grid));
-        if (!read && strcmp(name, "a.nvdb") == 0) {
-            options.ignore_checksum = true;
-            read = succeeded(vxs_file_read_grid(file, i, device_mesh, &options, &grid));
-        }
-        REQUIRE(read == (grid != NULL) && (entry.readable || !read));
+        bool read = succeeded(vxs_file_read_grid(file, i, device_mesh, &options, &grids[count])) ||
+                    (strcmp(name, "a.nvdb") == 0 &&
+                     succeeded(vxs_file_read_grid(file, i, device_mesh, &lenient, &grids[count])));
+        REQUIRE(read == (grids[count] != NULL) && (entry.readable || !read));
         if (read) {
-            options.ignore_checksum = false;
-            write_grid_again(grid, file, &options, choice);
+            check_grid(grids[count++]);
         }
-        vxs_grid_release(grid);
+    }
+    if (count) {
+        write_grids_again(grids, count, file, &options, choice);
+    }
+    for (size_t i = 0; i < count; i++) {
+        vxs_grid_release(grids[i]);
     }
 }
 

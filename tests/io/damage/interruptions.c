@@ -174,6 +174,29 @@ static void a_kill_keeps_the_older_file_and_leaves_no_other(void)
     for_each_format(kill_writer);
 }
 
+/* Nothing can rename two files at once, so only the second renaming parts a header from its data.
+ */
+static void a_detached_header_keeps_its_older_data(void)
+{
+    test_enter_folder();
+    vxs_grid *grid = test_model_grid(test_one_voxel("a"), test_cpu(1));
+    vxs_write_options raw = SIZED(vxs_write_options, .codec = VXS_CODEC_NONE);
+    disk = (struct disk){0};
+    CHECK_OK(vxs_file_write("a.nhdr", &grid, 1, &raw));
+    size_t steps = disk.steps;
+    CHECK_EQUAL(disk.rename_step, steps);
+    test_save("a.nhdr", "older", 5);
+    test_save("a.raw", "older", 5);
+    for (size_t step = 1; step < steps; step++) {
+        test_context("step %zu of %zu", step, steps);
+        disk = (struct disk){.failing = step};
+        CHECK_ERROR(vxs_file_write("a.nhdr", &grid, 1, &raw), VXS_ERROR_IO, "No space left");
+        check_file("a.nhdr", "older", 5);
+        check_file("a.raw", "older", 5);
+        CHECK_EQUAL(test_count_folder_entries(), 2);
+    }
+}
+
 static void stammer(const specimen *written)
 {
     rehearse(written, (struct disk){.stammers = true});
@@ -187,4 +210,5 @@ static void short_and_interrupted_writes_go_on(void)
 TEST_MAIN(TEST_PLAIN(a_full_disk_keeps_the_older_file),
           TEST_PLAIN(a_size_limit_keeps_the_older_file),
           TEST_PLAIN(a_kill_keeps_the_older_file_and_leaves_no_other),
+          TEST_PLAIN(a_detached_header_keeps_its_older_data),
           TEST_PLAIN(short_and_interrupted_writes_go_on))
