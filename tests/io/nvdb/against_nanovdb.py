@@ -188,6 +188,13 @@ def every_container_and_layout_gives_the_same_grids():
                  segment_of(*buffers(scattered=True))):
         check_same(save("other.nvdb", data), "plain.nvdb")
     check_refused(b"".join(old[:2]), "truncated")
+    check_refused(old[0] + bytes(8), "neither a segment nor a grid")
+    if HAS_BLOSC:
+        size = len(old[0])
+        frame = struct.pack("<Q4B3I", size + 16, 2, 1, 0x23, 4, size, size, size + 16) + old[0]
+        stored = bytearray(segment_of(old[0])[:-size] + frame)
+        struct.pack_into("<HQQ", stored, 14, 2, size, len(frame))
+        check_same(save("stored.nvdb", stored), save("plain.nvdb", segment_of(old[0])))
 
 
 def every_kind_of_checksum_is_verified():

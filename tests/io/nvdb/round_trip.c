@@ -77,6 +77,7 @@ static void values_that_do_not_compress_survive(void)
     }
     test_random_bytes(&(test_random){1}, model->values,
                       model->leaf_count * 512 * model->value_size);
+    test_random_bytes(&(test_random){2}, model->masks, model->leaf_count * sizeof(vxs_mask));
     check_round_trip(model, test_cpu(2), fastest_codec());
 }
 
