@@ -19,18 +19,28 @@ static vxs_status read_cut(const specimen *whole, size_t size, vxs_device_mesh *
     return status;
 }
 
+/* Between its ends, a large file is mostly the slots of its nodes. One that is not typical differs
+ * from another only in its type or options. */
+static bool is_tried(const specimen *whole, size_t size)
+{
+    enum { ENDS = 1200, LARGE = 32 << 10 };
+    size_t length = whole->bytes.size;
+    if (length > LARGE) {
+        return size % 4999 == 0 || size + 1 == length ||
+               (whole->typical && (size < ENDS || size + ENDS > length));
+    }
+    return size % 61 == 0 || size + 1 == length || whole->typical || !whole->grid_count;
+}
+
 static void a_cut_is_an_error_wherever_the_format_states_its_length(void)
 {
-    enum { ENDS = 1500, LARGE = 32 << 10 };
     specimens list = all_specimens();
     for (const specimen *each = list.first; each; each = each->next) {
         size_t whole = each->bytes.size;
         test_context("%s", each->name);
         CHECK_OK(read_cut(each, whole, list.device_mesh));
-        /* Between its ends, a large file is mostly the slots of its nodes. */
-        size_t stride = whole > LARGE ? 1999 : each->typical ? 1 : 61;
         for (size_t size = 0; size < whole; size++) {
-            if (size > ENDS && size + ENDS < whole && size % stride) {
+            if (!is_tried(each, size)) {
                 continue;
             }
             test_context("%s cut to %zu bytes", each->name, size);

@@ -207,8 +207,10 @@ static void short_and_interrupted_writes_go_on(void)
     for_each_format(stammer);
 }
 
-TEST_MAIN(TEST_PLAIN(a_full_disk_keeps_the_older_file),
+/* The kills come first, while the process is small: under ASan, forking is slow later. */
+TEST_MAIN(TEST_PLAIN(a_kill_keeps_the_older_file_and_leaves_no_other),
+          TEST_PLAIN(a_full_disk_keeps_the_older_file),
           TEST_PLAIN(a_size_limit_keeps_the_older_file),
-          TEST_PLAIN(a_kill_keeps_the_older_file_and_leaves_no_other),
+
           TEST_PLAIN(a_detached_header_keeps_its_older_data),
           TEST_PLAIN(short_and_interrupted_writes_go_on))
