@@ -51,7 +51,7 @@ fuzz/%.o: %.c config.h
 
 fuzz/fuzzer: $(FUZZ_OBJECTS) libvoxspan.la
 	$(AM_V_CCLD)$(FUZZ_CC) $(FUZZ_CFLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ $(FUZZ_OBJECTS) \
-		.libs/libvoxspan.a $(LIBS) -lgomp
+		.libs/libvoxspan.a $(LIBS) $(OPENMP_CFLAGS)
 
 -include $(wildcard $(FUZZ_OBJECTS:.o=.d))
 
