@@ -171,7 +171,13 @@ vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, s
     return VXS_OK;
 }
 
-vxs_status vxsi_sink_store(vxsi_sink *sink)
+vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path)
+{
+    VXSI_TRY(VXSI_NEW(sink->companion, 1));
+    return vxsi_sink_open(sink->companion, path);
+}
+
+static vxs_status store(vxsi_sink *sink)
 {
     /* EINVAL means that this file has no storage to flush to. */
     if (fsync(sink->descriptor) != 0 && errno != EINVAL) {
@@ -185,9 +191,8 @@ vxs_status vxsi_sink_store(vxsi_sink *sink)
     return closed == 0 ? VXS_OK : VXSI_FAIL_SYSTEM("cannot write");
 }
 
-vxs_status vxsi_sink_commit(vxsi_sink *sink)
+static vxs_status put_in_place(vxsi_sink *sink)
 {
-    VXSI_TRY(sink->descriptor >= 0 ? vxsi_sink_store(sink) : VXS_OK);
     if (sink->temporary && rename(sink->temporary, sink->target) != 0) {
         return VXSI_FAIL_SYSTEM("cannot put the new file in place");
     }
@@ -196,7 +201,17 @@ vxs_status vxsi_sink_commit(vxsi_sink *sink)
     return VXS_OK;
 }
 
-void vxsi_sink_close(vxsi_sink *sink)
+vxs_status vxsi_sink_commit(vxsi_sink *sink)
+{
+    VXSI_TRY(store(sink));
+    if (sink->companion) {
+        VXSI_TRY(store(sink->companion));
+        VXSI_TRY(put_in_place(sink->companion));
+    }
+    return put_in_place(sink);
+}
+
+static void discard(vxsi_sink *sink)
 {
     if (sink->descriptor >= 0) {
         close(sink->descriptor);
@@ -207,4 +222,13 @@ void vxsi_sink_close(vxsi_sink *sink)
     free(sink->temporary);
     free(sink->target);
     free(sink->memory);
+}
+
+void vxsi_sink_close(vxsi_sink *sink)
+{
+    if (sink->companion) {
+        discard(sink->companion);
+        free(sink->companion);
+    }
+    discard(sink);
 }

@@ -14,6 +14,8 @@ typedef struct vxsi_sink {
     uint64_t size;
     uint64_t size_limit;
     uint64_t written_back; /* the system has been asked to store this much */
+    struct vxsi_sink
+        *companion; /* a second file, committed and closed with this one; may be NULL */
 } vxsi_sink;
 
 /* Close the sink even after a failure. */
@@ -27,10 +29,11 @@ static inline vxsi_sink vxsi_sink_in_memory(void)
 /* Writes at any offset up to the present size. */
 vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size);
 
-/* Ends the writing and flushes the file to storage. After this, committing only renames it. */
-vxs_status vxsi_sink_store(vxsi_sink *sink);
+/* Opens the companion. */
+vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path);
 
-/* Stores the file, unless that is done, and puts it in the target's place. */
+/* Flushes the file and its companion to storage, and only then puts them in their targets' places.
+ */
 vxs_status vxsi_sink_commit(vxsi_sink *sink);
 
 /* Removes whatever was not committed. */

@@ -119,8 +119,7 @@ typedef struct vxsi_filter_axis_args {
     const float *weights; /* by distance */
     int32_t radius;
     int axis;
-    bool clamps; /* beyond these two coordinates along the axis, their values repeat */
-    int32_t first, last;
+    int32_t first, last; /* for filter_axis_within: beyond these coordinates, their values repeat */
     float *result;
     /* For the last pass only, in which inactive voxels take their original values: */
     const vxs_mask *masks;
@@ -141,7 +140,7 @@ VXSI_FN int32_t vxsi_clamped_position(const vxsi_filter_axis_args *args, vxs_coo
 {
     int64_t first = (int64_t)args->first - vxsi_coord_along(origin, args->axis);
     int64_t last = (int64_t)args->last - vxsi_coord_along(origin, args->axis);
-    if (!args->clamps || first > 7 || last < 0) {
+    if (first > 7 || last < 0) {
         return position;
     }
     return (int32_t)(position < first ? first : position > last ? last : position);
@@ -149,14 +148,14 @@ VXSI_FN int32_t vxsi_clamped_position(const vxsi_filter_axis_args *args, vxs_coo
 
 /* Loads the planes of the cell that is some cells along, as far as the radius reaches. */
 VXSI_FN void vxsi_load_lines(vxsi_lines *lines, const vxsi_filter_axis_args *args, vxs_coord origin,
-                             int32_t along)
+                             int32_t along, bool clamps)
 {
-    int32_t lowest = vxsi_clamped_position(args, origin, 8 * along);
-    int32_t highest = vxsi_clamped_position(args, origin, 8 * along + 7) & 7;
+    int32_t lowest = clamps ? vxsi_clamped_position(args, origin, 8 * along) : 8 * along;
+    int32_t highest = clamps ? vxsi_clamped_position(args, origin, 8 * along + 7) & 7 : 7;
     vxsi_cell cell =
         vxsi_cell_of(&args->source,
                      vxsi_find_cell(&args->index, origin, vxsi_axis_step(args->axis, lowest >> 3)));
-    lowest &= 7;
+    lowest = clamps ? lowest & 7 : 0;
     VXSI_UNROLL
     for (int32_t plane = 0; plane < 8; plane++) {
         int32_t position = 8 * along + plane;
@@ -202,17 +201,17 @@ VXSI_FN void vxsi_add_lines(vxsi_lines *sum, const vxsi_lines *lines, const vxsi
 /* One pass of a separable filter: centre + sum of weight * (value - centre), so that a constant
  * stays exactly constant and agrees with its tile. Each pass filters along the slowest axis of the
  * leaves it reads, and writes that axis fastest; after three the axes are back in order. */
-VXSI_FN void vxsi_filter_axis_kernel(const vxsi_filter_axis_args *args, uint64_t leaf)
+VXSI_FN void vxsi_filter_leaf(const vxsi_filter_axis_args *args, uint64_t leaf, bool clamps)
 {
     vxs_coord origin = args->origins[leaf];
     vxsi_lines centre;
     vxsi_lines sum = {{{0}}};
-    vxsi_load_lines(&centre, args, origin, 0);
+    vxsi_load_lines(&centre, args, origin, 0, clamps);
     vxsi_add_lines(&sum, &centre, &centre, args, 0);
     for (int32_t side = 2; side / 2 * 8 < args->radius + 8; side++) {
         int32_t along = side % 2 ? side / 2 : -side / 2;
         vxsi_lines lines;
-        vxsi_load_lines(&lines, args, origin, along);
+        vxsi_load_lines(&lines, args, origin, along, clamps);
         vxsi_add_lines(&sum, &lines, &centre, args, along);
     }
     VXSI_GPU_UNROLL
@@ -245,6 +244,19 @@ VXSI_FN void vxsi_filter_axis_kernel(const vxsi_filter_axis_args *args, uint64_t
             vxsi_quad_store(args->result + leaf * VXS_LEAF_VOXELS + (row * 8 + half), quad);
         }
     }
+}
+
+VXSI_FN void vxsi_filter_axis_kernel(const vxsi_filter_axis_args *args, uint64_t leaf)
+{
+    vxsi_filter_leaf(args, leaf, false);
+}
+
+/* A kernel of its own, since clamping costs a GPU a sixth of the time. */
+typedef vxsi_filter_axis_args vxsi_filter_axis_within_args;
+
+VXSI_FN void vxsi_filter_axis_within_kernel(const vxsi_filter_axis_within_args *args, uint64_t leaf)
+{
+    vxsi_filter_leaf(args, leaf, true);
 }
 
 #endif

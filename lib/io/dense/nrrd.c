@@ -89,21 +89,6 @@ static vxs_status name_data_file(const char *header_path, vxs_codec codec, vxsi_
     return path->status;
 }
 
-/* Both files are whole and stored before the first of them takes its place. */
-static vxs_status write_data_file(const char *path, vxsi_sink *header,
-                                  const vxsi_dense_output *output)
-{
-    __attribute__((cleanup(vxsi_sink_close))) vxsi_sink sink = vxsi_sink_in_memory();
-    VXSI_TRY(vxsi_blame_path(vxsi_sink_open(&sink, path), path));
-    VXSI_TRY(vxsi_blame_path(vxsi_dense_write(&sink, output, NULL, 0), path));
-    VXSI_TRY(vxsi_blame_path(vxsi_sink_store(&sink), path));
-    VXSI_TRY(vxsi_sink_store(header));
-    VXSI_TRY(vxsi_progress_report(&output->options->progress, 1));
-    /* That was the last chance to cancel: the header must follow. The options are our own copy. */
-    ((vxs_write_options *)output->options)->progress = (vxs_progress){0};
-    return vxsi_blame_path(vxsi_sink_commit(&sink), path);
-}
-
 static vxs_status write_detached(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
                                  const vxs_write_options *options)
 {
@@ -123,7 +108,8 @@ static vxs_status write_detached(vxsi_sink *sink, vxs_grid *const *grids, size_t
     put(&header, "\n");
     VXSI_TRY(header.status);
     VXSI_TRY(vxsi_sink_write(sink, 0, header.data, header.size));
-    return write_data_file(path, sink, &output);
+    VXSI_TRY(vxsi_blame_path(vxsi_sink_open_companion(sink, path), path));
+    return vxsi_blame_path(vxsi_dense_write(sink->companion, &output, NULL, 0), path);
 }
 
 #define NRRD_FORMAT                                                                                \

@@ -48,7 +48,7 @@
     ITEM(find_added) \
     /* filter.h */ \
     LIGHT(laplacian) ITEM(mark_workspace) TEAM(filter_axis) \
-    ITEM(mark_leaves_in_box) ITEM(confine_masks)
+    TEAM(filter_axis_within) ITEM(mark_leaves_in_box) ITEM(confine_masks)
 /* clang-format on */
 
 #endif

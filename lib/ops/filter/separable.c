@@ -67,11 +67,6 @@ static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis,
     vxsi_topology *domain = axis == 2 ? work->grown : work->workspace;
     vxsi_filter_axis_args args = {.radius = vxsi_coord_along(work->filter->radius, axis),
                                   .axis = axis};
-    if (work->filter->box) {
-        args.clamps = true;
-        args.first = vxsi_coord_along(work->filter->box->min, axis);
-        args.last = vxsi_coord_along(work->filter->box->max, axis);
-    }
     VXSI_TRY(
         vxsi_progress_report(work->filter->progress,
                              (3.0 * channel + axis + 1) / (3.0 * work->grid->desc->channels + 1)));
@@ -80,6 +75,11 @@ static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis,
                                  (uint64_t)args.radius + 1, sizeof(float), &weights));
     VXSI_TRY(vxsi_leaves_create(domain, sizeof(float), leaves));
     vxsi_launch launch = VXSI_LEAF_LAUNCH(filter_axis, &args, domain);
+    if (work->filter->box) {
+        launch.kernel = VXSI_KERNEL_filter_axis_within;
+        args.first = vxsi_coord_along(work->filter->box->min, axis);
+        args.last = vxsi_coord_along(work->filter->box->max, axis);
+    }
     vxs_coord cells = vxsi_axis_step(axis, vxsi_coord_along(work->cells, axis));
     vxsi_reads_index(&launch, &args.index, source);
     vxsi_reads_channel(&launch, &args.source, from,
