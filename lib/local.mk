@@ -79,8 +79,9 @@ libvoxspan_la_SOURCES += \
 	lib/grid/validate.c \
 	lib/grid/view.c \
 	lib/grid/voxelize.c \
-	lib/grid/watch.c lib/grid/watch.h \
 	lib/grid/voxels.h \
+	lib/grid/watch.c \
+	lib/grid/watch.h \
 	lib/kernel/areas/grid.h \
 	lib/kernel/areas/level_set.h \
 	lib/kernel/areas/meshing.h \

@@ -80,8 +80,9 @@ VXS_API vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_m
                                  vxs_grid **result);
 
 /* Converts each element to another numeric type. Integers round toward zero and saturate, with NaN
- * as 0; floats overflow to infinity; a bool is true unless the element is 0. A mask keeps only
- * the active states, in one channel, and has no class. */
+ * as 0; floats overflow to infinity; a bool is true unless the element is 0. A level set that
+ * becomes integers or bools loses its class. A mask keeps only the active states, in one channel,
+ * and has no class. */
 VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result);
 
 /* Where one device's leaves of a channel are. An element here is a leaf of 512 values. Read only.

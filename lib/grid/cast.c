@@ -51,6 +51,10 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result)
     vxs_grid_desc to = *from;
     to.type = type;
     to.element_size = vxsi_type_size(type);
+    bool is_real = type == VXS_TYPE_FLOAT || type == VXS_TYPE_DOUBLE || type == VXS_TYPE_HALF;
+    if (!is_real && to.grid_class == VXS_CLASS_LEVEL_SET) {
+        to.grid_class = VXS_CLASS_UNKNOWN;
+    }
     VXSI_TRY(VXSI_NEW(background, vxsi_value_size(&to)));
     for (size_t c = 0; c < from->channels; c++) {
         vxsi_element_cast(background + c * to.element_size, type,

@@ -85,6 +85,10 @@ enum { VXSI_ANY_TRIMESH = VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS };
 /* Fails unless the format holds one of the kinds, and names the formats that do. */
 vxs_status vxsi_check_holds(const vxsi_format *format, uint32_t kinds);
 
+/* For a format without metadata: warns that some, which belongs to the owner named, is left out. */
+void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,
+                           const vxs_metadata *metadata, const char *owner);
+
 /* These copy the caller's options, check them against the format and replace the defaults. */
 vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_options *theirs,
                                      vxs_read_options *ours);

@@ -11,6 +11,32 @@ typedef struct content {
     const vxs_trimesh *trimesh;
 } content;
 
+/* Whether the entry only repeats what the grid itself, or the format, says. */
+static bool is_redundant(const vxsi_format *format, const char *name)
+{
+    bool is_box = strcmp(name, VXS_DENSE_MIN) == 0 || strcmp(name, VXS_DENSE_MAX) == 0;
+    return (is_box && format->is_dense) || strcmp(name, "name") == 0 ||
+           strcmp(name, "class") == 0 || strcmp(name, "is_saved_as_half_float") == 0;
+}
+
+void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,
+                           const vxs_metadata *metadata, const char *owner)
+{
+    size_t count = 0;
+    const char *first = NULL;
+    for (size_t i = vxs_metadata_count(metadata); i-- > 0;) {
+        if (!is_redundant(format, vxs_metadata_at(metadata, i)->name)) {
+            first = vxs_metadata_at(metadata, i)->name;
+            count++;
+        }
+    }
+    if (count) {
+        vxsi_warn(vxs_grid_device_mesh(grid), "%s holds no metadata, so %s loses %s%s",
+                  format->extension, owner, vxsi_quote(first).text,
+                  count > 1 ? " and other entries" : "");
+    }
+}
+
 static uint32_t kinds_of(const content *what)
 {
     if (!what->trimesh) {

@@ -14,6 +14,8 @@ def save(name, shape, values):
         file.write(struct.pack(f"<{len(values)}f", *values))
 
 save("ramp.npy", (2, 3, 4), range(24))
+save("large.npy", (1, 1, 2), [1e5, 3e10])
+save("signed.npy", (2, 3, 4), [-1, 4] + [0] * 22)
 save("flat.npy", (2, 3, 4), [5] * 24)
 save("vectors.npy", (2, 2, 2, 3), [0.5 + n for n in range(24)])
 PYTHON
@@ -127,6 +129,16 @@ expect "  which works" 0 "" voxspan diff ball.vdb bad.nvdb checksum=ignore
 misuse "too many arguments" diff ball.vdb bad.nvdb mended.vdb
 holds "info lists the grid" 'g["active_voxels"] == len(ball(10))' info --json bad.nvdb
 check "  with a warning" grep -q "warning: .*checksum" "$err"
+
+expect "a cast warns of overflow" 0 "become infinite" voxspan run large.npy --cast half -o cast.vdb
+expect "  and of saturation" 0 "become its largest" voxspan run large.npy --cast int32 -o cast.vdb
+is "  and of nothing else" "$(voxspan run large.npy --cast int64 -o cast.vdb 2>&1)" ""
+holds "integers are no level set" 'g["class"] != "level set"' run "${ball[@]}" --cast int32 --info
+given convert signed.npy signed.nvdb quantize=4
+expect "quantising leaves empty space empty" 0 "" voxspan diff --tolerance 1e-5 signed.npy signed.nvdb
+cat ball.vdb ball.vdb >twice.vdb
+expect "bytes after a .vdb file draw a warning" 0 "after the last grid" voxspan validate twice.vdb
+is "  and a whole file none" "$(voxspan convert two.vdb copy.vdb 2>&1)" ""
 
 # estimate ARGUMENT...: the seconds of work that --devices auto expects.
 estimate() {

@@ -27,7 +27,7 @@ done
 check "  as \\xNN" grep -qF 'q"\\x1b[2J\x0a\x7f\xc2\x9b\xff' "$out"
 is_text "reports" 0 run odd.vdb --info --measure --placement
 is_text "diff" 1 diff odd.vdb ball.vdb
-is_text "a step's error" 1 run odd.vdb --cast int32 --offset 1 --info
+is_text "a step's error" 1 run odd.vdb --cast double --offset 1 --info
 is_text "a selector" 1 run odd.vdb --select "${odd//\\/}" --info
 is_text "a warning" 0 run odd.vdb -i ball.vdb --merge -i odd.vdb --fog --merge --mesh --info
 is_text "quantising" 0 convert odd.vdb small.nvdb quantize=8

@@ -49,6 +49,13 @@ static bool is_about_storage(const char *name)
            strcmp(name, "is_saved_as_half_float") == 0;
 }
 
+/* A file need not have these. The name and the class are compared as the grid's own. */
+static bool is_optional(const char *name)
+{
+    return strcmp(name, "name") == 0 || strcmp(name, "class") == 0 ||
+           strcmp(name, VXS_DENSE_MIN) == 0 || strcmp(name, VXS_DENSE_MAX) == 0;
+}
+
 static void compare_entries(comparison *diff, const char *name, const vxs_metadata_entry *a,
                             const vxs_metadata_entry *b)
 {
@@ -56,7 +63,7 @@ static void compare_entries(comparison *diff, const char *name, const vxs_metada
     bool same_type = a && b && strcmp(a->type, b->type) == 0;
     bool has_no_place = (!a && !keeps_metadata(diff->files[0].path)) ||
                         (!b && !keeps_metadata(diff->files[1].path));
-    if (is_about_storage(name) || has_no_place ||
+    if (is_about_storage(name) || has_no_place || (!(a && b) && is_optional(name)) ||
         (same_type && a->size == b->size && memcmp(a->value, b->value, a->size) == 0)) {
         return;
     }
@@ -98,11 +105,11 @@ static bool within(const double *a, const double *b, size_t count, double tolera
     return close;
 }
 
-static bool same_transform(const vxs_transform *a, const vxs_transform *b)
+static bool same_transform(const vxs_transform *a, const vxs_transform *b, double tolerance)
 {
     bool same = a->kind == b->kind;
     for (int row = 0; row < 3; row++) {
-        same = same && within(a->matrix[row], b->matrix[row], 4, 0);
+        same = same && within(a->matrix[row], b->matrix[row], 4, tolerance);
     }
     return same && (a->kind != VXS_TRANSFORM_FRUSTUM ||
                     (within(a->frustum.min, b->frustum.min, 3, 0) &&
@@ -110,7 +117,8 @@ static bool same_transform(const vxs_transform *a, const vxs_transform *b)
                      a->frustum.taper == b->frustum.taper && a->frustum.depth == b->frustum.depth));
 }
 
-static void compare_labels(comparison *diff, const vxs_grid_desc descs[2])
+/* True if the grids lie alike in the world. */
+static bool compare_labels(comparison *diff, const vxs_grid_desc descs[2])
 {
     if (!diff->unlabelled && descs[0].grid_class != descs[1].grid_class) {
         report(diff, "class", class_word(descs[0].grid_class), class_word(descs[1].grid_class));
@@ -120,9 +128,14 @@ static void compare_labels(comparison *diff, const vxs_grid_desc descs[2])
         json_start_for_people(&values[side]);
         json_transform(&values[side], NULL, descs[side].transform);
     }
-    report_values(diff, "transform", values,
-                  !same_transform(descs[0].transform, descs[1].transform));
+    /* A dense file's header holds its transform in floats, or as a quaternion. */
+    double sides[3];
+    vxs_transform_voxel_size(descs[0].transform, sides);
+    double slack = diff->unlabelled ? 1e-5 * fmin(sides[0], fmin(sides[1], sides[2])) : 0;
+    bool alike = same_transform(descs[0].transform, descs[1].transform, slack);
+    report_values(diff, "transform", values, !alike);
     compare_metadata(diff, descs[0].metadata, descs[1].metadata);
+    return alike;
 }
 
 static void compare_backgrounds(comparison *diff, const vxs_grid_desc descs[2])
@@ -178,10 +191,16 @@ static bool compare_grids(comparison *diff, size_t first, size_t second)
     if (ok) {
         const vxs_grid_desc descs[2] = {describe_grid(grids[0]), describe_grid(grids[1])};
         diff->subject = short_format("grid @%zu '%.90s'", first, a->name);
-        compare_labels(diff, descs);
+        bool alike = compare_labels(diff, descs);
         if (descs[0].type != descs[1].type || descs[0].channels != descs[1].channels) {
             report(diff, "type", type_word(&descs[0]).text, type_word(&descs[1]).text);
+            print_line("%s: the values are not compared; --cast can make the types agree",
+                       diff->subject.text);
         } else {
+            if (!alike) {
+                print_line("%s: the voxels are compared by index, not by place",
+                           diff->subject.text);
+            }
             compare_backgrounds(diff, descs);
             ok = compare_voxels(diff, grids, descs[0].type);
         }

@@ -1,7 +1,11 @@
 #include "groups.h"
 
+#include "../common/console.h"
 #include "../grids/describe.h"
 #include "../trimeshes/arrays.h"
+
+#include <math.h>
+#include <voxspan/statistics.h>
 
 static const key_spec select_keys[] = {
     {"A,B", "the grids to keep, in this order", .type = KEY_SELECTOR, .positional = true},
@@ -71,10 +75,45 @@ static bool can_cast(const step *self, const vxs_grid_desc *desc)
 static const grid_requirement castable_grids = {
     can_cast, .description = "a numeric grid (of vectors, for a vec3 type)"};
 
+/* The least magnitude that does not fit. */
+static double limit_of(vxs_type type)
+{
+    switch (type) {
+    case VXS_TYPE_HALF:
+        return 65520;
+    case VXS_TYPE_FLOAT:
+        return 0x1.ffffffp127;
+    case VXS_TYPE_INT32:
+        return 0x1p31;
+    case VXS_TYPE_INT64:
+        return 0x1p63;
+    default:
+        return HUGE_VAL;
+    }
+}
+
 static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    return vxs_grid_cast(grid, (vxs_type)(step_value(self, "TYPE")->choice & ~VECTORS_ONLY),
-                         result);
+    vxs_type type = (vxs_type)(step_value(self, "TYPE")->choice & ~VECTORS_ONLY);
+    vxs_grid_desc desc = describe_grid(grid);
+    vxs_statistics found = {.struct_size = sizeof found};
+    vxs_status status = vxs_grid_statistics(grid, &found);
+    bool is_integer = type == VXS_TYPE_INT32 || type == VXS_TYPE_INT64;
+    for (uint32_t c = 0; status == VXS_OK && type != desc.type && c < desc.channels; c++) {
+        double background = element_at(desc.type, desc.background, c);
+        double largest = fmax(fmax(found.max[c], -found.min[c] - is_integer), fabs(background));
+        if (largest >= limit_of(type) && (is_integer || isfinite(largest))) {
+            print_message(MESSAGE_WARNING,
+                          "values as large as %g do not fit the type, and become %s", largest,
+                          is_integer ? "its largest" : "infinite");
+            break;
+        }
+        if (is_integer && found.active_voxels && isnan(found.mean[c])) {
+            print_message(MESSAGE_WARNING, "NaN becomes 0");
+            break;
+        }
+    }
+    return status == VXS_OK ? vxs_grid_cast(grid, type, result) : status;
 }
 
 const step_type item_steps[] = {

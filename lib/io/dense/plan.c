@@ -73,10 +73,9 @@ vxs_status vxsi_dense_plan(const vxsi_format *format, vxs_grid *const *grids, si
     VXSI_TRY(vxs_grid_describe(grids[0], &output->desc));
     VXSI_TRY(choose_number(output));
     VXSI_TRY(find_box(output));
-    if (vxs_metadata_count(options->metadata)) {
-        VXSI_DENSE_WARN(output, "holds no metadata; the file's %zu entries are left out",
-                        vxs_metadata_count(options->metadata));
-    }
+    vxsi_warn_of_metadata(format, grids[0], options->metadata, "the file");
+    vxsi_warn_of_metadata(format, grids[0], output->desc.metadata,
+                          vxsi_quote(output->desc.name).text);
     output->transform = *output->desc.transform;
     const double first[3] = {output->box.min.x, output->box.min.y, output->box.min.z};
     double origin[3];

@@ -94,18 +94,20 @@ static vxs_status decode_indices(const vxsi_nvdb_reader *reader, uint64_t offset
     return VXS_OK;
 }
 
-/* Codes only come near a level set's inactive values, which must be plus or minus the background.
- */
+/* Codes only come near the background, which inactive values mostly are; in a level set, with
+ * either sign. */
 static void restore_background(const vxsi_nvdb_reader *reader, const vxs_mask *active,
                                float quantum, float *values)
 {
     float background = 0;
     memcpy(&background, reader->buffer + reader->root + reader->shape.background,
            sizeof background);
-    float reach = quantum + 4 * FLT_EPSILON * background;
+    float reach = quantum + 4 * FLT_EPSILON * fabsf(background);
+    bool mirrored = reader->header.grid_class == VXS_CLASS_LEVEL_SET;
     for (uint32_t i = 0; i < VXS_LEAF_VOXELS; i++) {
-        if (!vxs_mask_test(active, i) && fabsf(fabsf(values[i]) - background) <= reach) {
-            values[i] = values[i] < 0 ? -background : background;
+        float nearest = mirrored && values[i] < 0 ? -background : background;
+        if (!vxs_mask_test(active, i) && fabsf(values[i] - nearest) <= reach) {
+            values[i] = nearest;
         }
     }
 }
@@ -125,9 +127,7 @@ static void decode_codes(const vxsi_nvdb_reader *reader, uint64_t offset, uint8_
                sizeof pair);
         values[i] = (float)((uint32_t)pair >> bit % 16 & top) * scale.quantum + scale.minimum;
     }
-    if (reader->header.grid_class == VXS_CLASS_LEVEL_SET) {
-        restore_background(reader, &leaf.active, scale.quantum, values);
-    }
+    restore_background(reader, &leaf.active, scale.quantum, values);
     memcpy(elements, values, sizeof values);
 }
 

@@ -82,29 +82,6 @@ static vxs_grid_class stored_class(const vxsi_nvdb_writer *writer)
                                                            : VXS_CLASS_UNKNOWN;
 }
 
-/* Whether the entry only repeats, as a .vdb file does, what the grid itself says. */
-static bool is_redundant(const vxs_metadata_entry *entry)
-{
-    return strcmp(entry->name, "name") == 0 || strcmp(entry->name, "class") == 0 ||
-           strcmp(entry->name, "is_saved_as_half_float") == 0;
-}
-
-static void warn_of_metadata(const vxs_grid *grid, const vxs_metadata *metadata, const char *owner)
-{
-    size_t count = 0;
-    const char *first = NULL;
-    for (size_t i = vxs_metadata_count(metadata); i-- > 0;) {
-        if (!is_redundant(vxs_metadata_at(metadata, i))) {
-            first = vxs_metadata_at(metadata, i)->name;
-            count++;
-        }
-    }
-    if (count) {
-        vxsi_warn(vxs_grid_device_mesh(grid), ".nvdb holds no metadata, so %s loses %s%s", owner,
-                  vxsi_quote(first).text, count > 1 ? " and other entries" : "");
-    }
-}
-
 static void warn_of_changes(const vxsi_nvdb_writer *writer)
 {
     const vxs_device_mesh *device_mesh = vxs_grid_device_mesh(writer->grid);
@@ -118,7 +95,7 @@ static void warn_of_changes(const vxsi_nvdb_writer *writer)
         vxsi_warn(device_mesh, "grid %s loses its class, which .nvdb does not allow for type %s",
                   name.text, writer->type->name);
     }
-    warn_of_metadata(writer->grid, writer->desc.metadata, name.text);
+    vxsi_warn_of_metadata(&vxsi_nvdb_format, writer->grid, writer->desc.metadata, name.text);
 }
 
 static vxsi_nvdb_map map_of(const vxs_transform *transform)
@@ -298,6 +275,6 @@ vxs_status vxsi_nvdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_
             options->errors[i] = writer.error;
         }
     }
-    warn_of_metadata(grids[0], options->metadata, "the file");
+    vxsi_warn_of_metadata(&vxsi_nvdb_format, grids[0], options->metadata, "the file");
     return VXS_OK;
 }

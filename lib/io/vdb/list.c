@@ -266,6 +266,9 @@ vxs_status vxsi_vdb_list(vxs_file *file)
         vxs_status status = list_grid(&cursor, &list, i);
         VXSI_TRY(vxsi_blame_grid(status, i, file->grids[i].name));
     }
+    if (file->grid_count && cursor.offset < file->source.size) {
+        ((vxsi_vdb_contents *)file->details)->spare_bytes = file->source.size - cursor.offset;
+    }
     return link_instances(&list);
 }
 

@@ -215,6 +215,11 @@ vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh 
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "Voxspan cannot read grids of type %s%s",
                          vxsi_quote(listed->type_name).text, points ? " (point data)" : "");
     }
+    uint64_t spare_bytes = ((const vxsi_vdb_contents *)file->details)->spare_bytes;
+    if (spare_bytes && position + 1 == file->grid_count) {
+        vxsi_warn(device_mesh, "%s: the %" PRIu64 " bytes after the last grid are ignored",
+                  file->path, spare_bytes);
+    }
     vxs_grid_desc desc = {.struct_size = sizeof desc,
                           .name = listed->name,
                           .grid_class = listed->grid_class,

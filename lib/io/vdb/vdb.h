@@ -63,6 +63,7 @@ typedef struct vxsi_vdb_entry {
 /* The details of a listed file. */
 typedef struct vxsi_vdb_contents {
     size_t count;
+    uint64_t spare_bytes; /* after the last grid */
     vxsi_vdb_entry entries[];
 } vxsi_vdb_contents;
 
