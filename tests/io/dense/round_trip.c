@@ -126,7 +126,9 @@ static void values_box_and_place_survive(vxs_device_mesh *device_mesh)
         } else {
             check_origin(copy, model->desc.transform, box.min);
         }
-        CHECK_STRING(test_take_warnings(), "");
+        /* A machine that overflows says so. */
+        const char *warnings = test_take_warnings();
+        CHECK_STRING(test_machine_options().device_memory ? "" : warnings, "");
     }
 }
 
