@@ -39,7 +39,7 @@ static double check_leaf(const unsigned char *leaf, unsigned bits, const float *
     for (unsigned i = 0; i < 512; i++) {
         unsigned code = 0;
         for (unsigned bit = 0; bit < bits; bit++) {
-            code |= (leaf[96 + (i * bits + bit) / 8] >> (i * bits + bit) % 8 & 1U) << bit;
+            code |= ((uint32_t)leaf[96 + (i * bits + bit) / 8] >> (i * bits + bit) % 8 & 1U) << bit;
         }
         volatile float product = (float)code * scale[1];
         float readings[] = {product + scale[0], fmaf((float)code, scale[1], scale[0])};
