@@ -36,6 +36,7 @@ pkginclude_HEADERS = \
 	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
 	include/voxspan/read.h \
+	include/voxspan/render.h \
 	include/voxspan/shapes.h \
 	include/voxspan/statistics.h \
 	include/voxspan/surface.h \
