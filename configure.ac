@@ -24,6 +24,7 @@ VXS_COMPILER_FLAGS
 VXS_REQUIRED_LIBRARIES
 VXS_BLOSC
 VXS_NIFTI
+VXS_PNG
 VXS_CUDA
 VXS_NCCL
 VXS_PYTHON_OPENVDB
@@ -39,6 +40,7 @@ Voxspan $PACKAGE_VERSION
   warnings as errors  $enable_werror
   blosc               $vxs_blosc_summary
   NIfTI               $vxs_nifti_summary
+  PNG                 $vxs_png_summary
   CUDA                $vxs_cuda_summary
   NCCL                $vxs_nccl_summary
   OpenVDB for tests   ${PYTHON_OPENVDB:-no (the tests that need it will skip)}

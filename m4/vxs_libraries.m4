@@ -58,6 +58,19 @@ AS_IF([test "$with_nifti" != no],
    CPPFLAGS=$vxs_saved_cppflags])
 ])
 
+# VXS_PNG
+AC_DEFUN([VXS_PNG], [
+AC_ARG_WITH([png],
+  [AS_HELP_STRING([--without-png], [leave out libpng, and with it the writing of pictures])],
+  [], [with_png=auto])
+vxs_png_summary=no
+AS_IF([test "$with_png" != no],
+  [VXS_FIND_LIBRARY([png.h], [png], [png_image_write_to_memory],
+    [vxs_png_summary=yes
+     AC_DEFINE([HAVE_PNG], [1], [Define to 1 to write PNG files.])],
+    [VXS_MISSING([png], [libpng is missing; render and --slice need it: install libpng-dev])])])
+])
+
 # VXS_PYTHON_OPENVDB
 # A distribution's OpenVDB module belongs to its own Python, which need not be first on the PATH.
 AC_DEFUN([VXS_PYTHON_OPENVDB], [

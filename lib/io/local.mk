@@ -10,6 +10,7 @@ libvoxspan_la_SOURCES += \
 	lib/io/message.c \
 	lib/io/message.h \
 	lib/io/options.c \
+	lib/io/png.c \
 	lib/io/sink.c \
 	lib/io/sink.h \
 	lib/io/source.c \
