@@ -35,6 +35,7 @@ pkginclude_HEADERS = \
 	include/voxspan/io.h \
 	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
+	include/voxspan/query.h \
 	include/voxspan/read.h \
 	include/voxspan/render.h \
 	include/voxspan/shapes.h \
@@ -45,6 +46,18 @@ pkginclude_HEADERS = \
 	include/voxspan/trimesh.h \
 	include/voxspan/view.h \
 	include/voxspan/voxspan.h
+
+viewincludedir = $(pkgincludedir)/view
+viewinclude_HEADERS = \
+	include/voxspan/view/accessor.h \
+	include/voxspan/view/block.h \
+	include/voxspan/view/hit.h \
+	include/voxspan/view/layout.h \
+	include/voxspan/view/numbers.h \
+	include/voxspan/view/ray.h \
+	include/voxspan/view/sample.h \
+	include/voxspan/view/space.h \
+	include/voxspan/view/walk.h
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = voxspan.pc

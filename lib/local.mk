@@ -4,6 +4,7 @@ libvoxspan_la_SOURCES += \
 	lib/backend/cpu/areas/grid.c \
 	lib/backend/cpu/areas/level_set.c \
 	lib/backend/cpu/areas/meshing.c \
+	lib/backend/cpu/areas/query.c \
 	lib/backend/cpu/areas/solids.c \
 	lib/backend/cpu/areas/trimesh.c \
 	lib/backend/cpu/cpu_backend.c \
@@ -78,6 +79,7 @@ libvoxspan_la_SOURCES += \
 	lib/grid/trimesh.h \
 	lib/grid/validate.c \
 	lib/grid/view.c \
+	lib/grid/view.h \
 	lib/grid/voxelize.c \
 	lib/grid/voxels.h \
 	lib/grid/watch.c \
@@ -85,6 +87,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/areas/grid.h \
 	lib/kernel/areas/level_set.h \
 	lib/kernel/areas/meshing.h \
+	lib/kernel/areas/query.h \
 	lib/kernel/areas/solids.h \
 	lib/kernel/areas/trimesh.h \
 	lib/kernel/atomic.h \
@@ -109,6 +112,8 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/measure.h \
 	lib/kernel/portable.h \
 	lib/kernel/primitives.h \
+	lib/kernel/query.h \
+	lib/kernel/ray_bounds.h \
 	lib/kernel/repair.h \
 	lib/kernel/sample.h \
 	lib/kernel/shapes.h \
@@ -157,6 +162,7 @@ libvoxspan_la_SOURCES += \
 	lib/ops/levelset/redistance.h \
 	lib/ops/levelset/shapes.c \
 	lib/ops/levelset/smooth.c \
+	lib/ops/query.c \
 	lib/ops/sample.c \
 	lib/ops/sample.h \
 	lib/ops/stencil_pass.c \

@@ -16,7 +16,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#include <voxspan/view.h>
+#include <voxspan/view/accessor.h>
 
 #ifdef __cplusplus
 #define VXS_BEGIN_DECLS extern "C" {

@@ -4,6 +4,7 @@
 #include "base/status.h"
 
 #include <math.h>
+#include <string.h>
 
 static const double SNAP_TOLERANCE = 1e-5;
 
@@ -115,59 +116,48 @@ vxs_status vxs_transform_check(const vxs_transform *transform)
     return transform->kind == VXS_TRANSFORM_FRUSTUM ? check_frustum(transform) : VXS_OK;
 }
 
-/* The unit frustum's near face is 1 wide and centred on the z axis. This is the width of one
- * index step at a depth in it. */
-static double frustum_spread(const vxs_transform *transform, double depth)
+vxs_map vxsi_transform_map(const vxs_transform *transform)
 {
-    double widening = (1 / transform->frustum.taper - 1) / transform->frustum.depth;
-    return (1 + widening * depth) / (transform->frustum.max[0] - transform->frustum.min[0]);
+    vxs_map map = {.is_frustum = transform->kind == VXS_TRANSFORM_FRUSTUM};
+    double inverse[3][4];
+    vxsi_transform_invert(transform, inverse);
+    memcpy(map.to_world, transform->matrix, sizeof map.to_world);
+    for (int row = 0; row < 3; row++) {
+        memcpy(map.to_index[row], inverse[row], sizeof map.to_index[row]);
+    }
+    if (map.is_frustum) {
+        /* The unit frustum's near face is 1 wide and centred on the z axis. */
+        const double *min = transform->frustum.min;
+        const double *max = transform->frustum.max;
+        map.middle[0] = (min[0] + max[0]) / 2;
+        map.middle[1] = (min[1] + max[1]) / 2;
+        map.first_k = min[2];
+        map.z_step = transform->frustum.depth / (max[2] - min[2]);
+        map.spread = 1 / (max[0] - min[0]);
+        map.widening = (1 / transform->frustum.taper - 1) / transform->frustum.depth * map.spread;
+    }
+    return map;
 }
 
-static double frustum_middle(const vxs_transform *transform, int axis)
+static void store_vector(vxs_double3 vector, double to[3])
 {
-    return (transform->frustum.min[axis] + transform->frustum.max[axis]) / 2;
-}
-
-static double frustum_z_step(const vxs_transform *transform)
-{
-    return transform->frustum.depth / (transform->frustum.max[2] - transform->frustum.min[2]);
+    to[0] = vector.x;
+    to[1] = vector.y;
+    to[2] = vector.z;
 }
 
 void vxs_transform_to_world(const vxs_transform *transform, const double index[3], double world[3])
 {
     VXSI_STANDARD_FLOAT_MODE;
-    double local[3] = {index[0], index[1], index[2]};
-    if (transform->kind == VXS_TRANSFORM_FRUSTUM) {
-        local[2] = (index[2] - transform->frustum.min[2]) * frustum_z_step(transform);
-        for (int axis = 0; axis < 2; axis++) {
-            local[axis] = (index[axis] - frustum_middle(transform, axis)) *
-                          frustum_spread(transform, local[2]);
-        }
-    }
-    for (int row = 0; row < 3; row++) {
-        world[row] = dot(transform->matrix[row], local) + transform->matrix[row][3];
-    }
+    vxs_map map = vxsi_transform_map(transform);
+    store_vector(vxs_map_to_world(&map, vxs_double3_of(index[0], index[1], index[2])), world);
 }
 
 void vxs_transform_to_index(const vxs_transform *transform, const double world[3], double index[3])
 {
     VXSI_STANDARD_FLOAT_MODE;
-    double inverse[3][4];
-    double relative[3];
-    vxsi_transform_invert(transform, inverse);
-    for (int row = 0; row < 3; row++) {
-        relative[row] = world[row] - transform->matrix[row][3];
-    }
-    for (int row = 0; row < 3; row++) {
-        index[row] = dot(inverse[row], relative);
-    }
-    if (transform->kind == VXS_TRANSFORM_FRUSTUM) {
-        for (int axis = 0; axis < 2; axis++) {
-            index[axis] =
-                index[axis] / frustum_spread(transform, index[2]) + frustum_middle(transform, axis);
-        }
-        index[2] = index[2] / frustum_z_step(transform) + transform->frustum.min[2];
-    }
+    vxs_map map = vxsi_transform_map(transform);
+    store_vector(vxs_map_to_index(&map, vxs_double3_of(world[0], world[1], world[2])), index);
 }
 
 void vxs_transform_voxel_size(const vxs_transform *transform, double size[3])
@@ -176,10 +166,11 @@ void vxs_transform_voxel_size(const vxs_transform *transform, double size[3])
     double axes[3][3];
     unit_axes(transform, axes, size);
     if (transform->kind == VXS_TRANSFORM_FRUSTUM) {
-        double spread = fabs(frustum_spread(transform, transform->frustum.depth / 2));
+        vxs_map map = vxsi_transform_map(transform);
+        double spread = fabs(map.spread + map.widening * transform->frustum.depth / 2);
         size[0] *= spread;
         size[1] *= spread;
-        size[2] *= fabs(frustum_z_step(transform));
+        size[2] *= fabs(map.z_step);
     }
 }
 

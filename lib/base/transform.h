@@ -7,6 +7,8 @@
 /* Inverts the matrix. Returns the determinant that it would have if its axes were unit vectors. */
 double vxsi_transform_invert(const vxs_transform *transform, double inverse[3][4]);
 
+vxs_map vxsi_transform_map(const vxs_transform *transform);
+
 /* Whether it is affine, with its axes at right angles. */
 bool vxsi_transform_is_orthogonal(const vxs_transform *transform);
 

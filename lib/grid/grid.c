@@ -67,6 +67,8 @@ void vxs_grid_release(vxs_grid *grid)
             vxs_array_release(grid->channels[c].leaves);
             vxs_array_release(grid->channels[c].tiles);
         }
+        vxs_array_release(grid->leaf_bounds);
+        vxs_array_release(grid->extent);
         vxsi_topology_release(grid->topology);
         vxsi_desc_release(grid->described);
         free(grid);

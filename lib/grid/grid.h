@@ -11,6 +11,8 @@ struct vxs_grid {
     vxsi_desc *described;
     const vxs_grid_desc *desc; /* inside described */
     vxsi_channel channels[VXS_MAX_CHANNELS];
+    /* Made when first viewed, and guarded by the lock.  */
+    vxs_array *leaf_bounds, *extent;
     vxs_grid **watch;   /* see watch.h */
     vxs_grid *original; /* the watched grid with these voxels: itself, a reference, or NULL */
 };

@@ -63,13 +63,6 @@ VXSI_FN vxs_coord vxsi_voxel_coord(vxs_coord leaf_origin, uint32_t offset)
     return vxsi_cube_origin(leaf_origin, offset, 0, 3);
 }
 
-VXSI_FN vxs_coord vxsi_key_origin(uint64_t key)
-{
-    return vxs_coord_of((int32_t)((uint32_t)(key >> 40) << 12 ^ 0x80000000U),
-                        (int32_t)((uint32_t)(key >> 20) << 12 ^ 0x80000000U),
-                        (int32_t)((uint32_t)key << 12 ^ 0x80000000U));
-}
-
 /* log2 of the slots along the side of an upper or a lower node. */
 VXSI_FN uint32_t vxsi_node_bits(int level)
 {
@@ -81,7 +74,7 @@ VXSI_FN vxs_coord vxsi_slot_origin(const vxs_index *index, const vxs_coord *node
                                    uint64_t slot)
 {
     if (level == VXS_LEVEL_ROOT) {
-        return vxsi_key_origin(index->keys[slot]);
+        return vxs_key_origin(index->keys[slot]);
     }
     uint32_t bits = vxsi_node_bits(level);
     return vxsi_cube_origin(nodes[slot >> 3 * bits], (uint32_t)slot, vxs_slot_shift(level), bits);

@@ -54,7 +54,7 @@ VXSI_FN void vxsi_mark_csg_root_kernel(const vxsi_csg_marks_args *args, uint64_t
     const vxs_index *a = &args->operands[0];
     const vxs_index *b = &args->operands[1];
     vxs_coord at =
-        vxsi_key_origin(item < a->key_count ? a->keys[item] : b->keys[item - a->key_count]);
+        vxs_key_origin(item < a->key_count ? a->keys[item] : b->keys[item - a->key_count]);
     vxsi_sides both = vxsi_combine_sides(vxsi_sides_of(vxs_index_descend(a, at, VXS_LEVEL_ROOT)),
                                          vxsi_sides_of(vxs_index_descend(b, at, VXS_LEVEL_ROOT)),
                                          args->operation);

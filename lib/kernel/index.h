@@ -45,7 +45,7 @@ VXSI_FN void vxsi_inherit_root_kernel(const vxsi_inherit_root_args *args, uint64
 {
     uint32_t mark = vxsi_mark_of(vxs_index_slot(&args->source, VXS_LEVEL_ROOT, slot));
     if (args->keep_children || mark != VXSI_MARK_CHILD) {
-        vxsi_mark_root(&args->marks, vxsi_key_origin(args->source.keys[slot]), mark);
+        vxsi_mark_root(&args->marks, vxs_key_origin(args->source.keys[slot]), mark);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef VXSI_KERNEL_PORTABLE_H
 #define VXSI_KERNEL_PORTABLE_H
 
-#include <voxspan/view.h>
+#include <voxspan/view/accessor.h>
 
 #include <stdbool.h>
 #include <string.h>

@@ -5,6 +5,8 @@
 #include "kernel/ghosts.h"
 #include "kernel/marks.h"
 
+#include <voxspan/view/sample.h>
+
 typedef struct vxsi_affine {
     double rows[3][4];
 } vxsi_affine;
@@ -41,35 +43,10 @@ VXSI_FN vxs_box vxsi_mapped_box(const vxsi_affine *map, vxs_coord origin, uint32
     return box;
 }
 
-/* The 2x2x2 voxels around a point, and where it lies among them. */
-typedef struct vxsi_footprint {
-    vxs_coord corner;
-    float shares[3];
-} vxsi_footprint;
-
-VXSI_FN vxsi_footprint vxsi_footprint_of(const vxsi_affine *map, vxs_coord at)
+VXSI_FN vxs_position vxsi_mapped_position(const vxsi_affine *map, vxs_coord at)
 {
-    int32_t corner[3];
-    vxsi_footprint footprint;
-    VXSI_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        double position = vxsi_mapped(map, axis, at, 0);
-        corner[axis] = vxsi_floor_in_range(position);
-        footprint.shares[axis] =
-            (float)vxsi_min_double(vxsi_max_double(position - corner[axis], 0), 1);
-    }
-    footprint.corner = vxs_coord_of(corner[0], corner[1], corner[2]);
-    return footprint;
-}
-
-VXSI_FN vxs_coord vxsi_cube_corner(vxs_coord low, uint32_t corner)
-{
-    return vxsi_cube_origin(low, corner, 0, 1);
-}
-
-VXSI_FN bool vxsi_cube_in_one_cell(vxs_coord low)
-{
-    return (low.x & 7) != 7 && (low.y & 7) != 7 && (low.z & 7) != 7;
+    return vxs_position_of(vxs_double3_of(vxsi_mapped(map, 0, at, 0), vxsi_mapped(map, 1, at, 0),
+                                          vxsi_mapped(map, 2, at, 0)));
 }
 
 typedef struct vxsi_sampling {
@@ -91,10 +68,11 @@ VXSI_FN void vxsi_want_mapped_kernel(const vxsi_want_mapped_args *args, uint64_t
     vxsi_lattice cells = vxsi_lattice_over(vxsi_mapped_box(map, origin, 8, 0), 3, false);
     bool by_cells = cells.size[0] <= 16 && cells.size[1] <= 16 && cells.size[2] <= 16;
     for (uint32_t i = 0; i < (by_cells ? vxsi_lattice_count(&cells) : 8 * VXS_LEAF_VOXELS); i++) {
-        vxs_coord at =
-            by_cells ? vxsi_lattice_point(&cells, i)
-                     : vxsi_cube_corner(
-                           vxsi_footprint_of(map, vxsi_voxel_coord(origin, i / 8)).corner, i % 8);
+        vxs_coord at = vxsi_lattice_point(&cells, i);
+        if (!by_cells) {
+            vxs_coord low = vxsi_mapped_position(map, vxsi_voxel_coord(origin, i / 8)).voxel;
+            at = vxsi_box_corner(low, vxsi_coord_after(low), i % 8);
+        }
         vxsi_want(&args->wants, vxs_index_find(&args->wants.index, at));
     }
 }
@@ -106,40 +84,18 @@ typedef struct vxsi_sample_leaves_args {
     float *leaves;
 } vxsi_sample_leaves_args;
 
-VXSI_FN float vxsi_mix(float a, float b, float share)
-{
-    return fmaf(share, b - a, a);
-}
-
-VXSI_FN float vxsi_sample(const vxsi_sample_leaves_args *args, vxs_coord at)
-{
-    vxsi_footprint footprint = vxsi_footprint_of(&args->sampling.to_source, at);
-    vxsi_cell cell = vxsi_cell_of(&args->source, vxs_index_find(&args->index, footprint.corner));
-    bool one_cell = vxsi_cube_in_one_cell(footprint.corner);
-    float v[8];
-    VXSI_UNROLL
-    for (uint32_t i = 0; i < 8; i++) {
-        vxs_coord corner = vxsi_cube_corner(footprint.corner, i);
-        if (!one_cell && i) {
-            cell = vxsi_cell_of(&args->source, vxs_index_find(&args->index, corner));
-        }
-        v[i] = vxsi_cell_value(cell, vxs_voxel_offset(corner));
-    }
-    const float *shares = footprint.shares;
-    return vxsi_mix(
-        vxsi_mix(vxsi_mix(v[0], v[1], shares[2]), vxsi_mix(v[2], v[3], shares[2]), shares[1]),
-        vxsi_mix(vxsi_mix(v[4], v[5], shares[2]), vxsi_mix(v[6], v[7], shares[2]), shares[1]),
-        shares[0]);
-}
-
 VXSI_FN void vxsi_sample_leaves_kernel(const vxsi_sample_leaves_args *args, uint64_t leaf)
 {
     const vxsi_sampling *sampling = &args->sampling;
+    vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        bool wanted = !sampling->masks || vxs_mask_test(&sampling->masks[leaf], i);
-        args->leaves[leaf * VXS_LEAF_VOXELS + i] =
-            wanted ? vxsi_canonical(vxsi_sample(args, vxsi_voxel_coord(sampling->origins[leaf], i)))
-                   : 0;
+        float value = 0;
+        if (!sampling->masks || vxs_mask_test(&sampling->masks[leaf], i)) {
+            vxs_coord at = vxsi_voxel_coord(sampling->origins[leaf], i);
+            value =
+                vxs_sample_trilinear(&accessor, 0, vxsi_mapped_position(&sampling->to_source, at));
+        }
+        args->leaves[leaf * VXS_LEAF_VOXELS + i] = vxsi_canonical(value);
     }
 }
 
@@ -172,13 +128,13 @@ VXSI_FN void vxsi_mark_mapped_leaves_kernel(const vxsi_mapped_marks_args *args, 
 /* A slot that no leaf of the source touches has one sign throughout. */
 VXSI_FN bool vxsi_maps_inside(const vxsi_mapped_marks_args *args, vxs_coord origin)
 {
-    return vxs_index_find(&args->source, vxsi_footprint_of(&args->to_source, origin).corner) ==
+    return vxs_index_find(&args->source, vxsi_mapped_position(&args->to_source, origin).voxel) ==
            VXS_REF_INSIDE;
 }
 
 VXSI_FN void vxsi_mark_mapped_root_kernel(const vxsi_mapped_marks_args *args, uint64_t item)
 {
-    vxs_coord origin = vxsi_key_origin(args->source.keys[args->first + item]);
+    vxs_coord origin = vxs_key_origin(args->source.keys[args->first + item]);
     vxsi_lattice slots =
         vxsi_lattice_over(vxsi_mapped_box(&args->from_source, origin, 4096, 1), 12, false);
     for (uint64_t i = 0; i < vxsi_lattice_count(&slots); i++) {

@@ -242,7 +242,7 @@ VXSI_FN void vxsi_join_gaps_kernel(const vxsi_join_gaps_args *args, uint64_t slo
     uint32_t length = vxsi_gap_length(members, (uint32_t)slot);
     for (int face = 0; face < 4; face++) {
         for (uint32_t up = 1; up <= length; up++) {
-            vxsi_found next = vxsi_find_member(members, vxsi_key_origin(keys[slot] + up),
+            vxsi_found next = vxsi_find_member(members, vxs_key_origin(keys[slot] + up),
                                                vxsi_face_step(face), VXS_LEVEL_ROOT);
             vxsi_join_members(members, VXSI_FIRST_GAP + (uint32_t)slot, next.member);
             if (next.member == 0) {
@@ -351,7 +351,7 @@ VXSI_FN void vxsi_mark_region_tiles_kernel(const vxsi_mark_region_tiles_args *ar
     }
     if (level == VXS_LEVEL_ROOT && vxsi_region_of(members, VXSI_FIRST_GAP + (uint32_t)slot)) {
         for (uint32_t up = vxsi_gap_length(members, (uint32_t)slot); up; up--) {
-            vxsi_mark_root(&args->marks, vxsi_key_origin(members->index.keys[slot] + up),
+            vxsi_mark_root(&args->marks, vxs_key_origin(members->index.keys[slot] + up),
                            args->mark);
         }
     }

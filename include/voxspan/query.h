@@ -1,0 +1,45 @@
+/* Sampling many points, or casting many rays, in one call. The results are those of view.h, and
+ * have the same bits on every device mesh.
+ *
+ * With host arrays a call returns its results. With device arrays it only queues the work: that
+ * follows what is on the options' stream so far, and what you queue there next follows it. The
+ * arrays must last until then. */
+#ifndef VOXSPAN_QUERY_H
+#define VOXSPAN_QUERY_H
+
+#include <voxspan/grid.h>
+#include <voxspan/view.h>
+
+VXS_BEGIN_DECLS
+
+typedef struct vxs_sample_options {
+    size_t struct_size;
+    vxs_memory memory; /* of all the arrays */
+    void *stream;      /* a CUstream of the first device's GPU; NULL: its default stream */
+    vxs_interpolation interpolation;
+    vxs_type point_type; /* each point is three of VXS_TYPE_FLOAT or VXS_TYPE_DOUBLE */
+    bool in_index_space; /* points are indices, and gradients are for each voxel */
+} vxs_sample_options;
+
+/* Samples a float grid of up to three channels, staggered or not. Each point gets one float a
+ * channel in values, and one gradient a channel in gradients. Either output may be NULL. A point
+ * that is not finite, or is beyond the 32-bit coordinates, gets the background. */
+VXS_API vxs_status vxs_grid_sample(const vxs_grid *grid, uint64_t count, const void *points,
+                                   const vxs_sample_options *options, float *values,
+                                   vxs_float3 *gradients);
+
+typedef struct vxs_ray_options {
+    size_t struct_size;
+    vxs_memory memory; /* of both arrays */
+    void *stream;      /* as for sampling */
+    float iso;
+} vxs_ray_options;
+
+/* vxs_ray_hit for each ray, through a float grid of one channel with an affine transform. Rays that
+ * run side by side are quickest in that order. */
+VXS_API vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ray *rays,
+                                      const vxs_ray_options *options, vxs_hit *hits);
+
+VXS_END_DECLS
+
+#endif

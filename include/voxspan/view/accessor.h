@@ -1,0 +1,115 @@
+/* The view of a grid, and the accessor that reads its voxels. */
+#ifndef VOXSPAN_VIEW_ACCESSOR_H
+#define VOXSPAN_VIEW_ACCESSOR_H
+
+#include "layout.h"
+#include "space.h"
+
+/* The least and the greatest of some values. NaN counts as 0. */
+typedef struct VXS_ALIGNED(8) vxs_bounds {
+    float least, greatest;
+} vxs_bounds;
+
+/* A plain struct, to be passed to a kernel by value. See vxs_grid_acquire_view. */
+typedef struct vxs_view {
+    vxs_index index;
+    vxs_span masks;
+    vxs_channel_view channels[VXS_VIEW_CHANNELS];
+    uint32_t channel_count;
+    uint32_t element_size;
+    uint32_t is_staggered;
+    vxs_map map;
+    /* For rays, and NULL unless the grid is of floats. Like the other pointers, these are in the
+     * memory of the view's device. */
+    const vxs_box *extent;         /* outside this, all is background */
+    const vxs_bounds *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
+} vxs_view;
+
+/* Where a point in the world lies among the voxels. */
+VXS_INLINE vxs_position vxs_view_locate(const vxs_view *view, vxs_double3 world)
+{
+    return vxs_position_of(vxs_map_to_index(&view->map, world));
+}
+
+/* Remembers the nodes around the last voxel, so nearby reads skip the descent. One for each thread.
+ */
+typedef struct vxs_accessor {
+    const vxs_view *view;
+    const vxs_index *index;
+    const vxs_channel_view *channels;
+    vxs_coord last;
+    uint32_t unused;            /* all ones until the first read */
+    vxs_ref upper, lower, leaf; /* each the node around last, or a tile of that size or more */
+} vxs_accessor;
+
+/* One for channels' values alone, where there is no whole view. */
+VXS_INLINE vxs_accessor vxsi_accessor_over(const vxs_index *index, const vxs_channel_view *channels)
+{
+    vxs_accessor accessor = {0, index, channels, {0, 0, 0}, ~0U, 0, 0, 0};
+    return accessor;
+}
+
+VXS_INLINE vxs_accessor vxs_accessor_of(const vxs_view *view)
+{
+    vxs_accessor accessor = vxsi_accessor_over(&view->index, view->channels);
+    accessor.view = view;
+    return accessor;
+}
+
+/* Goes down as far as a level. Nothing below that may be used afterwards. */
+VXS_INLINE vxs_ref vxsi_accessor_descend(vxs_accessor *accessor, vxs_coord at, int level)
+{
+    uint32_t moved = ((uint32_t)at.x ^ (uint32_t)accessor->last.x) |
+                     ((uint32_t)at.y ^ (uint32_t)accessor->last.y) |
+                     ((uint32_t)at.z ^ (uint32_t)accessor->last.z) | accessor->unused;
+    accessor->last = at;
+    accessor->unused = 0;
+    if (moved >> 12) {
+        accessor->upper = vxs_index_descend(accessor->index, at, VXS_LEVEL_ROOT);
+    }
+    if (level >= VXS_LEVEL_UPPER && moved >> 7) {
+        accessor->lower = vxs_index_enter(accessor->index, VXS_LEVEL_UPPER, accessor->upper, at);
+    }
+    if (level >= VXS_LEVEL_LOWER && moved >> 3) {
+        accessor->leaf = vxs_index_enter(accessor->index, VXS_LEVEL_LOWER, accessor->lower, at);
+    }
+    return level == VXS_LEVEL_LOWER   ? accessor->leaf
+           : level == VXS_LEVEL_UPPER ? accessor->lower
+                                      : accessor->upper;
+}
+
+/* The same without moving the accessor, so that several such reads need not wait for each other. */
+VXS_INLINE vxs_ref vxsi_accessor_peek(const vxs_accessor *accessor, vxs_coord at, int level)
+{
+    vxs_accessor copy = *accessor;
+    return vxsi_accessor_descend(&copy, at, level);
+}
+
+/* The leaf or tile that covers a coordinate. */
+VXS_INLINE vxs_ref vxs_accessor_find(vxs_accessor *accessor, vxs_coord at)
+{
+    return vxsi_accessor_descend(accessor, at, VXS_LEVEL_LOWER);
+}
+
+VXS_INLINE int vxs_accessor_is_active(vxs_accessor *accessor, vxs_coord at)
+{
+    return vxs_ref_is_active(&accessor->view->masks, vxs_accessor_find(accessor, at),
+                             vxs_voxel_offset(at));
+}
+
+/* The address of one channel's element at a coordinate, for a grid of any type. */
+VXS_INLINE const void *vxs_accessor_element(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
+{
+    return vxs_ref_element(&accessor->channels[channel], vxs_accessor_find(accessor, at),
+                           vxs_voxel_offset(at), accessor->view->element_size);
+}
+
+/* One channel's value at a coordinate, for a float grid. */
+VXS_INLINE float vxs_accessor_float(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
+{
+    return *(const float *)vxs_ref_element(&accessor->channels[channel],
+                                           vxs_accessor_find(accessor, at), vxs_voxel_offset(at),
+                                           sizeof(float));
+}
+
+#endif

@@ -1,0 +1,169 @@
+/* The first point at which a ray crosses a surface. */
+#ifndef VOXSPAN_VIEW_HIT_H
+#define VOXSPAN_VIEW_HIT_H
+
+#include "sample.h"
+#include "walk.h"
+
+typedef enum vxs_crossing {
+    VXS_MISSED = 0,
+    VXS_FROM_ABOVE = 1, /* into a level set's solid, or out of a fog */
+    VXS_FROM_BELOW = 2
+} vxs_crossing;
+
+/* All zero for a miss. */
+typedef struct vxs_hit {
+    double t;
+    vxs_float3 normal; /* of length 1, in the world, toward greater values: out of a level set */
+    uint32_t crossing; /* a vxs_crossing */
+} vxs_hit;
+
+/* The trilinear samples along a line through a cube, lowest power first. */
+typedef struct vxsi_cubic {
+    float c[4];
+} vxsi_cubic;
+
+VXS_INLINE float vxsi_cubic_at(vxsi_cubic cubic, float s)
+{
+    return ((cubic.c[3] * s + cubic.c[2]) * s + cubic.c[1]) * s + cubic.c[0];
+}
+
+/* Mixes two of the given degree by a share that itself changes along the line. */
+VXS_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, float share,
+                                      float change)
+{
+    vxsi_cubic mixed = a;
+    VXS_UNROLLED
+    for (int i = 0; i <= degree; i++) {
+        mixed.c[i] += share * (b.c[i] - a.c[i]);
+        mixed.c[i + 1] += change * (b.c[i] - a.c[i]);
+    }
+    return mixed;
+}
+
+/* The values are scaled to about 1 first, so that their squares neither vanish nor overflow. */
+VXS_INLINE vxsi_cubic vxsi_cubic_through(const float values[8], vxs_float3 from,
+                                         vxs_float3 direction)
+{
+    float largest = 1e-37F;
+    VXS_UNROLLED
+    for (int i = 0; i < 8; i++) {
+        largest = VXSI_GREATER(VXSI_SIZE(values[i]), largest);
+    }
+    float scale = 1 / largest;
+    vxsi_cubic edges[4];
+    VXS_UNROLLED
+    for (int i = 0; i < 8; i += 2) {
+        vxsi_cubic low = {{values[i] * scale, 0, 0, 0}};
+        vxsi_cubic high = {{values[i + 1] * scale, 0, 0, 0}};
+        edges[i / 2] = vxsi_mix_cubics(low, high, 0, from.z, direction.z);
+    }
+    return vxsi_mix_cubics(vxsi_mix_cubics(edges[0], edges[1], 1, from.y, direction.y),
+                           vxsi_mix_cubics(edges[2], edges[3], 1, from.y, direction.y), 2, from.x,
+                           direction.x);
+}
+
+VXS_INLINE int vxsi_has_crossed(float value, int from_below)
+{
+    return from_below ? value >= 0 : value < 0;
+}
+
+/* Where a cubic first reaches the other side of zero, up to a length, or -1. A ray may go in and
+ * out again within a cube, so the turning points are tried as well as the end. */
+VXS_INLINE float vxsi_first_root(vxsi_cubic cubic, float length, int from_below)
+{
+    const float *c = cubic.c;
+    float discriminant = c[2] * c[2] - 3 * c[3] * c[1];
+    float tries[4] = {length, length, length, 0};
+    if (discriminant > 1e-30F) {
+        float root = discriminant * vxsi_inverse_root(discriminant);
+        float q = c[2] < 0 ? root - c[2] : -root - c[2];
+        tries[1] = c[1] / q;
+        tries[2] = VXSI_SIZE(c[3]) > 1e-30F ? q / (3 * c[3]) : length;
+    }
+    float after = length + 1;
+    VXS_UNROLLED
+    for (int i = 0; i < 4; i++) {
+        int counts = tries[i] >= 0 && tries[i] <= length && tries[i] < after;
+        after = counts && vxsi_has_crossed(vxsi_cubic_at(cubic, tries[i]), from_below) ? tries[i]
+                                                                                       : after;
+    }
+    if (after > length) {
+        return -1;
+    }
+    float before = 0;
+    for (int i = 0; i < 16; i++) {
+        after *= 0.5F;
+        before += vxsi_has_crossed(vxsi_cubic_at(cubic, before + after), from_below) ? 0 : after;
+    }
+    return before + 0.5F * after;
+}
+
+/* The length to the first crossing in a segment, or -1. Each cube is judged against the side on
+ * which the ray began, so rounding at a face cannot let the ray slip through. */
+VXS_INLINE float vxsi_cross_segment(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
+                                    int from_below)
+{
+    const vxs_coord one_cube = {0, 0, 0};
+    vxs_position at = segment->start;
+    for (float done = 0; done < segment->voxels;) {
+        vxs_float3 lengths = vxsi_lengths_to_faces(at, walk->heading, one_cube);
+        float length = vxsi_shortest(lengths);
+        float values[8];
+        int may_cross = 0;
+        vxsi_read_cube(&walk->accessor, 0, at.voxel, values);
+        VXS_UNROLLED
+        for (int i = 0; i < 8; i++) {
+            values[i] -= iso;
+            may_cross |= vxsi_has_crossed(values[i], from_below);
+        }
+        if (may_cross) {
+            float root = vxsi_first_root(vxsi_cubic_through(values, at.offset, segment->direction),
+                                         VXSI_LESSER(length, segment->voxels - done), from_below);
+            if (root >= 0) {
+                return done + root;
+            }
+        }
+        at = vxsi_cross_nearest_face(vxsi_slide(at, segment->direction, length, one_cube),
+                                     segment->direction, lengths);
+        done += length;
+    }
+    return -1;
+}
+
+/* The first point at which trilinear samples of the first channel pass an iso-value, from either
+ * side: 0 for a level set. The values need not be distances. The normal is from
+ * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. */
+VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
+{
+    const float beyond = 3.4028234e38F;
+    vxs_hit hit = {0, {0, 0, 0}, VXS_MISSED};
+    vxs_walk walk;
+    vxs_ray_segment segment;
+    vxs_walk_begin(&walk, view, ray);
+    if (walk.rest.t_min >= walk.rest.t_max) {
+        return hit;
+    }
+    int from_below = vxs_sample_trilinear(&walk.accessor, 0, walk.position) < iso;
+    float voxels = -1;
+    while (voxels < 0) {
+        if (!vxsi_walk_until(&walk, from_below ? -beyond : iso, from_below ? iso : beyond,
+                             &segment)) {
+            return hit;
+        }
+        voxels = vxsi_cross_segment(&walk, &segment, iso, from_below);
+    }
+    vxs_position at = vxsi_slide(segment.start, segment.direction, voxels, segment.ahead);
+    vxs_float3 slope = vxs_gradient_smooth(&walk.accessor, 0, at);
+    if (slope.x == 0 && slope.y == 0 && slope.z == 0) {
+        float rise = from_below ? 1.0F : -1.0F;
+        slope = vxs_float3_of(rise * segment.direction.x, rise * segment.direction.y,
+                              rise * segment.direction.z);
+    }
+    hit.t = segment.t + voxels * walk.t_per_voxel;
+    hit.normal = vxs_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
+    hit.crossing = from_below ? VXS_FROM_BELOW : VXS_FROM_ABOVE;
+    return hit;
+}
+
+#endif

@@ -1,0 +1,228 @@
+/* The layout of a grid, and the way down its index.
+ *
+ * A grid is VDB's tree in flat arrays with no pointers. Each level of the index is a row of slots,
+ * 64 to a word. A slot is a child or a tile, and a child's number is its rank among the children.
+ *
+ *   keys      | k0 | k1 | ...            sorted; one slot for each 4096-cube in use
+ *   words[0]  root slots                 child n owns upper slots [32768 n, 32768 (n + 1))
+ *   words[1]  upper slots, 128-cubes     child n owns lower slots [4096 n, 4096 (n + 1))
+ *   words[2]  lower slots, 8-cubes       child n is the leaf with ordinal n
+ *
+ *   masks     | device 0's leaves ... | device 1's leaves ... |    512 bits a leaf
+ *   values    | device 0's leaves ... | device 1's leaves ... |    512 elements a leaf, a channel
+ *   tiles     | background | inside | stored tiles ... |           1 element a tile, a channel
+ *
+ * z varies fastest at every level. Every device has its own copy of the index and the tiles.
+ */
+#ifndef VOXSPAN_VIEW_LAYOUT_H
+#define VOXSPAN_VIEW_LAYOUT_H
+
+#include "numbers.h"
+
+enum { VXS_MAX_DEVICES = 32, VXS_LEAF_VOXELS = 512, VXS_VIEW_CHANNELS = 3 };
+enum { VXS_LEVEL_ROOT = 0, VXS_LEVEL_UPPER = 1, VXS_LEVEL_LOWER = 2, VXS_LEVELS = 3 };
+
+/* Both corners are inside the box. */
+typedef struct vxs_box {
+    vxs_coord min, max;
+} vxs_box;
+
+/* Voxel (x, y, z) of a leaf is bit 8 y + z of word x. */
+typedef struct vxs_mask {
+    uint64_t words[8];
+} vxs_mask;
+
+/* What covers a coordinate: a leaf's ordinal, or VXS_REF_TILE with a position among the tiles. */
+typedef uint32_t vxs_ref;
+
+#define VXS_REF_TILE 0x80000000U
+#define VXS_REF_ACTIVE 0x40000000U
+#define VXS_REF_BACKGROUND VXS_REF_TILE
+#define VXS_REF_INSIDE (VXS_REF_TILE | 1U) /* inactive, and minus the background */
+
+typedef struct VXS_ALIGNED(16) vxs_index_word {
+    uint64_t child;
+    uint32_t child_rank; /* children in the level's earlier words */
+    uint32_t stored_rank;
+    uint64_t stored; /* tiles with a value of their own */
+    uint64_t flag;   /* of a stored tile: active. Of another: inside */
+} vxs_index_word;
+
+typedef struct vxs_index {
+    const uint64_t *keys;
+    const vxs_index_word *words[VXS_LEVELS];
+    uint32_t key_count;
+    uint32_t first_tile[VXS_LEVELS]; /* the position of each level's first stored tile */
+} vxs_index;
+
+/* 32 ordinals: which of them have a local copy, and how many earlier ordinals do. */
+typedef struct VXS_ALIGNED(8) vxs_ghost_word {
+    uint32_t present;
+    uint32_t rank;
+} vxs_ghost_word;
+
+/* An array with one element a leaf, as one device sees it. */
+typedef struct vxs_span {
+    const char *own; /* repeats this device's segment, which spares most look-ups the search */
+    uint32_t own_first, own_count;
+    const char *ghosts; /* copies of leaves whose segments this device cannot read */
+    const vxs_ghost_word *ghost_map;
+    const char *bases[VXS_MAX_DEVICES]; /* NULL for such a segment */
+    uint32_t ends[VXS_MAX_DEVICES];     /* the ordinal after each segment's last */
+} vxs_span;
+
+typedef struct vxs_channel_view {
+    vxs_span leaves;
+    const void *tiles;
+} vxs_channel_view;
+
+/* log2 of the side of a level's slots. */
+VXS_INLINE uint32_t vxs_slot_shift(int level)
+{
+    return level == VXS_LEVEL_ROOT ? 12U : level == VXS_LEVEL_UPPER ? 7U : 3U;
+}
+
+/* Keys sort as signed x, then y, then z. */
+VXS_INLINE uint64_t vxs_root_key(vxs_coord at)
+{
+    return (uint64_t)(((uint32_t)at.x ^ 0x80000000U) >> 12) << 40 |
+           (uint64_t)(((uint32_t)at.y ^ 0x80000000U) >> 12) << 20 |
+           (((uint32_t)at.z ^ 0x80000000U) >> 12);
+}
+
+/* The lowest corner of the 4096-cube with that key. */
+VXS_INLINE vxs_coord vxs_key_origin(uint64_t key)
+{
+    return vxs_coord_of((int32_t)((uint32_t)(key >> 40) << 12 ^ 0x80000000U),
+                        (int32_t)((uint32_t)(key >> 20) << 12 ^ 0x80000000U),
+                        (int32_t)((uint32_t)key << 12 ^ 0x80000000U));
+}
+
+/* A coordinate's place among the (2^bits)^3 cubes of side 2^shift that share its parent. */
+VXS_INLINE uint32_t vxs_cube_offset(vxs_coord at, uint32_t shift, uint32_t bits)
+{
+    uint32_t last = (1U << bits) - 1;
+    return ((uint32_t)at.x >> shift & last) << 2 * bits | ((uint32_t)at.y >> shift & last) << bits |
+           ((uint32_t)at.z >> shift & last);
+}
+
+/* A voxel's place in its leaf. */
+VXS_INLINE uint32_t vxs_voxel_offset(vxs_coord at)
+{
+    return vxs_cube_offset(at, 0, 3);
+}
+
+/* The upper or lower slot for a coordinate, given the child one level up that holds it. */
+VXS_INLINE uint64_t vxs_node_slot(int level, uint32_t node, vxs_coord at)
+{
+    return level == VXS_LEVEL_UPPER ? (uint64_t)node << 15 | vxs_cube_offset(at, 7, 5)
+                                    : (uint64_t)node << 12 | vxs_cube_offset(at, 3, 4);
+}
+
+/* A slot's child number, or its tile. */
+VXS_INLINE vxs_ref vxs_index_slot(const vxs_index *index, int level, uint64_t slot)
+{
+    const vxs_index_word *word = &index->words[level][slot >> 6];
+    uint64_t bit = (uint64_t)1 << (slot & 63);
+    uint64_t child = word->child;
+    uint32_t child_rank = word->child_rank;
+    if (child & bit) {
+        return child_rank + vxs_popcount(child & (bit - 1));
+    }
+    if (!(word->stored & bit)) {
+        return word->flag & bit ? VXS_REF_INSIDE : VXS_REF_BACKGROUND;
+    }
+    return VXS_REF_TILE | (word->flag & bit ? VXS_REF_ACTIVE : 0) |
+           (index->first_tile[level] + word->stored_rank + vxs_popcount(word->stored & (bit - 1)));
+}
+
+/* The root slot that holds a coordinate, or key_count if none does. */
+VXS_INLINE uint32_t vxs_index_root_slot(const vxs_index *index, vxs_coord at)
+{
+    uint64_t key = vxs_root_key(at);
+    uint32_t low = 0;
+    uint32_t count = index->key_count;
+    while (count > 1) {
+        uint32_t half = count / 2;
+        low += index->keys[low + half] <= key ? half : 0;
+        count -= half;
+    }
+    return count && index->keys[low] == key ? low : index->key_count;
+}
+
+/* One level down from a node: its child at a coordinate, or its tile there. A tile stays as it is.
+ */
+VXS_INLINE vxs_ref vxs_index_enter(const vxs_index *index, int level, vxs_ref node, vxs_coord at)
+{
+    return node & VXS_REF_TILE ? node
+                               : vxs_index_slot(index, level, vxs_node_slot(level, node, at));
+}
+
+/* Descends as far as the given level: the child there, or a tile met on the way. */
+VXS_INLINE vxs_ref vxs_index_descend(const vxs_index *index, vxs_coord at, int level)
+{
+    uint32_t slot = vxs_index_root_slot(index, at);
+    vxs_ref ref =
+        slot == index->key_count ? VXS_REF_BACKGROUND : vxs_index_slot(index, VXS_LEVEL_ROOT, slot);
+    ref = level >= VXS_LEVEL_UPPER ? vxs_index_enter(index, VXS_LEVEL_UPPER, ref, at) : ref;
+    return level >= VXS_LEVEL_LOWER ? vxs_index_enter(index, VXS_LEVEL_LOWER, ref, at) : ref;
+}
+
+/* The leaf or tile that covers a coordinate. */
+VXS_INLINE vxs_ref vxs_index_find(const vxs_index *index, vxs_coord at)
+{
+    return vxs_index_descend(index, at, VXS_LEVEL_LOWER);
+}
+
+/* A tile's position in each channel's tiles. */
+VXS_INLINE uint32_t vxs_ref_tile(vxs_ref ref)
+{
+    return ref & ~(VXS_REF_TILE | VXS_REF_ACTIVE);
+}
+
+/* The address of a leaf's element, which is leaf_bytes long. */
+VXS_INLINE const void *vxs_span_at(const vxs_span *span, uint32_t ordinal, size_t leaf_bytes)
+{
+    uint32_t device = 0;
+    uint32_t first = 0;
+    vxs_ghost_word word;
+    if (ordinal - span->own_first < span->own_count) {
+        return span->own + (ordinal - span->own_first) * leaf_bytes;
+    }
+    while (ordinal >= span->ends[device]) {
+        first = span->ends[device++];
+    }
+    if (span->bases[device]) {
+        return span->bases[device] + (ordinal - first) * leaf_bytes;
+    }
+    word = span->ghost_map[ordinal >> 5];
+    return span->ghosts +
+           (word.rank + vxs_popcount(word.present & ((1U << (ordinal & 31)) - 1))) * leaf_bytes;
+}
+
+VXS_INLINE int vxs_mask_test(const vxs_mask *mask, uint32_t offset)
+{
+    return (int)(mask->words[offset >> 6] >> (offset & 63) & 1);
+}
+
+/* Whether the voxel at an offset in a leaf or tile is active. */
+VXS_INLINE int vxs_ref_is_active(const vxs_span *masks, vxs_ref ref, uint32_t offset)
+{
+    if (ref & VXS_REF_TILE) {
+        return (ref & VXS_REF_ACTIVE) != 0;
+    }
+    return vxs_mask_test((const vxs_mask *)vxs_span_at(masks, ref, sizeof(vxs_mask)), offset);
+}
+
+/* The address of that voxel's element. */
+VXS_INLINE const void *vxs_ref_element(const vxs_channel_view *channel, vxs_ref ref,
+                                       uint32_t offset, size_t element_size)
+{
+    if (ref & VXS_REF_TILE) {
+        return (const char *)channel->tiles + vxs_ref_tile(ref) * element_size;
+    }
+    return (const char *)vxs_span_at(&channel->leaves, ref, VXS_LEAF_VOXELS * element_size) +
+           offset * element_size;
+}
+
+#endif

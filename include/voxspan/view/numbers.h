@@ -1,0 +1,147 @@
+/* Vectors, and arithmetic that needs no library. */
+#ifndef VOXSPAN_VIEW_NUMBERS_H
+#define VOXSPAN_VIEW_NUMBERS_H
+
+#ifdef __CUDACC_RTC__
+/* NVRTC has no standard headers. These agree with libcu++'s. */
+typedef int int32_t;
+typedef unsigned int uint32_t;
+typedef long long int64_t;
+typedef unsigned long long uint64_t;
+#define VXS_INLINE static __device__ __forceinline__
+#else
+#include <stddef.h>
+#include <stdint.h>
+#ifdef __CUDACC__
+#define VXS_INLINE static __host__ __device__ __forceinline__
+#else
+#define VXS_INLINE static inline __attribute__((always_inline, unused))
+#endif
+#endif
+
+/* On a GPU, arrays stay in registers only if the loops over them are unrolled. */
+#ifdef __CUDA_ARCH__
+#define VXS_UNROLLED _Pragma("unroll")
+#else
+#define VXS_UNROLLED
+#endif
+
+#ifdef __CUDACC__
+#define VXS_ALIGNED(bytes) __align__(bytes)
+#else
+#define VXS_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#endif
+
+#define VXS_COORD_MAX 2147483647
+#define VXS_COORD_MIN (-VXS_COORD_MAX - 1)
+
+typedef struct vxs_coord {
+    int32_t x, y, z;
+} vxs_coord;
+
+typedef struct vxs_float3 {
+    float x, y, z;
+} vxs_float3;
+
+typedef struct vxs_double3 {
+    double x, y, z;
+} vxs_double3;
+
+VXS_INLINE vxs_coord vxs_coord_of(int32_t x, int32_t y, int32_t z)
+{
+    vxs_coord coord = {x, y, z};
+    return coord;
+}
+
+VXS_INLINE vxs_float3 vxs_float3_of(float x, float y, float z)
+{
+    vxs_float3 vector = {x, y, z};
+    return vector;
+}
+
+VXS_INLINE vxs_double3 vxs_double3_of(double x, double y, double z)
+{
+    vxs_double3 vector = {x, y, z};
+    return vector;
+}
+
+VXS_INLINE uint32_t vxs_popcount(uint64_t bits)
+{
+#ifdef __CUDA_ARCH__
+    return (uint32_t)__popcll(bits);
+#else
+    return (uint32_t)__builtin_popcountll(bits);
+#endif
+}
+
+/* Names that begin with vxsi_ serve the others, and may change in any release. */
+
+#define VXSI_LESSER(a, b) ((a) < (b) ? (a) : (b))
+#define VXSI_GREATER(a, b) ((a) > (b) ? (a) : (b))
+#define VXSI_SIZE(a) VXSI_GREATER(a, -(a))
+
+#define VXSI_UNDER_ONE 0.99999994F
+
+/* The bits are tested, since fast-math flags let a compiler assume the answer. */
+VXS_INLINE uint64_t vxsi_unsigned_bits(double value)
+{
+    union {
+        double value;
+        uint64_t bits;
+    } pun;
+    pun.value = value;
+    return pun.bits << 1;
+}
+
+VXS_INLINE int vxsi_is_a_number(double value)
+{
+    return vxsi_unsigned_bits(value) <= (uint64_t)0x7ff << 53;
+}
+
+VXS_INLINE int vxsi_is_finite_vector(vxs_double3 vector)
+{
+    uint64_t infinity = (uint64_t)0x7ff << 53;
+    return vxsi_unsigned_bits(vector.x) < infinity && vxsi_unsigned_bits(vector.y) < infinity &&
+           vxsi_unsigned_bits(vector.z) < infinity;
+}
+
+VXS_INLINE double vxsi_longest_part(vxs_double3 vector)
+{
+    double x = VXSI_SIZE(vector.x);
+    double y = VXSI_SIZE(vector.y);
+    double z = VXSI_SIZE(vector.z);
+    x = VXSI_GREATER(x, y);
+    return VXSI_GREATER(x, z);
+}
+
+/* 1 / sqrt(x) for a normal x above 0. Negating and halving the exponent is right within 9%. */
+VXS_INLINE float vxsi_inverse_root(float x)
+{
+    union {
+        float value;
+        uint32_t bits;
+    } guess;
+    guess.value = x;
+    guess.bits = (3U * 127U << 22) - guess.bits / 2;
+    for (int i = 0; i < 4; i++) {
+        guess.value *= 1.5F - 0.5F * x * guess.value * guess.value;
+    }
+    return guess.value;
+}
+
+/* A vector of length 1 in the same direction, or zero if it has none. */
+VXS_INLINE vxs_float3 vxs_unit_vector(vxs_double3 vector)
+{
+    double longest = vxsi_longest_part(vector);
+    if (!vxsi_is_finite_vector(vector) || longest < 1e-300) {
+        return vxs_float3_of(0, 0, 0);
+    }
+    double scale = 1 / longest;
+    float x = (float)(vector.x * scale);
+    float y = (float)(vector.y * scale);
+    float z = (float)(vector.z * scale);
+    float shrink = vxsi_inverse_root(x * x + y * y + z * z);
+    return vxs_float3_of(x * shrink, y * shrink, z * shrink);
+}
+
+#endif

@@ -1,0 +1,140 @@
+/* Rays, and their steps through index space.
+ *
+ * A cube is the space between a voxel and the next along each axis, in which a trilinear sample
+ * reads the same 8 values. Steps count whole cubes in integers, so none can stall or miss one, and
+ * use floats only for what is left. Lengths here are in voxels along the ray's fastest axis. */
+#ifndef VOXSPAN_VIEW_RAY_H
+#define VOXSPAN_VIEW_RAY_H
+
+#include "space.h"
+
+/* The points origin + t direction, in the world. The direction may have any length. */
+typedef struct vxs_ray {
+    vxs_double3 origin, direction;
+    double t_min, t_max; /* either may be infinite */
+} vxs_ray;
+
+/* A ray from t = 0 on. */
+VXS_INLINE vxs_ray vxs_ray_of(vxs_double3 origin, vxs_double3 direction)
+{
+    vxs_ray ray = {origin, direction, 0, 1.7e308};
+    return ray;
+}
+
+VXS_INLINE vxs_double3 vxs_ray_at(vxs_ray ray, double t)
+{
+    return vxs_double3_of(ray.origin.x + t * ray.direction.x, ray.origin.y + t * ray.direction.y,
+                          ray.origin.z + t * ray.direction.z);
+}
+
+VXS_INLINE void vxsi_clip_to_slab(vxs_ray *ray, double origin, double direction, double low,
+                                  double high)
+{
+    if (direction == 0) {
+        ray->t_max = origin < low || origin > high ? ray->t_min : ray->t_max;
+        return;
+    }
+    double pace = 1 / direction;
+    double enters = ((direction > 0 ? low : high) - origin) * pace;
+    double leaves = ((direction > 0 ? high : low) - origin) * pace;
+    ray->t_min = VXSI_GREATER(enters, ray->t_min);
+    ray->t_max = VXSI_LESSER(leaves, ray->t_max);
+}
+
+/* The part of a ray inside a box. If there is none, t_min is not below t_max. */
+VXS_INLINE vxs_ray vxs_ray_clip(vxs_ray ray, vxs_double3 low, vxs_double3 high)
+{
+    vxsi_clip_to_slab(&ray, ray.origin.x, ray.direction.x, low.x, high.x);
+    vxsi_clip_to_slab(&ray, ray.origin.y, ray.direction.y, low.y, high.y);
+    vxsi_clip_to_slab(&ray, ray.origin.z, ray.direction.z, low.z, high.z);
+    return ray;
+}
+
+/* A direction whose longest part is 1, and the length that crosses one voxel along each axis. */
+typedef struct vxsi_heading {
+    vxs_float3 direction, pace;
+} vxsi_heading;
+
+VXS_INLINE float vxsi_pace(float direction)
+{
+    return direction == 0 ? 1e30F : 1 / VXSI_SIZE(direction);
+}
+
+VXS_INLINE vxsi_heading vxsi_heading_of(vxs_double3 direction)
+{
+    vxs_float3 d = vxs_float3_of((float)direction.x, (float)direction.y, (float)direction.z);
+    vxsi_heading heading = {d, {vxsi_pace(d.x), vxsi_pace(d.y), vxsi_pace(d.z)}};
+    return heading;
+}
+
+VXS_INLINE float vxsi_length_to_face(float offset, float direction, float pace, int32_t ahead)
+{
+    return ((float)ahead + (direction < 0 ? offset : 1 - offset)) * pace;
+}
+
+/* The lengths to the faces of a box that has so many more cubes ahead along each axis. */
+VXS_INLINE vxs_float3 vxsi_lengths_to_faces(vxs_position from, vxsi_heading heading,
+                                            vxs_coord ahead)
+{
+    return vxs_float3_of(
+        vxsi_length_to_face(from.offset.x, heading.direction.x, heading.pace.x, ahead.x),
+        vxsi_length_to_face(from.offset.y, heading.direction.y, heading.pace.y, ahead.y),
+        vxsi_length_to_face(from.offset.z, heading.direction.z, heading.pace.z, ahead.z));
+}
+
+VXS_INLINE float vxsi_shortest(vxs_float3 lengths)
+{
+    float shorter = VXSI_LESSER(lengths.x, lengths.y);
+    return VXSI_LESSER(shorter, lengths.z);
+}
+
+/* A ray that is lost beyond the 32-bit range wraps round, rather than overflowing. */
+VXS_INLINE int32_t vxsi_wrapping_sum(int32_t a, int32_t b)
+{
+    return (int32_t)((uint32_t)a + (uint32_t)b);
+}
+
+VXS_INLINE void vxsi_slide_axis(int32_t *voxel, float *offset, float change, int32_t ahead)
+{
+    float moved = *offset + change;
+    int32_t whole = (int32_t)moved;
+    whole -= (float)whole > moved;
+    whole = VXSI_LESSER(whole, ahead);
+    whole = VXSI_GREATER(whole, -ahead);
+    moved -= (float)whole;
+    moved = VXSI_GREATER(moved, 0);
+    *offset = VXSI_LESSER(moved, VXSI_UNDER_ONE);
+    *voxel = vxsi_wrapping_sum(*voxel, whole);
+}
+
+/* Moves along a ray, but never out of that box. */
+VXS_INLINE vxs_position vxsi_slide(vxs_position at, vxs_float3 direction, float length,
+                                   vxs_coord ahead)
+{
+    vxsi_slide_axis(&at.voxel.x, &at.offset.x, length * direction.x, ahead.x);
+    vxsi_slide_axis(&at.voxel.y, &at.offset.y, length * direction.y, ahead.y);
+    vxsi_slide_axis(&at.voxel.z, &at.offset.z, length * direction.z, ahead.z);
+    return at;
+}
+
+VXS_INLINE void vxsi_cross_face(int32_t *voxel, float *offset, float direction)
+{
+    *voxel = vxsi_wrapping_sum(*voxel, direction < 0 ? -1 : 1);
+    *offset = direction < 0 ? VXSI_UNDER_ONE : 0;
+}
+
+/* Takes a position that has slid to the nearest of those faces just beyond it. */
+VXS_INLINE vxs_position vxsi_cross_nearest_face(vxs_position at, vxs_float3 direction,
+                                                vxs_float3 lengths)
+{
+    if (lengths.x <= lengths.y && lengths.x <= lengths.z) {
+        vxsi_cross_face(&at.voxel.x, &at.offset.x, direction.x);
+    } else if (lengths.y <= lengths.z) {
+        vxsi_cross_face(&at.voxel.y, &at.offset.y, direction.y);
+    } else {
+        vxsi_cross_face(&at.voxel.z, &at.offset.z, direction.z);
+    }
+    return at;
+}
+
+#endif

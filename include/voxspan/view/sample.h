@@ -1,0 +1,203 @@
+/* Values and gradients of a float grid between its voxels.
+ *
+ * Every voxel counts, active or not, so a level set has the right sign outside its band. Where the
+ * voxels are all equal, a sample is exactly that value. Gradients are for each voxel along the
+ * index axes; vxs_map_gradient_to_world converts them. */
+#ifndef VOXSPAN_VIEW_SAMPLE_H
+#define VOXSPAN_VIEW_SAMPLE_H
+
+#include "block.h"
+
+typedef enum vxs_interpolation {
+    VXS_TRILINEAR = 0,
+    VXS_NEAREST = 1,
+    VXS_TRIQUADRATIC = 2 /* parabolas through the voxel below and its two neighbours */
+} vxs_interpolation;
+
+/* With a share under 1, rounding cannot take this beyond b. */
+VXS_INLINE float vxsi_mix(float a, float b, float share)
+{
+    return a + share * (b - a);
+}
+
+VXS_INLINE float vxsi_mix_square(float a, float b, float c, float d, float slow, float fast)
+{
+    return vxsi_mix(vxsi_mix(a, b, fast), vxsi_mix(c, d, fast), slow);
+}
+
+VXS_INLINE vxs_coord vxs_position_nearest(vxs_position at)
+{
+    vxs_coord after = vxsi_coord_after(at.voxel);
+    return vxs_coord_of(at.offset.x < 0.5F ? at.voxel.x : after.x,
+                        at.offset.y < 0.5F ? at.voxel.y : after.y,
+                        at.offset.z < 0.5F ? at.voxel.z : after.z);
+}
+
+VXS_INLINE float vxs_sample_nearest(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+{
+    return vxs_accessor_float(accessor, channel, vxs_position_nearest(at));
+}
+
+VXS_INLINE float vxs_sample_trilinear(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+{
+    float v[8];
+    vxsi_read_cube(accessor, channel, at.voxel, v);
+    return vxsi_mix(vxsi_mix_square(v[0], v[1], v[2], v[3], at.offset.y, at.offset.z),
+                    vxsi_mix_square(v[4], v[5], v[6], v[7], at.offset.y, at.offset.z), at.offset.x);
+}
+
+/* The derivative of vxs_sample_trilinear, which jumps from cube to cube. */
+VXS_INLINE vxs_float3 vxs_gradient_trilinear(vxs_accessor *accessor, uint32_t channel,
+                                             vxs_position at)
+{
+    vxs_float3 u = at.offset;
+    float v[8];
+    vxsi_read_cube(accessor, channel, at.voxel, v);
+    return vxs_float3_of(
+        vxsi_mix_square(v[4] - v[0], v[5] - v[1], v[6] - v[2], v[7] - v[3], u.y, u.z),
+        vxsi_mix_square(v[2] - v[0], v[3] - v[1], v[6] - v[4], v[7] - v[5], u.x, u.z),
+        vxsi_mix_square(v[1] - v[0], v[3] - v[2], v[5] - v[4], v[7] - v[6], u.x, u.y));
+}
+
+/* The parabola through three values a voxel apart, at u from the middle one. A lift of 1/4 makes it
+ * the quadratic B-spline over them. */
+VXS_INLINE float vxsi_parabola(const float v[3], float u, float lift)
+{
+    float bend = 0.5F * ((v[0] - v[1]) + (v[2] - v[1]));
+    return v[1] + ((u * u + lift) * bend + u * (0.5F * (v[2] - v[0])));
+}
+
+VXS_INLINE float vxsi_parabola_slope(const float v[3], float u)
+{
+    return u * ((v[0] - v[1]) + (v[2] - v[1])) + 0.5F * (v[2] - v[0]);
+}
+
+typedef struct vxsi_value_and_slope {
+    float value;
+    vxs_float3 slope;
+} vxsi_value_and_slope;
+
+/* Such parabolas along z, then y, then x. */
+VXS_INLINE vxsi_value_and_slope vxsi_fit_block(vxs_accessor *accessor, uint32_t channel,
+                                               vxs_coord centre, vxs_float3 u, float lift)
+{
+    float block[27];
+    float planes[3];
+    float y_slopes[3];
+    float z_slopes[3];
+    vxsi_read_block(accessor, channel, centre, block);
+    VXS_UNROLLED
+    for (int x = 0; x < 3; x++) {
+        float rows[3];
+        float row_slopes[3];
+        VXS_UNROLLED
+        for (int y = 0; y < 3; y++) {
+            rows[y] = vxsi_parabola(&block[9 * x + 3 * y], u.z, lift);
+            row_slopes[y] = vxsi_parabola_slope(&block[9 * x + 3 * y], u.z);
+        }
+        planes[x] = vxsi_parabola(rows, u.y, lift);
+        y_slopes[x] = vxsi_parabola_slope(rows, u.y);
+        z_slopes[x] = vxsi_parabola(row_slopes, u.y, lift);
+    }
+    vxsi_value_and_slope fit = {vxsi_parabola(planes, u.x, lift),
+                                {vxsi_parabola_slope(planes, u.x),
+                                 vxsi_parabola(y_slopes, u.x, lift),
+                                 vxsi_parabola(z_slopes, u.x, lift)}};
+    return fit;
+}
+
+/* It may overshoot the voxels' values, and so a majorant. */
+VXS_INLINE float vxs_sample_triquadratic(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+{
+    return vxsi_fit_block(accessor, channel, at.voxel, at.offset, 0).value;
+}
+
+/* The derivative of vxs_sample_triquadratic. */
+VXS_INLINE vxs_float3 vxs_gradient_triquadratic(vxs_accessor *accessor, uint32_t channel,
+                                                vxs_position at)
+{
+    return vxsi_fit_block(accessor, channel, at.voxel, at.offset, 0).slope;
+}
+
+/* Central differences at the nearest voxel. */
+VXS_INLINE vxs_float3 vxs_gradient_nearest(vxs_accessor *accessor, uint32_t channel,
+                                           vxs_position at)
+{
+    float v[27];
+    vxsi_read_block(accessor, channel, vxs_position_nearest(at), v);
+    return vxs_float3_of(0.5F * (v[22] - v[4]), 0.5F * (v[16] - v[10]), 0.5F * (v[14] - v[12]));
+}
+
+/* The gradient of the quadratic B-spline over the voxels. It is continuous, so it suits shading. */
+VXS_INLINE vxs_float3 vxs_gradient_smooth(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+{
+    vxs_float3 u = at.offset;
+    u = vxs_float3_of(u.x < 0.5F ? u.x : u.x - 1, u.y < 0.5F ? u.y : u.y - 1,
+                      u.z < 0.5F ? u.z : u.z - 1);
+    return vxsi_fit_block(accessor, channel, vxs_position_nearest(at), u, 0.25F).slope;
+}
+
+VXS_INLINE float vxs_sample(vxs_accessor *accessor, uint32_t channel, vxs_position at,
+                            vxs_interpolation interpolation)
+{
+    return interpolation == VXS_NEAREST        ? vxs_sample_nearest(accessor, channel, at)
+           : interpolation == VXS_TRIQUADRATIC ? vxs_sample_triquadratic(accessor, channel, at)
+                                               : vxs_sample_trilinear(accessor, channel, at);
+}
+
+VXS_INLINE vxs_float3 vxs_gradient(vxs_accessor *accessor, uint32_t channel, vxs_position at,
+                                   vxs_interpolation interpolation)
+{
+    return interpolation == VXS_NEAREST        ? vxs_gradient_nearest(accessor, channel, at)
+           : interpolation == VXS_TRIQUADRATIC ? vxs_gradient_triquadratic(accessor, channel, at)
+                                               : vxs_gradient_trilinear(accessor, channel, at);
+}
+
+VXS_INLINE void vxsi_add_half_voxel(int32_t *voxel, float *offset)
+{
+    float moved = *offset < 0.5F ? *offset + 0.5F : *offset - 0.5F;
+    *voxel += *offset >= 0.5F && *voxel < VXS_COORD_MAX;
+    *offset = VXSI_LESSER(moved, VXSI_UNDER_ONE);
+}
+
+/* Where to sample one channel of a staggered vector. Each lies on the voxel's lower face along its
+ * own axis. */
+VXS_INLINE vxs_position vxs_position_staggered(vxs_position at, uint32_t channel)
+{
+    if (channel == 0) {
+        vxsi_add_half_voxel(&at.voxel.x, &at.offset.x);
+    } else if (channel == 1) {
+        vxsi_add_half_voxel(&at.voxel.y, &at.offset.y);
+    } else {
+        vxsi_add_half_voxel(&at.voxel.z, &at.offset.z);
+    }
+    return at;
+}
+
+/* The three channels of a vector grid, staggered if the grid is. */
+VXS_INLINE vxs_float3 vxs_sample_vector(vxs_accessor *accessor, vxs_position at,
+                                        vxs_interpolation interpolation)
+{
+    float parts[3];
+    VXS_UNROLLED
+    for (uint32_t c = 0; c < 3; c++) {
+        parts[c] = vxs_sample(accessor, c,
+                              accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,
+                              interpolation);
+    }
+    return vxs_float3_of(parts[0], parts[1], parts[2]);
+}
+
+/* The gradient of each of those channels. */
+VXS_INLINE void vxs_gradient_vector(vxs_accessor *accessor, vxs_position at,
+                                    vxs_interpolation interpolation, vxs_float3 gradients[3])
+{
+    VXS_UNROLLED
+    for (uint32_t c = 0; c < 3; c++) {
+        gradients[c] = vxs_gradient(
+            accessor, c, accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,
+            interpolation);
+    }
+}
+
+#endif

@@ -1,0 +1,19 @@
+/* The kernels that sample points and cast rays, and prepare for them. See kernel/list.h. */
+#ifndef VXSI_KERNEL_AREAS_QUERY_H
+#define VXSI_KERNEL_AREAS_QUERY_H
+
+#ifdef VXSI_KERNEL_CODE
+#include "kernel/query.h"
+#include "kernel/ray_bounds.h"
+#endif
+
+/* clang-format off */
+#define VXSI_KERNELS_query(ITEM, TEAM, LIGHT, STENCIL) \
+    /* ray_bounds.h */ \
+    TEAM(bound_leaves) ITEM(widen_extent) ITEM(finish_extent) \
+    /* query.h */ \
+    ITEM(want_probes) ITEM(probe_trilinear) ITEM(probe_values) ITEM(probe_gradients) \
+    ITEM(cast_rays)
+/* clang-format on */
+
+#endif

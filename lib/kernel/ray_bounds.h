@@ -1,0 +1,119 @@
+/* Kernels for what rays need of a grid: the range of each leaf, and a box around the whole. */
+#ifndef VXSI_KERNEL_RAY_BOUNDS_H
+#define VXSI_KERNEL_RAY_BOUNDS_H
+
+#include "kernel/atomic.h"
+#include "kernel/cells.h"
+#include "kernel/math.h"
+#include "kernel/team.h"
+
+typedef struct vxsi_bound_leaves_args {
+    const vxs_ref *neighbours;
+    vxs_channel_view source;
+    vxs_bounds *bounds;
+} vxsi_bound_leaves_args;
+
+/* Integers in the order of the floats, with NaN as 0. The map is its own inverse. */
+VXSI_FN int32_t vxsi_rank_of_bits(uint32_t bits)
+{
+    return (int32_t)(bits >> 31 ? bits ^ 0x7fffffffU : bits);
+}
+
+typedef struct vxsi_rank_range {
+    int32_t least, greatest;
+} vxsi_rank_range;
+
+VXSI_FN vxsi_rank_range vxsi_widen_range(vxsi_rank_range range, float value)
+{
+    int32_t rank = vxsi_rank_of_bits(vxsi_float_bits(value == value ? value : 0));
+    range.least = rank < range.least ? rank : range.least;
+    range.greatest = rank > range.greatest ? rank : range.greatest;
+    return range;
+}
+
+VXSI_FN int32_t vxsi_team_max_rank(int32_t rank)
+{
+    return (int32_t)((int64_t)vxsi_team_max((uint64_t)((int64_t)rank - INT32_MIN)) + INT32_MIN);
+}
+
+/* A trilinear sample in a leaf also reads the first layer of the cells after it. */
+VXSI_FN void vxsi_bound_leaves_kernel(const vxsi_bound_leaves_args *args, uint64_t leaf)
+{
+    const vxs_ref *neighbours = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    vxsi_rank_range range = {INT32_MAX, INT32_MIN};
+    VXSI_UNROLL
+    for (int after = 0; after < 8; after++) {
+        int x = after >> 2;
+        int y = after >> 1 & 1;
+        int z = after & 1;
+        vxsi_cell cell = vxsi_cell_of(&args->source, neighbours[vxsi_neighbour(x, y, z)]);
+        uint32_t y_count = y ? 1 : 8;
+        uint32_t z_count = z ? 1 : 8;
+        if (!cell.leaf) {
+            range = vxsi_widen_range(range, cell.tile);
+            continue;
+        }
+        VXSI_TEAM_FOR (i, (x ? 1 : 8) * y_count * z_count) {
+            uint32_t offset =
+                after ? i / z_count / y_count * 64 + i / z_count % y_count * 8 + i % z_count : i;
+            range = vxsi_widen_range(range, cell.leaf[offset]);
+        }
+    }
+    int32_t least = ~vxsi_team_max_rank(~range.least);
+    int32_t greatest = vxsi_team_max_rank(range.greatest);
+    if (VXSI_LANE == 0) {
+        vxs_bounds bounds = {vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)least)),
+                             vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)greatest))};
+        args->bounds[leaf] = bounds;
+    }
+}
+
+/* Six words from zero up: how far the box reaches down each axis, and then up each. */
+typedef struct vxsi_widen_extent_args {
+    vxs_index index;
+    const vxs_coord *nodes;
+    int level;
+    uint32_t *reaches;
+} vxsi_widen_extent_args;
+typedef vxsi_widen_extent_args vxsi_finish_extent_args;
+
+VXSI_FN uint32_t vxsi_reach_flip(int word)
+{
+    return word < 3 ? 0x7fffffffU : 0x80000000U;
+}
+
+VXSI_FN void vxsi_widen_extent_kernel(const vxsi_widen_extent_args *args, uint64_t item)
+{
+    vxs_index_word word = args->index.words[args->level][item];
+    uint64_t slots = args->level == VXS_LEVEL_LOWER ? word.child | word.stored | word.flag
+                                                    : (word.stored | word.flag) & ~word.child;
+    uint32_t last = (1U << vxs_slot_shift(args->level)) - 1;
+    uint32_t reaches[6] = {0};
+    for (; slots; slots &= slots - 1) {
+        vxs_coord origin = vxsi_slot_origin(&args->index, args->nodes, args->level,
+                                            item * 64 + vxsi_lowest_bit(slots));
+        VXSI_UNROLL
+        for (int i = 0; i < 6; i++) {
+            uint32_t reach = ((uint32_t)vxsi_coord_along(origin, i % 3) | (i < 3 ? 0 : last)) ^
+                             vxsi_reach_flip(i);
+            reaches[i] = reach > reaches[i] ? reach : reaches[i];
+        }
+    }
+    VXSI_UNROLL
+    for (int i = 0; i < 6; i++) {
+        if (reaches[i] && reaches[i] > vxsi_atomic_load32(&args->reaches[i])) {
+            vxsi_atomic_max32(&args->reaches[i], reaches[i]);
+        }
+    }
+}
+
+/* Turns the words into a vxs_box, which is inside out if no slot widened it. */
+VXSI_FN void vxsi_finish_extent_kernel(const vxsi_finish_extent_args *args, uint64_t item)
+{
+    (void)item;
+    for (int i = 0; i < 6; i++) {
+        args->reaches[i] ^= vxsi_reach_flip(i);
+    }
+}
+
+#endif
