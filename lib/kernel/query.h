@@ -7,14 +7,14 @@
 
 #include <voxspan/view.h>
 
-typedef struct vxsi_probes {
+typedef struct vxsi_query_points {
     const void *points;
     bool are_doubles, in_index_space;
     vxs_interpolation interpolation;
-} vxsi_probes;
+} vxsi_query_points;
 
 /* False for a point that no voxel is near. */
-VXSI_FN bool vxsi_locate_probe(const vxsi_probes *probes, const vxs_map *map, uint64_t item,
+VXSI_FN bool vxsi_locate_probe(const vxsi_query_points *probes, const vxs_map *map, uint64_t item,
                                vxs_position *position)
 {
     vxs_double3 at;
@@ -42,7 +42,7 @@ VXSI_FN void vxsi_want_samples(const vxsi_wants *wants, vxs_coord voxel)
 
 typedef struct vxsi_want_probes_args {
     vxsi_wants wants;
-    vxsi_probes probes;
+    vxsi_query_points probes;
     vxs_map map;
 } vxsi_want_probes_args;
 
@@ -55,7 +55,7 @@ VXSI_FN void vxsi_want_probes_kernel(const vxsi_want_probes_args *args, uint64_t
 }
 
 typedef struct vxsi_probe_args {
-    vxsi_probes probes;
+    vxsi_query_points probes;
     vxs_view view;
     uint32_t channel;
     void *results; /* a float or a gradient for each channel of each point */

@@ -19,7 +19,7 @@ typedef struct batch {
     size_t input_size;
     vxs_status (*answer)(const struct batch *job, uint64_t first, const vxs_array *inputs);
 
-    vxsi_probes probes;
+    vxsi_query_points probes;
     float *values;
     vxs_float3 *gradients;
 

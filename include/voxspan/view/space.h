@@ -48,7 +48,7 @@ VXS_INLINE vxs_double3 vxs_position_index(vxs_position position)
                           position.voxel.z + (double)position.offset.z);
 }
 
-VXS_INLINE double vxsi_row_times(const double *row, vxs_double3 vector)
+VXS_INLINE double vxsi_row_dot(const double *row, vxs_double3 vector)
 {
     return row[0] * vector.x + row[1] * vector.y + row[2] * vector.z;
 }
@@ -61,17 +61,17 @@ VXS_INLINE vxs_double3 vxs_map_to_world(const vxs_map *map, vxs_double3 index)
         index = vxs_double3_of((index.x - map->middle[0]) * spread,
                                (index.y - map->middle[1]) * spread, z);
     }
-    return vxs_double3_of(vxsi_row_times(map->to_world[0], index) + map->to_world[0][3],
-                          vxsi_row_times(map->to_world[1], index) + map->to_world[1][3],
-                          vxsi_row_times(map->to_world[2], index) + map->to_world[2][3]);
+    return vxs_double3_of(vxsi_row_dot(map->to_world[0], index) + map->to_world[0][3],
+                          vxsi_row_dot(map->to_world[1], index) + map->to_world[1][3],
+                          vxsi_row_dot(map->to_world[2], index) + map->to_world[2][3]);
 }
 
 /* For an affine map: the change in index that goes with a step in the world. */
 VXS_INLINE vxs_double3 vxs_map_direction_to_index(const vxs_map *map, vxs_double3 direction)
 {
-    return vxs_double3_of(vxsi_row_times(map->to_index[0], direction),
-                          vxsi_row_times(map->to_index[1], direction),
-                          vxsi_row_times(map->to_index[2], direction));
+    return vxs_double3_of(vxsi_row_dot(map->to_index[0], direction),
+                          vxsi_row_dot(map->to_index[1], direction),
+                          vxsi_row_dot(map->to_index[2], direction));
 }
 
 VXS_INLINE vxs_double3 vxs_map_to_index(const vxs_map *map, vxs_double3 world)
