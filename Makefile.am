@@ -78,7 +78,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export VOXSPAN='$(abs_top_builddir)/tools/voxspan' \
-	PYTHON_OPENVDB='$(PYTHON_OPENVDB)' CC='$(CC)' \
+	PYTHON_OPENVDB='$(PYTHON_OPENVDB)' CC='$(CC)' NVCC='$(NVCC)' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 include build-aux/cuda.mk
@@ -105,3 +105,4 @@ include tests/ops/solids/local.mk
 include tests/ops/trimesh/local.mk
 include tests/sim/local.mk
 include tests/tools/local.mk
+include tests/view/local.mk

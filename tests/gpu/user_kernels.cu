@@ -1,6 +1,8 @@
 /* Kernels such as an application writes, on the public view.h alone. */
 #include "field.h"
 
+#include <voxspan/view.h>
+
 static __device__ uint64_t thread_number()
 {
     return (uint64_t)blockIdx.x * blockDim.x + threadIdx.x;
@@ -32,4 +34,15 @@ extern "C" __global__ void read_runs(const __grid_constant__ vxs_view view, cons
                 vxs_accessor_float(&accessor, channel, coords[i]);
         }
     }
+}
+
+/* Looks down the x axis from a square of points, 64 to a side. */
+extern "C" __global__ void cast_square(const __grid_constant__ vxs_view view, vxs_ray *rays)
+{
+    uint64_t i = thread_number();
+    vxs_ray ray =
+        vxs_ray_of(vxs_double3_of(-90, i / 64 - 31.7, i % 64 - 31.2), vxs_double3_of(1, 0, 0));
+    /* The ray goes on from just inside the surface. */
+    ray.t_min = vxs_ray_hit(&view, ray, 0).t + 0.01;
+    rays[i] = ray;
 }

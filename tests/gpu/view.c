@@ -90,6 +90,38 @@ static void a_kernel_reads_across_logical_devices(void)
     check_views(8);
 }
 
+static void a_kernel_and_a_batch_take_turns_on_a_stream(void)
+{
+    enum { RAYS = 64 * 64 };
+    vxs_device_mesh *device_mesh = test_gpu(test_gpu_options(3));
+    vxs_grid *ball =
+        MAKE_GRID(vxs_shape_sphere, device_mesh, 60, &SIZED(vxs_shape_options, .voxel_size = 1));
+    CUfunction kernel = test_load_kernel(device_mesh, "cast_square");
+    CUstream stream = NULL;
+    CHECK_CUDA(stream_create, &stream, CU_STREAM_NON_BLOCKING);
+    test_defer(destroy_stream, stream);
+    test_buffer rays =
+        test_buffer_create(device_mesh, VXS_MEMORY_DEVICE, NULL, RAYS * sizeof(vxs_ray));
+    test_buffer hits =
+        test_buffer_create(device_mesh, VXS_MEMORY_DEVICE, NULL, RAYS * sizeof(vxs_hit));
+    vxs_view view;
+    CHECK_OK(vxs_grid_acquire_view(ball, 1, stream, &view));
+    test_launch(kernel, stream, RAYS, (void *[]){&view, &rays.data});
+    CHECK_OK(vxs_grid_cast_rays(
+        ball, RAYS, rays.data,
+        &SIZED(vxs_ray_options, .memory = VXS_MEMORY_DEVICE, .stream = stream), hits.data));
+    CHECK_OK(vxs_grid_release_view(ball, 1, stream));
+    CHECK_CUDA(stream_synchronize, stream);
+    const vxs_ray *entries = test_buffer_read(rays);
+    const vxs_hit *exits = test_buffer_read(hits);
+    for (size_t i = 0; i < RAYS; i++) {
+        double half_chord = sqrt(60 * 60 - pow(hypot(entries[i].origin.y, entries[i].origin.z), 2));
+        CHECK_NEAR(entries[i].t_min, 90.01 - half_chord, 0.05);
+        CHECK_NEAR(exits[i].t, 90 + half_chord, 0.05);
+        CHECK_EQUAL(exits[i].crossing, VXS_FROM_BELOW);
+    }
+}
+
 static void check_context(CUcontext expected, const char *after)
 {
     CUcontext current = NULL;
@@ -167,5 +199,6 @@ static void the_callers_own_context_stays_current(void)
 }
 
 TEST_MAIN(TEST_PLAIN(a_kernel_reads_a_grid_on_its_own_stream),
-          TEST_PLAIN(a_kernel_reads_across_logical_devices), TEST_PLAIN(no_context_becomes_current),
-          TEST_PLAIN(the_callers_own_context_stays_current))
+          TEST_PLAIN(a_kernel_reads_across_logical_devices),
+          TEST_PLAIN(a_kernel_and_a_batch_take_turns_on_a_stream),
+          TEST_PLAIN(no_context_becomes_current), TEST_PLAIN(the_callers_own_context_stays_current))

@@ -53,6 +53,58 @@ static void a_view_follows_its_grid_and_holds_back_reuse(void)
     }
 }
 
+typedef struct probing {
+    vxs_float3 *points;
+    float *values;
+    double sum;
+} probing;
+
+static void place_points(void *argument)
+{
+    for (int i = 0; i < LEAVES; i++) {
+        ((probing *)argument)->points[i] = vxs_float3_of(0, 0, 8 * (float)i + 0.25F);
+    }
+}
+
+static void sum_samples(void *argument)
+{
+    probing *job = argument;
+    for (int i = 0; i < LEAVES; i++) {
+        job->sum += (double)job->values[i];
+    }
+}
+
+static void a_batch_takes_its_turn_on_the_callers_stream(void)
+{
+    static const char *const machines[] = {"gpus=1", "gpus=3", "gpus=3,p2p=none"};
+    for (size_t i = 0; i < TEST_COUNT(machines); i++) {
+        const sim_control *sim = test_simulate(machines[i]);
+        vxs_device_mesh *gpus = MAKE_GPUS();
+        void *stream = sim->default_stream(0);
+        vxs_grid *row = test_row_of_leaves(gpus, LEAVES);
+        probing *job = test_alloc(1, sizeof *job);
+        job->points =
+            test_buffer_create(gpus, VXS_MEMORY_DEVICE, NULL, LEAVES * sizeof(vxs_float3)).data;
+        job->values =
+            test_buffer_create(gpus, VXS_MEMORY_DEVICE, NULL, LEAVES * sizeof(float)).data;
+        CHECK_OK(vxs_device_mesh_synchronize(gpus));
+        vxsi_access writes = {job->points, LEAVES * sizeof(vxs_float3), true};
+        vxsi_access reads = {job->values, LEAVES * sizeof(float), false};
+        sim->queue(stream, &(sim_user_work){place_points, job, &writes, 1});
+        CHECK_OK(vxs_grid_sample(
+            row, LEAVES, job->points,
+            &SIZED(vxs_sample_options, .memory = VXS_MEMORY_DEVICE, .stream = stream), job->values,
+            NULL));
+        sim->queue(stream, &(sim_user_work){sum_samples, job, &reads, 1});
+        /* Another batch follows the stream, so waiting for the devices now waits for the sum. */
+        CHECK_OK(vxs_grid_sample(
+            row, 0, NULL, &SIZED(vxs_sample_options, .memory = VXS_MEMORY_DEVICE, .stream = stream),
+            NULL, NULL));
+        CHECK_OK(vxs_device_mesh_synchronize(gpus));
+        CHECK_EXACT(job->sum, 0.75 * LEAVES);
+    }
+}
+
 static void fill_leaves(void *argument)
 {
     const vxs_draft_leaves *leaves = argument;
@@ -230,7 +282,8 @@ static void pinned_input_may_change_once_the_call_returns(void)
     }
 }
 
-TEST_MAIN(TEST_PLAIN(a_view_follows_its_grid_and_holds_back_reuse),
+TEST_MAIN(TEST_PLAIN(a_batch_takes_its_turn_on_the_callers_stream),
+          TEST_PLAIN(a_view_follows_its_grid_and_holds_back_reuse),
           TEST_PLAIN(a_draft_is_written_on_the_devices_streams),
           TEST_PLAIN(a_copy_falls_between_the_kernels_on_an_array),
           TEST_PLAIN(a_peer_reads_after_a_barrier_and_before_reuse),

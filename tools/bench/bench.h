@@ -72,6 +72,7 @@ typedef struct bench_case {
 /* These end with a NULL name. */
 extern const bench_case level_set_cases[];
 extern const bench_case surface_cases[];
+extern const bench_case query_cases[];
 extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */

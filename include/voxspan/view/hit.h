@@ -160,7 +160,7 @@ VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
         slope = vxs_float3_of(rise * segment.direction.x, rise * segment.direction.y,
                               rise * segment.direction.z);
     }
-    hit.t = segment.t + voxels * walk.t_per_voxel;
+    hit.t = segment.t + (double)voxels * walk.t_per_voxel;
     hit.normal = vxs_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
     hit.crossing = from_below ? VXS_FROM_BELOW : VXS_FROM_ABOVE;
     return hit;

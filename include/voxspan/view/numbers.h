@@ -14,8 +14,10 @@ typedef unsigned long long uint64_t;
 #include <stdint.h>
 #ifdef __CUDACC__
 #define VXS_INLINE static __host__ __device__ __forceinline__
-#else
+#elif defined(__OPTIMIZE__)
 #define VXS_INLINE static inline __attribute__((always_inline, unused))
+#else
+#define VXS_INLINE static inline __attribute__((unused))
 #endif
 #endif
 

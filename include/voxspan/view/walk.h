@@ -223,7 +223,8 @@ VXS_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
 VXS_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
 {
     const vxs_index *index = walk->accessor.index;
-    double next = walk->rest.t_min += voxels;
+    walk->rest.t_min += (double)voxels;
+    double next = walk->rest.t_min;
     walk->drift += voxels;
     if (walk->accessor.upper == VXS_REF_BACKGROUND &&
         walk->rest.t_max - next > 4096.0 * index->key_count) {
@@ -246,7 +247,7 @@ VXS_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ray
             float left = (float)(walk->rest.t_max - start);
             segment->voxels = VXSI_LESSER(segment->voxels, left);
             segment->t = walk->first_t + start * walk->t_per_voxel;
-            segment->length = (float)(segment->voxels * walk->t_per_voxel);
+            segment->length = (float)((double)segment->voxels * walk->t_per_voxel);
             segment->voxels_per_t = walk->voxels_per_t;
             segment->direction = walk->heading.direction;
             return 1;
