@@ -7,13 +7,13 @@ import shutil
 import struct
 import subprocess
 import sys
-import traceback
 from pathlib import Path
 from unittest import SkipTest
 
 import numpy as np
 import pyopenvdb as vdb
 from numpy.testing import assert_allclose, assert_array_equal
+from tap import run_cases
 
 VOXSPAN = os.path.abspath(os.environ["VOXSPAN"])
 HAS_NIFTI = "#define HAVE_NIFTI" in Path(os.environ["top_builddir"], "config.h").read_text()
@@ -264,15 +264,4 @@ def test_corpus_scan_lands_in_one_place_from_either_format():
     assert_array_equal(teem_load("a.nrrd")[1], image.affine)
 
 
-TESTS = [test for name, test in list(globals().items()) if name.startswith("test_")]
-for number, test in enumerate(TESTS, 1):
-    title = f"{number} - {test.__name__[5:].replace('_', ' ')}"
-    try:
-        test()
-        print("ok", title)
-    except SkipTest as reason:
-        print("ok", title, "# SKIP", reason)
-    except Exception:
-        print("not ok", title)
-        print(re.sub("(?m)^", "# ", traceback.format_exc().rstrip()))
-print(f"1..{len(TESTS)}")
+run_cases([test for name, test in globals().items() if name.startswith("test_")])

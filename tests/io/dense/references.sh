@@ -4,4 +4,5 @@
 . "${top_srcdir:?}/tests/support/tap.sh"
 
 [ -n "${PYTHON_OPENVDB:-}" ] || skip_all "no Python with pyopenvdb and numpy"
-"$PYTHON_OPENVDB" "$top_srcdir/tests/io/dense/against_references.py" "$scratch"
+export PYTHONPATH=$top_srcdir/tests/support${PYTHONPATH:+:$PYTHONPATH}
+"$PYTHON_OPENVDB" -B "$top_srcdir/tests/io/dense/against_references.py" "$scratch"

@@ -6,21 +6,18 @@ import shutil
 import struct
 import subprocess
 import sys
-import traceback
 from pathlib import Path
+from unittest import SkipTest
 
 import numpy as np
 from buffers import HEADER, TILES, TYPES, buffer_of, random_tree, segment_of, take_apart
+from tap import run_cases
 
 os.chdir(sys.argv[1])
 HAS_BLOSC = "#define HAVE_BLOSC" in Path(os.environ["top_builddir"], "config.h").read_text()
 CODECS = {"none": [], "zip": ["--zip"], **({"blosc": ["--blosc"]} if HAS_BLOSC else {})}
 SHARED_TYPES = "float", "double", "int32", "int64", "vec3s", "vec3d", "bool", "mask"
 FLOATS = random_tree("float")
-
-
-class Skip(Exception):
-    pass
 
 
 def run(*words, statuses=(0,)):
@@ -35,7 +32,7 @@ def voxspan(*words, **how):
 
 def nanovdb(tool, *words):
     if not shutil.which(f"nanovdb_{tool}"):
-        raise Skip(f"no nanovdb_{tool}")
+        raise SkipTest(f"no nanovdb_{tool}")
     return run(f"nanovdb_{tool}", *words)
 
 
@@ -263,13 +260,4 @@ CASES = [nanovdb_turns_every_type_back_into_the_original,
          each_channel_of_an_index_grid_is_a_grid, grids_that_would_take_too_long_are_refused,
          what_cannot_be_read_is_listed_or_reported]
 
-for position, case in enumerate(CASES, 1):
-    title = f"{position} - {case.__name__.replace('_', ' ')}"
-    try:
-        case()
-        print("ok", title)
-    except Skip as reason:
-        print("ok", title, "# SKIP", reason)
-    except Exception:
-        print(f"not ok {title}", *traceback.format_exc().splitlines(), sep="\n# ")
-print(f"1..{len(CASES)}")
+run_cases(CASES)

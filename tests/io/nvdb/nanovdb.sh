@@ -4,4 +4,5 @@
 . "${top_srcdir:?}/tests/support/tap.sh"
 
 [ -n "${PYTHON_OPENVDB:-}" ] || skip_all "no Python with pyopenvdb and numpy"
+export PYTHONPATH=$top_srcdir/tests/support${PYTHONPATH:+:$PYTHONPATH}
 "$PYTHON_OPENVDB" -B "$top_srcdir/tests/io/nvdb/against_nanovdb.py" "$scratch"
