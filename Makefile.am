@@ -35,6 +35,7 @@ pkginclude_HEADERS = \
 	include/voxspan/io.h \
 	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
+	include/voxspan/nanovdb.h \
 	include/voxspan/query.h \
 	include/voxspan/read.h \
 	include/voxspan/render.h \
@@ -89,6 +90,7 @@ include lib/io/dense/local.mk
 include lib/io/nvdb/local.mk
 include lib/io/vdb/local.mk
 include lib/ops/meshing/local.mk
+include lib/ops/nanovdb/local.mk
 include lib/ops/solids/local.mk
 include tools/local.mk
 include samples/local.mk
@@ -101,6 +103,7 @@ include tests/io/dense/local.mk
 include tests/io/nvdb/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
+include tests/ops/nanovdb/local.mk
 include tests/ops/solids/local.mk
 include tests/ops/trimesh/local.mk
 include tests/sim/local.mk

@@ -10,6 +10,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
+	tools/bench/nanovdb.c \
 	tools/bench/queries.c \
 	tools/bench/surfaces.c \
 	tools/commands/bench.c \

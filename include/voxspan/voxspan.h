@@ -13,6 +13,7 @@
 #include <voxspan/io.h>
 #include <voxspan/level_set.h>
 #include <voxspan/metadata.h>
+#include <voxspan/nanovdb.h>
 #include <voxspan/query.h>
 #include <voxspan/read.h>
 #include <voxspan/render.h>

@@ -13,6 +13,7 @@
 #include "kernel/areas/grid.h"
 #include "kernel/areas/level_set.h"
 #include "kernel/areas/meshing.h"
+#include "kernel/areas/nanovdb.h"
 #include "kernel/areas/query.h"
 #include "kernel/areas/solids.h"
 #include "kernel/areas/trimesh.h"
@@ -21,6 +22,7 @@
 #define VXSI_AREAS(AREA, ...) \
     AREA(grid, __VA_ARGS__) AREA(query, __VA_ARGS__) \
     AREA(level_set, __VA_ARGS__) AREA(trimesh, __VA_ARGS__) \
+    AREA(nanovdb, __VA_ARGS__) \
     AREA(meshing, __VA_ARGS__) AREA(solids, __VA_ARGS__)
 /* clang-format on */
 

@@ -59,7 +59,7 @@ is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
 small=(radius=16 resolution=20)
 all_cases='
     [case["name"] for case in doc["cases"]]
-    == "copy stencil7 build build-values dilate blur statistics sphere memory".split()
+    == "copy stencil7 build build-values dilate blur statistics sphere memory to-nanovdb from-nanovdb".split()
     + "weno5 curvature offset union enright sdf mesh read write".split()
     and (enright := doc["cases"][-5])["resolution"] == 20 and enright["radius"] == 3
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0

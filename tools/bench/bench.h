@@ -70,6 +70,7 @@ typedef struct bench_case {
 } bench_case;
 
 /* These end with a NULL name. */
+extern const bench_case nanovdb_cases[];
 extern const bench_case level_set_cases[];
 extern const bench_case surface_cases[];
 extern const bench_case query_cases[];
@@ -95,6 +96,9 @@ bool check_band_count(const vxs_grid *grid, int32_t radius, int32_t growth);
 
 /* The same voxels are active in the result as in the sphere. */
 bool check_topology(trial *self);
+
+/* The result has the states and the bits of the input. */
+bool check_read(trial *self);
 
 /* The statistics are those of S(radius). */
 bool check_sphere_statistics(const vxs_statistics *statistics, int32_t radius);

@@ -64,12 +64,12 @@ static vxs_status run_read(trial *self)
     return status;
 }
 
-static bool check_read(trial *self)
+bool check_read(trial *self)
 {
     vxs_difference difference = {.struct_size = sizeof difference};
     return succeeded(vxs_grid_compare(self->input, self->result, &difference)) &&
            ((!difference.states && difference.same_bits) ||
-            FAIL("wrong result: the grid in the file is not the one that was written"));
+            FAIL("wrong result: the grid that was read is not the one that was written"));
 }
 
 static bool check_write(trial *self)

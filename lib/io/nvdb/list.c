@@ -9,6 +9,7 @@ typedef struct lister {
     size_t grid_capacity, entry_capacity;
     uint64_t budget;     /* of bytes that reading every grid may yet decode */
     uint32_t next_index; /* of a run of raw buffers that has more to come, or 0 */
+    size_t last_wanted;  /* the position after which a payload need not be listed */
 } lister;
 
 /* One buffer, while it is listed. */
@@ -84,11 +85,11 @@ static vxs_status add_grid(lister *list, const found_buffer *found, char *name,
     vxsi_listed_grid *listed = &file->grids[file->grid_count++];
     uint32_t grid_class = found->header.grid_class;
     *listed = (vxsi_listed_grid){
-        .readable = entry.value_type->stored_size != 0,
+        .readable = entry.contents.value_type->stored_size != 0,
         .grid_class = grid_class <= VXS_CLASS_STAGGERED ? grid_class : VXS_CLASS_UNKNOWN,
         .transform = found->transform};
     VXSI_MOVE(listed->name, owned);
-    VXSI_TRY(copy_name(entry.value_type->name, VXSI_NVDB_NAME_BYTES, &listed->type_name));
+    VXSI_TRY(copy_name(entry.contents.value_type->name, VXSI_NVDB_NAME_BYTES, &listed->type_name));
     return vxs_metadata_create(NULL, &listed->metadata);
 }
 
@@ -107,7 +108,8 @@ static vxs_status read_header(const lister *list, found_buffer *found)
     VXSI_TRY(check_version(header->version, payload->offset));
     if (header->size < sizeof *header || header->size > payload->size) {
         return VXSI_NVDB_DAMAGED(payload, offsetof(vxsi_nvdb_header, size),
-                                 "the grid's size does not fit its record");
+                                 "the grid's size does not fit its %s",
+                                 payload->memory ? "buffer" : "record");
     }
     payload->size = header->size;
     if (header->blind_count > VXSI_NVDB_MOST_BLINDS ||
@@ -207,7 +209,7 @@ static vxs_status add_channels(lister *list, found_buffer *found, vxsi_nvdb_entr
         if (blind->data_class == VXSI_NVDB_BLIND_NAME) {
             continue;
         }
-        const vxsi_nvdb_type *type = entry.value_type = channel_type(found, blind);
+        const vxsi_nvdb_type *type = entry.contents.value_type = channel_type(found, blind);
         uint64_t size =
             vxsi_size_product(blind->count, (uint64_t)type->stored_size * type->channels);
         if (size > unclaimed || (size && !vxsi_nvdb_holds(&found->payload, blind->offset, size))) {
@@ -215,8 +217,8 @@ static vxs_status add_channels(lister *list, found_buffer *found, vxsi_nvdb_entr
                                      "a channel does not fit in the grid");
         }
         unclaimed -= size;
-        entry.channel_offset = blind->offset;
-        entry.channel_count = blind->count;
+        entry.contents.channel_offset = blind->offset;
+        entry.contents.channel_count = blind->count;
         *any_readable |= type->stored_size != 0;
         VXSI_TRY(add_grid(list, found, channel_name(found->name, blind), entry));
     }
@@ -234,7 +236,8 @@ static vxs_status add_buffer(lister *list, found_buffer *found)
     const vxsi_nvdb_type *type = vxsi_nvdb_type_of(points       ? VXSI_NVDB_POINT_INDEX
                                                    : only_blind ? 0
                                                                 : header->type);
-    vxsi_nvdb_entry entry = {.payload = found->payload, .tree_type = type, .value_type = type};
+    vxsi_nvdb_entry entry = {.payload = found->payload,
+                             .contents = {.tree_type = type, .value_type = type}};
     bool has_channel = false;
     if (vxsi_nvdb_is_index(type->code)) {
         VXSI_TRY(add_channels(list, found, entry, &has_channel));
@@ -257,7 +260,7 @@ static vxs_status list_payload(lister *list, vxsi_nvdb_payload payload, char **n
         vxs_status status = add_buffer(list, &found);
         VXSI_TRY(vxsi_blame_grid(status, position, found.name ? found.name : ""));
         payload.start += found.payload.size;
-    } while (payload.start < payload.plain_size);
+    } while (payload.start < payload.plain_size && list->file->grid_count <= list->last_wanted);
     return VXS_OK;
 }
 
@@ -348,11 +351,31 @@ static vxs_status list_next(lister *list, vxsi_cursor *cursor)
                   : VXSI_FAIL(VXS_ERROR_FORMAT, "not a .nvdb file");
 }
 
+static lister lister_of(vxs_file *file, size_t last_wanted)
+{
+    return (lister){.file = file,
+                    .threads = vxsi_threads_of(1, NULL, NULL),
+                    .budget = ((uint64_t)2 << 30) + file->source.size * VXSI_NVDB_MOST_EXPANSION,
+                    .last_wanted = last_wanted};
+}
+
+vxs_status vxsi_nvdb_list_memory(vxs_file *file, const vxsi_nvdb_memory *memory, size_t position)
+{
+    uint64_t size = file->source.size;
+    vxsi_nvdb_header start = {0};
+    VXSI_TRY(vxsi_nvdb_get(memory, 0, VXSI_MIN(offsetof(vxsi_nvdb_header, name), size), &start));
+    if (!is_raw(&start)) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "not a NanoVDB buffer of version 32; for the bytes of a "
+                                           "file, use vxs_file_open_memory");
+    }
+    lister list = lister_of(file, position);
+    vxsi_nvdb_payload payload = {.end = size, .plain_size = size, .memory = memory};
+    return list_payload(&list, payload, &(char *){NULL});
+}
+
 vxs_status vxsi_nvdb_list(vxs_file *file)
 {
-    lister list = {.file = file,
-                   .threads = vxsi_threads_of(1, NULL, NULL),
-                   .budget = ((uint64_t)2 << 30) + file->source.size * VXSI_NVDB_MOST_EXPANSION};
+    lister list = lister_of(file, SIZE_MAX);
     VXSI_CURSOR cursor = vxsi_cursor_at(&file->source, 0, file->source.size, 0);
     while (cursor.offset < cursor.end) {
         VXSI_TRY(list_next(&list, &cursor));

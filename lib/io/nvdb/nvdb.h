@@ -8,29 +8,10 @@
 
 enum {
     VXSI_NVDB_MOST_GRIDS = 1 << 16,
-    VXSI_NVDB_LONGEST_NAME = 1 << 16,
     VXSI_NVDB_MOST_BLINDS = 256,
     VXSI_NVDB_MOST_EXPANSION = 1100, /* deflate reaches 1,032 and LZ4 255 */
-    VXSI_NVDB_BLOCK_BYTES = 1 << 20, /* of a blosc frame, as NanoVDB writes it */
-    VXSI_NVDB_TASK_LEAVES = 64
+    VXSI_NVDB_BLOCK_BYTES = 1 << 20  /* of a blosc frame, as NanoVDB writes it */
 };
-
-typedef struct vxsi_nvdb_type {
-    const char *name; /* of the type that reading gives, if any */
-    uint32_t code;
-    vxs_type element;      /* in our grid */
-    uint32_t element_size; /* likewise */
-    uint32_t stored_size;  /* of an element in a tile or a blind array; 0 if we cannot read it */
-    uint32_t channels;
-} vxsi_nvdb_type;
-
-/* An unknown code gives a type that cannot be read. */
-const vxsi_nvdb_type *vxsi_nvdb_type_of(uint32_t code);
-
-static inline vxsi_nvdb_shape vxsi_nvdb_type_shape(const vxsi_nvdb_type *type)
-{
-    return vxsi_nvdb_shape_of(type->code, type->stored_size, type->channels);
-}
 
 /* The start of a c-blosc frame. The offset of each block follows, unless the bytes are stored. */
 typedef struct vxsi_nvdb_frame {
@@ -39,14 +20,6 @@ typedef struct vxsi_nvdb_frame {
 } vxsi_nvdb_frame;
 
 enum { VXSI_NVDB_FRAME_STORED = 2, VXSI_NVDB_FRAME_UNSPLIT = 16 };
-
-static inline bool vxsi_nvdb_bit(const uint8_t *mask, uint32_t position)
-{
-    return mask[position / 8] >> position % 8 & 1;
-}
-
-/* The CRC-32 of any number of bytes. */
-uint32_t vxsi_nvdb_crc(const void *bytes, uint64_t size);
 
 vxs_status vxsi_nvdb_list(vxs_file *file);
 vxs_status vxsi_nvdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,

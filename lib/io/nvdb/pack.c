@@ -11,14 +11,14 @@ enum { PIECE_BYTES = VXSI_NVDB_BLOCK_BYTES, TYPE_SIZE = 4, SHUFFLED_LZ4 = 0x21 }
 
 /* A stream or a frame. Its last piece takes the remainder. */
 typedef struct packer {
-    const vxsi_nvdb_writer *writer;
+    const vxsi_nvdb_export *job;
     uint64_t first, size, piece_count;
     uint32_t *notes; /* each piece's Adler-32, or each block's compressed size */
 } packer;
 
 static const uint8_t *piece_start(const packer *pack, uint64_t piece)
 {
-    return pack->writer->buffer + pack->first + piece * PIECE_BYTES;
+    return (const uint8_t *)pack->job->memory.start.data + pack->first + piece * PIECE_BYTES;
 }
 
 static uint32_t piece_size(const packer *pack, uint64_t piece)
@@ -30,8 +30,9 @@ static uint32_t piece_size(const packer *pack, uint64_t piece)
 static vxs_status report(void *context, uint64_t piece)
 {
     const packer *pack = context;
-    double done = (double)(pack->first + piece * PIECE_BYTES) / (double)pack->writer->size;
-    return vxsi_nvdb_report(pack->writer, 0.5 + 0.5 * done);
+    double done = (double)(pack->first + piece * PIECE_BYTES) / (double)pack->job->size;
+    return vxsi_progress_report(&pack->job->options->progress,
+                                pack->job->progress_start + pack->job->progress_share * (1 + done));
 }
 
 static vxs_status deflate_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
@@ -118,7 +119,8 @@ static vxs_status append_pieces(packer *pack, vxsi_sink *sink, size_t header_siz
     VXSI_TRY(vxsi_sink_write(sink, sink->size, room, sizeof(uint64_t) + header_size));
     vxsi_stream stream = {.sink = sink};
     vxsi_pieces pieces = {pack->piece_count, report, encode, pack};
-    return vxsi_stream_append_pieces(&stream, pack->writer->threads, &pieces);
+    return vxsi_stream_append_pieces(&stream, vxsi_device_mesh_threads(pack->job->memory.devices),
+                                     &pieces);
 }
 
 static vxs_status pack_stream(packer *pack, vxsi_sink *sink)
@@ -172,7 +174,7 @@ static vxs_status pack_part(packer *pack, vxsi_sink *sink)
     pack->piece_count = VXSI_MAX(pack->size / PIECE_BYTES, 1);
     VXSI_TRY(VXSI_NEW(notes, pack->piece_count));
     pack->notes = notes;
-    if (pack->writer->options->codec == VXS_CODEC_ZIP) {
+    if (pack->job->options->codec == VXS_CODEC_ZIP) {
         VXSI_TRY(pack_stream(pack, sink));
     } else {
         VXSI_TRY(pack->size < SMALLEST_SPLIT_BLOCK ? store_frame(pack, sink)
@@ -182,19 +184,18 @@ static vxs_status pack_part(packer *pack, vxsi_sink *sink)
     return vxsi_sink_write(sink, start, &size, sizeof size);
 }
 
-vxs_status vxsi_nvdb_pack(const vxsi_nvdb_writer *writer, vxsi_sink *sink)
+vxs_status vxsi_nvdb_pack(const vxsi_nvdb_export *job, vxsi_sink *sink)
 {
     enum { PLAIN_BYTES = 8 * PIECE_BYTES };
-    vxs_codec codec = writer->options->codec;
+    vxs_codec codec = job->options->codec;
     uint64_t step = codec == VXS_CODEC_NONE  ? PLAIN_BYTES
-                    : codec == VXS_CODEC_ZIP ? writer->size
+                    : codec == VXS_CODEC_ZIP ? job->size
                                              : VXSI_NVDB_FRAME_BYTES;
-    for (uint64_t first = 0; first < writer->size; first += step) {
-        packer pack = {
-            .writer = writer, .first = first, .size = VXSI_MIN(step, writer->size - first)};
+    for (uint64_t first = 0; first < job->size; first += step) {
+        packer pack = {.job = job, .first = first, .size = VXSI_MIN(step, job->size - first)};
         VXSI_TRY(report(&pack, 0));
         VXSI_TRY(codec == VXS_CODEC_NONE
-                     ? vxsi_sink_write(sink, sink->size, writer->buffer + first, pack.size)
+                     ? vxsi_sink_write(sink, sink->size, piece_start(&pack, 0), pack.size)
                      : pack_part(&pack, sink));
     }
     return VXS_OK;

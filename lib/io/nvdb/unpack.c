@@ -179,6 +179,9 @@ static vxs_status unpack_frames(vxsi_cursor *cursor, uint64_t total, const vxsi_
 vxs_status vxsi_nvdb_unpack(const vxsi_nvdb_payload *payload, const vxsi_threads *threads,
                             uint64_t offset, uint64_t size, void *destination)
 {
+    if (payload->memory) {
+        return vxsi_nvdb_get(payload->memory, payload->start + offset, size, destination);
+    }
     VXSI_CURSOR cursor = vxsi_cursor_at(payload->source, payload->offset, payload->end, 0);
     wanted_range wanted = {payload->start + offset, payload->start + offset + size, destination};
     switch (payload->codec) {

@@ -3,18 +3,7 @@
 #define TEST_IO_NVDB_MEMORY_FILES_H
 
 #include "../files.h"
-
-/* Where the payload begins in the file of one grid with no name, and places in a float buffer. */
-enum {
-    NVDB_PAYLOAD = 16 + 176 + 1,
-    NVDB_TREE = 672,
-    NVDB_ROOT = 736,
-    NVDB_ROOT_SIZE = 64,
-    NVDB_ENTRY_SIZE = 32,
-    NVDB_UPPER_SIZE = 270400,
-    NVDB_LOWER_SIZE = 33856,
-    NVDB_LEAF_SIZE = 2144
-};
+#include "places.h"
 
 #define NVDB_OPTIONS(...) (&SIZED(vxs_write_options, __VA_ARGS__))
 

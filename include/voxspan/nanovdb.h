@@ -1,0 +1,49 @@
+/* NanoVDB's grid buffers in memory: the bytes that a nanovdb::NanoGrid<T> * points at.
+ *
+ * A buffer in device memory is used only after the work queued on stream, which is a CUstream of
+ * the device mesh's first GPU, or NULL for its default one. The stream is ignored for host memory
+ * and on the CPU. Each call is done with the buffer when it returns. */
+#ifndef VOXSPAN_NANOVDB_H
+#define VOXSPAN_NANOVDB_H
+
+#include <voxspan/io.h>
+
+VXS_BEGIN_DECLS
+
+/* As in vxs_write_options. */
+typedef struct vxs_to_nanovdb_options {
+    size_t struct_size;
+    vxs_progress progress;
+    vxs_quantize quantize;
+    double max_error;
+    double *error; /* if not NULL, receives the most that quantising moved an active value */
+} vxs_to_nanovdb_options;
+
+/* The bytes that vxs_grid_to_nanovdb writes with these options. Only for VXS_QUANTIZE_AUTO does
+ * this read the values. */
+VXS_API vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid,
+                                         const vxs_to_nanovdb_options *options, size_t *size);
+
+/* Writes the grid as it would be inside an uncompressed .nvdb file, with every node's box and
+ * statistics. NanoVDB needs the buffer to be aligned to 32 bytes. After a failure its contents are
+ * undefined. */
+VXS_API vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_options *options,
+                                       void *buffer, size_t capacity, vxs_memory memory,
+                                       void *stream);
+
+typedef struct vxs_from_nanovdb_options {
+    size_t struct_size;
+    vxs_progress progress;
+    size_t position; /* among grids in a row. Each channel of an index grid counts as one */
+    bool ignore_checksum;
+} vxs_from_nanovdb_options;
+
+/* A grid from a buffer, which need not be trusted: a damaged one is VXS_ERROR_FORMAT. */
+VXS_API vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh,
+                                         const vxs_from_nanovdb_options *options,
+                                         const void *buffer, size_t size, vxs_memory memory,
+                                         void *stream, vxs_grid **grid);
+
+VXS_END_DECLS
+
+#endif
