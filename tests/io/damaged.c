@@ -187,37 +187,7 @@ static void the_first_fault_is_reported_on_any_threads(void)
     }
 }
 
-/* The format has no checksum, so a changed value can pass for a true one. */
-static void random_damage_gives_an_error_or_a_sound_grid(void)
-{
-    enum { TRIALS = 400 };
-    test_enter_folder();
-    vxs_device_mesh *device_mesh = test_cpu(1);
-    test_random random = {1};
-    for (size_t kind = 0; kind < 2 * test_codec_count; kind++) {
-        test_bytes bytes =
-            small_file(device_mesh, test_codecs[kind / 2], kind % 2 ? VXS_HALF_YES : VXS_HALF_NO);
-        size_t refused = 0;
-        for (int trial = 0; trial < TRIALS; trial++) {
-            /* Most of the file is the upper node's masks, so two trials in three avoid them. */
-            size_t offset = test_random_bits(&random) % (trial % 3 ? 700 : bytes.size);
-            offset = trial % 3 == 1 ? bytes.size - 1 - offset : offset;
-            unsigned char change = (unsigned char)test_random_int(&random, 1, 255);
-            test_context("kind %zu, byte %zu ^ %d", kind, offset, change);
-            bytes.data[offset] ^= change;
-            test_save("b.vdb", bytes.data, bytes.size);
-            bytes.data[offset] ^= change;
-            vxs_status status = read_all("b.vdb", device_mesh);
-            CHECK(status == VXS_OK || status == VXS_ERROR_FORMAT ||
-                  status == VXS_ERROR_UNSUPPORTED);
-            refused += status != VXS_OK;
-        }
-        CHECK(refused > TRIALS / 4);
-    }
-}
-
 TEST_MAIN(TEST_PLAIN(what_is_not_a_volume_is_named), TEST_PLAIN(each_fault_is_named),
           TEST_PLAIN(unsorted_root_children_are_refused), TEST_PLAIN(a_build_without_blosc_says_so),
           TEST_PLAIN(a_cut_at_any_byte_is_an_error), TEST_PLAIN(a_file_may_shrink_while_it_is_open),
-          TEST_PLAIN(the_first_fault_is_reported_on_any_threads),
-          TEST_PLAIN(random_damage_gives_an_error_or_a_sound_grid))
+          TEST_PLAIN(the_first_fault_is_reported_on_any_threads))

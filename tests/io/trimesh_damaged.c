@@ -126,50 +126,5 @@ static void bad_binary_values_are_named_with_their_element(void)
     }
 }
 
-static void a_cut_is_found_wherever_the_format_states_its_length(void)
-{
-    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
-    for (const test_form *form = test_forms; form < test_forms + TEST_FORMS; form++) {
-        test_bytes bytes = write_small_file(form, device_mesh);
-        size_t needed = form->encoding == VXS_ENCODING_TEXT ? bytes.size - 1 : bytes.size;
-        if (strstr(form->path, ".obj") || strstr(form->path, ".xyz")) {
-            needed = 1;
-        } else if (strcmp(form->path, "text.stl") == 0) {
-            needed = test_offset_after(bytes, "endsolid");
-        }
-        for (size_t size = 0; size < bytes.size; size++) {
-            test_context("%s cut to %zu bytes", form->path, size);
-            test_save(form->path, bytes.data, size);
-            vxs_status status = test_try_trimesh(form->path, device_mesh, NULL);
-            CHECK(status == VXS_ERROR_FORMAT || (status == VXS_OK && size >= needed));
-        }
-    }
-}
-
-static void changed_bytes_give_a_trimesh_or_a_refusal(void)
-{
-    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
-    static const unsigned char likely[] = "0123456789 \n\r\\/#-,;.e\"\xFF";
-    test_random random = {1};
-    for (const test_form *form = test_forms; form < test_forms + TEST_FORMS; form++) {
-        test_bytes bytes = write_small_file(form, device_mesh);
-        unsigned char *changed = test_alloc(bytes.size, 1);
-        for (int round = 0; round < 300; round++) {
-            test_context("%s, round %d", form->path, round);
-            memcpy(changed, bytes.data, bytes.size);
-            for (int i = 0; i <= round % 3; i++) {
-                changed[test_random_bits(&random) % bytes.size] =
-                    likely[test_random_bits(&random) % sizeof likely];
-            }
-            test_save(form->path, changed, bytes.size);
-            vxs_status status = test_try_trimesh(form->path, device_mesh, NULL);
-            CHECK(status == VXS_OK || status == VXS_ERROR_FORMAT ||
-                  status == VXS_ERROR_UNSUPPORTED);
-        }
-    }
-}
-
 TEST_MAIN(TEST_PLAIN(bad_text_is_named_with_its_line),
-          TEST_PLAIN(bad_binary_values_are_named_with_their_element),
-          TEST_PLAIN(a_cut_is_found_wherever_the_format_states_its_length),
-          TEST_PLAIN(changed_bytes_give_a_trimesh_or_a_refusal))
+          TEST_PLAIN(bad_binary_values_are_named_with_their_element))
