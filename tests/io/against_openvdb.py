@@ -55,7 +55,7 @@ def dense_bits(grid):
     values = np.zeros(shape, bool if isinstance(grid, vdb.BoolGrid) else np.float32)
     if grid.leafCount():
         grid.copyToArray(values, tuple(map(int, low)))
-    return values.tobytes()
+    return values if values.dtype == bool else values.view(np.uint32)
 
 
 def lasting(metadata):
@@ -71,7 +71,7 @@ def check_grid(got, expected):
         assert np.allclose(got.transform.worldToIndex(point),
                            expected.transform.worldToIndex(point), rtol=1e-12, atol=1e-12)
     assert tree_bytes(got) == tree_bytes(expected)
-    assert dense_bits(got) == dense_bits(expected)
+    assert np.array_equal(dense_bits(got), dense_bits(expected))
 
 
 def check_convert(path, codec):
