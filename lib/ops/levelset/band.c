@@ -175,6 +175,14 @@ vxs_status vxsi_band_relax(vxs_grid *grid, const vxs_array *masks, vxs_scheme sc
     return VXS_OK;
 }
 
+vxs_status vxsi_check_band_width(double voxels)
+{
+    VXSI_REQUIRE(voxels > 1 && voxels <= VXSI_MAX_BAND_VOXELS,
+                 "the band must be more than 1 voxel and at most %d, not %g", VXSI_MAX_BAND_VOXELS,
+                 voxels);
+    return VXS_OK;
+}
+
 vxs_status vxsi_check_scheme(vxs_scheme scheme)
 {
     VXSI_REQUIRE((unsigned)scheme <= VXS_SCHEME_UPWIND, "unknown scheme");

@@ -26,6 +26,8 @@ vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operat
 vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
                               const char *role);
 
+vxs_status vxsi_check_band_width(double voxels);
+
 vxs_status vxsi_check_scheme(vxs_scheme scheme);
 
 static inline float vxsi_background_of(const vxs_grid *grid)

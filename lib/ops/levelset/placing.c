@@ -12,10 +12,7 @@ static const double FARTHEST_INDEX = 0x1p24 - 8192;
 vxs_status vxsi_resolve_band(double *band)
 {
     *band = *band == 0 ? 3 : *band;
-    VXSI_REQUIRE(*band > 1 && *band <= VXSI_MAX_BAND_VOXELS,
-                 "the band must be more than 1 voxel and at most %d, not %g", VXSI_MAX_BAND_VOXELS,
-                 *band);
-    return VXS_OK;
+    return vxsi_check_band_width(*band);
 }
 
 vxs_status vxsi_check_voxel_size(double size)

@@ -217,9 +217,7 @@ vxs_status vxs_level_set_redistance(const vxs_grid *grid, const vxs_redistance_o
     vxs_redistance_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(vxsi_check_scheme(ours.scheme));
-    VXSI_REQUIRE(ours.band == 0 || (ours.band > 1 && ours.band <= VXSI_MAX_BAND_VOXELS),
-                 "the band must be more than 1 voxel and at most %d, not %g", VXSI_MAX_BAND_VOXELS,
-                 ours.band);
+    VXSI_TRY(ours.band == 0 ? VXS_OK : vxsi_check_band_width(ours.band));
     /* A band that is about to be replaced may be as wide as it likes. */
     VXSI_TRY((ours.band == 0 ? vxsi_require_level_set : vxsi_require_signed_field)(grid,
                                                                                    "redistancing"));
