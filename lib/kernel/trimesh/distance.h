@@ -166,7 +166,7 @@ VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_tree *tree, float r
 enum { VXSI_FACES_OUT, VXSI_FACES_IN, VXSI_FACINGS };
 
 typedef struct vxsi_measure_blocks_args {
-    vxsi_totals totals;
+    vxsi_totals totals; /* without stripes if the facings are not wanted */
     vxsi_tree tree;
     const vxs_coord *origins;
     const float *sides; /* negative inside. NULL: all is outside, or as the values say */
@@ -223,7 +223,7 @@ VXSI_FN void vxsi_measure_blocks_kernel(const vxsi_measure_blocks_args *args, ui
     }
     VXSI_UNROLL
     for (uint32_t facing = 0; facing < VXSI_FACINGS; facing++) {
-        if (vxsi_team_any(facings >> facing & 1) && VXSI_LANE == 0) {
+        if (vxsi_team_any(facings >> facing & 1) && VXSI_LANE == 0 && args->totals.stripes) {
             vxsi_total_max(&args->totals, item, facing, 1);
         }
     }

@@ -20,29 +20,38 @@ vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid
     return vxsi_run(&launch);
 }
 
-static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
-                          const vxs_grid *sides, vxs_grid *grid, bool *doubtful)
+typedef struct measuring {
+    const vxs_grid *sides; /* NULL: every voxel is outside, or keeps its side when lowering */
+    bool lowering;         /* the grid holds distances already, and takes only lesser ones */
+    bool *doubtful;        /* NULL if not wanted */
+} measuring;
+
+static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree, measuring how,
+                          vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, VXSI_FACINGS, &reduction));
+    VXSI_TRY(how.doubtful ? vxsi_reduction_begin(topology->devices, 0, VXSI_FACINGS, &reduction)
+                          : VXS_OK);
     vxsi_measure_blocks_args args = {.reach = reach_of(solid),
                                      .shift = (float)solid->shift,
                                      .voxel = (float)solid->placing.voxel_size,
                                      .background = vxsi_background_of(grid),
-                                     .lowering = sides == grid};
+                                     .lowering = how.lowering};
     vxsi_launch launch = VXSI_LAUNCH(measure_blocks, &args, topology->devices,
                                      vxsi_shares_times(&topology->leaves, VXSI_LEAF_BLOCKS));
-    vxsi_reduces(&launch, &args.totals, reduction);
+    if (reduction) {
+        vxsi_reduces(&launch, &args.totals, reduction);
+    }
     vxsi_reads_tree(&launch, &args.tree, tree);
     vxsi_reads(&launch, &args.origins, topology->origins);
-    vxsi_reads(&launch, &args.sides, sides && !args.lowering ? sides->channels[0].leaves : NULL);
+    vxsi_reads(&launch, &args.sides, how.sides ? how.sides->channels[0].leaves : NULL);
     vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
     VXSI_TRY(vxsi_run(&launch));
-    if (doubtful) {
+    if (reduction) {
         uint64_t facings[VXSI_FACINGS];
         VXSI_TRY(vxsi_reduction_end(reduction, facings));
-        *doubtful = facings[VXSI_FACES_OUT] && facings[VXSI_FACES_IN];
+        *how.doubtful = facings[VXSI_FACES_OUT] && facings[VXSI_FACES_IN];
     }
     return VXS_OK;
 }
@@ -52,7 +61,7 @@ vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_face_
 {
     VXSI_OWNED(vxs_grid) measured = NULL;
     VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, sides->topology, &measured));
-    VXSI_TRY(measure(solid, tree, sides, measured, doubtful));
+    VXSI_TRY(measure(solid, tree, (measuring){.sides = sides, .doubtful = doubtful}, measured));
     vxsi_grid_replace(grid, &measured);
     return VXS_OK;
 }
@@ -87,7 +96,7 @@ vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_face_tr
     VXSI_TRY(build_around((faces_of_solid){solid, tree}, (*grid)->topology, &topology));
     VXSI_TRY(vxsi_grid_carry(*grid, topology, &grown));
     vxsi_grid_replace(grid, &grown);
-    return measure(solid, tree, *grid, *grid, NULL);
+    return measure(solid, tree, (measuring){.lowering = true}, *grid);
 }
 
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid)
@@ -95,5 +104,5 @@ vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid)
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_TRY(build_around((faces_of_solid){solid, solid->tree}, NULL, &topology));
     VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, topology, grid));
-    return measure(solid, solid->tree, NULL, *grid, NULL);
+    return measure(solid, solid->tree, (measuring){0}, *grid);
 }
