@@ -31,7 +31,7 @@
     /* rim_build.h */ \
     ITEM(list_rim) ITEM(key_rim) ITEM(lay_rim) ITEM(gather_clusters) TEAM(list_spokes) \
     /* winding.h, distance.h */ \
-    TEAM(wind_cubes) ITEM(mark_sides) ITEM(mark_pieces) TEAM(measure_blocks) \
+    TEAM(wind_cubes) ITEM(mark_sides) ITEM(mark_pieces) TEAM(measure_blocks) TEAM(mask_faces) \
     /* fragments.h, caps.h */ \
     TEAM(judge_fragments) ITEM(sort_fragments) \
     LIGHT(heal_seams) ITEM(list_caps) TEAM(count_lost_walls) \

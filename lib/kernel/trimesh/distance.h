@@ -55,6 +55,12 @@ VXSI_FN void vxsi_mark_pieces_kernel(const vxsi_mark_pieces_args *args, uint64_t
 /* A team measures a block of 2 by 4 by 4 voxels. */
 enum { VXSI_LEAF_BLOCKS = 16 };
 
+/* Where a block starts in its leaf. Four in a row make up two planes of x. */
+VXSI_FN uint32_t vxsi_block_offset(uint64_t number)
+{
+    return (uint32_t)((number >> 2 & 3) << 7 | (number >> 1 & 1) << 5 | (number & 1) << 2);
+}
+
 VXSI_FN vxs_coord vxsi_block_voxel(uint32_t i)
 {
     return vxs_coord_of((int32_t)(i >> 4), (int32_t)(i >> 2 & 3), (int32_t)(i & 3));
@@ -161,6 +167,23 @@ VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_tree *tree, float r
     }
 }
 
+VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_tree *tree,
+                                float reach)
+{
+    block->corner[0] = (float)corner.x;
+    block->corner[1] = (float)corner.y;
+    block->corner[2] = (float)corner.z;
+    VXSI_TEAM_FOR (i, 32) {
+        vxs_coord at = vxsi_coord_sum(corner, vxsi_block_voxel(i));
+        block->x[VXSI_OWN(i)] = (float)at.x;
+        block->y[VXSI_OWN(i)] = (float)at.y;
+        block->z[VXSI_OWN(i)] = (float)at.z;
+        block->nearest[VXSI_OWN(i)] = reach * reach;
+        block->before[VXSI_OWN(i)] = block->behind[VXSI_OWN(i)] = FLT_MAX;
+    }
+    vxsi_block_search(block, tree, reach);
+}
+
 /* Two maxima: whether any voxel's nearest face looks out of the solid, and whether any looks into
  * it. If both, some face may be buried. */
 enum { VXSI_FACES_OUT, VXSI_FACES_IN, VXSI_FACINGS };
@@ -179,22 +202,11 @@ typedef struct vxsi_measure_blocks_args {
 VXSI_FN void vxsi_measure_blocks_kernel(const vxsi_measure_blocks_args *args, uint64_t item)
 {
     uint64_t leaf = item / VXSI_LEAF_BLOCKS;
-    uint32_t first = (uint32_t)((item >> 2 & 3) << 7 | (item >> 1 & 1) << 5 | (item & 1) << 2);
-    vxs_coord corner = vxsi_voxel_coord(args->origins[leaf], first);
+    uint32_t first = vxsi_block_offset(item);
     float limit = args->reach * args->reach;
     vxsi_block block;
-    block.corner[0] = (float)corner.x;
-    block.corner[1] = (float)corner.y;
-    block.corner[2] = (float)corner.z;
-    VXSI_TEAM_FOR (i, 32) {
-        vxs_coord at = vxsi_coord_sum(corner, vxsi_block_voxel(i));
-        block.x[VXSI_OWN(i)] = (float)at.x;
-        block.y[VXSI_OWN(i)] = (float)at.y;
-        block.z[VXSI_OWN(i)] = (float)at.z;
-        block.nearest[VXSI_OWN(i)] = limit;
-        block.before[VXSI_OWN(i)] = block.behind[VXSI_OWN(i)] = FLT_MAX;
-    }
-    vxsi_block_search(&block, &args->tree, args->reach);
+    vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->tree,
+                       args->reach);
 
     float sides[VXSI_SHARE];
     float values[VXSI_SHARE];
@@ -226,6 +238,38 @@ VXSI_FN void vxsi_measure_blocks_kernel(const vxsi_measure_blocks_args *args, ui
         if (vxsi_team_any(facings >> facing & 1) && VXSI_LANE == 0 && args->totals.stripes) {
             vxsi_total_max(&args->totals, item, facing, 1);
         }
+    }
+}
+
+typedef struct vxsi_mask_faces_args {
+    vxsi_tree tree;
+    const vxs_coord *origins;
+    vxs_mask *masks;
+    float voxel;
+} vxsi_mask_faces_args;
+
+/* Finds the voxels that touch a face, in two planes of a leaf. */
+VXSI_FN void vxsi_mask_faces_kernel(const vxsi_mask_faces_args *args, uint64_t item)
+{
+    const float reach = (float)(2 * VXSI_TOUCH);
+    uint64_t leaf = item / 4;
+    uint64_t planes[2] = {0, 0};
+    for (uint64_t number = 4 * item; number < 4 * item + 4; number++) {
+        uint32_t first = vxsi_block_offset(number);
+        vxsi_block block;
+        vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->tree,
+                           reach);
+        uint32_t touching = 0;
+        VXSI_VOTE(touching, i,
+                  sqrtf(block.nearest[VXSI_OWN(i)]) * args->voxel < reach * args->voxel);
+        VXSI_UNROLL
+        for (uint32_t row = 0; row < 8; row++) {
+            planes[row / 4] |= (uint64_t)(touching >> 4 * row & 15) << (first % 64 + row % 4 * 8);
+        }
+    }
+    if (VXSI_LANE == 0) {
+        args->masks[leaf].words[item % 4 * 2] = planes[0];
+        args->masks[leaf].words[item % 4 * 2 + 1] = planes[1];
     }
 }
 

@@ -29,15 +29,8 @@ static vxsi_voxel_scale scale_of(const vxs_grid *grid)
 
 vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
 {
-    vxsi_solid_mesh narrow = *solid;
-    narrow.placing.band = 2 * VXSI_TOUCH;
-    VXSI_OWNED(vxs_grid) on_faces = NULL;
-    VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_TRY(vxsi_measure_distances(&narrow, solid->tree, grid, &on_faces, NULL));
-    VXSI_TRY(vxsi_band_trim(on_faces, (vxsi_trimming){.all_voxels = true}, &verdicts));
-    VXSI_OWNED(vxs_array) masks = vxsi_array_retain(on_faces->topology->masks);
-    vxs_grid_release(on_faces);
-    on_faces = NULL;
+    VXSI_OWNED(vxs_array) masks = NULL;
+    VXSI_TRY(vxsi_mask_faces(solid, grid->topology, &masks));
     vxsi_heal_seams_args args = {.scale = scale_of(grid)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(heal_seams, &args, grid->topology);
     return vxsi_stencil_update(&launch, &args.stencil, grid, masks);

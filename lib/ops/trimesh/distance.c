@@ -66,6 +66,19 @@ vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_face_
     return VXS_OK;
 }
 
+vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *topology,
+                           vxs_array **masks)
+{
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
+    vxsi_mask_faces_args args = {.voxel = (float)solid->placing.voxel_size};
+    vxsi_launch launch =
+        VXSI_LAUNCH(mask_faces, &args, topology->devices, vxsi_shares_times(&topology->leaves, 4));
+    vxsi_reads_tree(&launch, &args.tree, solid->tree);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.masks, *masks);
+    return vxsi_run(&launch);
+}
+
 typedef struct faces_of_solid {
     const vxsi_solid_mesh *solid;
     const vxsi_face_tree *tree;

@@ -37,6 +37,10 @@ vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid
 vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
                                   const vxs_grid *sides, vxs_grid **grid, bool *doubtful);
 
+/* For each leaf, the voxels that lie on any face, buried or not. */
+vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *topology,
+                           vxs_array **masks);
+
 /* The distance to the faces less the shift, with undefined masks. */
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid);
 
