@@ -212,7 +212,7 @@ static void only_active_large_tiles_become_leaves(vxs_device_mesh *device_mesh)
                                     .seed = 3, .active_tiles = 128, .inactive_tiles = 4096}));
 }
 
-TEST_MAIN(TEST(leaves_and_small_tiles_dilate), TEST_LARGE(large_tiles_dilate),
+TEST_MAIN(TEST(leaves_and_small_tiles_dilate), TEST_HEAVY(large_tiles_dilate),
           TEST(a_voxel_grows_into_known_solids), TEST(grids_of_any_type_dilate),
           TEST(nothing_grows_from_nothing), TEST(growing_past_the_range_is_an_error),
           TEST(other_neighbourhoods_are_refused), TEST(small_tiles_of_any_type_become_leaves),

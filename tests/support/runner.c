@@ -197,6 +197,10 @@ static uint64_t used_bytes(void)
 
 static void run_case(void)
 {
+    const char *skip_heavy = getenv("VOXSPAN_TEST_SKIP_HEAVY");
+    if (current.test->scope == TEST_HEAVY_MACHINES && skip_heavy && *skip_heavy) {
+        test_skip("VOXSPAN_TEST_SKIP_HEAVY is set");
+    }
     /* Zero, unless an earlier case has already failed by leaking. */
     uint64_t used_before = used_bytes();
     history *past = current.history;
@@ -263,8 +267,9 @@ static const test_machine no_machine = {.name = "plain"};
 
 static bool runs_on(const test_case *test, const test_machine *machine)
 {
+    bool is_large = test->scope == TEST_LARGE_MACHINES || test->scope == TEST_HEAVY_MACHINES;
     return (test->scope == TEST_NO_MACHINE) == (machine == &no_machine) &&
-           (test->scope != TEST_LARGE_MACHINES || machine->runs_large_cases) &&
+           (!is_large || machine->runs_large_cases) &&
            passes_filter("VOXSPAN_TEST_MACHINES", machine->name) &&
            passes_filter("VOXSPAN_TEST_CASES", test->name);
 }

@@ -32,6 +32,7 @@
 typedef enum test_scope {
     TEST_EVERY_MACHINE,
     TEST_LARGE_MACHINES, /* only the few that are marked for large cases */
+    TEST_HEAVY_MACHINES, /* the same, and none under VOXSPAN_TEST_SKIP_HEAVY */
     TEST_NO_MACHINE      /* once, without a device mesh */
 } test_scope;
 
@@ -49,6 +50,11 @@ typedef struct test_case {
 #define TEST_LARGE(function)                                                                       \
     {                                                                                              \
 #function, function, NULL, TEST_LARGE_MACHINES                                             \
+    }
+/* A large case that takes seconds under the sanitizers, and reaches no code that others miss. */
+#define TEST_HEAVY(function)                                                                       \
+    {                                                                                              \
+#function, function, NULL, TEST_HEAVY_MACHINES                                             \
     }
 #define TEST_PLAIN(function)                                                                       \
     {                                                                                              \

@@ -70,7 +70,12 @@ points_ply() {
         end_header "$@"
 }
 
-# have_corpus NAME, have_openvdb NAME, have_gpu NAME: otherwise they skip a test of that name.
+# want_heavy NAME, have_corpus NAME, have_openvdb NAME, have_gpu NAME: otherwise they skip a test of
+# that name.
+want_heavy() {
+    [[ -z ${VOXSPAN_TEST_SKIP_HEAVY:-} ]] || ! skip "$1" "VOXSPAN_TEST_SKIP_HEAVY is set"
+}
+
 have_corpus() {
     [[ -d $corpus ]] || ! skip "$1" "VOXSPAN_CORPUS is not set"
 }

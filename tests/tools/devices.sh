@@ -68,7 +68,9 @@ all_cases='
     and "copies" in doc["cases"][1] and doc["cases"][8]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
 holds "bench checks every case" "$all_cases" bench --json "${small[@]}"
-holds "  on logical devices" "$all_cases and doc['device_count'] == 3" --split 3 bench --json "${small[@]}"
+if want_heavy "  on logical devices"; then
+    holds "  on logical devices" "$all_cases and doc['device_count'] == 3" --split 3 bench --json "${small[@]}"
+fi
 expect "bench as text, of one case" 0 "copies" voxspan bench stencil7 radius=8
 is "  has one row" "$(awk 'NR > 2 { print $1, $2 }' "$out")" "stencil7 8"
 mkdir temporary

@@ -248,7 +248,7 @@ static void coincident_faces_leave_no_gap_or_film(vxs_device_mesh *device_mesh)
 }
 
 TEST_MAIN(TEST_LARGE(coincident_faces_leave_no_gap_or_film),
-          TEST_LARGE(a_huge_coarse_cutter_costs_only_what_is_near),
+          TEST_HEAVY(a_huge_coarse_cutter_costs_only_what_is_near),
           TEST_LARGE(overlapping_balls_have_the_exact_volumes),
           TEST_LARGE(a_ball_and_a_block_combine), TEST_LARGE(disjoint_solids_combine),
           TEST_LARGE(nested_solids_combine_either_way_round),

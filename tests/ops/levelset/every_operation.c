@@ -218,8 +218,8 @@ static void peak_memory_follows_the_leaves(vxs_device_mesh *device_mesh)
 
 TEST_MAIN(TEST(each_gives_the_same_bits_everywhere),
           TEST_LARGE(results_keep_the_first_operands_labels),
-          TEST_LARGE(the_scale_of_the_world_changes_no_shape),
+          TEST_HEAVY(the_scale_of_the_world_changes_no_shape),
           TEST_LARGE(a_band_of_one_and_a_half_is_enough), TEST_LARGE(a_band_of_two_is_enough),
           TEST_LARGE(a_band_may_be_wider_than_a_leaf), TEST_LARGE(a_hollow_ball_keeps_its_cavity),
           TEST(nothing_comes_of_an_empty_grid), TEST_LARGE(each_is_cancelled_early_and_late),
-          TEST_LARGE(peak_memory_follows_the_leaves))
+          TEST_HEAVY(peak_memory_follows_the_leaves))

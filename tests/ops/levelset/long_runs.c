@@ -75,7 +75,8 @@ static void release_latest(void *grid)
     vxs_grid_release(*(vxs_grid **)grid);
 }
 
-/* The ball swells over the faces of its eight leaves and back, so leaves come and go. */
+/* The ball swells over the faces of its eight leaves and back, so leaves come and go. On several
+ * devices a later cut can ask the pool for a new size, and what it holds takes longer to settle. */
 static void a_thousand_calls_take_no_more_memory(vxs_device_mesh *device_mesh)
 {
     test_once_on_the_cpu(device_mesh);
@@ -152,5 +153,5 @@ static void the_cuts_follow_the_band(vxs_device_mesh *device_mesh)
 
 TEST_MAIN(TEST_LARGE(random_sequences_keep_the_grid_valid),
           TEST_LARGE(a_random_sequence_gives_the_same_bits),
-          TEST_LARGE(a_thousand_calls_take_no_more_memory),
-          TEST_LARGE(one_long_call_takes_no_more_memory), TEST_LARGE(the_cuts_follow_the_band))
+          TEST_HEAVY(a_thousand_calls_take_no_more_memory),
+          TEST_HEAVY(one_long_call_takes_no_more_memory), TEST_LARGE(the_cuts_follow_the_band))

@@ -172,7 +172,7 @@ static void closing_bridges_a_gap(vxs_device_mesh *device_mesh)
     CHECK_NEAR(test_value(closed, 24, 0, 0), 12 - radius, 0.05);
 }
 
-TEST_MAIN(TEST_LARGE(a_ball_of_50_grows_by_20), TEST_LARGE(a_ball_of_50_shrinks_by_20),
+TEST_MAIN(TEST_HEAVY(a_ball_of_50_grows_by_20), TEST_HEAVY(a_ball_of_50_shrinks_by_20),
           TEST_LARGE(any_distance_is_taken_in_world_units),
           TEST_LARGE(an_offset_of_zero_moves_nothing),
           TEST_LARGE(a_block_grows_round_edges_and_shrinks_to_sharp_ones),

@@ -195,4 +195,4 @@ TEST_MAIN(TEST_LARGE(a_steep_field_becomes_a_distance), TEST_LARGE(a_flat_field_
           TEST_LARGE(a_large_tile_gets_a_band),
           TEST_LARGE(active_tiles_away_from_the_surface_are_dropped),
           TEST_LARGE(the_band_widens_and_narrows), TEST_LARGE(the_band_counts_the_shortest_side),
-          TEST_LARGE(repeating_does_not_wear_the_surface_away))
+          TEST_HEAVY(repeating_does_not_wear_the_surface_away))

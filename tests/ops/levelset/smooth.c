@@ -142,8 +142,8 @@ static void smoothing_stops_when_nothing_is_left(vxs_device_mesh *device_mesh)
 
 TEST_MAIN(TEST_LARGE(a_mask_of_zero_keeps_sharp_edges),
           TEST_LARGE(smoothing_stops_when_nothing_is_left),
-          TEST_LARGE(curvature_flow_takes_half_of_a_balls_area),
-          TEST_LARGE(curvature_flow_is_right_on_a_ball_of_50),
+          TEST_HEAVY(curvature_flow_takes_half_of_a_balls_area),
+          TEST_HEAVY(curvature_flow_is_right_on_a_ball_of_50),
           TEST_LARGE(the_heat_equation_runs_for_the_same_time),
           TEST_LARGE(a_gaussian_has_a_sigma_of_one_voxel),
           TEST_LARGE(curvature_flow_ends_a_small_ball),

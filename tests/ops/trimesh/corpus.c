@@ -12,8 +12,9 @@ static void release_file(void *file)
     vxs_file_release(file);
 }
 
-static vxs_trimesh *read_from_corpus(const char *name)
+static vxs_trimesh *read_from_corpus(vxs_device_mesh *device_mesh, const char *name)
 {
+    test_once_on_the_cpu(device_mesh);
     const char *folder = getenv("VOXSPAN_CORPUS");
     if (!folder || !*folder) {
         test_skip("VOXSPAN_CORPUS is not set");
@@ -23,10 +24,8 @@ static vxs_trimesh *read_from_corpus(const char *name)
     vxs_file *file = NULL;
     CHECK_OK(vxs_file_open(path, &file));
     test_defer(release_file, file);
-    vxs_device_mesh *cpu =
-        test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
     vxs_trimesh *trimesh = NULL;
-    CHECK_OK(vxs_file_read_trimesh(file, cpu, NULL, &trimesh));
+    CHECK_OK(vxs_file_read_trimesh(file, device_mesh, NULL, &trimesh));
     return own_trimesh(trimesh);
 }
 
@@ -45,9 +44,9 @@ static double meshed_volume(const vxs_grid *grid)
     return test_trimesh_volume(meshed);
 }
 
-static void check_closed(const char *name)
+static void check_closed(vxs_device_mesh *device_mesh, const char *name)
 {
-    vxs_trimesh *trimesh = read_from_corpus(name);
+    vxs_trimesh *trimesh = read_from_corpus(device_mesh, name);
     const soup *solid = soup_read(trimesh);
     if (trimesh_statistics(trimesh).misoriented_edges) {
         solid = soup_oriented(solid);
@@ -64,9 +63,9 @@ static void check_closed(const char *name)
     CHECK_NEAR(error, 0, EXACT);
 }
 
-static void check_broken(const char *name)
+static void check_broken(vxs_device_mesh *device_mesh, const char *name)
 {
-    vxs_trimesh *trimesh = read_from_corpus(name);
+    vxs_trimesh *trimesh = read_from_corpus(device_mesh, name);
     CHECK(trimesh_statistics(trimesh).open_edges > 0);
     vxs_grid *grid = level_set_of(trimesh, COARSE);
     const soup *faces = soup_read(trimesh);
@@ -75,9 +74,9 @@ static void check_broken(const char *name)
 }
 
 #define CASE(function, check, file)                                                                \
-    static void function(void)                                                                     \
+    static void function(vxs_device_mesh *device_mesh)                                             \
     {                                                                                              \
-        check(file);                                                                               \
+        check(device_mesh, file);                                                                  \
     }
 
 CASE(cube_comments, check_closed, "cube_comments.off")
@@ -92,7 +91,7 @@ CASE(bunny, check_broken, "bunny.ply")
 CASE(suzanne, check_broken, "suzanne.ply")
 CASE(teapot, check_broken, "teapot.stl")
 
-TEST_MAIN(TEST_PLAIN(cube_comments), TEST_PLAIN(fandisk), TEST_PLAIN(featuretype),
-          TEST_PLAIN(multibody), TEST_PLAIN(negative_indices), TEST_PLAIN(plate_holes),
-          TEST_PLAIN(quadknot), TEST_PLAIN(bunny), TEST_PLAIN(suzanne), TEST_PLAIN(teapot),
-          TEST_PLAIN(wallhole))
+TEST_MAIN(TEST_HEAVY(cube_comments), TEST_HEAVY(fandisk), TEST_HEAVY(featuretype),
+          TEST_LARGE(multibody), TEST_HEAVY(negative_indices), TEST_HEAVY(plate_holes),
+          TEST_HEAVY(quadknot), TEST_HEAVY(bunny), TEST_LARGE(suzanne), TEST_LARGE(teapot),
+          TEST_HEAVY(wallhole))

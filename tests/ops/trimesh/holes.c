@@ -173,7 +173,7 @@ static void a_flat_sheet_encloses_nothing_and_says_so(vxs_device_mesh *device_me
     check_some_warnings(WARNS_THIN, WARNS_CAPPED);
 }
 
-TEST_MAIN(TEST_LARGE(a_ball_with_a_small_hole_keeps_its_volume), TEST(a_missing_triangle_is_capped),
+TEST_MAIN(TEST_HEAVY(a_ball_with_a_small_hole_keeps_its_volume), TEST(a_missing_triangle_is_capped),
           TEST_LARGE(a_hole_smaller_than_a_voxel_is_capped),
           TEST_LARGE(a_box_without_one_side_is_capped),
           TEST_LARGE(a_cap_may_be_far_from_any_triangle),
