@@ -91,6 +91,7 @@ include lib/io/nvdb/local.mk
 include lib/io/vdb/local.mk
 include lib/ops/meshing/local.mk
 include lib/ops/nanovdb/local.mk
+include lib/ops/render/local.mk
 include lib/ops/solids/local.mk
 include tools/local.mk
 include samples/local.mk
@@ -104,6 +105,7 @@ include tests/io/nvdb/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/ops/nanovdb/local.mk
+include tests/ops/render/local.mk
 include tests/ops/solids/local.mk
 include tests/ops/trimesh/local.mk
 include tests/sim/local.mk

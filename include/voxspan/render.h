@@ -28,11 +28,13 @@ typedef struct vxs_render_options {
     vxs_progress progress;
 
     uint32_t width, height; /* 0: the default, or 4 by 3 if the other is given */
-    uint32_t samples;       /* paths a pixel; 0: sixteen */
+    uint32_t samples;       /* paths a pixel; 0: 16 for fog, 8 for a surface */
     vxs_pixel_format format;
     uint64_t seed;
     double exposure;  /* in stops: each doubles the light */
     bool transparent; /* no backdrop; alpha is the share of it that the grid would hide */
+    bool keep_noise;  /* leave out the filter that smooths noise, so each pixel is its samples' mean
+                       */
 
     /* The camera looks at the middle of the grid, from just far enough to see all of it. */
     bool has_from, has_at, has_azimuth, has_elevation;
@@ -55,8 +57,7 @@ typedef struct vxs_render_options {
     double iso;
     vxs_inside inside;
 
-    /* Fog. Negative and NaN values are empty space. A background that is not 0 ends at the box of
-     * the active voxels. */
+    /* Fog. Inactive voxels, and negative and NaN values, are empty space. */
     bool has_anisotropy, has_bounces;
     uint32_t bounces; /* the most times that light scatters; 0 only absorbs and emits */
     double
@@ -65,7 +66,7 @@ typedef struct vxs_render_options {
 
     /* Fog glows with the colour of a black body, and in proportion to its density. */
     const vxs_grid *temperature; /* on the same device mesh, with any transform; NULL: no glow */
-    double temperature_scale;    /* kelvins where its value is 1; 0: its greatest value is 3000 K */
+    double temperature_scale;    /* kelvins where its value is 1; 0: the hottest part is 3000 K */
     double emission;             /* multiplies the brightness, whatever the scale; 0: one */
 } vxs_render_options;
 
@@ -104,7 +105,8 @@ typedef struct vxs_slice_options {
      * The default is the middle of the active box. */
     vxs_length position;
     /* The values at the two ends of the colour map; by default the grid's extrema. A level set's
-     * map is blue inside, white at 0 and orange outside, and spans its band. NaN is magenta. */
+     * map is blue inside, white at 0 and orange outside, and spans its band. Other maps are dimmer
+     * at inactive voxels. NaN and infinities are magenta. */
     double range[2];
 } vxs_slice_options;
 

@@ -15,6 +15,7 @@
 #include "kernel/areas/meshing.h"
 #include "kernel/areas/nanovdb.h"
 #include "kernel/areas/query.h"
+#include "kernel/areas/render.h"
 #include "kernel/areas/solids.h"
 #include "kernel/areas/trimesh.h"
 
@@ -23,7 +24,7 @@
     AREA(grid, __VA_ARGS__) AREA(query, __VA_ARGS__) \
     AREA(level_set, __VA_ARGS__) AREA(trimesh, __VA_ARGS__) \
     AREA(nanovdb, __VA_ARGS__) \
-    AREA(meshing, __VA_ARGS__) AREA(solids, __VA_ARGS__)
+    AREA(meshing, __VA_ARGS__) AREA(solids, __VA_ARGS__) AREA(render, __VA_ARGS__)
 /* clang-format on */
 
 #define VXSI_AREA_KERNELS(area, ...) VXSI_KERNELS_##area(__VA_ARGS__)

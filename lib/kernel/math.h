@@ -78,6 +78,14 @@ VXSI_FN float vxsi_quotient(float a, float b)
     return fmaf(quotient, fmaf(-b, reciprocal, 1), quotient);
 }
 
+/* A hash in which every bit affects every other. */
+VXSI_FN uint64_t vxsi_scramble(uint64_t bits)
+{
+    bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
+    bits = (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U;
+    return bits ^ bits >> 32;
+}
+
 /* An integer that sorts as the number does, with -0 below +0. Never 0 or ~0, except for a NaN. */
 VXSI_FN uint64_t vxsi_ordered(double value)
 {
@@ -109,6 +117,19 @@ VXSI_FN double vxsi_exp(double x)
         sum = 1 + sum * rest / term;
     }
     return sum * vxsi_power_of_two((int)twos);
+}
+
+/* The natural logarithm of a positive normal float, to about 2e-7 of itself: the series of atanh.
+ */
+VXSI_FN float vxsi_log(float x)
+{
+    uint32_t half_root = 0x3f3504f3U;
+    uint32_t shifted = vxsi_float_bits(x) + (0x3f800000U - half_root);
+    float rest = vxsi_bits_float((shifted & 0x7fffffU) + half_root);
+    float ratio = (rest - 1) / (rest + 1);
+    float square = ratio * ratio;
+    float sum = 2 + square * (2.0F / 3 + square * (2.0F / 5 + square * (2.0F / 7)));
+    return (float)((int32_t)(shifted >> 23) - 127) * 0.69314718F + ratio * sum;
 }
 
 /* The angle of (x, y) in turns, from -1/2 to 1/2, to about 1e-7: a Taylor series about the nearest

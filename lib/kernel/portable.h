@@ -11,12 +11,14 @@
 #define VXSI_FN static __device__ __forceinline__
 #define VXSI_UNROLL _Pragma("unroll")
 #define VXSI_GPU_UNROLL _Pragma("unroll")
+#define VXSI_ROLLED _Pragma("unroll 1")
 #define VXSI_SIMD _Pragma("unroll")
 #else
 /* Always inlined, so that each kernel takes the instruction set of its entry point. */
 #define VXSI_FN VXS_INLINE
 #define VXSI_UNROLL _Pragma("GCC unroll 27")
 #define VXSI_GPU_UNROLL
+#define VXSI_ROLLED _Pragma("GCC unroll 1")
 #define VXSI_SIMD _Pragma("omp simd")
 #endif
 

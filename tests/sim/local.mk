@@ -27,6 +27,7 @@ tests_sim_simulator_so_LDADD = \
 	lib/backend/cpu/areas/libvoxspan_la-meshing.lo \
 	lib/backend/cpu/areas/libvoxspan_la-nanovdb.lo \
 	lib/backend/cpu/areas/libvoxspan_la-query.lo \
+	lib/backend/cpu/areas/libvoxspan_la-render.lo \
 	lib/backend/cpu/areas/libvoxspan_la-solids.lo \
 	lib/backend/cpu/areas/libvoxspan_la-trimesh.lo \
 	lib/backend/cpu/libvoxspan_la-kernels.lo \

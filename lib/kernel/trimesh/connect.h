@@ -5,13 +5,6 @@
 #include "kernel/totals.h"
 #include "kernel/trimesh/face.h"
 
-VXSI_FN uint64_t vxsi_scramble(uint64_t bits)
-{
-    bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
-    bits = (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U;
-    return bits ^ bits >> 32;
-}
-
 typedef struct vxsi_place_vertices_args {
     const float *positions;
     vxsi_triple *points;

@@ -1,0 +1,142 @@
+#include "ops/render/field.h"
+
+#include "device/collective.h"
+
+vxs_status vxsi_require_numbers(const vxs_grid *grid, const char *what)
+{
+    VXSI_REQUIRE(grid->desc->type != VXS_TYPE_BYTES,
+                 "%s holds raw bytes, and a picture needs numbers", what);
+    return VXS_OK;
+}
+
+static vxs_status flatten(const vxs_grid *grid, vxsi_flatten_field_args args, bool tiles,
+                          vxs_array *to)
+{
+    const vxsi_topology *topology = grid->topology;
+    vxsi_launch launch = VXSI_LAUNCH(flatten_field, &args, topology->devices,
+                                     vxsi_shares_times(&to->shares, tiles ? 1 : VXS_LEAF_VOXELS));
+    for (uint32_t c = 0; c < args.channel_count; c++) {
+        vxsi_reads(&launch, &args.channels[c],
+                   tiles ? grid->channels[c].tiles : grid->channels[c].leaves);
+    }
+    vxsi_reads(&launch, &args.masks, tiles ? NULL : topology->masks);
+    vxsi_reads(&launch, &args.tiles, tiles ? topology->tiles : NULL);
+    vxsi_writes(&launch, &args.field, to);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_field_create(const vxs_grid *grid, vxsi_field_rule rule, vxs_grid **field)
+{
+    const vxs_grid_desc *from = grid->desc;
+    vxsi_flatten_field_args args = {.rule = rule,
+                                    .type = from->type,
+                                    .element_size = from->element_size,
+                                    .channel_count = VXSI_MIN(from->channels, VXS_VIEW_CHANNELS)};
+    vxsi_flatten_field_args on_host = args;
+    for (size_t c = 0; c < args.channel_count; c++) {
+        on_host.channels[c] = (const char *)from->background + c * from->element_size;
+    }
+    float background = vxsi_field_value(rule, vxsi_flattened(&on_host, 0), false);
+    vxs_grid_desc to = {
+        .struct_size = sizeof to, .background = &background, .transform = from->transform};
+
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) made = NULL;
+    VXSI_TRY(vxsi_desc_create(&to, &desc));
+    VXSI_TRY(vxsi_grid_create(grid->topology, desc, &made));
+    VXSI_TRY(vxsi_grid_create_leaves(made));
+    VXSI_TRY(vxsi_replica_create(grid->topology->devices, vxsi_tile_count(grid->topology),
+                                 sizeof(float), &made->channels[0].tiles));
+    VXSI_TRY(flatten(grid, args, true, made->channels[0].tiles));
+    VXSI_TRY(flatten(grid, args, false, made->channels[0].leaves));
+    VXSI_MOVE(*field, made);
+    return VXS_OK;
+}
+
+static vxs_status reduce(const vxs_grid *field, vxsi_survey_field_args args, uint64_t *totals)
+{
+    const vxsi_topology *topology = field->topology;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(
+        vxsi_reduction_begin(topology->devices, VXSI_BINS, VXSI_SURVEY_DIRECTIONS, &reduction));
+
+    vxsi_survey_field_args tiles = args;
+    VXSI_EVEN_LAUNCH(over_tiles, survey_field, &tiles, topology->devices,
+                     vxsi_stored_tile_count(topology));
+    vxsi_reduces(&over_tiles, &tiles.totals, reduction);
+    vxsi_reads(&over_tiles, &tiles.field, field->channels[0].tiles);
+    vxsi_reads(&over_tiles, &tiles.tiles, topology->tiles);
+    VXSI_TRY(vxsi_run(&over_tiles));
+
+    vxsi_launch over_slabs = VXSI_LAUNCH(survey_field, &args, topology->devices,
+                                         vxsi_shares_times(&topology->leaves, 8));
+    vxsi_reduces(&over_slabs, &args.totals, reduction);
+    vxsi_reads(&over_slabs, &args.field, field->channels[0].leaves);
+    vxsi_reads(&over_slabs, &args.origins, topology->origins);
+    VXSI_TRY(vxsi_run(&over_slabs));
+    return vxsi_reduction_end(reduction, totals);
+}
+
+static double bin_middle(uint32_t bin)
+{
+    return (double)vxsi_bits_float((2 * bin + 1) << (VXSI_BIN_SHIFT - 1));
+}
+
+static void weigh(const uint64_t *bins, vxsi_survey *survey)
+{
+    double count = 0;
+    for (uint32_t bin = 0; bin < VXSI_BINS; bin++) {
+        count += (double)bins[bin];
+    }
+    /* Too few to be a feature: a line of voxels across the whole. */
+    double outliers = fmin(cbrt(count), count / 4);
+    double sum = 0;
+    double squares = 0;
+    double above = 0;
+    for (uint32_t bin = VXSI_BINS; bin--;) {
+        above += (double)bins[bin];
+        if (bins[bin] && above > outliers) {
+            survey->greatest = fmax(survey->greatest, bin_middle(bin));
+            sum += above * bin_middle(bin);
+            squares += above * bin_middle(bin) * bin_middle(bin);
+            above = outliers = 0;
+        }
+    }
+    if (sum > 0) {
+        survey->typical = squares / sum;
+        survey->voxels = sum / survey->typical;
+    }
+}
+
+vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxsi_triple *normals,
+                             vxsi_survey *survey)
+{
+    vxsi_survey_field_args args = {.is_surface = is_surface,
+                                   .background = *(const float *)field->desc->background};
+    for (int i = 0; i < VXSI_SURVEY_DIRECTIONS; i++) {
+        if (i < 6) {
+            args.directions[i] = vxsi_triple_on_axis(i % 3, i < 3 ? -1 : 1);
+        } else if (normals) {
+            args.directions[i] = normals[i - 6];
+        }
+    }
+    uint64_t totals[VXSI_BINS + VXSI_SURVEY_DIRECTIONS];
+    const uint64_t *maxima = totals + VXSI_BINS;
+    VXSI_TRY(reduce(field, args, totals));
+    *survey = (vxsi_survey){.found = maxima[0] != 0};
+    if (!survey->found) {
+        return VXS_OK;
+    }
+    double middle[3];
+    for (int axis = 0; axis < 3; axis++) {
+        survey->low[axis] = -vxsi_unordered(maxima[axis]);
+        survey->high[axis] = vxsi_unordered(maxima[3 + axis]);
+        middle[axis] = (survey->low[axis] + survey->high[axis]) / 2;
+    }
+    for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
+        survey->reaches[i] = vxsi_unordered(maxima[6 + i]) -
+                             vxsi_triple_dot(args.directions[6 + i], vxsi_triple_from(middle));
+    }
+    weigh(totals, survey);
+    return VXS_OK;
+}

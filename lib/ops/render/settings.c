@@ -1,0 +1,149 @@
+#include "ops/render/settings.h"
+
+#include "base/options.h"
+#include "ops/render/field.h"
+#include "ops/render/pixels.h"
+
+/* Beyond this, the squares that measure noise could overflow. */
+#define BRIGHTEST 1e6
+
+static vxs_status settle_size(vxs_render_options *options)
+{
+    uint64_t width = options->width;
+    uint64_t height = options->height;
+    if (!width) {
+        width = height ? (4 * height + 1) / 3 : VXS_DEFAULT_RENDER_WIDTH;
+    }
+    height = height ? height : (3 * width + 2) / 4;
+    VXSI_TRY(vxsi_check_picture(width, height, options->format));
+    options->width = (uint32_t)width;
+    options->height = (uint32_t)height;
+    return VXS_OK;
+}
+
+vxs_status vxs_render_size(const vxs_render_options *options, uint32_t *width, uint32_t *height)
+{
+    VXSI_REQUIRE_POINTER(width);
+    VXSI_REQUIRE_POINTER(height);
+    vxs_render_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_TRY(settle_size(&ours));
+    *width = ours.width;
+    *height = ours.height;
+    return VXS_OK;
+}
+
+static vxs_status check_range(const char *name, bool given, const double *numbers, int count,
+                              double least, double most)
+{
+    for (int i = 0; given && i < count; i++) {
+        VXSI_REQUIRE(isfinite(numbers[i]), "the %s must be finite", name);
+        VXSI_REQUIRE(numbers[i] >= least || most < HUGE_VAL, "the %s may not be negative", name);
+        VXSI_REQUIRE(numbers[i] >= least && numbers[i] <= most,
+                     "the %s must be from %g to %g, not %g", name, least, most, numbers[i]);
+    }
+    return VXS_OK;
+}
+
+static vxs_status check_numbers(const vxs_render_options *o)
+{
+    VXSI_TRY(check_range("exposure", true, &o->exposure, 1, -64, 64));
+    VXSI_TRY(check_range("camera's position", o->has_from, o->from, 3, -HUGE_VAL, HUGE_VAL));
+    VXSI_TRY(check_range("camera's target", o->has_at, o->at, 3, -HUGE_VAL, HUGE_VAL));
+    VXSI_TRY(check_range("up direction", true, o->up, 3, -HUGE_VAL, HUGE_VAL));
+    VXSI_TRY(check_range("azimuth", o->has_azimuth, &o->azimuth, 1, -HUGE_VAL, HUGE_VAL));
+    VXSI_TRY(check_range("elevation", o->has_elevation, &o->elevation, 1, -90, 90));
+    VXSI_TRY(check_range("sun's direction", true, o->sun, 3, -HUGE_VAL, HUGE_VAL));
+    VXSI_TRY(check_range("sun's strength", o->has_sun_strength, &o->sun_strength, 1, 0, BRIGHTEST));
+    VXSI_TRY(check_range("sky's colour", o->has_sky, o->sky, 3, 0, BRIGHTEST));
+    VXSI_TRY(check_range("colour", o->has_color, o->color, 3, 0, 1));
+    VXSI_TRY(check_range("iso-value", o->has_iso, &o->iso, 1, -HUGE_VAL, HUGE_VAL));
+    VXSI_TRY(check_range("density scale", true, &o->density_scale, 1, 0, HUGE_VAL));
+    VXSI_TRY(check_range("temperature scale", true, &o->temperature_scale, 1, 0, HUGE_VAL));
+    VXSI_TRY(check_range("emission", true, &o->emission, 1, 0, BRIGHTEST));
+    VXSI_REQUIRE(!o->has_anisotropy || fabs(o->anisotropy) < 1,
+                 "the anisotropy must be between -1 and 1, not %g", o->anisotropy);
+    VXSI_REQUIRE(o->field_of_view >= 0 && o->field_of_view < 180,
+                 "the field of view must be between 0 and 180 degrees, not %g", o->field_of_view);
+    VXSI_REQUIRE(o->samples <= VXS_MAX_RENDER_SAMPLES, "a pixel may have %d samples, not %u",
+                 VXS_MAX_RENDER_SAMPLES, o->samples);
+    VXSI_REQUIRE((unsigned)o->inside <= VXS_INSIDE_ABOVE, "there is no side %d", (int)o->inside);
+    VXSI_REQUIRE(!o->has_from || !(o->has_azimuth || o->has_elevation),
+                 "give the camera's position, or its azimuth and elevation, but not both");
+    return VXS_OK;
+}
+
+static vxs_status check_grid(const vxs_grid *grid, const char *what)
+{
+    if (grid->desc->transform->kind != VXS_TRANSFORM_AFFINE) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "%s has a frustum transform; resample it before rendering", what);
+    }
+    return vxsi_require_numbers(grid, what);
+}
+
+vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *theirs,
+                                vxs_render_options *options)
+{
+    VXSI_TRY(VXSI_STRUCT_IN(*options, theirs));
+    VXSI_TRY(settle_size(options));
+    VXSI_TRY(check_numbers(options));
+    VXSI_TRY(check_grid(grid, "the grid"));
+    bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET && grid->desc->channels == 1;
+    options->iso = options->has_iso ? options->iso : 0;
+    options->has_iso |= level_set;
+    if (options->inside == VXS_INSIDE_DEFAULT) {
+        options->inside = level_set ? VXS_INSIDE_BELOW : VXS_INSIDE_ABOVE;
+    }
+    if (options->temperature) {
+        VXSI_REQUIRE(!options->has_iso, "only fog can glow, and this grid is shown as a surface");
+        VXSI_REQUIRE(options->temperature->topology->devices == grid->topology->devices,
+                     "the temperature grid is on another device mesh");
+        VXSI_TRY(check_grid(options->temperature, "the temperature grid"));
+    }
+
+    static const double clay[3] = {0.68, 0.46, 0.30};
+    static const double cloud[3] = {0.85, 0.85, 0.85};
+    static const double soot[3] = {0.45, 0.45, 0.45};
+    if (!options->has_color) {
+        memcpy(options->color,
+               options->has_iso       ? clay
+               : options->temperature ? soot
+                                      : cloud,
+               sizeof options->color);
+    }
+    if (!options->has_sun_strength) {
+        options->sun_strength = options->has_iso ? 0.95 : 2.4;
+    }
+    options->samples = options->samples ? options->samples : options->has_iso ? 8 : 16;
+    options->field_of_view = options->field_of_view > 0 ? options->field_of_view : 30;
+    options->anisotropy = options->has_anisotropy ? options->anisotropy : 0.1;
+    options->bounces = options->has_bounces ? options->bounces : UINT32_MAX;
+    options->emission = options->emission > 0 ? options->emission : 1;
+    return VXS_OK;
+}
+
+/* Planck's law at one wavelength, against the same at the 6500 K that a screen calls white. */
+static double against_white(double nanometres, double kelvins)
+{
+    double second_constant = 1.4388e7 / nanometres;
+    return expm1(second_constant / 6500) / expm1(second_constant / kelvins);
+}
+
+/* The hue is Planck's. The brightness follows the fourth power of the temperature, as the whole
+ * spectrum's does: that of the visible part alone is so steep that only the core would show. */
+void vxsi_color_glow(const vxs_render_options *options, double hottest, vxsi_glow *glow)
+{
+    double top = options->temperature_scale > 0 ? options->temperature_scale * hottest : 3000;
+    glow->steps_per_value = hottest > 0 ? (float)fmin(VXSI_GLOW_STEPS / hottest, 1e37) : 0;
+    for (int step = 0; step <= VXSI_GLOW_STEPS; step++) {
+        double heat = (double)step / VXSI_GLOW_STEPS;
+        double kelvins = fmin(fmax(heat * top, 500), 1e6);
+        double red = against_white(630, kelvins);
+        double green = against_white(535, kelvins);
+        double blue = against_white(450, kelvins);
+        double scale = 6 * options->emission * pow(heat, 4) / fmax(red, blue);
+        glow->colors[step] =
+            (vxsi_rgb){(float)(red * scale), (float)(green * scale), (float)(blue * scale)};
+    }
+}
