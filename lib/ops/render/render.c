@@ -6,22 +6,24 @@
 #include "ops/render/film.h"
 #include "ops/render/settings.h"
 
-/* The optical depth that fog gets by default, across its typical part. */
+/* The optical depth that fog gets by default, across its typical part. Less, to see a glow inside.
+ */
 #define USUAL_DEPTH 12.0
+#define GLOWING_DEPTH 4.0
 
 /* A camera ray tests fog at least this often on its way across the box. */
-#define LEAST_COLLISIONS 24.0
+#define LEAST_COLLISIONS 16.0
 
 static vxs_status shoot_surface(const vxsi_render_job *job)
 {
-    vxsi_trace_surface_args args;
+    vxsi_trace_surface_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(trace_surface, &args, job->scene->grid->topology->devices,
                                      vxsi_shares_leader(0));
     return vxsi_shoot(job, &launch, &args.shot);
 }
 
 /* Fog is as thick as a cube of the same volume would be, unless its box is thinner than that. */
-static double usual_extinction(const vxsi_framing *framing)
+static double usual_extinction(const vxsi_framing *framing, double depth)
 {
     double sides[3];
     vxs_transform_voxel_size(&framing->space, sides);
@@ -29,7 +31,7 @@ static double usual_extinction(const vxsi_framing *framing)
     for (int axis = 0; axis < 3; axis++) {
         thickness = fmin(thickness, framing->sides[axis]);
     }
-    return framing->survey.found ? USUAL_DEPTH / (thickness * framing->survey.typical) : 0;
+    return framing->survey.found ? depth / (thickness * framing->survey.typical) : 0;
 }
 
 static vxs_status declare_glow(vxsi_launch *launch, vxsi_glow *glow, const vxsi_scene *heat,
@@ -53,8 +55,10 @@ static vxs_status shoot_fog(const vxsi_render_job *job)
 {
     const vxs_render_options *options = &job->options;
     const vxsi_framing *framing = &job->framing;
-    double extinction = options->density_scale > 0 ? options->density_scale * framing->unit
-                                                   : usual_extinction(framing);
+    double extinction =
+        options->density_scale > 0
+            ? options->density_scale * framing->unit
+            : usual_extinction(framing, options->temperature ? GLOWING_DEPTH : USUAL_DEPTH);
     vxsi_trace_fog_args args = {
         .extinction = (float)fmin(extinction, 1e38),
         .least_rate =

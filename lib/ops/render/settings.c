@@ -104,7 +104,7 @@ vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *
 
     static const double clay[3] = {0.68, 0.46, 0.30};
     static const double cloud[3] = {0.85, 0.85, 0.85};
-    static const double soot[3] = {0.45, 0.45, 0.45};
+    static const double soot[3] = {0.35, 0.35, 0.35};
     if (!options->has_color) {
         memcpy(options->color,
                options->has_iso       ? clay
@@ -139,10 +139,10 @@ void vxsi_color_glow(const vxs_render_options *options, double hottest, vxsi_glo
     for (int step = 0; step <= VXSI_GLOW_STEPS; step++) {
         double heat = (double)step / VXSI_GLOW_STEPS;
         double kelvins = fmin(fmax(heat * top, 500), 1e6);
-        double red = against_white(630, kelvins);
-        double green = against_white(535, kelvins);
+        double red = against_white(620, kelvins);
+        double green = against_white(543, kelvins);
         double blue = against_white(450, kelvins);
-        double scale = 6 * options->emission * pow(heat, 4) / fmax(red, blue);
+        double scale = 12 * options->emission * pow(heat, 4) / fmax(red, blue);
         glow->colors[step] =
             (vxsi_rgb){(float)(red * scale), (float)(green * scale), (float)(blue * scale)};
     }
