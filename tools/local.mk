@@ -21,7 +21,10 @@ tools_voxspan_SOURCES = \
 	tools/commands/diff.c \
 	tools/commands/help.c \
 	tools/commands/info.c \
+	tools/commands/render.c \
 	tools/commands/run.c \
+	tools/commands/shorthand.c \
+	tools/commands/shorthand.h \
 	tools/commands/validate.c \
 	tools/common/allocate.c \
 	tools/common/allocate.h \
@@ -75,9 +78,12 @@ tools_voxspan_SOURCES = \
 	tools/steps/motion.c \
 	tools/steps/output.c \
 	tools/steps/output.h \
+	tools/steps/pictures.c \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \
 	tools/steps/solids.c \
+	tools/steps/subject.c \
+	tools/steps/subject.h \
 	tools/steps/surfaces.c \
 	tools/steps/topology.c \
 	tools/steps/values.c \

@@ -93,3 +93,18 @@ openvdb() {
     "$python" -c "import pyopenvdb as vdb
 $(cat)"
 }
+
+# shows NAME EXPRESSION FILE.png...: the Python expression is true of the pictures; see pixels.py.
+shows() {
+    check "$1" "$python" -S "$top_srcdir/tests/tools/pixels.py" "${@:2}"
+}
+
+have_png() {
+    grep -q 'define HAVE_PNG' "${top_builddir:?}/config.h"
+}
+
+# ones_nrrd SIDE: a dense file of a cube of that many voxels, all 1.
+ones_nrrd() {
+    printf '%s\n' NRRD0004 'type: uint8' 'dimension: 3' "sizes: $1 $1 $1" 'encoding: raw' ''
+    head -c $(($1 ** 3)) /dev/zero | tr '\0' '\1'
+}

@@ -11,6 +11,7 @@ command_tests = \
 	tests/tools/main_job.sh \
 	tests/tools/mesh_corpus.sh \
 	tests/tools/mesh_files.sh \
+	tests/tools/pictures.sh \
 	tests/tools/steps.sh \
 	tests/tools/surfaces.sh \
 	tests/tools/text.sh \
@@ -18,4 +19,5 @@ command_tests = \
 	tests/tools/volume_corpus.sh
 
 TESTS += $(command_tests)
-EXTRA_DIST += $(command_tests) tests/support/tap.sh tests/tools/common.sh tests/tools/holds.py
+EXTRA_DIST += $(command_tests) tests/support/tap.sh tests/tools/common.sh tests/tools/holds.py \
+	tests/tools/pixels.py

@@ -10,7 +10,7 @@ cp "$out" overview
 expect "--help is the same" 0 "" voxspan --help
 check "  to the byte" cmp "$out" overview
 is "help fits 100 columns" "$(awk 'length > 100' overview)" ""
-for name in info convert run diff validate devices bench help; do
+for name in info convert run diff validate render devices bench help; do
     expect "help $name" 0 "voxspan [GLOBAL...] $name" voxspan help "$name"
 done
 expect "COMMAND --help" 0 "--tolerance T" voxspan diff --help
@@ -21,7 +21,7 @@ steps=$(voxspan help run | awk '/^  -/ { print $1 }')
 is "the steps" "${steps//$'\n'/ }" "-i -o --frames --select --rename --merge --cast --sphere --box --torus \
 --capsule --sdf --mesh --offset --shell --open --close --redistance --smooth --fog --union \
 --intersect --difference --xor --advect --morph --blur --laplacian --dilate --voxelize \
---info --measure --placement"
+--info --measure --placement --render --slice"
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"
     check "the manual has $name" grep -qE -e "\`${name}[ \`]" "$top_srcdir/docs/command.md"

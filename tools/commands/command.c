@@ -3,8 +3,8 @@
 #include <string.h>
 
 const command *const commands[] = {
-    &info_command,    &convert_command, &run_command,  &diff_command, &validate_command,
-    &devices_command, &bench_command,   &help_command, NULL,
+    &info_command,   &convert_command, &run_command,   &diff_command, &validate_command,
+    &render_command, &devices_command, &bench_command, &help_command, NULL,
 };
 
 const key_spec json_option[] = {{"--json", "print one line of JSON", .type = KEY_FLAG}, {0}};

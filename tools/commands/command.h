@@ -23,7 +23,7 @@ typedef struct command {
 } command;
 
 extern const command info_command, convert_command, run_command, diff_command, validate_command,
-    devices_command, bench_command, help_command;
+    render_command, devices_command, bench_command, help_command;
 
 /* Ends with NULL. */
 extern const command *const commands[];

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { TERM_WIDTH = 26 };
+enum { TERM_WIDTH = 26, MOST_KEYS_IN_SYNOPSIS = 10 };
 
 void print_help_row(const char *term, const char *meaning)
 {
@@ -34,15 +34,19 @@ void print_keys(const key_spec *keys)
 /* With the keys that must be given, and the others too if all is set. */
 static short_text step_synopsis(const step_type *type, bool all)
 {
+    bool has_many = key_count(type->keys) > MOST_KEYS_IN_SYNOPSIS;
     short_text synopsis = short_format("%s", type->name);
     for (const key_spec *key = type->keys; key && key->name; key++) {
         if (key->positional) {
             short_append(&synopsis, " %s", key->name);
         } else if (key->required) {
             short_append(&synopsis, " %s=", key->name);
-        } else if (all) {
+        } else if (all && !has_many) {
             short_append(&synopsis, " [%s=]", key->name);
         }
+    }
+    if (all && has_many) {
+        short_append(&synopsis, " [KEY=VALUE...]");
     }
     return synopsis;
 }

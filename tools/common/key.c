@@ -86,20 +86,50 @@ static bool parse_length(const key_spec *key, key_value *value)
     return rest && !*rest;
 }
 
+static bool parse_parts(const key_spec *key, int count, key_value *value)
+{
+    const char *rest = value->text;
+    for (int part = 0; part < count; part++) {
+        rest = read_length(key, rest, &value->vector[part]);
+        if (!rest || *rest++ != (part + 1 < count ? ',' : '\0')) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool parse_vector(const key_spec *key, key_value *value)
 {
     if (key->or_scalar && parse_length(key, value)) {
         value->vector[0] = value->vector[1] = value->vector[2] = value->length;
         return true;
     }
+    return parse_parts(key, 3, value);
+}
+
+static bool parse_interval(const key_spec *key, key_value *value)
+{
+    return parse_parts(key, 2, value) && value->vector[0].value < value->vector[1].value;
+}
+
+/* Reads decimal digits only, since strtod would take "0x10" for sixteen. */
+static const char *read_side(const key_spec *key, const char *text, vxs_length *side)
+{
+    char *end = NULL;
+    side->value = (double)strtoull(text, &end, 10);
+    return isdigit((unsigned char)*text) && in_range(key, side->value) ? end : NULL;
+}
+
+static bool parse_pixels(const key_spec *key, key_value *value)
+{
     const char *rest = value->text;
-    for (int axis = 0; axis < 3; axis++) {
-        rest = read_length(key, rest, &value->vector[axis]);
-        if (!rest || *rest++ != (axis < 2 ? ',' : '\0')) {
-            return false;
-        }
+    if (tolower((unsigned char)*rest) != 'x') {
+        rest = read_side(key, rest, &value->vector[0]);
     }
-    return true;
+    if (rest && tolower((unsigned char)*rest) == 'x') {
+        rest = read_side(key, rest + 1, &value->vector[1]);
+    }
+    return rest && !*rest;
 }
 
 static const struct {
@@ -117,6 +147,8 @@ static const struct {
     [KEY_NUMBER] = {parse_length, "NUMBER", "a number"},
     [KEY_LENGTH] = {parse_length, "LENGTH", "a length"},
     [KEY_VECTOR] = {parse_vector, "X,Y,Z", "x,y,z"},
+    [KEY_INTERVAL] = {parse_interval, "LOW,HIGH", "two numbers, the lesser first"},
+    [KEY_PIXELS] = {parse_pixels, "WxH", "WxH, W or xH, each"},
 };
 
 static short_text choices_text(const key_spec *key)
@@ -147,16 +179,21 @@ short_text key_synopsis(const key_spec *key)
 
 short_text key_expectation(const key_spec *key)
 {
-    short_text result = short_format("%s%s%s", types[key->type].expectation, choices_text(key).text,
+    bool is_vector = key->type == KEY_VECTOR;
+    const char *form = is_vector && key->shown_as ? key->shown_as : types[key->type].expectation;
+    short_text result = short_format("%s%s%s", form, choices_text(key).text,
                                      key->or_scalar ? " or one number for all three" : "");
     const key_range *range = key->range;
+    if (range && is_vector) {
+        short_append(&result, ", each");
+    }
     if (range && isfinite(range->max)) {
         short_append(&result,
                      range->excludes_min ? " above %.15g, up to %.15g" : " from %.15g to %.15g",
                      range->min, range->max);
     } else if (range) {
-        short_append(&result, "%s %s %.15g", key->type == KEY_VECTOR ? ", each" : "",
-                     range->excludes_min ? "above" : "of at least", range->min);
+        short_append(&result, " %s %.15g", range->excludes_min ? "above" : "of at least",
+                     range->min);
     }
     if (key->type == KEY_LENGTH) {
         short_append(&result, ", in world units or with the suffix vx");
@@ -178,6 +215,13 @@ bool key_parse(const key_spec *key, const char *text, key_value *value)
     }
     return BAD_USAGE("%s%s'%s': expected %s (%s)%s", key->name, separator(key), text,
                      key_expectation(key).text, key->help, suggestion_text(&closest, "").text);
+}
+
+void key_numbers(const key_value *value, double numbers[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        numbers[axis] = value->vector[axis].value;
+    }
 }
 
 const char *choice_word(const key_choice *choices, int meaning)

@@ -18,7 +18,9 @@ typedef enum key_type {
     KEY_SIZE,     /* integer: bytes, as 512M or 8G */
     KEY_NUMBER,   /* length.value */
     KEY_LENGTH,   /* length */
-    KEY_VECTOR    /* vector */
+    KEY_VECTOR,   /* vector */
+    KEY_INTERVAL, /* the first two of vector, the lesser first */
+    KEY_PIXELS    /* the first two of vector: a width and a height, or 0 for one that is left out */
 } key_type;
 
 typedef struct key_range {
@@ -67,6 +69,9 @@ typedef struct key_value {
 
 /* Fails as bad usage. */
 bool key_parse(const key_spec *key, const char *text, key_value *value);
+
+/* The three numbers of a vector. */
+void key_numbers(const key_value *value, double numbers[3]);
 
 /* Such as "sigma=LENGTH", "--split N" or "FILE". */
 short_text key_synopsis(const key_spec *key);

@@ -65,6 +65,7 @@ double estimate_core_seconds(const step_list *list)
         microseconds += fmax(input.leaves, result.leaves) * type->leaf_microseconds *
                         (type->passes ? type->passes(next, &input) : 1);
         microseconds += input.elements * type->element_microseconds;
+        microseconds += type->microseconds ? type->microseconds(next, &input) : 0;
     }
     free(stack);
     return microseconds / 1e6;

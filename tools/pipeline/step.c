@@ -14,6 +14,12 @@ double estimate_voxels(const step *self, const char *name, const item_estimate *
     return fabs(length.value) / (length.in_voxels || !input->voxel_size ? 1 : input->voxel_size);
 }
 
+bool check_not_both(const step *self, const char *first, const char *second)
+{
+    return !(is_given(self, first) && is_given(self, second)) ||
+           BAD_USAGE("give %s= or %s=, not both", first, second);
+}
+
 size_t step_inputs(const step_type *type)
 {
     if (type->create || type->load) {
@@ -115,11 +121,13 @@ static bool pass_grids(const step *self, const item *top, const selection *chose
     if (!self->type->report && self->type->requirement && !selector_of(self)) {
         warn_of_dropped_grids(self, top, chosen);
     }
+    step informed = *self;
+    informed.top = top;
     item part = {0};
     item_append_chosen(&part, top, chosen);
     bool ok = item_inherit_metadata(&part, top->metadata) &&
-              (self->type->report ? self->type->report(self, &part)
-                                  : self->type->on_item(self, &part, result));
+              (self->type->report ? self->type->report(&informed, &part)
+                                  : self->type->on_item(&informed, &part, result));
     item_clear(&part);
     return ok;
 }

@@ -15,7 +15,8 @@ typedef struct step {
     arguments arguments;
     vxs_device_mesh *device_mesh; /* NULL until the step runs */
     vxs_grid *field;              /* while on_grid runs: what the type's field keys name, or NULL */
-    bool in_sequence;             /* under --frames */
+    const item *top;  /* while report or on_item runs on grids: all of them, chosen or not */
+    bool in_sequence; /* under --frames */
     int64_t frame;
     early_input *early; /* what was read ahead for the step, or NULL */
 } step;
@@ -85,7 +86,8 @@ struct step_type {
     /* These decide whether a GPU is worth starting. Work that stays on the host costs nothing. */
     double leaf_microseconds;    /* of one pass over a leaf, on one CPU core */
     double element_microseconds; /* of each triangle or point of the input */
-    double (*passes)(const step *self, const item_estimate *input); /* NULL: one */
+    double (*passes)(const step *self, const item_estimate *input);       /* NULL: one */
+    double (*microseconds)(const step *self, const item_estimate *input); /* optional: any more */
     /* Turns the estimate of the input into that of the result. NULL: they are alike. */
     void (*predict)(const step *self, item_estimate *estimate);
 };
@@ -112,6 +114,14 @@ static inline const key_value *step_value(const step *self, const char *name)
 {
     return argument(&self->arguments, name);
 }
+
+static inline bool is_given(const step *self, const char *name)
+{
+    return step_value(self, name)->given;
+}
+
+/* Fails as bad usage if both keys are given. */
+bool check_not_both(const step *self, const char *first, const char *second);
 
 static inline double step_number(const step *self, const char *name)
 {

@@ -44,9 +44,7 @@ static const key_spec input_keys[] = {
 static const double *vector_of(const step *self, const char *name, double numbers[3])
 {
     const key_value *value = step_value(self, name);
-    for (int axis = 0; axis < 3; axis++) {
-        numbers[axis] = value->vector[axis].value;
-    }
+    key_numbers(value, numbers);
     return value->given ? numbers : NULL;
 }
 

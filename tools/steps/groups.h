@@ -16,6 +16,7 @@ extern const step_type motion_steps[];
 extern const step_type value_steps[];
 extern const step_type topology_steps[];
 extern const step_type report_steps[];
+extern const step_type picture_steps[];
 
 extern const grid_requirement float_grids;
 extern const grid_requirement level_sets;
@@ -30,6 +31,14 @@ extern const key_choice scheme_choices[];
 #define SCHEME_KEY \
     {"scheme", "derivatives of fifth or first order", .type = KEY_CHOICE, \
      .choices = scheme_choices, .fallback = "weno5"}
+/* clang-format on */
+
+extern const key_choice inside_choices[];
+
+/* clang-format off */
+#define INSIDE_KEY \
+    {"inside", "which side of iso=; by default below for a level set, else above", \
+     .type = KEY_CHOICE, .choices = inside_choices, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
 /* vxs_grid_relabel, which also keeps the metadata entries "name" and "class" true. */

@@ -69,8 +69,7 @@ static vxs_write_options write_options(const step *self)
     return options;
 }
 
-/* A mistyped folder should not cost the whole job. */
-static bool check_folder(const char *path)
+bool check_folder(const char *path)
 {
     char *copy = strdup(path);
     if (!copy) {

@@ -21,17 +21,11 @@ static const key_choice fill_choices[] = {
     {0},
 };
 
-static const key_choice inside_choices[] = {
+const key_choice inside_choices[] = {
     {.word = "below", .meaning = VXS_INSIDE_BELOW},
     {.word = "above", .meaning = VXS_INSIDE_ABOVE},
     {0},
 };
-
-/* clang-format off */
-#define INSIDE_KEY \
-    {"inside", "which side of iso=; by default below for a level set, else above", \
-     .type = KEY_CHOICE, .choices = inside_choices, .kinds = VXS_HOLDS_GRIDS}
-/* clang-format on */
 
 static const key_spec sdf_keys[] = {
     {"voxel", "the voxel size", .type = KEY_NUMBER, .range = ABOVE(0), .kinds = TRIMESH_KINDS},
@@ -48,17 +42,6 @@ static const key_spec sdf_keys[] = {
     GRID_KEY,
     {0},
 };
-
-static bool is_given(const step *self, const char *name)
-{
-    return step_value(self, name)->given;
-}
-
-static bool check_not_both(const step *self, const char *first, const char *second)
-{
-    return !(is_given(self, first) && is_given(self, second)) ||
-           BAD_USAGE("give %s= or %s=, not both", first, second);
-}
 
 static bool check_sdf(const step *self)
 {

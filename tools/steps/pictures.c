@@ -1,0 +1,344 @@
+#include "groups.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+#include "output.h"
+#include "subject.h"
+
+#include <string.h>
+#include <strings.h>
+#include <voxspan/render.h>
+#include <voxspan/statistics.h>
+
+enum { PIXEL_BYTES = 4, USUAL_SLICE_SIDE = 1024 };
+
+/* For the estimates, on one CPU core. */
+static const double surface_path_microseconds = 2;
+static const double fog_path_microseconds = 3;
+static const double converted_leaf_microseconds = 25;
+
+/* clang-format off */
+#define PICTURE_KEYS \
+    {"FILE", "the .png file to write", .positional = true, .file = FILE_WRITTEN}, \
+    {"size", "in pixels", .type = KEY_PIXELS, .range = BETWEEN(1, VXS_MAX_IMAGE_SIDE)}, \
+    {"transparent", "whether to leave empty space clear", .type = KEY_YES_NO, .fallback = "no"}, \
+    SUBJECT_KEYS
+/* clang-format on */
+
+static const key_spec render_keys[] = {
+    PICTURE_KEYS,
+    {"samples", "paths a pixel; by default 16 for fog, else 8", .type = KEY_INTEGER,
+     .range = BETWEEN(1, VXS_MAX_RENDER_SAMPLES)},
+    {"denoise", "whether to smooth the noise", .type = KEY_YES_NO, .fallback = "yes"},
+    {"seed", "of the noise", .type = KEY_INTEGER, .range = AT_LEAST(0), .fallback = "0"},
+    {"exposure", "in stops", .type = KEY_NUMBER, .range = BETWEEN(-64, 64), .fallback = "0"},
+    {"from", "where the camera is; by default it sees the whole grid", .type = KEY_VECTOR},
+    {"at", "what it looks at; by default the middle of the grid", .type = KEY_VECTOR},
+    {"up", "the direction that is up", .type = KEY_VECTOR, .fallback = "0,1,0"},
+    {"azimuth", "degrees around the grid, in place of from=", .type = KEY_NUMBER},
+    {"elevation", "degrees above the horizon, likewise", .type = KEY_NUMBER,
+     .range = BETWEEN(-90, 90)},
+    {"fov", "degrees from top to bottom", .type = KEY_NUMBER,
+     .range = &(const key_range){0, 179, true}, .fallback = "30"},
+    {"orthographic", "whether the rays are parallel", .type = KEY_YES_NO, .fallback = "no"},
+    {"sun", "toward the sun; by default above the camera and to its left", .type = KEY_VECTOR},
+    {"sun-strength", "its light", .type = KEY_NUMBER, .range = AT_LEAST(0)},
+    {"sky", "the backdrop's light", .shown_as = "R,G,B", .type = KEY_VECTOR, .range = AT_LEAST(0),
+     .or_scalar = true},
+    {"color", "the light scattered", .shown_as = "R,G,B", .type = KEY_VECTOR,
+     .range = BETWEEN(0, 1), .or_scalar = true},
+    {"iso", "show the surface at this value, not fog", .type = KEY_NUMBER,
+     .kinds = VXS_HOLDS_GRIDS},
+    INSIDE_KEY,
+    {"density-scale", "fog: extinction a world unit at the value 1", .type = KEY_NUMBER,
+     .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
+    {"bounces", "fog: the most that light scatters", .type = KEY_INTEGER, .range = BETWEEN(0, 1024),
+     .kinds = VXS_HOLDS_GRIDS},
+    {"anisotropy", "fog: above 0, it scatters forward", .type = KEY_NUMBER,
+     .range = BETWEEN(-0.99, 0.99), .kinds = VXS_HOLDS_GRIDS},
+    {"temperature", "fog: the grid that glows; by default temperature, flame or heat",
+     .shown_as = "GRID", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
+    {"temperature-scale", "fog: kelvins at its value 1", .type = KEY_NUMBER, .range = ABOVE(0),
+     .kinds = VXS_HOLDS_GRIDS},
+    {"emission", "fog: multiplies the glow", .type = KEY_NUMBER, .range = AT_LEAST(0),
+     .fallback = "1", .kinds = VXS_HOLDS_GRIDS},
+    {0},
+};
+
+static const char *const fog_keys[] = {"density-scale", "bounces",           "anisotropy",
+                                       "temperature",   "temperature-scale", "emission"};
+
+static uint32_t given_side(const step *self, int axis)
+{
+    return (uint32_t)step_value(self, "size")->vector[axis].value;
+}
+
+static bool check_picture_file(const step *self)
+{
+    const char *path = step_value(self, "FILE")->text;
+    const char *extension = strrchr(path, '.');
+    if (!extension || strcasecmp(extension, ".png") != 0) {
+        return BAD_USAGE("%s: pictures are written as PNG, so the name must end in .png", path);
+    }
+#ifdef HAVE_PNG
+    return check_folder(path);
+#else
+    return BAD_USAGE("%s: this Voxspan was built without libpng", path);
+#endif
+}
+
+static bool write_picture(const step *self, uint32_t width, uint32_t height, const uint8_t *pixels)
+{
+    if (!not_interrupted()) {
+        return false;
+    }
+    set_writing_file(true);
+    vxs_status status = vxs_image_write_png(step_value(self, "FILE")->text, width, height, pixels);
+    set_writing_file(false);
+    return succeeded(status);
+}
+
+static bool succeeded_on(const vxs_grid *grid, vxs_status status)
+{
+    return status == VXS_OK || FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
+}
+
+static vxs_render_options render_options(const step *self)
+{
+    vxs_render_options options = {.struct_size = sizeof options,
+                                  .progress = cancellable_progress(),
+                                  .width = given_side(self, 0),
+                                  .height = given_side(self, 1),
+                                  .samples = (uint32_t)step_value(self, "samples")->integer,
+                                  .seed = (uint64_t)step_value(self, "seed")->integer,
+                                  .exposure = step_number(self, "exposure"),
+                                  .transparent = step_value(self, "transparent")->choice,
+                                  .keep_noise = !step_value(self, "denoise")->choice,
+                                  .has_from = is_given(self, "from"),
+                                  .has_at = is_given(self, "at"),
+                                  .has_azimuth = is_given(self, "azimuth"),
+                                  .has_elevation = is_given(self, "elevation"),
+                                  .orthographic = step_value(self, "orthographic")->choice,
+                                  .azimuth = step_number(self, "azimuth"),
+                                  .elevation = step_number(self, "elevation"),
+                                  .field_of_view = step_number(self, "fov"),
+                                  .has_sun_strength = is_given(self, "sun-strength"),
+                                  .has_sky = is_given(self, "sky"),
+                                  .sun_strength = step_number(self, "sun-strength"),
+                                  .has_color = is_given(self, "color"),
+                                  .has_iso = is_given(self, "iso"),
+                                  .iso = step_number(self, "iso"),
+                                  .inside = (vxs_inside)step_value(self, "inside")->choice,
+                                  .has_anisotropy = is_given(self, "anisotropy"),
+                                  .has_bounces = is_given(self, "bounces"),
+                                  .bounces = (uint32_t)step_value(self, "bounces")->integer,
+                                  .density_scale = step_number(self, "density-scale"),
+                                  .anisotropy = step_number(self, "anisotropy"),
+                                  .temperature_scale = step_number(self, "temperature-scale"),
+                                  .emission = step_number(self, "emission")};
+    key_numbers(step_value(self, "from"), options.from);
+    key_numbers(step_value(self, "at"), options.at);
+    key_numbers(step_value(self, "up"), options.up);
+    key_numbers(step_value(self, "sun"), options.sun);
+    key_numbers(step_value(self, "sky"), options.sky);
+    key_numbers(step_value(self, "color"), options.color);
+    return options;
+}
+
+/* The library would take a zero vector for its default. */
+static bool check_direction(const step *self, const char *name)
+{
+    const vxs_length *parts = step_value(self, name)->vector;
+    return !is_given(self, name) || parts[0].value != 0 || parts[1].value != 0 ||
+           parts[2].value != 0 || BAD_USAGE("%s= is a direction, and cannot be zero", name);
+}
+
+static bool check_aim(const vxs_render_options *options)
+{
+    bool differ = !options->has_from || !options->has_at;
+    for (int axis = 0; axis < 3; axis++) {
+        differ = differ || options->from[axis] != options->at[axis];
+    }
+    return differ || BAD_USAGE("from= and at= are the same point");
+}
+
+static const char *first_fog_key(const step *self)
+{
+    for (size_t i = 0; i < COUNT_OF(fog_keys); i++) {
+        if (is_given(self, fog_keys[i])) {
+            return fog_keys[i];
+        }
+    }
+    return NULL;
+}
+
+static bool check_render(const step *self)
+{
+    const vxs_render_options options = render_options(self);
+    uint32_t width = 0;
+    uint32_t height = 0;
+    const char *fog_key = first_fog_key(self);
+    return check_not_both(self, "from", "azimuth") && check_not_both(self, "from", "elevation") &&
+           (!fog_key || check_not_both(self, "iso", fog_key)) && check_direction(self, "up") &&
+           check_direction(self, "sun") && check_aim(&options) &&
+           (vxs_render_size(&options, &width, &height) == VXS_OK ||
+            BAD_USAGE("%s", vxs_last_error())) &&
+           check_picture_file(self);
+}
+
+/* Fails for keys that would have no effect on this grid. */
+static bool choose_look(const step *self, const item *chosen, const vxs_grid *subject,
+                        vxs_render_options *options)
+{
+    vxs_grid_desc desc = describe_grid(subject);
+    if (options->has_iso || desc.grid_class == VXS_CLASS_LEVEL_SET) {
+        return !first_fog_key(self) ||
+               FAIL("%s= is for fog, and grid '%s' is a level set; --fog converts it",
+                    first_fog_key(self), desc.name);
+    }
+    if (is_given(self, "inside")) {
+        return FAIL("inside= needs iso=, since grid '%s' is not a level set", desc.name);
+    }
+    if (options->emission == 0) {
+        return true;
+    }
+    return find_temperature(self, chosen, subject, &options->temperature) &&
+           (options->temperature ||
+            !(is_given(self, "emission") || is_given(self, "temperature-scale")) ||
+            FAIL("nothing glows: name a grid with temperature="));
+}
+
+static bool render(const step *self, const item *chosen)
+{
+    vxs_render_options options = render_options(self);
+    uint32_t width = 0;
+    uint32_t height = 0;
+    vxs_grid *subject = NULL;
+    bool ok = succeeded(vxs_render_size(&options, &width, &height)) &&
+              make_subject(self, chosen, subject_resolution(self, fmin(width, height)), &subject) &&
+              choose_look(self, chosen, subject, &options);
+    uint8_t *pixels = ok ? allocate((size_t)width * height, PIXEL_BYTES) : NULL;
+    ok = ok && succeeded_on(subject, vxs_grid_render(subject, &options, pixels)) &&
+         write_picture(self, width, height, pixels);
+    free(pixels);
+    vxs_grid_release(subject);
+    return ok;
+}
+
+/* Triangles or points are taken to be a ball. */
+static double conversion_microseconds(const step *self, const item_estimate *input, double pixels)
+{
+    double resolution = input->elements ? subject_resolution(self, pixels) : 0;
+    return M_PI * resolution * resolution * leaves_per_area(3) * converted_leaf_microseconds;
+}
+
+static double render_microseconds(const step *self, const item_estimate *input)
+{
+    const vxs_render_options options = render_options(self);
+    uint32_t width = 0;
+    uint32_t height = 0;
+    if (vxs_render_size(&options, &width, &height) != VXS_OK) {
+        return 0;
+    }
+    bool is_surface = input->has_level_set || input->elements || options.has_iso;
+    double usual_samples = is_surface ? 8 : 16;
+    return conversion_microseconds(self, input, fmin(width, height)) +
+           (double)width * height * (options.samples ? options.samples : usual_samples) *
+               (is_surface ? surface_path_microseconds : fog_path_microseconds);
+}
+
+static const key_choice axis_choices[] = {
+    {.word = "x", .meaning = VXS_SLICE_X},
+    {.word = "y", .meaning = VXS_SLICE_Y},
+    {.word = "z", .meaning = VXS_SLICE_Z},
+    {0},
+};
+
+static const key_spec slice_keys[] = {
+    PICTURE_KEYS,
+    {"axis", "the index axis that crosses the plane", .type = KEY_CHOICE, .choices = axis_choices,
+     .fallback = "z"},
+    {"at", "where along it; by default the middle", .type = KEY_LENGTH},
+    {"range", "the values at the ends of the colour map", .type = KEY_INTERVAL},
+    {"devices", "whether to colour each leaf by its device", .type = KEY_YES_NO, .fallback = "no"},
+    {0},
+};
+
+static bool check_slice(const step *self)
+{
+    return (!step_value(self, "devices")->choice || check_not_both(self, "devices", "range")) &&
+           check_picture_file(self);
+}
+
+static double slice_side(const step *self)
+{
+    return is_given(self, "size") ? fmax(given_side(self, 0), given_side(self, 1))
+                                  : USUAL_SLICE_SIDE;
+}
+
+static bool warn_if_empty(const vxs_grid *grid)
+{
+    vxs_statistics statistics = {.struct_size = sizeof statistics};
+    if (!succeeded(vxs_grid_statistics(grid, &statistics))) {
+        return false;
+    }
+    if (!statistics.active_voxels) {
+        print_message(MESSAGE_WARNING, "grid '%s' has no active voxels", describe_grid(grid).name);
+    }
+    return true;
+}
+
+static bool slice(const step *self, const item *chosen)
+{
+    const key_value *range = step_value(self, "range");
+    const vxs_slice_options options = {.struct_size = sizeof options,
+                                       .progress = cancellable_progress(),
+                                       .width = given_side(self, 0),
+                                       .height = given_side(self, 1),
+                                       .transparent = step_value(self, "transparent")->choice,
+                                       .devices = step_value(self, "devices")->choice,
+                                       .has_position = is_given(self, "at"),
+                                       .has_range = range->given,
+                                       .axis = (vxs_slice_axis)step_value(self, "axis")->choice,
+                                       .position = step_value(self, "at")->length,
+                                       .range = {range->vector[0].value, range->vector[1].value}};
+    uint32_t width = 0;
+    uint32_t height = 0;
+    vxs_grid *subject = NULL;
+    bool ok = make_subject(self, chosen, subject_resolution(self, slice_side(self)), &subject) &&
+              warn_if_empty(subject) &&
+              succeeded_on(subject, vxs_grid_slice_size(subject, &options, &width, &height));
+    uint8_t *pixels = ok ? allocate((size_t)width * height, PIXEL_BYTES) : NULL;
+    ok = ok && succeeded_on(subject, vxs_grid_slice(subject, &options, pixels)) &&
+         write_picture(self, width, height, pixels);
+    free(pixels);
+    vxs_grid_release(subject);
+    return ok;
+}
+
+static double slice_microseconds(const step *self, const item_estimate *input)
+{
+    return conversion_microseconds(self, input, slice_side(self));
+}
+
+static bool has_numbers(const step *self, const vxs_grid_desc *desc)
+{
+    (void)self;
+    return desc->type != VXS_TYPE_BYTES;
+}
+
+static const grid_requirement numeric_grids = {has_numbers, .description = "a grid of numbers"};
+
+#define ANY_SUBJECT                                                                                \
+    .takes = ANY_KIND, .requirement = &numeric_grids, .leaf_microseconds = 2,                      \
+    .element_microseconds = 2
+
+const step_type picture_steps[] = {
+    {"--render", "write a lit view of a surface or of fog as PNG", render_keys, check_render,
+     ANY_SUBJECT, .report = render, .microseconds = render_microseconds},
+    {"--slice", "write one plane of voxels as PNG", slice_keys, check_slice, ANY_SUBJECT,
+     .report = slice, .microseconds = slice_microseconds},
+    {0},
+};

@@ -1,0 +1,164 @@
+#include "subject.h"
+
+#include "../common/allocate.h"
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+#include "../trimeshes/summary.h"
+
+#include <string.h>
+#include <strings.h>
+#include <voxspan/surface.h>
+
+/* What simulators call the grids of a fire, the likeliest first. */
+static const char *const temperature_names[] = {"temperature", "flame", "flames", "heat"};
+
+/* A framed subject spans about this share of the picture, so that a voxel is about a pixel. */
+static const double voxels_per_pixel = 0.7;
+static const double least_resolution = 64, most_resolution = 1024;
+
+/* The thinnest sheet and the smallest ball that voxels show without gaps. */
+static const vxs_length thin = {2, .in_voxels = true};
+
+typedef enum interest {
+    INTEREST_VECTOR,
+    INTEREST_TEMPERATURE,
+    INTEREST_SCALAR,
+    INTEREST_FOG,
+    INTEREST_DENSITY,
+    INTEREST_LEVEL_SET
+} interest;
+
+static bool is_scalar_named(const vxs_grid *grid, const char *name)
+{
+    vxs_grid_desc desc = describe_grid(grid);
+    return desc.channels == 1 && strcasecmp(desc.name, name) == 0;
+}
+
+static interest interest_of(const vxs_grid *grid)
+{
+    vxs_grid_desc desc = describe_grid(grid);
+    if (desc.channels > 1) {
+        return INTEREST_VECTOR;
+    }
+    if (desc.grid_class == VXS_CLASS_LEVEL_SET) {
+        return INTEREST_LEVEL_SET;
+    }
+    for (size_t i = 0; i < COUNT_OF(temperature_names); i++) {
+        if (is_scalar_named(grid, temperature_names[i])) {
+            return INTEREST_TEMPERATURE;
+        }
+    }
+    if (is_scalar_named(grid, "density")) {
+        return INTEREST_DENSITY;
+    }
+    return desc.grid_class == VXS_CLASS_FOG ? INTEREST_FOG : INTEREST_SCALAR;
+}
+
+static void note_rival(const char *shown, const char *other)
+{
+    if (strcmp(shown, other) == 0) {
+        print_message(MESSAGE_NOTE, "showing one of the grids named '%s'; grid=@POSITION picks",
+                      shown);
+    } else {
+        print_message(MESSAGE_NOTE, "showing grid '%s', and not '%s'; grid= picks", shown, other);
+    }
+}
+
+/* Nobody expects to see the velocity beside a density, but a second solid would be missed. */
+static void note_rivals(const item *chosen, size_t shown)
+{
+    interest best = interest_of(chosen->grids[shown]);
+    for (size_t i = 0; i < chosen->count; i++) {
+        interest other = interest_of(chosen->grids[i]);
+        if (i != shown && (other == best || other == INTEREST_DENSITY)) {
+            note_rival(describe_grid(chosen->grids[shown]).name,
+                       describe_grid(chosen->grids[i]).name);
+            return;
+        }
+    }
+}
+
+static vxs_grid *pick_grid(const item *chosen)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < chosen->count; i++) {
+        if (interest_of(chosen->grids[i]) > interest_of(chosen->grids[best])) {
+            best = i;
+        }
+    }
+    note_rivals(chosen, best);
+    return chosen->grids[best];
+}
+
+/* An open mesh is shown as the sheet that it is, where a solid would cap its holes. */
+static bool convert_trimesh(const step *self, const vxs_trimesh *trimesh, double resolution,
+                            vxs_grid **subject)
+{
+    vxs_sdf_options options = {.struct_size = sizeof options,
+                               .resolution = resolution,
+                               .radius = step_value(self, "radius")->length,
+                               .progress = cancellable_progress()};
+    if (is_given(self, "radius") || trimesh_kinds(trimesh) == VXS_HOLDS_POINTS) {
+        if (!is_given(self, "radius") && !describe_trimesh(trimesh).has_radii) {
+            options.radius = thin;
+        }
+        return succeeded(vxs_level_set_from_points(trimesh, &options, subject));
+    }
+    vxs_trimesh_statistics statistics;
+    if (!measure_trimesh(trimesh, &statistics)) {
+        return false;
+    }
+    if (statistics.open_edges) {
+        options.thickness = thin;
+    }
+    return succeeded(vxs_level_set_from_trimesh(trimesh, &options, subject));
+}
+
+double subject_resolution(const step *self, double pixels)
+{
+    return is_given(self, "resolution")
+               ? step_number(self, "resolution")
+               : fmin(fmax(round(pixels * voxels_per_pixel), least_resolution), most_resolution);
+}
+
+bool make_subject(const step *self, const item *chosen, double resolution, vxs_grid **subject)
+{
+    *subject = chosen->trimesh ? NULL : vxs_grid_retain(pick_grid(chosen));
+    return *subject || convert_trimesh(self, chosen->trimesh, resolution, subject);
+}
+
+static bool select_temperature(const char *selector, const item *top, const vxs_grid **temperature)
+{
+    candidate *candidates = allocate(top->count, sizeof *candidates);
+    for (size_t i = 0; i < top->count; i++) {
+        vxs_grid_desc desc = describe_grid(top->grids[i]);
+        candidates[i] = (candidate){desc.name, desc.channels == 1};
+    }
+    selection named = {0};
+    bool ok = select_candidates(selector, candidates, top->count, "a scalar grid", &named) &&
+              (named.count == 1 || FAIL("temperature=%s names %zu grids; pick one, as with @%zu",
+                                        selector, named.count, named.positions[0]));
+    *temperature = ok ? top->grids[named.positions[0]] : NULL;
+    free(named.positions);
+    free(candidates);
+    return ok;
+}
+
+bool find_temperature(const step *self, const item *chosen, const vxs_grid *subject,
+                      const vxs_grid **temperature)
+{
+    *temperature = NULL;
+    if (is_given(self, "temperature")) {
+        return select_temperature(step_value(self, "temperature")->text, self->top, temperature);
+    }
+    for (size_t name = 0; name < COUNT_OF(temperature_names); name++) {
+        for (size_t i = 0; !*temperature && i < chosen->count; i++) {
+            if (chosen->grids[i] != subject &&
+                is_scalar_named(chosen->grids[i], temperature_names[name])) {
+                *temperature = chosen->grids[i];
+            }
+        }
+    }
+    return true;
+}
