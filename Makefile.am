@@ -79,7 +79,7 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 SH_LOG_DRIVER = $(LOG_DRIVER)
 SH_LOG_COMPILER = bash
 AM_TESTS_ENVIRONMENT = export VOXSPAN='$(abs_top_builddir)/tools/voxspan' \
-	PYTHON_OPENVDB='$(PYTHON_OPENVDB)' CC='$(CC)' NVCC='$(NVCC)' \
+	PYTHON_OPENVDB='$(PYTHON_OPENVDB)' CC='$(CC)' NVCC='$(NVCC)' NVCCFLAGS='$(NVCCFLAGS)' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 include build-aux/cuda.mk

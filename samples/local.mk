@@ -5,6 +5,9 @@ samples_blur_file_LDFLAGS =
 samples_hollow_part_LDFLAGS =
 samples_levelset_pipeline_LDFLAGS =
 
+# tests/build/renderers.sh builds these against the installed library.
+EXTRA_DIST += samples/path_tracer.c samples/ray_caster.cu
+
 # This one keeps the static library, so that it can be copied alone to a machine with GPUs.
 CUDA_KERNELS += samples/saxpy_kernel.cu
 if HAVE_CUDA

@@ -1,6 +1,7 @@
 # Tests of what the build produces.
 
-BUILD_TESTS = tests/build/headers.sh tests/build/library.sh tests/build/samples.sh
+BUILD_TESTS = tests/build/headers.sh tests/build/library.sh tests/build/renderers.sh \
+	tests/build/samples.sh
 TESTS += $(BUILD_TESTS)
 EXTRA_DIST += $(BUILD_TESTS) tests/build/installed.sh
 
