@@ -104,9 +104,10 @@ given render ones.nrrd iso.png origin=-7.5,-7.5,-7.5 iso=0.5 inside=above "${fla
 shows "iso= shows a surface, and the input takes its own keys" \
     'near(p.area, 256, 3) and p.middle[3] == 255' iso.png
 for g in -0.8 0.8; do
-    given render density.vdb "g$g.png" "${flat[@]}" density-scale=0.03 sky=0 sun=0,0,-1 "anisotropy=$g"
+    given render density.vdb "g$g.png" "${flat[@]}" density-scale=0.03 sky=0 sun=0,0,-1 \
+        sun-strength=0.1 bounces=1 "anisotropy=$g"
 done
-shows "anisotropy= brightens fog that is lit from behind" 'p.mean(7)[0] > q.mean(7)[0] + 30' \
+shows "anisotropy= brightens fog that is lit from behind" 'p.mean(7)[0] > q.mean(7)[0] + 150' \
     g0.8.png g-0.8.png
 
 # quietly_same NAME FILE.png IN KEY=VALUE...
