@@ -35,6 +35,17 @@ same_bytes gpus=2 --split 1 --memory peer --no-p2p
 same_bytes gpus=2,p2p=none --split 1 --memory managed --device-memory 256K
 is "overflow is warned of once" "$(grep -c "host memory" "$err")" 1
 
+if have_png; then
+    pictures=(run ring.vdb --slice slice.png size=32 --render view.png size=32 samples=2)
+    given "${pictures[@]}"
+    cat slice.png view.png >cpu.pictures
+    rm slice.png view.png
+    VOXSPAN_SIMULATED_MACHINE=gpus=3,p2p=pairs
+    expect "pictures of managed memory" 0 "" \
+        voxspan --devices cuda --split 1 --memory managed "${pictures[@]}"
+    check "  are the CPU's" cmp cpu.pictures <(cat slice.png view.png)
+fi
+
 VOXSPAN_SIMULATED_MACHINE=drops=waits
 expect "a missing wait fails the command" 70 "simulator: race" \
     voxspan --devices cuda --split 1 "${job[@]}" out.vdb
