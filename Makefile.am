@@ -57,6 +57,7 @@ viewinclude_HEADERS = \
 	include/voxspan/view/numbers.h \
 	include/voxspan/view/ray.h \
 	include/voxspan/view/sample.h \
+	include/voxspan/view/skip.h \
 	include/voxspan/view/space.h \
 	include/voxspan/view/walk.h
 

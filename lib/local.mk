@@ -65,12 +65,16 @@ libvoxspan_la_SOURCES += \
 	lib/grid/layout.h \
 	lib/grid/metadata.c \
 	lib/grid/move.c \
+	lib/grid/ray_aids.c \
+	lib/grid/ray_aids.h \
 	lib/grid/reach.c \
 	lib/grid/reach.h \
 	lib/grid/read_nodes.c \
 	lib/grid/read_voxels.c \
 	lib/grid/scan_box.c \
 	lib/grid/scan_box.h \
+	lib/grid/sides.c \
+	lib/grid/sides.h \
 	lib/grid/slots.h \
 	lib/grid/statistics.c \
 	lib/grid/topology.c \

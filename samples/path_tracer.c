@@ -49,7 +49,7 @@ static vxs_double3 any_direction(uint64_t *state)
 static bool collides(const scene *fog, vxs_ray ray, uint64_t *state, double *t)
 {
     vxs_walk walk;
-    vxs_ray_segment segment = {0};
+    vxs_ray_segment segment;
     vxs_walk_begin(&walk, &fog->view, ray);
     while (vxs_walk_next(&walk, &segment)) {
         for (double along = 0; segment.majorant > 0;) {

@@ -5,16 +5,19 @@
 #include "grid/desc.h"
 #include "grid/reach.h"
 
+typedef struct vxsi_ray_aids {
+    vxs_array *extent, *leaf_bounds, *cut_cubes, *cut_blocks;
+} vxsi_ray_aids;
+
 struct vxs_grid {
     uint32_t references;
     vxsi_topology *topology;
     vxsi_desc *described;
     const vxs_grid_desc *desc; /* inside described */
     vxsi_channel channels[VXS_MAX_CHANNELS];
-    /* Made when first viewed, and guarded by the lock.  */
-    vxs_array *leaf_bounds, *extent;
-    vxs_grid **watch;   /* see watch.h */
-    vxs_grid *original; /* the watched grid with these voxels: itself, a reference, or NULL */
+    vxsi_ray_aids ray_aids; /* guarded by the lock; see ray_aids.h */
+    vxs_grid **watch;       /* see watch.h */
+    vxs_grid *original;     /* the watched grid with these voxels: itself, a reference, or NULL */
 };
 
 VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)

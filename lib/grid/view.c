@@ -2,60 +2,7 @@
 
 #include "base/options.h"
 #include "base/transform.h"
-#include "kernel/ray_bounds.h"
-
-static vxs_status find_extent(const vxsi_topology *topology, vxs_array **extent)
-{
-    vxs_device_mesh *devices = topology->devices;
-    VXSI_OWNED(vxs_array) found = NULL;
-    VXSI_TRY(
-        vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, 1), sizeof(vxs_box), &found));
-    for (int level = 0; level < VXS_LEVELS; level++) {
-        vxsi_widen_extent_args args = {.level = level};
-        vxsi_launch launch =
-            VXSI_LAUNCH(widen_extent, &args, devices,
-                        vxsi_shares_each(devices, vxsi_word_count(topology, level)));
-        vxsi_reads_index(&launch, &args.index, topology);
-        vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
-        vxsi_writes(&launch, &args.reaches, found);
-        VXSI_TRY(vxsi_run(&launch));
-    }
-    vxsi_finish_extent_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(finish_extent, &args, devices, found->shares);
-    vxsi_writes(&launch, &args.reaches, found);
-    VXSI_TRY(vxsi_run(&launch));
-    VXSI_MOVE(*extent, found);
-    return VXS_OK;
-}
-
-static vxs_status find_leaf_bounds(const vxs_grid *grid, vxs_array **replica)
-{
-    vxsi_topology *topology = grid->topology;
-    VXSI_OWNED(vxs_array) bounds = NULL;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_bounds), &bounds));
-    vxsi_bound_leaves_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(bound_leaves, &args, topology);
-    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
-    vxsi_reads_channel(&launch, &args.source, grid->channels[0],
-                       vxsi_reach_neighbours(&launch, topology));
-    vxsi_writes(&launch, &args.bounds, bounds);
-    VXSI_TRY(vxsi_run(&launch));
-    return vxsi_array_replicate(bounds, replica);
-}
-
-/* Both are kept with the grid, which stays the same to anyone who reads it. */
-static vxs_status prepare_for_rays(const vxs_grid *grid)
-{
-    vxs_grid *cache = (vxs_grid *)grid;
-    if (grid->extent || grid->desc->type != VXS_TYPE_FLOAT) {
-        return VXS_OK;
-    }
-    VXSI_OWNED(vxs_array) bounds = NULL;
-    VXSI_TRY(find_leaf_bounds(grid, &bounds));
-    VXSI_TRY(find_extent(grid->topology, &cache->extent));
-    VXSI_MOVE(cache->leaf_bounds, bounds);
-    return VXS_OK;
-}
+#include "grid/ray_aids.h"
 
 void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach)
 {
@@ -71,60 +18,75 @@ void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid
     }
 }
 
-static void reads_for_rays(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid)
+static void reads_ray_aids(vxsi_launch *launch, vxs_view *view, vxsi_ray_aids aids)
 {
-    vxsi_reads_values(launch, view, grid, (vxsi_reach){grid->topology, NULL});
-    vxsi_reads(launch, &view->extent, grid->extent);
-    vxsi_reads(launch, &view->leaf_bounds, grid->leaf_bounds);
+    vxsi_reads(launch, &view->extent, aids.extent);
+    vxsi_reads(launch, &view->leaf_bounds, aids.leaf_bounds);
+    vxsi_reads(launch, &view->cut_blocks, aids.cut_blocks);
+    if (aids.cut_cubes) {
+        vxsi_reads_span(launch, &view->cut_cubes, aids.cut_cubes, NULL);
+    }
+}
+
+static vxs_status make_readable(vxs_array *array, vxs_array **readable)
+{
+    if (array && !vxsi_all_peers(array->devices)) {
+        return vxsi_array_gather(array, readable);
+    }
+    *readable = array ? vxsi_array_retain(array) : NULL;
+    return VXS_OK;
 }
 
 vxs_status vxsi_scene_create(const vxs_grid *grid, vxsi_scene **scene)
 {
     VXSI_OWNED(vxsi_scene) made = NULL;
-    VXSI_TRY(prepare_for_rays(grid));
+    VXSI_TRY(vxsi_prepare_ray_aids(grid));
     VXSI_TRY(VXSI_NEW(made, 1));
     made->grid = grid;
-    for (uint32_t c = 0; c < VXSI_MIN(grid->desc->channels, VXS_VIEW_CHANNELS); c++) {
-        if (!vxsi_all_peers(grid->topology->devices)) {
-            VXSI_TRY(vxsi_array_gather(grid->channels[c].leaves, &made->gathered[c]));
-        }
+    for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
+        VXSI_TRY(make_readable(grid->channels[c].leaves, &made->gathered[c]));
     }
+    VXSI_TRY(make_readable(grid->ray_aids.cut_cubes, &made->cut_cubes));
     VXSI_MOVE(*scene, made);
     return VXS_OK;
 }
 
 void vxsi_scene_release(vxsi_scene *scene)
 {
-    for (uint32_t c = 0; scene && c < VXS_VIEW_CHANNELS; c++) {
-        vxs_array_release(scene->gathered[c]);
+    if (scene) {
+        for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
+            vxs_array_release(scene->gathered[c]);
+        }
+        vxs_array_release(scene->cut_cubes);
+        free(scene);
     }
-    free(scene);
 }
 
 vxsi_shares vxsi_scene_shares(const vxsi_scene *scene, uint64_t count)
 {
-    return scene->gathered[0] ? vxsi_shares_leader(count)
-                              : vxsi_shares_even(scene->grid->topology->devices, count);
+    const vxs_device_mesh *devices = scene->grid->topology->devices;
+    return vxsi_all_peers(devices) ? vxsi_shares_even(devices, count) : vxsi_shares_leader(count);
 }
 
 void vxsi_reads_scene(vxsi_launch *launch, vxs_view *view, const vxsi_scene *scene)
 {
-    vxs_grid readable = {.topology = scene->grid->topology,
-                         .desc = scene->grid->desc,
-                         .leaf_bounds = scene->grid->leaf_bounds,
-                         .extent = scene->grid->extent};
+    const vxs_grid *grid = scene->grid;
+    vxs_grid readable = {
+        .topology = grid->topology, .desc = grid->desc, .ray_aids = grid->ray_aids};
     for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
-        readable.channels[c] = scene->grid->channels[c];
-        readable.channels[c].leaves =
-            scene->gathered[c] ? scene->gathered[c] : readable.channels[c].leaves;
+        readable.channels[c] = (vxsi_channel){scene->gathered[c], grid->channels[c].tiles};
     }
-    reads_for_rays(launch, view, &readable);
+    readable.ray_aids.cut_cubes = scene->cut_cubes;
+    vxsi_reads_values(launch, view, &readable, (vxsi_reach){grid->topology, NULL});
+    reads_ray_aids(launch, view, readable.ray_aids);
 }
 
 static void declare_view(vxsi_launch *launch, const vxs_grid *grid, vxs_view *view)
 {
-    reads_for_rays(launch, view, grid);
-    vxsi_reads_masks(launch, &view->masks, (vxsi_reach){grid->topology, NULL});
+    vxsi_reach in_place = {grid->topology, NULL};
+    vxsi_reads_values(launch, view, grid, in_place);
+    vxsi_reads_masks(launch, &view->masks, in_place);
+    reads_ray_aids(launch, view, grid->ray_aids);
 }
 
 vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream, vxs_view *view)
@@ -142,7 +104,7 @@ vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream, 
                              device, d);
         }
     }
-    VXSI_TRY(prepare_for_rays(grid));
+    VXSI_TRY(vxsi_prepare_ray_aids(grid));
     vxsi_launch launch = {.devices = devices};
     declare_view(&launch, grid, view);
     VXSI_TRY(vxsi_launch_prepare_foreign(&launch, device));

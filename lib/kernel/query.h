@@ -115,13 +115,20 @@ VXSI_FN void vxsi_probe_gradients_kernel(const vxsi_probe_args *args, uint64_t i
 typedef struct vxsi_cast_rays_args {
     vxs_view view;
     const vxs_ray *rays;
+    uint64_t count;
     float iso;
     vxs_hit *hits;
 } vxsi_cast_rays_args;
 
-VXSI_FN void vxsi_cast_rays_kernel(const vxsi_cast_rays_args *args, uint64_t item)
+/* Teams come in small blocks, so fewer threads wait for the ray that grazes the surface. */
+VXSI_FN void vxsi_cast_rays_kernel(const vxsi_cast_rays_args *args, uint64_t team)
 {
-    args->hits[item] = vxs_ray_hit(&args->view, args->rays[item], args->iso);
+    VXSI_TEAM_FOR (i, 32) {
+        uint64_t ray = team * 32 + i;
+        if (ray < args->count) {
+            args->hits[ray] = vxs_ray_hit(&args->view, args->rays[ray], args->iso);
+        }
+    }
 }
 
 #endif

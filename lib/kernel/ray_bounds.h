@@ -1,11 +1,15 @@
-/* Kernels for what rays need of a grid: the range of each leaf, and a box around the whole. */
+/* Kernels for what rays need of a grid: the range of each leaf, its cut cubes, and a box around the
+ * whole. */
 #ifndef VXSI_KERNEL_RAY_BOUNDS_H
 #define VXSI_KERNEL_RAY_BOUNDS_H
 
 #include "kernel/atomic.h"
 #include "kernel/cells.h"
 #include "kernel/math.h"
+#include "kernel/meshing/cubes.h"
 #include "kernel/team.h"
+
+#include <voxspan/view/skip.h>
 
 typedef struct vxsi_bound_leaves_args {
     const vxs_ref *neighbours;
@@ -65,6 +69,37 @@ VXSI_FN void vxsi_bound_leaves_kernel(const vxsi_bound_leaves_args *args, uint64
         vxs_bounds bounds = {vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)least)),
                              vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)greatest))};
         args->bounds[leaf] = bounds;
+    }
+}
+
+typedef struct vxsi_mask_cut_cubes_args {
+    vxsi_contour contour;
+    uint64_t *slabs;
+} vxsi_mask_cut_cubes_args;
+
+VXSI_FN void vxsi_mask_cut_cubes_kernel(const vxsi_mask_cut_cubes_args *args, uint64_t slab)
+{
+    vxsi_slab_cubes cubes = vxsi_cubes_of(&args->contour, slab);
+    args->slabs[slab] = vxsi_cut_cubes(&cubes);
+}
+
+typedef struct vxsi_mask_cut_blocks_args {
+    const vxs_index_word *words;
+    const vxs_bounds *bounds;
+    uint64_t *blocks;
+} vxsi_mask_cut_blocks_args;
+
+VXSI_FN void vxsi_mask_cut_blocks_kernel(const vxsi_mask_cut_blocks_args *args, uint64_t word)
+{
+    uint32_t leaf = args->words[word].child_rank;
+    uint64_t blocks = 0;
+    for (uint64_t slots = args->words[word].child; slots; slots &= slots - 1) {
+        uint32_t slot = (uint32_t)(word % 64 * 64) + vxsi_lowest_bit(slots);
+        uint32_t block = vxs_cube_offset(vxsi_cube_origin(vxs_coord_of(0, 0, 0), slot, 3, 4), 5, 2);
+        blocks |= (uint64_t)vxsi_holds_surface(args->bounds[leaf++]) << block;
+    }
+    if (blocks) {
+        vxsi_atomic_or(&args->blocks[word / 64], blocks);
     }
 }
 

@@ -141,8 +141,9 @@ static vxs_status cast_run(const batch *job, uint64_t first, const vxs_array *ra
     vxsi_place to = vxsi_place_at(job->hits, first * sizeof(vxs_hit), job->memory);
     VXSI_OWNED(vxs_array) hits = NULL;
     VXSI_TRY(vxsi_export_begin(rays->devices, to, vxsi_array_count(rays), sizeof(vxs_hit), &hits));
-    vxsi_cast_rays_args args = {.iso = job->iso};
-    vxsi_launch launch = VXSI_LAUNCH(cast_rays, &args, rays->devices, rays->shares);
+    vxsi_cast_rays_args args = {.count = vxsi_array_count(rays), .iso = job->iso};
+    vxsi_launch launch = VXSI_LAUNCH(cast_rays, &args, rays->devices,
+                                     vxsi_shares_leader(vxsi_divide_up(args.count, 32)));
     vxsi_reads_scene(&launch, &args.view, job->scene);
     vxsi_reads(&launch, &args.rays, rays);
     vxsi_writes(&launch, &args.hits, hits);

@@ -60,11 +60,12 @@ small=(radius=16 resolution=20)
 all_cases='
     [case["name"] for case in doc["cases"]]
     == "copy stencil7 build build-values dilate blur statistics sphere memory to-nanovdb from-nanovdb".split()
-    + "weno5 curvature offset union enright sdf mesh read write".split()
-    and (enright := doc["cases"][-5])["resolution"] == 20 and enright["radius"] == 3
+    + "weno5 curvature offset union enright sdf mesh sample rays first-rays read write".split()
+    and (named := {case["name"]: case for case in doc["cases"]})
+    and (enright := named["enright"])["resolution"] == 20 and enright["radius"] == 3
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0
     and {(c["radius"], c["active_voxels"]) for c in doc["cases"] if c != enright} == {(16, len(ball(16)))}
-    and doc["cases"][-4]["triangles"] == 4 * 32 * 31 and doc["cases"][-3]["triangles"] > 4 * math.pi * 16**2
+    and named["sdf"]["triangles"] == 4 * 32 * 31 and named["mesh"]["triangles"] > 4 * math.pi * 16**2
     and "copies" in doc["cases"][1] and doc["cases"][8]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
 holds "bench checks every case" "$all_cases" bench --json "${small[@]}"

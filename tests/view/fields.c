@@ -67,7 +67,8 @@ double test_model_sample(const test_model *model, uint32_t channel, vxs_double3 
     for (int i = 0; i < 64; i++) {
         double product = weights[0][i / 16] * weights[1][i / 4 % 4] * weights[2][i % 4];
         if (product != 0) {
-            vxs_coord voxel = {below[0] + i / 16 - 1, below[1] + i / 4 % 4 - 1, below[2] + i % 4 - 1};
+            vxs_coord voxel = {below[0] + i / 16 - 1, below[1] + i / 4 % 4 - 1,
+                               below[2] + i % 4 - 1};
             sum += product * test_model_number(model, test_model_at(model, voxel).value, channel);
         }
     }
@@ -76,7 +77,8 @@ double test_model_sample(const test_model *model, uint32_t channel, vxs_double3 
 
 vxs_device_mesh *test_cpu(uint32_t split)
 {
-    return test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .split = split));
+    return test_make_device_mesh(
+        &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .split = split));
 }
 
 static void release_view(void *grid)

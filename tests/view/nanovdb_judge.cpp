@@ -53,7 +53,8 @@ template <typename Value> int judge(const nanovdb::NanoGrid<Value> &grid, int ch
         }
         varied += values[0] != values[1];
     }
-    std::printf("%d samples between unequal voxels; at worst %.2f last places apart\n", varied, worst);
+    std::printf("%d samples between unequal voxels; at worst %.2f last places apart\n", varied,
+                worst);
     return varied > 500 && worst <= 8 ? 0 : 1;
 }
 

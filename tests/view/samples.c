@@ -45,7 +45,8 @@ static void check_against_model(vxs_device_mesh *device_mesh, uint32_t channels,
         test_record_bytes(slopes, count * sizeof *slopes);
         for (size_t i = 0; i < count && test_is_first_machine(); i++) {
             uint32_t c = (uint32_t)(i % channels);
-            vxs_double3 at = is_staggered ? staggered(points[i / channels], c) : points[i / channels];
+            vxs_double3 at =
+                is_staggered ? staggered(points[i / channels], c) : points[i / channels];
             test_context("interpolation %d at %g %g %g", kind, at.x, at.y, at.z);
             CHECK_NEAR(values[i], test_model_sample(model, c, at, kind, -1), 1e-6);
             CHECK_NEAR(slopes[i].x, test_model_sample(model, c, at, kind, 0), 2e-6);
@@ -72,7 +73,8 @@ static void staggered_vectors_match_the_model(vxs_device_mesh *device_mesh)
 
 static void a_view_gives_the_same_vectors(void)
 {
-    test_model *model = test_model_random(&(test_recipe){.seed = 3, .channels = 3, .active_tiles = 8});
+    test_model *model =
+        test_model_random(&(test_recipe){.seed = 3, .channels = 3, .active_tiles = 8});
     model->desc.grid_class = VXS_CLASS_STAGGERED;
     vxs_accessor accessor = vxs_accessor_of(test_view(test_model_grid(model, test_cpu(3))));
     vxs_double3 *points = random_indices();
@@ -94,7 +96,8 @@ static double sample_world(const test_model *model, vxs_double3 world)
 {
     double index[3];
     vxs_transform_to_index(model->desc.transform, (double[]){world.x, world.y, world.z}, index);
-    return test_model_sample(model, 0, vxs_double3_of(index[0], index[1], index[2]), VXS_TRILINEAR, -1);
+    return test_model_sample(model, 0, vxs_double3_of(index[0], index[1], index[2]), VXS_TRILINEAR,
+                             -1);
 }
 
 /* The gradients are compared with differences taken in the world. */
@@ -102,16 +105,18 @@ static void world_points_go_through_the_transform(vxs_device_mesh *device_mesh)
 {
     const vxs_transform *transforms[] = {&sheared, &frustum};
     for (size_t t = 0; t < TEST_COUNT(transforms); t++) {
-        test_model *model = test_model_random(&(test_recipe){.seed = 5, .transform = transforms[t]});
+        test_model *model =
+            test_model_random(&(test_recipe){.seed = 5, .transform = transforms[t]});
         vxs_double3 *indices = random_indices();
         vxs_float3 *points = test_alloc(POINTS, sizeof *points);
         float *values = test_alloc(POINTS, sizeof *values);
         vxs_float3 *slopes = test_alloc(POINTS, sizeof *slopes);
         for (size_t i = 0; i < POINTS; i++) {
-vxs_double3 world = test_to_world(transforms[t], indices[i]);
-points[i] = vxs_float3_of((float)world.x, (float)world.y, (float)world.z);
+            vxs_double3 world = test_to_world(transforms[t], indices[i]);
+            points[i] = vxs_float3_of((float)world.x, (float)world.y, (float)world.z);
         }
-        CHECK_OK(vxs_grid_sample(test_model_grid(model, device_mesh), POINTS, points, NULL, values, slopes));
+        CHECK_OK(vxs_grid_sample(test_model_grid(model, device_mesh), POINTS, points, NULL, values,
+                                 slopes));
         test_record_bytes(slopes, POINTS * sizeof *slopes);
         for (size_t i = 0; i < POINTS && test_is_first_machine(); i++) {
             vxs_double3 at = vxs_double3_of(points[i].x, points[i].y, points[i].z);
@@ -129,18 +134,21 @@ points[i] = vxs_float3_of((float)world.x, (float)world.y, (float)world.z);
 
 static void a_level_set_has_its_sign_outside_the_band(vxs_device_mesh *device_mesh)
 {
-    vxs_grid *ball = MAKE_GRID(vxs_shape_sphere, device_mesh, 20, &SIZED(vxs_shape_options, .voxel_size = 0.5));
+    vxs_grid *ball =
+        MAKE_GRID(vxs_shape_sphere, device_mesh, 20, &SIZED(vxs_shape_options, .voxel_size = 0.5));
     vxs_double3 *points = test_alloc(POINTS, sizeof *points);
     float *values = test_alloc(POINTS, sizeof *values);
     test_random random = {2};
     for (size_t i = 0; i < POINTS; i++) {
-        double radius = i % 2 ? test_random_real(&random, 0, 16.5) : test_random_real(&random, 23.5, 90);
+        double radius =
+            i % 2 ? test_random_real(&random, 0, 16.5) : test_random_real(&random, 23.5, 90);
         points[i] = test_moved(points[i], radius, test_random_direction(&random));
     }
     for (vxs_interpolation kind = VXS_TRILINEAR; kind <= VXS_TRIQUADRATIC; kind++) {
-        CHECK_OK(vxs_grid_sample(ball, POINTS, points,
-                                 &SIZED(vxs_sample_options, .interpolation = kind, .point_type = VXS_TYPE_DOUBLE),
-                                 values, NULL));
+        CHECK_OK(vxs_grid_sample(
+            ball, POINTS, points,
+            &SIZED(vxs_sample_options, .interpolation = kind, .point_type = VXS_TYPE_DOUBLE),
+            values, NULL));
         for (size_t i = 0; i < POINTS; i++) {
             CHECK_EXACT(values[i], i % 2 ? -1.5 : 1.5);
         }
@@ -152,9 +160,9 @@ static void the_ends_of_the_range_do_not_meet(vxs_device_mesh *device_mesh)
     test_model *model = test_model_create(&SIZED(vxs_grid_desc, .background = &(float){7}));
     test_model_set(model, vxs_coord_of(INT32_MIN, 0, 0), &(float){1}, true);
     test_model_set(model, vxs_coord_of(INT32_MAX, 0, 0), &(float){3}, true);
-    const vxs_double3 points[] = {{INT32_MIN, 0, 0},       {INT32_MIN + 0.25, 0, 0}, {INT32_MAX, 0, 0},
-                                  {INT32_MAX - 0.5, 0, 0}, {1e30, 0, 0},             {-INFINITY, 0, 0},
-                                  {NAN, 0, 0}};
+    const vxs_double3 points[] = {
+        {INT32_MIN, 0, 0}, {INT32_MIN + 0.25, 0, 0}, {INT32_MAX, 0, 0}, {INT32_MAX - 0.5, 0, 0},
+        {1e30, 0, 0},      {-INFINITY, 0, 0},        {NAN, 0, 0}};
     const float expected[] = {1, 2.5F, 3, 5, 7, 7, 7};
     float values[TEST_COUNT(points)];
     vxs_float3 slopes[TEST_COUNT(points)];
@@ -173,17 +181,23 @@ static void bad_requests_are_refused(void)
 {
     vxs_device_mesh *device_mesh = test_cpu(1);
     vxs_grid *floats = test_model_grid(test_model_create(NULL), device_mesh);
-    vxs_grid *wide = test_model_grid(test_model_create(&SIZED(vxs_grid_desc, .channels = 4)), device_mesh);
-    vxs_grid *curved = test_model_grid(test_model_create(&SIZED(vxs_grid_desc, .transform = &frustum)), device_mesh);
+    vxs_grid *wide =
+        test_model_grid(test_model_create(&SIZED(vxs_grid_desc, .channels = 4)), device_mesh);
+    vxs_grid *curved = test_model_grid(
+        test_model_create(&SIZED(vxs_grid_desc, .transform = &frustum)), device_mesh);
     vxs_grid *integers = MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_INT32);
     float values[4] = {0};
     CHECK_OK(vxs_grid_sample(floats, 0, NULL, NULL, NULL, NULL));
     CHECK_ERROR(vxs_grid_sample(floats, 1, NULL, NULL, values, NULL), VXS_ERROR_ARGUMENT, "points");
     CHECK_ERROR(vxs_grid_sample(wide, 1, values, NULL, values, NULL), VXS_ERROR_ARGUMENT, "has 4");
-    CHECK_ERROR(vxs_grid_sample(integers, 1, values, NULL, values, NULL), VXS_ERROR_ARGUMENT, "float");
-    CHECK_ERROR(vxs_grid_sample(floats, 1, values, &SIZED(vxs_sample_options, .interpolation = 3), values, NULL),
+    CHECK_ERROR(vxs_grid_sample(integers, 1, values, NULL, values, NULL), VXS_ERROR_ARGUMENT,
+                "float");
+    CHECK_ERROR(vxs_grid_sample(floats, 1, values, &SIZED(vxs_sample_options, .interpolation = 3),
+                                values, NULL),
                 VXS_ERROR_ARGUMENT, "interpolation");
-    CHECK_ERROR(vxs_grid_sample(floats, 1, values, &SIZED(vxs_sample_options, .point_type = VXS_TYPE_HALF), values, NULL),
+    CHECK_ERROR(vxs_grid_sample(floats, 1, values,
+                                &SIZED(vxs_sample_options, .point_type = VXS_TYPE_HALF), values,
+                                NULL),
                 VXS_ERROR_ARGUMENT, "floats or doubles");
 
     vxs_ray ray = vxs_ray_of(vxs_double3_of(0, 0, 0), vxs_double3_of(1, 0, 0));
@@ -192,7 +206,8 @@ static void bad_requests_are_refused(void)
     CHECK_ERROR(vxs_grid_cast_rays(floats, 1, &ray, NULL, NULL), VXS_ERROR_ARGUMENT, "NULL");
     CHECK_ERROR(vxs_grid_cast_rays(wide, 1, &ray, NULL, &hit), VXS_ERROR_ARGUMENT, "one channel");
     CHECK_ERROR(vxs_grid_cast_rays(curved, 1, &ray, NULL, &hit), VXS_ERROR_ARGUMENT, "frustum");
-    CHECK_ERROR(vxs_grid_cast_rays(floats, 1, &ray, &SIZED(vxs_ray_options, .iso = NAN), &hit), VXS_ERROR_ARGUMENT, "iso");
+    CHECK_ERROR(vxs_grid_cast_rays(floats, 1, &ray, &SIZED(vxs_ray_options, .iso = NAN), &hit),
+                VXS_ERROR_ARGUMENT, "iso");
     CHECK(vxs_walk_begin(&walk, test_view(floats), ray));
     CHECK(!vxs_walk_begin(&walk, test_view(curved), ray));
     CHECK(!vxs_walk_begin(&walk, test_view(integers), ray));
@@ -200,5 +215,6 @@ static void bad_requests_are_refused(void)
 
 TEST_MAIN(TEST(floats_match_the_model), TEST(vectors_match_the_model),
           TEST(staggered_vectors_match_the_model), TEST_PLAIN(a_view_gives_the_same_vectors),
-          TEST(world_points_go_through_the_transform), TEST(a_level_set_has_its_sign_outside_the_band),
-          TEST(the_ends_of_the_range_do_not_meet), TEST_PLAIN(bad_requests_are_refused))
+          TEST(world_points_go_through_the_transform),
+          TEST(a_level_set_has_its_sign_outside_the_band), TEST(the_ends_of_the_range_do_not_meet),
+          TEST_PLAIN(bad_requests_are_refused))

@@ -22,7 +22,8 @@ static double share_of_stretch(test_random *random, int i)
  * along each axis. At its own positions the bounds are exact. */
 static const double STRAY = 1e-3;
 
-static void check_gap(const vxs_walk *walk, vxs_ray ray, double from, double to, test_random *random)
+static void check_gap(const vxs_walk *walk, vxs_ray ray, double from, double to,
+                      test_random *random)
 {
     CHECK(to >= from - STRAY);
     for (int i = 0; i < SAMPLES_PER_STRETCH && to > from + STRAY; i++) {
@@ -44,9 +45,12 @@ static size_t check_walk(const vxs_view *view, vxs_ray ray, test_random *random)
             float along = (float)share_of_stretch(random, i) * segment.length;
             vxs_position at = vxs_ray_segment_at(&segment, along);
             float value = vxs_sample_trilinear(&walk.accessor, 0, at);
-            CHECK_THAT(value >= segment.minorant && value <= segment.majorant, "%.9g is outside %.9g to %.9g",
-                       (double)value, (double)segment.minorant, (double)segment.majorant);
-            CHECK_NEAR(test_length(test_moved(vxs_position_index(at), -1, vxs_ray_at(ray, segment.t + along))), 0, 2 * STRAY);
+            CHECK_THAT(value >= segment.minorant && value <= segment.majorant,
+                       "%.9g is outside %.9g to %.9g", (double)value, (double)segment.minorant,
+                       (double)segment.majorant);
+            CHECK_NEAR(test_length(test_moved(vxs_position_index(at), -1,
+                                              vxs_ray_at(ray, segment.t + along))),
+                       0, 2 * STRAY);
         }
         reached = segment.t + segment.length;
     }
@@ -60,18 +64,23 @@ static void no_sample_is_outside_its_bounds(void)
     vxs_device_mesh *device_mesh = test_cpu(3);
     size_t segments = 0;
     for (uint32_t seed = 0; seed < 16; seed++) {
-        test_recipe recipe = {.seed = seed, .reach = 3, .active_tiles = sides[seed % 4],
-                              .inactive_tiles = sides[seed / 4], .zero_background = seed % 3 == 0};
+        test_recipe recipe = {.seed = seed,
+                              .reach = 3,
+                              .active_tiles = sides[seed % 4],
+                              .inactive_tiles = sides[seed / 4],
+                              .zero_background = seed % 3 == 0};
         const vxs_view *view = test_view(test_model_grid(test_model_random(&recipe), device_mesh));
         test_random random = {seed};
         for (int i = 0; i < 300; i++) {
             test_context("seed %u, ray %d", seed, i);
-            /* Near the origin, where all the levels' borders meet, or in the last layer of a tile. */
+            /* Near the origin, where all the levels' borders meet, or in the last layer of a tile.
+             */
             double reach = i % 3 ? 26 : i % 2 ? 140 : 4200;
             vxs_double3 through = test_random_point(&random, -reach, reach);
             through.y = i % 5 ? through.y : test_random_int(&random, -3, 1) / 2.0;
             through.z = i % 7 ? through.z : test_random_int(&random, 253, 257) / 2.0;
-            vxs_ray ray = {through, test_random_direction(&random), i % 2 ? -9000 : -10, i % 4 > 1 ? 9000 : 10};
+            vxs_ray ray = {through, test_random_direction(&random), i % 2 ? -9000 : -10,
+                           i % 4 > 1 ? 9000 : 10};
             segments += check_walk(view, ray, &random);
         }
     }
@@ -89,7 +98,8 @@ static void bounds_reach_across_the_borders_of_nodes(void)
         const vxs_view *view = test_view(test_model_grid(model, test_cpu(1)));
         test_random random = {i};
         for (int n = 0; n < 300; n++) {
-            vxs_ray ray = {test_random_point(&random, c - 0.9, c + 0.9), test_random_direction(&random), -5000, 5000};
+            vxs_ray ray = {test_random_point(&random, c - 0.9, c + 0.9),
+                           test_random_direction(&random), -5000, 5000};
             size_t count = check_walk(view, ray, &random);
             CHECK(count >= 1 && count <= 8);
         }
@@ -104,7 +114,8 @@ static void nan_voxels_give_finite_bounds(void)
     test_model_set(model, vxs_coord_of(2, 1, 1), &(float){5}, true);
     vxs_walk walk;
     vxs_ray_segment segment;
-    vxs_walk_begin(&walk, test_view(test_model_grid(model, test_cpu(1))), (vxs_ray){{0, 1, 1}, {1, 0, 0}, 0, 100});
+    vxs_walk_begin(&walk, test_view(test_model_grid(model, test_cpu(1))),
+                   (vxs_ray){{0, 1, 1}, {1, 0, 0}, 0, 100});
     CHECK(vxs_walk_next(&walk, &segment));
     CHECK_EXACT(segment.minorant, 0);
     CHECK_EXACT(segment.majorant, 5);
@@ -118,8 +129,10 @@ static bool passes_through(const vxs_view *view, vxs_ray ray, test_random *rando
     vxs_walk_begin(&walk, view, ray);
     while (vxs_walk_next(&walk, &segment)) {
         double along = 0;
-        while ((along -= log(test_random_real(random, 1e-30, 1)) / segment.majorant) < segment.length) {
-            float density = vxs_sample_trilinear(&walk.accessor, 0, vxs_ray_segment_at(&segment, (float)along));
+        while ((along -= log(test_random_real(random, 1e-30, 1)) / segment.majorant) <
+               segment.length) {
+            float density =
+                vxs_sample_trilinear(&walk.accessor, 0, vxs_ray_segment_at(&segment, (float)along));
             if (test_random_real(random, 0, segment.majorant) < density) {
                 return false;
             }
@@ -150,7 +163,8 @@ static void delta_tracking_follows_beer_and_lambert(void)
         vxs_double3 direction = slant ? vxs_double3_of(-0.96, 0.28, 0) : vxs_double3_of(1, 0, 0);
         double passed = 0;
         for (int i = 0; i < PATHS; i++) {
-            passed += passes_through(view, (vxs_ray){test_random_point(&random, 28, 36), direction, -500, 500}, &random);
+            passed += passes_through(
+                view, (vxs_ray){test_random_point(&random, 28, 36), direction, -500, 500}, &random);
         }
         double expected = exp(-density * 139 * 0.5 / fabs(direction.x));
         CHECK_NEAR(passed / PATHS, expected, 4 * sqrt(expected * (1 - expected) / PATHS));
@@ -175,7 +189,8 @@ static void *read_grid(void *argument)
         vxs_ray ray = {test_random_point(&random, -16, 16), test_random_direction(&random), 0, 50};
         self->results[i][0] = sample_at(&view, ray, 0);
         self->results[i][1] = (float)vxs_ray_hit(&view, ray, 0.5F).t;
-        self->failed = i % 20 == 0 && vxs_grid_sample(self->grid, 1, &ray.origin,
+        self->failed = i % 20 == 0 &&
+                       vxs_grid_sample(self->grid, 1, &ray.origin,
                                        &SIZED(vxs_sample_options, .point_type = VXS_TYPE_DOUBLE),
                                        &self->results[i][2], NULL) != VXS_OK;
     }
@@ -217,6 +232,8 @@ static void threads_sample_a_grid_while_another_filters_it(void)
     }
 }
 
-TEST_MAIN(TEST_PLAIN(no_sample_is_outside_its_bounds), TEST_PLAIN(bounds_reach_across_the_borders_of_nodes),
-          TEST_PLAIN(nan_voxels_give_finite_bounds), TEST_PLAIN(delta_tracking_follows_beer_and_lambert),
+TEST_MAIN(TEST_PLAIN(no_sample_is_outside_its_bounds),
+          TEST_PLAIN(bounds_reach_across_the_borders_of_nodes),
+          TEST_PLAIN(nan_voxels_give_finite_bounds),
+          TEST_PLAIN(delta_tracking_follows_beer_and_lambert),
           TEST_PLAIN(threads_sample_a_grid_while_another_filters_it))

@@ -46,7 +46,8 @@ static bool prepare_samples(trial *self)
     bool ok = need_shuffled_voxels(self->inputs) &&
               succeeded(vxs_array_read(self->inputs->coords, 0, count, voxels, VXS_MEMORY_HOST));
     for (uint64_t i = 0; i < count; i++) {
-        points[i] = vxs_float3_of((float)voxels[i].x + (float)(i % 13) / 13, (float)voxels[i].y + (float)(i % 17) / 17,
+        points[i] = vxs_float3_of((float)voxels[i].x + (float)(i % 13) / 13,
+                                  (float)voxels[i].y + (float)(i % 17) / 17,
                                   (float)voxels[i].z + (float)(i % 19) / 19);
     }
     free(voxels);
@@ -56,7 +57,8 @@ static bool prepare_samples(trial *self)
 static vxs_status run_samples(trial *self)
 {
     const vxs_sample_options options = {.struct_size = sizeof options, .memory = VXS_MEMORY_DEVICE};
-    return vxs_grid_sample(self->input, sample_count(self), data_of(self->from), &options, data_of(self->to), NULL);
+    return vxs_grid_sample(self->input, sample_count(self), data_of(self->from), &options,
+                           data_of(self->to), NULL);
 }
 
 static double length_of(vxs_double3 vector)
@@ -75,8 +77,9 @@ static bool check_samples_of_sphere(trial *self)
     double radius = self->inputs->radius;
     for (uint64_t i = 0; ok && i < count; i++) {
         double distance = length_of(vxs_double3_of(points[i].x, points[i].y, points[i].z)) - radius;
-        ok = (fabs(distance) < SPHERE_BAND - sqrt(3) ? fabs(values[i] - distance) < 0.5 / radius + 1e-4
-                                                     : values[i] * distance > 0) ||
+        ok = (fabs(distance) < SPHERE_BAND - sqrt(3)
+                  ? fabs(values[i] - distance) < 0.5 / radius + 1e-4
+                  : values[i] * distance > 0) ||
              FAIL("wrong result: a sample %g from the surface is %g", distance, (double)values[i]);
     }
     free(points);
@@ -112,7 +115,8 @@ static bool prepare_rays(trial *self)
 static vxs_status run_rays(trial *self)
 {
     const vxs_ray_options options = {.struct_size = sizeof options, .memory = VXS_MEMORY_DEVICE};
-    return vxs_grid_cast_rays(self->input, ray_count(self), data_of(self->from), &options, data_of(self->to));
+    return vxs_grid_cast_rays(self->input, ray_count(self), data_of(self->from), &options,
+                              data_of(self->to));
 }
 
 /* A new grid over the same voxels has no bounds for rays yet. */
@@ -122,7 +126,8 @@ static vxs_status run_first_rays(trial *self)
     vxs_grid_release(self->input);
     self->input = NULL;
     vxs_status status = vxs_grid_describe(self->inputs->sphere, &desc);
-    status = status == VXS_OK ? vxs_grid_relabel(self->inputs->sphere, &desc, &self->input) : status;
+    status =
+        status == VXS_OK ? vxs_grid_relabel(self->inputs->sphere, &desc, &self->input) : status;
     return status == VXS_OK ? run_rays(self) : status;
 }
 
@@ -134,10 +139,12 @@ static bool check_rays(trial *self)
     for (uint64_t i = 0; ok && i < ray_count(self); i++) {
         vxs_ray ray = ray_at(self, i);
         double closest_t = ray.origin.z / pow(length_of(ray.direction), 2);
-        double distance = length_of(vxs_ray_at(ray, hits[i].crossing ? hits[i].t : closest_t)) - radius;
+        double distance =
+            length_of(vxs_ray_at(ray, hits[i].crossing ? hits[i].t : closest_t)) - radius;
         bool first = hits[i].t < closest_t || length_of(vxs_ray_at(ray, closest_t)) > radius - 0.05;
         ok = (distance > -0.05 && (!hits[i].crossing || (distance < 0.05 && first))) ||
-             FAIL("wrong result: a ray %s %g from the surface", hits[i].crossing ? "hit" : "passed", distance);
+             FAIL("wrong result: a ray %s %g from the surface", hits[i].crossing ? "hit" : "passed",
+                  distance);
     }
     free(hits);
     return ok;

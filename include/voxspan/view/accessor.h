@@ -23,6 +23,11 @@ typedef struct vxs_view {
      * memory of the view's device. */
     const vxs_box *extent;         /* outside this, all is background */
     const vxs_bounds *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
+    /* Only if a level set's surface lies wholly in leaves. For each leaf, a vxs_mask of the voxels
+     * from which a 2x2x2 cube holds values both below 0 and not; and for each lower node, a bit for
+     * each of its 32-cubes that has such a voxel. */
+    vxs_span cut_cubes;
+    const uint64_t *cut_blocks;
 } vxs_view;
 
 /* Where a point in the world lies among the voxels. */

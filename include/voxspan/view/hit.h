@@ -3,7 +3,7 @@
 #define VOXSPAN_VIEW_HIT_H
 
 #include "sample.h"
-#include "walk.h"
+#include "skip.h"
 
 typedef enum vxs_crossing {
     VXS_MISSED = 0,
@@ -34,9 +34,11 @@ VXS_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, fl
 {
     vxsi_cubic mixed = a;
     VXS_UNROLLED
-    for (int i = 0; i <= degree; i++) {
-        mixed.c[i] += share * (b.c[i] - a.c[i]);
-        mixed.c[i + 1] += change * (b.c[i] - a.c[i]);
+    for (int i = 0; i < 3; i++) {
+        if (i <= degree) {
+            mixed.c[i] += share * (b.c[i] - a.c[i]);
+            mixed.c[i + 1] += change * (b.c[i] - a.c[i]);
+        }
     }
     return mixed;
 }
@@ -68,9 +70,9 @@ VXS_INLINE int vxsi_has_crossed(float value, int from_below)
     return from_below ? value >= 0 : value < 0;
 }
 
-/* Where a cubic first reaches the other side of zero, up to a length, or -1. A ray may go in and
+/* A point up to a length by which a cubic has crossed zero just once, or -1. A ray may go in and
  * out again within a cube, so the turning points are tried as well as the end. */
-VXS_INLINE float vxsi_first_root(vxsi_cubic cubic, float length, int from_below)
+VXS_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_below)
 {
     const float *c = cubic.c;
     float discriminant = c[2] * c[2] - 3 * c[3] * c[1];
@@ -88,53 +90,66 @@ VXS_INLINE float vxsi_first_root(vxsi_cubic cubic, float length, int from_below)
         after = counts && vxsi_has_crossed(vxsi_cubic_at(cubic, tries[i]), from_below) ? tries[i]
                                                                                        : after;
     }
-    if (after > length) {
-        return -1;
-    }
-    float before = 0;
-    for (int i = 0; i < 16; i++) {
-        after *= 0.5F;
-        before += vxsi_has_crossed(vxsi_cubic_at(cubic, before + after), from_below) ? 0 : after;
-    }
-    return before + 0.5F * after;
+    return after > length ? -1 : after;
 }
 
-/* The length to the first crossing in a segment, or -1. Each cube is judged against the side on
- * which the ray began, so rounding at a face cannot let the ray slip through. */
-VXS_INLINE float vxsi_cross_segment(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
-                                    int from_below)
+VXS_INLINE float vxsi_bisect(vxsi_cubic cubic, float width, int from_below)
+{
+    float before = 0;
+    for (int i = 0; i < 16; i++) {
+        width *= 0.5F;
+        before += vxsi_has_crossed(vxsi_cubic_at(cubic, before + width), from_below) ? 0 : width;
+    }
+    return before + 0.5F * width;
+}
+
+/* A ray's way from cube to cube. Once bracket is not negative, the surface is in the present one.
+ */
+typedef struct vxsi_march {
+    vxs_position at;
+    double first_t;
+    float done;
+    vxsi_cubic cubic;
+    float bracket;
+} vxsi_march;
+
+/* Goes through a segment, or only as far as a cube that is all on the ray's own side. Each cube is
+ * judged against the side on which the ray began, so rounding at a face cannot let it slip through.
+ */
+VXS_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
+                                         int from_below, int stops_when_clear)
 {
     const vxs_coord one_cube = {0, 0, 0};
-    vxs_position at = segment->start;
-    for (float done = 0; done < segment->voxels;) {
-        vxs_float3 lengths = vxsi_lengths_to_faces(at, walk->heading, one_cube);
+    vxsi_march march = {segment->start, segment->t, 0, {{0, 0, 0, 0}}, -1};
+    for (int goes_on = 1; goes_on;) {
+        vxs_float3 lengths = vxsi_lengths_to_faces(march.at, walk->heading, one_cube);
         float length = vxsi_shortest(lengths);
         float values[8];
         int may_cross = 0;
-        vxsi_read_cube(&walk->accessor, 0, at.voxel, values);
+        vxsi_read_cube(&walk->accessor, 0, march.at.voxel, values);
         VXS_UNROLLED
         for (int i = 0; i < 8; i++) {
             values[i] -= iso;
             may_cross |= vxsi_has_crossed(values[i], from_below);
         }
         if (may_cross) {
-            float root = vxsi_first_root(vxsi_cubic_through(values, at.offset, segment->direction),
-                                         VXSI_LESSER(length, segment->voxels - done), from_below);
-            if (root >= 0) {
-                return done + root;
-            }
+            march.cubic = vxsi_cubic_through(values, march.at.offset, segment->direction);
+            march.bracket = vxsi_bracket_root(
+                march.cubic, VXSI_LESSER(length, segment->voxels - march.done), from_below);
         }
-        at = vxsi_cross_nearest_face(vxsi_slide(at, segment->direction, length, one_cube),
-                                     segment->direction, lengths);
-        done += length;
+        if (march.bracket < 0) {
+            march.at =
+                vxsi_cross_nearest_face(vxsi_slide(march.at, segment->direction, length, one_cube),
+                                        segment->direction, lengths);
+            march.done += length;
+        }
+        goes_on =
+            march.bracket < 0 && march.done < segment->voxels && (may_cross || !stops_when_clear);
     }
-    return -1;
+    return march;
 }
 
-/* The first point at which trilinear samples of the first channel pass an iso-value, from either
- * side: 0 for a level set. The values need not be distances. The normal is from
- * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. */
-VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
+VXS_INLINE vxs_hit vxsi_first_hit(const vxs_view *view, vxs_ray ray, float iso, int skips)
 {
     const float beyond = 3.4028234e38F;
     vxs_hit hit = {0, {0, 0, 0}, VXS_MISSED};
@@ -145,25 +160,40 @@ VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
         return hit;
     }
     int from_below = vxs_sample_trilinear(&walk.accessor, 0, walk.position) < iso;
-    float voxels = -1;
-    while (voxels < 0) {
-        if (!vxsi_walk_until(&walk, from_below ? -beyond : iso, from_below ? iso : beyond,
-                             &segment)) {
-            return hit;
+    vxsi_march march = {walk.position, 0, 0, {{0, 0, 0, 0}}, -1};
+    while (march.bracket < 0 && (skips ? vxsi_skip_to_cut_cube(&walk, &segment)
+                                       : vxsi_walk_until(&walk, from_below ? -beyond : iso,
+                                                         from_below ? iso : beyond, &segment))) {
+        march = vxsi_march_through(&walk, &segment, iso, from_below, skips);
+        if (skips && march.bracket < 0) {
+            walk.position = march.at;
+            vxsi_walk_advance(&walk, march.done);
         }
-        voxels = vxsi_cross_segment(&walk, &segment, iso, from_below);
     }
-    vxs_position at = vxsi_slide(segment.start, segment.direction, voxels, segment.ahead);
+    if (march.bracket < 0) {
+        return hit;
+    }
+    float root = vxsi_bisect(march.cubic, march.bracket, from_below);
+    vxs_position at = vxsi_slide(march.at, walk.heading.direction, root, vxs_coord_of(0, 0, 0));
     vxs_float3 slope = vxs_gradient_smooth(&walk.accessor, 0, at);
     if (slope.x == 0 && slope.y == 0 && slope.z == 0) {
         float rise = from_below ? 1.0F : -1.0F;
-        slope = vxs_float3_of(rise * segment.direction.x, rise * segment.direction.y,
-                              rise * segment.direction.z);
+        slope = vxs_float3_of(rise * walk.heading.direction.x, rise * walk.heading.direction.y,
+                              rise * walk.heading.direction.z);
     }
-    hit.t = segment.t + (double)voxels * walk.t_per_voxel;
+    hit.t = march.first_t + ((double)march.done + (double)root) * walk.t_per_voxel;
     hit.normal = vxs_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
     hit.crossing = from_below ? VXS_FROM_BELOW : VXS_FROM_ABOVE;
     return hit;
+}
+
+/* The first point at which trilinear samples of the first channel pass an iso-value, from either
+ * side: 0 for a level set. The values need not be distances. The normal is from
+ * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
+ * times quicker than the rest. */
+VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
+{
+    return vxsi_first_hit(view, ray, iso, view->cut_blocks && iso == 0);
 }
 
 #endif

@@ -142,6 +142,7 @@ VXS_INLINE uint32_t vxs_index_root_slot(const vxs_index *index, vxs_coord at)
     uint64_t key = vxs_root_key(at);
     uint32_t low = 0;
     uint32_t count = index->key_count;
+    VXS_ROLLED
     while (count > 1) {
         uint32_t half = count / 2;
         low += index->keys[low + half] <= key ? half : 0;
@@ -189,6 +190,7 @@ VXS_INLINE const void *vxs_span_at(const vxs_span *span, uint32_t ordinal, size_
     if (ordinal - span->own_first < span->own_count) {
         return span->own + (ordinal - span->own_first) * leaf_bytes;
     }
+    VXS_ROLLED
     while (ordinal >= span->ends[device]) {
         first = span->ends[device++];
     }

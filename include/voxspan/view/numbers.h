@@ -21,11 +21,14 @@ typedef unsigned long long uint64_t;
 #endif
 #endif
 
-/* On a GPU, arrays stay in registers only if the loops over them are unrolled. */
+/* On a GPU, arrays stay in registers only if the loops over them are unrolled. Searches are
+ * better left rolled, since there is one in each of many inlined look-ups. */
 #ifdef __CUDA_ARCH__
 #define VXS_UNROLLED _Pragma("unroll")
+#define VXS_ROLLED _Pragma("unroll 1")
 #else
 #define VXS_UNROLLED
+#define VXS_ROLLED
 #endif
 
 #ifdef __CUDACC__

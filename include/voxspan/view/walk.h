@@ -131,6 +131,7 @@ VXS_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray)
 /* Where the ray next comes near one of the root's 4096-cubes. */
 VXS_INLINE double vxsi_next_root_slot(const vxs_index *index, vxs_ray ray)
 {
+    VXS_ROLLED
     for (uint32_t i = 0; i < index->key_count; i++) {
         vxs_coord low = vxs_key_origin(index->keys[i]);
         vxs_ray near =
@@ -235,21 +236,29 @@ VXS_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
     }
 }
 
+/* Completes a segment that has its voxels, and begins at that length along the walk. */
+VXS_INLINE void vxsi_place_segment(const vxs_walk *walk, double start, vxs_ray_segment *segment)
+{
+    float left = (float)(walk->rest.t_max - start);
+    segment->voxels = VXSI_LESSER(segment->voxels, left);
+    segment->t = walk->first_t + start * walk->t_per_voxel;
+    segment->length = (float)((double)segment->voxels * walk->t_per_voxel);
+    segment->voxels_per_t = walk->voxels_per_t;
+    segment->direction = walk->heading.direction;
+}
+
 /* As vxs_walk_next, for the next segment that reaches below one value or up to another. */
 VXS_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ray_segment *segment)
 {
+    const vxs_ray_segment none = {0, 0, 0, 0, 0, 0, {{0, 0, 0}, {0, 0, 0}}, {0, 0, 0}, {0, 0, 0}};
+    *segment = none;
     while (walk->rest.t_min < walk->rest.t_max) {
         double start = walk->rest.t_min;
         vxsi_walk_stretch(walk, segment);
         vxsi_walk_advance(walk, segment->voxels);
         if ((segment->minorant < below || segment->majorant >= up_to) && segment->voxels > 0 &&
             (segment->minorant != walk->background || segment->majorant != walk->background)) {
-            float left = (float)(walk->rest.t_max - start);
-            segment->voxels = VXSI_LESSER(segment->voxels, left);
-            segment->t = walk->first_t + start * walk->t_per_voxel;
-            segment->length = (float)((double)segment->voxels * walk->t_per_voxel);
-            segment->voxels_per_t = walk->voxels_per_t;
-            segment->direction = walk->heading.direction;
+            vxsi_place_segment(walk, start, segment);
             return 1;
         }
     }

@@ -4,9 +4,14 @@
 #include "backend/cuda/stencil.cuh"
 #include "kernel/list.h"
 
+/* The blocks that must fit on a multiprocessor together, or 0. A ray mostly waits, and seldom needs
+ * the doubles that it then keeps in memory. */
+template <typename Args> constexpr int resident_blocks = 0;
+template <> constexpr int resident_blocks<vxsi_cast_rays_args> = 6;
+
 #define ENTRY(name, threads)                                                                       \
     static_assert(sizeof(vxsi_##name##_args) <= 4088, "parameters may take 4 KiB");                \
-    extern "C" __global__ void __launch_bounds__(threads)                                          \
+    extern "C" __global__ void __launch_bounds__(threads, resident_blocks<vxsi_##name##_args>)     \
         vxsi_##name(const __grid_constant__ vxsi_##name##_args args, uint64_t count)
 
 static __device__ __forceinline__ uint64_t thread_number()

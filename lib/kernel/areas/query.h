@@ -10,10 +10,11 @@
 /* clang-format off */
 #define VXSI_KERNELS_query(ITEM, TEAM, LIGHT, STENCIL) \
     /* ray_bounds.h */ \
-    TEAM(bound_leaves) ITEM(widen_extent) ITEM(finish_extent) \
+    TEAM(bound_leaves) ITEM(mask_cut_cubes) ITEM(mask_cut_blocks) ITEM(widen_extent) \
+    ITEM(finish_extent) \
     /* query.h */ \
     ITEM(want_probes) ITEM(probe_trilinear) ITEM(probe_values) ITEM(probe_gradients) \
-    ITEM(cast_rays)
+    TEAM(cast_rays)
 /* clang-format on */
 
 #endif

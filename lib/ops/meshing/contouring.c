@@ -1,5 +1,7 @@
 #include "ops/meshing/contouring.h"
 
+#include "grid/sides.h"
+
 void vxsi_contouring_release(vxsi_contouring *work)
 {
     if (work) {
@@ -24,15 +26,11 @@ vxs_status vxsi_slabs_create(const vxsi_contouring *work, size_t size, vxs_array
 void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
                         unsigned with)
 {
-    vxsi_topology *topology = work->grid->topology;
-    vxsi_reach reach = vxsi_reach_neighbours(launch, topology);
+    vxsi_reach reach = vxsi_reads_sides(launch, member, work->grid->topology, work->sides);
     member->threshold = work->threshold;
     member->map = work->map;
     member->pitch = work->pitch;
-    vxsi_reads(launch, &member->origins, topology->origins);
-    vxsi_reads(launch, &member->neighbours, topology->neighbours);
     vxsi_reads(launch, &member->cases, work->cases);
-    vxsi_reads_channel(launch, &member->sides, work->sides, reach);
     if (with & VXSI_WITH_VALUES) {
         vxsi_reads_channel(launch, &member->values, work->grid->channels[0], reach);
     }

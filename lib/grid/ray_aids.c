@@ -1,0 +1,109 @@
+#include "grid/ray_aids.h"
+
+#include "grid/sides.h"
+#include "kernel/meshing/sides.h"
+#include "kernel/ray_bounds.h"
+
+static vxs_status find_extent(const vxsi_topology *topology, vxs_array **extent)
+{
+    vxs_device_mesh *devices = topology->devices;
+    VXSI_OWNED(vxs_array) found = NULL;
+    VXSI_TRY(
+        vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, 1), sizeof(vxs_box), &found));
+    for (int level = 0; level < VXS_LEVELS; level++) {
+        vxsi_widen_extent_args args = {.level = level};
+        vxsi_launch launch =
+            VXSI_LAUNCH(widen_extent, &args, devices,
+                        vxsi_shares_each(devices, vxsi_word_count(topology, level)));
+        vxsi_reads_index(&launch, &args.index, topology);
+        vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
+        vxsi_writes(&launch, &args.reaches, found);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    vxsi_finish_extent_args args = {0};
+    vxsi_launch launch = VXSI_LAUNCH(finish_extent, &args, devices, found->shares);
+    vxsi_writes(&launch, &args.reaches, found);
+    VXSI_TRY(vxsi_run(&launch));
+    VXSI_MOVE(*extent, found);
+    return VXS_OK;
+}
+
+static vxs_status find_leaf_bounds(const vxs_grid *grid, vxs_array **replica)
+{
+    vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxs_array) bounds = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_bounds), &bounds));
+    vxsi_bound_leaves_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(bound_leaves, &args, topology);
+    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
+    vxsi_reads_channel(&launch, &args.source, grid->channels[0],
+                       vxsi_reach_neighbours(&launch, topology));
+    vxsi_writes(&launch, &args.bounds, bounds);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_array_replicate(bounds, replica);
+}
+
+/* Leaves the result NULL if a tile owns a cut cube, which takes a very thin or broken band. */
+static vxs_status mask_cut_cubes(vxsi_topology *topology, vxsi_channel sides, vxs_array **masks)
+{
+    uint64_t found[VXSI_SURVEY_WORDS];
+    VXSI_OWNED(vxsi_reduction) survey = NULL;
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, VXSI_SURVEY_WORDS, &survey));
+    VXSI_TRY(vxsi_find_cut_tiles(topology, sides, NULL, survey));
+    VXSI_TRY(vxsi_reduction_end(survey, found));
+    if (found[VXSI_SURVEY_TILE_CUT]) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
+    vxsi_mask_cut_cubes_args args = {0};
+    vxsi_launch launch = VXSI_LAUNCH(mask_cut_cubes, &args, topology->devices,
+                                     vxsi_shares_times(&topology->leaves, 8));
+    vxsi_reads_sides(&launch, &args.contour, topology, sides);
+    vxsi_writes(&launch, &args.slabs, *masks);
+    return vxsi_run(&launch);
+}
+
+static vxs_status find_cut_cubes(const vxs_grid *grid, vxs_array **masks)
+{
+    vxsi_channel sides = {NULL, NULL};
+    VXSI_TRY(vxsi_threshold_sides(grid, (vxsi_threshold){1, 0}, &sides));
+    vxs_status status = mask_cut_cubes(grid->topology, sides, masks);
+    vxs_array_release(sides.leaves);
+    vxs_array_release(sides.tiles);
+    return status;
+}
+
+static vxs_status find_cut_blocks(const vxsi_topology *topology, const vxs_array *bounds,
+                                  vxs_array **blocks)
+{
+    vxs_device_mesh *devices = topology->devices;
+    vxsi_shares nodes = vxsi_shares_each(devices, topology->child_counts[VXS_LEVEL_UPPER]);
+    VXSI_TRY(vxsi_array_create_zeroed(devices, nodes, sizeof(uint64_t), blocks));
+    vxsi_mask_cut_blocks_args args = {0};
+    vxsi_launch launch =
+        VXSI_LAUNCH(mask_cut_blocks, &args, devices, vxsi_shares_times(&nodes, 64));
+    vxsi_reads(&launch, &args.words, topology->words[VXS_LEVEL_LOWER]);
+    vxsi_reads(&launch, &args.bounds, bounds);
+    vxsi_writes(&launch, &args.blocks, *blocks);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxsi_prepare_ray_aids(const vxs_grid *grid)
+{
+    if (grid->ray_aids.extent || grid->desc->type != VXS_TYPE_FLOAT) {
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxs_array) bounds = NULL;
+    VXSI_OWNED(vxs_array) cut_cubes = NULL;
+    VXSI_OWNED(vxs_array) cut_blocks = NULL;
+    vxsi_ray_aids *kept = (vxsi_ray_aids *)&grid->ray_aids;
+    VXSI_TRY(find_leaf_bounds(grid, &bounds));
+    VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? find_cut_cubes(grid, &cut_cubes)
+                                                           : VXS_OK);
+    VXSI_TRY(cut_cubes ? find_cut_blocks(grid->topology, bounds, &cut_blocks) : VXS_OK);
+    VXSI_TRY(find_extent(grid->topology, &kept->extent));
+    VXSI_MOVE(kept->leaf_bounds, bounds);
+    VXSI_MOVE(kept->cut_cubes, cut_cubes);
+    VXSI_MOVE(kept->cut_blocks, cut_blocks);
+    return VXS_OK;
+}
