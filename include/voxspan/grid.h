@@ -102,7 +102,7 @@ VXS_API vxs_status vxs_grid_validate(const vxs_grid *grid);
  * a GPU, work queued on stream (a CUstream of that GPU) after this call sees the finished grid. The
  * device must be able to read every segment. The view keeps the grid alive. The first view of a
  * float grid reads it to prepare for rays, and keeps 8 bytes a leaf on each device. For a level set
- * it also keeps 64 bytes a leaf, and waits for the devices. */
+ * it keeps 24, and 64 more on the leaf's own device, and waits for the devices. */
 VXS_API vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream,
                                          vxs_view *view);
 

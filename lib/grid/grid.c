@@ -70,6 +70,7 @@ void vxs_grid_release(vxs_grid *grid)
         vxs_array_release(grid->ray_aids.extent);
         vxs_array_release(grid->ray_aids.leaf_bounds);
         vxs_array_release(grid->ray_aids.cut_cubes);
+        vxs_array_release(grid->ray_aids.slabs);
         vxs_array_release(grid->ray_aids.cut_blocks);
         vxsi_topology_release(grid->topology);
         vxsi_desc_release(grid->described);

@@ -6,7 +6,7 @@
 #include "grid/reach.h"
 
 typedef struct vxsi_ray_aids {
-    vxs_array *extent, *leaf_bounds, *cut_cubes, *cut_blocks;
+    vxs_array *extent, *leaf_bounds, *cut_cubes, *slabs, *cut_blocks;
 } vxsi_ray_aids;
 
 struct vxs_grid {

@@ -73,6 +73,23 @@ static vxs_status find_cut_cubes(const vxs_grid *grid, vxs_array **masks)
     return status;
 }
 
+static vxs_status fit_slabs(const vxs_grid *grid, const vxs_array *cut_cubes, vxs_array **replica)
+{
+    vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxs_array) slabs = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_slab), &slabs));
+    vxsi_fit_slabs_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(fit_slabs, &args, topology);
+    vxsi_reads_index(&launch, &args.index, topology);
+    vxsi_reads_channel(&launch, &args.source, grid->channels[0],
+                       vxsi_reach_neighbours(&launch, topology));
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_reads(&launch, &args.cut_cubes, cut_cubes);
+    vxsi_writes(&launch, &args.slabs, slabs);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_array_replicate(slabs, replica);
+}
+
 static vxs_status find_cut_blocks(const vxsi_topology *topology, const vxs_array *bounds,
                                   vxs_array **blocks)
 {
@@ -95,15 +112,18 @@ vxs_status vxsi_prepare_ray_aids(const vxs_grid *grid)
     }
     VXSI_OWNED(vxs_array) bounds = NULL;
     VXSI_OWNED(vxs_array) cut_cubes = NULL;
+    VXSI_OWNED(vxs_array) slabs = NULL;
     VXSI_OWNED(vxs_array) cut_blocks = NULL;
     vxsi_ray_aids *kept = (vxsi_ray_aids *)&grid->ray_aids;
     VXSI_TRY(find_leaf_bounds(grid, &bounds));
     VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? find_cut_cubes(grid, &cut_cubes)
                                                            : VXS_OK);
+    VXSI_TRY(cut_cubes ? fit_slabs(grid, cut_cubes, &slabs) : VXS_OK);
     VXSI_TRY(cut_cubes ? find_cut_blocks(grid->topology, bounds, &cut_blocks) : VXS_OK);
     VXSI_TRY(find_extent(grid->topology, &kept->extent));
     VXSI_MOVE(kept->leaf_bounds, bounds);
     VXSI_MOVE(kept->cut_cubes, cut_cubes);
+    VXSI_MOVE(kept->slabs, slabs);
     VXSI_MOVE(kept->cut_blocks, cut_blocks);
     return VXS_OK;
 }

@@ -22,6 +22,7 @@ static void reads_ray_aids(vxsi_launch *launch, vxs_view *view, vxsi_ray_aids ai
 {
     vxsi_reads(launch, &view->extent, aids.extent);
     vxsi_reads(launch, &view->leaf_bounds, aids.leaf_bounds);
+    vxsi_reads(launch, &view->slabs, aids.slabs);
     vxsi_reads(launch, &view->cut_blocks, aids.cut_blocks);
     if (aids.cut_cubes) {
         vxsi_reads_span(launch, &view->cut_cubes, aids.cut_cubes, NULL);

@@ -9,7 +9,7 @@
 #include "kernel/meshing/cubes.h"
 #include "kernel/team.h"
 
-#include <voxspan/view/skip.h>
+#include <voxspan/view/sample.h>
 
 typedef struct vxsi_bound_leaves_args {
     const vxs_ref *neighbours;
@@ -83,6 +83,72 @@ VXSI_FN void vxsi_mask_cut_cubes_kernel(const vxsi_mask_cut_cubes_args *args, ui
     args->slabs[slab] = vxsi_cut_cubes(&cubes);
 }
 
+typedef struct vxsi_fit_slabs_args {
+    vxs_index index;
+    vxs_channel_view source;
+    const vxs_coord *origins;
+    const vxs_mask *cut_cubes;
+    vxs_slab *slabs;
+} vxsi_fit_slabs_args;
+
+/* How far a ray's position may be off, in voxels. */
+#define VXSI_SLAB_MARGIN 0.01F
+
+/* The slope in a leaf's middle cut cube. Any slope gives a true slab, and this one a thin one. */
+VXSI_FN vxs_float3 vxsi_slope_in_leaf(vxs_accessor *accessor, vxs_coord origin, const vxs_mask *cut)
+{
+    uint64_t best = 0;
+    for (uint32_t x = 0; x < 8; x++) {
+        for (uint64_t bits = cut->words[x]; bits; bits &= bits - 1) {
+            uint32_t offset = 64 * x + vxsi_lowest_bit(bits);
+            vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
+            int32_t nearness = at.x * (7 - at.x) + at.y * (7 - at.y) + at.z * (7 - at.z);
+            uint64_t rank = (uint64_t)nearness * VXS_LEAF_VOXELS + offset;
+            best = rank > best ? rank : best;
+        }
+    }
+    vxs_position middle = {vxsi_voxel_coord(origin, best % VXS_LEAF_VOXELS), {0.5F, 0.5F, 0.5F}};
+    return vxs_gradient_trilinear(accessor, 0, middle);
+}
+
+/* Trilinear samples reproduce a linear function. So where they are 0, it lies within the range of
+ * its differences from the values at the cut cubes' corners. */
+VXSI_FN void vxsi_fit_slabs_kernel(const vxsi_fit_slabs_args *args, uint64_t leaf)
+{
+    const vxs_mask *cut = &args->cut_cubes[leaf];
+    vxs_coord origin = args->origins[leaf];
+    vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
+    vxs_float3 slope = vxsi_slope_in_leaf(&accessor, origin, cut);
+    float least = INFINITY;
+    float greatest = -INFINITY;
+    bool is_finite = true;
+    for (uint32_t x = 0; x < 8; x++) {
+        for (uint64_t bits = cut->words[x]; bits; bits &= bits - 1) {
+            vxs_coord low = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), 64 * x + vxsi_lowest_bit(bits));
+            float values[8];
+            vxsi_read_cube(&accessor, 0, vxsi_coord_sum(origin, low), values);
+            VXSI_UNROLL
+            for (uint32_t i = 0; i < 8; i++) {
+                vxs_coord at = vxsi_cube_origin(low, i, 0, 1);
+                float gap = slope.x * (float)at.x + slope.y * (float)at.y + slope.z * (float)at.z -
+                            values[i];
+                is_finite &= fabsf(gap) < 1e30F;
+                least = vxsi_min(least, gap);
+                greatest = vxsi_max(greatest, gap);
+            }
+        }
+    }
+    float half = (greatest - least) / 2 +
+                 VXSI_SLAB_MARGIN * (fabsf(slope.x) + fabsf(slope.y) + fabsf(slope.z));
+    const vxs_slab everywhere = {0, 0, 0, 0};
+    const vxs_slab nowhere = {0, 0, 0, 2};
+    vxs_slab fitted = {slope.x / half, slope.y / half, slope.z / half,
+                       -(least + greatest) / 2 / half};
+    args->slabs[leaf] = is_finite && least > greatest ? nowhere
+                        : is_finite && half > 1e-30F  ? fitted
+                                                      : everywhere;
+}
+
 typedef struct vxsi_mask_cut_blocks_args {
     const vxs_index_word *words;
     const vxs_bounds *bounds;
@@ -93,10 +159,11 @@ VXSI_FN void vxsi_mask_cut_blocks_kernel(const vxsi_mask_cut_blocks_args *args, 
 {
     uint32_t leaf = args->words[word].child_rank;
     uint64_t blocks = 0;
-    for (uint64_t slots = args->words[word].child; slots; slots &= slots - 1) {
+    for (uint64_t slots = args->words[word].child; slots; slots &= slots - 1, leaf++) {
         uint32_t slot = (uint32_t)(word % 64 * 64) + vxsi_lowest_bit(slots);
         uint32_t block = vxs_cube_offset(vxsi_cube_origin(vxs_coord_of(0, 0, 0), slot, 3, 4), 5, 2);
-        blocks |= (uint64_t)vxsi_holds_surface(args->bounds[leaf++]) << block;
+        blocks |= (uint64_t)(args->bounds[leaf].least < 0 && args->bounds[leaf].greatest >= 0)
+                  << block;
     }
     if (blocks) {
         vxsi_atomic_or(&args->blocks[word / 64], blocks);

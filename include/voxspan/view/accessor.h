@@ -10,6 +10,12 @@ typedef struct VXS_ALIGNED(8) vxs_bounds {
     float least, greatest;
 } vxs_bounds;
 
+/* Two parallel planes: the points p, from a leaf's origin, at which x p.x + y p.y + z p.z +
+ * at_origin lies from -1 to 1. */
+typedef struct VXS_ALIGNED(16) vxs_slab {
+    float x, y, z, at_origin;
+} vxs_slab;
+
 /* A plain struct, to be passed to a kernel by value. See vxs_grid_acquire_view. */
 typedef struct vxs_view {
     vxs_index index;
@@ -24,9 +30,10 @@ typedef struct vxs_view {
     const vxs_box *extent;         /* outside this, all is background */
     const vxs_bounds *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
     /* Only if a level set's surface lies wholly in leaves. For each leaf, a vxs_mask of the voxels
-     * from which a 2x2x2 cube holds values both below 0 and not; and for each lower node, a bit for
-     * each of its 32-cubes that has such a voxel. */
+     * from which a 2x2x2 cube holds values both below 0 and not, and a slab around the surface in
+     * those; for each lower node, a bit for each of its 32-cubes that has any. */
     vxs_span cut_cubes;
+    const vxs_slab *slabs;
     const uint64_t *cut_blocks;
 } vxs_view;
 

@@ -54,27 +54,24 @@ VXS_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
 VXS_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
                                   vxs_coord high, vxsi_float_cell cells[8])
 {
+    const vxs_channel_view *values = &accessor->channels[channel];
     uint32_t apart = vxsi_axes_apart(low, high);
-    uint32_t some = 0;
-    const vxsi_float_cell none = {0, 0};
+    vxsi_float_cell cell = vxsi_float_cell_of(values, vxs_accessor_find(accessor, low));
     VXS_UNROLLED
     for (int i = 0; i < 8; i++) {
-        cells[i] = none;
+        cells[i] = cell;
     }
     VXS_ROLLED
-    do {
-        some = (some - 1) & apart;
-        vxsi_float_cell cell =
-            vxsi_float_cell_of(&accessor->channels[channel],
-                               vxs_accessor_find(accessor, vxsi_box_corner(low, high, some)));
-
+    for (uint32_t some = apart; some; some = (some - 1) & apart) {
+        cell = vxsi_float_cell_of(
+            values,
+            vxsi_accessor_peek(accessor, vxsi_box_corner(low, high, some), VXS_LEVEL_LOWER));
         VXS_UNROLLED
-        for (uint32_t i = 0; i < 8; i++) {
-            if ((i & apart) == some) {
-                cells[i] = cell;
-            }
+        for (uint32_t i = 1; i < 8; i++) {
+            cells[i].values = (i & apart) == some ? cell.values : cells[i].values;
+            cells[i].mask = (i & apart) == some ? cell.mask : cells[i].mask;
         }
-    } while (some);
+    }
 }
 
 /* The 2x2x2 values from a voxel on, z fastest. */

@@ -43,21 +43,14 @@ VXS_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, fl
     return mixed;
 }
 
-/* The values are scaled to about 1 first, so that their squares neither vanish nor overflow. */
 VXS_INLINE vxsi_cubic vxsi_cubic_through(const float values[8], vxs_float3 from,
                                          vxs_float3 direction)
 {
-    float largest = 1e-37F;
-    VXS_UNROLLED
-    for (int i = 0; i < 8; i++) {
-        largest = VXSI_GREATER(VXSI_SIZE(values[i]), largest);
-    }
-    float scale = 1 / largest;
     vxsi_cubic edges[4];
     VXS_UNROLLED
     for (int i = 0; i < 8; i += 2) {
-        vxsi_cubic low = {{values[i] * scale, 0, 0, 0}};
-        vxsi_cubic high = {{values[i + 1] * scale, 0, 0, 0}};
+        vxsi_cubic low = {{values[i], 0, 0, 0}};
+        vxsi_cubic high = {{values[i + 1], 0, 0, 0}};
         edges[i / 2] = vxsi_mix_cubics(low, high, 0, from.z, direction.z);
     }
     return vxsi_mix_cubics(vxsi_mix_cubics(edges[0], edges[1], 1, from.y, direction.y),
@@ -70,11 +63,25 @@ VXS_INLINE int vxsi_has_crossed(float value, int from_below)
     return from_below ? value >= 0 : value < 0;
 }
 
+/* Up to a length, a cubic lies between its Bezier control points. */
+VXS_INLINE int vxsi_may_cross(vxsi_cubic cubic, float length, int from_below)
+{
+    float third = length * (1.0F / 3);
+    float second = cubic.c[0] + third * cubic.c[1];
+    float next = second + third * (cubic.c[1] + length * cubic.c[2]);
+    return vxsi_has_crossed(cubic.c[0], from_below) | vxsi_has_crossed(second, from_below) |
+           vxsi_has_crossed(next, from_below) |
+           vxsi_has_crossed(vxsi_cubic_at(cubic, length), from_below);
+}
+
 /* A point up to a length by which a cubic has crossed zero just once, or -1. A ray may go in and
  * out again within a cube, so the turning points are tried as well as the end. */
 VXS_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_below)
 {
-    const float *c = cubic.c;
+    /* Scaled to about 1, so that their squares neither vanish nor overflow. */
+    float scale =
+        1 / (VXSI_SIZE(cubic.c[1]) + VXSI_SIZE(cubic.c[2]) + VXSI_SIZE(cubic.c[3]) + 1e-37F);
+    const float c[4] = {0, cubic.c[1] * scale, cubic.c[2] * scale, cubic.c[3] * scale};
     float discriminant = c[2] * c[2] - 3 * c[3] * c[1];
     float tries[4] = {length, length, length, 0};
     if (discriminant > 1e-30F) {
@@ -103,6 +110,10 @@ VXS_INLINE float vxsi_bisect(vxsi_cubic cubic, float width, int from_below)
     return before + 0.5F * width;
 }
 
+/* A grazing ray goes in and out of the cut cubes. On a GPU, each return to skipping makes its
+ * neighbours wait. */
+enum { VXSI_CLEAR_CUBES = 4 };
+
 /* A ray's way from cube to cube. Once bracket is not negative, the surface is in the present one.
  */
 typedef struct vxsi_march {
@@ -113,29 +124,32 @@ typedef struct vxsi_march {
     float bracket;
 } vxsi_march;
 
-/* Goes through a segment, or only as far as a cube that is all on the ray's own side. Each cube is
- * judged against the side on which the ray began, so rounding at a face cannot let it slip through.
+/* Goes through a segment, or only until a few cubes in a row are all on the ray's own side. Each
+ * cube is judged against the side on which the ray began, so rounding at a face cannot let it slip
+ * through.
  */
 VXS_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
                                          int from_below, int stops_when_clear)
 {
     const vxs_coord one_cube = {0, 0, 0};
     vxsi_march march = {segment->start, segment->t, 0, {{0, 0, 0, 0}}, -1};
-    for (int goes_on = 1; goes_on;) {
+    for (int clear = 0, goes_on = 1; goes_on;) {
         vxs_float3 lengths = vxsi_lengths_to_faces(march.at, walk->heading, one_cube);
         float length = vxsi_shortest(lengths);
         float values[8];
-        int may_cross = 0;
         vxsi_read_cube(&walk->accessor, 0, march.at.voxel, values);
+        int may_cross = 0;
         VXS_UNROLLED
         for (int i = 0; i < 8; i++) {
             values[i] -= iso;
-            may_cross |= vxsi_has_crossed(values[i], from_below);
+            may_cross |= (values[i] < 0) != from_below;
         }
         if (may_cross) {
+            float within = VXSI_LESSER(length, segment->voxels - march.done);
             march.cubic = vxsi_cubic_through(values, march.at.offset, segment->direction);
-            march.bracket = vxsi_bracket_root(
-                march.cubic, VXSI_LESSER(length, segment->voxels - march.done), from_below);
+            if (vxsi_may_cross(march.cubic, within, from_below)) {
+                march.bracket = vxsi_bracket_root(march.cubic, within, from_below);
+            }
         }
         if (march.bracket < 0) {
             march.at =
@@ -143,13 +157,18 @@ VXS_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *
                                         segment->direction, lengths);
             march.done += length;
         }
-        goes_on =
-            march.bracket < 0 && march.done < segment->voxels && (may_cross || !stops_when_clear);
+        clear = may_cross ? 0 : clear + 1;
+        goes_on = march.bracket < 0 && march.done < segment->voxels &&
+                  (clear < VXSI_CLEAR_CUBES || !stops_when_clear);
     }
     return march;
 }
 
-VXS_INLINE vxs_hit vxsi_first_hit(const vxs_view *view, vxs_ray ray, float iso, int skips)
+/* The first point at which trilinear samples of the first channel pass an iso-value, from either
+ * side: 0 for a level set. The values need not be distances. The normal is from
+ * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
+ * times quicker than the rest. */
+VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
 {
     const float beyond = 3.4028234e38F;
     vxs_hit hit = {0, {0, 0, 0}, VXS_MISSED};
@@ -160,6 +179,7 @@ VXS_INLINE vxs_hit vxsi_first_hit(const vxs_view *view, vxs_ray ray, float iso, 
         return hit;
     }
     int from_below = vxs_sample_trilinear(&walk.accessor, 0, walk.position) < iso;
+    int skips = view->cut_blocks && iso == 0;
     vxsi_march march = {walk.position, 0, 0, {{0, 0, 0, 0}}, -1};
     while (march.bracket < 0 && (skips ? vxsi_skip_to_cut_cube(&walk, &segment)
                                        : vxsi_walk_until(&walk, from_below ? -beyond : iso,
@@ -185,15 +205,6 @@ VXS_INLINE vxs_hit vxsi_first_hit(const vxs_view *view, vxs_ray ray, float iso, 
     hit.normal = vxs_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
     hit.crossing = from_below ? VXS_FROM_BELOW : VXS_FROM_ABOVE;
     return hit;
-}
-
-/* The first point at which trilinear samples of the first channel pass an iso-value, from either
- * side: 0 for a level set. The values need not be distances. The normal is from
- * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
- * times quicker than the rest. */
-VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
-{
-    return vxsi_first_hit(view, ray, iso, view->cut_blocks && iso == 0);
 }
 
 #endif

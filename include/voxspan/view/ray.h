@@ -8,7 +8,8 @@
 
 #include "space.h"
 
-/* The points origin + t direction, in the world. The direction may have any length. */
+/* The points origin + t direction, in the world. The direction may be from 1e-30 to 1e30 voxels
+ * long. */
 typedef struct vxs_ray {
     vxs_double3 origin, direction;
     double t_min, t_max; /* either may be infinite */

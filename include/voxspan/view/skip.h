@@ -46,9 +46,26 @@ VXS_INLINE void vxsi_climb_end(vxsi_climb *climb, int32_t last, float length, in
     *voxel = vxsi_wrapping_sum(*voxel, climb->mirror ? -whole : whole);
 }
 
-VXS_INLINE int vxsi_holds_surface(vxs_bounds bounds)
+/* How far it is from its leaf's origin at a length. */
+VXS_INLINE float vxsi_climb_in_leaf(const vxsi_climb *climb, float length)
 {
-    return bounds.least < 0 && bounds.greatest >= 0;
+    float risen = (float)(climb->start - (climb->at & ~7)) + climb->offset + length * climb->speed;
+    return climb->mirror ? 8 - risen : risen;
+}
+
+/* Whether a ray at a point in a leaf meets its slab within a length. If so, the length becomes that
+ * to the slab. */
+VXS_INLINE int vxsi_meets_slab(vxs_slab slab, vxs_float3 from, vxs_float3 direction, float *length)
+{
+    float height = slab.x * from.x + slab.y * from.y + slab.z * from.z + slab.at_origin;
+    float rise = slab.x * direction.x + slab.y * direction.y + slab.z * direction.z;
+    float gap = VXSI_SIZE(height) - 1;
+    float closing = height < 0 ? rise : -rise;
+    if (gap > 0 && gap > closing * *length) {
+        return 0;
+    }
+    *length = gap > 0 ? gap / closing : 0;
+    return 1;
 }
 
 /* Where the bits of the slots around a ray are. */
@@ -56,6 +73,7 @@ typedef struct vxsi_masks_at_hand {
     const vxs_index_word *upper, *lower;
     uint64_t blocks;
     const vxs_mask *cut;
+    vxs_ref leaf;
 } vxsi_masks_at_hand;
 
 /* Whether the surface may pass through the aligned cube of side 2^shift at a coordinate: 128, 32, 8
@@ -80,7 +98,8 @@ VXS_INLINE int vxsi_open_slot(const vxs_view *view, vxsi_masks_at_hand *masks, v
         return 1;
     }
     masks->cut = (const vxs_mask *)vxs_span_at(&view->cut_cubes, child, sizeof(vxs_mask));
-    return vxsi_holds_surface(view->leaf_bounds[child]);
+    masks->leaf = child;
+    return 1;
 }
 
 /* Moves the walk to the first cut cube in its 4096-cube and returns 1, or out of that cube. */
@@ -97,7 +116,7 @@ VXS_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
     uint32_t shift = root & VXS_REF_TILE ? 12 : 7;
     const vxs_index_word *upper = view->index.words[VXS_LEVEL_UPPER];
     upper = shift == 7 ? upper + (size_t)root * 512 : upper;
-    vxsi_masks_at_hand masks = {upper, upper, 0, 0};
+    vxsi_masks_at_hand masks = {upper, upper, 0, 0, 0};
     float most = (float)(walk->rest.t_max - walk->rest.t_min);
     float length = 0;
     int32_t last = 0;
@@ -105,7 +124,20 @@ VXS_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
     for (int goes_on = 1; goes_on;) {
         vxs_coord slot = vxs_coord_of(x.at ^ x.mirror, y.at ^ y.mirror, z.at ^ z.mirror);
         last = (1 << shift) - 1;
-        if (shift < 12 && vxsi_open_slot(view, &masks, slot, shift)) {
+        vxs_float3 exits = vxs_float3_of(vxsi_climb_exit(&x, last), vxsi_climb_exit(&y, last),
+                                         vxsi_climb_exit(&z, last));
+        float exit = vxsi_shortest(exits);
+        int opens = shift < 12 && vxsi_open_slot(view, &masks, slot, shift);
+        if (opens && shift == 3) {
+            float ahead = VXSI_GREATER(exit - length, 0);
+            opens = vxsi_meets_slab(view->slabs[masks.leaf],
+                                    vxs_float3_of(vxsi_climb_in_leaf(&x, length),
+                                                  vxsi_climb_in_leaf(&y, length),
+                                                  vxsi_climb_in_leaf(&z, length)),
+                                    heading->direction, &ahead);
+            length += opens ? ahead : 0;
+        }
+        if (opens) {
             vxsi_climb_catch_up(&x, last, length);
             vxsi_climb_catch_up(&y, last, length);
             vxsi_climb_catch_up(&z, last, length);
@@ -113,9 +145,6 @@ VXS_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
             goes_on = !found;
             shift = shift > 3 ? shift - 2 : 0;
         } else {
-            vxs_float3 exits = vxs_float3_of(vxsi_climb_exit(&x, last), vxsi_climb_exit(&y, last),
-                                             vxsi_climb_exit(&z, last));
-            float exit = vxsi_shortest(exits);
             int by_x = exits.x == exit;
             int by_y = !by_x && exits.y == exit;
             int32_t next = ((by_x ? x.at : by_y ? y.at : z.at) | last) + 1;

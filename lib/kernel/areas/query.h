@@ -10,8 +10,8 @@
 /* clang-format off */
 #define VXSI_KERNELS_query(ITEM, TEAM, LIGHT, STENCIL) \
     /* ray_bounds.h */ \
-    TEAM(bound_leaves) ITEM(mask_cut_cubes) ITEM(mask_cut_blocks) ITEM(widen_extent) \
-    ITEM(finish_extent) \
+    TEAM(bound_leaves) ITEM(mask_cut_cubes) ITEM(fit_slabs) ITEM(mask_cut_blocks) \
+    ITEM(widen_extent) ITEM(finish_extent) \
     /* query.h */ \
     ITEM(want_probes) ITEM(probe_trilinear) ITEM(probe_values) ITEM(probe_gradients) \
     TEAM(cast_rays)

@@ -191,7 +191,8 @@ vxs_status vxsi_frame(const vxs_grid *field, const vxs_render_options *options,
         half_height = back_away(options, axes, spans, framing);
     }
     VXSI_REQUIRE(vxsi_triple_length(camera->eye) + half_height < 1e15,
-                 "the camera is too far from the grid to tell its voxels apart");
+                 "the camera is too far from the grid, or its field of view too narrow, to tell "
+                 "the voxels apart");
     camera->forward = axes.forward;
     camera->right = vxsi_triple_times(axes.right, 2 * half_height / options->height);
     camera->down = vxsi_triple_times(axes.up, -2 * half_height / options->height);

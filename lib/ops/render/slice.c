@@ -76,7 +76,7 @@ static vxs_status lay_out(const vxs_grid *grid, const vxs_slice_options *theirs,
     VXSI_REQUIRE((unsigned)options->axis <= VXS_SLICE_Y, "there is no axis %d", (int)options->axis);
     VXSI_REQUIRE(!options->has_range || (isfinite(options->range[1] - options->range[0]) &&
                                          options->range[0] != options->range[1]),
-                 "a slice's range needs two different, finite ends");
+                 "a slice's range needs two different ends, a finite distance apart");
     uint64_t active = 0;
     VXSI_TRY(vxsi_count_active(grid->topology, &active, box));
     vxs_box shown = active ? *box : (vxs_box){{0, 0, 0}, {0, 0, 0}};
