@@ -1,11 +1,16 @@
 libvoxspan_la_SOURCES += \
 	lib/backend/backend.c \
 	lib/backend/backend.h \
+	lib/backend/cpu/areas/arithmetic.c \
+	lib/backend/cpu/areas/filters.c \
 	lib/backend/cpu/areas/grid.c \
 	lib/backend/cpu/areas/level_set.c \
 	lib/backend/cpu/areas/meshing.c \
+	lib/backend/cpu/areas/operators.c \
+	lib/backend/cpu/areas/pieces.c \
 	lib/backend/cpu/areas/query.c \
 	lib/backend/cpu/areas/solids.c \
+	lib/backend/cpu/areas/space.c \
 	lib/backend/cpu/areas/trimesh.c \
 	lib/backend/cpu/cpu_backend.c \
 	lib/backend/cpu/entries.h \
@@ -88,11 +93,16 @@ libvoxspan_la_SOURCES += \
 	lib/grid/voxels.h \
 	lib/grid/watch.c \
 	lib/grid/watch.h \
+	lib/kernel/areas/arithmetic.h \
+	lib/kernel/areas/filters.h \
 	lib/kernel/areas/grid.h \
 	lib/kernel/areas/level_set.h \
 	lib/kernel/areas/meshing.h \
+	lib/kernel/areas/operators.h \
+	lib/kernel/areas/pieces.h \
 	lib/kernel/areas/query.h \
 	lib/kernel/areas/solids.h \
+	lib/kernel/areas/space.h \
 	lib/kernel/areas/trimesh.h \
 	lib/kernel/atomic.h \
 	lib/kernel/band.h \

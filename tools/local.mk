@@ -3,15 +3,20 @@
 bin_PROGRAMS += tools/voxspan
 tools_voxspan_LDADD = libvoxspan.la -lm
 tools_voxspan_SOURCES = \
+	tools/bench/arithmetic.c \
 	tools/bench/bench.h \
 	tools/bench/cases.c \
 	tools/bench/checks.c \
 	tools/bench/files.c \
+	tools/bench/filters.c \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
 	tools/bench/nanovdb.c \
+	tools/bench/operators.c \
+	tools/bench/pieces.c \
 	tools/bench/queries.c \
+	tools/bench/space.c \
 	tools/bench/surfaces.c \
 	tools/commands/bench.c \
 	tools/commands/command.c \

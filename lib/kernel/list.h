@@ -10,18 +10,25 @@
 #ifndef VXSI_KERNEL_LIST_H
 #define VXSI_KERNEL_LIST_H
 
+#include "kernel/areas/arithmetic.h"
+#include "kernel/areas/filters.h"
 #include "kernel/areas/grid.h"
 #include "kernel/areas/level_set.h"
 #include "kernel/areas/meshing.h"
 #include "kernel/areas/nanovdb.h"
+#include "kernel/areas/operators.h"
+#include "kernel/areas/pieces.h"
 #include "kernel/areas/query.h"
 #include "kernel/areas/render.h"
 #include "kernel/areas/solids.h"
+#include "kernel/areas/space.h"
 #include "kernel/areas/trimesh.h"
 
 /* clang-format off */
 #define VXSI_AREAS(AREA, ...) \
     AREA(grid, __VA_ARGS__) AREA(query, __VA_ARGS__) \
+    AREA(filters, __VA_ARGS__) AREA(operators, __VA_ARGS__) AREA(arithmetic, __VA_ARGS__) \
+    AREA(pieces, __VA_ARGS__) AREA(space, __VA_ARGS__) \
     AREA(level_set, __VA_ARGS__) AREA(trimesh, __VA_ARGS__) \
     AREA(nanovdb, __VA_ARGS__) \
     AREA(meshing, __VA_ARGS__) AREA(solids, __VA_ARGS__) AREA(render, __VA_ARGS__)

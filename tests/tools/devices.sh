@@ -57,10 +57,10 @@ expect "a progress bar on a terminal" 0 "%" on_terminal convert ball.vdb out.vdb
 is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
 
 small=(radius=16 resolution=20)
+# shellcheck disable=SC2016 # the backquotes are Markdown's
+documented=$(sed -n '/^## bench/,/^## [^b]/s/^| `\([a-z0-9-]*\)` |.*/\1/p' "$top_srcdir/docs/command.md" | xargs)
 all_cases='
-    [case["name"] for case in doc["cases"]]
-    == "copy stencil7 build build-values dilate blur statistics sphere memory to-nanovdb from-nanovdb".split()
-    + "weno5 curvature offset union enright sdf mesh sample rays first-rays read write".split()
+    sorted(case["name"] for case in doc["cases"]) == sorted("'"$documented"'".split())
     and (named := {case["name"]: case for case in doc["cases"]})
     and (enright := named["enright"])["resolution"] == 20 and enright["radius"] == 3
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0

@@ -52,7 +52,7 @@ void remove_trial_file(trial *self);
 
 typedef enum bench_unit {
     UNIT_MS,
-    UNIT_COPIES, /* the time over that of the "copy" case */
+    UNIT_COPIES, /* the time over that of a copy that touches as much */
     UNIT_RATIO   /* the memory that the result holds over that of its leaf values */
 } bench_unit;
 
@@ -66,7 +66,8 @@ typedef struct bench_case {
     int32_t gpu_resolution; /* in place of that, for a long case, which is timed once */
     bool single_pass;       /* several are queued back to back, so the host's latency drops out */
     bench_unit unit;
-    double target; /* on one H200, at the GPU's size; 0: none */
+    uint32_t channels; /* for UNIT_COPIES: those that it reads plus those that it writes; 0: two */
+    double target;     /* on one H200, at the GPU's size; 0: none */
 } bench_case;
 
 /* These end with a NULL name. */
@@ -74,6 +75,11 @@ extern const bench_case nanovdb_cases[];
 extern const bench_case level_set_cases[];
 extern const bench_case surface_cases[];
 extern const bench_case query_cases[];
+extern const bench_case filters_cases[];
+extern const bench_case operators_cases[];
+extern const bench_case arithmetic_cases[];
+extern const bench_case pieces_cases[];
+extern const bench_case space_cases[];
 extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */

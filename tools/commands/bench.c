@@ -117,7 +117,8 @@ static bool measure_row(const bench_run *run, const bench_case *chosen, bench_ro
     if (chosen != copy && !measure_case(chosen, &size->inputs, measured)) {
         return false;
     }
-    row->figure = chosen->unit == UNIT_COPIES ? measured->ms / size->copy_ms : measured->ratio;
+    double copy_ms = size->copy_ms * (chosen->channels ? chosen->channels / 2.0 : 1);
+    row->figure = chosen->unit == UNIT_COPIES ? measured->ms / copy_ms : measured->ratio;
     return true;
 }
 

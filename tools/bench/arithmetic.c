@@ -1,0 +1,5 @@
+#include "bench.h"
+
+const bench_case arithmetic_cases[] = {
+    {0},
+};

@@ -1,0 +1,5 @@
+#include "bench.h"
+
+const bench_case filters_cases[] = {
+    {0},
+};

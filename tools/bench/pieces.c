@@ -1,0 +1,5 @@
+#include "bench.h"
+
+const bench_case pieces_cases[] = {
+    {0},
+};
