@@ -39,6 +39,7 @@ pkginclude_HEADERS = \
 	include/voxspan/query.h \
 	include/voxspan/read.h \
 	include/voxspan/render.h \
+	include/voxspan/resample.h \
 	include/voxspan/shapes.h \
 	include/voxspan/statistics.h \
 	include/voxspan/surface.h \

@@ -1,0 +1,58 @@
+/* Moving grids through the world, and onto other voxels. */
+#ifndef VOXSPAN_RESAMPLE_H
+#define VOXSPAN_RESAMPLE_H
+
+#include <voxspan/grid.h>
+#include <voxspan/view/sample.h>
+
+VXS_BEGIN_DECLS
+
+typedef struct vxs_resample_options {
+    size_t struct_size;
+    vxs_progress progress;
+    vxs_interpolation interpolation;
+} vxs_resample_options;
+
+/* A float grid's values at the voxels of an affine transform. The grid's own may be a frustum.
+ *
+ * Along each axis whose voxels are finer than the new ones, the grid is filtered first, so that
+ * it does not alias; VXS_NEAREST is for labels, and never filters. A new voxel is active if any
+ * voxel with a weight in its sample is. Constant regions stay tiles. A transform that is a whole
+ * number of voxels from the grid's changes no value. Vectors keep their components, and a scan's
+ * box in the metadata follows. A level set comes back as a distance field with as many voxels in
+ * its band as before, and needs new voxels whose edges are at right angles. */
+VXS_API vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *to,
+                                     const vxs_resample_options *options, vxs_grid **result);
+
+/* Cubic voxels of a given side, in place of another transform's. They keep its origin, and its
+ * axes if those are at right angles; otherwise they take the world's. A side in voxels counts the
+ * shortest edge. */
+VXS_API vxs_status vxs_transform_cubic(const vxs_transform *from, vxs_length side,
+                                       vxs_transform *cubic);
+
+/* A scale, then a rotation, then a translation, about the world's origin. */
+typedef struct vxs_motion {
+    size_t struct_size;
+    double scale[3];  /* along the world's axes; negative mirrors. All 0: 1 */
+    double rotate[3]; /* degrees about x, then y, then z; anticlockwise seen from the axis's tip */
+    double translate[3];
+} vxs_motion;
+
+/* Where a motion takes a transform's voxels. */
+VXS_API vxs_status vxs_transform_moved(const vxs_transform *transform, const vxs_motion *motion,
+                                       vxs_transform *moved);
+
+/* Moves a grid of any type by changing its transform, and shares its voxels. Two kinds of values
+ * change with it, and must then be floats:
+ *
+ * - A level set's are scaled. Under an unequal scale it is resampled to cubic voxels instead.
+ * - Vectors follow their "vector_type" metadata, as in OpenVDB. Without it they stay as they are.
+ *
+ * If onto is not NULL, the moved grid is resampled to that transform. */
+VXS_API vxs_status vxs_grid_transform(const vxs_grid *grid, const vxs_motion *motion,
+                                      const vxs_transform *onto,
+                                      const vxs_resample_options *options, vxs_grid **result);
+
+VXS_END_DECLS
+
+#endif
