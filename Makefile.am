@@ -36,6 +36,7 @@ pkginclude_HEADERS = \
 	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
 	include/voxspan/nanovdb.h \
+	include/voxspan/operators.h \
 	include/voxspan/query.h \
 	include/voxspan/read.h \
 	include/voxspan/render.h \
@@ -93,6 +94,7 @@ include lib/io/nvdb/local.mk
 include lib/io/vdb/local.mk
 include lib/ops/meshing/local.mk
 include lib/ops/nanovdb/local.mk
+include lib/ops/operators/local.mk
 include lib/ops/render/local.mk
 include lib/ops/solids/local.mk
 include tools/local.mk

@@ -159,7 +159,6 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/weno.h \
 	lib/ops/filter/blur.c \
 	lib/ops/filter/blur.h \
-	lib/ops/filter/laplacian.c \
 	lib/ops/filter/separable.c \
 	lib/ops/filter/separable.h \
 	lib/ops/levelset/band.c \

@@ -81,6 +81,7 @@ tools_voxspan_SOURCES = \
 	tools/steps/items.c \
 	tools/steps/level_sets.c \
 	tools/steps/motion.c \
+	tools/steps/operators.c \
 	tools/steps/output.c \
 	tools/steps/output.h \
 	tools/steps/pictures.c \

@@ -29,10 +29,6 @@ typedef struct vxs_blur_options {
 VXS_API vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma,
                                  const vxs_blur_options *options, vxs_grid **result);
 
-/* The 7-point Laplacian in world units, at active voxels; everything else becomes 0. The
- * transform's axes must be at right angles. */
-VXS_API vxs_status vxs_grid_laplacian(const vxs_grid *grid, vxs_grid **result);
-
 VXS_END_DECLS
 
 #endif

@@ -14,6 +14,7 @@
 #include <voxspan/level_set.h>
 #include <voxspan/metadata.h>
 #include <voxspan/nanovdb.h>
+#include <voxspan/operators.h>
 #include <voxspan/query.h>
 #include <voxspan/read.h>
 #include <voxspan/render.h>

@@ -59,8 +59,10 @@ static void print_blank_line(void)
 void print_step_list(void)
 {
     for (const step_group *group = step_groups; group->title; group++) {
-        print_blank_line();
-        print_line("%s:", group->title);
+        if (group == step_groups || strcmp(group->title, group[-1].title) != 0) {
+            print_blank_line();
+            print_line("%s:", group->title);
+        }
         for (const step_type *type = group->steps; type->name; type++) {
             print_help_row(step_synopsis(type, false).text, type->summary);
         }

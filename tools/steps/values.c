@@ -34,16 +34,8 @@ static double blur_passes(const step *self, const item_estimate *input)
     return estimate_voxels(self, "sigma", input) + (input->has_level_set ? band_rebuild_passes : 0);
 }
 
-static vxs_status laplacian(const step *self, const vxs_grid *grid, vxs_grid **result)
-{
-    (void)self;
-    return vxs_grid_laplacian(grid, result);
-}
-
 const step_type value_steps[] = {
     {"--blur", "Gaussian blur; all but level sets grow by 3 sigma", blur_keys, .on_grid = blur,
      .requirement = &float_grids, .leaf_microseconds = 10, .passes = blur_passes},
-    {"--laplacian", "the 7-point Laplacian, in world units", grid_key_only, .on_grid = laplacian,
-     .requirement = &float_grids, .leaf_microseconds = 1},
     {0},
 };

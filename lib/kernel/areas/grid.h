@@ -47,7 +47,7 @@
     ITEM(choose_new_leaves) ITEM(mark_new_leaves) ITEM(mark_tile_seams) ITEM(grow_masks) \
     ITEM(find_added) \
     /* filter.h */ \
-    LIGHT(laplacian) ITEM(mark_workspace) TEAM(filter_axis) \
+    ITEM(mark_workspace) TEAM(filter_axis) \
     TEAM(filter_axis_within) ITEM(mark_leaves_in_box) ITEM(confine_masks)
 /* clang-format on */
 

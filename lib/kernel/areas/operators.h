@@ -3,10 +3,12 @@
 #define VXSI_KERNEL_AREAS_OPERATORS_H
 
 #ifdef VXSI_KERNEL_CODE
+#include "kernel/operators.h"
 #endif
 
 /* clang-format off */
-#define VXSI_KERNELS_operators(ITEM, TEAM, LIGHT, STENCIL)
+#define VXSI_KERNELS_operators(ITEM, TEAM, LIGHT, STENCIL) \
+    LIGHT(laplacian)
 /* clang-format on */
 
 #endif

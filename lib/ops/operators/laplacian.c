@@ -1,10 +1,10 @@
 #include "base/transform.h"
 #include "grid/carry.h"
-#include "kernel/filter.h"
+#include "kernel/operators.h"
 #include "ops/stencil_pass.h"
 #include "ops/topology/grow.h"
 
-#include <voxspan/filter.h>
+#include <voxspan/operators.h>
 
 /* A stencil computes only in leaves, so active tiles are split where they touch anything else. */
 static vxs_status split_tiles(const vxs_grid *grid, vxs_grid **split)
