@@ -24,6 +24,7 @@ libvoxspan_la_CPPFLAGS += -shared
 endif
 
 pkginclude_HEADERS = \
+	include/voxspan/advect.h \
 	include/voxspan/array.h \
 	include/voxspan/base.h \
 	include/voxspan/build.h \

@@ -93,6 +93,7 @@ libvoxspan_la_SOURCES += \
 	lib/grid/voxels.h \
 	lib/grid/watch.c \
 	lib/grid/watch.h \
+	lib/kernel/advect.h \
 	lib/kernel/areas/arithmetic.h \
 	lib/kernel/areas/filters.h \
 	lib/kernel/areas/grid.h \
@@ -157,6 +158,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/validate.h \
 	lib/kernel/voxels.h \
 	lib/kernel/weno.h \
+	lib/ops/advect.c \
 	lib/ops/filter/blur.c \
 	lib/ops/filter/blur.h \
 	lib/ops/filter/separable.c \

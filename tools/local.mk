@@ -9,6 +9,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/checks.c \
 	tools/bench/files.c \
 	tools/bench/filters.c \
+	tools/bench/flow.c \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \

@@ -2,6 +2,7 @@
 #ifndef VOXSPAN_VOXSPAN_H
 #define VOXSPAN_VOXSPAN_H
 
+#include <voxspan/advect.h>
 #include <voxspan/array.h>
 #include <voxspan/base.h>
 #include <voxspan/build.h>

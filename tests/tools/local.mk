@@ -1,6 +1,7 @@
 # Tests of the command.
 
 command_tests = \
+	tests/tools/advect.sh \
 	tests/tools/devices.sh \
 	tests/tools/failures.sh \
 	tests/tools/files.sh \

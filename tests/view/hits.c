@@ -239,6 +239,38 @@ static void the_first_crossing_within_leaves_is_found(vxs_device_mesh *device_me
     check_first_crossings(device_mesh, model);
 }
 
+/* Segments know nothing of the masks and slabs of the quick way. */
+static void both_ways_agree_on_a_rough_solid(void)
+{
+    enum { COUNT = 60000 };
+    test_model *model = test_model_create(&SIZED(vxs_grid_desc, .background = &(float){3}));
+    vxs_box box = test_cube(-23, 22);
+    test_random random = {5};
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        vxs_coord at = test_box_coord(box, i);
+        double bumps = sin(at.x * 0.7) * sin(at.z * 0.4) * at.y / 8 +
+                       (at.x > 4 ? test_random_real(&random, -1, 1) : 0);
+        float value = (float)fmin(test_length(vxs_double3_of(at.x, at.y, at.z)) - 17 + bumps, 3);
+        test_model_set(model, at, &value, true);
+    }
+    vxs_device_mesh *device_mesh = test_cpu(2);
+    const vxs_view *plain = test_view(test_model_grid(model, device_mesh));
+    model->desc.grid_class = VXS_CLASS_LEVEL_SET;
+    const vxs_view *quick = test_view(test_model_grid(model, device_mesh));
+    CHECK(quick->cut_blocks && !plain->cut_blocks);
+    for (int i = 0; i < COUNT; i++) {
+        vxs_ray ray = {test_random_point(&random, -20, 20), test_random_direction(&random),
+                       i % 2 ? -200 : 0, 100};
+        vxs_hit hits[2];
+        for (int way = 0; way < 2; way++) {
+            hits[way] = vxs_ray_hit(way ? quick : plain, ray, 0);
+        }
+        test_context("ray %d", i);
+        CHECK_EQUAL(hits[1].crossing, hits[0].crossing);
+        CHECK_NEAR(hits[1].t, hits[0].t, 0.01);
+    }
+}
+
 /* Its faces are on voxels, whose values are exactly 0, and some rays cross them at a slant of 1e-5.
  */
 static void no_ray_slips_out_of_a_box(vxs_device_mesh *device_mesh)
@@ -263,9 +295,9 @@ static void no_ray_slips_out_of_a_box(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST(no_ray_slips_out_of_a_box), TEST(the_first_crossing_within_leaves_is_found),
-          TEST(rays_from_outside_hit_a_sphere), TEST(rays_from_inside_and_nearby_hit_it),
-          TEST(rays_from_a_trillion_voxels_away_hit_it),
+TEST_MAIN(TEST_PLAIN(both_ways_agree_on_a_rough_solid), TEST(no_ray_slips_out_of_a_box),
+          TEST(the_first_crossing_within_leaves_is_found), TEST(rays_from_outside_hit_a_sphere),
+          TEST(rays_from_inside_and_nearby_hit_it), TEST(rays_from_a_trillion_voxels_away_hit_it),
           TEST(rays_hit_a_sphere_two_billion_voxels_out),
           TEST(rays_cross_two_billion_voxels_between_spheres), TEST(the_range_of_t_is_kept),
           TEST(rays_of_absurd_numbers_end), TEST(the_first_crossing_of_any_field_is_found))

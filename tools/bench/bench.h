@@ -47,6 +47,9 @@ typedef struct trial {
     double volume_change; /* as a share of the input's volume */
 } trial;
 
+/* Classes the input as fog. */
+bool prepare_fog(trial *self);
+
 /* Removes the trial's file and folder, if it has them. */
 void remove_trial_file(trial *self);
 
@@ -80,6 +83,7 @@ extern const bench_case operators_cases[];
 extern const bench_case arithmetic_cases[];
 extern const bench_case pieces_cases[];
 extern const bench_case space_cases[];
+extern const bench_case flow_cases[];
 extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */

@@ -129,7 +129,7 @@ static bool check_dilate(trial *self)
     return check_band_count(self->result, self->inputs->radius, 1);
 }
 
-static bool prepare_fog(trial *self)
+bool prepare_fog(trial *self)
 {
     vxs_grid_desc desc = describe_grid(self->inputs->sphere);
     desc.grid_class = VXS_CLASS_FOG;
@@ -213,7 +213,7 @@ const bench_case *bench_case_at(size_t position)
     static const bench_case *const tables[] = {core_cases,      nanovdb_cases,    level_set_cases,
                                                surface_cases,   query_cases,      filters_cases,
                                                operators_cases, arithmetic_cases, pieces_cases,
-                                               space_cases,     file_cases};
+                                               space_cases,     flow_cases,       file_cases};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const bench_case *known = tables[i]; known->name; known++) {
             if (position-- == 0) {

@@ -79,13 +79,17 @@ static bool replace_grids(const step *self, item *top, const selection *chosen,
     return true;
 }
 
-static bool replace_with_field(const step *self, item *top, const selection *chosen)
+/* Which grids suit the step may depend on its field. */
+static bool replace_with_field(const step *self, item *top)
 {
     step guided = *self;
+    selection chosen = {0};
     const field_keys *keys = self->type->field;
     bool ok = (!keys ||
                (load_field(self, top, &guided.field) && (!keys->check || keys->check(&guided)))) &&
-              replace_grids(&guided, top, chosen, NULL);
+              choose_grids(&guided, self->type->requirement, selector_of(self), top, &chosen) &&
+              replace_grids(&guided, top, &chosen, NULL);
+    free(chosen.positions);
     vxs_grid_release(guided.field);
     return ok;
 }
@@ -157,11 +161,13 @@ static bool act(const step *self, item *items, item *result)
     if (items->trimesh) {
         return type->report ? type->report(self, items) : replace_trimesh(self, items);
     }
+    if (type->on_grid) {
+        return replace_with_field(self, items);
+    }
     selection chosen = {0};
     bool ok = choose_grids(self, type->requirement, selector_of(self), items, &chosen) &&
-              (type->on_pair   ? replace_with_partners(self, items, &chosen)
-               : type->on_grid ? replace_with_field(self, items, &chosen)
-                               : pass_grids(self, items, &chosen, result));
+              (type->on_pair ? replace_with_partners(self, items, &chosen)
+                             : pass_grids(self, items, &chosen, result));
     free(chosen.positions);
     return ok;
 }

@@ -14,8 +14,8 @@ typedef struct step {
     const step_type *type;
     arguments arguments;
     vxs_device_mesh *device_mesh; /* NULL until the step runs */
-    vxs_grid *field;              /* while on_grid runs: what the type's field keys name, or NULL */
-    const item *top;  /* while report or on_item runs on grids: all of them, chosen or not */
+    vxs_grid *field; /* for on_grid and its requirement: what the type's field keys name, or NULL */
+    const item *top; /* while report or on_item runs on grids: all of them, chosen or not */
     bool in_sequence; /* under --frames */
     int64_t frame;
     early_input *early; /* what was read ahead for the step, or NULL */

@@ -51,9 +51,6 @@ static bool is_float(const step *self, const vxs_grid_desc *desc)
 const grid_requirement float_grids = {
     is_float, .description = "a float or vec3s grid (--cast float makes one)"};
 
-#define SDF_STEP "--sdf iso=0 inside=below"
-#define REMEDIES "(" SDF_STEP " makes one, and -i FILE class=level-set relabels one)"
-
 /* Voxel sides that agree this closely count as equal. */
 static const double side_tolerance = 1e-5;
 
@@ -94,9 +91,10 @@ static bool check_cubic_level_set(const vxs_grid_desc *desc)
                  desc->name, sides[0], sides[1], sides[2], shortest));
 }
 
-const grid_requirement level_sets = {is_level_set, "a level set " REMEDIES, check_level_set};
-const grid_requirement cubic_level_sets = {is_level_set, "a level set with cubic voxels " REMEDIES,
-                                           check_cubic_level_set};
+const grid_requirement level_sets = {is_level_set, "a level set " LEVEL_SET_REMEDIES,
+                                     check_level_set};
+const grid_requirement cubic_level_sets = {
+    is_level_set, "a level set with cubic voxels " LEVEL_SET_REMEDIES, check_cubic_level_set};
 
 const key_choice scheme_choices[] = {
     {.word = "weno5", .meaning = VXS_SCHEME_WENO5},

@@ -23,6 +23,9 @@ extern const grid_requirement float_grids;
 extern const grid_requirement level_sets;
 extern const grid_requirement cubic_level_sets;
 
+#define SDF_STEP "--sdf iso=0 inside=below"
+#define LEVEL_SET_REMEDIES "(" SDF_STEP " makes one, and -i FILE class=level-set relabels one)"
+
 /* Fails, naming --cast, for any other type. */
 bool check_float_type(const vxs_grid_desc *desc);
 

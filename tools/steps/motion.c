@@ -5,6 +5,7 @@
 #include "../grids/describe.h"
 
 #include <string.h>
+#include <voxspan/advect.h>
 
 static const key_choice order_choices[] = {
     {.word = "1", .meaning = 1},
@@ -16,8 +17,8 @@ static const key_choice order_choices[] = {
 /* clang-format off */
 #define EVOLVE_KEYS \
     SCHEME_KEY, \
-    {"order", "the order of the Runge-Kutta steps", .type = KEY_CHOICE, \
-     .choices = order_choices, .fallback = "3"}, \
+    {"order", "of the Runge-Kutta steps; by default 3, or 2 for fog", .type = KEY_CHOICE, \
+     .choices = order_choices}, \
     {"cfl", "the share of a stable step", .type = KEY_NUMBER, \
      .range = &(const key_range){0, 1, true}, .fallback = "1"}, \
     GRID_KEY
@@ -42,7 +43,7 @@ static vxs_evolve_options evolve_options(const step *self)
 static double evolve_passes(const step *self, double voxels)
 {
     return ceil(voxels * steps_per_voxel / step_number(self, "cfl")) *
-           (step_value(self, "order")->choice + 2);
+           ((is_given(self, "order") ? step_value(self, "order")->choice : 3) + 2);
 }
 
 static const key_spec advect_keys[] = {
@@ -99,8 +100,41 @@ static bool check_flow(const step *self)
 static const field_keys flow_keys = {"field", "field-grid", enright, .may_be_vector = true,
                                      .check = check_flow};
 
+/* A velocity does not carry itself, unless grid= asks for that. Its name's address tells it. */
+static bool can_be_advected(const step *self, const vxs_grid_desc *desc)
+{
+    if (desc->grid_class == VXS_CLASS_LEVEL_SET || !is_velocity(self->field)) {
+        return cubic_level_sets.is_met(self, desc);
+    }
+    return desc->type == VXS_TYPE_FLOAT &&
+           (is_given(self, "grid") || desc->name != describe_grid(self->field).name);
+}
+
+static bool check_advected(const vxs_grid_desc *desc)
+{
+    return desc->grid_class != VXS_CLASS_LEVEL_SET || cubic_level_sets.check(desc);
+}
+
+static const grid_requirement advected_grids = {can_be_advected,
+                                                "a level set with cubic voxels " LEVEL_SET_REMEDIES
+                                                ", or a float grid that a velocity field carries",
+                                                check_advected};
+
+static vxs_status advect_fog(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_evolve_options shared = evolve_options(self);
+    vxs_advect_options options = {.struct_size = sizeof options,
+                                  .time_order = shared.time_order,
+                                  .cfl = shared.cfl,
+                                  .progress = shared.progress};
+    return vxs_grid_advect(grid, self->field, step_number(self, "time"), &options, result);
+}
+
 static vxs_status advect(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
+    if (describe_grid(grid).grid_class != VXS_CLASS_LEVEL_SET) {
+        return advect_fog(self, grid, result);
+    }
     vxs_length speed = step_value(self, "speed")->length;
     double unit = speed.in_voxels ? shortest_voxel_side(describe_grid(grid).transform) : 1;
     vxs_flow flow = {.struct_size = sizeof flow,
@@ -144,8 +178,8 @@ static double morph_passes(const step *self, const item_estimate *input)
 }
 
 const step_type motion_steps[] = {
-    {"--advect", "carry the surface along a field, or along its normal", advect_keys, check_advect,
-     .on_grid = advect, .requirement = &cubic_level_sets, .field = &flow_keys,
+    {"--advect", "carry a surface or fog along a field, or a surface along its normal", advect_keys,
+     check_advect, .on_grid = advect, .requirement = &advected_grids, .field = &flow_keys,
      .leaf_microseconds = 4, .passes = advect_passes},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
      .on_pair = morph, .requirement = &cubic_level_sets, .partner_requirement = &level_sets,

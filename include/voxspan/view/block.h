@@ -79,6 +79,22 @@ VXS_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coo
                                float values[8])
 {
     vxs_coord high = vxsi_coord_after(low);
+#ifndef __CUDA_ARCH__
+    /* On a GPU, some thread of the warp would need the long way too. */
+    if (~low.x & 7 && ~low.y & 7 && ~low.z & 7) {
+        vxsi_float_cell cell =
+            vxsi_float_cell_of(&accessor->channels[channel], vxs_accessor_find(accessor, low));
+        const float *first = cell.values + (vxs_voxel_offset(low) & cell.mask);
+        size_t x = 64 & cell.mask;
+        size_t y = 8 & cell.mask;
+        size_t z = 1 & cell.mask;
+        VXS_UNROLLED
+        for (size_t i = 0; i < 8; i++) {
+            values[i] = first[(i >> 2) * x + (i >> 1 & 1) * y + (i & 1) * z];
+        }
+        return;
+    }
+#endif
     vxsi_float_cell cells[8];
     vxsi_corner_cells(accessor, channel, low, high, cells);
     VXS_UNROLLED

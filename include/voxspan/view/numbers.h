@@ -21,13 +21,16 @@ typedef unsigned long long uint64_t;
 #endif
 #endif
 
-/* On a GPU, arrays stay in registers only if the loops over them are unrolled. Searches are
+/* Arrays stay in registers only if the loops over them are unrolled. Searches are
  * better left rolled, since there is one in each of many inlined look-ups. */
 #ifdef __CUDA_ARCH__
 #define VXS_UNROLLED _Pragma("unroll")
 #define VXS_ROLLED _Pragma("unroll 1")
-#else
+#elif defined(__CUDACC__)
 #define VXS_UNROLLED
+#define VXS_ROLLED
+#else
+#define VXS_UNROLLED _Pragma("GCC unroll 8")
 #define VXS_ROLLED
 #endif
 

@@ -1,8 +1,9 @@
-/* The kernels that sample points and cast rays, and prepare for them. See kernel/list.h. */
+/* The kernels that sample points, cast rays and carry fog. See kernel/list.h. */
 #ifndef VXSI_KERNEL_AREAS_QUERY_H
 #define VXSI_KERNEL_AREAS_QUERY_H
 
 #ifdef VXSI_KERNEL_CODE
+#include "kernel/advect.h"
 #include "kernel/query.h"
 #include "kernel/ray_bounds.h"
 #endif
@@ -12,6 +13,8 @@
     /* ray_bounds.h */ \
     TEAM(bound_leaves) ITEM(mask_cut_cubes) ITEM(fit_slabs) ITEM(mask_cut_blocks) \
     ITEM(widen_extent) ITEM(finish_extent) \
+    /* advect.h */ \
+    TEAM(find_largest) ITEM(want_nearby) TEAM(advect_leaves) TEAM(judge_advected) \
     /* query.h */ \
     ITEM(want_probes) ITEM(probe_trilinear) ITEM(probe_values) ITEM(probe_gradients) \
     TEAM(cast_rays)

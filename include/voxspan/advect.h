@@ -1,0 +1,30 @@
+/* Carrying fog, or any other values, along a velocity. For level sets, see vxs_level_set_advect. */
+#ifndef VOXSPAN_ADVECT_H
+#define VOXSPAN_ADVECT_H
+
+#include <voxspan/grid.h>
+
+VXS_BEGIN_DECLS
+
+typedef struct vxs_advect_options {
+    size_t struct_size;
+    uint32_t time_order; /* Runge-Kutta of order 1, 2 (the midpoint rule) or 3; 0: two */
+    double cfl;          /* the most voxels that a step moves along any axis, up to 1; 0: one */
+    uint64_t *steps;     /* if not NULL, receives the number of steps taken */
+    vxs_progress progress;
+} vxs_advect_options;
+
+/* Semi-Lagrangian advection of a float grid of up to three channels, for some time, or backward for
+ * a negative one. The velocity has three channels in world axes and units, and may be staggered.
+ * Both transforms must be affine.
+ *
+ * The time is cut into equal stages, in which the velocity's greatest parts could move 8 voxels at
+ * most. In each, a voxel is traced back by equal steps, and takes the trilinear sample there. It
+ * becomes active if that sample gives weight to an active voxel. One that ceases to be active
+ * becomes background, and one that stays inactive keeps its value. */
+VXS_API vxs_status vxs_grid_advect(const vxs_grid *grid, const vxs_grid *velocity, double time,
+                                   const vxs_advect_options *options, vxs_grid **result);
+
+VXS_END_DECLS
+
+#endif
