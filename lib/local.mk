@@ -125,6 +125,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/marks.h \
 	lib/kernel/math.h \
 	lib/kernel/measure.h \
+	lib/kernel/median.h \
 	lib/kernel/portable.h \
 	lib/kernel/primitives.h \
 	lib/kernel/query.h \
@@ -157,12 +158,16 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/union_find.h \
 	lib/kernel/validate.h \
 	lib/kernel/voxels.h \
+	lib/kernel/weigh.h \
 	lib/kernel/weno.h \
 	lib/ops/advect.c \
-	lib/ops/filter/blur.c \
-	lib/ops/filter/blur.h \
+	lib/ops/filter/filter.c \
+	lib/ops/filter/filtering.c \
+	lib/ops/filter/filtering.h \
+	lib/ops/filter/median.c \
 	lib/ops/filter/separable.c \
-	lib/ops/filter/separable.h \
+	lib/ops/filter/weigh.c \
+	lib/ops/filter/weigh.h \
 	lib/ops/levelset/band.c \
 	lib/ops/levelset/band.h \
 	lib/ops/levelset/conform.c \

@@ -44,6 +44,8 @@ LIBRARY_TEST_NAMES = \
 	tests/grid/statistics \
 	tests/ops/blur \
 	tests/ops/blur_level_set \
+	tests/ops/every_filter \
+	tests/ops/filters \
 	tests/ops/laplacian \
 	tests/ops/topology
 
@@ -68,5 +70,7 @@ tests_grid_shapes_LDADD = $(TEST_LIBS)
 tests_grid_statistics_LDADD = $(TEST_LIBS)
 tests_ops_blur_LDADD = $(TEST_LIBS)
 tests_ops_blur_level_set_LDADD = $(TEST_LIBS)
+tests_ops_every_filter_LDADD = $(TEST_LIBS)
+tests_ops_filters_LDADD = $(TEST_LIBS)
 tests_ops_laplacian_LDADD = $(TEST_LIBS)
 tests_ops_topology_LDADD = $(TEST_LIBS)

@@ -6,7 +6,7 @@
 
 VXS_BEGIN_DECLS
 
-enum { VXS_MAX_FILTER_RADIUS = 4096 };
+enum { VXS_MAX_FILTER_RADIUS = 4096, VXS_MAX_MEDIAN_RADIUS = 4 };
 
 /* What a filter finds beyond a scan's box: the one that a dense file left in the grid's metadata
  * (see VXS_DENSE_MIN), or else that of the active voxels. */
@@ -15,19 +15,34 @@ typedef enum vxs_edge {
     VXS_EDGE_NEAREST = 1     /* the box's faces, repeated. Nothing outside the box changes */
 } vxs_edge;
 
-typedef struct vxs_blur_options {
+typedef struct vxs_filter_options {
     size_t struct_size;
     vxs_progress progress;
     vxs_edge edge;
-} vxs_blur_options;
+    /* Optional: a float grid of weights, sampled trilinearly at each voxel. 0 or less, or NaN,
+     * keeps the value, and 1 or more filters it fully. Both grids' transforms must be affine. */
+    const vxs_grid *mask;
+} vxs_filter_options;
 
-/* The sampled Gaussian, cut at ceil(3 sigma) voxels and normalised, over the value at every
- * coordinate. The active set grows by that radius along each axis, and voxels that stay inactive
- * keep their values. Active tiles become leaves only where the value changes. A level set comes
- * back as a distance field again, with the band that its background implies. Values that
- * differ by more than the largest float overflow. A sigma of 0 changes nothing. */
+/* The three filters see the value at every coordinate, one channel at a time. The active set grows
+ * by the radius along each axis, whatever the mask, and voxels that stay inactive keep their
+ * values. Active tiles become leaves only where the value changes. A level set comes back as a
+ * distance field again, with the band that its background implies. A radius of 0 changes nothing.
+ */
+
+/* The sampled Gaussian, cut at a radius of ceil(3 sigma) voxels and normalised. Values that differ
+ * by more than the largest float overflow. */
 VXS_API vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma,
-                                 const vxs_blur_options *options, vxs_grid **result);
+                                 const vxs_filter_options *options, vxs_grid **result);
+
+/* The mean over a box of 2 radius + 1 voxels a side. The radius is rounded to the nearest whole
+ * voxel along each axis. It overflows as the blur does. */
+VXS_API vxs_status vxs_grid_mean(const vxs_grid *grid, vxs_length radius,
+                                 const vxs_filter_options *options, vxs_grid **result);
+
+/* The exact median over the same box, with -0 below +0 and NaN above infinity. */
+VXS_API vxs_status vxs_grid_median(const vxs_grid *grid, vxs_length radius,
+                                   const vxs_filter_options *options, vxs_grid **result);
 
 VXS_END_DECLS
 

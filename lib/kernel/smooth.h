@@ -8,7 +8,7 @@ typedef struct vxsi_smoothing_args {
     vxsi_stencil stencil;
     vxsi_band_units units;
 } vxsi_smoothing_args;
-typedef vxsi_smoothing_args vxsi_curvature_flow_args, vxsi_heat_flow_args, vxsi_median_args;
+typedef vxsi_smoothing_args vxsi_curvature_flow_args, vxsi_heat_flow_args;
 
 /* The longest stable explicit step of the heat equation, in voxels squared. */
 #define VXSI_SMOOTHING_STEP (1.0F / 6)
@@ -62,60 +62,6 @@ VXSI_FN float vxsi_curvature_flow_kernel(const vxsi_smoothing_args *args, vxsi_p
             fmaf(square, bend, fmaf(across, vxsi_twist_around(patch, axis), along_normal));
     }
     return fmaf(VXSI_SMOOTHING_STEP, laplacian - along_normal / squared, vxsi_at(patch, 0, 0, 0));
-}
-
-VXSI_FN void vxsi_order_pair(float *low, float *high)
-{
-    float a = *low;
-    float b = *high;
-    *low = vxsi_min(a, b);
-    *high = vxsi_max(b, a);
-}
-
-/* Of any 15 of the 27 values, neither the least nor the greatest is the median. So both are
- * dropped and one more is taken in, until one is left. */
-VXSI_FN float vxsi_median_kernel(const vxsi_smoothing_args *args, vxsi_patch patch)
-{
-    (void)args;
-    float values[VXSI_NEIGHBOURS];
-    VXSI_UNROLL
-    for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
-        vxs_coord step = vxsi_neighbour_step(i);
-        values[i] = vxsi_at(patch, step.x, step.y, step.z);
-    }
-    VXSI_UNROLL
-    for (int round = 0; round < 13; round++) {
-        int least = 2 * round;
-        vxsi_order_pair(&values[least], &values[least + 1]);
-        VXSI_UNROLL
-        for (int i = 2; i < 15; i++) {
-            if (i < 15 - round) {
-                vxsi_order_pair(&values[least], &values[least + i]);
-                vxsi_order_pair(&values[least + i], &values[least + 1]);
-            }
-        }
-    }
-    return values[VXSI_NEIGHBOURS - 1];
-}
-
-typedef struct vxsi_weigh_change_args {
-    const float *before;
-    const float *weights;
-    float *after;
-    float reach; /* values at least this far from the surface change in full */
-} vxsi_weigh_change_args;
-
-VXSI_FN void vxsi_weigh_change_kernel(const vxsi_weigh_change_args *args, uint64_t leaf)
-{
-    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        uint64_t voxel = leaf * VXS_LEAF_VOXELS + i;
-        float weight = vxsi_max(args->weights[voxel], 0);
-        float before = args->before[voxel];
-        float after = args->after[voxel];
-        args->after[voxel] = (weight < 1) & (fabsf(before) < args->reach)
-                                 ? vxsi_canonical(fmaf(weight, after - before, before))
-                                 : after;
-    }
 }
 
 #endif

@@ -214,7 +214,7 @@ static vxs_status long_call(int which, const vxs_grid *grid, vxs_progress progre
     vxs_device_mesh *device_mesh = vxs_grid_device_mesh(grid);
     switch (which) {
     case 0:
-        return vxs_grid_blur(grid, sigma, &SIZED(vxs_blur_options, .progress = progress), result);
+        return vxs_grid_blur(grid, sigma, &SIZED(vxs_filter_options, .progress = progress), result);
     case 1:
         return vxs_grid_dilate(grid, 3, &SIZED(vxs_dilate_options, .progress = progress), result);
     case 2:

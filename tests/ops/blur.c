@@ -382,7 +382,7 @@ static void the_nearest_edge_repeats_a_recorded_box(vxs_device_mesh *device_mesh
         vxs_grid *scan = MAKE_GRID(vxs_grid_relabel, test_model_grid(model, device_mesh),
                                    &SIZED(vxs_grid_desc, .metadata = metadata));
         vxs_grid *grid = MAKE_GRID(vxs_grid_blur, scan, (vxs_length){cases[i].sigma, true},
-                                   &SIZED(vxs_blur_options, .edge = VXS_EDGE_NEAREST));
+                                   &SIZED(vxs_filter_options, .edge = VXS_EDGE_NEAREST));
         test_record_grid(grid);
         if (test_is_first_machine()) {
             check_nearest_edge(model, test_model_read(grid), box, cases[i].sigma);
@@ -397,7 +397,7 @@ static void the_nearest_edge_leaves_a_constant_box_as_it_is(vxs_device_mesh *dev
     for (size_t i = 0; i < test_box_volume(box); i++) {
         test_model_set(model, test_box_coord(box, i), &(float){0.3F}, true);
     }
-    vxs_blur_options options = SIZED(vxs_blur_options, .edge = VXS_EDGE_NEAREST);
+    vxs_filter_options options = SIZED(vxs_filter_options, .edge = VXS_EDGE_NEAREST);
     vxs_grid *scan = test_model_grid(model, device_mesh);
     vxs_grid *grid = MAKE_GRID(vxs_grid_blur, scan, (vxs_length){2, true}, &options);
     test_check_grid(grid, model);

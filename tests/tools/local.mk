@@ -5,6 +5,7 @@ command_tests = \
 	tests/tools/devices.sh \
 	tests/tools/failures.sh \
 	tests/tools/files.sh \
+	tests/tools/filters.sh \
 	tests/tools/formats.sh \
 	tests/tools/frames.sh \
 	tests/tools/level_set_operands.sh \

@@ -137,35 +137,6 @@ bool prepare_fog(trial *self)
     return succeeded(vxs_grid_relabel(self->inputs->sphere, &desc, &self->input));
 }
 
-static vxs_status run_blur(trial *self)
-{
-    return vxs_grid_blur(self->input, (vxs_length){1, .in_voxels = true}, NULL, &self->result);
-}
-
-static double expect_blur(const sample *input)
-{
-    double sum = 0;
-    double weights = 0;
-    for (int x = 0; x < SAMPLE_SIDE; x++) {
-        for (int y = 0; y < SAMPLE_SIDE; y++) {
-            for (int z = 0; z < SAMPLE_SIDE; z++) {
-                double distance =
-                    hypot(hypot(x - SAMPLE_REACH, y - SAMPLE_REACH), z - SAMPLE_REACH);
-                double weight = exp(-distance * distance / 2);
-                sum += weight * (double)input->around[x][y][z];
-                weights += weight;
-            }
-        }
-    }
-    return sum / weights;
-}
-
-static bool check_blur(trial *self)
-{
-    return check_band_count(self->result, self->inputs->radius, SAMPLE_REACH) &&
-           check_samples(self, 0, expect_blur, filter_tolerance);
-}
-
 static vxs_status run_statistics(trial *self)
 {
     return vxs_grid_statistics(self->input, &self->statistics);
@@ -198,8 +169,6 @@ static const bench_case core_cases[] = {
      check_build_values, .gpu_radius = 1024},
     {"dilate", "one step over 26 neighbours", NULL, run_dilate, check_dilate, .gpu_radius = 1024,
      .target = 1.5},
-    {"blur", "sigma 1 voxel, classed as fog", prepare_fog, run_blur, check_blur, .gpu_radius = 512,
-     .target = 5},
     {"statistics", "count, box, extrema and mean", NULL, run_statistics, check_statistics,
      .gpu_radius = 1024},
     {"sphere", "make the level set", NULL, run_sphere, check_sphere, .gpu_radius = 1024},

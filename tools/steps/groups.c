@@ -102,6 +102,8 @@ const key_choice scheme_choices[] = {
     {0},
 };
 
+const field_keys mask_keys = {.file = "mask", .grid = "mask-grid"};
+
 const key_spec grid_key_only[] = {GRID_KEY, {0}};
 
 /* Whole leaves make a band about ten voxels thicker than it is. */

@@ -45,6 +45,15 @@ extern const key_choice inside_choices[];
      .type = KEY_CHOICE, .choices = inside_choices, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
+extern const field_keys mask_keys;
+
+/* clang-format off */
+#define MASK_KEYS(summary) \
+    {"mask", summary, .shown_as = "FILE", .file = FILE_READ}, \
+    {"mask-grid", "the mask's grid, in that file or else in the top item", .type = KEY_SELECTOR, \
+     .shown_as = "NAME"}
+/* clang-format on */
+
 /* vxs_grid_relabel, which also keeps the metadata entries "name" and "class" true. */
 vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **result);
 

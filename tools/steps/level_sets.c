@@ -125,15 +125,10 @@ static const key_spec smooth_keys[] = {
      .fallback = "curvature"},
     {"iterations", "the repeats", .type = KEY_INTEGER, .range = BETWEEN(1, INT32_MAX),
      .fallback = "1"},
-    {"mask", "a file of weights: 0 keeps the surface, 1 smooths it fully", .shown_as = "FILE",
-     .file = FILE_READ},
-    {"mask-grid", "the mask's grid, in that file or else in the top item", .type = KEY_SELECTOR,
-     .shown_as = "NAME"},
+    MASK_KEYS("a file of weights: 0 keeps the surface, 1 smooths it fully"),
     GRID_KEY,
     {0},
 };
-
-static const field_keys mask_keys = {.file = "mask", .grid = "mask-grid"};
 
 static vxs_status smooth(const step *self, const vxs_grid *grid, vxs_grid **result)
 {

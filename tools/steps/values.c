@@ -1,8 +1,11 @@
 #include "groups.h"
 
+#include "../common/console.h"
 #include "../common/interrupt.h"
 
 #include <voxspan/filter.h>
+
+#include <math.h>
 
 static const key_choice edge_choices[] = {
     {.word = "background", .meaning = VXS_EDGE_BACKGROUND},
@@ -10,32 +13,95 @@ static const key_choice edge_choices[] = {
     {0},
 };
 
+/* clang-format off */
+#define FILTER_KEYS \
+    {"edge", "what lies beyond a scan's box; nearest repeats its faces", .type = KEY_CHOICE, \
+     .choices = edge_choices, .fallback = "background"}, \
+    MASK_KEYS("a file of weights: 0 keeps a value, 1 filters it fully"), GRID_KEY
+/* clang-format on */
+
 static const key_spec blur_keys[] = {
     {"sigma", "the standard deviation", .type = KEY_LENGTH, .range = AT_LEAST(0), .required = true},
-    {"edge", "what lies beyond a scan's box; nearest repeats its faces", .type = KEY_CHOICE,
-     .choices = edge_choices, .fallback = "background"},
-    GRID_KEY,
+    FILTER_KEYS,
     {0},
 };
 
+static const key_spec radius_keys[] = {
+    {"radius", "the box's side is 2 radius + 1 voxels", .type = KEY_LENGTH, .range = AT_LEAST(0),
+     .required = true},
+    FILTER_KEYS,
+    {0},
+};
+
+static vxs_filter_options filter_options(const step *self)
+{
+    return (vxs_filter_options){.struct_size = sizeof(vxs_filter_options),
+                                .progress = cancellable_progress(),
+                                .edge = (vxs_edge)step_value(self, "edge")->choice,
+                                .mask = self->field};
+}
+
 static vxs_status blur(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_blur_options options = {.struct_size = sizeof options,
-                                .progress = cancellable_progress(),
-                                .edge = (vxs_edge)step_value(self, "edge")->choice};
+    vxs_filter_options options = filter_options(self);
     return vxs_grid_blur(grid, step_value(self, "sigma")->length, &options, result);
+}
+
+static vxs_status mean(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_filter_options options = filter_options(self);
+    return vxs_grid_mean(grid, step_value(self, "radius")->length, &options, result);
+}
+
+static vxs_status median(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_filter_options options = filter_options(self);
+    return vxs_grid_median(grid, step_value(self, "radius")->length, &options, result);
+}
+
+/* A radius in world units has to wait for the grid. */
+static bool check_median(const step *self)
+{
+    vxs_length radius = step_value(self, "radius")->length;
+    return !radius.in_voxels || round(radius.value) <= VXS_MAX_MEDIAN_RADIUS ||
+           BAD_USAGE("radius= may be at most %d voxels", VXS_MAX_MEDIAN_RADIUS);
 }
 
 /* Rebuilding a level set's band takes as long as this much more sigma, in voxels. */
 static const double band_rebuild_passes = 4;
 
+static double band_passes(const item_estimate *input)
+{
+    return input->has_level_set ? band_rebuild_passes : 0;
+}
+
 static double blur_passes(const step *self, const item_estimate *input)
 {
-    return estimate_voxels(self, "sigma", input) + (input->has_level_set ? band_rebuild_passes : 0);
+    return estimate_voxels(self, "sigma", input) + band_passes(input);
+}
+
+/* A blur reaches three times its sigma. */
+static double mean_passes(const step *self, const item_estimate *input)
+{
+    return estimate_voxels(self, "radius", input) / 3 + band_passes(input);
+}
+
+/* Beyond radius 1, which is a sorting network, the time follows the values in the box. */
+static double median_passes(const step *self, const item_estimate *input)
+{
+    double radius = fmin(round(estimate_voxels(self, "radius", input)), VXS_MAX_MEDIAN_RADIUS);
+    return (radius > 1 ? pow(2 * radius + 1, 3) / 8 : radius) + band_passes(input);
 }
 
 const step_type value_steps[] = {
     {"--blur", "Gaussian blur; all but level sets grow by 3 sigma", blur_keys, .on_grid = blur,
-     .requirement = &float_grids, .leaf_microseconds = 10, .passes = blur_passes},
+     .requirement = &float_grids, .field = &mask_keys, .leaf_microseconds = 10,
+     .passes = blur_passes},
+    {"--mean", "the mean of the box around each voxel", radius_keys, .on_grid = mean,
+     .requirement = &float_grids, .field = &mask_keys, .leaf_microseconds = 10,
+     .passes = mean_passes},
+    {"--median", "the median of that box, up to a radius of 4 voxels", radius_keys, check_median,
+     .on_grid = median, .requirement = &float_grids, .field = &mask_keys, .leaf_microseconds = 10,
+     .passes = median_passes},
     {0},
 };

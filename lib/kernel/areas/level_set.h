@@ -26,8 +26,7 @@
     STENCIL(enright_weno, 3, VXSI_CROSS) LIGHT(enright_upwind) \
     STENCIL(push_weno, 3, VXSI_CROSS) LIGHT(push_upwind) \
     /* smooth.h */ \
-    STENCIL(curvature_flow, 1, VXSI_BOX) LIGHT(heat_flow) STENCIL(median, 1, VXSI_BOX) \
-    TEAM(weigh_change) \
+    STENCIL(curvature_flow, 1, VXSI_BOX) LIGHT(heat_flow) \
     /* sample.h */ \
     ITEM(want_mapped) TEAM(sample_leaves) ITEM(mark_mapped_leaves) ITEM(mark_mapped_root) \
     ITEM(mark_mapped_slots) \

@@ -1,22 +1,48 @@
-#include "ops/filter/separable.h"
-
+/* The Gaussian and the mean: symmetric filters that are a product of one for each axis. */
+#include "grid/builder.h"
 #include "grid/carry.h"
-#include "grid/collapse.h"
 #include "kernel/filter.h"
-#include "ops/topology/grow.h"
+#include "kernel/math.h"
+#include "ops/filter/filtering.h"
 
-typedef struct filtering {
+typedef struct passes {
     const vxs_grid *grid;
-    const vxsi_separable *filter;
+    const vxsi_filter *filter;
     vxs_coord cells;
     vxsi_topology *grown;
     const vxs_array *masks;   /* of its voxels to compute */
     vxsi_topology *workspace; /* the grown leaves, and the others that the first two passes need */
-} filtering;
+} passes;
+
+static double relative_weight(const vxsi_filter *filter, int axis, int32_t distance)
+{
+    if (filter->kind == VXSI_FILTER_MEAN || distance == 0) {
+        return 1;
+    }
+    double deviations = distance / filter->sigmas[axis];
+    return vxsi_exp(-0.5 * deviations * deviations);
+}
+
+/* By distance, from 0 to the radius. */
+static vxs_status upload_weights(vxs_device_mesh *devices, const vxsi_filter *filter, int axis,
+                                 vxs_array **array)
+{
+    int32_t radius = vxsi_coord_along(filter->radius, axis);
+    VXSI_FREED float *weights = NULL;
+    VXSI_TRY(VXSI_NEW(weights, (uint64_t)radius + 1));
+    double total = 1;
+    for (int32_t distance = 1; distance <= radius; distance++) {
+        total += 2 * relative_weight(filter, axis, distance);
+    }
+    for (int32_t distance = 0; distance <= radius; distance++) {
+        weights[distance] = (float)(relative_weight(filter, axis, distance) / total);
+    }
+    return vxsi_replica_upload(devices, weights, (uint64_t)radius + 1, sizeof(float), array);
+}
 
 static vxs_status mark_workspace(const vxsi_stage *stage, const void *context)
 {
-    const filtering *work = context;
+    const passes *work = context;
     vxsi_mark_workspace_args args = {.cells = work->cells};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(mark_workspace, &args, work->grown);
     vxsi_writes_marks(&launch, &args.marks, stage);
@@ -26,40 +52,7 @@ static vxs_status mark_workspace(const vxsi_stage *stage, const void *context)
     return vxsi_run(&launch);
 }
 
-static vxs_status mark_leaves_in_box(const vxsi_stage *stage, const void *context)
-{
-    const filtering *work = context;
-    vxsi_mark_leaves_in_box_args args = {.box = *work->filter->box};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(mark_leaves_in_box, &args, work->grown);
-    vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads(&launch, &args.origins, work->grown->origins);
-    return vxsi_run(&launch);
-}
-
-/* Undoes the growth outside the box. masks gets the active voxels within it. */
-static vxs_status confine(const filtering *work, vxsi_topology **confined, vxs_array **masks)
-{
-    const vxsi_topology *original = work->grid->topology;
-    vxsi_blueprint blueprint = {.mark = mark_leaves_in_box,
-                                .context = work,
-                                .sources = {original},
-                                .keep_leaves = true,
-                                .value_bytes = vxsi_value_size(work->grid->desc)};
-    VXSI_TRY(vxsi_topology_build(original->devices, &blueprint, confined));
-    vxsi_topology *topology = *confined;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
-    VXSI_TRY(vxsi_carry_masks(work->grown, topology, *masks));
-    VXSI_TRY(vxsi_carry_masks(original, topology, topology->masks));
-    vxsi_confine_masks_args args = {.box = *work->filter->box};
-    vxsi_launch launch = VXSI_LAUNCH(confine_masks, &args, topology->devices,
-                                     vxsi_shares_times(&topology->leaves, 8));
-    vxsi_reads(&launch, &args.origins, topology->origins);
-    vxsi_writes(&launch, &args.grown, *masks);
-    vxsi_writes(&launch, &args.states, topology->masks);
-    return vxsi_run(&launch);
-}
-
-static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis, vxsi_channel from,
+static vxs_status filter_axis(const passes *work, uint32_t channel, int axis, vxsi_channel from,
                               vxs_array **leaves)
 {
     const vxsi_topology *original = work->grid->topology;
@@ -71,8 +64,7 @@ static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis,
         vxsi_progress_report(work->filter->progress,
                              (3.0 * channel + axis + 1) / (3.0 * work->grid->desc->channels + 1)));
     VXSI_OWNED(vxs_array) weights = NULL;
-    VXSI_TRY(vxsi_replica_upload(domain->devices, work->filter->weights[axis],
-                                 (uint64_t)args.radius + 1, sizeof(float), &weights));
+    VXSI_TRY(upload_weights(domain->devices, work->filter, axis, &weights));
     VXSI_TRY(vxsi_leaves_create(domain, sizeof(float), leaves));
     vxsi_launch launch = VXSI_LEAF_LAUNCH(filter_axis, &args, domain);
     if (work->filter->box) {
@@ -96,7 +88,7 @@ static vxs_status filter_axis(const filtering *work, uint32_t channel, int axis,
     return vxsi_run(&launch);
 }
 
-static vxs_status filter_channel(const filtering *work, uint32_t channel, vxsi_channel *result)
+static vxs_status filter_channel(const passes *work, uint32_t channel, vxsi_channel *result)
 {
     VXSI_OWNED(vxs_array) tiles = NULL;
     VXSI_OWNED(vxs_array) leaves = NULL;
@@ -109,41 +101,27 @@ static vxs_status filter_channel(const filtering *work, uint32_t channel, vxsi_c
     return vxsi_carry_tiles(work->grid, channel, work->grown, &result->tiles);
 }
 
-vxs_status vxsi_filter_separable(const vxs_grid *grid, const vxsi_separable *filter,
-                                 vxs_grid **result)
+vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered)
 {
-    vxs_coord radius = filter->radius;
-    VXSI_OWNED(vxsi_topology) grown = NULL;
-    VXSI_OWNED(vxsi_topology) workspace = NULL;
-    VXSI_OWNED(vxs_grid) filtered = NULL;
-    VXSI_TRY(vxsi_progress_report(filter->progress, 0));
-    VXSI_TRY(vxsi_grow(grid, &(vxsi_grow_job){.growth = {radius, 3, true}}, &grown));
-    filtering work = {
-        grid,  filter,       {(radius.x + 7) / 8, (radius.y + 7) / 8, (radius.z + 7) / 8},
-        grown, grown->masks, NULL};
-    VXSI_OWNED(vxsi_topology) confined = NULL;
-    VXSI_OWNED(vxs_array) masks = NULL;
-    if (filter->box) {
-        VXSI_TRY(confine(&work, &confined, &masks));
-        work.grown = confined;
-        work.masks = masks;
-    }
+    const vxs_grid *grid = job->grid;
+    vxs_coord radius = job->filter->radius;
+    passes work = {.grid = grid,
+                   .filter = job->filter,
+                   .cells = {(radius.x + 7) / 8, (radius.y + 7) / 8, (radius.z + 7) / 8},
+                   .grown = job->topology,
+                   .masks = job->masks};
     vxsi_blueprint blueprint = {.mark = mark_workspace,
                                 .context = &work,
                                 .sources = {work.grown},
                                 .keep_leaves = true,
                                 .value_bytes = vxsi_value_size(grid->desc),
                                 .index_only = true};
-    VXSI_TRY(vxsi_topology_build(grown->devices, &blueprint, &workspace));
+    VXSI_OWNED(vxsi_topology) workspace = NULL;
+    VXSI_TRY(vxsi_topology_build(work.grown->devices, &blueprint, &workspace));
     work.workspace = workspace;
-    VXSI_TRY(vxsi_grid_derive(grid, work.grown, &filtered));
+    VXSI_TRY(vxsi_grid_derive(grid, work.grown, filtered));
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
-        VXSI_TRY(filter_channel(&work, c, &filtered->channels[c]));
+        VXSI_TRY(filter_channel(&work, c, &(*filtered)->channels[c]));
     }
-    /* Tiles were split wherever they might change. Those that did not become tiles again. */
-    if (vxsi_stored_tile_count(grid->topology)) {
-        return vxsi_grid_collapse_filled(filtered, grid->topology, result);
-    }
-    VXSI_MOVE(*result, filtered);
     return VXS_OK;
 }

@@ -1,63 +1,53 @@
 #include "kernel/smooth.h"
 #include "base/options.h"
-#include "grid/carry.h"
-#include "ops/filter/blur.h"
+#include "ops/filter/filtering.h"
+#include "ops/filter/weigh.h"
 #include "ops/levelset/redistance.h"
-#include "ops/sample.h"
 #include "ops/stencil_pass.h"
 
 /* A cube that the surface cuts has all its corners within this many voxels of it. */
 static const double SURFACE_REACH = 1.75;
 
-/* Scales the change from the leaves before to the grid's own by the weights, within some voxels of
- * the surface. */
-static vxs_status weigh_change(vxs_grid *grid, const vxs_array *before, const vxs_array *weights,
-                               double voxels)
-{
-    vxsi_weigh_change_args args = {.reach = (float)(voxels * vxsi_voxel_of(grid))};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(weigh_change, &args, grid->topology);
-    vxsi_reads(&launch, &args.before, before);
-    vxsi_reads(&launch, &args.weights, weights);
-    vxsi_writes(&launch, &args.after, grid->channels[0].leaves);
-    return vxsi_run(&launch);
-}
-
-/* Sets weights to the mask at the grown band's voxels, if there is a mask. */
-static vxs_status apply_stencil(vxs_grid **grid, vxsi_kernel kernel, const vxs_grid *mask,
-                                const vxs_array *verdicts, vxs_array **weights)
-{
-    VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, verdicts));
-    VXSI_TRY(mask ? vxsi_sample_channel(*grid, false, mask, 0, weights) : VXS_OK);
-    VXSI_OWNED(vxs_array) before = mask ? vxsi_array_retain((*grid)->channels[0].leaves) : NULL;
-    vxsi_smoothing_args args = {.units = vxsi_band_units_of(*grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(heat_flow, &args, (*grid)->topology);
-    launch.kernel = kernel;
-    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    return mask ? weigh_change(*grid, before, *weights, HUGE_VAL) : VXS_OK;
-}
-
-static vxs_status apply_gaussian(vxs_grid **grid, const vxs_grid *mask)
-{
-    VXSI_OWNED(vxs_grid) blurred = NULL;
-    VXSI_TRY(vxsi_gaussian(*grid, (const double[]){1, 1, 1}, NULL, NULL, &blurred));
-    if (mask) {
-        VXSI_OWNED(vxs_grid) before = NULL;
-        VXSI_TRY(vxsi_grid_carry(*grid, blurred->topology, &before));
-        VXSI_OWNED(vxs_array) weights = NULL;
-        VXSI_TRY(vxsi_sample_channel(blurred, false, mask, 0, &weights));
-        VXSI_TRY(weigh_change(blurred, before->channels[0].leaves, weights, HUGE_VAL));
-    }
-    vxsi_grid_replace(grid, &blurred);
-    return VXS_OK;
-}
-
 /* Restoring the slope wears sharp edges too, so the mask holds that back beside the surface. */
-static vxs_status restore_slope(vxs_grid *grid, vxs_smoothing method, const vxs_array *weights)
+static vxs_status restore_slope(vxs_grid *grid, vxs_smoothing method, vxsi_placed weights)
 {
-    VXSI_OWNED(vxs_array) before = weights ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
+    VXSI_OWNED(vxs_array) before =
+        weights.topology ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
     /* Heat also flows across the band, and flattens its edges against the background. */
     VXSI_TRY(vxsi_band_relax(grid, NULL, VXS_SCHEME_WENO5, method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
-    return weights ? weigh_change(grid, before, weights, SURFACE_REACH) : VXS_OK;
+    return before ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights,
+                                      (float)(SURFACE_REACH * vxsi_voxel_of(grid)))
+                  : VXS_OK;
+}
+
+static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
+{
+    const vxs_grid *mask = options->mask;
+    vxsi_placed weights = {0};
+    VXSI_OWNED(vxs_array) samples = NULL;
+    VXSI_TRY(mask ? vxsi_weights_of(mask, grid, &samples, &weights) : VXS_OK);
+    VXSI_OWNED(vxs_array) before = mask ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
+    vxsi_smoothing_args args = {.units = vxsi_band_units_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(heat_flow, &args, grid->topology);
+    if (options->method == VXS_SMOOTH_CURVATURE) {
+        launch.kernel = VXSI_KERNEL_curvature_flow;
+    }
+    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
+    VXSI_TRY(mask ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights, 0) : VXS_OK);
+    vxsi_array_replace(&before, &(vxs_array *){NULL});
+    return restore_slope(grid, options->method, weights);
+}
+
+static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *options)
+{
+    static const vxsi_filter gaussian = {VXSI_FILTER_GAUSSIAN, {3, 3, 3}, .sigmas = {1, 1, 1}};
+    static const vxsi_filter median = {VXSI_FILTER_MEDIAN, .radius = {1, 1, 1}};
+    vxsi_filter filter = options->method == VXS_SMOOTH_GAUSSIAN ? gaussian : median;
+    filter.mask = options->mask;
+    VXSI_OWNED(vxs_grid) filtered = NULL;
+    VXSI_TRY(vxsi_filter_values(*grid, &filter, &filtered));
+    vxsi_grid_replace(grid, &filtered);
+    return VXS_OK;
 }
 
 /* A flow moves the surface by a fraction of a voxel, which tracking can follow. After a filter,
@@ -67,22 +57,17 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
     VXSI_OWNED(vxs_array) verdicts = NULL;
     bool is_flow =
         options->method == VXS_SMOOTH_CURVATURE || options->method == VXS_SMOOTH_LAPLACIAN;
-    vxsi_kernel kernel = options->method == VXS_SMOOTH_CURVATURE ? VXSI_KERNEL_curvature_flow
-                         : is_flow                               ? VXSI_KERNEL_heat_flow
-                                                                 : VXSI_KERNEL_median;
     bool last = false;
     for (uint32_t done = 0; !last; done++) {
         VXSI_TRY(vxsi_progress_report(&options->progress, (double)done / options->iterations));
         last = done + 1 == options->iterations || !vxsi_leaf_count((*grid)->topology);
-        VXSI_OWNED(vxs_array) weights = NULL;
-        VXSI_TRY(options->method == VXS_SMOOTH_GAUSSIAN
-                     ? apply_gaussian(grid, options->mask)
-                     : apply_stencil(grid, kernel, options->mask, verdicts, &weights));
         if (is_flow) {
-            VXSI_TRY(restore_slope(*grid, options->method, weights));
+            VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, verdicts));
+            VXSI_TRY(apply_flow(*grid, options));
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
                           : vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts));
         } else {
+            VXSI_TRY(apply_filter(grid, options));
             VXSI_TRY(vxsi_band_rebuild(grid, last ? background : vxsi_background_of(*grid)));
         }
     }

@@ -1,0 +1,37 @@
+/* The filters themselves, which take no notice of a grid's class. */
+#ifndef VXSI_OPS_FILTER_FILTERING_H
+#define VXSI_OPS_FILTER_FILTERING_H
+
+#include "grid/grid.h"
+
+typedef enum vxsi_filter_kind {
+    VXSI_FILTER_GAUSSIAN,
+    VXSI_FILTER_MEAN,
+    VXSI_FILTER_MEDIAN
+} vxsi_filter_kind;
+
+typedef struct vxsi_filter {
+    vxsi_filter_kind kind;
+    vxs_coord radius;
+    double sigmas[3];   /* of a Gaussian, in voxels */
+    const vxs_box *box; /* if not NULL, its faces repeat outward, and only what is in it changes */
+    const vxs_grid *mask; /* or NULL */
+    const vxs_progress *progress;
+} vxsi_filter;
+
+/* Filters a float grid. The active set grows by the radius, and other voxels keep their values. */
+vxs_status vxsi_filter_values(const vxs_grid *grid, const vxsi_filter *filter, vxs_grid **result);
+
+/* What that hands to each kind of filter. */
+typedef struct vxsi_filtering {
+    const vxs_grid *grid;
+    const vxsi_filter *filter;
+    vxsi_topology *topology; /* of the result */
+    const vxs_array *masks;  /* of its voxels to compute */
+} vxsi_filtering;
+
+/* These make a grid with leaves of its own, which the caller releases even if they fail. */
+vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered);
+vxs_status vxsi_filter_median(const vxsi_filtering *job, vxs_grid **filtered);
+
+#endif
