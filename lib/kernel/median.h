@@ -4,6 +4,7 @@
 #define VXSI_KERNEL_MEDIAN_H
 
 #include "kernel/stencil.h"
+#include "kernel/team.h"
 
 #include <voxspan/filter.h>
 
@@ -98,67 +99,137 @@ VXSI_FN float vxsi_median_kernel(const vxsi_median_args *args, vxsi_patch patch)
     return vxsi_median_value(keys[VXSI_CENTRE]);
 }
 
-enum { VXSI_MEDIAN_SIDE = 2 * VXS_MAX_MEDIAN_RADIUS + 1 };
+/* The values around a voxel. A GPU thread reads them from shared memory in each pass. The CPU lists
+ * their keys once, and then compares a vector of them at a time. */
+typedef struct vxsi_median_window {
+    vxsi_patch patch;
+    vxs_coord radius;
+    vxs_box steps;
+    int32_t count;
+    int32_t *keys;
+} vxsi_median_window;
+
+enum {
+    VXSI_MEDIAN_SIDE = 2 * VXS_MAX_MEDIAN_RADIUS + 1,
+    VXSI_KEY_VECTOR = 8,
+    VXSI_LISTED_KEYS =
+        VXSI_LANES > 1 ? 1 : VXSI_MEDIAN_SIDE *VXSI_MEDIAN_SIDE *VXSI_MEDIAN_SIDE + VXSI_KEY_VECTOR
+};
 
 VXSI_FN int32_t vxsi_step_within(int32_t step, int32_t least, int32_t most)
 {
     return step < least ? least : step > most ? most : step;
 }
 
-/* Runs a statement with the key of each value around a voxel. */
-/* NOLINTBEGIN(bugprone-macro-parentheses): key is declared here */
-#define VXSI_FOR_MEDIAN_KEYS(key, window, statement)                                               \
-    for (int32_t x = -(window)->radius.x; x <= (window)->radius.x; x++) {                          \
-        int32_t dx = vxsi_step_within(x, (window)->steps.min.x, (window)->steps.max.x);            \
-        for (int32_t y = -(window)->radius.y; y <= (window)->radius.y; y++) {                      \
-            int32_t dy = vxsi_step_within(y, (window)->steps.min.y, (window)->steps.max.y);        \
-            for (int32_t z = -(window)->radius.z; z <= (window)->radius.z; z++) {                  \
-                int32_t dz = vxsi_step_within(z, (window)->steps.min.z, (window)->steps.max.z);    \
-                int32_t key = vxsi_median_key(vxsi_at((window)->patch, dx, dy, dz));               \
-                statement;                                                                         \
-            }                                                                                      \
-        }                                                                                          \
+/* The middle of a row along z. */
+VXSI_FN const float *vxsi_window_row(const vxsi_median_window *window, int32_t x, int32_t y)
+{
+    int offset =
+        vxsi_step_within(x, window->steps.min.x, window->steps.max.x) * window->patch.x_stride +
+        vxsi_step_within(y, window->steps.min.y, window->steps.max.y) * window->patch.y_stride;
+    return window->patch.centre + offset;
+}
+
+VXSI_FN int32_t vxsi_row_key(const vxsi_median_window *window, const float *row, int32_t z)
+{
+    return vxsi_median_key(row[vxsi_step_within(z, window->steps.min.z, window->steps.max.z)]);
+}
+
+VXSI_FN void vxsi_list_four_keys(int32_t *keys, const float *values)
+{
+    VXSI_SIMD
+    for (int i = 0; i < 4; i++) {
+        keys[i] = vxsi_median_key(values[i]);
     }
-/* NOLINTEND(bugprone-macro-parentheses) */
+}
 
-/* A GPU thread reads the values from shared memory each time. The CPU lists their keys once, and
- * then compares a vector of them at a time. */
-typedef struct vxsi_median_window {
-    vxsi_patch patch;
-    vxs_coord radius;
-    vxs_box steps;
-    int32_t count;
-    const int32_t *keys;
-} vxsi_median_window;
+/* Copies of the first key fill the last vector. */
+VXSI_FN void vxsi_list_window(const vxsi_median_window *window)
+{
+    int32_t radius = window->radius.z;
+    bool in_quads = radius > 1 && window->steps.max.z - window->steps.min.z == 2 * radius;
+    int32_t *next = window->keys;
+    for (int32_t x = -window->radius.x; x <= window->radius.x; x++) {
+        for (int32_t y = -window->radius.y; y <= window->radius.y; y++) {
+            const float *row = vxsi_window_row(window, x, y);
+            if (in_quads) {
+                next[radius] = vxsi_median_key(*row);
+                vxsi_list_four_keys(next, row - radius);
+                vxsi_list_four_keys(next + (2 * radius - 3), row + (radius - 3));
+            } else {
+                for (int32_t z = -radius; z <= radius; z++) {
+                    next[radius + z] = vxsi_row_key(window, row, z);
+                }
+            }
+            next += 2 * radius + 1;
+        }
+    }
+    int32_t first = window->keys[0];
+    for (int i = 0; i < VXSI_KEY_VECTOR; i++) {
+        next[i] = first;
+    }
+}
 
+/* The keys on the two sides of a pivot. The pivot minus a key wraps, so the least of those gaps is
+ * to the nearest key that is not above the pivot, and the most is to the nearest that is. */
 typedef struct vxsi_median_split {
-    int32_t lesser;       /* how many keys are at most the pivot */
-    int32_t below, above; /* the greatest of those, and the least of the others */
+    int32_t lesser; /* how many are not above it */
+    uint32_t least, most;
 } vxsi_median_split;
+
+VXSI_FN vxsi_median_split vxsi_split_with(vxsi_median_split split, int32_t key, int32_t pivot)
+{
+    uint32_t gap = (uint32_t)pivot - (uint32_t)key;
+    split.lesser += key <= pivot;
+    split.least = gap < split.least ? gap : split.least;
+    split.most = gap > split.most ? gap : split.most;
+    return split;
+}
+
+VXSI_FN vxsi_median_split vxsi_split_rows(const vxsi_median_window *window, int32_t pivot)
+{
+    vxsi_median_split split = {0, UINT32_MAX, 0};
+    for (int32_t x = -window->radius.x; x <= window->radius.x; x++) {
+        for (int32_t y = -window->radius.y; y <= window->radius.y; y++) {
+            const float *row = vxsi_window_row(window, x, y);
+            VXSI_GPU_UNROLL
+            for (int32_t z = -VXS_MAX_MEDIAN_RADIUS; z <= VXS_MAX_MEDIAN_RADIUS; z++) {
+                if (z >= -window->radius.z && z <= window->radius.z) {
+                    split = vxsi_split_with(split, vxsi_row_key(window, row, z), pivot);
+                }
+            }
+        }
+    }
+    return split;
+}
+
+VXSI_FN vxsi_median_split vxsi_split_list(const vxsi_median_window *window, int32_t pivot)
+{
+    int32_t padded = (window->count + VXSI_KEY_VECTOR - 1) & -VXSI_KEY_VECTOR;
+    int32_t lesser = window->keys[0] <= pivot ? window->count - padded : 0;
+    uint32_t least = UINT32_MAX;
+    uint32_t most = 0;
+#ifndef __CUDACC__
+#pragma omp simd reduction(+ : lesser) reduction(min : least) reduction(max : most)
+#endif
+    for (int32_t i = 0; i < padded; i++) {
+        uint32_t gap = (uint32_t)pivot - (uint32_t)window->keys[i];
+        lesser += window->keys[i] <= pivot;
+        least = gap < least ? gap : least;
+        most = gap > most ? gap : most;
+    }
+    vxsi_median_split split = {lesser, least, most};
+    return split;
+}
 
 VXSI_FN vxsi_median_split vxsi_split_window(const vxsi_median_window *window, int32_t pivot)
 {
-    int32_t lesser = 0;
-    /* Differences wrap, so the nearest key on each side is an extreme of them. */
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
-#define VXSI_TAKE_KEY(key)                                                                         \
-    uint32_t gap = (uint32_t)pivot - (uint32_t)(key);                                              \
-    lesser += (key) <= pivot;                                                                      \
-    least = gap < least ? gap : least;                                                             \
-    most = gap > most ? gap : most
-#ifdef __CUDACC__
-    VXSI_FOR_MEDIAN_KEYS(key, window, VXSI_TAKE_KEY(key))
-#else
-#pragma omp simd reduction(+ : lesser) reduction(min : least) reduction(max : most)
-    for (int32_t i = 0; i < window->count; i++) {
-        VXSI_TAKE_KEY(window->keys[i]);
-    }
-#endif
-#undef VXSI_TAKE_KEY
-    vxsi_median_split split = {lesser, (int32_t)((uint32_t)pivot - least),
-                               (int32_t)((uint32_t)pivot - most)};
-    return split;
+    return VXSI_LANES > 1 ? vxsi_split_rows(window, pivot) : vxsi_split_list(window, pivot);
+}
+
+VXSI_FN int32_t vxsi_key_at_gap(int32_t pivot, uint32_t gap)
+{
+    return (int32_t)((uint32_t)pivot - gap);
 }
 
 /* Bisection by counting. Each bound moves on to a key that is there, so about log2(count) passes
@@ -166,30 +237,25 @@ VXSI_FN vxsi_median_split vxsi_split_window(const vxsi_median_window *window, in
 VXSI_FN float vxsi_large_median_kernel(const vxsi_large_median_args *args, vxsi_patch patch)
 {
     vxs_coord radius = args->radius;
+    int32_t keys[VXSI_LISTED_KEYS];
     vxsi_median_window window = {patch, radius, vxsi_median_steps(args, patch.at),
                                  (2 * radius.x + 1) * (2 * radius.y + 1) * (2 * radius.z + 1),
-                                 NULL};
-#ifndef __CUDACC__
-    int32_t keys[VXSI_MEDIAN_SIDE * VXSI_MEDIAN_SIDE * VXSI_MEDIAN_SIDE];
-    int32_t *next = keys;
-    VXSI_FOR_MEDIAN_KEYS(key, &window, *next++ = key)
-    window.keys = keys;
-#endif
-    /* Nothing is above the top, so the nearest key beyond it wraps round to the least. */
+                                 keys};
+    if (VXSI_LANES == 1) {
+        vxsi_list_window(&window);
+    }
+    /* No key is above the top, so the greatest gap from there is to the least. */
     vxsi_median_split all = vxsi_split_window(&window, INT32_MAX);
-    int32_t low = all.above;
-    int32_t high = all.below;
+    int32_t low = vxsi_key_at_gap(INT32_MAX, all.most);
+    int32_t high = vxsi_key_at_gap(INT32_MAX, all.least);
     int32_t half = window.count / 2;
     while (low < high) {
         int32_t pivot = low + (int32_t)(((uint32_t)high - (uint32_t)low) / 2);
         vxsi_median_split split = vxsi_split_window(&window, pivot);
-        if (split.lesser > half) {
-            high = split.below;
-            low = split.lesser == half + 1 ? high : low;
-        } else {
-            low = split.above;
-            high = split.lesser == half ? low : high;
-        }
+        int32_t below = vxsi_key_at_gap(pivot, split.least);
+        int32_t above = vxsi_key_at_gap(pivot, split.most);
+        low = split.lesser <= half ? above : split.lesser == half + 1 ? below : low;
+        high = split.lesser > half ? below : split.lesser == half ? above : high;
     }
     return vxsi_median_value(low);
 }
