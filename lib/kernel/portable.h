@@ -16,7 +16,11 @@
 #else
 /* Always inlined, so that each kernel takes the instruction set of its entry point. */
 #define VXSI_FN VXS_INLINE
+#ifdef __SANITIZE_ADDRESS__
+#define VXSI_UNROLL /* it would only slow the build */
+#else
 #define VXSI_UNROLL _Pragma("GCC unroll 27")
+#endif
 #define VXSI_GPU_UNROLL
 #define VXSI_ROLLED _Pragma("GCC unroll 1")
 #define VXSI_SIMD _Pragma("omp simd")
