@@ -45,7 +45,10 @@ static bool choose_grids(const step *self, const grid_requirement *requirement,
     candidate *candidates = allocate(top->count, sizeof *candidates);
     for (size_t i = 0; i < top->count; i++) {
         vxs_grid_desc desc = describe_grid(top->grids[i]);
-        candidates[i] = (candidate){desc.name, !requirement || requirement->is_met(self, &desc)};
+        /* A grid that guides the step is left alone, unless it is asked for. */
+        bool guides = top->grids[i] == self->field && !selector && top->count > 1;
+        candidates[i] =
+            (candidate){desc.name, !guides && (!requirement || requirement->is_met(self, &desc))};
     }
     bool ok = select_candidates(selector, candidates, top->count, description, chosen);
     free(candidates);

@@ -100,14 +100,12 @@ static bool check_flow(const step *self)
 static const field_keys flow_keys = {"field", "field-grid", enright, .may_be_vector = true,
                                      .check = check_flow};
 
-/* A velocity does not carry itself, unless grid= asks for that. Its name's address tells it. */
 static bool can_be_advected(const step *self, const vxs_grid_desc *desc)
 {
     if (desc->grid_class == VXS_CLASS_LEVEL_SET || !is_velocity(self->field)) {
         return cubic_level_sets.is_met(self, desc);
     }
-    return desc->type == VXS_TYPE_FLOAT &&
-           (is_given(self, "grid") || desc->name != describe_grid(self->field).name);
+    return desc->type == VXS_TYPE_FLOAT;
 }
 
 static bool check_advected(const vxs_grid_desc *desc)
