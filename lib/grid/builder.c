@@ -192,8 +192,8 @@ vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *b
     VXSI_TRY(vxsi_build_root(built, blueprint));
     VXSI_TRY(build_level(built, blueprint, VXS_LEVEL_UPPER));
     VXSI_TRY(build_level(built, blueprint, VXS_LEVEL_LOWER));
+    VXSI_TRY(place_leaves(built, blueprint)); /* first, since it is the likelier not to fit */
     VXSI_TRY(list_tiles(built));
-    VXSI_TRY(place_leaves(built, blueprint));
     VXSI_MOVE(*topology, built);
     return VXS_OK;
 }
