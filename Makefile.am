@@ -110,6 +110,7 @@ include tests/io/nvdb/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/ops/nanovdb/local.mk
+include tests/ops/operators/local.mk
 include tests/ops/render/local.mk
 include tests/ops/solids/local.mk
 include tests/ops/trimesh/local.mk

@@ -1,4 +1,13 @@
-/* Differential operators on float grids. */
+/* Differential operators on float grids, by central differences, in world units and axes.
+ *
+ * Any affine transform will do, if its voxels' sides lie between 1e-36 and 1e36. Results are at the
+ * active voxels, which read their neighbours whether active or not. Every other voxel becomes the
+ * result's background, which is 0 for all but the magnitude. Active tiles become leaves only where
+ * they touch something different. Values that differ by more than half the largest float overflow.
+ *
+ * A vector has three channels, along the world's axes. In a grid of class VXS_CLASS_STAGGERED each
+ * lies half a voxel back along the index axis of the same number. The class of a result is
+ * VXS_CLASS_UNKNOWN, unless it is staggered. */
 #ifndef VOXSPAN_OPERATORS_H
 #define VOXSPAN_OPERATORS_H
 
@@ -6,9 +15,38 @@
 
 VXS_BEGIN_DECLS
 
-/* The 7-point Laplacian in world units, at active voxels; everything else becomes 0. The
- * transform's axes must be at right angles. */
+typedef struct vxs_gradient_options {
+    size_t struct_size;
+    /* Gives a staggered grid, from the differences across each voxel's lower faces, whose
+     * divergence is the Laplacian. Each index axis must lie along the world's of the same number.
+     */
+    bool staggered;
+} vxs_gradient_options;
+
+/* From one channel to a vector, whose metadata entry "vector_type" is "covariant". */
+VXS_API vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *options,
+                                     vxs_grid **result);
+
+/* From a vector to one channel, at the voxels' centres. There, a staggered component's derivative
+ * along its own index axis is the difference between the voxel's two faces, and along another axis
+ * the mean of the central differences on those faces. */
+VXS_API vxs_status vxs_grid_divergence(const vxs_grid *grid, vxs_grid **result);
+
+/* From a vector to a "covariant" one, with the same derivatives. It is at the voxels' centres, so
+ * never staggered, and right-handed in the world, under a mirroring transform too. */
+VXS_API vxs_status vxs_grid_curl(const vxs_grid *grid, vxs_grid **result);
+
+/* Of each of any number of channels, from 7 points, or from 19 if the transform is sheared. A
+ * staggered grid stays staggered. */
 VXS_API vxs_status vxs_grid_laplacian(const vxs_grid *grid, vxs_grid **result);
+
+/* The mean of the two principal curvatures of one channel's level surfaces, from 19 points. It is
+ * 1 / r on a sphere whose values rise outward, and 0 where the gradient is 0. */
+VXS_API vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, vxs_grid **result);
+
+/* The length of a vector, under any transform, a frustum too. A staggered component counts as the
+ * mean of its values on the voxel's two faces. The background is the length of the grid's. */
+VXS_API vxs_status vxs_grid_magnitude(const vxs_grid *grid, vxs_grid **result);
 
 VXS_END_DECLS
 

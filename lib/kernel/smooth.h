@@ -13,29 +13,12 @@ typedef vxsi_smoothing_args vxsi_curvature_flow_args, vxsi_heat_flow_args;
 /* The longest stable explicit step of the heat equation, in voxels squared. */
 #define VXSI_SMOOTHING_STEP (1.0F / 6)
 
-VXSI_FN float vxsi_bend_along(vxsi_patch patch, int axis)
-{
-    float centre = vxsi_at(patch, 0, 0, 0);
-    return (vxsi_along(patch, axis, -1) - centre) + (vxsi_along(patch, axis, 1) - centre);
-}
-
 VXSI_FN float vxsi_heat_flow_kernel(const vxsi_smoothing_args *args, vxsi_patch patch)
 {
     (void)args;
     float laplacian =
         vxsi_bend_along(patch, 0) + vxsi_bend_along(patch, 1) + vxsi_bend_along(patch, 2);
     return fmaf(VXSI_SMOOTHING_STEP, laplacian, vxsi_at(patch, 0, 0, 0));
-}
-
-/* Four times the mixed derivative over the two axes other than this one. */
-VXSI_FN float vxsi_twist_around(vxsi_patch patch, int axis)
-{
-    int x = axis != 0;
-    int y = axis != 1;
-    int z = axis != 2;
-    int flipped_y = axis == 2 ? -1 : y;
-    return (vxsi_at(patch, x, y, z) - vxsi_at(patch, x, flipped_y, -z)) +
-           (vxsi_at(patch, -x, -y, -z) - vxsi_at(patch, -x, -flipped_y, z));
 }
 
 /* Mean-curvature flow is the heat equation without its part along the normal. Where there is no

@@ -15,4 +15,10 @@ vxs_status vxsi_stencil_pass(vxsi_launch *launch, vxsi_stencil *stencil, const v
 vxs_status vxsi_stencil_update(vxsi_launch *launch, vxsi_stencil *stencil, vxs_grid *grid,
                                const vxs_array *masks);
 
+/* Before a pass over channel 0, these declare channels 1 and 2 of a kernel that reads three, or
+ * make and declare those of one that writes three. */
+void vxsi_stencil_reads_vector(vxsi_launch *launch, vxsi_vector_stencil *stencil,
+                               const vxs_grid *grid);
+vxs_status vxsi_stencil_writes_vector(vxsi_launch *launch, vxsi_stencil *stencil, vxs_grid *result);
+
 #endif

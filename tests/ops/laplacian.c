@@ -118,26 +118,8 @@ static void the_laplacian_of_a_level_set_is_no_level_set(vxs_device_mesh *device
     test_record_grid(grid);
 }
 
-static void unsuitable_grids_are_refused(vxs_device_mesh *device_mesh)
-{
-    vxs_transform sheared = {.matrix = {{1, 0.1, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}};
-    vxs_transform frustum = vxs_transform_uniform(1);
-    frustum.kind = VXS_TRANSFORM_FRUSTUM;
-    frustum.frustum.max[0] = frustum.frustum.max[1] = frustum.frustum.max[2] = 10;
-    frustum.frustum.taper = frustum.frustum.depth = 0.5;
-    const test_recipe recipes[] = {
-        {.type = VXS_TYPE_DOUBLE}, {.transform = &sheared}, {.transform = &frustum}};
-    for (size_t i = 0; i < TEST_COUNT(recipes); i++) {
-        test_context("grid %zu", i);
-        vxs_grid *grid = test_model_grid(test_model_random(&recipes[i]), device_mesh);
-        vxs_grid *result = grid;
-        CHECK_ERROR(vxs_grid_laplacian(grid, &result), VXS_ERROR_ARGUMENT, "");
-        CHECK(!result);
-    }
-}
-
 TEST_MAIN(TEST(it_is_the_seven_point_stencil), TEST(voxels_may_be_unequal_and_rotated),
           TEST_LARGE(a_large_tile_changes_only_at_its_faces),
           TEST(a_paraboloid_has_a_constant_laplacian),
           TEST(neighbours_do_not_wrap_around_the_range), TEST(an_empty_grid_becomes_zero),
-          TEST(the_laplacian_of_a_level_set_is_no_level_set), TEST(unsuitable_grids_are_refused))
+          TEST(the_laplacian_of_a_level_set_is_no_level_set))

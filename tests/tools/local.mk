@@ -13,6 +13,7 @@ command_tests = \
 	tests/tools/main_job.sh \
 	tests/tools/mesh_corpus.sh \
 	tests/tools/mesh_files.sh \
+	tests/tools/operators.sh \
 	tests/tools/pictures.sh \
 	tests/tools/steps.sh \
 	tests/tools/surfaces.sh \

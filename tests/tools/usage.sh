@@ -20,7 +20,8 @@ expect "  with dashes too" 0 "codec=none|zip|blosc" voxspan help -o
 steps=$(voxspan help run | awk '/^  -/ { print $1 }')
 is "the steps" "${steps//$'\n'/ }" "-i -o --frames --select --rename --merge --cast --sphere --box --torus \
 --capsule --sdf --mesh --offset --shell --open --close --redistance --smooth --fog --union \
---intersect --difference --xor --advect --morph --blur --mean --median --laplacian --dilate --voxelize \
+--intersect --difference --xor --advect --morph --blur --mean --median \
+--gradient --divergence --curl --laplacian --curvature --magnitude --dilate --voxelize \
 --info --measure --placement --render --slice"
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"

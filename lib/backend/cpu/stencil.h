@@ -25,9 +25,9 @@ VXSI_FN void vxsi_stage_cell(float *to, int side, vxsi_cell cell, vxs_coord from
     }
 }
 
-/* Stages the leaf, and returns where its first voxel is in the block. */
-VXSI_FN const float *vxsi_stage_leaf(float *block, const vxsi_stencil *stencil, uint64_t leaf,
-                                     int radius, vxsi_stencil_shape shape)
+/* Stages one channel of the leaf, and returns where its first voxel is in the block. */
+VXSI_FN const float *vxsi_stage_leaf(float *block, const vxsi_stencil *stencil, int channel,
+                                     uint64_t leaf, int radius, vxsi_stencil_shape shape)
 {
     int side = 8 + 2 * radius;
     float *corner = block + ((radius * side + radius) * VXSI_ROW + VXSI_ROW_MARGIN);
@@ -44,19 +44,27 @@ VXSI_FN const float *vxsi_stage_leaf(float *block, const vxsi_stencil *stencil, 
         int to =
             ((from.x + 8 * step.x) * side + from.y + 8 * step.y) * VXSI_ROW + from.z + 8 * step.z;
         vxs_ref ref = stencil->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)i];
-        vxsi_stage_cell(corner + to, side, vxsi_cell_of(&stencil->source, ref), from, count);
+        vxsi_stage_cell(corner + to, side, vxsi_cell_of(vxsi_stencil_source(stencil, channel), ref),
+                        from, count);
     }
     return corner;
 }
 
 /* Writes the voxels that are not computed, and says whether there are others. */
-VXSI_FN bool vxsi_start_leaf(const vxsi_stencil *stencil, uint64_t leaf)
+VXSI_FN bool vxsi_start_leaf(const vxsi_stencil *stencil, int outputs, uint64_t leaf)
 {
-    float *result = stencil->result + leaf * VXS_LEAF_VOXELS;
-    if (stencil->zero_rest) {
-        memset(result, 0, VXS_LEAF_VOXELS * sizeof(float));
-    } else {
-        memcpy(result, stencil->own + leaf * VXS_LEAF_VOXELS, VXS_LEAF_VOXELS * sizeof(float));
+    for (int c = 0; c < outputs; c++) {
+        float *result = stencil->results[c] + leaf * VXS_LEAF_VOXELS;
+        float rest = stencil->rest;
+        if (!stencil->fills_rest) {
+            memcpy(result, stencil->own + leaf * VXS_LEAF_VOXELS, VXS_LEAF_VOXELS * sizeof(float));
+        } else if (vxsi_float_bits(rest) == 0) {
+            memset(result, 0, VXS_LEAF_VOXELS * sizeof(float));
+        } else {
+            for (int i = 0; i < VXS_LEAF_VOXELS; i++) {
+                result[i] = rest;
+            }
+        }
     }
     uint64_t any = 0;
     for (int x = 0; x < 8; x++) {
@@ -76,17 +84,38 @@ VXSI_FN void vxsi_blend_row(float *restrict result, const float *restrict row, u
     }
 }
 
+VXSI_FN void vxsi_keep_value(float (*rows)[8], int z, float value)
+{
+    rows[0][z] = value;
+}
+
+VXSI_FN void vxsi_keep_components(float (*rows)[8], int z, vxsi_components value)
+{
+    rows[0][z] = value.at[0];
+    rows[1][z] = value.at[1];
+    rows[2][z] = value.at[2];
+}
+
+#define VXSI_KEEP(rows, z, value)                                                                  \
+    _Generic(value, float : vxsi_keep_value, vxsi_components : vxsi_keep_components)(rows, z, value)
+
 /* A macro, because the kernel must be inlined into the loop over a row. */
 #define VXSI_CPU_STENCIL_LEAF(kernel, args, leaf, radius, shape)                                   \
     do {                                                                                           \
         enum { SIDE = 8 + 2 * (radius) };                                                          \
+        enum { BLOCK = SIDE * SIDE * VXSI_ROW };                                                   \
+        enum { INPUTS = VXSI_STENCIL_INPUTS(args) };                                               \
+        enum { OUTPUTS = VXSI_STENCIL_OUTPUTS(kernel, args) };                                     \
         _Static_assert((radius) <= VXSI_MAX_STENCIL_RADIUS, "the halo is half a cell at most");    \
-        const vxsi_stencil *stencil = &(args).stencil;                                             \
-        if (!vxsi_start_leaf(stencil, leaf)) {                                                     \
+        const vxsi_stencil *stencil = (const vxsi_stencil *)&(args).stencil;                       \
+        if (!vxsi_start_leaf(stencil, OUTPUTS, leaf)) {                                            \
             break;                                                                                 \
         }                                                                                          \
-        _Alignas(64) float block[SIDE * SIDE * VXSI_ROW];                                          \
-        const float *corner = vxsi_stage_leaf(block, stencil, leaf, radius, shape);                \
+        _Alignas(64) float blocks[INPUTS * BLOCK];                                                 \
+        const float *corner = vxsi_stage_leaf(blocks, stencil, 0, leaf, radius, shape);            \
+        for (int c = 1; c < INPUTS; c++) {                                                         \
+            vxsi_stage_leaf(blocks + (ptrdiff_t)c * BLOCK, stencil, c, leaf, radius, shape);       \
+        }                                                                                          \
         for (uint32_t row = 0; row < 64; row++) {                                                  \
             uint32_t states = stencil->masks[leaf].words[row / 8] >> (row % 8 * 8) & 0xffU;        \
             if (!states) {                                                                         \
@@ -95,16 +124,21 @@ VXSI_FN void vxsi_blend_row(float *restrict result, const float *restrict row, u
             const float *first = corner + (size_t)(row / 8 * SIDE + row % 8) * VXSI_ROW;           \
             vxs_coord at = vxsi_voxel_coord(stencil->origins[leaf], row * 8);                      \
             uint64_t voxel = (leaf)*VXS_LEAF_VOXELS + (uint64_t)row * 8;                           \
-            float computed[8];                                                                     \
+            float computed[OUTPUTS][8];                                                            \
             VXSI_SIMD                                                                              \
             for (int z = 0; z < 8; z++) {                                                          \
-                computed[z] = kernel(&(args), (vxsi_patch){first + z,                              \
-                                                           SIDE * VXSI_ROW,                        \
-                                                           VXSI_ROW,                               \
-                                                           {at.x, at.y, at.z + z},                 \
-                                                           voxel + (uint64_t)z});                  \
+                VXSI_KEEP(computed, z,                                                             \
+                          kernel(&(args), (vxsi_patch){first + z,                                  \
+                                                       SIDE * VXSI_ROW,                            \
+                                                       VXSI_ROW,                                   \
+                                                       {at.x, at.y, at.z + z},                     \
+                                                       voxel + (uint64_t)z,                        \
+                                                       BLOCK}));                                   \
             }                                                                                      \
-            vxsi_blend_row(stencil->result + voxel, computed, states);                             \
+            VXSI_UNROLL                                                                            \
+            for (int c = 0; c < OUTPUTS; c++) {                                                    \
+                vxsi_blend_row(stencil->results[c] + voxel, computed[c], states);                  \
+            }                                                                                      \
         }                                                                                          \
     } while (0)
 

@@ -37,18 +37,22 @@ static __device__ __forceinline__ uint64_t thread_number()
 
 #define VOXEL_FUNCTION(name) [&](vxsi_patch patch) { return vxsi_##name##_kernel(&args, patch); }
 
+#define CHANNELS(name) VXSI_STENCIL_INPUTS(args), VXSI_STENCIL_OUTPUTS(vxsi_##name##_kernel, args)
+
 #define LIGHT(name)                                                                                \
     ENTRY(name, VXSI_TEAM_THREADS)                                                                 \
     {                                                                                              \
         if (thread_number() / VXSI_LANES < count) {                                                \
-            light_stencil(args.stencil, thread_number() / VXSI_LANES, VOXEL_FUNCTION(name));       \
+            light_stencil<CHANNELS(name)>((const vxsi_stencil &)args.stencil,                      \
+                                          thread_number() / VXSI_LANES, VOXEL_FUNCTION(name));     \
         }                                                                                          \
     }
 
 #define STENCIL(name, radius, shape)                                                               \
     ENTRY(name, VXSI_STENCIL_THREADS)                                                              \
     {                                                                                              \
-        staged_stencil<radius, shape>(args.stencil, blockIdx.x, VOXEL_FUNCTION(name));             \
+        staged_stencil<radius, shape, CHANNELS(name)>((const vxsi_stencil &)args.stencil,          \
+                                                      blockIdx.x, VOXEL_FUNCTION(name));           \
     }
 
 VXSI_KERNELS(ITEM, TEAM, LIGHT, STENCIL)

@@ -21,10 +21,60 @@ VXSI_FN vxsi_quad quad_from_lane(vxsi_quad quad, uint32_t lane)
     return quad;
 }
 
+VXSI_FN float component_of(float value, int)
+{
+    return value;
+}
+
+VXSI_FN float component_of(vxsi_components value, int channel)
+{
+    return value.at[channel];
+}
+
+/* One channel's part of what a lane of a light stencil holds. */
+struct light_column {
+    vxsi_quad own[4];
+    vxsi_quad halo_x, halo_y;
+    float halo_z[4];
+    vxsi_quad across; /* the next quad along x in the leaf's other half */
+};
+
+/* Puts the seven values around each voxel of the column's quad x in around[z], from first on. Every
+ * index is a constant, so these are registers. */
+template <int SIZE>
+VXSI_FN void gather_crosses(float (&around)[4][SIZE], int first, const light_column &column, int x)
+{
+    const uint32_t lane = VXSI_LANE;
+    const bool high_x = lane / 16;
+    const uint32_t y = lane / 2 % 8;
+    const bool high_z = lane % 2;
+    vxsi_quad centre = column.own[x];
+    vxsi_quad below_x = x > 0 ? column.own[(x + 3) % 4] : high_x ? column.across : column.halo_x;
+    vxsi_quad above_x = x < 3 ? column.own[(x + 1) % 4] : high_x ? column.halo_x : column.across;
+    vxsi_quad face = quad_from_lane(column.halo_y, (lane & 17) + (y / 4 * 4 + x) * 2);
+    vxsi_quad below_y = quad_from_lane(centre, lane - 2);
+    vxsi_quad above_y = quad_from_lane(centre, lane + 2);
+    below_y = y == 0 ? face : below_y;
+    above_y = y == 7 ? face : above_y;
+    float beside = __shfl_xor_sync(VXSI_ALL_LANES, high_z ? centre.at[0] : centre.at[3], 1);
+    float row[6] = {
+        high_z ? beside : column.halo_z[x], centre.at[0], centre.at[1], centre.at[2], centre.at[3],
+        high_z ? column.halo_z[x] : beside};
+    VXSI_UNROLL
+    for (int z = 0; z < 4; z++) {
+        float cross[7] = {below_x.at[z], below_y.at[z], row[z],       row[z + 1],
+                          row[z + 2],    above_y.at[z], above_x.at[z]};
+        VXSI_UNROLL
+        for (int i = 0; i < 7; i++) {
+            around[z][first + i] = cross[i];
+        }
+    }
+}
+
 /* A 7-point stencil, in registers. A warp takes a leaf, and a lane a column of four quads along x.
  * The pass is bound by latency, so every load is issued before any is used, and lanes then get the
  * rest of the leaf from each other. Rows that no computed voxel touches are not read at all. */
-template <typename Function>
+template <int INPUTS, int OUTPUTS, typename Function>
 VXSI_FN void light_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function function)
 {
     const uint32_t lane = VXSI_LANE;
@@ -32,6 +82,7 @@ VXSI_FN void light_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function 
     const uint32_t y = lane / 2 % 8;
     const bool high_z = lane % 2;
     const uint32_t first = high_x * 256 + lane % 16 * 4;
+    const bool fills_rest = INPUTS * OUTPUTS > 1 || stencil.fills_rest;
 
     /* Each byte of a mask is a row. These are this lane's rows, with one more at each end. */
     const uint8_t *rows = (const uint8_t *)stencil.masks[leaf].words + first / 8;
@@ -41,80 +92,95 @@ VXSI_FN void light_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function 
         column[x + 1] = (high_x ? x < 4 : x >= 0) ? rows[8 * x] : 0;
     }
     vxs_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + min(lane, VXSI_NEIGHBOURS - 1)];
-    vxsi_quad own[4];
+    light_column held[INPUTS];
     uint32_t states[4];
     VXSI_UNROLL
     for (int x = 0; x < 4; x++) {
         uint32_t busy_lanes = __ballot_sync(VXSI_ALL_LANES, column[x + 1]);
-        bool needed = !stencil.zero_rest ||
-                      column[x] | column[x + 2] |
-                          ((busy_lanes | busy_lanes << 2 | busy_lanes >> 2) >> lane & 1);
-        own[x] = needed ? vxsi_quad_load(stencil.own + leaf * VXS_LEAF_VOXELS + first + 64 * x)
-                        : vxsi_quad_of(0);
+        bool needed =
+            !fills_rest || column[x] | column[x + 2] |
+                               ((busy_lanes | busy_lanes << 2 | busy_lanes >> 2) >> lane & 1);
+        VXSI_UNROLL
+        for (int c = 0; c < INPUTS; c++) {
+            const float *own = vxsi_stencil_own(&stencil, c) + leaf * VXS_LEAF_VOXELS;
+            held[c].own[x] = needed ? vxsi_quad_load(own + first + 64 * x) : vxsi_quad_of(0);
+        }
         states[x] = column[x + 1] >> 4 * high_z & 15;
     }
-    vxsi_cell mine = vxsi_cell_of(&stencil.source, ref);
-    vxsi_cell beyond_x = cell_from_lane(mine, vxsi_neighbour(high_x ? 1 : -1, 0, 0));
-    vxsi_cell beyond_y = cell_from_lane(mine, vxsi_neighbour(0, y < 4 ? -1 : 1, 0));
-    vxsi_cell beyond_z = cell_from_lane(mine, vxsi_neighbour(0, 0, high_z ? 1 : -1));
-    if (!(high_x ? states[3] : states[0])) {
-        beyond_x.leaf = nullptr;
-    }
-    vxsi_quad halo_x = vxsi_cell_quad(beyond_x, lane % 16 * 4 + (high_x ? 0 : 448));
-    /* The eight lanes of a column of y fetch its two faces for its four x. */
-    vxsi_quad halo_y =
-        vxsi_cell_quad(beyond_y, high_x * 256 + y % 4 * 64 + (y < 4 ? 56 : 0) + high_z * 4);
-    float halo_z[4];
+    vxsi_cell mine[INPUTS];
     VXSI_UNROLL
-    for (int x = 0; x < 4; x++) {
-        bool needed = beyond_z.leaf && states[x] & (high_z ? 8 : 1);
-        halo_z[x] = needed ? beyond_z.leaf[first + 64 * x + (high_z ? -4 : 7)] : beyond_z.tile;
+    for (int c = 0; c < INPUTS; c++) {
+        mine[c] = vxsi_cell_of(vxsi_stencil_source(&stencil, c), ref);
+    }
+    VXSI_UNROLL
+    for (int c = 0; c < INPUTS; c++) {
+        vxsi_cell beyond_x = cell_from_lane(mine[c], vxsi_neighbour(high_x ? 1 : -1, 0, 0));
+        vxsi_cell beyond_y = cell_from_lane(mine[c], vxsi_neighbour(0, y < 4 ? -1 : 1, 0));
+        vxsi_cell beyond_z = cell_from_lane(mine[c], vxsi_neighbour(0, 0, high_z ? 1 : -1));
+        if (!(high_x ? states[3] : states[0])) {
+            beyond_x.leaf = nullptr;
+        }
+        held[c].halo_x = vxsi_cell_quad(beyond_x, lane % 16 * 4 + (high_x ? 0 : 448));
+        /* The eight lanes of a column of y fetch its two faces for its four x. */
+        held[c].halo_y =
+            vxsi_cell_quad(beyond_y, high_x * 256 + y % 4 * 64 + (y < 4 ? 56 : 0) + high_z * 4);
+        VXSI_UNROLL
+        for (int x = 0; x < 4; x++) {
+            bool needed = beyond_z.leaf && states[x] & (high_z ? 8 : 1);
+            held[c].halo_z[x] =
+                needed ? beyond_z.leaf[first + 64 * x + (high_z ? -4 : 7)] : beyond_z.tile;
+        }
     }
 
     vxs_coord origin = stencil.origins[leaf];
-    vxsi_quad across = quad_from_lane(high_x ? own[0] : own[3], lane ^ 16);
+    VXSI_UNROLL
+    for (int c = 0; c < INPUTS; c++) {
+        held[c].across = quad_from_lane(high_x ? held[c].own[0] : held[c].own[3], lane ^ 16);
+    }
     VXSI_UNROLL
     for (int x = 0; x < 4; x++) {
         uint32_t offset = first + 64 * x;
-        vxsi_quad centre = own[x];
-        vxsi_quad result = stencil.zero_rest ? vxsi_quad_of(0) : centre;
+        vxsi_quad results[OUTPUTS];
+        VXSI_UNROLL
+        for (int c = 0; c < OUTPUTS; c++) {
+            results[c] = fills_rest ? vxsi_quad_of(stencil.rest) : held[0].own[x];
+        }
         if (__any_sync(VXSI_ALL_LANES, states[x])) {
-            vxsi_quad below_x = x > 0 ? own[(x + 3) % 4] : high_x ? across : halo_x;
-            vxsi_quad above_x = x < 3 ? own[(x + 1) % 4] : high_x ? halo_x : across;
-            vxsi_quad face = quad_from_lane(halo_y, (lane & 17) + (y / 4 * 4 + x) * 2);
-            vxsi_quad below_y = quad_from_lane(centre, lane - 2);
-            vxsi_quad above_y = quad_from_lane(centre, lane + 2);
-            below_y = y == 0 ? face : below_y;
-            above_y = y == 7 ? face : above_y;
-            float beside = __shfl_xor_sync(VXSI_ALL_LANES, high_z ? centre.at[0] : centre.at[3], 1);
-            float row[6] = {
-                high_z ? beside : halo_z[x], centre.at[0], centre.at[1], centre.at[2], centre.at[3],
-                high_z ? halo_z[x] : beside};
+            float around[4][7 * INPUTS];
+            VXSI_UNROLL
+            for (int c = 0; c < INPUTS; c++) {
+                gather_crosses(around, 7 * c, held[c], x);
+            }
             VXSI_UNROLL
             for (int z = 0; z < 4; z++) {
-                /* Every index is a constant, so this is seven registers. */
-                float around[7] = {below_x.at[z], below_y.at[z], row[z],       row[z + 1],
-                                   row[z + 2],    above_y.at[z], above_x.at[z]};
-                float value =
-                    function(vxsi_patch{around + 3, 3, 2, vxsi_voxel_coord(origin, offset + z),
-                                        leaf * VXS_LEAF_VOXELS + offset + z});
-                result.at[z] = states[x] >> z & 1 ? vxsi_canonical(value) : result.at[z];
+                auto value =
+                    function(vxsi_patch{around[z] + 3, 3, 2, vxsi_voxel_coord(origin, offset + z),
+                                        leaf * VXS_LEAF_VOXELS + offset + z, 7});
+                VXSI_UNROLL
+                for (int c = 0; c < OUTPUTS; c++) {
+                    results[c].at[z] = states[x] >> z & 1 ? vxsi_canonical(component_of(value, c))
+                                                          : results[c].at[z];
+                }
             }
         }
-        vxsi_quad_store(stencil.result + leaf * VXS_LEAF_VOXELS + offset, result);
+        VXSI_UNROLL
+        for (int c = 0; c < OUTPUTS; c++) {
+            vxsi_quad_store(stencil.results[c] + leaf * VXS_LEAF_VOXELS + offset, results[c]);
+        }
     }
 }
 
 /* A leaf and its halo in shared memory. Rows are 24 apart, so that the four or so rows which a
  * warp reads together fall in different banks. */
-template <int RADIUS> struct staged_block {
+template <int RADIUS, int INPUTS, int OUTPUTS> struct staged_block {
     static constexpr int SIDE = 8 + 2 * RADIUS;
     static constexpr int Y_STRIDE = 24;
     static constexpr int X_STRIDE = SIDE * Y_STRIDE;
+    static constexpr int CHANNEL_STRIDE = SIDE * X_STRIDE;
 
-    alignas(16) float values[SIDE * X_STRIDE];
-    alignas(16) float results[VXS_LEAF_VOXELS];
-    alignas(16) vxsi_cell cells[VXSI_NEIGHBOURS];
+    alignas(16) float values[INPUTS * CHANNEL_STRIDE];
+    alignas(16) float results[OUTPUTS][VXS_LEAF_VOXELS];
+    alignas(16) vxsi_cell cells[INPUTS][VXSI_NEIGHBOURS];
     uint16_t offsets[VXS_LEAF_VOXELS]; /* of the voxels to compute */
 
     __device__ float *at(int x, int y, int z)
@@ -132,19 +198,26 @@ template <int RADIUS> VXSI_FN int halo_step(uint32_t position)
 
 /* A heavier stencil. A block stages a leaf, and then computes only the voxels of its mask, packed
  * into full warps: a narrow band fills about a third of its leaves. */
-template <int RADIUS, vxsi_stencil_shape SHAPE, typename Function>
+template <int RADIUS, vxsi_stencil_shape SHAPE, int INPUTS, int OUTPUTS, typename Function>
 VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function function)
 {
-    using block_type = staged_block<RADIUS>;
+    using block_type = staged_block<RADIUS, INPUTS, OUTPUTS>;
     __shared__ block_type block;
     uint32_t offset = threadIdx.x * 4;
-    float *result = stencil.result + leaf * VXS_LEAF_VOXELS + offset;
+    uint64_t first = leaf * VXS_LEAF_VOXELS + offset;
 
-    vxsi_quad own = vxsi_quad_load(stencil.own + leaf * VXS_LEAF_VOXELS + offset);
-    vxsi_quad rest = stencil.zero_rest ? vxsi_quad_of(0) : own;
+    vxsi_quad own[INPUTS];
+    VXSI_UNROLL
+    for (int c = 0; c < INPUTS; c++) {
+        own[c] = vxsi_quad_load(vxsi_stencil_own(&stencil, c) + first);
+    }
+    vxsi_quad rest = stencil.fills_rest ? vxsi_quad_of(stencil.rest) : own[0];
     if (threadIdx.x < VXSI_NEIGHBOURS) {
-        block.cells[threadIdx.x] =
-            vxsi_cell_of(&stencil.source, stencil.neighbours[leaf * VXSI_NEIGHBOURS + threadIdx.x]);
+        vxs_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + threadIdx.x];
+        VXSI_UNROLL
+        for (int c = 0; c < INPUTS; c++) {
+            block.cells[c][threadIdx.x] = vxsi_cell_of(vxsi_stencil_source(&stencil, c), ref);
+        }
     }
     const uint32_t *mask = (const uint32_t *)stencil.masks[leaf].words;
     uint32_t in_word = VXSI_LANE < 16 ? __popc(mask[VXSI_LANE]) : 0;
@@ -155,7 +228,10 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
     }
     uint32_t count = __shfl_sync(VXSI_ALL_LANES, before, 15);
     if (count == 0) {
-        vxsi_quad_store(result, rest);
+        VXSI_UNROLL
+        for (int c = 0; c < OUTPUTS; c++) {
+            vxsi_quad_store(stencil.results[c] + first, rest);
+        }
         return;
     }
     uint32_t word = mask[offset / 32];
@@ -167,15 +243,21 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
             block.offsets[rank++] = offset + i;
         }
     }
-    vxsi_quad_store(block.results + offset, rest);
+    VXSI_UNROLL
+    for (int c = 0; c < OUTPUTS; c++) {
+        vxsi_quad_store(block.results[c] + offset, rest);
+    }
     float *place = block.at(offset / 64, offset / 8 % 8, offset % 8);
-    vxsi_quad_store(place, own);
+    VXSI_UNROLL
+    for (int c = 0; c < INPUTS; c++) {
+        vxsi_quad_store(place + c * block_type::CHANNEL_STRIDE, own[c]);
+    }
     __syncthreads();
 
     /* Each bit of a number here is an axis to step along. All the loads come before the stores. */
     vxs_coord step = {halo_step<RADIUS>(offset / 64), halo_step<RADIUS>(offset / 8 % 8),
                       offset % 8 ? -1 : 1};
-    vxsi_quad halo[8];
+    vxsi_quad halo[INPUTS][8];
     VXSI_UNROLL
     for (int pass = 0; pass < 2; pass++) {
         VXSI_UNROLL
@@ -185,12 +267,17 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
                 (axes & 2 && !to.y)) {
                 continue;
             }
-            if (pass == 0) {
-                halo[axes] = vxsi_cell_quad(block.cells[vxsi_neighbour(to.x, to.y, to.z)], offset);
-            } else {
-                vxsi_quad_store(
-                    place + 8 * (to.x * block_type::X_STRIDE + to.y * block_type::Y_STRIDE + to.z),
-                    halo[axes]);
+            VXSI_UNROLL
+            for (int c = 0; c < INPUTS; c++) {
+                if (pass == 0) {
+                    halo[c][axes] =
+                        vxsi_cell_quad(block.cells[c][vxsi_neighbour(to.x, to.y, to.z)], offset);
+                } else {
+                    vxsi_quad_store(
+                        place + c * block_type::CHANNEL_STRIDE +
+                            8 * (to.x * block_type::X_STRIDE + to.y * block_type::Y_STRIDE + to.z),
+                        halo[c][axes]);
+                }
             }
         }
     }
@@ -199,13 +286,20 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
     vxs_coord origin = stencil.origins[leaf];
     for (uint32_t i = threadIdx.x; i < count; i += VXSI_STENCIL_THREADS) {
         uint32_t voxel = block.offsets[i];
-        block.results[voxel] = vxsi_canonical(
-            function(vxsi_patch{block.at(voxel / 64, voxel / 8 % 8, voxel % 8),
-                                block_type::X_STRIDE, block_type::Y_STRIDE,
-                                vxsi_voxel_coord(origin, voxel), leaf * VXS_LEAF_VOXELS + voxel}));
+        auto value = function(
+            vxsi_patch{block.at(voxel / 64, voxel / 8 % 8, voxel % 8), block_type::X_STRIDE,
+                       block_type::Y_STRIDE, vxsi_voxel_coord(origin, voxel),
+                       leaf * VXS_LEAF_VOXELS + voxel, block_type::CHANNEL_STRIDE});
+        VXSI_UNROLL
+        for (int c = 0; c < OUTPUTS; c++) {
+            block.results[c][voxel] = vxsi_canonical(component_of(value, c));
+        }
     }
     __syncthreads();
-    vxsi_quad_store(result, vxsi_quad_load(block.results + offset));
+    VXSI_UNROLL
+    for (int c = 0; c < OUTPUTS; c++) {
+        vxsi_quad_store(stencil.results[c] + first, vxsi_quad_load(block.results[c] + offset));
+    }
 }
 
 #endif

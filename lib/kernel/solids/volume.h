@@ -65,7 +65,7 @@ VXSI_FN float vxsi_seed_crossings_kernel(const vxsi_seed_crossings_args *args, v
     }
     vxsi_seed_distance_args seeding;
     seeding.units = args->units;
-    vxsi_patch local = {scaled + VXSI_CENTRE, 9, 3, patch.at, patch.voxel};
+    vxsi_patch local = {scaled + VXSI_CENTRE, 9, 3, patch.at, patch.voxel, 0};
     return vxsi_seed_distance_kernel(&seeding, local);
 }
 

@@ -1,0 +1,149 @@
+#include "base/options.h"
+#include "base/transform.h"
+#include "ops/operators/metric.h"
+#include "ops/operators/result.h"
+#include "ops/stencil_pass.h"
+
+#include <voxspan/operators.h>
+
+static bool is_staggered(const vxs_grid *grid)
+{
+    return grid->desc->grid_class == VXS_CLASS_STAGGERED;
+}
+
+/* channels is 0 for any number. metric is NULL for an operator that needs none. */
+static vxs_status check_operand(const vxs_grid *grid, const char *operation, uint32_t channels,
+                                vxsi_metric *metric)
+{
+    VXSI_TRY(vxsi_require_float(grid, operation));
+    VXSI_REQUIRE(!channels || grid->desc->channels == channels, "%s needs a grid of %s, not of %u",
+                 operation, channels == 1 ? "one channel" : "three channels", grid->desc->channels);
+    return metric ? vxsi_metric_of(grid->desc->transform, operation, metric) : VXS_OK;
+}
+
+/* One pass for each channel of the grid. */
+static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, vxsi_kernel kernel,
+                                     const vxsi_metric *metric, bool staggered, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(vxsi_operator_source(grid, kind, &source));
+    VXSI_TRY(vxsi_operator_result(source, kind, staggered, &computed));
+    for (uint32_t c = 0; c < source->desc->channels; c++) {
+        vxsi_scalar_operator_args args = {.stencil.fills_rest = true, .metric = *metric};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(laplacian, &args, source->topology);
+        launch.kernel = kernel;
+        VXSI_TRY(kind == VXSI_GRADIENT
+                     ? vxsi_stencil_writes_vector(&launch, &args.stencil, computed)
+                     : VXS_OK);
+        VXSI_TRY(vxsi_stencil_pass(&launch, &args.stencil, source, c, NULL,
+                                   &computed->channels[c].leaves));
+    }
+    VXSI_MOVE(*result, computed);
+    return VXS_OK;
+}
+
+/* One pass over all three. */
+static vxs_status operate_on_vectors(const vxs_grid *grid, vxsi_operator kind, vxsi_kernel kernel,
+                                     const vxsi_metric *metric, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(vxsi_operator_source(grid, kind, &source));
+    VXSI_TRY(vxsi_operator_result(source, kind, false, &computed));
+    vxsi_vector_operator_args args = {.metric = *metric, .staggered = is_staggered(grid)};
+    vxsi_stencil *stencil = &args.stencil.first;
+    stencil->fills_rest = true;
+    stencil->rest = *(const float *)computed->desc->background;
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(divergence, &args, source->topology);
+    launch.kernel = kernel;
+    vxsi_stencil_reads_vector(&launch, &args.stencil, source);
+    VXSI_TRY(kind == VXSI_CURL ? vxsi_stencil_writes_vector(&launch, stencil, computed) : VXS_OK);
+    VXSI_TRY(vxsi_stencil_pass(&launch, stencil, source, 0, NULL, &computed->channels[0].leaves));
+    VXSI_MOVE(*result, computed);
+    return VXS_OK;
+}
+
+vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *options,
+                             vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxs_gradient_options chosen;
+    vxsi_metric metric;
+    VXSI_TRY(VXSI_STRUCT_IN(chosen, options));
+    VXSI_TRY(check_operand(grid, "the gradient", 1, &metric));
+    VXSI_REQUIRE(!chosen.staggered || vxsi_metric_is_aligned(&metric),
+                 "a staggered gradient needs voxels that are neither rotated nor sheared; resample "
+                 "the grid first");
+    vxsi_kernel kernel = chosen.staggered ? VXSI_KERNEL_staggered_gradient : VXSI_KERNEL_gradient;
+    return operate_on_scalars(grid, VXSI_GRADIENT, kernel, &metric, chosen.staggered, result);
+}
+
+vxs_status vxs_grid_divergence(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxsi_metric metric;
+    VXSI_TRY(check_operand(grid, "the divergence", 3, &metric));
+    vxsi_kernel kernel =
+        is_staggered(grid) ? VXSI_KERNEL_staggered_divergence : VXSI_KERNEL_divergence;
+    kernel = vxsi_metric_is_aligned(&metric) ? VXSI_KERNEL_aligned_divergence : kernel;
+    return operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result);
+}
+
+vxs_status vxs_grid_curl(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxsi_metric metric;
+    VXSI_TRY(check_operand(grid, "the curl", 3, &metric));
+    vxsi_kernel kernel = is_staggered(grid) ? VXSI_KERNEL_staggered_curl : VXSI_KERNEL_curl;
+    return operate_on_vectors(grid, VXSI_CURL, kernel, &metric, result);
+}
+
+vxs_status vxs_grid_laplacian(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxsi_metric metric;
+    VXSI_TRY(check_operand(grid, "the Laplacian", 0, &metric));
+    vxsi_kernel kernel = vxsi_transform_is_orthogonal(grid->desc->transform)
+                             ? VXSI_KERNEL_laplacian
+                             : VXSI_KERNEL_sheared_laplacian;
+    return operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, is_staggered(grid), result);
+}
+
+vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxsi_metric metric;
+    VXSI_TRY(check_operand(grid, "the mean curvature", 1, &metric));
+    return operate_on_scalars(grid, VXSI_MEAN_CURVATURE, VXSI_KERNEL_mean_curvature, &metric, false,
+                              result);
+}
+
+vxs_status vxs_grid_magnitude(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    VXSI_TRY(check_operand(grid, "the magnitude", 3, NULL));
+    if (is_staggered(grid)) {
+        return operate_on_vectors(grid, VXSI_MAGNITUDE, VXSI_KERNEL_staggered_magnitude,
+                                  &(vxsi_metric){0}, result);
+    }
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(vxsi_operator_result(grid, VXSI_MAGNITUDE, false, &computed));
+    VXSI_TRY(vxsi_grid_create_leaves(computed));
+    vxsi_magnitude_args args = {.background = *(const float *)computed->desc->background};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(magnitude, &args, grid->topology);
+    for (uint32_t c = 0; c < 3; c++) {
+        vxsi_reads(&launch, &args.channels[c], grid->channels[c].leaves);
+    }
+    vxsi_reads(&launch, &args.masks, grid->topology->masks);
+    vxsi_writes(&launch, &args.result, computed->channels[0].leaves);
+    VXSI_TRY(vxsi_run(&launch));
+    VXSI_MOVE(*result, computed);
+    return VXS_OK;
+}
