@@ -98,6 +98,7 @@ include lib/ops/nanovdb/local.mk
 include lib/ops/operators/local.mk
 include lib/ops/render/local.mk
 include lib/ops/solids/local.mk
+include lib/ops/space/local.mk
 include tools/local.mk
 include samples/local.mk
 include tests/local.mk
@@ -113,6 +114,7 @@ include tests/ops/nanovdb/local.mk
 include tests/ops/operators/local.mk
 include tests/ops/render/local.mk
 include tests/ops/solids/local.mk
+include tests/ops/space/local.mk
 include tests/ops/trimesh/local.mk
 include tests/sim/local.mk
 include tests/tools/local.mk

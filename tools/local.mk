@@ -89,6 +89,7 @@ tools_voxspan_SOURCES = \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \
 	tools/steps/solids.c \
+	tools/steps/space.c \
 	tools/steps/subject.c \
 	tools/steps/subject.h \
 	tools/steps/surfaces.c \

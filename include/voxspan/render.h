@@ -74,8 +74,8 @@ typedef struct vxs_render_options {
 VXS_API vxs_status vxs_render_size(const vxs_render_options *options, uint32_t *width,
                                    uint32_t *height);
 
-/* Renders a grid of any numeric type. Several channels count as the length of the first three. The
- * transform must be affine. */
+/* Renders a grid of any numeric type. Several channels count as the length of the first three. A
+ * frustum is resampled first. */
 VXS_API vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *options,
                                    void *pixels);
 

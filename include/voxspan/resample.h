@@ -3,6 +3,7 @@
 #define VOXSPAN_RESAMPLE_H
 
 #include <voxspan/grid.h>
+#include <voxspan/trimesh.h>
 #include <voxspan/view/sample.h>
 
 VXS_BEGIN_DECLS
@@ -52,6 +53,11 @@ VXS_API vxs_status vxs_transform_moved(const vxs_transform *transform, const vxs
 VXS_API vxs_status vxs_grid_transform(const vxs_grid *grid, const vxs_motion *motion,
                                       const vxs_transform *onto,
                                       const vxs_resample_options *options, vxs_grid **result);
+
+/* Moves triangles or points, with their normals. Faces still look outward after a mirror. Radii
+ * need the same scale along every axis. */
+VXS_API vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
+                                         vxs_trimesh **result);
 
 VXS_END_DECLS
 

@@ -186,6 +186,13 @@ void vxsi_transform_snapped_size(const vxs_transform *transform, double size[3])
     }
 }
 
+double vxsi_transform_shortest_side(const vxs_transform *transform)
+{
+    double sides[3];
+    vxsi_transform_snapped_size(transform, sides);
+    return fmin(sides[0], fmin(sides[1], sides[2]));
+}
+
 void vxs_transform_length(const vxs_transform *transform, vxs_length length, double voxels[3])
 {
     VXSI_STANDARD_FLOAT_MODE;

@@ -15,4 +15,7 @@ bool vxsi_transform_is_orthogonal(const vxs_transform *transform);
 /* The voxel size, with sides that agree to 1e-5 made equal. */
 void vxsi_transform_snapped_size(const vxs_transform *transform, double size[3]);
 
+/* The least of those. */
+double vxsi_transform_shortest_side(const vxs_transform *transform);
+
 #endif

@@ -12,11 +12,16 @@ static bool read_corner(const vxs_metadata *metadata, const char *name, vxs_coor
     return usable;
 }
 
-vxs_status vxsi_scan_box(const vxs_grid *grid, bool active_only, vxs_box *box, bool *found)
+bool vxsi_recorded_scan_box(const vxs_grid *grid, vxs_box *box)
 {
     const vxs_metadata *metadata = grid->desc->metadata;
-    *found = !active_only && read_corner(metadata, VXS_DENSE_MIN, &box->min) &&
-             read_corner(metadata, VXS_DENSE_MAX, &box->max) && vxsi_box_holds(*box, box->min);
+    return read_corner(metadata, VXS_DENSE_MIN, &box->min) &&
+           read_corner(metadata, VXS_DENSE_MAX, &box->max) && vxsi_box_holds(*box, box->min);
+}
+
+vxs_status vxsi_scan_box(const vxs_grid *grid, bool active_only, vxs_box *box, bool *found)
+{
+    *found = !active_only && vxsi_recorded_scan_box(grid, box);
     if (!*found) {
         vxs_statistics statistics = {.struct_size = sizeof statistics};
         VXSI_TRY(vxs_grid_statistics(grid, &statistics));

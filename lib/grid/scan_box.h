@@ -8,6 +8,9 @@
  * that of the active voxels. found is false if there is neither. */
 vxs_status vxsi_scan_box(const vxs_grid *grid, bool active_only, vxs_box *box, bool *found);
 
+/* The first of those. False if there is none. */
+bool vxsi_recorded_scan_box(const vxs_grid *grid, vxs_box *box);
+
 /* Records such a box. */
 vxs_status vxsi_record_scan_box(vxs_metadata *metadata, vxs_box box);
 

@@ -15,6 +15,7 @@ command_tests = \
 	tests/tools/mesh_files.sh \
 	tests/tools/operators.sh \
 	tests/tools/pictures.sh \
+	tests/tools/space.sh \
 	tests/tools/steps.sh \
 	tests/tools/surfaces.sh \
 	tests/tools/text.sh \

@@ -141,10 +141,16 @@ static bool pass_grids(const step *self, const item *top, const selection *chose
 
 static bool replace_trimesh(const step *self, item *top)
 {
-    item_append(top, NULL);
-    bool ok = self->type->from_trimesh(self, top->trimesh, &top->grids[0]);
+    vxs_trimesh *replacement = NULL;
+    bool ok = false;
+    if (self->type->on_trimesh) {
+        ok = succeeded(self->type->on_trimesh(self, top->trimesh, &replacement));
+    } else {
+        item_append(top, NULL);
+        ok = self->type->from_trimesh(self, top->trimesh, &top->grids[0]);
+    }
     vxs_trimesh_release(top->trimesh);
-    top->trimesh = NULL;
+    top->trimesh = replacement;
     return ok;
 }
 

@@ -78,6 +78,8 @@ struct step_type {
 
     /* For on_grid, if the step also takes triangles or points: replaces those by one grid. */
     bool (*from_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_grid **result);
+    /* Or by other triangles or points. */
+    vxs_status (*on_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_trimesh **result);
 
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */

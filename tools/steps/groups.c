@@ -6,19 +6,13 @@
 #include <string.h>
 
 const step_group step_groups[] = {
-    {"Files", file_steps},
-    {"Items", item_steps},
-    {"Shapes", shape_steps},
-    {"Surfaces", surface_steps},
-    {"Level sets", level_set_steps},
-    {"Solids", solid_steps},
-    {"Motion", motion_steps},
-    {"Values", value_steps},
-    {"Values", operator_steps},
-    {"Topology", topology_steps},
-    {"Reports", report_steps},
-    {"Pictures", picture_steps},
-    {0},
+    {"Files", file_steps},           {"Items", item_steps},
+    {"Shapes", shape_steps},         {"Surfaces", surface_steps},
+    {"Level sets", level_set_steps}, {"Solids", solid_steps},
+    {"Motion", motion_steps},        {"Values", value_steps},
+    {"Values", operator_steps},      {"Topology", topology_steps},
+    {"Space", space_steps},          {"Reports", report_steps},
+    {"Pictures", picture_steps},     {0},
 };
 
 const step_type *find_step_type(const char *name)

@@ -16,6 +16,7 @@ extern const step_type motion_steps[];
 extern const step_type value_steps[];
 extern const step_type operator_steps[];
 extern const step_type topology_steps[];
+extern const step_type space_steps[];
 extern const step_type report_steps[];
 extern const step_type picture_steps[];
 

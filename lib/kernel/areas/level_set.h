@@ -28,8 +28,7 @@
     /* smooth.h */ \
     STENCIL(curvature_flow, 1, VXSI_BOX) LIGHT(heat_flow) \
     /* sample.h */ \
-    ITEM(want_mapped) TEAM(sample_leaves) ITEM(mark_mapped_leaves) ITEM(mark_mapped_root) \
-    ITEM(mark_mapped_slots) \
+    ITEM(want_mapped) TEAM(sample_leaves) \
     /* csg.h */ \
     ITEM(mark_csg_root) ITEM(mark_csg_words) TEAM(combine_leaves) LIGHT(weld) \
     /* measure.h */ \

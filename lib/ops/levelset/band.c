@@ -12,9 +12,7 @@ static const float NORMALIZE_STEP = 0.3F;
 
 double vxsi_voxel_of(const vxs_grid *grid)
 {
-    double sides[3];
-    vxsi_transform_snapped_size(grid->desc->transform, sides);
-    return VXSI_MIN(sides[0], VXSI_MIN(sides[1], sides[2]));
+    return vxsi_transform_shortest_side(grid->desc->transform);
 }
 
 vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation)

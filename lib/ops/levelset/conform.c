@@ -1,56 +1,19 @@
 #include "ops/levelset/conform.h"
 
+#include "base/transform.h"
 #include "grid/voxels.h"
 #include "ops/levelset/redistance.h"
 #include "ops/sample.h"
+#include "ops/space/warp.h"
 
 #include <voxspan/shapes.h>
 
 /* In voxels of either grid: far enough that a cut does not show in any sample near the first. */
 static const double CLIP_MARGIN = 8;
 
-typedef struct mapping {
-    const vxsi_topology *source;
-    vxsi_affine to_source, from_source;
-} mapping;
-
-static bool is_identity(vxsi_affine map)
-{
-    bool same = true;
-    for (int row = 0; row < 3; row++) {
-        for (int column = 0; column < 4; column++) {
-            same &= fabs(map.rows[row][column] - (row == column)) <= (column < 3 ? 1e-6 : 1e-5);
-        }
-    }
-    return same;
-}
-
-static vxs_status run_marks(const vxsi_stage *stage, const mapping *work, vxsi_kernel kernel,
-                            vxsi_shares items, const vxs_array *origins)
-{
-    vxsi_mapped_marks_args args = {.to_source = work->to_source, .from_source = work->from_source};
-    vxsi_launch launch = VXSI_LAUNCH(mark_mapped_leaves, &args, work->source->devices, items);
-    launch.kernel = kernel;
-    vxsi_binds_first(&launch, &args.first, &launch.items);
-    vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads_index(&launch, &args.source, work->source);
-    vxsi_reads(&launch, &args.origins, origins);
-    return vxsi_run(&launch);
-}
-
-static vxs_status mark(const vxsi_stage *stage, const void *context)
-{
-    const mapping *work = context;
-    const vxsi_topology *source = work->source;
-    bool at_root = stage->level == VXS_LEVEL_ROOT;
-    VXSI_TRY(
-        run_marks(stage, work, VXSI_KERNEL_mark_mapped_leaves, source->leaves, source->origins));
-    return run_marks(
-        stage, work, at_root ? VXSI_KERNEL_mark_mapped_root : VXSI_KERNEL_mark_mapped_slots,
-        vxsi_shares_even(source->devices,
-                         vxsi_slot_count(at_root ? source : stage->topology, stage->level)),
-        stage->topology->nodes[stage->level]);
-}
+/* The greatest change of scale that is made at once, and the band that is kept between two. */
+static const double STAGE_RATIO = 2.5;
+static const double STAGE_BAND = 4;
 
 static double longest_side(const vxs_transform *transform)
 {
@@ -59,30 +22,39 @@ static double longest_side(const vxs_transform *transform)
     return VXSI_MAX(sides[0], VXSI_MAX(sides[1], sides[2]));
 }
 
-/* Replaces the grid with its samples under another transform, made a distance field again. */
-static vxs_status resample(vxs_grid **grid, const vxs_transform *transform, float background)
+static vxs_transform scaled_by(vxs_transform transform, double factor)
+{
+    for (int i = 0; i < 9; i++) {
+        transform.matrix[i / 3][i % 3] *= factor;
+    }
+    return transform;
+}
+
+/* Replaces the grid with its samples under another transform, made a distance field again. step is
+ * the longest edge of a new voxel, by the grid's own distances. */
+static vxs_status sample_band(vxs_grid **grid, const vxsi_warp *warp, double step,
+                              const vxs_transform *transform, float background)
 {
     /* Both ends of any new edge that the surface crosses must be sampled within the old band. */
     VXSI_OWNED(vxs_grid) source = NULL;
-    double reach = longest_side(transform) + sqrt(3) * longest_side((*grid)->desc->transform);
+    VXSI_OWNED(vxs_grid) sampled = NULL;
+    double support = warp->interpolation == VXS_TRIQUADRATIC ? 2 : 1;
+    double reach = step + support * sqrt(3) * longest_side((*grid)->desc->transform);
     VXSI_TRY(vxsi_band_prepare(*grid, reach / vxsi_voxel_of(*grid), &source));
-
     vxs_grid_desc desc = *source->desc;
     desc.transform = transform;
-    mapping work = {source->topology, vxsi_affine_between(transform, source->desc->transform),
-                    vxsi_affine_between(source->desc->transform, transform)};
-    VXSI_OWNED(vxsi_desc) described = NULL;
-    VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_OWNED(vxs_grid) sampled = NULL;
-    vxsi_blueprint blueprint = {.mark = mark, .context = &work, .value_bytes = sizeof(float)};
-    VXSI_TRY(vxsi_desc_create_changed(&desc, &described));
-    VXSI_TRY(vxsi_topology_build(source->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_grid_create(topology, described, &sampled));
-    VXSI_TRY(vxsi_grid_create_tiles(sampled, NULL));
-    VXSI_TRY(vxsi_sample_channel(sampled, true, source, 0, &sampled->channels[0].leaves));
+    VXSI_TRY(vxsi_warp_values(source, warp, &desc, &sampled));
     vxsi_grid_replace(grid, &sampled);
     VXSI_TRY(vxsi_band_settle(grid, true));
     return vxsi_band_repair(grid, background);
+}
+
+static vxs_status resample(vxs_grid **grid, const vxs_transform *transform, float background,
+                           vxs_interpolation interpolation)
+{
+    vxsi_warp warp;
+    VXSI_TRY(vxsi_warp_between(*grid, (*grid)->desc->transform, transform, interpolation, &warp));
+    return sample_band(grid, &warp, longest_side(transform), transform, background);
 }
 
 /* A box, in the other's index space, that holds the grid's band and little of the space outside the
@@ -141,36 +113,117 @@ static vxs_status clip(vxs_grid **other, const vxs_grid *grid)
     return VXS_OK;
 }
 
-/* A large change of scale is made by factors of two, so that no band is ever many voxels wide. */
-static vxs_status approach_scale(vxs_grid **other, const vxs_grid *grid, bool only_nearby,
-                                 const vxs_progress *progress)
+/* A large change of scale is made by factors of two, so that no band is ever many voxels wide. If
+ * there is a solid to be near, the parts far from it are cut away on the way. */
+static vxs_status approach_scale(vxs_grid **grid, const vxs_transform *to, const vxs_grid *near,
+                                 const vxs_resample_options *options)
 {
     for (;;) {
-        VXSI_TRY(vxsi_progress_report(progress, 0));
-        VXSI_TRY(only_nearby ? clip(other, grid) : VXS_OK);
-        vxs_transform scaled = *(*other)->desc->transform;
-        double factor = 1;
-        if (vxsi_voxel_of(*other) > 2.5 * longest_side(grid->desc->transform)) {
-            factor = 0.5;
-        } else if (2.5 * longest_side(&scaled) < vxsi_voxel_of(grid)) {
-            factor = 2;
-        } else {
+        VXSI_TRY(vxsi_progress_report(&options->progress, 0));
+        VXSI_TRY(near ? clip(grid, near) : VXS_OK);
+        const vxs_transform *from = (*grid)->desc->transform;
+        bool finer = vxsi_voxel_of(*grid) > STAGE_RATIO * longest_side(to);
+        if (!finer && !(STAGE_RATIO * longest_side(from) < vxsi_transform_shortest_side(to))) {
             return VXS_OK;
         }
-        for (int i = 0; i < 9; i++) {
-            scaled.matrix[i / 3][i % 3] *= factor;
-        }
-        VXSI_TRY(resample(other, &scaled, (float)(4 * longest_side(&scaled))));
+        vxs_transform scaled = scaled_by(*from, finer ? 0.5 : 2);
+        VXSI_TRY(resample(grid, &scaled, (float)(STAGE_BAND * longest_side(&scaled)),
+                          options->interpolation));
     }
 }
 
 vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, bool only_nearby,
                                   const vxs_progress *progress, vxs_grid **conformed)
 {
-    if (is_identity(vxsi_affine_between(grid->desc->transform, other->desc->transform))) {
+    const vxs_transform *to = grid->desc->transform;
+    if (vxsi_warp_is_identity(
+            (vxsi_warp){.to_source = vxsi_affine_between(to, other->desc->transform)})) {
         return vxsi_band_prepare(other, vxsi_band_voxels(grid), conformed);
     }
+    vxs_resample_options options = {.progress = progress ? *progress : (vxs_progress){0}};
     VXSI_TRY(vxsi_grid_unchanged(other, conformed));
-    VXSI_TRY(approach_scale(conformed, grid, only_nearby, progress));
-    return resample(conformed, grid->desc->transform, vxsi_background_of(grid));
+    VXSI_TRY(approach_scale(conformed, to, only_nearby ? grid : NULL, &options));
+    return resample(conformed, to, vxsi_background_of(grid), VXS_TRILINEAR);
+}
+
+/* For voxels of any shape: measures the distances as if they were cubes, and samples those. */
+static vxs_status straighten(vxs_grid **grid, const vxs_transform *from, const vxs_transform *to,
+                             float background, vxs_interpolation interpolation)
+{
+    vxsi_warp warp;
+    VXSI_TRY(vxsi_warp_between(*grid, from, to, interpolation, &warp));
+    double voxel = vxsi_voxel_of(*grid);
+    double step = vxsi_warp_rate(&warp, 2);
+    for (int axis = 0; axis < 2; axis++) {
+        step =
+            VXSI_MAX(step, vxsi_warp_rate(&warp, axis) / (warp.tapers ? 2 * warp.least_spread : 1));
+    }
+    vxs_transform cubes = vxs_transform_uniform(voxel);
+    vxs_grid_desc desc = *(*grid)->desc;
+    desc.transform = &cubes;
+    VXSI_OWNED(vxs_grid) cubic = NULL;
+    VXSI_TRY(vxs_grid_relabel(*grid, &desc, &cubic));
+    vxsi_grid_replace(grid, &cubic);
+    VXSI_TRY(vxsi_check_band_width(step + STAGE_BAND));
+    VXSI_TRY(vxsi_band_repair(grid, (float)((step + STAGE_BAND) * voxel)));
+    return sample_band(grid, &warp, step * voxel, to, background);
+}
+
+/* The band's leaves grow with its area. A quarter of that is certain enough to refuse by. */
+static vxs_status check_resampling(const vxs_grid *grid, const vxs_transform *from,
+                                   const vxs_transform *to, float background)
+{
+    VXSI_REQUIRE(grid->desc->channels == 1 && vxsi_background_of(grid) > 0,
+                 "resampling needs a level set with one channel and a positive background");
+    VXSI_REQUIRE(vxsi_transform_is_orthogonal(to),
+                 "a level set needs new voxels whose edges are at right angles");
+    VXSI_REQUIRE(vxsi_band_voxels(grid) <= VXSI_MAX_BAND_VOXELS * 1.001,
+                 "resampling needs a band of at most %d voxels; redistance the grid to a narrower "
+                 "one, such as 3, first",
+                 VXSI_MAX_BAND_VOXELS);
+    if (!isnormal(background)) {
+        return VXSI_FAIL(VXS_ERROR_RANGE, "distances between the new voxels do not fit in floats");
+    }
+    double finer = vxsi_transform_shortest_side(from) / longest_side(to);
+    double bytes = vxsi_leaf_count(grid->topology) * finer * finer * VXS_LEAF_VOXELS;
+    return vxsi_pool_require(grid->topology->devices, (uint64_t)VXSI_MIN(bytes, 1e19));
+}
+
+vxs_status vxsi_level_set_resample(const vxs_grid *grid, const vxs_transform *from,
+                                   const vxs_grid_desc *desc, const vxs_resample_options *options,
+                                   vxs_grid **result)
+{
+    const vxs_transform *to = desc->transform;
+    double new_side = vxsi_transform_shortest_side(to);
+    double old_side = vxsi_transform_shortest_side(from);
+    double band = vxsi_band_voxels(grid);
+    float background = (float)((fabs(band - round(band)) < 1e-5 ? round(band) : band) * new_side);
+    VXSI_TRY(check_resampling(grid, from, to, background));
+    vxs_resample_options smooth = *options;
+    if (smooth.interpolation == VXS_NEAREST) {
+        smooth.interpolation = VXS_TRILINEAR;
+    }
+    VXSI_OWNED(vxs_grid) solid = NULL;
+    VXSI_TRY(vxsi_grid_unchanged(grid, &solid));
+    bool arrived = false;
+    if (from != grid->desc->transform || !vxsi_transform_is_orthogonal(from) ||
+        longest_side(from) > STAGE_RATIO * old_side) {
+        double side = VXSI_MIN(VXSI_MAX(new_side, old_side / STAGE_RATIO), old_side * STAGE_BAND);
+        vxs_transform first = scaled_by(*to, side / new_side);
+        arrived = side == new_side;
+        VXSI_TRY(straighten(&solid, from, &first,
+                            arrived ? background : (float)(STAGE_BAND * longest_side(&first)),
+                            smooth.interpolation));
+    }
+    if (!arrived) {
+        VXSI_TRY(approach_scale(&solid, to, NULL, &smooth));
+        VXSI_TRY(resample(&solid, to, background, smooth.interpolation));
+    }
+    vxs_grid_desc labels = *desc;
+    labels.background = &background;
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(&labels, &described));
+    VXSI_TRY(vxsi_grid_create(solid->topology, described, result));
+    vxsi_grid_share_channels(*result, solid);
+    return VXS_OK;
 }

@@ -6,6 +6,8 @@
 #include "ops/render/film.h"
 #include "ops/render/settings.h"
 
+#include <voxspan/resample.h>
+
 /* The optical depth that fog gets by default, across its typical part. Less, to see a glow inside.
  */
 #define USUAL_DEPTH 12.0
@@ -13,6 +15,23 @@
 
 /* A camera ray tests fog at least this often on its way across the box. */
 #define LEAST_COLLISIONS 16.0
+
+/* Rays bend in a frustum's index space, so its field moves to cubes like its middle voxels. */
+static vxs_status straight_field(const vxs_grid *grid, vxsi_field_rule rule, vxs_grid **field)
+{
+    const vxs_transform *transform = grid->desc->transform;
+    if (transform->kind == VXS_TRANSFORM_AFFINE) {
+        return vxsi_field_create(grid, rule, field);
+    }
+    double sides[3];
+    vxs_transform cubes;
+    VXSI_OWNED(vxs_grid) tapering = NULL;
+    vxs_transform_voxel_size(transform, sides);
+    vxs_length side = {cbrt(sides[0] * sides[1] * sides[2]), false};
+    VXSI_TRY(vxs_transform_cubic(transform, side, &cubes));
+    VXSI_TRY(vxsi_field_create(grid, rule, &tapering));
+    return vxs_grid_resample(tapering, &cubes, NULL, field);
+}
 
 static vxs_status shoot_surface(const vxsi_render_job *job)
 {
@@ -71,8 +90,8 @@ static vxs_status shoot_fog(const vxsi_render_job *job)
     VXSI_OWNED(vxs_grid) field = NULL;
     VXSI_OWNED(vxsi_scene) heat = NULL;
     if (options->temperature) {
-        VXSI_TRY(vxsi_field_create(options->temperature, (vxsi_field_rule){.kind = VXSI_FIELD_HEAT},
-                                   &field));
+        VXSI_TRY(straight_field(options->temperature, (vxsi_field_rule){.kind = VXSI_FIELD_HEAT},
+                                &field));
         VXSI_TRY(vxsi_scene_create(field, &heat));
         VXSI_TRY(declare_glow(&launch, &args.glow, heat, framing, options));
     }
@@ -90,7 +109,7 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
                             ours->inside == VXS_INSIDE_BELOW ? 1 : -1};
     VXSI_OWNED(vxs_grid) field = NULL;
     VXSI_OWNED(vxsi_scene) scene = NULL;
-    VXSI_TRY(vxsi_field_create(grid, rule, &field));
+    VXSI_TRY(straight_field(grid, rule, &field));
     VXSI_TRY(vxsi_frame(field, ours, &job.framing));
     if (!job.framing.survey.found) {
         vxsi_warn(grid->topology->devices, "the picture is empty: the grid %s",

@@ -73,22 +73,13 @@ static vxs_status check_numbers(const vxs_render_options *o)
     return VXS_OK;
 }
 
-static vxs_status check_grid(const vxs_grid *grid, const char *what)
-{
-    if (grid->desc->transform->kind != VXS_TRANSFORM_AFFINE) {
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
-                         "%s has a frustum transform; resample it before rendering", what);
-    }
-    return vxsi_require_numbers(grid, what);
-}
-
 vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *theirs,
                                 vxs_render_options *options)
 {
     VXSI_TRY(VXSI_STRUCT_IN(*options, theirs));
     VXSI_TRY(settle_size(options));
     VXSI_TRY(check_numbers(options));
-    VXSI_TRY(check_grid(grid, "the grid"));
+    VXSI_TRY(vxsi_require_numbers(grid, "the grid"));
     bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET && grid->desc->channels == 1;
     options->iso = options->has_iso ? options->iso : 0;
     options->has_iso |= level_set;
@@ -99,7 +90,7 @@ vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *
         VXSI_REQUIRE(!options->has_iso, "only fog can glow, and this grid is shown as a surface");
         VXSI_REQUIRE(options->temperature->topology->devices == grid->topology->devices,
                      "the temperature grid is on another device mesh");
-        VXSI_TRY(check_grid(options->temperature, "the temperature grid"));
+        VXSI_TRY(vxsi_require_numbers(options->temperature, "the temperature grid"));
     }
 
     static const double clay[3] = {0.68, 0.46, 0.30};

@@ -241,13 +241,27 @@ static bool stop_past_half(void *user, double fraction)
     return fraction < 0.5;
 }
 
+/* One that hardly tapers must look as its voxels do without it. */
+static void a_frustum_is_resampled(vxs_device_mesh *device_mesh)
+{
+    vxs_transform frustum = vxs_transform_uniform(24);
+    frustum.kind = VXS_TRANSFORM_FRUSTUM;
+    frustum.matrix[2][3] = -12;
+    for (int axis = 0; axis < 3; axis++) {
+        frustum.frustum.min[axis] = -12;
+        frustum.frustum.max[axis] = 12;
+    }
+    frustum.frustum.taper = 1 - 1e-9;
+    frustum.frustum.depth = 1;
+    vxs_grid *fog = puff_grid(device_mesh);
+    picture plain = render(fog, .width = 12, .samples = 2);
+    picture tapered = render(with_transform(fog, frustum), .width = 12, .samples = 2);
+    CHECK_NEAR(difference_of(plain, tapered), 0, 1e-3);
+}
+
 static void bad_options_are_refused_by_name(vxs_device_mesh *device_mesh)
 {
     vxs_grid *fog = test_one_voxel(device_mesh, (vxs_coord){0, 0, 0}, 1);
-    vxs_transform frustum = vxs_transform_uniform(1);
-    frustum.kind = VXS_TRANSFORM_FRUSTUM;
-    frustum.frustum.max[0] = frustum.frustum.max[1] = frustum.frustum.max[2] = 9;
-    frustum.frustum.taper = frustum.frustum.depth = 0.5;
     vxs_grid *bytes = test_model_grid(
         test_model_create(&SIZED(vxs_grid_desc, .type = VXS_TYPE_BYTES, .element_size = 3)),
         device_mesh);
@@ -281,8 +295,6 @@ static void bad_options_are_refused_by_name(vxs_device_mesh *device_mesh)
     }
     CHECK_ERROR(vxs_grid_render(bytes, NULL, pixels), VXS_ERROR_ARGUMENT, "raw bytes");
     CHECK_ERROR(vxs_grid_render(fog, NULL, NULL), VXS_ERROR_ARGUMENT, "pixels");
-    CHECK_ERROR(vxs_grid_render(with_transform(fog, frustum), NULL, pixels), VXS_ERROR_UNSUPPORTED,
-                "resample");
 
     double reached = 0;
     CHECK_ERROR(vxs_grid_render(fog,
@@ -293,13 +305,11 @@ static void bad_options_are_refused_by_name(vxs_device_mesh *device_mesh)
     CHECK_EXACT(reached, 0.5);
 }
 
-TEST_MAIN(TEST(every_machine_gives_the_same_picture), TEST_LARGE(any_camera_frames_the_grid),
-          TEST_LARGE(azimuth_and_elevation_go_round_the_up_axis),
-          TEST_LARGE(size_and_place_in_the_world_change_nothing),
-          TEST_LARGE(odd_values_leave_the_picture_alone),
-          TEST_LARGE(an_iso_value_shows_fog_as_a_surface),
-          TEST(empty_and_scattered_grids_are_quick),
-          TEST_LARGE(skipping_empty_pixels_loses_nothing),
-          TEST_LARGE(the_filter_removes_noise_and_seeds_change_it),
-          TEST_LARGE(bytes_are_srgb_with_straight_alpha),
-          TEST_LARGE(bad_options_are_refused_by_name))
+TEST_MAIN(
+    TEST_LARGE(a_frustum_is_resampled), TEST(every_machine_gives_the_same_picture),
+    TEST_LARGE(any_camera_frames_the_grid), TEST_LARGE(azimuth_and_elevation_go_round_the_up_axis),
+    TEST_LARGE(size_and_place_in_the_world_change_nothing),
+    TEST_LARGE(odd_values_leave_the_picture_alone), TEST_LARGE(an_iso_value_shows_fog_as_a_surface),
+    TEST(empty_and_scattered_grids_are_quick), TEST_LARGE(skipping_empty_pixels_loses_nothing),
+    TEST_LARGE(the_filter_removes_noise_and_seeds_change_it),
+    TEST_LARGE(bytes_are_srgb_with_straight_alpha), TEST_LARGE(bad_options_are_refused_by_name))

@@ -1,0 +1,224 @@
+/* The values and states of a resampled grid's leaves. */
+#ifndef VXSI_KERNEL_SPACE_RESAMPLE_H
+#define VXSI_KERNEL_SPACE_RESAMPLE_H
+
+#include "kernel/space/warp.h"
+
+#include <float.h>
+
+typedef struct vxsi_want_warped_args {
+    vxsi_wants wants;
+    vxsi_warp warp;
+    const vxs_coord *origins;
+} vxsi_want_warped_args;
+
+/* Samplers also read the next voxels when those have no weight. Labels may skip most cells. */
+VXSI_FN void vxsi_want_warped_kernel(const vxsi_want_warped_args *args, uint64_t leaf)
+{
+    bool by_voxels = args->warp.interpolation == VXS_NEAREST;
+    for (uint32_t i = 0; i < (by_voxels ? VXS_LEAF_VOXELS : 1U); i++) {
+        vxsi_zone zone = vxsi_warp_sources(&args->warp, vxsi_voxel_coord(args->origins[leaf], i),
+                                           by_voxels ? 1 : 8);
+        vxsi_lattice cells = vxsi_lattice_over(vxsi_zone_box(zone, !by_voxels), 3, false);
+        for (uint64_t cell = 0; cell < vxsi_lattice_count(&cells); cell++) {
+            vxsi_want(&args->wants,
+                      vxs_index_find(&args->wants.index, vxsi_lattice_point(&cells, cell)));
+        }
+    }
+}
+
+typedef struct vxsi_warp_leaves_args {
+    vxsi_warp warp;
+    vxs_index index;
+    vxs_channel_view source;
+    vxs_span source_masks;
+    const vxs_coord *origins;
+    float *leaves;
+    vxs_mask *masks; /* NULL if the states are not wanted */
+    bool adds_states;
+} vxsi_warp_leaves_args;
+typedef vxsi_warp_leaves_args vxsi_warp_nearest_args, vxsi_warp_trilinear_args,
+    vxsi_warp_triquadratic_args, vxsi_warp_frustum_args;
+
+/* Whether any voxel is active in a box that lies within one cell. */
+VXSI_FN bool vxsi_cell_has_active(const vxs_span *masks, vxs_ref ref, vxs_coord low, vxs_coord high)
+{
+    if (!vxsi_is_leaf(ref)) {
+        return vxsi_is_active_tile(ref);
+    }
+    const uint64_t *words = ((const vxs_mask *)vxs_span_at(masks, ref, sizeof(vxs_mask)))->words;
+    uint64_t along_z = (2U << (high.z & 7)) - (1U << (low.z & 7));
+    uint64_t rows = UINT64_MAX << 8 * (low.y & 7) & UINT64_MAX >> 8 * (~high.y & 7);
+    uint64_t states =
+        words[low.x & 7] | words[((low.x & 7) + (high.x & 7)) / 2] | words[high.x & 7];
+    return (states & rows & along_z * 0x0101010101010101U) != 0;
+}
+
+/* Whether any voxel with a weight in a sample is active. */
+VXSI_FN bool vxsi_sample_is_active(const vxs_accessor *accessor, const vxs_span *masks,
+                                   vxs_position at, vxs_interpolation interpolation)
+{
+    uint32_t between =
+        (at.offset.x > 0 ? 4U : 0U) | (at.offset.y > 0 ? 2U : 0U) | (at.offset.z > 0 ? 1U : 0U);
+    vxs_coord low = vxsi_box_corner(at.voxel, vxsi_coord_before(at.voxel),
+                                    interpolation == VXS_TRIQUADRATIC ? between : 0);
+    vxs_coord high = vxsi_box_corner(at.voxel, vxsi_coord_after(at.voxel), between);
+    uint32_t apart = vxsi_axes_apart(low, high);
+    bool active = false;
+    uint32_t some = 0;
+    VXSI_ROLLED
+    do {
+        vxs_coord first =
+            vxsi_box_corner(low, vxs_coord_of(high.x & -8, high.y & -8, high.z & -8), some);
+        vxs_coord last =
+            vxsi_box_corner(high, vxs_coord_of(low.x | 7, low.y | 7, low.z | 7), apart & ~some);
+        active = vxsi_cell_has_active(masks, vxsi_accessor_peek(accessor, first, VXS_LEVEL_LOWER),
+                                      first, last);
+        some = (some - apart) & apart;
+    } while (some && !active);
+    return active;
+}
+
+typedef struct vxsi_warped {
+    float value;
+    bool active;
+} vxsi_warped;
+
+/* On a voxel's centre, and beside what is not finite, the sample is the nearest voxel. */
+VXSI_FN vxsi_warped vxsi_warp_sample(const vxsi_warp_leaves_args *args, vxs_accessor *accessor,
+                                     vxs_position at, vxs_interpolation interpolation)
+{
+    vxsi_warped sample = {INFINITY, false};
+    if (interpolation != VXS_NEAREST && at.offset.x + at.offset.y + at.offset.z > 0) {
+        sample.value = vxs_sample(accessor, 0, at, interpolation);
+    }
+    if (!(fabsf(sample.value) <= FLT_MAX)) {
+        sample.value = vxs_sample_nearest(accessor, 0, at);
+    }
+    sample.active =
+        args->masks && vxsi_sample_is_active(accessor, &args->source_masks, at, interpolation);
+    return sample;
+}
+
+/* A frustum's voxels change in width, so its filter across them is made for each sample. */
+VXSI_FN vxsi_warped vxsi_warp_tent_sample(const vxsi_warp_leaves_args *args, vxs_accessor *accessor,
+                                          vxs_position at, double spread)
+{
+    double wide = vxsi_warp_tent(&args->warp, 0, spread);
+    double high = vxsi_warp_tent(&args->warp, 1, spread);
+    vxsi_warped mean = {0, false};
+    double sum = 0;
+    double total = 0;
+    for (int32_t x = -vxsi_tent_radius(wide); x <= vxsi_tent_radius(wide); x++) {
+        for (int32_t y = -vxsi_tent_radius(high); y <= vxsi_tent_radius(high); y++) {
+            vxs_position tap = at;
+            if (vxsi_coord_move(&tap.voxel, vxs_coord_of(x, y, 0), 1)) {
+                vxsi_warped one = vxsi_warp_sample(args, accessor, tap, args->warp.interpolation);
+                double weight = (wide - fabs((double)x)) * (high - fabs((double)y));
+                sum += weight * (double)one.value;
+                total += weight;
+                mean.active |= one.active;
+            }
+        }
+    }
+    mean.value = vxsi_canonical((float)(sum / total));
+    return mean;
+}
+
+/* Positions are found 32 at a time, in a loop of their own, which a CPU vectorises. */
+VXSI_FN void vxsi_warp_leaf(const vxsi_warp_leaves_args *args, uint64_t leaf, bool tapers,
+                            vxs_interpolation interpolation)
+{
+    vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
+    vxs_coord origin = args->origins[leaf];
+    VXSI_ROLLED
+    for (uint32_t first = 0; first < VXS_LEAF_VOXELS; first += 32) {
+        int32_t voxels[3][VXSI_SHARE];
+        float offsets[3][VXSI_SHARE];
+        uint32_t within[VXSI_SHARE];
+        double spreads[VXSI_SHARE];
+        VXSI_SIMD
+        for (uint32_t i = 0; i < VXSI_SHARE; i++) {
+            vxs_double3 at = vxsi_warp_point(
+                &args->warp, tapers, vxsi_voxel_coord(origin, first + VXSI_LANE + i), &spreads[i]);
+            bool nearest = interpolation == VXS_NEAREST;
+            within[i] = vxsi_warp_split(at.x, nearest, &voxels[0][i], &offsets[0][i]) &
+                        vxsi_warp_split(at.y, nearest, &voxels[1][i], &offsets[1][i]) &
+                        vxsi_warp_split(at.z, nearest, &voxels[2][i], &offsets[2][i]);
+        }
+        uint64_t states = 0;
+        for (uint32_t i = 0; i < VXSI_SHARE; i++) {
+            vxs_position at = {{voxels[0][i], voxels[1][i], voxels[2][i]},
+                               {offsets[0][i], offsets[1][i], offsets[2][i]}};
+            vxsi_warped sample = {*(const float *)args->source.tiles, false};
+            if (within[i]) {
+                sample = tapers ? vxsi_warp_tent_sample(args, &accessor, at, spreads[i])
+                                : vxsi_warp_sample(args, &accessor, at, interpolation);
+            }
+            args->leaves[leaf * VXS_LEAF_VOXELS + first + VXSI_LANE + i] = sample.value;
+            states |= vxsi_team_ballot(sample.active, first % 64 + i);
+        }
+        if (args->masks && VXSI_LANE == 0) {
+            uint64_t *word = &args->masks[leaf].words[first / 64];
+            *word = states | (args->adds_states || first % 64 ? *word : 0);
+        }
+    }
+}
+
+VXSI_FN void vxsi_warp_nearest_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
+{
+    vxsi_warp_leaf(args, leaf, false, VXS_NEAREST);
+}
+
+VXSI_FN void vxsi_warp_trilinear_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
+{
+    vxsi_warp_leaf(args, leaf, false, VXS_TRILINEAR);
+}
+
+VXSI_FN void vxsi_warp_triquadratic_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
+{
+    vxsi_warp_leaf(args, leaf, false, VXS_TRIQUADRATIC);
+}
+
+VXSI_FN void vxsi_warp_frustum_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
+{
+    vxsi_warp_leaf(args, leaf, true, args->warp.interpolation);
+}
+
+typedef struct vxsi_judge_warped_args {
+    const vxs_mask *masks;
+    const vxsi_word *leaves, *tiles;
+    uint8_t *verdicts;
+    bool first_channel;
+} vxsi_judge_warped_args;
+
+/* A leaf with one value and one state becomes a tile. */
+VXSI_FN void vxsi_judge_warped_kernel(const vxsi_judge_warped_args *args, uint64_t leaf)
+{
+    const vxsi_word *values = args->leaves + leaf * VXS_LEAF_VOXELS;
+    const uint64_t *words = args->masks[leaf].words;
+    bool active = words[0] & 1;
+    uint32_t unlike = 0;
+    VXSI_TEAM_FOR (i, 8) {
+        unlike |= words[i] != (active ? UINT64_MAX : 0);
+    }
+    if (!vxsi_team_any(unlike)) {
+        VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+            unlike |= values[i] ^ values[0];
+        }
+    }
+    uint32_t mark = vxsi_team_any(unlike)         ? VXSI_MARK_CHILD
+                    : active                      ? VXSI_MARK_ACTIVE
+                    : values[0] == args->tiles[0] ? VXSI_MARK_BACKGROUND
+                    : values[0] == args->tiles[1] ? VXSI_MARK_INSIDE
+                                                  : VXSI_MARK_STORED;
+    if (VXSI_LANE == 0) {
+        if (!args->first_channel && args->verdicts[leaf] != mark) {
+            mark = (mark | args->verdicts[leaf]) & VXSI_MARK_CHILD ? VXSI_MARK_CHILD
+                                                                   : VXSI_MARK_STORED;
+        }
+        args->verdicts[leaf] = (uint8_t)mark;
+    }
+}
+
+#endif

@@ -1,0 +1,184 @@
+#include "ops/space/resample.h"
+
+#include "base/float_mode.h"
+#include "base/options.h"
+#include "base/transform.h"
+#include "grid/builder.h"
+#include "grid/scan_box.h"
+#include "ops/filter/filtering.h"
+#include "ops/levelset/conform.h"
+#include "ops/space/warp.h"
+
+VXSI_DEFINE_OWNED(vxs_metadata, vxs_metadata_release)
+
+/* Filters by a tent along each axis, of a half-width up to 2 voxels. Its three weights are those of
+ * some Gaussian. */
+static vxs_status soften(vxs_grid **grid, const double half_widths[3])
+{
+    vxsi_filter filter = {.kind = VXSI_FILTER_GAUSSIAN};
+    int32_t radii[3];
+    for (int axis = 0; axis < 3; axis++) {
+        radii[axis] = half_widths[axis] > 1 + VXSI_WARP_SNAP;
+        float beside = (float)(1 - 1 / half_widths[axis]);
+        filter.sigmas[axis] = radii[axis] ? sqrt(-0.5 / (double)vxsi_log(beside)) : 0;
+    }
+    if (!radii[0] && !radii[1] && !radii[2]) {
+        return VXS_OK;
+    }
+    filter.radius = vxs_coord_of(radii[0], radii[1], radii[2]);
+    VXSI_OWNED(vxs_grid) softened = NULL;
+    VXSI_TRY(vxsi_filter_values(*grid, &filter, &softened));
+    vxsi_grid_replace(grid, &softened);
+    return VXS_OK;
+}
+
+/* Keeps every other voxel along the axes whose factor is 2, and makes the warp read those. */
+static vxs_status halve(vxs_grid **grid, const double factors[3], vxsi_warp *warp)
+{
+    vxsi_warp stage = {.spread = 1, .interpolation = VXS_TRILINEAR};
+    for (int axis = 0; axis < 3; axis++) {
+        stage.to_source.rows[axis][axis] = factors[axis];
+        warp->shift[axis] /= factors[axis];
+        for (int column = 0; column < 4; column++) {
+            warp->to_source.rows[axis][column] /= factors[axis];
+        }
+    }
+    warp->widening *= factors[2];
+    VXSI_OWNED(vxs_grid) halved = NULL;
+    VXSI_TRY(soften(grid, factors));
+    VXSI_TRY(vxsi_warp_grid(*grid, &stage, (*grid)->desc, &halved));
+    vxsi_grid_replace(grid, &halved);
+    return VXS_OK;
+}
+
+/* Halves the grid until no new voxel spans more than two of its own, and filters for the rest. A
+ * frustum is halved as far as its widest voxels allow, and the warp filters across the others. */
+static vxs_status prefilter(vxs_grid **grid, vxsi_warp *warp, const vxs_progress *progress)
+{
+    vxsi_zone matter = {{0}, {0}};
+    VXSI_TRY(warp->tapers ? vxsi_frustum_matter(*grid, (*grid)->desc->transform, &matter) : VXS_OK);
+    double ends[2] = {vxsi_warp_spread(warp, matter.low[2]),
+                      vxsi_warp_spread(warp, matter.high[2])};
+    double widest =
+        VXSI_MIN(VXSI_MAX(ends[0], ends[1]), VXSI_MIN(ends[0], ends[1]) * VXSI_WIDEST_TENT / 2);
+    double rates[3];
+    for (int stage = 1;; stage++) {
+        double factors[3];
+        for (int axis = 0; axis < 3; axis++) {
+            rates[axis] = vxsi_warp_rate(warp, axis) / (axis < 2 ? widest : 1);
+            factors[axis] = rates[axis] > 2 + VXSI_WARP_SNAP ? 2 : 1;
+        }
+        if (factors[0] * factors[1] * factors[2] == 1) {
+            break;
+        }
+        VXSI_TRY(halve(grid, factors, warp));
+        VXSI_TRY(vxsi_progress_report(progress, 0.9 * stage / (stage + 1)));
+    }
+    for (int axis = 0; axis < 2 && warp->tapers; axis++) {
+        warp->tents[axis] = vxsi_warp_rate(warp, axis);
+        rates[axis] = 1;
+    }
+    return soften(grid, rates);
+}
+
+/* The new box holds the voxels whose centres are within the old one's faces, or else the nearest.
+ */
+static vxs_status move_scan_box(const vxs_grid *grid, const vxsi_warp *warp, vxs_metadata *metadata)
+{
+    vxs_box box;
+    if (!vxsi_recorded_scan_box(grid, &box)) {
+        return VXS_OK;
+    }
+    vxsi_affine from_source = vxsi_warp_inverse(warp);
+    vxsi_zone zone = {{box.min.x, box.min.y, box.min.z}, {box.max.x, box.max.y, box.max.z}};
+    zone = vxsi_warp_image(warp, &from_source, zone, 0.5);
+    for (int axis = 0; axis < 3; axis++) {
+        double middle = round((zone.low[axis] + zone.high[axis]) / 2);
+        zone.low[axis] = VXSI_MIN(ceil(zone.low[axis] - VXSI_WARP_SNAP), middle);
+        zone.high[axis] = VXSI_MAX(floor(zone.high[axis] - VXSI_WARP_SNAP), middle);
+    }
+    return vxsi_zone_in_range(zone) ? vxsi_record_scan_box(metadata, vxsi_zone_box(zone, 0))
+                                    : vxsi_fail_beyond_range();
+}
+
+static vxs_status resample_values(const vxs_grid *grid, vxsi_warp warp, const vxs_grid_desc *desc,
+                                  const vxs_progress *progress, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_TRY(vxsi_grid_unchanged(grid, &source));
+    VXSI_TRY(warp.interpolation == VXS_NEAREST ? VXS_OK : prefilter(&source, &warp, progress));
+    return vxsi_warp_grid(source, &warp, desc, result);
+}
+
+vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,
+                         const vxs_resample_options *options, vxs_grid **result)
+{
+    VXSI_TRY(vxsi_require_float(grid, "resampling"));
+    VXSI_TRY(vxs_transform_check(to));
+    VXSI_REQUIRE(to->kind == VXS_TRANSFORM_AFFINE,
+                 "the new voxels cannot be a frustum's; resample that grid instead");
+    VXSI_TRY(vxsi_progress_report(&options->progress, 0));
+    vxsi_warp warp;
+    vxs_grid_desc desc = *grid->desc;
+    desc.transform = to;
+    VXSI_TRY(vxsi_warp_between(grid, from, to, options->interpolation, &warp));
+    bool reorders = from == grid->desc->transform && vxsi_warp_snap(&warp);
+    if (reorders && vxsi_warp_is_identity(warp)) {
+        return vxs_grid_relabel(grid, &desc, result);
+    }
+    if (reorders && desc.grid_class != VXS_CLASS_STAGGERED) {
+        warp.interpolation = VXS_NEAREST;
+    }
+    VXSI_OWNED(vxs_metadata) metadata = NULL;
+    VXSI_OWNED(vxs_grid) resampled = NULL;
+    VXSI_TRY(vxs_metadata_create(desc.metadata, &metadata));
+    VXSI_TRY(move_scan_box(grid, &warp, metadata));
+    desc.metadata = metadata;
+    VXSI_TRY(desc.grid_class == VXS_CLASS_LEVEL_SET && !reorders
+                 ? vxsi_level_set_resample(grid, from, &desc, options, &resampled)
+                 : resample_values(grid, warp, &desc, &options->progress, &resampled));
+    VXSI_TRY(vxsi_progress_report(&options->progress, 1));
+    VXSI_MOVE(*result, resampled);
+    return VXS_OK;
+}
+
+vxs_status vxsi_resample_options_in(const vxs_resample_options *theirs, vxs_resample_options *ours)
+{
+    VXSI_TRY(VXSI_STRUCT_IN(*ours, theirs));
+    VXSI_REQUIRE((unsigned)ours->interpolation <= VXS_TRIQUADRATIC, "unknown interpolation");
+    return VXS_OK;
+}
+
+vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *to,
+                             const vxs_resample_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxs_resample_options ours;
+    VXSI_TRY(vxsi_resample_options_in(options, &ours));
+    return vxsi_resample(grid, grid->desc->transform, to, &ours, result);
+}
+
+vxs_status vxs_transform_cubic(const vxs_transform *from, vxs_length side, vxs_transform *cubic)
+{
+    VXSI_STANDARD_FLOAT_MODE;
+    VXSI_REQUIRE_POINTER(cubic);
+    VXSI_TRY(vxs_transform_check(from));
+    VXSI_REQUIRE(side.value > 0, "the voxel size must be above 0");
+    double sides[3];
+    vxs_transform_voxel_size(from, sides);
+    double length = side.value * (side.in_voxels ? vxsi_transform_shortest_side(from) : 1);
+    vxs_transform made = vxs_transform_uniform(length);
+    bool keeps_axes = vxsi_transform_is_orthogonal(from);
+    for (int row = 0; row < 3; row++) {
+        made.matrix[row][3] = from->matrix[row][3];
+        for (int axis = 0; axis < 3 && keeps_axes; axis++) {
+            double part = from->matrix[row][axis];
+            bool same = fabs(length - sides[axis]) <= VXSI_WARP_SNAP * length;
+            made.matrix[row][axis] = same ? part : part / sides[axis] * length;
+        }
+    }
+    VXSI_TRY(vxs_transform_check(&made));
+    *cubic = made;
+    return VXS_OK;
+}

@@ -1,0 +1,201 @@
+#include "groups.h"
+
+#include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+
+#include <voxspan/resample.h>
+
+static const key_choice order_choices[] = {
+    {.word = "0", .meaning = VXS_NEAREST},
+    {.word = "1", .meaning = VXS_TRILINEAR},
+    {.word = "2", .meaning = VXS_TRIQUADRATIC},
+    {0},
+};
+
+/* clang-format off */
+#define ORDER_KEY \
+    {"order", "nearest (for labels), linear or quadratic samples", .type = KEY_CHOICE, \
+     .choices = order_choices, .fallback = "1", .kinds = VXS_HOLDS_GRIDS}
+/* clang-format on */
+
+static const key_spec resample_keys[] = {
+    {"voxel", "the side of the new voxels", .type = KEY_LENGTH, .range = ABOVE(0),
+     .required = true},
+    ORDER_KEY,
+    GRID_KEY,
+    {0},
+};
+
+static const key_spec transform_keys[] = {
+    {"scale", "the factors, applied first; a negative one mirrors", .type = KEY_VECTOR,
+     .or_scalar = true, .fallback = "1"},
+    {"rotate", "degrees about x, then y, then z", .type = KEY_VECTOR, .fallback = "0,0,0"},
+    {"translate", "the move, applied last", .type = KEY_VECTOR, .of_lengths = true,
+     .fallback = "0,0,0"},
+    {"resample", "whether to go back onto voxels along the world's axes", .type = KEY_YES_NO,
+     .kinds = VXS_HOLDS_GRIDS},
+    {"voxel", "the side of those voxels; by default, as they were", .type = KEY_LENGTH,
+     .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
+    ORDER_KEY,
+    GRID_KEY,
+    {0},
+};
+
+static vxs_resample_options options_of(const step *self)
+{
+    return (vxs_resample_options){.struct_size = sizeof(vxs_resample_options),
+                                  .progress = cancellable_progress(),
+                                  .interpolation =
+                                      (vxs_interpolation)step_value(self, "order")->choice};
+}
+
+static vxs_status resample(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_resample_options options = options_of(self);
+    vxs_transform cubes;
+    vxs_status status = vxs_transform_cubic(describe_grid(grid).transform,
+                                            step_value(self, "voxel")->length, &cubes);
+    return status == VXS_OK ? vxs_grid_resample(grid, &cubes, &options, result) : status;
+}
+
+static bool bakes(const step *self)
+{
+    return is_given(self, "resample") ? step_value(self, "resample")->choice
+                                      : is_given(self, "voxel") || is_given(self, "order");
+}
+
+static bool check_transform(const step *self)
+{
+    const vxs_length *scale = step_value(self, "scale")->vector;
+    if (scale[0].value == 0 || scale[1].value == 0 || scale[2].value == 0) {
+        return BAD_USAGE("no part of scale= may be 0");
+    }
+    return bakes(self) || !is_given(self, "voxel") ||
+           BAD_USAGE("voxel= resamples, so it does not go with resample=no");
+}
+
+static bool check_transform_kinds(const step *self, uint32_t *kinds)
+{
+    const vxs_length *move = step_value(self, "translate")->vector;
+    if (move[0].in_voxels || move[1].in_voxels || move[2].in_voxels) {
+        *kinds &= VXS_HOLDS_GRIDS;
+    }
+    return *kinds || BAD_USAGE("triangles and points have no voxels; give translate= without vx");
+}
+
+static bool is_on_world_axes(const vxs_transform *transform)
+{
+    bool aligned = transform->kind == VXS_TRANSFORM_AFFINE;
+    for (int i = 0; i < 9; i++) {
+        aligned &= i / 3 == i % 3 || transform->matrix[i / 3][i % 3] == 0;
+    }
+    return aligned;
+}
+
+/* The grid's own voxels if they lie along the world's axes; else cubes that do. */
+static vxs_transform upright_voxels(const vxs_transform *own)
+{
+    return is_on_world_axes(own) ? *own : vxs_transform_uniform(shortest_voxel_side(own));
+}
+
+static vxs_motion motion_of(const step *self, const vxs_transform *voxels)
+{
+    vxs_motion motion = {.struct_size = sizeof motion};
+    key_numbers(step_value(self, "scale"), motion.scale);
+    key_numbers(step_value(self, "rotate"), motion.rotate);
+    for (int axis = 0; axis < 3; axis++) {
+        vxs_length move = step_value(self, "translate")->vector[axis];
+        motion.translate[axis] =
+            move.value * (move.in_voxels ? fabs(voxels->matrix[axis][axis]) : 1);
+    }
+    return motion;
+}
+
+static vxs_status transform_grid(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_resample_options options = options_of(self);
+    vxs_transform onto = upright_voxels(describe_grid(grid).transform);
+    vxs_motion motion = motion_of(self, &onto);
+    vxs_status status = is_given(self, "voxel")
+                            ? vxs_transform_cubic(&onto, step_value(self, "voxel")->length, &onto)
+                            : VXS_OK;
+    return status == VXS_OK
+               ? vxs_grid_transform(grid, &motion, bakes(self) ? &onto : NULL, &options, result)
+               : status;
+}
+
+static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh,
+                                    vxs_trimesh **result)
+{
+    vxs_transform units = vxs_transform_uniform(1);
+    vxs_motion motion = motion_of(self, &units);
+    return vxs_trimesh_transform(trimesh, &motion, result);
+}
+
+/* Rebuilding a level set's band takes as long as this many passes of sampling. */
+static const double level_set_passes = 4;
+
+/* Leaves follow a level set's area, and another grid's volume at most. */
+static void refine(item_estimate *estimate, double finer)
+{
+    estimate->leaves *= finer * finer * (estimate->has_level_set ? 1 : fmax(finer, 1));
+    estimate->voxel_size /= finer;
+}
+
+static void predict_resampled(const step *self, item_estimate *estimate)
+{
+    vxs_length voxel = step_value(self, "voxel")->length;
+    if (voxel.in_voxels || estimate->voxel_size) {
+        refine(estimate, 1 / estimate_voxels(self, "voxel", estimate));
+    }
+}
+
+static double mean_scale(const step *self)
+{
+    const vxs_length *scale = step_value(self, "scale")->vector;
+    return cbrt(fabs(scale[0].value * scale[1].value * scale[2].value));
+}
+
+static void predict_moved(const step *self, item_estimate *estimate)
+{
+    double scale = mean_scale(self);
+    estimate->voxel_size *= scale;
+    estimate->area *= scale * scale;
+    estimate->extent *= scale;
+    estimate->path = NULL;
+    if (bakes(self)) {
+        refine(estimate, scale);
+    }
+    if (is_given(self, "voxel")) {
+        predict_resampled(self, estimate);
+    }
+}
+
+static double sampling_passes(const step *self, const item_estimate *input)
+{
+    item_estimate result = *input;
+    self->type->predict(self, &result);
+    return fmax(result.leaves / fmax(input->leaves, 1), 1) *
+           (input->has_level_set ? level_set_passes : 1);
+}
+
+static double transform_passes(const step *self, const item_estimate *input)
+{
+    const vxs_length *scale = step_value(self, "scale")->vector;
+    bool stretches = fabs(scale[0].value) != fabs(scale[1].value) ||
+                     fabs(scale[0].value) != fabs(scale[2].value);
+    return bakes(self) || (stretches && input->has_level_set) ? sampling_passes(self, input) : 0;
+}
+
+const step_type space_steps[] = {
+    {"--resample", "move the values to cubic voxels of another size", resample_keys,
+     .on_grid = resample, .requirement = &float_grids, .leaf_microseconds = 15,
+     .passes = sampling_passes, .predict = predict_resampled},
+    {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
+     .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
+     .check_kinds = check_transform_kinds, .on_grid = transform_grid,
+     .on_trimesh = transform_trimesh, .leaf_microseconds = 15, .passes = transform_passes,
+     .predict = predict_moved},
+    {0},
+};
