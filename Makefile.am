@@ -99,6 +99,7 @@ include lib/ops/operators/local.mk
 include lib/ops/render/local.mk
 include lib/ops/solids/local.mk
 include lib/ops/space/local.mk
+include lib/ops/topology/local.mk
 include tools/local.mk
 include samples/local.mk
 include tests/local.mk
@@ -112,6 +113,7 @@ include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/ops/nanovdb/local.mk
 include tests/ops/operators/local.mk
+include tests/ops/pieces/local.mk
 include tests/ops/render/local.mk
 include tests/ops/solids/local.mk
 include tests/ops/space/local.mk

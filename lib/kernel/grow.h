@@ -1,4 +1,4 @@
-/* Kernels that grow the active set by up to one cell's width. */
+/* Kernels that grow the active set by up to one cell's width. To shrink it, they grow the rest. */
 #ifndef VXSI_KERNEL_GROW_H
 #define VXSI_KERNEL_GROW_H
 
@@ -35,6 +35,7 @@ typedef struct vxsi_choose_new_leaves_args {
     const vxs_mask *masks;
     const vxs_ref *neighbours;
     uint32_t *wanted; /* a bit for each neighbour that must become a leaf */
+    bool shrinks;
 } vxsi_choose_new_leaves_args;
 
 VXSI_FN void vxsi_choose_new_leaves_kernel(const vxsi_choose_new_leaves_args *args, uint64_t leaf)
@@ -43,7 +44,7 @@ VXSI_FN void vxsi_choose_new_leaves_kernel(const vxsi_choose_new_leaves_args *ar
     uint64_t planes[3] = {0, 0, 0};
     VXSI_UNROLL
     for (int x = 0; x < 8; x++) {
-        uint64_t states = args->masks[leaf].words[x];
+        uint64_t states = args->shrinks ? ~args->masks[leaf].words[x] : args->masks[leaf].words[x];
         planes[0] |= x < growth.radius.x ? states : 0;
         planes[1] |= states;
         planes[2] |= x >= 8 - growth.radius.x ? states : 0;
@@ -60,7 +61,8 @@ VXSI_FN void vxsi_choose_new_leaves_kernel(const vxsi_choose_new_leaves_args *ar
             vxsi_growth_reaches(growth, step) &&
             planes[step.x + 1] & rows & vxsi_each_byte(vxsi_near_side(step.z, growth.radius.z));
         vxs_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)i];
-        wanted |= (vxsi_is_active_tile(ref) ? growth.split_tiles : reached) ? 1U << i : 0;
+        bool grown_into = vxsi_is_active_tile(ref) ? growth.split_tiles : reached;
+        wanted |= (args->shrinks ? reached && vxsi_is_active_tile(ref) : grown_into) ? 1U << i : 0;
     }
     args->wanted[leaf] = wanted & ~(1U << VXSI_CENTRE);
 }
@@ -104,7 +106,25 @@ typedef struct vxsi_mark_tile_seams_args {
     uint32_t first_tile;
     uint32_t bits; /* log2 of the cells along a tile's side */
     uint64_t first;
+    bool shrinks;
 } vxsi_mark_tile_seams_args;
+
+/* Asks for a leaf at a cell on a tile's face, if an inactive tile beyond that face reaches it. */
+VXSI_FN void vxsi_mark_tile_rim(const vxsi_mark_tile_seams_args *args, vxs_coord cell, int axis,
+                                int32_t outward)
+{
+    VXSI_ROLLED
+    for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
+        vxs_coord step = vxsi_neighbour_step(i);
+        if (vxsi_coord_along(step, axis) == outward && vxsi_growth_reaches(args->growth, step)) {
+            vxs_ref ref = vxsi_find_cell(&args->source, cell, step);
+            if (!vxsi_is_leaf(ref) && !vxsi_is_active_tile(ref)) {
+                vxsi_mark(&args->marks, cell, VXSI_MARK_CHILD);
+                return;
+            }
+        }
+    }
+}
 
 /* An item is one cell of one face of a tile. If the cell across that face is unlike the tile, the
  * active set grows into its layer, and values change in the layers on both sides. */
@@ -125,6 +145,10 @@ VXSI_FN void vxsi_mark_tile_seams_kernel(const vxsi_mark_tile_seams_args *args, 
                           vxsi_axis_step((axis + 1) % 3, 8 * (int32_t)(number & (uint32_t)last)));
     cell = vxsi_coord_sum(
         cell, vxsi_axis_step((axis + 2) % 3, 8 * (int32_t)(number >> args->bits & (uint32_t)last)));
+    if (args->shrinks) {
+        vxsi_mark_tile_rim(args, cell, axis, outward);
+        return;
+    }
     vxs_ref across = vxsi_find_cell(&args->source, cell, vxsi_axis_step(axis, outward));
     bool alike = vxsi_is_active_tile(across);
     for (uint32_t c = 0; c < args->channel_count && alike; c++) {
@@ -185,6 +209,7 @@ typedef struct vxsi_grow_masks_args {
     vxs_span before;
     const vxs_ref *neighbours;
     vxs_mask *masks;
+    uint64_t flip; /* all ones to shrink */
 } vxsi_grow_masks_args;
 
 /* An item is one x of a leaf. */
@@ -197,19 +222,21 @@ VXSI_FN void vxsi_grow_masks_kernel(const vxsi_grow_masks_args *args, uint64_t i
     uint64_t beside[9] = {0};
     VXSI_UNROLL
     for (int i = 0; i < 9; i++) {
-        here[i] = vxsi_cell_states(&args->before, around[9 + i], (uint32_t)x);
+        here[i] = args->flip ^ vxsi_cell_states(&args->before, around[9 + i], (uint32_t)x);
     }
     for (int32_t other = x - growth.radius.x; other <= x + growth.radius.x; other++) {
         VXSI_UNROLL
         for (int i = 0; i < 9; i++) {
             if (other != x && (growth.axes > 1 || i == 4)) {
-                beside[i] |= vxsi_cell_states(&args->before, around[9 + 9 * (other >> 3) + i],
-                                              (uint32_t)other & 7);
+                beside[i] |=
+                    args->flip ^ vxsi_cell_states(&args->before, around[9 + 9 * (other >> 3) + i],
+                                                  (uint32_t)other & 7);
             }
         }
     }
-    args->masks[item / 8].words[x] = vxsi_spread_plane(here, growth.radius, growth.axes) |
-                                     vxsi_spread_plane(beside, growth.radius, growth.axes - 1);
+    args->masks[item / 8].words[x] =
+        args->flip ^ (vxsi_spread_plane(here, growth.radius, growth.axes) |
+                      vxsi_spread_plane(beside, growth.radius, growth.axes - 1));
 }
 
 typedef struct vxsi_find_added_args {

@@ -1,5 +1,6 @@
 #include "groups.h"
 
+#include "../common/console.h"
 #include "../common/interrupt.h"
 
 #include <voxspan/topology.h>
@@ -11,21 +12,37 @@ static const key_choice neighbour_choices[] = {
     {0},
 };
 
+/* clang-format off */
+#define NEIGHBOURS_KEY \
+    {"neighbours", "faces, edges too, or corners too", .type = KEY_CHOICE, \
+     .choices = neighbour_choices, .fallback = "6"}
+/* clang-format on */
+
 static const key_spec dilate_keys[] = {
     {"N", "the steps to take", .type = KEY_INTEGER, .range = BETWEEN(0, INT32_MAX),
      .positional = true},
-    {"neighbours", "faces, edges too, or corners too", .type = KEY_CHOICE,
-     .choices = neighbour_choices, .fallback = "6"},
+    NEIGHBOURS_KEY,
     GRID_KEY,
     {0},
 };
 
+static vxs_dilate_options neighbourhood(const step *self)
+{
+    return (vxs_dilate_options){.struct_size = sizeof(vxs_dilate_options),
+                                .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
+                                .progress = cancellable_progress()};
+}
+
 static vxs_status dilate(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_dilate_options options = {.struct_size = sizeof options,
-                                  .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
-                                  .progress = cancellable_progress()};
+    vxs_dilate_options options = neighbourhood(self);
     return vxs_grid_dilate(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
+}
+
+static vxs_status erode(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_erode_options options = neighbourhood(self);
+    return vxs_grid_erode(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
 }
 
 static double dilate_passes(const step *self, const item_estimate *input)
@@ -40,9 +57,108 @@ static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **re
     return vxs_grid_voxelize(grid, result);
 }
 
+/* Erosion ends when nothing is left, which in most grids is soon. */
+static double erode_passes(const step *self, const item_estimate *input)
+{
+    return fmin(dilate_passes(self, input), 32);
+}
+
+static const key_spec prune_keys[] = {
+    {"tolerance", "the most that a float may move", .type = KEY_NUMBER, .range = AT_LEAST(0),
+     .fallback = "0"},
+    GRID_KEY,
+    {0},
+};
+
+static bool suits_tolerance(const step *self, const vxs_grid_desc *desc)
+{
+    return step_number(self, "tolerance") == 0 || desc->type == VXS_TYPE_FLOAT;
+}
+
+static const grid_requirement prunable_grids = {
+    .is_met = suits_tolerance,
+    .description = "a grid of floats, as tolerance= needs (see --cast float)"};
+
+static vxs_status prune(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_prune_options options = {.struct_size = sizeof options,
+                                 .tolerance = step_number(self, "tolerance")};
+    return vxs_grid_prune(grid, &options, result);
+}
+
+static bool is_any_grid(const step *self, const vxs_grid_desc *desc)
+{
+    (void)self;
+    (void)desc;
+    return true;
+}
+
+static bool check_if_level_set(const vxs_grid_desc *desc)
+{
+    return desc->grid_class != VXS_CLASS_LEVEL_SET || level_sets.check(desc);
+}
+
+static const grid_requirement solids_or_voxels = {is_any_grid, "a grid", check_if_level_set};
+
+static const key_spec clip_keys[] = {
+    {"min", "the box's lowest corner; a part with vx is an index", .type = KEY_VECTOR,
+     .required = true, .of_lengths = true, .or_scalar = true},
+    {"max", "its highest corner", .type = KEY_VECTOR, .required = true, .of_lengths = true,
+     .or_scalar = true},
+    GRID_KEY,
+    {0},
+};
+
+static bool check_clip(const step *self)
+{
+    const vxs_length *min = step_value(self, "min")->vector;
+    const vxs_length *max = step_value(self, "max")->vector;
+    for (int axis = 0; axis < 3; axis++) {
+        if (min[axis].in_voxels == max[axis].in_voxels && min[axis].value > max[axis].value) {
+            return BAD_USAGE("--clip: min= is above max= along %c", "xyz"[axis]);
+        }
+    }
+    return true;
+}
+
+static vxs_status clip(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    return vxs_grid_clip(grid, step_value(self, "min")->vector, step_value(self, "max")->vector,
+                         result);
+}
+
+static const key_spec components_keys[] = {
+    {"keep", "the most to keep, largest first; 1 unless min-voxels= is given", .type = KEY_INTEGER,
+     .range = AT_LEAST(1)},
+    {"min-voxels", "the size of the smallest to keep", .type = KEY_INTEGER, .range = AT_LEAST(1)},
+    NEIGHBOURS_KEY,
+    GRID_KEY,
+    {0},
+};
+
+static vxs_status components(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_components_options options = {
+        .struct_size = sizeof options,
+        .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
+        .keep = (uint64_t)step_value(self, "keep")->integer,
+        .min_voxels = (uint64_t)step_value(self, "min-voxels")->integer,
+        .progress = cancellable_progress()};
+    return vxs_grid_keep_components(grid, &options, result);
+}
+
 const step_type topology_steps[] = {
     {"--dilate", "activate the neighbours of active voxels", dilate_keys, .on_grid = dilate,
      .leaf_microseconds = 2, .passes = dilate_passes},
+    {"--erode", "deactivate the voxels that have an inactive neighbour", dilate_keys,
+     .on_grid = erode, .leaf_microseconds = 0.5, .passes = erode_passes},
+    {"--prune", "turn uniform leaves and nodes into tiles", prune_keys, .on_grid = prune,
+     .requirement = &prunable_grids, .leaf_microseconds = 1},
+    {"--clip", "keep what is in a box; a level set is cut as a solid", clip_keys,
+     .check = check_clip, .on_grid = clip, .requirement = &solids_or_voxels,
+     .leaf_microseconds = 1},
+    {"--components", "keep the largest connected pieces or solids; by default one", components_keys,
+     .on_grid = components, .requirement = &solids_or_voxels, .leaf_microseconds = 4},
     {"--voxelize", "turn active tiles into leaves", grid_key_only, .on_grid = voxelize,
      .leaf_microseconds = 1},
     {0},

@@ -1,4 +1,4 @@
-/* Kernels that find the 6-connected regions of a set of voxels and tiles.
+/* Kernels that find the connected regions of a set of voxels and tiles.
  *
  * The sets that are joined have these members, in this order: 0, for all that is unbounded; for
  * each root key, the gap of absent root slots between it and the next along z; each level's slots,
@@ -13,7 +13,9 @@
 
 typedef enum vxsi_tile_set {
     VXSI_NO_TILES,
-    VXSI_BACKGROUND_TILES /* and all the space that the index leaves out */
+    VXSI_BACKGROUND_TILES, /* and all the space that the index leaves out; by faces only */
+    VXSI_INSIDE_TILES,
+    VXSI_ACTIVE_TILES
 } vxsi_tile_set;
 
 #define VXSI_NO_MEMBER UINT32_MAX
@@ -23,14 +25,34 @@ enum { VXSI_FIRST_GAP = 1, VXSI_KEY_Z_BITS = 20 };
 typedef struct vxsi_members {
     vxs_index index;
     vxsi_tile_set tiles;
+    int axes;                       /* along how many a step to a neighbour may move */
     uint32_t first[VXS_LEVELS + 1]; /* of each level's slots, and of the parts */
     const uint64_t *first_parts;    /* for each leaf, and one more */
     const vxs_mask *parts;
     uint32_t *links;
 } vxsi_members;
 
+/* 8 by 8 states with their neighbours along z, and along y. */
+VXSI_FN uint64_t vxsi_with_columns(uint64_t states)
+{
+    return states | (states << 1 & vxsi_each_byte(0xfe)) | (states >> 1 & vxsi_each_byte(0x7f));
+}
+
+VXSI_FN uint64_t vxsi_with_rows(uint64_t states)
+{
+    return states | states << 8 | states >> 8;
+}
+
+/* The same by steps that move along at most that many axes. */
+VXSI_FN uint64_t vxsi_with_neighbours(uint64_t states, int axes)
+{
+    return axes == 0   ? states
+           : axes == 1 ? vxsi_with_rows(states) | vxsi_with_columns(states)
+                       : vxsi_with_rows(vxsi_with_columns(states));
+}
+
 /* Moves the part that holds the lowest voxel out of the rest. False if there is none. */
-VXSI_FN bool vxsi_take_part(vxs_mask *rest, vxs_mask *part)
+VXSI_FN bool vxsi_take_part(vxs_mask *rest, vxs_mask *part, int axes)
 {
     uint64_t found = 0;
     VXSI_UNROLL
@@ -43,9 +65,9 @@ VXSI_FN bool vxsi_take_part(vxs_mask *rest, vxs_mask *part)
         VXSI_UNROLL
         for (int x = 0; x < 8; x++) {
             uint64_t own = part->words[x];
-            uint64_t near = own << 8 | own >> 8 | (own << 1 & vxsi_each_byte(0xfe)) |
-                            (own >> 1 & vxsi_each_byte(0x7f)) | part->words[x > 0 ? x - 1 : x] |
-                            part->words[x < 7 ? x + 1 : x];
+            uint64_t beside = part->words[x > 0 ? x - 1 : x] | part->words[x < 7 ? x + 1 : x];
+            uint64_t near =
+                vxsi_with_neighbours(own, axes) | vxsi_with_neighbours(beside, axes - 1);
             part->words[x] = own | (near & rest->words[x]);
             added |= part->words[x] ^ own;
         }
@@ -61,6 +83,7 @@ typedef struct vxsi_split_leaves_args {
     const vxs_mask *masks;
     uint64_t *first_parts;
     vxs_mask *parts; /* NULL: count them into first_parts instead */
+    int axes;
 } vxsi_split_leaves_args;
 
 VXSI_FN void vxsi_split_leaves_kernel(const vxsi_split_leaves_args *args, uint64_t leaf)
@@ -68,7 +91,7 @@ VXSI_FN void vxsi_split_leaves_kernel(const vxsi_split_leaves_args *args, uint64
     vxs_mask rest = args->masks[leaf];
     vxs_mask part;
     uint64_t count = 0;
-    for (; vxsi_take_part(&rest, &part); count++) {
+    for (; vxsi_take_part(&rest, &part, args->axes); count++) {
         if (args->parts) {
             args->parts[args->first_parts[leaf] + count] = part;
         }
@@ -94,12 +117,57 @@ VXSI_FN uint64_t vxsi_face_states(const vxs_mask *mask, int face)
     return states;
 }
 
+/* The face across which a step leaves a cell: that of the first axis along which it moves. */
+VXSI_FN int vxsi_face_of_step(vxs_coord step)
+{
+    int axis = step.x ? 0 : step.y ? 1 : 2;
+    return 2 * axis + (vxsi_coord_along(step, axis) > 0);
+}
+
+VXSI_FN int vxsi_step_axes(vxs_coord step)
+{
+    return step.x * step.x + step.y * step.y + step.z * step.z;
+}
+
+/* The voxels that a part touches in the cell a step away, as states on that cell's facing face. */
+VXSI_FN uint64_t vxsi_touched_states(const vxs_mask *part, vxs_coord step, int axes)
+{
+    int face = vxsi_face_of_step(step);
+    uint64_t states = vxsi_face_states(part, face);
+    int32_t row = face / 2 == 0 ? step.y : 0;
+    int32_t column = face / 2 == 2 ? 0 : step.z;
+    states = row > 0 ? states >> 56 : row < 0 ? states << 56 : states;
+    states = column > 0   ? states >> 7 & vxsi_each_byte(1)
+             : column < 0 ? states << 7 & vxsi_each_byte(0x80)
+                          : states;
+    int spare = axes - vxsi_step_axes(step);
+    if (spare && (row || column)) {
+        return row ? vxsi_with_columns(states) : vxsi_with_rows(states);
+    }
+    return vxsi_with_neighbours(states, spare);
+}
+
+/* The slots of a word that hold tiles of the set. */
+VXSI_FN uint64_t vxsi_member_slots(const vxsi_members *members, int level, uint64_t number)
+{
+    const vxs_index_word *word = &members->index.words[level][number];
+    switch (members->tiles) {
+    case VXSI_BACKGROUND_TILES:
+        return ~(word->child | word->stored | word->flag);
+    case VXSI_INSIDE_TILES:
+        return word->flag & ~word->stored;
+    case VXSI_ACTIVE_TILES:
+        return word->flag & word->stored;
+    default:
+        return 0;
+    }
+}
+
 VXSI_FN uint32_t vxsi_slot_member(const vxsi_members *members, int level, uint64_t slot)
 {
-    const vxs_index_word *word = &members->index.words[level][slot >> 6];
-    uint64_t others = word->child | word->stored | word->flag;
+    uint64_t others = ~vxsi_member_slots(members, level, slot >> 6);
     uint32_t bit = (uint32_t)slot & 63;
-    if (members->tiles == VXSI_NO_TILES || others >> bit & 1) {
+    if (others >> bit & 1) {
         return VXSI_NO_MEMBER;
     }
     uint32_t row = level == VXS_LEVEL_ROOT ? bit : bit & (0 - (1U << vxsi_node_bits(level)));
@@ -179,13 +247,19 @@ VXSI_FN void vxsi_join_parts_kernel(const vxsi_join_parts_args *args, uint64_t l
     const vxsi_members *members = &args->members;
     const uint64_t *starts = members->first_parts;
     uint32_t first = members->first[VXS_LEVELS];
-    for (int face = 0; face < 6 && starts[leaf] < starts[leaf + 1]; face++) {
-        vxsi_found next =
-            vxsi_find_member(members, args->origins[leaf], vxsi_face_step(face), VXS_LEVEL_LOWER);
+    /* Of two leaves, the earlier finds the later. */
+    int i = members->tiles == VXSI_NO_TILES ? VXSI_CENTRE + 1 : 0;
+    for (; i < VXSI_NEIGHBOURS && starts[leaf] < starts[leaf + 1]; i++) {
+        vxs_coord step = vxsi_neighbour_step(i);
+        if (i == VXSI_CENTRE || vxsi_step_axes(step) > members->axes) {
+            continue;
+        }
+        int face = vxsi_face_of_step(step);
+        vxsi_found next = vxsi_find_member(members, args->origins[leaf], step, VXS_LEVEL_LOWER);
         uint64_t begin = vxsi_is_leaf(next.ref) && face % 2 ? starts[next.ref] : 0;
         uint64_t end = vxsi_is_leaf(next.ref) && face % 2 ? starts[next.ref + 1] : 0;
         for (uint64_t part = starts[leaf]; part < starts[leaf + 1]; part++) {
-            uint64_t states = vxsi_face_states(members->parts + part, face);
+            uint64_t states = vxsi_touched_states(members->parts + part, step, members->axes);
             vxsi_join_members(members, first + (uint32_t)part,
                               states ? next.member : VXSI_NO_MEMBER);
             for (uint64_t other = begin; other < end && states; other++) {
@@ -225,6 +299,13 @@ VXSI_FN void vxsi_join_tiles_kernel(const vxsi_join_tiles_args *args, uint64_t s
             if (own == here || other == here + (1U << shift)) {
                 vxsi_join_members(members, own, other);
             }
+        }
+    }
+    for (int i = 0; i < VXSI_NEIGHBOURS && members->axes > 1 && own != VXSI_NO_MEMBER; i++) {
+        vxs_coord step = vxsi_neighbour_step(i);
+        if (vxsi_step_axes(step) > 1 && vxsi_step_axes(step) <= members->axes) {
+            vxs_coord origin = vxsi_slot_origin(&members->index, args->nodes, level, slot);
+            vxsi_join_members(members, own, vxsi_find_member(members, origin, step, level).member);
         }
     }
 }

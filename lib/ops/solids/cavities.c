@@ -39,7 +39,7 @@ vxs_status vxsi_turn_cavities(vxs_grid **grid, vxs_array *spared, vxs_array **tu
     VXSI_OWNED(vxs_array) outside = NULL;
     VXSI_OWNED(vxsi_regions) cavities = NULL;
     VXSI_TRY(vxsi_band_side(*grid, VXSI_OUTSIDE, &outside));
-    VXSI_TRY(vxsi_regions_label((*grid)->topology, outside, VXSI_BACKGROUND_TILES, &cavities));
+    VXSI_TRY(vxsi_regions_label((*grid)->topology, outside, VXSI_BACKGROUND_TILES, 1, &cavities));
     VXSI_TRY(spared && cavities->count ? vxsi_regions_keep(cavities, spared, false) : VXS_OK);
     return cavities->count ? turn(grid, cavities, turned) : VXS_OK;
 }

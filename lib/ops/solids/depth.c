@@ -4,6 +4,7 @@
 #include "ops/levelset/redistance.h"
 #include "ops/solids/regions.h"
 #include "ops/stencil_pass.h"
+#include "ops/topology/grow.h"
 
 typedef struct deepening {
     vxs_grid *grid;
@@ -50,16 +51,10 @@ static vxs_status find_traces(const deepening *work, vxs_array *buried, vxs_arra
     VXSI_TRY(sift(work,
                   (vxsi_sift_depths_args){.margin = VXSI_MIN(units.voxel, units.background / 3)},
                   sunken));
-    VXSI_TRY(vxsi_regions_label(topology, sunken, VXSI_NO_TILES, &regions));
+    VXSI_TRY(vxsi_regions_label(topology, sunken, VXSI_NO_TILES, 1, &regions));
     VXSI_TRY(vxsi_regions_keep(regions, buried, true));
     VXSI_TRY(vxsi_regions_voxels(regions, topology->leaves, &traces));
-    vxsi_grow_masks_args args = {.growth = {{2, 2, 2}, 3, false}};
-    vxsi_launch launch =
-        VXSI_LAUNCH(grow_masks, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
-    vxsi_reads_span(&launch, &args.before, traces, vxsi_reach_neighbours(&launch, topology).plan);
-    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
-    vxsi_writes(&launch, &args.masks, masks);
-    return vxsi_run(&launch);
+    return vxsi_spread_masks(topology, traces, (vxsi_growth){{2, 2, 2}, 3, false}, false, masks);
 }
 
 /* In a convex solid, a first-order pass never finds a voxel deeper than it is. Such passes thus

@@ -34,7 +34,7 @@ static vxs_status split_leaves(vxsi_regions *regions, vxs_array *voxels)
     VXSI_TRY(vxsi_array_gather(voxels, &masks));
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_leader(vxsi_array_count(masks) + 1),
                                       sizeof(uint64_t), &regions->first_parts));
-    vxsi_split_leaves_args args = {0};
+    vxsi_split_leaves_args args = {.axes = regions->numbering.axes};
     vxsi_launch launch = VXSI_LAUNCH(split_leaves, &args, devices, masks->shares);
     vxsi_reads(&launch, &args.masks, masks);
     vxsi_writes(&launch, &args.first_parts, regions->first_parts);
@@ -102,12 +102,13 @@ static vxs_status flatten(vxsi_regions *regions, const vxs_array *touched, bool 
 }
 
 vxs_status vxsi_regions_label(vxsi_topology *topology, vxs_array *voxels, vxsi_tile_set tiles,
-                              vxsi_regions **regions)
+                              int axes, vxsi_regions **regions)
 {
     VXSI_OWNED(vxsi_regions) labelled = NULL;
     VXSI_TRY(VXSI_NEW(labelled, 1));
     labelled->topology = vxsi_topology_retain(topology);
     labelled->numbering.tiles = tiles;
+    labelled->numbering.axes = axes;
     VXSI_TRY(split_leaves(labelled, voxels));
     VXSI_TRY(number_members(labelled));
     VXSI_TRY(tiles == VXSI_NO_TILES ? VXS_OK : join_tiles(labelled));
@@ -131,6 +132,74 @@ vxs_status vxsi_regions_keep(vxsi_regions *regions, vxs_array *seeds, bool with_
     vxsi_writes(&launch, &args.touched, touched);
     VXSI_TRY(vxsi_run(&launch));
     return flatten(regions, touched, with_seeds);
+}
+
+static int largest_first(const void *first, const void *second)
+{
+    const vxsi_region *a = first;
+    const vxsi_region *b = second;
+    if (a->voxels != b->voxels) {
+        return a->voxels > b->voxels ? -1 : 1;
+    }
+    return (a->earliness < b->earliness) - (a->earliness > b->earliness);
+}
+
+vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list)
+{
+    const vxsi_topology *topology = regions->topology;
+    vxs_device_mesh *devices = topology->devices;
+    VXSI_TRY(VXSI_NEW(*list, regions->count + 1));
+    if (!regions->count) {
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxs_array) found = NULL;
+    VXSI_OWNED(vxs_array) end = NULL;
+    VXSI_OWNED(vxs_array) places = NULL;
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_leader(regions->count),
+                                      sizeof(vxsi_region), &found));
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_leader(1), sizeof(uint64_t), &end));
+    VXSI_TRY(vxsi_array_create(devices, regions->links->shares, sizeof(uint32_t), &places));
+    vxsi_region_list_args args = {0};
+    LEADER_LAUNCH(numbering, number_regions, &args, regions, vxsi_array_count(regions->links));
+    vxsi_writes(&numbering, &args.list, found);
+    vxsi_writes(&numbering, &args.end, end);
+    vxsi_writes(&numbering, &args.places, places);
+    VXSI_TRY(vxsi_run(&numbering));
+    for (int level = 0; level < VXS_LEVELS; level++) {
+        args = (vxsi_region_list_args){.level = level};
+        LEADER_LAUNCH(sizing, size_regions, &args, regions, vxsi_word_count(topology, level));
+        vxsi_writes(&sizing, &args.list, found);
+        vxsi_reads(&sizing, &args.places, places);
+        vxsi_reads(&sizing, &args.nodes, topology->nodes[level]);
+        VXSI_TRY(vxsi_run(&sizing));
+    }
+    VXSI_TRY(vxsi_array_download(found, VXSI_LEADER, *list));
+    qsort(*list, regions->count, sizeof **list, largest_first);
+    return VXS_OK;
+}
+
+vxs_status vxsi_regions_forget(vxsi_regions *regions, const vxsi_region *list, uint64_t count)
+{
+    uint64_t words = vxsi_divide_up(vxsi_array_count(regions->links), 64);
+    VXSI_FREED uint64_t *bits = NULL;
+    VXSI_OWNED(vxs_array) listed = NULL;
+    VXSI_TRY(VXSI_NEW(bits, words));
+    for (uint64_t i = 0; i < count; i++) {
+        bits[list[i].member / 64] |= (uint64_t)1 << list[i].member % 64;
+    }
+    VXSI_TRY(vxsi_replica_upload(regions->topology->devices, bits, words, sizeof *bits, &listed));
+    return flatten(regions, listed, false);
+}
+
+vxs_status vxsi_regions_tiles(const vxsi_regions *regions, int level, vxs_array **words)
+{
+    uint64_t count = vxsi_word_count(regions->topology, level);
+    VXSI_TRY(vxsi_array_create(regions->topology->devices, vxsi_shares_leader(count),
+                               sizeof(uint64_t), words));
+    vxsi_region_tiles_args args = {.level = level};
+    LEADER_LAUNCH(launch, region_tiles, &args, regions, count);
+    vxsi_writes(&launch, &args.words, *words);
+    return vxsi_run(&launch);
 }
 
 vxs_status vxsi_regions_voxels(const vxsi_regions *regions, vxsi_shares shares, vxs_array **masks)

@@ -2,6 +2,7 @@
 
 #include "grid/builder.h"
 #include "grid/carry.h"
+#include "grid/collapse.h"
 #include "grid/voxels.h"
 
 /* One step, of at most a cell. */
@@ -11,6 +12,7 @@ typedef struct step {
     vxsi_growth growth;
     const vxs_array *verdicts;
     vxs_array *wanted;
+    bool shrinks;
 } step;
 
 static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int level)
@@ -19,6 +21,7 @@ static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int
     uint64_t tiles = source->first_tile[level + 1] - source->first_tile[level];
     vxsi_mark_tile_seams_args args = {
         .growth = work->growth,
+        .shrinks = work->shrinks,
         .channel_count = work->grid ? work->grid->desc->channels : 0,
         .first_tile = source->first_tile[level] - VXSI_FIRST_STORED_TILE,
         .bits = vxs_slot_shift(level) - vxs_slot_shift(VXS_LEVEL_LOWER)};
@@ -42,12 +45,25 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     vxsi_reads(&launch, &args.origins, source->origins);
     vxsi_reads(&launch, &args.neighbours, source->neighbours);
     vxsi_reads(&launch, &args.wanted, work->wanted);
-    vxsi_reads(&launch, &args.verdicts, work->verdicts);
+    vxsi_reads(&launch, &args.verdicts, work->shrinks ? NULL : work->verdicts);
     VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(work->shrinks ? vxsi_mark_verdicts(stage, source, work->verdicts) : VXS_OK);
     for (int level = 0; level < VXS_LEVELS && vxsi_stored_tile_count(source); level++) {
         VXSI_TRY(mark_tile_seams(stage, work, level));
     }
     return VXS_OK;
+}
+
+vxs_status vxsi_spread_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,
+                             bool shrinks, vxs_array *after)
+{
+    vxsi_grow_masks_args args = {.growth = growth, .flip = shrinks ? UINT64_MAX : 0};
+    vxsi_launch launch =
+        VXSI_LAUNCH(grow_masks, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
+    vxsi_reads_span(&launch, &args.before, before, vxsi_reach_neighbours(&launch, topology).plan);
+    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
+    vxsi_writes(&launch, &args.masks, after);
+    return vxsi_run(&launch);
 }
 
 static vxs_status grow_masks(const step *work, vxsi_topology *topology)
@@ -55,13 +71,7 @@ static vxs_status grow_masks(const step *work, vxsi_topology *topology)
     VXSI_OWNED(vxs_array) before = NULL;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &before));
     VXSI_TRY(vxsi_carry_masks(work->source, topology, before));
-    vxsi_grow_masks_args args = {.growth = work->growth};
-    vxsi_launch launch =
-        VXSI_LAUNCH(grow_masks, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
-    vxsi_reads_span(&launch, &args.before, before, vxsi_reach_neighbours(&launch, topology).plan);
-    vxsi_reads(&launch, &args.neighbours, topology->neighbours);
-    vxsi_writes(&launch, &args.masks, topology->masks);
-    return vxsi_run(&launch);
+    return vxsi_spread_masks(topology, before, work->growth, work->shrinks, topology->masks);
 }
 
 static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topology)
@@ -69,7 +79,7 @@ static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topo
     const vxsi_topology *source = work->source;
     VXSI_OWNED(vxs_array) wanted = NULL;
     VXSI_TRY(vxsi_array_create(source->devices, source->leaves, sizeof(uint32_t), &wanted));
-    vxsi_choose_new_leaves_args args = {.growth = work->growth};
+    vxsi_choose_new_leaves_args args = {.growth = work->growth, .shrinks = work->shrinks};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(choose_new_leaves, &args, source);
     vxsi_reads(&launch, &args.masks, source->masks);
     vxsi_reads(&launch, &args.neighbours, source->neighbours);
@@ -82,6 +92,22 @@ static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topo
                                 .keep_leaves = !work->verdicts,
                                 .value_bytes = value_bytes};
     return vxsi_topology_build(source->devices, &blueprint, topology);
+}
+
+vxs_status vxsi_shrink_step(const vxsi_topology *source, vxsi_growth growth,
+                            const vxs_array *verdicts, size_t value_bytes, vxsi_topology **topology)
+{
+    step work = {.source = source, .growth = growth, .verdicts = verdicts, .shrinks = true};
+    VXSI_TRY(take_step(&work, value_bytes, topology));
+    return grow_masks(&work, *topology);
+}
+
+vxs_status vxsi_axes_of_neighbours(uint32_t neighbours, int *axes)
+{
+    VXSI_REQUIRE(!neighbours || neighbours == 6 || neighbours == 18 || neighbours == 26,
+                 "neighbours must be 6, 18 or 26, not %u", neighbours);
+    *axes = neighbours == 26 ? 3 : neighbours == 18 ? 2 : 1;
+    return VXS_OK;
 }
 
 static int32_t next_radius(int32_t *left, int32_t largest)
@@ -154,10 +180,15 @@ vxs_status vxsi_grown_voxels(const vxsi_topology *source, vxsi_topology *grown, 
 {
     VXSI_TRY(vxsi_array_create(grown->devices, grown->leaves, sizeof(vxs_mask), masks));
     VXSI_TRY(vxsi_carry_masks(source, grown, *masks));
+    return vxsi_masks_added(grown->masks, *masks);
+}
+
+vxs_status vxsi_masks_added(const vxs_array *after, vxs_array *before)
+{
     vxsi_find_added_args args = {0};
     vxsi_launch launch =
-        VXSI_LAUNCH(find_added, &args, grown->devices, vxsi_shares_times(&grown->leaves, 8));
-    vxsi_reads(&launch, &args.after, grown->masks);
-    vxsi_writes(&launch, &args.before, *masks);
+        VXSI_LAUNCH(find_added, &args, after->devices, vxsi_shares_times(&after->shares, 8));
+    vxsi_reads(&launch, &args.after, after);
+    vxsi_writes(&launch, &args.before, before);
     return vxsi_run(&launch);
 }

@@ -1,0 +1,197 @@
+#include "kernel/pieces/clip.h"
+#include "base/transform.h"
+#include "grid/builder.h"
+#include "grid/carry.h"
+#include "grid/scan_box.h"
+#include "ops/levelset/redistance.h"
+#include "ops/topology/fates.h"
+
+#include <voxspan/topology.h>
+
+/* In voxels: a face this close to a plane of centres passes through it. */
+static const double SNAP = 1e-5;
+
+typedef struct clipping {
+    const vxsi_topology *source;
+    vxsi_clip_box box;
+} clipping;
+
+/* The index axis that alone moves a world coordinate, or -1. */
+static int aligned_axis(const vxs_transform *transform, int world_axis)
+{
+    const double *row = transform->matrix[world_axis];
+    int count = (row[0] != 0) + (row[1] != 0) + (row[2] != 0);
+    if (transform->kind != VXS_TRANSFORM_AFFINE || count != 1) {
+        return -1;
+    }
+    return row[0] != 0 ? 0 : row[1] != 0 ? 1 : 2;
+}
+
+static void narrow(vxsi_faces *faces, int axis, double bound, bool is_low)
+{
+    if (is_low) {
+        faces->low[axis] = VXSI_MAX(faces->low[axis], bound);
+    } else {
+        faces->high[axis] = VXSI_MIN(faces->high[axis], bound);
+    }
+}
+
+static void add_face(vxsi_clip_box *box, const vxs_transform *transform, int axis,
+                     vxs_length position, bool is_low)
+{
+    int along = position.in_voxels ? axis : aligned_axis(transform, axis);
+    double bound = position.value;
+    if (along < 0) {
+        const double *sides = box->index.unit;
+        double slack = SNAP * VXSI_MIN(sides[0], VXSI_MIN(sides[1], sides[2]));
+        narrow(&box->world, axis, is_low ? bound - slack : bound + slack, is_low);
+        box->oblique = true;
+        return;
+    }
+    if (!position.in_voxels) {
+        const double *row = transform->matrix[axis];
+        bound = (bound - row[3]) / row[along];
+        bound = fabs(bound - round(bound)) <= SNAP ? round(bound) : bound;
+        is_low = is_low == (row[along] > 0);
+    }
+    narrow(&box->index, along, bound, is_low);
+}
+
+static vxs_status place_box(const vxs_transform *transform, const vxs_length min[3],
+                            const vxs_length max[3], vxsi_clip_box *box)
+{
+    const vxsi_faces none = {
+        {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL, HUGE_VAL}, {1, 1, 1}};
+    *box = (vxsi_clip_box){.index = none, .world = none, .map = vxsi_transform_map(transform)};
+    vxs_transform_voxel_size(transform, box->index.unit);
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_REQUIRE(!isnan(min[axis].value) && !isnan(max[axis].value),
+                     "a corner of the box is NaN (not a number)");
+        VXSI_REQUIRE(min[axis].in_voxels != max[axis].in_voxels ||
+                         min[axis].value <= max[axis].value,
+                     "the box's min is above its max along %c", "xyz"[axis]);
+        add_face(box, transform, axis, min[axis], true);
+        add_face(box, transform, axis, max[axis], false);
+    }
+    return VXS_OK;
+}
+
+static vxs_status mark(const vxsi_stage *stage, const void *context)
+{
+    const clipping *work = context;
+    uint64_t items = stage->level == VXS_LEVEL_ROOT
+                         ? work->source->key_count
+                         : vxsi_word_count(stage->topology, stage->level);
+    vxsi_mark_clipped_args args = {.box = work->box};
+    vxsi_launch launch =
+        VXSI_LAUNCH(mark_clipped, &args, work->source->devices, vxsi_shares_leader(items));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads_index(&launch, &args.source, work->source);
+    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    return vxsi_run(&launch);
+}
+
+/* All of the grid's cells that the box reaches, as leaves where it cuts them. */
+static vxs_status carry_cells(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **carried)
+{
+    vxsi_blueprint blueprint = {.mark = mark,
+                                .context = &(clipping){grid->topology, *box},
+                                .value_bytes = vxsi_value_size(grid->desc)};
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(vxsi_topology_build(grid->topology->devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_carry_masks(grid->topology, topology, topology->masks));
+    return vxsi_grid_carry(grid, topology, carried);
+}
+
+static vxs_status clip_voxels(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid **clipped)
+{
+    for (int axis = 0; axis < 3; axis++) {
+        bool holds_centres = ceil(box->index.low[axis]) <= box->index.high[axis];
+        box->index.low[axis] = holds_centres ? ceil(box->index.low[axis]) : HUGE_VAL;
+        box->index.high[axis] = floor(box->index.high[axis]);
+    }
+    VXSI_TRY(carry_cells(grid, box, clipped));
+    const vxsi_topology *topology = (*clipped)->topology;
+    VXSI_OWNED(vxs_array) outside = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &outside));
+    vxsi_find_clipped_args args = {.box = *box};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(find_clipped, &args, topology);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.outside, outside);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_erase_voxels(*clipped, outside);
+}
+
+static vxs_status clip_solid(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid **clipped)
+{
+    VXSI_TRY(vxsi_require_signed_field(grid, "clipping a solid"));
+    vxsi_clip_solid_args args = {.background = (double)vxsi_background_of(grid)};
+    /* However thin the band, it must hold the voxels on both sides of a face. */
+    const double *sides = box->index.unit;
+    box->margin =
+        VXSI_MAX(args.background, 1.001 * VXSI_MAX(sides[0], VXSI_MAX(sides[1], sides[2])));
+    args.box = *box;
+    VXSI_OWNED(vxs_grid) prepared = NULL;
+    if (vxsi_stored_tile_count(grid->topology)) {
+        VXSI_TRY(vxsi_require_level_set(grid, "clipping a solid"));
+        VXSI_TRY(vxsi_band_prepare(grid, 0, &prepared));
+    }
+    VXSI_TRY(carry_cells(prepared ? prepared : grid, box, clipped));
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(clip_solid, &args, (*clipped)->topology);
+    vxsi_reads(&launch, &args.origins, (*clipped)->topology->origins);
+    vxsi_writes(&launch, &args.leaves, (*clipped)->channels[0].leaves);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_band_settle(clipped, true);
+}
+
+/* Cuts a scan's box to the faces in index space. False if nothing is left of it. */
+static bool crop(vxs_box *scan, const vxsi_clip_box *box)
+{
+    int32_t *lows[] = {&scan->min.x, &scan->min.y, &scan->min.z};
+    int32_t *highs[] = {&scan->max.x, &scan->max.y, &scan->max.z};
+    for (int axis = 0; axis < 3; axis++) {
+        double room = box->margin / box->index.unit[axis];
+        double low = VXSI_MAX(ceil(box->index.low[axis] - room), *lows[axis]);
+        double high = VXSI_MIN(floor(box->index.high[axis] + room), *highs[axis]);
+        if (low > high) {
+            return false;
+        }
+        *lows[axis] = (int32_t)low;
+        *highs[axis] = (int32_t)high;
+    }
+    return true;
+}
+
+static vxs_status crop_scan_box(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **result)
+{
+    vxs_box scan;
+    bool found = false;
+    VXSI_TRY(vxsi_scan_box(grid, false, &scan, &found));
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(grid->desc, &described));
+    vxs_metadata_remove(described->metadata, VXS_DENSE_MIN);
+    vxs_metadata_remove(described->metadata, VXS_DENSE_MAX);
+    VXSI_TRY(found && crop(&scan, box) ? vxsi_record_scan_box(described->metadata, scan) : VXS_OK);
+    VXSI_TRY(vxsi_grid_create(grid->topology, described, result));
+    vxsi_grid_share_channels(*result, grid);
+    return VXS_OK;
+}
+
+vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3], const vxs_length max[3],
+                         vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    VXSI_REQUIRE_POINTER(min);
+    VXSI_REQUIRE_POINTER(max);
+    vxsi_clip_box box;
+    VXSI_TRY(place_box(grid->desc->transform, min, max, &box));
+    VXSI_OWNED(vxs_grid) clipped = NULL;
+    VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? clip_solid(grid, &box, &clipped)
+                                                           : clip_voxels(grid, &box, &clipped));
+    if (vxs_metadata_find(grid->desc->metadata, VXS_DENSE_MIN)) {
+        return crop_scan_box(clipped, &box, result);
+    }
+    VXSI_MOVE(*result, clipped);
+    return VXS_OK;
+}

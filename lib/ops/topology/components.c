@@ -1,0 +1,199 @@
+#include "base/options.h"
+#include "grid/carry.h"
+#include "ops/levelset/redistance.h"
+#include "ops/solids/regions.h"
+#include "ops/stencil_pass.h"
+#include "ops/topology/fates.h"
+#include "ops/topology/grow.h"
+
+#include <voxspan/topology.h>
+
+/* In voxels. A surface within one of a voxel has an inside voxel within this many. */
+enum { NEAR = 2, CELL = 8 };
+static const float SOLVER_SLACK = 0.05F;
+
+typedef struct labelling {
+    vxs_components_options options;
+    vxs_grid *grid; /* for a level set, with plain tiles */
+    vxsi_regions *regions;
+    vxsi_region *list; /* largest first */
+} labelling;
+
+static void labelling_release(labelling *work)
+{
+    vxs_grid_release(work->grid);
+    vxsi_regions_release(work->regions);
+    free(work->list);
+}
+
+static bool is_solid(const vxs_grid *grid)
+{
+    return grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
+}
+
+static vxs_status label(const vxs_grid *grid, const vxs_components_options *options,
+                        labelling *work)
+{
+    int axes = 0;
+    VXSI_OWNED(vxs_array) voxels = NULL;
+    vxsi_tile_set tiles = VXSI_INSIDE_TILES;
+    VXSI_TRY(VXSI_STRUCT_IN(work->options, options));
+    VXSI_TRY(vxsi_axes_of_neighbours(work->options.neighbours, &axes));
+    VXSI_TRY(vxsi_progress_report(&work->options.progress, 0));
+    if (is_solid(grid)) {
+        VXSI_TRY(vxsi_require_level_set(grid, "finding solids"));
+        VXSI_TRY(vxsi_band_prepare(grid, 0, &work->grid));
+        VXSI_TRY(vxsi_band_side(work->grid, VXSI_INSIDE, &voxels));
+    } else {
+        VXSI_TRY(vxsi_grid_unchanged(grid, &work->grid));
+        voxels = vxsi_array_retain(grid->topology->masks);
+        tiles = vxsi_stored_tile_count(grid->topology) ? VXSI_ACTIVE_TILES : VXSI_NO_TILES;
+    }
+    VXSI_TRY(vxsi_regions_label(work->grid->topology, voxels, tiles, axes, &work->regions));
+    VXSI_TRY(vxsi_regions_list(work->regions, &work->list));
+    return vxsi_progress_report(&work->options.progress, 0.5);
+}
+
+static vxs_status drop_voxels(const labelling *work, vxsi_fates *fates, vxs_grid **result)
+{
+    /* Under a topology of its own, a set of voxels can be carried as the active ones are. */
+    VXSI_OWNED(vxsi_topology) dropped = NULL;
+    VXSI_OWNED(vxs_array) masks = NULL;
+    VXSI_TRY(vxsi_topology_with_new_masks(work->grid->topology, &dropped));
+    VXSI_TRY(vxsi_regions_voxels(work->regions, dropped->leaves, &masks));
+    vxsi_array_replace(&dropped->masks, &masks);
+    VXSI_TRY(vxsi_judge_erased(fates, dropped->masks));
+
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(vxsi_fates_apply(fates, &topology));
+    VXSI_TRY(vxsi_grid_carry(work->grid, topology, result));
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &masks));
+    VXSI_TRY(vxsi_carry_masks(dropped, topology, masks));
+    return vxsi_erase_voxels(*result, masks);
+}
+
+/* The masks grown by a box, within the topology's own leaves. */
+static vxs_status widen(vxsi_topology *topology, vxs_array *masks, int32_t radius, int axes,
+                        vxs_array **widened)
+{
+    *widened = vxsi_array_retain(masks);
+    for (; radius > 0; radius -= CELL) {
+        int32_t stride = VXSI_MIN(radius, CELL);
+        VXSI_OWNED(vxs_array) next = NULL;
+        VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &next));
+        VXSI_TRY(vxsi_spread_masks(
+            topology, *widened, (vxsi_growth){{stride, stride, stride}, axes, false}, false, next));
+        vxsi_array_replace(widened, &next);
+    }
+    return VXS_OK;
+}
+
+/* Turns the dropped voxels outside, and gives the masks of the distances that are then unknown. */
+static vxs_status forget(vxs_grid *grid, vxs_array *dropped, vxs_array **skin, vxs_array **unknown)
+{
+    vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxs_array) inside = NULL;
+    VXSI_OWNED(vxs_array) kept = NULL;
+    VXSI_OWNED(vxs_array) near = NULL;
+    VXSI_TRY(vxsi_band_side(grid, VXSI_INSIDE, &inside));
+    VXSI_TRY(vxsi_array_clone(dropped, &kept));
+    VXSI_TRY(vxsi_masks_added(inside, kept));
+    VXSI_TRY(widen(topology, kept, 1, 1, skin));
+    VXSI_TRY(widen(topology, dropped, NEAR, 3, &near));
+    VXSI_TRY(widen(topology, near, (int32_t)ceil(vxsi_band_voxels(grid)), 3, unknown));
+    vxsi_forget_distances_args args = {.background = vxsi_background_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(forget_distances, &args, topology);
+    vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
+    vxsi_reads(&launch, &args.active, topology->masks);
+    vxsi_reads(&launch, &args.dropped, dropped);
+    vxsi_reads(&launch, &args.near, near);
+    vxsi_reads(&launch, &args.skin, *skin);
+    vxsi_writes(&launch, &args.unknown, *unknown);
+    return vxsi_run(&launch);
+}
+
+/* Whatever is within a band of a solid that stays was within a band of some surface, so the old
+ * active set has room for the new one. */
+static vxs_status drop_solids(const labelling *work, vxsi_fates *fates, vxs_grid **result)
+{
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_OWNED(vxs_array) dropped = NULL;
+    VXSI_OWNED(vxs_array) before = NULL;
+    VXSI_OWNED(vxs_array) skin = NULL;
+    VXSI_OWNED(vxs_array) unknown = NULL;
+    VXSI_TRY(vxsi_fates_apply(fates, &topology));
+    VXSI_TRY(vxsi_grid_carry(work->grid, topology, result));
+    vxs_grid *grid = *result;
+    VXSI_TRY(vxsi_regions_voxels(work->regions, topology->leaves, &dropped));
+    VXSI_TRY(vxsi_array_reshare(work->grid->channels[0].leaves, topology->leaves, &before));
+    VXSI_TRY(forget(grid, dropped, &skin, &unknown));
+
+    vxsi_extend_distance_args extension = {.units = vxsi_band_units_of(grid)};
+    int passes = (int)ceil((vxsi_band_voxels(grid) + 1) * sqrt(3));
+    for (int pass = 0; pass < passes; pass++) {
+        VXSI_TRY(vxsi_progress_report(&work->options.progress, 0.5 + 0.5 * pass / passes));
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(extend_distance, &extension, topology);
+        VXSI_TRY(vxsi_stencil_update(&launch, &extension.stencil, grid, unknown));
+    }
+    vxsi_recall_distances_args args = {.background = extension.units.background,
+                                       .slack = SOLVER_SLACK * extension.units.voxel};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(recall_distances, &args, topology);
+    vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
+    vxsi_reads(&launch, &args.before, before);
+    vxsi_reads(&launch, &args.unknown, unknown);
+    vxsi_reads(&launch, &args.skin, skin);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_band_settle(result, false);
+}
+
+static uint64_t count_kept(const labelling *work)
+{
+    const vxs_components_options *options = &work->options;
+    uint64_t most = options->keep ? options->keep : options->min_voxels ? UINT64_MAX : 1;
+    uint64_t kept = 0;
+    while (kept < VXSI_MIN(most, work->regions->count) &&
+           work->list[kept].voxels >= options->min_voxels) {
+        kept++;
+    }
+    return kept;
+}
+
+vxs_status vxs_grid_keep_components(const vxs_grid *grid, const vxs_components_options *options,
+                                    vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    __attribute__((cleanup(labelling_release))) labelling work = {0};
+    VXSI_TRY(label(grid, options, &work));
+    uint64_t kept = count_kept(&work);
+    if (kept == work.regions->count) {
+        VXSI_TRY(vxsi_progress_report(&work.options.progress, 1));
+        return vxsi_grid_unchanged(grid, result);
+    }
+    VXSI_OWNED(vxsi_fates) fates = NULL;
+    VXSI_OWNED(vxs_grid) rest = NULL;
+    VXSI_TRY(vxsi_regions_forget(work.regions, work.list, kept));
+    VXSI_TRY(vxsi_fates_create(work.grid, &fates));
+    for (int level = 0; level < VXS_LEVELS; level++) {
+        VXSI_TRY(vxsi_regions_tiles(work.regions, level, &fates->erased[level]));
+    }
+    VXSI_TRY(is_solid(grid) ? drop_solids(&work, fates, &rest) : drop_voxels(&work, fates, &rest));
+    VXSI_TRY(vxsi_progress_report(&work.options.progress, 1));
+    VXSI_MOVE(*result, rest);
+    return VXS_OK;
+}
+
+vxs_status vxs_grid_components(const vxs_grid *grid, const vxs_components_options *options,
+                               uint64_t capacity, uint64_t *sizes, uint64_t *count)
+{
+    VXSI_ENTER_GRID(grid);
+    VXSI_REQUIRE_POINTER(count);
+    VXSI_REQUIRE(sizes || !capacity, "%s: sizes is NULL", __func__);
+    __attribute__((cleanup(labelling_release))) labelling work = {0};
+    VXSI_TRY(label(grid, options, &work));
+    *count = work.regions->count;
+    for (uint64_t i = 0; i < VXSI_MIN(capacity, *count); i++) {
+        sizes[i] = work.list[i].voxels;
+    }
+    return vxsi_progress_report(&work.options.progress, 1);
+}
