@@ -25,6 +25,7 @@ endif
 
 pkginclude_HEADERS = \
 	include/voxspan/advect.h \
+	include/voxspan/arithmetic.h \
 	include/voxspan/array.h \
 	include/voxspan/base.h \
 	include/voxspan/build.h \
@@ -93,6 +94,7 @@ include lib/io/local.mk
 include lib/io/dense/local.mk
 include lib/io/nvdb/local.mk
 include lib/io/vdb/local.mk
+include lib/ops/arithmetic/local.mk
 include lib/ops/meshing/local.mk
 include lib/ops/nanovdb/local.mk
 include lib/ops/operators/local.mk
@@ -109,6 +111,7 @@ include tests/io/local.mk
 include tests/io/damage/local.mk
 include tests/io/dense/local.mk
 include tests/io/nvdb/local.mk
+include tests/ops/arithmetic/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/ops/nanovdb/local.mk

@@ -76,6 +76,7 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/sequence.c \
 	tools/pipeline/step.c \
 	tools/pipeline/step.h \
+	tools/steps/arithmetic.c \
 	tools/steps/files.c \
 	tools/steps/groups.c \
 	tools/steps/groups.h \

@@ -3,6 +3,7 @@
 #define VOXSPAN_VOXSPAN_H
 
 #include <voxspan/advect.h>
+#include <voxspan/arithmetic.h>
 #include <voxspan/array.h>
 #include <voxspan/base.h>
 #include <voxspan/build.h>

@@ -21,7 +21,9 @@ steps=$(voxspan help run | awk '/^  -/ { print $1 }')
 is "the steps" "${steps//$'\n'/ }" "-i -o --frames --select --rename --merge --cast --sphere --box --torus \
 --capsule --sdf --mesh --offset --shell --open --close --redistance --smooth --fog --union \
 --intersect --difference --xor --advect --morph --blur --mean --median \
---gradient --divergence --curl --laplacian --curvature --magnitude --dilate --voxelize \
+--calc --add --multiply --min --max \
+--gradient --divergence --curl --laplacian --curvature --magnitude --keep --dilate --erode \
+--prune --clip --components --voxelize --resample --transform \
 --info --measure --placement --render --slice"
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"

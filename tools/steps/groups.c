@@ -10,7 +10,8 @@ const step_group step_groups[] = {
     {"Shapes", shape_steps},         {"Surfaces", surface_steps},
     {"Level sets", level_set_steps}, {"Solids", solid_steps},
     {"Motion", motion_steps},        {"Values", value_steps},
-    {"Values", operator_steps},      {"Topology", topology_steps},
+    {"Values", arithmetic_steps},    {"Values", operator_steps},
+    {"Topology", keep_steps},        {"Topology", topology_steps},
     {"Space", space_steps},          {"Reports", report_steps},
     {"Pictures", picture_steps},     {0},
 };

@@ -13,6 +13,8 @@ extern const step_type surface_steps[];
 extern const step_type level_set_steps[];
 extern const step_type solid_steps[];
 extern const step_type motion_steps[];
+extern const step_type arithmetic_steps[];
+extern const step_type keep_steps[];
 extern const step_type value_steps[];
 extern const step_type operator_steps[];
 extern const step_type topology_steps[];

@@ -1,0 +1,67 @@
+/* Arithmetic on float grids, voxel by voxel: between two grids, or by an expression. */
+#ifndef VOXSPAN_ARITHMETIC_H
+#define VOXSPAN_ARITHMETIC_H
+
+#include <voxspan/grid.h>
+
+VXS_BEGIN_DECLS
+
+typedef enum vxs_arithmetic {
+    VXS_ARITHMETIC_ADD = 0,
+    VXS_ARITHMETIC_MULTIPLY = 1,
+    VXS_ARITHMETIC_MIN = 2, /* these two give NaN if either value is NaN */
+    VXS_ARITHMETIC_MAX = 3
+} vxs_arithmetic;
+
+typedef struct vxs_arithmetic_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_arithmetic_options;
+
+/* The operation on the two grids' values at every coordinate, active or not. A voxel is active
+ * where either grid's is, and tiles stay tiles unless the other grid has leaves there. The grids
+ * have as many channels as each other, or one of them has one, which goes with each of the other's.
+ * Both or neither are staggered. b is first resampled, trilinearly, if its transform differs.
+ *
+ * The result has a's name, transform and metadata. The minimum or maximum of two level sets with
+ * one background is a level set; any other result of a level set has no class. */
+VXS_API vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
+                                    const vxs_arithmetic_options *options, vxs_grid **result);
+
+/* A compiled expression, such as "v > 0 ? sqrt(v) * sin(x) : 0". docs/toolbox.md has the language.
+ * It belongs to no device mesh and never changes, so grids and threads may share it. */
+typedef struct vxs_expression vxs_expression;
+
+enum {
+    VXS_MAX_EXPRESSION_LENGTH = 4096, /* characters */
+    VXS_MAX_EXPRESSION_NESTING = 32,
+    VXS_MAX_EXPRESSION_OPERATIONS = 256 /* for each channel, once constants are folded */
+};
+
+/* Compiles UTF-8 text. A fault in it is VXS_ERROR_ARGUMENT, with a message that begins with its
+ * column, in characters from 1. column, if not NULL, receives that number, or else 0. */
+VXS_API vxs_status vxs_expression_compile(const char *text, uint32_t *column,
+                                          vxs_expression **expression);
+
+VXS_API void vxs_expression_release(vxs_expression *expression);
+
+/* The channels that the expression gives for a grid with that many, or 0 if it cannot take one. */
+VXS_API uint32_t vxs_expression_channels(const vxs_expression *expression, uint32_t channels);
+
+/* Whether vxs_grid_keep can use the expression on such a grid: it gives one answer a voxel. */
+VXS_API bool vxs_expression_is_condition(const vxs_expression *expression, uint32_t channels);
+
+/* Gives the active voxels the expression's values. Inactive ones keep theirs, or become 0, as does
+ * the background, if the number of channels changes. Active tiles become leaves if the expression
+ * reads a position. A level set loses its class, and the device mesh's warn function is called. */
+VXS_API vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expression,
+                                      const vxs_arithmetic_options *options, vxs_grid **result);
+
+/* Keeps the active voxels at which the expression is not 0. All others become inactive background,
+ * and empty leaves go. Tiles and level sets fare as in vxs_grid_calculate. */
+VXS_API vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
+                                 const vxs_arithmetic_options *options, vxs_grid **result);
+
+VXS_END_DECLS
+
+#endif

@@ -1,0 +1,44 @@
+/* Kernels that keep only the voxels at which a condition holds. */
+#ifndef VXSI_KERNEL_ARITHMETIC_SIFT_H
+#define VXSI_KERNEL_ARITHMETIC_SIFT_H
+
+#include "kernel/arithmetic/batch.h"
+#include "kernel/index.h"
+
+typedef struct vxsi_mark_sifted_tiles_args {
+    vxsi_marks marks;
+    const vxs_tile *stored;
+    const float *answers; /* for every tile; 0 for an inactive one */
+    uint64_t first;
+} vxsi_mark_sifted_tiles_args;
+
+VXSI_FN void vxsi_mark_sifted_tiles_kernel(const vxsi_mark_sifted_tiles_args *args, uint64_t item)
+{
+    uint64_t number = args->first + item;
+    if (args->answers[VXSI_FIRST_STORED_TILE + number] != 0) {
+        vxs_tile tile = args->stored[number];
+        vxsi_mark_content(&args->marks, tile.origin, vxsi_tile_level(tile.side), VXSI_MARK_ACTIVE);
+    }
+}
+
+typedef struct vxsi_sift_leaves_args {
+    vxs_index index;
+    vxs_channel_view source;
+    const vxs_coord *origins;
+    const vxs_mask *masks;
+    float *leaves;
+} vxsi_sift_leaves_args;
+
+/* Carries the active voxels' values, and gives the others the background. */
+VXSI_FN void vxsi_sift_leaves_kernel(const vxsi_sift_leaves_args *args, uint64_t leaf)
+{
+    vxsi_batch_states states = vxsi_batch_states_of(&args->masks[leaf]);
+    vxsi_cell source =
+        vxsi_cell_of(&args->source, vxs_index_find(&args->index, args->origins[leaf]));
+    float rooms[2][VXSI_BATCH];
+    vxsi_batch_merge(args->leaves + leaf * VXS_LEAF_VOXELS, &states,
+                     vxsi_batch_of(source, rooms[0]),
+                     vxsi_batch_of(vxsi_cell_of(&args->source, VXS_REF_BACKGROUND), rooms[1]));
+}
+
+#endif

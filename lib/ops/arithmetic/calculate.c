@@ -1,0 +1,248 @@
+#include "base/options.h"
+#include "base/transform.h"
+#include "grid/carry.h"
+#include "grid/collapse.h"
+#include "kernel/arithmetic/calc.h"
+#include "kernel/arithmetic/sift.h"
+#include "ops/arithmetic/expression.h"
+
+#include <voxspan/statistics.h>
+#include <voxspan/topology.h>
+
+/* One channel of an expression's result. */
+typedef struct evaluation {
+    const vxs_expression *expression;
+    const vxs_grid *grid;
+    uint32_t channel;
+    bool keeps_inactive; /* or else inactive voxels become 0 */
+} evaluation;
+
+static const vxsi_program *program_of(const evaluation *work)
+{
+    bool has_three = vxs_expression_channels(work->expression, work->grid->desc->channels) == 3;
+    return &work->expression->programs[has_three ? work->channel : 0];
+}
+
+/* Only a vector's channels see each other. */
+static const vxsi_channel *input_of(const evaluation *work, uint32_t input)
+{
+    uint32_t channels = work->grid->desc->channels;
+    return &work->grid->channels[channels == 3 ? input : work->channel % channels];
+}
+
+static void put_places_in_voxels(vxsi_program *program, const vxs_map *map)
+{
+    for (size_t i = 0; i < VXSI_PROGRAM_PLACES && !map->is_frustum; i++) {
+        vxsi_place_sum *sum = &program->places[i];
+        for (size_t row = 0; row < 3; row++) {
+            sum->number += (double)sum->of_world[row] * map->to_world[row][3];
+            for (size_t axis = 0; axis < 3; axis++) {
+                sum->of_index[axis] += (double)sum->of_world[row] * map->to_world[row][axis];
+            }
+        }
+    }
+}
+
+/* Writes either the leaves, or the masks and verdicts of a condition. */
+static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs_array *sifted,
+                                  vxs_array *verdicts)
+{
+    const vxs_grid *grid = work->grid;
+    vxsi_calc_args args = {.program = *program_of(work)};
+    if (work->expression->reads_place) {
+        args.map = vxsi_transform_map(grid->desc->transform);
+        put_places_in_voxels(&args.program, &args.map);
+    }
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(calc_light, &args, grid->topology);
+    launch.kernel = work->expression->is_heavy ? VXSI_KERNEL_calc_heavy : launch.kernel;
+    for (uint32_t i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
+        vxsi_reads(&launch, &args.inputs[i], input_of(work, i)->leaves);
+    }
+    vxsi_reads(&launch, &args.masks, grid->topology->masks);
+    vxsi_reads(&launch, &args.origins, grid->topology->origins);
+    vxsi_reads(&launch, &args.inactive,
+               work->keeps_inactive ? grid->channels[work->channel].leaves : NULL);
+    vxsi_writes(&launch, &args.leaves, leaves);
+    vxsi_writes(&launch, &args.sifted, sifted);
+    vxsi_writes(&launch, &args.verdicts, verdicts);
+    return vxsi_run(&launch);
+}
+
+static vxs_status evaluate_tiles(const evaluation *work, vxs_array **tiles)
+{
+    const vxsi_topology *topology = work->grid->topology;
+    vxs_array *inactive = work->keeps_inactive ? work->grid->channels[work->channel].tiles : NULL;
+    if (inactive && !vxsi_stored_tile_count(topology)) {
+        *tiles = vxsi_array_retain(inactive);
+        return VXS_OK;
+    }
+    VXSI_TRY(
+        vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float), tiles));
+    vxsi_calc_tiles_args args = {.program = *program_of(work)};
+    vxsi_launch launch = VXSI_LAUNCH(calc_tiles, &args, topology->devices, (*tiles)->shares);
+    for (uint32_t i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
+        vxsi_reads(&launch, &args.inputs[i], input_of(work, i)->tiles);
+    }
+    vxsi_reads(&launch, &args.stored, topology->tiles);
+    vxsi_reads(&launch, &args.inactive, inactive);
+    vxsi_writes(&launch, &args.tiles, *tiles);
+    return vxsi_run(&launch);
+}
+
+/* Checks the arguments, and turns active tiles into leaves if the expression varies across them. */
+static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression,
+                          const vxs_progress *progress, vxs_grid **source)
+{
+    VXSI_TRY(vxsi_require_float(grid, "an expression"));
+    uint32_t channels = grid->desc->channels;
+    VXSI_REQUIRE(vxs_expression_channels(expression, channels),
+                 "the expression needs a vector grid, and this one has %u channel%s", channels,
+                 channels == 1 ? "" : "s");
+    VXSI_TRY(vxsi_progress_report(progress, 0));
+    if (!expression->reads_place || !vxsi_stored_tile_count(grid->topology)) {
+        return vxsi_grid_unchanged(grid, source);
+    }
+    vxs_statistics statistics = {.struct_size = sizeof statistics};
+    VXSI_TRY(vxs_grid_statistics(grid, &statistics));
+    vxs_status status =
+        vxsi_pool_require(grid->topology->devices,
+                          vxsi_size_product(statistics.active_voxels, vxsi_value_size(grid->desc)));
+    if (status != VXS_OK) {
+        return VXSI_FAIL(status, "%s; an expression that reads a position turns tiles into leaves",
+                         vxs_last_error());
+    }
+    return vxs_grid_voxelize(grid, source);
+}
+
+/* Nothing says that the result's band is closed, or that its values are distances. */
+static vxs_status describe(const vxs_grid *grid, uint32_t channels, vxsi_desc **described)
+{
+    vxs_grid_desc desc = *grid->desc;
+    if (desc.grid_class == VXS_CLASS_LEVEL_SET) {
+        vxsi_warn(grid->topology->devices, "grid '%s' is no longer a level set", desc.name);
+        desc.grid_class = VXS_CLASS_UNKNOWN;
+    }
+    if (channels != desc.channels) {
+        desc.channels = channels;
+        desc.background = NULL;
+        desc.grid_class = VXS_CLASS_UNKNOWN;
+    }
+    VXSI_TRY(vxsi_desc_create_changed(&desc, described));
+    if (channels != grid->desc->channels) {
+        vxs_metadata_remove((*described)->metadata, "vector_type");
+    }
+    return VXS_OK;
+}
+
+vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expression,
+                              const vxs_arithmetic_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_REQUIRE_POINTER(expression);
+    VXSI_ENTER_GRID(grid);
+    vxs_arithmetic_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    uint32_t channels = vxs_expression_channels(expression, grid->desc->channels);
+
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
+    VXSI_TRY(describe(grid, channels, &desc));
+    VXSI_TRY(vxsi_grid_create(source->topology, desc, &computed));
+    VXSI_TRY(vxsi_grid_create_leaves(computed));
+    for (uint32_t c = 0; c < channels; c++) {
+        evaluation work = {expression, source, c, channels == grid->desc->channels};
+        VXSI_TRY(evaluate_tiles(&work, &computed->channels[c].tiles));
+        VXSI_TRY(evaluate_leaves(&work, computed->channels[c].leaves, NULL, NULL));
+        VXSI_TRY(vxsi_progress_report(&ours.progress, (c + 1.0) / channels));
+    }
+    VXSI_MOVE(*result, computed);
+    return VXS_OK;
+}
+
+/* Keeping */
+
+typedef struct sifting {
+    const vxsi_topology *topology;
+    const vxs_array *verdicts; /* of the leaves */
+    const vxs_array *answers;  /* of the tiles */
+} sifting;
+
+static vxs_status mark_sifted(const vxsi_stage *stage, const void *context)
+{
+    const sifting *work = context;
+    VXSI_TRY(vxsi_mark_verdicts(stage, work->topology, work->verdicts));
+    vxsi_mark_sifted_tiles_args args = {0};
+    VXSI_EVEN_LAUNCH(launch, mark_sifted_tiles, &args, work->topology->devices,
+                     vxsi_stored_tile_count(work->topology));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.stored, work->topology->tiles);
+    vxsi_reads(&launch, &args.answers, work->answers);
+    return vxsi_run(&launch);
+}
+
+/* The topology of the voxels at which the condition holds. */
+static vxs_status sift(const vxs_grid *grid, const vxs_expression *expression,
+                       vxsi_topology **topology)
+{
+    vxs_device_mesh *devices = grid->topology->devices;
+    VXSI_OWNED(vxsi_topology) sifted = NULL;
+    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) answers = NULL;
+    evaluation work = {expression, grid, 0, false};
+    VXSI_TRY(vxsi_topology_with_new_masks(grid->topology, &sifted));
+    VXSI_TRY(vxsi_array_create(devices, sifted->leaves, 1, &verdicts));
+    VXSI_TRY(evaluate_tiles(&work, &answers));
+    VXSI_TRY(evaluate_leaves(&work, NULL, sifted->masks, verdicts));
+    vxsi_blueprint blueprint = {.mark = mark_sifted,
+                                .context = &(sifting){sifted, verdicts, answers},
+                                .value_bytes = vxsi_value_size(grid->desc)};
+    VXSI_TRY(vxsi_topology_build(devices, &blueprint, topology));
+    return vxsi_carry_masks(sifted, *topology, (*topology)->masks);
+}
+
+static vxs_status sift_leaves(const vxs_grid *source, uint32_t channel, vxs_grid *kept)
+{
+    vxsi_topology *topology = kept->topology;
+    vxsi_sift_leaves_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(sift_leaves, &args, topology);
+    vxsi_reads_index(&launch, &args.index, source->topology);
+    vxsi_reads_channel(&launch, &args.source, source->channels[channel],
+                       vxsi_reach_around(&launch, topology, source->topology, (vxs_coord){0}));
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_reads(&launch, &args.masks, topology->masks);
+    vxsi_writes(&launch, &args.leaves, kept->channels[channel].leaves);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
+                         const vxs_arithmetic_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_REQUIRE_POINTER(expression);
+    VXSI_ENTER_GRID(grid);
+    vxs_arithmetic_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    uint32_t channels = grid->desc->channels;
+    VXSI_REQUIRE(!vxs_expression_channels(expression, channels) ||
+                     vxs_expression_is_condition(expression, channels),
+                 "the condition has an answer for each channel; use v.x, v.y, v.z or length(v)");
+
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) kept = NULL;
+    VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
+    VXSI_TRY(sift(source, expression, &topology));
+    VXSI_TRY(describe(grid, channels, &desc));
+    VXSI_TRY(vxsi_grid_create(topology, desc, &kept));
+    VXSI_TRY(vxsi_grid_create_leaves(kept));
+    for (uint32_t c = 0; c < channels; c++) {
+        VXSI_TRY(vxsi_carry_tiles(source, c, topology, &kept->channels[c].tiles));
+        VXSI_TRY(sift_leaves(source, c, kept));
+    }
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_MOVE(*result, kept);
+    return VXS_OK;
+}

@@ -1,0 +1,34 @@
+/* An expression, from its text to its programs. */
+#ifndef VXSI_OPS_ARITHMETIC_EXPRESSION_H
+#define VXSI_OPS_ARITHMETIC_EXPRESSION_H
+
+#include "ops/arithmetic/terms.h"
+
+/* How many results something has. An operation takes the greatest width among its operands. */
+typedef enum vxsi_width {
+    VXSI_WIDTH_ANY,  /* it does not read v */
+    VXSI_WIDTH_ONE,  /* it reads only parts or lengths of v */
+    VXSI_WIDTH_GRID, /* one for each channel */
+    VXSI_WIDTH_THREE
+} vxsi_width;
+
+/* Part of an expression, as a term for each of three channels. */
+typedef struct vxsi_phrase {
+    vxsi_width width;
+    bool needs_vector; /* it takes v apart */
+    uint32_t terms[3];
+} vxsi_phrase;
+
+/* column receives that of a fault. */
+vxs_status vxsi_parse_expression(const char *text, vxsi_terms *terms, uint32_t *column,
+                                 vxsi_phrase *phrase);
+
+struct vxs_expression {
+    vxsi_width width;
+    bool needs_vector;
+    bool reads_place;
+    bool is_heavy;
+    vxsi_program programs[3]; /* program c reads its own channel as input c */
+};
+
+#endif

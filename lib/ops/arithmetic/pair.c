@@ -1,0 +1,300 @@
+#include "kernel/arithmetic/pair.h"
+#include "base/options.h"
+#include "grid/builder.h"
+#include "grid/scan_box.h"
+
+#include <voxspan/resample.h>
+
+typedef struct pairing {
+    const vxs_grid *operands[2];
+    uint32_t opcode;
+    uint32_t channels;
+    uint32_t plain_marks[4]; /* see vxsi_pair_marks_args */
+} pairing;
+
+/* A lone channel goes with each of the other grid's. */
+static uint32_t channel_for(const vxs_grid *grid, uint32_t channel)
+{
+    return grid->desc->channels == 1 ? 0 : channel;
+}
+
+static vxsi_channel channel_of(const pairing *work, size_t operand, uint32_t channel)
+{
+    return work->operands[operand]->channels[channel_for(work->operands[operand], channel)];
+}
+
+static float operate(const pairing *work, float a, float b)
+{
+    return vxsi_canonical(vxsi_operate_pair(work->opcode, a, b));
+}
+
+static float background_of(const vxs_grid *grid, uint32_t channel)
+{
+    return ((const float *)grid->desc->background)[channel_for(grid, channel)];
+}
+
+/* Where an inside tile meets a plain one, the result needs a tile of its own only if it is neither
+ * the background nor minus that. */
+static vxs_status choose_plain_marks(pairing *work)
+{
+    uint32_t unlike_background = 0;
+    uint32_t unlike_inside = 0;
+    for (uint32_t c = 0; c < work->channels; c++) {
+        float plain[2][VXSI_FIRST_STORED_TILE] = {{0}};
+        for (size_t i = 0; i < 2; i++) {
+            VXSI_TRY(vxsi_array_get(channel_of(work, i, c).tiles, 0, VXSI_FIRST_STORED_TILE,
+                                    vxsi_place_at(plain[i], 0, VXS_MEMORY_HOST)));
+        }
+        uint32_t background = vxsi_float_bits(operate(work, plain[0][0], plain[1][0]));
+        for (uint32_t i = 1; i < 4; i++) {
+            uint32_t bits = vxsi_float_bits(operate(work, plain[0][i & 1], plain[1][i >> 1]));
+            unlike_background |= (uint32_t)(bits != background) << i;
+            unlike_inside |= (uint32_t)(bits != (background ^ 0x80000000U)) << i;
+        }
+    }
+    for (uint32_t i = 1; i < 4; i++) {
+        uint32_t mark = unlike_inside >> i & 1 ? VXSI_MARK_STORED : VXSI_MARK_INSIDE;
+        work->plain_marks[i] = unlike_background >> i & 1 ? mark : VXSI_MARK_BACKGROUND;
+    }
+    return VXS_OK;
+}
+
+static void reads_indices(vxsi_launch *launch, vxs_index members[2], const pairing *work)
+{
+    vxsi_reads_index(launch, &members[0], work->operands[0]->topology);
+    vxsi_reads_index(launch, &members[1], work->operands[1]->topology);
+}
+
+static vxs_status mark(const vxsi_stage *stage, const void *context)
+{
+    const pairing *work = context;
+    vxsi_pair_marks_args args = {0};
+    memcpy(args.plain_marks, work->plain_marks, sizeof args.plain_marks);
+    vxsi_launch launch =
+        VXSI_LAUNCH(mark_pair_root, &args, stage->topology->devices,
+                    vxsi_shares_leader((uint64_t)work->operands[0]->topology->key_count +
+                                       work->operands[1]->topology->key_count));
+    if (stage->level != VXS_LEVEL_ROOT) {
+        launch.kernel = VXSI_KERNEL_mark_pair_words;
+        launch.items = vxsi_shares_leader(vxsi_word_count(stage->topology, stage->level));
+    }
+    reads_indices(&launch, args.operands, work);
+    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    return vxsi_run(&launch);
+}
+
+static vxsi_reach reach_of(vxsi_launch *launch, vxsi_topology *united, const vxs_grid *operand)
+{
+    return vxsi_reach_around(launch, united, operand->topology, (vxs_coord){0});
+}
+
+/* The union of the topologies, and the operands' two refs at each of its leaves. */
+static vxs_status unite(pairing *work, vxsi_topology **topology, vxs_array **refs)
+{
+    vxs_device_mesh *devices = work->operands[0]->topology->devices;
+    vxsi_blueprint blueprint = {
+        .mark = mark, .context = work, .value_bytes = work->channels * sizeof(float)};
+    VXSI_TRY(choose_plain_marks(work));
+    VXSI_TRY(vxsi_topology_build(devices, &blueprint, topology));
+    VXSI_TRY(vxsi_array_create(devices, (*topology)->leaves, 2 * sizeof(vxs_ref), refs));
+    vxsi_pair_masks_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(pair_masks, &args, *topology);
+    reads_indices(&launch, args.operands, work);
+    for (size_t i = 0; i < 2; i++) {
+        vxsi_reads_masks(&launch, &args.states[i], reach_of(&launch, *topology, work->operands[i]));
+    }
+    vxsi_reads(&launch, &args.origins, (*topology)->origins);
+    vxsi_writes(&launch, &args.masks, (*topology)->masks);
+    vxsi_writes(&launch, &args.refs, *refs);
+    return vxsi_run(&launch);
+}
+
+static vxs_status pair_tiles(const pairing *work, uint32_t channel, vxs_grid *grid)
+{
+    const vxsi_topology *topology = grid->topology;
+    vxs_array **tiles = &grid->channels[channel].tiles;
+    VXSI_TRY(
+        vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float), tiles));
+    vxsi_pair_tiles_args args = {.opcode = work->opcode,
+                                 .alike = topology == work->operands[0]->topology};
+    vxsi_launch launch = VXSI_LAUNCH(pair_tiles, &args, topology->devices, (*tiles)->shares);
+    reads_indices(&launch, args.operands, work);
+    vxsi_reads(&launch, &args.values[0], channel_of(work, 0, channel).tiles);
+    vxsi_reads(&launch, &args.values[1], channel_of(work, 1, channel).tiles);
+    vxsi_reads(&launch, &args.stored, topology->tiles);
+    vxsi_writes(&launch, &args.tiles, *tiles);
+    return vxsi_run(&launch);
+}
+
+static vxs_status pair_alike(const pairing *work, uint32_t channel, vxs_grid *grid)
+{
+    vxsi_pair_alike_args args = {.opcode = work->opcode};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(pair_alike, &args, grid->topology);
+    vxsi_reads(&launch, &args.values[0], channel_of(work, 0, channel).leaves);
+    vxsi_reads(&launch, &args.values[1], channel_of(work, 1, channel).leaves);
+    vxsi_writes(&launch, &args.leaves, grid->channels[channel].leaves);
+    return vxsi_run(&launch);
+}
+
+static vxs_status pair_apart(const pairing *work, uint32_t channel, const vxs_array *refs,
+                             vxs_grid *grid)
+{
+    vxsi_pair_apart_args args = {.opcode = work->opcode};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(pair_apart, &args, grid->topology);
+    for (size_t i = 0; i < 2; i++) {
+        vxsi_reads_channel(&launch, &args.values[i], channel_of(work, i, channel),
+                           reach_of(&launch, grid->topology, work->operands[i]));
+    }
+    vxsi_reads(&launch, &args.refs, refs);
+    vxsi_writes(&launch, &args.leaves, grid->channels[channel].leaves);
+    return vxsi_run(&launch);
+}
+
+/* The least or greatest of two level sets changes sign only where one of them does, so its band is
+ * closed. Its inactive values are plus or minus the background only if theirs are the same. */
+static vxs_grid_class class_of(const pairing *work)
+{
+    const vxs_grid *a = work->operands[0];
+    const vxs_grid *b = work->operands[1];
+    vxs_grid_class first = a->desc->grid_class;
+    bool other_is_level_set = b->desc->grid_class == VXS_CLASS_LEVEL_SET;
+    if (first != VXS_CLASS_LEVEL_SET) {
+        bool same_kind = work->channels == a->desc->channels && !other_is_level_set;
+        return same_kind || first == VXS_CLASS_STAGGERED ? first : VXS_CLASS_UNKNOWN;
+    }
+    bool picks = work->opcode == VXSI_OP_MIN || work->opcode == VXSI_OP_MAX;
+    if (picks && other_is_level_set && background_of(a, 0) == background_of(b, 0)) {
+        return first;
+    }
+    vxsi_warn(a->topology->devices, "grid '%s' is no longer a level set%s", a->desc->name,
+              picks && other_is_level_set
+                  ? ", since the backgrounds differ; a union or an intersection would keep it one"
+                  : "");
+    return VXS_CLASS_UNKNOWN;
+}
+
+/* Two scans make one that covers both. */
+static vxs_status widen_scan_box(const pairing *work, vxs_metadata *metadata)
+{
+    vxs_box boxes[2];
+    for (size_t i = 0; i < 2; i++) {
+        bool found = vxs_metadata_find(work->operands[i]->desc->metadata, VXS_DENSE_MIN);
+        VXSI_TRY(found ? vxsi_scan_box(work->operands[i], false, &boxes[i], &found) : VXS_OK);
+        if (!found) {
+            return VXS_OK;
+        }
+    }
+    vxs_box a = boxes[0];
+    vxs_box b = boxes[1];
+    vxs_box both = {
+        {VXSI_MIN(a.min.x, b.min.x), VXSI_MIN(a.min.y, b.min.y), VXSI_MIN(a.min.z, b.min.z)},
+        {VXSI_MAX(a.max.x, b.max.x), VXSI_MAX(a.max.y, b.max.y), VXSI_MAX(a.max.z, b.max.z)}};
+    return vxsi_record_scan_box(metadata, both);
+}
+
+static vxs_status describe(const pairing *work, vxsi_desc **described)
+{
+    float background[VXS_MAX_CHANNELS];
+    for (uint32_t c = 0; c < work->channels; c++) {
+        background[c] =
+            operate(work, background_of(work->operands[0], c), background_of(work->operands[1], c));
+    }
+    vxs_grid_desc desc = *work->operands[0]->desc;
+    desc.channels = work->channels;
+    desc.background = background;
+    desc.grid_class = class_of(work);
+    VXSI_TRY(vxsi_desc_create_changed(&desc, described));
+    return widen_scan_box(work, (*described)->metadata);
+}
+
+static vxs_status check_operands(const vxs_grid *a, const vxs_grid *b)
+{
+    VXSI_REQUIRE(a->topology->devices == b->topology->devices,
+                 "the second grid is on another device mesh; move it first");
+    VXSI_TRY(vxsi_require_float(a, "arithmetic"));
+    VXSI_TRY(vxsi_require_float(b, "arithmetic"));
+    uint32_t ours = a->desc->channels;
+    uint32_t theirs = b->desc->channels;
+    VXSI_REQUIRE(ours == theirs || ours == 1 || theirs == 1,
+                 "a grid of %u channels cannot be combined with one of %u", ours, theirs);
+    bool staggered = a->desc->grid_class == VXS_CLASS_STAGGERED;
+    VXSI_REQUIRE(staggered == (b->desc->grid_class == VXS_CLASS_STAGGERED),
+                 "'%s' is staggered and '%s' is not, so their values lie half a voxel apart; give "
+                 "them one class to combine them anyway",
+                 (staggered ? a : b)->desc->name, (staggered ? b : a)->desc->name);
+    return VXS_OK;
+}
+
+static bool same_numbers(const double *a, const double *b, size_t count)
+{
+    while (count && a[count - 1] == b[count - 1]) {
+        count--;
+    }
+    return !count;
+}
+
+static bool same_space(const vxs_transform *a, const vxs_transform *b)
+{
+    bool same = a->kind == b->kind;
+    for (size_t row = 0; row < 3; row++) {
+        same = same && same_numbers(a->matrix[row], b->matrix[row], 4);
+    }
+    return same && (a->kind == VXS_TRANSFORM_AFFINE ||
+                    (same_numbers(a->frustum.min, b->frustum.min, 3) &&
+                     same_numbers(a->frustum.max, b->frustum.max, 3) &&
+                     a->frustum.taper == b->frustum.taper && a->frustum.depth == b->frustum.depth));
+}
+
+/* Progress runs from 0 to 1 again after resampling, so until then only cancelling is passed on. */
+static bool report_start(void *progress, double fraction)
+{
+    (void)fraction;
+    return vxsi_progress_report(progress, 0) == VXS_OK;
+}
+
+static vxs_status conform(const vxs_grid *a, const vxs_grid *b, vxs_progress *progress,
+                          vxs_grid **conformed)
+{
+    if (same_space(a->desc->transform, b->desc->transform)) {
+        return vxsi_grid_unchanged(b, conformed);
+    }
+    VXSI_REQUIRE(a->desc->transform->kind == VXS_TRANSFORM_AFFINE,
+                 "the second grid cannot be resampled into a frustum; resample the first one");
+    vxs_resample_options options = {sizeof options, {report_start, progress}, VXS_TRILINEAR};
+    return vxs_grid_resample(b, a->desc->transform, &options, conformed);
+}
+
+vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
+                            const vxs_arithmetic_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_REQUIRE_POINTER(b);
+    VXSI_ENTER_GRID(a);
+    vxs_arithmetic_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_REQUIRE((unsigned)operation <= VXS_ARITHMETIC_MAX, "unknown arithmetic operation");
+    VXSI_TRY(check_operands(a, b));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
+
+    VXSI_OWNED(vxs_grid) second = NULL;
+    VXSI_OWNED(vxsi_topology) united = NULL;
+    VXSI_OWNED(vxs_array) refs = NULL;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) combined = NULL;
+    VXSI_TRY(conform(a, b, &ours.progress, &second));
+    pairing work = {.operands = {a, second},
+                    .opcode = operation,
+                    .channels = VXSI_MAX(a->desc->channels, b->desc->channels)};
+    VXSI_TRY(a->topology == second->topology ? VXS_OK : unite(&work, &united, &refs));
+    VXSI_TRY(describe(&work, &desc));
+    VXSI_TRY(vxsi_grid_create(united ? united : a->topology, desc, &combined));
+    VXSI_TRY(vxsi_grid_create_leaves(combined));
+    for (uint32_t c = 0; c < work.channels; c++) {
+        VXSI_TRY(pair_tiles(&work, c, combined));
+        VXSI_TRY(united ? pair_apart(&work, c, refs, combined) : pair_alike(&work, c, combined));
+        VXSI_TRY(vxsi_progress_report(&ours.progress, (c + 1.0) / work.channels));
+    }
+    VXSI_MOVE(*result, combined);
+    return VXS_OK;
+}

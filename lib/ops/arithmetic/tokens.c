@@ -1,0 +1,121 @@
+#include "ops/arithmetic/tokens.h"
+
+#include "base/memory.h"
+
+#include <locale.h>
+#include <math.h>
+#include <string.h>
+#include <voxspan/arithmetic.h>
+
+#define DIGITS "0123456789"
+#define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
+
+static const char NO_BREAK_SPACE[] = "\u00a0";
+
+/* What comes along when a formula is pasted from a document. */
+static const struct {
+    const char *characters[5];
+    const char *advice;
+} lookalikes[] = {
+    {{"\u2212", "\u2010", "\u2011", "\u2013", "\u2014"}, "a typographic minus or dash; type '-'"},
+    {{"\u2018", "\u2019", "\u201c", "\u201d"},
+     "a curly quote; put straight quotes around the expression, and none in it"},
+    {{"'", "\""}, "a quote, which has no place inside an expression"},
+    {{"\u00d7", "\u00b7", "\u22c5", "\u2217"}, "a typographic multiplication sign; type '*'"},
+    {{"\u00f7"}, "a typographic division sign; type '/'"},
+    {{"\u2264", "\u2265", "\u2260"}, "a typographic comparison; type '<=', '>=' or '!='"},
+    {{"\u00b2", "\u00b3"}, "a superscript; type '^' and the power"},
+    {{"\u03c0"}, "a Greek letter; type 'pi'"},
+    {{"="}, "no operator; compare with '==', and write no assignment"},
+    {{"&", "|"}, "no operator; type '&&' for and, '||' for or, or abs()"},
+    {{"[", "]", "{", "}"}, "a bracket; use parentheses, v.x for a part, or vec(a, b, c)"},
+};
+
+static bool begins_with(const char *text, const char *start)
+{
+    return start && strncmp(text, start, strlen(start)) == 0;
+}
+
+static vxs_status refuse_character(const char *text)
+{
+    for (size_t i = 0; i < VXSI_COUNT_OF(lookalikes); i++) {
+        for (size_t j = 0; j < VXSI_COUNT_OF(lookalikes[i].characters); j++) {
+            const char *character = lookalikes[i].characters[j];
+            VXSI_REQUIRE(!begins_with(text, character), "%s is %s", character,
+                         lookalikes[i].advice);
+        }
+    }
+    VXSI_REQUIRE(*text > ' ' && *text <= '~', "this character is not printable ASCII");
+    return VXSI_FAIL(VXS_ERROR_ARGUMENT, "'%c' has no meaning in an expression", *text);
+}
+
+static size_t number_size(const char *text)
+{
+    size_t size = strspn(text, DIGITS);
+    size += text[size] == '.' ? 1 + strspn(text + size + 1, DIGITS) : 0;
+    if (text[size] == 'e' || text[size] == 'E') {
+        size_t start = size + 1 + (text[size + 1] == '+' || text[size + 1] == '-');
+        size_t digits = strspn(text + start, DIGITS);
+        size = digits ? start + digits : size;
+    }
+    return size;
+}
+
+static vxs_status read_number(vxsi_token *token)
+{
+    VXSI_FREED char *text = vxsi_duplicate(token->text, (size_t)token->size);
+    locale_t plain = text ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
+    if (!plain) {
+        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: cannot read a number");
+    }
+    token->number = strtod_l(text, NULL, plain);
+    freelocale(plain);
+    VXSI_REQUIRE(isfinite((float)token->number), "this number is too large for a float");
+    return VXS_OK;
+}
+
+static size_t symbol_size(const char *text)
+{
+    static const char *const pairs[] = {"<=", ">=", "==", "!=", "&&", "||", "**"};
+    for (size_t i = 0; i < VXSI_COUNT_OF(pairs); i++) {
+        if (begins_with(text, pairs[i])) {
+            return 2;
+        }
+    }
+    return strchr("+-*/%^<>!?:(),.", *text) != NULL;
+}
+
+vxs_status vxsi_token_advance(vxsi_token *token)
+{
+    const char *text = token->text + token->size;
+    size_t column = token->column + (size_t)token->size;
+    for (; *text && (strchr(" \t\r\n", *text) || begins_with(text, NO_BREAK_SPACE)); column++) {
+        text += *text == NO_BREAK_SPACE[0] ? strlen(NO_BREAK_SPACE) : 1;
+    }
+    size_t size = 0;
+    if (!*text) {
+        token->kind = VXSI_TOKEN_END;
+    } else if (strspn(text + (*text == '.'), DIGITS)) {
+        token->kind = VXSI_TOKEN_NUMBER;
+        size = number_size(text);
+    } else if (strchr(LETTERS, *text)) {
+        token->kind = VXSI_TOKEN_NAME;
+        size = strspn(text, LETTERS DIGITS);
+    } else {
+        token->kind = VXSI_TOKEN_SYMBOL;
+        size = symbol_size(text);
+    }
+    token->column = VXS_MAX_EXPRESSION_LENGTH + 1;
+    VXSI_REQUIRE(column + size <= token->column, "an expression has at most %d characters",
+                 VXS_MAX_EXPRESSION_LENGTH);
+    token->text = text;
+    token->size = (int)size;
+    token->column = (uint32_t)column;
+    VXSI_TRY(*text && !size ? refuse_character(text) : VXS_OK);
+    return token->kind == VXSI_TOKEN_NUMBER ? read_number(token) : VXS_OK;
+}
+
+bool vxsi_token_is(const vxsi_token *token, const char *text)
+{
+    return strlen(text) == (size_t)token->size && begins_with(token->text, text);
+}

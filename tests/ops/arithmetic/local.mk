@@ -1,0 +1,21 @@
+# Tests of arithmetic between two grids, and of expressions.
+
+ARITHMETIC_TESTS = \
+	tests/ops/arithmetic_calculate \
+	tests/ops/arithmetic_functions \
+	tests/ops/arithmetic_language \
+	tests/ops/arithmetic_pair
+
+check_PROGRAMS += $(ARITHMETIC_TESTS)
+TESTS += $(ARITHMETIC_TESTS)
+
+ARITHMETIC_TEST_SOURCES = tests/ops/arithmetic/common.c tests/ops/arithmetic/common.h
+
+tests_ops_arithmetic_calculate_SOURCES = tests/ops/arithmetic/calculate.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_calculate_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_functions_SOURCES = tests/ops/arithmetic/functions.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_functions_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_language_SOURCES = tests/ops/arithmetic/language.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_language_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_pair_SOURCES = tests/ops/arithmetic/pair.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_pair_LDADD = $(TEST_LIBS)
