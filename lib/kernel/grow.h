@@ -107,6 +107,7 @@ typedef struct vxsi_mark_tile_seams_args {
     uint32_t bits; /* log2 of the cells along a tile's side */
     uint64_t first;
     bool shrinks;
+    bool only_values; /* an inactive tile of equal values counts as alike too */
 } vxsi_mark_tile_seams_args;
 
 /* Asks for a leaf at a cell on a tile's face, if an inactive tile beyond that face reaches it. */
@@ -124,6 +125,17 @@ VXSI_FN void vxsi_mark_tile_rim(const vxsi_mark_tile_seams_args *args, vxs_coord
             }
         }
     }
+}
+
+VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_seams_args *args, vxs_ref ref,
+                                    uint64_t stored)
+{
+    bool match = !vxsi_is_leaf(ref);
+    for (uint32_t c = 0; c < args->channel_count && match; c++) {
+        match =
+            args->values[c][vxs_ref_tile(ref)] == args->values[c][VXSI_FIRST_STORED_TILE + stored];
+    }
+    return match;
 }
 
 /* An item is one cell of one face of a tile. If the cell across that face is unlike the tile, the
@@ -150,10 +162,13 @@ VXSI_FN void vxsi_mark_tile_seams_kernel(const vxsi_mark_tile_seams_args *args, 
         return;
     }
     vxs_ref across = vxsi_find_cell(&args->source, cell, vxsi_axis_step(axis, outward));
-    bool alike = vxsi_is_active_tile(across);
-    for (uint32_t c = 0; c < args->channel_count && alike; c++) {
-        alike = args->values[c][vxs_ref_tile(across)] ==
-                args->values[c][VXSI_FIRST_STORED_TILE + stored];
+    bool alike = (vxsi_is_active_tile(across) || args->only_values) &&
+                 vxsi_tile_values_match(args, across, stored);
+    /* An active tile across checks its own sides, but nobody checks an inactive one's. */
+    for (int i = 0; i < VXSI_NEIGHBOURS && alike && !vxsi_is_active_tile(across); i++) {
+        vxs_coord step = vxsi_neighbour_step(i);
+        alike = vxsi_coord_along(step, axis) != outward ||
+                vxsi_tile_values_match(args, vxsi_find_cell(&args->source, cell, step), stored);
     }
     for (int i = 0; i < VXSI_NEIGHBOURS && !alike; i++) {
         vxs_coord step = vxsi_neighbour_step(i);

@@ -20,8 +20,8 @@ vxs_status vxsi_operator_source(const vxs_grid *grid, vxsi_operator kind, vxs_gr
         return vxsi_grid_unchanged(grid, source);
     }
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(
-        vxsi_grow(grid, &(vxsi_grow_job){.growth = {.axes = 3, .split_tiles = true}}, &topology));
+    const vxsi_grow_job split = {.growth = {.axes = 3, .split_tiles = true}, .only_values = true};
+    VXSI_TRY(vxsi_grow(grid, &split, &topology));
     if (vxsi_leaf_count(topology) == vxsi_leaf_count(grid->topology)) {
         return vxsi_grid_unchanged(grid, source);
     }

@@ -13,6 +13,7 @@ typedef struct step {
     const vxs_array *verdicts;
     vxs_array *wanted;
     bool shrinks;
+    bool only_values;
 } step;
 
 static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int level)
@@ -22,6 +23,7 @@ static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int
     vxsi_mark_tile_seams_args args = {
         .growth = work->growth,
         .shrinks = work->shrinks,
+        .only_values = work->only_values,
         .channel_count = work->grid ? work->grid->desc->channels : 0,
         .first_tile = source->first_tile[level] - VXSI_FIRST_STORED_TILE,
         .bits = vxs_slot_shift(level) - vxs_slot_shift(VXS_LEVEL_LOWER)};
@@ -154,6 +156,7 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
     VXSI_OWNED(vxsi_topology) current = vxsi_topology_retain(grid->topology);
     step work = {.grid = job->growth.split_tiles ? grid : NULL,
                  .growth = job->growth,
+                 .only_values = job->only_values,
                  .verdicts = job->verdicts};
     int64_t done = 0;
     do {

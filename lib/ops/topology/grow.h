@@ -12,6 +12,8 @@ typedef struct vxsi_grow_job {
      * tile. See grid/collapse.h. */
     const vxs_array *verdicts;
     const vxs_progress *progress;
+    /* For split_tiles with no radius: an inactive tile of equal values is nothing different. */
+    bool only_values;
 } vxsi_grow_job;
 
 /* Before many steps: says whether anything is active, and if so refuses a radius that would leave

@@ -73,6 +73,26 @@ static void huge_tiles_stay_tiles_where_the_result_is_constant(vxs_device_mesh *
     }
 }
 
+static void an_active_tile_of_the_background_is_not_split(vxs_device_mesh *device_mesh)
+{
+    test_model *model = model_for(TEST_CURL, seven);
+    test_model_add_tile(model, (vxs_tile){{-128, 0, 0}, 128, true}, seven);
+    vxs_grid *grid = MAKE_GRID(vxs_grid_curl, test_model_grid(model, device_mesh));
+    CHECK_EQUAL(vxs_grid_leaf_count(grid), 0);
+    test_check_operator(TEST_CURL, model, grid, test_cube(-2, 1));
+}
+
+static void a_tile_is_split_for_what_touches_only_its_edge(vxs_device_mesh *device_mesh)
+{
+    test_model *model = test_model_create(
+        &SIZED(vxs_grid_desc, .transform = &test_transforms[TEST_TRANSFORMS - 1]));
+    test_model_add_tile(model, (vxs_tile){{0, 0, 0}, 8, true}, &(float){0});
+    test_model_add_tile(model, (vxs_tile){{-8, -8, 0}, 8, false}, &(float){1});
+    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh));
+    CHECK(test_float_at(test_model_read(grid), (vxs_coord){0, 0, 3}) != 0);
+    test_check_operator(TEST_SCALAR_LAPLACIAN, model, grid, test_cube(-1, 8));
+}
+
 static void faces_that_cannot_fit_are_refused(void)
 {
     vxs_device_mesh *small = test_make_device_mesh(
@@ -238,6 +258,8 @@ static void unsuitable_grids_are_refused(vxs_device_mesh *device_mesh)
 
 TEST_MAIN(TEST(an_empty_grid_gets_the_backgrounds_value), TEST(far_voxels_cost_what_near_ones_do),
           TEST_LARGE(huge_tiles_stay_tiles_where_the_result_is_constant),
+          TEST(an_active_tile_of_the_background_is_not_split),
+          TEST(a_tile_is_split_for_what_touches_only_its_edge),
           TEST_PLAIN(faces_that_cannot_fit_are_refused),
           TEST(an_odd_value_spoils_only_what_depends_on_it),
           TEST_LARGE(an_infinite_tile_gives_what_its_voxels_do),
