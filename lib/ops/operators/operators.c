@@ -74,8 +74,7 @@ vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *o
     VXSI_TRY(VXSI_STRUCT_IN(chosen, options));
     VXSI_TRY(check_operand(grid, "the gradient", 1, &metric));
     VXSI_REQUIRE(!chosen.staggered || vxsi_metric_is_aligned(&metric),
-                 "a staggered gradient needs voxels that are neither rotated nor sheared; resample "
-                 "the grid first");
+                 "a staggered gradient needs voxels that are neither rotated nor sheared");
     vxsi_kernel kernel = chosen.staggered ? VXSI_KERNEL_staggered_gradient : VXSI_KERNEL_gradient;
     return operate_on_scalars(grid, VXSI_GRADIENT, kernel, &metric, chosen.staggered, result);
 }
