@@ -153,14 +153,15 @@ VXSI_FN vxs_coord vxsi_last_weighed(vxs_position at)
 VXSI_FN bool vxsi_weighs_active(const vxs_span *states, vxs_accessor *accessor, vxs_position at)
 {
     vxs_coord last = vxsi_last_weighed(at);
-    bool active = false;
     VXSI_ROLLED
-    for (uint32_t i = 0; i < 8 && !active; i++) {
+    for (uint32_t i = 0; i < 8; i++) {
         vxs_coord corner = vxsi_box_corner(at.voxel, last, i);
-        active = vxs_ref_is_active(states, vxs_accessor_find(accessor, corner),
-                                   vxs_voxel_offset(corner));
+        if (vxs_ref_is_active(states, vxs_accessor_find(accessor, corner),
+                              vxs_voxel_offset(corner))) {
+            return true;
+        }
     }
-    return active;
+    return false;
 }
 
 VXSI_FN void vxsi_advect_leaves_kernel(const vxsi_advect_leaves_args *args, uint64_t leaf)
