@@ -161,18 +161,28 @@ static void the_deepest_stack_is_right(void)
     CHECK_EXACT(value_of(three(), text), -48);
 }
 
-static void the_callers_locale_and_rounding_play_no_part(void)
+static void the_callers_rounding_plays_no_part(void)
 {
     vxs_grid *grid = three();
     float third = value_of(grid, "exp(1 / 3) * 0.1");
-    setlocale(LC_NUMERIC, "de_DE.UTF-8");
     fesetround(FE_UPWARD);
     float found = value_of(grid, "exp(1 / 3) * 0.1");
     fesetround(FE_TONEAREST);
-    setlocale(LC_NUMERIC, "C");
     CHECK_EXACT(found, third);
+}
+
+static void a_locale_with_a_decimal_comma_plays_no_part(void)
+{
+    vxs_grid *grid = three();
+    if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) {
+        test_skip("no German locale");
+    }
+    float found = value_of(grid, "v + 0.5");
+    setlocale(LC_NUMERIC, "C");
+    CHECK_EXACT(found, 3.5);
 }
 
 TEST_MAIN(TEST_PLAIN(expressions_mean_what_they_say), TEST_PLAIN(a_fault_has_its_column),
           TEST_PLAIN(each_limit_is_reached_and_not_passed), TEST_PLAIN(the_deepest_stack_is_right),
-          TEST_PLAIN(the_callers_locale_and_rounding_play_no_part))
+          TEST_PLAIN(the_callers_rounding_plays_no_part),
+          TEST_PLAIN(a_locale_with_a_decimal_comma_plays_no_part))

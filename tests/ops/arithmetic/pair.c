@@ -140,8 +140,9 @@ static vxs_grid *scan(vxs_device_mesh *device_mesh, vxs_box box, double shift)
     vxs_transform transform = vxs_transform_uniform(2);
     transform.matrix[0][3] = shift;
     return MAKE_GRID(vxs_grid_relabel, test_one_voxel(device_mesh, box.min, 4),
-                     &SIZED(vxs_grid_desc, .name = shift ? "b" : "a", .grid_class = VXS_CLASS_FOG,
-                            .transform = &transform, .metadata = metadata, .half_storage = true));
+                     &SIZED(vxs_grid_desc, .name = shift != 0 ? "b" : "a",
+                            .grid_class = VXS_CLASS_FOG, .transform = &transform,
+                            .metadata = metadata, .half_storage = true));
 }
 
 static void the_labels_are_the_first_grids(vxs_device_mesh *device_mesh)
