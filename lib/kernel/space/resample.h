@@ -2,9 +2,7 @@
 #ifndef VXSI_KERNEL_SPACE_RESAMPLE_H
 #define VXSI_KERNEL_SPACE_RESAMPLE_H
 
-#include "kernel/space/warp.h"
-
-#include <float.h>
+#include "kernel/space/window.h"
 
 typedef struct vxsi_want_warped_args {
     vxsi_wants wants;
@@ -12,18 +10,40 @@ typedef struct vxsi_want_warped_args {
     const vxs_coord *origins;
 } vxsi_want_warped_args;
 
-/* Samplers also read the next voxels when those have no weight. Labels may skip most cells. */
+/* What a leaf's samples read. Samplers also read the next voxels when those have no weight. */
+VXSI_FN vxsi_zone vxsi_warp_reads(const vxsi_warp *warp, vxs_coord origin)
+{
+    vxsi_zone zone = vxsi_warp_sources(warp, origin, 8);
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        zone.high[axis] += warp->interpolation != VXS_NEAREST;
+    }
+    return zone;
+}
+
+VXSI_FN void vxsi_want_zone(const vxsi_wants *wants, vxsi_zone zone)
+{
+    vxsi_lattice cells = vxsi_lattice_over(vxsi_zone_box(zone, 1), 3, false);
+    for (uint64_t cell = 0; cell < vxsi_lattice_count(&cells); cell++) {
+        vxsi_want(wants, vxs_index_find(&wants->index, vxsi_lattice_point(&cells, cell)));
+    }
+}
+
+/* Only labels are shrunk in one step, which may skip most of the cells around their samples. */
 VXSI_FN void vxsi_want_warped_kernel(const vxsi_want_warped_args *args, uint64_t leaf)
 {
-    bool by_voxels = args->warp.interpolation == VXS_NEAREST;
-    for (uint32_t i = 0; i < (by_voxels ? VXS_LEAF_VOXELS : 1U); i++) {
-        vxsi_zone zone = vxsi_warp_sources(&args->warp, vxsi_voxel_coord(args->origins[leaf], i),
-                                           by_voxels ? 1 : 8);
-        vxsi_lattice cells = vxsi_lattice_over(vxsi_zone_box(zone, !by_voxels), 3, false);
-        for (uint64_t cell = 0; cell < vxsi_lattice_count(&cells); cell++) {
-            vxsi_want(&args->wants,
-                      vxs_index_find(&args->wants.index, vxsi_lattice_point(&cells, cell)));
-        }
+    vxs_coord origin = args->origins[leaf];
+    vxsi_zone zone = vxsi_warp_reads(&args->warp, origin);
+    bool skips = false;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        skips |= zone.high[axis] - zone.low[axis] > 2 * VXSI_WINDOW_SIDE;
+    }
+    skips &= args->warp.interpolation == VXS_NEAREST;
+    for (uint32_t i = 0; i < (skips ? VXS_LEAF_VOXELS : 1U); i++) {
+        vxsi_want_zone(&args->wants,
+                       skips ? vxsi_warp_sources(&args->warp, vxsi_voxel_coord(origin, i), 1)
+                             : zone);
     }
 }
 
@@ -125,42 +145,51 @@ VXSI_FN vxsi_warped vxsi_warp_tent_sample(const vxsi_warp_leaves_args *args, vxs
     return mean;
 }
 
-/* Positions are found 32 at a time, in a loop of their own, which a CPU vectorises. */
+/* Samples 32 voxels of a leaf, and gives their states. */
+VXSI_FN uint32_t vxsi_sample_through_index(const vxsi_warp_leaves_args *args,
+                                           vxs_accessor *accessor, vxs_coord origin, uint32_t first,
+                                           bool tapers, vxs_interpolation interpolation,
+                                           float *values)
+{
+    bool nearest = interpolation == VXS_NEAREST;
+    uint64_t states = 0;
+    VXSI_TEAM_FOR (i, 32) {
+        double spread;
+        vxs_double3 point =
+            vxsi_warp_point(&args->warp, tapers, vxsi_voxel_coord(origin, first + i), &spread);
+        vxsi_warped sample = {*(const float *)args->source.tiles, false};
+        if (vxsi_warp_reaches(point, nearest)) {
+            vxs_position at = vxsi_warp_position(point, nearest);
+            sample = tapers ? vxsi_warp_tent_sample(args, accessor, at, spread)
+                            : vxsi_warp_sample(args, accessor, at, interpolation);
+        }
+        values[i] = sample.value;
+        states |= vxsi_team_ballot(sample.active, i);
+    }
+    return (uint32_t)states;
+}
+
 VXSI_FN void vxsi_warp_leaf(const vxsi_warp_leaves_args *args, uint64_t leaf, bool tapers,
                             vxs_interpolation interpolation)
 {
     vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
     vxs_coord origin = args->origins[leaf];
+    vxsi_window window;
+    bool has_window = VXSI_LANES == 1 && !tapers &&
+                      vxsi_window_fill(&window, &accessor, args->masks ? &args->source_masks : NULL,
+                                       vxsi_warp_reads(&args->warp, origin));
     VXSI_ROLLED
     for (uint32_t first = 0; first < VXS_LEAF_VOXELS; first += 32) {
-        int32_t voxels[3][VXSI_SHARE];
-        float offsets[3][VXSI_SHARE];
-        uint32_t within[VXSI_SHARE];
-        double spreads[VXSI_SHARE];
-        VXSI_SIMD
-        for (uint32_t i = 0; i < VXSI_SHARE; i++) {
-            vxs_double3 at = vxsi_warp_point(
-                &args->warp, tapers, vxsi_voxel_coord(origin, first + VXSI_LANE + i), &spreads[i]);
-            bool nearest = interpolation == VXS_NEAREST;
-            within[i] = vxsi_warp_split(at.x, nearest, &voxels[0][i], &offsets[0][i]) &
-                        vxsi_warp_split(at.y, nearest, &voxels[1][i], &offsets[1][i]) &
-                        vxsi_warp_split(at.z, nearest, &voxels[2][i], &offsets[2][i]);
-        }
-        uint64_t states = 0;
-        for (uint32_t i = 0; i < VXSI_SHARE; i++) {
-            vxs_position at = {{voxels[0][i], voxels[1][i], voxels[2][i]},
-                               {offsets[0][i], offsets[1][i], offsets[2][i]}};
-            vxsi_warped sample = {*(const float *)args->source.tiles, false};
-            if (within[i]) {
-                sample = tapers ? vxsi_warp_tent_sample(args, &accessor, at, spreads[i])
-                                : vxsi_warp_sample(args, &accessor, at, interpolation);
-            }
-            args->leaves[leaf * VXS_LEAF_VOXELS + first + VXSI_LANE + i] = sample.value;
-            states |= vxsi_team_ballot(sample.active, first % 64 + i);
+        float *values = args->leaves + leaf * VXS_LEAF_VOXELS + first;
+        uint32_t states = 0;
+        if (!has_window || !vxsi_sample_window(&window, &args->warp, origin, first, interpolation,
+                                               values, args->masks ? &states : NULL)) {
+            states = vxsi_sample_through_index(args, &accessor, origin, first, tapers,
+                                               interpolation, values);
         }
         if (args->masks && VXSI_LANE == 0) {
             uint64_t *word = &args->masks[leaf].words[first / 64];
-            *word = states | (args->adds_states || first % 64 ? *word : 0);
+            *word = (uint64_t)states << first % 64 | (args->adds_states || first % 64 ? *word : 0);
         }
     }
 }

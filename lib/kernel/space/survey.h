@@ -205,10 +205,9 @@ VXSI_FN void vxsi_warp_tiles_kernel(const vxsi_warp_tiles_args *args, uint64_t t
         vxs_double3 at =
             vxsi_warp_point(&args->warp, args->warp.tapers,
                             args->stored[tile - VXSI_FIRST_STORED_TILE].origin, &spread);
-        double half = 0.5 + VXSI_WARP_SNAP;
-        vxs_ref ref = vxs_index_find(
-            &args->index,
-            vxs_position_of(vxs_double3_of(at.x + half, at.y + half, at.z + half)).voxel);
+        vxs_ref ref = vxsi_warp_reaches(at, true)
+                          ? vxs_index_find(&args->index, vxsi_warp_position(at, true).voxel)
+                          : VXS_REF_BACKGROUND;
         from = vxsi_is_leaf(ref) ? 0 : vxs_ref_tile(ref);
     }
     args->tiles[tile] = args->source[from];

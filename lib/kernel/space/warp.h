@@ -155,17 +155,36 @@ VXSI_FN vxs_double3 vxsi_warp_point(const vxsi_warp *warp, bool tapers, vxs_coor
                           k + warp->shift[2]);
 }
 
-/* Splits a coordinate as in a vxs_position. Gives 1 if it is within the 32-bit range. */
-VXSI_FN uint32_t vxsi_warp_split(double coordinate, bool nearest, int32_t *voxel, float *offset)
+/* Rounded down, this is the coordinate's voxel. */
+VXSI_FN double vxsi_warp_raised(double coordinate, bool nearest)
 {
-    double raised = coordinate + (nearest ? 0.5 + VXSI_WARP_SNAP : VXSI_WARP_SNAP);
-    double held = vxsi_min_double(vxsi_max_double(raised, INT32_MIN), INT32_MAX + 0.99999);
-    double toward_zero = (int32_t)held;
-    double below = toward_zero - (toward_zero > held ? 1.0 : 0.0);
-    float rest = vxsi_min((float)(coordinate - below), VXSI_UNDER_ONE);
+    return coordinate + (nearest ? 0.5 + VXSI_WARP_SNAP : VXSI_WARP_SNAP);
+}
+
+VXSI_FN bool vxsi_warp_reaches(vxs_double3 at, bool nearest)
+{
+    double least = vxsi_min_double(at.x, vxsi_min_double(at.y, at.z));
+    double greatest = vxsi_max_double(at.x, vxsi_max_double(at.y, at.z));
+    return vxsi_warp_raised(least, nearest) >= INT32_MIN &&
+           vxsi_warp_raised(greatest, nearest) < INT32_MAX + 1.0;
+}
+
+/* Splits a coordinate within the 32-bit range, as in a vxs_position. */
+VXSI_FN float vxsi_warp_split(double coordinate, bool nearest, int32_t *voxel)
+{
+    double below = floor(vxsi_warp_raised(coordinate, nearest));
+    float rest = (float)(coordinate - below);
     *voxel = (int32_t)below;
-    *offset = nearest || rest < (float)VXSI_WARP_SNAP ? 0 : rest;
-    return held == raised;
+    return nearest || rest < (float)VXSI_WARP_SNAP ? 0 : rest;
+}
+
+VXSI_FN vxs_position vxsi_warp_position(vxs_double3 at, bool nearest)
+{
+    vxs_position position;
+    position.offset.x = vxsi_warp_split(at.x, nearest, &position.voxel.x);
+    position.offset.y = vxsi_warp_split(at.y, nearest, &position.voxel.y);
+    position.offset.z = vxsi_warp_split(at.z, nearest, &position.voxel.z);
+    return position;
 }
 
 #endif

@@ -5,6 +5,7 @@ libvoxspan_la_SOURCES += \
 	lib/kernel/space/resample.h \
 	lib/kernel/space/survey.h \
 	lib/kernel/space/warp.h \
+	lib/kernel/space/window.h \
 	lib/ops/space/motion.c \
 	lib/ops/space/resample.c \
 	lib/ops/space/resample.h \

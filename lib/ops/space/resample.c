@@ -35,7 +35,9 @@ static vxs_status soften(vxs_grid **grid, const double half_widths[3])
 /* Keeps every other voxel along the axes whose factor is 2, and makes the warp read those. */
 static vxs_status halve(vxs_grid **grid, const double factors[3], vxsi_warp *warp)
 {
-    vxsi_warp stage = {.spread = 1, .interpolation = VXS_TRILINEAR};
+    /* A staggered grid's new faces lie between the old ones. */
+    bool staggered = (*grid)->desc->grid_class == VXS_CLASS_STAGGERED;
+    vxsi_warp stage = {.spread = 1, .interpolation = staggered ? VXS_TRILINEAR : VXS_NEAREST};
     for (int axis = 0; axis < 3; axis++) {
         stage.to_source.rows[axis][axis] = factors[axis];
         warp->shift[axis] /= factors[axis];

@@ -129,6 +129,7 @@ static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_
 static vxsi_warp channel_warp(const warping *work, uint32_t channel)
 {
     vxsi_warp warp = work->survey.source.warp;
+    warp.slack = 0;
     for (int axis = 0; axis < 3 && work->to_faces; axis++) {
         warp.to_source.rows[axis][3] -= warp.to_source.rows[axis][channel] / 2;
     }
@@ -166,7 +167,7 @@ static vxs_status sample_leaves(const warping *work, uint32_t channel, vxsi_reac
     vxsi_reads_channel(&launch, &args.source, work->source->channels[channel], reach);
     vxsi_reads(&launch, &args.origins, grid->topology->origins);
     vxsi_writes(&launch, &args.leaves, grid->channels[channel].leaves);
-    if (with_states && (channel == 0 || args.warp.slack > 0)) {
+    if (with_states && (channel == 0 || work->from_faces || work->to_faces)) {
         vxsi_reads_masks(&launch, &args.source_masks, reach);
         vxsi_writes(&launch, &args.masks, grid->topology->masks);
     }

@@ -148,6 +148,22 @@ static void a_frustum_is_filtered_by_depth(vxs_device_mesh *device_mesh)
                         VXS_TRILINEAR, 14);
 }
 
+/* A CPU samples a frustum as a GPU does any grid, and other grids through a dense window. */
+static void a_frustum_without_taper_gives_the_same_bits(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    vxs_grid *plain = test_model_grid(random_model(9, 1, 8, NULL), device_mesh);
+    vxs_grid_desc desc = test_grid_desc(plain);
+    desc.transform = tapering(1);
+    vxs_grid *frustum = MAKE_GRID(vxs_grid_relabel, plain, &desc);
+    const vxs_transform to = {
+        .matrix = {{0.75, 0.5, 0, 0.125}, {-0.5, 0.75, 0, 0}, {0, 0, 0.875, 0}}};
+    for (vxs_interpolation order = VXS_TRILINEAR; order <= VXS_TRIQUADRATIC; order++) {
+        test_check_grid(resampled(frustum, &to, order),
+                        test_model_read(resampled(plain, &to, order)));
+    }
+}
+
 static void whole_voxel_moves_change_no_value(vxs_device_mesh *device_mesh)
 {
     vxs_transform own = *test_transform(0.1, 0.3, 0.7);
@@ -323,9 +339,10 @@ static void failures_leave_nothing_behind(void)
 
 TEST_MAIN(TEST(each_order_matches_a_dense_reference),
           TEST_LARGE(large_tiles_and_unequal_sides_match_it_too),
-          TEST_LARGE(a_frustum_is_filtered_by_depth), TEST_LARGE(whole_voxel_moves_change_no_value),
-          TEST(what_is_not_finite_does_not_spread), TEST_LARGE(shrinking_does_not_alias),
-          TEST_LARGE(staggered_parts_are_read_at_their_faces),
+          TEST_LARGE(a_frustum_is_filtered_by_depth),
+          TEST_LARGE(a_frustum_without_taper_gives_the_same_bits),
+          TEST_LARGE(whole_voxel_moves_change_no_value), TEST(what_is_not_finite_does_not_spread),
+          TEST_LARGE(shrinking_does_not_alias), TEST_LARGE(staggered_parts_are_read_at_their_faces),
           TEST_LARGE(distant_voxels_cost_what_two_cost),
           TEST_PLAIN(huge_tiles_stay_tiles_or_are_refused), TEST(a_scans_box_follows),
           TEST_PLAIN(failures_leave_nothing_behind))

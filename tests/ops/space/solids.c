@@ -108,6 +108,31 @@ static void an_unequal_scale_gives_true_distances(vxs_device_mesh *device_mesh)
                test_ball(0, 0, 0, 20), 3, 0.15);
 }
 
+static void distant_solids_cost_what_two_cost(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    vxs_grid *pair =
+        MAKE_GRID(vxs_level_set_combine, test_level_set(device_mesh, test_ball(1e9, 0, 0, 9)),
+                  test_level_set(device_mesh, test_ball(-1e9, 0, 0, 9)), VXS_CSG_UNION, NULL);
+    vxs_device_mesh_reset_peak(device_mesh);
+    vxs_grid *grid = resampled(pair, test_transform(4, 0, 0), VXS_TRILINEAR);
+    test_record_level_set(grid);
+    CHECK_NEAR(test_value(grid, 250000002, 0, 0), -1, 0.3);
+    vxs_device_mesh_info info = test_describe(device_mesh);
+    CHECK(vxs_grid_leaf_count(grid) == 16 && info.peak_bytes < (uint64_t)info.device_count << 24);
+    CHECK_ERROR(vxs_grid_resample(pair, test_transform(0.45, 0, 0), NULL, &grid), VXS_ERROR_RANGE,
+                "32-bit");
+}
+
+static void values_that_are_not_finite_leave_a_valid_band(vxs_device_mesh *device_mesh)
+{
+    test_model *model = test_solid_model(test_central_ball(5), test_transform(1, 0, 0), 3);
+    test_model_set(model, (vxs_coord){5, 0, 0}, &(float){NAN}, true);
+    test_model_set(model, (vxs_coord){0, 4, 0}, &(float){-INFINITY}, true);
+    test_record_level_set(
+        resampled(test_model_grid(model, device_mesh), test_transform(0.9, 0.1, 0), VXS_TRILINEAR));
+}
+
 static void nothing_and_too_much_are_safe(vxs_device_mesh *device_mesh)
 {
     test_check_empty(
@@ -124,4 +149,7 @@ static void nothing_and_too_much_are_safe(vxs_device_mesh *device_mesh)
 TEST_MAIN(TEST(a_ball_keeps_its_radius), TEST_HEAVY(so_it_does_at_any_factor),
           TEST_LARGE(a_cavity_stays), TEST_LARGE(voxels_of_any_shape_become_cubes),
           TEST(an_equal_scale_scales_the_distances),
-          TEST_LARGE(an_unequal_scale_gives_true_distances), TEST(nothing_and_too_much_are_safe))
+          TEST_LARGE(an_unequal_scale_gives_true_distances),
+          TEST_LARGE(distant_solids_cost_what_two_cost),
+          TEST_LARGE(values_that_are_not_finite_leave_a_valid_band),
+          TEST(nothing_and_too_much_are_safe))
