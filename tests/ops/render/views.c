@@ -244,12 +244,12 @@ static bool stop_past_half(void *user, double fraction)
 /* One that hardly tapers must look as its voxels do without it. */
 static void a_frustum_is_resampled(vxs_device_mesh *device_mesh)
 {
-    vxs_transform frustum = vxs_transform_uniform(24);
+    vxs_transform frustum = vxs_transform_uniform(32);
     frustum.kind = VXS_TRANSFORM_FRUSTUM;
-    frustum.matrix[2][3] = -12;
+    frustum.matrix[2][3] = -16;
     for (int axis = 0; axis < 3; axis++) {
-        frustum.frustum.min[axis] = -12;
-        frustum.frustum.max[axis] = 12;
+        frustum.frustum.min[axis] = -16;
+        frustum.frustum.max[axis] = 16;
     }
     frustum.frustum.taper = 1 - 1e-9;
     frustum.frustum.depth = 1;
