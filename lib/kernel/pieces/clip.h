@@ -113,7 +113,7 @@ VXSI_FN void vxsi_mark_clipped_kernel(const vxsi_mark_clipped_args *args, uint64
     int level = args->marks.level;
     uint64_t first = item;
     uint64_t bits = 1;
-    if (level != VXS_LEVEL_ROOT) {
+    if (level == VXS_LEVEL_UPPER || level == VXS_LEVEL_LOWER) {
         first = item * 64;
         vxs_coord at = vxsi_slot_origin(&args->marks.index, args->nodes, level, first);
         vxs_ref node = vxs_index_descend(&args->source, at, level - 1);
