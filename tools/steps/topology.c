@@ -77,7 +77,7 @@ static bool suits_tolerance(const step *self, const vxs_grid_desc *desc)
 
 static const grid_requirement prunable_grids = {
     .is_met = suits_tolerance,
-    .description = "a grid of floats, as tolerance= needs (see --cast float)"};
+    .description = "a float grid, where tolerance= is given (--cast float makes one)"};
 
 static vxs_status prune(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
@@ -98,7 +98,8 @@ static bool check_if_level_set(const vxs_grid_desc *desc)
     return desc->grid_class != VXS_CLASS_LEVEL_SET || level_sets.check(desc);
 }
 
-static const grid_requirement solids_or_voxels = {is_any_grid, "a grid", check_if_level_set};
+static const grid_requirement solids_or_voxels = {
+    is_any_grid, "a grid, of floats if it is a level set", check_if_level_set};
 
 static const key_spec clip_keys[] = {
     {"min", "the box's lowest corner; a part with vx is an index", .type = KEY_VECTOR,
