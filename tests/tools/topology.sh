@@ -9,6 +9,8 @@ pair=("${ball[@]}" --sphere radius=3 voxel=1 'center=20,0,0' --union)
 holds "--erode" 'g["bbox"] == cube(14) and g["active_voxels"] == 29**3' \
     run "${cube[@]}" --erode 2 neighbours=26 --info
 holds "--erode of a huge N ends" 'g["active_voxels"] == 0' run "${cube[@]}" --erode 2000000000 --info
+expect "--erode says that a level set is no more" 0 "no longer a level set" \
+    voxspan run "${ball[@]}" --erode 1 --info
 holds "--prune undoes --voxelize" 'firsts[0] == g and firsts[1]["leaves"] == g["leaves"] + 8' \
     run "${cube[@]}" --info --voxelize --info --prune --info
 holds "--prune tolerance=" 'g["active_tiles"] == 64' run "${cube[@]}" --prune tolerance=1 --info
@@ -24,7 +26,7 @@ holds "--components keep= and min-voxels=" '
     [f["bbox"]["max"][0] for f in firsts] == [22, 22, 9]' run "${pair[@]}" --fog \
     --components keep=2 --info --components min-voxels=9 --info --components min-voxels=999 --info
 
-misuse "min= is above max= along y" run "${ball[@]}" --clip min=0,2,0 max=1
+misuse "voxspan: --clip: min= is above max= along y" run "${ball[@]}" --clip min=0,2,0 max=1
 misuse "keep" run "${ball[@]}" --components keep=0
 expect "a tolerance needs floats" 1 "--cast" voxspan run "${cube[@]}" --cast int32 --prune tolerance=1
 

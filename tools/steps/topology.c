@@ -116,7 +116,7 @@ static bool check_clip(const step *self)
     const vxs_length *max = step_value(self, "max")->vector;
     for (int axis = 0; axis < 3; axis++) {
         if (min[axis].in_voxels == max[axis].in_voxels && min[axis].value > max[axis].value) {
-            return BAD_USAGE("--clip: min= is above max= along %c", "xyz"[axis]);
+            return BAD_USAGE("min= is above max= along %c", "xyz"[axis]);
         }
     }
     return true;

@@ -120,6 +120,7 @@ vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps, const vxs_erode_
     }
     /* Its inactive voxels now hold distances, which a level set's may not. */
     vxs_grid_desc desc = *eroded->desc;
+    vxsi_warn(grid->topology->devices, "grid '%s' is no longer a level set", desc.name);
     desc.grid_class = VXS_CLASS_UNKNOWN;
     return vxs_grid_relabel(eroded, &desc, result);
 }
