@@ -31,6 +31,14 @@ holds "mirrored triangles face outward" '
     run cube.obj --transform scale=-2,1,1 translate=5,0,0 --info
 radius_is "points take their radii along" 5 0.1 point.ply --transform scale=10 --sdf voxel=0.5
 
+# One full leaf, moved to each end of the 32-bit range.
+given run --box size=20 voxel=1 --fog --clip min=0 max=7 -o leaf.vdb
+for shift in 2147483640 -2147483648; do
+    holds "shrinking at the end of the range costs only its leaves" 'g["active_voxels"] == 4**3' \
+        --max-memory 64M run leaf.vdb --transform "translate=$shift,$shift,$shift" resample=yes \
+        --resample voxel=2 order=0 --info
+done
+
 misuse "scale=" run fog.vdb --transform scale=1,0,1
 misuse "resample=no" run fog.vdb --transform voxel=2 resample=no
 misuse "voxel= is for grids" run cube.obj --transform voxel=2

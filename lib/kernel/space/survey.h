@@ -93,6 +93,9 @@ VXSI_FN bool vxsi_box_has_key(const vxs_index *index, vxs_box box)
 VXSI_FN uint32_t vxsi_warped_mark(const vxsi_warp_source *source, vxs_coord origin, uint32_t side)
 {
     vxsi_zone zone = vxsi_warp_sources(&source->warp, origin, side);
+    if (vxsi_zone_beyond_range(zone)) { /* its box would be the range's last voxels */
+        return VXSI_MARK_BACKGROUND;
+    }
     vxs_box box = vxsi_zone_box(zone, 0);
     vxs_ref beyond = vxsi_zone_in_range(zone) ? (vxs_ref)VXSI_MET_NOTHING : VXS_REF_BACKGROUND;
     vxs_ref met = VXSI_MET_CHILD;

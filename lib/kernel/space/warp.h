@@ -70,6 +70,16 @@ VXSI_FN bool vxsi_zone_in_range(vxsi_zone zone)
     return within;
 }
 
+VXSI_FN bool vxsi_zone_beyond_range(vxsi_zone zone)
+{
+    bool beyond = false;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        beyond |= zone.high[axis] < INT32_MIN || zone.low[axis] > INT32_MAX;
+    }
+    return beyond;
+}
+
 VXSI_FN int32_t vxsi_whole_in_range(double position)
 {
     return (int32_t)floor(vxsi_min_double(vxsi_max_double(position, INT32_MIN), INT32_MAX));
