@@ -47,18 +47,16 @@ VXSI_FN void vxsi_move_values_kernel(const vxsi_move_values_args *args, uint64_t
     bool active = args->masks ? vxs_mask_test(&args->masks[item >> 9], (uint32_t)item & 511)
                               : item >= VXSI_FIRST_STORED_TILE &&
                                     args->stored[item - VXSI_FIRST_STORED_TILE].active;
-    bool is_inside = !args->masks && item == 1;
     float value[3];
     VXSI_UNROLL
     for (uint32_t c = 0; c < 3; c++) {
-        value[c] = c < args->map.count ? args->from[c][is_inside ? 0 : item] : 0;
+        value[c] = c < args->map.count ? args->from[c][item] : 0;
     }
     vxsi_move_value(&args->map, active, value);
     VXSI_UNROLL
     for (uint32_t c = 0; c < 3; c++) {
         if (c < args->map.count) {
-            args->to[c][item] =
-                vxsi_bits_float(vxsi_float_bits(value[c]) ^ (is_inside ? 0x80000000U : 0));
+            args->to[c][item] = value[c];
         }
     }
 }
