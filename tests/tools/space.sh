@@ -45,4 +45,12 @@ misuse "voxel= is for grids" run cube.obj --transform voxel=2
 misuse "no voxels" run cube.obj --transform translate=1vx,0,0
 expect "other types are told to cast" 1 "--cast" voxspan run fog.vdb --cast int32 --resample voxel=2
 
+ones_nrrd 20 >scan.nrrd
+for job in "0.5 1 40" "0.5 2 40" "2 1 10" "5 2 4"; do
+    read -r voxel order side <<<"$job"
+    holds "a scan keeps its faces at voxel=$voxel order=$order" \
+        "g['min'] == g['max'] == 1 and g['active_voxels'] == $side ** 3" \
+        --split 3 --no-p2p run scan.nrrd --resample "voxel=$voxel" "order=$order" --info
+done
+
 plan

@@ -124,8 +124,8 @@ static bool suits_condition(const step *self, const vxs_grid_desc *desc)
 }
 
 static const grid_requirement calc_grids = {
-    suits_expression,
-    .description = "a float or vec3s grid (--cast float makes one); v.x and length(v) need vec3s"};
+    suits_expression, .description = "a grid that suits the expression (v.x and length(v) need "
+                                     "vec3s; --cast float converts other types)"};
 
 static const grid_requirement keep_grids = {
     suits_condition, .description =

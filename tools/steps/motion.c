@@ -115,7 +115,7 @@ static bool check_advected(const vxs_grid_desc *desc)
 
 static const grid_requirement advected_grids = {can_be_advected,
                                                 "a level set with cubic voxels " LEVEL_SET_REMEDIES
-                                                ", or a float grid that a velocity field carries",
+                                                ", or a float grid under a velocity grid",
                                                 check_advected};
 
 static vxs_status advect_fog(const step *self, const vxs_grid *grid, vxs_grid **result)
@@ -176,9 +176,9 @@ static double morph_passes(const step *self, const item_estimate *input)
 }
 
 const step_type motion_steps[] = {
-    {"--advect", "carry a surface or fog along a field, or a surface along its normal", advect_keys,
-     check_advect, .on_grid = advect, .requirement = &advected_grids, .field = &flow_keys,
-     .leaf_microseconds = 4, .passes = advect_passes},
+    {"--advect", "carry a surface along a field or its normal, or fog along a velocity",
+     advect_keys, check_advect, .on_grid = advect, .requirement = &advected_grids,
+     .field = &flow_keys, .leaf_microseconds = 4, .passes = advect_passes},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
      .on_pair = morph, .requirement = &cubic_level_sets, .partner_requirement = &level_sets,
      .leaf_microseconds = 4, .passes = morph_passes},

@@ -7,6 +7,7 @@
 #include "grid/scan_box.h"
 #include "ops/filter/filtering.h"
 #include "ops/levelset/conform.h"
+#include "ops/space/scan.h"
 #include "ops/space/warp.h"
 
 VXSI_DEFINE_OWNED(vxs_metadata, vxs_metadata_release)
@@ -107,9 +108,14 @@ static vxs_status resample_values(const vxs_grid *grid, vxsi_warp warp, const vx
                                   const vxs_progress *progress, vxs_grid **result)
 {
     VXSI_OWNED(vxs_grid) source = NULL;
-    VXSI_TRY(vxsi_grid_unchanged(grid, &source));
-    VXSI_TRY(warp.interpolation == VXS_NEAREST ? VXS_OK : prefilter(&source, &warp, progress));
-    return vxsi_warp_grid(source, &warp, desc, result);
+    VXSI_OWNED(vxs_grid) warped = NULL;
+    bool blends = warp.interpolation != VXS_NEAREST;
+    VXSI_TRY(blends ? vxsi_pad_scan(grid, &warp, &source) : VXS_OK);
+    bool padded = source != NULL;
+    VXSI_TRY(padded ? VXS_OK : vxsi_grid_unchanged(grid, &source));
+    VXSI_TRY(blends ? prefilter(&source, &warp, progress) : VXS_OK);
+    VXSI_TRY(vxsi_warp_grid(source, &warp, desc, padded ? &warped : result));
+    return padded ? vxsi_trim_scan(warped, result) : VXS_OK;
 }
 
 vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,

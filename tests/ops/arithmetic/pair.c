@@ -161,7 +161,7 @@ static void the_second_grid_is_resampled(vxs_device_mesh *device_mesh)
     vxs_grid *sum = combined(a, scan(device_mesh, test_cube(0, 5), 0.5), 0);
     test_record_grid(sum);
     CHECK_STRING(test_grid_desc(sum).name, "a");
-    CHECK_NEAR(value_at(sum, (vxs_coord){0, 0, 0}), 7, 1e-6);
+    CHECK_NEAR(value_at(sum, (vxs_coord){0, 0, 0}), 8, 1e-6); /* a scan does not fade at its face */
     CHECK_NEAR(value_at(sum, (vxs_coord){1, 0, 0}), 1, 1e-6);
     vxs_grid *result = NULL;
     CHECK_ERROR(vxs_grid_combine(a, scan(device_mesh, test_cube(0, 5), 1e10), 0, NULL, &result),
