@@ -16,13 +16,15 @@
 #else
 /* Always inlined, so that each kernel takes the instruction set of its entry point. */
 #define VXSI_FN VXS_INLINE
-#ifdef __SANITIZE_ADDRESS__
-#define VXSI_UNROLL /* it would only slow the build */
-#else
+/* Unrolling would only slow a sanitised build, and an unoptimised one warns of it. */
+#if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define VXSI_UNROLL _Pragma("GCC unroll 27")
+#define VXSI_ROLLED _Pragma("GCC unroll 1")
+#else
+#define VXSI_UNROLL
+#define VXSI_ROLLED
 #endif
 #define VXSI_GPU_UNROLL
-#define VXSI_ROLLED _Pragma("GCC unroll 1")
 #define VXSI_SIMD _Pragma("omp simd")
 #endif
 

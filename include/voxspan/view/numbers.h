@@ -26,7 +26,7 @@ typedef unsigned long long uint64_t;
 #ifdef __CUDA_ARCH__
 #define VXS_UNROLLED _Pragma("unroll")
 #define VXS_ROLLED _Pragma("unroll 1")
-#elif defined(__CUDACC__)
+#elif defined(__CUDACC__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
 #define VXS_UNROLLED
 #define VXS_ROLLED
 #else
