@@ -188,7 +188,7 @@ static void a_view_holds_the_transform_both_ways(vxs_device_mesh *device_mesh)
     CHECK_OK(vxs_grid_release_view(grid, 0, device.stream));
     for (int i = 0; i < 12; i++) {
         CHECK_EXACT(view.map.to_world[i / 4][i % 4], transform.matrix[i / 4][i % 4]);
-CHECK_EXACT(view.map.to_index[i / 4][i % 3], inverse[i / 4][i % 3]);
+        CHECK_EXACT(view.map.to_index[i / 4][i % 3], inverse[i / 4][i % 3]);
     }
     CHECK_ERROR(vxs_grid_acquire_view(grid, VXS_MAX_DEVICES, NULL, &view), VXS_ERROR_ARGUMENT,
                 "device");
