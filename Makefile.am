@@ -3,7 +3,7 @@
 ACLOCAL_AMFLAGS = -I m4
 
 VXS_INCLUDES = -I$(top_srcdir)/include -I$(top_srcdir)/lib
-AM_CPPFLAGS = -include config.h $(VXS_INCLUDES) $(CUDA_CPPFLAGS)
+AM_CPPFLAGS = -include config.h $(VXS_INCLUDES) $(CUDA_CPPFLAGS) $(MPI_CPPFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(OPENMP_CFLAGS) $(VXS_FLOAT_CFLAGS) \
 	$(VXS_WARNING_CFLAGS)
 
@@ -48,6 +48,7 @@ pkginclude_HEADERS = \
 	include/voxspan/surface.h \
 	include/voxspan/topology.h \
 	include/voxspan/transform.h \
+	include/voxspan/transport.h \
 	include/voxspan/trimesh.h \
 	include/voxspan/view.h \
 	include/voxspan/voxspan.h
@@ -102,10 +103,12 @@ include lib/ops/render/local.mk
 include lib/ops/solids/local.mk
 include lib/ops/space/local.mk
 include lib/ops/topology/local.mk
+include mpi/local.mk
 include tools/local.mk
 include samples/local.mk
 include tests/local.mk
 include tests/build/local.mk
+include tests/cluster/local.mk
 include tests/gpu/local.mk
 include tests/io/local.mk
 include tests/io/damage/local.mk

@@ -27,9 +27,10 @@ VXS_NIFTI
 VXS_PNG
 VXS_CUDA
 VXS_NCCL
+VXS_MPI
 VXS_PYTHON_OPENVDB
 
-AC_CONFIG_FILES([Makefile voxspan.pc])
+AC_CONFIG_FILES([Makefile voxspan.pc mpi/voxspan-mpi.pc])
 AC_OUTPUT
 
 AS_ECHO(["
@@ -43,5 +44,6 @@ Voxspan $PACKAGE_VERSION
   PNG                 $vxs_png_summary
   CUDA                $vxs_cuda_summary
   NCCL                $vxs_nccl_summary
+  MPI                 $vxs_mpi_summary
   OpenVDB for tests   ${PYTHON_OPENVDB:-no (the tests that need it will skip)}
 "])

@@ -31,6 +31,10 @@ libvoxspan_la_SOURCES += \
 	lib/device/array.c \
 	lib/device/array.h \
 	lib/device/budget.c \
+	lib/device/cluster.c \
+	lib/device/cluster.h \
+	lib/device/cluster_backend.c \
+	lib/device/cluster_join.c \
 	lib/device/collective.c \
 	lib/device/collective.h \
 	lib/device/copy.c \
@@ -40,6 +44,7 @@ libvoxspan_la_SOURCES += \
 	lib/device/ghosts.h \
 	lib/device/launch.c \
 	lib/device/launch.h \
+	lib/device/messages.c \
 	lib/device/order.c \
 	lib/device/order.h \
 	lib/device/pool.c \

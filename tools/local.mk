@@ -2,6 +2,9 @@
 
 bin_PROGRAMS += tools/voxspan
 tools_voxspan_LDADD = libvoxspan.la -lm
+if HAVE_MPI
+tools_voxspan_LDADD += libvoxspan-mpi.la
+endif
 tools_voxspan_SOURCES = \
 	tools/bench/arithmetic.c \
 	tools/bench/bench.h \
@@ -46,6 +49,8 @@ tools_voxspan_SOURCES = \
 	tools/common/json.h \
 	tools/common/key.c \
 	tools/common/key.h \
+	tools/common/ranks.c \
+	tools/common/ranks.h \
 	tools/common/selector.c \
 	tools/common/selector.h \
 	tools/common/suggest.c \
@@ -59,6 +64,8 @@ tools_voxspan_SOURCES = \
 	tools/grids/summary.c \
 	tools/grids/summary.h \
 	tools/main.c \
+	tools/pipeline/across_ranks.c \
+	tools/pipeline/across_ranks.h \
 	tools/pipeline/frames.c \
 	tools/pipeline/frames.h \
 	tools/pipeline/item.c \

@@ -3,6 +3,7 @@
 #include "common/console.h"
 #include "common/devices.h"
 #include "common/interrupt.h"
+#include "common/ranks.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -72,6 +73,10 @@ static int dispatch(char **words, invocation *call)
         return exit_status(true);
     }
     console_set_subject(chosen->name);
+    if (is_one_of_ranks() && chosen != &run_command && chosen != &convert_command &&
+        chosen != &devices_command) {
+        return exit_status(BAD_USAGE("only run, convert and devices go with --mpi"));
+    }
     return parse_command(chosen, words + 1, call) ? chosen->run(call) : exit_status(false);
 }
 
@@ -82,6 +87,9 @@ static int run(char **words)
         if (!take_option(&call.globals, &words)) {
             return exit_status(false);
         }
+    }
+    if (argument(&call.globals, "--mpi")->given && !join_ranks()) {
+        return exit_status(false);
     }
     if (argument(&call.globals, "--help")->given) {
         print_overview();
@@ -125,6 +133,7 @@ int main(int argc, char **argv)
     if (!flush_results()) {
         status = exit_status(false);
     }
+    status = leave_ranks(status);
     resend_caught_signal();
     return status;
 }

@@ -41,7 +41,8 @@ typedef enum vxs_status {
     VXS_ERROR_DEVICE = 7,      /* the driver or NCCL refused a call */
     VXS_ERROR_DEVICE_LOST = 8, /* the device mesh and its grids can now only be released */
     VXS_ERROR_CANCELLED = 9,   /* a progress callback asked to stop */
-    VXS_ERROR_INVALID_GRID = 10
+    VXS_ERROR_INVALID_GRID = 10,
+    VXS_ERROR_OTHER_RANK = 11 /* another process of the device mesh failed; see transport.h */
 } vxs_status;
 
 /* Where an array argument lives. Device memory is memory of the device mesh's first device, and

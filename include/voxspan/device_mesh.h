@@ -71,6 +71,7 @@ typedef struct vxs_device_info {
     uint64_t free_bytes;
     void *stream;  /* a CUstream (the same thing as a cudaStream_t), or NULL for the CPU */
     void *context; /* the GPU's primary CUcontext, or NULL for the CPU */
+    uint64_t rank; /* the process that has it; another's has no stream or context here */
 } vxs_device_info;
 
 /* Starts the devices. There may be at most VXS_MAX_DEVICES, logical ones included. */

@@ -26,6 +26,7 @@
 #include <voxspan/surface.h>
 #include <voxspan/topology.h>
 #include <voxspan/transform.h>
+#include <voxspan/transport.h>
 #include <voxspan/trimesh.h>
 #include <voxspan/view.h>
 

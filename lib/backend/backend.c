@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split)
 {
@@ -30,6 +31,14 @@ uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping)
     return total;
 }
 
+vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes)
+{
+    *bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * backend->page_bytes;
+    return backend->kind == VXS_BACKEND_CPU
+               ? VXS_OK
+               : backend->ops->free_bytes(backend, unit * backend->split, bytes);
+}
+
 /* sysinfo() leaves out the page cache, which the kernel would give up. */
 uint64_t vxsi_host_available_bytes(void)
 {
@@ -50,9 +59,12 @@ uint64_t vxsi_host_available_bytes(void)
 }
 
 #ifndef HAVE_CUDA
-vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, vxsi_backend **backend)
+vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
+                                    uint32_t share_count, vxsi_backend **backend)
 {
     (void)options;
+    (void)share;
+    (void)share_count;
     (void)backend;
     return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: Voxspan was built without CUDA");
 }

@@ -52,6 +52,20 @@ typedef struct vxsi_copy {
     uint64_t bytes;
 } vxsi_copy;
 
+/* One end of a copy between the GPUs of two ranks. */
+typedef struct vxsi_transfer {
+    void *data;
+    uint64_t bytes;
+    uint32_t device;
+    uint32_t peer_unit; /* among those of all ranks */
+    bool is_sent;
+} vxsi_transfer;
+
+/* NCCL's unique id. */
+typedef struct vxsi_meeting_point {
+    char bytes[128];
+} vxsi_meeting_point;
+
 typedef struct vxsi_backend vxsi_backend;
 
 typedef struct vxsi_backend_ops {
@@ -77,6 +91,13 @@ typedef struct vxsi_backend_ops {
     /* Combines words in place over one idle device of each unit, and waits for the result. */
     vxs_status (*all_reduce)(vxsi_backend *backend, const uint32_t *devices, uint64_t *const *words,
                              uint32_t sum_count, uint32_t max_count);
+
+    /* For GPUs across ranks. All load NCCL, one makes a meeting point, and all connect there. */
+    vxs_status (*invite)(vxsi_backend *backend, vxsi_meeting_point *point);
+    vxs_status (*connect)(vxsi_backend *backend, const vxsi_meeting_point *point,
+                          uint32_t first_unit, uint32_t all_units);
+    /* Queues them on their devices' idle streams, and waits for them. */
+    vxs_status (*transfer)(vxsi_backend *backend, const vxsi_transfer *transfers, size_t count);
 } vxsi_backend_ops;
 
 struct vxsi_backend {
@@ -98,13 +119,18 @@ vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint
 
 uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping);
 
+/* The memory that a unit could offer: a GPU's free bytes, or all of the host's. */
+vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes);
+
 /* What the system could give this process now. */
 uint64_t vxsi_host_available_bytes(void);
 
 vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
                                    const vxsi_threads *threads, vxsi_backend **backend);
 
-/* Fails with VXS_ERROR_UNSUPPORTED where there is no usable GPU. */
-vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, vxsi_backend **backend);
+/* Takes a share of the GPUs, which that many processes divide. Fails with VXS_ERROR_UNSUPPORTED
+ * where there is no usable GPU. */
+vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
+                                    uint32_t share_count, vxsi_backend **backend);
 
 #endif

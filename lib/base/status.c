@@ -42,6 +42,7 @@ const char *vxs_status_name(vxs_status status)
         [VXS_ERROR_DEVICE_LOST] = "device lost",
         [VXS_ERROR_CANCELLED] = "cancelled",
         [VXS_ERROR_INVALID_GRID] = "invalid grid",
+        [VXS_ERROR_OTHER_RANK] = "another rank failed",
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }

@@ -19,6 +19,9 @@ static vxs_status create(vxs_device_mesh *devices, vxsi_shares shares, size_t el
     VXSI_OWNED(vxs_array) created = NULL;
     VXSI_TRY(new_array(devices, shares, element_size, &created));
     vxsi_shares bytes = vxsi_shares_times(&shares, element_size);
+    for (uint32_t d = 0; d < devices->count; d++) {
+        bytes.counts[d] *= vxsi_is_local(devices, d);
+    }
     VXSI_TRY(vxsi_pool_take(devices, bytes.counts, read_mostly, created->pieces));
     VXSI_MOVE(*array, created);
     return VXS_OK;

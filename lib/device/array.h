@@ -62,11 +62,15 @@ static inline void *vxsi_array_data(const vxs_array *array, uint32_t device)
 typedef struct vxsi_place {
     char *data;
     uint32_t device;   /* or VXSI_HOST */
-    vxsi_piece *piece; /* NULL for memory that is not the pool's */
+    vxsi_piece *piece; /* NULL for memory that is not the pool's, and for another rank's */
+    bool is_private;   /* on the host: other ranks are not given what is copied here */
 } vxsi_place;
 
 /* An element of one device's share. */
 vxsi_place vxsi_place_in(const vxs_array *array, uint32_t device, uint64_t element);
+
+/* Host memory for what only this rank needs, from its own devices. */
+vxsi_place vxsi_private_place(void *data);
 
 /* A byte of the caller's memory, or of ours on the host. */
 vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory);
@@ -75,6 +79,16 @@ vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory);
  * from may be reused at once, but the caller's may be pinned, and needs vxsi_finish. */
 vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place from,
                            uint64_t bytes);
+
+/* The same between places that are both in this process. */
+vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes);
+
+/* Evaluates a call whose copies do not depend on each other, so that ranks exchange them in one
+ * round.
+ */
+#define VXSI_TOGETHER(devices, call) (vxsi_round_begin(devices), vxsi_round_end(devices, call))
+void vxsi_round_begin(vxs_device_mesh *devices);
+vxs_status vxsi_round_end(vxs_device_mesh *devices, vxs_status status);
 
 /* Copies elements [first, first + count) of a segmented array from or to other memory. */
 vxs_status vxsi_array_put(vxs_array *array, uint64_t first, uint64_t count, vxsi_place from);

@@ -1,7 +1,5 @@
 /* The pool's accounts: what fits on each device, what overflows to the host, what is refused. */
-#include "device/device_mesh.h"
-
-#include <unistd.h>
+#include "device/cluster.h"
 
 /* Asking the system what it has free is too slow to do for requests below this. */
 enum { LARGE_REQUEST_BYTES = 16 << 20, MAX_HEADROOM_BYTES = 256 << 20 };
@@ -27,13 +25,14 @@ vxs_status vxsi_pool_start(vxs_device_mesh *devices)
 {
     vxsi_backend *backend = devices->backend;
     vxsi_pool *pool = &devices->pool;
-    if (on_cpu(devices)) {
-        pool->budget[0] = (uint64_t)sysconf(_SC_PHYS_PAGES) * backend->page_bytes;
-        return VXS_OK;
-    }
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
-        uint64_t free_bytes = 0;
-        VXSI_TRY(backend->ops->free_bytes(backend, unit * backend->split, &free_bytes));
+        /* Budgets decide the cuts, so all ranks go by the same figures. */
+        uint64_t free_bytes = devices->cluster ? devices->cluster->capacities[unit] : 0;
+        VXSI_TRY(devices->cluster ? VXS_OK : vxsi_backend_capacity(backend, unit, &free_bytes));
+        if (on_cpu(devices)) {
+            pool->budget[unit] = free_bytes;
+            continue;
+        }
         pool->headroom[unit] = VXSI_MIN(free_bytes / 16, MAX_HEADROOM_BYTES);
         pool->budget[unit] = free_bytes - pool->headroom[unit];
         if (devices->options.device_memory) {
@@ -61,12 +60,20 @@ static uint64_t room_on_host(const vxs_device_mesh *devices)
 {
     uint64_t available = vxsi_host_available_bytes();
     if (on_cpu(devices)) {
-        return VXSI_MIN(available, less(devices->pool.budget[0], devices->pool.mapped_bytes));
+        uint32_t unit = devices->backend->devices[devices->first_local].unit;
+        return VXSI_MIN(available, less(devices->pool.budget[unit], devices->pool.mapped_bytes));
     }
     return devices->backend->can_overflow ? available - available / 8 : 0;
 }
 
 vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes)
+{
+    bool is_shared = devices->cluster && bytes != UINT64_MAX;
+    return vxsi_pool_require_here(devices, is_shared ? bytes / devices->count * devices->local_count
+                                                     : bytes);
+}
+
+vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
 {
     const vxsi_pool *pool = &devices->pool;
     uint64_t limit = devices->options.max_memory;
@@ -78,7 +85,8 @@ vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes)
         return VXS_OK;
     }
     for (uint32_t unit = 0; unit < devices->backend->unit_count && !on_cpu(devices); unit++) {
-        room += less(pool->budget[unit], pool->resident_bytes[unit]);
+        bool is_local = vxsi_is_local(devices, unit * devices->backend->split);
+        room += is_local ? less(pool->budget[unit], pool->resident_bytes[unit]) : 0;
     }
     if (bytes > room) {
         room += VXSI_MIN(room_on_host(devices), UINT64_MAX - 1 - room);

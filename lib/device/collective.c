@@ -1,5 +1,6 @@
 #include "device/collective.h"
 
+#include "device/cluster.h"
 #include "kernel/primitives.h"
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
@@ -51,6 +52,21 @@ vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_
     return vxsi_array_count(*elements) ? vxsi_run(launch) : VXS_OK;
 }
 
+static vxs_status fetch_others(const vxs_array *array, const vxsi_shares *runs,
+                               const vxsi_shares *words, vxs_array *others)
+{
+    vxs_device_mesh *devices = array->devices;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        for (uint32_t row = 0; row < devices->count - 1; row++) {
+            vxsi_place from =
+                vxsi_place_in(array, row < d ? row : row + 1, vxsi_shares_first(runs, d));
+            VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(others, d, row * words->counts[d]),
+                                     from, words->counts[d] * sizeof(uint64_t)));
+        }
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_merge(vxs_array *array, vxsi_shares runs)
 {
     vxs_device_mesh *devices = array->devices;
@@ -65,14 +81,7 @@ vxs_status vxsi_merge(vxs_array *array, vxsi_shares runs)
     VXSI_OWNED(vxs_array) others = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_times(&words, args.other_count),
                                sizeof(uint64_t), &others));
-    for (uint32_t d = 0; d < devices->count; d++) {
-        for (uint32_t row = 0; row < args.other_count; row++) {
-            vxsi_place from =
-                vxsi_place_in(array, row < d ? row : row + 1, vxsi_shares_first(&runs, d));
-            VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(others, d, row * words.counts[d]), from,
-                                     words.counts[d] * sizeof(uint64_t)));
-        }
-    }
+    VXSI_TRY(VXSI_TOGETHER(devices, fetch_others(array, &runs, &words, others)));
     vxsi_launch launch = VXSI_LAUNCH(merge, &args, devices, words);
     vxsi_writes(&launch, &args.words, array);
     vxsi_binds_first(&launch, &args.first, &words);
@@ -114,13 +123,22 @@ static vxs_status prepare_nccl(vxs_device_mesh *devices)
 {
     vxsi_backend *backend = devices->backend;
     void *communicator = NULL;
-    vxs_status status = backend->ops->communicator(backend, 0, &communicator);
-    if (status == VXS_ERROR_DEVICE && devices->options.reductions == VXS_REDUCTIONS_AUTO) {
+    vxs_status status = backend->ops->communicator(
+        backend, backend->devices[devices->first_local].unit, &communicator);
+    if (status == VXS_ERROR_DEVICE && !devices->cluster &&
+        devices->options.reductions == VXS_REDUCTIONS_AUTO) {
         vxsi_warn(devices, "%s; reductions will use copies", vxs_last_error());
         backend->reductions = VXS_REDUCTIONS_COPIES;
         return VXS_OK;
     }
     return status;
+}
+
+static vxs_status meet_to_reduce(const vxsi_reduction *reduction)
+{
+    vxsi_cluster *cluster = reduction->stripes->devices->cluster;
+    uint64_t shape = (uint64_t)reduction->sum_count << 32 | (uint64_t)reduction->max_count << 8;
+    return cluster ? vxsi_cluster_meet(cluster, VXSI_MEET_TO_REDUCE | shape, VXS_OK) : VXS_OK;
 }
 
 /* NCCL has one rank a GPU, so it combines the first logical device of each, then the second. */
@@ -129,11 +147,12 @@ static vxs_status reduce_across_gpus(vxsi_reduction *reduction)
     vxs_device_mesh *devices = reduction->stripes->devices;
     vxsi_backend *backend = devices->backend;
     VXSI_TRY(vxsi_order_drain(devices)); /* so that the deadline times nothing but NCCL */
+    VXSI_TRY(meet_to_reduce(reduction));
     for (uint32_t layer = 0; layer < backend->split; layer++) {
         uint32_t members[VXS_MAX_DEVICES];
         uint64_t *words[VXS_MAX_DEVICES];
-        for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
-            members[unit] = unit * backend->split + layer;
+        for (uint32_t unit = 0; unit < devices->local_count / backend->split; unit++) {
+            members[unit] = devices->first_local + unit * backend->split + layer;
             words[unit] = vxsi_array_data(reduction->stripes, members[unit]);
         }
         vxs_status status = backend->ops->all_reduce(backend, members, words, reduction->sum_count,
@@ -162,15 +181,21 @@ vxs_status vxsi_reduction_end(vxsi_reduction *reduction, uint64_t *totals)
     VXSI_FREED uint64_t *part = NULL;
     VXSI_TRY(VXSI_NEW(part, width));
     memset(totals, 0, width * sizeof *totals);
-    for (uint32_t d = 0; d < (by_nccl ? backend->split : devices->count); d++) {
-        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_at(part, 0, VXS_MEMORY_HOST),
-                                 vxsi_place_in(reduction->stripes, d, 0), width * sizeof *part));
+    for (uint32_t d = 0; d < (by_nccl ? backend->split : devices->local_count); d++) {
+        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_private_place(part),
+                                 vxsi_place_in(reduction->stripes, devices->first_local + d, 0),
+                                 width * sizeof *part));
         for (uint32_t i = 0; i < width; i++) {
             totals[i] =
                 i < reduction->sum_count ? totals[i] + part[i] : VXSI_MAX(totals[i], part[i]);
         }
     }
-    return VXS_OK;
+    if (!devices->cluster || by_nccl) {
+        return VXS_OK;
+    }
+    VXSI_TRY(meet_to_reduce(reduction));
+    return vxsi_cluster_reduce(devices->cluster, totals, reduction->sum_count,
+                               reduction->max_count);
 }
 
 __extension__ typedef unsigned __int128 wide_unsigned;

@@ -1,5 +1,5 @@
 /* The copies that array.h declares. */
-#include "device/array.h"
+#include "device/cluster.h"
 
 #include <string.h>
 
@@ -7,9 +7,9 @@ vxsi_place vxsi_place_in(const vxs_array *array, uint32_t device, uint64_t eleme
 {
     vxsi_piece *piece = array->pieces[device];
     if (!piece) {
-        return (vxsi_place){NULL, device, NULL};
+        return (vxsi_place){.device = device};
     }
-    return (vxsi_place){piece->data + element * array->element_size, piece->device, piece};
+    return (vxsi_place){piece->data + element * array->element_size, piece->device, piece, false};
 }
 
 vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory)
@@ -18,6 +18,11 @@ vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory)
     memcpy(&place.data, &data, sizeof data); /* a place serves for both reading and writing */
     place.data = offset ? place.data + offset : place.data;
     return place;
+}
+
+vxsi_place vxsi_private_place(void *data)
+{
+    return (vxsi_place){.data = data, .device = VXSI_HOST, .is_private = true};
 }
 
 /* The driver takes a copy to be all device memory or all host memory, so it stops at the seam. */
@@ -35,6 +40,12 @@ vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place f
     if (!bytes) {
         return VXS_OK;
     }
+    return devices->cluster ? vxsi_cluster_copy(devices, to, from, bytes)
+                            : vxsi_copy_here(devices, to, from, bytes);
+}
+
+vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes)
+{
     uint32_t runner = to.device == VXSI_HOST ? from.device : to.device;
     VXSI_TRY(to.piece ? vxsi_order_before(devices, runner, to.piece, true) : VXS_OK);
     VXSI_TRY(from.piece ? vxsi_order_before(devices, runner, from.piece, false) : VXS_OK);
@@ -77,7 +88,7 @@ static vxs_status copy_run(const vxs_array *array, uint64_t first, uint64_t coun
         vxsi_place ours = vxsi_place_in(array, d, first);
         VXSI_TRY(vxsi_copy_bytes(array->devices, into_array ? ours : other,
                                  into_array ? other : ours, run * array->element_size));
-        other.data += run * array->element_size;
+        other.data = other.data ? other.data + run * array->element_size : NULL;
         count -= run;
         first = 0;
     }
@@ -86,12 +97,12 @@ static vxs_status copy_run(const vxs_array *array, uint64_t first, uint64_t coun
 
 vxs_status vxsi_array_put(vxs_array *array, uint64_t first, uint64_t count, vxsi_place from)
 {
-    return copy_run(array, first, count, from, true);
+    return VXSI_TOGETHER(array->devices, copy_run(array, first, count, from, true));
 }
 
 vxs_status vxsi_array_get(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place to)
 {
-    return copy_run(array, first, count, to, false);
+    return VXSI_TOGETHER(array->devices, copy_run(array, first, count, to, false));
 }
 
 vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *host)
@@ -100,13 +111,18 @@ vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *ho
                            vxsi_place_in(array, device, 0), vxsi_array_bytes(array, device));
 }
 
-vxs_status vxsi_array_broadcast(vxs_array *array)
+static vxs_status copy_from_leader(vxs_array *array)
 {
     for (uint32_t d = VXSI_LEADER + 1; d < array->devices->count; d++) {
         VXSI_TRY(vxsi_copy_bytes(array->devices, vxsi_place_in(array, d, 0),
                                  vxsi_place_in(array, VXSI_LEADER, 0), vxsi_array_bytes(array, d)));
     }
     return VXS_OK;
+}
+
+vxs_status vxsi_array_broadcast(vxs_array *array)
+{
+    return VXSI_TOGETHER(array->devices, copy_from_leader(array));
 }
 
 vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
@@ -134,6 +150,15 @@ vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array)
     return VXS_OK;
 }
 
+static vxs_status copy_shares(const vxs_array *source, vxs_array *copy)
+{
+    for (uint32_t d = 0; d < source->devices->count; d++) {
+        VXSI_TRY(vxsi_array_get(source, vxsi_shares_first(&copy->shares, d), copy->shares.counts[d],
+                                vxsi_place_in(copy, d, 0)));
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array)
 {
     if (memcmp(&shares, &source->shares, sizeof shares) == 0) {
@@ -142,10 +167,7 @@ vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array *
     }
     VXSI_OWNED(vxs_array) copy = NULL;
     VXSI_TRY(vxsi_array_create(source->devices, shares, source->element_size, &copy));
-    for (uint32_t d = 0; d < source->devices->count; d++) {
-        VXSI_TRY(vxsi_array_get(source, vxsi_shares_first(&shares, d), shares.counts[d],
-                                vxsi_place_in(copy, d, 0)));
-    }
+    VXSI_TRY(VXSI_TOGETHER(source->devices, copy_shares(source, copy)));
     VXSI_MOVE(*array, copy);
     return VXS_OK;
 }

@@ -1,9 +1,11 @@
 #include "device/device_mesh.h"
 
 #include "base/options.h"
+#include "device/cluster.h"
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <unistd.h>
 
 enum { DEFAULT_MIN_LEAVES = 1024, MAX_THREADS = 4096 };
 
@@ -18,11 +20,12 @@ static vxs_status check_options(const vxs_device_mesh_options *options)
     return VXS_OK;
 }
 
-static vxs_status start_backend(vxs_device_mesh *devices)
+static vxs_status start_backend(vxs_device_mesh *devices, uint32_t share, uint32_t share_count)
 {
     const vxs_device_mesh_options *options = &devices->options;
     if (options->backend != VXS_BACKEND_CPU) {
-        vxs_status status = vxsi_cuda_backend_create(options, &devices->backend);
+        vxs_status status =
+            vxsi_cuda_backend_create(options, share, share_count, &devices->backend);
         if (status == VXS_OK || status == VXS_ERROR_ARGUMENT ||
             options->backend == VXS_BACKEND_CUDA || options->gpu_count) {
             return status;
@@ -40,22 +43,39 @@ static vxs_status start_pool(vxs_device_mesh *devices)
     return vxsi_pool_start(devices);
 }
 
-vxs_status vxs_device_mesh_create(const vxs_device_mesh_options *options,
-                                  vxs_device_mesh **device_mesh)
+static vxs_status start_ranks(vxs_device_mesh *devices, const vxs_transport *transport)
 {
-    VXSI_CLEAR_OUTPUT(device_mesh);
+    if (!devices->options.threads) {
+        uint32_t cores = (uint32_t)sysconf(_SC_NPROCESSORS_ONLN) / transport->machine_rank_count;
+        devices->threads.count = VXSI_MIN(devices->threads.count, VXSI_MAX(cores, 1));
+    }
+    vxs_status status =
+        start_backend(devices, transport->machine_rank, transport->machine_rank_count);
+    status = vxsi_cluster_join(devices, transport, status);
+    if (status != VXS_OK && devices->backend) {
+        devices->backend->ops->destroy(devices->backend);
+    }
+    return status;
+}
+
+/* The transport is NULL for one process. */
+static vxs_status create(const vxs_transport *transport, const vxs_device_mesh_options *options,
+                         vxs_device_mesh **device_mesh)
+{
     VXSI_FREED vxs_device_mesh *devices = NULL;
     VXSI_TRY(VXSI_NEW(devices, 1));
     vxs_device_mesh_options *ours = &devices->options;
     VXSI_TRY(VXSI_STRUCT_IN(*ours, options));
     VXSI_TRY(check_options(ours));
     if (!ours->min_leaves_per_device) {
-        ours->min_leaves_per_device = ours->split ? 1 : DEFAULT_MIN_LEAVES;
+        ours->min_leaves_per_device = ours->split || transport ? 1 : DEFAULT_MIN_LEAVES;
     }
     devices->threads = vxsi_threads_of(ours->threads, ours->parallel_for, ours->user);
-    VXSI_TRY(start_backend(devices));
+    VXSI_TRY(transport ? start_ranks(devices, transport) : start_backend(devices, 0, 1));
     ours->gpus = NULL;
     devices->count = devices->backend->device_count;
+    devices->local_count =
+        devices->cluster ? devices->cluster->local->device_count : devices->count;
     devices->references = 1;
 
     pthread_mutexattr_t recursive;
@@ -72,6 +92,32 @@ vxs_status vxs_device_mesh_create(const vxs_device_mesh_options *options,
     }
     devices = NULL;
     return status;
+}
+
+vxs_status vxs_device_mesh_create(const vxs_device_mesh_options *options,
+                                  vxs_device_mesh **device_mesh)
+{
+    VXSI_CLEAR_OUTPUT(device_mesh);
+    return create(NULL, options, device_mesh);
+}
+
+vxs_status vxs_device_mesh_create_across(const vxs_transport *transport,
+                                         const vxs_device_mesh_options *options,
+                                         vxs_device_mesh **device_mesh)
+{
+    VXSI_CLEAR_OUTPUT(device_mesh);
+    vxs_transport ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, transport));
+    VXSI_REQUIRE(ours.reduce && ours.exchange && ours.rank < ours.rank_count &&
+                     ours.machine_rank < ours.machine_rank_count,
+                 "the transport lacks its functions or its ranks");
+    VXSI_REQUIRE(ours.rank_count <= VXS_MAX_DEVICES, "a device mesh spans at most %d ranks, not %u",
+                 VXS_MAX_DEVICES, ours.rank_count);
+    void (*release)(void *user) = ours.release;
+    ours.release = NULL;
+    VXSI_TRY(create(&ours, options, device_mesh));
+    (*device_mesh)->cluster->transport.release = release;
+    return VXS_OK;
 }
 
 void vxs_device_mesh_release(vxs_device_mesh *device_mesh)
@@ -189,6 +235,7 @@ vxs_status vxs_device_mesh_describe_device(vxs_device_mesh *device_mesh, uint32_
         .peers = member->readable & ~(1U << device),
         .stream = member->stream,
         .context = member->context,
+        .rank = device_mesh->cluster ? device_mesh->cluster->ranks[device] : 0,
     };
     VXSI_TRY(backend->ops->free_bytes(backend, device, &ours.free_bytes));
     return VXSI_STRUCT_OUT(info, ours);

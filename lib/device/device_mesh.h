@@ -13,17 +13,26 @@
 /* The device that does what only one need do, and that holds the caller's device memory. */
 enum { VXSI_LEADER = 0 };
 
+typedef struct vxsi_cluster vxsi_cluster;
+
 struct vxs_device_mesh {
     uint32_t references;
     uint32_t count;
     vxsi_backend *backend;
-    vxs_device_mesh_options options; /* without the list of GPUs */
+    vxsi_cluster *cluster;             /* NULL in one process; see cluster.h */
+    uint32_t first_local, local_count; /* the devices of this process */
+    vxs_device_mesh_options options;   /* without the list of GPUs */
     vxsi_threads threads;
     pthread_mutex_t lock; /* recursive */
     vxsi_clocks clocks;
     vxsi_pool pool;
     uint64_t topologies_made;
 };
+
+static inline bool vxsi_is_local(const vxs_device_mesh *devices, uint32_t device)
+{
+    return device - devices->first_local < devices->local_count;
+}
 
 static inline void vxsi_retain(uint32_t *references)
 {

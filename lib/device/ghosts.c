@@ -103,7 +103,7 @@ vxs_status vxsi_ghost_plan_finish(vxsi_ghost_plan *plan, const vxsi_shares *leav
         }
     }
     VXSI_TRY(vxsi_array_create(devices, requests, sizeof(uint32_t), &plan->requests));
-    return exchange(plan, ordinals, plan->requests, true);
+    return VXSI_TOGETHER(devices, exchange(plan, ordinals, plan->requests, true));
 }
 
 vxs_status vxsi_ghosts_fetch(const vxsi_ghost_plan *plan, const vxs_array *array,
@@ -124,5 +124,5 @@ vxs_status vxsi_ghosts_fetch(const vxsi_ghost_plan *plan, const vxs_array *array
     vxsi_binds_first(&launch, &args.first, &array->shares);
     vxsi_writes(&launch, &args.packed, packed);
     VXSI_TRY(vxsi_run(&launch));
-    return exchange(plan, *ghosts, packed, false);
+    return VXSI_TOGETHER(devices, exchange(plan, *ghosts, packed, false));
 }

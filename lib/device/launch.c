@@ -131,13 +131,13 @@ static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
     /* All the waits come first: an event recorded after one device's kernel would hold back the
      * next device until that kernel had finished. */
     for (uint32_t d = 0; d < devices->count && devices->count > 1; d++) {
-        if (launch->items.counts[d]) {
+        if (launch->items.counts[d] && vxsi_is_local(devices, d)) {
             bind(launch, ghosts, d, &used);
             VXSI_TRY(order_before(devices, d, &used));
         }
     }
     for (uint32_t d = 0; d < devices->count; d++) {
-        if (launch->items.counts[d]) {
+        if (launch->items.counts[d] && vxsi_is_local(devices, d)) {
             bind(launch, ghosts, d, &used);
             order_after(devices, d, &used);
             vxsi_task task = {launch->kernel,          launch->args,  launch->args_size,

@@ -251,7 +251,7 @@ vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool 
                                             : vxsi_round_up(bytes[d], page);
         total += VXSI_MIN(wanted.bytes[d], UINT64_MAX - total);
     }
-    VXSI_TRY(vxsi_pool_require(devices, total));
+    VXSI_TRY(vxsi_pool_require_here(devices, total));
     vxsi_range *range = NULL;
     VXSI_TRY(small ? VXS_OK : take_range(devices, &wanted, &range));
     for (uint32_t d = 0; d < devices->count; d++) {

@@ -53,6 +53,9 @@ vxs_status vxsi_pool_start(vxs_device_mesh *devices);
 /* Fails, with the bytes needed and free, unless that many more could be taken. */
 vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes);
 
+/* That asks each rank for its share of them. This asks the present rank for all. */
+vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes);
+
 /* Decides how much of each segment overflows to the host, and says whether all is well: nothing
  * does, and max_memory holds even counting idle ranges. */
 vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *comfortable);

@@ -21,8 +21,9 @@ vxs_status vxsi_check_run(const vxs_array *array, uint64_t first, uint64_t count
 
 bool vxsi_usable_in_place(const vxs_device_mesh *devices, vxs_memory memory)
 {
-    return devices->backend->kind == VXS_BACKEND_CPU ||
-           (memory == VXS_MEMORY_DEVICE && devices->backend->unit_count == 1);
+    return !devices->cluster &&
+           (devices->backend->kind == VXS_BACKEND_CPU ||
+            (memory == VXS_MEMORY_DEVICE && devices->backend->unit_count == 1));
 }
 
 static vxs_memory memory_of(vxsi_place place)
@@ -51,7 +52,7 @@ vxs_status vxsi_export_begin(vxs_device_mesh *devices, vxsi_place to, uint64_t c
                              size_t element_size, vxs_array **array)
 {
     vxsi_shares shares = vxsi_shares_leader(count);
-    return devices->backend->kind == VXS_BACKEND_CPU || memory_of(to) == VXS_MEMORY_DEVICE
+    return vxsi_usable_in_place(devices, VXS_MEMORY_HOST) || memory_of(to) == VXS_MEMORY_DEVICE
                ? vxsi_array_borrow(devices, to.data, shares, true, element_size, array)
                : vxsi_array_create(devices, shares, element_size, array);
 }

@@ -1,4 +1,5 @@
 #include "base/options.h"
+#include "device/cluster.h"
 #include "device/user_memory.h"
 #include "grid/layout.h"
 
@@ -56,6 +57,11 @@ vxs_status vxs_draft_from_grid(const vxs_grid *grid, const vxs_grid_desc *desc, 
                   : copy_grid(grid, &created->grid));
     VXSI_MOVE(*draft, created);
     return VXS_OK;
+}
+
+void vxsi_draft_own_leaves(const vxs_draft *draft, uint64_t *first, uint64_t *end)
+{
+    vxsi_own_share(draft->grid->channels[0].leaves, first, end);
 }
 
 vxs_status vxs_draft_write_values(vxs_draft *draft, uint32_t channel, uint64_t first,

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "base/transform.h"
+#include "device/cluster.h"
 #include "grid/ray_aids.h"
 
 void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach)
@@ -96,6 +97,7 @@ vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream, 
     VXSI_ENTER_GRID(grid);
     vxs_device_mesh *devices = grid->topology->devices;
     vxsi_backend *backend = devices->backend;
+    VXSI_TRY(vxsi_require_one_process(devices, "a view"));
     VXSI_TRY(vxsi_check_device(devices, device));
     for (uint32_t d = 0; d < devices->count; d++) {
         if (grid->topology->leaves.counts[d] && !(backend->devices[device].readable >> d & 1)) {

@@ -141,6 +141,10 @@ vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path)
 
 vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size)
 {
+    if (sink->discards) {
+        sink->size = VXSI_MAX(sink->size, offset + size);
+        return VXS_OK;
+    }
     if (sink->in_memory) {
         VXSI_TRY(vxsi_reserve(&sink->memory, &sink->capacity, offset + size + 1, 1));
         memcpy(sink->memory + offset, size ? data : "", size);

@@ -9,6 +9,7 @@ typedef struct vxsi_sink {
     char *target; /* with symbolic links followed; NULL for a device, which is written in place */
     char *temporary; /* NULL while the new file has no name */
     bool in_memory;
+    bool discards; /* on a rank that leaves the file to the first */
     uint8_t *memory;
     size_t capacity;
     uint64_t size;

@@ -1,5 +1,6 @@
 /* Writing files. */
 #include "base/float_mode.h"
+#include "device/cluster.h"
 #include "io/format.h"
 #include "io/message.h"
 #include "io/trimesh/writer.h"
@@ -48,6 +49,13 @@ static uint32_t kinds_of(const content *what)
     return vxsi_vertex_count(what->trimesh) ? VXS_HOLDS_POINTS : VXSI_ANY_TRIMESH;
 }
 
+/* No file appears if any rank has failed. */
+static vxs_status hear_from_ranks(vxs_device_mesh *devices)
+{
+    VXSI_ENTER(devices);
+    return vxsi_cluster_meet(devices->cluster, VXSI_MEET_TO_COMMIT, VXS_OK);
+}
+
 /* Writes to the path unless there are bytes to fill in. */
 static vxs_status write_content(const char *path, content what, const vxs_write_options *options,
                                 vxs_bytes *bytes)
@@ -65,10 +73,19 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
         }
     }
     __attribute__((cleanup(vxsi_sink_close))) vxsi_sink sink = vxsi_sink_in_memory();
-    VXSI_TRY(bytes ? VXS_OK : vxsi_sink_open(&sink, path));
+    vxs_device_mesh *devices = what.trimesh      ? vxs_trimesh_device_mesh(what.trimesh)
+                               : what.grid_count ? vxs_grid_device_mesh(what.grids[0])
+                                                 : NULL;
+    VXSI_TRY(what.grid_count ? vxsi_check_format_across_ranks(format, devices) : VXS_OK);
+    sink.discards = devices && !vxsi_is_first_rank(devices);
+    VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open(&sink, path));
     VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
                           : format->write(&sink, what.grids, what.grid_count, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_TRY(devices && devices->cluster ? hear_from_ranks(devices) : VXS_OK);
+    if (sink.discards) {
+        return VXS_OK;
+    }
     if (!bytes) {
         return vxsi_sink_commit(&sink);
     }

@@ -5,10 +5,10 @@
 
 static void statuses_have_distinct_names(void)
 {
-    for (int status = VXS_OK; status <= VXS_ERROR_INVALID_GRID; status++) {
+    for (int status = VXS_OK; status <= VXS_ERROR_OTHER_RANK; status++) {
         const char *name = vxs_status_name((vxs_status)status);
         CHECK(name && *name);
-        for (int other = status + 1; other <= VXS_ERROR_INVALID_GRID + 1; other++) {
+        for (int other = status + 1; other <= VXS_ERROR_OTHER_RANK + 1; other++) {
             CHECK(strcmp(name, vxs_status_name((vxs_status)other)) != 0);
         }
     }

@@ -57,6 +57,14 @@ expect "  and refuses a density of 0" 2 usage ./path_tracer fog.vdb density 0 ou
 read -ra flags < <(pkg-config --cflags --libs voxspan)
 check "the guide's C compiles and links" cc -shared -fPIC -Wl,--no-undefined guide.c "${flags[@]}" -lm
 
+if grep -q 'define HAVE_MPI' "$top_builddir/config.h"; then
+    guide=$top_srcdir/docs/cluster.md blocks c >count.c
+    # MPI is not under the staging folder, so its own paths are put back.
+    read -ra flags < <(pkg-config --cflags --libs voxspan-mpi | sed "s|$scratch/root/usr/lib/|/usr/lib/|g")
+    check "the cluster guide's C compiles and links" cc -shared -fPIC -Wl,--no-undefined count.c "${flags[@]}"
+    is "libvoxspan itself links no MPI" "$(readelf -d "$LD_LIBRARY_PATH/libvoxspan.so" | grep -ci 'NEEDED.*mpi')" 0
+fi
+
 if ! grep -q 'define HAVE_CUDA' "$top_builddir/config.h"; then
     skip "the CUDA programs" "this build has no CUDA"
     plan

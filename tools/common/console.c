@@ -17,6 +17,8 @@ static short_text frame_prefix;
 static _Thread_local held_warnings *holding;
 static int failure_status = EXIT_FAILURE;
 static int bar_percent = NO_BAR;
+static bool keeps_errors, is_silent;
+static char *kept_error;
 
 void console_set_verbosity(verbosity level)
 {
@@ -103,11 +105,33 @@ static void put_message(message_kind kind, const char *text)
         failure_status = EXIT_USAGE;
     }
     erase_progress_bar();
-    fprintf(stderr, "voxspan: %s%s", kind == MESSAGE_WARNING ? "warning: " : "", frame_prefix.text);
-    if (current_subject) {
-        fprintf(stderr, "%s: ", current_subject);
+    if (keeps_errors && kind >= MESSAGE_ERROR) {
+        if (!kept_error && asprintf(&kept_error, "%s%s%s", current_subject ? current_subject : "",
+                                    current_subject ? ": " : "", text) < 0) {
+            die_of_no_memory();
+        }
+    } else if (!is_silent) {
+        fprintf(stderr, "voxspan: %s%s", kind == MESSAGE_WARNING ? "warning: " : "",
+                frame_prefix.text);
+        if (current_subject) {
+            fprintf(stderr, "%s: ", current_subject);
+        }
+        put_line(stderr, text);
     }
-    put_line(stderr, text);
+}
+
+bool console_keep_errors(bool prints_the_rest)
+{
+    keeps_errors = true;
+    is_silent = !prints_the_rest;
+    return prints_the_rest || freopen("/dev/null", "w", stdout) ||
+           FAIL("cannot open /dev/null: %s", strerror(errno));
+}
+
+void console_print_kept_error(int rank)
+{
+    fprintf(stderr, "voxspan: %s", rank < 0 ? "" : short_format("rank %d: ", rank).text);
+    put_line(stderr, kept_error ? kept_error : "failed");
 }
 
 void print_message(message_kind kind, const char *format, ...)
@@ -154,7 +178,7 @@ void set_failure_status(int status)
 void draw_progress_bar(double fraction)
 {
     int percent = (int)(100 * fmin(fmax(fraction, 0), 1));
-    if (holding || percent == bar_percent || current_verbosity == VERBOSITY_QUIET ||
+    if (holding || is_silent || percent == bar_percent || current_verbosity == VERBOSITY_QUIET ||
         !isatty(STDERR_FILENO)) {
         return;
     }

@@ -32,6 +32,11 @@ typedef struct held_warnings {
 void console_hold(held_warnings *into);
 void print_held_warnings(const held_warnings *held);
 
+/* For one of several ranks: the first error is kept for the second call, which names the rank
+ * unless that is negative. */
+bool console_keep_errors(bool prints_the_rest);
+void console_print_kept_error(int rank);
+
 /* A line of results, on standard output. */
 void print_line(const char *format, ...) PRINTF_LIKE(1);
 

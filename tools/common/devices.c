@@ -2,6 +2,7 @@
 
 #include "console.h"
 #include "interrupt.h"
+#include "ranks.h"
 
 #include <ctype.h>
 #include <limits.h>
@@ -35,6 +36,7 @@ const key_spec global_keys[] = {
      .range = BETWEEN(1, VXS_MAX_DEVICES)},
     {"--memory", "the placement of segments", .type = KEY_CHOICE, .choices = placement_choices},
     {"--no-p2p", "treat every pair of devices as lacking P2P", .type = KEY_FLAG},
+    {"--mpi", "this process is one rank of an MPI job", .type = KEY_FLAG},
     {"--device-memory", "the budget of each GPU; the rest lives on the host", .type = KEY_SIZE},
     {"--max-memory", "refuse work that would need more", .type = KEY_SIZE},
     {"--threads", "CPU threads", .type = KEY_INTEGER, .range = BETWEEN(1, MAX_THREADS)},
@@ -91,7 +93,8 @@ static bool parse_devices(const arguments *globals, vxs_device_mesh_options *opt
 static bool gpus_pay(const vxs_device_mesh_options *options, work_estimator *estimate,
                      const void *work)
 {
-    if (!estimate || options->placement != VXS_PLACEMENT_AUTO || options->device_memory) {
+    if (!estimate || is_one_of_ranks() || options->placement != VXS_PLACEMENT_AUTO ||
+        options->device_memory) {
         return true;
     }
     double threads = options->threads ? (double)options->threads : omp_get_max_threads();
@@ -125,7 +128,7 @@ bool start_devices(const arguments *globals, work_estimator *estimate, const voi
     }
     double start_ms = clock_ms();
     vxs_device_mesh_info info = {.struct_size = sizeof info};
-    if (!succeeded(vxs_device_mesh_create(&options, device_mesh)) ||
+    if (!create_device_mesh(&options, device_mesh) ||
         !succeeded(vxs_device_mesh_describe(*device_mesh, &info))) {
         return false;
     }
@@ -164,7 +167,8 @@ static bool report_stage(const stage *begun)
 bool stage_end(const stage *begun, bool success)
 {
     erase_progress_bar();
-    success = success && not_interrupted() && (!console_is_verbose() || report_stage(begun));
+    success = ranks_agree(begun->device_mesh, success && not_interrupted()) &&
+              (!console_is_verbose() || report_stage(begun));
     console_set_subject(NULL);
     return success;
 }

@@ -4,6 +4,8 @@
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../common/interrupt.h"
+#include "../common/ranks.h"
+#include "across_ranks.h"
 #include "frames.h"
 #include "read_ahead.h"
 #include "run.h"
@@ -179,7 +181,8 @@ bool pipeline_run(const arguments *globals, step *steps, size_t count)
 {
     sequence job = {.pattern = {steps, count}};
     step frames = {0};
-    bool ok = take_out_frames(&job.pattern, &frames) && check_depths(&job.pattern) &&
+    bool ok = (!is_one_of_ranks() || check_steps_across_ranks(&job.pattern)) &&
+              take_out_frames(&job.pattern, &frames) && check_depths(&job.pattern) &&
               (frames.type ? run_sequence(globals, &frames, &job)
                            : check_and_start(globals, &job.pattern, 1, &job.device_mesh) &&
                                  run_steps(job.device_mesh, &job.pattern));

@@ -3,6 +3,7 @@
 #include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/interrupt.h"
+#include "../common/ranks.h"
 #include "../grids/describe.h"
 #include "../pipeline/kinds.h"
 
@@ -91,7 +92,7 @@ bool check_output(const step *self)
     if (vxs_file_check_output(path, &options) != VXS_OK) {
         return BAD_USAGE("%s", vxs_last_error());
     }
-    return check_folder(path);
+    return !writes_files() || check_folder(path);
 }
 
 bool check_output_kinds(const step *self, uint32_t *kinds)

@@ -72,6 +72,9 @@ static const vxsi_backend_ops ops = {
     .synchronize = vxsi_cuda_synchronize,
     .communicator = vxsi_nccl_communicator,
     .all_reduce = vxsi_nccl_all_reduce,
+    .invite = vxsi_nccl_invite,
+    .connect = vxsi_nccl_connect,
+    .transfer = vxsi_nccl_transfer,
 };
 
 static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
@@ -81,13 +84,17 @@ static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *opti
     if (present == 0) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the CUDA driver finds no device");
     }
-    uint32_t count = options->gpu_count ? options->gpu_count : (uint32_t)present;
+    uint64_t offered = options->gpu_count ? options->gpu_count : (uint32_t)present;
+    /* With fewer GPUs than processes, neighbours share one. */
+    uint32_t first = (uint32_t)(offered * cuda->share / cuda->share_count);
+    uint32_t count =
+        VXSI_MAX((uint32_t)(offered * (cuda->share + 1) / cuda->share_count) - first, 1);
     VXSI_TRY(vxsi_backend_lay_out(&cuda->base, count, VXSI_MAX(options->split, 1)));
     for (uint32_t unit = 0; unit < count; unit++) {
-        int ordinal = options->gpu_count ? options->gpus[unit] : (int)unit;
+        int ordinal = options->gpu_count ? options->gpus[first + unit] : (int)(first + unit);
         VXSI_REQUIRE(ordinal >= 0 && ordinal < present, "there is no GPU %d: CUDA finds %d",
                      ordinal, present);
-        for (uint32_t earlier = 0; earlier < unit && options->gpu_count; earlier++) {
+        for (uint32_t earlier = 0; earlier < first + unit && options->gpu_count; earlier++) {
             VXSI_REQUIRE(options->gpus[earlier] != ordinal,
                          "GPU %d is listed twice; split makes several devices of one GPU", ordinal);
         }
@@ -229,12 +236,15 @@ static vxs_status start(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
     return choose_reductions(cuda, options->reductions);
 }
 
-vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, vxsi_backend **backend)
+vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
+                                    uint32_t share_count, vxsi_backend **backend)
 {
     vxsi_cuda *cuda = NULL;
     VXSI_TRY(VXSI_NEW(cuda, 1));
     cuda->base.ops = &ops;
     cuda->base.kind = VXS_BACKEND_CUDA;
+    cuda->share = share;
+    cuda->share_count = share_count;
     cuda->collective_timeout = options->collective_timeout > 0 ? options->collective_timeout : 120;
     if (vxsi_driver_load(&cuda->driver) != VXS_OK) {
         free(cuda);

@@ -6,6 +6,7 @@
 
 #include <nccl.h>
 #include <sched.h>
+#include <string.h>
 #include <time.h>
 
 #define FUNCTIONS(F)                                                                               \
@@ -20,15 +21,21 @@
     F(ncclGroupEnd)                                                                                \
     F(ncclAllReduce)
 
+#define RANK_FUNCTIONS(F) F(ncclSend) F(ncclRecv)
+
 #define FIELD(name) __typeof__(name) *(name);
 #define SYMBOL(name) {#name, offsetof(vxsi_nccl, name)},
 
 struct vxsi_nccl {
     FUNCTIONS(FIELD)
+    RANK_FUNCTIONS(FIELD)
+    void *library;
+    bool spans_processes;
     ncclComm_t ranks[VXS_MAX_DEVICES]; /* all NULL until they are needed, and after an abort */
 };
 
 static const vxsi_symbol symbols[] = {FUNCTIONS(SYMBOL)};
+static const vxsi_symbol rank_symbols[] = {RANK_FUNCTIONS(SYMBOL)};
 
 vxs_status vxsi_nccl_load(vxsi_cuda *cuda)
 {
@@ -42,6 +49,7 @@ vxs_status vxsi_nccl_load(vxsi_cuda *cuda)
         vxsi_library_bind(library, symbols, VXSI_COUNT_OF(symbols), nccl) != VXS_OK) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "NCCL did not load: %s", vxs_last_error());
     }
+    nccl->library = library;
     VXSI_MOVE(cuda->nccl, nccl);
     return VXS_OK;
 }
@@ -113,18 +121,79 @@ static vxs_status finish_group(vxsi_cuda *cuda, vxs_status status, const uint32_
     return status;
 }
 
-static vxs_status start_ranks(vxsi_cuda *cuda, ncclUniqueId id)
+static vxs_status start_ranks(vxsi_cuda *cuda, ncclUniqueId id, uint32_t first_unit,
+                              uint32_t all_units)
 {
     vxsi_nccl *nccl = cuda->nccl;
     ncclConfig_t config = NCCL_CONFIG_INITIALIZER;
     config.blocking = 0;
     for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
         VXSI_TRY(vxsi_cuda_select(cuda, unit * cuda->base.split));
-        VXSI_TRY(
-            check(cuda, nccl->ncclCommInitRankConfig(&nccl->ranks[unit], (int)cuda->base.unit_count,
-                                                     id, (int)unit, &config)));
+        VXSI_TRY(check(cuda, nccl->ncclCommInitRankConfig(&nccl->ranks[unit], (int)all_units, id,
+                                                          (int)(first_unit + unit), &config)));
     }
     return VXS_OK;
+}
+
+/* One process cannot start again what several shared. */
+static vxs_status require_unbroken(const vxsi_cuda *cuda)
+{
+    return cuda->nccl->spans_processes && !cuda->nccl->ranks[0]
+               ? VXSI_FAIL(VXS_ERROR_DEVICE, "NCCL was aborted after an earlier failure")
+               : VXS_OK;
+}
+
+vxs_status vxsi_nccl_invite(vxsi_backend *backend, vxsi_meeting_point *point)
+{
+    _Static_assert(sizeof *point == sizeof(ncclUniqueId), "a meeting point is NCCL's id");
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    VXSI_TRY(vxsi_nccl_load(cuda));
+    VXSI_TRY(vxsi_library_bind(cuda->nccl->library, rank_symbols, VXSI_COUNT_OF(rank_symbols),
+                               cuda->nccl));
+    VXSI_TRY(vxsi_cuda_select(cuda, 0));
+    return point ? check(cuda, cuda->nccl->ncclGetUniqueId((ncclUniqueId *)point)) : VXS_OK;
+}
+
+vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_meeting_point *point,
+                             uint32_t first_unit, uint32_t all_units)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    ncclUniqueId id;
+    memcpy(&id, point, sizeof id);
+    cuda->nccl->spans_processes = true;
+    VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
+    return finish_group(cuda, start_ranks(cuda, id, first_unit, all_units), NULL);
+}
+
+/* A GPU's transfers all go on the stream of its first logical device. */
+static vxs_status queue_transfer(vxsi_cuda *cuda, const vxsi_transfer *transfer)
+{
+    const vxsi_nccl *nccl = cuda->nccl;
+    uint32_t unit = cuda->base.devices[transfer->device].unit;
+    void *stream = cuda->base.devices[(size_t)unit * cuda->base.split].stream;
+    int peer = (int)transfer->peer_unit;
+    VXSI_TRY(vxsi_cuda_select(cuda, transfer->device));
+    return check(cuda, transfer->is_sent
+                           ? nccl->ncclSend(transfer->data, transfer->bytes, ncclUint8, peer,
+                                            nccl->ranks[unit], stream)
+                           : nccl->ncclRecv(transfer->data, transfer->bytes, ncclUint8, peer,
+                                            nccl->ranks[unit], stream));
+}
+
+vxs_status vxsi_nccl_transfer(vxsi_backend *backend, const vxsi_transfer *transfers, size_t count)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    uint32_t devices[VXS_MAX_DEVICES] = {0};
+    for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
+        devices[unit] = unit * backend->split;
+    }
+    VXSI_TRY(require_unbroken(cuda));
+    VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
+    vxs_status status = VXS_OK;
+    for (size_t i = 0; i < count && status == VXS_OK; i++) {
+        status = queue_transfer(cuda, &transfers[i]);
+    }
+    return finish_group(cuda, status, devices);
 }
 
 vxs_status vxsi_nccl_communicator(vxsi_backend *backend, uint32_t unit, void **communicator)
@@ -132,11 +201,12 @@ vxs_status vxsi_nccl_communicator(vxsi_backend *backend, uint32_t unit, void **c
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     VXSI_TRY(vxsi_nccl_load(cuda));
     if (!cuda->nccl->ranks[0]) {
+        VXSI_TRY(require_unbroken(cuda));
         ncclUniqueId id;
         VXSI_TRY(vxsi_cuda_select(cuda, 0));
         VXSI_TRY(check(cuda, cuda->nccl->ncclGetUniqueId(&id)));
         VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
-        VXSI_TRY(finish_group(cuda, start_ranks(cuda, id), NULL));
+        VXSI_TRY(finish_group(cuda, start_ranks(cuda, id, 0, backend->unit_count), NULL));
     }
     *communicator = cuda->nccl->ranks[unit];
     return VXS_OK;

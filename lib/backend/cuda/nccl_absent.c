@@ -28,3 +28,25 @@ vxs_status vxsi_nccl_all_reduce(vxsi_backend *backend, const uint32_t *devices,
     (void)max_count;
     return vxsi_nccl_load((vxsi_cuda *)backend);
 }
+
+vxs_status vxsi_nccl_invite(vxsi_backend *backend, vxsi_meeting_point *point)
+{
+    (void)point;
+    return vxsi_nccl_load((vxsi_cuda *)backend);
+}
+
+vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_meeting_point *point,
+                             uint32_t first_unit, uint32_t all_units)
+{
+    (void)point;
+    (void)first_unit;
+    (void)all_units;
+    return vxsi_nccl_load((vxsi_cuda *)backend);
+}
+
+vxs_status vxsi_nccl_transfer(vxsi_backend *backend, const vxsi_transfer *transfers, size_t count)
+{
+    (void)transfers;
+    (void)count;
+    return vxsi_nccl_load((vxsi_cuda *)backend);
+}

@@ -13,6 +13,7 @@ libvoxspan_la_SOURCES += \
 	lib/io/vdb/vdb.h \
 	lib/io/vdb/write.c \
 	lib/io/vdb/write_plan.c \
+	lib/io/vdb/write_shares.c \
 	lib/io/vdb/write_summary.c \
 	lib/io/vdb/write_tree.c \
 	lib/io/vdb/writer.h

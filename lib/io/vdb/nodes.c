@@ -111,7 +111,8 @@ vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *t
     uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * type->element_size;
     batch->leaves_per_task = TASK_BYTES / (leaf_bytes * type->channels);
     batch->capacity = VXSI_MIN(tasks * batch->leaves_per_task, leaf_count);
-    batch->in_place = device_mesh->backend->kind == VXS_BACKEND_CPU && device_mesh->count == 1;
+    batch->in_place = device_mesh->backend->kind == VXS_BACKEND_CPU && device_mesh->count == 1 &&
+                      !device_mesh->cluster;
     if (batch->in_place) {
         return VXS_OK;
     }

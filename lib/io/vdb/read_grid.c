@@ -1,5 +1,6 @@
 /* Reading one grid: its topology, then its leaves in batches. */
 #include "grid/grid.h"
+#include "grid/layout.h"
 #include "grid/watch.h"
 #include "io/message.h"
 #include "io/tasks.h"
@@ -18,7 +19,8 @@ typedef struct leaf_reader {
     vxsi_cursor *scout; /* runs one batch ahead of the decoding */
     uint64_t end;
     vxsi_vdb_batch batch;
-    uint64_t first; /* the ordinal of the batch's first leaf */
+    uint64_t first;     /* the ordinal of the batch's first leaf */
+    uint64_t share_end; /* the ordinal after the last that this process holds */
     task_offsets offsets, next_offsets;
 } leaf_reader;
 
@@ -67,7 +69,7 @@ vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *to
  * holds it to report, so that the earliest one in the file is named. */
 static void scout_batch(leaf_reader *reader, uint64_t first)
 {
-    uint64_t batch_end = VXSI_MIN(first + reader->batch.capacity, reader->topology->leaf_count);
+    uint64_t batch_end = VXSI_MIN(first + reader->batch.capacity, reader->share_end);
     uint64_t *offset = reader->next_offsets.at;
     *offset = reader->scout->offset;
     for (; first < batch_end; first += reader->batch.leaves_per_task) {
@@ -91,7 +93,7 @@ static vxs_status decode_task(const leaf_reader *reader, uint64_t task)
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_node_allocate(&node, &topology->coding, &block));
     uint64_t first = reader->first + task * batch->leaves_per_task;
-    uint64_t end = VXSI_MIN(first + batch->leaves_per_task, topology->leaf_count);
+    uint64_t end = VXSI_MIN(first + batch->leaves_per_task, reader->share_end);
     for (uint64_t ordinal = first; ordinal < end; ordinal++) {
         uint64_t leaf = batch->in_place ? ordinal : ordinal - reader->first;
         if (type->channels == 1) {
@@ -149,12 +151,13 @@ static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topo
     VXSI_TRY(
         vxsi_vdb_batch_allocate(&reader.batch, type, device_mesh, topology->leaf_count, &block));
     VXSI_TRY(reader.batch.in_place ? decode_in_place(&reader, threads, draft) : VXS_OK);
-    scout_batch(&reader, 0);
-    for (; reader.first < topology->leaf_count; reader.first += reader.batch.capacity) {
-        VXSI_TRY(
-            vxsi_progress_report(progress, (double)reader.first / (double)topology->leaf_count));
+    vxsi_draft_own_leaves(draft, &reader.first, &reader.share_end);
+    VXSI_TRY(vxsi_vdb_skip_leaves(cursor, topology, 0, reader.first));
+    scout_batch(&reader, reader.first);
+    for (; reader.first < reader.share_end; reader.first += reader.batch.capacity) {
+        VXSI_TRY(vxsi_progress_report(progress, (double)reader.first / (double)reader.share_end));
         reader.offsets = reader.next_offsets;
-        uint64_t count = VXSI_MIN(reader.batch.capacity, topology->leaf_count - reader.first);
+        uint64_t count = VXSI_MIN(reader.batch.capacity, reader.share_end - reader.first);
         uint64_t tasks = vxsi_divide_up(count, reader.batch.leaves_per_task);
         VXSI_TRY(vxsi_run_tasks(threads, 1 + tasks, scout_or_decode, &reader));
         for (uint32_t channel = 0; !reader.batch.in_place && channel < type->channels; channel++) {

@@ -1,14 +1,7 @@
 /* Encoding a planned tree. */
+#include "device/cluster.h"
 #include "grid/grid.h"
 #include "io/vdb/writer.h"
-
-#include <voxspan/read.h>
-
-typedef struct leaf_writer {
-    const vxsi_vdb_plan *plan;
-    vxsi_vdb_batch batch;
-    uint64_t first; /* the ordinal of the batch's first leaf */
-} leaf_writer;
 
 static vxs_status allow_cancel(void *context, uint64_t first_piece)
 {
@@ -85,22 +78,23 @@ vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan)
     return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
 }
 
-static vxs_status fetch_batch(void *context, uint64_t first_piece)
+vxs_status vxsi_vdb_fetch_leaves(void *context, uint64_t first_piece)
 {
-    leaf_writer *writer = context;
+    vxsi_vdb_leaf_writer *writer = context;
     const vxsi_vdb_plan *plan = writer->plan;
-    writer->first = first_piece * writer->batch.leaves_per_task;
-    VXSI_TRY(
-        vxsi_progress_report(&plan->progress, (double)writer->first / (double)plan->leaf_count));
-    uint64_t count = VXSI_MIN(writer->batch.capacity, plan->leaf_count - writer->first);
+    uint64_t start = first_piece * writer->batch.leaves_per_task;
+    writer->first = VXSI_MAX(start, writer->begin);
+    VXSI_TRY(vxsi_progress_report(&plan->progress, (double)writer->first / (double)writer->end));
+    uint64_t count = VXSI_MIN(start + writer->batch.capacity, writer->end) - writer->first;
+    VXSI_ENTER_GRID(plan->grid);
     for (uint32_t channel = 0; channel < plan->coding.type->channels; channel++) {
         if (writer->batch.in_place) {
             writer->batch.channels[channel] =
                 vxsi_array_data(plan->grid->channels[channel].leaves, 0);
             continue;
         }
-        VXSI_TRY(vxs_grid_read_values(plan->grid, channel, writer->first, count,
-                                      writer->batch.channels[channel]));
+        VXSI_TRY(vxsi_array_get(plan->grid->channels[channel].leaves, writer->first, count,
+                                vxsi_private_place(writer->batch.channels[channel])));
     }
     return VXS_OK;
 }
@@ -115,17 +109,18 @@ static void put_bool_leaf(vxsi_bytes *bytes, vxs_coord origin, const uint8_t *va
     vxsi_bytes_put(bytes, &bits, sizeof bits);
 }
 
-static vxs_status encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes)
+vxs_status vxsi_vdb_encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes)
 {
-    const leaf_writer *writer = context;
+    const vxsi_vdb_leaf_writer *writer = context;
     const vxsi_vdb_plan *plan = writer->plan;
     const vxsi_vdb_type *type = plan->coding.type;
     const vxsi_vdb_batch *batch = &writer->batch;
     vxsi_vdb_node node = {.slots = VXS_LEAF_VOXELS};
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_node_allocate(&node, &plan->coding, &block));
-    uint64_t end = VXSI_MIN((piece + 1) * batch->leaves_per_task, plan->leaf_count);
-    for (uint64_t ordinal = piece * batch->leaves_per_task; ordinal < end; ordinal++) {
+    uint64_t end = VXSI_MIN((piece + 1) * batch->leaves_per_task, writer->end);
+    for (uint64_t ordinal = VXSI_MAX(piece * batch->leaves_per_task, writer->begin); ordinal < end;
+         ordinal++) {
         uint64_t leaf = batch->in_place ? ordinal : ordinal - writer->first;
         if (type->channels == 1) {
             node.values = batch->channels[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
@@ -147,11 +142,15 @@ static vxs_status encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes
 
 vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan)
 {
-    leaf_writer writer = {.plan = plan};
+    vxsi_vdb_leaf_writer writer = {.plan = plan};
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_batch_allocate(&writer.batch, plan->coding.type,
                                      vxs_grid_device_mesh(plan->grid), plan->leaf_count, &block));
+    vxsi_own_share(plan->grid->channels[0].leaves, &writer.begin, &writer.end);
+    if (vxs_grid_device_mesh(plan->grid)->cluster) {
+        return vxsi_vdb_write_shares(stream, &writer);
+    }
     vxsi_pieces pieces = {vxsi_divide_up(plan->leaf_count, writer.batch.leaves_per_task),
-                          fetch_batch, encode_leaves, &writer};
+                          vxsi_vdb_fetch_leaves, vxsi_vdb_encode_leaves, &writer};
     return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
 }

@@ -54,4 +54,17 @@ vxsi_vdb_summary vxsi_vdb_summarize(const vxsi_vdb_plan *plan);
 vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan);
 vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan);
 
+typedef struct vxsi_vdb_leaf_writer {
+    const vxsi_vdb_plan *plan;
+    vxsi_vdb_batch batch;
+    uint64_t begin, end; /* the ordinals that this process holds */
+    uint64_t first;      /* that of the batch's first leaf */
+} vxsi_vdb_leaf_writer;
+
+/* The two functions of vxsi_pieces, on such a writer. They leave out other ranks' leaves. */
+vxs_status vxsi_vdb_fetch_leaves(void *context, uint64_t first_piece);
+vxs_status vxsi_vdb_encode_leaves(void *context, uint64_t piece, vxsi_bytes *bytes);
+
+vxs_status vxsi_vdb_write_shares(vxsi_stream *stream, vxsi_vdb_leaf_writer *writer);
+
 #endif

@@ -2,6 +2,7 @@
  * device writes its own leaves, and the leader the branches. */
 #include "ops/nanovdb/export.h"
 
+#include "device/cluster.h"
 #include "kernel/nanovdb/write_branches.h"
 #include "kernel/nanovdb/write_leaves.h"
 
@@ -30,6 +31,7 @@ static vxs_status choose_widths(vxsi_nvdb_export *job)
 vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)
 {
     VXSI_ENTER_GRID(job->grid);
+    VXSI_TRY(vxsi_require_one_process(job->grid->topology->devices, "a NanoVDB buffer"));
     VXSI_TRY(vxsi_nvdb_export_describe(job));
     const vxsi_topology *topology = job->grid->topology;
     const vxsi_nvdb_shape *shape = &job->shape;

@@ -2,6 +2,7 @@
  * device its own leaves. */
 #include "ops/nanovdb/import.h"
 
+#include "device/cluster.h"
 #include "device/user_memory.h"
 #include "grid/builder.h"
 #include "kernel/nanovdb/read_branches.h"
@@ -219,6 +220,7 @@ vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, uint64_t *dam
                                  vxs_grid **grid)
 {
     VXSI_ENTER(request->memory.devices);
+    VXSI_TRY(vxsi_require_one_process(request->memory.devices, "a NanoVDB buffer"));
     const vxsi_nvdb_contents *contents = &request->contents;
     __attribute__((cleanup(free_job)))
     vxsi_nvdb_import job = {.request = request,

@@ -25,7 +25,7 @@ vxs_status vxsi_nvdb_follow(const vxsi_nvdb_memory *memory, void *stream);
 
 static inline vxsi_place vxsi_nvdb_place(const vxsi_nvdb_memory *memory, uint64_t offset)
 {
-    return (vxsi_place){memory->start.data + offset, memory->start.device, NULL};
+    return (vxsi_place){.data = memory->start.data + offset, .device = memory->start.device};
 }
 
 bool vxsi_nvdb_is_on_host(const vxsi_nvdb_memory *memory);

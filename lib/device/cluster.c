@@ -1,0 +1,90 @@
+/* How ranks keep in step, and learn of each other's failures. */
+#include "device/cluster.h"
+
+#include <stdio.h>
+
+static vxs_status part(vxsi_cluster *cluster, vxs_status status)
+{
+    snprintf(cluster->base.lost, sizeof cluster->base.lost, "%.255s", vxs_last_error());
+    cluster->parted = status;
+    return status;
+}
+
+static vxs_status reached(vxsi_cluster *cluster, bool ok)
+{
+    return ok ? VXS_OK
+              : part(cluster,
+                     VXSI_FAIL(VXS_ERROR_DEVICE_LOST, "the other ranks cannot be reached"));
+}
+
+vxs_status vxsi_cluster_reduce(vxsi_cluster *cluster, uint64_t *words, uint32_t sum_count,
+                               uint32_t max_count)
+{
+    return reached(cluster,
+                   cluster->transport.reduce(cluster->transport.user, words, sum_count, max_count));
+}
+
+vxs_status vxsi_cluster_exchange(vxsi_cluster *cluster, const vxs_message *messages, size_t count)
+{
+    return reached(cluster,
+                   !count || cluster->transport.exchange(cluster->transport.user, messages, count));
+}
+
+vxs_status vxsi_cluster_spread(vxsi_cluster *cluster, uint32_t from, void *data, uint64_t bytes)
+{
+    uint32_t own = cluster->transport.rank;
+    vxs_message messages[VXS_MAX_DEVICES];
+    size_t count = 0;
+    for (uint32_t rank = 0; rank < cluster->transport.rank_count; rank++) {
+        if (rank != own && (own == from || rank == from)) {
+            messages[count++] = (vxs_message){data, bytes, rank, own == from};
+        }
+    }
+    return vxsi_cluster_exchange(cluster, messages, count);
+}
+
+static vxs_status learn_of_failure(vxsi_cluster *cluster, uint32_t rank, vxs_status own)
+{
+    char message[1024] = "";
+    snprintf(message, sizeof message, "%s", vxs_last_error());
+    VXSI_TRY(vxsi_cluster_spread(cluster, rank, message, sizeof message));
+    return own != VXS_OK ? own : VXSI_FAIL(VXS_ERROR_OTHER_RANK, "rank %u: %s", rank, message);
+}
+
+vxs_status vxsi_cluster_meet(vxsi_cluster *cluster, uint64_t purpose, vxs_status status)
+{
+    if (cluster->parted != VXS_OK) {
+        return VXSI_FAIL(cluster->parted, "%s", cluster->base.lost);
+    }
+    uint32_t count = cluster->transport.rank_count;
+    uint64_t words[] = {status == VXS_OK ? 0 : count - cluster->transport.rank, purpose, ~purpose};
+    VXSI_TRY(vxsi_cluster_reduce(cluster, words, 0, VXSI_COUNT_OF(words)));
+    if (words[0]) {
+        status = learn_of_failure(cluster, count - (uint32_t)words[0], status);
+    }
+    if (words[1] == ~words[2]) {
+        return status;
+    }
+    return part(cluster, words[0] ? status
+                                  : VXSI_FAIL(VXS_ERROR_ARGUMENT,
+                                              "the ranks are doing different work; their "
+                                              "calls, options and files must be the same"));
+}
+
+vxs_status vxs_device_mesh_agree(vxs_device_mesh *device_mesh, vxs_status status)
+{
+    VXSI_REQUIRE_POINTER(device_mesh);
+    if (device_mesh->cluster) {
+        pthread_mutex_lock(&device_mesh->lock); /* a lost device must still be reported */
+        status = vxsi_cluster_meet(device_mesh->cluster, VXSI_MEET_TO_AGREE, status);
+        pthread_mutex_unlock(&device_mesh->lock);
+    }
+    return status;
+}
+
+vxs_status vxsi_require_one_process(const vxs_device_mesh *devices, const char *work)
+{
+    return devices->cluster
+               ? VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "%s does not work across ranks", work)
+               : VXS_OK;
+}

@@ -1,0 +1,98 @@
+/* A device mesh over several ranks.
+ *
+ * Every rank runs the same host code over all the devices, but has memory and runs kernels only on
+ * its own. A copy between ranks becomes a message, and a copy to the host reaches every rank, so
+ * the hosts always know the same. The ranks meet before each round of messages: that is where they
+ * learn of each other's failures, so no message is ever left waiting. */
+#ifndef VXSI_DEVICE_CLUSTER_H
+#define VXSI_DEVICE_CLUSTER_H
+
+#include "device/array.h"
+
+#include <voxspan/transport.h>
+
+/* This rank's end of a copy between ranks. */
+typedef struct vxsi_parcel {
+    vxsi_place place;
+    uint64_t bytes;
+    uint32_t peer; /* a device, or for a place on the host, a rank */
+    bool is_sent;
+} vxsi_parcel;
+
+struct vxsi_cluster {
+    vxsi_backend base; /* all the ranks' devices; work for another rank's does nothing */
+    vxsi_backend *local;
+    vxs_transport transport;
+    uint32_t first_device, first_unit;
+    uint32_t ranks[VXS_MAX_DEVICES];      /* of each device */
+    uint64_t capacities[VXS_MAX_DEVICES]; /* of each unit, at the start */
+    vxs_status parted;                    /* why the ranks can no longer meet, or VXS_OK */
+
+    uint32_t depth;     /* of VXSI_TOGETHER */
+    uint64_t signature; /* of the round's copies on all ranks; 0 if it has none */
+    vxsi_parcel *parcels;
+    size_t parcel_count, parcel_capacity;
+};
+
+/* cluster_join.c */
+
+/* Collective: puts a cluster in place of the rank's own back end, whose start gave the status. */
+vxs_status vxsi_cluster_join(vxs_device_mesh *devices, const vxs_transport *transport,
+                             vxs_status started);
+
+/* cluster_backend.c */
+
+extern const vxsi_backend_ops vxsi_cluster_ops;
+
+/* cluster.c */
+
+/* What the ranks meet for, unless it is a round of copies. */
+enum {
+    VXSI_MEET_TO_AGREE = 0,
+    VXSI_MEET_TO_JOIN = 2,
+    VXSI_MEET_TO_COMMIT = 4,
+    VXSI_MEET_TO_REDUCE = 6
+};
+
+/* Fails on all ranks if any brings a failure, or if their purposes differ. */
+vxs_status vxsi_cluster_meet(vxsi_cluster *cluster, uint64_t purpose, vxs_status status);
+
+/* The transport's two calls, for ranks that have just met. */
+vxs_status vxsi_cluster_reduce(vxsi_cluster *cluster, uint64_t *words, uint32_t sum_count,
+                               uint32_t max_count);
+vxs_status vxsi_cluster_exchange(vxsi_cluster *cluster, const vxs_message *messages, size_t count);
+
+/* Gives them all one rank's host memory. */
+vxs_status vxsi_cluster_spread(vxsi_cluster *cluster, uint32_t from, void *data, uint64_t bytes);
+
+static inline bool vxsi_is_first_rank(const vxs_device_mesh *devices)
+{
+    return vxsi_is_local(devices, VXSI_LEADER);
+}
+
+/* Fails, naming the work, on a device mesh of ranks. */
+vxs_status vxsi_require_one_process(const vxs_device_mesh *devices, const char *work);
+
+/* messages.c */
+
+/* vxsi_copy_bytes, for places on any ranks. */
+vxs_status vxsi_cluster_copy(vxs_device_mesh *devices, vxsi_place to, vxsi_place from,
+                             uint64_t bytes);
+
+/* Collective: copies one rank's host memory to all the others'. */
+vxs_status vxsi_cluster_tell(vxs_device_mesh *devices, uint32_t from, void *data, uint64_t bytes);
+
+/* Collective: copies one rank's host memory to another's. */
+vxs_status vxsi_cluster_hand_over(vxs_device_mesh *devices, uint32_t from, uint32_t to, void *data,
+                                  uint64_t bytes);
+
+/* The run of a segmented array's elements that a rank holds. */
+void vxsi_rank_share(const vxs_array *array, uint32_t rank, uint64_t *first, uint64_t *end);
+
+static inline void vxsi_own_share(const vxs_array *array, uint64_t *first, uint64_t *end)
+{
+    const vxsi_cluster *cluster = array->devices->cluster;
+    vxsi_rank_share(array, cluster ? cluster->transport.rank : 0, first, end);
+}
+
+#endif

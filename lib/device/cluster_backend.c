@@ -1,0 +1,157 @@
+/* All the ranks' devices as one back end. It passes on the work for this rank's, by their own
+ * numbers. */
+#include "device/cluster.h"
+
+#include <string.h>
+
+static vxsi_backend *local_of(vxsi_backend *backend)
+{
+    return ((vxsi_cluster *)backend)->local;
+}
+
+/* Renumbers a device if it is this rank's. */
+static bool localise(vxsi_backend *backend, uint32_t *device)
+{
+    if (*device == VXSI_HOST) {
+        return true;
+    }
+    uint32_t own = *device - ((vxsi_cluster *)backend)->first_device;
+    bool is_local = own < local_of(backend)->device_count;
+    *device = is_local ? own : *device;
+    return is_local;
+}
+
+#define PASS_ON(call, ...) local_of(backend)->ops->call(local_of(backend), __VA_ARGS__)
+
+static void destroy(vxsi_backend *backend)
+{
+    vxsi_cluster *cluster = (vxsi_cluster *)backend;
+    /* NCCL is then aborted, and does not wait for ranks that are elsewhere. */
+    if (backend->lost[0]) {
+        memcpy(cluster->local->lost, backend->lost, sizeof backend->lost);
+    }
+    cluster->local->ops->destroy(cluster->local);
+    if (cluster->transport.release) {
+        cluster->transport.release(cluster->transport.user);
+    }
+    free(cluster->parcels);
+    free(cluster);
+}
+
+static vxs_status enter(vxsi_backend *backend, void **saved)
+{
+    if (!backend->lost[0]) {
+        memcpy(backend->lost, local_of(backend)->lost, sizeof backend->lost);
+    }
+    return PASS_ON(enter, saved);
+}
+
+static void leave(vxsi_backend *backend, void *saved)
+{
+    PASS_ON(leave, saved);
+}
+
+static vxs_status free_bytes(vxsi_backend *backend, uint32_t device, uint64_t *bytes)
+{
+    *bytes = ((vxsi_cluster *)backend)->capacities[backend->devices[device].unit];
+    return localise(backend, &device) ? PASS_ON(free_bytes, device, bytes) : VXS_OK;
+}
+
+/* Only this rank's devices have any bytes. */
+static vxsi_mapping shifted(vxsi_mapping mapping, uint32_t by)
+{
+    vxsi_mapping result = mapping;
+    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
+        result.bytes[d] = mapping.bytes[(d + by) % VXS_MAX_DEVICES];
+        result.host_bytes[d] = mapping.host_bytes[(d + by) % VXS_MAX_DEVICES];
+    }
+    return result;
+}
+
+static vxs_status map(vxsi_backend *backend, vxsi_mapping *mapping)
+{
+    uint32_t first = ((vxsi_cluster *)backend)->first_device;
+    vxsi_mapping own = shifted(*mapping, first);
+    VXSI_TRY(PASS_ON(map, &own));
+    *mapping = shifted(own, VXS_MAX_DEVICES - first);
+    return VXS_OK;
+}
+
+static void unmap(vxsi_backend *backend, vxsi_mapping *mapping)
+{
+    vxsi_mapping own = shifted(*mapping, ((vxsi_cluster *)backend)->first_device);
+    PASS_ON(unmap, &own);
+}
+
+static vxs_status launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task)
+{
+    return localise(backend, &device) ? PASS_ON(launch, device, task) : VXS_OK;
+}
+
+static vxs_status copy(vxsi_backend *backend, const vxsi_copy *request)
+{
+    vxsi_copy own = *request;
+    return localise(backend, &own.to_device) && localise(backend, &own.from_device)
+               ? PASS_ON(copy, &own)
+               : VXS_OK;
+}
+
+static vxs_status record(vxsi_backend *backend, uint32_t device)
+{
+    return localise(backend, &device) ? PASS_ON(record, device) : VXS_OK;
+}
+
+static vxs_status wait(vxsi_backend *backend, uint32_t device, uint32_t recorded_device)
+{
+    return localise(backend, &device) && localise(backend, &recorded_device)
+               ? PASS_ON(wait, device, recorded_device)
+               : VXS_OK;
+}
+
+static vxs_status join(vxsi_backend *backend, uint32_t device, void *stream, bool device_waits)
+{
+    return localise(backend, &device) ? PASS_ON(join, device, stream, device_waits) : VXS_OK;
+}
+
+static vxs_status synchronize(vxsi_backend *backend, uint32_t device)
+{
+    return localise(backend, &device) ? PASS_ON(synchronize, device) : VXS_OK;
+}
+
+static vxs_status communicator(vxsi_backend *backend, uint32_t unit, void **result)
+{
+    uint32_t device = unit * backend->split;
+    if (backend->reductions != VXS_REDUCTIONS_NCCL) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "these ranks do not use NCCL");
+    }
+    VXSI_REQUIRE(localise(backend, &device), "the device is another rank's");
+    return PASS_ON(communicator, device / backend->split, result);
+}
+
+/* The devices are one of each of this rank's units. */
+static vxs_status all_reduce(vxsi_backend *backend, const uint32_t *devices, uint64_t *const *words,
+                             uint32_t sum_count, uint32_t max_count)
+{
+    uint32_t own[VXS_MAX_DEVICES];
+    for (uint32_t unit = 0; unit < local_of(backend)->unit_count; unit++) {
+        own[unit] = devices[unit] - ((vxsi_cluster *)backend)->first_device;
+    }
+    return PASS_ON(all_reduce, own, words, sum_count, max_count);
+}
+
+const vxsi_backend_ops vxsi_cluster_ops = {
+    .destroy = destroy,
+    .enter = enter,
+    .leave = leave,
+    .free_bytes = free_bytes,
+    .map = map,
+    .unmap = unmap,
+    .launch = launch,
+    .copy = copy,
+    .record = record,
+    .wait = wait,
+    .join = join,
+    .synchronize = synchronize,
+    .communicator = communicator,
+    .all_reduce = all_reduce,
+};

@@ -1,0 +1,142 @@
+/* Starting a cluster: the ranks list their devices, and connect their GPUs by NCCL. */
+#include "device/cluster.h"
+
+#include <string.h>
+
+/* What one rank tells the others. */
+typedef struct roster {
+    vxs_backend kind;
+    uint32_t unit_count, split, threads;
+    uint64_t capacities[VXS_MAX_DEVICES];
+    vxsi_device devices[VXS_MAX_DEVICES];
+} roster;
+
+static vxs_status list_devices(vxsi_backend *local, uint32_t threads, roster *own)
+{
+    *own = (roster){.kind = local->kind,
+                    .unit_count = local->unit_count,
+                    .split = local->split,
+                    .threads = threads};
+    memcpy(own->devices, local->devices, sizeof own->devices);
+    for (uint32_t unit = 0; unit < local->unit_count; unit++) {
+        VXSI_TRY(vxsi_backend_capacity(local, unit, &own->capacities[unit]));
+    }
+    return VXS_OK;
+}
+
+static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const roster *theirs)
+{
+    vxsi_backend *all = &cluster->base;
+    uint32_t first_unit = all->unit_count;
+    uint32_t first = all->device_count;
+    bool is_own = rank == cluster->transport.rank;
+    all->unit_count += theirs->unit_count;
+    all->device_count += theirs->unit_count * theirs->split;
+    VXSI_REQUIRE(all->device_count <= VXS_MAX_DEVICES,
+                 "the ranks have more than the %d devices that a device mesh holds",
+                 VXS_MAX_DEVICES);
+    cluster->first_device = is_own ? first : cluster->first_device;
+    cluster->first_unit = is_own ? first_unit : cluster->first_unit;
+    memcpy(cluster->capacities + first_unit, theirs->capacities,
+           theirs->unit_count * sizeof(uint64_t));
+    for (uint32_t d = first; d < all->device_count; d++) {
+        vxsi_device *device = &all->devices[d];
+        *device = theirs->devices[d - first];
+        device->unit += first_unit;
+        device->readable <<= first;
+        device->stream = is_own ? device->stream : NULL;
+        device->context = is_own ? device->context : NULL;
+        cluster->ranks[d] = rank;
+    }
+    return VXS_OK;
+}
+
+/* Every rank sees the same rosters, so all come to the same verdict. */
+static vxs_status call_the_roll(vxsi_cluster *cluster, const roster *own, uint32_t *threads)
+{
+    roster first = *own;
+    for (uint32_t rank = 0; rank < cluster->transport.rank_count; rank++) {
+        roster theirs = *own;
+        VXSI_TRY(vxsi_cluster_spread(cluster, rank, &theirs, sizeof theirs));
+        first = rank ? first : theirs;
+        VXSI_REQUIRE(theirs.kind == first.kind,
+                     "one of ranks 0 and %u is on GPUs, and the other on the CPU", rank);
+        VXSI_REQUIRE(theirs.split == first.split, "ranks 0 and %u split their devices differently",
+                     rank);
+        VXSI_TRY(add_rank(cluster, rank, &theirs));
+        /* Batches follow the thread count, and must be alike. */
+        *threads = VXSI_MIN(*threads, theirs.threads);
+    }
+    return VXS_OK;
+}
+
+static vxs_status connect_gpus(vxsi_cluster *cluster)
+{
+    vxsi_backend *local = cluster->local;
+    vxsi_meeting_point point = {{0}};
+    VXSI_TRY(
+        vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
+                          local->ops->invite(local, cluster->transport.rank == 0 ? &point : NULL)));
+    VXSI_TRY(vxsi_cluster_spread(cluster, 0, &point, sizeof point));
+    return vxsi_cluster_meet(
+        cluster, VXSI_MEET_TO_JOIN,
+        local->ops->connect(local, &point, cluster->first_unit, cluster->base.unit_count));
+}
+
+/* Unless NCCL was asked for by name, the transport serves without it. */
+static vxs_status choose_carrier(vxs_device_mesh *devices, vxsi_cluster *cluster)
+{
+    vxs_reductions wanted = devices->options.reductions;
+    if (cluster->base.kind == VXS_BACKEND_CPU || wanted == VXS_REDUCTIONS_COPIES ||
+        (wanted == VXS_REDUCTIONS_AUTO && cluster->base.unit_count == 1)) {
+        return VXS_OK;
+    }
+    vxs_status status = connect_gpus(cluster);
+    if (status == VXS_OK) {
+        cluster->base.reductions = VXS_REDUCTIONS_NCCL;
+    } else if (wanted == VXS_REDUCTIONS_AUTO && cluster->parted == VXS_OK) {
+        vxsi_warn(devices, "%s; the ranks will exchange data through the host", vxs_last_error());
+        return VXS_OK;
+    }
+    return status;
+}
+
+static vxs_status assemble(vxs_device_mesh *devices, vxsi_cluster *cluster)
+{
+    vxsi_backend *local = cluster->local;
+    cluster->base = (vxsi_backend){.ops = &vxsi_cluster_ops,
+                                   .kind = local->kind,
+                                   .placement = local->placement,
+                                   .reductions = VXS_REDUCTIONS_COPIES,
+                                   .split = local->split,
+                                   .page_bytes = local->page_bytes,
+                                   .can_overflow = local->can_overflow};
+    roster own;
+    VXSI_TRY(vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
+                               list_devices(local, devices->threads.count, &own)));
+    VXSI_TRY(call_the_roll(cluster, &own, &devices->threads.count));
+    return choose_carrier(devices, cluster);
+}
+
+vxs_status vxsi_cluster_join(vxs_device_mesh *devices, const vxs_transport *transport,
+                             vxs_status started)
+{
+    VXSI_FREED vxsi_cluster *cluster = NULL;
+    vxsi_backend *local = devices->backend;
+    void *context = NULL;
+    started = started == VXS_OK ? VXSI_NEW(cluster, 1) : started;
+    started = started == VXS_OK ? local->ops->enter(local, &context) : started;
+    if (started != VXS_OK) {
+        vxsi_cluster_meet(&(vxsi_cluster){.transport = *transport}, VXSI_MEET_TO_JOIN, started);
+        return started;
+    }
+    cluster->local = local;
+    cluster->transport = *transport;
+    vxs_status status = assemble(devices, cluster);
+    local->ops->leave(local, context);
+    VXSI_TRY(status);
+    devices->backend = &cluster->base;
+    devices->first_local = cluster->first_device;
+    VXSI_MOVE(devices->cluster, cluster);
+    return VXS_OK;
+}

@@ -1,0 +1,37 @@
+#!/bin/bash
+# A job of every step that runs across ranks, and the check that it gives one process's bytes.
+# shellcheck source=tests/cluster/common.sh
+. "${top_srcdir:?}/tests/cluster/common.sh"
+
+given run --torus radius=26 tube=9 voxel=1 -o ring.vdb --gradient --rename wind -o wind.vdb
+given run --box size=20,9,14 voxel=0.7 --mesh sharp=yes -o part.stl
+
+# An item of one leaf, and one of none, leave ranks with nothing.
+job=(run ../ring.vdb --info --offset 2vx --smooth iterations=3 --measure -o smooth.vdb
+    -i ../part.stl --sdf voxel=1 -o part.vdb codec=zip --union blend=1
+    --capsule 'from=0,-20,0' 'to=30,20,0' radius=4 voxel=1 --difference
+    --sphere radius=33 voxel=1 --intersect --box size=8 voxel=1 --xor --close 1 --open 1
+    --advect field=../wind.vdb time=1.5 --redistance band=4 --shell 2 -o solid.vdb half=yes
+    --mesh -o solid.stl -o solid.obj
+    -i ../ring.vdb --fog --blur sigma=1.5vx --mean radius=1vx mask=../ring.vdb --median radius=1vx
+    --dilate 2 --erode 3 neighbours=26 --calc 'v * sin(x) + 1' --keep 'v > 0.6'
+    --advect field=../wind.vdb time=2 -i ../ring.vdb --fog --add -i ../wind.vdb --magnitude --max
+    -i ../ring.vdb --fog --min -i ../wind.vdb --multiply --rename flow --info -o vectors.vdb
+    -i ../ring.vdb --cast int32 --merge -o two.vdb --select flow --keep 'i == 26 && j == 5 && k == 0' -o one.vdb
+    --keep 0 --blur sigma=1vx --info -o none.vdb
+    --sphere radius=0.15 voxel=0.02 'center=0.35,0.35,0.35' --advect field=enright time=3 --measure -o enright.vdb)
+
+# in_folder NAME COMMAND...: runs the job there.
+in_folder() {
+    mkdir "$1" && (cd "$1" && "${@:2}" "${job[@]}" >results.json)
+}
+
+given_alone() {
+    in_folder alone "$VOXSPAN" --devices cpu --quiet || exit 99
+}
+
+# same_bytes NAME COMMAND...
+same_bytes() {
+    expect "$1: runs" 0 "" in_folder "$@"
+    check "$1: the files and results are those of one process" diff -r alone "$1"
+}

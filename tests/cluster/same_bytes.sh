@@ -1,0 +1,35 @@
+#!/bin/bash
+# Any number of ranks write the bytes that one process writes.
+# shellcheck source=tests/cluster/job.sh
+. "${top_srcdir:?}/tests/cluster/job.sh"
+
+given_alone
+is "the job writes all its files" "$(find alone -type f -size +0 | wc -l)" 11
+same_bytes "3 ranks" ranks 3 --devices cpu
+if want_heavy "other counts of ranks"; then
+    for count in 1 2 4; do
+        same_bytes "$count ranks" ranks $count --devices cpu
+    done
+    same_bytes "2 ranks of 2 devices" ranks 2 --devices cpu --split 2
+fi
+
+expect "--placement" 0 "" ranks 3 --devices cpu run ring.vdb --dilate 9 --placement
+check "  shows even shares after growth" "${PYTHON_OPENVDB:-python3}" -c '
+import json, sys
+counts = [segment["leaves"] for segment in json.load(open(sys.argv[1]))["grids"][0]["segments"]]
+assert len(counts) == 3 and 0 < min(counts) >= max(counts) - 1, counts' "$out"
+
+# The simulated NCCL cannot span processes, so the ranks' GPUs exchange data through the host.
+if grep -q 'define HAVE_CUDA' "$top_builddir/config.h"; then
+    export VOXSPAN_CUDA_LIBRARY=$top_builddir/tests/sim/simulator.so VOXSPAN_SIMULATED_MACHINE=gpus=5
+    export VOXSPAN_NCCL_LIBRARY=$VOXSPAN_CUDA_LIBRARY
+    expect "GPU ranks without NCCL say so" 0 "through the host" ranks 2 --devices cuda --memory peer devices
+    is "  and divide the GPUs" "$(sed -n 's/.*(cuda:\([0-9]\)).*peers:/\1/p' "$out" | xargs)" \
+        "0 1 1 0 2 3 4 3 2 4 4 2 3"
+    job=(run ../ring.vdb --offset 1 --measure -o out.vdb --mesh -o out.stl)
+    rm -r alone
+    given_alone
+    same_bytes "2 ranks on 5 simulated GPUs" ranks 2 --devices cuda --memory peer
+fi
+
+plan

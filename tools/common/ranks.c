@@ -1,0 +1,106 @@
+#include "ranks.h"
+
+#include "console.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <voxspan/transport.h>
+
+#ifdef HAVE_MPI
+#include <voxspan-mpi.h>
+#endif
+
+static struct {
+    int rank, count;   /* 0 of 0 without --mpi */
+    bool is_bystander; /* its failure is only the echo of another rank's */
+    bool has_verdict;
+    int status;
+} job;
+
+bool is_one_of_ranks(void)
+{
+    return job.count > 0;
+}
+
+bool writes_files(void)
+{
+    return job.rank == 0;
+}
+
+bool ranks_agree(vxs_device_mesh *device_mesh, bool success)
+{
+    vxs_status own = success ? VXS_OK : VXS_ERROR_CANCELLED;
+    vxs_status status = job.count ? vxs_device_mesh_agree(device_mesh, own) : own;
+    job.is_bystander |= status == VXS_ERROR_OTHER_RANK;
+    return success && succeeded(status);
+}
+
+#ifdef HAVE_MPI
+
+bool join_ranks(void)
+{
+    int provided = 0;
+    MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided);
+    MPI_Comm_rank(MPI_COMM_WORLD, &job.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &job.count);
+    return console_keep_errors(job.rank == 0);
+}
+
+/* A rank that fails before the devices start comes here from leave_ranks, and meets the others as
+ * they are about to start theirs. */
+static bool find_failure(int status)
+{
+    enum { FIRST, FAILED, COUNT };
+    bool failed = status != EXIT_SUCCESS && !job.is_bystander;
+    int least[COUNT] = {[FIRST] = failed ? job.rank : job.count, [FAILED] = failed};
+    MPI_Allreduce(MPI_IN_PLACE, least, COUNT, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (least[FIRST] == job.count) {
+        return false;
+    }
+    if (least[FIRST] == job.rank) {
+        console_print_kept_error(least[FAILED] ? -1 : job.rank);
+    }
+    MPI_Bcast(&status, 1, MPI_INT, least[FIRST], MPI_COMM_WORLD);
+    job.has_verdict = true;
+    job.status = status;
+    return true;
+}
+
+bool create_device_mesh(const vxs_device_mesh_options *options, vxs_device_mesh **device_mesh)
+{
+    if (job.count && find_failure(EXIT_SUCCESS)) {
+        return false;
+    }
+    vxs_status status = job.count ? vxs_mpi_device_mesh_create(MPI_COMM_WORLD, options, device_mesh)
+                                  : vxs_device_mesh_create(options, device_mesh);
+    job.is_bystander = status == VXS_ERROR_OTHER_RANK;
+    return succeeded(status);
+}
+
+int leave_ranks(int status)
+{
+    if (job.count) {
+        status = job.has_verdict || find_failure(status) ? job.status : status;
+        MPI_Finalize();
+    }
+    return status;
+}
+
+#else
+
+bool join_ranks(void)
+{
+    return FAIL("--mpi: Voxspan was built without MPI");
+}
+
+bool create_device_mesh(const vxs_device_mesh_options *options, vxs_device_mesh **device_mesh)
+{
+    return succeeded(vxs_device_mesh_create(options, device_mesh));
+}
+
+int leave_ranks(int status)
+{
+    return status;
+}
+
+#endif
