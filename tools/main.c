@@ -74,7 +74,7 @@ static int dispatch(char **words, invocation *call)
     }
     console_set_subject(chosen->name);
     if (is_one_of_ranks() && chosen != &run_command && chosen != &convert_command &&
-        chosen != &devices_command) {
+        chosen != &devices_command && chosen != &help_command) {
         return exit_status(BAD_USAGE("only run, convert and devices go with --mpi"));
     }
     return parse_command(chosen, words + 1, call) ? chosen->run(call) : exit_status(false);
@@ -84,13 +84,13 @@ static int run(char **words)
 {
     invocation call = {.globals.keys = global_keys};
     while (*words && **words == '-') {
-        if (!take_option(&call.globals, &words)) {
+        /* At once, so that a bad option after it is reported only once. */
+        bool joins = strcmp(*words, "--mpi") == 0 && !is_one_of_ranks();
+        if ((joins && !join_ranks()) || !take_option(&call.globals, &words)) {
             return exit_status(false);
         }
     }
-    if (argument(&call.globals, "--mpi")->given && !join_ranks()) {
-        return exit_status(false);
-    }
+
     if (argument(&call.globals, "--help")->given) {
         print_overview();
         return exit_status(true);

@@ -127,16 +127,26 @@ void vxsi_array_note_foreign_use(vxs_array *array)
     }
 }
 
+/* Another rank's pages are not seen from here, so this is the least that it maps. */
+static uint64_t remote_bytes(const vxs_array *array, uint32_t device)
+{
+    const vxs_device_mesh *devices = array->devices;
+    return vxsi_is_local(devices, device)
+               ? 0
+               : vxsi_round_up(vxsi_array_bytes(array, device), devices->backend->page_bytes);
+}
+
 vxs_segment vxsi_array_segment(const vxs_array *array, uint32_t device)
 {
     vxs_segment segment = {.first = vxsi_shares_first(&array->shares, device),
-                           .count = array->shares.counts[device]};
+                           .count = array->shares.counts[device],
+                           .bytes = remote_bytes(array, device)};
     for (uint32_t d = 0; d < array->devices->count; d++) {
         const vxsi_piece *piece = array->pieces[d];
         if (piece && piece->range->is_shared_page) {
             segment.shares_page = true;
-        } else if (piece && d < device) {
-            segment.offset += piece->bytes;
+        } else if (d < device) {
+            segment.offset += piece ? piece->bytes : remote_bytes(array, d);
         }
     }
     const vxsi_piece *piece = array->pieces[device];

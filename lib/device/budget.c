@@ -63,6 +63,7 @@ static uint64_t room_on_host(const vxs_device_mesh *devices)
         uint32_t unit = devices->backend->devices[devices->first_local].unit;
         return VXSI_MIN(available, less(devices->pool.budget[unit], devices->pool.mapped_bytes));
     }
+    available /= devices->cluster ? devices->cluster->transport.machine_rank_count : 1;
     return devices->backend->can_overflow ? available - available / 8 : 0;
 }
 

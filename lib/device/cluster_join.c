@@ -11,8 +11,9 @@ typedef struct roster {
     vxsi_device devices[VXS_MAX_DEVICES];
 } roster;
 
-static vxs_status list_devices(vxsi_backend *local, uint32_t threads, roster *own)
+static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, roster *own)
 {
+    vxsi_backend *local = cluster->local;
     *own = (roster){.kind = local->kind,
                     .unit_count = local->unit_count,
                     .split = local->split,
@@ -20,6 +21,11 @@ static vxs_status list_devices(vxsi_backend *local, uint32_t threads, roster *ow
     memcpy(own->devices, local->devices, sizeof own->devices);
     for (uint32_t unit = 0; unit < local->unit_count; unit++) {
         VXSI_TRY(vxsi_backend_capacity(local, unit, &own->capacities[unit]));
+    }
+    /* A machine's ranks allocate at the same moment, so each may count only on its share. */
+    if (local->kind == VXS_BACKEND_CPU) {
+        own->capacities[0] = VXSI_MIN(own->capacities[0], vxsi_host_available_bytes()) /
+                             cluster->transport.machine_rank_count;
     }
     return VXS_OK;
 }
@@ -113,7 +119,7 @@ static vxs_status assemble(vxs_device_mesh *devices, vxsi_cluster *cluster)
                                    .can_overflow = local->can_overflow};
     roster own;
     VXSI_TRY(vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
-                               list_devices(local, devices->threads.count, &own)));
+                               list_devices(cluster, devices->threads.count, &own)));
     VXSI_TRY(call_the_roll(cluster, &own, &devices->threads.count));
     return choose_carrier(devices, cluster);
 }

@@ -49,11 +49,28 @@ static uint32_t kinds_of(const content *what)
     return vxsi_vertex_count(what->trimesh) ? VXS_HOLDS_POINTS : VXSI_ANY_TRIMESH;
 }
 
-/* No file appears if any rank has failed. */
-static vxs_status hear_from_ranks(vxs_device_mesh *devices)
+static vxs_status meet_ranks(vxs_device_mesh *devices, vxs_status status)
 {
+    if (!devices || !devices->cluster) {
+        return status;
+    }
     VXSI_ENTER(devices);
-    return vxsi_cluster_meet(devices->cluster, VXSI_MEET_TO_COMMIT, VXS_OK);
+    return vxsi_cluster_meet(devices->cluster, VXSI_MEET_TO_COMMIT, status);
+}
+
+/* No file appears if any rank has failed, and no rank goes on before it is in place. */
+static vxs_status commit(vxs_device_mesh *devices, vxsi_sink *sink)
+{
+    VXSI_TRY(meet_ranks(devices, VXS_OK));
+    return meet_ranks(devices, sink->discards ? VXS_OK : vxsi_sink_commit(sink));
+}
+
+/* Gives every rank the first one's bytes. */
+static vxs_status share_memory(vxs_device_mesh *devices, vxsi_sink *sink)
+{
+    VXSI_TRY(vxsi_cluster_tell(devices, 0, &sink->size, sizeof sink->size));
+    VXSI_TRY(sink->discards ? VXSI_NEW(sink->memory, sink->size + 1) : VXS_OK);
+    return vxsi_cluster_tell(devices, 0, sink->memory, sink->size);
 }
 
 /* Writes to the path unless there are bytes to fill in. */
@@ -82,13 +99,10 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
                           : format->write(&sink, what.grids, what.grid_count, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
-    VXSI_TRY(devices && devices->cluster ? hear_from_ranks(devices) : VXS_OK);
-    if (sink.discards) {
-        return VXS_OK;
-    }
     if (!bytes) {
-        return vxsi_sink_commit(&sink);
+        return commit(devices, &sink);
     }
+    VXSI_TRY(devices && devices->cluster ? share_memory(devices, &sink) : VXS_OK);
     bytes->size = sink.size;
     VXSI_MOVE(bytes->data, sink.memory);
     return VXS_OK;

@@ -41,6 +41,7 @@ for step in --components "--resample voxel=2" --prune "--render out/a.png" "--fr
         ranks 2 run ball.vdb -o out/early.vdb $step
 done
 fails "other formats of grids are refused" 2 "only as .vdb" ranks 2 convert ball.vdb out/ball.nvdb
+fails "a bad global option" 2 "unknown option" ranks 3 --bogus run ball.vdb
 fails "other commands are refused" 2 "only run, convert and devices" ranks 2 validate ball.vdb
 
 expect "the library, on half of a communicator" 0 "" launch -n 4 "$top_builddir/tests/cluster/library"

@@ -13,10 +13,8 @@ on_gpu() {
         "$VOXSPAN" --mpi --devices cuda:0 --memory peer "${@:2}"
 }
 
-# Ranks that share a GPU take turns of some milliseconds, so the flow is cut short.
-job=("${job[@]/#time=3/time=${VOXSPAN_TEST_ENRIGHT_TIME:-0.1}}")
 given_alone
-for count in ${VOXSPAN_TEST_RANKS:-2 4}; do
+for count in 2 4; do
     expect "$count ranks use NCCL" 0 "reductions by nccl" on_gpu "$count" devices
     same_bytes "$count GPU ranks" on_gpu "$count"
     check "  with no fall-back to the host" bash -c "! grep 'through the host' '$err'"

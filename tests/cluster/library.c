@@ -2,6 +2,8 @@
  * a device mesh. */
 #include <stdio.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 #include <voxspan-mpi.h>
 #include <voxspan/voxspan.h>
 
@@ -58,6 +60,24 @@ static void check_against_one_process(const vxs_grid *ball, double radius)
     vxs_device_mesh_release(alone);
 }
 
+static void check_files(vxs_grid *ball, const char *path)
+{
+    vxs_bytes bytes = {0};
+    vxs_file *file = NULL;
+    struct stat written = {0};
+    CHECK(vxs_file_write(path, &ball, 1, NULL) == VXS_OK && stat(path, &written) == 0);
+    CHECK(vxs_file_write_memory(path, &ball, 1, NULL, &bytes) == VXS_OK);
+    CHECK(bytes.size == (size_t)written.st_size);
+    CHECK(vxs_file_open_memory(path, bytes.data, bytes.size, &file) == VXS_OK);
+    vxs_grid *read = NULL;
+    vxs_difference difference = {.struct_size = sizeof difference};
+    CHECK(vxs_file_read_grid(file, 0, vxs_grid_device_mesh(ball), NULL, &read) == VXS_OK);
+    CHECK(vxs_grid_compare(ball, read, &difference) == VXS_OK && difference.same_bits);
+    vxs_grid_release(read);
+    vxs_file_release(file);
+    vxs_bytes_release(&bytes);
+}
+
 static void check_failures(vxs_grid *ball, int rank)
 {
     vxs_device_mesh *device_mesh = vxs_grid_device_mesh(ball);
@@ -88,11 +108,16 @@ int main(void)
     MPI_Comm_split(MPI_COMM_WORLD, world_rank % 2, 0, &half);
     CHECK(vxs_mpi_device_mesh_create(half, &on_cpu, &device_mesh) == VXS_OK);
     MPI_Comm_free(&half);
-    CHECK(vxs_device_mesh_describe_device(device_mesh, 1, &device) == VXS_OK && device.rank == 1);
+    CHECK(vxs_device_mesh_describe_device(device_mesh, 1 - (uint32_t)world_rank / 2, &device) ==
+          VXS_OK);
+    CHECK(device.rank == 1 - (uint64_t)world_rank / 2);
+    CHECK(device.free_bytes <=
+          (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE) / 2);
 
     double radius = 60 + world_rank % 2;
     vxs_grid *ball = make_ball(device_mesh, radius);
     check_against_one_process(ball, radius);
+    check_files(ball, world_rank % 2 ? "odd.vdb" : "even.vdb");
     check_failures(ball, world_rank / 2);
     vxs_grid_release(ball);
     vxs_device_mesh_release(device_mesh);

@@ -16,7 +16,9 @@ fi
 expect "--placement" 0 "" ranks 3 --devices cpu run ring.vdb --dilate 9 --placement
 check "  shows even shares after growth" "${PYTHON_OPENVDB:-python3}" -c '
 import json, sys
-counts = [segment["leaves"] for segment in json.load(open(sys.argv[1]))["grids"][0]["segments"]]
+segments = json.load(open(sys.argv[1]))["grids"][0]["segments"]
+counts = [segment["leaves"] for segment in segments]
+assert all(segment["bytes"] >= 2048 * segment["leaves"] for segment in segments), segments
 assert len(counts) == 3 and 0 < min(counts) >= max(counts) - 1, counts' "$out"
 
 # The simulated NCCL cannot span processes, so the ranks' GPUs exchange data through the host.
