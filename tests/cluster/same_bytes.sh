@@ -3,6 +3,10 @@
 # shellcheck source=tests/cluster/job.sh
 . "${top_srcdir:?}/tests/cluster/job.sh"
 
+# The flow's later steps reach no other code, and are most of the time.
+if ! want_heavy "the Enright test to its end"; then
+    job=("${job[@]/#time=3/time=0.1}")
+fi
 given_alone
 is "the job writes all its files" "$(find alone -type f -size +0 | wc -l)" 11
 same_bytes "3 ranks" ranks 3 --devices cpu
