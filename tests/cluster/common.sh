@@ -21,3 +21,5 @@ launch() {
 ranks() {
     launch -n "$1" "$VOXSPAN" --mpi "${@:2}"
 }
+
+launch -n 2 true 2>"$err" || skip_all "mpirun cannot start any program here"
