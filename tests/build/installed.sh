@@ -16,7 +16,7 @@ check_sample() {
     read -ra flags <<<"$(pkg-config --cflags voxspan) $3"
     check "the sample builds $1" "${cc[@]}" "$top_srcdir/samples/blur_file.c" -o "$program" \
         "${flags[@]}"
-    expect "it runs" 0 "active voxels" env LD_LIBRARY_PATH="$libdir" "$program" "$program.vdb"
+    expect "it runs" 0 "active voxels" env LD_LIBRARY_PATH="$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$program" "$program.vdb"
     expect "the installed command reads its file" 0 sphere "${bindir:?}/voxspan" info "$program.vdb"
     is "it is linked $1" "$(readelf -d "$program" | grep -c 'NEEDED.*libvoxspan')" \
         "$(grep -c '\.so' <<<"$2")"

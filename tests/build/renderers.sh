@@ -10,7 +10,9 @@ have_png || skip_all "this build has no libpng"
 
 check "the library installs" env -u MAKEFLAGS make -C "$top_builddir" install DESTDIR="$scratch/root"
 PKG_CONFIG_PATH=$(dirname "$(find "$scratch/root" -name voxspan.pc)")
-export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR=$scratch/root LD_LIBRARY_PATH=${PKG_CONFIG_PATH%/*} \
+libdir=${PKG_CONFIG_PATH%/*}
+export PKG_CONFIG_PATH PKG_CONFIG_SYSROOT_DIR=$scratch/root \
+    LD_LIBRARY_PATH=$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} \
     PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 PKG_CONFIG_ALLOW_SYSTEM_LIBS=1
 
 cc() {
@@ -62,7 +64,7 @@ if grep -q 'define HAVE_MPI' "$top_builddir/config.h"; then
     # MPI is not under the staging folder, so its own paths are put back.
     read -ra flags < <(pkg-config --cflags --libs voxspan-mpi | sed "s|$scratch/root/usr/lib/|/usr/lib/|g")
     check "the cluster guide's C compiles and links" cc -shared -fPIC -Wl,--no-undefined count.c "${flags[@]}"
-    is "libvoxspan itself links no MPI" "$(readelf -d "$LD_LIBRARY_PATH/libvoxspan.so" | grep -ci 'NEEDED.*mpi')" 0
+    is "libvoxspan itself links no MPI" "$(readelf -d "$libdir/libvoxspan.so" | grep -ci 'NEEDED.*mpi')" 0
 fi
 
 if ! grep -q 'define HAVE_CUDA' "$top_builddir/config.h"; then

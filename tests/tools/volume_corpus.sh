@@ -12,6 +12,7 @@ for file in "$VOXSPAN_CORPUS"/{vdb,nvdb,dense}/*; do
     case $name in
     hou_sphere_points.vdb) refusal="(point data), which Voxspan cannot read" ;;
     *.mrc) refusal="MRC is not among the supported formats" ;;
+    *.nii | *.nii.gz) grep -q 'define HAVE_NIFTI' "${top_builddir:?}/config.h" || refusal="needs nifticlib" ;;
     fvdb_batch.nvdb)
         expect "$name fails validate" 1 "checksum" voxspan validate "$file"
         check "  at a grid and an offset" grep -qE 'grid 0 "z": damaged at byte [0-9]+' "$err"
