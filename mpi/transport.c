@@ -19,7 +19,7 @@ static bool combine(void *user, uint64_t *words, uint32_t count, MPI_Datatype ty
 }
 
 /* Maxima are taken as signed numbers, since MPI libraries have compared unsigned ones wrongly. */
-static bool reduce(void *user, uint64_t *words, uint32_t sum_count, uint32_t max_count)
+static bool reduce(void *user, uint32_t sum_count, uint32_t max_count, uint64_t *words)
 {
     uint64_t *maxima = words + sum_count;
     for (uint32_t i = 0; i < max_count; i++) {
@@ -43,7 +43,7 @@ static bool start(MPI_Comm communicator, vxs_message message, uint64_t offset, M
            MPI_SUCCESS;
 }
 
-static bool exchange(void *user, const vxs_message *messages, size_t count)
+static bool exchange(void *user, size_t count, const vxs_message *messages)
 {
     size_t parts = 1;
     for (size_t i = 0; i < count; i++) {

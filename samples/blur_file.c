@@ -59,7 +59,7 @@ int main(int argc, char **argv)
         status = print_statistics(blurred);
     }
     if (status == VXS_OK) {
-        status = vxs_file_write(argv[argc - 1], &blurred, 1, NULL);
+        status = vxs_file_write_grids(argv[argc - 1], 1, &blurred, NULL);
     }
     if (status != VXS_OK) {
         fprintf(stderr, "blur_file: %s\n", vxs_last_error());

@@ -29,8 +29,8 @@ static void print_warning(void *user, const char *message)
 
 static void print_statistics(const char *path, const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = {.struct_size = sizeof desc};
-    vxs_trimesh_statistics statistics = {.struct_size = sizeof statistics};
+    vxs_trimesh_info desc = {.struct_size = sizeof desc};
+    vxs_trimesh_measures statistics = {.struct_size = sizeof statistics};
     check(vxs_trimesh_describe(trimesh, &desc));
     check(vxs_trimesh_measure(trimesh, &statistics));
     printf("%s: %" PRIu64 " triangles, %" PRIu64 " open edges, volume %.4g\n", path,

@@ -23,7 +23,7 @@ static void advance(const char *stage, vxs_grid **solid, vxs_grid *next)
 {
     vxs_grid_release(*solid);
     *solid = next;
-    vxs_measures measures = {.struct_size = sizeof measures};
+    vxs_level_set_measures measures = {.struct_size = sizeof measures};
     check(vxs_level_set_measure(next, &measures));
     printf("%-10s area %.4f, volume %.5f\n", stage, measures.area, measures.volume);
 }
@@ -102,7 +102,7 @@ int main(int argc, char **argv)
     vxs_grid *solid = model(device_mesh, voxel_size);
     deform(&solid);
     print_placement(device_mesh, solid);
-    check(vxs_file_write(argv[1], &solid, 1, NULL));
+    check(vxs_file_write_grids(argv[1], 1, &solid, NULL));
 
     vxs_grid_release(solid);
     vxs_device_mesh_release(device_mesh);

@@ -114,7 +114,7 @@ static vxs_grid *read_fog(vxs_device_mesh *device_mesh, const char *path, const 
     vxs_grid *stored = NULL;
     check(vxs_file_open(path, &file));
     for (size_t i = 0; !stored && i < vxs_file_grid_count(file); i++) {
-        vxs_file_entry entry = {.struct_size = sizeof entry};
+        vxs_file_grid_info entry = {.struct_size = sizeof entry};
         check(vxs_file_describe_grid(file, i, &entry));
         if (strcmp(entry.name, name) == 0 && entry.transform->kind == VXS_TRANSFORM_AFFINE) {
             check(vxs_file_read_grid(file, i, device_mesh, NULL, &stored));
@@ -126,7 +126,7 @@ static vxs_grid *read_fog(vxs_device_mesh *device_mesh, const char *path, const 
         exit(1);
     }
     vxs_grid *grid = NULL;
-    check(vxs_grid_cast(stored, VXS_TYPE_FLOAT, &grid));
+    check(vxs_grid_cast(stored, VXS_TYPE_FLOAT, NULL, &grid));
     vxs_grid_release(stored);
     return grid;
 }
@@ -172,6 +172,7 @@ int main(int argc, char **argv)
     vxs_grid *grid = read_fog(device_mesh, argv[1], argv[2]);
     frame(grid, &fog);
 
+    fog.view.struct_size = sizeof fog.view;
     check(vxs_grid_acquire_view(grid, 0, NULL, &fog.view));
     uint64_t state = 1;
     for (uint32_t pixel = 0; pixel < side * side; pixel++) {

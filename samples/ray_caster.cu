@@ -32,7 +32,8 @@ __global__ void shade(const __grid_constant__ vxs_view view, camera eye, uchar4 
     /* One light, above the camera and to its left. */
     float facing = -0.48F * hit.normal.x + 0.6F * hit.normal.y + 0.64F * hit.normal.z;
     auto grey = (unsigned char)(255 * powf(0.05F + 0.9F * fmaxf(facing, 0), 1 / 2.2F));
-    pixels[y * side + x] = make_uchar4(grey, grey, grey, hit.crossing == VXS_MISSED ? 0 : 255);
+    pixels[y * side + x] =
+        make_uchar4(grey, grey, grey, hit.crossing == VXS_CROSSING_NONE ? 0 : 255);
 }
 
 [[noreturn]] static void fail(const char *cause, int status = 1)
@@ -74,7 +75,7 @@ static vxs_device_mesh *start_gpu()
 static size_t find_level_set(const vxs_file *file)
 {
     for (size_t i = 0; i < vxs_file_grid_count(file); i++) {
-        vxs_file_entry entry = {sizeof entry};
+        vxs_file_grid_info entry = {sizeof entry};
         check(vxs_file_describe_grid(file, i, &entry));
         if (entry.grid_class == VXS_CLASS_LEVEL_SET && std::strcmp(entry.type_name, "float") == 0 &&
             entry.transform->kind == VXS_TRANSFORM_AFFINE) {
@@ -115,7 +116,7 @@ int main(int argc, char **argv)
     check(cudaMalloc(&pixels, picture.size()));
     check(cudaStreamCreate(&stream));
 
-    vxs_view view;
+    vxs_view view = {sizeof view};
     check(vxs_grid_acquire_view(grid, 0, stream, &view));
     camera eye = frame(grid, view);
     shade<<<dim3(side / tile, side / tile), dim3(tile, tile), 0, stream>>>(view, eye, pixels);

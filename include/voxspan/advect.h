@@ -8,10 +8,10 @@ VXS_BEGIN_DECLS
 
 typedef struct vxs_advect_options {
     size_t struct_size;
+    vxs_progress progress;
     uint32_t time_order; /* Runge-Kutta of order 1, 2 (the midpoint rule) or 3; 0: two */
     double cfl;          /* the most voxels that a step moves along any axis, up to 1; 0: one */
     uint64_t *steps;     /* if not NULL, receives the number of steps taken */
-    vxs_progress progress;
 } vxs_advect_options;
 
 /* Semi-Lagrangian advection of a float grid of up to three channels, for some time, or backward for

@@ -43,6 +43,7 @@ enum {
 VXS_API vxs_status vxs_expression_compile(const char *text, uint32_t *column,
                                           vxs_expression **expression);
 
+/* Frees it. Grids calculated with it are not affected. */
 VXS_API void vxs_expression_release(vxs_expression *expression);
 
 /* The channels that the expression gives for a grid with that many, or 0 if it cannot take one. */

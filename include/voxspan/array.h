@@ -25,16 +25,15 @@ typedef struct vxs_array_options {
     const uint64_t *counts; /* elements on each device, adding up to the count; NULL: even shares */
 } vxs_array_options;
 
-/* An array with undefined contents. Queue your own kernels on the stream of the segment's device.
- */
+/* An array with undefined contents. Queue your kernels on the stream of a segment's device. */
 VXS_API vxs_status vxs_array_create(vxs_device_mesh *device_mesh, uint64_t count,
                                     size_t element_size, const vxs_array_options *options,
                                     vxs_array **array);
 
-/* Its memory is reused only after the work already queued on the device mesh's streams. */
+/* Frees it. Its memory is reused only after the work already queued on the devices' streams. */
 VXS_API void vxs_array_release(vxs_array *array);
 
-/* Fills in segment, whose struct_size you set. */
+/* Where one device's run is, for you to read or write. Set the segment's struct_size first. */
 VXS_API vxs_status vxs_array_segment(vxs_array *array, uint32_t device, vxs_segment *segment);
 
 /* Copies count elements in, starting at element first. */
@@ -42,11 +41,11 @@ VXS_API vxs_status vxs_array_write(vxs_array *array, uint64_t first, uint64_t co
                                    const void *elements, vxs_memory memory);
 
 /* Copies count elements out, starting at element first. */
-VXS_API vxs_status vxs_array_read(vxs_array *array, uint64_t first, uint64_t count, void *elements,
-                                  vxs_memory memory);
+VXS_API vxs_status vxs_array_read(const vxs_array *array, uint64_t first, uint64_t count,
+                                  void *elements, vxs_memory memory);
 
 /* Queues a copy between two arrays of one device mesh with the same count and element size. */
-VXS_API vxs_status vxs_array_copy(vxs_array *from, vxs_array *to);
+VXS_API vxs_status vxs_array_copy(const vxs_array *from, vxs_array *to);
 
 VXS_END_DECLS
 

@@ -1,13 +1,21 @@
-/* Conventions that every part of the API follows.
+/* Conventions that every part of the API follows. docs/library.md says what stays compatible.
  *
+ * Arguments  The subject comes first, then the other inputs, the options, and the outputs. A count
+ *            or a size comes before its array. Where there are no options to hold it, a vxs_memory
+ *            follows the arrays. Pointers may be NULL only where a comment says so.
  * Errors     A call that can fail returns a vxs_status, and vxs_last_error() names the cause. It
  *            then leaves its inputs as they were and sets any handle it would have made to NULL.
- * Options    A struct that begins with struct_size may grow. Zero it, set struct_size to its
- *            sizeof, and fill in what you need: zero, like a NULL struct, means the default.
+ * Structs    One that begins with struct_size may grow. Zero it, set struct_size to its sizeof, and
+ *            fill in what you need: zero means the default. So does NULL for options, and for a
+ *            vxs_grid_desc that you pass in. Other structs never change.
  * Ownership  A handle you receive is yours to release, in any order; releasing NULL does nothing.
- *            Arrays you pass stay yours, and are not used after the call returns. They are in host
- *            memory unless a vxs_memory beside them says otherwise.
+ *            Arrays you pass stay yours, and are not used after the call returns unless it says so.
+ *            They are in host memory unless a vxs_memory says otherwise.
+ * Types      size_t counts bytes and the entries of lists on the host, uint64_t what a device mesh
+ *            holds, and uint32_t devices, ranks and channels. A state is a bool, or in an array an
+ *            integer that is 0 or 1.
  * Threads    Grids are immutable and may be shared. A device mesh serialises the calls made on it.
+ * Names      Those that begin with vxsi_ or VXSI_ are not for you, and may change in any release.
  */
 #ifndef VOXSPAN_BASE_H
 #define VOXSPAN_BASE_H
@@ -32,29 +40,39 @@ VXS_BEGIN_DECLS
 
 typedef enum vxs_status {
     VXS_OK = 0,
-    VXS_ERROR_ARGUMENT = 1,    /* a value the call cannot accept */
-    VXS_ERROR_MEMORY = 2,      /* the work does not fit */
-    VXS_ERROR_IO = 3,          /* the system refused to read or write */
-    VXS_ERROR_FORMAT = 4,      /* a damaged or foreign file */
-    VXS_ERROR_UNSUPPORTED = 5, /* valid, but not possible in this build or on this machine */
-    VXS_ERROR_RANGE = 6,       /* a result outside the 32-bit coordinates or its value type */
-    VXS_ERROR_DEVICE = 7,      /* the driver or NCCL refused a call */
-    VXS_ERROR_DEVICE_LOST = 8, /* the device mesh and its grids can now only be released */
-    VXS_ERROR_CANCELLED = 9,   /* a progress callback asked to stop */
-    VXS_ERROR_INVALID_GRID = 10,
-    VXS_ERROR_OTHER_RANK = 11 /* another process of the device mesh failed; see transport.h */
+    VXS_ERROR_ARGUMENT = 1,      /* NULL, a bad number or enum, a grid of the wrong kind */
+    VXS_ERROR_MEMORY = 2,        /* the work does not fit */
+    VXS_ERROR_IO = 3,            /* the system refused to read or write */
+    VXS_ERROR_FORMAT = 4,        /* a damaged or foreign file */
+    VXS_ERROR_UNSUPPORTED = 5,   /* valid, but not possible in this build or on this machine */
+    VXS_ERROR_RANGE = 6,         /* a result outside the 32-bit coordinates or its value type */
+    VXS_ERROR_DEVICE = 7,        /* the driver or NCCL refused a call */
+    VXS_ERROR_DEVICE_LOST = 8,   /* the device mesh and its grids can now only be released */
+    VXS_ERROR_CANCELLED = 9,     /* a progress callback asked to stop */
+    VXS_ERROR_INVALID_GRID = 10, /* a fault that vxs_grid_validate finds */
+    VXS_ERROR_OTHER_RANK = 11    /* another process of the device mesh failed; see transport.h */
 } vxs_status;
 
-/* Where an array argument lives. Device memory is memory of the device mesh's first device, and
- * must be ready by the time that device's stream reaches the call. On the CPU both mean the same.
- */
+/* Where an array argument lives; on the CPU both mean the same. Device memory is memory of the
+ * device mesh's first device. It must be ready by the time that device's stream reaches the call,
+ * or the options' stream if they have one. */
 typedef enum vxs_memory { VXS_MEMORY_HOST = 0, VXS_MEMORY_DEVICE = 1 } vxs_memory;
 
-/* Long calls report a fraction from 0 to 1, on the calling thread. Return false to cancel. */
+/* Enums are ints in the library, so this stops a build with -fshort-enums. */
+typedef char vxsi_enums_must_be_ints[sizeof(vxs_memory) == sizeof(int) ? 1 : -1];
+
+/* Operations report a fraction that rises from 0 to 1, on the calling thread; those of one pass
+ * report only the two ends. Return false to cancel. */
 typedef struct vxs_progress {
     bool (*report)(void *user, double fraction);
     void *user;
 } vxs_progress;
+
+/* For the operations that offer no choices. */
+typedef struct vxs_basic_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_basic_options;
 
 /* The library's version, as "major.minor.patch". */
 VXS_API const char *vxs_version(void);

@@ -8,12 +8,12 @@ VXS_BEGIN_DECLS
 
 typedef struct vxs_voxels {
     size_t struct_size;
+    vxs_progress progress;
     uint64_t count;
     const vxs_coord *coords;
     const void *values; /* one value a coordinate, or NULL */
     vxs_memory memory;  /* of coords and values */
     const void *fill;   /* without values, every voxel's value, on the host; NULL: the background */
-    vxs_progress progress;
 } vxs_voxels;
 
 /* A grid whose active voxels are those given, in any order. Among duplicates the last one wins. */
@@ -23,11 +23,11 @@ VXS_API vxs_status vxs_grid_from_voxels(vxs_device_mesh *device_mesh, const vxs_
 /* The shape of an array that holds one value for each voxel of a box, with no gaps. */
 typedef struct vxs_dense {
     size_t struct_size;
+    vxs_progress progress;
     vxs_box box;
     bool x_fastest; /* otherwise z varies fastest, as in a C array [x][y][z] */
     vxs_memory memory;
     double tolerance; /* when building: how far from the background a value may be and be dropped */
-    vxs_progress progress;
 } vxs_dense;
 
 /* A grid whose active voxels are those where some channel differs from the background by more than

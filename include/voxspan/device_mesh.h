@@ -71,7 +71,7 @@ typedef struct vxs_device_info {
     uint64_t free_bytes;
     void *stream;  /* a CUstream (the same thing as a cudaStream_t), or NULL for the CPU */
     void *context; /* the GPU's primary CUcontext, or NULL for the CPU */
-    uint64_t rank; /* the process that has it; another's has no stream or context here */
+    uint32_t rank; /* the process that has it; another's has no stream or context here */
 } vxs_device_info;
 
 /* Starts the devices. There may be at most VXS_MAX_DEVICES, logical ones included. */
@@ -82,12 +82,12 @@ VXS_API vxs_status vxs_device_mesh_create(const vxs_device_mesh_options *options
 VXS_API void vxs_device_mesh_release(vxs_device_mesh *device_mesh);
 
 /* Fills in info, whose struct_size you set. */
-VXS_API vxs_status vxs_device_mesh_describe(vxs_device_mesh *device_mesh,
+VXS_API vxs_status vxs_device_mesh_describe(const vxs_device_mesh *device_mesh,
                                             vxs_device_mesh_info *info);
 
 /* The same for one device, numbered from 0. */
-VXS_API vxs_status vxs_device_mesh_describe_device(vxs_device_mesh *device_mesh, uint32_t device,
-                                                   vxs_device_info *info);
+VXS_API vxs_status vxs_device_mesh_describe_device(const vxs_device_mesh *device_mesh,
+                                                   uint32_t device, vxs_device_info *info);
 
 /* The ncclComm_t of the device's GPU. The first request creates them all, which takes about a
  * second. They belong to the device mesh, and are non-blocking. */

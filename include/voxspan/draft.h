@@ -33,7 +33,7 @@ VXS_API vxs_status vxs_draft_write_values(vxs_draft *draft, uint32_t channel, ui
                                           uint64_t count, const void *elements);
 
 /* One device's leaves, for your own kernel. The pointers are in that device's memory. */
-typedef struct vxs_draft_leaves {
+typedef struct vxs_leaf_segment {
     size_t struct_size;
     uint64_t first; /* the ordinal of the first leaf */
     uint64_t count;
@@ -41,11 +41,11 @@ typedef struct vxs_draft_leaves {
     const vxs_mask *masks;
     void *elements; /* 512 a leaf, z fastest */
     void *stream;   /* queue the kernel here; NULL on the CPU, where you write at once */
-} vxs_draft_leaves;
+} vxs_leaf_segment;
 
-/* Fills in leaves, whose struct_size you set. */
+/* Fills in segment, whose struct_size you set. */
 VXS_API vxs_status vxs_draft_segment(vxs_draft *draft, uint32_t channel, uint32_t device,
-                                     vxs_draft_leaves *leaves);
+                                     vxs_leaf_segment *segment);
 
 /* Turns the draft into a grid. The draft is gone afterwards, even on failure. */
 VXS_API vxs_status vxs_draft_commit(vxs_draft *draft, vxs_grid **grid);

@@ -30,7 +30,7 @@ VXS_API vxs_status vxs_editor_get_voxel(const vxs_editor *editor, vxs_coord coor
 
 /* A grid of what the editor holds now. Editing may go on afterwards. */
 VXS_API vxs_status vxs_editor_to_grid(const vxs_editor *editor, vxs_device_mesh *device_mesh,
-                                      vxs_grid **grid);
+                                      const vxs_basic_options *options, vxs_grid **grid);
 
 VXS_END_DECLS
 

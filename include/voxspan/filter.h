@@ -27,8 +27,7 @@ typedef struct vxs_filter_options {
 /* The three filters see the value at every coordinate, one channel at a time. The active set grows
  * by the radius along each axis, whatever the mask, and voxels that stay inactive keep their
  * values. Active tiles become leaves only where the value changes. A level set comes back as a
- * distance field again, with the band that its background implies. A radius of 0 changes nothing.
- */
+ * distance field, with the band that its background implies. A radius of 0 changes nothing. */
 
 /* The sampled Gaussian, cut at a radius of ceil(3 sigma) voxels and normalised. Values that differ
  * by more than the largest float overflow. */

@@ -12,8 +12,7 @@ typedef struct vxs_grid vxs_grid;
 
 enum { VXS_MAX_CHANNELS = 16, VXS_MAX_ELEMENT_SIZE = 1024 };
 
-/* The type of each channel. Operations compute in float; the others are stored, counted and cast.
- */
+/* Each channel's type. Operations compute in float; the others are stored, counted and cast. */
 typedef enum vxs_type {
     VXS_TYPE_FLOAT = 0,
     VXS_TYPE_DOUBLE = 1,
@@ -52,7 +51,7 @@ typedef struct vxs_grid_desc {
 typedef struct vxs_tile {
     vxs_coord origin;
     uint32_t side;
-    uint32_t active;
+    uint32_t active; /* 0 or 1 */
 } vxs_tile;
 
 /* Another reference to the same grid, to be released in its turn. */
@@ -76,17 +75,22 @@ VXS_API vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *d
                                     vxs_grid **result);
 
 /* The same grid on another device mesh, copied a piece at a time. */
-VXS_API vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_mesh,
-                                 vxs_grid **result);
+VXS_API vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
+                                 const vxs_basic_options *options, vxs_grid **result);
+
+typedef struct vxs_cast_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_cast_options;
 
 /* Converts each element to another numeric type. Integers round toward zero and saturate, with NaN
  * as 0; floats overflow to infinity; a bool is true unless the element is 0. A level set that
  * becomes integers or bools loses its class. A mask keeps only the active states, in one channel,
  * and has no class. */
-VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result);
+VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type,
+                                 const vxs_cast_options *options, vxs_grid **result);
 
-/* Where one device's leaves of a channel are. An element here is a leaf of 512 values. Read only.
- */
+/* Where one device's leaves of a channel are, read only. An element here is a whole leaf's 512. */
 VXS_API vxs_status vxs_grid_segment(const vxs_grid *grid, uint32_t channel, uint32_t device,
                                     vxs_segment *segment);
 
@@ -98,17 +102,19 @@ VXS_API vxs_status vxs_grid_border_fraction(const vxs_grid *grid, double *fracti
  * VXS_ERROR_INVALID_GRID, naming the fault. */
 VXS_API vxs_status vxs_grid_validate(const vxs_grid *grid);
 
-/* A view of the grid's first three channels for view.h, in code that runs on the given device. On
- * a GPU, work queued on stream (a CUstream of that GPU) after this call sees the finished grid. The
- * device must be able to read every segment. The view keeps the grid alive. The first view of a
+/* Fills in a view, whose struct_size you set, of the grid's first three channels. It is for view.h,
+ * in code that runs on the given device.
+ *
+ * On a GPU, work queued on stream (a CUstream of that GPU) after this call sees the finished grid.
+ * The device must be able to read every segment. The view keeps the grid alive. The first view of a
  * float grid reads it to prepare for rays, and keeps 8 bytes a leaf on each device. For a level set
  * it keeps 24, and 64 more on the leaf's own device, and waits for the devices. */
-VXS_API vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream,
+VXS_API vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *stream,
                                          vxs_view *view);
 
 /* Ends a view. The grid's memory is reused only after the work queued on stream so far. If
  * that cannot be arranged, the view stays and the call may be repeated. */
-VXS_API vxs_status vxs_grid_release_view(vxs_grid *grid, uint32_t device, void *stream);
+VXS_API vxs_status vxs_grid_release_view(const vxs_grid *grid, uint32_t device, void *stream);
 
 VXS_END_DECLS
 

@@ -17,7 +17,7 @@ VXS_API vxs_status vxs_file_format_holds(const char *path, uint32_t *holds);
 typedef struct vxs_file vxs_file;
 
 /* What a file says of one grid. The pointers last as the file does. */
-typedef struct vxs_file_entry {
+typedef struct vxs_file_grid_info {
     size_t struct_size;
     const char *name;
     const char *type_name; /* "float", "vec3s", "int32", ..., or the file's own word for it */
@@ -25,7 +25,7 @@ typedef struct vxs_file_entry {
     vxs_grid_class grid_class;
     const vxs_transform *transform;
     const vxs_metadata *metadata;
-} vxs_file_entry;
+} vxs_file_grid_info;
 
 /* Which of a dense array's indices is x. */
 typedef enum vxs_axes {
@@ -39,8 +39,7 @@ typedef struct vxs_read_options {
     vxs_progress progress;
     bool ignore_checksum; /* for .nvdb */
 
-    /* For dense formats. Values within the tolerance of the background become inactive background.
-     */
+    /* For dense formats. Values within the tolerance of the background are made inactive. */
     double background;
     double tolerance;
     const double *voxel_size; /* three lengths that replace the file's; may be NULL */
@@ -56,7 +55,7 @@ VXS_API vxs_status vxs_file_open(const char *path, vxs_file **file);
 
 /* The same for a file's bytes, which must stay as they are until it is released. The name, such as
  * "smoke.vdb" or just ".vdb", picks the format and appears in messages. No path is ever opened. */
-VXS_API vxs_status vxs_file_open_memory(const char *name, const void *bytes, size_t size,
+VXS_API vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes,
                                         vxs_file **file);
 
 /* Closes it. Grids read from it stay valid. */
@@ -68,9 +67,9 @@ VXS_API size_t vxs_file_grid_count(const vxs_file *file);
 /* The metadata of the file as a whole. It lasts as the file does. */
 VXS_API const vxs_metadata *vxs_file_metadata(const vxs_file *file);
 
-/* Fills in entry, whose struct_size you set. */
+/* Fills in info, whose struct_size you set. */
 VXS_API vxs_status vxs_file_describe_grid(const vxs_file *file, size_t position,
-                                          vxs_file_entry *entry);
+                                          vxs_file_grid_info *info);
 
 /* Decodes one grid onto a device mesh, a batch of leaves at a time. */
 VXS_API vxs_status vxs_file_read_grid(const vxs_file *file, size_t position,
@@ -83,8 +82,7 @@ VXS_API vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *
                                          const vxs_read_options *options, vxs_trimesh **trimesh);
 
 typedef enum vxs_codec {
-    VXS_CODEC_DEFAULT =
-        0, /* the format's usual one: for .vdb, blosc if this build has it, else zip */
+    VXS_CODEC_DEFAULT = 0, /* the format's usual one: for .vdb, blosc if built in, else zip */
     VXS_CODEC_NONE = 1,
     VXS_CODEC_ZIP = 2, /* deflate: zlib or gzip, as the format has it */
     VXS_CODEC_BLOSC = 3
@@ -116,26 +114,23 @@ typedef enum vxs_quantize {
 /* An option that the format cannot honour is an error. */
 typedef struct vxs_write_options {
     size_t struct_size;
+    vxs_progress progress;
     vxs_codec codec;
     vxs_half half;
     vxs_encoding encoding;
     const vxs_metadata *metadata; /* of the file as a whole */
-    vxs_progress progress;
-    vxs_quantize quantize; /* a level set keeps every sign */
-    double max_error; /* for VXS_QUANTIZE_AUTO, which needs it: the most that an active value may
-                         move */
+    vxs_quantize quantize;        /* a level set keeps every sign */
+    double max_error; /* the most that an active value may move; VXS_QUANTIZE_AUTO needs it */
     double *errors;   /* if not NULL, receives for each grid the most that quantising moved one */
-    bool
-        active_box; /* a dense file covers the active voxels, even if the grid has a recorded box */
+    bool active_box;  /* a dense file covers the active voxels, not the grid's recorded box */
 } vxs_write_options;
 
 /* Fails unless the path's extension names a format that this build can write with these options. */
 VXS_API vxs_status vxs_file_check_output(const char *path, const vxs_write_options *options);
 
-/* Writes the grids. The file appears whole or not at all, and the same grids give the same bytes.
- */
-VXS_API vxs_status vxs_file_write(const char *path, vxs_grid *const *grids, size_t grid_count,
-                                  const vxs_write_options *options);
+/* Writes a file, which appears whole or not at all. The same grids give the same bytes. */
+VXS_API vxs_status vxs_file_write_grids(const char *path, size_t grid_count, vxs_grid *const *grids,
+                                        const vxs_write_options *options);
 
 /* The same for a trimesh. Radii or precision that the format cannot hold are reported to its device
  * mesh's warn callback. */
@@ -148,11 +143,13 @@ typedef struct vxs_bytes {
     size_t size;
 } vxs_bytes;
 
-/* These two give the bytes that the two above would write. The name is as for vxs_file_open_memory.
- */
-VXS_API vxs_status vxs_file_write_memory(const char *name, vxs_grid *const *grids,
-                                         size_t grid_count, const vxs_write_options *options,
-                                         vxs_bytes *bytes);
+/* The bytes that vxs_file_write_grids would write, for you to release. The name is as for
+ * vxs_file_open_memory. After a failure, bytes is empty. */
+VXS_API vxs_status vxs_file_write_grids_memory(const char *name, size_t grid_count,
+                                               vxs_grid *const *grids,
+                                               const vxs_write_options *options, vxs_bytes *bytes);
+
+/* The same for vxs_file_write_trimesh. */
 VXS_API vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *trimesh,
                                                  const vxs_write_options *options,
                                                  vxs_bytes *bytes);

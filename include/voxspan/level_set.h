@@ -20,9 +20,9 @@ typedef enum vxs_scheme {
 
 typedef struct vxs_redistance_options {
     size_t struct_size;
+    vxs_progress progress;
     double band; /* voxels on each side, more than 1; 0: as it is */
     vxs_scheme scheme;
-    vxs_progress progress;
 } vxs_redistance_options;
 
 /* Makes the grid the distance to its own surface, which stays where it is. The input need only have
@@ -31,10 +31,16 @@ VXS_API vxs_status vxs_level_set_redistance(const vxs_grid *grid,
                                             const vxs_redistance_options *options,
                                             vxs_grid **result);
 
+typedef struct vxs_normalize_options {
+    size_t struct_size;
+    vxs_progress progress;
+    vxs_scheme scheme;
+} vxs_normalize_options;
+
 /* One pass of the redistancing equation over the active voxels, with no other change. In voxels, a
  * value v with Godunov gradient norm g becomes v - 0.3 (g - 1) v / sqrt(v^2 + g^2). */
-VXS_API vxs_status vxs_level_set_normalize(const vxs_grid *grid, vxs_scheme scheme,
-                                           vxs_grid **result);
+VXS_API vxs_status vxs_level_set_normalize(const vxs_grid *grid,
+                                           const vxs_normalize_options *options, vxs_grid **result);
 
 typedef enum vxs_csg {
     VXS_CSG_UNION = 0,
@@ -45,25 +51,18 @@ typedef enum vxs_csg {
 
 typedef struct vxs_csg_options {
     size_t struct_size;
+    vxs_progress progress;
     /* Rounds the seam where the distances to the two surfaces differ by less than this, moving the
      * surface by at most a quarter of it. Not for VXS_CSG_XOR. */
     vxs_length blend;
-    vxs_progress progress;
 } vxs_csg_options;
 
 /* Combines two solids. b is first resampled if its transform differs from a's. */
 VXS_API vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
                                          const vxs_csg_options *options, vxs_grid **result);
 
-typedef enum vxs_shell_side {
-    VXS_SHELL_IN = 0,
-    VXS_SHELL_OUT = 1,
-    VXS_SHELL_BOTH = 2 /* half the thickness on each side */
-} vxs_shell_side;
-
 typedef struct vxs_offset_options {
     size_t struct_size;
-    vxs_shell_side side; /* for vxs_level_set_shell only */
     vxs_progress progress;
 } vxs_offset_options;
 
@@ -72,9 +71,21 @@ typedef struct vxs_offset_options {
 VXS_API vxs_status vxs_level_set_offset(const vxs_grid *grid, vxs_length distance,
                                         const vxs_offset_options *options, vxs_grid **result);
 
+typedef enum vxs_shell_side {
+    VXS_SHELL_IN = 0,
+    VXS_SHELL_OUT = 1,
+    VXS_SHELL_BOTH = 2 /* half the thickness on each side */
+} vxs_shell_side;
+
+typedef struct vxs_shell_options {
+    size_t struct_size;
+    vxs_progress progress;
+    vxs_shell_side side;
+} vxs_shell_options;
+
 /* A wall of the given thickness along the surface. */
 VXS_API vxs_status vxs_level_set_shell(const vxs_grid *grid, vxs_length thickness,
-                                       const vxs_offset_options *options, vxs_grid **result);
+                                       const vxs_shell_options *options, vxs_grid **result);
 
 /* Shrinks, then grows: removes all that a ball of this radius cannot reach from inside. */
 VXS_API vxs_status vxs_level_set_open(const vxs_grid *grid, vxs_length radius,
@@ -95,12 +106,12 @@ typedef enum vxs_smoothing {
 
 typedef struct vxs_smooth_options {
     size_t struct_size;
+    vxs_progress progress;
     vxs_smoothing method;
     uint32_t iterations; /* 0: one */
     /* A float grid with any affine transform. Its trilinear samples, clamped to [0, 1], scale each
      * iteration's change. */
     const vxs_grid *mask;
-    vxs_progress progress;
 } vxs_smooth_options;
 
 /* Smooths the surface. */
@@ -125,12 +136,12 @@ typedef struct vxs_flow {
 
 typedef struct vxs_evolve_options {
     size_t struct_size;
+    vxs_progress progress;
     vxs_scheme scheme;
     /* Order 1 suits the upwind scheme only: with WENO5 it is unstable, and swells the solid. */
     uint32_t time_order; /* TVD Runge-Kutta of order 1, 2 or 3; 0: three */
     double cfl;          /* the share of the largest stable step that is taken, up to 1; 0: one */
     uint64_t *steps;     /* if not NULL, receives the number of steps taken */
-    vxs_progress progress;
 } vxs_evolve_options;
 
 /* Carries the surface along a flow for some time, or backward for a negative one. */
@@ -143,19 +154,25 @@ VXS_API vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *fl
 VXS_API vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, double time,
                                        const vxs_evolve_options *options, vxs_grid **result);
 
-typedef struct vxs_measures {
+typedef struct vxs_level_set_measures {
     size_t struct_size;
     double area; /* in world units */
     double volume;
-} vxs_measures;
+} vxs_level_set_measures;
 
 /* Fills in measures, whose struct_size you set. They are those of the surface that interpolates
  * the voxels linearly, so the grid need not be a distance. */
-VXS_API vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_measures *measures);
+VXS_API vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_level_set_measures *measures);
+
+typedef struct vxs_fog_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_fog_options;
 
 /* A fog that is active inside the surface, and rises from 0 there to 1 at the band's inner edge.
  * The interior beyond is active tiles. */
-VXS_API vxs_status vxs_level_set_to_fog(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_level_set_to_fog(const vxs_grid *grid, const vxs_fog_options *options,
+                                        vxs_grid **result);
 
 VXS_END_DECLS
 

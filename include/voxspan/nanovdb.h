@@ -1,8 +1,8 @@
 /* NanoVDB's grid buffers in memory: the bytes that a nanovdb::NanoGrid<T> * points at.
  *
- * A buffer in device memory is used only after the work queued on stream, which is a CUstream of
- * the device mesh's first GPU, or NULL for its default one. The stream is ignored for host memory
- * and on the CPU. Each call is done with the buffer when it returns. */
+ * A buffer in device memory is used only after the work queued on the options' stream, a CUstream
+ * of the device mesh's first GPU, or NULL for its default one. The stream is ignored for host
+ * memory and on the CPU. Each call is done with the buffer when it returns. */
 #ifndef VOXSPAN_NANOVDB_H
 #define VOXSPAN_NANOVDB_H
 
@@ -10,11 +10,12 @@
 
 VXS_BEGIN_DECLS
 
-/* As in vxs_write_options. */
 typedef struct vxs_to_nanovdb_options {
     size_t struct_size;
     vxs_progress progress;
-    vxs_quantize quantize;
+    vxs_memory memory; /* of the buffer */
+    void *stream;
+    vxs_quantize quantize; /* this and the next are as in vxs_write_options */
     double max_error;
     double *error; /* if not NULL, receives the most that quantising moved an active value */
 } vxs_to_nanovdb_options;
@@ -28,21 +29,21 @@ VXS_API vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid,
  * statistics. NanoVDB needs the buffer to be aligned to 32 bytes. After a failure its contents are
  * undefined. */
 VXS_API vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_options *options,
-                                       void *buffer, size_t capacity, vxs_memory memory,
-                                       void *stream);
+                                       size_t capacity, void *buffer);
 
 typedef struct vxs_from_nanovdb_options {
     size_t struct_size;
     vxs_progress progress;
+    vxs_memory memory; /* of the buffer */
+    void *stream;
     size_t position; /* among grids in a row. Each channel of an index grid counts as one */
     bool ignore_checksum;
 } vxs_from_nanovdb_options;
 
 /* A grid from a buffer, which need not be trusted: a damaged one is VXS_ERROR_FORMAT. */
-VXS_API vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh,
-                                         const vxs_from_nanovdb_options *options,
-                                         const void *buffer, size_t size, vxs_memory memory,
-                                         void *stream, vxs_grid **grid);
+VXS_API vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh, size_t size,
+                                         const void *buffer,
+                                         const vxs_from_nanovdb_options *options, vxs_grid **grid);
 
 VXS_END_DECLS
 

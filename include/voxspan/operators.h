@@ -17,9 +17,9 @@ VXS_BEGIN_DECLS
 
 typedef struct vxs_gradient_options {
     size_t struct_size;
+    vxs_progress progress;
     /* Gives a staggered grid, from the differences across each voxel's lower faces, whose
-     * divergence is the Laplacian. Each index axis must lie along the world's of the same number.
-     */
+     * divergence is the Laplacian. Index axes must lie along the world's, x to x and so on. */
     bool staggered;
 } vxs_gradient_options;
 
@@ -27,26 +27,36 @@ typedef struct vxs_gradient_options {
 VXS_API vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *options,
                                      vxs_grid **result);
 
+typedef struct vxs_operator_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_operator_options;
+
 /* From a vector to one channel, at the voxels' centres. There, a staggered component's derivative
  * along its own index axis is the difference between the voxel's two faces, and along another axis
  * the mean of the central differences on those faces. */
-VXS_API vxs_status vxs_grid_divergence(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options *options,
+                                       vxs_grid **result);
 
 /* From a vector to a "covariant" one, with the same derivatives. It is at the voxels' centres, so
  * never staggered, and right-handed in the world, under a mirroring transform too. */
-VXS_API vxs_status vxs_grid_curl(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_grid_curl(const vxs_grid *grid, const vxs_operator_options *options,
+                                 vxs_grid **result);
 
 /* Of each of any number of channels, from 7 points, or from 19 if the transform is sheared. A
  * staggered grid stays staggered. */
-VXS_API vxs_status vxs_grid_laplacian(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *options,
+                                      vxs_grid **result);
 
 /* The mean of the two principal curvatures of one channel's level surfaces, from 19 points. It is
  * 1 / r on a sphere whose values rise outward, and 0 where the gradient is 0. */
-VXS_API vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_grid_mean_curvature(const vxs_grid *grid,
+                                           const vxs_operator_options *options, vxs_grid **result);
 
 /* The length of a vector, under any transform, a frustum too. A staggered component counts as the
  * mean of its values on the voxel's two faces. The background is the length of the grid's. */
-VXS_API vxs_status vxs_grid_magnitude(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *options,
+                                      vxs_grid **result);
 
 VXS_END_DECLS
 

@@ -32,7 +32,7 @@ typedef struct vxs_ray_options {
     size_t struct_size;
     vxs_memory memory; /* of both arrays */
     void *stream;      /* as for sampling */
-    float iso;
+    double iso;
 } vxs_ray_options;
 
 /* vxs_ray_hit for each ray, through a float grid of one channel with an affine transform. Rays that

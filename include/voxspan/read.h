@@ -6,8 +6,8 @@
 
 VXS_BEGIN_DECLS
 
-/* The value, and if active is not NULL the state (0 or 1), at each coordinate. Either output may be
- * NULL. memory applies to all three arrays. */
+/* The value and state at each coordinate. Either output may be NULL. memory applies to all three
+ * arrays. */
 VXS_API vxs_status vxs_grid_get_voxels(const vxs_grid *grid, uint64_t count,
                                        const vxs_coord *coords, void *values, uint8_t *active,
                                        vxs_memory memory);

@@ -33,8 +33,7 @@ typedef struct vxs_render_options {
     uint64_t seed;
     double exposure;  /* in stops: each doubles the light */
     bool transparent; /* no backdrop; alpha is the share of it that the grid would hide */
-    bool keep_noise;  /* leave out the filter that smooths noise, so each pixel is its samples' mean
-                       */
+    bool keep_noise;  /* no filter smooths the noise, so each pixel is its samples' mean */
 
     /* The camera looks at the middle of the grid, from just far enough to see all of it. */
     bool has_from, has_at, has_azimuth, has_elevation;
@@ -59,10 +58,9 @@ typedef struct vxs_render_options {
 
     /* Fog. Inactive voxels, and negative and NaN values, are empty space. */
     bool has_anisotropy, has_bounces;
-    uint32_t bounces; /* the most times that light scatters; 0 only absorbs and emits */
-    double
-        density_scale; /* extinction a world unit where the value is 1; 0: chosen from the grid */
-    double anisotropy; /* Henyey-Greenstein's g, between -1 (backward) and 1 (forward) */
+    uint32_t bounces;     /* the most times that light scatters; 0 only absorbs and emits */
+    double density_scale; /* extinction a world unit at a value of 1; 0: chosen from the grid */
+    double anisotropy;    /* Henyey-Greenstein's g, between -1 (backward) and 1 (forward) */
 
     /* Fog glows with the colour of a black body, and in proportion to its density. */
     const vxs_grid *temperature; /* on the same device mesh, with any transform; NULL: no glow */

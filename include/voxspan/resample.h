@@ -17,19 +17,19 @@ typedef struct vxs_resample_options {
 /* A float grid's values at the voxels of an affine transform. The grid's own may be a frustum.
  *
  * Along each axis whose voxels are finer than the new ones, the grid is filtered first, so that
- * it does not alias; VXS_NEAREST is for labels, and never filters. A new voxel is active if any
- * voxel with a weight in its sample is. Constant regions stay tiles. A transform that is a whole
- * number of voxels from the grid's changes no value. Vectors keep their components, and a scan's
- * box in the metadata follows. A level set comes back as a distance field with as many voxels in
- * its band as before, and needs new voxels whose edges are at right angles. */
-VXS_API vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *to,
+ * it does not alias; VXS_INTERPOLATION_NEAREST is for labels, and never filters. A new voxel is
+ * active if any voxel with a weight in its sample is. Constant regions stay tiles. A transform that
+ * is a whole number of voxels from the grid's changes no value. Vectors keep their components, and
+ * a scan's box in the metadata follows. A level set comes back as a distance field with as many
+ * voxels in its band as before, and needs new voxels whose edges are at right angles. */
+VXS_API vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *onto,
                                      const vxs_resample_options *options, vxs_grid **result);
 
 /* Cubic voxels of a given side, in place of another transform's. They keep its origin, and its
  * axes if those are at right angles; otherwise they take the world's. A side in voxels counts the
  * shortest edge. */
-VXS_API vxs_status vxs_transform_cubic(const vxs_transform *from, vxs_length side,
-                                       vxs_transform *cubic);
+VXS_API vxs_status vxs_transform_cubic(const vxs_transform *transform, vxs_length side,
+                                       vxs_transform *result);
 
 /* A scale, then a rotation, then a translation, about the world's origin. */
 typedef struct vxs_motion {
@@ -41,7 +41,7 @@ typedef struct vxs_motion {
 
 /* Where a motion takes a transform's voxels. */
 VXS_API vxs_status vxs_transform_moved(const vxs_transform *transform, const vxs_motion *motion,
-                                       vxs_transform *moved);
+                                       vxs_transform *result);
 
 /* Moves a grid of any type by changing its transform, and shares its voxels. Two kinds of values
  * change with it, and must then be floats:
@@ -57,7 +57,7 @@ VXS_API vxs_status vxs_grid_transform(const vxs_grid *grid, const vxs_motion *mo
 /* Moves triangles or points, with their normals. Faces still look outward after a mirror. Radii
  * need the same scale along every axis. */
 VXS_API vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
-                                         vxs_trimesh **result);
+                                         const vxs_basic_options *options, vxs_trimesh **result);
 
 VXS_END_DECLS
 

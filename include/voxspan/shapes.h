@@ -8,7 +8,8 @@ VXS_BEGIN_DECLS
 
 typedef struct vxs_shape_options {
     size_t struct_size;
-    double voxel_size; /* required */
+    vxs_progress progress;
+    double voxel_size; /* required, so the options may not be NULL */
     double band;       /* voxels on each side of the surface, more than 1; 0: three */
     double center[3];
     const char *name; /* NULL: "sphere", "box", "torus" or "capsule" */
@@ -22,8 +23,7 @@ VXS_API vxs_status vxs_shape_sphere(vxs_device_mesh *device_mesh, double radius,
 VXS_API vxs_status vxs_shape_box(vxs_device_mesh *device_mesh, const double size[3],
                                  const vxs_shape_options *options, vxs_grid **grid);
 
-/* A ring around the y axis: radius reaches the middle of the tube, and tube is the tube's radius.
- */
+/* A ring around the y axis: radius reaches the middle of the tube, whose own radius is tube. */
 VXS_API vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, double tube,
                                    const vxs_shape_options *options, vxs_grid **grid);
 

@@ -23,8 +23,7 @@ typedef struct vxs_statistics {
 /* Fills in statistics, whose struct_size you set. */
 VXS_API vxs_status vxs_grid_statistics(const vxs_grid *grid, vxs_statistics *statistics);
 
-/* How two grids differ, coordinate by coordinate, whether those are stored as leaves or as tiles.
- */
+/* How two grids differ, coordinate by coordinate, whether in leaves or in tiles. */
 typedef struct vxs_difference {
     size_t struct_size;
     uint64_t states;       /* voxels that are active in one grid only */

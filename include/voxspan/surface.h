@@ -17,14 +17,14 @@ typedef enum vxs_fill {
 
 typedef struct vxs_sdf_options {
     size_t struct_size;
-    double voxel_size;    /* set this or the next */
+    vxs_progress progress;
+    double voxel_size;    /* this or the next is required, so the options may not be NULL */
     double resolution;    /* voxels along the longest side of the input's bounds */
     double band;          /* voxels on each side of the surface, more than 1; 0: three */
     vxs_fill fill;        /* triangles only */
     vxs_length thickness; /* triangles only. If not 0, they are the middle of a sheet this thick */
     vxs_length radius;    /* points only; 0: each point's own */
     const char *name;     /* NULL: "surface" */
-    vxs_progress progress;
 } vxs_sdf_options;
 
 /* The exact distance to the boundary of the solid that the triangles enclose. Faces are first
@@ -47,25 +47,25 @@ typedef enum vxs_inside {
 
 typedef struct vxs_iso_options {
     size_t struct_size;
+    vxs_progress progress;
     double iso;
     vxs_inside inside;
     double band; /* as in vxs_sdf_options */
-    vxs_progress progress;
 } vxs_iso_options;
 
 /* The level set whose surface is where a float grid crosses the iso-value, over its value at every
  * coordinate, tiles and inactive voxels included. The background must be outside. If it and
  * the iso-value are 0 and inside is below, zeros that only negative values enclose are inside. */
 VXS_API vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
-                                             vxs_grid **grid);
+                                             vxs_grid **result);
 
 typedef struct vxs_meshing_options {
     size_t struct_size;
+    vxs_progress progress;
     double iso;
     vxs_inside inside;
     bool sharp;   /* keep edges and corners */
     bool normals; /* give each vertex one */
-    vxs_progress progress;
 } vxs_meshing_options;
 
 /* The same surface as triangles: indexed, closed, 2-manifold and facing outward in the world, with

@@ -6,25 +6,24 @@
 
 VXS_BEGIN_DECLS
 
-typedef struct vxs_dilate_options {
+typedef struct vxs_morphology_options {
     size_t struct_size;
-    uint32_t neighbours; /* 6 (faces), 18 (and edges) or 26 (and corners); 0: six */
     vxs_progress progress;
-} vxs_dilate_options;
+    uint32_t neighbours; /* 6 (faces), 18 (and edges) or 26 (and corners); 0: six */
+} vxs_morphology_options;
 
 /* Activates the neighbours of active voxels and tiles, steps times over. */
 VXS_API vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
-                                   const vxs_dilate_options *options, vxs_grid **result);
-
-typedef vxs_dilate_options vxs_erode_options;
+                                   const vxs_morphology_options *options, vxs_grid **result);
 
 /* Deactivates the voxels that have an inactive neighbour, steps times over. No value changes, so a
  * level set is one no longer, and loses its class. */
 VXS_API vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
-                                  const vxs_erode_options *options, vxs_grid **result);
+                                  const vxs_morphology_options *options, vxs_grid **result);
 
 typedef struct vxs_prune_options {
     size_t struct_size;
+    vxs_progress progress;
     double tolerance; /* the most that a value may move, for floats only; 0: no bit changes */
 } vxs_prune_options;
 
@@ -33,21 +32,27 @@ typedef struct vxs_prune_options {
 VXS_API vxs_status vxs_grid_prune(const vxs_grid *grid, const vxs_prune_options *options,
                                   vxs_grid **result);
 
+typedef struct vxs_clip_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_clip_options;
+
 /* Keeps the voxels whose centres are in a box or on it, and makes all else inactive background. A
  * bound in voxels is an index; any other is a world coordinate. Either may be infinite. A level set
  * is intersected with the box as a solid. */
 VXS_API vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3],
-                                 const vxs_length max[3], vxs_grid **result);
+                                 const vxs_length max[3], const vxs_clip_options *options,
+                                 vxs_grid **result);
 
 /* The components of a level set are its solids: the connected sets of inside voxels. Those of any
  * other grid are the connected sets of active voxels, tiles included. They are ordered by their
  * voxels, most first, and then by the first of those in tree order. */
 typedef struct vxs_components_options {
     size_t struct_size;
+    vxs_progress progress;
     uint32_t neighbours; /* as for dilating */
     uint64_t keep;       /* the most to keep; 0: any number with min_voxels, and one without */
     uint64_t min_voxels; /* smaller ones are not kept */
-    vxs_progress progress;
 } vxs_components_options;
 
 /* Counts all the components, whatever the options would keep, and gives the voxels of the first
@@ -62,7 +67,8 @@ VXS_API vxs_status vxs_grid_keep_components(const vxs_grid *grid,
                                             vxs_grid **result);
 
 /* Turns every active tile into leaves. */
-VXS_API vxs_status vxs_grid_voxelize(const vxs_grid *grid, vxs_grid **result);
+VXS_API vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_basic_options *options,
+                                     vxs_grid **result);
 
 VXS_END_DECLS
 

@@ -14,7 +14,7 @@ VXS_BEGIN_DECLS
 /* Host memory on its way to or from another rank. */
 typedef struct vxs_message {
     void *data;
-    uint64_t bytes;
+    size_t bytes;
     uint32_t rank;
     bool is_sent;
 } vxs_message;
@@ -27,9 +27,9 @@ typedef struct vxs_transport {
     uint32_t machine_rank, machine_rank_count; /* among the ranks on this machine */
     void *user;
     /* Replaces the first words by their sums over all ranks, and those after by their maxima. */
-    bool (*reduce)(void *user, uint64_t *words, uint32_t sum_count, uint32_t max_count);
+    bool (*reduce)(void *user, uint32_t sum_count, uint32_t max_count, uint64_t *words);
     /* Sends and receives all of them. Those between two ranks pair up in order. */
-    bool (*exchange)(void *user, const vxs_message *messages, size_t count);
+    bool (*exchange)(void *user, size_t count, const vxs_message *messages);
     void (*release)(void *user); /* optional: called when the device mesh ends */
 } vxs_transport;
 

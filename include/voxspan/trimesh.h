@@ -6,8 +6,7 @@
 
 VXS_BEGIN_DECLS
 
-/* Vertices, and triangles that index them. One with vertices and no triangles is a set of points.
- */
+/* Vertices, and triangles that index them. With no triangles, it is a set of points. */
 typedef struct vxs_trimesh vxs_trimesh;
 
 #define VXS_MAX_VERTICES 0xfffffffeU
@@ -40,17 +39,17 @@ VXS_API void vxs_trimesh_release(vxs_trimesh *trimesh);
 /* The device mesh that the trimesh lives on. Do not release it. */
 VXS_API vxs_device_mesh *vxs_trimesh_device_mesh(const vxs_trimesh *trimesh);
 
-typedef struct vxs_trimesh_desc {
+typedef struct vxs_trimesh_info {
     size_t struct_size;
     uint64_t vertex_count;
     uint64_t triangle_count;
     double origin[3];
     bool has_normals;
     bool has_radii;
-} vxs_trimesh_desc;
+} vxs_trimesh_info;
 
-/* Fills in desc, whose struct_size you set. */
-VXS_API vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_desc *desc);
+/* Fills in info, whose struct_size you set. */
+VXS_API vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_info *info);
 
 /* The arrays of vxs_trimesh_data. An element of one is a whole vertex's or triangle's share. */
 typedef enum vxs_trimesh_buffer {
@@ -71,7 +70,7 @@ VXS_API vxs_status vxs_trimesh_segment(const vxs_trimesh *trimesh, vxs_trimesh_b
                                        uint32_t device, vxs_segment *segment);
 
 /* Vertices at the same position count as one here, and triangles with a repeated one as none. */
-typedef struct vxs_trimesh_statistics {
+typedef struct vxs_trimesh_measures {
     size_t struct_size;
     double min[3], max[3];         /* of the vertices in use, in the world; 0 if there is none */
     uint64_t open_edges;           /* with one triangle */
@@ -80,11 +79,10 @@ typedef struct vxs_trimesh_statistics {
     uint64_t degenerate_triangles; /* without area */
     double area;
     double volume; /* signed, and meaningful only for a closed mesh */
-} vxs_trimesh_statistics;
+} vxs_trimesh_measures;
 
-/* Fills in statistics, whose struct_size you set. */
-VXS_API vxs_status vxs_trimesh_measure(const vxs_trimesh *trimesh,
-                                       vxs_trimesh_statistics *statistics);
+/* Fills in measures, whose struct_size you set. */
+VXS_API vxs_status vxs_trimesh_measure(const vxs_trimesh *trimesh, vxs_trimesh_measures *measures);
 
 VXS_END_DECLS
 

@@ -4,11 +4,18 @@
  * nothing and need no library, not even libm. vxs_grid_acquire_view gives the vxs_view that they
  * work on, which any number of threads may share.
  *
+ *     vxs_view view = {.struct_size = sizeof view};
+ *     vxs_grid_acquire_view(grid, 0, stream, &view);
+ *
  *     vxs_accessor accessor = vxs_accessor_of(&view);
  *     float density = vxs_sample_trilinear(&accessor, 0, vxs_view_locate(&view, point));
  *
  *     vxs_hit hit = vxs_ray_hit(&view, vxs_ray_of(eye, direction), 0);
- */
+ *
+ * This code is compiled into your program, and goes on working with later libraries: the view's
+ * struct_size tells them which layout it reads. Names that begin with vxsi_ or VXSI_, and members
+ * marked private, may change in any release. So do not store such structs, and compile all code
+ * that shares one, kernels too, against the same headers. */
 #ifndef VOXSPAN_VIEW_H
 #define VOXSPAN_VIEW_H
 

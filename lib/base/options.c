@@ -7,12 +7,17 @@
 /* No struct comes near this, so a larger size is uninitialised memory. */
 enum { LARGEST_STRUCT = 1 << 16 };
 
+vxs_status vxsi_check_struct_size(size_t size, size_t least)
+{
+    VXSI_REQUIRE(size >= least && size <= LARGEST_STRUCT && size % sizeof size == 0,
+                 "struct_size is %zu; set it to the sizeof the struct", size);
+    return VXS_OK;
+}
+
 static vxs_status read_size(const void *theirs, size_t *size)
 {
     memcpy(size, theirs, sizeof *size);
-    VXSI_REQUIRE(*size >= sizeof *size && *size <= LARGEST_STRUCT,
-                 "struct_size is %zu; set it to the sizeof the struct", *size);
-    return VXS_OK;
+    return vxsi_check_struct_size(*size, sizeof *size);
 }
 
 vxs_status vxsi_struct_in(void *ours, size_t our_size, const void *theirs)

@@ -113,7 +113,7 @@ vxs_status vxsi_array_expose(vxs_array *array, uint32_t device)
                : VXS_OK;
 }
 
-void vxsi_array_note_foreign_use(vxs_array *array)
+void vxsi_array_note_foreign_use(const vxs_array *array)
 {
     vxs_device_mesh *devices = array->devices;
     if (!array->exposed) {

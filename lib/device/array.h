@@ -119,7 +119,7 @@ vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array);
 vxs_status vxsi_array_expose(vxs_array *array, uint32_t device);
 
 /* Accounts for whatever the application has queued on an exposed array so far. */
-void vxsi_array_note_foreign_use(vxs_array *array);
+void vxsi_array_note_foreign_use(const vxs_array *array);
 
 vxs_segment vxsi_array_segment(const vxs_array *array, uint32_t device);
 

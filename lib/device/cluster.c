@@ -21,13 +21,13 @@ vxs_status vxsi_cluster_reduce(vxsi_cluster *cluster, uint64_t *words, uint32_t 
                                uint32_t max_count)
 {
     return reached(cluster,
-                   cluster->transport.reduce(cluster->transport.user, words, sum_count, max_count));
+                   cluster->transport.reduce(cluster->transport.user, sum_count, max_count, words));
 }
 
 vxs_status vxsi_cluster_exchange(vxsi_cluster *cluster, const vxs_message *messages, size_t count)
 {
     return reached(cluster,
-                   !count || cluster->transport.exchange(cluster->transport.user, messages, count));
+                   !count || cluster->transport.exchange(cluster->transport.user, count, messages));
 }
 
 vxs_status vxsi_cluster_spread(vxsi_cluster *cluster, uint32_t from, void *data, uint64_t bytes)

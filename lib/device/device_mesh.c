@@ -189,7 +189,7 @@ bool vxsi_all_peers(const vxs_device_mesh *devices)
 {
     bool all = true;
     for (uint32_t d = 0; d < devices->count; d++) {
-        all &= vxs_popcount(devices->backend->devices[d].readable) == devices->count;
+        all &= vxsi_popcount(devices->backend->devices[d].readable) == devices->count;
     }
     return all;
 }
@@ -201,10 +201,11 @@ vxs_status vxsi_check_device(const vxs_device_mesh *devices, uint32_t device)
     return VXS_OK;
 }
 
-vxs_status vxs_device_mesh_describe(vxs_device_mesh *device_mesh, vxs_device_mesh_info *info)
+vxs_status vxs_device_mesh_describe(const vxs_device_mesh *device_mesh, vxs_device_mesh_info *info)
 {
     VXSI_REQUIRE_POINTER(device_mesh);
-    pthread_mutex_lock(&device_mesh->lock);
+    pthread_mutex_t *lock = (pthread_mutex_t *)&device_mesh->lock;
+    pthread_mutex_lock(lock);
     const vxsi_backend *backend = device_mesh->backend;
     const vxsi_pool *pool = &device_mesh->pool;
     vxs_device_mesh_info ours = {
@@ -218,14 +219,14 @@ vxs_status vxs_device_mesh_describe(vxs_device_mesh *device_mesh, vxs_device_mes
         .pooled_bytes = pool->mapped_bytes - pool->used_bytes,
         .threads = device_mesh->threads.count,
     };
-    pthread_mutex_unlock(&device_mesh->lock);
+    pthread_mutex_unlock(lock);
     return VXSI_STRUCT_OUT(info, ours);
 }
 
-vxs_status vxs_device_mesh_describe_device(vxs_device_mesh *device_mesh, uint32_t device,
+vxs_status vxs_device_mesh_describe_device(const vxs_device_mesh *device_mesh, uint32_t device,
                                            vxs_device_info *info)
 {
-    VXSI_ENTER(device_mesh);
+    VXSI_ENTER((vxs_device_mesh *)device_mesh);
     VXSI_TRY(vxsi_check_device(device_mesh, device));
     vxsi_backend *backend = device_mesh->backend;
     const vxsi_device *member = &backend->devices[device];

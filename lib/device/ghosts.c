@@ -19,7 +19,7 @@ vxs_status vxsi_ghost_plan_begin(vxs_device_mesh *devices, const vxsi_shares *le
     VXSI_TRY(VXSI_NEW(created, 1));
     uint64_t words = vxsi_shares_first(leaves, VXS_MAX_DEVICES) / 32 + 1;
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, words),
-                                      sizeof(vxs_ghost_word), &created->map));
+                                      sizeof(vxsi_ghost_word), &created->map));
     VXSI_MOVE(*plan, created);
     return VXS_OK;
 }

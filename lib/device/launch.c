@@ -5,7 +5,7 @@
 #include <string.h>
 
 /* A span touches every segment, its ghosts and their map. Arguments hold at most 4 KiB of spans. */
-enum { MAX_USES = VXSI_MAX_BINDINGS + 4096 / sizeof(vxs_span) * (VXS_MAX_DEVICES + 2) };
+enum { MAX_USES = VXSI_MAX_BINDINGS + 4096 / sizeof(vxsi_span) * (VXS_MAX_DEVICES + 2) };
 
 /* The pieces that a launch touches on one device. */
 typedef struct uses {
@@ -33,7 +33,7 @@ void vxsi_writes(vxsi_launch *launch, void *member, vxs_array *array)
     declare(launch, (vxsi_binding){.kind = VXSI_BIND_WRITE, .member = member, .array = array});
 }
 
-void vxsi_reads_span(vxsi_launch *launch, vxs_span *member, const vxs_array *array,
+void vxsi_reads_span(vxsi_launch *launch, vxsi_span *member, const vxs_array *array,
                      const vxsi_ghost_plan *ghost_plan)
 {
     declare(launch, (vxsi_binding){.kind = VXSI_BIND_SPAN,
@@ -69,7 +69,7 @@ static void bind_span(const vxsi_binding *binding, const vxs_array *ghosts, uint
 {
     const vxs_array *array = binding->array;
     uint32_t readable = array->devices->backend->devices[device].readable;
-    vxs_span *span = binding->member;
+    vxsi_span *span = binding->member;
     uint32_t end = 0;
     for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
         end += (uint32_t)array->shares.counts[d];

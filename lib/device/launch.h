@@ -57,7 +57,7 @@ void vxsi_reads(vxsi_launch *launch, void *member, const vxs_array *array);
 void vxsi_writes(vxsi_launch *launch, void *member, vxs_array *array);
 
 /* The kernel reads any device's leaves: in place, or else as ghosts, which the plan chooses. */
-void vxsi_reads_span(vxsi_launch *launch, vxs_span *member, const vxs_array *array,
+void vxsi_reads_span(vxsi_launch *launch, vxsi_span *member, const vxs_array *array,
                      const vxsi_ghost_plan *ghost_plan);
 
 /* The member is where the device's share begins, or its length. */

@@ -55,7 +55,7 @@ vxs_status vxs_array_write(vxs_array *array, uint64_t first, uint64_t count, con
                        vxsi_array_put(array, first, count, vxsi_place_at(elements, 0, memory)));
 }
 
-vxs_status vxs_array_read(vxs_array *array, uint64_t first, uint64_t count, void *elements,
+vxs_status vxs_array_read(const vxs_array *array, uint64_t first, uint64_t count, void *elements,
                           vxs_memory memory)
 {
     VXSI_REQUIRE_POINTER(array);
@@ -66,7 +66,7 @@ vxs_status vxs_array_read(vxs_array *array, uint64_t first, uint64_t count, void
                        vxsi_array_get(array, first, count, vxsi_place_at(elements, 0, memory)));
 }
 
-vxs_status vxs_array_copy(vxs_array *from, vxs_array *to)
+vxs_status vxs_array_copy(const vxs_array *from, vxs_array *to)
 {
     VXSI_REQUIRE(from && to && from != to, "a copy needs two different arrays");
     VXSI_REQUIRE(from->devices == to->devices && from->element_size == to->element_size &&
@@ -79,5 +79,5 @@ vxs_status vxs_array_copy(vxs_array *from, vxs_array *to)
         VXSI_TRY(vxsi_array_get(from, vxsi_shares_first(&to->shares, d), to->shares.counts[d],
                                 vxsi_place_in(to, d, 0)));
     }
-    return after_reading(from);
+    return after_reading((vxs_array *)from);
 }

@@ -16,7 +16,7 @@ void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage
 static vxs_status inherit_level(const vxsi_stage *stage, const vxsi_topology *source, bool keep)
 {
     vxs_device_mesh *devices = source->devices;
-    if (stage->level == VXS_LEVEL_ROOT) {
+    if (stage->level == VXSI_LEVEL_ROOT) {
         vxsi_inherit_root_args args = {.keep_children = keep};
         vxsi_launch launch =
             VXSI_LAUNCH(inherit_root, &args, devices, vxsi_shares_leader(source->key_count));
@@ -52,7 +52,8 @@ vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_blueprint *bluepr
     for (size_t i = 0; i < VXSI_COUNT_OF(blueprint->sources) && blueprint->sources[i]; i++) {
         const vxsi_topology *source = blueprint->sources[i];
         VXSI_TRY(inherit_level(stage, source, blueprint->keep_leaves));
-        for (int level = stage->level + 1; level < VXS_LEVELS && !blueprint->keep_leaves; level++) {
+        for (int level = stage->level + 1; level < VXSI_LEVELS && !blueprint->keep_leaves;
+             level++) {
             VXSI_TRY(inherit_upward(stage, source, level));
         }
     }
@@ -100,7 +101,7 @@ static vxs_status list_children(const vxsi_topology *topology, int level, vxs_ar
     vxsi_launch launch = VXSI_LAUNCH(child_origins, &args, devices, words);
     vxsi_reads_index(&launch, &args.index, topology);
     vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
-    if (level == VXS_LEVEL_LOWER) {
+    if (level == VXSI_LEVEL_LOWER) {
         vxsi_binds_first(&launch, &args.first, &origins->shares);
     }
     vxsi_binds_count(&launch, &args.count, &origins->shares);
@@ -115,7 +116,7 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_blueprint *blu
     uint64_t totals[2] = {0, 0};
     if (word_count) {
         VXSI_TRY(
-            vxsi_pool_require(devices, word_count * devices->count * 2 * sizeof(vxs_index_word)));
+            vxsi_pool_require(devices, word_count * devices->count * 2 * sizeof(vxsi_index_word)));
         VXSI_TRY(vxsi_replica_create(devices, topology->child_counts[level - 1], sizeof(vxs_coord),
                                      &topology->nodes[level]));
         VXSI_TRY(list_children(topology, level - 1, topology->nodes[level]));
@@ -124,12 +125,12 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_blueprint *blu
                                           VXSI_MARK_KINDS * sizeof(uint64_t), &marks));
         VXSI_TRY(vxsi_stage_mark(&(vxsi_stage){topology, level, 0, marks}, blueprint));
         VXSI_TRY(vxsi_merge(marks, vxsi_shares_leader(word_count)));
-        VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxs_index_word),
+        VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word),
                                      &topology->words[level]));
         VXSI_TRY(rank_slots(marks, topology->words[level], totals));
     }
     uint64_t tiles = topology->first_tile[level] + totals[1];
-    if (totals[0] >= VXS_REF_TILE || tiles >= VXS_REF_ACTIVE) {
+    if (totals[0] >= VXSI_REF_TILE || tiles >= VXSI_REF_ACTIVE) {
         return VXSI_FAIL(VXS_ERROR_MEMORY,
                          "out of memory: %" PRIu64 " nodes and %" PRIu64
                          " tiles are more than a grid can hold",
@@ -145,7 +146,7 @@ static vxs_status list_tiles(vxsi_topology *topology)
     vxs_device_mesh *devices = topology->devices;
     VXSI_TRY(vxsi_replica_create(devices, vxsi_stored_tile_count(topology), sizeof(vxs_tile),
                                  &topology->tiles));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         if (topology->first_tile[level] == topology->first_tile[level + 1]) {
             continue;
         }
@@ -164,13 +165,13 @@ static vxs_status list_tiles(vxsi_topology *topology)
 static vxs_status place_leaves(vxsi_topology *topology, const vxsi_blueprint *blueprint)
 {
     vxs_device_mesh *devices = topology->devices;
-    size_t neighbour_bytes = VXSI_NEIGHBOURS * sizeof(vxs_ref);
+    size_t neighbour_bytes = VXSI_NEIGHBOURS * sizeof(vxsi_ref);
     uint64_t leaf_bytes = VXS_LEAF_VOXELS * blueprint->value_bytes + sizeof(vxs_coord) +
                           (blueprint->index_only ? 0 : sizeof(vxs_mask) + neighbour_bytes);
     VXSI_TRY(vxsi_pool_require(devices, vxsi_leaf_count(topology) * leaf_bytes));
     topology->leaves = vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes);
     VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(vxs_coord), &topology->origins));
-    VXSI_TRY(list_children(topology, VXS_LEVEL_LOWER, topology->origins));
+    VXSI_TRY(list_children(topology, VXSI_LEVEL_LOWER, topology->origins));
     if (blueprint->index_only) {
         return VXS_OK;
     }
@@ -190,8 +191,8 @@ vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *b
     VXSI_OWNED(vxsi_topology) built = NULL;
     VXSI_TRY(vxsi_topology_create(devices, &built));
     VXSI_TRY(vxsi_build_root(built, blueprint));
-    VXSI_TRY(build_level(built, blueprint, VXS_LEVEL_UPPER));
-    VXSI_TRY(build_level(built, blueprint, VXS_LEVEL_LOWER));
+    VXSI_TRY(build_level(built, blueprint, VXSI_LEVEL_UPPER));
+    VXSI_TRY(build_level(built, blueprint, VXSI_LEVEL_LOWER));
     VXSI_TRY(place_leaves(built, blueprint)); /* first, since it is the likelier not to fit */
     VXSI_TRY(list_tiles(built));
     VXSI_MOVE(*topology, built);

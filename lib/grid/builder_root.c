@@ -18,7 +18,7 @@ static vxs_status collect(vxsi_topology *topology, const vxsi_blueprint *bluepri
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, words), sizeof(uint64_t),
                                       &table));
     VXSI_TRY(
-        vxsi_stage_mark(&(vxsi_stage){topology, VXS_LEVEL_ROOT, table_bits, table}, blueprint));
+        vxsi_stage_mark(&(vxsi_stage){topology, VXSI_LEVEL_ROOT, table_bits, table}, blueprint));
     found->count = 0;
     found->faults = 0;
     for (uint32_t d = 0; d < devices->count; d++) {
@@ -44,7 +44,7 @@ static int compare_entries(const void *a, const void *b)
 }
 
 /* Turns the entries into sorted keys, in place, and fills in their words. */
-static void resolve(root_entries *found, vxsi_topology *topology, vxs_index_word *words)
+static void resolve(root_entries *found, vxsi_topology *topology, vxsi_index_word *words)
 {
     if (found->count) {
         qsort(found->entries, found->count, sizeof(uint64_t), compare_entries);
@@ -58,14 +58,14 @@ static void resolve(root_entries *found, vxsi_topology *topology, vxs_index_word
             mark |= found->entries[i];
         }
         const uint64_t kinds[] = {mark & 1, mark >> 1 & 1, mark >> 2 & 1, mark >> 3 & 1};
-        vxs_index_word slot = vxsi_resolve_marks(kinds);
+        vxsi_index_word slot = vxsi_resolve_marks(kinds);
         if (!(slot.child | slot.stored | slot.flag)) {
             continue;
         }
         uint32_t bit = topology->key_count % 64;
-        vxs_index_word *word = &words[topology->key_count / 64];
+        vxsi_index_word *word = &words[topology->key_count / 64];
         if (bit == 0) {
-            *word = (vxs_index_word){.child_rank = children, .stored_rank = stored};
+            *word = (vxsi_index_word){.child_rank = children, .stored_rank = stored};
         }
         word->child |= slot.child << bit;
         word->stored |= slot.stored << bit;
@@ -74,8 +74,8 @@ static void resolve(root_entries *found, vxsi_topology *topology, vxs_index_word
         stored += (uint32_t)slot.stored;
         found->entries[topology->key_count++] = key;
     }
-    topology->child_counts[VXS_LEVEL_ROOT] = children;
-    topology->first_tile[VXS_LEVEL_UPPER] = VXSI_FIRST_STORED_TILE + stored;
+    topology->child_counts[VXSI_LEVEL_ROOT] = children;
+    topology->first_tile[VXSI_LEVEL_UPPER] = VXSI_FIRST_STORED_TILE + stored;
 }
 
 static vxs_status build(vxsi_topology *topology, const vxsi_blueprint *blueprint,
@@ -93,16 +93,16 @@ static vxs_status build(vxsi_topology *topology, const vxsi_blueprint *blueprint
     if (found->faults) {
         return vxsi_fail_beyond_range();
     }
-    if (found->count >= VXS_REF_ACTIVE / 2) {
+    if (found->count >= VXSI_REF_ACTIVE / 2) {
         return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: the grid has too many root nodes");
     }
-    VXSI_FREED vxs_index_word *words = NULL;
+    VXSI_FREED vxsi_index_word *words = NULL;
     VXSI_TRY(VXSI_NEW(words, found->count / 64 + 1));
     resolve(found, topology, words);
     VXSI_TRY(vxsi_replica_upload(topology->devices, found->entries, topology->key_count,
                                  sizeof(uint64_t), &topology->keys));
-    return vxsi_replica_upload(topology->devices, words, vxsi_word_count(topology, VXS_LEVEL_ROOT),
-                               sizeof *words, &topology->words[VXS_LEVEL_ROOT]);
+    return vxsi_replica_upload(topology->devices, words, vxsi_word_count(topology, VXSI_LEVEL_ROOT),
+                               sizeof *words, &topology->words[VXSI_LEVEL_ROOT]);
 }
 
 vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_blueprint *blueprint)

@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "grid/grid.h"
 #include "kernel/leaves.h"
 
@@ -33,19 +34,21 @@ static vxs_status mask_of(const vxs_grid *grid, vxs_grid **result)
     return VXS_OK;
 }
 
-vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result)
+vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_options *options,
+                         vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_cast_options, ours, options);
     const vxs_grid_desc *from = grid->desc;
     VXSI_REQUIRE((unsigned)type <= VXS_TYPE_MASK && type != VXS_TYPE_BYTES &&
                      from->type != VXS_TYPE_BYTES,
                  "only numeric types can be cast");
     if (type == from->type) {
-        return vxsi_grid_unchanged(grid, result);
+        return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }
     if (type == VXS_TYPE_MASK) {
-        return mask_of(grid, result);
+        return vxsi_grid_deliver(mask_of(grid, result), &ours.progress, result);
     }
     VXSI_FREED char *background = NULL;
     vxs_grid_desc to = *from;
@@ -74,6 +77,7 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, vxs_grid **result)
         VXSI_TRY(cast_array(grid->channels[c].tiles, from->type, channel->tiles, type));
         VXSI_TRY(cast_array(grid->channels[c].leaves, from->type, channel->leaves, type));
     }
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, cast);
     return VXS_OK;
 }

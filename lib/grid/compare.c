@@ -38,10 +38,10 @@ static vxs_status compare_channel(const comparing *work, uint32_t channel)
     declare(&over_leaves, &leaves.job, work, channel, true);
     vxsi_reads(&over_leaves, &leaves.origins, both->origins);
     VXSI_TRY(vxsi_run(&over_leaves));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_compare_tiles_args tiles = {.level = level};
         VXSI_EVEN_LAUNCH(over_tiles, compare_tiles, &tiles, both->devices,
-                         vxsi_slot_count(both, level) + (level == VXS_LEVEL_ROOT));
+                         vxsi_slot_count(both, level) + (level == VXSI_LEVEL_ROOT));
         declare(&over_tiles, &tiles.job, work, channel, false);
         vxsi_reads_index(&over_tiles, &tiles.index, both);
         vxsi_reads(&over_tiles, &tiles.nodes, both->nodes[level]);

@@ -74,20 +74,20 @@ vxs_status vxs_draft_write_values(vxs_draft *draft, uint32_t channel, uint64_t f
 }
 
 vxs_status vxs_draft_segment(vxs_draft *draft, uint32_t channel, uint32_t device,
-                             vxs_draft_leaves *leaves)
+                             vxs_leaf_segment *segment)
 {
     VXSI_REQUIRE_POINTER(draft);
     VXSI_TRY(vxsi_check_channel(draft->grid, channel));
     const vxsi_topology *topology = draft->grid->topology;
-    vxs_segment segment = {.struct_size = sizeof segment};
-    VXSI_TRY(vxs_array_segment(draft->grid->channels[channel].leaves, device, &segment));
-    vxs_draft_leaves ours = {.first = segment.first,
-                             .count = segment.count,
+    vxs_segment run = {.struct_size = sizeof run};
+    VXSI_TRY(vxs_array_segment(draft->grid->channels[channel].leaves, device, &run));
+    vxs_leaf_segment ours = {.first = run.first,
+                             .count = run.count,
                              .origins = vxsi_array_data(topology->origins, device),
                              .masks = vxsi_array_data(topology->masks, device),
-                             .elements = segment.data,
+                             .elements = run.data,
                              .stream = topology->devices->backend->devices[device].stream};
-    return VXSI_STRUCT_OUT(leaves, ours);
+    return VXSI_STRUCT_OUT(segment, ours);
 }
 
 vxs_status vxs_draft_commit(vxs_draft *draft, vxs_grid **grid)

@@ -1,5 +1,7 @@
 /* From the editor's tree to a grid, through a draft. */
+#include "base/options.h"
 #include "grid/editor_tree.h"
+#include "grid/grid.h"
 
 #include <voxspan/draft.h>
 
@@ -99,7 +101,7 @@ static vxs_status list_tree(listing *list)
     listing totals = {.editor = editor};
     for (size_t i = 0; i < editor->bucket_count; i++) {
         for (const vxsi_node *node = editor->buckets[i]; node; node = node->next) {
-            entries[count++] = (keyed_entry){vxs_root_key(node->origin), node};
+            entries[count++] = (keyed_entry){vxsi_root_key(node->origin), node};
             list_node(&totals, node);
         }
     }
@@ -129,7 +131,7 @@ static void copy_channel(const vxs_editor *editor, const vxsi_node *leaf, uint32
     }
 }
 
-static vxs_status write_values(const listing *list, vxs_draft *draft)
+static vxs_status write_values(const listing *list, const vxs_progress *progress, vxs_draft *draft)
 {
     const vxs_grid_desc *desc = &list->editor->desc->desc;
     size_t leaf_bytes = (size_t)VXS_LEAF_VOXELS * desc->element_size;
@@ -137,6 +139,7 @@ static vxs_status write_values(const listing *list, vxs_draft *draft)
     VXSI_FREED unsigned char *elements = NULL;
     VXSI_TRY(VXSI_NEW(elements, batch * leaf_bytes));
     for (uint64_t first = 0; first < list->leaf_count; first += batch) {
+        VXSI_TRY(vxsi_progress_report(progress, (double)first / (double)list->leaf_count));
         uint64_t count = VXSI_MIN(batch, list->leaf_count - first);
         for (uint32_t channel = 0; channel < desc->channels; channel++) {
             for (uint64_t i = 0; i < count; i++) {
@@ -150,11 +153,12 @@ static vxs_status write_values(const listing *list, vxs_draft *draft)
 }
 
 vxs_status vxs_editor_to_grid(const vxs_editor *editor, vxs_device_mesh *device_mesh,
-                              vxs_grid **grid)
+                              const vxs_basic_options *options, vxs_grid **grid)
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_REQUIRE_POINTER(editor);
     VXSI_REQUIRE_POINTER(device_mesh);
+    VXSI_START(vxs_basic_options, ours, options);
     __attribute__((cleanup(release_listing))) listing list = {.editor = editor};
     VXSI_TRY(list_tree(&list));
 
@@ -167,10 +171,10 @@ vxs_status vxs_editor_to_grid(const vxs_editor *editor, vxs_device_mesh *device_
                          .tile_values = list.tile_values};
     vxs_draft *draft = NULL;
     VXSI_TRY(vxs_draft_from_layout(device_mesh, &editor->desc->desc, &layout, &draft));
-    vxs_status status = write_values(&list, draft);
+    vxs_status status = write_values(&list, &ours.progress, draft);
     if (status != VXS_OK) {
         vxs_draft_release(draft);
         return status;
     }
-    return vxs_draft_commit(draft, grid);
+    return vxsi_grid_deliver(vxs_draft_commit(draft, grid), &ours.progress, grid);
 }

@@ -169,13 +169,13 @@ typedef enum edit_pass { PASS_COUNT, PASS_PAINT } edit_pass;
 static vxs_status visit_root_cube(box_edit *edit, edit_pass pass, vxs_coord origin,
                                   vxsi_node *entry)
 {
-    vxs_box part = clip(edit->box, origin, vxsi_depth_shift(VXS_LEVEL_ROOT));
+    vxs_box part = clip(edit->box, origin, vxsi_depth_shift(VXSI_LEVEL_ROOT));
     if (is_empty(part)) {
         return VXS_OK;
     }
     if (pass == PASS_PAINT) {
         if (!entry) {
-            entry = take_spare(edit, VXS_LEVEL_ROOT, origin, vxsi_editor_background(edit->editor));
+            entry = take_spare(edit, VXSI_LEVEL_ROOT, origin, vxsi_editor_background(edit->editor));
             vxsi_root_insert(edit->editor, entry);
         }
         paint_node(edit, entry, part);
@@ -184,8 +184,8 @@ static vxs_status visit_root_cube(box_edit *edit, edit_pass pass, vxs_coord orig
     if (entry) {
         count_in_node(edit, entry, part);
     } else {
-        edit->needed[VXS_LEVEL_ROOT]++;
-        count_splits(edit, part, VXS_LEVEL_ROOT);
+        edit->needed[VXSI_LEVEL_ROOT]++;
+        count_splits(edit, part, VXSI_LEVEL_ROOT);
     }
     return check_fit(edit, bytes_needed(edit));
 }
@@ -193,7 +193,7 @@ static vxs_status visit_root_cube(box_edit *edit, edit_pass pass, vxs_coord orig
 static vxs_status visit_root(box_edit *edit, edit_pass pass)
 {
     const vxs_editor *editor = edit->editor;
-    uint32_t shift = vxsi_depth_shift(VXS_LEVEL_ROOT);
+    uint32_t shift = vxsi_depth_shift(VXSI_LEVEL_ROOT);
     uint64_t touched = count_touched(edit->box, shift);
     bool erases = vxsi_paint_equal(editor, edit->paint, vxsi_editor_background(editor));
 
@@ -206,7 +206,7 @@ static vxs_status visit_root(box_edit *edit, edit_pass pass)
         }
         return VXS_OK;
     }
-    VXSI_TRY(check_fit(edit, vxsi_size_product(touched, vxsi_node_bytes(editor, VXS_LEVEL_ROOT))));
+    VXSI_TRY(check_fit(edit, vxsi_size_product(touched, vxsi_node_bytes(editor, VXSI_LEVEL_ROOT))));
     vxs_coord origin;
     for (cubes range = cubes_touching(edit->box, shift); next_cube(&range, &origin);) {
         vxsi_node *entry = vxsi_root_find(editor, origin);
@@ -231,7 +231,7 @@ static vxs_status allocate_spares(box_edit *edit)
             edit->spares[depth] = node;
         }
     }
-    return vxsi_root_reserve(edit->editor, edit->needed[VXS_LEVEL_ROOT]);
+    return vxsi_root_reserve(edit->editor, edit->needed[VXSI_LEVEL_ROOT]);
 }
 
 static void release_spares(const box_edit *edit)

@@ -84,9 +84,9 @@ static vxsi_node **bucket_of(const vxs_editor *editor, uint64_t key)
 
 vxsi_node *vxsi_root_find(const vxs_editor *editor, vxs_coord at)
 {
-    uint64_t key = vxs_root_key(at);
+    uint64_t key = vxsi_root_key(at);
     vxsi_node *entry = editor->bucket_count ? *bucket_of(editor, key) : NULL;
-    while (entry && vxs_root_key(entry->origin) != key) {
+    while (entry && vxsi_root_key(entry->origin) != key) {
         entry = entry->next;
     }
     return entry;
@@ -94,7 +94,7 @@ vxsi_node *vxsi_root_find(const vxs_editor *editor, vxs_coord at)
 
 void vxsi_root_insert(vxs_editor *editor, vxsi_node *entry)
 {
-    vxsi_node **bucket = bucket_of(editor, vxs_root_key(entry->origin));
+    vxsi_node **bucket = bucket_of(editor, vxsi_root_key(entry->origin));
     entry->next = *bucket;
     *bucket = entry;
     editor->root_count++;

@@ -10,7 +10,7 @@
 
 #include <voxspan/editor.h>
 
-enum { VXSI_DEPTH_LEAF = VXS_LEVELS, VXSI_DEPTHS };
+enum { VXSI_DEPTH_LEAF = VXSI_LEVELS, VXSI_DEPTHS };
 
 /* A value and state, over a slot of any side. */
 typedef struct vxsi_paint {
@@ -41,16 +41,16 @@ struct vxs_editor {
 /* log2 of the side of a slot. */
 static inline uint32_t vxsi_depth_shift(int depth)
 {
-    return depth == VXSI_DEPTH_LEAF ? 0 : vxs_slot_shift(depth);
+    return depth == VXSI_DEPTH_LEAF ? 0 : vxsi_slot_shift(depth);
 }
 
 /* log2 of the number of slots along a node's edge. */
 static inline uint32_t vxsi_depth_bits(int depth)
 {
-    return depth == VXS_LEVEL_ROOT    ? 0U
-           : depth == VXS_LEVEL_UPPER ? 5U
-           : depth == VXS_LEVEL_LOWER ? 4U
-                                      : 3U;
+    return depth == VXSI_LEVEL_ROOT    ? 0U
+           : depth == VXSI_LEVEL_UPPER ? 5U
+           : depth == VXSI_LEVEL_LOWER ? 4U
+                                       : 3U;
 }
 
 static inline uint32_t vxsi_depth_slots(int depth)
@@ -60,7 +60,7 @@ static inline uint32_t vxsi_depth_slots(int depth)
 
 static inline uint32_t vxsi_node_slot_at(const vxsi_node *node, vxs_coord at)
 {
-    return vxs_cube_offset(at, vxsi_depth_shift(node->depth), vxsi_depth_bits(node->depth));
+    return vxsi_cube_offset(at, vxsi_depth_shift(node->depth), vxsi_depth_bits(node->depth));
 }
 
 static inline vxsi_node *vxsi_node_child(const vxsi_node *node, uint32_t slot)

@@ -47,6 +47,16 @@ vxs_status vxsi_grid_unchanged(const vxs_grid *source, vxs_grid **grid)
     return VXS_OK;
 }
 
+vxs_status vxsi_grid_deliver(vxs_status status, const vxs_progress *progress, vxs_grid **grid)
+{
+    status = status == VXS_OK ? vxsi_progress_report(progress, 1) : status;
+    if (status != VXS_OK) {
+        vxs_grid_release(*grid);
+        *grid = NULL;
+    }
+    return status;
+}
+
 vxs_grid *vxs_grid_retain(vxs_grid *grid)
 {
     if (grid) {

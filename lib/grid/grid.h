@@ -42,6 +42,9 @@ int vxsi_grid_compare_storage(const vxs_grid *a, const vxs_grid *b);
 /* The result of an operation that had nothing to do. */
 vxs_status vxsi_grid_unchanged(const vxs_grid *source, vxs_grid **grid);
 
+/* Reports the end of an operation that had this outcome. If that cancels it, the grid goes. */
+vxs_status vxsi_grid_deliver(vxs_status status, const vxs_progress *progress, vxs_grid **grid);
+
 /* Releases *grid and puts the replacement, which it takes over, in its place. */
 void vxsi_grid_replace(vxs_grid **grid, vxs_grid **replacement);
 

@@ -22,11 +22,11 @@ static bool is_aligned(vxs_coord at, uint32_t side)
 
 static bool precedes(vxs_coord a, vxs_coord b)
 {
-    if (vxs_root_key(a) != vxs_root_key(b)) {
-        return vxs_root_key(a) < vxs_root_key(b);
+    if (vxsi_root_key(a) != vxsi_root_key(b)) {
+        return vxsi_root_key(a) < vxsi_root_key(b);
     }
-    return vxs_node_slot(VXS_LEVEL_LOWER, vxs_cube_offset(a, 7, 5), a) <
-           vxs_node_slot(VXS_LEVEL_LOWER, vxs_cube_offset(b, 7, 5), b);
+    return vxsi_node_slot(VXSI_LEVEL_LOWER, vxsi_cube_offset(a, 7, 5), a) <
+           vxsi_node_slot(VXSI_LEVEL_LOWER, vxsi_cube_offset(b, 7, 5), b);
 }
 
 static vxs_status check_leaves(const vxs_layout *layout)
@@ -51,7 +51,7 @@ typedef struct tile_pass {
     const char *plain; /* the background and then the inside value */
     size_t value_size;
     vxsi_marked_tile *marked;
-    const vxs_index *index;
+    const vxsi_index *index;
     char *values;
     uint64_t *claims; /* for each stored tile, 1 + the position of the one placed there */
     vxs_status (*visit)(const struct tile_pass *pass, uint64_t i);
@@ -116,14 +116,14 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 static vxs_status place_tile(const tile_pass *pass, uint64_t i)
 {
     vxsi_marked_tile tile = pass->marked[i];
-    vxs_ref ref = vxs_index_descend(pass->index, tile.origin, tile.level);
+    vxsi_ref ref = vxsi_index_descend(pass->index, tile.origin, tile.level);
     bool fits = vxsi_mark_of(ref) == tile.mark;
     if (fits && tile.mark & VXSI_MARK_STORED) {
         uint64_t claim = 0;
         size_t size = pass->value_size;
-        if (__atomic_compare_exchange_n(&pass->claims[vxs_ref_tile(ref)], &claim, i + 1, false,
+        if (__atomic_compare_exchange_n(&pass->claims[vxsi_ref_tile(ref)], &claim, i + 1, false,
                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) {
-            memcpy(pass->values + vxs_ref_tile(ref) * size,
+            memcpy(pass->values + vxsi_ref_tile(ref) * size,
                    (const char *)pass->layout->tile_values + i * size, size);
         }
         fits = claim == 0 || claim == i + 1;

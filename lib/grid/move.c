@@ -1,4 +1,5 @@
-/* Moving a grid goes through the public calls, and so never holds both device meshes' locks. */
+/* Copying a grid goes through the public calls, and so never holds both device meshes' locks. */
+#include "base/options.h"
 #include "device/user_memory.h"
 #include "grid/grid.h"
 
@@ -7,7 +8,7 @@
 
 VXSI_DEFINE_OWNED(vxs_draft, vxs_draft_release)
 
-static vxs_status move_topology(const vxs_grid *grid, vxs_device_mesh *devices, vxs_draft **draft)
+static vxs_status copy_topology(const vxs_grid *grid, vxs_device_mesh *devices, vxs_draft **draft)
 {
     vxs_layout layout = {.struct_size = sizeof layout, .leaf_count = vxs_grid_leaf_count(grid)};
     VXSI_TRY(vxs_grid_read_tiles(grid, 0, NULL, NULL, &layout.tile_count));
@@ -28,15 +29,17 @@ static vxs_status move_topology(const vxs_grid *grid, vxs_device_mesh *devices, 
     return vxs_draft_from_layout(devices, grid->desc, &layout, draft);
 }
 
-vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_mesh, vxs_grid **result)
+vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
+                         const vxs_basic_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_REQUIRE_POINTER(grid);
+    VXSI_START(vxs_basic_options, ours, options);
     if (device_mesh == grid->topology->devices) {
-        return vxsi_grid_unchanged(grid, result);
+        return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }
     VXSI_OWNED(vxs_draft) draft = NULL;
-    VXSI_TRY(move_topology(grid, device_mesh, &draft));
+    VXSI_TRY(copy_topology(grid, device_mesh, &draft));
     uint64_t leaves = vxs_grid_leaf_count(grid);
     uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * grid->desc->element_size;
     uint64_t run = VXSI_MIN(VXSI_STAGING_BYTES / leaf_bytes, leaves);
@@ -47,9 +50,12 @@ vxs_status vxs_grid_move(const vxs_grid *grid, vxs_device_mesh *device_mesh, vxs
             uint64_t count = VXSI_MIN(run, leaves - first);
             VXSI_TRY(vxs_grid_read_values(grid, c, first, count, elements));
             VXSI_TRY(vxs_draft_write_values(draft, c, first, count, elements));
+            double done =
+                (double)(c * leaves + first + count) / (double)(grid->desc->channels * leaves);
+            VXSI_TRY(vxsi_progress_report(&ours.progress, done));
         }
     }
     vxs_draft *finished = NULL;
     VXSI_MOVE(finished, draft);
-    return vxs_draft_commit(finished, result);
+    return vxsi_grid_deliver(vxs_draft_commit(finished, result), &ours.progress, result);
 }

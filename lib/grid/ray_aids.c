@@ -10,7 +10,7 @@ static vxs_status find_extent(const vxsi_topology *topology, vxs_array **extent)
     VXSI_OWNED(vxs_array) found = NULL;
     VXSI_TRY(
         vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, 1), sizeof(vxs_box), &found));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_widen_extent_args args = {.level = level};
         vxsi_launch launch =
             VXSI_LAUNCH(widen_extent, &args, devices,
@@ -32,7 +32,8 @@ static vxs_status find_leaf_bounds(const vxs_grid *grid, vxs_array **replica)
 {
     vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxs_array) bounds = NULL;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_bounds), &bounds));
+    VXSI_TRY(
+        vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_value_bounds), &bounds));
     vxsi_bound_leaves_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(bound_leaves, &args, topology);
     vxsi_reads(&launch, &args.neighbours, topology->neighbours);
@@ -77,7 +78,8 @@ static vxs_status fit_slabs(const vxs_grid *grid, const vxs_array *cut_cubes, vx
 {
     vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxs_array) slabs = NULL;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_slab), &slabs));
+    VXSI_TRY(
+        vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_surface_slab), &slabs));
     vxsi_fit_slabs_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(fit_slabs, &args, topology);
     vxsi_reads_index(&launch, &args.index, topology);
@@ -94,12 +96,12 @@ static vxs_status find_cut_blocks(const vxsi_topology *topology, const vxs_array
                                   vxs_array **blocks)
 {
     vxs_device_mesh *devices = topology->devices;
-    vxsi_shares nodes = vxsi_shares_each(devices, topology->child_counts[VXS_LEVEL_UPPER]);
+    vxsi_shares nodes = vxsi_shares_each(devices, topology->child_counts[VXSI_LEVEL_UPPER]);
     VXSI_TRY(vxsi_array_create_zeroed(devices, nodes, sizeof(uint64_t), blocks));
     vxsi_mask_cut_blocks_args args = {0};
     vxsi_launch launch =
         VXSI_LAUNCH(mask_cut_blocks, &args, devices, vxsi_shares_times(&nodes, 64));
-    vxsi_reads(&launch, &args.words, topology->words[VXS_LEVEL_LOWER]);
+    vxsi_reads(&launch, &args.words, topology->words[VXSI_LEVEL_LOWER]);
     vxsi_reads(&launch, &args.bounds, bounds);
     vxsi_writes(&launch, &args.blocks, *blocks);
     return vxsi_run(&launch);

@@ -26,7 +26,7 @@ static inline vxsi_reach vxsi_reach_neighbours(vxsi_launch *launch, vxsi_topolog
 vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_wants *member, const vxsi_topology *source,
                             vxsi_ghost_plan **plan);
 
-static inline void vxsi_reads_masks(vxsi_launch *launch, vxs_span *member, vxsi_reach reach)
+static inline void vxsi_reads_masks(vxsi_launch *launch, vxsi_span *member, vxsi_reach reach)
 {
     vxsi_reads_span(launch, member, reach.source->masks, reach.plan);
 }
@@ -37,7 +37,7 @@ typedef struct vxsi_channel {
     vxs_array *tiles;
 } vxsi_channel;
 
-static inline void vxsi_reads_channel(vxsi_launch *launch, vxs_channel_view *member,
+static inline void vxsi_reads_channel(vxsi_launch *launch, vxsi_channel_view *member,
                                       vxsi_channel channel, vxsi_reach reach)
 {
     vxsi_reads_span(launch, &member->leaves, channel.leaves, reach.plan);

@@ -29,7 +29,7 @@ vxs_status vxs_grid_read_values(const vxs_grid *grid, uint32_t channel, uint64_t
     return vxsi_array_get(leaves, first, count, vxsi_place_at(elements, 0, VXS_MEMORY_HOST));
 }
 
-static uint64_t listed_slots(const vxs_index_word *word)
+static uint64_t listed_slots(const vxsi_index_word *word)
 {
     return word->stored | word->flag;
 }
@@ -56,14 +56,14 @@ static vxs_status count_tiles(const vxsi_topology *topology, const vxsi_host_ind
     enum { RUN_WORDS = 256 };
     size_t capacity = 0;
     *count = 0;
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         uint64_t words = vxsi_word_count(topology, level);
         for (uint64_t word = 0; word < words;) {
             tile_run run = {level, word, VXSI_MIN(word + RUN_WORDS, words), *count};
             VXSI_TRY(vxsi_reserve(runs, &capacity, *run_count + 1, sizeof run));
             (*runs)[(*run_count)++] = run;
             for (; word < run.end_word; word++) {
-                *count += vxs_popcount(listed_slots(&host->words[level][word]));
+                *count += vxsi_popcount(listed_slots(&host->words[level][word]));
             }
         }
     }
@@ -76,15 +76,15 @@ static void list_tile(const tile_listing *listing, int level, uint64_t slot, uin
     const vxs_grid_desc *desc = listing->grid->desc;
     size_t size = desc->element_size;
     size_t channel_bytes = vxsi_tile_count(listing->grid->topology) * size;
-    vxs_ref ref = vxs_index_slot(&host->index, level, slot);
+    vxsi_ref ref = vxsi_index_slot(&host->index, level, slot);
     if (listing->tiles) {
         listing->tiles[position] =
             (vxs_tile){vxsi_slot_origin(&host->index, host->nodes[level], level, slot),
-                       1U << vxs_slot_shift(level), vxsi_is_active_tile(ref)};
+                       1U << vxsi_slot_shift(level), vxsi_is_active_tile(ref)};
     }
     for (size_t c = 0; listing->values && c < desc->channels; c++) {
         memcpy(listing->values + (position * desc->channels + c) * size,
-               listing->elements + c * channel_bytes + vxs_ref_tile(ref) * size, size);
+               listing->elements + c * channel_bytes + vxsi_ref_tile(ref) * size, size);
     }
 }
 

@@ -184,7 +184,7 @@ vxs_status vxs_grid_to_voxels(const vxs_grid *grid, uint64_t capacity, vxs_coord
                  "the grid has %" PRIu64 " active voxels, but there is room for %" PRIu64, *count,
                  capacity);
     VXSI_OWNED(vxs_grid) voxelized = NULL;
-    VXSI_TRY(vxs_grid_voxelize(grid, &voxelized));
+    VXSI_TRY(vxs_grid_voxelize(grid, NULL, &voxelized));
     return vxsi_finish(
         grid->topology->devices,
         list_active(voxelized, vxsi_place_at(coords, 0, memory), vxsi_place_at(values, 0, memory)));

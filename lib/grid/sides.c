@@ -59,7 +59,7 @@ vxs_status vxsi_find_cut_tiles(vxsi_topology *topology, vxsi_channel sides, cons
     VXSI_TRY(run_into(&over_leaves, &rims.cells, stage, survey));
 
     const vxs_grid signs = {.topology = topology, .channels = {sides}};
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_find_cut_seams_args seams = {0};
         vxsi_launch over_slots =
             VXSI_LAUNCH(find_cut_seams, &seams, topology->devices, (vxsi_shares){{0}});

@@ -8,7 +8,7 @@ vxs_status vxsi_topology_create(vxs_device_mesh *devices, vxsi_topology **topolo
     (*topology)->devices = devices;
     (*topology)->references = 1;
     (*topology)->serial = ++devices->topologies_made;
-    (*topology)->first_tile[VXS_LEVEL_ROOT] = VXSI_FIRST_STORED_TILE;
+    (*topology)->first_tile[VXSI_LEVEL_ROOT] = VXSI_FIRST_STORED_TILE;
     return VXS_OK;
 }
 
@@ -67,16 +67,16 @@ vxs_status vxsi_topology_with_new_masks(const vxsi_topology *source, vxsi_topolo
 
 uint64_t vxsi_slot_count(const vxsi_topology *topology, int level)
 {
-    return level == VXS_LEVEL_ROOT
+    return level == VXSI_LEVEL_ROOT
                ? topology->key_count
                : (uint64_t)topology->child_counts[level - 1] << 3 * vxsi_node_bits(level);
 }
 
-void vxsi_reads_index(vxsi_launch *launch, vxs_index *member, const vxsi_topology *topology)
+void vxsi_reads_index(vxsi_launch *launch, vxsi_index *member, const vxsi_topology *topology)
 {
     member->key_count = topology->key_count;
     vxsi_reads(launch, &member->keys, topology->keys);
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         member->first_tile[level] = topology->first_tile[level];
         vxsi_reads(launch, &member->words[level], topology->words[level]);
     }
@@ -99,7 +99,7 @@ vxs_status vxsi_host_index_create(const vxsi_topology *topology, vxsi_host_index
     VXSI_TRY(download_replica(topology->keys, &created->keys));
     created->index.keys = created->keys;
     created->index.key_count = topology->key_count;
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         VXSI_TRY(download_replica(topology->words[level], &created->words[level]));
         VXSI_TRY(download_replica(topology->nodes[level], &created->nodes[level]));
         created->index.words[level] = created->words[level];
@@ -113,7 +113,7 @@ void vxsi_host_index_release(vxsi_host_index *copy)
 {
     if (copy) {
         free(copy->keys);
-        for (int level = 0; level < VXS_LEVELS; level++) {
+        for (int level = 0; level < VXSI_LEVELS; level++) {
             free(copy->words[level]);
             free(copy->nodes[level]);
         }

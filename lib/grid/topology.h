@@ -21,12 +21,12 @@ typedef struct vxsi_topology {
     uint64_t serial;
 
     vxs_array *keys;
-    vxs_array *words[VXS_LEVELS];
-    vxs_array *nodes[VXS_LEVELS]; /* the origins of upper and of lower nodes */
-    vxs_array *tiles;             /* a vxs_tile for each stored tile */
+    vxs_array *words[VXSI_LEVELS];
+    vxs_array *nodes[VXSI_LEVELS]; /* the origins of upper and of lower nodes */
+    vxs_array *tiles;              /* a vxs_tile for each stored tile */
     uint32_t key_count;
-    uint32_t child_counts[VXS_LEVELS];
-    uint32_t first_tile[VXS_LEVELS + 1]; /* the last is the length of a channel's tiles */
+    uint32_t child_counts[VXSI_LEVELS];
+    uint32_t first_tile[VXSI_LEVELS + 1]; /* the last is the length of a channel's tiles */
 
     vxsi_shares leaves;
     vxs_array *origins;
@@ -46,17 +46,17 @@ vxs_status vxsi_topology_with_new_masks(const vxsi_topology *source, vxsi_topolo
 
 static inline uint32_t vxsi_leaf_count(const vxsi_topology *topology)
 {
-    return topology->child_counts[VXS_LEVEL_LOWER];
+    return topology->child_counts[VXSI_LEVEL_LOWER];
 }
 
 static inline uint32_t vxsi_tile_count(const vxsi_topology *topology)
 {
-    return topology->first_tile[VXS_LEVELS];
+    return topology->first_tile[VXSI_LEVELS];
 }
 
 static inline uint32_t vxsi_stored_tile_count(const vxsi_topology *topology)
 {
-    return vxsi_tile_count(topology) - topology->first_tile[VXS_LEVEL_ROOT];
+    return vxsi_tile_count(topology) - topology->first_tile[VXSI_LEVEL_ROOT];
 }
 
 /* Known as soon as the level above is built. */
@@ -77,14 +77,14 @@ static inline uint64_t vxsi_word_count(const vxsi_topology *topology, int level)
         VXSI_LAUNCH(name, arguments, device_mesh, vxsi_shares_even(device_mesh, count));           \
     vxsi_binds_first(&(launch), &(arguments)->first, &(launch).items)
 
-void vxsi_reads_index(vxsi_launch *launch, vxs_index *member, const vxsi_topology *topology);
+void vxsi_reads_index(vxsi_launch *launch, vxsi_index *member, const vxsi_topology *topology);
 
 /* A copy of the index on the host. */
 typedef struct vxsi_host_index {
-    vxs_index index;
+    vxsi_index index;
     uint64_t *keys;
-    vxs_index_word *words[VXS_LEVELS];
-    vxs_coord *nodes[VXS_LEVELS];
+    vxsi_index_word *words[VXSI_LEVELS];
+    vxs_coord *nodes[VXSI_LEVELS];
 } vxsi_host_index;
 
 vxs_status vxsi_host_index_create(const vxsi_topology *topology, vxsi_host_index **copy);

@@ -172,15 +172,15 @@ vxs_device_mesh *vxs_trimesh_device_mesh(const vxs_trimesh *trimesh)
     return trimesh ? trimesh->buffers[VXS_TRIMESH_POSITIONS]->devices : NULL;
 }
 
-vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_desc *desc)
+vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_info *info)
 {
     VXSI_REQUIRE_POINTER(trimesh);
-    vxs_trimesh_desc ours = {.vertex_count = vxsi_vertex_count(trimesh),
+    vxs_trimesh_info ours = {.vertex_count = vxsi_vertex_count(trimesh),
                              .triangle_count = vxsi_triangle_count(trimesh),
                              .has_normals = trimesh->buffers[VXS_TRIMESH_NORMALS],
                              .has_radii = trimesh->buffers[VXS_TRIMESH_RADII]};
     memcpy(ours.origin, trimesh->origin, sizeof ours.origin);
-    return VXSI_STRUCT_OUT(desc, ours);
+    return VXSI_STRUCT_OUT(info, ours);
 }
 
 static vxs_status check_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer)

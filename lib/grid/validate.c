@@ -18,7 +18,7 @@ static const char *const fault_names[VXSI_FAULT_KINDS] = {
 /* Every device checks its own replica of the index. */
 static vxs_status check_structure(const vxsi_topology *topology, vxsi_reduction *faults)
 {
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_check_words_args args = {.count = vxsi_word_count(topology, level),
                                       .child_count = topology->child_counts[level],
                                       .stored_count = topology->first_tile[level + 1] -
@@ -55,7 +55,7 @@ static vxs_status check_band(const vxs_grid *grid, vxsi_reduction *faults)
     vxsi_reads_channel(&over_leaves, &leaves.values, grid->channels[0], reach);
     vxsi_reads(&over_leaves, &leaves.neighbours, topology->neighbours);
     VXSI_TRY(vxsi_run(&over_leaves));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_check_band_tiles_args args = {.background = background};
         vxsi_launch launch =
             VXSI_LAUNCH(check_band_tiles, &args, topology->devices, (vxsi_shares){{0}});

@@ -9,7 +9,8 @@ void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid
 {
     const vxs_grid_desc *desc = grid->desc;
     *view =
-        (vxs_view){.channel_count = VXSI_MIN(desc->channels, VXS_VIEW_CHANNELS),
+        (vxs_view){.struct_size = sizeof *view,
+                   .channel_count = VXSI_MIN(desc->channels, VXS_VIEW_CHANNELS),
                    .element_size = desc->element_size,
                    .is_staggered = desc->grid_class == VXS_CLASS_STAGGERED && desc->channels == 3,
                    .map = vxsi_transform_map(desc->transform)};
@@ -91,9 +92,23 @@ static void declare_view(vxsi_launch *launch, const vxs_grid *grid, vxs_view *vi
     reads_ray_aids(launch, view, grid->ray_aids);
 }
 
-vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream, vxs_view *view)
+/* Code in users' programs reads a view, so it is never given in part. A release that changes the
+ * layout must still give each earlier one, by its size. */
+static vxs_status check_layout(size_t struct_size)
+{
+    VXSI_TRY(vxsi_check_struct_size(struct_size, sizeof(vxs_view)));
+    return struct_size == sizeof(vxs_view)
+               ? VXS_OK
+               : VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                           "the view's struct_size is that of a later Voxspan than %s",
+                           vxs_version());
+}
+
+vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *stream,
+                                 vxs_view *view)
 {
     VXSI_REQUIRE_POINTER(view);
+    VXSI_TRY(check_layout(view->struct_size));
     VXSI_ENTER_GRID(grid);
     vxs_device_mesh *devices = grid->topology->devices;
     vxsi_backend *backend = devices->backend;
@@ -112,7 +127,7 @@ vxs_status vxs_grid_acquire_view(vxs_grid *grid, uint32_t device, void *stream, 
     declare_view(&launch, grid, view);
     VXSI_TRY(vxsi_launch_prepare_foreign(&launch, device));
     VXSI_TRY(backend->ops->join(backend, device, stream, false));
-    vxs_grid_retain(grid);
+    vxs_grid_retain((vxs_grid *)grid);
     return VXS_OK;
 }
 
@@ -128,14 +143,14 @@ static vxs_status follow_view(const vxs_grid *grid, uint32_t device, void *strea
     return VXS_OK;
 }
 
-vxs_status vxs_grid_release_view(vxs_grid *grid, uint32_t device, void *stream)
+vxs_status vxs_grid_release_view(const vxs_grid *grid, uint32_t device, void *stream)
 {
     VXSI_REQUIRE_POINTER(grid);
     VXSI_TRY(vxsi_check_device(grid->topology->devices, device));
     vxs_status status = follow_view(grid, device, stream);
     /* After a passing failure the stream is not yet followed, so the view stays. */
     if (status == VXS_OK || status == VXS_ERROR_DEVICE_LOST) {
-        vxs_grid_release(grid);
+        vxs_grid_release((vxs_grid *)grid);
     }
     return status;
 }

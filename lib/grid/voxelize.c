@@ -1,3 +1,4 @@
+#include "base/options.h"
 #include "grid/builder.h"
 #include "grid/carry.h"
 #include "kernel/voxels.h"
@@ -10,7 +11,7 @@ static vxs_status mark_active_tiles(const vxsi_stage *stage, const void *context
     for (int level = 0; level <= stage->level; level++) {
         vxsi_mark_tile_cells_args args = {
             .first_tile = source->first_tile[level] - VXSI_FIRST_STORED_TILE,
-            .bits = vxs_slot_shift(level) - vxs_slot_shift(stage->level)};
+            .bits = vxsi_slot_shift(level) - vxsi_slot_shift(stage->level)};
         uint64_t tiles = source->first_tile[level + 1] - source->first_tile[level];
         VXSI_EVEN_LAUNCH(launch, mark_tile_cells, &args, source->devices, tiles << 3 * args.bits);
         vxsi_writes_marks(&launch, &args.marks, stage);
@@ -20,13 +21,15 @@ static vxs_status mark_active_tiles(const vxsi_stage *stage, const void *context
     return VXS_OK;
 }
 
-vxs_status vxs_grid_voxelize(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_basic_options *options,
+                             vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_basic_options, ours, options);
     vxsi_topology *source = grid->topology;
     if (!vxsi_stored_tile_count(source)) {
-        return vxsi_grid_unchanged(grid, result);
+        return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }
     vxsi_blueprint blueprint = {.mark = mark_active_tiles,
                                 .context = source,
@@ -36,5 +39,5 @@ vxs_status vxs_grid_voxelize(const vxs_grid *grid, vxs_grid **result)
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_TRY(vxsi_topology_build(source->devices, &blueprint, &topology));
     VXSI_TRY(vxsi_carry_masks(source, topology, topology->masks));
-    return vxsi_grid_carry(grid, topology, result);
+    return vxsi_grid_deliver(vxsi_grid_carry(grid, topology, result), &ours.progress, result);
 }

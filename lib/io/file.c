@@ -33,7 +33,7 @@ vxs_status vxs_file_open(const char *path, vxs_file **file)
     return vxsi_blame_path(open_file(path, NULL, file), path);
 }
 
-vxs_status vxs_file_open_memory(const char *name, const void *bytes, size_t size, vxs_file **file)
+vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes, vxs_file **file)
 {
     VXSI_CLEAR_OUTPUT(file);
     VXSI_REQUIRE_POINTER(name);
@@ -79,18 +79,18 @@ static vxs_status check_position(const vxs_file *file, size_t position)
     return VXS_OK;
 }
 
-vxs_status vxs_file_describe_grid(const vxs_file *file, size_t position, vxs_file_entry *entry)
+vxs_status vxs_file_describe_grid(const vxs_file *file, size_t position, vxs_file_grid_info *info)
 {
     VXSI_REQUIRE_POINTER(file);
     VXSI_TRY(check_position(file, position));
     const vxsi_listed_grid *listed = &file->grids[position];
-    vxs_file_entry filled = {.name = listed->name,
-                             .type_name = listed->type_name,
-                             .readable = listed->readable,
-                             .grid_class = listed->grid_class,
-                             .transform = &listed->transform,
-                             .metadata = listed->metadata};
-    return VXSI_STRUCT_OUT(entry, filled);
+    vxs_file_grid_info filled = {.name = listed->name,
+                                 .type_name = listed->type_name,
+                                 .readable = listed->readable,
+                                 .grid_class = listed->grid_class,
+                                 .transform = &listed->transform,
+                                 .metadata = listed->metadata};
+    return VXSI_STRUCT_OUT(info, filled);
 }
 
 vxs_status vxs_file_read_grid(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,

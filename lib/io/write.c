@@ -108,8 +108,8 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     return VXS_OK;
 }
 
-vxs_status vxs_file_write(const char *path, vxs_grid *const *grids, size_t grid_count,
-                          const vxs_write_options *options)
+vxs_status vxs_file_write_grids(const char *path, size_t grid_count, vxs_grid *const *grids,
+                                const vxs_write_options *options)
 {
     VXSI_REQUIRE_POINTER(path);
     return vxsi_blame_path(write_content(path, (content){grids, grid_count, NULL}, options, NULL),
@@ -124,8 +124,8 @@ vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
     return vxsi_blame_path(write_content(path, (content){.trimesh = trimesh}, options, NULL), path);
 }
 
-vxs_status vxs_file_write_memory(const char *name, vxs_grid *const *grids, size_t grid_count,
-                                 const vxs_write_options *options, vxs_bytes *bytes)
+vxs_status vxs_file_write_grids_memory(const char *name, size_t grid_count, vxs_grid *const *grids,
+                                       const vxs_write_options *options, vxs_bytes *bytes)
 {
     VXSI_REQUIRE_POINTER(bytes);
     *bytes = (vxs_bytes){0};

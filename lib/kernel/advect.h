@@ -51,15 +51,15 @@ VXSI_FN void vxsi_want_nearby_kernel(const vxsi_want_nearby_args *args, uint64_t
         (double)cells.size[0] * (double)cells.size[1] * (double)cells.size[2] > args->source_leaves;
     for (uint64_t i = 0; i < (all ? args->source_leaves : vxsi_lattice_count(&cells)); i++) {
         vxsi_want(&args->wants,
-                  all ? (vxs_ref)i
-                      : vxs_index_find(&args->wants.index, vxsi_lattice_point(&cells, i)));
+                  all ? (vxsi_ref)i
+                      : vxsi_index_find(&args->wants.index, vxsi_lattice_point(&cells, i)));
     }
 }
 
 /* A Runge-Kutta step in which each slope is taken a share of the way along the one before. */
 typedef struct vxsi_backtrace {
-    vxs_index index;
-    vxs_channel_view velocity[3];
+    vxsi_index index;
+    vxsi_channel_view velocity[3];
     bool is_staggered;
     vxsi_affine to_velocity;
     float to_step[3][3]; /* from a velocity to one step back, in voxels */
@@ -128,9 +128,9 @@ VXSI_FN vxs_position vxsi_trace_back(const vxsi_backtrace *trace, vxs_accessor *
 
 typedef struct vxsi_advect_leaves_args {
     vxsi_backtrace trace;
-    vxs_index index;
-    vxs_span states;
-    vxs_channel_view source[3];
+    vxsi_index index;
+    vxsi_span states;
+    vxsi_channel_view source[3];
     const vxs_coord *origins;
     const vxs_mask *reachable;
     vxs_mask *masks;
@@ -150,14 +150,14 @@ VXSI_FN vxs_coord vxsi_last_weighed(vxs_position at)
                                (at.offset.z > 0 ? 1U : 0U));
 }
 
-VXSI_FN bool vxsi_weighs_active(const vxs_span *states, vxs_accessor *accessor, vxs_position at)
+VXSI_FN bool vxsi_weighs_active(const vxsi_span *states, vxs_accessor *accessor, vxs_position at)
 {
     vxs_coord last = vxsi_last_weighed(at);
     VXSI_ROLLED
     for (uint32_t i = 0; i < 8; i++) {
         vxs_coord corner = vxsi_box_corner(at.voxel, last, i);
-        if (vxs_ref_is_active(states, vxs_accessor_find(accessor, corner),
-                              vxs_voxel_offset(corner))) {
+        if (vxsi_ref_is_active(states, vxsi_accessor_find(accessor, corner),
+                               vxs_voxel_offset(corner))) {
             return true;
         }
     }
@@ -169,7 +169,7 @@ VXSI_FN void vxsi_advect_leaves_kernel(const vxsi_advect_leaves_args *args, uint
     vxs_accessor flow = vxsi_accessor_over(&args->trace.index, args->trace.velocity);
     vxs_accessor fog = vxsi_accessor_over(&args->index, args->source);
     vxs_coord origin = args->origins[leaf];
-    vxs_ref before = vxs_accessor_find(&fog, origin);
+    vxsi_ref before = vxsi_accessor_find(&fog, origin);
     for (uint32_t x = 0; x < 8; x++) {
         uint64_t traced = (args->sets_states ? args->reachable : args->masks)[leaf].words[x];
         uint64_t were_active = vxsi_cell_states(&args->states, before, x);

@@ -49,7 +49,7 @@ VXSI_FN bool vxsi_box_holds(vxs_box box, vxs_coord at)
            at.z >= box.min.z && at.z <= box.max.z;
 }
 
-/* The inverse of vxs_cube_offset, from the parent's origin. */
+/* The inverse of vxsi_cube_offset, from the parent's origin. */
 VXSI_FN vxs_coord vxsi_cube_origin(vxs_coord parent, uint32_t offset, uint32_t shift, uint32_t bits)
 {
     uint32_t last = (1U << bits) - 1;
@@ -66,41 +66,42 @@ VXSI_FN vxs_coord vxsi_voxel_coord(vxs_coord leaf_origin, uint32_t offset)
 /* log2 of the slots along the side of an upper or a lower node. */
 VXSI_FN uint32_t vxsi_node_bits(int level)
 {
-    return level == VXS_LEVEL_UPPER ? 5U : 4U;
+    return level == VXSI_LEVEL_UPPER ? 5U : 4U;
 }
 
 /* nodes holds the origins of the level's nodes; the root level has none. */
-VXSI_FN vxs_coord vxsi_slot_origin(const vxs_index *index, const vxs_coord *nodes, int level,
+VXSI_FN vxs_coord vxsi_slot_origin(const vxsi_index *index, const vxs_coord *nodes, int level,
                                    uint64_t slot)
 {
-    if (level == VXS_LEVEL_ROOT) {
-        return vxs_key_origin(index->keys[slot]);
+    if (level == VXSI_LEVEL_ROOT) {
+        return vxsi_key_origin(index->keys[slot]);
     }
     uint32_t bits = vxsi_node_bits(level);
-    return vxsi_cube_origin(nodes[slot >> 3 * bits], (uint32_t)slot, vxs_slot_shift(level), bits);
+    return vxsi_cube_origin(nodes[slot >> 3 * bits], (uint32_t)slot, vxsi_slot_shift(level), bits);
 }
 
 /* The cell some cells away. Beyond the 32-bit range lies background. */
-VXSI_FN vxs_ref vxsi_find_cell(const vxs_index *index, vxs_coord origin, vxs_coord cells)
+VXSI_FN vxsi_ref vxsi_find_cell(const vxsi_index *index, vxs_coord origin, vxs_coord cells)
 {
-    return vxsi_coord_move(&origin, cells, 8) ? vxs_index_find(index, origin) : VXS_REF_BACKGROUND;
+    return vxsi_coord_move(&origin, cells, 8) ? vxsi_index_find(index, origin)
+                                              : VXSI_REF_BACKGROUND;
 }
 
-VXSI_FN bool vxsi_is_leaf(vxs_ref ref)
+VXSI_FN bool vxsi_is_leaf(vxsi_ref ref)
 {
-    return !(ref & VXS_REF_TILE);
+    return !(ref & VXSI_REF_TILE);
 }
 
-VXSI_FN bool vxsi_is_active_tile(vxs_ref ref)
+VXSI_FN bool vxsi_is_active_tile(vxsi_ref ref)
 {
-    return ref >= (VXS_REF_TILE | VXS_REF_ACTIVE);
+    return ref >= (VXSI_REF_TILE | VXSI_REF_ACTIVE);
 }
 
 /* 64 voxels' states: those with the given x. */
-VXSI_FN uint64_t vxsi_cell_states(const vxs_span *masks, vxs_ref ref, uint32_t x)
+VXSI_FN uint64_t vxsi_cell_states(const vxsi_span *masks, vxsi_ref ref, uint32_t x)
 {
     if (vxsi_is_leaf(ref)) {
-        return ((const vxs_mask *)vxs_span_at(masks, ref, sizeof(vxs_mask)))->words[x];
+        return ((const vxs_mask *)vxsi_span_at(masks, ref, sizeof(vxs_mask)))->words[x];
     }
     return vxsi_is_active_tile(ref) ? UINT64_MAX : 0;
 }
@@ -111,14 +112,14 @@ typedef struct vxsi_cell {
     float tile;
 } vxsi_cell;
 
-VXSI_FN vxsi_cell vxsi_cell_of(const vxs_channel_view *channel, vxs_ref ref)
+VXSI_FN vxsi_cell vxsi_cell_of(const vxsi_channel_view *channel, vxsi_ref ref)
 {
     vxsi_cell cell = {NULL, 0};
     if (vxsi_is_leaf(ref)) {
         cell.leaf =
-            (const float *)vxs_span_at(&channel->leaves, ref, VXS_LEAF_VOXELS * sizeof(float));
+            (const float *)vxsi_span_at(&channel->leaves, ref, VXS_LEAF_VOXELS * sizeof(float));
     } else {
-        cell.tile = ((const float *)channel->tiles)[vxs_ref_tile(ref)];
+        cell.tile = ((const float *)channel->tiles)[vxsi_ref_tile(ref)];
     }
     return cell;
 }

@@ -6,7 +6,7 @@
 #include "kernel/marks.h"
 
 typedef struct vxsi_judge_filled_args {
-    vxs_index original;
+    vxsi_index original;
     const vxs_coord *origins;
     const vxs_mask *masks;
     const float *leaves;
@@ -18,7 +18,7 @@ typedef struct vxsi_judge_filled_args {
 VXSI_FN void vxsi_judge_filled_kernel(const vxsi_judge_filled_args *args, uint64_t leaf)
 {
     const float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
-    uint32_t differences = vxsi_is_leaf(vxs_index_find(&args->original, args->origins[leaf]));
+    uint32_t differences = vxsi_is_leaf(vxsi_index_find(&args->original, args->origins[leaf]));
     VXSI_TEAM_FOR (i, 8) {
         differences |= args->masks[leaf].words[i] != UINT64_MAX;
     }
@@ -41,11 +41,11 @@ typedef struct vxsi_mark_verdicts_args {
 
 VXSI_FN void vxsi_mark_verdicts_kernel(const vxsi_mark_verdicts_args *args, uint64_t leaf)
 {
-    vxsi_mark_content(&args->marks, args->origins[leaf], VXS_LEVEL_LOWER, args->verdicts[leaf]);
+    vxsi_mark_content(&args->marks, args->origins[leaf], VXSI_LEVEL_LOWER, args->verdicts[leaf]);
 }
 
 typedef struct vxsi_store_collapsed_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *origins;
     const uint8_t *verdicts;
     const char *leaves;
@@ -56,7 +56,7 @@ typedef struct vxsi_store_collapsed_args {
 VXSI_FN void vxsi_store_collapsed_kernel(const vxsi_store_collapsed_args *args, uint64_t leaf)
 {
     if (args->verdicts[leaf] & VXSI_MARK_STORED) {
-        size_t tile = vxs_ref_tile(vxs_index_find(&args->index, args->origins[leaf]));
+        size_t tile = vxsi_ref_tile(vxsi_index_find(&args->index, args->origins[leaf]));
         vxsi_element_copy(args->tiles + tile * args->element_size,
                           args->leaves + leaf * VXS_LEAF_VOXELS * args->element_size,
                           args->element_size);

@@ -10,9 +10,9 @@
 enum { VXSI_COMPARE_STATES, VXSI_COMPARE_DISTANCE, VXSI_COMPARE_BITS, VXSI_COMPARE_WORDS };
 
 typedef struct vxsi_compared {
-    vxs_index index;
-    vxs_span masks;
-    vxs_channel_view channel;
+    vxsi_index index;
+    vxsi_span masks;
+    vxsi_channel_view channel;
 } vxsi_compared;
 
 typedef struct vxsi_comparison {
@@ -27,13 +27,13 @@ typedef struct vxsi_unlikeness {
     uint64_t states, distance, bits;
 } vxsi_unlikeness;
 
-VXSI_FN void vxsi_compare_voxel(const vxsi_comparison *job, vxs_ref a, vxs_ref b, uint32_t offset,
+VXSI_FN void vxsi_compare_voxel(const vxsi_comparison *job, vxsi_ref a, vxsi_ref b, uint32_t offset,
                                 vxsi_unlikeness *found)
 {
-    const void *x = vxs_ref_element(&job->sides[0].channel, a, offset, job->element_size);
-    const void *y = vxs_ref_element(&job->sides[1].channel, b, offset, job->element_size);
-    found->states += job->count_states && vxs_ref_is_active(&job->sides[0].masks, a, offset) !=
-                                              vxs_ref_is_active(&job->sides[1].masks, b, offset);
+    const void *x = vxsi_ref_element(&job->sides[0].channel, a, offset, job->element_size);
+    const void *y = vxsi_ref_element(&job->sides[1].channel, b, offset, job->element_size);
+    found->states += job->count_states && vxsi_ref_is_active(&job->sides[0].masks, a, offset) !=
+                                              vxsi_ref_is_active(&job->sides[1].masks, b, offset);
     if (!vxsi_element_same(x, y, job->element_size)) {
         uint64_t distance =
             vxsi_double_bits(vxsi_element_distance(x, y, job->type, job->element_size));
@@ -56,8 +56,8 @@ typedef struct vxsi_compare_leaves_args {
 
 VXSI_FN void vxsi_compare_leaves_kernel(const vxsi_compare_leaves_args *args, uint64_t leaf)
 {
-    vxs_ref a = vxs_index_find(&args->job.sides[0].index, args->origins[leaf]);
-    vxs_ref b = vxs_index_find(&args->job.sides[1].index, args->origins[leaf]);
+    vxsi_ref a = vxsi_index_find(&args->job.sides[0].index, args->origins[leaf]);
+    vxsi_ref b = vxsi_index_find(&args->job.sides[1].index, args->origins[leaf]);
     vxsi_unlikeness found = {0, 0, 0};
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         vxsi_compare_voxel(&args->job, a, b, i, &found);
@@ -71,7 +71,7 @@ VXSI_FN void vxsi_compare_leaves_kernel(const vxsi_compare_leaves_args *args, ui
 
 typedef struct vxsi_compare_tiles_args {
     vxsi_comparison job;
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *nodes;
     int level;
     uint64_t first;
@@ -81,19 +81,19 @@ typedef struct vxsi_compare_tiles_args {
 VXSI_FN void vxsi_compare_tiles_kernel(const vxsi_compare_tiles_args *args, uint64_t item)
 {
     uint64_t slot = args->first + item;
-    vxs_ref a = VXS_REF_BACKGROUND;
-    vxs_ref b = VXS_REF_BACKGROUND;
-    if (args->level != VXS_LEVEL_ROOT || slot < args->index.key_count) {
-        if (!(vxs_index_slot(&args->index, args->level, slot) & VXS_REF_TILE)) {
+    vxsi_ref a = VXSI_REF_BACKGROUND;
+    vxsi_ref b = VXSI_REF_BACKGROUND;
+    if (args->level != VXSI_LEVEL_ROOT || slot < args->index.key_count) {
+        if (!(vxsi_index_slot(&args->index, args->level, slot) & VXSI_REF_TILE)) {
             return;
         }
         vxs_coord at = vxsi_slot_origin(&args->index, args->nodes, args->level, slot);
-        a = vxs_index_find(&args->job.sides[0].index, at);
-        b = vxs_index_find(&args->job.sides[1].index, at);
+        a = vxsi_index_find(&args->job.sides[0].index, at);
+        b = vxsi_index_find(&args->job.sides[1].index, at);
     }
     vxsi_unlikeness found = {0, 0, 0};
     vxsi_compare_voxel(&args->job, a, b, 0, &found);
-    found.states <<= 3 * vxs_slot_shift(args->level);
+    found.states <<= 3 * vxsi_slot_shift(args->level);
     vxsi_total_unlikeness(&args->job, item, found);
 }
 

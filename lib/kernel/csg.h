@@ -13,10 +13,10 @@ typedef struct vxsi_sides {
     uint64_t child, inside;
 } vxsi_sides;
 
-VXSI_FN vxsi_sides vxsi_sides_of(vxs_ref ref)
+VXSI_FN vxsi_sides vxsi_sides_of(vxsi_ref ref)
 {
-    vxsi_sides sides = {ref & VXS_REF_TILE ? 0 : UINT64_MAX,
-                        ref == VXS_REF_INSIDE ? UINT64_MAX : 0};
+    vxsi_sides sides = {ref & VXSI_REF_TILE ? 0 : UINT64_MAX,
+                        ref == VXSI_REF_INSIDE ? UINT64_MAX : 0};
     return sides;
 }
 
@@ -43,7 +43,7 @@ VXSI_FN vxsi_sides vxsi_combine_sides(vxsi_sides a, vxsi_sides b, vxs_csg operat
 typedef struct vxsi_csg_marks_args {
     vxsi_marks marks;
     const vxs_coord *nodes;
-    vxs_index operands[2];
+    vxsi_index operands[2];
     vxs_csg operation;
 } vxsi_csg_marks_args;
 typedef vxsi_csg_marks_args vxsi_mark_csg_root_args, vxsi_mark_csg_words_args;
@@ -51,25 +51,25 @@ typedef vxsi_csg_marks_args vxsi_mark_csg_root_args, vxsi_mark_csg_words_args;
 /* An item is a root slot of the first operand, and then of the second. */
 VXSI_FN void vxsi_mark_csg_root_kernel(const vxsi_csg_marks_args *args, uint64_t item)
 {
-    const vxs_index *a = &args->operands[0];
-    const vxs_index *b = &args->operands[1];
+    const vxsi_index *a = &args->operands[0];
+    const vxsi_index *b = &args->operands[1];
     vxs_coord at =
-        vxs_key_origin(item < a->key_count ? a->keys[item] : b->keys[item - a->key_count]);
-    vxsi_sides both = vxsi_combine_sides(vxsi_sides_of(vxs_index_descend(a, at, VXS_LEVEL_ROOT)),
-                                         vxsi_sides_of(vxs_index_descend(b, at, VXS_LEVEL_ROOT)),
+        vxsi_key_origin(item < a->key_count ? a->keys[item] : b->keys[item - a->key_count]);
+    vxsi_sides both = vxsi_combine_sides(vxsi_sides_of(vxsi_index_descend(a, at, VXSI_LEVEL_ROOT)),
+                                         vxsi_sides_of(vxsi_index_descend(b, at, VXSI_LEVEL_ROOT)),
                                          args->operation);
     if (both.child | both.inside) {
         vxsi_mark_root(&args->marks, at, both.child ? VXSI_MARK_CHILD : VXSI_MARK_INSIDE);
     }
 }
 
-VXSI_FN vxsi_sides vxsi_word_sides(const vxs_index *index, int level, vxs_coord at)
+VXSI_FN vxsi_sides vxsi_word_sides(const vxsi_index *index, int level, vxs_coord at)
 {
-    vxs_ref node = vxs_index_descend(index, at, level - 1);
-    if (node & VXS_REF_TILE) {
+    vxsi_ref node = vxsi_index_descend(index, at, level - 1);
+    if (node & VXSI_REF_TILE) {
         return vxsi_sides_of(node);
     }
-    const vxs_index_word *word = &index->words[level][vxs_node_slot(level, node, at) >> 6];
+    const vxsi_index_word *word = &index->words[level][vxsi_node_slot(level, node, at) >> 6];
     vxsi_sides sides = {word->child, word->flag};
     return sides;
 }
@@ -86,8 +86,8 @@ VXSI_FN void vxsi_mark_csg_words_kernel(const vxsi_csg_marks_args *args, uint64_
 }
 
 typedef struct vxsi_operand {
-    vxs_index index;
-    vxs_channel_view channel;
+    vxsi_index index;
+    vxsi_channel_view channel;
     float background;
     float sign; /* -1 for its complement */
 } vxsi_operand;
@@ -111,10 +111,10 @@ VXSI_FN float vxsi_operand_value(const vxsi_operand *operand, float value, float
 VXSI_FN void vxsi_combine_leaves_kernel(const vxsi_combine_leaves_args *args, uint64_t leaf)
 {
     const vxsi_operand *operands = args->operands;
-    vxsi_cell first =
-        vxsi_cell_of(&operands[0].channel, vxs_index_find(&operands[0].index, args->origins[leaf]));
-    vxsi_cell second =
-        vxsi_cell_of(&operands[1].channel, vxs_index_find(&operands[1].index, args->origins[leaf]));
+    vxsi_cell first = vxsi_cell_of(&operands[0].channel,
+                                   vxsi_index_find(&operands[0].index, args->origins[leaf]));
+    vxsi_cell second = vxsi_cell_of(&operands[1].channel,
+                                    vxsi_index_find(&operands[1].index, args->origins[leaf]));
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS / 4) {
         vxsi_quad from_first = vxsi_cell_quad(first, 4 * i);
         vxsi_quad from_second = vxsi_cell_quad(second, 4 * i);

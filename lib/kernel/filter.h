@@ -10,16 +10,16 @@
 
 typedef struct vxsi_mark_workspace_args {
     vxsi_marks marks;
-    vxs_index source, result;
+    vxsi_index source, result;
     const vxs_coord *origins; /* of the result */
     vxs_coord cells;          /* the filter's reach */
 } vxsi_mark_workspace_args;
 
 /* Whether the cells up to some way along x and y are anything but one tile. */
-VXSI_FN bool vxsi_cells_vary(const vxs_index *index, vxs_coord origin, int32_t along_x,
+VXSI_FN bool vxsi_cells_vary(const vxsi_index *index, vxs_coord origin, int32_t along_x,
                              int32_t along_y)
 {
-    vxs_ref middle = vxs_index_find(index, origin);
+    vxsi_ref middle = vxsi_index_find(index, origin);
     bool vary = vxsi_is_leaf(middle);
     for (int32_t x = -along_x; x <= along_x && !vary; x++) {
         for (int32_t y = -along_y; y <= along_y && !vary; y++) {
@@ -33,7 +33,7 @@ VXSI_FN bool vxsi_cells_vary(const vxs_index *index, vxs_coord origin, int32_t a
 VXSI_FN int32_t vxsi_own_reach(const vxsi_mark_workspace_args *args, vxs_coord origin, int axis,
                                int32_t side)
 {
-    vxs_ref next = vxsi_find_cell(&args->result, origin, vxsi_axis_step(axis, side));
+    vxsi_ref next = vxsi_find_cell(&args->result, origin, vxsi_axis_step(axis, side));
     return vxsi_is_leaf(next) ? 0 : side * vxsi_coord_along(args->cells, axis);
 }
 
@@ -50,10 +50,10 @@ VXSI_FN void vxsi_mark_workspace_kernel(const vxsi_mark_workspace_args *args, ui
             vxs_coord at = origin;
             if (!vxsi_coord_move(&at, vxs_coord_of(0, y, z), 8) ||
                 !((uint32_t)((at.y ^ origin.y) | (at.z ^ origin.z)) >>
-                  vxs_slot_shift(args->marks.level))) {
+                  vxsi_slot_shift(args->marks.level))) {
                 continue;
             }
-            if (vxs_index_descend(&args->result, at, args->marks.level) & VXS_REF_TILE &&
+            if (vxsi_index_descend(&args->result, at, args->marks.level) & VXSI_REF_TILE &&
                 vxsi_cells_vary(&args->source, at, args->cells.x, y == 0 ? args->cells.y : 0)) {
                 vxsi_mark(&args->marks, at, VXSI_MARK_CHILD);
             }
@@ -96,8 +96,8 @@ VXSI_FN void vxsi_confine_masks_kernel(const vxsi_confine_masks_args *args, uint
 }
 
 typedef struct vxsi_filter_axis_args {
-    vxs_index index;
-    vxs_channel_view source;
+    vxsi_index index;
+    vxsi_channel_view source;
     const vxs_coord *origins;
     const float *weights; /* by distance */
     int32_t radius;
@@ -106,8 +106,8 @@ typedef struct vxsi_filter_axis_args {
     float *result;
     /* For the last pass only, in which inactive voxels take their original values: */
     const vxs_mask *masks;
-    vxs_index original_index;
-    vxs_channel_view original;
+    vxsi_index original_index;
+    vxsi_channel_view original;
 } vxsi_filter_axis_args;
 
 /* A lane filters this many of a leaf's 64 lines. */
@@ -210,7 +210,7 @@ VXSI_FN void vxsi_filter_leaf(const vxsi_filter_axis_args *args, uint64_t leaf, 
     }
     vxsi_cell original = {NULL, 0};
     if (args->masks) {
-        original = vxsi_cell_of(&args->original, vxs_index_find(&args->original_index, origin));
+        original = vxsi_cell_of(&args->original, vxsi_index_find(&args->original_index, origin));
     }
     VXSI_GPU_UNROLL
     for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {

@@ -8,12 +8,12 @@
 
 /* Where one device notes the leaves of a topology that a launch will read. */
 typedef struct vxsi_wants {
-    vxs_index index;
-    vxs_span leaves; /* any array of that topology: only its segments' bounds and bases are used */
-    vxs_ghost_word *map;
+    vxsi_index index;
+    vxsi_span leaves; /* any array of that topology: only its segments' bounds and bases are used */
+    vxsi_ghost_word *map;
 } vxsi_wants;
 
-VXSI_FN void vxsi_want(const vxsi_wants *wants, vxs_ref ref)
+VXSI_FN void vxsi_want(const vxsi_wants *wants, vxsi_ref ref)
 {
     if (!vxsi_is_leaf(ref)) {
         return;
@@ -47,17 +47,17 @@ VXSI_FN void vxsi_want_around_kernel(const vxsi_want_around_args *args, uint64_t
 }
 
 typedef struct vxsi_count_ghosts_args {
-    const vxs_ghost_word *map;
+    const vxsi_ghost_word *map;
     uint64_t *counts;
 } vxsi_count_ghosts_args;
 
 VXSI_FN void vxsi_count_ghosts_kernel(const vxsi_count_ghosts_args *args, uint64_t word)
 {
-    args->counts[word] = vxs_popcount(args->map[word].present);
+    args->counts[word] = vxsi_popcount(args->map[word].present);
 }
 
 typedef struct vxsi_rank_ghosts_args {
-    vxs_ghost_word *map;
+    vxsi_ghost_word *map;
     const uint64_t *ranks;
     uint32_t *ghost_ends; /* for each owner: the ghosts from it and from earlier owners */
     uint32_t leaf_ends[VXS_MAX_DEVICES];
@@ -72,13 +72,13 @@ VXSI_FN void vxsi_rank_ghosts_kernel(const vxsi_rank_ghosts_args *args, uint64_t
         uint32_t end = args->leaf_ends[owner];
         if (end >> 5 == word) {
             args->ghost_ends[owner] =
-                rank + vxs_popcount(args->map[word].present & ((1U << (end & 31)) - 1));
+                rank + vxsi_popcount(args->map[word].present & ((1U << (end & 31)) - 1));
         }
     }
 }
 
 typedef struct vxsi_list_ghosts_args {
-    const vxs_ghost_word *map;
+    const vxsi_ghost_word *map;
     uint32_t *ordinals;
 } vxsi_list_ghosts_args;
 

@@ -33,7 +33,7 @@ VXSI_FN uint32_t vxsi_near_side(int32_t side, int32_t radius)
 typedef struct vxsi_choose_new_leaves_args {
     vxsi_growth growth;
     const vxs_mask *masks;
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     uint32_t *wanted; /* a bit for each neighbour that must become a leaf */
     bool shrinks;
 } vxsi_choose_new_leaves_args;
@@ -60,7 +60,7 @@ VXSI_FN void vxsi_choose_new_leaves_kernel(const vxsi_choose_new_leaves_args *ar
         bool reached =
             vxsi_growth_reaches(growth, step) &&
             planes[step.x + 1] & rows & vxsi_each_byte(vxsi_near_side(step.z, growth.radius.z));
-        vxs_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)i];
+        vxsi_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)i];
         bool grown_into = vxsi_is_active_tile(ref) ? growth.split_tiles : reached;
         wanted |= (args->shrinks ? reached && vxsi_is_active_tile(ref) : grown_into) ? 1U << i : 0;
     }
@@ -70,7 +70,7 @@ VXSI_FN void vxsi_choose_new_leaves_kernel(const vxsi_choose_new_leaves_args *ar
 typedef struct vxsi_mark_new_leaves_args {
     vxsi_marks marks;
     const vxs_coord *origins;
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     const uint32_t *wanted;
     const uint8_t *verdicts; /* NULL if the leaves are all kept */
 } vxsi_mark_new_leaves_args;
@@ -87,7 +87,7 @@ VXSI_FN void vxsi_mark_new_leaves_kernel(const vxsi_mark_new_leaves_args *args, 
     for (int axis = 0; axis < 3; axis++) {
         at_face |= ((uint32_t)vxsi_coord_along(origin, axis) + 8) % 128 < 16;
     }
-    uint32_t wanted = at_face || args->marks.level == VXS_LEVEL_LOWER ? args->wanted[leaf] : 0;
+    uint32_t wanted = at_face || args->marks.level == VXSI_LEVEL_LOWER ? args->wanted[leaf] : 0;
     for (; wanted; wanted &= wanted - 1) {
         uint32_t i = vxsi_lowest_bit(wanted);
         if (args->verdicts || !vxsi_is_leaf(args->neighbours[leaf * VXSI_NEIGHBOURS + i])) {
@@ -99,7 +99,7 @@ VXSI_FN void vxsi_mark_new_leaves_kernel(const vxsi_mark_new_leaves_args *args, 
 typedef struct vxsi_mark_tile_seams_args {
     vxsi_marks marks;
     vxsi_growth growth;
-    vxs_index source;
+    vxsi_index source;
     const vxs_tile *tiles;
     const uint32_t *values[VXS_MAX_CHANNELS]; /* the bits of each float channel's tiles */
     uint32_t channel_count;                   /* 0: active tiles all count as alike */
@@ -118,7 +118,7 @@ VXSI_FN void vxsi_mark_tile_rim(const vxsi_mark_tile_seams_args *args, vxs_coord
     for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
         vxs_coord step = vxsi_neighbour_step(i);
         if (vxsi_coord_along(step, axis) == outward && vxsi_growth_reaches(args->growth, step)) {
-            vxs_ref ref = vxsi_find_cell(&args->source, cell, step);
+            vxsi_ref ref = vxsi_find_cell(&args->source, cell, step);
             if (!vxsi_is_leaf(ref) && !vxsi_is_active_tile(ref)) {
                 vxsi_mark(&args->marks, cell, VXSI_MARK_CHILD);
                 return;
@@ -127,13 +127,13 @@ VXSI_FN void vxsi_mark_tile_rim(const vxsi_mark_tile_seams_args *args, vxs_coord
     }
 }
 
-VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_seams_args *args, vxs_ref ref,
+VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_seams_args *args, vxsi_ref ref,
                                     uint64_t stored)
 {
     bool match = !vxsi_is_leaf(ref);
     for (uint32_t c = 0; c < args->channel_count && match; c++) {
         match =
-            args->values[c][vxs_ref_tile(ref)] == args->values[c][VXSI_FIRST_STORED_TILE + stored];
+            args->values[c][vxsi_ref_tile(ref)] == args->values[c][VXSI_FIRST_STORED_TILE + stored];
     }
     return match;
 }
@@ -161,7 +161,7 @@ VXSI_FN void vxsi_mark_tile_seams_kernel(const vxsi_mark_tile_seams_args *args, 
         vxsi_mark_tile_rim(args, cell, axis, outward);
         return;
     }
-    vxs_ref across = vxsi_find_cell(&args->source, cell, vxsi_axis_step(axis, outward));
+    vxsi_ref across = vxsi_find_cell(&args->source, cell, vxsi_axis_step(axis, outward));
     bool alike = (vxsi_is_active_tile(across) || args->only_values) &&
                  vxsi_tile_values_match(args, across, stored);
     /* An active tile across checks its own sides, but nobody checks an inactive one's. */
@@ -221,8 +221,8 @@ VXSI_FN uint64_t vxsi_spread_plane(const uint64_t plane[9], vxs_coord radius, in
 
 typedef struct vxsi_grow_masks_args {
     vxsi_growth growth;
-    vxs_span before;
-    const vxs_ref *neighbours;
+    vxsi_span before;
+    const vxsi_ref *neighbours;
     vxs_mask *masks;
     uint64_t flip; /* all ones to shrink */
 } vxsi_grow_masks_args;
@@ -231,7 +231,7 @@ typedef struct vxsi_grow_masks_args {
 VXSI_FN void vxsi_grow_masks_kernel(const vxsi_grow_masks_args *args, uint64_t item)
 {
     vxsi_growth growth = args->growth;
-    const vxs_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
+    const vxsi_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
     int32_t x = (int32_t)(item % 8);
     uint64_t here[9];
     uint64_t beside[9] = {0};

@@ -13,7 +13,7 @@ enum { VXSI_GROUP_WORDS = 64 };
 typedef struct vxsi_inherit_words_args {
     vxsi_marks marks;
     const vxs_coord *nodes;
-    vxs_index source;
+    vxsi_index source;
     bool keep_children;
 } vxsi_inherit_words_args;
 
@@ -23,13 +23,13 @@ VXSI_FN void vxsi_inherit_words_kernel(const vxsi_inherit_words_args *args, uint
     int level = args->marks.level;
     uint64_t *kinds = args->marks.words + word * VXSI_MARK_KINDS;
     vxs_coord at = vxsi_slot_origin(&args->marks.index, args->nodes, level, word * 64);
-    vxs_ref node = vxs_index_descend(&args->source, at, level - 1);
-    if (node & VXS_REF_TILE) {
+    vxsi_ref node = vxsi_index_descend(&args->source, at, level - 1);
+    if (node & VXSI_REF_TILE) {
         kinds[1] |= vxsi_mark_of(node) & VXSI_MARK_STORED ? UINT64_MAX : 0;
         kinds[2] |= vxsi_mark_of(node) & VXSI_MARK_INSIDE ? UINT64_MAX : 0;
         return;
     }
-    const vxs_index_word *from = &args->source.words[level][vxs_node_slot(level, node, at) >> 6];
+    const vxsi_index_word *from = &args->source.words[level][vxsi_node_slot(level, node, at) >> 6];
     kinds[0] |= args->keep_children ? from->child : 0;
     kinds[1] |= from->stored;
     kinds[2] |= from->flag;
@@ -37,21 +37,21 @@ VXSI_FN void vxsi_inherit_words_kernel(const vxsi_inherit_words_args *args, uint
 
 typedef struct vxsi_inherit_root_args {
     vxsi_marks marks;
-    vxs_index source;
+    vxsi_index source;
     bool keep_children;
 } vxsi_inherit_root_args;
 
 VXSI_FN void vxsi_inherit_root_kernel(const vxsi_inherit_root_args *args, uint64_t slot)
 {
-    uint32_t mark = vxsi_mark_of(vxs_index_slot(&args->source, VXS_LEVEL_ROOT, slot));
+    uint32_t mark = vxsi_mark_of(vxsi_index_slot(&args->source, VXSI_LEVEL_ROOT, slot));
     if (args->keep_children || mark != VXSI_MARK_CHILD) {
-        vxsi_mark_root(&args->marks, vxs_key_origin(args->source.keys[slot]), mark);
+        vxsi_mark_root(&args->marks, vxsi_key_origin(args->source.keys[slot]), mark);
     }
 }
 
 typedef struct vxsi_inherit_upward_args {
     vxsi_marks marks;
-    vxs_index source;
+    vxsi_index source;
     const vxs_coord *nodes;
     int level; /* of the source's words, below that of the marks */
 } vxsi_inherit_upward_args;
@@ -59,7 +59,7 @@ typedef struct vxsi_inherit_upward_args {
 /* Keeps the nodes that the source's smaller tiles need, when its children are not all kept. */
 VXSI_FN void vxsi_inherit_upward_kernel(const vxsi_inherit_upward_args *args, uint64_t group)
 {
-    const vxs_index_word *words = args->source.words[args->level] + group * VXSI_GROUP_WORDS;
+    const vxsi_index_word *words = args->source.words[args->level] + group * VXSI_GROUP_WORDS;
     uint64_t mark = 0;
     VXSI_TEAM_FOR (i, VXSI_GROUP_WORDS) {
         mark |= words[i].stored ? VXSI_MARK_CHILD : 0;
@@ -81,9 +81,9 @@ typedef struct vxsi_count_slots_args {
     uint64_t group_count;
 } vxsi_count_slots_args;
 
-VXSI_FN uint64_t vxsi_packed_counts(vxs_index_word word)
+VXSI_FN uint64_t vxsi_packed_counts(vxsi_index_word word)
 {
-    return vxs_popcount(word.child) | (uint64_t)vxs_popcount(word.stored) << 32;
+    return vxsi_popcount(word.child) | (uint64_t)vxsi_popcount(word.stored) << 32;
 }
 
 VXSI_FN void vxsi_count_slots_kernel(const vxsi_count_slots_args *args, uint64_t group)
@@ -104,7 +104,7 @@ typedef struct vxsi_rank_slots_args {
     const uint64_t *marks;
     const uint64_t *ranks; /* the counts, scanned */
     uint64_t group_count;
-    vxs_index_word *words;
+    vxsi_index_word *words;
     uint64_t *totals; /* children, and stored tiles */
 } vxsi_rank_slots_args;
 
@@ -115,7 +115,7 @@ VXSI_FN void vxsi_rank_slots_kernel(const vxsi_rank_slots_args *args, uint64_t g
     uint64_t stored = args->ranks[args->group_count + group] - child_total;
     VXSI_TEAM_FOR (i, VXSI_GROUP_WORDS) {
         uint64_t position = group * VXSI_GROUP_WORDS + i;
-        vxs_index_word word = vxsi_resolve_marks(args->marks + position * VXSI_MARK_KINDS);
+        vxsi_index_word word = vxsi_resolve_marks(args->marks + position * VXSI_MARK_KINDS);
         uint64_t before = vxsi_team_sum_before(vxsi_packed_counts(word));
         uint64_t round = vxsi_team_sum(vxsi_packed_counts(word));
         word.child_rank = (uint32_t)(children + before);
@@ -131,7 +131,7 @@ VXSI_FN void vxsi_rank_slots_kernel(const vxsi_rank_slots_args *args, uint64_t g
 }
 
 typedef struct vxsi_child_origins_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *nodes;
     int level;
     uint64_t first, count; /* the children that this device holds */
@@ -140,7 +140,7 @@ typedef struct vxsi_child_origins_args {
 
 VXSI_FN void vxsi_child_origins_kernel(const vxsi_child_origins_args *args, uint64_t word)
 {
-    const vxs_index_word *slots = &args->index.words[args->level][word];
+    const vxsi_index_word *slots = &args->index.words[args->level][word];
     uint64_t child = slots->child_rank - args->first;
     for (uint64_t bits = slots->child; bits; bits &= bits - 1, child++) {
         if (child < args->count) {
@@ -151,7 +151,7 @@ VXSI_FN void vxsi_child_origins_kernel(const vxsi_child_origins_args *args, uint
 }
 
 typedef struct vxsi_list_tiles_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *nodes;
     int level;
     vxs_tile *tiles; /* the stored ones only */
@@ -159,38 +159,38 @@ typedef struct vxsi_list_tiles_args {
 
 VXSI_FN void vxsi_list_tiles_kernel(const vxsi_list_tiles_args *args, uint64_t word)
 {
-    const vxs_index_word *slots = &args->index.words[args->level][word];
+    const vxsi_index_word *slots = &args->index.words[args->level][word];
     vxs_tile *tile = args->tiles + (args->index.first_tile[args->level] - VXSI_FIRST_STORED_TILE) +
                      slots->stored_rank;
     for (uint64_t bits = slots->stored; bits; bits &= bits - 1, tile++) {
         uint32_t bit = vxsi_lowest_bit(bits);
         tile->origin = vxsi_slot_origin(&args->index, args->nodes, args->level, word * 64 + bit);
-        tile->side = 1U << vxs_slot_shift(args->level);
+        tile->side = 1U << vxsi_slot_shift(args->level);
         tile->active = slots->flag >> bit & 1;
     }
 }
 
 typedef struct vxsi_link_leaves_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *origins;
-    vxs_ref *neighbours;
+    vxsi_ref *neighbours;
 } vxsi_link_leaves_args;
 
 VXSI_FN void vxsi_link_leaves_kernel(const vxsi_link_leaves_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
-    vxs_ref lower = vxs_index_descend(&args->index, origin, VXS_LEVEL_UPPER);
+    vxsi_ref lower = vxsi_index_descend(&args->index, origin, VXSI_LEVEL_UPPER);
     VXSI_TEAM_FOR (i, VXSI_NEIGHBOURS) {
         vxs_coord at = origin;
-        vxs_ref ref = VXS_REF_BACKGROUND;
+        vxsi_ref ref = VXSI_REF_BACKGROUND;
         if (vxsi_coord_move(&at, vxsi_neighbour_step((int)i), 8)) {
             bool same_node =
                 (uint32_t)((at.x ^ origin.x) | (at.y ^ origin.y) | (at.z ^ origin.z)) < 128;
-            ref = same_node ? lower : vxs_index_descend(&args->index, at, VXS_LEVEL_UPPER);
+            ref = same_node ? lower : vxsi_index_descend(&args->index, at, VXSI_LEVEL_UPPER);
         }
-        if (!(ref & VXS_REF_TILE)) {
-            ref = vxs_index_slot(&args->index, VXS_LEVEL_LOWER,
-                                 vxs_node_slot(VXS_LEVEL_LOWER, ref, at));
+        if (!(ref & VXSI_REF_TILE)) {
+            ref = vxsi_index_slot(&args->index, VXSI_LEVEL_LOWER,
+                                  vxsi_node_slot(VXSI_LEVEL_LOWER, ref, at));
         }
         args->neighbours[leaf * VXSI_NEIGHBOURS + i] = ref;
     }
@@ -198,7 +198,7 @@ VXSI_FN void vxsi_link_leaves_kernel(const vxsi_link_leaves_args *args, uint64_t
 
 VXSI_FN int vxsi_tile_level(uint32_t side)
 {
-    return side == 8 ? VXS_LEVEL_LOWER : side == 128 ? VXS_LEVEL_UPPER : VXS_LEVEL_ROOT;
+    return side == 8 ? VXSI_LEVEL_LOWER : side == 128 ? VXSI_LEVEL_UPPER : VXSI_LEVEL_ROOT;
 }
 
 #endif

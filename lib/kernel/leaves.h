@@ -48,17 +48,17 @@ VXSI_FN void vxsi_cast_kernel(const vxsi_cast_args *args, uint64_t element)
 }
 
 typedef struct vxsi_carry_masks_args {
-    vxs_index index;
-    vxs_span source;
+    vxsi_index index;
+    vxsi_span source;
     const vxs_coord *origins;
     vxs_mask *masks;
 } vxsi_carry_masks_args;
 
 VXSI_FN void vxsi_carry_masks_kernel(const vxsi_carry_masks_args *args, uint64_t leaf)
 {
-    vxs_ref ref = vxs_index_find(&args->index, args->origins[leaf]);
+    vxsi_ref ref = vxsi_index_find(&args->index, args->origins[leaf]);
     const vxsi_quad *from =
-        vxsi_is_leaf(ref) ? (const vxsi_quad *)vxs_span_at(&args->source, ref, sizeof(vxs_mask))
+        vxsi_is_leaf(ref) ? (const vxsi_quad *)vxsi_span_at(&args->source, ref, sizeof(vxs_mask))
                           : NULL;
     vxsi_quad uniform = vxsi_quad_of(vxsi_bits_float(vxsi_is_active_tile(ref) ? UINT32_MAX : 0));
     VXSI_UNROLL
@@ -69,8 +69,8 @@ VXSI_FN void vxsi_carry_masks_kernel(const vxsi_carry_masks_args *args, uint64_t
 }
 
 typedef struct vxsi_carry_leaves_args {
-    vxs_index index;
-    vxs_channel_view source;
+    vxsi_index index;
+    vxsi_channel_view source;
     const vxs_coord *origins;
     char *leaves;
     uint32_t element_size;
@@ -79,8 +79,8 @@ typedef struct vxsi_carry_leaves_args {
 VXSI_FN void vxsi_carry_leaves_kernel(const vxsi_carry_leaves_args *args, uint64_t leaf)
 {
     uint32_t size = args->element_size;
-    vxs_ref ref = vxs_index_find(&args->index, args->origins[leaf]);
-    const void *from = vxs_ref_element(&args->source, ref, 0, size);
+    vxsi_ref ref = vxsi_index_find(&args->index, args->origins[leaf]);
+    const void *from = vxsi_ref_element(&args->source, ref, 0, size);
     char *to = args->leaves + leaf * VXS_LEAF_VOXELS * size;
     if (vxsi_is_leaf(ref)) {
         vxsi_leaf_copy(to, from, size);
@@ -90,7 +90,7 @@ VXSI_FN void vxsi_carry_leaves_kernel(const vxsi_carry_leaves_args *args, uint64
 }
 
 typedef struct vxsi_carry_tiles_args {
-    vxs_index index;
+    vxsi_index index;
     const char *source;
     const vxs_tile *stored;
     char *tiles;
@@ -101,13 +101,13 @@ typedef struct vxsi_carry_tiles_args {
 VXSI_FN void vxsi_carry_tiles_kernel(const vxsi_carry_tiles_args *args, uint64_t tile)
 {
     size_t size = args->element_size;
-    vxs_ref ref =
+    vxsi_ref ref =
         tile < VXSI_FIRST_STORED_TILE
-            ? VXS_REF_TILE | (uint32_t)tile
-            : vxs_index_find(&args->index, args->stored[tile - VXSI_FIRST_STORED_TILE].origin);
+            ? VXSI_REF_TILE | (uint32_t)tile
+            : vxsi_index_find(&args->index, args->stored[tile - VXSI_FIRST_STORED_TILE].origin);
     for (size_t i = 0; i < size; i++) {
         args->tiles[tile * size + i] =
-            (char)(vxsi_is_leaf(ref) ? 0 : args->source[vxs_ref_tile(ref) * size + i]);
+            (char)(vxsi_is_leaf(ref) ? 0 : args->source[vxsi_ref_tile(ref) * size + i]);
     }
 }
 

@@ -22,7 +22,7 @@ enum {
 enum { VXSI_FAULT_TABLE_FULL = 1, VXSI_FAULT_RANGE = 2, VXSI_ROOT_PROBES = 64 };
 
 typedef struct vxsi_marks {
-    vxs_index index; /* complete above this level */
+    vxsi_index index; /* complete above this level */
     int level;
     uint32_t table_bits;
     uint64_t *words;
@@ -30,7 +30,7 @@ typedef struct vxsi_marks {
 
 VXSI_FN void vxsi_mark_root(const vxsi_marks *marks, vxs_coord at, uint32_t mark)
 {
-    uint64_t key = vxs_root_key(at);
+    uint64_t key = vxsi_root_key(at);
     uint64_t last = ((uint64_t)1 << marks->table_bits) - 1;
     uint64_t start = key * 0x9e3779b97f4a7c15U >> (64 - marks->table_bits);
     for (uint32_t probe = 0; probe < VXSI_ROOT_PROBES; probe++) {
@@ -64,13 +64,13 @@ VXSI_FN void vxsi_mark_slot(const vxsi_marks *marks, uint64_t slot, uint32_t mar
 /* Marks this level's slot around a coordinate, unless a larger tile covers it. */
 VXSI_FN void vxsi_mark(const vxsi_marks *marks, vxs_coord at, uint32_t mark)
 {
-    if (marks->level == VXS_LEVEL_ROOT) {
+    if (marks->level == VXSI_LEVEL_ROOT) {
         vxsi_mark_root(marks, at, mark);
         return;
     }
-    vxs_ref node = vxs_index_descend(&marks->index, at, marks->level - 1);
-    if (!(node & VXS_REF_TILE)) {
-        vxsi_mark_slot(marks, vxs_node_slot(marks->level, node, at), mark);
+    vxsi_ref node = vxsi_index_descend(&marks->index, at, marks->level - 1);
+    if (!(node & VXSI_REF_TILE)) {
+        vxsi_mark_slot(marks, vxsi_node_slot(marks->level, node, at), mark);
     }
 }
 
@@ -89,27 +89,27 @@ VXSI_FN void vxsi_mark_leaf_near(const vxsi_marks *marks, vxs_coord origin, vxs_
 {
     if (vxsi_coord_move(&origin, cells, 8)) {
         vxsi_mark(marks, origin, VXSI_MARK_CHILD);
-    } else if (marks->level == VXS_LEVEL_ROOT) {
+    } else if (marks->level == VXSI_LEVEL_ROOT) {
         vxsi_set_bits(marks->words, VXSI_FAULT_RANGE);
     }
 }
 
-VXSI_FN uint32_t vxsi_mark_of(vxs_ref ref)
+VXSI_FN uint32_t vxsi_mark_of(vxsi_ref ref)
 {
     if (vxsi_is_leaf(ref)) {
         return VXSI_MARK_CHILD;
     }
-    if (vxs_ref_tile(ref) >= VXSI_FIRST_STORED_TILE) {
+    if (vxsi_ref_tile(ref) >= VXSI_FIRST_STORED_TILE) {
         return vxsi_is_active_tile(ref) ? VXSI_MARK_ACTIVE : VXSI_MARK_STORED;
     }
-    return ref == VXS_REF_INSIDE ? VXSI_MARK_INSIDE : VXSI_MARK_BACKGROUND;
+    return ref == VXSI_REF_INSIDE ? VXSI_MARK_INSIDE : VXSI_MARK_BACKGROUND;
 }
 
 /* The index word for one word's marks, without its ranks. */
-VXSI_FN vxs_index_word vxsi_resolve_marks(const uint64_t kinds[VXSI_MARK_KINDS])
+VXSI_FN vxsi_index_word vxsi_resolve_marks(const uint64_t kinds[VXSI_MARK_KINDS])
 {
     uint64_t child = kinds[0] | (kinds[3] & (kinds[1] | kinds[2]));
-    vxs_index_word word = {child, 0, 0, kinds[1] & ~child, kinds[2] & ~child};
+    vxsi_index_word word = {child, 0, 0, kinds[1] & ~child, kinds[2] & ~child};
     return word;
 }
 

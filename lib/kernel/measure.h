@@ -49,8 +49,8 @@ VXSI_FN vxsi_cut vxsi_cut_tetrahedron(double a, double b, double c, double d)
 
 typedef struct vxsi_measure_leaves_args {
     vxsi_totals totals;
-    vxs_channel_view values;
-    const vxs_ref *neighbours;
+    vxsi_channel_view values;
+    const vxsi_ref *neighbours;
     vxsi_band_units units;
 } vxsi_measure_leaves_args;
 
@@ -82,7 +82,7 @@ VXSI_FN uint64_t vxsi_fixed_point(double measure)
 
 VXSI_FN void vxsi_measure_leaves_kernel(const vxsi_measure_leaves_args *args, uint64_t leaf)
 {
-    const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     vxsi_cell own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]);
     uint64_t sums[VXSI_MEASURE_SUMS] = {0, 0, 0};
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
@@ -119,7 +119,7 @@ VXSI_FN void vxsi_measure_leaves_kernel(const vxsi_measure_leaves_args *args, ui
 
 typedef struct vxsi_measure_tiles_args {
     vxsi_totals totals;
-    const vxs_index_word *words;
+    const vxsi_index_word *words;
     uint32_t shift;
     uint64_t first;
 } vxsi_measure_tiles_args;
@@ -127,7 +127,8 @@ typedef struct vxsi_measure_tiles_args {
 VXSI_FN void vxsi_measure_tiles_kernel(const vxsi_measure_tiles_args *args, uint64_t item)
 {
     vxsi_total_add(&args->totals, item, VXSI_INSIDE_VOXELS,
-                   (uint64_t)vxs_popcount(args->words[args->first + item].flag) << 3 * args->shift);
+                   (uint64_t)vxsi_popcount(args->words[args->first + item].flag)
+                       << 3 * args->shift);
 }
 
 typedef struct vxsi_fog_leaves_args {

@@ -15,7 +15,7 @@
 #define VXSI_SIMD _Pragma("unroll")
 #else
 /* Always inlined, so that each kernel takes the instruction set of its entry point. */
-#define VXSI_FN VXS_INLINE
+#define VXSI_FN VXSI_INLINE
 /* Unrolling would only slow a sanitised build, and an unoptimised one warns of it. */
 #if defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define VXSI_UNROLL _Pragma("GCC unroll 27")
@@ -29,7 +29,7 @@
 #endif
 
 /* Sixteen aligned bytes: the widest load or store of a GPU thread. */
-typedef struct VXS_ALIGNED(16) __attribute__((may_alias)) vxsi_quad {
+typedef struct VXSI_ALIGNED(16) __attribute__((may_alias)) vxsi_quad {
     float at[4];
 } vxsi_quad;
 

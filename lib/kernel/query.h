@@ -35,8 +35,8 @@ VXSI_FN void vxsi_want_samples(const vxsi_wants *wants, vxs_coord voxel)
 {
     vxs_coord high = vxsi_coord_after(vxsi_coord_after(vxsi_coord_after(voxel)));
     for (uint32_t i = 0; i < 8; i++) {
-        vxsi_want(wants, vxs_index_find(&wants->index,
-                                        vxsi_box_corner(vxsi_coord_before(voxel), high, i)));
+        vxsi_want(wants, vxsi_index_find(&wants->index,
+                                         vxsi_box_corner(vxsi_coord_before(voxel), high, i)));
     }
 }
 
@@ -85,13 +85,15 @@ VXSI_FN void vxsi_probe_value(const vxsi_probe_args *args, uint64_t item,
 /* A kernel of its own needs fewer registers, so a GPU has more reads under way. */
 VXSI_FN void vxsi_probe_trilinear_kernel(const vxsi_probe_args *args, uint64_t item)
 {
-    vxsi_probe_value(args, item, VXS_TRILINEAR);
+    vxsi_probe_value(args, item, VXS_INTERPOLATION_TRILINEAR);
 }
 
 VXSI_FN void vxsi_probe_values_kernel(const vxsi_probe_args *args, uint64_t item)
 {
     vxsi_probe_value(args, item,
-                     args->probes.interpolation == VXS_NEAREST ? VXS_NEAREST : VXS_TRIQUADRATIC);
+                     args->probes.interpolation == VXS_INTERPOLATION_NEAREST
+                         ? VXS_INTERPOLATION_NEAREST
+                         : VXS_INTERPOLATION_TRIQUADRATIC);
 }
 
 VXSI_FN void vxsi_probe_gradients_kernel(const vxsi_probe_args *args, uint64_t item)

@@ -12,9 +12,9 @@
 #include <voxspan/view/sample.h>
 
 typedef struct vxsi_bound_leaves_args {
-    const vxs_ref *neighbours;
-    vxs_channel_view source;
-    vxs_bounds *bounds;
+    const vxsi_ref *neighbours;
+    vxsi_channel_view source;
+    vxsi_value_bounds *bounds;
 } vxsi_bound_leaves_args;
 
 /* Integers in the order of the floats, with NaN as 0. The map is its own inverse. */
@@ -43,7 +43,7 @@ VXSI_FN int32_t vxsi_team_max_rank(int32_t rank)
 /* A trilinear sample in a leaf also reads the first layer of the cells after it. */
 VXSI_FN void vxsi_bound_leaves_kernel(const vxsi_bound_leaves_args *args, uint64_t leaf)
 {
-    const vxs_ref *neighbours = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const vxsi_ref *neighbours = args->neighbours + leaf * VXSI_NEIGHBOURS;
     vxsi_rank_range range = {INT32_MAX, INT32_MIN};
     VXSI_UNROLL
     for (int after = 0; after < 8; after++) {
@@ -66,8 +66,9 @@ VXSI_FN void vxsi_bound_leaves_kernel(const vxsi_bound_leaves_args *args, uint64
     int32_t least = ~vxsi_team_max_rank(~range.least);
     int32_t greatest = vxsi_team_max_rank(range.greatest);
     if (VXSI_LANE == 0) {
-        vxs_bounds bounds = {vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)least)),
-                             vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)greatest))};
+        vxsi_value_bounds bounds = {
+            vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)least)),
+            vxsi_bits_float((uint32_t)vxsi_rank_of_bits((uint32_t)greatest))};
         args->bounds[leaf] = bounds;
     }
 }
@@ -84,11 +85,11 @@ VXSI_FN void vxsi_mask_cut_cubes_kernel(const vxsi_mask_cut_cubes_args *args, ui
 }
 
 typedef struct vxsi_fit_slabs_args {
-    vxs_index index;
-    vxs_channel_view source;
+    vxsi_index index;
+    vxsi_channel_view source;
     const vxs_coord *origins;
     const vxs_mask *cut_cubes;
-    vxs_slab *slabs;
+    vxsi_surface_slab *slabs;
 } vxsi_fit_slabs_args;
 
 /* How far a ray's position may be off, in voxels. */
@@ -140,18 +141,18 @@ VXSI_FN void vxsi_fit_slabs_kernel(const vxsi_fit_slabs_args *args, uint64_t lea
     }
     float half = (greatest - least) / 2 +
                  VXSI_SLAB_MARGIN * (fabsf(slope.x) + fabsf(slope.y) + fabsf(slope.z));
-    const vxs_slab everywhere = {0, 0, 0, 0};
-    const vxs_slab nowhere = {0, 0, 0, 2};
-    vxs_slab fitted = {slope.x / half, slope.y / half, slope.z / half,
-                       -(least + greatest) / 2 / half};
+    const vxsi_surface_slab everywhere = {0, 0, 0, 0};
+    const vxsi_surface_slab nowhere = {0, 0, 0, 2};
+    vxsi_surface_slab fitted = {slope.x / half, slope.y / half, slope.z / half,
+                                -(least + greatest) / 2 / half};
     args->slabs[leaf] = is_finite && least > greatest ? nowhere
                         : is_finite && half > 1e-30F  ? fitted
                                                       : everywhere;
 }
 
 typedef struct vxsi_mask_cut_blocks_args {
-    const vxs_index_word *words;
-    const vxs_bounds *bounds;
+    const vxsi_index_word *words;
+    const vxsi_value_bounds *bounds;
     uint64_t *blocks;
 } vxsi_mask_cut_blocks_args;
 
@@ -161,7 +162,8 @@ VXSI_FN void vxsi_mask_cut_blocks_kernel(const vxsi_mask_cut_blocks_args *args, 
     uint64_t blocks = 0;
     for (uint64_t slots = args->words[word].child; slots; slots &= slots - 1, leaf++) {
         uint32_t slot = (uint32_t)(word % 64 * 64) + vxsi_lowest_bit(slots);
-        uint32_t block = vxs_cube_offset(vxsi_cube_origin(vxs_coord_of(0, 0, 0), slot, 3, 4), 5, 2);
+        uint32_t block =
+            vxsi_cube_offset(vxsi_cube_origin(vxs_coord_of(0, 0, 0), slot, 3, 4), 5, 2);
         blocks |= (uint64_t)(args->bounds[leaf].least < 0 && args->bounds[leaf].greatest >= 0)
                   << block;
     }
@@ -172,7 +174,7 @@ VXSI_FN void vxsi_mask_cut_blocks_kernel(const vxsi_mask_cut_blocks_args *args, 
 
 /* Six words from zero up: how far the box reaches down each axis, and then up each. */
 typedef struct vxsi_widen_extent_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *nodes;
     int level;
     uint32_t *reaches;
@@ -186,10 +188,10 @@ VXSI_FN uint32_t vxsi_reach_flip(int word)
 
 VXSI_FN void vxsi_widen_extent_kernel(const vxsi_widen_extent_args *args, uint64_t item)
 {
-    vxs_index_word word = args->index.words[args->level][item];
-    uint64_t slots = args->level == VXS_LEVEL_LOWER ? word.child | word.stored | word.flag
-                                                    : (word.stored | word.flag) & ~word.child;
-    uint32_t last = (1U << vxs_slot_shift(args->level)) - 1;
+    vxsi_index_word word = args->index.words[args->level][item];
+    uint64_t slots = args->level == VXSI_LEVEL_LOWER ? word.child | word.stored | word.flag
+                                                     : (word.stored | word.flag) & ~word.child;
+    uint32_t last = (1U << vxsi_slot_shift(args->level)) - 1;
     uint32_t reaches[6] = {0};
     for (; slots; slots &= slots - 1) {
         vxs_coord origin = vxsi_slot_origin(&args->index, args->nodes, args->level,

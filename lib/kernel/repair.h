@@ -21,7 +21,7 @@ VXSI_FN vxs_coord vxsi_on_face(int face, int32_t last, int32_t u, int32_t v)
 
 /* A level set's slots of one level, as the items of a launch. */
 typedef struct vxsi_signed_slots {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *nodes;
     const float *tiles;
     int level;
@@ -29,11 +29,12 @@ typedef struct vxsi_signed_slots {
 } vxsi_signed_slots;
 
 /* The tile in a slot, unless it is background with only its own node around it, as most are. */
-VXSI_FN bool vxsi_slot_has_telling_tile(const vxsi_signed_slots *slots, uint64_t slot, vxs_ref *ref)
+VXSI_FN bool vxsi_slot_has_telling_tile(const vxsi_signed_slots *slots, uint64_t slot,
+                                        vxsi_ref *ref)
 {
-    *ref = vxs_index_slot(&slots->index, slots->level, slot);
-    if (*ref != VXS_REF_BACKGROUND || slots->level == VXS_LEVEL_ROOT) {
-        return *ref & VXS_REF_TILE;
+    *ref = vxsi_index_slot(&slots->index, slots->level, slot);
+    if (*ref != VXSI_REF_BACKGROUND || slots->level == VXSI_LEVEL_ROOT) {
+        return *ref & VXSI_REF_TILE;
     }
     uint32_t bits = vxsi_node_bits(slots->level);
     bool at_face = false;
@@ -47,28 +48,28 @@ VXSI_FN bool vxsi_slot_has_telling_tile(const vxsi_signed_slots *slots, uint64_t
 /* Whether a tile has the other sign across a face, in a tile at least as large; smaller ones are
  * left to find it. So is background, except at the faces of its node, where the other may be
  * larger. */
-VXSI_FN bool vxsi_sign_changes_across(const vxsi_signed_slots *slots, vxs_coord origin, vxs_ref ref,
-                                      int face)
+VXSI_FN bool vxsi_sign_changes_across(const vxsi_signed_slots *slots, vxs_coord origin,
+                                      vxsi_ref ref, int face)
 {
     int level = slots->level;
     vxs_coord at = origin;
-    if (!vxsi_coord_move(&at, vxsi_face_step(face), 1 << vxs_slot_shift(level))) {
+    if (!vxsi_coord_move(&at, vxsi_face_step(face), 1 << vxsi_slot_shift(level))) {
         return false;
     }
     uint32_t moved = (uint32_t)((at.x ^ origin.x) | (at.y ^ origin.y) | (at.z ^ origin.z));
-    if (ref == VXS_REF_BACKGROUND &&
-        !(moved >> vxs_slot_shift(level == VXS_LEVEL_ROOT ? level : level - 1))) {
+    if (ref == VXSI_REF_BACKGROUND &&
+        !(moved >> vxsi_slot_shift(level == VXSI_LEVEL_ROOT ? level : level - 1))) {
         return false;
     }
-    vxs_ref other = vxs_index_descend(&slots->index, at, level);
-    return other & VXS_REF_TILE &&
-           (slots->tiles[vxs_ref_tile(other)] < 0) != (slots->tiles[vxs_ref_tile(ref)] < 0);
+    vxsi_ref other = vxsi_index_descend(&slots->index, at, level);
+    return other & VXSI_REF_TILE &&
+           (slots->tiles[vxsi_ref_tile(other)] < 0) != (slots->tiles[vxsi_ref_tile(ref)] < 0);
 }
 
 typedef struct vxsi_mark_open_faces_args {
     vxsi_marks marks;
     const vxs_coord *origins;
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     const float *leaves;
     const float *tiles;
 } vxsi_mark_open_faces_args;
@@ -79,12 +80,12 @@ VXSI_FN void vxsi_mark_open_faces_kernel(const vxsi_mark_open_faces_args *args, 
     uint64_t leaf = item / 6;
     int face = (int)(item % 6);
     vxs_coord step = vxsi_face_step(face);
-    vxs_ref ref =
+    vxsi_ref ref =
         args->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)vxsi_neighbour(step.x, step.y, step.z)];
     if (vxsi_is_leaf(ref)) {
         return;
     }
-    bool inside = args->tiles[vxs_ref_tile(ref)] < 0;
+    bool inside = args->tiles[vxsi_ref_tile(ref)] < 0;
     bool open = false;
     for (int32_t i = 0; i < 64; i++) {
         uint32_t offset = vxs_voxel_offset(vxsi_on_face(face, 7, i / 8, i % 8));
@@ -103,13 +104,13 @@ typedef struct vxsi_mark_sign_seams_args {
 VXSI_FN void vxsi_mark_sign_seams_kernel(const vxsi_mark_sign_seams_args *args, uint64_t item)
 {
     const vxsi_signed_slots *slots = &args->slots;
-    vxs_ref ref;
+    vxsi_ref ref;
     if (!vxsi_slot_has_telling_tile(slots, slots->first + item, &ref)) {
         return;
     }
     vxs_coord origin =
         vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slots->first + item);
-    int32_t cells = 1 << (vxs_slot_shift(slots->level) - 3);
+    int32_t cells = 1 << (vxsi_slot_shift(slots->level) - 3);
     for (int face = 0; face < 6; face++) {
         int32_t count = vxsi_sign_changes_across(slots, origin, ref, face) ? cells * cells : 0;
         for (int32_t i = 0; i < count; i++) {
@@ -130,8 +131,8 @@ typedef struct vxsi_mark_inside_tiles_args {
 VXSI_FN void vxsi_mark_inside_tiles_kernel(const vxsi_mark_inside_tiles_args *args, uint64_t item)
 {
     const vxsi_signed_slots *slots = &args->slots;
-    vxs_ref ref = vxs_index_slot(&slots->index, slots->level, slots->first + item);
-    if (ref & VXS_REF_TILE && slots->tiles[vxs_ref_tile(ref)] < 0) {
+    vxsi_ref ref = vxsi_index_slot(&slots->index, slots->level, slots->first + item);
+    if (ref & VXSI_REF_TILE && slots->tiles[vxsi_ref_tile(ref)] < 0) {
         vxsi_mark(&args->marks,
                   vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slots->first + item),
                   args->marks.level < slots->level ? (uint32_t)VXSI_MARK_CHILD : args->mark);

@@ -73,14 +73,14 @@ VXSI_FN void vxsi_want_mapped_kernel(const vxsi_want_mapped_args *args, uint64_t
             vxs_coord low = vxsi_mapped_position(map, vxsi_voxel_coord(origin, i / 8)).voxel;
             at = vxsi_box_corner(low, vxsi_coord_after(low), i % 8);
         }
-        vxsi_want(&args->wants, vxs_index_find(&args->wants.index, at));
+        vxsi_want(&args->wants, vxsi_index_find(&args->wants.index, at));
     }
 }
 
 typedef struct vxsi_sample_leaves_args {
     vxsi_sampling sampling;
-    vxs_index index;
-    vxs_channel_view source;
+    vxsi_index index;
+    vxsi_channel_view source;
     float *leaves;
 } vxsi_sample_leaves_args;
 

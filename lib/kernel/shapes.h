@@ -60,17 +60,17 @@ VXSI_FN void vxsi_mark_solid_kernel(const vxsi_mark_solid_args *args, uint64_t i
 {
     int level = args->marks.level;
     uint64_t slot = args->first + item;
-    vxs_coord origin = level == VXS_LEVEL_ROOT
+    vxs_coord origin = level == VXSI_LEVEL_ROOT
                            ? vxsi_lattice_point(&args->root_slots, slot)
                            : vxsi_slot_origin(&args->marks.index, args->nodes, level, slot);
-    double half_side = ((1 << vxs_slot_shift(level)) - 1) * 0.5;
+    double half_side = ((1 << vxsi_slot_shift(level)) - 1) * 0.5;
     double distance = vxsi_solid_distance(&args->solid, args->solid.kind, origin, half_side);
     double reach = args->solid.band + half_side * 1.7321;
     if (distance > reach) {
         return;
     }
     uint32_t mark = distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
-    if (level == VXS_LEVEL_ROOT) {
+    if (level == VXSI_LEVEL_ROOT) {
         vxsi_mark_root(&args->marks, origin, mark);
     } else {
         vxsi_mark_slot(&args->marks, slot, mark);

@@ -24,12 +24,12 @@ VXSI_FN void vxsi_sort_digit_kernel(const vxsi_sort_digit_args *args, uint64_t g
         uint64_t key = live ? args->keys[i] : 0;
         uint32_t digit = (uint32_t)(key >> args->shift) % VXSI_DIGITS;
         uint32_t peers = vxsi_team_peers(live ? digit : (uint32_t)VXSI_DIGITS);
-        uint32_t before = vxs_popcount(peers & ((1U << VXSI_LANE) - 1));
+        uint32_t before = vxsi_popcount(peers & ((1U << VXSI_LANE) - 1));
         uint64_t *tally = args->tallies + digit * args->group_count + group;
         uint64_t place = *tally + before;
         vxsi_team_sync();
         if (live && !before) {
-            *tally = place + vxs_popcount(peers);
+            *tally = place + vxsi_popcount(peers);
         }
         vxsi_team_sync();
         if (live && args->sorted_keys) {

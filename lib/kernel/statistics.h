@@ -45,7 +45,7 @@ VXSI_FN void vxsi_leaf_extent_kernel(const vxsi_leaf_extent_args *args, uint64_t
     uint64_t plane = 0;
     for (uint32_t x = 0; x < 8; x++) {
         uint64_t states = args->masks[leaf].words[x];
-        count += vxs_popcount(states);
+        count += vxsi_popcount(states);
         xs |= states ? 1U << x : 0;
         plane |= states;
     }
@@ -253,7 +253,7 @@ VXSI_FN void vxsi_tile_values_kernel(const vxsi_tile_values_args *args, uint64_t
 
 typedef struct vxsi_count_borders_args {
     vxsi_totals totals;
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     uint64_t first, count;
 } vxsi_count_borders_args;
 
@@ -261,7 +261,7 @@ VXSI_FN void vxsi_count_borders_kernel(const vxsi_count_borders_args *args, uint
 {
     bool on_border = false;
     for (uint32_t i = 0; i < VXSI_NEIGHBOURS; i++) {
-        vxs_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + i];
+        vxsi_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + i];
         on_border |= vxsi_is_leaf(ref) && ref - args->first >= args->count;
     }
     vxsi_total_add(&args->totals, leaf, 0, on_border);

@@ -19,9 +19,9 @@ typedef enum vxsi_stencil_shape { VXSI_CROSS, VXSI_BOX } vxsi_stencil_shape;
 
 /* The first member of a stencil kernel's arguments, named stencil. */
 typedef struct vxsi_stencil {
-    vxs_channel_view source;
+    vxsi_channel_view source;
     const float *own; /* this device's segment of the source */
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     const vxs_coord *origins;
     const vxs_mask *masks; /* the voxels to compute */
     float *results[3];
@@ -33,7 +33,7 @@ typedef struct vxsi_stencil {
 /* In place of that, for a kernel that reads three channels. */
 typedef struct vxsi_vector_stencil {
     vxsi_stencil first;
-    vxs_channel_view other_sources[2];
+    vxsi_channel_view other_sources[2];
     const float *other_owns[2];
 } vxsi_vector_stencil;
 
@@ -46,7 +46,7 @@ typedef struct vxsi_components {
 #define VXSI_STENCIL_OUTPUTS(kernel, args)                                                         \
     (sizeof(kernel(&(args), *(const vxsi_patch *)NULL)) == sizeof(float) ? 1 : 3)
 
-VXSI_FN const vxs_channel_view *vxsi_stencil_source(const vxsi_stencil *stencil, int channel)
+VXSI_FN const vxsi_channel_view *vxsi_stencil_source(const vxsi_stencil *stencil, int channel)
 {
     return channel ? &((const vxsi_vector_stencil *)stencil)->other_sources[channel - 1]
                    : &stencil->source;

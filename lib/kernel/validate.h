@@ -19,29 +19,29 @@ enum {
 
 typedef struct vxsi_check_words_args {
     vxsi_totals totals;
-    const vxs_index_word *words;
+    const vxsi_index_word *words;
     uint64_t count;
     uint32_t child_count, stored_count;
 } vxsi_check_words_args;
 
 VXSI_FN void vxsi_check_words_kernel(const vxsi_check_words_args *args, uint64_t item)
 {
-    vxs_index_word word = args->words[item];
+    vxsi_index_word word = args->words[item];
     bool last = item + 1 == args->count;
     bool sound = !(word.child & (word.stored | word.flag)) &&
                  (item || !(word.child_rank | word.stored_rank)) &&
-                 word.child_rank + vxs_popcount(word.child) ==
+                 word.child_rank + vxsi_popcount(word.child) ==
                      (last ? args->child_count : args->words[item + 1].child_rank) &&
-                 word.stored_rank + vxs_popcount(word.stored) ==
+                 word.stored_rank + vxsi_popcount(word.stored) ==
                      (last ? args->stored_count : args->words[item + 1].stored_rank);
     vxsi_total_add(&args->totals, item, VXSI_BAD_WORDS, !sound);
 }
 
 typedef struct vxsi_check_links_args {
     vxsi_totals totals;
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *origins;
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     uint64_t first;
 } vxsi_check_links_args;
 
@@ -50,7 +50,7 @@ VXSI_FN void vxsi_check_links_kernel(const vxsi_check_links_args *args, uint64_t
     vxs_coord origin = args->origins[leaf];
     vxsi_total_add(&args->totals, leaf, VXSI_BAD_ORIGINS,
                    vxs_voxel_offset(origin) ||
-                       vxs_index_find(&args->index, origin) != args->first + leaf);
+                       vxsi_index_find(&args->index, origin) != args->first + leaf);
     for (uint32_t i = 0; i < VXSI_NEIGHBOURS; i++) {
         vxsi_total_add(&args->totals, leaf, VXSI_BAD_NEIGHBOURS,
                        args->neighbours[leaf * VXSI_NEIGHBOURS + i] !=
@@ -60,32 +60,32 @@ VXSI_FN void vxsi_check_links_kernel(const vxsi_check_links_args *args, uint64_t
 
 typedef struct vxsi_check_band_args {
     vxsi_totals totals;
-    vxs_span masks;
-    vxs_channel_view values;
-    const vxs_ref *neighbours;
+    vxsi_span masks;
+    vxsi_channel_view values;
+    const vxsi_ref *neighbours;
     float background;
 } vxsi_check_band_args;
 
 /* Each voxel looks at its six neighbours, since one in a tile would not look back. */
 VXSI_FN void vxsi_check_band_kernel(const vxsi_check_band_args *args, uint64_t leaf)
 {
-    const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     vxsi_cell own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]);
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         float value = vxsi_cell_value(own, i);
-        bool active = vxs_ref_is_active(&args->masks, around[VXSI_CENTRE], i);
+        bool active = vxsi_ref_is_active(&args->masks, around[VXSI_CENTRE], i);
         vxsi_total_add(&args->totals, leaf,
                        active ? VXSI_BAD_ACTIVE_VALUES : VXSI_BAD_INACTIVE_VALUES,
                        active ? value - value != 0 : fabsf(value) != args->background);
         VXSI_UNROLL
         for (int face = 0; face < 6; face++) {
             vxs_coord at = vxsi_voxel_coord(vxsi_face_step(face), i);
-            vxs_ref ref = around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)];
+            vxsi_ref ref = around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)];
             uint32_t offset = vxs_voxel_offset(at);
             bool crosses =
                 (vxsi_cell_value(vxsi_cell_of(&args->values, ref), offset) < 0) != (value < 0);
             vxsi_total_add(&args->totals, leaf, VXSI_BAD_SIGNS,
-                           crosses && !(active && vxs_ref_is_active(&args->masks, ref, offset)));
+                           crosses && !(active && vxsi_ref_is_active(&args->masks, ref, offset)));
         }
     }
 }
@@ -99,13 +99,13 @@ typedef struct vxsi_check_band_tiles_args {
 VXSI_FN void vxsi_check_band_tiles_kernel(const vxsi_check_band_tiles_args *args, uint64_t item)
 {
     const vxsi_signed_slots *slots = &args->slots;
-    vxs_ref ref;
+    vxsi_ref ref;
     if (!vxsi_slot_has_telling_tile(slots, slots->first + item, &ref)) {
         return;
     }
     vxsi_total_add(&args->totals, item, VXSI_BAD_TILES,
                    !vxsi_is_active_tile(ref) &&
-                       fabsf(slots->tiles[vxs_ref_tile(ref)]) != args->background);
+                       fabsf(slots->tiles[vxsi_ref_tile(ref)]) != args->background);
     vxs_coord origin =
         vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slots->first + item);
     for (int face = 0; face < 6; face++) {

@@ -50,14 +50,14 @@ VXSI_FN void vxsi_mark_tile_cells_kernel(const vxsi_mark_tile_cells_args *args, 
     vxs_tile tile = args->tiles[args->first_tile + (number >> 3 * args->bits)];
     if (tile.active) {
         vxsi_mark(&args->marks,
-                  vxsi_cube_origin(tile.origin, (uint32_t)number, vxs_slot_shift(args->marks.level),
-                                   args->bits),
+                  vxsi_cube_origin(tile.origin, (uint32_t)number,
+                                   vxsi_slot_shift(args->marks.level), args->bits),
                   VXSI_MARK_CHILD);
     }
 }
 
 typedef struct vxsi_activate_coords_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *coords;
     vxs_mask *masks; /* of all the leaves */
 } vxsi_activate_coords_args;
@@ -66,7 +66,7 @@ VXSI_FN void vxsi_activate_coords_kernel(const vxsi_activate_coords_args *args, 
 {
     vxs_coord at = args->coords[item];
     uint32_t offset = vxs_voxel_offset(at);
-    vxsi_atomic_or(&args->masks[vxs_index_find(&args->index, at)].words[offset >> 6],
+    vxsi_atomic_or(&args->masks[vxsi_index_find(&args->index, at)].words[offset >> 6],
                    (uint64_t)1 << (offset & 63));
 }
 
@@ -78,7 +78,7 @@ typedef enum vxsi_scatter_pass {
 } vxsi_scatter_pass;
 
 typedef struct vxsi_scatter_values_args {
-    vxs_index index;
+    vxsi_index index;
     const vxs_coord *coords;
     const char *values;
     uint64_t first, count; /* this device's leaves */
@@ -91,7 +91,7 @@ typedef struct vxsi_scatter_values_args {
 VXSI_FN void vxsi_scatter_values_kernel(const vxsi_scatter_values_args *args, uint64_t item)
 {
     vxs_coord at = args->coords[item];
-    uint64_t leaf = vxs_index_find(&args->index, at) - args->first;
+    uint64_t leaf = vxsi_index_find(&args->index, at) - args->first;
     if (leaf >= args->count) {
         return;
     }
@@ -129,21 +129,21 @@ typedef struct vxsi_want_points_args {
 
 VXSI_FN void vxsi_want_points_kernel(const vxsi_want_points_args *args, uint64_t item)
 {
-    vxsi_want(&args->wants, vxs_index_find(&args->wants.index, vxsi_point(&args->points, item)));
+    vxsi_want(&args->wants, vxsi_index_find(&args->wants.index, vxsi_point(&args->points, item)));
 }
 
 typedef struct vxsi_gather_states_args {
     vxsi_points points;
-    vxs_index index;
-    vxs_span masks;
+    vxsi_index index;
+    vxsi_span masks;
     uint8_t *states;
 } vxsi_gather_states_args;
 
 VXSI_FN void vxsi_gather_states_kernel(const vxsi_gather_states_args *args, uint64_t item)
 {
     vxs_coord at = vxsi_point(&args->points, item);
-    args->states[item] = (uint8_t)vxs_ref_is_active(&args->masks, vxs_index_find(&args->index, at),
-                                                    vxs_voxel_offset(at));
+    args->states[item] = (uint8_t)vxsi_ref_is_active(
+        &args->masks, vxsi_index_find(&args->index, at), vxs_voxel_offset(at));
 }
 
 /* One channel's place in an array of whole values. */
@@ -158,8 +158,8 @@ VXSI_FN uint64_t vxsi_interleaved(vxsi_interleaving layout, uint64_t value)
 
 typedef struct vxsi_gather_values_args {
     vxsi_points points;
-    vxs_index index;
-    vxs_channel_view source;
+    vxsi_index index;
+    vxsi_channel_view source;
     vxsi_interleaving layout;
     char *values;
 } vxsi_gather_values_args;
@@ -169,8 +169,8 @@ VXSI_FN void vxsi_gather_values_kernel(const vxsi_gather_values_args *args, uint
     vxs_coord at = vxsi_point(&args->points, item);
     uint32_t size = args->layout.element_size;
     vxsi_element_copy(args->values + vxsi_interleaved(args->layout, item),
-                      vxs_ref_element(&args->source, vxs_index_find(&args->index, at),
-                                      vxs_voxel_offset(at), size),
+                      vxsi_ref_element(&args->source, vxsi_index_find(&args->index, at),
+                                       vxs_voxel_offset(at), size),
                       size);
 }
 
@@ -183,7 +183,7 @@ VXSI_FN void vxsi_count_active_kernel(const vxsi_count_active_args *args, uint64
 {
     uint32_t count = 0;
     for (int x = 0; x < 8; x++) {
-        count += vxs_popcount(args->masks[leaf].words[x]);
+        count += vxsi_popcount(args->masks[leaf].words[x]);
     }
     args->counts[leaf] = count;
 }
@@ -205,7 +205,7 @@ VXSI_FN void vxsi_list_active_kernel(const vxsi_list_active_args *args, uint64_t
     for (uint32_t x = 0; x < 8; x++) {
         uint64_t states = args->masks[leaf].words[x];
         VXSI_TEAM_FOR (bit, 64) {
-            uint64_t rank = before + vxs_popcount(states & (((uint64_t)1 << bit) - 1));
+            uint64_t rank = before + vxsi_popcount(states & (((uint64_t)1 << bit) - 1));
             uint32_t offset = x * 64 + bit;
             if (states >> bit & 1 && args->coords) {
                 args->coords[rank] = vxsi_voxel_coord(args->origins[leaf], offset);
@@ -215,7 +215,7 @@ VXSI_FN void vxsi_list_active_kernel(const vxsi_list_active_args *args, uint64_t
                                   args->leaves + (leaf * VXS_LEAF_VOXELS + offset) * size, size);
             }
         }
-        before += vxs_popcount(states);
+        before += vxsi_popcount(states);
     }
 }
 

@@ -9,8 +9,8 @@
 #include <float.h>
 
 typedef struct vxsi_weigh_change_args {
-    vxs_index before_index, weights_index;
-    vxs_channel_view before, weights;
+    vxsi_index before_index, weights_index;
+    vxsi_channel_view before, weights;
     const vxs_coord *origins;
     float *after;
     float reach; /* if not 0, values at least this far from 0 change in full */
@@ -30,8 +30,8 @@ VXSI_FN float vxsi_weighed(float before, float after, float weight, float reach)
 VXSI_FN void vxsi_weigh_change_kernel(const vxsi_weigh_change_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
-    vxsi_cell originals = vxsi_cell_of(&args->before, vxs_index_find(&args->before_index, origin));
-    vxsi_cell weights = vxsi_cell_of(&args->weights, vxs_index_find(&args->weights_index, origin));
+    vxsi_cell originals = vxsi_cell_of(&args->before, vxsi_index_find(&args->before_index, origin));
+    vxsi_cell weights = vxsi_cell_of(&args->weights, vxsi_index_find(&args->weights_index, origin));
     if (!weights.leaf && weights.tile >= 1) {
         return;
     }

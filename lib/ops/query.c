@@ -7,6 +7,8 @@
 
 #include <voxspan/query.h>
 
+#include <float.h>
+
 /* Without P2P, each of a run's points might bring a few leaves to the leader. */
 enum { GHOSTED_RUN = 1 << 16, STAGED_RUN = 1 << 20 };
 
@@ -93,7 +95,7 @@ static vxs_status sample_run(const batch *job, uint64_t first, const vxs_array *
     vxsi_reach reach = {topology, plan};
     size_t size = vxsi_value_size(job->grid->desc);
     if (job->values) {
-        vxsi_kernel kernel = job->probes.interpolation == VXS_TRILINEAR
+        vxsi_kernel kernel = job->probes.interpolation == VXS_INTERPOLATION_TRILINEAR
                                  ? VXSI_KERNEL_probe_trilinear
                                  : VXSI_KERNEL_probe_values;
         VXSI_TRY(probe(job, kernel, points, reach,
@@ -117,7 +119,8 @@ vxs_status vxs_grid_sample(const vxs_grid *grid, uint64_t count, const void *poi
                  "sampling takes up to %d channels, but the grid has %u", VXS_VIEW_CHANNELS,
                  grid->desc->channels);
     VXSI_REQUIRE(points || !count, "the points are NULL");
-    VXSI_REQUIRE((unsigned)ours.interpolation <= VXS_TRIQUADRATIC, "unknown kind of interpolation");
+    VXSI_REQUIRE((unsigned)ours.interpolation <= VXS_INTERPOLATION_TRIQUADRATIC,
+                 "unknown kind of interpolation");
     bool are_doubles = ours.point_type == VXS_TYPE_DOUBLE;
     VXSI_REQUIRE(are_doubles || ours.point_type == VXS_TYPE_FLOAT,
                  "points must be floats or doubles");
@@ -163,7 +166,7 @@ vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ra
                  grid->desc->channels);
     VXSI_REQUIRE(grid->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "rays bend in a frustum's index space; resample the grid first");
-    VXSI_REQUIRE(isfinite(ours.iso), "the iso-value must be finite");
+    VXSI_REQUIRE(fabs(ours.iso) <= FLT_MAX, "the iso-value must be finite as a float");
     VXSI_REQUIRE((rays && hits) || !count, "the rays or the hits are NULL");
     VXSI_OWNED(vxsi_scene) scene = NULL;
     VXSI_TRY(vxsi_scene_create(grid, &scene));
@@ -176,7 +179,7 @@ vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ra
                  .input_size = sizeof(vxs_ray),
                  .answer = cast_run,
                  .scene = scene,
-                 .iso = ours.iso,
+                 .iso = (float)ours.iso,
                  .hits = hits};
     return run_batch(&job);
 }

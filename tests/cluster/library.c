@@ -65,10 +65,10 @@ static void check_files(vxs_grid *ball, const char *path)
     vxs_bytes bytes = {0};
     vxs_file *file = NULL;
     struct stat written = {0};
-    CHECK(vxs_file_write(path, &ball, 1, NULL) == VXS_OK && stat(path, &written) == 0);
-    CHECK(vxs_file_write_memory(path, &ball, 1, NULL, &bytes) == VXS_OK);
+    CHECK(vxs_file_write_grids(path, 1, &ball, NULL) == VXS_OK && stat(path, &written) == 0);
+    CHECK(vxs_file_write_grids_memory(path, 1, &ball, NULL, &bytes) == VXS_OK);
     CHECK(bytes.size == (size_t)written.st_size);
-    CHECK(vxs_file_open_memory(path, bytes.data, bytes.size, &file) == VXS_OK);
+    CHECK(vxs_file_open_memory(path, bytes.size, bytes.data, &file) == VXS_OK);
     vxs_grid *read = NULL;
     vxs_difference difference = {.struct_size = sizeof difference};
     CHECK(vxs_file_read_grid(file, 0, vxs_grid_device_mesh(ball), NULL, &read) == VXS_OK);
@@ -82,7 +82,7 @@ static void check_failures(vxs_grid *ball, int rank)
 {
     vxs_device_mesh *device_mesh = vxs_grid_device_mesh(ball);
     vxs_statistics statistics = {.struct_size = sizeof statistics};
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     CHECK(vxs_grid_acquire_view(ball, 0, NULL, &view) == VXS_ERROR_UNSUPPORTED);
 
     /* Between calls, a failure costs nothing. */

@@ -94,9 +94,9 @@ static results compute(vxs_device_mesh *device_mesh, const test_model *model)
                                &SIZED(vxs_dense, .box.max.z = 3), denormals);
     out.grids[0] = MAKE_GRID(vxs_grid_blur, grid, (vxs_length){0.21, false}, NULL);
     out.grids[1] = MAKE_GRID(vxs_grid_blur, tiny, sigma, NULL);
-    out.grids[2] = MAKE_GRID(vxs_grid_laplacian, grid);
-    out.grids[3] = MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_HALF);
-    out.grids[4] = MAKE_GRID(vxs_grid_cast, tiny, VXS_TYPE_DOUBLE);
+    out.grids[2] = MAKE_GRID(vxs_grid_laplacian, grid, NULL);
+    out.grids[3] = MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_HALF, NULL);
+    out.grids[4] = MAKE_GRID(vxs_grid_cast, tiny, VXS_TYPE_DOUBLE, NULL);
     out.grids[5] = MAKE_GRID(vxs_shape_sphere, device_mesh, 0.7,
                              &SIZED(vxs_shape_options, .voxel_size = 0.1, .center = {0.03}));
     out.grids[6] = MAKE_GRID(vxs_grid_blur, out.grids[5], sigma, NULL);
@@ -216,7 +216,8 @@ static vxs_status long_call(int which, const vxs_grid *grid, vxs_progress progre
     case 0:
         return vxs_grid_blur(grid, sigma, &SIZED(vxs_filter_options, .progress = progress), result);
     case 1:
-        return vxs_grid_dilate(grid, 3, &SIZED(vxs_dilate_options, .progress = progress), result);
+        return vxs_grid_dilate(grid, 3, &SIZED(vxs_morphology_options, .progress = progress),
+                               result);
     case 2:
         return vxs_grid_from_dense(device_mesh, NULL,
                                    &SIZED(vxs_dense, .box.max.x = 1, .progress = progress), values,

@@ -96,7 +96,7 @@ static void work_past_the_limit_is_refused(vxs_device_mesh *device_mesh)
     vxs_array *array = NULL;
     vxs_grid *result = grid;
     CHECK_ERROR(vxs_array_create(limited, limit, 1, NULL, &array), VXS_ERROR_MEMORY, "memory");
-    CHECK_ERROR(vxs_grid_voxelize(grid, &result), VXS_ERROR_MEMORY, "memory");
+    CHECK_ERROR(vxs_grid_voxelize(grid, NULL, &result), VXS_ERROR_MEMORY, "memory");
     CHECK(!result);
     CHECK_EQUAL(test_describe(limited).used_bytes, used);
     CHECK(test_describe(limited).peak_bytes <= limit);

@@ -8,13 +8,13 @@ enum { FIELD_CHECKER = 512, FIELD_SCALE = 16384 };
 
 /* Exact in a float, at offsets from the cube's corner. The slope tells places apart, and the
  * checkerboard makes a blur change the interior. */
-VXS_INLINE float field_at(int32_t x, int32_t y, int32_t z)
+VXSI_INLINE float field_at(int32_t x, int32_t y, int32_t z)
 {
     return (float)(1 + x + 2 * y + 3 * z + FIELD_CHECKER * ((x ^ y ^ z) & 1)) / FIELD_SCALE;
 }
 
 /* The same for one element of a run of leaves, in a cube whose corner is low on every axis. */
-VXS_INLINE float field_element(const vxs_coord *origins, uint64_t element, int32_t low)
+VXSI_INLINE float field_element(const vxs_coord *origins, uint64_t element, int32_t low)
 {
     vxs_coord origin = origins[element / VXS_LEAF_VOXELS];
     int32_t offset = (int32_t)(element % VXS_LEAF_VOXELS);

@@ -26,7 +26,7 @@ static void check_same_grid(const vxs_grid *grid, const vxs_grid *expected)
 {
     vxs_grid *moved = NULL;
     vxs_difference difference = {.struct_size = sizeof difference};
-    CHECK_OK(vxs_grid_move(grid, vxs_grid_device_mesh(expected), &moved));
+    CHECK_OK(vxs_grid_copy(grid, vxs_grid_device_mesh(expected), NULL, &moved));
     vxs_status status = vxs_grid_compare(moved, expected, &difference);
     vxs_grid_release(moved);
     CHECK_OK(status);

@@ -148,13 +148,13 @@ static void fill_and_voxelize(fog *cube, const vxs_grid_desc *desc)
     vxs_status status = vxs_editor_fill_box(
         editor, test_cube(cube->low, cube->low + cube->side - 1), &density, true);
     if (status == VXS_OK) {
-        status = vxs_editor_to_grid(editor, cube->device_mesh, &cube->grid);
+        status = vxs_editor_to_grid(editor, cube->device_mesh, NULL, &cube->grid);
     }
     vxs_editor_release(editor);
     CHECK_OK(status);
 
     vxs_grid *voxelized = NULL;
-    CHECK_OK(vxs_grid_voxelize(cube->grid, &voxelized));
+    CHECK_OK(vxs_grid_voxelize(cube->grid, NULL, &voxelized));
     replace_grid(cube, voxelized);
     vxs_statistics statistics = check_extent(cube);
     CHECK_EXACT(statistics.min[0], density);
@@ -170,7 +170,7 @@ static void paint(fog *cube, const vxs_grid_desc *desc)
                             : NULL;
     CHECK_OK(vxs_draft_from_grid(cube->grid, desc, &cube->draft));
     for (uint32_t device = 0; device < info.device_count; device++) {
-        vxs_draft_leaves leaves = {.struct_size = sizeof leaves};
+        vxs_leaf_segment leaves = {.struct_size = sizeof leaves};
         CHECK_OK(vxs_draft_segment(cube->draft, 0, device, &leaves));
         uint64_t count = leaves.count * VXS_LEAF_VOXELS;
         if (kernel) {

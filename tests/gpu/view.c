@@ -64,7 +64,7 @@ static void check_views(uint32_t split)
 
         /* The host waits neither for the grid, nor for the kernel before the memory is reused. */
         vxs_grid *grid = NULL;
-        vxs_view view;
+        vxs_view view = {.struct_size = sizeof view};
         CHECK_OK(vxs_grid_dilate(source, 1, NULL, &grid));
         vxs_status status = vxs_grid_acquire_view(grid, device, stream, &view);
         vxs_grid_release(grid);
@@ -104,7 +104,7 @@ static void a_kernel_and_a_batch_take_turns_on_a_stream(void)
         test_buffer_create(device_mesh, VXS_MEMORY_DEVICE, NULL, RAYS * sizeof(vxs_ray));
     test_buffer hits =
         test_buffer_create(device_mesh, VXS_MEMORY_DEVICE, NULL, RAYS * sizeof(vxs_hit));
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     CHECK_OK(vxs_grid_acquire_view(ball, 1, stream, &view));
     test_launch(kernel, stream, RAYS, (void *[]){&view, &rays.data});
     CHECK_OK(vxs_grid_cast_rays(
@@ -118,7 +118,7 @@ static void a_kernel_and_a_batch_take_turns_on_a_stream(void)
         double half_chord = sqrt(60 * 60 - pow(hypot(entries[i].origin.y, entries[i].origin.z), 2));
         CHECK_NEAR(entries[i].t_min, 90.01 - half_chord, 0.05);
         CHECK_NEAR(exits[i].t, 90 + half_chord, 0.05);
-        CHECK_EQUAL(exits[i].crossing, VXS_FROM_BELOW);
+        CHECK_EQUAL(exits[i].crossing, VXS_CROSSING_FROM_BELOW);
     }
 }
 
@@ -140,7 +140,7 @@ static void check_context_is_kept(CUcontext context)
     test_grid_statistics(grid);
     check_context(context, "statistics");
 
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     void *stream = test_describe_device(device_mesh, 0).stream;
     CHECK_OK(vxs_grid_acquire_view(grid, 2, stream, &view));
     check_context(context, "acquiring a view");
@@ -155,7 +155,7 @@ static void check_context_is_kept(CUcontext context)
     vxs_device_mesh *other = NULL;
     vxs_grid *moved = NULL;
     CHECK_OK(vxs_device_mesh_create(&options, &other));
-    vxs_status status = vxs_grid_move(grid, other, &moved);
+    vxs_status status = vxs_grid_copy(grid, other, NULL, &moved);
     vxs_device_mesh_release(other);
     vxs_grid_release(moved);
     CHECK_OK(status);

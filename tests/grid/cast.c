@@ -14,7 +14,7 @@ static vxs_grid *row_of(vxs_device_mesh *device_mesh, vxs_type type, const void 
 static const test_model *cast_row(vxs_device_mesh *device_mesh, vxs_type from, const void *values,
                                   size_t count, vxs_type to)
 {
-    vxs_grid *grid = MAKE_GRID(vxs_grid_cast, row_of(device_mesh, from, values, count), to);
+    vxs_grid *grid = MAKE_GRID(vxs_grid_cast, row_of(device_mesh, from, values, count), to, NULL);
     test_record_grid(grid);
     return test_model_read(grid);
 }
@@ -105,7 +105,8 @@ static void tiles_inactive_voxels_and_the_background_are_cast(vxs_device_mesh *d
                                       .background = cast_background));
     scale(model->values, (void *)expected->values, 3 * model->leaf_count * VXS_LEAF_VOXELS);
     scale(model->tile_values, (void *)expected->tile_values, 3 * model->tile_count);
-    vxs_grid *grid = MAKE_GRID(vxs_grid_cast, test_model_grid(model, device_mesh), VXS_TYPE_INT32);
+    vxs_grid *grid =
+        MAKE_GRID(vxs_grid_cast, test_model_grid(model, device_mesh), VXS_TYPE_INT32, NULL);
     test_record_grid(grid);
     test_check_grid(grid, expected);
     CHECK_STRING(test_grid_desc(grid).name, "kept");
@@ -117,8 +118,9 @@ static void tiles_of_minus_the_background_are_cast(vxs_device_mesh *device_mesh)
     test_model *model = test_float_model(3e9F);
     test_model_add_tile(model, (vxs_tile){{0, 0, 0}, 128, 0}, &(float){-3e9F});
     vxs_grid *grid = test_model_grid(model, device_mesh);
-    const test_model *integers = test_model_read(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32));
-    const test_model *bools = test_model_read(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_BOOL));
+    const test_model *integers =
+        test_model_read(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32, NULL));
+    const test_model *bools = test_model_read(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_BOOL, NULL));
     CHECK_BYTES(test_model_at(integers, (vxs_coord){1, 1, 1}).value, &(int32_t){INT32_MIN}, 4);
     CHECK_BYTES(test_model_at(integers, (vxs_coord){-1, 1, 1}).value, &(int32_t){INT32_MAX}, 4);
     CHECK_BYTES(test_model_at(bools, (vxs_coord){1, 1, 1}).value, &(uint8_t){1}, 1);
@@ -148,14 +150,16 @@ static void a_mask_is_its_active_states(vxs_device_mesh *device_mesh)
     test_model_add_tile(model, (vxs_tile){{0, 0, 0}, 8, 1}, &(float){0});
     test_model_add_tile(model, (vxs_tile){{128, 0, 0}, 128, 0}, &(float){-3});
     test_model_add_tile(model, (vxs_tile){{256, 0, 0}, 8, 0}, &(float){7});
-    vxs_grid *mask = MAKE_GRID(vxs_grid_cast, test_model_grid(model, device_mesh), VXS_TYPE_MASK);
+    vxs_grid *mask =
+        MAKE_GRID(vxs_grid_cast, test_model_grid(model, device_mesh), VXS_TYPE_MASK, NULL);
     CHECK(test_grid_desc(mask).type == VXS_TYPE_MASK);
     check_values_are_states(mask, 512);
     vxs_grid *grown = MAKE_GRID(vxs_grid_dilate, mask, 1, NULL);
     check_values_are_states(grown, 512 + 6 * 64);
-    check_values_are_states(MAKE_GRID(vxs_grid_cast, grown, VXS_TYPE_BOOL), 512 + 6 * 64);
+    check_values_are_states(MAKE_GRID(vxs_grid_cast, grown, VXS_TYPE_BOOL, NULL), 512 + 6 * 64);
     check_values_are_states(row_of(device_mesh, VXS_TYPE_MASK, (uint8_t[]){0, 9, 1}, 3), 3);
-    const test_model *floats = test_model_read(MAKE_GRID(vxs_grid_cast, grown, VXS_TYPE_FLOAT));
+    const test_model *floats =
+        test_model_read(MAKE_GRID(vxs_grid_cast, grown, VXS_TYPE_FLOAT, NULL));
     CHECK_BYTES(test_model_at(floats, (vxs_coord){-1, 0, 0}).value, &(float){1}, 4);
     CHECK_BYTES(test_model_at(floats, (vxs_coord){-2, 0, 0}).value, &(float){0}, 4);
 }
@@ -167,9 +171,9 @@ static void bytes_are_not_numbers(vxs_device_mesh *device_mesh)
         test_model_create(&SIZED(vxs_grid_desc, .type = VXS_TYPE_BYTES, .element_size = 4)),
         device_mesh);
     vxs_grid *result = floats;
-    CHECK_ERROR(vxs_grid_cast(floats, VXS_TYPE_BYTES, &result), VXS_ERROR_ARGUMENT, "");
-    CHECK_ERROR(vxs_grid_cast(bytes, VXS_TYPE_FLOAT, &result), VXS_ERROR_ARGUMENT, "");
-    CHECK_ERROR(vxs_grid_cast(floats, (vxs_type)8, &result), VXS_ERROR_ARGUMENT, "");
+    CHECK_ERROR(vxs_grid_cast(floats, VXS_TYPE_BYTES, NULL, &result), VXS_ERROR_ARGUMENT, "");
+    CHECK_ERROR(vxs_grid_cast(bytes, VXS_TYPE_FLOAT, NULL, &result), VXS_ERROR_ARGUMENT, "");
+    CHECK_ERROR(vxs_grid_cast(floats, (vxs_type)8, NULL, &result), VXS_ERROR_ARGUMENT, "");
     CHECK(!result);
 }
 

@@ -121,7 +121,7 @@ static void only_like_grids_are_compared(vxs_device_mesh *device_mesh)
         test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
     vxs_grid *grid = test_row_of_leaves(device_mesh, 1);
     const vxs_grid *unlike[] = {
-        test_row_of_leaves(other, 1), MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32),
+        test_row_of_leaves(other, 1), MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32, NULL),
         test_model_grid(test_model_create(&SIZED(vxs_grid_desc, .channels = 3)), device_mesh)};
     for (size_t i = 0; i < TEST_COUNT(unlike); i++) {
         CHECK_ERROR(vxs_grid_compare(grid, unlike[i], &SIZED(vxs_difference, .states = 0)),

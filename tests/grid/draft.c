@@ -158,7 +158,7 @@ static void a_draft_with_new_channels_starts_as_background(vxs_device_mesh *devi
     }
 }
 
-static void write_coordinates(const vxs_draft_leaves *leaves)
+static void write_coordinates(const vxs_leaf_segment *leaves)
 {
     for (size_t i = 0; i < leaves->count * VXS_LEAF_VOXELS; i++) {
         size_t leaf = i / VXS_LEAF_VOXELS;
@@ -176,7 +176,7 @@ static void each_device_offers_its_leaves_to_a_kernel(vxs_device_mesh *device_me
     vxs_draft *draft = draft_of(test_model_grid(model, device_mesh), &desc);
     vxs_device_mesh_info info = test_describe(device_mesh);
     bool is_cpu = info.backend == VXS_BACKEND_CPU;
-    vxs_draft_leaves leaves = {.struct_size = sizeof leaves};
+    vxs_leaf_segment leaves = {.struct_size = sizeof leaves};
     for (uint32_t device = 0; device < info.device_count; device++) {
         uint64_t next = leaves.first + leaves.count;
         CHECK_OK(vxs_draft_segment(draft, 0, device, &leaves));
@@ -192,7 +192,7 @@ static void each_device_offers_its_leaves_to_a_kernel(vxs_device_mesh *device_me
     CHECK_ERROR(vxs_draft_segment(draft, 0, info.device_count, &leaves), VXS_ERROR_ARGUMENT,
                 "device");
     test_model *expected = test_model_like(model, &desc);
-    write_coordinates(&(vxs_draft_leaves){.count = is_cpu ? model->leaf_count : 0,
+    write_coordinates(&(vxs_leaf_segment){.count = is_cpu ? model->leaf_count : 0,
                                           .origins = model->origins,
                                           .masks = model->masks,
                                           .elements = expected->values});

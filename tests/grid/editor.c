@@ -30,7 +30,7 @@ static void check_voxel(const vxs_editor *editor, vxs_coord at, float expected, 
 static void check_counts(const vxs_editor *editor, vxs_device_mesh *device_mesh, uint64_t leaves,
                          uint64_t active_tiles, uint64_t active_voxels)
 {
-    vxs_grid *grid = MAKE_GRID(vxs_editor_to_grid, editor, device_mesh);
+    vxs_grid *grid = MAKE_GRID(vxs_editor_to_grid, editor, device_mesh, NULL);
     test_record_grid(grid);
     vxs_statistics statistics = test_grid_statistics(grid);
     CHECK_EQUAL(statistics.leaves, leaves);
@@ -153,7 +153,7 @@ static void check_random_edits(vxs_device_mesh *device_mesh, vxs_grid_desc desc,
         for (int i = 0; i < 12; i++) {
             edit_at_random(editor, model, &random);
         }
-        vxs_grid *grid = MAKE_GRID(vxs_editor_to_grid, editor, device_mesh);
+        vxs_grid *grid = MAKE_GRID(vxs_editor_to_grid, editor, device_mesh, NULL);
         test_record_grid(grid);
         check_against(editor, model, &random, grid);
     }
@@ -186,7 +186,7 @@ static void an_empty_editor_keeps_its_description(vxs_device_mesh *device_mesh)
 
     check_voxel(editor, vxs_coord_of(1, -2, 3), 5, false);
     check_counts(editor, device_mesh, 0, 0, 0);
-    vxs_grid_desc desc = test_grid_desc(MAKE_GRID(vxs_editor_to_grid, editor, device_mesh));
+    vxs_grid_desc desc = test_grid_desc(MAKE_GRID(vxs_editor_to_grid, editor, device_mesh, NULL));
     CHECK_STRING(desc.name, "density");
     CHECK_EQUAL(desc.grid_class, VXS_CLASS_FOG);
     CHECK_EXACT(*(const float *)desc.background, 5);
@@ -270,7 +270,7 @@ static void large_values_go_in_several_batches(vxs_device_mesh *device_mesh)
         test_model_set(model, at, value, i % 3 != 0);
         CHECK_OK(vxs_editor_set_voxel(editor, at, value, i % 3 != 0));
     }
-    test_check_grid(MAKE_GRID(vxs_editor_to_grid, editor, device_mesh), model);
+    test_check_grid(MAKE_GRID(vxs_editor_to_grid, editor, device_mesh, NULL), model);
 }
 
 static void a_refused_box_changes_nothing(vxs_device_mesh *device_mesh)
@@ -300,7 +300,7 @@ static void bad_arguments_are_named(void)
     CHECK_ERROR(vxs_editor_set_voxel(editor, at, NULL, true), VXS_ERROR_ARGUMENT, "value");
     CHECK_ERROR(vxs_editor_fill_box(NULL, test_cube(0, 1), &one, true), VXS_ERROR_ARGUMENT,
                 "editor is NULL");
-    CHECK_ERROR(vxs_editor_to_grid(editor, NULL, &grid), VXS_ERROR_ARGUMENT, "device_mesh");
+    CHECK_ERROR(vxs_editor_to_grid(editor, NULL, NULL, &grid), VXS_ERROR_ARGUMENT, "device_mesh");
     CHECK_OK(vxs_editor_get_voxel(editor, at, NULL, NULL));
     CHECK_ERROR(vxs_editor_create(&SIZED(vxs_grid_desc, .channels = VXS_MAX_CHANNELS + 1), &editor),
                 VXS_ERROR_ARGUMENT, "channels");

@@ -72,10 +72,10 @@ static void operations_keep_labels_and_changes_end_half_storage(vxs_device_mesh 
     CHECK_STRING(test_grid_desc(MAKE_GRID(vxs_draft_commit, draft)).name, "density");
     check_labels(MAKE_GRID(vxs_grid_dilate, grid, 1, NULL), false);
     check_labels(MAKE_GRID(vxs_grid_dilate, grid, 0, NULL), true);
-    check_labels(MAKE_GRID(vxs_grid_voxelize, grid), false);
+    check_labels(MAKE_GRID(vxs_grid_voxelize, grid, NULL), false);
     check_labels(MAKE_GRID(vxs_grid_blur, grid, (vxs_length){0, true}, NULL), true);
     check_labels(MAKE_GRID(vxs_grid_blur, grid, (vxs_length){1, true}, NULL), false);
-    CHECK(!test_grid_desc(MAKE_GRID(vxs_grid_laplacian, grid)).half_storage);
+    CHECK(!test_grid_desc(MAKE_GRID(vxs_grid_laplacian, grid, NULL)).half_storage);
 }
 
 static void grids_move_between_device_meshes(vxs_device_mesh *device_mesh)
@@ -85,17 +85,17 @@ static void grids_move_between_device_meshes(vxs_device_mesh *device_mesh)
     const test_model *model = NULL;
     for (size_t i = 0; (model = test_model_of_type(i, 4096)); i += 2) {
         vxs_grid *there =
-            MAKE_GRID(vxs_grid_move, labelled(test_model_grid(model, device_mesh)), other);
-        vxs_grid *back = MAKE_GRID(vxs_grid_move, there, device_mesh);
+            MAKE_GRID(vxs_grid_copy, labelled(test_model_grid(model, device_mesh)), other, NULL);
+        vxs_grid *back = MAKE_GRID(vxs_grid_copy, there, device_mesh, NULL);
         CHECK(vxs_grid_device_mesh(there) == other && vxs_grid_device_mesh(back) == device_mesh);
         check_labels(back, true);
         test_record_grid(there);
-        test_record_grid(MAKE_GRID(vxs_grid_move, back, device_mesh));
+        test_record_grid(MAKE_GRID(vxs_grid_copy, back, device_mesh, NULL));
         if (test_is_first_machine()) {
             test_check_grid(back, model);
         }
     }
-    test_record_grid(MAKE_GRID(vxs_grid_move, test_row_of_leaves(other, 0), device_mesh));
+    test_record_grid(MAKE_GRID(vxs_grid_copy, test_row_of_leaves(other, 0), device_mesh, NULL));
 }
 
 static void a_grid_of_many_pieces_moves(vxs_device_mesh *device_mesh)
@@ -104,7 +104,8 @@ static void a_grid_of_many_pieces_moves(vxs_device_mesh *device_mesh)
         test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
     vxs_grid *grid = MAKE_GRID(vxs_shape_sphere, device_mesh, 160,
                                &SIZED(vxs_shape_options, .voxel_size = 1, .center = {0.3}));
-    vxs_grid *back = MAKE_GRID(vxs_grid_move, MAKE_GRID(vxs_grid_move, grid, other), device_mesh);
+    vxs_grid *back =
+        MAKE_GRID(vxs_grid_copy, MAKE_GRID(vxs_grid_copy, grid, other, NULL), device_mesh, NULL);
     vxs_difference difference = {.struct_size = sizeof difference};
     CHECK_OK(vxs_grid_compare(grid, back, &difference));
     CHECK(difference.same_bits && difference.states == 0);

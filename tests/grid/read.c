@@ -142,7 +142,7 @@ static void check_accessor(const vxs_view *view, const test_model *model)
         at.z ^= (int32_t)(i % 4 * 3);
         test_voxel voxel = test_model_at(model, at);
         CHECK_EQUAL(vxs_accessor_is_active(&accessor, at), voxel.active);
-        CHECK_EQUAL(vxs_accessor_find(&accessor, at), vxs_index_find(&view->index, at));
+        CHECK_EQUAL(vxsi_accessor_find(&accessor, at), vxsi_index_find(&view->index, at));
         for (uint32_t channel = 0; channel < channels; channel++) {
             CHECK_BYTES(vxs_accessor_element(&accessor, channel, at),
                         (const char *)voxel.value + channel * size, size);
@@ -164,7 +164,7 @@ static void a_view_reads_every_voxel_and_keeps_its_grid(vxs_device_mesh *device_
     for (uint32_t i = 0; (model = test_model_of_type(i, 4096)); i++) {
         vxs_grid *grid = NULL;
         vxs_draft *draft = NULL;
-        vxs_view view;
+        vxs_view view = {.struct_size = sizeof view};
         CHECK_OK(vxs_draft_from_grid(test_model_grid(model, device_mesh), NULL, &draft));
         CHECK_OK(vxs_draft_commit(draft, &grid));
         CHECK_OK(vxs_grid_acquire_view(grid, i % info.device_count, NULL, &view));
@@ -182,7 +182,7 @@ static void a_view_holds_the_transform_both_ways(vxs_device_mesh *device_mesh)
     vxs_grid *grid = test_model_grid(
         test_model_create(&SIZED(vxs_grid_desc, .transform = &transform)), device_mesh);
     vxs_device_info device = {.struct_size = sizeof device};
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     CHECK_OK(vxs_device_mesh_describe_device(device_mesh, 0, &device));
     CHECK_OK(vxs_grid_acquire_view(grid, 0, device.stream, &view));
     CHECK_OK(vxs_grid_release_view(grid, 0, device.stream));
@@ -198,7 +198,7 @@ static void a_view_needs_every_segment(void)
 {
     vxs_device_mesh *device_mesh = test_make_device_mesh(
         &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .split = 2, .no_p2p = true));
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     CHECK_ERROR(vxs_grid_acquire_view(test_row_of_leaves(device_mesh, 4), 0, NULL, &view),
                 VXS_ERROR_UNSUPPORTED, "");
 }

@@ -82,8 +82,8 @@ void test_save(const char *path, const void *data, size_t size)
 
 test_bytes test_write_grid(const char *path, vxs_grid *grid, vxs_codec codec, vxs_half half)
 {
-    CHECK_OK(
-        vxs_file_write(path, &grid, 1, &SIZED(vxs_write_options, .codec = codec, .half = half)));
+    CHECK_OK(vxs_file_write_grids(path, 1, &grid,
+                                  &SIZED(vxs_write_options, .codec = codec, .half = half)));
     return test_load(path);
 }
 

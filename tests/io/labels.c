@@ -35,7 +35,7 @@ static void names_may_be_empty_or_repeated(void)
         test_model_set(models[i], vxs_coord_of(0, 0, 0), &(float){(float)i}, true);
         grids[i] = test_model_grid(models[i], device_mesh);
     }
-    CHECK_OK(vxs_file_write("A.VdB", grids, TEST_COUNT(grids), NULL));
+    CHECK_OK(vxs_file_write_grids("A.VdB", TEST_COUNT(grids), grids, NULL));
     CHECK_EQUAL(vxs_file_grid_count(test_open("A.VdB")), TEST_COUNT(names));
     for (size_t i = 0; i < TEST_COUNT(names); i++) {
         vxs_grid *grid = test_read_grid("A.VdB", i, device_mesh);
@@ -43,7 +43,7 @@ static void names_may_be_empty_or_repeated(void)
         test_check_grid(grid, models[i]);
     }
     test_offset_after(test_load("A.VdB"), "a\0361");
-    vxs_file_entry entry = {.struct_size = sizeof entry};
+    vxs_file_grid_info entry = {.struct_size = sizeof entry};
     CHECK_ERROR(vxs_file_describe_grid(test_open("A.VdB"), 7, &entry), VXS_ERROR_ARGUMENT,
                 "no grid 7");
 }
@@ -57,7 +57,8 @@ static void metadata_is_kept_as_it_is(void)
     set_entry(metadata, "foreign", "quaternion", "12345", 5);
     set_entry(metadata, "file_origin", "string", "scan", 4);
     set_entry(metadata, "cache", "__delayedload", "123", 3);
-    CHECK_OK(vxs_file_write("b.vdb", NULL, 0, &SIZED(vxs_write_options, .metadata = metadata)));
+    CHECK_OK(
+        vxs_file_write_grids("b.vdb", 0, NULL, &SIZED(vxs_write_options, .metadata = metadata)));
     CHECK_EQUAL(vxs_file_grid_count(test_open("b.vdb")), 0);
     set_entry(metadata, "file_voxel_count", "int64", &(int64_t){99}, 8);
     test_model *model = test_one_voxel("");
@@ -144,7 +145,7 @@ static void values_without_a_vdb_type_are_refused(void)
     test_enter_folder();
     test_model *model = test_model_create(&SIZED(vxs_grid_desc, .name = "uv", .channels = 2));
     vxs_grid *grid = test_model_grid(model, test_cpu(1));
-    CHECK_ERROR(vxs_file_write("a.vdb", &grid, 1, NULL), VXS_ERROR_UNSUPPORTED,
+    CHECK_ERROR(vxs_file_write_grids("a.vdb", 1, &grid, NULL), VXS_ERROR_UNSUPPORTED,
                 "\"uv\": .vdb has no type");
 }
 
@@ -155,7 +156,7 @@ static test_bytes write_two_grids(test_model *models[2], vxs_device_mesh *device
         models[i] = test_model_random(&(test_recipe){.seed = i, .active_tiles = 128});
         grids[i] = test_model_grid(models[i], device_mesh);
     }
-    CHECK_OK(vxs_file_write("a.vdb", grids, 2, NULL));
+    CHECK_OK(vxs_file_write_grids("a.vdb", 2, grids, NULL));
     return test_load("a.vdb");
 }
 
@@ -186,7 +187,7 @@ static void unknown_types_are_listed_and_refused(void)
     test_bytes bytes = write_two_grids(models, device_mesh);
     bytes.data[test_offset_after(bytes, "Tree_float_")] = '4';
     test_save("a.vdb", bytes.data, bytes.size);
-    vxs_file_entry entry = {.struct_size = sizeof entry};
+    vxs_file_grid_info entry = {.struct_size = sizeof entry};
     CHECK_OK(vxs_file_describe_grid(test_open("a.vdb"), 0, &entry));
     CHECK(!entry.readable);
     CHECK_STRING(entry.type_name, "Tree_float_4_4_3");
@@ -223,7 +224,8 @@ static void unsorted_and_repeated_entries_are_read(void)
     set_entry(metadata, "key1", "string", "first", 5);
     set_entry(metadata, "key2", "string", "second", 6);
     set_entry(metadata, "key3", "string", "third", 5);
-    CHECK_OK(vxs_file_write("a.vdb", NULL, 0, &SIZED(vxs_write_options, .metadata = metadata)));
+    CHECK_OK(
+        vxs_file_write_grids("a.vdb", 0, NULL, &SIZED(vxs_write_options, .metadata = metadata)));
     vxs_metadata_release(metadata);
     test_bytes bytes = test_load("a.vdb");
     bytes.data[test_offset_after(bytes, "key1") - 1] = '3';
@@ -253,7 +255,7 @@ static void instances_share_one_tree(void)
         other, grid,
         MAKE_GRID(vxs_grid_relabel, grid, &SIZED(vxs_grid_desc, .name = "b", .transform = &coarse)),
         MAKE_GRID(vxs_grid_relabel, other, &SIZED(vxs_grid_desc, .half_storage = true))};
-    CHECK_OK(vxs_file_write("a.vdb", grids, TEST_COUNT(grids), NULL));
+    CHECK_OK(vxs_file_write_grids("a.vdb", TEST_COUNT(grids), grids, NULL));
     test_bytes bytes = test_load("a.vdb");
     CHECK_EQUAL(test_locate_grid(bytes, 2).buffers, 0);
     CHECK(test_locate_grid(bytes, 3).buffers != 0); /* it is stored in another width */

@@ -35,11 +35,12 @@ static void bad_requests_touch_nothing(void)
     CHECK_OK(vxs_file_check_output("a.VDB", NULL));
     CHECK_ERROR(vxs_file_check_output("a.vdb.bak", NULL), VXS_ERROR_ARGUMENT,
                 "a.vdb.bak: unknown file extension");
-    CHECK_ERROR(vxs_file_write("vdb", &grid, 1, NULL), VXS_ERROR_ARGUMENT, "extension");
-    CHECK_ERROR(vxs_file_write("a.vdb", NULL, 1, NULL), VXS_ERROR_ARGUMENT, "NULL");
-    CHECK_ERROR(vxs_file_write("a.vdb", &grid, 1, &SIZED(vxs_write_options, .codec = (vxs_codec)4)),
-                VXS_ERROR_ARGUMENT, "codec");
-    CHECK_ERROR(vxs_file_write("none/a.vdb", &grid, 1, NULL), VXS_ERROR_IO, "No such file");
+    CHECK_ERROR(vxs_file_write_grids("vdb", 1, &grid, NULL), VXS_ERROR_ARGUMENT, "extension");
+    CHECK_ERROR(vxs_file_write_grids("a.vdb", 1, NULL, NULL), VXS_ERROR_ARGUMENT, "NULL");
+    CHECK_ERROR(
+        vxs_file_write_grids("a.vdb", 1, &grid, &SIZED(vxs_write_options, .codec = (vxs_codec)4)),
+        VXS_ERROR_ARGUMENT, "codec");
+    CHECK_ERROR(vxs_file_write_grids("none/a.vdb", 1, &grid, NULL), VXS_ERROR_IO, "No such file");
     check_older_file();
 }
 
@@ -53,7 +54,7 @@ static void running_out_of_room_keeps_the_older_file(void)
     for (size_t eighths = 0; eighths <= 8; eighths++) {
         CHECK(setrlimit(RLIMIT_FSIZE, &(struct rlimit){(size - 1) * eighths / 8, usual.rlim_max}) ==
               0);
-        vxs_status status = vxs_file_write("a.vdb", &grid, 1, NULL);
+        vxs_status status = vxs_file_write_grids("a.vdb", 1, &grid, NULL);
         CHECK(setrlimit(RLIMIT_FSIZE, &usual) == 0);
         CHECK_ERROR(status, VXS_ERROR_IO, "cannot write: File too large");
         check_older_file();
@@ -66,12 +67,13 @@ static void cancelling_at_any_point_keeps_the_older_file(void)
     vxs_grid *grids[] = {grid, grid};
     test_watcher watcher = {0};
     vxs_write_options options = SIZED(vxs_write_options, .progress = {test_watch, &watcher});
-    CHECK_OK(vxs_file_write("b.vdb", grids, 2, &options));
+    CHECK_OK(vxs_file_write_grids("b.vdb", 2, grids, &options));
     CHECK(watcher.saw_middle && !watcher.went_back && watcher.latest == 1);
     CHECK(unlink("b.vdb") == 0);
     for (size_t call = watcher.calls; call > 0; call--) {
         watcher = (test_watcher){.cancel_at = call};
-        CHECK_ERROR(vxs_file_write("a.vdb", grids, 2, &options), VXS_ERROR_CANCELLED, "cancelled");
+        CHECK_ERROR(vxs_file_write_grids("a.vdb", 2, grids, &options), VXS_ERROR_CANCELLED,
+                    "cancelled");
         CHECK_EQUAL(watcher.calls, call);
         check_older_file();
     }
@@ -86,7 +88,7 @@ static vxs_status write_with_modes(vxs_grid *grid, mode_t folder, mode_t file)
     if (user == 0 && seteuid(NOBODY) != 0) {
         test_skip("there is no user but root");
     }
-    vxs_status status = vxs_file_write("a.vdb", &grid, 1, NULL);
+    vxs_status status = vxs_file_write_grids("a.vdb", 1, &grid, NULL);
     CHECK(seteuid(user) == 0 && chmod(".", 0700) == 0);
     return status;
 }
@@ -104,8 +106,8 @@ static void permissions_are_kept_or_follow_the_umask(void)
     vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
     CHECK(chmod("a.vdb", 0664) == 0);
     umask(027);
-    CHECK_OK(vxs_file_write("a.vdb", &grid, 1, NULL));
-    CHECK_OK(vxs_file_write("b.vdb", &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids("a.vdb", 1, &grid, NULL));
+    CHECK_OK(vxs_file_write_grids("b.vdb", 1, &grid, NULL));
     CHECK_EQUAL(mode_of("a.vdb"), S_IFREG | 0664);
     CHECK_EQUAL(mode_of("b.vdb"), S_IFREG | 0640);
     CHECK_EQUAL(test_count_folder_entries(), 2);
@@ -116,21 +118,22 @@ static void links_are_written_through(void)
     vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
     CHECK(mkdir("sub", 0700) == 0 && symlink("../a.vdb", "sub/near.vdb") == 0);
     CHECK(symlink("sub/near.vdb", "far.vdb") == 0 && symlink("new.vdb", "sub/dangling.vdb") == 0);
-    CHECK_OK(vxs_file_write("far.vdb", &grid, 1, NULL));
-    CHECK_OK(vxs_file_write("sub/dangling.vdb", &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids("far.vdb", 1, &grid, NULL));
+    CHECK_OK(vxs_file_write_grids("sub/dangling.vdb", 1, &grid, NULL));
     CHECK(S_ISLNK(mode_of("far.vdb")) && S_ISLNK(mode_of("sub/near.vdb")));
     CHECK_EQUAL(vxs_file_grid_count(test_open("a.vdb")), 1);
     CHECK_EQUAL(vxs_file_grid_count(test_open("sub/new.vdb")), 1);
     CHECK(symlink("loop.vdb", "loop.vdb") == 0);
-    CHECK_ERROR(vxs_file_write("loop.vdb", &grid, 1, NULL), VXS_ERROR_IO, "symbolic links");
+    CHECK_ERROR(vxs_file_write_grids("loop.vdb", 1, &grid, NULL), VXS_ERROR_IO, "symbolic links");
 }
 
 static void folders_and_pipes_are_never_replaced(void)
 {
     vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
     CHECK(mkdir("folder.vdb", 0700) == 0 && mkfifo("pipe.vdb", 0600) == 0);
-    CHECK_ERROR(vxs_file_write("folder.vdb", &grid, 1, NULL), VXS_ERROR_IO, "it is a directory");
-    CHECK_ERROR(vxs_file_write("pipe.vdb", &grid, 1, NULL), VXS_ERROR_IO, "it is a pipe");
+    CHECK_ERROR(vxs_file_write_grids("folder.vdb", 1, &grid, NULL), VXS_ERROR_IO,
+                "it is a directory");
+    CHECK_ERROR(vxs_file_write_grids("pipe.vdb", 1, &grid, NULL), VXS_ERROR_IO, "it is a pipe");
     CHECK(S_ISDIR(mode_of("folder.vdb")) && S_ISFIFO(mode_of("pipe.vdb")));
 }
 
@@ -143,7 +146,7 @@ static void a_full_device_is_reported_and_kept(void)
         test_skip("devices cannot be made here");
     }
     CHECK(close(device) == 0 && symlink("full", "full.vdb") == 0);
-    CHECK_ERROR(vxs_file_write("full.vdb", &grid, 1, NULL), VXS_ERROR_IO, "No space left");
+    CHECK_ERROR(vxs_file_write_grids("full.vdb", 1, &grid, NULL), VXS_ERROR_IO, "No space left");
     CHECK(S_ISLNK(mode_of("full.vdb")) && S_ISCHR(mode_of("full")));
 }
 
@@ -152,7 +155,7 @@ static void an_open_file_may_be_replaced(void)
     test_model *first = test_model_random(&(test_recipe){.seed = 1});
     vxs_grid *grid = enter_with_older_file(first);
     vxs_device_mesh *device_mesh = vxs_grid_device_mesh(grid);
-    CHECK_OK(vxs_file_write("a.vdb", &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids("a.vdb", 1, &grid, NULL));
     vxs_file *file = test_open("a.vdb");
     test_model *second = test_one_voxel("a");
     test_write_grid("a.vdb", test_model_grid(second, device_mesh), VXS_CODEC_NONE, VXS_HALF_NO);

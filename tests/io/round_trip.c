@@ -68,7 +68,7 @@ static void every_type_survives_every_codec(vxs_device_mesh *device_mesh)
             test_bytes bytes = check_model(random_model(kind, i), device_mesh, test_codecs[i]);
             CHECK_EQUAL(bytes.data[TEST_VDB_VERSION],
                         kinds[kind].type == VXS_TYPE_HALF ? 225 : 224);
-            vxs_file_entry entry = {.struct_size = sizeof entry};
+            vxs_file_grid_info entry = {.struct_size = sizeof entry};
             CHECK_OK(vxs_file_describe_grid(test_open("a.vdb"), 0, &entry));
             CHECK_STRING(entry.type_name, names[kind]);
         }
@@ -164,7 +164,7 @@ static void half_overflow_is_an_error(void)
             model->desc.background = &too_large;
         }
         vxs_grid *grid = test_model_grid(model, device_mesh);
-        CHECK_ERROR(vxs_file_write("a.vdb", &grid, 1, &options), VXS_ERROR_RANGE,
+        CHECK_ERROR(vxs_file_write_grids("a.vdb", 1, &grid, &options), VXS_ERROR_RANGE,
                     "a.vdb: grid 0 \"heat\": the value -65520 overflows half storage");
         CHECK_EQUAL(test_count_folder_entries(), 0);
     }

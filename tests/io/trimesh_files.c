@@ -72,7 +72,7 @@ vxs_status test_try_trimesh(const char *path, vxs_device_mesh *device_mesh, vxs_
     }
     vxs_file_release(file);
     if (status == VXS_OK && data) {
-        vxs_trimesh_desc desc = {.struct_size = sizeof desc};
+        vxs_trimesh_info desc = {.struct_size = sizeof desc};
         CHECK_OK(vxs_trimesh_describe(trimesh, &desc));
         uint64_t count = desc.vertex_count;
         *data = SIZED(

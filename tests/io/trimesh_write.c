@@ -193,7 +193,7 @@ static void a_format_takes_only_what_it_holds(void)
     vxs_trimesh_data data = make_strip(4, 1, 0);
     vxs_trimesh *triangles = test_keep_trimesh(device_mesh, &data);
     data.triangle_count = 0;
-    CHECK_ERROR(vxs_file_write("a.obj", &grid, 1, NULL), VXS_ERROR_ARGUMENT, "not grids");
+    CHECK_ERROR(vxs_file_write_grids("a.obj", 1, &grid, NULL), VXS_ERROR_ARGUMENT, "not grids");
     CHECK_ERROR(vxs_file_write_trimesh("a.vdb", triangles, NULL), VXS_ERROR_ARGUMENT,
                 "a.vdb: .vdb holds grids, not triangles; the formats for those are: .obj .ply");
     CHECK_ERROR(vxs_file_write_trimesh("a.xyz", triangles, NULL), VXS_ERROR_ARGUMENT,
@@ -202,7 +202,7 @@ static void a_format_takes_only_what_it_holds(void)
                 VXS_ERROR_ARGUMENT, "holds triangles, not points");
     CHECK_EQUAL(test_count_folder_entries(), 0);
 
-    CHECK_OK(vxs_file_write("a.vdb", &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids("a.vdb", 1, &grid, NULL));
     CHECK_ERROR(test_try_trimesh("a.vdb", device_mesh, NULL), VXS_ERROR_ARGUMENT, "holds grids");
     CHECK_OK(vxs_file_write_trimesh("a.ply", triangles, NULL));
     CHECK_EQUAL(vxs_file_grid_count(test_open("a.ply")), 0);

@@ -26,8 +26,9 @@ static vxs_double3 velocity_at(const test_model *flow, vxs_double3 world)
 {
     double parts[3];
     for (uint32_t c = 0; c < 3; c++) {
-        parts[c] = test_model_sample(
-            flow, c, test_moved(to_index(flow, world), 1, to_face(flow, c)), VXS_TRILINEAR, -1);
+        parts[c] =
+            test_model_sample(flow, c, test_moved(to_index(flow, world), 1, to_face(flow, c)),
+                              VXS_INTERPOLATION_TRILINEAR, -1);
     }
     return vxs_double3_of(parts[0], parts[1], parts[2]);
 }
@@ -95,7 +96,7 @@ static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t chann
                 came_from(fog, flow, test_moved(centre, -1, to_face(fog, c)), time, steps);
             double expected =
                 after.active ? test_model_sample(fog, c, test_moved(from, 1, to_face(fog, c)),
-                                                 VXS_TRILINEAR, -1)
+                                                 VXS_INTERPOLATION_TRILINEAR, -1)
                              : test_model_number(
                                    fog, before.active ? fog->desc.background : before.value, c);
             CHECK_NEAR(test_model_number(found, after.value, c), expected, after.active ? 1e-5 : 0);

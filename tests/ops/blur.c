@@ -317,8 +317,9 @@ static void bad_blurs_are_refused(vxs_device_mesh *device_mesh)
         CHECK_ERROR(vxs_grid_blur(grid, (vxs_length){bad[i], i % 2}, NULL, &result),
                     VXS_ERROR_ARGUMENT, "sigma");
     }
-    CHECK_ERROR(vxs_grid_blur(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32), one, NULL, &result),
-                VXS_ERROR_ARGUMENT, "float");
+    CHECK_ERROR(
+        vxs_grid_blur(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32, NULL), one, NULL, &result),
+        VXS_ERROR_ARGUMENT, "float");
     CHECK_ERROR(vxs_grid_blur(grid, one, NULL, &result), VXS_ERROR_RANGE, "");
     CHECK(!result);
     result = MAKE_GRID(vxs_grid_blur, grid, (vxs_length){0.5, true}, NULL);

@@ -177,7 +177,7 @@ static void each_can_be_cancelled(vxs_device_mesh *device_mesh)
 static void bad_arguments_are_refused(vxs_device_mesh *device_mesh)
 {
     vxs_grid *grid = test_one_voxel(device_mesh, (vxs_coord){0, 0, 0}, 1);
-    vxs_grid *whole = MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32);
+    vxs_grid *whole = MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32, NULL);
     vxs_grid *result = NULL;
     for (int filter = 0; filter < FILTERS; filter++) {
         CHECK_ERROR(apply(filter, whole, NULL, &result), VXS_ERROR_ARGUMENT, "float");

@@ -23,7 +23,7 @@ static vxs_grid *check_laplacian(vxs_device_mesh *device_mesh, test_recipe recip
                                  const double side[3])
 {
     const test_model *model = test_model_random(&recipe);
-    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh));
+    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh), NULL);
     test_record_grid(grid);
     if (!test_is_first_machine()) {
         return grid;
@@ -84,8 +84,8 @@ static void a_paraboloid_has_a_constant_laplacian(vxs_device_mesh *device_mesh)
                        &(float){(float)(at.x * at.x + 2 * at.y * at.y + 4 * at.z * at.z)},
                        at.x % 10 && at.y % 10 && at.z % 10);
     }
-    vxs_statistics statistics =
-        test_grid_statistics(MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh)));
+    vxs_statistics statistics = test_grid_statistics(
+        MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh), NULL));
     CHECK_EXACT(statistics.min[0], 14);
     CHECK_EXACT(statistics.max[0], 14);
 }
@@ -99,13 +99,14 @@ static void neighbours_do_not_wrap_around_the_range(vxs_device_mesh *device_mesh
         test_model_set(model, at, &(float){1}, true);
         test_model_set(expected, at, &(float){-6}, true);
     }
-    test_check_grid(MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh)), expected);
+    test_check_grid(MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh), NULL),
+                    expected);
 }
 
 static void an_empty_grid_becomes_zero(vxs_device_mesh *device_mesh)
 {
     test_check_grid(
-        MAKE_GRID(vxs_grid_laplacian, test_model_grid(test_float_model(5), device_mesh)),
+        MAKE_GRID(vxs_grid_laplacian, test_model_grid(test_float_model(5), device_mesh), NULL),
         test_float_model(0));
 }
 
@@ -113,7 +114,7 @@ static void the_laplacian_of_a_level_set_is_no_level_set(vxs_device_mesh *device
 {
     vxs_grid *sphere =
         MAKE_GRID(vxs_shape_sphere, device_mesh, 6, &SIZED(vxs_shape_options, .voxel_size = 1));
-    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, sphere);
+    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, sphere, NULL);
     CHECK(test_grid_desc(grid).grid_class != VXS_CLASS_LEVEL_SET);
     test_record_grid(grid);
 }

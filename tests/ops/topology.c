@@ -84,7 +84,8 @@ static void check_dilation(vxs_device_mesh *device_mesh, const test_model *model
     static const uint32_t steps[] = {0, 1, 2, 9, MOST_STEPS};
     vxs_grid *grid = test_model_grid(model, device_mesh);
     for (size_t kind = 0; kind < TEST_COUNT(neighbourhoods); kind++) {
-        vxs_dilate_options options = SIZED(vxs_dilate_options, .neighbours = neighbourhoods[kind]);
+        vxs_morphology_options options =
+            SIZED(vxs_morphology_options, .neighbours = neighbourhoods[kind]);
         arrivals expected =
             test_is_first_machine() ? search(model, options.neighbours) : (arrivals){0};
         for (size_t i = 0; i < TEST_COUNT(steps); i++) {
@@ -123,7 +124,7 @@ static void a_voxel_grows_into_known_solids(vxs_device_mesh *device_mesh)
         for (size_t kind = 0; kind < TEST_COUNT(neighbourhoods); kind++) {
             vxs_grid *grid = MAKE_GRID(
                 vxs_grid_dilate, voxel, n,
-                kind ? &SIZED(vxs_dilate_options, .neighbours = neighbourhoods[kind]) : NULL);
+                kind ? &SIZED(vxs_morphology_options, .neighbours = neighbourhoods[kind]) : NULL);
             CHECK_EQUAL(test_grid_statistics(grid).active_voxels, volumes[kind]);
             test_record_grid(grid);
         }
@@ -177,7 +178,7 @@ static void other_neighbourhoods_are_refused(vxs_device_mesh *device_mesh)
 {
     vxs_grid *grid = test_row_of_leaves(device_mesh, 1);
     vxs_grid *result = NULL;
-    CHECK_ERROR(vxs_grid_dilate(grid, 1, &SIZED(vxs_dilate_options, .neighbours = 8), &result),
+    CHECK_ERROR(vxs_grid_dilate(grid, 1, &SIZED(vxs_morphology_options, .neighbours = 8), &result),
                 VXS_ERROR_ARGUMENT, "neighbours");
 }
 
@@ -188,7 +189,7 @@ static void check_voxelize(vxs_device_mesh *device_mesh, const test_model *model
         size_t side = model->tiles[i].side / 8;
         leaves += model->tiles[i].active ? side * side * side : 0;
     }
-    vxs_grid *grid = MAKE_GRID(vxs_grid_voxelize, test_model_grid(model, device_mesh));
+    vxs_grid *grid = MAKE_GRID(vxs_grid_voxelize, test_model_grid(model, device_mesh), NULL);
     CHECK_EQUAL(vxs_grid_leaf_count(grid), leaves);
     CHECK_EQUAL(test_grid_statistics(grid).active_tiles, 0);
     test_record_grid(grid);

@@ -16,7 +16,7 @@ static void unlike_devices_get_shares_that_fit(void)
         uint64_t small_share = test_segment(grid, 1).count;
         CHECK(small_share > 0 && small_share * LEAF_BYTES <= 3 * MIB / 4);
         CHECK(llabs((long long)(test_segment(grid, 0).count - test_segment(grid, 2).count)) <= 1);
-        CHECK_OK(vxs_grid_validate(MAKE_GRID(vxs_grid_laplacian, grid)));
+        CHECK_OK(vxs_grid_validate(MAKE_GRID(vxs_grid_laplacian, grid, NULL)));
         CHECK_EQUAL(test_warned.count, 0);
     }
 }
@@ -75,7 +75,7 @@ static void a_step_that_cannot_fit_says_so_and_loses_nothing(void)
         vxs_grid *grid = test_model_grid(model, gpus);
         uint64_t used = test_describe(gpus).used_bytes;
         vxs_grid *result = NULL;
-        CHECK_ERROR(vxs_grid_voxelize(grid, &result), VXS_ERROR_MEMORY, "bytes) needed");
+        CHECK_ERROR(vxs_grid_voxelize(grid, NULL, &result), VXS_ERROR_MEMORY, "bytes) needed");
         CHECK(strstr(vxs_last_error(), "bytes) free"));
         CHECK_EQUAL(test_describe(gpus).used_bytes, used);
         test_check_grid(grid, model);
@@ -152,10 +152,10 @@ static void no_step_gathers_the_grid(void)
     const sim_control *sim = NULL;
     vxs_grid *grid = cube_of_leaves(start_eight_gpus(&sim));
     check_spread(sim, "building");
-    grid = MAKE_GRID(vxs_grid_move, grid,
-                     MAKE_GPUS(.gpu_count = 7, .gpus = (int[]){7, 6, 5, 4, 3, 2, 1}));
+    grid = MAKE_GRID(vxs_grid_copy, grid,
+                     MAKE_GPUS(.gpu_count = 7, .gpus = (int[]){7, 6, 5, 4, 3, 2, 1}), NULL);
     check_spread(sim, "moving");
-    CHECK_OK(vxs_file_write(path, &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids(path, 1, &grid, NULL));
     check_spread(sim, "saving");
 
     for (int blurs = 0; blurs < 2; blurs++) {

@@ -82,7 +82,7 @@ static void a_lost_device_mesh_can_only_be_released(void)
         vxs_grid *grid = test_row_of_leaves(gpus, 200);
         vxs_array *array = test_make_array(gpus, 100, 1, NULL);
         CHECK_EQUAL(test_grid_statistics(grid).leaves, 200);
-        vxs_view view;
+        vxs_view view = {.struct_size = sizeof view};
         CHECK_OK(vxs_grid_acquire_view(grid, 1, NULL, &view));
         sim->fail_call(20, true);
         vxs_grid *result = NULL;
@@ -90,8 +90,9 @@ static void a_lost_device_mesh_can_only_be_released(void)
         CHECK_ERROR(vxs_grid_dilate(grid, 1, NULL, &result), VXS_ERROR_DEVICE_LOST, "sticky");
         uint64_t launches = sim->counters().launches;
         CHECK_ERROR(vxs_grid_release_view(grid, 1, NULL), VXS_ERROR_DEVICE_LOST, "sticky");
-        CHECK_ERROR(vxs_grid_laplacian(grid, &result), VXS_ERROR_DEVICE_LOST, "sticky");
-        CHECK_ERROR(vxs_grid_move(grid, test_make_cpu(), &result), VXS_ERROR_DEVICE_LOST, "sticky");
+        CHECK_ERROR(vxs_grid_laplacian(grid, NULL, &result), VXS_ERROR_DEVICE_LOST, "sticky");
+        CHECK_ERROR(vxs_grid_copy(grid, test_make_cpu(), NULL, &result), VXS_ERROR_DEVICE_LOST,
+                    "sticky");
         CHECK_ERROR(vxs_array_read(array, 0, 1, &byte, VXS_MEMORY_HOST), VXS_ERROR_DEVICE_LOST,
                     "sticky");
         CHECK_ERROR(vxs_array_create(gpus, 1, 1, NULL, &array), VXS_ERROR_DEVICE_LOST, "sticky");

@@ -94,7 +94,7 @@ static void a_managed_index_is_read_mostly(void)
                          test_model_grid(test_mixed_model(1, 1), gpus)};
     for (uint32_t i = 0; i < 3 * TEST_COUNT(grids); i++) {
         uint32_t device = i % 3;
-        vxs_view view;
+        vxs_view view = {.struct_size = sizeof view};
         CHECK_OK(vxs_grid_acquire_view(grids[i / 3], device, NULL, &view));
         CHECK_OK(vxs_grid_release_view(grids[i / 3], device, NULL));
         const void *parts[] = {view.index.keys, view.index.words[0], view.index.words[1],
@@ -119,7 +119,7 @@ static void a_grid_moves_between_unlike_device_meshes(void)
     const test_model *model = test_mixed_model(2, 3);
     vxs_grid *grid = test_model_grid(model, test_make_cpu());
     for (size_t i = 0; i < TEST_COUNT(stops); i++) {
-        grid = MAKE_GRID(vxs_grid_move, grid, stops[i]);
+        grid = MAKE_GRID(vxs_grid_copy, grid, stops[i], NULL);
         CHECK(vxs_grid_device_mesh(grid) == stops[i]);
         CHECK_OK(vxs_grid_validate(grid));
         test_check_grid(grid, model);

@@ -19,7 +19,7 @@ static void sum_row(void *argument)
 
 static void queue_sum(const sim_control *sim, void *stream, summing *job)
 {
-    const vxs_span *span = &job->view.channels[0].leaves;
+    const vxsi_span *span = &job->view.channels[0].leaves;
     vxsi_access reads[GPUS + 1] = {{job->view.index.keys, sizeof(uint64_t), false}};
     for (uint32_t d = 0; d < GPUS; d++) {
         uint64_t leaves = span->ends[d] - (d ? span->ends[d - 1] : 0);
@@ -37,7 +37,8 @@ static void a_view_follows_its_grid_and_holds_back_reuse(void)
         vxs_grid *row = test_row_of_leaves(gpus, LEAVES);
         vxs_grid *viewed = NULL;
         summing *job = test_alloc(1, sizeof *job);
-        CHECK_OK(vxs_grid_laplacian(row, &viewed));
+        CHECK_OK(vxs_grid_laplacian(row, NULL, &viewed));
+        job->view.struct_size = sizeof job->view;
         CHECK_OK(vxs_grid_acquire_view(viewed, device, stream, &job->view));
         vxs_grid_release(viewed);
         queue_sum(sim, stream, job);
@@ -107,7 +108,7 @@ static void a_batch_takes_its_turn_on_the_callers_stream(void)
 
 static void fill_leaves(void *argument)
 {
-    const vxs_draft_leaves *leaves = argument;
+    const vxs_leaf_segment *leaves = argument;
     for (uint64_t i = 0; i < leaves->count * VXS_LEAF_VOXELS; i++) {
         vxs_coord origin = leaves->origins[i / VXS_LEAF_VOXELS];
         ((float *)leaves->elements)[i] = (float)origin.z;
@@ -120,7 +121,7 @@ static const test_model *blur_after_filling(const sim_control *sim, vxs_device_m
     CHECK_OK(vxs_draft_from_grid(test_row_of_leaves(device_mesh, LEAVES), NULL, &draft));
     CHECK_OK(vxs_device_mesh_synchronize(device_mesh));
     for (uint32_t device = 0; device < test_describe(device_mesh).device_count; device++) {
-        vxs_draft_leaves *leaves = test_alloc(1, sizeof *leaves);
+        vxs_leaf_segment *leaves = test_alloc(1, sizeof *leaves);
         leaves->struct_size = sizeof *leaves;
         CHECK_OK(vxs_draft_segment(draft, 0, device, leaves));
         vxsi_access uses[] = {{leaves->origins, leaves->count * sizeof(vxs_coord), false},
@@ -132,7 +133,7 @@ static const test_model *blur_after_filling(const sim_control *sim, vxs_device_m
         }
     }
     vxs_grid *filled = MAKE_GRID(vxs_draft_commit, draft);
-    vxs_grid *curvature = MAKE_GRID(vxs_grid_laplacian, filled);
+    vxs_grid *curvature = MAKE_GRID(vxs_grid_laplacian, filled, NULL);
     return test_model_read(MAKE_GRID(vxs_grid_blur, curvature, (vxs_length){0.3, true}, NULL));
 }
 

@@ -184,7 +184,7 @@ uint64_t test_model_active_voxels(const test_model *model)
 {
     uint64_t count = 0;
     for (size_t word = 0; word < 8 * model->leaf_count; word++) {
-        count += vxs_popcount(model->masks[word / 8].words[word % 8]);
+        count += vxsi_popcount(model->masks[word / 8].words[word % 8]);
     }
     for (size_t i = 0; i < model->tile_count; i++) {
         uint64_t side = model->tiles[i].side;

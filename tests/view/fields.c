@@ -41,14 +41,15 @@ vxs_double3 test_to_world(const vxs_transform *transform, vxs_double3 index)
 /* Of the voxel some steps from the one below, at u beyond that one. */
 static double weight(vxs_interpolation interpolation, int step, double u, bool derivative)
 {
-    if (interpolation == VXS_NEAREST) {
+    if (interpolation == VXS_INTERPOLATION_NEAREST) {
         int from_nearest = step - (u >= 0.5);
         return !derivative ? from_nearest == 0 : abs(from_nearest) == 1 ? from_nearest / 2.0 : 0;
     }
     const double linear[2][4] = {{0, 1 - u, u, 0}, {0, -1, 1, 0}};
     const double quadratic[2][4] = {{u * (u - 1) / 2, (1 - u) * (1 + u), u * (u + 1) / 2, 0},
                                     {u - 0.5, -2 * u, u + 0.5, 0}};
-    return (interpolation == VXS_TRILINEAR ? linear : quadratic)[derivative][step + 1];
+    return (interpolation == VXS_INTERPOLATION_TRILINEAR ? linear
+                                                         : quadratic)[derivative][step + 1];
 }
 
 double test_model_sample(const test_model *model, uint32_t channel, vxs_double3 index,
@@ -89,6 +90,7 @@ static void release_view(void *grid)
 const vxs_view *test_view(vxs_grid *grid)
 {
     vxs_view *view = test_alloc(1, sizeof *view);
+    view->struct_size = sizeof *view;
     CHECK_OK(vxs_grid_acquire_view(grid, 0, NULL, view));
     test_defer(release_view, grid);
     return view;

@@ -42,9 +42,9 @@ static void check_hit(const ball *target, vxs_ray ray, vxs_hit hit)
     double closest = test_length(test_moved(from, closest_t, ray.direction)) / target->voxel;
     bool inside = test_length(from) < RADIUS * target->voxel;
     if (!inside && (closest > RADIUS + HIT_TOLERANCE || closest_t < 0)) {
-        CHECK_EQUAL(hit.crossing, VXS_MISSED);
+        CHECK_EQUAL(hit.crossing, VXS_CROSSING_NONE);
     } else if (closest < RADIUS - HIT_TOLERANCE || hit.crossing) {
-        CHECK_EQUAL(hit.crossing, inside ? VXS_FROM_BELOW : VXS_FROM_ABOVE);
+        CHECK_EQUAL(hit.crossing, inside ? VXS_CROSSING_FROM_BELOW : VXS_CROSSING_FROM_ABOVE);
         vxs_double3 at = test_moved(from, hit.t, ray.direction);
         CHECK_NEAR(test_length(at) / target->voxel, RADIUS, HIT_TOLERANCE);
         if (closest < 0.9 * RADIUS) {
@@ -87,7 +87,7 @@ static void check_rays_one_way(ball target, double nearest, double furthest)
         if (fabs(start - RADIUS) > HIT_TOLERANCE) {
             check_hit(&target, rays[i], hits[i]);
         }
-        hit_count += hits[i].crossing != VXS_MISSED;
+        hit_count += hits[i].crossing != VXS_CROSSING_NONE;
     }
     CHECK(hit_count > RAYS / 2);
 }
@@ -153,7 +153,7 @@ static void the_range_of_t_is_kept(vxs_device_mesh *device_mesh)
         cast(make_ball(device_mesh, vxs_double3_of(0, 0, 0), 1).grid, rays, TEST_COUNT(rays), 0);
     for (size_t i = 0; i < TEST_COUNT(rays); i++) {
         CHECK_NEAR(hits[i].t, expected[i], 1e-4);
-        CHECK_EQUAL(hits[i].crossing != VXS_MISSED, expected[i] != 0);
+        CHECK_EQUAL(hits[i].crossing != VXS_CROSSING_NONE, expected[i] != 0);
     }
 }
 
@@ -201,17 +201,20 @@ static void check_first_crossings(vxs_device_mesh *device_mesh, const test_model
         vxs_hit *hits = cast(grid, rays, COUNT, iso);
         for (size_t i = 0; i < COUNT && test_is_first_machine(); i++) {
             double end = hits[i].crossing ? hits[i].t : 40;
-            double side =
-                test_model_sample(model, 0, indexed[i].origin, VXS_TRILINEAR, -1) < iso ? -1 : 1;
+            double side = test_model_sample(model, 0, indexed[i].origin,
+                                            VXS_INTERPOLATION_TRILINEAR, -1) < iso
+                              ? -1
+                              : 1;
             double value = 0;
             for (int step = 0; step <= STEPS; step++) {
                 value = test_model_sample(model, 0, vxs_ray_at(indexed[i], end * step / STEPS),
-                                          VXS_TRILINEAR, -1);
+                                          VXS_INTERPOLATION_TRILINEAR, -1);
                 CHECK_THAT(side * (value - iso) > -1e-4, "ray %zu crossed %g at step %d", i,
                            (double)iso, step);
             }
             CHECK(!hits[i].crossing || fabs(value - iso) < 1e-4);
-            CHECK(hits[i].crossing != (side < 0 ? VXS_FROM_ABOVE : VXS_FROM_BELOW));
+            CHECK(hits[i].crossing !=
+                  (side < 0 ? VXS_CROSSING_FROM_ABOVE : VXS_CROSSING_FROM_BELOW));
         }
     }
 }
@@ -290,7 +293,7 @@ static void no_ray_slips_out_of_a_box(vxs_device_mesh *device_mesh)
     vxs_hit *hits = cast(box, rays, RAYS, 0);
     for (size_t i = 0; i < RAYS; i++) {
         vxs_double3 at = vxs_ray_at(rays[i], hits[i].t);
-        CHECK_EQUAL(hits[i].crossing, VXS_FROM_BELOW);
+        CHECK_EQUAL(hits[i].crossing, VXS_CROSSING_FROM_BELOW);
         CHECK_NEAR(fmax(fabs(at.x), fmax(fabs(at.y), fabs(at.z))), 16, HIT_TOLERANCE);
     }
 }

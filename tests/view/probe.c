@@ -18,7 +18,8 @@ static void require(vxs_status status)
 
 static probe_record probe(vxs_accessor *accessor, vxs_coord origin, test_random *random)
 {
-    const vxs_interpolation orders[] = {VXS_NEAREST, VXS_TRILINEAR, VXS_TRIQUADRATIC};
+    const vxs_interpolation orders[] = {VXS_INTERPOLATION_NEAREST, VXS_INTERPOLATION_TRILINEAR,
+                                        VXS_INTERPOLATION_TRIQUADRATIC};
     probe_record record = {.index = {origin.x, origin.y, origin.z}};
     for (int axis = 0; axis < 3; axis++) {
         record.index[axis] += test_random_real(random, -12, 20);
@@ -44,7 +45,7 @@ int main(int argc, char **argv)
     vxs_device_mesh *device_mesh = NULL;
     vxs_file *file = NULL;
     vxs_grid *grid = NULL;
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     if (argc != 3) {
         return 2;
     }

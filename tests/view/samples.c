@@ -36,7 +36,8 @@ static void check_against_model(vxs_device_mesh *device_mesh, uint32_t channels,
     size_t count = (size_t)POINTS * channels;
     float *values = test_alloc(count, sizeof *values);
     vxs_float3 *slopes = test_alloc(count, sizeof *slopes);
-    for (vxs_interpolation kind = VXS_TRILINEAR; kind <= VXS_TRIQUADRATIC; kind++) {
+    for (vxs_interpolation kind = VXS_INTERPOLATION_TRILINEAR;
+         kind <= VXS_INTERPOLATION_TRIQUADRATIC; kind++) {
         CHECK_OK(vxs_grid_sample(grid, POINTS, points,
                                  &SIZED(vxs_sample_options, .interpolation = kind,
                                         .point_type = VXS_TYPE_DOUBLE, .in_index_space = true),
@@ -96,8 +97,8 @@ static double sample_world(const test_model *model, vxs_double3 world)
 {
     double index[3];
     vxs_transform_to_index(model->desc.transform, (double[]){world.x, world.y, world.z}, index);
-    return test_model_sample(model, 0, vxs_double3_of(index[0], index[1], index[2]), VXS_TRILINEAR,
-                             -1);
+    return test_model_sample(model, 0, vxs_double3_of(index[0], index[1], index[2]),
+                             VXS_INTERPOLATION_TRILINEAR, -1);
 }
 
 /* The gradients are compared with differences taken in the world. */
@@ -144,7 +145,8 @@ static void a_level_set_has_its_sign_outside_the_band(vxs_device_mesh *device_me
             i % 2 ? test_random_real(&random, 0, 16.5) : test_random_real(&random, 23.5, 90);
         points[i] = test_moved(points[i], radius, test_random_direction(&random));
     }
-    for (vxs_interpolation kind = VXS_TRILINEAR; kind <= VXS_TRIQUADRATIC; kind++) {
+    for (vxs_interpolation kind = VXS_INTERPOLATION_TRILINEAR;
+         kind <= VXS_INTERPOLATION_TRIQUADRATIC; kind++) {
         CHECK_OK(vxs_grid_sample(
             ball, POINTS, points,
             &SIZED(vxs_sample_options, .interpolation = kind, .point_type = VXS_TYPE_DOUBLE),
@@ -170,7 +172,7 @@ static void the_ends_of_the_range_do_not_meet(vxs_device_mesh *device_mesh)
     vxs_sample_options options = SIZED(vxs_sample_options, .point_type = VXS_TYPE_DOUBLE);
     CHECK_OK(vxs_grid_sample(grid, TEST_COUNT(points), points, &options, values, NULL));
     CHECK_BYTES(values, expected, sizeof values);
-    options.interpolation = VXS_NEAREST;
+    options.interpolation = VXS_INTERPOLATION_NEAREST;
     CHECK_OK(vxs_grid_sample(grid, TEST_COUNT(points), points, &options, NULL, slopes));
     CHECK_EXACT(slopes[0].x, 3);
     CHECK_EXACT(slopes[2].x, -2);
@@ -185,7 +187,7 @@ static void bad_requests_are_refused(void)
         test_model_grid(test_model_create(&SIZED(vxs_grid_desc, .channels = 4)), device_mesh);
     vxs_grid *curved = test_model_grid(
         test_model_create(&SIZED(vxs_grid_desc, .transform = &frustum)), device_mesh);
-    vxs_grid *integers = MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_INT32);
+    vxs_grid *integers = MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_INT32, NULL);
     float values[4] = {0};
     CHECK_OK(vxs_grid_sample(floats, 0, NULL, NULL, NULL, NULL));
     CHECK_ERROR(vxs_grid_sample(floats, 1, NULL, NULL, values, NULL), VXS_ERROR_ARGUMENT, "points");

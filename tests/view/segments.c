@@ -182,7 +182,7 @@ typedef struct reader {
 static void *read_grid(void *argument)
 {
     reader *self = argument;
-    vxs_view view;
+    vxs_view view = {.struct_size = sizeof view};
     self->failed = vxs_grid_acquire_view(self->grid, 0, NULL, &view) != VXS_OK;
     test_random random = {5};
     for (int i = 0; i < READS && !self->failed; i++) {

@@ -17,7 +17,7 @@ ENTRY void use_view(vxs_view view, vxs_ray ray, float *results)
     vxs_walk_begin(&walk, &view, vxs_ray_of(vxs_ray_at(ray, hit.t), ray.direction));
     while (vxs_walk_next(&walk, &segment)) {
         vxs_position at = vxs_ray_segment_at(&segment, segment.length / 2);
-        *results++ = vxs_sample_vector(&walk.accessor, at, VXS_NEAREST).y;
+        *results++ = vxs_sample_vector(&walk.accessor, at, VXS_INTERPOLATION_NEAREST).y;
         *results++ = (float)vxs_map_to_world(&view.map, vxs_position_index(at)).z;
         *results++ =
             (float)vxs_accessor_is_active(&walk.accessor, vxs_view_locate(&view, ray.origin).voxel);

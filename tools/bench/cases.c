@@ -55,7 +55,7 @@ static bool check_copy(trial *self)
 
 static vxs_status run_stencil7(trial *self)
 {
-    return vxs_grid_laplacian(self->input, &self->result);
+    return vxs_grid_laplacian(self->input, NULL, &self->result);
 }
 
 static double expect_laplacian(const sample *input)
@@ -120,7 +120,7 @@ static bool check_build_values(trial *self)
 
 static vxs_status run_dilate(trial *self)
 {
-    const vxs_dilate_options options = {.struct_size = sizeof options, .neighbours = 26};
+    const vxs_morphology_options options = {.struct_size = sizeof options, .neighbours = 26};
     return vxs_grid_dilate(self->input, 1, &options, &self->result);
 }
 

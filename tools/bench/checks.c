@@ -123,7 +123,7 @@ double distance_from(const sample *input, double center_x, double radius)
 
 static bool measure_volume(const vxs_grid *grid, double *volume)
 {
-    vxs_measures measures = {.struct_size = sizeof measures};
+    vxs_level_set_measures measures = {.struct_size = sizeof measures};
     bool ok = succeeded(vxs_level_set_measure(grid, &measures));
     *volume = measures.volume;
     return ok;

@@ -45,7 +45,7 @@ void remove_trial_file(trial *self)
 
 static vxs_status run_write(trial *self)
 {
-    return vxs_file_write(self->path, &self->input, 1, NULL);
+    return vxs_file_write_grids(self->path, 1, &self->input, NULL);
 }
 
 static bool prepare_read(trial *self)

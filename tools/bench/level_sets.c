@@ -27,7 +27,7 @@ static bool prepare_steep(trial *self)
 
 static vxs_status run_weno5(trial *self)
 {
-    return vxs_level_set_normalize(self->input, VXS_SCHEME_WENO5, &self->result);
+    return vxs_level_set_normalize(self->input, NULL, &self->result);
 }
 
 /* The pass's formula, for a gradient of 2. */

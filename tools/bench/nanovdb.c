@@ -18,10 +18,10 @@ static bool make_room(trial *self)
 
 static vxs_status run_export(trial *self)
 {
+    vxs_to_nanovdb_options options = {.struct_size = sizeof options, .memory = VXS_MEMORY_DEVICE};
     vxs_segment room = {.struct_size = sizeof room};
     vxs_status status = vxs_array_segment(self->to, 0, &room);
-    return status == VXS_OK ? vxs_grid_to_nanovdb(self->input, NULL, room.data, room.count,
-                                                  VXS_MEMORY_DEVICE, NULL)
+    return status == VXS_OK ? vxs_grid_to_nanovdb(self->input, &options, room.count, room.data)
                             : status;
 }
 
@@ -32,12 +32,12 @@ static bool prepare_import(trial *self)
 
 static vxs_status run_import(trial *self)
 {
+    vxs_from_nanovdb_options options = {.struct_size = sizeof options, .memory = VXS_MEMORY_DEVICE};
     vxs_segment buffer = {.struct_size = sizeof buffer};
     vxs_status status = vxs_array_segment(self->to, 0, &buffer);
-    return status == VXS_OK
-               ? vxs_grid_from_nanovdb(self->inputs->device_mesh, NULL, buffer.data, buffer.count,
-                                       VXS_MEMORY_DEVICE, NULL, &self->result)
-               : status;
+    return status == VXS_OK ? vxs_grid_from_nanovdb(self->inputs->device_mesh, buffer.count,
+                                                    buffer.data, &options, &self->result)
+                            : status;
 }
 
 static bool check_export(trial *self)

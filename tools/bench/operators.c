@@ -106,7 +106,7 @@ static bool check_gradient(trial *self)
 
 static vxs_status run_divergence(trial *self)
 {
-    return vxs_grid_divergence(self->input, &self->result);
+    return vxs_grid_divergence(self->input, NULL, &self->result);
 }
 
 static double expect_divergence(const jet *input, uint32_t channel)
@@ -122,7 +122,7 @@ static bool check_divergence(trial *self)
 
 static vxs_status run_curl(trial *self)
 {
-    return vxs_grid_curl(self->input, &self->result);
+    return vxs_grid_curl(self->input, NULL, &self->result);
 }
 
 static double expect_curl(const jet *input, uint32_t channel)
@@ -139,7 +139,7 @@ static bool check_curl(trial *self)
 
 static vxs_status run_magnitude(trial *self)
 {
-    return vxs_grid_magnitude(self->input, &self->result);
+    return vxs_grid_magnitude(self->input, NULL, &self->result);
 }
 
 static double expect_magnitude(const jet *input, uint32_t channel)
@@ -155,7 +155,7 @@ static bool check_magnitude(trial *self)
 
 static vxs_status run_mean_curvature(trial *self)
 {
-    return vxs_grid_mean_curvature(self->input, &self->result);
+    return vxs_grid_mean_curvature(self->input, NULL, &self->result);
 }
 
 static double expect_mean_curvature(const jet *input, uint32_t channel)

@@ -36,7 +36,7 @@ static bool check_alike(const vxs_grid *result, const vxs_grid *expected)
 
 static vxs_status run_erode(trial *self)
 {
-    vxs_erode_options options = {.struct_size = sizeof options, .neighbours = 26};
+    vxs_morphology_options options = {.struct_size = sizeof options, .neighbours = 26};
     return vxs_grid_erode(self->input, 1, &options, &self->result);
 }
 
@@ -48,14 +48,14 @@ static bool check_erode(trial *self)
 /* The second input is the ball with its tiles. */
 static bool prepare_ball(trial *self)
 {
-    return succeeded(vxs_level_set_to_fog(self->input, &self->second_input));
+    return succeeded(vxs_level_set_to_fog(self->input, NULL, &self->second_input));
 }
 
 static bool prepare_ball_of_leaves(trial *self)
 {
     vxs_grid *leaves = NULL;
     return prepare_ball(self) &&
-           replace(&self->input, vxs_grid_voxelize(self->second_input, &leaves), &leaves);
+           replace(&self->input, vxs_grid_voxelize(self->second_input, NULL, &leaves), &leaves);
 }
 
 static vxs_status run_prune(trial *self)
@@ -72,7 +72,7 @@ static bool check_prune(trial *self)
 
 static vxs_status run_voxelize(trial *self)
 {
-    return vxs_grid_voxelize(self->second_input, &self->result);
+    return vxs_grid_voxelize(self->second_input, NULL, &self->result);
 }
 
 static bool check_voxelize(trial *self)
@@ -86,7 +86,7 @@ static vxs_status run_clip(trial *self)
 {
     const vxs_length min[3] = {{0, false}, {-HUGE_VAL, false}, {-HUGE_VAL, false}};
     const vxs_length max[3] = {{HUGE_VAL, false}, {HUGE_VAL, false}, {HUGE_VAL, false}};
-    return vxs_grid_clip(self->input, min, max, &self->result);
+    return vxs_grid_clip(self->input, min, max, NULL, &self->result);
 }
 
 /* The two halves share the plane x = 0. */

@@ -101,8 +101,8 @@ static vxs_status run_mesh(trial *self)
 /* Flat faces across a voxel lie up to 3 / (8 radius) inside the sphere. */
 static bool check_mesh(trial *self)
 {
-    vxs_trimesh_desc desc = describe_trimesh(self->result_trimesh);
-    vxs_trimesh_statistics found;
+    vxs_trimesh_info desc = describe_trimesh(self->result_trimesh);
+    vxs_trimesh_measures found;
     self->triangles = desc.triangle_count;
     if (!measure_trimesh(self->result_trimesh, &found)) {
         return false;

@@ -184,7 +184,7 @@ static bool compare_voxels(comparison *diff, vxs_grid *const grids[2], vxs_type 
 
 static bool compare_grids(comparison *diff, size_t first, size_t second)
 {
-    const vxs_file_entry *a = &diff->files[0].entries[first];
+    const vxs_file_grid_info *a = &diff->files[0].entries[first];
     vxs_grid *grids[2] = {NULL, NULL};
     bool ok = input_read(&diff->files[0], first, diff->device_mesh, &grids[0]) &&
               input_read(&diff->files[1], second, diff->device_mesh, &grids[1]);
@@ -270,8 +270,8 @@ static void compare_presence(comparison *diff, const char *what, bool in_first, 
 /* Formats number the vertices of triangles as they please, so that plays no part. */
 static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool is_mesh)
 {
-    const vxs_trimesh_desc a = describe_trimesh(sides[0]);
-    const vxs_trimesh_desc b = describe_trimesh(sides[1]);
+    const vxs_trimesh_info a = describe_trimesh(sides[0]);
+    const vxs_trimesh_info b = describe_trimesh(sides[1]);
     uint64_t first = is_mesh ? a.triangle_count : a.vertex_count;
     uint64_t second = is_mesh ? b.triangle_count : b.vertex_count;
     diff->subject = short_format(is_mesh ? "mesh" : "points");

@@ -11,7 +11,7 @@
 static bool list_grid(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                       json_writer *json)
 {
-    const vxs_file_entry *entry = &input->entries[position];
+    const vxs_file_grid_info *entry = &input->entries[position];
     grid_summary summary = summarise_unreadable(entry);
     vxs_grid *grid = NULL;
     bool ok = !entry->readable ||

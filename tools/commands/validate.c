@@ -23,7 +23,7 @@ static bool check_all_were_read(const input_file *input)
 {
     size_t unread = 0;
     for (size_t i = 0; i < input->count; i++) {
-        const vxs_file_entry *entry = &input->entries[i];
+        const vxs_file_grid_info *entry = &input->entries[i];
         if (!entry->readable) {
             print_message(MESSAGE_ERROR,
                           "%s: grid @%zu '%s' was not checked: Voxspan cannot read its type, %s",
@@ -58,7 +58,7 @@ static bool validate_trimesh(const input_file *input, vxs_device_mesh *device_me
 {
     stage checking = stage_begin(device_mesh, validate_command.name);
     vxs_trimesh *trimesh = NULL;
-    vxs_trimesh_statistics statistics;
+    vxs_trimesh_measures statistics;
     bool ok =
         input_read_trimesh(input, device_mesh, &trimesh) && measure_trimesh(trimesh, &statistics);
     if (ok) {

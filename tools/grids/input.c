@@ -69,7 +69,7 @@ void input_close(input_file *input)
     vxs_file_release(input->file);
 }
 
-short_text type_text(const vxs_file_entry *entry)
+short_text type_text(const vxs_file_grid_info *entry)
 {
     bool is_points = strstr(entry->type_name, "ptdataidx") || strstr(entry->type_name, "ptidx");
     return short_format("%.100s%s", entry->type_name, is_points ? " (point data)" : "");
@@ -147,7 +147,7 @@ item_estimate estimate_file(const char *path)
     if (!estimate.leaves || vxs_file_open(path, &file) != VXS_OK) {
         return estimate;
     }
-    vxs_file_entry entry = {.struct_size = sizeof entry};
+    vxs_file_grid_info entry = {.struct_size = sizeof entry};
     for (size_t i = 0; i < vxs_file_grid_count(file); i++) {
         if (vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.readable) {
             double side = shortest_voxel_side(entry.transform);
@@ -165,7 +165,7 @@ void measure_estimate(item_estimate *estimate)
 {
     const vxs_device_mesh_options on_cpu = {
         .struct_size = sizeof on_cpu, .backend = VXS_BACKEND_CPU, .threads = 1};
-    vxs_trimesh_statistics statistics = {.struct_size = sizeof statistics};
+    vxs_trimesh_measures statistics = {.struct_size = sizeof statistics};
     vxs_device_mesh *device_mesh = NULL;
     vxs_file *file = NULL;
     vxs_trimesh *trimesh = NULL;

@@ -32,7 +32,7 @@ typedef struct input_file {
     vxs_file *file;
     bool has_trimesh;
     size_t count;
-    vxs_file_entry *entries;
+    vxs_file_grid_info *entries;
 
     /* Set these after opening, if at all. */
     vxs_read_options options; /* a format without checksums takes ignore_checksum too */
@@ -44,7 +44,7 @@ bool input_open(const char *path, input_file *input);
 void input_close(input_file *input);
 
 /* The file's word for a grid's type, with "point data" after it if that is what it means. */
-short_text type_text(const vxs_file_entry *entry);
+short_text type_text(const vxs_file_grid_info *entry);
 
 bool input_read(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                 vxs_grid **grid);

@@ -12,7 +12,7 @@ bool summarise_grid(const vxs_grid *grid, grid_summary *summary)
     return succeeded(vxs_grid_statistics(grid, &summary->statistics));
 }
 
-grid_summary summarise_unreadable(const vxs_file_entry *entry)
+grid_summary summarise_unreadable(const vxs_file_grid_info *entry)
 {
     return (grid_summary){.desc = {.name = entry->name,
                                    .grid_class = entry->grid_class,

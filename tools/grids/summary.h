@@ -16,7 +16,7 @@ typedef struct grid_summary {
 } grid_summary;
 
 bool summarise_grid(const vxs_grid *grid, grid_summary *summary);
-grid_summary summarise_unreadable(const vxs_file_entry *entry);
+grid_summary summarise_unreadable(const vxs_file_grid_info *entry);
 
 void json_summary(json_writer *json, const grid_summary *summary);
 void print_summary(size_t position, const grid_summary *summary);

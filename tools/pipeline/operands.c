@@ -36,7 +36,7 @@ static bool field_from_file(const step *self, const char *path, vxs_grid **field
     bool ok = input_open(path, &input);
     candidate *candidates = allocate(input.count, sizeof *candidates);
     for (size_t i = 0; ok && i < input.count; i++) {
-        const vxs_file_entry *entry = &input.entries[i];
+        const vxs_file_grid_info *entry = &input.entries[i];
         candidates[i] =
             field_candidate(self->type->field, entry->name, entry->type_name, entry->readable);
     }
@@ -78,7 +78,7 @@ bool load_field(const step *self, const item *top, vxs_grid **field)
     bool ok = path ? field_from_file(self, path, field) : field_from_item(self, top, field);
     if (ok && describe_grid(*field).type != VXS_TYPE_FLOAT) {
         vxs_grid *stored = *field;
-        ok = succeeded(vxs_grid_cast(stored, VXS_TYPE_FLOAT, field));
+        ok = succeeded(vxs_grid_cast(stored, VXS_TYPE_FLOAT, NULL, field));
         vxs_grid_release(stored);
     }
     return ok;

@@ -111,7 +111,7 @@ bool load_item(const step *self, item *result)
     bool ok = true;
     for (size_t i = 0; ok && i < result->count; i++) {
         vxs_grid *staged = result->grids[i];
-        ok = succeeded(vxs_grid_move(staged, self->device_mesh, &result->grids[i]));
+        ok = succeeded(vxs_grid_copy(staged, self->device_mesh, NULL, &result->grids[i]));
         vxs_grid_release(staged);
     }
     return ok;

@@ -79,7 +79,7 @@ static bool check_input(const step *self)
 }
 
 static bool fail_unreadable(const input_file *input, const selection *chosen,
-                            const vxs_file_entry *unreadable)
+                            const vxs_file_grid_info *unreadable)
 {
     enum { TERM_BYTES = 24 };
     char *rest = allocate(chosen->count, TERM_BYTES);
@@ -106,7 +106,7 @@ static bool choose_entries(const step *self, const input_file *input, selection 
                                 chosen);
     free(candidates);
     for (size_t i = 0; ok && i < chosen->count; i++) {
-        const vxs_file_entry *entry = &input->entries[chosen->positions[i]];
+        const vxs_file_grid_info *entry = &input->entries[chosen->positions[i]];
         ok = entry->readable || fail_unreadable(input, chosen, entry);
     }
     return ok;

@@ -113,7 +113,7 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
             break;
         }
     }
-    return status == VXS_OK ? vxs_grid_cast(grid, type, result) : status;
+    return status == VXS_OK ? vxs_grid_cast(grid, type, NULL, result) : status;
 }
 
 const step_type item_steps[] = {

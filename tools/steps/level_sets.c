@@ -11,9 +11,9 @@ static const double settling_voxels = 5;
 /* An iteration of a filter takes as long as this many of a flow. */
 static const double filter_passes = 3.5;
 
-static vxs_offset_options offset_options(vxs_shell_side side)
+static vxs_offset_options offset_options(void)
 {
-    return (vxs_offset_options){sizeof(vxs_offset_options), side, cancellable_progress()};
+    return (vxs_offset_options){sizeof(vxs_offset_options), cancellable_progress()};
 }
 
 static vxs_length positional_length(const step *self)
@@ -39,7 +39,7 @@ static const key_spec offset_keys[] = {
 
 static vxs_status offset(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_offset_options options = offset_options(VXS_SHELL_IN);
+    vxs_offset_options options = offset_options();
     return vxs_level_set_offset(grid, positional_length(self), &options, result);
 }
 
@@ -68,7 +68,9 @@ static const key_spec shell_keys[] = {
 
 static vxs_status shell(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_offset_options options = offset_options((vxs_shell_side)step_value(self, "side")->choice);
+    vxs_shell_options options = {.struct_size = sizeof options,
+                                 .progress = cancellable_progress(),
+                                 .side = (vxs_shell_side)step_value(self, "side")->choice};
     return vxs_level_set_shell(grid, positional_length(self), &options, result);
 }
 
@@ -80,13 +82,13 @@ static const key_spec ball_keys[] = {
 
 static vxs_status open_solid(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_offset_options options = offset_options(VXS_SHELL_IN);
+    vxs_offset_options options = offset_options();
     return vxs_level_set_open(grid, positional_length(self), &options, result);
 }
 
 static vxs_status close_solid(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_offset_options options = offset_options(VXS_SHELL_IN);
+    vxs_offset_options options = offset_options();
     return vxs_level_set_close(grid, positional_length(self), &options, result);
 }
 
@@ -151,7 +153,7 @@ static double smooth_passes(const step *self, const item_estimate *input)
 static vxs_status fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
-    return vxs_level_set_to_fog(grid, result);
+    return vxs_level_set_to_fog(grid, NULL, result);
 }
 
 static void predict_fog(const step *self, item_estimate *estimate)

@@ -54,7 +54,7 @@ static vxs_status gradient(const step *self, const vxs_grid *grid, vxs_grid **re
     static vxs_status name(const step *self, const vxs_grid *grid, vxs_grid **result)              \
     {                                                                                              \
         (void)self;                                                                                \
-        return vxs_grid_##name(grid, result);                                                      \
+        return vxs_grid_##name(grid, NULL, result);                                                \
     }
 
 KEYLESS_STEP(divergence)

@@ -144,7 +144,7 @@ bool write_output(const step *self, const item *chosen)
     set_writing_file(true);
     vxs_status status = chosen->trimesh
                             ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
-                            : vxs_file_write(path, chosen->grids, chosen->count, &options);
+                            : vxs_file_write_grids(path, chosen->count, chosen->grids, &options);
     set_writing_file(false);
     if (status == VXS_OK && options.quantize) {
         report_errors(path, chosen, options.errors);

@@ -50,7 +50,7 @@ static bool report_info(const step *self, const item *chosen)
 
 static bool put_measures(json_writer *json, const vxs_grid *grid)
 {
-    vxs_measures measures = {.struct_size = sizeof measures};
+    vxs_level_set_measures measures = {.struct_size = sizeof measures};
     const char *name = describe_grid(grid).name;
     if (vxs_level_set_measure(grid, &measures) != VXS_OK) {
         return FAIL("grid '%s': %s", name, vxs_last_error());
@@ -65,7 +65,7 @@ static bool put_measures(json_writer *json, const vxs_grid *grid)
 
 static bool put_mesh_measures(json_writer *json, const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_statistics statistics;
+    vxs_trimesh_measures statistics;
     if (!measure_trimesh(trimesh, &statistics)) {
         return false;
     }

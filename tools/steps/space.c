@@ -7,9 +7,9 @@
 #include <voxspan/resample.h>
 
 static const key_choice order_choices[] = {
-    {.word = "0", .meaning = VXS_NEAREST},
-    {.word = "1", .meaning = VXS_TRILINEAR},
-    {.word = "2", .meaning = VXS_TRIQUADRATIC},
+    {.word = "0", .meaning = VXS_INTERPOLATION_NEAREST},
+    {.word = "1", .meaning = VXS_INTERPOLATION_TRILINEAR},
+    {.word = "2", .meaning = VXS_INTERPOLATION_TRIQUADRATIC},
     {0},
 };
 
@@ -130,7 +130,7 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 {
     vxs_transform units = vxs_transform_uniform(1);
     vxs_motion motion = motion_of(self, &units);
-    return vxs_trimesh_transform(trimesh, &motion, result);
+    return vxs_trimesh_transform(trimesh, &motion, NULL, result);
 }
 
 /* Rebuilding a level set's band takes as long as this many passes of sampling. */

@@ -105,7 +105,7 @@ static bool convert_trimesh(const step *self, const vxs_trimesh *trimesh, double
         }
         return succeeded(vxs_level_set_from_points(trimesh, &options, subject));
     }
-    vxs_trimesh_statistics statistics;
+    vxs_trimesh_measures statistics;
     if (!measure_trimesh(trimesh, &statistics)) {
         return false;
     }

@@ -26,22 +26,22 @@ static const key_spec dilate_keys[] = {
     {0},
 };
 
-static vxs_dilate_options neighbourhood(const step *self)
+static vxs_morphology_options neighbourhood(const step *self)
 {
-    return (vxs_dilate_options){.struct_size = sizeof(vxs_dilate_options),
-                                .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
-                                .progress = cancellable_progress()};
+    return (vxs_morphology_options){.struct_size = sizeof(vxs_morphology_options),
+                                    .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
+                                    .progress = cancellable_progress()};
 }
 
 static vxs_status dilate(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_dilate_options options = neighbourhood(self);
+    vxs_morphology_options options = neighbourhood(self);
     return vxs_grid_dilate(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
 }
 
 static vxs_status erode(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_erode_options options = neighbourhood(self);
+    vxs_morphology_options options = neighbourhood(self);
     return vxs_grid_erode(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
 }
 
@@ -54,7 +54,7 @@ static double dilate_passes(const step *self, const item_estimate *input)
 static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
-    return vxs_grid_voxelize(grid, result);
+    return vxs_grid_voxelize(grid, NULL, result);
 }
 
 /* Erosion ends when nothing is left, which in most grids is soon. */
@@ -125,7 +125,7 @@ static bool check_clip(const step *self)
 static vxs_status clip(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     return vxs_grid_clip(grid, step_value(self, "min")->vector, step_value(self, "max")->vector,
-                         result);
+                         NULL, result);
 }
 
 static const key_spec components_keys[] = {

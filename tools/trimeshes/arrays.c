@@ -11,14 +11,14 @@
 static const double harmless_rounding = 1e-5;
 
 typedef struct host_arrays {
-    vxs_trimesh_desc desc;
+    vxs_trimesh_info desc;
     float *positions;
     uint32_t *triangles;
     float *normals; /* these two are NULL unless desc has them */
     float *radii;
 } host_arrays;
 
-static host_arrays allocate_arrays(vxs_trimesh_desc desc)
+static host_arrays allocate_arrays(vxs_trimesh_info desc)
 {
     return (host_arrays){
         .desc = desc,
@@ -46,7 +46,7 @@ static bool read_buffer(const vxs_trimesh *from, vxs_trimesh_buffer buffer, uint
 static bool read_arrays(const vxs_trimesh *from, const host_arrays *to, uint64_t vertex,
                         uint64_t triangle)
 {
-    vxs_trimesh_desc desc = describe_trimesh(from);
+    vxs_trimesh_info desc = describe_trimesh(from);
     uint64_t count = desc.vertex_count;
     return read_buffer(from, VXS_TRIMESH_POSITIONS, count, to->positions + 3 * vertex) &&
            read_buffer(from, VXS_TRIMESH_TRIANGLES, desc.triangle_count,
@@ -64,14 +64,14 @@ static bool all_have(const char *what, size_t having, size_t count)
     return having && having == count;
 }
 
-static vxs_trimesh_desc describe_joined(vxs_trimesh *const *parts, size_t count)
+static vxs_trimesh_info describe_joined(vxs_trimesh *const *parts, size_t count)
 {
-    vxs_trimesh_desc joined = {0};
+    vxs_trimesh_info joined = {0};
     size_t filled = 0;
     size_t with_normals = 0;
     size_t with_radii = 0;
     for (size_t i = 0; i < count; i++) {
-        vxs_trimesh_desc part = describe_trimesh(parts[i]);
+        vxs_trimesh_info part = describe_trimesh(parts[i]);
         if (!part.vertex_count) {
             continue;
         }
@@ -88,7 +88,7 @@ static vxs_trimesh_desc describe_joined(vxs_trimesh *const *parts, size_t count)
     return joined;
 }
 
-static void move_to_origin(const vxs_trimesh_desc *part, const double origin[3], float *positions)
+static void move_to_origin(const vxs_trimesh_info *part, const double origin[3], float *positions)
 {
     double reach = 0;
     double rounding = 0;
@@ -110,7 +110,7 @@ static bool gather_parts(vxs_trimesh *const *parts, size_t count, const host_arr
     uint64_t vertex = 0;
     uint64_t triangle = 0;
     for (size_t i = 0; i < count; i++) {
-        vxs_trimesh_desc part = describe_trimesh(parts[i]);
+        vxs_trimesh_info part = describe_trimesh(parts[i]);
         if (!read_arrays(parts[i], all, vertex, triangle)) {
             return false;
         }

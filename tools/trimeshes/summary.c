@@ -5,31 +5,31 @@
 #include <inttypes.h>
 #include <voxspan/io.h>
 
-vxs_trimesh_desc describe_trimesh(const vxs_trimesh *trimesh)
+vxs_trimesh_info describe_trimesh(const vxs_trimesh *trimesh)
 {
     /* With a trimesh and the right size, this cannot fail. */
-    vxs_trimesh_desc desc = {.struct_size = sizeof desc};
+    vxs_trimesh_info desc = {.struct_size = sizeof desc};
     (void)vxs_trimesh_describe(trimesh, &desc);
     return desc;
 }
 
 uint32_t trimesh_kinds(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = describe_trimesh(trimesh);
+    vxs_trimesh_info desc = describe_trimesh(trimesh);
     if (!desc.vertex_count) {
         return VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS;
     }
     return desc.triangle_count ? VXS_HOLDS_TRIANGLES : VXS_HOLDS_POINTS;
 }
 
-bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_statistics *statistics)
+bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_measures *statistics)
 {
-    *statistics = (vxs_trimesh_statistics){.struct_size = sizeof *statistics};
+    *statistics = (vxs_trimesh_measures){.struct_size = sizeof *statistics};
     return succeeded(vxs_trimesh_measure(trimesh, statistics));
 }
 
-static void json_bounds(json_writer *json, const char *name, const vxs_trimesh_desc *desc,
-                        const vxs_trimesh_statistics *statistics)
+static void json_bounds(json_writer *json, const char *name, const vxs_trimesh_info *desc,
+                        const vxs_trimesh_measures *statistics)
 {
     if (!desc->vertex_count) {
         json_null(json, name);
@@ -43,8 +43,8 @@ static void json_bounds(json_writer *json, const char *name, const vxs_trimesh_d
 
 bool json_trimesh(json_writer *json, const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = describe_trimesh(trimesh);
-    vxs_trimesh_statistics statistics;
+    vxs_trimesh_info desc = describe_trimesh(trimesh);
+    vxs_trimesh_measures statistics;
     if (!measure_trimesh(trimesh, &statistics)) {
         return false;
     }
@@ -88,8 +88,8 @@ static short_text position_text(const double position[3])
 
 bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = describe_trimesh(trimesh);
-    vxs_trimesh_statistics statistics;
+    vxs_trimesh_info desc = describe_trimesh(trimesh);
+    vxs_trimesh_measures statistics;
     if (!measure_trimesh(trimesh, &statistics)) {
         return false;
     }

@@ -6,12 +6,12 @@
 
 #include <voxspan/trimesh.h>
 
-vxs_trimesh_desc describe_trimesh(const vxs_trimesh *trimesh);
+vxs_trimesh_info describe_trimesh(const vxs_trimesh *trimesh);
 
 /* VXS_HOLDS_TRIANGLES or VXS_HOLDS_POINTS. An empty trimesh passes for both. */
 uint32_t trimesh_kinds(const vxs_trimesh *trimesh);
 
-bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_statistics *statistics);
+bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_measures *statistics);
 
 /* An object named "mesh" or "points". */
 bool json_trimesh(json_writer *json, const vxs_trimesh *trimesh);

@@ -6,62 +6,67 @@
 #include "space.h"
 
 /* The least and the greatest of some values. NaN counts as 0. */
-typedef struct VXS_ALIGNED(8) vxs_bounds {
+typedef struct VXSI_ALIGNED(8) vxsi_value_bounds {
     float least, greatest;
-} vxs_bounds;
+} vxsi_value_bounds;
 
 /* Two parallel planes: the points p, from a leaf's origin, at which x p.x + y p.y + z p.z +
  * at_origin lies from -1 to 1. */
-typedef struct VXS_ALIGNED(16) vxs_slab {
+typedef struct VXSI_ALIGNED(16) vxsi_surface_slab {
     float x, y, z, at_origin;
-} vxs_slab;
+} vxsi_surface_slab;
 
 /* A plain struct, to be passed to a kernel by value. See vxs_grid_acquire_view. */
 typedef struct vxs_view {
-    vxs_index index;
-    vxs_span masks;
-    vxs_channel_view channels[VXS_VIEW_CHANNELS];
+    size_t struct_size; /* names the layout: one that differs in any way has a larger size */
     uint32_t channel_count;
     uint32_t element_size;
     uint32_t is_staggered;
     vxs_map map;
+    /* The rest is private. */
+    vxsi_index index;
+    vxsi_span masks;
+    vxsi_channel_view channels[VXS_VIEW_CHANNELS];
     /* For rays, and NULL unless the grid is of floats. Like the other pointers, these are in the
      * memory of the view's device. */
-    const vxs_box *extent;         /* outside this, all is background */
-    const vxs_bounds *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
+    const vxs_box *extent; /* outside this, all is background */
+    const vxsi_value_bounds
+        *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
     /* Only if a level set's surface lies wholly in leaves. For each leaf, a vxs_mask of the voxels
      * from which a 2x2x2 cube holds values both below 0 and not, and a slab around the surface in
      * those; for each lower node, a bit for each of its 32-cubes that has any. */
-    vxs_span cut_cubes;
-    const vxs_slab *slabs;
+    vxsi_span cut_cubes;
+    const vxsi_surface_slab *slabs;
     const uint64_t *cut_blocks;
 } vxs_view;
 
 /* Where a point in the world lies among the voxels. */
-VXS_INLINE vxs_position vxs_view_locate(const vxs_view *view, vxs_double3 world)
+VXSI_INLINE vxs_position vxs_view_locate(const vxs_view *view, vxs_double3 world)
 {
     return vxs_position_of(vxs_map_to_index(&view->map, world));
 }
 
-/* Remembers the nodes around the last voxel, so nearby reads skip the descent. One for each thread.
- */
+/* One for each thread. It remembers the nodes around its last voxel, so nearby reads are quick. */
 typedef struct vxs_accessor {
+    /* All is private. */
     const vxs_view *view;
-    const vxs_index *index;
-    const vxs_channel_view *channels;
+    const vxsi_index *index;
+    const vxsi_channel_view *channels;
     vxs_coord last;
-    uint32_t unused;            /* all ones until the first read */
-    vxs_ref upper, lower, leaf; /* each the node around last, or a tile of that size or more */
+    uint32_t unused;             /* all ones until the first read */
+    vxsi_ref upper, lower, leaf; /* each the node around last, or a tile of that size or more */
 } vxs_accessor;
 
 /* One for channels' values alone, where there is no whole view. */
-VXS_INLINE vxs_accessor vxsi_accessor_over(const vxs_index *index, const vxs_channel_view *channels)
+VXSI_INLINE vxs_accessor vxsi_accessor_over(const vxsi_index *index,
+                                            const vxsi_channel_view *channels)
 {
     vxs_accessor accessor = {0, index, channels, {0, 0, 0}, ~0U, 0, 0, 0};
     return accessor;
 }
 
-VXS_INLINE vxs_accessor vxs_accessor_of(const vxs_view *view)
+/* An accessor that has read nothing yet. The view must stay where it is while this is in use. */
+VXSI_INLINE vxs_accessor vxs_accessor_of(const vxs_view *view)
 {
     vxs_accessor accessor = vxsi_accessor_over(&view->index, view->channels);
     accessor.view = view;
@@ -69,7 +74,7 @@ VXS_INLINE vxs_accessor vxs_accessor_of(const vxs_view *view)
 }
 
 /* Goes down as far as a level. Nothing below that may be used afterwards. */
-VXS_INLINE vxs_ref vxsi_accessor_descend(vxs_accessor *accessor, vxs_coord at, int level)
+VXSI_INLINE vxsi_ref vxsi_accessor_descend(vxs_accessor *accessor, vxs_coord at, int level)
 {
     uint32_t moved = ((uint32_t)at.x ^ (uint32_t)accessor->last.x) |
                      ((uint32_t)at.y ^ (uint32_t)accessor->last.y) |
@@ -77,51 +82,52 @@ VXS_INLINE vxs_ref vxsi_accessor_descend(vxs_accessor *accessor, vxs_coord at, i
     accessor->last = at;
     accessor->unused = 0;
     if (moved >> 12) {
-        accessor->upper = vxs_index_descend(accessor->index, at, VXS_LEVEL_ROOT);
+        accessor->upper = vxsi_index_descend(accessor->index, at, VXSI_LEVEL_ROOT);
     }
-    if (level >= VXS_LEVEL_UPPER && moved >> 7) {
-        accessor->lower = vxs_index_enter(accessor->index, VXS_LEVEL_UPPER, accessor->upper, at);
+    if (level >= VXSI_LEVEL_UPPER && moved >> 7) {
+        accessor->lower = vxsi_index_enter(accessor->index, VXSI_LEVEL_UPPER, accessor->upper, at);
     }
-    if (level >= VXS_LEVEL_LOWER && moved >> 3) {
-        accessor->leaf = vxs_index_enter(accessor->index, VXS_LEVEL_LOWER, accessor->lower, at);
+    if (level >= VXSI_LEVEL_LOWER && moved >> 3) {
+        accessor->leaf = vxsi_index_enter(accessor->index, VXSI_LEVEL_LOWER, accessor->lower, at);
     }
-    return level == VXS_LEVEL_LOWER   ? accessor->leaf
-           : level == VXS_LEVEL_UPPER ? accessor->lower
-                                      : accessor->upper;
+    return level == VXSI_LEVEL_LOWER   ? accessor->leaf
+           : level == VXSI_LEVEL_UPPER ? accessor->lower
+                                       : accessor->upper;
 }
 
 /* The same without moving the accessor, so that several such reads need not wait for each other. */
-VXS_INLINE vxs_ref vxsi_accessor_peek(const vxs_accessor *accessor, vxs_coord at, int level)
+VXSI_INLINE vxsi_ref vxsi_accessor_peek(const vxs_accessor *accessor, vxs_coord at, int level)
 {
     vxs_accessor copy = *accessor;
     return vxsi_accessor_descend(&copy, at, level);
 }
 
 /* The leaf or tile that covers a coordinate. */
-VXS_INLINE vxs_ref vxs_accessor_find(vxs_accessor *accessor, vxs_coord at)
+VXSI_INLINE vxsi_ref vxsi_accessor_find(vxs_accessor *accessor, vxs_coord at)
 {
-    return vxsi_accessor_descend(accessor, at, VXS_LEVEL_LOWER);
+    return vxsi_accessor_descend(accessor, at, VXSI_LEVEL_LOWER);
 }
 
-VXS_INLINE int vxs_accessor_is_active(vxs_accessor *accessor, vxs_coord at)
+/* Whether the voxel at a coordinate is active, in a leaf or in a tile. */
+VXSI_INLINE int vxs_accessor_is_active(vxs_accessor *accessor, vxs_coord at)
 {
-    return vxs_ref_is_active(&accessor->view->masks, vxs_accessor_find(accessor, at),
-                             vxs_voxel_offset(at));
+    return vxsi_ref_is_active(&accessor->view->masks, vxsi_accessor_find(accessor, at),
+                              vxs_voxel_offset(at));
 }
 
 /* The address of one channel's element at a coordinate, for a grid of any type. */
-VXS_INLINE const void *vxs_accessor_element(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
+VXSI_INLINE const void *vxs_accessor_element(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
 {
-    return vxs_ref_element(&accessor->channels[channel], vxs_accessor_find(accessor, at),
-                           vxs_voxel_offset(at), accessor->view->element_size);
+    return vxsi_ref_element(&accessor->channels[channel], vxsi_accessor_find(accessor, at),
+                            vxs_voxel_offset(at), accessor->view->element_size);
 }
 
 /* One channel's value at a coordinate, for a float grid. */
-VXS_INLINE float vxs_accessor_float(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
+VXSI_INLINE float vxs_accessor_float(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
 {
-    return *(const float *)vxs_ref_element(&accessor->channels[channel],
-                                           vxs_accessor_find(accessor, at), vxs_voxel_offset(at),
-                                           sizeof(float));
+    return *(const float *)vxsi_ref_element(&accessor->channels[channel],
+                                            vxsi_accessor_find(accessor, at), vxs_voxel_offset(at),
+                                            sizeof(float));
 }
 
 #endif

@@ -10,40 +10,40 @@ typedef struct vxsi_float_cell {
     uint32_t mask;
 } vxsi_float_cell;
 
-VXS_INLINE vxsi_float_cell vxsi_float_cell_of(const vxs_channel_view *channel, vxs_ref ref)
+VXSI_INLINE vxsi_float_cell vxsi_float_cell_of(const vxsi_channel_view *channel, vxsi_ref ref)
 {
-    vxsi_float_cell cell = {(const float *)vxs_ref_element(channel, ref, 0, sizeof(float)),
-                            ref & VXS_REF_TILE ? 0 : VXS_LEAF_VOXELS - 1U};
+    vxsi_float_cell cell = {(const float *)vxsi_ref_element(channel, ref, 0, sizeof(float)),
+                            ref & VXSI_REF_TILE ? 0 : VXS_LEAF_VOXELS - 1U};
     return cell;
 }
 
-VXS_INLINE float vxsi_float_cell_at(vxsi_float_cell cell, int32_t x, int32_t y, int32_t z)
+VXSI_INLINE float vxsi_float_cell_at(vxsi_float_cell cell, int32_t x, int32_t y, int32_t z)
 {
     return cell.values[vxs_voxel_offset(vxs_coord_of(x, y, z)) & cell.mask];
 }
 
 /* At the ends of the 32-bit range, the last voxel is its own neighbour. */
-VXS_INLINE vxs_coord vxsi_coord_after(vxs_coord at)
+VXSI_INLINE vxs_coord vxsi_coord_after(vxs_coord at)
 {
     return vxs_coord_of(at.x + (at.x < VXS_COORD_MAX), at.y + (at.y < VXS_COORD_MAX),
                         at.z + (at.z < VXS_COORD_MAX));
 }
 
-VXS_INLINE vxs_coord vxsi_coord_before(vxs_coord at)
+VXSI_INLINE vxs_coord vxsi_coord_before(vxs_coord at)
 {
     return vxs_coord_of(at.x - (at.x > VXS_COORD_MIN), at.y - (at.y > VXS_COORD_MIN),
                         at.z - (at.z > VXS_COORD_MIN));
 }
 
 /* A set of axes has 4 for x, 2 for y and 1 for z. This corner is high along those in the set. */
-VXS_INLINE vxs_coord vxsi_box_corner(vxs_coord low, vxs_coord high, uint32_t axes)
+VXSI_INLINE vxs_coord vxsi_box_corner(vxs_coord low, vxs_coord high, uint32_t axes)
 {
     return vxs_coord_of(axes & 4 ? high.x : low.x, axes & 2 ? high.y : low.y,
                         axes & 1 ? high.z : low.z);
 }
 
 /* The axes along which two voxels lie in different cells. */
-VXS_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
+VXSI_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
 {
     return ((uint32_t)(a.x ^ b.x) > 7 ? 4U : 0U) | ((uint32_t)(a.y ^ b.y) > 7 ? 2U : 0U) |
            ((uint32_t)(a.z ^ b.z) > 7 ? 1U : 0U);
@@ -51,22 +51,22 @@ VXS_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
 
 /* The cells at the corners of a small box. Each is looked up once, and before any value is read,
  * so that on a GPU the reads are all under way together. */
-VXS_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
-                                  vxs_coord high, vxsi_float_cell cells[8])
+VXSI_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
+                                   vxs_coord high, vxsi_float_cell cells[8])
 {
-    const vxs_channel_view *values = &accessor->channels[channel];
+    const vxsi_channel_view *values = &accessor->channels[channel];
     uint32_t apart = vxsi_axes_apart(low, high);
-    vxsi_float_cell cell = vxsi_float_cell_of(values, vxs_accessor_find(accessor, low));
-    VXS_UNROLLED
+    vxsi_float_cell cell = vxsi_float_cell_of(values, vxsi_accessor_find(accessor, low));
+    VXSI_VIEW_UNROLLED
     for (int i = 0; i < 8; i++) {
         cells[i] = cell;
     }
-    VXS_ROLLED
+    VXSI_VIEW_ROLLED
     for (uint32_t some = apart; some; some = (some - 1) & apart) {
         cell = vxsi_float_cell_of(
             values,
-            vxsi_accessor_peek(accessor, vxsi_box_corner(low, high, some), VXS_LEVEL_LOWER));
-        VXS_UNROLLED
+            vxsi_accessor_peek(accessor, vxsi_box_corner(low, high, some), VXSI_LEVEL_LOWER));
+        VXSI_VIEW_UNROLLED
         for (uint32_t i = 1; i < 8; i++) {
             cells[i].values = (i & apart) == some ? cell.values : cells[i].values;
             cells[i].mask = (i & apart) == some ? cell.mask : cells[i].mask;
@@ -75,20 +75,20 @@ VXS_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs_
 }
 
 /* The 2x2x2 values from a voxel on, z fastest. */
-VXS_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
-                               float values[8])
+VXSI_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
+                                float values[8])
 {
     vxs_coord high = vxsi_coord_after(low);
 #ifndef __CUDA_ARCH__
     /* On a GPU, some thread of the warp would need the long way too. */
     if (~low.x & 7 && ~low.y & 7 && ~low.z & 7) {
         vxsi_float_cell cell =
-            vxsi_float_cell_of(&accessor->channels[channel], vxs_accessor_find(accessor, low));
+            vxsi_float_cell_of(&accessor->channels[channel], vxsi_accessor_find(accessor, low));
         const float *first = cell.values + (vxs_voxel_offset(low) & cell.mask);
         size_t x = 64 & cell.mask;
         size_t y = 8 & cell.mask;
         size_t z = 1 & cell.mask;
-        VXS_UNROLLED
+        VXSI_VIEW_UNROLLED
         for (size_t i = 0; i < 8; i++) {
             values[i] = first[(i >> 2) * x + (i >> 1 & 1) * y + (i & 1) * z];
         }
@@ -97,7 +97,7 @@ VXS_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coo
 #endif
     vxsi_float_cell cells[8];
     vxsi_corner_cells(accessor, channel, low, high, cells);
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (uint32_t i = 0; i < 8; i++) {
         vxs_coord at = vxsi_box_corner(low, high, i);
         values[i] = vxsi_float_cell_at(cells[i], at.x, at.y, at.z);
@@ -105,8 +105,8 @@ VXS_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coo
 }
 
 /* The 3x3x3 values around a voxel, z fastest. */
-VXS_INLINE void vxsi_read_block(vxs_accessor *accessor, uint32_t channel, vxs_coord centre,
-                                float values[27])
+VXSI_INLINE void vxsi_read_block(vxs_accessor *accessor, uint32_t channel, vxs_coord centre,
+                                 float values[27])
 {
     vxs_coord low = vxsi_coord_before(centre);
     vxs_coord high = vxsi_coord_after(centre);
@@ -114,18 +114,18 @@ VXS_INLINE void vxsi_read_block(vxs_accessor *accessor, uint32_t channel, vxs_co
     const uint32_t apart[3] = {0, vxsi_axes_apart(low, centre), 7};
     vxsi_float_cell cells[8];
     vxsi_corner_cells(accessor, channel, low, high, cells);
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (int x = 0; x < 3; x++) {
         vxsi_float_cell plane[4];
-        VXS_UNROLLED
+        VXSI_VIEW_UNROLLED
         for (int i = 0; i < 4; i++) {
             plane[i] = apart[x] & 4 ? cells[4 + i] : cells[i];
         }
-        VXS_UNROLLED
+        VXSI_VIEW_UNROLLED
         for (int y = 0; y < 3; y++) {
             vxsi_float_cell first = apart[y] & 2 ? plane[2] : plane[0];
             vxsi_float_cell second = apart[y] & 2 ? plane[3] : plane[1];
-            VXS_UNROLLED
+            VXSI_VIEW_UNROLLED
             for (int z = 0; z < 3; z++) {
                 values[9 * x + 3 * y + z] = vxsi_float_cell_at(
                     apart[z] & 1 ? second : first, layers[x].x, layers[y].y, layers[z].z);

@@ -6,9 +6,9 @@
 #include "skip.h"
 
 typedef enum vxs_crossing {
-    VXS_MISSED = 0,
-    VXS_FROM_ABOVE = 1, /* into a level set's solid, or out of a fog */
-    VXS_FROM_BELOW = 2
+    VXS_CROSSING_NONE = 0,
+    VXS_CROSSING_FROM_ABOVE = 1, /* into a level set's solid, or out of a fog */
+    VXS_CROSSING_FROM_BELOW = 2
 } vxs_crossing;
 
 /* All zero for a miss. */
@@ -23,17 +23,17 @@ typedef struct vxsi_cubic {
     float c[4];
 } vxsi_cubic;
 
-VXS_INLINE float vxsi_cubic_at(vxsi_cubic cubic, float s)
+VXSI_INLINE float vxsi_cubic_at(vxsi_cubic cubic, float s)
 {
     return ((cubic.c[3] * s + cubic.c[2]) * s + cubic.c[1]) * s + cubic.c[0];
 }
 
 /* Mixes two of the given degree by a share that itself changes along the line. */
-VXS_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, float share,
-                                      float change)
+VXSI_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, float share,
+                                       float change)
 {
     vxsi_cubic mixed = a;
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (int i = 0; i < 3; i++) {
         if (i <= degree) {
             mixed.c[i] += share * (b.c[i] - a.c[i]);
@@ -43,11 +43,11 @@ VXS_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, fl
     return mixed;
 }
 
-VXS_INLINE vxsi_cubic vxsi_cubic_through(const float values[8], vxs_float3 from,
-                                         vxs_float3 direction)
+VXSI_INLINE vxsi_cubic vxsi_cubic_through(const float values[8], vxs_float3 from,
+                                          vxs_float3 direction)
 {
     vxsi_cubic edges[4];
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (int i = 0; i < 8; i += 2) {
         vxsi_cubic low = {{values[i], 0, 0, 0}};
         vxsi_cubic high = {{values[i + 1], 0, 0, 0}};
@@ -58,13 +58,13 @@ VXS_INLINE vxsi_cubic vxsi_cubic_through(const float values[8], vxs_float3 from,
                            direction.x);
 }
 
-VXS_INLINE int vxsi_has_crossed(float value, int from_below)
+VXSI_INLINE int vxsi_has_crossed(float value, int from_below)
 {
     return from_below ? value >= 0 : value < 0;
 }
 
 /* Up to a length, a cubic lies between its Bezier control points. */
-VXS_INLINE int vxsi_may_cross(vxsi_cubic cubic, float length, int from_below)
+VXSI_INLINE int vxsi_may_cross(vxsi_cubic cubic, float length, int from_below)
 {
     float third = length * (1.0F / 3);
     float second = cubic.c[0] + third * cubic.c[1];
@@ -76,7 +76,7 @@ VXS_INLINE int vxsi_may_cross(vxsi_cubic cubic, float length, int from_below)
 
 /* A point up to a length by which a cubic has crossed zero just once, or -1. A ray may go in and
  * out again within a cube, so the turning points are tried as well as the end. */
-VXS_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_below)
+VXSI_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_below)
 {
     /* Scaled to about 1, so that their squares neither vanish nor overflow. */
     float scale =
@@ -91,7 +91,7 @@ VXS_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_belo
         tries[2] = VXSI_SIZE(c[3]) > 1e-30F ? q / (3 * c[3]) : length;
     }
     float after = length + 1;
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (int i = 0; i < 4; i++) {
         int counts = tries[i] >= 0 && tries[i] <= length && tries[i] < after;
         after = counts && vxsi_has_crossed(vxsi_cubic_at(cubic, tries[i]), from_below) ? tries[i]
@@ -100,7 +100,7 @@ VXS_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_belo
     return after > length ? -1 : after;
 }
 
-VXS_INLINE float vxsi_bisect(vxsi_cubic cubic, float width, int from_below)
+VXSI_INLINE float vxsi_bisect(vxsi_cubic cubic, float width, int from_below)
 {
     float before = 0;
     for (int i = 0; i < 16; i++) {
@@ -114,8 +114,7 @@ VXS_INLINE float vxsi_bisect(vxsi_cubic cubic, float width, int from_below)
  * neighbours wait. */
 enum { VXSI_CLEAR_CUBES = 4 };
 
-/* A ray's way from cube to cube. Once bracket is not negative, the surface is in the present one.
- */
+/* A ray's way from cube to cube. Once bracket is not negative, the surface is in this one. */
 typedef struct vxsi_march {
     vxs_position at;
     double first_t;
@@ -126,10 +125,9 @@ typedef struct vxsi_march {
 
 /* Goes through a segment, or only until a few cubes in a row are all on the ray's own side. Each
  * cube is judged against the side on which the ray began, so rounding at a face cannot let it slip
- * through.
- */
-VXS_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
-                                         int from_below, int stops_when_clear)
+ * through. */
+VXSI_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
+                                          int from_below, int stops_when_clear)
 {
     const vxs_coord one_cube = {0, 0, 0};
     vxsi_march march = {segment->start, segment->t, 0, {{0, 0, 0, 0}}, -1};
@@ -139,7 +137,7 @@ VXS_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *
         float values[8];
         vxsi_read_cube(&walk->accessor, 0, march.at.voxel, values);
         int may_cross = 0;
-        VXS_UNROLLED
+        VXSI_VIEW_UNROLLED
         for (int i = 0; i < 8; i++) {
             values[i] -= iso;
             may_cross |= (values[i] < 0) != from_below;
@@ -168,10 +166,10 @@ VXS_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *
  * side: 0 for a level set. The values need not be distances. The normal is from
  * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
  * times quicker than the rest. */
-VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
+VXSI_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
 {
     const float beyond = 3.4028234e38F;
-    vxs_hit hit = {0, {0, 0, 0}, VXS_MISSED};
+    vxs_hit hit = {0, {0, 0, 0}, VXS_CROSSING_NONE};
     vxs_walk walk;
     vxs_ray_segment segment;
     vxs_walk_begin(&walk, view, ray);
@@ -202,8 +200,8 @@ VXS_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
                               rise * walk.heading.direction.z);
     }
     hit.t = march.first_t + ((double)march.done + (double)root) * walk.t_per_voxel;
-    hit.normal = vxs_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
-    hit.crossing = from_below ? VXS_FROM_BELOW : VXS_FROM_ABOVE;
+    hit.normal = vxsi_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
+    hit.crossing = from_below ? VXS_CROSSING_FROM_BELOW : VXS_CROSSING_FROM_ABOVE;
     return hit;
 }
 

@@ -20,7 +20,7 @@
 #include "numbers.h"
 
 enum { VXS_MAX_DEVICES = 32, VXS_LEAF_VOXELS = 512, VXS_VIEW_CHANNELS = 3 };
-enum { VXS_LEVEL_ROOT = 0, VXS_LEVEL_UPPER = 1, VXS_LEVEL_LOWER = 2, VXS_LEVELS = 3 };
+enum { VXSI_LEVEL_ROOT = 0, VXSI_LEVEL_UPPER = 1, VXSI_LEVEL_LOWER = 2, VXSI_LEVELS = 3 };
 
 /* Both corners are inside the box. */
 typedef struct vxs_box {
@@ -32,58 +32,58 @@ typedef struct vxs_mask {
     uint64_t words[8];
 } vxs_mask;
 
-/* What covers a coordinate: a leaf's ordinal, or VXS_REF_TILE with a position among the tiles. */
-typedef uint32_t vxs_ref;
+/* What covers a coordinate: a leaf's ordinal, or VXSI_REF_TILE with a position among the tiles. */
+typedef uint32_t vxsi_ref;
 
-#define VXS_REF_TILE 0x80000000U
-#define VXS_REF_ACTIVE 0x40000000U
-#define VXS_REF_BACKGROUND VXS_REF_TILE
-#define VXS_REF_INSIDE (VXS_REF_TILE | 1U) /* inactive, and minus the background */
+#define VXSI_REF_TILE 0x80000000U
+#define VXSI_REF_ACTIVE 0x40000000U
+#define VXSI_REF_BACKGROUND VXSI_REF_TILE
+#define VXSI_REF_INSIDE (VXSI_REF_TILE | 1U) /* inactive, and minus the background */
 
-typedef struct VXS_ALIGNED(16) vxs_index_word {
+typedef struct VXSI_ALIGNED(16) vxsi_index_word {
     uint64_t child;
     uint32_t child_rank; /* children in the level's earlier words */
     uint32_t stored_rank;
     uint64_t stored; /* tiles with a value of their own */
     uint64_t flag;   /* of a stored tile: active. Of another: inside */
-} vxs_index_word;
+} vxsi_index_word;
 
-typedef struct vxs_index {
+typedef struct vxsi_index {
     const uint64_t *keys;
-    const vxs_index_word *words[VXS_LEVELS];
+    const vxsi_index_word *words[VXSI_LEVELS];
     uint32_t key_count;
-    uint32_t first_tile[VXS_LEVELS]; /* the position of each level's first stored tile */
-} vxs_index;
+    uint32_t first_tile[VXSI_LEVELS]; /* the position of each level's first stored tile */
+} vxsi_index;
 
 /* 32 ordinals: which of them have a local copy, and how many earlier ordinals do. */
-typedef struct VXS_ALIGNED(8) vxs_ghost_word {
+typedef struct VXSI_ALIGNED(8) vxsi_ghost_word {
     uint32_t present;
     uint32_t rank;
-} vxs_ghost_word;
+} vxsi_ghost_word;
 
 /* An array with one element a leaf, as one device sees it. */
-typedef struct vxs_span {
+typedef struct vxsi_span {
     const char *own; /* repeats this device's segment, which spares most look-ups the search */
     uint32_t own_first, own_count;
     const char *ghosts; /* copies of leaves whose segments this device cannot read */
-    const vxs_ghost_word *ghost_map;
+    const vxsi_ghost_word *ghost_map;
     const char *bases[VXS_MAX_DEVICES]; /* NULL for such a segment */
     uint32_t ends[VXS_MAX_DEVICES];     /* the ordinal after each segment's last */
-} vxs_span;
+} vxsi_span;
 
-typedef struct vxs_channel_view {
-    vxs_span leaves;
+typedef struct vxsi_channel_view {
+    vxsi_span leaves;
     const void *tiles;
-} vxs_channel_view;
+} vxsi_channel_view;
 
 /* log2 of the side of a level's slots. */
-VXS_INLINE uint32_t vxs_slot_shift(int level)
+VXSI_INLINE uint32_t vxsi_slot_shift(int level)
 {
-    return level == VXS_LEVEL_ROOT ? 12U : level == VXS_LEVEL_UPPER ? 7U : 3U;
+    return level == VXSI_LEVEL_ROOT ? 12U : level == VXSI_LEVEL_UPPER ? 7U : 3U;
 }
 
 /* Keys sort as signed x, then y, then z. */
-VXS_INLINE uint64_t vxs_root_key(vxs_coord at)
+VXSI_INLINE uint64_t vxsi_root_key(vxs_coord at)
 {
     return (uint64_t)(((uint32_t)at.x ^ 0x80000000U) >> 12) << 40 |
            (uint64_t)(((uint32_t)at.y ^ 0x80000000U) >> 12) << 20 |
@@ -91,7 +91,7 @@ VXS_INLINE uint64_t vxs_root_key(vxs_coord at)
 }
 
 /* The lowest corner of the 4096-cube with that key. */
-VXS_INLINE vxs_coord vxs_key_origin(uint64_t key)
+VXSI_INLINE vxs_coord vxsi_key_origin(uint64_t key)
 {
     return vxs_coord_of((int32_t)((uint32_t)(key >> 40) << 12 ^ 0x80000000U),
                         (int32_t)((uint32_t)(key >> 20) << 12 ^ 0x80000000U),
@@ -99,50 +99,50 @@ VXS_INLINE vxs_coord vxs_key_origin(uint64_t key)
 }
 
 /* A coordinate's place among the (2^bits)^3 cubes of side 2^shift that share its parent. */
-VXS_INLINE uint32_t vxs_cube_offset(vxs_coord at, uint32_t shift, uint32_t bits)
+VXSI_INLINE uint32_t vxsi_cube_offset(vxs_coord at, uint32_t shift, uint32_t bits)
 {
     uint32_t last = (1U << bits) - 1;
     return ((uint32_t)at.x >> shift & last) << 2 * bits | ((uint32_t)at.y >> shift & last) << bits |
            ((uint32_t)at.z >> shift & last);
 }
 
-/* A voxel's place in its leaf. */
-VXS_INLINE uint32_t vxs_voxel_offset(vxs_coord at)
+/* A voxel's place in its leaf, from 0 to 511, z fastest. */
+VXSI_INLINE uint32_t vxs_voxel_offset(vxs_coord at)
 {
-    return vxs_cube_offset(at, 0, 3);
+    return vxsi_cube_offset(at, 0, 3);
 }
 
 /* The upper or lower slot for a coordinate, given the child one level up that holds it. */
-VXS_INLINE uint64_t vxs_node_slot(int level, uint32_t node, vxs_coord at)
+VXSI_INLINE uint64_t vxsi_node_slot(int level, uint32_t node, vxs_coord at)
 {
-    return level == VXS_LEVEL_UPPER ? (uint64_t)node << 15 | vxs_cube_offset(at, 7, 5)
-                                    : (uint64_t)node << 12 | vxs_cube_offset(at, 3, 4);
+    return level == VXSI_LEVEL_UPPER ? (uint64_t)node << 15 | vxsi_cube_offset(at, 7, 5)
+                                     : (uint64_t)node << 12 | vxsi_cube_offset(at, 3, 4);
 }
 
 /* A slot's child number, or its tile. */
-VXS_INLINE vxs_ref vxs_index_slot(const vxs_index *index, int level, uint64_t slot)
+VXSI_INLINE vxsi_ref vxsi_index_slot(const vxsi_index *index, int level, uint64_t slot)
 {
-    const vxs_index_word *word = &index->words[level][slot >> 6];
+    const vxsi_index_word *word = &index->words[level][slot >> 6];
     uint64_t bit = (uint64_t)1 << (slot & 63);
     uint64_t child = word->child;
     uint32_t child_rank = word->child_rank;
     if (child & bit) {
-        return child_rank + vxs_popcount(child & (bit - 1));
+        return child_rank + vxsi_popcount(child & (bit - 1));
     }
     if (!(word->stored & bit)) {
-        return word->flag & bit ? VXS_REF_INSIDE : VXS_REF_BACKGROUND;
+        return word->flag & bit ? VXSI_REF_INSIDE : VXSI_REF_BACKGROUND;
     }
-    return VXS_REF_TILE | (word->flag & bit ? VXS_REF_ACTIVE : 0) |
-           (index->first_tile[level] + word->stored_rank + vxs_popcount(word->stored & (bit - 1)));
+    return VXSI_REF_TILE | (word->flag & bit ? VXSI_REF_ACTIVE : 0) |
+           (index->first_tile[level] + word->stored_rank + vxsi_popcount(word->stored & (bit - 1)));
 }
 
 /* The root slot that holds a coordinate, or key_count if none does. */
-VXS_INLINE uint32_t vxs_index_root_slot(const vxs_index *index, vxs_coord at)
+VXSI_INLINE uint32_t vxsi_index_root_slot(const vxsi_index *index, vxs_coord at)
 {
-    uint64_t key = vxs_root_key(at);
+    uint64_t key = vxsi_root_key(at);
     uint32_t low = 0;
     uint32_t count = index->key_count;
-    VXS_ROLLED
+    VXSI_VIEW_ROLLED
     while (count > 1) {
         uint32_t half = count / 2;
         low += index->keys[low + half] <= key ? half : 0;
@@ -151,46 +151,46 @@ VXS_INLINE uint32_t vxs_index_root_slot(const vxs_index *index, vxs_coord at)
     return count && index->keys[low] == key ? low : index->key_count;
 }
 
-/* One level down from a node: its child at a coordinate, or its tile there. A tile stays as it is.
- */
-VXS_INLINE vxs_ref vxs_index_enter(const vxs_index *index, int level, vxs_ref node, vxs_coord at)
+/* One level down: a node's child at a coordinate, or its tile there. A tile stays as it is. */
+VXSI_INLINE vxsi_ref vxsi_index_enter(const vxsi_index *index, int level, vxsi_ref node,
+                                      vxs_coord at)
 {
-    return node & VXS_REF_TILE ? node
-                               : vxs_index_slot(index, level, vxs_node_slot(level, node, at));
+    return node & VXSI_REF_TILE ? node
+                                : vxsi_index_slot(index, level, vxsi_node_slot(level, node, at));
 }
 
 /* Descends as far as the given level: the child there, or a tile met on the way. */
-VXS_INLINE vxs_ref vxs_index_descend(const vxs_index *index, vxs_coord at, int level)
+VXSI_INLINE vxsi_ref vxsi_index_descend(const vxsi_index *index, vxs_coord at, int level)
 {
-    uint32_t slot = vxs_index_root_slot(index, at);
-    vxs_ref ref =
-        slot == index->key_count ? VXS_REF_BACKGROUND : vxs_index_slot(index, VXS_LEVEL_ROOT, slot);
-    ref = level >= VXS_LEVEL_UPPER ? vxs_index_enter(index, VXS_LEVEL_UPPER, ref, at) : ref;
-    return level >= VXS_LEVEL_LOWER ? vxs_index_enter(index, VXS_LEVEL_LOWER, ref, at) : ref;
+    uint32_t slot = vxsi_index_root_slot(index, at);
+    vxsi_ref ref = slot == index->key_count ? VXSI_REF_BACKGROUND
+                                            : vxsi_index_slot(index, VXSI_LEVEL_ROOT, slot);
+    ref = level >= VXSI_LEVEL_UPPER ? vxsi_index_enter(index, VXSI_LEVEL_UPPER, ref, at) : ref;
+    return level >= VXSI_LEVEL_LOWER ? vxsi_index_enter(index, VXSI_LEVEL_LOWER, ref, at) : ref;
 }
 
 /* The leaf or tile that covers a coordinate. */
-VXS_INLINE vxs_ref vxs_index_find(const vxs_index *index, vxs_coord at)
+VXSI_INLINE vxsi_ref vxsi_index_find(const vxsi_index *index, vxs_coord at)
 {
-    return vxs_index_descend(index, at, VXS_LEVEL_LOWER);
+    return vxsi_index_descend(index, at, VXSI_LEVEL_LOWER);
 }
 
 /* A tile's position in each channel's tiles. */
-VXS_INLINE uint32_t vxs_ref_tile(vxs_ref ref)
+VXSI_INLINE uint32_t vxsi_ref_tile(vxsi_ref ref)
 {
-    return ref & ~(VXS_REF_TILE | VXS_REF_ACTIVE);
+    return ref & ~(VXSI_REF_TILE | VXSI_REF_ACTIVE);
 }
 
 /* The address of a leaf's element, which is leaf_bytes long. */
-VXS_INLINE const void *vxs_span_at(const vxs_span *span, uint32_t ordinal, size_t leaf_bytes)
+VXSI_INLINE const void *vxsi_span_at(const vxsi_span *span, uint32_t ordinal, size_t leaf_bytes)
 {
     uint32_t device = 0;
     uint32_t first = 0;
-    vxs_ghost_word word;
+    vxsi_ghost_word word;
     if (ordinal - span->own_first < span->own_count) {
         return span->own + (ordinal - span->own_first) * leaf_bytes;
     }
-    VXS_ROLLED
+    VXSI_VIEW_ROLLED
     while (ordinal >= span->ends[device]) {
         first = span->ends[device++];
     }
@@ -199,31 +199,32 @@ VXS_INLINE const void *vxs_span_at(const vxs_span *span, uint32_t ordinal, size_
     }
     word = span->ghost_map[ordinal >> 5];
     return span->ghosts +
-           (word.rank + vxs_popcount(word.present & ((1U << (ordinal & 31)) - 1))) * leaf_bytes;
+           (word.rank + vxsi_popcount(word.present & ((1U << (ordinal & 31)) - 1))) * leaf_bytes;
 }
 
-VXS_INLINE int vxs_mask_test(const vxs_mask *mask, uint32_t offset)
+/* Whether the voxel at that place in a leaf is active. */
+VXSI_INLINE int vxs_mask_test(const vxs_mask *mask, uint32_t offset)
 {
     return (int)(mask->words[offset >> 6] >> (offset & 63) & 1);
 }
 
 /* Whether the voxel at an offset in a leaf or tile is active. */
-VXS_INLINE int vxs_ref_is_active(const vxs_span *masks, vxs_ref ref, uint32_t offset)
+VXSI_INLINE int vxsi_ref_is_active(const vxsi_span *masks, vxsi_ref ref, uint32_t offset)
 {
-    if (ref & VXS_REF_TILE) {
-        return (ref & VXS_REF_ACTIVE) != 0;
+    if (ref & VXSI_REF_TILE) {
+        return (ref & VXSI_REF_ACTIVE) != 0;
     }
-    return vxs_mask_test((const vxs_mask *)vxs_span_at(masks, ref, sizeof(vxs_mask)), offset);
+    return vxs_mask_test((const vxs_mask *)vxsi_span_at(masks, ref, sizeof(vxs_mask)), offset);
 }
 
 /* The address of that voxel's element. */
-VXS_INLINE const void *vxs_ref_element(const vxs_channel_view *channel, vxs_ref ref,
-                                       uint32_t offset, size_t element_size)
+VXSI_INLINE const void *vxsi_ref_element(const vxsi_channel_view *channel, vxsi_ref ref,
+                                         uint32_t offset, size_t element_size)
 {
-    if (ref & VXS_REF_TILE) {
-        return (const char *)channel->tiles + vxs_ref_tile(ref) * element_size;
+    if (ref & VXSI_REF_TILE) {
+        return (const char *)channel->tiles + vxsi_ref_tile(ref) * element_size;
     }
-    return (const char *)vxs_span_at(&channel->leaves, ref, VXS_LEAF_VOXELS * element_size) +
+    return (const char *)vxsi_span_at(&channel->leaves, ref, VXS_LEAF_VOXELS * element_size) +
            offset * element_size;
 }
 

@@ -8,36 +8,36 @@ typedef int int32_t;
 typedef unsigned int uint32_t;
 typedef long long int64_t;
 typedef unsigned long long uint64_t;
-#define VXS_INLINE static __device__ __forceinline__
+#define VXSI_INLINE static __device__ __forceinline__
 #else
 #include <stddef.h>
 #include <stdint.h>
 #ifdef __CUDACC__
-#define VXS_INLINE static __host__ __device__ __forceinline__
+#define VXSI_INLINE static __host__ __device__ __forceinline__
 #elif defined(__OPTIMIZE__)
-#define VXS_INLINE static inline __attribute__((always_inline, unused))
+#define VXSI_INLINE static inline __attribute__((always_inline, unused))
 #else
-#define VXS_INLINE static inline __attribute__((unused))
+#define VXSI_INLINE static inline __attribute__((unused))
 #endif
 #endif
 
 /* Arrays stay in registers only if the loops over them are unrolled. Searches are
  * better left rolled, since there is one in each of many inlined look-ups. */
 #ifdef __CUDA_ARCH__
-#define VXS_UNROLLED _Pragma("unroll")
-#define VXS_ROLLED _Pragma("unroll 1")
+#define VXSI_VIEW_UNROLLED _Pragma("unroll")
+#define VXSI_VIEW_ROLLED _Pragma("unroll 1")
 #elif defined(__CUDACC__) || !defined(__OPTIMIZE__) || defined(__SANITIZE_ADDRESS__)
-#define VXS_UNROLLED
-#define VXS_ROLLED
+#define VXSI_VIEW_UNROLLED
+#define VXSI_VIEW_ROLLED
 #else
-#define VXS_UNROLLED _Pragma("GCC unroll 8")
-#define VXS_ROLLED
+#define VXSI_VIEW_UNROLLED _Pragma("GCC unroll 8")
+#define VXSI_VIEW_ROLLED
 #endif
 
 #ifdef __CUDACC__
-#define VXS_ALIGNED(bytes) __align__(bytes)
+#define VXSI_ALIGNED(bytes) __align__(bytes)
 #else
-#define VXS_ALIGNED(bytes) __attribute__((aligned(bytes)))
+#define VXSI_ALIGNED(bytes) __attribute__((aligned(bytes)))
 #endif
 
 #define VXS_COORD_MAX 2147483647
@@ -55,25 +55,28 @@ typedef struct vxs_double3 {
     double x, y, z;
 } vxs_double3;
 
-VXS_INLINE vxs_coord vxs_coord_of(int32_t x, int32_t y, int32_t z)
+/* A coordinate from its parts, in a form that C and C++ share. */
+VXSI_INLINE vxs_coord vxs_coord_of(int32_t x, int32_t y, int32_t z)
 {
     vxs_coord coord = {x, y, z};
     return coord;
 }
 
-VXS_INLINE vxs_float3 vxs_float3_of(float x, float y, float z)
+/* The same for three floats. */
+VXSI_INLINE vxs_float3 vxs_float3_of(float x, float y, float z)
 {
     vxs_float3 vector = {x, y, z};
     return vector;
 }
 
-VXS_INLINE vxs_double3 vxs_double3_of(double x, double y, double z)
+/* The same for three doubles. */
+VXSI_INLINE vxs_double3 vxs_double3_of(double x, double y, double z)
 {
     vxs_double3 vector = {x, y, z};
     return vector;
 }
 
-VXS_INLINE uint32_t vxs_popcount(uint64_t bits)
+VXSI_INLINE uint32_t vxsi_popcount(uint64_t bits)
 {
 #ifdef __CUDA_ARCH__
     return (uint32_t)__popcll(bits);
@@ -82,8 +85,6 @@ VXS_INLINE uint32_t vxs_popcount(uint64_t bits)
 #endif
 }
 
-/* Names that begin with vxsi_ serve the others, and may change in any release. */
-
 #define VXSI_LESSER(a, b) ((a) < (b) ? (a) : (b))
 #define VXSI_GREATER(a, b) ((a) > (b) ? (a) : (b))
 #define VXSI_SIZE(a) VXSI_GREATER(a, -(a))
@@ -91,7 +92,7 @@ VXS_INLINE uint32_t vxs_popcount(uint64_t bits)
 #define VXSI_UNDER_ONE 0.99999994F
 
 /* The bits are tested, since fast-math flags let a compiler assume the answer. */
-VXS_INLINE uint64_t vxsi_unsigned_bits(double value)
+VXSI_INLINE uint64_t vxsi_unsigned_bits(double value)
 {
     union {
         double value;
@@ -101,19 +102,19 @@ VXS_INLINE uint64_t vxsi_unsigned_bits(double value)
     return pun.bits << 1;
 }
 
-VXS_INLINE int vxsi_is_a_number(double value)
+VXSI_INLINE int vxsi_is_a_number(double value)
 {
     return vxsi_unsigned_bits(value) <= (uint64_t)0x7ff << 53;
 }
 
-VXS_INLINE int vxsi_is_finite_vector(vxs_double3 vector)
+VXSI_INLINE int vxsi_is_finite_vector(vxs_double3 vector)
 {
     uint64_t infinity = (uint64_t)0x7ff << 53;
     return vxsi_unsigned_bits(vector.x) < infinity && vxsi_unsigned_bits(vector.y) < infinity &&
            vxsi_unsigned_bits(vector.z) < infinity;
 }
 
-VXS_INLINE double vxsi_longest_part(vxs_double3 vector)
+VXSI_INLINE double vxsi_longest_part(vxs_double3 vector)
 {
     double x = VXSI_SIZE(vector.x);
     double y = VXSI_SIZE(vector.y);
@@ -123,7 +124,7 @@ VXS_INLINE double vxsi_longest_part(vxs_double3 vector)
 }
 
 /* 1 / sqrt(x) for a normal x above 0. Negating and halving the exponent is right within 9%. */
-VXS_INLINE float vxsi_inverse_root(float x)
+VXSI_INLINE float vxsi_inverse_root(float x)
 {
     union {
         float value;
@@ -138,7 +139,7 @@ VXS_INLINE float vxsi_inverse_root(float x)
 }
 
 /* A vector of length 1 in the same direction, or zero if it has none. */
-VXS_INLINE vxs_float3 vxs_unit_vector(vxs_double3 vector)
+VXSI_INLINE vxs_float3 vxsi_unit_vector(vxs_double3 vector)
 {
     double longest = vxsi_longest_part(vector);
     if (!vxsi_is_finite_vector(vector) || longest < 1e-300) {

@@ -16,20 +16,21 @@ typedef struct vxs_ray {
 } vxs_ray;
 
 /* A ray from t = 0 on. */
-VXS_INLINE vxs_ray vxs_ray_of(vxs_double3 origin, vxs_double3 direction)
+VXSI_INLINE vxs_ray vxs_ray_of(vxs_double3 origin, vxs_double3 direction)
 {
     vxs_ray ray = {origin, direction, 0, 1.7e308};
     return ray;
 }
 
-VXS_INLINE vxs_double3 vxs_ray_at(vxs_ray ray, double t)
+/* The point at t, whether or not that is between t_min and t_max. */
+VXSI_INLINE vxs_double3 vxs_ray_at(vxs_ray ray, double t)
 {
     return vxs_double3_of(ray.origin.x + t * ray.direction.x, ray.origin.y + t * ray.direction.y,
                           ray.origin.z + t * ray.direction.z);
 }
 
-VXS_INLINE void vxsi_clip_to_slab(vxs_ray *ray, double origin, double direction, double low,
-                                  double high)
+VXSI_INLINE void vxsi_clip_to_slab(vxs_ray *ray, double origin, double direction, double low,
+                                   double high)
 {
     if (direction == 0) {
         ray->t_max = origin < low || origin > high ? ray->t_min : ray->t_max;
@@ -43,7 +44,7 @@ VXS_INLINE void vxsi_clip_to_slab(vxs_ray *ray, double origin, double direction,
 }
 
 /* The part of a ray inside a box. If there is none, t_min is not below t_max. */
-VXS_INLINE vxs_ray vxs_ray_clip(vxs_ray ray, vxs_double3 low, vxs_double3 high)
+VXSI_INLINE vxs_ray vxs_ray_clip(vxs_ray ray, vxs_double3 low, vxs_double3 high)
 {
     vxsi_clip_to_slab(&ray, ray.origin.x, ray.direction.x, low.x, high.x);
     vxsi_clip_to_slab(&ray, ray.origin.y, ray.direction.y, low.y, high.y);
@@ -56,26 +57,26 @@ typedef struct vxsi_heading {
     vxs_float3 direction, pace;
 } vxsi_heading;
 
-VXS_INLINE float vxsi_pace(float direction)
+VXSI_INLINE float vxsi_pace(float direction)
 {
     return direction == 0 ? 1e30F : 1 / VXSI_SIZE(direction);
 }
 
-VXS_INLINE vxsi_heading vxsi_heading_of(vxs_double3 direction)
+VXSI_INLINE vxsi_heading vxsi_heading_of(vxs_double3 direction)
 {
     vxs_float3 d = vxs_float3_of((float)direction.x, (float)direction.y, (float)direction.z);
     vxsi_heading heading = {d, {vxsi_pace(d.x), vxsi_pace(d.y), vxsi_pace(d.z)}};
     return heading;
 }
 
-VXS_INLINE float vxsi_length_to_face(float offset, float direction, float pace, int32_t ahead)
+VXSI_INLINE float vxsi_length_to_face(float offset, float direction, float pace, int32_t ahead)
 {
     return ((float)ahead + (direction < 0 ? offset : 1 - offset)) * pace;
 }
 
 /* The lengths to the faces of a box that has so many more cubes ahead along each axis. */
-VXS_INLINE vxs_float3 vxsi_lengths_to_faces(vxs_position from, vxsi_heading heading,
-                                            vxs_coord ahead)
+VXSI_INLINE vxs_float3 vxsi_lengths_to_faces(vxs_position from, vxsi_heading heading,
+                                             vxs_coord ahead)
 {
     return vxs_float3_of(
         vxsi_length_to_face(from.offset.x, heading.direction.x, heading.pace.x, ahead.x),
@@ -83,19 +84,19 @@ VXS_INLINE vxs_float3 vxsi_lengths_to_faces(vxs_position from, vxsi_heading head
         vxsi_length_to_face(from.offset.z, heading.direction.z, heading.pace.z, ahead.z));
 }
 
-VXS_INLINE float vxsi_shortest(vxs_float3 lengths)
+VXSI_INLINE float vxsi_shortest(vxs_float3 lengths)
 {
     float shorter = VXSI_LESSER(lengths.x, lengths.y);
     return VXSI_LESSER(shorter, lengths.z);
 }
 
 /* A ray that is lost beyond the 32-bit range wraps round, rather than overflowing. */
-VXS_INLINE int32_t vxsi_wrapping_sum(int32_t a, int32_t b)
+VXSI_INLINE int32_t vxsi_wrapping_sum(int32_t a, int32_t b)
 {
     return (int32_t)((uint32_t)a + (uint32_t)b);
 }
 
-VXS_INLINE void vxsi_slide_axis(int32_t *voxel, float *offset, float change, int32_t ahead)
+VXSI_INLINE void vxsi_slide_axis(int32_t *voxel, float *offset, float change, int32_t ahead)
 {
     float moved = *offset + change;
     int32_t whole = (int32_t)moved;
@@ -109,8 +110,8 @@ VXS_INLINE void vxsi_slide_axis(int32_t *voxel, float *offset, float change, int
 }
 
 /* Moves along a ray, but never out of that box. */
-VXS_INLINE vxs_position vxsi_slide(vxs_position at, vxs_float3 direction, float length,
-                                   vxs_coord ahead)
+VXSI_INLINE vxs_position vxsi_slide(vxs_position at, vxs_float3 direction, float length,
+                                    vxs_coord ahead)
 {
     vxsi_slide_axis(&at.voxel.x, &at.offset.x, length * direction.x, ahead.x);
     vxsi_slide_axis(&at.voxel.y, &at.offset.y, length * direction.y, ahead.y);
@@ -118,15 +119,15 @@ VXS_INLINE vxs_position vxsi_slide(vxs_position at, vxs_float3 direction, float 
     return at;
 }
 
-VXS_INLINE void vxsi_cross_face(int32_t *voxel, float *offset, float direction)
+VXSI_INLINE void vxsi_cross_face(int32_t *voxel, float *offset, float direction)
 {
     *voxel = vxsi_wrapping_sum(*voxel, direction < 0 ? -1 : 1);
     *offset = direction < 0 ? VXSI_UNDER_ONE : 0;
 }
 
 /* Takes a position that has slid to the nearest of those faces just beyond it. */
-VXS_INLINE vxs_position vxsi_cross_nearest_face(vxs_position at, vxs_float3 direction,
-                                                vxs_float3 lengths)
+VXSI_INLINE vxs_position vxsi_cross_nearest_face(vxs_position at, vxs_float3 direction,
+                                                 vxs_float3 lengths)
 {
     if (lengths.x <= lengths.y && lengths.x <= lengths.z) {
         vxsi_cross_face(&at.voxel.x, &at.offset.x, direction.x);

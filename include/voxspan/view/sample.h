@@ -9,23 +9,25 @@
 #include "block.h"
 
 typedef enum vxs_interpolation {
-    VXS_TRILINEAR = 0,
-    VXS_NEAREST = 1,
-    VXS_TRIQUADRATIC = 2 /* parabolas through the voxel below and its two neighbours */
+    VXS_INTERPOLATION_TRILINEAR = 0,
+    VXS_INTERPOLATION_NEAREST = 1,
+    VXS_INTERPOLATION_TRIQUADRATIC =
+        2 /* parabolas through the voxel below and its two neighbours */
 } vxs_interpolation;
 
 /* With a share under 1, rounding cannot take this beyond b. */
-VXS_INLINE float vxsi_mix(float a, float b, float share)
+VXSI_INLINE float vxsi_mix(float a, float b, float share)
 {
     return a + share * (b - a);
 }
 
-VXS_INLINE float vxsi_mix_square(float a, float b, float c, float d, float slow, float fast)
+VXSI_INLINE float vxsi_mix_square(float a, float b, float c, float d, float slow, float fast)
 {
     return vxsi_mix(vxsi_mix(a, b, fast), vxsi_mix(c, d, fast), slow);
 }
 
-VXS_INLINE vxs_coord vxs_position_nearest(vxs_position at)
+/* The voxel whose centre is nearest. Halfway between two, it is the upper. */
+VXSI_INLINE vxs_coord vxs_position_nearest(vxs_position at)
 {
     vxs_coord after = vxsi_coord_after(at.voxel);
     return vxs_coord_of(at.offset.x < 0.5F ? at.voxel.x : after.x,
@@ -33,12 +35,14 @@ VXS_INLINE vxs_coord vxs_position_nearest(vxs_position at)
                         at.offset.z < 0.5F ? at.voxel.z : after.z);
 }
 
-VXS_INLINE float vxs_sample_nearest(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+/* One channel's value at that voxel. */
+VXSI_INLINE float vxs_sample_nearest(vxs_accessor *accessor, uint32_t channel, vxs_position at)
 {
     return vxs_accessor_float(accessor, channel, vxs_position_nearest(at));
 }
 
-VXS_INLINE float vxs_sample_trilinear(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+/* One channel, interpolated linearly between the 8 voxels around a position. */
+VXSI_INLINE float vxs_sample_trilinear(vxs_accessor *accessor, uint32_t channel, vxs_position at)
 {
     float v[8];
     vxsi_read_cube(accessor, channel, at.voxel, v);
@@ -47,8 +51,8 @@ VXS_INLINE float vxs_sample_trilinear(vxs_accessor *accessor, uint32_t channel, 
 }
 
 /* The derivative of vxs_sample_trilinear, which jumps from cube to cube. */
-VXS_INLINE vxs_float3 vxs_gradient_trilinear(vxs_accessor *accessor, uint32_t channel,
-                                             vxs_position at)
+VXSI_INLINE vxs_float3 vxs_gradient_trilinear(vxs_accessor *accessor, uint32_t channel,
+                                              vxs_position at)
 {
     vxs_float3 u = at.offset;
     float v[8];
@@ -61,13 +65,13 @@ VXS_INLINE vxs_float3 vxs_gradient_trilinear(vxs_accessor *accessor, uint32_t ch
 
 /* The parabola through three values a voxel apart, at u from the middle one. A lift of 1/4 makes it
  * the quadratic B-spline over them. */
-VXS_INLINE float vxsi_parabola(const float v[3], float u, float lift)
+VXSI_INLINE float vxsi_parabola(const float v[3], float u, float lift)
 {
     float bend = 0.5F * ((v[0] - v[1]) + (v[2] - v[1]));
     return v[1] + ((u * u + lift) * bend + u * (0.5F * (v[2] - v[0])));
 }
 
-VXS_INLINE float vxsi_parabola_slope(const float v[3], float u)
+VXSI_INLINE float vxsi_parabola_slope(const float v[3], float u)
 {
     return u * ((v[0] - v[1]) + (v[2] - v[1])) + 0.5F * (v[2] - v[0]);
 }
@@ -78,19 +82,19 @@ typedef struct vxsi_value_and_slope {
 } vxsi_value_and_slope;
 
 /* Such parabolas along z, then y, then x. */
-VXS_INLINE vxsi_value_and_slope vxsi_fit_block(vxs_accessor *accessor, uint32_t channel,
-                                               vxs_coord centre, vxs_float3 u, float lift)
+VXSI_INLINE vxsi_value_and_slope vxsi_fit_block(vxs_accessor *accessor, uint32_t channel,
+                                                vxs_coord centre, vxs_float3 u, float lift)
 {
     float block[27];
     float planes[3];
     float y_slopes[3];
     float z_slopes[3];
     vxsi_read_block(accessor, channel, centre, block);
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (int x = 0; x < 3; x++) {
         float rows[3];
         float row_slopes[3];
-        VXS_UNROLLED
+        VXSI_VIEW_UNROLLED
         for (int y = 0; y < 3; y++) {
             rows[y] = vxsi_parabola(&block[9 * x + 3 * y], u.z, lift);
             row_slopes[y] = vxsi_parabola_slope(&block[9 * x + 3 * y], u.z);
@@ -106,22 +110,22 @@ VXS_INLINE vxsi_value_and_slope vxsi_fit_block(vxs_accessor *accessor, uint32_t 
     return fit;
 }
 
-/* It may overshoot the voxels' values, and so a majorant. */
-VXS_INLINE float vxs_sample_triquadratic(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+/* One channel, from 27 voxels. It may overshoot their values, and so a majorant. */
+VXSI_INLINE float vxs_sample_triquadratic(vxs_accessor *accessor, uint32_t channel, vxs_position at)
 {
     return vxsi_fit_block(accessor, channel, at.voxel, at.offset, 0).value;
 }
 
 /* The derivative of vxs_sample_triquadratic. */
-VXS_INLINE vxs_float3 vxs_gradient_triquadratic(vxs_accessor *accessor, uint32_t channel,
-                                                vxs_position at)
+VXSI_INLINE vxs_float3 vxs_gradient_triquadratic(vxs_accessor *accessor, uint32_t channel,
+                                                 vxs_position at)
 {
     return vxsi_fit_block(accessor, channel, at.voxel, at.offset, 0).slope;
 }
 
 /* Central differences at the nearest voxel. */
-VXS_INLINE vxs_float3 vxs_gradient_nearest(vxs_accessor *accessor, uint32_t channel,
-                                           vxs_position at)
+VXSI_INLINE vxs_float3 vxs_gradient_nearest(vxs_accessor *accessor, uint32_t channel,
+                                            vxs_position at)
 {
     float v[27];
     vxsi_read_block(accessor, channel, vxs_position_nearest(at), v);
@@ -129,7 +133,8 @@ VXS_INLINE vxs_float3 vxs_gradient_nearest(vxs_accessor *accessor, uint32_t chan
 }
 
 /* The gradient of the quadratic B-spline over the voxels. It is continuous, so it suits shading. */
-VXS_INLINE vxs_float3 vxs_gradient_smooth(vxs_accessor *accessor, uint32_t channel, vxs_position at)
+VXSI_INLINE vxs_float3 vxs_gradient_smooth(vxs_accessor *accessor, uint32_t channel,
+                                           vxs_position at)
 {
     vxs_float3 u = at.offset;
     u = vxs_float3_of(u.x < 0.5F ? u.x : u.x - 1, u.y < 0.5F ? u.y : u.y - 1,
@@ -137,23 +142,27 @@ VXS_INLINE vxs_float3 vxs_gradient_smooth(vxs_accessor *accessor, uint32_t chann
     return vxsi_fit_block(accessor, channel, vxs_position_nearest(at), u, 0.25F).slope;
 }
 
-VXS_INLINE float vxs_sample(vxs_accessor *accessor, uint32_t channel, vxs_position at,
-                            vxs_interpolation interpolation)
+/* One of the three samplers, by choice. */
+VXSI_INLINE float vxs_sample(vxs_accessor *accessor, uint32_t channel, vxs_position at,
+                             vxs_interpolation interpolation)
 {
-    return interpolation == VXS_NEAREST        ? vxs_sample_nearest(accessor, channel, at)
-           : interpolation == VXS_TRIQUADRATIC ? vxs_sample_triquadratic(accessor, channel, at)
-                                               : vxs_sample_trilinear(accessor, channel, at);
+    return interpolation == VXS_INTERPOLATION_NEAREST ? vxs_sample_nearest(accessor, channel, at)
+           : interpolation == VXS_INTERPOLATION_TRIQUADRATIC
+               ? vxs_sample_triquadratic(accessor, channel, at)
+               : vxs_sample_trilinear(accessor, channel, at);
 }
 
-VXS_INLINE vxs_float3 vxs_gradient(vxs_accessor *accessor, uint32_t channel, vxs_position at,
-                                   vxs_interpolation interpolation)
+/* One of the three gradients, by choice. */
+VXSI_INLINE vxs_float3 vxs_gradient(vxs_accessor *accessor, uint32_t channel, vxs_position at,
+                                    vxs_interpolation interpolation)
 {
-    return interpolation == VXS_NEAREST        ? vxs_gradient_nearest(accessor, channel, at)
-           : interpolation == VXS_TRIQUADRATIC ? vxs_gradient_triquadratic(accessor, channel, at)
-                                               : vxs_gradient_trilinear(accessor, channel, at);
+    return interpolation == VXS_INTERPOLATION_NEAREST ? vxs_gradient_nearest(accessor, channel, at)
+           : interpolation == VXS_INTERPOLATION_TRIQUADRATIC
+               ? vxs_gradient_triquadratic(accessor, channel, at)
+               : vxs_gradient_trilinear(accessor, channel, at);
 }
 
-VXS_INLINE void vxsi_add_half_voxel(int32_t *voxel, float *offset)
+VXSI_INLINE void vxsi_add_half_voxel(int32_t *voxel, float *offset)
 {
     float moved = *offset < 0.5F ? *offset + 0.5F : *offset - 0.5F;
     *voxel += *offset >= 0.5F && *voxel < VXS_COORD_MAX;
@@ -162,7 +171,7 @@ VXS_INLINE void vxsi_add_half_voxel(int32_t *voxel, float *offset)
 
 /* Where to sample one channel of a staggered vector. Each lies on the voxel's lower face along its
  * own axis. */
-VXS_INLINE vxs_position vxs_position_staggered(vxs_position at, uint32_t channel)
+VXSI_INLINE vxs_position vxs_position_staggered(vxs_position at, uint32_t channel)
 {
     if (channel == 0) {
         vxsi_add_half_voxel(&at.voxel.x, &at.offset.x);
@@ -175,11 +184,11 @@ VXS_INLINE vxs_position vxs_position_staggered(vxs_position at, uint32_t channel
 }
 
 /* The three channels of a vector grid, staggered if the grid is. */
-VXS_INLINE vxs_float3 vxs_sample_vector(vxs_accessor *accessor, vxs_position at,
-                                        vxs_interpolation interpolation)
+VXSI_INLINE vxs_float3 vxs_sample_vector(vxs_accessor *accessor, vxs_position at,
+                                         vxs_interpolation interpolation)
 {
     float parts[3];
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (uint32_t c = 0; c < 3; c++) {
         parts[c] = vxs_sample(accessor, c,
                               accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,
@@ -189,10 +198,10 @@ VXS_INLINE vxs_float3 vxs_sample_vector(vxs_accessor *accessor, vxs_position at,
 }
 
 /* The gradient of each of those channels. */
-VXS_INLINE void vxs_gradient_vector(vxs_accessor *accessor, vxs_position at,
-                                    vxs_interpolation interpolation, vxs_float3 gradients[3])
+VXSI_INLINE void vxs_gradient_vector(vxs_accessor *accessor, vxs_position at,
+                                     vxs_interpolation interpolation, vxs_float3 gradients[3])
 {
-    VXS_UNROLLED
+    VXSI_VIEW_UNROLLED
     for (uint32_t c = 0; c < 3; c++) {
         gradients[c] = vxs_gradient(
             accessor, c, accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,

@@ -11,7 +11,7 @@ typedef struct vxsi_climb {
     float offset, speed, pace;
 } vxsi_climb;
 
-VXS_INLINE vxsi_climb vxsi_climb_of(int32_t voxel, float offset, float direction, float pace)
+VXSI_INLINE vxsi_climb vxsi_climb_of(int32_t voxel, float offset, float direction, float pace)
 {
     int32_t mirror = direction < 0 ? 4095 : 0;
     int32_t start = (voxel & 4095) ^ mirror;
@@ -21,21 +21,21 @@ VXS_INLINE vxsi_climb vxsi_climb_of(int32_t voxel, float offset, float direction
 }
 
 /* The length at which it leaves the slot whose coordinates end in these bits. */
-VXS_INLINE float vxsi_climb_exit(const vxsi_climb *climb, int32_t last)
+VXSI_INLINE float vxsi_climb_exit(const vxsi_climb *climb, int32_t last)
 {
     return ((float)((climb->at | last) + 1 - climb->start) - climb->offset) * climb->pace;
 }
 
 /* Brings it level with the ray, within that slot. */
-VXS_INLINE void vxsi_climb_catch_up(vxsi_climb *climb, int32_t last, float length)
+VXSI_INLINE void vxsi_climb_catch_up(vxsi_climb *climb, int32_t last, float length)
 {
     int32_t reached = climb->start + (int32_t)(climb->offset + length * climb->speed);
     reached = VXSI_GREATER(reached, climb->at);
     climb->at = VXSI_LESSER(reached, climb->at | last);
 }
 
-VXS_INLINE void vxsi_climb_end(vxsi_climb *climb, int32_t last, float length, int32_t *voxel,
-                               float *offset)
+VXSI_INLINE void vxsi_climb_end(vxsi_climb *climb, int32_t last, float length, int32_t *voxel,
+                                float *offset)
 {
     vxsi_climb_catch_up(climb, last, length);
     int32_t whole = climb->at - climb->start;
@@ -47,7 +47,7 @@ VXS_INLINE void vxsi_climb_end(vxsi_climb *climb, int32_t last, float length, in
 }
 
 /* How far it is from its leaf's origin at a length. */
-VXS_INLINE float vxsi_climb_in_leaf(const vxsi_climb *climb, float length)
+VXSI_INLINE float vxsi_climb_in_leaf(const vxsi_climb *climb, float length)
 {
     float risen = (float)(climb->start - (climb->at & ~7)) + climb->offset + length * climb->speed;
     return climb->mirror ? 8 - risen : risen;
@@ -55,7 +55,8 @@ VXS_INLINE float vxsi_climb_in_leaf(const vxsi_climb *climb, float length)
 
 /* Whether a ray at a point in a leaf meets its slab within a length. If so, the length becomes that
  * to the slab. */
-VXS_INLINE int vxsi_meets_slab(vxs_slab slab, vxs_float3 from, vxs_float3 direction, float *length)
+VXSI_INLINE int vxsi_meets_slab(vxsi_surface_slab slab, vxs_float3 from, vxs_float3 direction,
+                                float *length)
 {
     float height = slab.x * from.x + slab.y * from.y + slab.z * from.z + slab.at_origin;
     float rise = slab.x * direction.x + slab.y * direction.y + slab.z * direction.z;
@@ -70,40 +71,40 @@ VXS_INLINE int vxsi_meets_slab(vxs_slab slab, vxs_float3 from, vxs_float3 direct
 
 /* Where the bits of the slots around a ray are. */
 typedef struct vxsi_masks_at_hand {
-    const vxs_index_word *upper, *lower;
+    const vxsi_index_word *upper, *lower;
     uint64_t blocks;
     const vxs_mask *cut;
-    vxs_ref leaf;
+    vxsi_ref leaf;
 } vxsi_masks_at_hand;
 
 /* Whether the surface may pass through the aligned cube of side 2^shift at a coordinate: 128, 32, 8
  * or 1. If so, the masks within that cube are then at hand. The sizes share these steps, so threads
  * at different levels stay together on a GPU. */
-VXS_INLINE int vxsi_open_slot(const vxs_view *view, vxsi_masks_at_hand *masks, vxs_coord at,
-                              uint32_t shift)
+VXSI_INLINE int vxsi_open_slot(const vxs_view *view, vxsi_masks_at_hand *masks, vxs_coord at,
+                               uint32_t shift)
 {
     /* Hexadecimal digit n is log2 of the slots along a node, for a shift of n. */
-    uint32_t slot = vxs_cube_offset(at, shift, 0x50204003U >> 4 * shift & 7);
-    const vxs_index_word *word = (shift == 7 ? masks->upper : masks->lower) + (slot >> 6);
+    uint32_t slot = vxsi_cube_offset(at, shift, 0x50204003U >> 4 * shift & 7);
+    const vxsi_index_word *word = (shift == 7 ? masks->upper : masks->lower) + (slot >> 6);
     uint64_t bits =
         shift == 5 ? masks->blocks : *(shift ? &word->child : &masks->cut->words[slot >> 6]);
     bits <<= ~slot & 63;
     if (!(bits >> 63) || !(shift & 2)) {
         return (int)(bits >> 63);
     }
-    uint32_t child = word->child_rank + vxs_popcount(bits) - 1;
+    uint32_t child = word->child_rank + vxsi_popcount(bits) - 1;
     if (shift == 7) {
-        masks->lower = view->index.words[VXS_LEVEL_LOWER] + (size_t)child * 64;
+        masks->lower = view->index.words[VXSI_LEVEL_LOWER] + (size_t)child * 64;
         masks->blocks = view->cut_blocks[child];
         return 1;
     }
-    masks->cut = (const vxs_mask *)vxs_span_at(&view->cut_cubes, child, sizeof(vxs_mask));
+    masks->cut = (const vxs_mask *)vxsi_span_at(&view->cut_cubes, child, sizeof(vxs_mask));
     masks->leaf = child;
     return 1;
 }
 
 /* Moves the walk to the first cut cube in its 4096-cube and returns 1, or out of that cube. */
-VXS_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
+VXSI_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
 {
     const vxs_view *view = walk->accessor.view;
     const vxsi_heading *heading = &walk->heading;
@@ -111,10 +112,10 @@ VXS_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
     vxsi_climb x = vxsi_climb_of(at->voxel.x, at->offset.x, heading->direction.x, heading->pace.x);
     vxsi_climb y = vxsi_climb_of(at->voxel.y, at->offset.y, heading->direction.y, heading->pace.y);
     vxsi_climb z = vxsi_climb_of(at->voxel.z, at->offset.z, heading->direction.z, heading->pace.z);
-    vxs_accessor_find(&walk->accessor, at->voxel);
-    vxs_ref root = walk->accessor.upper;
-    uint32_t shift = root & VXS_REF_TILE ? 12 : 7;
-    const vxs_index_word *upper = view->index.words[VXS_LEVEL_UPPER];
+    vxsi_accessor_find(&walk->accessor, at->voxel);
+    vxsi_ref root = walk->accessor.upper;
+    uint32_t shift = root & VXSI_REF_TILE ? 12 : 7;
+    const vxsi_index_word *upper = view->index.words[VXSI_LEVEL_UPPER];
     upper = shift == 7 ? upper + (size_t)root * 512 : upper;
     vxsi_masks_at_hand masks = {upper, upper, 0, 0, 0};
     float most = (float)(walk->rest.t_max - walk->rest.t_min);
@@ -163,9 +164,8 @@ VXS_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
     return found;
 }
 
-/* For a view that has its cut cubes: the ray from the next of them on. The walk stays at its start.
- */
-VXS_INLINE int vxsi_skip_to_cut_cube(vxs_walk *walk, vxs_ray_segment *segment)
+/* For a view with cut cubes: the ray from the next of them on. The walk stays at its start. */
+VXSI_INLINE int vxsi_skip_to_cut_cube(vxs_walk *walk, vxs_ray_segment *segment)
 {
     int found = 0;
     while (!found && walk->rest.t_min < walk->rest.t_max) {

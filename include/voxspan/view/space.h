@@ -13,6 +13,7 @@ typedef struct vxs_position {
 
 /* A vxs_transform, prepared for use in both directions. */
 typedef struct vxs_map {
+    /* All is private. */
     double to_world[3][4];
     double to_index[3][3]; /* the inverse of the first three columns */
     /* A frustum first takes index k to the depth z = (k - first_k) z_step, and then indices i and j
@@ -21,7 +22,7 @@ typedef struct vxs_map {
     uint32_t is_frustum;
 } vxs_map;
 
-VXS_INLINE float vxsi_split_coordinate(double coordinate, int32_t *voxel)
+VXSI_INLINE float vxsi_split_coordinate(double coordinate, int32_t *voxel)
 {
     coordinate = VXSI_GREATER(coordinate, (double)VXS_COORD_MIN);
     coordinate = VXSI_LESSER(coordinate, (double)VXS_COORD_MAX);
@@ -32,7 +33,7 @@ VXS_INLINE float vxsi_split_coordinate(double coordinate, int32_t *voxel)
 }
 
 /* Index coordinates beyond the 32-bit range stop at its ends. NaN goes to the lower end. */
-VXS_INLINE vxs_position vxs_position_of(vxs_double3 index)
+VXSI_INLINE vxs_position vxs_position_of(vxs_double3 index)
 {
     vxs_position position;
     position.offset.x = vxsi_split_coordinate(index.x, &position.voxel.x);
@@ -41,19 +42,21 @@ VXS_INLINE vxs_position vxs_position_of(vxs_double3 index)
     return position;
 }
 
-VXS_INLINE vxs_double3 vxs_position_index(vxs_position position)
+/* The position as index coordinates. */
+VXSI_INLINE vxs_double3 vxs_position_index(vxs_position position)
 {
     return vxs_double3_of(position.voxel.x + (double)position.offset.x,
                           position.voxel.y + (double)position.offset.y,
                           position.voxel.z + (double)position.offset.z);
 }
 
-VXS_INLINE double vxsi_row_dot(const double *row, vxs_double3 vector)
+VXSI_INLINE double vxsi_row_dot(const double *row, vxs_double3 vector)
 {
     return row[0] * vector.x + row[1] * vector.y + row[2] * vector.z;
 }
 
-VXS_INLINE vxs_double3 vxs_map_to_world(const vxs_map *map, vxs_double3 index)
+/* Maps a point in index space to the world. */
+VXSI_INLINE vxs_double3 vxs_map_to_world(const vxs_map *map, vxs_double3 index)
 {
     if (map->is_frustum) {
         double z = (index.z - map->first_k) * map->z_step;
@@ -67,14 +70,15 @@ VXS_INLINE vxs_double3 vxs_map_to_world(const vxs_map *map, vxs_double3 index)
 }
 
 /* For an affine map: the change in index that goes with a step in the world. */
-VXS_INLINE vxs_double3 vxs_map_direction_to_index(const vxs_map *map, vxs_double3 direction)
+VXSI_INLINE vxs_double3 vxs_map_direction_to_index(const vxs_map *map, vxs_double3 direction)
 {
     return vxs_double3_of(vxsi_row_dot(map->to_index[0], direction),
                           vxsi_row_dot(map->to_index[1], direction),
                           vxsi_row_dot(map->to_index[2], direction));
 }
 
-VXS_INLINE vxs_double3 vxs_map_to_index(const vxs_map *map, vxs_double3 world)
+/* Maps a point in the world to index space. */
+VXSI_INLINE vxs_double3 vxs_map_to_index(const vxs_map *map, vxs_double3 world)
 {
     /* The origin is subtracted first, which loses nothing when both are far away. */
     vxs_double3 index = vxs_map_direction_to_index(
@@ -89,8 +93,8 @@ VXS_INLINE vxs_double3 vxs_map_to_index(const vxs_map *map, vxs_double3 world)
 }
 
 /* Turns a gradient for each voxel, taken at a position, into one for each world unit. */
-VXS_INLINE vxs_double3 vxs_map_gradient_to_world(const vxs_map *map, vxs_position at,
-                                                 vxs_float3 gradient)
+VXSI_INLINE vxs_double3 vxs_map_gradient_to_world(const vxs_map *map, vxs_position at,
+                                                  vxs_float3 gradient)
 {
     double x = gradient.x;
     double y = gradient.y;

@@ -28,7 +28,7 @@ typedef struct vxs_ray_segment {
 } vxs_ray_segment;
 
 /* The position at t + along, held within the segment whatever the rounding. */
-VXS_INLINE vxs_position vxs_ray_segment_at(const vxs_ray_segment *segment, float along)
+VXSI_INLINE vxs_position vxs_ray_segment_at(const vxs_ray_segment *segment, float along)
 {
     float voxels = along * segment->voxels_per_t;
     voxels = VXSI_GREATER(voxels, 0);
@@ -52,17 +52,17 @@ typedef struct vxs_walk {
 /* Steps in floats stray by a thousandth of a voxel over this length. */
 #define VXSI_LONGEST_DRIFT 8192.0F
 
-VXS_INLINE vxs_bounds vxsi_bounds_of(const vxs_view *view, vxs_ref ref)
+VXSI_INLINE vxsi_value_bounds vxsi_bounds_of(const vxs_view *view, vxsi_ref ref)
 {
-    if (!(ref & VXS_REF_TILE)) {
+    if (!(ref & VXSI_REF_TILE)) {
         return view->leaf_bounds[ref];
     }
-    float value = ((const float *)view->channels[0].tiles)[vxs_ref_tile(ref)];
-    vxs_bounds bounds = {value == value ? value : 0, value == value ? value : 0};
+    float value = ((const float *)view->channels[0].tiles)[vxsi_ref_tile(ref)];
+    vxsi_value_bounds bounds = {value == value ? value : 0, value == value ? value : 0};
     return bounds;
 }
 
-VXS_INLINE void vxsi_walk_jump(vxs_walk *walk, double to)
+VXSI_INLINE void vxsi_walk_jump(vxs_walk *walk, double to)
 {
     walk->rest.t_min = to;
     walk->position = vxs_position_of(vxs_ray_at(walk->rest, to));
@@ -70,7 +70,7 @@ VXS_INLINE void vxsi_walk_jump(vxs_walk *walk, double to)
 }
 
 /* The part of a ray from which samples could touch the voxels in a box, within the 32-bit range. */
-VXS_INLINE vxs_ray vxsi_clip_to_voxels(vxs_ray ray, vxs_coord low, vxs_coord high)
+VXSI_INLINE vxs_ray vxsi_clip_to_voxels(vxs_ray ray, vxs_coord low, vxs_coord high)
 {
     int32_t lowest = VXS_COORD_MIN + 3;
     high = vxsi_coord_after(vxsi_coord_after(high));
@@ -82,15 +82,16 @@ VXS_INLINE vxs_ray vxsi_clip_to_voxels(vxs_ray ray, vxs_coord low, vxs_coord hig
 }
 
 /* A part so small that it cannot cross a voxel is dropped, which keeps its inverse finite. */
-VXS_INLINE double vxsi_scaled_part(double part, double scale)
+VXSI_INLINE double vxsi_scaled_part(double part, double scale)
 {
     part *= scale;
     return VXSI_SIZE(part) < 1e-20 ? 0 : part;
 }
 
-/* Returns 0 if the ray cannot be traced, and the walk then has no segments: the ray has a NaN, no
- * direction or an infinite one, or the grid is not of floats or has a frustum transform. */
-VXS_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray)
+/* Starts a walk. Returns 0 if the ray cannot be traced, and the walk then has no segments: the ray
+ * has a NaN, no direction or an infinite one, or the grid is not of floats or has a frustum
+ * transform. */
+VXSI_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray)
 {
     vxs_ray rest = {vxs_map_to_index(&view->map, ray.origin),
                     vxs_map_direction_to_index(&view->map, ray.direction), 0, 0};
@@ -100,7 +101,7 @@ VXS_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray)
                     vxsi_is_a_number(ray.t_min) && vxsi_is_a_number(ray.t_max);
     speed = traceable ? speed : 1;
     walk->accessor = vxs_accessor_of(view);
-    walk->background = view->extent ? vxsi_bounds_of(view, VXS_REF_BACKGROUND).least : 0;
+    walk->background = view->extent ? vxsi_bounds_of(view, VXSI_REF_BACKGROUND).least : 0;
     walk->t_per_voxel = 1 / speed;
     walk->voxels_per_t = (float)speed;
     walk->first_t = ray.t_min;
@@ -129,11 +130,11 @@ VXS_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray)
 }
 
 /* Where the ray next comes near one of the root's 4096-cubes. */
-VXS_INLINE double vxsi_next_root_slot(const vxs_index *index, vxs_ray ray)
+VXSI_INLINE double vxsi_next_root_slot(const vxsi_index *index, vxs_ray ray)
 {
-    VXS_ROLLED
+    VXSI_VIEW_ROLLED
     for (uint32_t i = 0; i < index->key_count; i++) {
-        vxs_coord low = vxs_key_origin(index->keys[i]);
+        vxs_coord low = vxsi_key_origin(index->keys[i]);
         vxs_ray near =
             vxsi_clip_to_voxels(ray, low, vxs_coord_of(low.x + 4095, low.y + 4095, low.z + 4095));
         ray.t_max = near.t_min < near.t_max ? near.t_min : ray.t_max;
@@ -142,33 +143,33 @@ VXS_INLINE double vxsi_next_root_slot(const vxs_index *index, vxs_ray ray)
 }
 
 /* The cubes ahead within a slot whose coordinates end in these bits, less any of its last layer. */
-VXS_INLINE int32_t vxsi_cubes_ahead(int32_t voxel, float direction, int32_t last, int32_t spared)
+VXSI_INLINE int32_t vxsi_cubes_ahead(int32_t voxel, float direction, int32_t last, int32_t spared)
 {
     return direction < 0 ? voxel & last : (~voxel & last) - spared;
 }
 
 /* The axes along which a cube is in its slot's last layer, and so reads the next slot too. */
-VXS_INLINE uint32_t vxsi_rim_axes(vxs_coord at, int32_t last)
+VXSI_INLINE uint32_t vxsi_rim_axes(vxs_coord at, int32_t last)
 {
     return (~at.x & last ? 0U : 4U) | (~at.y & last ? 0U : 2U) | (~at.z & last ? 0U : 1U);
 }
 
 /* Widens a tile's bounds by the slots of a level after it along any of the axes. Returns whether
  * they may hold other values. Above the lower level, the bounds then leave out the children. */
-VXS_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint32_t axes,
-                                 vxs_bounds *bounds)
+VXSI_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint32_t axes,
+                                  vxsi_value_bounds *bounds)
 {
-    int32_t last = (1 << vxs_slot_shift(level)) - 1;
+    int32_t last = (1 << vxsi_slot_shift(level)) - 1;
     vxs_coord at = accessor->last;
     vxs_coord next = vxsi_coord_after(vxs_coord_of(at.x | last, at.y | last, at.z | last));
     int mixed = 0;
     for (uint32_t some = axes; some; some = (some - 1) & axes) {
-        vxs_ref ref = vxsi_accessor_peek(accessor, vxsi_box_corner(at, next, some), level);
-        if (!(ref & VXS_REF_TILE) && level != VXS_LEVEL_LOWER) {
+        vxsi_ref ref = vxsi_accessor_peek(accessor, vxsi_box_corner(at, next, some), level);
+        if (!(ref & VXSI_REF_TILE) && level != VXSI_LEVEL_LOWER) {
             return 1;
         }
         if (ref != accessor->leaf) {
-            vxs_bounds other = vxsi_bounds_of(accessor->view, ref);
+            vxsi_value_bounds other = vxsi_bounds_of(accessor->view, ref);
             bounds->least = VXSI_LESSER(other.least, bounds->least);
             bounds->greatest = VXSI_GREATER(other.greatest, bounds->greatest);
             mixed = bounds->least < bounds->greatest;
@@ -180,30 +181,30 @@ VXS_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint32
 /* Finds the longest stretch from the walk's position whose bounds are known, and moves past it.
  * Through a tile that is the whole tile if the ray reads nothing else there. Otherwise it is the
  * part before the tile's last layer, and within that layer a slot of the next level down. */
-VXS_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
+VXSI_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
 {
     vxs_position from = walk->position;
     vxs_float3 direction = walk->heading.direction;
-    vxs_ref ref = vxs_accessor_find(&walk->accessor, from.voxel);
-    int level = walk->accessor.upper & VXS_REF_TILE   ? VXS_LEVEL_ROOT
-                : walk->accessor.lower & VXS_REF_TILE ? VXS_LEVEL_UPPER
-                                                      : VXS_LEVEL_LOWER;
-    vxs_bounds own = vxsi_bounds_of(walk->accessor.view, ref);
-    vxs_bounds bounds;
+    vxsi_ref ref = vxsi_accessor_find(&walk->accessor, from.voxel);
+    int level = walk->accessor.upper & VXSI_REF_TILE   ? VXSI_LEVEL_ROOT
+                : walk->accessor.lower & VXSI_REF_TILE ? VXSI_LEVEL_UPPER
+                                                       : VXSI_LEVEL_LOWER;
+    vxsi_value_bounds own = vxsi_bounds_of(walk->accessor.view, ref);
+    vxsi_value_bounds bounds;
     vxs_float3 lengths;
     vxs_position to;
     for (int32_t spared = 0;;) {
-        int32_t last = (1 << vxs_slot_shift(level)) - 1;
+        int32_t last = (1 << vxsi_slot_shift(level)) - 1;
         vxs_coord ahead = vxs_coord_of(vxsi_cubes_ahead(from.voxel.x, direction.x, last, spared),
                                        vxsi_cubes_ahead(from.voxel.y, direction.y, last, spared),
                                        vxsi_cubes_ahead(from.voxel.z, direction.z, last, spared));
         lengths = vxsi_lengths_to_faces(from, walk->heading, ahead);
         to = vxsi_slide(from, direction, vxsi_shortest(lengths), ahead);
         uint32_t first_rim = vxsi_rim_axes(from.voxel, last);
-        uint32_t rim = ref & VXS_REF_TILE ? first_rim | vxsi_rim_axes(to.voxel, last) : 0;
+        uint32_t rim = ref & VXSI_REF_TILE ? first_rim | vxsi_rim_axes(to.voxel, last) : 0;
         bounds = own;
         if (!vxsi_widen_by_rim(&walk->accessor, level, rim, &bounds) ||
-            (first_rim && level == VXS_LEVEL_LOWER)) {
+            (first_rim && level == VXSI_LEVEL_LOWER)) {
             break;
         }
         level += first_rim != 0;
@@ -221,13 +222,13 @@ VXS_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
 
 /* Moves on by a stretch's length, and over any gap between the root's cubes that is quicker to
  * search than to cross. */
-VXS_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
+VXSI_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
 {
-    const vxs_index *index = walk->accessor.index;
+    const vxsi_index *index = walk->accessor.index;
     walk->rest.t_min += (double)voxels;
     double next = walk->rest.t_min;
     walk->drift += voxels;
-    if (walk->accessor.upper == VXS_REF_BACKGROUND &&
+    if (walk->accessor.upper == VXSI_REF_BACKGROUND &&
         walk->rest.t_max - next > 4096.0 * index->key_count) {
         next = vxsi_next_root_slot(index, walk->rest);
     }
@@ -237,7 +238,7 @@ VXS_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
 }
 
 /* Completes a segment that has its voxels, and begins at that length along the walk. */
-VXS_INLINE void vxsi_place_segment(const vxs_walk *walk, double start, vxs_ray_segment *segment)
+VXSI_INLINE void vxsi_place_segment(const vxs_walk *walk, double start, vxs_ray_segment *segment)
 {
     float left = (float)(walk->rest.t_max - start);
     segment->voxels = VXSI_LESSER(segment->voxels, left);
@@ -248,7 +249,7 @@ VXS_INLINE void vxsi_place_segment(const vxs_walk *walk, double start, vxs_ray_s
 }
 
 /* As vxs_walk_next, for the next segment that reaches below one value or up to another. */
-VXS_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ray_segment *segment)
+VXSI_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ray_segment *segment)
 {
     const vxs_ray_segment none = {0, 0, 0, 0, 0, 0, {{0, 0, 0}, {0, 0, 0}}, {0, 0, 0}, {0, 0, 0}};
     *segment = none;
@@ -266,7 +267,7 @@ VXS_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ray
 }
 
 /* Gives the next segment that may hold anything but the background, or returns 0. */
-VXS_INLINE int vxs_walk_next(vxs_walk *walk, vxs_ray_segment *segment)
+VXSI_INLINE int vxs_walk_next(vxs_walk *walk, vxs_ray_segment *segment)
 {
     return vxsi_walk_until(walk, 0, 0, segment);
 }

@@ -43,7 +43,7 @@ VXSI_FN const float *vxsi_stage_leaf(float *block, const vxsi_stencil *stencil, 
                                       step.z < 0 ? 8 - count.z : 0);
         int to =
             ((from.x + 8 * step.x) * side + from.y + 8 * step.y) * VXSI_ROW + from.z + 8 * step.z;
-        vxs_ref ref = stencil->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)i];
+        vxsi_ref ref = stencil->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)i];
         vxsi_stage_cell(corner + to, side, vxsi_cell_of(vxsi_stencil_source(stencil, channel), ref),
                         from, count);
     }

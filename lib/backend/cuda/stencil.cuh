@@ -91,7 +91,7 @@ VXSI_FN void light_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function 
     for (int x = -1; x < 5; x++) {
         column[x + 1] = (high_x ? x < 4 : x >= 0) ? rows[8 * x] : 0;
     }
-    vxs_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + min(lane, VXSI_NEIGHBOURS - 1)];
+    vxsi_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + min(lane, VXSI_NEIGHBOURS - 1)];
     light_column held[INPUTS];
     uint32_t states[4];
     VXSI_UNROLL
@@ -213,7 +213,7 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
     }
     vxsi_quad rest = stencil.fills_rest ? vxsi_quad_of(stencil.rest) : own[0];
     if (threadIdx.x < VXSI_NEIGHBOURS) {
-        vxs_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + threadIdx.x];
+        vxsi_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + threadIdx.x];
         VXSI_UNROLL
         for (int c = 0; c < INPUTS; c++) {
             block.cells[c][threadIdx.x] = vxsi_cell_of(vxsi_stencil_source(&stencil, c), ref);

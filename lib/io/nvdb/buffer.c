@@ -6,16 +6,17 @@
 
 #include <voxspan/nanovdb.h>
 
-static vxs_status resolve(const vxs_to_nanovdb_options *theirs, vxs_write_options *options)
+static vxs_status resolve(const vxs_to_nanovdb_options *theirs, vxs_to_nanovdb_options *ours,
+                          vxs_write_options *options)
 {
-    vxs_to_nanovdb_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, theirs));
+    VXSI_TRY(VXSI_STRUCT_IN(*ours, theirs));
+    VXSI_TRY(vxsi_check_memory(ours->memory));
     vxs_write_options as_for_file = {.struct_size = sizeof as_for_file,
                                      .codec = VXS_CODEC_NONE,
-                                     .progress = ours.progress,
-                                     .quantize = ours.quantize,
-                                     .max_error = ours.max_error,
-                                     .errors = ours.error};
+                                     .progress = ours->progress,
+                                     .quantize = ours->quantize,
+                                     .max_error = ours->max_error,
+                                     .errors = ours->error};
     return vxsi_resolve_write_options(&vxsi_nvdb_format, &as_for_file, options);
 }
 
@@ -25,8 +26,9 @@ vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid, const vxs_to_nanovdb_opti
     VXSI_REQUIRE_POINTER(size);
     *size = 0;
     VXSI_ENTER_GRID(grid);
+    vxs_to_nanovdb_options given;
     vxs_write_options ours;
-    VXSI_TRY(resolve(options, &ours));
+    VXSI_TRY(resolve(options, &given, &ours));
     VXSI_NVDB_EXPORT job = {.grid = grid, .options = &ours};
     VXSI_TRY(vxsi_nvdb_export_plan(&job));
     *size = job.size;
@@ -34,18 +36,18 @@ vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid, const vxs_to_nanovdb_opti
 }
 
 vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_options *options,
-                               void *buffer, size_t capacity, vxs_memory memory, void *stream)
+                               size_t capacity, void *buffer)
 {
     VXSI_REQUIRE_POINTER(buffer);
-    VXSI_TRY(vxsi_check_memory(memory));
     VXSI_ENTER_GRID(grid);
+    vxs_to_nanovdb_options given;
     vxs_write_options ours;
-    VXSI_TRY(resolve(options, &ours));
+    VXSI_TRY(resolve(options, &given, &ours));
     VXSI_NVDB_EXPORT job = {.grid = grid, .options = &ours, .progress_share = 1};
     VXSI_TRY(vxsi_nvdb_export_plan(&job));
     VXSI_REQUIRE(job.size <= capacity, "the buffer needs %" PRIu64 " bytes, but has room for %zu",
                  job.size, capacity);
-    VXSI_TRY(vxsi_nvdb_export_write(&job, buffer, memory, stream));
+    VXSI_TRY(vxsi_nvdb_export_write(&job, buffer, given.memory, given.stream));
     vxsi_nvdb_warn_of_changes(&job);
     if (ours.errors) {
         *ours.errors = job.error;
@@ -55,22 +57,21 @@ vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_option
 
 VXSI_DEFINE_OWNED(vxs_file, vxs_file_release)
 
-vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh,
-                                 const vxs_from_nanovdb_options *options, const void *buffer,
-                                 size_t size, vxs_memory memory, void *stream, vxs_grid **grid)
+vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh, size_t size, const void *buffer,
+                                 const vxs_from_nanovdb_options *options, vxs_grid **grid)
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_REQUIRE_POINTER(buffer);
-    VXSI_TRY(vxsi_check_memory(memory));
     VXSI_ENTER(device_mesh);
     vxs_from_nanovdb_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    vxsi_nvdb_memory bytes = vxsi_nvdb_memory_at(device_mesh, buffer, memory);
+    VXSI_TRY(vxsi_check_memory(ours.memory));
+    vxsi_nvdb_memory bytes = vxsi_nvdb_memory_at(device_mesh, buffer, ours.memory);
     VXSI_OWNED(vxs_file) listing = NULL;
     VXSI_TRY(VXSI_NEW(listing, 1));
     listing->source = (vxsi_source){.descriptor = -1, .size = size};
     listing->format = &vxsi_nvdb_format;
-    VXSI_TRY(vxsi_nvdb_follow(&bytes, stream));
+    VXSI_TRY(vxsi_nvdb_follow(&bytes, ours.stream));
     VXSI_TRY(vxsi_nvdb_list_memory(listing, &bytes, ours.position));
     VXSI_REQUIRE(ours.position < listing->grid_count, "there is no grid %zu; the buffer holds %zu",
                  ours.position, listing->grid_count);

@@ -51,7 +51,7 @@ static char *encode_face(const vxsi_trimesh_writer *writer, const vxsi_record *r
 
 static vxs_status write_header(vxsi_trimesh_writer *writer)
 {
-    const vxs_trimesh_desc *desc = &writer->desc;
+    const vxs_trimesh_info *desc = &writer->desc;
     const char *type = needs_doubles(writer) ? "double" : "float";
     VXSI_TRY(vxsi_write_text(
         writer,

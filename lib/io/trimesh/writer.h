@@ -12,7 +12,7 @@
 struct vxsi_trimesh_writer {
     const char *path;
     const vxs_trimesh *trimesh;
-    vxs_trimesh_desc desc;
+    vxs_trimesh_info desc;
     vxs_encoding encoding; /* never the default */
     const vxs_progress *progress;
     vxsi_bounds bounds;       /* in the world */

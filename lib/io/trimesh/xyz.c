@@ -294,7 +294,7 @@ static vxs_status parse_xyz(vxsi_soup *soup)
 /* Bare positions get no header, since every program reads those. */
 static vxs_status write_xyz(vxsi_trimesh_writer *writer)
 {
-    const vxs_trimesh_desc *desc = &writer->desc;
+    const vxs_trimesh_info *desc = &writer->desc;
     if (desc->has_normals || desc->has_radii || !desc->vertex_count) {
         VXSI_TRY(vxsi_write_text(writer, "# x y z%s%s\n", desc->has_normals ? " nx ny nz" : "",
                                  desc->has_radii ? " radius" : ""));

@@ -54,8 +54,8 @@ static vxs_status read_chunk_size(vxsi_cursor *cursor, const vxsi_vdb_coding *co
 }
 
 /* Copies values, step bytes apart, to the slots that the mask names. */
-VXS_INLINE void scatter(uint8_t *values, const uint64_t *mask, size_t slots, const uint8_t *from,
-                        size_t step, size_t size)
+VXSI_INLINE void scatter(uint8_t *values, const uint64_t *mask, size_t slots, const uint8_t *from,
+                         size_t step, size_t size)
 {
     for (size_t word = 0; word < slots / 64; word++) {
         for (uint64_t bits = mask[word]; bits; bits &= bits - 1, from += step) {

@@ -11,8 +11,8 @@ typedef struct inactive_plan {
 } inactive_plan;
 
 /* Moves the slots that hold this value from the mask remaining to the mask holders. */
-VXS_INLINE void claim(uint64_t *remaining, uint64_t *holders, size_t slots, const uint8_t *values,
-                      const uint8_t *value, size_t size)
+VXSI_INLINE void claim(uint64_t *remaining, uint64_t *holders, size_t slots, const uint8_t *values,
+                       const uint8_t *value, size_t size)
 {
     for (size_t word = 0; word < slots / 64; word++) {
         holders[word] =
@@ -92,8 +92,8 @@ static void put_full_width(vxsi_bytes *bytes, const vxsi_vdb_coding *coding, con
 }
 
 /* Packs the active values, and returns their size in bytes. */
-VXS_INLINE size_t gather(uint8_t *packed, const uint64_t *active, size_t slots,
-                         const uint8_t *values, size_t size)
+VXSI_INLINE size_t gather(uint8_t *packed, const uint64_t *active, size_t slots,
+                          const uint8_t *values, size_t size)
 {
     size_t used = 0;
     for (size_t word = 0; word < slots / 64; word++) {

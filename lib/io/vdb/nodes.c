@@ -123,8 +123,8 @@ vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *t
     return VXS_OK;
 }
 
-VXS_INLINE void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from, size_t from_stride,
-                             size_t size)
+VXSI_INLINE void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from,
+                              size_t from_stride, size_t size)
 {
     for (size_t i = 0; i < VXS_LEAF_VOXELS; i++) {
         memcpy(to + i * to_stride * size, from + i * from_stride * size, size);

@@ -61,13 +61,13 @@ static inline size_t vxsi_vdb_count_bits(const uint64_t *mask, size_t slots)
 {
     size_t count = 0;
     for (size_t word = 0; word < slots / 64; word++) {
-        count += vxs_popcount(mask[word]);
+        count += vxsi_popcount(mask[word]);
     }
     return count;
 }
 
 /* Which of 64 values have the same bytes as the one given. */
-VXS_INLINE uint64_t vxsi_vdb_matches(const uint8_t *values, const uint8_t *value, size_t size)
+VXSI_INLINE uint64_t vxsi_vdb_matches(const uint8_t *values, const uint8_t *value, size_t size)
 {
     uint8_t equal[64];
     for (size_t i = 0; i < 64; i++) {
@@ -94,13 +94,13 @@ VXS_INLINE uint64_t vxsi_vdb_matches(const uint8_t *values, const uint8_t *value
 /* The number of slots in an upper or lower node. */
 static inline size_t vxsi_vdb_slots(int level)
 {
-    return level == VXS_LEVEL_UPPER ? VXSI_VDB_UPPER_SLOTS : VXSI_VDB_LOWER_SLOTS;
+    return level == VXSI_LEVEL_UPPER ? VXSI_VDB_UPPER_SLOTS : VXSI_VDB_LOWER_SLOTS;
 }
 
 /* log2 of the number of slots along its side. */
 static inline uint32_t vxsi_vdb_side_bits(int level)
 {
-    return level == VXS_LEVEL_UPPER ? 5 : 4;
+    return level == VXSI_LEVEL_UPPER ? 5 : 4;
 }
 
 static inline vxs_codec vxsi_vdb_codec_of(const vxsi_vdb_tree *tree)

@@ -130,7 +130,7 @@ static vxs_status decode_in_place(leaf_reader *reader, const vxsi_threads *threa
 {
     const vxsi_vdb_type *type = reader->topology->coding.type;
     for (uint32_t channel = 0; channel < type->channels; channel++) {
-        vxs_draft_leaves leaves = {.struct_size = sizeof leaves};
+        vxs_leaf_segment leaves = {.struct_size = sizeof leaves};
         VXSI_TRY(vxs_draft_segment(draft, channel, 0, &leaves));
         reader->batch.channels[channel] = leaves.elements;
         vxsi_parallel_for(threads,

@@ -38,7 +38,7 @@ static vxs_status allocate_tiles(vxsi_vdb_tile_list *list, size_t count, size_t 
 static vxs_coord slot_origin(const vxsi_vdb_branch *branch, size_t slot)
 {
     uint32_t bits = vxsi_vdb_side_bits(branch->level);
-    uint32_t shift = vxs_slot_shift(branch->level);
+    uint32_t shift = vxsi_slot_shift(branch->level);
     size_t last = (1U << bits) - 1;
     return vxs_coord_of(branch->origin.x + (int32_t)(slot >> 2 * bits << shift),
                         branch->origin.y + (int32_t)((slot >> bits & last) << shift),
@@ -61,7 +61,7 @@ static vxs_status scan_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
     branch->offset = cursor->offset;
     VXSI_TRY(read_branch(cursor, &topology->coding, masks,
                          (vxsi_vdb_node){.slots = vxsi_vdb_slots(branch->level)}));
-    if (branch->level == VXS_LEVEL_LOWER) {
+    if (branch->level == VXSI_LEVEL_LOWER) {
         branch->first_leaf = topology->leaf_count;
         branch->leaf_count = vxsi_vdb_count_bits(masks->children, VXSI_VDB_LOWER_SLOTS);
         topology->leaf_count += branch->leaf_count;
@@ -76,14 +76,14 @@ static vxs_status scan_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
 
 static vxs_status scan_upper(vxsi_cursor *cursor, vxsi_vdb_topology *topology, vxs_coord origin)
 {
-    vxsi_vdb_branch upper = {.origin = origin, .level = VXS_LEVEL_UPPER};
+    vxsi_vdb_branch upper = {.origin = origin, .level = VXSI_LEVEL_UPPER};
     branch_masks masks;
     VXSI_TRY(scan_branch(cursor, topology, &upper, &masks));
     for (size_t word = 0; word < VXSI_VDB_UPPER_SLOTS / 64; word++) {
         for (uint64_t bits = masks.children[word]; bits; bits &= bits - 1) {
             vxsi_vdb_branch lower = {.origin =
                                          slot_origin(&upper, vxsi_vdb_lowest_slot(word, bits)),
-                                     .level = VXS_LEVEL_LOWER};
+                                     .level = VXSI_LEVEL_LOWER};
             branch_masks lower_masks;
             VXSI_TRY(scan_branch(cursor, topology, &lower, &lower_masks));
         }
@@ -176,11 +176,11 @@ vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
         vxs_coord origin;
         VXSI_TRY(read_root_origin(cursor, &origin));
         /* The leaves' values could then follow either this order or the sorted one. */
-        if (vxs_root_key(origin) < least_key) {
+        if (vxsi_root_key(origin) < least_key) {
             return VXSI_FAIL_DAMAGED(cursor->offset - sizeof origin,
                                      "the root's children are repeated or out of order");
         }
-        least_key = vxs_root_key(origin) + 1;
+        least_key = vxsi_root_key(origin) + 1;
         VXSI_TRY(scan_upper(cursor, topology, origin));
     }
     cursor->read_ahead = VXSI_VDB_READ_AHEAD;
@@ -222,8 +222,8 @@ vxs_status vxsi_vdb_locate_leaves(vxsi_vdb_topology *topology)
     return VXS_OK;
 }
 
-VXS_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const vxsi_vdb_node *node,
-                             const uint8_t *background, size_t size)
+VXSI_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const vxsi_vdb_node *node,
+                              const uint8_t *background, size_t size)
 {
     for (size_t word = 0; word < node->slots / 64; word++) {
         uint64_t differs = ~vxsi_vdb_matches(node->values + 64 * word * size, background, size);
@@ -257,7 +257,7 @@ static vxs_status decode_branch(void *context, uint64_t number)
         for (uint64_t bits = tiles[word]; bits; bits &= bits - 1, list->count++) {
             size_t slot = vxsi_vdb_lowest_slot(word, bits);
             list->tiles[list->count] =
-                (vxs_tile){slot_origin(branch, slot), 1U << vxs_slot_shift(branch->level),
+                (vxs_tile){slot_origin(branch, slot), 1U << vxsi_slot_shift(branch->level),
                            vxsi_vdb_bit(masks.active, slot)};
             memcpy(list->values + list->count * size, node.values + slot * size, size);
         }

@@ -7,7 +7,7 @@
 /* What no branch holds yet. Each range is in tree order. */
 typedef struct unplaced_items {
     vxsi_vdb_range leaves;
-    vxsi_vdb_range tiles[VXS_LEVELS];
+    vxsi_vdb_range tiles[VXSI_LEVELS];
 } unplaced_items;
 
 void vxsi_vdb_plan_free(vxsi_vdb_plan *plan)
@@ -35,14 +35,14 @@ static vxs_status plan_coding(vxsi_vdb_plan *plan, const vxsi_vdb_tree *tree)
 }
 
 /* Drops the tiles of inactive background, so that listing them or not gives the same file. */
-VXS_INLINE void sort_out_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_vdb_range *levels,
-                               size_t size)
+VXSI_INLINE void sort_out_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_vdb_range *levels,
+                                size_t size)
 {
     size_t kept = 0;
     size_t i = 0;
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         levels[level].first = kept;
-        for (; i < count && plan->tiles[i].side == 1U << vxs_slot_shift(level); i++) {
+        for (; i < count && plan->tiles[i].side == 1U << vxsi_slot_shift(level); i++) {
             const uint8_t *value = plan->tile_values + i * size;
             if (plan->tiles[i].active || memcmp(value, plan->exact.background, size) != 0) {
                 if (kept != i) {
@@ -68,14 +68,14 @@ static vxs_status fetch_items(vxsi_vdb_plan *plan, unplaced_items *items)
     VXSI_TRY(VXSI_NEW(plan->tile_values, vxsi_size_product(count, plan->coding.value_size)));
     VXSI_TRY(vxs_grid_read_tiles(plan->grid, count, plan->tiles, plan->tile_values, &count));
     VXSI_VDB_WITH_SIZE(plan->coding.value_size, sort_out_tiles, plan, count, items->tiles);
-    plan->tile_count = items->tiles[VXS_LEVEL_LOWER].end;
-    plan->root_tile_count = items->tiles[VXS_LEVEL_ROOT].end;
+    plan->tile_count = items->tiles[VXSI_LEVEL_LOWER].end;
+    plan->root_tile_count = items->tiles[VXSI_LEVEL_ROOT].end;
     return VXS_OK;
 }
 
 static vxs_coord branch_origin(int level, vxs_coord at)
 {
-    uint32_t mask = ~0U << vxs_slot_shift(level - 1);
+    uint32_t mask = ~0U << vxsi_slot_shift(level - 1);
     return vxs_coord_of((int32_t)((uint32_t)at.x & mask), (int32_t)((uint32_t)at.y & mask),
                         (int32_t)((uint32_t)at.z & mask));
 }
@@ -93,10 +93,10 @@ static const vxs_coord *earlier(const vxs_coord *a, const vxs_coord *b)
     if (!a || !b) {
         return a ? a : b;
     }
-    if (vxs_root_key(*a) != vxs_root_key(*b)) {
-        return vxs_root_key(*a) < vxs_root_key(*b) ? a : b;
+    if (vxsi_root_key(*a) != vxsi_root_key(*b)) {
+        return vxsi_root_key(*a) < vxsi_root_key(*b) ? a : b;
     }
-    return vxsi_vdb_slot_of(VXS_LEVEL_UPPER, *a) < vxsi_vdb_slot_of(VXS_LEVEL_UPPER, *b) ? a : b;
+    return vxsi_vdb_slot_of(VXSI_LEVEL_UPPER, *a) < vxsi_vdb_slot_of(VXSI_LEVEL_UPPER, *b) ? a : b;
 }
 
 /* The first unplaced leaf or tile that lies in a node of this level, or below one. */
@@ -104,7 +104,7 @@ static const vxs_coord *next_item(const vxsi_vdb_plan *plan, const unplaced_item
 {
     const vxsi_vdb_range *leaves = &items->leaves;
     const vxs_coord *next = leaves->first < leaves->end ? &plan->origins[leaves->first] : NULL;
-    for (; level < VXS_LEVELS; level++) {
+    for (; level < VXSI_LEVELS; level++) {
         const vxsi_vdb_range *tiles = &items->tiles[level];
         next = earlier(next, tiles->first < tiles->end ? &plan->tiles[tiles->first].origin : NULL);
     }
@@ -122,7 +122,7 @@ static vxs_status add_branch(vxsi_vdb_plan *plan, unplaced_items *items, int lev
         tiles->first += last < tiles->end && holds(&branch, plan->tiles[last].origin) ? step : 0;
     }
     branch.tiles.end = tiles->first;
-    if (level == VXS_LEVEL_LOWER) {
+    if (level == VXSI_LEVEL_LOWER) {
         vxsi_vdb_range *leaves = &items->leaves;
         branch.children.first = leaves->first;
         while (leaves->first < leaves->end && holds(&branch, plan->origins[leaves->first])) {
@@ -144,12 +144,12 @@ vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const v
     VXSI_TRY(plan_coding(plan, tree));
     VXSI_TRY(fetch_items(plan, &items));
     const vxs_coord *next = NULL;
-    while ((next = next_item(plan, &items, VXS_LEVEL_UPPER))) {
+    while ((next = next_item(plan, &items, VXSI_LEVEL_UPPER))) {
         size_t upper = plan->branch_count;
-        VXSI_TRY(add_branch(plan, &items, VXS_LEVEL_UPPER, *next));
-        while ((next = next_item(plan, &items, VXS_LEVEL_LOWER)) &&
+        VXSI_TRY(add_branch(plan, &items, VXSI_LEVEL_UPPER, *next));
+        while ((next = next_item(plan, &items, VXSI_LEVEL_LOWER)) &&
                holds(&plan->branches[upper], *next)) {
-            VXSI_TRY(add_branch(plan, &items, VXS_LEVEL_LOWER, *next));
+            VXSI_TRY(add_branch(plan, &items, VXSI_LEVEL_LOWER, *next));
         }
         plan->branches[upper].children = (vxsi_vdb_range){upper + 1, plan->branch_count};
         plan->upper_count++;

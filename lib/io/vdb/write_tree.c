@@ -10,8 +10,8 @@ static vxs_status allow_cancel(void *context, uint64_t first_piece)
     return vxsi_progress_report(&plan->progress, 0);
 }
 
-VXS_INLINE void place_tiles(const vxsi_vdb_plan *plan, const vxsi_vdb_planned_branch *branch,
-                            uint64_t *active, uint8_t *values, size_t size)
+VXSI_INLINE void place_tiles(const vxsi_vdb_plan *plan, const vxsi_vdb_planned_branch *branch,
+                             uint64_t *active, uint8_t *values, size_t size)
 {
     for (size_t i = branch->tiles.first; i < branch->tiles.end; i++) {
         size_t slot = vxsi_vdb_slot_of(branch->level, plan->tiles[i].origin);
@@ -24,7 +24,7 @@ static vxs_status encode_branch(void *context, uint64_t piece, vxsi_bytes *bytes
 {
     const vxsi_vdb_plan *plan = context;
     const vxsi_vdb_planned_branch *branch = &plan->branches[piece];
-    bool upper = branch->level == VXS_LEVEL_UPPER;
+    bool upper = branch->level == VXSI_LEVEL_UPPER;
     uint64_t children[VXSI_VDB_MOST_WORDS] = {0};
     uint64_t active[VXSI_VDB_MOST_WORDS] = {0};
     vxsi_vdb_node node = {vxsi_vdb_slots(branch->level), active, children, NULL, NULL};

@@ -22,7 +22,7 @@ typedef struct vxsi_calc_args {
 } vxsi_calc_args;
 typedef vxsi_calc_args vxsi_calc_light_args, vxsi_calc_heavy_args;
 
-typedef struct VXS_ALIGNED(32) vxsi_calc_stack {
+typedef struct VXSI_ALIGNED(32) vxsi_calc_stack {
     float at[VXSI_PROGRAM_STACK][VXSI_BATCH];
 } vxsi_calc_stack;
 
@@ -138,7 +138,7 @@ VXSI_FN void vxsi_calc_run(const vxsi_calc_args *args, uint64_t leaf, bool heavy
                            float accumulator[VXSI_BATCH])
 {
     vxsi_calc_stack stack;
-    VXS_ALIGNED(32) float rooms[3][VXSI_BATCH];
+    VXSI_ALIGNED(32) float rooms[3][VXSI_BATCH];
     const vxsi_instruction *next = args->program.instructions;
     const vxsi_instruction *end = next + args->program.length;
     do {
@@ -177,8 +177,8 @@ VXSI_FN void vxsi_calc_run(const vxsi_calc_args *args, uint64_t leaf, bool heavy
 VXSI_FN void vxsi_calc_leaf(const vxsi_calc_args *args, uint64_t leaf, bool heavy)
 {
     vxsi_batch_states states = vxsi_batch_states_of(&args->masks[leaf]);
-    VXS_ALIGNED(32) float accumulator[VXSI_BATCH];
-    VXS_ALIGNED(32) float spare[VXSI_BATCH];
+    VXSI_ALIGNED(32) float accumulator[VXSI_BATCH];
+    VXSI_ALIGNED(32) float spare[VXSI_BATCH];
     vxsi_calc_run(args, leaf, heavy, accumulator);
     if (args->sifted) {
         bool any = vxsi_batch_sift(&args->sifted[leaf], &states, accumulator);

@@ -9,7 +9,7 @@
 typedef struct vxsi_pair_marks_args {
     vxsi_marks marks;
     const vxs_coord *nodes;
-    vxs_index operands[2];
+    vxsi_index operands[2];
     /* The mark where plain tiles meet. Bit i of the position says that operand i's is inside. */
     uint32_t plain_marks[4];
 } vxsi_pair_marks_args;
@@ -21,17 +21,17 @@ VXSI_FN uint64_t vxsi_all_if(bool condition)
 }
 
 /* 64 slots that all hold the same. */
-VXSI_FN vxs_index_word vxsi_uniform_word(vxs_ref ref)
+VXSI_FN vxsi_index_word vxsi_uniform_word(vxsi_ref ref)
 {
     uint32_t mark = vxsi_mark_of(ref);
-    vxs_index_word word = {vxsi_all_if(mark & VXSI_MARK_CHILD), 0, 0,
-                           vxsi_all_if(mark & VXSI_MARK_STORED),
-                           vxsi_all_if(mark & VXSI_MARK_INSIDE)};
+    vxsi_index_word word = {vxsi_all_if(mark & VXSI_MARK_CHILD), 0, 0,
+                            vxsi_all_if(mark & VXSI_MARK_STORED),
+                            vxsi_all_if(mark & VXSI_MARK_INSIDE)};
     return word;
 }
 
 /* The first three kinds of mark, for 64 slots of the result. */
-VXSI_FN void vxsi_pair_words(const uint32_t plain_marks[4], vxs_index_word a, vxs_index_word b,
+VXSI_FN void vxsi_pair_words(const uint32_t plain_marks[4], vxsi_index_word a, vxsi_index_word b,
                              uint64_t kinds[3])
 {
     kinds[0] = a.child | b.child;
@@ -49,13 +49,13 @@ VXSI_FN void vxsi_pair_words(const uint32_t plain_marks[4], vxs_index_word a, vx
 /* An item is a root slot of the first operand, and then of the second. */
 VXSI_FN void vxsi_mark_pair_root_kernel(const vxsi_pair_marks_args *args, uint64_t item)
 {
-    const vxs_index *both = args->operands;
+    const vxsi_index *both = args->operands;
     uint32_t count = both[0].key_count;
-    vxs_coord at = vxs_key_origin(item < count ? both[0].keys[item] : both[1].keys[item - count]);
+    vxs_coord at = vxsi_key_origin(item < count ? both[0].keys[item] : both[1].keys[item - count]);
     uint64_t kinds[3];
     vxsi_pair_words(args->plain_marks,
-                    vxsi_uniform_word(vxs_index_descend(&both[0], at, VXS_LEVEL_ROOT)),
-                    vxsi_uniform_word(vxs_index_descend(&both[1], at, VXS_LEVEL_ROOT)), kinds);
+                    vxsi_uniform_word(vxsi_index_descend(&both[0], at, VXSI_LEVEL_ROOT)),
+                    vxsi_uniform_word(vxsi_index_descend(&both[1], at, VXSI_LEVEL_ROOT)), kinds);
     uint64_t mark = (kinds[0] & VXSI_MARK_CHILD) | (kinds[1] & VXSI_MARK_STORED) |
                     (kinds[2] & VXSI_MARK_INSIDE);
     if (mark) {
@@ -63,11 +63,11 @@ VXSI_FN void vxsi_mark_pair_root_kernel(const vxsi_pair_marks_args *args, uint64
     }
 }
 
-VXSI_FN vxs_index_word vxsi_word_around(const vxs_index *index, int level, vxs_coord at)
+VXSI_FN vxsi_index_word vxsi_word_around(const vxsi_index *index, int level, vxs_coord at)
 {
-    vxs_ref node = vxs_index_descend(index, at, level - 1);
-    return node & VXS_REF_TILE ? vxsi_uniform_word(node)
-                               : index->words[level][vxs_node_slot(level, node, at) >> 6];
+    vxsi_ref node = vxsi_index_descend(index, at, level - 1);
+    return node & VXSI_REF_TILE ? vxsi_uniform_word(node)
+                                : index->words[level][vxsi_node_slot(level, node, at) >> 6];
 }
 
 VXSI_FN void vxsi_mark_pair_words_kernel(const vxsi_pair_marks_args *args, uint64_t word)
@@ -80,17 +80,17 @@ VXSI_FN void vxsi_mark_pair_words_kernel(const vxsi_pair_marks_args *args, uint6
 }
 
 typedef struct vxsi_pair_masks_args {
-    vxs_index operands[2];
-    vxs_span states[2];
+    vxsi_index operands[2];
+    vxsi_span states[2];
     const vxs_coord *origins;
     vxs_mask *masks;
-    vxs_ref *refs; /* what each operand has at each leaf, so that no warp waits for a look-up */
+    vxsi_ref *refs; /* what each operand has at each leaf, so that no warp waits for a look-up */
 } vxsi_pair_masks_args;
 
 VXSI_FN void vxsi_pair_masks_kernel(const vxsi_pair_masks_args *args, uint64_t leaf)
 {
-    vxs_ref a = vxs_index_find(&args->operands[0], args->origins[leaf]);
-    vxs_ref b = vxs_index_find(&args->operands[1], args->origins[leaf]);
+    vxsi_ref a = vxsi_index_find(&args->operands[0], args->origins[leaf]);
+    vxsi_ref b = vxsi_index_find(&args->operands[1], args->origins[leaf]);
     vxs_mask mask;
     VXSI_UNROLL
     for (uint32_t x = 0; x < 8; x++) {
@@ -103,7 +103,7 @@ VXSI_FN void vxsi_pair_masks_kernel(const vxsi_pair_masks_args *args, uint64_t l
 }
 
 typedef struct vxsi_pair_tiles_args {
-    vxs_index operands[2];
+    vxsi_index operands[2];
     const float *values[2];
     const vxs_tile *stored;
     float *tiles;
@@ -118,14 +118,14 @@ VXSI_FN void vxsi_pair_tiles_kernel(const vxsi_pair_tiles_args *args, uint64_t t
     for (int i = 0; i < 2; i++) {
         uint64_t from = args->alike ? tile : 0;
         if (!args->alike && tile >= VXSI_FIRST_STORED_TILE) {
-            from = vxs_ref_tile(vxs_index_find(&args->operands[i],
-                                               args->stored[tile - VXSI_FIRST_STORED_TILE].origin));
+            from = vxsi_ref_tile(vxsi_index_find(
+                &args->operands[i], args->stored[tile - VXSI_FIRST_STORED_TILE].origin));
         }
         values[i] = args->values[i][from];
     }
     uint32_t bits =
         vxsi_float_bits(vxsi_canonical(vxsi_operate_pair(args->opcode, values[0], values[1])));
-    bool negated = !args->alike && tile == vxs_ref_tile(VXS_REF_INSIDE);
+    bool negated = !args->alike && tile == vxsi_ref_tile(VXSI_REF_INSIDE);
     args->tiles[tile] = vxsi_bits_float(negated ? bits ^ 0x80000000U : bits);
 }
 
@@ -167,8 +167,8 @@ VXSI_FN void vxsi_pair_alike_kernel(const vxsi_pair_alike_args *args, uint64_t l
 }
 
 typedef struct vxsi_pair_apart_args {
-    vxs_channel_view values[2];
-    const vxs_ref *refs;
+    vxsi_channel_view values[2];
+    const vxsi_ref *refs;
     float *leaves;
     uint32_t opcode;
 } vxsi_pair_apart_args;

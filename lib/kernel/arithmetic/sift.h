@@ -22,8 +22,8 @@ VXSI_FN void vxsi_mark_sifted_tiles_kernel(const vxsi_mark_sifted_tiles_args *ar
 }
 
 typedef struct vxsi_sift_leaves_args {
-    vxs_index index;
-    vxs_channel_view source;
+    vxsi_index index;
+    vxsi_channel_view source;
     const vxs_coord *origins;
     const vxs_mask *masks;
     float *leaves;
@@ -34,11 +34,11 @@ VXSI_FN void vxsi_sift_leaves_kernel(const vxsi_sift_leaves_args *args, uint64_t
 {
     vxsi_batch_states states = vxsi_batch_states_of(&args->masks[leaf]);
     vxsi_cell source =
-        vxsi_cell_of(&args->source, vxs_index_find(&args->index, args->origins[leaf]));
+        vxsi_cell_of(&args->source, vxsi_index_find(&args->index, args->origins[leaf]));
     float rooms[2][VXSI_BATCH];
     vxsi_batch_merge(args->leaves + leaf * VXS_LEAF_VOXELS, &states,
                      vxsi_batch_of(source, rooms[0]),
-                     vxsi_batch_of(vxsi_cell_of(&args->source, VXS_REF_BACKGROUND), rooms[1]));
+                     vxsi_batch_of(vxsi_cell_of(&args->source, VXSI_REF_BACKGROUND), rooms[1]));
 }
 
 #endif

@@ -6,28 +6,28 @@
 #include "kernel/meshing/peaks.h"
 #include "kernel/repair.h"
 
-VXSI_FN const vxsi_slab_peaks *vxsi_peaks_at(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN const vxsi_slab_peaks *vxsi_peaks_at(const vxsi_contour *contour, const vxsi_ref *around,
                                              vxs_coord at)
 {
     return (const vxsi_slab_peaks *)vxsi_slab_element(&contour->peaks, around, at,
                                                       sizeof(vxsi_slab_peaks));
 }
 
-VXSI_FN bool vxsi_has_peak(const vxsi_contour *contour, const vxs_ref *around, vxsi_cube_loop loop)
+VXSI_FN bool vxsi_has_peak(const vxsi_contour *contour, const vxsi_ref *around, vxsi_cube_loop loop)
 {
     return vxsi_peaks_at(contour, around, loop.cube)->loops[loop.number] & vxsi_slab_bit(loop.cube);
 }
 
 /* A slab's peaks follow its crossings, by cube and then by loop. */
-VXSI_FN uint32_t vxsi_peak_vertex(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN uint32_t vxsi_peak_vertex(const vxsi_contour *contour, const vxsi_ref *around,
                                   vxsi_cube_loop loop)
 {
     vxsi_slab_numbers numbers = vxsi_numbers_at(contour, around, loop.cube);
     const vxsi_slab_peaks *peaks = vxsi_peaks_at(contour, around, loop.cube);
     uint32_t vertex = (uint32_t)numbers.first + vxsi_edge_count(&numbers);
     for (uint32_t number = 0; number < VXSI_CUBE_LOOPS; number++) {
-        vertex += vxs_popcount(peaks->loops[number] &
-                               ((vxsi_slab_bit(loop.cube) << (number < loop.number ? 1 : 0)) - 1));
+        vertex += vxsi_popcount(peaks->loops[number] &
+                                ((vxsi_slab_bit(loop.cube) << (number < loop.number ? 1 : 0)) - 1));
     }
     return vertex;
 }
@@ -40,7 +40,7 @@ typedef struct vxsi_move_crossings_args {
 VXSI_FN void vxsi_move_crossings_kernel(const vxsi_move_crossings_args *args, uint64_t slab)
 {
     const vxsi_contour *contour = &args->contour;
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     for (vxsi_slab_numbers left = vxsi_numbers_at(contour, around, vxsi_slab_voxel(slab, 0));
          vxsi_edge_count(&left); left.first++) {
         uint32_t edge = vxsi_take_edge(&left);
@@ -65,7 +65,7 @@ VXSI_FN uint32_t vxsi_passes_over(vxsi_cube_loop loop, uint32_t face)
 
 /* The loop that runs the other way between a loop's i-th edge and its next. False if the two share
  * another stretch as well, since joining their peaks twice would pinch the surface. */
-VXSI_FN bool vxsi_loop_beyond(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN bool vxsi_loop_beyond(const vxsi_contour *contour, const vxsi_ref *around,
                               vxsi_cube_loop loop, uint32_t i, vxsi_cube_loop *beyond)
 {
     uint32_t face = loop.surface->faces[vxsi_loop_place(loop, i)];
@@ -90,7 +90,7 @@ VXSI_FN bool vxsi_loop_beyond(const vxsi_contour *contour, const vxs_ref *around
 VXSI_FN uint32_t vxsi_fan_corner(const vxsi_contour *contour, uint64_t slab, vxsi_cube_loop loop,
                                  const vxsi_fan *fan, uint32_t i)
 {
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     vxs_coord origin = contour->origins[slab / 8];
     const vxsi_crossing *from = &fan->rim[i];
     const vxsi_crossing *to = &fan->rim[(i + 1) % fan->length];
@@ -118,7 +118,7 @@ VXSI_FN void vxsi_raise_fan(const vxsi_raise_fans_args *args, uint64_t slab, vxs
                             uint64_t first, uint64_t spare)
 {
     const vxsi_contour *contour = &args->contour;
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     uint32_t peak = vxsi_peak_vertex(contour, around, loop);
     vxsi_fan fan;
     vxsi_find_fan(contour, around, loop, &fan);
@@ -134,7 +134,7 @@ VXSI_FN void vxsi_raise_fan(const vxsi_raise_fans_args *args, uint64_t slab, vxs
 VXSI_FN void vxsi_raise_fans_kernel(const vxsi_raise_fans_args *args, uint64_t slab)
 {
     const vxsi_contour *contour = &args->contour;
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     const uint64_t *loops = vxsi_peaks_at(contour, around, vxsi_slab_voxel(slab, 0))->loops;
     if (!(loops[0] | loops[1] | loops[2] | loops[3])) {
         return;

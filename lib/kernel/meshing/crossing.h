@@ -8,7 +8,7 @@
 #define VXSI_LEAST_MARGIN 0x1p-10
 
 /* A voxel's value over the iso-value: negative inside. */
-VXSI_FN double vxsi_excess(const vxsi_contour *contour, const vxs_ref *around, vxs_coord at)
+VXSI_FN double vxsi_excess(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at)
 {
     float value = vxsi_cell_value(vxsi_cell_of(&contour->values, vxsi_cell_around(around, at)),
                                   vxs_voxel_offset(at));
@@ -22,7 +22,7 @@ typedef struct vxsi_star {
     double roughness;
 } vxsi_star;
 
-VXSI_FN vxsi_star vxsi_star_at(const vxsi_contour *contour, const vxs_ref *around, vxs_coord at)
+VXSI_FN vxsi_star vxsi_star_at(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at)
 {
     vxsi_star star = {vxsi_excess(contour, around, at), {0, 0, 0}, 0};
     double slopes[3];
@@ -78,7 +78,7 @@ VXSI_FN vxsi_triple vxsi_index_point(vxs_coord origin, const vxsi_crossing *vert
                            vertex->offset);
 }
 
-VXSI_FN vxsi_crossing vxsi_linear_crossing(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN vxsi_crossing vxsi_linear_crossing(const vxsi_contour *contour, const vxsi_ref *around,
                                            vxs_coord start, int axis, bool with_gradient)
 {
     vxs_coord end = vxsi_coord_sum(start, vxsi_axis_step(axis, 1));

@@ -50,21 +50,22 @@ VXSI_FN bool vxsi_is_within(vxsi_threshold threshold, float value)
 /* What the kernels read. Each launch declares only the spans that it needs. */
 typedef struct vxsi_contour {
     const vxs_coord *origins;
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     const vxsi_cube_case *cases;
-    vxs_channel_view sides; /* a mask of a leaf's inside voxels; a float, negative inside, a tile */
-    vxs_channel_view values;
-    vxs_span numbers; /* a vxsi_slab_numbers for each slab */
-    vxs_span sources; /* a vxsi_slab_sources */
-    vxs_span peaks;   /* a vxsi_slab_peaks */
-    double pitch;     /* of the peaks' lattices: a power of two, no finer than the map's grain */
+    vxsi_channel_view
+        sides; /* a mask of a leaf's inside voxels; a float, negative inside, a tile */
+    vxsi_channel_view values;
+    vxsi_span numbers; /* a vxsi_slab_numbers for each slab */
+    vxsi_span sources; /* a vxsi_slab_sources */
+    vxsi_span peaks;   /* a vxsi_slab_peaks */
+    double pitch;      /* of the peaks' lattices: a power of two, no finer than the map's grain */
     vxsi_threshold threshold;
     vxsi_world_map map;
 } vxsi_contour;
 
 /* Positions in the kernels are from the origin of the item's leaf, whose neighbours are `around`.
  */
-VXSI_FN const vxs_ref *vxsi_around_slab(const vxsi_contour *contour, uint64_t slab)
+VXSI_FN const vxsi_ref *vxsi_around_slab(const vxsi_contour *contour, uint64_t slab)
 {
     return contour->neighbours + slab / 8 * VXSI_NEIGHBOURS;
 }
@@ -74,16 +75,16 @@ VXSI_FN vxs_coord vxsi_slab_voxel(uint64_t slab, uint32_t bit)
     return vxs_coord_of((int32_t)(slab % 8), (int32_t)(bit / 8), (int32_t)(bit % 8));
 }
 
-VXSI_FN vxs_ref vxsi_cell_around(const vxs_ref *around, vxs_coord at)
+VXSI_FN vxsi_ref vxsi_cell_around(const vxsi_ref *around, vxs_coord at)
 {
     return around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)];
 }
 
 /* The element for a voxel's slab, in an array with eight a leaf. The voxel must be in a leaf. */
-VXSI_FN const void *vxsi_slab_element(const vxs_span *span, const vxs_ref *around, vxs_coord at,
+VXSI_FN const void *vxsi_slab_element(const vxsi_span *span, const vxsi_ref *around, vxs_coord at,
                                       size_t size)
 {
-    return (const char *)vxs_span_at(span, vxsi_cell_around(around, at), 8 * size) +
+    return (const char *)vxsi_span_at(span, vxsi_cell_around(around, at), 8 * size) +
            (size_t)(at.x & 7) * size;
 }
 
@@ -92,14 +93,15 @@ VXSI_FN uint64_t vxsi_slab_bit(vxs_coord at)
     return (uint64_t)1 << (vxs_voxel_offset(at) & 63);
 }
 
-VXSI_FN bool vxsi_tile_is_within(const vxs_channel_view *sides, vxs_ref ref)
+VXSI_FN bool vxsi_tile_is_within(const vxsi_channel_view *sides, vxsi_ref ref)
 {
-    return ((const float *)sides->tiles)[vxs_ref_tile(ref)] < 0;
+    return ((const float *)sides->tiles)[vxsi_ref_tile(ref)] < 0;
 }
 
-VXSI_FN uint64_t vxsi_slab_sides(const vxs_channel_view *sides, const vxs_ref *around, vxs_coord at)
+VXSI_FN uint64_t vxsi_slab_sides(const vxsi_channel_view *sides, const vxsi_ref *around,
+                                 vxs_coord at)
 {
-    vxs_ref ref = vxsi_cell_around(around, at);
+    vxsi_ref ref = vxsi_cell_around(around, at);
     if (vxsi_is_leaf(ref)) {
         return *(const uint64_t *)vxsi_slab_element(&sides->leaves, around, at, sizeof(uint64_t));
     }
@@ -116,7 +118,7 @@ typedef struct vxsi_slab_cubes {
 
 VXSI_FN vxsi_slab_cubes vxsi_cubes_of(const vxsi_contour *contour, uint64_t slab)
 {
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     vxsi_slab_cubes cubes;
     VXSI_UNROLL
     for (int32_t dx = 0; dx < 2; dx++) {

@@ -45,7 +45,7 @@ VXSI_FN uint32_t vxsi_loop_edge(vxsi_cube_loop loop, uint32_t i)
 }
 
 /* Whether every crossing has a plane, and one had to borrow it. */
-VXSI_FN bool vxsi_loop_may_peak(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN bool vxsi_loop_may_peak(const vxsi_contour *contour, const vxsi_ref *around,
                                 vxsi_cube_loop loop)
 {
     bool borrows = false;
@@ -138,7 +138,7 @@ VXSI_FN double vxsi_on_lattice(double position, double pitch, uint32_t residue)
 
 /* Several loops may find the same corner. Each of those within reach has a lattice of its own, off
  * the lines that crossings are on, so no two vertices can share a position. */
-VXSI_FN bool vxsi_find_fan(const vxsi_contour *contour, const vxs_ref *around, vxsi_cube_loop loop,
+VXSI_FN bool vxsi_find_fan(const vxsi_contour *contour, const vxsi_ref *around, vxsi_cube_loop loop,
                            vxsi_fan *fan)
 {
     fan->length = vxsi_loop_length(loop);
@@ -193,7 +193,7 @@ VXSI_FN bool vxsi_has_width(const vxsi_contour *contour, vxs_coord origin,
 }
 
 /* Whether the values around the peak let the surface pass through it. */
-VXSI_FN bool vxsi_peak_is_possible(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN bool vxsi_peak_is_possible(const vxsi_contour *contour, const vxsi_ref *around,
                                    const vxsi_fan *fan)
 {
     vxsi_triple at = fan->peak.offset;
@@ -230,7 +230,7 @@ typedef struct vxsi_find_peaks_args {
 VXSI_FN void vxsi_find_peaks_kernel(const vxsi_find_peaks_args *args, uint64_t slab)
 {
     const vxsi_contour *contour = &args->contour;
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     vxsi_slab_cubes cubes = vxsi_cubes_of(contour, slab);
     vxsi_slab_peaks peaks = {{0, 0, 0, 0}};
     for (uint64_t cut = vxsi_cut_cubes(&cubes); cut; cut &= cut - 1) {

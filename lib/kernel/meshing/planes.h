@@ -199,8 +199,8 @@ VXSI_FN bool vxsi_star_is_in_band(const vxsi_contour *contour, vxsi_star star, d
     return fabs(star.excess + (double)contour->threshold.level) + step + star.roughness / 2 < band;
 }
 
-VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band, const vxs_ref *around,
-                                    vxs_coord start, int axis)
+VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band,
+                                    const vxsi_ref *around, vxs_coord start, int axis)
 {
     vxsi_plane_search search;
     double roughness = 0;
@@ -261,8 +261,8 @@ VXSI_FN void vxsi_choose_planes_kernel(const vxsi_choose_planes_args *args, uint
     }
 }
 
-VXSI_FN uint32_t vxsi_source_of(const vxsi_contour *contour, const vxs_ref *around, vxs_coord start,
-                                int axis)
+VXSI_FN uint32_t vxsi_source_of(const vxsi_contour *contour, const vxsi_ref *around,
+                                vxs_coord start, int axis)
 {
     const vxsi_slab_sources *sources = (const vxsi_slab_sources *)vxsi_slab_element(
         &contour->sources, around, start, sizeof(vxsi_slab_sources));
@@ -270,7 +270,7 @@ VXSI_FN uint32_t vxsi_source_of(const vxsi_contour *contour, const vxs_ref *arou
 }
 
 /* A crossing on its face's plane, and how much that face bends. */
-VXSI_FN vxsi_crossing vxsi_planar_crossing(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN vxsi_crossing vxsi_planar_crossing(const vxsi_contour *contour, const vxsi_ref *around,
                                            vxs_coord start, int axis, double *roughness)
 {
     uint32_t source = vxsi_source_of(contour, around, start, axis);

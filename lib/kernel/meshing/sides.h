@@ -64,9 +64,9 @@ typedef struct vxsi_cut_cells {
  * reaches a voxel of the other side in that leaf. */
 VXSI_FN bool vxsi_cuts_tile_below(const vxsi_contour *contour, uint64_t leaf, uint32_t corner)
 {
-    const vxs_ref *around = vxsi_around_slab(contour, 8 * leaf);
+    const vxsi_ref *around = vxsi_around_slab(contour, 8 * leaf);
     vxs_coord step = vxsi_corner_step(corner);
-    vxs_ref ref = around[vxsi_neighbour(-step.x, -step.y, -step.z)];
+    vxsi_ref ref = around[vxsi_neighbour(-step.x, -step.y, -step.z)];
     if (vxsi_is_leaf(ref)) {
         return false;
     }
@@ -106,11 +106,11 @@ typedef struct vxsi_find_cut_seams_args {
 } vxsi_find_cut_seams_args;
 
 /* Whether a tile's face is at the end of the 32-bit range, with background of the other side. */
-VXSI_FN bool vxsi_cut_at_range_end(const vxsi_signed_slots *slots, vxs_coord origin, vxs_ref ref,
+VXSI_FN bool vxsi_cut_at_range_end(const vxsi_signed_slots *slots, vxs_coord origin, vxsi_ref ref,
                                    int face)
 {
-    return !vxsi_coord_move(&origin, vxsi_face_step(face), 1 << vxs_slot_shift(slots->level)) &&
-           slots->tiles[vxs_ref_tile(ref)] != slots->tiles[vxs_ref_tile(VXS_REF_BACKGROUND)];
+    return !vxsi_coord_move(&origin, vxsi_face_step(face), 1 << vxsi_slot_shift(slots->level)) &&
+           slots->tiles[vxsi_ref_tile(ref)] != slots->tiles[vxsi_ref_tile(VXSI_REF_BACKGROUND)];
 }
 
 /* Between two tiles every edge is cut, so the cubes around them are the lower one's along the
@@ -119,12 +119,12 @@ VXSI_FN void vxsi_find_cut_seams_kernel(const vxsi_find_cut_seams_args *args, ui
 {
     const vxsi_signed_slots *slots = &args->slots;
     uint64_t slot = slots->first + item;
-    vxs_ref ref;
+    vxsi_ref ref;
     if (!vxsi_slot_has_telling_tile(slots, slot, &ref)) {
         return;
     }
     vxs_coord origin = vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slot);
-    int32_t rows = (1 << (vxs_slot_shift(slots->level) - 3)) + 1;
+    int32_t rows = (1 << (vxsi_slot_shift(slots->level) - 3)) + 1;
     for (int face = 0; face < 6; face++) {
         if (!vxsi_sign_changes_across(slots, origin, ref, face) &&
             !vxsi_cut_at_range_end(slots, origin, ref, face)) {

@@ -5,7 +5,7 @@
 #include "kernel/meshing/crossing.h"
 
 /* A slab's vertices are numbered from first, by voxel and then by axis. */
-typedef struct VXS_ALIGNED(16) vxsi_slab_numbers {
+typedef struct VXSI_ALIGNED(16) vxsi_slab_numbers {
     uint64_t edges[3];
     uint64_t first;
 } vxsi_slab_numbers;
@@ -24,8 +24,8 @@ VXSI_FN uint32_t vxsi_take_edge(vxsi_slab_numbers *left)
 
 VXSI_FN uint32_t vxsi_edge_count(const vxsi_slab_numbers *numbers)
 {
-    return vxs_popcount(numbers->edges[0]) + vxs_popcount(numbers->edges[1]) +
-           vxs_popcount(numbers->edges[2]);
+    return vxsi_popcount(numbers->edges[0]) + vxsi_popcount(numbers->edges[1]) +
+           vxsi_popcount(numbers->edges[2]);
 }
 
 VXSI_FN vxsi_slab_numbers vxsi_number_slab(const vxsi_contour *contour, uint64_t slab,
@@ -37,14 +37,14 @@ VXSI_FN vxsi_slab_numbers vxsi_number_slab(const vxsi_contour *contour, uint64_t
     return numbers;
 }
 
-VXSI_FN vxsi_slab_numbers vxsi_numbers_at(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN vxsi_slab_numbers vxsi_numbers_at(const vxsi_contour *contour, const vxsi_ref *around,
                                           vxs_coord at)
 {
     return *(const vxsi_slab_numbers *)vxsi_slab_element(&contour->numbers, around, at,
                                                          sizeof(vxsi_slab_numbers));
 }
 
-VXSI_FN uint32_t vxsi_edge_vertex(const vxsi_contour *contour, const vxs_ref *around,
+VXSI_FN uint32_t vxsi_edge_vertex(const vxsi_contour *contour, const vxsi_ref *around,
                                   vxs_coord cube, uint32_t edge)
 {
     vxs_coord at = vxsi_edge_start(cube, edge);
@@ -53,8 +53,8 @@ VXSI_FN uint32_t vxsi_edge_vertex(const vxsi_contour *contour, const vxs_ref *ar
     uint32_t vertex = (uint32_t)numbers.first;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        vertex += vxs_popcount(numbers.edges[axis] &
-                               ((bit << (axis < vxsi_edge_axis(edge) ? 1 : 0)) - 1));
+        vertex += vxsi_popcount(numbers.edges[axis] &
+                                ((bit << (axis < vxsi_edge_axis(edge) ? 1 : 0)) - 1));
     }
     return vertex;
 }
@@ -76,9 +76,9 @@ typedef struct vxsi_count_contour_args {
 VXSI_FN void vxsi_count_contour_kernel(const vxsi_count_contour_args *args, uint64_t slab)
 {
     vxsi_slab_cubes cubes = vxsi_cubes_of(&args->contour, slab);
-    args->vertex_counts[slab] = vxs_popcount(vxsi_cut_edges(&cubes, 0)) +
-                                vxs_popcount(vxsi_cut_edges(&cubes, 1)) +
-                                vxs_popcount(vxsi_cut_edges(&cubes, 2));
+    args->vertex_counts[slab] = vxsi_popcount(vxsi_cut_edges(&cubes, 0)) +
+                                vxsi_popcount(vxsi_cut_edges(&cubes, 1)) +
+                                vxsi_popcount(vxsi_cut_edges(&cubes, 2));
     args->triangle_counts[slab] = vxsi_slab_triangles(&args->contour, &cubes);
 }
 
@@ -120,7 +120,7 @@ typedef struct vxsi_join_crossings_args {
 VXSI_FN void vxsi_join_crossings_kernel(const vxsi_join_crossings_args *args, uint64_t slab)
 {
     const vxsi_contour *contour = &args->contour;
-    const vxs_ref *around = vxsi_around_slab(contour, slab);
+    const vxsi_ref *around = vxsi_around_slab(contour, slab);
     vxsi_slab_cubes cubes = vxsi_cubes_of(contour, slab);
     uint64_t triangle = args->ranks[slab];
     for (uint64_t cut = vxsi_cut_cubes(&cubes); cut; cut &= cut - 1) {

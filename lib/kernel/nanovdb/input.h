@@ -19,7 +19,7 @@ typedef struct vxsi_nvdb_input {
     const uint64_t *places; /* of the run's nodes in the bytes; NULL if those are the buffer */
     const vxsi_nvdb_node *nodes;
     uint64_t first; /* the run's first node, among the device's */
-    int level;      /* VXS_LEVELS for leaves */
+    int level;      /* VXSI_LEVELS for leaves */
 
     uint32_t tree_type, version;
     vxsi_nvdb_shape shape;

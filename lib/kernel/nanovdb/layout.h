@@ -167,54 +167,54 @@ typedef struct vxsi_nvdb_shape {
     uint32_t value_size;  /* of a tile's value */
     uint32_t moment_size; /* of a mean or a deviation */
     uint32_t background, entry_value, entry_size, slot_size;
-    vxsi_nvdb_places nodes[VXS_LEVELS], leaf;
+    vxsi_nvdb_places nodes[VXSI_LEVELS], leaf;
 } vxsi_nvdb_shape;
 
-VXS_INLINE uint32_t vxsi_nvdb_align(uint32_t offset, uint32_t unit)
+VXSI_INLINE uint32_t vxsi_nvdb_align(uint32_t offset, uint32_t unit)
 {
     return (offset + unit - 1) / unit * unit;
 }
 
-VXS_INLINE uint32_t vxsi_nvdb_slots(int level)
+VXSI_INLINE uint32_t vxsi_nvdb_slots(int level)
 {
-    return level == VXS_LEVEL_UPPER ? 32768U : 4096U;
+    return level == VXSI_LEVEL_UPPER ? 32768U : 4096U;
 }
 
-VXS_INLINE uint32_t vxsi_nvdb_child_mask(int level)
+VXSI_INLINE uint32_t vxsi_nvdb_child_mask(int level)
 {
     return (uint32_t)sizeof(vxsi_nvdb_branch) + vxsi_nvdb_slots(level) / 8;
 }
 
-VXS_INLINE uint64_t vxsi_nvdb_root_key(vxs_coord at)
+VXSI_INLINE uint64_t vxsi_nvdb_root_key(vxs_coord at)
 {
     return (uint64_t)((uint32_t)at.x >> 12) << 42 | (uint64_t)((uint32_t)at.y >> 12) << 21 |
            (uint32_t)at.z >> 12;
 }
 
-VXS_INLINE int vxsi_nvdb_is_quantized(uint32_t type)
+VXSI_INLINE int vxsi_nvdb_is_quantized(uint32_t type)
 {
     return type >= VXSI_NVDB_FP4 && type <= VXSI_NVDB_FPN;
 }
 
-VXS_INLINE int vxsi_nvdb_is_index(uint32_t type)
+VXSI_INLINE int vxsi_nvdb_is_index(uint32_t type)
 {
     return type == VXSI_NVDB_INDEX || type == VXSI_NVDB_ON_INDEX;
 }
 
 /* A quantised leaf's codes have 1 << width bits, and begin at the low end of each byte. */
-VXS_INLINE uint32_t vxsi_nvdb_width(uint32_t type, uint8_t leaf_flags)
+VXSI_INLINE uint32_t vxsi_nvdb_width(uint32_t type, uint8_t leaf_flags)
 {
     return type == VXSI_NVDB_FPN ? (uint32_t)leaf_flags >> VXSI_NVDB_WIDTH_SHIFT
                                  : 2 + type - VXSI_NVDB_FP4;
 }
 
-VXS_INLINE uint32_t vxsi_nvdb_quantized_size(uint32_t width)
+VXSI_INLINE uint32_t vxsi_nvdb_quantized_size(uint32_t width)
 {
     return VXSI_NVDB_CODES + ((uint32_t)VXS_LEAF_VOXELS / 8 << width);
 }
 
-VXS_INLINE vxsi_nvdb_places vxsi_nvdb_places_from(const vxsi_nvdb_shape *shape, uint32_t least,
-                                                  uint32_t body_size)
+VXSI_INLINE vxsi_nvdb_places vxsi_nvdb_places_from(const vxsi_nvdb_shape *shape, uint32_t least,
+                                                   uint32_t body_size)
 {
     vxsi_nvdb_places places;
     places.least = least;
@@ -226,7 +226,7 @@ VXS_INLINE vxsi_nvdb_places vxsi_nvdb_places_from(const vxsi_nvdb_shape *shape, 
     return places;
 }
 
-VXS_INLINE vxsi_nvdb_shape vxsi_nvdb_shape_of(const vxsi_nvdb_type *stored)
+VXSI_INLINE vxsi_nvdb_shape vxsi_nvdb_shape_of(const vxsi_nvdb_type *stored)
 {
     uint32_t type = stored->code;
     uint32_t element_size = stored->stored_size;
@@ -238,9 +238,9 @@ VXS_INLINE vxsi_nvdb_shape vxsi_nvdb_shape_of(const vxsi_nvdb_type *stored)
     shape.entry_value = vxsi_nvdb_align(VXSI_NVDB_ENTRY_STATE + 4, element_size);
     shape.entry_size = vxsi_nvdb_align(shape.entry_value + shape.value_size, VXSI_NVDB_ALIGNMENT);
     shape.slot_size = vxsi_nvdb_align(shape.value_size, 8);
-    shape.nodes[VXS_LEVEL_ROOT] =
+    shape.nodes[VXSI_LEVEL_ROOT] =
         vxsi_nvdb_places_from(&shape, shape.background + shape.value_size, 0);
-    for (int level = VXS_LEVEL_UPPER; level < VXS_LEVELS; level++) {
+    for (int level = VXSI_LEVEL_UPPER; level < VXSI_LEVELS; level++) {
         uint32_t slots = vxsi_nvdb_slots(level);
         shape.nodes[level] = vxsi_nvdb_places_from(&shape, vxsi_nvdb_child_mask(level) + slots / 8,
                                                    slots * shape.slot_size);

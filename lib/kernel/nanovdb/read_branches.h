@@ -8,7 +8,7 @@
 
 VXSI_FN uint32_t vxsi_nvdb_node_words(int level)
 {
-    return level == VXS_LEVEL_ROOT ? 1 : vxsi_nvdb_slots(level) / 64;
+    return level == VXSI_LEVEL_ROOT ? 1 : vxsi_nvdb_slots(level) / 64;
 }
 
 /* What the slots of a word hold, as in the index. */
@@ -20,9 +20,10 @@ VXSI_FN vxs_coord vxsi_nvdb_slot_origin(const vxsi_nvdb_node *nodes, int level, 
                                         uint32_t bit)
 {
     vxs_coord origin = nodes[word / vxsi_nvdb_node_words(level)].origin;
-    return level == VXS_LEVEL_ROOT ? origin
-                                   : vxsi_cube_origin(origin, (uint32_t)word * 64 + bit,
-                                                      vxs_slot_shift(level), vxsi_node_bits(level));
+    return level == VXSI_LEVEL_ROOT
+               ? origin
+               : vxsi_cube_origin(origin, (uint32_t)word * 64 + bit, vxsi_slot_shift(level),
+                                  vxsi_node_bits(level));
 }
 
 typedef struct vxsi_nvdb_word {
@@ -39,12 +40,12 @@ VXSI_FN vxsi_nvdb_word vxsi_nvdb_word_of(const vxsi_nvdb_input *input, uint64_t 
     uint32_t words = vxsi_nvdb_node_words(level);
     const uint8_t *node = vxsi_nvdb_node_bytes(input, item / words);
     uint64_t own = item % words;
-    uint64_t place = level == VXS_LEVEL_ROOT
+    uint64_t place = level == VXSI_LEVEL_ROOT
                          ? input->shape.entry_value
                          : input->shape.nodes[level].body + own * 64 * input->shape.slot_size;
     uint64_t offset = input->nodes[input->first + item / words].offset;
     vxsi_nvdb_word word = {input->first * words + item, offset, offset + place, node + place, 0, 0};
-    if (level == VXS_LEVEL_ROOT) {
+    if (level == VXSI_LEVEL_ROOT) {
         word.active = vxsi_nvdb_load(node + VXSI_NVDB_ENTRY_STATE, 4) != 0;
     } else {
         word.active = vxsi_nvdb_load(node + sizeof(vxsi_nvdb_branch) + own * 8, 8);
@@ -73,7 +74,7 @@ VXSI_FN void vxsi_nvdb_sort_slots_kernel(const vxsi_nvdb_sort_slots_args *args, 
 {
     const vxsi_nvdb_input *input = &args->input;
     vxsi_nvdb_word word = vxsi_nvdb_word_of(input, item);
-    uint64_t tiles = input->level == VXS_LEVEL_ROOT ? 1 : ~word.child;
+    uint64_t tiles = input->level == VXSI_LEVEL_ROOT ? 1 : ~word.child;
     vxsi_nvdb_kinds kinds = {word.child, word.active & tiles, word.active & tiles};
     uint64_t inactive = input->tree_type == VXSI_NVDB_MASK ? 0 : tiles & ~word.active;
     for (; inactive; inactive &= inactive - 1) {
@@ -90,7 +91,7 @@ VXSI_FN void vxsi_nvdb_sort_slots_kernel(const vxsi_nvdb_sort_slots_args *args, 
         kinds.flag |= (uint64_t)(!is_background && is_inside) << bit;
     }
     args->kinds[word.number] = kinds;
-    args->child_counts[word.number] = vxs_popcount(kinds.child);
+    args->child_counts[word.number] = vxsi_popcount(kinds.child);
 }
 
 typedef struct vxsi_nvdb_list_children_args {
@@ -130,18 +131,18 @@ VXSI_FN void vxsi_nvdb_mark_kernel(const vxsi_nvdb_mark_args *args, uint64_t wor
     int level = args->level;
     vxsi_nvdb_kinds kinds = args->kinds[word];
     vxs_coord at = vxsi_nvdb_slot_origin(args->nodes, level, word, 0);
-    uint64_t leaves = level == VXS_LEVEL_LOWER ? kinds.child : 0;
+    uint64_t leaves = level == VXSI_LEVEL_LOWER ? kinds.child : 0;
     uint32_t mark = kinds.flag ? (uint32_t)VXSI_MARK_INSIDE : 0U;
-    if (level == VXS_LEVEL_ROOT) {
+    if (level == VXSI_LEVEL_ROOT) {
         mark |= kinds.stored ? (uint32_t)VXSI_MARK_STORED : 0U;
     } else if (args->marks.level < level) {
         mark |= leaves | kinds.stored ? (uint32_t)VXSI_MARK_CHILD : 0U;
         mark |= ~(kinds.child | kinds.flag) ? (uint32_t)VXSI_MARK_BACKGROUND : 0U;
     } else {
-        vxs_ref node = vxs_index_descend(&args->marks.index, at, level - 1);
+        vxsi_ref node = vxsi_index_descend(&args->marks.index, at, level - 1);
         if (vxsi_is_leaf(node)) {
             uint64_t *marks =
-                args->marks.words + (vxs_node_slot(level, node, at) >> 6) * VXSI_MARK_KINDS;
+                args->marks.words + (vxsi_node_slot(level, node, at) >> 6) * VXSI_MARK_KINDS;
             vxsi_set_bits(&marks[0], leaves);
             vxsi_set_bits(&marks[1], kinds.stored);
             vxsi_set_bits(&marks[2], kinds.flag);
@@ -156,7 +157,7 @@ VXSI_FN void vxsi_nvdb_mark_kernel(const vxsi_nvdb_mark_args *args, uint64_t wor
 typedef struct vxsi_nvdb_read_tiles_args {
     vxsi_nvdb_input input;
     const vxsi_nvdb_kinds *kinds;
-    vxs_index index;
+    vxsi_index index;
     uint8_t *tiles[VXSI_NVDB_MOST_CHANNELS];
 } vxsi_nvdb_read_tiles_args;
 
@@ -171,7 +172,7 @@ VXSI_FN void vxsi_nvdb_read_tiles_kernel(const vxsi_nvdb_read_tiles_args *args, 
     uint32_t size = input->type.element_size;
     vxs_coord at =
         vxsi_nvdb_slot_origin(input->nodes, input->level, word.number, vxsi_lowest_bit(bits));
-    size_t tile = vxs_ref_tile(vxs_index_descend(&args->index, at, input->level));
+    size_t tile = vxsi_ref_tile(vxsi_index_descend(&args->index, at, input->level));
     for (; bits; bits &= bits - 1, tile++) {
         const uint8_t *value = vxsi_nvdb_tile_at(input, &word, vxsi_lowest_bit(bits));
         for (uint32_t c = 0; c < input->type.channels; c++) {

@@ -45,7 +45,7 @@ VXSI_FN void vxsi_nvdb_read_indices(const vxsi_nvdb_read_leaves_args *args, uint
         uint64_t indexed = active_only ? vxsi_nvdb_leaf_states(leaf, x) : UINT64_MAX;
         VXSI_TEAM_FOR (i, 64) {
             uint64_t bit = (uint64_t)1 << i;
-            uint64_t index = indexed & bit ? next + vxs_popcount(indexed & (bit - 1)) : 0;
+            uint64_t index = indexed & bit ? next + vxsi_popcount(indexed & (bit - 1)) : 0;
             const uint8_t *value =
                 input->channel ? vxsi_nvdb_look_up(input, index, input->nodes[number].offset,
                                                    VXSI_NVDB_FAULT_LEAF_INDEX)
@@ -55,7 +55,7 @@ VXSI_FN void vxsi_nvdb_read_indices(const vxsi_nvdb_read_leaves_args *args, uint
                                 size, value ? vxsi_nvdb_element(&input->type, value, c) : index);
             }
         }
-        next += vxs_popcount(indexed);
+        next += vxsi_popcount(indexed);
     }
 }
 

@@ -10,7 +10,7 @@
 /* What exporting adds up: each level's active tiles, and then maxima. A leaf that cannot be
  * quantised gives the complement of its ordinal. */
 enum {
-    VXSI_NVDB_TOTAL_ERROR = VXS_LEVELS,
+    VXSI_NVDB_TOTAL_ERROR = VXSI_LEVELS,
     VXSI_NVDB_TOTAL_BAD_LEAF,
     VXSI_NVDB_TOTAL_BAD_TILE,
     VXSI_NVDB_TOTALS
@@ -165,7 +165,7 @@ VXSI_FN void vxsi_nvdb_summary_store(const vxsi_nvdb_summary *summary, const vxs
 
 /* One level of a grid's index. */
 typedef struct vxsi_nvdb_level {
-    vxs_index index;
+    vxsi_index index;
     int level;
     const vxs_coord *nodes;
     vxsi_nvdb_elements tiles;
@@ -181,17 +181,17 @@ typedef struct vxsi_nvdb_sum_words_args {
 VXSI_FN void vxsi_nvdb_sum_words_kernel(const vxsi_nvdb_sum_words_args *args, uint64_t number)
 {
     const vxsi_nvdb_level *of = &args->of;
-    vxs_index_word word = of->index.words[of->level][number];
+    vxsi_index_word word = of->index.words[of->level][number];
     vxsi_nvdb_summary sum = vxsi_nvdb_no_voxels();
-    for (uint32_t i = 0; i < vxs_popcount(word.child); i++) {
+    for (uint32_t i = 0; i < vxsi_popcount(word.child); i++) {
         vxsi_nvdb_summary_add(&sum, &of->children[word.child_rank + i]);
     }
-    int32_t last = (1 << vxs_slot_shift(of->level)) - 1;
+    int32_t last = (1 << vxsi_slot_shift(of->level)) - 1;
     for (uint64_t bits = word.stored & word.flag; bits; bits &= bits - 1) {
         uint64_t slot = number * 64 + vxsi_lowest_bit(bits);
-        uint32_t position = vxs_ref_tile(vxs_index_slot(&of->index, of->level, slot));
+        uint32_t position = vxsi_ref_tile(vxsi_index_slot(&of->index, of->level, slot));
         vxsi_nvdb_summary tile = vxsi_nvdb_no_voxels();
-        tile.count = (uint64_t)1 << 3 * vxs_slot_shift(of->level);
+        tile.count = (uint64_t)1 << 3 * vxsi_slot_shift(of->level);
         tile.box.min = vxsi_slot_origin(&of->index, of->nodes, of->level, slot);
         tile.box.max = vxsi_coord_sum(tile.box.min, vxs_coord_of(last, last, last));
         tile.mean = vxsi_nvdb_number_at(&of->tiles, position);
@@ -200,7 +200,8 @@ VXSI_FN void vxsi_nvdb_sum_words_kernel(const vxsi_nvdb_sum_words_args *args, ui
         vxsi_nvdb_summary_add(&sum, &tile);
     }
     args->sums[number] = sum;
-    vxsi_total_add(&of->totals, number, (uint32_t)of->level, vxs_popcount(word.stored & word.flag));
+    vxsi_total_add(&of->totals, number, (uint32_t)of->level,
+                   vxsi_popcount(word.stored & word.flag));
 }
 
 typedef struct vxsi_nvdb_fold_args {

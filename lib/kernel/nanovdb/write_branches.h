@@ -18,9 +18,10 @@ typedef struct vxsi_nvdb_write_branches_args {
 
 typedef vxsi_nvdb_write_branches_args vxsi_nvdb_write_entries_args;
 
-VXSI_FN vxsi_nvdb_value vxsi_nvdb_tile_value(const vxsi_nvdb_write_branches_args *args, vxs_ref ref)
+VXSI_FN vxsi_nvdb_value vxsi_nvdb_tile_value(const vxsi_nvdb_write_branches_args *args,
+                                             vxsi_ref ref)
 {
-    vxsi_nvdb_value value = vxsi_nvdb_value_at(&args->of.tiles, vxs_ref_tile(ref));
+    vxsi_nvdb_value value = vxsi_nvdb_value_at(&args->of.tiles, vxsi_ref_tile(ref));
     if (args->is_quantized && !(fabsf(vxsi_bits_float((uint32_t)value.words[0])) <= FLT_MAX)) {
         vxsi_total_max(&args->of.totals, 0, VXSI_NVDB_TOTAL_BAD_TILE, 1);
     }
@@ -32,7 +33,7 @@ VXSI_FN uint64_t vxsi_nvdb_link(const vxsi_nvdb_write_branches_args *args, uint6
                                 uint32_t child)
 {
     int level = args->of.level;
-    uint64_t offset = level == VXS_LEVEL_LOWER
+    uint64_t offset = level == VXSI_LEVEL_LOWER
                           ? args->of.children[child].offset
                           : (uint64_t)child * args->shape.nodes[level + 1].size;
     return args->children_at + offset - node * args->shape.nodes[level].size;
@@ -76,16 +77,16 @@ VXSI_FN void vxsi_nvdb_write_branches_kernel(const vxsi_nvdb_write_branches_args
     uint64_t number = args->output.first + item / words;
     uint64_t own = item % words;
     uint64_t position = number * words + own;
-    vxs_index_word word = args->of.index.words[level][position];
+    vxsi_index_word word = args->of.index.words[level][position];
     uint8_t *node = vxsi_nvdb_output_node(&args->output, number);
     uint32_t size = args->shape.slot_size;
     uint8_t *slots = node + args->shape.nodes[level].body + own * 64 * size;
-    vxsi_nvdb_value background = vxsi_nvdb_tile_value(args, VXS_REF_BACKGROUND);
-    vxsi_nvdb_value inside = vxsi_nvdb_tile_value(args, VXS_REF_INSIDE);
+    vxsi_nvdb_value background = vxsi_nvdb_tile_value(args, VXSI_REF_BACKGROUND);
+    vxsi_nvdb_value inside = vxsi_nvdb_tile_value(args, VXSI_REF_INSIDE);
     VXSI_TEAM_FOR (i, 64) {
         uint8_t *slot = slots + (size_t)i * size;
         if ((word.child | word.stored) >> i & 1) {
-            vxs_ref ref = vxs_index_slot(&args->of.index, level, position * 64 + i);
+            vxsi_ref ref = vxsi_index_slot(&args->of.index, level, position * 64 + i);
             vxsi_nvdb_value value = {{0, 0, 0, 0}};
             if (vxsi_is_leaf(ref)) {
                 value.words[0] = vxsi_nvdb_link(args, number, ref);
@@ -112,9 +113,9 @@ VXSI_FN void vxsi_nvdb_write_entries_kernel(const vxsi_nvdb_write_entries_args *
 {
     uint64_t slot = args->output.first + item;
     uint8_t *entry = vxsi_nvdb_output_node(&args->output, slot);
-    vxs_ref ref = vxs_index_slot(&args->of.index, VXS_LEVEL_ROOT, slot);
+    vxsi_ref ref = vxsi_index_slot(&args->of.index, VXSI_LEVEL_ROOT, slot);
     vxsi_nvdb_store(entry + VXSI_NVDB_ENTRY_KEY, 8,
-                    vxsi_nvdb_root_key(vxs_key_origin(args->of.index.keys[slot])));
+                    vxsi_nvdb_root_key(vxsi_key_origin(args->of.index.keys[slot])));
     vxsi_nvdb_store(entry + VXSI_NVDB_ENTRY_CHILD, 8,
                     vxsi_is_leaf(ref) ? vxsi_nvdb_link(args, 0, ref) : 0);
     vxsi_nvdb_clear(entry, VXSI_NVDB_ENTRY_STATE, args->shape.entry_size);

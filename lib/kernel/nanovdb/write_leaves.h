@@ -85,7 +85,7 @@ VXSI_FN uint32_t vxsi_nvdb_bound_leaf(vxs_coord origin, const vxs_mask *active,
     for (uint32_t i = 0; i < 8; i++) {
         xs |= (uint32_t)(active->words[i] != 0) << i;
         plane |= active->words[i];
-        summary->count += vxs_popcount(active->words[i]);
+        summary->count += vxsi_popcount(active->words[i]);
     }
     if (!xs) {
         return 0;

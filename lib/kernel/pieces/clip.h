@@ -71,9 +71,9 @@ VXSI_FN int vxsi_clip_cover(const vxsi_clip_box *box, vxs_coord origin, uint32_t
 /* The same for a slot. The corners alone would keep cells beside an oblique edge of the box. */
 VXSI_FN int vxsi_clip_slot_cover(const vxsi_clip_box *box, vxs_coord origin, int level)
 {
-    int cover = vxsi_clip_cover(box, origin, vxs_slot_shift(level));
+    int cover = vxsi_clip_cover(box, origin, vxsi_slot_shift(level));
     bool holds_some =
-        cover != VXSI_CLIP_CUT || level != VXS_LEVEL_LOWER || !box->oblique || box->margin > 0;
+        cover != VXSI_CLIP_CUT || level != VXSI_LEVEL_LOWER || !box->oblique || box->margin > 0;
     for (uint32_t i = 0; i < VXS_LEAF_VOXELS && !holds_some; i++) {
         holds_some = vxsi_clip_cover(box, vxsi_voxel_coord(origin, i), 0);
     }
@@ -83,7 +83,7 @@ VXSI_FN int vxsi_clip_slot_cover(const vxsi_clip_box *box, vxs_coord origin, int
 typedef struct vxsi_mark_clipped_args {
     vxsi_marks marks;
     vxsi_clip_box box;
-    vxs_index source;
+    vxsi_index source;
     const vxs_coord *nodes;
 } vxsi_mark_clipped_args;
 
@@ -91,7 +91,7 @@ typedef struct vxsi_mark_clipped_args {
 VXSI_FN void vxsi_mark_clipped_slot(const vxsi_mark_clipped_args *args, uint64_t slot)
 {
     int level = args->marks.level;
-    vxs_coord at = vxsi_slot_origin(level == VXS_LEVEL_ROOT ? &args->source : &args->marks.index,
+    vxs_coord at = vxsi_slot_origin(level == VXSI_LEVEL_ROOT ? &args->source : &args->marks.index,
                                     args->nodes, level, slot);
     int cover = vxsi_clip_slot_cover(&args->box, at, level);
     if (cover == VXSI_CLIP_OUTSIDE) {
@@ -99,8 +99,8 @@ VXSI_FN void vxsi_mark_clipped_slot(const vxsi_mark_clipped_args *args, uint64_t
     }
     uint32_t mark = cover == VXSI_CLIP_CUT
                         ? (uint32_t)VXSI_MARK_CHILD
-                        : vxsi_mark_of(vxs_index_descend(&args->source, at, level));
-    if (level == VXS_LEVEL_ROOT) {
+                        : vxsi_mark_of(vxsi_index_descend(&args->source, at, level));
+    if (level == VXSI_LEVEL_ROOT) {
         vxsi_mark_root(&args->marks, at, mark);
     } else {
         vxsi_mark_slot(&args->marks, slot, mark);
@@ -113,16 +113,16 @@ VXSI_FN void vxsi_mark_clipped_kernel(const vxsi_mark_clipped_args *args, uint64
     int level = args->marks.level;
     uint64_t first = item;
     uint64_t bits = 1;
-    if (level == VXS_LEVEL_UPPER || level == VXS_LEVEL_LOWER) {
+    if (level == VXSI_LEVEL_UPPER || level == VXSI_LEVEL_LOWER) {
         first = item * 64;
         vxs_coord at = vxsi_slot_origin(&args->marks.index, args->nodes, level, first);
-        vxs_ref node = vxs_index_descend(&args->source, at, level - 1);
+        vxsi_ref node = vxsi_index_descend(&args->source, at, level - 1);
         bits = UINT64_MAX;
-        if (!(node & VXS_REF_TILE)) {
-            vxs_index_word word = args->source.words[level][vxs_node_slot(level, node, at) >> 6];
+        if (!(node & VXSI_REF_TILE)) {
+            vxsi_index_word word = args->source.words[level][vxsi_node_slot(level, node, at) >> 6];
             vxs_coord origin = args->nodes[first >> 3 * vxsi_node_bits(level)];
             bits = word.child | word.stored | word.flag;
-            if (bits && vxsi_clip_cover(&args->box, origin, vxs_slot_shift(level - 1)) ==
+            if (bits && vxsi_clip_cover(&args->box, origin, vxsi_slot_shift(level - 1)) ==
                             VXSI_CLIP_INSIDE) {
                 uint64_t *kinds = args->marks.words + item * VXSI_MARK_KINDS;
                 kinds[0] = word.child;

@@ -15,7 +15,7 @@ VXSI_FN uint64_t vxsi_mask_union(const vxs_mask *mask)
 }
 
 typedef struct vxsi_judge_eroded_args {
-    vxs_index original;
+    vxsi_index original;
     const vxs_coord *origins;
     const vxs_mask *masks;
     uint8_t *verdicts;
@@ -25,7 +25,7 @@ typedef struct vxsi_judge_eroded_args {
 VXSI_FN void vxsi_judge_eroded_kernel(const vxsi_judge_eroded_args *args, uint64_t leaf)
 {
     bool stays = vxsi_mask_union(args->masks + leaf) ||
-                 vxsi_is_leaf(vxs_index_find(&args->original, args->origins[leaf]));
+                 vxsi_is_leaf(vxsi_index_find(&args->original, args->origins[leaf]));
     args->verdicts[leaf] = stays ? VXSI_MARK_CHILD : VXSI_MARK_STORED;
 }
 

@@ -29,7 +29,7 @@ VXSI_FN uint32_t vxsi_mark_of_fates(uint32_t fates)
 
 /* One level of an index, and what may become of its slots. */
 typedef struct vxsi_fated_slots {
-    vxs_index index;
+    vxsi_index index;
     int level;
     bool deactivates;        /* active tiles become inactive */
     const uint8_t *children; /* NULL: they stay */
@@ -37,24 +37,24 @@ typedef struct vxsi_fated_slots {
     const uint64_t *erased;  /* NULL, or a bit for each tile that becomes background */
 } vxsi_fated_slots;
 
-VXSI_FN uint32_t vxsi_fates_of(const vxsi_fated_slots *slots, vxs_ref ref)
+VXSI_FN uint32_t vxsi_fates_of(const vxsi_fated_slots *slots, vxsi_ref ref)
 {
     if (vxsi_is_leaf(ref)) {
         return slots->children ? slots->children[ref] : 0U;
     }
     if (slots->tiles) {
-        return slots->tiles[vxs_ref_tile(ref)];
+        return slots->tiles[vxsi_ref_tile(ref)];
     }
-    if (vxs_ref_tile(ref) < VXSI_FIRST_STORED_TILE) {
-        return 1U << vxs_ref_tile(ref);
+    if (vxsi_ref_tile(ref) < VXSI_FIRST_STORED_TILE) {
+        return 1U << vxsi_ref_tile(ref);
     }
     return vxsi_is_active_tile(ref) && !slots->deactivates ? VXSI_FATE_ACTIVE : VXSI_FATE_INACTIVE;
 }
 
 /* A word of the index without its erased tiles. Its ranks no longer hold. */
-VXSI_FN vxs_index_word vxsi_surviving_word(const vxsi_fated_slots *slots, uint64_t number)
+VXSI_FN vxsi_index_word vxsi_surviving_word(const vxsi_fated_slots *slots, uint64_t number)
 {
-    vxs_index_word word = slots->index.words[slots->level][number];
+    vxsi_index_word word = slots->index.words[slots->level][number];
     uint64_t erased = slots->erased ? slots->erased[number] : 0;
     word.stored &= ~erased;
     word.flag &= ~erased;
@@ -224,11 +224,11 @@ typedef struct vxsi_node_fates_args {
     uint32_t allowed;
 } vxsi_node_fates_args;
 
-VXSI_FN const char *vxsi_end_of(const vxsi_node_fates_args *args, vxs_ref ref, uint32_t end)
+VXSI_FN const char *vxsi_end_of(const vxsi_node_fates_args *args, vxsi_ref ref, uint32_t end)
 {
     size_t size = args->channel.size;
     return vxsi_is_leaf(ref) ? args->child_ends + vxsi_ends_offset(&args->channel, ref) + end * size
-                             : args->channel.tiles + vxs_ref_tile(ref) * size;
+                             : args->channel.tiles + vxsi_ref_tile(ref) * size;
 }
 
 VXSI_FN void vxsi_node_fates_kernel(const vxsi_node_fates_args *args, uint64_t node)
@@ -236,13 +236,13 @@ VXSI_FN void vxsi_node_fates_kernel(const vxsi_node_fates_args *args, uint64_t n
     const vxsi_fated_slots *slots = &args->slots;
     uint32_t words = 1U << (3 * vxsi_node_bits(slots->level) - 6);
     uint32_t fates = args->channel.number ? args->fates[node] : args->allowed;
-    vxs_ref corner = vxs_index_slot(&slots->index, slots->level, node * words * 64);
+    vxsi_ref corner = vxsi_index_slot(&slots->index, slots->level, node * words * 64);
     fates = vxsi_is_leaf(corner) && !vxsi_fates_of(slots, corner) ? 0 : fates;
     const char *first = args->ends ? vxsi_end_of(args, corner, 0) : NULL;
     vxsi_seen seen = {INT32_MAX, INT32_MIN, false};
     for (uint32_t i = VXSI_LANE; i < words && fates; i += VXSI_LANES) {
         uint64_t number = node * words + i;
-        vxs_index_word word = vxsi_surviving_word(slots, number);
+        vxsi_index_word word = vxsi_surviving_word(slots, number);
         /* One slot of each plain kind stands for the others. */
         uint64_t inside = word.flag & ~word.stored;
         uint64_t background = ~(word.child | word.stored | word.flag);
@@ -250,9 +250,9 @@ VXSI_FN void vxsi_node_fates_kernel(const vxsi_node_fates_args *args, uint64_t n
             word.child | word.stored | (inside & (0 - inside)) | (background & (0 - background));
         for (; bits && fates; bits &= bits - 1) {
             uint32_t bit = vxsi_lowest_bit(bits);
-            vxs_ref ref = background >> bit & 1
-                              ? VXS_REF_BACKGROUND
-                              : vxs_index_slot(&slots->index, slots->level, number * 64 + bit);
+            vxsi_ref ref = background >> bit & 1
+                               ? VXSI_REF_BACKGROUND
+                               : vxsi_index_slot(&slots->index, slots->level, number * 64 + bit);
             fates &= vxsi_fates_of(slots, ref);
             for (uint32_t end = 0; end < 2 && fates && first; end++) {
                 vxsi_see_element(&seen, vxsi_end_of(args, ref, end), first, args->channel.size);
@@ -280,29 +280,29 @@ VXSI_FN void vxsi_mark_fates_kernel(const vxsi_mark_fates_args *args, uint64_t i
 {
     const vxsi_fated_slots *slots = &args->slots;
     int level = slots->level;
-    if (level == VXS_LEVEL_ROOT) {
+    if (level == VXSI_LEVEL_ROOT) {
         uint32_t mark =
-            vxsi_mark_of_fates(vxsi_fates_of(slots, vxs_index_slot(&slots->index, level, item)));
+            vxsi_mark_of_fates(vxsi_fates_of(slots, vxsi_index_slot(&slots->index, level, item)));
         if (mark && !(slots->erased && slots->erased[item / 64] >> item % 64 & 1)) {
-            vxsi_mark_root(&args->marks, vxs_key_origin(slots->index.keys[item]), mark);
+            vxsi_mark_root(&args->marks, vxsi_key_origin(slots->index.keys[item]), mark);
         }
         return;
     }
-    vxs_index_word word = vxsi_surviving_word(slots, item);
+    vxsi_index_word word = vxsi_surviving_word(slots, item);
     if (!(word.child | word.stored | word.flag)) {
         return;
     }
     vxs_coord at = vxsi_slot_origin(&slots->index, args->nodes, level, item * 64);
-    vxs_ref node = vxs_index_descend(&args->marks.index, at, level - 1);
-    if (node & VXS_REF_TILE) {
+    vxsi_ref node = vxsi_index_descend(&args->marks.index, at, level - 1);
+    if (node & VXSI_REF_TILE) {
         return;
     }
-    bool drops_inside = vxsi_fates_of(slots, VXS_REF_INSIDE) & VXSI_FATE_BACKGROUND;
+    bool drops_inside = vxsi_fates_of(slots, VXSI_REF_INSIDE) & VXSI_FATE_BACKGROUND;
     uint64_t kinds[3] = {0, 0, drops_inside ? 0 : word.flag & ~word.stored};
     for (uint64_t bits = word.child | word.stored; bits; bits &= bits - 1) {
         uint32_t bit = vxsi_lowest_bit(bits);
         uint64_t mark = vxsi_mark_of_fates(
-            vxsi_fates_of(slots, vxs_index_slot(&slots->index, level, item * 64 + bit)));
+            vxsi_fates_of(slots, vxsi_index_slot(&slots->index, level, item * 64 + bit)));
         VXSI_UNROLL
         for (int kind = 0; kind < 3; kind++) {
             kinds[kind] |= (mark >> kind & 1) << bit;
@@ -310,15 +310,15 @@ VXSI_FN void vxsi_mark_fates_kernel(const vxsi_mark_fates_args *args, uint64_t i
     }
     VXSI_UNROLL
     for (uint32_t kind = 0; kind < 3; kind++) {
-        args->marks.words[(vxs_node_slot(level, node, at) >> 6) * VXSI_MARK_KINDS + kind] =
+        args->marks.words[(vxsi_node_slot(level, node, at) >> 6) * VXSI_MARK_KINDS + kind] =
             kinds[kind];
     }
 }
 
 typedef struct vxsi_store_merged_args {
     vxsi_pruned_channel channel;
-    vxs_index source;
-    const char *ends[VXS_LEVELS];
+    vxsi_index source;
+    const char *ends[VXSI_LEVELS];
     const vxs_tile *stored;
     char *tiles;
 } vxsi_store_merged_args;
@@ -328,8 +328,8 @@ VXSI_FN void vxsi_store_merged_kernel(const vxsi_store_merged_args *args, uint64
 {
     uint32_t size = args->channel.size;
     int level = vxsi_tile_level(args->stored[item].side);
-    vxs_ref child = vxs_index_descend(&args->source, args->stored[item].origin, level);
-    if (child & VXS_REF_TILE) {
+    vxsi_ref child = vxsi_index_descend(&args->source, args->stored[item].origin, level);
+    if (child & VXSI_REF_TILE) {
         return;
     }
     const char *ends = args->ends[level] + vxsi_ends_offset(&args->channel, child);

@@ -52,14 +52,14 @@ VXSI_FN void vxsi_size_regions_kernel(const vxsi_region_list_args *args, uint64_
     const vxsi_members *members = &args->members;
     int level = args->level;
     uint64_t tiles = vxsi_member_slots(members, level, word);
-    uint64_t leaves = level == VXS_LEVEL_LOWER ? members->index.words[level][word].child : 0;
+    uint64_t leaves = level == VXSI_LEVEL_LOWER ? members->index.words[level][word].child : 0;
     if (!(tiles | leaves)) {
         return;
     }
     vxs_coord at = vxsi_slot_origin(&members->index, args->nodes, level, word * 64);
-    uint64_t first = (uint64_t)vxs_index_root_slot(&members->index, at) << 36 |
-                     (uint64_t)vxs_cube_offset(at, 7, 5) << 21 | vxs_cube_offset(at, 3, 4) << 9;
-    uint32_t shift = 3 * vxs_slot_shift(level);
+    uint64_t first = (uint64_t)vxsi_index_root_slot(&members->index, at) << 36 |
+                     (uint64_t)vxsi_cube_offset(at, 7, 5) << 21 | vxsi_cube_offset(at, 3, 4) << 9;
+    uint32_t shift = 3 * vxsi_slot_shift(level);
     vxsi_region tally = {0, 0, 0};
     for (uint64_t bits = tiles | leaves; bits; bits &= bits - 1) {
         uint64_t bit = vxsi_lowest_bit(bits);
@@ -71,16 +71,16 @@ VXSI_FN void vxsi_size_regions_kernel(const vxsi_region_list_args *args, uint64_
             continue;
         }
         const uint64_t *starts =
-            members->first_parts + vxs_index_slot(&members->index, level, word * 64 + bit);
+            members->first_parts + vxsi_index_slot(&members->index, level, word * 64 + bit);
         for (uint64_t part = starts[0]; part < starts[1]; part++) {
             uint64_t voxels = 0;
             VXSI_UNROLL
             for (int x = 0; x < 8; x++) {
-                voxels += vxs_popcount(members->parts[part].words[x]);
+                voxels += vxsi_popcount(members->parts[part].words[x]);
             }
             /* A leaf's parts are in the order of their first voxels. */
             vxsi_tally_region(args, &tally,
-                              vxsi_region_of(members, members->first[VXS_LEVELS] + (uint32_t)part),
+                              vxsi_region_of(members, members->first[VXSI_LEVELS] + (uint32_t)part),
                               voxels, place + part - starts[0]);
         }
     }

@@ -16,8 +16,8 @@ enum {
 
 /* A temperature grid. A second whole view would not fit among a kernel's arguments. */
 typedef struct vxsi_glow {
-    vxs_index index;
-    vxs_channel_view heat;
+    vxsi_index index;
+    vxsi_channel_view heat;
     vxs_map map;
     float steps_per_value; /* 0: there is none */
     vxsi_rgb colors[VXSI_GLOW_STEPS + 1];

@@ -46,7 +46,7 @@ VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exp
             continue;
         }
         vxs_hit hit = vxs_ray_hit(&shot->view, vxsi_ray_from(path.origin, path.direction), 0);
-        bool blocked = hit.crossing != VXS_MISSED;
+        bool blocked = hit.crossing != VXS_CROSSING_NONE;
         if (ray == VXSI_RAY_SUN) {
             light = vxsi_rgb_step(light, blocked ? 0 : facing, vxsi_sunlit(shot, normal, sight));
         } else if (ray == VXSI_RAY_SKY) {
@@ -56,9 +56,10 @@ VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exp
                                   blocked ? vxsi_rgb_times(sky, shot->color) : sky);
         } else if (blocked) {
             normal = vxsi_triple_of(hit.normal.x, hit.normal.y, hit.normal.z);
-            normal = vxsi_triple_square(normal) > 0
-                         ? vxsi_triple_times(normal, hit.crossing == VXS_FROM_ABOVE ? 1 : -1)
-                         : vxsi_triple_times(sight, -1);
+            normal =
+                vxsi_triple_square(normal) > 0
+                    ? vxsi_triple_times(normal, hit.crossing == VXS_CROSSING_FROM_ABOVE ? 1 : -1)
+                    : vxsi_triple_times(sight, -1);
             /* The normal is smoother than the facets, which would shade each other from nearer. */
             double voxels = vxsi_longest_part(
                 vxs_map_direction_to_index(&shot->view.map, vxsi_double3_from(normal)));

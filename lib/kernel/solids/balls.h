@@ -137,16 +137,16 @@ VXSI_FN uint32_t vxsi_column_mark(const vxsi_column *column)
 }
 
 /* Moves up the column, over any larger tiles, to a slot that the upper or lower level has. */
-VXSI_FN bool vxsi_column_slot(vxsi_column *column, const vxs_index *index, int level,
+VXSI_FN bool vxsi_column_slot(vxsi_column *column, const vxsi_index *index, int level,
                               uint64_t *slot)
 {
     while (column->at.z <= column->last_z) {
-        vxs_ref node = vxs_index_descend(index, column->at, level - 1);
-        if (!(node & VXS_REF_TILE)) {
-            *slot = vxs_node_slot(level, node, column->at);
+        vxsi_ref node = vxsi_index_descend(index, column->at, level - 1);
+        if (!(node & VXSI_REF_TILE)) {
+            *slot = vxsi_node_slot(level, node, column->at);
             return true;
         }
-        column->at.z = (column->at.z | ((1 << vxs_slot_shift(level - 1)) - 1)) + 1;
+        column->at.z = (column->at.z | ((1 << vxsi_slot_shift(level - 1)) - 1)) + 1;
     }
     return false;
 }

@@ -117,14 +117,14 @@ typedef struct vxsi_mark_balls_args {
 VXSI_FN void vxsi_mark_balls_kernel(const vxsi_mark_balls_args *args, uint64_t item)
 {
     int level = args->marks.level;
-    uint32_t shift = vxs_slot_shift(level);
+    uint32_t shift = vxsi_slot_shift(level);
     vxsi_ball_job job = vxsi_job_of(&args->balls, args->first + item);
     vxsi_shadow shadow = vxsi_shadow_of(job.ball, args->balls.band, shift);
     for (uint32_t i = job.first; i < shadow.count; i += job.step) {
         vxsi_column column = vxsi_column_at(job.ball, args->balls.band,
                                             vxsi_shadow_origin(shadow, i, shift), 1 << shift);
         for (uint64_t slot = 0; column.at.z <= column.last_z; column.at.z += 1 << shift) {
-            if (level == VXS_LEVEL_ROOT) {
+            if (level == VXSI_LEVEL_ROOT) {
                 vxsi_mark_root(&args->marks, column.at, vxsi_column_mark(&column));
             } else if (vxsi_column_slot(&column, &args->marks.index, level, &slot)) {
                 vxsi_mark_slot(&args->marks, slot, vxsi_column_mark(&column));
@@ -144,7 +144,7 @@ VXSI_FN void vxsi_bury_children_kernel(const vxsi_bury_children_args *args, uint
 }
 
 typedef struct vxsi_list_balls_args {
-    vxs_index index;
+    vxsi_index index;
     vxsi_balls balls;
     uint64_t first, count; /* this device's leaves */
     uint64_t *ends;        /* of their lists so far */
@@ -158,9 +158,9 @@ VXSI_FN void vxsi_list_balls_kernel(const vxsi_list_balls_args *args, uint64_t i
     for (uint32_t i = job.first; i < shadow.count; i += job.step) {
         vxsi_column column =
             vxsi_column_at(job.ball, args->balls.band, vxsi_shadow_origin(shadow, i, 3), 8);
-        for (uint64_t slot = 0; vxsi_column_slot(&column, &args->index, VXS_LEVEL_LOWER, &slot);
+        for (uint64_t slot = 0; vxsi_column_slot(&column, &args->index, VXSI_LEVEL_LOWER, &slot);
              column.at.z += 8) {
-            uint64_t leaf = vxs_index_slot(&args->index, VXS_LEVEL_LOWER, slot) - args->first;
+            uint64_t leaf = vxsi_index_slot(&args->index, VXSI_LEVEL_LOWER, slot) - args->first;
             if (leaf < args->count) {
                 uint64_t place = vxsi_take_next_place(args->ends + leaf);
                 if (args->lists) {

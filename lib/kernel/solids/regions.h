@@ -23,11 +23,11 @@ typedef enum vxsi_tile_set {
 enum { VXSI_FIRST_GAP = 1, VXSI_KEY_Z_BITS = 20 };
 
 typedef struct vxsi_members {
-    vxs_index index;
+    vxsi_index index;
     vxsi_tile_set tiles;
-    int axes;                       /* along how many a step to a neighbour may move */
-    uint32_t first[VXS_LEVELS + 1]; /* of each level's slots, and of the parts */
-    const uint64_t *first_parts;    /* for each leaf, and one more */
+    int axes;                        /* along how many a step to a neighbour may move */
+    uint32_t first[VXSI_LEVELS + 1]; /* of each level's slots, and of the parts */
+    const uint64_t *first_parts;     /* for each leaf, and one more */
     const vxs_mask *parts;
     uint32_t *links;
 } vxsi_members;
@@ -150,7 +150,7 @@ VXSI_FN uint64_t vxsi_touched_states(const vxs_mask *part, vxs_coord step, int a
 /* The slots of a word that hold tiles of the set. */
 VXSI_FN uint64_t vxsi_member_slots(const vxsi_members *members, int level, uint64_t number)
 {
-    const vxs_index_word *word = &members->index.words[level][number];
+    const vxsi_index_word *word = &members->index.words[level][number];
     switch (members->tiles) {
     case VXSI_BACKGROUND_TILES:
         return ~(word->child | word->stored | word->flag);
@@ -170,7 +170,7 @@ VXSI_FN uint32_t vxsi_slot_member(const vxsi_members *members, int level, uint64
     if (others >> bit & 1) {
         return VXSI_NO_MEMBER;
     }
-    uint32_t row = level == VXS_LEVEL_ROOT ? bit : bit & (0 - (1U << vxsi_node_bits(level)));
+    uint32_t row = level == VXSI_LEVEL_ROOT ? bit : bit & (0 - (1U << vxsi_node_bits(level)));
     others &= ((uint64_t)1 << bit) - ((uint64_t)1 << row);
     return members->first[level] + (uint32_t)slot - bit +
            (others ? vxsi_highest_bit(others) + 1 : row);
@@ -185,7 +185,7 @@ VXSI_FN uint32_t vxsi_gap_length(const vxsi_members *members, uint32_t slot)
     return closed ? (uint32_t)(keys[slot + 1] - keys[slot] - 1) : 0;
 }
 
-VXSI_FN uint32_t vxsi_keys_before(const vxs_index *index, uint64_t key)
+VXSI_FN uint32_t vxsi_keys_before(const vxsi_index *index, uint64_t key)
 {
     uint32_t low = 0;
     for (uint32_t high = index->key_count; low < high;) {
@@ -200,19 +200,19 @@ VXSI_FN uint32_t vxsi_keys_before(const vxs_index *index, uint64_t key)
 /* What lies somewhere: a tile's member, or else a child of the level that was asked for. */
 typedef struct vxsi_found {
     uint32_t member;
-    vxs_ref ref;
+    vxsi_ref ref;
 } vxsi_found;
 
 VXSI_FN vxsi_found vxsi_find_member(const vxsi_members *members, vxs_coord at, vxs_coord step,
                                     int level)
 {
-    const vxs_index *index = &members->index;
+    const vxsi_index *index = &members->index;
     vxsi_found found = {members->tiles == VXSI_BACKGROUND_TILES ? 0 : VXSI_NO_MEMBER,
-                        VXS_REF_BACKGROUND};
-    if (!vxsi_coord_move(&at, step, 1 << vxs_slot_shift(level))) {
+                        VXSI_REF_BACKGROUND};
+    if (!vxsi_coord_move(&at, step, 1 << vxsi_slot_shift(level))) {
         return found;
     }
-    uint64_t key = vxs_root_key(at);
+    uint64_t key = vxsi_root_key(at);
     uint32_t root = vxsi_keys_before(index, key);
     if (root == index->key_count || index->keys[root] != key) {
         bool in_gap = root && vxsi_gap_length(members, root - 1);
@@ -220,13 +220,13 @@ VXSI_FN vxsi_found vxsi_find_member(const vxsi_members *members, vxs_coord at, v
         return found;
     }
     uint64_t slot = root;
-    for (int reached = VXS_LEVEL_ROOT;; reached++) {
-        found.ref = vxs_index_slot(index, reached, slot);
-        if (found.ref & VXS_REF_TILE || reached == level) {
+    for (int reached = VXSI_LEVEL_ROOT;; reached++) {
+        found.ref = vxsi_index_slot(index, reached, slot);
+        if (found.ref & VXSI_REF_TILE || reached == level) {
             found.member = vxsi_slot_member(members, reached, slot);
             return found;
         }
-        slot = vxs_node_slot(reached + 1, found.ref, at);
+        slot = vxsi_node_slot(reached + 1, found.ref, at);
     }
 }
 
@@ -246,7 +246,7 @@ VXSI_FN void vxsi_join_parts_kernel(const vxsi_join_parts_args *args, uint64_t l
 {
     const vxsi_members *members = &args->members;
     const uint64_t *starts = members->first_parts;
-    uint32_t first = members->first[VXS_LEVELS];
+    uint32_t first = members->first[VXSI_LEVELS];
     /* Of two leaves, the earlier finds the later. */
     int i = members->tiles == VXSI_NO_TILES ? VXSI_CENTRE + 1 : 0;
     for (; i < VXSI_NEIGHBOURS && starts[leaf] < starts[leaf + 1]; i++) {
@@ -255,7 +255,7 @@ VXSI_FN void vxsi_join_parts_kernel(const vxsi_join_parts_args *args, uint64_t l
             continue;
         }
         int face = vxsi_face_of_step(step);
-        vxsi_found next = vxsi_find_member(members, args->origins[leaf], step, VXS_LEVEL_LOWER);
+        vxsi_found next = vxsi_find_member(members, args->origins[leaf], step, VXSI_LEVEL_LOWER);
         uint64_t begin = vxsi_is_leaf(next.ref) && face % 2 ? starts[next.ref] : 0;
         uint64_t end = vxsi_is_leaf(next.ref) && face % 2 ? starts[next.ref + 1] : 0;
         for (uint64_t part = starts[leaf]; part < starts[leaf + 1]; part++) {
@@ -283,7 +283,7 @@ VXSI_FN void vxsi_join_tiles_kernel(const vxsi_join_tiles_args *args, uint64_t s
     const vxsi_members *members = &args->members;
     int level = args->level;
     uint32_t own = vxsi_slot_member(members, level, slot);
-    uint32_t bits = level == VXS_LEVEL_ROOT ? 0 : vxsi_node_bits(level);
+    uint32_t bits = level == VXSI_LEVEL_ROOT ? 0 : vxsi_node_bits(level);
     uint32_t last = (1U << bits) - 1;
     for (int face = 0; face < 6 && own != VXSI_NO_MEMBER; face++) {
         uint32_t shift = (uint32_t)(2 - face / 2) * bits;
@@ -323,13 +323,13 @@ VXSI_FN void vxsi_join_gaps_kernel(const vxsi_join_gaps_args *args, uint64_t slo
     uint32_t length = vxsi_gap_length(members, (uint32_t)slot);
     for (int face = 0; face < 4; face++) {
         for (uint32_t up = 1; up <= length; up++) {
-            vxsi_found next = vxsi_find_member(members, vxs_key_origin(keys[slot] + up),
-                                               vxsi_face_step(face), VXS_LEVEL_ROOT);
+            vxsi_found next = vxsi_find_member(members, vxsi_key_origin(keys[slot] + up),
+                                               vxsi_face_step(face), VXSI_LEVEL_ROOT);
             vxsi_join_members(members, VXSI_FIRST_GAP + (uint32_t)slot, next.member);
             if (next.member == 0) {
                 return;
             }
-            if (next.member < members->first[VXS_LEVEL_ROOT]) {
+            if (next.member < members->first[VXSI_LEVEL_ROOT]) {
                 uint64_t end = keys[next.member - VXSI_FIRST_GAP + 1];
                 up = (uint32_t)((end - 1 - keys[slot]) & ((1U << VXSI_KEY_Z_BITS) - 1));
             }
@@ -345,11 +345,11 @@ VXSI_FN uint32_t vxsi_region_of(const vxsi_members *members, uint32_t member)
 
 VXSI_FN bool vxsi_member_exists(const vxsi_members *members, uint32_t member)
 {
-    if (member < members->first[VXS_LEVEL_ROOT]) {
+    if (member < members->first[VXSI_LEVEL_ROOT]) {
         return member && vxsi_gap_length(members, member - VXSI_FIRST_GAP);
     }
     int level = (member >= members->first[1]) + (member >= members->first[2]);
-    return member >= members->first[VXS_LEVELS] ||
+    return member >= members->first[VXSI_LEVELS] ||
            vxsi_slot_member(members, level, member - members->first[level]) == member;
 }
 
@@ -390,7 +390,7 @@ VXSI_FN void vxsi_touch_regions_kernel(const vxsi_touch_regions_args *args, uint
         for (int x = 0; x < 8; x++) {
             shared |= members->parts[part].words[x] & args->seeds[leaf].words[x];
         }
-        uint32_t root = vxsi_region_of(members, members->first[VXS_LEVELS] + (uint32_t)part);
+        uint32_t root = vxsi_region_of(members, members->first[VXSI_LEVELS] + (uint32_t)part);
         vxsi_set_bits(args->touched + root / 64, (uint64_t)(shared != 0) << root % 64);
     }
 }
@@ -407,7 +407,7 @@ VXSI_FN void vxsi_region_voxels_kernel(const vxsi_region_voxels_args *args, uint
     const uint64_t *starts = members->first_parts + item / 8;
     uint64_t states = 0;
     for (uint64_t part = starts[0]; part < starts[1]; part++) {
-        if (vxsi_region_of(members, members->first[VXS_LEVELS] + (uint32_t)part)) {
+        if (vxsi_region_of(members, members->first[VXSI_LEVELS] + (uint32_t)part)) {
             states |= members->parts[part].words[item % 8];
         }
     }
@@ -430,9 +430,9 @@ VXSI_FN void vxsi_mark_region_tiles_kernel(const vxsi_mark_region_tiles_args *ar
         vxsi_mark(&args->marks, vxsi_slot_origin(&members->index, args->nodes, level, slot),
                   args->mark);
     }
-    if (level == VXS_LEVEL_ROOT && vxsi_region_of(members, VXSI_FIRST_GAP + (uint32_t)slot)) {
+    if (level == VXSI_LEVEL_ROOT && vxsi_region_of(members, VXSI_FIRST_GAP + (uint32_t)slot)) {
         for (uint32_t up = vxsi_gap_length(members, (uint32_t)slot); up; up--) {
-            vxsi_mark_root(&args->marks, vxs_key_origin(members->index.keys[slot] + up),
+            vxsi_mark_root(&args->marks, vxsi_key_origin(members->index.keys[slot] + up),
                            args->mark);
         }
     }

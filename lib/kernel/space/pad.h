@@ -6,9 +6,9 @@
 #include "kernel/team.h"
 
 typedef struct vxsi_pad_leaves_args {
-    vxs_index index;
-    vxs_channel_view source;
-    vxs_span states;
+    vxsi_index index;
+    vxsi_channel_view source;
+    vxsi_span states;
     vxs_box box;
     int32_t width;
     const vxs_coord *origins;
@@ -36,7 +36,7 @@ VXSI_FN void vxsi_pad_leaves_kernel(const vxsi_pad_leaves_args *args, uint64_t l
                               vxsi_pulled_in(at.z, box.min.z, box.max.z, args->width));
             args->leaves[(leaf * 8 + x) * 64 + bit] = vxs_accessor_float(&accessor, 0, at);
             states |= vxsi_team_ballot(
-                vxs_ref_is_active(&args->states, accessor.leaf, vxs_voxel_offset(at)), bit);
+                vxsi_ref_is_active(&args->states, accessor.leaf, vxs_voxel_offset(at)), bit);
         }
         if (VXSI_LANE == 0) {
             args->masks[leaf].words[x] = states;

@@ -16,7 +16,7 @@ VXSI_FN vxsi_zone vxsi_warp_reads(const vxsi_warp *warp, vxs_coord origin)
     vxsi_zone zone = vxsi_warp_sources(warp, origin, 8);
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        zone.high[axis] += warp->interpolation != VXS_NEAREST;
+        zone.high[axis] += warp->interpolation != VXS_INTERPOLATION_NEAREST;
     }
     return zone;
 }
@@ -25,7 +25,7 @@ VXSI_FN void vxsi_want_zone(const vxsi_wants *wants, vxsi_zone zone)
 {
     vxsi_lattice cells = vxsi_lattice_over(vxsi_zone_box(zone, 1), 3, false);
     for (uint64_t cell = 0; cell < vxsi_lattice_count(&cells); cell++) {
-        vxsi_want(wants, vxs_index_find(&wants->index, vxsi_lattice_point(&cells, cell)));
+        vxsi_want(wants, vxsi_index_find(&wants->index, vxsi_lattice_point(&cells, cell)));
     }
 }
 
@@ -39,7 +39,7 @@ VXSI_FN void vxsi_want_warped_kernel(const vxsi_want_warped_args *args, uint64_t
     for (int axis = 0; axis < 3; axis++) {
         skips |= zone.high[axis] - zone.low[axis] > 2 * VXSI_WINDOW_SIDE;
     }
-    skips &= args->warp.interpolation == VXS_NEAREST;
+    skips &= args->warp.interpolation == VXS_INTERPOLATION_NEAREST;
     for (uint32_t i = 0; i < (skips ? VXS_LEAF_VOXELS : 1U); i++) {
         vxsi_want_zone(&args->wants,
                        skips ? vxsi_warp_sources(&args->warp, vxsi_voxel_coord(origin, i), 1)
@@ -49,9 +49,9 @@ VXSI_FN void vxsi_want_warped_kernel(const vxsi_want_warped_args *args, uint64_t
 
 typedef struct vxsi_warp_leaves_args {
     vxsi_warp warp;
-    vxs_index index;
-    vxs_channel_view source;
-    vxs_span source_masks;
+    vxsi_index index;
+    vxsi_channel_view source;
+    vxsi_span source_masks;
     const vxs_coord *origins;
     float *leaves;
     vxs_mask *masks; /* NULL if the states are not wanted */
@@ -61,12 +61,13 @@ typedef vxsi_warp_leaves_args vxsi_warp_nearest_args, vxsi_warp_trilinear_args,
     vxsi_warp_triquadratic_args, vxsi_warp_frustum_args;
 
 /* Whether any voxel is active in a box that lies within one cell. */
-VXSI_FN bool vxsi_cell_has_active(const vxs_span *masks, vxs_ref ref, vxs_coord low, vxs_coord high)
+VXSI_FN bool vxsi_cell_has_active(const vxsi_span *masks, vxsi_ref ref, vxs_coord low,
+                                  vxs_coord high)
 {
     if (!vxsi_is_leaf(ref)) {
         return vxsi_is_active_tile(ref);
     }
-    const uint64_t *words = ((const vxs_mask *)vxs_span_at(masks, ref, sizeof(vxs_mask)))->words;
+    const uint64_t *words = ((const vxs_mask *)vxsi_span_at(masks, ref, sizeof(vxs_mask)))->words;
     uint64_t along_z = (2U << (high.z & 7)) - (1U << (low.z & 7));
     uint64_t rows = UINT64_MAX << 8 * (low.y & 7) & UINT64_MAX >> 8 * (~high.y & 7);
     uint64_t states =
@@ -75,13 +76,13 @@ VXSI_FN bool vxsi_cell_has_active(const vxs_span *masks, vxs_ref ref, vxs_coord 
 }
 
 /* Whether any voxel with a weight in a sample is active. */
-VXSI_FN bool vxsi_sample_is_active(const vxs_accessor *accessor, const vxs_span *masks,
+VXSI_FN bool vxsi_sample_is_active(const vxs_accessor *accessor, const vxsi_span *masks,
                                    vxs_position at, vxs_interpolation interpolation)
 {
     uint32_t between =
         (at.offset.x > 0 ? 4U : 0U) | (at.offset.y > 0 ? 2U : 0U) | (at.offset.z > 0 ? 1U : 0U);
     vxs_coord low = vxsi_box_corner(at.voxel, vxsi_coord_before(at.voxel),
-                                    interpolation == VXS_TRIQUADRATIC ? between : 0);
+                                    interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? between : 0);
     vxs_coord high = vxsi_box_corner(at.voxel, vxsi_coord_after(at.voxel), between);
     uint32_t apart = vxsi_axes_apart(low, high);
     bool active = false;
@@ -92,7 +93,7 @@ VXSI_FN bool vxsi_sample_is_active(const vxs_accessor *accessor, const vxs_span 
             vxsi_box_corner(low, vxs_coord_of(high.x & -8, high.y & -8, high.z & -8), some);
         vxs_coord last =
             vxsi_box_corner(high, vxs_coord_of(low.x | 7, low.y | 7, low.z | 7), apart & ~some);
-        active = vxsi_cell_has_active(masks, vxsi_accessor_peek(accessor, first, VXS_LEVEL_LOWER),
+        active = vxsi_cell_has_active(masks, vxsi_accessor_peek(accessor, first, VXSI_LEVEL_LOWER),
                                       first, last);
         some = (some - apart) & apart;
     } while (some && !active);
@@ -109,7 +110,7 @@ VXSI_FN vxsi_warped vxsi_warp_sample(const vxsi_warp_leaves_args *args, vxs_acce
                                      vxs_position at, vxs_interpolation interpolation)
 {
     vxsi_warped sample = {INFINITY, false};
-    if (interpolation != VXS_NEAREST && at.offset.x + at.offset.y + at.offset.z > 0) {
+    if (interpolation != VXS_INTERPOLATION_NEAREST && at.offset.x + at.offset.y + at.offset.z > 0) {
         sample.value = vxs_sample(accessor, 0, at, interpolation);
     }
     if (!(fabsf(sample.value) <= FLT_MAX)) {
@@ -151,7 +152,7 @@ VXSI_FN uint32_t vxsi_sample_through_index(const vxsi_warp_leaves_args *args,
                                            bool tapers, vxs_interpolation interpolation,
                                            float *values)
 {
-    bool nearest = interpolation == VXS_NEAREST;
+    bool nearest = interpolation == VXS_INTERPOLATION_NEAREST;
     uint64_t states = 0;
     VXSI_TEAM_FOR (i, 32) {
         double spread;
@@ -196,17 +197,17 @@ VXSI_FN void vxsi_warp_leaf(const vxsi_warp_leaves_args *args, uint64_t leaf, bo
 
 VXSI_FN void vxsi_warp_nearest_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
 {
-    vxsi_warp_leaf(args, leaf, false, VXS_NEAREST);
+    vxsi_warp_leaf(args, leaf, false, VXS_INTERPOLATION_NEAREST);
 }
 
 VXSI_FN void vxsi_warp_trilinear_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
 {
-    vxsi_warp_leaf(args, leaf, false, VXS_TRILINEAR);
+    vxsi_warp_leaf(args, leaf, false, VXS_INTERPOLATION_TRILINEAR);
 }
 
 VXSI_FN void vxsi_warp_triquadratic_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)
 {
-    vxsi_warp_leaf(args, leaf, false, VXS_TRIQUADRATIC);
+    vxsi_warp_leaf(args, leaf, false, VXS_INTERPOLATION_TRIQUADRATIC);
 }
 
 VXSI_FN void vxsi_warp_frustum_kernel(const vxsi_warp_leaves_args *args, uint64_t leaf)

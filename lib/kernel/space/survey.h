@@ -13,15 +13,15 @@ enum { VXSI_MET_NOTHING = 0, VXSI_MET_CHILD = 1, VXSI_MET_UNLIKE = 2 };
 
 typedef struct vxsi_warp_source {
     vxsi_warp warp;
-    vxs_index index;
+    vxsi_index index;
     const uint32_t *tiles[VXS_MAX_CHANNELS]; /* the bits of their floats */
     uint32_t channel_count;
 } vxsi_warp_source;
 
 /* What has been met, after one more child or tile. */
-VXSI_FN vxs_ref vxsi_meet_tile(const vxsi_warp_source *source, vxs_ref met, vxs_ref ref)
+VXSI_FN vxsi_ref vxsi_meet_tile(const vxsi_warp_source *source, vxsi_ref met, vxsi_ref ref)
 {
-    if (!(ref & VXS_REF_TILE)) {
+    if (!(ref & VXSI_REF_TILE)) {
         return VXSI_MET_CHILD;
     }
     if (met == VXSI_MET_NOTHING || met == ref) {
@@ -29,24 +29,24 @@ VXSI_FN vxs_ref vxsi_meet_tile(const vxsi_warp_source *source, vxs_ref met, vxs_
     }
     bool alike = vxsi_is_active_tile(met) == vxsi_is_active_tile(ref);
     for (uint32_t c = 0; c < source->channel_count && alike; c++) {
-        alike = source->tiles[c][vxs_ref_tile(met)] == source->tiles[c][vxs_ref_tile(ref)];
+        alike = source->tiles[c][vxsi_ref_tile(met)] == source->tiles[c][vxsi_ref_tile(ref)];
     }
-    return alike ? met : (vxs_ref)VXSI_MET_UNLIKE;
+    return alike ? met : (vxsi_ref)VXSI_MET_UNLIKE;
 }
 
 /* Meets up to *count slots along z, and cuts the count to those that it took together. */
-VXSI_FN vxs_ref vxsi_meet_run(const vxsi_warp_source *source, vxs_accessor *accessor, int level,
-                              vxs_coord at, vxs_ref met, uint32_t *count)
+VXSI_FN vxsi_ref vxsi_meet_run(const vxsi_warp_source *source, vxs_accessor *accessor, int level,
+                               vxs_coord at, vxsi_ref met, uint32_t *count)
 {
-    vxs_ref node = vxsi_accessor_descend(accessor, at, level ? level - 1 : level);
+    vxsi_ref node = vxsi_accessor_descend(accessor, at, level ? level - 1 : level);
     uint32_t row = level ? 1U << vxsi_node_bits(level) : 1;
-    uint32_t left = row - ((uint32_t)at.z >> vxs_slot_shift(level) & (row - 1));
+    uint32_t left = row - ((uint32_t)at.z >> vxsi_slot_shift(level) & (row - 1));
     *count = *count < left ? *count : left;
-    if (level == VXS_LEVEL_ROOT || node & VXS_REF_TILE) {
+    if (level == VXSI_LEVEL_ROOT || node & VXSI_REF_TILE) {
         return vxsi_meet_tile(source, met, node);
     }
-    uint64_t slot = vxs_node_slot(level, node, at);
-    const vxs_index_word *word = &source->index.words[level][slot >> 6];
+    uint64_t slot = vxsi_node_slot(level, node, at);
+    const vxsi_index_word *word = &source->index.words[level][slot >> 6];
     uint64_t run = (((uint64_t)1 << *count) - 1) << (slot & 63);
     if (word->child & run) {
         return VXSI_MET_CHILD;
@@ -54,11 +54,11 @@ VXSI_FN vxs_ref vxsi_meet_run(const vxsi_warp_source *source, vxs_accessor *acce
     if (word->stored & run || (word->flag & run && ~word->flag & run)) {
         *count = 1;
     }
-    return vxsi_meet_tile(source, met, vxs_index_slot(&source->index, level, slot));
+    return vxsi_meet_tile(source, met, vxsi_index_slot(&source->index, level, slot));
 }
 
-VXSI_FN vxs_ref vxsi_meet_slots(const vxsi_warp_source *source, const vxsi_lattice *slots,
-                                int level, vxs_ref met)
+VXSI_FN vxsi_ref vxsi_meet_slots(const vxsi_warp_source *source, const vxsi_lattice *slots,
+                                 int level, vxsi_ref met)
 {
     vxs_accessor accessor = vxsi_accessor_over(&source->index, NULL);
     for (uint32_t x = 0; x < slots->size[0]; x++) {
@@ -69,7 +69,7 @@ VXSI_FN vxs_ref vxsi_meet_slots(const vxsi_warp_source *source, const vxsi_latti
                                       1 << slots->shift);
                 count = (uint32_t)slots->size[2] - z;
                 met = vxsi_meet_run(source, &accessor, level, at, met, &count);
-                if (!(met & VXS_REF_TILE)) {
+                if (!(met & VXSI_REF_TILE)) {
                     return met;
                 }
             }
@@ -78,12 +78,12 @@ VXSI_FN vxs_ref vxsi_meet_slots(const vxsi_warp_source *source, const vxsi_latti
     return met;
 }
 
-VXSI_FN bool vxsi_box_has_key(const vxs_index *index, vxs_box box)
+VXSI_FN bool vxsi_box_has_key(const vxsi_index *index, vxs_box box)
 {
-    box.min = vxs_key_origin(vxs_root_key(box.min));
+    box.min = vxsi_key_origin(vxsi_root_key(box.min));
     bool found = false;
     for (uint32_t i = 0; i < index->key_count && !found; i++) {
-        found = vxsi_box_holds(box, vxs_key_origin(index->keys[i]));
+        found = vxsi_box_holds(box, vxsi_key_origin(index->keys[i]));
     }
     return found;
 }
@@ -97,11 +97,11 @@ VXSI_FN uint32_t vxsi_warped_mark(const vxsi_warp_source *source, vxs_coord orig
         return VXSI_MARK_BACKGROUND;
     }
     vxs_box box = vxsi_zone_box(zone, 0);
-    vxs_ref beyond = vxsi_zone_in_range(zone) ? (vxs_ref)VXSI_MET_NOTHING : VXS_REF_BACKGROUND;
-    vxs_ref met = VXSI_MET_CHILD;
+    vxsi_ref beyond = vxsi_zone_in_range(zone) ? (vxsi_ref)VXSI_MET_NOTHING : VXSI_REF_BACKGROUND;
+    vxsi_ref met = VXSI_MET_CHILD;
     VXSI_ROLLED
-    for (int level = 0; level < VXS_LEVELS && met == VXSI_MET_CHILD; level++) {
-        vxsi_lattice slots = vxsi_lattice_over(box, vxs_slot_shift(level), false);
+    for (int level = 0; level < VXSI_LEVELS && met == VXSI_MET_CHILD; level++) {
+        vxsi_lattice slots = vxsi_lattice_over(box, vxsi_slot_shift(level), false);
         uint64_t runs = level ? (slots.size[2] >> vxsi_node_bits(level)) + 1 : slots.size[2];
         if (slots.size[0] * slots.size[1] * runs > VXSI_MOST_WARP_ROWS) {
             return level || vxsi_box_has_key(&source->index, box) ? VXSI_MARK_CHILD
@@ -142,7 +142,7 @@ VXSI_FN void vxsi_check_warped_range_kernel(const vxsi_mark_warped_args *args, u
 VXSI_FN void vxsi_mark_warped_root_kernel(const vxsi_mark_warped_args *args, uint64_t item)
 {
     vxsi_zone zone =
-        vxsi_zone_of_cube(vxs_key_origin(args->source.index.keys[args->first + item]), 4096);
+        vxsi_zone_of_cube(vxsi_key_origin(args->source.index.keys[args->first + item]), 4096);
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         zone.low[axis] = vxsi_max_double(zone.low[axis], args->matter.low[axis]);
@@ -166,7 +166,7 @@ VXSI_FN void vxsi_mark_warped_root_kernel(const vxsi_mark_warped_args *args, uin
 VXSI_FN void vxsi_mark_warped_slots_kernel(const vxsi_mark_warped_args *args, uint64_t item)
 {
     int level = args->marks.level;
-    uint32_t shift = vxs_slot_shift(level);
+    uint32_t shift = vxsi_slot_shift(level);
     uint32_t bits = vxsi_node_bits(level) - 2;
     uint64_t block = args->first + item;
     uint32_t node = (uint32_t)(block >> 3 * bits);
@@ -177,7 +177,7 @@ VXSI_FN void vxsi_mark_warped_slots_kernel(const vxsi_mark_warped_args *args, ui
         uint32_t mark =
             whole == VXSI_MARK_CHILD ? vxsi_warped_mark(&args->source, origin, 1U << shift) : whole;
         if (mark != VXSI_MARK_BACKGROUND) {
-            vxsi_mark_slot(&args->marks, vxs_node_slot(level, node, origin), mark);
+            vxsi_mark_slot(&args->marks, vxsi_node_slot(level, node, origin), mark);
         }
     }
 }
@@ -193,7 +193,7 @@ VXSI_FN void vxsi_poll_warped_leaves_kernel(const vxsi_mark_warped_args *args, u
 
 typedef struct vxsi_warp_tiles_args {
     vxsi_warp warp;
-    vxs_index index;
+    vxsi_index index;
     const float *source;
     const vxs_tile *stored;
     float *tiles;
@@ -208,10 +208,10 @@ VXSI_FN void vxsi_warp_tiles_kernel(const vxsi_warp_tiles_args *args, uint64_t t
         vxs_double3 at =
             vxsi_warp_point(&args->warp, args->warp.tapers,
                             args->stored[tile - VXSI_FIRST_STORED_TILE].origin, &spread);
-        vxs_ref ref = vxsi_warp_reaches(at, true)
-                          ? vxs_index_find(&args->index, vxsi_warp_position(at, true).voxel)
-                          : VXS_REF_BACKGROUND;
-        from = vxsi_is_leaf(ref) ? 0 : vxs_ref_tile(ref);
+        vxsi_ref ref = vxsi_warp_reaches(at, true)
+                           ? vxsi_index_find(&args->index, vxsi_warp_position(at, true).voxel)
+                           : VXSI_REF_BACKGROUND;
+        from = vxsi_is_leaf(ref) ? 0 : vxsi_ref_tile(ref);
     }
     args->tiles[tile] = args->source[from];
 }

@@ -119,8 +119,8 @@ VXSI_FN vxsi_zone vxsi_warp_sources(const vxsi_warp *warp, vxs_coord origin, uin
         vxsi_zone_mapped(&warp->to_source, vxsi_zone_of_cube(origin, side), warp->slack);
     double near = vxsi_warp_spread(warp, zone.low[2]);
     double far = vxsi_warp_spread(warp, zone.high[2]);
-    bool nearest = warp->interpolation == VXS_NEAREST;
-    double below = nearest ? -0.5 : warp->interpolation == VXS_TRIQUADRATIC ? 1 : 0;
+    bool nearest = warp->interpolation == VXS_INTERPOLATION_NEAREST;
+    double below = nearest ? -0.5 : warp->interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? 1 : 0;
     double above = nearest ? 0.5 + 2 * VXSI_WARP_SNAP : 1 - VXSI_WARP_SNAP / 2;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {

@@ -24,8 +24,8 @@ typedef struct vxsi_window {
 } vxsi_window;
 
 /* The part of a box that is in one cell. */
-VXSI_FN void vxsi_window_take_cell(vxsi_window *window, const vxs_channel_view *channel,
-                                   const vxs_span *masks, vxs_ref ref, vxs_coord low,
+VXSI_FN void vxsi_window_take_cell(vxsi_window *window, const vxsi_channel_view *channel,
+                                   const vxsi_span *masks, vxsi_ref ref, vxs_coord low,
                                    vxs_coord high)
 {
     vxsi_cell cell = vxsi_cell_of(channel, ref);
@@ -44,7 +44,7 @@ VXSI_FN void vxsi_window_take_cell(vxsi_window *window, const vxs_channel_view *
 }
 
 /* False if the zone is too large, or at the end of the range. masks may be NULL. */
-VXSI_FN bool vxsi_window_fill(vxsi_window *window, vxs_accessor *accessor, const vxs_span *masks,
+VXSI_FN bool vxsi_window_fill(vxsi_window *window, vxs_accessor *accessor, const vxsi_span *masks,
                               vxsi_zone zone)
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -68,7 +68,7 @@ VXSI_FN bool vxsi_window_fill(vxsi_window *window, vxs_accessor *accessor, const
                 vxs_coord last = vxs_coord_of(VXSI_LESSER(at.x | 7, box.max.x),
                                               VXSI_LESSER(at.y | 7, box.max.y), at.z);
                 vxsi_window_take_cell(window, accessor->channels, masks,
-                                      vxs_accessor_find(accessor, at), at, last);
+                                      vxsi_accessor_find(accessor, at), at, last);
             }
         }
     }
@@ -122,11 +122,11 @@ VXSI_FN float vxsi_window_sample(const vxsi_window *window, const vxsi_warp_plac
     float y = at->offsets[1][i];
     float z = at->offsets[2][i];
     float value = window->values[voxel];
-    if (interpolation == VXS_TRILINEAR) {
+    if (interpolation == VXS_INTERPOLATION_TRILINEAR) {
         float mixed = vxsi_mix(vxsi_window_square(window, voxel, 0, y, z),
                                vxsi_window_square(window, voxel, 1, y, z), x);
         value = x + y + z > 0 ? mixed : value;
-    } else if (interpolation == VXS_TRIQUADRATIC) {
+    } else if (interpolation == VXS_INTERPOLATION_TRIQUADRATIC) {
         const float planes[3] = {vxsi_window_patch(window, voxel, -1, y, z),
                                  vxsi_window_patch(window, voxel, 0, y, z),
                                  vxsi_window_patch(window, voxel, 1, y, z)};
@@ -139,8 +139,8 @@ VXSI_FN float vxsi_window_sample(const vxsi_window *window, const vxsi_warp_plac
 VXSI_FN bool vxsi_window_is_active(const vxsi_window *window, const vxsi_warp_places *at,
                                    uint32_t i, vxs_interpolation interpolation)
 {
-    int32_t first = interpolation == VXS_TRIQUADRATIC ? -1 : 0;
-    int32_t last = interpolation == VXS_NEAREST ? 0 : 1;
+    int32_t first = interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? -1 : 0;
+    int32_t last = interpolation == VXS_INTERPOLATION_NEAREST ? 0 : 1;
     int32_t row = vxsi_window_row(window, at, i);
     int32_t x_step = at->offsets[0][i] > 0 ? window->rows : 0;
     int32_t y_step = at->offsets[1][i] > 0 ? 1 : 0;
@@ -163,7 +163,7 @@ VXSI_FN bool vxsi_sample_window(const vxsi_window *window, const vxsi_warp *warp
                                 uint32_t *states)
 {
     vxsi_warp_places places;
-    bool nearest = interpolation == VXS_NEAREST;
+    bool nearest = interpolation == VXS_INTERPOLATION_NEAREST;
     for (uint32_t i = 0; i < 32; i++) {
         double spread;
         vxs_double3 at = vxsi_warp_point(warp, false, vxsi_voxel_coord(origin, first + i), &spread);

@@ -38,7 +38,7 @@ VXSI_FN float vxsi_heal_seams_kernel(const vxsi_heal_seams_args *args, vxsi_patc
 }
 
 /* The value at a position within 8 voxels of a leaf, counted from its origin. */
-VXSI_FN float vxsi_value_around(const vxs_channel_view *channel, const vxs_ref *around,
+VXSI_FN float vxsi_value_around(const vxsi_channel_view *channel, const vxsi_ref *around,
                                 vxs_coord at)
 {
     return vxsi_cell_value(
@@ -48,21 +48,22 @@ VXSI_FN float vxsi_value_around(const vxs_channel_view *channel, const vxs_ref *
 
 typedef struct vxsi_list_caps_args {
     vxsi_expansion faces;
-    vxs_channel_view values, sides;
-    const vxs_ref *neighbours;
+    vxsi_channel_view values, sides;
+    const vxsi_ref *neighbours;
     const vxs_coord *origins;
     vxsi_voxel_scale scale;
     float per_side; /* makes their background a half, as that of outsideness is */
 } vxsi_list_caps_args;
 
-VXSI_FN float vxsi_side_around(const vxsi_list_caps_args *args, const vxs_ref *around, vxs_coord at)
+VXSI_FN float vxsi_side_around(const vxsi_list_caps_args *args, const vxsi_ref *around,
+                               vxs_coord at)
 {
     return vxsi_value_around(&args->sides, around, at) * args->per_side;
 }
 
 /* The mean of the changes on either hand or, if a face may have disturbed one, the lesser. */
-VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxs_ref *around, vxs_coord at,
-                               int axis)
+VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxsi_ref *around,
+                               vxs_coord at, int axis)
 {
     float here = vxsi_side_around(args, around, at);
     float before = vxsi_smooth_change(
@@ -79,7 +80,7 @@ VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxs_ref *a
 VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
                              vxs_coord step, vxsi_triple corners[4])
 {
-    const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     float here = vxsi_side_around(args, around, at);
     float there = vxsi_side_around(args, around, vxsi_coord_sum(at, step));
     vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
@@ -116,7 +117,7 @@ VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs
  */
 VXSI_FN void vxsi_list_caps_kernel(const vxsi_list_caps_args *args, uint64_t item)
 {
-    const vxs_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
+    const vxsi_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
     vxsi_cell own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]);
     uint64_t count = 0;
     for (int face = 0; face < 6; face++) {
@@ -145,14 +146,14 @@ VXSI_FN void vxsi_list_caps_kernel(const vxsi_list_caps_args *args, uint64_t ite
 
 typedef struct vxsi_count_lost_walls_args {
     vxsi_totals totals;
-    vxs_channel_view values;
+    vxsi_channel_view values;
     const float *leaves; /* this device's segment of them */
-    const vxs_ref *neighbours;
+    const vxsi_ref *neighbours;
     float voxel;
 } vxsi_count_lost_walls_args;
 
 /* Whether a voxel and the next along an axis are outside, at the bottom of a valley of distance. */
-VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
                             vxs_coord at, int axis, float here)
 {
     float next =
@@ -168,7 +169,7 @@ VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxs_re
 }
 
 /* Whether any voxel in the cube of a radius around a position is below a limit. */
-VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
                                vxs_coord at, int32_t radius, float limit)
 {
     int32_t side = 2 * radius + 1;
@@ -185,7 +186,7 @@ VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxs
 /* An outside voxel beside a face shows a loss if nothing near it is inside, or if it is in a valley
  * of a wall that has become lace. A valley also runs past a sharp edge, but that is thick nearby.
  */
-VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxs_ref *around,
+VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
                              vxs_coord at, float here)
 {
     for (int face = 0; face < 6; face++) {
@@ -206,7 +207,7 @@ VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxs_r
 
 VXSI_FN void vxsi_count_lost_walls_kernel(const vxsi_count_lost_walls_args *args, uint64_t leaf)
 {
-    const vxs_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     const float *own = args->leaves + leaf * VXS_LEAF_VOXELS;
     for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
         uint32_t near = 0;

@@ -12,7 +12,7 @@
 
 typedef struct vxsi_poll_faces_args {
     const vxsi_face *faces; /* they look outward */
-    vxs_index index;
+    vxsi_index index;
     uint64_t first, count; /* this device's leaves, which alone vote here */
     const float *values;
     const vxs_mask *filled;
@@ -30,8 +30,8 @@ VXSI_FN void vxsi_poll_faces_kernel(const vxsi_poll_faces_args *args, uint64_t i
     for (uint32_t i = 0; i < 64; i++) {
         vxs_coord at = vxsi_cube_origin(corner, i, 0, 2);
         vxsi_triple away = vxsi_triple_minus(vxsi_triple_of(at.x, at.y, at.z), centre);
-        vxs_ref ref = vxsi_triple_dot(away, normal) > 0 ? vxs_index_find(&args->index, at)
-                                                        : VXS_REF_BACKGROUND;
+        vxsi_ref ref = vxsi_triple_dot(away, normal) > 0 ? vxsi_index_find(&args->index, at)
+                                                         : VXSI_REF_BACKGROUND;
         uint64_t leaf = ref - args->first;
         if (vxsi_is_leaf(ref) && leaf < args->count) {
             uint32_t offset = vxs_voxel_offset(at);

@@ -29,7 +29,7 @@ VXSI_FN void vxsi_mark_pieces_kernel(const vxsi_mark_pieces_args *args, uint64_t
 {
     uint64_t number = args->first + item;
     const vxsi_boxes *boxes = args->tree.nodes + number / VXSI_TREE_WIDTH;
-    int32_t side = 1 << vxs_slot_shift(args->marks.level);
+    int32_t side = 1 << vxsi_slot_shift(args->marks.level);
     int32_t low[3];
     int32_t high[3];
     VXSI_UNROLL

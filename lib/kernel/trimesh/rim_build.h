@@ -147,13 +147,13 @@ VXSI_FN void vxsi_list_spokes_kernel(const vxsi_list_spokes_args *args, uint64_t
                                             : NULL;
         bool loose = vertex && (~vertex->not_first < first || vertex->last >= after);
         uint64_t lanes = vxsi_team_ballot(loose, 0);
-        uint64_t place = count + vxs_popcount(lanes & ((1U << VXSI_LANE) - 1));
+        uint64_t place = count + vxsi_popcount(lanes & ((1U << VXSI_LANE) - 1));
         if (loose) {
             vxsi_segment edge = args->rim.edges[end / 2];
             vxsi_segment spoke = {end % 2 ? centre : edge.from, end % 2 ? edge.to : centre};
             VXSI_EMIT(args->spokes, item, place, vxsi_segment, spoke);
         }
-        count += vxs_popcount(lanes);
+        count += vxsi_popcount(lanes);
     }
     if (VXSI_LANE == 0) {
         cluster->first_spoke = args->spokes.counting ? 0 : args->spokes.offsets[item];

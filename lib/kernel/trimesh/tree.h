@@ -22,7 +22,7 @@ typedef struct vxsi_plane_edge {
 } vxsi_plane_edge;
 
 /* A whole face, measured from a voxel near the piece, so that floats are accurate around it. */
-typedef struct VXS_ALIGNED(16) vxsi_face_piece {
+typedef struct VXSI_ALIGNED(16) vxsi_face_piece {
     float anchor[3];
     float lift; /* the anchor's height above the plane */
     float axes[3][3];

@@ -111,7 +111,7 @@ static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression
         return VXSI_FAIL(status, "%s; an expression that reads a position turns tiles into leaves",
                          vxs_last_error());
     }
-    return vxs_grid_voxelize(grid, source);
+    return vxs_grid_voxelize(grid, NULL, source);
 }
 
 /* Nothing says that the result's band is closed, or that its values are distances. */

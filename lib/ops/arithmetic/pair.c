@@ -59,7 +59,7 @@ static vxs_status choose_plain_marks(pairing *work)
     return VXS_OK;
 }
 
-static void reads_indices(vxsi_launch *launch, vxs_index members[2], const pairing *work)
+static void reads_indices(vxsi_launch *launch, vxsi_index members[2], const pairing *work)
 {
     vxsi_reads_index(launch, &members[0], work->operands[0]->topology);
     vxsi_reads_index(launch, &members[1], work->operands[1]->topology);
@@ -74,7 +74,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
         VXSI_LAUNCH(mark_pair_root, &args, stage->topology->devices,
                     vxsi_shares_leader((uint64_t)work->operands[0]->topology->key_count +
                                        work->operands[1]->topology->key_count));
-    if (stage->level != VXS_LEVEL_ROOT) {
+    if (stage->level != VXSI_LEVEL_ROOT) {
         launch.kernel = VXSI_KERNEL_mark_pair_words;
         launch.items = vxsi_shares_leader(vxsi_word_count(stage->topology, stage->level));
     }
@@ -97,7 +97,7 @@ static vxs_status unite(pairing *work, vxsi_topology **topology, vxs_array **ref
         .mark = mark, .context = work, .value_bytes = work->channels * sizeof(float)};
     VXSI_TRY(choose_plain_marks(work));
     VXSI_TRY(vxsi_topology_build(devices, &blueprint, topology));
-    VXSI_TRY(vxsi_array_create(devices, (*topology)->leaves, 2 * sizeof(vxs_ref), refs));
+    VXSI_TRY(vxsi_array_create(devices, (*topology)->leaves, 2 * sizeof(vxsi_ref), refs));
     vxsi_pair_masks_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(pair_masks, &args, *topology);
     reads_indices(&launch, args.operands, work);
@@ -261,7 +261,8 @@ static vxs_status conform(const vxs_grid *a, const vxs_grid *b, vxs_progress *pr
     }
     VXSI_REQUIRE(a->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "the second grid cannot be resampled into a frustum; resample the first one");
-    vxs_resample_options options = {sizeof options, {report_start, progress}, VXS_TRILINEAR};
+    vxs_resample_options options = {
+        sizeof options, {report_start, progress}, VXS_INTERPOLATION_TRILINEAR};
     return vxs_grid_resample(b, a->desc->transform, &options, conformed);
 }
 

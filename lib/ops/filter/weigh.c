@@ -24,8 +24,8 @@ vxs_status vxsi_weights_of(const vxs_grid *mask, const vxs_grid *grid, vxs_array
     return VXS_OK;
 }
 
-static void reads_placed(vxsi_launch *launch, vxsi_topology *domain, vxs_index *index,
-                         vxs_channel_view *view, vxsi_placed placed)
+static void reads_placed(vxsi_launch *launch, vxsi_topology *domain, vxsi_index *index,
+                         vxsi_channel_view *view, vxsi_placed placed)
 {
     vxsi_reads_index(launch, index, placed.topology);
     vxsi_reads_channel(launch, view, placed.channel,

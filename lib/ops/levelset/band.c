@@ -1,5 +1,6 @@
 #include "ops/levelset/band.h"
 
+#include "base/options.h"
 #include "base/transform.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
@@ -187,18 +188,21 @@ vxs_status vxsi_check_scheme(vxs_scheme scheme)
     return VXS_OK;
 }
 
-vxs_status vxs_level_set_normalize(const vxs_grid *grid, vxs_scheme scheme, vxs_grid **result)
+vxs_status vxs_level_set_normalize(const vxs_grid *grid, const vxs_normalize_options *options,
+                                   vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_normalize_options, ours, options);
     VXSI_TRY(vxsi_require_cubic_level_set(grid, "normalising"));
-    VXSI_TRY(vxsi_check_scheme(scheme));
+    VXSI_TRY(vxsi_check_scheme(ours.scheme));
     VXSI_OWNED(vxs_grid) normalized = NULL;
     VXSI_TRY(vxsi_grid_derive(grid, grid->topology, &normalized));
     normalized->channels[0].tiles = vxsi_array_retain(grid->channels[0].tiles);
     VXSI_TRY(normalize(grid,
                        (vxsi_normalize_args){.step = NORMALIZE_STEP, .surface_limit = INFINITY},
-                       NULL, scheme, &normalized->channels[0].leaves));
+                       NULL, ours.scheme, &normalized->channels[0].leaves));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, normalized);
     return VXS_OK;
 }

@@ -38,7 +38,7 @@ static vxs_status sample_band(vxs_grid **grid, const vxsi_warp *warp, double ste
     /* Both ends of any new edge that the surface crosses must be sampled within the old band. */
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) sampled = NULL;
-    double support = warp->interpolation == VXS_TRIQUADRATIC ? 2 : 1;
+    double support = warp->interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? 2 : 1;
     double reach = step + support * sqrt(3) * longest_side((*grid)->desc->transform);
     VXSI_TRY(vxsi_band_prepare(*grid, reach / vxsi_voxel_of(*grid), &source));
     vxs_grid_desc desc = *source->desc;
@@ -143,7 +143,7 @@ vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, b
     vxs_resample_options options = {.progress = progress ? *progress : (vxs_progress){0}};
     VXSI_TRY(vxsi_grid_unchanged(other, conformed));
     VXSI_TRY(approach_scale(conformed, to, only_nearby ? grid : NULL, &options));
-    return resample(conformed, to, vxsi_background_of(grid), VXS_TRILINEAR);
+    return resample(conformed, to, vxsi_background_of(grid), VXS_INTERPOLATION_TRILINEAR);
 }
 
 /* For voxels of any shape: measures the distances as if they were cubes, and samples those. */
@@ -200,8 +200,8 @@ vxs_status vxsi_level_set_resample(const vxs_grid *grid, const vxs_transform *fr
     float background = (float)((fabs(band - round(band)) < 1e-5 ? round(band) : band) * new_side);
     VXSI_TRY(check_resampling(grid, from, to, background));
     vxs_resample_options smooth = *options;
-    if (smooth.interpolation == VXS_NEAREST) {
-        smooth.interpolation = VXS_TRILINEAR;
+    if (smooth.interpolation == VXS_INTERPOLATION_NEAREST) {
+        smooth.interpolation = VXS_INTERPOLATION_TRILINEAR;
     }
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(vxsi_grid_unchanged(grid, &solid));

@@ -20,7 +20,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const combination *work = context;
     const vxsi_topology *a = work->operands[0]->topology;
     const vxsi_topology *b = work->operands[1]->topology;
-    bool at_root = stage->level == VXS_LEVEL_ROOT;
+    bool at_root = stage->level == VXSI_LEVEL_ROOT;
     vxsi_csg_marks_args args = {.operation = work->operation};
     vxsi_launch launch =
         VXSI_LAUNCH(mark_csg_words, &args, a->devices,

@@ -21,8 +21,8 @@ static vxs_status measure(const vxs_grid *grid, uint64_t sums[VXSI_MEASURE_SUMS]
                        vxsi_reach_neighbours(&over_leaves, topology));
     vxsi_reads(&over_leaves, &leaves.neighbours, topology->neighbours);
     VXSI_TRY(vxsi_run(&over_leaves));
-    for (int level = 0; level < VXS_LEVELS; level++) {
-        vxsi_measure_tiles_args tiles = {.shift = vxs_slot_shift(level)};
+    for (int level = 0; level < VXSI_LEVELS; level++) {
+        vxsi_measure_tiles_args tiles = {.shift = vxsi_slot_shift(level)};
         VXSI_EVEN_LAUNCH(over_tiles, measure_tiles, &tiles, topology->devices,
                          vxsi_word_count(topology, level));
         vxsi_reduces(&over_tiles, &tiles.totals, reduction);
@@ -32,7 +32,7 @@ static vxs_status measure(const vxs_grid *grid, uint64_t sums[VXSI_MEASURE_SUMS]
     return vxsi_reduction_end(reduction, sums);
 }
 
-vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_measures *measures)
+vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_level_set_measures *measures)
 {
     VXSI_ENTER_GRID(grid);
     VXSI_TRY(vxsi_require_level_set(grid, "measuring"));
@@ -43,7 +43,7 @@ vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_measures *measures)
     double sides[3];
     vxs_transform_voxel_size(grid->desc->transform, sides);
     double voxel_volume = sides[0] * sides[1] * sides[2];
-    vxs_measures ours = {
+    vxs_level_set_measures ours = {
         .area = (double)sums[VXSI_AREA] / VXSI_MEASURE_UNITS * voxel_volume / vxsi_voxel_of(grid),
         .volume = ((double)sums[VXSI_INSIDE_VOXELS] +
                    (double)(int64_t)sums[VXSI_VOLUME_CORRECTION] / VXSI_MEASURE_UNITS) *
@@ -98,10 +98,12 @@ static vxs_status fill_tiles(vxs_grid *fog)
     return vxsi_grid_create_tiles(fog, values);
 }
 
-vxs_status vxs_level_set_to_fog(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_level_set_to_fog(const vxs_grid *grid, const vxs_fog_options *options,
+                                vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_fog_options, ours, options);
     VXSI_TRY(vxsi_require_level_set(grid, "making fog"));
     VXSI_OWNED(vxs_grid) level_set = NULL;
     VXSI_OWNED(vxs_grid) in_band = NULL;
@@ -116,6 +118,7 @@ vxs_status vxs_level_set_to_fog(const vxs_grid *grid, vxs_grid **result)
     VXSI_TRY(vxsi_carry_masks(in_band->topology, topology, topology->masks));
     VXSI_TRY(vxsi_grid_carry(in_band, topology, &fog));
     VXSI_TRY(fill_tiles(fog));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, fog);
     return VXS_OK;
 }

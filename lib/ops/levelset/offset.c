@@ -72,7 +72,7 @@ static vxs_status offset_copy(const vxs_grid *grid, double voxels, part reportin
     return offset(result, voxels, reporting);
 }
 
-static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_offset_options *options,
+static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_shell_options *options,
                         vxs_grid **result)
 {
     VXSI_REQUIRE((unsigned)options->side <= VXS_SHELL_BOTH, "unknown side");
@@ -88,28 +88,25 @@ static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_offset
 }
 
 static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length length,
-                          const vxs_offset_options *options, vxs_grid **result)
+                          const vxs_shell_options *options, vxs_grid **result)
 {
     static const char *const names[] = {"an offset", "a shell", "opening", "closing"};
     static const char *const lengths[] = {"the distance", "the thickness", "the radius",
                                           "the radius"};
-    VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_offset_options ours;
     double voxels = 0;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(vxsi_require_cubic_level_set(grid, names[kind]));
     VXSI_TRY(vxsi_length_in_voxels(grid, length, lengths[kind], &voxels));
     VXSI_OWNED(vxs_grid) shaped = NULL;
     if (kind == SHELL) {
-        VXSI_TRY(shell(grid, voxels, &ours, &shaped));
+        VXSI_TRY(shell(grid, voxels, options, &shaped));
     } else if (kind == OFFSET) {
-        VXSI_TRY(offset_copy(grid, voxels, (part){&ours.progress, 0, 1}, &shaped));
+        VXSI_TRY(offset_copy(grid, voxels, (part){&options->progress, 0, 1}, &shaped));
     } else {
         VXSI_REQUIRE(voxels >= 0, "the radius must not be negative");
         voxels = kind == OPEN ? -voxels : voxels;
-        VXSI_TRY(offset_copy(grid, voxels, (part){&ours.progress, 0, 0.5}, &shaped));
-        VXSI_TRY(offset(&shaped, -voxels, (part){&ours.progress, 0.5, 0.5}));
+        VXSI_TRY(offset_copy(grid, voxels, (part){&options->progress, 0, 0.5}, &shaped));
+        VXSI_TRY(offset(&shaped, -voxels, (part){&options->progress, 0.5, 0.5}));
     }
     if (voxels < 0 && vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(shaped->topology)) {
         vxsi_warn(grid->topology->devices,
@@ -126,26 +123,38 @@ static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length leng
     return VXS_OK;
 }
 
+static vxs_status reshape_solid(const vxs_grid *grid, morphology kind, vxs_length length,
+                                const vxs_offset_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    vxs_offset_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    return reshape(grid, kind, length, &(vxs_shell_options){.progress = ours.progress}, result);
+}
+
 vxs_status vxs_level_set_offset(const vxs_grid *grid, vxs_length distance,
                                 const vxs_offset_options *options, vxs_grid **result)
 {
-    return reshape(grid, OFFSET, distance, options, result);
+    return reshape_solid(grid, OFFSET, distance, options, result);
 }
 
 vxs_status vxs_level_set_shell(const vxs_grid *grid, vxs_length thickness,
-                               const vxs_offset_options *options, vxs_grid **result)
+                               const vxs_shell_options *options, vxs_grid **result)
 {
-    return reshape(grid, SHELL, thickness, options, result);
+    VXSI_CLEAR_OUTPUT(result);
+    vxs_shell_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    return reshape(grid, SHELL, thickness, &ours, result);
 }
 
 vxs_status vxs_level_set_open(const vxs_grid *grid, vxs_length radius,
                               const vxs_offset_options *options, vxs_grid **result)
 {
-    return reshape(grid, OPEN, radius, options, result);
+    return reshape_solid(grid, OPEN, radius, options, result);
 }
 
 vxs_status vxs_level_set_close(const vxs_grid *grid, vxs_length radius,
                                const vxs_offset_options *options, vxs_grid **result)
 {
-    return reshape(grid, CLOSE, radius, options, result);
+    return reshape_solid(grid, CLOSE, radius, options, result);
 }

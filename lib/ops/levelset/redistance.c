@@ -113,7 +113,7 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
     vxsi_reads(&over_faces, &faces.leaves, grid->channels[0].leaves);
     vxsi_reads(&over_faces, &faces.tiles, grid->channels[0].tiles);
     VXSI_TRY(vxsi_run(&over_faces));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_mark_sign_seams_args seams = {0};
         vxsi_launch over_slots =
             VXSI_LAUNCH(mark_sign_seams, &seams, topology->devices, (vxsi_shares){{0}});
@@ -126,7 +126,7 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
 
 vxs_status vxsi_mark_inside_tiles(const vxsi_stage *stage, const vxs_grid *grid, uint32_t mark)
 {
-    for (int level = stage->level; level < VXS_LEVELS; level++) {
+    for (int level = stage->level; level < VXSI_LEVELS; level++) {
         vxsi_mark_inside_tiles_args args = {.mark = mark};
         vxsi_launch launch =
             VXSI_LAUNCH(mark_inside_tiles, &args, grid->topology->devices, (vxsi_shares){{0}});

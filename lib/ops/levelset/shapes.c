@@ -26,7 +26,7 @@ static vxs_status mark_solid(const vxsi_stage *stage, const void *context)
 
     vxsi_mark_solid_args args = {.solid = placed->solid, .root_slots = placed->root_slots};
     VXSI_EVEN_LAUNCH(launch, mark_solid, &args, stage->topology->devices,
-                     stage->level == VXS_LEVEL_ROOT
+                     stage->level == VXSI_LEVEL_ROOT
                          ? vxsi_lattice_count(&placed->root_slots)
                          : vxsi_slot_count(stage->topology, stage->level));
     vxsi_writes_marks(&launch, &args.marks, stage);
@@ -60,7 +60,8 @@ static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, plac
     }
     solid.per_length_squared = isnormal(length_squared) ? 1 / length_squared : 0;
     vxs_box box = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
-    *placed = (placed_solid){solid, vxsi_lattice_over(box, vxs_slot_shift(VXS_LEVEL_ROOT), false)};
+    *placed =
+        (placed_solid){solid, vxsi_lattice_over(box, vxsi_slot_shift(VXSI_LEVEL_ROOT), false)};
     return VXS_OK;
 }
 
@@ -102,8 +103,10 @@ static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_
     double bytes = wanted.area / (options.voxel_size * options.voxel_size) * 8 * sizeof(float);
     VXSI_TRY(vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX));
     VXSI_OWNED(vxs_grid) built = NULL;
+    VXSI_TRY(vxsi_progress_report(&options.progress, 0));
     VXSI_TRY(fill(devices, &placed, &options, &built));
     VXSI_TRY(vxsi_band_settle(&built, true));
+    VXSI_TRY(vxsi_progress_report(&options.progress, 1));
     VXSI_MOVE(*grid, built);
     return VXS_OK;
 }

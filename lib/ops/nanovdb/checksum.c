@@ -96,12 +96,12 @@ static void list_nodes(const vxsi_nvdb_import *job, crc_list *list)
         uint64_t child =
             vxsi_nvdb_load(list->buffer + vxsi_nvdb_root_entry(job, i) + VXSI_NVDB_ENTRY_CHILD, 8);
         if (child) {
-            add_range(list, job->root + child, shape->nodes[VXS_LEVEL_UPPER].size);
+            add_range(list, job->root + child, shape->nodes[VXSI_LEVEL_UPPER].size);
         }
     }
     uint64_t uppers = list->count;
-    for (uint64_t i = 0; i < uppers + job->levels[VXS_LEVEL_LOWER].count; i++) {
-        int level = i < uppers ? VXS_LEVEL_UPPER : VXS_LEVEL_LOWER;
+    for (uint64_t i = 0; i < uppers + job->levels[VXSI_LEVEL_LOWER].count; i++) {
+        int level = i < uppers ? VXSI_LEVEL_UPPER : VXSI_LEVEL_LOWER;
         uint64_t node = list->ranges[i].offset;
         const uint8_t *children = list->buffer + node + vxsi_nvdb_child_mask(level);
         const uint8_t *slots = list->buffer + node + shape->nodes[level].body;
@@ -109,7 +109,7 @@ static void list_nodes(const vxsi_nvdb_import *job, crc_list *list)
             if (children[slot / 8] >> slot % 8 & 1) {
                 uint64_t child = node + vxsi_nvdb_load(slots + slot * shape->slot_size, 8);
                 add_range(list, child,
-                          i < uppers ? shape->nodes[VXS_LEVEL_LOWER].size
+                          i < uppers ? shape->nodes[VXSI_LEVEL_LOWER].size
                                      : leaf_size(job, list->buffer + child));
             }
         }
@@ -141,9 +141,9 @@ vxs_status vxsi_nvdb_check_tail(vxsi_nvdb_import *job)
     if (job->header.tail_crc == VXSI_NVDB_NO_CRC) {
         return VXS_OK;
     }
-    uint64_t branches = job->levels[VXS_LEVEL_UPPER].count + job->levels[VXS_LEVEL_LOWER].count;
+    uint64_t branches = job->levels[VXSI_LEVEL_UPPER].count + job->levels[VXSI_LEVEL_LOWER].count;
     VXSI_FREED struct crc_range *ranges = NULL;
-    VXSI_TRY(VXSI_NEW(ranges, is_by_node(job) ? branches + job->levels[VXS_LEVELS].count
+    VXSI_TRY(VXSI_NEW(ranges, is_by_node(job) ? branches + job->levels[VXSI_LEVELS].count
                                               : job->header.size / BLOCK_BYTES));
     crc_list list = {.ranges = ranges};
     VXSI_FREED uint8_t *copy = NULL;

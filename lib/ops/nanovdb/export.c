@@ -35,16 +35,16 @@ vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)
     VXSI_TRY(vxsi_nvdb_export_describe(job));
     const vxsi_topology *topology = job->grid->topology;
     const vxsi_nvdb_shape *shape = &job->shape;
-    job->offsets[VXS_LEVEL_ROOT] = sizeof(vxsi_nvdb_header);
-    job->offsets[VXS_LEVEL_UPPER] = sizeof(vxsi_nvdb_header) + shape->nodes[VXS_LEVEL_ROOT].size +
-                                    (uint64_t)topology->key_count * shape->entry_size;
-    for (int level = VXS_LEVEL_UPPER; level < VXS_LEVELS; level++) {
+    job->offsets[VXSI_LEVEL_ROOT] = sizeof(vxsi_nvdb_header);
+    job->offsets[VXSI_LEVEL_UPPER] = sizeof(vxsi_nvdb_header) + shape->nodes[VXSI_LEVEL_ROOT].size +
+                                     (uint64_t)topology->key_count * shape->entry_size;
+    for (int level = VXSI_LEVEL_UPPER; level < VXSI_LEVELS; level++) {
         uint64_t count = topology->child_counts[level - 1];
         job->offsets[level + 1] = job->offsets[level] + count * shape->nodes[level].size;
     }
     job->leaf_bytes = vxsi_shares_times(&topology->leaves, shape->leaf.size);
     VXSI_TRY(job->type->code == VXSI_NVDB_FPN ? choose_widths(job) : VXS_OK);
-    job->size = job->offsets[VXS_LEVELS] + vxsi_shares_first(&job->leaf_bytes, VXS_MAX_DEVICES) +
+    job->size = job->offsets[VXSI_LEVELS] + vxsi_shares_first(&job->leaf_bytes, VXS_MAX_DEVICES) +
                 vxsi_nvdb_long_name_bytes(job->grid->desc->name);
     return VXS_OK;
 }
@@ -138,7 +138,7 @@ static vxs_status write_leaves(const vxsi_nvdb_export *job, vxsi_reduction *tota
     vxsi_reads(&launch, &args.widths, job->widths);
     vxsi_writes(&launch, &args.summaries, summaries);
     vxsi_reduces(&launch, &args.totals, totals);
-    node_row row = {job->offsets[VXS_LEVELS],
+    node_row row = {job->offsets[VXSI_LEVELS],
                     topology->leaves,
                     job->leaf_bytes,
                     job->widths ? vxsi_nvdb_quantized_size(VXSI_NVDB_MOST_WIDTH)
@@ -197,9 +197,9 @@ static vxs_status summarize(const level_work *work, vxs_array **summaries)
     vxsi_writes(&launch, &args.sums, *summaries);
     VXSI_TRY(vxsi_run(&launch));
     /* An upper node's 512 words would be a long chain for one thread. */
-    VXSI_TRY(work->level == VXS_LEVEL_UPPER ? fold(summaries, words / 16) : VXS_OK);
+    VXSI_TRY(work->level == VXSI_LEVEL_UPPER ? fold(summaries, words / 16) : VXS_OK);
     return fold(summaries,
-                work->level == VXS_LEVEL_ROOT ? 1 : topology->child_counts[work->level - 1]);
+                work->level == VXSI_LEVEL_ROOT ? 1 : topology->child_counts[work->level - 1]);
 }
 
 static vxs_status write_branches(const level_work *work, const vxs_array *summaries)
@@ -213,7 +213,7 @@ static vxs_status write_branches(const level_work *work, const vxs_array *summar
     node_row row = {job->offsets[level], summaries->shares, .size = job->shape.nodes[level].size,
                     .items = vxsi_nvdb_slots(level) / 64};
     vxsi_launch launch = VXSI_LAUNCH(nvdb_write_branches, &args, summaries->devices, row.nodes);
-    if (level == VXS_LEVEL_ROOT) {
+    if (level == VXSI_LEVEL_ROOT) {
         launch.kernel = VXSI_KERNEL_nvdb_write_entries;
         row = (node_row){row.offset + row.size, vxsi_shares_leader(job->grid->topology->key_count),
                          .size = job->shape.entry_size, .items = 1};
@@ -271,13 +271,13 @@ static vxs_status write_buffer(vxsi_nvdb_export *job)
     VXSI_OWNED(vxsi_reduction) totals = NULL;
     VXSI_OWNED(vxs_array) leaves = NULL;
     VXSI_OWNED(vxs_array) below = NULL;
-    VXSI_TRY(vxsi_reduction_begin(topology->devices, VXS_LEVELS, VXSI_NVDB_TOTALS - VXS_LEVELS,
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, VXSI_LEVELS, VXSI_NVDB_TOTALS - VXSI_LEVELS,
                                   &totals));
     VXSI_TRY(
         vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_nvdb_summary), &leaves));
     VXSI_TRY(write_leaves(job, totals, leaves));
     VXSI_TRY(vxsi_array_gather(leaves, &below));
-    for (int level = VXS_LEVEL_LOWER; level >= VXS_LEVEL_ROOT; level--) {
+    for (int level = VXSI_LEVEL_LOWER; level >= VXSI_LEVEL_ROOT; level--) {
         level_work work = {job, level, totals, below};
         VXSI_OWNED(vxs_array) summaries = NULL;
         VXSI_TRY(summarize(&work, &summaries));

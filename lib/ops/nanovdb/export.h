@@ -19,7 +19,7 @@ typedef struct vxsi_nvdb_export {
     vxsi_nvdb_shape shape;
 
     /* Planning sets these. */
-    uint64_t offsets[VXS_LEVELS + 1]; /* of the root, and of the first node of each level below */
+    uint64_t offsets[VXSI_LEVELS + 1]; /* of the root, and of the first node of each level below */
     vxsi_shares leaf_bytes;
     vxs_array *widths, *leaf_offsets; /* for FpN */
     uint64_t size;

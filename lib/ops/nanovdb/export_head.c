@@ -139,13 +139,13 @@ static vxs_status write_name(vxsi_nvdb_export *job)
 static vxsi_nvdb_tree tree_of(const vxsi_nvdb_export *job)
 {
     vxsi_nvdb_tree tree = {.active_voxels = job->all.count};
-    for (int level = 0; level <= VXS_LEVELS; level++) {
+    for (int level = 0; level <= VXSI_LEVELS; level++) {
         tree.offsets[VXSI_NVDB_ROOT - level] =
             job->offsets[level] - offsetof(vxsi_nvdb_header, tree);
     }
-    for (int level = 0; level < VXS_LEVELS; level++) {
-        tree.node_counts[VXS_LEVEL_LOWER - level] = job->grid->topology->child_counts[level];
-        tree.active_tiles[VXS_LEVEL_LOWER - level] = (uint32_t)job->totals[level];
+    for (int level = 0; level < VXSI_LEVELS; level++) {
+        tree.node_counts[VXSI_LEVEL_LOWER - level] = job->grid->topology->child_counts[level];
+        tree.active_tiles[VXSI_LEVEL_LOWER - level] = (uint32_t)job->totals[level];
     }
     return tree;
 }
@@ -187,14 +187,14 @@ static void fill_root(vxsi_nvdb_export *job, uint8_t *root)
     memcpy(root, &(vxsi_nvdb_root){all->box, job->grid->topology->key_count},
            sizeof(vxsi_nvdb_root));
     vxsi_nvdb_store_value(root + job->shape.background, job->shape.value_size, background);
-    vxsi_nvdb_summary_store(all, &job->shape, &job->shape.nodes[VXS_LEVEL_ROOT], root);
+    vxsi_nvdb_summary_store(all, &job->shape, &job->shape.nodes[VXSI_LEVEL_ROOT], root);
 }
 
 /* The checksum covers the root's entries, which are therefore read back. */
 vxs_status vxsi_nvdb_export_head(vxsi_nvdb_export *job)
 {
-    uint64_t entries = sizeof job->header + job->shape.nodes[VXS_LEVEL_ROOT].size;
-    uint64_t end = job->offsets[VXS_LEVEL_UPPER];
+    uint64_t entries = sizeof job->header + job->shape.nodes[VXSI_LEVEL_ROOT].size;
+    uint64_t end = job->offsets[VXSI_LEVEL_UPPER];
     VXSI_FREED uint8_t *head = NULL;
     VXSI_TRY(VXSI_NEW(head, end));
     VXSI_TRY(vxsi_nvdb_get(&job->memory, entries, end - entries, head + entries));

@@ -12,7 +12,7 @@
 
 static void free_job(vxsi_nvdb_import *job)
 {
-    for (int level = 0; level <= VXS_LEVELS; level++) {
+    for (int level = 0; level <= VXSI_LEVELS; level++) {
         vxs_array_release(job->levels[level].array);
         vxs_array_release(job->levels[level].kinds);
         free(job->levels[level].list);
@@ -85,7 +85,7 @@ static vxs_status describe(vxsi_nvdb_import *job, vxsi_desc **described)
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     const vxsi_nvdb_import *job = context;
-    for (int level = stage->level; level < VXS_LEVELS; level++) {
+    for (int level = stage->level; level < VXSI_LEVELS; level++) {
         const vxsi_nvdb_nodes *nodes = &job->levels[level];
         vxsi_nvdb_mark_args args = {.level = level};
         vxsi_launch launch =
@@ -117,7 +117,7 @@ static vxs_status read_tiles(const vxsi_nvdb_import *job, vxs_grid *grid)
                                 vxsi_place_at(plain, 0, VXS_MEMORY_HOST)));
         vxsi_writes(&declared, &args.tiles[c], *tiles);
     }
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         if (topology->first_tile[level] < topology->first_tile[level + 1]) {
             vxsi_launch launch = declared;
             vxsi_reads(&launch, &args.kinds, job->levels[level].kinds);
@@ -133,7 +133,7 @@ static vxs_status read_tiles(const vxsi_nvdb_import *job, vxs_grid *grid)
 static vxs_status read_leaves(vxsi_nvdb_import *job, vxs_grid *grid)
 {
     vxsi_topology *topology = grid->topology;
-    vxsi_nvdb_nodes *leaves = &job->levels[VXS_LEVELS];
+    vxsi_nvdb_nodes *leaves = &job->levels[VXSI_LEVELS];
     VXSI_TRY(vxsi_grid_create_leaves(grid));
     VXSI_TRY(vxsi_import(topology->devices, vxsi_place_at(leaves->list, 0, VXS_MEMORY_HOST),
                          topology->leaves, false, sizeof *leaves->list, &leaves->array));
@@ -144,12 +144,12 @@ static vxs_status read_leaves(vxsi_nvdb_import *job, vxs_grid *grid)
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
         vxsi_writes(&launch, &args.channels[c], grid->channels[c].leaves);
     }
-    return vxsi_nvdb_read_level(job, VXS_LEVELS, &launch, &args.input);
+    return vxsi_nvdb_read_level(job, VXSI_LEVELS, &launch, &args.input);
 }
 
 static vxs_status blame_leaf(vxsi_nvdb_import *job, uint64_t offset, uint64_t fault)
 {
-    const vxsi_nvdb_node *leaf = job->levels[VXS_LEVELS].list;
+    const vxsi_nvdb_node *leaf = job->levels[VXSI_LEVELS].list;
     while (leaf->offset != offset) {
         leaf++;
     }

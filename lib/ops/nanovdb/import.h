@@ -50,7 +50,7 @@ typedef struct vxsi_nvdb_import {
     uint64_t root;
     uint32_t entry_count;
     uint64_t *claimed; /* a bit for every 32 bytes that belong to a node */
-    vxsi_nvdb_nodes levels[VXS_LEVELS + 1];
+    vxsi_nvdb_nodes levels[VXSI_LEVELS + 1];
 } vxsi_nvdb_import;
 
 #define VXSI_NVDB_FAIL_AT(job, offset, ...)                                                        \
@@ -58,7 +58,7 @@ typedef struct vxsi_nvdb_import {
 
 static inline uint64_t vxsi_nvdb_root_entry(const vxsi_nvdb_import *job, uint64_t position)
 {
-    return job->root + job->input.shape.nodes[VXS_LEVEL_ROOT].body +
+    return job->root + job->input.shape.nodes[VXSI_LEVEL_ROOT].body +
            position * job->input.shape.entry_size;
 }
 

@@ -57,7 +57,7 @@ vxs_status vxsi_nvdb_read_level(const vxsi_nvdb_import *job, int level, const vx
                                 vxsi_nvdb_input *input)
 {
     const vxsi_nvdb_nodes *nodes = &job->levels[level];
-    bool of_leaves = level == VXS_LEVELS;
+    bool of_leaves = level == VXSI_LEVELS;
     for (vxsi_nvdb_run run = vxsi_nvdb_runs(job->memory, nodes->array->shares, nodes->size);
          vxsi_nvdb_next_run(&run);) {
         VXSI_TRY(of_leaves

@@ -33,7 +33,7 @@ vxs_status vxsi_nvdb_find_root(vxsi_nvdb_import *job)
 {
     uint64_t tree = offsetof(vxsi_nvdb_header, tree);
     job->root = tree + job->header.tree.offsets[VXSI_NVDB_ROOT];
-    VXSI_TRY(check_place(job, tree, job->root, job->input.shape.nodes[VXS_LEVEL_ROOT].size));
+    VXSI_TRY(check_place(job, tree, job->root, job->input.shape.nodes[VXSI_LEVEL_ROOT].size));
     vxsi_nvdb_root root = {0};
     VXSI_TRY(vxsi_nvdb_get(job->memory, job->root, sizeof root, &root));
     job->entry_count = root.entry_count;
@@ -44,8 +44,8 @@ vxs_status vxsi_nvdb_find_root(vxsi_nvdb_import *job)
 
 static int compare_entries(const void *a, const void *b)
 {
-    uint64_t first = vxs_root_key(((const vxsi_nvdb_node *)a)->origin);
-    uint64_t second = vxs_root_key(((const vxsi_nvdb_node *)b)->origin);
+    uint64_t first = vxsi_root_key(((const vxsi_nvdb_node *)a)->origin);
+    uint64_t second = vxsi_root_key(((const vxsi_nvdb_node *)b)->origin);
     return (first > second) - (first < second);
 }
 
@@ -77,8 +77,8 @@ static vxs_status sort_entries(vxsi_nvdb_import *job, const uint8_t *bytes, vxsi
  */
 static vxs_status read_entries(vxsi_nvdb_import *job)
 {
-    vxsi_nvdb_nodes *tiles = &job->levels[VXS_LEVEL_ROOT];
-    vxsi_nvdb_nodes *uppers = &job->levels[VXS_LEVEL_UPPER];
+    vxsi_nvdb_nodes *tiles = &job->levels[VXSI_LEVEL_ROOT];
+    vxsi_nvdb_nodes *uppers = &job->levels[VXSI_LEVEL_UPPER];
     uint64_t first = vxsi_nvdb_root_entry(job, 0);
     const uint8_t *bytes = NULL;
     VXSI_FREED uint8_t *copy = NULL;
@@ -135,7 +135,7 @@ static vxs_status read_branches(vxsi_nvdb_import *job, int level)
     vxsi_writes(&launch, &args.kinds, nodes->kinds);
     vxsi_writes(&launch, &args.child_counts, child_counts);
     VXSI_TRY(vxsi_nvdb_read_level(job, level, &launch, &args.input));
-    return level == VXS_LEVEL_ROOT ? VXS_OK : list_children(job, level, child_counts);
+    return level == VXSI_LEVEL_ROOT ? VXS_OK : list_children(job, level, child_counts);
 }
 
 /* Only an FpN leaf itself says how long it is. Each claims the least, and is then told how far it
@@ -158,23 +158,23 @@ static void find_room(vxsi_nvdb_import *job, vxsi_nvdb_nodes *leaves)
 vxs_status vxsi_nvdb_walk(vxsi_nvdb_import *job)
 {
     const vxsi_nvdb_shape *shape = &job->input.shape;
-    job->levels[VXS_LEVEL_ROOT].size = shape->entry_size;
-    job->levels[VXS_LEVEL_UPPER].size = shape->nodes[VXS_LEVEL_UPPER].size;
-    job->levels[VXS_LEVEL_LOWER].size = shape->nodes[VXS_LEVEL_LOWER].size;
-    job->levels[VXS_LEVELS].size = shape->leaf.size;
+    job->levels[VXSI_LEVEL_ROOT].size = shape->entry_size;
+    job->levels[VXSI_LEVEL_UPPER].size = shape->nodes[VXSI_LEVEL_UPPER].size;
+    job->levels[VXSI_LEVEL_LOWER].size = shape->nodes[VXSI_LEVEL_LOWER].size;
+    job->levels[VXSI_LEVELS].size = shape->leaf.size;
     VXSI_TRY(read_entries(job));
     bool counts_match = true;
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         VXSI_TRY(read_branches(job, level));
         const vxsi_nvdb_nodes *children = &job->levels[level + 1];
         for (uint64_t i = 0; i < children->count; i++) {
             const vxsi_nvdb_node *child = &children->list[i];
             VXSI_TRY(vxsi_nvdb_claim(job, child->link, child->offset, child->size));
         }
-        counts_match &= children->count == job->header.tree.node_counts[VXS_LEVEL_LOWER - level];
+        counts_match &= children->count == job->header.tree.node_counts[VXSI_LEVEL_LOWER - level];
     }
     if (job->header.type == VXSI_NVDB_FPN) {
-        find_room(job, &job->levels[VXS_LEVELS]);
+        find_room(job, &job->levels[VXSI_LEVELS]);
     }
     return counts_match ? VXS_OK
                         : VXSI_NVDB_FAIL_AT(job, offsetof(vxsi_nvdb_header, tree.node_counts),

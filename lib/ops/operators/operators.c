@@ -69,68 +69,86 @@ vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *o
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_gradient_options chosen;
+    VXSI_START(vxs_gradient_options, ours, options);
     vxsi_metric metric;
-    VXSI_TRY(VXSI_STRUCT_IN(chosen, options));
     VXSI_TRY(check_operand(grid, "the gradient", 1, &metric));
-    VXSI_REQUIRE(!chosen.staggered || vxsi_metric_is_aligned(&metric),
+    VXSI_REQUIRE(!ours.staggered || vxsi_metric_is_aligned(&metric),
                  "a staggered gradient needs voxels that are neither rotated nor sheared");
-    vxsi_kernel kernel = chosen.staggered ? VXSI_KERNEL_staggered_gradient : VXSI_KERNEL_gradient;
-    return operate_on_scalars(grid, VXSI_GRADIENT, kernel, &metric, chosen.staggered, result);
+    vxsi_kernel kernel = ours.staggered ? VXSI_KERNEL_staggered_gradient : VXSI_KERNEL_gradient;
+    return vxsi_grid_deliver(
+        operate_on_scalars(grid, VXSI_GRADIENT, kernel, &metric, ours.staggered, result),
+        &ours.progress, result);
 }
 
-vxs_status vxs_grid_divergence(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options *options,
+                               vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the divergence", 3, &metric));
     vxsi_kernel kernel =
         is_staggered(grid) ? VXSI_KERNEL_staggered_divergence : VXSI_KERNEL_divergence;
     kernel = vxsi_metric_is_aligned(&metric) ? VXSI_KERNEL_aligned_divergence : kernel;
-    return operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result);
+    return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result),
+                             &ours.progress, result);
 }
 
-vxs_status vxs_grid_curl(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_grid_curl(const vxs_grid *grid, const vxs_operator_options *options,
+                         vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the curl", 3, &metric));
     vxsi_kernel kernel = is_staggered(grid) ? VXSI_KERNEL_staggered_curl : VXSI_KERNEL_curl;
-    return operate_on_vectors(grid, VXSI_CURL, kernel, &metric, result);
+    return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_CURL, kernel, &metric, result),
+                             &ours.progress, result);
 }
 
-vxs_status vxs_grid_laplacian(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *options,
+                              vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the Laplacian", 0, &metric));
     vxsi_kernel kernel = vxsi_transform_is_orthogonal(grid->desc->transform)
                              ? VXSI_KERNEL_laplacian
                              : VXSI_KERNEL_sheared_laplacian;
-    return operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, is_staggered(grid), result);
+    return vxsi_grid_deliver(
+        operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, is_staggered(grid), result),
+        &ours.progress, result);
 }
 
-vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, const vxs_operator_options *options,
+                                   vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the mean curvature", 1, &metric));
-    return operate_on_scalars(grid, VXSI_MEAN_CURVATURE, VXSI_KERNEL_mean_curvature, &metric, false,
-                              result);
+    return vxsi_grid_deliver(operate_on_scalars(grid, VXSI_MEAN_CURVATURE,
+                                                VXSI_KERNEL_mean_curvature, &metric, false, result),
+                             &ours.progress, result);
 }
 
-vxs_status vxs_grid_magnitude(const vxs_grid *grid, vxs_grid **result)
+vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *options,
+                              vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_operator_options, ours, options);
     VXSI_TRY(check_operand(grid, "the magnitude", 3, NULL));
     if (is_staggered(grid)) {
-        return operate_on_vectors(grid, VXSI_MAGNITUDE, VXSI_KERNEL_staggered_magnitude,
-                                  &(vxsi_metric){0}, result);
+        return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_MAGNITUDE,
+                                                    VXSI_KERNEL_staggered_magnitude,
+                                                    &(vxsi_metric){0}, result),
+                                 &ours.progress, result);
     }
     VXSI_OWNED(vxs_grid) computed = NULL;
     VXSI_TRY(vxsi_operator_result(grid, VXSI_MAGNITUDE, false, &computed));
@@ -143,6 +161,7 @@ vxs_status vxs_grid_magnitude(const vxs_grid *grid, vxs_grid **result)
     vxsi_reads(&launch, &args.masks, grid->topology->masks);
     vxsi_writes(&launch, &args.result, computed->channels[0].leaves);
     VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, computed);
     return VXS_OK;
 }

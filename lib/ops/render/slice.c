@@ -162,12 +162,12 @@ static vxs_coord voxel_at(const slice *s, uint64_t pixel)
 }
 
 /* Leaves are chequered, so that each shows, and are dimmer at their inactive voxels. */
-static vxsi_rgb color_of_owner(const vxsi_topology *topology, const vxs_index *index, vxs_coord at,
+static vxsi_rgb color_of_owner(const vxsi_topology *topology, const vxsi_index *index, vxs_coord at,
                                bool active)
 {
-    vxs_ref ref = vxs_index_find(index, at);
+    vxsi_ref ref = vxsi_index_find(index, at);
     if (!vxsi_is_leaf(ref)) {
-        return vxsi_grey(active ? 0.3F : ref == VXS_REF_BACKGROUND ? 0.01F : 0.06F);
+        return vxsi_grey(active ? 0.3F : ref == VXSI_REF_BACKGROUND ? 0.01F : 0.06F);
     }
     uint32_t device = 0;
     for (uint64_t end = topology->leaves.counts[0]; ref >= end;) {

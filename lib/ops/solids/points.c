@@ -25,7 +25,7 @@ static vxs_status mark_balls(const vxsi_stage *stage, const void *context)
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads_balls(&launch, &args.balls, cloud);
     VXSI_TRY(vxsi_run(&launch));
-    return stage->level == VXS_LEVEL_ROOT ? VXS_OK : bury_children(stage->marks);
+    return stage->level == VXSI_LEVEL_ROOT ? VXS_OK : bury_children(stage->marks);
 }
 
 /* Every owner of leaves goes through all the balls twice: to count its lists, and to fill them. */

@@ -51,11 +51,11 @@ static vxs_status number_members(vxsi_regions *regions)
     const vxsi_topology *topology = regions->topology;
     bool has_tiles = regions->numbering.tiles != VXSI_NO_TILES;
     uint64_t count = VXSI_FIRST_GAP + (uint64_t)topology->key_count;
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         regions->numbering.first[level] = (uint32_t)count;
         count += has_tiles ? vxsi_slot_count(topology, level) : 0;
     }
-    regions->numbering.first[VXS_LEVELS] = (uint32_t)count;
+    regions->numbering.first[VXSI_LEVELS] = (uint32_t)count;
     count += vxsi_array_count(regions->parts);
     if (count >= VXSI_NO_MEMBER) {
         return VXSI_FAIL(VXS_ERROR_MEMORY,
@@ -78,7 +78,7 @@ static vxs_status join_parts(vxsi_regions *regions)
 static vxs_status join_tiles(vxsi_regions *regions)
 {
     const vxsi_topology *topology = regions->topology;
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_join_tiles_args args = {.level = level};
         LEADER_LAUNCH(launch, join_tiles, &args, regions, vxsi_slot_count(topology, level));
         vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
@@ -165,7 +165,7 @@ vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list)
     vxsi_writes(&numbering, &args.end, end);
     vxsi_writes(&numbering, &args.places, places);
     VXSI_TRY(vxsi_run(&numbering));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         args = (vxsi_region_list_args){.level = level};
         LEADER_LAUNCH(sizing, size_regions, &args, regions, vxsi_word_count(topology, level));
         vxsi_writes(&sizing, &args.list, found);

@@ -95,9 +95,9 @@ static vxs_status seed(vxs_grid *grid)
 }
 
 vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
-                                     vxs_grid **grid)
+                                     vxs_grid **result)
 {
-    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(volume);
     vxs_iso_options ours;
     vxsi_subtract_iso_args side;
@@ -127,6 +127,6 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
                   "no value is %s the iso-value, %g, so the level set is empty",
                   side.sign > 0 ? "below" : "above", ours.iso);
     }
-    VXSI_MOVE(*grid, solid);
+    VXSI_MOVE(*result, solid);
     return VXS_OK;
 }

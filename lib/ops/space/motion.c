@@ -89,14 +89,14 @@ static vxs_status move_transform(const vxs_transform *transform, const placement
 }
 
 vxs_status vxs_transform_moved(const vxs_transform *transform, const vxs_motion *motion,
-                               vxs_transform *moved)
+                               vxs_transform *result)
 {
     VXSI_STANDARD_FLOAT_MODE;
     VXSI_REQUIRE_POINTER(transform);
-    VXSI_REQUIRE_POINTER(moved);
+    VXSI_REQUIRE_POINTER(result);
     placement placed;
     VXSI_TRY(place(motion, &placed));
-    return move_transform(transform, &placed, moved);
+    return move_transform(transform, &placed, result);
 }
 
 static vxsi_value_map scaling(double scale)
@@ -190,7 +190,8 @@ static vxs_status move_values(vxs_grid **grid, const vxsi_value_map *map)
 /* Moves a vector's parts from the faces of its voxels to their centres, or back. */
 static vxs_status restagger(vxs_grid **grid, vxs_grid_class grid_class)
 {
-    vxsi_warp in_place = {scaling(1).affine, .spread = 1, .interpolation = VXS_TRILINEAR};
+    vxsi_warp in_place = {scaling(1).affine, .spread = 1,
+                          .interpolation = VXS_INTERPOLATION_TRILINEAR};
     vxs_grid_desc desc = *(*grid)->desc;
     desc.grid_class = grid_class;
     VXSI_OWNED(vxs_grid) sampled = NULL;
@@ -272,10 +273,11 @@ static vxs_status move_triangles(vxs_array *from, bool mirrors, vxs_array **to)
 }
 
 vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
-                                 vxs_trimesh **result)
+                                 const vxs_basic_options *options, vxs_trimesh **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_TRIMESH(trimesh);
+    VXSI_START(vxs_basic_options, ours, options);
     placement placed;
     VXSI_TRY(place(motion, &placed));
     VXSI_REQUIRE(placed.scale != 0 || !trimesh->buffers[VXS_TRIMESH_RADII],
@@ -302,6 +304,7 @@ vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *m
     /* Bounding them refuses those that have overflowed. */
     VXSI_TRY(vxsi_bound_vertices(moved->buffers[VXS_TRIMESH_POSITIONS],
                                  moved->buffers[VXS_TRIMESH_RADII], NULL, &(vxsi_bounds){0}));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, moved);
     return VXS_OK;
 }

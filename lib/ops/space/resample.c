@@ -38,7 +38,9 @@ static vxs_status halve(vxs_grid **grid, const double factors[3], vxsi_warp *war
 {
     /* A staggered grid's new faces lie between the old ones. */
     bool staggered = (*grid)->desc->grid_class == VXS_CLASS_STAGGERED;
-    vxsi_warp stage = {.spread = 1, .interpolation = staggered ? VXS_TRILINEAR : VXS_NEAREST};
+    vxsi_warp stage = {.spread = 1,
+                       .interpolation =
+                           staggered ? VXS_INTERPOLATION_TRILINEAR : VXS_INTERPOLATION_NEAREST};
     for (int axis = 0; axis < 3; axis++) {
         stage.to_source.rows[axis][axis] = factors[axis];
         warp->shift[axis] /= factors[axis];
@@ -109,7 +111,7 @@ static vxs_status resample_values(const vxs_grid *grid, vxsi_warp warp, const vx
 {
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) warped = NULL;
-    bool blends = warp.interpolation != VXS_NEAREST;
+    bool blends = warp.interpolation != VXS_INTERPOLATION_NEAREST;
     VXSI_TRY(blends ? vxsi_pad_scan(grid, &warp, &source) : VXS_OK);
     bool padded = source != NULL;
     VXSI_TRY(padded ? VXS_OK : vxsi_grid_unchanged(grid, &source));
@@ -135,7 +137,7 @@ vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const 
         return vxs_grid_relabel(grid, &desc, result);
     }
     if (reorders && desc.grid_class != VXS_CLASS_STAGGERED) {
-        warp.interpolation = VXS_NEAREST;
+        warp.interpolation = VXS_INTERPOLATION_NEAREST;
     }
     VXSI_OWNED(vxs_metadata) metadata = NULL;
     VXSI_OWNED(vxs_grid) resampled = NULL;
@@ -153,40 +155,42 @@ vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const 
 vxs_status vxsi_resample_options_in(const vxs_resample_options *theirs, vxs_resample_options *ours)
 {
     VXSI_TRY(VXSI_STRUCT_IN(*ours, theirs));
-    VXSI_REQUIRE((unsigned)ours->interpolation <= VXS_TRIQUADRATIC, "unknown interpolation");
+    VXSI_REQUIRE((unsigned)ours->interpolation <= VXS_INTERPOLATION_TRIQUADRATIC,
+                 "unknown interpolation");
     return VXS_OK;
 }
 
-vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *to,
+vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *onto,
                              const vxs_resample_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     vxs_resample_options ours;
     VXSI_TRY(vxsi_resample_options_in(options, &ours));
-    return vxsi_resample(grid, grid->desc->transform, to, &ours, result);
+    return vxsi_resample(grid, grid->desc->transform, onto, &ours, result);
 }
 
-vxs_status vxs_transform_cubic(const vxs_transform *from, vxs_length side, vxs_transform *cubic)
+vxs_status vxs_transform_cubic(const vxs_transform *transform, vxs_length side,
+                               vxs_transform *result)
 {
     VXSI_STANDARD_FLOAT_MODE;
-    VXSI_REQUIRE_POINTER(cubic);
-    VXSI_TRY(vxs_transform_check(from));
+    VXSI_REQUIRE_POINTER(result);
+    VXSI_TRY(vxs_transform_check(transform));
     VXSI_REQUIRE(side.value > 0, "the voxel size must be above 0");
     double sides[3];
-    vxs_transform_voxel_size(from, sides);
-    double length = side.value * (side.in_voxels ? vxsi_transform_shortest_side(from) : 1);
+    vxs_transform_voxel_size(transform, sides);
+    double length = side.value * (side.in_voxels ? vxsi_transform_shortest_side(transform) : 1);
     vxs_transform made = vxs_transform_uniform(length);
-    bool keeps_axes = vxsi_transform_is_orthogonal(from);
+    bool keeps_axes = vxsi_transform_is_orthogonal(transform);
     for (int row = 0; row < 3; row++) {
-        made.matrix[row][3] = from->matrix[row][3];
+        made.matrix[row][3] = transform->matrix[row][3];
         for (int axis = 0; axis < 3 && keeps_axes; axis++) {
-            double part = from->matrix[row][axis];
+            double part = transform->matrix[row][axis];
             bool same = fabs(length - sides[axis]) <= VXSI_WARP_SNAP * length;
             made.matrix[row][axis] = same ? part : part / sides[axis] * length;
         }
     }
     VXSI_TRY(vxs_transform_check(&made));
-    *cubic = made;
+    *result = made;
     return VXS_OK;
 }

@@ -79,5 +79,5 @@ vxs_status vxsi_trim_scan(const vxs_grid *grid, vxs_grid **trimmed)
     vxsi_recorded_scan_box(grid, &box);
     const vxs_length min[3] = {{box.min.x, true}, {box.min.y, true}, {box.min.z, true}};
     const vxs_length max[3] = {{box.max.x, true}, {box.max.y, true}, {box.max.z, true}};
-    return vxs_grid_clip(grid, min, max, trimmed);
+    return vxs_grid_clip(grid, min, max, NULL, trimmed);
 }

@@ -48,7 +48,7 @@ static vxs_status poll_leaves(const vxsi_stage *stage, const warping *work, uint
     VXSI_TRY(vxsi_array_create_zeroed(stage->topology->devices, vxsi_shares_leader(1),
                                       sizeof leaves, &count));
     VXSI_TRY(survey(stage, work, VXSI_KERNEL_poll_warped_leaves, vxsi_shares_leader(nodes),
-                    stage->topology->nodes[VXS_LEVEL_LOWER], count));
+                    stage->topology->nodes[VXSI_LEVEL_LOWER], count));
     VXSI_TRY(vxsi_array_download(count, VXSI_LEADER, &leaves));
     return require_leaves(work->source, (double)leaves / 2);
 }
@@ -58,7 +58,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const warping *work = context;
     const vxsi_topology *source = work->source->topology;
     vxs_device_mesh *devices = source->devices;
-    if (stage->level == VXS_LEVEL_ROOT) {
+    if (stage->level == VXSI_LEVEL_ROOT) {
         VXSI_TRY(survey(stage, work, VXSI_KERNEL_check_warped_range, source->leaves,
                         source->origins, NULL));
         VXSI_TRY(survey(stage, work, VXSI_KERNEL_check_warped_range,
@@ -67,7 +67,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
                       vxsi_shares_even(devices, source->key_count), NULL, NULL);
     }
     uint64_t nodes = stage->topology->child_counts[stage->level - 1];
-    if (stage->level == VXS_LEVEL_LOWER && nodes >= POLLED_NODES) {
+    if (stage->level == VXSI_LEVEL_LOWER && nodes >= POLLED_NODES) {
         VXSI_TRY(poll_leaves(stage, work, nodes));
     }
     uint64_t blocks = vxsi_slot_count(stage->topology, stage->level) / VXSI_WARP_BLOCK_SLOTS;
@@ -114,9 +114,9 @@ static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_
                       .to_faces = is_staggered(desc)};
     vxsi_mark_warped_args *args = &work->survey;
     args->source.warp.slack = work->from_faces || work->to_faces ? 0.5 : 0;
-    args->support = warp->interpolation == VXS_NEAREST     ? 0.5
-                    : warp->interpolation == VXS_TRILINEAR ? 1
-                                                           : 2;
+    args->support = warp->interpolation == VXS_INTERPOLATION_NEAREST     ? 0.5
+                    : warp->interpolation == VXS_INTERPOLATION_TRILINEAR ? 1
+                                                                         : 2;
     args->support += args->source.warp.slack;
     if (warp->tapers) {
         args->support += VXSI_WIDEST_TENT;
@@ -157,9 +157,10 @@ static vxs_status sample_tiles(const warping *work, uint32_t channel, vxs_grid *
 static vxs_status sample_leaves(const warping *work, uint32_t channel, vxsi_reach reach,
                                 bool with_states, vxs_grid *grid)
 {
-    static const vxsi_kernel kernels[] = {[VXS_NEAREST] = VXSI_KERNEL_warp_nearest,
-                                          [VXS_TRILINEAR] = VXSI_KERNEL_warp_trilinear,
-                                          [VXS_TRIQUADRATIC] = VXSI_KERNEL_warp_triquadratic};
+    static const vxsi_kernel kernels[] = {
+        [VXS_INTERPOLATION_NEAREST] = VXSI_KERNEL_warp_nearest,
+        [VXS_INTERPOLATION_TRILINEAR] = VXSI_KERNEL_warp_trilinear,
+        [VXS_INTERPOLATION_TRIQUADRATIC] = VXSI_KERNEL_warp_triquadratic};
     vxsi_warp_leaves_args args = {.warp = channel_warp(work, channel), .adds_states = channel != 0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(warp_frustum, &args, grid->topology);
     launch.kernel = args.warp.tapers ? launch.kernel : kernels[args.warp.interpolation];

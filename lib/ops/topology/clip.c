@@ -1,4 +1,5 @@
 #include "kernel/pieces/clip.h"
+#include "base/options.h"
 #include "base/transform.h"
 #include "grid/builder.h"
 #include "grid/carry.h"
@@ -79,7 +80,7 @@ static vxs_status place_box(const vxs_transform *transform, const vxs_length min
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     const clipping *work = context;
-    uint64_t items = stage->level == VXS_LEVEL_ROOT
+    uint64_t items = stage->level == VXSI_LEVEL_ROOT
                          ? work->source->key_count
                          : vxsi_word_count(stage->topology, stage->level);
     vxsi_mark_clipped_args args = {.box = work->box};
@@ -178,10 +179,11 @@ static vxs_status crop_scan_box(const vxs_grid *grid, const vxsi_clip_box *box, 
 }
 
 vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3], const vxs_length max[3],
-                         vxs_grid **result)
+                         const vxs_clip_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_clip_options, ours, options);
     VXSI_REQUIRE_POINTER(min);
     VXSI_REQUIRE_POINTER(max);
     vxsi_clip_box box;
@@ -190,8 +192,9 @@ vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3], const vx
     VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? clip_solid(grid, &box, &clipped)
                                                            : clip_voxels(grid, &box, &clipped));
     if (vxs_metadata_find(grid->desc->metadata, VXS_DENSE_MIN)) {
-        return crop_scan_box(clipped, &box, result);
+        return vxsi_grid_deliver(crop_scan_box(clipped, &box, result), &ours.progress, result);
     }
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, clipped);
     return VXS_OK;
 }

@@ -174,7 +174,7 @@ vxs_status vxs_grid_keep_components(const vxs_grid *grid, const vxs_components_o
     VXSI_OWNED(vxs_grid) rest = NULL;
     VXSI_TRY(vxsi_regions_forget(work.regions, work.list, kept));
     VXSI_TRY(vxsi_fates_create(work.grid, &fates));
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         VXSI_TRY(vxsi_regions_tiles(work.regions, level, &fates->erased[level]));
     }
     VXSI_TRY(is_solid(grid) ? drop_solids(&work, fates, &rest) : drop_voxels(&work, fates, &rest));

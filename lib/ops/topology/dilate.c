@@ -4,12 +4,12 @@
 
 #include <voxspan/topology.h>
 
-vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps, const vxs_dilate_options *options,
-                           vxs_grid **result)
+vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
+                           const vxs_morphology_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_dilate_options ours;
+    vxs_morphology_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     int axes = 0;
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));

@@ -92,12 +92,12 @@ static vxs_status erode(const vxs_grid *grid, uint32_t steps, int axes,
     return VXS_OK;
 }
 
-vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps, const vxs_erode_options *options,
-                          vxs_grid **result)
+vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
+                          const vxs_morphology_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_erode_options ours;
+    vxs_morphology_options ours;
     int axes = 0;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));

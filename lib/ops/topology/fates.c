@@ -6,7 +6,7 @@
 void vxsi_fates_release(vxsi_fates *fates)
 {
     if (fates) {
-        for (int level = 0; level < VXS_LEVELS; level++) {
+        for (int level = 0; level < VXSI_LEVELS; level++) {
             vxs_array_release(fates->children[level]);
             vxs_array_release(fates->ends[level]);
             vxs_array_release(fates->erased[level]);
@@ -75,7 +75,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const vxsi_fates *fates = context;
     const vxsi_topology *source = fates->grid->topology;
     uint64_t items =
-        stage->level == VXS_LEVEL_ROOT ? source->key_count : vxsi_word_count(source, stage->level);
+        stage->level == VXSI_LEVEL_ROOT ? source->key_count : vxsi_word_count(source, stage->level);
     vxsi_mark_fates_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(mark_fates, &args, source->devices, vxsi_shares_leader(items));
     vxsi_writes_marks(&launch, &args.marks, stage);
@@ -87,8 +87,8 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 vxs_status vxsi_fates_apply(vxsi_fates *fates, vxsi_topology **topology)
 {
     const vxsi_topology *source = fates->grid->topology;
-    VXSI_TRY(judge_nodes(fates, VXS_LEVEL_UPPER));
-    VXSI_TRY(judge_nodes(fates, VXS_LEVEL_ROOT));
+    VXSI_TRY(judge_nodes(fates, VXSI_LEVEL_UPPER));
+    VXSI_TRY(judge_nodes(fates, VXSI_LEVEL_ROOT));
     vxsi_blueprint blueprint = {
         .mark = mark, .context = fates, .value_bytes = vxsi_value_size(fates->grid->desc)};
     VXSI_TRY(vxsi_topology_build(source->devices, &blueprint, topology));
@@ -129,5 +129,5 @@ vxs_status vxsi_judge_erased(vxsi_fates *fates, const vxs_array *erased)
     VXSI_OWNED(vxs_array) judged = NULL;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &judged));
     VXSI_TRY(run_erasing(fates->grid, erased, judged));
-    return vxsi_array_gather(judged, &fates->children[VXS_LEVEL_LOWER]);
+    return vxsi_array_gather(judged, &fates->children[VXSI_LEVEL_LOWER]);
 }

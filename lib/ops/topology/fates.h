@@ -10,10 +10,10 @@
 /* The arrays are on the leader, and any may be NULL. */
 typedef struct vxsi_fates {
     const vxs_grid *grid;
-    vxs_array *children[VXS_LEVELS]; /* a byte for each of a level's children */
-    vxs_array *ends[VXS_LEVELS];     /* two values for each, if nodes are compared by value */
-    vxs_array *erased[VXS_LEVELS];   /* a bit for each slot */
-    vxs_array *tiles;                /* a byte for each */
+    vxs_array *children[VXSI_LEVELS]; /* a byte for each of a level's children */
+    vxs_array *ends[VXSI_LEVELS];     /* two values for each, if nodes are compared by value */
+    vxs_array *erased[VXSI_LEVELS];   /* a bit for each slot */
+    vxs_array *tiles;                 /* a byte for each */
     double tolerance;
     uint32_t allowed; /* the fates that a node may have */
     bool deactivates;

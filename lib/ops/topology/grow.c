@@ -26,7 +26,7 @@ static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int
         .only_values = work->only_values,
         .channel_count = work->grid ? work->grid->desc->channels : 0,
         .first_tile = source->first_tile[level] - VXSI_FIRST_STORED_TILE,
-        .bits = vxs_slot_shift(level) - vxs_slot_shift(VXS_LEVEL_LOWER)};
+        .bits = vxsi_slot_shift(level) - vxsi_slot_shift(VXSI_LEVEL_LOWER)};
     VXSI_EVEN_LAUNCH(launch, mark_tile_seams, &args, source->devices, 6 * tiles << 2 * args.bits);
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads_index(&launch, &args.source, source);
@@ -50,7 +50,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     vxsi_reads(&launch, &args.verdicts, work->shrinks ? NULL : work->verdicts);
     VXSI_TRY(vxsi_run(&launch));
     VXSI_TRY(work->shrinks ? vxsi_mark_verdicts(stage, source, work->verdicts) : VXS_OK);
-    for (int level = 0; level < VXS_LEVELS && vxsi_stored_tile_count(source); level++) {
+    for (int level = 0; level < VXSI_LEVELS && vxsi_stored_tile_count(source); level++) {
         VXSI_TRY(mark_tile_seams(stage, work, level));
     }
     return VXS_OK;

@@ -23,8 +23,8 @@ static vxs_status judge_leaves(vxsi_fates *fates)
         vxsi_writes(&launch, &args.fates, judged);
         VXSI_TRY(vxsi_run(&launch));
     }
-    VXSI_TRY(vxsi_array_gather(judged, &fates->children[VXS_LEVEL_LOWER]));
-    return vxsi_array_gather(ends, &fates->ends[VXS_LEVEL_LOWER]);
+    VXSI_TRY(vxsi_array_gather(judged, &fates->children[VXSI_LEVEL_LOWER]));
+    return vxsi_array_gather(ends, &fates->ends[VXSI_LEVEL_LOWER]);
 }
 
 static vxs_status judge_tiles(vxsi_fates *fates)
@@ -51,7 +51,7 @@ static vxs_status store_merged(const vxsi_fates *fates, uint32_t channel, vxs_gr
                                      vxsi_shares_leader(vxsi_stored_tile_count(topology)));
     vxsi_reads_pruned_channel(&launch, &args.channel, fates, channel);
     vxsi_reads_index(&launch, &args.source, fates->grid->topology);
-    for (int level = 0; level < VXS_LEVELS; level++) {
+    for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_reads(&launch, &args.ends[level], fates->ends[level]);
     }
     vxsi_reads(&launch, &args.stored, topology->tiles);
@@ -64,8 +64,7 @@ vxs_status vxs_grid_prune(const vxs_grid *grid, const vxs_prune_options *options
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_prune_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_START(vxs_prune_options, ours, options);
     VXSI_REQUIRE(ours.tolerance >= 0 && isfinite(ours.tolerance),
                  "the tolerance must be a finite number, and not negative");
     VXSI_TRY(ours.tolerance > 0 ? vxsi_require_float(grid, "pruning with a tolerance") : VXS_OK);
@@ -87,6 +86,7 @@ vxs_status vxs_grid_prune(const vxs_grid *grid, const vxs_prune_options *options
     for (uint32_t c = 0; c < grid->desc->channels && vxsi_stored_tile_count(topology); c++) {
         VXSI_TRY(store_merged(fates, c, pruned));
     }
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, pruned);
     return VXS_OK;
 }

@@ -12,9 +12,9 @@ static vxs_status mark_slots(const vxsi_stage *stage, const vxsi_solid_mesh *sol
 {
     vxs_device_mesh *devices = stage->topology->devices;
     const vxs_array *nodes = stage->topology->nodes[stage->level];
-    vxsi_wind_cubes_args wind = {.cubes.shift = vxs_slot_shift(stage->level)};
+    vxsi_wind_cubes_args wind = {.cubes.shift = vxsi_slot_shift(stage->level)};
     uint64_t count = vxsi_slot_count(stage->topology, stage->level) / VXS_LEAF_VOXELS;
-    if (stage->level == VXS_LEVEL_ROOT) {
+    if (stage->level == VXSI_LEVEL_ROOT) {
         /* Less area than one of its faces cannot enclose a root slot, however wide the box. */
         wind.cubes.lattice = vxsi_lattice_over(solid->box, wind.cubes.shift + 3, false);
         count = solid->area < 0x1p24 ? 0 : vxsi_lattice_count(&wind.cubes.lattice);

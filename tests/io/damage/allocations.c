@@ -199,7 +199,7 @@ static void a_detached_header_leaks_nothing(void)
     test_enter_folder();
     vxs_grid *grid = test_model_grid(test_one_voxel("a"), test_cpu(1));
     specimen header = {.name = "a.nhdr"};
-    CHECK_OK(vxs_file_write(header.name, &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids(header.name, 1, &grid, NULL));
     header.bytes = test_load(header.name);
     fail_each_allocation(&header, WRITING_TO_PATH);
     fail_each_allocation(&header, READING);

@@ -11,7 +11,7 @@ static vxs_status read_cut(const specimen *whole, size_t size, vxs_device_mesh *
     memcpy(bytes, whole->bytes.data, size);
     specimen read = copy_of_file(whole);
     vxs_file *file = NULL;
-    vxs_status status = vxs_file_open_memory(whole->name, bytes, size, &file);
+    vxs_status status = vxs_file_open_memory(whole->name, size, bytes, &file);
     status = status == VXS_OK ? read_specimen(file, device_mesh, &read) : status;
     release_specimen(&read);
     vxs_file_release(file);

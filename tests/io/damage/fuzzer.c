@@ -86,11 +86,11 @@ static void write_grids_again(vxs_grid *const *grids, size_t count, const vxs_fi
         wanted.max_error = wanted.quantize == VXS_QUANTIZE_AUTO ? 0.01 : 0;
     }
     vxs_bytes bytes = {0};
-    if (!succeeded(vxs_file_write_memory(name, grids, count, &wanted, &bytes))) {
+    if (!succeeded(vxs_file_write_grids_memory(name, count, grids, &wanted, &bytes))) {
         return;
     }
     vxs_file *file = NULL;
-    REQUIRE(vxs_file_open_memory(name, bytes.data, bytes.size, &file) == VXS_OK);
+    REQUIRE(vxs_file_open_memory(name, bytes.size, bytes.data, &file) == VXS_OK);
     REQUIRE(vxs_file_grid_count(file) == count);
     for (size_t i = 0; i < count; i++) {
         vxs_grid *again = NULL;
@@ -120,7 +120,7 @@ static void read_grids(const vxs_file *file, uint8_t choice)
     vxs_grid *grids[MOST_GRIDS] = {0};
     size_t count = 0;
     for (size_t i = 0; i < vxs_file_grid_count(file) && i < MOST_GRIDS; i++) {
-        vxs_file_entry entry = {.struct_size = sizeof entry};
+        vxs_file_grid_info entry = {.struct_size = sizeof entry};
         REQUIRE(vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.name && entry.type_name);
         bool read = succeeded(vxs_file_read_grid(file, i, device_mesh, &options, &grids[count])) ||
                     (strcmp(name, "a.nvdb") == 0 &&
@@ -138,9 +138,9 @@ static void read_grids(const vxs_file *file, uint8_t choice)
     }
 }
 
-static vxs_trimesh_desc check_trimesh(const vxs_trimesh *trimesh)
+static vxs_trimesh_info check_trimesh(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = {.struct_size = sizeof desc};
+    vxs_trimesh_info desc = {.struct_size = sizeof desc};
     REQUIRE(vxs_trimesh_describe(trimesh, &desc) == VXS_OK);
     uint32_t *corners = calloc(3 * desc.triangle_count + 1, sizeof *corners);
     REQUIRE(corners && vxs_trimesh_read(trimesh, VXS_TRIMESH_TRIANGLES, 0, desc.triangle_count,
@@ -154,7 +154,7 @@ static vxs_trimesh_desc check_trimesh(const vxs_trimesh *trimesh)
 
 static void write_trimesh_again(const vxs_trimesh *trimesh, uint8_t choice)
 {
-    vxs_trimesh_desc before = check_trimesh(trimesh);
+    vxs_trimesh_info before = check_trimesh(trimesh);
     vxs_write_options wanted = SIZED(vxs_write_options, .encoding = (vxs_encoding)(choice % 4));
     bool honoured = vxs_file_check_output(name, &wanted) == VXS_OK;
     spoil_message();
@@ -165,9 +165,9 @@ static void write_trimesh_again(const vxs_trimesh *trimesh, uint8_t choice)
     }
     vxs_file *file = NULL;
     vxs_trimesh *again = NULL;
-    REQUIRE(vxs_file_open_memory(name, bytes.data, bytes.size, &file) == VXS_OK);
+    REQUIRE(vxs_file_open_memory(name, bytes.size, bytes.data, &file) == VXS_OK);
     REQUIRE(vxs_file_read_trimesh(file, device_mesh, NULL, &again) == VXS_OK);
-    vxs_trimesh_desc after = check_trimesh(again);
+    vxs_trimesh_info after = check_trimesh(again);
     /* STL has no indices, so positions that round alike become one vertex. */
     REQUIRE(after.triangle_count == before.triangle_count &&
             (after.vertex_count == before.vertex_count || !(holds & VXS_HOLDS_POINTS)));
@@ -199,7 +199,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     vxs_file *file = NULL;
     vxs_trimesh *trimesh = NULL;
     spoil_message();
-    if (!succeeded(vxs_file_open_memory(is_nii_gz ? "a.nii.gz" : name, data, size, &file))) {
+    if (!succeeded(vxs_file_open_memory(is_nii_gz ? "a.nii.gz" : name, size, data, &file))) {
         REQUIRE(!file);
     } else if (holds & VXS_HOLDS_GRIDS) {
         read_grids(file, choice);

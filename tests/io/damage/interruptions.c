@@ -182,7 +182,7 @@ static void a_detached_header_keeps_its_older_data(void)
     vxs_grid *grid = test_model_grid(test_one_voxel("a"), test_cpu(1));
     vxs_write_options raw = SIZED(vxs_write_options, .codec = VXS_CODEC_NONE);
     disk = (struct disk){0};
-    CHECK_OK(vxs_file_write("a.nhdr", &grid, 1, &raw));
+    CHECK_OK(vxs_file_write_grids("a.nhdr", 1, &grid, &raw));
     size_t steps = disk.steps;
     CHECK_EQUAL(disk.rename_step, steps);
     test_save("a.nhdr", "older", 5);
@@ -190,7 +190,7 @@ static void a_detached_header_keeps_its_older_data(void)
     for (size_t step = 1; step < steps; step++) {
         test_context("step %zu of %zu", step, steps);
         disk = (struct disk){.failing = step};
-        CHECK_ERROR(vxs_file_write("a.nhdr", &grid, 1, &raw), VXS_ERROR_IO, "No space left");
+        CHECK_ERROR(vxs_file_write_grids("a.nhdr", 1, &grid, &raw), VXS_ERROR_IO, "No space left");
         check_file("a.nhdr", "older", 5);
         check_file("a.raw", "older", 5);
         CHECK_EQUAL(test_count_folder_entries(), 2);

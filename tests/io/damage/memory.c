@@ -30,7 +30,7 @@ static void memory_is_read_as_a_path_is(void)
         unsigned char *odd = (unsigned char *)test_alloc(each->bytes.size + 1, 1) + 1;
         memcpy(odd, each->bytes.data, each->bytes.size);
         vxs_file *file = NULL;
-        CHECK_OK(vxs_file_open_memory(each->name, odd, each->bytes.size, &file));
+        CHECK_OK(vxs_file_open_memory(each->name, each->bytes.size, odd, &file));
         test_bytes from_memory = rewrite(each, file, threaded);
         CHECK_BYTES(odd, each->bytes.data, each->bytes.size);
         test_save(each->name, odd, each->bytes.size);
@@ -56,27 +56,28 @@ static void memory_is_written_as_a_path_is(void)
 static void bad_requests_leave_nothing_to_release(void)
 {
     vxs_file *file = (vxs_file *)&file;
-    CHECK_ERROR(vxs_file_open_memory(".vdb", NULL, 0, &file), VXS_ERROR_FORMAT, "empty");
+    CHECK_ERROR(vxs_file_open_memory(".vdb", 0, NULL, &file), VXS_ERROR_FORMAT, "empty");
     CHECK(!file);
-    CHECK_ERROR(vxs_file_open_memory(".vdb", NULL, 1, &file), VXS_ERROR_ARGUMENT, "NULL");
-    CHECK_ERROR(vxs_file_open_memory(NULL, "a", 1, &file), VXS_ERROR_ARGUMENT, "name");
-    CHECK_ERROR(vxs_file_open_memory("vdb", "a", 1, &file), VXS_ERROR_FORMAT, "extension");
+    CHECK_ERROR(vxs_file_open_memory(".vdb", 1, NULL, &file), VXS_ERROR_ARGUMENT, "NULL");
+    CHECK_ERROR(vxs_file_open_memory(NULL, 1, "a", &file), VXS_ERROR_ARGUMENT, "name");
+    CHECK_ERROR(vxs_file_open_memory("vdb", 1, "a", &file), VXS_ERROR_FORMAT, "extension");
 
     vxs_grid *grid = small_tree(test_cpu(1), (vxs_grid_desc){0}, true);
     vxs_bytes bytes = {&bytes, 1};
-    CHECK_ERROR(vxs_file_write_memory(".obj", &grid, 1, NULL, &bytes), VXS_ERROR_ARGUMENT,
+    CHECK_ERROR(vxs_file_write_grids_memory(".obj", 1, &grid, NULL, &bytes), VXS_ERROR_ARGUMENT,
                 "not grids");
     CHECK(!bytes.data && !bytes.size);
-    CHECK_ERROR(vxs_file_write_memory(".vdb", &grid, 1, NULL, NULL), VXS_ERROR_ARGUMENT, "bytes");
+    CHECK_ERROR(vxs_file_write_grids_memory(".vdb", 1, &grid, NULL, NULL), VXS_ERROR_ARGUMENT,
+                "bytes");
     CHECK_ERROR(vxs_file_write_trimesh_memory(".obj", NULL, NULL, &bytes), VXS_ERROR_ARGUMENT,
                 "trimesh");
     test_watcher watcher = {.cancel_at = 2};
-    CHECK_ERROR(vxs_file_write_memory(".vdb", &grid, 1,
-                                      &SIZED(vxs_write_options, .progress = {test_watch, &watcher}),
-                                      &bytes),
+    CHECK_ERROR(vxs_file_write_grids_memory(
+                    ".vdb", 1, &grid, &SIZED(vxs_write_options, .progress = {test_watch, &watcher}),
+                    &bytes),
                 VXS_ERROR_CANCELLED, "cancelled");
     CHECK(!bytes.data && !bytes.size);
-    CHECK_OK(vxs_file_write_memory(".vdb", &grid, 1, NULL, &bytes));
+    CHECK_OK(vxs_file_write_grids_memory(".vdb", 1, &grid, NULL, &bytes));
     vxs_bytes_release(&bytes);
     CHECK(!bytes.data && !bytes.size);
     vxs_bytes_release(NULL);

@@ -56,8 +56,9 @@ vxs_status write_specimen(const specimen *written, const char *path, vxs_bytes *
         return bytes ? vxs_file_write_trimesh_memory(path, written->trimesh, options, bytes)
                      : vxs_file_write_trimesh(path, written->trimesh, options);
     }
-    return bytes ? vxs_file_write_memory(path, written->grids, written->grid_count, options, bytes)
-                 : vxs_file_write(path, written->grids, written->grid_count, options);
+    return bytes ? vxs_file_write_grids_memory(path, written->grid_count, written->grids, options,
+                                               bytes)
+                 : vxs_file_write_grids(path, written->grid_count, written->grids, options);
 }
 
 vxs_status read_specimen(const vxs_file *file, vxs_device_mesh *device_mesh, specimen *read)

@@ -160,7 +160,7 @@ static void a_data_file_must_lie_under_its_header(void)
         CHECK_ERROR(read_text("in/a.nhdr", cases[i].text, &grid), cases[i].status, cases[i].words);
     }
     vxs_file *file = NULL;
-    CHECK_ERROR(vxs_file_open_memory("in/a.nhdr", allowed, strlen(allowed), &file),
+    CHECK_ERROR(vxs_file_open_memory("in/a.nhdr", strlen(allowed), allowed, &file),
                 VXS_ERROR_UNSUPPORTED, "in memory");
     static const char *const made[] = {"in/below/a b.raw", "in/below", "in/link.raw", "in/a.nhdr",
                                        "in"};

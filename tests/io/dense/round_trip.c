@@ -20,7 +20,7 @@ static vxs_bytes write_memory(const char *name, vxs_grid *grid, const vxs_write_
 {
     vxs_bytes *bytes = test_alloc(1, sizeof *bytes);
     test_defer(release_bytes, bytes);
-    CHECK_OK(vxs_file_write_memory(name, &grid, 1, options, bytes));
+    CHECK_OK(vxs_file_write_grids_memory(name, 1, &grid, options, bytes));
     return *bytes;
 }
 
@@ -29,7 +29,7 @@ static vxs_grid *read_memory(const char *name, vxs_bytes bytes, vxs_device_mesh 
 {
     vxs_file *file = NULL;
     vxs_grid *grid = NULL;
-    CHECK_OK(vxs_file_open_memory(name, bytes.data, bytes.size, &file));
+    CHECK_OK(vxs_file_open_memory(name, bytes.size, bytes.data, &file));
     vxs_status status = vxs_file_read_grid(file, 0, device_mesh, options, &grid);
     vxs_file_release(file);
     CHECK_OK(status);
@@ -216,10 +216,10 @@ static void rounding_is_never_silent(vxs_device_mesh *device_mesh)
     grid = line_grid(device_mesh, SIZED(vxs_grid_desc, .type = VXS_TYPE_DOUBLE), 2, fine);
     test_check_grid(through("a.npy", grid, NULL), test_model_read(grid));
     vxs_bytes none;
-    CHECK_ERROR(vxs_file_write_memory("a.vol", &grid, 1, NULL, &none), VXS_ERROR_RANGE,
+    CHECK_ERROR(vxs_file_write_grids_memory("a.vol", 1, &grid, NULL, &none), VXS_ERROR_RANGE,
                 "too large for a 32-bit float");
     vxs_write_options halved = SIZED(vxs_write_options, .half = VXS_HALF_YES);
-    CHECK_ERROR(vxs_file_write_memory("a.npy", &grid, 1, &halved, &none), VXS_ERROR_RANGE,
+    CHECK_ERROR(vxs_file_write_grids_memory("a.npy", 1, &grid, &halved, &none), VXS_ERROR_RANGE,
                 "too large for a 16-bit float");
 
     grid = line_grid(device_mesh, SIZED(vxs_grid_desc, .name = ""), 2, (float[]){0.5F, 65504});
@@ -247,17 +247,17 @@ static void what_cannot_be_held_is_named(vxs_device_mesh *device_mesh)
     vxs_bytes none;
     for (size_t i = 0; i < TEST_COUNT(names); i++) {
         const char *name = names[i];
-        CHECK_ERROR(vxs_file_write_memory(name, pair, 2, NULL, &none), VXS_ERROR_ARGUMENT,
+        CHECK_ERROR(vxs_file_write_grids_memory(name, 2, pair, NULL, &none), VXS_ERROR_ARGUMENT,
                     "one grid, not 2");
-        CHECK_ERROR(vxs_file_write_memory(name, pair + 1, 1, NULL, &none), VXS_ERROR_UNSUPPORTED,
-                    "not 2 channels");
-        CHECK_ERROR(vxs_file_write_memory(name, &empty, 1, NULL, &none), VXS_ERROR_ARGUMENT,
+        CHECK_ERROR(vxs_file_write_grids_memory(name, 1, pair + 1, NULL, &none),
+                    VXS_ERROR_UNSUPPORTED, "not 2 channels");
+        CHECK_ERROR(vxs_file_write_grids_memory(name, 1, &empty, NULL, &none), VXS_ERROR_ARGUMENT,
                     "no active voxels");
-        CHECK_ERROR(vxs_file_write_memory(name, &apart, 1, NULL, &none), VXS_ERROR_RANGE,
+        CHECK_ERROR(vxs_file_write_grids_memory(name, 1, &apart, NULL, &none), VXS_ERROR_RANGE,
                     "2000000001 x 1 x 1");
         if (i) {
-            CHECK_ERROR(vxs_file_write_memory(name, pair, 1, NULL, &none), VXS_ERROR_UNSUPPORTED,
-                        "frustum");
+            CHECK_ERROR(vxs_file_write_grids_memory(name, 1, pair, NULL, &none),
+                        VXS_ERROR_UNSUPPORTED, "frustum");
         }
     }
     write_memory("a.npy", pair[0], NULL);
@@ -300,7 +300,7 @@ static void a_detached_pair_is_replaced_only_when_both_are_ready(void)
     test_model_set(model, (vxs_coord){0, 0, 0}, &(float){4}, true);
     vxs_grid *grid = test_model_grid(model, cpu);
     vxs_grid *other = line_grid(cpu, SIZED(vxs_grid_desc, .name = ""), 2, (float[]){1, 2});
-    CHECK_OK(vxs_file_write("my scan.NHDR", &grid, 1, NULL));
+    CHECK_OK(vxs_file_write_grids("my scan.NHDR", 1, &grid, NULL));
     CHECK(test_load("my scan.raw.gz").size);
     vxs_status status = VXS_ERROR_CANCELLED;
     for (size_t call = 1; status == VXS_ERROR_CANCELLED; call++) {
@@ -308,14 +308,15 @@ static void a_detached_pair_is_replaced_only_when_both_are_ready(void)
         test_check_grid(test_read_grid("my scan.NHDR", 0, cpu), model);
         CHECK_EQUAL(test_count_folder_entries(), 2);
         test_watcher watcher = {.cancel_at = call};
-        status = vxs_file_write("my scan.NHDR", &other, 1,
-                                &SIZED(vxs_write_options, .progress = {test_watch, &watcher}));
+        status =
+            vxs_file_write_grids("my scan.NHDR", 1, &other,
+                                 &SIZED(vxs_write_options, .progress = {test_watch, &watcher}));
         CHECK(!watcher.went_back);
     }
     CHECK_OK(status);
     test_check_grid(test_read_grid("my scan.NHDR", 0, cpu), test_model_read(other));
     vxs_bytes none;
-    CHECK_ERROR(vxs_file_write_memory("a.nhdr", &grid, 1, NULL, &none), VXS_ERROR_ARGUMENT,
+    CHECK_ERROR(vxs_file_write_grids_memory("a.nhdr", 1, &grid, NULL, &none), VXS_ERROR_ARGUMENT,
                 "two files");
 }
 

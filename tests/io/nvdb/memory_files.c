@@ -5,7 +5,7 @@
 test_bytes nvdb_write_all(vxs_grid *const *grids, size_t count, const vxs_write_options *options)
 {
     vxs_bytes bytes;
-    CHECK_OK(vxs_file_write_memory(".nvdb", grids, count, options, &bytes));
+    CHECK_OK(vxs_file_write_grids_memory(".nvdb", count, grids, options, &bytes));
     test_defer(free, bytes.data);
     return (test_bytes){bytes.data, bytes.size};
 }
@@ -18,7 +18,7 @@ test_bytes nvdb_write(vxs_grid *grid, const vxs_write_options *options)
 vxs_status nvdb_try_write(vxs_grid *grid, const vxs_write_options *options)
 {
     vxs_bytes bytes;
-    vxs_status status = vxs_file_write_memory(".nvdb", &grid, 1, options, &bytes);
+    vxs_status status = vxs_file_write_grids_memory(".nvdb", 1, &grid, options, &bytes);
     vxs_bytes_release(&bytes);
     return status;
 }
@@ -31,7 +31,7 @@ static void close_file(void *file)
 vxs_file *nvdb_open(test_bytes bytes)
 {
     vxs_file *file = NULL;
-    CHECK_OK(vxs_file_open_memory(".nvdb", bytes.data, bytes.size, &file));
+    CHECK_OK(vxs_file_open_memory(".nvdb", bytes.size, bytes.data, &file));
     test_defer(close_file, file);
     return file;
 }

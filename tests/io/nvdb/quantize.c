@@ -196,7 +196,7 @@ static void other_types_are_written_whole(void)
 {
     vxs_device_mesh *cpu = test_cpu(1);
     vxs_grid *floats = test_model_grid(row_of_leaves(VXS_CLASS_FOG, noise), cpu);
-    vxs_grid *grids[] = {MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_DOUBLE), floats};
+    vxs_grid *grids[] = {MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_DOUBLE, NULL), floats};
     double errors[] = {-1, -1};
     test_bytes bytes =
         nvdb_write_all(grids, 2, NVDB_OPTIONS(.quantize = VXS_QUANTIZE_4, .errors = errors));

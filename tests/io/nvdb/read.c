@@ -27,7 +27,7 @@ static vxs_status try_read(test_bytes bytes, size_t position, vxs_device_mesh *d
 {
     vxs_file *file = NULL;
     vxs_grid *grid = NULL;
-    vxs_status status = vxs_file_open_memory(".nvdb", bytes.data, bytes.size, &file);
+    vxs_status status = vxs_file_open_memory(".nvdb", bytes.size, bytes.data, &file);
     if (status == VXS_OK) {
         status =
             vxs_file_read_grid(file, position, device_mesh,
@@ -160,7 +160,7 @@ static void real_zip_files_are_read(void)
     vxs_file *torus = open_real("warp_torus");
     check_real(torus, false, 3001, (vxs_box){{-10, -5, -10}, {10, 5, 10}});
     /* It is turned about x. The record's world box has the corner (2.1, 3.1, 3.5). */
-    vxs_file_entry entry = SIZED(vxs_file_entry, .name = NULL);
+    vxs_file_grid_info entry = SIZED(vxs_file_grid_info, .name = NULL);
     double world[3];
     CHECK_OK(vxs_file_describe_grid(torus, 0, &entry));
     vxs_transform_to_world(entry.transform, (double[]){11, -5, 11}, world);

@@ -48,7 +48,7 @@ static void every_type_survives(void)
         check_round_trip(tiled_model(kinds[i].type, kinds[i].channels), cpu, VXS_CODEC_NONE);
     }
     vxs_grid *mask = MAKE_GRID(vxs_grid_cast, test_model_grid(tiled_model(VXS_TYPE_BOOL, 1), cpu),
-                               VXS_TYPE_MASK);
+                               VXS_TYPE_MASK, NULL);
     check_round_trip(test_model_read(mask), cpu, VXS_CODEC_NONE);
 }
 
@@ -130,7 +130,7 @@ static void check_widened(vxs_device_mesh *device_mesh, vxs_type type, uint32_t 
     CHECK(strstr(test_take_warnings(), warning));
     vxs_grid *read = nvdb_read(bytes, 0, device_mesh);
     CHECK_EQUAL(test_grid_desc(read).type, wide);
-    test_check_grid(MAKE_GRID(vxs_grid_cast, read, type), model);
+    test_check_grid(MAKE_GRID(vxs_grid_cast, read, type, NULL), model);
 }
 
 static void what_the_format_lacks_is_widened_or_named(vxs_device_mesh *device_mesh)

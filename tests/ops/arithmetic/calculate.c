@@ -171,8 +171,8 @@ static void unsuitable_grids_are_refused(vxs_device_mesh *device_mesh)
     CHECK(!result);
     CHECK_ERROR(vxs_grid_keep(vector, compiled("v > 0"), NULL, &result), VXS_ERROR_ARGUMENT,
                 "length(v)");
-    CHECK_ERROR(vxs_grid_keep(MAKE_GRID(vxs_grid_cast, scalar, VXS_TYPE_INT32), compiled("v"), NULL,
-                              &result),
+    CHECK_ERROR(vxs_grid_keep(MAKE_GRID(vxs_grid_cast, scalar, VXS_TYPE_INT32, NULL), compiled("v"),
+                              NULL, &result),
                 VXS_ERROR_ARGUMENT, "cast");
     CHECK_ERROR(vxs_grid_calculate(scalar, NULL, NULL, &result), VXS_ERROR_ARGUMENT, "NULL");
     CHECK_EXACT(value_at(calculated(vector, "v / length(v)"), (vxs_coord){0, 0, 0}), 3.0F / 13);

@@ -69,11 +69,11 @@ static void a_shared_topology_is_kept(vxs_device_mesh *device_mesh)
     CHECK_EXACT(value_at(squared, (vxs_coord){0, 0, 0}), 9);
     CHECK_EXACT(value_at(check_pair(squared, sphere, VXS_ARITHMETIC_ADD), (vxs_coord){0, 0, 0}), 6);
     check_pair(squared, ball(device_mesh, 5, 2), VXS_ARITHMETIC_ADD);
-    vxs_draft_leaves leaves[2];
+    vxs_leaf_segment leaves[2];
     const vxs_grid *grids[] = {sphere, squared};
     for (size_t i = 0; i < 2; i++) {
         vxs_draft *draft = NULL;
-        leaves[i] = SIZED(vxs_draft_leaves, .first = 0);
+        leaves[i] = SIZED(vxs_leaf_segment, .first = 0);
         CHECK_OK(vxs_draft_from_grid(grids[i], NULL, &draft));
         CHECK_OK(vxs_draft_segment(draft, 0, 0, &leaves[i]));
         vxs_draft_release(draft);
@@ -94,8 +94,8 @@ static void only_the_least_or_greatest_of_like_level_sets_is_one(vxs_device_mesh
         CHECK_EQUAL(!*test_take_warnings(), picks);
         if (picks) {
             vxs_csg csg = operation == VXS_ARITHMETIC_MIN ? VXS_CSG_UNION : VXS_CSG_INTERSECTION;
-            vxs_measures found = SIZED(vxs_measures, .area = 0);
-            vxs_measures expected = found;
+            vxs_level_set_measures found = SIZED(vxs_level_set_measures, .area = 0);
+            vxs_level_set_measures expected = found;
             CHECK_OK(vxs_level_set_measure(result, &found));
             CHECK_OK(vxs_level_set_measure(MAKE_GRID(vxs_level_set_combine, a, like, csg, NULL),
                                            &expected));
@@ -178,8 +178,8 @@ static void unsuitable_grids_are_refused(vxs_device_mesh *device_mesh)
     CHECK(!result);
     CHECK_ERROR(vxs_grid_combine(vector, random_grid(device_mesh, 1, 2, 0), 0, NULL, &result),
                 VXS_ERROR_ARGUMENT, "3 channels");
-    CHECK_ERROR(vxs_grid_combine(vector, MAKE_GRID(vxs_grid_cast, vector, VXS_TYPE_DOUBLE), 0, NULL,
-                                 &result),
+    CHECK_ERROR(vxs_grid_combine(vector, MAKE_GRID(vxs_grid_cast, vector, VXS_TYPE_DOUBLE, NULL), 0,
+                                 NULL, &result),
                 VXS_ERROR_ARGUMENT, "cast");
     CHECK_ERROR(vxs_grid_combine(vector, NULL, 0, NULL, &result), VXS_ERROR_ARGUMENT, "NULL");
     CHECK_ERROR(vxs_grid_combine(vector, vector, 4, NULL, &result), VXS_ERROR_ARGUMENT, "unknown");

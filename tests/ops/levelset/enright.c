@@ -89,7 +89,7 @@ static void check_same_on(vxs_device_mesh_options options, int resolution, const
 {
     vxs_device_mesh *other = test_make_device_mesh(&options);
     test_check_same(deformed(ball_at(other, resolution), 0, 3),
-                    MAKE_GRID(vxs_grid_move, expected, other));
+                    MAKE_GRID(vxs_grid_copy, expected, other, NULL));
 }
 
 static void check_whole_run(vxs_device_mesh *device_mesh, int resolution, double openvdb_loss)

@@ -27,7 +27,7 @@ static void check_refused_by_all(const test_job *good, const vxs_grid *bad, cons
             CHECK_REFUSED(words, test_apply, operation, &as_second);
         }
     }
-    vxs_measures measures = {.struct_size = sizeof measures};
+    vxs_level_set_measures measures = {.struct_size = sizeof measures};
     CHECK_ERROR(vxs_level_set_measure(bad, &measures), VXS_ERROR_ARGUMENT, words);
 }
 
@@ -54,7 +54,7 @@ static void only_one_float_channel_will_do(vxs_device_mesh *device_mesh)
 {
     test_job job = test_small_job(device_mesh, 1, 3);
     check_refused_by_all(&job, NULL, "NULL");
-    check_refused_by_all(&job, MAKE_GRID(vxs_grid_cast, job.grid, VXS_TYPE_DOUBLE), "float");
+    check_refused_by_all(&job, MAKE_GRID(vxs_grid_cast, job.grid, VXS_TYPE_DOUBLE, NULL), "float");
     check_refused_by_all(&job, relabelled(job.velocity, VXS_CLASS_LEVEL_SET, NULL), "channel");
 }
 
@@ -134,7 +134,8 @@ static void options_out_of_range_are_named(vxs_device_mesh *device_mesh)
                   &SIZED(vxs_redistance_options, .band = 1));
     CHECK_REFUSED("scheme", vxs_level_set_redistance, ball,
                   &SIZED(vxs_redistance_options, .scheme = 2));
-    CHECK_REFUSED("scheme", vxs_level_set_normalize, ball, 2);
+    CHECK_REFUSED("scheme", vxs_level_set_normalize, ball,
+                  &SIZED(vxs_normalize_options, .scheme = 2));
     CHECK_REFUSED("operation", vxs_level_set_combine, ball, ball, 4, NULL);
     CHECK_REFUSED("blend", vxs_level_set_combine, ball, ball, VXS_CSG_UNION,
                   &SIZED(vxs_csg_options, .blend = VOXELS(-1)));
@@ -142,7 +143,7 @@ static void options_out_of_range_are_named(vxs_device_mesh *device_mesh)
                   &SIZED(vxs_csg_options, .blend = VOXELS(1)));
     CHECK_REFUSED("thickness", vxs_level_set_shell, ball, VOXELS(-1), NULL);
     CHECK_REFUSED("side", vxs_level_set_shell, ball, VOXELS(2),
-                  &SIZED(vxs_offset_options, .side = 3));
+                  &SIZED(vxs_shell_options, .side = 3));
     CHECK_REFUSED("radius", vxs_level_set_open, ball, VOXELS(-1), NULL);
     CHECK_REFUSED("radius", vxs_level_set_close, ball, VOXELS(-1), NULL);
     CHECK_REFUSED("method", vxs_level_set_smooth, ball, &SIZED(vxs_smooth_options, .method = 4));
@@ -157,7 +158,7 @@ static void options_out_of_range_are_named(vxs_device_mesh *device_mesh)
                   &SIZED(vxs_evolve_options, .cfl = 1.5));
     CHECK_REFUSED("cfl", vxs_level_set_morph, ball, ball, 1, &SIZED(vxs_evolve_options, .cfl = -1));
     CHECK_ERROR(vxs_level_set_measure(ball, NULL), VXS_ERROR_ARGUMENT, "NULL");
-    CHECK_ERROR(vxs_level_set_to_fog(ball, NULL), VXS_ERROR_ARGUMENT, "NULL");
+    CHECK_ERROR(vxs_level_set_to_fog(ball, NULL, NULL), VXS_ERROR_ARGUMENT, "NULL");
 }
 
 static void fields_need_the_right_channels(vxs_device_mesh *device_mesh)
@@ -170,7 +171,7 @@ static void fields_need_the_right_channels(vxs_device_mesh *device_mesh)
     job.mask = vectors;
     CHECK_REFUSED("channel", test_apply, TEST_CARRY, &job);
     CHECK_REFUSED("channel", test_apply, TEST_MASKED, &job);
-    job.velocity = MAKE_GRID(vxs_grid_cast, vectors, VXS_TYPE_DOUBLE);
+    job.velocity = MAKE_GRID(vxs_grid_cast, vectors, VXS_TYPE_DOUBLE, NULL);
     CHECK_REFUSED("float", test_apply, TEST_CARRY, &job);
     job.velocity = NULL;
     CHECK_REFUSED("NULL", test_apply, TEST_CARRY, &job);

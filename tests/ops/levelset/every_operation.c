@@ -64,9 +64,9 @@ static void the_scale_of_the_world_changes_no_shape(vxs_device_mesh *device_mesh
             check_scaled(result, expected, operation == TEST_TO_FOG ? 1 : jobs[i].unit);
         }
     }
-    vxs_measures measures = test_measures(plain.grid);
+    vxs_level_set_measures measures = test_measures(plain.grid);
     for (size_t i = 0; i < TEST_COUNT(jobs); i++) {
-        vxs_measures scaled = test_measures(jobs[i].grid);
+        vxs_level_set_measures scaled = test_measures(jobs[i].grid);
         CHECK_NEAR(scaled.area / pow(jobs[i].unit, 2) / measures.area, 1, 1e-6);
         CHECK_NEAR(scaled.volume / pow(jobs[i].unit, 3) / measures.volume, 1, 1e-6);
     }

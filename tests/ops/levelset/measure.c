@@ -3,7 +3,7 @@
 
 static void check_measures(const vxs_grid *grid, double area, double volume, double tolerance)
 {
-    vxs_measures measures = test_measures(grid);
+    vxs_level_set_measures measures = test_measures(grid);
     test_note("the area is off by %.3f%%, and the volume by %.3f%%",
               100 * (measures.area / area - 1), 100 * (measures.volume / volume - 1));
     CHECK_NEAR(measures.area / area, 1, tolerance);
@@ -53,7 +53,7 @@ static void a_torus_is_measured(vxs_device_mesh *device_mesh)
 static void the_slope_of_the_field_does_not_matter(vxs_device_mesh *device_mesh)
 {
     test_model *model = test_solid_model(test_central_ball(9), test_transform(1, 0, 0), 3);
-    vxs_measures exact = test_measures(test_model_grid(model, device_mesh));
+    vxs_level_set_measures exact = test_measures(test_model_grid(model, device_mesh));
     float *values = (void *)model->values;
     for (size_t i = 0; i < model->leaf_count * VXS_LEAF_VOXELS; i++) {
         values[i] /= fabsf(values[i]) < 3 ? 16 : 1;
@@ -63,7 +63,7 @@ static void the_slope_of_the_field_does_not_matter(vxs_device_mesh *device_mesh)
 
 static void nothing_measures_zero(vxs_device_mesh *device_mesh)
 {
-    vxs_measures measures = test_measures(test_empty_level_set(device_mesh));
+    vxs_level_set_measures measures = test_measures(test_empty_level_set(device_mesh));
     CHECK_EXACT(measures.area, 0);
     CHECK_EXACT(measures.volume, 0);
 }
@@ -72,7 +72,7 @@ static void a_large_tile_counts_and_becomes_active_fog(vxs_device_mesh *device_m
 {
     vxs_grid *block = test_level_set(device_mesh, test_block(63.5, 63.5, -64.5, 134));
     check_measures(block, 6 * pow(134, 2), pow(134, 3), 0.006);
-    vxs_grid *fog = MAKE_GRID(vxs_level_set_to_fog, block);
+    vxs_grid *fog = MAKE_GRID(vxs_level_set_to_fog, block, NULL);
     test_record_grid(fog);
     CHECK_EQUAL(test_grid_statistics(fog).active_voxels, 134 * 134 * 134);
     test_voxel middle = test_model_at(test_model_read(fog), (vxs_coord){60, 60, -60});
@@ -83,7 +83,7 @@ static void fog_rises_from_the_surface_to_the_bands_edge(vxs_device_mesh *device
 {
     const test_model *model =
         test_solid_model(test_ball(2, 1.7, 1.8, 5.5), test_transform(0.5, 0, 0), 4);
-    vxs_grid *fog = MAKE_GRID(vxs_level_set_to_fog, test_model_grid(model, device_mesh));
+    vxs_grid *fog = MAKE_GRID(vxs_level_set_to_fog, test_model_grid(model, device_mesh), NULL);
     test_record_grid(fog);
     const test_model *found = test_model_read(fog);
     CHECK_EQUAL(found->desc.grid_class, VXS_CLASS_FOG);

@@ -55,7 +55,8 @@ static double gradient_error(vxs_device_mesh *device_mesh, const ripple *field, 
     const test_model *labels = test_level_set_model(test_transform(voxel_size, 0, 0), 64);
     vxs_grid *grid = MAKE_GRID(vxs_grid_from_dense, device_mesh, &labels->desc,
                                &SIZED(vxs_dense, .box = box), values);
-    vxs_grid *result = MAKE_GRID(vxs_level_set_normalize, grid, scheme);
+    vxs_grid *result =
+        MAKE_GRID(vxs_level_set_normalize, grid, &SIZED(vxs_normalize_options, .scheme = scheme));
     CHECK_EQUAL(test_difference(grid, result).states, 0);
     size_t count = test_box_volume(inner);
     CHECK_OK(vxs_grid_to_dense(result, &SIZED(vxs_dense, .box = inner), values, NULL));
@@ -103,7 +104,7 @@ static void inactive_voxels_and_tiles_stay(vxs_device_mesh *device_mesh)
 {
     const test_model *model = test_solid_model(test_ball(4, 4, 4, 11), test_transform(1, 0, 0), 3);
     vxs_grid *result =
-        MAKE_GRID(vxs_level_set_normalize, test_model_grid(model, device_mesh), VXS_SCHEME_WENO5);
+        MAKE_GRID(vxs_level_set_normalize, test_model_grid(model, device_mesh), NULL);
     const test_model *after = test_model_read(result);
     vxs_box box = test_model_box(model);
     for (size_t i = 0; i < test_box_volume(box); i++) {

@@ -15,7 +15,7 @@ static void check_ball_of_50(vxs_device_mesh *device_mesh, double distance)
     test_note("by %g: the surface is off by at most %.4f voxels", distance,
               test_surface_gap(result, exact).largest);
     test_check_distance(result, exact, 0.05, 0.15);
-    vxs_measures measures = test_measures(result);
+    vxs_level_set_measures measures = test_measures(result);
     CHECK_NEAR(measures.area / (4 * M_PI * pow(exact->radius, 2)), 1, 0.002);
     CHECK_NEAR(measures.volume / test_ball_volume(exact->radius), 1, 0.002);
 }
@@ -142,7 +142,7 @@ static void a_shell_lies_on_the_chosen_side(vxs_device_mesh *device_mesh)
     for (size_t side = 0; side < TEST_COUNT(outer); side++) {
         test_context("side %zu", side);
         vxs_grid *shell = MAKE_GRID(vxs_level_set_shell, grid, WORLD(5),
-                                    &SIZED(vxs_offset_options, .side = (vxs_shell_side)side));
+                                    &SIZED(vxs_shell_options, .side = (vxs_shell_side)side));
         test_check_distance(shell, test_wall(ball, outer[side] - 5, outer[side]), 0.05, 0.5);
     }
 }

@@ -46,15 +46,16 @@ vxs_status test_apply(test_operation operation, const test_job *job, vxs_grid **
         return vxs_level_set_redistance(
             grid, &SIZED(vxs_redistance_options, .progress = job->progress), result);
     case TEST_TO_FOG:
-        return vxs_level_set_to_fog(grid, result);
+        return vxs_level_set_to_fog(grid, NULL, result);
     case TEST_NORMALIZE:
-        return vxs_level_set_normalize(grid, VXS_SCHEME_WENO5, result);
+        return vxs_level_set_normalize(grid, NULL, result);
     case TEST_GROW:
         return vxs_level_set_offset(grid, length, &offset, result);
     case TEST_SHRINK:
         return vxs_level_set_offset(grid, WORLD(-length.value), &offset, result);
     case TEST_SHELL:
-        return vxs_level_set_shell(grid, WORLD(2 * length.value), &offset, result);
+        return vxs_level_set_shell(grid, WORLD(2 * length.value),
+                                   &SIZED(vxs_shell_options, .progress = job->progress), result);
     case TEST_OPEN:
         return vxs_level_set_open(grid, length, &offset, result);
     case TEST_CLOSE:

@@ -161,9 +161,9 @@ double test_value(const vxs_grid *grid, int32_t x, int32_t y, int32_t z)
     return (double)value;
 }
 
-vxs_measures test_measures(const vxs_grid *grid)
+vxs_level_set_measures test_measures(const vxs_grid *grid)
 {
-    vxs_measures measures = {.struct_size = sizeof measures};
+    vxs_level_set_measures measures = {.struct_size = sizeof measures};
     CHECK_OK(vxs_level_set_measure(grid, &measures));
     test_record_bytes(&measures, sizeof measures);
     return measures;

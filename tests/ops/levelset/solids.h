@@ -99,7 +99,7 @@ typedef struct test_gap {
 test_gap test_surface_gap(const vxs_grid *grid, const test_solid *solid);
 
 double test_value(const vxs_grid *grid, int32_t x, int32_t y, int32_t z);
-vxs_measures test_measures(const vxs_grid *grid);
+vxs_level_set_measures test_measures(const vxs_grid *grid);
 vxs_difference test_difference(const vxs_grid *a, const vxs_grid *b);
 void test_check_same(const vxs_grid *a, const vxs_grid *b);
 

@@ -32,8 +32,8 @@ static void bad_arguments_are_named(vxs_device_mesh *device_mesh)
     check_refused(ball, (vxs_meshing_options){.iso = 1e300}, VXS_ERROR_ARGUMENT, "finite");
     check_refused(ball, (vxs_meshing_options){.inside = VXS_INSIDE_BELOW | VXS_INSIDE_ABOVE},
                   VXS_ERROR_ARGUMENT, "inside");
-    check_refused(MAKE_GRID(vxs_grid_cast, ball, VXS_TYPE_DOUBLE), HALFWAY, VXS_ERROR_ARGUMENT,
-                  "cast");
+    check_refused(MAKE_GRID(vxs_grid_cast, ball, VXS_TYPE_DOUBLE, NULL), HALFWAY,
+                  VXS_ERROR_ARGUMENT, "cast");
     check_refused(
         test_model_grid(test_model_create(&SIZED(vxs_grid_desc, .channels = 3)), device_mesh),
         HALFWAY, VXS_ERROR_ARGUMENT, "one channel");

@@ -9,16 +9,16 @@ static void *read_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer, 
     return elements;
 }
 
-static vxs_trimesh_desc describe(const vxs_trimesh *trimesh)
+static vxs_trimesh_info describe(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = {.struct_size = sizeof desc};
+    vxs_trimesh_info desc = {.struct_size = sizeof desc};
     CHECK_OK(vxs_trimesh_describe(trimesh, &desc));
     return desc;
 }
 
 test_surface test_surface_of(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = describe(trimesh);
+    vxs_trimesh_info desc = describe(trimesh);
     return (test_surface){
         desc.vertex_count,
         desc.triangle_count,
@@ -149,7 +149,7 @@ double test_trimesh_volume(const vxs_trimesh *trimesh)
 
 int64_t test_euler_characteristic(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = describe(trimesh);
+    vxs_trimesh_info desc = describe(trimesh);
     return (int64_t)desc.vertex_count - (int64_t)desc.triangle_count / 2;
 }
 

@@ -68,7 +68,7 @@ static void fog_is_inside_above_the_iso_value(vxs_device_mesh *device_mesh)
 {
     vxs_grid *sphere =
         MAKE_GRID(vxs_shape_sphere, device_mesh, 20, &SIZED(vxs_shape_options, .voxel_size = 1));
-    vxs_grid *fog = MAKE_GRID(vxs_level_set_to_fog, sphere);
+    vxs_grid *fog = MAKE_GRID(vxs_level_set_to_fog, sphere, NULL);
     CHECK(test_grid_statistics(fog).active_tiles > 0);
     CHECK_NEAR(volume_of(fog, &SIZED(vxs_meshing_options, .iso = 0.5), 2) / ball_volume(18.5), 1,
                0.002);

@@ -34,7 +34,9 @@ nvdb_buffer nvdb_export(const vxs_grid *grid, const vxs_to_nanovdb_options *opti
     size_t room = offset + size + GUARD_BYTES;
     unsigned char *bytes = memset(test_alloc(room, 1), FILLER, room);
     test_buffer target = create(vxs_grid_device_mesh(grid), &memory, bytes, room);
-    CHECK_OK(vxs_grid_to_nanovdb(grid, options, (char *)target.data + offset, size, memory, NULL));
+    vxs_to_nanovdb_options placed = *(options ? options : TO_NANOVDB(.memory = memory));
+    placed.memory = memory;
+    CHECK_OK(vxs_grid_to_nanovdb(grid, &placed, size, (char *)target.data + offset));
     const unsigned char *written = test_buffer_read(target);
     CHECK_BYTES(written, bytes, offset);
     CHECK_BYTES(written + offset + size, bytes, GUARD_BYTES);
@@ -47,8 +49,10 @@ vxs_status nvdb_try_import(vxs_device_mesh *device_mesh, const vxs_from_nanovdb_
     unsigned char *bytes = test_alloc(offset + buffer.size, 1);
     memcpy(bytes + offset, buffer.data, buffer.size);
     test_buffer source = create(device_mesh, &memory, bytes, offset + buffer.size);
-    return vxs_grid_from_nanovdb(device_mesh, options, (char *)source.data + offset, buffer.size,
-                                 memory, NULL, grid);
+    vxs_from_nanovdb_options placed = *(options ? options : FROM_NANOVDB(.memory = memory));
+    placed.memory = memory;
+    return vxs_grid_from_nanovdb(device_mesh, buffer.size, (char *)source.data + offset, &placed,
+                                 grid);
 }
 
 void nvdb_check_same(const vxs_grid *grid, const vxs_grid *expected)

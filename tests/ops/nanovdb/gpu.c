@@ -50,12 +50,15 @@ static void check_buffers(uint32_t split, const vxs_to_nanovdb_options *options)
     CUstream stream = own_stream(gpu);
 
     queue_copies(stream, out, zeros, zeros);
-    CHECK_OK(vxs_grid_to_nanovdb(grid, options, out.data, out.size, VXS_MEMORY_DEVICE, stream));
+    vxs_to_nanovdb_options placed = *(options ? options : TO_NANOVDB(.stream = stream));
+    placed.memory = VXS_MEMORY_DEVICE;
+    placed.stream = stream;
+    CHECK_OK(vxs_grid_to_nanovdb(grid, &placed, out.size, out.data));
     queue_copies(stream, in, zeros, out);
-    vxs_grid *read =
-        MAKE_GRID(vxs_grid_from_nanovdb, gpu, NULL, in.data, in.size, VXS_MEMORY_DEVICE, stream);
+    vxs_grid *read = MAKE_GRID(vxs_grid_from_nanovdb, gpu, in.size, in.data,
+                               FROM_NANOVDB(.memory = VXS_MEMORY_DEVICE, .stream = stream));
     CHECK_BYTES(test_buffer_read(out), expected.data, expected.size);
-    nvdb_check_same(MAKE_GRID(vxs_grid_move, read, cpu), decoded);
+    nvdb_check_same(MAKE_GRID(vxs_grid_copy, read, cpu, NULL), decoded);
 }
 
 static void a_buffer_goes_out_and_in_on_the_callers_stream(void)

@@ -154,7 +154,7 @@ template <typename Type> static void check_export(vxs_quantize quantize, double 
     size_t size = 0;
     CALL(vxs_grid_nanovdb_size(ours, &options, &size));
     auto buffer = nanovdb::HostBuffer::create(size);
-    CALL(vxs_grid_to_nanovdb(ours, &options, buffer.data(), size, VXS_MEMORY_HOST, nullptr));
+    CALL(vxs_grid_to_nanovdb(ours, &options, size, buffer.data()));
 
     const auto &grid = *reinterpret_cast<const nanovdb::NanoGrid<Type> *>(buffer.data());
     REQUIRE(nanovdb::isValid(grid, true, true));
@@ -190,8 +190,7 @@ static void check_import()
     builder.setChecksum(nanovdb::ChecksumMode::Full);
     auto handle = builder.getHandle<>(0.5, nanovdb::Vec3d(0, 7, 0), "built");
     vxs_grid *ours = nullptr;
-    CALL(vxs_grid_from_nanovdb(device_mesh, nullptr, handle.data(), handle.size(), VXS_MEMORY_HOST,
-                               nullptr, &ours));
+    CALL(vxs_grid_from_nanovdb(device_mesh, handle.size(), handle.data(), nullptr, &ours));
     compare_voxels(*handle.grid<float>(), ours, 0);
     vxs_grid_desc desc = {sizeof desc};
     CALL(vxs_grid_describe(ours, &desc));

@@ -22,7 +22,7 @@ static nvdb_buffer file_of(vxs_grid *grid, const vxs_to_nanovdb_options *options
         SIZED(vxs_write_options, .codec = VXS_CODEC_NONE, .quantize = options->quantize,
               .max_error = options->max_error);
     vxs_bytes bytes;
-    CHECK_OK(vxs_file_write_memory(".nvdb", &grid, 1, &writing, &bytes));
+    CHECK_OK(vxs_file_write_grids_memory(".nvdb", 1, &grid, &writing, &bytes));
     test_defer(free, bytes.data);
     return (nvdb_buffer){bytes.data, bytes.size};
 }
@@ -107,10 +107,10 @@ static void every_type_survives(vxs_device_mesh *device_mesh)
         vxs_grid *read = through_buffer(grid, whole, VXS_MEMORY_DEVICE, 0);
         bool is_widened = strstr(test_take_warnings(), "is widened");
         CHECK_EQUAL(is_widened, test_grid_desc(read).type != kinds[i].type);
-        nvdb_check_same(MAKE_GRID(vxs_grid_cast, read, kinds[i].type), grid);
+        nvdb_check_same(MAKE_GRID(vxs_grid_cast, read, kinds[i].type, NULL), grid);
     }
     vxs_grid *floats = small_grid(device_mesh, VXS_TYPE_FLOAT, 1);
-    vxs_grid *mask = MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_MASK);
+    vxs_grid *mask = MAKE_GRID(vxs_grid_cast, floats, VXS_TYPE_MASK, NULL);
     nvdb_check_same(through_buffer(mask, whole, VXS_MEMORY_DEVICE, 0), mask);
     for (vxs_quantize bits = VXS_QUANTIZE_4; bits <= VXS_QUANTIZE_16; bits++) {
         through_buffer(floats, TO_NANOVDB(.quantize = bits), VXS_MEMORY_DEVICE, 0);
@@ -135,8 +135,7 @@ static void a_grid_is_chosen_among_several(vxs_device_mesh *device_mesh)
     size_t sizes[] = {nvdb_size(grids[0], NULL), nvdb_size(grids[1], NULL)};
     nvdb_buffer both = {test_alloc(sizes[0] + sizes[1] + 32, 1), sizes[0] + sizes[1] + 32};
     for (size_t i = 0; i < 2; i++) {
-        CHECK_OK(vxs_grid_to_nanovdb(grids[i], NULL, both.data + i * sizes[0], sizes[i],
-                                     VXS_MEMORY_HOST, NULL));
+        CHECK_OK(vxs_grid_to_nanovdb(grids[i], NULL, sizes[i], both.data + i * sizes[0]));
     }
     for (size_t i = 0; i < 2; i++) {
         nvdb_check_same(MAKE_GRID(nvdb_try_import, device_mesh, FROM_NANOVDB(.position = i), both,
@@ -160,9 +159,8 @@ static void values_that_have_no_codes_are_named(vxs_device_mesh *device_mesh)
     const vxs_to_nanovdb_options *options =
         TO_NANOVDB(.quantize = VXS_QUANTIZE_AUTO, .max_error = 1);
     size_t size = nvdb_size(grid, options);
-    CHECK_ERROR(
-        vxs_grid_to_nanovdb(grid, options, test_alloc(size, 1), size, VXS_MEMORY_HOST, NULL),
-        VXS_ERROR_RANGE, "cannot be quantised, in the leaf at (0, 0, 40)");
+    CHECK_ERROR(vxs_grid_to_nanovdb(grid, options, size, test_alloc(size, 1)), VXS_ERROR_RANGE,
+                "cannot be quantised, in the leaf at (0, 0, 40)");
 }
 
 static bool cancel(void *user, double fraction)
@@ -180,14 +178,12 @@ static void bad_requests_are_refused(void)
     CHECK_EQUAL(size, NVDB_ROOT + NVDB_ROOT_SIZE + NVDB_ENTRY_SIZE + NVDB_UPPER_SIZE +
                           NVDB_LOWER_SIZE + NVDB_LEAF_SIZE);
     void *room = test_alloc(size, 1);
-    CHECK_ERROR(vxs_grid_to_nanovdb(grid, NULL, room, size - 1, VXS_MEMORY_HOST, NULL),
-                VXS_ERROR_ARGUMENT, "needs 307232 bytes, but has room for 307231");
-    CHECK_ERROR(vxs_grid_to_nanovdb(grid, NULL, NULL, size, VXS_MEMORY_HOST, NULL),
-                VXS_ERROR_ARGUMENT, "buffer");
-    CHECK_ERROR(vxs_grid_to_nanovdb(grid, NULL, room, size, (vxs_memory)2, NULL),
+    CHECK_ERROR(vxs_grid_to_nanovdb(grid, NULL, size - 1, room), VXS_ERROR_ARGUMENT,
+                "needs 307232 bytes, but has room for 307231");
+    CHECK_ERROR(vxs_grid_to_nanovdb(grid, NULL, size, NULL), VXS_ERROR_ARGUMENT, "buffer");
+    CHECK_ERROR(vxs_grid_to_nanovdb(grid, TO_NANOVDB(.memory = (vxs_memory)2), size, room),
                 VXS_ERROR_ARGUMENT, "memory");
-    CHECK_ERROR(vxs_grid_to_nanovdb(grid, TO_NANOVDB(.progress = {cancel, NULL}), room, size,
-                                    VXS_MEMORY_HOST, NULL),
+    CHECK_ERROR(vxs_grid_to_nanovdb(grid, TO_NANOVDB(.progress = {cancel, NULL}), size, room),
                 VXS_ERROR_CANCELLED, "");
     CHECK_ERROR(vxs_grid_nanovdb_size(grid, TO_NANOVDB(.quantize = VXS_QUANTIZE_AUTO), &size),
                 VXS_ERROR_ARGUMENT, "largest error");
@@ -195,11 +191,9 @@ static void bad_requests_are_refused(void)
                 VXS_ERROR_UNSUPPORTED, "no type for 2 channels");
     vxs_grid *none = NULL;
     nvdb_buffer file = file_of(grid, TO_NANOVDB(.error = NULL));
-    CHECK_ERROR(
-        vxs_grid_from_nanovdb(cpu, NULL, file.data, file.size, VXS_MEMORY_HOST, NULL, &none),
-        VXS_ERROR_FORMAT, "vxs_file_open_memory");
-    CHECK_ERROR(vxs_grid_from_nanovdb(NULL, NULL, room, 8, VXS_MEMORY_HOST, NULL, &none),
-                VXS_ERROR_ARGUMENT, "");
+    CHECK_ERROR(vxs_grid_from_nanovdb(cpu, file.size, file.data, NULL, &none), VXS_ERROR_FORMAT,
+                "vxs_file_open_memory");
+    CHECK_ERROR(vxs_grid_from_nanovdb(NULL, 8, room, NULL, &none), VXS_ERROR_ARGUMENT, "");
 }
 
 TEST_MAIN(TEST(leaves_and_tiles_survive), TEST(leaves_of_unlike_sizes_survive_anywhere),

@@ -37,13 +37,14 @@ static void device_memory_is_used_after_the_callers_stream(void)
         test_buffer in = test_buffer_create(gpus, VXS_MEMORY_DEVICE, NULL, expected.size);
 
         queue_copy(sim, stream, out.data, zeros);
-        CHECK_OK(vxs_grid_to_nanovdb(ball, NULL, out.data, out.size, VXS_MEMORY_DEVICE, stream));
+        CHECK_OK(vxs_grid_to_nanovdb(
+            ball, TO_NANOVDB(.memory = VXS_MEMORY_DEVICE, .stream = stream), out.size, out.data));
         CHECK_BYTES(test_buffer_read(out), expected.data, out.size);
         queue_copy(sim, stream, out.data, zeros);
 
         queue_copy(sim, stream, in.data, expected);
-        vxs_grid *read = MAKE_GRID(vxs_grid_from_nanovdb, gpus, NULL, in.data, in.size,
-                                   VXS_MEMORY_DEVICE, stream);
+        vxs_grid *read = MAKE_GRID(vxs_grid_from_nanovdb, gpus, in.size, in.data,
+                                   FROM_NANOVDB(.memory = VXS_MEMORY_DEVICE, .stream = stream));
         nvdb_check_same(read, ball);
     }
 }
@@ -63,16 +64,16 @@ static void a_large_buffer_passes_through_in_runs(void)
     }
     vxs_device_mesh *cpu = test_make_cpu();
     nvdb_buffer expected = nvdb_export(test_model_grid(model, cpu), options, VXS_MEMORY_HOST, 0);
-    const test_model *decoded = test_model_read(MAKE_GRID(
-        vxs_grid_from_nanovdb, cpu, NULL, expected.data, expected.size, VXS_MEMORY_HOST, NULL));
+    const test_model *decoded =
+        test_model_read(MAKE_GRID(vxs_grid_from_nanovdb, cpu, expected.size, expected.data, NULL));
 
     test_simulate("gpus=2,p2p=none");
     vxs_device_mesh *gpus = MAKE_GPUS();
     nvdb_buffer found = nvdb_export(test_model_grid(model, gpus), options, VXS_MEMORY_HOST, 0);
     CHECK_EQUAL(found.size, expected.size);
     CHECK_BYTES(found.data, expected.data, found.size);
-    const test_model *read = test_model_read(MAKE_GRID(
-        vxs_grid_from_nanovdb, gpus, NULL, found.data, found.size, VXS_MEMORY_HOST, NULL));
+    const test_model *read =
+        test_model_read(MAKE_GRID(vxs_grid_from_nanovdb, gpus, found.size, found.data, NULL));
     CHECK_EQUAL(read->leaf_count, LEAVES);
     CHECK_BYTES(read->values, decoded->values, (size_t)LEAVES * LEAF_BYTES);
 }

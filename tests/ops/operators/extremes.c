@@ -77,7 +77,7 @@ static void an_active_tile_of_the_background_is_not_split(vxs_device_mesh *devic
 {
     test_model *model = model_for(TEST_CURL, seven);
     test_model_add_tile(model, (vxs_tile){{-128, 0, 0}, 128, true}, seven);
-    vxs_grid *grid = MAKE_GRID(vxs_grid_curl, test_model_grid(model, device_mesh));
+    vxs_grid *grid = MAKE_GRID(vxs_grid_curl, test_model_grid(model, device_mesh), NULL);
     CHECK_EQUAL(vxs_grid_leaf_count(grid), 0);
     test_check_operator(TEST_CURL, model, grid, test_cube(-2, 1));
 }
@@ -88,7 +88,7 @@ static void a_tile_is_split_for_what_touches_only_its_edge(vxs_device_mesh *devi
         &SIZED(vxs_grid_desc, .transform = &test_transforms[TEST_TRANSFORMS - 1]));
     test_model_add_tile(model, (vxs_tile){{0, 0, 0}, 8, true}, &(float){0});
     test_model_add_tile(model, (vxs_tile){{-8, -8, 0}, 8, false}, &(float){1});
-    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh));
+    vxs_grid *grid = MAKE_GRID(vxs_grid_laplacian, test_model_grid(model, device_mesh), NULL);
     CHECK(test_float_at(test_model_read(grid), (vxs_coord){0, 0, 3}) != 0);
     test_check_operator(TEST_SCALAR_LAPLACIAN, model, grid, test_cube(-1, 8));
 }
@@ -144,7 +144,7 @@ static void an_infinite_tile_gives_what_its_voxels_do(vxs_device_mesh *device_me
         vxs_grid *tiled = MAKE_GRID(test_operate, kind, test_model_grid(model, device_mesh));
         const test_model *found = test_model_read(tiled);
         CHECK_EQUAL(test_model_at(found, (vxs_coord){8, 8, 8}).side, 8);
-        vxs_grid *voxels = MAKE_GRID(vxs_grid_voxelize, test_model_grid(model, device_mesh));
+        vxs_grid *voxels = MAKE_GRID(vxs_grid_voxelize, test_model_grid(model, device_mesh), NULL);
         test_check_grid(MAKE_GRID(test_operate, kind, voxels), found);
     }
 }

@@ -27,15 +27,15 @@ vxs_status test_operate(test_operator kind, const vxs_grid *grid, vxs_grid **res
     case TEST_GRADIENT:
         return vxs_grid_gradient(grid, NULL, result);
     case TEST_MEAN_CURVATURE:
-        return vxs_grid_mean_curvature(grid, result);
+        return vxs_grid_mean_curvature(grid, NULL, result);
     case TEST_DIVERGENCE:
-        return vxs_grid_divergence(grid, result);
+        return vxs_grid_divergence(grid, NULL, result);
     case TEST_CURL:
-        return vxs_grid_curl(grid, result);
+        return vxs_grid_curl(grid, NULL, result);
     case TEST_MAGNITUDE:
-        return vxs_grid_magnitude(grid, result);
+        return vxs_grid_magnitude(grid, NULL, result);
     default:
-        return vxs_grid_laplacian(grid, result);
+        return vxs_grid_laplacian(grid, NULL, result);
     }
 }
 

@@ -139,8 +139,8 @@ static void the_staggered_gradients_divergence_is_the_laplacian(vxs_device_mesh 
     test_record_grid(gradient);
     CHECK_EQUAL(test_grid_desc(gradient).grid_class, VXS_CLASS_STAGGERED);
     const test_model *faces = test_model_read(gradient);
-    const test_model *divergence = test_model_read(MAKE_GRID(vxs_grid_divergence, gradient));
-    const test_model *laplacian = test_model_read(MAKE_GRID(vxs_grid_laplacian, grid));
+    const test_model *divergence = test_model_read(MAKE_GRID(vxs_grid_divergence, gradient, NULL));
+    const test_model *laplacian = test_model_read(MAKE_GRID(vxs_grid_laplacian, grid, NULL));
     vxs_box box = test_model_box(model);
     size_t compared = 0;
     for (size_t i = 0; test_is_first_machine() && i < test_box_volume(box); i++) {

@@ -105,7 +105,7 @@ static void check_erosion(vxs_device_mesh *device_mesh, const test_model *model,
         test_context("%u steps along %d axes", steps, axes);
         vxs_grid *eroded =
             MAKE_GRID(vxs_grid_erode, grid, steps,
-                      &SIZED(vxs_erode_options, .neighbours = neighbourhoods[axes - 1]));
+                      &SIZED(vxs_morphology_options, .neighbours = neighbourhoods[axes - 1]));
         test_record_grid(eroded);
         for (; states.active && done < steps; done++) {
             erode_once(&states);
@@ -205,7 +205,8 @@ static void components_match_a_flood(vxs_device_mesh *device_mesh)
 static void check_clip(vxs_device_mesh *device_mesh, const test_model *model,
                        const vxs_length min[3], const vxs_length max[3])
 {
-    vxs_grid *clipped = MAKE_GRID(vxs_grid_clip, test_model_grid(model, device_mesh), min, max);
+    vxs_grid *clipped =
+        MAKE_GRID(vxs_grid_clip, test_model_grid(model, device_mesh), min, max, NULL);
     test_record_grid(clipped);
     if (!test_is_first_machine()) {
         return;
@@ -252,7 +253,7 @@ static void a_voxels_centre_decides_a_clip(vxs_device_mesh *device_mesh)
 static void check_pruning(vxs_device_mesh *device_mesh, const test_model *model)
 {
     vxs_grid *grid = test_model_grid(model, device_mesh);
-    vxs_grid *pruned = MAKE_GRID(vxs_grid_prune, MAKE_GRID(vxs_grid_voxelize, grid), NULL);
+    vxs_grid *pruned = MAKE_GRID(vxs_grid_prune, MAKE_GRID(vxs_grid_voxelize, grid, NULL), NULL);
     test_record_grid(pruned);
     if (!test_is_first_machine()) {
         return;
@@ -292,14 +293,15 @@ static void a_mask_follows_its_states(vxs_device_mesh *device_mesh)
     for (uint32_t tiles = 0; tiles <= 20; tiles += 20) {
         vxs_grid *mask =
             MAKE_GRID(vxs_grid_cast, test_model_grid(blocky_model(7, tiles, 900), device_mesh),
-                      VXS_TYPE_MASK);
+                      VXS_TYPE_MASK, NULL);
         vxs_grid *results[] = {
             MAKE_GRID(vxs_grid_erode, mask, 1, NULL), MAKE_GRID(vxs_grid_erode, mask, 99, NULL),
-            MAKE_GRID(vxs_grid_prune, mask, NULL), MAKE_GRID(vxs_grid_clip, mask, min, max),
+            MAKE_GRID(vxs_grid_prune, mask, NULL), MAKE_GRID(vxs_grid_clip, mask, min, max, NULL),
             MAKE_GRID(vxs_grid_keep_components, mask, NULL)};
         for (size_t i = 0; i < TEST_COUNT(results); i++) {
-            vxs_grid *recast = MAKE_GRID(
-                vxs_grid_cast, MAKE_GRID(vxs_grid_cast, results[i], VXS_TYPE_FLOAT), VXS_TYPE_MASK);
+            vxs_grid *recast =
+                MAKE_GRID(vxs_grid_cast, MAKE_GRID(vxs_grid_cast, results[i], VXS_TYPE_FLOAT, NULL),
+                          VXS_TYPE_MASK, NULL);
             CHECK(difference_of(results[i], recast).same_bits);
         }
     }
@@ -317,7 +319,7 @@ static void pruning_merges_upward(vxs_device_mesh *device_mesh)
         vxs_grid *grids[2] = {NULL, NULL};
         for (int i = 0; i < 2 && status == VXS_OK; i++) {
             vxs_editor_set_voxel(editor, (vxs_coord){-9, -200, -1}, others[i], active);
-            status = vxs_editor_to_grid(editor, device_mesh, &grids[i]);
+            status = vxs_editor_to_grid(editor, device_mesh, NULL, &grids[i]);
             test_own_grid(grids[i]);
         }
         vxs_editor_release(editor);

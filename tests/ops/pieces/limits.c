@@ -15,7 +15,7 @@ static vxs_status apply(int operation, const vxs_grid *grid, vxs_grid **result)
     case 1:
         return vxs_grid_prune(grid, NULL, result);
     case 2:
-        return vxs_grid_clip(grid, everywhere[0], everywhere[1], result);
+        return vxs_grid_clip(grid, everywhere[0], everywhere[1], NULL, result);
     default:
         return vxs_grid_keep_components(grid, NULL, result);
     }
@@ -72,7 +72,7 @@ static void huge_tiles_stay_tiles(vxs_device_mesh *device_mesh)
     }
     const vxs_length max[3] = {VOXELS(127), VOXELS(9999), VOXELS(-129)};
     vxs_statistics clipped =
-        test_grid_statistics(MAKE_GRID(vxs_grid_clip, grid, everywhere[0], max));
+        test_grid_statistics(MAKE_GRID(vxs_grid_clip, grid, everywhere[0], max, NULL));
     CHECK(clipped.active_tiles == 32ULL * 32 * 31 && !clipped.leaves);
     test_check_same(MAKE_GRID(vxs_grid_prune, grid, NULL), grid);
     vxs_grid *gone = MAKE_GRID(vxs_grid_erode, grid, UINT32_MAX, NULL);
@@ -86,7 +86,7 @@ static void a_tile_is_split_only_along_its_rim(vxs_device_mesh *device_mesh)
     test_model_add_tile(model, (vxs_tile){{INT32_MIN, -128, INT32_MAX - 127}, 128, 1}, &(float){1});
     vxs_grid *grid = test_model_grid(model, device_mesh);
     vxs_grid *eroded =
-        MAKE_GRID(vxs_grid_erode, grid, 19, &SIZED(vxs_erode_options, .neighbours = 26));
+        MAKE_GRID(vxs_grid_erode, grid, 19, &SIZED(vxs_morphology_options, .neighbours = 26));
     test_record_grid(eroded);
     CHECK_EQUAL(test_grid_statistics(eroded).active_voxels, 90 * 90 * 90);
     CHECK_EQUAL(vxs_grid_leaf_count(eroded), 12 * 12 * 12 - 10 * 10 * 10);
@@ -105,25 +105,27 @@ static void bad_requests_are_refused(void)
         &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .max_memory = 16 << 20));
     vxs_grid *grid = test_row_of_leaves(device_mesh, 2);
     vxs_grid *result = NULL;
-    CHECK_ERROR(vxs_grid_erode(grid, 1, &SIZED(vxs_erode_options, .neighbours = 7), &result),
+    CHECK_ERROR(vxs_grid_erode(grid, 1, &SIZED(vxs_morphology_options, .neighbours = 7), &result),
                 VXS_ERROR_ARGUMENT, "neighbours");
     CHECK_ERROR(vxs_grid_prune(grid, &SIZED(vxs_prune_options, .tolerance = -1), &result),
                 VXS_ERROR_ARGUMENT, "tolerance");
-    CHECK_ERROR(vxs_grid_prune(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32),
+    CHECK_ERROR(vxs_grid_prune(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32, NULL),
                                &SIZED(vxs_prune_options, .tolerance = 1), &result),
                 VXS_ERROR_ARGUMENT, "cast");
-    CHECK_ERROR(vxs_grid_clip(grid, everywhere[1], everywhere[0], &result), VXS_ERROR_ARGUMENT,
-                "above");
-    CHECK_ERROR(vxs_grid_clip(grid, (vxs_length[3]){WORLD((double)NAN)}, everywhere[1], &result),
-                VXS_ERROR_ARGUMENT, "NaN");
+    CHECK_ERROR(vxs_grid_clip(grid, everywhere[1], everywhere[0], NULL, &result),
+                VXS_ERROR_ARGUMENT, "above");
+    CHECK_ERROR(
+        vxs_grid_clip(grid, (vxs_length[3]){WORLD((double)NAN)}, everywhere[1], NULL, &result),
+        VXS_ERROR_ARGUMENT, "NaN");
     CHECK_ERROR(vxs_grid_keep_components(
                     grid, &SIZED(vxs_components_options, .progress = {stop, NULL}), &result),
                 VXS_ERROR_CANCELLED, "");
     test_model *model = test_float_model(0);
     test_model_add_tile(model, (vxs_tile){{0, 0, 0}, 4096, 1}, &(float){1});
     const vxs_length max[3] = {VOXELS(3), VOXELS(9999), VOXELS(9999)};
-    CHECK_ERROR(vxs_grid_clip(test_model_grid(model, device_mesh), everywhere[0], max, &result),
-                VXS_ERROR_MEMORY, "");
+    CHECK_ERROR(
+        vxs_grid_clip(test_model_grid(model, device_mesh), everywhere[0], max, NULL, &result),
+        VXS_ERROR_MEMORY, "");
     CHECK(!result);
 }
 
@@ -143,7 +145,7 @@ static void a_failed_call_leaves_nothing_behind(void)
             const sim_control *sim = test_simulate("gpus=2,granularity=32,p2p=none,nccl=missing");
             vxs_device_mesh *gpus = MAKE_GPUS(.placement = VXS_PLACEMENT_PEER);
             vxs_grid *grid = NULL;
-            CHECK_OK(vxs_grid_move(grids[job >= OPERATIONS], gpus, &grid));
+            CHECK_OK(vxs_grid_copy(grids[job >= OPERATIONS], gpus, NULL, &grid));
             uint64_t before = sim->counters().calls;
             if (trial) {
                 sim->fail_call((trial - 1) * calls / TRIALS, false);

@@ -19,7 +19,7 @@ static void a_solid_is_cut_by_a_box(vxs_device_mesh *device_mesh)
                                          test_unequal_sides()};
     for (size_t i = 0; i < TEST_COUNT(transforms); i++) {
         vxs_grid *grid = test_sampled(device_mesh, ball, transforms[i], 3);
-        test_check_distance(MAKE_GRID(vxs_grid_clip, grid, min, max), cut, 0.5, 1e-4);
+        test_check_distance(MAKE_GRID(vxs_grid_clip, grid, min, max, NULL), cut, 0.5, 1e-4);
     }
 }
 
@@ -28,13 +28,13 @@ static void a_huge_box_costs_nothing(vxs_device_mesh *device_mesh)
     vxs_grid *ball = test_sampled(device_mesh, test_central_ball(9), test_transform(1, 0.5, 0), 3);
     vxs_length min[3] = {WORLD(-1e30), VOXELS(-2e9), WORLD(-HUGE_VAL)};
     const vxs_length max[3] = {WORLD(1e9), VOXELS(2e9), WORLD(1e300)};
-    test_check_same(MAKE_GRID(vxs_grid_clip, ball, min, max), ball);
+    test_check_same(MAKE_GRID(vxs_grid_clip, ball, min, max, NULL), ball);
     min[0] = WORLD(0);
-    vxs_grid *half = MAKE_GRID(vxs_grid_clip, ball, min, max);
+    vxs_grid *half = MAKE_GRID(vxs_grid_clip, ball, min, max, NULL);
     test_record_level_set(half);
     CHECK_NEAR(test_measures(half).volume / test_ball_volume(9), 0.5, 0.05);
     min[0] = WORLD(100);
-    test_check_empty(MAKE_GRID(vxs_grid_clip, ball, min, max));
+    test_check_empty(MAKE_GRID(vxs_grid_clip, ball, min, max, NULL));
 }
 
 static void solids_keep_or_take_their_cavities(vxs_device_mesh *device_mesh)

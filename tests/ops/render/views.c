@@ -131,7 +131,7 @@ static void odd_values_leave_the_picture_alone(vxs_device_mesh *device_mesh)
         grid_of(device_mesh, plain, box, faint_puff),
 
         grid_of(device_mesh, (vxs_grid_desc){.background = &(float){5}}, box, puff_in_a_background),
-        MAKE_GRID(vxs_grid_cast, clean, VXS_TYPE_DOUBLE),
+        MAKE_GRID(vxs_grid_cast, clean, VXS_TYPE_DOUBLE, NULL),
         grid_of(device_mesh, plain, far, puff_far_away),
         grid_of(device_mesh, plain, box, puff_among_rubbish),
         grid_of(device_mesh, plain, box, puff_with_outliers)};
@@ -143,7 +143,8 @@ static void odd_values_leave_the_picture_alone(vxs_device_mesh *device_mesh)
         CHECK_NEAR(difference_of(usual, image), 0, i < 3 ? 1e-6 : noise);
         CHECK_NEAR(mean_of(image).a / mean_of(usual).a, 1, 0.02);
     }
-    CHECK(pixel_at(render(MAKE_GRID(vxs_grid_cast, clean, VXS_TYPE_MASK), SMALL), 20, 15).a > 0.9F);
+    CHECK(pixel_at(render(MAKE_GRID(vxs_grid_cast, clean, VXS_TYPE_MASK, NULL), SMALL), 20, 15).a >
+          0.9F);
     CHECK_STRING(test_take_warnings(), "");
 }
 

@@ -46,11 +46,11 @@ static void fog_with_tiles_gives_its_ball_and_labels(vxs_device_mesh *device_mes
         metadata,
         &(vxs_metadata_entry){.name = "maker", .type = "string", .value = "kiln", .size = 4}));
     const vxs_transform *transform = test_transform(1, 0.3, 2);
-    vxs_grid *fog =
-        MAKE_GRID(vxs_grid_relabel,
-                  MAKE_GRID(vxs_level_set_to_fog, test_sampled(device_mesh, ball, transform, 5)),
-                  &SIZED(vxs_grid_desc, .name = "smoke", .grid_class = VXS_CLASS_FOG,
-                         .transform = transform, .metadata = metadata));
+    vxs_grid *fog = MAKE_GRID(
+        vxs_grid_relabel,
+        MAKE_GRID(vxs_level_set_to_fog, test_sampled(device_mesh, ball, transform, 5), NULL),
+        &SIZED(vxs_grid_desc, .name = "smoke", .grid_class = VXS_CLASS_FOG, .transform = transform,
+               .metadata = metadata));
     CHECK(test_grid_statistics(fog).active_tiles > 0);
     vxs_grid *grid = FROM_VOLUME(fog, .iso = 0.5);
     test_check_distance(grid, test_grown(ball, -2.5), 0.03, 0.08);
@@ -186,7 +186,7 @@ static void what_has_no_solid_is_refused(vxs_device_mesh *device_mesh)
     CHECK_REFUSED("band", voxel, .band = 0.5);
     /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange) */
     CHECK_REFUSED("inside", voxel, .inside = 3);
-    CHECK_REFUSED("cast", MAKE_GRID(vxs_grid_cast, voxel, VXS_TYPE_DOUBLE), .iso = 0);
+    CHECK_REFUSED("cast", MAKE_GRID(vxs_grid_cast, voxel, VXS_TYPE_DOUBLE, NULL), .iso = 0);
     CHECK_REFUSED("one channel", test_model_grid(test_mixed_model(1, 3), device_mesh), .iso = 0);
     CHECK_REFUSED("resample",
                   MAKE_GRID(vxs_grid_relabel, voxel, &SIZED(vxs_grid_desc, .transform = &sheared)),

@@ -116,9 +116,9 @@ static void a_mirrored_trimesh_still_faces_outward(vxs_device_mesh *device_mesh)
     test_defer(release_trimesh, source);
     vxs_motion mirror = quarter_turn;
     mirror.scale[2] = -3;
-    CHECK_OK(vxs_trimesh_transform(source, &mirror, &moved));
+    CHECK_OK(vxs_trimesh_transform(source, &mirror, NULL, &moved));
     test_defer(release_trimesh, moved);
-    vxs_trimesh_statistics measured = {.struct_size = sizeof measured};
+    vxs_trimesh_measures measured = {.struct_size = sizeof measured};
     CHECK_OK(vxs_trimesh_measure(moved, &measured));
     CHECK_NEAR(measured.volume, 4, 1e-6);
     CHECK_EXACT(measured.min[0], 6 - 4e9);
@@ -127,7 +127,8 @@ static void a_mirrored_trimesh_still_faces_outward(vxs_device_mesh *device_mesh)
     CHECK_OK(vxs_trimesh_read(moved, VXS_TRIMESH_NORMALS, 2, 1, normal, VXS_MEMORY_HOST));
     CHECK(normal[0] == -1 && normal[1] == 0 && normal[2] == 0);
     mirror.scale[2] = 1e39;
-    CHECK_ERROR(vxs_trimesh_transform(source, &mirror, &moved), VXS_ERROR_ARGUMENT, "not finite");
+    CHECK_ERROR(vxs_trimesh_transform(source, &mirror, NULL, &moved), VXS_ERROR_ARGUMENT,
+                "not finite");
 }
 
 TEST_MAIN(TEST_PLAIN(rotations_are_exact_and_in_order),

@@ -40,10 +40,10 @@ static reading filtered(const test_model *model, uint32_t channel, vxs_coord at,
 /* Lagrange's weight for a voxel that many after the one below the sample. */
 static double weight_of(int32_t step, double u, vxs_interpolation interpolation)
 {
-    if (interpolation == VXS_TRIQUADRATIC) {
+    if (interpolation == VXS_INTERPOLATION_TRIQUADRATIC) {
         return step == 0 ? 1 - u * u : u * (u + step) / 2;
     }
-    u = interpolation == VXS_NEAREST ? u >= 0.5 : u;
+    u = interpolation == VXS_INTERPOLATION_NEAREST ? u >= 0.5 : u;
     return step < 0 ? 0 : step ? u : 1 - u;
 }
 
@@ -60,7 +60,8 @@ static reading expected_at(const test_model *model, uint32_t channel, const doub
         double next[3] = {index[0], index[1], index[2]};
         next[axis]++;
         vxs_transform_to_world(own, next, next);
-        widths[axis] = interpolation == VXS_NEAREST ? 1 : side / (next[axis] - point[axis]);
+        widths[axis] =
+            interpolation == VXS_INTERPOLATION_NEAREST ? 1 : side / (next[axis] - point[axis]);
         below[axis] = (int32_t)floor(index[axis] + 1e-9);
         u[axis] = round((index[axis] - below[axis]) * 1e9) / 1e9;
     }
@@ -123,7 +124,8 @@ static test_model *random_model(uint64_t seed, uint32_t channels, uint32_t tiles
 
 static void each_order_matches_a_dense_reference(vxs_device_mesh *device_mesh)
 {
-    for (vxs_interpolation order = VXS_TRILINEAR; order <= VXS_TRIQUADRATIC; order++) {
+    for (vxs_interpolation order = VXS_INTERPOLATION_TRILINEAR;
+         order <= VXS_INTERPOLATION_TRIQUADRATIC; order++) {
         test_model *model = random_model(order + 1, order ? 1 : 3, 8, test_transform(1, 0, 0));
         check_against_model(device_mesh, model, test_transform(order ? 1.5 : 0.8, 0.4, 0.3), order,
                             24);
@@ -134,18 +136,18 @@ static void large_tiles_and_unequal_sides_match_it_too(vxs_device_mesh *device_m
 {
     test_once_on_the_cpu(device_mesh);
     check_against_model(device_mesh, random_model(4, 1, 128, test_transform(1, 0, 0)),
-                        test_transform(1.75, 0.2, 1), VXS_TRILINEAR, 140);
+                        test_transform(1.75, 0.2, 1), VXS_INTERPOLATION_TRILINEAR, 140);
     check_against_model(device_mesh, random_model(5, 1, 8, test_unequal_sides()),
-                        test_transform(0.75, 0, 0), VXS_TRILINEAR, 18);
+                        test_transform(0.75, 0, 0), VXS_INTERPOLATION_TRILINEAR, 18);
     check_against_model(device_mesh, random_model(6, 1, 128, test_transform(1, 0, 0)),
-                        test_transform(20.3, 0.7, 0), VXS_NEAREST, 140);
+                        test_transform(20.3, 0.7, 0), VXS_INTERPOLATION_NEAREST, 140);
 }
 
 /* The near voxels are a third of the new ones in width, and the far ones are wider than those. */
 static void a_frustum_is_filtered_by_depth(vxs_device_mesh *device_mesh)
 {
     check_against_model(device_mesh, random_model(7, 1, 8, tapering(0.2)), test_transform(1, 0, 0),
-                        VXS_TRILINEAR, 14);
+                        VXS_INTERPOLATION_TRILINEAR, 14);
 }
 
 /* A CPU samples a frustum as a GPU does any grid, and other grids through a dense window. */
@@ -158,7 +160,8 @@ static void a_frustum_without_taper_gives_the_same_bits(vxs_device_mesh *device_
     vxs_grid *frustum = MAKE_GRID(vxs_grid_relabel, plain, &desc);
     const vxs_transform to = {
         .matrix = {{0.75, 0.5, 0, 0.125}, {-0.5, 0.75, 0, 0}, {0, 0, 0.875, 0}}};
-    for (vxs_interpolation order = VXS_TRILINEAR; order <= VXS_TRIQUADRATIC; order++) {
+    for (vxs_interpolation order = VXS_INTERPOLATION_TRILINEAR;
+         order <= VXS_INTERPOLATION_TRIQUADRATIC; order++) {
         test_check_grid(resampled(frustum, &to, order),
                         test_model_read(resampled(plain, &to, order)));
     }
@@ -174,7 +177,7 @@ static void whole_voxel_moves_change_no_value(vxs_device_mesh *device_mesh)
     }
     vxs_grid *grid = test_model_grid(model, device_mesh);
     uint64_t used = test_describe(device_mesh).used_bytes;
-    vxs_grid *same = resampled(grid, &own, VXS_TRIQUADRATIC);
+    vxs_grid *same = resampled(grid, &own, VXS_INTERPOLATION_TRIQUADRATIC);
     CHECK_EQUAL(test_describe(device_mesh).used_bytes, used);
     test_check_grid(same, model);
 
@@ -184,9 +187,9 @@ static void whole_voxel_moves_change_no_value(vxs_device_mesh *device_mesh)
     for (int axis = 0; axis < 3; axis++) {
         shifted.matrix[axis][3] = corner[axis];
     }
-    vxs_grid *moved = resampled(grid, &shifted, VXS_TRIQUADRATIC);
+    vxs_grid *moved = resampled(grid, &shifted, VXS_INTERPOLATION_TRIQUADRATIC);
     CHECK_EXACT(test_value(moved, 38, FAR, -16), INFINITY);
-    test_check_grid(resampled(moved, &own, VXS_TRILINEAR), model);
+    test_check_grid(resampled(moved, &own, VXS_INTERPOLATION_TRILINEAR), model);
 }
 
 static void what_is_not_finite_does_not_spread(vxs_device_mesh *device_mesh)
@@ -194,7 +197,7 @@ static void what_is_not_finite_does_not_spread(vxs_device_mesh *device_mesh)
     const float odd[] = {NAN, INFINITY};
     for (size_t i = 0; i < TEST_COUNT(odd); i++) {
         vxs_grid *grid = resampled(test_one_voxel(device_mesh, (vxs_coord){0, 0, 0}, odd[i]),
-                                   test_transform(0.25, 0, 0), VXS_TRILINEAR);
+                                   test_transform(0.25, 0, 0), VXS_INTERPOLATION_TRILINEAR);
         test_record_grid(grid);
         CHECK_EXACT(test_value(grid, 1, -1, 0), odd[i]);
         CHECK_EXACT(test_value(grid, 3, 0, 0), 0);
@@ -212,7 +215,8 @@ static void shrinking_does_not_alias(vxs_device_mesh *device_mesh)
     vxs_grid *stripes = test_model_grid(model, device_mesh);
     const double sides[] = {2, 3, 4, 6.5};
     for (size_t i = 0; i < TEST_COUNT(sides); i++) {
-        vxs_grid *grid = resampled(stripes, test_transform(sides[i], 0, 0), VXS_TRILINEAR);
+        vxs_grid *grid =
+            resampled(stripes, test_transform(sides[i], 0, 0), VXS_INTERPOLATION_TRILINEAR);
         test_record_grid(grid);
         CHECK_NEAR(test_value(grid, 0, 0, 0), 0.5, 1e-6);
         CHECK_NEAR(test_value(grid, 0, 1, 0), 0.5, 1e-6);
@@ -220,8 +224,9 @@ static void shrinking_does_not_alias(vxs_device_mesh *device_mesh)
     vxs_grid_desc desc = test_grid_desc(stripes);
     desc.transform = tapering(0.5);
     vxs_grid *frustum = MAKE_GRID(vxs_grid_relabel, stripes, &desc);
-    CHECK_NEAR(test_value(resampled(frustum, test_transform(4, 0, 0), VXS_TRILINEAR), 0, 1, 1), 0.5,
-               1e-6);
+    CHECK_NEAR(test_value(resampled(frustum, test_transform(4, 0, 0), VXS_INTERPOLATION_TRILINEAR),
+                          0, 1, 1),
+               0.5, 1e-6);
 }
 
 static void staggered_parts_are_read_at_their_faces(vxs_device_mesh *device_mesh)
@@ -233,7 +238,8 @@ static void staggered_parts_are_read_at_their_faces(vxs_device_mesh *device_mesh
     vxs_grid *source = test_field_grid(device_mesh, &field);
     const double sides[] = {3, 12};
     for (size_t i = 0; i < TEST_COUNT(sides); i++) {
-        vxs_grid *grid = resampled(source, test_transform(sides[i], 0, 0), VXS_TRILINEAR);
+        vxs_grid *grid =
+            resampled(source, test_transform(sides[i], 0, 0), VXS_INTERPOLATION_TRILINEAR);
         test_record_grid(grid);
         double expected[3];
         for (int c = 0; c < 3; c++) {
@@ -251,13 +257,15 @@ static void distant_voxels_cost_what_two_cost(vxs_device_mesh *device_mesh)
     test_model_set(model, (vxs_coord){FAR, FAR, -64}, &(float){512}, true);
     vxs_grid *pair = test_model_grid(model, device_mesh);
     vxs_device_mesh_reset_peak(device_mesh);
-    vxs_grid *coarse = resampled(pair, test_transform(8, 0, 0), VXS_TRILINEAR);
+    vxs_grid *coarse = resampled(pair, test_transform(8, 0, 0), VXS_INTERPOLATION_TRILINEAR);
     CHECK_NEAR(test_value(coarse, FAR / 8, FAR / 8, -8), 1, 1e-5);
     CHECK(vxs_grid_leaf_count(coarse) <= 16);
-    vxs_grid *fine = resampled(pair, test_transform(0.5, 0, 0), VXS_TRILINEAR);
+    vxs_grid *fine = resampled(pair, test_transform(0.5, 0, 0), VXS_INTERPOLATION_TRILINEAR);
     CHECK_EQUAL(test_grid_statistics(fine).active_voxels, 2 * 27);
     CHECK_EXACT(test_value(fine, 2 * FAR + 1, 2 * FAR, -128), 256);
-    CHECK_EQUAL(vxs_grid_leaf_count(resampled(pair, test_transform(1e7, 0, 0), VXS_NEAREST)), 0);
+    CHECK_EQUAL(
+        vxs_grid_leaf_count(resampled(pair, test_transform(1e7, 0, 0), VXS_INTERPOLATION_NEAREST)),
+        0);
     vxs_device_mesh_info info = test_describe(device_mesh);
     CHECK(info.peak_bytes < (uint64_t)info.device_count << 24);
     vxs_grid *result = NULL;
@@ -275,7 +283,7 @@ static void huge_tiles_stay_tiles_or_are_refused(void)
     vxs_grid *tiles = test_model_grid(model, device_mesh);
     vxs_transform halves = vxs_transform_uniform(0.5);
     halves.matrix[0][3] = halves.matrix[1][3] = halves.matrix[2][3] = -0.25;
-    vxs_grid *grid = resampled(tiles, &halves, VXS_NEAREST);
+    vxs_grid *grid = resampled(tiles, &halves, VXS_INTERPOLATION_NEAREST);
     CHECK_EQUAL(vxs_grid_leaf_count(grid), 0);
     CHECK_EQUAL(test_grid_statistics(grid).active_voxels, 1ULL << 39);
     CHECK_EXACT(test_value(grid, 16384, 8191, 0), 3);
@@ -294,8 +302,8 @@ static void a_scans_box_follows(vxs_device_mesh *device_mesh)
         vxs_metadata_set(metadata, &(vxs_metadata_entry){VXS_DENSE_MAX, "vec3i", &box.max, 12}));
     test_model *empty = test_model_create(&SIZED(vxs_grid_desc, .grid_class = VXS_CLASS_FOG,
                                                  .metadata = metadata, .half_storage = true));
-    vxs_grid *grid =
-        resampled(test_model_grid(empty, device_mesh), test_transform(0.5, 0, 0), VXS_TRILINEAR);
+    vxs_grid *grid = resampled(test_model_grid(empty, device_mesh), test_transform(0.5, 0, 0),
+                               VXS_INTERPOLATION_TRILINEAR);
     vxs_grid_desc desc = test_grid_desc(grid);
     CHECK(vxs_grid_leaf_count(grid) == 0 && desc.grid_class == VXS_CLASS_FOG && !desc.half_storage);
     box = (vxs_box){{-1, -1, -7}, {18, 0, 8}};
@@ -333,7 +341,7 @@ static void failures_leave_nothing_behind(void)
     CHECK_ERROR(vxs_grid_resample(grid, tapering(0.5), NULL, &result), VXS_ERROR_ARGUMENT,
                 "frustum");
     CHECK_ERROR(
-        vxs_grid_resample(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32), to, NULL, &result),
+        vxs_grid_resample(MAKE_GRID(vxs_grid_cast, grid, VXS_TYPE_INT32, NULL), to, NULL, &result),
         VXS_ERROR_ARGUMENT, "cast");
 }
 

@@ -16,7 +16,7 @@ static void a_ball_keeps_its_radius(vxs_device_mesh *device_mesh)
 {
     const test_solid *ball = test_central_ball(8);
     check_ball(resampled(test_sampled(device_mesh, ball, test_transform(1, 0, 0), 4),
-                         test_transform(0.75, 0.4, 0.2), VXS_TRILINEAR),
+                         test_transform(0.75, 0.4, 0.2), VXS_INTERPOLATION_TRILINEAR),
                ball, 4, 0.1);
 }
 
@@ -27,10 +27,10 @@ static void so_it_does_at_any_factor(vxs_device_mesh *device_mesh)
     const struct {
         double radius, side, tolerance;
         vxs_interpolation interpolation;
-    } trials[] = {{8, 0.3, 0.25, VXS_TRILINEAR},
-                  {8, 0.3, 0.1, VXS_TRIQUADRATIC},
-                  {24, 3, 0.1, VXS_NEAREST},
-                  {60, 10, 0.1, VXS_TRILINEAR}};
+    } trials[] = {{8, 0.3, 0.25, VXS_INTERPOLATION_TRILINEAR},
+                  {8, 0.3, 0.1, VXS_INTERPOLATION_TRIQUADRATIC},
+                  {24, 3, 0.1, VXS_INTERPOLATION_NEAREST},
+                  {60, 10, 0.1, VXS_INTERPOLATION_TRILINEAR}};
     for (size_t i = 0; i < TEST_COUNT(trials); i++) {
         const test_solid *ball = test_central_ball(trials[i].radius);
         test_context("voxel %g", trials[i].side);
@@ -44,8 +44,8 @@ static void a_cavity_stays(vxs_device_mesh *device_mesh)
 {
     test_once_on_the_cpu(device_mesh);
     const test_solid *hollow = test_wall(test_central_ball(30), -14, 0);
-    vxs_grid *grid =
-        resampled(test_level_set(device_mesh, hollow), test_transform(3, 0.3, 0), VXS_TRILINEAR);
+    vxs_grid *grid = resampled(test_level_set(device_mesh, hollow), test_transform(3, 0.3, 0),
+                               VXS_INTERPOLATION_TRILINEAR);
     test_check_surface(grid, hollow, 0.1);
     CHECK_EXACT(test_value(grid, 0, 0, 0), 9);
 }
@@ -71,8 +71,9 @@ static void voxels_of_any_shape_become_cubes(vxs_device_mesh *device_mesh)
         }
         vxs_transform cubes;
         CHECK_OK(vxs_transform_cubic(shapes[i], WORLD(1), &cubes));
-        test_check_surface(resampled(test_model_grid(model, device_mesh), &cubes, VXS_TRILINEAR),
-                           ball, 0.12);
+        test_check_surface(
+            resampled(test_model_grid(model, device_mesh), &cubes, VXS_INTERPOLATION_TRILINEAR),
+            ball, 0.12);
     }
 }
 
@@ -115,7 +116,7 @@ static void distant_solids_cost_what_two_cost(vxs_device_mesh *device_mesh)
         MAKE_GRID(vxs_level_set_combine, test_level_set(device_mesh, test_ball(1e9, 0, 0, 9)),
                   test_level_set(device_mesh, test_ball(-1e9, 0, 0, 9)), VXS_CSG_UNION, NULL);
     vxs_device_mesh_reset_peak(device_mesh);
-    vxs_grid *grid = resampled(pair, test_transform(4, 0, 0), VXS_TRILINEAR);
+    vxs_grid *grid = resampled(pair, test_transform(4, 0, 0), VXS_INTERPOLATION_TRILINEAR);
     test_record_level_set(grid);
     CHECK_NEAR(test_value(grid, 250000002, 0, 0), -1, 0.3);
     vxs_device_mesh_info info = test_describe(device_mesh);
@@ -129,14 +130,14 @@ static void values_that_are_not_finite_leave_a_valid_band(vxs_device_mesh *devic
     test_model *model = test_solid_model(test_central_ball(5), test_transform(1, 0, 0), 3);
     test_model_set(model, (vxs_coord){5, 0, 0}, &(float){NAN}, true);
     test_model_set(model, (vxs_coord){0, 4, 0}, &(float){-INFINITY}, true);
-    test_record_level_set(
-        resampled(test_model_grid(model, device_mesh), test_transform(0.9, 0.1, 0), VXS_TRILINEAR));
+    test_record_level_set(resampled(test_model_grid(model, device_mesh),
+                                    test_transform(0.9, 0.1, 0), VXS_INTERPOLATION_TRILINEAR));
 }
 
 static void nothing_and_too_much_are_safe(vxs_device_mesh *device_mesh)
 {
-    test_check_empty(
-        resampled(test_empty_level_set(device_mesh), test_transform(7, 1, 1), VXS_TRILINEAR));
+    test_check_empty(resampled(test_empty_level_set(device_mesh), test_transform(7, 1, 1),
+                               VXS_INTERPOLATION_TRILINEAR));
     vxs_grid *ball = test_level_set(device_mesh, test_central_ball(4));
     vxs_grid *result = NULL;
     CHECK_ERROR(vxs_grid_resample(ball, test_transform(1e-6, 0, 0), NULL, &result),

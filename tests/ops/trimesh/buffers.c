@@ -70,7 +70,7 @@ static void a_trimesh_describes_itself_while_a_reference_lasts(vxs_device_mesh *
     vxs_trimesh *second = own_trimesh(vxs_trimesh_retain(first));
     vxs_trimesh_release(first);
     vxs_trimesh_release(NULL);
-    vxs_trimesh_desc desc = {.struct_size = sizeof desc};
+    vxs_trimesh_info desc = {.struct_size = sizeof desc};
     CHECK_OK(vxs_trimesh_describe(second, &desc));
     CHECK_EQUAL(desc.vertex_count, 20 * 9 + 2);
     CHECK_EQUAL(desc.triangle_count, 20 * 18);
@@ -166,7 +166,7 @@ static void bad_arguments_are_refused(vxs_device_mesh *device_mesh)
                     VXS_ERROR_ARGUMENT, "");
     }
     CHECK_ERROR(vxs_trimesh_measure(cube, NULL), VXS_ERROR_ARGUMENT, "NULL");
-    CHECK_ERROR(vxs_trimesh_measure(cube, &(vxs_trimesh_statistics){0}), VXS_ERROR_ARGUMENT,
+    CHECK_ERROR(vxs_trimesh_measure(cube, &(vxs_trimesh_measures){0}), VXS_ERROR_ARGUMENT,
                 "struct_size");
 }
 
@@ -175,7 +175,7 @@ static void measures_keep_their_precision_far_from_the_origin(vxs_device_mesh *d
     soup *torus = soup_moved(soup_tilted(soup_torus(3, 1, 24), 0.5), POINT(900, 0, -700));
     torus->origin = POINT(4e6 + 0.125, -5e6, 17);
     vxs_trimesh *trimesh = soup_trimesh(device_mesh, torus);
-    vxs_trimesh_statistics found = trimesh_statistics(trimesh);
+    vxs_trimesh_measures found = trimesh_statistics(trimesh);
     torus = soup_read(trimesh);
     CHECK_NEAR(found.area, soup_area(torus), 1e-6 * found.area);
     CHECK_NEAR(found.volume, soup_volume(torus), 1e-6 * found.volume);
@@ -210,7 +210,7 @@ static void flaws_are_counted(vxs_device_mesh *device_mesh)
     for (size_t i = 0; i < 2 * TEST_COUNT(table); i++) {
         test_context("shape %zu, unwelded %zu", i / 2, i % 2);
         table[i / 2].shape->unwelded = i % 2;
-        vxs_trimesh_statistics found =
+        vxs_trimesh_measures found =
             trimesh_statistics(soup_trimesh(device_mesh, table[i / 2].shape));
         CHECK_EQUAL(found.open_edges, table[i / 2].open);
         CHECK_EQUAL(found.non_manifold_edges, table[i / 2].non_manifold);
@@ -224,14 +224,14 @@ static void bounds_are_those_of_the_vertices_in_use(vxs_device_mesh *device_mesh
 {
     vxs_trimesh_data data = soup_data(soup_box(POINT(1, 2, 3), POINT(4, 6, 8)));
     data.triangle_count = 2;
-    vxs_trimesh_statistics found = trimesh_statistics(make_trimesh(device_mesh, &data));
+    vxs_trimesh_measures found = trimesh_statistics(make_trimesh(device_mesh, &data));
     CHECK_BYTES(found.min, ((double[]){1, 2, 3}), sizeof found.min);
     CHECK_BYTES(found.max, ((double[]){1, 6, 8}), sizeof found.max);
     CHECK_EXACT(found.area, 20);
     data.triangle_count = 0;
     CHECK_EXACT(trimesh_statistics(make_trimesh(device_mesh, &data)).max[0], 4);
     found = trimesh_statistics(make_trimesh(device_mesh, &SIZED(vxs_trimesh_data, .origin = {5})));
-    CHECK_BYTES(&found, &SIZED(vxs_trimesh_statistics, .area = 0), sizeof found);
+    CHECK_BYTES(&found, &SIZED(vxs_trimesh_measures, .area = 0), sizeof found);
 }
 
 TEST_MAIN(TEST(buffers_come_back_through_either_memory),

@@ -75,7 +75,7 @@ vxs_trimesh *soup_trimesh(vxs_device_mesh *device_mesh, const soup *from)
 
 soup *soup_read(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_desc desc = {.struct_size = sizeof desc};
+    vxs_trimesh_info desc = {.struct_size = sizeof desc};
     CHECK_OK(vxs_trimesh_describe(trimesh, &desc));
     float(*positions)[3] = test_alloc(desc.vertex_count, sizeof *positions);
     uint32_t *triangles = test_alloc(3 * desc.triangle_count, sizeof *triangles);
@@ -94,9 +94,9 @@ soup *soup_read(const vxs_trimesh *trimesh)
     return made;
 }
 
-vxs_trimesh_statistics trimesh_statistics(const vxs_trimesh *trimesh)
+vxs_trimesh_measures trimesh_statistics(const vxs_trimesh *trimesh)
 {
-    vxs_trimesh_statistics statistics = {.struct_size = sizeof statistics};
+    vxs_trimesh_measures statistics = {.struct_size = sizeof statistics};
     CHECK_OK(vxs_trimesh_measure(trimesh, &statistics));
     test_record_bytes(&statistics, sizeof statistics);
     return statistics;

@@ -16,7 +16,7 @@ soup *soup_read(const vxs_trimesh *trimesh);
 
 vxs_trimesh *own_trimesh(vxs_trimesh *trimesh);
 vxs_trimesh *make_trimesh(vxs_device_mesh *device_mesh, const vxs_trimesh_data *data);
-vxs_trimesh_statistics trimesh_statistics(const vxs_trimesh *trimesh);
+vxs_trimesh_measures trimesh_statistics(const vxs_trimesh *trimesh);
 
 /* The recorded level set, with voxels of side 1 unless the options say otherwise. */
 vxs_grid *convert_with(vxs_device_mesh *device_mesh, const soup *from, vxs_sdf_options options);

@@ -11,7 +11,7 @@ VXSI_DEFINE_OWNED(vxs_trimesh, vxs_trimesh_release)
 VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)
 
 static vxs_status remesh(vxs_device_mesh *device_mesh, const vxs_trimesh_data *data,
-                         vxs_trimesh_statistics *found)
+                         vxs_trimesh_measures *found)
 {
     VXSI_OWNED(vxs_trimesh) given = NULL;
     VXSI_OWNED(vxs_grid) grid = NULL;
@@ -20,7 +20,7 @@ static vxs_status remesh(vxs_device_mesh *device_mesh, const vxs_trimesh_data *d
     VXSI_TRY(vxs_level_set_from_trimesh(
         given, &SIZED(vxs_sdf_options, .voxel_size = 1, .band = 1.5), &grid));
     VXSI_TRY(vxs_grid_to_trimesh(grid, NULL, &meshed));
-    *found = (vxs_trimesh_statistics){.struct_size = sizeof *found};
+    *found = (vxs_trimesh_measures){.struct_size = sizeof *found};
     return vxs_trimesh_measure(meshed, found);
 }
 
@@ -29,7 +29,7 @@ static void fail_calls(const char *settings, bool sticky, uint64_t seed)
     soup *parts = soup_joined(soup_part(soup_cube(2), 1, 11), soup_ball(1.6, 4));
     soup_turn_face(parts, 4);
     vxs_trimesh_data data = soup_data(soup_moved(soup_tilted(parts, 0.4), POINT(4, 4, 8)));
-    vxs_trimesh_statistics expected;
+    vxs_trimesh_measures expected;
     CHECK_OK(remesh(test_make_cpu(), &data, &expected));
     test_random random = {seed};
     uint64_t calls = 0;
@@ -42,7 +42,7 @@ static void fail_calls(const char *settings, bool sticky, uint64_t seed)
             test_context("call %" PRIu64 " of %" PRIu64, call, calls);
             sim->fail_call(call, sticky);
         }
-        vxs_trimesh_statistics found;
+        vxs_trimesh_measures found;
         vxs_status status = remesh(gpus, &data, &found);
         calls = trial > 0 ? calls : sim->counters().calls - calls_before;
         if (status == VXS_OK) {
