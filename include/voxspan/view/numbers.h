@@ -14,7 +14,7 @@ typedef unsigned long long uint64_t;
 #include <stdint.h>
 #ifdef __CUDACC__
 #define VXSI_INLINE static __host__ __device__ __forceinline__
-#elif defined(__OPTIMIZE__)
+#elif defined(__OPTIMIZE__) && !defined(__SANITIZE_ADDRESS__)
 #define VXSI_INLINE static inline __attribute__((always_inline, unused))
 #else
 #define VXSI_INLINE static inline __attribute__((unused))
