@@ -16,6 +16,7 @@ vxs_status vxs_draft_from_layout(vxs_device_mesh *device_mesh, const vxs_grid_de
     VXSI_CLEAR_OUTPUT(draft);
     VXSI_ENTER(device_mesh);
     vxs_layout ours;
+    VXSI_REQUIRE_POINTER(layout);
     VXSI_TRY(VXSI_STRUCT_IN(ours, layout));
     VXSI_OWNED(vxsi_desc) described = NULL;
     VXSI_OWNED(vxs_draft) created = NULL;

@@ -135,6 +135,7 @@ vxs_status vxs_trimesh_create(vxs_device_mesh *device_mesh, const vxs_trimesh_da
     VXSI_CLEAR_OUTPUT(trimesh);
     VXSI_ENTER(device_mesh);
     vxs_trimesh_data ours;
+    VXSI_REQUIRE_POINTER(data);
     VXSI_TRY(VXSI_STRUCT_IN(ours, data));
     VXSI_TRY(vxsi_check_memory(ours.memory));
     VXSI_REQUIRE(ours.positions || !ours.vertex_count, "the positions are NULL");

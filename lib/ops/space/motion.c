@@ -49,6 +49,7 @@ static void rotate(vxsi_affine *map, int axis, double degrees)
 static vxs_status place(const vxs_motion *theirs, placement *placed)
 {
     vxs_motion motion;
+    VXSI_REQUIRE(theirs, "the motion is NULL");
     VXSI_TRY(VXSI_STRUCT_IN(motion, theirs));
     bool unscaled = motion.scale[0] == 0 && motion.scale[1] == 0 && motion.scale[2] == 0;
     *placed = (placement){.scale = unscaled ? 1 : fabs(motion.scale[0])};
@@ -234,11 +235,13 @@ vxs_status vxs_grid_transform(const vxs_grid *grid, const vxs_motion *motion,
     vxs_grid_desc desc = *grid->desc;
     desc.transform = &transform;
     VXSI_OWNED(vxs_grid) moved = NULL;
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     VXSI_TRY(vxs_grid_relabel(grid, &desc, &moved));
     VXSI_TRY(follow_motion(&moved, &placed));
     if (onto) {
         return vxsi_resample(moved, moved->desc->transform, onto, &ours, result);
     }
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, moved);
     return VXS_OK;
 }

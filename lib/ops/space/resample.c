@@ -134,7 +134,7 @@ vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const 
     VXSI_TRY(vxsi_warp_between(grid, from, to, options->interpolation, &warp));
     bool reorders = from == grid->desc->transform && vxsi_warp_snap(&warp);
     if (reorders && vxsi_warp_is_identity(warp)) {
-        return vxs_grid_relabel(grid, &desc, result);
+        return vxsi_grid_deliver(vxs_grid_relabel(grid, &desc, result), &options->progress, result);
     }
     if (reorders && desc.grid_class != VXS_CLASS_STAGGERED) {
         warp.interpolation = VXS_INTERPOLATION_NEAREST;
