@@ -107,6 +107,7 @@ include mpi/local.mk
 include tools/local.mk
 include samples/local.mk
 include tests/local.mk
+include tests/abi/local.mk
 include tests/build/local.mk
 include tests/cluster/local.mk
 include tests/gpu/local.mk

@@ -61,8 +61,8 @@ typedef enum vxs_memory { VXS_MEMORY_HOST = 0, VXS_MEMORY_DEVICE = 1 } vxs_memor
 /* Enums are ints in the library, so this stops a build with -fshort-enums. */
 typedef char vxsi_enums_must_be_ints[sizeof(vxs_memory) == sizeof(int) ? 1 : -1];
 
-/* Operations report a fraction that rises from 0 to 1, on the calling thread; those of one pass
- * report only the two ends. Return false to cancel. */
+/* Operations report a fraction that never falls and ends at 1, on the calling thread. Those of one
+ * pass report only 0 and 1. Return false to cancel. */
 typedef struct vxs_progress {
     bool (*report)(void *user, double fraction);
     void *user;
