@@ -28,6 +28,8 @@ tools_voxspan_SOURCES = \
 	tools/commands/convert.c \
 	tools/commands/devices.c \
 	tools/commands/diff.c \
+	tools/commands/each_file.c \
+	tools/commands/each_file.h \
 	tools/commands/help.c \
 	tools/commands/info.c \
 	tools/commands/render.c \
@@ -51,6 +53,8 @@ tools_voxspan_SOURCES = \
 	tools/common/key.h \
 	tools/common/ranks.c \
 	tools/common/ranks.h \
+	tools/common/repeats.c \
+	tools/common/repeats.h \
 	tools/common/selector.c \
 	tools/common/selector.h \
 	tools/common/suggest.c \
@@ -66,6 +70,8 @@ tools_voxspan_SOURCES = \
 	tools/main.c \
 	tools/pipeline/across_ranks.c \
 	tools/pipeline/across_ranks.h \
+	tools/pipeline/advice.c \
+	tools/pipeline/advice.h \
 	tools/pipeline/frames.c \
 	tools/pipeline/frames.h \
 	tools/pipeline/item.c \

@@ -4,6 +4,7 @@
 #include "common/devices.h"
 #include "common/interrupt.h"
 #include "common/ranks.h"
+#include "pipeline/advice.h"
 
 #include <fcntl.h>
 #include <locale.h>
@@ -13,6 +14,14 @@
 static bool asks_for_help(const char *word)
 {
     return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
+}
+
+/* The end of a message about an unknown command or option. */
+static short_text advise(const suggestion *closest)
+{
+    short_text advice = advise_on_command(closest->word);
+    bool is_certain = closest->best && closest->distance == 0;
+    return *advice.text && !is_certain ? advice : suggestion_text(closest, "; see 'voxspan help'");
 }
 
 static bool take_option(arguments *into, char ***cursor)
@@ -27,8 +36,7 @@ static bool take_option(arguments *into, char ***cursor)
     }
     suggestion closest = {.word = word};
     offer_keys(&closest, into->keys);
-    return BAD_USAGE("unknown option '%s'%s", word,
-                     suggestion_text(&closest, "; see 'voxspan help'").text);
+    return BAD_USAGE("unknown option '%s'%s", word, advise(&closest).text);
 }
 
 /* Takes the command's options from anywhere before "--", and closes up the operands in place. */
@@ -65,8 +73,7 @@ static int dispatch(char **words, invocation *call)
     if (!chosen) {
         suggestion closest = {.word = *words};
         offer_commands(&closest);
-        return exit_status(BAD_USAGE("unknown command '%s'%s", *words,
-                                     suggestion_text(&closest, "; see 'voxspan help'").text));
+        return exit_status(BAD_USAGE("unknown command '%s'%s", *words, advise(&closest).text));
     }
     if (asks_for_help(words[1])) {
         print_command_help(chosen);

@@ -80,6 +80,28 @@ is "  and a warning comes once, in its own frame" \
     "$(sed -nE 's/^voxspan: (warning: )?frame (.): (-i: cube.2.obj:|--measure).*/\1\2/p' "$err" | xargs)" \
     "1 warning: 2 2 3"
 
+# The offset consumes the balls of every frame but the fourth.
+for n in 1 2 3 4 5 6; do
+    given run --sphere "radius=$((n == 4 ? 9 : 3))" voxel=1 -o "ball.$n.vdb"
+done
+
+# messages_for FRAMES: how each message begins.
+messages_for() {
+    voxspan run 'ball.#.vdb' --frames "$1" --offset -5 -o 'less.#.vdb' 2>&1 | sed 's/: -.*//; s/^voxspan: //' | paste -sd ,
+}
+
+is "a warning that repeats is given for a run of frames" "$(messages_for 1-5)" \
+    "warning: frame 1,warning: frames 2-3,warning: frame 5"
+is "  at the end of the sequence too" "$(messages_for 1-3)" "warning: frame 1,warning: frames 2-3"
+is "  and before an error" "$(messages_for 5-7)" "warning: frame 5,warning: frame 6,frame 7"
+
+expect "validate takes a sequence, and goes on after a fault" 1 "validate: none.vdb" \
+    voxspan validate ball.1.vdb none.vdb cube.1.obj ball.2.vdb
+is "  naming each sound file" "$(xargs <"$out")" "ball.1.vdb: valid cube.1.obj: valid ball.2.vdb: valid"
+holds "info gives a line a file" '[g["active_voxels"] for g in firsts] == [len(ball(r)) for r in (4, 5)]' \
+    info --json in.001.vdb in.002.vdb
+expect "  and the size of a mesh" 0 "3 x 3 x 3" voxspan info cube.3.obj
+
 # Each frame's input is the output of the one before, and an older file is there to mislead.
 for older in yes no; do
     rm -f state.*

@@ -98,4 +98,19 @@ radius_is "--morph nears the target exponentially" "7 - math.exp(-1)" 0.03 \
 radius_is "  with every key" "5 + math.exp(-2)" 0.08 \
     ball.vdb --sphere radius=5 voxel=0.4 --morph time=2 scheme=upwind order=3 cfl=0.5
 
+# way_back RADIUS STEP...: the steps take the ball's class away, and the step that they name restores it.
+way_back() {
+    expect "${*:2} names the way back" 0 "--sdf iso=0 inside=below makes a level set" \
+        voxspan run "${ball[@]}" "${@:2}" -o classless.vdb
+    radius_is "  which works" "$1" 0.05 classless.vdb --sdf iso=0 inside=below
+}
+way_back 11 --calc v-1
+way_back 10 --erode 1
+way_back 10 "${ball[@]}" --add
+expect "--keep has none, and says so" 0 "--sdf cannot restore it; --clip" \
+    voxspan run "${ball[@]}" --keep 'x > 0' -o classless.vdb
+capture voxspan run "${ball[@]}" "${ball[@]}" --min --calc 'vec(v, 0, 0)' -o classless.vdb
+is "a level set that stays one, or becomes a vector, needs none" "$(grep -c -e --sdf "$err")" 0
+expect "--smooth of fog names --blur" 1 "--blur softens fog" voxspan run "${ball[@]}" --fog --smooth --info
+
 plan

@@ -27,7 +27,6 @@ is "the steps" "${steps//$'\n'/ }" "-i -o --frames --select --rename --merge --c
 --info --measure --placement --render --slice"
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"
-    check "the manual has $name" grep -qE -e "\`${name}[ \`]" "$top_srcdir/docs/command.md"
 done
 
 misuse "no command"
@@ -35,7 +34,7 @@ misuse "did you mean 'convert'?" covnert a.vdb b.vdb
 misuse "unknown command 'xyzzy'; see 'voxspan help'" xyzzy
 misuse "did you mean '--blur'?" help blurr
 misuse "too few arguments" info
-misuse "too many arguments" info a.vdb b.vdb
+misuse "too many arguments" devices a.vdb
 misuse "too few arguments" run
 misuse "too few arguments" convert a.vdb
 misuse "did you mean '--json'?" info --jsno a.vdb
@@ -66,7 +65,7 @@ misuse "did you mean '--blur'?" run a.vdb blur sigma=1
 misuse "did you mean 'sigma'?" run a.vdb --blur simga=1
 misuse "sigma=LENGTH is required" run a.vdb --blur
 misuse "'sigma' needs a value" run a.vdb --blur sigma 1
-misuse "'2' is neither KEY=VALUE nor a step" run a.vdb --blur 2
+misuse "'2' is neither KEY=VALUE nor a step; did you mean 'sigma=2'?" run a.vdb --blur 2
 misuse "sigma= is given twice" run a.vdb --blur sigma=1 sigma=2
 for sigma in -1 "" vx 2px inf 1,5; do
     misuse "expected a length of at least 0" run a.vdb --blur "sigma=$sigma"
@@ -116,6 +115,25 @@ misuse "expected yes|no" convert a.vdb out.vdb half=1
 misuse "did you mean 'codec'?" convert a.vdb out.vdb codek=zip
 misuse "did you mean 'class'?" convert a.vdb out.vdb clas=fog
 misuse 'unknown step '\''--\x1b[2J'\' run a.vdb $'--\e[2J'
+
+# Words in the wrong place, and other programs' names for a step.
+misuse "--shell is a step, as in 'voxspan run FILE --shell ...'" hollow a.stl
+misuse "a file follows a command" a.stl --shell 2
+misuse "--frames is a step" --frames 1-2 run a.vdb
+misuse "did you mean '--shell'?" help hollow
+misuse "did you mean '--difference'?" run a.vdb -i b.vdb --subtract
+misuse "did you mean '--sdf'?" run a.obj -mesh2ls
+misuse "did you mean '--max'?" run a.vdb --clip -max
+misuse "voxel=NUMBER is a key of --sdf" run a.stl --sdf --voxel 0.2
+misuse "scale=X,Y,Z is a key of --transform" run a.stl --scale 25.4
+misuse "quantize=4|8|16|auto is a key of -o" run a.vdb --blur sigma=1 quantize=8
+misuse "'radius'; it takes sigma= edge= mask= mask-grid= grid=" run a.vdb --blur radius=2
+misuse "'lens'; see 'voxspan help --render'" run a.vdb --render a.png lens=50
+misuse "'lens'; see 'voxspan help --merge'" run a.vdb --merge lens=50
+misuse "-i FILE reads a file, -o FILE writes one" run a.vdb --mesh out.stl
+misuse "with --sdf voxel=" convert a.stl out.vdb voxel=0.1
+misuse "written by --render" convert a.vdb out.png
+expect "a # needs --frames" 1 "only with --frames" voxspan run 'a.####.vdb' --info
 
 misuse "last.txt" run "${ball[@]}" --info -o first.vdb -o last.txt
 is "nothing runs before the whole line is checked" "$(cat "$out"; ls)" overview

@@ -1,9 +1,8 @@
-#include "command.h"
+#include "each_file.h"
 
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../grids/describe.h"
-#include "../grids/input.h"
 #include "../grids/summary.h"
 #include "../trimeshes/summary.h"
 
@@ -72,26 +71,24 @@ static bool print_text(const input_file *input, vxs_device_mesh *device_mesh)
     return list_grids(input, device_mesh, NULL);
 }
 
+static bool print_file(const invocation *call, input_file *input, vxs_device_mesh *device_mesh)
+{
+    input->only_warns_of_checksum = true;
+    return (argument(&call->options, "--json")->given ? print_json : print_text)(input,
+                                                                                 device_mesh);
+}
+
 static int info(const invocation *call)
 {
-    input_file input;
-    vxs_device_mesh *device_mesh = NULL;
-    bool ok = input_open(call->operands[0], &input);
-    input.only_warns_of_checksum = true;
-    ok = ok && start_devices(&call->globals, estimate_scan_seconds, input.path, &device_mesh) &&
-         (argument(&call->options, "--json")->given ? print_json(&input, device_mesh)
-                                                    : print_text(&input, device_mesh));
-    vxs_device_mesh_release(device_mesh);
-    input_close(&input);
-    return exit_status(ok);
+    return visit_each_file(&info_command, call, print_file);
 }
 
 const command info_command = {
     .name = "info",
-    .synopsis = "[--json] FILE",
+    .synopsis = "[--json] FILE...",
     .summary = "what a file holds",
     .run = info,
     .options = json_option,
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
 };

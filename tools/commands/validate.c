@@ -1,8 +1,7 @@
-#include "command.h"
+#include "each_file.h"
 
 #include "../common/console.h"
 #include "../common/devices.h"
-#include "../grids/input.h"
 #include "../trimeshes/summary.h"
 
 #include <inttypes.h>
@@ -71,27 +70,26 @@ static bool validate_trimesh(const input_file *input, vxs_device_mesh *device_me
     return stage_end(&checking, ok);
 }
 
+static bool validate_file(const invocation *call, input_file *input, vxs_device_mesh *device_mesh)
+{
+    (void)call;
+    bool ok = (input->has_trimesh ? validate_trimesh : validate_grids)(input, device_mesh);
+    if (ok) {
+        print_line("%s: valid", input->path);
+    }
+    return ok;
+}
+
 static int validate(const invocation *call)
 {
-    const char *path = call->operands[0];
-    input_file input = {0};
-    vxs_device_mesh *device_mesh = NULL;
-    bool ok = start_devices(&call->globals, estimate_scan_seconds, path, &device_mesh) &&
-              input_open(path, &input) &&
-              (input.has_trimesh ? validate_trimesh : validate_grids)(&input, device_mesh);
-    if (ok) {
-        print_line("%s: valid", path);
-    }
-    input_close(&input);
-    vxs_device_mesh_release(device_mesh);
-    return exit_status(ok);
+    return visit_each_file(&validate_command, call, validate_file);
 }
 
 const command validate_command = {
     .name = "validate",
-    .synopsis = "FILE",
+    .synopsis = "FILE...",
     .summary = "read everything and check it",
     .run = validate,
     .min_operands = 1,
-    .max_operands = 1,
+    .max_operands = SIZE_MAX,
 };

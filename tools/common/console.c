@@ -1,5 +1,7 @@
 #include "console.h"
 
+#include "repeats.h"
+
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -13,7 +15,8 @@ enum { NO_BAR = -1 };
 
 static verbosity current_verbosity = VERBOSITY_NORMAL;
 static const char *current_subject;
-static short_text frame_prefix;
+static bool is_in_frame;
+static int64_t current_frame;
 static _Thread_local held_warnings *holding;
 static int failure_status = EXIT_FAILURE;
 static int bar_percent = NO_BAR;
@@ -33,11 +36,6 @@ bool console_is_verbose(void)
 void console_set_subject(const char *subject)
 {
     current_subject = subject;
-}
-
-void console_set_frame(const int64_t *number)
-{
-    frame_prefix = number ? short_format("frame %" PRId64 ": ", *number) : (short_text){""};
 }
 
 void console_hold(held_warnings *into)
@@ -65,6 +63,36 @@ static void put_line(FILE *stream, const char *line)
 {
     put_escaped(stream, line);
     fputc('\n', stream);
+}
+
+static short_text frames_prefix(int64_t first, int64_t last)
+{
+    return first == last ? short_format("frame %" PRId64 ": ", first)
+                         : short_format("frames %" PRId64 "-%" PRId64 ": ", first, last);
+}
+
+static short_text frame_prefix(void)
+{
+    return is_in_frame ? frames_prefix(current_frame, current_frame) : (short_text){""};
+}
+
+static void put_repeat(const char *text, int64_t first_frame, int64_t last_frame)
+{
+    erase_progress_bar();
+    fprintf(stderr, "voxspan: warning: %s", frames_prefix(first_frame, last_frame).text);
+    put_line(stderr, text);
+}
+
+void console_begin_frame(int64_t number)
+{
+    is_in_frame = true;
+    current_frame = number;
+}
+
+void console_end_frame(bool is_last)
+{
+    is_in_frame = false;
+    (is_last ? print_all_repeats : print_ended_repeats)(put_repeat);
 }
 
 void print_line(const char *format, ...)
@@ -105,19 +133,26 @@ static void put_message(message_kind kind, const char *text)
         failure_status = EXIT_USAGE;
     }
     erase_progress_bar();
-    if (keeps_errors && kind >= MESSAGE_ERROR) {
-        if (!kept_error && asprintf(&kept_error, "%s%s%s", current_subject ? current_subject : "",
-                                    current_subject ? ": " : "", text) < 0) {
-            die_of_no_memory();
-        }
-    } else if (!is_silent) {
-        fprintf(stderr, "voxspan: %s%s", kind == MESSAGE_WARNING ? "warning: " : "",
-                frame_prefix.text);
-        if (current_subject) {
-            fprintf(stderr, "%s: ", current_subject);
-        }
-        put_line(stderr, text);
+    char *line = NULL;
+    if (asprintf(&line, "%s%s%s", current_subject ? current_subject : "",
+                 current_subject ? ": " : "", text) < 0) {
+        die_of_no_memory();
     }
+    if (kind >= MESSAGE_ERROR) {
+        print_all_repeats(put_repeat);
+    }
+    if (keeps_errors && kind >= MESSAGE_ERROR) {
+        if (!kept_error) {
+            kept_error = line;
+            return;
+        }
+    } else if (!is_silent &&
+               !(kind == MESSAGE_WARNING && is_in_frame && hold_if_repeated(line, current_frame))) {
+        fprintf(stderr, "voxspan: %s%s", kind == MESSAGE_WARNING ? "warning: " : "",
+                frame_prefix().text);
+        put_line(stderr, line);
+    }
+    free(line);
 }
 
 bool console_keep_errors(bool prints_the_rest)
@@ -185,7 +220,7 @@ void draw_progress_bar(double fraction)
     char cells[BAR_CELLS + 1] = "";
     memset(cells, '#', (size_t)(percent * BAR_CELLS / 100));
     short_text label =
-        short_format("%s%s", frame_prefix.text, current_subject ? current_subject : "");
+        short_format("%s%s", frame_prefix().text, current_subject ? current_subject : "");
     fprintf(stderr, "\r%-*.*s [%-*s] %3d%%", BAR_SUBJECT_WIDTH, BAR_SUBJECT_WIDTH, label.text,
             BAR_CELLS, cells, percent);
     fflush(stderr);

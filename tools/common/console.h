@@ -19,8 +19,10 @@ bool console_is_verbose(void);
 /* What the following messages are about, such as a step's name; NULL for nothing. */
 void console_set_subject(const char *subject);
 
-/* The frame that they are about, or NULL. */
-void console_set_frame(const int64_t *number);
+/* The frame that they are about. A warning that the frame before gave too is held back, until a
+ * frame ends without it, or an error or the last frame comes. */
+void console_begin_frame(int64_t number);
+void console_end_frame(bool is_last);
 
 /* Texts one after another, each ending in a zero byte. Start it zeroed, and free texts. */
 typedef struct held_warnings {

@@ -10,6 +10,10 @@ void catch_signals(void);
 /* For library calls: draws the progress bar, and cancels after a signal. */
 vxs_progress cancellable_progress(void);
 
+/* A pointer to options of that type which set nothing else. */
+#define CANCELLABLE(type)                                                                          \
+    (&(const type){.struct_size = sizeof(type), .progress = cancellable_progress()})
+
 /* The calling thread's work is also cancelled once this flag is set. */
 void cancel_thread_on(const atomic_bool *flag);
 

@@ -9,6 +9,7 @@
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* Compressed narrow bands take a little less, and smoke a little more. */
 static const double file_bytes_per_leaf = 700;
@@ -50,8 +51,10 @@ bool keeps_metadata(const char *path)
 bool input_open(const char *path, input_file *input)
 {
     *input = (input_file){.path = path, .has_trimesh = !(file_kinds(path) & VXS_HOLDS_GRIDS)};
-    if (!succeeded(vxs_file_open(path, &input->file))) {
-        return false;
+    if (vxs_file_open(path, &input->file) != VXS_OK) {
+        bool seems_numbered = strchr(path, '#') && access(path, F_OK) != 0;
+        return FAIL("%s%s", vxs_last_error(),
+                    seems_numbered ? "; # stands for a frame's number only with --frames" : "");
     }
     input->count = vxs_file_grid_count(input->file);
     input->entries = allocate(input->count, sizeof *input->entries);

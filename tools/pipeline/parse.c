@@ -2,6 +2,7 @@
 
 #include "../common/console.h"
 #include "../common/devices.h"
+#include "advice.h"
 
 #include <string.h>
 
@@ -18,7 +19,7 @@ bool step_begin(step *self, const char *name, const char *positional)
     return !positional || arguments_set(&self->arguments, &type->keys[0], positional);
 }
 
-static bool fail_unknown_step(const char *word)
+static bool fail_unknown_step(const char *word, const step *previous)
 {
     console_set_subject(NULL);
     if (strcmp(word, "--help") == 0) {
@@ -27,26 +28,23 @@ static bool fail_unknown_step(const char *word)
     if (find_key(global_keys, word)) {
         return BAD_USAGE("%s is a global option, and goes before the command", word);
     }
-    suggestion closest = {.word = word};
-    offer_steps(&closest);
-    return BAD_USAGE("unknown step '%s'%s", word,
-                     suggestion_text(&closest, "; see 'voxspan help run'").text);
+    return BAD_USAGE("unknown step '%s'%s", word, advise_on_step(word, previous).text);
 }
 
 static bool take_word(step *self, const char *word)
 {
-    if (strchr(word, '=') || find_key(self->type->keys, word)) {
+    if (find_key(self->type->keys, word)) {
         return arguments_take_pair(&self->arguments, word);
     }
-    suggestion closest = {.word = word};
-    offer_keys(&closest, self->type->keys);
-    offer_steps(&closest);
-    short_text advice = short_format("; see 'voxspan help %s'", self->type->name);
+    if (strchr(word, '=')) {
+        return BAD_USAGE("unknown key '%.*s'%s", (int)strcspn(word, "="), word,
+                         advise_on_key(word, self).text);
+    }
     return BAD_USAGE("'%s' is neither KEY=VALUE nor a step%s", word,
-                     suggestion_text(&closest, advice.text).text);
+                     advise_on_word(word, self).text);
 }
 
-static bool parse_step(char ***cursor, step *self)
+static bool parse_step(char ***cursor, const step *previous, step *self)
 {
     const char *word = *(*cursor)++;
     if (word[0] != '-') {
@@ -54,7 +52,7 @@ static bool parse_step(char ***cursor, step *self)
     }
     const step_type *type = find_step_type(word);
     if (!type) {
-        return fail_unknown_step(word);
+        return fail_unknown_step(word, previous);
     }
     return step_begin(self, word, has_positional(type) && **cursor ? *(*cursor)++ : NULL);
 }
@@ -63,7 +61,7 @@ bool pipeline_parse(char **words, step *steps, size_t *count)
 {
     while (*words) {
         step *next = &steps[(*count)++];
-        if (!parse_step(&words, next)) {
+        if (!parse_step(&words, next == steps ? NULL : next - 1, next)) {
             return false;
         }
         for (; *words && **words != '-'; words++) {

@@ -88,14 +88,14 @@ static bool run_frames(const sequence *job)
     for (int64_t number = job->range.first; ok && number <= job->range.last;
          number += job->range.stride) {
         frame present = take_frame(job, number, &later);
-        console_set_frame(&present.number);
+        console_begin_frame(number);
         const char *missing = reason_to_skip(job, &present);
         if (missing) {
             print_message(MESSAGE_WARNING, "skipped: there is no %s", missing);
         }
         ok = not_interrupted() && (missing || run_frame(job, &present, &later));
         ran_any = ran_any || !missing;
-        console_set_frame(NULL);
+        console_end_frame(!ok || number + job->range.stride > job->range.last);
         frame_clear(&present);
     }
     frame_clear(&later);

@@ -35,7 +35,9 @@ static vxs_status combine(const step *self, const vxs_grid *a, const vxs_grid *b
         operation++;
     }
     vxs_arithmetic_options options = arithmetic_options();
-    return vxs_grid_combine(a, b, (vxs_arithmetic)operation->meaning, &options, result);
+    vxs_status status =
+        vxs_grid_combine(a, b, (vxs_arithmetic)operation->meaning, &options, result);
+    return note_way_back(status, a, result, "--union joins solids");
 }
 
 /* Expressions */
@@ -148,17 +150,18 @@ static vxs_status calculate(const step *self, const vxs_grid *grid, vxs_grid **r
 {
     vxs_arithmetic_options options = arithmetic_options();
     vxs_status status = vxs_grid_calculate(grid, expression_of(self), &options, result);
-    if (status == VXS_OK && describe_grid(grid).grid_class == VXS_CLASS_LEVEL_SET) {
-        print_message(MESSAGE_NOTE, "--sdf iso=0 inside=below makes a level set of the result; "
-                                    "--offset moves a surface");
-    }
-    return status;
+    return note_way_back(status, grid, result, OFFSET_INSTEAD);
 }
 
 static vxs_status keep(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_arithmetic_options options = arithmetic_options();
-    return vxs_grid_keep(grid, expression_of(self), &options, result);
+    vxs_status status = vxs_grid_keep(grid, expression_of(self), &options, result);
+    if (status == VXS_OK && describe_grid(grid).grid_class == VXS_CLASS_LEVEL_SET) {
+        print_message(MESSAGE_NOTE, "the solid's inside is gone too, and --sdf cannot restore it; "
+                                    "--clip and --intersect cut a solid");
+    }
+    return status;
 }
 
 /* A function, going by its parenthesis, takes about as long as a pass over memory. */

@@ -7,6 +7,8 @@
 #include "../pipeline/frames.h"
 #include "output.h"
 
+#include <string.h>
+
 static const key_choice class_choices[] = {
     {.word = "level-set", .meaning = VXS_CLASS_LEVEL_SET},
     {.word = "fog", .meaning = VXS_CLASS_FOG},
@@ -70,7 +72,10 @@ static bool check_input(const step *self)
     }
     for (size_t i = 0; i < COUNT_OF(dense_keys); i++) {
         if (step_value(self, dense_keys[i])->given && !is_dense_file(path)) {
-            return BAD_USAGE("%s= is for dense files, and %s is not one", dense_keys[i], path);
+            bool suits_sdf =
+                strcmp(dense_keys[i], "voxel") == 0 && (file_kinds(path) & TRIMESH_KINDS);
+            return BAD_USAGE("%s= is for dense files, and %s is not one%s", dense_keys[i], path,
+                             suits_sdf ? "; use 'voxspan run' with --sdf voxel=" : "");
         }
     }
     double vectors[2][3];

@@ -1,5 +1,6 @@
 #include "groups.h"
 
+#include "../common/allocate.h"
 #include "../common/console.h"
 #include "../grids/describe.h"
 
@@ -28,8 +29,47 @@ const step_type *find_step_type(const char *name)
     return NULL;
 }
 
+/* What vdb_tool, or everyday speech, calls a step. These are suggested, and never accepted. */
+static const struct {
+    const char *word, *step;
+} other_names[] = {
+    {"read", "-i"},
+    {"input", "-i"},
+    {"write", "-o"},
+    {"output", "-o"},
+    {"cube", "--box"},
+    {"cylinder", "--capsule"},
+    {"mesh2ls", "--sdf"},
+    {"points2ls", "--sdf"},
+    {"iso2ls", "--sdf"},
+    {"ls2mesh", "--mesh"},
+    {"ls2fog", "--fog"},
+    {"hollow", "--shell"},
+    {"grow", "--offset"},
+    {"shrink", "--offset"},
+    {"expand", "--redistance"},
+    {"intersection", "--intersect"},
+    {"subtract", "--difference"},
+    {"enright", "--advect"},
+    {"gauss", "--blur"},
+    {"gaussian", "--blur"},
+    {"soften", "--blur"},
+    {"sum", "--add"},
+    {"length", "--magnitude"},
+    {"crop", "--clip"},
+    {"segment", "--components"},
+    {"print", "--info"},
+    {"volume", "--measure"},
+};
+
 void offer_steps(suggestion *closest)
 {
+    for (size_t i = 0; i < COUNT_OF(other_names); i++) {
+        if (strcmp(closest->word + strspn(closest->word, "-"), other_names[i].word) == 0) {
+            closest->best = other_names[i].step;
+            closest->distance = 0;
+        }
+    }
     for (const step_group *group = step_groups; group->title; group++) {
         for (const step_type *type = group->steps; type->name; type++) {
             suggestion_offer(closest, type->name);
@@ -90,6 +130,23 @@ const grid_requirement level_sets = {is_level_set, "a level set " LEVEL_SET_REME
                                      check_level_set};
 const grid_requirement cubic_level_sets = {
     is_level_set, "a level set with cubic voxels " LEVEL_SET_REMEDIES, check_cubic_level_set};
+
+const grid_requirement smoothable_level_sets = {
+    is_level_set, "a level set with cubic voxels " LEVEL_SET_REMEDIES "; --blur softens fog",
+    check_cubic_level_set};
+
+vxs_status note_way_back(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
+                         const char *alternative)
+{
+    if (status == VXS_OK && describe_grid(grid).grid_class == VXS_CLASS_LEVEL_SET) {
+        vxs_grid_desc made = describe_grid(*result);
+        if (made.grid_class != VXS_CLASS_LEVEL_SET && made.channels == 1) {
+            print_message(MESSAGE_NOTE, SDF_STEP " makes a level set of the result; %s",
+                          alternative);
+        }
+    }
+    return status;
+}
 
 const key_choice scheme_choices[] = {
     {.word = "weno5", .meaning = VXS_SCHEME_WENO5},

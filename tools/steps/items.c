@@ -1,6 +1,7 @@
 #include "groups.h"
 
 #include "../common/console.h"
+#include "../common/interrupt.h"
 #include "../grids/describe.h"
 #include "../trimeshes/arrays.h"
 
@@ -113,7 +114,8 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
             break;
         }
     }
-    return status == VXS_OK ? vxs_grid_cast(grid, type, NULL, result) : status;
+    return status == VXS_OK ? vxs_grid_cast(grid, type, CANCELLABLE(vxs_cast_options), result)
+                            : status;
 }
 
 const step_type item_steps[] = {

@@ -153,7 +153,7 @@ static double smooth_passes(const step *self, const item_estimate *input)
 static vxs_status fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
-    return vxs_level_set_to_fog(grid, NULL, result);
+    return vxs_level_set_to_fog(grid, CANCELLABLE(vxs_fog_options), result);
 }
 
 static void predict_fog(const step *self, item_estimate *estimate)
@@ -176,7 +176,7 @@ const step_type level_set_steps[] = {
      .on_grid = redistance, .requirement = &level_sets, .leaf_microseconds = 20,
      .passes = redistance_passes},
     {"--smooth", "smooth the surface", smooth_keys, .on_grid = smooth,
-     .requirement = &cubic_level_sets, .field = &mask_keys, .leaf_microseconds = 8,
+     .requirement = &smoothable_level_sets, .field = &mask_keys, .leaf_microseconds = 8,
      .passes = smooth_passes},
     {"--fog", "turn a level set into a fog volume", grid_key_only, .on_grid = fog,
      .requirement = &level_sets, .leaf_microseconds = 7, .predict = predict_fog},

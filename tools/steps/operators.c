@@ -1,6 +1,7 @@
 #include "groups.h"
 
 #include "../common/console.h"
+#include "../common/interrupt.h"
 
 #include <voxspan/operators.h>
 
@@ -46,7 +47,8 @@ static const key_spec gradient_keys[] = {
 static vxs_status gradient(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_gradient_options options = {.struct_size = sizeof options,
-                                    .staggered = step_value(self, "staggered")->choice};
+                                    .staggered = step_value(self, "staggered")->choice,
+                                    .progress = cancellable_progress()};
     return vxs_grid_gradient(grid, &options, result);
 }
 
@@ -54,7 +56,7 @@ static vxs_status gradient(const step *self, const vxs_grid *grid, vxs_grid **re
     static vxs_status name(const step *self, const vxs_grid *grid, vxs_grid **result)              \
     {                                                                                              \
         (void)self;                                                                                \
-        return vxs_grid_##name(grid, NULL, result);                                                \
+        return vxs_grid_##name(grid, CANCELLABLE(vxs_operator_options), result);                   \
     }
 
 KEYLESS_STEP(divergence)

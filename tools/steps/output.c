@@ -10,6 +10,7 @@
 #include <errno.h>
 #include <libgen.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 static const key_choice codec_choices[] = {
@@ -90,7 +91,13 @@ bool check_output(const step *self)
         return BAD_USAGE("quantize=auto and max-error= need each other");
     }
     if (vxs_file_check_output(path, &options) != VXS_OK) {
-        return BAD_USAGE("%s", vxs_last_error());
+        const char *extension = strrchr(path, '.');
+        bool is_picture = extension && strcasecmp(extension, ".png") == 0;
+        return is_picture
+                   ? BAD_USAGE(
+                         "%s: pictures are written by --render and --slice, or by 'voxspan render'",
+                         path)
+                   : BAD_USAGE("%s", vxs_last_error());
     }
     return !writes_files() || check_folder(path);
 }
@@ -126,8 +133,8 @@ static void report_errors(const char *path, const item *written, const double *e
             print_message(MESSAGE_NOTE, "%s: grid @%zu '%s': largest error %s", path, i, desc.name,
                           number_text(errors[i]).text);
         } else {
-            print_message(MESSAGE_WARNING, "%s: grid @%zu '%s' has type %s, and is not quantised",
-                          path, i, desc.name, type_word(&desc).text);
+            print_message(MESSAGE_WARNING, "grid @%zu '%s' has type %s, and is not quantised", i,
+                          desc.name, type_word(&desc).text);
         }
     }
 }

@@ -130,7 +130,7 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 {
     vxs_transform units = vxs_transform_uniform(1);
     vxs_motion motion = motion_of(self, &units);
-    return vxs_trimesh_transform(trimesh, &motion, NULL, result);
+    return vxs_trimesh_transform(trimesh, &motion, CANCELLABLE(vxs_basic_options), result);
 }
 
 /* Rebuilding a level set's band takes as long as this many passes of sampling. */

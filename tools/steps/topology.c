@@ -42,7 +42,9 @@ static vxs_status dilate(const step *self, const vxs_grid *grid, vxs_grid **resu
 static vxs_status erode(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_morphology_options options = neighbourhood(self);
-    return vxs_grid_erode(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
+    vxs_status status =
+        vxs_grid_erode(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
+    return note_way_back(status, grid, result, OFFSET_INSTEAD);
 }
 
 static double dilate_passes(const step *self, const item_estimate *input)
@@ -54,7 +56,7 @@ static double dilate_passes(const step *self, const item_estimate *input)
 static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
-    return vxs_grid_voxelize(grid, NULL, result);
+    return vxs_grid_voxelize(grid, CANCELLABLE(vxs_basic_options), result);
 }
 
 /* Erosion ends when nothing is left, which in most grids is soon. */
@@ -82,7 +84,8 @@ static const grid_requirement prunable_grids = {
 static vxs_status prune(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_prune_options options = {.struct_size = sizeof options,
-                                 .tolerance = step_number(self, "tolerance")};
+                                 .tolerance = step_number(self, "tolerance"),
+                                 .progress = cancellable_progress()};
     return vxs_grid_prune(grid, &options, result);
 }
 
@@ -125,7 +128,7 @@ static bool check_clip(const step *self)
 static vxs_status clip(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     return vxs_grid_clip(grid, step_value(self, "min")->vector, step_value(self, "max")->vector,
-                         NULL, result);
+                         CANCELLABLE(vxs_clip_options), result);
 }
 
 static const key_spec components_keys[] = {

@@ -86,6 +86,12 @@ static short_text position_text(const double position[3])
                         number_text(position[1]).text, number_text(position[2]).text);
 }
 
+static short_text size_text(const vxs_trimesh_measures *found)
+{
+    return short_format("%.4g x %.4g x %.4g", found->max[0] - found->min[0],
+                        found->max[1] - found->min[1], found->max[2] - found->min[2]);
+}
+
 bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
 {
     vxs_trimesh_info desc = describe_trimesh(trimesh);
@@ -100,6 +106,7 @@ bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
     if (desc.vertex_count) {
         print_field("min", position_text(statistics.min).text);
         print_field("max", position_text(statistics.max).text);
+        print_field("size", size_text(&statistics).text);
     }
     print_field("normals", desc.has_normals ? "yes" : "no");
     if (!is_mesh) {
