@@ -110,6 +110,7 @@ include tests/local.mk
 include tests/abi/local.mk
 include tests/build/local.mk
 include tests/cluster/local.mk
+include tests/docs/local.mk
 include tests/gpu/local.mk
 include tests/io/local.mk
 include tests/io/damage/local.mk
