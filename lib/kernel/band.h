@@ -79,7 +79,8 @@ VXSI_FN float vxsi_seed_distance_kernel(const vxsi_seed_distance_args *args, vxs
     float distance = vxsi_min(estimate, crossing);
     /* However thin the band, these voxels must stay within it. */
     distance = vxsi_min(distance, 0.999F * units->background * units->per_voxel);
-    return vxsi_band_value(units, (crossing < FLT_MAX) | off_edge ? distance : FLT_MAX, centre < 0);
+    return vxsi_band_value(units, ((crossing < FLT_MAX) | off_edge) ? distance : FLT_MAX,
+                           centre < 0);
 }
 
 /* What one axis contributes to the eikonal equation: weight * (distance - base)^2, above base. */

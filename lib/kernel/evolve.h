@@ -30,7 +30,7 @@ VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, 
                  vxsi_float_bits(value);
     }
     float limit = value < 0 ? -args->surface_limit : args->surface_limit;
-    return ((int32_t)signs < 0) & (fabsf(result) > args->surface_limit) ? limit : result;
+    return (((int32_t)signs < 0) & (fabsf(result) > args->surface_limit)) ? limit : result;
 }
 
 VXSI_FN float vxsi_normalize_weno_kernel(const vxsi_normalize_args *args, vxsi_patch patch)

@@ -53,7 +53,7 @@ static void check_voxel(const test_model *model, const shape *solid, vxs_coord a
 {
     double voxel_size = solid->options.voxel_size;
     const double *center = solid->options.center;
-    double band = solid->options.band ? solid->options.band : 3;
+    double band = solid->options.band != 0 ? solid->options.band : 3;
     double point[] = {at.x * voxel_size - center[0], at.y * voxel_size - center[1],
                       at.z * voxel_size - center[2]};
     double distance = solid->distance(point, solid->size) / voxel_size;
@@ -78,7 +78,7 @@ static void check_shape(const vxs_grid *grid, const char *name, shape solid)
     CHECK_EQUAL(desc.grid_class, VXS_CLASS_LEVEL_SET);
     CHECK_EXACT(desc.transform->matrix[0][0], voxel_size);
     CHECK_EXACT(*(const float *)desc.background,
-                (float)((solid.options.band ? solid.options.band : 3) * voxel_size));
+                (float)((solid.options.band != 0 ? solid.options.band : 3) * voxel_size));
     test_record_grid(grid);
     if (!test_is_first_machine()) {
         return;

@@ -25,7 +25,7 @@ static vxs_trimesh_data make_strip(uint32_t count, float scale, double origin)
         triangles[i] = i / 3 + i % 3;
     }
     return SIZED(vxs_trimesh_data, .vertex_count = count, .triangle_count = count - 2,
-                 .origin = {origin, 0, origin ? -origin : 0}, .positions = positions,
+                 .origin = {origin, 0, origin != 0 ? -origin : 0}, .positions = positions,
                  .triangles = triangles, .normals = normals, .radii = radii);
 }
 

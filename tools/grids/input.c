@@ -147,14 +147,14 @@ item_estimate estimate_file(const char *path)
 {
     item_estimate estimate = estimate_by_size(path);
     vxs_file *file = NULL;
-    if (!estimate.leaves || vxs_file_open(path, &file) != VXS_OK) {
+    if (estimate.leaves == 0 || vxs_file_open(path, &file) != VXS_OK) {
         return estimate;
     }
     vxs_file_grid_info entry = {.struct_size = sizeof entry};
     for (size_t i = 0; i < vxs_file_grid_count(file); i++) {
         if (vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.readable) {
             double side = shortest_voxel_side(entry.transform);
-            estimate.voxel_size = estimate.voxel_size ? fmin(estimate.voxel_size, side) : side;
+            estimate.voxel_size = estimate.voxel_size != 0 ? fmin(estimate.voxel_size, side) : side;
             estimate.has_level_set |= entry.grid_class == VXS_CLASS_LEVEL_SET;
             double boxed = is_dense_file(path) ? leaves_in_box(entry.metadata) : 0;
             estimate.leaves = boxed > 0 ? boxed : estimate.leaves;

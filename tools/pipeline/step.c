@@ -11,7 +11,8 @@
 double estimate_voxels(const step *self, const char *name, const item_estimate *input)
 {
     vxs_length length = step_value(self, name)->length;
-    return fabs(length.value) / (length.in_voxels || !input->voxel_size ? 1 : input->voxel_size);
+    return fabs(length.value) /
+           (length.in_voxels || input->voxel_size == 0 ? 1 : input->voxel_size);
 }
 
 bool check_not_both(const step *self, const char *first, const char *second)

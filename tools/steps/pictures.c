@@ -230,7 +230,7 @@ static bool render(const step *self, const item *chosen)
 /* Triangles or points are taken to be a ball. */
 static double conversion_microseconds(const step *self, const item_estimate *input, double pixels)
 {
-    double resolution = input->elements ? subject_resolution(self, pixels) : 0;
+    double resolution = input->elements != 0 ? subject_resolution(self, pixels) : 0;
     return M_PI * resolution * resolution * leaves_per_area(3) * converted_leaf_microseconds;
 }
 
@@ -242,7 +242,7 @@ static double render_microseconds(const step *self, const item_estimate *input)
     if (vxs_render_size(&options, &width, &height) != VXS_OK) {
         return 0;
     }
-    bool is_surface = input->has_level_set || input->elements || options.has_iso;
+    bool is_surface = input->has_level_set || input->elements != 0 || options.has_iso;
     double usual_samples = is_surface ? 8 : 16;
     return conversion_microseconds(self, input, fmin(width, height)) +
            (double)width * height * (options.samples ? options.samples : usual_samples) *

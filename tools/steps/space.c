@@ -146,7 +146,7 @@ static void refine(item_estimate *estimate, double finer)
 static void predict_resampled(const step *self, item_estimate *estimate)
 {
     vxs_length voxel = step_value(self, "voxel")->length;
-    if (voxel.in_voxels || estimate->voxel_size) {
+    if (voxel.in_voxels || estimate->voxel_size != 0) {
         refine(estimate, 1 / estimate_voxels(self, "voxel", estimate));
     }
 }

@@ -92,17 +92,18 @@ static vxs_status sdf_from_volume(const step *self, const vxs_grid *grid, vxs_gr
 /* In square voxels. */
 static double estimate_area(const step *self, const item_estimate *input)
 {
-    double resolution = input->extent && input->voxel_size ? input->extent / input->voxel_size
-                                                           : step_number(self, "resolution");
+    double resolution = input->extent != 0 && input->voxel_size != 0
+                            ? input->extent / input->voxel_size
+                            : step_number(self, "resolution");
     if (is_given(self, "radius")) {
         double radius = estimate_voxels(self, "radius", input);
         double balls = input->elements * 4 * M_PI * radius * radius;
-        return resolution ? fmin(balls, 6 * pow(resolution + 2 * radius, 2)) : balls;
+        return resolution != 0 ? fmin(balls, 6 * pow(resolution + 2 * radius, 2)) : balls;
     }
-    if (input->area && input->voxel_size) {
+    if (input->area != 0 && input->voxel_size != 0) {
         return input->area / input->voxel_size / input->voxel_size;
     }
-    return resolution ? M_PI * resolution * resolution : input->elements * usual_triangle_area;
+    return resolution != 0 ? M_PI * resolution * resolution : input->elements * usual_triangle_area;
 }
 
 static void predict_sdf(const step *self, item_estimate *estimate)

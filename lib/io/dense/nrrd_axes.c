@@ -135,7 +135,7 @@ static void place_by_spacings(const axis_table *axes, vxs_transform *transform)
         size_t i = axes->spatial[axis];
         bool on_nodes = is_one_of(axes->centers[i], "node");
         double steps = (double)(axes->sizes[i] - on_nodes), spacing = axes->spacings[i];
-        spacing = isnan(spacing) && steps ? (axes->maxs[i] - axes->mins[i]) / steps : spacing;
+        spacing = isnan(spacing) && steps != 0 ? (axes->maxs[i] - axes->mins[i]) / steps : spacing;
         spacing = isnan(spacing) ? 1 : spacing;
         double min = isnan(axes->mins[i]) ? axes->maxs[i] - steps * spacing : axes->mins[i];
         double scale = millimetres_in(axes->units[i]);

@@ -30,7 +30,7 @@ VXSI_FN float vxsi_deepen_kernel(const vxsi_deepen_args *args, vxsi_patch patch)
     float bound = args->bounds[patch.voxel];
     estimate = vxsi_max(estimate, at_surface ? 0.999F * floor : floor);
     bool deeper = (estimate < bound - 0.02F * args->units.voxel) | (estimate <= floor);
-    return deeper & !(at_surface & (args->keep_surface != 0)) ? estimate : bound;
+    return (deeper & !(at_surface & (args->keep_surface != 0))) ? estimate : bound;
 }
 
 typedef struct vxsi_sift_depths_args {
@@ -55,7 +55,7 @@ VXSI_FN void vxsi_sift_depths_kernel(const vxsi_sift_depths_args *args, uint64_t
         uint32_t found = 0;
         VXSI_TEAM_FOR (bit, 32) {
             bool deeper = (allowed >> bit & 1) & (values[bit] < bounds[bit] - args->margin);
-            values[bit] = deeper | !args->restore ? values[bit] : bounds[bit];
+            values[bit] = (deeper | !args->restore) ? values[bit] : bounds[bit];
             found |= (uint32_t)vxsi_team_ballot(deeper, bit);
         }
         vxsi_team_sync();

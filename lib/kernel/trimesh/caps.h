@@ -31,7 +31,7 @@ VXSI_FN float vxsi_heal_seams_kernel(const vxsi_heal_seams_args *args, vxsi_patc
     bool stray = false;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        stray |= vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, -1)) &
+        stray |= (int)vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, -1)) &
                  vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, 1));
     }
     return stray ? -centre : centre;

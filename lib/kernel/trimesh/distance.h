@@ -226,7 +226,7 @@ VXSI_FN void vxsi_measure_blocks_kernel(const vxsi_measure_blocks_args *args, ui
         value = args->lowering ? vxsi_min(value, fabsf(sides[own])) : value;
         values[own] = inside & (args->lowering | (squared > 0)) ? -vxsi_max(value, FLT_MIN) : value;
         /* Very near a face, rounding decides the side. */
-        float tied = (squared < limit) & (squared > 1e-4F) ? vxsi_with_touch(squared) : 0;
+        float tied = ((squared < limit) & (squared > 1e-4F)) ? vxsi_with_touch(squared) : 0;
         facings |= (block.before[own] < tied ? (inside ? 2U : 1U) : 0) |
                    (block.behind[own] < tied ? (inside ? 1U : 2U) : 0);
     }

@@ -156,7 +156,7 @@ static void kill_writer(const specimen *written)
         disk = (struct disk){.failing = step, .kills = true};
         pid_t child = fork();
         if (child == 0) {
-            _exit(write_specimen(written, written->name, NULL));
+            _exit((int)write_specimen(written, written->name, NULL));
         }
         int status = 0;
         CHECK(child > 0 && waitpid(child, &status, 0) == child);

@@ -152,8 +152,8 @@ static void bad_options_are_refused_by_name(vxs_device_mesh *device_mesh)
     } refused[] = {{{.width = VXS_MAX_IMAGE_SIDE + 1}, "too large"},
                    {{.axis = (vxs_slice_axis)3}, "axis"},
                    {{.has_range = true}, "range"},
-                   {{.has_position = true, .position = {NAN}}, "position"},
-                   {{.has_position = true, .position = {3e9}}, "position"}};
+                   {{.has_position = true, .position = {.value = NAN}}, "position"},
+                   {{.has_position = true, .position = {.value = 3e9}}, "position"}};
     for (size_t i = 0; i < TEST_COUNT(refused); i++) {
         vxs_slice_options options = refused[i].options;
         options.struct_size = sizeof options;

@@ -335,9 +335,9 @@ static void failures_leave_nothing_behind(void)
     }
     CHECK(status == VXS_OK && refusals > 3);
     const vxs_transform *to = test_transform(3, 0, 0);
-    CHECK_ERROR(
-        vxs_grid_resample(grid, to, &SIZED(vxs_resample_options, .progress = {stop_late}), &result),
-        VXS_ERROR_CANCELLED, "cancel");
+    CHECK_ERROR(vxs_grid_resample(
+                    grid, to, &SIZED(vxs_resample_options, .progress = {stop_late, NULL}), &result),
+                VXS_ERROR_CANCELLED, "cancel");
     CHECK_ERROR(vxs_grid_resample(grid, tapering(0.5), NULL, &result), VXS_ERROR_ARGUMENT,
                 "frustum");
     CHECK_ERROR(
