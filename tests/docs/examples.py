@@ -22,7 +22,7 @@ OTHER_LANGUAGES = {"c", "cpp", "cuda", "json", "make", "cmake", "text"}
 ASSIGNMENTS = r"""(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s*)*"""
 RUN_HERE = {*STAND_INS, "for", "mkdir"}
 LEFT_TO_BUILD_TESTS = re.compile(
-    r"(\.+/)?(bootstrap|configure)|\.ci/\w+|build/.*|make|autoreconf|cd|git|tar|sudo|apt-get|ldconfig"
+    r"(\.+/)?(bootstrap|configure)|\.ci/.*|build/.*|make|autoreconf|cd|git|tar|sudo|apt-get|ldconfig"
     r"|nvcc|c\+\+|compute-sanitizer|man|source|\.")
 
 Example = namedtuple("Example", "line command output")  # output is None unless the page shows it
