@@ -27,7 +27,6 @@ TEST_LIBS = tests/support/libsupport.la libvoxspan.la -lm
 
 LIBRARY_TEST_NAMES = \
 	tests/base/conventions \
-	tests/base/metadata \
 	tests/base/transform \
 	tests/device/array \
 	tests/device/device_mesh \
@@ -37,23 +36,18 @@ LIBRARY_TEST_NAMES = \
 	tests/grid/compare \
 	tests/grid/dense \
 	tests/grid/draft \
+	tests/grid/editor \
 	tests/grid/from_voxels \
 	tests/grid/grid \
+	tests/grid/metadata \
 	tests/grid/read \
 	tests/grid/shapes \
-	tests/grid/statistics \
-	tests/ops/blur \
-	tests/ops/blur_level_set \
-	tests/ops/every_filter \
-	tests/ops/filters \
-	tests/ops/laplacian \
-	tests/ops/topology
+	tests/grid/statistics
 
 check_PROGRAMS += $(LIBRARY_TEST_NAMES)
 TESTS += $(LIBRARY_TEST_NAMES)
 
 tests_base_conventions_LDADD = $(TEST_LIBS)
-tests_base_metadata_LDADD = $(TEST_LIBS)
 tests_base_transform_LDADD = $(TEST_LIBS)
 tests_device_array_LDADD = $(TEST_LIBS)
 tests_device_device_mesh_LDADD = $(TEST_LIBS)
@@ -63,14 +57,10 @@ tests_grid_cast_LDADD = $(TEST_LIBS)
 tests_grid_compare_LDADD = $(TEST_LIBS)
 tests_grid_dense_LDADD = $(TEST_LIBS)
 tests_grid_draft_LDADD = $(TEST_LIBS)
+tests_grid_editor_LDADD = $(TEST_LIBS)
 tests_grid_from_voxels_LDADD = $(TEST_LIBS)
 tests_grid_grid_LDADD = $(TEST_LIBS)
+tests_grid_metadata_LDADD = $(TEST_LIBS)
 tests_grid_read_LDADD = $(TEST_LIBS)
 tests_grid_shapes_LDADD = $(TEST_LIBS)
 tests_grid_statistics_LDADD = $(TEST_LIBS)
-tests_ops_blur_LDADD = $(TEST_LIBS)
-tests_ops_blur_level_set_LDADD = $(TEST_LIBS)
-tests_ops_every_filter_LDADD = $(TEST_LIBS)
-tests_ops_filters_LDADD = $(TEST_LIBS)
-tests_ops_laplacian_LDADD = $(TEST_LIBS)
-tests_ops_topology_LDADD = $(TEST_LIBS)

@@ -1,7 +1,7 @@
 #include "device/collective.h"
 
 #include "device/cluster.h"
-#include "kernel/primitives.h"
+#include "kernel/device/primitives.h"
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
 vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)

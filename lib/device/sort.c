@@ -1,4 +1,4 @@
-#include "kernel/sort.h"
+#include "kernel/device/sort.h"
 #include "device/collective.h"
 
 /* Moves the keys to the spare array, and replaces the order. */

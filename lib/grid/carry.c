@@ -1,6 +1,6 @@
 #include "grid/carry.h"
 
-#include "kernel/leaves.h"
+#include "kernel/grid/leaves.h"
 
 static const vxs_coord IN_PLACE = {0, 0, 0};
 

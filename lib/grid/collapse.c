@@ -2,7 +2,7 @@
 
 #include "device/collective.h"
 #include "grid/carry.h"
-#include "kernel/collapse.h"
+#include "kernel/grid/collapse.h"
 
 typedef struct judged {
     const vxsi_topology *topology;

@@ -1,4 +1,4 @@
-#include "kernel/compare.h"
+#include "kernel/grid/compare.h"
 #include "base/options.h"
 #include "device/collective.h"
 #include "grid/builder.h"

@@ -2,7 +2,7 @@
 #include "base/options.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
-#include "kernel/dense.h"
+#include "kernel/grid/dense.h"
 
 typedef struct dense_source {
     vxs_device_mesh *devices;

@@ -2,7 +2,7 @@
 
 #include "base/options.h"
 #include "grid/watch.h"
-#include "kernel/leaves.h"
+#include "kernel/grid/leaves.h"
 
 vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid)
 {

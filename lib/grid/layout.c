@@ -2,8 +2,8 @@
 
 #include "device/user_memory.h"
 #include "grid/voxels.h"
-#include "kernel/index.h"
-#include "kernel/voxels.h"
+#include "kernel/grid/index.h"
+#include "kernel/grid/voxels.h"
 
 #include <inttypes.h>
 

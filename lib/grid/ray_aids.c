@@ -1,8 +1,8 @@
 #include "grid/ray_aids.h"
 
 #include "grid/sides.h"
+#include "kernel/grid/ray_bounds.h"
 #include "kernel/meshing/sides.h"
-#include "kernel/ray_bounds.h"
 
 static vxs_status find_extent(const vxsi_topology *topology, vxs_array **extent)
 {

@@ -2,7 +2,7 @@
 #include "device/collective.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
-#include "kernel/voxels.h"
+#include "kernel/grid/voxels.h"
 
 #include <voxspan/read.h>
 #include <voxspan/topology.h>

@@ -1,4 +1,4 @@
-#include "kernel/statistics.h"
+#include "kernel/grid/statistics.h"
 #include "base/options.h"
 #include "device/collective.h"
 #include "grid/voxels.h"

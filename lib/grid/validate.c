@@ -1,4 +1,4 @@
-#include "kernel/validate.h"
+#include "kernel/grid/validate.h"
 #include "device/collective.h"
 #include "grid/slots.h"
 

@@ -1,14 +1,44 @@
-# File formats.
+AM_CPPFLAGS += $(NIFTI_CPPFLAGS)
 
 libvoxspan_la_SOURCES += \
 	lib/io/bytes.h \
 	lib/io/codec.c \
 	lib/io/codec.h \
+	lib/io/dense/c_locale.h \
+	lib/io/dense/dense.h \
+	lib/io/dense/input.c \
+	lib/io/dense/input.h \
+	lib/io/dense/nifti.c \
+	lib/io/dense/npy.c \
+	lib/io/dense/nrrd.c \
+	lib/io/dense/nrrd.h \
+	lib/io/dense/nrrd_axes.c \
+	lib/io/dense/nrrd_header.c \
+	lib/io/dense/nrrd_list.c \
+	lib/io/dense/numbers.c \
+	lib/io/dense/numbers.h \
+	lib/io/dense/plan.c \
+	lib/io/dense/read.c \
+	lib/io/dense/sieve.c \
+	lib/io/dense/sieve.h \
+	lib/io/dense/vol.c \
+	lib/io/dense/write.c \
 	lib/io/file.c \
 	lib/io/format.c \
 	lib/io/format.h \
 	lib/io/message.c \
 	lib/io/message.h \
+	lib/io/nvdb/buffer.c \
+	lib/io/nvdb/layout.h \
+	lib/io/nvdb/list.c \
+	lib/io/nvdb/nvdb.c \
+	lib/io/nvdb/nvdb.h \
+	lib/io/nvdb/pack.c \
+	lib/io/nvdb/read.c \
+	lib/io/nvdb/reader.h \
+	lib/io/nvdb/unpack.c \
+	lib/io/nvdb/write.c \
+	lib/io/nvdb/writer.h \
 	lib/io/options.c \
 	lib/io/png.c \
 	lib/io/sink.c \
@@ -37,4 +67,22 @@ libvoxspan_la_SOURCES += \
 	lib/io/trimesh/writer.c \
 	lib/io/trimesh/writer.h \
 	lib/io/trimesh/xyz.c \
+	lib/io/vdb/decode.c \
+	lib/io/vdb/encode.c \
+	lib/io/vdb/list.c \
+	lib/io/vdb/map.c \
+	lib/io/vdb/metadata.c \
+	lib/io/vdb/nodes.c \
+	lib/io/vdb/nodes.h \
+	lib/io/vdb/read_grid.c \
+	lib/io/vdb/read_topology.c \
+	lib/io/vdb/reader.h \
+	lib/io/vdb/vdb.c \
+	lib/io/vdb/vdb.h \
+	lib/io/vdb/write.c \
+	lib/io/vdb/write_plan.c \
+	lib/io/vdb/write_shares.c \
+	lib/io/vdb/write_summary.c \
+	lib/io/vdb/write_tree.c \
+	lib/io/vdb/writer.h \
 	lib/io/write.c

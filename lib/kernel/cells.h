@@ -23,6 +23,21 @@ VXSI_FN vxs_coord vxsi_axis_step(int axis, int32_t length)
     return vxs_coord_of(axis == 0 ? length : 0, axis == 1 ? length : 0, axis == 2 ? length : 0);
 }
 
+/* Faces are numbered by axis, the lower one first. */
+VXSI_FN vxs_coord vxsi_face_step(int face)
+{
+    return vxsi_axis_step(face / 2, face % 2 ? 1 : -1);
+}
+
+/* Position (u, v) on a face of a cube whose last position along each axis is last. */
+VXSI_FN vxs_coord vxsi_on_face(int face, int32_t last, int32_t u, int32_t v)
+{
+    int32_t depth = face % 2 ? last : 0;
+    return face / 2 == 0   ? vxs_coord_of(depth, u, v)
+           : face / 2 == 1 ? vxs_coord_of(u, depth, v)
+                           : vxs_coord_of(u, v, depth);
+}
+
 VXSI_FN int32_t vxsi_coord_along(vxs_coord at, int axis)
 {
     return axis == 0 ? at.x : axis == 1 ? at.y : at.z;

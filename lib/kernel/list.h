@@ -1,4 +1,5 @@
-/* Every kernel, by area and shape. Both back ends make their entry points from these lists.
+/* Every kernel, by area and shape. Both back ends make their entry points from these lists. An
+ * area's kernels are in the folder of its name, and the headers beside this one serve all areas.
  *
  * Kernel NAME is vxsi_NAME_kernel, a function of a vxsi_NAME_args and of:
  *   ITEM     an item number; one GPU thread runs it
@@ -11,27 +12,27 @@
 #define VXSI_KERNEL_LIST_H
 
 #include "kernel/areas/arithmetic.h"
-#include "kernel/areas/filters.h"
+#include "kernel/areas/device.h"
+#include "kernel/areas/filter.h"
 #include "kernel/areas/grid.h"
-#include "kernel/areas/level_set.h"
+#include "kernel/areas/levelset.h"
 #include "kernel/areas/meshing.h"
 #include "kernel/areas/nanovdb.h"
 #include "kernel/areas/operators.h"
-#include "kernel/areas/pieces.h"
-#include "kernel/areas/query.h"
+#include "kernel/areas/points.h"
 #include "kernel/areas/render.h"
-#include "kernel/areas/solids.h"
+#include "kernel/areas/sampling.h"
 #include "kernel/areas/space.h"
+#include "kernel/areas/topology.h"
 #include "kernel/areas/trimesh.h"
 
 /* clang-format off */
-#define VXSI_AREAS(AREA, ...) \
-    AREA(grid, __VA_ARGS__) AREA(query, __VA_ARGS__) \
-    AREA(filters, __VA_ARGS__) AREA(operators, __VA_ARGS__) AREA(arithmetic, __VA_ARGS__) \
-    AREA(pieces, __VA_ARGS__) AREA(space, __VA_ARGS__) \
-    AREA(level_set, __VA_ARGS__) AREA(trimesh, __VA_ARGS__) \
-    AREA(nanovdb, __VA_ARGS__) \
-    AREA(meshing, __VA_ARGS__) AREA(solids, __VA_ARGS__) AREA(render, __VA_ARGS__)
+#define VXSI_AREAS(AREA, ...)                                                                      \
+    AREA(arithmetic, __VA_ARGS__) AREA(device, __VA_ARGS__) AREA(filter, __VA_ARGS__)              \
+    AREA(grid, __VA_ARGS__) AREA(levelset, __VA_ARGS__) AREA(meshing, __VA_ARGS__)                 \
+    AREA(nanovdb, __VA_ARGS__) AREA(operators, __VA_ARGS__) AREA(points, __VA_ARGS__)              \
+    AREA(render, __VA_ARGS__) AREA(sampling, __VA_ARGS__) AREA(space, __VA_ARGS__)                 \
+    AREA(topology, __VA_ARGS__) AREA(trimesh, __VA_ARGS__)
 /* clang-format on */
 
 #define VXSI_AREA_KERNELS(area, ...) VXSI_KERNELS_##area(__VA_ARGS__)

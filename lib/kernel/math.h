@@ -86,6 +86,13 @@ VXSI_FN uint64_t vxsi_scramble(uint64_t bits)
     return bits ^ bits >> 32;
 }
 
+/* Turns a float's bits into a signed integer that sorts as it does, with NaNs beyond the
+ * infinities, and back. */
+VXSI_FN uint32_t vxsi_flip_negative(uint32_t bits)
+{
+    return bits ^ (uint32_t)((int32_t)bits >> 31) >> 1;
+}
+
 /* An integer that sorts as the number does, with -0 below +0. Never 0 or ~0, except for a NaN. */
 VXSI_FN uint64_t vxsi_ordered(double value)
 {

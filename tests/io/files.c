@@ -125,7 +125,7 @@ test_vdb_grid test_locate_grid(test_bytes bytes, size_t position)
     return (test_vdb_grid){at, offsets[0], offsets[1], offsets[2]};
 }
 
-test_model *test_one_voxel(const char *name)
+test_model *test_one_voxel_model(const char *name)
 {
     static const float background = 2;
     test_model *model =

@@ -50,7 +50,7 @@ size_t test_offset_after(test_bytes bytes, const char *text);
 test_vdb_grid test_locate_grid(test_bytes bytes, size_t position);
 
 /* A float model with background 2 and the active value 5 at (1, 2, 3). */
-test_model *test_one_voxel(const char *name);
+test_model *test_one_voxel_model(const char *name);
 
 /* A float model of 2,500 leaves, which one thread takes in more than one batch. */
 test_model *test_many_leaves(void);

@@ -31,7 +31,7 @@ static mode_t mode_of(const char *path)
 
 static void bad_requests_touch_nothing(void)
 {
-    vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
+    vxs_grid *grid = enter_with_older_file(test_one_voxel_model("a"));
     CHECK_OK(vxs_file_check_output("a.VDB", NULL));
     CHECK_ERROR(vxs_file_check_output("a.vdb.bak", NULL), VXS_ERROR_ARGUMENT,
                 "a.vdb.bak: unknown file extension");
@@ -95,7 +95,7 @@ static vxs_status write_with_modes(vxs_grid *grid, mode_t folder, mode_t file)
 
 static void protected_files_and_folders_are_respected(void)
 {
-    vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
+    vxs_grid *grid = enter_with_older_file(test_one_voxel_model("a"));
     CHECK_ERROR(write_with_modes(grid, 0555, 0666), VXS_ERROR_IO, "folder: Permission denied");
     CHECK_ERROR(write_with_modes(grid, 0777, 0444), VXS_ERROR_IO, "replace: Permission denied");
     check_older_file();
@@ -103,7 +103,7 @@ static void protected_files_and_folders_are_respected(void)
 
 static void permissions_are_kept_or_follow_the_umask(void)
 {
-    vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
+    vxs_grid *grid = enter_with_older_file(test_one_voxel_model("a"));
     CHECK(chmod("a.vdb", 0664) == 0);
     umask(027);
     CHECK_OK(vxs_file_write_grids("a.vdb", 1, &grid, NULL));
@@ -115,7 +115,7 @@ static void permissions_are_kept_or_follow_the_umask(void)
 
 static void links_are_written_through(void)
 {
-    vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
+    vxs_grid *grid = enter_with_older_file(test_one_voxel_model("a"));
     CHECK(mkdir("sub", 0700) == 0 && symlink("../a.vdb", "sub/near.vdb") == 0);
     CHECK(symlink("sub/near.vdb", "far.vdb") == 0 && symlink("new.vdb", "sub/dangling.vdb") == 0);
     CHECK_OK(vxs_file_write_grids("far.vdb", 1, &grid, NULL));
@@ -129,7 +129,7 @@ static void links_are_written_through(void)
 
 static void folders_and_pipes_are_never_replaced(void)
 {
-    vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
+    vxs_grid *grid = enter_with_older_file(test_one_voxel_model("a"));
     CHECK(mkdir("folder.vdb", 0700) == 0 && mkfifo("pipe.vdb", 0600) == 0);
     CHECK_ERROR(vxs_file_write_grids("folder.vdb", 1, &grid, NULL), VXS_ERROR_IO,
                 "it is a directory");
@@ -140,7 +140,7 @@ static void folders_and_pipes_are_never_replaced(void)
 /* On a copy of /dev/full, so that a fault here cannot harm the real one. */
 static void a_full_device_is_reported_and_kept(void)
 {
-    vxs_grid *grid = enter_with_older_file(test_one_voxel("a"));
+    vxs_grid *grid = enter_with_older_file(test_one_voxel_model("a"));
     int device = mknod("full", S_IFCHR | 0600, makedev(1, 7)) == 0 ? open("full", O_WRONLY) : -1;
     if (device < 0) {
         test_skip("devices cannot be made here");
@@ -157,7 +157,7 @@ static void an_open_file_may_be_replaced(void)
     vxs_device_mesh *device_mesh = vxs_grid_device_mesh(grid);
     CHECK_OK(vxs_file_write_grids("a.vdb", 1, &grid, NULL));
     vxs_file *file = test_open("a.vdb");
-    test_model *second = test_one_voxel("a");
+    test_model *second = test_one_voxel_model("a");
     test_write_grid("a.vdb", test_model_grid(second, device_mesh), VXS_CODEC_NONE, VXS_HALF_NO);
     test_check_grid(MAKE_GRID(vxs_file_read_grid, file, 0, device_mesh, NULL), first);
     test_check_grid(test_read_grid("a.vdb", 0, device_mesh), second);

@@ -23,17 +23,18 @@ tests_sim_simulator_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_sim_simulator_so_LDFLAGS = -Wc,-shared
 tests_sim_simulator_so_LDADD = \
 	lib/backend/cpu/areas/libvoxspan_la-arithmetic.lo \
-	lib/backend/cpu/areas/libvoxspan_la-filters.lo \
+	lib/backend/cpu/areas/libvoxspan_la-device.lo \
+	lib/backend/cpu/areas/libvoxspan_la-filter.lo \
 	lib/backend/cpu/areas/libvoxspan_la-grid.lo \
-	lib/backend/cpu/areas/libvoxspan_la-level_set.lo \
+	lib/backend/cpu/areas/libvoxspan_la-levelset.lo \
 	lib/backend/cpu/areas/libvoxspan_la-meshing.lo \
 	lib/backend/cpu/areas/libvoxspan_la-nanovdb.lo \
 	lib/backend/cpu/areas/libvoxspan_la-operators.lo \
-	lib/backend/cpu/areas/libvoxspan_la-pieces.lo \
-	lib/backend/cpu/areas/libvoxspan_la-query.lo \
+	lib/backend/cpu/areas/libvoxspan_la-points.lo \
 	lib/backend/cpu/areas/libvoxspan_la-render.lo \
-	lib/backend/cpu/areas/libvoxspan_la-solids.lo \
+	lib/backend/cpu/areas/libvoxspan_la-sampling.lo \
 	lib/backend/cpu/areas/libvoxspan_la-space.lo \
+	lib/backend/cpu/areas/libvoxspan_la-topology.lo \
 	lib/backend/cpu/areas/libvoxspan_la-trimesh.lo \
 	lib/backend/cpu/libvoxspan_la-kernels.lo \
 	-lm

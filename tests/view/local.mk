@@ -15,7 +15,3 @@ check_PROGRAMS += $(VIEW_TESTS) tests/view/probe
 TESTS += $(VIEW_TESTS) tests/view/compilers.sh tests/view/nanovdb.sh
 EXTRA_DIST += tests/view/compilers.sh tests/view/nanovdb.sh tests/view/nanovdb_judge.cpp \
 	tests/view/user.c
-
-check_PROGRAMS += tests/ops/advect
-TESTS += tests/ops/advect
-tests_ops_advect_LDADD = tests/view/libfields.la $(TEST_LIBS)

@@ -3,7 +3,7 @@
 #define VXSI_KERNEL_AREAS_OPERATORS_H
 
 #ifdef VXSI_KERNEL_CODE
-#include "kernel/operators.h"
+#include "kernel/operators/operators.h"
 #endif
 
 /* clang-format off */

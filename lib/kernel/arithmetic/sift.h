@@ -3,7 +3,7 @@
 #define VXSI_KERNEL_ARITHMETIC_SIFT_H
 
 #include "kernel/arithmetic/batch.h"
-#include "kernel/index.h"
+#include "kernel/grid/index.h"
 
 typedef struct vxsi_mark_sifted_tiles_args {
     vxsi_marks marks;

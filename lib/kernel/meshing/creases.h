@@ -3,8 +3,8 @@
 #ifndef VXSI_KERNEL_MESHING_CREASES_H
 #define VXSI_KERNEL_MESHING_CREASES_H
 
+#include "kernel/levelset/repair.h"
 #include "kernel/meshing/peaks.h"
-#include "kernel/repair.h"
 
 VXSI_FN const vxsi_slab_peaks *vxsi_peaks_at(const vxsi_contour *contour, const vxsi_ref *around,
                                              vxs_coord at)

@@ -2,8 +2,8 @@
 #ifndef VXSI_KERNEL_MESHING_SIDES_H
 #define VXSI_KERNEL_MESHING_SIDES_H
 
+#include "kernel/grid/slots.h"
 #include "kernel/meshing/cubes.h"
-#include "kernel/repair.h"
 #include "kernel/team.h"
 #include "kernel/totals.h"
 

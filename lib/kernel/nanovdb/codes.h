@@ -49,12 +49,6 @@ VXSI_FN bool vxsi_nvdb_is_finite(vxsi_nvdb_range range)
     return fabsf(range.low) <= FLT_MAX && fabsf(range.high) <= FLT_MAX;
 }
 
-/* Swaps a float's bits with an integer that sorts as it does, with NaNs beyond the infinities. */
-VXSI_FN uint32_t vxsi_nvdb_flip(uint32_t bits)
-{
-    return bits ^ (bits >> 31 ? 0x7fffffffU : 0);
-}
-
 /* For a team. An end is not finite if any value is not. */
 VXSI_FN vxsi_nvdb_range vxsi_nvdb_range_of(const float *values)
 {
@@ -62,14 +56,14 @@ VXSI_FN vxsi_nvdb_range vxsi_nvdb_range_of(const float *values)
     uint32_t least = UINT32_MAX;
     uint32_t most = 0;
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        uint32_t key = vxsi_nvdb_flip(vxsi_float_bits(values[i])) ^ sign;
+        uint32_t key = vxsi_flip_negative(vxsi_float_bits(values[i])) ^ sign;
         least = key < least ? key : least;
         most = key > most ? key : most;
     }
     least = ~(uint32_t)vxsi_team_max(~least);
     most = (uint32_t)vxsi_team_max(most);
-    vxsi_nvdb_range range = {vxsi_bits_float(vxsi_nvdb_flip(least ^ sign)),
-                             vxsi_bits_float(vxsi_nvdb_flip(most ^ sign))};
+    vxsi_nvdb_range range = {vxsi_bits_float(vxsi_flip_negative(least ^ sign)),
+                             vxsi_bits_float(vxsi_flip_negative(most ^ sign))};
     return range;
 }
 

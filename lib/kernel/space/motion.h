@@ -2,7 +2,7 @@
 #ifndef VXSI_KERNEL_SPACE_MOTION_H
 #define VXSI_KERNEL_SPACE_MOTION_H
 
-#include "kernel/sample.h"
+#include "kernel/sampling/sample.h"
 
 /* For one number, or three. */
 typedef struct vxsi_value_map {

@@ -2,6 +2,7 @@
 #ifndef VXSI_KERNEL_SPACE_RESAMPLE_H
 #define VXSI_KERNEL_SPACE_RESAMPLE_H
 
+#include "kernel/grid/collapse.h"
 #include "kernel/space/window.h"
 
 typedef struct vxsi_want_warped_args {
@@ -59,46 +60,6 @@ typedef struct vxsi_warp_leaves_args {
 } vxsi_warp_leaves_args;
 typedef vxsi_warp_leaves_args vxsi_warp_nearest_args, vxsi_warp_trilinear_args,
     vxsi_warp_triquadratic_args, vxsi_warp_frustum_args;
-
-/* Whether any voxel is active in a box that lies within one cell. */
-VXSI_FN bool vxsi_cell_has_active(const vxsi_span *masks, vxsi_ref ref, vxs_coord low,
-                                  vxs_coord high)
-{
-    if (!vxsi_is_leaf(ref)) {
-        return vxsi_is_active_tile(ref);
-    }
-    const uint64_t *words = ((const vxs_mask *)vxsi_span_at(masks, ref, sizeof(vxs_mask)))->words;
-    uint64_t along_z = (2U << (high.z & 7)) - (1U << (low.z & 7));
-    uint64_t rows = UINT64_MAX << 8 * (low.y & 7) & UINT64_MAX >> 8 * (~high.y & 7);
-    uint64_t states =
-        words[low.x & 7] | words[((low.x & 7) + (high.x & 7)) / 2] | words[high.x & 7];
-    return (states & rows & along_z * 0x0101010101010101U) != 0;
-}
-
-/* Whether any voxel with a weight in a sample is active. */
-VXSI_FN bool vxsi_sample_is_active(const vxs_accessor *accessor, const vxsi_span *masks,
-                                   vxs_position at, vxs_interpolation interpolation)
-{
-    uint32_t between =
-        (at.offset.x > 0 ? 4U : 0U) | (at.offset.y > 0 ? 2U : 0U) | (at.offset.z > 0 ? 1U : 0U);
-    vxs_coord low = vxsi_box_corner(at.voxel, vxsi_coord_before(at.voxel),
-                                    interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? between : 0);
-    vxs_coord high = vxsi_box_corner(at.voxel, vxsi_coord_after(at.voxel), between);
-    uint32_t apart = vxsi_axes_apart(low, high);
-    bool active = false;
-    uint32_t some = 0;
-    VXSI_ROLLED
-    do {
-        vxs_coord first =
-            vxsi_box_corner(low, vxs_coord_of(high.x & -8, high.y & -8, high.z & -8), some);
-        vxs_coord last =
-            vxsi_box_corner(high, vxs_coord_of(low.x | 7, low.y | 7, low.z | 7), apart & ~some);
-        active = vxsi_cell_has_active(masks, vxsi_accessor_peek(accessor, first, VXSI_LEVEL_LOWER),
-                                      first, last);
-        some = (some - apart) & apart;
-    } while (some && !active);
-    return active;
-}
 
 typedef struct vxsi_warped {
     float value;
@@ -217,7 +178,7 @@ VXSI_FN void vxsi_warp_frustum_kernel(const vxsi_warp_leaves_args *args, uint64_
 
 typedef struct vxsi_judge_warped_args {
     const vxs_mask *masks;
-    const vxsi_word *leaves, *tiles;
+    const float *leaves, *tiles;
     uint8_t *verdicts;
     bool first_channel;
 } vxsi_judge_warped_args;
@@ -225,23 +186,14 @@ typedef struct vxsi_judge_warped_args {
 /* A leaf with one value and one state becomes a tile. */
 VXSI_FN void vxsi_judge_warped_kernel(const vxsi_judge_warped_args *args, uint64_t leaf)
 {
-    const vxsi_word *values = args->leaves + leaf * VXS_LEAF_VOXELS;
-    const uint64_t *words = args->masks[leaf].words;
-    bool active = words[0] & 1;
-    uint32_t unlike = 0;
-    VXSI_TEAM_FOR (i, 8) {
-        unlike |= words[i] != (active ? UINT64_MAX : 0);
-    }
-    if (!vxsi_team_any(unlike)) {
-        VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-            unlike |= values[i] ^ values[0];
-        }
-    }
-    uint32_t mark = vxsi_team_any(unlike)         ? VXSI_MARK_CHILD
-                    : active                      ? VXSI_MARK_ACTIVE
-                    : values[0] == args->tiles[0] ? VXSI_MARK_BACKGROUND
-                    : values[0] == args->tiles[1] ? VXSI_MARK_INSIDE
-                                                  : VXSI_MARK_STORED;
+    const float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
+    bool active = args->masks[leaf].words[0] & 1;
+    uint32_t bits = vxsi_float_bits(values[0]);
+    uint32_t mark = vxsi_leaf_varies(&args->masks[leaf], active, values, bits) ? VXSI_MARK_CHILD
+                    : active                                                   ? VXSI_MARK_ACTIVE
+                    : bits == vxsi_float_bits(args->tiles[0]) ? VXSI_MARK_BACKGROUND
+                    : bits == vxsi_float_bits(args->tiles[1]) ? VXSI_MARK_INSIDE
+                                                              : VXSI_MARK_STORED;
     if (VXSI_LANE == 0) {
         if (!args->first_channel && args->verdicts[leaf] != mark) {
             mark = (mark | args->verdicts[leaf]) & VXSI_MARK_CHILD ? VXSI_MARK_CHILD

@@ -2,7 +2,7 @@
 #ifndef VXSI_KERNEL_SPACE_WARP_H
 #define VXSI_KERNEL_SPACE_WARP_H
 
-#include "kernel/sample.h"
+#include "kernel/sampling/sample.h"
 
 /* A position this near a voxel's centre is on it, so that rounding gives no neighbour a weight. */
 #define VXSI_WARP_SNAP 1e-5

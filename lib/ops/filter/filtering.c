@@ -2,7 +2,7 @@
 
 #include "grid/carry.h"
 #include "grid/collapse.h"
-#include "kernel/filter.h"
+#include "kernel/filter/filter.h"
 #include "ops/filter/weigh.h"
 #include "ops/topology/grow.h"
 

@@ -1,7 +1,7 @@
-#include "kernel/median.h"
+#include "kernel/filter/median.h"
 #include "grid/carry.h"
+#include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
-#include "ops/stencil_pass.h"
 
 vxs_status vxsi_filter_median(const vxsi_filtering *job, vxs_grid **filtered)
 {

@@ -1,7 +1,7 @@
 /* The Gaussian and the mean: symmetric filters that are a product of one for each axis. */
 #include "grid/builder.h"
 #include "grid/carry.h"
-#include "kernel/filter.h"
+#include "kernel/filter/filter.h"
 #include "kernel/math.h"
 #include "ops/filter/filtering.h"
 

@@ -1,7 +1,7 @@
 #include "ops/filter/weigh.h"
 
-#include "kernel/weigh.h"
-#include "ops/sample.h"
+#include "kernel/filter/weigh.h"
+#include "ops/sampling/sample.h"
 
 static bool share_voxels(const vxs_transform *a, const vxs_transform *b)
 {

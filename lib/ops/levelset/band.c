@@ -4,8 +4,8 @@
 #include "base/transform.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
-#include "kernel/evolve.h"
-#include "ops/stencil_pass.h"
+#include "grid/stencil_pass.h"
+#include "kernel/levelset/evolve.h"
 #include "ops/topology/grow.h"
 
 /* Longer steps restore the slope sooner, but wear thin features away. */

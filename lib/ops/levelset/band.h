@@ -4,8 +4,8 @@
 #define VXSI_OPS_LEVELSET_BAND_H
 
 #include "grid/grid.h"
-#include "kernel/band.h"
-#include "kernel/grow.h"
+#include "kernel/levelset/band.h"
+#include "kernel/topology/grow.h"
 
 #include <voxspan/level_set.h>
 

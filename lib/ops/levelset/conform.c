@@ -3,7 +3,7 @@
 #include "base/transform.h"
 #include "grid/voxels.h"
 #include "ops/levelset/redistance.h"
-#include "ops/sample.h"
+#include "ops/sampling/sample.h"
 #include "ops/space/warp.h"
 
 #include <voxspan/shapes.h>

@@ -1,8 +1,8 @@
-#include "kernel/csg.h"
+#include "kernel/levelset/csg.h"
 #include "base/options.h"
+#include "grid/stencil_pass.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/redistance.h"
-#include "ops/stencil_pass.h"
 
 typedef struct combination {
     const vxs_grid *operands[2];

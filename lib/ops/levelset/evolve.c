@@ -1,13 +1,13 @@
 /* Advection and morphing. Each step grows the band, moves it, restores its slope and trims it. */
-#include "kernel/evolve.h"
+#include "kernel/levelset/evolve.h"
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/collective.h"
 #include "grid/carry.h"
+#include "grid/stencil_pass.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/redistance.h"
-#include "ops/sample.h"
-#include "ops/stencil_pass.h"
+#include "ops/sampling/sample.h"
 
 static const double ENRIGHT_PERIOD = 3;
 static const double MAX_STEPS = 1e9;

@@ -3,7 +3,7 @@
 #include "device/collective.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
-#include "kernel/measure.h"
+#include "kernel/levelset/measure.h"
 #include "ops/levelset/redistance.h"
 
 /* A cube that the surface cuts has its first corner within root 3 of it, and so in a leaf. */

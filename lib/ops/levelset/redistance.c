@@ -3,9 +3,9 @@
 #include "base/options.h"
 #include "grid/carry.h"
 #include "grid/slots.h"
+#include "grid/stencil_pass.h"
 #include "grid/voxels.h"
-#include "kernel/repair.h"
-#include "ops/stencil_pass.h"
+#include "kernel/levelset/repair.h"
 #include "ops/topology/grow.h"
 
 enum { WENO_PASSES = 4 };

@@ -1,4 +1,4 @@
-#include "kernel/shapes.h"
+#include "kernel/levelset/shapes.h"
 #include "base/options.h"
 #include "grid/builder.h"
 #include "ops/levelset/band.h"

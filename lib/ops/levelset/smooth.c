@@ -1,9 +1,9 @@
-#include "kernel/smooth.h"
+#include "kernel/levelset/smooth.h"
 #include "base/options.h"
+#include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/weigh.h"
 #include "ops/levelset/redistance.h"
-#include "ops/stencil_pass.h"
 
 /* A cube that the surface cuts has all its corners within this many voxels of it. */
 static const double SURFACE_REACH = 1.75;

@@ -1,8 +1,8 @@
 #include "base/options.h"
 #include "base/transform.h"
+#include "grid/stencil_pass.h"
 #include "ops/operators/metric.h"
 #include "ops/operators/result.h"
-#include "ops/stencil_pass.h"
 
 #include <voxspan/operators.h>
 

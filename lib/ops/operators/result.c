@@ -1,7 +1,7 @@
 #include "ops/operators/result.h"
 
 #include "grid/carry.h"
-#include "kernel/operators.h"
+#include "kernel/operators/operators.h"
 #include "ops/topology/grow.h"
 
 static const char VECTOR_TYPE[] = "vector_type";

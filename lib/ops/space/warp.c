@@ -3,7 +3,7 @@
 
 #include "base/transform.h"
 #include "grid/voxels.h"
-#include "ops/sample.h"
+#include "ops/sampling/sample.h"
 
 static const double SLOPE_TOLERANCE = 1e-6;
 

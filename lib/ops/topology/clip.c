@@ -1,4 +1,4 @@
-#include "kernel/pieces/clip.h"
+#include "kernel/topology/clip.h"
 #include "base/options.h"
 #include "base/transform.h"
 #include "grid/builder.h"

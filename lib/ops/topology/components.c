@@ -1,10 +1,10 @@
 #include "base/options.h"
 #include "grid/carry.h"
+#include "grid/stencil_pass.h"
 #include "ops/levelset/redistance.h"
-#include "ops/solids/regions.h"
-#include "ops/stencil_pass.h"
 #include "ops/topology/fates.h"
 #include "ops/topology/grow.h"
+#include "ops/topology/regions.h"
 
 #include <voxspan/topology.h>
 

@@ -1,11 +1,11 @@
 /* A topology in which leaves, tiles and whole nodes have met their fates: see
- * kernel/pieces/fates.h.
+ * kernel/topology/fates.h.
  */
 #ifndef VXSI_OPS_TOPOLOGY_FATES_H
 #define VXSI_OPS_TOPOLOGY_FATES_H
 
 #include "grid/grid.h"
-#include "kernel/pieces/erase.h"
+#include "kernel/topology/erase.h"
 
 /* The arrays are on the leader, and any may be NULL. */
 typedef struct vxsi_fates {

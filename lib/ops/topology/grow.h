@@ -4,7 +4,7 @@
 #define VXSI_OPS_TOPOLOGY_GROW_H
 
 #include "grid/grid.h"
-#include "kernel/grow.h"
+#include "kernel/topology/grow.h"
 
 typedef struct vxsi_grow_job {
     vxsi_growth growth; /* here the radius may be of any size */

@@ -2,7 +2,7 @@
 #include "kernel/trimesh/cavity_walls.h"
 #include "device/collective.h"
 #include "ops/levelset/band.h"
-#include "ops/solids/cavities.h"
+#include "ops/levelset/cavities.h"
 #include "ops/trimesh/solid.h"
 
 static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled, vxs_array **faces)

@@ -197,7 +197,7 @@ static void writing_to_a_path_leaks_nothing(void)
 static void a_detached_header_leaks_nothing(void)
 {
     test_enter_folder();
-    vxs_grid *grid = test_model_grid(test_one_voxel("a"), test_cpu(1));
+    vxs_grid *grid = test_model_grid(test_one_voxel_model("a"), test_cpu(1));
     specimen header = {.name = "a.nhdr"};
     CHECK_OK(vxs_file_write_grids(header.name, 1, &grid, NULL));
     header.bytes = test_load(header.name);

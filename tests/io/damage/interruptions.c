@@ -179,7 +179,7 @@ static void a_kill_keeps_the_older_file_and_leaves_no_other(void)
 static void a_detached_header_keeps_its_older_data(void)
 {
     test_enter_folder();
-    vxs_grid *grid = test_model_grid(test_one_voxel("a"), test_cpu(1));
+    vxs_grid *grid = test_model_grid(test_one_voxel_model("a"), test_cpu(1));
     vxs_write_options raw = SIZED(vxs_write_options, .codec = VXS_CODEC_NONE);
     disk = (struct disk){0};
     CHECK_OK(vxs_file_write_grids("a.nhdr", 1, &grid, &raw));

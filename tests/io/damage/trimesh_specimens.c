@@ -1,4 +1,4 @@
-#include "../trimesh_files.h"
+#include "../trimesh/trimeshes.h"
 #include "specimens.h"
 
 #define L_SHAPE "0 0 0\n2 0 0\n2 1 0\n1 1 0\n1 2 0\n0 2 1e-3\n"

@@ -176,16 +176,16 @@ static void what_is_not_finite_is_refused(void)
     const vxs_write_options *options = NVDB_OPTIONS(.quantize = VXS_QUANTIZE_8);
     const float values[] = {NAN, INFINITY, -INFINITY};
     for (size_t i = 0; i < TEST_COUNT(values); i++) {
-        test_model *model = test_one_voxel("");
+        test_model *model = test_one_voxel_model("");
         test_model_set(model, (vxs_coord){-1, 9, 0}, &values[i], i % 2);
         CHECK_ERROR(nvdb_try_write(test_model_grid(model, cpu), options), VXS_ERROR_RANGE,
                     "cannot be quantised, in the leaf at (-8, 8, 0)");
-        model = test_one_voxel("");
+        model = test_one_voxel_model("");
         test_model_add_tile(model, (vxs_tile){{8, 0, 0}, 8, true}, &values[i]);
         CHECK_ERROR(nvdb_try_write(test_model_grid(model, cpu), options), VXS_ERROR_RANGE,
                     "a tile");
     }
-    test_model *model = test_one_voxel("");
+    test_model *model = test_one_voxel_model("");
     test_model_set(model, (vxs_coord){0, 0, 0}, &(float){FLT_MAX}, true);
     test_model_set(model, (vxs_coord){0, 0, 1}, &(float){-FLT_MAX}, true);
     CHECK_ERROR(nvdb_try_write(test_model_grid(model, cpu), options), VXS_ERROR_RANGE,

@@ -16,7 +16,7 @@ enum {
 
 static test_bytes two_leaves(vxs_device_mesh *device_mesh, const vxs_write_options *options)
 {
-    test_model *model = test_one_voxel("");
+    test_model *model = test_one_voxel_model("");
     test_model_set(model, (vxs_coord){0, 0, 8}, &(float){1}, true);
     test_model_add_tile(model, (vxs_tile){{4096, 0, 0}, 4096, true}, &(float){1});
     return nvdb_write(test_model_grid(model, device_mesh), options);
@@ -123,7 +123,7 @@ static void other_versions_are_refused_by_name(void)
 static void one_grid_is_read_without_decoding_another(void)
 {
     vxs_device_mesh *cpu = test_cpu(1);
-    test_model *model = test_one_voxel("");
+    test_model *model = test_one_voxel_model("");
     vxs_grid *grid = test_model_grid(model, cpu);
     test_bytes bytes =
         nvdb_write_all((vxs_grid *[]){grid, grid}, 2, NVDB_OPTIONS(.codec = VXS_CODEC_ZIP));

@@ -104,7 +104,7 @@ static void names_classes_and_transforms_survive(void)
     memset(long_name, 'n', sizeof long_name - 1);
     const char *names[] = {"", "twice", "twice", long_name + 144, long_name + 143, long_name};
     vxs_transform sheared = {.matrix = {{1, 0.25, 0, -7}, {0, 0, -2, 0.1}, {0.5, 3, 0, 1e9}}};
-    vxs_grid *voxel = test_model_grid(test_one_voxel(""), test_cpu(1));
+    vxs_grid *voxel = test_model_grid(test_one_voxel_model(""), test_cpu(1));
     vxs_grid *grids[TEST_COUNT(names)];
     for (size_t i = 0; i < TEST_COUNT(names); i++) {
         grids[i] = MAKE_GRID(

@@ -2,6 +2,8 @@
 
 check_LTLIBRARIES += tests/ops/levelset/libsolids.la
 tests_ops_levelset_libsolids_la_SOURCES = \
+	tests/ops/levelset/dense.c \
+	tests/ops/levelset/dense.h \
 	tests/ops/levelset/operations.c \
 	tests/ops/levelset/operations.h \
 	tests/ops/levelset/solid_checks.c \
@@ -13,6 +15,7 @@ LEVEL_SET_TEST_LIBS = tests/ops/levelset/libsolids.la $(TEST_LIBS)
 # Programs find the simulated driver from one folder below tests/.
 LEVEL_SET_TESTS = \
 	tests/ops/levelset_advect \
+	tests/ops/levelset_cavities \
 	tests/ops/levelset_combine \
 	tests/ops/levelset_enright \
 	tests/ops/levelset_errors \
@@ -22,13 +25,16 @@ LEVEL_SET_TESTS = \
 	tests/ops/levelset_normalize \
 	tests/ops/levelset_offset \
 	tests/ops/levelset_redistance \
-	tests/ops/levelset_smooth
+	tests/ops/levelset_smooth \
+	tests/ops/levelset_volume
 
 check_PROGRAMS += $(LEVEL_SET_TESTS)
 TESTS += $(LEVEL_SET_TESTS)
 
 tests_ops_levelset_advect_SOURCES = tests/ops/levelset/advect.c
 tests_ops_levelset_advect_LDADD = $(LEVEL_SET_TEST_LIBS)
+tests_ops_levelset_cavities_SOURCES = tests/ops/levelset/cavities.c
+tests_ops_levelset_cavities_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_combine_SOURCES = tests/ops/levelset/combine.c
 tests_ops_levelset_combine_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_enright_SOURCES = tests/ops/levelset/enright.c
@@ -49,3 +55,5 @@ tests_ops_levelset_redistance_SOURCES = tests/ops/levelset/redistance.c
 tests_ops_levelset_redistance_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_smooth_SOURCES = tests/ops/levelset/smooth.c
 tests_ops_levelset_smooth_LDADD = $(LEVEL_SET_TEST_LIBS)
+tests_ops_levelset_volume_SOURCES = tests/ops/levelset/volume.c
+tests_ops_levelset_volume_LDADD = $(LEVEL_SET_TEST_LIBS)

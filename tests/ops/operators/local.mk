@@ -3,6 +3,7 @@
 OPERATOR_TESTS = \
 	tests/ops/operators_extremes \
 	tests/ops/operators_failures \
+	tests/ops/operators_laplacian \
 	tests/ops/operators_values
 
 check_PROGRAMS += $(OPERATOR_TESTS)
@@ -14,5 +15,7 @@ tests_ops_operators_extremes_SOURCES = tests/ops/operators/extremes.c $(OPERATOR
 tests_ops_operators_extremes_LDADD = $(TEST_LIBS)
 tests_ops_operators_failures_SOURCES = tests/ops/operators/failures.c $(OPERATOR_TEST_SOURCES)
 tests_ops_operators_failures_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_ops_operators_laplacian_SOURCES = tests/ops/operators/laplacian.c
+tests_ops_operators_laplacian_LDADD = $(TEST_LIBS)
 tests_ops_operators_values_SOURCES = tests/ops/operators/values.c $(OPERATOR_TEST_SOURCES)
 tests_ops_operators_values_LDADD = $(TEST_LIBS)

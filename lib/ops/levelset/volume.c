@@ -1,0 +1,132 @@
+#include "kernel/levelset/volume.h"
+#include "base/options.h"
+#include "grid/stencil_pass.h"
+#include "ops/levelset/cavities.h"
+#include "ops/levelset/placing.h"
+#include "ops/levelset/redistance.h"
+
+static const char OPERATION[] = "making a level set from a volume";
+
+static vxs_status subtract_in_array(vxsi_subtract_iso_args args, const vxs_array *from,
+                                    vxs_array *to)
+{
+    vxsi_launch launch =
+        VXSI_LAUNCH(subtract_iso, &args, from->devices,
+                    vxsi_shares_times(&from->shares, from->element_size / sizeof(float)));
+    vxsi_reads(&launch, &args.from, from);
+    vxsi_writes(&launch, &args.to, to);
+    return vxsi_run(&launch);
+}
+
+/* The volume's values less the iso-value, negative inside, under the result's description. */
+static vxs_status subtract(const vxs_grid *volume, vxsi_subtract_iso_args args, vxsi_desc *desc,
+                           vxs_grid **heights)
+{
+    vxsi_topology *topology = volume->topology;
+    VXSI_TRY(vxsi_grid_create(topology, desc, heights));
+    VXSI_TRY(vxsi_grid_create_leaves(*heights));
+    vxsi_channel *channel = &(*heights)->channels[0];
+    VXSI_TRY(vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float),
+                                 &channel->tiles));
+    VXSI_TRY(subtract_in_array(args, volume->channels[0].tiles, channel->tiles));
+    return subtract_in_array(args, volume->channels[0].leaves, channel->leaves);
+}
+
+static vxs_status choose_side(const vxs_grid *volume, const vxs_iso_options *options,
+                              vxsi_subtract_iso_args *args)
+{
+    VXSI_REQUIRE((unsigned)options->inside <= VXS_INSIDE_ABOVE, "unknown side for the inside");
+    VXSI_REQUIRE(fabs(options->iso) <= (double)FLT_MAX,
+                 "the iso-value must be a finite float, not %g", options->iso);
+    bool below = options->inside == VXS_INSIDE_DEFAULT
+                     ? volume->desc->grid_class == VXS_CLASS_LEVEL_SET
+                     : options->inside == VXS_INSIDE_BELOW;
+    *args = (vxsi_subtract_iso_args){.iso = (float)options->iso, .sign = below ? 1 : -1};
+    float background = vxsi_background_of(volume);
+    VXSI_REQUIRE(vxsi_height_over(background, args->iso, args->sign) >= 0,
+                 "the background, %g, is %s the iso-value, %g, so the solid would have no end; "
+                 "choose another iso-value, or inside=%s",
+                 (double)background, below ? "below" : "above", options->iso,
+                 below ? "above" : "below");
+    return VXS_OK;
+}
+
+static vxs_status describe(const vxs_grid *volume, double band, vxsi_desc **described)
+{
+    VXSI_TRY(vxsi_resolve_band(&band));
+    VXSI_TRY(vxsi_check_voxel_size(vxsi_voxel_of(volume)));
+    float background = (float)(band * vxsi_voxel_of(volume));
+    vxs_grid_desc desc = *volume->desc;
+    desc.grid_class = VXS_CLASS_LEVEL_SET;
+    desc.background = &background;
+    return vxsi_desc_create_changed(&desc, described);
+}
+
+static vxs_status make_tiles_plain(vxs_grid **grid)
+{
+    VXSI_TRY(vxsi_band_make_tiles_plain(grid));
+    return vxsi_band_set_background(*grid, vxsi_background_of(*grid));
+}
+
+/* A narrow band with a background of 0 is 0 beyond both its sides. A cavity of its own would be
+ * lined with positive values, so one of nothing but zeros is the solid's interior. */
+static vxs_status restore_interior(vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_array) positive = NULL;
+    VXSI_OWNED(vxs_array) turned = NULL;
+    VXSI_OWNED(vxs_grid) negated = NULL;
+    VXSI_TRY(make_tiles_plain(grid));
+    VXSI_TRY(subtract(*grid, (vxsi_subtract_iso_args){.sign = -1}, (*grid)->described, &negated));
+    VXSI_TRY(vxsi_band_side(negated, VXSI_INSIDE, &positive));
+    VXSI_TRY(vxsi_turn_cavities(grid, positive, &turned));
+    if (turned) {
+        vxsi_warn(
+            (*grid)->topology->devices,
+            "the background is 0, so zeros that negative values enclose were taken as inside");
+    }
+    return VXS_OK;
+}
+
+static vxs_status seed(vxs_grid *grid)
+{
+    vxsi_seed_crossings_args args = {.units = vxsi_band_units_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(seed_crossings, &args, grid->topology);
+    return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
+}
+
+vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
+                                     vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(volume);
+    vxs_iso_options ours;
+    vxsi_subtract_iso_args side;
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_OWNED(vxs_grid) solid = NULL;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_REQUIRE(volume->desc->channels == 1, "%s needs a grid with one channel", OPERATION);
+    VXSI_TRY(vxsi_require_float(volume, OPERATION));
+    VXSI_TRY(choose_side(volume, &ours, &side));
+    VXSI_TRY(describe(volume, ours.band, &described));
+    VXSI_TRY(subtract(volume, side, described, &solid));
+    VXSI_TRY(vxsi_require_signed_field(solid, OPERATION));
+
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
+    VXSI_TRY(vxsi_band_cover_sign_changes(&solid));
+    bool lacks_signs = side.iso == 0 && side.sign > 0 && vxsi_background_of(volume) == 0;
+    VXSI_TRY(lacks_signs ? restore_interior(&solid) : VXS_OK);
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.2));
+    VXSI_TRY(seed(solid));
+    VXSI_TRY(make_tiles_plain(&solid));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
+    VXSI_TRY(vxsi_band_extend(&solid, (vxsi_extension){.voxels = vxsi_band_voxels(solid)}));
+    VXSI_TRY(vxsi_band_settle(&solid, false));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    if (!vxsi_leaf_count(solid->topology)) {
+        vxsi_warn(solid->topology->devices,
+                  "no value is %s the iso-value, %g, so the level set is empty",
+                  side.sign > 0 ? "below" : "above", ours.iso);
+    }
+    VXSI_MOVE(*result, solid);
+    return VXS_OK;
+}

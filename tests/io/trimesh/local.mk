@@ -1,0 +1,19 @@
+# Tests of the files of triangles and points.
+
+TRIMESH_FILE_TESTS = \
+	tests/io/trimesh_damaged \
+	tests/io/trimesh_polygons \
+	tests/io/trimesh_read \
+	tests/io/trimesh_write
+
+check_PROGRAMS += $(TRIMESH_FILE_TESTS)
+TESTS += $(TRIMESH_FILE_TESTS)
+
+tests_io_trimesh_damaged_SOURCES = tests/io/trimesh/damaged.c
+tests_io_trimesh_damaged_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_trimesh_polygons_SOURCES = tests/io/trimesh/polygons.c
+tests_io_trimesh_polygons_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_trimesh_read_SOURCES = tests/io/trimesh/read.c
+tests_io_trimesh_read_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_trimesh_write_SOURCES = tests/io/trimesh/write.c
+tests_io_trimesh_write_LDADD = tests/io/libfiles.la $(TEST_LIBS)

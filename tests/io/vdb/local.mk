@@ -1,0 +1,23 @@
+# Tests of .vdb files.
+
+VDB_TESTS = \
+	tests/io/vdb_damaged \
+	tests/io/vdb_labels \
+	tests/io/vdb_round_trip
+
+check_PROGRAMS += $(VDB_TESTS)
+TESTS += $(VDB_TESTS)
+
+tests_io_vdb_damaged_SOURCES = tests/io/vdb/damaged.c
+tests_io_vdb_damaged_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_vdb_labels_SOURCES = tests/io/vdb/labels.c
+tests_io_vdb_labels_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_vdb_round_trip_SOURCES = tests/io/vdb/round_trip.c
+tests_io_vdb_round_trip_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+
+VDB_SHELL_TESTS = tests/io/vdb/openvdb.sh tests/io/vdb/openvdb_types.sh
+TESTS += $(VDB_SHELL_TESTS)
+EXTRA_DIST += $(VDB_SHELL_TESTS) tests/io/vdb/against_openvdb.py tests/io/vdb/reference.cpp
+
+# Built by openvdb_types.sh.
+CLEANFILES += tests/io/reference

@@ -1,0 +1,8 @@
+#!/bin/bash
+# Files that pass through the command, as OpenVDB reads them.
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+
+[ -n "${PYTHON_OPENVDB:-}" ] || skip_all "no Python with pyopenvdb and numpy"
+export PYTHONPATH=$top_srcdir/tests/support${PYTHONPATH:+:$PYTHONPATH}
+"$PYTHON_OPENVDB" -B "$top_srcdir/tests/io/vdb/against_openvdb.py" "$scratch"

@@ -1,0 +1,81 @@
+#!/bin/bash
+# Every type, codec and kind of .vdb file, made and compared by OpenVDB's C++ library.
+# shellcheck source=tests/support/tap.sh
+. "${top_srcdir:?}/tests/support/tap.sh"
+
+grep -q 'define HAVE_BLOSC' "${top_builddir:?}/config.h" || skip_all "OpenVDB's files need blosc"
+source=$top_srcdir/tests/io/vdb/reference.cpp
+compile=("${CXX:-c++}" -std=c++17 -O0 "$source")
+# It is slow to compile, so a build inside another, as the sanitised one is, uses the outer one's.
+reference=$top_builddir/../tests/io/reference
+[ "$reference" -nt "$source" ] || reference=$top_builddir/tests/io/reference
+if [ ! "$reference" -nt "$source" ]; then
+    "${compile[@]}" -E -o "$scratch/preprocessed" 2>"$err" ||
+        skip_all "no C++ compiler with OpenVDB's headers"
+    mkdir -p "$top_builddir/tests/io"
+    "${compile[@]}" -o "$reference" -lopenvdb -ltbb -lImath || exit 99
+fi
+"$reference" make "$scratch" || exit 99
+ours=$scratch/ours.vdb
+
+# becomes EXPECTED INPUT WORD...: OpenVDB sees no difference between the output and EXPECTED.
+becomes() {
+    "$VOXSPAN" --devices cpu run "$scratch/$2.vdb" "${@:3}" &&
+        "$reference" same "$scratch/$1.vdb" "$ours"
+}
+
+expect "the judge tells values apart" 1 "differ in the tree" \
+    "$reference" same "$scratch/cast-float.vdb" "$scratch/cast-states.vdb"
+
+codecs=(none zip blosc)
+for kind in full half unmasked stream; do
+    for i in 0 1 2; do
+        file=$kind-${codecs[i]} codec=${codecs[(i + 1) % 3]}
+        # What came from a stream is compared with its twin that has offsets.
+        check "$file survives codec=$codec" \
+            becomes "${file/stream-*/instances}" "$file" -o "$ours" "codec=$codec"
+    done
+done
+check "instances stay instances" becomes instances instances -o "$ours"
+
+# A round trip would hide a mistake made in both directions. A cast shows what the values mean.
+for pair in float:double float:int32 float:int64 vec3s:vec3d vec3s:vec3i states:bool states:mask; do
+    from=${pair%:*} to=${pair#*:}
+    check "$to is written as OpenVDB writes it" \
+        becomes "cast-$to" "cast-$from" --cast "$to" -o "$ours"
+    check "$to is read as OpenVDB means it" \
+        becomes "cast-$from" "cast-$to" --cast "${from/states/float}" -o "$ours"
+done
+
+# Its Python module shows few types' values, but it decodes and writes again those of any type.
+pass_through_13() {
+    "$PYTHON_OPENVDB13" -c '
+import sys, openvdb
+assert openvdb.LIBRARY_VERSION[0] >= 13
+grids, metadata = openvdb.readAll(sys.argv[1])
+openvdb.write(sys.argv[2], grids, metadata=metadata)' "$ours" "$scratch/13.vdb"
+}
+
+opens_in_13() {
+    "$VOXSPAN" --devices cpu convert "$scratch/$1.vdb" "$ours" "codec=$2" && pass_through_13 &&
+        "$reference" same "$scratch/$1.vdb" "$scratch/13.vdb"
+}
+
+# OpenVDB 10 cannot read this type, so it judges the floats that come of it.
+half_opens_in_13() {
+    "$VOXSPAN" --devices cpu run "$scratch/cast-float.vdb" --cast half -o "$ours" "codec=$1" &&
+        pass_through_13 && grep -qa Tree_half_5_4_3 "$scratch/13.vdb" &&
+        becomes cast-float 13 --cast float -o "$ours"
+}
+
+if [ -n "${PYTHON_OPENVDB13:-}" ]; then
+    for codec in "${codecs[@]}"; do
+        for file in full-zip half-zip instances; do
+            check "$file with codec=$codec opens in OpenVDB 13" opens_in_13 "$file" "$codec"
+        done
+        check "native half with codec=$codec opens in OpenVDB 13" half_opens_in_13 "$codec"
+    done
+else
+    skip "our files open in OpenVDB 13" "PYTHON_OPENVDB13 is not set"
+fi
+plan
