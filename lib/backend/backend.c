@@ -1,10 +1,8 @@
 #include "backend/backend.h"
 
+#include "base/memory.h"
+
 #include <inttypes.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
-#include <unistd.h>
 
 vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split)
 {
@@ -33,29 +31,10 @@ uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping)
 
 vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes)
 {
-    *bytes = (uint64_t)sysconf(_SC_PHYS_PAGES) * backend->page_bytes;
+    *bytes = vxsi_host_total_bytes();
     return backend->kind == VXS_BACKEND_CPU
                ? VXS_OK
                : backend->ops->free_bytes(backend, unit * backend->split, bytes);
-}
-
-/* sysinfo() leaves out the page cache, which the kernel would give up. */
-uint64_t vxsi_host_available_bytes(void)
-{
-    static const char label[] = "MemAvailable:";
-    uint64_t bytes = UINT64_MAX;
-    FILE *file = fopen("/proc/meminfo", "re");
-    if (!file) {
-        return bytes;
-    }
-    char line[128];
-    while (bytes == UINT64_MAX && fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, sizeof label - 1) == 0) {
-            bytes = strtoull(line + sizeof label - 1, NULL, 10) * 1024;
-        }
-    }
-    fclose(file);
-    return bytes;
 }
 
 #ifndef HAVE_CUDA

@@ -122,9 +122,6 @@ uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping);
 /* The memory that a unit could offer: a GPU's free bytes, or all of the host's. */
 vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes);
 
-/* What the system could give this process now. */
-uint64_t vxsi_host_available_bytes(void);
-
 vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
                                    const vxsi_threads *threads, vxsi_backend **backend);
 

@@ -1,4 +1,7 @@
 libvoxspan_la_SOURCES += \
+	lib/base/boxes.h \
+	lib/base/c_locale.c \
+	lib/base/c_locale.h \
 	lib/base/float_mode.h \
 	lib/base/memory.c \
 	lib/base/memory.h \
@@ -9,4 +12,5 @@ libvoxspan_la_SOURCES += \
 	lib/base/threads.c \
 	lib/base/threads.h \
 	lib/base/transform.c \
-	lib/base/transform.h
+	lib/base/transform.h \
+	lib/base/vector.h

@@ -44,6 +44,13 @@ void *vxsi_duplicate(const void *bytes, size_t size);
 #define VXSI_FREED __attribute__((cleanup(vxsi_free_at), unused))
 void vxsi_free_at(void *address_of_pointer);
 
+/* Sets count elements, of which there is at least one, to a value of that size. */
+void vxsi_repeat(void *values, size_t count, const void *value, size_t size);
+
+/* All the host's memory, and what the system could give this process now. */
+uint64_t vxsi_host_total_bytes(void);
+uint64_t vxsi_host_available_bytes(void);
+
 /* A size for people to read, such as "1.5 GiB". */
 typedef struct vxsi_size_text {
     char text[48];

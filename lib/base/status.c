@@ -4,13 +4,11 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { MESSAGE_BYTES = 1024 };
-
-static _Thread_local char last_error[MESSAGE_BYTES];
+static _Thread_local char last_error[VXSI_MESSAGE_BYTES];
 
 void vxsi_set_error(const char *format, ...)
 {
-    char message[MESSAGE_BYTES];
+    char message[VXSI_MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(message, sizeof message, format, arguments);

@@ -4,6 +4,8 @@
 
 #include <voxspan/base.h>
 
+enum { VXSI_MESSAGE_BYTES = 1024 };
+
 /* Sets this thread's message. The arguments may include vxs_last_error(), to add context. */
 void vxsi_set_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
 

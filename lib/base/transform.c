@@ -2,6 +2,7 @@
 
 #include "base/float_mode.h"
 #include "base/status.h"
+#include "base/vector.h"
 
 #include <math.h>
 #include <string.h>
@@ -42,18 +43,6 @@ static void unit_axes(const vxs_transform *transform, double axes[3][3], double 
     }
 }
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
-static void cross(const double a[3], const double b[3], double product[3])
-{
-    for (int i = 0; i < 3; i++) {
-        product[i] = a[(i + 1) % 3] * b[(i + 2) % 3] - a[(i + 2) % 3] * b[(i + 1) % 3];
-    }
-}
-
 double vxsi_transform_invert(const vxs_transform *transform, double inverse[3][4])
 {
     double axes[3][3];
@@ -61,8 +50,8 @@ double vxsi_transform_invert(const vxs_transform *transform, double inverse[3][4
     double determinant = 0;
     unit_axes(transform, axes, lengths);
     for (int axis = 0; axis < 3; axis++) {
-        cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3], inverse[axis]);
-        determinant = dot(axes[axis], inverse[axis]);
+        vxsi_cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3], inverse[axis]);
+        determinant = vxsi_dot(axes[axis], inverse[axis]);
         inverse[axis][3] = 0;
         for (int column = 0; column < 3; column++) {
             inverse[axis][column] /= determinant * lengths[axis];
@@ -79,7 +68,7 @@ bool vxsi_transform_is_orthogonal(const vxs_transform *transform)
     unit_axes(transform, axes, lengths);
     bool orthogonal = transform->kind == VXS_TRANSFORM_AFFINE;
     for (int axis = 0; axis < 3; axis++) {
-        orthogonal &= fabs(dot(axes[axis], axes[(axis + 1) % 3])) <= SNAP_TOLERANCE;
+        orthogonal &= fabs(vxsi_dot(axes[axis], axes[(axis + 1) % 3])) <= SNAP_TOLERANCE;
     }
     return orthogonal;
 }
@@ -205,4 +194,24 @@ void vxs_transform_length(const vxs_transform *transform, vxs_length length, dou
             voxels[axis] = whole;
         }
     }
+}
+
+static bool same_numbers(const double *a, const double *b, size_t count)
+{
+    while (count && a[count - 1] == b[count - 1]) {
+        count--;
+    }
+    return !count;
+}
+
+bool vxsi_transform_same(const vxs_transform *a, const vxs_transform *b)
+{
+    bool same = a->kind == b->kind;
+    for (size_t row = 0; row < 3; row++) {
+        same = same && same_numbers(a->matrix[row], b->matrix[row], 4);
+    }
+    return same && (a->kind == VXS_TRANSFORM_AFFINE ||
+                    (same_numbers(a->frustum.min, b->frustum.min, 3) &&
+                     same_numbers(a->frustum.max, b->frustum.max, 3) &&
+                     a->frustum.taper == b->frustum.taper && a->frustum.depth == b->frustum.depth));
 }

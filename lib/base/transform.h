@@ -18,4 +18,7 @@ void vxsi_transform_snapped_size(const vxs_transform *transform, double size[3])
 /* The least of those. */
 double vxsi_transform_shortest_side(const vxs_transform *transform);
 
+/* Whether they are of one kind, with equal numbers. */
+bool vxsi_transform_same(const vxs_transform *a, const vxs_transform *b);
+
 #endif

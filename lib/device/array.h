@@ -104,6 +104,9 @@ vxs_status vxsi_array_broadcast(vxs_array *array);
 vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
                                size_t element_size, vxs_array **array);
 
+/* Copies between segmented arrays of the same count, whatever their shares. */
+vxs_status vxsi_array_copy(const vxs_array *from, vxs_array *to);
+
 /* The elements of a segmented array under other shares: the array itself, if it has those. */
 vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array);
 

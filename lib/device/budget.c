@@ -9,11 +9,6 @@ static uint64_t less(uint64_t amount, uint64_t taken)
     return amount > taken ? amount - taken : 0;
 }
 
-static bool on_cpu(const vxs_device_mesh *devices)
-{
-    return devices->backend->kind == VXS_BACKEND_CPU;
-}
-
 static vxs_status refuse(uint64_t needed, uint64_t free_bytes, const char *where)
 {
     return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: %s%s needed, %s free %s",
@@ -29,7 +24,7 @@ vxs_status vxsi_pool_start(vxs_device_mesh *devices)
         /* Budgets decide the cuts, so all ranks go by the same figures. */
         uint64_t free_bytes = devices->cluster ? devices->cluster->capacities[unit] : 0;
         VXSI_TRY(devices->cluster ? VXS_OK : vxsi_backend_capacity(backend, unit, &free_bytes));
-        if (on_cpu(devices)) {
+        if (vxsi_on_cpu(devices)) {
             pool->budget[unit] = free_bytes;
             continue;
         }
@@ -59,7 +54,7 @@ static vxs_status room_on(vxs_device_mesh *devices, uint32_t unit, uint64_t *roo
 static uint64_t room_on_host(const vxs_device_mesh *devices)
 {
     uint64_t available = vxsi_host_available_bytes();
-    if (on_cpu(devices)) {
+    if (vxsi_on_cpu(devices)) {
         uint32_t unit = devices->backend->devices[devices->first_local].unit;
         return VXSI_MIN(available, less(devices->pool.budget[unit], devices->pool.mapped_bytes));
     }
@@ -74,6 +69,11 @@ vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes)
                                                      : bytes);
 }
 
+vxs_status vxsi_pool_require_about(vxs_device_mesh *devices, double bytes)
+{
+    return vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX);
+}
+
 vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
 {
     const vxsi_pool *pool = &devices->pool;
@@ -85,7 +85,7 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
     if (bytes < LARGE_REQUEST_BYTES || bytes <= room) {
         return VXS_OK;
     }
-    for (uint32_t unit = 0; unit < devices->backend->unit_count && !on_cpu(devices); unit++) {
+    for (uint32_t unit = 0; unit < devices->backend->unit_count && !vxsi_on_cpu(devices); unit++) {
         bool is_local = vxsi_is_local(devices, unit * devices->backend->split);
         room += is_local ? less(pool->budget[unit], pool->resident_bytes[unit]) : 0;
     }
@@ -94,7 +94,8 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
     }
     return bytes <= room
                ? VXS_OK
-               : refuse(bytes, room, on_cpu(devices) ? "on the host" : "on the GPUs and the host");
+               : refuse(bytes, room,
+                        vxsi_on_cpu(devices) ? "on the host" : "on the GPUs and the host");
 }
 
 vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *comfortable)
@@ -103,7 +104,7 @@ vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool 
     uint64_t bytes = vxsi_mapping_bytes(mapping);
     uint64_t limit = devices->options.max_memory;
     *comfortable = !limit || devices->pool.mapped_bytes + bytes <= limit;
-    if (on_cpu(devices)) {
+    if (vxsi_on_cpu(devices)) {
         *comfortable &= bytes < LARGE_REQUEST_BYTES || bytes <= room_on_host(devices);
         return VXS_OK;
     }
@@ -160,7 +161,7 @@ vxs_status vxsi_pool_map(vxs_device_mesh *devices, vxsi_mapping *mapping)
     uint64_t bytes = vxsi_mapping_bytes(mapping);
     VXSI_TRY(check_overflow(devices, mapping));
     vxs_status status = backend->ops->map(backend, mapping);
-    if (status == VXS_ERROR_MEMORY && !on_cpu(devices)) {
+    if (status == VXS_ERROR_MEMORY && !vxsi_on_cpu(devices)) {
         uint64_t free_bytes = 0;
         for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
             uint64_t room = 0;

@@ -45,7 +45,7 @@ vxs_status vxsi_cluster_spread(vxsi_cluster *cluster, uint32_t from, void *data,
 
 static vxs_status learn_of_failure(vxsi_cluster *cluster, uint32_t rank, vxs_status own)
 {
-    char message[1024] = "";
+    char message[VXSI_MESSAGE_BYTES] = "";
     snprintf(message, sizeof message, "%s", vxs_last_error());
     VXSI_TRY(vxsi_cluster_spread(cluster, rank, message, sizeof message));
     return own != VXS_OK ? own : VXSI_FAIL(VXS_ERROR_OTHER_RANK, "rank %u: %s", rank, message);

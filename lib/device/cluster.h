@@ -23,7 +23,7 @@ struct vxsi_cluster {
     vxsi_backend base; /* all the ranks' devices; work for another rank's does nothing */
     vxsi_backend *local;
     vxs_transport transport;
-    uint32_t first_device, first_unit;
+    uint32_t first_device;
     uint32_t ranks[VXS_MAX_DEVICES];      /* of each device */
     uint64_t capacities[VXS_MAX_DEVICES]; /* of each unit, at the start */
     vxs_status parted;                    /* why the ranks can no longer meet, or VXS_OK */

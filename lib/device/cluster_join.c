@@ -42,7 +42,7 @@ static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const roster *t
                  "the ranks have more than the %d devices that a device mesh holds",
                  VXS_MAX_DEVICES);
     cluster->first_device = is_own ? first : cluster->first_device;
-    cluster->first_unit = is_own ? first_unit : cluster->first_unit;
+
     memcpy(cluster->capacities + first_unit, theirs->capacities,
            theirs->unit_count * sizeof(uint64_t));
     for (uint32_t d = first; d < all->device_count; d++) {
@@ -84,9 +84,10 @@ static vxs_status connect_gpus(vxsi_cluster *cluster)
         vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
                           local->ops->invite(local, cluster->transport.rank == 0 ? &point : NULL)));
     VXSI_TRY(vxsi_cluster_spread(cluster, 0, &point, sizeof point));
-    return vxsi_cluster_meet(
-        cluster, VXSI_MEET_TO_JOIN,
-        local->ops->connect(local, &point, cluster->first_unit, cluster->base.unit_count));
+    return vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
+                             local->ops->connect(local, &point,
+                                                 cluster->first_device / local->split,
+                                                 cluster->base.unit_count));
 }
 
 /* Unless NCCL was asked for by name, the transport serves without it. */

@@ -159,6 +159,11 @@ static vxs_status copy_shares(const vxs_array *source, vxs_array *copy)
     return VXS_OK;
 }
 
+vxs_status vxsi_array_copy(const vxs_array *from, vxs_array *to)
+{
+    return VXSI_TOGETHER(from->devices, copy_shares(from, to));
+}
+
 vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array)
 {
     if (memcmp(&shares, &source->shares, sizeof shares) == 0) {
@@ -167,7 +172,7 @@ vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array *
     }
     VXSI_OWNED(vxs_array) copy = NULL;
     VXSI_TRY(vxsi_array_create(source->devices, shares, source->element_size, &copy));
-    VXSI_TRY(VXSI_TOGETHER(source->devices, copy_shares(source, copy)));
+    VXSI_TRY(vxsi_array_copy(source, copy));
     VXSI_MOVE(*array, copy);
     return VXS_OK;
 }

@@ -168,15 +168,10 @@ vxs_status vxsi_finish(vxs_device_mesh *devices, vxs_status status)
     return drained == VXS_OK ? status : drained;
 }
 
-const vxsi_threads *vxsi_device_mesh_threads(const vxs_device_mesh *devices)
-{
-    return &devices->threads;
-}
-
 void vxsi_warn(const vxs_device_mesh *devices, const char *format, ...)
 {
     if (devices->options.warn) {
-        char message[1024];
+        char message[VXSI_MESSAGE_BYTES];
         va_list arguments;
         va_start(arguments, format);
         vsnprintf(message, sizeof message, format, arguments);

@@ -34,6 +34,22 @@ static inline bool vxsi_is_local(const vxs_device_mesh *devices, uint32_t device
     return device - devices->first_local < devices->local_count;
 }
 
+static inline bool vxsi_on_cpu(const vxs_device_mesh *devices)
+{
+    return devices->backend->kind == VXS_BACKEND_CPU;
+}
+
+/* Whether one device's kernels can read another's memory in place. */
+static inline bool vxsi_can_read(const vxs_device_mesh *devices, uint32_t reader, uint32_t owner)
+{
+    return devices->backend->devices[reader].readable >> owner & 1;
+}
+
+static inline void *vxsi_stream_of(const vxs_device_mesh *devices, uint32_t device)
+{
+    return devices->backend->devices[device].stream;
+}
+
 static inline void vxsi_retain(uint32_t *references)
 {
     __atomic_fetch_add(references, 1, __ATOMIC_RELAXED);
@@ -44,8 +60,6 @@ static inline bool vxsi_drop(uint32_t *references)
 {
     return __atomic_sub_fetch(references, 1, __ATOMIC_ACQ_REL) == 0;
 }
-
-const vxsi_threads *vxsi_device_mesh_threads(const vxs_device_mesh *devices);
 
 void vxsi_warn(const vxs_device_mesh *devices, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -68,13 +68,14 @@ static void bind_span(const vxsi_binding *binding, const vxs_array *ghosts, uint
                       uses *used)
 {
     const vxs_array *array = binding->array;
-    uint32_t readable = array->devices->backend->devices[device].readable;
+
     vxsi_span *span = binding->member;
     uint32_t end = 0;
     for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
         end += (uint32_t)array->shares.counts[d];
         span->ends[d] = end;
-        span->bases[d] = readable >> d & 1 ? use(used, array, d, false) : NULL;
+        span->bases[d] =
+            vxsi_can_read(array->devices, device, d) ? use(used, array, d, false) : NULL;
     }
     span->own = span->bases[device];
     span->own_count = (uint32_t)array->shares.counts[device];

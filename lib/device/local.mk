@@ -21,6 +21,7 @@ libvoxspan_la_SOURCES += \
 	lib/device/pool.c \
 	lib/device/pool.h \
 	lib/device/public_array.c \
+	lib/device/reduction.c \
 	lib/device/shares.c \
 	lib/device/shares.h \
 	lib/device/sort.c \

@@ -3,7 +3,7 @@
 
 static bool is_on_host(const vxs_device_mesh *devices, const vxsi_parcel *parcel)
 {
-    return parcel->place.device == VXSI_HOST || devices->backend->kind == VXS_BACKEND_CPU;
+    return parcel->place.device == VXSI_HOST || vxsi_on_cpu(devices);
 }
 
 static bool goes_by_nccl(const vxs_device_mesh *devices, const vxsi_parcel *parcel)

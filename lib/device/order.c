@@ -71,3 +71,13 @@ vxs_status vxsi_order_drain(vxs_device_mesh *devices)
     }
     return status;
 }
+
+vxs_status vxsi_order_follow_stream(vxs_device_mesh *devices, uint32_t device, void *stream)
+{
+    return devices->backend->ops->join(devices->backend, device, stream, true);
+}
+
+vxs_status vxsi_order_lead_stream(vxs_device_mesh *devices, uint32_t device, void *stream)
+{
+    return devices->backend->ops->join(devices->backend, device, stream, false);
+}

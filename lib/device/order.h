@@ -51,4 +51,8 @@ vxs_status vxsi_order_barrier(vxs_device_mesh *devices);
 vxs_status vxsi_order_await(vxs_device_mesh *devices, uint32_t device);
 vxs_status vxsi_order_drain(vxs_device_mesh *devices);
 
+/* Makes a device's stream wait for the work on one of the application's, or the reverse. */
+vxs_status vxsi_order_follow_stream(vxs_device_mesh *devices, uint32_t device, void *stream);
+vxs_status vxsi_order_lead_stream(vxs_device_mesh *devices, uint32_t device, void *stream);
+
 #endif

@@ -16,7 +16,7 @@ enum { SMALLEST_SLOT = 256, MAX_IDLE_RANGES = 128, SPARE_IDLE_BYTES = 64 << 20 }
 /* Lets AddressSanitizer see overruns and stale uses inside the CPU's pooled memory. */
 static void expose(const vxs_device_mesh *devices, char *data, uint64_t bytes, uint64_t usable)
 {
-    if (devices->backend->kind == VXS_BACKEND_CPU) {
+    if (vxsi_on_cpu(devices)) {
         ASAN_POISON_MEMORY_REGION(data, bytes);
         ASAN_UNPOISON_MEMORY_REGION(data, vxsi_round_up(usable, 16));
     }

@@ -53,7 +53,10 @@ vxs_status vxsi_pool_start(vxs_device_mesh *devices);
 /* Fails, with the bytes needed and free, unless that many more could be taken. */
 vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes);
 
-/* That asks each rank for its share of them. This asks the present rank for all. */
+/* The same for an estimate, which may be of any size. */
+vxs_status vxsi_pool_require_about(vxs_device_mesh *devices, double bytes);
+
+/* Those ask each rank for its share of them. This asks the present rank for all. */
 vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes);
 
 /* Decides how much of each segment overflows to the host, and says whether all is well: nothing

@@ -44,13 +44,21 @@ static vxs_status after_reading(vxs_array *array)
     return VXS_OK;
 }
 
+// Checks a run of elements that the caller reads or writes, and orders it after the caller's work.
+static vxs_status begin_transfer(const vxs_array *array, uint64_t first, uint64_t count,
+                                 const void *elements, vxs_memory memory)
+{
+    VXSI_TRY(vxsi_check_run(array, first, count, elements, memory));
+    vxsi_array_note_foreign_use(array);
+    return VXS_OK;
+}
+
 vxs_status vxs_array_write(vxs_array *array, uint64_t first, uint64_t count, const void *elements,
                            vxs_memory memory)
 {
     VXSI_REQUIRE_POINTER(array);
     VXSI_ENTER(array->devices);
-    VXSI_TRY(vxsi_check_run(array, first, count, elements, memory));
-    vxsi_array_note_foreign_use(array);
+    VXSI_TRY(begin_transfer(array, first, count, elements, memory));
     return vxsi_finish(array->devices,
                        vxsi_array_put(array, first, count, vxsi_place_at(elements, 0, memory)));
 }
@@ -60,8 +68,7 @@ vxs_status vxs_array_read(const vxs_array *array, uint64_t first, uint64_t count
 {
     VXSI_REQUIRE_POINTER(array);
     VXSI_ENTER(array->devices);
-    VXSI_TRY(vxsi_check_run(array, first, count, elements, memory));
-    vxsi_array_note_foreign_use(array);
+    VXSI_TRY(begin_transfer(array, first, count, elements, memory));
     return vxsi_finish(array->devices,
                        vxsi_array_get(array, first, count, vxsi_place_at(elements, 0, memory)));
 }
@@ -75,9 +82,6 @@ vxs_status vxs_array_copy(const vxs_array *from, vxs_array *to)
     VXSI_ENTER(from->devices);
     vxsi_array_note_foreign_use(from);
     vxsi_array_note_foreign_use(to);
-    for (uint32_t d = 0; d < to->devices->count; d++) {
-        VXSI_TRY(vxsi_array_get(from, vxsi_shares_first(&to->shares, d), to->shares.counts[d],
-                                vxsi_place_in(to, d, 0)));
-    }
+    VXSI_TRY(vxsi_array_copy(from, to));
     return after_reading((vxs_array *)from);
 }

@@ -21,9 +21,8 @@ vxs_status vxsi_check_run(const vxs_array *array, uint64_t first, uint64_t count
 
 bool vxsi_usable_in_place(const vxs_device_mesh *devices, vxs_memory memory)
 {
-    return !devices->cluster &&
-           (devices->backend->kind == VXS_BACKEND_CPU ||
-            (memory == VXS_MEMORY_DEVICE && devices->backend->unit_count == 1));
+    return !devices->cluster && (vxsi_on_cpu(devices) || (memory == VXS_MEMORY_DEVICE &&
+                                                          devices->backend->unit_count == 1));
 }
 
 static vxs_memory memory_of(vxsi_place place)

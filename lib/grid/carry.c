@@ -23,8 +23,7 @@ vxs_status vxsi_carry_tiles(const vxs_grid *source, uint32_t channel, const vxsi
         return VXS_OK;
     }
     vxsi_carry_tiles_args args = {.element_size = source->desc->element_size};
-    VXSI_TRY(vxsi_replica_create(topology->devices, vxsi_tile_count(topology), args.element_size,
-                                 tiles));
+    VXSI_TRY(vxsi_tiles_create(topology, args.element_size, tiles));
     vxsi_launch launch = VXSI_LAUNCH(carry_tiles, &args, topology->devices, (*tiles)->shares);
     vxsi_reads_index(&launch, &args.index, source->topology);
     vxsi_reads(&launch, &args.source, source->channels[channel].tiles);
@@ -52,4 +51,13 @@ vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_
     VXSI_TRY(vxsi_grid_settle_mask(carried));
     VXSI_MOVE(*grid, carried);
     return VXS_OK;
+}
+
+vxs_status vxsi_grid_rebuild(const vxs_grid *source, vxsi_blueprint blueprint, vxs_grid **grid)
+{
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    blueprint.value_bytes = vxsi_value_size(source->desc);
+    VXSI_TRY(vxsi_topology_build(source->topology->devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_carry_masks(source->topology, topology, topology->masks));
+    return vxsi_grid_carry(source, topology, grid);
 }

@@ -2,6 +2,7 @@
 #ifndef VXSI_GRID_CARRY_H
 #define VXSI_GRID_CARRY_H
 
+#include "grid/builder.h"
 #include "grid/grid.h"
 
 /* Fills in masks, which has the topology's shares, with the source's states. */
@@ -13,5 +14,8 @@ vxs_status vxsi_carry_tiles(const vxs_grid *source, uint32_t channel, const vxsi
 
 /* A grid on the topology with the source's values. */
 vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid);
+
+/* A grid on a new topology, with the source's values and states. This sets value_bytes. */
+vxs_status vxsi_grid_rebuild(const vxs_grid *source, vxsi_blueprint blueprint, vxs_grid **grid);
 
 #endif

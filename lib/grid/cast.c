@@ -24,10 +24,8 @@ static vxs_status mask_of(const vxs_grid *grid, vxs_grid **result)
     to.type = VXS_TYPE_MASK;
     to.grid_class = VXS_CLASS_UNKNOWN;
     to.channels = to.element_size = 1;
-    VXSI_OWNED(vxsi_desc) desc = NULL;
     VXSI_OWNED(vxs_grid) mask = NULL;
-    VXSI_TRY(vxsi_desc_create_changed(&to, &desc));
-    VXSI_TRY(vxsi_grid_create(grid->topology, desc, &mask));
+    VXSI_TRY(vxsi_grid_create_changed(grid->topology, &to, &mask));
     VXSI_TRY(vxsi_grid_create_leaves(mask));
     VXSI_TRY(vxsi_grid_settle_mask(mask));
     VXSI_MOVE(*result, mask);
@@ -65,15 +63,12 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
     }
     to.background = background;
 
-    VXSI_OWNED(vxsi_desc) desc = NULL;
     VXSI_OWNED(vxs_grid) cast = NULL;
-    VXSI_TRY(vxsi_desc_create_changed(&to, &desc));
-    VXSI_TRY(vxsi_grid_create(grid->topology, desc, &cast));
+    VXSI_TRY(vxsi_grid_create_changed(grid->topology, &to, &cast));
     VXSI_TRY(vxsi_grid_create_leaves(cast));
     for (uint32_t c = 0; c < from->channels; c++) {
         vxsi_channel *channel = &cast->channels[c];
-        VXSI_TRY(vxsi_replica_create(grid->topology->devices, vxsi_tile_count(grid->topology),
-                                     to.element_size, &channel->tiles));
+        VXSI_TRY(vxsi_tiles_create(grid->topology, to.element_size, &channel->tiles));
         VXSI_TRY(cast_array(grid->channels[c].tiles, from->type, channel->tiles, type));
         VXSI_TRY(cast_array(grid->channels[c].leaves, from->type, channel->leaves, type));
     }

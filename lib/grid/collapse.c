@@ -45,16 +45,12 @@ static vxs_status store_collapsed(const vxs_grid *grid, const vxs_array *verdict
 
 vxs_status vxsi_grid_collapse(const vxs_grid *grid, const vxs_array *verdicts, vxs_grid **result)
 {
-    vxsi_blueprint blueprint = {.mark = mark,
-                                .context = &(judged){grid->topology, verdicts},
-                                .sources = {grid->topology},
-                                .value_bytes = vxsi_value_size(grid->desc)};
-    VXSI_OWNED(vxsi_topology) topology = NULL;
+    vxsi_blueprint blueprint = {
+        .mark = mark, .context = &(judged){grid->topology, verdicts}, .sources = {grid->topology}};
     VXSI_OWNED(vxs_grid) collapsed = NULL;
-    VXSI_TRY(vxsi_topology_build(grid->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_carry_masks(grid->topology, topology, topology->masks));
-    VXSI_TRY(vxsi_grid_carry(grid, topology, &collapsed));
-    for (uint32_t c = 0; c < grid->desc->channels && vxsi_stored_tile_count(topology); c++) {
+    VXSI_TRY(vxsi_grid_rebuild(grid, blueprint, &collapsed));
+    for (uint32_t c = 0; c < grid->desc->channels && vxsi_stored_tile_count(collapsed->topology);
+         c++) {
         VXSI_TRY(store_collapsed(grid, verdicts, c, collapsed));
     }
     VXSI_MOVE(*result, collapsed);

@@ -97,6 +97,22 @@ void vxsi_desc_release(vxsi_desc *desc)
     }
 }
 
+void vxsi_negate_element(vxs_type type, void *element)
+{
+    unsigned char *bytes = element;
+    uint32_t size = vxsi_type_size(type);
+    if (type == VXS_TYPE_INT32 || type == VXS_TYPE_INT64) {
+        uint64_t number = 0;
+        memcpy(&number, bytes, size);
+        number = 0 - number;
+        memcpy(bytes, &number, size);
+    } else if (type == VXS_TYPE_BOOL) {
+        *bytes = !*bytes;
+    } else if (type != VXS_TYPE_BYTES && type != VXS_TYPE_MASK) {
+        bytes[size - 1] ^= 0x80U;
+    }
+}
+
 vxs_status vxsi_desc_plain_tiles(const vxs_grid_desc *desc, char **values)
 {
     size_t value_size = vxsi_value_size(desc);
@@ -104,17 +120,7 @@ vxs_status vxsi_desc_plain_tiles(const vxs_grid_desc *desc, char **values)
     memcpy(*values, desc->background, value_size);
     unsigned char *inside = memcpy(*values + value_size, desc->background, value_size);
     for (size_t channel = 0; channel < desc->channels; channel++) {
-        unsigned char *element = inside + channel * desc->element_size;
-        if (desc->type == VXS_TYPE_INT32 || desc->type == VXS_TYPE_INT64) {
-            uint64_t number = 0;
-            memcpy(&number, element, desc->element_size);
-            number = 0 - number;
-            memcpy(element, &number, desc->element_size);
-        } else if (desc->type == VXS_TYPE_BOOL) {
-            *element = !*element;
-        } else if (desc->type != VXS_TYPE_BYTES && desc->type != VXS_TYPE_MASK) {
-            element[desc->element_size - 1] ^= 0x80U;
-        }
+        vxsi_negate_element(desc->type, inside + channel * desc->element_size);
     }
     return VXS_OK;
 }

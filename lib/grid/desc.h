@@ -6,6 +6,8 @@
 
 #include <voxspan/grid.h>
 
+VXSI_DEFINE_OWNED(vxs_metadata, vxs_metadata_release)
+
 typedef struct vxsi_desc {
     vxs_grid_desc desc;
     uint32_t references;
@@ -27,10 +29,25 @@ vxs_status vxsi_desc_create_changed(const vxs_grid_desc *theirs, vxsi_desc **des
 /* Of a complete description. */
 size_t vxsi_value_size(const vxs_grid_desc *desc);
 
+/* Whether it is a vector whose parts lie on the voxels' faces. */
+static inline bool vxsi_is_staggered(const vxs_grid_desc *desc)
+{
+    return desc->grid_class == VXS_CLASS_STAGGERED && desc->channels == 3;
+}
+
+/* Whether it is a level set, with the one channel that a surface needs. */
+static inline bool vxsi_is_surface(const vxs_grid_desc *desc)
+{
+    return desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1;
+}
+
 /* 0 for VXS_TYPE_BYTES. */
 uint32_t vxsi_type_size(vxs_type type);
 
-/* Two values, to be freed: the background, then minus the background as .vdb defines it. */
+/* Negates an element as .vdb does: integers wrap, and a bool is inverted. Bytes and masks stay. */
+void vxsi_negate_element(vxs_type type, void *element);
+
+/* Two values, to be freed: the background, and its negation. */
 vxs_status vxsi_desc_plain_tiles(const vxs_grid_desc *desc, char **values);
 
 #endif

@@ -1,3 +1,5 @@
+#include "grid/draft.h"
+
 #include "base/options.h"
 #include "device/cluster.h"
 #include "device/user_memory.h"
@@ -7,8 +9,6 @@
 struct vxs_draft {
     vxs_grid *grid;
 };
-
-VXSI_DEFINE_OWNED(vxs_draft, vxs_draft_release)
 
 vxs_status vxs_draft_from_layout(vxs_device_mesh *device_mesh, const vxs_grid_desc *desc,
                                  const vxs_layout *layout, vxs_draft **draft)
@@ -87,7 +87,7 @@ vxs_status vxs_draft_segment(vxs_draft *draft, uint32_t channel, uint32_t device
                              .origins = vxsi_array_data(topology->origins, device),
                              .masks = vxsi_array_data(topology->masks, device),
                              .elements = run.data,
-                             .stream = topology->devices->backend->devices[device].stream};
+                             .stream = vxsi_stream_of(topology->devices, device)};
     return VXSI_STRUCT_OUT(segment, ours);
 }
 

@@ -1,4 +1,5 @@
 /* A dense array is read twice, slab by slab: once to find its leaves, and once to fill them. */
+#include "base/boxes.h"
 #include "base/options.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
@@ -25,7 +26,7 @@ vxs_status vxsi_dense_in(const vxs_dense *theirs, size_t value_size, vxs_dense *
     VXSI_REQUIRE(theirs, "the dense array's shape is NULL");
     VXSI_TRY(VXSI_STRUCT_IN(*dense, theirs));
     vxs_box box = dense->box;
-    VXSI_REQUIRE(vxsi_box_holds(box, box.min), "the dense array's box is empty: min is above max");
+    VXSI_REQUIRE(!vxsi_box_is_empty(box), "the dense array's box is empty: min is above max");
     VXSI_REQUIRE(dense->tolerance >= 0, "the tolerance must be a number, and not negative");
     vxsi_lattice voxels = vxsi_lattice_over(box, 0, false);
     *count = vxsi_size_product(vxsi_size_product(voxels.size[0], voxels.size[1]), voxels.size[2]);

@@ -14,14 +14,19 @@ vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid *
     return VXS_OK;
 }
 
+vxs_status vxsi_grid_create_changed(vxsi_topology *topology, const vxs_grid_desc *desc,
+                                    vxs_grid **grid)
+{
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(desc, &described));
+    return vxsi_grid_create(topology, described, grid);
+}
+
 vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
 {
-    if (source->described->describes_changed_grid) {
-        return vxsi_grid_create(topology, source->described, grid);
-    }
-    VXSI_OWNED(vxsi_desc) desc = NULL;
-    VXSI_TRY(vxsi_desc_create_changed(source->desc, &desc));
-    return vxsi_grid_create(topology, desc, grid);
+    return source->described->describes_changed_grid
+               ? vxsi_grid_create(topology, source->described, grid)
+               : vxsi_grid_create_changed(topology, source->desc, grid);
 }
 
 void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source)
@@ -101,6 +106,11 @@ vxs_status vxsi_leaves_create(const vxsi_topology *topology, size_t element_size
                              leaves);
 }
 
+vxs_status vxsi_tiles_create(const vxsi_topology *topology, size_t element_size, vxs_array **tiles)
+{
+    return vxsi_replica_create(topology->devices, vxsi_tile_count(topology), element_size, tiles);
+}
+
 vxs_status vxsi_grid_create_leaves(vxs_grid *grid)
 {
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
@@ -120,8 +130,9 @@ static vxs_status upload_tiles(vxs_grid *grid, const char *values, size_t stride
         for (size_t tile = 0; tile < count; tile++) {
             memcpy(elements + tile * size, values + tile * stride + c * size, size);
         }
-        VXSI_TRY(vxsi_replica_upload(grid->topology->devices, elements, count, size,
-                                     &grid->channels[c].tiles));
+        vxs_array *tiles = NULL;
+        VXSI_TRY(vxsi_replica_upload(grid->topology->devices, elements, count, size, &tiles));
+        vxsi_array_replace(&grid->channels[c].tiles, &tiles);
     }
     return VXS_OK;
 }
@@ -168,8 +179,6 @@ vxs_status vxsi_grid_settle_mask(vxs_grid *grid)
     for (size_t i = 0; i < count; i++) {
         states[VXSI_FIRST_STORED_TILE + i] = stored[i].active != 0;
     }
-    vxs_array_release(grid->channels[0].tiles);
-    grid->channels[0].tiles = NULL;
     VXSI_TRY(vxsi_grid_create_tiles(grid, states));
     return vxsi_grid_paint(grid, &(uint8_t){1});
 }
@@ -219,5 +228,19 @@ vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *desc, vxs
     VXSI_TRY(vxsi_grid_create(grid->topology, described, result));
     vxsi_grid_share_channels(*result, grid);
     (*result)->original = vxs_grid_retain(grid->original);
+    return VXS_OK;
+}
+
+vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
+                              const char *role)
+{
+    VXSI_REQUIRE(other, "%s is NULL", role);
+    VXSI_REQUIRE(other->topology->devices == grid->topology->devices,
+                 "%s is on another device mesh; move it first", role);
+    VXSI_REQUIRE(other->desc->type == VXS_TYPE_FLOAT && other->desc->channels == channels,
+                 "%s must be a grid of floats with %s", role,
+                 channels == 1 ? "one channel" : "three channels");
+    VXSI_REQUIRE(other->desc->transform->kind == VXS_TRANSFORM_AFFINE,
+                 "%s is a frustum; resample it first", role);
     return VXS_OK;
 }

@@ -27,10 +27,20 @@ VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)
     VXSI_REQUIRE_POINTER(grid);                                                                    \
     VXSI_ENTER((grid)->topology->devices)
 
+/* Of a float grid's first channel. */
+static inline float vxsi_background_of(const vxs_grid *grid)
+{
+    return *(const float *)grid->desc->background;
+}
+
 /* A grid with no arrays in its channels yet. */
 vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid);
 
-/* The same, as the result of an operation on the source. */
+/* The same, as the result of an operation: see vxsi_desc_create_changed. */
+vxs_status vxsi_grid_create_changed(vxsi_topology *topology, const vxs_grid_desc *desc,
+                                    vxs_grid **grid);
+
+/* The same, described as the source is. */
 vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid);
 
 /* Gives a grid that is being made another's channels. Their topologies differ only in masks. */
@@ -52,10 +62,13 @@ void vxsi_grid_replace(vxs_grid **grid, vxs_grid **replacement);
 vxs_status vxsi_leaves_create(const vxsi_topology *topology, size_t element_size,
                               vxs_array **leaves);
 
+/* Room on every device for an element for each tile. */
+vxs_status vxsi_tiles_create(const vxsi_topology *topology, size_t element_size, vxs_array **tiles);
+
 /* Gives every channel undefined leaves. */
 vxs_status vxsi_grid_create_leaves(vxs_grid *grid);
 
-/* Gives every channel its tiles, from a value for each on the host. values may be NULL if no tile
+/* Gives every channel new tiles, from a value for each on the host. values may be NULL if no tile
  * is stored: the two plain ones are then the background and minus the background. */
 vxs_status vxsi_grid_create_tiles(vxs_grid *grid, const void *values);
 
@@ -74,5 +87,10 @@ vxs_status vxsi_check_channel(const vxs_grid *grid, uint32_t channel);
 
 /* Fails unless the grid's channels are floats. The message names the operation. */
 vxs_status vxsi_require_float(const vxs_grid *grid, const char *operation);
+
+/* Fails unless the other grid is of floats, with that many channels, affine, and on the same
+ * devices. */
+vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
+                              const char *role);
 
 #endif

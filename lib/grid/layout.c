@@ -1,5 +1,6 @@
 #include "grid/layout.h"
 
+#include "base/boxes.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
 #include "kernel/grid/index.h"
@@ -20,15 +21,6 @@ static bool is_aligned(vxs_coord at, uint32_t side)
     return (((uint32_t)at.x | (uint32_t)at.y | (uint32_t)at.z) & (side - 1)) == 0;
 }
 
-static bool precedes(vxs_coord a, vxs_coord b)
-{
-    if (vxsi_root_key(a) != vxsi_root_key(b)) {
-        return vxsi_root_key(a) < vxsi_root_key(b);
-    }
-    return vxsi_node_slot(VXSI_LEVEL_LOWER, vxsi_cube_offset(a, 7, 5), a) <
-           vxsi_node_slot(VXSI_LEVEL_LOWER, vxsi_cube_offset(b, 7, 5), b);
-}
-
 static vxs_status check_leaves(const vxs_layout *layout)
 {
     VXSI_REQUIRE(!layout->leaf_count || (layout->origins && layout->masks),
@@ -38,7 +30,7 @@ static vxs_status check_leaves(const vxs_layout *layout)
         VXSI_REQUIRE(is_aligned(origin, 8),
                      "the leaf origin " COORD_FORMAT " is not a multiple of 8",
                      COORD_PARTS(origin));
-        VXSI_REQUIRE(i == 0 || precedes(layout->origins[i - 1], origin),
+        VXSI_REQUIRE(i == 0 || vxsi_compare_in_tree_order(layout->origins[i - 1], origin) < 0,
                      "the leaf at " COORD_FORMAT " is repeated, or out of tree order",
                      COORD_PARTS(origin));
     }

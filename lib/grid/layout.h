@@ -10,7 +10,4 @@
 vxs_status vxsi_grid_from_layout(vxs_device_mesh *devices, vxsi_desc *desc,
                                  const vxs_layout *layout, vxs_grid **grid);
 
-/* The ordinals of the leaves that this process holds. */
-void vxsi_draft_own_leaves(const vxs_draft *draft, uint64_t *first, uint64_t *end);
-
 #endif

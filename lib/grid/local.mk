@@ -8,9 +8,11 @@ libvoxspan_la_SOURCES += \
 	lib/grid/collapse.c \
 	lib/grid/collapse.h \
 	lib/grid/compare.c \
+	lib/grid/copy.c \
 	lib/grid/desc.c \
 	lib/grid/desc.h \
 	lib/grid/draft.c \
+	lib/grid/draft.h \
 	lib/grid/editor/editor.c \
 	lib/grid/editor/paint.c \
 	lib/grid/editor/to_grid.c \
@@ -23,7 +25,6 @@ libvoxspan_la_SOURCES += \
 	lib/grid/layout.c \
 	lib/grid/layout.h \
 	lib/grid/metadata.c \
-	lib/grid/move.c \
 	lib/grid/ray_aids.c \
 	lib/grid/ray_aids.h \
 	lib/grid/reach.c \

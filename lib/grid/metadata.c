@@ -1,4 +1,5 @@
 #include "base/memory.h"
+#include "grid/desc.h"
 
 #include <voxspan/metadata.h>
 
@@ -13,8 +14,6 @@ struct vxs_metadata {
     held_entry *entries;
     size_t count, capacity;
 };
-
-VXSI_DEFINE_OWNED(vxs_metadata, vxs_metadata_release)
 
 vxs_status vxs_metadata_create(const vxs_metadata *source, vxs_metadata **metadata)
 {

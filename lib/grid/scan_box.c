@@ -1,6 +1,7 @@
 #include "grid/scan_box.h"
 
-#include <voxspan/statistics.h>
+#include "base/boxes.h"
+#include "grid/voxels.h"
 
 static bool read_corner(const vxs_metadata *metadata, const char *name, vxs_coord *corner)
 {
@@ -16,17 +17,17 @@ bool vxsi_recorded_scan_box(const vxs_grid *grid, vxs_box *box)
 {
     const vxs_metadata *metadata = grid->desc->metadata;
     return read_corner(metadata, VXS_DENSE_MIN, &box->min) &&
-           read_corner(metadata, VXS_DENSE_MAX, &box->max) && vxsi_box_holds(*box, box->min);
+           read_corner(metadata, VXS_DENSE_MAX, &box->max) && !vxsi_box_is_empty(*box);
 }
 
 vxs_status vxsi_scan_box(const vxs_grid *grid, bool active_only, vxs_box *box, bool *found)
 {
     *found = !active_only && vxsi_recorded_scan_box(grid, box);
     if (!*found) {
-        vxs_statistics statistics = {.struct_size = sizeof statistics};
-        VXSI_TRY(vxs_grid_statistics(grid, &statistics));
-        *box = statistics.bbox;
-        *found = statistics.active_voxels;
+        uint64_t active = 0;
+        VXSI_ENTER_GRID(grid);
+        VXSI_TRY(vxsi_count_active(grid->topology, &active, box));
+        *found = active;
     }
     return VXS_OK;
 }

@@ -3,6 +3,18 @@
 #include "grid/slots.h"
 #include "kernel/meshing/sides.h"
 
+#include <float.h>
+#include <math.h>
+
+vxs_status vxsi_resolve_inside(const vxs_grid *grid, double iso, vxs_inside inside, bool *below)
+{
+    VXSI_REQUIRE((unsigned)inside <= VXS_INSIDE_ABOVE, "unknown choice of inside");
+    VXSI_REQUIRE(fabs(iso) <= (double)FLT_MAX, "the iso-value must be a finite float, not %g", iso);
+    *below = inside == VXS_INSIDE_DEFAULT ? grid->desc->grid_class == VXS_CLASS_LEVEL_SET
+                                          : inside == VXS_INSIDE_BELOW;
+    return VXS_OK;
+}
+
 vxs_status vxsi_threshold_sides(const vxs_grid *grid, vxsi_threshold threshold, vxsi_channel *sides)
 {
     const vxsi_topology *topology = grid->topology;
@@ -58,12 +70,11 @@ vxs_status vxsi_find_cut_tiles(vxsi_topology *topology, vxsi_channel sides, cons
     vxsi_reads_sides(&over_leaves, &rims.contour, topology, sides);
     VXSI_TRY(run_into(&over_leaves, &rims.cells, stage, survey));
 
-    const vxs_grid signs = {.topology = topology, .channels = {sides}};
     for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_find_cut_seams_args seams = {0};
         vxsi_launch over_slots =
             VXSI_LAUNCH(find_cut_seams, &seams, topology->devices, (vxsi_shares){{0}});
-        vxsi_reads_slots(&over_slots, &seams.slots, &signs, level);
+        vxsi_reads_slots(&over_slots, &seams.slots, topology, sides.tiles, level);
         VXSI_TRY(run_into(&over_slots, &seams.cells, stage, survey));
     }
     return VXS_OK;

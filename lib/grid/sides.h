@@ -7,6 +7,11 @@
 #include "grid/grid.h"
 #include "kernel/meshing/cubes.h"
 
+#include <voxspan/surface.h>
+
+/* Checks an iso-value and a choice of side, and says whether the values below it are inside. */
+vxs_status vxsi_resolve_inside(const vxs_grid *grid, double iso, vxs_inside inside, bool *below);
+
 /* Replaces sides with those of the first channel, in the form that a vxsi_contour holds. */
 vxs_status vxsi_threshold_sides(const vxs_grid *grid, vxsi_threshold threshold,
                                 vxsi_channel *sides);

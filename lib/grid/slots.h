@@ -7,14 +7,15 @@
 
 /* Makes one level's slots the launch's items, shared out evenly, and declares them. */
 static inline void vxsi_reads_slots(vxsi_launch *launch, vxsi_signed_slots *member,
-                                    const vxs_grid *grid, int level)
+                                    const vxsi_topology *topology, const vxs_array *tiles,
+                                    int level)
 {
     member->level = level;
-    launch->items = vxsi_shares_even(launch->devices, vxsi_slot_count(grid->topology, level));
+    launch->items = vxsi_shares_even(launch->devices, vxsi_slot_count(topology, level));
     vxsi_binds_first(launch, &member->first, &launch->items);
-    vxsi_reads_index(launch, &member->index, grid->topology);
-    vxsi_reads(launch, &member->nodes, grid->topology->nodes[level]);
-    vxsi_reads(launch, &member->tiles, grid->channels[0].tiles);
+    vxsi_reads_index(launch, &member->index, topology);
+    vxsi_reads(launch, &member->nodes, topology->nodes[level]);
+    vxsi_reads(launch, &member->tiles, tiles);
 }
 
 #endif

@@ -42,7 +42,7 @@ static vxs_status check_structure(const vxsi_topology *topology, vxsi_reduction 
 static vxs_status check_band(const vxs_grid *grid, vxsi_reduction *faults)
 {
     vxsi_topology *topology = grid->topology;
-    float background = *(const float *)grid->desc->background;
+    float background = vxsi_background_of(grid);
     if (!(background > 0)) {
         return VXSI_FAIL(VXS_ERROR_INVALID_GRID, "the level set's background, %g, is not positive",
                          (double)background);
@@ -60,7 +60,7 @@ static vxs_status check_band(const vxs_grid *grid, vxsi_reduction *faults)
         vxsi_launch launch =
             VXSI_LAUNCH(check_band_tiles, &args, topology->devices, (vxsi_shares){{0}});
         vxsi_reduces(&launch, &args.totals, faults);
-        vxsi_reads_slots(&launch, &args.slots, grid, level);
+        vxsi_reads_slots(&launch, &args.slots, grid->topology, grid->channels[0].tiles, level);
         VXSI_TRY(vxsi_run(&launch));
     }
     return VXS_OK;
@@ -73,8 +73,7 @@ vxs_status vxs_grid_validate(const vxs_grid *grid)
     VXSI_OWNED(vxsi_reduction) faults = NULL;
     VXSI_TRY(vxsi_reduction_begin(grid->topology->devices, VXSI_FAULT_KINDS, 0, &faults));
     VXSI_TRY(check_structure(grid->topology, faults));
-    if (desc->grid_class == VXS_CLASS_LEVEL_SET && desc->type == VXS_TYPE_FLOAT &&
-        desc->channels == 1) {
+    if (vxsi_is_surface(desc) && desc->type == VXS_TYPE_FLOAT) {
         VXSI_TRY(check_band(grid, faults));
     }
     uint64_t counts[VXSI_FAULT_KINDS];

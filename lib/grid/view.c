@@ -5,19 +5,24 @@
 #include "device/cluster.h"
 #include "grid/ray_aids.h"
 
-void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach)
+static void reads_channels(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid,
+                           const vxsi_channel *channels, vxsi_reach reach)
 {
     const vxs_grid_desc *desc = grid->desc;
-    *view =
-        (vxs_view){.struct_size = sizeof *view,
-                   .channel_count = VXSI_MIN(desc->channels, VXS_VIEW_CHANNELS),
-                   .element_size = desc->element_size,
-                   .is_staggered = desc->grid_class == VXS_CLASS_STAGGERED && desc->channels == 3,
-                   .map = vxsi_transform_map(desc->transform)};
+    *view = (vxs_view){.struct_size = sizeof *view,
+                       .channel_count = VXSI_MIN(desc->channels, VXS_VIEW_CHANNELS),
+                       .element_size = desc->element_size,
+                       .is_staggered = vxsi_is_staggered(desc),
+                       .map = vxsi_transform_map(desc->transform)};
     vxsi_reads_index(launch, &view->index, grid->topology);
     for (uint32_t c = 0; c < view->channel_count; c++) {
-        vxsi_reads_channel(launch, &view->channels[c], grid->channels[c], reach);
+        vxsi_reads_channel(launch, &view->channels[c], channels[c], reach);
     }
+}
+
+void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach)
+{
+    reads_channels(launch, view, grid, grid->channels, reach);
 }
 
 static void reads_ray_aids(vxsi_launch *launch, vxs_view *view, vxsi_ray_aids aids)
@@ -47,7 +52,8 @@ vxs_status vxsi_scene_create(const vxs_grid *grid, vxsi_scene **scene)
     VXSI_TRY(VXSI_NEW(made, 1));
     made->grid = grid;
     for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
-        VXSI_TRY(make_readable(grid->channels[c].leaves, &made->gathered[c]));
+        made->channels[c].tiles = grid->channels[c].tiles;
+        VXSI_TRY(make_readable(grid->channels[c].leaves, &made->channels[c].leaves));
     }
     VXSI_TRY(make_readable(grid->ray_aids.cut_cubes, &made->cut_cubes));
     VXSI_MOVE(*scene, made);
@@ -58,7 +64,7 @@ void vxsi_scene_release(vxsi_scene *scene)
 {
     if (scene) {
         for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
-            vxs_array_release(scene->gathered[c]);
+            vxs_array_release(scene->channels[c].leaves);
         }
         vxs_array_release(scene->cut_cubes);
         free(scene);
@@ -74,14 +80,10 @@ vxsi_shares vxsi_scene_shares(const vxsi_scene *scene, uint64_t count)
 void vxsi_reads_scene(vxsi_launch *launch, vxs_view *view, const vxsi_scene *scene)
 {
     const vxs_grid *grid = scene->grid;
-    vxs_grid readable = {
-        .topology = grid->topology, .desc = grid->desc, .ray_aids = grid->ray_aids};
-    for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
-        readable.channels[c] = (vxsi_channel){scene->gathered[c], grid->channels[c].tiles};
-    }
-    readable.ray_aids.cut_cubes = scene->cut_cubes;
-    vxsi_reads_values(launch, view, &readable, (vxsi_reach){grid->topology, NULL});
-    reads_ray_aids(launch, view, readable.ray_aids);
+    vxsi_ray_aids aids = grid->ray_aids;
+    aids.cut_cubes = scene->cut_cubes;
+    reads_channels(launch, view, grid, scene->channels, (vxsi_reach){grid->topology, NULL});
+    reads_ray_aids(launch, view, aids);
 }
 
 static void declare_view(vxsi_launch *launch, const vxs_grid *grid, vxs_view *view)
@@ -111,11 +113,10 @@ vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *st
     VXSI_TRY(check_layout(view->struct_size));
     VXSI_ENTER_GRID(grid);
     vxs_device_mesh *devices = grid->topology->devices;
-    vxsi_backend *backend = devices->backend;
     VXSI_TRY(vxsi_require_one_process(devices, "a view"));
     VXSI_TRY(vxsi_check_device(devices, device));
     for (uint32_t d = 0; d < devices->count; d++) {
-        if (grid->topology->leaves.counts[d] && !(backend->devices[device].readable >> d & 1)) {
+        if (grid->topology->leaves.counts[d] && !vxsi_can_read(devices, device, d)) {
             return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                              "device %u has no P2P to the leaves on device %u; move the grid to a "
                              "device mesh of one device to view it",
@@ -126,7 +127,7 @@ vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *st
     vxsi_launch launch = {.devices = devices};
     declare_view(&launch, grid, view);
     VXSI_TRY(vxsi_launch_prepare_foreign(&launch, device));
-    VXSI_TRY(backend->ops->join(backend, device, stream, false));
+    VXSI_TRY(vxsi_order_lead_stream(devices, device, stream));
     vxs_grid_retain((vxs_grid *)grid);
     return VXS_OK;
 }
@@ -135,7 +136,7 @@ static vxs_status follow_view(const vxs_grid *grid, uint32_t device, void *strea
 {
     vxs_device_mesh *devices = grid->topology->devices;
     VXSI_ENTER(devices);
-    VXSI_TRY(devices->backend->ops->join(devices->backend, device, stream, true));
+    VXSI_TRY(vxsi_order_follow_stream(devices, device, stream));
     vxs_view view;
     vxsi_launch launch = {.devices = devices};
     declare_view(&launch, grid, &view);

@@ -11,7 +11,9 @@ void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid
  * gathered on the leader, and only the leader can trace it. The grid must outlive the scene. */
 typedef struct vxsi_scene {
     const vxs_grid *grid;
-    vxs_array *gathered[VXS_VIEW_CHANNELS], *cut_cubes; /* the grid's own, given P2P */
+    /* The leaves and the cut cubes are references: to the grid's own, given P2P. */
+    vxsi_channel channels[VXS_VIEW_CHANNELS];
+    vxs_array *cut_cubes;
 } vxsi_scene;
 
 vxs_status vxsi_scene_create(const vxs_grid *grid, vxsi_scene **scene);

@@ -31,13 +31,7 @@ vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_basic_options *opti
     if (!vxsi_stored_tile_count(source)) {
         return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }
-    vxsi_blueprint blueprint = {.mark = mark_active_tiles,
-                                .context = source,
-                                .sources = {source},
-                                .keep_leaves = true,
-                                .value_bytes = vxsi_value_size(grid->desc)};
-    VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(vxsi_topology_build(source->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_carry_masks(source, topology, topology->masks));
-    return vxsi_grid_deliver(vxsi_grid_carry(grid, topology, result), &ours.progress, result);
+    vxsi_blueprint blueprint = {
+        .mark = mark_active_tiles, .context = source, .sources = {source}, .keep_leaves = true};
+    return vxsi_grid_deliver(vxsi_grid_rebuild(grid, blueprint, result), &ours.progress, result);
 }

@@ -1,8 +1,7 @@
 #include "io/codec.h"
 
 #include "io/message.h"
-
-#include <zlib.h>
+#include "io/zlib_stream.h"
 
 #ifdef HAVE_BLOSC
 #include <blosc.h>
@@ -54,7 +53,7 @@ vxs_status vxsi_compress(vxs_codec codec, const void *plain, size_t size, void *
         length = size;
         int result = compress2(compressed, &length, plain, size, Z_DEFAULT_COMPRESSION);
         if (result == Z_MEM_ERROR) {
-            return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
+            return VXSI_FAIL_ZLIB_MEMORY;
         }
         length = result == Z_OK ? length : 0;
     }
@@ -76,7 +75,7 @@ vxs_status vxsi_decompress(vxs_codec codec, const void *compressed, size_t compr
         uLongf length = size;
         int result = uncompress(plain, &length, compressed, compressed_size);
         if (result == Z_MEM_ERROR) {
-            return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
+            return VXSI_FAIL_ZLIB_MEMORY;
         }
         whole = result == Z_OK && length == size;
     }

@@ -5,8 +5,6 @@
 #include "io/message.h"
 #include "io/trimesh/soup.h"
 
-VXSI_DEFINE_OWNED(vxs_file, vxs_file_release)
-
 /* Opens the path unless the file is in memory. */
 static vxs_status open_file(const char *path, const vxs_bytes *memory, vxs_file **file)
 {

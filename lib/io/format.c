@@ -32,7 +32,7 @@ static const char *const mrc_extensions[] = {".mrc", ".mrcs", ".map", ".ccp4"};
 
 enum { HEAD_BYTES = 256 };
 
-static bool has_extension(const char *path, const char *extension)
+bool vxsi_has_extension(const char *path, const char *extension)
 {
     size_t length = strlen(path);
     size_t tail = strlen(extension);
@@ -42,7 +42,7 @@ static bool has_extension(const char *path, const char *extension)
 vxs_status vxsi_find_format(const char *path, const vxsi_format **format)
 {
     for (size_t i = 0; formats[i]; i++) {
-        if (has_extension(path, formats[i]->extension)) {
+        if (vxsi_has_extension(path, formats[i]->extension)) {
             *format = formats[i];
             return formats[i]->missing ? VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "%s", formats[i]->missing)
                                        : VXS_OK;
@@ -50,7 +50,7 @@ vxs_status vxsi_find_format(const char *path, const vxsi_format **format)
     }
     bool is_mrc = false;
     for (size_t i = 0; i < VXSI_COUNT_OF(mrc_extensions); i++) {
-        is_mrc |= has_extension(path, mrc_extensions[i]);
+        is_mrc |= vxsi_has_extension(path, mrc_extensions[i]);
     }
     vxsi_set_error("%s; the known ones are:",
                    is_mrc ? "MRC is not among the supported formats" : "unknown file extension");

@@ -34,6 +34,8 @@ struct vxs_file {
     void *details; /* the format's own: one allocation, which the file frees after closing it */
 };
 
+VXSI_DEFINE_OWNED(vxs_file, vxs_file_release)
+
 struct vxsi_format {
     const char *extension;
     /* What such a file often begins with, which tells one with another extension. It may be NULL.
@@ -71,6 +73,9 @@ struct vxsi_format {
 extern const vxsi_format vxsi_vdb_format, vxsi_nvdb_format, vxsi_npy_format, vxsi_nrrd_format,
     vxsi_nhdr_format, vxsi_vol_format, vxsi_nii_format, vxsi_nii_gz_format, vxsi_obj_format,
     vxsi_ply_format, vxsi_stl_format, vxsi_off_format, vxsi_xyz_format;
+
+/* In any letter case. */
+bool vxsi_has_extension(const char *path, const char *extension);
 
 /* The format that a path's extension names. */
 vxs_status vxsi_find_format(const char *path, const vxsi_format **format);

@@ -4,7 +4,6 @@ libvoxspan_la_SOURCES += \
 	lib/io/bytes.h \
 	lib/io/codec.c \
 	lib/io/codec.h \
-	lib/io/dense/c_locale.h \
 	lib/io/dense/dense.h \
 	lib/io/dense/input.c \
 	lib/io/dense/input.h \
@@ -31,6 +30,8 @@ libvoxspan_la_SOURCES += \
 	lib/io/nvdb/buffer.c \
 	lib/io/nvdb/layout.h \
 	lib/io/nvdb/list.c \
+	lib/io/nvdb/list_buffer.c \
+	lib/io/nvdb/lister.h \
 	lib/io/nvdb/nvdb.c \
 	lib/io/nvdb/nvdb.h \
 	lib/io/nvdb/pack.c \
@@ -85,4 +86,6 @@ libvoxspan_la_SOURCES += \
 	lib/io/vdb/write_summary.c \
 	lib/io/vdb/write_tree.c \
 	lib/io/vdb/writer.h \
-	lib/io/write.c
+	lib/io/write.c \
+	lib/io/zlib_stream.c \
+	lib/io/zlib_stream.h

@@ -8,6 +8,9 @@
 
 _Static_assert(__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__, "numbers go to and from files unswapped");
 
+/* What some editors put at the start of UTF-8 text. */
+#define VXSI_BYTE_ORDER_MARK "\xEF\xBB\xBF"
+
 typedef struct vxsi_source {
     int descriptor;
     const uint8_t *memory; /* if not NULL, the bytes are here, and the descriptor is -1 */

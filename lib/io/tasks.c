@@ -11,7 +11,7 @@ typedef struct task_set {
     pthread_mutex_t lock;
     uint64_t first_failure;
     vxs_status status;
-    char message[512];
+    char message[VXSI_MESSAGE_BYTES];
 } task_set;
 
 uint64_t vxsi_batch_tasks(const vxsi_threads *threads)

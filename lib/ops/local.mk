@@ -81,7 +81,11 @@ libvoxspan_la_SOURCES += \
 	lib/ops/sampling/query.c \
 	lib/ops/sampling/sample.c \
 	lib/ops/sampling/sample.h \
+	lib/ops/sampling/stepping.h \
 	lib/ops/space/motion.c \
+	lib/ops/space/motion.h \
+	lib/ops/space/move_grid.c \
+	lib/ops/space/move_trimesh.c \
 	lib/ops/space/resample.c \
 	lib/ops/space/resample.h \
 	lib/ops/space/scan.c \

@@ -1,7 +1,6 @@
 #include "grid/editor/tree.h"
 
 #include <string.h>
-#include <unistd.h>
 
 VXSI_DEFINE_OWNED(vxs_editor, vxs_editor_release)
 
@@ -12,8 +11,7 @@ vxs_status vxs_editor_create(const vxs_grid_desc *desc, vxs_editor **editor)
     VXSI_TRY(VXSI_NEW(made, 1));
     VXSI_TRY(vxsi_desc_create(desc, &made->desc));
     made->value_size = vxsi_value_size(&made->desc->desc);
-    made->host_memory =
-        vxsi_size_product((uint64_t)sysconf(_SC_PHYS_PAGES), (uint64_t)sysconf(_SC_PAGESIZE));
+    made->host_memory = vxsi_host_total_bytes();
     VXSI_MOVE(*editor, made);
     return VXS_OK;
 }

@@ -1,5 +1,6 @@
 /* Painting a box. One walk counts the nodes it will need, they are allocated, and a second walk,
  * which cannot fail, makes the change. */
+#include "base/boxes.h"
 #include "grid/editor/tree.h"
 
 typedef struct box_edit {
@@ -66,16 +67,7 @@ static uint64_t count_covered(vxs_box box, uint32_t shift)
 /* The part of a box inside the cube of side 2^shift at origin. */
 static vxs_box clip(vxs_box box, vxs_coord origin, uint32_t shift)
 {
-    int32_t last = (1 << shift) - 1;
-    return (vxs_box){{VXSI_MAX(box.min.x, origin.x), VXSI_MAX(box.min.y, origin.y),
-                      VXSI_MAX(box.min.z, origin.z)},
-                     {VXSI_MIN(box.max.x, origin.x + last), VXSI_MIN(box.max.y, origin.y + last),
-                      VXSI_MIN(box.max.z, origin.z + last)}};
-}
-
-static bool is_empty(vxs_box box)
-{
-    return box.min.x > box.max.x || box.min.y > box.max.y || box.min.z > box.max.z;
+    return vxsi_box_intersection(box, vxsi_box_of_cube(origin, shift));
 }
 
 /* A tile that the box cuts becomes a node, and so does each cut slot of that node in turn. */
@@ -170,7 +162,7 @@ static vxs_status visit_root_cube(box_edit *edit, edit_pass pass, vxs_coord orig
                                   vxsi_node *entry)
 {
     vxs_box part = clip(edit->box, origin, vxsi_depth_shift(VXSI_LEVEL_ROOT));
-    if (is_empty(part)) {
+    if (vxsi_box_is_empty(part)) {
         return VXS_OK;
     }
     if (pass == PASS_PAINT) {
@@ -243,8 +235,9 @@ static void release_spares(const box_edit *edit)
 
 vxs_status vxsi_editor_paint(vxs_editor *editor, vxs_box box, vxsi_paint paint)
 {
-    VXSI_REQUIRE(!is_empty(box), "the box's min (%d, %d, %d) is above its max (%d, %d, %d)",
-                 box.min.x, box.min.y, box.min.z, box.max.x, box.max.y, box.max.z);
+    VXSI_REQUIRE(!vxsi_box_is_empty(box),
+                 "the box's min (%d, %d, %d) is above its max (%d, %d, %d)", box.min.x, box.min.y,
+                 box.min.z, box.max.x, box.max.y, box.max.z);
     __attribute__((cleanup(release_spares))) box_edit edit = {editor, box, paint, {0}, {NULL}};
     VXSI_TRY(visit_root(&edit, PASS_COUNT));
     VXSI_TRY(allocate_spares(&edit));

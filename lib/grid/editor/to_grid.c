@@ -1,7 +1,9 @@
 /* From the editor's tree to a grid, through a draft. */
 #include "base/options.h"
+#include "grid/draft.h"
 #include "grid/editor/tree.h"
 #include "grid/grid.h"
+#include "kernel/cells.h"
 
 #include <voxspan/draft.h>
 
@@ -55,11 +57,7 @@ static void list_tile(listing *list, const vxsi_node *node, uint32_t slot)
         return;
     }
     uint32_t shift = vxsi_depth_shift(node->depth);
-    uint32_t bits = vxsi_depth_bits(node->depth);
-    uint32_t last = (1U << bits) - 1;
-    vxs_coord origin = {node->origin.x + (int32_t)(slot >> 2 * bits << shift),
-                        node->origin.y + (int32_t)((slot >> bits & last) << shift),
-                        node->origin.z + (int32_t)((slot & last) << shift)};
+    vxs_coord origin = vxsi_cube_origin(node->origin, slot, shift, vxsi_depth_bits(node->depth));
     list->tiles[position] = (vxs_tile){origin, 1U << shift, paint.active};
     memcpy(list->tile_values + position * editor->value_size, paint.value, editor->value_size);
 }

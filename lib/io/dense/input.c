@@ -1,25 +1,8 @@
 #include "io/dense/input.h"
 
-#include "io/dense/c_locale.h"
+#include "base/c_locale.h"
 
 enum { WINDOW_BYTES = 1 << 16, SCRAP_BYTES = 1 << 14, LONGEST_NUMBER = 400, GZIP_ONLY = 16 };
-
-static void *allocate_for_zlib(void *unused, uInt count, uInt size)
-{
-    (void)unused;
-    return vxsi_allocate(count, size);
-}
-
-static void free_for_zlib(void *unused, void *memory)
-{
-    (void)unused;
-    free(memory);
-}
-
-z_stream vxsi_zlib_stream(void)
-{
-    return (z_stream){.zalloc = allocate_for_zlib, .zfree = free_for_zlib};
-}
 
 vxsi_dense_input vxsi_dense_input_at(const vxsi_source *source, uint64_t offset,
                                      vxsi_packing packing, size_t number_size)
@@ -46,7 +29,7 @@ static uint64_t gzip_offset(const vxsi_dense_input *input)
 static vxs_status check_zlib(const vxsi_dense_input *input, int result)
 {
     if (result == Z_MEM_ERROR) {
-        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
+        return VXSI_FAIL_ZLIB_MEMORY;
     }
     if (result == Z_BUF_ERROR) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the gzip data breaks off at byte %" PRIu64,

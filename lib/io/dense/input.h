@@ -3,12 +3,7 @@
 #define VXSI_IO_DENSE_INPUT_H
 
 #include "io/dense/dense.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
-
-/* A z_stream that allocates as the library does. */
-z_stream vxsi_zlib_stream(void);
+#include "io/zlib_stream.h"
 
 /* It may not be moved once it has been read from. */
 typedef struct vxsi_dense_input {

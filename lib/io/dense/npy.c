@@ -1,5 +1,5 @@
 /* NumPy's .npy: a Python dictionary, and then the array. */
-#include "io/dense/c_locale.h"
+#include "base/c_locale.h"
 #include "io/dense/dense.h"
 
 #include <stdio.h>

@@ -1,12 +1,11 @@
 /* The two NRRD formats, and writing them. */
 #include "io/dense/nrrd.h"
 
-#include "io/dense/c_locale.h"
+#include "base/c_locale.h"
 
 #include <float.h>
 #include <stdarg.h>
 #include <stdio.h>
-#include <strings.h>
 
 enum { LONGEST_PIECE = 256 };
 
@@ -82,7 +81,7 @@ static vxs_status name_data_file(const char *header_path, vxs_codec codec, vxsi_
 {
     const char *old = vxsi_nhdr_format.extension;
     size_t length = strlen(header_path);
-    bool replaces = length >= strlen(old) && !strcasecmp(header_path + length - strlen(old), old);
+    bool replaces = vxsi_has_extension(header_path, old);
     vxsi_bytes_put(path, header_path, length - (replaces ? strlen(old) : 0));
     put(path, "%s", codec == VXS_CODEC_ZIP ? ".raw.gz" : ".raw");
     VXSI_PUT(path, char, 0);

@@ -1,4 +1,5 @@
 /* Which axes of a NRRD array are space, and where they lie. */
+#include "base/vector.h"
 #include "io/dense/nrrd.h"
 
 #include <math.h>
@@ -148,11 +149,10 @@ static void place_by_spacings(const axis_table *axes, vxs_transform *transform)
 static void add_normal(double matrix[3][4])
 {
     double normal[3];
-    for (int row = 0; row < 3; row++) {
-        const double *next = matrix[(row + 1) % 3], *last = matrix[(row + 2) % 3];
-        normal[row] = next[0] * last[1] - last[0] * next[1];
-    }
-    double length = sqrt(normal[0] * normal[0] + normal[1] * normal[1] + normal[2] * normal[2]);
+    const double first[3] = {matrix[0][0], matrix[1][0], matrix[2][0]};
+    const double second[3] = {matrix[0][1], matrix[1][1], matrix[2][1]};
+    vxsi_cross(first, second, normal);
+    double length = vxsi_length(normal);
     for (int row = 0; row < 3; row++) {
         matrix[row][2] = normal[row] / length;
     }

@@ -5,7 +5,6 @@
 #include <strings.h>
 
 #define BLANKS " \t\r"
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 static const char *const key_names[NRRD_KEYS] = {
     [NRRD_TYPE] = "type",
@@ -115,7 +114,7 @@ vxs_status vxsi_nrrd_read_header(const vxs_file *file, vxsi_nrrd_header *header)
     VXSI_TRY(VXSI_NEW(header->text, size + 1));
     VXSI_TRY(vxsi_cursor_read(&cursor, header->text, size));
     char *text = header->text, *end = text + size;
-    char *first = text + (strncmp(text, BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
+    char *first = text + (strncmp(text, VXSI_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
     VXSI_TRY(check_magic(first));
     /* Values may follow a line, so only the first can tell whether a lone CR ends one. */
     char *next = first + strcspn(first, "\r\n");

@@ -1,5 +1,5 @@
 /* What a NRRD file's values are, and where. */
-#include "io/dense/c_locale.h"
+#include "base/c_locale.h"
 #include "io/dense/nrrd.h"
 
 #include <limits.h>

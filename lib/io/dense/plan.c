@@ -1,4 +1,5 @@
 /* What part of a grid a dense file covers, and whether it can. */
+#include "base/boxes.h"
 #include "grid/scan_box.h"
 #include "io/dense/dense.h"
 
@@ -50,9 +51,7 @@ static vxs_status find_box(vxsi_dense_output *output)
     }
     vxs_box active;
     VXSI_TRY(vxsi_scan_box(output->grid, true, &active, &found));
-    if (found &&
-        (active.min.x < box->min.x || active.min.y < box->min.y || active.min.z < box->min.z ||
-         active.max.x > box->max.x || active.max.y > box->max.y || active.max.z > box->max.z)) {
+    if (found && !vxsi_box_contains(*box, active)) {
         VXSI_DENSE_WARN(output,
                         "output covers the box recorded in %s, and leaves out active voxels beyond "
                         "it; box=active keeps them",

@@ -1,4 +1,5 @@
 /* Listing and reading an array that a header has described. */
+#include "grid/desc.h"
 #include "grid/scan_box.h"
 #include "io/dense/input.h"
 #include "io/dense/numbers.h"
@@ -244,8 +245,8 @@ vxs_status vxsi_dense_read(const vxs_file *file, size_t position, vxs_device_mes
     const float floats[] = {narrow, narrow, narrow};
     vxs_transform transform;
     VXSI_TRY(place(file, options, &transform));
-    vxs_metadata *metadata = NULL;
-    vxs_status status = make_metadata(array, options->axes == VXS_AXES_ZYX, &metadata);
+    VXSI_OWNED(vxs_metadata) metadata = NULL;
+    VXSI_TRY(make_metadata(array, options->axes == VXS_AXES_ZYX, &metadata));
     vxs_grid_desc desc = {.struct_size = sizeof desc,
                           .name = file->grids[position].name,
                           .type = vxsi_dense_grid_type(array),
@@ -257,9 +258,5 @@ vxs_status vxsi_dense_read(const vxs_file *file, size_t position, vxs_device_mes
                           .half_storage =
                               vxsi_same_number_type(array->number, (vxsi_number_type){'f', 2}) &&
                               vxsi_half_to_float(vxsi_float_to_half(narrow)) == narrow};
-    if (status == VXS_OK) {
-        status = read_values(file, &desc, device_mesh, options, grid);
-    }
-    vxs_metadata_release(metadata);
-    return status;
+    return read_values(file, &desc, device_mesh, options, grid);
 }

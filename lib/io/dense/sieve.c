@@ -1,5 +1,9 @@
 #include "io/dense/sieve.h"
 
+#include "base/boxes.h"
+#include "grid/desc.h"
+#include "grid/draft.h"
+
 #include <voxspan/draft.h>
 
 #include <math.h>
@@ -14,8 +18,6 @@ typedef struct vxsi_kept_leaf {
     _Alignas(double) uint8_t elements[]; /* 512 for each channel in turn */
 } kept_leaf;
 
-VXSI_DEFINE_OWNED(vxs_draft, vxs_draft_release)
-
 static vxs_coord present_voxel(const vxsi_sieve *sieve)
 {
     int32_t fast = (int32_t)sieve->at[0], slow = (int32_t)sieve->at[2];
@@ -27,10 +29,7 @@ static void fill_with_background(const vxs_grid_desc *desc, uint8_t *elements)
 {
     size_t size = desc->element_size;
     for (size_t c = 0; c < desc->channels; c++, elements += VXS_LEAF_VOXELS * size) {
-        memcpy(elements, (const uint8_t *)desc->background + c * size, size);
-        for (size_t filled = size; filled < VXS_LEAF_VOXELS * size; filled *= 2) {
-            memcpy(elements + filled, elements, filled);
-        }
+        vxsi_repeat(elements, VXS_LEAF_VOXELS, (const uint8_t *)desc->background + c * size, size);
     }
 }
 
@@ -39,8 +38,7 @@ static vxs_status require_room(const vxsi_sieve *sieve)
 {
     VXSI_ENTER(sieve->device_mesh);
     vxs_status status = vxsi_pool_require(sieve->device_mesh, sieve->leaf_count * VXS_LEAF_VOXELS *
-                                                                  sieve->desc->channels *
-                                                                  sieve->desc->element_size);
+                                                                  vxsi_value_size(sieve->desc));
     return status == VXS_OK ? VXS_OK
                             : VXSI_FAIL(status, "after its first %zu leaves: %s", sieve->leaf_count,
                                         vxs_last_error());
@@ -58,8 +56,8 @@ static vxs_status add_leaf(vxsi_sieve *sieve)
     VXSI_TRY(sieve->leaf_count % LEAVES_BETWEEN_CHECKS ? VXS_OK : require_room(sieve));
     VXSI_TRY(vxsi_reserve(&sieve->leaves, &sieve->leaf_capacity, sieve->leaf_count + 1,
                           sizeof *sieve->leaves));
-    kept_leaf *leaf = vxsi_allocate(1, sizeof *leaf + (size_t)VXS_LEAF_VOXELS * desc->channels *
-                                                          desc->element_size);
+    kept_leaf *leaf =
+        vxsi_allocate(1, sizeof *leaf + (size_t)VXS_LEAF_VOXELS * vxsi_value_size(desc));
     if (!leaf) {
         return VXS_ERROR_MEMORY;
     }
@@ -104,7 +102,7 @@ static vxs_status find_leaf(vxsi_sieve *sieve, kept_leaf **leaf)
         kept_leaf *leaf = NULL;                                                                    \
         VXSI_TRY(find_leaf(sieve, &leaf));                                                         \
         vxs_coord at = present_voxel(sieve);                                                       \
-        size_t first = (size_t)((at.x & 7) << 6 | (at.y & 7) << 3 | (at.z & 7));                   \
+        size_t first = vxs_voxel_offset(at);                                                       \
         for (; active; active &= active - 1) {                                                     \
             size_t i = (size_t)__builtin_ctz(active);                                              \
             size_t slot = first + (sieve->x_fastest ? i * 64 : i);                                 \
@@ -131,7 +129,7 @@ static void advance(vxsi_sieve *sieve, size_t count)
 
 vxs_status vxsi_sieve_add(vxsi_sieve *sieve, const void *values, size_t count)
 {
-    size_t value_size = (size_t)sieve->desc->channels * sieve->desc->element_size;
+    size_t value_size = vxsi_value_size(sieve->desc);
     for (size_t done = 0; done < count;) {
         const void *next = (const uint8_t *)values + done * value_size;
         size_t run = VXSI_MIN(sieve->size[0] - sieve->at[0], count - done);
@@ -149,19 +147,10 @@ vxs_status vxsi_sieve_add(vxsi_sieve *sieve, const void *values, size_t count)
     return VXS_OK;
 }
 
-static int compare_in_tree_order(const void *first, const void *second)
+static int compare_leaves(const void *first, const void *second)
 {
-    vxs_coord a = (*(kept_leaf *const *)first)->origin, b = (*(kept_leaf *const *)second)->origin;
-    static const int shifts[] = {12, 7, 3};
-    for (size_t level = 0; level < VXSI_COUNT_OF(shifts); level++) {
-        int shift = shifts[level];
-        int x = (a.x >> shift) - (b.x >> shift), y = (a.y >> shift) - (b.y >> shift);
-        int z = (a.z >> shift) - (b.z >> shift);
-        if (x || y || z) {
-            return x ? x : y ? y : z;
-        }
-    }
-    return 0;
+    return vxsi_compare_in_tree_order((*(kept_leaf *const *)first)->origin,
+                                      (*(kept_leaf *const *)second)->origin);
 }
 
 static vxs_status make_draft(vxsi_sieve *sieve, vxs_draft **draft)
@@ -171,7 +160,7 @@ static vxs_status make_draft(vxsi_sieve *sieve, vxs_draft **draft)
     VXSI_TRY(VXSI_NEW(origins, sieve->leaf_count));
     VXSI_TRY(VXSI_NEW(masks, sieve->leaf_count));
     if (sieve->leaf_count) {
-        qsort(sieve->leaves, sieve->leaf_count, sizeof *sieve->leaves, compare_in_tree_order);
+        qsort(sieve->leaves, sieve->leaf_count, sizeof *sieve->leaves, compare_leaves);
     }
     for (size_t i = 0; i < sieve->leaf_count; i++) {
         origins[i] = sieve->leaves[i]->origin;
@@ -201,9 +190,7 @@ vxs_status vxsi_sieve_make_grid(vxsi_sieve *sieve, vxs_grid **grid)
             VXSI_TRY(vxs_draft_write_values(draft, c, first, count, batch));
         }
     }
-    vxs_draft *finished = NULL;
-    VXSI_MOVE(finished, draft);
-    return vxs_draft_commit(finished, grid);
+    return vxsi_draft_finish(&draft, grid);
 }
 
 void vxsi_sieve_free(vxsi_sieve *sieve)

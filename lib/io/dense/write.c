@@ -1,13 +1,14 @@
 /* Writing a box of values in pieces, which are converted and deflated in parallel. */
-#include "io/dense/input.h"
+#include "grid/desc.h"
 #include "io/dense/numbers.h"
 #include "io/stream.h"
 #include "io/tasks.h"
+#include "io/zlib_stream.h"
 
 #include <voxspan/read.h>
 
 /* A piece is part of a row, some rows or some planes. Its size does not depend on the threads. */
-enum { PIECE_VOXELS = 1 << 17, DEFLATE_MEMORY_LEVEL = 8, FLUSH_BYTES = 16 };
+enum { PIECE_VOXELS = 1 << 17 };
 
 typedef struct slot {
     vxsi_bytes values, numbers;
@@ -26,26 +27,6 @@ typedef struct writer {
     uLong checksum;
     uint64_t plain_bytes;
 } writer;
-
-/* Adds deflate blocks that end on a byte, so that those of the next piece can follow. */
-static vxs_status deflate_piece(const void *plain, size_t size, vxsi_bytes *bytes)
-{
-    size_t room = compressBound(size) + FLUSH_BYTES;
-    VXSI_TRY(vxsi_bytes_reserve(bytes, room));
-    z_stream zlib = vxsi_zlib_stream();
-    if (deflateInit2(&zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, DEFLATE_MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
-    }
-    zlib.next_in = plain;
-    zlib.avail_in = (uInt)size;
-    zlib.next_out = bytes->data + bytes->size;
-    zlib.avail_out = (uInt)room;
-    bool whole = deflate(&zlib, Z_SYNC_FLUSH) == Z_OK && zlib.avail_out;
-    bytes->size += room - zlib.avail_out;
-    deflateEnd(&zlib);
-    return whole ? VXS_OK : VXSI_FAIL(VXS_ERROR_MEMORY, "zlib exceeded its own bound");
-}
 
 static vxs_status fetch_piece(writer *self, uint64_t piece, slot *into)
 {
@@ -67,8 +48,7 @@ static vxs_status fetch_piece(writer *self, uint64_t piece, slot *into)
                                {(int32_t)(min.x + last[0]), (int32_t)(min.y + last[1]),
                                 (int32_t)(min.z + last[2])}},
                        .x_fastest = !output->k_fastest};
-    VXSI_TRY(vxsi_bytes_reserve(&into->values,
-                                into->voxels * output->desc.channels * output->desc.element_size));
+    VXSI_TRY(vxsi_bytes_reserve(&into->values, into->voxels * vxsi_value_size(&output->desc)));
     return vxs_grid_to_dense(output->grid, &dense, into->values.data, NULL);
 }
 
@@ -111,7 +91,7 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
         return VXS_OK;
     }
     own->checksum = crc32_z(0, numbers->data, size);
-    return deflate_piece(numbers->data, size, bytes);
+    return vxsi_deflate_piece(numbers->data, size, false, bytes);
 }
 
 static void cut_into_pieces(writer *self)
@@ -136,7 +116,7 @@ static vxs_status append_prefix(writer *self, vxsi_stream *stream, const void *p
     VXSI_BYTES bytes = {0};
     if (self->deflates) {
         vxsi_bytes_put(&bytes, gzip_header, sizeof gzip_header);
-        VXSI_TRY(size ? deflate_piece(prefix, size, &bytes) : VXS_OK);
+        VXSI_TRY(size ? vxsi_deflate_piece(prefix, size, false, &bytes) : VXS_OK);
         self->checksum = crc32_z(0, prefix, size);
         self->plain_bytes = size;
     } else {
@@ -167,7 +147,7 @@ static void free_writer(writer *self)
 vxs_status vxsi_dense_write(vxsi_sink *sink, const vxsi_dense_output *output, const void *prefix,
                             size_t prefix_size)
 {
-    const vxsi_threads *threads = vxsi_device_mesh_threads(vxs_grid_device_mesh(output->grid));
+    const vxsi_threads *threads = &vxs_grid_device_mesh(output->grid)->threads;
     __attribute__((cleanup(free_writer)))
     writer self = {.output = output,
                    .deflates = output->options->codec == VXS_CODEC_ZIP,

@@ -55,8 +55,6 @@ vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_option
     return vxsi_progress_report(&ours.progress, 1);
 }
 
-VXSI_DEFINE_OWNED(vxs_file, vxs_file_release)
-
 vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh, size_t size, const void *buffer,
                                  const vxs_from_nanovdb_options *options, vxs_grid **grid)
 {

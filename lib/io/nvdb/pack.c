@@ -3,9 +3,7 @@
 #include "io/codec.h"
 #include "io/nvdb/writer.h"
 #include "io/stream.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
+#include "io/zlib_stream.h"
 
 enum { PIECE_BYTES = VXSI_NVDB_BLOCK_BYTES, TYPE_SIZE = 4, SHUFFLED_LZ4 = 0x21 };
 
@@ -37,25 +35,11 @@ static vxs_status report(void *context, uint64_t piece)
 
 static vxs_status deflate_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
 {
-    enum { RAW_WINDOW = -15, MEMORY_LEVEL = 8, FLUSH_BYTES = 64 };
     const packer *pack = context;
+    const uint8_t *plain = piece_start(pack, piece);
     uint32_t size = piece_size(pack, piece);
-    uInt room = size + size / 4 + FLUSH_BYTES;
-    VXSI_TRY(vxsi_bytes_reserve(bytes, room));
-    z_stream stream = {.next_in = piece_start(pack, piece),
-                       .avail_in = size,
-                       .next_out = bytes->data,
-                       .avail_out = room};
-    pack->notes[piece] = (uint32_t)adler32(1, stream.next_in, size);
-    if (deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, RAW_WINDOW, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
-        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
-    }
-    /* With this much room it cannot fail. A flush ends the piece on a whole byte. */
-    (void)deflate(&stream, piece + 1 < pack->piece_count ? Z_SYNC_FLUSH : Z_FINISH);
-    bytes->size = stream.total_out;
-    deflateEnd(&stream);
-    return VXS_OK;
+    pack->notes[piece] = (uint32_t)adler32(1, plain, size);
+    return vxsi_deflate_piece(plain, size, piece + 1 == pack->piece_count, bytes);
 }
 
 /* A block as blosc stores one that it cannot compress. Only a whole block is split. */
@@ -119,8 +103,7 @@ static vxs_status append_pieces(packer *pack, vxsi_sink *sink, size_t header_siz
     VXSI_TRY(vxsi_sink_write(sink, sink->size, room, sizeof(uint64_t) + header_size));
     vxsi_stream stream = {.sink = sink};
     vxsi_pieces pieces = {pack->piece_count, report, encode, pack};
-    return vxsi_stream_append_pieces(&stream, vxsi_device_mesh_threads(pack->job->memory.devices),
-                                     &pieces);
+    return vxsi_stream_append_pieces(&stream, &pack->job->memory.devices->threads, &pieces);
 }
 
 static vxs_status pack_stream(packer *pack, vxsi_sink *sink)

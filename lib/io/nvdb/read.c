@@ -33,8 +33,7 @@ vxs_status vxsi_nvdb_read(const vxs_file *file, size_t position, vxs_device_mesh
         request.memory = vxsi_nvdb_memory_at(device_mesh, buffer, VXS_MEMORY_HOST);
     } else {
         VXSI_TRY(VXSI_NEW(unpacked, payload->size));
-        VXSI_TRY(vxsi_nvdb_unpack(payload, vxsi_device_mesh_threads(device_mesh), 0, payload->size,
-                                  unpacked));
+        VXSI_TRY(vxsi_nvdb_unpack(payload, &device_mesh->threads, 0, payload->size, unpacked));
         request.memory = vxsi_nvdb_memory_at(device_mesh, unpacked, VXS_MEMORY_HOST);
     }
     uint64_t damage = 0;

@@ -3,9 +3,7 @@
 #include "io/codec.h"
 #include "io/nvdb/reader.h"
 #include "io/tasks.h"
-
-#define ZLIB_CONST
-#include <zlib.h>
+#include "io/zlib_stream.h"
 
 enum { LARGEST_BLOCK = 2 * VXSI_NVDB_BLOCK_BYTES };
 
@@ -63,7 +61,7 @@ static vxs_status unzip(vxsi_cursor *cursor, uint64_t total, wanted_range wanted
         result = inflate(&stream, Z_NO_FLUSH);
     }
     if (result == Z_MEM_ERROR) {
-        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory in zlib");
+        return VXSI_FAIL_ZLIB_MEMORY;
     }
     if (result != (to_the_end ? Z_STREAM_END : Z_OK) || stream.total_out != wanted.end) {
         return VXSI_FAIL_DAMAGED(

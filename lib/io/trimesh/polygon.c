@@ -2,6 +2,8 @@
  * Z curve, both finds the next ear and bounds the corners that could lie inside it. */
 #include "io/trimesh/polygon.h"
 
+#include "base/vector.h"
+
 #include <math.h>
 
 /* A triangle is thin if its height is less than this share of its base. */
@@ -211,9 +213,10 @@ static vxs_status clip_all(outline *shape, uint32_t *triangles)
 /* Adds twice the area of a triangle, as a vector. */
 static void add_area(const double *a, const double *b, const double *c, double area[3])
 {
+    double own[3];
+    vxsi_area_vector(a, b, c, own);
     for (int axis = 0; axis < 3; axis++) {
-        int u = (axis + 1) % 3, v = (axis + 2) % 3;
-        area[axis] += (b[u] - a[u]) * (c[v] - a[v]) - (b[v] - a[v]) * (c[u] - a[u]);
+        area[axis] += own[axis];
     }
 }
 
@@ -273,11 +276,6 @@ static void link_corners(outline *shape, uint32_t *places)
     }
 }
 
-static double dot(const double a[3], const double b[3])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
-
 /* Takes the shorter diagonal, unless that makes a triangle thin or turns it over. */
 static void split_quad(const double *positions, uint32_t corners[6])
 {
@@ -296,11 +294,12 @@ static void split_quad(const double *positions, uint32_t corners[6])
         diagonals[1][axis] = at[3][axis] - at[1][axis];
     }
     for (int i = 0; i < 2; i++) {
-        smaller_half[i] = VXSI_MIN(dot(areas[i], normal), dot(areas[i + 2], normal));
+        smaller_half[i] = VXSI_MIN(vxsi_dot(areas[i], normal), vxsi_dot(areas[i + 2], normal));
     }
-    bool both_do = VXSI_MIN(smaller_half[0], smaller_half[1]) > THIN * dot(normal, normal);
-    int first = both_do ? dot(diagonals[1], diagonals[1]) < dot(diagonals[0], diagonals[0])
-                        : smaller_half[1] > smaller_half[0];
+    bool both_do = VXSI_MIN(smaller_half[0], smaller_half[1]) > THIN * vxsi_dot(normal, normal);
+    int first = both_do
+                    ? vxsi_dot(diagonals[1], diagonals[1]) < vxsi_dot(diagonals[0], diagonals[0])
+                    : smaller_half[1] > smaller_half[0];
     static const int order[6] = {0, 1, 2, 0, 2, 3};
     for (int i = 0; i < 6; i++) {
         corners[i] = quad[(first + order[i]) % 4];

@@ -1,4 +1,5 @@
 /* STL, binary and text. It has no indices, so reading welds equal positions. */
+#include "base/vector.h"
 #include "io/trimesh/text.h"
 #include "io/trimesh/writer.h"
 
@@ -194,15 +195,12 @@ static const float *corner_of(const vxsi_trimesh_writer *writer, const vxsi_reco
 static void find_normal(const vxsi_trimesh_writer *writer, const vxsi_record *record,
                         float normal[3])
 {
-    const float *a = corner_of(writer, record, 0), *b = corner_of(writer, record, 1),
-                *c = corner_of(writer, record, 2);
-    double area[3];
-    for (int axis = 0; axis < 3; axis++) {
-        int u = (axis + 1) % 3, v = (axis + 2) % 3;
-        area[axis] = ((double)b[u] - a[u]) * ((double)c[v] - a[v]) -
-                     ((double)b[v] - a[v]) * ((double)c[u] - a[u]);
+    double corners[3][3], area[3];
+    for (int i = 0; i < 9; i++) {
+        corners[i / 3][i % 3] = corner_of(writer, record, i / 3)[i % 3];
     }
-    double length = sqrt(area[0] * area[0] + area[1] * area[1] + area[2] * area[2]);
+    vxsi_area_vector(corners[0], corners[1], corners[2], area);
+    double length = vxsi_length(area);
     for (int axis = 0; axis < 3; axis++) {
         normal[axis] = area[axis] != 0 ? (float)(area[axis] / length) : 0;
     }

@@ -1,6 +1,7 @@
 #include "io/trimesh/text.h"
 
-#define BYTE_ORDER_MARK "\xEF\xBB\xBF"
+#include "base/c_locale.h"
+
 #define DIGITS "0123456789"
 
 /* Drops the lines already read, and adds more of the file with a zero byte after it. */
@@ -63,8 +64,8 @@ vxs_status vxsi_text_next_line(vxsi_text *text)
         text->next++;
     }
     /* Files that were joined have one at the start of each part. */
-    if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0) {
-        line += strlen(BYTE_ORDER_MARK);
+    if (strncmp(line, VXSI_BYTE_ORDER_MARK, strlen(VXSI_BYTE_ORDER_MARK)) == 0) {
+        line += strlen(VXSI_BYTE_ORDER_MARK);
     }
     *strchrnul(line, text->comment) = 0;
     text->rest = line;
@@ -271,18 +272,13 @@ static vxs_status run_parser(vxsi_text *text, vxs_status (*parse)(vxsi_text *tex
 vxs_status vxsi_parse_text(vxsi_soup *soup, char comment, vxs_status (*parse)(vxsi_text *text))
 {
     const vxsi_source *source = &soup->file->source;
-    vxsi_text text = {.soup = soup,
-                      .cursor = vxsi_cursor_at(source, 0, source->size, 0),
-                      .comment = comment,
-                      .locale = newlocale(LC_ALL_MASK, "C", (locale_t)0)};
-    if (!text.locale) {
-        return VXSI_FAIL_SYSTEM("cannot make the C locale");
-    }
+    vxsi_text text = {
+        .soup = soup, .cursor = vxsi_cursor_at(source, 0, source->size, 0), .comment = comment};
+    VXSI_TRY(vxsi_c_locale(&text.locale));
     vxs_status status = run_parser(&text, parse);
     if (status == VXS_ERROR_FORMAT && text.line) {
         vxsi_set_error("line %" PRIu64 ": %s", text.line, vxs_last_error());
     }
-    freelocale(text.locale);
     vxsi_cursor_free(&text.cursor);
     vxsi_bytes_free(&text.block);
     return status;

@@ -1,5 +1,6 @@
 #include "io/trimesh/writer.h"
 
+#include "base/c_locale.h"
 #include "io/message.h"
 #include "io/tasks.h"
 #include "io/trimesh/soup.h"
@@ -65,8 +66,7 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
 static vxs_status write_run(record_run *run)
 {
     vxsi_trimesh_writer *writer = run->writer;
-    const vxsi_threads *threads =
-        vxsi_device_mesh_threads(vxs_trimesh_device_mesh(writer->trimesh));
+    const vxsi_threads *threads = &vxs_trimesh_device_mesh(writer->trimesh)->threads;
     run->batch_records = vxsi_batch_tasks(threads) * PIECE_RECORDS;
     vxsi_pieces pieces = {vxsi_divide_up(run->count, PIECE_RECORDS), load_batch, encode_piece, run};
     vxs_status status = vxsi_stream_append_pieces(&writer->stream, threads, &pieces);
@@ -143,11 +143,6 @@ vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_form
         writer.desc.has_radii = false;
     }
     VXSI_TRY(find_bounds(&writer));
-    writer.locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    if (!writer.locale) {
-        return VXSI_FAIL_SYSTEM("cannot make the C locale");
-    }
-    vxs_status status = format->write_trimesh(&writer);
-    freelocale(writer.locale);
-    return status;
+    VXSI_TRY(vxsi_c_locale(&writer.locale));
+    return format->write_trimesh(&writer);
 }

@@ -67,7 +67,7 @@ VXSI_INLINE void scatter(uint8_t *values, const uint64_t *mask, size_t slots, co
 static void expand(const vxsi_vdb_node *node, const inactive_values *inactive,
                    const uint8_t *active_values, size_t size)
 {
-    vxsi_vdb_fill(node->values, node->slots, inactive->unselected, size);
+    vxsi_repeat(node->values, node->slots, inactive->unselected, size);
     if (vxsi_vdb_mode_selects(inactive->mode)) {
         VXSI_VDB_WITH_SIZE(size, scatter, node->values, inactive->selection, node->slots,
                            inactive->selected, 0);

@@ -2,6 +2,7 @@
 #include "io/vdb/nodes.h"
 
 #include "device/device_mesh.h"
+#include "grid/desc.h"
 #include "io/tasks.h"
 #include "kernel/half.h"
 
@@ -9,21 +10,6 @@
 
 /* The values of one task stay in a core's cache. */
 enum { TASK_BYTES = 256 << 10 };
-
-/* OpenVDB's negation: integers wrap, and for bool it is NOT. */
-static void negate(const vxsi_vdb_type *type, uint8_t *element)
-{
-    if (vxsi_vdb_is_bits(type)) {
-        *element = !*element;
-    } else if (type->element == VXS_TYPE_INT32 || type->element == VXS_TYPE_INT64) {
-        uint64_t bits = 0;
-        memcpy(&bits, element, type->element_size);
-        bits = 0 - bits;
-        memcpy(element, &bits, type->element_size);
-    } else {
-        element[type->element_size - 1] ^= 0x80;
-    }
-}
 
 vxsi_vdb_coding vxsi_vdb_coding_of(const vxsi_vdb_tree *tree, const void *background)
 {
@@ -37,7 +23,8 @@ vxsi_vdb_coding vxsi_vdb_coding_of(const vxsi_vdb_tree *tree, const void *backgr
     memcpy(coding.background, background, coding.value_size);
     memcpy(coding.minus_background, background, coding.value_size);
     for (size_t at = 0; at < coding.value_size; at += type->element_size) {
-        negate(type, coding.minus_background + at);
+        vxsi_negate_element(vxsi_vdb_is_bits(type) ? VXS_TYPE_BOOL : type->element,
+                            coding.minus_background + at);
     }
     return coding;
 }
@@ -85,14 +72,6 @@ void vxsi_vdb_widen(const vxsi_vdb_type *type, const uint8_t *halves, size_t cou
     }
 }
 
-void vxsi_vdb_fill(uint8_t *values, size_t count, const uint8_t *value, size_t size)
-{
-    memcpy(values, value, size);
-    for (size_t done = size, total = count * size; done < total; done *= 2) {
-        memcpy(values + done, values, VXSI_MIN(done, total - done));
-    }
-}
-
 vxs_status vxsi_vdb_node_allocate(vxsi_vdb_node *node, const vxsi_vdb_coding *coding,
                                   uint8_t **block)
 {
@@ -111,8 +90,7 @@ vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *t
     uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * type->element_size;
     batch->leaves_per_task = TASK_BYTES / (leaf_bytes * type->channels);
     batch->capacity = VXSI_MIN(tasks * batch->leaves_per_task, leaf_count);
-    batch->in_place = device_mesh->backend->kind == VXS_BACKEND_CPU && device_mesh->count == 1 &&
-                      !device_mesh->cluster;
+    batch->in_place = vxsi_on_cpu(device_mesh) && device_mesh->count == 1 && !device_mesh->cluster;
     if (batch->in_place) {
         return VXS_OK;
     }

@@ -3,6 +3,7 @@
 #define VXSI_IO_VDB_NODES_H
 
 #include "io/vdb/vdb.h"
+#include "kernel/cells.h"
 
 enum {
     VXSI_VDB_UPPER_SLOTS = 32768,
@@ -97,12 +98,6 @@ static inline size_t vxsi_vdb_slots(int level)
     return level == VXSI_LEVEL_UPPER ? VXSI_VDB_UPPER_SLOTS : VXSI_VDB_LOWER_SLOTS;
 }
 
-/* log2 of the number of slots along its side. */
-static inline uint32_t vxsi_vdb_side_bits(int level)
-{
-    return level == VXSI_LEVEL_UPPER ? 5 : 4;
-}
-
 static inline vxs_codec vxsi_vdb_codec_of(const vxsi_vdb_tree *tree)
 {
     if (tree->flags & VXSI_VDB_FLAG_BLOSC) {
@@ -136,9 +131,6 @@ vxs_status vxsi_vdb_narrow(const vxsi_vdb_type *type, const uint8_t *values, siz
                            uint8_t *halves);
 void vxsi_vdb_widen(const vxsi_vdb_type *type, const uint8_t *halves, size_t count,
                     uint8_t *values);
-
-/* Sets count slots to one value. */
-void vxsi_vdb_fill(uint8_t *values, size_t count, const uint8_t *value, size_t size);
 
 /* One node. Its values have their channels side by side. */
 typedef struct vxsi_vdb_node {

@@ -1,6 +1,6 @@
 /* Reading one grid: its topology, then its leaves in batches. */
+#include "grid/draft.h"
 #include "grid/grid.h"
-#include "grid/layout.h"
 #include "grid/watch.h"
 #include "io/message.h"
 #include "io/tasks.h"
@@ -144,7 +144,7 @@ static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topo
                               const vxs_device_mesh *device_mesh, const vxs_progress *progress,
                               vxs_draft *draft)
 {
-    const vxsi_threads *threads = vxsi_device_mesh_threads(device_mesh);
+    const vxsi_threads *threads = &device_mesh->threads;
     leaf_reader reader = {.topology = topology, .scout = cursor, .end = cursor->end};
     const vxsi_vdb_type *type = topology->coding.type;
     VXSI_FREED uint8_t *block = NULL;
@@ -186,22 +186,18 @@ static vxs_status decode_tree(const vxsi_source *source, const vxsi_vdb_tree *tr
                               const vxs_grid_desc *desc, vxs_device_mesh *device_mesh,
                               const vxs_progress *progress, vxs_grid **grid)
 {
-    const vxsi_threads *threads = vxsi_device_mesh_threads(device_mesh);
+    const vxsi_threads *threads = &device_mesh->threads;
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
     VXSI_VDB_TOPOLOGY topology = {0};
     VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, progress, &topology));
     /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
     VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
     VXSI_TRY(vxsi_vdb_decode_branches(&topology, threads));
-    vxs_draft *draft = NULL;
+    VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_TRY(
         vxsi_vdb_blame_offset(make_draft(device_mesh, *desc, &topology, &draft), tree->offset));
-    vxs_status status = read_leaves(&cursor, &topology, device_mesh, progress, draft);
-    if (status != VXS_OK) {
-        vxs_draft_release(draft);
-        return status;
-    }
-    return vxs_draft_commit(draft, grid);
+    VXSI_TRY(read_leaves(&cursor, &topology, device_mesh, progress, draft));
+    return vxsi_draft_finish(&draft, grid);
 }
 
 vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,

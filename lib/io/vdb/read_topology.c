@@ -37,12 +37,8 @@ static vxs_status allocate_tiles(vxsi_vdb_tile_list *list, size_t count, size_t 
 
 static vxs_coord slot_origin(const vxsi_vdb_branch *branch, size_t slot)
 {
-    uint32_t bits = vxsi_vdb_side_bits(branch->level);
-    uint32_t shift = vxsi_slot_shift(branch->level);
-    size_t last = (1U << bits) - 1;
-    return vxs_coord_of(branch->origin.x + (int32_t)(slot >> 2 * bits << shift),
-                        branch->origin.y + (int32_t)((slot >> bits & last) << shift),
-                        branch->origin.z + (int32_t)((slot & last) << shift));
+    return vxsi_cube_origin(branch->origin, (uint32_t)slot, vxsi_slot_shift(branch->level),
+                            vxsi_node_bits(branch->level));
 }
 
 static vxs_status read_branch(vxsi_cursor *cursor, const vxsi_vdb_coding *coding,

@@ -121,16 +121,12 @@ static vxs_status put_descriptor(vxsi_bytes *bytes, const grid_record *record)
 static vxs_status put_labels(vxsi_bytes *bytes, const grid_record *record)
 {
     VXSI_PUT(bytes, uint32_t, record->tree.flags);
-    vxs_metadata *metadata = NULL;
+    VXSI_OWNED(vxs_metadata) metadata = NULL;
     VXSI_TRY(vxs_metadata_create(record->desc.metadata, &metadata));
-    vxs_status status =
-        vxsi_vdb_update_metadata(metadata, &record->desc, &record->tree, record->summary);
-    if (status == VXS_OK) {
-        status = vxsi_vdb_put_metadata(bytes, metadata);
-    }
-    vxs_metadata_release(metadata);
+    VXSI_TRY(vxsi_vdb_update_metadata(metadata, &record->desc, &record->tree, record->summary));
+    VXSI_TRY(vxsi_vdb_put_metadata(bytes, metadata));
     vxsi_vdb_put_transform(bytes, record->desc.transform);
-    return status;
+    return VXS_OK;
 }
 
 static vxs_status write_grid(file_writer *writer)

@@ -1,4 +1,5 @@
 /* Grouping a grid's leaves and tiles into the upper and lower nodes of a .vdb tree. */
+#include "base/boxes.h"
 #include "device/device_mesh.h"
 #include "io/vdb/writer.h"
 
@@ -87,16 +88,13 @@ static bool holds(const vxsi_vdb_planned_branch *branch, vxs_coord at)
            origin.z == branch->origin.z;
 }
 
-/* The one in the earlier lower node. Either may be NULL. */
+/* The one that is first in the tree. Either may be NULL. */
 static const vxs_coord *earlier(const vxs_coord *a, const vxs_coord *b)
 {
     if (!a || !b) {
         return a ? a : b;
     }
-    if (vxsi_root_key(*a) != vxsi_root_key(*b)) {
-        return vxsi_root_key(*a) < vxsi_root_key(*b) ? a : b;
-    }
-    return vxsi_vdb_slot_of(VXSI_LEVEL_UPPER, *a) < vxsi_vdb_slot_of(VXSI_LEVEL_UPPER, *b) ? a : b;
+    return vxsi_compare_in_tree_order(*a, *b) < 0 ? a : b;
 }
 
 /* The first unplaced leaf or tile that lies in a node of this level, or below one. */
@@ -139,7 +137,7 @@ static vxs_status add_branch(vxsi_vdb_plan *plan, unplaced_items *items, int lev
 vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree)
 {
     plan->grid = grid;
-    plan->threads = vxsi_device_mesh_threads(vxs_grid_device_mesh(grid));
+    plan->threads = &vxs_grid_device_mesh(grid)->threads;
     unplaced_items items = {0};
     VXSI_TRY(plan_coding(plan, tree));
     VXSI_TRY(fetch_items(plan, &items));

@@ -30,7 +30,7 @@ static vxs_status encode_branch(void *context, uint64_t piece, vxsi_bytes *bytes
     vxsi_vdb_node node = {vxsi_vdb_slots(branch->level), active, children, NULL, NULL};
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_node_allocate(&node, &plan->coding, &block));
-    vxsi_vdb_fill(node.values, node.slots, plan->coding.background, plan->coding.value_size);
+    vxsi_repeat(node.values, node.slots, plan->coding.background, plan->coding.value_size);
     VXSI_VDB_WITH_SIZE(plan->coding.value_size, place_tiles, plan, branch, active, node.values);
     for (size_t i = branch->children.first; i < branch->children.end; i++) {
         vxs_coord origin = upper ? plan->branches[i].origin : plan->origins[i];

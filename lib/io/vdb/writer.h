@@ -38,11 +38,7 @@ typedef struct vxsi_vdb_plan {
 /* The slot of an upper or lower node in which a coordinate lies. */
 static inline size_t vxsi_vdb_slot_of(int level, vxs_coord at)
 {
-    uint32_t bits = vxsi_vdb_side_bits(level);
-    uint32_t shift = vxsi_slot_shift(level);
-    uint32_t last = (1U << bits) - 1;
-    return ((uint32_t)at.x >> shift & last) << 2 * bits | ((uint32_t)at.y >> shift & last) << bits |
-           ((uint32_t)at.z >> shift & last);
+    return vxsi_cube_offset(at, vxsi_slot_shift(level), vxsi_node_bits(level));
 }
 
 /* Fills in a zeroed plan, but for its progress. Free it even after a failure. */

@@ -2,11 +2,11 @@
 #include "base/transform.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/voxels.h"
 #include "kernel/arithmetic/calc.h"
 #include "kernel/arithmetic/sift.h"
 #include "ops/arithmetic/expression.h"
 
-#include <voxspan/statistics.h>
 #include <voxspan/topology.h>
 
 /* One channel of an expression's result. */
@@ -76,8 +76,7 @@ static vxs_status evaluate_tiles(const evaluation *work, vxs_array **tiles)
         *tiles = vxsi_array_retain(inactive);
         return VXS_OK;
     }
-    VXSI_TRY(
-        vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float), tiles));
+    VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), tiles));
     vxsi_calc_tiles_args args = {.program = *program_of(work)};
     vxsi_launch launch = VXSI_LAUNCH(calc_tiles, &args, topology->devices, (*tiles)->shares);
     for (uint32_t i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
@@ -102,11 +101,10 @@ static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression
     if (!expression->reads_place || !vxsi_stored_tile_count(grid->topology)) {
         return vxsi_grid_unchanged(grid, source);
     }
-    vxs_statistics statistics = {.struct_size = sizeof statistics};
-    VXSI_TRY(vxs_grid_statistics(grid, &statistics));
-    vxs_status status =
-        vxsi_pool_require(grid->topology->devices,
-                          vxsi_size_product(statistics.active_voxels, vxsi_value_size(grid->desc)));
+    uint64_t active = 0;
+    VXSI_TRY(vxsi_count_active(grid->topology, &active, NULL));
+    vxs_status status = vxsi_pool_require(grid->topology->devices,
+                                          vxsi_size_product(active, vxsi_value_size(grid->desc)));
     if (status != VXS_OK) {
         return VXSI_FAIL(status, "%s; an expression that reads a position turns tiles into leaves",
                          vxs_last_error());

@@ -1,5 +1,7 @@
 #include "kernel/arithmetic/pair.h"
+#include "base/boxes.h"
 #include "base/options.h"
+#include "base/transform.h"
 #include "grid/builder.h"
 #include "grid/scan_box.h"
 
@@ -114,8 +116,7 @@ static vxs_status pair_tiles(const pairing *work, uint32_t channel, vxs_grid *gr
 {
     const vxsi_topology *topology = grid->topology;
     vxs_array **tiles = &grid->channels[channel].tiles;
-    VXSI_TRY(
-        vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float), tiles));
+    VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), tiles));
     vxsi_pair_tiles_args args = {.opcode = work->opcode,
                                  .alike = topology == work->operands[0]->topology};
     vxsi_launch launch = VXSI_LAUNCH(pair_tiles, &args, topology->devices, (*tiles)->shares);
@@ -185,12 +186,7 @@ static vxs_status widen_scan_box(const pairing *work, vxs_metadata *metadata)
             return VXS_OK;
         }
     }
-    vxs_box a = boxes[0];
-    vxs_box b = boxes[1];
-    vxs_box both = {
-        {VXSI_MIN(a.min.x, b.min.x), VXSI_MIN(a.min.y, b.min.y), VXSI_MIN(a.min.z, b.min.z)},
-        {VXSI_MAX(a.max.x, b.max.x), VXSI_MAX(a.max.y, b.max.y), VXSI_MAX(a.max.z, b.max.z)}};
-    return vxsi_record_scan_box(metadata, both);
+    return vxsi_record_scan_box(metadata, vxsi_box_union(boxes[0], boxes[1]));
 }
 
 static vxs_status describe(const pairing *work, vxsi_desc **described)
@@ -226,26 +222,6 @@ static vxs_status check_operands(const vxs_grid *a, const vxs_grid *b)
     return VXS_OK;
 }
 
-static bool same_numbers(const double *a, const double *b, size_t count)
-{
-    while (count && a[count - 1] == b[count - 1]) {
-        count--;
-    }
-    return !count;
-}
-
-static bool same_space(const vxs_transform *a, const vxs_transform *b)
-{
-    bool same = a->kind == b->kind;
-    for (size_t row = 0; row < 3; row++) {
-        same = same && same_numbers(a->matrix[row], b->matrix[row], 4);
-    }
-    return same && (a->kind == VXS_TRANSFORM_AFFINE ||
-                    (same_numbers(a->frustum.min, b->frustum.min, 3) &&
-                     same_numbers(a->frustum.max, b->frustum.max, 3) &&
-                     a->frustum.taper == b->frustum.taper && a->frustum.depth == b->frustum.depth));
-}
-
 /* Progress runs from 0 to 1 again after resampling, so until then only cancelling is passed on. */
 static bool report_start(void *progress, double fraction)
 {
@@ -256,7 +232,7 @@ static bool report_start(void *progress, double fraction)
 static vxs_status conform(const vxs_grid *a, const vxs_grid *b, vxs_progress *progress,
                           vxs_grid **conformed)
 {
-    if (same_space(a->desc->transform, b->desc->transform)) {
+    if (vxsi_transform_same(a->desc->transform, b->desc->transform)) {
         return vxsi_grid_unchanged(b, conformed);
     }
     VXSI_REQUIRE(a->desc->transform->kind == VXS_TRANSFORM_AFFINE,

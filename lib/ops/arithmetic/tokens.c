@@ -1,11 +1,12 @@
 #include "ops/arithmetic/tokens.h"
 
+#include "base/c_locale.h"
 #include "base/memory.h"
 
-#include <locale.h>
+#include <voxspan/arithmetic.h>
+
 #include <math.h>
 #include <string.h>
-#include <voxspan/arithmetic.h>
 
 #define DIGITS "0123456789"
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ_"
@@ -64,12 +65,9 @@ static size_t number_size(const char *text)
 static vxs_status read_number(vxsi_token *token)
 {
     VXSI_FREED char *text = vxsi_duplicate(token->text, (size_t)token->size);
-    locale_t plain = text ? newlocale(LC_ALL_MASK, "C", (locale_t)0) : (locale_t)0;
-    if (!plain) {
-        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: cannot read a number");
-    }
-    token->number = strtod_l(text, NULL, plain);
-    freelocale(plain);
+    VXSI_TRY(text ? VXS_OK : VXS_ERROR_MEMORY);
+    VXSI_USE_C_LOCALE;
+    token->number = strtod(text, NULL);
     VXSI_REQUIRE(isfinite((float)token->number), "this number is too large for a float");
     return VXS_OK;
 }

@@ -1,21 +1,13 @@
 #include "ops/filter/weigh.h"
 
+#include "base/transform.h"
 #include "kernel/filter/weigh.h"
 #include "ops/sampling/sample.h"
-
-static bool share_voxels(const vxs_transform *a, const vxs_transform *b)
-{
-    bool same = true;
-    for (int i = 0; i < 12; i++) {
-        same &= a->matrix[i / 4][i % 4] == b->matrix[i / 4][i % 4];
-    }
-    return same;
-}
 
 vxs_status vxsi_weights_of(const vxs_grid *mask, const vxs_grid *grid, vxs_array **samples,
                            vxsi_placed *weights)
 {
-    if (share_voxels(mask->desc->transform, grid->desc->transform)) {
+    if (vxsi_transform_same(mask->desc->transform, grid->desc->transform)) {
         *weights = (vxsi_placed){mask->topology, mask->channels[0]};
         return VXS_OK;
     }

@@ -19,8 +19,7 @@ double vxsi_voxel_of(const vxs_grid *grid)
 vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation)
 {
     const vxs_grid_desc *desc = grid->desc;
-    VXSI_REQUIRE(desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1,
-                 "%s needs a level set, with one channel", operation);
+    VXSI_REQUIRE(vxsi_is_surface(desc), "%s needs a level set, with one channel", operation);
     VXSI_TRY(vxsi_require_float(grid, operation));
     VXSI_REQUIRE(vxsi_transform_is_orthogonal(desc->transform),
                  "%s needs voxels whose edges are at right angles; resample the grid first",
@@ -49,20 +48,6 @@ vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operat
     VXSI_REQUIRE(sides[0] == sides[1] && sides[1] == sides[2],
                  "%s needs cubic voxels, not %g x %g x %g; resample the grid first", operation,
                  sides[0], sides[1], sides[2]);
-    return VXS_OK;
-}
-
-vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
-                              const char *role)
-{
-    VXSI_REQUIRE(other, "%s is NULL", role);
-    VXSI_REQUIRE(other->topology->devices == grid->topology->devices,
-                 "%s is on another device mesh; move it first", role);
-    VXSI_REQUIRE(other->desc->type == VXS_TYPE_FLOAT && other->desc->channels == channels,
-                 "%s must be a grid of floats with %s", role,
-                 channels == 1 ? "one channel" : "three channels");
-    VXSI_REQUIRE(other->desc->transform->kind == VXS_TRANSFORM_AFFINE,
-                 "%s is a frustum; resample it first", role);
     return VXS_OK;
 }
 
@@ -131,8 +116,6 @@ vxs_status vxsi_band_set_background(vxs_grid *grid, float background)
     vxsi_desc_release(grid->described);
     VXSI_MOVE(grid->described, described);
     grid->desc = &grid->described->desc;
-    vxs_array_release(grid->channels[0].tiles);
-    grid->channels[0].tiles = NULL;
     return vxsi_grid_create_tiles(grid, NULL);
 }
 

@@ -21,19 +21,9 @@ vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation
 /* The same as the first, with cubic voxels. */
 vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operation);
 
-/* Fails unless the other grid is of floats, with that many channels, affine, and on the same
- * devices. */
-vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint32_t channels,
-                              const char *role);
-
 vxs_status vxsi_check_band_width(double voxels);
 
 vxs_status vxsi_check_scheme(vxs_scheme scheme);
-
-static inline float vxsi_background_of(const vxs_grid *grid)
-{
-    return *(const float *)grid->desc->background;
-}
 
 vxsi_band_units vxsi_band_units_of(const vxs_grid *grid);
 

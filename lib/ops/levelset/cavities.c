@@ -14,16 +14,12 @@ static vxs_status mark_inside(const vxsi_stage *stage, const void *cavities)
 static vxs_status turn(vxs_grid **grid, const vxsi_regions *cavities, vxs_array **turned)
 {
     const vxsi_topology *source = (*grid)->topology;
-    vxsi_blueprint blueprint = {.mark = mark_inside,
-                                .context = cavities,
-                                .sources = {source},
-                                .keep_leaves = true,
-                                .value_bytes = sizeof(float)};
-    VXSI_OWNED(vxsi_topology) topology = NULL;
+    vxsi_blueprint blueprint = {
+        .mark = mark_inside, .context = cavities, .sources = {source}, .keep_leaves = true};
     VXSI_OWNED(vxs_grid) solid = NULL;
-    VXSI_TRY(vxsi_topology_build(source->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_carry_masks(source, topology, topology->masks));
-    VXSI_TRY(vxsi_grid_carry(*grid, topology, &solid));
+    VXSI_TRY(vxsi_grid_rebuild(*grid, blueprint, &solid));
+
+    const vxsi_topology *topology = solid->topology;
     VXSI_TRY(vxsi_regions_voxels(cavities, topology->leaves, turned));
     vxsi_turn_inside_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(turn_inside, &args, topology);

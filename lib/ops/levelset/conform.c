@@ -186,7 +186,7 @@ static vxs_status check_resampling(const vxs_grid *grid, const vxs_transform *fr
     }
     double finer = vxsi_transform_shortest_side(from) / longest_side(to);
     double bytes = vxsi_leaf_count(grid->topology) * finer * finer * VXS_LEAF_VOXELS;
-    return vxsi_pool_require(grid->topology->devices, (uint64_t)VXSI_MIN(bytes, 1e19));
+    return vxsi_pool_require_about(grid->topology->devices, bytes);
 }
 
 vxs_status vxsi_level_set_resample(const vxs_grid *grid, const vxs_transform *from,
@@ -221,9 +221,7 @@ vxs_status vxsi_level_set_resample(const vxs_grid *grid, const vxs_transform *fr
     }
     vxs_grid_desc labels = *desc;
     labels.background = &background;
-    VXSI_OWNED(vxsi_desc) described = NULL;
-    VXSI_TRY(vxsi_desc_create_changed(&labels, &described));
-    VXSI_TRY(vxsi_grid_create(solid->topology, described, result));
+    VXSI_TRY(vxsi_grid_create_changed(solid->topology, &labels, result));
     vxsi_grid_share_channels(*result, solid);
     return VXS_OK;
 }

@@ -8,9 +8,9 @@
 #include "ops/levelset/conform.h"
 #include "ops/levelset/redistance.h"
 #include "ops/sampling/sample.h"
+#include "ops/sampling/stepping.h"
 
 static const double ENRIGHT_PERIOD = 3;
-static const double MAX_STEPS = 1e9;
 
 /* A TVD Runge-Kutta scheme. cfl is how many voxels, summed over the axes, a step may move. */
 typedef struct runge_kutta {
@@ -151,9 +151,8 @@ static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *v
     VXSI_TRY(sample_field(work, *grid));
     VXSI_TRY(find_top_speed(work, *grid, &top_speed));
     double step = longest_step(work, top_speed, *elapsed);
-    if (total > step * MAX_STEPS) {
-        return VXSI_FAIL(VXS_ERROR_RANGE,
-                         "the flow is so fast that this time would take over %g steps", MAX_STEPS);
+    if (total > step * VXSI_MAX_STEPS) {
+        return vxsi_fail_too_many_steps();
     }
     bool last = step >= total - *elapsed;
     VXSI_TRY(top_speed > 0 ? take_stages(work, *grid, *elapsed, last ? total - *elapsed : step)
@@ -210,10 +209,7 @@ static vxs_status read_options(evolution *work, const vxs_evolve_options *option
     vxs_evolve_options *ours = &work->options;
     VXSI_TRY(VXSI_STRUCT_IN(*ours, options));
     VXSI_TRY(vxsi_check_scheme(ours->scheme));
-    VXSI_REQUIRE(ours->time_order <= 3, "the order in time must be 1, 2 or 3, not %u",
-                 ours->time_order);
-    VXSI_REQUIRE(ours->cfl >= 0 && ours->cfl <= 1, "cfl must be from 0 to 1, not %g", ours->cfl);
-    VXSI_REQUIRE(isfinite(time), "the time must be a finite number");
+    VXSI_TRY(vxsi_check_stepping(time, ours->time_order, ours->cfl));
     ours->time_order = ours->time_order ? ours->time_order : 3;
     ours->cfl = ours->cfl > 0 ? ours->cfl : 1;
     work->duration = time;

@@ -69,11 +69,9 @@ static vxs_status fog_leaves(const vxs_grid *level_set, vxs_grid **fog, vxs_arra
     vxs_grid_desc desc = *level_set->desc;
     desc.grid_class = VXS_CLASS_FOG;
     desc.background = NULL;
-    VXSI_OWNED(vxsi_desc) described = NULL;
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(vxsi_desc_create_changed(&desc, &described));
     VXSI_TRY(vxsi_topology_with_new_masks(level_set->topology, &topology));
-    VXSI_TRY(vxsi_grid_create(topology, described, fog));
+    VXSI_TRY(vxsi_grid_create_changed(topology, &desc, fog));
     VXSI_TRY(vxsi_grid_create_leaves(*fog));
     VXSI_TRY(vxsi_grid_create_blank_tiles(*fog));
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, verdicts));
@@ -93,8 +91,6 @@ static vxs_status fill_tiles(vxs_grid *fog)
     for (uint32_t tile = VXSI_FIRST_STORED_TILE; tile < vxsi_tile_count(fog->topology); tile++) {
         values[tile] = 1;
     }
-    vxs_array_release(fog->channels[0].tiles);
-    fog->channels[0].tiles = NULL;
     return vxsi_grid_create_tiles(fog, values);
 }
 
@@ -108,15 +104,11 @@ vxs_status vxs_level_set_to_fog(const vxs_grid *grid, const vxs_fog_options *opt
     VXSI_OWNED(vxs_grid) level_set = NULL;
     VXSI_OWNED(vxs_grid) in_band = NULL;
     VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) fog = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, 0, &level_set));
     VXSI_TRY(fog_leaves(level_set, &in_band, &verdicts));
-    vxsi_blueprint blueprint = {
-        .mark = mark_fog, .context = &(fogging){level_set, verdicts}, .value_bytes = sizeof(float)};
-    VXSI_TRY(vxsi_topology_build(grid->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_carry_masks(in_band->topology, topology, topology->masks));
-    VXSI_TRY(vxsi_grid_carry(in_band, topology, &fog));
+    vxsi_blueprint blueprint = {.mark = mark_fog, .context = &(fogging){level_set, verdicts}};
+    VXSI_TRY(vxsi_grid_rebuild(in_band, blueprint, &fog));
     VXSI_TRY(fill_tiles(fog));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, fog);

@@ -82,7 +82,7 @@ vxs_status vxsi_placed_box(const vxsi_placing *placing, const vxsi_bounds *bound
 
 vxs_status vxsi_require_room(vxs_device_mesh *devices, const vxsi_placing *placing, double bytes)
 {
-    vxs_status status = vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX);
+    vxs_status status = vxsi_pool_require_about(devices, bytes);
     if (status == VXS_ERROR_MEMORY) {
         return VXSI_FAIL(status, "a voxel size of %g is too fine: %s", placing->voxel_size,
                          vxs_last_error());

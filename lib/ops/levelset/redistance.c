@@ -118,7 +118,7 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
         vxsi_launch over_slots =
             VXSI_LAUNCH(mark_sign_seams, &seams, topology->devices, (vxsi_shares){{0}});
         vxsi_writes_marks(&over_slots, &seams.marks, stage);
-        vxsi_reads_slots(&over_slots, &seams.slots, grid, level);
+        vxsi_reads_slots(&over_slots, &seams.slots, grid->topology, grid->channels[0].tiles, level);
         VXSI_TRY(vxsi_run(&over_slots));
     }
     return VXS_OK;
@@ -131,7 +131,7 @@ vxs_status vxsi_mark_inside_tiles(const vxsi_stage *stage, const vxs_grid *grid,
         vxsi_launch launch =
             VXSI_LAUNCH(mark_inside_tiles, &args, grid->topology->devices, (vxsi_shares){{0}});
         vxsi_writes_marks(&launch, &args.marks, stage);
-        vxsi_reads_slots(&launch, &args.slots, grid, level);
+        vxsi_reads_slots(&launch, &args.slots, grid->topology, grid->channels[0].tiles, level);
         VXSI_TRY(vxsi_run(&launch));
     }
     return VXS_OK;

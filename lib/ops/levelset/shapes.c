@@ -6,8 +6,6 @@
 
 #include <voxspan/shapes.h>
 
-static const double PI = 3.141592653589793;
-
 /* A solid in world units, around the options' centre. */
 typedef struct shape {
     const char *name;
@@ -101,7 +99,7 @@ static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_
     VXSI_TRY(place(wanted.solid, &options, &placed));
     /* The band is at least a leaf thick, so what cannot fit is refused before any work. */
     double bytes = wanted.area / (options.voxel_size * options.voxel_size) * 8 * sizeof(float);
-    VXSI_TRY(vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX));
+    VXSI_TRY(vxsi_pool_require_about(devices, bytes));
     VXSI_OWNED(vxs_grid) built = NULL;
     VXSI_TRY(vxsi_progress_report(&options.progress, 0));
     VXSI_TRY(fill(devices, &placed, &options, &built));
@@ -124,7 +122,7 @@ vxs_status vxs_shape_sphere(vxs_device_mesh *device_mesh, double radius,
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_ENTER(device_mesh);
     VXSI_TRY(check_length(radius, "the radius"));
-    shape sphere = {"sphere", {.kind = VXSI_CAPSULE, .radius = radius}, 4 * PI * radius * radius};
+    shape sphere = {"sphere", {.kind = VXSI_CAPSULE, .radius = radius}, 4 * M_PI * radius * radius};
     return build(device_mesh, sphere, options, grid);
 }
 
@@ -154,7 +152,7 @@ vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, double t
                  radius);
     shape torus = {"torus",
                    {.kind = VXSI_TORUS, .extent = {radius}, .radius = tube},
-                   4 * PI * PI * radius * tube};
+                   4 * M_PI * M_PI * radius * tube};
     return build(device_mesh, torus, options, grid);
 }
 
@@ -173,6 +171,6 @@ vxs_status vxs_shape_capsule(vxs_device_mesh *device_mesh, const double from[3],
         capsule.solid.centre[axis] = from[axis];
         extent[axis] = to[axis] - from[axis];
     }
-    capsule.area = 2 * PI * radius * (2 * radius + vxsi_norm(extent[0], extent[1], extent[2]));
+    capsule.area = 2 * M_PI * radius * (2 * radius + vxsi_norm(extent[0], extent[1], extent[2]));
     return build(device_mesh, capsule, options, grid);
 }

@@ -1,5 +1,6 @@
 #include "kernel/levelset/volume.h"
 #include "base/options.h"
+#include "grid/sides.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/cavities.h"
 #include "ops/levelset/placing.h"
@@ -26,8 +27,7 @@ static vxs_status subtract(const vxs_grid *volume, vxsi_subtract_iso_args args, 
     VXSI_TRY(vxsi_grid_create(topology, desc, heights));
     VXSI_TRY(vxsi_grid_create_leaves(*heights));
     vxsi_channel *channel = &(*heights)->channels[0];
-    VXSI_TRY(vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float),
-                                 &channel->tiles));
+    VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), &channel->tiles));
     VXSI_TRY(subtract_in_array(args, volume->channels[0].tiles, channel->tiles));
     return subtract_in_array(args, volume->channels[0].leaves, channel->leaves);
 }
@@ -35,12 +35,9 @@ static vxs_status subtract(const vxs_grid *volume, vxsi_subtract_iso_args args, 
 static vxs_status choose_side(const vxs_grid *volume, const vxs_iso_options *options,
                               vxsi_subtract_iso_args *args)
 {
-    VXSI_REQUIRE((unsigned)options->inside <= VXS_INSIDE_ABOVE, "unknown side for the inside");
-    VXSI_REQUIRE(fabs(options->iso) <= (double)FLT_MAX,
-                 "the iso-value must be a finite float, not %g", options->iso);
-    bool below = options->inside == VXS_INSIDE_DEFAULT
-                     ? volume->desc->grid_class == VXS_CLASS_LEVEL_SET
-                     : options->inside == VXS_INSIDE_BELOW;
+    bool below = false;
+    VXSI_TRY(vxsi_resolve_inside(volume, options->iso, options->inside, &below));
+
     *args = (vxsi_subtract_iso_args){.iso = (float)options->iso, .sign = below ? 1 : -1};
     float background = vxsi_background_of(volume);
     VXSI_REQUIRE(vxsi_height_over(background, args->iso, args->sign) >= 0,

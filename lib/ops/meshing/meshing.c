@@ -1,14 +1,13 @@
 /* Any iso-surface as triangles. */
 #include "base/options.h"
 #include "device/collective.h"
+#include "grid/sides.h"
 #include "kernel/meshing/triangles.h"
 #include "ops/meshing/cases.h"
 #include "ops/meshing/contouring.h"
 #include "ops/meshing/world_map.h"
 
 #include <voxspan/surface.h>
-
-#include <float.h>
 
 /* In voxels: the most that vertices may be moved apart without a warning. */
 static const double QUIET_GRAIN = 0.05;
@@ -19,19 +18,17 @@ static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options
     VXSI_TRY(vxsi_require_float(grid, "meshing"));
     VXSI_REQUIRE(grid->desc->channels == 1, "meshing needs a grid with one channel, not %u",
                  grid->desc->channels);
-    VXSI_REQUIRE((unsigned)options->inside <= VXS_INSIDE_ABOVE, "unknown choice of inside");
-    VXSI_REQUIRE(fabs(options->iso) <= (double)FLT_MAX,
-                 "the iso-value must be a finite float, not %g", options->iso);
+    bool below = false;
+    VXSI_TRY(vxsi_resolve_inside(grid, options->iso, options->inside, &below));
     float iso = (float)options->iso;
-    float background = fabsf(*(const float *)grid->desc->background);
+    float background = fabsf(vxsi_background_of(grid));
     bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
     work->band = level_set && background > 0 ? (double)background : HUGE_VAL;
     VXSI_REQUIRE(fabs((double)iso) < work->band,
                  "the iso-value %g is outside the level set's band, which reaches %g each way; "
                  "offset it, or redistance it to a wider band, first",
                  options->iso, work->band);
-    bool below =
-        options->inside == VXS_INSIDE_DEFAULT ? level_set : options->inside == VXS_INSIDE_BELOW;
+
     work->threshold = below ? (vxsi_threshold){1, iso} : (vxsi_threshold){-1, -iso};
     return VXS_OK;
 }

@@ -246,8 +246,7 @@ static vxs_status blame_leaf(const vxsi_nvdb_export *job, const vxs_array *summa
 
 static vxs_status check_quantizing(vxsi_nvdb_export *job, const vxs_array *leaf_summaries)
 {
-    if (job->totals[VXSI_NVDB_TOTAL_BAD_TILE] ||
-        !isfinite(*(const float *)job->grid->desc->background)) {
+    if (job->totals[VXSI_NVDB_TOTAL_BAD_TILE] || !isfinite(vxsi_background_of(job->grid))) {
         return VXSI_FAIL(VXS_ERROR_RANGE, "NaN and infinities cannot be quantised, and a tile or "
                                           "the background is one");
     }

@@ -1,4 +1,5 @@
 /* What the host decides and writes: the type, the header, the root's own fields and a long name. */
+#include "base/boxes.h"
 #include "base/transform.h"
 #include "ops/nanovdb/export.h"
 
@@ -181,7 +182,7 @@ static void fill_root(vxsi_nvdb_export *job, uint8_t *root)
     vxsi_nvdb_value background = vxsi_nvdb_value_at(&elements, 0);
     vxsi_nvdb_summary *all = &job->all;
     if (!all->count) {
-        all->box = (vxs_box){{INT32_MAX, INT32_MAX, INT32_MAX}, {INT32_MIN, INT32_MIN, INT32_MIN}};
+        all->box = VXSI_EMPTY_BOX;
         all->least = all->most = background;
     }
     memcpy(root, &(vxsi_nvdb_root){all->box, job->grid->topology->key_count},

@@ -112,7 +112,7 @@ static vxs_status read_tiles(const vxsi_nvdb_import *job, vxs_grid *grid)
         bool is_mask = grid->desc->type == VXS_TYPE_MASK;
         vxsi_nvdb_store(plain, size, is_mask ? 0 : job->input.background[c]);
         vxsi_nvdb_store(plain + size, size, job->input.inside[c]);
-        VXSI_TRY(vxsi_replica_create(topology->devices, vxsi_tile_count(topology), size, tiles));
+        VXSI_TRY(vxsi_tiles_create(topology, size, tiles));
         VXSI_TRY(vxsi_array_put(*tiles, 0, VXSI_FIRST_STORED_TILE,
                                 vxsi_place_at(plain, 0, VXS_MEMORY_HOST)));
         vxsi_writes(&declared, &args.tiles[c], *tiles);

@@ -44,11 +44,6 @@ uint32_t vxsi_nvdb_crc(const void *bytes, uint64_t size)
     return (uint32_t)crc32_z(0, bytes, size);
 }
 
-static bool is_on_cpu(const vxsi_nvdb_memory *memory)
-{
-    return memory->devices->backend->kind == VXS_BACKEND_CPU;
-}
-
 vxsi_nvdb_memory vxsi_nvdb_memory_at(vxs_device_mesh *devices, const void *data, vxs_memory memory)
 {
     return (vxsi_nvdb_memory){devices, vxsi_place_at(data, 0, memory)};
@@ -56,21 +51,22 @@ vxsi_nvdb_memory vxsi_nvdb_memory_at(vxs_device_mesh *devices, const void *data,
 
 bool vxsi_nvdb_is_on_host(const vxsi_nvdb_memory *memory)
 {
-    return is_on_cpu(memory) || memory->start.device == VXSI_HOST;
+    return vxsi_on_cpu(memory->devices) || memory->start.device == VXSI_HOST;
 }
 
 vxs_status vxsi_nvdb_follow(const vxsi_nvdb_memory *memory, void *stream)
 {
-    vxsi_backend *backend = memory->devices->backend;
-    return vxsi_nvdb_is_on_host(memory) ? VXS_OK
-                                        : backend->ops->join(backend, VXSI_LEADER, stream, true);
+    return vxsi_nvdb_is_on_host(memory)
+               ? VXS_OK
+               : vxsi_order_follow_stream(memory->devices, VXSI_LEADER, stream);
 }
 
 bool vxsi_nvdb_is_in_place(const vxsi_nvdb_memory *memory, uint64_t offset)
 {
     bool is_aligned = ((uintptr_t)memory->start.data + offset) % VXSI_NVDB_ALIGNMENT == 0;
-    return is_on_cpu(memory) || (!vxsi_nvdb_is_on_host(memory) && is_aligned &&
-                                 vxsi_usable_in_place(memory->devices, VXS_MEMORY_DEVICE));
+    return vxsi_on_cpu(memory->devices) ||
+           (!vxsi_nvdb_is_on_host(memory) && is_aligned &&
+            vxsi_usable_in_place(memory->devices, VXS_MEMORY_DEVICE));
 }
 
 static vxs_status copy(const vxsi_nvdb_memory *memory, vxsi_place to, vxsi_place from,
@@ -101,7 +97,7 @@ vxsi_nvdb_run vxsi_nvdb_runs(const vxsi_nvdb_memory *memory, vxsi_shares nodes, 
 {
     const uint64_t thread_bytes = 2 << 20;
     const uint64_t copied_bytes = 8 << 20;
-    uint64_t bytes = is_on_cpu(memory) ? thread_bytes * memory->devices->threads.count
+    uint64_t bytes = vxsi_on_cpu(memory->devices) ? thread_bytes * memory->devices->threads.count
                      : vxsi_nvdb_is_in_place(memory, 0) ? UINT64_MAX
                                                         : copied_bytes;
     return (vxsi_nvdb_run){.all = nodes, .length = bytes / node_size};

@@ -1,6 +1,7 @@
 #include "ops/operators/metric.h"
 
 #include "base/transform.h"
+#include "base/vector.h"
 
 #include <math.h>
 
@@ -8,11 +9,6 @@ static const double LARGEST_SIDE = 1e36;
 
 /* A turn by right angles leaves less than this share of an axis along the other two. */
 static const double ROUNDING = 1e-12;
-
-static double row_product(const double a[4], const double b[4])
-{
-    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
-}
 
 vxs_status vxsi_metric_of(const vxs_transform *transform, const char *operation,
                           vxsi_metric *metric)
@@ -25,7 +21,7 @@ vxs_status vxsi_metric_of(const vxs_transform *transform, const char *operation,
     vxsi_transform_invert(transform, inverse);
     vxs_transform_voxel_size(transform, sides);
     for (int axis = 0; axis < 3; axis++) {
-        double steepness = sqrt(row_product(inverse[axis], inverse[axis]));
+        double steepness = vxsi_length(inverse[axis]);
         VXSI_REQUIRE(steepness <= LARGEST_SIDE && sides[axis] <= LARGEST_SIDE,
                      "%s needs voxels from %g to %g across, not of %g x %g x %g", operation,
                      1 / LARGEST_SIDE, LARGEST_SIDE, sides[0], sides[1], sides[2]);
@@ -41,9 +37,9 @@ vxs_status vxsi_metric_of(const vxs_transform *transform, const char *operation,
     metric->unit = (float)unit;
     metric->per_unit = (float)(1 / unit);
     for (int axis = 0; axis < 3; axis++) {
-        double bend = orthogonal ? 1 / (sides[axis] * sides[axis])
-                                 : row_product(inverse[axis], inverse[axis]);
-        double twist = row_product(inverse[(axis + 1) % 3], inverse[(axis + 2) % 3]) / 2;
+        double bend =
+            orthogonal ? 1 / (sides[axis] * sides[axis]) : vxsi_dot(inverse[axis], inverse[axis]);
+        double twist = vxsi_dot(inverse[(axis + 1) % 3], inverse[(axis + 2) % 3]) / 2;
         metric->bends[axis] = (float)(bend / unit);
         metric->twists[axis] = (float)(twist / unit);
     }

@@ -6,11 +6,6 @@
 
 #include <voxspan/operators.h>
 
-static bool is_staggered(const vxs_grid *grid)
-{
-    return grid->desc->grid_class == VXS_CLASS_STAGGERED;
-}
-
 /* channels is 0 for any number. metric is NULL for an operator that needs none. */
 static vxs_status check_operand(const vxs_grid *grid, const char *operation, uint32_t channels,
                                 vxsi_metric *metric)
@@ -51,10 +46,11 @@ static vxs_status operate_on_vectors(const vxs_grid *grid, vxsi_operator kind, v
     VXSI_OWNED(vxs_grid) computed = NULL;
     VXSI_TRY(vxsi_operator_source(grid, kind, &source));
     VXSI_TRY(vxsi_operator_result(source, kind, false, &computed));
-    vxsi_vector_operator_args args = {.metric = *metric, .staggered = is_staggered(grid)};
+    vxsi_vector_operator_args args = {.metric = *metric,
+                                      .staggered = vxsi_is_staggered(grid->desc)};
     vxsi_stencil *stencil = &args.stencil.first;
     stencil->fills_rest = true;
-    stencil->rest = *(const float *)computed->desc->background;
+    stencil->rest = vxsi_background_of(computed);
     vxsi_launch launch = VXSI_LEAF_LAUNCH(divergence, &args, source->topology);
     launch.kernel = kernel;
     vxsi_stencil_reads_vector(&launch, &args.stencil, source);
@@ -89,7 +85,7 @@ vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options 
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the divergence", 3, &metric));
     vxsi_kernel kernel =
-        is_staggered(grid) ? VXSI_KERNEL_staggered_divergence : VXSI_KERNEL_divergence;
+        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL_staggered_divergence : VXSI_KERNEL_divergence;
     kernel = vxsi_metric_is_aligned(&metric) ? VXSI_KERNEL_aligned_divergence : kernel;
     return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result),
                              &ours.progress, result);
@@ -103,7 +99,8 @@ vxs_status vxs_grid_curl(const vxs_grid *grid, const vxs_operator_options *optio
     VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the curl", 3, &metric));
-    vxsi_kernel kernel = is_staggered(grid) ? VXSI_KERNEL_staggered_curl : VXSI_KERNEL_curl;
+    vxsi_kernel kernel =
+        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL_staggered_curl : VXSI_KERNEL_curl;
     return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_CURL, kernel, &metric, result),
                              &ours.progress, result);
 }
@@ -119,8 +116,9 @@ vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *
     vxsi_kernel kernel = vxsi_transform_is_orthogonal(grid->desc->transform)
                              ? VXSI_KERNEL_laplacian
                              : VXSI_KERNEL_sheared_laplacian;
+    bool keeps_class = grid->desc->grid_class == VXS_CLASS_STAGGERED;
     return vxsi_grid_deliver(
-        operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, is_staggered(grid), result),
+        operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, keeps_class, result),
         &ours.progress, result);
 }
 
@@ -144,7 +142,7 @@ vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *
     VXSI_ENTER_GRID(grid);
     VXSI_START(vxs_operator_options, ours, options);
     VXSI_TRY(check_operand(grid, "the magnitude", 3, NULL));
-    if (is_staggered(grid)) {
+    if (vxsi_is_staggered(grid->desc)) {
         return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_MAGNITUDE,
                                                     VXSI_KERNEL_staggered_magnitude,
                                                     &(vxsi_metric){0}, result),
@@ -153,7 +151,7 @@ vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *
     VXSI_OWNED(vxs_grid) computed = NULL;
     VXSI_TRY(vxsi_operator_result(grid, VXSI_MAGNITUDE, false, &computed));
     VXSI_TRY(vxsi_grid_create_leaves(computed));
-    vxsi_magnitude_args args = {.background = *(const float *)computed->desc->background};
+    vxsi_magnitude_args args = {.background = vxsi_background_of(computed)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(magnitude, &args, grid->topology);
     for (uint32_t c = 0; c < 3; c++) {
         vxsi_reads(&launch, &args.channels[c], grid->channels[c].leaves);

@@ -67,10 +67,9 @@ static vxs_status compute_tiles(const vxs_grid *source, vxsi_operator kind, vxs_
 {
     const vxsi_topology *topology = source->topology;
     vxs_array **tiles = &result->channels[channel].tiles;
-    VXSI_TRY(
-        vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float), tiles));
+    VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), tiles));
     vxsi_operate_on_tiles_args args = {.is_magnitude = kind == VXSI_MAGNITUDE,
-                                       .background = *(const float *)result->desc->background};
+                                       .background = vxsi_background_of(result)};
     vxsi_launch launch = VXSI_LAUNCH(operate_on_tiles, &args, topology->devices, (*tiles)->shares);
     for (uint32_t input = 0, count = 0; input < source->desc->channels; input++) {
         if (depends_on(kind, channel, input)) {

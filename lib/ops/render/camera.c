@@ -2,7 +2,7 @@
 
 #include "ops/render/pixels.h"
 
-#define DEGREE 0.017453292519943295
+#define DEGREE (M_PI / 180)
 
 /* The share of the picture's width or height that the grid fills. */
 #define FILLED 0.88

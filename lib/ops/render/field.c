@@ -45,8 +45,7 @@ vxs_status vxsi_field_create(const vxs_grid *grid, vxsi_field_rule rule, vxs_gri
     VXSI_TRY(vxsi_desc_create(&to, &desc));
     VXSI_TRY(vxsi_grid_create(grid->topology, desc, &made));
     VXSI_TRY(vxsi_grid_create_leaves(made));
-    VXSI_TRY(vxsi_replica_create(grid->topology->devices, vxsi_tile_count(grid->topology),
-                                 sizeof(float), &made->channels[0].tiles));
+    VXSI_TRY(vxsi_tiles_create(grid->topology, sizeof(float), &made->channels[0].tiles));
     VXSI_TRY(flatten(grid, args, true, made->channels[0].tiles));
     VXSI_TRY(flatten(grid, args, false, made->channels[0].leaves));
     VXSI_MOVE(*field, made);
@@ -112,7 +111,7 @@ vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxsi_
                              vxsi_survey *survey)
 {
     vxsi_survey_field_args args = {.is_surface = is_surface,
-                                   .background = *(const float *)field->desc->background};
+                                   .background = vxsi_background_of(field)};
     for (int i = 0; i < VXSI_SURVEY_DIRECTIONS; i++) {
         if (i < 6) {
             args.directions[i] = vxsi_triple_on_axis(i % 3, i < 3 ? -1 : 1);

@@ -60,7 +60,7 @@ static vxs_status expose(const vxsi_render_job *job, vxs_array *film, vxsi_launc
 {
     const vxs_render_options *options = &job->options;
     vxs_device_mesh *devices = launch->devices;
-    uint64_t run = devices->backend->kind == VXS_BACKEND_CPU ? CPU_PASS_SLOTS : GPU_PASS_SLOTS;
+    uint64_t run = vxsi_on_cpu(devices) ? CPU_PASS_SLOTS : GPU_PASS_SLOTS;
     uint64_t longest = 0;
     for (uint32_t d = 0; d < devices->count; d++) {
         longest = VXSI_MAX(longest, film->shares.counts[d]);

@@ -59,14 +59,12 @@ static vxs_status declare_glow(vxsi_launch *launch, vxsi_glow *glow, const vxsi_
     const vxs_grid *field = heat->grid;
     vxsi_survey survey;
     VXSI_TRY(vxsi_field_survey(field, false, NULL, &survey));
-    vxsi_color_glow(options,
-                    survey.found ? survey.greatest : *(const float *)field->desc->background, glow);
+    vxsi_color_glow(options, survey.found ? survey.greatest : vxsi_background_of(field), glow);
     vxs_transform space = vxsi_into_scene(framing, field->desc->transform);
     glow->map = vxsi_transform_map(&space);
-    vxsi_channel channel = field->channels[0];
-    channel.leaves = heat->gathered[0] ? heat->gathered[0] : channel.leaves;
+
     vxsi_reads_index(launch, &glow->index, field->topology);
-    vxsi_reads_channel(launch, &glow->heat, channel, (vxsi_reach){field->topology, NULL});
+    vxsi_reads_channel(launch, &glow->heat, heat->channels[0], (vxsi_reach){field->topology, NULL});
     return VXS_OK;
 }
 

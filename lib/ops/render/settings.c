@@ -80,7 +80,7 @@ vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *
     VXSI_TRY(settle_size(options));
     VXSI_TRY(check_numbers(options));
     VXSI_TRY(vxsi_require_numbers(grid, "the grid"));
-    bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET && grid->desc->channels == 1;
+    bool level_set = vxsi_is_surface(grid->desc);
     options->iso = options->has_iso ? options->iso : 0;
     options->has_iso |= level_set;
     if (options->inside == VXS_INSIDE_DEFAULT) {

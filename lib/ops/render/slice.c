@@ -122,8 +122,8 @@ vxs_status vxs_grid_slice_size(const vxs_grid *grid, const vxs_slice_options *op
 static vxs_status choose_colors(const vxs_grid *grid, const vxs_grid *field,
                                 const vxs_slice_options *options, vxsi_color_map *map)
 {
-    bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET && grid->desc->channels == 1;
-    double background = (double)*(const float *)field->desc->background;
+    bool level_set = vxsi_is_surface(grid->desc);
+    double background = (double)vxsi_background_of(field);
     double low = options->range[0];
     double high = options->range[1];
     if (!options->has_range) {

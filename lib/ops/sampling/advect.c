@@ -7,13 +7,11 @@
 #include "grid/carry.h"
 #include "grid/collapse.h"
 #include "grid/voxels.h"
-#include "ops/levelset/band.h"
 #include "ops/sampling/sample.h"
+#include "ops/sampling/stepping.h"
 #include "ops/topology/grow.h"
 
 #include <voxspan/advect.h>
-
-static const double MAX_STEPS = 1e9;
 
 /* Absorbs the rounding of a time that is meant to move whole voxels. */
 static const double TRAVEL_SLACK = 1e-6;
@@ -78,9 +76,8 @@ static vxs_status plan(const vxs_grid *grid, double time, const vxs_advect_optio
     }
     double travel = fmax(travels[0], fmax(travels[1], travels[2]));
     double cfl = options->cfl > 0 ? options->cfl : 1;
-    if (!(travel / cfl <= MAX_STEPS)) {
-        return VXSI_FAIL(VXS_ERROR_RANGE,
-                         "the flow is so fast that this time would take over %g steps", MAX_STEPS);
+    if (!(travel / cfl <= VXSI_MAX_STEPS)) {
+        return vxsi_fail_too_many_steps();
     }
     if (travel == 0) {
         return VXS_OK;
@@ -90,7 +87,7 @@ static vxs_status plan(const vxs_grid *grid, double time, const vxs_advect_optio
     uint32_t order = options->time_order ? options->time_order : 2;
     work->stages = (uint64_t)stages;
     work->trace = (vxsi_backtrace){
-        .is_staggered = work->velocity->desc->grid_class == VXS_CLASS_STAGGERED,
+        .is_staggered = vxsi_is_staggered(work->velocity->desc),
         .to_velocity = vxsi_affine_between(grid->desc->transform, work->velocity->desc->transform),
         .steps = (uint32_t)steps,
         .order = order,
@@ -190,7 +187,7 @@ static vxs_status take_stage(const advection *work, const vxs_grid *grid, vxs_gr
     VXSI_TRY(vxsi_grid_derive(grid, topology, &moved));
     VXSI_TRY(vxsi_grid_create_leaves(moved));
     stage now = {grid, grown, {work->velocity->topology, plan}, moved};
-    bool is_staggered = grid->desc->grid_class == VXS_CLASS_STAGGERED && channels == 3;
+    bool is_staggered = vxsi_is_staggered(grid->desc);
     VXSI_TRY(trace_back(work, &now, true, 0, is_staggered ? 0 : channels));
     for (uint32_t c = 0; c < channels; c++) {
         VXSI_TRY(is_staggered ? trace_back(work, &now, false, c, 1) : VXS_OK);
@@ -209,11 +206,7 @@ static vxs_status check_request(const vxs_grid *grid, const vxs_grid *velocity, 
                  "this would spoil a level set's band; vxs_level_set_advect keeps it");
     VXSI_REQUIRE(grid->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "the grid is a frustum; resample it first");
-    VXSI_REQUIRE(options->time_order <= 3, "the order in time must be 1, 2 or 3, not %u",
-                 options->time_order);
-    VXSI_REQUIRE(options->cfl >= 0 && options->cfl <= 1, "cfl must be from 0 to 1, not %g",
-                 options->cfl);
-    VXSI_REQUIRE(isfinite(time), "the time must be a finite number");
+    VXSI_TRY(vxsi_check_stepping(time, options->time_order, options->cfl));
     return vxsi_require_field(grid, velocity, 3, "the velocity field");
 }
 

@@ -46,14 +46,12 @@ static vxs_status answer_runs(const batch *job)
 static vxs_status run_batch(const batch *job)
 {
     vxs_device_mesh *devices = job->grid->topology->devices;
-    vxsi_backend *backend = devices->backend;
     if (job->memory == VXS_MEMORY_HOST) {
         return vxsi_finish(devices, answer_runs(job));
     }
-    VXSI_TRY(backend->ops->join(backend, VXSI_LEADER, job->stream, true));
+    VXSI_TRY(vxsi_order_follow_stream(devices, VXSI_LEADER, job->stream));
     vxs_status status = answer_runs(job);
-    status =
-        status == VXS_OK ? backend->ops->join(backend, VXSI_LEADER, job->stream, false) : status;
+    status = status == VXS_OK ? vxsi_order_lead_stream(devices, VXSI_LEADER, job->stream) : status;
     return status == VXS_OK ? status : vxsi_finish(devices, status);
 }
 

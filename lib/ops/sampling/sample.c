@@ -25,7 +25,7 @@ vxs_status vxsi_sample_channel(const vxs_grid *grid, bool all_voxels, const vxs_
     const vxsi_topology *topology = grid->topology;
     vxsi_sampling sampling = {
         .to_source = vxsi_affine_between(grid->desc->transform, source->desc->transform)};
-    if (source->desc->grid_class == VXS_CLASS_STAGGERED && source->desc->channels == 3) {
+    if (vxsi_is_staggered(source->desc)) {
         sampling.to_source.rows[channel][3] += 0.5;
     }
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;

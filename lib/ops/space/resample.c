@@ -10,8 +10,6 @@
 #include "ops/space/scan.h"
 #include "ops/space/warp.h"
 
-VXSI_DEFINE_OWNED(vxs_metadata, vxs_metadata_release)
-
 /* Filters by a tent along each axis, of a half-width up to 2 voxels. Its three weights are those of
  * some Gaussian. */
 static vxs_status soften(vxs_grid **grid, const double half_widths[3])

@@ -1,5 +1,6 @@
 #include "ops/space/scan.h"
 
+#include "base/boxes.h"
 #include "grid/carry.h"
 #include "grid/scan_box.h"
 #include "kernel/space/pad.h"
@@ -68,9 +69,7 @@ vxs_status vxsi_pad_scan(const vxs_grid *grid, const vxsi_warp *warp, vxs_grid *
         return VXS_OK;
     }
     VXSI_TRY(vxsi_scan_box(grid, true, &active, &has_active));
-    return has_active && vxsi_box_holds(box, active.min) && vxsi_box_holds(box, active.max)
-               ? pad(grid, box, width, padded)
-               : VXS_OK;
+    return has_active && vxsi_box_contains(box, active) ? pad(grid, box, width, padded) : VXS_OK;
 }
 
 vxs_status vxsi_trim_scan(const vxs_grid *grid, vxs_grid **trimmed)

@@ -2,6 +2,7 @@
 #include "ops/space/warp.h"
 
 #include "base/transform.h"
+#include "base/vector.h"
 #include "grid/voxels.h"
 #include "ops/sampling/sample.h"
 
@@ -88,8 +89,7 @@ bool vxsi_warp_is_identity(vxsi_warp warp)
 
 double vxsi_warp_rate(const vxsi_warp *warp, int axis)
 {
-    const double *row = warp->to_source.rows[axis];
-    return sqrt(row[0] * row[0] + row[1] * row[1] + row[2] * row[2]);
+    return vxsi_length(warp->to_source.rows[axis]);
 }
 
 vxsi_affine vxsi_warp_inverse(const vxsi_warp *warp)

@@ -19,7 +19,7 @@ typedef struct warping {
 static vxs_status require_leaves(const vxs_grid *source, double leaves)
 {
     double bytes = leaves * VXS_LEAF_VOXELS * (double)vxsi_value_size(source->desc);
-    return vxsi_pool_require(source->topology->devices, (uint64_t)VXSI_MIN(bytes, 1e19));
+    return vxsi_pool_require_about(source->topology->devices, bytes);
 }
 
 static vxs_status survey(const vxsi_stage *stage, const warping *work, vxsi_kernel kernel,
@@ -97,11 +97,6 @@ static vxs_status look_ahead(const warping *work)
     return VXS_OK;
 }
 
-static bool is_staggered(const vxs_grid_desc *desc)
-{
-    return desc->grid_class == VXS_CLASS_STAGGERED && desc->channels == 3;
-}
-
 static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_grid_desc *desc,
                        warping *work)
 {
@@ -110,8 +105,8 @@ static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_
                                  .from_source = vxsi_warp_inverse(warp),
                                  .matter = {{INT32_MIN, INT32_MIN, INT32_MIN},
                                             {INT32_MAX, INT32_MAX, INT32_MAX}}},
-                      .from_faces = is_staggered(source->desc),
-                      .to_faces = is_staggered(desc)};
+                      .from_faces = vxsi_is_staggered(source->desc),
+                      .to_faces = vxsi_is_staggered(desc)};
     vxsi_mark_warped_args *args = &work->survey;
     args->source.warp.slack = work->from_faces || work->to_faces ? 0.5 : 0;
     args->support = warp->interpolation == VXS_INTERPOLATION_NEAREST     ? 0.5
@@ -143,8 +138,7 @@ static vxs_status sample_tiles(const warping *work, uint32_t channel, vxs_grid *
 {
     const vxsi_topology *topology = grid->topology;
     vxs_array **tiles = &grid->channels[channel].tiles;
-    VXSI_TRY(
-        vxsi_replica_create(topology->devices, vxsi_tile_count(topology), sizeof(float), tiles));
+    VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), tiles));
     vxsi_warp_tiles_args args = {.warp = work->survey.source.warp};
     vxsi_launch launch = VXSI_LAUNCH(warp_tiles, &args, topology->devices, (*tiles)->shares);
     vxsi_reads_index(&launch, &args.index, work->source->topology);
@@ -179,15 +173,13 @@ static vxs_status sample(const vxs_grid *source, const vxsi_warp *warp, const vx
                          bool with_states, vxs_grid **result)
 {
     warping work;
-    VXSI_OWNED(vxsi_desc) described = NULL;
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) sampled = NULL;
     vxsi_blueprint blueprint = {
         .mark = mark, .context = &work, .value_bytes = vxsi_value_size(source->desc)};
     VXSI_TRY(plan(source, warp, desc, &work));
-    VXSI_TRY(vxsi_desc_create_changed(desc, &described));
     VXSI_TRY(vxsi_topology_build(source->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_grid_create(topology, described, &sampled));
+    VXSI_TRY(vxsi_grid_create_changed(topology, desc, &sampled));
     VXSI_TRY(vxsi_grid_create_leaves(sampled));
 
     VXSI_OWNED(vxsi_ghost_plan) ghosts = NULL;

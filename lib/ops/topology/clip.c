@@ -95,13 +95,8 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 /* All of the grid's cells that the box reaches, as leaves where it cuts them. */
 static vxs_status carry_cells(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **carried)
 {
-    vxsi_blueprint blueprint = {.mark = mark,
-                                .context = &(clipping){grid->topology, *box},
-                                .value_bytes = vxsi_value_size(grid->desc)};
-    VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(vxsi_topology_build(grid->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_carry_masks(grid->topology, topology, topology->masks));
-    return vxsi_grid_carry(grid, topology, carried);
+    vxsi_blueprint blueprint = {.mark = mark, .context = &(clipping){grid->topology, *box}};
+    return vxsi_grid_rebuild(grid, blueprint, carried);
 }
 
 static vxs_status clip_voxels(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid **clipped)

@@ -1,12 +1,11 @@
 /* Copying a grid goes through the public calls, and so never holds both device meshes' locks. */
 #include "base/options.h"
 #include "device/user_memory.h"
+#include "grid/draft.h"
 #include "grid/grid.h"
 
 #include <voxspan/draft.h>
 #include <voxspan/read.h>
-
-VXSI_DEFINE_OWNED(vxs_draft, vxs_draft_release)
 
 static vxs_status copy_topology(const vxs_grid *grid, vxs_device_mesh *devices, vxs_draft **draft)
 {

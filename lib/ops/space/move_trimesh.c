@@ -1,0 +1,71 @@
+/* Moving a trimesh. */
+#include "base/options.h"
+#include "device/launch.h"
+#include "grid/trimesh.h"
+#include "ops/space/motion.h"
+
+static vxs_status move_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
+                              vxsi_value_map map, vxs_trimesh *moved)
+{
+    const vxs_array *from = trimesh->buffers[buffer];
+    if (!from) {
+        return VXS_OK;
+    }
+    VXSI_TRY(moved->buffers[buffer] ? VXS_OK : vxsi_trimesh_add_buffer(moved, buffer));
+    vxsi_move_vertices_args args = {.map = map};
+    vxsi_launch launch = VXSI_LAUNCH(move_vertices, &args, from->devices, from->shares);
+    vxsi_reads(&launch, &args.from, from);
+    vxsi_writes(&launch, &args.to, moved->buffers[buffer]);
+    return vxsi_run(&launch);
+}
+
+static vxs_status move_triangles(vxs_array *from, bool mirrors, vxs_array **to)
+{
+    if (!mirrors) {
+        vxs_array *shared = vxsi_array_retain(from);
+        vxsi_array_replace(to, &shared);
+        return VXS_OK;
+    }
+    vxsi_mirror_triangles_args args = {0};
+    vxsi_launch launch = VXSI_LAUNCH(mirror_triangles, &args, from->devices, from->shares);
+    vxsi_reads(&launch, &args.from, from);
+    vxsi_writes(&launch, &args.to, *to);
+    return vxsi_run(&launch);
+}
+
+vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
+                                 const vxs_basic_options *options, vxs_trimesh **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_TRIMESH(trimesh);
+    VXSI_START(vxs_basic_options, ours, options);
+    vxsi_placement placed;
+    VXSI_TRY(vxsi_place_motion(motion, &placed));
+    VXSI_REQUIRE(placed.scale != 0 || !trimesh->buffers[VXS_TRIMESH_RADII],
+                 "points with radii need the same scale along every axis");
+    vxs_transform frame = vxs_transform_uniform(1);
+    for (int axis = 0; axis < 3; axis++) {
+        frame.matrix[axis][3] = trimesh->origin[axis];
+    }
+    VXSI_TRY(vxsi_move_transform(&frame, &placed, &frame));
+    vxs_array *triangles = trimesh->buffers[VXS_TRIMESH_TRIANGLES];
+    VXSI_OWNED(vxs_trimesh) moved = NULL;
+    VXSI_TRY(vxsi_trimesh_create(triangles->devices,
+                                 trimesh->buffers[VXS_TRIMESH_POSITIONS]->shares, triangles->shares,
+                                 &moved));
+    for (int axis = 0; axis < 3; axis++) {
+        moved->origin[axis] = frame.matrix[axis][3];
+    }
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_POSITIONS, (vxsi_value_map){placed.points, 3, false},
+                         moved));
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_NORMALS, (vxsi_value_map){placed.normals, 3, true},
+                         moved));
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_RADII, vxsi_scaling(placed.scale), moved));
+    VXSI_TRY(move_triangles(triangles, placed.mirrors, &moved->buffers[VXS_TRIMESH_TRIANGLES]));
+    /* Bounding them refuses those that have overflowed. */
+    VXSI_TRY(vxsi_bound_vertices(moved->buffers[VXS_TRIMESH_POSITIONS],
+                                 moved->buffers[VXS_TRIMESH_RADII], NULL, &(vxsi_bounds){0}));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_MOVE(*result, moved);
+    return VXS_OK;
+}
