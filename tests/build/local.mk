@@ -10,3 +10,6 @@ installcheck-local:
 		CFLAGS='$(CFLAGS)' bash $(top_srcdir)/tests/build/installed.sh | \
 		$(AWK) '{ print } /^not ok/ { bad = 1 } /^1\.\./ { ended = 1 } END { exit bad || !ended }'
 EXTRA_DIST += tests/bench/openvdb_toolbox.cpp
+
+TESTS += tests/build/layers.sh
+EXTRA_DIST += tests/build/layers.sh

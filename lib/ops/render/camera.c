@@ -165,8 +165,8 @@ static vxsi_lights light(const vxs_render_options *options, basis axes)
     return lights;
 }
 
-vxs_status vxsi_frame(const vxs_grid *field, const vxs_render_options *options,
-                      vxsi_framing *framing)
+vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *options,
+                            vxsi_framing *framing)
 {
     *framing = (vxsi_framing){.camera.orthographic = options->orthographic};
     vxsi_triple up = unit_or(vxsi_triple_from(options->up), vxsi_triple_of(0, 1, 0));

@@ -18,8 +18,8 @@ typedef struct vxsi_framing {
 } vxsi_framing;
 
 /* The options have been through vxsi_render_settings. */
-vxs_status vxsi_frame(const vxs_grid *field, const vxs_render_options *options,
-                      vxsi_framing *framing);
+vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *options,
+                            vxsi_framing *framing);
 
 /* Another grid's transform, as one into the scene. */
 vxs_transform vxsi_into_scene(const vxsi_framing *framing, const vxs_transform *transform);

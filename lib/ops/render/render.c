@@ -108,7 +108,7 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
     VXSI_OWNED(vxs_grid) field = NULL;
     VXSI_OWNED(vxsi_scene) scene = NULL;
     VXSI_TRY(straight_field(grid, rule, &field));
-    VXSI_TRY(vxsi_frame(field, ours, &job.framing));
+    VXSI_TRY(vxsi_frame_field(field, ours, &job.framing));
     if (!job.framing.survey.found) {
         vxsi_warn(grid->topology->devices, "the picture is empty: the grid %s",
                   ours->has_iso ? "never crosses the iso-value" : "has no active value above 0");
