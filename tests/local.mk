@@ -5,6 +5,8 @@ tests_support_libsupport_la_SOURCES = \
 	tests/support/checks.c \
 	tests/support/coords.c \
 	tests/support/handles.c \
+	tests/support/listeners.c \
+	tests/support/listeners.h \
 	tests/support/machines.c \
 	tests/support/machines.h \
 	tests/support/model.c \

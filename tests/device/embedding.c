@@ -190,22 +190,6 @@ static void threads_share_a_grid(vxs_device_mesh *device_mesh)
     CHECK_EQUAL(matches, WORKERS * ROUNDS);
 }
 
-typedef struct watcher {
-    pthread_t caller;
-    int reports, reports_allowed;
-    double fraction;
-    bool was_misled;
-} watcher;
-
-static bool watch(void *user, double fraction)
-{
-    watcher *self = user;
-    self->was_misled |= !(fraction >= self->fraction && fraction <= 1) ||
-                        !pthread_equal(pthread_self(), self->caller);
-    self->fraction = fraction;
-    return ++self->reports <= self->reports_allowed;
-}
-
 static vxs_status long_call(int which, const vxs_grid *grid, vxs_progress progress,
                             vxs_grid **result)
 {
@@ -234,17 +218,17 @@ static void long_calls_are_cancelled_at_any_report(vxs_device_mesh *device_mesh)
     const test_model *model = sample();
     vxs_grid *grid = test_model_grid(model, device_mesh);
     for (int which = 0; which < 4; which++) {
-        watcher patient = {.caller = pthread_self(), .reports_allowed = INT32_MAX};
+        test_watcher patient = {0};
         test_context("call %d", which);
-        test_record_grid(MAKE_GRID(long_call, which, grid, (vxs_progress){watch, &patient}));
-        CHECK(patient.reports > 0 && !patient.was_misled);
-        for (int allowed = 0; allowed < patient.reports; allowed++) {
-            watcher hasty = {.caller = pthread_self(), .reports_allowed = allowed};
+        test_record_grid(MAKE_GRID(long_call, which, grid, (vxs_progress){test_watch, &patient}));
+        CHECK(patient.calls > 0 && !patient.was_misled);
+        for (size_t allowed = 0; allowed < patient.calls; allowed++) {
+            test_watcher hasty = {.cancel_at = allowed + 1};
             vxs_grid *result = grid;
-            CHECK_ERROR(long_call(which, grid, (vxs_progress){watch, &hasty}, &result),
+            CHECK_ERROR(long_call(which, grid, (vxs_progress){test_watch, &hasty}, &result),
                         VXS_ERROR_CANCELLED, "cancel");
             CHECK(!result);
-            CHECK_EQUAL(hasty.reports, allowed + 1);
+            CHECK_EQUAL(hasty.calls, allowed + 1);
         }
     }
     test_check_grid(grid, model);

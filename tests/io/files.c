@@ -145,12 +145,3 @@ test_model *test_many_leaves(void)
     }
     return model;
 }
-
-bool test_watch(void *watcher, double fraction)
-{
-    test_watcher *seen = watcher;
-    seen->went_back |= fraction < seen->latest;
-    seen->saw_middle |= fraction > 0 && fraction < 1;
-    seen->latest = fraction;
-    return ++seen->calls != seen->cancel_at;
-}

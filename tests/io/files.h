@@ -55,13 +55,4 @@ test_model *test_one_voxel_model(const char *name);
 /* A float model of 2,500 leaves, which one thread takes in more than one batch. */
 test_model *test_many_leaves(void);
 
-/* A progress callback that checks its fractions, and cancels at call number cancel_at. */
-typedef struct test_watcher {
-    size_t cancel_at; /* 0: never */
-    size_t calls;
-    double latest;
-    bool went_back, saw_middle;
-} test_watcher;
-bool test_watch(void *watcher, double fraction);
-
 #endif

@@ -68,7 +68,7 @@ static void cancelling_at_any_point_keeps_the_older_file(void)
     test_watcher watcher = {0};
     vxs_write_options options = SIZED(vxs_write_options, .progress = {test_watch, &watcher});
     CHECK_OK(vxs_file_write_grids("b.vdb", 2, grids, &options));
-    CHECK(watcher.saw_middle && !watcher.went_back && watcher.latest == 1);
+    CHECK(watcher.saw_middle && !watcher.was_misled && watcher.latest == 1);
     CHECK(unlink("b.vdb") == 0);
     for (size_t call = watcher.calls; call > 0; call--) {
         watcher = (test_watcher){.cancel_at = call};

@@ -32,20 +32,12 @@ const sim_control *test_simulate(const char *settings)
     return control;
 }
 
-static void note_warning(void *user, const char *message)
-{
-    (void)user;
-    test_warned.count++;
-    snprintf(test_warned.latest, sizeof test_warned.latest, "%s", message);
-}
-
 vxs_device_mesh_options test_gpu_options(vxs_device_mesh_options options)
 {
     CHECK(is_simulating);
     options.struct_size = sizeof options;
     options.min_leaves_per_device = 1;
-    options.warn = note_warning;
-    return options;
+    return test_listening(options, &test_warned);
 }
 
 vxs_device_mesh *test_make_gpus(vxs_device_mesh_options options)

@@ -18,11 +18,6 @@ enum { KIB = 1 << 10, MIB = 1 << 20, LEAF_BYTES = VXS_LEAF_VOXELS * sizeof(float
 const sim_control *test_simulate(const char *settings);
 void test_end_simulation(void);
 
-typedef struct test_warnings {
-    int count;
-    char latest[512];
-} test_warnings;
-
 /* Those of every device mesh made with test_gpu_options since test_simulate. */
 extern test_warnings test_warned;
 

@@ -19,6 +19,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "listeners.h"
 #include "model.h"
 #include "random.h"
 

@@ -311,7 +311,7 @@ static void a_detached_pair_is_replaced_only_when_both_are_ready(void)
         status =
             vxs_file_write_grids("my scan.NHDR", 1, &other,
                                  &SIZED(vxs_write_options, .progress = {test_watch, &watcher}));
-        CHECK(!watcher.went_back);
+        CHECK(!watcher.was_misled);
     }
     CHECK_OK(status);
     test_check_grid(test_read_grid("my scan.NHDR", 0, cpu), test_model_read(other));

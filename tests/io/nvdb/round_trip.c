@@ -189,7 +189,7 @@ static void progress_moves_forward_and_can_cancel(void)
     vxs_read_options reading = SIZED(vxs_read_options, .progress = {test_watch, &watchers[1]});
     MAKE_GRID(vxs_file_read_grid, file, 1, vxs_grid_device_mesh(grid), &reading);
     for (size_t i = 0; i < 2; i++) {
-        CHECK(watchers[i].saw_middle && !watchers[i].went_back && watchers[i].latest == 1);
+        CHECK(watchers[i].saw_middle && !watchers[i].was_misled && watchers[i].latest == 1);
     }
     options.progress.user = &watchers[2];
     reading.progress.user = &watchers[3];

@@ -11,26 +11,19 @@ const test_form test_forms[TEST_FORMS] = {{"a.obj", VXS_ENCODING_DEFAULT, BOTH},
                                           {"binary.stl", VXS_ENCODING_DEFAULT, VXS_HOLDS_TRIANGLES},
                                           {"a.xyz", VXS_ENCODING_DEFAULT, VXS_HOLDS_POINTS}};
 
-static char warning[512];
-
-static void keep_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warning, sizeof warning, "%s", message);
-}
+static test_warnings *warnings;
 
 vxs_device_mesh *test_begin_trimesh_case(void)
 {
     test_enter_folder();
-    warning[0] = 0;
-    return test_make_device_mesh(
-        &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .warn = keep_warning));
+    return test_listening_device_mesh(&warnings);
 }
 
 const char *test_take_warning(void)
 {
-    char *taken = memcpy(test_alloc(1, sizeof warning), warning, sizeof warning);
-    warning[0] = 0;
+    size_t size = sizeof warnings->latest;
+    char *taken = memcpy(test_alloc(1, size), warnings->latest, size);
+    warnings->latest[0] = 0;
     return taken;
 }
 

@@ -230,7 +230,7 @@ static void options_that_a_format_cannot_honour_are_refused(void)
 
 static void check_watched(const test_watcher *watcher)
 {
-    CHECK(watcher->saw_middle && !watcher->went_back && watcher->latest == 1);
+    CHECK(watcher->saw_middle && !watcher->was_misled && watcher->latest == 1);
 }
 
 /* One thread's batch is 65,536 records. */

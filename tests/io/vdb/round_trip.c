@@ -284,7 +284,7 @@ static void reading_reports_progress_and_can_be_cancelled(void)
     test_watcher watcher = {0};
     vxs_read_options options = SIZED(vxs_read_options, .progress = {test_watch, &watcher});
     MAKE_GRID(vxs_file_read_grid, file, 0, device_mesh, &options);
-    CHECK(watcher.saw_middle && !watcher.went_back && watcher.latest == 1);
+    CHECK(watcher.saw_middle && !watcher.was_misled && watcher.latest == 1);
     uint64_t used_bytes = test_describe(device_mesh).used_bytes;
     for (size_t call = watcher.calls; call > 0; call--) {
         watcher = (test_watcher){.cancel_at = call};

@@ -141,12 +141,6 @@ void check_memory_limits(work_on *work)
     CHECK(failures > 20);
 }
 
-static bool count_down(void *left, double fraction)
-{
-    CHECK(fraction >= 0 && fraction <= 1);
-    return (*(int *)left)-- > 0;
-}
-
 void check_cancelling(vxs_device_mesh *device_mesh, work_on *work)
 {
     vxs_grid *a = small_grid(device_mesh, 1);
@@ -156,7 +150,7 @@ void check_cancelling(vxs_device_mesh *device_mesh, work_on *work)
     for (; !result; allowed++) {
         int left = allowed;
         vxs_status status =
-            work(a, b, &SIZED(vxs_arithmetic_options, .progress = {count_down, &left}), &result);
+            work(a, b, &SIZED(vxs_arithmetic_options, .progress = test_countdown(&left)), &result);
         CHECK_EQUAL(status, left < 0 ? VXS_ERROR_CANCELLED : VXS_OK);
     }
     vxs_grid_release(result);

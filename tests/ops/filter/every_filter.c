@@ -155,12 +155,6 @@ static void memory_may_run_out_anywhere(void)
     }
 }
 
-static bool allow_some(void *user, double fraction)
-{
-    (void)fraction;
-    return (*(int *)user)-- > 0;
-}
-
 static void each_can_be_cancelled(vxs_device_mesh *device_mesh)
 {
     vxs_grid *grid = test_one_voxel(device_mesh, (vxs_coord){0, 0, 0}, 1);
@@ -168,7 +162,8 @@ static void each_can_be_cancelled(vxs_device_mesh *device_mesh)
         int allowed = i % 3;
         vxs_grid *result = grid;
         CHECK_ERROR(apply(i / 3, grid,
-                          &SIZED(vxs_filter_options, .progress = {allow_some, &allowed}), &result),
+                          &SIZED(vxs_filter_options, .progress = test_countdown(&allowed)),
+                          &result),
                     VXS_ERROR_CANCELLED, "cancel");
         CHECK(!result);
     }

@@ -150,41 +150,27 @@ static void nothing_comes_of_an_empty_grid(vxs_device_mesh *device_mesh)
     }
 }
 
-typedef struct watcher {
-    int reports, allowed;
-    double fraction;
-    bool was_misled;
-} watcher;
-
-static bool watch(void *user, double fraction)
-{
-    watcher *state = user;
-    state->was_misled |= !(fraction >= state->fraction && fraction <= 1);
-    state->fraction = fraction;
-    return state->reports++ < state->allowed;
-}
-
 static void each_is_cancelled_early_and_late(vxs_device_mesh *device_mesh)
 {
     test_job job = test_small_job(device_mesh, 1, 3);
-    watcher state;
-    job.progress = (vxs_progress){watch, &state};
+    test_watcher state;
+    job.progress = (vxs_progress){test_watch, &state};
     for (test_operation operation = 0; operation < TEST_OPERATIONS; operation++) {
         if (operation == TEST_TO_FOG || operation == TEST_NORMALIZE) {
             continue;
         }
-        state = (watcher){.allowed = INT32_MAX};
+        state = (test_watcher){0};
         vxs_grid *finished = MAKE_GRID(test_apply, operation, &job);
-        CHECK(state.reports > 0);
+        CHECK(state.calls > 0);
         CHECK(!state.was_misled);
-        const int moments[] = {0, state.reports - 1};
+        const size_t moments[] = {1, state.calls};
         uint64_t used = test_describe(device_mesh).used_bytes;
         for (size_t i = 0; i < TEST_COUNT(moments); i++) {
             vxs_grid *result = finished;
-            state = (watcher){.allowed = moments[i]};
+            state = (test_watcher){.cancel_at = moments[i]};
             CHECK_ERROR(test_apply(operation, &job, &result), VXS_ERROR_CANCELLED, "cancel");
             CHECK(!result);
-            CHECK_EQUAL(state.reports, moments[i] + 1);
+            CHECK_EQUAL(state.calls, moments[i]);
             CHECK_EQUAL(test_describe(device_mesh).used_bytes, used);
         }
     }

@@ -105,33 +105,26 @@ static void shrinking_a_union_opens_no_crack(vxs_device_mesh *device_mesh)
     }
 }
 
-static void count_warning(void *count, const char *message)
-{
-    *(int *)count += strlen(message) > 0;
-}
-
 static void consuming_the_solid_warns_once(vxs_device_mesh *device_mesh)
 {
-    int *warnings = test_alloc(1, sizeof *warnings);
-    vxs_device_mesh_options options = test_machine_options();
-    options.warn = count_warning;
-    options.user = warnings;
+    test_warnings *warnings = test_alloc(1, sizeof *warnings);
+    vxs_device_mesh_options options = test_listening(test_machine_options(), warnings);
     device_mesh = test_make_device_mesh(&options);
     vxs_grid *ball = test_level_set(device_mesh, test_central_ball(6));
-    *warnings = 0;
+    warnings->count = 0;
     CHECK(test_value(offset(ball, -4), 0, 0, 0) < -1);
-    CHECK_EQUAL(*warnings, 0);
+    CHECK_EQUAL(warnings->count, 0);
     test_check_empty(offset(ball, -6.5));
-    CHECK_EQUAL(*warnings, 1);
+    CHECK_EQUAL(warnings->count, 1);
     test_check_empty(offset(ball, -1e6));
-    CHECK_EQUAL(*warnings, 2);
+    CHECK_EQUAL(warnings->count, 2);
     test_check_empty(MAKE_GRID(vxs_level_set_open, ball, VOXELS(7), NULL));
-    CHECK_EQUAL(*warnings, 3);
+    CHECK_EQUAL(warnings->count, 3);
     /* A wall thicker than the solid is all of it, and nothing is lost. */
     CHECK_EXACT(test_value(MAKE_GRID(vxs_level_set_shell, ball, VOXELS(7), NULL), 0, 0, 0), -3);
-    CHECK_EQUAL(*warnings, 3);
+    CHECK_EQUAL(warnings->count, 3);
     MAKE_GRID(vxs_level_set_shell, ball, VOXELS(0.5), NULL);
-    CHECK_EQUAL(*warnings, 4);
+    CHECK_EQUAL(warnings->count, 4);
 }
 
 static void a_shell_lies_on_the_chosen_side(vxs_device_mesh *device_mesh)

@@ -165,9 +165,9 @@ static void guesses_and_empty_results_are_told(void)
     FROM_VOLUME(full, .inside = VXS_INSIDE_BELOW);
     CHECK_EQUAL(warnings->count, 0);
     FROM_VOLUME(full, .iso = 100);
-    CHECK(warnings->count == 1 && strstr(warnings->last, "no value is above"));
+    CHECK(warnings->count == 1 && strstr(warnings->latest, "no value is above"));
     FROM_VOLUME(VOLUME(ball, .slope = 1, .reach = 3), .inside = VXS_INSIDE_BELOW);
-    CHECK(warnings->count == 2 && strstr(warnings->last, "zeros"));
+    CHECK(warnings->count == 2 && strstr(warnings->latest, "zeros"));
     /* A hollow in fog is real. */
     vxs_grid *hollow = FROM_VOLUME(VOLUME(ball, .level = 1, .reach = 2), .iso = 0);
     CHECK(test_value(hollow, 16, 16, 16) > 0 && warnings->count == 2);

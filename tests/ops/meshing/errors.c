@@ -80,17 +80,12 @@ static void voxels_at_the_ends_of_the_range_are_octahedra(vxs_device_mesh *devic
     }
 }
 
-static char warning[256];
-
-static void keep_warning(void *user, const char *message)
-{
-    (void)user;
-    snprintf(warning, sizeof warning, "%s", message);
-}
+static test_warnings *warnings;
 
 static void check_warning(const vxs_grid *grid, vxs_meshing_options options, size_t vertices,
                           const char *words)
 {
+    char *warning = warnings->latest;
     warning[0] = 0;
     vxs_trimesh *trimesh = test_mesh_grid(grid, &options);
     CHECK_THAT(*words ? !!strstr(warning, words) : !warning[0], "the warning is '%s'", warning);
@@ -100,8 +95,7 @@ static void check_warning(const vxs_grid *grid, vxs_meshing_options options, siz
 
 static void no_surface_and_lost_precision_are_warned_of(void)
 {
-    vxs_device_mesh *device_mesh = test_make_device_mesh(
-        &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .warn = keep_warning));
+    vxs_device_mesh *device_mesh = test_listening_device_mesh(&warnings);
     vxs_meshing_options sharp =
         SIZED(vxs_meshing_options, .iso = 0.5, .sharp = true, .normals = true);
     check_warning(test_model_grid(test_float_model(1), device_mesh), sharp, 0, "empty");

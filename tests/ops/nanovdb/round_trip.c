@@ -163,13 +163,6 @@ static void values_that_have_no_codes_are_named(vxs_device_mesh *device_mesh)
                 "cannot be quantised, in the leaf at (0, 0, 40)");
 }
 
-static bool cancel(void *user, double fraction)
-{
-    (void)user;
-    (void)fraction;
-    return false;
-}
-
 static void bad_requests_are_refused(void)
 {
     vxs_device_mesh *cpu = nvdb_cpu();
@@ -183,8 +176,9 @@ static void bad_requests_are_refused(void)
     CHECK_ERROR(vxs_grid_to_nanovdb(grid, NULL, size, NULL), VXS_ERROR_ARGUMENT, "buffer");
     CHECK_ERROR(vxs_grid_to_nanovdb(grid, TO_NANOVDB(.memory = (vxs_memory)2), size, room),
                 VXS_ERROR_ARGUMENT, "memory");
-    CHECK_ERROR(vxs_grid_to_nanovdb(grid, TO_NANOVDB(.progress = {cancel, NULL}), size, room),
-                VXS_ERROR_CANCELLED, "");
+    CHECK_ERROR(
+        vxs_grid_to_nanovdb(grid, TO_NANOVDB(.progress = test_countdown(&(int){0})), size, room),
+        VXS_ERROR_CANCELLED, "");
     CHECK_ERROR(vxs_grid_nanovdb_size(grid, TO_NANOVDB(.quantize = VXS_QUANTIZE_AUTO), &size),
                 VXS_ERROR_ARGUMENT, "largest error");
     CHECK_ERROR(vxs_grid_nanovdb_size(small_grid(cpu, VXS_TYPE_FLOAT, 2), NULL, &size),

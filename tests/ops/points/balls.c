@@ -179,10 +179,10 @@ static void losses_are_told(void)
     FROM_POINTS(pair, .voxel_size = 1, .radius = VOXELS(0.87));
     CHECK_EQUAL(warnings->count, 0);
     FROM_POINTS(pair, .voxel_size = 1, .radius = VOXELS(0.86));
-    CHECK(warnings->count == 1 && strstr(warnings->last, "1 of 2 balls"));
+    CHECK(warnings->count == 1 && strstr(warnings->latest, "1 of 2 balls"));
     vxs_trimesh *none = POINTS(device_mesh, 0, .positions = NULL);
     test_check_empty(FROM_POINTS(none, .voxel_size = 1, .radius = VOXELS(1)));
-    CHECK(warnings->count == 2 && strstr(warnings->last, "no points"));
+    CHECK(warnings->count == 2 && strstr(warnings->latest, "no points"));
 }
 
 static void bad_options_are_named(vxs_device_mesh *device_mesh)

@@ -179,12 +179,6 @@ static void far_voxels_cost_little(vxs_device_mesh *device_mesh)
     CHECK(test_describe(device_mesh).peak_bytes < 64 << 20);
 }
 
-static bool cancel(void *user, double fraction)
-{
-    (void)user;
-    return fraction == 0;
-}
-
 static void bad_requests_are_refused(void)
 {
     vxs_device_mesh *device_mesh = test_cpu(1);
@@ -202,7 +196,8 @@ static void bad_requests_are_refused(void)
     CHECK_ERROR(vxs_grid_advect(fog, steady_wind(device_mesh, 0, NAN, 0), 1, NULL, &result),
                 VXS_ERROR_ARGUMENT, "NaN");
     CHECK_ERROR(vxs_grid_advect(fog, wind, -100,
-                                &SIZED(vxs_advect_options, .progress = {cancel, NULL}), &result),
+                                &SIZED(vxs_advect_options, .progress = test_cancel_under_way()),
+                                &result),
                 VXS_ERROR_CANCELLED, "");
     test_check_grid(MAKE_GRID(vxs_grid_advect, fog, wind, 0, NULL), test_model_read(fog));
     test_model *empty = test_float_model(3);

@@ -311,12 +311,6 @@ static void a_scans_box_follows(vxs_device_mesh *device_mesh)
     CHECK_BYTES(vxs_metadata_find(desc.metadata, VXS_DENSE_MAX)->value, &box.max, 12);
 }
 
-static bool stop_late(void *user, double fraction)
-{
-    (void)user;
-    return fraction == 0;
-}
-
 static void failures_leave_nothing_behind(void)
 {
     vxs_status status = VXS_ERROR_MEMORY;
@@ -335,8 +329,9 @@ static void failures_leave_nothing_behind(void)
     }
     CHECK(status == VXS_OK && refusals > 3);
     const vxs_transform *to = test_transform(3, 0, 0);
-    CHECK_ERROR(vxs_grid_resample(
-                    grid, to, &SIZED(vxs_resample_options, .progress = {stop_late, NULL}), &result),
+    CHECK_ERROR(vxs_grid_resample(grid, to,
+                                  &SIZED(vxs_resample_options, .progress = test_cancel_under_way()),
+                                  &result),
                 VXS_ERROR_CANCELLED, "cancel");
     CHECK_ERROR(vxs_grid_resample(grid, tapering(0.5), NULL, &result), VXS_ERROR_ARGUMENT,
                 "frustum");

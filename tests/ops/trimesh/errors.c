@@ -78,34 +78,20 @@ static void voxels_past_the_coordinates_are_refused(vxs_device_mesh *device_mesh
                   VXS_ERROR_RANGE, "");
 }
 
-typedef struct watcher {
-    int reports, stop_at;
-    double latest;
-    bool is_in_order;
-} watcher;
-
-static bool watch(void *user, double fraction)
-{
-    watcher *state = user;
-    state->is_in_order &= fraction >= state->latest && fraction <= 1;
-    state->latest = fraction;
-    return ++state->reports != state->stop_at;
-}
-
 static void every_report_of_progress_can_cancel(vxs_device_mesh *device_mesh)
 {
     soup *broken = soup_tilted(soup_joined(soup_bowl(4, 6, 2), soup_cube(4)), 0.4);
-    watcher whole = {.is_in_order = true};
-    vxs_grid *watched = CONVERT(device_mesh, broken, .progress = {watch, &whole});
-    CHECK(whole.is_in_order);
-    CHECK(whole.reports > 1);
+    test_watcher whole = {0};
+    vxs_grid *watched = CONVERT(device_mesh, broken, .progress = {test_watch, &whole});
+    CHECK(!whole.was_misled);
+    CHECK(whole.calls > 1);
     vxs_trimesh *trimesh = soup_trimesh(device_mesh, broken);
-    for (int stop_at = 1; stop_at <= whole.reports; stop_at++) {
-        watcher state = {.stop_at = stop_at};
+    for (size_t stop_at = 1; stop_at <= whole.calls; stop_at++) {
+        test_watcher state = {.cancel_at = stop_at};
         check_refused(trimesh,
-                      &SIZED(vxs_sdf_options, .voxel_size = 1, .progress = {watch, &state}),
+                      &SIZED(vxs_sdf_options, .voxel_size = 1, .progress = {test_watch, &state}),
                       VXS_ERROR_CANCELLED, "");
-        CHECK_EQUAL(state.reports, stop_at);
+        CHECK_EQUAL(state.calls, stop_at);
     }
     test_check_same(convert(device_mesh, broken), watched);
 }
