@@ -84,7 +84,12 @@ static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_shell_
     VXSI_OWNED(vxs_grid) inner = NULL;
     VXSI_TRY(offset_copy(grid, outward, (part){&options->progress, 0, 0.5}, &outer));
     VXSI_TRY(offset_copy(grid, outward - thickness, (part){&options->progress, 0.5, 0.5}, &inner));
-    return vxs_level_set_combine(outer, inner, VXS_CSG_DIFFERENCE, NULL, result);
+    VXSI_TRY(vxs_level_set_combine(outer, inner, VXS_CSG_DIFFERENCE, NULL, result));
+    if (vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(inner->topology)) {
+        vxsi_warn(grid->topology->devices,
+                  "a wall of %g voxels fills the whole solid, so nothing was hollowed", thickness);
+    }
+    return VXS_OK;
 }
 
 static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length length,

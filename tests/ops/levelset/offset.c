@@ -120,11 +120,13 @@ static void consuming_the_solid_warns_once(vxs_device_mesh *device_mesh)
     CHECK_EQUAL(warnings->count, 2);
     test_check_empty(MAKE_GRID(vxs_level_set_open, ball, VOXELS(7), NULL));
     CHECK_EQUAL(warnings->count, 3);
-    /* A wall thicker than the solid is all of it, and nothing is lost. */
+    /* A wall thicker than the solid is all of it. */
     CHECK_EXACT(test_value(MAKE_GRID(vxs_level_set_shell, ball, VOXELS(7), NULL), 0, 0, 0), -3);
-    CHECK_EQUAL(warnings->count, 3);
-    MAKE_GRID(vxs_level_set_shell, ball, VOXELS(0.5), NULL);
     CHECK_EQUAL(warnings->count, 4);
+    MAKE_GRID(vxs_level_set_shell, ball, VOXELS(3), NULL);
+    CHECK_EQUAL(warnings->count, 4);
+    MAKE_GRID(vxs_level_set_shell, ball, VOXELS(0.5), NULL);
+    CHECK_EQUAL(warnings->count, 5);
 }
 
 static void a_shell_lies_on_the_chosen_side(vxs_device_mesh *device_mesh)
