@@ -12,12 +12,22 @@ typedef struct content {
     const vxs_trimesh *trimesh;
 } content;
 
-/* Whether the entry only repeats what the grid itself, or the format, says. */
-static bool is_redundant(const vxsi_format *format, const char *name)
+/* Whether a reader assumes the same when the entry is missing. */
+static bool is_default(const vxs_metadata_entry *entry)
 {
+    const char *value = entry->value;
+    return (strcmp(entry->name, "is_local_space") == 0 && entry->size == 1 && !value[0]) ||
+           (strcmp(entry->name, "vector_type") == 0 && strcmp(value, "invariant") == 0);
+}
+
+/* Whether the entry only repeats what the grid itself, or the format, says. */
+static bool is_redundant(const vxsi_format *format, const vxs_metadata_entry *entry)
+{
+    const char *name = entry->name;
     bool is_box = strcmp(name, VXS_DENSE_MIN) == 0 || strcmp(name, VXS_DENSE_MAX) == 0;
     return (is_box && format->is_dense) || strcmp(name, "name") == 0 ||
-           strcmp(name, "class") == 0 || strcmp(name, "is_saved_as_half_float") == 0;
+           strcmp(name, "class") == 0 || strcmp(name, "value_type") == 0 ||
+           strcmp(name, "is_saved_as_half_float") == 0 || is_default(entry);
 }
 
 void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,
@@ -26,7 +36,7 @@ void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,
     size_t count = 0;
     const char *first = NULL;
     for (size_t i = vxs_metadata_count(metadata); i-- > 0;) {
-        if (!is_redundant(format, vxs_metadata_at(metadata, i)->name)) {
+        if (!is_redundant(format, vxs_metadata_at(metadata, i))) {
             first = vxs_metadata_at(metadata, i)->name;
             count++;
         }

@@ -144,9 +144,19 @@ static void what_the_format_lacks_is_widened_or_named(vxs_device_mesh *device_me
     vxs_metadata *metadata = test_make_metadata(NULL);
     CHECK_OK(
         vxs_metadata_set(metadata, &(vxs_metadata_entry){"class", "string", "fog volume", 10}));
+    static const vxs_metadata_entry defaults[] = {{"is_local_space", "bool", "", 1},
+                                                  {"vector_type", "string", "invariant", 9},
+                                                  {"value_type", "string", "float", 5}};
+    for (size_t i = 0; i < TEST_COUNT(defaults); i++) {
+        CHECK_OK(vxs_metadata_set(metadata, &defaults[i]));
+    }
     vxs_grid_desc desc = SIZED(vxs_grid_desc, .grid_class = VXS_CLASS_FOG, .metadata = metadata);
     nvdb_write(test_model_grid(test_model_create(&desc), device_mesh), NULL);
     CHECK_STRING(test_take_warnings(), "");
+    CHECK_OK(vxs_metadata_set(metadata, &(vxs_metadata_entry){"is_local_space", "bool", "\1", 1}));
+    nvdb_write(test_model_grid(test_model_create(&desc), device_mesh), NULL);
+    CHECK(strstr(test_take_warnings(), "loses \"is_local_space\""));
+    vxs_metadata_remove(metadata, "is_local_space");
     CHECK_OK(vxs_metadata_set(metadata, &(vxs_metadata_entry){"shot", "string", "12", 2}));
     desc.channels = 3;
     nvdb_write(test_model_grid(test_model_create(&desc), device_mesh),
