@@ -72,6 +72,10 @@ const vxs_metadata *vxs_file_metadata(const vxs_file *file)
 
 static vxs_status check_position(const vxs_file *file, size_t position)
 {
+    VXSI_REQUIRE(
+        file->format->holds & VXS_HOLDS_GRIDS,
+        "%s: the file holds triangles or points, not grids; vxs_file_read_trimesh reads those",
+        file->path);
     VXSI_REQUIRE(position < file->grid_count, "%s: there is no grid %zu; the file holds %zu",
                  file->path, position, file->grid_count);
     return VXS_OK;

@@ -206,6 +206,9 @@ static void a_format_takes_only_what_it_holds(void)
     CHECK_ERROR(test_try_trimesh("a.vdb", device_mesh, NULL), VXS_ERROR_ARGUMENT, "holds grids");
     CHECK_OK(vxs_file_write_trimesh("a.ply", triangles, NULL));
     CHECK_EQUAL(vxs_file_grid_count(test_open("a.ply")), 0);
+    CHECK_ERROR(vxs_file_read_grid(test_open("a.ply"), 0, device_mesh, NULL, &grid),
+                VXS_ERROR_ARGUMENT,
+                "holds triangles or points, not grids; vxs_file_read_trimesh reads those");
 }
 
 #define CHECK_REFUSED(path, option, words)                                                         \
