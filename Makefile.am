@@ -101,6 +101,7 @@ include tools/local.mk
 include samples/local.mk
 include tests/local.mk
 include tests/abi/local.mk
+include tests/bench/local.mk
 include tests/build/local.mk
 include tests/cluster/local.mk
 include tests/docs/local.mk

@@ -13,13 +13,17 @@ tools_voxspan_SOURCES = \
 	tools/bench/files.c \
 	tools/bench/filters.c \
 	tools/bench/flow.c \
+	tools/bench/input_file.c \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
 	tools/bench/nanovdb.c \
 	tools/bench/operators.c \
 	tools/bench/pieces.c \
+	tools/bench/probes.c \
 	tools/bench/queries.c \
+	tools/bench/row.c \
+	tools/bench/row.h \
 	tools/bench/space.c \
 	tools/bench/surfaces.c \
 	tools/commands/bench.c \

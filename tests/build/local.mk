@@ -9,7 +9,3 @@ installcheck-local:
 	$(AM_V_at)$(AM_TESTS_ENVIRONMENT) PKG_CONFIG_PATH='$(pkgconfigdir)' bindir='$(bindir)' \
 		CFLAGS='$(CFLAGS)' bash $(top_srcdir)/tests/build/installed.sh | \
 		$(AWK) '{ print } /^not ok/ { bad = 1 } /^1\.\./ { ended = 1 } END { exit bad || !ended }'
-EXTRA_DIST += tests/bench/openvdb_toolbox.cpp
-
-TESTS += tests/build/layers.sh
-EXTRA_DIST += tests/build/layers.sh

@@ -1,11 +1,13 @@
-/* Benchmark cases. S(r) is the float level set of a sphere of radius r voxels, half-width 3. */
+/* Benchmark cases. They work on S(r), the float level set of a sphere of radius r voxels and
+ * half-width 3, or on what a file holds. */
 #ifndef TOOLS_BENCH_BENCH_H
 #define TOOLS_BENCH_BENCH_H
 
+#include <voxspan/level_set.h>
 #include <voxspan/statistics.h>
 #include <voxspan/trimesh.h>
 
-enum { SPHERE_BAND = 3 };
+enum { SPHERE_BAND = 3, OFFSET_VOXELS = 5, PROBE_COUNT = 1024 };
 
 /* The Enright test's sphere, in the unit cube. */
 #define ENRIGHT_RADIUS 0.15
@@ -14,15 +16,24 @@ enum { SPHERE_BAND = 3 };
 /* What the cases of one size share. Each part is made when a case first needs it. */
 typedef struct bench_inputs {
     vxs_device_mesh *device_mesh;
-    int32_t radius;
+    int32_t radius;     /* for a file, that of the sphere with as many voxels */
     int32_t resolution; /* in place of a radius: the sphere is the Enright test's */
-    vxs_grid *sphere;
-    vxs_statistics statistics; /* of the sphere */
-    vxs_array *coords;         /* its active voxels, shuffled, all on the first device */
-    vxs_array *values;         /* label_of each of those */
+    uint64_t triangles; /* about how many the sphere's mesh has; 0: as suits the radius */
+    bool is_file;
+    vxs_grid *grid;                /* a file's has voxels of side 1 */
+    vxs_trimesh *trimesh;          /* if the file holds triangles; the grid is their level set */
+    vxs_statistics statistics;     /* of the grid */
+    vxs_coord probes[PROBE_COUNT]; /* active voxels from all over it */
+    vxs_array *coords;             /* all its active voxels, shuffled, on the first device */
+    vxs_array *values;             /* label_of each of those */
 } bench_inputs;
 
-bool need_sphere(bench_inputs *inputs);
+/* Takes the first grid of a file, or its triangles with that many voxels along their longest side.
+ */
+bool load_input_file(bench_inputs *inputs, const char *path, int32_t resolution);
+
+bool find_probes(bench_inputs *inputs);
+bool need_grid(bench_inputs *inputs);
 bool need_shuffled_voxels(bench_inputs *inputs);
 void release_inputs(bench_inputs *inputs);
 
@@ -31,10 +42,22 @@ vxs_status make_sphere(const bench_inputs *inputs, vxs_grid **sphere);
 /* A value that tells a voxel from those near it, exact in a float. */
 float label_of(vxs_coord at);
 
+/* Named numbers that sum a result up, by which another program can tell that it did the same. */
+enum { MAX_FIGURES = 4 };
+typedef struct figures {
+    size_t count;
+    struct {
+        const char *name;
+        double value;
+    } list[MAX_FIGURES];
+} figures;
+
+void add_figure(figures *to, const char *name, double value);
+
 /* One case's own state. Whoever runs the case releases the handles. */
 typedef struct trial {
-    bench_inputs *inputs; /* has its sphere */
-    vxs_grid *input;      /* starts as a reference to that sphere */
+    bench_inputs *inputs; /* has its grid */
+    vxs_grid *input;      /* starts as a reference to that grid */
     vxs_grid *second_input;
     vxs_array *from, *to;
     vxs_trimesh *input_trimesh;
@@ -45,7 +68,11 @@ typedef struct trial {
     uint64_t triangles; /* of the input or the result */
     uint64_t steps;
     double volume_change; /* as a share of the input's volume */
+    figures summary;
 } trial;
+
+/* Adds the result grid's active voxels, its root mean square at the probes, and any volume. */
+bool summarize_result(trial *self);
 
 /* Classes the input as fog. */
 bool prepare_fog(trial *self);
@@ -59,12 +86,17 @@ typedef enum bench_unit {
     UNIT_RATIO   /* the memory that the result holds over that of its leaf values */
 } bench_unit;
 
+/* What a file must hold to take the sphere's place. */
+typedef enum bench_need { NEEDS_SPHERE, NEEDS_GRID, NEEDS_LEVEL_SET, NEEDS_TRIANGLES } bench_need;
+
 typedef struct bench_case {
     const char *name;
     const char *summary;
     bool (*prepare)(trial *self); /* optional, and not timed */
     vxs_status (*run)(trial *self);
     bool (*check)(trial *self);
+    bench_need needs;
+    bool (*check_file)(trial *self); /* in place of a check that holds only for the sphere */
     int32_t gpu_radius;
     int32_t gpu_resolution; /* in place of that, for a long case, which is timed once */
     bool single_pass;       /* several are queued back to back, so the host's latency drops out */
@@ -91,20 +123,24 @@ const bench_case *bench_case_at(size_t position);
 
 typedef struct measurement {
     double ms;
-    uint64_t peak_bytes; /* on top of the inputs */
-    double ratio;        /* for UNIT_RATIO */
-    uint64_t triangles;  /* 0 for a case without any */
-    uint64_t steps;      /* these two for a case with a resolution */
+    uint64_t peak_bytes; /* these two on top of the inputs */
+    uint64_t result_bytes;
+    uint64_t triangles; /* 0 for a case without any */
+    uint64_t steps;     /* these two for a case with a resolution */
     double volume_change;
+    figures summary;
 } measurement;
 
-/* Times a case, and checks its result. */
+/* Checks a case's result, and then times it. */
 bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *measured);
 
 /* The grid has as many active voxels as S(radius) after growth steps over 26 neighbours. */
 bool check_band_count(const vxs_grid *grid, int32_t radius, int32_t growth);
 
-/* The same voxels are active in the result as in the sphere. */
+/* The result's active voxels are the input's after growth steps over 26 neighbours. */
+bool check_growth(const trial *self, int32_t growth);
+
+/* The same voxels are active in the result as in the input. */
 bool check_topology(trial *self);
 
 /* The result has the states and the bits of the input. */
@@ -113,8 +149,9 @@ bool check_read(trial *self);
 /* The statistics are those of S(radius). */
 bool check_sphere_statistics(const vxs_statistics *statistics, int32_t radius);
 
-/* At active voxels all over the sphere grown by growth, the result is within tolerance of what
- * expect gives for the input's values in the cube of side 2 SAMPLE_REACH + 1 around the voxel. */
+/* At active voxels all over the sphere grown by growth, or at a file's probes, the result is within
+ * tolerance of what expect gives for the input's values in the cube of side 2 SAMPLE_REACH + 1
+ * around the voxel. For a file the tolerance grows with the range of its values. */
 enum { SAMPLE_REACH = 3, SAMPLE_SIDE = 2 * SAMPLE_REACH + 1 };
 typedef struct sample {
     vxs_coord at;
@@ -126,6 +163,8 @@ bool check_samples(const trial *self, int32_t growth, double (*expect)(const sam
 
 /* From the sample's voxel to a sphere whose centre is on the x axis. */
 double distance_from(const sample *input, double center_x, double radius);
+
+bool measure_solid(const vxs_grid *level_set, vxs_level_set_measures *measures);
 
 /* The result is valid, and its volume has changed by the expected share, give or take another. */
 bool check_volume_change(trial *self, double expected, double tolerance);

@@ -126,15 +126,17 @@ static vxs_status run_dilate(trial *self)
 
 static bool check_dilate(trial *self)
 {
-    return check_band_count(self->result, self->inputs->radius, 1);
+    return check_growth(self, 1);
 }
 
 bool prepare_fog(trial *self)
 {
-    vxs_grid_desc desc = describe_grid(self->inputs->sphere);
+    vxs_grid *input = self->input;
+    vxs_grid_desc desc = describe_grid(input);
     desc.grid_class = VXS_CLASS_FOG;
-    vxs_grid_release(self->input);
-    return succeeded(vxs_grid_relabel(self->inputs->sphere, &desc, &self->input));
+    bool ok = succeeded(vxs_grid_relabel(input, &desc, &self->input));
+    vxs_grid_release(input);
+    return ok;
 }
 
 static vxs_status run_statistics(trial *self)
@@ -160,15 +162,15 @@ static bool check_sphere(trial *self)
 
 static const bench_case core_cases[] = {
     {"copy", "copy the leaf values, the floor of any pass", prepare_copy, run_copy, check_copy,
-     .gpu_radius = 1024, .single_pass = true},
-    {"stencil7", "the 7-point Laplacian", NULL, run_stencil7, check_stencil7, .gpu_radius = 1024,
-     .single_pass = true, .unit = UNIT_COPIES, .target = 1.3},
+     .needs = NEEDS_GRID, .gpu_radius = 1024, .single_pass = true},
+    {"stencil7", "the 7-point Laplacian", NULL, run_stencil7, check_stencil7, .needs = NEEDS_GRID,
+     .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES, .target = 1.3},
     {"build", "build from shuffled coordinates on the first device", prepare_build, run_build,
-     check_topology, .gpu_radius = 1024, .target = 6},
+     check_topology, .needs = NEEDS_GRID, .gpu_radius = 1024, .target = 6},
     {"build-values", "the same, with a value each", prepare_build, run_build_values,
-     check_build_values, .gpu_radius = 1024},
-    {"dilate", "one step over 26 neighbours", NULL, run_dilate, check_dilate, .gpu_radius = 1024,
-     .target = 1.5},
+     check_build_values, .needs = NEEDS_GRID, .gpu_radius = 1024},
+    {"dilate", "one step over 26 neighbours", NULL, run_dilate, check_dilate, .needs = NEEDS_GRID,
+     .gpu_radius = 1024, .target = 1.5},
     {"statistics", "count, box, extrema and mean", NULL, run_statistics, check_statistics,
      .gpu_radius = 1024},
     {"sphere", "make the level set", NULL, run_sphere, check_sphere, .gpu_radius = 1024},

@@ -79,7 +79,8 @@ static bool check_write(trial *self)
 
 const bench_case file_cases[] = {
     {"read", "open and decode a blosc .vdb file", prepare_read, run_read, check_read,
-     .gpu_radius = 512},
-    {"write", "encode and write that file", make_folder, run_write, check_write, .gpu_radius = 512},
+     .needs = NEEDS_GRID, .gpu_radius = 512},
+    {"write", "encode and write that file", make_folder, run_write, check_write,
+     .needs = NEEDS_GRID, .gpu_radius = 512},
     {0},
 };

@@ -1,4 +1,4 @@
-/* The filters, on the sphere classed as fog, so that no band is rebuilt. */
+/* The filters, on the input classed as fog, so that no band is rebuilt. */
 #include "bench.h"
 
 #include <voxspan/filter.h>
@@ -35,8 +35,7 @@ static double expect_blur(const sample *input)
 
 static bool check_blur(trial *self)
 {
-    return check_band_count(self->result, self->inputs->radius, SAMPLE_REACH) &&
-           check_samples(self, 0, expect_blur, tolerance);
+    return check_growth(self, SAMPLE_REACH) && check_samples(self, 0, expect_blur, tolerance);
 }
 
 static vxs_status run_masked_blur(trial *self)
@@ -53,7 +52,7 @@ static double expect_masked_blur(const sample *input)
 
 static bool check_masked_blur(trial *self)
 {
-    return check_band_count(self->result, self->inputs->radius, SAMPLE_REACH) &&
+    return check_growth(self, SAMPLE_REACH) &&
            check_samples(self, 0, expect_masked_blur, tolerance) &&
            check_samples(self, 2, expect_masked_blur, tolerance);
 }
@@ -91,8 +90,7 @@ static double expect_mean(const sample *input)
 
 static bool check_mean(trial *self)
 {
-    return check_band_count(self->result, self->inputs->radius, MEAN_RADIUS) &&
-           check_samples(self, 2, expect_mean, tolerance);
+    return check_growth(self, MEAN_RADIUS) && check_samples(self, 2, expect_mean, tolerance);
 }
 
 static vxs_status run_median(trial *self)
@@ -115,18 +113,17 @@ static double expect_median(const sample *input)
 
 static bool check_median(trial *self)
 {
-    return check_band_count(self->result, self->inputs->radius, 1) &&
-           check_samples(self, 0, expect_median, 0);
+    return check_growth(self, 1) && check_samples(self, 0, expect_median, 0);
 }
 
 const bench_case filters_cases[] = {
-    {"blur", "sigma 1 voxel, classed as fog", prepare_fog, run_blur, check_blur, .gpu_radius = 512,
-     .target = 5},
+    {"blur", "sigma 1 voxel, classed as fog", prepare_fog, run_blur, check_blur,
+     .needs = NEEDS_GRID, .gpu_radius = 512, .target = 5},
     {"masked-blur", "the same, with its own values as the mask", prepare_fog, run_masked_blur,
-     check_masked_blur, .gpu_radius = 512},
+     check_masked_blur, .needs = NEEDS_GRID, .gpu_radius = 512},
     {"mean", "radius 2 voxels, classed as fog", prepare_fog, run_mean, check_mean,
-     .gpu_radius = 512},
+     .needs = NEEDS_GRID, .gpu_radius = 512},
     {"median", "radius 1 voxel, classed as fog", prepare_fog, run_median, check_median,
-     .gpu_radius = 512},
+     .needs = NEEDS_GRID, .gpu_radius = 512},
     {0},
 };

@@ -20,18 +20,19 @@ vxs_status make_sphere(const bench_inputs *inputs, vxs_grid **sphere)
     return vxs_shape_sphere(inputs->device_mesh, ENRIGHT_RADIUS, &options, sphere);
 }
 
-bool need_sphere(bench_inputs *inputs)
+bool need_grid(bench_inputs *inputs)
 {
     inputs->statistics.struct_size = sizeof inputs->statistics;
-    return inputs->sphere ||
-           (succeeded(make_sphere(inputs, &inputs->sphere)) &&
-            succeeded(vxs_grid_statistics(inputs->sphere, &inputs->statistics)) &&
-            (inputs->resolution || check_sphere_statistics(&inputs->statistics, inputs->radius)));
+    return inputs->grid ||
+           (succeeded(make_sphere(inputs, &inputs->grid)) &&
+            succeeded(vxs_grid_statistics(inputs->grid, &inputs->statistics)) &&
+            (inputs->resolution || check_sphere_statistics(&inputs->statistics, inputs->radius)) &&
+            find_probes(inputs));
 }
 
 float label_of(vxs_coord at)
 {
-    return (float)(at.x + 17 * at.y + 289 * at.z);
+    return (float)(at.x + 17.0 * at.y + 289.0 * at.z);
 }
 
 /* A scrambling of 0 to count - 1 that needs no state, so threads can share the shuffle. Each round
@@ -98,7 +99,7 @@ bool need_shuffled_voxels(bench_inputs *inputs)
         return false;
     }
     vxs_coord *ordered = allocate(count, sizeof *ordered);
-    bool ok = succeeded(vxs_grid_to_voxels(inputs->sphere, count, ordered, NULL, VXS_MEMORY_HOST,
+    bool ok = succeeded(vxs_grid_to_voxels(inputs->grid, count, ordered, NULL, VXS_MEMORY_HOST,
                                            &count)) &&
               upload_shuffled(inputs, ordered, count);
     free(ordered);
@@ -107,7 +108,8 @@ bool need_shuffled_voxels(bench_inputs *inputs)
 
 void release_inputs(bench_inputs *inputs)
 {
-    vxs_grid_release(inputs->sphere);
+    vxs_grid_release(inputs->grid);
+    vxs_trimesh_release(inputs->trimesh);
     vxs_array_release(inputs->coords);
     vxs_array_release(inputs->values);
 }

@@ -7,8 +7,6 @@
 #include <math.h>
 #include <voxspan/voxspan.h>
 
-enum { OFFSET_VOXELS = 5 };
-
 static const double curvature_time = 1.0 / 6;
 static const double enright_period = 3;
 
@@ -19,10 +17,10 @@ static const double distance_tolerance = 0.05;
 static bool prepare_steep(trial *self)
 {
     vxs_transform half_size = vxs_transform_uniform(0.5);
-    vxs_grid_desc desc = describe_grid(self->inputs->sphere);
+    vxs_grid_desc desc = describe_grid(self->inputs->grid);
     desc.transform = &half_size;
     vxs_grid_release(self->input);
-    return succeeded(vxs_grid_relabel(self->inputs->sphere, &desc, &self->input));
+    return succeeded(vxs_grid_relabel(self->inputs->grid, &desc, &self->input));
 }
 
 static vxs_status run_weno5(trial *self)
@@ -40,6 +38,57 @@ static double expect_weno5(const sample *input)
 static bool check_weno5(trial *self)
 {
     return check_topology(self) && check_samples(self, 0, expect_weno5, 0.002);
+}
+
+/* Jiang and Peng's derivative, from five differences with the most upwind first. */
+static double weno_derivative(const double *d)
+{
+    const double estimates[3] = {(2 * d[0] - 7 * d[1] + 11 * d[2]) / 6,
+                                 (5 * d[2] - d[1] + 2 * d[3]) / 6,
+                                 (2 * d[2] + 5 * d[3] - d[4]) / 6};
+    const double slopes[3] = {d[0] - 4 * d[1] + 3 * d[2], d[1] - d[3], 3 * d[2] - 4 * d[3] + d[4]};
+    const double shares[3] = {1, 6, 3};
+    double sum = 0;
+    double total = 0;
+    for (int i = 0; i < 3; i++) {
+        double bend = d[i] - 2 * d[i + 1] + d[i + 2];
+        double weight =
+            shares[i] / pow(13.0 / 12 * bend * bend + slopes[i] * slopes[i] / 4 + 1e-6, 2);
+        sum += weight * estimates[i];
+        total += weight;
+    }
+    return sum / total;
+}
+
+/* The pass's formula for any values, in voxels of half the size. */
+static double expect_weno5_of_values(const sample *input)
+{
+    enum { MIDDLE = SAMPLE_REACH };
+    double voxels = 2 * (double)input->around[MIDDLE][MIDDLE][MIDDLE];
+    double outward = voxels > 0 ? 1 : -1;
+    double squared = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        double line[SAMPLE_SIDE];
+        double behind[5];
+        double ahead[5];
+        for (int i = 0; i < SAMPLE_SIDE; i++) {
+            line[i] = 2 * outward *
+                      (double)input->around[axis == 0 ? i : MIDDLE][axis == 1 ? i : MIDDLE]
+                                           [axis == 2 ? i : MIDDLE];
+        }
+        for (int i = 0; i < 5; i++) {
+            behind[i] = line[i + 1] - line[i];
+            ahead[i] = line[6 - i] - line[5 - i];
+        }
+        squared += pow(fmax(0, fmax(weno_derivative(behind), -weno_derivative(ahead))), 2);
+    }
+    double sign = voxels == 0 ? 0 : voxels / sqrt(voxels * voxels + squared);
+    return (voxels - 0.3 * (sqrt(squared) - 1) * sign) / 2;
+}
+
+static bool check_weno5_of_file(trial *self)
+{
+    return check_topology(self) && check_samples(self, 0, expect_weno5_of_values, 0.002);
 }
 
 static vxs_status run_curvature(trial *self)
@@ -66,6 +115,14 @@ static bool check_curvature(trial *self)
            check_volume_change(self, expected, 0.1 * fabs(expected));
 }
 
+/* One step moves the surface by a small part of a voxel on average. */
+static bool check_curvature_of_file(trial *self)
+{
+    vxs_level_set_measures before;
+    return measure_solid(self->input, &before) &&
+           check_volume_change(self, 0, distance_tolerance * before.area / before.volume);
+}
+
 static vxs_status run_offset(trial *self)
 {
     return vxs_level_set_offset(self->input, (vxs_length){OFFSET_VOXELS, .in_voxels = true}, NULL,
@@ -83,9 +140,34 @@ static bool check_offset(trial *self)
            check_samples(self, OFFSET_VOXELS, expect_offset, distance_tolerance);
 }
 
+/* The volume grows by the integral of the area, which the trapezoid rule comes near. */
+static bool check_offset_of_file(trial *self)
+{
+    vxs_level_set_measures before;
+    vxs_level_set_measures after;
+    if (!measure_solid(self->input, &before) || !measure_solid(self->result, &after)) {
+        return false;
+    }
+    double growth = OFFSET_VOXELS * (before.area + after.area) / 2 / before.volume;
+    return check_volume_change(self, growth, 0.1 * growth);
+}
+
+/* A quarter of the width further along x, in whole leaves. */
+static bool prepare_shifted_copy(trial *self)
+{
+    const vxs_box *box = &self->inputs->statistics.bbox;
+    const vxs_motion shift = {.struct_size = sizeof shift,
+                              .translate = {floor((1.0 + box->max.x - box->min.x) / 4 / 8) * 8}};
+    return succeeded(vxs_grid_transform(self->input, &shift, describe_grid(self->input).transform,
+                                        NULL, &self->second_input));
+}
+
 static bool prepare_union(trial *self)
 {
     const bench_inputs *inputs = self->inputs;
+    if (inputs->is_file) {
+        return prepare_shifted_copy(self);
+    }
     vxs_shape_options options = {.struct_size = sizeof options,
                                  .voxel_size = 1,
                                  .band = SPHERE_BAND,
@@ -111,6 +193,23 @@ static bool check_union(trial *self)
 {
     return check_samples(self, 0, expect_union, distance_tolerance) &&
            check_volume_change(self, 1 - 81.0 / 128, 0.003);
+}
+
+static bool check_union_of_file(trial *self)
+{
+    const vxs_grid *grids[3] = {self->input, self->second_input, self->result};
+    float values[3][PROBE_COUNT];
+    bool ok = succeeded(vxs_grid_validate(self->result));
+    for (int i = 0; ok && i < 3; i++) {
+        ok = succeeded(vxs_grid_get_voxels(grids[i], PROBE_COUNT, self->inputs->probes, values[i],
+                                           NULL, VXS_MEMORY_HOST));
+    }
+    for (int i = 0; ok && i < PROBE_COUNT; i++) {
+        ok = fabs((double)(values[2][i] - fminf(values[0][i], values[1][i]))) <=
+                 distance_tolerance ||
+             FAIL("wrong result: a value is not the lesser of the two");
+    }
+    return ok;
 }
 
 static vxs_status advect_enright(trial *self, double time)
@@ -147,13 +246,15 @@ static bool check_enright(trial *self)
 
 const bench_case level_set_cases[] = {
     {"weno5", "one WENO5 redistancing pass", prepare_steep, run_weno5, check_weno5,
-     .gpu_radius = 1024, .single_pass = true, .target = 1.7},
+     .needs = NEEDS_LEVEL_SET, .check_file = check_weno5_of_file, .gpu_radius = 1024,
+     .single_pass = true, .target = 1.7},
     {"curvature", "one mean-curvature step, band kept valid", NULL, run_curvature, check_curvature,
-     .gpu_radius = 512, .target = 4},
-    {"offset", "outward by 5 voxels", NULL, run_offset, check_offset, .gpu_radius = 512,
-     .target = 25},
+     .needs = NEEDS_LEVEL_SET, .check_file = check_curvature_of_file, .gpu_radius = 512,
+     .target = 4},
+    {"offset", "outward by 5 voxels", NULL, run_offset, check_offset, .needs = NEEDS_LEVEL_SET,
+     .check_file = check_offset_of_file, .gpu_radius = 512, .target = 25},
     {"union", "of two spheres half a radius apart", prepare_union, run_union, check_union,
-     .gpu_radius = 512, .target = 2},
+     .needs = NEEDS_LEVEL_SET, .check_file = check_union_of_file, .gpu_radius = 512, .target = 2},
     {"enright", "the Enright test to t = 3, run once", prepare_enright, run_enright, check_enright,
      .gpu_resolution = 256, .target = 1100},
     {0},

@@ -6,7 +6,7 @@
 
 #include <stdlib.h>
 
-enum { WARM_UP_RUNS = 2, MIN_TIMINGS = 3, MAX_TIMINGS = 15, QUEUED_PASSES = 10 };
+enum { MIN_TIMINGS = 3, MAX_TIMINGS = 15, QUEUED_PASSES = 10 };
 
 static const double budget_ms = 250;
 
@@ -51,7 +51,7 @@ static bool warm_median(const bench_case *chosen, trial *self, double *median_ms
 {
     double timings[MAX_TIMINGS];
     size_t count = 0;
-    bool ok = time_runs(chosen, self, WARM_UP_RUNS, median_ms);
+    bool ok = time_runs(chosen, self, 1, median_ms);
     double deadline_ms = clock_ms() + budget_ms;
     while (ok && count < MAX_TIMINGS &&
            (count < MIN_TIMINGS || count % 2 == 0 || clock_ms() < deadline_ms)) {
@@ -72,28 +72,30 @@ static bool run_trial(const bench_case *chosen, trial *self, measurement *measur
         return false;
     }
     vxs_device_mesh_reset_peak(self->inputs->device_mesh);
-    bool timed = chosen->gpu_resolution ? time_runs(chosen, self, 1, &measured->ms)
-                                        : warm_median(chosen, self, &measured->ms);
-    if (!timed || !read_memory(self, &after)) {
+    if (!time_runs(chosen, self, 1, &measured->ms) || !read_memory(self, &after)) {
         return false;
     }
-    double leaf_bytes = (double)(self->inputs->statistics.leaves * VXS_LEAF_VOXELS * sizeof(float));
     measured->peak_bytes = after.peak_bytes - before.used_bytes;
-    measured->ratio = ((double)after.used_bytes - (double)before.used_bytes) / leaf_bytes;
-    return chosen->check(self);
+    measured->result_bytes =
+        after.used_bytes > before.used_bytes ? after.used_bytes - before.used_bytes : 0;
+    bool is_right = self->inputs->is_file && chosen->check_file ? chosen->check_file(self)
+                                                                : chosen->check(self);
+    return is_right && (!self->result || summarize_result(self)) &&
+           (chosen->gpu_resolution || warm_median(chosen, self, &measured->ms));
 }
 
 bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *measured)
 {
-    if (!need_sphere(inputs)) {
+    if (!need_grid(inputs)) {
         return false;
     }
     trial self = {.inputs = inputs,
-                  .input = vxs_grid_retain(inputs->sphere),
+                  .input = vxs_grid_retain(inputs->grid),
                   .statistics.struct_size = sizeof self.statistics};
     bool ok = run_trial(chosen, &self, measured);
     measured->triangles = self.triangles;
     measured->steps = self.steps;
+    measured->summary = self.summary;
     measured->volume_change = self.volume_change;
     release_result(&self);
     vxs_grid_release(self.input);

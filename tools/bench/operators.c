@@ -86,7 +86,7 @@ static const double rounding = 2e-6;
 static bool prepare_vectors(trial *self)
 {
     vxs_grid_release(self->input);
-    return succeeded(vxs_grid_gradient(self->inputs->sphere, NULL, &self->input));
+    return succeeded(vxs_grid_gradient(self->inputs->grid, NULL, &self->input));
 }
 
 static vxs_status run_gradient(trial *self)

@@ -6,7 +6,7 @@
 #include <math.h>
 #include <voxspan/voxspan.h>
 
-enum { FRAGMENTS = 32, FRAGMENT_RADIUS = 2, FRAGMENT_GAP = 16 };
+enum { FRAGMENTS = 32, FRAGMENT_RADIUS = 2, FRAGMENT_GAP = 16, SMALLEST_RING = 64 };
 
 /* Replaces the grid by the one that a call made, if it did. */
 static bool replace(vxs_grid **grid, vxs_status status, vxs_grid *const *made)
@@ -16,14 +16,6 @@ static bool replace(vxs_grid **grid, vxs_status status, vxs_grid *const *made)
         *grid = *made;
     }
     return succeeded(status);
-}
-
-static bool prepare_classed_as_fog(trial *self)
-{
-    vxs_grid *fog = NULL;
-    vxs_grid_desc desc = describe_grid(self->input);
-    desc.grid_class = VXS_CLASS_FOG;
-    return replace(&self->input, vxs_grid_relabel(self->input, &desc, &fog), &fog);
 }
 
 static bool check_alike(const vxs_grid *result, const vxs_grid *expected)
@@ -113,13 +105,13 @@ static bool unite(vxs_grid **grid, const vxs_grid *other)
                    &both);
 }
 
-/* Small balls in a ring around the sphere. */
+/* Small balls in a ring around the sphere, wide enough that their bands stay apart. */
 static bool prepare_fragments(trial *self)
 {
     bool ok = true;
     for (int i = 0; ok && i < FRAGMENTS; i++) {
         double angle = 2 * acos(-1) * i / FRAGMENTS;
-        double distance = self->inputs->radius + FRAGMENT_GAP;
+        double distance = fmax(self->inputs->radius + FRAGMENT_GAP, SMALLEST_RING);
         vxs_shape_options options = {.struct_size = sizeof options,
                                      .voxel_size = 1,
                                      .band = SPHERE_BAND,
@@ -135,7 +127,7 @@ static bool prepare_fragments(trial *self)
 
 static bool prepare_fog_fragments(trial *self)
 {
-    return prepare_fragments(self) && prepare_classed_as_fog(self);
+    return prepare_fragments(self) && prepare_fog(self);
 }
 
 static vxs_status run_components(trial *self)
@@ -145,18 +137,17 @@ static vxs_status run_components(trial *self)
 
 static bool check_components(trial *self)
 {
-    return check_alike(self->result, self->inputs->sphere);
+    return check_alike(self->result, self->inputs->grid);
 }
 
 const bench_case pieces_cases[] = {
-    {"erode", "one step over 26 neighbours", prepare_classed_as_fog, run_erode, check_erode,
+    {"erode", "one step over 26 neighbours", prepare_fog, run_erode, check_erode,
      .gpu_radius = 1024},
     {"prune", "a ball of fog, from leaves to tiles", prepare_ball_of_leaves, run_prune, check_prune,
      .gpu_radius = 256},
     {"voxelize", "that ball, from tiles to leaves", prepare_ball, run_voxelize, check_voxelize,
      .gpu_radius = 256},
-    {"clip", "to one half, classed as fog", prepare_classed_as_fog, run_clip, check_clip,
-     .gpu_radius = 1024},
+    {"clip", "to one half, classed as fog", prepare_fog, run_clip, check_clip, .gpu_radius = 1024},
     {"components", "dropping 32 fragments, classed as fog", prepare_fog_fragments, run_components,
      check_components, .gpu_radius = 1024},
     {"solids", "the same as a level set", prepare_fragments, run_components, check_components,

@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <voxspan/query.h>
+#include <voxspan/read.h>
 
 /* The counts are those for a sphere of this radius, and follow its area. */
 enum { FULL_RADIUS = 1024, FULL_SAMPLES = 1 << 24, FULL_WIDTH = 1920, FULL_HEIGHT = 1080 };
@@ -16,7 +17,9 @@ static uint64_t scaled(const trial *self, uint64_t full)
 
 static uint64_t sample_count(const trial *self)
 {
-    return scaled(self, scaled(self, FULL_SAMPLES));
+    uint64_t count = scaled(self, scaled(self, FULL_SAMPLES));
+    uint64_t voxels = self->inputs->statistics.active_voxels;
+    return count < voxels ? count : voxels;
 }
 
 static void *data_of(vxs_array *array)
@@ -63,25 +66,71 @@ static vxs_status run_samples(trial *self)
 
 static double length_of(vxs_double3 vector)
 {
-    return hypot(hypot(vector.x, vector.y), vector.z);
+    return sqrt(vector.x * vector.x + vector.y * vector.y + vector.z * vector.z);
+}
+
+/* From the eight voxels around a point, in double precision. */
+static bool interpolate(const trial *self, vxs_double3 point, double *value, double *largest)
+{
+    const double low[3] = {floor(point.x), floor(point.y), floor(point.z)};
+    const double share[3] = {point.x - low[0], point.y - low[1], point.z - low[2]};
+    vxs_coord corners[8];
+    float values[8];
+    for (int i = 0; i < 8; i++) {
+        corners[i] = vxs_coord_of((int32_t)low[0] + (i & 1), (int32_t)low[1] + (i >> 1 & 1),
+                                  (int32_t)low[2] + (i >> 2));
+    }
+    if (!succeeded(vxs_grid_get_voxels(self->input, 8, corners, values, NULL, VXS_MEMORY_HOST))) {
+        return false;
+    }
+    *value = *largest = 0;
+    for (int i = 0; i < 8; i++) {
+        double weight = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            weight *= i >> axis & 1 ? share[axis] : 1 - share[axis];
+        }
+        *value += weight * (double)values[i];
+        *largest = fmax(*largest, fabs((double)values[i]));
+    }
+    return true;
+}
+
+static bool check_sample_of_file(const trial *self, vxs_double3 point, double value)
+{
+    double expected = 0;
+    double largest = 0;
+    return interpolate(self, point, &expected, &largest) &&
+           (fabs(value - expected) <= 1e-5 * largest ||
+            FAIL("wrong result: a sample is %g, not %g", value, expected));
 }
 
 /* Interpolation is exact to 1 / (4 radius), as long as no corner is beyond the band. */
-static bool check_samples_of_sphere(trial *self)
+static bool check_sample_of_sphere(const trial *self, vxs_double3 point, double value)
+{
+    double radius = self->inputs->radius;
+    double distance = length_of(point) - radius;
+    return (fabs(distance) < SPHERE_BAND - sqrt(3) ? fabs(value - distance) < 0.5 / radius + 1e-4
+                                                   : value * distance > 0) ||
+           FAIL("wrong result: a sample %g from the surface is %g", distance, value);
+}
+
+static bool check_sampled(trial *self)
 {
     uint64_t count = sample_count(self);
     vxs_float3 *points = allocate(count, sizeof *points);
     float *values = allocate(count, sizeof *values);
     bool ok = succeeded(vxs_array_read(self->from, 0, count, points, VXS_MEMORY_HOST)) &&
               succeeded(vxs_array_read(self->to, 0, count, values, VXS_MEMORY_HOST));
-    double radius = self->inputs->radius;
+    double squares = 0;
     for (uint64_t i = 0; ok && i < count; i++) {
-        double distance = length_of(vxs_double3_of(points[i].x, points[i].y, points[i].z)) - radius;
-        ok = (fabs(distance) < SPHERE_BAND - sqrt(3)
-                  ? fabs(values[i] - distance) < 0.5 / radius + 1e-4
-                  : values[i] * distance > 0) ||
-             FAIL("wrong result: a sample %g from the surface is %g", distance, (double)values[i]);
+        vxs_double3 point = vxs_double3_of(points[i].x, points[i].y, points[i].z);
+        squares += (double)values[i] * (double)values[i];
+        ok = self->inputs->is_file
+                 ? i >= PROBE_COUNT || check_sample_of_file(self, point, values[i])
+                 : check_sample_of_sphere(self, point, values[i]);
     }
+    add_figure(&self->summary, "samples", (double)count);
+    add_figure(&self->summary, "rms", sqrt(squares / (double)count));
     free(points);
     free(values);
     return ok;
@@ -92,7 +141,18 @@ static uint64_t ray_count(const trial *self)
     return scaled(self, FULL_WIDTH) * scaled(self, FULL_HEIGHT);
 }
 
-/* From three radii away, through an image that is 0.8 high at distance 1, a row at a time. */
+/* Three radii from the middle of the box, whose longest side is a diameter and the band. */
+static vxs_double3 eye_of(const vxs_box *box)
+{
+    const double min[3] = {box->min.x, box->min.y, box->min.z};
+    const double max[3] = {box->max.x, box->max.y, box->max.z};
+    double radius =
+        fmax(max[0] - min[0], fmax(max[1] - min[1], max[2] - min[2])) / 2 + 1 - SPHERE_BAND;
+    return vxs_double3_of((min[0] + max[0]) / 2, (min[1] + max[1]) / 2,
+                          (min[2] + max[2]) / 2 + 3 * radius);
+}
+
+/* Through an image that is 0.8 high at distance 1, a row at a time. */
 static vxs_ray ray_at(const trial *self, uint64_t pixel)
 {
     uint64_t width = scaled(self, FULL_WIDTH);
@@ -100,7 +160,7 @@ static vxs_ray ray_at(const trial *self, uint64_t pixel)
     double height = (double)scaled(self, FULL_HEIGHT);
     double x = ((double)(pixel % width) + 0.5 - (double)width / 2) * 0.8 / height;
     double y = ((double)row + 0.5 - height / 2) * 0.8 / height;
-    return vxs_ray_of(vxs_double3_of(0, 0, 3.0 * self->inputs->radius), vxs_double3_of(x, y, -1));
+    return vxs_ray_of(eye_of(&self->inputs->statistics.bbox), vxs_double3_of(x, y, -1));
 }
 
 static bool prepare_rays(trial *self)
@@ -125,37 +185,57 @@ static vxs_status run_first_rays(trial *self)
     vxs_grid_desc desc = {.struct_size = sizeof desc};
     vxs_grid_release(self->input);
     self->input = NULL;
-    vxs_status status = vxs_grid_describe(self->inputs->sphere, &desc);
-    status =
-        status == VXS_OK ? vxs_grid_relabel(self->inputs->sphere, &desc, &self->input) : status;
+    vxs_status status = vxs_grid_describe(self->inputs->grid, &desc);
+    status = status == VXS_OK ? vxs_grid_relabel(self->inputs->grid, &desc, &self->input) : status;
     return status == VXS_OK ? run_rays(self) : status;
+}
+
+static bool check_ray_of_sphere(const trial *self, vxs_ray ray, const vxs_hit *hit)
+{
+    double radius = self->inputs->radius;
+    double closest_t = ray.origin.z / pow(length_of(ray.direction), 2);
+    double distance = length_of(vxs_ray_at(ray, hit->crossing ? hit->t : closest_t)) - radius;
+    bool first = hit->t < closest_t || length_of(vxs_ray_at(ray, closest_t)) > radius - 0.05;
+    return (distance > -0.05 && (!hit->crossing || (distance < 0.05 && first))) ||
+           FAIL("wrong result: a ray %s %g from the surface", hit->crossing ? "hit" : "passed",
+                distance);
+}
+
+static bool check_hit_of_file(const trial *self, vxs_ray ray, const vxs_hit *hit)
+{
+    double distance = 0;
+    double largest = 0;
+    return interpolate(self, vxs_ray_at(ray, hit->t), &distance, &largest) &&
+           (fabs(distance) < 0.05 || FAIL("wrong result: a ray hit %g from the surface", distance));
 }
 
 static bool check_rays(trial *self)
 {
-    vxs_hit *hits = allocate(ray_count(self), sizeof *hits);
-    bool ok = succeeded(vxs_array_read(self->to, 0, ray_count(self), hits, VXS_MEMORY_HOST));
-    double radius = self->inputs->radius;
-    for (uint64_t i = 0; ok && i < ray_count(self); i++) {
-        vxs_ray ray = ray_at(self, i);
-        double closest_t = ray.origin.z / pow(length_of(ray.direction), 2);
-        double distance =
-            length_of(vxs_ray_at(ray, hits[i].crossing ? hits[i].t : closest_t)) - radius;
-        bool first = hits[i].t < closest_t || length_of(vxs_ray_at(ray, closest_t)) > radius - 0.05;
-        ok = (distance > -0.05 && (!hits[i].crossing || (distance < 0.05 && first))) ||
-             FAIL("wrong result: a ray %s %g from the surface", hits[i].crossing ? "hit" : "passed",
-                  distance);
+    uint64_t count = ray_count(self);
+    vxs_hit *hits = allocate(count, sizeof *hits);
+    bool ok = succeeded(vxs_array_read(self->to, 0, count, hits, VXS_MEMORY_HOST));
+    uint64_t hit_count = 0;
+    for (uint64_t i = 0; ok && i < count; i++) {
+        if (!self->inputs->is_file) {
+            ok = check_ray_of_sphere(self, ray_at(self, i), &hits[i]);
+        } else if (hits[i].crossing && hit_count % (count / PROBE_COUNT + 1) == 0) {
+            ok = check_hit_of_file(self, ray_at(self, i), &hits[i]);
+        }
+        hit_count += hits[i].crossing != 0;
     }
+    add_figure(&self->summary, "width", (double)scaled(self, FULL_WIDTH));
+    add_figure(&self->summary, "height", (double)scaled(self, FULL_HEIGHT));
+    add_figure(&self->summary, "hits", (double)hit_count);
     free(hits);
     return ok;
 }
 
 const bench_case query_cases[] = {
     {"sample", "trilinear, at up to 2^24 random active voxels", prepare_samples, run_samples,
-     check_samples_of_sphere, .gpu_radius = FULL_RADIUS, .target = 1.7},
+     check_sampled, .needs = NEEDS_GRID, .gpu_radius = FULL_RADIUS, .target = 1.7},
     {"rays", "surface hits with normals, for up to 1920x1080 pixels", prepare_rays, run_rays,
-     check_rays, .gpu_radius = FULL_RADIUS, .target = 1.4},
+     check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS, .target = 1.4},
     {"first-rays", "the same on a new grid, whose bounds are found first", prepare_rays,
-     run_first_rays, check_rays, .gpu_radius = FULL_RADIUS},
+     run_first_rays, check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
     {0},
 };

@@ -8,11 +8,12 @@
 #include <voxspan/surface.h>
 
 /* That many rings make 998,000 triangles. Spheres below the CPU's default size get fewer. */
-enum { MOST_RINGS = 500, RINGS_PER_VOXEL = 2 };
+enum { USUAL_RINGS = 500, RINGS_PER_VOXEL = 2 };
 
-static uint32_t rings_for(int32_t radius)
+static uint32_t rings_for(const bench_inputs *inputs)
 {
-    return (uint32_t)fmin(RINGS_PER_VOXEL * radius, MOST_RINGS);
+    return (uint32_t)(inputs->triangles ? ceil(sqrt((double)inputs->triangles / 4))
+                                        : fmin(RINGS_PER_VOXEL * inputs->radius, USUAL_RINGS));
 }
 
 /* Each pole is one vertex, and the circles of latitude lie between them. */
@@ -54,7 +55,7 @@ static void connect_vertices(uint32_t rings, uint32_t *corners)
 
 static bool prepare_globe(trial *self)
 {
-    uint32_t rings = rings_for(self->inputs->radius);
+    uint32_t rings = rings_for(self->inputs);
     vxs_trimesh_data data = {.struct_size = sizeof data,
                              .vertex_count = vertex_at(rings, rings, 0) + 1,
                              .triangle_count = UINT64_C(4) * rings * (rings - 1)};
@@ -69,6 +70,16 @@ static bool prepare_globe(trial *self)
     free(positions);
     free(corners);
     return ok;
+}
+
+static bool prepare_triangles(trial *self)
+{
+    if (!self->inputs->trimesh) {
+        return prepare_globe(self);
+    }
+    self->input_trimesh = vxs_trimesh_retain(self->inputs->trimesh);
+    self->triangles = describe_trimesh(self->input_trimesh).triangle_count;
+    return true;
 }
 
 static vxs_status run_sdf(trial *self)
@@ -87,9 +98,40 @@ static double expect_sphere(const sample *input)
 static bool check_sdf(trial *self)
 {
     double radius = self->inputs->radius;
-    double tolerance = radius * pow(M_PI / rings_for(self->inputs->radius), 2) / 4 + 0.001;
+    double tolerance = radius * pow(M_PI / rings_for(self->inputs), 2) / 4 + 0.001;
     return check_samples(self, 0, expect_sphere, tolerance) &&
            check_volume_change(self, 0, 3 * tolerance / radius);
+}
+
+/* Flat faces across a voxel stay within a tenth of one of the surface, on average. */
+static bool check_same_volume(const vxs_grid *level_set, double of_triangles)
+{
+    vxs_level_set_measures solid;
+    return measure_solid(level_set, &solid) &&
+           (fabs(solid.volume - of_triangles) <= 0.1 * solid.area ||
+            FAIL("wrong result: the level set's volume is %.7g, but the triangles' is %.7g",
+                 solid.volume, of_triangles));
+}
+
+static bool is_closed(const vxs_trimesh_measures *found)
+{
+    return !found->open_edges && !found->non_manifold_edges && !found->misoriented_edges;
+}
+
+/* Triangles with holes have no volume to compare, but none of their solid lies beyond their box. */
+static bool check_sdf_of_file(trial *self)
+{
+    vxs_trimesh_measures found;
+    vxs_level_set_measures solid;
+    if (!succeeded(vxs_grid_validate(self->result)) ||
+        !measure_trimesh(self->input_trimesh, &found) || !measure_solid(self->result, &solid)) {
+        return false;
+    }
+    double box = (found.max[0] - found.min[0]) * (found.max[1] - found.min[1]) *
+                 (found.max[2] - found.min[2]);
+    return is_closed(&found) ? check_same_volume(self->result, fabs(found.volume))
+                             : (solid.volume > 0 && solid.volume <= box + 0.1 * solid.area) ||
+                                   FAIL("wrong result: the volume is %.7g", solid.volume);
 }
 
 static vxs_status run_mesh(trial *self)
@@ -98,18 +140,32 @@ static vxs_status run_mesh(trial *self)
     return vxs_grid_to_trimesh(self->input, &options, &self->result_trimesh);
 }
 
+static bool check_closed(trial *self, vxs_trimesh_measures *found)
+{
+    self->triangles = describe_trimesh(self->result_trimesh).triangle_count;
+    if (!measure_trimesh(self->result_trimesh, found)) {
+        return false;
+    }
+    add_figure(&self->summary, "volume", found->volume);
+    return (is_closed(found) && !found->degenerate_triangles) ||
+           FAIL("wrong result: the triangles are not a closed surface");
+}
+
+static bool check_mesh_of_file(trial *self)
+{
+    vxs_trimesh_measures found;
+    return check_closed(self, &found) && check_same_volume(self->input, found.volume);
+}
+
 /* Flat faces across a voxel lie up to 3 / (8 radius) inside the sphere. */
 static bool check_mesh(trial *self)
 {
-    vxs_trimesh_info desc = describe_trimesh(self->result_trimesh);
     vxs_trimesh_measures found;
-    self->triangles = desc.triangle_count;
-    if (!measure_trimesh(self->result_trimesh, &found)) {
+    if (!check_closed(self, &found)) {
         return false;
     }
-    if (found.open_edges || found.non_manifold_edges || found.misoriented_edges ||
-        found.degenerate_triangles || 2 * desc.vertex_count != desc.triangle_count + 4) {
-        return FAIL("wrong result: the triangles are not one closed surface without handles");
+    if (2 * describe_trimesh(self->result_trimesh).vertex_count != self->triangles + 4) {
+        return FAIL("wrong result: the triangles are not one surface without handles");
     }
     double radius = self->inputs->radius;
     double by_volume = cbrt(found.volume * 3 / 4 / M_PI);
@@ -118,8 +174,9 @@ static bool check_mesh(trial *self)
 }
 
 const bench_case surface_cases[] = {
-    {"sdf", "from a sphere of up to a million triangles", prepare_globe, run_sdf, check_sdf,
-     .gpu_radius = 512, .target = 50},
-    {"mesh", "to triangles", NULL, run_mesh, check_mesh, .gpu_radius = 512, .target = 5},
+    {"sdf", "from a sphere of up to a million triangles", prepare_triangles, run_sdf, check_sdf,
+     .needs = NEEDS_TRIANGLES, .check_file = check_sdf_of_file, .gpu_radius = 512, .target = 50},
+    {"mesh", "to triangles", NULL, run_mesh, check_mesh, .needs = NEEDS_LEVEL_SET,
+     .check_file = check_mesh_of_file, .gpu_radius = 512, .target = 5},
     {0},
 };

@@ -1,23 +1,24 @@
 #include "command.h"
 
-#include "../bench/bench.h"
+#include "../bench/row.h"
 #include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../common/json.h"
+#include "../grids/describe.h"
 
-#include <inttypes.h>
 #include <string.h>
 
-enum { CPU_RADIUS = 256, CPU_RESOLUTION = 128 };
-
-static const char *const unit_words[] = {
-    [UNIT_MS] = "ms", [UNIT_COPIES] = "copies", [UNIT_RATIO] = "ratio"};
+enum { CPU_RADIUS = 256, CPU_RESOLUTION = 128, MESH_RESOLUTION = 512 };
 
 static const key_spec bench_keys[] = {
     {"radius", "the radius of every case but enright", .type = KEY_INTEGER,
      .range = BETWEEN(8, 8192)},
-    {"resolution", "voxels along enright's cube", .type = KEY_INTEGER, .range = BETWEEN(16, 8192)},
+    {"resolution", "voxels along enright's cube, or along the longest side of input's mesh",
+     .type = KEY_INTEGER, .range = BETWEEN(16, 65536)},
+    {"triangles", "about how many sdf's sphere has", .type = KEY_INTEGER,
+     .range = BETWEEN(64, 1e9)},
+    {"input", "a volume or mesh to take the sphere's place", .shown_as = "FILE", .file = FILE_READ},
     {0},
 };
 
@@ -30,8 +31,11 @@ typedef struct size_class {
 typedef struct bench_run {
     size_t case_count;
     const bench_case **cases;
-    size_class *sizes;          /* room for one a case; the unused have no device mesh */
+    size_class *sizes; /* room for one a case; the unused have no device mesh */
+    bool names_cases;
     int32_t radius, resolution; /* 0: each case's own */
+    uint64_t triangles;
+    const char *input; /* its grid is the first of sizes */
     vxs_device_mesh *device_mesh;
     json_writer *json; /* NULL for text */
 } bench_run;
@@ -58,7 +62,7 @@ static bool parse_cases(const invocation *call, bench_run *run)
         known_count++;
     }
     run->cases = allocate(call->count + known_count, sizeof(const bench_case *));
-    run->sizes = allocate(call->count + known_count, sizeof *run->sizes);
+    run->sizes = allocate(call->count + known_count + 1, sizeof *run->sizes);
     arguments pairs = {.keys = bench_keys};
     for (char **word = call->operands; *word; word++) {
         if (!(strchr(*word, '=') ? arguments_take_pair(&pairs, *word) : add_case(run, *word))) {
@@ -67,16 +71,49 @@ static bool parse_cases(const invocation *call, bench_run *run)
     }
     run->radius = (int32_t)argument(&pairs, "radius")->integer;
     run->resolution = (int32_t)argument(&pairs, "resolution")->integer;
-    if (!run->case_count) {
-        for (; run->case_count < known_count; run->case_count++) {
-            run->cases[run->case_count] = bench_case_at(run->case_count);
+    run->triangles = (uint64_t)argument(&pairs, "triangles")->integer;
+    run->input = argument(&pairs, "input")->text;
+    run->names_cases = run->case_count > 0;
+    for (; !run->names_cases && run->case_count < known_count; run->case_count++) {
+        run->cases[run->case_count] = bench_case_at(run->case_count);
+    }
+    return !run->input || !(run->radius || run->triangles) ||
+           BAD_USAGE("radius= and triangles= size the sphere, which input= replaces");
+}
+
+/* Leaves out the cases that the file does not suit, unless they were asked for. */
+static bool take_input_file(bench_run *run)
+{
+    static const char *const needs[] = {[NEEDS_SPHERE] = "the sphere",
+                                        [NEEDS_LEVEL_SET] = "a level set or a mesh",
+                                        [NEEDS_TRIANGLES] = "a mesh"};
+    bench_inputs *inputs = &run->sizes->inputs;
+    inputs->device_mesh = run->device_mesh;
+    if (!load_input_file(inputs, run->input, run->resolution ? run->resolution : MESH_RESOLUTION)) {
+        return false;
+    }
+    bench_need most = describe_grid(inputs->grid).grid_class == VXS_CLASS_LEVEL_SET
+                          ? NEEDS_LEVEL_SET
+                          : NEEDS_GRID;
+    most = inputs->trimesh ? NEEDS_TRIANGLES : most;
+    size_t kept = 0;
+    for (size_t i = 0; i < run->case_count; i++) {
+        const bench_case *chosen = run->cases[i];
+        if (chosen->needs != NEEDS_SPHERE && chosen->needs <= most) {
+            run->cases[kept++] = chosen;
+        } else if (run->names_cases) {
+            return FAIL("%s runs only on %s", chosen->name, needs[chosen->needs]);
         }
     }
+    run->case_count = kept;
     return true;
 }
 
 static size_class *size_for(const bench_run *run, const bench_case *chosen)
 {
+    if (run->input) {
+        return run->sizes;
+    }
     int32_t radius = run->radius && chosen->gpu_radius ? run->radius : chosen->gpu_radius;
     int32_t resolution =
         run->resolution && chosen->gpu_resolution ? run->resolution : chosen->gpu_resolution;
@@ -88,26 +125,19 @@ static size_class *size_for(const bench_run *run, const bench_case *chosen)
     size->inputs.device_mesh = run->device_mesh;
     size->inputs.radius = radius;
     size->inputs.resolution = resolution;
+    size->inputs.triangles = run->triangles;
     return size;
 }
-
-typedef struct bench_row {
-    const bench_case *measured_case;
-    const bench_inputs *inputs;
-    measurement measured;
-    double figure; /* in the case's unit */
-    bool has_target;
-} bench_row;
 
 static bool measure_row(const bench_run *run, const bench_case *chosen, bench_row *row)
 {
     const bench_case *copy = bench_case_at(0);
     size_class *size = size_for(run, chosen);
     measurement *measured = &row->measured;
-    *row =
-        (bench_row){chosen, &size->inputs,
-                    .has_target = chosen->target > 0 && size->inputs.radius == chosen->gpu_radius &&
-                                  size->inputs.resolution == chosen->gpu_resolution};
+    *row = (bench_row){chosen, &size->inputs,
+                       .has_target = chosen->target > 0 && !run->input && !run->triangles &&
+                                     size->inputs.radius == chosen->gpu_radius &&
+                                     size->inputs.resolution == chosen->gpu_resolution};
     if (chosen == copy || (chosen->unit == UNIT_COPIES && size->copy_ms == 0)) {
         if (!measure_case(copy, &size->inputs, measured)) {
             return false;
@@ -118,71 +148,10 @@ static bool measure_row(const bench_run *run, const bench_case *chosen, bench_ro
         return false;
     }
     double copy_ms = size->copy_ms * (chosen->channels ? chosen->channels / 2.0 : 1);
-    row->figure = chosen->unit == UNIT_COPIES ? measured->ms / copy_ms : measured->ratio;
+    double leaf_bytes = (double)(size->inputs.statistics.leaves * VXS_LEAF_VOXELS * sizeof(float));
+    row->figure = chosen->unit == UNIT_COPIES ? measured->ms / copy_ms
+                                              : (double)measured->result_bytes / leaf_bytes;
     return true;
-}
-
-static double rounded(double figure)
-{
-    return round(figure * 1e4) / 1e4;
-}
-
-static double radius_in_voxels(const bench_inputs *inputs)
-{
-    return inputs->resolution ? rounded(ENRIGHT_RADIUS * inputs->resolution) : inputs->radius;
-}
-
-static void json_row(json_writer *json, const bench_row *row)
-{
-    const bench_case *chosen = row->measured_case;
-    json_open_object(json, NULL);
-    json_string(json, "name", chosen->name);
-    json_number(json, "radius", radius_in_voxels(row->inputs));
-    json_count(json, "leaves", row->inputs->statistics.leaves);
-    json_count(json, "active_voxels", row->inputs->statistics.active_voxels);
-    json_number(json, "ms", rounded(row->measured.ms));
-    if (chosen->unit != UNIT_MS) {
-        json_number(json, unit_words[chosen->unit], rounded(row->figure));
-    }
-    if (row->inputs->resolution) {
-        json_integer(json, "resolution", row->inputs->resolution);
-        json_count(json, "steps", row->measured.steps);
-        json_number(json, "volume_change", rounded(row->measured.volume_change));
-    }
-    if (row->measured.triangles) {
-        json_count(json, "triangles", row->measured.triangles);
-    }
-    json_count(json, "peak_bytes", row->measured.peak_bytes);
-    if (row->has_target) {
-        json_open_object(json, "gpu_target");
-        json_number(json, unit_words[chosen->unit], chosen->target);
-        json_close_object(json);
-    } else {
-        json_null(json, "gpu_target");
-    }
-    json_close_object(json);
-}
-
-#define ROW_FORMAT "%-14s %6s %10s %10s %13s %11s %11s"
-
-static bool print_row(const bench_row *row)
-{
-    const bench_case *chosen = row->measured_case;
-    const char *unit = unit_words[chosen->unit];
-    print_line(ROW_FORMAT, chosen->name, number_text(radius_in_voxels(row->inputs)).text,
-               short_format("%" PRIu64, row->inputs->statistics.leaves).text,
-               short_format("%.3f", row->measured.ms).text,
-               chosen->unit == UNIT_MS ? "" : short_format("%.3f %s", row->figure, unit).text,
-               bytes_text(row->measured.peak_bytes).text,
-               row->has_target ? short_format("%g %s", chosen->target, unit).text : "-");
-    if (row->inputs->resolution) {
-        print_line("  resolution %d, %" PRIu64 " steps, volume %+.2f%%", row->inputs->resolution,
-                   row->measured.steps, 100 * row->measured.volume_change);
-    }
-    if (row->measured.triangles) {
-        print_line("  %" PRIu64 " triangles", row->measured.triangles);
-    }
-    return flush_results();
 }
 
 static bool run_cases(const bench_run *run)
@@ -197,9 +166,6 @@ static bool run_cases(const bench_run *run)
         } else if (ok) {
             ok = print_row(&row);
         }
-    }
-    for (size_t i = 0; i < run->case_count; i++) {
-        release_inputs(&run->sizes[i].inputs);
     }
     return ok;
 }
@@ -220,7 +186,7 @@ static bool report(bench_run run, bool as_json)
     if (!as_json) {
         print_line("%s: %s, devices: %u, CPU threads: %u", backend, first.name, info.device_count,
                    info.threads);
-        print_line(ROW_FORMAT, "case", "radius", "leaves", "ms", "", "peak", "GPU target");
+        print_row_heading();
         return run_cases(&run);
     }
     json_writer json;
@@ -243,7 +209,11 @@ static int bench(const invocation *call)
     bench_run run = {0};
     bool ok = parse_cases(call, &run) &&
               start_devices(&call->globals, NULL, NULL, &run.device_mesh) &&
+              (!run.input || take_input_file(&run)) &&
               report(run, argument(&call->options, "--json")->given);
+    for (size_class *size = run.sizes; size->inputs.device_mesh; size++) {
+        release_inputs(&size->inputs);
+    }
     vxs_device_mesh_release(run.device_mesh);
     free(run.cases);
     free(run.sizes);
@@ -267,8 +237,8 @@ static void print_cases(void)
 
 const command bench_command = {
     .name = "bench",
-    .synopsis = "[--json] [CASE...] [KEY=N...]",
-    .summary = "time operations, and check their results",
+    .synopsis = "[--json] [CASE...] [KEY=VALUE...]",
+    .summary = "check operations' results, and time them",
     .run = bench,
     .options = json_option,
     .max_operands = SIZE_MAX,

@@ -211,7 +211,9 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
     for (int c = 0; c < INPUTS; c++) {
         own[c] = vxsi_quad_load(vxsi_stencil_own(&stencil, c) + first);
     }
-    vxsi_quad rest = stencil.fills_rest ? vxsi_quad_of(stencil.rest) : own[0];
+    /* These loads come before anything that waits for another. */
+    const uint32_t *mask = (const uint32_t *)stencil.masks[leaf].words;
+    uint32_t lane_word = VXSI_LANE < 16 ? mask[VXSI_LANE] : 0;
     if (threadIdx.x < VXSI_NEIGHBOURS) {
         vxsi_ref ref = stencil.neighbours[leaf * VXSI_NEIGHBOURS + threadIdx.x];
         VXSI_UNROLL
@@ -219,14 +221,14 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
             block.cells[c][threadIdx.x] = vxsi_cell_of(vxsi_stencil_source(&stencil, c), ref);
         }
     }
-    const uint32_t *mask = (const uint32_t *)stencil.masks[leaf].words;
-    uint32_t in_word = VXSI_LANE < 16 ? __popc(mask[VXSI_LANE]) : 0;
+    uint32_t in_word = __popc(lane_word);
     uint32_t before = in_word;
     for (int distance = 1; distance < 16; distance *= 2) {
         uint32_t lower = __shfl_up_sync(VXSI_ALL_LANES, before, distance);
         before += VXSI_LANE >= distance ? lower : 0;
     }
     uint32_t count = __shfl_sync(VXSI_ALL_LANES, before, 15);
+    vxsi_quad rest = stencil.fills_rest ? vxsi_quad_of(stencil.rest) : own[0];
     if (count == 0) {
         VXSI_UNROLL
         for (int c = 0; c < OUTPUTS; c++) {
@@ -234,7 +236,7 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
         }
         return;
     }
-    uint32_t word = mask[offset / 32];
+    uint32_t word = __shfl_sync(VXSI_ALL_LANES, lane_word, offset / 32);
     uint32_t rank = __shfl_sync(VXSI_ALL_LANES, before - in_word, offset / 32) +
                     __popc(word & ((1U << offset % 32) - 1));
     VXSI_UNROLL
@@ -284,7 +286,10 @@ VXSI_FN void staged_stencil(const vxsi_stencil &stencil, uint64_t leaf, Function
     __syncthreads();
 
     vxs_coord origin = stencil.origins[leaf];
-    for (uint32_t i = threadIdx.x; i < count; i += VXSI_STENCIL_THREADS) {
+    /* The warps take turns at going first, and so at the extra round, since each has its own
+     * scheduler. */
+    uint32_t turn = (threadIdx.x + (uint32_t)leaf * VXSI_LANES) % VXSI_STENCIL_THREADS;
+    for (uint32_t i = turn; i < count; i += VXSI_STENCIL_THREADS) {
         uint32_t voxel = block.offsets[i];
         auto value = function(
             vxsi_patch{block.at(voxel / 64, voxel / 8 % 8, voxel % 8), block_type::X_STRIDE,

@@ -1,0 +1,277 @@
+"""The tables of docs/performance.md. Each function yields a heading row and then the others."""
+
+import math
+import shutil
+import statistics
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import subjects
+from programs import Failure, Record, Timing, Voxspan, output_of
+from run import NANOVDB_CASES, Bench
+from subjects import Subject
+
+Rows = Iterator[list[str]]
+
+MIB = 1 << 20
+LARGE = "stencil7 weno5 build dilate sample rays".split()
+MEDIUM = "sdf blur curvature offset union mesh".split()
+FILES = ["read", "write"]
+TOOLBOX = (
+    "mean median masked-blur stencil7 gradient divergence curl magnitude mean-curvature add "
+    "multiply min max add-apart calc calc-heavy keep erode prune voxelize clip components solids "
+    "resample shrink resample-level-set transform advect-fog"
+).split()
+
+
+class Unavailable(Exception):
+    """This machine lacks what a table needs."""
+
+
+def need_gpu(bench: Bench) -> Voxspan:
+    if not bench.gpu:
+        raise Unavailable("there is no GPU")
+    return bench.gpu
+
+
+def need_corpus(bench: Bench) -> Path:
+    if not bench.corpus:
+        raise Unavailable("VOXSPAN_CORPUS is not set")
+    return bench.corpus
+
+
+def figure(number: float) -> str:
+    return (
+        f"{number:,.0f}" if number >= 100 else f"{number:.1f}" if number >= 10 else f"{number:.2f}"
+    )
+
+
+def verdict(met: bool) -> str:
+    return "yes" if met else "**no**"
+
+
+def beside(ms: float, peer: Timing | None) -> list[str]:
+    return [f"{peer.peer}: {figure(peer.ms)}", figure(peer.ms / ms)] if peer else ["", ""]
+
+
+def against_gpu_target(record: Record, allowance: float) -> list[str]:
+    for unit, target in (record["gpu_target"] or {}).items():
+        if unit == "ms":
+            return [f"{target * allowance:g} ms", verdict(record["ms"] <= target * allowance)]
+        return [f"{target:g} {unit}, at {record[unit]:.2f}", verdict(record[unit] <= target)]
+    return ["", ""]
+
+
+def gpu(bench: Bench) -> Rows:
+    voxspan = need_gpu(bench)
+    allowance = 1.35 if "H100" in voxspan.json("devices")["devices"][0]["name"] else 1
+    yield ["Case", "Input", "ms", "Peer, ms", "Times faster", "Target", "Met"]
+    for subject, cases in (
+        (bench.sphere(1024), LARGE),
+        (bench.sphere(512), MEDIUM),
+        (bench.enright(256), ["enright"]),
+    ):
+        ours = bench.ours(voxspan, subject, cases)
+        theirs = bench.best_peer(subject, ours)
+        for case, record in ours.items():
+            times = [figure(record["ms"]), *beside(record["ms"], theirs.get(case))]
+            yield [f"`{case}`", subject.label, *times, *against_gpu_target(record, allowance)]
+
+
+def split(bench: Bench) -> Rows:
+    whole = need_gpu(bench)
+    parts = replace(whole, options=(*whole.options, "--split", "8"))
+    subject = bench.sphere(1024)
+    one = bench.ours(whole, subject, LARGE + MEDIUM)
+    yield ["Case", "One device, ms", "8 logical devices, ms", "Limit, ms", "Met"]
+    for case, record in bench.ours(parts, subject, LARGE + MEDIUM).items():
+        # Counting no more than one of each makes the limit stricter than it need be.
+        passes, topologies = 1, case not in NANOVDB_CASES
+        limit = 1.15 * one[case]["ms"] + 0.2 * passes + 1.0 * topologies
+        times = map(figure, (one[case]["ms"], record["ms"], limit))
+        yield [f"`{case}`", *times, verdict(record["ms"] <= limit)]
+
+
+def cpu_sphere(bench: Bench) -> Subject:
+    return bench.sphere(512 if bench.threads >= 16 else 256)
+
+
+def cpu(bench: Bench) -> Rows:
+    files = 4 if bench.threads >= 16 else 1.5
+    targets = {"curvature": 5, "offset": 5, "blur": 3, "sdf": 2, "mesh": 1.5}
+    yield ["Case", "Input", "ms", "Peer, ms", "Times faster", "Target", "Met"]
+    for subject, cases in (
+        (cpu_sphere(bench), targets | dict.fromkeys(FILES, files)),
+        (bench.enright(128), {"enright": 5.0}),
+    ):
+        ours = bench.ours(bench.cpu, subject, list(cases))
+        theirs = bench.theirs(bench.openvdb, subject, ours)
+        for case, record in ours.items():
+            met = verdict(theirs[case].ms >= cases[case] * record["ms"]) if theirs else ""
+            times = [figure(record["ms"]), *beside(record["ms"], theirs.get(case))]
+            yield [f"`{case}`", subject.label, *times, f"{cases[case]:g}", met]
+
+
+def memory(bench: Bench) -> Rows:
+    subject = bench.sphere(512 if bench.gpu else 256)
+    ours = bench.ours(bench.fastest, subject, ["memory", "blur", "curvature", "offset", "union"])
+    rest = ours.pop("memory")
+    yield [f"Case, on {subject.label}", "Memory", "Limit", "Met"]
+    yield [
+        "At rest, over its leaf values",
+        f"{rest['ratio']:.2f}",
+        "1.15",
+        verdict(rest["ratio"] <= 1.15),
+    ]
+    for case, record in ours.items():
+        limit = 5 * max(rest["result_bytes"], record["result_bytes"]) + 64 * MIB
+        sizes = [f"{size / MIB:,.0f} MiB" for size in (record["peak_bytes"], limit)]
+        yield [f"`{case}`, peak beyond its inputs", *sizes, verdict(record["peak_bytes"] <= limit)]
+
+
+def at_usual_sizes(bench: Bench, voxspan: Voxspan, cases: list[str]) -> dict[str, Record]:
+    return voxspan.bench(cases, [] if bench.scale == 1 else bench.sphere(256).keys)
+
+
+def toolbox(bench: Bench) -> Rows:
+    subject = bench.sphere(256)
+    on_gpu = at_usual_sizes(bench, bench.gpu, TOOLBOX) if bench.gpu else {}
+    ours = bench.ours(bench.cpu, subject, TOOLBOX)
+    theirs = bench.theirs(bench.openvdb, subject, ours)
+    yield [
+        "Case",
+        "GPU radius",
+        "GPU, ms",
+        "Copies",
+        f"CPU at {subject.label}, ms",
+        "Peer, ms",
+        "Times faster",
+    ]
+    for case, record in ours.items():
+        fast = on_gpu.get(case, {})
+        columns = [str(fast.get("radius", ""))]
+        columns += [figure(fast[key]) if key in fast else "" for key in ("ms", "copies")]
+        yield [f"`{case}`", *columns, figure(record["ms"]), *beside(record["ms"], theirs.get(case))]
+
+
+def real(bench: Bench) -> Rows:
+    """Each input has as many voxels as the sphere that its cases usually get."""
+    corpus = need_corpus(bench)
+    large, medium = (1024, 512) if bench.gpu else (0, 256)
+    yield [
+        "Input",
+        "Case",
+        "GPU, ms",
+        "Of the sphere's time",
+        "CPU, ms",
+        "Peer, ms",
+        "Times faster",
+    ]
+    for name, scaled, radius, cases in (
+        ("vdb/smoke_v222_half.vdb", subjects.scaled_volume, large, ["stencil7", "sample"]),
+        ("vdb/smoke_v222_half.vdb", subjects.scaled_volume, medium, ["dilate", "blur", *FILES]),
+        ("mesh/fandisk.obj", subjects.scaled_mesh, large, NANOVDB_CASES),
+        ("mesh/fandisk.obj", subjects.scaled_mesh, medium, MEDIUM),
+        ("mesh/bunny.ply", subjects.scaled_mesh, large, NANOVDB_CASES),
+        ("mesh/bunny.ply", subjects.scaled_mesh, medium, MEDIUM),
+    ):
+        if not radius:
+            continue
+        subject = scaled(bench.fastest, bench.folder, corpus / name, bench.radius(radius))
+        ours = bench.ours(bench.fastest, subject, cases)
+        spheres = bench.ours(bench.fastest, bench.sphere(radius), cases)
+        on_cpu = bench.ours(bench.cpu, subject, cases) if radius == medium else {}
+        # OpenVDB does not close the bunny's holes, so its level set is another.
+        theirs = bench.best_peer(
+            subject, {c: ours[c] for c in ours if (c, name) != ("sdf", "mesh/bunny.ply")}
+        )
+        for case, record in ours.items():
+            yield [
+                subject.label,
+                f"`{case}`",
+                figure(record["ms"]) if bench.gpu else "",
+                figure(record["ms"] / spheres[case]["ms"]),
+                figure(on_cpu[case]["ms"]) if on_cpu else "",
+                *beside(record["ms"], theirs.get(case)),
+            ]
+
+
+def wall_ms(words: list[str | Path], check: Callable[[], None]) -> float:
+    """The median of three runs after the one that is checked, or that one if it is long."""
+
+    def timed_run() -> float:
+        start = time.perf_counter()
+        output_of(*words)
+        return 1000 * (time.perf_counter() - start)
+
+    first = timed_run()
+    check()
+    return first if first > 4000 else statistics.median(timed_run() for _ in range(3))
+
+
+def command(bench: Bench) -> Rows:
+    """From a mesh file to a level set, outward by 2 voxels, one Gaussian, and to a mesh file."""
+    radius = bench.radius(512 if bench.gpu else 256)
+    source = need_corpus(bench) / "mesh/fandisk.obj"
+    subject = subjects.scaled_mesh(bench.cpu, bench.folder, source, radius)
+    start, end = bench.folder / "in.ply", bench.folder / "out.ply"
+    bench.cpu.run("convert", subject.steps[0], start)
+    before = bench.cpu.json("info", start)["mesh"]
+
+    def check() -> None:
+        after = bench.fastest.json("info", end)["mesh"]
+        moved = (abs(after["volume"]) - before["volume"]) / ((before["area"] + after["area"]) / 2)
+        if after["open_edges"] or not abs(moved - 2) < 0.25 + 10 / radius:
+            raise Failure(f"{after['open_edges']} open edges, and the surface moved {moved} voxels")
+
+    steps = "--sdf voxel=1 --offset 2 --smooth method=gaussian --mesh -o".split()
+    commands: dict[str, list[str | Path]] = {}
+    if shutil.which("vdb_tool"):
+        tools = "-mesh2ls voxel=1 -dilate radius=2 -gauss -ls2mesh -write".split()
+        commands["`vdb_tool`"] = ["vdb_tool", "-read", start, *tools, end]
+    for name, voxspan in (("`voxspan`, CPU", bench.cpu), ("`voxspan`, GPU", bench.gpu)):
+        if voxspan:
+            commands[name] = [*voxspan.words(), "run", start, *steps, end]
+    times = {name: wall_ms(words, check) for name, words in commands.items()}
+    yield [f"Command, on {subject.label}", "ms", "Times faster"]
+    for name, ms in times.items():
+        yield [name, figure(ms), figure(times["`vdb_tool`"] / ms) if "`vdb_tool`" in times else ""]
+
+
+def growth(bench: Bench) -> Rows:
+    """Ten times the voxels, and as many more triangles, samples and rays."""
+    voxspan = bench.fastest
+    usual = at_usual_sizes(bench, voxspan, list(dict.fromkeys(LARGE + MEDIUM + FILES + TOOLBOX)))
+    by_radius: dict[int, list[str]] = {}
+    for case, record in usual.items():
+        dimensions = 3 if case in ("prune", "voxelize") else 2
+        by_radius.setdefault(round(record["radius"] * 10 ** (1 / dimensions)), []).append(case)
+    larger: dict[str, Record] = {}
+    for radius, cases in by_radius.items():
+        larger |= voxspan.bench(
+            cases, [f"radius={radius}", f"triangles={10 * usual['sdf']['triangles']}"]
+        )
+    resolution = 256 if bench.gpu else 128
+    usual |= bench.ours(voxspan, bench.enright(resolution), ["enright"])
+    larger |= voxspan.bench(
+        ["enright"], [f"resolution={round(usual['enright']['resolution'] * math.sqrt(10))}"]
+    )
+    yield ["Case", "Radius", "ms", "Growth in time", "Peak, MiB", "Growth in memory"]
+    for case, small in usual.items():
+        large = larger[case]
+        more_steps = large.get("steps", 1) / small.get("steps", 1)
+        yield [
+            f"`{case}`" + (", a step" if "steps" in large else ""),
+            f"{large['radius']:g}",
+            figure(large["ms"] / large.get("steps", 1)),
+            figure(large["ms"] / small["ms"] / more_steps),
+            f"{large['peak_bytes'] / MIB:,.0f}",
+            figure(large["peak_bytes"] / small["peak_bytes"]) if small["peak_bytes"] else "",
+        ]
+
+
+TABLES = {
+    table.__name__: table for table in (gpu, split, cpu, memory, toolbox, real, command, growth)
+}
