@@ -154,6 +154,17 @@ typedef struct vxsi_trim_band_args {
     float shift; /* taken from the values within the band first */
 } vxsi_trim_band_args;
 
+/* Says whether the voxel stays active. Conditions would become branches, so it works with masks. */
+VXSI_FN uint32_t vxsi_trim_voxel(float *voxel, uint32_t is_candidate, float background, float shift)
+{
+    uint32_t known = 0U - (is_candidate & (fabsf(*voxel) < background));
+    float value = *voxel - vxsi_bits_float(vxsi_float_bits(shift) & known);
+    uint32_t active = known & (0U - (fabsf(value) < background));
+    uint32_t signed_background = vxsi_float_bits(background) ^ (uint32_t)(value < 0) << 31;
+    *voxel = vxsi_bits_float((vxsi_float_bits(value) & active) | (signed_background & ~active));
+    return active & 1;
+}
+
 /* Keeps the candidates that are within the band, and sets all else to the signed background. */
 VXSI_FN void vxsi_trim_band_kernel(const vxsi_trim_band_args *args, uint64_t leaf)
 {
@@ -161,37 +172,33 @@ VXSI_FN void vxsi_trim_band_kernel(const vxsi_trim_band_args *args, uint64_t lea
     float background = args->background;
     float shift = args->shift;
     uint64_t any_active = 0;
-    uint32_t sides = 0;
+    uint32_t any_inside = 0;
+    uint32_t any_outside = 0;
     VXSI_GPU_UNROLL
     for (uint32_t x = 0; x < 8; x++) {
         uint64_t candidates = args->candidates ? args->candidates[leaf].words[x] : UINT64_MAX;
         uint64_t states = 0;
-        VXSI_UNROLL
+        VXSI_GPU_UNROLL
         for (uint32_t half = 0; half < 64; half += 32) {
             float *row = values + (x * 64 + half);
             uint32_t wanted = (uint32_t)(candidates >> half);
             uint32_t kept = 0;
-            VXSI_TEAM_FOR (bit, 32) {
-                bool known = (wanted >> bit & 1) & (fabsf(row[bit]) < background);
-                float value = row[bit] - (known ? shift : 0);
-                bool active = known & (fabsf(value) < background);
-                float signed_background = value < 0 ? -background : background;
-                row[bit] = active ? value : signed_background;
-                sides |= value < 0 ? VXSI_MARK_INSIDE : VXSI_MARK_BACKGROUND;
-                kept |= (uint32_t)vxsi_team_ballot(active, bit);
-            }
+            uint32_t inside = 0;
+            VXSI_VOTE(kept, bit, vxsi_trim_voxel(row + bit, wanted >> bit & 1, background, shift));
+            VXSI_VOTE(inside, bit, row[bit] < 0);
             states |= (uint64_t)kept << half;
+            any_inside |= inside;
+            any_outside |= ~inside;
         }
         any_active |= states;
         if (VXSI_LANE == 0) {
             args->masks[leaf].words[x] = states;
         }
     }
-    sides = (uint32_t)vxsi_team_or(sides);
     if (VXSI_LANE == 0) {
-        bool one_side = sides == VXSI_MARK_INSIDE || sides == VXSI_MARK_BACKGROUND;
-        args->verdicts[leaf] =
-            (uint8_t)(one_side && !any_active ? sides : (uint32_t)VXSI_MARK_CHILD);
+        uint32_t side = any_inside ? VXSI_MARK_INSIDE : VXSI_MARK_BACKGROUND;
+        bool is_tile = !any_active && !(any_inside && any_outside);
+        args->verdicts[leaf] = (uint8_t)(is_tile ? side : (uint32_t)VXSI_MARK_CHILD);
     }
 }
 
@@ -204,16 +211,11 @@ typedef struct vxsi_keep_side_args {
 /* The states of the voxels with one x: whether each is inside. For a team. */
 VXSI_FN uint64_t vxsi_inside_states(const float *plane)
 {
-    uint32_t halves[2] = {0, 0};
-    VXSI_UNROLL
-    for (uint32_t half = 0; half < 2; half++) {
-        uint32_t states = 0;
-        VXSI_TEAM_FOR (bit, 32) {
-            states |= (uint32_t)vxsi_team_ballot(plane[half * 32 + bit] < 0, bit);
-        }
-        halves[half] = states;
-    }
-    return halves[0] | (uint64_t)halves[1] << 32;
+    uint32_t low = 0;
+    uint32_t high = 0;
+    VXSI_VOTE(low, bit, plane[bit] < 0);
+    VXSI_VOTE(high, bit, (plane + 32)[bit] < 0);
+    return low | (uint64_t)high << 32;
 }
 
 VXSI_FN void vxsi_keep_side_kernel(const vxsi_keep_side_args *args, uint64_t leaf)

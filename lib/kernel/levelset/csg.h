@@ -115,6 +115,8 @@ VXSI_FN void vxsi_combine_leaves_kernel(const vxsi_combine_leaves_args *args, ui
                                    vxsi_index_find(&operands[0].index, args->origins[leaf]));
     vxsi_cell second = vxsi_cell_of(&operands[1].channel,
                                     vxsi_index_find(&operands[1].index, args->origins[leaf]));
+    /* Only xor takes the overlap out. A limit in place of a condition lets the CPU vectorise. */
+    float overlap_limit = args->exclusive ? INFINITY : -INFINITY;
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS / 4) {
         vxsi_quad from_first = vxsi_cell_quad(first, 4 * i);
         vxsi_quad from_second = vxsi_cell_quad(second, 4 * i);
@@ -125,7 +127,7 @@ VXSI_FN void vxsi_combine_leaves_kernel(const vxsi_combine_leaves_args *args, ui
             float b = vxsi_operand_value(&operands[1], from_second.at[z], args->background);
             float nearness = vxsi_max(args->blend - fabsf(a - b), 0);
             float united = vxsi_min(a, b) - 0.25F * nearness * (nearness * args->per_blend);
-            float value = args->exclusive ? vxsi_max(united, -vxsi_max(a, b)) : args->sign * united;
+            float value = args->sign * vxsi_max(united, vxsi_min(-vxsi_max(a, b), overlap_limit));
             result.at[z] = value + 0; /* no -0 */
         }
         vxsi_quad_store((vxsi_quad *)args->leaves + leaf * (VXS_LEAF_VOXELS / 4) + i, result);

@@ -20,9 +20,7 @@ VXSI_FN void vxsi_side_leaves_kernel(const vxsi_side_leaves_args *args, uint64_t
     for (uint32_t half = 0; half < 16; half++) {
         const float *values = args->values + leaf * VXS_LEAF_VOXELS + half * 32;
         uint32_t inside = 0;
-        VXSI_TEAM_FOR (bit, 32) {
-            inside |= (uint32_t)vxsi_team_ballot(vxsi_is_within(args->threshold, values[bit]), bit);
-        }
+        VXSI_VOTE(inside, bit, vxsi_is_within(args->threshold, values[bit]));
         halves[half] = inside;
     }
     VXSI_UNROLL
