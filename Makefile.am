@@ -66,6 +66,9 @@ viewinclude_HEADERS = \
 	include/voxspan/view/space.h \
 	include/voxspan/view/walk.h
 
+uninstall-hook:
+	-rmdir '$(DESTDIR)$(viewincludedir)' '$(DESTDIR)$(pkgincludedir)'
+
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = voxspan.pc
 
@@ -76,7 +79,7 @@ check_LIBRARIES =
 check_LTLIBRARIES =
 noinst_HEADERS =
 TESTS =
-EXTRA_DIST = bootstrap build-aux/packages.sh docs
+EXTRA_DIST = bootstrap build-aux/packages.sh docs samples/demo.sh
 CLEANFILES =
 CUDA_KERNELS =
 
@@ -99,6 +102,7 @@ include lib/io/local.mk
 include mpi/local.mk
 include tools/local.mk
 include samples/local.mk
+include share/local.mk
 include tests/local.mk
 include tests/abi/local.mk
 include tests/bench/local.mk

@@ -71,6 +71,35 @@ AS_IF([test "$with_png" != no],
     [VXS_MISSING([png], [libpng is missing; render and --slice need it: install libpng-dev])])])
 ])
 
+# VXS_STATIC_LINKING
+# Sets VXS_PRIVATE_LIBS to what a program needs beside libvoxspan.a, and VXS_LINKS_STATICALLY to
+# whether all of that exists as archives, for cc -static.
+AC_DEFUN([VXS_STATIC_LINKING], [
+dnl To gcc, -fopenmp means a runtime that lacks the functions that clang's code calls.
+vxs_openmp_libs=$OPENMP_CFLAGS
+AS_IF([vxs_directory=$($CC -print-resource-dir 2>/dev/null) && test -f "$vxs_directory/../../libomp.so"],
+  [vxs_openmp_libs="-L$(cd "$vxs_directory/../.." && pwd) -lomp"])
+vxs_search_path=
+for vxs_flag in $LDFLAGS; do
+  AS_CASE([$vxs_flag], [-L*], [vxs_search_path="$vxs_search_path$vxs_flag "])
+done
+
+dnl A distribution's libblosc.a leaves its codecs to other libraries, and blosc.pc does not name them.
+AC_MSG_CHECKING([whether programs can be linked with -static])
+vxs_saved_libs=$LIBS vxs_codecs=
+AC_SUBST([VXS_LINKS_STATICALLY], [no])
+for vxs_try in "" "-llz4 -lzstd" "-llz4 -lzstd -lsnappy -lstdc++ -lm"; do
+  LIBS="-static $vxs_saved_libs $vxs_try $vxs_openmp_libs -pthread"
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[char blosc_init(void);]], [[
+#ifdef HAVE_BLOSC
+blosc_init();
+#endif]])], [VXS_LINKS_STATICALLY=yes vxs_codecs=${vxs_try:+$vxs_try }; break])
+done
+LIBS=$vxs_saved_libs
+AC_MSG_RESULT([$VXS_LINKS_STATICALLY])
+AC_SUBST([VXS_PRIVATE_LIBS], ["$vxs_search_path$LIBS $vxs_codecs$vxs_openmp_libs -pthread"])
+])
+
 # VXS_PYTHON_OPENVDB
 # A distribution's OpenVDB module belongs to its own Python, which need not be first on the PATH.
 AC_DEFUN([VXS_PYTHON_OPENVDB], [

@@ -3,6 +3,8 @@
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 
+[ -z "${VOXSPAN_TEST_SKIP_HEAVY:-}" ] || skip_all "it only compiles"
+
 read -ra cc <<<"${CC:-cc}"
 read -ra cxx <<<"${CXX:-c++}"
 

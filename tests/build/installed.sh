@@ -1,31 +1,70 @@
 #!/bin/bash
-# For `make installcheck`: a user's program builds against the installed library by pkg-config.
-# shellcheck source=tests/support/tap.sh
-. "${top_srcdir:?}/tests/support/tap.sh"
+# What a user does after `make install`: the README's program by pkg-config, and the demo. Under
+# `make check` it installs into a scratch folder; under `make installcheck`, bindir says where to look.
+# shellcheck source=tests/build/common.sh
+. "${top_srcdir:?}/tests/build/common.sh"
 
-read -ra cc <<<"${CC:-cc} ${CFLAGS-}"
-libdir=$(pkg-config --variable=libdir voxspan)
-
-# check_sample KIND LIBRARY LINKER-FLAGS
-check_sample() {
-    local flags program=$scratch/$1
-    if [ ! -f "$libdir/$2" ]; then
-        skip "the sample builds $1" "$2 is not installed"
-        return
-    fi
-    read -ra flags <<<"$(pkg-config --cflags voxspan) $3"
-    check "the sample builds $1" "${cc[@]}" "$top_srcdir/samples/blur_file.c" -o "$program" \
-        "${flags[@]}"
-    expect "it runs" 0 "active voxels" env LD_LIBRARY_PATH="$libdir${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}" "$program" "$program.vdb"
-    expect "the installed command reads its file" 0 sphere "${bindir:?}/voxspan" info "$program.vdb"
-    is "it is linked $1" "$(readelf -d "$program" | grep -c 'NEEDED.*libvoxspan')" \
-        "$(grep -c '\.so' <<<"$2")"
-}
+export CUDA_VISIBLE_DEVICES=
+if [[ ${bindir-} ]]; then
+    VOXSPAN=$bindir/voxspan
+else
+    [ -f "${top_builddir:?}/.libs/libvoxspan.so" ] || skip_all "the shared library is not built"
+    install_staged
+    VOXSPAN=$(find "$scratch/root" -name voxspan -type f -executable)
+    check "  with the manual page" cmp "$top_srcdir/share/voxspan.1" "$(find root -path '*/man1/voxspan.1')"
+    check "  and the completion" cmp "$top_srcdir/share/completions/voxspan" \
+        "$(find root -path '*/bash-completion/completions/voxspan')"
+fi
+libdir=${PKG_CONFIG_PATH%/*}
 
 expect "the command and pkg-config agree on the version" 0 "$(pkg-config --modversion voxspan)" \
-    "${bindir:?}/voxspan" --version
-check_sample shared libvoxspan.so "$(pkg-config --libs voxspan)"
-check_sample static libvoxspan.a \
-    "$(pkg-config --static --libs voxspan | sed 's/-lvoxspan/-l:libvoxspan.a/')"
+    voxspan --version
+read -r include _ < <(PKG_CONFIG_ALLOW_SYSTEM_CFLAGS=1 pkg-config --cflags-only-I voxspan)
+check "every header is installed" diff -r "$top_srcdir/include/voxspan" "${include#-I}/voxspan"
+
+blocks c "$top_srcdir/README.md" >program.c
+printed=$(blocks console "$top_srcdir/README.md" | sed -n '/^\$ \.\/[a-z]*$/ { n; p }')
+check "the README says what its program prints" test -n "$printed"
+
+# check_program KIND LIBRARIES-NEEDED LINKER-FLAGS
+check_program() {
+    local flags
+    read -ra flags <<<"${CC:-cc} ${CFLAGS-} program.c $(pkg-config --cflags voxspan) $3"
+    rm -f program
+    check "the README's program builds $1" "${flags[@]}" -Wall -Wextra -Wpedantic -Werror -o program
+    is "  and runs" "$(LD_LIBRARY_PATH=$libdir:${LD_LIBRARY_PATH-/nonexistent} ./program)" "$printed"
+    is "  and is linked so" "$(readelf -d program | grep -c 'NEEDED.*libvoxspan')" "$2"
+}
+
+# The folders of other libraries are not under the staging folder, so their paths are put back.
+static=$(pkg-config --static --libs voxspan | sed "s|-L$scratch/root|-L|2g")
+if [[ -f $libdir/libvoxspan.so ]]; then
+    check_program "shared" 1 "$(pkg-config --libs voxspan)"
+fi
+if [[ -f $libdir/libvoxspan.a ]]; then
+    # Every member, so that the flags are known to suffice for any program.
+    static=${static/-lvoxspan/-Wl,--whole-archive -l:libvoxspan.a -Wl,--no-whole-archive}
+    check_program "with libvoxspan.a" 0 "$static"
+    if [[ ${LINKS_STATICALLY:?} == yes ]]; then
+        check_program "with -static" 0 "-static $static"
+    else
+        skip "the README's program builds with -static" "a library has no archive"
+    fi
+fi
+
+if want_heavy "the demo runs"; then
+    expect "the demo runs" 0 "The files are in" sh "$top_srcdir/samples/demo.sh" "my demo"
+    # The box less the hole. Smoothing takes a little from the edges.
+    holds "  and drills the part" 'near(mesh["volume"] / (16 * (40 * 24 - math.pi * 36)), 0.997, 0.003)' \
+        run "my demo/drilled.stl" --measure
+    if have_png; then
+        expect "  and draws it" 0 "PNG" head -c 4 "my demo/drilled.png"
+    fi
+fi
+
+if [[ -z ${bindir-} ]]; then
+    check "it uninstalls" make_staged uninstall
+    is "  and leaves nothing" "$(find root -mindepth 1 \( ! -type d -o -name voxspan -o -name view \))" ""
+fi
 
 plan

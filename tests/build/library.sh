@@ -25,13 +25,13 @@ else
 fi
 
 expect "the soname has a version" 0 "soname: [libvoxspan.so.0]" env LC_ALL=C readelf -d "$shared"
-is "no C++, CUDA or NCCL library is linked" \
-    "$(grep NEEDED "$out" | grep -E 'c\+\+|libcu|libnv|libnccl')" ""
+is "no C++, CUDA, NCCL or MPI library is linked" \
+    "$(grep NEEDED "$out" | grep -E 'c\+\+|libcu|libnv|libnccl|mpi')" ""
 
 imports=$(symbols --dynamic --undefined-only "$shared")
 check "the imports can be listed" grep -qx calloc <<<"$imports"
-is "no C++, CUDA or NCCL function is imported" \
-    "$(grep -E '^(_Z|__gxx_|(cu|cuda|nccl)[A-Z])' <<<"$imports")" ""
+is "no C++, CUDA, NCCL or MPI function is imported" \
+    "$(grep -E '^(_Z|__gxx_|P?MPI_|(cu|cuda|nccl)[A-Z])' <<<"$imports")" ""
 is "the library never prints, exits or aborts" \
     "$(grep -xE 'std(out|err)|(__)?v?printf(_chk)?|puts|perror|_?exit|abort|__assert_fail' \
         <<<"$imports")" ""

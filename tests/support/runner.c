@@ -3,6 +3,7 @@
 #include "test.h"
 
 #include <fnmatch.h>
+#include <inttypes.h>
 #include <setjmp.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -186,6 +187,13 @@ static void report(const char *name)
             printf("\n# context: %s", current.context);
         }
     }
+    if (current.outcome == PASSED && current.records && getenv("VOXSPAN_TEST_FINGERPRINTS")) {
+        printf("\n# %s:", name);
+        for (size_t i = 0; i < current.records; i++) {
+            printf(" %016" PRIx64, current.history->fingerprints[i]);
+        }
+    }
+    current.records = 0;
     putchar('\n');
     fflush(stdout);
 }

@@ -3,6 +3,8 @@
 # shellcheck source=tests/support/tap.sh
 . "${top_srcdir:?}/tests/support/tap.sh"
 
+[ -z "${VOXSPAN_TEST_SKIP_HEAVY:-}" ] || skip_all "it only compiles"
+
 read -ra cc <<<"${CC:-cc}"
 user=$top_srcdir/tests/view/user.c
 strict=(-I"$top_srcdir/include" -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wdouble-promotion -Werror)
