@@ -82,7 +82,7 @@ VXS_API vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *
                                          const vxs_read_options *options, vxs_trimesh **trimesh);
 
 typedef enum vxs_codec {
-    VXS_CODEC_DEFAULT = 0, /* the format's usual one: for .vdb, blosc if built in, else zip */
+    VXS_CODEC_DEFAULT = 0, /* for .vdb, blosc if built in, else zip; for .nvdb, none */
     VXS_CODEC_NONE = 1,
     VXS_CODEC_ZIP = 2, /* deflate: zlib or gzip, as the format has it */
     VXS_CODEC_BLOSC = 3

@@ -47,7 +47,8 @@ struct vxsi_format {
 
     /* The options that it honours. */
     bool encodings[VXSI_ENCODINGS];
-    bool codecs[VXSI_CODECS]; /* beyond none; the best that this build has is the default */
+    bool codecs[VXSI_CODECS]; /* beyond none */
+    vxs_codec default_codec;  /* if not the best of them that this build has */
     bool always_compressed;
     bool holds_radii, holds_half, quantizes, has_checksum;
     bool is_dense;

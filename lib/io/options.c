@@ -49,6 +49,9 @@ static vxs_status resolve_codec(const vxsi_format *format, vxs_codec *codec)
 {
     static const char *const names[VXSI_CODECS] = {NULL, "none", "zip", "blosc"};
     VXSI_REQUIRE((unsigned)*codec < VXSI_CODECS, "%d is not a codec", (int)*codec);
+    if (*codec == VXS_CODEC_DEFAULT) {
+        *codec = format->default_codec;
+    }
     if (*codec == VXS_CODEC_DEFAULT && !format->codecs[VXS_CODEC_BLOSC]) {
         *codec = format->codecs[VXS_CODEC_ZIP] ? VXS_CODEC_ZIP : VXS_CODEC_NONE;
     }

@@ -113,6 +113,9 @@ done
 check "  and keeps to max-error" awk -v a="${errors[0]}" -v b="${errors[1]}" 'BEGIN { exit !(a <= 0.02 && b <= 0.02) }'
 is "--quiet hides the errors" "$(voxspan --quiet convert ball.vdb q.nvdb quantize=8 2>&1)" ""
 
+given run ball.vdb -o usual.nvdb -o plain.nvdb codec=none
+check "a .nvdb is not compressed unless asked, so every build of NanoVDB loads it" cmp usual.nvdb plain.nvdb
+
 # The checksum is the second word of a grid, whose magic number is the file's second.
 given convert ball.vdb bad.nvdb codec=none
 "$python" -S - <<'PYTHON'

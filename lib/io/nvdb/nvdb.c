@@ -6,6 +6,8 @@ const vxsi_format vxsi_nvdb_format = {.extension = ".nvdb",
                                       .holds = VXS_HOLDS_GRIDS,
                                       .encodings = {[VXS_ENCODING_BINARY] = true},
                                       .codecs = {[VXS_CODEC_ZIP] = true, [VXS_CODEC_BLOSC] = true},
+                                      /* NanoVDB is built without codecs unless asked. */
+                                      .default_codec = VXS_CODEC_NONE,
                                       .quantizes = true,
                                       .has_checksum = true,
 
