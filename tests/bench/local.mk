@@ -3,7 +3,7 @@
 BENCH =
 PEER_CXXFLAGS = -O3 -march=native
 PEER_CPPFLAGS =
-PEER_LDFLAGS =
+PEER_LINKFLAGS =
 PEER_NVCCFLAGS = -O3 --use_fast_math -arch=native
 
 OPENVDB_PEER_PARTS = \
@@ -26,7 +26,7 @@ $(OPENVDB_PEER_OBJECTS): %.o: %.cpp tests/bench/peers/peer.h tests/bench/peers/o
 	$(AM_V_GEN)$(CXX) -std=c++17 -DNDEBUG $(PEER_CPPFLAGS) $(PEER_CXXFLAGS) -c -o $@ $<
 
 tests/bench/peers/openvdb: $(OPENVDB_PEER_OBJECTS)
-	$(AM_V_GEN)$(CXX) $(PEER_LDFLAGS) -o $@ $(OPENVDB_PEER_OBJECTS) -lopenvdb -ltbb
+	$(AM_V_GEN)$(CXX) $(PEER_LINKFLAGS) -o $@ $(OPENVDB_PEER_OBJECTS) -lopenvdb -ltbb
 
 tests/bench/peers/nanovdb: tests/bench/peers/nanovdb.cu tests/bench/peers/peer.h
 	$(AM_V_at)$(MKDIR_P) $(@D)
