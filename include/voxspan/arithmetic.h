@@ -21,7 +21,7 @@ typedef struct vxs_arithmetic_options {
 /* The operation on the two grids' values at every coordinate, active or not. A voxel is active
  * where either grid's is, and tiles stay tiles unless the other grid has leaves there. The grids
  * have as many channels as each other, or one of them has one, which goes with each of the other's.
- * Both or neither are staggered. b is first resampled, trilinearly, if its transform differs.
+ * Both or neither are staggered. b first goes through vxs_grid_resample if its transform differs.
  *
  * The result has a's name, transform and metadata. The minimum or maximum of two level sets with
  * one background is a level set; any other result of a level set has no class. */

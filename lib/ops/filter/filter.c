@@ -34,7 +34,7 @@ static vxs_status set_size(vxsi_filter *filter, const vxs_transform *transform, 
     double radii[3];
     vxs_transform_length(transform, size, voxels);
     for (int axis = 0; axis < 3; axis++) {
-        filter->sigmas[axis] = voxels[axis];
+        filter->widths[axis] = voxels[axis];
         radii[axis] = filter->kind == VXSI_FILTER_GAUSSIAN
                           ? ceil(3 * voxels[axis] * (1 - SIGMA_SLACK))
                           : floor(voxels[axis] + 0.5 + RADIUS_SLACK);

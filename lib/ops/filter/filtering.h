@@ -7,13 +7,14 @@
 typedef enum vxsi_filter_kind {
     VXSI_FILTER_GAUSSIAN,
     VXSI_FILTER_MEAN,
+    VXSI_FILTER_TENT,
     VXSI_FILTER_MEDIAN
 } vxsi_filter_kind;
 
 typedef struct vxsi_filter {
     vxsi_filter_kind kind;
     vxs_coord radius;
-    double sigmas[3];   /* of a Gaussian, in voxels */
+    double widths[3];   /* in voxels: a Gaussian's sigmas, or half a tent's base */
     const vxs_box *box; /* if not NULL, its faces repeat outward, and only what is in it changes */
     const vxs_grid *mask; /* or NULL */
     const vxs_progress *progress;

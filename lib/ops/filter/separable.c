@@ -1,4 +1,5 @@
-/* The Gaussian and the mean: symmetric filters that are a product of one for each axis. */
+/* The Gaussian, the mean and the tent: symmetric filters that are a product of one for each axis.
+ */
 #include "grid/builder.h"
 #include "grid/carry.h"
 #include "kernel/filter/filter.h"
@@ -19,8 +20,8 @@ static double relative_weight(const vxsi_filter *filter, int axis, int32_t dista
     if (filter->kind == VXSI_FILTER_MEAN || distance == 0) {
         return 1;
     }
-    double deviations = distance / filter->sigmas[axis];
-    return vxsi_exp(-0.5 * deviations * deviations);
+    double scaled = distance / filter->widths[axis];
+    return filter->kind == VXSI_FILTER_TENT ? 1 - scaled : vxsi_exp(-0.5 * scaled * scaled);
 }
 
 /* By distance, from 0 to the radius. */

@@ -40,7 +40,7 @@ static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
 
 static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *options)
 {
-    static const vxsi_filter gaussian = {VXSI_FILTER_GAUSSIAN, {3, 3, 3}, .sigmas = {1, 1, 1}};
+    static const vxsi_filter gaussian = {VXSI_FILTER_GAUSSIAN, {3, 3, 3}, .widths = {1, 1, 1}};
     static const vxsi_filter median = {VXSI_FILTER_MEDIAN, .radius = {1, 1, 1}};
     vxsi_filter filter = options->method == VXS_SMOOTH_GAUSSIAN ? gaussian : median;
     filter.mask = options->mask;

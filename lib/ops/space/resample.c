@@ -10,16 +10,18 @@
 #include "ops/space/scan.h"
 #include "ops/space/warp.h"
 
-/* Filters by a tent along each axis, of a half-width up to 2 voxels. Its three weights are those of
- * some Gaussian. */
+/* The most old voxels that a new one may span when it is sampled. Halving further would save time,
+ * but a tent of few voxels weighs each by its place among the samples, so fog is gained or lost. */
+#define WIDEST_RATE 8.0
+
+/* Filters by a tent along each axis. */
 static vxs_status soften(vxs_grid **grid, const double half_widths[3])
 {
-    vxsi_filter filter = {.kind = VXSI_FILTER_GAUSSIAN};
+    vxsi_filter filter = {.kind = VXSI_FILTER_TENT};
     int32_t radii[3];
     for (int axis = 0; axis < 3; axis++) {
-        radii[axis] = half_widths[axis] > 1 + VXSI_WARP_SNAP;
-        float beside = (float)(1 - 1 / half_widths[axis]);
-        filter.sigmas[axis] = radii[axis] ? sqrt(-0.5 / (double)vxsi_log(beside)) : 0;
+        radii[axis] = vxsi_tent_radius(half_widths[axis]);
+        filter.widths[axis] = half_widths[axis];
     }
     if (!radii[0] && !radii[1] && !radii[2]) {
         return VXS_OK;
@@ -54,22 +56,22 @@ static vxs_status halve(vxs_grid **grid, const double factors[3], vxsi_warp *war
     return VXS_OK;
 }
 
-/* Halves the grid until no new voxel spans more than two of its own, and filters for the rest. A
- * frustum is halved as far as its widest voxels allow, and the warp filters across the others. */
+/* Halves the grid down to the widest rate, and filters for the rest. A frustum is halved as far as
+ * its widest voxels allow, and the warp filters across the others. */
 static vxs_status prefilter(vxs_grid **grid, vxsi_warp *warp, const vxs_progress *progress)
 {
     vxsi_zone matter = {{0}, {0}};
     VXSI_TRY(warp->tapers ? vxsi_frustum_matter(*grid, (*grid)->desc->transform, &matter) : VXS_OK);
     double ends[2] = {vxsi_warp_spread(warp, matter.low[2]),
                       vxsi_warp_spread(warp, matter.high[2])};
-    double widest =
-        VXSI_MIN(VXSI_MAX(ends[0], ends[1]), VXSI_MIN(ends[0], ends[1]) * VXSI_WIDEST_TENT / 2);
+    double widest = VXSI_MIN(VXSI_MAX(ends[0], ends[1]),
+                             VXSI_MIN(ends[0], ends[1]) * VXSI_WIDEST_TENT / WIDEST_RATE);
     double rates[3];
     for (int stage = 1;; stage++) {
         double factors[3];
         for (int axis = 0; axis < 3; axis++) {
             rates[axis] = vxsi_warp_rate(warp, axis) / (axis < 2 ? widest : 1);
-            factors[axis] = rates[axis] > 2 + VXSI_WARP_SNAP ? 2 : 1;
+            factors[axis] = rates[axis] > WIDEST_RATE + VXSI_WARP_SNAP ? 2 : 1;
         }
         if (factors[0] * factors[1] * factors[2] == 1) {
             break;

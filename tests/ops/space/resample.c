@@ -19,9 +19,9 @@ static reading filtered(const test_model *model, uint32_t channel, vxs_coord at,
 {
     reading mean = {0, false};
     double total = 0;
-    vxs_box taps = test_box_grown(
-        (vxs_box){{0}, {0}},
-        (vxs_coord){(int32_t)(widths[0] - 1e-4), (int32_t)(widths[1] - 1e-4), widths[2] > 1.0001});
+    vxs_coord radius = {(int32_t)(widths[0] - 1e-4), (int32_t)(widths[1] - 1e-4),
+                        (int32_t)(widths[2] - 1e-4)};
+    vxs_box taps = test_box_grown((vxs_box){{0}, {0}}, radius);
     for (size_t i = 0; i < test_box_volume(taps); i++) {
         vxs_coord tap = test_box_coord(taps, i);
         double weight = tent(tap.x, widths[0]) * tent(tap.y, widths[1]) * tent(tap.z, widths[2]);
@@ -139,6 +139,8 @@ static void large_tiles_and_unequal_sides_match_it_too(vxs_device_mesh *device_m
                         test_transform(1.75, 0.2, 1), VXS_INTERPOLATION_TRILINEAR, 140);
     check_against_model(device_mesh, random_model(5, 1, 8, test_unequal_sides()),
                         test_transform(0.75, 0, 0), VXS_INTERPOLATION_TRILINEAR, 18);
+    check_against_model(device_mesh, random_model(10, 1, 8, test_transform(1, 0, 0)),
+                        test_transform(3.3, 0.4, 0.3), VXS_INTERPOLATION_TRILINEAR, 24);
     check_against_model(device_mesh, random_model(6, 1, 128, test_transform(1, 0, 0)),
                         test_transform(20.3, 0.7, 0), VXS_INTERPOLATION_NEAREST, 140);
 }
@@ -204,29 +206,62 @@ static void what_is_not_finite_does_not_spread(vxs_device_mesh *device_mesh)
     }
 }
 
-/* Sampled without a filter, stripes two voxels apart would give 0 or 1. */
+/* Every so many planes along y hold 1. */
+static vxs_grid *stripes(vxs_device_mesh *device_mesh, int32_t period)
+{
+    const vxs_box box = {{-12, -24, -12}, {12, 24, 12}};
+    test_model *model = test_float_model(0);
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        vxs_coord at = test_box_coord(box, i);
+        test_model_set(model, at, &(float){at.y % period ? 0.0F : 1.0F}, true);
+    }
+    return test_model_grid(model, device_mesh);
+}
+
+/* Sampled without a filter, stripes whose period divides the new voxels' side would give 1. */
 static void shrinking_does_not_alias(vxs_device_mesh *device_mesh)
 {
-    test_model *model = test_float_model(0);
-    for (size_t i = 0; i < test_box_volume(test_cube(-16, 15)); i++) {
-        vxs_coord at = test_box_coord(test_cube(-16, 15), i);
-        test_model_set(model, at, &(float){at.y & 1 ? 1.0F : 0.0F}, true);
-    }
-    vxs_grid *stripes = test_model_grid(model, device_mesh);
-    const double sides[] = {2, 3, 4, 6.5};
-    for (size_t i = 0; i < TEST_COUNT(sides); i++) {
-        vxs_grid *grid =
-            resampled(stripes, test_transform(sides[i], 0, 0), VXS_INTERPOLATION_TRILINEAR);
+    const int32_t periods_and_sides[][2] = {{2, 2}, {3, 3}, {2, 4}, {5, 5}, {3, 12}, {12, 12}};
+    for (size_t i = 0; i < TEST_COUNT(periods_and_sides); i++) {
+        int32_t period = periods_and_sides[i][0];
+        int32_t side = periods_and_sides[i][1];
+        vxs_grid *grid = resampled(stripes(device_mesh, period), test_transform(side, 0, 0),
+                                   VXS_INTERPOLATION_TRILINEAR);
         test_record_grid(grid);
-        CHECK_NEAR(test_value(grid, 0, 0, 0), 0.5, 1e-6);
-        CHECK_NEAR(test_value(grid, 0, 1, 0), 0.5, 1e-6);
+        test_context("period %d, side %d", period, side);
+        CHECK_NEAR(test_value(grid, 0, 0, 0), 1.0 / period, 1e-6);
+        CHECK_NEAR(test_value(grid, 0, 1, 0), 1.0 / period, 1e-6);
     }
-    vxs_grid_desc desc = test_grid_desc(stripes);
+    vxs_grid *plain = stripes(device_mesh, 2);
+    vxs_grid_desc desc = test_grid_desc(plain);
     desc.transform = tapering(0.5);
-    vxs_grid *frustum = MAKE_GRID(vxs_grid_relabel, stripes, &desc);
-    CHECK_NEAR(test_value(resampled(frustum, test_transform(4, 0, 0), VXS_INTERPOLATION_TRILINEAR),
-                          0, 1, 1),
-               0.5, 1e-6);
+    vxs_grid *frustum = MAKE_GRID(vxs_grid_relabel, plain, &desc);
+    const vxs_interpolation order = VXS_INTERPOLATION_TRILINEAR;
+    /* A tent that is not a whole number of stripes wide leaves a trace of them. */
+    CHECK_NEAR(test_value(resampled(frustum, test_transform(4, 0, 0), order), 0, 1, 1),
+               expected_at(test_model_read(frustum), 0, (double[]){0, 4, 4}, 4, order).value, 1e-6);
+}
+
+static double total_of(const vxs_grid *grid)
+{
+    vxs_statistics statistics = test_grid_statistics(grid);
+    return statistics.mean[0] * (double)statistics.active_voxels;
+}
+
+/* Tents a whole number of voxels apart sum to 1 everywhere. */
+static void shrinking_keeps_the_total(vxs_device_mesh *device_mesh)
+{
+    const double sides[] = {3, 7, 12, 40};
+    for (size_t i = 0; i < TEST_COUNT(sides); i++) {
+        for (int32_t place = 0; place < 4; place += 3) {
+            vxs_grid *grid =
+                resampled(test_one_voxel(device_mesh, (vxs_coord){place, -place, 2 * place}, 1),
+                          test_transform(sides[i], 0, 0), VXS_INTERPOLATION_TRILINEAR);
+            test_record_grid(grid);
+            test_context("side %g, place %d", sides[i], place);
+            CHECK_NEAR(total_of(grid) * pow(sides[i], 3), 1, 1e-5);
+        }
+    }
 }
 
 static void staggered_parts_are_read_at_their_faces(vxs_device_mesh *device_mesh)
@@ -345,7 +380,8 @@ TEST_MAIN(TEST(each_order_matches_a_dense_reference),
           TEST_LARGE(a_frustum_is_filtered_by_depth),
           TEST_LARGE(a_frustum_without_taper_gives_the_same_bits),
           TEST_LARGE(whole_voxel_moves_change_no_value), TEST(what_is_not_finite_does_not_spread),
-          TEST_LARGE(shrinking_does_not_alias), TEST_LARGE(staggered_parts_are_read_at_their_faces),
+          TEST_LARGE(shrinking_does_not_alias), TEST_LARGE(shrinking_keeps_the_total),
+          TEST_LARGE(staggered_parts_are_read_at_their_faces),
           TEST_LARGE(distant_voxels_cost_what_two_cost),
           TEST_PLAIN(huge_tiles_stay_tiles_or_are_refused), TEST(a_scans_box_follows),
           TEST_PLAIN(failures_leave_nothing_behind))
