@@ -41,6 +41,7 @@ done
 
 misuse "scale=" run fog.vdb --transform scale=1,0,1
 misuse "resample=no" run fog.vdb --transform voxel=2 resample=no
+misuse "resample=no" run fog.vdb --transform order=2 resample=no
 misuse "voxel= is for grids" run cube.obj --transform voxel=2
 misuse "no voxels" run cube.obj --transform translate=1vx,0,0
 expect "other types are told to cast" 1 "--cast" voxspan run fog.vdb --cast int32 --resample voxel=2

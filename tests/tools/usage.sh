@@ -134,6 +134,7 @@ misuse "-i FILE reads a file, -o FILE writes one" run a.vdb --mesh out.stl
 misuse "with --sdf voxel=" convert a.stl out.vdb voxel=0.1
 misuse "written by --render" convert a.vdb out.png
 expect "a # needs --frames" 1 "only with --frames" voxspan run 'a.####.vdb' --info
+expect "  and is the way to number frames" 1 "write #### for" voxspan run 'a.%04d.vdb' --info
 
 misuse "last.txt" run "${ball[@]}" --info -o first.vdb -o last.txt
 is "nothing runs before the whole line is checked" "$(cat "$out"; ls)" overview

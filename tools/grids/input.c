@@ -48,13 +48,21 @@ bool keeps_metadata(const char *path)
     return extension && strcasecmp(extension, ".vdb") == 0;
 }
 
+static const char *advise_on_numbering(const char *path)
+{
+    if (strchr(path, '#')) {
+        return "; # stands for a frame's number only with --frames";
+    }
+    return strstr(path, "%0") || strstr(path, "%d") || strstr(path, "$F")
+               ? "; write #### for a frame's number, and give --frames"
+               : "";
+}
+
 bool input_open(const char *path, input_file *input)
 {
     *input = (input_file){.path = path, .has_trimesh = !(file_kinds(path) & VXS_HOLDS_GRIDS)};
     if (vxs_file_open(path, &input->file) != VXS_OK) {
-        bool seems_numbered = strchr(path, '#') && access(path, F_OK) != 0;
-        return FAIL("%s%s", vxs_last_error(),
-                    seems_numbered ? "; # stands for a frame's number only with --frames" : "");
+        return FAIL("%s%s", vxs_last_error(), access(path, F_OK) ? advise_on_numbering(path) : "");
     }
     input->count = vxs_file_grid_count(input->file);
     input->entries = allocate(input->count, sizeof *input->entries);

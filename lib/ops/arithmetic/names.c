@@ -101,6 +101,9 @@ vxs_status vxsi_find_name(const vxsi_token *token, const vxsi_name **name)
         nearest = vxsi_token_is(token, synonyms[i][0]) ? synonyms[i][1] : nearest;
     }
     int shown = VXSI_MIN(token->size, VXSI_TOKEN_SHOWN);
+    const char *after = token->text + token->size;
+    VXSI_REQUIRE(nearest || after[strspn(after, " \t")] != '(', "unknown function '%.*s'", shown,
+                 token->text);
     VXSI_REQUIRE(nearest, "unknown name '%.*s'; the variables are v, x, y, z, i, j and k", shown,
                  token->text);
     return VXSI_FAIL(VXS_ERROR_ARGUMENT, "unknown name '%.*s'; did you mean '%s'?", shown,

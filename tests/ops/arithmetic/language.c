@@ -102,6 +102,7 @@ static void a_fault_has_its_column(void)
                  {"ln(v)", 1, "mean 'log'"},
                  {"power(v, 2)", 1, "mean 'pow'"},
                  {"density", 1, "variables"},
+                 {"1 + cbrt (v)", 5, "unknown function 'cbrt'"},
                  {"sin v", 5, "'('"},
                  {"1 + sin(v, 1)", 5, "1 argument"},
                  {"clamp(v, 1)", 1, "3 arguments"},
