@@ -67,7 +67,7 @@ class Bench:
         return {case: self.peers[program, subject.label, case] for case in ours}
 
     def best_peer(self, subject: Subject, ours: dict[str, Record]) -> dict[str, Timing]:
-        """NanoVDB on the same GPU where it has the operation, and otherwise OpenVDB."""
+        """NanoVDB on the same GPU for its stencils, samples and rays; else OpenVDB on the CPU."""
         on_gpu = {c: ours[c] for c in ours if c in NANOVDB_CASES}
         others = {c: ours[c] for c in ours if c not in NANOVDB_CASES}
         return self.theirs(self.nanovdb, subject, on_gpu) | self.theirs(

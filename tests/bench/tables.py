@@ -167,7 +167,7 @@ def real(bench: Bench) -> Rows:
         "Of the sphere's time",
         "CPU, ms",
         "Peer, ms",
-        "Times faster",
+        "GPU, times faster" if bench.gpu else "Times faster",
     ]
     for name, scaled, radius, cases in (
         ("vdb/smoke_v222_half.vdb", subjects.scaled_volume, large, ["stencil7", "sample"]),
@@ -212,7 +212,7 @@ def wall_ms(words: list[str | Path], check: Callable[[], None]) -> float:
 
 
 def command(bench: Bench) -> Rows:
-    """From a mesh file to a level set, outward by 2 voxels, one Gaussian, and to a mesh file."""
+    """From a mesh file to a level set, outward by 2 voxels, blurred, and to a mesh file."""
     radius = bench.radius(512 if bench.gpu else 256)
     source = need_corpus(bench) / "mesh/fandisk.obj"
     subject = subjects.scaled_mesh(bench.cpu, bench.folder, source, radius)
@@ -226,7 +226,8 @@ def command(bench: Bench) -> Rows:
         if after["open_edges"] or not abs(moved - 2) < 0.25 + 10 / radius:
             raise Failure(f"{after['open_edges']} open edges, and the surface moved {moved} voxels")
 
-    steps = "--sdf voxel=1 --offset 2 --smooth method=gaussian --mesh -o".split()
+    # vdb_tool's four means of three voxels have that sigma.
+    steps = "--sdf voxel=1 --offset 2 --blur sigma=1.63vx --mesh -o".split()
     commands: dict[str, list[str | Path]] = {}
     if shutil.which("vdb_tool"):
         tools = "-mesh2ls voxel=1 -dilate radius=2 -gauss -ls2mesh -write".split()

@@ -75,8 +75,13 @@ void measure_files(const Cases &cases)
     const std::string &path = cases.request.text("grid");
     cases.measure("read", cases.grid, nullptr, RETURNS(read_grid(path)));
     const std::string copy = path + ".copy";
-    cases.measure("write", cases.grid, nullptr, IN_PLACE(io::File(copy).write({a.copyGrid()})));
-    std::remove(copy.c_str());
+    if (cases.request.wants("write")) {
+        const Floats grid = cases.grid();
+        report(
+            "write", [&] { return milliseconds_of([&] { io::File(copy).write({grid}); }); },
+            [&] { return summarize(read_grid(copy), *grid); });
+        std::remove(copy.c_str());
+    }
 }
 
 } // namespace

@@ -6,6 +6,7 @@
 #include <openvdb/tools/Filter.h>
 #include <openvdb/tools/GridOperators.h>
 #include <openvdb/tools/GridTransformer.h>
+#include <openvdb/tools/LevelSetSphere.h>
 #include <openvdb/tools/LevelSetUtil.h>
 #include <openvdb/tools/Morphology.h>
 #include <openvdb/tools/PointsToMask.h>
@@ -101,6 +102,22 @@ struct ShuffledVoxels {
     }
 };
 
+// The ring of small balls that tools/bench/pieces.c puts around the sphere.
+Floats with_fragments(const FloatGrid &sphere, GridClass grid_class)
+{
+    constexpr int fragments = 32;
+    const int radius = sphere.evalActiveVoxelBoundingBox().max().x() - 2;
+    const double distance = std::max(radius + 16, 64);
+    Floats result = sphere.deepCopy();
+    for (int i = 0; i < fragments; i++) {
+        const double angle = 2 * math::pi<double>() * i / fragments;
+        const Vec3f center(Vec3d(std::cos(angle), std::sin(angle), 0) * distance);
+        tools::csgUnion(*result, *tools::createLevelSetSphere<FloatGrid>(2, center, 1));
+    }
+    result->setGridClass(grid_class);
+    return result;
+}
+
 Floats largest_part(const FloatGrid &grid, bool of_solids)
 {
     std::vector<Floats> parts;
@@ -124,8 +141,10 @@ void active_sets(const Cases &cases)
     const double width = cases.request.wants("clip") ? cases.fog()->evalActiveVoxelDim().x() : 0;
     const BBoxd half(Vec3d(0, -width, -width), Vec3d(width));
     cases.measure("clip", cases.fog, nullptr, RETURNS(tools::clip(a, half)));
-    cases.measure("components", cases.fog, nullptr, RETURNS(largest_part(a, false)));
-    cases.measure("solids", cases.grid, nullptr, RETURNS(largest_part(a, true)));
+    Input clouds = lazily([&] { return with_fragments(*cases.grid(), GRID_FOG_VOLUME); });
+    Input solids = lazily([&] { return with_fragments(*cases.grid(), GRID_LEVEL_SET); });
+    cases.measure("components", clouds, nullptr, RETURNS(largest_part(a, false)));
+    cases.measure("solids", solids, nullptr, RETURNS(largest_part(a, true)));
 }
 
 void tiles(const Cases &cases)
