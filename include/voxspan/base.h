@@ -68,11 +68,10 @@ typedef struct vxs_progress {
     void *user;
 } vxs_progress;
 
-/* For the operations that offer no choices. */
-typedef struct vxs_basic_options {
-    size_t struct_size;
-    vxs_progress progress;
-} vxs_basic_options;
+/* The version of these headers. */
+#define VXS_VERSION_MAJOR 0
+#define VXS_VERSION_MINOR 1
+#define VXS_VERSION_PATCH 0
 
 /* The library's version, as "major.minor.patch". */
 VXS_API const char *vxs_version(void);

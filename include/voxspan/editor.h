@@ -28,9 +28,14 @@ VXS_API vxs_status vxs_editor_fill_box(vxs_editor *editor, vxs_box box, const vo
 VXS_API vxs_status vxs_editor_get_voxel(const vxs_editor *editor, vxs_coord coord, void *value,
                                         bool *active);
 
+typedef struct vxs_to_grid_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_to_grid_options;
+
 /* A grid of what the editor holds now. Editing may go on afterwards. */
 VXS_API vxs_status vxs_editor_to_grid(const vxs_editor *editor, vxs_device_mesh *device_mesh,
-                                      const vxs_basic_options *options, vxs_grid **grid);
+                                      const vxs_to_grid_options *options, vxs_grid **grid);
 
 VXS_END_DECLS
 

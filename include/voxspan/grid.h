@@ -55,7 +55,7 @@ typedef struct vxs_tile {
 } vxs_tile;
 
 /* Another reference to the same grid, to be released in its turn. */
-VXS_API vxs_grid *vxs_grid_retain(vxs_grid *grid);
+VXS_API vxs_grid *vxs_grid_retain(const vxs_grid *grid);
 
 /* Drops one reference. */
 VXS_API void vxs_grid_release(vxs_grid *grid);
@@ -70,13 +70,19 @@ VXS_API vxs_status vxs_grid_describe(const vxs_grid *grid, vxs_grid_desc *desc);
 VXS_API uint64_t vxs_grid_leaf_count(const vxs_grid *grid);
 
 /* A grid that shares this one's voxels under the name, class, transform, metadata and half storage
- * of desc. Its other fields are ignored. */
+ * of desc. Its other fields are ignored. Zero is the default here too, not the old value, so start
+ * from vxs_grid_describe. */
 VXS_API vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *desc,
                                     vxs_grid **result);
 
+typedef struct vxs_copy_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_copy_options;
+
 /* The same grid on another device mesh, copied a piece at a time. */
 VXS_API vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
-                                 const vxs_basic_options *options, vxs_grid **result);
+                                 const vxs_copy_options *options, vxs_grid **result);
 
 typedef struct vxs_cast_options {
     size_t struct_size;
@@ -113,7 +119,8 @@ VXS_API vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, 
                                          vxs_view *view);
 
 /* Ends a view. The grid's memory is reused only after the work queued on stream so far. If
- * that cannot be arranged, the view stays and the call may be repeated. */
+ * that cannot be arranged, the view stays and the call may be repeated. It fails if the grid has no
+ * view. */
 VXS_API vxs_status vxs_grid_release_view(const vxs_grid *grid, uint32_t device, void *stream);
 
 VXS_END_DECLS

@@ -12,7 +12,8 @@ VXS_API vxs_status vxs_grid_get_voxels(const vxs_grid *grid, uint64_t count,
                                        const vxs_coord *coords, void *values, uint8_t *active,
                                        vxs_memory memory);
 
-/* The value and state of every voxel in a box. Either output may be NULL. */
+/* The value and state of every voxel in a box. Either output may be NULL, and dense's shape and
+ * memory apply to both. */
 VXS_API vxs_status vxs_grid_to_dense(const vxs_grid *grid, const vxs_dense *dense, void *values,
                                      uint8_t *active);
 

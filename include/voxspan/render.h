@@ -56,7 +56,7 @@ typedef struct vxs_render_options {
     double iso;
     vxs_inside inside;
 
-    /* Fog. Inactive voxels, and negative and NaN values, are empty space. */
+    /* Fog. Inactive voxels, and values that are negative or not finite, are empty space. */
     bool has_anisotropy, has_bounces;
     uint32_t bounces;     /* the most times that light scatters; 0 only absorbs and emits */
     double density_scale; /* extinction a world unit at a value of 1; 0: chosen from the grid */

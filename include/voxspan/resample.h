@@ -54,10 +54,16 @@ VXS_API vxs_status vxs_grid_transform(const vxs_grid *grid, const vxs_motion *mo
                                       const vxs_transform *onto,
                                       const vxs_resample_options *options, vxs_grid **result);
 
+typedef struct vxs_trimesh_transform_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_trimesh_transform_options;
+
 /* Moves triangles or points, with their normals. Faces still look outward after a mirror. Radii
  * need the same scale along every axis. */
 VXS_API vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
-                                         const vxs_basic_options *options, vxs_trimesh **result);
+                                         const vxs_trimesh_transform_options *options,
+                                         vxs_trimesh **result);
 
 VXS_END_DECLS
 

@@ -12,7 +12,7 @@ typedef struct vxs_morphology_options {
     uint32_t neighbours; /* 6 (faces), 18 (and edges) or 26 (and corners); 0: six */
 } vxs_morphology_options;
 
-/* Activates the neighbours of active voxels and tiles, steps times over. */
+/* Activates the neighbours of active voxels and tiles, steps times over. No value changes. */
 VXS_API vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
                                    const vxs_morphology_options *options, vxs_grid **result);
 
@@ -56,7 +56,7 @@ typedef struct vxs_components_options {
 } vxs_components_options;
 
 /* Counts all the components, whatever the options would keep, and gives the voxels of the first
- * capacity of them, in host memory. */
+ * capacity of them, in host memory. sizes may be NULL if capacity is 0. */
 VXS_API vxs_status vxs_grid_components(const vxs_grid *grid, const vxs_components_options *options,
                                        uint64_t capacity, uint64_t *sizes, uint64_t *count);
 
@@ -66,8 +66,13 @@ VXS_API vxs_status vxs_grid_keep_components(const vxs_grid *grid,
                                             const vxs_components_options *options,
                                             vxs_grid **result);
 
+typedef struct vxs_voxelize_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_voxelize_options;
+
 /* Turns every active tile into leaves. */
-VXS_API vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_basic_options *options,
+VXS_API vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_voxelize_options *options,
                                      vxs_grid **result);
 
 VXS_END_DECLS

@@ -31,7 +31,7 @@ VXS_API vxs_status vxs_trimesh_create(vxs_device_mesh *device_mesh, const vxs_tr
                                       vxs_trimesh **trimesh);
 
 /* Another reference to the same trimesh, to be released in its turn. */
-VXS_API vxs_trimesh *vxs_trimesh_retain(vxs_trimesh *trimesh);
+VXS_API vxs_trimesh *vxs_trimesh_retain(const vxs_trimesh *trimesh);
 
 /* Drops one reference. */
 VXS_API void vxs_trimesh_release(vxs_trimesh *trimesh);

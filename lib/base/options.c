@@ -14,10 +14,11 @@ vxs_status vxsi_check_struct_size(size_t size, size_t least)
     return VXS_OK;
 }
 
+/* No struct holds its size alone, so a size that small is the sizeof a pointer to it. */
 static vxs_status read_size(const void *theirs, size_t *size)
 {
     memcpy(size, theirs, sizeof *size);
-    return vxsi_check_struct_size(*size, sizeof *size);
+    return vxsi_check_struct_size(*size, 2 * sizeof *size);
 }
 
 vxs_status vxsi_struct_in(void *ours, size_t our_size, const void *theirs)

@@ -29,11 +29,11 @@ static vxs_status copy_topology(const vxs_grid *grid, vxs_device_mesh *devices, 
 }
 
 vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
-                         const vxs_basic_options *options, vxs_grid **result)
+                         const vxs_copy_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_REQUIRE_POINTER(grid);
-    VXSI_START(vxs_basic_options, ours, options);
+    VXSI_START(vxs_copy_options, ours, options);
     if (device_mesh == grid->topology->devices) {
         return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }

@@ -62,12 +62,13 @@ vxs_status vxsi_grid_deliver(vxs_status status, const vxs_progress *progress, vx
     return status;
 }
 
-vxs_grid *vxs_grid_retain(vxs_grid *grid)
+vxs_grid *vxs_grid_retain(const vxs_grid *grid)
 {
-    if (grid) {
-        vxsi_retain(&grid->references);
+    vxs_grid *shared = (vxs_grid *)grid;
+    if (shared) {
+        vxsi_retain(&shared->references);
     }
-    return grid;
+    return shared;
 }
 
 void vxs_grid_release(vxs_grid *grid)

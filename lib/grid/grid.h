@@ -11,6 +11,7 @@ typedef struct vxsi_ray_aids {
 
 struct vxs_grid {
     uint32_t references;
+    uint32_t open_views; /* each holds one of the references */
     vxsi_topology *topology;
     vxsi_desc *described;
     const vxs_grid_desc *desc; /* inside described */

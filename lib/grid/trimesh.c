@@ -150,12 +150,13 @@ vxs_status vxs_trimesh_create(vxs_device_mesh *device_mesh, const vxs_trimesh_da
     return VXS_OK;
 }
 
-vxs_trimesh *vxs_trimesh_retain(vxs_trimesh *trimesh)
+vxs_trimesh *vxs_trimesh_retain(const vxs_trimesh *trimesh)
 {
-    if (trimesh) {
-        vxsi_retain(&trimesh->references);
+    vxs_trimesh *shared = (vxs_trimesh *)trimesh;
+    if (shared) {
+        vxsi_retain(&shared->references);
     }
-    return trimesh;
+    return shared;
 }
 
 void vxs_trimesh_release(vxs_trimesh *trimesh)

@@ -13,6 +13,7 @@ static void reads_channels(vxsi_launch *launch, vxs_view *view, const vxs_grid *
                        .channel_count = VXSI_MIN(desc->channels, VXS_VIEW_CHANNELS),
                        .element_size = desc->element_size,
                        .is_staggered = vxsi_is_staggered(desc),
+                       .is_float = desc->type == VXS_TYPE_FLOAT,
                        .map = vxsi_transform_map(desc->transform)};
     vxsi_reads_index(launch, &view->index, grid->topology);
     for (uint32_t c = 0; c < view->channel_count; c++) {
@@ -128,7 +129,7 @@ vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *st
     declare_view(&launch, grid, view);
     VXSI_TRY(vxsi_launch_prepare_foreign(&launch, device));
     VXSI_TRY(vxsi_order_lead_stream(devices, device, stream));
-    vxs_grid_retain((vxs_grid *)grid);
+    __atomic_fetch_add(&vxs_grid_retain(grid)->open_views, 1, __ATOMIC_RELAXED);
     return VXS_OK;
 }
 
@@ -148,10 +149,13 @@ vxs_status vxs_grid_release_view(const vxs_grid *grid, uint32_t device, void *st
 {
     VXSI_REQUIRE_POINTER(grid);
     VXSI_TRY(vxsi_check_device(grid->topology->devices, device));
+    vxs_grid *viewed = (vxs_grid *)grid;
+    VXSI_REQUIRE(__atomic_load_n(&viewed->open_views, __ATOMIC_RELAXED), "the grid has no view");
     vxs_status status = follow_view(grid, device, stream);
     /* After a passing failure the stream is not yet followed, so the view stays. */
     if (status == VXS_OK || status == VXS_ERROR_DEVICE_LOST) {
-        vxs_grid_release((vxs_grid *)grid);
+        __atomic_fetch_sub(&viewed->open_views, 1, __ATOMIC_RELAXED);
+        vxs_grid_release(viewed);
     }
     return status;
 }

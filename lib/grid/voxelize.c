@@ -21,12 +21,12 @@ static vxs_status mark_active_tiles(const vxsi_stage *stage, const void *context
     return VXS_OK;
 }
 
-vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_basic_options *options,
+vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_voxelize_options *options,
                              vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    VXSI_START(vxs_basic_options, ours, options);
+    VXSI_START(vxs_voxelize_options, ours, options);
     vxsi_topology *source = grid->topology;
     if (!vxsi_stored_tile_count(source)) {
         return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);

@@ -130,7 +130,7 @@ FNR == 1 {
 /^#define VXSI?_[A-Z0-9_]+ / {
     if ($3 ~ /^"/) {
         fact("constant " $2 ": " $3)
-    } else if ($2 !~ /_(API|DECLS)$/) {
+    } else if ($2 !~ /_(API|DECLS)$|^VXS_VERSION_/) {
         constant_fact($2, "")
     }
 }

@@ -117,7 +117,8 @@ static void transforms_metadata_and_expressions(void)
     TRY(vxs_transform_moved(TRANSFORM, MOTION, ROOM));
     TRY(vxs_grid_resample(FLOATS, TRANSFORM, RESAMPLING, MADE_GRID));
     TRY(vxs_grid_transform(GRID, MOTION, OPTIONAL(&unit), RESAMPLING, MADE_GRID));
-    TRY(vxs_trimesh_transform(TRIMESH, MOTION, OPERATION(vxs_basic_options), MADE(vxs_trimesh)));
+    TRY(vxs_trimesh_transform(TRIMESH, MOTION, OPERATION(vxs_trimesh_transform_options),
+                              MADE(vxs_trimesh)));
 
     vxs_metadata *metadata = test_make_metadata(NULL);
     TRY(vxs_metadata_create(OPTIONAL(metadata), MADE(vxs_metadata)));
@@ -157,7 +158,7 @@ static void building(void)
     TRY(vxs_editor_set_voxel(NEEDED(editor), origin, NEEDED(values), true));
     TRY(vxs_editor_fill_box(NEEDED(editor), box, NEEDED(values), true));
     TRY(vxs_editor_get_voxel(NEEDED(editor), origin, OPTIONAL(room), OPTIONAL(&(bool){0})));
-    TRY(vxs_editor_to_grid(NEEDED(editor), CPU, OPERATION(vxs_basic_options), MADE_GRID));
+    TRY(vxs_editor_to_grid(NEEDED(editor), CPU, OPERATION(vxs_to_grid_options), MADE_GRID));
 
     vxs_draft *draft = new_draft();
     test_defer(release_vxs_draft, draft);
@@ -214,6 +215,12 @@ static void views(void)
     vxs_view view = {.struct_size = sizeof view};
     TRY(vxs_grid_acquire_view(GRID, AMONG(0), NULL, NEEDED(&view)));
     TRY(vxs_grid_release_view(GRID, AMONG(0), NULL));
+    CHECK_ERROR(vxs_grid_release_view(fog, 0, NULL), VXS_ERROR_ARGUMENT, "no view");
+
+    CHECK(view.is_float);
+    CHECK_OK(vxs_grid_acquire_view(integers, 0, NULL, &view));
+    CHECK_OK(vxs_grid_release_view(integers, 0, NULL));
+    CHECK(!view.is_float);
 
     /* Unlike other structs, a view is of no use in part. */
     view.struct_size = 0;
@@ -228,7 +235,7 @@ static void operate_on_grids(void)
 {
     TRY(vxs_grid_relabel(GRID, OPTIONS(vxs_grid_desc, .grid_class = AMONG(VXS_CLASS_FOG)),
                          MADE_GRID));
-    TRY(vxs_grid_copy(NEEDED(foreign_ball), CPU, OPERATION(vxs_basic_options), MADE_GRID));
+    TRY(vxs_grid_copy(NEEDED(foreign_ball), CPU, OPERATION(vxs_copy_options), MADE_GRID));
     TRY(vxs_grid_cast(GRID, AMONG(VXS_TYPE_HALF), OPERATION(vxs_cast_options), MADE_GRID));
 
 #define FILTER                                                                                     \
@@ -250,7 +257,7 @@ static void operate_on_grids(void)
     TRY(vxs_grid_clip(GRID, NEEDED(min), NEEDED(max), OPERATION(vxs_clip_options), MADE_GRID));
     TRY(vxs_grid_components(GRID, NEIGHBOURS(vxs_components_options), 1, ROOM, NEEDED(&count)));
     TRY(vxs_grid_keep_components(GRID, NEIGHBOURS(vxs_components_options), MADE_GRID));
-    TRY(vxs_grid_voxelize(GRID, OPERATION(vxs_basic_options), MADE_GRID));
+    TRY(vxs_grid_voxelize(GRID, OPERATION(vxs_voxelize_options), MADE_GRID));
 
     TRY(vxs_grid_gradient(FLOATS, OPERATION(vxs_gradient_options), MADE_GRID));
     TRY(vxs_grid_divergence(VECTORS, OPERATION(vxs_operator_options), MADE_GRID));

@@ -82,19 +82,19 @@ void *sized_struct(const void *members, size_t size, unsigned uses)
     if (is_null) {
         return NULL;
     }
-    size_t room = is_shorter ? sizeof size : size + (is_longer || sets_more ? LATER_BYTES : 0);
+    size_t room = is_shorter ? 2 * sizeof size : size + (is_longer || sets_more ? LATER_BYTES : 0);
     size_t stated = is_unset ? 0 : room - is_cut;
     CHECK(trial.struct_count < MOST_STRUCTS);
     unsigned char *bytes = trial.structs[trial.struct_count++] = malloc(room);
     CHECK(bytes);
     memset(bytes, is_filled || sets_more ? UNSET : 0, room);
-    memcpy(bytes, members, is_shorter ? room : size);
+    memcpy(bytes, members, is_shorter ? sizeof size : size);
     memcpy(bytes, &stated, sizeof stated);
     if (is_filled && is_longer) {
         trial.later_members = bytes + size;
     }
     if (uses & HAS_PROGRESS && !is_shorter) {
-        listen_to((vxs_progress *)(bytes + offsetof(vxs_basic_options, progress)));
+        listen_to((vxs_progress *)(bytes + offsetof(vxs_cast_options, progress)));
     }
     return bytes;
 }

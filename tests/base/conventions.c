@@ -2,6 +2,7 @@
 #include "../support/test.h"
 
 #include <pthread.h>
+#include <stdio.h>
 
 static void statuses_have_distinct_names(void)
 {
@@ -17,6 +18,10 @@ static void statuses_have_distinct_names(void)
 
 static void the_version_is_that_of_the_package(void)
 {
+    char of_headers[32];
+    (void)snprintf(of_headers, sizeof of_headers, "%d.%d.%d", VXS_VERSION_MAJOR, VXS_VERSION_MINOR,
+                   VXS_VERSION_PATCH);
+    CHECK_STRING(of_headers, PACKAGE_VERSION);
     CHECK_STRING(vxs_version(), PACKAGE_VERSION);
 }
 
@@ -90,7 +95,7 @@ static void a_longer_struct_works_unless_it_sets_an_unknown_field(void)
 
 static void an_unset_struct_size_is_refused(void)
 {
-    static const size_t sizes[] = {0, 1, SIZE_MAX};
+    static const size_t sizes[] = {0, 1, sizeof(void *), SIZE_MAX};
     vxs_device_mesh_options options = three_devices();
     vxs_device_mesh *device_mesh = test_make_device_mesh(&options);
     for (size_t i = 0; i < TEST_COUNT(sizes); i++) {

@@ -71,8 +71,8 @@ static bool check_transform(const step *self)
     if (scale[0].value == 0 || scale[1].value == 0 || scale[2].value == 0) {
         return BAD_USAGE("no part of scale= may be 0");
     }
-    return bakes(self) || !is_given(self, "voxel") ||
-           BAD_USAGE("voxel= resamples, so it does not go with resample=no");
+    return bakes(self) || !(is_given(self, "voxel") || is_given(self, "order")) ||
+           BAD_USAGE("voxel= and order= resample, so they do not go with resample=no");
 }
 
 static bool check_transform_kinds(const step *self, uint32_t *kinds)
@@ -130,7 +130,8 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 {
     vxs_transform units = vxs_transform_uniform(1);
     vxs_motion motion = motion_of(self, &units);
-    return vxs_trimesh_transform(trimesh, &motion, CANCELLABLE(vxs_basic_options), result);
+    return vxs_trimesh_transform(trimesh, &motion, CANCELLABLE(vxs_trimesh_transform_options),
+                                 result);
 }
 
 /* Rebuilding a level set's band takes as long as this many passes of sampling. */

@@ -56,7 +56,7 @@ static double dilate_passes(const step *self, const item_estimate *input)
 static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
-    return vxs_grid_voxelize(grid, CANCELLABLE(vxs_basic_options), result);
+    return vxs_grid_voxelize(grid, CANCELLABLE(vxs_voxelize_options), result);
 }
 
 /* Erosion ends when nothing is left, which in most grids is soon. */

@@ -22,6 +22,7 @@ typedef struct vxs_view {
     uint32_t channel_count;
     uint32_t element_size;
     uint32_t is_staggered;
+    uint32_t is_float; /* samples, rays and vxs_accessor_float need this, and do not check it */
     vxs_map map;
     /* The rest is private. */
     vxsi_index index;

@@ -151,12 +151,12 @@ static vxs_status write_values(const listing *list, const vxs_progress *progress
 }
 
 vxs_status vxs_editor_to_grid(const vxs_editor *editor, vxs_device_mesh *device_mesh,
-                              const vxs_basic_options *options, vxs_grid **grid)
+                              const vxs_to_grid_options *options, vxs_grid **grid)
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_REQUIRE_POINTER(editor);
     VXSI_REQUIRE_POINTER(device_mesh);
-    VXSI_START(vxs_basic_options, ours, options);
+    VXSI_START(vxs_to_grid_options, ours, options);
     __attribute__((cleanup(release_listing))) listing list = {.editor = editor};
     VXSI_TRY(list_tree(&list));
 

@@ -34,11 +34,11 @@ static vxs_status move_triangles(vxs_array *from, bool mirrors, vxs_array **to)
 }
 
 vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
-                                 const vxs_basic_options *options, vxs_trimesh **result)
+                                 const vxs_trimesh_transform_options *options, vxs_trimesh **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_TRIMESH(trimesh);
-    VXSI_START(vxs_basic_options, ours, options);
+    VXSI_START(vxs_trimesh_transform_options, ours, options);
     vxsi_placement placed;
     VXSI_TRY(vxsi_place_motion(motion, &placed));
     VXSI_REQUIRE(placed.scale != 0 || !trimesh->buffers[VXS_TRIMESH_RADII],
