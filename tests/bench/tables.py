@@ -230,7 +230,8 @@ def command(bench: Bench) -> Rows:
     steps = "--sdf voxel=1 --offset 2 --blur sigma=1.63vx --mesh -o".split()
     commands: dict[str, list[str | Path]] = {}
     if shutil.which("vdb_tool"):
-        tools = "-mesh2ls voxel=1 -dilate radius=2 -gauss -ls2mesh -write".split()
+        # First order is its quickest.
+        tools = "-mesh2ls voxel=1 -dilate radius=2 space=1 -gauss space=1 -ls2mesh -write".split()
         commands["`vdb_tool`"] = ["vdb_tool", "-read", start, *tools, end]
     for name, voxspan in (("`voxspan`, CPU", bench.cpu), ("`voxspan`, GPU", bench.gpu)):
         if voxspan:

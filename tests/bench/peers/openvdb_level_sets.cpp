@@ -1,4 +1,4 @@
-// OpenVDB's level-set tools, with their default schemes.
+// OpenVDB's level-set tools.
 #include "openvdb_peer.h"
 
 #include <openvdb/tools/Composite.h>
@@ -19,11 +19,18 @@ void run_enright(FloatGrid &grid)
     advection.advect(0, 3);
 }
 
+// First-order tracking is the quickest that OpenVDB has; its default, WENO5, takes far longer.
+struct Filter : tools::LevelSetFilter<FloatGrid> {
+    explicit Filter(FloatGrid &grid) : LevelSetFilter(grid)
+    {
+        setSpatialScheme(math::FIRST_BIAS);
+    }
+};
+
 } // namespace
 
 void measure_level_sets(const Cases &cases)
 {
-    using Filter = tools::LevelSetFilter<FloatGrid>;
     cases.measure("curvature", cases.grid, nullptr, IN_PLACE(Filter(a).meanCurvature()));
     // The offset is added to the values, so a negative one grows the solid.
     cases.measure("offset", cases.grid, nullptr, IN_PLACE(Filter(a).offset(-5)));
