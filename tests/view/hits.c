@@ -284,7 +284,8 @@ static void no_ray_slips_out_of_a_box(vxs_device_mesh *device_mesh)
     vxs_ray *rays = test_alloc(RAYS, sizeof *rays);
     test_random random = {3};
     for (size_t i = 0; i < RAYS; i++) {
-        rays[i] = vxs_ray_of(test_random_point(&random, -14, 14), test_random_direction(&random));
+        vxs_double3 origin = test_random_point(&random, -14, 14);
+        rays[i] = vxs_ray_of(origin, test_random_direction(&random));
         if (i % 2) {
             rays[i].origin.y = copysign(16 - 1e-5, rays[i].origin.y);
             rays[i].direction.y = copysign(1e-5, rays[i].origin.y);

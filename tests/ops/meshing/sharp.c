@@ -324,11 +324,12 @@ static float *random_wedges(vxs_box bounds, uint64_t seed)
             vxs_coord at = test_box_coord(bounds, i);
             double value = -BAND;
             for (int side = 0; side < 3; side++) {
-                value =
-                    fmax(value, dot(planes[side], (double[]){at.x, at.y, at.z}) + planes[side][3]);
+                double beyond = dot(planes[side], (double[]){at.x, at.y, at.z}) + planes[side][3];
+                value = beyond > value ? beyond : value; /* fmax may give either zero */
             }
             double before = wedge ? (double)values[i] : BAND;
-            values[i] = (float)(wedge % 2 ? fmax(before, -value) : fmin(before, value));
+            bool changes = wedge % 2 ? -value > before : value < before;
+            values[i] = (float)(!changes ? before : wedge % 2 ? -value : value);
         }
     }
     return values;

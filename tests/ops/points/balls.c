@@ -76,7 +76,8 @@ static void random_balls_match_brute_force_outside(vxs_device_mesh *device_mesh)
             double x = at.x - (double)centres[3 * ball];
             double y = at.y - (double)centres[3 * ball + 1];
             double z = at.z - (double)centres[3 * ball + 2];
-            least = fmin(least, sqrt(x * x + y * y + z * z) - (double)radii[ball]);
+            double distance = sqrt(x * x + y * y + z * z) - (double)radii[ball];
+            least = distance < least ? distance : least; /* gcc 12 for arm64 crashes on fmin */
         }
         double excess = (double)values[i] - fmax(least, -3);
         CHECK_THAT(excess < 1e-5 && (least < 0 || excess > -1e-5), "(%d, %d, %d) has %g, not %g",
