@@ -180,6 +180,21 @@ VXSI_FN void vxsi_link_leaves_kernel(const vxsi_link_leaves_args *args, uint64_t
 {
     vxs_coord origin = args->origins[leaf];
     vxsi_ref lower = vxsi_index_descend(&args->index, origin, VXSI_LEVEL_UPPER);
+#ifndef __CUDACC__
+    /* Away from its node's faces, a leaf's neighbours are a cube of that node's slots. A warp would
+     * gain nothing, since it looks them all up at once. */
+    if (((uint32_t)origin.x + 8) % 128 >= 16 && ((uint32_t)origin.y + 8) % 128 >= 16 &&
+        ((uint32_t)origin.z + 8) % 128 >= 16) {
+        vxs_coord corner = vxsi_coord_sum(origin, vxs_coord_of(-8, -8, -8));
+        uint64_t first = vxsi_node_slot(VXSI_LEVEL_LOWER, lower, corner);
+        VXSI_UNROLL
+        for (uint64_t i = 0; i < VXSI_NEIGHBOURS; i++) {
+            args->neighbours[leaf * VXSI_NEIGHBOURS + i] = vxsi_index_slot(
+                &args->index, VXSI_LEVEL_LOWER, first + (i / 9 << 8 | i / 3 % 3 << 4 | i % 3));
+        }
+        return;
+    }
+#endif
     VXSI_TEAM_FOR (i, VXSI_NEIGHBOURS) {
         vxs_coord at = origin;
         vxsi_ref ref = VXSI_REF_BACKGROUND;
