@@ -42,7 +42,7 @@ peer() {
 import json, subprocess, sys
 cases = [word for word in sys.argv[1:] if "=" not in word]
 print(json.dumps({"version": "Stand-in"}))
-ours = subprocess.check_output(["$VOXSPAN", "--devices", "cpu", "bench", "--json", *cases, "radius=10"])
+ours = subprocess.check_output(["$VOXSPAN", "--devices", "cpu", "bench", "--json", *cases, "radius=16"])
 for case in json.loads(ours)["cases"]:
     print(json.dumps({"name": case["name"], **{key: $1 for key, x in case["result"].items()}}))
     print(json.dumps({"name": case["name"], "ms": 1e6}))

@@ -29,7 +29,8 @@ class Bench:
         return self.gpu or self.cpu
 
     def radius(self, full: float) -> int:
-        return max(8, round(full * self.scale))
+        """A multiple of 16, since OpenVDB's second sphere is moved half of it by whole leaves."""
+        return 16 * max(1, round(full * self.scale / 16))
 
     def sphere(self, radius: float) -> Subject:
         return subjects.sphere(self.folder, self.radius(radius))
