@@ -95,8 +95,8 @@ typedef struct bench_case {
     bool (*prepare)(trial *self); /* optional, and not timed */
     vxs_status (*run)(trial *self);
     bool (*check)(trial *self);
-    bench_need needs;
     bool (*check_file)(trial *self); /* in place of a check that holds only for the sphere */
+    bench_need needs;
     int32_t gpu_radius;
     int32_t gpu_resolution; /* in place of that, for a long case, which is timed once */
     bool single_pass;       /* several are queued back to back, so the host's latency drops out */
