@@ -7,3 +7,6 @@ tests_io_libfiles_la_SOURCES = tests/io/files.c tests/io/files.h \
 check_PROGRAMS += tests/io/output
 TESTS += tests/io/output
 tests_io_output_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+
+TESTS += tests/io/released/opens.sh
+EXTRA_DIST += tests/io/released/opens.sh tests/io/released/0.1

@@ -1,0 +1,64 @@
+#!/bin/bash
+# Files that releases wrote open whole. Each release's are in a folder beside this script, and are
+# never rewritten. A file's name tells what was put in it:
+#
+#   ramp       2 x 3 x 4 voxels of 12 i + 4 j + k, active but for the first, of the named type or float
+#   quantised  that ramp in the named number of bits, or within 0.1
+#   vectors    (1, 2, 3) times that ramp
+#   flags      true where it is active
+#   cube       the cube from -1 to 2
+#   points     (1, 2, 3) and (-4, 5, 0.5)
+# shellcheck source=tests/tools/common.sh
+. "${top_srcdir:?}/tests/tools/common.sh"
+
+ramp='(12 * i + 4 * j + k)'
+
+# has_voxels FILE TYPE CAST CONDITION: after the cast, the condition holds at every active voxel.
+has_voxels() {
+    local matrix='[[1, 0, 0, 7], [0, 2, 0, 8], [0, 0, 4, -9]]'
+    if [[ $1 == *.npy ]]; then
+        matrix='[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]' # the format has no transform
+    fi
+    holds "${1#*/released/}" "g['transform']['matrix'] == $matrix and firsts[0]['type'] == '$2'
+        and [first['active_voxels'] for first in firsts] == [23, 23]
+        and g['bbox'] == box([0, 0, 0], [1, 2, 3])" \
+        run "$1" --info --cast "$3" --keep "$4" --info
+}
+
+built_with() {
+    grep -q "define HAVE_$1" "${top_builddir:?}/config.h"
+}
+
+for file in "$top_srcdir"/tests/io/released/*/*; do
+    name=${file##*/}
+    stem=${name%%.*}
+    variant=${stem#*-}
+    if [[ $name == *blosc* ]] && ! built_with BLOSC; then
+        skip "$name" "built without blosc"
+        continue
+    elif [[ $name == *.nii* ]] && ! built_with NIFTI; then
+        skip "$name" "built without nifticlib"
+        continue
+    fi
+    case $name in
+    *.raw.gz) ;; # read through its .nhdr
+    ramp-double.* | ramp-half.* | ramp-int*) has_voxels "$file" "$variant" float "v == $ramp" ;;
+    ramp*) has_voxels "$file" float float "v == $ramp" ;;
+    quantised-auto.*) has_voxels "$file" float float "abs(v - $ramp) <= 0.1" ;;
+    quantised*) has_voxels "$file" float float "abs(v - $ramp) <= 23 / $((2 ** variant - 1)) / 2" ;;
+    vectors*) has_voxels "$file" "$variant" vec3s "v.x == $ramp && v.y == 2 * v.x && v.z == 3 * v.x" ;;
+    flags*) has_voxels "$file" "$variant" float "v == 1" ;;
+    cube*)
+        holds "${file#*/released/}" 'mesh == {"area": 54, "volume": 27}
+            and is_sound(lines[0]["mesh"]) and lines[0]["mesh"]["bounds"] == box([-1] * 3, [2] * 3)' \
+            run "$file" --info --measure
+        ;;
+    points*)
+        holds "${file#*/released/}" 'doc["points"]["count"] == 2
+            and doc["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' run "$file" --info
+        ;;
+    *) not_ok "$name" "its name does not tell what it holds" ;;
+    esac
+done
+
+plan
