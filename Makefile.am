@@ -79,7 +79,7 @@ check_LIBRARIES =
 check_LTLIBRARIES =
 noinst_HEADERS =
 TESTS =
-EXTRA_DIST = bootstrap build-aux/packages.sh docs samples/demo.sh
+EXTRA_DIST = CHANGELOG.md bootstrap build-aux/packages.sh docs samples/demo.sh
 CLEANFILES =
 CUDA_KERNELS =
 
@@ -99,12 +99,12 @@ include lib/device/local.mk
 include lib/grid/local.mk
 include lib/ops/local.mk
 include lib/io/local.mk
-include mpi/local.mk
+include lib/mpi/local.mk
 include tools/local.mk
 include samples/local.mk
 include share/local.mk
 include tests/local.mk
-include tests/abi/local.mk
+include tests/api/local.mk
 include tests/bench/local.mk
 include tests/build/local.mk
 include tests/cluster/local.mk

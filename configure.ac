@@ -1,5 +1,5 @@
 AC_PREREQ([2.70])
-AC_INIT([Voxspan], [0.1.0], [], [voxspan])
+AC_INIT([Voxspan], [0.2.0], [], [voxspan])
 AC_CONFIG_SRCDIR([include/voxspan/voxspan.h])
 AC_CONFIG_AUX_DIR([build-aux])
 AC_CONFIG_MACRO_DIRS([m4])
@@ -10,8 +10,9 @@ dnl The CUDA rules need GNU make, hence -Wno-portability.
 AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar -Wall -Wno-portability])
 AM_SILENT_RULES([yes])
 
-dnl Libtool's current:revision:age. The soname is libvoxspan.so.(current - age).
-AC_SUBST([VXS_LIBRARY_VERSION], [0:0:0])
+dnl Libtool's current:revision:age, for both libraries. Raise current, which is the soname's number,
+dnl in each release that changes a public struct or the layout of a view.
+AC_SUBST([VXS_LIBRARY_VERSION], [1:0:0])
 
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
@@ -31,7 +32,7 @@ VXS_NCCL
 VXS_MPI
 VXS_PYTHON_OPENVDB
 
-AC_CONFIG_FILES([Makefile voxspan.pc mpi/voxspan-mpi.pc])
+AC_CONFIG_FILES([Makefile voxspan.pc lib/mpi/voxspan-mpi.pc])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -5,9 +5,9 @@
  *            follows the arrays. Pointers may be NULL only where a comment says so.
  * Errors     A call that can fail returns a vxs_status, and vxs_last_error() names the cause. It
  *            then leaves its inputs as they were and sets any handle it would have made to NULL.
- * Structs    One that begins with struct_size may grow. Zero it, set struct_size to its sizeof, and
- *            fill in what you need: zero means the default. So does NULL for options, and for a
- *            vxs_grid_desc that you pass in. Other structs never change.
+ * Structs    If one begins with struct_size, zero it, set struct_size to its sizeof, and fill in
+ *            what you need: zero means the default. So does NULL for options, and for a
+ *            vxs_grid_desc that you pass in.
  * Ownership  A handle you receive is yours to release, in any order; releasing NULL does nothing.
  *            Arrays you pass stay yours, and are not used after the call returns unless it says so.
  *            They are in host memory unless a vxs_memory says otherwise.
@@ -70,7 +70,7 @@ typedef struct vxs_progress {
 
 /* The version of these headers. */
 #define VXS_VERSION_MAJOR 0
-#define VXS_VERSION_MINOR 1
+#define VXS_VERSION_MINOR 2
 #define VXS_VERSION_PATCH 0
 
 /* The library's version, as "major.minor.patch". */

@@ -12,10 +12,10 @@
  *
  *     vxs_hit hit = vxs_ray_hit(&view, vxs_ray_of(eye, direction), 0);
  *
- * This code is compiled into your program, and goes on working with later libraries: the view's
- * struct_size tells them which layout it reads. Names that begin with vxsi_ or VXSI_, and members
- * marked private, may change in any release. So do not store such structs, and compile all code
- * that shares one, kernels too, against the same headers. */
+ * This code is compiled into your program and reads the library's memory directly. The layout may
+ * change in any release, so do not store these structs, and compile all code that shares a view,
+ * kernels too, against the headers of the library that it runs with. Names that begin with vxsi_ or
+ * VXSI_, and members marked private, are not part of the API. */
 #ifndef VOXSPAN_VIEW_H
 #define VOXSPAN_VIEW_H
 

@@ -95,23 +95,11 @@ static void declare_view(vxsi_launch *launch, const vxs_grid *grid, vxs_view *vi
     reads_ray_aids(launch, view, grid->ray_aids);
 }
 
-/* Code in users' programs reads a view, so it is never given in part. A release that changes the
- * layout must still give each earlier one, by its size. */
-static vxs_status check_layout(size_t struct_size)
-{
-    VXSI_TRY(vxsi_check_struct_size(struct_size, sizeof(vxs_view)));
-    return struct_size == sizeof(vxs_view)
-               ? VXS_OK
-               : VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
-                           "the view's struct_size is that of a later Voxspan than %s",
-                           vxs_version());
-}
-
 vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *stream,
                                  vxs_view *view)
 {
     VXSI_REQUIRE_POINTER(view);
-    VXSI_TRY(check_layout(view->struct_size));
+    VXSI_TRY(vxsi_check_struct_size(view, sizeof *view));
     VXSI_ENTER_GRID(grid);
     vxs_device_mesh *devices = grid->topology->devices;
     VXSI_TRY(vxsi_require_one_process(devices, "a view"));

@@ -67,33 +67,7 @@ static vxs_device_mesh_options three_devices(void)
     return SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .split = 3);
 }
 
-static void fields_past_a_shorter_struct_are_defaults(void)
-{
-    /* On the heap, so that a sanitizer sees any read past the end. */
-    vxs_device_mesh_options options = three_devices();
-    options.struct_size = offsetof(vxs_device_mesh_options, split);
-    void *shorter = memcpy(test_alloc(1, options.struct_size), &options, options.struct_size);
-    CHECK_EQUAL(test_describe(test_make_device_mesh(shorter)).device_count, 1);
-    CHECK_EQUAL(test_describe(test_make_device_mesh(&options)).device_count, 1);
-}
-
-static void a_longer_struct_works_unless_it_sets_an_unknown_field(void)
-{
-    struct {
-        vxs_device_mesh_options known;
-        uint64_t unknown;
-    } longer = {three_devices(), 0};
-    longer.known.struct_size = sizeof longer;
-    vxs_device_mesh *device_mesh = test_make_device_mesh(&longer.known);
-    CHECK_EQUAL(test_describe(device_mesh).device_count, 3);
-
-    longer.unknown = 1;
-    CHECK_ERROR(vxs_device_mesh_create(&longer.known, &device_mesh), VXS_ERROR_UNSUPPORTED,
-                "option");
-    CHECK(!device_mesh);
-}
-
-static void an_unset_struct_size_is_refused(void)
+static void a_wrong_struct_size_is_refused(void)
 {
     static const size_t sizes[] = {0, 1, sizeof(void *), SIZE_MAX};
     vxs_device_mesh_options options = three_devices();
@@ -107,28 +81,6 @@ static void an_unset_struct_size_is_refused(void)
         CHECK_ERROR(vxs_device_mesh_create(&options, &refused), VXS_ERROR_ARGUMENT, "struct_size");
         CHECK(!refused);
     }
-}
-
-static void an_output_struct_is_filled_as_far_as_it_reaches(void)
-{
-    vxs_device_mesh_options options = three_devices();
-    vxs_device_mesh *device_mesh = test_make_device_mesh(&options);
-    struct {
-        vxs_device_mesh_info known;
-        uint64_t unknown;
-    } info = {.known = {.page_bytes = 12345}, .unknown = 12345};
-
-    info.known.struct_size = offsetof(vxs_device_mesh_info, page_bytes);
-    CHECK_OK(vxs_device_mesh_describe(device_mesh, &info.known));
-    CHECK_EQUAL(info.known.struct_size, offsetof(vxs_device_mesh_info, page_bytes));
-    CHECK_EQUAL(info.known.device_count, 3);
-    CHECK_EQUAL(info.known.page_bytes, 12345);
-
-    info.known.struct_size = sizeof info;
-    CHECK_OK(vxs_device_mesh_describe(device_mesh, &info.known));
-    CHECK_EQUAL(info.known.struct_size, sizeof info);
-    CHECK_EQUAL(info.known.page_bytes, test_describe(device_mesh).page_bytes);
-    CHECK_EQUAL(info.unknown, 0);
 }
 
 static void every_call_checks_struct_size(vxs_device_mesh *device_mesh)
@@ -162,9 +114,5 @@ static void every_call_checks_struct_size(vxs_device_mesh *device_mesh)
 
 TEST_MAIN(TEST_PLAIN(statuses_have_distinct_names), TEST_PLAIN(the_version_is_that_of_the_package),
           TEST_PLAIN(a_message_belongs_to_its_thread_and_outlasts_success),
-          TEST_PLAIN(releasing_null_does_nothing),
-          TEST_PLAIN(fields_past_a_shorter_struct_are_defaults),
-          TEST_PLAIN(a_longer_struct_works_unless_it_sets_an_unknown_field),
-          TEST_PLAIN(an_unset_struct_size_is_refused),
-          TEST_PLAIN(an_output_struct_is_filled_as_far_as_it_reaches),
+          TEST_PLAIN(releasing_null_does_nothing), TEST_PLAIN(a_wrong_struct_size_is_refused),
           TEST(every_call_checks_struct_size))

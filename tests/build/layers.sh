@@ -7,7 +7,7 @@ layers=$top_srcdir/.ci/layers
 [ -x "$layers" ] || skip_all "the tarball has no .ci/"
 
 cd "$scratch" || exit 99
-mkdir -p lib/{base,backend,device,grid,ops,io,extras} include/voxspan tools samples mpi tests
+mkdir -p lib/{base,backend,device,grid,ops,io,mpi,extras} include/voxspan tools samples tests
 printf '%s\n' 'int vxs_blur(int radius)' '{' '}' 'int vxsi_grow(int radius,' '    int axes)' '{' '}' \
     'const int vxsi_table[2] = {1, 2};' >lib/ops/sound.c
 printf '%s\n' 'void vxsi_cpu_start(void)' '{' '}' >lib/backend/sound.c
@@ -45,7 +45,7 @@ done
 refuses "CUDA outside its back end" lib/ops/a.c '#include <cuda.h>' "only the CUDA back end"
 refuses "the library on the command" lib/io/a.c '#include "../../tools/a.h"' "may not use tools/"
 refuses "a folder with no place" lib/extras/a.c '' "no place in the order"
-for file in tools/a.c samples/a.c mpi/a.c include/voxspan/a.h; do
+for file in tools/a.c samples/a.c lib/mpi/a.c include/voxspan/a.h; do
     refuses "$file with a private header" $file '#include "grid/grid.h"' "only the public headers"
     refuses "$file with a private name" $file 'int vxsi_grow(int, int);' "only the public headers"
 done

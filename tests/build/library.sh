@@ -17,6 +17,12 @@ check "the headers declare functions" grep -qx vxs_version <<<"$declared"
 check "the exports are exactly the functions that the headers declare" \
     diff <(echo "$declared") <(symbols --dynamic --defined-only "$shared")
 
+mpi=${shared%.so}-mpi.so
+if [ -f "$mpi" ]; then
+    is "the MPI companion exports its one function" \
+        "$(symbols --dynamic --defined-only "$mpi")" vxs_mpi_device_mesh_create
+fi
+
 if [ -f "$static" ]; then
     is "every name in the static library has our prefix" \
         "$(symbols --extern-only --defined-only "$static" | grep -vE '^(vxsi?_|__|\.)')" ""
@@ -24,7 +30,7 @@ else
     skip "every name in the static library has our prefix" "it is not built"
 fi
 
-expect "the soname has a version" 0 "soname: [libvoxspan.so.0]" env LC_ALL=C readelf -d "$shared"
+expect "the soname has a version" 0 "soname: [libvoxspan.so.1]" env LC_ALL=C readelf -d "$shared"
 is "no C++, CUDA, NCCL or MPI library is linked" \
     "$(grep NEEDED "$out" | grep -E 'c\+\+|libcu|libnv|libnccl|mpi')" ""
 

@@ -102,7 +102,7 @@ def test_each_key_in_a_row_exists():
 
 
 def test_each_function_that_a_page_names_is_declared():
-    headers = "".join(map(text_of, [*ROOT.glob("include/**/*.h"), *ROOT.glob("mpi/*.h")]))
+    headers = "".join(map(text_of, ROOT.glob("include/**/*.h")))
     declared = set(re.findall(r"\w+", headers))
     unknown = [f"{page.name}: {name}" for page in all_pages()
                for name in re.findall(r"`((?:vxs|VXS)_\w*[^\W_])[`(]", prose_of(page))

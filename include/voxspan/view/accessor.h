@@ -18,7 +18,7 @@ typedef struct VXSI_ALIGNED(16) vxsi_surface_slab {
 
 /* A plain struct, to be passed to a kernel by value. See vxs_grid_acquire_view. */
 typedef struct vxs_view {
-    size_t struct_size; /* names the layout: one that differs in any way has a larger size */
+    size_t struct_size;
     uint32_t channel_count;
     uint32_t element_size;
     uint32_t is_staggered;

@@ -222,13 +222,12 @@ static void views(void)
     CHECK_OK(vxs_grid_release_view(integers, 0, NULL));
     CHECK(!view.is_float);
 
-    /* Unlike other structs, a view is of no use in part. */
     view.struct_size = 0;
     CHECK_ERROR(vxs_grid_acquire_view(fog, 0, NULL, &view), VXS_ERROR_ARGUMENT, "struct_size");
     view.struct_size = sizeof view - sizeof(size_t);
     CHECK_ERROR(vxs_grid_acquire_view(fog, 0, NULL, &view), VXS_ERROR_ARGUMENT, "struct_size");
     view.struct_size = sizeof view + sizeof(size_t);
-    CHECK_ERROR(vxs_grid_acquire_view(fog, 0, NULL, &view), VXS_ERROR_UNSUPPORTED, "later");
+    CHECK_ERROR(vxs_grid_acquire_view(fog, 0, NULL, &view), VXS_ERROR_ARGUMENT, "recompile");
 }
 
 static void operate_on_grids(void)

@@ -3,8 +3,8 @@
  *     TRY(vxs_grid_dilate(NEEDED(grid), 1, OPERATION(vxs_morphology_options), MADE_GRID));
  *
  * Each macro below yields a sound argument, except in the one trial that spoils it. */
-#ifndef TEST_ABI_FAULTS_H
-#define TEST_ABI_FAULTS_H
+#ifndef TEST_API_FAULTS_H
+#define TEST_API_FAULTS_H
 
 #include "../support/test.h"
 
@@ -29,13 +29,12 @@ bool is_left_out(const char *what);
 #define OPTIONAL(pointer) (is_left_out(#pointer) ? NULL : (pointer))
 
 typedef enum struct_use {
-    HAS_DEFAULTS = 1, /* NULL or no members at all will do */
+    HAS_DEFAULTS = 1, /* NULL will do */
     HAS_PROGRESS = 2,
-    IS_FILLED = 4,
-    IS_KEPT = 8 /* NULL would do, but is not tried: it would start GPUs, or make a large picture */
+    IS_KEPT = 4 /* NULL would do, but is not tried: it would start GPUs, or make a large picture */
 } struct_use;
 
-/* A copy on the heap of a struct that begins with its size, which may be shorter or longer. */
+/* A copy on the heap of a struct that begins with its size, which a trial may spoil. */
 void *sized_struct(const void *members, size_t size, unsigned uses);
 
 #define STRUCT(uses, type, ...)                                                                    \
@@ -44,7 +43,7 @@ void *sized_struct(const void *members, size_t size, unsigned uses);
 #define OPTIONS(type, ...) STRUCT(HAS_DEFAULTS, type, __VA_ARGS__)
 #define OPERATION(type) OPERATION_WITH(type, .progress = {0})
 #define OPERATION_WITH(type, ...) STRUCT(HAS_DEFAULTS | HAS_PROGRESS, type, __VA_ARGS__)
-#define FILLED(type) ((type *)sized_struct(&(type){0}, sizeof(type), IS_FILLED))
+#define FILLED(type) ((type *)sized_struct(&(type){0}, sizeof(type), 0))
 
 /* Where a call puts a handle, which is released after the trial. */
 void *handle_place(void (*release)(void *handle));

@@ -1,6 +1,6 @@
 /* A transport for a process that has no others to reach. */
-#ifndef TEST_ABI_ONE_RANK_H
-#define TEST_ABI_ONE_RANK_H
+#ifndef TEST_API_ONE_RANK_H
+#define TEST_API_ONE_RANK_H
 
 #include "../support/test.h"
 

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { UNSET = 0xA5, LATER_BYTES = 8, MOST_STRUCTS = 4 };
+enum { UNSET = 0xA5, MOST_STRUCTS = 4 };
 
 static struct {
     const char *call, *fault;
@@ -13,7 +13,6 @@ static struct {
 
     void *structs[MOST_STRUCTS];
     size_t struct_count;
-    const unsigned char *later_members; /* of an output, which the call must zero */
 
     void **handle;
     void (*release)(void *handle);
@@ -68,31 +67,22 @@ static void listen_to(vxs_progress *progress)
 
 void *sized_struct(const void *members, size_t size, unsigned uses)
 {
-    bool is_filled = uses & IS_FILLED;
     bool is_null =
         !(uses & IS_KEPT) &&
         takes_chance("a struct is NULL", uses & HAS_DEFAULTS ? VXS_OK : VXS_ERROR_ARGUMENT, "");
     bool is_unset = takes_chance("struct_size is 0", VXS_ERROR_ARGUMENT, "struct_size");
-    bool is_cut = takes_chance("struct_size cuts a member", VXS_ERROR_ARGUMENT, "struct_size");
-    bool is_shorter =
-        uses & (HAS_DEFAULTS | IS_FILLED) && takes_chance("a struct is shorter", VXS_OK, "");
-    bool is_longer = takes_chance("a struct is longer", VXS_OK, "");
-    bool sets_more =
-        !is_filled && takes_chance("an unknown member is set", VXS_ERROR_UNSUPPORTED, "option");
+    bool is_shorter = takes_chance("a struct is shorter", VXS_ERROR_ARGUMENT, "recompile");
+    bool is_longer = takes_chance("a struct is longer", VXS_ERROR_ARGUMENT, "recompile");
     if (is_null) {
         return NULL;
     }
-    size_t room = is_shorter ? 2 * sizeof size : size + (is_longer || sets_more ? LATER_BYTES : 0);
-    size_t stated = is_unset ? 0 : room - is_cut;
+    size_t room = is_shorter ? sizeof size : is_longer ? size + sizeof size : size;
+    size_t stated = is_unset ? 0 : room;
     CHECK(trial.struct_count < MOST_STRUCTS);
-    unsigned char *bytes = trial.structs[trial.struct_count++] = malloc(room);
+    unsigned char *bytes = trial.structs[trial.struct_count++] = calloc(1, room);
     CHECK(bytes);
-    memset(bytes, is_filled || sets_more ? UNSET : 0, room);
     memcpy(bytes, members, is_shorter ? sizeof size : size);
     memcpy(bytes, &stated, sizeof stated);
-    if (is_filled && is_longer) {
-        trial.later_members = bytes + size;
-    }
     if (uses & HAS_PROGRESS && !is_shorter) {
         listen_to((vxs_progress *)(bytes + offsetof(vxs_cast_options, progress)));
     }
@@ -145,9 +135,6 @@ void judge_trial(vxs_status status)
     CHECK(!isnan(trial.fraction));
     if (trial.listens && status == VXS_OK) {
         CHECK_EXACT(trial.fraction, 1);
-    }
-    if (trial.later_members) {
-        CHECK_BYTES(trial.later_members, (char[LATER_BYTES]){0}, LATER_BYTES);
     }
     for (size_t i = 0; i < trial.struct_count; i++) {
         free(trial.structs[i]);
