@@ -9,7 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TEXT_BYTES = 2048 };
+enum { TEXT_BYTES = 2048, MOST_SKIP_REASONS = 16 };
 
 typedef enum outcome { PASSED, FAILED, SKIPPED } outcome;
 
@@ -39,6 +39,7 @@ static struct {
     char context[TEXT_BYTES];
     char warnings[TEXT_BYTES];
     size_t reported;
+    char *skip_reasons[MOST_SKIP_REASONS];
 } current;
 
 static void *must_have(void *memory)
@@ -175,7 +176,22 @@ static void attempt(void (*step)(void))
     release_deferred();
 }
 
-static void report(const char *name)
+/* Remembers the reason, and says whether an earlier skip had it too. */
+static bool repeats_skip(const char *reason)
+{
+    for (size_t i = 0; i < MOST_SKIP_REASONS; i++) {
+        if (!current.skip_reasons[i]) {
+            current.skip_reasons[i] = must_have(strdup(reason));
+            return false;
+        }
+        if (strcmp(current.skip_reasons[i], reason) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void print_result(const char *name)
 {
     printf("%s %zu - %s [%s]", current.outcome == FAILED ? "not ok" : "ok", ++current.reported,
            name, current.machine->name);
@@ -192,6 +208,16 @@ static void report(const char *name)
         for (size_t i = 0; i < current.records; i++) {
             printf(" %016" PRIx64, current.history->fingerprints[i]);
         }
+    }
+}
+
+/* Each reason to skip counts once in a program, so that a missing GPU does not bury other skips. */
+static void report(const char *name)
+{
+    if (current.outcome == SKIPPED && repeats_skip(current.message)) {
+        printf("# also skipped: %s [%s], since %s", name, current.machine->name, current.message);
+    } else {
+        print_result(name);
     }
     current.records = 0;
     putchar('\n');
@@ -297,12 +323,13 @@ static void run_machine(const test_machine *machine, const test_case *cases, his
             needs_start = false;
             is_running = current.outcome == PASSED;
         }
-        /* On a machine that did not start, every case reports why. */
-        if (is_running) {
-            current.test = &cases[i];
-            current.history = &histories[i];
-            attempt(run_case);
+        if (!is_running) {
+            report("every_case");
+            break;
         }
+        current.test = &cases[i];
+        current.history = &histories[i];
+        attempt(run_case);
         report(cases[i].name);
     }
     vxs_device_mesh_release(current.device_mesh);
