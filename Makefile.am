@@ -102,7 +102,6 @@ include lib/io/local.mk
 include lib/mpi/local.mk
 include tools/local.mk
 include samples/local.mk
-include share/local.mk
 include tests/local.mk
 include tests/api/local.mk
 include tests/bench/local.mk

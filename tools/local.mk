@@ -117,3 +117,18 @@ tools_voxspan_SOURCES = \
 	tools/trimeshes/arrays.h \
 	tools/trimeshes/summary.c \
 	tools/trimeshes/summary.h
+
+# The manual page and bash completion. The page is kept in git, because a cross build cannot run the
+# command that it is generated from.
+
+dist_man_MANS = tools/voxspan.1
+
+completionsdir = $(datadir)/bash-completion/completions
+dist_completions_DATA = tools/completions/voxspan
+
+EXTRA_DIST += tools/update-manual
+
+.PHONY: update-manual
+update-manual: tools/voxspan$(EXEEXT)
+	$(AM_V_GEN)bash $(srcdir)/tools/update-manual tools/voxspan <$(srcdir)/tools/voxspan.1 >page.tmp && \
+		mv page.tmp $(srcdir)/tools/voxspan.1

@@ -4,8 +4,8 @@
 . "${top_srcdir:?}/tests/tools/common.sh"
 
 [[ -z ${VOXSPAN_TEST_SKIP_HEAVY:-} ]] || skip_all "VOXSPAN_TEST_SKIP_HEAVY is set"
-# shellcheck source=share/completions/voxspan
-. "$top_srcdir/share/completions/voxspan"
+# shellcheck source=tools/completions/voxspan
+. "$top_srcdir/tools/completions/voxspan"
 export LC_ALL=C
 set -u
 

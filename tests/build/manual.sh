@@ -4,10 +4,10 @@
 . "${top_srcdir:?}/tests/tools/common.sh"
 
 [[ -z ${VOXSPAN_TEST_SKIP_HEAVY:-} ]] || skip_all "VOXSPAN_TEST_SKIP_HEAVY is set"
-page=$top_srcdir/share/voxspan.1
+page=$top_srcdir/tools/voxspan.1
 
 update() {
-    bash "$top_srcdir/share/update-manual" "$1"
+    bash "$top_srcdir/tools/update-manual" "$1"
 }
 
 check "the page is current (else run make update-manual)" diff "$page" <(update "$VOXSPAN" <"$page")
