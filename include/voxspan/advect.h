@@ -1,4 +1,5 @@
-/* Carrying fog, or any other values, along a velocity. For level sets, see vxs_level_set_advect. */
+/* Advection of fog, or any other values, by a velocity. For level sets, see
+ * vxs_level_set_advect. */
 #ifndef VOXSPAN_ADVECT_H
 #define VOXSPAN_ADVECT_H
 
@@ -18,10 +19,10 @@ typedef struct vxs_advect_options {
  * a negative one. The velocity has three channels in world axes and units, and may be staggered.
  * Both transforms must be affine.
  *
- * The time is cut into equal stages, in which the velocity's greatest parts could move 8 voxels at
- * most. In each, a voxel is traced back by equal steps, and takes the trilinear sample there. It
- * becomes active if that sample gives weight to an active voxel. One that ceases to be active
- * becomes background, and one that stays inactive keeps its value. */
+ * The time is divided into equal stages, in each of which the largest velocity components travel at
+ * most 8 voxels. In a stage, each voxel is traced backward in equal steps and takes the trilinear
+ * sample there. It is active if an active voxel contributes to that sample. A voxel that becomes
+ * inactive takes the background, and one that stays inactive keeps its value. */
 VXS_API vxs_status vxs_grid_advect(const vxs_grid *grid, const vxs_grid *velocity, double time,
                                    const vxs_advect_options *options, vxs_grid **result);
 

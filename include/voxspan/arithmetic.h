@@ -18,13 +18,14 @@ typedef struct vxs_arithmetic_options {
     vxs_progress progress;
 } vxs_arithmetic_options;
 
-/* The operation on the two grids' values at every coordinate, active or not. A voxel is active
- * where either grid's is, and tiles stay tiles unless the other grid has leaves there. The grids
- * have as many channels as each other, or one of them has one, which goes with each of the other's.
- * Both or neither are staggered. b first goes through vxs_grid_resample if its transform differs.
+/* Applies the operation to the two grids' values at every coordinate, active or not. A voxel is
+ * active where either grid's is, and tiles stay tiles unless the other grid has leaves there. The
+ * grids must have equal numbers of channels, unless one is a scalar, which is applied to each
+ * channel of the other. Both or neither are staggered. b first goes through vxs_grid_resample if
+ * its transform differs.
  *
  * The result has a's name, transform and metadata. The minimum or maximum of two level sets with
- * one background is a level set; any other result of a level set has no class. */
+ * equal backgrounds is a level set; any other result of a level set has no class. */
 VXS_API vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
                                     const vxs_arithmetic_options *options, vxs_grid **result);
 
@@ -38,7 +39,7 @@ enum {
     VXS_MAX_EXPRESSION_OPERATIONS = 256 /* for each channel, once constants are folded */
 };
 
-/* Compiles UTF-8 text. A fault in it is VXS_ERROR_ARGUMENT, with a message that begins with its
+/* Compiles UTF-8 text. A syntax error is VXS_ERROR_ARGUMENT, with a message that begins with its
  * column, in characters from 1. column, if not NULL, receives that number, or else 0. */
 VXS_API vxs_status vxs_expression_compile(const char *text, uint32_t *column,
                                           vxs_expression **expression);
@@ -46,20 +47,22 @@ VXS_API vxs_status vxs_expression_compile(const char *text, uint32_t *column,
 /* Frees it. Grids calculated with it are not affected. */
 VXS_API void vxs_expression_release(vxs_expression *expression);
 
-/* The channels that the expression gives for a grid with that many, or 0 if it cannot take one. */
+/* The number of channels in the result, for an input with that many; 0 if the expression does not
+ * apply to such an input. */
 VXS_API uint32_t vxs_expression_channels(const vxs_expression *expression, uint32_t channels);
 
-/* Whether vxs_grid_keep can use the expression on such a grid: it gives one answer a voxel. */
+/* Whether vxs_grid_keep can use the expression on such a grid: its result is a scalar. */
 VXS_API bool vxs_expression_is_condition(const vxs_expression *expression, uint32_t channels);
 
-/* Gives the active voxels the expression's values. Inactive ones keep theirs, or become 0, as does
- * the background, if the number of channels changes. Active tiles become leaves if the expression
- * reads a position. A level set loses its class, and the device mesh's warn function is called. */
+/* Gives the active voxels the expression's values. Inactive voxels keep their values; if the number
+ * of channels changes, they and the background become 0. Active tiles become leaves if the
+ * expression reads a position. A level set loses its class, and the device mesh's warn function is
+ * called. */
 VXS_API vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expression,
                                       const vxs_arithmetic_options *options, vxs_grid **result);
 
 /* Keeps the active voxels at which the expression is not 0. All others become inactive background,
- * and empty leaves go. Tiles and level sets fare as in vxs_grid_calculate. */
+ * and empty leaves are removed. Tiles and level sets are treated as in vxs_grid_calculate. */
 VXS_API vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
                                  const vxs_arithmetic_options *options, vxs_grid **result);
 

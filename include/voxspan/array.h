@@ -1,4 +1,4 @@
-/* Plain arrays spread over a device mesh, one segment a device. */
+/* Plain arrays spread over a device mesh, with one contiguous segment per device. */
 #ifndef VOXSPAN_ARRAY_H
 #define VOXSPAN_ARRAY_H
 
@@ -8,16 +8,16 @@ VXS_BEGIN_DECLS
 
 typedef struct vxs_array vxs_array;
 
-/* One device's run of an array's elements, or of a channel's leaves. */
+/* The contiguous range of an array's elements, or of a channel's leaves, that one device owns. */
 typedef struct vxs_segment {
     size_t struct_size;
-    void *data;          /* the run's first element; NULL if it has none */
+    void *data;          /* the first element; NULL if it has none */
     uint64_t first;      /* that element's index */
-    uint64_t count;      /* elements in the run */
+    uint64_t count;      /* elements in the segment */
     uint64_t offset;     /* from the start of the array's address range, in bytes */
-    uint64_t bytes;      /* mapped for the run: a whole number of pages, unless shares_page */
+    uint64_t bytes;      /* mapped for it: a whole number of pages, unless shares_page */
     uint64_t host_bytes; /* how many of those overflowed to host memory */
-    bool shares_page;    /* a small array: its runs lie in pooled pages, and offset is 0 */
+    bool shares_page;    /* a small array: it lies in pooled pages, and offset is 0 */
 } vxs_segment;
 
 typedef struct vxs_array_options {
@@ -33,7 +33,7 @@ VXS_API vxs_status vxs_array_create(vxs_device_mesh *device_mesh, uint64_t count
 /* Frees it. Its memory is reused only after the work already queued on the devices' streams. */
 VXS_API void vxs_array_release(vxs_array *array);
 
-/* Where one device's run is, for you to read or write. Set the segment's struct_size first. */
+/* Locates one device's segment, for you to read or write. Set the segment's struct_size first. */
 VXS_API vxs_status vxs_array_segment(vxs_array *array, uint32_t device, vxs_segment *segment);
 
 /* Copies count elements in, starting at element first. */

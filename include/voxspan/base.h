@@ -1,6 +1,6 @@
 /* Conventions that every part of the API follows. docs/library.md says what stays compatible.
  *
- * Arguments  The subject comes first, then the other inputs, the options, and the outputs. A count
+ * Arguments  The object operated on comes first, then other inputs, options and outputs. A count
  *            or a size comes before its array. Where there are no options to hold it, a vxs_memory
  *            follows the arrays. Pointers may be NULL only where a comment says so.
  * Errors     A call that can fail returns a vxs_status, and vxs_last_error() names the cause. It
@@ -12,10 +12,10 @@
  *            Arrays you pass stay yours, and are not used after the call returns unless it says so.
  *            They are in host memory unless a vxs_memory says otherwise.
  * Types      size_t counts bytes and the entries of lists on the host, uint64_t what a device mesh
- *            holds, and uint32_t devices, ranks and channels. A state is a bool, or in an array an
- *            integer that is 0 or 1.
+ *            holds, and uint32_t devices, ranks and channels. An active state is a bool, or in an
+ *            array an integer that is 0 or 1.
  * Threads    Grids are immutable and may be shared. A device mesh serialises the calls made on it.
- * Names      Those that begin with vxsi_ or VXSI_ are not for you, and may change in any release.
+ * Names      Those that begin with vxsi_ or VXSI_ are private, and may change in any release.
  */
 #ifndef VOXSPAN_BASE_H
 #define VOXSPAN_BASE_H
@@ -61,8 +61,8 @@ typedef enum vxs_memory { VXS_MEMORY_HOST = 0, VXS_MEMORY_DEVICE = 1 } vxs_memor
 /* Enums are ints in the library, so this stops a build with -fshort-enums. */
 typedef char vxsi_enums_must_be_ints[sizeof(vxs_memory) == sizeof(int) ? 1 : -1];
 
-/* Operations report a fraction that never falls and ends at 1, on the calling thread. Those of one
- * pass report only 0 and 1. Return false to cancel. */
+/* Operations report a fraction that never decreases and ends at 1, on the calling thread.
+ * Single-pass operations report only 0 and 1. Return false to cancel. */
 typedef struct vxs_progress {
     bool (*report)(void *user, double fraction);
     void *user;

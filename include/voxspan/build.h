@@ -11,7 +11,7 @@ typedef struct vxs_voxels {
     vxs_progress progress;
     uint64_t count;
     const vxs_coord *coords;
-    const void *values; /* one value a coordinate, or NULL */
+    const void *values; /* one value per coordinate, or NULL */
     vxs_memory memory;  /* of coords and values */
     const void *fill;   /* without values, every voxel's value, on the host; NULL: the background */
 } vxs_voxels;
@@ -27,7 +27,7 @@ typedef struct vxs_dense {
     vxs_box box;
     bool x_fastest; /* otherwise z varies fastest, as in a C array [x][y][z] */
     vxs_memory memory;
-    double tolerance; /* when building: how far from the background a value may be and be dropped */
+    double tolerance; /* when building: values this close to the background become inactive */
 } vxs_dense;
 
 /* A grid whose active voxels are those where some channel differs from the background by more than

@@ -38,13 +38,14 @@ typedef struct vxs_device_mesh_options {
     uint32_t gpu_count; /* 0: every GPU */
     const int *gpus;    /* CUDA ordinals */
     uint32_t split;     /* logical devices on each GPU, or on the CPU; 0: one */
-    /* A grid uses only as many devices as get this many leaves. 0: 1024, or 1 if split is set. */
+    /* A small grid uses fewer devices, so that each gets at least this many leaves. 0: 1024, or 1
+     * if split is set. */
     uint32_t min_leaves_per_device;
-    uint64_t device_memory; /* bytes a GPU, beyond which pages live on the host; 0: what is free */
-    uint64_t max_memory;    /* bytes in all, beyond which work is refused; 0: what there is */
-    double collective_timeout;      /* seconds before NCCL is aborted; 0: 120 */
-    bool no_p2p;                    /* treat every pair of devices as lacking P2P */
-    uint32_t threads;               /* CPU threads; 0: OpenMP's default */
+    uint64_t device_memory;    /* bytes per GPU before overflow to the host; 0: all that is free */
+    uint64_t max_memory;       /* total bytes, beyond which calls fail; 0: all that is available */
+    double collective_timeout; /* seconds before NCCL is aborted; 0: 120 */
+    bool no_p2p;               /* treat every pair of devices as lacking P2P */
+    uint32_t threads;          /* CPU threads; 0: OpenMP's default */
     vxs_parallel_for *parallel_for; /* replaces OpenMP */
     void (*warn)(void *user, const char *message);
     void *user; /* passed to parallel_for and warn */
@@ -67,11 +68,11 @@ typedef struct vxs_device_info {
     size_t struct_size;
     const char *name; /* lives as long as the device mesh */
     int gpu;          /* CUDA ordinal, or -1 for the CPU */
-    uint32_t peers;   /* bit d: kernels here can read the segments of device d, another device */
+    uint32_t peers;   /* bit d: this device can read the memory of another device, d */
     uint64_t free_bytes;
     void *stream;  /* a CUstream (the same thing as a cudaStream_t), or NULL for the CPU */
     void *context; /* the GPU's primary CUcontext, or NULL for the CPU */
-    uint32_t rank; /* the process that has it; another's has no stream or context here */
+    uint32_t rank; /* the owning process; stream and context are set only in that one */
 } vxs_device_info;
 
 /* Starts the devices. There may be at most VXS_MAX_DEVICES, logical ones included. */
@@ -103,7 +104,7 @@ VXS_API vxs_status vxs_device_mesh_barrier(vxs_device_mesh *device_mesh);
 /* Gives pooled memory back to the system. */
 VXS_API vxs_status vxs_device_mesh_trim(vxs_device_mesh *device_mesh);
 
-/* Starts peak_bytes again from used_bytes. */
+/* Resets peak_bytes to used_bytes. */
 VXS_API void vxs_device_mesh_reset_peak(vxs_device_mesh *device_mesh);
 
 VXS_END_DECLS

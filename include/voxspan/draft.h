@@ -1,4 +1,5 @@
-/* Drafts: a fixed topology with channels that you write, until it becomes a grid. */
+/* A draft is a grid under construction. Its topology is fixed; you write its values, and then
+ * commit it to get an immutable grid. */
 #ifndef VOXSPAN_DRAFT_H
 #define VOXSPAN_DRAFT_H
 
@@ -8,7 +9,7 @@ VXS_BEGIN_DECLS
 
 typedef struct vxs_draft vxs_draft;
 
-/* A topology, spelt out. What no leaf or tile covers is inactive background. */
+/* A topology, as lists of leaves and tiles. Everything else is inactive background. */
 typedef struct vxs_layout {
     size_t struct_size;
     uint64_t leaf_count;
@@ -28,7 +29,8 @@ VXS_API vxs_status vxs_draft_from_layout(vxs_device_mesh *device_mesh, const vxs
 VXS_API vxs_status vxs_draft_from_grid(const vxs_grid *grid, const vxs_grid_desc *desc,
                                        vxs_draft **draft);
 
-/* Writes one channel of count leaves from ordinal first: 512 elements each, z fastest. */
+/* Writes one channel of count leaves, starting at leaf number first in tree order: 512 elements
+ * each, z fastest. */
 VXS_API vxs_status vxs_draft_write_values(vxs_draft *draft, uint32_t channel, uint64_t first,
                                           uint64_t count, const void *elements);
 

@@ -19,8 +19,8 @@ VXS_API void vxs_editor_release(vxs_editor *editor);
 VXS_API vxs_status vxs_editor_set_voxel(vxs_editor *editor, vxs_coord coord, const void *value,
                                         bool active);
 
-/* Sets every voxel of a box. Whole nodes become tiles, so the cost follows the box's surface.
- * The box may not be empty. */
+/* Sets every voxel of a box. Whole nodes become tiles, so the cost is proportional to the box's
+ * surface area. The box may not be empty. */
 VXS_API vxs_status vxs_editor_fill_box(vxs_editor *editor, vxs_box box, const void *value,
                                        bool active);
 

@@ -1,4 +1,4 @@
-/* Operations on the values of float grids, of any number of channels. */
+/* Smoothing filters for float grids, of any number of channels. */
 #ifndef VOXSPAN_FILTER_H
 #define VOXSPAN_FILTER_H
 
@@ -8,11 +8,11 @@ VXS_BEGIN_DECLS
 
 enum { VXS_MAX_FILTER_RADIUS = 4096, VXS_MAX_MEDIAN_RADIUS = 4 };
 
-/* What a filter finds beyond a scan's box: the one that a dense file left in the grid's metadata
- * (see VXS_DENSE_MIN), or else that of the active voxels. */
+/* The boundary condition at the grid's box. That is the box that a dense file recorded in the
+ * metadata (see VXS_DENSE_MIN), or else the active bounding box. */
 typedef enum vxs_edge {
     VXS_EDGE_BACKGROUND = 0, /* whatever the grid has there */
-    VXS_EDGE_NEAREST = 1     /* the box's faces, repeated. Nothing outside the box changes */
+    VXS_EDGE_NEAREST = 1     /* reads are clamped to the box. Nothing outside the box changes */
 } vxs_edge;
 
 typedef struct vxs_filter_options {
@@ -24,10 +24,10 @@ typedef struct vxs_filter_options {
     const vxs_grid *mask;
 } vxs_filter_options;
 
-/* The three filters see the value at every coordinate, one channel at a time. The active set grows
- * by the radius along each axis, whatever the mask, and voxels that stay inactive keep their
- * values. Active tiles become leaves only where the value changes. A level set comes back as a
- * distance field, with the band that its background implies. A radius of 0 changes nothing. */
+/* The three filters read tiles and inactive voxels too, and treat each channel separately. The
+ * active set grows by the radius along each axis, whatever the mask, and voxels that stay inactive
+ * keep their values. Active tiles become leaves only where the value changes. A level set comes
+ * back as a distance field, with the same band width. A radius of 0 changes nothing. */
 
 /* The sampled Gaussian, cut at a radius of ceil(3 sigma) voxels and normalised. Values that differ
  * by more than the largest float overflow. */

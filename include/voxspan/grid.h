@@ -20,7 +20,7 @@ typedef enum vxs_type {
     VXS_TYPE_INT32 = 3,
     VXS_TYPE_INT64 = 4,
     VXS_TYPE_BOOL = 5,  /* one byte, 0 or 1 */
-    VXS_TYPE_BYTES = 6, /* element_size bytes that mean nothing to the library */
+    VXS_TYPE_BYTES = 6, /* element_size opaque bytes */
     /* One channel of one byte: 1 where active and 0 elsewhere, whatever values it was made from. */
     VXS_TYPE_MASK = 7
 } vxs_type;
@@ -32,8 +32,9 @@ typedef enum vxs_grid_class {
     VXS_CLASS_STAGGERED = 3
 } vxs_grid_class;
 
-/* All that a grid is, apart from its voxels. A "value" anywhere in the API is one element of each
- * channel, side by side: three floats for a vector. The default is an unnamed float grid. */
+/* A grid's properties, apart from its voxels. A channel is one component of its values. Throughout
+ * the API, a "value" is one element of each channel, interleaved: three floats for a vector. The
+ * default is an unnamed float grid. */
 typedef struct vxs_grid_desc {
     size_t struct_size;
     const char *name;
@@ -44,7 +45,7 @@ typedef struct vxs_grid_desc {
     const void *background;         /* a value; NULL: zero */
     const vxs_transform *transform; /* NULL: voxels of side 1 */
     const vxs_metadata *metadata;
-    bool half_storage; /* files store it in 16 bits; every operation that changes it clears this */
+    bool half_storage; /* files store 16-bit floats; operations that change the grid clear this */
 } vxs_grid_desc;
 
 /* One value over a whole cube of side 8, 128 or 4096, whose origin is a multiple of that side. */
@@ -54,7 +55,7 @@ typedef struct vxs_tile {
     uint32_t active; /* 0 or 1 */
 } vxs_tile;
 
-/* Another reference to the same grid, to be released in its turn. */
+/* Adds a reference, which you must also release. */
 VXS_API vxs_grid *vxs_grid_retain(const vxs_grid *grid);
 
 /* Drops one reference. */
@@ -63,7 +64,8 @@ VXS_API void vxs_grid_release(vxs_grid *grid);
 /* The device mesh that the grid lives on. Do not release it. */
 VXS_API vxs_device_mesh *vxs_grid_device_mesh(const vxs_grid *grid);
 
-/* Fills in every field of desc, whose struct_size you set. Its pointers last as the grid does. */
+/* Fills in every field of desc, whose struct_size you set. Its pointers are valid as long as the
+ * grid is. */
 VXS_API vxs_status vxs_grid_describe(const vxs_grid *grid, vxs_grid_desc *desc);
 
 /* The number of 8x8x8 leaves. */
@@ -96,11 +98,12 @@ typedef struct vxs_cast_options {
 VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type,
                                  const vxs_cast_options *options, vxs_grid **result);
 
-/* Where one device's leaves of a channel are, read only. An element here is a whole leaf's 512. */
+/* Locates one device's leaves of a channel, for reading only. Each element of the segment is a
+ * whole leaf of 512 values. */
 VXS_API vxs_status vxs_grid_segment(const vxs_grid *grid, uint32_t channel, uint32_t device,
                                     vxs_segment *segment);
 
-/* The share of leaves with a neighbouring leaf on another device. */
+/* The fraction of leaves that have a neighbouring leaf on another device. */
 VXS_API vxs_status vxs_grid_border_fraction(const vxs_grid *grid, double *fraction);
 
 /* Checks the grid's structure and, for a level set, that its band is closed: inactive values are
@@ -113,14 +116,15 @@ VXS_API vxs_status vxs_grid_validate(const vxs_grid *grid);
  *
  * On a GPU, work queued on stream (a CUstream of that GPU) after this call sees the finished grid.
  * The device must be able to read every segment. The view keeps the grid alive. The first view of a
- * float grid reads it to prepare for rays, and keeps 8 bytes a leaf on each device. For a level set
- * it keeps 24, and 64 more on the leaf's own device, and waits for the devices. */
+ * float grid builds acceleration data for rays: 8 bytes per leaf on each device. For a level set it
+ * is 24 bytes, plus 64 on the device that owns the leaf, and the call blocks until the devices
+ * finish. */
 VXS_API vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *stream,
                                          vxs_view *view);
 
-/* Ends a view. The grid's memory is reused only after the work queued on stream so far. If
- * that cannot be arranged, the view stays and the call may be repeated. It fails if the grid has no
- * view. */
+/* Ends a view. The grid's memory is reused only after the work queued on stream so far. If the
+ * driver fails to set up that wait, the view stays open and you may call again. It fails if the
+ * grid has no view. */
 VXS_API vxs_status vxs_grid_release_view(const vxs_grid *grid, uint32_t device, void *stream);
 
 VXS_END_DECLS

@@ -7,16 +7,16 @@
 
 VXS_BEGIN_DECLS
 
-/* What a format can hold: a sum of these. */
+/* Flags for what a format can hold. */
 enum { VXS_HOLDS_GRIDS = 1, VXS_HOLDS_TRIANGLES = 2, VXS_HOLDS_POINTS = 4 };
 
-/* Says that of the format which a path's extension names, without touching the file. */
+/* Gives those flags for the format that a path's extension names, without opening the file. */
 VXS_API vxs_status vxs_file_format_holds(const char *path, uint32_t *holds);
 
 /* An open file. Opening lists its grids; each is decoded only when you read it. */
 typedef struct vxs_file vxs_file;
 
-/* What a file says of one grid. The pointers last as the file does. */
+/* What a file says of one grid. The pointers are valid as long as the file is. */
 typedef struct vxs_file_grid_info {
     size_t struct_size;
     const char *name;
@@ -64,7 +64,7 @@ VXS_API void vxs_file_release(vxs_file *file);
 /* The number of grids, readable or not. */
 VXS_API size_t vxs_file_grid_count(const vxs_file *file);
 
-/* The metadata of the file as a whole. It lasts as the file does. */
+/* The metadata of the file as a whole. It is valid as long as the file is. */
 VXS_API const vxs_metadata *vxs_file_metadata(const vxs_file *file);
 
 /* Fills in info, whose struct_size you set. */
@@ -102,13 +102,13 @@ typedef enum vxs_encoding {
     VXS_ENCODING_BIG_ENDIAN = 3
 } vxs_encoding;
 
-/* How many bits a float grid's values take in an .nvdb file. Other grids are written whole. */
+/* How many bits a float grid's values take in an .nvdb file. Other types are not quantised. */
 typedef enum vxs_quantize {
     VXS_QUANTIZE_NONE = 0,
     VXS_QUANTIZE_4 = 1,
     VXS_QUANTIZE_8 = 2,
     VXS_QUANTIZE_16 = 3,
-    VXS_QUANTIZE_AUTO = 4 /* in each leaf, the fewest that keep to max_error */
+    VXS_QUANTIZE_AUTO = 4 /* in each leaf, the fewest bits that stay within max_error */
 } vxs_quantize;
 
 /* An option that the format cannot honour is an error. */
@@ -120,8 +120,8 @@ typedef struct vxs_write_options {
     vxs_encoding encoding;
     const vxs_metadata *metadata; /* of the file as a whole */
     vxs_quantize quantize;        /* a level set keeps every sign */
-    double max_error; /* the most that an active value may move; VXS_QUANTIZE_AUTO needs it */
-    double *errors;   /* if not NULL, receives for each grid the most that quantising moved one */
+    double max_error; /* the largest error of an active value; VXS_QUANTIZE_AUTO needs it */
+    double *errors;   /* if not NULL, receives each grid's largest quantisation error */
     bool active_box;  /* a dense file covers the active voxels, not the grid's recorded box */
 } vxs_write_options;
 

@@ -3,8 +3,9 @@
  *
  * A result keeps its first operand's name, transform and background, and has a valid band (see
  * vxs_grid_validate) and no empty leaf. Voxel edges must be at right angles. Offsetting, smoothing,
- * advection, morphing and normalising also need cubic voxels; for the others, a length in voxels
- * counts the shortest side. Grids that are used together must be on one device mesh. */
+ * advection, morphing and normalising also need cubic voxels; for the others, a length in voxels is
+ * measured in the voxel's shortest side. Grids that are used together must be on one device
+ * mesh. */
 #ifndef VOXSPAN_LEVEL_SET_H
 #define VOXSPAN_LEVEL_SET_H
 
@@ -21,12 +22,12 @@ typedef enum vxs_scheme {
 typedef struct vxs_redistance_options {
     size_t struct_size;
     vxs_progress progress;
-    double band; /* voxels on each side, more than 1; 0: as it is */
+    double band; /* the new half-width in voxels, more than 1; 0: unchanged */
     vxs_scheme scheme;
 } vxs_redistance_options;
 
-/* Makes the grid the distance to its own surface, which stays where it is. The input need only have
- * the right signs: it may be steep or flat, and its band may be open or have active tiles. */
+/* Recomputes the signed distances without moving the surface. The input needs only correct signs:
+ * its gradient may have any length, and its band may have holes or active tiles. */
 VXS_API vxs_status vxs_level_set_redistance(const vxs_grid *grid,
                                             const vxs_redistance_options *options,
                                             vxs_grid **result);
@@ -66,7 +67,7 @@ typedef struct vxs_offset_options {
     vxs_progress progress;
 } vxs_offset_options;
 
-/* Moves the surface outward by any distance, or inward by a negative one. If that consumes the
+/* Moves the surface outward by any distance, or inward by a negative one. If nothing is left of the
  * solid, the result is an empty grid, and the device mesh's warn function is called. */
 VXS_API vxs_status vxs_level_set_offset(const vxs_grid *grid, vxs_length distance,
                                         const vxs_offset_options *options, vxs_grid **result);
@@ -96,12 +97,12 @@ VXS_API vxs_status vxs_level_set_close(const vxs_grid *grid, vxs_length radius,
                                        const vxs_offset_options *options, vxs_grid **result);
 
 typedef enum vxs_smoothing {
-    /* The surface moves at the sum of its principal curvatures, for a time of 1/6 voxel^2 an
+    /* The surface moves at the sum of its principal curvatures, for a time of 1/6 voxel^2 per
      * iteration. A sphere then follows r^2 = r0^2 - 4 t. */
     VXS_SMOOTH_CURVATURE = 0,
     VXS_SMOOTH_LAPLACIAN = 1, /* the heat equation, for the same time */
     VXS_SMOOTH_GAUSSIAN = 2,  /* a blur with a sigma of one voxel */
-    VXS_SMOOTH_MEDIAN = 3     /* of the 27 voxels around each */
+    VXS_SMOOTH_MEDIAN = 3     /* of each voxel's 3x3x3 neighbourhood */
 } vxs_smoothing;
 
 typedef struct vxs_smooth_options {
@@ -140,17 +141,17 @@ typedef struct vxs_evolve_options {
     vxs_scheme scheme;
     /* Order 1 suits the upwind scheme only: with WENO5 it is unstable, and swells the solid. */
     uint32_t time_order; /* TVD Runge-Kutta of order 1, 2 or 3; 0: three */
-    double cfl;          /* the share of the largest stable step that is taken, up to 1; 0: one */
+    double cfl;          /* the time step over the largest stable one, up to 1; 0: one */
     uint64_t *steps;     /* if not NULL, receives the number of steps taken */
 } vxs_evolve_options;
 
-/* Carries the surface along a flow for some time, or backward for a negative one. */
+/* Advects the surface by a flow for the given time, or backward if that is negative. */
 VXS_API vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, double time,
                                         const vxs_evolve_options *options, vxs_grid **result);
 
-/* Moves the surface toward the target's, along its normal. In each unit of time it covers its
- * distance to the target, or the band's half-width if that is less, so it arrives exponentially.
- * Parts that do not overlap the target shrink away. */
+/* Moves the surface toward the target's, along its normal. Its speed is its distance to the target,
+ * or the band's half-width if that is less, so it arrives exponentially. Parts that do not overlap
+ * the target shrink away. */
 VXS_API vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, double time,
                                        const vxs_evolve_options *options, vxs_grid **result);
 

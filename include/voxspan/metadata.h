@@ -23,7 +23,7 @@ typedef struct vxs_metadata_entry {
 #define VXS_DENSE_MIN "dense_box_min"
 #define VXS_DENSE_MAX "dense_box_max"
 
-/* A new set: empty, or a copy of source if that is not NULL. */
+/* A new set of entries: empty, or a copy of source if that is not NULL. */
 VXS_API vxs_status vxs_metadata_create(const vxs_metadata *source, vxs_metadata **metadata);
 
 /* Frees a set from vxs_metadata_create. */

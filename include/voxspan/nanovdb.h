@@ -2,7 +2,7 @@
  *
  * A buffer in device memory is used only after the work queued on the options' stream, a CUstream
  * of the device mesh's first GPU, or NULL for its default one. The stream is ignored for host
- * memory and on the CPU. Each call is done with the buffer when it returns. */
+ * memory and on the CPU. Each call has finished with the buffer when it returns. */
 #ifndef VOXSPAN_NANOVDB_H
 #define VOXSPAN_NANOVDB_H
 
@@ -17,7 +17,7 @@ typedef struct vxs_to_nanovdb_options {
     void *stream;
     vxs_quantize quantize; /* this and the next are as in vxs_write_options */
     double max_error;
-    double *error; /* if not NULL, receives the most that quantising moved an active value */
+    double *error; /* if not NULL, receives the largest quantisation error of an active value */
 } vxs_to_nanovdb_options;
 
 /* The bytes that vxs_grid_to_nanovdb writes with these options. Only for VXS_QUANTIZE_AUTO does
@@ -36,7 +36,7 @@ typedef struct vxs_from_nanovdb_options {
     vxs_progress progress;
     vxs_memory memory; /* of the buffer */
     void *stream;
-    size_t position; /* among grids in a row. Each channel of an index grid counts as one */
+    size_t position; /* among concatenated grids. Each channel of an index grid counts as one */
     bool ignore_checksum;
 } vxs_from_nanovdb_options;
 

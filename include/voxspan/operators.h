@@ -3,7 +3,7 @@
  * Any affine transform will do, if its voxels' sides lie between 1e-36 and 1e36. Results are at the
  * active voxels, which read their neighbours whether active or not. Every other voxel becomes the
  * result's background, which is 0 for all but the magnitude. Active tiles become leaves only where
- * they touch something different. Values that differ by more than half the largest float overflow.
+ * they border a different value. Values that differ by more than half the largest float overflow.
  *
  * A vector has three channels, along the world's axes. In a grid of class VXS_CLASS_STAGGERED each
  * lies half a voxel back along the index axis of the same number. The class of a result is
@@ -23,7 +23,8 @@ typedef struct vxs_gradient_options {
     bool staggered;
 } vxs_gradient_options;
 
-/* From one channel to a vector, whose metadata entry "vector_type" is "covariant". */
+/* The gradient of a scalar grid: a vector grid whose metadata entry "vector_type" is
+ * "covariant". */
 VXS_API vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *options,
                                      vxs_grid **result);
 
@@ -32,29 +33,31 @@ typedef struct vxs_operator_options {
     vxs_progress progress;
 } vxs_operator_options;
 
-/* From a vector to one channel, at the voxels' centres. There, a staggered component's derivative
- * along its own index axis is the difference between the voxel's two faces, and along another axis
- * the mean of the central differences on those faces. */
+/* The divergence of a vector grid, at the voxels' centres. There, a staggered component's
+ * derivative along its own index axis is the difference between the voxel's two faces, and along
+ * another axis the mean of the central differences on those faces. */
 VXS_API vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options *options,
                                        vxs_grid **result);
 
-/* From a vector to a "covariant" one, with the same derivatives. It is at the voxels' centres, so
- * never staggered, and right-handed in the world, under a mirroring transform too. */
+/* The curl of a vector grid, as a "covariant" vector, from the same derivatives. It is at the
+ * voxels' centres, so never staggered, and right-handed in the world, under a mirroring transform
+ * too. */
 VXS_API vxs_status vxs_grid_curl(const vxs_grid *grid, const vxs_operator_options *options,
                                  vxs_grid **result);
 
-/* Of each of any number of channels, from 7 points, or from 19 if the transform is sheared. A
- * staggered grid stays staggered. */
+/* The Laplacian of each channel, from a 7-point stencil, or a 19-point one if the transform is
+ * sheared. A staggered grid stays staggered. */
 VXS_API vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *options,
                                       vxs_grid **result);
 
-/* The mean of the two principal curvatures of one channel's level surfaces, from 19 points. It is
- * 1 / r on a sphere whose values rise outward, and 0 where the gradient is 0. */
+/* The mean of the two principal curvatures of a scalar grid's iso-surfaces, from 19 points. It is
+ * 1/r on a sphere whose values rise outward, and 0 where the gradient is 0. */
 VXS_API vxs_status vxs_grid_mean_curvature(const vxs_grid *grid,
                                            const vxs_operator_options *options, vxs_grid **result);
 
 /* The length of a vector, under any transform, a frustum too. A staggered component counts as the
- * mean of its values on the voxel's two faces. The background is the length of the grid's. */
+ * mean of its values on the voxel's two faces. The result's background is the length of the input's
+ * background. */
 VXS_API vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *options,
                                       vxs_grid **result);
 

@@ -1,9 +1,9 @@
 /* Sampling many points, or casting many rays, in one call. The results are those of view.h, and
  * have the same bits on every device mesh.
  *
- * With host arrays a call returns its results. With device arrays it only queues the work: that
- * follows what is on the options' stream so far, and what you queue there next follows it. The
- * arrays must last until then. */
+ * With host arrays, the results are ready when the call returns. With device arrays, the call only
+ * queues the work, in order with the options' stream, and the arrays must stay valid until it is
+ * done. */
 #ifndef VOXSPAN_QUERY_H
 #define VOXSPAN_QUERY_H
 
@@ -18,11 +18,11 @@ typedef struct vxs_sample_options {
     void *stream;      /* a CUstream of the first device's GPU; NULL: its default stream */
     vxs_interpolation interpolation;
     vxs_type point_type; /* each point is three of VXS_TYPE_FLOAT or VXS_TYPE_DOUBLE */
-    bool in_index_space; /* points are indices, and gradients are for each voxel */
+    bool in_index_space; /* points and gradients are in index space */
 } vxs_sample_options;
 
-/* Samples a float grid of up to three channels, staggered or not. Each point gets one float a
- * channel in values, and one gradient a channel in gradients. Either output may be NULL. A point
+/* Samples a float grid of up to three channels, staggered or not. Each point gets one float per
+ * channel in values, and one gradient per channel in gradients. Either output may be NULL. A point
  * that is not finite, or is beyond the 32-bit coordinates, gets the background. */
 VXS_API vxs_status vxs_grid_sample(const vxs_grid *grid, uint64_t count, const void *points,
                                    const vxs_sample_options *options, float *values,
@@ -35,8 +35,8 @@ typedef struct vxs_ray_options {
     double iso;
 } vxs_ray_options;
 
-/* vxs_ray_hit for each ray, through a float grid of one channel with an affine transform. Rays that
- * run side by side are quickest in that order. */
+/* vxs_ray_hit for each ray, through a float grid of one channel with an affine transform. It is
+ * fastest when neighbouring rays in the array are coherent. */
 VXS_API vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ray *rays,
                                       const vxs_ray_options *options, vxs_hit *hits);
 

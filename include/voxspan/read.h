@@ -6,8 +6,8 @@
 
 VXS_BEGIN_DECLS
 
-/* The value and state at each coordinate. Either output may be NULL. memory applies to all three
- * arrays. */
+/* The value and active state at each coordinate. Either output may be NULL. memory applies to all
+ * three arrays. */
 VXS_API vxs_status vxs_grid_get_voxels(const vxs_grid *grid, uint64_t count,
                                        const vxs_coord *coords, void *values, uint8_t *active,
                                        vxs_memory memory);
@@ -22,9 +22,9 @@ VXS_API vxs_status vxs_grid_to_dense(const vxs_grid *grid, const vxs_dense *dens
 VXS_API vxs_status vxs_grid_to_voxels(const vxs_grid *grid, uint64_t capacity, vxs_coord *coords,
                                       void *values, vxs_memory memory, uint64_t *count);
 
-/* The origins and active masks of count leaves from ordinal first. Either output may be NULL.
- * Tree order sorts by the origin of the 4096-cube, then the 128-cube, then the leaf, each time by
- * signed x, then y, then z. It is the order of leaves in a .vdb file. */
+/* The origins and active masks of count leaves, starting at leaf number first in tree order. Either
+ * output may be NULL. Tree order sorts by the origin of the 4096-cube, then the 128-cube, then the
+ * leaf, each time by signed x, then y, then z. It is the order of leaves in a .vdb file. */
 VXS_API vxs_status vxs_grid_read_leaves(const vxs_grid *grid, uint64_t first, uint64_t count,
                                         vxs_coord *origins, vxs_mask *masks);
 

@@ -28,16 +28,16 @@ typedef struct vxs_render_options {
     vxs_progress progress;
 
     uint32_t width, height; /* 0: the default, or 4 by 3 if the other is given */
-    uint32_t samples;       /* paths a pixel; 0: 16 for fog, 8 for a surface */
+    uint32_t samples;       /* paths per pixel; 0: 16 for fog, 8 for a surface */
     vxs_pixel_format format;
     uint64_t seed;
     double exposure;  /* in stops: each doubles the light */
-    bool transparent; /* no backdrop; alpha is the share of it that the grid would hide */
-    bool keep_noise;  /* no filter smooths the noise, so each pixel is its samples' mean */
+    bool transparent; /* no backdrop; alpha is the grid's opacity */
+    bool keep_noise;  /* no denoising, so each pixel is the mean of its samples */
 
     /* The camera looks at the middle of the grid, from just far enough to see all of it. */
     bool has_from, has_at, has_azimuth, has_elevation;
-    bool orthographic; /* parallel rays, showing what the field of view spans at `at` */
+    bool orthographic; /* frames what the field of view covers at the distance of `at` */
     double from[3];    /* if given, azimuth and elevation may not be */
     double at[3];
     double up[3];         /* zero: +y */
@@ -52,14 +52,14 @@ typedef struct vxs_render_options {
 
     /* A level set is a surface. Any other grid is fog, unless it is given an iso-value. */
     bool has_color, has_iso;
-    double color[3]; /* the share of light that a surface or a collision in fog scatters, 0 to 1 */
+    double color[3]; /* the albedo of the surface or the fog, from 0 to 1 */
     double iso;
     vxs_inside inside;
 
     /* Fog. Inactive voxels, and values that are negative or not finite, are empty space. */
     bool has_anisotropy, has_bounces;
-    uint32_t bounces;     /* the most times that light scatters; 0 only absorbs and emits */
-    double density_scale; /* extinction a world unit at a value of 1; 0: chosen from the grid */
+    uint32_t bounces;     /* the most scattering events; with 0, fog only absorbs and emits */
+    double density_scale; /* extinction per world unit at a value of 1; 0: chosen from the grid */
     double anisotropy;    /* Henyey-Greenstein's g, between -1 (backward) and 1 (forward) */
 
     /* Fog glows with the colour of a black body, and in proportion to its density. */
@@ -72,8 +72,8 @@ typedef struct vxs_render_options {
 VXS_API vxs_status vxs_render_size(const vxs_render_options *options, uint32_t *width,
                                    uint32_t *height);
 
-/* Renders a grid of any numeric type. Several channels count as the length of the first three. A
- * frustum is resampled first. */
+/* Renders a grid of any numeric type. A grid of several channels is shown as the length of the
+ * vector of its first three. A frustum is resampled first. */
 VXS_API vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *options,
                                    void *pixels);
 
@@ -89,8 +89,9 @@ typedef struct vxs_slice_options {
     vxs_progress progress;
 
     /* The picture shows the box of the active voxels, each voxel with its shape in the world. With
-     * neither side given, voxels are whole pixels if that makes the longer side 512 to 2048. With
-     * one, the other follows. With both, the box is centred, and as large as fits. */
+     * neither side given, a voxel is a whole number of pixels, provided the longer side then has
+     * 512 to 2048. With one, the other is chosen to match. With both, the box is centred, and as
+     * large as fits. */
     uint32_t width, height;
     vxs_pixel_format format;
     bool transparent; /* alpha is 0 at inactive voxels */
@@ -98,9 +99,9 @@ typedef struct vxs_slice_options {
     bool devices; /* each leaf in the colour of the device that owns it, and tiles in grey */
     bool has_position, has_range;
     vxs_slice_axis axis;
-    /* Along the axis; the nearest plane of voxels is shown. In voxels it is an index. In the world
-     * it is the coordinate, at the middle of the picture, on the world axis nearest to that axis.
-     * The default is the middle of the active box. */
+    /* The slice's position along the axis; the nearest plane of voxels is shown. In voxels, it is
+     * an index. In world units, it is the coordinate of the picture's centre along the world axis
+     * closest to the slice axis. The default is the middle of the active box. */
     vxs_length position;
     /* The values at the two ends of the colour map; by default the grid's extrema. A level set's
      * map is blue inside, white at 0 and orange outside, and spans its band. Other maps are dimmer

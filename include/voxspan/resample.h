@@ -1,4 +1,4 @@
-/* Moving grids through the world, and onto other voxels. */
+/* Transforming and resampling grids. */
 #ifndef VOXSPAN_RESAMPLE_H
 #define VOXSPAN_RESAMPLE_H
 
@@ -14,20 +14,20 @@ typedef struct vxs_resample_options {
     vxs_interpolation interpolation;
 } vxs_resample_options;
 
-/* A float grid's values at the voxels of an affine transform. The grid's own may be a frustum.
+/* Resamples a float grid onto an affine transform. The grid's own transform may be a frustum.
  *
- * Along each axis whose voxels are finer than the new ones, the grid is filtered first, so that
- * it does not alias; VXS_INTERPOLATION_NEAREST is for labels, and never filters. A new voxel is
- * active if any voxel with a weight in its sample is. Constant regions stay tiles. A transform that
- * is a whole number of voxels from the grid's changes no value. Vectors keep their components, and
- * a scan's box in the metadata follows. A level set comes back as a distance field with as many
- * voxels in its band as before, and needs new voxels whose edges are at right angles. */
+ * Along each axis whose voxels are finer than the new ones, the grid is filtered first, so that it
+ * does not alias; VXS_INTERPOLATION_NEAREST is for labels, and never filters. A new voxel is active
+ * if an active voxel contributes to its sample. Constant regions stay tiles. A shift by whole
+ * voxels changes no value. Vectors keep their components, and a dense file's box in the metadata is
+ * updated. A level set comes back as a distance field with the same band width in voxels, and needs
+ * new voxels whose edges are at right angles. */
 VXS_API vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *onto,
                                      const vxs_resample_options *options, vxs_grid **result);
 
-/* Cubic voxels of a given side, in place of another transform's. They keep its origin, and its
- * axes if those are at right angles; otherwise they take the world's. A side in voxels counts the
- * shortest edge. */
+/* A transform with cubic voxels of the given side, to resample onto. It keeps the given transform's
+ * origin, and its axes if those are at right angles; otherwise it takes the world axes. A side in
+ * voxels is a multiple of the old voxel's shortest edge. */
 VXS_API vxs_status vxs_transform_cubic(const vxs_transform *transform, vxs_length side,
                                        vxs_transform *result);
 
@@ -39,7 +39,7 @@ typedef struct vxs_motion {
     double translate[3];
 } vxs_motion;
 
-/* Where a motion takes a transform's voxels. */
+/* The transform followed by the motion. */
 VXS_API vxs_status vxs_transform_moved(const vxs_transform *transform, const vxs_motion *motion,
                                        vxs_transform *result);
 
@@ -59,7 +59,7 @@ typedef struct vxs_trimesh_transform_options {
     vxs_progress progress;
 } vxs_trimesh_transform_options;
 
-/* Moves triangles or points, with their normals. Faces still look outward after a mirror. Radii
+/* Moves triangles or points, with their normals. Faces still point outward after a mirror. Radii
  * need the same scale along every axis. */
 VXS_API vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
                                          const vxs_trimesh_transform_options *options,

@@ -23,7 +23,7 @@ VXS_API vxs_status vxs_shape_sphere(vxs_device_mesh *device_mesh, double radius,
 VXS_API vxs_status vxs_shape_box(vxs_device_mesh *device_mesh, const double size[3],
                                  const vxs_shape_options *options, vxs_grid **grid);
 
-/* A ring around the y axis: radius reaches the middle of the tube, whose own radius is tube. */
+/* A torus around the y axis, with major radius `radius` and minor radius `tube`. */
 VXS_API vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, double tube,
                                    const vxs_shape_options *options, vxs_grid **grid);
 

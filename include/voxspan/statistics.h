@@ -1,4 +1,5 @@
-/* Numbers about whole grids, reduced on the devices. They never depend on the devices. */
+/* Statistics and comparisons of whole grids. They are computed on the devices, and are
+ * bit-identical on every device mesh. */
 #ifndef VOXSPAN_STATISTICS_H
 #define VOXSPAN_STATISTICS_H
 
@@ -31,8 +32,9 @@ typedef struct vxs_difference {
     bool same_bits;        /* every value has the same bytes in both */
 } vxs_difference;
 
-/* Compares two grids of one device mesh, type and channel count. A NaN against a number, and unlike
- * VXS_TYPE_BYTES elements, differ by infinity. Names, transforms and metadata play no part. */
+/* Compares two grids of one device mesh, type and channel count. A NaN against a number, and
+ * unequal VXS_TYPE_BYTES elements, differ by infinity. Names, transforms and metadata play no
+ * part. */
 VXS_API vxs_status vxs_grid_compare(const vxs_grid *a, const vxs_grid *b,
                                     vxs_difference *difference);
 

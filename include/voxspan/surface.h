@@ -27,10 +27,10 @@ typedef struct vxs_sdf_options {
     const char *name;     /* NULL: "surface" */
 } vxs_sdf_options;
 
-/* The exact distance to the boundary of the solid that the triangles enclose. Faces are first
- * turned to agree with most of the area connected to them, holes are capped, and faces buried in
- * the solid leave no trace. The device mesh's warn function is told of turned faces, of holes, and
- * of walls too thin for the voxels. */
+/* The exact distance to the boundary of the solid that the triangles enclose. Each connected patch
+ * is first given the orientation of most of its area, holes are capped, and faces inside the solid
+ * are ignored. The device mesh's warn function is told of flipped faces, of holes, and of walls too
+ * thin for the voxels. */
 VXS_API vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh,
                                               const vxs_sdf_options *options, vxs_grid **grid);
 
@@ -53,9 +53,10 @@ typedef struct vxs_iso_options {
     double band; /* as in vxs_sdf_options */
 } vxs_iso_options;
 
-/* The level set whose surface is where a float grid crosses the iso-value, over its value at every
- * coordinate, tiles and inactive voxels included. The background must be outside. If it and
- * the iso-value are 0 and inside is below, zeros that only negative values enclose are inside. */
+/* The level set whose surface is where a float grid crosses the iso-value, in leaves or tiles,
+ * active or not. The background must be outside. As an exception, if the background and the
+ * iso-value are both 0 and inside is below, zeros enclosed by negative values count as inside. That
+ * repairs a narrow band saved without its interior. */
 VXS_API vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
                                              vxs_grid **result);
 
@@ -65,11 +66,11 @@ typedef struct vxs_meshing_options {
     double iso;
     vxs_inside inside;
     bool sharp;   /* keep edges and corners */
-    bool normals; /* give each vertex one */
+    bool normals; /* compute vertex normals */
 } vxs_meshing_options;
 
 /* The same surface as triangles: indexed, closed, 2-manifold and facing outward in the world, with
- * no two vertices at one position and no triangle without area. */
+ * no two vertices at one position and no triangle of zero area. */
 VXS_API vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
                                        vxs_trimesh **trimesh);
 

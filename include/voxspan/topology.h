@@ -17,14 +17,14 @@ VXS_API vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
                                    const vxs_morphology_options *options, vxs_grid **result);
 
 /* Deactivates the voxels that have an inactive neighbour, steps times over. No value changes, so a
- * level set is one no longer, and loses its class. */
+ * level set's band is no longer valid, and it loses its class. */
 VXS_API vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
                                   const vxs_morphology_options *options, vxs_grid **result);
 
 typedef struct vxs_prune_options {
     size_t struct_size;
     vxs_progress progress;
-    double tolerance; /* the most that a value may move, for floats only; 0: no bit changes */
+    double tolerance; /* the most that a value may change, for floats only; 0: exact */
 } vxs_prune_options;
 
 /* Turns each leaf or node of one state and one value into a tile, and drops inactive background. In
@@ -45,23 +45,23 @@ VXS_API vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3],
                                  vxs_grid **result);
 
 /* The components of a level set are its solids: the connected sets of inside voxels. Those of any
- * other grid are the connected sets of active voxels, tiles included. They are ordered by their
- * voxels, most first, and then by the first of those in tree order. */
+ * other grid are the connected sets of active voxels, tiles included. They are sorted by voxel
+ * count, largest first, with ties in the tree order of their first voxels. */
 typedef struct vxs_components_options {
     size_t struct_size;
     vxs_progress progress;
     uint32_t neighbours; /* as for dilating */
-    uint64_t keep;       /* the most to keep; 0: any number with min_voxels, and one without */
+    uint64_t keep;       /* how many to keep; 0: one, or no limit if min_voxels is set */
     uint64_t min_voxels; /* smaller ones are not kept */
 } vxs_components_options;
 
-/* Counts all the components, whatever the options would keep, and gives the voxels of the first
- * capacity of them, in host memory. sizes may be NULL if capacity is 0. */
+/* Counts all the components, whatever the options would keep, and gives the voxel counts of the
+ * largest `capacity` of them, in host memory. sizes may be NULL if capacity is 0. */
 VXS_API vxs_status vxs_grid_components(const vxs_grid *grid, const vxs_components_options *options,
                                        uint64_t capacity, uint64_t *sizes, uint64_t *count);
 
-/* The grid without the other components, which become inactive background. A level set becomes the
- * distance to the solids that are kept, cavities and all. */
+/* Keeps the components that the options select, and makes the rest inactive background. A level set
+ * becomes the distance to the solids that are kept, cavities and all. */
 VXS_API vxs_status vxs_grid_keep_components(const vxs_grid *grid,
                                             const vxs_components_options *options,
                                             vxs_grid **result);

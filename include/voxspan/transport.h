@@ -26,9 +26,10 @@ typedef struct vxs_transport {
     uint32_t rank, rank_count;
     uint32_t machine_rank, machine_rank_count; /* among the ranks on this machine */
     void *user;
-    /* Replaces the first words by their sums over all ranks, and those after by their maxima. */
+    /* An all-reduce in place: sums the first sum_count words over all ranks, and takes the maxima
+     * of the next max_count. */
     bool (*reduce)(void *user, uint32_t sum_count, uint32_t max_count, uint64_t *words);
-    /* Sends and receives all of them. Those between two ranks pair up in order. */
+    /* Sends and receives all the messages. Sends and receives between two ranks match in order. */
     bool (*exchange)(void *user, size_t count, const vxs_message *messages);
     void (*release)(void *user); /* optional: called when the device mesh ends */
 } vxs_transport;
@@ -39,8 +40,8 @@ VXS_API vxs_status vxs_device_mesh_create_across(const vxs_transport *transport,
                                                  const vxs_device_mesh_options *options,
                                                  vxs_device_mesh **device_mesh);
 
-/* Every rank passes the outcome of its work so far, and learns whether all is well. A rank that
- * failed gets its own status back; the others get VXS_ERROR_OTHER_RANK, with that rank's message.
+/* Every rank passes its status so far, and learns whether any rank has failed. A rank that failed
+ * gets its own status back; the others get VXS_ERROR_OTHER_RANK, with that rank's message.
  *
  * After any failure, make this the rank's next call: until then the others may wait for it. If they
  * were in the middle of a call, that fails in the same way, and the device mesh is lost. With one

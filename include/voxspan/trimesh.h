@@ -30,7 +30,7 @@ typedef struct vxs_trimesh_data {
 VXS_API vxs_status vxs_trimesh_create(vxs_device_mesh *device_mesh, const vxs_trimesh_data *data,
                                       vxs_trimesh **trimesh);
 
-/* Another reference to the same trimesh, to be released in its turn. */
+/* Adds a reference, which you must also release. */
 VXS_API vxs_trimesh *vxs_trimesh_retain(const vxs_trimesh *trimesh);
 
 /* Drops one reference. */
@@ -51,7 +51,8 @@ typedef struct vxs_trimesh_info {
 /* Fills in info, whose struct_size you set. */
 VXS_API vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_info *info);
 
-/* The arrays of vxs_trimesh_data. An element of one is a whole vertex's or triangle's share. */
+/* The arrays of vxs_trimesh_data. An element is all the data of one vertex or triangle, such as
+ * three floats for a position. */
 typedef enum vxs_trimesh_buffer {
     VXS_TRIMESH_POSITIONS = 0,
     VXS_TRIMESH_TRIANGLES = 1,
@@ -64,19 +65,20 @@ VXS_API vxs_status vxs_trimesh_read(const vxs_trimesh *trimesh, vxs_trimesh_buff
                                     uint64_t first, uint64_t count, void *elements,
                                     vxs_memory memory);
 
-/* Where one device's run of a buffer is, for a renderer to read in place with work queued on that
- * device's stream. Triangles index the vertices of all devices. Read only. */
+/* Locates one device's segment of a buffer, for a renderer to read in place with work queued on
+ * that device's stream. Triangles index the vertices of all devices. Read only. */
 VXS_API vxs_status vxs_trimesh_segment(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
                                        uint32_t device, vxs_segment *segment);
 
-/* Vertices at the same position count as one here, and triangles with a repeated one as none. */
+/* Vertices at the same position are welded for these measures, and triangles that then repeat a
+ * vertex are ignored. */
 typedef struct vxs_trimesh_measures {
     size_t struct_size;
     double min[3], max[3];         /* of the vertices in use, in the world; 0 if there is none */
-    uint64_t open_edges;           /* with one triangle */
+    uint64_t open_edges;           /* boundary edges: those with one triangle */
     uint64_t non_manifold_edges;   /* with three or more */
     uint64_t misoriented_edges;    /* with two that face opposite ways */
-    uint64_t degenerate_triangles; /* without area */
+    uint64_t degenerate_triangles; /* with zero area */
     double area;
     double volume; /* signed, and meaningful only for a closed mesh */
 } vxs_trimesh_measures;

@@ -10,8 +10,8 @@ typedef struct VXSI_ALIGNED(8) vxsi_value_bounds {
     float least, greatest;
 } vxsi_value_bounds;
 
-/* Two parallel planes: the points p, from a leaf's origin, at which x p.x + y p.y + z p.z +
- * at_origin lies from -1 to 1. */
+/* The region between two parallel planes. A point p, relative to the leaf's origin, is in it if
+ * |x*p.x + y*p.y + z*p.z + at_origin| <= 1. */
 typedef struct VXSI_ALIGNED(16) vxsi_surface_slab {
     float x, y, z, at_origin;
 } vxsi_surface_slab;
@@ -33,9 +33,10 @@ typedef struct vxs_view {
     const vxs_box *extent; /* outside this, all is background */
     const vxsi_value_bounds
         *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
-    /* Only if a level set's surface lies wholly in leaves. For each leaf, a vxs_mask of the voxels
-     * from which a 2x2x2 cube holds values both below 0 and not, and a slab around the surface in
-     * those; for each lower node, a bit for each of its 32-cubes that has any. */
+    /* These three are set only for a level set whose surface lies wholly in leaves. A cut cube is a
+     * cell of 2x2x2 voxels in which the sign changes. Each leaf has a vxs_mask of its cut cubes and
+     * a slab that bounds the surface in them. Each lower node has one bit per block of 32^3 voxels,
+     * set if the block has a cut cube. */
     vxsi_span cut_cubes;
     const vxsi_surface_slab *slabs;
     const uint64_t *cut_blocks;
@@ -47,7 +48,7 @@ VXSI_INLINE vxs_position vxs_view_locate(const vxs_view *view, vxs_double3 world
     return vxs_position_of(vxs_map_to_index(&view->map, world));
 }
 
-/* One for each thread. It remembers the nodes around its last voxel, so nearby reads are quick. */
+/* Caches the nodes of its last read, like OpenVDB's ValueAccessor. Use one per thread. */
 typedef struct vxs_accessor {
     /* All is private. */
     const vxs_view *view;
@@ -58,7 +59,7 @@ typedef struct vxs_accessor {
     vxsi_ref upper, lower, leaf; /* each the node around last, or a tile of that size or more */
 } vxs_accessor;
 
-/* One for channels' values alone, where there is no whole view. */
+/* An accessor for channel values alone, where there is no whole view. */
 VXSI_INLINE vxs_accessor vxsi_accessor_over(const vxsi_index *index,
                                             const vxsi_channel_view *channels)
 {
@@ -74,7 +75,7 @@ VXSI_INLINE vxs_accessor vxs_accessor_of(const vxs_view *view)
     return accessor;
 }
 
-/* Goes down as far as a level. Nothing below that may be used afterwards. */
+/* Descends to a level. The cached nodes below that level are then stale. */
 VXSI_INLINE vxsi_ref vxsi_accessor_descend(vxs_accessor *accessor, vxs_coord at, int level)
 {
     uint32_t moved = ((uint32_t)at.x ^ (uint32_t)accessor->last.x) |

@@ -4,7 +4,8 @@
 
 #include "accessor.h"
 
-/* The floats of an aligned 8-cube. A tile's mask sends every offset to its one value. */
+/* The values of a leaf, or of a leaf-sized part of a tile. Offsets are ANDed with the mask, which
+ * is 0 for a tile, so that they all read its one value. */
 typedef struct vxsi_float_cell {
     const float *values;
     uint32_t mask;
@@ -35,7 +36,7 @@ VXSI_INLINE vxs_coord vxsi_coord_before(vxs_coord at)
                         at.z - (at.z > VXS_COORD_MIN));
 }
 
-/* A set of axes has 4 for x, 2 for y and 1 for z. This corner is high along those in the set. */
+/* The corner that is high along the given axes, a bit set with 4 for x, 2 for y and 1 for z. */
 VXSI_INLINE vxs_coord vxsi_box_corner(vxs_coord low, vxs_coord high, uint32_t axes)
 {
     return vxs_coord_of(axes & 4 ? high.x : low.x, axes & 2 ? high.y : low.y,
@@ -49,8 +50,8 @@ VXSI_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
            ((uint32_t)(a.z ^ b.z) > 7 ? 1U : 0U);
 }
 
-/* The cells at the corners of a small box. Each is looked up once, and before any value is read,
- * so that on a GPU the reads are all under way together. */
+/* The cells at the corners of a small box. Each is looked up once, and before any value is read, so
+ * that a GPU can overlap the loads. */
 VXSI_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
                                    vxs_coord high, vxsi_float_cell cells[8])
 {
@@ -80,7 +81,7 @@ VXSI_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_co
 {
     vxs_coord high = vxsi_coord_after(low);
 #ifndef __CUDA_ARCH__
-    /* On a GPU, some thread of the warp would need the long way too. */
+    /* A fast path within one leaf. On a GPU it would only make the warp diverge. */
     if (~low.x & 7 && ~low.y & 7 && ~low.z & 7) {
         vxsi_float_cell cell =
             vxsi_float_cell_of(&accessor->channels[channel], vxsi_accessor_find(accessor, low));

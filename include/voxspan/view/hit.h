@@ -18,7 +18,7 @@ typedef struct vxs_hit {
     uint32_t crossing; /* a vxs_crossing */
 } vxs_hit;
 
-/* The trilinear samples along a line through a cube, lowest power first. */
+/* Along a line through a cube, trilinear interpolation is a cubic. Lowest power first. */
 typedef struct vxsi_cubic {
     float c[4];
 } vxsi_cubic;
@@ -28,7 +28,7 @@ VXSI_INLINE float vxsi_cubic_at(vxsi_cubic cubic, float s)
     return ((cubic.c[3] * s + cubic.c[2]) * s + cubic.c[1]) * s + cubic.c[0];
 }
 
-/* Mixes two of the given degree by a share that itself changes along the line. */
+/* Interpolates two polynomials of the given degree, with a weight that is linear along the line. */
 VXSI_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, float share,
                                        float change)
 {
@@ -63,7 +63,7 @@ VXSI_INLINE int vxsi_has_crossed(float value, int from_below)
     return from_below ? value >= 0 : value < 0;
 }
 
-/* Up to a length, a cubic lies between its Bezier control points. */
+/* A conservative test: on [0, length], a cubic is bounded by its Bezier control points. */
 VXSI_INLINE int vxsi_may_cross(vxsi_cubic cubic, float length, int from_below)
 {
     float third = length * (1.0F / 3);
@@ -74,8 +74,8 @@ VXSI_INLINE int vxsi_may_cross(vxsi_cubic cubic, float length, int from_below)
            vxsi_has_crossed(vxsi_cubic_at(cubic, length), from_below);
 }
 
-/* A point up to a length by which a cubic has crossed zero just once, or -1. A ray may go in and
- * out again within a cube, so the turning points are tried as well as the end. */
+/* A point s in [0, length] such that the cubic crosses zero exactly once before s, or -1. A ray may
+ * go in and out again within a cube, so the turning points are tried as well as the end. */
 VXSI_INLINE float vxsi_bracket_root(vxsi_cubic cubic, float length, int from_below)
 {
     /* Scaled to about 1, so that their squares neither vanish nor overflow. */
@@ -110,11 +110,11 @@ VXSI_INLINE float vxsi_bisect(vxsi_cubic cubic, float width, int from_below)
     return before + 0.5F * width;
 }
 
-/* A grazing ray goes in and out of the cut cubes. On a GPU, each return to skipping makes its
- * neighbours wait. */
+/* A grazing ray keeps entering and leaving cut cubes, and on a GPU each switch back to skipping
+ * stalls the rest of the warp. So marching goes on until this many cubes in a row are clear. */
 enum { VXSI_CLEAR_CUBES = 4 };
 
-/* A ray's way from cube to cube. Once bracket is not negative, the surface is in this one. */
+/* The state of a ray's march from cube to cube. bracket >= 0 means that the hit is in this cube. */
 typedef struct vxsi_march {
     vxs_position at;
     double first_t;
@@ -123,9 +123,9 @@ typedef struct vxsi_march {
     float bracket;
 } vxsi_march;
 
-/* Goes through a segment, or only until a few cubes in a row are all on the ray's own side. Each
- * cube is judged against the side on which the ray began, so rounding at a face cannot let it slip
- * through. */
+/* Marches through a segment, optionally stopping after a few cubes in a row without a crossing.
+ * Each cube is compared with the side on which the ray began, so rounding at a face cannot hide a
+ * crossing. */
 VXSI_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment *segment, float iso,
                                           int from_below, int stops_when_clear)
 {
@@ -165,7 +165,7 @@ VXSI_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment 
 /* The first point at which trilinear samples of the first channel pass an iso-value, from either
  * side: 0 for a level set. The values need not be distances. The normal is from
  * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
- * times quicker than the rest. */
+ * times faster than other cases. */
 VXSI_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
 {
     const float beyond = 3.4028234e38F;

@@ -1,4 +1,4 @@
-/* The layout of a grid, and the way down its index.
+/* The memory layout of a grid, and look-ups in its index: the tree's internal nodes.
  *
  * A grid is VDB's tree in flat arrays with no pointers. Each level of the index is a row of slots,
  * 64 to a word. A slot is a child or a tile, and a child's number is its rank among the children.
@@ -12,8 +12,7 @@
  *   values    | device 0's leaves ... | device 1's leaves ... |    512 elements a leaf, a channel
  *   tiles     | background | inside | stored tiles ... |           1 element a tile, a channel
  *
- * z varies fastest at every level. Every device has its own copy of the index and the tiles.
- */
+ * z varies fastest at every level. Every device has its own copy of the index and the tiles. */
 #ifndef VOXSPAN_VIEW_LAYOUT_H
 #define VOXSPAN_VIEW_LAYOUT_H
 
@@ -55,15 +54,15 @@ typedef struct vxsi_index {
     uint32_t first_tile[VXSI_LEVELS]; /* the position of each level's first stored tile */
 } vxsi_index;
 
-/* 32 ordinals: which of them have a local copy, and how many earlier ordinals do. */
+/* For 32 consecutive leaves: which are in this device's halo, and how many earlier leaves are. */
 typedef struct VXSI_ALIGNED(8) vxsi_ghost_word {
     uint32_t present;
     uint32_t rank;
 } vxsi_ghost_word;
 
-/* An array with one element a leaf, as one device sees it. */
+/* An array with one element per leaf, as one device sees it. */
 typedef struct vxsi_span {
-    const char *own; /* repeats this device's segment, which spares most look-ups the search */
+    const char *own; /* this device's segment again, so that most look-ups need no search */
     uint32_t own_first, own_count;
     const char *ghosts; /* copies of leaves whose segments this device cannot read */
     const vxsi_ghost_word *ghost_map;
@@ -98,7 +97,7 @@ VXSI_INLINE vxs_coord vxsi_key_origin(uint64_t key)
                         (int32_t)((uint32_t)key << 12 ^ 0x80000000U));
 }
 
-/* A coordinate's place among the (2^bits)^3 cubes of side 2^shift that share its parent. */
+/* A coordinate's offset among the (2^bits)^3 cubes of side 2^shift that share its parent. */
 VXSI_INLINE uint32_t vxsi_cube_offset(vxs_coord at, uint32_t shift, uint32_t bits)
 {
     uint32_t last = (1U << bits) - 1;

@@ -123,7 +123,8 @@ VXSI_INLINE double vxsi_longest_part(vxs_double3 vector)
     return VXSI_GREATER(x, z);
 }
 
-/* 1 / sqrt(x) for a normal x above 0. Negating and halving the exponent is right within 9%. */
+/* 1 / sqrt(x) for a normal x above 0. The first guess, which negates and halves the exponent, is
+ * within 9%. */
 VXSI_INLINE float vxsi_inverse_root(float x)
 {
     union {

@@ -1,8 +1,8 @@
 /* Rays, and their steps through index space.
  *
- * A cube is the space between a voxel and the next along each axis, in which a trilinear sample
- * reads the same 8 values. Steps count whole cubes in integers, so none can stall or miss one, and
- * use floats only for what is left. Lengths here are in voxels along the ray's fastest axis. */
+ * A cube is the cell between 2x2x2 voxel centres, in which a trilinear sample reads the same 8
+ * values. Steps count whole cubes in integers, so none can stall or miss one, and use floats only
+ * for the offset within a cube. Lengths here are in voxels along the ray's fastest axis. */
 #ifndef VOXSPAN_VIEW_RAY_H
 #define VOXSPAN_VIEW_RAY_H
 
@@ -52,7 +52,8 @@ VXSI_INLINE vxs_ray vxs_ray_clip(vxs_ray ray, vxs_double3 low, vxs_double3 high)
     return ray;
 }
 
-/* A direction whose longest part is 1, and the length that crosses one voxel along each axis. */
+/* A direction whose largest component is 1, and the length that crosses one voxel along each
+ * axis. */
 typedef struct vxsi_heading {
     vxs_float3 direction, pace;
 } vxsi_heading;
@@ -74,7 +75,8 @@ VXSI_INLINE float vxsi_length_to_face(float offset, float direction, float pace,
     return ((float)ahead + (direction < 0 ? offset : 1 - offset)) * pace;
 }
 
-/* The lengths to the faces of a box that has so many more cubes ahead along each axis. */
+/* The ray's distance to the exit face on each axis, of a box that extends the given number of cubes
+ * beyond the current one. */
 VXSI_INLINE vxs_float3 vxsi_lengths_to_faces(vxs_position from, vxsi_heading heading,
                                              vxs_coord ahead)
 {
@@ -90,7 +92,7 @@ VXSI_INLINE float vxsi_shortest(vxs_float3 lengths)
     return VXSI_LESSER(shorter, lengths.z);
 }
 
-/* A ray that is lost beyond the 32-bit range wraps round, rather than overflowing. */
+/* Wraps around, so that a ray that leaves the 32-bit range causes no signed overflow. */
 VXSI_INLINE int32_t vxsi_wrapping_sum(int32_t a, int32_t b)
 {
     return (int32_t)((uint32_t)a + (uint32_t)b);
@@ -125,7 +127,7 @@ VXSI_INLINE void vxsi_cross_face(int32_t *voxel, float *offset, float direction)
     *offset = direction < 0 ? VXSI_UNDER_ONE : 0;
 }
 
-/* Takes a position that has slid to the nearest of those faces just beyond it. */
+/* Steps a position that lies on the nearest exit face across it, into the next cube. */
 VXSI_INLINE vxs_position vxsi_cross_nearest_face(vxs_position at, vxs_float3 direction,
                                                  vxs_float3 lengths)
 {

@@ -1,8 +1,8 @@
 /* Values and gradients of a float grid between its voxels.
  *
- * Every voxel counts, active or not, so a level set has the right sign outside its band. Where the
- * voxels are all equal, a sample is exactly that value. Gradients are for each voxel along the
- * index axes; vxs_map_gradient_to_world converts them. */
+ * Samples read inactive voxels too, so a level set has the right sign outside its band. Where the
+ * voxels are all equal, a sample is exactly that value. Gradients are in index space;
+ * vxs_map_gradient_to_world converts them. */
 #ifndef VOXSPAN_VIEW_SAMPLE_H
 #define VOXSPAN_VIEW_SAMPLE_H
 
@@ -15,7 +15,7 @@ typedef enum vxs_interpolation {
         2 /* parabolas through the voxel below and its two neighbours */
 } vxs_interpolation;
 
-/* With a share under 1, rounding cannot take this beyond b. */
+/* Linear interpolation. With a weight under 1, rounding cannot take the result beyond b. */
 VXSI_INLINE float vxsi_mix(float a, float b, float share)
 {
     return a + share * (b - a);
@@ -142,7 +142,7 @@ VXSI_INLINE vxs_float3 vxs_gradient_smooth(vxs_accessor *accessor, uint32_t chan
     return vxsi_fit_block(accessor, channel, vxs_position_nearest(at), u, 0.25F).slope;
 }
 
-/* One of the three samplers, by choice. */
+/* The sampler that the interpolation argument selects. */
 VXSI_INLINE float vxs_sample(vxs_accessor *accessor, uint32_t channel, vxs_position at,
                              vxs_interpolation interpolation)
 {
@@ -152,7 +152,7 @@ VXSI_INLINE float vxs_sample(vxs_accessor *accessor, uint32_t channel, vxs_posit
                : vxs_sample_trilinear(accessor, channel, at);
 }
 
-/* One of the three gradients, by choice. */
+/* The gradient that the interpolation argument selects. */
 VXSI_INLINE vxs_float3 vxs_gradient(vxs_accessor *accessor, uint32_t channel, vxs_position at,
                                     vxs_interpolation interpolation)
 {

@@ -1,10 +1,11 @@
-/* The quick way to a level set's surface: through bit masks alone, reading no voxel. */
+/* Empty-space skipping for level sets: a hierarchical DDA that finds the next cube with a sign
+ * change from bit masks alone, without reading voxel values. */
 #ifndef VOXSPAN_VIEW_SKIP_H
 #define VOXSPAN_VIEW_SKIP_H
 
 #include "walk.h"
 
-/* A ray along one axis of a 4096-cube, mirrored so that it runs upward. */
+/* The DDA's state on one axis of a 4096-cube, mirrored so that the coordinate increases. */
 typedef struct vxsi_climb {
     int32_t mirror;    /* 4095 or 0 */
     int32_t start, at; /* within a slot that is being crossed whole, at may lag behind the ray */
@@ -20,13 +21,13 @@ VXSI_INLINE vxsi_climb vxsi_climb_of(int32_t voxel, float offset, float directio
     return climb;
 }
 
-/* The length at which it leaves the slot whose coordinates end in these bits. */
+/* The distance at which the ray leaves its slot on this axis. last is the slot's side minus 1. */
 VXSI_INLINE float vxsi_climb_exit(const vxsi_climb *climb, int32_t last)
 {
     return ((float)((climb->at | last) + 1 - climb->start) - climb->offset) * climb->pace;
 }
 
-/* Brings it level with the ray, within that slot. */
+/* Advances the coordinate to where the ray is at that distance, but not out of the slot. */
 VXSI_INLINE void vxsi_climb_catch_up(vxsi_climb *climb, int32_t last, float length)
 {
     int32_t reached = climb->start + (int32_t)(climb->offset + length * climb->speed);
@@ -46,15 +47,15 @@ VXSI_INLINE void vxsi_climb_end(vxsi_climb *climb, int32_t last, float length, i
     *voxel = vxsi_wrapping_sum(*voxel, climb->mirror ? -whole : whole);
 }
 
-/* How far it is from its leaf's origin at a length. */
+/* The ray's coordinate at that distance, relative to its leaf's origin. */
 VXSI_INLINE float vxsi_climb_in_leaf(const vxsi_climb *climb, float length)
 {
     float risen = (float)(climb->start - (climb->at & ~7)) + climb->offset + length * climb->speed;
     return climb->mirror ? 8 - risen : risen;
 }
 
-/* Whether a ray at a point in a leaf meets its slab within a length. If so, the length becomes that
- * to the slab. */
+/* Whether a ray from a point in a leaf enters the leaf's slab within *length. If so, *length
+ * becomes the distance to the slab. */
 VXSI_INLINE int vxsi_meets_slab(vxsi_surface_slab slab, vxs_float3 from, vxs_float3 direction,
                                 float *length)
 {
@@ -69,7 +70,7 @@ VXSI_INLINE int vxsi_meets_slab(vxsi_surface_slab slab, vxs_float3 from, vxs_flo
     return 1;
 }
 
-/* Where the bits of the slots around a ray are. */
+/* The cached masks of the nodes that the ray is in. */
 typedef struct vxsi_masks_at_hand {
     const vxsi_index_word *upper, *lower;
     uint64_t blocks;
@@ -78,8 +79,8 @@ typedef struct vxsi_masks_at_hand {
 } vxsi_masks_at_hand;
 
 /* Whether the surface may pass through the aligned cube of side 2^shift at a coordinate: 128, 32, 8
- * or 1. If so, the masks within that cube are then at hand. The sizes share these steps, so threads
- * at different levels stay together on a GPU. */
+ * or 1. If so, the masks within that cube are cached. All sizes share one code path, so GPU threads
+ * at different levels do not diverge. */
 VXSI_INLINE int vxsi_open_slot(const vxs_view *view, vxsi_masks_at_hand *masks, vxs_coord at,
                                uint32_t shift)
 {
@@ -164,7 +165,8 @@ VXSI_INLINE int vxsi_skip_in_root_slot(vxs_walk *walk)
     return found;
 }
 
-/* For a view with cut cubes: the ray from the next of them on. The walk stays at its start. */
+/* For a view with cut cubes: advances the walk to the next one, and gives the segment of the ray
+ * that starts there. */
 VXSI_INLINE int vxsi_skip_to_cut_cube(vxs_walk *walk, vxs_ray_segment *segment)
 {
     int found = 0;

@@ -5,7 +5,7 @@
 #include "numbers.h"
 
 /* A point in index space: a voxel's centre, plus from 0 to just under 1 along each axis. Unlike
- * three floats, it is as precise two billion voxels from the origin as beside it. */
+ * three floats, it loses no precision far from the origin. */
 typedef struct vxs_position {
     vxs_coord voxel;
     vxs_float3 offset;
@@ -92,7 +92,7 @@ VXSI_INLINE vxs_double3 vxs_map_to_index(const vxs_map *map, vxs_double3 world)
     return index;
 }
 
-/* Turns a gradient for each voxel, taken at a position, into one for each world unit. */
+/* Converts a gradient at a position from index space to world space. */
 VXSI_INLINE vxs_double3 vxs_map_gradient_to_world(const vxs_map *map, vxs_position at,
                                                   vxs_float3 gradient)
 {

@@ -1,4 +1,4 @@
-/* A ray's way through a float grid, a leaf or a tile at a time.
+/* Traversal of a float grid along a ray, a leaf or a tile at a time.
  *
  *     vxs_walk walk;
  *     vxs_ray_segment segment;
@@ -27,7 +27,7 @@ typedef struct vxs_ray_segment {
     vxs_coord ahead;
 } vxs_ray_segment;
 
-/* The position at t + along, held within the segment whatever the rounding. */
+/* The position at t + along, clamped to the segment. */
 VXSI_INLINE vxs_position vxs_ray_segment_at(const vxs_ray_segment *segment, float along)
 {
     float voxels = along * segment->voxels_per_t;
@@ -49,7 +49,7 @@ typedef struct vxs_walk {
     vxsi_heading heading;
 } vxs_walk;
 
-/* Steps in floats stray by a thousandth of a voxel over this length. */
+/* Stepping in floats drifts by a thousandth of a voxel over this distance. */
 #define VXSI_LONGEST_DRIFT 8192.0F
 
 VXSI_INLINE vxsi_value_bounds vxsi_bounds_of(const vxs_view *view, vxsi_ref ref)
@@ -81,7 +81,7 @@ VXSI_INLINE vxs_ray vxsi_clip_to_voxels(vxs_ray ray, vxs_coord low, vxs_coord hi
                         vxs_double3_of(high.x, high.y, high.z));
 }
 
-/* A part so small that it cannot cross a voxel is dropped, which keeps its inverse finite. */
+/* A component too small to cross a voxel becomes 0, which keeps its inverse finite. */
 VXSI_INLINE double vxsi_scaled_part(double part, double scale)
 {
     part *= scale;
@@ -142,7 +142,7 @@ VXSI_INLINE double vxsi_next_root_slot(const vxsi_index *index, vxs_ray ray)
     return ray.t_max;
 }
 
-/* The cubes ahead within a slot whose coordinates end in these bits, less any of its last layer. */
+/* The number of cubes ahead in a slot of side last + 1, optionally without its last layer. */
 VXSI_INLINE int32_t vxsi_cubes_ahead(int32_t voxel, float direction, int32_t last, int32_t spared)
 {
     return direction < 0 ? voxel & last : (~voxel & last) - spared;
@@ -154,8 +154,9 @@ VXSI_INLINE uint32_t vxsi_rim_axes(vxs_coord at, int32_t last)
     return (~at.x & last ? 0U : 4U) | (~at.y & last ? 0U : 2U) | (~at.z & last ? 0U : 1U);
 }
 
-/* Widens a tile's bounds by the slots of a level after it along any of the axes. Returns whether
- * they may hold other values. Above the lower level, the bounds then leave out the children. */
+/* Widens a tile's value bounds to include the next slots of that level along the given axes.
+ * Returns whether those may hold other values. Above the lower level, the bounds then exclude child
+ * nodes. */
 VXSI_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint32_t axes,
                                   vxsi_value_bounds *bounds)
 {
@@ -178,9 +179,9 @@ VXSI_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint3
     return mixed;
 }
 
-/* Finds the longest stretch from the walk's position whose bounds are known, and moves past it.
- * Through a tile that is the whole tile if the ray reads nothing else there. Otherwise it is the
- * part before the tile's last layer, and within that layer a slot of the next level down. */
+/* Finds the longest stretch from the walk's position whose bounds are known, and moves past it. In
+ * a tile, the stretch is the whole tile if samples there read no other value. Otherwise it ends at
+ * the tile's last layer of cubes, which is crossed one slot of the next level down at a time. */
 VXSI_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
 {
     vxs_position from = walk->position;
@@ -220,8 +221,8 @@ VXSI_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
     walk->position = vxsi_cross_nearest_face(to, direction, lengths);
 }
 
-/* Moves on by a stretch's length, and over any gap between the root's cubes that is quicker to
- * search than to cross. */
+/* Advances by a stretch's length. A gap between the root's 4096-cubes is jumped if searching for
+ * the next one is cheaper than stepping. */
 VXSI_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
 {
     const vxsi_index *index = walk->accessor.index;
@@ -237,7 +238,7 @@ VXSI_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
     }
 }
 
-/* Completes a segment that has its voxels, and begins at that length along the walk. */
+/* Fills in the rest of a segment, given its length in voxels and its start along the walk. */
 VXSI_INLINE void vxsi_place_segment(const vxs_walk *walk, double start, vxs_ray_segment *segment)
 {
     float left = (float)(walk->rest.t_max - start);
@@ -248,7 +249,8 @@ VXSI_INLINE void vxsi_place_segment(const vxs_walk *walk, double start, vxs_ray_
     segment->direction = walk->heading.direction;
 }
 
-/* As vxs_walk_next, for the next segment that reaches below one value or up to another. */
+/* As vxs_walk_next, for the next segment that may hold a value under `below`, or of at least
+ * `up_to`. */
 VXSI_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ray_segment *segment)
 {
     const vxs_ray_segment none = {0, 0, 0, 0, 0, 0, {{0, 0, 0}, {0, 0, 0}}, {0, 0, 0}, {0, 0, 0}};
