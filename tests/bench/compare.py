@@ -1,6 +1,6 @@
 """Measures Voxspan beside its peers, and prints the tables of docs/performance.md.
 
-A wrong result is a failure. A missed target is marked, and is not.
+A wrong result, or one that disagrees with its peer's, is a failure.
 """
 
 import argparse

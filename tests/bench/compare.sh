@@ -12,8 +12,8 @@ given run ball.vdb --keep 0 -o empty.vdb
 
 names='(named := {case["name"]: case for case in doc["cases"]})'
 holds "a volume takes the cases for any grid" "$names"' and "blur" in named and "offset" not in named
-    and named["dilate"]["result"]["active_voxels"] == 14**3 and named["read"]["result"]["rms"] == 1
-    and all(case["gpu_target"] is None for case in doc["cases"])' bench --json input=ones.nrrd
+    and named["dilate"]["result"]["active_voxels"] == 14**3 and named["read"]["result"]["rms"] == 1' \
+    bench --json input=ones.nrrd
 holds "a level set is scaled to voxels of side 1" \
     'abs(doc["cases"][0]["result"]["volume"] / (4 / 3 * math.pi * 13**3) - 1) < 0.01' \
     bench --json offset input=ball.vdb
@@ -52,10 +52,13 @@ EOF
 
 peer x
 expect "a peer that agrees is timed" 0 "Stand-in: 1,000,000" compare --threads 2 --openvdb peer cpu
-is "  against the targets" "$(grep -c '| yes |$' "$out")" 7
+is "  in every row" "$(grep -c Stand-in "$out")" 7
 peer 'x * 1.01'
 expect "a peer that differs is a failure" 1 "curvature: Stand-in has volume" compare --threads 2 --openvdb peer cpu
 check "  and its time is not shown" bash -c "! grep Stand-in '$out'"
+peer '-x if key == "checksum" else x'
+expect "a blur's values must agree, not just their size" 1 "blur: Stand-in has checksum" \
+    compare --threads 2 --openvdb peer cpu
 expect "an unknown table is bad usage" 2 "no table 'fast'" compare fast
 if want_heavy "every table runs without peers"; then
     expect "every table runs without peers" 0 "## growth" compare

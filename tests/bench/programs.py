@@ -58,17 +58,29 @@ AGREEMENT: dict[str, tuple[str, float]] = {
     "sample": ("rms", 2e-2),  # at other random points
     "rays": ("hits", 2e-2),  # NanoVDB's are to the nearest voxel
     "enright": ("volume", 5e-2),  # each loses some
-    # OpenVDB's filters are box passes within the active set, and it shrinks without a filter.
-    **dict.fromkeys("blur masked-blur mean shrink".split(), ("rms", 0.2)),
+    # OpenVDB's mean stays within the active set, and it shrinks without a filter.
+    **dict.fromkeys("mean shrink".split(), ("rms", 0.2)),
     **dict.fromkeys("resample transform resample-level-set".split(), ("rms", 2e-2)),
-    "curl": ("active_voxels", 0),  # that of a gradient is all rounding
 }
+
+# These must have the same active voxel count, and the same values up to float rounding.
+SAME_VALUES = ("blur", "masked-blur", "curl")
+ROUNDING = 1e-5
+
+
+def allowed_differences(case: str, ours: Record) -> dict[str, float]:
+    if case in SAME_VALUES:
+        return {"active_voxels": 0} | dict.fromkeys(("rms", "checksum"), ROUNDING * ours["rms"])
+    figure, share = AGREEMENT[case]
+    return {figure: share * abs(ours[figure])}
 
 
 def require_agreement(peer: str, case: str, theirs: Record, ours: Record) -> None:
-    figure, share = AGREEMENT[case]
-    if not abs(theirs[figure] - ours[figure]) <= share * abs(ours[figure]):
-        raise Failure(f"{case}: {peer} has {figure} {theirs[figure]}, and Voxspan {ours[figure]}")
+    for figure, allowed in allowed_differences(case, ours).items():
+        if not abs(theirs[figure] - ours[figure]) <= allowed:
+            raise Failure(
+                f"{case}: {peer} has {figure} {theirs[figure]}, and Voxspan {ours[figure]}"
+            )
 
 
 @dataclass(frozen=True)

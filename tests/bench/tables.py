@@ -48,36 +48,23 @@ def figure(number: float) -> str:
     )
 
 
-def verdict(met: bool) -> str:
-    return "yes" if met else "**no**"
-
-
 def beside(ms: float, peer: Timing | None) -> list[str]:
     return [f"{peer.peer}: {figure(peer.ms)}", figure(peer.ms / ms)] if peer else ["", ""]
 
 
-def against_gpu_target(record: Record, allowance: float) -> list[str]:
-    for unit, target in (record["gpu_target"] or {}).items():
-        if unit == "ms":
-            return [f"{target * allowance:g} ms", verdict(record["ms"] <= target * allowance)]
-        return [f"{target:g} {unit}, at {record[unit]:.2f}", verdict(record[unit] <= target)]
-    return ["", ""]
-
-
-def gpu(bench: Bench) -> Rows:
-    voxspan = need_gpu(bench)
-    allowance = 1.35 if "H100" in voxspan.json("devices")["devices"][0]["name"] else 1
-    yield ["Case", "Input", "ms", "Peer, ms", "Times faster", "Target", "Met"]
-    for subject, cases in (
-        (bench.sphere(1024), LARGE),
-        (bench.sphere(512), MEDIUM),
-        (bench.enright(256), ["enright"]),
-    ):
+def beside_peers(bench: Bench, voxspan: Voxspan, work: list[tuple[Subject, list[str]]]) -> Rows:
+    yield ["Case", "Input", "ms", "Peer, ms", "Times faster"]
+    for subject, cases in work:
         ours = bench.ours(voxspan, subject, cases)
         theirs = bench.best_peer(subject, ours)
         for case, record in ours.items():
-            times = [figure(record["ms"]), *beside(record["ms"], theirs.get(case))]
-            yield [f"`{case}`", subject.label, *times, *against_gpu_target(record, allowance)]
+            ms = record["ms"]
+            yield [f"`{case}`", subject.label, figure(ms), *beside(ms, theirs.get(case))]
+
+
+def gpu(bench: Bench) -> Rows:
+    spheres = [(bench.sphere(1024), LARGE), (bench.sphere(512), MEDIUM)]
+    yield from beside_peers(bench, need_gpu(bench), [*spheres, (bench.enright(256), ["enright"])])
 
 
 def split(bench: Bench) -> Rows:
@@ -85,50 +72,25 @@ def split(bench: Bench) -> Rows:
     parts = replace(whole, options=(*whole.options, "--split", "8"))
     subject = bench.sphere(1024)
     one = bench.ours(whole, subject, LARGE + MEDIUM)
-    yield ["Case", "One device, ms", "8 logical devices, ms", "Limit, ms", "Met"]
+    yield ["Case", "One device, ms", "8 logical devices, ms"]
     for case, record in bench.ours(parts, subject, LARGE + MEDIUM).items():
-        # Counting no more than one of each makes the limit stricter than it need be.
-        passes, topologies = 1, case not in NANOVDB_CASES
-        limit = 1.15 * one[case]["ms"] + 0.2 * passes + 1.0 * topologies
-        times = map(figure, (one[case]["ms"], record["ms"], limit))
-        yield [f"`{case}`", *times, verdict(record["ms"] <= limit)]
-
-
-def cpu_sphere(bench: Bench) -> Subject:
-    return bench.sphere(512 if bench.threads >= 16 else 256)
+        yield [f"`{case}`", figure(one[case]["ms"]), figure(record["ms"])]
 
 
 def cpu(bench: Bench) -> Rows:
-    files = 4 if bench.threads >= 16 else 1.5
-    targets = {"curvature": 5, "offset": 5, "blur": 3, "sdf": 2, "mesh": 1.5}
-    yield ["Case", "Input", "ms", "Peer, ms", "Times faster", "Target", "Met"]
-    for subject, cases in (
-        (cpu_sphere(bench), targets | dict.fromkeys(FILES, files)),
-        (bench.enright(128), {"enright": 5.0}),
-    ):
-        ours = bench.ours(bench.cpu, subject, list(cases))
-        theirs = bench.theirs(bench.openvdb, subject, ours)
-        for case, record in ours.items():
-            met = verdict(theirs[case].ms >= cases[case] * record["ms"]) if theirs else ""
-            times = [figure(record["ms"]), *beside(record["ms"], theirs.get(case))]
-            yield [f"`{case}`", subject.label, *times, f"{cases[case]:g}", met]
+    sphere = bench.sphere(512 if bench.threads >= 16 else 256)
+    cases = ["curvature", "offset", "blur", "sdf", "mesh", *FILES]
+    yield from beside_peers(bench, bench.cpu, [(sphere, cases), (bench.enright(128), ["enright"])])
 
 
 def memory(bench: Bench) -> Rows:
     subject = bench.sphere(512 if bench.gpu else 256)
     ours = bench.ours(bench.fastest, subject, ["memory", "blur", "curvature", "offset", "union"])
     rest = ours.pop("memory")
-    yield [f"Case, on {subject.label}", "Memory", "Limit", "Met"]
-    yield [
-        "At rest, over its leaf values",
-        f"{rest['ratio']:.2f}",
-        "1.15",
-        verdict(rest["ratio"] <= 1.15),
-    ]
+    yield [f"Case, on {subject.label}", "Memory"]
+    yield ["At rest, over its leaf values", f"{rest['ratio']:.2f}"]
     for case, record in ours.items():
-        limit = 5 * max(rest["result_bytes"], record["result_bytes"]) + 64 * MIB
-        sizes = [f"{size / MIB:,.0f} MiB" for size in (record["peak_bytes"], limit)]
-        yield [f"`{case}`, peak beyond its inputs", *sizes, verdict(record["peak_bytes"] <= limit)]
+        yield [f"`{case}`, peak beyond its inputs", f"{record['peak_bytes'] / MIB:,.0f} MiB"]
 
 
 def at_usual_sizes(bench: Bench, voxspan: Voxspan, cases: list[str]) -> dict[str, Record]:

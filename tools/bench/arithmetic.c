@@ -118,7 +118,7 @@ static bool check_keep(trial *self)
            check_samples(self, 0, expect_kept, 0);
 }
 
-#define POINTWISE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES, .target = 1.3
+#define POINTWISE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES
 
 const bench_case arithmetic_cases[] = {
     {"add", "two fogs of one topology", prepare_alike, run_add, check_add, POINTWISE,

@@ -43,7 +43,7 @@ vxs_status make_sphere(const bench_inputs *inputs, vxs_grid **sphere);
 float label_of(vxs_coord at);
 
 /* Named numbers that sum a result up, by which another program can tell that it did the same. */
-enum { MAX_FIGURES = 4 };
+enum { MAX_FIGURES = 5 };
 typedef struct figures {
     size_t count;
     struct {
@@ -71,7 +71,7 @@ typedef struct trial {
     figures summary;
 } trial;
 
-/* Adds the result grid's active voxels, its root mean square at the probes, and any volume. */
+/* Adds the result grid's active voxels, any volume, and two sums of its values at the probes. */
 bool summarize_result(trial *self);
 
 /* Classes the input as fog. */
@@ -102,7 +102,6 @@ typedef struct bench_case {
     bool single_pass;       /* several are queued back to back, so the host's latency drops out */
     bench_unit unit;
     uint32_t channels; /* for UNIT_COPIES: those that it reads plus those that it writes; 0: two */
-    double target;     /* on one H200, at the GPU's size; 0: none */
 } bench_case;
 
 /* These end with a NULL name. */

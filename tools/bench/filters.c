@@ -118,7 +118,7 @@ static bool check_median(trial *self)
 
 const bench_case filters_cases[] = {
     {"blur", "sigma 1 voxel, classed as fog", prepare_fog, run_blur, check_blur,
-     .needs = NEEDS_GRID, .gpu_radius = 512, .target = 5},
+     .needs = NEEDS_GRID, .gpu_radius = 512},
     {"masked-blur", "the same, with its own values as the mask", prepare_fog, run_masked_blur,
      check_masked_blur, .needs = NEEDS_GRID, .gpu_radius = 512},
     {"mean", "radius 2 voxels, classed as fog", prepare_fog, run_mean, check_mean,

@@ -4,6 +4,7 @@
 #include "../grids/describe.h"
 
 #include <math.h>
+#include <voxspan/arithmetic.h>
 #include <voxspan/operators.h>
 #include <voxspan/read.h>
 
@@ -63,8 +64,7 @@ static bool check_voxel(const trial *self, vxs_coord at, double depth, expectati
     return ok;
 }
 
-/* Checks the voxels within a depth of the surface, on a line through the band in each octant. Only
- * at the band's edges is the curl of its gradient not 0. */
+/* Checks the voxels within a depth of the surface, on a line through the band in each octant. */
 static bool check_across_band(trial *self, double depth, expectation *expect, double tolerance)
 {
     bool ok = check_band_count(self->result, self->inputs->radius, 0);
@@ -118,6 +118,20 @@ static double expect_divergence(const jet *input, uint32_t channel)
 static bool check_divergence(trial *self)
 {
     return check_across_band(self, whole_band, expect_divergence, rounding);
+}
+
+/* A gradient has no curl, so its components change places. */
+static bool prepare_swirl(trial *self)
+{
+    vxs_expression *rotation = NULL;
+    vxs_grid *swirl = NULL;
+    bool ok = prepare_vectors(self) &&
+              succeeded(vxs_expression_compile("vec(v.y, v.z, v.x)", NULL, &rotation)) &&
+              succeeded(vxs_grid_calculate(self->input, rotation, NULL, &swirl));
+    vxs_expression_release(rotation);
+    vxs_grid_release(self->input);
+    self->input = swirl;
+    return ok;
 }
 
 static vxs_status run_curl(trial *self)
@@ -175,13 +189,13 @@ static bool check_mean_curvature(trial *self)
 
 const bench_case operators_cases[] = {
     {"gradient", "the gradient, from one channel to three", NULL, run_gradient, check_gradient,
-     OPERATOR_CASE, .channels = 4, .target = 1.6},
+     OPERATOR_CASE, .channels = 4},
     {"divergence", "the divergence of that gradient", prepare_vectors, run_divergence,
-     check_divergence, OPERATOR_CASE, .channels = 4, .target = 1.6},
-    {"curl", "the curl of that gradient", prepare_vectors, run_curl, check_curl, OPERATOR_CASE,
-     .channels = 6, .target = 1.6},
-    {"magnitude", "the length of that gradient", prepare_vectors, run_magnitude, check_magnitude,
-     OPERATOR_CASE, .channels = 4, .target = 1.3},
+     check_divergence, OPERATOR_CASE, .channels = 4},
+    {"curl", "the curl of that gradient with its components rotated", prepare_swirl, run_curl,
+     check_curl, OPERATOR_CASE, .channels = 6},
+    {"magnitude", "the length of the gradient", prepare_vectors, run_magnitude, check_magnitude,
+     OPERATOR_CASE, .channels = 4},
     {"mean-curvature", "the mean curvature, from 19 points", NULL, run_mean_curvature,
      check_mean_curvature, OPERATOR_CASE},
     {0},

@@ -52,8 +52,22 @@ void add_figure(figures *to, const char *name, double value)
     to->list[to->count++].value = value;
 }
 
+/* The checksum weighs each value by a pseudo-random number, so two results' checksums differ by
+ * about as much as their values do. Unlike the root mean square, it sees signs and order. */
+static void add_value_figures(figures *to, const float *values, size_t count)
+{
+    double squares = 0;
+    double checksum = 0;
+    for (size_t i = 0; i < count; i++) {
+        squares += (double)values[i] * (double)values[i];
+        checksum += sin((double)((i + 1) * (i + 1))) * (double)values[i];
+    }
+    add_figure(to, "rms", sqrt(squares / PROBE_COUNT));
+    add_figure(to, "checksum", checksum / sqrt(PROBE_COUNT));
+}
+
 /* The result may have other voxels than the input, so each probe finds its nearest in the world. */
-static bool add_rms(trial *self)
+static bool probe_result(trial *self)
 {
     double points[PROBE_COUNT][3];
     float values[3 * PROBE_COUNT] = {0};
@@ -68,18 +82,14 @@ static bool add_rms(trial *self)
     if (!succeeded(vxs_grid_sample(self->result, PROBE_COUNT, points, &nearest, values, NULL))) {
         return false;
     }
-    double squares = 0;
-    for (size_t i = 0; i < COUNT_OF(values); i++) {
-        squares += (double)values[i] * (double)values[i];
-    }
-    add_figure(&self->summary, "rms", sqrt(squares / PROBE_COUNT));
+    add_value_figures(&self->summary, values, COUNT_OF(values));
     return true;
 }
 
 bool summarize_result(trial *self)
 {
     vxs_statistics statistics = {.struct_size = sizeof statistics};
-    if (!succeeded(vxs_grid_statistics(self->result, &statistics)) || !add_rms(self)) {
+    if (!succeeded(vxs_grid_statistics(self->result, &statistics)) || !probe_result(self)) {
         return false;
     }
     add_figure(&self->summary, "active_voxels", (double)statistics.active_voxels);

@@ -232,9 +232,9 @@ static bool check_rays(trial *self)
 
 const bench_case query_cases[] = {
     {"sample", "trilinear, at up to 2^24 random active voxels", prepare_samples, run_samples,
-     check_sampled, .needs = NEEDS_GRID, .gpu_radius = FULL_RADIUS, .target = 1.7},
+     check_sampled, .needs = NEEDS_GRID, .gpu_radius = FULL_RADIUS},
     {"rays", "surface hits with normals, for up to 1920x1080 pixels", prepare_rays, run_rays,
-     check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS, .target = 1.4},
+     check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
     {"first-rays", "the same on a new grid, whose bounds are found first", prepare_rays,
      run_first_rays, check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
     {0},

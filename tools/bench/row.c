@@ -45,21 +45,14 @@ void json_row(json_writer *json, const bench_row *row)
         json_number(json, row->measured.summary.list[i].name, row->measured.summary.list[i].value);
     }
     json_close_object(json);
-    if (row->has_target) {
-        json_open_object(json, "gpu_target");
-        json_number(json, unit_words[chosen->unit], chosen->target);
-        json_close_object(json);
-    } else {
-        json_null(json, "gpu_target");
-    }
     json_close_object(json);
 }
 
-#define ROW_FORMAT "%-18s %6s %10s %10s %13s %11s %11s"
+#define ROW_FORMAT "%-18s %6s %10s %10s %13s %11s"
 
 void print_row_heading(void)
 {
-    print_line(ROW_FORMAT, "case", "radius", "leaves", "ms", "", "peak", "GPU target");
+    print_line(ROW_FORMAT, "case", "radius", "leaves", "ms", "", "peak");
 }
 
 bool print_row(const bench_row *row)
@@ -70,8 +63,7 @@ bool print_row(const bench_row *row)
                short_format("%" PRIu64, row->inputs->statistics.leaves).text,
                short_format("%.3f", row->measured.ms).text,
                chosen->unit == UNIT_MS ? "" : short_format("%.3f %s", row->figure, unit).text,
-               bytes_text(row->measured.peak_bytes).text,
-               row->has_target ? short_format("%g %s", chosen->target, unit).text : "-");
+               bytes_text(row->measured.peak_bytes).text);
     if (row->inputs->resolution) {
         print_line("  resolution %d, %" PRIu64 " steps, volume %+.2f%%", row->inputs->resolution,
                    row->measured.steps, 100 * row->measured.volume_change);

@@ -11,7 +11,6 @@ typedef struct bench_row {
     const bench_inputs *inputs;
     measurement measured;
     double figure; /* in the case's unit */
-    bool has_target;
 } bench_row;
 
 void json_row(json_writer *json, const bench_row *row);

@@ -175,8 +175,8 @@ static bool check_mesh(trial *self)
 
 const bench_case surface_cases[] = {
     {"sdf", "from a sphere of up to a million triangles", prepare_triangles, run_sdf, check_sdf,
-     .needs = NEEDS_TRIANGLES, .check_file = check_sdf_of_file, .gpu_radius = 512, .target = 50},
+     .needs = NEEDS_TRIANGLES, .check_file = check_sdf_of_file, .gpu_radius = 512},
     {"mesh", "to triangles", NULL, run_mesh, check_mesh, .needs = NEEDS_LEVEL_SET,
-     .check_file = check_mesh_of_file, .gpu_radius = 512, .target = 5},
+     .check_file = check_mesh_of_file, .gpu_radius = 512},
     {0},
 };

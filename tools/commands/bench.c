@@ -134,10 +134,7 @@ static bool measure_row(const bench_run *run, const bench_case *chosen, bench_ro
     const bench_case *copy = bench_case_at(0);
     size_class *size = size_for(run, chosen);
     measurement *measured = &row->measured;
-    *row = (bench_row){chosen, &size->inputs,
-                       .has_target = chosen->target > 0 && !run->input && !run->triangles &&
-                                     size->inputs.radius == chosen->gpu_radius &&
-                                     size->inputs.resolution == chosen->gpu_resolution};
+    *row = (bench_row){chosen, .inputs = &size->inputs};
     if (chosen == copy || (chosen->unit == UNIT_COPIES && size->copy_ms == 0)) {
         if (!measure_case(copy, &size->inputs, measured)) {
             return false;

@@ -35,24 +35,34 @@ Floats shifted_copy(const FloatGrid &grid)
     return result;
 }
 
-double square(float value)
+std::vector<double> components(float value)
 {
-    return static_cast<double>(value) * value;
+    return {value};
 }
 
-double square(const Vec3s &value)
+std::vector<double> components(const Vec3s &value)
 {
-    return value.lengthSqr();
+    return {value.x(), value.y(), value.z()};
 }
 
-template <typename GridT> double rms_of(const GridT &result, const FloatGrid &input)
+// The figures rms and checksum, as tools/bench/probes.c defines them.
+template <typename GridT>
+void add_probed_values(const GridT &result, const FloatGrid &input, Summary &summary)
 {
     tree::LeafManager<const FloatTree> leaves(input.tree());
-    return rms_at_probes(leaves.leafCount(), [&](size_t number, unsigned turn) {
+    double index = 0;
+    summary["rms"] = rms_at_probes(leaves.leafCount(), [&](size_t number, unsigned turn) {
         const auto &leaf = leaves.leaf(number);
         Vec3d world =
             input.indexToWorld(leaf.offsetToGlobalCoord(probed_offset(leaf.getValueMask(), turn)));
-        return square(result.tree().getValue(Coord::round(result.worldToIndex(world))));
+        const Coord at = Coord::round(result.worldToIndex(world));
+        double square = 0;
+        for (double value : components(result.tree().getValue(at))) {
+            index++;
+            summary["checksum"] += std::sin(index * index) * value / std::sqrt(probe_count);
+            square += value * value;
+        }
+        return square;
     });
 }
 
@@ -60,9 +70,9 @@ Summary summarize(const GridBase::Ptr &result, const FloatGrid &input)
 {
     Summary summary = {{"active_voxels", static_cast<double>(result->activeVoxelCount())}};
     if (Vec3SGrid::Ptr vectors = gridPtrCast<Vec3SGrid>(result)) {
-        summary["rms"] = rms_of(*vectors, input);
+        add_probed_values(*vectors, input, summary);
     } else if (Floats floats = gridPtrCast<FloatGrid>(result)) {
-        summary["rms"] = rms_of(*floats, input);
+        add_probed_values(*floats, input, summary);
         if (floats->getGridClass() == GRID_LEVEL_SET && !floats->empty()) {
             summary["volume"] = tools::levelSetVolume(*floats);
         }

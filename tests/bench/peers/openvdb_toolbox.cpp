@@ -22,11 +22,60 @@ namespace
 
 using Voxel = FloatGrid::ValueOnIter;
 
+// Convolves the active voxels along one axis, and leaves the result in each leaf's main buffer.
+void convolve(tree::LeafManager<FloatTree> &leaves, int axis, const float (&weights)[7])
+{
+    leaves.foreach([&](FloatTree::LeafNodeType &leaf, size_t number) {
+        tree::ValueAccessor<const FloatTree, false> values(leaves.tree());
+        for (auto voxel = leaf.cbeginValueOn(); voxel; ++voxel) {
+            Coord at = voxel.getCoord();
+            at[axis] -= 3;
+            float sum = 0;
+            for (float weight : weights) {
+                sum += weight * values.getValue(at);
+                at[axis]++;
+            }
+            leaves.getBuffer(number, 1).setValue(voxel.pos(), sum);
+        }
+    });
+    leaves.swapLeafBuffer(1);
+}
+
+// Voxspan's blur of sigma 1: the sampled Gaussian, cut at 3 voxels, on an active set grown by as
+// many. Filter::gaussian is another filter: repeated boxes, within the active set.
+void blur(FloatGrid &grid)
+{
+    float weights[7];
+    float total = 0;
+    for (int i = 0; i < 7; i++) {
+        total += weights[i] = std::exp(-0.5F * static_cast<float>((i - 3) * (i - 3)));
+    }
+    for (float &weight : weights) {
+        weight /= total;
+    }
+    tools::dilateActiveValues(grid.tree(), 3, tools::NN_FACE_EDGE_VERTEX, tools::EXPAND_TILES);
+    tree::LeafManager<FloatTree> leaves(grid.tree(), 1);
+    for (int axis = 0; axis < 3; axis++) {
+        convolve(leaves, axis, weights);
+    }
+}
+
+// The grid's values before the blur are also the mask.
+void masked_blur(FloatGrid &grid, const FloatGrid &before)
+{
+    blur(grid);
+    auto blend = [values = before.getConstUnsafeAccessor()](const Voxel &voxel) {
+        const float old = values.getValue(voxel.getCoord());
+        voxel.setValue(old + std::clamp(old, 0.0F, 1.0F) * (*voxel - old));
+    };
+    tools::foreach(grid.beginValueOn(), blend, true, false); // a copy of the accessor a thread
+}
+
 void filters(const Cases &cases)
 {
     using Filter = tools::Filter<FloatGrid>;
-    cases.measure("blur", cases.fog, nullptr, IN_PLACE(Filter(a).gaussian(1)));
-    cases.measure("masked-blur", cases.fog, cases.fog, IN_PLACE(Filter(a).gaussian(1, 1, &b)));
+    cases.measure("blur", cases.fog, nullptr, IN_PLACE(blur(a)));
+    cases.measure("masked-blur", cases.fog, cases.fog, IN_PLACE(masked_blur(a, b)));
     cases.measure("mean", cases.fog, nullptr, IN_PLACE(Filter(a).mean(2)));
     cases.measure("median", cases.fog, nullptr, IN_PLACE(Filter(a).median(1)));
 }
@@ -38,10 +87,19 @@ void operators(const Cases &cases)
         slopes = tools::gradient(*cases.fog());
         return cases.fog();
     });
+    // A gradient has no curl, so its components change places.
+    Vec3SGrid::Ptr swirl;
+    Input swirled = lazily([&] {
+        swirl = tools::gradient(*cases.fog());
+        tools::foreach(swirl->beginValueOn(), [](const Vec3SGrid::ValueOnIter &voxel) {
+            voxel.setValue(Vec3s(voxel->y(), voxel->z(), voxel->x()));
+        });
+        return cases.fog();
+    });
     cases.measure("stencil7", cases.fog, nullptr, RETURNS(tools::laplacian(a)));
     cases.measure("gradient", cases.fog, nullptr, RETURNS(tools::gradient(a)));
     cases.measure("divergence", sloped, nullptr, RETURNS(tools::divergence(*slopes)));
-    cases.measure("curl", sloped, nullptr, RETURNS(tools::curl(*slopes)));
+    cases.measure("curl", swirled, nullptr, RETURNS(tools::curl(*swirl)));
     cases.measure("magnitude", sloped, nullptr, RETURNS(tools::magnitude(*slopes)));
     cases.measure("mean-curvature", cases.fog, nullptr, RETURNS(tools::meanCurvature(a)));
 }
@@ -102,7 +160,7 @@ struct ShuffledVoxels {
     }
 };
 
-// The ring of small balls that tools/bench/pieces.c puts around the sphere.
+// The ring of small balls that tools/bench/topology.c puts around the sphere.
 Floats with_fragments(const FloatGrid &sphere, GridClass grid_class)
 {
     constexpr int fragments = 32;

@@ -87,17 +87,18 @@ inline void report(const std::string &name, const std::function<double()> &timed
     print_record(name, {{"ms", times[times.size() / 2]}});
 }
 
+constexpr unsigned probe_count = 1024;
+
 // The root mean square of a result at the voxels that tools/bench/probes.c picks. square_at takes
 // the number of a leaf of the input and a turn, which picks among that leaf's active voxels.
 inline double rms_at_probes(size_t leaf_count,
                             const std::function<double(size_t, unsigned)> &square_at)
 {
-    constexpr unsigned probes = 1024;
     double sum = 0;
-    for (unsigned probe = 0; probe < probes; probe++) {
-        sum += square_at(probe * leaf_count / probes, probe);
+    for (unsigned probe = 0; probe < probe_count; probe++) {
+        sum += square_at(probe * leaf_count / probe_count, probe);
     }
-    return std::sqrt(sum / probes);
+    return std::sqrt(sum / probe_count);
 }
 
 // The offset in a leaf of the active voxel that a turn picks; 0 if there is none.
