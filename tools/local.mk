@@ -78,6 +78,8 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/advice.h \
 	tools/pipeline/frames.c \
 	tools/pipeline/frames.h \
+	tools/pipeline/gpu_rule.c \
+	tools/pipeline/gpu_rule.h \
 	tools/pipeline/item.c \
 	tools/pipeline/item.h \
 	tools/pipeline/kinds.c \

@@ -25,25 +25,43 @@ done
 choose() {
     CUDA_VISIBLE_DEVICES='' VOXSPAN_DEVICES=auto voxspan --verbose --threads 1 "$@"
 }
-expect "auto keeps a small job on the CPU" 0 "too little to start a GPU" choose run "${ball[@]}" --info
-expect "auto looks for GPUs for a large one" 1 "looking for GPUs" \
-    choose --max-memory 1M run --sphere radius=600 voxel=1 --blur sigma=4vx --info
+# stays NAME ARGUMENT..., leaves NAME ARGUMENT...: auto keeps to the CPU, or looks for GPUs. A job that
+# leaves gets too little memory to run.
+stays() {
+    expect "auto keeps to the CPU for $1" 0 "too little work for a GPU" choose "${@:2}"
+}
+leaves() {
+    expect "auto looks for GPUs for $1" 1 "looking for GPUs" choose --max-memory 1K "${@:2}"
+}
+given run --sphere radius=0.1 voxel=0.01 -o fine.vdb
+cube_obj 0 100 >cube.obj
+ones_nrrd 16 >ones.nrrd
+{
+    printf '%s\n' NRRD0004 'type: uint8' 'dimension: 3' 'sizes: 300 300 300' 'encoding: gzip' ''
+    head -c $((300 ** 3)) /dev/zero | gzip
+} >packed.nrrd
+
+stays "a small shape" run "${ball[@]}" --offset 2 --mesh -o ball.stl
+stays "a conversion" convert cube.obj cube.stl
+stays "a look at a small file" info fine.vdb
+stays "a few voxels" run fine.vdb --offset 2vx --info
+stays "a small scan" run ones.nrrd --blur sigma=1 --info
+stays "a few frames" run fine.vdb --blur sigma=1vx --info --frames 1-2
+leaves "many frames" run fine.vdb --blur sigma=1vx --info --frames 1-2000
+leaves "a fine shape" run --sphere radius=6 voxel=0.01 --info
+leaves "a wide box" run --box size=900,900,2 voxel=1 --info
+leaves "a wide band" run fine.vdb --redistance band=200 --info
+leaves "many iterations" run fine.vdb --smooth iterations=1000 --info
+leaves "a length of many of the file's voxels" run fine.vdb --offset 3 --info
+leaves "a length of many of the given voxels" run ones.nrrd voxel=0.01 --blur sigma=1 --info
+leaves "a level set of a small mesh" run cube.obj --sdf voxel=0.1 --info
+leaves "a large box in a small file" run packed.nrrd --blur sigma=1 --info
+leaves "a look at that file" info packed.nrrd
+if have_png; then
+    leaves "a picture" render fine.vdb fine.png
+fi
 expect "a GPU's option makes it look" 0 "started cpu" choose --device-memory 1G run "${ball[@]}" --info
 is "  whatever the size" "$(grep -c 'too little' "$err")" 0
-
-given run --sphere radius=0.1 voxel=0.01 -o fine.vdb
-expect "auto reads a file's voxel size" 1 "looking for GPUs" choose --max-memory 1K run fine.vdb --offset 3 --info
-expect "  to weigh a length" 0 "too little" choose run fine.vdb --offset 2vx --info
-seconds() {
-    choose run "$@" --blur sigma=1vx --info 2>&1 | sed -n 's/.*about \(.*\) s of work.*/\1/p'
-}
-check "  and its class" "$python" -c "assert $(seconds fine.vdb) > 2 * $(seconds fine.vdb class=fog)"
-
-cube_obj 0 100 >cube.obj
-expect "auto measures a mesh" 1 "looking for GPUs" choose --max-memory 1M run cube.obj --sdf voxel=0.1 --info
-expect "  to weigh its voxels" 0 "too little" choose run cube.obj --sdf voxel=10 --mesh --info
-expect "  and later lengths" 1 "looking for GPUs" \
-    choose --max-memory 1K run cube.obj --sdf resolution=10 --offset 2000 --info
 
 capture voxspan --verbose run "${ball[@]}" --dilate 1 -o ball.vdb
 is "--verbose gives each step's time and peak" \

@@ -143,16 +143,4 @@ cat ball.vdb ball.vdb >twice.vdb
 expect "bytes after a .vdb file draw a warning" 0 "after the last grid" voxspan validate twice.vdb
 is "  and a whole file none" "$(voxspan convert two.vdb copy.vdb 2>&1)" ""
 
-# estimate ARGUMENT...: the seconds of work that --devices auto expects.
-estimate() {
-    voxspan --devices auto --verbose --threads 1 "$@" 2>&1 | sed -n 's/.*about \(.*\) s of work.*/\1/p'
-}
-
-given run --sphere radius=20 voxel=1 --fog -o packed.nrrd codec=zip -o plain.npy
-packed=$(estimate run packed.nrrd --blur sigma=1 --info)
-is "auto goes by a dense file's box, not its bytes" "$packed" "$(estimate run plain.npy --blur sigma=1 --info)"
-check "  and by the number of frames" awk -v one="$packed" \
-    -v ten="$(estimate run packed.nrrd --blur sigma=1 --info --frames 1-10)" \
-    'BEGIN { exit !(one > 0 && ten > 9 * one && ten < 11 * one) }'
-
 plan

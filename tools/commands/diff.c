@@ -5,6 +5,7 @@
 #include "../common/devices.h"
 #include "../grids/describe.h"
 #include "../grids/input.h"
+#include "../pipeline/gpu_rule.h"
 #include "../pipeline/kinds.h"
 #include "../trimeshes/arrays.h"
 #include "../trimeshes/summary.h"
@@ -335,7 +336,7 @@ static int run_diff(const invocation *call)
     set_failure_status(EXIT_TROUBLE);
     arguments pairs = {.keys = diff_keys};
     bool ok = (!paths[2] || take_key(&pairs, paths[2])) &&
-              start_devices(&call->globals, estimate_scan_seconds, paths[0], &diff.device_mesh);
+              start_devices(&call->globals, files_need_gpu, paths, &diff.device_mesh);
     if (ok) {
         stage comparing = stage_begin(diff.device_mesh, diff_command.name);
         for (int side = 0; ok && side < 2; side++) {

@@ -3,21 +3,12 @@
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../common/interrupt.h"
-
-static double estimate_all(const void *work)
-{
-    const invocation *call = work;
-    double seconds = 0;
-    for (size_t i = 0; i < call->count; i++) {
-        seconds += estimate_scan_seconds(call->operands[i]);
-    }
-    return seconds;
-}
+#include "../pipeline/gpu_rule.h"
 
 int visit_each_file(const command *self, const invocation *call, file_visitor *visit)
 {
     vxs_device_mesh *device_mesh = NULL;
-    bool started = start_devices(&call->globals, estimate_all, call, &device_mesh);
+    bool started = start_devices(&call->globals, files_need_gpu, call->operands, &device_mesh);
     bool ok = started;
     for (size_t i = 0; started && i < call->count && !is_interrupted(); i++) {
         input_file input;

@@ -13,8 +13,6 @@
 
 enum { MAX_THREADS = 4096 };
 
-static const double gpu_start_seconds = 0.35;
-
 const key_choice backend_choices[] = {
     {.word = "auto", .meaning = VXS_BACKEND_AUTO},
     {.word = "cpu", .meaning = VXS_BACKEND_CPU},
@@ -90,22 +88,20 @@ static bool parse_devices(const arguments *globals, vxs_device_mesh_options *opt
     return known;
 }
 
-static bool gpus_pay(const vxs_device_mesh_options *options, work_estimator *estimate,
-                     const void *work)
+static bool wants_gpus(const vxs_device_mesh_options *options, gpu_rule *needs_gpu, const void *job)
 {
-    if (!estimate || is_one_of_ranks() || options->placement != VXS_PLACEMENT_AUTO ||
+    if (!needs_gpu || is_one_of_ranks() || options->placement != VXS_PLACEMENT_AUTO ||
         options->device_memory) {
         return true;
     }
-    double threads = options->threads ? (double)options->threads : omp_get_max_threads();
-    double seconds = estimate(work) / fmin(threads, omp_get_num_procs());
-    bool pays = seconds > gpu_start_seconds;
-    print_message(MESSAGE_DETAIL, "about %.2g s of work for the CPU: %s", seconds,
-                  pays ? "looking for GPUs" : "too little to start a GPU");
-    return pays;
+    int threads = options->threads ? (int)options->threads : omp_get_max_threads();
+    bool wanted = needs_gpu(job, (int)fmin(threads, omp_get_num_procs()));
+    print_message(MESSAGE_DETAIL, "%s",
+                  wanted ? "the job may be large: looking for GPUs" : "too little work for a GPU");
+    return wanted;
 }
 
-bool start_devices(const arguments *globals, work_estimator *estimate, const void *work,
+bool start_devices(const arguments *globals, gpu_rule *needs_gpu, const void *job,
                    vxs_device_mesh **device_mesh)
 {
     int gpus[VXS_MAX_DEVICES];
@@ -123,7 +119,7 @@ bool start_devices(const arguments *globals, work_estimator *estimate, const voi
     if (!parse_devices(globals, &options, gpus)) {
         return false;
     }
-    if (options.backend == VXS_BACKEND_AUTO && !gpus_pay(&options, estimate, work)) {
+    if (options.backend == VXS_BACKEND_AUTO && !wants_gpus(&options, needs_gpu, job)) {
         options.backend = VXS_BACKEND_CPU;
     }
     double start_ms = clock_ms();

@@ -10,11 +10,11 @@ extern const key_spec global_keys[];
 extern const key_choice backend_choices[];
 extern const key_choice placement_choices[];
 
-/* About how many seconds some work would take one CPU core. */
-typedef double work_estimator(const void *work);
+/* Whether a job is too large for that many CPU cores. */
+typedef bool gpu_rule(const void *job, int cores);
 
-/* The estimate is made only to decide whether "auto" starts the GPUs. With NULL it always does. */
-bool start_devices(const arguments *globals, work_estimator *estimate, const void *work,
+/* Only "auto" asks the rule. With NULL it starts the GPUs for any job. */
+bool start_devices(const arguments *globals, gpu_rule *needs_gpu, const void *job,
                    vxs_device_mesh **device_mesh);
 
 /* Milliseconds on a clock that never goes back. */

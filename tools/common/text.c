@@ -48,6 +48,17 @@ short_text float_text(float number)
     }
 }
 
+bool has_word(const char *list, const char *word)
+{
+    size_t size = strlen(word);
+    for (const char *at = strstr(list, word); at; at = strstr(at + 1, word)) {
+        if ((at == list || at[-1] == ' ') && (!at[size] || at[size] == ' ')) {
+            return true;
+        }
+    }
+    return false;
+}
+
 short_text bytes_text(uint64_t bytes)
 {
     static const char *const units[] = {"B", "KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};

@@ -17,6 +17,9 @@ typedef struct short_text {
 short_text short_format(const char *format, ...) PRINTF_LIKE(1);
 void short_append(short_text *to, const char *format, ...) PRINTF_LIKE(2);
 
+/* Whether a list of words between spaces has that one. */
+bool has_word(const char *list, const char *word);
+
 /* The fewest digits that read back as the same double, or float. */
 short_text number_text(double number);
 short_text float_text(float number);

@@ -5,22 +5,10 @@
 #include "../common/interrupt.h"
 #include "describe.h"
 
-#include <math.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-/* Compressed narrow bands take a little less, and smoke a little more. */
-static const double file_bytes_per_leaf = 700;
-static const double scan_seconds_per_leaf = 1e-6;
-
-/* Text takes about this for a triangle or a point, as does STL. */
-static const double file_bytes_per_element = 45;
-static const double scan_seconds_per_element = 0.3e-6;
-
-/* Past this, reading twice would show, and the count of triangles says enough. */
-static const double measurable_bytes = 4 << 20;
 
 const key_choice checksum_choices[] = {{.word = "ignore"}, {0}};
 
@@ -124,78 +112,33 @@ bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
     return succeeded(vxs_file_read_trimesh(input->file, device_mesh, &options, trimesh));
 }
 
-static item_estimate estimate_by_size(const char *path)
-{
-    struct stat status;
-    double bytes = stat(path, &status) == 0 ? (double)status.st_size : 0;
-    if (file_kinds(path) & VXS_HOLDS_GRIDS) {
-        return (item_estimate){.leaves = bytes / file_bytes_per_leaf};
-    }
-    return (item_estimate){.elements = bytes / file_bytes_per_element,
-                           .path = bytes > 0 && bytes <= measurable_bytes ? path : NULL};
-}
-
-/* Compression hides a dense file's size, so go by its box, taken to be full. 0: unknown. */
-static double leaves_in_box(const vxs_metadata *metadata)
+/* The box that a dense file records, or 0. */
+static double box_voxels(const vxs_metadata *metadata)
 {
     const vxs_metadata_entry *min = vxs_metadata_find(metadata, VXS_DENSE_MIN);
     const vxs_metadata_entry *max = vxs_metadata_find(metadata, VXS_DENSE_MAX);
-    if (!min || !max || min->size != sizeof(vxs_coord) || max->size != sizeof(vxs_coord)) {
-        return 0;
-    }
-    double voxels = 1;
-    for (size_t axis = 0; axis < 3; axis++) {
+    double voxels = min && max && min->size == sizeof(vxs_coord) && max->size == min->size;
+    for (size_t axis = 0; voxels > 0 && axis < 3; axis++) {
         voxels *= element_at(VXS_TYPE_INT32, max->value, axis) -
                   element_at(VXS_TYPE_INT32, min->value, axis) + 1;
     }
-    return voxels / VXS_LEAF_VOXELS;
+    return voxels;
 }
 
-item_estimate estimate_file(const char *path)
+void add_file_size(data_size *size, const char *path)
 {
-    item_estimate estimate = estimate_by_size(path);
+    struct stat status;
     vxs_file *file = NULL;
-    if (estimate.leaves == 0 || vxs_file_open(path, &file) != VXS_OK) {
-        return estimate;
-    }
-    vxs_file_grid_info entry = {.struct_size = sizeof entry};
-    for (size_t i = 0; i < vxs_file_grid_count(file); i++) {
-        if (vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.readable) {
-            double side = shortest_voxel_side(entry.transform);
-            estimate.voxel_size = estimate.voxel_size != 0 ? fmin(estimate.voxel_size, side) : side;
-            estimate.has_level_set |= entry.grid_class == VXS_CLASS_LEVEL_SET;
-            double boxed = is_dense_file(path) ? leaves_in_box(entry.metadata) : 0;
-            estimate.leaves = boxed > 0 ? boxed : estimate.leaves;
+    double voxels = stat(path, &status) == 0 ? (double)status.st_size : 0;
+    if (voxels > 0 && (file_kinds(path) & VXS_HOLDS_GRIDS) &&
+        vxs_file_open(path, &file) == VXS_OK) {
+        vxs_file_grid_info grid = {.struct_size = sizeof grid};
+        for (size_t i = 0; vxs_file_describe_grid(file, i, &grid) == VXS_OK; i++) {
+            double side = grid.readable ? shortest_voxel_side(grid.transform) : HUGE_VAL;
+            size->finest_voxel = fmin(size->finest_voxel, side);
+            voxels = fmax(voxels, is_dense_file(path) ? box_voxels(grid.metadata) : 0);
         }
     }
     vxs_file_release(file);
-    return estimate;
-}
-
-void measure_estimate(item_estimate *estimate)
-{
-    const vxs_device_mesh_options on_cpu = {
-        .struct_size = sizeof on_cpu, .backend = VXS_BACKEND_CPU, .threads = 1};
-    vxs_trimesh_measures statistics = {.struct_size = sizeof statistics};
-    vxs_device_mesh *device_mesh = NULL;
-    vxs_file *file = NULL;
-    vxs_trimesh *trimesh = NULL;
-    if (estimate->path && vxs_file_open(estimate->path, &file) == VXS_OK &&
-        vxs_device_mesh_create(&on_cpu, &device_mesh) == VXS_OK &&
-        vxs_file_read_trimesh(file, device_mesh, NULL, &trimesh) == VXS_OK &&
-        vxs_trimesh_measure(trimesh, &statistics) == VXS_OK) {
-        estimate->area += statistics.area;
-        for (int axis = 0; axis < 3; axis++) {
-            estimate->extent = fmax(estimate->extent, statistics.max[axis] - statistics.min[axis]);
-        }
-    }
-    vxs_trimesh_release(trimesh);
-    vxs_file_release(file);
-    vxs_device_mesh_release(device_mesh);
-}
-
-double estimate_scan_seconds(const void *path)
-{
-    item_estimate estimate = is_dense_file(path) ? estimate_file(path) : estimate_by_size(path);
-    return estimate.leaves * scan_seconds_per_leaf + estimate.elements * scan_seconds_per_element;
+    size->voxels += voxels;
 }

@@ -52,23 +52,12 @@ bool input_read(const input_file *input, size_t position, vxs_device_mesh *devic
 bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
                         vxs_trimesh **trimesh);
 
-/* What is known of an item before the devices start. */
-typedef struct item_estimate {
-    double leaves;
-    double voxel_size; /* the smallest; 0: unknown */
-    bool has_level_set;
-    double elements;     /* triangles or points */
-    double area, extent; /* of those, and their longest side, in the world; 0: unknown */
-    const char *path;    /* their file, if it is small enough to read twice */
-} item_estimate;
+typedef struct data_size {
+    double voxels, finest_voxel;
+} data_size;
 
-/* A guess from the file's size and its list of grids. What cannot be read stays 0. */
-item_estimate estimate_file(const char *path);
-
-/* Reads the estimate's file, if it has one, for the area and extent. Failure is silent. */
-void measure_estimate(item_estimate *estimate);
-
-/* A work_estimator for looking once at all that the file at a path holds. */
-double estimate_scan_seconds(const void *path);
+/* Reads no more than the file's headers. A byte counts as a voxel, but compression can hide a dense
+ * file's size, so that counts as at least its box. */
+void add_file_size(data_size *size, const char *path);
 
 #endif

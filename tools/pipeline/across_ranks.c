@@ -6,12 +6,12 @@
 #include <strings.h>
 #include <voxspan/io.h>
 
-/* Those that are tested across ranks. Each name stands between spaces. */
+/* Those that are tested across ranks. */
 static const char shared_steps[] =
-    " -i -o --select --rename --merge --cast --sphere --box --torus --capsule --sdf --mesh --fog"
+    "-i -o --select --rename --merge --cast --sphere --box --torus --capsule --sdf --mesh --fog"
     " --offset --shell --open --close --redistance --smooth --union --intersect --difference --xor"
     " --advect --blur --mean --median --calc --keep --add --multiply --min --max --magnitude"
-    " --dilate --erode --info --measure --placement ";
+    " --dilate --erode --info --measure --placement";
 
 static bool check_file(const char *path)
 {
@@ -27,7 +27,7 @@ bool check_steps_across_ranks(const step_list *list)
     for (const step *next = list->steps; next < list->steps + list->count; next++) {
         const step_type *type = next->type;
         console_set_subject(type->name);
-        if (!strstr(shared_steps, short_format(" %s ", type->name).text)) {
+        if (!has_word(shared_steps, type->name)) {
             return BAD_USAGE("this step does not run with --mpi");
         }
         for (const key_spec *key = type->keys; key && key->name; key++) {

@@ -34,43 +34,6 @@ bool check_depths(const step_list *list)
     return true;
 }
 
-static item_estimate both(const item_estimate *a, const item_estimate *b)
-{
-    return (item_estimate){.leaves = a->leaves + b->leaves,
-                           .voxel_size = b->voxel_size,
-                           .has_level_set = a->has_level_set || b->has_level_set,
-                           .elements = a->elements + b->elements,
-                           .area = a->area + b->area,
-                           .extent = fmax(a->extent, b->extent),
-                           .path = a->elements > b->elements ? a->path : b->path};
-}
-
-/* Follows the stack with an estimate in place of each item. */
-double estimate_core_seconds(const step_list *list)
-{
-    item_estimate *stack = allocate(list->count, sizeof *stack);
-    size_t depth = 0;
-    double microseconds = 0;
-    for (const step *next = list->steps; next < list->steps + list->count; next++) {
-        const step_type *type = next->type;
-        item_estimate input = {0};
-        for (size_t i = 0; i < step_inputs(type); i++) {
-            input = both(&input, &stack[--depth]);
-        }
-        item_estimate result = input;
-        if (type->predict) {
-            type->predict(next, &result);
-        }
-        stack[depth++] = result;
-        microseconds += fmax(input.leaves, result.leaves) * type->leaf_microseconds *
-                        (type->passes ? type->passes(next, &input) : 1);
-        microseconds += input.elements * type->element_microseconds;
-        microseconds += type->microseconds ? type->microseconds(next, &input) : 0;
-    }
-    free(stack);
-    return microseconds / 1e6;
-}
-
 bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
 {
     item *stack = allocate(list->count, sizeof *stack);

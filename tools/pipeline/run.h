@@ -10,9 +10,6 @@ bool check_depths(const step_list *list);
 /* Makes each step's own checks, and follows the stack with the kinds that each item may have. */
 bool check_kinds_and_keys(const step_list *list);
 
-/* About how long the steps would take one CPU core. */
-double estimate_core_seconds(const step_list *list);
-
 bool run_steps(vxs_device_mesh *device_mesh, const step_list *list);
 
 #endif

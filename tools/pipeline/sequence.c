@@ -7,6 +7,7 @@
 #include "../common/ranks.h"
 #include "across_ranks.h"
 #include "frames.h"
+#include "gpu_rule.h"
 #include "read_ahead.h"
 #include "run.h"
 
@@ -102,23 +103,12 @@ static bool run_frames(const sequence *job)
     return ok && (ran_any || FAIL("every frame was skipped"));
 }
 
-typedef struct repeated_steps {
-    const step_list *list;
-    int64_t times;
-} repeated_steps;
-
-static double estimate_repeats(const void *work)
-{
-    const repeated_steps *repeated = work;
-    return estimate_core_seconds(repeated->list) * (double)repeated->times;
-}
-
 static bool check_and_start(const arguments *globals, const step_list *list, int64_t times,
                             vxs_device_mesh **device_mesh)
 {
     const step_type *last = list->steps[list->count - 1].type;
     bool ok = check_kinds_and_keys(list) &&
-              start_devices(globals, estimate_repeats, &(repeated_steps){list, times}, device_mesh);
+              start_devices(globals, steps_need_gpu, &(repeated_steps){list, times}, device_mesh);
     if (ok && !last->report) {
         print_message(MESSAGE_WARNING, "no -o or report follows %s, so its result is not kept",
                       last->name);
@@ -138,7 +128,7 @@ static bool start_staging(const arguments *globals, vxs_device_mesh **staging)
            succeeded(vxs_device_mesh_create(&options, staging));
 }
 
-/* The first frame that will run stands for them all in the checks and the estimate. */
+/* The first frame that will run stands for them all in the checks and the choice of devices. */
 static bool run_sequence(const arguments *globals, const step *frames, sequence *job)
 {
     console_set_subject(frames->type->name);

@@ -8,13 +8,6 @@
 #include "operands.h"
 #include "read_ahead.h"
 
-double estimate_voxels(const step *self, const char *name, const item_estimate *input)
-{
-    vxs_length length = step_value(self, name)->length;
-    return fabs(length.value) /
-           (length.in_voxels || input->voxel_size == 0 ? 1 : input->voxel_size);
-}
-
 bool check_not_both(const step *self, const char *first, const char *second)
 {
     return !(is_given(self, first) && is_given(self, second)) ||

@@ -1,4 +1,4 @@
-/* Steps. A row in a table under steps/ gives one its parsing, checks, help and cost. */
+/* Steps. A row in a table under steps/ gives one its parsing, checks and help. */
 #ifndef TOOLS_PIPELINE_STEP_H
 #define TOOLS_PIPELINE_STEP_H
 
@@ -84,14 +84,6 @@ struct step_type {
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
     const field_keys *field;                     /* optional, for on_grid */
-
-    /* These decide whether a GPU is worth starting. Work that stays on the host costs nothing. */
-    double leaf_microseconds;    /* of one pass over a leaf, on one CPU core */
-    double element_microseconds; /* of each triangle or point of the input */
-    double (*passes)(const step *self, const item_estimate *input);       /* NULL: one */
-    double (*microseconds)(const step *self, const item_estimate *input); /* optional: any more */
-    /* Turns the estimate of the input into that of the result. NULL: they are alike. */
-    void (*predict)(const step *self, item_estimate *estimate);
 };
 
 /* The key with which a step on one item picks its grids. */
@@ -129,9 +121,6 @@ static inline double step_number(const step *self, const char *name)
 {
     return step_value(self, name)->length.value;
 }
-
-/* The magnitude of a length key's value in voxels, as far as that is known before the work. */
-double estimate_voxels(const step *self, const char *name, const item_estimate *input);
 
 /* How many items a step needs on the stack. It leaves one in their place. */
 size_t step_inputs(const step_type *type);

@@ -13,12 +13,6 @@ static vxs_arithmetic_options arithmetic_options(void)
     return (vxs_arithmetic_options){sizeof(vxs_arithmetic_options), cancellable_progress()};
 }
 
-static void predict_plain_values(const step *self, item_estimate *estimate)
-{
-    (void)self;
-    estimate->has_level_set = false;
-}
-
 /* Two grids */
 
 static const key_choice operations[] = {
@@ -164,27 +158,15 @@ static vxs_status keep(const step *self, const vxs_grid *grid, vxs_grid **result
     return status;
 }
 
-/* A function, going by its parenthesis, takes about as long as a pass over memory. */
-static double expression_passes(const step *self, const item_estimate *input)
-{
-    (void)input;
-    double passes = 1;
-    for (const char *next = text_of(self); *next; next++) {
-        passes += strchr("(^%", *next) != NULL;
-    }
-    return passes;
-}
-
 #define TWO_GRIDS                                                                                  \
     grid_key_only, .on_pair = combine, .requirement = &float_grids,                                \
-                   .partner_requirement = &float_grids, .leaf_microseconds = 2
+                   .partner_requirement = &float_grids
 
 const step_type arithmetic_steps[] = {
     {"--calc", "give active voxels an expression's value", calc_keys, .check = compile,
-     .on_grid = calculate, .requirement = &calc_grids, .leaf_microseconds = 0.7,
-     .passes = expression_passes, .predict = predict_plain_values},
-    {"--add", "the sum of the top two items", TWO_GRIDS, .predict = predict_plain_values},
-    {"--multiply", "their product", TWO_GRIDS, .predict = predict_plain_values},
+     .on_grid = calculate, .requirement = &calc_grids},
+    {"--add", "the sum of the top two items", TWO_GRIDS},
+    {"--multiply", "their product", TWO_GRIDS},
     {"--min", "the lesser of their values", TWO_GRIDS},
     {"--max", "the greater of their values", TWO_GRIDS},
     {0},
@@ -192,7 +174,6 @@ const step_type arithmetic_steps[] = {
 
 const step_type keep_steps[] = {
     {"--keep", "keep the active voxels at which a condition holds", keep_keys,
-     .check = compile_condition, .on_grid = keep, .requirement = &keep_grids,
-     .leaf_microseconds = 1.2, .passes = expression_passes, .predict = predict_plain_values},
+     .check = compile_condition, .on_grid = keep, .requirement = &keep_grids},
     {0},
 };

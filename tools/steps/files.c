@@ -169,24 +169,9 @@ static bool read_input(const step *self, item *result)
     return ok;
 }
 
-static void predict_input(const step *self, item_estimate *estimate)
-{
-    const key_value *grid_class = step_value(self, "class");
-    *estimate = estimate_file(step_value(self, "FILE")->text);
-    const key_value *voxel = step_value(self, "voxel");
-    if (voxel->given) {
-        estimate->voxel_size =
-            fmin(voxel->vector[0].value, fmin(voxel->vector[1].value, voxel->vector[2].value));
-    }
-    if (grid_class->given) {
-        estimate->has_level_set = grid_class->choice == VXS_CLASS_LEVEL_SET;
-    }
-}
-
 const step_type file_steps[] = {
     {"-i", "read grids, triangles or points onto the stack", input_keys, .check = check_input,
-     .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input,
-     .predict = predict_input},
+     .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input},
     {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
      .check_kinds = check_output_kinds, .report = write_output},
     {"--frames", "run the whole command once a frame", .keys = frames_keys},

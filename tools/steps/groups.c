@@ -158,12 +158,6 @@ const field_keys mask_keys = {.file = "mask", .grid = "mask-grid"};
 
 const key_spec grid_key_only[] = {GRID_KEY, {0}};
 
-/* Whole leaves make a band about ten voxels thicker than it is. */
-double leaves_per_area(double band)
-{
-    return (2 * band + 10.5) / VXS_LEAF_VOXELS;
-}
-
 static vxs_status update_text(vxs_metadata *metadata, const char *name, const char *old_text,
                               const char *text)
 {

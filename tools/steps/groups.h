@@ -78,7 +78,4 @@ extern const key_spec grid_key_only[];
     {"band", "voxels each side", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
 /* clang-format on */
 
-/* The leaves of a band for each square voxel of its surface. */
-double leaves_per_area(double band);
-
 #endif

@@ -122,7 +122,6 @@ const step_type item_steps[] = {
     {"--select", "keep some grids of the top item", select_keys, .on_item = keep_grids},
     {"--rename", "rename grids", rename_keys, .on_grid = rename_grid},
     {"--merge", "join the top two items into one", .takes = ANY_KIND, .combine = merge},
-    {"--cast", "change the value type", cast_keys, .on_grid = cast, .requirement = &castable_grids,
-     .leaf_microseconds = 1},
+    {"--cast", "change the value type", cast_keys, .on_grid = cast, .requirement = &castable_grids},
     {0},
 };

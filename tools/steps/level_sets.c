@@ -2,15 +2,6 @@
 
 #include "../common/interrupt.h"
 
-/* A sphere's usual band has this many leaves for each square voxel of its radius. */
-static const double sphere_leaves = 0.405;
-
-/* Making the band a distance again takes as long as moving the surface by this many voxels. */
-static const double settling_voxels = 5;
-
-/* An iteration of a filter takes as long as this many of a flow. */
-static const double filter_passes = 3.5;
-
 static vxs_offset_options offset_options(void)
 {
     return (vxs_offset_options){sizeof(vxs_offset_options), cancellable_progress()};
@@ -19,16 +10,6 @@ static vxs_offset_options offset_options(void)
 static vxs_length positional_length(const step *self)
 {
     return self->arguments.values[0].length;
-}
-
-static double positional_voxels(const step *self, const item_estimate *input)
-{
-    return estimate_voxels(self, self->type->keys[0].name, input);
-}
-
-static double offset_passes(const step *self, const item_estimate *input)
-{
-    return positional_voxels(self, input) + settling_voxels;
 }
 
 static const key_spec offset_keys[] = {
@@ -41,14 +22,6 @@ static vxs_status offset(const step *self, const vxs_grid *grid, vxs_grid **resu
 {
     vxs_offset_options options = offset_options();
     return vxs_level_set_offset(grid, positional_length(self), &options, result);
-}
-
-/* As if the solid were a ball. */
-static void predict_offset(const step *self, item_estimate *estimate)
-{
-    double change = copysign(positional_voxels(self, estimate), positional_length(self).value);
-    double radius = fmax(sqrt(estimate->leaves / sphere_leaves) + change, 0);
-    estimate->leaves = sphere_leaves * radius * radius;
 }
 
 static const key_choice side_choices[] = {
@@ -108,12 +81,6 @@ static vxs_status redistance(const step *self, const vxs_grid *grid, vxs_grid **
     return vxs_level_set_redistance(grid, &options, result);
 }
 
-static double redistance_passes(const step *self, const item_estimate *input)
-{
-    (void)input;
-    return fmax(step_value(self, "band")->length.value, 3);
-}
-
 static const key_choice method_choices[] = {
     {.word = "curvature", .meaning = VXS_SMOOTH_CURVATURE},
     {.word = "laplacian", .meaning = VXS_SMOOTH_LAPLACIAN},
@@ -142,43 +109,26 @@ static vxs_status smooth(const step *self, const vxs_grid *grid, vxs_grid **resu
     return vxs_level_set_smooth(grid, &options, result);
 }
 
-static double smooth_passes(const step *self, const item_estimate *input)
-{
-    (void)input;
-    int method = step_value(self, "method")->choice;
-    bool is_filter = method == VXS_SMOOTH_GAUSSIAN || method == VXS_SMOOTH_MEDIAN;
-    return (double)step_value(self, "iterations")->integer * (is_filter ? filter_passes : 1);
-}
-
 static vxs_status fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
     return vxs_level_set_to_fog(grid, CANCELLABLE(vxs_fog_options), result);
 }
 
-static void predict_fog(const step *self, item_estimate *estimate)
-{
-    (void)self;
-    estimate->has_level_set = false;
-}
-
 const step_type level_set_steps[] = {
     {"--offset", "move the surface outward", offset_keys, .on_grid = offset,
-     .requirement = &cubic_level_sets, .leaf_microseconds = 7, .passes = offset_passes,
-     .predict = predict_offset},
+     .requirement = &cubic_level_sets},
     {"--shell", "a wall along the surface", shell_keys, .on_grid = shell,
-     .requirement = &cubic_level_sets, .leaf_microseconds = 7, .passes = offset_passes},
+     .requirement = &cubic_level_sets},
     {"--open", "shrink, then grow: removes thin parts", ball_keys, .on_grid = open_solid,
-     .requirement = &cubic_level_sets, .leaf_microseconds = 11, .passes = offset_passes},
+     .requirement = &cubic_level_sets},
     {"--close", "grow, then shrink: fills narrow gaps", ball_keys, .on_grid = close_solid,
-     .requirement = &cubic_level_sets, .leaf_microseconds = 11, .passes = offset_passes},
+     .requirement = &cubic_level_sets},
     {"--redistance", "make the values distances, and keep the surface", redistance_keys,
-     .on_grid = redistance, .requirement = &level_sets, .leaf_microseconds = 20,
-     .passes = redistance_passes},
+     .on_grid = redistance, .requirement = &level_sets},
     {"--smooth", "smooth the surface", smooth_keys, .on_grid = smooth,
-     .requirement = &smoothable_level_sets, .field = &mask_keys, .leaf_microseconds = 8,
-     .passes = smooth_passes},
+     .requirement = &smoothable_level_sets, .field = &mask_keys},
     {"--fog", "turn a level set into a fog volume", grid_key_only, .on_grid = fog,
-     .requirement = &level_sets, .leaf_microseconds = 7, .predict = predict_fog},
+     .requirement = &level_sets},
     {0},
 };

@@ -24,12 +24,6 @@ static const key_choice order_choices[] = {
     GRID_KEY
 /* clang-format on */
 
-/* For the estimates: the steps that a surface takes to cross a voxel, and speeds to go by. */
-static const double steps_per_voxel = 2;
-static const double enright_speed = 1.2;
-static const double unknown_field_voxels = 10;
-static const double morph_voxels = 3;
-
 static vxs_evolve_options evolve_options(const step *self)
 {
     return (vxs_evolve_options){.struct_size = sizeof(vxs_evolve_options),
@@ -37,13 +31,6 @@ static vxs_evolve_options evolve_options(const step *self)
                                 .time_order = (uint32_t)step_value(self, "order")->choice,
                                 .cfl = step_number(self, "cfl"),
                                 .progress = cancellable_progress()};
-}
-
-/* Each step has its stages, and about as much again to keep the band. */
-static double evolve_passes(const step *self, double voxels)
-{
-    return ceil(voxels * steps_per_voxel / step_number(self, "cfl")) *
-           ((is_given(self, "order") ? step_value(self, "order")->choice : 3) + 2);
 }
 
 static const key_spec advect_keys[] = {
@@ -146,17 +133,6 @@ static vxs_status advect(const step *self, const vxs_grid *grid, vxs_grid **resu
     return vxs_level_set_advect(grid, &flow, step_number(self, "time"), &options, result);
 }
 
-static double advect_passes(const step *self, const item_estimate *input)
-{
-    if (is_enright(self)) {
-        /* In voxels, the time is how far a unit speed goes. */
-        return evolve_passes(self, enright_speed * estimate_voxels(self, "time", input));
-    }
-    return evolve_passes(self,
-                         estimate_voxels(self, "speed", input) * fabs(step_number(self, "time")) +
-                             (has_field(self) ? unknown_field_voxels : 0));
-}
-
 static const key_spec morph_keys[] = {
     {"time", "how long", .type = KEY_NUMBER, .range = AT_LEAST(0), .required = true},
     EVOLVE_KEYS,
@@ -169,18 +145,11 @@ static vxs_status morph(const step *self, const vxs_grid *a, const vxs_grid *b, 
     return vxs_level_set_morph(a, b, step_number(self, "time"), &options, result);
 }
 
-static double morph_passes(const step *self, const item_estimate *input)
-{
-    (void)input;
-    return evolve_passes(self, morph_voxels * step_number(self, "time"));
-}
-
 const step_type motion_steps[] = {
     {"--advect", "carry a surface along a field or its normal, or fog along a velocity",
      advect_keys, check_advect, .on_grid = advect, .requirement = &advected_grids,
-     .field = &flow_keys, .leaf_microseconds = 4, .passes = advect_passes},
+     .field = &flow_keys},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
-     .on_pair = morph, .requirement = &cubic_level_sets, .partner_requirement = &level_sets,
-     .leaf_microseconds = 4, .passes = morph_passes},
+     .on_pair = morph, .requirement = &cubic_level_sets, .partner_requirement = &level_sets},
     {0},
 };

@@ -67,16 +67,16 @@ KEYLESS_STEP(magnitude)
 
 const step_type operator_steps[] = {
     {"--gradient", "the gradient, a vector in world axes and units", gradient_keys,
-     .on_grid = gradient, .requirement = &affine_scalars, .leaf_microseconds = 2},
+     .on_grid = gradient, .requirement = &affine_scalars},
     {"--divergence", "the divergence of a vector, in world units", grid_key_only,
-     .on_grid = divergence, .requirement = &affine_vectors, .leaf_microseconds = 2},
+     .on_grid = divergence, .requirement = &affine_vectors},
     {"--curl", "the curl of a vector, in world axes and units", grid_key_only, .on_grid = curl,
-     .requirement = &affine_vectors, .leaf_microseconds = 3},
+     .requirement = &affine_vectors},
     {"--laplacian", "the Laplacian, in world units", grid_key_only, .on_grid = laplacian,
-     .requirement = &affine_floats, .leaf_microseconds = 1},
+     .requirement = &affine_floats},
     {"--curvature", "the level surfaces' mean curvature: 1/r on a sphere", grid_key_only,
-     .on_grid = mean_curvature, .requirement = &affine_scalars, .leaf_microseconds = 2},
+     .on_grid = mean_curvature, .requirement = &affine_scalars},
     {"--magnitude", "the length of a vector", grid_key_only, .on_grid = magnitude,
-     .requirement = &any_vectors, .leaf_microseconds = 1},
+     .requirement = &any_vectors},
     {0},
 };

@@ -14,11 +14,6 @@
 
 enum { PIXEL_BYTES = 4, USUAL_SLICE_SIDE = 1024 };
 
-/* For the estimates, on one CPU core. */
-static const double surface_path_microseconds = 2;
-static const double fog_path_microseconds = 3;
-static const double converted_leaf_microseconds = 25;
-
 /* clang-format off */
 #define PICTURE_KEYS \
     {"FILE", "the .png file to write", .positional = true, .file = FILE_WRITTEN}, \
@@ -227,28 +222,6 @@ static bool render(const step *self, const item *chosen)
     return ok;
 }
 
-/* Triangles or points are taken to be a ball. */
-static double conversion_microseconds(const step *self, const item_estimate *input, double pixels)
-{
-    double resolution = input->elements != 0 ? subject_resolution(self, pixels) : 0;
-    return M_PI * resolution * resolution * leaves_per_area(3) * converted_leaf_microseconds;
-}
-
-static double render_microseconds(const step *self, const item_estimate *input)
-{
-    const vxs_render_options options = render_options(self);
-    uint32_t width = 0;
-    uint32_t height = 0;
-    if (vxs_render_size(&options, &width, &height) != VXS_OK) {
-        return 0;
-    }
-    bool is_surface = input->has_level_set || input->elements != 0 || options.has_iso;
-    double usual_samples = is_surface ? 8 : 16;
-    return conversion_microseconds(self, input, fmin(width, height)) +
-           (double)width * height * (options.samples ? options.samples : usual_samples) *
-               (is_surface ? surface_path_microseconds : fog_path_microseconds);
-}
-
 static const key_choice axis_choices[] = {
     {.word = "x", .meaning = VXS_SLICE_X},
     {.word = "y", .meaning = VXS_SLICE_Y},
@@ -318,11 +291,6 @@ static bool slice(const step *self, const item *chosen)
     return ok;
 }
 
-static double slice_microseconds(const step *self, const item_estimate *input)
-{
-    return conversion_microseconds(self, input, slice_side(self));
-}
-
 static bool has_numbers(const step *self, const vxs_grid_desc *desc)
 {
     (void)self;
@@ -331,14 +299,12 @@ static bool has_numbers(const step *self, const vxs_grid_desc *desc)
 
 static const grid_requirement numeric_grids = {has_numbers, .description = "a grid of numbers"};
 
-#define ANY_SUBJECT                                                                                \
-    .takes = ANY_KIND, .requirement = &numeric_grids, .leaf_microseconds = 2,                      \
-    .element_microseconds = 2
+#define ANY_SUBJECT .takes = ANY_KIND, .requirement = &numeric_grids
 
 const step_type picture_steps[] = {
     {"--render", "write a lit view of a surface or of fog as PNG", render_keys, check_render,
-     ANY_SUBJECT, .report = render, .microseconds = render_microseconds},
+     ANY_SUBJECT, .report = render},
     {"--slice", "write one plane of voxels as PNG", slice_keys, check_slice, ANY_SUBJECT,
-     .report = slice, .microseconds = slice_microseconds},
+     .report = slice},
     {0},
 };

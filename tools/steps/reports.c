@@ -130,10 +130,10 @@ static bool report_placement(const step *self, const item *chosen)
 
 const step_type report_steps[] = {
     {"--info", "print counts, box, transform and values as JSON", grid_key_only, .takes = ANY_KIND,
-     .report = report_info, .leaf_microseconds = 1, .element_microseconds = 0.3},
+     .report = report_info},
     {"--measure", "print the area and volume of level sets or a mesh as JSON", grid_key_only,
      .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES, .report = report_measures,
-     .requirement = &level_sets, .leaf_microseconds = 8, .element_microseconds = 0.3},
+     .requirement = &level_sets},
     {"--placement", "print which device holds which leaves as JSON", grid_key_only,
      .report = report_placement},
     {0},

@@ -40,25 +40,13 @@ static vxs_status exclude(const step *self, const vxs_grid *a, const vxs_grid *b
     return combine(self, VXS_CSG_XOR, a, b, result);
 }
 
-/* A blend widens both bands first, which costs this many plain passes a voxel. */
-static const double widening_passes = 2;
-
-static double blend_passes(const step *self, const item_estimate *input)
-{
-    double voxels = estimate_voxels(self, "blend", input);
-    return voxels > 0 ? widening_passes * (voxels + 3) : 1;
-}
-
-#define TWO_SOLIDS                                                                                 \
-    .requirement = &level_sets, .partner_requirement = &level_sets, .leaf_microseconds = 5
+#define TWO_SOLIDS .requirement = &level_sets, .partner_requirement = &level_sets
 
 const step_type solid_steps[] = {
-    {"--union", "what is in either of the top two items", blend_keys, .on_pair = unite, TWO_SOLIDS,
-     .passes = blend_passes},
-    {"--intersect", "what is in both", blend_keys, .on_pair = intersect, TWO_SOLIDS,
-     .passes = blend_passes},
+    {"--union", "what is in either of the top two items", blend_keys, .on_pair = unite, TWO_SOLIDS},
+    {"--intersect", "what is in both", blend_keys, .on_pair = intersect, TWO_SOLIDS},
     {"--difference", "the earlier item without the top one", blend_keys, .on_pair = subtract,
-     TWO_SOLIDS, .passes = blend_passes},
+     TWO_SOLIDS},
     {"--xor", "what is in just one of them", grid_key_only, .on_pair = exclude, TWO_SOLIDS},
     {0},
 };

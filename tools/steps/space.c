@@ -134,69 +134,12 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
                                  result);
 }
 
-/* Rebuilding a level set's band takes as long as this many passes of sampling. */
-static const double level_set_passes = 4;
-
-/* Leaves follow a level set's area, and another grid's volume at most. */
-static void refine(item_estimate *estimate, double finer)
-{
-    estimate->leaves *= finer * finer * (estimate->has_level_set ? 1 : fmax(finer, 1));
-    estimate->voxel_size /= finer;
-}
-
-static void predict_resampled(const step *self, item_estimate *estimate)
-{
-    vxs_length voxel = step_value(self, "voxel")->length;
-    if (voxel.in_voxels || estimate->voxel_size != 0) {
-        refine(estimate, 1 / estimate_voxels(self, "voxel", estimate));
-    }
-}
-
-static double mean_scale(const step *self)
-{
-    const vxs_length *scale = step_value(self, "scale")->vector;
-    return cbrt(fabs(scale[0].value * scale[1].value * scale[2].value));
-}
-
-static void predict_moved(const step *self, item_estimate *estimate)
-{
-    double scale = mean_scale(self);
-    estimate->voxel_size *= scale;
-    estimate->area *= scale * scale;
-    estimate->extent *= scale;
-    estimate->path = NULL;
-    if (bakes(self)) {
-        refine(estimate, scale);
-    }
-    if (is_given(self, "voxel")) {
-        predict_resampled(self, estimate);
-    }
-}
-
-static double sampling_passes(const step *self, const item_estimate *input)
-{
-    item_estimate result = *input;
-    self->type->predict(self, &result);
-    return fmax(result.leaves / fmax(input->leaves, 1), 1) *
-           (input->has_level_set ? level_set_passes : 1);
-}
-
-static double transform_passes(const step *self, const item_estimate *input)
-{
-    const vxs_length *scale = step_value(self, "scale")->vector;
-    bool stretches = fabs(scale[0].value) != fabs(scale[1].value) ||
-                     fabs(scale[0].value) != fabs(scale[2].value);
-    return bakes(self) || (stretches && input->has_level_set) ? sampling_passes(self, input) : 0;
-}
-
 const step_type space_steps[] = {
     {"--resample", "move the values to cubic voxels of another size", resample_keys,
-     .on_grid = resample, .requirement = &float_grids, .leaf_microseconds = 15,
-     .passes = sampling_passes, .predict = predict_resampled},
+     .on_grid = resample, .requirement = &float_grids},
     {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
      .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
      .check_kinds = check_transform_kinds, .on_grid = transform_grid,
-     .on_trimesh = transform_trimesh, .leaf_microseconds = 15, .passes = transform_passes,
-     .predict = predict_moved},
+     .on_trimesh = transform_trimesh},
     {0},
 };

@@ -9,11 +9,6 @@
 
 #include <voxspan/surface.h>
 
-/* For the estimates. Where a trimesh has not been measured, it is taken to be a ball whose
- * triangles have this area, in square voxels. */
-static const double usual_triangle_area = 3;
-static const double triangles_per_square_voxel = 3;
-
 static const key_choice fill_choices[] = {
     {.word = "winding", .meaning = VXS_FILL_WINDING},
     {.word = "evenodd", .meaning = VXS_FILL_EVEN_ODD},
@@ -89,37 +84,6 @@ static vxs_status sdf_from_volume(const step *self, const vxs_grid *grid, vxs_gr
     return vxs_level_set_from_volume(grid, &options, result);
 }
 
-/* In square voxels. */
-static double estimate_area(const step *self, const item_estimate *input)
-{
-    double resolution = input->extent != 0 && input->voxel_size != 0
-                            ? input->extent / input->voxel_size
-                            : step_number(self, "resolution");
-    if (is_given(self, "radius")) {
-        double radius = estimate_voxels(self, "radius", input);
-        double balls = input->elements * 4 * M_PI * radius * radius;
-        return resolution != 0 ? fmin(balls, 6 * pow(resolution + 2 * radius, 2)) : balls;
-    }
-    if (input->area != 0 && input->voxel_size != 0) {
-        return input->area / input->voxel_size / input->voxel_size;
-    }
-    return resolution != 0 ? M_PI * resolution * resolution : input->elements * usual_triangle_area;
-}
-
-static void predict_sdf(const step *self, item_estimate *estimate)
-{
-    estimate->has_level_set = true;
-    if (is_given(self, "iso")) {
-        return;
-    }
-    measure_estimate(estimate);
-    estimate->voxel_size = is_given(self, "voxel")
-                               ? step_number(self, "voxel")
-                               : estimate->extent / step_number(self, "resolution");
-    double leaves = estimate_area(self, estimate) * leaves_per_area(step_number(self, "band"));
-    *estimate = (item_estimate){leaves, estimate->voxel_size, .has_level_set = true};
-}
-
 static bool has_iso_surface(const step *self, const vxs_grid_desc *desc)
 {
     return desc->channels == 1 && (is_given(self, "iso") ? desc->type == VXS_TYPE_FLOAT
@@ -173,22 +137,11 @@ static bool mesh_grids(const step *self, const item *chosen, item *result)
     return ok;
 }
 
-static void predict_mesh(const step *self, item_estimate *estimate)
-{
-    (void)self;
-    double area = estimate->leaves / leaves_per_area(3);
-    *estimate = (item_estimate){.elements = area * triangles_per_square_voxel,
-                                .area = area * estimate->voxel_size * estimate->voxel_size,
-                                .extent = sqrt(area / M_PI) * estimate->voxel_size};
-}
-
 const step_type surface_steps[] = {
     {"--sdf", "a level set from triangles, points or a volume", sdf_keys, check_sdf,
      .takes = ANY_KIND, .gives = VXS_HOLDS_GRIDS, .check_kinds = check_sdf_kinds,
-     .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes,
-     .leaf_microseconds = 25, .element_microseconds = 2, .predict = predict_sdf},
+     .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes},
     {"--mesh", "closed triangles from a level set or any iso-surface", mesh_keys,
-     .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces,
-     .leaf_microseconds = 9, .predict = predict_mesh},
+     .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces},
     {0},
 };

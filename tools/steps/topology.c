@@ -47,22 +47,10 @@ static vxs_status erode(const step *self, const vxs_grid *grid, vxs_grid **resul
     return note_way_back(status, grid, result, OFFSET_INSTEAD);
 }
 
-static double dilate_passes(const step *self, const item_estimate *input)
-{
-    (void)input;
-    return (double)step_value(self, "N")->integer;
-}
-
 static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     (void)self;
     return vxs_grid_voxelize(grid, CANCELLABLE(vxs_voxelize_options), result);
-}
-
-/* Erosion ends when nothing is left, which in most grids is soon. */
-static double erode_passes(const step *self, const item_estimate *input)
-{
-    return fmin(dilate_passes(self, input), 32);
 }
 
 static const key_spec prune_keys[] = {
@@ -152,18 +140,15 @@ static vxs_status components(const step *self, const vxs_grid *grid, vxs_grid **
 }
 
 const step_type topology_steps[] = {
-    {"--dilate", "activate the neighbours of active voxels", dilate_keys, .on_grid = dilate,
-     .leaf_microseconds = 2, .passes = dilate_passes},
+    {"--dilate", "activate the neighbours of active voxels", dilate_keys, .on_grid = dilate},
     {"--erode", "deactivate the voxels that have an inactive neighbour", dilate_keys,
-     .on_grid = erode, .leaf_microseconds = 0.5, .passes = erode_passes},
+     .on_grid = erode},
     {"--prune", "turn uniform leaves and nodes into tiles", prune_keys, .on_grid = prune,
-     .requirement = &prunable_grids, .leaf_microseconds = 1},
+     .requirement = &prunable_grids},
     {"--clip", "keep what is in a box; a level set is cut as a solid", clip_keys,
-     .check = check_clip, .on_grid = clip, .requirement = &solids_or_voxels,
-     .leaf_microseconds = 1},
+     .check = check_clip, .on_grid = clip, .requirement = &solids_or_voxels},
     {"--components", "keep the largest connected pieces or solids; by default one", components_keys,
-     .on_grid = components, .requirement = &solids_or_voxels, .leaf_microseconds = 4},
-    {"--voxelize", "turn active tiles into leaves", grid_key_only, .on_grid = voxelize,
-     .leaf_microseconds = 1},
+     .on_grid = components, .requirement = &solids_or_voxels},
+    {"--voxelize", "turn active tiles into leaves", grid_key_only, .on_grid = voxelize},
     {0},
 };

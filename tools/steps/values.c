@@ -67,41 +67,12 @@ static bool check_median(const step *self)
            BAD_USAGE("radius= may be at most %d voxels", VXS_MAX_MEDIAN_RADIUS);
 }
 
-/* Rebuilding a level set's band takes as long as this much more sigma, in voxels. */
-static const double band_rebuild_passes = 4;
-
-static double band_passes(const item_estimate *input)
-{
-    return input->has_level_set ? band_rebuild_passes : 0;
-}
-
-static double blur_passes(const step *self, const item_estimate *input)
-{
-    return estimate_voxels(self, "sigma", input) + band_passes(input);
-}
-
-/* A blur reaches three times its sigma. */
-static double mean_passes(const step *self, const item_estimate *input)
-{
-    return estimate_voxels(self, "radius", input) / 3 + band_passes(input);
-}
-
-/* Beyond radius 1, which is a sorting network, the time follows the values in the box. */
-static double median_passes(const step *self, const item_estimate *input)
-{
-    double radius = fmin(round(estimate_voxels(self, "radius", input)), VXS_MAX_MEDIAN_RADIUS);
-    return (radius > 1 ? pow(2 * radius + 1, 3) / 8 : radius) + band_passes(input);
-}
-
 const step_type value_steps[] = {
     {"--blur", "Gaussian blur; all but level sets grow by 3 sigma", blur_keys, .on_grid = blur,
-     .requirement = &float_grids, .field = &mask_keys, .leaf_microseconds = 10,
-     .passes = blur_passes},
+     .requirement = &float_grids, .field = &mask_keys},
     {"--mean", "the mean of the box around each voxel", radius_keys, .on_grid = mean,
-     .requirement = &float_grids, .field = &mask_keys, .leaf_microseconds = 10,
-     .passes = mean_passes},
+     .requirement = &float_grids, .field = &mask_keys},
     {"--median", "the median of that box, up to a radius of 4 voxels", radius_keys, check_median,
-     .on_grid = median, .requirement = &float_grids, .field = &mask_keys, .leaf_microseconds = 10,
-     .passes = median_passes},
+     .on_grid = median, .requirement = &float_grids, .field = &mask_keys},
     {0},
 };
