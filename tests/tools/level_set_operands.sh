@@ -74,8 +74,9 @@ remedy="--sdf iso=0 inside=below"
 refused "$remedy" smoke.vdb "${need_cubes[@]}" "${need_level_sets[@]}" "--offset 1 grid=smoke"
 refused "$remedy" ball.vdb "-i smoke.vdb --difference"
 given run smoke.vdb class=level-set -o flat.vdb
-refused "background 0, which is not positive; $remedy" flat.vdb "--offset 1" --measure
-refused "--cast float" ball.vdb "--cast double --offset 1"
+refused "needs a level set with a positive background" flat.vdb "--offset 1" --measure
+refused "needs a grid of floats; cast" ball.vdb "--cast double "{"--offset 1",--fog,--measure,--components,"--clip min=0 max=9"}
+refused "needs a grid of floats; cast" ball.vdb "-i ball.vdb --cast double --union"
 
 if have_openvdb "velocities and unequal voxels"; then
     openvdb <<'END'
@@ -90,7 +91,7 @@ END
         --sphere radius=6 voxel=1 center=4,0,-2 --intersect
     refused "'wind' is a velocity" ball.vdb "--advect field=wind.vdb speed=1 time=1"
     refused "wind.vdb: mask= needs a scalar grid" ball.vdb "--smooth mask=wind.vdb"
-    refused "1 x 2 x 1, and the step needs cubes; --resample voxel=1 " tall.vdb "${need_cubes[@]}"
+    refused "needs cubic voxels, not 1 x 2 x 1; resample" tall.vdb "${need_cubes[@]}"
     holds "other steps take unequal voxels" 'within(g["volume"], 2 * ball_volume(6), 0.03)' \
         run tall.vdb --redistance -i ball.vdb --union --measure
 fi

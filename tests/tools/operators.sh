@@ -47,7 +47,7 @@ grid = vdb.FloatGrid()
 grid.transform = vdb.createFrustumTransform((0, 0, 0), (9, 9, 9), 0.5, 2)
 vdb.write("frustum.vdb", grid)
 EOF
-    expect "a frustum is refused" 1 "--resample" voxspan run frustum.vdb --laplacian --info
+    expect "a frustum is refused" 1 "not a frustum; resample" voxspan run frustum.vdb --laplacian --info
 fi
 
 plan

@@ -67,7 +67,7 @@ holds "sharp=yes keeps a box's edges" '
     run box.vdb --mesh --info -i box.vdb --mesh sharp=yes --info
 
 expect "a fog volume needs iso=" 1 "with iso=" voxspan run fog.vdb --mesh -o out.stl
-expect "a double level set needs a cast" 1 "--cast float" voxspan run ball.vdb --cast double --mesh --info
+expect "a double level set needs a cast" 1 "needs a grid of floats; cast" voxspan run ball.vdb --cast double --mesh --info
 expect "an inside without end is refused" 1 "grid 'density'" voxspan run fog.vdb --sdf iso=0.5 inside=below --info
 holds "no surface gives an empty mesh" '(mesh["triangles"], mesh["bounds"]) == (0, None)' \
     run fog.vdb --mesh iso=2 --info

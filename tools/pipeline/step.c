@@ -14,6 +14,11 @@ bool check_not_both(const step *self, const char *first, const char *second)
            BAD_USAGE("give %s= or %s=, not both", first, second);
 }
 
+bool succeeded_on(const vxs_grid *grid, vxs_status status)
+{
+    return status == VXS_OK || FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
+}
+
 size_t step_inputs(const step_type *type)
 {
     if (type->create || type->load) {
@@ -32,6 +37,14 @@ static const char *selector_of(const step *self)
     return find_key(keys, "grid") ? step_value(self, "grid")->text : NULL;
 }
 
+static bool meets(const step *self, const grid_requirement *wanted, const vxs_grid_desc *desc)
+{
+    return (!wanted->is_float || desc->type == VXS_TYPE_FLOAT) &&
+           (!wanted->is_level_set || desc->grid_class == VXS_CLASS_LEVEL_SET) &&
+           (!wanted->channels || desc->channels == wanted->channels) &&
+           (!wanted->is_met || wanted->is_met(self, desc));
+}
+
 static bool choose_grids(const step *self, const grid_requirement *requirement,
                          const char *selector, const item *top, selection *chosen)
 {
@@ -42,14 +55,10 @@ static bool choose_grids(const step *self, const grid_requirement *requirement,
         /* A grid that guides the step is left alone, unless it is asked for. */
         bool guides = top->grids[i] == self->field && !selector && top->count > 1;
         candidates[i] =
-            (candidate){desc.name, !guides && (!requirement || requirement->is_met(self, &desc))};
+            (candidate){desc.name, !guides && (!requirement || meets(self, requirement, &desc))};
     }
     bool ok = select_candidates(selector, candidates, top->count, description, chosen);
     free(candidates);
-    for (size_t i = 0; ok && requirement && requirement->check && i < chosen->count; i++) {
-        vxs_grid_desc desc = describe_grid(top->grids[chosen->positions[i]]);
-        ok = requirement->check(&desc);
-    }
     /* A file of no grids can still be converted and listed. */
     return ok && (chosen->count || (self->type->report && !requirement) ||
                   FAIL("nothing to act on: it needs %s", description));
@@ -67,8 +76,12 @@ static bool replace_grids(const step *self, item *top, const selection *chosen,
         }
         vxs_status status = partners ? self->type->on_pair(self, *grid, partners[i], &result)
                                      : self->type->on_grid(self, *grid, &result);
-        if (status != VXS_OK) {
-            return FAIL("grid '%s': %s", describe_grid(*grid).name, vxs_last_error());
+        if (status != VXS_OK && partners) {
+            return FAIL("grids '%s' and '%s': %s", describe_grid(*grid).name,
+                        describe_grid(partners[i]).name, vxs_last_error());
+        }
+        if (!succeeded_on(*grid, status)) {
+            return false;
         }
         vxs_grid_release(*grid);
         *grid = result;

@@ -26,12 +26,13 @@ typedef struct step_list {
     size_t count;
 } step_list;
 
-/* Which grids a step can act on. */
+/* Which of an item's grids a step picks. Whether it can then work on one is the library's to say.
+ */
 typedef struct grid_requirement {
-    bool (*is_met)(const step *self, const vxs_grid_desc *desc);
     const char *description; /* completes "grid 'x' is not ..." */
-    /* Optional: fails, naming the remedy, for a grid that is of the right kind but unfit. */
-    bool (*check)(const vxs_grid_desc *desc);
+    bool is_float, is_level_set;
+    uint32_t channels;                                           /* 0: any number */
+    bool (*is_met)(const step *self, const vxs_grid_desc *desc); /* optional: any other test */
 } grid_requirement;
 
 /* The two keys that name a grid which guides a step, such as a mask. */
@@ -121,6 +122,9 @@ static inline double step_number(const step *self, const char *name)
 {
     return step_value(self, name)->length.value;
 }
+
+/* As succeeded, and the message names the grid. */
+bool succeeded_on(const vxs_grid *grid, vxs_status status);
 
 /* How many items a step needs on the stack. It leaves one in their place. */
 size_t step_inputs(const step_type *type);

@@ -120,13 +120,14 @@ static bool suits_condition(const step *self, const vxs_grid_desc *desc)
 }
 
 static const grid_requirement calc_grids = {
-    suits_expression, .description = "a grid that suits the expression (v.x and length(v) need "
-                                     "vec3s; --cast float converts other types)"};
+    "a grid that suits the expression (v.x and length(v) need "
+    "vec3s; --cast float converts other types)",
+    .is_met = suits_expression};
 
 static const grid_requirement keep_grids = {
-    suits_condition, .description =
-                         "a float grid (--cast float makes one), or a vec3s grid under a "
-                         "condition on v.x, v.y, v.z or length(v)"};
+    "a float grid (--cast float makes one), or a vec3s grid under a "
+    "condition on v.x, v.y, v.z or length(v)",
+    .is_met = suits_condition};
 
 static const key_spec calc_keys[] = {
     {"EXPR", "a formula in v, x y z and i j k, such as 'v > 0 ? sqrt(v) : 0'", .positional = true},

@@ -77,63 +77,9 @@ void offer_steps(suggestion *closest)
     }
 }
 
-static bool is_float(const step *self, const vxs_grid_desc *desc)
-{
-    (void)self;
-    return desc->type == VXS_TYPE_FLOAT;
-}
-
-const grid_requirement float_grids = {
-    is_float, .description = "a float or vec3s grid (--cast float makes one)"};
-
-/* Voxel sides that agree this closely count as equal. */
-static const double side_tolerance = 1e-5;
-
-static bool is_level_set(const step *self, const vxs_grid_desc *desc)
-{
-    (void)self;
-    return desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1;
-}
-
-bool check_float_type(const vxs_grid_desc *desc)
-{
-    return desc->type == VXS_TYPE_FLOAT || FAIL("grid '%s' has type %s; --cast float converts it",
-                                                desc->name, type_word(desc).text);
-}
-
-static bool check_level_set(const vxs_grid_desc *desc)
-{
-    if (!check_float_type(desc)) {
-        return false;
-    }
-    float background = *(const float *)desc->background;
-    return background > 0 ||
-           FAIL("grid '%s' has the background %s, which is not positive; " SDF_STEP
-                " makes a level set of it",
-                desc->name, float_text(background).text);
-}
-
-static bool check_cubic_level_set(const vxs_grid_desc *desc)
-{
-    double sides[3];
-    vxs_transform_voxel_size(desc->transform, sides);
-    double shortest = shortest_voxel_side(desc->transform);
-    double longest = fmax(sides[0], fmax(sides[1], sides[2]));
-    return check_level_set(desc) &&
-           (longest - shortest <= side_tolerance * longest ||
-            FAIL("grid '%s' has voxels of %g x %g x %g, and the step needs cubes; "
-                 "--resample voxel=%g makes them",
-                 desc->name, sides[0], sides[1], sides[2], shortest));
-}
-
-const grid_requirement level_sets = {is_level_set, "a level set " LEVEL_SET_REMEDIES,
-                                     check_level_set};
-const grid_requirement cubic_level_sets = {
-    is_level_set, "a level set with cubic voxels " LEVEL_SET_REMEDIES, check_cubic_level_set};
-
-const grid_requirement smoothable_level_sets = {
-    is_level_set, "a level set with cubic voxels " LEVEL_SET_REMEDIES "; --blur softens fog",
-    check_cubic_level_set};
+const grid_requirement float_grids = {"a float or vec3s grid (--cast float makes one)",
+                                      .is_float = true};
+const grid_requirement level_sets = {A_LEVEL_SET, .is_level_set = true, .channels = 1};
 
 vxs_status note_way_back(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
                          const char *alternative)

@@ -24,11 +24,9 @@ extern const step_type picture_steps[];
 
 extern const grid_requirement float_grids;
 extern const grid_requirement level_sets;
-extern const grid_requirement cubic_level_sets;
-extern const grid_requirement smoothable_level_sets;
 
 #define SDF_STEP "--sdf iso=0 inside=below"
-#define LEVEL_SET_REMEDIES "(" SDF_STEP " makes one, and -i FILE class=level-set relabels one)"
+#define A_LEVEL_SET "a level set (" SDF_STEP " makes one, and -i FILE class=level-set relabels one)"
 
 #define OFFSET_INSTEAD "--offset moves a surface"
 
@@ -36,9 +34,6 @@ extern const grid_requirement smoothable_level_sets;
  * kept it. Returns the operation's status. */
 vxs_status note_way_back(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
                          const char *alternative);
-
-/* Fails, naming --cast, for any other type. */
-bool check_float_type(const vxs_grid_desc *desc);
 
 extern const key_choice scheme_choices[];
 

@@ -73,8 +73,8 @@ static bool can_cast(const step *self, const vxs_grid_desc *desc)
            (desc->channels == 3 || !(step_value(self, "TYPE")->choice & VECTORS_ONLY));
 }
 
-static const grid_requirement castable_grids = {
-    can_cast, .description = "a numeric grid (of vectors, for a vec3 type)"};
+static const grid_requirement castable_grids = {"a numeric grid (of vectors, for a vec3 type)",
+                                                .is_met = can_cast};
 
 /* The least magnitude that does not fit. */
 static double limit_of(vxs_type type)

@@ -99,6 +99,9 @@ static const key_spec smooth_keys[] = {
     {0},
 };
 
+static const grid_requirement smoothable_level_sets = {A_LEVEL_SET "; --blur softens fog",
+                                                       .is_level_set = true, .channels = 1};
+
 static vxs_status smooth(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_smooth_options options = {.struct_size = sizeof options,
@@ -117,13 +120,13 @@ static vxs_status fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 
 const step_type level_set_steps[] = {
     {"--offset", "move the surface outward", offset_keys, .on_grid = offset,
-     .requirement = &cubic_level_sets},
+     .requirement = &level_sets},
     {"--shell", "a wall along the surface", shell_keys, .on_grid = shell,
-     .requirement = &cubic_level_sets},
+     .requirement = &level_sets},
     {"--open", "shrink, then grow: removes thin parts", ball_keys, .on_grid = open_solid,
-     .requirement = &cubic_level_sets},
+     .requirement = &level_sets},
     {"--close", "grow, then shrink: fills narrow gaps", ball_keys, .on_grid = close_solid,
-     .requirement = &cubic_level_sets},
+     .requirement = &level_sets},
     {"--redistance", "make the values distances, and keep the surface", redistance_keys,
      .on_grid = redistance, .requirement = &level_sets},
     {"--smooth", "smooth the surface", smooth_keys, .on_grid = smooth,

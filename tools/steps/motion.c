@@ -90,20 +90,13 @@ static const field_keys flow_keys = {"field", "field-grid", enright, .may_be_vec
 static bool can_be_advected(const step *self, const vxs_grid_desc *desc)
 {
     if (desc->grid_class == VXS_CLASS_LEVEL_SET || !is_velocity(self->field)) {
-        return cubic_level_sets.is_met(self, desc);
+        return desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1;
     }
     return desc->type == VXS_TYPE_FLOAT;
 }
 
-static bool check_advected(const vxs_grid_desc *desc)
-{
-    return desc->grid_class != VXS_CLASS_LEVEL_SET || cubic_level_sets.check(desc);
-}
-
-static const grid_requirement advected_grids = {can_be_advected,
-                                                "a level set with cubic voxels " LEVEL_SET_REMEDIES
-                                                ", or a float grid under a velocity grid",
-                                                check_advected};
+static const grid_requirement advected_grids = {
+    A_LEVEL_SET ", or a float grid under a velocity grid", .is_met = can_be_advected};
 
 static vxs_status advect_fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
@@ -150,6 +143,6 @@ const step_type motion_steps[] = {
      advect_keys, check_advect, .on_grid = advect, .requirement = &advected_grids,
      .field = &flow_keys},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
-     .on_pair = morph, .requirement = &cubic_level_sets, .partner_requirement = &level_sets},
+     .on_pair = morph, .requirement = &level_sets, .partner_requirement = &level_sets},
     {0},
 };

@@ -87,9 +87,6 @@ bool check_output(const step *self)
 {
     const char *path = step_value(self, "FILE")->text;
     vxs_write_options options = write_options(self);
-    if ((options.quantize == VXS_QUANTIZE_AUTO) != step_value(self, "max-error")->given) {
-        return BAD_USAGE("quantize=auto and max-error= need each other");
-    }
     if (vxs_file_check_output(path, &options) != VXS_OK) {
         const char *extension = strrchr(path, '.');
         bool is_picture = extension && strcasecmp(extension, ".png") == 0;
@@ -116,14 +113,6 @@ bool check_output_kinds(const step *self, uint32_t *kinds)
                      remedy ? short_format("; use 'voxspan run' with %s first", remedy).text : "");
 }
 
-static bool check_grid_count(const char *path, const item *chosen)
-{
-    return chosen->count <= 1 || !is_dense_file(path) ||
-           FAIL("%s can hold one grid, and there are %zu; select one with grid=NAME or "
-                "grid=@POSITION, as in grid=@0 for '%s'",
-                path, chosen->count, describe_grid(chosen->grids[0]).name);
-}
-
 /* Standard output is left to the reports, so that it stays JSON. */
 static void report_errors(const char *path, const item *written, const double *errors)
 {
@@ -142,9 +131,6 @@ static void report_errors(const char *path, const item *written, const double *e
 bool write_output(const step *self, const item *chosen)
 {
     const char *path = step_value(self, "FILE")->text;
-    if (!check_grid_count(path, chosen)) {
-        return false;
-    }
     vxs_write_options options = write_options(self);
     options.metadata = chosen->trimesh ? NULL : chosen->metadata;
     options.errors = allocate(chosen->count, sizeof *options.errors);

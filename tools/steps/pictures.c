@@ -95,11 +95,6 @@ static bool write_picture(const step *self, uint32_t width, uint32_t height, con
     return succeeded(status);
 }
 
-static bool succeeded_on(const vxs_grid *grid, vxs_status status)
-{
-    return status == VXS_OK || FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
-}
-
 static vxs_render_options render_options(const step *self)
 {
     vxs_render_options options = {.struct_size = sizeof options,
@@ -297,7 +292,7 @@ static bool has_numbers(const step *self, const vxs_grid_desc *desc)
     return desc->type != VXS_TYPE_BYTES;
 }
 
-static const grid_requirement numeric_grids = {has_numbers, .description = "a grid of numbers"};
+static const grid_requirement numeric_grids = {"a grid of numbers", .is_met = has_numbers};
 
 #define ANY_SUBJECT .takes = ANY_KIND, .requirement = &numeric_grids
 

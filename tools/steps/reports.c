@@ -51,12 +51,11 @@ static bool report_info(const step *self, const item *chosen)
 static bool put_measures(json_writer *json, const vxs_grid *grid)
 {
     vxs_level_set_measures measures = {.struct_size = sizeof measures};
-    const char *name = describe_grid(grid).name;
-    if (vxs_level_set_measure(grid, &measures) != VXS_OK) {
-        return FAIL("grid '%s': %s", name, vxs_last_error());
+    if (!succeeded_on(grid, vxs_level_set_measure(grid, &measures))) {
+        return false;
     }
     json_open_object(json, NULL);
-    json_string(json, "name", name);
+    json_string(json, "name", describe_grid(grid).name);
     json_number(json, "area", measures.area);
     json_number(json, "volume", measures.volume);
     json_close_object(json);

@@ -86,16 +86,16 @@ static vxs_status sdf_from_volume(const step *self, const vxs_grid *grid, vxs_gr
 
 static bool has_iso_surface(const step *self, const vxs_grid_desc *desc)
 {
-    return desc->channels == 1 && (is_given(self, "iso") ? desc->type == VXS_TYPE_FLOAT
-                                                         : desc->grid_class == VXS_CLASS_LEVEL_SET);
+    return is_given(self, "iso") ? desc->type == VXS_TYPE_FLOAT
+                                 : desc->grid_class == VXS_CLASS_LEVEL_SET;
 }
 
-static const grid_requirement volumes = {has_iso_surface,
-                                         .description = "a float grid (--cast float makes one)"};
+static const grid_requirement volumes = {"a float grid (--cast float makes one)", .is_float = true,
+                                         .channels = 1};
 
 static const grid_requirement surfaces = {
-    has_iso_surface, "a level set, or with iso= any float grid (--cast float makes one)",
-    check_float_type};
+    "a level set, or with iso= any float grid (--cast float makes one)", .channels = 1,
+    .is_met = has_iso_surface};
 
 static const key_spec mesh_keys[] = {
     {"iso", "the value at the surface; only a level set has a default, 0", .type = KEY_NUMBER},
@@ -114,8 +114,7 @@ static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **resu
                                          .sharp = step_value(self, "sharp")->choice,
                                          .normals = step_value(self, "normals")->choice,
                                          .progress = cancellable_progress()};
-    return vxs_grid_to_trimesh(grid, &options, result) == VXS_OK ||
-           FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
+    return succeeded_on(grid, vxs_grid_to_trimesh(grid, &options, result));
 }
 
 static bool mesh_grids(const step *self, const item *chosen, item *result)

@@ -66,8 +66,7 @@ static bool suits_tolerance(const step *self, const vxs_grid_desc *desc)
 }
 
 static const grid_requirement prunable_grids = {
-    .is_met = suits_tolerance,
-    .description = "a float grid, where tolerance= is given (--cast float makes one)"};
+    "a float grid, where tolerance= is given (--cast float makes one)", .is_met = suits_tolerance};
 
 static vxs_status prune(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
@@ -76,21 +75,6 @@ static vxs_status prune(const step *self, const vxs_grid *grid, vxs_grid **resul
                                  .progress = cancellable_progress()};
     return vxs_grid_prune(grid, &options, result);
 }
-
-static bool is_any_grid(const step *self, const vxs_grid_desc *desc)
-{
-    (void)self;
-    (void)desc;
-    return true;
-}
-
-static bool check_if_level_set(const vxs_grid_desc *desc)
-{
-    return desc->grid_class != VXS_CLASS_LEVEL_SET || level_sets.check(desc);
-}
-
-static const grid_requirement solids_or_voxels = {
-    is_any_grid, "a grid, of floats if it is a level set", check_if_level_set};
 
 static const key_spec clip_keys[] = {
     {"min", "the box's lowest corner; a part with vx is an index", .type = KEY_VECTOR,
@@ -146,9 +130,9 @@ const step_type topology_steps[] = {
     {"--prune", "turn uniform leaves and nodes into tiles", prune_keys, .on_grid = prune,
      .requirement = &prunable_grids},
     {"--clip", "keep what is in a box; a level set is cut as a solid", clip_keys,
-     .check = check_clip, .on_grid = clip, .requirement = &solids_or_voxels},
+     .check = check_clip, .on_grid = clip},
     {"--components", "keep the largest connected pieces or solids; by default one", components_keys,
-     .on_grid = components, .requirement = &solids_or_voxels},
+     .on_grid = components},
     {"--voxelize", "turn active tiles into leaves", grid_key_only, .on_grid = voxelize},
     {0},
 };
