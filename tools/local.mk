@@ -12,35 +12,27 @@ tools_voxspan_SOURCES = \
 	tools/bench/checks.c \
 	tools/bench/files.c \
 	tools/bench/filters.c \
-	tools/bench/flow.c \
 	tools/bench/input_file.c \
 	tools/bench/inputs.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
 	tools/bench/nanovdb.c \
 	tools/bench/operators.c \
-	tools/bench/pieces.c \
 	tools/bench/probes.c \
 	tools/bench/queries.c \
 	tools/bench/row.c \
 	tools/bench/row.h \
-	tools/bench/space.c \
+	tools/bench/sampling.c \
 	tools/bench/surfaces.c \
+	tools/bench/topology.c \
 	tools/commands/bench.c \
-	tools/commands/command.c \
 	tools/commands/command.h \
 	tools/commands/convert.c \
 	tools/commands/devices.c \
 	tools/commands/diff.c \
-	tools/commands/each_file.c \
-	tools/commands/each_file.h \
 	tools/commands/help.c \
-	tools/commands/info.c \
-	tools/commands/render.c \
+	tools/commands/inspect.c \
 	tools/commands/run.c \
-	tools/commands/shorthand.c \
-	tools/commands/shorthand.h \
-	tools/commands/validate.c \
 	tools/common/allocate.c \
 	tools/common/allocate.h \
 	tools/common/arguments.c \
@@ -72,8 +64,6 @@ tools_voxspan_SOURCES = \
 	tools/grids/summary.c \
 	tools/grids/summary.h \
 	tools/main.c \
-	tools/pipeline/across_ranks.c \
-	tools/pipeline/across_ranks.h \
 	tools/pipeline/advice.c \
 	tools/pipeline/advice.h \
 	tools/pipeline/frames.c \
@@ -86,17 +76,15 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/kinds.h \
 	tools/pipeline/operands.c \
 	tools/pipeline/operands.h \
-	tools/pipeline/parse.c \
+	tools/pipeline/pipeline.c \
 	tools/pipeline/pipeline.h \
 	tools/pipeline/read_ahead.c \
 	tools/pipeline/read_ahead.h \
-	tools/pipeline/run.c \
-	tools/pipeline/run.h \
-	tools/pipeline/sequence.c \
 	tools/pipeline/step.c \
 	tools/pipeline/step.h \
 	tools/steps/arithmetic.c \
 	tools/steps/files.c \
+	tools/steps/filters.c \
 	tools/steps/groups.c \
 	tools/steps/groups.h \
 	tools/steps/items.c \
@@ -108,13 +96,11 @@ tools_voxspan_SOURCES = \
 	tools/steps/pictures.c \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \
-	tools/steps/solids.c \
-	tools/steps/space.c \
-	tools/steps/subject.c \
-	tools/steps/subject.h \
+	tools/steps/shown_grid.c \
+	tools/steps/shown_grid.h \
 	tools/steps/surfaces.c \
 	tools/steps/topology.c \
-	tools/steps/values.c \
+	tools/steps/transforms.c \
 	tools/trimeshes/arrays.c \
 	tools/trimeshes/arrays.h \
 	tools/trimeshes/summary.c \

@@ -11,6 +11,29 @@
 #include <string.h>
 #include <unistd.h>
 
+const command *const commands[] = {
+    &info_command,   &convert_command, &run_command,   &diff_command, &validate_command,
+    &render_command, &devices_command, &bench_command, &help_command, NULL,
+};
+
+const key_spec json_option[] = {{"--json", "print one line of JSON", .type = KEY_FLAG}, {0}};
+
+const command *find_command(const char *name)
+{
+    const command *const *known = commands;
+    while (*known && strcmp((*known)->name, name) != 0) {
+        known++;
+    }
+    return *known;
+}
+
+void offer_commands(suggestion *closest)
+{
+    for (const command *const *known = commands; *known; known++) {
+        suggestion_offer(closest, (*known)->name);
+    }
+}
+
 static bool asks_for_help(const char *word)
 {
     return word && (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0);
@@ -80,7 +103,7 @@ static int dispatch(char **words, invocation *call)
         return exit_status(true);
     }
     console_set_subject(chosen->name);
-    if (is_one_of_ranks() && chosen != &run_command && chosen != &convert_command &&
+    if (is_mpi_rank() && chosen != &run_command && chosen != &convert_command &&
         chosen != &devices_command && chosen != &help_command) {
         return exit_status(BAD_USAGE("only run, convert and devices go with --mpi"));
     }
@@ -92,7 +115,7 @@ static int run(char **words)
     invocation call = {.globals.keys = global_keys};
     while (*words && **words == '-') {
         /* At once, so that a bad option after it is reported only once. */
-        bool joins = strcmp(*words, "--mpi") == 0 && !is_one_of_ranks();
+        bool joins = strcmp(*words, "--mpi") == 0 && !is_mpi_rank();
         if ((joins && !join_ranks()) || !take_option(&call.globals, &words)) {
             return exit_status(false);
         }

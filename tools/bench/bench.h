@@ -109,12 +109,11 @@ extern const bench_case nanovdb_cases[];
 extern const bench_case level_set_cases[];
 extern const bench_case surface_cases[];
 extern const bench_case query_cases[];
-extern const bench_case filters_cases[];
-extern const bench_case operators_cases[];
+extern const bench_case filter_cases[];
+extern const bench_case operator_cases[];
 extern const bench_case arithmetic_cases[];
-extern const bench_case pieces_cases[];
-extern const bench_case space_cases[];
-extern const bench_case flow_cases[];
+extern const bench_case topology_cases[];
+extern const bench_case sampling_cases[];
 extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */

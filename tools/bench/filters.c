@@ -116,7 +116,7 @@ static bool check_median(trial *self)
     return check_growth(self, 1) && check_samples(self, 0, expect_median, 0);
 }
 
-const bench_case filters_cases[] = {
+const bench_case filter_cases[] = {
     {"blur", "sigma 1 voxel, classed as fog", prepare_fog, run_blur, check_blur,
      .needs = NEEDS_GRID, .gpu_radius = 512},
     {"masked-blur", "the same, with its own values as the mask", prepare_fog, run_masked_blur,

@@ -11,15 +11,15 @@
 enum { DIRECTIONS = 8, CROSS_POINTS = 7 };
 
 /* The input at a voxel, and its central differences by channel and axis. */
-typedef struct jet {
+typedef struct derivatives {
     double distance; /* from the sphere's centre */
     double value[3];
     double slopes[3][3];
-} jet;
+} derivatives;
 
-typedef double expectation(const jet *input, uint32_t channel);
+typedef double expectation(const derivatives *input, uint32_t channel);
 
-static bool read_jet(const vxs_grid *grid, vxs_coord at, jet *input)
+static bool read_derivatives(const vxs_grid *grid, vxs_coord at, derivatives *input)
 {
     const vxs_coord cross[CROSS_POINTS] = {{at.x - 1, at.y, at.z},
                                            {at.x, at.y - 1, at.z},
@@ -33,7 +33,7 @@ static bool read_jet(const vxs_grid *grid, vxs_coord at, jet *input)
     if (!succeeded(vxs_grid_get_voxels(grid, CROSS_POINTS, cross, values, NULL, VXS_MEMORY_HOST))) {
         return false;
     }
-    *input = (jet){.distance = hypot(hypot(at.x, at.y), at.z)};
+    *input = (derivatives){.distance = hypot(hypot(at.x, at.y), at.z)};
     for (size_t c = 0; c < channels; c++) {
         input->value[c] = (double)values[6 * channels + c];
         for (size_t axis = 0; axis < 3; axis++) {
@@ -48,9 +48,9 @@ static bool read_jet(const vxs_grid *grid, vxs_coord at, jet *input)
 static bool check_voxel(const trial *self, vxs_coord at, double depth, expectation *expect,
                         double tolerance)
 {
-    jet input;
+    derivatives input;
     float found[3];
-    bool ok = read_jet(self->input, at, &input) &&
+    bool ok = read_derivatives(self->input, at, &input) &&
               succeeded(vxs_grid_get_voxels(self->result, 1, &at, found, NULL, VXS_MEMORY_HOST));
     if (!ok || fabs(input.distance - self->inputs->radius) >= depth) {
         return ok;
@@ -94,7 +94,7 @@ static vxs_status run_gradient(trial *self)
     return vxs_grid_gradient(self->input, NULL, &self->result);
 }
 
-static double expect_gradient(const jet *input, uint32_t channel)
+static double expect_gradient(const derivatives *input, uint32_t channel)
 {
     return input->slopes[0][channel];
 }
@@ -109,7 +109,7 @@ static vxs_status run_divergence(trial *self)
     return vxs_grid_divergence(self->input, NULL, &self->result);
 }
 
-static double expect_divergence(const jet *input, uint32_t channel)
+static double expect_divergence(const derivatives *input, uint32_t channel)
 {
     (void)channel;
     return input->slopes[0][0] + input->slopes[1][1] + input->slopes[2][2];
@@ -139,7 +139,7 @@ static vxs_status run_curl(trial *self)
     return vxs_grid_curl(self->input, NULL, &self->result);
 }
 
-static double expect_curl(const jet *input, uint32_t channel)
+static double expect_curl(const derivatives *input, uint32_t channel)
 {
     uint32_t next = (channel + 1) % 3;
     uint32_t last = (channel + 2) % 3;
@@ -156,7 +156,7 @@ static vxs_status run_magnitude(trial *self)
     return vxs_grid_magnitude(self->input, NULL, &self->result);
 }
 
-static double expect_magnitude(const jet *input, uint32_t channel)
+static double expect_magnitude(const derivatives *input, uint32_t channel)
 {
     (void)channel;
     return hypot(hypot(input->value[0], input->value[1]), input->value[2]);
@@ -172,7 +172,7 @@ static vxs_status run_mean_curvature(trial *self)
     return vxs_grid_mean_curvature(self->input, NULL, &self->result);
 }
 
-static double expect_mean_curvature(const jet *input, uint32_t channel)
+static double expect_mean_curvature(const derivatives *input, uint32_t channel)
 {
     (void)channel;
     return 1 / input->distance;
@@ -187,7 +187,7 @@ static bool check_mean_curvature(trial *self)
 
 #define OPERATOR_CASE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES
 
-const bench_case operators_cases[] = {
+const bench_case operator_cases[] = {
     {"gradient", "the gradient, from one channel to three", NULL, run_gradient, check_gradient,
      OPERATOR_CASE, .channels = 4},
     {"divergence", "the divergence of that gradient", prepare_vectors, run_divergence,

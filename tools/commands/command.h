@@ -1,4 +1,4 @@
-/* Commands, one a file. */
+/* The commands, and their help. */
 #ifndef TOOLS_COMMANDS_COMMAND_H
 #define TOOLS_COMMANDS_COMMAND_H
 

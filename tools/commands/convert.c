@@ -1,6 +1,69 @@
-#include "shorthand.h"
+/* convert and render, which stand for `run IN STEP OUT`. */
+#include "command.h"
 
+#include "../common/allocate.h"
 #include "../common/console.h"
+#include "../pipeline/frames.h"
+#include "../pipeline/pipeline.h"
+
+#include <string.h>
+
+typedef struct shorthand {
+    step input, output, frames;
+} shorthand;
+
+static const key_spec shorthand_options[] = {
+    {"--frames", "run once a frame, whose number replaces each run of #", .shown_as = "A-B[xSTEP]"},
+    {0},
+};
+
+/* A key that both sides have, grid=, goes to the input, so that the other grids are not read. */
+static step *side_for(const char *word, step *input, step *output)
+{
+    if (find_key(input->type->keys, word)) {
+        return input;
+    }
+    suggestion closest = {.word = word};
+    offer_keys(&closest, input->type->keys);
+    offer_keys(&closest, output->type->keys);
+    return closest.best && find_key(input->type->keys, closest.best) ? input : output;
+}
+
+static bool shorthand_parse(const command *self, const invocation *call, const char *output_step,
+                            shorthand *steps)
+{
+    const char *frames = argument(&call->options, "--frames")->text;
+    bool ok = step_begin(&steps->input, "-i", call->operands[0]) &&
+              step_begin(&steps->output, output_step, call->operands[1]) &&
+              step_begin(&steps->frames, "--frames", frames);
+    console_set_subject(self->name);
+    for (char **word = call->operands + 2; ok && *word; word++) {
+        if (find_key(frames_keys, *word)) {
+            ok = frames ? arguments_take_pair(&steps->frames.arguments, *word)
+                        : BAD_USAGE("%s needs --frames", *word);
+        } else {
+            step *side = side_for(*word, &steps->input, &steps->output);
+            ok = arguments_take_pair(&side->arguments, *word);
+        }
+    }
+    return ok;
+}
+
+static bool shorthand_run(const invocation *call, const shorthand *steps)
+{
+    step list[] = {steps->input, steps->output, steps->frames};
+    return pipeline_run(&call->globals, list, argument(&call->options, "--frames")->text ? 3 : 2);
+}
+
+static void print_shorthand_keys(const char *output_step)
+{
+    print_line("Keys for IN:");
+    print_keys(find_step_type("-i")->keys + 1);
+    print_line("Keys for OUT:");
+    print_keys(find_step_type(output_step)->keys + 1);
+    print_line("Keys for --frames:");
+    print_keys(frames_keys + 1);
+}
 
 static int convert(const invocation *call)
 {
@@ -9,7 +72,7 @@ static int convert(const invocation *call)
                        shorthand_run(call, &steps));
 }
 
-static void print_sides(void)
+static void print_convert_keys(void)
 {
     print_shorthand_keys("-o");
 }
@@ -22,5 +85,51 @@ const command convert_command = {
     .options = shorthand_options,
     .min_operands = 2,
     .max_operands = SIZE_MAX,
-    .more_help = print_sides,
+    .more_help = print_convert_keys,
+};
+
+/* grid= has gone to the input, which would then leave out the grid that temperature= names. Free
+ * the selector that reads both. */
+static bool keep_temperature(shorthand *steps, char **both)
+{
+    const char *shown = step_value(&steps->input, "grid")->text;
+    const char *glowing = step_value(&steps->output, "temperature")->text;
+    if (!shown || !glowing) {
+        return true;
+    }
+    size_t size = strlen(shown) + strlen(glowing) + 2;
+    *both = allocate(size, 1);
+    snprintf(*both, size, "%s,%s", shown, glowing);
+    /* Positions stay those of the file only if all of it is read. */
+    arguments *input = &steps->input.arguments;
+    input->values[find_key(input->keys, "grid") - input->keys].text =
+        strchr(*both, '@') ? NULL : *both;
+    arguments *output = &steps->output.arguments;
+    return arguments_set(output, find_key(output->keys, "grid"), shown);
+}
+
+static int render(const invocation *call)
+{
+    shorthand steps;
+    char *both = NULL;
+    bool ok = shorthand_parse(&render_command, call, "--render", &steps) &&
+              keep_temperature(&steps, &both) && shorthand_run(call, &steps);
+    free(both);
+    return exit_status(ok);
+}
+
+static void print_render_keys(void)
+{
+    print_shorthand_keys("--render");
+}
+
+const command render_command = {
+    .name = "render",
+    .synopsis = "IN OUT.png [KEY=VALUE...]",
+    .summary = "make a picture; the same as run IN --render OUT.png",
+    .run = render,
+    .options = shorthand_options,
+    .min_operands = 2,
+    .max_operands = SIZE_MAX,
+    .more_help = print_render_keys,
 };

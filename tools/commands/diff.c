@@ -70,7 +70,7 @@ static void compare_entries(comparison *diff, const char *name, const vxs_metada
     }
     json_writer values[2];
     for (int side = 0; side < 2; side++) {
-        json_start_for_people(&values[side]);
+        json_start_inline(&values[side]);
         if (!same_type) {
             fputs(entries[side] ? short_format("%s ", entries[side]->type).text : "nothing",
                   values[side].stream);
@@ -126,7 +126,7 @@ static bool compare_labels(comparison *diff, const vxs_grid_desc descs[2])
     }
     json_writer values[2];
     for (int side = 0; side < 2; side++) {
-        json_start_for_people(&values[side]);
+        json_start_inline(&values[side]);
         json_transform(&values[side], NULL, descs[side].transform);
     }
     /* A dense file's header holds its transform in floats, or as a quaternion. */
@@ -145,7 +145,7 @@ static void compare_backgrounds(comparison *diff, const vxs_grid_desc descs[2])
     double elements[2][VXS_MAX_CHANNELS] = {{0}};
     for (int side = 0; side < 2; side++) {
         const vxs_grid_desc *desc = &descs[side];
-        json_start_for_people(&values[side]);
+        json_start_inline(&values[side]);
         json_value(&values[side], NULL, desc->type, desc->background, desc->channels);
         for (uint32_t channel = 0; channel < desc->channels; channel++) {
             elements[side][channel] = element_at(desc->type, desc->background, channel);

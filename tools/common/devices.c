@@ -90,7 +90,7 @@ static bool parse_devices(const arguments *globals, vxs_device_mesh_options *opt
 
 static bool wants_gpus(const vxs_device_mesh_options *options, gpu_rule *needs_gpu, const void *job)
 {
-    if (!needs_gpu || is_one_of_ranks() || options->placement != VXS_PLACEMENT_AUTO ||
+    if (!needs_gpu || is_mpi_rank() || options->placement != VXS_PLACEMENT_AUTO ||
         options->device_memory) {
         return true;
     }

@@ -17,7 +17,7 @@ static struct {
     int status;
 } job;
 
-bool is_one_of_ranks(void)
+bool is_mpi_rank(void)
 {
     return job.count > 0;
 }

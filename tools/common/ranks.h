@@ -7,7 +7,7 @@
 /* Starts MPI. From then on errors are kept for leave_ranks. */
 bool join_ranks(void);
 
-bool is_one_of_ranks(void);
+bool is_mpi_rank(void);
 
 /* The other ranks need not even see the folders. */
 bool writes_files(void);

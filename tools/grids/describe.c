@@ -211,7 +211,7 @@ void json_metadata(json_writer *json, const vxs_metadata *metadata)
     json_close_object(json);
 }
 
-void json_start_for_people(json_writer *json)
+void json_start_inline(json_writer *json)
 {
     json_start(json);
     json->for_people = true;

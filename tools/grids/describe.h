@@ -32,6 +32,6 @@ void json_metadata_entry(json_writer *json, const char *name, const vxs_metadata
 void json_metadata(json_writer *json, const vxs_metadata *metadata);
 
 /* A writer for a value that goes into a line of text. */
-void json_start_for_people(json_writer *json);
+void json_start_inline(json_writer *json);
 
 #endif

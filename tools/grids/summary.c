@@ -163,7 +163,7 @@ void print_metadata(const char *heading, const vxs_metadata *metadata)
     for (size_t i = 0; i < vxs_metadata_count(metadata); i++) {
         const vxs_metadata_entry *entry = vxs_metadata_at(metadata, i);
         json_writer value;
-        json_start_for_people(&value);
+        json_start_inline(&value);
         json_metadata_entry(&value, NULL, entry);
         print_field(4, entry->name, &value);
     }
@@ -178,7 +178,7 @@ void print_summary(size_t position, const grid_summary *summary)
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (fields[i].label && knowledge_of(summary) >= fields[i].needs) {
             json_writer value;
-            json_start_for_people(&value);
+            json_start_inline(&value);
             fields[i].put(&value, NULL, summary);
             print_field(2, fields[i].label, &value);
         }

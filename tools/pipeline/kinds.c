@@ -21,7 +21,7 @@ short_text kinds_text(uint32_t kinds)
     return list;
 }
 
-const char *steps_between(uint32_t present, uint32_t wanted)
+const char *conversion_steps(uint32_t present, uint32_t wanted)
 {
     if (wanted & VXS_HOLDS_GRIDS) {
         return "--sdf";
@@ -41,7 +41,7 @@ static bool narrow_by_inputs(const step_type *type, const uint32_t *inputs, uint
         if (!(inputs[i] & takes)) {
             return BAD_USAGE("it needs %s, and the %s item holds %s; run %s first",
                              kinds_text(takes).text, i + 1 < count ? "earlier" : "top",
-                             kinds_text(inputs[i]).text, steps_between(inputs[i], takes));
+                             kinds_text(inputs[i]).text, conversion_steps(inputs[i], takes));
         }
         if (!(inputs[i] & *kinds)) {
             return BAD_USAGE("one item cannot hold both %s and %s", kinds_text(*kinds).text,
@@ -83,7 +83,7 @@ static bool check_field_file(const step *self)
                      kinds_text(file_kinds(path)).text);
 }
 
-bool follow_kinds(const step *self, uint32_t *kinds)
+bool propagate_kinds(const step *self, uint32_t *kinds)
 {
     const step_type *type = self->type;
     uint32_t taken = 0;

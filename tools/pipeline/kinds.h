@@ -7,12 +7,12 @@
 
 /* Fails as bad usage unless the step and its keys suit the kinds of the items that it needs, and
  * leaves the result's kinds in the first one's place. */
-bool follow_kinds(const step *self, uint32_t *kinds);
+bool propagate_kinds(const step *self, uint32_t *kinds);
 
 /* Such as "triangles or points". */
 short_text kinds_text(uint32_t kinds);
 
 /* The steps that make one of the wanted kinds from the present ones, or NULL. */
-const char *steps_between(uint32_t present, uint32_t wanted);
+const char *conversion_steps(uint32_t present, uint32_t wanted);
 
 #endif

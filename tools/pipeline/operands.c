@@ -99,8 +99,8 @@ static size_t count_named(const item *from, const selection *among, size_t few, 
     return count;
 }
 
-static bool find_namesake(const item *a, const selection *chosen, size_t number, const item *b,
-                          const selection *offered, size_t *position)
+static bool find_partner_by_name(const item *a, const selection *chosen, size_t number,
+                                 const item *b, const selection *offered, size_t *position)
 {
     const char *name = describe_grid(a->grids[chosen->positions[number]]).name;
     size_t wanted = count_named(a, chosen, chosen->count, name);
@@ -130,7 +130,7 @@ bool pair_grids(const item *a, const selection *chosen, const item *b, const sel
     bool ok = true;
     for (size_t i = 0; ok && i < chosen->count; i++) {
         size_t position = offered->positions[0];
-        ok = offered->count == 1 || find_namesake(a, chosen, i, b, offered, &position);
+        ok = offered->count == 1 || find_partner_by_name(a, chosen, i, b, offered, &position);
         partners[i] = b->grids[position];
         used[position] = true;
     }

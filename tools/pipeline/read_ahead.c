@@ -7,7 +7,7 @@
 
 #include <pthread.h>
 
-struct early_input {
+struct prefetched_input {
     const step *reading;
     struct stat file; /* as it was beforehand */
     bool is_whole;
@@ -20,7 +20,7 @@ struct read_ahead {
     bool is_running;
     atomic_bool abandoned;
     size_t count;
-    early_input *inputs;
+    prefetched_input *inputs;
 };
 
 static const char *path_of(const step *reading)
@@ -32,7 +32,7 @@ static void *read_inputs(void *context)
 {
     read_ahead *reader = context;
     cancel_thread_on(&reader->abandoned);
-    for (early_input *next = reader->inputs; next < reader->inputs + reader->count; next++) {
+    for (prefetched_input *next = reader->inputs; next < reader->inputs + reader->count; next++) {
         console_hold(&next->warnings);
         next->is_whole = not_interrupted() && next->reading->type->load(next->reading, &next->held);
         if (!next->is_whole) {
@@ -48,12 +48,12 @@ read_ahead *read_ahead_start(step_list *later, const step_list *present, vxs_dev
     read_ahead *reader = allocate(1, sizeof *reader);
     reader->inputs = allocate(later->count, sizeof *reader->inputs);
     for (step *next = later->steps; next < later->steps + later->count; next++) {
-        early_input *input = &reader->inputs[reader->count];
+        prefetched_input *input = &reader->inputs[reader->count];
         const step_list earlier = {later->steps, (size_t)(next - later->steps)};
         if (next->type->load && stat(path_of(next), &input->file) == 0 &&
             !frame_writes(present, &input->file) && !frame_writes(&earlier, &input->file)) {
             next->device_mesh = file_kinds(path_of(next)) & VXS_HOLDS_GRIDS ? staging : device_mesh;
-            next->early = input;
+            next->prefetched = input;
             input->reading = next;
             reader->count++;
         }
@@ -97,17 +97,17 @@ static bool is_unchanged(const char *path, const struct stat *before)
 
 bool load_item(const step *self, item *result)
 {
-    early_input *early = self->early;
-    if (!early || !early->is_whole || !is_unchanged(path_of(self), &early->file)) {
-        if (early) {
-            item_clear(&early->held);
+    prefetched_input *prefetched = self->prefetched;
+    if (!prefetched || !prefetched->is_whole || !is_unchanged(path_of(self), &prefetched->file)) {
+        if (prefetched) {
+            item_clear(&prefetched->held);
         }
         return self->type->load(self, result);
     }
     print_message(MESSAGE_DETAIL, "%s was read ahead", path_of(self));
-    print_held_warnings(&early->warnings);
-    *result = early->held;
-    early->held = (item){0};
+    print_held_warnings(&prefetched->warnings);
+    *result = prefetched->held;
+    prefetched->held = (item){0};
     bool ok = true;
     for (size_t i = 0; ok && i < result->count; i++) {
         vxs_grid *staged = result->grids[i];

@@ -8,6 +8,14 @@
 #include "operands.h"
 #include "read_ahead.h"
 
+bool step_begin(step *self, const char *name, const char *positional)
+{
+    const step_type *type = find_step_type(name);
+    *self = (step){.type = type, .arguments.keys = type->keys};
+    console_set_subject(type->name);
+    return !positional || arguments_set(&self->arguments, &type->keys[0], positional);
+}
+
 bool check_not_both(const step *self, const char *first, const char *second)
 {
     return !(is_given(self, first) && is_given(self, second)) ||
@@ -52,10 +60,10 @@ static bool choose_grids(const step *self, const grid_requirement *requirement,
     candidate *candidates = allocate(top->count, sizeof *candidates);
     for (size_t i = 0; i < top->count; i++) {
         vxs_grid_desc desc = describe_grid(top->grids[i]);
-        /* A grid that guides the step is left alone, unless it is asked for. */
-        bool guides = top->grids[i] == self->field && !selector && top->count > 1;
+        /* The step's own mask or velocity is left alone, unless it is asked for. */
+        bool is_field = top->grids[i] == self->field && !selector && top->count > 1;
         candidates[i] =
-            (candidate){desc.name, !guides && (!requirement || meets(self, requirement, &desc))};
+            (candidate){desc.name, !is_field && (!requirement || meets(self, requirement, &desc))};
     }
     bool ok = select_candidates(selector, candidates, top->count, description, chosen);
     free(candidates);
@@ -92,15 +100,15 @@ static bool replace_grids(const step *self, item *top, const selection *chosen,
 /* Which grids suit the step may depend on its field. */
 static bool replace_with_field(const step *self, item *top)
 {
-    step guided = *self;
+    step with_field = *self;
     selection chosen = {0};
     const field_keys *keys = self->type->field;
-    bool ok = (!keys ||
-               (load_field(self, top, &guided.field) && (!keys->check || keys->check(&guided)))) &&
-              choose_grids(&guided, self->type->requirement, selector_of(self), top, &chosen) &&
-              replace_grids(&guided, top, &chosen, NULL);
+    bool ok = (!keys || (load_field(self, top, &with_field.field) &&
+                         (!keys->check || keys->check(&with_field)))) &&
+              choose_grids(&with_field, self->type->requirement, selector_of(self), top, &chosen) &&
+              replace_grids(&with_field, top, &chosen, NULL);
     free(chosen.positions);
-    vxs_grid_release(guided.field);
+    vxs_grid_release(with_field.field);
     return ok;
 }
 
@@ -135,13 +143,13 @@ static bool pass_grids(const step *self, const item *top, const selection *chose
     if (!self->type->report && self->type->requirement && !selector_of(self)) {
         warn_of_dropped_grids(self, top, chosen);
     }
-    step informed = *self;
-    informed.top = top;
+    step with_top = *self;
+    with_top.top = top;
     item part = {0};
     item_append_chosen(&part, top, chosen);
     bool ok = item_inherit_metadata(&part, top->metadata) &&
-              (self->type->report ? self->type->report(&informed, &part)
-                                  : self->type->on_item(&informed, &part, result));
+              (self->type->report ? self->type->report(&with_top, &part)
+                                  : self->type->on_item(&with_top, &part, result));
     item_clear(&part);
     return ok;
 }
@@ -195,7 +203,7 @@ bool step_run(const step *self, item *items)
         kinds[i] = item_kinds(&items[i]);
     }
     item result = {0};
-    bool ok = follow_kinds(self, kinds) && act(self, items, &result);
+    bool ok = propagate_kinds(self, kinds) && act(self, items, &result);
     if (self->type->on_pair) {
         item_clear(&items[1]);
     } else if (!self->type->on_grid && !self->type->report) {

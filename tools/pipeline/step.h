@@ -7,7 +7,7 @@
 #include "item.h"
 
 typedef struct step_type step_type;
-typedef struct early_input early_input;
+typedef struct prefetched_input prefetched_input;
 
 /* One step of a command line. */
 typedef struct step {
@@ -18,7 +18,7 @@ typedef struct step {
     const item *top; /* while report or on_item runs on grids: all of them, chosen or not */
     bool in_sequence; /* under --frames */
     int64_t frame;
-    early_input *early; /* what was read ahead for the step, or NULL */
+    prefetched_input *prefetched; /* what was read ahead for the step, or NULL */
 } step;
 
 typedef struct step_list {
@@ -35,7 +35,7 @@ typedef struct grid_requirement {
     bool (*is_met)(const step *self, const vxs_grid_desc *desc); /* optional: any other test */
 } grid_requirement;
 
-/* The two keys that name a grid which guides a step, such as a mask. */
+/* The two keys that name a step's second grid, such as a mask or a velocity. */
 typedef struct field_keys {
     const char *file;    /* the key that names a file */
     const char *grid;    /* the key that picks from that file, or else from the top item */
@@ -104,6 +104,9 @@ extern const step_group step_groups[];
 /* NULL if there is none. */
 const step_type *find_step_type(const char *name);
 void offer_steps(suggestion *closest);
+
+/* Sets up a step of a known name, with its positional value if it has one. */
+bool step_begin(step *self, const char *name, const char *positional);
 
 static inline const key_value *step_value(const step *self, const char *name)
 {

@@ -31,7 +31,7 @@ static vxs_status combine(const step *self, const vxs_grid *a, const vxs_grid *b
     vxs_arithmetic_options options = arithmetic_options();
     vxs_status status =
         vxs_grid_combine(a, b, (vxs_arithmetic)operation->meaning, &options, result);
-    return note_way_back(status, a, result, "--union joins solids");
+    return note_if_class_lost(status, a, result, "--union joins solids");
 }
 
 /* Expressions */
@@ -145,7 +145,7 @@ static vxs_status calculate(const step *self, const vxs_grid *grid, vxs_grid **r
 {
     vxs_arithmetic_options options = arithmetic_options();
     vxs_status status = vxs_grid_calculate(grid, expression_of(self), &options, result);
-    return note_way_back(status, grid, result, OFFSET_INSTEAD);
+    return note_if_class_lost(status, grid, result, OFFSET_INSTEAD);
 }
 
 static vxs_status keep(const step *self, const vxs_grid *grid, vxs_grid **result)

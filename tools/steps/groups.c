@@ -9,11 +9,11 @@
 const step_group step_groups[] = {
     {"Files", file_steps},           {"Items", item_steps},
     {"Shapes", shape_steps},         {"Surfaces", surface_steps},
-    {"Level sets", level_set_steps}, {"Solids", solid_steps},
-    {"Motion", motion_steps},        {"Values", value_steps},
+    {"Level sets", level_set_steps}, {"Solids", csg_steps},
+    {"Motion", motion_steps},        {"Values", filter_steps},
     {"Values", arithmetic_steps},    {"Values", operator_steps},
     {"Topology", keep_steps},        {"Topology", topology_steps},
-    {"Space", space_steps},          {"Reports", report_steps},
+    {"Space", transform_steps},      {"Reports", report_steps},
     {"Pictures", picture_steps},     {0},
 };
 
@@ -81,8 +81,8 @@ const grid_requirement float_grids = {"a float or vec3s grid (--cast float makes
                                       .is_float = true};
 const grid_requirement level_sets = {A_LEVEL_SET, .is_level_set = true, .channels = 1};
 
-vxs_status note_way_back(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
-                         const char *alternative)
+vxs_status note_if_class_lost(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
+                              const char *alternative)
 {
     if (status == VXS_OK && describe_grid(grid).grid_class == VXS_CLASS_LEVEL_SET) {
         vxs_grid_desc made = describe_grid(*result);

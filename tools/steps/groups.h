@@ -1,4 +1,4 @@
-/* The tables of steps, one a file, and what their steps have in common. */
+/* The tables of steps, and what their steps have in common. */
 #ifndef TOOLS_STEPS_GROUPS_H
 #define TOOLS_STEPS_GROUPS_H
 
@@ -11,14 +11,14 @@ extern const step_type item_steps[];
 extern const step_type shape_steps[];
 extern const step_type surface_steps[];
 extern const step_type level_set_steps[];
-extern const step_type solid_steps[];
+extern const step_type csg_steps[];
 extern const step_type motion_steps[];
 extern const step_type arithmetic_steps[];
 extern const step_type keep_steps[];
-extern const step_type value_steps[];
+extern const step_type filter_steps[];
 extern const step_type operator_steps[];
 extern const step_type topology_steps[];
-extern const step_type space_steps[];
+extern const step_type transform_steps[];
 extern const step_type report_steps[];
 extern const step_type picture_steps[];
 
@@ -32,8 +32,8 @@ extern const grid_requirement level_sets;
 
 /* If an operation took a level set's class away, says how to get it back, and which step would have
  * kept it. Returns the operation's status. */
-vxs_status note_way_back(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
-                         const char *alternative);
+vxs_status note_if_class_lost(vxs_status status, const vxs_grid *grid, vxs_grid *const *result,
+                              const char *alternative);
 
 extern const key_choice scheme_choices[];
 

@@ -1,3 +1,4 @@
+/* Steps on one level set, and CSG on two. */
 #include "groups.h"
 
 #include "../common/interrupt.h"
@@ -47,7 +48,7 @@ static vxs_status shell(const step *self, const vxs_grid *grid, vxs_grid **resul
     return vxs_level_set_shell(grid, positional_length(self), &options, result);
 }
 
-static const key_spec ball_keys[] = {
+static const key_spec open_close_keys[] = {
     {"D", "the ball's radius", .type = KEY_LENGTH, .range = AT_LEAST(0), .positional = true},
     GRID_KEY,
     {0},
@@ -123,9 +124,9 @@ const step_type level_set_steps[] = {
      .requirement = &level_sets},
     {"--shell", "a wall along the surface", shell_keys, .on_grid = shell,
      .requirement = &level_sets},
-    {"--open", "shrink, then grow: removes thin parts", ball_keys, .on_grid = open_solid,
+    {"--open", "shrink, then grow: removes thin parts", open_close_keys, .on_grid = open_solid,
      .requirement = &level_sets},
-    {"--close", "grow, then shrink: fills narrow gaps", ball_keys, .on_grid = close_solid,
+    {"--close", "grow, then shrink: fills narrow gaps", open_close_keys, .on_grid = close_solid,
      .requirement = &level_sets},
     {"--redistance", "make the values distances, and keep the surface", redistance_keys,
      .on_grid = redistance, .requirement = &level_sets},
@@ -133,5 +134,55 @@ const step_type level_set_steps[] = {
      .requirement = &smoothable_level_sets, .field = &mask_keys},
     {"--fog", "turn a level set into a fog volume", grid_key_only, .on_grid = fog,
      .requirement = &level_sets},
+    {0},
+};
+
+static const key_spec blend_keys[] = {
+    {"blend", "the width of a rounded seam", .type = KEY_LENGTH, .range = AT_LEAST(0)},
+    GRID_KEY,
+    {0},
+};
+
+static vxs_status combine(const step *self, vxs_csg operation, const vxs_grid *a, const vxs_grid *b,
+                          vxs_grid **result)
+{
+    vxs_csg_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
+    if (operation != VXS_CSG_XOR) {
+        options.blend = step_value(self, "blend")->length;
+    }
+    return vxs_level_set_combine(a, b, operation, &options, result);
+}
+
+static vxs_status unite(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
+{
+    return combine(self, VXS_CSG_UNION, a, b, result);
+}
+
+static vxs_status intersect(const step *self, const vxs_grid *a, const vxs_grid *b,
+                            vxs_grid **result)
+{
+    return combine(self, VXS_CSG_INTERSECTION, a, b, result);
+}
+
+static vxs_status subtract(const step *self, const vxs_grid *a, const vxs_grid *b,
+                           vxs_grid **result)
+{
+    return combine(self, VXS_CSG_DIFFERENCE, a, b, result);
+}
+
+static vxs_status exclude(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
+{
+    return combine(self, VXS_CSG_XOR, a, b, result);
+}
+
+#define TWO_LEVEL_SETS .requirement = &level_sets, .partner_requirement = &level_sets
+
+const step_type csg_steps[] = {
+    {"--union", "what is in either of the top two items", blend_keys, .on_pair = unite,
+     TWO_LEVEL_SETS},
+    {"--intersect", "what is in both", blend_keys, .on_pair = intersect, TWO_LEVEL_SETS},
+    {"--difference", "the earlier item without the top one", blend_keys, .on_pair = subtract,
+     TWO_LEVEL_SETS},
+    {"--xor", "what is in just one of them", grid_key_only, .on_pair = exclude, TWO_LEVEL_SETS},
     {0},
 };

@@ -107,7 +107,7 @@ bool check_output_kinds(const step *self, uint32_t *kinds)
         *kinds &= holds;
         return true;
     }
-    const char *remedy = steps_between(*kinds, holds);
+    const char *remedy = conversion_steps(*kinds, holds);
     return BAD_USAGE("%s can hold %s, but not %s%s", path, kinds_text(holds).text,
                      kinds_text(*kinds).text,
                      remedy ? short_format("; use 'voxspan run' with %s first", remedy).text : "");

@@ -5,7 +5,7 @@
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
 #include "output.h"
-#include "subject.h"
+#include "shown_grid.h"
 
 #include <string.h>
 #include <strings.h>
@@ -19,7 +19,7 @@ enum { PIXEL_BYTES = 4, USUAL_SLICE_SIDE = 1024 };
     {"FILE", "the .png file to write", .positional = true, .file = FILE_WRITTEN}, \
     {"size", "in pixels", .type = KEY_PIXELS, .range = BETWEEN(1, VXS_MAX_IMAGE_SIDE)}, \
     {"transparent", "whether to leave empty space clear", .type = KEY_YES_NO, .fallback = "no"}, \
-    SUBJECT_KEYS
+    SHOWN_GRID_KEYS
 /* clang-format on */
 
 static const key_spec render_keys[] = {
@@ -145,7 +145,7 @@ static bool check_direction(const step *self, const char *name)
            parts[2].value != 0 || BAD_USAGE("%s= is a direction, and cannot be zero", name);
 }
 
-static bool check_aim(const vxs_render_options *options)
+static bool check_camera(const vxs_render_options *options)
 {
     bool differ = !options->has_from || !options->has_at;
     for (int axis = 0; axis < 3; axis++) {
@@ -172,17 +172,17 @@ static bool check_render(const step *self)
     const char *fog_key = first_fog_key(self);
     return check_not_both(self, "from", "azimuth") && check_not_both(self, "from", "elevation") &&
            (!fog_key || check_not_both(self, "iso", fog_key)) && check_direction(self, "up") &&
-           check_direction(self, "sun") && check_aim(&options) &&
+           check_direction(self, "sun") && check_camera(&options) &&
            (vxs_render_size(&options, &width, &height) == VXS_OK ||
             BAD_USAGE("%s", vxs_last_error())) &&
            check_picture_file(self);
 }
 
 /* Fails for keys that would have no effect on this grid. */
-static bool choose_look(const step *self, const item *chosen, const vxs_grid *subject,
-                        vxs_render_options *options)
+static bool choose_shading(const step *self, const item *chosen, const vxs_grid *shown,
+                           vxs_render_options *options)
 {
-    vxs_grid_desc desc = describe_grid(subject);
+    vxs_grid_desc desc = describe_grid(shown);
     if (options->has_iso || desc.grid_class == VXS_CLASS_LEVEL_SET) {
         return !first_fog_key(self) ||
                FAIL("%s= is for fog, and grid '%s' is a level set; --fog converts it",
@@ -194,7 +194,7 @@ static bool choose_look(const step *self, const item *chosen, const vxs_grid *su
     if (options->emission == 0) {
         return true;
     }
-    return find_temperature(self, chosen, subject, &options->temperature) &&
+    return find_temperature(self, chosen, shown, &options->temperature) &&
            (options->temperature ||
             !(is_given(self, "emission") || is_given(self, "temperature-scale")) ||
             FAIL("nothing glows: name a grid with temperature="));
@@ -205,15 +205,16 @@ static bool render(const step *self, const item *chosen)
     vxs_render_options options = render_options(self);
     uint32_t width = 0;
     uint32_t height = 0;
-    vxs_grid *subject = NULL;
-    bool ok = succeeded(vxs_render_size(&options, &width, &height)) &&
-              make_subject(self, chosen, subject_resolution(self, fmin(width, height)), &subject) &&
-              choose_look(self, chosen, subject, &options);
+    vxs_grid *shown = NULL;
+    bool ok =
+        succeeded(vxs_render_size(&options, &width, &height)) &&
+        make_shown_grid(self, chosen, picture_resolution(self, fmin(width, height)), &shown) &&
+        choose_shading(self, chosen, shown, &options);
     uint8_t *pixels = ok ? allocate((size_t)width * height, PIXEL_BYTES) : NULL;
-    ok = ok && succeeded_on(subject, vxs_grid_render(subject, &options, pixels)) &&
+    ok = ok && succeeded_on(shown, vxs_grid_render(shown, &options, pixels)) &&
          write_picture(self, width, height, pixels);
     free(pixels);
-    vxs_grid_release(subject);
+    vxs_grid_release(shown);
     return ok;
 }
 
@@ -274,15 +275,15 @@ static bool slice(const step *self, const item *chosen)
                                        .range = {range->vector[0].value, range->vector[1].value}};
     uint32_t width = 0;
     uint32_t height = 0;
-    vxs_grid *subject = NULL;
-    bool ok = make_subject(self, chosen, subject_resolution(self, slice_side(self)), &subject) &&
-              warn_if_empty(subject) &&
-              succeeded_on(subject, vxs_grid_slice_size(subject, &options, &width, &height));
+    vxs_grid *shown = NULL;
+    bool ok = make_shown_grid(self, chosen, picture_resolution(self, slice_side(self)), &shown) &&
+              warn_if_empty(shown) &&
+              succeeded_on(shown, vxs_grid_slice_size(shown, &options, &width, &height));
     uint8_t *pixels = ok ? allocate((size_t)width * height, PIXEL_BYTES) : NULL;
-    ok = ok && succeeded_on(subject, vxs_grid_slice(subject, &options, pixels)) &&
+    ok = ok && succeeded_on(shown, vxs_grid_slice(shown, &options, pixels)) &&
          write_picture(self, width, height, pixels);
     free(pixels);
-    vxs_grid_release(subject);
+    vxs_grid_release(shown);
     return ok;
 }
 
@@ -294,12 +295,12 @@ static bool has_numbers(const step *self, const vxs_grid_desc *desc)
 
 static const grid_requirement numeric_grids = {"a grid of numbers", .is_met = has_numbers};
 
-#define ANY_SUBJECT .takes = ANY_KIND, .requirement = &numeric_grids
+#define ANY_ITEM .takes = ANY_KIND, .requirement = &numeric_grids
 
 const step_type picture_steps[] = {
     {"--render", "write a lit view of a surface or of fog as PNG", render_keys, check_render,
-     ANY_SUBJECT, .report = render},
-    {"--slice", "write one plane of voxels as PNG", slice_keys, check_slice, ANY_SUBJECT,
+     ANY_ITEM, .report = render},
+    {"--slice", "write one plane of voxels as PNG", slice_keys, check_slice, ANY_ITEM,
      .report = slice},
     {0},
 };

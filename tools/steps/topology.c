@@ -44,7 +44,7 @@ static vxs_status erode(const step *self, const vxs_grid *grid, vxs_grid **resul
     vxs_morphology_options options = neighbourhood(self);
     vxs_status status =
         vxs_grid_erode(grid, (uint32_t)step_value(self, "N")->integer, &options, result);
-    return note_way_back(status, grid, result, OFFSET_INSTEAD);
+    return note_if_class_lost(status, grid, result, OFFSET_INSTEAD);
 }
 
 static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **result)

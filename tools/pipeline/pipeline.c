@@ -1,15 +1,103 @@
-/* Running the steps once, or once a frame. */
+/* Checking a list of steps, and running it once or once a frame. */
 #include "pipeline.h"
 
+#include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../common/interrupt.h"
 #include "../common/ranks.h"
-#include "across_ranks.h"
 #include "frames.h"
 #include "gpu_rule.h"
+#include "kinds.h"
 #include "read_ahead.h"
-#include "run.h"
+
+#include <string.h>
+#include <strings.h>
+#include <voxspan/io.h>
+
+/* The steps that are tested under --mpi. */
+static const char mpi_steps[] =
+    "-i -o --select --rename --merge --cast --sphere --box --torus --capsule --sdf --mesh --fog"
+    " --offset --shell --open --close --redistance --smooth --union --intersect --difference --xor"
+    " --advect --blur --mean --median --calc --keep --add --multiply --min --max --magnitude"
+    " --dilate --erode --info --measure --placement";
+
+static bool check_mpi_file(const char *path)
+{
+    uint32_t holds = 0;
+    const char *extension = path ? strrchr(path, '.') : NULL;
+    return !extension || strcasecmp(extension, ".vdb") == 0 ||
+           vxs_file_format_holds(path, &holds) != VXS_OK || !(holds & VXS_HOLDS_GRIDS) ||
+           BAD_USAGE("%s: with --mpi, grids are read and written only as .vdb", path);
+}
+
+static bool check_mpi_steps(const step_list *list)
+{
+    for (const step *next = list->steps; next < list->steps + list->count; next++) {
+        const step_type *type = next->type;
+        console_set_subject(type->name);
+        if (!has_word(mpi_steps, type->name)) {
+            return BAD_USAGE("this step does not run with --mpi");
+        }
+        for (const key_spec *key = type->keys; key && key->name; key++) {
+            if (key->file != NOT_A_FILE && !check_mpi_file(step_value(next, key->name)->text)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Makes each step's own checks, and follows the stack with the kinds that each item may have. The
+ * depths must have been checked. */
+static bool check_kinds_and_keys(const step_list *list)
+{
+    uint32_t *stack = allocate(list->count, sizeof *stack);
+    size_t depth = 0;
+    bool ok = true;
+    for (const step *next = list->steps; ok && next < list->steps + list->count; next++) {
+        console_set_subject(next->type->name);
+        depth -= step_inputs(next->type);
+        ok = (!next->type->check || next->type->check(next)) &&
+             propagate_kinds(next, &stack[depth++]);
+    }
+    free(stack);
+    return ok;
+}
+
+static bool check_depths(const step_list *list)
+{
+    size_t depth = 0;
+    for (size_t i = 0; i < list->count; i++) {
+        size_t inputs = step_inputs(list->steps[i].type);
+        console_set_subject(list->steps[i].type->name);
+        if (depth < inputs) {
+            return BAD_USAGE("it needs %s on the stack, which holds %s; add -i FILE or a shape",
+                             inputs == 1 ? "an item" : "two items", depth ? "one" : "none");
+        }
+        depth = depth - inputs + 1;
+    }
+    return true;
+}
+
+static bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
+{
+    item *stack = allocate(list->count, sizeof *stack);
+    size_t depth = 0;
+    bool ok = true;
+    for (step *next = list->steps; ok && next < list->steps + list->count; next++) {
+        stage running = stage_begin(device_mesh, next->type->name);
+        next->device_mesh = device_mesh;
+        depth -= step_inputs(next->type);
+        ok = stage_end(&running, step_run(next, &stack[depth++]));
+    }
+    ok = ok && succeeded(vxs_device_mesh_synchronize(device_mesh));
+    while (depth) {
+        item_clear(&stack[--depth]);
+    }
+    free(stack);
+    return ok;
+}
 
 typedef struct sequence {
     step_list pattern;
@@ -171,7 +259,7 @@ bool pipeline_run(const arguments *globals, step *steps, size_t count)
 {
     sequence job = {.pattern = {steps, count}};
     step frames = {0};
-    bool ok = (!is_one_of_ranks() || check_steps_across_ranks(&job.pattern)) &&
+    bool ok = (!is_mpi_rank() || check_mpi_steps(&job.pattern)) &&
               take_out_frames(&job.pattern, &frames) && check_depths(&job.pattern) &&
               (frames.type ? run_sequence(globals, &frames, &job)
                            : check_and_start(globals, &job.pattern, 1, &job.device_mesh) &&

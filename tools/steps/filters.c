@@ -67,7 +67,7 @@ static bool check_median(const step *self)
            BAD_USAGE("radius= may be at most %d voxels", VXS_MAX_MEDIAN_RADIUS);
 }
 
-const step_type value_steps[] = {
+const step_type filter_steps[] = {
     {"--blur", "Gaussian blur; all but level sets grow by 3 sigma", blur_keys, .on_grid = blur,
      .requirement = &float_grids, .field = &mask_keys},
     {"--mean", "the mean of the box around each voxel", radius_keys, .on_grid = mean,

@@ -59,7 +59,7 @@ static vxs_status resample(const step *self, const vxs_grid *grid, vxs_grid **re
     return status == VXS_OK ? vxs_grid_resample(grid, &cubes, &options, result) : status;
 }
 
-static bool bakes(const step *self)
+static bool resamples(const step *self)
 {
     return is_given(self, "resample") ? step_value(self, "resample")->choice
                                       : is_given(self, "voxel") || is_given(self, "order");
@@ -71,7 +71,7 @@ static bool check_transform(const step *self)
     if (scale[0].value == 0 || scale[1].value == 0 || scale[2].value == 0) {
         return BAD_USAGE("no part of scale= may be 0");
     }
-    return bakes(self) || !(is_given(self, "voxel") || is_given(self, "order")) ||
+    return resamples(self) || !(is_given(self, "voxel") || is_given(self, "order")) ||
            BAD_USAGE("voxel= and order= resample, so they do not go with resample=no");
 }
 
@@ -94,7 +94,7 @@ static bool is_on_world_axes(const vxs_transform *transform)
 }
 
 /* The grid's own voxels if they lie along the world's axes; else cubes that do. */
-static vxs_transform upright_voxels(const vxs_transform *own)
+static vxs_transform axis_aligned_voxels(const vxs_transform *own)
 {
     return is_on_world_axes(own) ? *own : vxs_transform_uniform(shortest_voxel_side(own));
 }
@@ -115,13 +115,13 @@ static vxs_motion motion_of(const step *self, const vxs_transform *voxels)
 static vxs_status transform_grid(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_resample_options options = options_of(self);
-    vxs_transform onto = upright_voxels(describe_grid(grid).transform);
+    vxs_transform onto = axis_aligned_voxels(describe_grid(grid).transform);
     vxs_motion motion = motion_of(self, &onto);
     vxs_status status = is_given(self, "voxel")
                             ? vxs_transform_cubic(&onto, step_value(self, "voxel")->length, &onto)
                             : VXS_OK;
     return status == VXS_OK
-               ? vxs_grid_transform(grid, &motion, bakes(self) ? &onto : NULL, &options, result)
+               ? vxs_grid_transform(grid, &motion, resamples(self) ? &onto : NULL, &options, result)
                : status;
 }
 
@@ -134,7 +134,7 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
                                  result);
 }
 
-const step_type space_steps[] = {
+const step_type transform_steps[] = {
     {"--resample", "move the values to cubic voxels of another size", resample_keys,
      .on_grid = resample, .requirement = &float_grids},
     {"--transform", "scale, rotate and translate about the world's origin", transform_keys,

@@ -1,4 +1,4 @@
-#include "subject.h"
+#include "shown_grid.h"
 
 #include "../common/allocate.h"
 #include "../common/console.h"
@@ -13,21 +13,21 @@
 /* What simulators call the grids of a fire, the likeliest first. */
 static const char *const temperature_names[] = {"temperature", "flame", "flames", "heat"};
 
-/* A framed subject spans about this share of the picture, so that a voxel is about a pixel. */
+/* A framed object spans about this share of the picture, so that a voxel is about a pixel. */
 static const double voxels_per_pixel = 0.7;
 static const double least_resolution = 64, most_resolution = 1024;
 
 /* The thinnest sheet and the smallest ball that voxels show without gaps. */
 static const vxs_length thin = {2, .in_voxels = true};
 
-typedef enum interest {
-    INTEREST_VECTOR,
-    INTEREST_TEMPERATURE,
-    INTEREST_SCALAR,
-    INTEREST_FOG,
-    INTEREST_DENSITY,
-    INTEREST_LEVEL_SET
-} interest;
+typedef enum priority {
+    PRIORITY_VECTOR,
+    PRIORITY_TEMPERATURE,
+    PRIORITY_SCALAR,
+    PRIORITY_FOG,
+    PRIORITY_DENSITY,
+    PRIORITY_LEVEL_SET
+} priority;
 
 static bool is_scalar_named(const vxs_grid *grid, const char *name)
 {
@@ -35,27 +35,27 @@ static bool is_scalar_named(const vxs_grid *grid, const char *name)
     return desc.channels == 1 && strcasecmp(desc.name, name) == 0;
 }
 
-static interest interest_of(const vxs_grid *grid)
+static priority priority_of(const vxs_grid *grid)
 {
     vxs_grid_desc desc = describe_grid(grid);
     if (desc.channels > 1) {
-        return INTEREST_VECTOR;
+        return PRIORITY_VECTOR;
     }
     if (desc.grid_class == VXS_CLASS_LEVEL_SET) {
-        return INTEREST_LEVEL_SET;
+        return PRIORITY_LEVEL_SET;
     }
     for (size_t i = 0; i < COUNT_OF(temperature_names); i++) {
         if (is_scalar_named(grid, temperature_names[i])) {
-            return INTEREST_TEMPERATURE;
+            return PRIORITY_TEMPERATURE;
         }
     }
     if (is_scalar_named(grid, "density")) {
-        return INTEREST_DENSITY;
+        return PRIORITY_DENSITY;
     }
-    return desc.grid_class == VXS_CLASS_FOG ? INTEREST_FOG : INTEREST_SCALAR;
+    return desc.grid_class == VXS_CLASS_FOG ? PRIORITY_FOG : PRIORITY_SCALAR;
 }
 
-static void note_rival(const char *shown, const char *other)
+static void note_hidden_grid(const char *shown, const char *other)
 {
     if (strcmp(shown, other) == 0) {
         print_message(MESSAGE_NOTE, "showing one of the grids named '%s'; grid=@POSITION picks",
@@ -65,15 +65,15 @@ static void note_rival(const char *shown, const char *other)
     }
 }
 
-/* Nobody expects to see the velocity beside a density, but a second solid would be missed. */
-static void note_rivals(const item *chosen, size_t shown)
+/* Only a grid that the user may have expected to see gets a note, such as a second level set. */
+static void note_hidden_grids(const item *chosen, size_t shown)
 {
-    interest best = interest_of(chosen->grids[shown]);
+    priority best = priority_of(chosen->grids[shown]);
     for (size_t i = 0; i < chosen->count; i++) {
-        interest other = interest_of(chosen->grids[i]);
-        if (i != shown && (other == best || other == INTEREST_DENSITY)) {
-            note_rival(describe_grid(chosen->grids[shown]).name,
-                       describe_grid(chosen->grids[i]).name);
+        priority other = priority_of(chosen->grids[i]);
+        if (i != shown && (other == best || other == PRIORITY_DENSITY)) {
+            note_hidden_grid(describe_grid(chosen->grids[shown]).name,
+                             describe_grid(chosen->grids[i]).name);
             return;
         }
     }
@@ -83,17 +83,17 @@ static vxs_grid *pick_grid(const item *chosen)
 {
     size_t best = 0;
     for (size_t i = 1; i < chosen->count; i++) {
-        if (interest_of(chosen->grids[i]) > interest_of(chosen->grids[best])) {
+        if (priority_of(chosen->grids[i]) > priority_of(chosen->grids[best])) {
             best = i;
         }
     }
-    note_rivals(chosen, best);
+    note_hidden_grids(chosen, best);
     return chosen->grids[best];
 }
 
 /* An open mesh is shown as the sheet that it is, where a solid would cap its holes. */
 static bool convert_trimesh(const step *self, const vxs_trimesh *trimesh, double resolution,
-                            vxs_grid **subject)
+                            vxs_grid **shown)
 {
     vxs_sdf_options options = {.struct_size = sizeof options,
                                .resolution = resolution,
@@ -103,7 +103,7 @@ static bool convert_trimesh(const step *self, const vxs_trimesh *trimesh, double
         if (!is_given(self, "radius") && !describe_trimesh(trimesh).has_radii) {
             options.radius = thin;
         }
-        return succeeded(vxs_level_set_from_points(trimesh, &options, subject));
+        return succeeded(vxs_level_set_from_points(trimesh, &options, shown));
     }
     vxs_trimesh_measures statistics;
     if (!measure_trimesh(trimesh, &statistics)) {
@@ -112,20 +112,20 @@ static bool convert_trimesh(const step *self, const vxs_trimesh *trimesh, double
     if (statistics.open_edges) {
         options.thickness = thin;
     }
-    return succeeded(vxs_level_set_from_trimesh(trimesh, &options, subject));
+    return succeeded(vxs_level_set_from_trimesh(trimesh, &options, shown));
 }
 
-double subject_resolution(const step *self, double pixels)
+double picture_resolution(const step *self, double pixels)
 {
     return is_given(self, "resolution")
                ? step_number(self, "resolution")
                : fmin(fmax(round(pixels * voxels_per_pixel), least_resolution), most_resolution);
 }
 
-bool make_subject(const step *self, const item *chosen, double resolution, vxs_grid **subject)
+bool make_shown_grid(const step *self, const item *chosen, double resolution, vxs_grid **shown)
 {
-    *subject = chosen->trimesh ? NULL : vxs_grid_retain(pick_grid(chosen));
-    return *subject || convert_trimesh(self, chosen->trimesh, resolution, subject);
+    *shown = chosen->trimesh ? NULL : vxs_grid_retain(pick_grid(chosen));
+    return *shown || convert_trimesh(self, chosen->trimesh, resolution, shown);
 }
 
 static bool select_temperature(const char *selector, const item *top, const vxs_grid **temperature)
@@ -145,7 +145,7 @@ static bool select_temperature(const char *selector, const item *top, const vxs_
     return ok;
 }
 
-bool find_temperature(const step *self, const item *chosen, const vxs_grid *subject,
+bool find_temperature(const step *self, const item *chosen, const vxs_grid *shown,
                       const vxs_grid **temperature)
 {
     *temperature = NULL;
@@ -154,7 +154,7 @@ bool find_temperature(const step *self, const item *chosen, const vxs_grid *subj
     }
     for (size_t name = 0; name < COUNT_OF(temperature_names); name++) {
         for (size_t i = 0; !*temperature && i < chosen->count; i++) {
-            if (chosen->grids[i] != subject &&
+            if (chosen->grids[i] != shown &&
                 is_scalar_named(chosen->grids[i], temperature_names[name])) {
                 *temperature = chosen->grids[i];
             }

@@ -140,7 +140,7 @@ static bool check_components(trial *self)
     return check_alike(self->result, self->inputs->grid);
 }
 
-const bench_case pieces_cases[] = {
+const bench_case topology_cases[] = {
     {"erode", "one step over 26 neighbours", prepare_fog, run_erode, check_erode,
      .gpu_radius = 1024},
     {"prune", "a ball of fog, from leaves to tiles", prepare_ball_of_leaves, run_prune, check_prune,
