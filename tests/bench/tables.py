@@ -88,7 +88,7 @@ def memory(bench: Bench) -> Rows:
     ours = bench.ours(bench.fastest, subject, ["memory", "blur", "curvature", "offset", "union"])
     rest = ours.pop("memory")
     yield [f"Case, on {subject.label}", "Memory"]
-    yield ["At rest, over its leaf values", f"{rest['ratio']:.2f}"]
+    yield ["The grid, as a multiple of its leaf values", f"{rest['ratio']:.2f}"]
     for case, record in ours.items():
         yield [f"`{case}`, peak beyond its inputs", f"{record['peak_bytes'] / MIB:,.0f} MiB"]
 

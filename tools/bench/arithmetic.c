@@ -121,7 +121,7 @@ static bool check_keep(trial *self)
 #define POINTWISE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES
 
 const bench_case arithmetic_cases[] = {
-    {"add", "two fogs of one topology", prepare_alike, run_add, check_add, POINTWISE,
+    {"add", "two fog volumes with the same topology", prepare_alike, run_add, check_add, POINTWISE,
      .channels = 3},
     {"multiply", "the same", prepare_alike, run_multiply, check_multiply, POINTWISE, .channels = 3},
     {"min", "the same", prepare_alike, run_min, check_min, POINTWISE, .channels = 3},

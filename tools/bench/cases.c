@@ -161,8 +161,8 @@ static bool check_sphere(trial *self)
 }
 
 static const bench_case core_cases[] = {
-    {"copy", "copy the leaf values, the floor of any pass", prepare_copy, run_copy, check_copy,
-     .needs = NEEDS_GRID, .gpu_radius = 1024, .single_pass = true},
+    {"copy", "copy the leaf values: the least time for any pass", prepare_copy, run_copy,
+     check_copy, .needs = NEEDS_GRID, .gpu_radius = 1024, .single_pass = true},
     {"stencil7", "the 7-point Laplacian", NULL, run_stencil7, check_stencil7, .needs = NEEDS_GRID,
      .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES},
     {"build", "build from shuffled coordinates on the first device", prepare_build, run_build,
@@ -174,8 +174,8 @@ static const bench_case core_cases[] = {
     {"statistics", "count, box, extrema and mean", NULL, run_statistics, check_statistics,
      .gpu_radius = 1024},
     {"sphere", "make the level set", NULL, run_sphere, check_sphere, .gpu_radius = 1024},
-    {"memory", "bytes at rest over leaf values", NULL, run_sphere, check_sphere, .gpu_radius = 1024,
-     .unit = UNIT_RATIO},
+    {"memory", "a grid's memory divided by that of its leaf values", NULL, run_sphere, check_sphere,
+     .gpu_radius = 1024, .unit = UNIT_RATIO},
     {0},
 };
 

@@ -16,9 +16,10 @@ static const key_spec bench_keys[] = {
      .range = BETWEEN(8, 8192)},
     {"resolution", "voxels along enright's cube, or along the longest side of input's mesh",
      .type = KEY_INTEGER, .range = BETWEEN(16, 65536)},
-    {"triangles", "about how many sdf's sphere has", .type = KEY_INTEGER,
+    {"triangles", "about how many triangles the sdf case's sphere has", .type = KEY_INTEGER,
      .range = BETWEEN(64, 1e9)},
-    {"input", "a volume or mesh to take the sphere's place", .shown_as = "FILE", .file = FILE_READ},
+    {"input", "a volume or mesh to use instead of the sphere", .shown_as = "FILE",
+     .file = FILE_READ},
     {0},
 };
 
@@ -235,7 +236,7 @@ static void print_cases(void)
 const command bench_command = {
     .name = "bench",
     .synopsis = "[--json] [CASE...] [KEY=VALUE...]",
-    .summary = "check operations' results, and time them",
+    .summary = "time operations, after checking their results",
     .run = bench,
     .options = json_option,
     .max_operands = SIZE_MAX,

@@ -13,7 +13,8 @@ typedef struct shorthand {
 } shorthand;
 
 static const key_spec shorthand_options[] = {
-    {"--frames", "run once a frame, whose number replaces each run of #", .shown_as = "A-B[xSTEP]"},
+    {"--frames", "run once for each frame; its number replaces # in file names",
+     .shown_as = "A-B[xSTEP]"},
     {0},
 };
 

@@ -98,7 +98,7 @@ static int devices(const invocation *call)
 const command devices_command = {
     .name = "devices",
     .synopsis = "[--json]",
-    .summary = "the device mesh",
+    .summary = "list the GPUs, or the CPU, that work would run on",
     .run = devices,
     .options = json_option,
 };

@@ -361,7 +361,7 @@ static const key_spec diff_options[] = {
 const command diff_command = {
     .name = "diff",
     .synopsis = "[--tolerance T] A B [checksum=ignore]",
-    .summary = "compare files; exit 0 same, 1 different, 2 trouble",
+    .summary = "compare files; exit 0 same, 1 different, 2 error",
     .run = run_diff,
     .options = diff_options,
     .min_operands = 2,

@@ -109,7 +109,7 @@ static int info(const invocation *call)
 const command info_command = {
     .name = "info",
     .synopsis = "[--json] FILE...",
-    .summary = "what a file holds",
+    .summary = "list what a file holds",
     .run = info,
     .options = json_option,
     .min_operands = 1,

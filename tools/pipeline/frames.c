@@ -14,8 +14,7 @@ static const key_choice missing_choices[] = {{.word = "skip"}, {0}};
 const key_spec frames_keys[] = {
     {"A-B[xSTEP]", "the frames, whose numbers replace each run of # in file names",
      .positional = true},
-    {"missing", "pass over a frame that lacks an input", .type = KEY_CHOICE,
-     .choices = missing_choices},
+    {"missing", "skip a frame that lacks an input", .type = KEY_CHOICE, .choices = missing_choices},
     {0},
 };
 

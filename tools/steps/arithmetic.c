@@ -168,8 +168,8 @@ const step_type arithmetic_steps[] = {
      .on_grid = calculate, .requirement = &calc_grids},
     {"--add", "the sum of the top two items", TWO_GRIDS},
     {"--multiply", "their product", TWO_GRIDS},
-    {"--min", "the lesser of their values", TWO_GRIDS},
-    {"--max", "the greater of their values", TWO_GRIDS},
+    {"--min", "their minimum at each voxel", TWO_GRIDS},
+    {"--max", "their maximum at each voxel", TWO_GRIDS},
     {0},
 };
 

@@ -32,7 +32,7 @@ static const key_spec input_keys[] = {
      .kinds = VXS_HOLDS_GRIDS},
     CHECKSUM_KEY,
     {"background", "dense files: the value to leave inactive (default 0)", .type = KEY_NUMBER},
-    {"tolerance", "dense files: how near it counts as that", .type = KEY_NUMBER,
+    {"tolerance", "dense files: values this near the background are inactive", .type = KEY_NUMBER,
      .range = AT_LEAST(0)},
     {"voxel", "dense files: the voxel size", .type = KEY_VECTOR, .range = ABOVE(0),
      .or_scalar = true},
@@ -174,6 +174,6 @@ const step_type file_steps[] = {
      .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input},
     {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
      .check_kinds = check_output_kinds, .report = write_output},
-    {"--frames", "run the whole command once a frame", .keys = frames_keys},
+    {"--frames", "run the whole command once for each frame", .keys = frames_keys},
     {0},
 };

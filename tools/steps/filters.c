@@ -15,7 +15,7 @@ static const key_choice edge_choices[] = {
 
 /* clang-format off */
 #define FILTER_KEYS \
-    {"edge", "what lies beyond a scan's box; nearest repeats its faces", .type = KEY_CHOICE, \
+    {"edge", "the values beyond a dense file's box; nearest repeats the edge", .type = KEY_CHOICE, \
      .choices = edge_choices, .fallback = "background"}, \
     MASK_KEYS("a file of weights: 0 keeps a value, 1 filters it fully"), GRID_KEY
 /* clang-format on */
@@ -68,8 +68,8 @@ static bool check_median(const step *self)
 }
 
 const step_type filter_steps[] = {
-    {"--blur", "Gaussian blur; all but level sets grow by 3 sigma", blur_keys, .on_grid = blur,
-     .requirement = &float_grids, .field = &mask_keys},
+    {"--blur", "Gaussian blur; grows the active set, unless of a level set", blur_keys,
+     .on_grid = blur, .requirement = &float_grids, .field = &mask_keys},
     {"--mean", "the mean of the box around each voxel", radius_keys, .on_grid = mean,
      .requirement = &float_grids, .field = &mask_keys},
     {"--median", "the median of that box, up to a radius of 4 voxels", radius_keys, check_median,

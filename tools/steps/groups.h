@@ -39,7 +39,7 @@ extern const key_choice scheme_choices[];
 
 /* clang-format off */
 #define SCHEME_KEY \
-    {"scheme", "derivatives of fifth or first order", .type = KEY_CHOICE, \
+    {"scheme", "the spatial scheme: fifth-order WENO or first-order upwind", .type = KEY_CHOICE, \
      .choices = scheme_choices, .fallback = "weno5"}
 /* clang-format on */
 
@@ -47,7 +47,7 @@ extern const key_choice inside_choices[];
 
 /* clang-format off */
 #define INSIDE_KEY \
-    {"inside", "which side of iso=; by default below for a level set, else above", \
+    {"inside", "the side of iso= that is inside; by default below for a level set, else above", \
      .type = KEY_CHOICE, .choices = inside_choices, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
@@ -70,7 +70,7 @@ extern const key_spec grid_key_only[];
 
 /* clang-format off */
 #define BAND_KEY \
-    {"band", "voxels each side", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
+    {"band", "the narrow band's half-width in voxels", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
 /* clang-format on */
 
 #endif

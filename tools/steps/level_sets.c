@@ -34,7 +34,7 @@ static const key_choice side_choices[] = {
 
 static const key_spec shell_keys[] = {
     {"T", "the wall's thickness", .type = KEY_LENGTH, .range = ABOVE(0), .positional = true},
-    {"side", "where the wall lies; both has half on each side", .type = KEY_CHOICE,
+    {"side", "the side of the surface for the wall; both centres it", .type = KEY_CHOICE,
      .choices = side_choices, .fallback = "in"},
     GRID_KEY,
     {0},
@@ -49,7 +49,8 @@ static vxs_status shell(const step *self, const vxs_grid *grid, vxs_grid **resul
 }
 
 static const key_spec open_close_keys[] = {
-    {"D", "the ball's radius", .type = KEY_LENGTH, .range = AT_LEAST(0), .positional = true},
+    {"D", "the distance to shrink and grow by", .type = KEY_LENGTH, .range = AT_LEAST(0),
+     .positional = true},
     GRID_KEY,
     {0},
 };
@@ -67,7 +68,8 @@ static vxs_status close_solid(const step *self, const vxs_grid *grid, vxs_grid *
 }
 
 static const key_spec redistance_keys[] = {
-    {"band", "voxels each side, if not as before", .type = KEY_NUMBER, .range = BAND_RANGE},
+    {"band", "a new half-width in voxels for the narrow band", .type = KEY_NUMBER,
+     .range = BAND_RANGE},
     SCHEME_KEY,
     GRID_KEY,
     {0},
@@ -93,7 +95,7 @@ static const key_choice method_choices[] = {
 static const key_spec smooth_keys[] = {
     {"method", "the flow or filter", .type = KEY_CHOICE, .choices = method_choices,
      .fallback = "curvature"},
-    {"iterations", "the repeats", .type = KEY_INTEGER, .range = BETWEEN(1, INT32_MAX),
+    {"iterations", "the number of iterations", .type = KEY_INTEGER, .range = BETWEEN(1, INT32_MAX),
      .fallback = "1"},
     MASK_KEYS("a file of weights: 0 keeps the surface, 1 smooths it fully"),
     GRID_KEY,
@@ -122,13 +124,13 @@ static vxs_status fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 const step_type level_set_steps[] = {
     {"--offset", "move the surface outward", offset_keys, .on_grid = offset,
      .requirement = &level_sets},
-    {"--shell", "a wall along the surface", shell_keys, .on_grid = shell,
+    {"--shell", "hollow the solid, leaving a wall along its surface", shell_keys, .on_grid = shell,
      .requirement = &level_sets},
     {"--open", "shrink, then grow: removes thin parts", open_close_keys, .on_grid = open_solid,
      .requirement = &level_sets},
     {"--close", "grow, then shrink: fills narrow gaps", open_close_keys, .on_grid = close_solid,
      .requirement = &level_sets},
-    {"--redistance", "make the values distances, and keep the surface", redistance_keys,
+    {"--redistance", "rebuild the signed distances, keeping the surface", redistance_keys,
      .on_grid = redistance, .requirement = &level_sets},
     {"--smooth", "smooth the surface", smooth_keys, .on_grid = smooth,
      .requirement = &smoothable_level_sets, .field = &mask_keys},
@@ -178,11 +180,11 @@ static vxs_status exclude(const step *self, const vxs_grid *a, const vxs_grid *b
 #define TWO_LEVEL_SETS .requirement = &level_sets, .partner_requirement = &level_sets
 
 const step_type csg_steps[] = {
-    {"--union", "what is in either of the top two items", blend_keys, .on_pair = unite,
+    {"--union", "the CSG union of the top two items", blend_keys, .on_pair = unite, TWO_LEVEL_SETS},
+    {"--intersect", "their CSG intersection", blend_keys, .on_pair = intersect, TWO_LEVEL_SETS},
+    {"--difference", "the earlier item minus the top one", blend_keys, .on_pair = subtract,
      TWO_LEVEL_SETS},
-    {"--intersect", "what is in both", blend_keys, .on_pair = intersect, TWO_LEVEL_SETS},
-    {"--difference", "the earlier item without the top one", blend_keys, .on_pair = subtract,
+    {"--xor", "what is inside exactly one of the top two items", grid_key_only, .on_pair = exclude,
      TWO_LEVEL_SETS},
-    {"--xor", "what is in just one of them", grid_key_only, .on_pair = exclude, TWO_LEVEL_SETS},
     {0},
 };

@@ -17,9 +17,9 @@ static const key_choice order_choices[] = {
 /* clang-format off */
 #define EVOLVE_KEYS \
     SCHEME_KEY, \
-    {"order", "of the Runge-Kutta steps; by default 3, or 2 for fog", .type = KEY_CHOICE, \
+    {"order", "the Runge-Kutta order; by default 3, or 2 for fog", .type = KEY_CHOICE, \
      .choices = order_choices}, \
-    {"cfl", "the share of a stable step", .type = KEY_NUMBER, \
+    {"cfl", "the time step, as a fraction of the CFL limit", .type = KEY_NUMBER, \
      .range = &(const key_range){0, 1, true}, .fallback = "1"}, \
     GRID_KEY
 /* clang-format on */
@@ -34,7 +34,7 @@ static vxs_evolve_options evolve_options(const step *self)
 }
 
 static const key_spec advect_keys[] = {
-    {"time", "how long; a negative time runs backward", .type = KEY_NUMBER, .required = true},
+    {"time", "the duration; a negative one runs backward", .type = KEY_NUMBER, .required = true},
     {"field", "a velocity, or a scalar speed along the normal", .shown_as = "enright|FILE",
      .file = FILE_READ},
     {"field-grid", "the field's grid, in that file or else in the top item", .type = KEY_SELECTOR,
@@ -127,7 +127,7 @@ static vxs_status advect(const step *self, const vxs_grid *grid, vxs_grid **resu
 }
 
 static const key_spec morph_keys[] = {
-    {"time", "how long", .type = KEY_NUMBER, .range = AT_LEAST(0), .required = true},
+    {"time", "the duration", .type = KEY_NUMBER, .range = AT_LEAST(0), .required = true},
     EVOLVE_KEYS,
     {0},
 };
@@ -139,9 +139,8 @@ static vxs_status morph(const step *self, const vxs_grid *a, const vxs_grid *b, 
 }
 
 const step_type motion_steps[] = {
-    {"--advect", "carry a surface along a field or its normal, or fog along a velocity",
-     advect_keys, check_advect, .on_grid = advect, .requirement = &advected_grids,
-     .field = &flow_keys},
+    {"--advect", "advect a level set or fog, or move a surface along its normal", advect_keys,
+     check_advect, .on_grid = advect, .requirement = &advected_grids, .field = &flow_keys},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
      .on_pair = morph, .requirement = &level_sets, .partner_requirement = &level_sets},
     {0},

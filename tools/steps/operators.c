@@ -46,7 +46,7 @@ const step_type operator_steps[] = {
      .requirement = &vectors},
     {"--laplacian", "the Laplacian, in world units", grid_key_only, .on_grid = laplacian,
      .requirement = &float_grids},
-    {"--curvature", "the level surfaces' mean curvature: 1/r on a sphere", grid_key_only,
+    {"--curvature", "the mean curvature of iso-surfaces: 1/r on a sphere", grid_key_only,
      .on_grid = mean_curvature, .requirement = &scalars},
     {"--magnitude", "the length of a vector", grid_key_only, .on_grid = magnitude,
      .requirement = &vectors},

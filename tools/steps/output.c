@@ -46,7 +46,7 @@ const key_spec output_keys[] = {
     {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO, .kinds = VXS_HOLDS_GRIDS},
     {"quantize", ".nvdb: the bits of a float grid's values", .type = KEY_CHOICE,
      .choices = quantize_choices, .kinds = VXS_HOLDS_GRIDS},
-    {"max-error", "the most that quantize=auto may move a value", .type = KEY_NUMBER,
+    {"max-error", "the largest error that quantize=auto may make", .type = KEY_NUMBER,
      .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
     {"box", "dense files: cover the active voxels, not the recorded box", .type = KEY_CHOICE,
      .choices = box_choices, .kinds = VXS_HOLDS_GRIDS},

@@ -10,7 +10,7 @@
      .kinds = VXS_HOLDS_GRIDS}, \
     {"resolution", "triangles and points: voxels along the longest side", .type = KEY_NUMBER, \
      .range = AT_LEAST(1), .kinds = TRIMESH_KINDS}, \
-    {"radius", "points: in place of their own, or else of 2vx", .type = KEY_LENGTH, \
+    {"radius", "points: the radius; by default their own, else 2vx", .type = KEY_LENGTH, \
      .range = ABOVE(0), .kinds = VXS_HOLDS_POINTS}
 /* clang-format on */
 

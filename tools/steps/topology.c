@@ -14,12 +14,12 @@ static const key_choice neighbour_choices[] = {
 
 /* clang-format off */
 #define NEIGHBOURS_KEY \
-    {"neighbours", "faces, edges too, or corners too", .type = KEY_CHOICE, \
+    {"neighbours", "the neighbours: by faces (6), and edges (18), and corners (26)", .type = KEY_CHOICE, \
      .choices = neighbour_choices, .fallback = "6"}
 /* clang-format on */
 
 static const key_spec dilate_keys[] = {
-    {"N", "the steps to take", .type = KEY_INTEGER, .range = BETWEEN(0, INT32_MAX),
+    {"N", "the number of iterations", .type = KEY_INTEGER, .range = BETWEEN(0, INT32_MAX),
      .positional = true},
     NEIGHBOURS_KEY,
     GRID_KEY,
@@ -54,7 +54,7 @@ static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **re
 }
 
 static const key_spec prune_keys[] = {
-    {"tolerance", "the most that a float may move", .type = KEY_NUMBER, .range = AT_LEAST(0),
+    {"tolerance", "the largest change allowed in a value", .type = KEY_NUMBER, .range = AT_LEAST(0),
      .fallback = "0"},
     GRID_KEY,
     {0},
@@ -77,7 +77,7 @@ static vxs_status prune(const step *self, const vxs_grid *grid, vxs_grid **resul
 }
 
 static const key_spec clip_keys[] = {
-    {"min", "the box's lowest corner; a part with vx is an index", .type = KEY_VECTOR,
+    {"min", "the box's lowest corner; a coordinate with vx is an index", .type = KEY_VECTOR,
      .required = true, .of_lengths = true, .or_scalar = true},
     {"max", "its highest corner", .type = KEY_VECTOR, .required = true, .of_lengths = true,
      .or_scalar = true},
@@ -104,9 +104,9 @@ static vxs_status clip(const step *self, const vxs_grid *grid, vxs_grid **result
 }
 
 static const key_spec components_keys[] = {
-    {"keep", "the most to keep, largest first; 1 unless min-voxels= is given", .type = KEY_INTEGER,
-     .range = AT_LEAST(1)},
-    {"min-voxels", "the size of the smallest to keep", .type = KEY_INTEGER, .range = AT_LEAST(1)},
+    {"keep", "how many to keep, largest first; by default 1, unless min-voxels= is given",
+     .type = KEY_INTEGER, .range = AT_LEAST(1)},
+    {"min-voxels", "drop components with fewer voxels", .type = KEY_INTEGER, .range = AT_LEAST(1)},
     NEIGHBOURS_KEY,
     GRID_KEY,
     {0},
@@ -131,7 +131,7 @@ const step_type topology_steps[] = {
      .requirement = &prunable_grids},
     {"--clip", "keep what is in a box; a level set is cut as a solid", clip_keys,
      .check = check_clip, .on_grid = clip},
-    {"--components", "keep the largest connected pieces or solids; by default one", components_keys,
+    {"--components", "keep the largest connected components; by default one", components_keys,
      .on_grid = components},
     {"--voxelize", "turn active tiles into leaves", grid_key_only, .on_grid = voxelize},
     {0},

@@ -31,11 +31,11 @@ static const key_spec transform_keys[] = {
     {"scale", "the factors, applied first; a negative one mirrors", .type = KEY_VECTOR,
      .or_scalar = true, .fallback = "1"},
     {"rotate", "degrees about x, then y, then z", .type = KEY_VECTOR, .fallback = "0,0,0"},
-    {"translate", "the move, applied last", .type = KEY_VECTOR, .of_lengths = true,
+    {"translate", "the translation, applied last", .type = KEY_VECTOR, .of_lengths = true,
      .fallback = "0,0,0"},
-    {"resample", "whether to go back onto voxels along the world's axes", .type = KEY_YES_NO,
+    {"resample", "whether to resample onto axis-aligned voxels", .type = KEY_YES_NO,
      .kinds = VXS_HOLDS_GRIDS},
-    {"voxel", "the side of those voxels; by default, as they were", .type = KEY_LENGTH,
+    {"voxel", "the size of those voxels; by default unchanged", .type = KEY_LENGTH,
      .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
     ORDER_KEY,
     GRID_KEY,
@@ -135,8 +135,8 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 }
 
 const step_type transform_steps[] = {
-    {"--resample", "move the values to cubic voxels of another size", resample_keys,
-     .on_grid = resample, .requirement = &float_grids},
+    {"--resample", "resample onto cubic voxels of another size", resample_keys, .on_grid = resample,
+     .requirement = &float_grids},
     {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
      .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
      .check_kinds = check_transform_kinds, .on_grid = transform_grid,
