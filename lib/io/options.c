@@ -69,11 +69,11 @@ static vxs_status check_quantizing(const vxsi_format *format, const vxs_write_op
                  "%s cannot be quantised; .nvdb can", format->extension);
     if (options->quantize != VXS_QUANTIZE_AUTO) {
         VXSI_REQUIRE(options->max_error == 0,
-                     "a largest error goes only with automatic quantising");
+                     "a largest error (max-error=) goes only with automatic quantising");
         return VXS_OK;
     }
     VXSI_REQUIRE(options->max_error > 0 && isfinite(options->max_error),
-                 "automatic quantising needs a positive largest error");
+                 "automatic quantising needs a positive largest error (max-error=)");
     return VXS_OK;
 }
 

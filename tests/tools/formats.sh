@@ -28,7 +28,7 @@ misuse "is for dense files" run none.nvdb axes=zyx --info
 misuse "is for dense files" run none.obj background=0 --info
 misuse "no checksum" convert ball.vdb out.nvdb checksum=ignore
 misuse "cannot be quantised" convert ball.vdb out.vdb quantize=8
-misuse "needs a positive largest error" convert ball.vdb out.nvdb quantize=auto
+misuse "needs a positive largest error (max-error=)" convert ball.vdb out.nvdb quantize=auto
 misuse "only with automatic quantising" convert ball.vdb out.nvdb quantize=8 max-error=0.1
 misuse "above 0" convert ball.vdb out.vdb max-error=0
 misuse "has no box" convert ramp.npy out.nvdb box=active
@@ -74,7 +74,7 @@ given convert ramp.npy tight.npy background=5 tolerance=6 box=active
 holds "dense output covers the recorded box, or with box=active the active one" '
     [[high - low for low, high in zip(g["metadata"]["dense_box_min"], g["metadata"]["dense_box_max"])]
      for g in firsts] == [[1, 2, 3], [0, 2, 3]]' run kept.npy --info -i tight.npy --info
-expect "several grids do not fit a dense file" 1 "holds one grid, not 2; select one" voxspan convert two.vdb out.npy
+expect "several grids do not fit a dense file" 1 "select one with grid=" voxspan convert two.vdb out.npy
 expect "  and one does" 0 "" voxspan convert two.vdb out.npy grid=fog
 
 holds "edge=nearest keeps a flat scan flat, inside its box" '

@@ -74,7 +74,7 @@ remedy="--sdf iso=0 inside=below"
 refused "$remedy" smoke.vdb "${need_cubes[@]}" "${need_level_sets[@]}" "--offset 1 grid=smoke"
 refused "$remedy" ball.vdb "-i smoke.vdb --difference"
 given run smoke.vdb class=level-set -o flat.vdb
-refused "needs a level set with a positive background" flat.vdb "--offset 1" --measure
+refused "positive background, not 0; make one from the iso-surface" flat.vdb "--offset 1" --measure
 refused "needs a grid of floats; cast" ball.vdb "--cast double "{"--offset 1",--fog,--measure,--components,"--clip min=0 max=9"}
 refused "needs a grid of floats; cast" ball.vdb "-i ball.vdb --cast double --union"
 

@@ -63,7 +63,8 @@ static vxs_status find_box(vxsi_dense_output *output)
 vxs_status vxsi_dense_plan(const vxsi_format *format, vxs_grid *const *grids, size_t grid_count,
                            const vxs_write_options *options, vxsi_dense_output *output)
 {
-    VXSI_REQUIRE(grid_count == 1, "%s holds one grid, not %zu; select one", format->extension,
+    VXSI_REQUIRE(grid_count == 1,
+                 "%s holds one grid, not %zu; select one with grid=", format->extension,
                  grid_count);
     *output = (vxsi_dense_output){.format = format,
                                   .options = options,

@@ -24,8 +24,10 @@ vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation
     VXSI_REQUIRE(vxsi_transform_is_orthogonal(desc->transform),
                  "%s needs voxels whose edges are at right angles; resample the grid first",
                  operation);
-    VXSI_REQUIRE(vxsi_background_of(grid) > 0, "%s needs a level set with a positive background",
-                 operation);
+    VXSI_REQUIRE(vxsi_background_of(grid) > 0,
+                 "%s needs a level set with a positive background, not %g; make one from the "
+                 "iso-surface at 0 first",
+                 operation, (double)vxsi_background_of(grid));
     return VXS_OK;
 }
 
