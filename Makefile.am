@@ -12,17 +12,6 @@ AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(OPENMP_CFLAGS) $(VXS_FLOAT_C
 AM_LDFLAGS = -static
 LDADD = libvoxspan.la
 
-lib_LTLIBRARIES = libvoxspan.la
-libvoxspan_la_SOURCES =
-nodist_libvoxspan_la_SOURCES =
-libvoxspan_la_CPPFLAGS = $(AM_CPPFLAGS)
-libvoxspan_la_LDFLAGS = -version-info $(VXS_LIBRARY_VERSION) -no-undefined \
-	-export-symbols-regex '^vxs_'
-if BUILD_SHARED
-# Libtool then compiles each source once, and puts the same objects in both libraries.
-libvoxspan_la_CPPFLAGS += -shared
-endif
-
 pkginclude_HEADERS = \
 	include/voxspan/advect.h \
 	include/voxspan/arithmetic.h \
@@ -72,6 +61,7 @@ uninstall-hook:
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = voxspan.pc
 
+lib_LTLIBRARIES =
 bin_PROGRAMS =
 noinst_PROGRAMS =
 check_PROGRAMS =
@@ -92,13 +82,7 @@ AM_TESTS_ENVIRONMENT = export VOXSPAN='$(abs_top_builddir)/tools/voxspan' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 include build-aux/cuda.mk
-include lib/base/local.mk
-include lib/kernel/local.mk
-include lib/backend/local.mk
-include lib/device/local.mk
-include lib/grid/local.mk
-include lib/ops/local.mk
-include lib/io/local.mk
+include lib/local.mk
 include lib/mpi/local.mk
 include tools/local.mk
 include samples/local.mk

@@ -39,11 +39,13 @@ vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t 
 
 #ifndef HAVE_CUDA
 vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
-                                    uint32_t share_count, vxsi_backend **backend)
+                                    uint32_t share_count, const vxsi_kernel *probe,
+                                    vxsi_backend **backend)
 {
     (void)options;
     (void)share;
     (void)share_count;
+    (void)probe;
     (void)backend;
     return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: Voxspan was built without CUDA");
 }

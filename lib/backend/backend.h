@@ -4,7 +4,7 @@
 
 #include "base/status.h"
 #include "base/threads.h"
-#include "kernel/list.h"
+#include "kernel/kernel.h"
 
 /* Stands for a device in a copy to or from ordinary host memory. */
 #define VXSI_HOST UINT32_MAX
@@ -37,7 +37,7 @@ typedef struct vxsi_access {
 
 /* One kernel over count items on one device, with all the memory that it declared. */
 typedef struct vxsi_task {
-    vxsi_kernel kernel;
+    const vxsi_kernel *kernel;
     void *args;
     size_t args_size;
     uint64_t count;
@@ -126,8 +126,9 @@ vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
                                    const vxsi_threads *threads, vxsi_backend **backend);
 
 /* Takes a share of the GPUs, which that many processes divide. Fails with VXS_ERROR_UNSUPPORTED
- * where there is no usable GPU. */
+ * where there is no usable GPU, or the probe, which may be any kernel, has no code for it. */
 vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
-                                    uint32_t share_count, vxsi_backend **backend);
+                                    uint32_t share_count, const vxsi_kernel *probe,
+                                    vxsi_backend **backend);
 
 #endif

@@ -1,7 +1,7 @@
 #include "device/array.h"
 
+#include "device/collective_kernels.h"
 #include "device/launch.h"
-#include "kernel/device/primitives.h"
 
 static vxs_status new_array(vxs_device_mesh *devices, vxsi_shares shares, size_t element_size,
                             vxs_array **array)

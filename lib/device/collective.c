@@ -1,7 +1,7 @@
 /* Scanning on each device, and merging the devices' bits. */
 #include "device/collective.h"
 
-#include "kernel/device/primitives.h"
+#include "device/collective_kernels.h"
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
 vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)

@@ -2,6 +2,7 @@
 
 #include "base/options.h"
 #include "device/cluster.h"
+#include "device/collective_kernels.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -24,8 +25,8 @@ static vxs_status start_backend(vxs_device_mesh *devices, uint32_t share, uint32
 {
     const vxs_device_mesh_options *options = &devices->options;
     if (options->backend != VXS_BACKEND_CPU) {
-        vxs_status status =
-            vxsi_cuda_backend_create(options, share, share_count, &devices->backend);
+        vxs_status status = vxsi_cuda_backend_create(options, share, share_count,
+                                                     VXSI_KERNEL(clear)(NULL), &devices->backend);
         if (status == VXS_OK || status == VXS_ERROR_ARGUMENT ||
             options->backend == VXS_BACKEND_CUDA || options->gpu_count) {
             return status;

@@ -1,7 +1,7 @@
 #include "device/ghosts.h"
 
 #include "device/collective.h"
-#include "kernel/device/ghosts.h"
+#include "device/ghosts_kernels.h"
 
 void vxsi_ghost_plan_release(vxsi_ghost_plan *plan)
 {

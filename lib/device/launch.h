@@ -35,7 +35,7 @@ typedef struct vxsi_binding {
 
 typedef struct vxsi_launch {
     vxs_device_mesh *devices;
-    vxsi_kernel kernel;
+    const vxsi_kernel *kernel;
     void *args;
     size_t args_size;
     vxsi_shares items;
@@ -45,11 +45,15 @@ typedef struct vxsi_launch {
 } vxsi_launch;
 
 #define VXSI_LAUNCH(name, arguments, device_mesh, shares)                                          \
+    VXSI_VARIANT_LAUNCH(VXSI_KERNEL(name), arguments, device_mesh, shares)
+
+/* For a kernel that is chosen at run time. Arguments of another type do not compile. */
+#define VXSI_VARIANT_LAUNCH(variant, arguments, device_mesh, shares)                               \
     {                                                                                              \
-        .devices = (device_mesh), .kernel = VXSI_KERNEL_##name,                                    \
-        .args = _Generic(arguments, vxsi_##name##_args *                                           \
-                         : (arguments)),                                                           \
-        .args_size = sizeof(vxsi_##name##_args), .items = (shares)                                 \
+        .devices = (device_mesh),                                                                  \
+        .kernel = _Generic(variant, VXSI_VARIANT(__typeof__(*(arguments)))                         \
+                           : (variant))(arguments),                                                \
+        .args = (arguments), .args_size = sizeof *(arguments), .items = (shares)                   \
     }
 
 /* The member is a pointer, to the device's own share. A NULL array gives NULL. */
@@ -70,5 +74,9 @@ vxs_status vxsi_run(vxsi_launch *launch);
  * that stream, as vxsi_run would. After they are queued, the second call notes their reads. */
 vxs_status vxsi_launch_prepare_foreign(vxsi_launch *launch, uint32_t device);
 void vxsi_launch_note(const vxsi_launch *launch, uint32_t device);
+
+/* A launch with one item for each element of an array. */
+#define VXSI_ARRAY_LAUNCH(name, arguments, array)                                                  \
+    VXSI_LAUNCH(name, arguments, (array)->devices, (array)->shares)
 
 #endif

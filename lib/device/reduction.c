@@ -1,6 +1,7 @@
 /* Integer sums and maxima over all devices, by NCCL or by copies. */
 #include "device/cluster.h"
 #include "device/collective.h"
+#include "device/collective_kernels.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,5 +1,5 @@
-#include "kernel/device/sort.h"
 #include "device/collective.h"
+#include "device/sort_kernels.h"
 
 /* Moves the keys to the spare array, and replaces the order. */
 static vxs_status sort_digit(const vxs_array *keys, uint32_t shift, vxs_array *spare,

@@ -1,7 +1,7 @@
 #include "grid/builder.h"
 
 #include "device/collective.h"
-#include "kernel/grid/index.h"
+#include "grid/builder_kernels.h"
 
 #include <inttypes.h>
 

@@ -5,8 +5,8 @@
 #ifndef VXSI_GRID_BUILDER_H
 #define VXSI_GRID_BUILDER_H
 
+#include "grid/marks.h"
 #include "grid/topology.h"
-#include "kernel/marks.h"
 
 /* One level in the making. */
 typedef struct vxsi_stage {

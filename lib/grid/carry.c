@@ -1,6 +1,6 @@
 #include "grid/carry.h"
 
-#include "kernel/grid/leaves.h"
+#include "grid/leaves_kernels.h"
 
 static const vxs_coord IN_PLACE = {0, 0, 0};
 

@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "grid/grid.h"
-#include "kernel/grid/leaves.h"
+#include "grid/leaves_kernels.h"
 
 /* Casts an array whose elements are each some number of the grid's elements. */
 static vxs_status cast_array(const vxs_array *from, vxs_type from_type, vxs_array *to,

@@ -2,7 +2,7 @@
 
 #include "device/collective.h"
 #include "grid/carry.h"
-#include "kernel/grid/collapse.h"
+#include "grid/collapse_kernels.h"
 
 typedef struct judged {
     const vxsi_topology *topology;

@@ -1,7 +1,7 @@
-#include "kernel/grid/compare.h"
 #include "base/options.h"
 #include "device/collective.h"
 #include "grid/builder.h"
+#include "grid/compare_kernels.h"
 #include "grid/grid.h"
 
 #include <voxspan/statistics.h>

@@ -2,8 +2,8 @@
 #include "base/boxes.h"
 #include "base/options.h"
 #include "device/user_memory.h"
+#include "grid/from_dense_kernels.h"
 #include "grid/voxels.h"
-#include "kernel/grid/dense.h"
 
 typedef struct dense_source {
     vxs_device_mesh *devices;

@@ -2,7 +2,7 @@
 #include "device/collective.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
-#include "kernel/grid/voxels.h"
+#include "grid/voxels_kernels.h"
 
 vxs_status vxsi_mark_coords(const vxsi_stage *stage, const void *context)
 {

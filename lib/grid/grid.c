@@ -1,8 +1,8 @@
 #include "grid/grid.h"
 
 #include "base/options.h"
+#include "grid/leaves_kernels.h"
 #include "grid/watch.h"
-#include "kernel/grid/leaves.h"
 
 vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid)
 {
@@ -83,11 +83,9 @@ void vxs_grid_release(vxs_grid *grid)
             vxs_array_release(grid->channels[c].leaves);
             vxs_array_release(grid->channels[c].tiles);
         }
-        vxs_array_release(grid->ray_aids.extent);
-        vxs_array_release(grid->ray_aids.leaf_bounds);
-        vxs_array_release(grid->ray_aids.cut_cubes);
-        vxs_array_release(grid->ray_aids.slabs);
-        vxs_array_release(grid->ray_aids.cut_blocks);
+        if (grid->cache) {
+            grid->release_cache(grid->cache);
+        }
         vxsi_topology_release(grid->topology);
         vxsi_desc_release(grid->described);
         free(grid);

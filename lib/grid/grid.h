@@ -5,10 +5,6 @@
 #include "grid/desc.h"
 #include "grid/reach.h"
 
-typedef struct vxsi_ray_aids {
-    vxs_array *extent, *leaf_bounds, *cut_cubes, *slabs, *cut_blocks;
-} vxsi_ray_aids;
-
 struct vxs_grid {
     uint32_t references;
     uint32_t open_views; /* each holds one of the references */
@@ -16,9 +12,11 @@ struct vxs_grid {
     vxsi_desc *described;
     const vxs_grid_desc *desc; /* inside described */
     vxsi_channel channels[VXS_MAX_CHANNELS];
-    vxsi_ray_aids ray_aids; /* guarded by the lock; see ray_aids.h */
-    vxs_grid **watch;       /* see watch.h */
-    vxs_grid *original;     /* the watched grid with these voxels: itself, a reference, or NULL */
+    /* What a later layer has computed from the grid and keeps with it. Guarded by the lock. */
+    void *cache;
+    void (*release_cache)(void *cache);
+    vxs_grid **watch;   /* see watch.h */
+    vxs_grid *original; /* the watched grid with these voxels: itself, a reference, or NULL */
 };
 
 VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)

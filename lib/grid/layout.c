@@ -2,9 +2,9 @@
 
 #include "base/boxes.h"
 #include "device/user_memory.h"
+#include "grid/builder_kernels.h"
 #include "grid/voxels.h"
-#include "kernel/grid/index.h"
-#include "kernel/grid/voxels.h"
+#include "grid/voxels_kernels.h"
 
 #include <inttypes.h>
 

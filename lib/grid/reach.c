@@ -1,4 +1,5 @@
 #include "grid/reach.h"
+#include "grid/reach_kernels.h"
 
 static bool needs_ghosts(const vxsi_topology *source)
 {

@@ -3,7 +3,7 @@
 #define VXSI_GRID_REACH_H
 
 #include "grid/topology.h"
-#include "kernel/device/ghosts.h"
+#include "grid/wants.h"
 
 /* The source's leaves that a launch reads. The plan is NULL where all can be read in place. */
 typedef struct vxsi_reach {

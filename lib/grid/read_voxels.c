@@ -2,7 +2,7 @@
 #include "device/collective.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
-#include "kernel/grid/voxels.h"
+#include "grid/voxels_kernels.h"
 
 #include <voxspan/read.h>
 #include <voxspan/topology.h>

@@ -3,7 +3,7 @@
 #define VXSI_GRID_SLOTS_H
 
 #include "grid/grid.h"
-#include "kernel/grid/slots.h"
+#include "grid/slot_signs.h"
 
 /* Makes one level's slots the launch's items, shared out evenly, and declares them. */
 static inline void vxsi_reads_slots(vxsi_launch *launch, vxsi_signed_slots *member,

@@ -1,6 +1,6 @@
-#include "kernel/grid/statistics.h"
 #include "base/options.h"
 #include "device/collective.h"
+#include "grid/statistics_kernels.h"
 #include "grid/voxels.h"
 
 #include <voxspan/statistics.h>

@@ -71,6 +71,9 @@ static inline uint64_t vxsi_word_count(const vxsi_topology *topology, int level)
 #define VXSI_LEAF_LAUNCH(name, arguments, topology)                                                \
     VXSI_LAUNCH(name, arguments, (topology)->devices, (topology)->leaves)
 
+#define VXSI_VARIANT_LEAF_LAUNCH(variant, arguments, topology)                                     \
+    VXSI_VARIANT_LAUNCH(variant, arguments, (topology)->devices, (topology)->leaves)
+
 /* A launch whose items any device can do, shared out evenly. first is bound to the first one's. */
 #define VXSI_EVEN_LAUNCH(launch, name, arguments, device_mesh, count)                              \
     vxsi_launch launch =                                                                           \

@@ -1,6 +1,6 @@
-#include "kernel/grid/validate.h"
 #include "device/collective.h"
 #include "grid/slots.h"
+#include "grid/validate_kernels.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
 #include "base/options.h"
 #include "grid/builder.h"
 #include "grid/carry.h"
-#include "kernel/grid/voxels.h"
+#include "grid/voxels_kernels.h"
 
 #include <voxspan/topology.h>
 

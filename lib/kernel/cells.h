@@ -197,4 +197,9 @@ VXSI_FN uint64_t vxsi_lattice_number(const vxsi_lattice *lattice, vxs_coord at)
                               : (x * lattice->size[1] + y) * lattice->size[2] + z;
 }
 
+VXSI_FN int vxsi_tile_level(uint32_t side)
+{
+    return side == 8 ? VXSI_LEVEL_LOWER : side == 128 ? VXSI_LEVEL_UPPER : VXSI_LEVEL_ROOT;
+}
+
 #endif

@@ -162,4 +162,19 @@ VXSI_FN void vxsi_leaf_fill(void *to, const void *element, uint32_t element_size
     }
 }
 
+/* For a team: whether a leaf of floats has any other state, or any value with other bits. */
+VXSI_FN bool vxsi_leaf_varies(const vxs_mask *mask, bool active, const float *values, uint32_t bits)
+{
+    uint32_t differences = 0;
+    VXSI_TEAM_FOR (i, 8) {
+        differences |= mask->words[i] != (active ? UINT64_MAX : 0);
+    }
+    if (!vxsi_team_any(differences)) {
+        VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+            differences |= vxsi_float_bits(values[i]) ^ bits;
+        }
+    }
+    return vxsi_team_any(differences);
+}
+
 #endif

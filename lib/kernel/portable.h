@@ -2,6 +2,8 @@
 #ifndef VXSI_KERNEL_PORTABLE_H
 #define VXSI_KERNEL_PORTABLE_H
 
+#include "kernel/kernel.h"
+
 #include <voxspan/view/accessor.h>
 
 #include <stdbool.h>

@@ -79,22 +79,4 @@ VXSI_FN double vxsi_below_units(double number, int exponent)
                       : number - vxsi_bits_double(vxsi_double_bits(number) >> shift << shift);
 }
 
-typedef struct vxsi_fold_totals_args {
-    vxsi_totals totals;
-} vxsi_fold_totals_args;
-
-/* Leaves each total in the first stripe. */
-VXSI_FN void vxsi_fold_totals_kernel(const vxsi_fold_totals_args *args, uint64_t word)
-{
-    uint64_t *column = args->totals.stripes + word;
-    uint64_t sum = 0;
-    uint64_t largest = 0;
-    for (size_t stripe = 0; stripe < VXSI_STRIPES; stripe++) {
-        uint64_t value = column[stripe * args->totals.width];
-        sum += value;
-        largest = value > largest ? value : largest;
-    }
-    *column = word < args->totals.sum_count ? sum : largest;
-}
-
 #endif

@@ -2,8 +2,7 @@
 
 tests_support_libsupport_la_SOURCES += tests/sim/control.h tests/sim/harness.c tests/sim/harness.h
 
-# Linked as a program, so that it is a shared object even under --disable-shared. It takes the
-# library's own objects of the CPU's kernels.
+# Linked as a program, so that it is a shared object even under --disable-shared.
 if HAVE_CUDA
 check_PROGRAMS += tests/sim/simulator.so
 tests/sim/harness.lo: | tests/sim/simulator.so
@@ -21,23 +20,7 @@ tests_sim_simulator_so_SOURCES = \
 	tests/sim/driver/work.c
 tests_sim_simulator_so_CFLAGS = $(AM_CFLAGS) -fPIC
 tests_sim_simulator_so_LDFLAGS = -Wc,-shared
-tests_sim_simulator_so_LDADD = \
-	lib/backend/cpu/areas/libvoxspan_la-arithmetic.lo \
-	lib/backend/cpu/areas/libvoxspan_la-device.lo \
-	lib/backend/cpu/areas/libvoxspan_la-filter.lo \
-	lib/backend/cpu/areas/libvoxspan_la-grid.lo \
-	lib/backend/cpu/areas/libvoxspan_la-levelset.lo \
-	lib/backend/cpu/areas/libvoxspan_la-meshing.lo \
-	lib/backend/cpu/areas/libvoxspan_la-nanovdb.lo \
-	lib/backend/cpu/areas/libvoxspan_la-operators.lo \
-	lib/backend/cpu/areas/libvoxspan_la-points.lo \
-	lib/backend/cpu/areas/libvoxspan_la-render.lo \
-	lib/backend/cpu/areas/libvoxspan_la-sampling.lo \
-	lib/backend/cpu/areas/libvoxspan_la-space.lo \
-	lib/backend/cpu/areas/libvoxspan_la-topology.lo \
-	lib/backend/cpu/areas/libvoxspan_la-trimesh.lo \
-	lib/backend/cpu/libvoxspan_la-kernels.lo \
-	-lm
+tests_sim_simulator_so_LDADD = -lm
 
 check_LTLIBRARIES += tests/sim/libjob.la
 tests_sim_libjob_la_SOURCES = tests/sim/job.c tests/sim/job.h

@@ -1,6 +1,6 @@
 /* The CPU as a back end. Work is done when its call returns, so there is nothing to order. */
 #include "backend/backend.h"
-#include "backend/cpu/kernels.h"
+#include "backend/cpu/simd.h"
 #include "base/memory.h"
 
 #include <stdio.h>
@@ -13,7 +13,7 @@ enum { HUGE_PAGE_BYTES = 2 << 20, COPY_GRAIN_BYTES = 256 << 10 };
 typedef struct cpu_backend {
     vxsi_backend base;
     vxsi_threads threads;
-    const vxsi_cpu_kernel *kernels;
+    bool wide; /* which of a kernel's two entry points runs; both give the same bits */
 } cpu_backend;
 
 static void destroy(vxsi_backend *backend)
@@ -68,9 +68,12 @@ static void unmap(vxsi_backend *backend, vxsi_mapping *mapping)
 static vxs_status launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task)
 {
     (void)device;
+    /* The items that are worth handing to another thread. */
+    static const uint32_t grains[] = {
+        [VXSI_SHAPE_ITEM] = 512, [VXSI_SHAPE_TEAM] = 16, [VXSI_SHAPE_STENCIL] = 4};
     const cpu_backend *cpu = (const cpu_backend *)backend;
-    const vxsi_cpu_kernel *kernel = &cpu->kernels[task->kernel];
-    vxsi_parallel_for(&cpu->threads, task->count, kernel->grain, kernel->run, task->args);
+    vxsi_parallel_for(&cpu->threads, task->count, grains[task->kernel->shape],
+                      task->kernel->run[cpu->wide], task->args);
     return VXS_OK;
 }
 
@@ -154,7 +157,7 @@ vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
         device->readable |= options->no_p2p ? 0 : UINT32_MAX >> (32 - base->device_count);
     }
     cpu->threads = *threads;
-    cpu->kernels = vxsi_cpu_kernels();
+    cpu->wide = vxsi_cpu_is_wide();
     *backend = base;
     cpu = NULL;
     return VXS_OK;

@@ -1,4 +1,4 @@
-/* VXSI_CPU_ENTRIES compiles an area's kernels, for the baseline and for wider vectors. */
+/* The CPU's entry point for each shape of kernel, and the kernel's description. */
 #ifndef VXSI_BACKEND_CPU_ENTRIES_H
 #define VXSI_BACKEND_CPU_ENTRIES_H
 
@@ -7,53 +7,58 @@
 #pragma clang diagnostic ignored "-Wpass-failed"
 #endif
 
-#include "backend/cpu/kernels.h"
 #include "backend/cpu/stencil.h"
 
+#ifdef HAVE_CUDA
+extern const unsigned char VXSI_FATBIN[];
+#else
+#undef VXSI_FATBIN
+#define VXSI_FATBIN NULL
+#endif
+
 /* The arguments are copied, so the compiler knows that no store in the loop changes them. */
-#define VXSI_CPU_FUNCTION(function, name, body)                                                    \
+#define VXSI_CPU_LOOP(function, parameter, body)                                                   \
     static void function(void *shared, uint64_t begin, uint64_t end)                               \
     {                                                                                              \
-        const vxsi_##name##_args args = *(const vxsi_##name##_args *)shared;                       \
+        parameter = shared;                                                                        \
+        const __typeof__(*args) own = *args;                                                       \
         for (uint64_t item = begin; item < end; item++) {                                          \
             body;                                                                                  \
         }                                                                                          \
     }
 
-/* Without optimisation, off x86, or if the first is wide already, a second copy would gain nothing.
- */
+/* A second copy gains nothing without optimisation, off x86, or if the first is wide already. */
 #if defined(__x86_64__) && defined(__OPTIMIZE__) && !(defined(__AVX2__) && defined(__FMA__))
-#define VXSI_CPU_LOOP(name, body)                                                                  \
-    VXSI_CPU_FUNCTION(run_##name, name, body)                                                      \
+#define VXSI_WIDE(name) run_wide_##name
+#define VXSI_WIDE_LOOP(name, parameter, body)                                                      \
     __attribute__((target("avx2,fma,bmi,bmi2,popcnt")))                                            \
-    VXSI_CPU_FUNCTION(run_wide_##name, name, body)
-#define VXSI_CPU_ROW(name, grain)                                                                  \
-    *row++ = (vxsi_cpu_kernel){wide ? run_wide_##name : run_##name, grain};
+    VXSI_CPU_LOOP(VXSI_WIDE(name), parameter, body)
 #else
-#define VXSI_CPU_LOOP(name, body) VXSI_CPU_FUNCTION(run_##name, name, body)
-#define VXSI_CPU_ROW(name, grain) *row++ = (vxsi_cpu_kernel){run_##name, grain};
+#define VXSI_WIDE(name) run_##name
+#define VXSI_WIDE_LOOP(name, parameter, body)
 #endif
 
-#define VXSI_CPU_ITEM(name) VXSI_CPU_LOOP(name, vxsi_##name##_kernel(&args, item))
-#define VXSI_CPU_STENCIL(name, radius, shape)                                                      \
-    VXSI_CPU_LOOP(name, VXSI_CPU_STENCIL_LEAF(vxsi_##name##_kernel, args, item, radius, shape))
-#define VXSI_CPU_LIGHT(name) VXSI_CPU_STENCIL(name, 1, VXSI_CROSS)
-
-#define VXSI_CPU_ITEM_ROW(name) VXSI_CPU_ROW(name, 512)
-#define VXSI_CPU_TEAM_ROW(name) VXSI_CPU_ROW(name, 16)
-#define VXSI_CPU_STENCIL_ROW(name, radius, shape) VXSI_CPU_ROW(name, 4)
-
-/* clang-format off */
-#define VXSI_CPU_ENTRIES(area) \
-    VXSI_KERNELS_##area(VXSI_CPU_ITEM, VXSI_CPU_ITEM, VXSI_CPU_LIGHT, VXSI_CPU_STENCIL) \
-    VXSI_CPU_LISTER(area); \
-    VXSI_CPU_LISTER(area) \
-    { \
-        (void)wide; \
-        VXSI_KERNELS_##area(VXSI_CPU_ITEM_ROW, VXSI_CPU_TEAM_ROW, VXSI_CPU_TEAM_ROW, \
-                            VXSI_CPU_STENCIL_ROW) \
-        return row; \
+#define VXSI_CPU_ENTRY(shape, name, parameter, body)                                               \
+    VXSI_CPU_LOOP(run_##name, parameter, body)                                                     \
+    VXSI_WIDE_LOOP(name, parameter, body)                                                          \
+    const vxsi_kernel *VXSI_KERNEL(name)(parameter);                                               \
+    const vxsi_kernel *VXSI_KERNEL(name)(parameter)                                                \
+    {                                                                                              \
+        static const vxsi_kernel kernel = {                                                        \
+            "vxsi_" #name, shape, VXSI_FATBIN, {run_##name, VXSI_WIDE(name)}};                     \
+        (void)args;                                                                                \
+        return &kernel;                                                                            \
     }
-/* clang-format on */
+
+#define VXSI_ITEM_ENTRY(name, parameter, blocks)                                                   \
+    VXSI_CPU_ENTRY(VXSI_SHAPE_ITEM, name, parameter, vxsi_##name##_kernel(&own, item))
+#define VXSI_TEAM_ENTRY(name, parameter, blocks)                                                   \
+    VXSI_CPU_ENTRY(VXSI_SHAPE_TEAM, name, parameter, vxsi_##name##_kernel(&own, item))
+#define VXSI_LIGHT_ENTRY(name, parameter, radius, shape)                                           \
+    VXSI_CPU_ENTRY(VXSI_SHAPE_TEAM, name, parameter,                                               \
+                   VXSI_CPU_STENCIL_LEAF(vxsi_##name##_kernel, own, item, radius, shape))
+#define VXSI_STENCIL_ENTRY(name, parameter, radius, shape)                                         \
+    VXSI_CPU_ENTRY(VXSI_SHAPE_STENCIL, name, parameter,                                            \
+                   VXSI_CPU_STENCIL_LEAF(vxsi_##name##_kernel, own, item, radius, shape))
 
 #endif

@@ -5,8 +5,6 @@
 
 #include <stdio.h>
 
-extern const unsigned char vxsi_cuda_fatbin[];
-
 static vxs_status enter(vxsi_backend *backend, void **saved)
 {
     CUcontext context = NULL;
@@ -23,7 +21,7 @@ static void leave(vxsi_backend *backend, void *saved)
 static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
 {
     const vxsi_driver *driver = &cuda->driver;
-    const vxsi_gpu *gpu = &cuda->gpus[unit];
+    vxsi_gpu *gpu = &cuda->gpus[unit];
     driver->context_set(gpu->context);
     for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
         if (cuda->events[d]) {
@@ -36,9 +34,7 @@ static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
             driver->stream_destroy(cuda->base.devices[d].stream);
         }
     }
-    if (gpu->module) {
-        driver->module_unload(gpu->module);
-    }
+    vxsi_cuda_unload(cuda, gpu);
     driver->context_release(gpu->handle);
 }
 
@@ -109,19 +105,13 @@ static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *opti
     return VXS_OK;
 }
 
-static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit)
+static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit, const vxsi_kernel *probe)
 {
     vxsi_gpu *gpu = &cuda->gpus[unit];
     uint32_t first = unit * cuda->base.split;
     VXSI_TRY(VXSI_CUDA(cuda, context_retain, &gpu->context, gpu->handle));
     VXSI_TRY(vxsi_cuda_select(cuda, first));
-    CUresult loaded = cuda->driver.module_load(&gpu->module, vxsi_cuda_fatbin);
-    if (loaded == CUDA_ERROR_NO_BINARY_FOR_GPU || loaded == CUDA_ERROR_UNSUPPORTED_PTX_VERSION) {
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
-                         "this build has no code for the %s; see configure's --with-cuda-arch",
-                         cuda->base.devices[first].name);
-    }
-    VXSI_TRY(vxsi_cuda_check(cuda, loaded, "module_load"));
+    VXSI_TRY(vxsi_cuda_function(cuda, first, probe, &(CUfunction){NULL}));
     for (uint32_t d = first; d < first + cuda->base.split; d++) {
         CUstream stream = NULL;
         VXSI_TRY(VXSI_CUDA(cuda, stream_create, &stream, CU_STREAM_NON_BLOCKING));
@@ -218,12 +208,13 @@ static vxs_status choose_reductions(vxsi_cuda *cuda, vxs_reductions wanted)
     return VXS_OK;
 }
 
-static vxs_status start(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
+static vxs_status start(vxsi_cuda *cuda, const vxs_device_mesh_options *options,
+                        const vxsi_kernel *probe)
 {
     vxsi_backend *base = &cuda->base;
     VXSI_TRY(find_gpus(cuda, options));
     for (uint32_t unit = 0; unit < base->unit_count; unit++) {
-        VXSI_TRY(start_gpu(cuda, unit));
+        VXSI_TRY(start_gpu(cuda, unit, probe));
     }
     VXSI_TRY(choose_placement(cuda, options->placement));
     VXSI_TRY(vxsi_cuda_choose_page(cuda));
@@ -237,7 +228,8 @@ static vxs_status start(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
 }
 
 vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
-                                    uint32_t share_count, vxsi_backend **backend)
+                                    uint32_t share_count, const vxsi_kernel *probe,
+                                    vxsi_backend **backend)
 {
     vxsi_cuda *cuda = NULL;
     VXSI_TRY(VXSI_NEW(cuda, 1));
@@ -253,7 +245,7 @@ vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint
     void *saved = NULL;
     vxs_status status = enter(&cuda->base, &saved);
     if (status == VXS_OK) {
-        status = start(cuda, options);
+        status = start(cuda, options, probe);
         leave(&cuda->base, saved);
     }
     if (status != VXS_OK) {

@@ -5,15 +5,22 @@
 #include "backend/backend.h"
 #include "backend/cuda/driver.h"
 
+/* A list of the kernels that a GPU has launched. */
+typedef struct vxsi_loaded {
+    struct vxsi_loaded *next;
+    const vxsi_kernel *kernel;
+    CUfunction function;
+    CUmodule module; /* set only for the first kernel of each fat binary, which comes last */
+} vxsi_loaded;
+
 /* One physical GPU. */
 typedef struct vxsi_gpu {
     CUdevice handle;
     CUcontext context;
-    CUmodule module;
-    CUfunction functions[VXSI_KERNEL_COUNT]; /* each is looked up at its first launch */
-    uint32_t peers;                          /* bit u: this GPU can map the memory of unit u */
-    int host_node;                           /* the nearest NUMA node */
-    uint64_t managed_room;                   /* managed bytes that may still be asked for */
+    vxsi_loaded *loaded;
+    uint32_t peers;        /* bit u: this GPU can map the memory of unit u */
+    int host_node;         /* the nearest NUMA node */
+    uint64_t managed_room; /* managed bytes that may still be asked for */
 } vxsi_gpu;
 
 typedef struct vxsi_nccl vxsi_nccl;
@@ -48,6 +55,11 @@ static inline char *vxsi_cuda_pointer(CUdeviceptr address)
 {
     return (char *)(uintptr_t)address; /* NOLINT(performance-no-int-to-ptr): the driver's type */
 }
+
+/* modules.c. The device's context is current. A fat binary is loaded when first needed. */
+vxs_status vxsi_cuda_function(vxsi_cuda *cuda, uint32_t device, const vxsi_kernel *kernel,
+                              CUfunction *function);
+void vxsi_cuda_unload(vxsi_cuda *cuda, vxsi_gpu *gpu);
 
 /* streams.c */
 vxs_status vxsi_cuda_launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task);

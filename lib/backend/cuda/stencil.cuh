@@ -2,7 +2,7 @@
 #ifndef VXSI_BACKEND_CUDA_STENCIL_CUH
 #define VXSI_BACKEND_CUDA_STENCIL_CUH
 
-#include "backend/cuda/geometry.h"
+#include "backend/cuda/blocks.h"
 #include "kernel/stencil.h"
 #include "kernel/team.h"
 

@@ -1,22 +1,15 @@
 /* Work on the devices' streams, and the errors that it brings back. */
+#include "backend/cuda/blocks.h"
 #include "backend/cuda/cuda_backend.h"
-#include "backend/cuda/geometry.h"
 #include "base/memory.h"
 
 #include <stdio.h>
 
-typedef struct entry_point {
-    const char *name;
-    unsigned threads;
-    unsigned items; /* for each block */
-} entry_point;
-
-#define ITEM(name) {"vxsi_" #name, VXSI_ITEM_THREADS, VXSI_ITEM_THREADS},
-#define TEAM(name) {"vxsi_" #name, VXSI_TEAM_THREADS, VXSI_TEAM_THREADS / 32},
-#define STENCIL(name, radius, shape) {"vxsi_" #name, VXSI_STENCIL_THREADS, 1},
-
-static const entry_point entry_points[VXSI_KERNEL_COUNT] = {
-    VXSI_KERNELS(ITEM, TEAM, TEAM, STENCIL)};
+static const struct block {
+    unsigned threads, items;
+} block_of[] = {[VXSI_SHAPE_ITEM] = {VXSI_ITEM_THREADS, VXSI_ITEM_THREADS},
+                [VXSI_SHAPE_TEAM] = {VXSI_TEAM_THREADS, VXSI_TEAM_THREADS / 32},
+                [VXSI_SHAPE_STENCIL] = {VXSI_STENCIL_THREADS, 1}};
 
 static bool is_sticky(CUresult result)
 {
@@ -70,21 +63,19 @@ vxs_status vxsi_cuda_select(vxsi_cuda *cuda, uint32_t device)
 vxs_status vxsi_cuda_launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    vxsi_gpu *gpu = &cuda->gpus[backend->devices[device].unit];
-    const entry_point *entry = &entry_points[task->kernel];
-    uint64_t blocks = vxsi_divide_up(task->count, entry->items);
+    struct block block = block_of[task->kernel->shape];
+    uint64_t blocks = vxsi_divide_up(task->count, block.items);
     if (blocks > INT32_MAX) {
-        return VXSI_FAIL(VXS_ERROR_RANGE, "too many items for one launch of %s", entry->name);
+        return VXSI_FAIL(VXS_ERROR_RANGE, "too many items for one launch of %s",
+                         task->kernel->name);
     }
     VXSI_TRY(vxsi_cuda_select(cuda, device));
-    CUfunction *function = &gpu->functions[task->kernel];
-    if (!*function) {
-        VXSI_TRY(VXSI_CUDA(cuda, module_function, function, gpu->module, entry->name));
-    }
+    CUfunction function = NULL;
+    VXSI_TRY(vxsi_cuda_function(cuda, device, task->kernel, &function));
     /* The driver reads the kernel's two parameters. A checking driver finds the task after them. */
     vxsi_task copy = *task;
     void *parameters[] = {copy.args, &copy.count, &copy};
-    return VXSI_CUDA(cuda, launch, *function, (unsigned)blocks, 1, 1, entry->threads, 1, 1, 0,
+    return VXSI_CUDA(cuda, launch, function, (unsigned)blocks, 1, 1, block.threads, 1, 1, 0,
                      backend->devices[device].stream, parameters, NULL);
 }
 

@@ -4,7 +4,7 @@
 
 #include "base/threads.h"
 #include "io/format.h"
-#include "io/nvdb/layout.h"
+#include "io/nvdb/file_layout.h"
 
 enum {
     VXSI_NVDB_MOST_GRIDS = 1 << 16,

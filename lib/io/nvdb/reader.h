@@ -3,8 +3,8 @@
 #define VXSI_IO_NVDB_READER_H
 
 #include "io/message.h"
+#include "io/nvdb/import.h"
 #include "io/nvdb/nvdb.h"
-#include "ops/nanovdb/import.h"
 
 /* Where a buffer is in its file. A payload may hold several in a row. */
 typedef struct vxsi_nvdb_payload {

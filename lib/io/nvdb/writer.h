@@ -2,8 +2,8 @@
 #ifndef VXSI_IO_NVDB_WRITER_H
 #define VXSI_IO_NVDB_WRITER_H
 
+#include "io/nvdb/export.h"
 #include "io/nvdb/nvdb.h"
-#include "ops/nanovdb/export.h"
 
 /* Warns of a type or a class that the buffer does not keep. */
 void vxsi_nvdb_warn_of_changes(const vxsi_nvdb_export *job);

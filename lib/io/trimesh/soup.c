@@ -1,6 +1,6 @@
 #include "io/trimesh/soup.h"
 
-#include "grid/trimesh.h"
+#include "geometry/trimesh.h"
 #include "io/message.h"
 #include "io/trimesh/polygon.h"
 

@@ -2,7 +2,7 @@
 #ifndef VXSI_IO_TRIMESH_WRITER_H
 #define VXSI_IO_TRIMESH_WRITER_H
 
-#include "grid/trimesh.h"
+#include "geometry/trimesh.h"
 #include "io/format.h"
 #include "io/stream.h"
 

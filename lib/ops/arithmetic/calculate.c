@@ -3,9 +3,9 @@
 #include "grid/carry.h"
 #include "grid/collapse.h"
 #include "grid/voxels.h"
-#include "kernel/arithmetic/calc.h"
-#include "kernel/arithmetic/sift.h"
+#include "ops/arithmetic/calculate_kernels.h"
 #include "ops/arithmetic/expression.h"
+#include "ops/arithmetic/select_kernels.h"
 
 #include <voxspan/topology.h>
 
@@ -53,8 +53,9 @@ static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs
         args.map = vxsi_transform_map(grid->desc->transform);
         put_places_in_voxels(&args.program, &args.map);
     }
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(calc_light, &args, grid->topology);
-    launch.kernel = work->expression->is_heavy ? VXSI_KERNEL_calc_heavy : launch.kernel;
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
+        work->expression->is_heavy ? VXSI_KERNEL(calc_heavy) : VXSI_KERNEL(calc_light), &args,
+        grid->topology);
     for (uint32_t i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
         vxsi_reads(&launch, &args.inputs[i], input_of(work, i)->leaves);
     }

@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_ARITHMETIC_NAMES_H
 #define VXSI_OPS_ARITHMETIC_NAMES_H
 
-#include "kernel/arithmetic/program.h"
+#include "ops/arithmetic/program.h"
 #include "ops/arithmetic/tokens.h"
 
 typedef enum vxsi_meaning {

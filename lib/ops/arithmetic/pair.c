@@ -1,9 +1,9 @@
-#include "kernel/arithmetic/pair.h"
 #include "base/boxes.h"
 #include "base/options.h"
 #include "base/transform.h"
 #include "grid/builder.h"
 #include "grid/scan_box.h"
+#include "ops/arithmetic/pair_kernels.h"
 
 #include <voxspan/resample.h>
 
@@ -72,14 +72,13 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const pairing *work = context;
     vxsi_pair_marks_args args = {0};
     memcpy(args.plain_marks, work->plain_marks, sizeof args.plain_marks);
-    vxsi_launch launch =
-        VXSI_LAUNCH(mark_pair_root, &args, stage->topology->devices,
-                    vxsi_shares_leader((uint64_t)work->operands[0]->topology->key_count +
-                                       work->operands[1]->topology->key_count));
-    if (stage->level != VXSI_LEVEL_ROOT) {
-        launch.kernel = VXSI_KERNEL_mark_pair_words;
-        launch.items = vxsi_shares_leader(vxsi_word_count(stage->topology, stage->level));
-    }
+    bool at_root = stage->level == VXSI_LEVEL_ROOT;
+    uint64_t keys =
+        (uint64_t)work->operands[0]->topology->key_count + work->operands[1]->topology->key_count;
+    vxsi_launch launch = VXSI_VARIANT_LAUNCH(
+        at_root ? VXSI_KERNEL(mark_pair_root) : VXSI_KERNEL(mark_pair_words), &args,
+        stage->topology->devices,
+        vxsi_shares_leader(at_root ? keys : vxsi_word_count(stage->topology, stage->level)));
     reads_indices(&launch, args.operands, work);
     vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
     vxsi_writes_marks(&launch, &args.marks, stage);

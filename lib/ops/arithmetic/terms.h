@@ -3,7 +3,7 @@
 #define VXSI_OPS_ARITHMETIC_TERMS_H
 
 #include "base/memory.h"
-#include "kernel/arithmetic/program.h"
+#include "ops/arithmetic/program.h"
 
 typedef enum vxsi_term_kind {
     VXSI_TERM_NUMBER,

@@ -1,7 +1,7 @@
 #include "base/options.h"
+#include "field/redistance.h"
 #include "grid/scan_box.h"
 #include "ops/filter/filtering.h"
-#include "ops/levelset/redistance.h"
 
 #include <voxspan/filter.h>
 

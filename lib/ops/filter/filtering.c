@@ -1,10 +1,10 @@
 #include "ops/filter/filtering.h"
 
+#include "field/grow.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
-#include "kernel/filter/filter.h"
+#include "ops/filter/separable_kernels.h"
 #include "ops/filter/weigh.h"
-#include "ops/topology/grow.h"
 
 static vxs_status mark_leaves_in_box(const vxsi_stage *stage, const void *context)
 {

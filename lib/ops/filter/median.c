@@ -1,7 +1,7 @@
-#include "kernel/filter/median.h"
 #include "grid/carry.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
+#include "ops/filter/median_kernels.h"
 
 vxs_status vxsi_filter_median(const vxsi_filtering *job, vxs_grid **filtered)
 {
@@ -15,10 +15,9 @@ vxs_status vxsi_filter_median(const vxsi_filtering *job, vxs_grid **filtered)
             args.box = *filter->box;
             args.unbounded = 0;
         }
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(median, &args, job->topology);
-        if (args.radius.x > 1 || args.radius.y > 1 || args.radius.z > 1) {
-            launch.kernel = VXSI_KERNEL_large_median;
-        }
+        bool is_large = args.radius.x > 1 || args.radius.y > 1 || args.radius.z > 1;
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
+            is_large ? VXSI_KERNEL(large_median) : VXSI_KERNEL(median), &args, job->topology);
         VXSI_OWNED(vxs_array) leaves = NULL;
         VXSI_TRY(vxsi_stencil_pass(&launch, &args.stencil, *filtered, c, job->masks, &leaves));
         vxsi_array_replace(&(*filtered)->channels[c].leaves, &leaves);

@@ -2,9 +2,9 @@
  */
 #include "grid/builder.h"
 #include "grid/carry.h"
-#include "kernel/filter/filter.h"
 #include "kernel/math.h"
 #include "ops/filter/filtering.h"
+#include "ops/filter/separable_kernels.h"
 
 typedef struct passes {
     const vxs_grid *grid;
@@ -67,9 +67,10 @@ static vxs_status filter_axis(const passes *work, uint32_t channel, int axis, vx
     VXSI_OWNED(vxs_array) weights = NULL;
     VXSI_TRY(upload_weights(domain->devices, work->filter, axis, &weights));
     VXSI_TRY(vxsi_leaves_create(domain, sizeof(float), leaves));
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(filter_axis, &args, domain);
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
+        work->filter->box ? VXSI_KERNEL(filter_axis_within) : VXSI_KERNEL(filter_axis), &args,
+        domain);
     if (work->filter->box) {
-        launch.kernel = VXSI_KERNEL_filter_axis_within;
         args.first = vxsi_coord_along(work->filter->box->min, axis);
         args.last = vxsi_coord_along(work->filter->box->max, axis);
     }

@@ -1,8 +1,8 @@
 #include "ops/filter/weigh.h"
 
 #include "base/transform.h"
-#include "kernel/filter/weigh.h"
-#include "ops/sampling/sample.h"
+#include "field/sample.h"
+#include "ops/filter/weigh_kernels.h"
 
 vxs_status vxsi_weights_of(const vxs_grid *mask, const vxs_grid *grid, vxs_array **samples,
                            vxsi_placed *weights)

@@ -1,10 +1,10 @@
 #include "ops/levelset/cavities.h"
 
+#include "field/redistance.h"
+#include "field/regions/regions.h"
 #include "grid/carry.h"
-#include "kernel/levelset/depth.h"
 #include "ops/levelset/depth.h"
-#include "ops/levelset/redistance.h"
-#include "ops/topology/regions.h"
+#include "ops/levelset/depth_kernels.h"
 
 static vxs_status mark_inside(const vxsi_stage *stage, const void *cavities)
 {

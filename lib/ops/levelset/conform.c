@@ -1,10 +1,10 @@
 #include "ops/levelset/conform.h"
 
 #include "base/transform.h"
+#include "field/redistance.h"
+#include "field/sample.h"
+#include "field/warp/warp.h"
 #include "grid/voxels.h"
-#include "ops/levelset/redistance.h"
-#include "ops/sampling/sample.h"
-#include "ops/space/warp.h"
 
 #include <voxspan/shapes.h>
 

@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_LEVELSET_CONFORM_H
 #define VXSI_OPS_LEVELSET_CONFORM_H
 
-#include "ops/levelset/band.h"
+#include "field/band.h"
 
 #include <voxspan/resample.h>
 

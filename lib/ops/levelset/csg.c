@@ -1,8 +1,8 @@
-#include "kernel/levelset/csg.h"
 #include "base/options.h"
+#include "field/redistance.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/conform.h"
-#include "ops/levelset/redistance.h"
+#include "ops/levelset/csg_kernels.h"
 
 typedef struct combination {
     const vxs_grid *operands[2];
@@ -22,11 +22,10 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const vxsi_topology *b = work->operands[1]->topology;
     bool at_root = stage->level == VXSI_LEVEL_ROOT;
     vxsi_csg_marks_args args = {.operation = work->operation};
-    vxsi_launch launch =
-        VXSI_LAUNCH(mark_csg_words, &args, a->devices,
-                    vxsi_shares_leader(at_root ? (uint64_t)a->key_count + b->key_count
-                                               : vxsi_word_count(stage->topology, stage->level)));
-    launch.kernel = at_root ? VXSI_KERNEL_mark_csg_root : VXSI_KERNEL_mark_csg_words;
+    vxsi_launch launch = VXSI_VARIANT_LAUNCH(
+        at_root ? VXSI_KERNEL(mark_csg_root) : VXSI_KERNEL(mark_csg_words), &args, a->devices,
+        vxsi_shares_leader(at_root ? (uint64_t)a->key_count + b->key_count
+                                   : vxsi_word_count(stage->topology, stage->level)));
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
     vxsi_reads_index(&launch, &args.operands[0], a);

@@ -1,10 +1,10 @@
 #include "ops/levelset/depth.h"
 
+#include "field/grow.h"
+#include "field/redistance.h"
+#include "field/regions/regions.h"
 #include "grid/stencil_pass.h"
-#include "kernel/levelset/depth.h"
-#include "ops/levelset/redistance.h"
-#include "ops/topology/grow.h"
-#include "ops/topology/regions.h"
+#include "ops/levelset/depth_kernels.h"
 
 typedef struct deepening {
     vxs_grid *grid;

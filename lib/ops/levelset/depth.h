@@ -3,7 +3,7 @@
 #ifndef VXSI_OPS_LEVELSET_DEPTH_H
 #define VXSI_OPS_LEVELSET_DEPTH_H
 
-#include "ops/levelset/band.h"
+#include "field/band.h"
 
 /* The grid is trimmed, has plain tiles, and is the caller's alone. It is left to be settled.
  *

@@ -1,14 +1,14 @@
 /* Advection and morphing. Each step grows the band, moves it, restores its slope and trims it. */
-#include "kernel/levelset/evolve.h"
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/collective.h"
+#include "field/redistance.h"
+#include "field/sample.h"
+#include "field/stepping.h"
 #include "grid/carry.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/conform.h"
-#include "ops/levelset/redistance.h"
-#include "ops/sampling/sample.h"
-#include "ops/sampling/stepping.h"
+#include "ops/levelset/evolve_kernels.h"
 
 static const double ENRIGHT_PERIOD = 3;
 
@@ -123,17 +123,17 @@ static double longest_step(const evolution *work, double top_speed, double elaps
 
 static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elapsed, double step)
 {
-    static const vxsi_kernel kernels[][2] = {
-        [VXSI_CARRY] = {VXSI_KERNEL_carry_weno, VXSI_KERNEL_carry_upwind},
-        [VXSI_ENRIGHT] = {VXSI_KERNEL_enright_weno, VXSI_KERNEL_enright_upwind},
-        [VXSI_PUSH] = {VXSI_KERNEL_push_weno, VXSI_KERNEL_push_upwind}};
+    static const VXSI_VARIANT(vxsi_stage_args)
+        kernels[][2] = {[VXSI_CARRY] = {VXSI_KERNEL(carry_weno), VXSI_KERNEL(carry_upwind)},
+                        [VXSI_ENRIGHT] = {VXSI_KERNEL(enright_weno), VXSI_KERNEL(enright_upwind)},
+                        [VXSI_PUSH] = {VXSI_KERNEL(push_weno), VXSI_KERNEL(push_upwind)}};
     const runge_kutta *scheme = &schemes[work->options.time_order - 1];
     VXSI_OWNED(vxs_array) start = vxsi_array_retain(grid->channels[0].leaves);
     for (uint32_t stage = 0; stage < work->options.time_order; stage++) {
         vxsi_stage_args args = {.units = vxsi_band_units_of(grid),
                                 .start_share = scheme->start_shares[stage]};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(carry_weno, &args, grid->topology);
-        launch.kernel = kernels[work->kind][work->options.scheme];
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][work->options.scheme],
+                                                      &args, grid->topology);
         reads_motion(&launch, &args.motion, work, grid,
                      step * strength(work, elapsed + scheme->times[stage] * step));
         vxsi_reads(&launch, &args.start, start);

@@ -1,10 +1,10 @@
 /* What a level set encloses: its measures, and its fog. */
 #include "base/options.h"
 #include "device/collective.h"
+#include "field/redistance.h"
 #include "grid/carry.h"
 #include "grid/collapse.h"
-#include "kernel/levelset/measure.h"
-#include "ops/levelset/redistance.h"
+#include "ops/levelset/interior_kernels.h"
 
 /* A cube that the surface cuts has its first corner within root 3 of it, and so in a leaf. */
 static const double MEASURING_BAND = 1.75;

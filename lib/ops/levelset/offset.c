@@ -1,7 +1,7 @@
 /* Offsets. The known distances slide ahead of the surface, most of a band at a time. */
 #include "base/options.h"
-#include "ops/levelset/redistance.h"
-#include "ops/topology/grow.h"
+#include "field/grow.h"
+#include "field/redistance.h"
 
 /* The band's width while sliding, the most that it slides at once, and how far beyond the final
  * surface distances must be known for that surface to be seeded. All are in voxels. */

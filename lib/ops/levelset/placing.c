@@ -1,6 +1,6 @@
 #include "ops/levelset/placing.h"
 
-#include "ops/levelset/band.h"
+#include "field/band.h"
 
 /* An origin nearer than this many voxels is left in the indices. A farther one goes to the
  * transform, in coarse steps so that neighbouring parts tend to share it. */

@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_LEVELSET_PLACING_H
 #define VXSI_OPS_LEVELSET_PLACING_H
 
+#include "geometry/trimesh.h"
 #include "grid/grid.h"
-#include "grid/trimesh.h"
 
 #include <voxspan/surface.h>
 

@@ -1,8 +1,8 @@
-#include "kernel/levelset/shapes.h"
 #include "base/options.h"
+#include "field/band.h"
 #include "grid/builder.h"
-#include "ops/levelset/band.h"
 #include "ops/levelset/placing.h"
+#include "ops/levelset/shapes_kernels.h"
 
 #include <voxspan/shapes.h>
 

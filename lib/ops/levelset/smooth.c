@@ -1,9 +1,9 @@
-#include "kernel/levelset/smooth.h"
 #include "base/options.h"
+#include "field/redistance.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/weigh.h"
-#include "ops/levelset/redistance.h"
+#include "ops/levelset/smooth_kernels.h"
 
 /* A cube that the surface cuts has all its corners within this many voxels of it. */
 static const double SURFACE_REACH = 1.75;
@@ -28,10 +28,10 @@ static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
     VXSI_TRY(mask ? vxsi_weights_of(mask, grid, &samples, &weights) : VXS_OK);
     VXSI_OWNED(vxs_array) before = mask ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
     vxsi_smoothing_args args = {.units = vxsi_band_units_of(grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(heat_flow, &args, grid->topology);
-    if (options->method == VXS_SMOOTH_CURVATURE) {
-        launch.kernel = VXSI_KERNEL_curvature_flow;
-    }
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(options->method == VXS_SMOOTH_CURVATURE
+                                                      ? VXSI_KERNEL(curvature_flow)
+                                                      : VXSI_KERNEL(heat_flow),
+                                                  &args, grid->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
     VXSI_TRY(mask ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights, 0) : VXS_OK);
     vxsi_array_replace(&before, &(vxs_array *){NULL});

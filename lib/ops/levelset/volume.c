@@ -1,10 +1,10 @@
-#include "kernel/levelset/volume.h"
 #include "base/options.h"
-#include "grid/sides.h"
+#include "field/redistance.h"
+#include "field/sides.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/cavities.h"
 #include "ops/levelset/placing.h"
-#include "ops/levelset/redistance.h"
+#include "ops/levelset/volume_kernels.h"
 
 static const char OPERATION[] = "making a level set from a volume";
 

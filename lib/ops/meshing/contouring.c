@@ -1,6 +1,6 @@
 #include "ops/meshing/contouring.h"
 
-#include "grid/sides.h"
+#include "field/sides.h"
 
 void vxsi_contouring_release(vxsi_contouring *work)
 {
@@ -26,7 +26,7 @@ vxs_status vxsi_slabs_create(const vxsi_contouring *work, size_t size, vxs_array
 void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
                         unsigned with)
 {
-    vxsi_reach reach = vxsi_reads_sides(launch, member, work->grid->topology, work->sides);
+    vxsi_reach reach = vxsi_reads_sides(launch, &member->cubes, work->grid->topology, work->sides);
     member->threshold = work->threshold;
     member->map = work->map;
     member->pitch = work->pitch;

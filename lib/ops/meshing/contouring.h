@@ -2,9 +2,9 @@
 #ifndef VXSI_OPS_MESHING_CONTOURING_H
 #define VXSI_OPS_MESHING_CONTOURING_H
 
+#include "geometry/trimesh.h"
 #include "grid/grid.h"
-#include "grid/trimesh.h"
-#include "kernel/meshing/crossing.h"
+#include "ops/meshing/crossing.h"
 
 typedef struct vxsi_contouring {
     vxs_grid *grid;

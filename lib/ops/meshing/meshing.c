@@ -1,10 +1,10 @@
 /* Any iso-surface as triangles. */
 #include "base/options.h"
 #include "device/collective.h"
-#include "grid/sides.h"
-#include "kernel/meshing/triangles.h"
+#include "field/sides.h"
 #include "ops/meshing/cases.h"
 #include "ops/meshing/contouring.h"
+#include "ops/meshing/meshing_kernels.h"
 #include "ops/meshing/world_map.h"
 
 #include <voxspan/surface.h>

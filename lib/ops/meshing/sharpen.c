@@ -1,6 +1,6 @@
 /* Keeping edges and corners. */
-#include "kernel/meshing/creases.h"
 #include "ops/meshing/contouring.h"
+#include "ops/meshing/sharpen_kernels.h"
 
 /* In voxels. A peak moves by up to eight times the pitch. */
 static const double FINEST_PITCH = 0x1p-16;

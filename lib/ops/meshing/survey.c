@@ -1,8 +1,8 @@
 /* Finding the surface, and putting all of it in leaves. */
+#include "field/sides.h"
 #include "grid/carry.h"
-#include "grid/sides.h"
-#include "kernel/meshing/sides.h"
 #include "ops/meshing/contouring.h"
+#include "ops/meshing/survey_kernels.h"
 
 static vxs_status mark_cut_tiles(const vxsi_stage *stage, const void *context)
 {
@@ -36,7 +36,7 @@ static vxs_status survey(vxsi_contouring *work, bool tiles_too, uint64_t found[V
                        : VXS_OK);
     vxsi_bound_cut_cubes_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(bound_cut_cubes, &args, topology);
-    vxsi_reads_contour(&launch, &args.contour, work, 0);
+    vxsi_reads_sides(&launch, &args.view, work->grid->topology, work->sides);
     vxsi_reduces(&launch, &args.survey, reduction);
     VXSI_TRY(vxsi_run(&launch));
     return vxsi_reduction_end(reduction, found);

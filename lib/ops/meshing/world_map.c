@@ -1,7 +1,7 @@
 #include "ops/meshing/world_map.h"
 
 #include "base/transform.h"
-#include "kernel/meshing/peaks.h"
+#include "ops/meshing/peaks_kernels.h"
 
 #include <float.h>
 

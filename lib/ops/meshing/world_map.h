@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_MESHING_WORLD_MAP_H
 #define VXSI_OPS_MESHING_WORLD_MAP_H
 
-#include "grid/trimesh.h"
-#include "kernel/meshing/world_map.h"
+#include "geometry/trimesh.h"
+#include "ops/meshing/to_world.h"
 
 #include <voxspan/transform.h>
 

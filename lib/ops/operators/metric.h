@@ -3,7 +3,7 @@
 #define VXSI_OPS_OPERATORS_METRIC_H
 
 #include "base/status.h"
-#include "kernel/operators/operators.h"
+#include "ops/operators/operators_kernels.h"
 
 #include <voxspan/transform.h>
 

@@ -6,6 +6,9 @@
 
 #include <voxspan/operators.h>
 
+typedef VXSI_VARIANT(vxsi_scalar_operator_args) scalar_kernel;
+typedef VXSI_VARIANT(vxsi_vector_operator_args) vector_kernel;
+
 /* channels is 0 for any number. metric is NULL for an operator that needs none. */
 static vxs_status check_operand(const vxs_grid *grid, const char *operation, uint32_t channels,
                                 vxsi_metric *metric)
@@ -17,7 +20,7 @@ static vxs_status check_operand(const vxs_grid *grid, const char *operation, uin
 }
 
 /* One pass for each channel of the grid. */
-static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, vxsi_kernel kernel,
+static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, scalar_kernel kernel,
                                      const vxsi_metric *metric, bool staggered, vxs_grid **result)
 {
     VXSI_OWNED(vxs_grid) source = NULL;
@@ -26,8 +29,7 @@ static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, v
     VXSI_TRY(vxsi_operator_result(source, kind, staggered, &computed));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
         vxsi_scalar_operator_args args = {.stencil.fills_rest = true, .metric = *metric};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(laplacian, &args, source->topology);
-        launch.kernel = kernel;
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernel, &args, source->topology);
         VXSI_TRY(kind == VXSI_GRADIENT
                      ? vxsi_stencil_writes_vector(&launch, &args.stencil, computed)
                      : VXS_OK);
@@ -39,7 +41,7 @@ static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, v
 }
 
 /* One pass over all three. */
-static vxs_status operate_on_vectors(const vxs_grid *grid, vxsi_operator kind, vxsi_kernel kernel,
+static vxs_status operate_on_vectors(const vxs_grid *grid, vxsi_operator kind, vector_kernel kernel,
                                      const vxsi_metric *metric, vxs_grid **result)
 {
     VXSI_OWNED(vxs_grid) source = NULL;
@@ -51,8 +53,7 @@ static vxs_status operate_on_vectors(const vxs_grid *grid, vxsi_operator kind, v
     vxsi_stencil *stencil = &args.stencil.first;
     stencil->fills_rest = true;
     stencil->rest = vxsi_background_of(computed);
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(divergence, &args, source->topology);
-    launch.kernel = kernel;
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernel, &args, source->topology);
     vxsi_stencil_reads_vector(&launch, &args.stencil, source);
     VXSI_TRY(kind == VXSI_CURL ? vxsi_stencil_writes_vector(&launch, stencil, computed) : VXS_OK);
     VXSI_TRY(vxsi_stencil_pass(&launch, stencil, source, 0, NULL, &computed->channels[0].leaves));
@@ -70,7 +71,7 @@ vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *o
     VXSI_TRY(check_operand(grid, "the gradient", 1, &metric));
     VXSI_REQUIRE(!ours.staggered || vxsi_metric_is_aligned(&metric),
                  "a staggered gradient needs voxels that are neither rotated nor sheared");
-    vxsi_kernel kernel = ours.staggered ? VXSI_KERNEL_staggered_gradient : VXSI_KERNEL_gradient;
+    scalar_kernel kernel = ours.staggered ? VXSI_KERNEL(staggered_gradient) : VXSI_KERNEL(gradient);
     return vxsi_grid_deliver(
         operate_on_scalars(grid, VXSI_GRADIENT, kernel, &metric, ours.staggered, result),
         &ours.progress, result);
@@ -84,9 +85,9 @@ vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options 
     VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the divergence", 3, &metric));
-    vxsi_kernel kernel =
-        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL_staggered_divergence : VXSI_KERNEL_divergence;
-    kernel = vxsi_metric_is_aligned(&metric) ? VXSI_KERNEL_aligned_divergence : kernel;
+    vector_kernel kernel =
+        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL(staggered_divergence) : VXSI_KERNEL(divergence);
+    kernel = vxsi_metric_is_aligned(&metric) ? VXSI_KERNEL(aligned_divergence) : kernel;
     return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result),
                              &ours.progress, result);
 }
@@ -99,8 +100,8 @@ vxs_status vxs_grid_curl(const vxs_grid *grid, const vxs_operator_options *optio
     VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the curl", 3, &metric));
-    vxsi_kernel kernel =
-        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL_staggered_curl : VXSI_KERNEL_curl;
+    vector_kernel kernel =
+        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL(staggered_curl) : VXSI_KERNEL(curl);
     return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_CURL, kernel, &metric, result),
                              &ours.progress, result);
 }
@@ -113,9 +114,9 @@ vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *
     VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the Laplacian", 0, &metric));
-    vxsi_kernel kernel = vxsi_transform_is_orthogonal(grid->desc->transform)
-                             ? VXSI_KERNEL_laplacian
-                             : VXSI_KERNEL_sheared_laplacian;
+    scalar_kernel kernel = vxsi_transform_is_orthogonal(grid->desc->transform)
+                               ? VXSI_KERNEL(laplacian)
+                               : VXSI_KERNEL(sheared_laplacian);
     bool keeps_class = grid->desc->grid_class == VXS_CLASS_STAGGERED;
     return vxsi_grid_deliver(
         operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, keeps_class, result),
@@ -131,7 +132,8 @@ vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, const vxs_operator_opti
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the mean curvature", 1, &metric));
     return vxsi_grid_deliver(operate_on_scalars(grid, VXSI_MEAN_CURVATURE,
-                                                VXSI_KERNEL_mean_curvature, &metric, false, result),
+                                                VXSI_KERNEL(mean_curvature), &metric, false,
+                                                result),
                              &ours.progress, result);
 }
 
@@ -144,7 +146,7 @@ vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *
     VXSI_TRY(check_operand(grid, "the magnitude", 3, NULL));
     if (vxsi_is_staggered(grid->desc)) {
         return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_MAGNITUDE,
-                                                    VXSI_KERNEL_staggered_magnitude,
+                                                    VXSI_KERNEL(staggered_magnitude),
                                                     &(vxsi_metric){0}, result),
                                  &ours.progress, result);
     }

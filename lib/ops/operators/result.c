@@ -1,8 +1,8 @@
 #include "ops/operators/result.h"
 
+#include "field/grow.h"
 #include "grid/carry.h"
-#include "kernel/operators/operators.h"
-#include "ops/topology/grow.h"
+#include "ops/operators/operators_kernels.h"
 
 static const char VECTOR_TYPE[] = "vector_type";
 

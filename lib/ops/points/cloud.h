@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_POINTS_CLOUD_H
 #define VXSI_OPS_POINTS_CLOUD_H
 
-#include "kernel/points/points.h"
 #include "ops/levelset/placing.h"
+#include "ops/points/points_kernels.h"
 
 typedef struct vxsi_cloud {
     vxs_device_mesh *devices;

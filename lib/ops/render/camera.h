@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_RENDER_CAMERA_H
 #define VXSI_OPS_RENDER_CAMERA_H
 
-#include "kernel/render/shot.h"
 #include "ops/render/field.h"
+#include "ops/render/shot.h"
 
 #include <voxspan/render.h>
 

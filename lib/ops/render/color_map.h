@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_RENDER_COLOR_MAP_H
 #define VXSI_OPS_RENDER_COLOR_MAP_H
 
-#include "kernel/render/film.h"
+#include "ops/render/film_kernels.h"
 
 enum { VXSI_COLOR_STEPS = 256 };
 

@@ -3,7 +3,7 @@
 #define VXSI_OPS_RENDER_FIELD_H
 
 #include "grid/grid.h"
-#include "kernel/render/field.h"
+#include "ops/render/field_kernels.h"
 
 /* Fails unless the grid holds numbers. The message calls it by the given words. */
 vxs_status vxsi_require_numbers(const vxs_grid *grid, const char *what);

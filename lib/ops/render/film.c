@@ -1,8 +1,8 @@
 #include "ops/render/film.h"
 
 #include "base/transform.h"
-#include "kernel/render/scout.h"
 #include "ops/render/pixels.h"
+#include "ops/render/scout_kernels.h"
 
 /* A launch takes well under a second, so that it can be cancelled and trips no display's watchdog.
  */

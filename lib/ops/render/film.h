@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_RENDER_FILM_H
 #define VXSI_OPS_RENDER_FILM_H
 
-#include "grid/view.h"
 #include "ops/render/camera.h"
+#include "ops/view/view.h"
 
 typedef struct vxsi_render_job {
     vxs_render_options options;

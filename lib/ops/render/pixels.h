@@ -3,7 +3,7 @@
 #define VXSI_OPS_RENDER_PIXELS_H
 
 #include "base/status.h"
-#include "kernel/render/film.h"
+#include "ops/render/film_kernels.h"
 
 #include <voxspan/render.h>
 

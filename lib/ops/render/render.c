@@ -1,10 +1,10 @@
 /* Rendered views: a grid becomes a field, which is framed and then traced as fog or as a surface.
  */
 #include "base/transform.h"
-#include "kernel/render/surface.h"
 #include "ops/render/camera.h"
 #include "ops/render/film.h"
 #include "ops/render/settings.h"
+#include "ops/render/surface_kernels.h"
 
 #include <voxspan/resample.h>
 

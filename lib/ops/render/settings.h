@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_RENDER_SETTINGS_H
 #define VXSI_OPS_RENDER_SETTINGS_H
 
-#include "kernel/render/fog.h"
+#include "ops/render/fog_kernels.h"
 
 #include <voxspan/render.h>
 

@@ -3,7 +3,7 @@
 #define VXSI_OPS_SPACE_MOTION_H
 
 #include "base/status.h"
-#include "kernel/space/motion.h"
+#include "ops/space/motion_kernels.h"
 
 #include <voxspan/resample.h>
 

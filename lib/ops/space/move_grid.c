@@ -1,7 +1,7 @@
 /* Moving a grid: its transform, and the distances or vectors that it holds. */
+#include "field/warp/warp.h"
 #include "ops/space/motion.h"
 #include "ops/space/resample.h"
-#include "ops/space/warp.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Moving a trimesh. */
 #include "base/options.h"
 #include "device/launch.h"
-#include "grid/trimesh.h"
+#include "geometry/trimesh.h"
 #include "ops/space/motion.h"
 
 static vxs_status move_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,

@@ -3,12 +3,12 @@
 #include "base/float_mode.h"
 #include "base/options.h"
 #include "base/transform.h"
+#include "field/warp/warp.h"
 #include "grid/builder.h"
 #include "grid/scan_box.h"
 #include "ops/filter/filtering.h"
 #include "ops/levelset/conform.h"
 #include "ops/space/scan.h"
-#include "ops/space/warp.h"
 
 /* The most old voxels that a new one may span when it is sampled. Halving further would save time,
  * but a tent of few voxels weighs each by its place among the samples, so fog is gained or lost. */

@@ -1,11 +1,11 @@
 #include "ops/space/scan.h"
 
 #include "base/boxes.h"
+#include "field/grow.h"
+#include "field/warp/warp.h"
 #include "grid/carry.h"
 #include "grid/scan_box.h"
-#include "kernel/space/pad.h"
-#include "ops/space/warp.h"
-#include "ops/topology/grow.h"
+#include "ops/space/scan_kernels.h"
 
 #include <voxspan/topology.h>
 

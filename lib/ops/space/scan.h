@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_SPACE_SCAN_H
 #define VXSI_OPS_SPACE_SCAN_H
 
+#include "field/warp/map.h"
 #include "grid/grid.h"
-#include "kernel/space/warp.h"
 
 /* Repeats the faces of a scan's box as far as the warp and its filters read. The result stays NULL
  * for any other grid, for a scan with active voxels outside its box, and under a slanting warp. */

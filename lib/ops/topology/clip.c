@@ -1,10 +1,10 @@
-#include "kernel/topology/clip.h"
 #include "base/options.h"
 #include "base/transform.h"
+#include "field/redistance.h"
 #include "grid/builder.h"
 #include "grid/carry.h"
 #include "grid/scan_box.h"
-#include "ops/levelset/redistance.h"
+#include "ops/topology/clip_kernels.h"
 #include "ops/topology/fates.h"
 
 #include <voxspan/topology.h>

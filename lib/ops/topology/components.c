@@ -1,10 +1,9 @@
 #include "base/options.h"
+#include "field/grow.h"
+#include "field/redistance.h"
+#include "field/regions/regions.h"
 #include "grid/carry.h"
-#include "grid/stencil_pass.h"
-#include "ops/levelset/redistance.h"
 #include "ops/topology/fates.h"
-#include "ops/topology/grow.h"
-#include "ops/topology/regions.h"
 
 #include <voxspan/topology.h>
 
@@ -128,15 +127,14 @@ static vxs_status drop_solids(const labelling *work, vxsi_fates *fates, vxs_grid
     VXSI_TRY(vxsi_array_reshare(work->grid->channels[0].leaves, topology->leaves, &before));
     VXSI_TRY(forget(grid, dropped, &skin, &unknown));
 
-    vxsi_extend_distance_args extension = {.units = vxsi_band_units_of(grid)};
+    vxsi_band_units units = vxsi_band_units_of(grid);
     int passes = (int)ceil((vxsi_band_voxels(grid) + 1) * sqrt(3));
     for (int pass = 0; pass < passes; pass++) {
         VXSI_TRY(vxsi_progress_report(&work->options.progress, 0.5 + 0.5 * pass / passes));
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(extend_distance, &extension, topology);
-        VXSI_TRY(vxsi_stencil_update(&launch, &extension.stencil, grid, unknown));
+        VXSI_TRY(vxsi_eikonal_pass(grid, unknown, false));
     }
-    vxsi_recall_distances_args args = {.background = extension.units.background,
-                                       .slack = SOLVER_SLACK * extension.units.voxel};
+    vxsi_recall_distances_args args = {.background = units.background,
+                                       .slack = SOLVER_SLACK * units.voxel};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(recall_distances, &args, topology);
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_reads(&launch, &args.before, before);

@@ -1,6 +1,6 @@
 #include "base/options.h"
+#include "field/grow.h"
 #include "grid/carry.h"
-#include "ops/topology/grow.h"
 
 #include <voxspan/topology.h>
 

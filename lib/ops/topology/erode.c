@@ -1,8 +1,8 @@
 #include "base/options.h"
+#include "field/grow.h"
 #include "grid/carry.h"
 #include "grid/voxels.h"
 #include "ops/topology/fates.h"
-#include "ops/topology/grow.h"
 
 #include <voxspan/topology.h>
 

@@ -101,11 +101,11 @@ static vxs_status run_erasing(const vxs_grid *grid, const vxs_array *erased, vxs
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
         vxsi_erasing_args args = {.element_size = grid->desc->element_size,
                                   .first_channel = c == 0};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(erase_voxels, &args, grid->topology);
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
+            fates ? VXSI_KERNEL(judge_erased) : VXSI_KERNEL(erase_voxels), &args, grid->topology);
         vxsi_reads(&launch, &args.erased, erased);
         vxsi_reads(&launch, &args.background, grid->channels[c].tiles);
         if (fates) {
-            launch.kernel = VXSI_KERNEL_judge_erased;
             vxsi_reads(&launch, &args.masks, grid->topology->masks);
             vxsi_reads(&launch, &args.leaves, grid->channels[c].leaves);
             vxsi_writes(&launch, &args.fates, fates);

@@ -5,7 +5,7 @@
 #define VXSI_OPS_TOPOLOGY_FATES_H
 
 #include "grid/grid.h"
-#include "kernel/topology/erase.h"
+#include "ops/topology/erase_kernels.h"
 
 /* The arrays are on the leader, and any may be NULL. */
 typedef struct vxsi_fates {

@@ -1,8 +1,8 @@
 /* Where the signs and the faces disagree. */
-#include "kernel/trimesh/caps.h"
 #include "device/collective.h"
+#include "field/band.h"
 #include "grid/stencil_pass.h"
-#include "ops/levelset/band.h"
+#include "ops/trimesh/caps_kernels.h"
 #include "ops/trimesh/solid.h"
 
 static vxs_status list_caps(const vxs_grid *sides, const vxs_grid *grid, vxsi_voxel_scale scale,

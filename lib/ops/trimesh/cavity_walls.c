@@ -1,8 +1,8 @@
 /* Filling cavities, with exact distances where their walls were. */
-#include "kernel/trimesh/cavity_walls.h"
 #include "device/collective.h"
-#include "ops/levelset/band.h"
+#include "field/band.h"
 #include "ops/levelset/cavities.h"
+#include "ops/trimesh/cavity_walls_kernels.h"
 #include "ops/trimesh/solid.h"
 
 static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled, vxs_array **faces)

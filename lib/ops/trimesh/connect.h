@@ -3,9 +3,9 @@
 #define VXSI_OPS_TRIMESH_CONNECT_H
 
 #include "device/launch.h"
-#include "grid/trimesh.h"
-#include "kernel/trimesh/connect.h"
+#include "geometry/trimesh.h"
 #include "ops/levelset/placing.h"
+#include "ops/trimesh/connect_kernels.h"
 
 typedef struct vxsi_connected {
     vxs_device_mesh *devices;
@@ -45,9 +45,5 @@ vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces);
 
 void vxsi_reads_welded(vxsi_launch *launch, vxsi_welded *member, const vxsi_connected *connected);
 void vxsi_reads_edges(vxsi_launch *launch, vxsi_edges *member, const vxsi_connected *connected);
-
-/* A launch with one item for each element of an array. */
-#define VXSI_ARRAY_LAUNCH(name, arguments, array)                                                  \
-    VXSI_LAUNCH(name, arguments, (array)->devices, (array)->shares)
 
 #endif

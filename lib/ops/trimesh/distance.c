@@ -1,8 +1,8 @@
 /* The band of distances around faces. */
-#include "kernel/trimesh/distance.h"
 #include "device/collective.h"
+#include "field/band.h"
 #include "grid/carry.h"
-#include "ops/levelset/band.h"
+#include "ops/trimesh/distance_kernels.h"
 #include "ops/trimesh/solid.h"
 
 static float reach_of(const vxsi_solid_mesh *solid)

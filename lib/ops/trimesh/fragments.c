@@ -1,6 +1,6 @@
 /* The parts of the faces that bound the solid. Each round cuts what other faces cross. */
-#include "kernel/trimesh/fragments.h"
 #include "device/collective.h"
+#include "ops/trimesh/fragments_kernels.h"
 #include "ops/trimesh/solid.h"
 
 /* Past these, a fragment is kept or dropped whole, as its middle is. */

@@ -1,6 +1,6 @@
-#include "kernel/trimesh/orient.h"
 #include "device/collective.h"
 #include "ops/trimesh/connect.h"
+#include "ops/trimesh/orient_kernels.h"
 
 static vxs_status weigh_faces(const vxsi_connected *connected, vxs_array *links, vxs_array *weights)
 {

@@ -3,8 +3,8 @@
 #define VXSI_OPS_TRIMESH_SOLID_H
 
 #include "grid/builder.h"
-#include "kernel/trimesh/winding.h"
-#include "ops/trimesh/tree.h"
+#include "ops/trimesh/boundary.h"
+#include "ops/trimesh/winding_kernels.h"
 
 typedef struct vxsi_solid_mesh {
     const char *name;

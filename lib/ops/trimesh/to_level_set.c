@@ -1,6 +1,6 @@
 #include "base/options.h"
+#include "field/redistance.h"
 #include "ops/levelset/cavities.h"
-#include "ops/levelset/redistance.h"
 #include "ops/trimesh/solid.h"
 
 #include <inttypes.h>

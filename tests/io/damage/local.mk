@@ -38,12 +38,11 @@ FUZZ_CC = clang
 FUZZ_CFLAGS = -std=c11 -O1 -gline-tables-only $(VXS_FLOAT_CFLAGS) \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
 FUZZ_COVERED = lib/io/%.c lib/base/transform.c lib/grid/builder%.c lib/grid/desc.c \
-	lib/grid/draft.c lib/grid/layout.c lib/grid/metadata.c lib/grid/trimesh.c \
-	lib/backend/cpu/areas/nanovdb.c lib/ops/nanovdb/%.c
+	lib/grid/draft.c lib/grid/layout.c lib/grid/metadata.c lib/geometry/trimesh.c
 # Tracing comparisons is slow, and of use only in parsing.
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link $(if $(filter lib/grid/%,$*)$(findstring write,$*)$(findstring \
 	encode,$*),-fno-sanitize-coverage=trace-cmp)
-FUZZ_OBJECTS = $(patsubst %.c,fuzz/%.o,$(filter $(FUZZ_COVERED),$(libvoxspan_la_SOURCES)) \
+FUZZ_OBJECTS = $(patsubst %.c,fuzz/%.o,$(filter $(FUZZ_COVERED),$(KERNEL_LISTS) $(LIB_SOURCES_ALL)) \
 	tests/io/damage/fuzzer.c)
 
 fuzz/%.o: %.c config.h

@@ -2,7 +2,7 @@
 #include "buffers.h"
 
 #include "../../io/nvdb/places.h"
-#include "kernel/nanovdb/layout.h"
+#include "io/nvdb/buffer_layout.h"
 
 /* Places in the buffer of three_leaves. */
 enum {

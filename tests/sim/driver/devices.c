@@ -188,6 +188,7 @@ CUresult sim_module_load(CUmodule *module, const void *image)
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     }
     *module = sim_object_create("module", sim_gpu_of(sim_current), sizeof **module);
+    (*module)->image = image;
     return CUDA_SUCCESS;
 }
 
@@ -205,9 +206,8 @@ CUresult sim_module_function(CUfunction *function, CUmodule module, const char *
 {
     SIM_CALL;
     SIM_TRY(sim_object_check(module, "module"));
-    int kernel = sim_kernel_named(name);
-    SIM_REQUIRE(kernel >= 0, "there is no kernel %s", name);
-    *function = &module->functions[kernel];
-    (*function)->module = module;
+    SIM_REQUIRE(module->function_count < SIM_MAX_FUNCTIONS, "%s is one look-up too many", name);
+    *function = &module->functions[module->function_count++];
+    **function = (struct CUfunc_st){module, name};
     return CUDA_SUCCESS;
 }

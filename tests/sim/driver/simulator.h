@@ -15,7 +15,7 @@
     SIM_EXPORT CUresult sim_##field parameters __asm__(#symbol);
 VXSI_DRIVER_FUNCTIONS(SIM_DECLARE)
 
-enum { SIM_MAX_STREAMS = 128, SIM_ON_HOST = -1, SIM_TEXT_BYTES = 256 };
+enum { SIM_MAX_STREAMS = 128, SIM_MAX_FUNCTIONS = 256, SIM_ON_HOST = -1, SIM_TEXT_BYTES = 256 };
 
 /* settings.c */
 
@@ -225,16 +225,18 @@ static inline char *sim_pointer(CUdeviceptr address)
 
 /* work.c */
 
-int sim_kernel_named(const char *name);
 CUresult sim_queue_user_work(CUstream stream, const sim_user_work *work);
 
 struct CUfunc_st {
     CUmodule module;
+    const char *name;
 };
 
 struct CUmod_st {
     sim_object object;
-    struct CUfunc_st functions[VXSI_KERNEL_COUNT];
+    const void *image;
+    size_t function_count;
+    struct CUfunc_st functions[SIM_MAX_FUNCTIONS];
 };
 
 #endif

@@ -1,35 +1,20 @@
 /* Launches, which run the CPU's kernels, and copies. */
 #include "simulator.h"
 
-#include "backend/cpu/kernels.h"
-#include "backend/cuda/geometry.h"
-#include "kernel/list.h"
+#include "backend/cpu/simd.h"
+#include "backend/cuda/blocks.h"
 
 #include <inttypes.h>
 
 /* Kernels load and store this many bytes at once, and so may pass an array's end. */
 enum { WIDEST_ACCESS = 16, WARP = 32, MOST_PARAMETER_BYTES = 4096, MOST_AUDITED_BYTES = 16 << 10 };
 
-/* What kernels.cu compiles. A staged stencil has no test of its block against the count. */
-typedef struct entry_point {
-    const char *name;
+/* What entries.cuh compiles. A staged stencil has no test of its block against the count. */
+static const struct block {
     unsigned threads, threads_per_item;
-} entry_point;
-
-#define ITEM(name) {"vxsi_" #name, VXSI_ITEM_THREADS, 1},
-#define TEAM(name) {"vxsi_" #name, VXSI_TEAM_THREADS, WARP},
-#define STENCIL(name, radius, shape) {"vxsi_" #name, VXSI_STENCIL_THREADS, VXSI_STENCIL_THREADS},
-
-static const entry_point entry_points[] = {VXSI_KERNELS(ITEM, TEAM, TEAM, STENCIL)};
-
-int sim_kernel_named(const char *name)
-{
-    int kernel = VXSI_KERNEL_COUNT - 1;
-    while (kernel >= 0 && strcmp(entry_points[kernel].name, name) != 0) {
-        kernel--;
-    }
-    return kernel;
-}
+} block_of[] = {[VXSI_SHAPE_ITEM] = {VXSI_ITEM_THREADS, 1},
+                [VXSI_SHAPE_TEAM] = {VXSI_TEAM_THREADS, WARP},
+                [VXSI_SHAPE_STENCIL] = {VXSI_STENCIL_THREADS, VXSI_STENCIL_THREADS}};
 
 /* A kernel may cross from a segment's device pages into its host pages. */
 static CUresult declare_access(const char *name, CUstream stream, vxsi_access access)
@@ -99,15 +84,17 @@ static uint64_t audit(const vxsi_task *task)
 static void run_kernel(void *payload)
 {
     const vxsi_task *task = payload;
-    const vxsi_cpu_kernel *kernel = &vxsi_cpu_kernels()[task->kernel];
+    const vxsi_kernel *kernel = task->kernel;
+    struct block block = block_of[kernel->shape];
+    bool wide = vxsi_cpu_is_wide();
     uint64_t before = audit(task);
     for (uint64_t end = task->count; end > 0;) {
-        uint64_t begin = end - VXSI_MIN(end, kernel->grain);
-        kernel->run(task->args, begin, end);
+        uint64_t begin = end - VXSI_MIN(end, block.threads / block.threads_per_item);
+        kernel->run[wide](task->args, begin, end);
         end = begin;
     }
     if (audit(task) != before) {
-        sim_violate("%s writes an array that it declared as read", entry_points[task->kernel].name);
+        sim_violate("%s writes an array that it declared as read", kernel->name);
     }
 }
 
@@ -130,23 +117,25 @@ CUresult sim_launch(CUfunction function, unsigned blocks, unsigned blocks_y, uns
     SIM_TRY(sim_use_stream(&stream));
     SIM_REQUIRE(function && parameters && !extra, "a launch lacks its function or parameters");
     SIM_TRY(sim_object_check(function->module, "module"));
-    const entry_point *entry = &entry_points[function - function->module->functions];
     const vxsi_task *task = parameters[2];
+    const char *name = function->name;
+    struct block block = block_of[task->kernel->shape];
     SIM_REQUIRE(function->module->object.gpu == stream->object.gpu,
-                "%s was loaded into another context", entry->name);
-    SIM_REQUIRE(entry == &entry_points[task->kernel] && parameters[0] == task->args &&
+                "%s was loaded into another context", name);
+    SIM_REQUIRE(name == task->kernel->name && function->module->image == task->kernel->fatbin &&
+                    parameters[0] == task->args &&
                     *(const uint64_t *)parameters[1] == task->count &&
                     task->args_size + sizeof task->count <= MOST_PARAMETER_BYTES,
-                "the launch of %s does not match its task", entry->name);
-    SIM_REQUIRE(threads == entry->threads && blocks_y == 1 && blocks_z == 1 && threads_y == 1 &&
+                "the launch of %s does not match its task", name);
+    SIM_REQUIRE(threads == block.threads && blocks_y == 1 && blocks_z == 1 && threads_y == 1 &&
                     threads_z == 1 && !shared_bytes,
-                "%s was compiled for another shape of block", entry->name);
-    SIM_REQUIRE(blocks && blocks == vxsi_divide_up(task->count, threads / entry->threads_per_item),
-                "%u blocks of %s do not cover exactly %" PRIu64 " items", blocks, entry->name,
+                "%s was compiled for another shape of block", name);
+    SIM_REQUIRE(blocks && blocks == vxsi_divide_up(task->count, threads / block.threads_per_item),
+                "%u blocks of %s do not cover exactly %" PRIu64 " items", blocks, name,
                 task->count);
-    SIM_TRY(check_pointers(entry->name, task));
+    SIM_TRY(check_pointers(name, task));
     enqueue_kernel(stream, task);
-    SIM_TRY(declare(entry->name, stream, task->accesses, task->access_count));
+    SIM_TRY(declare(name, stream, task->accesses, task->access_count));
     sim.counters.launches++;
     sim_maybe_run();
     return CUDA_SUCCESS;

@@ -1,0 +1,70 @@
+/* Keeping a level set's narrow band valid. A grid that is passed by address is replaced; one that
+ * is not const is written in place, so its leaves must be the caller's alone. */
+#ifndef VXSI_FIELD_BAND_H
+#define VXSI_FIELD_BAND_H
+
+#include "field/band_units.h"
+#include "field/growth.h"
+#include "grid/grid.h"
+
+#include <voxspan/level_set.h>
+
+/* Stencils reach three voxels, so narrower bands are widened while they are worked on. */
+enum { VXSI_WORKING_BAND = 3, VXSI_MAX_BAND_VOXELS = 1024 };
+
+/* Fails unless the grid is a float level set with a positive background and square corners. */
+vxs_status vxsi_require_level_set(const vxs_grid *grid, const char *operation);
+
+/* The same, however wide the band. */
+vxs_status vxsi_require_signed_field(const vxs_grid *grid, const char *operation);
+
+/* The same as the first, with cubic voxels. */
+vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operation);
+
+vxs_status vxsi_check_band_width(double voxels);
+
+vxs_status vxsi_check_scheme(vxs_scheme scheme);
+
+vxsi_band_units vxsi_band_units_of(const vxs_grid *grid);
+
+/* The shortest side of a voxel. */
+double vxsi_voxel_of(const vxs_grid *grid);
+
+/* The band's half-width in those voxels. */
+static inline double vxsi_band_voxels(const vxs_grid *grid)
+{
+    return (double)vxsi_background_of(grid) / vxsi_voxel_of(grid);
+}
+
+/* A finite length in those voxels. */
+vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const char *name,
+                                 double *voxels);
+
+/* Deactivates what is outside the band, after taking a shift from what is inside it. The leaves
+ * stay, and verdicts is replaced by which of them could go. */
+typedef struct vxsi_trimming {
+    bool all_voxels; /* are candidates; by default only the active ones */
+    float shift;
+} vxsi_trimming;
+vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **verdicts);
+
+#define VXSI_GROW_BY_FACES ((vxsi_growth){{1, 1, 1}, 1, false})
+
+/* Grows the active set and, if there are verdicts, drops the leaves that are no longer needed. The
+ * new grid's leaves are the caller's alone. */
+vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *verdicts);
+
+/* Gives a grid whose tiles are all plain another background. Its leaves keep their values. */
+vxs_status vxsi_band_set_background(vxs_grid *grid, float background);
+
+/* Turns the leaves that a trim found empty into tiles. */
+vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *verdicts);
+
+/* Trims, and drops the empty leaves. */
+vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels);
+
+/* Passes of the redistancing equation over the masks' voxels, or the active ones, which also keep
+ * the voxels beside the surface within the band. */
+vxs_status vxsi_band_relax(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme, int passes);
+
+#endif

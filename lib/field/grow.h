@@ -1,0 +1,47 @@
+/* Growing a topology, which dilation, filters and band tracking all begin with, and shrinking it.
+ */
+#ifndef VXSI_FIELD_GROW_H
+#define VXSI_FIELD_GROW_H
+
+#include "field/growth.h"
+#include "grid/grid.h"
+
+typedef struct vxsi_grow_job {
+    vxsi_growth growth; /* here the radius may be of any size */
+    /* If not NULL, the leaves that nothing grows into are collapsed as these say, none to a stored
+     * tile. See grid/collapse.h. */
+    const vxs_array *verdicts;
+    const vxs_progress *progress;
+    /* For split_tiles with no radius: an inactive tile of equal values is nothing different. */
+    bool only_values;
+} vxsi_grow_job;
+
+/* Before many steps: says whether anything is active, and if so refuses a radius that would leave
+ * the 32-bit range, or a result whose least size does not fit. */
+vxs_status vxsi_check_growth(const vxs_grid *grid, vxs_coord radius, uint64_t least_bytes,
+                             bool *grows);
+
+/* The grid's topology, grown. */
+vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topology **topology);
+
+/* The masks of the voxels that are active in the grown topology but not in its source. */
+vxs_status vxsi_grown_voxels(const vxsi_topology *source, vxsi_topology *grown, vxs_array **masks);
+
+/* Replaces the masks before by what the masks after have besides. */
+vxs_status vxsi_masks_added(const vxs_array *after, vxs_array *before);
+
+/* Grows masks of the topology's leaves, or shrinks them, by at most a cell. Its active tiles count
+ * as set. */
+vxs_status vxsi_spread_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,
+                             bool shrinks, vxs_array *after);
+
+/* The active set shrunk by at most a cell, with leaves where that cuts into a tile. The source's
+ * leaves are first collapsed as the verdicts say. */
+vxs_status vxsi_shrink_step(const vxsi_topology *source, vxsi_growth growth,
+                            const vxs_array *verdicts, size_t value_bytes,
+                            vxsi_topology **topology);
+
+/* Checks a count of neighbours, 0 for six, and gives the axes of a vxsi_growth. */
+vxs_status vxsi_axes_of_neighbours(uint32_t neighbours, int *axes);
+
+#endif

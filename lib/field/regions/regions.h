@@ -1,0 +1,47 @@
+/* The connected regions of a set of voxels and tiles. They are joined on the leader, which holds
+ * 64 bytes for each connected part of a leaf and 4 for each slot of the index.
+ *
+ * Region 0 is whatever connects to infinity, or has been dropped. The others are "the regions". */
+#ifndef VXSI_FIELD_REGIONS_REGIONS_H
+#define VXSI_FIELD_REGIONS_REGIONS_H
+
+#include "field/regions/members.h"
+#include "grid/builder.h"
+
+typedef struct vxsi_regions {
+    vxsi_topology *topology;
+    vxsi_members numbering; /* without its pointers */
+    vxs_array *first_parts, *parts, *links;
+    uint64_t count;
+} vxsi_regions;
+
+void vxsi_regions_release(vxsi_regions *regions);
+VXSI_DEFINE_OWNED(vxsi_regions, vxsi_regions_release)
+
+/* voxels has a mask for each leaf. A step to a neighbour moves along at most that many axes. */
+vxs_status vxsi_regions_label(vxsi_topology *topology, vxs_array *voxels, vxsi_tile_set tiles,
+                              int axes, vxsi_regions **regions);
+
+/* For a launch on the leader. */
+void vxsi_uses_regions(vxsi_launch *launch, vxsi_members *member, const vxsi_regions *regions);
+
+/* Keeps the regions that hold one of the seed voxels, or else those that hold none. */
+vxs_status vxsi_regions_keep(vxsi_regions *regions, vxs_array *seeds, bool with_seeds);
+
+/* A new list on the host, largest first and then in tree order. Not for background tiles. */
+vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list);
+
+/* Drops the first regions of that list. */
+vxs_status vxsi_regions_forget(vxsi_regions *regions, const vxsi_region *list, uint64_t count);
+
+/* The regions' tiles: a bit on the leader for each slot of a level. */
+vxs_status vxsi_regions_tiles(const vxsi_regions *regions, int level, vxs_array **words);
+
+/* The regions' voxels: a mask for each leaf, cut into the given shares. */
+vxs_status vxsi_regions_voxels(const vxsi_regions *regions, vxsi_shares shares, vxs_array **masks);
+
+/* Marks the regions' tiles, in a topology that keeps the nodes of theirs. */
+vxs_status vxsi_regions_mark_tiles(const vxsi_stage *stage, const vxsi_regions *regions,
+                                   uint32_t mark);
+
+#endif

@@ -1,0 +1,101 @@
+/* One-sided derivatives, in voxels: of first order, or Hamilton-Jacobi WENO of fifth. */
+#ifndef VXSI_FIELD_WENO_H
+#define VXSI_FIELD_WENO_H
+
+#include "kernel/stencil.h"
+
+/* Along one axis, in voxels: the two differences beside the centre, and the five second and four
+ * third differences around it. Both sides' derivatives share them. */
+typedef struct vxsi_differences {
+    float behind, ahead;
+    float second[5];
+    float third[4];
+} vxsi_differences;
+
+VXSI_FN vxsi_differences vxsi_differences_along(vxsi_patch patch, int axis, float scale, bool weno)
+{
+    float first[6] = {0};
+    vxsi_differences differences = {0, 0, {0}, {0}};
+    VXSI_UNROLL
+    for (int i = 0; i < 6; i++) {
+        if (weno || i == 2 || i == 3) {
+            first[i] = vxsi_along(patch, axis, i - 2) - vxsi_along(patch, axis, i - 3);
+        }
+    }
+    differences.behind = first[2] * scale;
+    differences.ahead = first[3] * scale;
+    VXSI_UNROLL
+    for (int i = 0; i < 5; i++) {
+        differences.second[i] = (first[i + 1] - first[i]) * scale;
+    }
+    VXSI_UNROLL
+    for (int i = 0; i < 4; i++) {
+        differences.third[i] = differences.second[i + 1] - differences.second[i];
+    }
+    return differences;
+}
+
+/* How rough one of WENO's three stencils is, squared. */
+VXSI_FN float vxsi_roughness(float third, float slope)
+{
+    float indicator = fmaf(slope, slope, fmaf(13.0F / 3 * third, third, 4e-6F));
+    return indicator * indicator;
+}
+
+/* Six times what Jiang and Peng's derivative from behind adds to the first difference. a to d are
+ * second differences, the most upwind first, and sign times thirds gives those between them. The
+ * weights are multiplied through by all three roughnesses, which leaves one quotient. */
+VXSI_FN float vxsi_weno_term(float a, float b, float c, float d, float ab, float bc, float cd,
+                             float sign)
+{
+    float rough_far = vxsi_roughness(ab, fmaf(-3, b, a));
+    float rough_middle = vxsi_roughness(bc, b + c);
+    float rough_near = vxsi_roughness(cd, fmaf(-3, c, d));
+    float far = rough_middle * rough_near;
+    float near = rough_far * rough_middle;
+    float total = fmaf(6, rough_far * rough_near, fmaf(3, near, far));
+    /* The middle stencil's estimate, less what the other two would change. */
+    float change = fmaf(far, bc - ab, 1.5F * near * (cd - bc));
+    return fmaf(-2 * sign, vxsi_quotient(change, total), fmaf(2, c, b));
+}
+
+/* The derivative from behind, or from ahead. */
+VXSI_FN float vxsi_one_sided(vxsi_differences from, bool behind, bool weno)
+{
+    const float *second = from.second;
+    const float *third = from.third;
+    float first = behind ? from.behind : from.ahead;
+    if (!weno) {
+        return first;
+    }
+    float term = vxsi_weno_term(behind ? second[0] : second[4], behind ? second[1] : second[3],
+                                second[2], behind ? second[3] : second[1],
+                                behind ? third[0] : third[3], behind ? third[1] : third[2],
+                                behind ? third[2] : third[1], behind ? 1.0F : -1.0F);
+    return fmaf(behind ? 1.0F / 6 : -1.0F / 6, term, first);
+}
+
+/* The derivative from the side that a velocity comes from, times that velocity. */
+VXSI_FN float vxsi_transport(vxsi_patch patch, int axis, float per_voxel, float velocity, bool weno)
+{
+    return velocity *
+           vxsi_one_sided(vxsi_differences_along(patch, axis, per_voxel, weno), velocity > 0, weno);
+}
+
+/* Godunov's squared norm of the gradient, for a front that moves outward, or inward. */
+VXSI_FN float vxsi_gradient_squared(vxsi_patch patch, float per_voxel, bool outward, bool weno)
+{
+    float sum = 0;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        vxsi_differences differences =
+            vxsi_differences_along(patch, axis, outward ? per_voxel : -per_voxel, weno);
+        float slope = vxsi_max(vxsi_max(vxsi_one_sided(differences, true, weno),
+                                        -vxsi_one_sided(differences, false, weno)),
+                               0);
+        sum = fmaf(slope, slope, sum);
+    }
+    return sum;
+}
+
+#endif

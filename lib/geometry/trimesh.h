@@ -1,0 +1,55 @@
+/* A trimesh: segmented buffers on a device mesh. */
+#ifndef VXSI_GEOMETRY_TRIMESH_H
+#define VXSI_GEOMETRY_TRIMESH_H
+
+#include "device/array.h"
+
+#include <voxspan/trimesh.h>
+
+enum { VXSI_TRIMESH_BUFFERS = 4 };
+
+struct vxs_trimesh {
+    uint32_t references;
+    double origin[3];
+    /* By vxs_trimesh_buffer. Normals and radii may be NULL, and have the positions' shares. */
+    vxs_array *buffers[VXSI_TRIMESH_BUFFERS];
+};
+
+VXSI_DEFINE_OWNED(vxs_trimesh, vxs_trimesh_release)
+
+/* Begins a public call on a trimesh. */
+#define VXSI_ENTER_TRIMESH(trimesh)                                                                \
+    VXSI_REQUIRE_POINTER(trimesh);                                                                 \
+    VXSI_ENTER(vxs_trimesh_device_mesh(trimesh))
+
+static inline uint64_t vxsi_vertex_count(const vxs_trimesh *trimesh)
+{
+    return vxsi_array_count(trimesh->buffers[VXS_TRIMESH_POSITIONS]);
+}
+
+static inline uint64_t vxsi_triangle_count(const vxs_trimesh *trimesh)
+{
+    return vxsi_array_count(trimesh->buffers[VXS_TRIMESH_TRIANGLES]);
+}
+
+/* A trimesh at origin 0, with undefined positions and triangles. */
+vxs_status vxsi_trimesh_create(vxs_device_mesh *devices, vxsi_shares vertices,
+                               vxsi_shares triangles, vxs_trimesh **trimesh);
+
+/* Gives it undefined normals or radii. */
+vxs_status vxsi_trimesh_add_buffer(vxs_trimesh *trimesh, vxs_trimesh_buffer buffer);
+
+typedef struct vxsi_bounds {
+    double min[3], max[3];
+} vxsi_bounds;
+
+/* The bounds of positions, from their origin, or 0 if there is none: of the balls if there are
+ * radii, and of the vertices in use if there are triangles, which must then be on the leader like
+ * the positions. */
+vxs_status vxsi_bound_vertices(const vxs_array *positions, const vxs_array *radii,
+                               const vxs_array *triangles, vxsi_bounds *bounds);
+
+/* The origin for vertices within some bounds in the world: 0, unless floats would lose too much. */
+void vxsi_choose_origin(const vxsi_bounds *bounds, double origin[3]);
+
+#endif

@@ -1,0 +1,103 @@
+/* Kernels that make a dense array sparse, one slab of it at a time. */
+#ifndef VXSI_GRID_FROM_DENSE_KERNELS_H
+#define VXSI_GRID_FROM_DENSE_KERNELS_H
+
+#include "grid/voxels_kernels.h"
+
+/* Some whole planes of the array. They hold whole cells, except at the array's own faces. */
+typedef struct vxsi_slab {
+    vxs_box box;
+    vxsi_lattice voxels;
+    const char *values;
+    const char *background; /* a whole value */
+    vxs_type type;
+    uint32_t channel_count, element_size;
+    double tolerance;
+} vxsi_slab;
+
+VXSI_FN const char *vxsi_slab_value(const vxsi_slab *slab, vxs_coord at)
+{
+    return slab->values +
+           vxsi_lattice_number(&slab->voxels, at) * slab->channel_count * slab->element_size;
+}
+
+VXSI_FN bool vxsi_slab_is_active(const vxsi_slab *slab, vxs_coord at)
+{
+    bool active = false;
+    for (size_t c = 0; c < slab->channel_count && !active && vxsi_box_holds(slab->box, at); c++) {
+        size_t offset = c * slab->element_size;
+        active =
+            vxsi_element_distance(vxsi_slab_value(slab, at) + offset, slab->background + offset,
+                                  slab->type, slab->element_size) > slab->tolerance;
+    }
+    return active;
+}
+
+typedef struct vxsi_find_dense_cells_args {
+    vxsi_slab slab;
+    vxsi_lattice cells; /* of the whole array */
+    uint64_t first_cell;
+    uint8_t *occupied;
+} vxsi_find_dense_cells_args;
+
+VXSI_TEAM_KERNEL(find_dense_cells, const vxsi_find_dense_cells_args *args, uint64_t item)
+{
+    vxs_coord origin = vxsi_lattice_point(&args->cells, args->first_cell + item);
+    bool occupied = false;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        occupied = vxsi_team_any(vxsi_slab_is_active(&args->slab, vxsi_voxel_coord(origin, i)));
+        if (occupied) {
+            break;
+        }
+    }
+    if (VXSI_LANE == 0) {
+        args->occupied[args->first_cell + item] = occupied;
+    }
+}
+
+typedef struct vxsi_mark_dense_cells_args {
+    vxsi_marks marks;
+    vxsi_lattice cells;
+    const uint8_t *occupied;
+} vxsi_mark_dense_cells_args;
+
+VXSI_ITEM_KERNEL(mark_dense_cells, const vxsi_mark_dense_cells_args *args, uint64_t cell)
+{
+    if (args->occupied[cell]) {
+        vxsi_mark(&args->marks, vxsi_lattice_point(&args->cells, cell), VXSI_MARK_CHILD);
+    }
+}
+
+typedef struct vxsi_fill_dense_leaves_args {
+    vxsi_slab slab;
+    vxs_box cell_box; /* holds the origins of the slab's cells */
+    const vxs_coord *origins;
+    vxs_mask *masks;
+    char *channels[VXS_MAX_CHANNELS];
+} vxsi_fill_dense_leaves_args;
+
+VXSI_TEAM_KERNEL(fill_dense_leaves, const vxsi_fill_dense_leaves_args *args, uint64_t leaf)
+{
+    const vxsi_slab *slab = &args->slab;
+    uint32_t size = slab->element_size;
+    vxs_coord origin = args->origins[leaf];
+    for (uint32_t x = 0; x < 8 && vxsi_box_holds(args->cell_box, origin); x++) {
+        uint64_t states = 0;
+        VXSI_TEAM_FOR (bit, 64) {
+            uint32_t offset = x * 64 + bit;
+            vxs_coord at = vxsi_voxel_coord(origin, offset);
+            bool active = vxsi_slab_is_active(slab, at);
+            const char *value = active ? vxsi_slab_value(slab, at) : slab->background;
+            for (size_t c = 0; c < slab->channel_count; c++) {
+                vxsi_element_copy(args->channels[c] + (leaf * VXS_LEAF_VOXELS + offset) * size,
+                                  value + c * size, size);
+            }
+            states |= vxsi_team_ballot(active, bit);
+        }
+        if (VXSI_LANE == 0) {
+            args->masks[leaf].words[x] = states;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,244 @@
+/* The kernels of the filters. */
+#ifndef VXSI_OPS_FILTER_SEPARABLE_KERNELS_H
+#define VXSI_OPS_FILTER_SEPARABLE_KERNELS_H
+
+#include "grid/marks.h"
+#include "kernel/stencil.h"
+#include "kernel/team.h"
+
+#include <float.h>
+
+typedef struct vxsi_mark_workspace_args {
+    vxsi_marks marks;
+    vxsi_index source, result;
+    const vxs_coord *origins; /* of the result */
+    vxs_coord cells;          /* the filter's reach */
+} vxsi_mark_workspace_args;
+
+/* Whether the cells up to some way along x and y are anything but one tile. */
+VXSI_FN bool vxsi_cells_vary(const vxsi_index *index, vxs_coord origin, int32_t along_x,
+                             int32_t along_y)
+{
+    vxsi_ref middle = vxsi_index_find(index, origin);
+    bool vary = vxsi_is_leaf(middle);
+    for (int32_t x = -along_x; x <= along_x && !vary; x++) {
+        for (int32_t y = -along_y; y <= along_y && !vary; y++) {
+            vary = (x || y) && vxsi_find_cell(index, origin, vxs_coord_of(x, y, 0)) != middle;
+        }
+    }
+    return vary;
+}
+
+/* How many cells a leaf must look to one side: none if the next leaf there looks for it. */
+VXSI_FN int32_t vxsi_own_reach(const vxsi_mark_workspace_args *args, vxs_coord origin, int axis,
+                               int32_t side)
+{
+    vxsi_ref next = vxsi_find_cell(&args->result, origin, vxsi_axis_step(axis, side));
+    return vxsi_is_leaf(next) ? 0 : side * vxsi_coord_along(args->cells, axis);
+}
+
+/* The z pass reads the y pass beyond the result's leaves, and that reads the x pass beyond them.
+ * Such a cell needs a leaf only if the passes so far could have changed it. */
+VXSI_ITEM_KERNEL(mark_workspace, const vxsi_mark_workspace_args *args, uint64_t leaf)
+{
+    vxs_coord origin = args->origins[leaf];
+    vxs_box own = {
+        vxs_coord_of(0, vxsi_own_reach(args, origin, 1, -1), vxsi_own_reach(args, origin, 2, -1)),
+        vxs_coord_of(0, vxsi_own_reach(args, origin, 1, 1), vxsi_own_reach(args, origin, 2, 1))};
+    for (int32_t y = own.min.y; y <= own.max.y; y++) {
+        for (int32_t z = own.min.z; z <= own.max.z; z++) {
+            vxs_coord at = origin;
+            if (!vxsi_coord_move(&at, vxs_coord_of(0, y, z), 8) ||
+                !((uint32_t)((at.y ^ origin.y) | (at.z ^ origin.z)) >>
+                  vxsi_slot_shift(args->marks.level))) {
+                continue;
+            }
+            if (vxsi_index_descend(&args->result, at, args->marks.level) & VXSI_REF_TILE &&
+                vxsi_cells_vary(&args->source, at, args->cells.x, y == 0 ? args->cells.y : 0)) {
+                vxsi_mark(&args->marks, at, VXSI_MARK_CHILD);
+            }
+        }
+    }
+}
+
+typedef struct vxsi_mark_leaves_in_box_args {
+    vxsi_marks marks;
+    const vxs_coord *origins;
+    vxs_box box;
+} vxsi_mark_leaves_in_box_args;
+
+VXSI_ITEM_KERNEL(mark_leaves_in_box, const vxsi_mark_leaves_in_box_args *args, uint64_t leaf)
+{
+    vxs_box origins = {
+        vxs_coord_of(args->box.min.x & -8, args->box.min.y & -8, args->box.min.z & -8),
+        args->box.max};
+    if (vxsi_box_holds(origins, args->origins[leaf])) {
+        vxsi_mark(&args->marks, args->origins[leaf], VXSI_MARK_CHILD);
+    }
+}
+
+typedef struct vxsi_confine_masks_args {
+    const vxs_coord *origins;
+    vxs_box box;
+    uint64_t *grown;  /* lose what is outside the box */
+    uint64_t *states; /* gain the rest */
+} vxsi_confine_masks_args;
+
+VXSI_ITEM_KERNEL(confine_masks, const vxsi_confine_masks_args *args, uint64_t word)
+{
+    uint64_t within = 0;
+    for (uint32_t bit = 0; bit < 64; bit++) {
+        vxs_coord at = vxsi_voxel_coord(args->origins[word / 8], (uint32_t)(word % 8) * 64 + bit);
+        within |= (uint64_t)vxsi_box_holds(args->box, at) << bit;
+    }
+    args->grown[word] &= within;
+    args->states[word] |= args->grown[word];
+}
+
+typedef struct vxsi_filter_axis_args {
+    vxsi_index index;
+    vxsi_channel_view source;
+    const vxs_coord *origins;
+    const float *weights; /* by distance */
+    int32_t radius;
+    int axis;
+    int32_t first, last; /* for filter_axis_within: beyond these coordinates, their values repeat */
+    float *result;
+    /* For the last pass only, in which inactive voxels take their original values: */
+    const vxs_mask *masks;
+    vxsi_index original_index;
+    vxsi_channel_view original;
+} vxsi_filter_axis_args;
+
+/* A lane filters this many of a leaf's 64 lines. */
+enum { VXSI_LANE_LINES = 64 / VXSI_LANES };
+
+typedef struct vxsi_lines {
+    float at[8][VXSI_LANE_LINES];
+} vxsi_lines;
+
+/* A position along the axis, from a leaf's origin, moved to where its value is. */
+VXSI_FN int32_t vxsi_clamped_position(const vxsi_filter_axis_args *args, vxs_coord origin,
+                                      int32_t position)
+{
+    int64_t first = (int64_t)args->first - vxsi_coord_along(origin, args->axis);
+    int64_t last = (int64_t)args->last - vxsi_coord_along(origin, args->axis);
+    if (first > 7 || last < 0) {
+        return position;
+    }
+    return (int32_t)(position < first ? first : position > last ? last : position);
+}
+
+/* Loads the planes of the cell that is some cells along, as far as the radius reaches. */
+VXSI_FN void vxsi_load_lines(vxsi_lines *lines, const vxsi_filter_axis_args *args, vxs_coord origin,
+                             int32_t along, bool clamps)
+{
+    int32_t lowest = clamps ? vxsi_clamped_position(args, origin, 8 * along) : 8 * along;
+    int32_t highest = clamps ? vxsi_clamped_position(args, origin, 8 * along + 7) & 7 : 7;
+    vxsi_cell cell =
+        vxsi_cell_of(&args->source,
+                     vxsi_find_cell(&args->index, origin, vxsi_axis_step(args->axis, lowest >> 3)));
+    lowest = clamps ? lowest & 7 : 0;
+    VXSI_UNROLL
+    for (int32_t plane = 0; plane < 8; plane++) {
+        int32_t position = 8 * along + plane;
+        int32_t from = plane < lowest ? lowest : plane > highest ? highest : plane;
+        /* NOLINTNEXTLINE(bugprone-branch-clone): it takes any two OpenMP loops for the same */
+        if (cell.leaf && position >= -args->radius && position <= 7 + args->radius) {
+            VXSI_SIMD
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                lines->at[plane][line] =
+                    cell.leaf[(uint32_t)from * 64 + line * VXSI_LANES + VXSI_LANE];
+            }
+        } else {
+            VXSI_SIMD
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                lines->at[plane][line] = cell.tile;
+            }
+        }
+    }
+}
+
+VXSI_FN void vxsi_add_lines(vxsi_lines *sum, const vxsi_lines *lines, const vxsi_lines *centre,
+                            const vxsi_filter_axis_args *args, int32_t along)
+{
+    VXSI_UNROLL
+    for (int32_t shift = -7; shift <= 7; shift++) {
+        int32_t distance = 8 * along + shift < 0 ? -(8 * along + shift) : 8 * along + shift;
+        if (distance == 0 || distance > args->radius) {
+            continue;
+        }
+        float weight = args->weights[distance];
+        VXSI_GPU_UNROLL
+        for (int32_t plane = shift < 0 ? -shift : 0; plane < (shift < 0 ? 8 : 8 - shift); plane++) {
+            VXSI_SIMD
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                sum->at[plane][line] =
+                    fmaf(weight, lines->at[plane + shift][line] - centre->at[plane][line],
+                         sum->at[plane][line]);
+            }
+        }
+    }
+}
+
+/* One pass of a separable filter: centre + sum of weight * (value - centre), so that a constant
+ * stays exactly constant and agrees with its tile. Each pass filters along the slowest axis of the
+ * leaves it reads, and writes that axis fastest; after three the axes are back in order. */
+VXSI_FN void vxsi_filter_leaf(const vxsi_filter_axis_args *args, uint64_t leaf, bool clamps)
+{
+    vxs_coord origin = args->origins[leaf];
+    vxsi_lines centre;
+    vxsi_lines sum = {{{0}}};
+    vxsi_load_lines(&centre, args, origin, 0, clamps);
+    vxsi_add_lines(&sum, &centre, &centre, args, 0);
+    for (int32_t side = 2; side / 2 * 8 < args->radius + 8; side++) {
+        int32_t along = side % 2 ? side / 2 : -side / 2;
+        vxsi_lines lines;
+        vxsi_load_lines(&lines, args, origin, along, clamps);
+        vxsi_add_lines(&sum, &lines, &centre, args, along);
+    }
+    VXSI_GPU_UNROLL
+    for (int plane = 0; plane < 8; plane++) {
+        VXSI_SIMD
+        for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+            float change = sum.at[plane][line];
+            float kept = centre.at[plane][line];
+            /* Differences from an infinite centre say nothing, and would make it NaN. */
+            bool stays = (change == 0) | (fabsf(kept) > FLT_MAX);
+            sum.at[plane][line] = stays ? kept : vxsi_canonical(kept + change);
+        }
+    }
+    vxsi_cell original = {NULL, 0};
+    if (args->masks) {
+        original = vxsi_cell_of(&args->original, vxsi_index_find(&args->original_index, origin));
+    }
+    VXSI_GPU_UNROLL
+    for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+        uint32_t row = line * VXSI_LANES + VXSI_LANE;
+        uint32_t states = args->masks ? ((const uint8_t *)args->masks[leaf].words)[row] : 0xffU;
+        VXSI_UNROLL
+        for (uint32_t half = 0; half < 8; half += 4) {
+            vxsi_quad quad = {{sum.at[half][line], sum.at[half + 1][line], sum.at[half + 2][line],
+                               sum.at[half + 3][line]}};
+            if ((states >> half & 15) != 15) {
+                quad = vxsi_quad_select(states >> half, quad,
+                                        vxsi_cell_quad(original, row * 8 + half));
+            }
+            vxsi_quad_store(args->result + leaf * VXS_LEAF_VOXELS + (row * 8 + half), quad);
+        }
+    }
+}
+
+VXSI_TEAM_KERNEL(filter_axis, const vxsi_filter_axis_args *args, uint64_t leaf)
+{
+    vxsi_filter_leaf(args, leaf, false);
+}
+
+/* A kernel of its own, since clamping costs a GPU a sixth of the time. */
+
+VXSI_TEAM_KERNEL(filter_axis_within, const vxsi_filter_axis_args *args, uint64_t leaf)
+{
+    vxsi_filter_leaf(args, leaf, true);
+}
+
+#endif

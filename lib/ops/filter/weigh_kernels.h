@@ -1,0 +1,52 @@
+/* Holding a filter's change back by a mask. */
+#ifndef VXSI_OPS_FILTER_WEIGH_KERNELS_H
+#define VXSI_OPS_FILTER_WEIGH_KERNELS_H
+
+#include "kernel/cells.h"
+#include "kernel/math.h"
+#include "kernel/team.h"
+
+#include <float.h>
+
+typedef struct vxsi_weigh_change_args {
+    vxsi_index before_index, weights_index;
+    vxsi_channel_view before, weights;
+    const vxs_coord *origins;
+    float *after;
+    float reach; /* if not 0, values at least this far from 0 change in full */
+} vxsi_weigh_change_args;
+
+VXSI_FN float vxsi_weighed(float before, float after, float weight, float reach)
+{
+    bool in_full = (weight >= 1) | ((reach != 0) & (fabsf(before) >= reach));
+    /* An infinite value outweighs any share of another. */
+    bool stays = !(weight > 0) | (vxsi_float_bits(before) == vxsi_float_bits(after)) |
+                 (fabsf(before) > FLT_MAX);
+    float mixed = vxsi_canonical(fmaf(weight, after - before, before));
+    mixed = stays ? before : mixed;
+    return in_full ? after : mixed;
+}
+
+VXSI_TEAM_KERNEL(weigh_change, const vxsi_weigh_change_args *args, uint64_t leaf)
+{
+    vxs_coord origin = args->origins[leaf];
+    vxsi_cell originals = vxsi_cell_of(&args->before, vxsi_index_find(&args->before_index, origin));
+    vxsi_cell weights = vxsi_cell_of(&args->weights, vxsi_index_find(&args->weights_index, origin));
+    if (!weights.leaf && weights.tile >= 1) {
+        return;
+    }
+    float *values = args->after + leaf * VXS_LEAF_VOXELS;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS / 4) {
+        uint32_t offset = 4 * i;
+        vxsi_quad before = vxsi_cell_quad(originals, offset);
+        vxsi_quad weight = vxsi_cell_quad(weights, offset);
+        vxsi_quad after = vxsi_quad_load(values + offset);
+        VXSI_SIMD
+        for (int k = 0; k < 4; k++) {
+            after.at[k] = vxsi_weighed(before.at[k], after.at[k], weight.at[k], args->reach);
+        }
+        vxsi_quad_store(values + offset, after);
+    }
+}
+
+#endif

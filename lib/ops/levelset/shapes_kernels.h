@@ -1,0 +1,111 @@
+/* The exact distance to simple solids, in voxels. */
+#ifndef VXSI_OPS_LEVELSET_SHAPES_KERNELS_H
+#define VXSI_OPS_LEVELSET_SHAPES_KERNELS_H
+
+#include "grid/marks.h"
+#include "kernel/math.h"
+#include "kernel/team.h"
+
+/* A sphere is a capsule of length 0. */
+typedef enum vxsi_solid_kind { VXSI_CAPSULE, VXSI_CUBOID, VXSI_TORUS } vxsi_solid_kind;
+
+typedef struct vxsi_solid {
+    vxsi_solid_kind kind;
+    double centre[3]; /* for a capsule, one end */
+    double extent[3]; /* to the other end, or to a corner; for a torus, the ring's radius first */
+    double per_length_squared;
+    double radius;
+    double band;
+} vxsi_solid;
+
+VXSI_FN double vxsi_norm(double x, double y, double z)
+{
+    return sqrt(x * x + y * y + z * z);
+}
+
+/* At a point some way up the diagonal from a coordinate. */
+VXSI_FN double vxsi_solid_distance(const vxsi_solid *solid, vxsi_solid_kind kind, vxs_coord at,
+                                   double shift)
+{
+    const double *extent = solid->extent;
+    double x = at.x + shift - solid->centre[0];
+    double y = at.y + shift - solid->centre[1];
+    double z = at.z + shift - solid->centre[2];
+    if (kind == VXSI_TORUS) {
+        return vxsi_norm(vxsi_norm(x, 0, z) - extent[0], y, 0) - solid->radius;
+    }
+    if (kind == VXSI_CUBOID) {
+        x = fabs(x) - extent[0];
+        y = fabs(y) - extent[1];
+        z = fabs(z) - extent[2];
+        return vxsi_norm(vxsi_max_double(x, 0), vxsi_max_double(y, 0), vxsi_max_double(z, 0)) +
+               vxsi_min_double(vxsi_max_double(x, vxsi_max_double(y, z)), 0);
+    }
+    double along = (x * extent[0] + y * extent[1] + z * extent[2]) * solid->per_length_squared;
+    along = vxsi_min_double(vxsi_max_double(along, 0), 1);
+    return vxsi_norm(x - along * extent[0], y - along * extent[1], z - along * extent[2]) -
+           solid->radius;
+}
+
+typedef struct vxsi_mark_solid_args {
+    vxsi_marks marks;
+    vxsi_solid solid;
+    vxsi_lattice root_slots;
+    const vxs_coord *nodes;
+    uint64_t first;
+} vxsi_mark_solid_args;
+
+/* An item is a slot. It needs a child if the band may reach its bounding ball. */
+VXSI_ITEM_KERNEL(mark_solid, const vxsi_mark_solid_args *args, uint64_t item)
+{
+    int level = args->marks.level;
+    uint64_t slot = args->first + item;
+    vxs_coord origin = level == VXSI_LEVEL_ROOT
+                           ? vxsi_lattice_point(&args->root_slots, slot)
+                           : vxsi_slot_origin(&args->marks.index, args->nodes, level, slot);
+    double half_side = ((1 << vxsi_slot_shift(level)) - 1) * 0.5;
+    double distance = vxsi_solid_distance(&args->solid, args->solid.kind, origin, half_side);
+    double reach = args->solid.band + half_side * 1.7321;
+    if (distance > reach) {
+        return;
+    }
+    uint32_t mark = distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
+    if (level == VXSI_LEVEL_ROOT) {
+        vxsi_mark_root(&args->marks, origin, mark);
+    } else {
+        vxsi_mark_slot(&args->marks, slot, mark);
+    }
+}
+
+typedef struct vxsi_fill_solid_args {
+    vxsi_solid solid;
+    double voxel_size;
+    const vxs_coord *origins;
+    float *leaves;
+} vxsi_fill_solid_args;
+
+VXSI_FN void vxsi_fill_solid_leaf(const vxsi_fill_solid_args *args, uint64_t leaf,
+                                  vxsi_solid_kind kind)
+{
+    vxs_coord origin = args->origins[leaf];
+    float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        values[i] =
+            (float)(vxsi_solid_distance(&args->solid, kind, vxsi_voxel_coord(origin, i), 0) *
+                    args->voxel_size);
+    }
+}
+
+/* One loop for each kind, so that none has a branch in it. */
+VXSI_TEAM_KERNEL(fill_solid, const vxsi_fill_solid_args *args, uint64_t leaf)
+{
+    if (args->solid.kind == VXSI_TORUS) {
+        vxsi_fill_solid_leaf(args, leaf, VXSI_TORUS);
+    } else if (args->solid.kind == VXSI_CUBOID) {
+        vxsi_fill_solid_leaf(args, leaf, VXSI_CUBOID);
+    } else {
+        vxsi_fill_solid_leaf(args, leaf, VXSI_CAPSULE);
+    }
+}
+
+#endif

@@ -1,0 +1,142 @@
+/* Kernels that take voxels out of a grid, and the traces of a solid out of a level set. */
+#ifndef VXSI_OPS_TOPOLOGY_ERASE_KERNELS_H
+#define VXSI_OPS_TOPOLOGY_ERASE_KERNELS_H
+
+#include "ops/topology/fates_kernels.h"
+
+VXSI_FN uint64_t vxsi_mask_union(const vxs_mask *mask)
+{
+    uint64_t states = 0;
+    VXSI_UNROLL
+    for (int x = 0; x < 8; x++) {
+        states |= mask->words[x];
+    }
+    return states;
+}
+
+typedef struct vxsi_judge_eroded_args {
+    vxsi_index original;
+    const vxs_coord *origins;
+    const vxs_mask *masks;
+    uint8_t *verdicts;
+} vxsi_judge_eroded_args;
+
+/* A leaf that was split from a tile becomes a tile again once nothing in it is active. */
+VXSI_ITEM_KERNEL(judge_eroded, const vxsi_judge_eroded_args *args, uint64_t leaf)
+{
+    bool stays = vxsi_mask_union(args->masks + leaf) ||
+                 vxsi_is_leaf(vxsi_index_find(&args->original, args->origins[leaf]));
+    args->verdicts[leaf] = stays ? VXSI_MARK_CHILD : VXSI_MARK_STORED;
+}
+
+typedef struct vxsi_erasing_args {
+    const vxs_mask *erased;
+    vxs_mask *masks;
+    char *leaves;
+    const char *background;
+    uint8_t *fates;
+    uint32_t element_size;
+    bool first_channel;
+} vxsi_erasing_args;
+
+/* A leaf goes if erasing would leave only inactive background in it. */
+VXSI_TEAM_KERNEL(judge_erased, const vxsi_erasing_args *args, uint64_t leaf)
+{
+    const vxs_mask *erased = args->erased + leaf;
+    size_t size = args->element_size;
+    bool stays = !vxsi_mask_union(erased);
+    VXSI_TEAM_FOR (x, 8) {
+        stays |= (args->masks[leaf].words[x] & ~erased->words[x]) != 0;
+    }
+    if (!vxsi_team_any(stays)) {
+        VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+            stays |= !vxs_mask_test(erased, i) &&
+                     !vxsi_element_same(args->leaves + (leaf * VXS_LEAF_VOXELS + i) * size,
+                                        args->background, args->element_size);
+        }
+    }
+    stays = vxsi_team_any(stays);
+    if (VXSI_LANE == 0 && (stays || args->first_channel)) {
+        args->fates[leaf] = stays ? 0 : VXSI_FATE_BACKGROUND;
+    }
+}
+
+VXSI_TEAM_KERNEL(erase_voxels, const vxsi_erasing_args *args, uint64_t leaf)
+{
+    const vxs_mask *erased = args->erased + leaf;
+    size_t size = args->element_size;
+    if (!vxsi_mask_union(erased)) {
+        return;
+    }
+    VXSI_TEAM_FOR (x, 8) {
+        args->masks[leaf].words[x] &= ~erased->words[x];
+    }
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        if (vxs_mask_test(erased, i)) {
+            vxsi_element_copy(args->leaves + (leaf * VXS_LEAF_VOXELS + i) * size, args->background,
+                              args->element_size);
+        }
+    }
+}
+
+typedef struct vxsi_forget_distances_args {
+    float *leaves;
+    const vxs_mask *active;
+    const vxs_mask *dropped; /* the inside voxels of the solids that go */
+    const vxs_mask *near;    /* within two voxels of those */
+    const vxs_mask *skin;    /* the inside voxels that stay, and their neighbours */
+    vxs_mask *unknown;       /* at first, all within a band of the dropped */
+    float background;
+} vxsi_forget_distances_args;
+
+/* Resets what may be the distance to a dropped solid. Beside a surface that stays, that is only
+ * where a dropped one is as close, so elsewhere the surface cannot move. */
+VXSI_TEAM_KERNEL(forget_distances, const vxsi_forget_distances_args *args, uint64_t leaf)
+{
+    bool reached = vxsi_team_any(vxsi_mask_union(args->unknown + leaf));
+    for (uint32_t x = 0; x < 8 && reached; x++) {
+        float *values = args->leaves + leaf * VXS_LEAF_VOXELS + (uint64_t)x * 64;
+        uint64_t dropped = args->dropped[leaf].words[x];
+        uint64_t doubtful =
+            args->unknown[leaf].words[x] & (args->near[leaf].words[x] | ~args->skin[leaf].words[x]);
+        uint64_t unknown = 0;
+        VXSI_TEAM_FOR (bit, 64) {
+            bool forgets = dropped >> bit & 1 || (doubtful >> bit & 1 && !(values[bit] < 0));
+            values[bit] = forgets ? args->background : values[bit];
+            unknown |= vxsi_team_ballot(forgets, bit);
+        }
+        vxsi_team_sync();
+        if (VXSI_LANE == 0) {
+            args->unknown[leaf].words[x] = unknown & args->active[leaf].words[x];
+        }
+    }
+}
+
+typedef struct vxsi_recall_distances_args {
+    float *leaves;
+    const float *before;
+    const vxs_mask *unknown, *skin;
+    float background;
+    float slack; /* the solver's error */
+} vxsi_recall_distances_args;
+
+/* A distance can only have grown, and one that has not clearly done so gets its old bits back. */
+VXSI_TEAM_KERNEL(recall_distances, const vxsi_recall_distances_args *args, uint64_t leaf)
+{
+    if (!vxsi_mask_union(args->unknown + leaf)) {
+        return;
+    }
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        if (vxs_mask_test(args->unknown + leaf, i)) {
+            float *value = args->leaves + leaf * VXS_LEAF_VOXELS + i;
+            float before = args->before[leaf * VXS_LEAF_VOXELS + i];
+            float found = vxs_mask_test(args->skin + leaf, i)
+                              ? vxsi_min(*value, 0.999F * args->background)
+                              : *value;
+            bool same = before >= 0 && found < args->background && found <= before + args->slack;
+            *value = same ? before : found;
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,163 @@
+/* The part of a winding number that comes from open edges, the rim of a mesh.
+ *
+ * The winding number at a point is the signed count of faces on a ray up the z axis, plus, for each
+ * rim edge, the solid angle of a curtain that hangs from it down that axis. A cluster of edges far
+ * from the point and its ray is a dipole, plus curtains from its loose ends to its centre. */
+#ifndef VXSI_OPS_TRIMESH_BOUNDARY_WINDING_H
+#define VXSI_OPS_TRIMESH_BOUNDARY_WINDING_H
+
+#include "geometry/face.h"
+#include "kernel/team.h"
+
+enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS = 17 };
+
+/* How many of its radii away a cluster must be: for a first look, and where the side is in doubt.
+ */
+#define VXSI_RIM_COARSE 1.8
+#define VXSI_RIM_FINE 5.0
+
+/* An edge, or a spoke between a cluster's centre and a loose end. */
+typedef struct vxsi_segment {
+    vxsi_triple from, to;
+} vxsi_segment;
+
+typedef struct vxsi_cluster {
+    vxsi_triple least, most;
+    vxsi_triple area;  /* of the fan from the centre over the edges, along its normal */
+    vxsi_triple chord; /* the sum of the edges */
+    uint64_t first_spoke, spoke_count;
+} vxsi_cluster;
+
+VXSI_FN vxsi_triple vxsi_cluster_centre(const vxsi_cluster *cluster)
+{
+    return vxsi_triple_times(vxsi_triple_step(cluster->least, 1, cluster->most), 0.5);
+}
+
+/* Level 0 is the edges, four to a triangle; the spare ones have no length. Cluster n of a higher
+ * level holds 4 n and on of the one below. */
+typedef struct vxsi_rim {
+    const vxsi_segment *edges;
+    const vxsi_segment *spokes;
+    const vxsi_cluster *clusters;
+    uint32_t counts[VXSI_RIM_LEVELS];
+    uint32_t first_cluster[VXSI_RIM_LEVELS];
+    int top;
+} vxsi_rim;
+
+/* Up to 32 points, shared among a team, and their sums. */
+typedef struct vxsi_probes {
+    double x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE];
+    float sums[VXSI_SHARE];
+} vxsi_probes;
+
+/* A point's distance less its height, without cancellation. */
+VXSI_FN float vxsi_slant(float x, float y, float z)
+{
+    float flat = fmaf(x, x, y * y);
+    float sum = sqrtf(fmaf(z, z, flat)) + fabsf(z);
+    float rest = flat / vxsi_max(sum, 1e-30F);
+    return z > 0 ? rest : sum;
+}
+
+VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment edge)
+{
+    VXSI_TEAM_FOR (i, count) {
+        double ax = edge.from.x - probes->x[VXSI_OWN(i)];
+        double ay = edge.from.y - probes->y[VXSI_OWN(i)];
+        double bx = edge.to.x - probes->x[VXSI_OWN(i)];
+        double by = edge.to.y - probes->y[VXSI_OWN(i)];
+        float a = vxsi_slant((float)ax, (float)ay, (float)(edge.from.z - probes->z[VXSI_OWN(i)]));
+        float b = vxsi_slant((float)bx, (float)by, (float)(edge.to.z - probes->z[VXSI_OWN(i)]));
+        probes->sums[VXSI_OWN(i)] -=
+            vxsi_turns((float)vxsi_orientation(ax, ay, bx, by),
+                       fmaf(a, b, fmaf((float)ax, (float)bx, (float)ay * (float)by)));
+    }
+}
+
+VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_cluster *cluster)
+{
+    vxsi_triple centre = vxsi_cluster_centre(cluster);
+    vxsi_triple moment = vxsi_triple_times(cluster->area, 0.07957747154594767);
+    VXSI_TEAM_FOR (i, count) {
+        float x = (float)(centre.x - probes->x[VXSI_OWN(i)]);
+        float y = (float)(centre.y - probes->y[VXSI_OWN(i)]);
+        float z = (float)(centre.z - probes->z[VXSI_OWN(i)]);
+        float squared = fmaf(x, x, fmaf(y, y, z * z));
+        probes->sums[VXSI_OWN(i)] +=
+            fmaf(x, (float)moment.x, fmaf(y, (float)moment.y, z * (float)moment.z)) /
+            (squared * sqrtf(squared));
+    }
+}
+
+/* How a box lies to some probes. */
+enum { VXSI_OVER = 1, VXSI_BESIDE = 2, VXSI_IN_REACH = 4 };
+
+/* Whether it is within a margin of any probe's ray, or of a probe, or its centre within a reach. */
+VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_triple least,
+                                  vxsi_triple most, double margin, double reach)
+{
+    vxsi_triple centre = vxsi_triple_times(vxsi_triple_step(least, 1, most), 0.5);
+    vxsi_triple half = vxsi_triple_minus(most, centre);
+    uint64_t near = 0;
+    VXSI_TEAM_FOR (i, count) {
+        double x = centre.x - probes->x[VXSI_OWN(i)];
+        double y = centre.y - probes->y[VXSI_OWN(i)];
+        double z = centre.z - probes->z[VXSI_OWN(i)];
+        double gap =
+            vxsi_max_double(vxsi_max_double(fabs(x) - half.x, fabs(y) - half.y), -z - half.z);
+        near |= (uint64_t)(gap <= margin) |
+                (uint64_t)(vxsi_max_double(gap, z - half.z) <= margin) << 1 |
+                (uint64_t)(x * x + y * y + z * z < reach * reach) << 2;
+    }
+    return (uint32_t)vxsi_team_any(near & VXSI_OVER) |
+           (uint32_t)vxsi_team_any(near & VXSI_BESIDE) << 1 |
+           (uint32_t)vxsi_team_any(near & VXSI_IN_REACH) << 2;
+}
+
+/* Sets the first count probes' sums to the rim's part. Given a margin of more than a voxel, it
+ * says whether an edge is VXSI_OVER or VXSI_BESIDE them. */
+VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count,
+                              double margin, double radii)
+{
+    VXSI_TEAM_FOR (i, count) {
+        probes->sums[VXSI_OWN(i)] = 0;
+    }
+    uint32_t near = 0;
+    int level = rim->top;
+    uint32_t number = 0;
+    while (level < rim->top || (!number && rim->counts[0])) {
+        const vxsi_segment *segments = rim->edges + number;
+        uint64_t segment_count = 1;
+        if (level) {
+            const vxsi_cluster *cluster = rim->clusters + rim->first_cluster[level] + number;
+            double radius =
+                vxsi_triple_length(vxsi_triple_minus(cluster->most, cluster->least)) / 2;
+            if (cluster->spoke_count >> (VXSI_RIM_BITS * level - 1) ||
+                vxsi_probes_near(probes, count, cluster->least, cluster->most, margin,
+                                 radii * radius)) {
+                level--;
+                number *= VXSI_RIM_WIDTH;
+                continue;
+            }
+            vxsi_add_dipole(probes, count, cluster);
+            segments = rim->spokes + cluster->first_spoke;
+            segment_count = cluster->spoke_count;
+        } else if (vxsi_triple_same(segments->from, segments->to)) {
+            segment_count = 0;
+        } else if (margin > 1) {
+            near |= vxsi_probes_near(probes, count, vxsi_triple_least(segments->from, segments->to),
+                                     vxsi_triple_most(segments->from, segments->to), margin, 0);
+        }
+        for (uint64_t i = 0; i < segment_count; i++) {
+            vxsi_add_curtain(probes, count, segments[i]);
+        }
+        for (number++;
+             level < rim->top && (number % VXSI_RIM_WIDTH == 0 || number == rim->counts[level]);
+             level++) {
+            number = (number + VXSI_RIM_WIDTH - 1) / VXSI_RIM_WIDTH;
+        }
+    }
+    return near;
+}
+
+#endif

@@ -1,0 +1,223 @@
+/* Kernels on the changes of sign that no face accounts for, and on the faces that change no sign.
+ */
+#ifndef VXSI_OPS_TRIMESH_CAPS_KERNELS_H
+#define VXSI_OPS_TRIMESH_CAPS_KERNELS_H
+
+#include "kernel/expansion.h"
+#include "kernel/stencil.h"
+#include "kernel/totals.h"
+#include "ops/trimesh/winding_kernels.h"
+
+typedef struct vxsi_voxel_scale {
+    float voxel, background;
+} vxsi_voxel_scale;
+
+/* Whether two neighbouring voxels differ in sign, yet are too far from any face for one between. */
+VXSI_FN bool vxsi_needs_cap(vxsi_voxel_scale scale, float a, float b)
+{
+    return ((a < 0) != (b < 0)) & ((fabsf(a) + fabsf(b) > 1.005F * scale.voxel) |
+                                   (vxsi_max(fabsf(a), fabsf(b)) >= scale.background));
+}
+
+typedef struct vxsi_heal_seams_args {
+    vxsi_stencil stencil;
+    vxsi_voxel_scale scale;
+} vxsi_heal_seams_args;
+
+/* For the voxels on a face: one can fall in the gap between two that touch, and were dropped. */
+VXSI_LIGHT_KERNEL(heal_seams, float, const vxsi_heal_seams_args *args, vxsi_patch patch)
+{
+    float centre = vxsi_at(patch, 0, 0, 0);
+    bool stray = false;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        stray |= (int)vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, -1)) &
+                 vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, 1));
+    }
+    return stray ? -centre : centre;
+}
+
+/* The value at a position within 8 voxels of a leaf, counted from its origin. */
+VXSI_FN float vxsi_value_around(const vxsi_channel_view *channel, const vxsi_ref *around,
+                                vxs_coord at)
+{
+    return vxsi_cell_value(
+        vxsi_cell_of(channel, around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)]),
+        vxs_voxel_offset(at));
+}
+
+typedef struct vxsi_list_caps_args {
+    vxsi_expansion faces;
+    vxsi_channel_view values, sides;
+    const vxsi_ref *neighbours;
+    const vxs_coord *origins;
+    vxsi_voxel_scale scale;
+    float per_side; /* makes their background a half, as that of outsideness is */
+} vxsi_list_caps_args;
+
+VXSI_FN float vxsi_side_around(const vxsi_list_caps_args *args, const vxsi_ref *around,
+                               vxs_coord at)
+{
+    return vxsi_value_around(&args->sides, around, at) * args->per_side;
+}
+
+/* The mean of the changes on either hand or, if a face may have disturbed one, the lesser. */
+VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxsi_ref *around,
+                               vxs_coord at, int axis)
+{
+    float here = vxsi_side_around(args, around, at);
+    float before = vxsi_smooth_change(
+        vxsi_side_around(args, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1))), here);
+    float after = vxsi_smooth_change(
+        here, vxsi_side_around(args, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1))));
+    float lesser = fabsf(before) < fabsf(after) ? before : after;
+    return (double)(fabsf(before - after) < 0.1F ? (before + after) / 2 : lesser);
+}
+
+/* A square that lies in the cap, around where it crosses from a voxel to the next. Seen along the
+ * axis nearest its normal it is a voxel wide, so that such squares cover the cap. It shrinks near
+ * a face, where the cap ends. */
+VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
+                             vxs_coord step, vxsi_triple corners[4])
+{
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    float here = vxsi_side_around(args, around, at);
+    float there = vxsi_side_around(args, around, vxsi_coord_sum(at, step));
+    vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
+    vxsi_triple along = vxsi_triple_of(step.x, step.y, step.z);
+    float share = (here < 0) != (there < 0) ? here / (here - there) : 0.5F;
+    vxsi_triple centre =
+        vxsi_triple_step(vxsi_triple_of(voxel.x, voxel.y, voxel.z), (double)share, along);
+    float room = (1 - share) * fabsf(vxsi_value_around(&args->values, around, at)) +
+                 share * fabsf(vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)));
+    double scale = (double)vxsi_min(vxsi_max(room / args->scale.voxel - 0.5F, 0.01F), 1);
+    double slopes[3];
+    int steepest = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        slopes[axis] =
+            vxsi_coord_along(step, axis)
+                ? vxsi_coord_along(step, axis) * ((double)(there - here) + 1e-30)
+                : (double)(1 - share) * vxsi_side_slope(args, around, at, axis) +
+                      (double)share * vxsi_side_slope(args, around, vxsi_coord_sum(at, step), axis);
+        steepest = fabs(slopes[axis]) > fabs(slopes[steepest]) ? axis : steepest;
+    }
+    vxsi_triple normal = vxsi_triple_of(slopes[0], slopes[1], slopes[2]);
+    for (int i = 0; i < 4; i++) {
+        vxsi_triple spoke =
+            vxsi_triple_sum(vxsi_triple_on_axis((steepest + 1) % 3, i % 3 ? 0.5 : -0.5),
+                            vxsi_triple_on_axis((steepest + 2) % 3, i / 2 ? 0.5 : -0.5));
+        spoke =
+            vxsi_triple_sum(spoke, vxsi_triple_on_axis(steepest, -vxsi_triple_dot(spoke, normal) /
+                                                                     slopes[steepest]));
+        corners[i] = vxsi_triple_step(centre, scale, spoke);
+    }
+}
+
+/* An item is the 64 voxels of a leaf with one x. Each looks up its axes, and down them into tiles.
+ */
+VXSI_ITEM_KERNEL(list_caps, const vxsi_list_caps_args *args, uint64_t item)
+{
+    const vxsi_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
+    vxsi_cell own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]);
+    uint64_t count = 0;
+    for (int face = 0; face < 6; face++) {
+        vxs_coord step = vxsi_axis_step(face / 2, face % 2 ? 1 : -1);
+        vxsi_cell beyond =
+            vxsi_cell_of(&args->values, around[vxsi_neighbour(step.x, step.y, step.z)]);
+        for (uint32_t i = 0; i < (face % 2 || !beyond.leaf ? 64U : 0); i++) {
+            uint32_t offset = (uint32_t)(item % 8) * 64 + i;
+            vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
+            vxs_coord next = vxsi_coord_sum(at, step);
+            bool leaves = (next.x | next.y | next.z) & 8;
+            if ((face % 2 || leaves) &&
+                vxsi_needs_cap(args->scale, vxsi_cell_value(own, offset),
+                               vxsi_cell_value(leaves ? beyond : own, vxs_voxel_offset(next)))) {
+                vxsi_triple corners[4];
+                vxsi_cap_square(args, item / 8, at, step, corners);
+                VXSI_EMIT(args->faces, item, count, vxsi_face,
+                          vxsi_face_of(corners[0], corners[1], corners[2]));
+                VXSI_EMIT(args->faces, item, count, vxsi_face,
+                          vxsi_face_of(corners[0], corners[2], corners[3]));
+            }
+        }
+    }
+    vxsi_emitted(&args->faces, item, count);
+}
+
+typedef struct vxsi_count_lost_walls_args {
+    vxsi_totals totals;
+    vxsi_channel_view values;
+    const float *leaves; /* this device's segment of them */
+    const vxsi_ref *neighbours;
+    float voxel;
+} vxsi_count_lost_walls_args;
+
+/* Whether a voxel and the next along an axis are outside, at the bottom of a valley of distance. */
+VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
+                            vxs_coord at, int axis, float here)
+{
+    float next =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1)));
+    if (next < 0 || here + next > 1.001F * args->voxel) {
+        return false;
+    }
+    float before =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1)));
+    float after =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 2)));
+    return vxsi_min(before - here, after - next) > 0.4F * args->voxel;
+}
+
+/* Whether any voxel in the cube of a radius around a position is below a limit. */
+VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
+                               vxs_coord at, int32_t radius, float limit)
+{
+    int32_t side = 2 * radius + 1;
+    for (int32_t i = 0; i < side * side * side; i++) {
+        vxs_coord step =
+            vxs_coord_of(i / side / side - radius, i / side % side - radius, i % side - radius);
+        if (vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)) < limit) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* An outside voxel beside a face shows a loss if nothing near it is inside, or if it is in a valley
+ * of a wall that has become lace. A valley also runs past a sharp edge, but that is thick nearby.
+ */
+VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
+                             vxs_coord at, float here)
+{
+    for (int face = 0; face < 6; face++) {
+        if (vxsi_value_around(&args->values, around,
+                              vxsi_coord_sum(at, vxsi_axis_step(face / 2, face % 2 ? 1 : -1))) <
+            0) {
+            return false;
+        }
+    }
+    bool valley = false;
+    for (int axis = 0; axis < 3; axis++) {
+        valley |= vxsi_in_valley(args, around, at, axis, here);
+    }
+    float limit = valley ? -0.45F * args->voxel : 0;
+    return !vxsi_below_nearby(args, around, at, 1, limit) &&
+           !vxsi_below_nearby(args, around, at, 3, limit);
+}
+
+VXSI_TEAM_KERNEL(count_lost_walls, const vxsi_count_lost_walls_args *args, uint64_t leaf)
+{
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const float *own = args->leaves + leaf * VXS_LEAF_VOXELS;
+    for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
+        uint32_t near = 0;
+        VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < 0.87F * args->voxel));
+        for (near = vxsi_own_bits(near); near; near &= near - 1) {
+            uint32_t offset = row + vxsi_lowest_bit(near);
+            vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
+            vxsi_total_add(&args->totals, leaf, 0, vxsi_shows_loss(args, around, at, own[offset]));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,276 @@
+/* Kernels that find the leaves near faces, and each voxel's distance to them. */
+#ifndef VXSI_OPS_TRIMESH_DISTANCE_KERNELS_H
+#define VXSI_OPS_TRIMESH_DISTANCE_KERNELS_H
+
+#include "geometry/bvh_walk.h"
+#include "grid/marks.h"
+#include "kernel/totals.h"
+
+#include <float.h>
+
+typedef struct vxsi_mark_pieces_args {
+    vxsi_marks marks;
+    vxsi_tree tree;
+    float reach;
+    uint64_t first;
+} vxsi_mark_pieces_args;
+
+VXSI_FN bool vxsi_piece_reaches_cell(const vxsi_face_piece *piece, vxs_coord cell, float reach)
+{
+    const float *normal = piece->axes[2];
+    vxsi_nearness middle =
+        vxsi_near_piece(piece, (float)cell.x + 4, (float)cell.y + 4, (float)cell.z + 4);
+    float height = middle.height - 0.5F * (normal[0] + normal[1] + normal[2]);
+    return middle.squared < (reach + 7) * (reach + 7) &&
+           fabsf(height) < reach + 3.51F * (fabsf(normal[0]) + fabsf(normal[1]) + fabsf(normal[2]));
+}
+
+VXSI_ITEM_KERNEL(mark_pieces, const vxsi_mark_pieces_args *args, uint64_t item)
+{
+    uint64_t number = args->first + item;
+    const vxsi_boxes *boxes = args->tree.nodes + number / VXSI_TREE_WIDTH;
+    int32_t side = 1 << vxsi_slot_shift(args->marks.level);
+    int32_t low[3];
+    int32_t high[3];
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        double reach = (double)args->reach;
+        low[axis] =
+            (int32_t)ceil((double)boxes->least[axis][number % VXSI_TREE_WIDTH] - reach) & -side;
+        high[axis] = (int32_t)floor((double)boxes->most[axis][number % VXSI_TREE_WIDTH] + reach);
+    }
+    vxs_coord at;
+    for (at.x = low[0]; at.x <= high[0]; at.x += side) {
+        for (at.y = low[1]; at.y <= high[1]; at.y += side) {
+            for (at.z = low[2]; at.z <= high[2]; at.z += side) {
+                if (side > 8 ||
+                    vxsi_piece_reaches_cell(args->tree.pieces + number, at, args->reach)) {
+                    vxsi_mark(&args->marks, at, VXSI_MARK_CHILD);
+                }
+            }
+        }
+    }
+}
+
+/* A team measures a block of 2 by 4 by 4 voxels. */
+enum { VXSI_LEAF_BLOCKS = 16 };
+
+/* Where a block starts in its leaf. Four in a row make up two planes of x. */
+VXSI_FN uint32_t vxsi_block_offset(uint64_t number)
+{
+    return (uint32_t)((number >> 2 & 3) << 7 | (number >> 1 & 1) << 5 | (number & 1) << 2);
+}
+
+VXSI_FN vxs_coord vxsi_block_voxel(uint32_t i)
+{
+    return vxs_coord_of((int32_t)(i >> 4), (int32_t)(i >> 2 & 3), (int32_t)(i & 3));
+}
+
+/* Squared distances: to any face, and to those that a voxel is squarely before, or behind. */
+typedef struct vxsi_block {
+    float corner[3];
+    float x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE];
+    float nearest[VXSI_SHARE], before[VXSI_SHARE], behind[VXSI_SHARE];
+} vxsi_block;
+
+/* The squared distance from a box to another that starts at a corner and is so many voxels long. */
+VXSI_FN float vxsi_box_gap(const vxsi_boxes *boxes, uint32_t box, float x, float y, float z,
+                           vxs_coord size)
+{
+    x = vxsi_max(vxsi_max(boxes->least[0][box] - x - (float)size.x, x - boxes->most[0][box]), 0);
+    y = vxsi_max(vxsi_max(boxes->least[1][box] - y - (float)size.y, y - boxes->most[1][box]), 0);
+    z = vxsi_max(vxsi_max(boxes->least[2][box] - z - (float)size.z, z - boxes->most[2][box]), 0);
+    return fmaf(x, x, fmaf(y, y, z * z));
+}
+
+VXSI_FN float vxsi_box_girth(const vxsi_boxes *boxes, uint32_t box)
+{
+    return (boxes->most[0][box] - boxes->least[0][box]) +
+           (boxes->most[1][box] - boxes->least[1][box]) +
+           (boxes->most[2][box] - boxes->least[2][box]);
+}
+
+/* A squared distance, lengthened to take in the faces that touch the nearest one. */
+VXSI_FN float vxsi_with_touch(float squared)
+{
+    float distance = sqrtf(squared) + (float)VXSI_TOUCH;
+    return distance * distance;
+}
+
+VXSI_FN float vxsi_block_farthest(const vxsi_block *block)
+{
+    uint32_t most = 0;
+    VXSI_TEAM_FOR (i, 32) {
+        uint32_t bits = vxsi_float_bits(block->nearest[VXSI_OWN(i)]);
+        most = bits > most ? bits : most;
+    }
+    return vxsi_with_touch(vxsi_bits_float((uint32_t)vxsi_team_max(most)));
+}
+
+VXSI_FN void vxsi_block_meet(vxsi_block *block, const vxsi_face_piece *piece, float farthest)
+{
+    if (!piece->is_whole) {
+        float limit = sqrtf(farthest) + 3;
+        if (vxsi_near_piece(piece, block->corner[0], block->corner[1] + 1, block->corner[2] + 2)
+                .squared > limit * limit + 1) {
+            return;
+        }
+    }
+    VXSI_TEAM_FOR (i, 32) {
+        uint32_t own = VXSI_OWN(i);
+        vxsi_nearness near = vxsi_near_piece(piece, block->x[own], block->y[own], block->z[own]);
+        float squarely = near.over ? near.squared : FLT_MAX;
+        block->nearest[own] = vxsi_min(near.squared, block->nearest[own]);
+        block->before[own] = vxsi_min(near.height > 0 ? squarely : FLT_MAX, block->before[own]);
+        block->behind[own] = vxsi_min(near.height > 0 ? FLT_MAX : squarely, block->behind[own]);
+    }
+}
+
+/* Of some boxes, those that could be nearer to any voxel than what it has. */
+VXSI_FN uint32_t vxsi_block_wants(const vxsi_block *block, const vxsi_boxes *boxes, uint32_t some)
+{
+    for (uint32_t left = some; left; left &= left - 1) {
+        uint32_t box = vxsi_lowest_bit(left);
+        uint32_t wanting = 0;
+        VXSI_VOTE(wanting, i,
+                  vxsi_box_gap(boxes, box, block->x[VXSI_OWN(i)], block->y[VXSI_OWN(i)],
+                               block->z[VXSI_OWN(i)], vxs_coord_of(0, 0, 0)) <
+                      vxsi_with_touch(block->nearest[VXSI_OWN(i)]));
+        some &= wanting ? ~0U : ~(1U << box);
+    }
+    return some;
+}
+
+/* Where many faces lie within the reach, one from each box gives bounds that rule out most boxes.
+ */
+VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_tree *tree, float reach)
+{
+    const float *corner = block->corner;
+    float farthest = reach * reach;
+    uint32_t hits = 0;
+    for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(tree, &walk);
+        VXSI_VOTE(hits, i,
+                  vxsi_box_gap(boxes, i, corner[0], corner[1], corner[2], vxsi_block_voxel(31)) <
+                      farthest);
+        uint32_t met = hits;
+        if (walk.level && hits) {
+            VXSI_VOTE(met, i, vxsi_box_girth(boxes, i) < 3 * reach);
+            met &= hits;
+        }
+        for (uint32_t left = met; left; left &= left - 1) {
+            vxsi_block_meet(block, tree->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left)),
+                            farthest);
+        }
+        farthest = met ? vxsi_min(vxsi_block_farthest(block), farthest) : farthest;
+        hits = walk.level ? (hits & ~met) | vxsi_block_wants(block, boxes, met) : hits;
+    }
+}
+
+VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_tree *tree,
+                                float reach)
+{
+    block->corner[0] = (float)corner.x;
+    block->corner[1] = (float)corner.y;
+    block->corner[2] = (float)corner.z;
+    VXSI_TEAM_FOR (i, 32) {
+        vxs_coord at = vxsi_coord_sum(corner, vxsi_block_voxel(i));
+        block->x[VXSI_OWN(i)] = (float)at.x;
+        block->y[VXSI_OWN(i)] = (float)at.y;
+        block->z[VXSI_OWN(i)] = (float)at.z;
+        block->nearest[VXSI_OWN(i)] = reach * reach;
+        block->before[VXSI_OWN(i)] = block->behind[VXSI_OWN(i)] = FLT_MAX;
+    }
+    vxsi_block_search(block, tree, reach);
+}
+
+/* Two maxima: whether any voxel's nearest face looks out of the solid, and whether any looks into
+ * it. If both, some face may be buried. */
+enum { VXSI_FACES_OUT, VXSI_FACES_IN, VXSI_FACINGS };
+
+typedef struct vxsi_measure_blocks_args {
+    vxsi_totals totals; /* without stripes if the facings are not wanted */
+    vxsi_tree tree;
+    const vxs_coord *origins;
+    const float *sides; /* negative inside. NULL: all is outside, or as the values say */
+    float *values;
+    float reach, shift; /* in voxels; the shift is taken from each distance */
+    float voxel, background;
+    bool lowering; /* the values are distances already, and change only where these are less */
+} vxsi_measure_blocks_args;
+
+VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t item)
+{
+    uint64_t leaf = item / VXSI_LEAF_BLOCKS;
+    uint32_t first = vxsi_block_offset(item);
+    float limit = args->reach * args->reach;
+    vxsi_block block;
+    vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->tree,
+                       args->reach);
+
+    float sides[VXSI_SHARE];
+    float values[VXSI_SHARE];
+    const float *given = args->lowering ? args->values : args->sides;
+    uint64_t start = leaf * VXS_LEAF_VOXELS + first;
+    VXSI_TEAM_FOR (i, 32) {
+        sides[VXSI_OWN(i)] = given ? given[start + vxs_voxel_offset(vxsi_block_voxel(i))] : 1;
+    }
+    uint32_t facings = 0;
+    VXSI_TEAM_FOR (i, 32) {
+        uint32_t own = VXSI_OWN(i);
+        /* A voxel on a face is outside, whichever way rounding went. */
+        float squared = block.nearest[own] > 1e-9F ? block.nearest[own] : 0;
+        bool inside = sides[own] < 0;
+        float value =
+            squared < limit ? (sqrtf(squared) - args->shift) * args->voxel : args->background;
+        value = args->lowering ? vxsi_min(value, fabsf(sides[own])) : value;
+        values[own] = inside & (args->lowering | (squared > 0)) ? -vxsi_max(value, FLT_MIN) : value;
+        /* Very near a face, rounding decides the side. */
+        float tied = ((squared < limit) & (squared > 1e-4F)) ? vxsi_with_touch(squared) : 0;
+        facings |= (block.before[own] < tied ? (inside ? 2U : 1U) : 0) |
+                   (block.behind[own] < tied ? (inside ? 1U : 2U) : 0);
+    }
+    VXSI_TEAM_FOR (i, 32) {
+        args->values[start + vxs_voxel_offset(vxsi_block_voxel(i))] = values[VXSI_OWN(i)];
+    }
+    VXSI_UNROLL
+    for (uint32_t facing = 0; facing < VXSI_FACINGS; facing++) {
+        if (vxsi_team_any(facings >> facing & 1) && VXSI_LANE == 0 && args->totals.stripes) {
+            vxsi_total_max(&args->totals, item, facing, 1);
+        }
+    }
+}
+
+typedef struct vxsi_mask_faces_args {
+    vxsi_tree tree;
+    const vxs_coord *origins;
+    vxs_mask *masks;
+    float voxel;
+} vxsi_mask_faces_args;
+
+/* Finds the voxels that touch a face, in two planes of a leaf. */
+VXSI_TEAM_KERNEL(mask_faces, const vxsi_mask_faces_args *args, uint64_t item)
+{
+    const float reach = (float)(2 * VXSI_TOUCH);
+    uint64_t leaf = item / 4;
+    uint64_t planes[2] = {0, 0};
+    for (uint64_t number = 4 * item; number < 4 * item + 4; number++) {
+        uint32_t first = vxsi_block_offset(number);
+        vxsi_block block;
+        vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->tree,
+                           reach);
+        uint32_t touching = 0;
+        VXSI_VOTE(touching, i,
+                  sqrtf(block.nearest[VXSI_OWN(i)]) * args->voxel < reach * args->voxel);
+        VXSI_UNROLL
+        for (uint32_t row = 0; row < 8; row++) {
+            planes[row / 4] |= (uint64_t)(touching >> 4 * row & 15) << (first % 64 + row % 4 * 8);
+        }
+    }
+    if (VXSI_LANE == 0) {
+        args->masks[leaf].words[item % 4 * 2] = planes[0];
+        args->masks[leaf].words[item % 4 * 2 + 1] = planes[1];
+    }
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* A vxs_view as an argument of the library's own kernels. */
+#ifndef VXSI_OPS_VIEW_VIEW_H
+#define VXSI_OPS_VIEW_VIEW_H
+
+#include "grid/grid.h"
+
+/* Declares a view for sampling, which has neither masks nor what rays need. */
+void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach);
+
+/* A grid that rays may cross anywhere. Where some pair of devices lacks P2P, its values are
+ * gathered on the leader, and only the leader can trace it. The grid must outlive the scene. */
+typedef struct vxsi_scene {
+    const vxs_grid *grid;
+    /* The leaves and the cut cubes are references: to the grid's own, given P2P. */
+    vxsi_channel channels[VXS_VIEW_CHANNELS];
+    vxs_array *cut_cubes;
+} vxsi_scene;
+
+vxs_status vxsi_scene_create(const vxs_grid *grid, vxsi_scene **scene);
+void vxsi_scene_release(vxsi_scene *scene);
+VXSI_DEFINE_OWNED(vxsi_scene, vxsi_scene_release)
+
+/* Shares items among the devices that can trace it. */
+vxsi_shares vxsi_scene_shares(const vxsi_scene *scene, uint64_t count);
+
+/* Declares a view for sampling and rays, which has no masks. */
+void vxsi_reads_scene(vxsi_launch *launch, vxs_view *view, const vxsi_scene *scene);
+
+#endif
