@@ -103,11 +103,11 @@ include tests/ops/arithmetic/local.mk
 include tests/ops/filter/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
-include tests/ops/nanovdb/local.mk
+include tests/io/nvdb/buffers/local.mk
 include tests/ops/operators/local.mk
 include tests/ops/points/local.mk
 include tests/ops/render/local.mk
-include tests/ops/sampling/local.mk
+include tests/ops/advect/local.mk
 include tests/ops/space/local.mk
 include tests/ops/topology/local.mk
 include tests/ops/trimesh/local.mk

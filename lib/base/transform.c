@@ -32,29 +32,29 @@ static double length_of(double x, double y, double z)
 }
 
 /* The matrix's columns as unit vectors, and their lengths. */
-static void unit_axes(const vxs_transform *transform, double axes[3][3], double lengths[3])
+static void unit_axes(const vxs_transform *transform, vxs_double3 axes[3], double lengths[3])
 {
     const double(*matrix)[4] = transform->matrix;
     for (int axis = 0; axis < 3; axis++) {
         lengths[axis] = length_of(matrix[0][axis], matrix[1][axis], matrix[2][axis]);
-        for (int row = 0; row < 3; row++) {
-            axes[axis][row] = matrix[row][axis] / lengths[axis];
-        }
+        axes[axis] =
+            vxs_double3_of(matrix[0][axis] / lengths[axis], matrix[1][axis] / lengths[axis],
+                           matrix[2][axis] / lengths[axis]);
     }
 }
 
 double vxsi_transform_invert(const vxs_transform *transform, double inverse[3][4])
 {
-    double axes[3][3];
+    vxs_double3 axes[3];
     double lengths[3];
     double determinant = 0;
     unit_axes(transform, axes, lengths);
     for (int axis = 0; axis < 3; axis++) {
-        vxsi_cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3], inverse[axis]);
-        determinant = vxsi_dot(axes[axis], inverse[axis]);
+        vxs_double3 normal = vxsi_cross(axes[(axis + 1) % 3], axes[(axis + 2) % 3]);
+        determinant = vxsi_dot(axes[axis], normal);
         inverse[axis][3] = 0;
         for (int column = 0; column < 3; column++) {
-            inverse[axis][column] /= determinant * lengths[axis];
+            inverse[axis][column] = vxsi_component(normal, column) / (determinant * lengths[axis]);
             inverse[axis][3] -= inverse[axis][column] * transform->matrix[column][3];
         }
     }
@@ -63,7 +63,7 @@ double vxsi_transform_invert(const vxs_transform *transform, double inverse[3][4
 
 bool vxsi_transform_is_orthogonal(const vxs_transform *transform)
 {
-    double axes[3][3];
+    vxs_double3 axes[3];
     double lengths[3];
     unit_axes(transform, axes, lengths);
     bool orthogonal = transform->kind == VXS_TRANSFORM_AFFINE;
@@ -90,7 +90,7 @@ vxs_status vxs_transform_check(const vxs_transform *transform)
     VXSI_STANDARD_FLOAT_MODE;
     VXSI_REQUIRE_POINTER(transform);
     VXSI_REQUIRE((unsigned)transform->kind <= VXS_TRANSFORM_FRUSTUM, "unknown kind of transform");
-    double axes[3][3];
+    vxs_double3 axes[3];
     double lengths[3];
     unit_axes(transform, axes, lengths);
     for (int axis = 0; axis < 3; axis++) {
@@ -152,7 +152,7 @@ void vxs_transform_to_index(const vxs_transform *transform, const double world[3
 void vxs_transform_voxel_size(const vxs_transform *transform, double size[3])
 {
     VXSI_STANDARD_FLOAT_MODE;
-    double axes[3][3];
+    vxs_double3 axes[3];
     unit_axes(transform, axes, size);
     if (transform->kind == VXS_TRANSFORM_FRUSTUM) {
         vxs_map map = vxsi_transform_map(transform);

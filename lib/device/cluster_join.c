@@ -57,7 +57,7 @@ static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const roster *t
     return VXS_OK;
 }
 
-/* Every rank sees the same rosters, so all come to the same verdict. */
+/* Every rank sees the same rosters, so all come to the same leaf_mark. */
 static vxs_status call_the_roll(vxsi_cluster *cluster, const roster *own, uint32_t *threads)
 {
     roster first = *own;

@@ -4,7 +4,7 @@
 #include "device/collective_kernels.h"
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
-vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)
+vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_shares *totals)
 {
     vxs_device_mesh *devices = values->devices;
     vxsi_shares groups = {{0}};
@@ -15,8 +15,8 @@ vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)
     }
     VXSI_OWNED(vxs_array) sums = NULL;
     VXSI_TRY(vxsi_array_create(devices, groups, sizeof(uint64_t), &sums));
-    vxsi_scan_groups_args within = {0};
-    vxsi_launch scanning = VXSI_LAUNCH(scan_groups, &within, devices, groups);
+    vxsi_prefix_sum_groups_args within = {0};
+    vxsi_launch scanning = VXSI_LAUNCH(prefix_sum_groups, &within, devices, groups);
     vxsi_writes(&scanning, &within.values, values);
     vxsi_binds_count(&scanning, &within.count, &values->shares);
     vxsi_writes(&scanning, &within.group_sums, sums);
@@ -28,9 +28,9 @@ vxs_status vxsi_scan(vxs_array *values, vxsi_shares *totals)
         }
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_scan(sums, totals));
-    vxsi_scan_offsets_args across = {0};
-    vxsi_launch offsetting = VXSI_LAUNCH(scan_offsets, &across, devices, values->shares);
+    VXSI_TRY(vxsi_prefix_sum(sums, totals));
+    vxsi_prefix_sum_offsets_args across = {0};
+    vxsi_launch offsetting = VXSI_LAUNCH(prefix_sum_offsets, &across, devices, values->shares);
     vxsi_writes(&offsetting, &across.values, values);
     vxsi_reads(&offsetting, &across.group_offsets, sums);
     return vxsi_run(&offsetting);
@@ -45,7 +45,7 @@ vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_
     member->counting = true;
     vxsi_writes(launch, &member->offsets, offsets);
     VXSI_TRY(vxsi_run(launch));
-    VXSI_TRY(vxsi_scan(offsets, &totals));
+    VXSI_TRY(vxsi_prefix_sum(offsets, &totals));
     VXSI_TRY(vxsi_array_create(launch->devices, totals, element_size, elements));
     member->counting = false;
     vxsi_writes(launch, &member->elements, *elements);

@@ -32,14 +32,14 @@ VXSI_ITEM_KERNEL(merge, const vxsi_merge_args *args, uint64_t word)
 
 enum { VXSI_SCAN_GROUP = 2048 };
 
-typedef struct vxsi_scan_groups_args {
+typedef struct vxsi_prefix_sum_groups_args {
     uint64_t *values;
     uint64_t count;
     uint64_t *group_sums;
-} vxsi_scan_groups_args;
+} vxsi_prefix_sum_groups_args;
 
 /* An exclusive scan within each group. Each lane takes a run, so that its loads are independent. */
-VXSI_TEAM_KERNEL(scan_groups, const vxsi_scan_groups_args *args, uint64_t group)
+VXSI_TEAM_KERNEL(prefix_sum_groups, const vxsi_prefix_sum_groups_args *args, uint64_t group)
 {
     uint64_t *values = args->values + group * VXSI_SCAN_GROUP;
     uint64_t left = args->count - group * VXSI_SCAN_GROUP;
@@ -62,12 +62,12 @@ VXSI_TEAM_KERNEL(scan_groups, const vxsi_scan_groups_args *args, uint64_t group)
     }
 }
 
-typedef struct vxsi_scan_offsets_args {
+typedef struct vxsi_prefix_sum_offsets_args {
     uint64_t *values;
     const uint64_t *group_offsets;
-} vxsi_scan_offsets_args;
+} vxsi_prefix_sum_offsets_args;
 
-VXSI_ITEM_KERNEL(scan_offsets, const vxsi_scan_offsets_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(prefix_sum_offsets, const vxsi_prefix_sum_offsets_args *args, uint64_t item)
 {
     args->values[item] += args->group_offsets[item / VXSI_SCAN_GROUP];
 }

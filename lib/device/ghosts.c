@@ -35,7 +35,7 @@ static vxs_status rank_ghosts(vxsi_ghost_plan *plan, const vxsi_shares *leaves)
     vxsi_reads(&counting, &count.map, plan->map);
     vxsi_writes(&counting, &count.counts, ranks);
     VXSI_TRY(vxsi_run(&counting));
-    VXSI_TRY(vxsi_scan(ranks, NULL));
+    VXSI_TRY(vxsi_prefix_sum(ranks, NULL));
 
     VXSI_OWNED(vxs_array) ends = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_each(devices, devices->count), sizeof(uint32_t),

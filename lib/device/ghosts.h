@@ -15,7 +15,8 @@ struct vxsi_ghost_plan {
 void vxsi_ghost_plan_release(vxsi_ghost_plan *plan);
 VXSI_DEFINE_OWNED(vxsi_ghost_plan, vxsi_ghost_plan_release)
 
-/* Begin, then launch a kernel that sets bits in the plan's map with vxsi_want, then finish. */
+/* Begin, then launch a kernel that sets bits in the plan's map with vxsi_request_ghost, then
+ * finish. */
 vxs_status vxsi_ghost_plan_begin(vxs_device_mesh *devices, const vxsi_shares *leaves,
                                  vxsi_ghost_plan **plan);
 vxs_status vxsi_ghost_plan_finish(vxsi_ghost_plan *plan, const vxsi_shares *leaves);

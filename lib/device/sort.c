@@ -18,7 +18,7 @@ static vxs_status sort_digit(const vxs_array *keys, uint32_t shift, vxs_array *s
     vxsi_reads(&launch, &args.keys, keys);
     vxsi_writes(&launch, &args.tallies, tallies);
     VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(vxsi_scan(tallies, NULL));
+    VXSI_TRY(vxsi_prefix_sum(tallies, NULL));
     vxsi_reads(&launch, &args.order, *order);
     vxsi_writes(&launch, &args.sorted_keys, spare);
     vxsi_writes(&launch, &args.sorted_order, sorted);

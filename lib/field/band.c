@@ -4,8 +4,8 @@
 #include "base/transform.h"
 #include "field/band_kernels.h"
 #include "field/grow.h"
-#include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/remap.h"
 #include "grid/stencil_pass.h"
 
 /* Longer steps restore the slope sooner, but wear thin features away. */
@@ -79,7 +79,7 @@ vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const 
     return VXS_OK;
 }
 
-vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **verdicts)
+vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **leaf_marks)
 {
     const vxsi_topology *before = grid->topology;
     VXSI_OWNED(vxsi_topology) trimmed = NULL;
@@ -91,20 +91,21 @@ vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **ve
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_reads(&launch, &args.candidates, trimming.all_voxels ? NULL : before->masks);
     vxsi_writes(&launch, &args.masks, trimmed->masks);
-    vxsi_writes(&launch, &args.verdicts, judged);
+    vxsi_writes(&launch, &args.leaf_marks, judged);
     VXSI_TRY(vxsi_run(&launch));
-    vxsi_array_replace(verdicts, &judged);
+    vxsi_array_replace(leaf_marks, &judged);
     vxsi_topology_release(grid->topology);
     VXSI_MOVE(grid->topology, trimmed);
     return VXS_OK;
 }
 
-vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *verdicts)
+vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *leaf_marks)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) grown = NULL;
-    VXSI_TRY(vxsi_grow(*grid, &(vxsi_grow_job){.growth = growth, .verdicts = verdicts}, &topology));
-    VXSI_TRY(vxsi_grid_carry(*grid, topology, &grown));
+    VXSI_TRY(
+        vxsi_grow(*grid, &(vxsi_grow_job){.growth = growth, .leaf_marks = leaf_marks}, &topology));
+    VXSI_TRY(vxsi_grid_remap(*grid, topology, &grown));
     vxsi_grid_replace(grid, &grown);
     return VXS_OK;
 }
@@ -121,19 +122,19 @@ vxs_status vxsi_band_set_background(vxs_grid *grid, float background)
     return vxsi_grid_create_tiles(grid, NULL);
 }
 
-vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *verdicts)
+vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *leaf_marks)
 {
     VXSI_OWNED(vxs_grid) collapsed = NULL;
-    VXSI_TRY(vxsi_grid_collapse(*grid, verdicts, &collapsed));
+    VXSI_TRY(vxsi_grid_collapse(*grid, leaf_marks, &collapsed));
     vxsi_grid_replace(grid, &collapsed);
     return VXS_OK;
 }
 
-vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels)
+vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels)
 {
-    VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.all_voxels = all_voxels}, &verdicts));
-    return vxsi_band_drop_leaves(grid, verdicts);
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.all_voxels = all_voxels}, &leaf_marks));
+    return vxsi_band_drop_leaves(grid, leaf_marks);
 }
 
 static vxs_status normalize(const vxs_grid *grid, vxsi_normalize_args args, const vxs_array *masks,

@@ -41,27 +41,27 @@ vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const 
                                  double *voxels);
 
 /* Deactivates what is outside the band, after taking a shift from what is inside it. The leaves
- * stay, and verdicts is replaced by which of them could go. */
+ * stay, and leaf_marks is replaced by which of them could go. */
 typedef struct vxsi_trimming {
     bool all_voxels; /* are candidates; by default only the active ones */
     float shift;
 } vxsi_trimming;
-vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **verdicts);
+vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **leaf_marks);
 
 #define VXSI_GROW_BY_FACES ((vxsi_growth){{1, 1, 1}, 1, false})
 
-/* Grows the active set and, if there are verdicts, drops the leaves that are no longer needed. The
- * new grid's leaves are the caller's alone. */
-vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *verdicts);
+/* Grows the active set and, if there are leaf_marks, drops the leaves that are no longer needed.
+ * The new grid's leaves are the caller's alone. */
+vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *leaf_marks);
 
 /* Gives a grid whose tiles are all plain another background. Its leaves keep their values. */
 vxs_status vxsi_band_set_background(vxs_grid *grid, float background);
 
 /* Turns the leaves that a trim found empty into tiles. */
-vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *verdicts);
+vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *leaf_marks);
 
 /* Trims, and drops the empty leaves. */
-vxs_status vxsi_band_settle(vxs_grid **grid, bool all_voxels);
+vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels);
 
 /* Passes of the redistancing equation over the masks' voxels, or the active ones, which also keep
  * the voxels beside the surface within the band. */

@@ -10,7 +10,7 @@ typedef struct vxsi_trim_band_args {
     float *leaves;
     const vxs_mask *candidates; /* NULL: every voxel */
     vxs_mask *masks;
-    uint8_t *verdicts;
+    uint8_t *leaf_marks;
     float background;
     float shift; /* taken from the values within the band first */
 } vxsi_trim_band_args;
@@ -59,7 +59,7 @@ VXSI_TEAM_KERNEL(trim_band, const vxsi_trim_band_args *args, uint64_t leaf)
     if (VXSI_LANE == 0) {
         uint32_t side = any_inside ? VXSI_MARK_INSIDE : VXSI_MARK_BACKGROUND;
         bool is_tile = !any_active && !(any_inside && any_outside);
-        args->verdicts[leaf] = (uint8_t)(is_tile ? side : (uint32_t)VXSI_MARK_CHILD);
+        args->leaf_marks[leaf] = (uint8_t)(is_tile ? side : (uint32_t)VXSI_MARK_CHILD);
     }
 }
 

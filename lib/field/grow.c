@@ -2,8 +2,8 @@
 
 #include "field/grow_kernels.h"
 #include "grid/builder.h"
-#include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/remap.h"
 #include "grid/voxels.h"
 
 /* One step, of at most a cell. */
@@ -11,7 +11,7 @@ typedef struct step {
     const vxsi_topology *source;
     const vxs_grid *grid; /* whose tiles' values are compared, or NULL */
     vxsi_growth growth;
-    const vxs_array *verdicts;
+    const vxs_array *leaf_marks;
     vxs_array *wanted;
     bool shrinks;
     bool only_values;
@@ -48,9 +48,9 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     vxsi_reads(&launch, &args.origins, source->origins);
     vxsi_reads(&launch, &args.neighbours, source->neighbours);
     vxsi_reads(&launch, &args.wanted, work->wanted);
-    vxsi_reads(&launch, &args.verdicts, work->shrinks ? NULL : work->verdicts);
+    vxsi_reads(&launch, &args.leaf_marks, work->shrinks ? NULL : work->leaf_marks);
     VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(work->shrinks ? vxsi_mark_verdicts(stage, source, work->verdicts) : VXS_OK);
+    VXSI_TRY(work->shrinks ? vxsi_apply_leaf_marks(stage, source, work->leaf_marks) : VXS_OK);
     for (int level = 0; level < VXSI_LEVELS && vxsi_stored_tile_count(source); level++) {
         VXSI_TRY(mark_tile_seams(stage, work, level));
     }
@@ -73,7 +73,7 @@ static vxs_status grow_masks(const step *work, vxsi_topology *topology)
 {
     VXSI_OWNED(vxs_array) before = NULL;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &before));
-    VXSI_TRY(vxsi_carry_masks(work->source, topology, before));
+    VXSI_TRY(vxsi_remap_masks(work->source, topology, before));
     return vxsi_spread_masks(topology, before, work->growth, work->shrinks, topology->masks);
 }
 
@@ -89,18 +89,19 @@ static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topo
     vxsi_writes(&launch, &args.wanted, wanted);
     VXSI_TRY(vxsi_run(&launch));
     work->wanted = wanted;
-    vxsi_blueprint blueprint = {.mark = mark,
-                                .context = work,
-                                .sources = {source},
-                                .keep_leaves = !work->verdicts,
-                                .value_bytes = value_bytes};
-    return vxsi_topology_build(source->devices, &blueprint, topology);
+    vxsi_topology_spec spec = {.mark = mark,
+                               .context = work,
+                               .sources = {source},
+                               .keep_leaves = !work->leaf_marks,
+                               .value_bytes = value_bytes};
+    return vxsi_topology_build(source->devices, &spec, topology);
 }
 
 vxs_status vxsi_shrink_step(const vxsi_topology *source, vxsi_growth growth,
-                            const vxs_array *verdicts, size_t value_bytes, vxsi_topology **topology)
+                            const vxs_array *leaf_marks, size_t value_bytes,
+                            vxsi_topology **topology)
 {
-    step work = {.source = source, .growth = growth, .verdicts = verdicts, .shrinks = true};
+    step work = {.source = source, .growth = growth, .leaf_marks = leaf_marks, .shrinks = true};
     VXSI_TRY(take_step(&work, value_bytes, topology));
     return grow_masks(&work, *topology);
 }
@@ -158,7 +159,7 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
     step work = {.grid = job->growth.split_tiles ? grid : NULL,
                  .growth = job->growth,
                  .only_values = job->only_values,
-                 .verdicts = job->verdicts};
+                 .leaf_marks = job->leaf_marks};
     int64_t done = 0;
     do {
         VXSI_TRY(vxsi_progress_report(job->progress, (double)done / VXSI_MAX(longest, 1)));
@@ -173,7 +174,7 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
         VXSI_MOVE(current, next);
         /* After the first step, leaves lie between all unlike tiles. */
         work.grid = NULL;
-        work.verdicts = NULL;
+        work.leaf_marks = NULL;
         done += stride;
     } while (done < longest && grows);
     VXSI_MOVE(*topology, current);
@@ -183,7 +184,7 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
 vxs_status vxsi_grown_voxels(const vxsi_topology *source, vxsi_topology *grown, vxs_array **masks)
 {
     VXSI_TRY(vxsi_array_create(grown->devices, grown->leaves, sizeof(vxs_mask), masks));
-    VXSI_TRY(vxsi_carry_masks(source, grown, *masks));
+    VXSI_TRY(vxsi_remap_masks(source, grown, *masks));
     return vxsi_masks_added(grown->masks, *masks);
 }
 

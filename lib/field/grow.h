@@ -10,7 +10,7 @@ typedef struct vxsi_grow_job {
     vxsi_growth growth; /* here the radius may be of any size */
     /* If not NULL, the leaves that nothing grows into are collapsed as these say, none to a stored
      * tile. See grid/collapse.h. */
-    const vxs_array *verdicts;
+    const vxs_array *leaf_marks;
     const vxs_progress *progress;
     /* For split_tiles with no radius: an inactive tile of equal values is nothing different. */
     bool only_values;
@@ -36,9 +36,9 @@ vxs_status vxsi_spread_masks(vxsi_topology *topology, const vxs_array *before, v
                              bool shrinks, vxs_array *after);
 
 /* The active set shrunk by at most a cell, with leaves where that cuts into a tile. The source's
- * leaves are first collapsed as the verdicts say. */
+ * leaves are first collapsed as the leaf_marks say. */
 vxs_status vxsi_shrink_step(const vxsi_topology *source, vxsi_growth growth,
-                            const vxs_array *verdicts, size_t value_bytes,
+                            const vxs_array *leaf_marks, size_t value_bytes,
                             vxsi_topology **topology);
 
 /* Checks a count of neighbours, 0 for six, and gives the axes of a vxsi_growth. */

@@ -62,14 +62,14 @@ typedef struct vxsi_mark_new_leaves_args {
     const vxs_coord *origins;
     const vxsi_ref *neighbours;
     const uint32_t *wanted;
-    const uint8_t *verdicts; /* NULL if the leaves are all kept */
+    const uint8_t *leaf_marks; /* NULL if the leaves are all kept */
 } vxsi_mark_new_leaves_args;
 
 VXSI_ITEM_KERNEL(mark_new_leaves, const vxsi_mark_new_leaves_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
-    if (args->verdicts) {
-        vxsi_mark(&args->marks, origin, args->verdicts[leaf]);
+    if (args->leaf_marks) {
+        vxsi_mark(&args->marks, origin, args->leaf_marks[leaf]);
     }
     /* Above the lower level, cells in the leaf's own node need no marks of their own. */
     bool at_face = false;
@@ -80,7 +80,7 @@ VXSI_ITEM_KERNEL(mark_new_leaves, const vxsi_mark_new_leaves_args *args, uint64_
     uint32_t wanted = at_face || args->marks.level == VXSI_LEVEL_LOWER ? args->wanted[leaf] : 0;
     for (; wanted; wanted &= wanted - 1) {
         uint32_t i = vxsi_lowest_bit(wanted);
-        if (args->verdicts || !vxsi_is_leaf(args->neighbours[leaf * VXSI_NEIGHBOURS + i])) {
+        if (args->leaf_marks || !vxsi_is_leaf(args->neighbours[leaf * VXSI_NEIGHBOURS + i])) {
             vxsi_mark_leaf_near(&args->marks, origin, vxsi_neighbour_step((int)i));
         }
     }

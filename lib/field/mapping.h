@@ -2,8 +2,8 @@
 #ifndef VXSI_FIELD_MAPPING_H
 #define VXSI_FIELD_MAPPING_H
 
+#include "grid/ghost_requests.h"
 #include "grid/marks.h"
-#include "grid/wants.h"
 #include "kernel/math.h"
 #include "kernel/team.h"
 

@@ -4,7 +4,7 @@
 #include "field/grow.h"
 #include "field/redistance_kernels.h"
 #include "field/repair_kernels.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/slots.h"
 #include "grid/stencil_pass.h"
 #include "grid/voxels.h"
@@ -77,12 +77,12 @@ vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension)
         radius[axis] =
             (int32_t)VXSI_MAX(ceil(extension.voxels / (double)units.sides[axis] - BAND_SLACK), 1);
     }
-    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
     VXSI_OWNED(vxs_array) added = NULL;
-    VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.shift = extension.shift}, &verdicts));
+    VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.shift = extension.shift}, &leaf_marks));
     VXSI_OWNED(vxsi_topology) known = vxsi_topology_retain((*grid)->topology);
-    VXSI_TRY(
-        vxsi_band_grow(grid, (vxsi_growth){{radius[0], radius[1], radius[2]}, 3, false}, verdicts));
+    VXSI_TRY(vxsi_band_grow(grid, (vxsi_growth){{radius[0], radius[1], radius[2]}, 3, false},
+                            leaf_marks));
     VXSI_TRY(vxsi_grown_voxels(known, (*grid)->topology, &added));
     VXSI_TRY(extension.side == VXSI_BOTH_SIDES ? VXS_OK
                                                : vxsi_band_keep_side(*grid, extension.side, added));
@@ -98,12 +98,12 @@ vxs_status vxsi_band_rebuild(vxs_grid **grid, float background)
 {
     VXSI_TRY(vxsi_band_seed(grid, background));
     VXSI_TRY(vxsi_band_extend(grid, (vxsi_extension){.voxels = vxsi_band_voxels(*grid)}));
-    return vxsi_band_settle(grid, false);
+    return vxsi_band_prune(grid, false);
 }
 
 vxs_status vxsi_band_finish(vxs_grid **grid, float background)
 {
-    return background == vxsi_background_of(*grid) ? vxsi_band_settle(grid, false)
+    return background == vxsi_background_of(*grid) ? vxsi_band_prune(grid, false)
                                                    : vxsi_band_rebuild(grid, background);
 }
 
@@ -152,29 +152,29 @@ static vxs_status mark_plain_tiles(const vxsi_stage *stage, const void *context)
 }
 
 /* Moves the grid onto a new topology in which every voxel of every leaf is active. */
-static vxs_status restructure(vxs_grid **grid, vxsi_blueprint blueprint)
+static vxs_status restructure(vxs_grid **grid, vxsi_topology_spec spec)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) moved = NULL;
-    blueprint.context = *grid;
-    blueprint.value_bytes = sizeof(float);
-    VXSI_TRY(vxsi_topology_build((*grid)->topology->devices, &blueprint, &topology));
+    spec.context = *grid;
+    spec.value_bytes = sizeof(float);
+    VXSI_TRY(vxsi_topology_build((*grid)->topology->devices, &spec, &topology));
     VXSI_TRY(activate_all(topology->masks));
-    VXSI_TRY(vxsi_grid_carry(*grid, topology, &moved));
+    VXSI_TRY(vxsi_grid_remap(*grid, topology, &moved));
     vxsi_grid_replace(grid, &moved);
     return VXS_OK;
 }
 
 vxs_status vxsi_band_cover_sign_changes(vxs_grid **grid)
 {
-    return restructure(grid, (vxsi_blueprint){.mark = mark_sign_changes,
-                                              .sources = {(*grid)->topology},
-                                              .keep_leaves = true});
+    return restructure(grid, (vxsi_topology_spec){.mark = mark_sign_changes,
+                                                  .sources = {(*grid)->topology},
+                                                  .keep_leaves = true});
 }
 
 vxs_status vxsi_band_make_tiles_plain(vxs_grid **grid)
 {
-    return restructure(grid, (vxsi_blueprint){.mark = mark_plain_tiles});
+    return restructure(grid, (vxsi_topology_spec){.mark = mark_plain_tiles});
 }
 
 static vxs_status repair(vxs_grid **grid, float background, vxsi_extension extension,
@@ -193,7 +193,7 @@ static vxs_status repair(vxs_grid **grid, float background, vxsi_extension exten
     extension.voxels = vxsi_band_voxels(*grid);
     VXSI_TRY(vxsi_band_extend(grid, extension));
     VXSI_TRY(extension.weno_passes ? vxsi_band_set_background(*grid, background) : VXS_OK);
-    VXSI_TRY(vxsi_band_settle(grid, false));
+    VXSI_TRY(vxsi_band_prune(grid, false));
     return vxsi_progress_report(progress, 1);
 }
 

@@ -43,7 +43,7 @@ VXSI_ITEM_KERNEL(mark_sign_seams, const vxsi_mark_sign_seams_args *args, uint64_
 {
     const vxsi_signed_slots *slots = &args->slots;
     vxsi_ref ref;
-    if (!vxsi_slot_has_telling_tile(slots, slots->first + item, &ref)) {
+    if (!vxsi_slot_may_change_sign(slots, slots->first + item, &ref)) {
         return;
     }
     vxs_coord origin =

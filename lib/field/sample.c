@@ -30,10 +30,10 @@ vxs_status vxsi_sample_channel(const vxs_grid *grid, bool all_voxels, const vxs_
         sampling.to_source.rows[channel][3] += 0.5;
     }
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
-    vxsi_want_mapped_args wanted = {.sampling = sampling};
-    vxsi_launch wanting = VXSI_LEAF_LAUNCH(want_mapped, &wanted, topology);
+    vxsi_request_mapped_args wanted = {.sampling = sampling};
+    vxsi_launch wanting = VXSI_LEAF_LAUNCH(request_mapped, &wanted, topology);
     vxsi_reads(&wanting, &wanted.sampling.origins, topology->origins);
-    VXSI_TRY(vxsi_plan_ghosts(&wanting, &wanted.wants, source->topology, &plan));
+    VXSI_TRY(vxsi_plan_ghosts(&wanting, &wanted.requests, source->topology, &plan));
 
     VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), leaves));
     vxsi_sample_leaves_args args = {.sampling = sampling};

@@ -10,13 +10,13 @@ typedef struct vxsi_sampling {
     const vxs_mask *masks; /* the voxels to sample; NULL: all */
 } vxsi_sampling;
 
-typedef struct vxsi_want_mapped_args {
-    vxsi_wants wants;
+typedef struct vxsi_request_mapped_args {
+    vxsi_ghost_requests requests;
     vxsi_sampling sampling;
-} vxsi_want_mapped_args;
+} vxsi_request_mapped_args;
 
 /* A box of cells is the short way, unless the source is so fine that most of it is skipped. */
-VXSI_ITEM_KERNEL(want_mapped, const vxsi_want_mapped_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(request_mapped, const vxsi_request_mapped_args *args, uint64_t leaf)
 {
     const vxsi_affine *map = &args->sampling.to_source;
     vxs_coord origin = args->sampling.origins[leaf];
@@ -28,7 +28,7 @@ VXSI_ITEM_KERNEL(want_mapped, const vxsi_want_mapped_args *args, uint64_t leaf)
             vxs_coord low = vxsi_mapped_position(map, vxsi_voxel_coord(origin, i / 8)).voxel;
             at = vxsi_box_corner(low, vxsi_coord_after(low), i % 8);
         }
-        vxsi_want(&args->wants, vxsi_index_find(&args->wants.index, at));
+        vxsi_request_ghost(&args->requests, vxsi_index_find(&args->requests.index, at));
     }
 }
 

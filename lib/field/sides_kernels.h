@@ -108,7 +108,7 @@ VXSI_ITEM_KERNEL(find_cut_seams, const vxsi_find_cut_seams_args *args, uint64_t 
     const vxsi_signed_slots *slots = &args->slots;
     uint64_t slot = slots->first + item;
     vxsi_ref ref;
-    if (!vxsi_slot_has_telling_tile(slots, slot, &ref)) {
+    if (!vxsi_slot_may_change_sign(slots, slot, &ref)) {
         return;
     }
     vxs_coord origin = vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slot);

@@ -3,18 +3,18 @@
 #include "device/collective.h"
 #include "geometry/bvh_kernels.h"
 
-vxsi_curve vxsi_curve_through(vxs_box box)
+vxsi_morton_grid vxsi_morton_over(vxs_box box)
 {
     int32_t side =
         VXSI_MAX(box.max.x - box.min.x, VXSI_MAX(box.max.y - box.min.y, box.max.z - box.min.z));
     /* Steps of 1/32 voxel or less keep even the faces within one voxel in order. */
-    vxsi_curve curve = {.least = vxsi_triple_at(box.min),
-                        .bits = VXSI_MIN(vxsi_highest_bit((uint32_t)side | 1) + 6, 21)};
+    vxsi_morton_grid curve = {.least = vxsi_coord_vector(box.min),
+                              .bits = VXSI_MIN(vxsi_highest_bit((uint32_t)side | 1) + 6, 21)};
     curve.scale = (1U << curve.bits) / (side + 1.0);
     return curve;
 }
 
-vxs_status vxsi_hand_out(vxs_array **array)
+vxs_status vxsi_make_replica(vxs_array **array)
 {
     VXSI_OWNED(vxs_array) replica = NULL;
     VXSI_TRY(vxsi_array_replicate(*array, &replica));
@@ -22,7 +22,7 @@ vxs_status vxsi_hand_out(vxs_array **array)
     return VXS_OK;
 }
 
-void vxsi_face_tree_release(vxsi_face_tree *tree)
+void vxsi_bvh_release(vxsi_bvh *tree)
 {
     if (tree) {
         vxs_array_release(tree->faces);
@@ -32,7 +32,7 @@ void vxsi_face_tree_release(vxsi_face_tree *tree)
     }
 }
 
-void vxsi_reads_tree(vxsi_launch *launch, vxsi_tree *member, const vxsi_face_tree *tree)
+void vxsi_reads_bvh(vxsi_launch *launch, vxsi_bvh_view *member, const vxsi_bvh *tree)
 {
     *member = tree->layout;
     vxsi_reads(launch, &member->faces, tree->faces);
@@ -40,7 +40,7 @@ void vxsi_reads_tree(vxsi_launch *launch, vxsi_tree *member, const vxsi_face_tre
     vxsi_reads(launch, &member->nodes, tree->nodes);
 }
 
-static vxs_status sort_pieces(const vxs_array *faces, vxsi_curve curve, vxs_array **names,
+static vxs_status sort_pieces(const vxs_array *faces, vxsi_morton_grid curve, vxs_array **names,
                               vxs_array **order)
 {
     vxsi_name_pieces_args name = {0};
@@ -61,14 +61,14 @@ static vxs_status sort_pieces(const vxs_array *faces, vxsi_curve curve, vxs_arra
     return vxsi_sort(keys, 3 * curve.bits, order);
 }
 
-static vxs_status lay_out(vxsi_face_tree *tree, const vxs_array *names, const vxs_array *order)
+static vxs_status lay_out(vxsi_bvh *tree, const vxs_array *names, const vxs_array *order)
 {
     vxs_device_mesh *devices = names->devices;
-    uint32_t ends[VXSI_TREE_LEVELS];
+    uint32_t ends[VXSI_BVH_LEVELS];
     int top = 0;
-    uint64_t count = VXSI_MAX(vxsi_divide_up(tree->piece_count, VXSI_TREE_WIDTH), 1);
+    uint64_t count = VXSI_MAX(vxsi_divide_up(tree->piece_count, VXSI_BVH_WIDTH), 1);
     for (ends[0] = (uint32_t)count; count > 1; top++) {
-        count = vxsi_divide_up(count, VXSI_TREE_WIDTH);
+        count = vxsi_divide_up(count, VXSI_BVH_WIDTH);
         tree->layout.first_node[top + 1] = ends[top];
         ends[top + 1] = ends[top] + (uint32_t)count;
     }
@@ -79,7 +79,7 @@ static vxs_status lay_out(vxsi_face_tree *tree, const vxs_array *names, const vx
 
     vxsi_lay_pieces_args lay = {.count = tree->piece_count};
     vxsi_launch laying = VXSI_LAUNCH(lay_pieces, &lay, devices,
-                                     vxsi_shares_leader((uint64_t)ends[0] * VXSI_TREE_WIDTH));
+                                     vxsi_shares_leader((uint64_t)ends[0] * VXSI_BVH_WIDTH));
     vxsi_reads(&laying, &lay.faces, tree->faces);
     vxsi_reads(&laying, &lay.names, names);
     vxsi_reads(&laying, &lay.order, order);
@@ -91,26 +91,26 @@ static vxs_status lay_out(vxsi_face_tree *tree, const vxs_array *names, const vx
                                        .first_parent = ends[level]};
         vxsi_launch bounding = VXSI_LAUNCH(
             bound_nodes, &bound, devices,
-            vxsi_shares_leader((uint64_t)(ends[level + 1] - ends[level]) * VXSI_TREE_WIDTH));
+            vxsi_shares_leader((uint64_t)(ends[level + 1] - ends[level]) * VXSI_BVH_WIDTH));
         vxsi_writes(&bounding, &bound.nodes, tree->nodes);
         VXSI_TRY(vxsi_run(&bounding));
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_face_tree_create(vxs_array *faces, vxsi_curve curve, vxsi_face_tree **tree)
+vxs_status vxsi_bvh_create(vxs_array *faces, vxsi_morton_grid curve, vxsi_bvh **tree)
 {
     VXSI_OWNED(vxs_array) names = NULL;
     VXSI_OWNED(vxs_array) order = NULL;
-    VXSI_OWNED(vxsi_face_tree) created = NULL;
+    VXSI_OWNED(vxsi_bvh) created = NULL;
     VXSI_TRY(VXSI_NEW(created, 1));
     created->faces = vxsi_array_retain(faces);
     VXSI_TRY(sort_pieces(faces, curve, &names, &order));
     created->piece_count = vxsi_array_count(names);
     VXSI_TRY(lay_out(created, names, order));
-    VXSI_TRY(vxsi_hand_out(&created->faces));
-    VXSI_TRY(vxsi_hand_out(&created->pieces));
-    VXSI_TRY(vxsi_hand_out(&created->nodes));
+    VXSI_TRY(vxsi_make_replica(&created->faces));
+    VXSI_TRY(vxsi_make_replica(&created->pieces));
+    VXSI_TRY(vxsi_make_replica(&created->nodes));
     VXSI_MOVE(*tree, created);
     return VXS_OK;
 }

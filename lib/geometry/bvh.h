@@ -6,23 +6,23 @@
 #include "geometry/bvh_walk.h"
 
 /* A curve through a box of voxels. */
-vxsi_curve vxsi_curve_through(vxs_box box);
+vxsi_morton_grid vxsi_morton_over(vxs_box box);
 
-typedef struct vxsi_face_tree {
-    vxsi_tree layout;
+typedef struct vxsi_bvh {
+    vxsi_bvh_view layout;
     uint64_t piece_count;
     vxs_array *faces, *pieces, *nodes;
-} vxsi_face_tree;
+} vxsi_bvh;
 
-void vxsi_face_tree_release(vxsi_face_tree *tree);
-VXSI_DEFINE_OWNED(vxsi_face_tree, vxsi_face_tree_release)
+void vxsi_bvh_release(vxsi_bvh *tree);
+VXSI_DEFINE_OWNED(vxsi_bvh, vxsi_bvh_release)
 
 /* The faces are on the leader. */
-vxs_status vxsi_face_tree_create(vxs_array *faces, vxsi_curve curve, vxsi_face_tree **tree);
+vxs_status vxsi_bvh_create(vxs_array *faces, vxsi_morton_grid curve, vxsi_bvh **tree);
 
-void vxsi_reads_tree(vxsi_launch *launch, vxsi_tree *member, const vxsi_face_tree *tree);
+void vxsi_reads_bvh(vxsi_launch *launch, vxsi_bvh_view *member, const vxsi_bvh *tree);
 
 /* Replaces an array of the leader's by a replica. */
-vxs_status vxsi_hand_out(vxs_array **array);
+vxs_status vxsi_make_replica(vxs_array **array);
 
 #endif

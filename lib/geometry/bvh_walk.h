@@ -9,7 +9,7 @@
  * huge face has a box full of others. */
 #define VXSI_PIECE_SIDE 16.0
 
-enum { VXSI_TREE_BITS = 5, VXSI_TREE_WIDTH = 1 << VXSI_TREE_BITS, VXSI_TREE_LEVELS = 7 };
+enum { VXSI_BVH_BITS = 5, VXSI_BVH_WIDTH = 1 << VXSI_BVH_BITS, VXSI_BVH_LEVELS = 7 };
 
 typedef struct vxsi_piece_name {
     uint32_t face;
@@ -32,17 +32,17 @@ typedef struct VXSI_ALIGNED(16) vxsi_face_piece {
 } vxsi_face_piece;
 
 typedef struct vxsi_boxes {
-    float least[3][VXSI_TREE_WIDTH], most[3][VXSI_TREE_WIDTH];
+    float least[3][VXSI_BVH_WIDTH], most[3][VXSI_BVH_WIDTH];
 } vxsi_boxes;
 
 /* Node n of level 0 has the boxes of pieces 32 n and on, and so on upward. */
-typedef struct vxsi_tree {
+typedef struct vxsi_bvh_view {
     const vxsi_face *faces;
     const vxsi_face_piece *pieces;
     const vxsi_boxes *nodes;
-    uint32_t first_node[VXSI_TREE_LEVELS];
+    uint32_t first_node[VXSI_BVH_LEVELS];
     int top;
-} vxsi_tree;
+} vxsi_bvh_view;
 
 /*     for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
  *         hits = the boxes of vxsi_walk_boxes(tree, &walk) that matter;
@@ -52,16 +52,16 @@ typedef struct vxsi_tree {
 typedef struct vxsi_walk {
     int level, top;
     uint32_t node;
-    uint32_t pending[VXSI_TREE_LEVELS];
+    uint32_t pending[VXSI_BVH_LEVELS];
 } vxsi_walk;
 
-VXSI_FN vxsi_walk vxsi_walk_from(const vxsi_tree *tree)
+VXSI_FN vxsi_walk vxsi_walk_from(const vxsi_bvh_view *tree)
 {
     vxsi_walk walk = {tree->top, tree->top, 0, {0}};
     return walk;
 }
 
-VXSI_FN const vxsi_boxes *vxsi_walk_boxes(const vxsi_tree *tree, const vxsi_walk *walk)
+VXSI_FN const vxsi_boxes *vxsi_walk_boxes(const vxsi_bvh_view *tree, const vxsi_walk *walk)
 {
     return tree->nodes + tree->first_node[walk->level] + walk->node;
 }
@@ -69,7 +69,7 @@ VXSI_FN const vxsi_boxes *vxsi_walk_boxes(const vxsi_tree *tree, const vxsi_walk
 /* The first piece under one of the node's boxes. */
 VXSI_FN uint32_t vxsi_walk_piece(const vxsi_walk *walk, uint32_t box)
 {
-    return (walk->node * VXSI_TREE_WIDTH + box) << VXSI_TREE_BITS * walk->level;
+    return (walk->node * VXSI_BVH_WIDTH + box) << VXSI_BVH_BITS * walk->level;
 }
 
 VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
@@ -77,11 +77,11 @@ VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
     hits = walk->level ? hits : 0;
     while (!hits && walk->level < walk->top) {
         hits = walk->pending[++walk->level];
-        walk->node /= VXSI_TREE_WIDTH;
+        walk->node /= VXSI_BVH_WIDTH;
     }
     if (hits) {
         walk->pending[walk->level--] = hits & (hits - 1);
-        walk->node = walk->node * VXSI_TREE_WIDTH + vxsi_lowest_bit(hits);
+        walk->node = walk->node * VXSI_BVH_WIDTH + vxsi_lowest_bit(hits);
     } else {
         walk->level = -1;
     }
@@ -148,12 +148,12 @@ VXSI_FN uint32_t vxsi_piece_along(double place, double length)
 }
 
 /* Exactly one of a face's pieces owns each of its points. */
-VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxsi_triple point)
+VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxs_double3 point)
 {
     vxsi_frame frame = vxsi_frame_of(face);
-    point = vxsi_triple_minus(point, frame.origin);
-    return name.column == vxsi_piece_along(vxsi_triple_dot(point, frame.axes[0]), frame.base) &&
-           name.row == vxsi_piece_along(vxsi_triple_dot(point, frame.axes[1]),
+    point = vxsi_sub(point, frame.origin);
+    return name.column == vxsi_piece_along(vxsi_dot(point, frame.axes[0]), frame.base) &&
+           name.row == vxsi_piece_along(vxsi_dot(point, frame.axes[1]),
                                         vxsi_column_height(&frame, name.column));
 }
 

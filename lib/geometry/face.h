@@ -2,7 +2,8 @@
 #ifndef VXSI_GEOMETRY_FACE_H
 #define VXSI_GEOMETRY_FACE_H
 
-#include "kernel/triple.h"
+#include "base/vector.h"
+#include "kernel/math.h"
 
 /* Vertices are snapped to multiples of this, so that their differences are exact, and those that
  * differ only by rounding weld. It moves none by more than 0.0003 voxel. */
@@ -11,19 +12,18 @@
 /* Faces this near each other, in voxels, touch. */
 #define VXSI_TOUCH 0x1p-10
 
-VXSI_FN vxsi_triple vxsi_snapped(vxsi_triple a)
+VXSI_FN vxs_double3 vxsi_snapped(vxs_double3 a)
 {
-    return vxsi_triple_times(vxsi_triple_of(floor(a.x / VXSI_SNAP + 0.5),
-                                            floor(a.y / VXSI_SNAP + 0.5),
-                                            floor(a.z / VXSI_SNAP + 0.5)),
-                             VXSI_SNAP);
+    return vxsi_scale(vxs_double3_of(floor(a.x / VXSI_SNAP + 0.5), floor(a.y / VXSI_SNAP + 0.5),
+                                     floor(a.z / VXSI_SNAP + 0.5)),
+                      VXSI_SNAP);
 }
 
 typedef struct vxsi_face {
-    vxsi_triple corners[3];
+    vxs_double3 corners[3];
 } vxsi_face;
 
-VXSI_FN vxsi_face vxsi_face_of(vxsi_triple a, vxsi_triple b, vxsi_triple c)
+VXSI_FN vxsi_face vxsi_face_of(vxs_double3 a, vxs_double3 b, vxs_double3 c)
 {
     vxsi_face face = {{a, b, c}};
     return face;
@@ -38,39 +38,39 @@ VXSI_FN vxsi_face vxsi_face_from(vxsi_face face, int first)
 }
 
 /* Its length is twice the area. */
-VXSI_FN vxsi_triple vxsi_face_normal(vxsi_face face)
+VXSI_FN vxs_double3 vxsi_face_normal(vxsi_face face)
 {
-    return vxsi_triple_cross(vxsi_triple_minus(face.corners[1], face.corners[0]),
-                             vxsi_triple_minus(face.corners[2], face.corners[0]));
+    return vxsi_cross(vxsi_sub(face.corners[1], face.corners[0]),
+                      vxsi_sub(face.corners[2], face.corners[0]));
 }
 
 VXSI_FN double vxsi_face_area(vxsi_face face)
 {
-    return vxsi_triple_length(vxsi_face_normal(face)) / 2;
+    return vxsi_length(vxsi_face_normal(face)) / 2;
 }
 
-VXSI_FN vxsi_triple vxsi_face_centre(vxsi_face face)
+VXSI_FN vxs_double3 vxsi_face_centre(vxsi_face face)
 {
-    return vxsi_triple_times(
-        vxsi_triple_step(vxsi_triple_step(face.corners[0], 1, face.corners[1]), 1, face.corners[2]),
+    return vxsi_scale(
+        vxsi_add_scaled(vxsi_add_scaled(face.corners[0], 1, face.corners[1]), 1, face.corners[2]),
         1.0 / 3);
 }
 
-VXSI_FN vxsi_triple vxsi_face_least(vxsi_face face)
+VXSI_FN vxs_double3 vxsi_face_least(vxsi_face face)
 {
-    return vxsi_triple_least(vxsi_triple_least(face.corners[0], face.corners[1]), face.corners[2]);
+    return vxsi_min3(vxsi_min3(face.corners[0], face.corners[1]), face.corners[2]);
 }
 
-VXSI_FN vxsi_triple vxsi_face_most(vxsi_face face)
+VXSI_FN vxs_double3 vxsi_face_most(vxsi_face face)
 {
-    return vxsi_triple_most(vxsi_triple_most(face.corners[0], face.corners[1]), face.corners[2]);
+    return vxsi_max3(vxsi_max3(face.corners[0], face.corners[1]), face.corners[2]);
 }
 
 /* A face in its own axes: along its longest edge, across that, and its normal. Its corners are then
  * (0, 0), (base, 0) and (apex, height), so it lies within base by height. */
 typedef struct vxsi_frame {
-    vxsi_triple origin;
-    vxsi_triple axes[3];
+    vxs_double3 origin;
+    vxs_double3 axes[3];
     double base, apex, height;
 } vxsi_frame;
 
@@ -79,23 +79,23 @@ VXSI_FN vxsi_frame vxsi_frame_of(vxsi_face face)
     double squares[3];
     VXSI_UNROLL
     for (int edge = 0; edge < 3; edge++) {
-        vxsi_triple along = vxsi_triple_minus(face.corners[(edge + 1) % 3], face.corners[edge]);
-        squares[edge] = vxsi_triple_dot(along, along);
+        vxs_double3 along = vxsi_sub(face.corners[(edge + 1) % 3], face.corners[edge]);
+        squares[edge] = vxsi_dot(along, along);
     }
     double other = vxsi_max_double(squares[1], squares[2]);
     face = vxsi_face_from(face, squares[0] >= other ? 0 : squares[1] >= other ? 1 : 2);
     vxsi_frame frame;
     frame.origin = face.corners[0];
     frame.base = sqrt(vxsi_max_double(squares[0], other));
-    frame.axes[0] = vxsi_triple_direction(vxsi_triple_minus(face.corners[1], frame.origin));
-    vxsi_triple across = vxsi_triple_minus(face.corners[2], frame.origin);
-    frame.apex = vxsi_triple_dot(across, frame.axes[0]);
-    across = vxsi_triple_step(across, -frame.apex, frame.axes[0]);
+    frame.axes[0] = vxsi_normalized_or_zero(vxsi_sub(face.corners[1], frame.origin));
+    vxs_double3 across = vxsi_sub(face.corners[2], frame.origin);
+    frame.apex = vxsi_dot(across, frame.axes[0]);
+    across = vxsi_add_scaled(across, -frame.apex, frame.axes[0]);
     /* Again, since in a sliver little but rounding is left. */
-    across = vxsi_triple_step(across, -vxsi_triple_dot(across, frame.axes[0]), frame.axes[0]);
-    frame.height = vxsi_triple_length(across);
-    frame.axes[1] = vxsi_triple_direction(across);
-    frame.axes[2] = vxsi_triple_cross(frame.axes[0], frame.axes[1]);
+    across = vxsi_add_scaled(across, -vxsi_dot(across, frame.axes[0]), frame.axes[0]);
+    frame.height = vxsi_length(across);
+    frame.axes[1] = vxsi_normalized_or_zero(across);
+    frame.axes[2] = vxsi_cross(frame.axes[0], frame.axes[1]);
     return frame;
 }
 
@@ -115,20 +115,20 @@ VXSI_FN double vxsi_orientation(double ax, double ay, double bx, double by)
 }
 
 /* Keys along a Z-order curve through a box. */
-typedef struct vxsi_curve {
-    vxsi_triple least;
+typedef struct vxsi_morton_grid {
+    vxs_double3 least;
     double scale;
     uint32_t bits; /* for each axis, 21 at most */
-} vxsi_curve;
+} vxsi_morton_grid;
 
-VXSI_FN uint64_t vxsi_curve_key(const vxsi_curve *curve, vxsi_triple point)
+VXSI_FN uint64_t vxsi_morton_code(const vxsi_morton_grid *curve, vxs_double3 point)
 {
     double last = (double)((1U << curve->bits) - 1);
     uint64_t key = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         double place =
-            (vxsi_triple_along(point, axis) - vxsi_triple_along(curve->least, axis)) * curve->scale;
+            (vxsi_component(point, axis) - vxsi_component(curve->least, axis)) * curve->scale;
         uint64_t bits = (uint32_t)vxsi_min_double(vxsi_max_double(place, 0), last);
         bits = (bits | bits << 32) & 0x001f00000000ffffU;
         bits = (bits | bits << 16) & 0x001f0000ff0000ffU;

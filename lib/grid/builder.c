@@ -46,14 +46,13 @@ static vxs_status inherit_upward(const vxsi_stage *stage, const vxsi_topology *s
     return vxsi_run(&launch);
 }
 
-vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_blueprint *blueprint)
+vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_topology_spec *spec)
 {
-    VXSI_TRY(blueprint->mark ? blueprint->mark(stage, blueprint->context) : VXS_OK);
-    for (size_t i = 0; i < VXSI_COUNT_OF(blueprint->sources) && blueprint->sources[i]; i++) {
-        const vxsi_topology *source = blueprint->sources[i];
-        VXSI_TRY(inherit_level(stage, source, blueprint->keep_leaves));
-        for (int level = stage->level + 1; level < VXSI_LEVELS && !blueprint->keep_leaves;
-             level++) {
+    VXSI_TRY(spec->mark ? spec->mark(stage, spec->context) : VXS_OK);
+    for (size_t i = 0; i < VXSI_COUNT_OF(spec->sources) && spec->sources[i]; i++) {
+        const vxsi_topology *source = spec->sources[i];
+        VXSI_TRY(inherit_level(stage, source, spec->keep_leaves));
+        for (int level = stage->level + 1; level < VXSI_LEVELS && !spec->keep_leaves; level++) {
             VXSI_TRY(inherit_upward(stage, source, level));
         }
     }
@@ -76,7 +75,7 @@ static vxs_status rank_slots(const vxs_array *marks, vxs_array *words, uint64_t 
     vxsi_reads(&counting, &count.marks, marks);
     vxsi_writes(&counting, &count.counts, counts);
     VXSI_TRY(vxsi_run(&counting));
-    VXSI_TRY(vxsi_scan(counts, NULL));
+    VXSI_TRY(vxsi_prefix_sum(counts, NULL));
 
     vxsi_rank_slots_args rank = {.group_count = groups};
     vxsi_launch ranking = VXSI_LAUNCH(rank_slots, &rank, devices, vxsi_shares_leader(groups));
@@ -109,7 +108,7 @@ static vxs_status list_children(const vxsi_topology *topology, int level, vxs_ar
     return vxsi_run(&launch);
 }
 
-static vxs_status build_level(vxsi_topology *topology, const vxsi_blueprint *blueprint, int level)
+static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec *spec, int level)
 {
     vxs_device_mesh *devices = topology->devices;
     uint64_t word_count = vxsi_word_count(topology, level);
@@ -123,7 +122,7 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_blueprint *blu
         VXSI_OWNED(vxs_array) marks = NULL;
         VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, word_count),
                                           VXSI_MARK_KINDS * sizeof(uint64_t), &marks));
-        VXSI_TRY(vxsi_stage_mark(&(vxsi_stage){topology, level, 0, marks}, blueprint));
+        VXSI_TRY(vxsi_stage_mark(&(vxsi_stage){topology, level, 0, marks}, spec));
         VXSI_TRY(vxsi_merge(marks, vxsi_shares_leader(word_count)));
         VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word),
                                      &topology->words[level]));
@@ -162,17 +161,17 @@ static vxs_status list_tiles(vxsi_topology *topology)
     return VXS_OK;
 }
 
-static vxs_status place_leaves(vxsi_topology *topology, const vxsi_blueprint *blueprint)
+static vxs_status place_leaves(vxsi_topology *topology, const vxsi_topology_spec *spec)
 {
     vxs_device_mesh *devices = topology->devices;
     size_t neighbour_bytes = VXSI_NEIGHBOURS * sizeof(vxsi_ref);
-    uint64_t leaf_bytes = VXS_LEAF_VOXELS * blueprint->value_bytes + sizeof(vxs_coord) +
-                          (blueprint->index_only ? 0 : sizeof(vxs_mask) + neighbour_bytes);
+    uint64_t leaf_bytes = VXS_LEAF_VOXELS * spec->value_bytes + sizeof(vxs_coord) +
+                          (spec->index_only ? 0 : sizeof(vxs_mask) + neighbour_bytes);
     VXSI_TRY(vxsi_pool_require(devices, vxsi_leaf_count(topology) * leaf_bytes));
     topology->leaves = vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes);
     VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(vxs_coord), &topology->origins));
     VXSI_TRY(list_children(topology, VXSI_LEVEL_LOWER, topology->origins));
-    if (blueprint->index_only) {
+    if (spec->index_only) {
         return VXS_OK;
     }
     VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(vxs_mask), &topology->masks));
@@ -185,15 +184,15 @@ static vxs_status place_leaves(vxsi_topology *topology, const vxsi_blueprint *bl
     return vxsi_run(&launch);
 }
 
-vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *blueprint,
+vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_topology_spec *spec,
                                vxsi_topology **topology)
 {
     VXSI_OWNED(vxsi_topology) built = NULL;
     VXSI_TRY(vxsi_topology_create(devices, &built));
-    VXSI_TRY(vxsi_build_root(built, blueprint));
-    VXSI_TRY(build_level(built, blueprint, VXSI_LEVEL_UPPER));
-    VXSI_TRY(build_level(built, blueprint, VXSI_LEVEL_LOWER));
-    VXSI_TRY(place_leaves(built, blueprint)); /* first, since it is the likelier not to fit */
+    VXSI_TRY(vxsi_build_root(built, spec));
+    VXSI_TRY(build_level(built, spec, VXSI_LEVEL_UPPER));
+    VXSI_TRY(build_level(built, spec, VXSI_LEVEL_LOWER));
+    VXSI_TRY(place_leaves(built, spec)); /* first, since it is the likelier not to fit */
     VXSI_TRY(list_tiles(built));
     VXSI_MOVE(*topology, built);
     return VXS_OK;

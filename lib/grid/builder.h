@@ -16,7 +16,7 @@ typedef struct vxsi_stage {
     vxs_array *marks;
 } vxsi_stage;
 
-typedef struct vxsi_blueprint {
+typedef struct vxsi_topology_spec {
     /* Launches the marking kernels. May be NULL. */
     vxs_status (*mark)(const vxsi_stage *stage, const void *context);
     const void *context;
@@ -25,12 +25,12 @@ typedef struct vxsi_blueprint {
     bool keep_leaves;   /* it has their leaves too */
     size_t value_bytes; /* what a voxel will take, to cut by memory and to refuse early */
     bool index_only;    /* no masks and no neighbours */
-} vxsi_blueprint;
+} vxsi_topology_spec;
 
 void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage *stage);
 
 /* The masks are left undefined, for the caller to fill in. */
-vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_blueprint *blueprint,
+vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_topology_spec *spec,
                                vxsi_topology **topology);
 
 static inline vxs_status vxsi_fail_beyond_range(void)
@@ -39,7 +39,7 @@ static inline vxs_status vxsi_fail_beyond_range(void)
 }
 
 /* Runs all of a stage's marking, the sources' too. For builder_root.c. */
-vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_blueprint *blueprint);
-vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_blueprint *blueprint);
+vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_topology_spec *spec);
+vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_topology_spec *spec);
 
 #endif

@@ -9,7 +9,7 @@ typedef struct root_entries {
     uint64_t faults;
 } root_entries;
 
-static vxs_status collect(vxsi_topology *topology, const vxsi_blueprint *blueprint,
+static vxs_status collect(vxsi_topology *topology, const vxsi_topology_spec *spec,
                           uint32_t table_bits, root_entries *found)
 {
     vxs_device_mesh *devices = topology->devices;
@@ -17,8 +17,7 @@ static vxs_status collect(vxsi_topology *topology, const vxsi_blueprint *bluepri
     VXSI_OWNED(vxs_array) table = NULL;
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, words), sizeof(uint64_t),
                                       &table));
-    VXSI_TRY(
-        vxsi_stage_mark(&(vxsi_stage){topology, VXSI_LEVEL_ROOT, table_bits, table}, blueprint));
+    VXSI_TRY(vxsi_stage_mark(&(vxsi_stage){topology, VXSI_LEVEL_ROOT, table_bits, table}, spec));
     found->count = 0;
     found->faults = 0;
     for (uint32_t d = 0; d < devices->count; d++) {
@@ -78,17 +77,17 @@ static void resolve(root_entries *found, vxsi_topology *topology, vxsi_index_wor
     topology->first_tile[VXSI_LEVEL_UPPER] = VXSI_FIRST_STORED_TILE + stored;
 }
 
-static vxs_status build(vxsi_topology *topology, const vxsi_blueprint *blueprint,
+static vxs_status build(vxsi_topology *topology, const vxsi_topology_spec *spec,
                         root_entries *found)
 {
     uint32_t table_bits = FIRST_TABLE_BITS;
-    while (blueprint->sources[0] && blueprint->sources[0]->key_count >> (table_bits - 2)) {
+    while (spec->sources[0] && spec->sources[0]->key_count >> (table_bits - 2)) {
         table_bits++;
     }
-    VXSI_TRY(collect(topology, blueprint, table_bits, found));
+    VXSI_TRY(collect(topology, spec, table_bits, found));
     while (found->faults == VXSI_FAULT_TABLE_FULL) {
         table_bits += TABLE_GROWTH_BITS;
-        VXSI_TRY(collect(topology, blueprint, table_bits, found));
+        VXSI_TRY(collect(topology, spec, table_bits, found));
     }
     if (found->faults) {
         return vxsi_fail_beyond_range();
@@ -105,10 +104,10 @@ static vxs_status build(vxsi_topology *topology, const vxsi_blueprint *blueprint
                                sizeof *words, &topology->words[VXSI_LEVEL_ROOT]);
 }
 
-vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_blueprint *blueprint)
+vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_topology_spec *spec)
 {
     root_entries found = {0};
-    vxs_status status = build(topology, blueprint, &found);
+    vxs_status status = build(topology, spec, &found);
     free(found.entries);
     return status;
 }

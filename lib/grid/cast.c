@@ -27,7 +27,7 @@ static vxs_status mask_of(const vxs_grid *grid, vxs_grid **result)
     VXSI_OWNED(vxs_grid) mask = NULL;
     VXSI_TRY(vxsi_grid_create_changed(grid->topology, &to, &mask));
     VXSI_TRY(vxsi_grid_create_leaves(mask));
-    VXSI_TRY(vxsi_grid_settle_mask(mask));
+    VXSI_TRY(vxsi_grid_paint_mask(mask));
     VXSI_MOVE(*result, mask);
     return VXS_OK;
 }

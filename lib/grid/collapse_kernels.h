@@ -1,45 +1,45 @@
-/* Kernels that turn leaves into tiles. A leaf's verdict is the mark for its slot. */
+/* Kernels that turn leaves into tiles. A leaf's leaf_mark is the mark for its slot. */
 #ifndef VXSI_GRID_COLLAPSE_KERNELS_H
 #define VXSI_GRID_COLLAPSE_KERNELS_H
 
 #include "grid/marks.h"
 #include "kernel/element.h"
 
-typedef struct vxsi_judge_filled_args {
+typedef struct vxsi_classify_filled_args {
     vxsi_index original;
     const vxs_coord *origins;
     const vxs_mask *masks;
     const float *leaves;
-    uint8_t *verdicts;
+    uint8_t *leaf_marks;
     bool first_channel;
-} vxsi_judge_filled_args;
+} vxsi_classify_filled_args;
 
 /* A leaf becomes an active tile if it is one in all but name, and was no leaf originally. */
-VXSI_TEAM_KERNEL(judge_filled, const vxsi_judge_filled_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(classify_filled, const vxsi_classify_filled_args *args, uint64_t leaf)
 {
     const float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
     bool stays = vxsi_is_leaf(vxsi_index_find(&args->original, args->origins[leaf])) ||
                  vxsi_leaf_varies(&args->masks[leaf], true, values, vxsi_float_bits(values[0]));
     if (VXSI_LANE == 0 && (stays || args->first_channel)) {
-        args->verdicts[leaf] = stays ? VXSI_MARK_CHILD : VXSI_MARK_ACTIVE;
+        args->leaf_marks[leaf] = stays ? VXSI_MARK_CHILD : VXSI_MARK_ACTIVE;
     }
 }
 
-typedef struct vxsi_mark_verdicts_args {
+typedef struct vxsi_apply_leaf_marks_args {
     vxsi_marks marks;
     const vxs_coord *origins;
-    const uint8_t *verdicts;
-} vxsi_mark_verdicts_args;
+    const uint8_t *leaf_marks;
+} vxsi_apply_leaf_marks_args;
 
-VXSI_ITEM_KERNEL(mark_verdicts, const vxsi_mark_verdicts_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(apply_leaf_marks, const vxsi_apply_leaf_marks_args *args, uint64_t leaf)
 {
-    vxsi_mark_content(&args->marks, args->origins[leaf], VXSI_LEVEL_LOWER, args->verdicts[leaf]);
+    vxsi_mark_content(&args->marks, args->origins[leaf], VXSI_LEVEL_LOWER, args->leaf_marks[leaf]);
 }
 
 typedef struct vxsi_store_collapsed_args {
     vxsi_index index;
     const vxs_coord *origins;
-    const uint8_t *verdicts;
+    const uint8_t *leaf_marks;
     const char *leaves;
     char *tiles;
     uint32_t element_size;
@@ -47,7 +47,7 @@ typedef struct vxsi_store_collapsed_args {
 
 VXSI_ITEM_KERNEL(store_collapsed, const vxsi_store_collapsed_args *args, uint64_t leaf)
 {
-    if (args->verdicts[leaf] & VXSI_MARK_STORED) {
+    if (args->leaf_marks[leaf] & VXSI_MARK_STORED) {
         size_t tile = vxsi_ref_tile(vxsi_index_find(&args->index, args->origins[leaf]));
         vxsi_element_copy(args->tiles + tile * args->element_size,
                           args->leaves + leaf * VXS_LEAF_VOXELS * args->element_size,

@@ -61,9 +61,9 @@ vxs_status vxs_grid_compare(const vxs_grid *a, const vxs_grid *b, vxs_difference
                  "the grids differ in type or in their number of channels");
     VXSI_OWNED(vxsi_topology) both = NULL;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .sources = {a->topology, b->topology}, .keep_leaves = true, .index_only = true};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &both));
+    VXSI_TRY(vxsi_topology_build(devices, &spec, &both));
     VXSI_TRY(vxsi_reduction_begin(devices, 1, VXSI_COMPARE_WORDS - 1, &reduction));
     for (uint32_t c = 0; c < a->desc->channels; c++) {
         VXSI_TRY(compare_channel(&(comparing){{a, b}, both, reduction}, c));

@@ -101,7 +101,7 @@ vxs_status vxs_draft_commit(vxs_draft *draft, vxs_grid **grid)
         vxsi_array_note_foreign_use(draft->grid->channels[c].leaves);
         draft->grid->channels[c].leaves->exposed = false;
     }
-    VXSI_TRY(vxsi_grid_settle_mask(draft->grid));
+    VXSI_TRY(vxsi_grid_paint_mask(draft->grid));
     VXSI_MOVE(*grid, draft->grid);
     return VXS_OK;
 }

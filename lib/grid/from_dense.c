@@ -144,14 +144,14 @@ static vxs_status build(dense_source *source, vxsi_desc *desc, uint64_t voxel_co
     VXSI_TRY(visit_slabs(source, find_cells, 0));
 
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    vxsi_blueprint blueprint = {.mark = mark_cells, .context = source, .value_bytes = value_size};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
+    vxsi_topology_spec spec = {.mark = mark_cells, .context = source, .value_bytes = value_size};
+    VXSI_TRY(vxsi_topology_build(devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_create(topology, desc, grid));
     VXSI_TRY(vxsi_grid_create_leaves(*grid));
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
     source->grid = *grid;
     VXSI_TRY(visit_slabs(source, fill_leaves, 0.5));
-    VXSI_TRY(vxsi_grid_settle_mask(*grid));
+    VXSI_TRY(vxsi_grid_paint_mask(*grid));
     return vxsi_progress_report(&source->dense.progress, 1);
 }
 

@@ -43,9 +43,9 @@ static vxs_status build_topology(vxs_device_mesh *devices, const vxs_voxels *vox
     VXSI_TRY(vxsi_import(devices, vxsi_place_at(voxels->coords, 0, voxels->memory),
                          vxsi_shares_even(devices, voxels->count), false, sizeof(vxs_coord),
                          &coords));
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = vxsi_mark_coords, .context = coords, .value_bytes = value_size};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, topology));
+    VXSI_TRY(vxsi_topology_build(devices, &spec, topology));
     VXSI_TRY(vxsi_progress_report(&voxels->progress, 0.25));
     return activate(*topology, coords);
 }
@@ -116,7 +116,7 @@ static vxs_status build(vxs_device_mesh *devices, vxsi_desc *desc, const vxs_vox
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
     VXSI_TRY(vxsi_grid_paint(*grid, voxels->fill));
     VXSI_TRY(voxels->values ? scatter(*grid, voxels) : VXS_OK);
-    VXSI_TRY(vxsi_grid_settle_mask(*grid));
+    VXSI_TRY(vxsi_grid_paint_mask(*grid));
     return vxsi_progress_report(&voxels->progress, 1);
 }
 

@@ -164,7 +164,7 @@ vxs_status vxsi_grid_paint(vxs_grid *grid, const void *value)
     return VXS_OK;
 }
 
-vxs_status vxsi_grid_settle_mask(vxs_grid *grid)
+vxs_status vxsi_grid_paint_mask(vxs_grid *grid)
 {
     if (grid->desc->type != VXS_TYPE_MASK) {
         return VXS_OK;

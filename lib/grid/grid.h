@@ -80,7 +80,7 @@ vxs_status vxsi_grid_paint(vxs_grid *grid, const void *value);
 
 /* Gives a mask that is being made the values that its states imply, in its own leaves and in new
  * tiles. Leaves a grid of any other type alone. */
-vxs_status vxsi_grid_settle_mask(vxs_grid *grid);
+vxs_status vxsi_grid_paint_mask(vxs_grid *grid);
 
 vxs_status vxsi_check_channel(const vxs_grid *grid, uint32_t channel);
 

@@ -170,9 +170,9 @@ vxs_status vxsi_grid_from_layout(vxs_device_mesh *devices, vxsi_desc *desc,
     VXSI_TRY(
         import_list(devices, layout->origins, layout->leaf_count, sizeof(vxs_coord), &origins));
     VXSI_TRY(import_list(devices, marked, layout->tile_count, sizeof *marked, &tiles));
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = mark, .context = &(marked_layout){origins, tiles}, .value_bytes = value_size};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_topology_build(devices, &spec, &topology));
     VXSI_TRY(vxsi_array_put(topology->masks, 0, layout->leaf_count,
                             vxsi_place_at(layout->masks, 0, VXS_MEMORY_HOST)));
     VXSI_TRY(vxsi_grid_create(topology, desc, grid));

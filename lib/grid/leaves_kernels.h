@@ -47,14 +47,14 @@ VXSI_ITEM_KERNEL(cast, const vxsi_cast_args *args, uint64_t element)
                       args->from + element * args->from_size, args->from_type);
 }
 
-typedef struct vxsi_carry_masks_args {
+typedef struct vxsi_remap_masks_args {
     vxsi_index index;
     vxsi_span source;
     const vxs_coord *origins;
     vxs_mask *masks;
-} vxsi_carry_masks_args;
+} vxsi_remap_masks_args;
 
-VXSI_ITEM_KERNEL(carry_masks, const vxsi_carry_masks_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(remap_masks, const vxsi_remap_masks_args *args, uint64_t leaf)
 {
     vxsi_ref ref = vxsi_index_find(&args->index, args->origins[leaf]);
     const vxsi_quad *from =
@@ -68,15 +68,15 @@ VXSI_ITEM_KERNEL(carry_masks, const vxsi_carry_masks_args *args, uint64_t leaf)
     }
 }
 
-typedef struct vxsi_carry_leaves_args {
+typedef struct vxsi_remap_leaves_args {
     vxsi_index index;
     vxsi_channel_view source;
     const vxs_coord *origins;
     char *leaves;
     uint32_t element_size;
-} vxsi_carry_leaves_args;
+} vxsi_remap_leaves_args;
 
-VXSI_TEAM_KERNEL(carry_leaves, const vxsi_carry_leaves_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(remap_leaves, const vxsi_remap_leaves_args *args, uint64_t leaf)
 {
     uint32_t size = args->element_size;
     vxsi_ref ref = vxsi_index_find(&args->index, args->origins[leaf]);
@@ -89,16 +89,16 @@ VXSI_TEAM_KERNEL(carry_leaves, const vxsi_carry_leaves_args *args, uint64_t leaf
     }
 }
 
-typedef struct vxsi_carry_tiles_args {
+typedef struct vxsi_remap_tiles_args {
     vxsi_index index;
     const char *source;
     const vxs_tile *stored;
     char *tiles;
     uint32_t element_size;
-} vxsi_carry_tiles_args;
+} vxsi_remap_tiles_args;
 
 /* A tile that was a leaf gets zeros, for that leaf's owner to fill in. */
-VXSI_ITEM_KERNEL(carry_tiles, const vxsi_carry_tiles_args *args, uint64_t tile)
+VXSI_ITEM_KERNEL(remap_tiles, const vxsi_remap_tiles_args *args, uint64_t tile)
 {
     size_t size = args->element_size;
     vxsi_ref ref =

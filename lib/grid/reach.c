@@ -6,8 +6,8 @@ static bool needs_ghosts(const vxsi_topology *source)
     return vxsi_leaf_count(source) && !vxsi_all_peers(source->devices);
 }
 
-vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_wants *member, const vxsi_topology *source,
-                            vxsi_ghost_plan **plan)
+vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_ghost_requests *member,
+                            const vxsi_topology *source, vxsi_ghost_plan **plan)
 {
     if (!needs_ghosts(source)) {
         return VXS_OK;
@@ -40,10 +40,10 @@ static vxs_status cache_plan(vxsi_topology *domain, const vxsi_topology *source,
     if (!serves(&cached, source, cells)) {
         vxsi_ghost_plan *evicted = cached.plan;
         cached = (vxsi_cached_plan){source->serial, cells, NULL};
-        vxsi_want_around_args args = {.cells = cells};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(want_around, &args, domain);
+        vxsi_request_around_args args = {.cells = cells};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(request_around, &args, domain);
         vxsi_reads(&launch, &args.origins, domain->origins);
-        VXSI_TRY(vxsi_plan_ghosts(&launch, &args.wants, source, &cached.plan));
+        VXSI_TRY(vxsi_plan_ghosts(&launch, &args.requests, source, &cached.plan));
         vxsi_ghost_plan_release(evicted);
     }
     memmove(domain->plans + 1, domain->plans, position * sizeof cached);

@@ -2,8 +2,8 @@
 #ifndef VXSI_GRID_REACH_H
 #define VXSI_GRID_REACH_H
 
+#include "grid/ghost_requests.h"
 #include "grid/topology.h"
-#include "grid/wants.h"
 
 /* The source's leaves that a launch reads. The plan is NULL where all can be read in place. */
 typedef struct vxsi_reach {
@@ -21,10 +21,11 @@ static inline vxsi_reach vxsi_reach_neighbours(vxsi_launch *launch, vxsi_topolog
     return vxsi_reach_around(launch, topology, topology, (vxs_coord){1, 1, 1});
 }
 
-/* Reaches of other shapes need a kernel that calls vxsi_want for what the real launch will read.
- * This declares its member, runs it if any device needs ghosts, and makes the plan, or NULL. */
-vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_wants *member, const vxsi_topology *source,
-                            vxsi_ghost_plan **plan);
+/* Reaches of other shapes need a kernel that calls vxsi_request_ghost for what the real launch will
+ * read. This declares its member, runs it if any device needs ghosts, and makes the plan, or NULL.
+ */
+vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_ghost_requests *member,
+                            const vxsi_topology *source, vxsi_ghost_plan **plan);
 
 static inline void vxsi_reads_masks(vxsi_launch *launch, vxsi_span *member, vxsi_reach reach)
 {

@@ -79,11 +79,11 @@ static vxs_status gather_run(const gathering *job, uint64_t first, uint64_t coun
                              vxsi_shares_leader(count), true, sizeof(vxs_coord), &coords));
     }
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
-    vxsi_want_points_args args = {.points = {NULL, job->lattice, first}};
+    vxsi_request_points_args args = {.points = {NULL, job->lattice, first}};
     vxsi_launch launch =
-        VXSI_LAUNCH(want_points, &args, topology->devices, vxsi_shares_leader(count));
+        VXSI_LAUNCH(request_points, &args, topology->devices, vxsi_shares_leader(count));
     vxsi_reads(&launch, &args.points.coords, coords);
-    VXSI_TRY(vxsi_plan_ghosts(&launch, &args.wants, topology, &plan));
+    VXSI_TRY(vxsi_plan_ghosts(&launch, &args.requests, topology, &plan));
 
     point_run run = {job->grid, args.points, count, coords, {topology, plan}};
     uint64_t value_offset = first * vxsi_value_size(job->grid->desc);
@@ -146,7 +146,7 @@ static vxs_status list_active(const vxs_grid *grid, vxsi_place to_coords, vxsi_p
     vxsi_reads(&counting, &count.masks, topology->masks);
     vxsi_writes(&counting, &count.counts, ranks);
     VXSI_TRY(vxsi_run(&counting));
-    VXSI_TRY(vxsi_scan(ranks, &voxels));
+    VXSI_TRY(vxsi_prefix_sum(ranks, &voxels));
 
     VXSI_OWNED(vxs_array) coords = NULL;
     VXSI_OWNED(vxs_array) values = NULL;

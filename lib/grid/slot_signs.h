@@ -14,8 +14,7 @@ typedef struct vxsi_signed_slots {
 } vxsi_signed_slots;
 
 /* The tile in a slot, unless it is background with only its own node around it, as most are. */
-VXSI_FN bool vxsi_slot_has_telling_tile(const vxsi_signed_slots *slots, uint64_t slot,
-                                        vxsi_ref *ref)
+VXSI_FN bool vxsi_slot_may_change_sign(const vxsi_signed_slots *slots, uint64_t slot, vxsi_ref *ref)
 {
     *ref = vxsi_index_slot(&slots->index, slots->level, slot);
     if (*ref != VXSI_REF_BACKGROUND || slots->level == VXSI_LEVEL_ROOT) {

@@ -100,7 +100,7 @@ VXSI_ITEM_KERNEL(check_band_tiles, const vxsi_check_band_tiles_args *args, uint6
 {
     const vxsi_signed_slots *slots = &args->slots;
     vxsi_ref ref;
-    if (!vxsi_slot_has_telling_tile(slots, slots->first + item, &ref)) {
+    if (!vxsi_slot_may_change_sign(slots, slots->first + item, &ref)) {
         return;
     }
     vxsi_total_add(&args->totals, item, VXSI_BAD_TILES,

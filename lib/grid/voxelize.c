@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "grid/builder.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/voxels_kernels.h"
 
 #include <voxspan/topology.h>
@@ -31,7 +31,7 @@ vxs_status vxs_grid_voxelize(const vxs_grid *grid, const vxs_voxelize_options *o
     if (!vxsi_stored_tile_count(source)) {
         return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = mark_active_tiles, .context = source, .sources = {source}, .keep_leaves = true};
-    return vxsi_grid_deliver(vxsi_grid_rebuild(grid, blueprint, result), &ours.progress, result);
+    return vxsi_grid_deliver(vxsi_grid_rebuild(grid, spec, result), &ours.progress, result);
 }

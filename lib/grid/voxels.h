@@ -7,7 +7,7 @@
 
 #include <voxspan/build.h>
 
-/* A blueprint's mark function: a leaf around each coordinate of the vxs_array in context. */
+/* A spec's mark function: a leaf around each coordinate of the vxs_array in context. */
 vxs_status vxsi_mark_coords(const vxsi_stage *stage, const void *context);
 
 /* Copies and checks the caller's description of a dense array, and counts its voxels. */

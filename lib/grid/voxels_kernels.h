@@ -2,8 +2,8 @@
 #ifndef VXSI_GRID_VOXELS_KERNELS_H
 #define VXSI_GRID_VOXELS_KERNELS_H
 
+#include "grid/ghost_requests.h"
 #include "grid/marks.h"
-#include "grid/wants.h"
 #include "kernel/element.h"
 
 typedef struct vxsi_mark_coords_args {
@@ -123,14 +123,15 @@ VXSI_FN vxs_coord vxsi_point(const vxsi_points *points, uint64_t item)
                           : vxsi_lattice_point(&points->lattice, points->first + item);
 }
 
-typedef struct vxsi_want_points_args {
-    vxsi_wants wants;
+typedef struct vxsi_request_points_args {
+    vxsi_ghost_requests requests;
     vxsi_points points;
-} vxsi_want_points_args;
+} vxsi_request_points_args;
 
-VXSI_ITEM_KERNEL(want_points, const vxsi_want_points_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(request_points, const vxsi_request_points_args *args, uint64_t item)
 {
-    vxsi_want(&args->wants, vxsi_index_find(&args->wants.index, vxsi_point(&args->points, item)));
+    vxsi_request_ghost(&args->requests,
+                       vxsi_index_find(&args->requests.index, vxsi_point(&args->points, item)));
 }
 
 typedef struct vxsi_gather_states_args {

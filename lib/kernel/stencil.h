@@ -83,14 +83,14 @@ VXSI_FN float vxsi_along(vxsi_patch patch, int axis, int distance)
                    axis == 2 ? distance : 0);
 }
 
-VXSI_FN float vxsi_bend_along(vxsi_patch patch, int axis)
+VXSI_FN float vxsi_second_difference(vxsi_patch patch, int axis)
 {
     float centre = vxsi_at(patch, 0, 0, 0);
     return (vxsi_along(patch, axis, -1) - centre) + (vxsi_along(patch, axis, 1) - centre);
 }
 
 /* Four times the mixed derivative over the two axes other than this one. */
-VXSI_FN float vxsi_twist_around(vxsi_patch patch, int axis)
+VXSI_FN float vxsi_mixed_difference(vxsi_patch patch, int axis)
 {
     int x = axis != 0;
     int y = axis != 1;

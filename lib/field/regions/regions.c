@@ -41,7 +41,7 @@ static vxs_status split_leaves(vxsi_regions *regions, vxs_array *voxels)
     vxsi_writes(&launch, &args.first_parts, regions->first_parts);
     VXSI_TRY(vxsi_run(&launch));
     vxsi_shares parts;
-    VXSI_TRY(vxsi_scan(regions->first_parts, &parts));
+    VXSI_TRY(vxsi_prefix_sum(regions->first_parts, &parts));
     VXSI_TRY(vxsi_array_create(devices, parts, sizeof(vxs_mask), &regions->parts));
     vxsi_writes(&launch, &args.parts, regions->parts);
     return vxsi_array_count(regions->parts) ? vxsi_run(&launch) : VXS_OK;

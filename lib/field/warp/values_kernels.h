@@ -5,11 +5,11 @@
 #include "field/warp/window.h"
 #include "kernel/element.h"
 
-typedef struct vxsi_want_warped_args {
-    vxsi_wants wants;
+typedef struct vxsi_request_warped_args {
+    vxsi_ghost_requests requests;
     vxsi_warp warp;
     const vxs_coord *origins;
-} vxsi_want_warped_args;
+} vxsi_request_warped_args;
 
 /* What a leaf's samples read. Samplers also read the next voxels when those have no weight. */
 VXSI_FN vxsi_zone vxsi_warp_reads(const vxsi_warp *warp, vxs_coord origin)
@@ -22,16 +22,17 @@ VXSI_FN vxsi_zone vxsi_warp_reads(const vxsi_warp *warp, vxs_coord origin)
     return zone;
 }
 
-VXSI_FN void vxsi_want_zone(const vxsi_wants *wants, vxsi_zone zone)
+VXSI_FN void vxsi_want_zone(const vxsi_ghost_requests *requests, vxsi_zone zone)
 {
     vxsi_lattice cells = vxsi_lattice_over(vxsi_zone_box(zone, 1), 3, false);
     for (uint64_t cell = 0; cell < vxsi_lattice_count(&cells); cell++) {
-        vxsi_want(wants, vxsi_index_find(&wants->index, vxsi_lattice_point(&cells, cell)));
+        vxsi_request_ghost(requests,
+                           vxsi_index_find(&requests->index, vxsi_lattice_point(&cells, cell)));
     }
 }
 
 /* Only labels are shrunk in one step, which may skip most of the cells around their samples. */
-VXSI_ITEM_KERNEL(want_warped, const vxsi_want_warped_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(request_warped, const vxsi_request_warped_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
     vxsi_zone zone = vxsi_warp_reads(&args->warp, origin);
@@ -42,7 +43,7 @@ VXSI_ITEM_KERNEL(want_warped, const vxsi_want_warped_args *args, uint64_t leaf)
     }
     skips &= args->warp.interpolation == VXS_INTERPOLATION_NEAREST;
     for (uint32_t i = 0; i < (skips ? VXS_LEAF_VOXELS : 1U); i++) {
-        vxsi_want_zone(&args->wants,
+        vxsi_want_zone(&args->requests,
                        skips ? vxsi_warp_sources(&args->warp, vxsi_voxel_coord(origin, i), 1)
                              : zone);
     }
@@ -174,15 +175,15 @@ VXSI_TEAM_KERNEL(warp_frustum, const vxsi_warp_leaves_args *args, uint64_t leaf)
     vxsi_warp_leaf(args, leaf, true, args->warp.interpolation);
 }
 
-typedef struct vxsi_judge_warped_args {
+typedef struct vxsi_classify_warped_args {
     const vxs_mask *masks;
     const float *leaves, *tiles;
-    uint8_t *verdicts;
+    uint8_t *leaf_marks;
     bool first_channel;
-} vxsi_judge_warped_args;
+} vxsi_classify_warped_args;
 
 /* A leaf with one value and one state becomes a tile. */
-VXSI_TEAM_KERNEL(judge_warped, const vxsi_judge_warped_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(classify_warped, const vxsi_classify_warped_args *args, uint64_t leaf)
 {
     const float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
     bool active = args->masks[leaf].words[0] & 1;
@@ -193,11 +194,11 @@ VXSI_TEAM_KERNEL(judge_warped, const vxsi_judge_warped_args *args, uint64_t leaf
                     : bits == vxsi_float_bits(args->tiles[1]) ? VXSI_MARK_INSIDE
                                                               : VXSI_MARK_STORED;
     if (VXSI_LANE == 0) {
-        if (!args->first_channel && args->verdicts[leaf] != mark) {
-            mark = (mark | args->verdicts[leaf]) & VXSI_MARK_CHILD ? VXSI_MARK_CHILD
-                                                                   : VXSI_MARK_STORED;
+        if (!args->first_channel && args->leaf_marks[leaf] != mark) {
+            mark = (mark | args->leaf_marks[leaf]) & VXSI_MARK_CHILD ? VXSI_MARK_CHILD
+                                                                     : VXSI_MARK_STORED;
         }
-        args->verdicts[leaf] = (uint8_t)mark;
+        args->leaf_marks[leaf] = (uint8_t)mark;
     }
 }
 

@@ -89,7 +89,7 @@ bool vxsi_warp_is_identity(vxsi_warp warp)
 
 double vxsi_warp_rate(const vxsi_warp *warp, int axis)
 {
-    return vxsi_length(warp->to_source.rows[axis]);
+    return vxsi_length(vxsi_load3(warp->to_source.rows[axis]));
 }
 
 vxsi_affine vxsi_warp_inverse(const vxsi_warp *warp)

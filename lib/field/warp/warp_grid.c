@@ -176,18 +176,18 @@ static vxs_status sample(const vxs_grid *source, const vxsi_warp *warp, const vx
     warping work;
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) sampled = NULL;
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = mark, .context = &work, .value_bytes = vxsi_value_size(source->desc)};
     VXSI_TRY(plan(source, warp, desc, &work));
-    VXSI_TRY(vxsi_topology_build(source->topology->devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_topology_build(source->topology->devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_create_changed(topology, desc, &sampled));
     VXSI_TRY(vxsi_grid_create_leaves(sampled));
 
     VXSI_OWNED(vxsi_ghost_plan) ghosts = NULL;
-    vxsi_want_warped_args wanted = {.warp = work.survey.source.warp};
-    vxsi_launch wanting = VXSI_LEAF_LAUNCH(want_warped, &wanted, topology);
+    vxsi_request_warped_args wanted = {.warp = work.survey.source.warp};
+    vxsi_launch wanting = VXSI_LEAF_LAUNCH(request_warped, &wanted, topology);
     vxsi_reads(&wanting, &wanted.origins, topology->origins);
-    VXSI_TRY(vxsi_plan_ghosts(&wanting, &wanted.wants, source->topology, &ghosts));
+    VXSI_TRY(vxsi_plan_ghosts(&wanting, &wanted.requests, source->topology, &ghosts));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
         VXSI_TRY(sample_tiles(&work, c, sampled));
         VXSI_TRY(
@@ -207,18 +207,18 @@ vxs_status vxsi_warp_grid(const vxs_grid *source, const vxsi_warp *warp, const v
                           vxs_grid **result)
 {
     VXSI_OWNED(vxs_grid) sampled = NULL;
-    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
     VXSI_TRY(sample(source, warp, desc, true, &sampled));
     const vxsi_topology *topology = sampled->topology;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &verdicts));
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &leaf_marks));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
-        vxsi_judge_warped_args args = {.first_channel = c == 0};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(judge_warped, &args, topology);
+        vxsi_classify_warped_args args = {.first_channel = c == 0};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(classify_warped, &args, topology);
         vxsi_reads(&launch, &args.masks, topology->masks);
         vxsi_reads(&launch, &args.leaves, sampled->channels[c].leaves);
         vxsi_reads(&launch, &args.tiles, sampled->channels[c].tiles);
-        vxsi_writes(&launch, &args.verdicts, verdicts);
+        vxsi_writes(&launch, &args.leaf_marks, leaf_marks);
         VXSI_TRY(vxsi_run(&launch));
     }
-    return vxsi_grid_collapse(sampled, verdicts, result);
+    return vxsi_grid_collapse(sampled, leaf_marks, result);
 }

@@ -148,13 +148,10 @@ static void place_by_spacings(const axis_table *axes, vxs_transform *transform)
 /* Gives a single slice a third axis of length 1, at right angles to it. */
 static void add_normal(double matrix[3][4])
 {
-    double normal[3];
-    const double first[3] = {matrix[0][0], matrix[1][0], matrix[2][0]};
-    const double second[3] = {matrix[0][1], matrix[1][1], matrix[2][1]};
-    vxsi_cross(first, second, normal);
-    double length = vxsi_length(normal);
+    vxs_double3 normal = vxsi_cross(vxs_double3_of(matrix[0][0], matrix[1][0], matrix[2][0]),
+                                    vxs_double3_of(matrix[0][1], matrix[1][1], matrix[2][1]));
     for (int row = 0; row < 3; row++) {
-        matrix[row][2] = normal[row] / length;
+        matrix[row][2] = vxsi_component(normal, row) / vxsi_length(normal);
     }
 }
 

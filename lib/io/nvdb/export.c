@@ -25,7 +25,7 @@ static vxs_status choose_widths(vxsi_nvdb_export *job)
     vxsi_writes(&launch, &args.widths, job->widths);
     vxsi_writes(&launch, &args.sizes, job->leaf_offsets);
     VXSI_TRY(vxsi_run(&launch));
-    return vxsi_scan(job->leaf_offsets, &job->leaf_bytes);
+    return vxsi_prefix_sum(job->leaf_offsets, &job->leaf_bytes);
 }
 
 vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)

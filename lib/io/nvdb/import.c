@@ -205,9 +205,9 @@ static vxs_status build(vxsi_nvdb_import *job, vxs_grid **grid)
     VXSI_TRY(request->ignore_checksum ? VXS_OK : vxsi_nvdb_check_head(job));
     VXSI_TRY(describe(job, &desc));
     VXSI_TRY(vxsi_nvdb_walk(job));
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = mark, .context = job, .value_bytes = vxsi_value_size(&desc->desc)};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_topology_build(devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_create(topology, desc, grid));
     VXSI_TRY(read_tiles(job, *grid));
     VXSI_TRY(read_leaves(job, *grid));

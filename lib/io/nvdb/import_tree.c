@@ -106,7 +106,7 @@ static vxs_status list_children(vxsi_nvdb_import *job, int level, vxs_array *chi
     vxsi_nvdb_nodes *children = &job->levels[level + 1];
     vxsi_shares total = {{0}};
     VXSI_OWNED(vxs_array) listed = NULL;
-    VXSI_TRY(vxsi_scan(child_counts, &total));
+    VXSI_TRY(vxsi_prefix_sum(child_counts, &total));
     VXSI_TRY(vxsi_array_create(devices, total, sizeof *children->list, &listed));
     vxsi_nvdb_list_children_args args = {.child_size = children->size};
     vxsi_launch launch = VXSI_LAUNCH(nvdb_list_children, &args, devices, child_counts->shares);

@@ -210,24 +210,21 @@ static vxs_status clip_all(outline *shape, uint32_t *triangles)
     return VXS_OK;
 }
 
-/* Adds twice the area of a triangle, as a vector. */
-static void add_area(const double *a, const double *b, const double *c, double area[3])
+static vxs_double3 position_of(const double *positions, uint32_t vertex)
 {
-    double own[3];
-    vxsi_area_vector(a, b, c, own);
-    for (int axis = 0; axis < 3; axis++) {
-        area[axis] += own[axis];
-    }
+    return vxsi_load3(positions + 3 * (size_t)vertex);
 }
 
 /* Drops the axis nearest the normal, which rounds nothing, so that it turns anticlockwise. */
 static void project(outline *shape, const double *positions, const uint32_t *vertices)
 {
-    double normal[3] = {0};
+    vxs_double3 area = {0, 0, 0};
     for (size_t i = 2; i < shape->count; i++) {
-        add_area(positions + 3 * (size_t)vertices[0], positions + 3 * (size_t)vertices[i - 1],
-                 positions + 3 * (size_t)vertices[i], normal);
+        area = vxsi_add(area, vxsi_area_vector(position_of(positions, vertices[0]),
+                                               position_of(positions, vertices[i - 1]),
+                                               position_of(positions, vertices[i])));
     }
+    const double normal[3] = {area.x, area.y, area.z};
     int axis = fabs(normal[0]) > fabs(normal[1]) ? 0 : 1;
     axis = fabs(normal[axis]) > fabs(normal[2]) ? axis : 2;
     int u = (axis + (normal[axis] < 0 ? 2 : 1)) % 3, v = 3 - axis - u;
@@ -280,26 +277,22 @@ static void link_corners(outline *shape, uint32_t *places)
 static void split_quad(const double *positions, uint32_t corners[6])
 {
     const uint32_t quad[4] = {corners[0], corners[1], corners[2], corners[3]};
-    const double *at[4];
-    double areas[4][3] = {{0}}, normal[3], diagonals[2][3], smaller_half[2];
+    vxs_double3 at[4], areas[4];
+    double smaller_half[2];
     for (int i = 0; i < 4; i++) {
-        at[i] = positions + 3 * (size_t)quad[i];
+        at[i] = position_of(positions, quad[i]);
     }
     for (int i = 0; i < 4; i++) {
-        add_area(at[i], at[(i + 1) % 4], at[(i + 2) % 4], areas[i]);
+        areas[i] = vxsi_area_vector(at[i], at[(i + 1) % 4], at[(i + 2) % 4]);
     }
-    for (int axis = 0; axis < 3; axis++) {
-        normal[axis] = areas[0][axis] + areas[2][axis];
-        diagonals[0][axis] = at[2][axis] - at[0][axis];
-        diagonals[1][axis] = at[3][axis] - at[1][axis];
-    }
+    vxs_double3 normal = vxsi_add(areas[0], areas[2]);
     for (int i = 0; i < 2; i++) {
         smaller_half[i] = VXSI_MIN(vxsi_dot(areas[i], normal), vxsi_dot(areas[i + 2], normal));
     }
     bool both_do = VXSI_MIN(smaller_half[0], smaller_half[1]) > THIN * vxsi_dot(normal, normal);
-    int first = both_do
-                    ? vxsi_dot(diagonals[1], diagonals[1]) < vxsi_dot(diagonals[0], diagonals[0])
-                    : smaller_half[1] > smaller_half[0];
+    int first = both_do ? vxsi_length_squared(vxsi_sub(at[3], at[1])) <
+                              vxsi_length_squared(vxsi_sub(at[2], at[0]))
+                        : smaller_half[1] > smaller_half[0];
     static const int order[6] = {0, 1, 2, 0, 2, 3};
     for (int i = 0; i < 6; i++) {
         corners[i] = quad[(first + order[i]) % 4];

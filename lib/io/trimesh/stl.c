@@ -195,14 +195,15 @@ static const float *corner_of(const vxsi_trimesh_writer *writer, const vxsi_reco
 static void find_normal(const vxsi_trimesh_writer *writer, const vxsi_record *record,
                         float normal[3])
 {
-    double corners[3][3], area[3];
-    for (int i = 0; i < 9; i++) {
-        corners[i / 3][i % 3] = corner_of(writer, record, i / 3)[i % 3];
+    vxs_double3 corners[3];
+    for (int i = 0; i < 3; i++) {
+        const float *corner = corner_of(writer, record, i);
+        corners[i] = vxs_double3_of(corner[0], corner[1], corner[2]);
     }
-    vxsi_area_vector(corners[0], corners[1], corners[2], area);
-    double length = vxsi_length(area);
+    vxs_double3 area = vxsi_area_vector(corners[0], corners[1], corners[2]);
     for (int axis = 0; axis < 3; axis++) {
-        normal[axis] = area[axis] != 0 ? (float)(area[axis] / length) : 0;
+        double part = vxsi_component(area, axis);
+        normal[axis] = part != 0 ? (float)(part / vxsi_length(area)) : 0;
     }
 }
 

@@ -6,8 +6,8 @@
 #include "field/grow.h"
 #include "field/sample.h"
 #include "field/stepping.h"
-#include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/remap.h"
 #include "grid/voxels.h"
 #include "ops/advect/advect_kernels.h"
 
@@ -107,13 +107,13 @@ static vxs_status plan_velocity_ghosts(const advection *work, const vxsi_topolog
                                        vxsi_ghost_plan **plan)
 {
     const vxsi_topology *source = work->velocity->topology;
-    vxsi_want_nearby_args args = {
+    vxsi_request_nearby_args args = {
         .to_source = work->trace.to_velocity,
         .margin = 1 + VXSI_MAX(work->radius.x, VXSI_MAX(work->radius.y, work->radius.z)),
         .source_leaves = vxsi_leaf_count(source)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(want_nearby, &args, domain);
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(request_nearby, &args, domain);
     vxsi_reads(&launch, &args.origins, domain->origins);
-    return vxsi_plan_ghosts(&launch, &args.wants, source, plan);
+    return vxsi_plan_ghosts(&launch, &args.requests, source, plan);
 }
 
 typedef struct stage {
@@ -160,18 +160,18 @@ static vxs_status trace_back(const advection *work, const stage *now, bool sets_
 static vxs_status tidy(const vxs_grid *grid, vxs_grid **result)
 {
     const vxsi_topology *topology = grid->topology;
-    VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &verdicts));
-    vxsi_judge_advected_args args = {.channel_count = grid->desc->channels};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(judge_advected, &args, topology);
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &leaf_marks));
+    vxsi_classify_advected_args args = {.channel_count = grid->desc->channels};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(classify_advected, &args, topology);
     vxsi_reads(&launch, &args.masks, topology->masks);
     for (uint32_t c = 0; c < args.channel_count; c++) {
         args.background[c] = ((const float *)grid->desc->background)[c];
         vxsi_reads(&launch, &args.leaves[c], grid->channels[c].leaves);
     }
-    vxsi_writes(&launch, &args.verdicts, verdicts);
+    vxsi_writes(&launch, &args.leaf_marks, leaf_marks);
     VXSI_TRY(vxsi_run(&launch));
-    return vxsi_grid_collapse(grid, verdicts, result);
+    return vxsi_grid_collapse(grid, leaf_marks, result);
 }
 
 static vxs_status take_stage(const advection *work, const vxs_grid *grid, vxs_grid **result)
@@ -191,7 +191,7 @@ static vxs_status take_stage(const advection *work, const vxs_grid *grid, vxs_gr
     VXSI_TRY(trace_back(work, &now, true, 0, is_staggered ? 0 : channels));
     for (uint32_t c = 0; c < channels; c++) {
         VXSI_TRY(is_staggered ? trace_back(work, &now, false, c, 1) : VXS_OK);
-        VXSI_TRY(vxsi_carry_tiles(grid, c, topology, &moved->channels[c].tiles));
+        VXSI_TRY(vxsi_remap_tiles(grid, c, topology, &moved->channels[c].tiles));
     }
     return tidy(moved, result);
 }

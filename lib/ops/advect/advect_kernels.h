@@ -34,16 +34,16 @@ VXSI_TEAM_KERNEL(find_largest, const vxsi_find_largest_args *args, uint64_t run)
     }
 }
 
-typedef struct vxsi_want_nearby_args {
-    vxsi_wants wants;
+typedef struct vxsi_request_nearby_args {
+    vxsi_ghost_requests requests;
     vxsi_affine to_source;
     const vxs_coord *origins;
     double margin;
     uint32_t source_leaves;
-} vxsi_want_nearby_args;
+} vxsi_request_nearby_args;
 
 /* Asks for the source's leaves around a leaf's image, or for all if those are fewer. */
-VXSI_ITEM_KERNEL(want_nearby, const vxsi_want_nearby_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(request_nearby, const vxsi_request_nearby_args *args, uint64_t leaf)
 {
     vxs_box box = vxsi_mapped_box(&args->to_source, args->origins[leaf], 8, args->margin);
     box.max = vxsi_coord_after(box.max); /* a staggered sample reads further */
@@ -51,9 +51,9 @@ VXSI_ITEM_KERNEL(want_nearby, const vxsi_want_nearby_args *args, uint64_t leaf)
     bool all =
         (double)cells.size[0] * (double)cells.size[1] * (double)cells.size[2] > args->source_leaves;
     for (uint64_t i = 0; i < (all ? args->source_leaves : vxsi_lattice_count(&cells)); i++) {
-        vxsi_want(&args->wants,
-                  all ? (vxsi_ref)i
-                      : vxsi_index_find(&args->wants.index, vxsi_lattice_point(&cells, i)));
+        vxsi_request_ghost(&args->requests, all ? (vxsi_ref)i
+                                                : vxsi_index_find(&args->requests.index,
+                                                                  vxsi_lattice_point(&cells, i)));
     }
 }
 
@@ -179,16 +179,16 @@ VXSI_TEAM_KERNEL(advect_leaves, const vxsi_advect_leaves_args *args, uint64_t le
     }
 }
 
-typedef struct vxsi_judge_advected_args {
+typedef struct vxsi_classify_advected_args {
     const vxs_mask *masks;
     const float *leaves[3];
     float background[3];
     uint32_t channel_count;
-    uint8_t *verdicts;
-} vxsi_judge_advected_args;
+    uint8_t *leaf_marks;
+} vxsi_classify_advected_args;
 
 /* A leaf that the fog has left goes, and one that it fills evenly becomes a tile. */
-VXSI_TEAM_KERNEL(judge_advected, const vxsi_judge_advected_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(classify_advected, const vxsi_classify_advected_args *args, uint64_t leaf)
 {
     bool active = args->masks[leaf].words[0] & 1;
     bool stays = false;
@@ -198,9 +198,9 @@ VXSI_TEAM_KERNEL(judge_advected, const vxsi_judge_advected_args *args, uint64_t 
                                  vxsi_float_bits(active ? values[0] : args->background[c]));
     }
     if (VXSI_LANE == 0) {
-        args->verdicts[leaf] = stays    ? VXSI_MARK_CHILD
-                               : active ? VXSI_MARK_ACTIVE
-                                        : VXSI_MARK_BACKGROUND;
+        args->leaf_marks[leaf] = stays    ? VXSI_MARK_CHILD
+                                 : active ? VXSI_MARK_ACTIVE
+                                          : VXSI_MARK_BACKGROUND;
     }
 }
 

@@ -1,7 +1,7 @@
 #include "base/options.h"
 #include "base/transform.h"
-#include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/remap.h"
 #include "grid/voxels.h"
 #include "ops/arithmetic/calculate_kernels.h"
 #include "ops/arithmetic/expression.h"
@@ -43,9 +43,9 @@ static void put_places_in_voxels(vxsi_program *program, const vxs_map *map)
     }
 }
 
-/* Writes either the leaves, or the masks and verdicts of a condition. */
+/* Writes either the leaves, or the masks and leaf_marks of a condition. */
 static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs_array *sifted,
-                                  vxs_array *verdicts)
+                                  vxs_array *leaf_marks)
 {
     const vxs_grid *grid = work->grid;
     vxsi_calc_args args = {.program = *program_of(work)};
@@ -65,7 +65,7 @@ static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs
                work->keeps_inactive ? grid->channels[work->channel].leaves : NULL);
     vxsi_writes(&launch, &args.leaves, leaves);
     vxsi_writes(&launch, &args.sifted, sifted);
-    vxsi_writes(&launch, &args.verdicts, verdicts);
+    vxsi_writes(&launch, &args.leaf_marks, leaf_marks);
     return vxsi_run(&launch);
 }
 
@@ -164,14 +164,14 @@ vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expres
 
 typedef struct sifting {
     const vxsi_topology *topology;
-    const vxs_array *verdicts; /* of the leaves */
-    const vxs_array *answers;  /* of the tiles */
+    const vxs_array *leaf_marks; /* of the leaves */
+    const vxs_array *answers;    /* of the tiles */
 } sifting;
 
 static vxs_status mark_sifted(const vxsi_stage *stage, const void *context)
 {
     const sifting *work = context;
-    VXSI_TRY(vxsi_mark_verdicts(stage, work->topology, work->verdicts));
+    VXSI_TRY(vxsi_apply_leaf_marks(stage, work->topology, work->leaf_marks));
     vxsi_mark_sifted_tiles_args args = {0};
     VXSI_EVEN_LAUNCH(launch, mark_sifted_tiles, &args, work->topology->devices,
                      vxsi_stored_tile_count(work->topology));
@@ -187,18 +187,18 @@ static vxs_status sift(const vxs_grid *grid, const vxs_expression *expression,
 {
     vxs_device_mesh *devices = grid->topology->devices;
     VXSI_OWNED(vxsi_topology) sifted = NULL;
-    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
     VXSI_OWNED(vxs_array) answers = NULL;
     evaluation work = {expression, grid, 0, false};
     VXSI_TRY(vxsi_topology_with_new_masks(grid->topology, &sifted));
-    VXSI_TRY(vxsi_array_create(devices, sifted->leaves, 1, &verdicts));
+    VXSI_TRY(vxsi_array_create(devices, sifted->leaves, 1, &leaf_marks));
     VXSI_TRY(evaluate_tiles(&work, &answers));
-    VXSI_TRY(evaluate_leaves(&work, NULL, sifted->masks, verdicts));
-    vxsi_blueprint blueprint = {.mark = mark_sifted,
-                                .context = &(sifting){sifted, verdicts, answers},
-                                .value_bytes = vxsi_value_size(grid->desc)};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, topology));
-    return vxsi_carry_masks(sifted, *topology, (*topology)->masks);
+    VXSI_TRY(evaluate_leaves(&work, NULL, sifted->masks, leaf_marks));
+    vxsi_topology_spec spec = {.mark = mark_sifted,
+                               .context = &(sifting){sifted, leaf_marks, answers},
+                               .value_bytes = vxsi_value_size(grid->desc)};
+    VXSI_TRY(vxsi_topology_build(devices, &spec, topology));
+    return vxsi_remap_masks(sifted, *topology, (*topology)->masks);
 }
 
 static vxs_status sift_leaves(const vxs_grid *source, uint32_t channel, vxs_grid *kept)
@@ -238,7 +238,7 @@ vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
     VXSI_TRY(vxsi_grid_create(topology, desc, &kept));
     VXSI_TRY(vxsi_grid_create_leaves(kept));
     for (uint32_t c = 0; c < channels; c++) {
-        VXSI_TRY(vxsi_carry_tiles(source, c, topology, &kept->channels[c].tiles));
+        VXSI_TRY(vxsi_remap_tiles(source, c, topology, &kept->channels[c].tiles));
         VXSI_TRY(sift_leaves(source, c, kept));
     }
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));

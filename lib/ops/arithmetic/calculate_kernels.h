@@ -16,7 +16,7 @@ typedef struct vxsi_calc_args {
     const float *inactive; /* the values that inactive voxels get; NULL: 0 */
     float *leaves;
     vxs_mask *sifted; /* these two in place of leaves, for a condition */
-    uint8_t *verdicts;
+    uint8_t *leaf_marks;
     vxs_map map; /* used for a frustum only: otherwise places are in terms of the index */
     vxsi_program program;
 } vxsi_calc_args;
@@ -182,7 +182,7 @@ VXSI_FN void vxsi_calc_leaf(const vxsi_calc_args *args, uint64_t leaf, bool heav
     if (args->sifted) {
         bool any = vxsi_batch_sift(&args->sifted[leaf], &states, accumulator);
         if (VXSI_LANE == 0) {
-            args->verdicts[leaf] = any ? VXSI_MARK_CHILD : VXSI_MARK_BACKGROUND;
+            args->leaf_marks[leaf] = any ? VXSI_MARK_CHILD : VXSI_MARK_BACKGROUND;
         }
         return;
     }

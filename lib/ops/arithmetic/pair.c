@@ -94,10 +94,10 @@ static vxsi_reach reach_of(vxsi_launch *launch, vxsi_topology *united, const vxs
 static vxs_status unite(pairing *work, vxsi_topology **topology, vxs_array **refs)
 {
     vxs_device_mesh *devices = work->operands[0]->topology->devices;
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = mark, .context = work, .value_bytes = work->channels * sizeof(float)};
     VXSI_TRY(choose_plain_marks(work));
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, topology));
+    VXSI_TRY(vxsi_topology_build(devices, &spec, topology));
     VXSI_TRY(vxsi_array_create(devices, (*topology)->leaves, 2 * sizeof(vxsi_ref), refs));
     vxsi_pair_masks_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(pair_masks, &args, *topology);

@@ -1,8 +1,8 @@
 #include "ops/filter/filtering.h"
 
 #include "field/grow.h"
-#include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/remap.h"
 #include "ops/filter/separable_kernels.h"
 #include "ops/filter/weigh.h"
 
@@ -20,16 +20,16 @@ static vxs_status mark_leaves_in_box(const vxsi_stage *stage, const void *contex
 static vxs_status confine(const vxsi_filtering *work, vxsi_topology **confined, vxs_array **masks)
 {
     const vxsi_topology *original = work->grid->topology;
-    vxsi_blueprint blueprint = {.mark = mark_leaves_in_box,
-                                .context = work,
-                                .sources = {original},
-                                .keep_leaves = true,
-                                .value_bytes = vxsi_value_size(work->grid->desc)};
-    VXSI_TRY(vxsi_topology_build(original->devices, &blueprint, confined));
+    vxsi_topology_spec spec = {.mark = mark_leaves_in_box,
+                               .context = work,
+                               .sources = {original},
+                               .keep_leaves = true,
+                               .value_bytes = vxsi_value_size(work->grid->desc)};
+    VXSI_TRY(vxsi_topology_build(original->devices, &spec, confined));
     vxsi_topology *topology = *confined;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
-    VXSI_TRY(vxsi_carry_masks(work->topology, topology, *masks));
-    VXSI_TRY(vxsi_carry_masks(original, topology, topology->masks));
+    VXSI_TRY(vxsi_remap_masks(work->topology, topology, *masks));
+    VXSI_TRY(vxsi_remap_masks(original, topology, topology->masks));
     vxsi_confine_masks_args args = {.box = *work->filter->box};
     vxsi_launch launch = VXSI_LAUNCH(confine_masks, &args, topology->devices,
                                      vxsi_shares_times(&topology->leaves, 8));

@@ -1,4 +1,4 @@
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/median_kernels.h"
@@ -7,7 +7,7 @@ vxs_status vxsi_filter_median(const vxsi_filtering *job, vxs_grid **filtered)
 {
     const vxsi_filter *filter = job->filter;
     uint32_t channels = job->grid->desc->channels;
-    VXSI_TRY(vxsi_grid_carry(job->grid, job->topology, filtered));
+    VXSI_TRY(vxsi_grid_remap(job->grid, job->topology, filtered));
     for (uint32_t c = 0; c < channels; c++) {
         VXSI_TRY(vxsi_progress_report(filter->progress, (c + 1.0) / (channels + 2)));
         vxsi_median_args args = {.radius = filter->radius, .unbounded = UINT32_MAX};

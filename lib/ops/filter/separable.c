@@ -1,7 +1,7 @@
 /* The Gaussian, the mean and the tent: symmetric filters that are a product of one for each axis.
  */
 #include "grid/builder.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "kernel/math.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/separable_kernels.h"
@@ -95,12 +95,12 @@ static vxs_status filter_channel(const passes *work, uint32_t channel, vxsi_chan
     VXSI_OWNED(vxs_array) tiles = NULL;
     VXSI_OWNED(vxs_array) leaves = NULL;
     VXSI_OWNED(vxs_array) next = NULL;
-    VXSI_TRY(vxsi_carry_tiles(work->grid, channel, work->workspace, &tiles));
+    VXSI_TRY(vxsi_remap_tiles(work->grid, channel, work->workspace, &tiles));
     VXSI_TRY(filter_axis(work, channel, 0, work->grid->channels[channel], &leaves));
     VXSI_TRY(filter_axis(work, channel, 1, (vxsi_channel){leaves, tiles}, &next));
     vxsi_array_replace(&leaves, &next);
     VXSI_TRY(filter_axis(work, channel, 2, (vxsi_channel){leaves, tiles}, &result->leaves));
-    return vxsi_carry_tiles(work->grid, channel, work->grown, &result->tiles);
+    return vxsi_remap_tiles(work->grid, channel, work->grown, &result->tiles);
 }
 
 vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered)
@@ -112,14 +112,14 @@ vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered)
                    .cells = {(radius.x + 7) / 8, (radius.y + 7) / 8, (radius.z + 7) / 8},
                    .grown = job->topology,
                    .masks = job->masks};
-    vxsi_blueprint blueprint = {.mark = mark_workspace,
-                                .context = &work,
-                                .sources = {work.grown},
-                                .keep_leaves = true,
-                                .value_bytes = vxsi_value_size(grid->desc),
-                                .index_only = true};
+    vxsi_topology_spec spec = {.mark = mark_workspace,
+                               .context = &work,
+                               .sources = {work.grown},
+                               .keep_leaves = true,
+                               .value_bytes = vxsi_value_size(grid->desc),
+                               .index_only = true};
     VXSI_OWNED(vxsi_topology) workspace = NULL;
-    VXSI_TRY(vxsi_topology_build(work.grown->devices, &blueprint, &workspace));
+    VXSI_TRY(vxsi_topology_build(work.grown->devices, &spec, &workspace));
     work.workspace = workspace;
     VXSI_TRY(vxsi_grid_derive(grid, work.grown, filtered));
     for (uint32_t c = 0; c < grid->desc->channels; c++) {

@@ -2,7 +2,7 @@
 
 #include "field/redistance.h"
 #include "field/regions/regions.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "ops/levelset/depth.h"
 #include "ops/levelset/depth_kernels.h"
 
@@ -14,10 +14,10 @@ static vxs_status mark_inside(const vxsi_stage *stage, const void *cavities)
 static vxs_status turn(vxs_grid **grid, const vxsi_regions *cavities, vxs_array **turned)
 {
     const vxsi_topology *source = (*grid)->topology;
-    vxsi_blueprint blueprint = {
+    vxsi_topology_spec spec = {
         .mark = mark_inside, .context = cavities, .sources = {source}, .keep_leaves = true};
     VXSI_OWNED(vxs_grid) solid = NULL;
-    VXSI_TRY(vxsi_grid_rebuild(*grid, blueprint, &solid));
+    VXSI_TRY(vxsi_grid_rebuild(*grid, spec, &solid));
 
     const vxsi_topology *topology = solid->topology;
     VXSI_TRY(vxsi_regions_voxels(cavities, topology->leaves, turned));
@@ -48,5 +48,5 @@ vxs_status vxsi_fill_cavities(vxs_grid **grid)
         return VXS_OK;
     }
     VXSI_TRY(vxsi_deepen(*grid, turned, NULL));
-    return vxsi_band_settle(grid, false);
+    return vxsi_band_prune(grid, false);
 }

@@ -45,7 +45,7 @@ static vxs_status sample_band(vxs_grid **grid, const vxsi_warp *warp, double ste
     desc.transform = transform;
     VXSI_TRY(vxsi_warp_values(source, warp, &desc, &sampled));
     vxsi_grid_replace(grid, &sampled);
-    VXSI_TRY(vxsi_band_settle(grid, true));
+    VXSI_TRY(vxsi_band_prune(grid, true));
     return vxsi_band_repair(grid, background);
 }
 

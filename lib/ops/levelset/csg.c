@@ -38,8 +38,8 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
 {
     const vxs_grid *a = work->operands[0];
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    vxsi_blueprint blueprint = {.mark = mark, .context = work, .value_bytes = sizeof(float)};
-    VXSI_TRY(vxsi_topology_build(a->topology->devices, &blueprint, &topology));
+    vxsi_topology_spec spec = {.mark = mark, .context = work, .value_bytes = sizeof(float)};
+    VXSI_TRY(vxsi_topology_build(a->topology->devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_derive(a, topology, grid));
     VXSI_TRY(vxsi_grid_create_leaves(*grid));
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
@@ -65,12 +65,12 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
     return vxsi_run(&launch);
 }
 
-static vxs_status weld_and_settle(vxs_grid **grid, const vxs_array *verdicts)
+static vxs_status weld_and_prune(vxs_grid **grid, const vxs_array *leaf_marks)
 {
     vxsi_weld_args args = {.hair = (float)(1e-4 * vxsi_voxel_of(*grid))};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*grid)->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    return vxsi_band_drop_leaves(grid, verdicts);
+    return vxsi_band_drop_leaves(grid, leaf_marks);
 }
 
 vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
@@ -101,10 +101,10 @@ vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg o
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
     VXSI_TRY(combine(&(combination){{first, second}, operation, (float)(blend * vxsi_voxel_of(a))},
                      &combined));
-    VXSI_OWNED(vxs_array) verdicts = NULL;
-    VXSI_TRY(vxsi_band_trim(combined, (vxsi_trimming){.all_voxels = true}, &verdicts));
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    VXSI_TRY(vxsi_band_trim(combined, (vxsi_trimming){.all_voxels = true}, &leaf_marks));
     VXSI_TRY(blend > 0 ? vxsi_band_rebuild(&combined, vxsi_background_of(a))
-                       : weld_and_settle(&combined, verdicts));
+                       : weld_and_prune(&combined, leaf_marks));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, combined);
     return VXS_OK;

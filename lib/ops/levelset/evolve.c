@@ -5,7 +5,7 @@
 #include "field/redistance.h"
 #include "field/sample.h"
 #include "field/stepping.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/evolve_kernels.h"
@@ -40,7 +40,7 @@ static vxs_status sample_field(evolution *work, const vxs_grid *grid)
     for (uint32_t c = 0; work->field && c < work->field->desc->channels; c++) {
         if (work->field_is_target) {
             VXSI_OWNED(vxs_grid) carried = NULL;
-            VXSI_TRY(vxsi_grid_carry(work->field, grid->topology, &carried));
+            VXSI_TRY(vxsi_grid_remap(work->field, grid->topology, &carried));
             work->samples[c] = vxsi_array_retain(carried->channels[c].leaves);
         } else {
             VXSI_TRY(vxsi_sample_channel(grid, false, work->field, c, &work->samples[c]));
@@ -98,7 +98,7 @@ static vxs_status find_top_speed(const evolution *work, const vxs_grid *grid, do
 static double strength(const evolution *work, double elapsed)
 {
     double direction = work->duration < 0 ? -1 : 1;
-    if (work->kind != VXSI_ENRIGHT) {
+    if (work->kind != VXSI_ENRIGHT_FLOW) {
         return direction;
     }
     double turns = (work->start_time + direction * elapsed) / ENRIGHT_PERIOD;
@@ -114,7 +114,7 @@ static double longest_step(const evolution *work, double top_speed, double elaps
     if (work->field_is_target) {
         return VXSI_MIN(travel, 0.25 * cfl); /* the approach is exponential, at a rate of 1 */
     }
-    if (work->kind != VXSI_ENRIGHT || top_speed == 0) {
+    if (work->kind != VXSI_ENRIGHT_FLOW || top_speed == 0) {
         return travel;
     }
     double now = fabs(strength(work, elapsed));
@@ -123,10 +123,10 @@ static double longest_step(const evolution *work, double top_speed, double elaps
 
 static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elapsed, double step)
 {
-    static const VXSI_VARIANT(vxsi_stage_args)
-        kernels[][2] = {[VXSI_CARRY] = {VXSI_KERNEL(carry_weno), VXSI_KERNEL(carry_upwind)},
-                        [VXSI_ENRIGHT] = {VXSI_KERNEL(enright_weno), VXSI_KERNEL(enright_upwind)},
-                        [VXSI_PUSH] = {VXSI_KERNEL(push_weno), VXSI_KERNEL(push_upwind)}};
+    static const VXSI_VARIANT(vxsi_stage_args) kernels[][2] = {
+        [VXSI_VELOCITY_FLOW] = {VXSI_KERNEL(velocity_flow_weno), VXSI_KERNEL(velocity_flow_upwind)},
+        [VXSI_ENRIGHT_FLOW] = {VXSI_KERNEL(enright_flow_weno), VXSI_KERNEL(enright_flow_upwind)},
+        [VXSI_NORMAL_FLOW] = {VXSI_KERNEL(normal_flow_weno), VXSI_KERNEL(normal_flow_upwind)}};
     const runge_kutta *scheme = &schemes[work->options.time_order - 1];
     VXSI_OWNED(vxs_array) start = vxsi_array_retain(grid->channels[0].leaves);
     for (uint32_t stage = 0; stage < work->options.time_order; stage++) {
@@ -142,12 +142,12 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
     return VXS_OK;
 }
 
-static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *verdicts,
+static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *leaf_marks,
                             double *elapsed)
 {
     double total = fabs(work->duration);
     double top_speed = 0;
-    VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, verdicts));
+    VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
     VXSI_TRY(sample_field(work, *grid));
     VXSI_TRY(find_top_speed(work, *grid, &top_speed));
     double step = longest_step(work, top_speed, *elapsed);
@@ -164,12 +164,12 @@ static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *v
 
 static vxs_status take_steps(evolution *work, vxs_grid **grid, float background, uint64_t *steps)
 {
-    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
     double total = fabs(work->duration);
     for (double elapsed = 0; elapsed < total && vxsi_leaf_count((*grid)->topology); ++*steps) {
         VXSI_TRY(vxsi_progress_report(&work->options.progress, elapsed / total));
-        VXSI_TRY(*steps ? vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts) : VXS_OK);
-        VXSI_TRY(take_step(work, grid, verdicts, &elapsed));
+        VXSI_TRY(*steps ? vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks) : VXS_OK);
+        VXSI_TRY(take_step(work, grid, leaf_marks, &elapsed));
     }
     VXSI_TRY(*steps ? vxsi_band_finish(grid, background) : VXS_OK);
     return vxsi_progress_report(&work->options.progress, 1);
@@ -227,15 +227,16 @@ static vxs_status read_flow(evolution *work, const vxs_grid *grid, const vxs_flo
     work->start_time = flow.start_time;
     work->field = flow.kind == VXS_FLOW_ENRIGHT ? NULL : flow.field;
     if (flow.kind == VXS_FLOW_NORMAL) {
-        work->kind = VXSI_PUSH;
+        work->kind = VXSI_NORMAL_FLOW;
         work->motion.field_limit = INFINITY;
         work->motion.speed = (float)(flow.speed / vxsi_voxel_of(grid));
         work->motion.field_gain = flow.field ? (float)(1 / vxsi_voxel_of(grid)) : 0;
         return flow.field ? vxsi_require_field(grid, flow.field, 1, "the speed field") : VXS_OK;
     }
-    work->kind = flow.kind == VXS_FLOW_ENRIGHT ? VXSI_ENRIGHT : VXSI_CARRY;
-    return work->kind == VXSI_CARRY ? vxsi_require_field(grid, flow.field, 3, "the velocity field")
-                                    : VXS_OK;
+    work->kind = flow.kind == VXS_FLOW_ENRIGHT ? VXSI_ENRIGHT_FLOW : VXSI_VELOCITY_FLOW;
+    return work->kind == VXSI_VELOCITY_FLOW
+               ? vxsi_require_field(grid, flow.field, 3, "the velocity field")
+               : VXS_OK;
 }
 
 vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, double time,
@@ -258,7 +259,7 @@ vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, dou
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     VXSI_REQUIRE_POINTER(target);
-    evolution work = {.kind = VXSI_PUSH, .field_is_target = true};
+    evolution work = {.kind = VXSI_NORMAL_FLOW, .field_is_target = true};
     VXSI_TRY(vxsi_require_cubic_level_set(grid, "morphing"));
     VXSI_TRY(vxsi_require_level_set(target, "morphing"));
     VXSI_TRY(vxsi_require_field(grid, target, 1, "the target"));

@@ -7,7 +7,11 @@
 #include "field/weno.h"
 #include "kernel/totals.h"
 
-typedef enum vxsi_motion_kind { VXSI_CARRY, VXSI_ENRIGHT, VXSI_PUSH } vxsi_motion_kind;
+typedef enum vxsi_motion_kind {
+    VXSI_VELOCITY_FLOW,
+    VXSI_ENRIGHT_FLOW,
+    VXSI_NORMAL_FLOW
+} vxsi_motion_kind;
 
 /* How the voxels move, in voxels for each unit of time. */
 typedef struct vxsi_motion {
@@ -46,7 +50,7 @@ VXSI_FN vxsi_vector vxsi_velocity(const vxsi_motion *motion, vxsi_motion_kind ki
                                   uint64_t voxel)
 {
     vxsi_vector world;
-    if (kind == VXSI_ENRIGHT) {
+    if (kind == VXSI_ENRIGHT_FLOW) {
         vxsi_vector index = {(float)at.x, (float)at.y, (float)at.z};
         vxsi_wave x =
             vxsi_wave_at(vxsi_row_times(motion->to_world[0], index, motion->to_world[0][3]));
@@ -100,7 +104,7 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_top_speed_args *args, uint64_
         VXSI_SIMD
         for (int z = 0; z < 8; z++) {
             uint64_t voxel = first + (uint64_t)z;
-            if (kind == VXSI_PUSH) {
+            if (kind == VXSI_NORMAL_FLOW) {
                 speeds[z] = 1.7320508F *
                             fabsf(vxsi_outward_speed(&args->motion, args->leaves[voxel], voxel));
             } else {
@@ -120,10 +124,10 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_top_speed_args *args, uint64_
 
 VXSI_TEAM_KERNEL(find_top_speed, const vxsi_find_top_speed_args *args, uint64_t leaf)
 {
-    uint64_t top =
-        vxsi_team_max(args->kind == VXSI_ENRIGHT ? vxsi_top_speed_in(args, leaf, VXSI_ENRIGHT)
-                      : args->kind == VXSI_CARRY ? vxsi_top_speed_in(args, leaf, VXSI_CARRY)
-                                                 : vxsi_top_speed_in(args, leaf, VXSI_PUSH));
+    uint64_t top = vxsi_team_max(
+        args->kind == VXSI_ENRIGHT_FLOW    ? vxsi_top_speed_in(args, leaf, VXSI_ENRIGHT_FLOW)
+        : args->kind == VXSI_VELOCITY_FLOW ? vxsi_top_speed_in(args, leaf, VXSI_VELOCITY_FLOW)
+                                           : vxsi_top_speed_in(args, leaf, VXSI_NORMAL_FLOW));
     if (VXSI_LANE == 0) {
         vxsi_total_max(&args->totals, leaf, 0, top);
     }
@@ -145,7 +149,7 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
     float value = vxsi_at(patch, 0, 0, 0);
     float per_voxel = args->units.per_voxel;
     float fall = 0;
-    if (kind == VXSI_PUSH) {
+    if (kind == VXSI_NORMAL_FLOW) {
         float speed = vxsi_outward_speed(&args->motion, value, patch.voxel);
         fall = speed * sqrtf(vxsi_gradient_squared(patch, per_voxel, speed > 0, weno));
     } else {
@@ -158,35 +162,37 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
     return fmaf(args->start_share, args->start[patch.voxel] - moved, moved);
 }
 
-VXSI_STENCIL_KERNEL(carry_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args, vxsi_patch patch)
-{
-    return vxsi_take_stage(args, patch, VXSI_CARRY, true);
-}
-
-VXSI_LIGHT_KERNEL(carry_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
-{
-    return vxsi_take_stage(args, patch, VXSI_CARRY, false);
-}
-
-VXSI_STENCIL_KERNEL(enright_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
+VXSI_STENCIL_KERNEL(velocity_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
                     vxsi_patch patch)
 {
-    return vxsi_take_stage(args, patch, VXSI_ENRIGHT, true);
+    return vxsi_take_stage(args, patch, VXSI_VELOCITY_FLOW, true);
 }
 
-VXSI_LIGHT_KERNEL(enright_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
+VXSI_LIGHT_KERNEL(velocity_flow_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
 {
-    return vxsi_take_stage(args, patch, VXSI_ENRIGHT, false);
+    return vxsi_take_stage(args, patch, VXSI_VELOCITY_FLOW, false);
 }
 
-VXSI_STENCIL_KERNEL(push_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args, vxsi_patch patch)
+VXSI_STENCIL_KERNEL(enright_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
+                    vxsi_patch patch)
 {
-    return vxsi_take_stage(args, patch, VXSI_PUSH, true);
+    return vxsi_take_stage(args, patch, VXSI_ENRIGHT_FLOW, true);
 }
 
-VXSI_LIGHT_KERNEL(push_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
+VXSI_LIGHT_KERNEL(enright_flow_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
 {
-    return vxsi_take_stage(args, patch, VXSI_PUSH, false);
+    return vxsi_take_stage(args, patch, VXSI_ENRIGHT_FLOW, false);
+}
+
+VXSI_STENCIL_KERNEL(normal_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
+                    vxsi_patch patch)
+{
+    return vxsi_take_stage(args, patch, VXSI_NORMAL_FLOW, true);
+}
+
+VXSI_LIGHT_KERNEL(normal_flow_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
+{
+    return vxsi_take_stage(args, patch, VXSI_NORMAL_FLOW, false);
 }
 
 #endif

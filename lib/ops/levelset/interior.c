@@ -2,8 +2,8 @@
 #include "base/options.h"
 #include "device/collective.h"
 #include "field/redistance.h"
-#include "grid/carry.h"
 #include "grid/collapse.h"
+#include "grid/remap.h"
 #include "ops/levelset/interior_kernels.h"
 
 /* A cube that the surface cuts has its first corner within root 3 of it, and so in a leaf. */
@@ -53,18 +53,18 @@ vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_level_set_measures *m
 
 typedef struct fogging {
     const vxs_grid *level_set;
-    const vxs_array *verdicts;
+    const vxs_array *leaf_marks;
 } fogging;
 
 static vxs_status mark_fog(const vxsi_stage *stage, const void *context)
 {
     const fogging *work = context;
-    VXSI_TRY(vxsi_mark_verdicts(stage, work->level_set->topology, work->verdicts));
+    VXSI_TRY(vxsi_apply_leaf_marks(stage, work->level_set->topology, work->leaf_marks));
     return vxsi_mark_inside_tiles(stage, work->level_set, VXSI_MARK_ACTIVE);
 }
 
 /* The fog in the level set's own leaves, with tiles that mean nothing yet. */
-static vxs_status fog_leaves(const vxs_grid *level_set, vxs_grid **fog, vxs_array **verdicts)
+static vxs_status fog_leaves(const vxs_grid *level_set, vxs_grid **fog, vxs_array **leaf_marks)
 {
     vxs_grid_desc desc = *level_set->desc;
     desc.grid_class = VXS_CLASS_FOG;
@@ -74,13 +74,13 @@ static vxs_status fog_leaves(const vxs_grid *level_set, vxs_grid **fog, vxs_arra
     VXSI_TRY(vxsi_grid_create_changed(topology, &desc, fog));
     VXSI_TRY(vxsi_grid_create_leaves(*fog));
     VXSI_TRY(vxsi_grid_create_blank_tiles(*fog));
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, verdicts));
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, leaf_marks));
     vxsi_fog_leaves_args args = {.background = vxsi_background_of(level_set)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(fog_leaves, &args, topology);
     vxsi_reads(&launch, &args.distances, level_set->channels[0].leaves);
     vxsi_writes(&launch, &args.densities, (*fog)->channels[0].leaves);
     vxsi_writes(&launch, &args.masks, topology->masks);
-    vxsi_writes(&launch, &args.verdicts, *verdicts);
+    vxsi_writes(&launch, &args.leaf_marks, *leaf_marks);
     return vxsi_run(&launch);
 }
 
@@ -103,12 +103,12 @@ vxs_status vxs_level_set_to_fog(const vxs_grid *grid, const vxs_fog_options *opt
     VXSI_TRY(vxsi_require_level_set(grid, "making fog"));
     VXSI_OWNED(vxs_grid) level_set = NULL;
     VXSI_OWNED(vxs_grid) in_band = NULL;
-    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
     VXSI_OWNED(vxs_grid) fog = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, 0, &level_set));
-    VXSI_TRY(fog_leaves(level_set, &in_band, &verdicts));
-    vxsi_blueprint blueprint = {.mark = mark_fog, .context = &(fogging){level_set, verdicts}};
-    VXSI_TRY(vxsi_grid_rebuild(in_band, blueprint, &fog));
+    VXSI_TRY(fog_leaves(level_set, &in_band, &leaf_marks));
+    vxsi_topology_spec spec = {.mark = mark_fog, .context = &(fogging){level_set, leaf_marks}};
+    VXSI_TRY(vxsi_grid_rebuild(in_band, spec, &fog));
     VXSI_TRY(fill_tiles(fog));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, fog);

@@ -135,7 +135,7 @@ typedef struct vxsi_fog_leaves_args {
     const float *distances;
     float *densities;
     vxs_mask *masks;
-    uint8_t *verdicts;
+    uint8_t *leaf_marks;
     float background;
 } vxsi_fog_leaves_args;
 
@@ -156,9 +156,9 @@ VXSI_TEAM_KERNEL(fog_leaves, const vxsi_fog_leaves_args *args, uint64_t leaf)
             args->masks[leaf].words[x] = inside;
         }
     }
-    uint32_t verdict = vxsi_team_any(thin) ? VXSI_MARK_CHILD : VXSI_MARK_ACTIVE;
+    uint32_t leaf_mark = vxsi_team_any(thin) ? VXSI_MARK_CHILD : VXSI_MARK_ACTIVE;
     if (VXSI_LANE == 0) {
-        args->verdicts[leaf] = (uint8_t)(any_inside ? verdict : (uint32_t)VXSI_MARK_BACKGROUND);
+        args->leaf_marks[leaf] = (uint8_t)(any_inside ? leaf_mark : (uint32_t)VXSI_MARK_BACKGROUND);
     }
 }
 

@@ -53,8 +53,8 @@ static vxs_status offset(vxs_grid **grid, double voxels, part reporting)
         moved += slide;
         known = SLIDING_BAND - slide;
         if (last) {
-            VXSI_OWNED(vxs_array) verdicts = NULL;
-            VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.shift = extension.shift}, &verdicts));
+            VXSI_OWNED(vxs_array) leaf_marks = NULL;
+            VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.shift = extension.shift}, &leaf_marks));
             break;
         }
     }

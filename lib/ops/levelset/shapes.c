@@ -78,9 +78,8 @@ static vxs_status fill(vxs_device_mesh *devices, const placed_solid *placed,
 {
     vxsi_placing placing = {.voxel_size = options->voxel_size, .band = options->band};
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    vxsi_blueprint blueprint = {
-        .mark = mark_solid, .context = placed, .value_bytes = sizeof(float)};
-    VXSI_TRY(vxsi_topology_build(devices, &blueprint, &topology));
+    vxsi_topology_spec spec = {.mark = mark_solid, .context = placed, .value_bytes = sizeof(float)};
+    VXSI_TRY(vxsi_topology_build(devices, &spec, &topology));
     VXSI_TRY(vxsi_placed_grid(&placing, options->name, topology, grid));
     vxsi_fill_solid_args args = {.solid = placed->solid, .voxel_size = options->voxel_size};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(fill_solid, &args, topology);
@@ -103,7 +102,7 @@ static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_
     VXSI_OWNED(vxs_grid) built = NULL;
     VXSI_TRY(vxsi_progress_report(&options.progress, 0));
     VXSI_TRY(fill(devices, &placed, &options, &built));
-    VXSI_TRY(vxsi_band_settle(&built, true));
+    VXSI_TRY(vxsi_band_prune(&built, true));
     VXSI_TRY(vxsi_progress_report(&options.progress, 1));
     VXSI_MOVE(*grid, built);
     return VXS_OK;

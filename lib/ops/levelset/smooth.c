@@ -54,7 +54,7 @@ static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *option
  * which may move it further, the band is rebuilt. */
 static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, float background)
 {
-    VXSI_OWNED(vxs_array) verdicts = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
     bool is_flow =
         options->method == VXS_SMOOTH_CURVATURE || options->method == VXS_SMOOTH_LAPLACIAN;
     bool last = false;
@@ -62,10 +62,10 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
         VXSI_TRY(vxsi_progress_report(&options->progress, (double)done / options->iterations));
         last = done + 1 == options->iterations || !vxsi_leaf_count((*grid)->topology);
         if (is_flow) {
-            VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, verdicts));
+            VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
             VXSI_TRY(apply_flow(*grid, options));
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
-                          : vxsi_band_trim(*grid, (vxsi_trimming){0}, &verdicts));
+                          : vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks));
         } else {
             VXSI_TRY(apply_filter(grid, options));
             VXSI_TRY(vxsi_band_rebuild(grid, last ? background : vxsi_background_of(*grid)));

@@ -15,8 +15,8 @@ typedef struct vxsi_smoothing_args {
 VXSI_LIGHT_KERNEL(heat_flow, float, const vxsi_smoothing_args *args, vxsi_patch patch)
 {
     (void)args;
-    float laplacian =
-        vxsi_bend_along(patch, 0) + vxsi_bend_along(patch, 1) + vxsi_bend_along(patch, 2);
+    float laplacian = vxsi_second_difference(patch, 0) + vxsi_second_difference(patch, 1) +
+                      vxsi_second_difference(patch, 2);
     return fmaf(VXSI_SMOOTHING_STEP, laplacian, vxsi_at(patch, 0, 0, 0));
 }
 
@@ -36,13 +36,13 @@ VXSI_STENCIL_KERNEL(curvature_flow, float, VXSI_BOX, 1, const vxsi_smoothing_arg
     float squared = 1e-6F;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float bend = vxsi_bend_along(patch, axis);
+        float bend = vxsi_second_difference(patch, axis);
         float square = slopes[axis] * slopes[axis];
         float across = 0.5F * slopes[(axis + 1) % 3] * slopes[(axis + 2) % 3];
         laplacian += bend;
         squared += square;
         along_normal =
-            fmaf(square, bend, fmaf(across, vxsi_twist_around(patch, axis), along_normal));
+            fmaf(square, bend, fmaf(across, vxsi_mixed_difference(patch, axis), along_normal));
     }
     return fmaf(VXSI_SMOOTHING_STEP, laplacian - along_normal / squared, vxsi_at(patch, 0, 0, 0));
 }

@@ -117,7 +117,7 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
     VXSI_TRY(make_tiles_plain(&solid));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
     VXSI_TRY(vxsi_band_extend(&solid, (vxsi_extension){.voxels = vxsi_band_voxels(solid)}));
-    VXSI_TRY(vxsi_band_settle(&solid, false));
+    VXSI_TRY(vxsi_band_prune(&solid, false));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     if (!vxsi_leaf_count(solid->topology)) {
         vxsi_warn(solid->topology->devices,

@@ -18,7 +18,7 @@ VXSI_FN double vxsi_excess(const vxsi_contour *contour, const vxsi_ref *around, 
 /* A voxel's excess, its gradient, and the sum of the sizes of its second differences. */
 typedef struct vxsi_star {
     double excess;
-    vxsi_triple gradient;
+    vxs_double3 gradient;
     double roughness;
 } vxsi_star;
 
@@ -33,7 +33,7 @@ VXSI_FN vxsi_star vxsi_star_at(const vxsi_contour *contour, const vxsi_ref *arou
         slopes[axis] = (ahead - behind) / 2;
         star.roughness += fabs(ahead + behind - 2 * star.excess);
     }
-    star.gradient = vxsi_triple_of(slopes[0], slopes[1], slopes[2]);
+    star.gradient = vxs_double3_of(slopes[0], slopes[1], slopes[2]);
     return star;
 }
 
@@ -47,35 +47,35 @@ VXSI_FN double vxsi_edge_fraction(const vxsi_contour *contour, double start, dou
 }
 
 /* The gradient at a fraction of a cut edge. It is never zero, and leads out along that edge. */
-VXSI_FN vxsi_triple vxsi_edge_gradient(vxsi_star start, vxsi_star end, int axis, double fraction)
+VXSI_FN vxs_double3 vxsi_edge_gradient(vxsi_star start, vxsi_star end, int axis, double fraction)
 {
-    vxsi_triple gradient = vxsi_triple_sum(vxsi_triple_times(start.gradient, 1 - fraction),
-                                           vxsi_triple_times(end.gradient, fraction));
+    vxs_double3 gradient =
+        vxsi_add(vxsi_scale(start.gradient, 1 - fraction), vxsi_scale(end.gradient, fraction));
     double outward = start.excess < 0 ? 1 : -1;
     double rise = end.excess - start.excess;
-    double along = vxsi_triple_along(gradient, axis);
-    if (!isfinite(vxsi_triple_square(gradient) + rise)) {
-        return vxsi_triple_on_axis(axis, outward);
+    double along = vxsi_component(gradient, axis);
+    if (!isfinite(vxsi_length_squared(gradient) + rise)) {
+        return vxsi_axis_vector(axis, outward);
     }
     if (along * outward > 0) {
         return gradient;
     }
-    return vxsi_triple_sum(vxsi_triple_minus(gradient, vxsi_triple_on_axis(axis, along)),
-                           vxsi_triple_on_axis(axis, rise));
+    return vxsi_add(vxsi_sub(gradient, vxsi_axis_vector(axis, along)),
+                    vxsi_axis_vector(axis, rise));
 }
 
 /* A vertex in index space. */
 typedef struct vxsi_crossing {
     vxs_coord voxel;
-    vxsi_triple offset;
-    vxsi_triple gradient;
+    vxs_double3 offset;
+    vxs_double3 gradient;
 } vxsi_crossing;
 
 /* The same bits from whichever leaf it is seen. */
-VXSI_FN vxsi_triple vxsi_index_point(vxs_coord origin, const vxsi_crossing *vertex)
+VXSI_FN vxs_double3 vxsi_index_point(vxs_coord origin, const vxsi_crossing *vertex)
 {
-    return vxsi_triple_sum(vxsi_triple_sum(vxsi_triple_at(origin), vxsi_triple_at(vertex->voxel)),
-                           vertex->offset);
+    return vxsi_add(vxsi_add(vxsi_coord_vector(origin), vxsi_coord_vector(vertex->voxel)),
+                    vertex->offset);
 }
 
 VXSI_FN vxsi_crossing vxsi_linear_crossing(const vxsi_contour *contour, const vxsi_ref *around,
@@ -84,7 +84,7 @@ VXSI_FN vxsi_crossing vxsi_linear_crossing(const vxsi_contour *contour, const vx
     vxs_coord end = vxsi_coord_sum(start, vxsi_axis_step(axis, 1));
     double fraction = vxsi_edge_fraction(contour, vxsi_excess(contour, around, start),
                                          vxsi_excess(contour, around, end));
-    vxsi_crossing crossing = {start, vxsi_triple_on_axis(axis, fraction), {0, 0, 0}};
+    vxsi_crossing crossing = {start, vxsi_axis_vector(axis, fraction), {0, 0, 0}};
     if (with_gradient) {
         crossing.gradient = vxsi_edge_gradient(vxsi_star_at(contour, around, start),
                                                vxsi_star_at(contour, around, end), axis, fraction);
@@ -103,10 +103,10 @@ VXSI_FN void vxsi_put_vertex(const vxsi_vertex_run *run, const vxsi_contour *con
                              uint64_t number, const vxsi_crossing *vertex)
 {
     size_t at = 3 * (number - run->first);
-    vxsi_triple index = vxsi_index_point(contour->cubes.origins[slab / 8], vertex);
-    vxsi_triple_store(run->positions + at, vxsi_world_position(&contour->map, index));
+    vxs_double3 index = vxsi_index_point(contour->cubes.origins[slab / 8], vertex);
+    vxsi_store_floats(run->positions + at, vxsi_world_position(&contour->map, index));
     if (run->normals) {
-        vxsi_triple_store(run->normals + at, vxsi_triple_unit(vxsi_world_gradient(
+        vxsi_store_floats(run->normals + at, vxsi_normalized(vxsi_world_gradient(
                                                  &contour->map, index, vertex->gradient)));
     }
 }

@@ -94,8 +94,8 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     VXSI_TRY(options->sharp ? vxsi_contour_find_peaks(work) : VXS_OK);
     vxsi_shares vertices;
     vxsi_shares triangles;
-    VXSI_TRY(vxsi_scan(work->vertex_ranks, &vertices));
-    VXSI_TRY(vxsi_scan(work->triangle_ranks, &triangles));
+    VXSI_TRY(vxsi_prefix_sum(work->vertex_ranks, &vertices));
+    VXSI_TRY(vxsi_prefix_sum(work->triangle_ranks, &triangles));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.5));
     VXSI_TRY(create_trimesh(work, vertices, triangles, options->normals));
     memcpy(work->trimesh->origin, origin, sizeof origin);

@@ -65,21 +65,21 @@ VXSI_FN bool vxsi_loop_may_peak(const vxsi_contour *contour, const vxsi_ref *aro
 typedef struct vxsi_fan {
     uint32_t length;
     vxsi_crossing rim[VXSI_LONGEST_LOOP]; /* with gradients of unit length */
-    vxsi_triple gradient;                 /* one of them as it was */
+    vxs_double3 gradient;                 /* one of them as it was */
     vxsi_crossing peak;
 } vxsi_fan;
 
 /* A crossing of the fan, from its cube's lowest corner. */
-VXSI_FN vxsi_triple vxsi_rim_point(const vxsi_fan *fan, uint32_t i)
+VXSI_FN vxs_double3 vxsi_rim_point(const vxsi_fan *fan, uint32_t i)
 {
-    return vxsi_triple_sum(
-        vxsi_triple_minus(vxsi_triple_at(fan->rim[i].voxel), vxsi_triple_at(fan->peak.voxel)),
+    return vxsi_add(
+        vxsi_sub(vxsi_coord_vector(fan->rim[i].voxel), vxsi_coord_vector(fan->peak.voxel)),
         fan->rim[i].offset);
 }
 
 VXSI_FN double vxsi_rim_height(const vxsi_fan *fan, uint32_t i)
 {
-    return vxsi_triple_dot(fan->rim[i].gradient, vxsi_rim_point(fan, i));
+    return vxsi_dot(fan->rim[i].gradient, vxsi_rim_point(fan, i));
 }
 
 /* Puts the peak on the two planes that differ most: at a third if there is one, else beside the
@@ -88,11 +88,11 @@ VXSI_FN bool vxsi_meet_planes(vxsi_fan *fan, double roughness)
 {
     uint32_t pair[2] = {0, 0};
     double least = VXSI_CREASE_COSINE - roughness;
-    vxsi_triple sum = {0, 0, 0};
+    vxs_double3 sum = {0, 0, 0};
     for (uint32_t i = 0; i < fan->length; i++) {
-        sum = vxsi_triple_sum(sum, vxsi_rim_point(fan, i));
+        sum = vxsi_add(sum, vxsi_rim_point(fan, i));
         for (uint32_t j = 0; j < i; j++) {
-            double cosine = vxsi_triple_dot(fan->rim[i].gradient, fan->rim[j].gradient);
+            double cosine = vxsi_dot(fan->rim[i].gradient, fan->rim[j].gradient);
             if (cosine < least) {
                 least = cosine;
                 pair[0] = i;
@@ -103,28 +103,26 @@ VXSI_FN bool vxsi_meet_planes(vxsi_fan *fan, double roughness)
     if (pair[0] == pair[1]) {
         return false;
     }
-    vxsi_triple a = fan->rim[pair[0]].gradient;
-    vxsi_triple b = fan->rim[pair[1]].gradient;
-    vxsi_triple crease = vxsi_triple_unit(vxsi_triple_cross(a, b));
-    vxsi_triple c = crease;
-    vxsi_triple heights =
-        vxsi_triple_of(vxsi_rim_height(fan, pair[0]), vxsi_rim_height(fan, pair[1]),
-                       vxsi_triple_dot(crease, sum) / fan->length);
-    fan->peak.gradient = vxsi_triple_sum(a, b);
+    vxs_double3 a = fan->rim[pair[0]].gradient;
+    vxs_double3 b = fan->rim[pair[1]].gradient;
+    vxs_double3 crease = vxsi_normalized(vxsi_cross(a, b));
+    vxs_double3 c = crease;
+    vxs_double3 heights =
+        vxs_double3_of(vxsi_rim_height(fan, pair[0]), vxsi_rim_height(fan, pair[1]),
+                       vxsi_dot(crease, sum) / fan->length);
+    fan->peak.gradient = vxsi_add(a, b);
     double most = VXSI_CORNER_SINE;
     for (uint32_t i = 0; i < fan->length; i++) {
-        double sine = fabs(vxsi_triple_dot(fan->rim[i].gradient, crease));
+        double sine = fabs(vxsi_dot(fan->rim[i].gradient, crease));
         if (sine > most) {
             most = sine;
             c = fan->rim[i].gradient;
             heights.z = vxsi_rim_height(fan, i);
-            fan->peak.gradient = vxsi_triple_sum(vxsi_triple_sum(a, b), c);
+            fan->peak.gradient = vxsi_add(vxsi_add(a, b), c);
         }
     }
-    vxsi_triple duals[3] = {vxsi_triple_cross(b, c), vxsi_triple_cross(c, a),
-                            vxsi_triple_cross(a, b)};
-    fan->peak.offset =
-        vxsi_triple_times(vxsi_triple_mix(duals, heights), 1 / vxsi_triple_dot(a, duals[0]));
+    vxs_double3 duals[3] = {vxsi_cross(b, c), vxsi_cross(c, a), vxsi_cross(a, b)};
+    fan->peak.offset = vxsi_scale(vxsi_combination(duals, heights), 1 / vxsi_dot(a, duals[0]));
     return true;
 }
 
@@ -151,32 +149,32 @@ VXSI_FN bool vxsi_find_fan(const vxsi_contour *contour, const vxsi_ref *around, 
                                            vxsi_edge_axis(edge), &roughness);
         roughest = vxsi_max_double(roughest, roughness);
         fan->gradient = fan->rim[i].gradient;
-        fan->rim[i].gradient = vxsi_triple_unit(fan->gradient);
+        fan->rim[i].gradient = vxsi_normalized(fan->gradient);
     }
     if (!vxsi_meet_planes(fan, roughest)) {
         return false;
     }
-    vxsi_triple at = fan->peak.offset;
+    vxs_double3 at = fan->peak.offset;
     uint32_t place = vxs_voxel_offset(loop.cube);
     fan->peak.offset =
-        vxsi_triple_of(vxsi_on_lattice(at.x, contour->pitch, place / 64 + loop.number % 2 * 8),
+        vxs_double3_of(vxsi_on_lattice(at.x, contour->pitch, place / 64 + loop.number % 2 * 8),
                        vxsi_on_lattice(at.y, contour->pitch, place / 8 % 8 + loop.number / 2 * 8),
                        vxsi_on_lattice(at.z, contour->pitch, place % 8));
-    bool fits = vxsi_triple_square(vxsi_triple_minus(at, vxsi_triple_of(0.5, 0.5, 0.5))) <
+    bool fits = vxsi_length_squared(vxsi_sub(at, vxs_double3_of(0.5, 0.5, 0.5))) <
                 VXSI_PEAK_REACH * VXSI_PEAK_REACH;
     for (uint32_t i = 0; i < fan->length; i++) {
-        fits &= fabs(vxsi_triple_dot(fan->rim[i].gradient, at) - vxsi_rim_height(fan, i)) <
-                VXSI_PEAK_SLACK;
+        fits &=
+            fabs(vxsi_dot(fan->rim[i].gradient, at) - vxsi_rim_height(fan, i)) < VXSI_PEAK_SLACK;
     }
     return fits;
 }
 
-VXSI_FN vxsi_triple vxsi_stored_position(const vxsi_contour *contour, vxs_coord origin,
+VXSI_FN vxs_double3 vxsi_stored_position(const vxsi_contour *contour, vxs_coord origin,
                                          const vxsi_crossing *vertex)
 {
     float stored[3];
-    vxsi_triple_store(stored, vxsi_world_position(&contour->map, vxsi_index_point(origin, vertex)));
-    return vxsi_triple_of((double)stored[0], (double)stored[1], (double)stored[2]);
+    vxsi_store_floats(stored, vxsi_world_position(&contour->map, vxsi_index_point(origin, vertex)));
+    return vxs_double3_of((double)stored[0], (double)stored[1], (double)stored[2]);
 }
 
 /* Whether a triangle, as stored, is wider than the gap between floats. */
@@ -184,26 +182,25 @@ VXSI_FN bool vxsi_has_width(const vxsi_contour *contour, vxs_coord origin,
                             const vxsi_crossing *first, const vxsi_crossing *second,
                             const vxsi_crossing *third)
 {
-    vxsi_triple corner = vxsi_stored_position(contour, origin, first);
-    vxsi_triple a = vxsi_triple_minus(vxsi_stored_position(contour, origin, second), corner);
-    vxsi_triple b = vxsi_triple_minus(vxsi_stored_position(contour, origin, third), corner);
-    double longest = vxsi_max_double(vxsi_triple_square(a), vxsi_triple_square(b));
-    return vxsi_triple_square(vxsi_triple_cross(a, b)) >
-           longest * contour->map.ulp * contour->map.ulp;
+    vxs_double3 corner = vxsi_stored_position(contour, origin, first);
+    vxs_double3 a = vxsi_sub(vxsi_stored_position(contour, origin, second), corner);
+    vxs_double3 b = vxsi_sub(vxsi_stored_position(contour, origin, third), corner);
+    double longest = vxsi_max_double(vxsi_length_squared(a), vxsi_length_squared(b));
+    return vxsi_length_squared(vxsi_cross(a, b)) > longest * contour->map.ulp * contour->map.ulp;
 }
 
 /* Whether the values around the peak let the surface pass through it. */
 VXSI_FN bool vxsi_peak_is_possible(const vxsi_contour *contour, const vxsi_ref *around,
                                    const vxsi_fan *fan)
 {
-    vxsi_triple at = fan->peak.offset;
+    vxs_double3 at = fan->peak.offset;
     vxs_coord low = vxs_coord_of((int32_t)floor(at.x), (int32_t)floor(at.y), (int32_t)floor(at.z));
     bool possible = true;
     for (uint32_t corner = 0; corner < 8; corner++) {
         vxs_coord step = vxsi_edge_start(low, corner);
         possible &= vxsi_can_reach(
             &contour->map, vxsi_excess(contour, around, vxsi_coord_sum(fan->peak.voxel, step)),
-            fan->gradient, vxsi_triple_minus(at, vxsi_triple_at(step)), VXSI_PEAK_SLACK);
+            fan->gradient, vxsi_sub(at, vxsi_coord_vector(step)), VXSI_PEAK_SLACK);
     }
     return possible;
 }

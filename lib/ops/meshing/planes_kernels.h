@@ -36,8 +36,8 @@ VXSI_FN vxs_coord vxsi_lender_step(uint32_t place)
 
 /* A lender's plane, as seen from the start of an edge. */
 typedef struct vxsi_lent_plane {
-    vxsi_triple normal;
-    vxsi_triple foot; /* its nearest point to the lender */
+    vxs_double3 normal;
+    vxs_double3 foot; /* its nearest point to the lender */
     double start;     /* the distance from it of the edge's start */
     double slope;     /* of the field */
 } vxsi_lent_plane;
@@ -45,11 +45,11 @@ typedef struct vxsi_lent_plane {
 VXSI_FN vxsi_lent_plane vxsi_plane_lent_by(vxsi_star star, vxs_coord step)
 {
     vxsi_lent_plane plane;
-    plane.slope = sqrt(vxsi_triple_square(star.gradient));
-    plane.normal = vxsi_triple_times(star.gradient, 1 / plane.slope);
-    plane.foot = vxsi_triple_minus(vxsi_triple_at(step),
-                                   vxsi_triple_times(plane.normal, star.excess / plane.slope));
-    plane.start = -vxsi_triple_dot(plane.normal, plane.foot);
+    plane.slope = sqrt(vxsi_length_squared(star.gradient));
+    plane.normal = vxsi_scale(star.gradient, 1 / plane.slope);
+    plane.foot =
+        vxsi_sub(vxsi_coord_vector(step), vxsi_scale(plane.normal, star.excess / plane.slope));
+    plane.start = -vxsi_dot(plane.normal, plane.foot);
     return plane;
 }
 
@@ -70,7 +70,7 @@ typedef struct vxsi_plane_search {
 
 VXSI_FN bool vxsi_planes_agree(const vxsi_lent_plane *a, const vxsi_lent_plane *b)
 {
-    return vxsi_triple_dot(a->normal, b->normal) > VXSI_CREASE_COSINE;
+    return vxsi_dot(a->normal, b->normal) > VXSI_CREASE_COSINE;
 }
 
 VXSI_FN bool vxsi_same_face(const vxsi_lent_plane *a, const vxsi_lent_plane *b)
@@ -117,14 +117,13 @@ VXSI_FN void vxsi_offer_plane(vxsi_plane_search *search, vxsi_star star, uint32_
 /* 1 if two faces make a ridge, -1 for a valley, and 0 if they do not meet. */
 VXSI_FN int vxsi_crease_kind(const vxsi_lent_plane *a, const vxsi_lent_plane *b)
 {
-    double opening = vxsi_triple_dot(vxsi_triple_minus(a->normal, b->normal),
-                                     vxsi_triple_minus(a->foot, b->foot));
+    double opening = vxsi_dot(vxsi_sub(a->normal, b->normal), vxsi_sub(a->foot, b->foot));
     return vxsi_planes_agree(a, b) ? 0 : opening > 0 ? 1 : -1;
 }
 
 VXSI_FN double vxsi_plane_height(const vxsi_lent_plane *plane, int axis, double fraction)
 {
-    return plane->start + fraction * vxsi_triple_along(plane->normal, axis);
+    return plane->start + fraction * vxsi_component(plane->normal, axis);
 }
 
 /* How far a point of the edge, on one face's plane, is past that face's border. Where two faces
@@ -150,14 +149,14 @@ VXSI_FN double vxsi_overshoot(const vxsi_plane_search *search, uint32_t face, do
 
 /* Whether the surface can pass a step away from a voxel, in a field as steep as the gradient. The
  * values may be distances in the world or in voxels. */
-VXSI_FN bool vxsi_can_reach(const vxsi_world_map *map, double excess, vxsi_triple gradient,
-                            vxsi_triple step, double slack)
+VXSI_FN bool vxsi_can_reach(const vxsi_world_map *map, double excess, vxs_double3 gradient,
+                            vxs_double3 step, double slack)
 {
-    double in_world = vxsi_triple_square(vxsi_triple_mix(map->duals, gradient)) *
-                      vxsi_triple_square(vxsi_triple_mix(map->axes, step));
-    double in_voxels = vxsi_triple_square(gradient) * vxsi_triple_square(step);
+    double in_world = vxsi_length_squared(vxsi_combination(map->duals, gradient)) *
+                      vxsi_length_squared(vxsi_combination(map->axes, step));
+    double in_voxels = vxsi_length_squared(gradient) * vxsi_length_squared(step);
     return fabs(excess) <=
-           sqrt(vxsi_max_double(in_world, in_voxels)) + slack * sqrt(vxsi_triple_square(gradient));
+           sqrt(vxsi_max_double(in_world, in_voxels)) + slack * sqrt(vxsi_length_squared(gradient));
 }
 
 /* The face that the edge passes through, or the count if there is none. Beside a crease, unlike on
@@ -172,7 +171,7 @@ VXSI_FN uint32_t vxsi_crossed_face(const vxsi_plane_search *search, const vxsi_w
     for (uint32_t i = 0; i < search->count; i++) {
         const vxsi_lent_plane *plane = &search->faces[i].plane;
         double slack = search->faces[i].slack;
-        double rise = vxsi_triple_along(plane->normal, axis);
+        double rise = vxsi_component(plane->normal, axis);
         double fraction = vxsi_min_double(vxsi_max_double(-plane->start / rise, 0), 1);
         bool crosses =
             rise * outward > 1e-6 && fabs(vxsi_plane_height(plane, axis, fraction)) < slack;
@@ -180,7 +179,7 @@ VXSI_FN uint32_t vxsi_crossed_face(const vxsi_plane_search *search, const vxsi_w
             explained |= fabs(vxsi_plane_height(plane, axis, end) -
                               search->ends[end] / plane->slope) < slack;
             crosses &= vxsi_can_reach(map, search->ends[end] / plane->slope, plane->normal,
-                                      vxsi_triple_on_axis(axis, fraction - end), slack);
+                                      vxsi_axis_vector(axis, fraction - end), slack);
         }
         double past = crosses ? vxsi_overshoot(search, i, fraction) : HUGE_VAL;
         if (past < least) {
@@ -213,7 +212,7 @@ VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band,
         }
         search.ends[end] = star.excess;
         roughness = vxsi_max_double(roughness, star.roughness);
-        steepest = vxsi_max_double(steepest, vxsi_triple_square(star.gradient));
+        steepest = vxsi_max_double(steepest, vxsi_length_squared(star.gradient));
     }
     double slope = vxsi_max_double(sqrt(steepest), fabs(search.ends[1] - search.ends[0]));
     if (roughness <= VXSI_FLAT_ROUGHNESS * slope) {
@@ -231,7 +230,7 @@ VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band,
         }
         /* On a surface that is merely curved, no voxel is much flatter than the crossing. */
         vxsi_star star = vxsi_star_at(contour, around, vxsi_coord_sum(start, step));
-        if (star.roughness < roughness / 2 && vxsi_triple_square(star.gradient) > steepest / 4 &&
+        if (star.roughness < roughness / 2 && vxsi_length_squared(star.gradient) > steepest / 4 &&
             vxsi_star_is_in_band(contour, star, band)) {
             vxsi_offer_plane(&search, star, place, (quarters + 1) / 4.0);
         }
@@ -283,7 +282,7 @@ VXSI_FN vxsi_crossing vxsi_planar_crossing(const vxsi_contour *contour, const vx
         return vxsi_linear_crossing(contour, around, start, axis, true);
     }
     double fraction = vxsi_edge_fraction(contour, plane.start, vxsi_plane_height(&plane, axis, 1));
-    vxsi_crossing borrowed = {start, vxsi_triple_on_axis(axis, fraction), lender.gradient};
+    vxsi_crossing borrowed = {start, vxsi_axis_vector(axis, fraction), lender.gradient};
     return borrowed;
 }
 

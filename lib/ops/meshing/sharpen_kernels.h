@@ -95,7 +95,7 @@ VXSI_FN uint32_t vxsi_fan_corner(const vxsi_contour *contour, uint64_t slab, vxs
     const vxsi_crossing *to = &fan->rim[(i + 1) % fan->length];
     vxsi_cube_loop beyond;
     vxsi_fan other;
-    if (vxsi_triple_dot(from->gradient, to->gradient) < VXSI_CREASE_COSINE &&
+    if (vxsi_dot(from->gradient, to->gradient) < VXSI_CREASE_COSINE &&
         vxsi_loop_beyond(contour, around, loop, i, &beyond) &&
         vxsi_has_peak(contour, around, beyond) && vxsi_find_fan(contour, around, beyond, &other) &&
         vxsi_has_width(contour, origin, &fan->peak, from, &other.peak) &&

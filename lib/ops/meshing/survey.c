@@ -1,6 +1,6 @@
 /* Finding the surface, and putting all of it in leaves. */
 #include "field/sides.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "ops/meshing/contouring.h"
 #include "ops/meshing/survey_kernels.h"
 
@@ -13,15 +13,15 @@ static vxs_status mark_cut_tiles(const vxsi_stage *stage, const void *context)
 /* The new grid's masks are undefined, since only values count here. */
 static vxs_status split_cut_tiles(vxsi_contouring *work)
 {
-    vxsi_blueprint blueprint = {.mark = mark_cut_tiles,
-                                .context = work,
-                                .sources = {work->grid->topology},
-                                .keep_leaves = true,
-                                .value_bytes = sizeof(float)};
+    vxsi_topology_spec spec = {.mark = mark_cut_tiles,
+                               .context = work,
+                               .sources = {work->grid->topology},
+                               .keep_leaves = true,
+                               .value_bytes = sizeof(float)};
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) split = NULL;
-    VXSI_TRY(vxsi_topology_build(work->grid->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_grid_carry(work->grid, topology, &split));
+    VXSI_TRY(vxsi_topology_build(work->grid->topology->devices, &spec, &topology));
+    VXSI_TRY(vxsi_grid_remap(work->grid, topology, &split));
     vxsi_grid_replace(&work->grid, &split);
     return VXS_OK;
 }

@@ -20,7 +20,7 @@ static vxsi_world_map map_of(const vxs_transform *transform)
     if (transform->kind == VXS_TRANSFORM_FRUSTUM) {
         const double *min = transform->frustum.min;
         const double *max = transform->frustum.max;
-        map.middle = vxsi_triple_of((min[0] + max[0]) / 2, (min[1] + max[1]) / 2, min[2]);
+        map.middle = vxs_double3_of((min[0] + max[0]) / 2, (min[1] + max[1]) / 2, min[2]);
         map.growth = (1 / transform->frustum.taper - 1) / (max[2] - min[2]);
         for (int row = 0; row < 3; row++) {
             affine.matrix[row][0] /= max[0] - min[0];
@@ -31,18 +31,18 @@ static vxsi_world_map map_of(const vxs_transform *transform)
     double inverse[3][4];
     map.mirrors = vxsi_transform_invert(&affine, inverse) < 0;
     for (int column = 0; column < 4; column++) {
-        *(column < 3 ? &map.axes[column] : &map.shift) = vxsi_triple_of(
+        *(column < 3 ? &map.axes[column] : &map.shift) = vxs_double3_of(
             affine.matrix[0][column], affine.matrix[1][column], affine.matrix[2][column]);
     }
     for (int row = 0; row < 3; row++) {
-        map.duals[row] = vxsi_triple_of(inverse[row][0], inverse[row][1], inverse[row][2]);
+        map.duals[row] = vxs_double3_of(inverse[row][0], inverse[row][1], inverse[row][2]);
     }
     return map;
 }
 
-static vxsi_triple corner_of(const vxsi_bounds *bounds, int corner)
+static vxs_double3 corner_of(const vxsi_bounds *bounds, int corner)
 {
-    return vxsi_triple_of((corner & 4 ? bounds->max : bounds->min)[0],
+    return vxs_double3_of((corner & 4 ? bounds->max : bounds->min)[0],
                           (corner & 2 ? bounds->max : bounds->min)[1],
                           (corner & 1 ? bounds->max : bounds->min)[2]);
 }
@@ -51,10 +51,10 @@ static vxsi_bounds positions_within(const vxsi_world_map *map, const vxsi_bounds
 {
     vxsi_bounds bounds = {{DBL_MAX, DBL_MAX, DBL_MAX}, {-DBL_MAX, -DBL_MAX, -DBL_MAX}};
     for (int corner = 0; corner < 8; corner++) {
-        vxsi_triple position = vxsi_world_position(map, corner_of(voxels, corner));
+        vxs_double3 position = vxsi_world_position(map, corner_of(voxels, corner));
         for (int axis = 0; axis < 3; axis++) {
-            bounds.min[axis] = VXSI_MIN(bounds.min[axis], vxsi_triple_along(position, axis));
-            bounds.max[axis] = VXSI_MAX(bounds.max[axis], vxsi_triple_along(position, axis));
+            bounds.min[axis] = VXSI_MIN(bounds.min[axis], vxsi_component(position, axis));
+            bounds.max[axis] = VXSI_MAX(bounds.max[axis], vxsi_component(position, axis));
         }
     }
     return bounds;
@@ -65,13 +65,13 @@ static double voxels_in_unit(const vxsi_world_map *map, const vxsi_bounds *voxel
 {
     double most = 0;
     for (int corner = 0; corner < 8; corner++) {
-        vxsi_triple at = corner_of(voxels, corner);
+        vxs_double3 at = corner_of(voxels, corner);
         for (int axis = 0; axis < 3; axis++) {
-            vxsi_triple slope = vxsi_world_gradient(map, at, vxsi_triple_on_axis(axis, 1));
+            vxs_double3 slope = vxsi_world_gradient(map, at, vxsi_axis_vector(axis, 1));
             double sum = 0;
             for (int other = 0; other < 3; other++) {
-                sum += fabs(vxsi_triple_dot(
-                    slope, vxsi_world_gradient(map, at, vxsi_triple_on_axis(other, 1))));
+                sum +=
+                    fabs(vxsi_dot(slope, vxsi_world_gradient(map, at, vxsi_axis_vector(other, 1))));
             }
             most = VXSI_MAX(most, sum);
         }
@@ -82,7 +82,7 @@ static double voxels_in_unit(const vxsi_world_map *map, const vxsi_bounds *voxel
 static vxsi_world_map seen_from(vxsi_world_map map, const double origin[3],
                                 const vxsi_bounds *voxels)
 {
-    map.shift = vxsi_triple_minus(map.shift, vxsi_triple_of(origin[0], origin[1], origin[2]));
+    map.shift = vxsi_sub(map.shift, vxs_double3_of(origin[0], origin[1], origin[2]));
     vxsi_bounds with_peaks = *voxels;
     for (int axis = 0; axis < 3; axis++) {
         with_peaks.min[axis] -= VXSI_PEAK_REACH;

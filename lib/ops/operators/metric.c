@@ -21,7 +21,7 @@ vxs_status vxsi_metric_of(const vxs_transform *transform, const char *operation,
     vxsi_transform_invert(transform, inverse);
     vxs_transform_voxel_size(transform, sides);
     for (int axis = 0; axis < 3; axis++) {
-        double steepness = vxsi_length(inverse[axis]);
+        double steepness = vxsi_length(vxsi_load3(inverse[axis]));
         VXSI_REQUIRE(steepness <= LARGEST_SIDE && sides[axis] <= LARGEST_SIDE,
                      "%s needs voxels from %g to %g across, not of %g x %g x %g", operation,
                      1 / LARGEST_SIDE, LARGEST_SIDE, sides[0], sides[1], sides[2]);
@@ -37,9 +37,10 @@ vxs_status vxsi_metric_of(const vxs_transform *transform, const char *operation,
     metric->unit = (float)unit;
     metric->per_unit = (float)(1 / unit);
     for (int axis = 0; axis < 3; axis++) {
-        double bend =
-            orthogonal ? 1 / (sides[axis] * sides[axis]) : vxsi_dot(inverse[axis], inverse[axis]);
-        double twist = vxsi_dot(inverse[(axis + 1) % 3], inverse[(axis + 2) % 3]) / 2;
+        double bend = orthogonal ? 1 / (sides[axis] * sides[axis])
+                                 : vxsi_dot(vxsi_load3(inverse[axis]), vxsi_load3(inverse[axis]));
+        double twist =
+            vxsi_dot(vxsi_load3(inverse[(axis + 1) % 3]), vxsi_load3(inverse[(axis + 2) % 3])) / 2;
         metric->bends[axis] = (float)(bend / unit);
         metric->twists[axis] = (float)(twist / unit);
     }

@@ -12,8 +12,8 @@
  * differences are divided by the unit, so that no square of a voxel's side need fit in a float. */
 typedef struct vxsi_metric {
     float slopes[3][3]; /* of a difference over two voxels, by index axis and then world axis */
-    float bends[3];     /* of vxsi_bend_along, in the Laplacian */
-    float twists[3];    /* of vxsi_twist_around */
+    float bends[3];     /* of vxsi_second_difference, in the Laplacian */
+    float twists[3];    /* of vxsi_mixed_difference */
     float unit;         /* a power of two near one over the shortest side */
     float per_unit;
 } vxsi_metric;
@@ -58,7 +58,7 @@ VXSI_LIGHT_KERNEL(laplacian, float, const vxsi_scalar_operator_args *args, vxsi_
     float sum = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        sum = fmaf(args->metric.bends[axis], vxsi_bend_along(patch, axis), sum);
+        sum = fmaf(args->metric.bends[axis], vxsi_second_difference(patch, axis), sum);
     }
     return sum * args->metric.unit;
 }
@@ -69,8 +69,8 @@ VXSI_STENCIL_KERNEL(sheared_laplacian, float, VXSI_BOX, 1, const vxsi_scalar_ope
     float sum = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        sum = fmaf(args->metric.bends[axis], vxsi_bend_along(patch, axis), sum);
-        sum = vxsi_add_weighted(sum, args->metric.twists[axis], vxsi_twist_around(patch, axis));
+        sum = fmaf(args->metric.bends[axis], vxsi_second_difference(patch, axis), sum);
+        sum = vxsi_add_weighted(sum, args->metric.twists[axis], vxsi_mixed_difference(patch, axis));
     }
     return sum * args->metric.unit;
 }
@@ -110,8 +110,8 @@ VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operat
     float along_normal = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float bend = vxsi_bend_along(patch, axis) * scale;
-        float twist = vxsi_twist_around(patch, axis) * scale;
+        float bend = vxsi_second_difference(patch, axis) * scale;
+        float twist = vxsi_mixed_difference(patch, axis) * scale;
         float across = 0.5F * step[(axis + 1) % 3] * step[(axis + 2) % 3];
         laplacian = fmaf(metric->bends[axis], bend, fmaf(metric->twists[axis], twist, laplacian));
         along_normal = fmaf(step[axis] * step[axis], bend, fmaf(across, twist, along_normal));

@@ -1,7 +1,7 @@
 #include "ops/operators/result.h"
 
 #include "field/grow.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "ops/operators/operators_kernels.h"
 
 static const char VECTOR_TYPE[] = "vector_type";
@@ -28,7 +28,7 @@ vxs_status vxsi_operator_source(const vxs_grid *grid, vxsi_operator kind, vxs_gr
     uint64_t channels = grid->desc->channels + result_channels(grid, kind);
     VXSI_TRY(vxsi_pool_require(topology->devices, channels * vxsi_leaf_count(topology) *
                                                       VXS_LEAF_VOXELS * sizeof(float)));
-    return vxsi_grid_carry(grid, topology, source);
+    return vxsi_grid_remap(grid, topology, source);
 }
 
 static vxs_status set_vector_type(vxs_metadata *metadata, const char *type)

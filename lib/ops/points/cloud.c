@@ -141,7 +141,7 @@ static vxs_status assign_helpers(vxsi_cloud *cloud)
     vxsi_writes(&launch, &args.counts, counts);
     VXSI_TRY(vxsi_run(&launch));
     VXSI_MOVE(cloud->first_helpers, counts);
-    return vxsi_scan(cloud->first_helpers, NULL);
+    return vxsi_prefix_sum(cloud->first_helpers, NULL);
 }
 
 vxs_status vxsi_cloud_create(const vxs_trimesh *points, const vxs_sdf_options *options,

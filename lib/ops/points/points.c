@@ -47,7 +47,7 @@ static vxs_status list_balls(const vxsi_cloud *cloud, const vxsi_topology *topol
     vxsi_writes(&launch, &args.ends, *ends);
     VXSI_TRY(vxsi_run(&launch));
     vxsi_shares places;
-    VXSI_TRY(vxsi_scan(*ends, &places));
+    VXSI_TRY(vxsi_prefix_sum(*ends, &places));
     VXSI_TRY(vxsi_array_create(devices, places, sizeof(uint32_t), lists));
     vxsi_writes(&launch, &args.lists, *lists);
     return vxsi_run(&launch);
@@ -59,8 +59,8 @@ static vxs_status unite(const vxsi_cloud *cloud, const vxs_sdf_options *options,
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_array) ends = NULL;
     VXSI_OWNED(vxs_array) lists = NULL;
-    vxsi_blueprint blueprint = {.mark = mark_balls, .context = cloud, .value_bytes = sizeof(float)};
-    VXSI_TRY(vxsi_topology_build(cloud->devices, &blueprint, &topology));
+    vxsi_topology_spec spec = {.mark = mark_balls, .context = cloud, .value_bytes = sizeof(float)};
+    VXSI_TRY(vxsi_topology_build(cloud->devices, &spec, &topology));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.1));
     VXSI_TRY(list_balls(cloud, topology, &ends, &lists));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.3));
@@ -100,9 +100,9 @@ vxs_status vxs_level_set_from_points(const vxs_trimesh *points, const vxs_sdf_op
     VXSI_TRY(vxsi_cloud_create(points, &ours, &cloud));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     VXSI_TRY(unite(cloud, &ours, &solid));
-    VXSI_TRY(vxsi_band_settle(&solid, true));
+    VXSI_TRY(vxsi_band_prune(&solid, true));
     VXSI_TRY(vxsi_deepen(solid, NULL, &ours.progress));
-    VXSI_TRY(vxsi_band_settle(&solid, false));
+    VXSI_TRY(vxsi_band_prune(&solid, false));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     warn_of_losses(cloud);
     VXSI_MOVE(*grid, solid);

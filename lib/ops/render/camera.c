@@ -8,59 +8,56 @@
 #define FILLED 0.88
 
 typedef struct basis {
-    vxsi_triple right, up, forward;
+    vxs_double3 right, up, forward;
 } basis;
 
 /* Works for vectors whose squares would overflow or vanish. Zero gives the fallback. */
-static vxsi_triple unit_or(vxsi_triple vector, vxsi_triple fallback)
+static vxs_double3 unit_or(vxs_double3 vector, vxs_double3 fallback)
 {
     double longest = vxsi_longest_part(vxsi_double3_from(vector));
-    return longest > 0 ? vxsi_triple_unit(vxsi_triple_of(vector.x / longest, vector.y / longest,
-                                                         vector.z / longest))
+    return longest > 0 ? vxsi_normalized(vxs_double3_of(vector.x / longest, vector.y / longest,
+                                                        vector.z / longest))
                        : fallback;
 }
 
 /* The way that a level camera looks at azimuth 0. */
-static vxsi_triple level_forward(vxsi_triple up)
+static vxs_double3 level_forward(vxs_double3 up)
 {
-    vxsi_triple ahead = fabs(up.z) < 0.7 ? vxsi_triple_of(0, 0, -1) : vxsi_triple_of(0, 1, 0);
-    return vxsi_triple_unit(vxsi_triple_step(ahead, -vxsi_triple_dot(ahead, up), up));
+    vxs_double3 ahead = fabs(up.z) < 0.7 ? vxs_double3_of(0, 0, -1) : vxs_double3_of(0, 1, 0);
+    return vxsi_normalized(vxsi_add_scaled(ahead, -vxsi_dot(ahead, up), up));
 }
 
-static basis basis_of(vxsi_triple forward, vxsi_triple right)
+static basis basis_of(vxs_double3 forward, vxs_double3 right)
 {
-    return (basis){right, vxsi_triple_cross(right, forward), forward};
+    return (basis){right, vxsi_cross(right, forward), forward};
 }
 
-static basis orbit(const vxs_render_options *options, vxsi_triple up)
+static basis orbit(const vxs_render_options *options, vxs_double3 up)
 {
     double azimuth = DEGREE * (options->has_azimuth ? fmod(options->azimuth, 360) : 30);
     double elevation = DEGREE * (options->has_elevation ? options->elevation : 20);
-    vxsi_triple ahead = level_forward(up);
-    ahead = vxsi_triple_step(vxsi_triple_times(ahead, cos(azimuth)), sin(azimuth),
-                             vxsi_triple_cross(up, ahead));
-    return basis_of(vxsi_triple_step(vxsi_triple_times(ahead, cos(elevation)), -sin(elevation), up),
-                    vxsi_triple_cross(ahead, up));
+    vxs_double3 ahead = level_forward(up);
+    ahead = vxsi_add_scaled(vxsi_scale(ahead, cos(azimuth)), sin(azimuth), vxsi_cross(up, ahead));
+    return basis_of(vxsi_add_scaled(vxsi_scale(ahead, cos(elevation)), -sin(elevation), up),
+                    vxsi_cross(ahead, up));
 }
 
 /* A camera that looks straight up or down is turned as at azimuth 0. */
-static basis look_along(vxsi_triple forward, vxsi_triple up)
+static basis look_along(vxs_double3 forward, vxs_double3 up)
 {
-    vxsi_triple right = vxsi_triple_cross(forward, up);
-    return basis_of(forward, vxsi_triple_length(right) > 1e-9
-                                 ? vxsi_triple_unit(right)
-                                 : vxsi_triple_cross(level_forward(up), up));
+    vxs_double3 right = vxsi_cross(forward, up);
+    return basis_of(forward, vxsi_length(right) > 1e-9 ? vxsi_normalized(right)
+                                                       : vxsi_cross(level_forward(up), up));
 }
 
-static vxsi_triple in_scene(const vxsi_framing *framing, const double world[3])
+static vxs_double3 in_scene(const vxsi_framing *framing, const double world[3])
 {
-    return vxsi_triple_times(vxsi_triple_minus(vxsi_triple_from(world), framing->middle),
-                             1 / framing->unit);
+    return vxsi_scale(vxsi_sub(vxsi_load3(world), framing->middle), 1 / framing->unit);
 }
 
-static vxsi_triple column(const vxs_transform *transform, int axis)
+static vxs_double3 column(const vxs_transform *transform, int axis)
 {
-    return vxsi_triple_of(transform->matrix[0][axis], transform->matrix[1][axis],
+    return vxs_double3_of(transform->matrix[0][axis], transform->matrix[1][axis],
                           transform->matrix[2][axis]);
 }
 
@@ -68,7 +65,7 @@ vxs_transform vxsi_into_scene(const vxsi_framing *framing, const vxs_transform *
 {
     vxs_transform moved = *transform;
     for (int row = 0; row < 3; row++) {
-        moved.matrix[row][3] -= vxsi_triple_along(framing->middle, row);
+        moved.matrix[row][3] -= vxsi_component(framing->middle, row);
         for (int k = 0; k < 4; k++) {
             moved.matrix[row][k] /= framing->unit;
         }
@@ -78,14 +75,14 @@ vxs_transform vxsi_into_scene(const vxsi_framing *framing, const vxs_transform *
 
 /* The outward normals of the view's left, right, bottom and top planes, in index space. */
 static void side_planes(basis axes, const double slopes[2], const vxs_transform *space,
-                        vxsi_triple normals[VXSI_SURVEY_PLANES])
+                        vxs_double3 normals[VXSI_SURVEY_PLANES])
 {
     for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
-        vxsi_triple normal = vxsi_triple_step(vxsi_triple_times(axes.forward, -slopes[i / 2]),
-                                              i % 2 ? 1 : -1, i < 2 ? axes.right : axes.up);
-        normals[i] = vxsi_triple_of(vxsi_triple_dot(normal, column(space, 0)),
-                                    vxsi_triple_dot(normal, column(space, 1)),
-                                    vxsi_triple_dot(normal, column(space, 2)));
+        vxs_double3 normal = vxsi_add_scaled(vxsi_scale(axes.forward, -slopes[i / 2]),
+                                             i % 2 ? 1 : -1, i < 2 ? axes.right : axes.up);
+        normals[i] =
+            vxs_double3_of(vxsi_dot(normal, column(space, 0)), vxsi_dot(normal, column(space, 1)),
+                           vxsi_dot(normal, column(space, 2)));
     }
 }
 
@@ -99,7 +96,7 @@ static vxs_status settle_space(const vxs_grid *field, bool is_surface, basis axe
     vxs_transform_voxel_size(transform, sides);
     framing->unit = fmin(sides[0], fmin(sides[1], sides[2]));
     framing->space = vxsi_into_scene(framing, transform);
-    vxsi_triple normals[VXSI_SURVEY_PLANES];
+    vxs_double3 normals[VXSI_SURVEY_PLANES];
     side_planes(axes, slopes, &framing->space, normals);
     VXSI_TRY(vxsi_field_survey(field, is_surface, normals, survey));
     for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
@@ -114,10 +111,10 @@ static vxs_status settle_space(const vxs_grid *field, bool is_surface, basis axe
             (survey->high[axis] - survey->low[axis] + 1) * sides[axis] / framing->unit;
     }
     vxs_transform_to_world(transform, index, world);
-    framing->middle = vxsi_triple_from(world);
+    framing->middle = vxsi_load3(world);
     for (int row = 0; row < 3; row++) {
         double *matrix = framing->space.matrix[row];
-        matrix[3] = -vxsi_triple_dot(vxsi_triple_from(matrix), vxsi_triple_from(index));
+        matrix[3] = -vxsi_dot(vxsi_load3(matrix), vxsi_load3(index));
     }
     return VXS_OK;
 }
@@ -127,34 +124,33 @@ static vxs_status settle_space(const vxs_grid *field, bool is_surface, basis axe
 static double back_away(const vxs_render_options *options, basis axes, const double spans[2],
                         vxsi_framing *framing)
 {
-    vxsi_triple at = options->has_at ? in_scene(framing, options->at) : vxsi_triple_of(0, 0, 0);
-    vxsi_triple eye = vxsi_triple_of(0, 0, 0);
+    vxs_double3 at = options->has_at ? in_scene(framing, options->at) : vxs_double3_of(0, 0, 0);
+    vxs_double3 eye = vxs_double3_of(0, 0, 0);
     double distance = -HUGE_VAL;
     for (size_t i = 0; i < 2; i++) {
         const double *reaches = framing->survey.reaches + 2 * i;
-        vxsi_triple axis = i ? axes.up : axes.right;
-        double aside = options->has_at ? vxsi_triple_dot(at, axis) : (reaches[1] - reaches[0]) / 2;
-        eye = vxsi_triple_step(eye, aside, axis);
+        vxs_double3 axis = i ? axes.up : axes.right;
+        double aside = options->has_at ? vxsi_dot(at, axis) : (reaches[1] - reaches[0]) / 2;
+        eye = vxsi_add_scaled(eye, aside, axis);
         distance =
             fmax(distance, fmax(reaches[0] + aside, reaches[1] - aside) / (FILLED * spans[i]));
     }
     double clear = 2 * (framing->sides[0] + framing->sides[1] + framing->sides[2]);
-    double behind =
-        fmax(options->orthographic ? clear : distance, -vxsi_triple_dot(at, axes.forward));
-    framing->camera.eye = vxsi_triple_step(eye, -behind, axes.forward);
+    double behind = fmax(options->orthographic ? clear : distance, -vxsi_dot(at, axes.forward));
+    framing->camera.eye = vxsi_add_scaled(eye, -behind, axes.forward);
     return spans[1] * (options->orthographic ? distance : 1);
 }
 
 /* Fog shows its shape best when lit from the side. The sky leans the other way, as a fill light. */
 static vxsi_lights light(const vxs_render_options *options, basis axes)
 {
-    const vxsi_triple frame[3] = {axes.right, axes.up, axes.forward};
-    vxsi_triple usual = vxsi_triple_unit(
-        vxsi_triple_mix(frame, options->has_iso ? vxsi_triple_of(-0.55, 0.65, -0.55)
-                                                : vxsi_triple_of(-0.75, 0.58, -0.3)));
+    const vxs_double3 frame[3] = {axes.right, axes.up, axes.forward};
+    vxs_double3 usual = vxsi_normalized(
+        vxsi_combination(frame, options->has_iso ? vxs_double3_of(-0.55, 0.65, -0.55)
+                                                 : vxs_double3_of(-0.75, 0.58, -0.3)));
     vxsi_lights lights = {
-        .sun = unit_or(vxsi_triple_from(options->sun), usual),
-        .brightest = vxsi_triple_unit(vxsi_triple_mix(frame, vxsi_triple_of(0.7, 0.7, 0.1))),
+        .sun = unit_or(vxsi_load3(options->sun), usual),
+        .brightest = vxsi_normalized(vxsi_combination(frame, vxs_double3_of(0.7, 0.7, 0.1))),
         .sunlight = vxsi_grey((float)options->sun_strength),
         .zenith = {0.32F, 0.43F, 0.66F},
         .nadir = {0.04F, 0.035F, 0.035F}};
@@ -169,7 +165,7 @@ vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *opt
                             vxsi_framing *framing)
 {
     *framing = (vxsi_framing){.camera.orthographic = options->orthographic};
-    vxsi_triple up = unit_or(vxsi_triple_from(options->up), vxsi_triple_of(0, 1, 0));
+    vxs_double3 up = unit_or(vxsi_load3(options->up), vxs_double3_of(0, 1, 0));
     basis axes = orbit(options, up);
     double half_height = tan(DEGREE * options->field_of_view / 2);
     const double spans[2] = {half_height * options->width / options->height, half_height};
@@ -180,22 +176,22 @@ vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *opt
     vxsi_camera *camera = &framing->camera;
     if (options->has_from) {
         camera->eye = in_scene(framing, options->from);
-        vxsi_triple sight = vxsi_triple_minus(options->has_at ? in_scene(framing, options->at)
-                                                              : vxsi_triple_of(0, 0, 0),
-                                              camera->eye);
+        vxs_double3 sight =
+            vxsi_sub(options->has_at ? in_scene(framing, options->at) : vxs_double3_of(0, 0, 0),
+                     camera->eye);
         VXSI_REQUIRE(sight.x != 0 || sight.y != 0 || sight.z != 0,
                      "the camera is at the point that it should look at");
         axes = look_along(unit_or(sight, axes.forward), up);
-        half_height *= options->orthographic ? vxsi_triple_dot(sight, axes.forward) : 1;
+        half_height *= options->orthographic ? vxsi_dot(sight, axes.forward) : 1;
     } else {
         half_height = back_away(options, axes, spans, framing);
     }
-    VXSI_REQUIRE(vxsi_triple_length(camera->eye) + half_height < 1e15,
+    VXSI_REQUIRE(vxsi_length(camera->eye) + half_height < 1e15,
                  "the camera is too far from the grid, or its field of view too narrow, to tell "
                  "the voxels apart");
     camera->forward = axes.forward;
-    camera->right = vxsi_triple_times(axes.right, 2 * half_height / options->height);
-    camera->down = vxsi_triple_times(axes.up, -2 * half_height / options->height);
+    camera->right = vxsi_scale(axes.right, 2 * half_height / options->height);
+    camera->down = vxsi_scale(axes.up, -2 * half_height / options->height);
     framing->lights = light(options, axes);
     return VXS_OK;
 }

@@ -10,7 +10,7 @@
 typedef struct vxsi_framing {
     vxsi_survey survey;
     double unit;         /* the scene's unit of length, in the world */
-    vxsi_triple middle;  /* the scene's origin, in the world */
+    vxs_double3 middle;  /* the scene's origin, in the world */
     vxs_transform space; /* from the field's index space to the scene's */
     double sides[3];     /* of the matter's box, in the scene */
     vxsi_camera camera;

@@ -107,14 +107,14 @@ static void weigh(const uint64_t *bins, vxsi_survey *survey)
     }
 }
 
-vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxsi_triple *normals,
+vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxs_double3 *normals,
                              vxsi_survey *survey)
 {
     vxsi_survey_field_args args = {.is_surface = is_surface,
                                    .background = vxsi_background_of(field)};
     for (int i = 0; i < VXSI_SURVEY_DIRECTIONS; i++) {
         if (i < 6) {
-            args.directions[i] = vxsi_triple_on_axis(i % 3, i < 3 ? -1 : 1);
+            args.directions[i] = vxsi_axis_vector(i % 3, i < 3 ? -1 : 1);
         } else if (normals) {
             args.directions[i] = normals[i - 6];
         }
@@ -133,8 +133,8 @@ vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxsi_
         middle[axis] = (survey->low[axis] + survey->high[axis]) / 2;
     }
     for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
-        survey->reaches[i] = vxsi_unordered(maxima[6 + i]) -
-                             vxsi_triple_dot(args.directions[6 + i], vxsi_triple_from(middle));
+        survey->reaches[i] =
+            vxsi_unordered(maxima[6 + i]) - vxsi_dot(args.directions[6 + i], vxsi_load3(middle));
     }
     weigh(totals, survey);
     return VXS_OK;

@@ -24,7 +24,7 @@ typedef struct vxsi_survey {
 } vxsi_survey;
 
 /* Normals are in index space, and may be NULL. */
-vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxsi_triple *normals,
+vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxs_double3 *normals,
                              vxsi_survey *survey);
 
 #endif

@@ -2,10 +2,11 @@
 #ifndef VXSI_OPS_RENDER_FIELD_KERNELS_H
 #define VXSI_OPS_RENDER_FIELD_KERNELS_H
 
+#include "base/vector.h"
 #include "kernel/cells.h"
 #include "kernel/element.h"
+#include "kernel/math.h"
 #include "kernel/totals.h"
-#include "kernel/triple.h"
 
 typedef enum vxsi_field_kind {
     VXSI_FIELD_VALUES, /* as they are, with NaN for all that is not finite */
@@ -72,7 +73,7 @@ enum { VXSI_BIN_SHIFT = 21, VXSI_BINS = 1024, VXSI_SURVEY_DIRECTIONS = 10 };
 
 typedef struct vxsi_survey_field_args {
     vxsi_totals totals;
-    vxsi_triple directions[VXSI_SURVEY_DIRECTIONS];
+    vxs_double3 directions[VXSI_SURVEY_DIRECTIONS];
     bool is_surface;
     float background;
     const float *field;
@@ -108,7 +109,7 @@ VXSI_FN uint64_t vxsi_survey_slab(const vxsi_survey_field_args *args, uint64_t s
     return matter;
 }
 
-VXSI_FN double vxsi_slab_reach(uint64_t matter, vxsi_triple direction)
+VXSI_FN double vxsi_slab_reach(uint64_t matter, vxs_double3 direction)
 {
     double reach = -1e300;
     for (uint32_t y = 0; y < 8; y++) {
@@ -123,17 +124,17 @@ VXSI_FN double vxsi_slab_reach(uint64_t matter, vxsi_triple direction)
 
 VXSI_ITEM_KERNEL(survey_field, const vxsi_survey_field_args *args, uint64_t item)
 {
-    vxsi_triple origin;
+    vxs_double3 origin;
     uint64_t matter = 0;
     double side = 0;
     if (args->origins) {
         matter = vxsi_survey_slab(args, item);
-        origin = vxsi_triple_at(vxsi_voxel_coord(args->origins[item / 8], item % 8 * 64));
+        origin = vxsi_coord_vector(vxsi_voxel_coord(args->origins[item / 8], item % 8 * 64));
     } else {
         vxs_tile tile = args->tiles[args->first + item];
         float value = args->field[VXSI_FIRST_STORED_TILE + args->first + item];
         matter = vxsi_is_matter(args, value);
-        origin = vxsi_triple_at(tile.origin);
+        origin = vxsi_coord_vector(tile.origin);
         side = tile.side - 1;
         if (matter && !args->is_surface) {
             vxsi_total_add(&args->totals, item, vxsi_float_bits(value) >> VXSI_BIN_SHIFT,
@@ -141,9 +142,9 @@ VXSI_ITEM_KERNEL(survey_field, const vxsi_survey_field_args *args, uint64_t item
         }
     }
     for (uint32_t i = 0; matter && i < VXSI_SURVEY_DIRECTIONS; i++) {
-        vxsi_triple direction = args->directions[i];
-        vxsi_triple ahead = vxsi_triple_most(direction, vxsi_triple_of(0, 0, 0));
-        double reach = vxsi_triple_dot(origin, direction) + vxsi_slab_reach(matter, direction) +
+        vxs_double3 direction = args->directions[i];
+        vxs_double3 ahead = vxsi_max3(direction, vxs_double3_of(0, 0, 0));
+        double reach = vxsi_dot(origin, direction) + vxsi_slab_reach(matter, direction) +
                        side * (ahead.x + ahead.y + ahead.z);
         vxsi_total_max(&args->totals, item, VXSI_BINS + i, vxsi_ordered(reach));
     }

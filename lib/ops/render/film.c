@@ -38,10 +38,10 @@ static vxs_status scout(const vxsi_render_job *job, vxs_array *film, const vxsi_
     double sides[3];
     vxs_transform_voxel_size(&framing->space, sides);
     vxsi_scout_tiles_args args = {.slack = 10 * (sides[0] + sides[1] + sides[2])};
-    double furthest = vxsi_triple_length(framing->camera.eye) +
+    double furthest = vxsi_length(framing->camera.eye) +
                       (framing->sides[0] + framing->sides[1] + framing->sides[2]) / 2;
     double pixel =
-        vxsi_triple_length(framing->camera.down) * (framing->camera.orthographic ? 1 : furthest);
+        vxsi_length(framing->camera.down) * (framing->camera.orthographic ? 1 : furthest);
     if (job->options.samples < 4 || pixel * VXSI_SCOUTED_CUBE_PIXELS > 8 ||
         !vxsi_transform_is_orthogonal(&framing->space)) {
         return VXS_OK;

@@ -32,7 +32,7 @@ typedef struct vxsi_trace_fog_args {
     uint32_t bounces;
 } vxsi_trace_fog_args;
 
-VXSI_FN vxsi_rgb vxsi_glow_at(const vxsi_glow *glow, vxsi_triple point)
+VXSI_FN vxsi_rgb vxsi_glow_at(const vxsi_glow *glow, vxs_double3 point)
 {
     vxs_accessor accessor = vxsi_accessor_over(&glow->index, &glow->heat);
     vxs_position at = vxs_position_of(vxs_map_to_index(&glow->map, vxsi_double3_from(point)));
@@ -111,7 +111,7 @@ VXSI_FN vxsi_flight vxsi_fly(const vxsi_trace_fog_args *args, vxsi_path *path, v
         pick = kept ? pick / chance : (pick - chance) / (1 - chance);
         flight.t = kept ? segment.t + along : flight.t;
         if (errand != VXSI_TO_SUN && args->glow.steps_per_value > 0) {
-            vxsi_triple point = vxsi_triple_step(path->origin, segment.t + along, path->direction);
+            vxs_double3 point = vxsi_add_scaled(path->origin, segment.t + along, path->direction);
             flight.glow = vxsi_rgb_step(flight.glow, stopped, vxsi_glow_at(&args->glow, point));
         }
     }
@@ -123,7 +123,7 @@ VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vx
 {
     const vxsi_lights *lights = &args->shot.lights;
     vxsi_errand errand = VXSI_FROM_EYE;
-    vxsi_triple arrival = path.direction;
+    vxs_double3 arrival = path.direction;
     vxsi_rgb light = vxsi_grey(0);
     vxsi_rgb weight = vxsi_grey(1);
     float alpha = 0;
@@ -132,8 +132,7 @@ VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vx
     for (;;) {
         vxsi_flight flight = vxsi_fly(args, &path, errand, &collisions);
         if (errand == VXSI_TO_SUN) {
-            float phase =
-                vxsi_phase(args->anisotropy, (float)vxsi_triple_dot(arrival, lights->sun));
+            float phase = vxsi_phase(args->anisotropy, (float)vxsi_dot(arrival, lights->sun));
             light =
                 vxsi_rgb_step(light, collisions < VXSI_MOST_COLLISIONS ? flight.through * phase : 0,
                               vxsi_rgb_times(weight, lights->sunlight));
@@ -150,7 +149,7 @@ VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vx
             }
             weight = vxsi_rgb_times(
                 weight, vxsi_rgb_times(args->shot.color, vxsi_grey(1 - flight.through)));
-            path.origin = vxsi_triple_step(path.origin, flight.t, path.direction);
+            path.origin = vxsi_add_scaled(path.origin, flight.t, path.direction);
             arrival = path.direction;
             if (lights->sunlight.g > 0) {
                 errand = VXSI_TO_SUN;

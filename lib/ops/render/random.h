@@ -2,7 +2,8 @@
 #ifndef VXSI_OPS_RENDER_RANDOM_H
 #define VXSI_OPS_RENDER_RANDOM_H
 
-#include "kernel/triple.h"
+#include "base/vector.h"
+#include "kernel/math.h"
 
 #define VXSI_GOLDEN_STEP 0x9e3779b97f4a7c15U
 
@@ -48,16 +49,16 @@ VXSI_FN float vxsi_roll_evenly(const vxsi_dice *dice, uint32_t step)
 }
 
 /* A direction at some angle from a unit axis, and some share of a turn around it. */
-VXSI_FN vxsi_triple vxsi_direction_about(vxsi_triple axis, float cosine, float turn)
+VXSI_FN vxs_double3 vxsi_direction_about(vxs_double3 axis, float cosine, float turn)
 {
-    vxsi_triple first = vxsi_triple_unit(vxsi_triple_cross(
-        axis, fabs(axis.x) < 0.7 ? vxsi_triple_of(1, 0, 0) : vxsi_triple_of(0, 1, 0)));
-    vxsi_triple frame[3] = {first, vxsi_triple_cross(axis, first), axis};
+    vxs_double3 first = vxsi_normalized(
+        vxsi_cross(axis, fabs(axis.x) < 0.7 ? vxs_double3_of(1, 0, 0) : vxs_double3_of(0, 1, 0)));
+    vxs_double3 frame[3] = {first, vxsi_cross(axis, first), axis};
     float sine = sqrtf(vxsi_max(1 - cosine * cosine, 0));
     float half_sine = vxsi_sin_pi(turn - 0.5F);
     float half_cosine = vxsi_cos_pi(turn - 0.5F);
-    return vxsi_triple_unit(vxsi_triple_mix(
-        frame, vxsi_triple_of(sine * (half_cosine * half_cosine - half_sine * half_sine),
+    return vxsi_normalized(vxsi_combination(
+        frame, vxs_double3_of(sine * (half_cosine * half_cosine - half_sine * half_sine),
                               sine * 2 * half_sine * half_cosine, cosine)));
 }
 

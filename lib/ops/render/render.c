@@ -78,8 +78,7 @@ static vxs_status shoot_fog(const vxsi_render_job *job)
             : usual_extinction(framing, options->temperature ? GLOWING_DEPTH : USUAL_DEPTH);
     vxsi_trace_fog_args args = {
         .extinction = (float)fmin(extinction, 1e38),
-        .least_rate =
-            (float)(LEAST_COLLISIONS / vxsi_triple_length(vxsi_triple_from(framing->sides))),
+        .least_rate = (float)(LEAST_COLLISIONS / vxsi_length(vxsi_load3(framing->sides))),
         .anisotropy = (float)fmax(fmin(options->anisotropy, 0.999), -0.999),
         .bounces = options->bounces};
     vxsi_launch launch =

@@ -12,14 +12,14 @@
 #include <voxspan/view.h>
 
 typedef struct vxsi_camera {
-    vxsi_triple eye, forward;
-    vxsi_triple right,
+    vxs_double3 eye, forward;
+    vxs_double3 right,
         down; /* from one pixel to the next: in the direction, or else in the origin */
     bool orthographic;
 } vxsi_camera;
 
 typedef struct vxsi_lights {
-    vxsi_triple sun, brightest; /* directions */
+    vxs_double3 sun, brightest; /* directions */
     vxsi_rgb sunlight;          /* what a white surface that faces the sun reflects */
     vxsi_rgb zenith, nadir;     /* the sky where it is brightest, and opposite that */
 } vxsi_lights;
@@ -51,12 +51,12 @@ VXSI_FN vxsi_exposure *vxsi_pass_slot(const vxsi_pass *pass, uint64_t item, uint
     return shown && pass->film[own].clear >= 0 ? pass->film + own : NULL;
 }
 
-VXSI_FN vxs_double3 vxsi_double3_from(vxsi_triple a)
+VXSI_FN vxs_double3 vxsi_double3_from(vxs_double3 a)
 {
     return vxs_double3_of(a.x, a.y, a.z);
 }
 
-VXSI_FN vxs_ray vxsi_ray_from(vxsi_triple origin, vxsi_triple direction)
+VXSI_FN vxs_ray vxsi_ray_from(vxs_double3 origin, vxs_double3 direction)
 {
     return vxs_ray_of(vxsi_double3_from(origin), vxsi_double3_from(direction));
 }
@@ -64,20 +64,19 @@ VXSI_FN vxs_ray vxsi_ray_from(vxsi_triple origin, vxsi_triple direction)
 /* A sample in the making: its random numbers, and where it is going. */
 typedef struct vxsi_path {
     vxsi_dice dice;
-    vxsi_triple origin, direction;
+    vxs_double3 origin, direction;
 } vxsi_path;
 
 /* From the camera through a point of the picture, in pixels. */
 VXSI_FN vxsi_path vxsi_path_through(const vxsi_shot *shot, double x, double y)
 {
     const vxsi_camera *camera = &shot->camera;
-    vxsi_triple aside =
-        vxsi_triple_step(vxsi_triple_times(camera->right, x - 0.5 * shot->pass.shape.width),
-                         y - 0.5 * shot->pass.shape.height, camera->down);
+    vxs_double3 aside = vxsi_add_scaled(vxsi_scale(camera->right, x - 0.5 * shot->pass.shape.width),
+                                        y - 0.5 * shot->pass.shape.height, camera->down);
     vxsi_path path = {
         {0, 0, 0},
-        vxsi_triple_step(camera->eye, camera->orthographic ? 1 : 0, aside),
-        vxsi_triple_unit(vxsi_triple_step(camera->forward, camera->orthographic ? 0 : 1, aside))};
+        vxsi_add_scaled(camera->eye, camera->orthographic ? 1 : 0, aside),
+        vxsi_normalized(vxsi_add_scaled(camera->forward, camera->orthographic ? 0 : 1, aside))};
     return path;
 }
 
@@ -88,14 +87,14 @@ VXSI_FN vxsi_path vxsi_path_begin(const vxsi_shot *shot, uint32_t x, uint32_t y,
     vxsi_path path = vxsi_path_through(shot, x + (double)vxsi_roll_evenly(&dice, VXSI_EVEN_PIXEL_X),
                                        y + (double)vxsi_roll_evenly(&dice, VXSI_EVEN_PIXEL_Y));
     path.dice = dice;
-    path.origin = vxsi_triple_step(path.origin, clear, path.direction);
+    path.origin = vxsi_add_scaled(path.origin, clear, path.direction);
     return path;
 }
 
-VXSI_FN vxsi_rgb vxsi_sky(const vxsi_lights *lights, vxsi_triple direction)
+VXSI_FN vxsi_rgb vxsi_sky(const vxsi_lights *lights, vxs_double3 direction)
 {
     return vxsi_rgb_mix(lights->nadir, lights->zenith,
-                        0.5F + 0.5F * (float)vxsi_triple_dot(direction, lights->brightest));
+                        0.5F + 0.5F * (float)vxsi_dot(direction, lights->brightest));
 }
 
 #endif

@@ -12,10 +12,10 @@ typedef struct vxsi_trace_surface_args {
 #define VXSI_SUN_SPREAD 0.0075F
 
 /* The sunlight that leaves toward the eye, with a faint highlight. */
-VXSI_FN vxsi_rgb vxsi_sunlit(const vxsi_shot *shot, vxsi_triple normal, vxsi_triple sight)
+VXSI_FN vxsi_rgb vxsi_sunlit(const vxsi_shot *shot, vxs_double3 normal, vxs_double3 sight)
 {
-    vxsi_triple halfway = vxsi_triple_direction(vxsi_triple_minus(shot->lights.sun, sight));
-    float gleam = vxsi_max((float)vxsi_triple_dot(normal, halfway), 0);
+    vxs_double3 halfway = vxsi_normalized_or_zero(vxsi_sub(shot->lights.sun, sight));
+    float gleam = vxsi_max((float)vxsi_dot(normal, halfway), 0);
     for (int squarings = 0; squarings < 6; squarings++) {
         gleam *= gleam;
     }
@@ -28,8 +28,8 @@ enum { VXSI_RAY_EYE, VXSI_RAY_SUN, VXSI_RAY_SKY, VXSI_SURFACE_RAYS };
 
 VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exposure *sums)
 {
-    vxsi_triple sight = path.direction;
-    vxsi_triple normal = sight;
+    vxs_double3 sight = path.direction;
+    vxs_double3 normal = sight;
     vxsi_rgb light = vxsi_grey(0);
     VXSI_ROLLED
     for (int ray = VXSI_RAY_EYE; ray < VXSI_SURFACE_RAYS; ray++) {
@@ -40,7 +40,7 @@ VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exp
             float v = vxsi_roll_evenly(&path.dice, sun ? VXSI_EVEN_SUN_V : VXSI_EVEN_BOUNCE_V);
             path.direction = vxsi_direction_about(sun ? shot->lights.sun : normal,
                                                   sun ? 1 - u * VXSI_SUN_SPREAD : sqrtf(1 - u), v);
-            facing = (float)vxsi_triple_dot(normal, path.direction);
+            facing = (float)vxsi_dot(normal, path.direction);
         }
         if (facing <= 0) {
             continue;
@@ -55,16 +55,15 @@ VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exp
             light = vxsi_rgb_step(light, blocked ? 0.4F : 1,
                                   blocked ? vxsi_rgb_times(sky, shot->color) : sky);
         } else if (blocked) {
-            normal = vxsi_triple_of(hit.normal.x, hit.normal.y, hit.normal.z);
-            normal =
-                vxsi_triple_square(normal) > 0
-                    ? vxsi_triple_times(normal, hit.crossing == VXS_CROSSING_FROM_ABOVE ? 1 : -1)
-                    : vxsi_triple_times(sight, -1);
+            normal = vxs_double3_of(hit.normal.x, hit.normal.y, hit.normal.z);
+            normal = vxsi_length_squared(normal) > 0
+                         ? vxsi_scale(normal, hit.crossing == VXS_CROSSING_FROM_ABOVE ? 1 : -1)
+                         : vxsi_scale(sight, -1);
             /* The normal is smoother than the facets, which would shade each other from nearer. */
             double voxels = vxsi_longest_part(
                 vxs_map_direction_to_index(&shot->view.map, vxsi_double3_from(normal)));
             path.origin =
-                vxsi_triple_step(vxsi_triple_step(path.origin, hit.t, sight), 0.3 / voxels, normal);
+                vxsi_add_scaled(vxsi_add_scaled(path.origin, hit.t, sight), 0.3 / voxels, normal);
         } else {
             return;
         }

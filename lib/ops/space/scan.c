@@ -3,7 +3,7 @@
 #include "base/boxes.h"
 #include "field/grow.h"
 #include "field/warp/warp.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/scan_box.h"
 #include "ops/space/scan_kernels.h"
 
@@ -53,7 +53,7 @@ static vxs_status pad(const vxs_grid *grid, vxs_box box, int32_t width, vxs_grid
         vxsi_writes(&launch, &args.leaves, made->channels[c].leaves);
         vxsi_writes(&launch, &args.masks, grown->masks);
         VXSI_TRY(vxsi_run(&launch));
-        VXSI_TRY(vxsi_carry_tiles(grid, c, grown, &made->channels[c].tiles));
+        VXSI_TRY(vxsi_remap_tiles(grid, c, grown, &made->channels[c].tiles));
     }
     VXSI_MOVE(*padded, made);
     return VXS_OK;

@@ -2,7 +2,7 @@
 #include "base/transform.h"
 #include "field/redistance.h"
 #include "grid/builder.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/scan_box.h"
 #include "ops/topology/clip_kernels.h"
 #include "ops/topology/fates.h"
@@ -93,10 +93,10 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 }
 
 /* All of the grid's cells that the box reaches, as leaves where it cuts them. */
-static vxs_status carry_cells(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **carried)
+static vxs_status remap_cells(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **carried)
 {
-    vxsi_blueprint blueprint = {.mark = mark, .context = &(clipping){grid->topology, *box}};
-    return vxsi_grid_rebuild(grid, blueprint, carried);
+    vxsi_topology_spec spec = {.mark = mark, .context = &(clipping){grid->topology, *box}};
+    return vxsi_grid_rebuild(grid, spec, carried);
 }
 
 static vxs_status clip_voxels(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid **clipped)
@@ -106,7 +106,7 @@ static vxs_status clip_voxels(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid
         box->index.low[axis] = holds_centres ? ceil(box->index.low[axis]) : HUGE_VAL;
         box->index.high[axis] = floor(box->index.high[axis]);
     }
-    VXSI_TRY(carry_cells(grid, box, clipped));
+    VXSI_TRY(remap_cells(grid, box, clipped));
     const vxsi_topology *topology = (*clipped)->topology;
     VXSI_OWNED(vxs_array) outside = NULL;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &outside));
@@ -132,12 +132,12 @@ static vxs_status clip_solid(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid 
         VXSI_TRY(vxsi_require_level_set(grid, "clipping a solid"));
         VXSI_TRY(vxsi_band_prepare(grid, 0, &prepared));
     }
-    VXSI_TRY(carry_cells(prepared ? prepared : grid, box, clipped));
+    VXSI_TRY(remap_cells(prepared ? prepared : grid, box, clipped));
     vxsi_launch launch = VXSI_LEAF_LAUNCH(clip_solid, &args, (*clipped)->topology);
     vxsi_reads(&launch, &args.origins, (*clipped)->topology->origins);
     vxsi_writes(&launch, &args.leaves, (*clipped)->channels[0].leaves);
     VXSI_TRY(vxsi_run(&launch));
-    return vxsi_band_settle(clipped, true);
+    return vxsi_band_prune(clipped, true);
 }
 
 /* Cuts a scan's box to the faces in index space. False if nothing is left of it. */

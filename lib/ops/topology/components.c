@@ -2,7 +2,7 @@
 #include "field/grow.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "ops/topology/fates.h"
 
 #include <voxspan/topology.h>
@@ -61,13 +61,13 @@ static vxs_status drop_voxels(const labelling *work, vxsi_fates *fates, vxs_grid
     VXSI_TRY(vxsi_topology_with_new_masks(work->grid->topology, &dropped));
     VXSI_TRY(vxsi_regions_voxels(work->regions, dropped->leaves, &masks));
     vxsi_array_replace(&dropped->masks, &masks);
-    VXSI_TRY(vxsi_judge_erased(fates, dropped->masks));
+    VXSI_TRY(vxsi_classify_erased(fates, dropped->masks));
 
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_TRY(vxsi_fates_apply(fates, &topology));
-    VXSI_TRY(vxsi_grid_carry(work->grid, topology, result));
+    VXSI_TRY(vxsi_grid_remap(work->grid, topology, result));
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &masks));
-    VXSI_TRY(vxsi_carry_masks(dropped, topology, masks));
+    VXSI_TRY(vxsi_remap_masks(dropped, topology, masks));
     return vxsi_erase_voxels(*result, masks);
 }
 
@@ -121,7 +121,7 @@ static vxs_status drop_solids(const labelling *work, vxsi_fates *fates, vxs_grid
     VXSI_OWNED(vxs_array) skin = NULL;
     VXSI_OWNED(vxs_array) unknown = NULL;
     VXSI_TRY(vxsi_fates_apply(fates, &topology));
-    VXSI_TRY(vxsi_grid_carry(work->grid, topology, result));
+    VXSI_TRY(vxsi_grid_remap(work->grid, topology, result));
     vxs_grid *grid = *result;
     VXSI_TRY(vxsi_regions_voxels(work->regions, topology->leaves, &dropped));
     VXSI_TRY(vxsi_array_reshare(work->grid->channels[0].leaves, topology->leaves, &before));
@@ -141,7 +141,7 @@ static vxs_status drop_solids(const labelling *work, vxsi_fates *fates, vxs_grid
     vxsi_reads(&launch, &args.unknown, unknown);
     vxsi_reads(&launch, &args.skin, skin);
     VXSI_TRY(vxsi_run(&launch));
-    return vxsi_band_settle(result, false);
+    return vxsi_band_prune(result, false);
 }
 
 static uint64_t count_kept(const labelling *work)

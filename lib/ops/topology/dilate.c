@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "field/grow.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 
 #include <voxspan/topology.h>
 
@@ -22,5 +22,5 @@ vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_TRY(vxsi_grow(grid, &job, &topology));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
-    return vxsi_grid_carry(grid, topology, result);
+    return vxsi_grid_remap(grid, topology, result);
 }

@@ -14,19 +14,19 @@ VXSI_FN uint64_t vxsi_mask_union(const vxs_mask *mask)
     return states;
 }
 
-typedef struct vxsi_judge_eroded_args {
+typedef struct vxsi_classify_eroded_args {
     vxsi_index original;
     const vxs_coord *origins;
     const vxs_mask *masks;
-    uint8_t *verdicts;
-} vxsi_judge_eroded_args;
+    uint8_t *leaf_marks;
+} vxsi_classify_eroded_args;
 
 /* A leaf that was split from a tile becomes a tile again once nothing in it is active. */
-VXSI_ITEM_KERNEL(judge_eroded, const vxsi_judge_eroded_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(classify_eroded, const vxsi_classify_eroded_args *args, uint64_t leaf)
 {
     bool stays = vxsi_mask_union(args->masks + leaf) ||
                  vxsi_is_leaf(vxsi_index_find(&args->original, args->origins[leaf]));
-    args->verdicts[leaf] = stays ? VXSI_MARK_CHILD : VXSI_MARK_STORED;
+    args->leaf_marks[leaf] = stays ? VXSI_MARK_CHILD : VXSI_MARK_STORED;
 }
 
 typedef struct vxsi_erasing_args {
@@ -40,7 +40,7 @@ typedef struct vxsi_erasing_args {
 } vxsi_erasing_args;
 
 /* A leaf goes if erasing would leave only inactive background in it. */
-VXSI_TEAM_KERNEL(judge_erased, const vxsi_erasing_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(classify_erased, const vxsi_erasing_args *args, uint64_t leaf)
 {
     const vxs_mask *erased = args->erased + leaf;
     size_t size = args->element_size;

@@ -1,6 +1,6 @@
 #include "base/options.h"
 #include "field/grow.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "grid/voxels.h"
 #include "ops/topology/fates.h"
 
@@ -38,15 +38,15 @@ static vxs_status deactivate(const vxs_grid *grid, vxsi_topology **topology)
     return VXS_OK;
 }
 
-static vxs_status judge(const vxs_grid *grid, const vxsi_topology *topology, vxs_array **verdicts)
+static vxs_status judge(const vxs_grid *grid, const vxsi_topology *topology, vxs_array **leaf_marks)
 {
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, verdicts));
-    vxsi_judge_eroded_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(judge_eroded, &args, topology);
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, leaf_marks));
+    vxsi_classify_eroded_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(classify_eroded, &args, topology);
     vxsi_reads_index(&launch, &args.original, grid->topology);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.masks, topology->masks);
-    vxsi_writes(&launch, &args.verdicts, *verdicts);
+    vxsi_writes(&launch, &args.leaf_marks, *leaf_marks);
     return vxsi_run(&launch);
 }
 
@@ -56,9 +56,10 @@ static vxs_status shrink(const vxs_grid *grid, int32_t radius, int axes, vxsi_to
     vxsi_growth growth = {{radius, radius, radius}, axes, false};
     VXSI_OWNED(vxsi_topology) next = NULL;
     if (vxsi_stored_tile_count(grid->topology)) {
-        VXSI_OWNED(vxs_array) verdicts = NULL;
-        VXSI_TRY(judge(grid, *topology, &verdicts));
-        VXSI_TRY(vxsi_shrink_step(*topology, growth, verdicts, vxsi_value_size(grid->desc), &next));
+        VXSI_OWNED(vxs_array) leaf_marks = NULL;
+        VXSI_TRY(judge(grid, *topology, &leaf_marks));
+        VXSI_TRY(
+            vxsi_shrink_step(*topology, growth, leaf_marks, vxsi_value_size(grid->desc), &next));
     } else {
         VXSI_TRY(vxsi_topology_with_new_masks(*topology, &next));
         VXSI_TRY(vxsi_spread_masks(grid->topology, (*topology)->masks, growth, true, next->masks));
@@ -112,7 +113,7 @@ vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
         VXSI_TRY(vxsi_grid_derive(grid, topology, &eroded));
         vxsi_grid_share_channels(eroded, grid);
     } else {
-        VXSI_TRY(vxsi_grid_carry(grid, topology, &eroded));
+        VXSI_TRY(vxsi_grid_remap(grid, topology, &eroded));
     }
     if (grid->desc->grid_class != VXS_CLASS_LEVEL_SET) {
         VXSI_MOVE(*result, eroded);

@@ -1,7 +1,7 @@
 #include "ops/topology/fates.h"
 
 #include "grid/builder.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 
 void vxsi_fates_release(vxsi_fates *fates)
 {
@@ -46,7 +46,7 @@ static void reads_slots(vxsi_launch *launch, vxsi_fated_slots *member, const vxs
 }
 
 /* The nodes that are a level's children. */
-static vxs_status judge_nodes(vxsi_fates *fates, int level)
+static vxs_status classify_nodes(vxsi_fates *fates, int level)
 {
     const vxs_grid *grid = fates->grid;
     vxs_device_mesh *devices = grid->topology->devices;
@@ -87,12 +87,12 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 vxs_status vxsi_fates_apply(vxsi_fates *fates, vxsi_topology **topology)
 {
     const vxsi_topology *source = fates->grid->topology;
-    VXSI_TRY(judge_nodes(fates, VXSI_LEVEL_UPPER));
-    VXSI_TRY(judge_nodes(fates, VXSI_LEVEL_ROOT));
-    vxsi_blueprint blueprint = {
+    VXSI_TRY(classify_nodes(fates, VXSI_LEVEL_UPPER));
+    VXSI_TRY(classify_nodes(fates, VXSI_LEVEL_ROOT));
+    vxsi_topology_spec spec = {
         .mark = mark, .context = fates, .value_bytes = vxsi_value_size(fates->grid->desc)};
-    VXSI_TRY(vxsi_topology_build(source->devices, &blueprint, topology));
-    return vxsi_carry_masks(source, *topology, (*topology)->masks);
+    VXSI_TRY(vxsi_topology_build(source->devices, &spec, topology));
+    return vxsi_remap_masks(source, *topology, (*topology)->masks);
 }
 
 /* With somewhere to write fates, the grid is only read. */
@@ -101,8 +101,9 @@ static vxs_status run_erasing(const vxs_grid *grid, const vxs_array *erased, vxs
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
         vxsi_erasing_args args = {.element_size = grid->desc->element_size,
                                   .first_channel = c == 0};
-        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
-            fates ? VXSI_KERNEL(judge_erased) : VXSI_KERNEL(erase_voxels), &args, grid->topology);
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(fates ? VXSI_KERNEL(classify_erased)
+                                                            : VXSI_KERNEL(erase_voxels),
+                                                      &args, grid->topology);
         vxsi_reads(&launch, &args.erased, erased);
         vxsi_reads(&launch, &args.background, grid->channels[c].tiles);
         if (fates) {
@@ -123,7 +124,7 @@ vxs_status vxsi_erase_voxels(vxs_grid *grid, const vxs_array *erased)
     return run_erasing(grid, erased, NULL);
 }
 
-vxs_status vxsi_judge_erased(vxsi_fates *fates, const vxs_array *erased)
+vxs_status vxsi_classify_erased(vxsi_fates *fates, const vxs_array *erased)
 {
     const vxsi_topology *topology = fates->grid->topology;
     VXSI_OWNED(vxs_array) judged = NULL;

@@ -36,6 +36,6 @@ vxs_status vxsi_fates_apply(vxsi_fates *fates, vxsi_topology **topology);
 vxs_status vxsi_erase_voxels(vxs_grid *grid, const vxs_array *erased);
 
 /* Gives the background as their fate to the leaves that this would empty. */
-vxs_status vxsi_judge_erased(vxsi_fates *fates, const vxs_array *erased);
+vxs_status vxsi_classify_erased(vxsi_fates *fates, const vxs_array *erased);
 
 #endif

@@ -1,10 +1,10 @@
 #include "base/options.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "ops/topology/fates.h"
 
 #include <voxspan/topology.h>
 
-static vxs_status judge_leaves(vxsi_fates *fates)
+static vxs_status classify_leaves(vxsi_fates *fates)
 {
     const vxs_grid *grid = fates->grid;
     const vxsi_topology *topology = grid->topology;
@@ -27,7 +27,7 @@ static vxs_status judge_leaves(vxsi_fates *fates)
     return vxsi_array_gather(ends, &fates->ends[VXSI_LEVEL_LOWER]);
 }
 
-static vxs_status judge_tiles(vxsi_fates *fates)
+static vxs_status classify_tiles(vxsi_fates *fates)
 {
     const vxsi_topology *topology = fates->grid->topology;
     vxsi_shares tiles = vxsi_shares_leader(vxsi_tile_count(topology));
@@ -76,13 +76,13 @@ vxs_status vxs_grid_prune(const vxs_grid *grid, const vxs_prune_options *options
         fates->allowed |= VXSI_FATE_ACTIVE;
     }
     fates->allowed |= VXSI_FATE_INACTIVE;
-    VXSI_TRY(judge_leaves(fates));
-    VXSI_TRY(judge_tiles(fates));
+    VXSI_TRY(classify_leaves(fates));
+    VXSI_TRY(classify_tiles(fates));
 
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) pruned = NULL;
     VXSI_TRY(vxsi_fates_apply(fates, &topology));
-    VXSI_TRY(vxsi_grid_carry(grid, topology, &pruned));
+    VXSI_TRY(vxsi_grid_remap(grid, topology, &pruned));
     for (uint32_t c = 0; c < grid->desc->channels && vxsi_stored_tile_count(topology); c++) {
         VXSI_TRY(store_merged(fates, c, pruned));
     }

@@ -22,7 +22,7 @@ void vxsi_reads_rim(vxsi_launch *launch, vxsi_rim *member, const vxsi_rim_tree *
     }
 }
 
-static vxs_status sort_triangles(const vxsi_connected *connected, vxsi_curve curve,
+static vxs_status sort_triangles(const vxsi_connected *connected, vxsi_morton_grid curve,
                                  vxs_array **triangles, vxs_array **order)
 {
     vxsi_list_rim_args list = {0};
@@ -41,8 +41,8 @@ static vxs_status sort_triangles(const vxsi_connected *connected, vxsi_curve cur
     return vxsi_sort(keys, 3 * curve.bits, order);
 }
 
-static vxs_status lay_edges(const vxsi_connected *connected, vxsi_curve curve, vxsi_rim_tree *rim,
-                            vxs_array **ends, vxs_array **vertices)
+static vxs_status lay_edges(const vxsi_connected *connected, vxsi_morton_grid curve,
+                            vxsi_rim_tree *rim, vxs_array **ends, vxs_array **vertices)
 {
     vxs_device_mesh *devices = connected->devices;
     VXSI_OWNED(vxs_array) triangles = NULL;
@@ -90,7 +90,7 @@ static vxs_status gather_clusters(vxsi_rim_tree *rim)
     return VXS_OK;
 }
 
-vxs_status vxsi_rim_tree_create(const vxsi_connected *connected, vxsi_curve curve,
+vxs_status vxsi_rim_tree_create(const vxsi_connected *connected, vxsi_morton_grid curve,
                                 vxsi_rim_tree **rim)
 {
     if (!connected->edge_counts[VXSI_UNBALANCED_EDGES]) {
@@ -109,9 +109,9 @@ vxs_status vxsi_rim_tree_create(const vxsi_connected *connected, vxsi_curve curv
     vxsi_reads(&launch, &args.ends, ends);
     vxsi_reads(&launch, &args.vertices, vertices);
     VXSI_TRY(vxsi_run_expanding(&launch, &args.spokes, sizeof(vxsi_segment), &created->spokes));
-    VXSI_TRY(vxsi_hand_out(&created->edges));
-    VXSI_TRY(vxsi_hand_out(&created->spokes));
-    VXSI_TRY(vxsi_hand_out(&created->clusters));
+    VXSI_TRY(vxsi_make_replica(&created->edges));
+    VXSI_TRY(vxsi_make_replica(&created->spokes));
+    VXSI_TRY(vxsi_make_replica(&created->clusters));
     VXSI_MOVE(*rim, created);
     return VXS_OK;
 }

@@ -16,7 +16,7 @@ void vxsi_rim_tree_release(vxsi_rim_tree *rim);
 VXSI_DEFINE_OWNED(vxsi_rim_tree, vxsi_rim_tree_release)
 
 /* A closed mesh's is NULL. */
-vxs_status vxsi_rim_tree_create(const vxsi_connected *connected, vxsi_curve curve,
+vxs_status vxsi_rim_tree_create(const vxsi_connected *connected, vxsi_morton_grid curve,
                                 vxsi_rim_tree **rim);
 
 void vxsi_reads_rim(vxsi_launch *launch, vxsi_rim *member, const vxsi_rim_tree *rim);

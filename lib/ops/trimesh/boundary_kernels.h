@@ -34,13 +34,13 @@ VXSI_ITEM_KERNEL(list_rim, const vxsi_list_rim_args *args, uint64_t triangle)
 typedef struct vxsi_key_rim_args {
     vxsi_welded welded;
     const uint32_t *triangles;
-    vxsi_curve curve;
+    vxsi_morton_grid curve;
     uint64_t *keys;
 } vxsi_key_rim_args;
 
 VXSI_ITEM_KERNEL(key_rim, const vxsi_key_rim_args *args, uint64_t item)
 {
-    args->keys[item] = vxsi_curve_key(
+    args->keys[item] = vxsi_morton_code(
         &args->curve, vxsi_face_centre(vxsi_welded_face(&args->welded, args->triangles[item])));
 }
 
@@ -89,10 +89,10 @@ VXSI_FN vxsi_cluster vxsi_cluster_part(const vxsi_gather_clusters_args *args, ui
         return args->clusters[args->rim.first_cluster[args->level - 1] + number];
     }
     vxsi_segment edge = args->rim.edges[number];
-    vxsi_cluster cluster = {vxsi_triple_least(edge.from, edge.to),
-                            vxsi_triple_most(edge.from, edge.to),
+    vxsi_cluster cluster = {vxsi_min3(edge.from, edge.to),
+                            vxsi_max3(edge.from, edge.to),
                             {0, 0, 0},
-                            vxsi_triple_minus(edge.to, edge.from),
+                            vxsi_sub(edge.to, edge.from),
                             0,
                             0};
     return cluster;
@@ -104,16 +104,15 @@ VXSI_ITEM_KERNEL(gather_clusters, const vxsi_gather_clusters_args *args, uint64_
     for (uint64_t i = number * VXSI_RIM_WIDTH + 1;
          i % VXSI_RIM_WIDTH && i < args->rim.counts[args->level - 1]; i++) {
         vxsi_cluster parts[2] = {whole, vxsi_cluster_part(args, i)};
-        whole.least = vxsi_triple_least(whole.least, parts[1].least);
-        whole.most = vxsi_triple_most(whole.most, parts[1].most);
-        whole.chord = vxsi_triple_step(whole.chord, 1, parts[1].chord);
-        whole.area = vxsi_triple_step(whole.area, 1, parts[1].area);
+        whole.least = vxsi_min3(whole.least, parts[1].least);
+        whole.most = vxsi_max3(whole.most, parts[1].most);
+        whole.chord = vxsi_add_scaled(whole.chord, 1, parts[1].chord);
+        whole.area = vxsi_add_scaled(whole.area, 1, parts[1].area);
         VXSI_UNROLL
         for (int part = 0; part < 2; part++) {
-            vxsi_triple moved =
-                vxsi_triple_minus(vxsi_cluster_centre(&parts[part]), vxsi_cluster_centre(&whole));
-            whole.area =
-                vxsi_triple_step(whole.area, 0.5, vxsi_triple_cross(moved, parts[part].chord));
+            vxs_double3 moved =
+                vxsi_sub(vxsi_cluster_centre(&parts[part]), vxsi_cluster_centre(&whole));
+            whole.area = vxsi_add_scaled(whole.area, 0.5, vxsi_cross(moved, parts[part].chord));
         }
     }
     args->clusters[args->rim.first_cluster[args->level] + number] = whole;
@@ -135,7 +134,7 @@ VXSI_TEAM_KERNEL(list_spokes, const vxsi_list_spokes_args *args, uint64_t item)
         level++;
     }
     vxsi_cluster *cluster = args->clusters + item;
-    vxsi_triple centre = vxsi_cluster_centre(cluster);
+    vxs_double3 centre = vxsi_cluster_centre(cluster);
     uint64_t first = (item - args->rim.first_cluster[level]) << VXSI_RIM_BITS * level;
     uint64_t after = first + ((uint64_t)1 << VXSI_RIM_BITS * level);
     after = after < args->rim.counts[0] ? after : args->rim.counts[0];

@@ -18,19 +18,19 @@ enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS =
 
 /* An edge, or a spoke between a cluster's centre and a loose end. */
 typedef struct vxsi_segment {
-    vxsi_triple from, to;
+    vxs_double3 from, to;
 } vxsi_segment;
 
 typedef struct vxsi_cluster {
-    vxsi_triple least, most;
-    vxsi_triple area;  /* of the fan from the centre over the edges, along its normal */
-    vxsi_triple chord; /* the sum of the edges */
+    vxs_double3 least, most;
+    vxs_double3 area;  /* of the fan from the centre over the edges, along its normal */
+    vxs_double3 chord; /* the sum of the edges */
     uint64_t first_spoke, spoke_count;
 } vxsi_cluster;
 
-VXSI_FN vxsi_triple vxsi_cluster_centre(const vxsi_cluster *cluster)
+VXSI_FN vxs_double3 vxsi_cluster_centre(const vxsi_cluster *cluster)
 {
-    return vxsi_triple_times(vxsi_triple_step(cluster->least, 1, cluster->most), 0.5);
+    return vxsi_scale(vxsi_add_scaled(cluster->least, 1, cluster->most), 0.5);
 }
 
 /* Level 0 is the edges, four to a triangle; the spare ones have no length. Cluster n of a higher
@@ -76,8 +76,8 @@ VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment 
 
 VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_cluster *cluster)
 {
-    vxsi_triple centre = vxsi_cluster_centre(cluster);
-    vxsi_triple moment = vxsi_triple_times(cluster->area, 0.07957747154594767);
+    vxs_double3 centre = vxsi_cluster_centre(cluster);
+    vxs_double3 moment = vxsi_scale(cluster->area, 0.07957747154594767);
     VXSI_TEAM_FOR (i, count) {
         float x = (float)(centre.x - probes->x[VXSI_OWN(i)]);
         float y = (float)(centre.y - probes->y[VXSI_OWN(i)]);
@@ -93,11 +93,11 @@ VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_clu
 enum { VXSI_OVER = 1, VXSI_BESIDE = 2, VXSI_IN_REACH = 4 };
 
 /* Whether it is within a margin of any probe's ray, or of a probe, or its centre within a reach. */
-VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxsi_triple least,
-                                  vxsi_triple most, double margin, double reach)
+VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxs_double3 least,
+                                  vxs_double3 most, double margin, double reach)
 {
-    vxsi_triple centre = vxsi_triple_times(vxsi_triple_step(least, 1, most), 0.5);
-    vxsi_triple half = vxsi_triple_minus(most, centre);
+    vxs_double3 centre = vxsi_scale(vxsi_add_scaled(least, 1, most), 0.5);
+    vxs_double3 half = vxsi_sub(most, centre);
     uint64_t near = 0;
     VXSI_TEAM_FOR (i, count) {
         double x = centre.x - probes->x[VXSI_OWN(i)];
@@ -130,8 +130,7 @@ VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t
         uint64_t segment_count = 1;
         if (level) {
             const vxsi_cluster *cluster = rim->clusters + rim->first_cluster[level] + number;
-            double radius =
-                vxsi_triple_length(vxsi_triple_minus(cluster->most, cluster->least)) / 2;
+            double radius = vxsi_length(vxsi_sub(cluster->most, cluster->least)) / 2;
             if (cluster->spoke_count >> (VXSI_RIM_BITS * level - 1) ||
                 vxsi_probes_near(probes, count, cluster->least, cluster->most, margin,
                                  radii * radius)) {
@@ -142,11 +141,11 @@ VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t
             vxsi_add_dipole(probes, count, cluster);
             segments = rim->spokes + cluster->first_spoke;
             segment_count = cluster->spoke_count;
-        } else if (vxsi_triple_same(segments->from, segments->to)) {
+        } else if (vxsi_equal3(segments->from, segments->to)) {
             segment_count = 0;
         } else if (margin > 1) {
-            near |= vxsi_probes_near(probes, count, vxsi_triple_least(segments->from, segments->to),
-                                     vxsi_triple_most(segments->from, segments->to), margin, 0);
+            near |= vxsi_probes_near(probes, count, vxsi_min3(segments->from, segments->to),
+                                     vxsi_max3(segments->from, segments->to), margin, 0);
         }
         for (uint64_t i = 0; i < segment_count; i++) {
             vxsi_add_curtain(probes, count, segments[i]);

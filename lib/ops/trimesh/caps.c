@@ -39,12 +39,12 @@ vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
 vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides, vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) caps = NULL;
-    VXSI_OWNED(vxsi_face_tree) tree = NULL;
+    VXSI_OWNED(vxsi_bvh) tree = NULL;
     VXSI_TRY(list_caps(sides, *grid, scale_of(*grid), &caps));
     if (!vxsi_array_count(caps)) {
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_face_tree_create(caps, solid->curve, &tree));
+    VXSI_TRY(vxsi_bvh_create(caps, solid->curve, &tree));
     return vxsi_lower_distances(solid, tree, grid);
 }
 

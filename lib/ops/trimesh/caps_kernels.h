@@ -78,16 +78,16 @@ VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxsi_ref *
  * axis nearest its normal it is a voxel wide, so that such squares cover the cap. It shrinks near
  * a face, where the cap ends. */
 VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs_coord at,
-                             vxs_coord step, vxsi_triple corners[4])
+                             vxs_coord step, vxs_double3 corners[4])
 {
     const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     float here = vxsi_side_around(args, around, at);
     float there = vxsi_side_around(args, around, vxsi_coord_sum(at, step));
     vxs_coord voxel = vxsi_coord_sum(args->origins[leaf], at);
-    vxsi_triple along = vxsi_triple_of(step.x, step.y, step.z);
+    vxs_double3 along = vxs_double3_of(step.x, step.y, step.z);
     float share = (here < 0) != (there < 0) ? here / (here - there) : 0.5F;
-    vxsi_triple centre =
-        vxsi_triple_step(vxsi_triple_of(voxel.x, voxel.y, voxel.z), (double)share, along);
+    vxs_double3 centre =
+        vxsi_add_scaled(vxs_double3_of(voxel.x, voxel.y, voxel.z), (double)share, along);
     float room = (1 - share) * fabsf(vxsi_value_around(&args->values, around, at)) +
                  share * fabsf(vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)));
     double scale = (double)vxsi_min(vxsi_max(room / args->scale.voxel - 0.5F, 0.01F), 1);
@@ -101,15 +101,13 @@ VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs
                       (double)share * vxsi_side_slope(args, around, vxsi_coord_sum(at, step), axis);
         steepest = fabs(slopes[axis]) > fabs(slopes[steepest]) ? axis : steepest;
     }
-    vxsi_triple normal = vxsi_triple_of(slopes[0], slopes[1], slopes[2]);
+    vxs_double3 normal = vxs_double3_of(slopes[0], slopes[1], slopes[2]);
     for (int i = 0; i < 4; i++) {
-        vxsi_triple spoke =
-            vxsi_triple_sum(vxsi_triple_on_axis((steepest + 1) % 3, i % 3 ? 0.5 : -0.5),
-                            vxsi_triple_on_axis((steepest + 2) % 3, i / 2 ? 0.5 : -0.5));
-        spoke =
-            vxsi_triple_sum(spoke, vxsi_triple_on_axis(steepest, -vxsi_triple_dot(spoke, normal) /
-                                                                     slopes[steepest]));
-        corners[i] = vxsi_triple_step(centre, scale, spoke);
+        vxs_double3 spoke = vxsi_add(vxsi_axis_vector((steepest + 1) % 3, i % 3 ? 0.5 : -0.5),
+                                     vxsi_axis_vector((steepest + 2) % 3, i / 2 ? 0.5 : -0.5));
+        spoke = vxsi_add(spoke,
+                         vxsi_axis_vector(steepest, -vxsi_dot(spoke, normal) / slopes[steepest]));
+        corners[i] = vxsi_add_scaled(centre, scale, spoke);
     }
 }
 
@@ -132,7 +130,7 @@ VXSI_ITEM_KERNEL(list_caps, const vxsi_list_caps_args *args, uint64_t item)
             if ((face % 2 || leaves) &&
                 vxsi_needs_cap(args->scale, vxsi_cell_value(own, offset),
                                vxsi_cell_value(leaves ? beyond : own, vxs_voxel_offset(next)))) {
-                vxsi_triple corners[4];
+                vxs_double3 corners[4];
                 vxsi_cap_square(args, item / 8, at, step, corners);
                 VXSI_EMIT(args->faces, item, count, vxsi_face,
                           vxsi_face_of(corners[0], corners[1], corners[2]));

@@ -11,7 +11,7 @@ static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled
     vxs_device_mesh *devices = topology->devices;
     uint64_t count = vxsi_array_count(*faces);
     VXSI_OWNED(vxs_array) votes = NULL;
-    VXSI_TRY(vxsi_hand_out(faces));
+    VXSI_TRY(vxsi_make_replica(faces));
     VXSI_TRY(
         vxsi_array_create(devices, vxsi_shares_each(devices, count), sizeof(uint64_t), &votes));
     vxsi_poll_faces_args poll = {0};
@@ -45,11 +45,11 @@ vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_boundary 
         return VXS_OK;
     }
     VXSI_OWNED(vxs_grid) sides = vxs_grid_retain(*grid);
-    VXSI_OWNED(vxsi_face_tree) tree = NULL;
+    VXSI_OWNED(vxsi_bvh) tree = NULL;
     VXSI_TRY(boundary->faces ? VXS_OK : vxsi_find_boundary(solid, boundary));
     VXSI_TRY(keep_outer_faces(sides, filled, &boundary->faces));
-    VXSI_TRY(vxsi_face_tree_create(boundary->faces, solid->curve, &tree));
+    VXSI_TRY(vxsi_bvh_create(boundary->faces, solid->curve, &tree));
     VXSI_TRY(vxsi_measure_distances(solid, tree, sides, grid, NULL));
     VXSI_TRY(vxsi_cap_holes(solid, sides, grid));
-    return vxsi_band_settle(grid, true);
+    return vxsi_band_prune(grid, true);
 }

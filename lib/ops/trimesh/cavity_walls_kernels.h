@@ -21,23 +21,23 @@ typedef struct vxsi_poll_faces_args {
 
 VXSI_ITEM_KERNEL(poll_faces, const vxsi_poll_faces_args *args, uint64_t item)
 {
-    vxsi_triple centre = vxsi_face_centre(args->faces[item]);
-    vxsi_triple normal = vxsi_triple_direction(vxsi_face_normal(args->faces[item]));
-    vxsi_triple before = vxsi_triple_step(centre, 0.5, normal);
+    vxs_double3 centre = vxsi_face_centre(args->faces[item]);
+    vxs_double3 normal = vxsi_normalized_or_zero(vxsi_face_normal(args->faces[item]));
+    vxs_double3 before = vxsi_add_scaled(centre, 0.5, normal);
     vxs_coord corner = vxs_coord_of((int32_t)floor(before.x) - 1, (int32_t)floor(before.y) - 1,
                                     (int32_t)floor(before.z) - 1);
     uint64_t votes = 0;
     for (uint32_t i = 0; i < 64; i++) {
         vxs_coord at = vxsi_cube_origin(corner, i, 0, 2);
-        vxsi_triple away = vxsi_triple_minus(vxsi_triple_of(at.x, at.y, at.z), centre);
-        vxsi_ref ref = vxsi_triple_dot(away, normal) > 0 ? vxsi_index_find(&args->index, at)
-                                                         : VXSI_REF_BACKGROUND;
+        vxs_double3 away = vxsi_sub(vxs_double3_of(at.x, at.y, at.z), centre);
+        vxsi_ref ref =
+            vxsi_dot(away, normal) > 0 ? vxsi_index_find(&args->index, at) : VXSI_REF_BACKGROUND;
         uint64_t leaf = ref - args->first;
         if (vxsi_is_leaf(ref) && leaf < args->count) {
             uint32_t offset = vxs_voxel_offset(at);
             uint64_t pair = (uint64_t)(args->values[leaf * VXS_LEAF_VOXELS + offset] >= 0) |
                             (uint64_t)vxs_mask_test(args->filled + leaf, offset) << 1;
-            votes |= pair << 2 * (uint32_t)vxsi_min_double(vxsi_triple_length(away) * 8, 31);
+            votes |= pair << 2 * (uint32_t)vxsi_min_double(vxsi_length(away) * 8, 31);
         }
     }
     args->votes[item] = votes;

@@ -65,10 +65,10 @@ static vxs_status place_vertices(vxsi_connected *connected, const vxsi_placing *
     vxsi_place_vertices_args args = {0};
     if (placing) {
         args.voxel_size = placing->voxel_size;
-        args.offset = vxsi_triple_from(placing->offset);
+        args.offset = vxsi_load3(placing->offset);
     }
     VXSI_TRY(vxsi_array_create(connected->devices, connected->positions->shares,
-                               sizeof(vxsi_triple), &connected->points));
+                               sizeof(vxs_double3), &connected->points));
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(place_vertices, &args, connected->positions);
     vxsi_reads(&launch, &args.positions, connected->positions);
     vxsi_writes(&launch, &args.points, connected->points);
@@ -106,9 +106,8 @@ static vxs_status sum_faces(vxsi_connected *connected)
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(connected->devices, VXSI_FACE_SUMS, 0, &reduction));
     vxsi_sum_faces_args args = {.count = vxsi_array_count(connected->corners)};
-    args.centre = vxsi_triple_times(vxsi_triple_sum(vxsi_triple_from(connected->bounds.min),
-                                                    vxsi_triple_from(connected->bounds.max)),
-                                    0.5);
+    args.centre = vxsi_scale(
+        vxsi_add(vxsi_load3(connected->bounds.min), vxsi_load3(connected->bounds.max)), 0.5);
     vxsi_launch launch =
         VXSI_LAUNCH(sum_faces, &args, connected->devices,
                     vxsi_shares_leader(vxsi_divide_up(args.count, VXSI_SUMMED_FACES)));

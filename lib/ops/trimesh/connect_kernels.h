@@ -7,9 +7,9 @@
 
 typedef struct vxsi_place_vertices_args {
     const float *positions;
-    vxsi_triple *points;
+    vxs_double3 *points;
     double voxel_size; /* 0: the positions stay as they are */
-    vxsi_triple offset;
+    vxs_double3 offset;
 } vxsi_place_vertices_args;
 
 VXSI_ITEM_KERNEL(place_vertices, const vxsi_place_vertices_args *args, uint64_t vertex)
@@ -17,15 +17,15 @@ VXSI_ITEM_KERNEL(place_vertices, const vxsi_place_vertices_args *args, uint64_t 
     const float *position = args->positions + 3 * vertex;
     double size = args->voxel_size > 0 ? args->voxel_size : 1;
     /* Adding the offset also turns -0 into 0. */
-    vxsi_triple point =
-        vxsi_triple_step(args->offset, 1,
-                         vxsi_triple_of((double)position[0] / size, (double)position[1] / size,
-                                        (double)position[2] / size));
+    vxs_double3 point =
+        vxsi_add_scaled(args->offset, 1,
+                        vxs_double3_of((double)position[0] / size, (double)position[1] / size,
+                                       (double)position[2] / size));
     args->points[vertex] = args->voxel_size > 0 ? vxsi_snapped(point) : point;
 }
 
 typedef struct vxsi_weld_vertices_args {
-    const vxsi_triple *points;
+    const vxs_double3 *points;
     uint32_t *table; /* a vertex plus 1, or 0 */
     uint64_t last_slot;
     uint32_t *welded;
@@ -34,17 +34,17 @@ typedef struct vxsi_weld_vertices_args {
 /* Which vertex stands for a position depends on the order of items, so it is only ever compared. */
 VXSI_ITEM_KERNEL(weld_vertices, const vxsi_weld_vertices_args *args, uint64_t vertex)
 {
-    vxsi_triple point = args->points[vertex];
+    vxs_double3 point = args->points[vertex];
     uint64_t slot = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        slot = vxsi_scramble(slot + vxsi_double_bits(vxsi_triple_along(point, axis)) + 1);
+        slot = vxsi_scramble(slot + vxsi_double_bits(vxsi_component(point, axis)) + 1);
     }
     for (;; slot++) {
         uint32_t held =
             vxsi_atomic_swap32(args->table + (slot & args->last_slot), 0, (uint32_t)vertex + 1);
         uint32_t other = held ? held - 1 : (uint32_t)vertex;
-        if (vxsi_triple_same(args->points[other], point)) {
+        if (vxsi_equal3(args->points[other], point)) {
             args->welded[vertex] = other;
             return;
         }
@@ -53,7 +53,7 @@ VXSI_ITEM_KERNEL(weld_vertices, const vxsi_weld_vertices_args *args, uint64_t ve
 
 /* A trimesh with welded corners. Side 3 t + k of triangle t leads from its corner k to the next. */
 typedef struct vxsi_welded {
-    const vxsi_triple *points;
+    const vxs_double3 *points;
     const uint32_t *corners; /* all three are equal if any two were */
 } vxsi_welded;
 
@@ -98,7 +98,7 @@ typedef struct vxsi_sum_faces_args {
     vxsi_totals totals;
     vxsi_welded welded;
     uint64_t count;
-    vxsi_triple centre;
+    vxs_double3 centre;
 } vxsi_sum_faces_args;
 
 VXSI_ITEM_KERNEL(sum_faces, const vxsi_sum_faces_args *args, uint64_t run)
@@ -108,10 +108,10 @@ VXSI_ITEM_KERNEL(sum_faces, const vxsi_sum_faces_args *args, uint64_t run)
     for (uint64_t i = run * VXSI_SUMMED_FACES; i < args->count && i / VXSI_SUMMED_FACES == run;
          i++) {
         vxsi_face face = vxsi_welded_face(&args->welded, i);
-        vxsi_triple normal = vxsi_face_normal(face);
-        sums[0] += vxsi_triple_length(normal) / 2;
-        sums[1] += vxsi_triple_dot(normal, vxsi_triple_minus(face.corners[0], args->centre)) / 6;
-        flat += vxsi_triple_dot(normal, normal) == 0;
+        vxs_double3 normal = vxsi_face_normal(face);
+        sums[0] += vxsi_length(normal) / 2;
+        sums[1] += vxsi_dot(normal, vxsi_sub(face.corners[0], args->centre)) / 6;
+        flat += vxsi_dot(normal, normal) == 0;
     }
     VXSI_UNROLL
     for (uint32_t i = 0; i < 2; i++) {

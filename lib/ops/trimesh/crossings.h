@@ -6,16 +6,16 @@
 
 /* A cube of points, z fastest. */
 typedef struct vxsi_samples {
-    vxsi_triple first;
+    vxs_double3 first;
     double spacing; /* a power of two */
     uint32_t side;
 } vxsi_samples;
 
 /* They are moved off the snapped positions, so that no ray meets a vertex. */
-VXSI_FN vxsi_samples vxsi_samples_from(vxsi_triple first, double spacing, uint32_t side)
+VXSI_FN vxsi_samples vxsi_samples_from(vxs_double3 first, double spacing, uint32_t side)
 {
     vxsi_samples samples = {
-        vxsi_triple_step(first, VXSI_SNAP, vxsi_triple_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing,
+        vxsi_add_scaled(first, VXSI_SNAP, vxs_double3_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing,
         side};
     return samples;
 }
@@ -54,9 +54,9 @@ VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *fa
 {
     double x = samples->first.x + column_x * samples->spacing;
     double y = samples->first.y + column_y * samples->spacing;
-    vxsi_triple a = face->corners[0];
-    vxsi_triple b = face->corners[1];
-    vxsi_triple c = face->corners[2];
+    vxs_double3 a = face->corners[0];
+    vxs_double3 b = face->corners[1];
+    vxs_double3 c = face->corners[2];
     double at_a = vxsi_orientation(b.x - x, b.y - y, c.x - x, c.y - y);
     double at_b = vxsi_orientation(c.x - x, c.y - y, a.x - x, a.y - y);
     double at_c = vxsi_orientation(a.x - x, a.y - y, b.x - x, b.y - y);
@@ -64,7 +64,7 @@ VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *fa
         return;
     }
     double z = a.z + (at_b * (b.z - a.z) + at_c * (c.z - a.z)) / (at_a + at_b + at_c);
-    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxsi_triple_of(x, y, z))) {
+    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxs_double3_of(x, y, z))) {
         float *column = counts + (size_t)(column_x * samples->side + column_y) * samples->side;
         for (uint32_t k = 0; k < samples->side; k++) {
             column[k] += samples->first.z + k * samples->spacing >= z ? 0.0F
@@ -76,7 +76,8 @@ VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *fa
 
 /* The signed count of faces above each sample. The tests are exact, so no ray slips between two
  * faces, and the count jumps just where the rim's curtains do. */
-VXSI_FN void vxsi_count_crossings(const vxsi_tree *tree, const vxsi_samples *samples, float *counts)
+VXSI_FN void vxsi_count_crossings(const vxsi_bvh_view *tree, const vxsi_samples *samples,
+                                  float *counts)
 {
     vxsi_beam beam = {{(float)samples->first.x, (float)samples->first.y, (float)samples->first.z},
                       (float)(1 / samples->spacing),

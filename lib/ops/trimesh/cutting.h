@@ -14,13 +14,13 @@ typedef struct vxsi_heights {
     double of[3];
 } vxsi_heights;
 
-VXSI_FN vxsi_heights vxsi_heights_over(vxsi_face face, vxsi_triple origin, vxsi_triple normal,
+VXSI_FN vxsi_heights vxsi_heights_over(vxsi_face face, vxs_double3 origin, vxs_double3 normal,
                                        double snap)
 {
     vxsi_heights heights;
     VXSI_UNROLL
     for (int i = 0; i < 3; i++) {
-        double height = vxsi_triple_dot(vxsi_triple_minus(face.corners[i], origin), normal);
+        double height = vxsi_dot(vxsi_sub(face.corners[i], origin), normal);
         heights.of[i] = fabs(height) > snap ? height : 0;
     }
     return heights;
@@ -28,17 +28,17 @@ VXSI_FN vxsi_heights vxsi_heights_over(vxsi_face face, vxsi_triple origin, vxsi_
 
 VXSI_FN vxsi_heights vxsi_heights_over_face(vxsi_face face, vxsi_face plane)
 {
-    return vxsi_heights_over(face, plane.corners[0], vxsi_triple_direction(vxsi_face_normal(plane)),
-                             VXSI_ON_PLANE);
+    return vxsi_heights_over(face, plane.corners[0],
+                             vxsi_normalized_or_zero(vxsi_face_normal(plane)), VXSI_ON_PLANE);
 }
 
 /* Where the edge from a corner to the next one meets the plane. */
-VXSI_FN vxsi_triple vxsi_edge_meets(vxsi_face face, vxsi_heights heights, int from)
+VXSI_FN vxs_double3 vxsi_edge_meets(vxsi_face face, vxsi_heights heights, int from)
 {
     int to = (from + 1) % 3;
-    return vxsi_triple_step(face.corners[from],
-                            heights.of[from] / (heights.of[from] - heights.of[to]),
-                            vxsi_triple_minus(face.corners[to], face.corners[from]));
+    return vxsi_add_scaled(face.corners[from],
+                           heights.of[from] / (heights.of[from] - heights.of[to]),
+                           vxsi_sub(face.corners[to], face.corners[from]));
 }
 
 typedef struct vxsi_interval {
@@ -46,15 +46,15 @@ typedef struct vxsi_interval {
 } vxsi_interval;
 
 /* Where a face meets a plane, along a direction in both. */
-VXSI_FN vxsi_interval vxsi_chord_of(vxsi_face face, vxsi_heights heights, vxsi_triple direction)
+VXSI_FN vxsi_interval vxsi_chord_of(vxsi_face face, vxsi_heights heights, vxs_double3 direction)
 {
     vxsi_interval chord = {1e300, -1e300};
     VXSI_UNROLL
     for (int i = 0; i < 3; i++) {
         if (heights.of[i] == 0 || heights.of[i] * heights.of[(i + 1) % 3] < 0) {
-            double place = vxsi_triple_dot(heights.of[i] == 0 ? face.corners[i]
-                                                              : vxsi_edge_meets(face, heights, i),
-                                           direction);
+            double place =
+                vxsi_dot(heights.of[i] == 0 ? face.corners[i] : vxsi_edge_meets(face, heights, i),
+                         direction);
             chord.begin = vxsi_min_double(chord.begin, place);
             chord.end = vxsi_max_double(chord.end, place);
         }
@@ -75,14 +75,14 @@ VXSI_FN bool vxsi_face_cuts(vxsi_face other, vxsi_face fragment, const vxsi_fram
         return false;
     }
     vxsi_frame plane = vxsi_frame_of(other);
-    vxsi_triple direction = vxsi_triple_cross(frame->axes[2], plane.axes[2]);
+    vxs_double3 direction = vxsi_cross(frame->axes[2], plane.axes[2]);
     /* Snapping tilts narrow faces, so that those of two fans in one plane would all cross. */
-    double tilt = vxsi_triple_length(direction);
+    double tilt = vxsi_length(direction);
     if (tilt < 0.05 && vxsi_max_double(frame->height, plane.height) < 2 &&
         tilt * vxsi_min_double(frame->height, plane.height) < 2 * VXSI_TOUCH) {
         return false;
     }
-    direction = vxsi_triple_direction(direction);
+    direction = vxsi_normalized_or_zero(direction);
     vxsi_interval a = vxsi_chord_of(fragment, ours, direction);
     vxsi_interval b = vxsi_chord_of(other, theirs, direction);
     return vxsi_min_double(a.end, b.end) - vxsi_max_double(a.begin, b.begin) >
@@ -97,24 +97,24 @@ typedef struct vxsi_slabs {
 
 VXSI_FN vxsi_slabs vxsi_slabs_around(vxsi_face face, const vxsi_frame *frame)
 {
-    vxsi_triple least = vxsi_face_least(face);
-    vxsi_triple most = vxsi_face_most(face);
-    vxsi_triple middle =
-        vxsi_triple_step(vxsi_triple_step(frame->origin, frame->base / 2, frame->axes[0]),
-                         frame->height / 2, frame->axes[1]);
-    double margin = VXSI_TOUCH + (vxsi_triple_length(middle) + frame->base) * 0x1p-20;
+    vxs_double3 least = vxsi_face_least(face);
+    vxs_double3 most = vxsi_face_most(face);
+    vxs_double3 middle =
+        vxsi_add_scaled(vxsi_add_scaled(frame->origin, frame->base / 2, frame->axes[0]),
+                        frame->height / 2, frame->axes[1]);
+    double margin = VXSI_TOUCH + (vxsi_length(middle) + frame->base) * 0x1p-20;
     vxsi_slabs slabs;
     VXSI_UNROLL
     for (int i = 0; i < 3; i++) {
-        slabs.least[i] = (float)(vxsi_triple_along(least, i) - margin);
-        slabs.most[i] = (float)(vxsi_triple_along(most, i) + margin);
-        slabs.middle[i] = (float)vxsi_triple_along(middle, i);
+        slabs.least[i] = (float)(vxsi_component(least, i) - margin);
+        slabs.most[i] = (float)(vxsi_component(most, i) + margin);
+        slabs.middle[i] = (float)vxsi_component(middle, i);
         slabs.reach[i] = (float)(margin + (i == 0   ? frame->base / 2
                                            : i == 1 ? frame->height / 2
                                                     : 0));
         VXSI_UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            slabs.axes[axis][i] = (float)vxsi_triple_along(frame->axes[axis], i);
+            slabs.axes[axis][i] = (float)vxsi_component(frame->axes[axis], i);
         }
     }
     return slabs;
@@ -143,14 +143,14 @@ VXSI_FN bool vxsi_slabs_meet(const vxsi_slabs *slabs, const vxsi_boxes *boxes, u
 }
 
 /* Whether a face lies along a point of another, whose normal is given. */
-VXSI_FN bool vxsi_piece_lies_on(const vxsi_face_piece *piece, vxsi_triple point, vxsi_triple normal)
+VXSI_FN bool vxsi_piece_lies_on(const vxsi_face_piece *piece, vxs_double3 point, vxs_double3 normal)
 {
     const float *own = piece->axes[2];
-    vxsi_triple from =
-        vxsi_triple_minus(point, vxsi_triple_of((double)piece->anchor[0], (double)piece->anchor[1],
-                                                (double)piece->anchor[2]));
-    return fabs(vxsi_triple_dot(
-               normal, vxsi_triple_of((double)own[0], (double)own[1], (double)own[2]))) > 0.999 &&
+    vxs_double3 from =
+        vxsi_sub(point, vxs_double3_of((double)piece->anchor[0], (double)piece->anchor[1],
+                                       (double)piece->anchor[2]));
+    return fabs(vxsi_dot(normal, vxs_double3_of((double)own[0], (double)own[1], (double)own[2]))) >
+               0.999 &&
            (double)vxsi_near_anchor(piece, (float)from.x, (float)from.y, (float)from.z).squared <
                VXSI_TOUCH * VXSI_TOUCH;
 }
@@ -161,10 +161,10 @@ typedef struct vxsi_company {
 } vxsi_company;
 
 /* The cutter is drawn by lot from those that cut the fragment, so that few rounds are needed. */
-VXSI_FN vxsi_company vxsi_company_of(const vxsi_tree *tree, vxsi_face fragment,
+VXSI_FN vxsi_company vxsi_company_of(const vxsi_bvh_view *tree, vxsi_face fragment,
                                      const vxsi_frame *frame)
 {
-    vxsi_triple centre = vxsi_face_centre(fragment);
+    vxs_double3 centre = vxsi_face_centre(fragment);
     uint32_t last_on = 0;
     uint32_t not_first_on = 0;
     vxsi_slabs slabs = vxsi_slabs_around(fragment, frame);

@@ -1,7 +1,7 @@
 /* The band of distances around faces. */
 #include "device/collective.h"
 #include "field/band.h"
-#include "grid/carry.h"
+#include "grid/remap.h"
 #include "ops/trimesh/distance_kernels.h"
 #include "ops/trimesh/solid.h"
 
@@ -11,12 +11,12 @@ static float reach_of(const vxsi_solid_mesh *solid)
 }
 
 vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid,
-                           const vxsi_face_tree *tree)
+                           const vxsi_bvh *tree)
 {
     vxsi_mark_pieces_args args = {.reach = reach_of(solid)};
     VXSI_EVEN_LAUNCH(launch, mark_pieces, &args, stage->topology->devices, tree->piece_count);
     vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads_tree(&launch, &args.tree, tree);
+    vxsi_reads_bvh(&launch, &args.tree, tree);
     return vxsi_run(&launch);
 }
 
@@ -26,7 +26,7 @@ typedef struct measuring {
     bool *doubtful;        /* NULL if not wanted */
 } measuring;
 
-static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree, measuring how,
+static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *tree, measuring how,
                           vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
@@ -43,7 +43,7 @@ static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_face_tree *tr
     if (reduction) {
         vxsi_reduces(&launch, &args.totals, reduction);
     }
-    vxsi_reads_tree(&launch, &args.tree, tree);
+    vxsi_reads_bvh(&launch, &args.tree, tree);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.sides, how.sides ? how.sides->channels[0].leaves : NULL);
     vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
@@ -56,7 +56,7 @@ static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_face_tree *tr
     return VXS_OK;
 }
 
-vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
+vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *tree,
                                   const vxs_grid *sides, vxs_grid **grid, bool *doubtful)
 {
     VXSI_OWNED(vxs_grid) measured = NULL;
@@ -73,7 +73,7 @@ vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *to
     vxsi_mask_faces_args args = {.voxel = (float)solid->placing.voxel_size};
     vxsi_launch launch =
         VXSI_LAUNCH(mask_faces, &args, topology->devices, vxsi_shares_times(&topology->leaves, 4));
-    vxsi_reads_tree(&launch, &args.tree, solid->tree);
+    vxsi_reads_bvh(&launch, &args.tree, solid->tree);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_writes(&launch, &args.masks, *masks);
     return vxsi_run(&launch);
@@ -81,7 +81,7 @@ vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *to
 
 typedef struct faces_of_solid {
     const vxsi_solid_mesh *solid;
-    const vxsi_face_tree *tree;
+    const vxsi_bvh *tree;
 } faces_of_solid;
 
 static vxs_status mark(const vxsi_stage *stage, const void *context)
@@ -93,21 +93,20 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 static vxs_status build_around(faces_of_solid faces, const vxsi_topology *source,
                                vxsi_topology **topology)
 {
-    vxsi_blueprint blueprint = {.mark = mark,
-                                .context = &faces,
-                                .sources = {source},
-                                .keep_leaves = true,
-                                .value_bytes = sizeof(float)};
-    return vxsi_topology_build(faces.tree->nodes->devices, &blueprint, topology);
+    vxsi_topology_spec spec = {.mark = mark,
+                               .context = &faces,
+                               .sources = {source},
+                               .keep_leaves = true,
+                               .value_bytes = sizeof(float)};
+    return vxsi_topology_build(faces.tree->nodes->devices, &spec, topology);
 }
 
-vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
-                                vxs_grid **grid)
+vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *tree, vxs_grid **grid)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) grown = NULL;
     VXSI_TRY(build_around((faces_of_solid){solid, tree}, (*grid)->topology, &topology));
-    VXSI_TRY(vxsi_grid_carry(*grid, topology, &grown));
+    VXSI_TRY(vxsi_grid_remap(*grid, topology, &grown));
     vxsi_grid_replace(grid, &grown);
     return measure(solid, tree, (measuring){.lowering = true}, *grid);
 }

@@ -10,7 +10,7 @@
 
 typedef struct vxsi_mark_pieces_args {
     vxsi_marks marks;
-    vxsi_tree tree;
+    vxsi_bvh_view tree;
     float reach;
     uint64_t first;
 } vxsi_mark_pieces_args;
@@ -28,7 +28,7 @@ VXSI_FN bool vxsi_piece_reaches_cell(const vxsi_face_piece *piece, vxs_coord cel
 VXSI_ITEM_KERNEL(mark_pieces, const vxsi_mark_pieces_args *args, uint64_t item)
 {
     uint64_t number = args->first + item;
-    const vxsi_boxes *boxes = args->tree.nodes + number / VXSI_TREE_WIDTH;
+    const vxsi_boxes *boxes = args->tree.nodes + number / VXSI_BVH_WIDTH;
     int32_t side = 1 << vxsi_slot_shift(args->marks.level);
     int32_t low[3];
     int32_t high[3];
@@ -36,8 +36,8 @@ VXSI_ITEM_KERNEL(mark_pieces, const vxsi_mark_pieces_args *args, uint64_t item)
     for (int axis = 0; axis < 3; axis++) {
         double reach = (double)args->reach;
         low[axis] =
-            (int32_t)ceil((double)boxes->least[axis][number % VXSI_TREE_WIDTH] - reach) & -side;
-        high[axis] = (int32_t)floor((double)boxes->most[axis][number % VXSI_TREE_WIDTH] + reach);
+            (int32_t)ceil((double)boxes->least[axis][number % VXSI_BVH_WIDTH] - reach) & -side;
+        high[axis] = (int32_t)floor((double)boxes->most[axis][number % VXSI_BVH_WIDTH] + reach);
     }
     vxs_coord at;
     for (at.x = low[0]; at.x <= high[0]; at.x += side) {
@@ -143,7 +143,7 @@ VXSI_FN uint32_t vxsi_block_wants(const vxsi_block *block, const vxsi_boxes *box
 
 /* Where many faces lie within the reach, one from each box gives bounds that rule out most boxes.
  */
-VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_tree *tree, float reach)
+VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_bvh_view *tree, float reach)
 {
     const float *corner = block->corner;
     float farthest = reach * reach;
@@ -167,7 +167,7 @@ VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_tree *tree, float r
     }
 }
 
-VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_tree *tree,
+VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_bvh_view *tree,
                                 float reach)
 {
     block->corner[0] = (float)corner.x;
@@ -190,7 +190,7 @@ enum { VXSI_FACES_OUT, VXSI_FACES_IN, VXSI_FACINGS };
 
 typedef struct vxsi_measure_blocks_args {
     vxsi_totals totals; /* without stripes if the facings are not wanted */
-    vxsi_tree tree;
+    vxsi_bvh_view tree;
     const vxs_coord *origins;
     const float *sides; /* negative inside. NULL: all is outside, or as the values say */
     float *values;
@@ -242,7 +242,7 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
 }
 
 typedef struct vxsi_mask_faces_args {
-    vxsi_tree tree;
+    vxsi_bvh_view tree;
     const vxs_coord *origins;
     vxs_mask *masks;
     float voxel;

@@ -35,9 +35,9 @@ static vxs_status run_round(const vxsi_solid_mesh *solid, rounds *done, vxs_arra
     VXSI_OWNED(vxs_array) parts = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(count), 2 * sizeof(float), &counts));
     VXSI_TRY(vxsi_array_create(devices, counts->shares, sizeof(uint32_t), &fates));
-    vxsi_judge_fragments_args args = {.may_cut = done->count + 1 < MOST_ROUNDS &&
-                                                 done->kept_count + count < most};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(judge_fragments, &args, fates);
+    vxsi_classify_fragments_args args = {.may_cut = done->count + 1 < MOST_ROUNDS &&
+                                                    done->kept_count + count < most};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(classify_fragments, &args, fates);
     vxsi_reduces(&launch, &args.totals, done->reduction);
     vxsi_reads_winder(&launch, &args.winder, solid);
     vxsi_reads(&launch, &args.fragments, *fragments);

@@ -35,19 +35,17 @@ VXSI_FN uint32_t vxsi_fate_between(const vxsi_winder *winder, float behind, floa
 VXSI_FN vxsi_samples vxsi_fragment_point(vxsi_face fragment, const vxsi_frame *frame, double depth,
                                          uint32_t i)
 {
-    vxsi_triple point = vxsi_face_centre(fragment);
+    vxs_double3 point = vxsi_face_centre(fragment);
     if (i > 1) {
         vxsi_face from = vxsi_face_from(fragment, (int)i / 2 - 1);
-        vxsi_triple outward =
-            vxsi_triple_minus(vxsi_triple_step(from.corners[0], i % 2 * 0.5,
-                                               vxsi_triple_minus(from.corners[1], from.corners[0])),
-                              point);
-        point = vxsi_triple_step(
-            point, 1 - 0.03 / vxsi_max_double(vxsi_triple_length(outward), 0.15), outward);
+        vxs_double3 outward = vxsi_sub(vxsi_add_scaled(from.corners[0], i % 2 * 0.5,
+                                                       vxsi_sub(from.corners[1], from.corners[0])),
+                                       point);
+        point =
+            vxsi_add_scaled(point, 1 - 0.03 / vxsi_max_double(vxsi_length(outward), 0.15), outward);
     }
-    point = vxsi_triple_step(point, i == 1 ? depth : -depth, frame->axes[2]);
-    return vxsi_samples_from(vxsi_triple_times(vxsi_snapped(vxsi_triple_times(point, 8)), 0.125), 1,
-                             1);
+    point = vxsi_add_scaled(point, i == 1 ? depth : -depth, frame->axes[2]);
+    return vxsi_samples_from(vxsi_scale(vxsi_snapped(vxsi_scale(point, 8)), 0.125), 1, 1);
 }
 
 /* The fate of a fragment that no face cuts, so that its winding numbers vary only smoothly. */
@@ -86,16 +84,16 @@ VXSI_FN uint32_t vxsi_fate_of(const vxsi_winder *winder, vxsi_face fragment,
 /* Sums. The area of the bare fragments is in 1/256 voxel squared. */
 enum { VXSI_DROPPED_FRAGMENTS, VXSI_BARE_AREA, VXSI_FRAGMENT_SUMS };
 
-typedef struct vxsi_judge_fragments_args {
+typedef struct vxsi_classify_fragments_args {
     vxsi_totals totals;
     vxsi_winder winder;
     const vxsi_face *fragments;
     bool may_cut;
     float *counts; /* scratch: two a fragment */
     uint32_t *fates;
-} vxsi_judge_fragments_args;
+} vxsi_classify_fragments_args;
 
-VXSI_TEAM_KERNEL(judge_fragments, const vxsi_judge_fragments_args *args, uint64_t item)
+VXSI_TEAM_KERNEL(classify_fragments, const vxsi_classify_fragments_args *args, uint64_t item)
 {
     vxsi_face fragment = args->fragments[item];
     vxsi_frame frame = vxsi_frame_of(fragment);
@@ -124,9 +122,9 @@ VXSI_TEAM_KERNEL(judge_fragments, const vxsi_judge_fragments_args *args, uint64_
 VXSI_FN vxsi_face vxsi_halving_plane(vxsi_face face)
 {
     vxsi_frame frame = vxsi_frame_of(face);
-    vxsi_triple middle = vxsi_triple_step(frame.origin, frame.base / 2, frame.axes[0]);
-    return vxsi_face_of(middle, vxsi_triple_step(middle, 1, frame.axes[1]),
-                        vxsi_triple_step(middle, 1, frame.axes[2]));
+    vxs_double3 middle = vxsi_add_scaled(frame.origin, frame.base / 2, frame.axes[0]);
+    return vxsi_face_of(middle, vxsi_add_scaled(middle, 1, frame.axes[1]),
+                        vxsi_add_scaled(middle, 1, frame.axes[2]));
 }
 
 typedef struct vxsi_sort_fragments_args {
@@ -152,12 +150,12 @@ VXSI_ITEM_KERNEL(sort_fragments, const vxsi_sort_fragments_args *args, uint64_t 
         const double *of = heights.of;
         face = vxsi_face_from(face, of[0] * of[1] < 0 ? 0 : of[1] * of[2] < 0 ? 1 : 2);
         heights = vxsi_heights_over_face(face, plane);
-        vxsi_triple entry = vxsi_edge_meets(face, heights, 0);
+        vxs_double3 entry = vxsi_edge_meets(face, heights, 0);
         VXSI_UNROLL
         for (int edge = 1; edge < 3; edge++) {
-            vxsi_triple from = face.corners[edge];
+            vxs_double3 from = face.corners[edge];
             if (of[edge] * of[(edge + 1) % 3] < 0) {
-                vxsi_triple leaving = vxsi_edge_meets(face, heights, edge);
+                vxs_double3 leaving = vxsi_edge_meets(face, heights, edge);
                 VXSI_EMIT(args->result, item, count, vxsi_face, vxsi_face_of(entry, from, leaving));
                 from = leaving;
             }

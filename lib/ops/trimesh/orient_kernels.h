@@ -114,10 +114,9 @@ VXSI_ITEM_KERNEL(weigh_shells, const vxsi_weigh_shells_args *args, uint64_t tria
     uint32_t kept = vxsi_find_set(args->links, 2 * (uint32_t)triangle);
     uint32_t turned = vxsi_find_set(args->links, 2 * (uint32_t)triangle + 1);
     vxsi_face face = vxsi_welded_face(&args->welded, triangle);
-    vxsi_triple apex = args->welded.points[args->welded.corners[(uint64_t)kept / 2 * 3]];
+    vxs_double3 apex = args->welded.points[args->welded.corners[(uint64_t)kept / 2 * 3]];
     double volume =
-        vxsi_triple_dot(vxsi_face_normal(face), vxsi_triple_minus(face.corners[0], apex)) *
-        args->per_volume;
+        vxsi_dot(vxsi_face_normal(face), vxsi_sub(face.corners[0], apex)) * args->per_volume;
     vxsi_atomic_add(args->weights + (volume > 0 ? kept : turned), (uint64_t)fabs(volume));
     for (uint64_t side = 3 * triangle; side < 3 * triangle + 3; side++) {
         uint64_t tally = vxsi_tally_of(&args->edges, side);

@@ -4,7 +4,7 @@
 void vxsi_reads_winder(vxsi_launch *launch, vxsi_winder *member, const vxsi_solid_mesh *solid)
 {
     member->even_odd = solid->even_odd;
-    vxsi_reads_tree(launch, &member->tree, solid->tree);
+    vxsi_reads_bvh(launch, &member->tree, solid->tree);
     vxsi_reads_rim(launch, &member->rim, solid->rim);
 }
 
@@ -51,9 +51,9 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 vxs_status vxsi_find_sides(const vxsi_solid_mesh *solid, vxs_grid **sides)
 {
     /* The distances will need as much room again. */
-    vxsi_blueprint blueprint = {.mark = mark, .context = solid, .value_bytes = 2 * sizeof(float)};
+    vxsi_topology_spec spec = {.mark = mark, .context = solid, .value_bytes = 2 * sizeof(float)};
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(vxsi_topology_build(solid->tree->nodes->devices, &blueprint, &topology));
+    VXSI_TRY(vxsi_topology_build(solid->tree->nodes->devices, &spec, &topology));
     VXSI_TRY(
         vxsi_placed_grid(&(vxsi_placing){.voxel_size = 1, .band = 0.5}, NULL, topology, sides));
     vxsi_wind_cubes_args args = {0};

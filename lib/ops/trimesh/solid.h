@@ -11,11 +11,11 @@ typedef struct vxsi_solid_mesh {
     const vxs_progress *progress;
     vxsi_placing placing;
     vxs_box box; /* holds all the leaves near faces */
-    vxsi_curve curve;
+    vxsi_morton_grid curve;
     double area;
     double shift; /* half a sheet's thickness, in voxels; 0 for a solid */
     bool even_odd;
-    vxsi_face_tree *tree;
+    vxsi_bvh *tree;
     vxsi_rim_tree *rim;
 } vxsi_solid_mesh;
 
@@ -30,11 +30,11 @@ vxs_status vxsi_find_sides(const vxsi_solid_mesh *solid, vxs_grid **sides);
 
 /* Marks the leaves in the band around a tree's faces. */
 vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid,
-                           const vxsi_face_tree *tree);
+                           const vxsi_bvh *tree);
 
 /* Replaces a grid by the distance to a tree's faces, on the given sides and their topology.
  * doubtful, if not NULL, says whether some of the faces may be buried. */
-vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
+vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *tree,
                                   const vxs_grid *sides, vxs_grid **grid, bool *doubtful);
 
 /* For each leaf, the voxels that lie on any face, buried or not. */
@@ -45,7 +45,7 @@ vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *to
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid);
 
 /* Gives a grid the leaves around a tree's faces, and the distances to those that are less. */
-vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_face_tree *tree,
+vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *tree,
                                 vxs_grid **grid);
 
 /* fragments.c */

@@ -50,7 +50,7 @@ static vxs_status place(vxsi_connected *connected, const double origin[3],
                  VXSI_MAX_BAND_VOXELS);
     VXSI_TRY(vxsi_placed_box(placing, &connected->bounds, placing->band + solid->shift + 1,
                              &solid->box));
-    solid->curve = vxsi_curve_through(solid->box);
+    solid->curve = vxsi_morton_over(solid->box);
     return VXS_OK;
 }
 
@@ -73,7 +73,7 @@ static vxs_status build_trees(const vxs_trimesh *trimesh, const vxs_sdf_options 
         }
         VXSI_TRY(vxsi_list_faces(connected, &faces));
     }
-    return vxsi_face_tree_create(faces, solid->curve, &solid->tree);
+    return vxsi_bvh_create(faces, solid->curve, &solid->tree);
 }
 
 /* Most meshes are closed and have nothing buried, which their distances show. Others need more. */
@@ -92,9 +92,8 @@ static vxs_status measure_solid(const vxsi_solid_mesh *solid, vxsi_boundary *bou
     }
     vxs_grid_release(*grid);
     *grid = NULL;
-    VXSI_OWNED(vxsi_face_tree) exposed = NULL;
-    VXSI_TRY(boundary->dropped ? vxsi_face_tree_create(boundary->faces, solid->curve, &exposed)
-                               : VXS_OK);
+    VXSI_OWNED(vxsi_bvh) exposed = NULL;
+    VXSI_TRY(boundary->dropped ? vxsi_bvh_create(boundary->faces, solid->curve, &exposed) : VXS_OK);
     VXSI_TRY(vxsi_band_cover_sign_changes(&sides));
     VXSI_TRY(vxsi_measure_distances(solid, exposed ? exposed : solid->tree, sides, grid, NULL));
     VXSI_TRY(vxsi_progress_report(solid->progress, 0.5));
@@ -110,7 +109,7 @@ static vxs_status convert(const vxs_trimesh *trimesh, const vxs_sdf_options *opt
     VXSI_TRY(vxsi_progress_report(solid->progress, 0.2));
     bool sheet = solid->shift > 0;
     VXSI_TRY(sheet ? vxsi_measure_sheet(solid, grid) : measure_solid(solid, &made->boundary, grid));
-    VXSI_TRY(vxsi_band_settle(grid, true));
+    VXSI_TRY(vxsi_band_prune(grid, true));
     if (options->fill == VXS_FILL_OUTSIDE) {
         VXSI_TRY(sheet ? vxsi_fill_cavities(grid)
                        : vxsi_fill_solid_cavities(solid, &made->boundary, grid));
@@ -155,7 +154,7 @@ vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_
     repairs made = {0};
     VXSI_OWNED(vxs_grid) measured = NULL;
     vxs_status status = convert(trimesh, &ours, &solid, &made, &measured);
-    vxsi_face_tree_release(solid.tree);
+    vxsi_bvh_release(solid.tree);
     vxsi_rim_tree_release(solid.rim);
     vxs_array_release(made.boundary.faces);
     VXSI_TRY(status);

@@ -7,7 +7,7 @@
 #include "ops/trimesh/crossings.h"
 
 typedef struct vxsi_winder {
-    vxsi_tree tree;
+    vxsi_bvh_view tree;
     vxsi_rim rim;
     bool even_odd;
 } vxsi_winder;
@@ -170,7 +170,7 @@ VXSI_TEAM_KERNEL(wind_cubes, const vxsi_wind_cubes_args *args, uint64_t item)
     int32_t spacing = 1 << args->cubes.shift;
     int32_t middle = spacing / 2;
     vxsi_samples samples = vxsi_samples_from(
-        vxsi_triple_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
+        vxs_double3_of(corner.x + middle, corner.y + middle, corner.z + middle), spacing, 8);
     float *values = args->sides + item * VXS_LEAF_VOXELS;
     vxsi_count_crossings(&args->winder.tree, &samples, values);
     if (rim->counts[0] && !vxsi_add_smooth_rim(rim, &samples, values)) {

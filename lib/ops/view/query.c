@@ -83,11 +83,11 @@ static vxs_status sample_run(const batch *job, uint64_t first, const vxs_array *
 {
     const vxsi_topology *topology = job->grid->topology;
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
-    vxsi_want_probes_args args = {.probes = job->probes,
-                                  .map = vxsi_transform_map(job->grid->desc->transform)};
-    vxsi_launch launch = VXSI_LAUNCH(want_probes, &args, topology->devices, points->shares);
+    vxsi_request_probes_args args = {.probes = job->probes,
+                                     .map = vxsi_transform_map(job->grid->desc->transform)};
+    vxsi_launch launch = VXSI_LAUNCH(request_probes, &args, topology->devices, points->shares);
     vxsi_reads(&launch, &args.probes.points, points);
-    VXSI_TRY(vxsi_plan_ghosts(&launch, &args.wants, topology, &plan));
+    VXSI_TRY(vxsi_plan_ghosts(&launch, &args.requests, topology, &plan));
 
     vxsi_reach reach = {topology, plan};
     size_t size = vxsi_value_size(job->grid->desc);

@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_VIEW_QUERY_KERNELS_H
 #define VXSI_OPS_VIEW_QUERY_KERNELS_H
 
-#include "grid/wants.h"
+#include "grid/ghost_requests.h"
 #include "kernel/math.h"
 #include "kernel/team.h"
 
@@ -32,26 +32,27 @@ VXSI_FN bool vxsi_locate_probe(const vxsi_query_points *probes, const vxs_map *m
 }
 
 /* Asks for the cells that any sampler could read around a voxel. */
-VXSI_FN void vxsi_want_samples(const vxsi_wants *wants, vxs_coord voxel)
+VXSI_FN void vxsi_want_samples(const vxsi_ghost_requests *requests, vxs_coord voxel)
 {
     vxs_coord high = vxsi_coord_after(vxsi_coord_after(vxsi_coord_after(voxel)));
     for (uint32_t i = 0; i < 8; i++) {
-        vxsi_want(wants, vxsi_index_find(&wants->index,
-                                         vxsi_box_corner(vxsi_coord_before(voxel), high, i)));
+        vxsi_request_ghost(
+            requests,
+            vxsi_index_find(&requests->index, vxsi_box_corner(vxsi_coord_before(voxel), high, i)));
     }
 }
 
-typedef struct vxsi_want_probes_args {
-    vxsi_wants wants;
+typedef struct vxsi_request_probes_args {
+    vxsi_ghost_requests requests;
     vxsi_query_points probes;
     vxs_map map;
-} vxsi_want_probes_args;
+} vxsi_request_probes_args;
 
-VXSI_ITEM_KERNEL(want_probes, const vxsi_want_probes_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(request_probes, const vxsi_request_probes_args *args, uint64_t item)
 {
     vxs_position at;
     if (vxsi_locate_probe(&args->probes, &args->map, item, &at)) {
-        vxsi_want_samples(&args->wants, at.voxel);
+        vxsi_want_samples(&args->requests, at.voxel);
     }
 }
 

@@ -2,7 +2,7 @@
 #ifndef TEST_OPS_NANOVDB_BUFFERS_H
 #define TEST_OPS_NANOVDB_BUFFERS_H
 
-#include "../../support/samples.h"
+#include "../../../support/samples.h"
 
 typedef struct nvdb_buffer {
     unsigned char *data;

@@ -1,7 +1,7 @@
 /* Grids through NanoVDB buffers in host and device memory. */
 #include "buffers.h"
 
-#include "../../io/nvdb/places.h"
+#include "../places.h"
 
 #include <stdlib.h>
 

@@ -1,13 +1,13 @@
-#include "grid/carry.h"
+#include "grid/remap.h"
 
 #include "grid/leaves_kernels.h"
 
 static const vxs_coord IN_PLACE = {0, 0, 0};
 
-vxs_status vxsi_carry_masks(const vxsi_topology *source, vxsi_topology *topology, vxs_array *masks)
+vxs_status vxsi_remap_masks(const vxsi_topology *source, vxsi_topology *topology, vxs_array *masks)
 {
-    vxsi_carry_masks_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(carry_masks, &args, topology);
+    vxsi_remap_masks_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(remap_masks, &args, topology);
     vxsi_reads_index(&launch, &args.index, source);
     vxsi_reads_masks(&launch, &args.source, vxsi_reach_around(&launch, topology, source, IN_PLACE));
     vxsi_reads(&launch, &args.origins, topology->origins);
@@ -15,16 +15,16 @@ vxs_status vxsi_carry_masks(const vxsi_topology *source, vxsi_topology *topology
     return vxsi_run(&launch);
 }
 
-vxs_status vxsi_carry_tiles(const vxs_grid *source, uint32_t channel, const vxsi_topology *topology,
+vxs_status vxsi_remap_tiles(const vxs_grid *source, uint32_t channel, const vxsi_topology *topology,
                             vxs_array **tiles)
 {
     if (!vxsi_stored_tile_count(source->topology) && !vxsi_stored_tile_count(topology)) {
         *tiles = vxsi_array_retain(source->channels[channel].tiles);
         return VXS_OK;
     }
-    vxsi_carry_tiles_args args = {.element_size = source->desc->element_size};
+    vxsi_remap_tiles_args args = {.element_size = source->desc->element_size};
     VXSI_TRY(vxsi_tiles_create(topology, args.element_size, tiles));
-    vxsi_launch launch = VXSI_LAUNCH(carry_tiles, &args, topology->devices, (*tiles)->shares);
+    vxsi_launch launch = VXSI_LAUNCH(remap_tiles, &args, topology->devices, (*tiles)->shares);
     vxsi_reads_index(&launch, &args.index, source->topology);
     vxsi_reads(&launch, &args.source, source->channels[channel].tiles);
     vxsi_reads(&launch, &args.stored, topology->tiles);
@@ -32,15 +32,15 @@ vxs_status vxsi_carry_tiles(const vxs_grid *source, uint32_t channel, const vxsi
     return vxsi_run(&launch);
 }
 
-vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
+vxs_status vxsi_grid_remap(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
 {
     VXSI_OWNED(vxs_grid) carried = NULL;
     VXSI_TRY(vxsi_grid_derive(source, topology, &carried));
     VXSI_TRY(vxsi_grid_create_leaves(carried));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
-        VXSI_TRY(vxsi_carry_tiles(source, c, topology, &carried->channels[c].tiles));
-        vxsi_carry_leaves_args args = {.element_size = source->desc->element_size};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(carry_leaves, &args, topology);
+        VXSI_TRY(vxsi_remap_tiles(source, c, topology, &carried->channels[c].tiles));
+        vxsi_remap_leaves_args args = {.element_size = source->desc->element_size};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(remap_leaves, &args, topology);
         vxsi_reads_index(&launch, &args.index, source->topology);
         vxsi_reads_channel(&launch, &args.source, source->channels[c],
                            vxsi_reach_around(&launch, topology, source->topology, IN_PLACE));
@@ -48,16 +48,16 @@ vxs_status vxsi_grid_carry(const vxs_grid *source, vxsi_topology *topology, vxs_
         vxsi_writes(&launch, &args.leaves, carried->channels[c].leaves);
         VXSI_TRY(vxsi_run(&launch));
     }
-    VXSI_TRY(vxsi_grid_settle_mask(carried));
+    VXSI_TRY(vxsi_grid_paint_mask(carried));
     VXSI_MOVE(*grid, carried);
     return VXS_OK;
 }
 
-vxs_status vxsi_grid_rebuild(const vxs_grid *source, vxsi_blueprint blueprint, vxs_grid **grid)
+vxs_status vxsi_grid_rebuild(const vxs_grid *source, vxsi_topology_spec spec, vxs_grid **grid)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    blueprint.value_bytes = vxsi_value_size(source->desc);
-    VXSI_TRY(vxsi_topology_build(source->topology->devices, &blueprint, &topology));
-    VXSI_TRY(vxsi_carry_masks(source->topology, topology, topology->masks));
-    return vxsi_grid_carry(source, topology, grid);
+    spec.value_bytes = vxsi_value_size(source->desc);
+    VXSI_TRY(vxsi_topology_build(source->topology->devices, &spec, &topology));
+    VXSI_TRY(vxsi_remap_masks(source->topology, topology, topology->masks));
+    return vxsi_grid_remap(source, topology, grid);
 }

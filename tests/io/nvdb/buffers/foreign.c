@@ -1,7 +1,7 @@
 /* Buffers that the library did not write as they are: damaged, rearranged, or with a channel. */
 #include "buffers.h"
 
-#include "../../io/nvdb/places.h"
+#include "../places.h"
 #include "io/nvdb/buffer_layout.h"
 
 /* Places in the buffer of three_leaves. */

@@ -1,7 +1,7 @@
 /* Buffers in a real GPU's memory, on the application's own stream. */
 #include "buffers.h"
 
-#include "../../gpu/launch.h"
+#include "../../../gpu/launch.h"
 
 static void restore_context(void *context)
 {

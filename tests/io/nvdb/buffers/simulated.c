@@ -1,7 +1,7 @@
 /* Buffers on simulated GPUs, which run the application's work as late as they may. */
 #include "buffers.h"
 
-#include "../../sim/job.h"
+#include "../../../sim/job.h"
 
 static const struct {
     const char *settings;
