@@ -51,7 +51,7 @@ static vxs_status learn_of_failure(vxsi_cluster *cluster, uint32_t rank, vxs_sta
     return own != VXS_OK ? own : VXSI_FAIL(VXS_ERROR_OTHER_RANK, "rank %u: %s", rank, message);
 }
 
-vxs_status vxsi_cluster_meet(vxsi_cluster *cluster, uint64_t purpose, vxs_status status)
+vxs_status vxsi_cluster_barrier(vxsi_cluster *cluster, uint64_t purpose, vxs_status status)
 {
     if (cluster->parted != VXS_OK) {
         return VXSI_FAIL(cluster->parted, "%s", cluster->base.lost);
@@ -76,7 +76,7 @@ vxs_status vxs_device_mesh_agree(vxs_device_mesh *device_mesh, vxs_status status
     VXSI_REQUIRE_POINTER(device_mesh);
     if (device_mesh->cluster) {
         pthread_mutex_lock(&device_mesh->lock); /* a lost device must still be reported */
-        status = vxsi_cluster_meet(device_mesh->cluster, VXSI_MEET_TO_AGREE, status);
+        status = vxsi_cluster_barrier(device_mesh->cluster, VXSI_BARRIER_AGREE, status);
         pthread_mutex_unlock(&device_mesh->lock);
     }
     return status;

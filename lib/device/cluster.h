@@ -48,14 +48,14 @@ extern const vxsi_backend_ops vxsi_cluster_ops;
 
 /* What the ranks meet for, unless it is a round of copies. */
 enum {
-    VXSI_MEET_TO_AGREE = 0,
-    VXSI_MEET_TO_JOIN = 2,
-    VXSI_MEET_TO_COMMIT = 4,
-    VXSI_MEET_TO_REDUCE = 6
+    VXSI_BARRIER_AGREE = 0,
+    VXSI_BARRIER_JOIN = 2,
+    VXSI_BARRIER_COMMIT = 4,
+    VXSI_BARRIER_REDUCE = 6
 };
 
 /* Fails on all ranks if any brings a failure, or if their purposes differ. */
-vxs_status vxsi_cluster_meet(vxsi_cluster *cluster, uint64_t purpose, vxs_status status);
+vxs_status vxsi_cluster_barrier(vxsi_cluster *cluster, uint64_t purpose, vxs_status status);
 
 /* The transport's two calls, for ranks that have just met. */
 vxs_status vxsi_cluster_reduce(vxsi_cluster *cluster, uint64_t *words, uint32_t sum_count,
@@ -80,11 +80,12 @@ vxs_status vxsi_cluster_copy(vxs_device_mesh *devices, vxsi_place to, vxsi_place
                              uint64_t bytes);
 
 /* Collective: copies one rank's host memory to all the others'. */
-vxs_status vxsi_cluster_tell(vxs_device_mesh *devices, uint32_t from, void *data, uint64_t bytes);
+vxs_status vxsi_cluster_broadcast(vxs_device_mesh *devices, uint32_t from, void *data,
+                                  uint64_t bytes);
 
 /* Collective: copies one rank's host memory to another's. */
-vxs_status vxsi_cluster_hand_over(vxs_device_mesh *devices, uint32_t from, uint32_t to, void *data,
-                                  uint64_t bytes);
+vxs_status vxsi_cluster_send(vxs_device_mesh *devices, uint32_t from, uint32_t to, void *data,
+                             uint64_t bytes);
 
 /* The run of a segmented array's elements that a rank holds. */
 void vxsi_rank_share(const vxs_array *array, uint32_t rank, uint64_t *first, uint64_t *end);

@@ -80,14 +80,14 @@ static vxs_status connect_gpus(vxsi_cluster *cluster)
 {
     vxsi_backend *local = cluster->local;
     vxsi_meeting_point point = {{0}};
-    VXSI_TRY(
-        vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
-                          local->ops->invite(local, cluster->transport.rank == 0 ? &point : NULL)));
+    VXSI_TRY(vxsi_cluster_barrier(
+        cluster, VXSI_BARRIER_JOIN,
+        local->ops->invite(local, cluster->transport.rank == 0 ? &point : NULL)));
     VXSI_TRY(vxsi_cluster_spread(cluster, 0, &point, sizeof point));
-    return vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
-                             local->ops->connect(local, &point,
-                                                 cluster->first_device / local->split,
-                                                 cluster->base.unit_count));
+    return vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
+                                local->ops->connect(local, &point,
+                                                    cluster->first_device / local->split,
+                                                    cluster->base.unit_count));
 }
 
 /* Unless NCCL was asked for by name, the transport serves without it. */
@@ -119,8 +119,8 @@ static vxs_status assemble(vxs_device_mesh *devices, vxsi_cluster *cluster)
                                    .page_bytes = local->page_bytes,
                                    .can_overflow = local->can_overflow};
     roster own;
-    VXSI_TRY(vxsi_cluster_meet(cluster, VXSI_MEET_TO_JOIN,
-                               list_devices(cluster, devices->threads.count, &own)));
+    VXSI_TRY(vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
+                                  list_devices(cluster, devices->threads.count, &own)));
     VXSI_TRY(call_the_roll(cluster, &own, &devices->threads.count));
     return choose_carrier(devices, cluster);
 }
@@ -134,7 +134,7 @@ vxs_status vxsi_cluster_join(vxs_device_mesh *devices, const vxs_transport *tran
     started = started == VXS_OK ? VXSI_NEW(cluster, 1) : started;
     started = started == VXS_OK ? local->ops->enter(local, &context) : started;
     if (started != VXS_OK) {
-        vxsi_cluster_meet(&(vxsi_cluster){.transport = *transport}, VXSI_MEET_TO_JOIN, started);
+        vxsi_cluster_barrier(&(vxsi_cluster){.transport = *transport}, VXSI_BARRIER_JOIN, started);
         return started;
     }
     cluster->local = local;

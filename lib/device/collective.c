@@ -67,7 +67,7 @@ static vxs_status fetch_others(const vxs_array *array, const vxsi_shares *runs,
     return VXS_OK;
 }
 
-vxs_status vxsi_merge(vxs_array *array, vxsi_shares runs)
+vxs_status vxsi_reduce_scatter_or(vxs_array *array, vxsi_shares runs)
 {
     vxs_device_mesh *devices = array->devices;
     if (devices->count == 1) {

@@ -20,7 +20,7 @@ vxs_status vxsi_sort(vxs_array *keys, uint32_t bits, vxs_array **order);
 
 /* Every device holds the whole array. Each ORs the others' copies of its run into its own. Runs
  * are merged 8 bytes at a time, so all but the last must be a multiple of that. */
-vxs_status vxsi_merge(vxs_array *array, vxsi_shares runs);
+vxs_status vxsi_reduce_scatter_or(vxs_array *array, vxsi_shares runs);
 
 /* Integer sums and maxima over all devices: begin, declare it in launches, then end. */
 typedef struct vxsi_reduction {

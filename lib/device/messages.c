@@ -84,7 +84,7 @@ static vxs_status deliver(vxs_device_mesh *devices)
     vxsi_cluster *cluster = devices->cluster;
     __attribute__((cleanup(free_delivery))) delivery now = {0};
     VXSI_TRY(prepare(devices, &now));
-    VXSI_TRY(vxsi_cluster_meet(cluster, cluster->signature, VXS_OK));
+    VXSI_TRY(vxsi_cluster_barrier(cluster, cluster->signature, VXS_OK));
     VXSI_TRY(vxsi_cluster_exchange(cluster, now.messages, now.message_count));
     VXSI_TRY(now.transfer_count
                  ? cluster->local->ops->transfer(cluster->local, now.transfers, now.transfer_count)
@@ -164,15 +164,16 @@ vxs_status vxsi_cluster_copy(vxs_device_mesh *devices, vxsi_place to, vxsi_place
     return VXSI_TOGETHER(devices, add_copy(devices, to, from, bytes));
 }
 
-vxs_status vxsi_cluster_tell(vxs_device_mesh *devices, uint32_t from, void *data, uint64_t bytes)
+vxs_status vxsi_cluster_broadcast(vxs_device_mesh *devices, uint32_t from, void *data,
+                                  uint64_t bytes)
 {
     VXSI_ENTER(devices);
     return VXSI_TOGETHER(devices, route_to_all(devices->cluster, from,
                                                vxsi_place_at(data, 0, VXS_MEMORY_HOST), bytes));
 }
 
-vxs_status vxsi_cluster_hand_over(vxs_device_mesh *devices, uint32_t from, uint32_t to, void *data,
-                                  uint64_t bytes)
+vxs_status vxsi_cluster_send(vxs_device_mesh *devices, uint32_t from, uint32_t to, void *data,
+                             uint64_t bytes)
 {
     VXSI_ENTER(devices);
     return VXSI_TOGETHER(devices, route_host(devices->cluster, from, to,

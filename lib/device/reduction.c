@@ -55,7 +55,7 @@ static vxs_status meet_to_reduce(const vxsi_reduction *reduction)
 {
     vxsi_cluster *cluster = reduction->stripes->devices->cluster;
     uint64_t shape = (uint64_t)reduction->sum_count << 32 | (uint64_t)reduction->max_count << 8;
-    return cluster ? vxsi_cluster_meet(cluster, VXSI_MEET_TO_REDUCE | shape, VXS_OK) : VXS_OK;
+    return cluster ? vxsi_cluster_barrier(cluster, VXSI_BARRIER_REDUCE | shape, VXS_OK) : VXS_OK;
 }
 
 /* NCCL has one rank a GPU, so it combines the first logical device of each, then the second. */

@@ -87,14 +87,15 @@ VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
     }
 }
 
-typedef struct vxsi_nearness {
+typedef struct vxsi_face_distance {
     float squared; /* the distance to the face, squared */
     float height;  /* above its plane */
     bool over;     /* the nearest point is not on an edge */
-} vxsi_nearness;
+} vxsi_face_distance;
 
 /* For a point that is measured from the anchor. */
-VXSI_FN vxsi_nearness vxsi_near_anchor(const vxsi_face_piece *piece, float x, float y, float z)
+VXSI_FN vxsi_face_distance vxsi_anchored_distance_to_face(const vxsi_face_piece *piece, float x,
+                                                          float y, float z)
 {
     const float(*axes)[3] = piece->axes;
     float u = fmaf(axes[0][0], x, fmaf(axes[0][1], y, axes[0][2] * z));
@@ -115,14 +116,16 @@ VXSI_FN vxsi_nearness vxsi_near_anchor(const vxsi_face_piece *piece, float x, fl
         within = vxsi_min(beside, within);
         squared = vxsi_min(fmaf(beside, beside, beyond * beyond), squared);
     }
-    vxsi_nearness nearness = {fmaf(height, height, within >= 0 ? 0 : squared), height, within >= 0};
+    vxsi_face_distance nearness = {fmaf(height, height, within >= 0 ? 0 : squared), height,
+                                   within >= 0};
     return nearness;
 }
 
-VXSI_FN vxsi_nearness vxsi_near_piece(const vxsi_face_piece *piece, float x, float y, float z)
+VXSI_FN vxsi_face_distance vxsi_distance_to_face(const vxsi_face_piece *piece, float x, float y,
+                                                 float z)
 {
-    return vxsi_near_anchor(piece, x - piece->anchor[0], y - piece->anchor[1],
-                            z - piece->anchor[2]);
+    return vxsi_anchored_distance_to_face(piece, x - piece->anchor[0], y - piece->anchor[1],
+                                          z - piece->anchor[2]);
 }
 
 VXSI_FN uint32_t vxsi_pieces_along(double length)

@@ -123,7 +123,7 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec 
         VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, word_count),
                                           VXSI_MARK_KINDS * sizeof(uint64_t), &marks));
         VXSI_TRY(vxsi_stage_mark(&(vxsi_stage){topology, level, 0, marks}, spec));
-        VXSI_TRY(vxsi_merge(marks, vxsi_shares_leader(word_count)));
+        VXSI_TRY(vxsi_reduce_scatter_or(marks, vxsi_shares_leader(word_count)));
         VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word),
                                      &topology->words[level]));
         VXSI_TRY(rank_slots(marks, topology->words[level], totals));

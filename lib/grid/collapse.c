@@ -39,7 +39,7 @@ static vxs_status store_collapsed(const vxs_grid *grid, const vxs_array *leaf_ma
     vxsi_reads(&launch, &args.leaves, grid->channels[channel].leaves);
     vxsi_writes(&launch, &args.tiles, tiles);
     VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(vxsi_merge(tiles, vxsi_shares_leader(vxsi_tile_count(result->topology))));
+    VXSI_TRY(vxsi_reduce_scatter_or(tiles, vxsi_shares_leader(vxsi_tile_count(result->topology))));
     return vxsi_array_broadcast(tiles);
 }
 

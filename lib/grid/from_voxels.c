@@ -27,7 +27,7 @@ static vxs_status activate(vxsi_topology *topology, const vxs_array *coords)
     vxsi_reads(&launch, &args.coords, coords);
     vxsi_writes(&launch, &args.masks, masks);
     VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(vxsi_merge(masks, topology->leaves));
+    VXSI_TRY(vxsi_reduce_scatter_or(masks, topology->leaves));
     for (uint32_t d = 0; d < devices->count; d++) {
         VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(topology->masks, d, 0),
                                  vxsi_place_in(masks, d, vxsi_shares_first(&topology->leaves, d)),

@@ -75,7 +75,7 @@ void vxs_grid_release(vxs_grid *grid)
 {
     if (grid && vxsi_drop(&grid->references)) {
         if (grid->original == grid) {
-            vxsi_watch_forget(grid);
+            vxsi_weak_ref_expire(grid);
         } else {
             vxs_grid_release(grid->original);
         }

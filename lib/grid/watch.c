@@ -5,7 +5,7 @@
 /* Either end may go first, so neither can hold the lock. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void vxsi_watch_begin(vxs_grid **watch, vxs_grid *grid)
+void vxsi_weak_ref_set(vxs_grid **watch, vxs_grid *grid)
 {
     pthread_mutex_lock(&lock);
     if (!*watch) {
@@ -26,7 +26,7 @@ static bool retain_if_alive(vxs_grid *grid)
     return count != 0;
 }
 
-vxs_grid *vxsi_watch_retain(vxs_grid *const *watch)
+vxs_grid *vxsi_weak_ref_retain(vxs_grid *const *watch)
 {
     pthread_mutex_lock(&lock);
     vxs_grid *grid = *watch && retain_if_alive(*watch) ? *watch : NULL;
@@ -34,7 +34,7 @@ vxs_grid *vxsi_watch_retain(vxs_grid *const *watch)
     return grid;
 }
 
-void vxsi_watch_end(vxs_grid **watch)
+void vxsi_weak_ref_clear(vxs_grid **watch)
 {
     pthread_mutex_lock(&lock);
     if (*watch) {
@@ -44,7 +44,7 @@ void vxsi_watch_end(vxs_grid **watch)
     pthread_mutex_unlock(&lock);
 }
 
-void vxsi_watch_forget(vxs_grid *grid)
+void vxsi_weak_ref_expire(vxs_grid *grid)
 {
     pthread_mutex_lock(&lock);
     if (grid->watch) {

@@ -6,13 +6,13 @@
 #include <voxspan/grid.h>
 
 /* Points a watch that is NULL at a grid which no other thread has seen. */
-void vxsi_watch_begin(vxs_grid **watch, vxs_grid *grid);
+void vxsi_weak_ref_set(vxs_grid **watch, vxs_grid *grid);
 
 /* A new reference to the watched grid, or NULL. */
-vxs_grid *vxsi_watch_retain(vxs_grid *const *watch);
+vxs_grid *vxsi_weak_ref_retain(vxs_grid *const *watch);
 
 /* One of these two comes before the watch, or the grid, is freed. */
-void vxsi_watch_end(vxs_grid **watch);
-void vxsi_watch_forget(vxs_grid *grid);
+void vxsi_weak_ref_clear(vxs_grid **watch);
+void vxsi_weak_ref_expire(vxs_grid *grid);
 
 #endif

@@ -65,7 +65,7 @@ static vxs_status meet_ranks(vxs_device_mesh *devices, vxs_status status)
         return status;
     }
     VXSI_ENTER(devices);
-    return vxsi_cluster_meet(devices->cluster, VXSI_MEET_TO_COMMIT, status);
+    return vxsi_cluster_barrier(devices->cluster, VXSI_BARRIER_COMMIT, status);
 }
 
 /* No file appears if any rank has failed, and no rank goes on before it is in place. */
@@ -78,9 +78,9 @@ static vxs_status commit(vxs_device_mesh *devices, vxsi_sink *sink)
 /* Gives every rank the first one's bytes. */
 static vxs_status share_memory(vxs_device_mesh *devices, vxsi_sink *sink)
 {
-    VXSI_TRY(vxsi_cluster_tell(devices, 0, &sink->size, sizeof sink->size));
+    VXSI_TRY(vxsi_cluster_broadcast(devices, 0, &sink->size, sizeof sink->size));
     VXSI_TRY(sink->discards ? VXSI_NEW(sink->memory, sink->size + 1) : VXS_OK);
-    return vxsi_cluster_tell(devices, 0, sink->memory, sink->size);
+    return vxsi_cluster_broadcast(devices, 0, sink->memory, sink->size);
 }
 
 /* Writes to the path unless there are bytes to fill in. */

@@ -41,7 +41,7 @@ VXSI_FN void vxsi_atomic_add(uint64_t *word, uint64_t amount)
 }
 
 /* Which item gets which place varies from run to run, so no result may depend on it. */
-VXSI_FN uint64_t vxsi_take_next_place(uint64_t *end)
+VXSI_FN uint64_t vxsi_atomic_increment(uint64_t *end)
 {
 #ifdef __CUDACC__
     return atomicAdd((unsigned long long *)end, 1);
@@ -89,7 +89,7 @@ VXSI_FN void vxsi_atomic_max32(uint32_t *word, uint32_t value)
 }
 
 /* Replaces the word if it holds what was expected, and returns what it held. */
-VXSI_FN uint32_t vxsi_atomic_swap32(uint32_t *word, uint32_t expected, uint32_t value)
+VXSI_FN uint32_t vxsi_atomic_cas32(uint32_t *word, uint32_t expected, uint32_t value)
 {
 #ifdef __CUDACC__
     return atomicCAS(word, expected, value);

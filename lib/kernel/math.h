@@ -79,7 +79,7 @@ VXSI_FN float vxsi_quotient(float a, float b)
 }
 
 /* A hash in which every bit affects every other. */
-VXSI_FN uint64_t vxsi_scramble(uint64_t bits)
+VXSI_FN uint64_t vxsi_hash64(uint64_t bits)
 {
     bits = (bits ^ bits >> 32) * 0x9e3779b97f4a7c15U;
     bits = (bits ^ bits >> 29) * 0x9e3779b97f4a7c15U;
@@ -141,7 +141,7 @@ VXSI_FN float vxsi_log(float x)
 
 /* The angle of (x, y) in turns, from -1/2 to 1/2, to about 1e-7: a Taylor series about the nearest
  * eighth of a turn. */
-VXSI_FN float vxsi_turns(float y, float x)
+VXSI_FN float vxsi_atan2_turns(float y, float x)
 {
     float least = vxsi_min(fabsf(x), fabsf(y));
     float most = vxsi_max(fabsf(x), fabsf(y));

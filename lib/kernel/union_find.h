@@ -24,7 +24,7 @@ VXSI_FN void vxsi_join_sets(uint32_t *links, uint32_t a, uint32_t b)
     for (;;) {
         a = vxsi_find_set(links, a);
         b = vxsi_find_set(links, b);
-        if (a == b || !vxsi_atomic_swap32(links + (a > b ? a : b), 0, ~(a > b ? b : a))) {
+        if (a == b || !vxsi_atomic_cas32(links + (a > b ? a : b), 0, ~(a > b ? b : a))) {
             return;
         }
     }

@@ -114,7 +114,7 @@ VXSI_INLINE int vxsi_is_finite_vector(vxs_double3 vector)
            vxsi_unsigned_bits(vector.z) < infinity;
 }
 
-VXSI_INLINE double vxsi_longest_part(vxs_double3 vector)
+VXSI_INLINE double vxsi_max_norm(vxs_double3 vector)
 {
     double x = VXSI_SIZE(vector.x);
     double y = VXSI_SIZE(vector.y);
@@ -142,7 +142,7 @@ VXSI_INLINE float vxsi_inverse_root(float x)
 /* A vector of length 1 in the same direction, or zero if it has none. */
 VXSI_INLINE vxs_float3 vxsi_unit_vector(vxs_double3 vector)
 {
-    double longest = vxsi_longest_part(vector);
+    double longest = vxsi_max_norm(vector);
     if (!vxsi_is_finite_vector(vector) || longest < 1e-300) {
         return vxs_float3_of(0, 0, 0);
     }

@@ -95,7 +95,7 @@ VXSI_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray
 {
     vxs_ray rest = {vxs_map_to_index(&view->map, ray.origin),
                     vxs_map_direction_to_index(&view->map, ray.direction), 0, 0};
-    double speed = vxsi_longest_part(rest.direction);
+    double speed = vxsi_max_norm(rest.direction);
     int traceable = view->extent && !view->map.is_frustum && vxsi_is_finite_vector(rest.origin) &&
                     vxsi_is_finite_vector(rest.direction) && speed > 1e-300 &&
                     vxsi_is_a_number(ray.t_min) && vxsi_is_a_number(ray.t_max);

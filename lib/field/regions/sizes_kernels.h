@@ -16,7 +16,7 @@ typedef struct vxsi_region_list_args {
 VXSI_ITEM_KERNEL(number_regions, const vxsi_region_list_args *args, uint64_t member)
 {
     if (!args->members.links[member] && vxsi_member_exists(&args->members, (uint32_t)member)) {
-        uint64_t place = vxsi_take_next_place(args->end);
+        uint64_t place = vxsi_atomic_increment(args->end);
         args->places[member] = (uint32_t)place;
         args->list[place].member = member;
     }

@@ -183,7 +183,7 @@ VXSI_TEAM_KERNEL(mark_warped_slots, const vxsi_mark_warped_args *args, uint64_t 
 /* Tries one slot of a lower node, at random, for an estimate of the leaves. */
 VXSI_ITEM_KERNEL(poll_warped_leaves, const vxsi_mark_warped_args *args, uint64_t node)
 {
-    vxs_coord origin = vxsi_cube_origin(args->origins[node], (uint32_t)vxsi_scramble(node), 3, 4);
+    vxs_coord origin = vxsi_cube_origin(args->origins[node], (uint32_t)vxsi_hash64(node), 3, 4);
     if (vxsi_warped_mark(&args->source, origin, 8) == VXSI_MARK_CHILD) {
         vxsi_atomic_add(args->leaf_count, 4096);
     }

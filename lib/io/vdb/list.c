@@ -276,7 +276,7 @@ void vxsi_vdb_close(void *details)
 {
     vxsi_vdb_contents *contents = details;
     for (size_t i = 0; i < contents->count; i++) {
-        vxsi_watch_end(&contents->entries[i].decoded);
+        vxsi_weak_ref_clear(&contents->entries[i].decoded);
         free(contents->entries[i].fault);
     }
 }

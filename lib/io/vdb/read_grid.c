@@ -228,14 +228,14 @@ vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh 
                           .metadata = listed->metadata,
                           .half_storage = tree->half_suffix};
     vxsi_vdb_entry *owner = &entries[entries[position].owner];
-    VXSI_OWNED(vxs_grid) decoded = vxsi_watch_retain(&owner->decoded);
+    VXSI_OWNED(vxs_grid) decoded = vxsi_weak_ref_retain(&owner->decoded);
     if (vxs_grid_device_mesh(decoded) == device_mesh) {
         VXSI_TRY(vxsi_progress_report(&options->progress, 1));
         return vxs_grid_relabel(decoded, &desc, grid);
     }
     VXSI_TRY(decode_tree(&file->source, tree, &desc, device_mesh, &options->progress, grid));
     if (owner->has_instances) {
-        vxsi_watch_begin(&owner->decoded, *grid);
+        vxsi_weak_ref_set(&owner->decoded, *grid);
     }
     return VXS_OK;
 }

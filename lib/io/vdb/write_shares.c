@@ -55,13 +55,13 @@ static vxs_status collect(vxs_device_mesh *devices, uint32_t rank, vxsi_bytes pa
         return piece->status;
     }
     uint64_t size = part.size;
-    VXSI_TRY(vxsi_cluster_tell(devices, rank, &size, sizeof size));
+    VXSI_TRY(vxsi_cluster_broadcast(devices, rank, &size, sizeof size));
     if (!vxsi_is_first_rank(devices)) {
-        return vxsi_cluster_hand_over(devices, rank, 0, part.data, size);
+        return vxsi_cluster_send(devices, rank, 0, part.data, size);
     }
     VXSI_TRY(vxsi_bytes_reserve(piece, size));
     piece->size += size;
-    return vxsi_cluster_hand_over(devices, rank, 0, piece->data + (piece->size - size), size);
+    return vxsi_cluster_send(devices, rank, 0, piece->data + (piece->size - size), size);
 }
 
 vxs_status vxsi_vdb_write_shares(vxsi_stream *stream, vxsi_vdb_leaf_writer *writer)

@@ -9,7 +9,7 @@
 static vxs_status bury_children(vxs_array *marks)
 {
     vxsi_shares words = vxsi_shares_leader(marks->shares.counts[VXSI_LEADER]);
-    VXSI_TRY(vxsi_merge(marks, words));
+    VXSI_TRY(vxsi_reduce_scatter_or(marks, words));
     vxsi_bury_children_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(bury_children, &args, marks->devices, words);
     vxsi_writes(&launch, &args.marks, marks);

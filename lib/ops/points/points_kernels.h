@@ -162,7 +162,7 @@ VXSI_ITEM_KERNEL(list_balls, const vxsi_list_balls_args *args, uint64_t item)
              column.at.z += 8) {
             uint64_t leaf = vxsi_index_slot(&args->index, VXSI_LEVEL_LOWER, slot) - args->first;
             if (leaf < args->count) {
-                uint64_t place = vxsi_take_next_place(args->ends + leaf);
+                uint64_t place = vxsi_atomic_increment(args->ends + leaf);
                 if (args->lists) {
                     args->lists[place] = job.number;
                 }

@@ -14,7 +14,7 @@ typedef struct basis {
 /* Works for vectors whose squares would overflow or vanish. Zero gives the fallback. */
 static vxs_double3 unit_or(vxs_double3 vector, vxs_double3 fallback)
 {
-    double longest = vxsi_longest_part(vxsi_double3_from(vector));
+    double longest = vxsi_max_norm(vxsi_double3_from(vector));
     return longest > 0 ? vxsi_normalized(vxs_double3_of(vector.x / longest, vector.y / longest,
                                                         vector.z / longest))
                        : fallback;

@@ -14,8 +14,8 @@ typedef struct vxsi_dice {
 
 VXSI_FN vxsi_dice vxsi_dice_of(uint64_t seed, uint64_t pixel, uint32_t sample)
 {
-    uint64_t key = vxsi_scramble(vxsi_scramble(seed + VXSI_GOLDEN_STEP) + pixel);
-    vxsi_dice dice = {key, vxsi_scramble(key + sample), sample};
+    uint64_t key = vxsi_hash64(vxsi_hash64(seed + VXSI_GOLDEN_STEP) + pixel);
+    vxsi_dice dice = {key, vxsi_hash64(key + sample), sample};
     return dice;
 }
 
@@ -28,7 +28,7 @@ VXSI_FN float vxsi_fraction(uint32_t bits)
 VXSI_FN float vxsi_roll(vxsi_dice *dice)
 {
     dice->state += VXSI_GOLDEN_STEP;
-    return vxsi_fraction((uint32_t)(vxsi_scramble(dice->state) >> 32));
+    return vxsi_fraction((uint32_t)(vxsi_hash64(dice->state) >> 32));
 }
 
 /* The choices that matter most are spread evenly over a pixel's samples: each advances by its own
@@ -44,7 +44,7 @@ VXSI_FN float vxsi_roll(vxsi_dice *dice)
 
 VXSI_FN float vxsi_roll_evenly(const vxsi_dice *dice, uint32_t step)
 {
-    return vxsi_fraction((uint32_t)vxsi_scramble(dice->pixel_key ^ (uint64_t)step << 32) +
+    return vxsi_fraction((uint32_t)vxsi_hash64(dice->pixel_key ^ (uint64_t)step << 32) +
                          dice->sample * step);
 }
 

@@ -60,7 +60,7 @@ VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exp
                          ? vxsi_scale(normal, hit.crossing == VXS_CROSSING_FROM_ABOVE ? 1 : -1)
                          : vxsi_scale(sight, -1);
             /* The normal is smoother than the facets, which would shade each other from nearer. */
-            double voxels = vxsi_longest_part(
+            double voxels = vxsi_max_norm(
                 vxs_map_direction_to_index(&shot->view.map, vxsi_double3_from(normal)));
             path.origin =
                 vxsi_add_scaled(vxsi_add_scaled(path.origin, hit.t, sight), 0.3 / voxels, normal);

@@ -69,8 +69,8 @@ VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment 
         float a = vxsi_slant((float)ax, (float)ay, (float)(edge.from.z - probes->z[VXSI_OWN(i)]));
         float b = vxsi_slant((float)bx, (float)by, (float)(edge.to.z - probes->z[VXSI_OWN(i)]));
         probes->sums[VXSI_OWN(i)] -=
-            vxsi_turns((float)vxsi_orientation(ax, ay, bx, by),
-                       fmaf(a, b, fmaf((float)ax, (float)bx, (float)ay * (float)by)));
+            vxsi_atan2_turns((float)vxsi_orientation(ax, ay, bx, by),
+                             fmaf(a, b, fmaf((float)ax, (float)bx, (float)ay * (float)by)));
     }
 }
 

@@ -24,7 +24,7 @@ static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled
     vxsi_reads(&polling, &poll.filled, filled);
     vxsi_writes(&polling, &poll.votes, votes);
     VXSI_TRY(vxsi_run(&polling));
-    VXSI_TRY(vxsi_merge(votes, vxsi_shares_leader(count)));
+    VXSI_TRY(vxsi_reduce_scatter_or(votes, vxsi_shares_leader(count)));
 
     VXSI_OWNED(vxs_array) kept = NULL;
     vxsi_keep_outer_faces_args keep = {0};

@@ -38,11 +38,11 @@ VXSI_ITEM_KERNEL(weld_vertices, const vxsi_weld_vertices_args *args, uint64_t ve
     uint64_t slot = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        slot = vxsi_scramble(slot + vxsi_double_bits(vxsi_component(point, axis)) + 1);
+        slot = vxsi_hash64(slot + vxsi_double_bits(vxsi_component(point, axis)) + 1);
     }
     for (;; slot++) {
         uint32_t held =
-            vxsi_atomic_swap32(args->table + (slot & args->last_slot), 0, (uint32_t)vertex + 1);
+            vxsi_atomic_cas32(args->table + (slot & args->last_slot), 0, (uint32_t)vertex + 1);
         uint32_t other = held ? held - 1 : (uint32_t)vertex;
         if (vxsi_equal3(args->points[other], point)) {
             args->welded[vertex] = other;
@@ -164,7 +164,7 @@ VXSI_ITEM_KERNEL(enter_edges, const vxsi_enter_edges_args *args, uint64_t side)
     uint32_t to = args->corners[vxsi_next_corner(side)];
     uint32_t low = from < to ? from : to;
     uint64_t key = (uint64_t)low << 32 | (from ^ to ^ low);
-    uint64_t hash = vxsi_scramble(key);
+    uint64_t hash = vxsi_hash64(key);
     /* The first try is near those of the same vertex, where the cache already is. */
     uint32_t slot = low * args->slots_per_vertex + (uint32_t)hash % args->slots_per_vertex;
     args->slots[side] = VXSI_NO_EDGE;

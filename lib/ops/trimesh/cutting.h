@@ -151,8 +151,9 @@ VXSI_FN bool vxsi_piece_lies_on(const vxsi_face_piece *piece, vxs_double3 point,
                                        (double)piece->anchor[2]));
     return fabs(vxsi_dot(normal, vxs_double3_of((double)own[0], (double)own[1], (double)own[2]))) >
                0.999 &&
-           (double)vxsi_near_anchor(piece, (float)from.x, (float)from.y, (float)from.z).squared <
-               VXSI_TOUCH * VXSI_TOUCH;
+           (double)vxsi_anchored_distance_to_face(piece, (float)from.x, (float)from.y,
+                                                  (float)from.z)
+                   .squared < VXSI_TOUCH * VXSI_TOUCH;
 }
 
 typedef struct vxsi_company {
@@ -181,7 +182,7 @@ VXSI_FN vxsi_company vxsi_company_of(const vxsi_bvh_view *tree, vxsi_face fragme
                 last_on = face > last_on ? face : last_on;
                 not_first_on = ~face > not_first_on ? ~face : not_first_on;
             }
-            uint64_t lot = vxsi_scramble(face) << 32 | ~face;
+            uint64_t lot = vxsi_hash64(face) << 32 | ~face;
             drawn = lot > drawn && vxsi_face_cuts(tree->faces[face], fragment, frame) ? lot : drawn;
         }
     }

@@ -18,8 +18,8 @@ typedef struct vxsi_mark_pieces_args {
 VXSI_FN bool vxsi_piece_reaches_cell(const vxsi_face_piece *piece, vxs_coord cell, float reach)
 {
     const float *normal = piece->axes[2];
-    vxsi_nearness middle =
-        vxsi_near_piece(piece, (float)cell.x + 4, (float)cell.y + 4, (float)cell.z + 4);
+    vxsi_face_distance middle =
+        vxsi_distance_to_face(piece, (float)cell.x + 4, (float)cell.y + 4, (float)cell.z + 4);
     float height = middle.height - 0.5F * (normal[0] + normal[1] + normal[2]);
     return middle.squared < (reach + 7) * (reach + 7) &&
            fabsf(height) < reach + 3.51F * (fabsf(normal[0]) + fabsf(normal[1]) + fabsf(normal[2]));
@@ -111,14 +111,16 @@ VXSI_FN void vxsi_block_meet(vxsi_block *block, const vxsi_face_piece *piece, fl
 {
     if (!piece->is_whole) {
         float limit = sqrtf(farthest) + 3;
-        if (vxsi_near_piece(piece, block->corner[0], block->corner[1] + 1, block->corner[2] + 2)
+        if (vxsi_distance_to_face(piece, block->corner[0], block->corner[1] + 1,
+                                  block->corner[2] + 2)
                 .squared > limit * limit + 1) {
             return;
         }
     }
     VXSI_TEAM_FOR (i, 32) {
         uint32_t own = VXSI_OWN(i);
-        vxsi_nearness near = vxsi_near_piece(piece, block->x[own], block->y[own], block->z[own]);
+        vxsi_face_distance near =
+            vxsi_distance_to_face(piece, block->x[own], block->y[own], block->z[own]);
         float squarely = near.over ? near.squared : FLT_MAX;
         block->nearest[own] = vxsi_min(near.squared, block->nearest[own]);
         block->before[own] = vxsi_min(near.height > 0 ? squarely : FLT_MAX, block->before[own]);

@@ -33,11 +33,11 @@ typedef struct vxsi_enter_faces_args {
 VXSI_ITEM_KERNEL(enter_faces, const vxsi_enter_faces_args *args, uint64_t triangle)
 {
     vxsi_face_name name = vxsi_face_name_of(args->corners, triangle, args->either_side);
-    uint32_t slot = (uint32_t)vxsi_scramble(
-        vxsi_scramble((uint64_t)name.first << 32 | name.second) + name.third);
+    uint32_t slot =
+        (uint32_t)vxsi_hash64(vxsi_hash64((uint64_t)name.first << 32 | name.second) + name.third);
     for (;; slot++) {
         uint32_t *entry = args->table + (slot & args->last_slot);
-        uint32_t held = vxsi_atomic_swap32(entry, 0, ~(uint32_t)triangle);
+        uint32_t held = vxsi_atomic_cas32(entry, 0, ~(uint32_t)triangle);
         vxsi_face_name other =
             held ? vxsi_face_name_of(args->corners, ~held, args->either_side) : name;
         if (other.first == name.first && other.second == name.second && other.third == name.third) {
