@@ -1,4 +1,5 @@
-/* Kernels that reduce a grid to a few numbers. */
+/* Kernels that reduce a grid to its active box, counts, extremes and sums. Sums are exact, in
+ * fixed point, so they do not depend on the order of the leaves or on the devices. */
 #ifndef VXSI_GRID_STATISTICS_KERNELS_H
 #define VXSI_GRID_STATISTICS_KERNELS_H
 
@@ -90,44 +91,46 @@ typedef struct vxsi_channel_totals {
     uint32_t element_size;
 } vxsi_channel_totals;
 
-/* What some numbers contribute, apart from their sum. */
-typedef struct vxsi_spread {
-    uint64_t lowest, highest; /* ordered, and the lowest complemented */
+/* The range of some numbers, and which kinds of non-finite number are among them. */
+typedef struct vxsi_extremes {
+    uint64_t lowest, highest; /* vxsi_ordered keys; the lowest is complemented */
     uint64_t largest_finite;  /* the bits of its magnitude */
-    uint64_t oddities;        /* bit VXSI_SUM_NANS, and so on */
-} vxsi_spread;
+    uint64_t non_finite;      /* bit VXSI_SUM_NANS, and so on */
+} vxsi_extremes;
 
 VXSI_FN bool vxsi_is_finite(double number)
 {
     return (vxsi_double_bits(number) >> 52 & 0x7ff) != 0x7ff;
 }
 
-VXSI_FN void vxsi_spread_add(vxsi_spread *spread, double number)
+VXSI_FN void vxsi_extremes_add(vxsi_extremes *extremes, double number)
 {
     uint64_t ordered = vxsi_ordered(number);
     uint64_t magnitude = vxsi_double_bits(fabs(number));
     if (number != number) {
-        spread->oddities |= 1U << VXSI_SUM_NANS;
+        extremes->non_finite |= 1U << VXSI_SUM_NANS;
         return;
     }
-    spread->lowest = ~ordered > spread->lowest ? ~ordered : spread->lowest;
-    spread->highest = ordered > spread->highest ? ordered : spread->highest;
+    extremes->lowest = ~ordered > extremes->lowest ? ~ordered : extremes->lowest;
+    extremes->highest = ordered > extremes->highest ? ordered : extremes->highest;
     if (!vxsi_is_finite(number)) {
-        spread->oddities |= 1U << (number > 0 ? VXSI_SUM_HIGH_INFINITIES : VXSI_SUM_LOW_INFINITIES);
-    } else if (magnitude > spread->largest_finite) {
-        spread->largest_finite = magnitude;
+        extremes->non_finite |=
+            1U << (number > 0 ? VXSI_SUM_HIGH_INFINITIES : VXSI_SUM_LOW_INFINITIES);
+    } else if (magnitude > extremes->largest_finite) {
+        extremes->largest_finite = magnitude;
     }
 }
 
-/* An exact sum of up to 512 numbers, in integers, in two units that suit the largest of them. */
+/* An exact sum of up to 512 numbers: high * 2^high_exponent + low * 2^low_exponent. The exponents
+ * are chosen from the largest of the numbers. */
 typedef struct vxsi_partial_sum {
     int64_t high, low;
     int high_exponent, low_exponent;
 } vxsi_partial_sum;
 
-VXSI_FN vxsi_partial_sum vxsi_partial_sum_for(vxsi_spread spread, vxs_type type)
+VXSI_FN vxsi_partial_sum vxsi_partial_sum_for(vxsi_extremes extremes, vxs_type type)
 {
-    int exponent = vxsi_last_place(vxsi_bits_double(spread.largest_finite));
+    int exponent = vxsi_last_place(vxsi_bits_double(extremes.largest_finite));
     vxsi_partial_sum sum = {0, 0, exponent, exponent - 53 < -1074 ? -1074 : exponent - 53};
     if (type == VXS_TYPE_INT64) {
         sum.high_exponent = 32;
@@ -165,18 +168,18 @@ VXSI_FN void vxsi_partial_sum_add(vxsi_partial_sum *sum, const vxsi_channel_tota
 }
 
 /* The sum counts 2^repeats times. */
-VXSI_FN void vxsi_total_values(const vxsi_channel_totals *to, uint64_t item, vxsi_spread spread,
+VXSI_FN void vxsi_total_values(const vxsi_channel_totals *to, uint64_t item, vxsi_extremes extremes,
                                vxsi_partial_sum sum, int repeats)
 {
     uint32_t sums = VXSI_EXTENT_SUMS + to->channel * VXSI_CHANNEL_SUMS;
     uint32_t maxima = to->totals.sum_count + VXSI_EXTENT_MAXIMA + to->channel * VXSI_CHANNEL_MAXIMA;
-    for (uint32_t oddity = 0; oddity < VXSI_SUM_WIDE; oddity++) {
-        vxsi_total_add(&to->totals, item, sums + oddity, spread.oddities >> oddity & 1);
+    for (uint32_t kind = 0; kind < VXSI_SUM_WIDE; kind++) {
+        vxsi_total_add(&to->totals, item, sums + kind, extremes.non_finite >> kind & 1);
     }
     vxsi_total_wide(to, item, sum.high, sum.high_exponent + repeats);
     vxsi_total_wide(to, item, sum.low, sum.low_exponent + repeats);
-    vxsi_total_max(&to->totals, item, maxima + VXSI_MAX_LOWEST, spread.lowest);
-    vxsi_total_max(&to->totals, item, maxima + VXSI_MAX_HIGHEST, spread.highest);
+    vxsi_total_max(&to->totals, item, maxima + VXSI_MAX_LOWEST, extremes.lowest);
+    vxsi_total_max(&to->totals, item, maxima + VXSI_MAX_HIGHEST, extremes.highest);
 }
 
 typedef struct vxsi_leaf_values_args {
@@ -195,17 +198,19 @@ VXSI_FN void vxsi_sum_leaf(const vxsi_leaf_values_args *args, uint64_t leaf, vxs
                            size_t size)
 {
     const char *elements = args->leaves + leaf * VXS_LEAF_VOXELS * size;
-    vxsi_spread spread = {0, 0, 0, 0};
+    vxsi_extremes extremes = {0, 0, 0, 0};
     for (uint32_t x = 0; x < 8; x++) {
         for (uint64_t bits = vxsi_lane_states(&args->masks[leaf], x); bits; bits &= bits - 1) {
-            vxsi_spread_add(&spread, vxsi_element_number(
-                                         elements + (x * 64 + vxsi_lowest_bit(bits)) * size, type));
+            vxsi_extremes_add(
+                &extremes,
+                vxsi_element_number(elements + (x * 64 + vxsi_lowest_bit(bits)) * size, type));
         }
     }
-    vxsi_spread whole = {vxsi_team_max(spread.lowest), vxsi_team_max(spread.highest),
-                         vxsi_team_max(spread.largest_finite), vxsi_team_or(spread.oddities)};
+    vxsi_extremes whole = {vxsi_team_max(extremes.lowest), vxsi_team_max(extremes.highest),
+                           vxsi_team_max(extremes.largest_finite),
+                           vxsi_team_or(extremes.non_finite)};
     vxsi_partial_sum sum = vxsi_partial_sum_for(whole, type);
-    for (uint32_t x = 0; x < 8 && !whole.oddities; x++) {
+    for (uint32_t x = 0; x < 8 && !whole.non_finite; x++) {
         for (uint64_t bits = vxsi_lane_states(&args->masks[leaf], x); bits; bits &= bits - 1) {
             vxsi_partial_sum_add(&sum, &args->to, leaf,
                                  elements + (x * 64 + vxsi_lowest_bit(bits)) * size, type);
@@ -240,13 +245,13 @@ VXSI_ITEM_KERNEL(tile_values, const vxsi_tile_values_args *args, uint64_t item)
     if (args->tiles[stored].active) {
         const char *element =
             args->elements + (VXSI_FIRST_STORED_TILE + stored) * args->to.element_size;
-        vxsi_spread spread = {0, 0, 0, 0};
-        vxsi_spread_add(&spread, vxsi_element_number(element, args->to.type));
-        vxsi_partial_sum sum = vxsi_partial_sum_for(spread, args->to.type);
-        if (!spread.oddities) {
+        vxsi_extremes extremes = {0, 0, 0, 0};
+        vxsi_extremes_add(&extremes, vxsi_element_number(element, args->to.type));
+        vxsi_partial_sum sum = vxsi_partial_sum_for(extremes, args->to.type);
+        if (!extremes.non_finite) {
             vxsi_partial_sum_add(&sum, &args->to, item, element, args->to.type);
         }
-        vxsi_total_values(&args->to, item, spread, sum,
+        vxsi_total_values(&args->to, item, extremes, sum,
                           3 * (int)vxsi_lowest_bit(args->tiles[stored].side));
     }
 }

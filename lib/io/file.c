@@ -28,7 +28,7 @@ vxs_status vxs_file_open(const char *path, vxs_file **file)
 {
     VXSI_CLEAR_OUTPUT(file);
     VXSI_REQUIRE_POINTER(path);
-    return vxsi_blame_path(open_file(path, NULL, file), path);
+    return vxsi_with_path(open_file(path, NULL, file), path);
 }
 
 vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes, vxs_file **file)
@@ -36,7 +36,7 @@ vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes
     VXSI_CLEAR_OUTPUT(file);
     VXSI_REQUIRE_POINTER(name);
     VXSI_REQUIRE(bytes || !size, "%s: bytes is NULL", __func__);
-    return vxsi_blame_path(open_file(name, &(vxs_bytes){(void *)bytes, size}, file), name);
+    return vxsi_with_path(open_file(name, &(vxs_bytes){(void *)bytes, size}, file), name);
 }
 
 void vxs_file_release(vxs_file *file)
@@ -104,13 +104,11 @@ vxs_status vxs_file_read_grid(const vxs_file *file, size_t position, vxs_device_
     VXSI_TRY(check_position(file, position));
     vxs_read_options settings;
     VXSI_TRY(
-        vxsi_blame_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
-    VXSI_TRY(
-        vxsi_blame_path(vxsi_check_format_across_ranks(file->format, device_mesh), file->path));
+        vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
+    VXSI_TRY(vxsi_with_path(vxsi_check_format_across_ranks(file->format, device_mesh), file->path));
     VXSI_STANDARD_FLOAT_MODE;
     vxs_status status = file->format->read(file, position, device_mesh, &settings, grid);
-    return vxsi_blame_path(vxsi_blame_grid(status, position, file->grids[position].name),
-                           file->path);
+    return vxsi_with_path(vxsi_with_grid(status, position, file->grids[position].name), file->path);
 }
 
 vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
@@ -121,9 +119,9 @@ vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_m
     VXSI_REQUIRE_POINTER(device_mesh);
     vxs_read_options settings;
     VXSI_TRY(
-        vxsi_blame_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
-    VXSI_TRY(vxsi_blame_path(vxsi_check_holds(file->format, VXSI_ANY_TRIMESH), file->path));
+        vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
+    VXSI_TRY(vxsi_with_path(vxsi_check_holds(file->format, VXSI_ANY_TRIMESH), file->path));
     VXSI_STANDARD_FLOAT_MODE;
-    return vxsi_blame_path(vxsi_read_trimesh(file, device_mesh, &settings.progress, trimesh),
-                           file->path);
+    return vxsi_with_path(vxsi_read_trimesh(file, device_mesh, &settings.progress, trimesh),
+                          file->path);
 }

@@ -66,12 +66,12 @@ vxs_status vxs_file_format_holds(const char *path, uint32_t *holds)
     *holds = 0;
     VXSI_REQUIRE_POINTER(path);
     const vxsi_format *format = NULL;
-    VXSI_TRY(vxsi_blame_path(vxsi_find_format(path, &format), path));
+    VXSI_TRY(vxsi_with_path(vxsi_find_format(path, &format), path));
     *holds = format->holds;
     return VXS_OK;
 }
 
-static const char *describe_holdings(uint32_t kinds)
+static const char *describe_kinds(uint32_t kinds)
 {
     switch (kinds) {
     case VXS_HOLDS_GRIDS:
@@ -91,7 +91,7 @@ vxs_status vxsi_check_holds(const vxsi_format *format, uint32_t kinds)
         return VXS_OK;
     }
     vxsi_set_error("%s holds %s, not %s; the formats for those are:", format->extension,
-                   describe_holdings(format->holds), describe_holdings(kinds));
+                   describe_kinds(format->holds), describe_kinds(kinds));
     for (size_t i = 0; formats[i]; i++) {
         if (formats[i]->holds & kinds) {
             vxsi_set_error("%s %s", vxs_last_error(), formats[i]->extension);

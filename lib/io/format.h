@@ -38,8 +38,7 @@ VXSI_DEFINE_OWNED(vxs_file, vxs_file_release)
 
 struct vxsi_format {
     const char *extension;
-    /* What such a file often begins with, which tells one with another extension. It may be NULL.
-     */
+    /* Its usual first bytes, by which a file with the wrong extension is recognised; or NULL. */
     const char *magic;
     size_t magic_size;
     const char *missing; /* if this build lacks the format, why */
@@ -57,8 +56,8 @@ struct vxsi_format {
 
     /* Checks that the file is of this format, and fills in its metadata, grids and details. */
     vxs_status (*list)(vxs_file *file);
-    void (*close)(
-        void *details); /* optional: releases what they point to, even if listing failed */
+    /* Optional. Releases what the details point to, even if listing failed. */
+    void (*close)(void *details);
     vxs_status (*read)(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                        const vxs_read_options *options, vxs_grid **grid);
     /* The options have been checked, and name a real codec. */
@@ -81,8 +80,7 @@ bool vxsi_has_extension(const char *path, const char *extension);
 /* The format that a path's extension names. */
 vxs_status vxsi_find_format(const char *path, const vxsi_format **format);
 
-/* The same for a file that is open. Fails, and says what it seems to be, if it is plainly not that.
- */
+/* The same for an open file. If it is plainly something else, the error says what. */
 vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
                                 const vxsi_format **format);
 

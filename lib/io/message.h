@@ -25,7 +25,7 @@ vxsi_quoted vxsi_quote(const char *name);
 const char *vxsi_file_kind(mode_t mode);
 
 /* Passes a status on. The message of a failure gains the grid's position and name. */
-static inline vxs_status vxsi_blame_grid(vxs_status status, size_t position, const char *name)
+static inline vxs_status vxsi_with_grid(vxs_status status, size_t position, const char *name)
 {
     if (status != VXS_OK) {
         vxsi_set_error("grid %zu %s: %s", position, vxsi_quote(name).text, vxs_last_error());
@@ -33,7 +33,7 @@ static inline vxs_status vxsi_blame_grid(vxs_status status, size_t position, con
     return status;
 }
 
-static inline vxs_status vxsi_blame_path(vxs_status status, const char *path)
+static inline vxs_status vxsi_with_path(vxs_status status, const char *path)
 {
     if (status != VXS_OK) {
         vxsi_set_error("%s: %s", path, vxs_last_error());
@@ -41,8 +41,8 @@ static inline vxs_status vxsi_blame_path(vxs_status status, const char *path)
     return status;
 }
 
-/* Passes on the status of a call whose arguments came from a file: if they are bad, the file is. */
-static inline vxs_status vxsi_blame_file(vxs_status status)
+/* For a call whose arguments came from a file: a bad argument means a damaged file. */
+static inline vxs_status vxsi_as_damage(vxs_status status)
 {
     bool refused = status == VXS_ERROR_ARGUMENT || status == VXS_ERROR_INVALID_GRID;
     return refused ? VXSI_FAIL(VXS_ERROR_FORMAT, "damaged: %s", vxs_last_error()) : status;

@@ -100,8 +100,8 @@ vxs_status vxs_file_check_input(const char *path, const vxs_read_options *option
     VXSI_REQUIRE_POINTER(path);
     vxs_read_options ours;
     const vxsi_format *format = NULL;
-    VXSI_TRY(vxsi_blame_path(vxsi_find_format(path, &format), path));
-    return vxsi_blame_path(vxsi_resolve_read_options(format, options, &ours), path);
+    VXSI_TRY(vxsi_with_path(vxsi_find_format(path, &format), path));
+    return vxsi_with_path(vxsi_resolve_read_options(format, options, &ours), path);
 }
 
 vxs_status vxs_file_check_output(const char *path, const vxs_write_options *options)
@@ -109,6 +109,6 @@ vxs_status vxs_file_check_output(const char *path, const vxs_write_options *opti
     VXSI_REQUIRE_POINTER(path);
     vxs_write_options ours;
     const vxsi_format *format = NULL;
-    VXSI_TRY(vxsi_blame_path(vxsi_find_format(path, &format), path));
-    return vxsi_blame_path(vxsi_resolve_write_options(format, options, &ours), path);
+    VXSI_TRY(vxsi_with_path(vxsi_find_format(path, &format), path));
+    return vxsi_with_path(vxsi_resolve_write_options(format, options, &ours), path);
 }

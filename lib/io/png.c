@@ -37,7 +37,7 @@ vxs_status vxs_image_write_png(const char *path, uint32_t width, uint32_t height
                  "a picture's sides must be from 1 to %d, not %" PRIu32 " by %" PRIu32,
                  VXS_MAX_IMAGE_SIDE, width, height);
 #ifdef HAVE_PNG
-    return vxsi_blame_path(write_png(path, width, height, pixels), path);
+    return vxsi_with_path(write_png(path, width, height, pixels), path);
 #else
     return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "%s: this Voxspan was built without libpng", path);
 #endif

@@ -1,3 +1,5 @@
+/* Atomic output: the bytes go to a temporary file in the target's folder, which is flushed and
+ * then renamed over the target. A failure or a kill leaves the older file as it was. */
 #include "io/sink.h"
 
 #include "base/memory.h"

@@ -14,9 +14,8 @@ typedef struct vxsi_sink {
     size_t capacity;
     uint64_t size;
     uint64_t size_limit;
-    uint64_t written_back; /* the system has been asked to store this much */
-    struct vxsi_sink
-        *companion; /* a second file, committed and closed with this one; may be NULL */
+    uint64_t written_back;       /* the system has been asked to store this much */
+    struct vxsi_sink *companion; /* a second file, committed and closed with this one, or NULL */
 } vxsi_sink;
 
 /* Close the sink even after a failure. */
@@ -33,8 +32,7 @@ vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, s
 /* Opens the companion. */
 vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path);
 
-/* Flushes the file and its companion to storage, and only then puts them in their targets' places.
- */
+/* Flushes the file and its companion to storage, and only then renames them to their targets. */
 vxs_status vxsi_sink_commit(vxsi_sink *sink);
 
 /* Removes whatever was not committed. */

@@ -1,3 +1,5 @@
+/* A pipeline of two batches: one thread appends the last batch of pieces while the others encode
+ * the next. Pieces are appended in order, so the file does not depend on the number of threads. */
 #include "io/stream.h"
 
 #include "io/tasks.h"

@@ -59,7 +59,7 @@ static uint32_t kinds_of(const content *what)
     return vxsi_vertex_count(what->trimesh) ? VXS_HOLDS_POINTS : VXSI_ANY_TRIMESH;
 }
 
-static vxs_status meet_ranks(vxs_device_mesh *devices, vxs_status status)
+static vxs_status barrier(vxs_device_mesh *devices, vxs_status status)
 {
     if (!devices || !devices->cluster) {
         return status;
@@ -71,8 +71,8 @@ static vxs_status meet_ranks(vxs_device_mesh *devices, vxs_status status)
 /* No file appears if any rank has failed, and no rank goes on before it is in place. */
 static vxs_status commit(vxs_device_mesh *devices, vxsi_sink *sink)
 {
-    VXSI_TRY(meet_ranks(devices, VXS_OK));
-    return meet_ranks(devices, sink->discards ? VXS_OK : vxsi_sink_commit(sink));
+    VXSI_TRY(barrier(devices, VXS_OK));
+    return barrier(devices, sink->discards ? VXS_OK : vxsi_sink_commit(sink));
 }
 
 /* Gives every rank the first one's bytes. */
@@ -122,8 +122,8 @@ vxs_status vxs_file_write_grids(const char *path, size_t grid_count, vxs_grid *c
                                 const vxs_write_options *options)
 {
     VXSI_REQUIRE_POINTER(path);
-    return vxsi_blame_path(write_content(path, (content){grids, grid_count, NULL}, options, NULL),
-                           path);
+    return vxsi_with_path(write_content(path, (content){grids, grid_count, NULL}, options, NULL),
+                          path);
 }
 
 vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
@@ -131,7 +131,7 @@ vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
 {
     VXSI_REQUIRE_POINTER(path);
     VXSI_REQUIRE_POINTER(trimesh);
-    return vxsi_blame_path(write_content(path, (content){.trimesh = trimesh}, options, NULL), path);
+    return vxsi_with_path(write_content(path, (content){.trimesh = trimesh}, options, NULL), path);
 }
 
 vxs_status vxs_file_write_grids_memory(const char *name, size_t grid_count, vxs_grid *const *grids,
@@ -140,8 +140,8 @@ vxs_status vxs_file_write_grids_memory(const char *name, size_t grid_count, vxs_
     VXSI_REQUIRE_POINTER(bytes);
     *bytes = (vxs_bytes){0};
     VXSI_REQUIRE_POINTER(name);
-    return vxsi_blame_path(write_content(name, (content){grids, grid_count, NULL}, options, bytes),
-                           name);
+    return vxsi_with_path(write_content(name, (content){grids, grid_count, NULL}, options, bytes),
+                          name);
 }
 
 vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *trimesh,
@@ -151,8 +151,7 @@ vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *tr
     *bytes = (vxs_bytes){0};
     VXSI_REQUIRE_POINTER(name);
     VXSI_REQUIRE_POINTER(trimesh);
-    return vxsi_blame_path(write_content(name, (content){.trimesh = trimesh}, options, bytes),
-                           name);
+    return vxsi_with_path(write_content(name, (content){.trimesh = trimesh}, options, bytes), name);
 }
 
 void vxs_bytes_release(vxs_bytes *bytes)

@@ -95,4 +95,21 @@ bool vxsi_dense_keeps_place(const vxsi_dense_output *output, const vxs_transform
 vxs_status vxsi_dense_write(vxsi_sink *sink, const vxsi_dense_output *output, const void *prefix,
                             size_t prefix_size);
 
+/* Converting runs of numbers between a file's type and a grid's */
+
+/* Float or double. */
+vxs_type vxsi_dense_grid_type(const vxsi_dense_array *array);
+
+/* The type that vxsi_dense_input gives. */
+vxsi_number_type vxsi_dense_input_type(const vxsi_dense_array *array);
+
+/* Puts count numbers in every stride-th element, and returns how many had to be rounded. The
+ * numbers are aligned, and are left in the host's byte order. */
+uint64_t vxsi_dense_decode(const vxsi_dense_array *array, void *numbers, size_t count,
+                           void *elements, size_t stride);
+
+/* The other way, from every stride-th element. Adds to rounded, and fails on overflow. */
+vxs_status vxsi_dense_encode(const vxsi_dense_output *output, const void *elements, size_t stride,
+                             size_t count, void *numbers, uint64_t *rounded);
+
 #endif

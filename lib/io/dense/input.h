@@ -2,8 +2,8 @@
 #ifndef VXSI_IO_DENSE_INPUT_H
 #define VXSI_IO_DENSE_INPUT_H
 
+#include "io/codec.h"
 #include "io/dense/dense.h"
-#include "io/zlib_stream.h"
 
 /* It may not be moved once it has been read from. */
 typedef struct vxsi_dense_input {

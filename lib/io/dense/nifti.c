@@ -146,7 +146,7 @@ static vxs_transform transform_of(const nifti_2_header *header)
         sides[axis] = axis < header->dim[0] || side > 0 ? side : 1;
         transform.matrix[axis][axis] = sides[axis];
     }
-    nifti_dmat44 turn = nifti_quatern_to_dmat44(
+    nifti_dmat44 rotation = nifti_quatern_to_dmat44(
         header->quatern_b, header->quatern_c, header->quatern_d, header->qoffset_x,
         header->qoffset_y, header->qoffset_z, 1, 1, 1, header->pixdim[0] < 0 ? -1 : 1);
     int units = XYZT_TO_SPACE(header->xyzt_units);
@@ -159,7 +159,7 @@ static vxs_transform transform_of(const nifti_2_header *header)
             if (header->sform_code > 0) {
                 *entry = sform[row];
             } else if (header->qform_code > 0) {
-                *entry = turn.m[row][column] * (column < 3 ? sides[column] : 1);
+                *entry = rotation.m[row][column] * (column < 3 ? sides[column] : 1);
             }
             *entry = *entry * scale + 0.0; /* which turns -0 into 0 */
         }
@@ -199,12 +199,12 @@ static void place_image(const vxs_transform *transform, nifti_image *image)
     if (!vxsi_transform_is_orthogonal(transform)) {
         return;
     }
-    nifti_dmat44 turn = {{{0}}};
+    nifti_dmat44 rotation = {{{0}}};
     for (int i = 0; i < 9; i++) {
-        turn.m[i / 3][i % 3] = transform->matrix[i / 3][i % 3] / sides[i % 3];
+        rotation.m[i / 3][i % 3] = transform->matrix[i / 3][i % 3] / sides[i % 3];
     }
-    nifti_dmat44_to_quatern(turn, &image->quatern_b, &image->quatern_c, &image->quatern_d, unused,
-                            unused + 1, unused + 2, unused + 3, unused + 4, unused + 5,
+    nifti_dmat44_to_quatern(rotation, &image->quatern_b, &image->quatern_c, &image->quatern_d,
+                            unused, unused + 1, unused + 2, unused + 3, unused + 4, unused + 5,
                             &image->qfac);
     image->qform_code = NIFTI_XFORM_SCANNER_ANAT;
     image->qoffset_x = transform->matrix[0][3];

@@ -107,8 +107,8 @@ static vxs_status write_detached(vxsi_sink *sink, vxs_grid *const *grids, size_t
     put(&header, "\n");
     VXSI_TRY(header.status);
     VXSI_TRY(vxsi_sink_write(sink, 0, header.data, header.size));
-    VXSI_TRY(vxsi_blame_path(vxsi_sink_open_companion(sink, path), path));
-    return vxsi_blame_path(vxsi_dense_write(sink->companion, &output, NULL, 0), path);
+    VXSI_TRY(vxsi_with_path(vxsi_sink_open_companion(sink, path), path));
+    return vxsi_with_path(vxsi_dense_write(sink->companion, &output, NULL, 0), path);
 }
 
 #define NRRD_FORMAT                                                                                \

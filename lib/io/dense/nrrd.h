@@ -44,10 +44,11 @@ typedef struct vxsi_nrrd_header {
 vxs_status vxsi_nrrd_read_header(const vxs_file *file, vxsi_nrrd_header *header);
 
 /* Passes a failure on, with the field's name and offset before its message. */
-vxs_status vxsi_nrrd_blame(const vxsi_nrrd_header *header, vxsi_nrrd_key key, vxs_status status);
+vxs_status vxsi_nrrd_with_field(const vxsi_nrrd_header *header, vxsi_nrrd_key key,
+                                vxs_status status);
 
 #define VXSI_NRRD_FAIL(header, key, status, ...)                                                   \
-    (vxsi_nrrd_blame(header, key, VXSI_FAIL(status, __VA_ARGS__)), (vxs_status)(status))
+    (vxsi_nrrd_with_field(header, key, VXSI_FAIL(status, __VA_ARGS__)), (vxs_status)(status))
 
 /* Cuts a field, in place, into count words, quoted strings or vectors. An absent one gives "". */
 vxs_status vxsi_nrrd_words(const vxsi_nrrd_header *header, vxsi_nrrd_key key, size_t count,

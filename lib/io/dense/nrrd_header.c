@@ -45,7 +45,8 @@ bool vxsi_nrrd_is_one_of(const char *word, const char *list)
     }
 }
 
-vxs_status vxsi_nrrd_blame(const vxsi_nrrd_header *header, vxsi_nrrd_key key, vxs_status status)
+vxs_status vxsi_nrrd_with_field(const vxsi_nrrd_header *header, vxsi_nrrd_key key,
+                                vxs_status status)
 {
     int length = (int)strcspn(key_names[key], "|");
     if (!header->values[key]) {

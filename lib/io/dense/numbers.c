@@ -1,4 +1,5 @@
-#include "io/dense/numbers.h"
+/* Converting runs of numbers between a file's type and a grid's, and counting those that round. */
+#include "io/dense/dense.h"
 
 #include "kernel/element.h"
 

@@ -2,8 +2,7 @@
 #include "grid/desc.h"
 #include "grid/scan_box.h"
 #include "io/dense/input.h"
-#include "io/dense/numbers.h"
-#include "io/dense/sieve.h"
+#include "io/dense/sparsify.h"
 #include "kernel/half.h"
 
 #include <math.h>
@@ -13,11 +12,11 @@ enum { CHUNK_VOXELS = 1 << 14, DEFLATE_GREATEST_RATIO = 1032 };
 typedef struct reader {
     const vxs_file *file;
     const vxsi_dense_array *array;
-    vxsi_sieve sieve;
-    /* Channels that lie apart each have their own input, and take turns of so many numbers. */
+    vxsi_sparsifier sparse;
+    /* Planar channels each have their own input. In the file they alternate, run numbers each. */
     vxsi_dense_input inputs[VXSI_DENSE_MOST_CHANNELS];
     uint32_t input_count;
-    uint64_t turn;
+    uint64_t run;
     uint64_t rounded;
 } reader;
 
@@ -142,16 +141,16 @@ static vxs_status open_inputs(reader *self)
 {
     const vxsi_dense_array *array = self->array;
     size_t number_size = vxsi_dense_input_type(array).size;
-    self->turn = 1;
+    self->run = 1;
     for (uint32_t axis = 0; axis < array->channel_axis; axis++) {
-        self->turn *= self->sieve.size[axis];
+        self->run *= self->sparse.size[axis];
     }
-    while (self->input_count < (self->turn > 1 ? array->channels : 1)) {
+    while (self->input_count < (self->run > 1 ? array->channels : 1)) {
         uint32_t channel = self->input_count++;
         self->inputs[channel] = vxsi_dense_input_at(source_of_values(self->file), array->offset,
                                                     array->packing, number_size);
         VXSI_TRY(vxsi_dense_input_skip(&self->inputs[channel],
-                                       array->skip + channel * self->turn * number_size));
+                                       array->skip + channel * self->run * number_size));
     }
     return VXS_OK;
 }
@@ -161,32 +160,32 @@ static void close_reader(reader *self)
     for (uint32_t i = 0; i < self->input_count; i++) {
         vxsi_dense_input_close(&self->inputs[i]);
     }
-    vxsi_sieve_free(&self->sieve);
+    vxsi_sparsifier_free(&self->sparse);
 }
 
-static vxs_status sift_values(reader *self, const vxs_progress *progress)
+static vxs_status stream_values(reader *self, const vxs_progress *progress)
 {
     const vxsi_dense_array *array = self->array;
     size_t number_size = vxsi_dense_input_type(array).size;
-    size_t element_size = self->sieve.desc->element_size;
+    size_t element_size = self->sparse.desc->element_size;
     uint64_t total = voxel_count(array), chunk = VXSI_MIN(total, (uint64_t)CHUNK_VOXELS);
     VXSI_FREED uint8_t *numbers = NULL;
     VXSI_FREED uint8_t *values = NULL;
     VXSI_TRY(VXSI_NEW(numbers, chunk * array->channels * number_size));
     VXSI_TRY(VXSI_NEW(values, chunk * array->channels * element_size));
-    uint64_t turn = self->input_count > 1 ? self->turn : total;
+    uint64_t run = self->input_count > 1 ? self->run : total;
     for (uint64_t done = 0; done < total;) {
         VXSI_TRY(vxsi_progress_report(progress, (double)done / (double)total));
-        size_t voxels = VXSI_MIN(chunk, turn - done % turn);
+        size_t voxels = VXSI_MIN(chunk, run - done % run);
         size_t count = self->input_count > 1 ? voxels : voxels * array->channels;
-        uint64_t others = done && done % turn == 0 ? (self->input_count - 1) * turn : 0;
+        uint64_t others = done && done % run == 0 ? (self->input_count - 1) * run : 0;
         for (uint32_t i = 0; i < self->input_count; i++) {
             VXSI_TRY(vxsi_dense_input_skip(&self->inputs[i], others * number_size));
             VXSI_TRY(vxsi_dense_input_read(&self->inputs[i], numbers, count * number_size));
             self->rounded += vxsi_dense_decode(array, numbers, count, values + i * element_size,
                                                self->input_count);
         }
-        VXSI_TRY(vxsi_sieve_add(&self->sieve, values, voxels));
+        VXSI_TRY(vxsi_sparsifier_add(&self->sparse, values, voxels));
         done += voxels;
     }
     return VXS_OK;
@@ -203,7 +202,7 @@ static vxs_status finish(reader *self, const vxs_device_mesh *device_mesh)
     }
     if (self->rounded) {
         vxsi_warn(device_mesh, "%s: %" PRIu64 " values were rounded to fit in %s", path,
-                  self->rounded, self->sieve.desc->type == VXS_TYPE_FLOAT ? "floats" : "doubles");
+                  self->rounded, self->sparse.desc->type == VXS_TYPE_FLOAT ? "floats" : "doubles");
     }
     if (self->array->caveat) {
         vxsi_warn(device_mesh, "%s: %s", path, self->array->caveat);
@@ -219,18 +218,18 @@ static vxs_status read_values(const vxs_file *file, const vxs_grid_desc *desc,
     __attribute__((cleanup(close_reader)))
     reader self = {.file = file,
                    .array = array,
-                   .sieve = {.device_mesh = device_mesh,
-                             .desc = desc,
-                             .tolerance = options->tolerance,
-                             .x_fastest = array->k_fastest == (options->axes == VXS_AXES_ZYX)}};
+                   .sparse = {.device_mesh = device_mesh,
+                              .desc = desc,
+                              .tolerance = options->tolerance,
+                              .x_fastest = array->k_fastest == (options->axes == VXS_AXES_ZYX)}};
     for (int axis = 0; axis < 3; axis++) {
-        self.sieve.size[axis] = array->size[array->k_fastest ? 2 - axis : axis];
+        self.sparse.size[axis] = array->size[array->k_fastest ? 2 - axis : axis];
     }
     VXSI_TRY(open_inputs(&self));
-    VXSI_TRY(sift_values(&self, &options->progress));
+    VXSI_TRY(stream_values(&self, &options->progress));
     VXSI_TRY(finish(&self, device_mesh));
     VXSI_TRY(vxsi_progress_report(&options->progress, 1));
-    return vxsi_sieve_make_grid(&self.sieve, grid);
+    return vxsi_sparsifier_make_grid(&self.sparse, grid);
 }
 
 vxs_status vxsi_dense_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,

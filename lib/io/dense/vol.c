@@ -18,22 +18,22 @@ typedef struct vol_header {
 
 static vxs_transform transform_of(const vol_header *header)
 {
-    double sides[3], doubts[3];
-    int surest = 0;
+    double sides[3], errors[3];
+    int best = 0;
     for (int axis = 0; axis < 3; axis++) {
         double min = header->min[axis], max = header->max[axis];
         sides[axis] = (max - min) / header->size[axis];
-        doubts[axis] = (fabs(min) + fabs(max)) * (FLT_EPSILON / 2) / header->size[axis];
-        surest = doubts[axis] < doubts[surest] ? axis : surest;
+        errors[axis] = (fabs(min) + fabs(max)) * (FLT_EPSILON / 2) / header->size[axis];
+        best = errors[axis] < errors[best] ? axis : best;
     }
     /* Rounding the corners to floats must not stop cubes being cubes. */
     bool cubic = true;
     for (int axis = 0; axis < 3; axis++) {
-        cubic &= fabs(sides[axis] - sides[surest]) <= doubts[axis] + doubts[surest];
+        cubic &= fabs(sides[axis] - sides[best]) <= errors[axis] + errors[best];
     }
     vxs_transform transform = vxs_transform_uniform(1);
     for (int axis = 0; axis < 3; axis++) {
-        transform.matrix[axis][axis] = sides[cubic ? surest : axis];
+        transform.matrix[axis][axis] = sides[cubic ? best : axis];
         transform.matrix[axis][3] = header->min[axis] + transform.matrix[axis][axis] / 2;
     }
     return transform;

@@ -1,9 +1,9 @@
 /* Writing a box of values in pieces, which are converted and deflated in parallel. */
 #include "grid/desc.h"
-#include "io/dense/numbers.h"
+#include "io/codec.h"
+#include "io/dense/dense.h"
 #include "io/stream.h"
 #include "io/tasks.h"
-#include "io/zlib_stream.h"
 
 #include <voxspan/read.h>
 

@@ -1,79 +1,116 @@
-/* The public calls on buffers. They share their options, listing and messages with files. */
-#include "base/options.h"
+/* NanoVDB's value types, and access to a buffer in host or device memory. */
+#include "io/nvdb/buffer.h"
+
 #include "device/user_memory.h"
-#include "io/nvdb/reader.h"
-#include "io/nvdb/writer.h"
 
-#include <voxspan/nanovdb.h>
+#include <zlib.h>
 
-static vxs_status resolve(const vxs_to_nanovdb_options *theirs, vxs_to_nanovdb_options *ours,
-                          vxs_write_options *options)
+static const vxsi_nvdb_type types[] = {
+    {.name = "unknown"},
+    {"float", VXSI_NVDB_FLOAT, VXS_TYPE_FLOAT, 4, 4, 1},
+    {"double", VXSI_NVDB_DOUBLE, VXS_TYPE_DOUBLE, 8, 8, 1},
+    {"int32", VXSI_NVDB_INT16, VXS_TYPE_INT32, 4, 2, 1},
+    {"int32", VXSI_NVDB_INT32, VXS_TYPE_INT32, 4, 4, 1},
+    {"int64", VXSI_NVDB_INT64, VXS_TYPE_INT64, 8, 8, 1},
+    {"vec3s", VXSI_NVDB_VEC3F, VXS_TYPE_FLOAT, 4, 4, 3},
+    {"vec3d", VXSI_NVDB_VEC3D, VXS_TYPE_DOUBLE, 8, 8, 3},
+    {"mask", VXSI_NVDB_MASK, VXS_TYPE_MASK, 1, 1, 1},
+    {"half", VXSI_NVDB_HALF, VXS_TYPE_HALF, 2, 2, 1},
+    {"int64", VXSI_NVDB_UINT32, VXS_TYPE_INT64, 8, 4, 1},
+    {"bool", VXSI_NVDB_BOOL, VXS_TYPE_BOOL, 1, 1, 1},
+    {"vec4i", VXSI_NVDB_RGBA8, VXS_TYPE_INT32, 4, 1, 4},
+    {"float", VXSI_NVDB_FP4, VXS_TYPE_FLOAT, 4, 4, 1},
+    {"float", VXSI_NVDB_FP8, VXS_TYPE_FLOAT, 4, 4, 1},
+    {"float", VXSI_NVDB_FP16, VXS_TYPE_FLOAT, 4, 4, 1},
+    {"float", VXSI_NVDB_FPN, VXS_TYPE_FLOAT, 4, 4, 1},
+    {"vec4s", VXSI_NVDB_VEC4F, VXS_TYPE_FLOAT, 4, 4, 4},
+    {"vec4d", VXSI_NVDB_VEC4D, VXS_TYPE_DOUBLE, 8, 8, 4},
+    {"int64", VXSI_NVDB_INDEX, VXS_TYPE_INT64, 8, 8, 1},
+    {"int64", VXSI_NVDB_ON_INDEX, VXS_TYPE_INT64, 8, 8, 1},
+    {.name = "indexmask", .code = VXSI_NVDB_INDEX_MASK},
+    {.name = "onindexmask", .code = VXSI_NVDB_ON_INDEX_MASK},
+    {.name = "points", .code = VXSI_NVDB_POINT_INDEX},
+    {"vec3i", VXSI_NVDB_VEC3U8, VXS_TYPE_INT32, 4, 1, 3},
+    {"vec3i", VXSI_NVDB_VEC3U16, VXS_TYPE_INT32, 4, 2, 3},
+    {"int32", VXSI_NVDB_UINT8, VXS_TYPE_INT32, 4, 1, 1},
+};
+
+const vxsi_nvdb_type *vxsi_nvdb_type_of(uint32_t code)
 {
-    VXSI_TRY(VXSI_STRUCT_IN(*ours, theirs));
-    VXSI_TRY(vxsi_check_memory(ours->memory));
-    vxs_write_options as_for_file = {.struct_size = sizeof as_for_file,
-                                     .codec = VXS_CODEC_NONE,
-                                     .progress = ours->progress,
-                                     .quantize = ours->quantize,
-                                     .max_error = ours->max_error,
-                                     .errors = ours->error};
-    return vxsi_resolve_write_options(&vxsi_nvdb_format, &as_for_file, options);
+    return &types[code < VXSI_COUNT_OF(types) ? code : 0];
 }
 
-vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid, const vxs_to_nanovdb_options *options,
-                                 size_t *size)
+uint32_t vxsi_nvdb_crc(const void *bytes, uint64_t size)
 {
-    VXSI_REQUIRE_POINTER(size);
-    *size = 0;
-    VXSI_ENTER_GRID(grid);
-    vxs_to_nanovdb_options given;
-    vxs_write_options ours;
-    VXSI_TRY(resolve(options, &given, &ours));
-    VXSI_NVDB_EXPORT job = {.grid = grid, .options = &ours};
-    VXSI_TRY(vxsi_nvdb_export_plan(&job));
-    *size = job.size;
+    return (uint32_t)crc32_z(0, bytes, size);
+}
+
+vxsi_nvdb_memory vxsi_nvdb_memory_at(vxs_device_mesh *devices, const void *data, vxs_memory memory)
+{
+    return (vxsi_nvdb_memory){devices, vxsi_place_at(data, 0, memory)};
+}
+
+bool vxsi_nvdb_is_on_host(const vxsi_nvdb_memory *memory)
+{
+    return vxsi_on_cpu(memory->devices) || memory->start.device == VXSI_HOST;
+}
+
+vxs_status vxsi_nvdb_wait_for_stream(const vxsi_nvdb_memory *memory, void *stream)
+{
+    return vxsi_nvdb_is_on_host(memory)
+               ? VXS_OK
+               : vxsi_order_follow_stream(memory->devices, VXSI_LEADER, stream);
+}
+
+bool vxsi_nvdb_is_in_place(const vxsi_nvdb_memory *memory, uint64_t offset)
+{
+    bool is_aligned = ((uintptr_t)memory->start.data + offset) % VXSI_NVDB_ALIGNMENT == 0;
+    return vxsi_on_cpu(memory->devices) ||
+           (!vxsi_nvdb_is_on_host(memory) && is_aligned &&
+            vxsi_usable_in_place(memory->devices, VXS_MEMORY_DEVICE));
+}
+
+static vxs_status copy(const vxsi_nvdb_memory *memory, vxsi_place to, vxsi_place from,
+                       uint64_t size)
+{
+    if (!vxsi_nvdb_is_on_host(memory)) {
+        return vxsi_copy_bytes(memory->devices, to, from, size);
+    }
+    memcpy(to.data, from.data, size);
     return VXS_OK;
 }
 
-vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_options *options,
-                               size_t capacity, void *buffer)
+vxs_status vxsi_nvdb_put(const vxsi_nvdb_memory *memory, uint64_t offset, uint64_t size,
+                         const void *from)
 {
-    VXSI_REQUIRE_POINTER(buffer);
-    VXSI_ENTER_GRID(grid);
-    vxs_to_nanovdb_options given;
-    vxs_write_options ours;
-    VXSI_TRY(resolve(options, &given, &ours));
-    VXSI_NVDB_EXPORT job = {.grid = grid, .options = &ours, .progress_share = 1};
-    VXSI_TRY(vxsi_nvdb_export_plan(&job));
-    VXSI_REQUIRE(job.size <= capacity, "the buffer needs %" PRIu64 " bytes, but has room for %zu",
-                 job.size, capacity);
-    VXSI_TRY(vxsi_nvdb_export_write(&job, buffer, given.memory, given.stream));
-    vxsi_nvdb_warn_of_changes(&job);
-    if (ours.errors) {
-        *ours.errors = job.error;
-    }
-    return vxsi_progress_report(&ours.progress, 1);
+    return copy(memory, vxsi_nvdb_place(memory, offset), vxsi_place_at(from, 0, VXS_MEMORY_HOST),
+                size);
 }
 
-vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh, size_t size, const void *buffer,
-                                 const vxs_from_nanovdb_options *options, vxs_grid **grid)
+vxs_status vxsi_nvdb_get(const vxsi_nvdb_memory *memory, uint64_t offset, uint64_t size, void *to)
 {
-    VXSI_CLEAR_OUTPUT(grid);
-    VXSI_REQUIRE_POINTER(buffer);
-    VXSI_ENTER(device_mesh);
-    vxs_from_nanovdb_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    VXSI_TRY(vxsi_check_memory(ours.memory));
-    vxsi_nvdb_memory bytes = vxsi_nvdb_memory_at(device_mesh, buffer, ours.memory);
-    VXSI_OWNED(vxs_file) listing = NULL;
-    VXSI_TRY(VXSI_NEW(listing, 1));
-    listing->source = (vxsi_source){.descriptor = -1, .size = size};
-    listing->format = &vxsi_nvdb_format;
-    VXSI_TRY(vxsi_nvdb_follow(&bytes, ours.stream));
-    VXSI_TRY(vxsi_nvdb_list_memory(listing, &bytes, ours.position));
-    VXSI_REQUIRE(ours.position < listing->grid_count, "there is no grid %zu; the buffer holds %zu",
-                 ours.position, listing->grid_count);
-    vxs_read_options reading = {.progress = ours.progress, .ignore_checksum = ours.ignore_checksum};
-    return vxsi_blame_grid(vxsi_nvdb_read(listing, ours.position, device_mesh, &reading, grid),
-                           ours.position, listing->grids[ours.position].name);
+    return copy(memory, vxsi_place_at(to, 0, VXS_MEMORY_HOST), vxsi_nvdb_place(memory, offset),
+                size);
+}
+
+/* On the CPU, runs serve only to report progress. */
+vxsi_nvdb_run vxsi_nvdb_runs(const vxsi_nvdb_memory *memory, vxsi_shares nodes, uint32_t node_size)
+{
+    const uint64_t thread_bytes = 2 << 20;
+    const uint64_t copied_bytes = 8 << 20;
+    uint64_t bytes = vxsi_on_cpu(memory->devices) ? thread_bytes * memory->devices->threads.count
+                     : vxsi_nvdb_is_in_place(memory, 0) ? UINT64_MAX
+                                                        : copied_bytes;
+    return (vxsi_nvdb_run){.all = nodes, .length = bytes / node_size};
+}
+
+bool vxsi_nvdb_next_run(vxsi_nvdb_run *run)
+{
+    run->done += vxsi_shares_first(&run->counts, VXS_MAX_DEVICES);
+    run->first += run->done ? run->length : 0;
+    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
+        uint64_t left = run->all.counts[d] - VXSI_MIN(run->first, run->all.counts[d]);
+        run->counts.counts[d] = VXSI_MIN(left, run->length);
+    }
+    return vxsi_shares_first(&run->counts, VXS_MAX_DEVICES) != 0;
 }

@@ -1,9 +1,8 @@
-/* Numbers in a buffer. On a GPU each is aligned to its size; on the CPU a buffer may lie anywhere.
- */
+/* Loading and storing a buffer's numbers. They are aligned on a GPU, but need not be on the CPU. */
 #ifndef VXSI_IO_NVDB_BYTES_H
 #define VXSI_IO_NVDB_BYTES_H
 
-#include "io/nvdb/buffer_layout.h"
+#include "io/nvdb/layout.h"
 #include "kernel/math.h"
 
 #ifdef __CUDACC__

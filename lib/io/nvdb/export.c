@@ -1,5 +1,7 @@
-/* Writing the nodes from the leaves up, since each level needs the summaries of the one below. Each
- * device writes its own leaves, and the leader the branches. */
+/* Exporting a grid as a NanoVDB buffer. Nodes are written from the leaves up, since each holds
+ * the bounding box and statistics of those below it. Each device writes its own leaves, and the
+ * first device the upper and lower nodes. Every sum has a fixed order, so the bytes do not
+ * depend on the devices. */
 #include "io/nvdb/export.h"
 
 #include "device/cluster.h"
@@ -34,15 +36,16 @@ vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)
     VXSI_TRY(vxsi_require_one_process(job->grid->topology->devices, "a NanoVDB buffer"));
     VXSI_TRY(vxsi_nvdb_export_describe(job));
     const vxsi_topology *topology = job->grid->topology;
-    const vxsi_nvdb_shape *shape = &job->shape;
+    const vxsi_nvdb_tree_layout *layout = &job->layout;
     job->offsets[VXSI_LEVEL_ROOT] = sizeof(vxsi_nvdb_header);
-    job->offsets[VXSI_LEVEL_UPPER] = sizeof(vxsi_nvdb_header) + shape->nodes[VXSI_LEVEL_ROOT].size +
-                                     (uint64_t)topology->key_count * shape->entry_size;
+    job->offsets[VXSI_LEVEL_UPPER] = sizeof(vxsi_nvdb_header) +
+                                     layout->nodes[VXSI_LEVEL_ROOT].size +
+                                     (uint64_t)topology->key_count * layout->entry_size;
     for (int level = VXSI_LEVEL_UPPER; level < VXSI_LEVELS; level++) {
         uint64_t count = topology->child_counts[level - 1];
-        job->offsets[level + 1] = job->offsets[level] + count * shape->nodes[level].size;
+        job->offsets[level + 1] = job->offsets[level] + count * layout->nodes[level].size;
     }
-    job->leaf_bytes = vxsi_shares_times(&topology->leaves, shape->leaf.size);
+    job->leaf_bytes = vxsi_shares_times(&topology->leaves, layout->leaf.size);
     VXSI_TRY(job->type->code == VXSI_NVDB_FPN ? choose_widths(job) : VXS_OK);
     job->size = job->offsets[VXSI_LEVELS] + vxsi_shares_first(&job->leaf_bytes, VXS_MAX_DEVICES) +
                 vxsi_nvdb_long_name_bytes(job->grid->desc->name);
@@ -70,8 +73,8 @@ static vxs_status find_node(const node_row *row, uint32_t device, uint64_t node,
                                 vxsi_place_at(offset, 0, VXS_MEMORY_HOST));
 }
 
-static vxs_status deliver(const vxsi_nvdb_export *job, const node_row *row,
-                          const vxsi_nvdb_run *run, const vxs_array *staged)
+static vxs_status copy_staged(const vxsi_nvdb_export *job, const node_row *row,
+                              const vxsi_nvdb_run *run, const vxs_array *staged)
 {
     for (uint32_t d = 0; d < staged->devices->count; d++) {
         uint64_t begin = 0;
@@ -105,7 +108,7 @@ static vxs_status write_row(const vxsi_nvdb_export *job, const node_row *row,
         vxsi_writes(&launch, &output->bytes, bytes);
         vxsi_reads(&launch, &output->offsets, row->offsets);
         VXSI_TRY(vxsi_run(&launch));
-        VXSI_TRY(is_staged ? deliver(job, row, &run, bytes) : VXS_OK);
+        VXSI_TRY(is_staged ? copy_staged(job, row, &run, bytes) : VXS_OK);
     }
     return VXS_OK;
 }
@@ -123,11 +126,11 @@ static void reads_elements(vxsi_launch *launch, vxsi_nvdb_elements *member, cons
 }
 
 static vxs_status write_leaves(const vxsi_nvdb_export *job, vxsi_reduction *totals,
-                               vxs_array *summaries)
+                               vxs_array *node_stats)
 {
     const vxsi_topology *topology = job->grid->topology;
     vxsi_nvdb_write_leaves_args args = {.type = job->type->code,
-                                        .shape = job->shape,
+                                        .layout = job->layout,
                                         .keep_signs = job->grid_class == VXS_CLASS_LEVEL_SET};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(nvdb_write_leaves, &args, topology);
     vxsi_binds_first(&launch, &args.first_ordinal, &topology->leaves);
@@ -136,13 +139,13 @@ static vxs_status write_leaves(const vxsi_nvdb_export *job, vxsi_reduction *tota
     vxsi_reads(&launch, &args.masks, topology->masks);
     reads_elements(&launch, &args.elements, job->grid, false);
     vxsi_reads(&launch, &args.widths, job->widths);
-    vxsi_writes(&launch, &args.summaries, summaries);
+    vxsi_writes(&launch, &args.node_stats, node_stats);
     vxsi_reduces(&launch, &args.totals, totals);
     node_row row = {job->offsets[VXSI_LEVELS],
                     topology->leaves,
                     job->leaf_bytes,
                     job->widths ? vxsi_nvdb_quantized_size(VXSI_NVDB_MOST_WIDTH)
-                                : job->shape.leaf.size,
+                                : job->layout.leaf.size,
                     job->leaf_offsets,
                     .items = 1,
                     .reports = true};
@@ -154,7 +157,7 @@ typedef struct level_work {
     const vxsi_nvdb_export *job;
     int level;
     vxsi_reduction *totals;
-    const vxs_array *children; /* their summaries */
+    const vxs_array *children; /* their statistics */
 } level_work;
 
 static void reads_level(vxsi_launch *launch, vxsi_nvdb_level *member, const level_work *work)
@@ -168,74 +171,73 @@ static void reads_level(vxsi_launch *launch, vxsi_nvdb_level *member, const leve
     vxsi_reduces(launch, &member->totals, work->totals);
 }
 
-/* Replaces summaries by that many sums of them. */
-static vxs_status fold(vxs_array **summaries, uint64_t count)
+/* Merges equal runs of statistics, so that count remain. */
+static vxs_status fold(vxs_array **node_stats, uint64_t count)
 {
-    vxs_device_mesh *devices = (*summaries)->devices;
+    vxs_device_mesh *devices = (*node_stats)->devices;
     VXSI_OWNED(vxs_array) sums = NULL;
-    VXSI_TRY(
-        vxsi_array_create(devices, vxsi_shares_leader(count), sizeof(vxsi_nvdb_summary), &sums));
-    vxsi_nvdb_fold_args args = {.factor = count ? vxsi_array_count(*summaries) / count : 0};
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(count), sizeof(vxsi_nvdb_stats), &sums));
+    vxsi_nvdb_fold_args args = {.factor = count ? vxsi_array_count(*node_stats) / count : 0};
     vxsi_launch launch = VXSI_LAUNCH(nvdb_fold, &args, devices, sums->shares);
-    vxsi_reads(&launch, &args.parts, *summaries);
+    vxsi_reads(&launch, &args.parts, *node_stats);
     vxsi_writes(&launch, &args.sums, sums);
     VXSI_TRY(vxsi_run(&launch));
-    vxsi_array_replace(summaries, &sums);
+    vxsi_array_replace(node_stats, &sums);
     return VXS_OK;
 }
 
-static vxs_status summarize(const level_work *work, vxs_array **summaries)
+static vxs_status reduce_level(const level_work *work, vxs_array **node_stats)
 {
     const vxsi_topology *topology = work->job->grid->topology;
     uint64_t words = vxsi_word_count(topology, work->level);
     VXSI_TRY(vxsi_array_create(topology->devices, vxsi_shares_leader(words),
-                               sizeof(vxsi_nvdb_summary), summaries));
+                               sizeof(vxsi_nvdb_stats), node_stats));
     vxsi_nvdb_sum_words_args args = {0};
     vxsi_launch launch =
-        VXSI_LAUNCH(nvdb_sum_words, &args, topology->devices, (*summaries)->shares);
+        VXSI_LAUNCH(nvdb_sum_words, &args, topology->devices, (*node_stats)->shares);
     reads_level(&launch, &args.of, work);
-    vxsi_writes(&launch, &args.sums, *summaries);
+    vxsi_writes(&launch, &args.sums, *node_stats);
     VXSI_TRY(vxsi_run(&launch));
     /* An upper node's 512 words would be a long chain for one thread. */
-    VXSI_TRY(work->level == VXSI_LEVEL_UPPER ? fold(summaries, words / 16) : VXS_OK);
-    return fold(summaries,
+    VXSI_TRY(work->level == VXSI_LEVEL_UPPER ? fold(node_stats, words / 16) : VXS_OK);
+    return fold(node_stats,
                 work->level == VXSI_LEVEL_ROOT ? 1 : topology->child_counts[work->level - 1]);
 }
 
-static vxs_status write_branches(const level_work *work, const vxs_array *summaries)
+static vxs_status write_branches(const level_work *work, const vxs_array *node_stats)
 {
     const vxsi_nvdb_export *job = work->job;
     int level = work->level;
-    vxsi_nvdb_write_branches_args args = {.shape = job->shape,
+    vxsi_nvdb_write_branches_args args = {.layout = job->layout,
                                           .children_at =
                                               job->offsets[level + 1] - job->offsets[level],
                                           .is_quantized = vxsi_nvdb_is_quantized(job->type->code)};
-    node_row row = {job->offsets[level], summaries->shares, .size = job->shape.nodes[level].size,
+    node_row row = {job->offsets[level], node_stats->shares, .size = job->layout.nodes[level].size,
                     .items = vxsi_nvdb_slots(level) / 64};
     vxsi_launch launch =
         VXSI_VARIANT_LAUNCH(level == VXSI_LEVEL_ROOT ? VXSI_KERNEL(nvdb_write_entries)
                                                      : VXSI_KERNEL(nvdb_write_branches),
-                            &args, summaries->devices, row.nodes);
+                            &args, node_stats->devices, row.nodes);
     if (level == VXSI_LEVEL_ROOT) {
         row = (node_row){row.offset + row.size, vxsi_shares_leader(job->grid->topology->key_count),
-                         .size = job->shape.entry_size, .items = 1};
+                         .size = job->layout.entry_size, .items = 1};
     }
     row.bytes = vxsi_shares_times(&row.nodes, row.size);
     reads_level(&launch, &args.of, work);
-    vxsi_reads(&launch, &args.summaries, summaries);
+    vxsi_reads(&launch, &args.node_stats, node_stats);
     return write_row(job, &row, &launch, &args.output);
 }
 
-static vxs_status blame_leaf(const vxsi_nvdb_export *job, const vxs_array *summaries,
-                             uint64_t ordinal)
+static vxs_status fail_in_leaf(const vxsi_nvdb_export *job, const vxs_array *node_stats,
+                               uint64_t ordinal)
 {
     vxs_coord at = {0};
-    vxsi_nvdb_summary summary = {0};
+    vxsi_nvdb_stats stats = {0};
     VXSI_TRY(vxsi_array_get(job->grid->topology->origins, ordinal, 1,
                             vxsi_place_at(&at, 0, VXS_MEMORY_HOST)));
-    VXSI_TRY(vxsi_array_get(summaries, ordinal, 1, vxsi_place_at(&summary, 0, VXS_MEMORY_HOST)));
-    vxsi_nvdb_range range = {vxsi_bits_float((uint32_t)summary.least.words[0]),
-                             vxsi_bits_float((uint32_t)summary.most.words[0])};
+    VXSI_TRY(vxsi_array_get(node_stats, ordinal, 1, vxsi_place_at(&stats, 0, VXS_MEMORY_HOST)));
+    vxsi_nvdb_range range = {vxsi_bits_float((uint32_t)stats.min.words[0]),
+                             vxsi_bits_float((uint32_t)stats.max.words[0])};
     if (vxsi_nvdb_is_finite(range)) {
         vxsi_set_error("values from %g to %g are too far apart to be quantised", (double)range.low,
                        (double)range.high);
@@ -246,14 +248,14 @@ static vxs_status blame_leaf(const vxsi_nvdb_export *job, const vxs_array *summa
                      at.y, at.z);
 }
 
-static vxs_status check_quantizing(vxsi_nvdb_export *job, const vxs_array *leaf_summaries)
+static vxs_status check_quantizing(vxsi_nvdb_export *job, const vxs_array *leaf_stats)
 {
     if (job->totals[VXSI_NVDB_TOTAL_BAD_TILE] || !isfinite(vxsi_background_of(job->grid))) {
         return VXSI_FAIL(VXS_ERROR_RANGE, "NaN and infinities cannot be quantised, and a tile or "
                                           "the background is one");
     }
     if (job->totals[VXSI_NVDB_TOTAL_BAD_LEAF]) {
-        return blame_leaf(job, leaf_summaries, ~job->totals[VXSI_NVDB_TOTAL_BAD_LEAF]);
+        return fail_in_leaf(job, leaf_stats, ~job->totals[VXSI_NVDB_TOTAL_BAD_LEAF]);
     }
     job->error = vxsi_bits_double(job->totals[VXSI_NVDB_TOTAL_ERROR]);
     if (job->widths && job->error > job->options->max_error) {
@@ -275,20 +277,20 @@ static vxs_status write_buffer(vxsi_nvdb_export *job)
     VXSI_TRY(vxsi_reduction_begin(topology->devices, VXSI_LEVELS, VXSI_NVDB_TOTALS - VXSI_LEVELS,
                                   &totals));
     VXSI_TRY(
-        vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_nvdb_summary), &leaves));
+        vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_nvdb_stats), &leaves));
     VXSI_TRY(write_leaves(job, totals, leaves));
     VXSI_TRY(vxsi_array_gather(leaves, &below));
     for (int level = VXSI_LEVEL_LOWER; level >= VXSI_LEVEL_ROOT; level--) {
         level_work work = {job, level, totals, below};
-        VXSI_OWNED(vxs_array) summaries = NULL;
-        VXSI_TRY(summarize(&work, &summaries));
-        VXSI_TRY(write_branches(&work, summaries));
-        vxsi_array_replace(&below, &summaries);
+        VXSI_OWNED(vxs_array) node_stats = NULL;
+        VXSI_TRY(reduce_level(&work, &node_stats));
+        VXSI_TRY(write_branches(&work, node_stats));
+        vxsi_array_replace(&below, &node_stats);
     }
     VXSI_TRY(vxsi_array_download(below, VXSI_LEADER, &job->all));
     VXSI_TRY(vxsi_reduction_end(totals, job->totals));
     VXSI_TRY(vxsi_nvdb_is_quantized(job->type->code) ? check_quantizing(job, leaves) : VXS_OK);
-    return vxsi_nvdb_export_head(job);
+    return vxsi_nvdb_export_header(job);
 }
 
 vxs_status vxsi_nvdb_export_write(vxsi_nvdb_export *job, void *buffer, vxs_memory memory,
@@ -296,6 +298,6 @@ vxs_status vxsi_nvdb_export_write(vxsi_nvdb_export *job, void *buffer, vxs_memor
 {
     VXSI_ENTER_GRID(job->grid);
     job->memory = vxsi_nvdb_memory_at(job->grid->topology->devices, buffer, memory);
-    VXSI_TRY(vxsi_nvdb_follow(&job->memory, stream));
+    VXSI_TRY(vxsi_nvdb_wait_for_stream(&job->memory, stream));
     return vxsi_finish(job->memory.devices, write_buffer(job));
 }

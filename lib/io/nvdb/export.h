@@ -2,8 +2,8 @@
 #ifndef VXSI_IO_NVDB_EXPORT_H
 #define VXSI_IO_NVDB_EXPORT_H
 
-#include "io/nvdb/encodings.h"
-#include "io/nvdb/summary_kernels.h"
+#include "io/nvdb/buffer.h"
+#include "io/nvdb/export_stats_kernels.h"
 
 #include <voxspan/io.h>
 
@@ -16,7 +16,7 @@ typedef struct vxsi_nvdb_export {
     /* Describing sets these. The type's elements may be wider than the grid's. */
     const vxsi_nvdb_type *type;
     vxs_grid_class grid_class;
-    vxsi_nvdb_shape shape;
+    vxsi_nvdb_tree_layout layout;
 
     /* Planning sets these. */
     uint64_t offsets[VXSI_LEVELS + 1]; /* of the root, and of the first node of each level below */
@@ -26,7 +26,7 @@ typedef struct vxsi_nvdb_export {
 
     /* Writing sets these. */
     vxsi_nvdb_memory memory;
-    vxsi_nvdb_summary all;
+    vxsi_nvdb_stats all;
     uint64_t totals[VXSI_NVDB_TOTALS];
     vxsi_nvdb_header header;
     double error; /* the most that quantising moved an active value */
@@ -41,13 +41,12 @@ vxs_status vxsi_nvdb_export_describe(vxsi_nvdb_export *job);
 /* Describes the grid, and finds the buffer's size. */
 vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job);
 
-/* Writes every byte of the planned buffer, after the stream's work, and waits until that is done.
- */
+/* Writes every byte of the planned buffer, after the stream's work. Blocks until it is done. */
 vxs_status vxsi_nvdb_export_write(vxsi_nvdb_export *job, void *buffer, vxs_memory memory,
                                   void *stream);
 
 /* These two are for export.c. The second needs all the nodes and root entries to be written. */
 uint64_t vxsi_nvdb_long_name_bytes(const char *name);
-vxs_status vxsi_nvdb_export_head(vxsi_nvdb_export *job);
+vxs_status vxsi_nvdb_export_header(vxsi_nvdb_export *job);
 
 #endif

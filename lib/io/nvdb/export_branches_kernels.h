@@ -3,15 +3,15 @@
 #ifndef VXSI_IO_NVDB_EXPORT_BRANCHES_KERNELS_H
 #define VXSI_IO_NVDB_EXPORT_BRANCHES_KERNELS_H
 
-#include "io/nvdb/summary_kernels.h"
+#include "io/nvdb/export_stats_kernels.h"
 
 #include <float.h>
 
 typedef struct vxsi_nvdb_write_branches_args {
     vxsi_nvdb_output output;
     vxsi_nvdb_level of;
-    const vxsi_nvdb_summary *summaries; /* of this level's nodes */
-    vxsi_nvdb_shape shape;
+    const vxsi_nvdb_stats *node_stats; /* of this level's nodes */
+    vxsi_nvdb_tree_layout layout;
     uint64_t children_at; /* from this level's first node to the next level's */
     bool is_quantized;
 } vxsi_nvdb_write_branches_args;
@@ -33,17 +33,17 @@ VXSI_FN uint64_t vxsi_nvdb_link(const vxsi_nvdb_write_branches_args *args, uint6
     int level = args->of.level;
     uint64_t offset = level == VXSI_LEVEL_LOWER
                           ? args->of.children[child].offset
-                          : (uint64_t)child * args->shape.nodes[level + 1].size;
-    return args->children_at + offset - node * args->shape.nodes[level].size;
+                          : (uint64_t)child * args->layout.nodes[level + 1].size;
+    return args->children_at + offset - node * args->layout.nodes[level].size;
 }
 
 VXSI_FN void vxsi_nvdb_write_branch_head(const vxsi_nvdb_write_branches_args *args, uint64_t number,
                                          uint8_t *node)
 {
-    const vxsi_nvdb_summary *summary = &args->summaries[number];
-    const vxsi_nvdb_places *places = &args->shape.nodes[args->of.level];
-    vxs_box box = summary->box;
-    if (!summary->count) {
+    const vxsi_nvdb_stats *stats = &args->node_stats[number];
+    const vxsi_nvdb_node_layout *fields = &args->layout.nodes[args->of.level];
+    vxs_box box = stats->box;
+    if (!stats->count) {
         /* An empty box that still tells where the node is. */
         box.max = args->of.nodes[number];
         box.min = vxsi_coord_sum(box.max, vxs_coord_of(1, 1, 1));
@@ -51,9 +51,9 @@ VXSI_FN void vxsi_nvdb_write_branch_head(const vxsi_nvdb_write_branches_args *ar
     vxsi_nvdb_store_coord(node, box.min);
     vxsi_nvdb_store_coord(node + sizeof box.min, box.max);
     vxsi_nvdb_store(node + offsetof(vxsi_nvdb_branch, flags), 8,
-                    summary->count ? VXSI_NVDB_NODE_HAS_BOX : VXSI_NVDB_NODE_SKIP);
-    vxsi_nvdb_clear(node, places->least, places->body);
-    vxsi_nvdb_summary_store(summary, &args->shape, places, node);
+                    stats->count ? VXSI_NVDB_NODE_HAS_BOX : VXSI_NVDB_NODE_SKIP);
+    vxsi_nvdb_clear(node, fields->min, fields->body);
+    vxsi_nvdb_stats_store(stats, &args->layout, fields, node);
 }
 
 VXSI_FN void vxsi_nvdb_store_slot(uint8_t *slot, uint32_t size, const vxsi_nvdb_value *value)
@@ -76,8 +76,8 @@ VXSI_TEAM_KERNEL(nvdb_write_branches, const vxsi_nvdb_write_branches_args *args,
     uint64_t position = number * words + own;
     vxsi_index_word word = args->of.index.words[level][position];
     uint8_t *node = vxsi_nvdb_output_node(&args->output, number);
-    uint32_t size = args->shape.slot_size;
-    uint8_t *slots = node + args->shape.nodes[level].body + own * 64 * size;
+    uint32_t size = args->layout.slot_size;
+    uint8_t *slots = node + args->layout.nodes[level].body + own * 64 * size;
     vxsi_nvdb_value background = vxsi_nvdb_tile_value(args, VXSI_REF_BACKGROUND);
     vxsi_nvdb_value inside = vxsi_nvdb_tile_value(args, VXSI_REF_INSIDE);
     VXSI_TEAM_FOR (i, 64) {
@@ -115,10 +115,10 @@ VXSI_ITEM_KERNEL(nvdb_write_entries, const vxsi_nvdb_write_branches_args *args, 
                     vxsi_nvdb_root_key(vxsi_key_origin(args->of.index.keys[slot])));
     vxsi_nvdb_store(entry + VXSI_NVDB_ENTRY_CHILD, 8,
                     vxsi_is_leaf(ref) ? vxsi_nvdb_link(args, 0, ref) : 0);
-    vxsi_nvdb_clear(entry, VXSI_NVDB_ENTRY_STATE, args->shape.entry_size);
+    vxsi_nvdb_clear(entry, VXSI_NVDB_ENTRY_STATE, args->layout.entry_size);
     if (!vxsi_is_leaf(ref)) {
         vxsi_nvdb_store(entry + VXSI_NVDB_ENTRY_STATE, 4, vxsi_is_active_tile(ref));
-        vxsi_nvdb_store_value(entry + args->shape.entry_value, args->shape.value_size,
+        vxsi_nvdb_store_value(entry + args->layout.entry_value, args->layout.value_size,
                               vxsi_nvdb_tile_value(args, ref));
     }
 }

@@ -1,5 +1,6 @@
-/* Building the grid from the nodes that the walk has found. The leader reads the branches, and each
- * device its own leaves. */
+/* Importing a NanoVDB buffer: building the grid from the nodes that import_tree.c has found and
+ * checked. The first device reads the upper and lower nodes, and each device its own leaves. A
+ * kernel that finds damage records its offset and goes on safely; the host reports the earliest. */
 #include "io/nvdb/import.h"
 
 #include "device/cluster.h"
@@ -59,7 +60,7 @@ static vxs_status describe(vxsi_nvdb_import *job, vxsi_desc **described)
     const vxsi_nvdb_contents *contents = &job->request->contents;
     const vxsi_nvdb_type *type = contents->value_type;
     size_t size = type->element_size;
-    uint64_t offset = job->root + job->input.shape.background;
+    uint64_t offset = job->root + job->input.layout.background;
     uint8_t stored[sizeof(vxsi_nvdb_value)] = {0};
     uint8_t background[sizeof stored] = {0};
     VXSI_TRY(type == contents->tree_type ? VXS_OK : open_channel(job, &offset));
@@ -147,7 +148,7 @@ static vxs_status read_leaves(vxsi_nvdb_import *job, vxs_grid *grid)
     return vxsi_nvdb_read_level(job, VXSI_LEVELS, &launch, &args.input);
 }
 
-static vxs_status blame_leaf(vxsi_nvdb_import *job, uint64_t offset, uint64_t fault)
+static vxs_status fail_in_leaf(vxsi_nvdb_import *job, uint64_t offset, uint64_t fault)
 {
     const vxsi_nvdb_node *leaf = job->levels[VXSI_LEVELS].list;
     while (leaf->offset != offset) {
@@ -182,7 +183,7 @@ static vxs_status check_faults(vxsi_nvdb_import *job)
     uint64_t fault = ~total % VXSI_NVDB_FAULT_KINDS;
     uint64_t offset = ~total - fault;
     if (fault != VXSI_NVDB_FAULT_TILE_INDEX) {
-        return blame_leaf(job, offset, fault);
+        return fail_in_leaf(job, offset, fault);
     }
     uint64_t index = 0;
     VXSI_TRY(vxsi_nvdb_get(job->memory, offset, sizeof index, &index));
@@ -226,7 +227,7 @@ vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, uint64_t *dam
     vxsi_nvdb_import job = {.request = request,
                             .memory = &request->memory,
                             .input = {.tree_type = contents->tree_type->code,
-                                      .shape = vxsi_nvdb_shape_of(contents->tree_type),
+                                      .layout = vxsi_nvdb_tree_layout_of(contents->tree_type),
                                       .type = *contents->value_type,
                                       .channel_count = contents->channel_count}};
     VXSI_OWNED(vxs_grid) built = NULL;

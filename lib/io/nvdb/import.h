@@ -3,8 +3,8 @@
 #ifndef VXSI_IO_NVDB_IMPORT_H
 #define VXSI_IO_NVDB_IMPORT_H
 
-#include "io/nvdb/encodings.h"
-#include "io/nvdb/input.h"
+#include "io/nvdb/buffer.h"
+#include "io/nvdb/import_input.h"
 
 /* What the header and the blind data say of a grid. A channel is known to lie in the buffer. */
 typedef struct vxsi_nvdb_contents {
@@ -26,10 +26,9 @@ typedef struct vxsi_nvdb_request {
 vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, uint64_t *damage,
                                  vxs_grid **grid);
 
-/* The rest is for this folder. */
+/* The rest is for import*.c. */
 
-/* The root entries that hold tiles, the upper nodes, the lower nodes or the leaves, in tree order.
- */
+/* One level's nodes, in tree order. The root's are those of its entries that hold tiles. */
 typedef struct vxsi_nvdb_nodes {
     uint64_t count;
     uint32_t size; /* of the largest */
@@ -58,8 +57,8 @@ typedef struct vxsi_nvdb_import {
 
 static inline uint64_t vxsi_nvdb_root_entry(const vxsi_nvdb_import *job, uint64_t position)
 {
-    return job->root + job->input.shape.nodes[VXSI_LEVEL_ROOT].body +
-           position * job->input.shape.entry_size;
+    return job->root + job->input.layout.nodes[VXSI_LEVEL_ROOT].body +
+           position * job->input.layout.entry_size;
 }
 
 /* Points at bytes of the buffer or, if that is in device memory, at a copy to be freed. */

@@ -4,7 +4,7 @@
 #define VXSI_IO_NVDB_IMPORT_BRANCHES_KERNELS_H
 
 #include "grid/marks.h"
-#include "io/nvdb/input.h"
+#include "io/nvdb/import_input.h"
 
 VXSI_FN uint32_t vxsi_nvdb_node_words(int level)
 {
@@ -41,8 +41,8 @@ VXSI_FN vxsi_nvdb_word vxsi_nvdb_word_of(const vxsi_nvdb_input *input, uint64_t 
     const uint8_t *node = vxsi_nvdb_node_bytes(input, item / words);
     uint64_t own = item % words;
     uint64_t place = level == VXSI_LEVEL_ROOT
-                         ? input->shape.entry_value
-                         : input->shape.nodes[level].body + own * 64 * input->shape.slot_size;
+                         ? input->layout.entry_value
+                         : input->layout.nodes[level].body + own * 64 * input->layout.slot_size;
     uint64_t offset = input->nodes[input->first + item / words].offset;
     vxsi_nvdb_word word = {input->first * words + item, offset, offset + place, node + place, 0, 0};
     if (level == VXSI_LEVEL_ROOT) {
@@ -58,19 +58,19 @@ VXSI_FN vxsi_nvdb_word vxsi_nvdb_word_of(const vxsi_nvdb_input *input, uint64_t 
 VXSI_FN const uint8_t *vxsi_nvdb_tile_at(const vxsi_nvdb_input *input, const vxsi_nvdb_word *word,
                                          uint32_t bit)
 {
-    size_t place = (size_t)bit * input->shape.slot_size;
+    size_t place = (size_t)bit * input->layout.slot_size;
     return input->channel ? vxsi_nvdb_look_up(input, vxsi_nvdb_load(word->slots + place, 8),
                                               word->offset + place, VXSI_NVDB_FAULT_TILE_INDEX)
                           : word->slots + place;
 }
 
-typedef struct vxsi_nvdb_sort_slots_args {
+typedef struct vxsi_nvdb_classify_slots_args {
     vxsi_nvdb_input input;
     vxsi_nvdb_kinds *kinds;
     uint64_t *child_counts;
-} vxsi_nvdb_sort_slots_args;
+} vxsi_nvdb_classify_slots_args;
 
-VXSI_ITEM_KERNEL(nvdb_sort_slots, const vxsi_nvdb_sort_slots_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(nvdb_classify_slots, const vxsi_nvdb_classify_slots_args *args, uint64_t item)
 {
     const vxsi_nvdb_input *input = &args->input;
     vxsi_nvdb_word word = vxsi_nvdb_word_of(input, item);
@@ -110,7 +110,7 @@ VXSI_ITEM_KERNEL(nvdb_list_children, const vxsi_nvdb_list_children_args *args, u
     uint64_t rank = args->child_ranks[word.number];
     for (uint64_t bits = args->kinds[word.number].child; bits; bits &= bits - 1) {
         uint32_t bit = vxsi_lowest_bit(bits);
-        size_t place = (size_t)bit * input->shape.slot_size;
+        size_t place = (size_t)bit * input->layout.slot_size;
         vxsi_nvdb_node child = {
             word.node + vxsi_nvdb_load(word.slots + place, 8), word.offset + place,
             vxsi_nvdb_slot_origin(input->nodes, input->level, word.number, bit), args->child_size};

@@ -2,8 +2,8 @@
 #ifndef VXSI_IO_NVDB_IMPORT_LEAVES_KERNELS_H
 #define VXSI_IO_NVDB_IMPORT_LEAVES_KERNELS_H
 
-#include "io/nvdb/codes_kernels.h"
-#include "io/nvdb/input.h"
+#include "io/nvdb/import_input.h"
+#include "io/nvdb/quantize_kernels.h"
 #include "kernel/element.h"
 
 typedef struct vxsi_nvdb_read_leaves_args {
@@ -59,28 +59,28 @@ VXSI_FN void vxsi_nvdb_read_indices(const vxsi_nvdb_read_leaves_args *args, uint
     }
 }
 
-/* Codes only come near the background, which inactive values mostly are; in a level set, with
- * either sign. */
+/* Most inactive values were the background, or its negation in a level set. Codes only come near
+ * it, so an inactive value within a quantum of it is restored exactly. */
 VXSI_FN void vxsi_nvdb_read_codes(const vxsi_nvdb_read_leaves_args *args, uint64_t number,
                                   const uint8_t *leaf, uint32_t width)
 {
     const uint8_t *scale = leaf + sizeof(vxsi_nvdb_leaf);
-    vxsi_nvdb_steps steps = {vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, minimum)),
-                             vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, quantum)),
-                             width};
+    vxsi_nvdb_quantizer quantizer = {
+        vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, minimum)),
+        vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, quantum)), width};
     float background = vxsi_bits_float((uint32_t)args->input.background[0]);
-    float reach = steps.quantum + 4 * FLT_EPSILON * fabsf(background);
+    float reach = quantizer.quantum + 4 * FLT_EPSILON * fabsf(background);
     float *values = (float *)args->channels[0] + number * VXS_LEAF_VOXELS;
     float negative = args->is_level_set ? -background : background;
     for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
         uint32_t active = (uint32_t)(vxsi_nvdb_leaf_states(leaf, row / 64) >> row % 64);
         uint32_t codes[VXSI_SHARE];
         VXSI_TEAM_FOR (i, 32) {
-            codes[VXSI_OWN(i)] = vxsi_nvdb_code_at(leaf, steps, row + i);
+            codes[VXSI_OWN(i)] = vxsi_nvdb_code_at(leaf, quantizer, row + i);
         }
         float *own = values + row;
         VXSI_TEAM_FOR (i, 32) {
-            float value = vxsi_canonical(vxsi_nvdb_code_value(steps, codes[VXSI_OWN(i)]));
+            float value = vxsi_canonical(vxsi_nvdb_code_value(quantizer, codes[VXSI_OWN(i)]));
             float nearest = value < 0 ? negative : background;
             float restored = fabsf(value - nearest) <= reach ? nearest : value;
             own[i] = active >> i & 1 ? value : restored;
@@ -88,7 +88,7 @@ VXSI_FN void vxsi_nvdb_read_codes(const vxsi_nvdb_read_leaves_args *args, uint64
     }
 }
 
-/* Parts the channels. The size is that of both kinds of element, or 0 if they differ. */
+/* De-interleaves the channels. The size is an element's, or 0 if it must be widened. */
 VXSI_FN void vxsi_nvdb_split(const vxsi_nvdb_read_leaves_args *args, uint32_t size, uint64_t number,
                              const uint8_t *body)
 {
@@ -97,7 +97,7 @@ VXSI_FN void vxsi_nvdb_split(const vxsi_nvdb_read_leaves_args *args, uint32_t si
     for (uint32_t c = 0; c < type->channels; c++) {
         uint8_t *elements = args->channels[c] + number * VXS_LEAF_VOXELS * to_size;
         VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-            const uint8_t *value = body + (size_t)i * args->input.shape.value_size;
+            const uint8_t *value = body + (size_t)i * args->input.layout.value_size;
             vxsi_nvdb_store(elements + (size_t)i * to_size, to_size,
                             size ? vxsi_nvdb_load(value + (size_t)c * size, size)
                                  : vxsi_nvdb_element(type, value, c));
@@ -145,7 +145,7 @@ VXSI_TEAM_KERNEL(nvdb_read_leaves, const vxsi_nvdb_read_leaves_args *args, uint6
     if (vxsi_nvdb_is_index(input->tree_type)) {
         vxsi_nvdb_read_indices(args, number, leaf);
     } else if (!vxsi_nvdb_is_quantized(input->tree_type)) {
-        vxsi_nvdb_read_values(args, number, leaf + input->shape.leaf.body);
+        vxsi_nvdb_read_values(args, number, leaf + input->layout.leaf.body);
     } else {
         uint32_t width = vxsi_nvdb_width(input->tree_type, leaf[offsetof(vxsi_nvdb_leaf, flags)]);
         if (width > VXSI_NVDB_MOST_WIDTH) {

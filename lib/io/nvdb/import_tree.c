@@ -1,7 +1,89 @@
-/* Following a buffer's offsets from its root to its leaves. */
+/* Following a buffer's offsets from its root to its leaves. Each node is checked to lie inside
+ * the buffer, and apart from all others, before a kernel reads it. Nodes that a device cannot
+ * read in place are copied to it a run at a time. */
 #include "device/user_memory.h"
 #include "io/nvdb/import.h"
 #include "io/nvdb/import_branches_kernels.h"
+
+vxs_status vxsi_nvdb_on_host(const vxsi_nvdb_import *job, uint64_t offset, uint64_t size,
+                             const uint8_t **bytes, uint8_t **copy)
+{
+    if (vxsi_nvdb_is_on_host(job->memory)) {
+        *bytes = (const uint8_t *)vxsi_nvdb_place(job->memory, offset).data;
+        return VXS_OK;
+    }
+    VXSI_TRY(VXSI_NEW(*copy, size));
+    *bytes = *copy;
+    return vxsi_nvdb_get(job->memory, offset, size, *copy);
+}
+
+/* Packs one device's nodes, with one copy for those that lie in a row. */
+static vxs_status stage_nodes(const vxsi_nvdb_import *job, const vxsi_nvdb_node *nodes,
+                              uint32_t device, const vxs_array *bytes,
+                              const vxs_array *staged_offsets)
+{
+    uint64_t count = staged_offsets->shares.counts[device];
+    VXSI_FREED uint64_t *packed = NULL;
+    VXSI_TRY(VXSI_NEW(packed, count + 1));
+    for (uint64_t i = 0, first = 0; i < count; i++) {
+        packed[i + 1] = packed[i] + nodes[i].size;
+        if (i + 1 == count || nodes[i + 1].offset != nodes[i].offset + nodes[i].size) {
+            VXSI_TRY(vxsi_copy_bytes(bytes->devices, vxsi_place_in(bytes, device, packed[first]),
+                                     vxsi_nvdb_place(job->memory, nodes[first].offset),
+                                     packed[i + 1] - packed[first]));
+            first = i + 1;
+        }
+    }
+    return vxsi_copy_bytes(bytes->devices, vxsi_place_in(staged_offsets, device, 0),
+                           vxsi_place_at(packed, 0, VXS_MEMORY_HOST), count * sizeof *packed);
+}
+
+static vxs_status stage(const vxsi_nvdb_import *job, const vxsi_nvdb_nodes *nodes,
+                        const vxsi_nvdb_run *run, vxs_array **bytes, vxs_array **staged_offsets)
+{
+    vxs_device_mesh *devices = job->memory->devices;
+    if (vxsi_nvdb_is_in_place(job->memory, 0)) {
+        return vxsi_array_borrow(devices, job->memory->start.data,
+                                 vxsi_shares_each(devices, job->header.size), true, 1, bytes);
+    }
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_times(&run->counts, nodes->size), 1, bytes));
+    VXSI_TRY(vxsi_array_create(devices, run->counts, sizeof(uint64_t), staged_offsets));
+    for (uint32_t d = 0; d < devices->count; d++) {
+        if (run->counts.counts[d]) {
+            uint64_t first = vxsi_shares_first(&run->all, d) + run->first;
+            VXSI_TRY(stage_nodes(job, nodes->list + first, d, *bytes, *staged_offsets));
+        }
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_nvdb_read_level(const vxsi_nvdb_import *job, int level, const vxsi_launch *declared,
+                                vxsi_nvdb_input *input)
+{
+    const vxsi_nvdb_nodes *nodes = &job->levels[level];
+    bool of_leaves = level == VXSI_LEVELS;
+    for (vxsi_nvdb_run run = vxsi_nvdb_runs(job->memory, nodes->array->shares, nodes->size);
+         vxsi_nvdb_next_run(&run);) {
+        VXSI_TRY(of_leaves
+                     ? vxsi_progress_report(job->request->progress, vxsi_nvdb_run_fraction(&run))
+                     : VXS_OK);
+        VXSI_OWNED(vxs_array) bytes = NULL;
+        VXSI_OWNED(vxs_array) staged_offsets = NULL;
+        VXSI_TRY(stage(job, nodes, &run, &bytes, &staged_offsets));
+        *input = job->input;
+        input->first = run.first;
+        input->level = level;
+        vxsi_launch launch = *declared;
+        launch.items = vxsi_shares_times(&run.counts, of_leaves ? 1 : vxsi_nvdb_node_words(level));
+        vxsi_reads(&launch, &input->bytes, bytes);
+        vxsi_reads(&launch, &input->staged_offsets, staged_offsets);
+        vxsi_reads(&launch, &input->nodes, nodes->array);
+        vxsi_reads(&launch, &input->channel, job->channel);
+        vxsi_reduces(&launch, &input->faults, job->faults);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return VXS_OK;
+}
 
 static vxs_status check_place(vxsi_nvdb_import *job, uint64_t link, uint64_t node, uint64_t size)
 {
@@ -33,7 +115,7 @@ vxs_status vxsi_nvdb_find_root(vxsi_nvdb_import *job)
 {
     uint64_t tree = offsetof(vxsi_nvdb_header, tree);
     job->root = tree + job->header.tree.offsets[VXSI_NVDB_ROOT];
-    VXSI_TRY(check_place(job, tree, job->root, job->input.shape.nodes[VXSI_LEVEL_ROOT].size));
+    VXSI_TRY(check_place(job, tree, job->root, job->input.layout.nodes[VXSI_LEVEL_ROOT].size));
     vxsi_nvdb_root root = {0};
     VXSI_TRY(vxsi_nvdb_get(job->memory, job->root, sizeof root, &root));
     job->entry_count = root.entry_count;
@@ -52,7 +134,7 @@ static int compare_entries(const void *a, const void *b)
 /* The bytes begin with the first entry. */
 static vxs_status sort_entries(vxsi_nvdb_import *job, const uint8_t *bytes, vxsi_nvdb_node *entries)
 {
-    uint32_t size = job->input.shape.entry_size;
+    uint32_t size = job->input.layout.entry_size;
     for (size_t i = 0; i < job->entry_count; i++) {
         uint64_t offset = vxsi_nvdb_root_entry(job, i);
         uint64_t key = vxsi_nvdb_load(bytes + i * size + VXSI_NVDB_ENTRY_KEY, 8);
@@ -73,8 +155,7 @@ static vxs_status sort_entries(vxsi_nvdb_import *job, const uint8_t *bytes, vxsi
     return VXS_OK;
 }
 
-/* Parts the entries into tiles and upper nodes. They are few, and the host must sort them anyway.
- */
+/* Splits the root into tiles and upper nodes, on the host, which must sort its entries anyway. */
 static vxs_status read_entries(vxsi_nvdb_import *job)
 {
     vxsi_nvdb_nodes *tiles = &job->levels[VXSI_LEVEL_ROOT];
@@ -130,17 +211,17 @@ static vxs_status read_branches(vxsi_nvdb_import *job, int level)
                          &nodes->array));
     VXSI_TRY(vxsi_array_create(devices, words, sizeof(vxsi_nvdb_kinds), &nodes->kinds));
     VXSI_TRY(vxsi_array_create(devices, words, sizeof(uint64_t), &child_counts));
-    vxsi_nvdb_sort_slots_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(nvdb_sort_slots, &args, devices, words);
+    vxsi_nvdb_classify_slots_args args = {0};
+    vxsi_launch launch = VXSI_LAUNCH(nvdb_classify_slots, &args, devices, words);
     vxsi_writes(&launch, &args.kinds, nodes->kinds);
     vxsi_writes(&launch, &args.child_counts, child_counts);
     VXSI_TRY(vxsi_nvdb_read_level(job, level, &launch, &args.input));
     return level == VXSI_LEVEL_ROOT ? VXS_OK : list_children(job, level, child_counts);
 }
 
-/* Only an FpN leaf itself says how long it is. Each claims the least, and is then told how far it
- * may reach: to the next node or the buffer's end. */
-static void find_room(vxsi_nvdb_import *job, vxsi_nvdb_nodes *leaves)
+/* An FpN leaf's size is stored in the leaf, which the host does not read. So each has claimed only
+ * the smallest size, and its kernel may read as far as the next node or the buffer's end. */
+static void bound_leaf_sizes(vxsi_nvdb_import *job, vxsi_nvdb_nodes *leaves)
 {
     leaves->size = vxsi_nvdb_quantized_size(VXSI_NVDB_MOST_WIDTH);
     for (uint64_t i = 0; i < leaves->count; i++) {
@@ -157,11 +238,11 @@ static void find_room(vxsi_nvdb_import *job, vxsi_nvdb_nodes *leaves)
 
 vxs_status vxsi_nvdb_walk(vxsi_nvdb_import *job)
 {
-    const vxsi_nvdb_shape *shape = &job->input.shape;
-    job->levels[VXSI_LEVEL_ROOT].size = shape->entry_size;
-    job->levels[VXSI_LEVEL_UPPER].size = shape->nodes[VXSI_LEVEL_UPPER].size;
-    job->levels[VXSI_LEVEL_LOWER].size = shape->nodes[VXSI_LEVEL_LOWER].size;
-    job->levels[VXSI_LEVELS].size = shape->leaf.size;
+    const vxsi_nvdb_tree_layout *layout = &job->input.layout;
+    job->levels[VXSI_LEVEL_ROOT].size = layout->entry_size;
+    job->levels[VXSI_LEVEL_UPPER].size = layout->nodes[VXSI_LEVEL_UPPER].size;
+    job->levels[VXSI_LEVEL_LOWER].size = layout->nodes[VXSI_LEVEL_LOWER].size;
+    job->levels[VXSI_LEVELS].size = layout->leaf.size;
     VXSI_TRY(read_entries(job));
     bool counts_match = true;
     for (int level = 0; level < VXSI_LEVELS; level++) {
@@ -174,7 +255,7 @@ vxs_status vxsi_nvdb_walk(vxsi_nvdb_import *job)
         counts_match &= children->count == job->header.tree.node_counts[VXSI_LEVEL_LOWER - level];
     }
     if (job->header.type == VXSI_NVDB_FPN) {
-        find_room(job, &job->levels[VXSI_LEVELS]);
+        bound_leaf_sizes(job, &job->levels[VXSI_LEVELS]);
     }
     return counts_match ? VXS_OK
                         : VXSI_NVDB_FAIL_AT(job, offsetof(vxsi_nvdb_header, tree.node_counts),

@@ -14,7 +14,7 @@ static inline bool vxsi_is_digit(char character)
 
 /* Reads digits with an optional sign, and returns what follows, or NULL if there are none or
  * more than a double can hold. */
-static inline const char *vxsi_scan_integer(const char *at, int64_t *integer)
+static inline const char *vxsi_parse_integer(const char *at, int64_t *integer)
 {
     enum { MOST_DIGITS = 15 };
     bool negative = *at == '-';
@@ -32,7 +32,7 @@ static inline const char *vxsi_scan_integer(const char *at, int64_t *integer)
 }
 
 /* Appends a run of digits to a number, and returns what follows. It stops before overflowing. */
-static inline const char *vxsi_scan_digits(const char *at, uint64_t *digits)
+static inline const char *vxsi_parse_digits(const char *at, uint64_t *digits)
 {
     for (; vxsi_is_digit(*at) && *digits < UINT64_MAX / 10; at++) {
         *digits = *digits * 10 + (uint64_t)(*at - '0');
@@ -63,22 +63,22 @@ static inline double vxsi_divide_by_power_of_ten(uint64_t digits, int places)
 }
 
 /* False unless the whole word is such a number: at most 19 digits, over at most 10^27. */
-static inline bool vxsi_scan_decimal(const char *word, double *number)
+static inline bool vxsi_parse_decimal(const char *word, double *number)
 {
     enum { MOST_PLACES = 27 };
     const char *start = word + (*word == '-' || *word == '+');
     uint64_t digits = 0;
     int64_t places = 0, exponent = 0;
-    const char *at = vxsi_scan_digits(start, &digits);
+    const char *at = vxsi_parse_digits(start, &digits);
     if (at == start) {
         return false;
     }
     if (*at == '.') {
         start = at + 1;
-        at = vxsi_scan_digits(start, &digits);
+        at = vxsi_parse_digits(start, &digits);
         places = at - start;
     }
-    at = *at == 'e' || *at == 'E' ? vxsi_scan_integer(at + 1, &exponent) : at;
+    at = *at == 'e' || *at == 'E' ? vxsi_parse_integer(at + 1, &exponent) : at;
     places -= exponent;
     if (!at || *at || places < 0 || places > MOST_PLACES) {
         return false;

@@ -95,10 +95,10 @@ static vxs_status fail_index(int64_t index, uint64_t count, const char *when)
 static vxs_status read_corner(obj_reader *reader, const char *word)
 {
     int64_t indices[3] = {0};
-    const char *at = vxsi_scan_integer(word, &indices[0]);
+    const char *at = vxsi_parse_integer(word, &indices[0]);
     for (int i = 1; i < 3 && at && *at == '/'; i++) {
         at++;
-        at = *at && *at != '/' ? vxsi_scan_integer(at, &indices[i]) : at;
+        at = *at && *at != '/' ? vxsi_parse_integer(at, &indices[i]) : at;
     }
     if (!at || *at) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not an index in range", vxsi_quote(word).text);

@@ -1,6 +1,8 @@
-/* Ear clipping, shortest cut first. One binary tree over the corners, which are sorted along a
- * Z curve, both finds the next ear and bounds the corners that could lie inside it. */
-#include "io/trimesh/polygon.h"
+/* Triangulating a polygon by ear clipping, shortest diagonal first. The corners are projected
+ * onto the nearest axis plane and sorted in Morton order. One binary tree over them is both the
+ * priority queue of ears, and a BVH of the corners that could lie inside one. Even a polygon
+ * that crosses itself keeps all its edges, so a closed mesh stays closed. */
+#include "io/trimesh/soup.h"
 
 #include "base/vector.h"
 
@@ -24,8 +26,8 @@ typedef struct point {
 
 typedef struct corner {
     point at;
-    double cut;   /* the squared distance between its neighbours */
-    uint64_t key; /* its place on the Z curve, then in the polygon */
+    double diagonal; /* the squared distance between its neighbours */
+    uint64_t key;    /* its Morton code, then its place in the polygon */
     uint32_t vertex, previous, next;
     rank rank;
 } corner;
@@ -43,7 +45,7 @@ typedef struct outline {
 } outline;
 
 /* Twice the triangle's area; positive if it is anticlockwise. */
-static double turn(point a, point b, point c)
+static double orient2d(point a, point b, point c)
 {
     return (b.x - a.x) * (c.y - a.y) - (b.y - a.y) * (c.x - a.x);
 }
@@ -53,21 +55,21 @@ static bool coincide(point a, point b)
     return a.x == b.x && a.y == b.y;
 }
 
-static void join(outline *shape, size_t parent)
+static void refit(outline *shape, size_t parent)
 {
     const node *left = &shape->nodes[2 * parent], *right = left + 1;
     const corner *a = &shape->corners[left->best], *b = &shape->corners[right->best];
-    bool left_wins = a->rank != b->rank ? a->rank < b->rank : a->cut <= b->cut;
+    bool left_wins = a->rank != b->rank ? a->rank < b->rank : a->diagonal <= b->diagonal;
     shape->nodes[parent] =
         (node){{VXSI_MIN(left->min.x, right->min.x), VXSI_MIN(left->min.y, right->min.y)},
                {VXSI_MAX(left->max.x, right->max.x), VXSI_MAX(left->max.y, right->max.y)},
                left_wins ? left->best : right->best};
 }
 
-static void update_above(outline *shape, uint32_t i)
+static void refit_ancestors(outline *shape, uint32_t i)
 {
     for (size_t parent = (shape->count + i) / 2; parent > 0; parent /= 2) {
-        join(shape, parent);
+        refit(shape, parent);
     }
 }
 
@@ -80,15 +82,15 @@ static void rank_corner(outline *shape, uint32_t i)
         return;
     }
     point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
-    double area = turn(a, b, c);
-    tip->cut = (c.x - a.x) * (c.x - a.x) + (c.y - a.y) * (c.y - a.y);
+    double area = orient2d(a, b, c);
+    tip->diagonal = (c.x - a.x) * (c.x - a.x) + (c.y - a.y) * (c.y - a.y);
     if (area == 0) {
         bool goes_on = (b.x - a.x) * (c.x - b.x) + (b.y - a.y) * (c.y - b.y) > 0;
         tip->rank = goes_on ? STRAIGHT : SPIKE;
     } else if (area < 0) {
         tip->rank = REFLEX;
     } else {
-        tip->rank = area > THIN * tip->cut ? EAR : THIN_EAR;
+        tip->rank = area > THIN * tip->diagonal ? EAR : THIN_EAR;
     }
     if (tip->rank != EAR) {
         leaf->min = leaf->max = b;
@@ -101,28 +103,28 @@ static void rank_all(outline *shape)
         rank_corner(shape, i);
     }
     for (size_t parent = shape->count - 1; parent > 0; parent--) {
-        join(shape, parent);
+        refit(shape, parent);
     }
 }
 
 typedef struct ear {
     point a, b, c;  /* b is the tip */
-    double margin;  /* how far past the cut it reaches, as a turn */
+    double margin;  /* how far past the diagonal it reaches, in orient2d's units */
     point min, max; /* of all that */
     int visits_at_tip;
 } ear;
 
-/* The turn from an edge to the point of the box that is farthest to its left. */
-static double leftmost_turn(point from, point to, const node *box)
+/* orient2d of an edge and the point of the box that is farthest to its left. */
+static double max_orient2d(point from, point to, const node *box)
 {
-    return turn(
+    return orient2d(
         from, to,
         (point){to.y > from.y ? box->min.x : box->max.x, to.x > from.x ? box->max.y : box->min.y});
 }
 
 static bool is_in_angle(const ear *tried, point p)
 {
-    return turn(tried->a, tried->b, p) >= 0 && turn(tried->b, tried->c, p) >= 0;
+    return orient2d(tried->a, tried->b, p) >= 0 && orient2d(tried->b, tried->c, p) >= 0;
 }
 
 static bool is_blocked(outline *shape, ear *tried, size_t under)
@@ -130,9 +132,9 @@ static bool is_blocked(outline *shape, ear *tried, size_t under)
     shape->visits++;
     const node *box = &shape->nodes[under];
     if (box->min.x > tried->max.x || box->max.x < tried->min.x || box->min.y > tried->max.y ||
-        box->max.y < tried->min.y || leftmost_turn(tried->a, tried->b, box) < 0 ||
-        leftmost_turn(tried->b, tried->c, box) < 0 ||
-        leftmost_turn(tried->c, tried->a, box) < -tried->margin) {
+        box->max.y < tried->min.y || max_orient2d(tried->a, tried->b, box) < 0 ||
+        max_orient2d(tried->b, tried->c, box) < 0 ||
+        max_orient2d(tried->c, tried->a, box) < -tried->margin) {
         return false;
     }
     /* The bridge to a hole passes its ends twice, and the second pass is not in the way. The
@@ -152,17 +154,17 @@ static bool is_blocked(outline *shape, ear *tried, size_t under)
            is_in_angle(tried, shape->corners[other->next].at);
 }
 
-/* A cut that grazes another corner would leave a thin triangle for later. */
+/* A diagonal that grazes another corner would leave a thin triangle for later. */
 static bool is_clear(outline *shape, const corner *tip)
 {
     point a = shape->corners[tip->previous].at, b = tip->at, c = shape->corners[tip->next].at;
     double share = tip->rank == EAR ? THIN : 0;
-    double reach = share * sqrt(tip->cut);
+    double reach = share * sqrt(tip->diagonal);
     ear tried = {
         a,
         b,
         c,
-        share * tip->cut,
+        share * tip->diagonal,
         {VXSI_MIN(VXSI_MIN(a.x, b.x), c.x) - reach, VXSI_MIN(VXSI_MIN(a.y, b.y), c.y) - reach},
         {VXSI_MAX(VXSI_MAX(a.x, b.x), c.x) + reach, VXSI_MAX(VXSI_MAX(a.y, b.y), c.y) + reach},
         0};
@@ -179,7 +181,7 @@ static void clip(outline *shape, uint32_t i, uint32_t triangle[3])
     for (int k = 0; k < 3; k++) {
         triangle[k] = shape->corners[touched[k]].vertex;
         rank_corner(shape, touched[k]);
-        update_above(shape, touched[k]);
+        refit_ancestors(shape, touched[k]);
     }
 }
 
@@ -198,7 +200,7 @@ static vxs_status clip_all(outline *shape, uint32_t *triangles)
         corner *tip = &shape->corners[i];
         if ((tip->rank == EAR || tip->rank == THIN_EAR) && !is_clear(shape, tip)) {
             tip->rank = tip->rank == EAR ? THIN_EAR : BLOCKED;
-            update_above(shape, i);
+            refit_ancestors(shape, i);
         } else if (tip->rank >= BLOCKED && done > done_when_ranked && rankings < MOST_RANKINGS) {
             rank_all(shape);
             done_when_ranked = done;
@@ -215,7 +217,7 @@ static vxs_double3 position_of(const double *positions, uint32_t vertex)
     return vxsi_load3(positions + 3 * (size_t)vertex);
 }
 
-/* Drops the axis nearest the normal, which rounds nothing, so that it turns anticlockwise. */
+/* Drops the axis nearest the normal, which rounds nothing. The outline comes out anticlockwise. */
 static void project(outline *shape, const double *positions, const uint32_t *vertices)
 {
     vxs_double3 area = {0, 0, 0};
@@ -241,7 +243,7 @@ static int compare_keys(const void *first, const void *second)
     return (a->key > b->key) - (a->key < b->key);
 }
 
-static void sort_along_z_curve(outline *shape)
+static void sort_in_morton_order(outline *shape)
 {
     enum { BITS = 16 };
     point min = shape->corners[0].at, max = min;
@@ -312,7 +314,7 @@ vxs_status vxsi_triangulate(const double *positions, uint32_t *corners, uint32_t
     project(&shape, positions, corners);
     enum { FEWEST_WORTH_SORTING = 64 };
     if (count >= FEWEST_WORTH_SORTING) {
-        sort_along_z_curve(&shape);
+        sort_in_morton_order(&shape);
     }
     link_corners(&shape, corners);
     return clip_all(&shape, corners);

@@ -1,4 +1,4 @@
-/* Numbers as text. */
+/* Numbers as text, with the fewest digits that read back as the same float. */
 #include "io/trimesh/writer.h"
 
 #include <float.h>

@@ -1,8 +1,10 @@
+/* From the vertices and faces that a parser gathers to a trimesh. Polygons are triangulated
+ * last, since a face may come before its vertices. Positions stay doubles until an origin is
+ * chosen. */
 #include "io/trimesh/soup.h"
 
 #include "geometry/trimesh.h"
 #include "io/message.h"
-#include "io/trimesh/polygon.h"
 
 /* Of the whole of reading, for progress. */
 static const double PARSING_SHARE = 0.9;
@@ -169,7 +171,7 @@ vxs_status vxsi_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
                              .radii = (const void *)soup.radii.data};
     narrow_positions(&soup, data.origin);
     VXSI_OWNED(vxs_trimesh) created = NULL;
-    VXSI_TRY(vxsi_blame_file(vxs_trimesh_create(device_mesh, &data, &created)));
+    VXSI_TRY(vxsi_as_damage(vxs_trimesh_create(device_mesh, &data, &created)));
     VXSI_TRY(vxsi_progress_report(progress, 1));
     VXSI_MOVE(*trimesh, created);
     return VXS_OK;

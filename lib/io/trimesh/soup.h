@@ -60,4 +60,10 @@ vxs_status vxsi_soup_report(const vxsi_soup *soup, uint64_t offset);
 
 enum { VXSI_SOUP_READ_AHEAD = 1 << 18, VXSI_SOUP_ELEMENTS_PER_REPORT = 1 << 14 };
 
+/* Replaces count corners, four or more, by the corners of count - 2 triangles. Every edge of the
+ * polygon is an edge of one triangle, in the same direction. If the polygon does not cross itself,
+ * seen along its normal, the triangles cover it once. scratch is kept from call to call. */
+vxs_status vxsi_triangulate(const double *positions, uint32_t *corners, uint32_t count,
+                            vxsi_bytes *scratch);
+
 #endif

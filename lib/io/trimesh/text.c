@@ -158,7 +158,7 @@ bool vxsi_is_one_of(const char *word, const char *list)
 /* Sets comma to the decimal comma, if the word has one. */
 static bool convert(const vxsi_text *text, char *word, double *number, char **comma)
 {
-    if (vxsi_scan_decimal(word, number)) {
+    if (vxsi_parse_decimal(word, number)) {
         return true;
     }
     char *end = NULL;
@@ -221,7 +221,7 @@ vxs_status vxsi_text_whole_number(vxsi_text *text, double *number)
 {
     char *word = vxsi_text_word(text);
     int64_t integer = 0;
-    const char *end = vxsi_scan_integer(word, &integer);
+    const char *end = vxsi_parse_integer(word, &integer);
     *number = (double)integer;
     return end && !*end ? VXS_OK : vxsi_text_number(text, word, number);
 }

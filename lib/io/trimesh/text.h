@@ -19,7 +19,7 @@ typedef struct vxsi_text {
     locale_t locale;
     uint64_t line; /* from 1; 0 where a failure belongs to no line */
     char *rest;    /* of the line, which may be changed in place; NULL after the last */
-    /* Whether a comma is a decimal mark is judged from the whole file. */
+    /* Whether a comma is a decimal mark is decided from the whole file. */
     uint64_t first_comma_line;
     vxsi_quoted first_comma;
     bool saw_point, saw_sure_comma;

@@ -268,7 +268,7 @@ static vxs_status check_whole(const xyz_reader *reader)
         VXSI_SOUP_WARN(reader->text->soup,
                        "line %" PRIu64
                        " is ambiguous: it is read as six whole numbers, not as three with "
-                       "decimal commas; a header that names the columns settles it",
+                       "decimal commas; a header that names the columns decides it",
                        reader->first_row_line);
     }
     return VXS_OK;

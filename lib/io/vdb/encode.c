@@ -11,8 +11,8 @@ typedef struct inactive_plan {
 } inactive_plan;
 
 /* Moves the slots that hold this value from the mask remaining to the mask holders. */
-VXSI_INLINE void claim(uint64_t *remaining, uint64_t *holders, size_t slots, const uint8_t *values,
-                       const uint8_t *value, size_t size)
+VXSI_INLINE void take_matches(uint64_t *remaining, uint64_t *holders, size_t slots,
+                              const uint8_t *values, const uint8_t *value, size_t size)
 {
     for (size_t word = 0; word < slots / 64; word++) {
         holders[word] =
@@ -44,7 +44,8 @@ static void find_inactive(const vxsi_vdb_node *node, const uint8_t *values, size
     }
     found[0] = first_value(remaining, node->slots, values, size);
     for (size_t i = 0; i < 2 && found[i]; i++) {
-        VXSI_VDB_WITH_SIZE(size, claim, remaining, plan->holders[i], node->slots, values, found[i]);
+        VXSI_VDB_WITH_SIZE(size, take_matches, remaining, plan->holders[i], node->slots, values,
+                           found[i]);
         found[i + 1] = first_value(remaining, node->slots, values, size);
     }
 }

@@ -122,7 +122,7 @@ static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid, vxsi_
     return VXS_OK;
 }
 
-/* Keeps the news of damage for whoever reads this grid, so that the others stay readable. */
+/* Reports a grid's damage only when it is read, so that the others stay readable. */
 static vxs_status defer_fault(vxs_status status, vxsi_vdb_entry *entry)
 {
     if (status != VXS_ERROR_FORMAT) {
@@ -137,7 +137,7 @@ static vxs_status find_end(const vxsi_source *source, vxsi_vdb_tree *tree)
 {
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
     VXSI_VDB_TOPOLOGY topology = {0};
-    VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, NULL, &topology));
+    VXSI_TRY(vxsi_vdb_walk_topology(&cursor, tree, NULL, &topology));
     VXSI_TRY(vxsi_vdb_locate_leaves(&topology));
     VXSI_TRY(vxsi_vdb_skip_leaves(&cursor, &topology, 0, topology.leaf_count));
     tree->end = cursor.offset;
@@ -191,7 +191,7 @@ static int compare_descriptors(const void *left, const void *right)
 }
 
 /* An instance reads its parent's tree under its own name, metadata and transform. */
-static vxs_status adopt_tree(const listing *list, const descriptor *instance,
+static vxs_status share_tree(const listing *list, const descriptor *instance,
                              const descriptor *parent)
 {
     vxsi_vdb_entry *entry = &list->entries[instance->position];
@@ -222,7 +222,7 @@ static vxs_status link_instances(const listing *list)
         if (!next->parent_name[0]) {
             parent = parent && strcmp(parent->unique_name, next->unique_name) == 0 ? parent : next;
         } else if (!entry->fault) {
-            VXSI_TRY(defer_fault(adopt_tree(list, next, parent), entry));
+            VXSI_TRY(defer_fault(share_tree(list, next, parent), entry));
         }
     }
     return VXS_OK;
@@ -264,7 +264,7 @@ vxs_status vxsi_vdb_list(vxs_file *file)
         size_t length = (size_t)(strchrnul(name, VXSI_VDB_NAME_SEPARATOR) - name);
         VXSI_TRY(set_name(&file->grids[i], name, length));
         vxs_status status = list_grid(&cursor, &list, i);
-        VXSI_TRY(vxsi_blame_grid(status, i, file->grids[i].name));
+        VXSI_TRY(vxsi_with_grid(status, i, file->grids[i].name));
     }
     if (file->grid_count && cursor.offset < file->source.size) {
         ((vxsi_vdb_contents *)file->details)->spare_bytes = file->source.size - cursor.offset;

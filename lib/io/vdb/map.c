@@ -84,7 +84,7 @@ vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform
         VXSI_TRY(vxsi_vdb_read_name(cursor, &nested_name));
     }
     VXSI_TRY(read_linear(cursor, nested_name ? nested_name : name, transform->matrix));
-    return vxsi_vdb_blame_offset(vxs_transform_check(transform), offset);
+    return vxsi_vdb_as_damage_at(vxs_transform_check(transform), offset);
 }
 
 static const linear_map *simplest_map(const vxs_transform *transform)

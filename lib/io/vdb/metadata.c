@@ -69,7 +69,7 @@ static vxs_status read_entry(vxsi_cursor *cursor, entry_list *list)
     const uint8_t *value = NULL;
     VXSI_TRY(vxsi_cursor_take(cursor, entry->size, &value));
     vxs_metadata_entry found = {entry->name, entry->type, value, entry->size};
-    VXSI_TRY(vxsi_vdb_blame_offset(check_entry(&found), entry->offset));
+    VXSI_TRY(vxsi_vdb_as_damage_at(check_entry(&found), entry->offset));
     entry->value = vxsi_duplicate(value, entry->size);
     return entry->value ? VXS_OK : VXS_ERROR_MEMORY;
 }
@@ -93,7 +93,7 @@ static vxs_status set_entries(const entry_list *list, vxs_metadata *metadata)
         const stored_entry *stored = &list->entries[i];
         vxs_metadata_entry entry = {stored->name, stored->type, stored->value, stored->size};
         if (stored->value) {
-            VXSI_TRY(vxsi_vdb_blame_offset(vxs_metadata_set(metadata, &entry), stored->offset));
+            VXSI_TRY(vxsi_vdb_as_damage_at(vxs_metadata_set(metadata, &entry), stored->offset));
         }
     }
     return VXS_OK;

@@ -16,7 +16,7 @@ typedef struct task_offsets {
 
 typedef struct leaf_reader {
     const vxsi_vdb_topology *topology;
-    vxsi_cursor *scout; /* runs one batch ahead of the decoding */
+    vxsi_cursor *lookahead; /* runs one batch ahead of the decoding */
     uint64_t end;
     vxsi_vdb_batch batch;
     uint64_t first;     /* the ordinal of the batch's first leaf */
@@ -67,17 +67,17 @@ vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *to
 
 /* Finds where each task of the batch from ordinal first begins. A fault is left for the task that
  * holds it to report, so that the earliest one in the file is named. */
-static void scout_batch(leaf_reader *reader, uint64_t first)
+static void locate_batch(leaf_reader *reader, uint64_t first)
 {
     uint64_t batch_end = VXSI_MIN(first + reader->batch.capacity, reader->share_end);
     uint64_t *offset = reader->next_offsets.at;
-    *offset = reader->scout->offset;
+    *offset = reader->lookahead->offset;
     for (; first < batch_end; first += reader->batch.leaves_per_task) {
         uint64_t end = VXSI_MIN(first + reader->batch.leaves_per_task, batch_end);
-        if (vxsi_vdb_skip_leaves(reader->scout, reader->topology, first, end) != VXS_OK) {
-            reader->scout->offset = reader->end;
+        if (vxsi_vdb_skip_leaves(reader->lookahead, reader->topology, first, end) != VXS_OK) {
+            reader->lookahead->offset = reader->end;
         }
-        *++offset = reader->scout->offset;
+        *++offset = reader->lookahead->offset;
     }
 }
 
@@ -107,13 +107,13 @@ static vxs_status decode_task(const leaf_reader *reader, uint64_t task)
     return VXS_OK;
 }
 
-static vxs_status scout_or_decode(void *context, uint64_t number)
+static vxs_status locate_or_decode(void *context, uint64_t number)
 {
     leaf_reader *reader = context;
     if (number > 0) {
         return decode_task(reader, number - 1);
     }
-    scout_batch(reader, reader->first + reader->batch.capacity);
+    locate_batch(reader, reader->first + reader->batch.capacity);
     return VXS_OK;
 }
 
@@ -124,7 +124,7 @@ static void touch_pages(void *elements, uint64_t begin, uint64_t end)
     }
 }
 
-/* Tasks that met in a fresh huge page would each have the system clear one, so one goes first. */
+/* Touches each huge page first: tasks that fault on one together each have the system clear one. */
 static vxs_status decode_in_place(leaf_reader *reader, const vxsi_threads *threads,
                                   vxs_draft *draft)
 {
@@ -145,7 +145,7 @@ static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topo
                               vxs_draft *draft)
 {
     const vxsi_threads *threads = &device_mesh->threads;
-    leaf_reader reader = {.topology = topology, .scout = cursor, .end = cursor->end};
+    leaf_reader reader = {.topology = topology, .lookahead = cursor, .end = cursor->end};
     const vxsi_vdb_type *type = topology->coding.type;
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(
@@ -153,13 +153,13 @@ static vxs_status read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topo
     VXSI_TRY(reader.batch.in_place ? decode_in_place(&reader, threads, draft) : VXS_OK);
     vxsi_draft_own_leaves(draft, &reader.first, &reader.share_end);
     VXSI_TRY(vxsi_vdb_skip_leaves(cursor, topology, 0, reader.first));
-    scout_batch(&reader, reader.first);
+    locate_batch(&reader, reader.first);
     for (; reader.first < reader.share_end; reader.first += reader.batch.capacity) {
         VXSI_TRY(vxsi_progress_report(progress, (double)reader.first / (double)reader.share_end));
         reader.offsets = reader.next_offsets;
         uint64_t count = VXSI_MIN(reader.batch.capacity, reader.share_end - reader.first);
         uint64_t tasks = vxsi_divide_up(count, reader.batch.leaves_per_task);
-        VXSI_TRY(vxsi_run_tasks(threads, 1 + tasks, scout_or_decode, &reader));
+        VXSI_TRY(vxsi_run_tasks(threads, 1 + tasks, locate_or_decode, &reader));
         for (uint32_t channel = 0; !reader.batch.in_place && channel < type->channels; channel++) {
             VXSI_TRY(vxs_draft_write_values(draft, channel, reader.first, count,
                                             reader.batch.channels[channel]));
@@ -189,13 +189,13 @@ static vxs_status decode_tree(const vxsi_source *source, const vxsi_vdb_tree *tr
     const vxsi_threads *threads = &device_mesh->threads;
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
     VXSI_VDB_TOPOLOGY topology = {0};
-    VXSI_TRY(vxsi_vdb_scan_topology(&cursor, tree, progress, &topology));
+    VXSI_TRY(vxsi_vdb_walk_topology(&cursor, tree, progress, &topology));
     /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
     VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
     VXSI_TRY(vxsi_vdb_decode_branches(&topology, threads));
     VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_TRY(
-        vxsi_vdb_blame_offset(make_draft(device_mesh, *desc, &topology, &draft), tree->offset));
+        vxsi_vdb_as_damage_at(make_draft(device_mesh, *desc, &topology, &draft), tree->offset));
     VXSI_TRY(read_leaves(&cursor, &topology, device_mesh, progress, draft));
     return vxsi_draft_finish(&draft, grid);
 }

@@ -3,7 +3,7 @@
 #include "io/tasks.h"
 #include "io/vdb/reader.h"
 
-enum { ROOT_SIDE = 4096, BRANCHES_PER_REPORT = 4096, SCAN_READ_AHEAD = 8 << 10 };
+enum { ROOT_SIDE = 4096, BRANCHES_PER_REPORT = 4096, WALK_READ_AHEAD = 8 << 10 };
 
 typedef struct branch_masks {
     uint64_t children[VXSI_VDB_MOST_WORDS];
@@ -51,7 +51,7 @@ static vxs_status read_branch(vxsi_cursor *cursor, const vxsi_vdb_coding *coding
 }
 
 /* Notes where a branch lies, and reads its masks. */
-static vxs_status scan_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
+static vxs_status walk_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
                               vxsi_vdb_branch *branch, branch_masks *masks)
 {
     branch->offset = cursor->offset;
@@ -70,18 +70,18 @@ static vxs_status scan_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
     return VXS_OK;
 }
 
-static vxs_status scan_upper(vxsi_cursor *cursor, vxsi_vdb_topology *topology, vxs_coord origin)
+static vxs_status walk_upper(vxsi_cursor *cursor, vxsi_vdb_topology *topology, vxs_coord origin)
 {
     vxsi_vdb_branch upper = {.origin = origin, .level = VXSI_LEVEL_UPPER};
     branch_masks masks;
-    VXSI_TRY(scan_branch(cursor, topology, &upper, &masks));
+    VXSI_TRY(walk_branch(cursor, topology, &upper, &masks));
     for (size_t word = 0; word < VXSI_VDB_UPPER_SLOTS / 64; word++) {
         for (uint64_t bits = masks.children[word]; bits; bits &= bits - 1) {
             vxsi_vdb_branch lower = {.origin =
                                          slot_origin(&upper, vxsi_vdb_lowest_slot(word, bits)),
                                      .level = VXSI_LEVEL_LOWER};
             branch_masks lower_masks;
-            VXSI_TRY(scan_branch(cursor, topology, &lower, &lower_masks));
+            VXSI_TRY(walk_branch(cursor, topology, &lower, &lower_masks));
         }
     }
     return VXS_OK;
@@ -150,7 +150,7 @@ static vxs_status read_background(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
     return VXS_OK;
 }
 
-vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
+vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
                                   const vxs_progress *progress, vxsi_vdb_topology *topology)
 {
     topology->source = cursor->source;
@@ -160,8 +160,8 @@ vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
     VXSI_TRY(VXSI_READ(cursor, tile_count));
     VXSI_TRY(VXSI_READ(cursor, child_count));
     VXSI_TRY(read_root_tiles(cursor, topology, tile_count));
-    /* Most of the bytes are the leaves' masks, which the scan passes over. */
-    cursor->read_ahead = SCAN_READ_AHEAD;
+    /* Most of the bytes are the leaves' masks, which the walk passes over. */
+    cursor->read_ahead = WALK_READ_AHEAD;
     uint64_t least_key = 0;
     size_t next_report = 0;
     for (uint32_t i = 0; i < child_count; i++) {
@@ -177,7 +177,7 @@ vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
                                      "the root's children are repeated or out of order");
         }
         least_key = vxsi_root_key(origin) + 1;
-        VXSI_TRY(scan_upper(cursor, topology, origin));
+        VXSI_TRY(walk_upper(cursor, topology, origin));
     }
     cursor->read_ahead = VXSI_VDB_READ_AHEAD;
     VXSI_TRY(VXSI_NEW(topology->origins, topology->leaf_count));

@@ -17,8 +17,7 @@ typedef struct vxsi_vdb_branch {
     uint64_t offset, end;
     vxs_coord origin;
     int level;
-    size_t first_leaf,
-        leaf_count; /* of a lower node, whose leaves' masks lie just before its end */
+    size_t first_leaf, leaf_count; /* of a lower node, which ends with its leaves' masks */
     vxsi_vdb_tile_list found;
     size_t first_tile;
 } vxsi_vdb_branch;
@@ -40,7 +39,7 @@ void vxsi_vdb_topology_free(vxsi_vdb_topology *topology);
 
 /* Fills in a zeroed topology, but for what decoding does, and leaves the cursor at the first leaf
  * buffer. */
-vxs_status vxsi_vdb_scan_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
+vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
                                   const vxs_progress *progress, vxsi_vdb_topology *topology);
 
 /* Fills in origins, masks and all_tiles. */

@@ -1,3 +1,7 @@
+/* OpenVDB's .vdb format, for trees of the standard 5-4-3 shape. A "branch" in this folder is one
+ * of its internal nodes, upper or lower. Nodes are decoded and encoded on the host, in parallel,
+ * in batches of bounded size. Written bytes depend only on the grids and the options: even the
+ * UUID is a hash of the contents. */
 #include "io/vdb/vdb.h"
 
 #include "io/message.h"
@@ -43,7 +47,7 @@ const vxsi_vdb_type *vxsi_vdb_type_of(const vxs_grid_desc *desc)
     return NULL;
 }
 
-vxs_status vxsi_vdb_blame_offset(vxs_status status, uint64_t offset)
+vxs_status vxsi_vdb_as_damage_at(vxs_status status, uint64_t offset)
 {
     return status == VXS_ERROR_ARGUMENT ? VXSI_FAIL_DAMAGED(offset, "%s", vxs_last_error())
                                         : status;

@@ -56,7 +56,7 @@ typedef struct vxsi_vdb_entry {
     vxsi_vdb_tree tree;
     size_t owner; /* the grid that holds the tree: this one, unless it is an instance */
     bool has_instances;
-    vxs_grid *decoded; /* a watch on the tree, if it has instances */
+    vxs_grid *decoded; /* a weak reference to the tree, if it has instances */
     char *fault;       /* damage that listing found, and that concerns this grid alone */
 } vxsi_vdb_entry;
 
@@ -67,9 +67,8 @@ typedef struct vxsi_vdb_contents {
     vxsi_vdb_entry entries[];
 } vxsi_vdb_contents;
 
-/* Passes on the status of a call whose arguments lie at this offset: if they are bad, the file is.
- */
-vxs_status vxsi_vdb_blame_offset(vxs_status status, uint64_t offset);
+/* For a call whose arguments were read at this offset: a bad argument means a damaged file. */
+vxs_status vxsi_vdb_as_damage_at(vxs_status status, uint64_t offset);
 
 /* A string with its length in front. The name that you read is yours to free. */
 vxs_status vxsi_vdb_read_name(vxsi_cursor *cursor, char **name);

@@ -195,7 +195,7 @@ static vxs_status describe_grid(const vxs_grid *grid, size_t position, vxs_grid_
     if (!vxsi_vdb_type_of(desc)) {
         vxsi_set_error(".vdb has no type for its values; it holds one channel of numbers, or three "
                        "of float, double or int32");
-        return vxsi_blame_grid(VXS_ERROR_UNSUPPORTED, position, desc->name);
+        return vxsi_with_grid(VXS_ERROR_UNSUPPORTED, position, desc->name);
     }
     return VXS_OK;
 }
@@ -220,7 +220,7 @@ vxs_status vxsi_vdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_c
     VXSI_TRY(write_header(&writer, &uuid_offset));
     for (size_t i = 0; i < grid_count; i++) {
         writer.position = i;
-        VXSI_TRY(vxsi_blame_grid(write_grid(&writer), i, records[i].desc.name));
+        VXSI_TRY(vxsi_with_grid(write_grid(&writer), i, records[i].desc.name));
     }
     return write_uuid(&writer.stream, uuid_offset);
 }

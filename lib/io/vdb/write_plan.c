@@ -1,4 +1,5 @@
-/* Grouping a grid's leaves and tiles into the upper and lower nodes of a .vdb tree. */
+/* Grouping a grid's leaves and tiles into the upper and lower nodes of a .vdb tree, and summing
+ * them up for its file_* metadata. */
 #include "base/boxes.h"
 #include "device/device_mesh.h"
 #include "io/vdb/writer.h"
@@ -36,8 +37,8 @@ static vxs_status plan_coding(vxsi_vdb_plan *plan, const vxsi_vdb_tree *tree)
 }
 
 /* Drops the tiles of inactive background, so that listing them or not gives the same file. */
-VXSI_INLINE void sort_out_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_vdb_range *levels,
-                                size_t size)
+VXSI_INLINE void drop_background_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_vdb_range *levels,
+                                       size_t size)
 {
     size_t kept = 0;
     size_t i = 0;
@@ -68,7 +69,7 @@ static vxs_status fetch_items(vxsi_vdb_plan *plan, unplaced_items *items)
     VXSI_TRY(VXSI_NEW(plan->tiles, count));
     VXSI_TRY(VXSI_NEW(plan->tile_values, vxsi_size_product(count, plan->coding.value_size)));
     VXSI_TRY(vxs_grid_read_tiles(plan->grid, count, plan->tiles, plan->tile_values, &count));
-    VXSI_VDB_WITH_SIZE(plan->coding.value_size, sort_out_tiles, plan, count, items->tiles);
+    VXSI_VDB_WITH_SIZE(plan->coding.value_size, drop_background_tiles, plan, count, items->tiles);
     plan->tile_count = items->tiles[VXSI_LEVEL_LOWER].end;
     plan->root_tile_count = items->tiles[VXSI_LEVEL_ROOT].end;
     return VXS_OK;
@@ -153,4 +154,59 @@ vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const v
         plan->upper_count++;
     }
     return VXS_OK;
+}
+
+static uint64_t memory_bytes(const vxsi_vdb_plan *plan)
+{
+    enum { LEAF_OVERHEAD = 96, POINTER_BYTES = 8, MASK_BITS_PER_SLOT = 2 };
+    uint64_t value_size = plan->coding.value_size;
+    uint64_t leaf_values =
+        vxsi_vdb_is_bits(plan->coding.type) ? sizeof(vxs_mask) : VXS_LEAF_VOXELS * value_size;
+    uint64_t slots = plan->upper_count * VXSI_VDB_UPPER_SLOTS +
+                     (plan->branch_count - plan->upper_count) * VXSI_VDB_LOWER_SLOTS;
+    return plan->leaf_count * (LEAF_OVERHEAD + leaf_values) +
+           slots * vxsi_round_up(value_size, POINTER_BYTES) + slots * MASK_BITS_PER_SLOT / 8;
+}
+
+static void include_leaf(vxs_box *box, vxs_coord origin, const vxs_mask *mask)
+{
+    if (vxsi_box_contains(*box, vxsi_box_of_cube(origin, 3))) {
+        return;
+    }
+    uint64_t plane = 0;
+    uint32_t xs = 0;
+    uint32_t zs = 0;
+    for (int x = 0; x < 8; x++) {
+        plane |= mask->words[x];
+        xs |= (uint32_t)(mask->words[x] != 0) << x;
+    }
+    for (int y = 0; y < 8; y++) {
+        zs |= (uint8_t)(plane >> 8 * y);
+    }
+    if (plane) {
+        vxs_coord low = {__builtin_ctz(xs), __builtin_ctzll(plane) / 8, __builtin_ctz(zs)};
+        vxs_coord high = {31 - __builtin_clz(xs), (63 - __builtin_clzll(plane)) / 8,
+                          31 - __builtin_clz(zs)};
+        *box = vxsi_box_union(*box,
+                              (vxs_box){vxsi_coord_sum(origin, low), vxsi_coord_sum(origin, high)});
+    }
+}
+
+/* From the plan, since vxs_grid_statistics would read every value and might start NCCL. */
+vxsi_vdb_summary vxsi_vdb_summarize(const vxsi_vdb_plan *plan)
+{
+    vxsi_vdb_summary summary = {.active_box = VXSI_EMPTY_BOX, .memory_bytes = memory_bytes(plan)};
+    for (size_t i = 0; i < plan->leaf_count; i++) {
+        summary.active_voxels += vxsi_vdb_count_bits(plan->masks[i].words, VXS_LEAF_VOXELS);
+        include_leaf(&summary.active_box, plan->origins[i], &plan->masks[i]);
+    }
+    for (size_t i = 0; i < plan->tile_count; i++) {
+        const vxs_tile *tile = &plan->tiles[i];
+        if (tile->active) {
+            summary.active_voxels += (uint64_t)tile->side * tile->side * tile->side;
+            summary.active_box = vxsi_box_union(
+                summary.active_box, vxsi_box_of_cube(tile->origin, vxsi_lowest_bit(tile->side)));
+        }
+    }
+    return summary;
 }

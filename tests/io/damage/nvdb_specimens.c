@@ -1,4 +1,4 @@
-#include "io/nvdb/file_layout.h"
+#include "io/nvdb/layout.h"
 #include "specimens.h"
 
 #include <zlib.h>

@@ -2,7 +2,7 @@
 #include "buffers.h"
 
 #include "../places.h"
-#include "io/nvdb/buffer_layout.h"
+#include "io/nvdb/layout.h"
 
 /* Places in the buffer of three_leaves. */
 enum {

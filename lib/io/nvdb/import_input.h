@@ -1,7 +1,7 @@
 /* A run of a buffer's nodes, as a kernel reads them. Each is known to lie in the buffer, apart from
  * the others; what it holds is not trusted. */
-#ifndef VXSI_IO_NVDB_INPUT_H
-#define VXSI_IO_NVDB_INPUT_H
+#ifndef VXSI_IO_NVDB_IMPORT_INPUT_H
+#define VXSI_IO_NVDB_IMPORT_INPUT_H
 
 #include "io/nvdb/bytes.h"
 #include "kernel/totals.h"
@@ -16,13 +16,14 @@ typedef struct vxsi_nvdb_node {
 
 typedef struct vxsi_nvdb_input {
     const uint8_t *bytes;
-    const uint64_t *places; /* of the run's nodes in the bytes; NULL if those are the buffer */
+    const uint64_t
+        *staged_offsets; /* of the run's nodes in the bytes; NULL if those are the buffer */
     const vxsi_nvdb_node *nodes;
     uint64_t first; /* the run's first node, among the device's */
     int level;      /* VXSI_LEVELS for leaves */
 
     uint32_t tree_type, version;
-    vxsi_nvdb_shape shape;
+    vxsi_nvdb_tree_layout layout;
     vxsi_nvdb_type type;    /* of the values, which for an index grid may be a channel's */
     const uint8_t *channel; /* NULL if the values are in the tree */
     uint64_t channel_count;
@@ -39,7 +40,8 @@ typedef enum vxsi_nvdb_fault {
     VXSI_NVDB_FAULT_KINDS = 8
 } vxsi_nvdb_fault;
 
-/* The one total is the complement of the first fault's offset, a multiple of 8, plus its kind. */
+/* The offset is a multiple of 8, which leaves room for the kind. The complement lets a maximum
+ * find the earliest fault. */
 VXSI_FN void vxsi_nvdb_note_fault(const vxsi_nvdb_input *input, uint64_t offset,
                                   vxsi_nvdb_fault fault)
 {
@@ -48,8 +50,8 @@ VXSI_FN void vxsi_nvdb_note_fault(const vxsi_nvdb_input *input, uint64_t offset,
 
 VXSI_FN const uint8_t *vxsi_nvdb_node_bytes(const vxsi_nvdb_input *input, uint64_t in_run)
 {
-    return input->bytes +
-           (input->places ? input->places[in_run] : input->nodes[input->first + in_run].offset);
+    return input->bytes + (input->staged_offsets ? input->staged_offsets[in_run]
+                                                 : input->nodes[input->first + in_run].offset);
 }
 
 /* One element of a stored value, widened to what our grids have a type for. */

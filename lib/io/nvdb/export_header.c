@@ -64,7 +64,7 @@ vxs_status vxsi_nvdb_export_describe(vxsi_nvdb_export *job)
                          VXSI_NVDB_LONGEST_NAME);
     }
     job->grid_class = stored_class(job->type, desc->grid_class);
-    job->shape = vxsi_nvdb_shape_of(job->type);
+    job->layout = vxsi_nvdb_tree_layout_of(job->type);
     return VXS_OK;
 }
 
@@ -87,7 +87,7 @@ static vxsi_nvdb_map map_of(const vxs_transform *transform)
 }
 
 /* In NanoVDB's world box, voxel i reaches from i to i + 1. */
-static void find_world_box(const vxs_transform *transform, const vxsi_nvdb_summary *all,
+static void find_world_box(const vxs_transform *transform, const vxsi_nvdb_stats *all,
                            double box[2][3])
 {
     for (int axis = 0; axis < 3; axis++) {
@@ -166,7 +166,7 @@ static vxsi_nvdb_header header_of(const vxsi_nvdb_export *job)
                                .type = job->type->code,
                                .tree = tree_of(job)};
     header.flags |= job->all.count ? VXSI_NVDB_HAS_BOXES : 0;
-    header.flags |= job->shape.moment_size > 1 ? VXSI_NVDB_HAS_STATISTICS : 0;
+    header.flags |= job->layout.moment_size > 1 ? VXSI_NVDB_HAS_STATISTICS : 0;
     find_world_box(transform, &job->all, header.world_box);
     vxs_transform_voxel_size(transform, header.voxel_size);
     return header;
@@ -180,21 +180,21 @@ static void fill_root(vxsi_nvdb_export *job, uint8_t *root)
         elements.channels[c] = (const uint8_t *)desc->background + c * desc->element_size;
     }
     vxsi_nvdb_value background = vxsi_nvdb_value_at(&elements, 0);
-    vxsi_nvdb_summary *all = &job->all;
+    vxsi_nvdb_stats *all = &job->all;
     if (!all->count) {
         all->box = VXSI_EMPTY_BOX;
-        all->least = all->most = background;
+        all->min = all->max = background;
     }
     memcpy(root, &(vxsi_nvdb_root){all->box, job->grid->topology->key_count},
            sizeof(vxsi_nvdb_root));
-    vxsi_nvdb_store_value(root + job->shape.background, job->shape.value_size, background);
-    vxsi_nvdb_summary_store(all, &job->shape, &job->shape.nodes[VXSI_LEVEL_ROOT], root);
+    vxsi_nvdb_store_value(root + job->layout.background, job->layout.value_size, background);
+    vxsi_nvdb_stats_store(all, &job->layout, &job->layout.nodes[VXSI_LEVEL_ROOT], root);
 }
 
 /* The checksum covers the root's entries, which are therefore read back. */
-vxs_status vxsi_nvdb_export_head(vxsi_nvdb_export *job)
+vxs_status vxsi_nvdb_export_header(vxsi_nvdb_export *job)
 {
-    uint64_t entries = sizeof job->header + job->shape.nodes[VXSI_LEVEL_ROOT].size;
+    uint64_t entries = sizeof job->header + job->layout.nodes[VXSI_LEVEL_ROOT].size;
     uint64_t end = job->offsets[VXSI_LEVEL_UPPER];
     VXSI_FREED uint8_t *head = NULL;
     VXSI_TRY(VXSI_NEW(head, end));

@@ -1,10 +1,13 @@
-/* The bytes of a NanoVDB grid buffer, for the host and for devices.
+/* The bytes of NanoVDB's buffers and files, for the host and for devices. A buffer is one grid,
+ * and each of its parts begins at a multiple of 32 bytes:
  *
  *   header | root, root entries | upper nodes | lower nodes | leaves | blind data
  *
- * Every part begins at a multiple of 32. */
-#ifndef VXSI_IO_NVDB_BUFFER_LAYOUT_H
-#define VXSI_IO_NVDB_BUFFER_LAYOUT_H
+ * A file is a row of segments. A payload is one buffer or several, and may be compressed:
+ *
+ *   segment header | for each grid: record, name | for each grid: payload */
+#ifndef VXSI_IO_NVDB_LAYOUT_H
+#define VXSI_IO_NVDB_LAYOUT_H
 
 #include <voxspan/grid.h>
 
@@ -137,7 +140,7 @@ typedef struct vxsi_nvdb_leaf {
 /* Follows a quantised leaf's mask. A value is code * quantum + minimum. */
 typedef struct vxsi_nvdb_scale {
     float minimum, quantum;
-    uint16_t least, most, mean, deviation; /* as codes */
+    uint16_t min, max, mean, deviation; /* as codes */
 } vxsi_nvdb_scale;
 
 enum { VXSI_NVDB_CODES = sizeof(vxsi_nvdb_leaf) + sizeof(vxsi_nvdb_scale) };
@@ -157,18 +160,18 @@ typedef struct vxsi_nvdb_type {
 } vxsi_nvdb_type;
 
 /* Offsets in one kind of node. The body is its entries, slots or values. */
-typedef struct vxsi_nvdb_places {
-    uint32_t least, most, mean, deviation, body;
+typedef struct vxsi_nvdb_node_layout {
+    uint32_t min, max, mean, deviation, body;
     uint32_t size; /* for the root, without its entries; for FpN, without the codes */
-} vxsi_nvdb_places;
+} vxsi_nvdb_node_layout;
 
 /* What depends on the type. */
-typedef struct vxsi_nvdb_shape {
+typedef struct vxsi_nvdb_tree_layout {
     uint32_t value_size;  /* of a tile's value */
     uint32_t moment_size; /* of a mean or a deviation */
     uint32_t background, entry_value, entry_size, slot_size;
-    vxsi_nvdb_places nodes[VXSI_LEVELS], leaf;
-} vxsi_nvdb_shape;
+    vxsi_nvdb_node_layout nodes[VXSI_LEVELS], leaf;
+} vxsi_nvdb_tree_layout;
 
 VXSI_INLINE uint32_t vxsi_nvdb_align(uint32_t offset, uint32_t unit)
 {
@@ -213,50 +216,78 @@ VXSI_INLINE uint32_t vxsi_nvdb_quantized_size(uint32_t width)
     return VXSI_NVDB_CODES + ((uint32_t)VXS_LEAF_VOXELS / 8 << width);
 }
 
-VXSI_INLINE vxsi_nvdb_places vxsi_nvdb_places_from(const vxsi_nvdb_shape *shape, uint32_t least,
-                                                   uint32_t body_size)
+VXSI_INLINE vxsi_nvdb_node_layout vxsi_nvdb_node_layout_from(const vxsi_nvdb_tree_layout *layout,
+                                                             uint32_t min, uint32_t body_size)
 {
-    vxsi_nvdb_places places;
-    places.least = least;
-    places.most = least + shape->value_size;
-    places.mean = vxsi_nvdb_align(places.most + shape->value_size, shape->moment_size);
-    places.deviation = places.mean + shape->moment_size;
-    places.body = vxsi_nvdb_align(places.deviation + shape->moment_size, VXSI_NVDB_ALIGNMENT);
-    places.size = places.body + body_size;
-    return places;
+    vxsi_nvdb_node_layout fields;
+    fields.min = min;
+    fields.max = min + layout->value_size;
+    fields.mean = vxsi_nvdb_align(fields.max + layout->value_size, layout->moment_size);
+    fields.deviation = fields.mean + layout->moment_size;
+    fields.body = vxsi_nvdb_align(fields.deviation + layout->moment_size, VXSI_NVDB_ALIGNMENT);
+    fields.size = fields.body + body_size;
+    return fields;
 }
 
-VXSI_INLINE vxsi_nvdb_shape vxsi_nvdb_shape_of(const vxsi_nvdb_type *stored)
+VXSI_INLINE vxsi_nvdb_tree_layout vxsi_nvdb_tree_layout_of(const vxsi_nvdb_type *stored)
 {
     uint32_t type = stored->code;
     uint32_t element_size = stored->stored_size;
     int is_bit = type == VXSI_NVDB_BOOL || type == VXSI_NVDB_MASK;
-    vxsi_nvdb_shape shape;
-    shape.value_size = element_size * stored->channels;
-    shape.moment_size = is_bit || element_size == 8 ? element_size : 4;
-    shape.background = vxsi_nvdb_align(sizeof(vxsi_nvdb_root), element_size);
-    shape.entry_value = vxsi_nvdb_align(VXSI_NVDB_ENTRY_STATE + 4, element_size);
-    shape.entry_size = vxsi_nvdb_align(shape.entry_value + shape.value_size, VXSI_NVDB_ALIGNMENT);
-    shape.slot_size = vxsi_nvdb_align(shape.value_size, 8);
-    shape.nodes[VXSI_LEVEL_ROOT] =
-        vxsi_nvdb_places_from(&shape, shape.background + shape.value_size, 0);
+    vxsi_nvdb_tree_layout layout;
+    layout.value_size = element_size * stored->channels;
+    layout.moment_size = is_bit || element_size == 8 ? element_size : 4;
+    layout.background = vxsi_nvdb_align(sizeof(vxsi_nvdb_root), element_size);
+    layout.entry_value = vxsi_nvdb_align(VXSI_NVDB_ENTRY_STATE + 4, element_size);
+    layout.entry_size =
+        vxsi_nvdb_align(layout.entry_value + layout.value_size, VXSI_NVDB_ALIGNMENT);
+    layout.slot_size = vxsi_nvdb_align(layout.value_size, 8);
+    layout.nodes[VXSI_LEVEL_ROOT] =
+        vxsi_nvdb_node_layout_from(&layout, layout.background + layout.value_size, 0);
     for (int level = VXSI_LEVEL_UPPER; level < VXSI_LEVELS; level++) {
         uint32_t slots = vxsi_nvdb_slots(level);
-        shape.nodes[level] = vxsi_nvdb_places_from(&shape, vxsi_nvdb_child_mask(level) + slots / 8,
-                                                   slots * shape.slot_size);
+        layout.nodes[level] = vxsi_nvdb_node_layout_from(
+            &layout, vxsi_nvdb_child_mask(level) + slots / 8, slots * layout.slot_size);
     }
-    shape.leaf =
-        vxsi_nvdb_places_from(&shape, sizeof(vxsi_nvdb_leaf), VXS_LEAF_VOXELS * shape.value_size);
+    layout.leaf = vxsi_nvdb_node_layout_from(&layout, sizeof(vxsi_nvdb_leaf),
+                                             VXS_LEAF_VOXELS * layout.value_size);
     if (vxsi_nvdb_is_quantized(type)) {
-        shape.leaf.size = type == VXSI_NVDB_FPN
-                              ? (uint32_t)VXSI_NVDB_CODES
-                              : vxsi_nvdb_quantized_size(vxsi_nvdb_width(type, 0));
+        layout.leaf.size = type == VXSI_NVDB_FPN
+                               ? (uint32_t)VXSI_NVDB_CODES
+                               : vxsi_nvdb_quantized_size(vxsi_nvdb_width(type, 0));
     } else if (is_bit || vxsi_nvdb_is_index(type)) {
         /* These have no statistics, but a mask of values, nothing, or two words of offsets. */
-        shape.leaf.body = sizeof(vxsi_nvdb_leaf);
-        shape.leaf.size = type == VXSI_NVDB_BOOL ? 160 : 96;
+        layout.leaf.body = sizeof(vxsi_nvdb_leaf);
+        layout.leaf.size = type == VXSI_NVDB_BOOL ? 160 : 96;
     }
-    return shape;
+    return layout;
 }
+
+enum { VXSI_NVDB_FRAME_BYTES = 1 << 30 }; /* of a buffer, in each blosc frame */
+
+enum { VXSI_NVDB_CODEC_NONE = 0, VXSI_NVDB_CODEC_ZIP = 1, VXSI_NVDB_CODEC_BLOSC = 2 };
+
+typedef struct vxsi_nvdb_segment {
+    uint64_t magic;
+    uint32_t version;
+    uint16_t grid_count;
+    uint16_t codec;
+} vxsi_nvdb_segment;
+
+typedef struct vxsi_nvdb_record {
+    uint64_t buffer_size, payload_size, name_hash, active_voxels;
+    uint32_t type, grid_class;
+    double world_box[2][3];
+    vxs_box box;
+    double voxel_size[3];
+    uint32_t name_size; /* with the zero byte */
+    uint32_t node_counts[4];
+    uint32_t active_tiles[3];
+    uint16_t codec, padding;
+    uint32_t version;
+} vxsi_nvdb_record;
+
+static_assert(sizeof(vxsi_nvdb_segment) == 16 && sizeof(vxsi_nvdb_record) == 176,
+              "these structs are the file's bytes");
 
 #endif

@@ -46,8 +46,8 @@ vxs_status vxsi_nvdb_check_head(vxsi_nvdb_import *job)
     if (header->head_crc == VXSI_NVDB_NO_CRC && header->tail_crc == VXSI_NVDB_NO_CRC) {
         return VXS_OK;
     }
-    /* Old libraries add up sizes, and new ones stop at the first upper node. Gaps set them apart.
-     */
+    /* Old libraries find the end by adding up sizes, and new ones stop at the first upper node. The
+     * two differ if there is a gap. */
     uint64_t summed = sizeof *header + vxsi_nvdb_root_entry(job, job->entry_count) - job->root;
     uint64_t first_upper =
         offsetof(vxsi_nvdb_header, tree) + header->tree.offsets[VXSI_NVDB_UPPERS];
@@ -85,18 +85,18 @@ static uint32_t leaf_size(const vxsi_nvdb_import *job, const uint8_t *leaf)
 {
     uint32_t width = vxsi_nvdb_width(VXSI_NVDB_FPN, leaf[offsetof(vxsi_nvdb_leaf, flags)]);
     return job->header.type == VXSI_NVDB_FPN ? vxsi_nvdb_quantized_size(width)
-                                             : job->input.shape.leaf.size;
+                                             : job->input.layout.leaf.size;
 }
 
 /* Breadth first, in the order of the root's entries. */
 static void list_nodes(const vxsi_nvdb_import *job, crc_list *list)
 {
-    const vxsi_nvdb_shape *shape = &job->input.shape;
+    const vxsi_nvdb_tree_layout *layout = &job->input.layout;
     for (uint32_t i = 0; i < job->entry_count; i++) {
         uint64_t child =
             vxsi_nvdb_load(list->buffer + vxsi_nvdb_root_entry(job, i) + VXSI_NVDB_ENTRY_CHILD, 8);
         if (child) {
-            add_range(list, job->root + child, shape->nodes[VXSI_LEVEL_UPPER].size);
+            add_range(list, job->root + child, layout->nodes[VXSI_LEVEL_UPPER].size);
         }
     }
     uint64_t uppers = list->count;
@@ -104,12 +104,12 @@ static void list_nodes(const vxsi_nvdb_import *job, crc_list *list)
         int level = i < uppers ? VXSI_LEVEL_UPPER : VXSI_LEVEL_LOWER;
         uint64_t node = list->ranges[i].offset;
         const uint8_t *children = list->buffer + node + vxsi_nvdb_child_mask(level);
-        const uint8_t *slots = list->buffer + node + shape->nodes[level].body;
+        const uint8_t *slots = list->buffer + node + layout->nodes[level].body;
         for (size_t slot = 0; slot < vxsi_nvdb_slots(level); slot++) {
             if (children[slot / 8] >> slot % 8 & 1) {
-                uint64_t child = node + vxsi_nvdb_load(slots + slot * shape->slot_size, 8);
+                uint64_t child = node + vxsi_nvdb_load(slots + slot * layout->slot_size, 8);
                 add_range(list, child,
-                          i < uppers ? shape->nodes[VXSI_LEVEL_LOWER].size
+                          i < uppers ? layout->nodes[VXSI_LEVEL_LOWER].size
                                      : leaf_size(job, list->buffer + child));
             }
         }

@@ -1,10 +1,10 @@
-/* What exporting and importing NanoVDB's buffers share. */
-#ifndef VXSI_IO_NVDB_ENCODINGS_H
-#define VXSI_IO_NVDB_ENCODINGS_H
+/* What exporting and importing share: the value types, and the memory that holds a buffer. */
+#ifndef VXSI_IO_NVDB_BUFFER_H
+#define VXSI_IO_NVDB_BUFFER_H
 
 #include "device/collective.h"
 #include "grid/grid.h"
-#include "io/nvdb/buffer_layout.h"
+#include "io/nvdb/layout.h"
 
 /* An unknown code gives a type that cannot be read. */
 const vxsi_nvdb_type *vxsi_nvdb_type_of(uint32_t code);
@@ -21,7 +21,7 @@ typedef struct vxsi_nvdb_memory {
 vxsi_nvdb_memory vxsi_nvdb_memory_at(vxs_device_mesh *devices, const void *data, vxs_memory memory);
 
 /* Makes all later use of device memory follow the work queued on the application's stream. */
-vxs_status vxsi_nvdb_follow(const vxsi_nvdb_memory *memory, void *stream);
+vxs_status vxsi_nvdb_wait_for_stream(const vxsi_nvdb_memory *memory, void *stream);
 
 static inline vxsi_place vxsi_nvdb_place(const vxsi_nvdb_memory *memory, uint64_t offset)
 {

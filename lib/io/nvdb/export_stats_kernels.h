@@ -1,14 +1,15 @@
-/* The box and the statistics of a node's active values. Every sum has one fixed order. */
-#ifndef VXSI_IO_NVDB_SUMMARY_KERNELS_H
-#define VXSI_IO_NVDB_SUMMARY_KERNELS_H
+/* The bounding box, minimum, maximum, mean and standard deviation of a node's active values.
+ * Children are merged in the order of their slots, so the result has the same bits everywhere. */
+#ifndef VXSI_IO_NVDB_EXPORT_STATS_KERNELS_H
+#define VXSI_IO_NVDB_EXPORT_STATS_KERNELS_H
 
 #include "io/nvdb/bytes.h"
 #include "kernel/cells.h"
 #include "kernel/element.h"
 #include "kernel/totals.h"
 
-/* What exporting adds up: each level's active tiles, and then maxima. A leaf that cannot be
- * quantised gives the complement of its ordinal. */
+/* The export's reduction: a sum of active tiles for each level, and then these maxima. A bad leaf
+ * is one that cannot be quantised; its ordinal is complemented, so that the first wins. */
 enum {
     VXSI_NVDB_TOTAL_ERROR = VXSI_LEVELS,
     VXSI_NVDB_TOTAL_BAD_LEAF,
@@ -62,47 +63,47 @@ VXSI_FN double vxsi_nvdb_number_at(const vxsi_nvdb_elements *elements, uint64_t 
     return squares;
 }
 
-/* The claims of a value to be the least and the most. The greater claim wins, and on a tie the
- * earlier value. A NaN has none. */
-typedef struct vxsi_nvdb_claims {
-    uint64_t least, most;
-} vxsi_nvdb_claims;
+/* Integer keys that order values, for finding the minimum and the maximum. The greater key wins,
+ * and on a tie the earlier value. Both keys of a NaN are 0. */
+typedef struct vxsi_nvdb_sort_keys {
+    uint64_t min, max;
+} vxsi_nvdb_sort_keys;
 
-VXSI_FN vxsi_nvdb_claims vxsi_nvdb_claims_of(double number)
+VXSI_FN vxsi_nvdb_sort_keys vxsi_nvdb_sort_keys_of(double number)
 {
     uint64_t bits = vxsi_double_bits(number);
     uint64_t order = bits ^ ((0 - (bits >> 63)) | (uint64_t)1 << 63);
-    vxsi_nvdb_claims claims = {number == number ? ~order : 0, number == number ? order : 0};
-    return claims;
+    vxsi_nvdb_sort_keys keys = {number == number ? ~order : 0, number == number ? order : 0};
+    return keys;
 }
 
 /* An int64 is compared whole, not as the number that it rounds to. */
-VXSI_FN vxsi_nvdb_claims vxsi_nvdb_claims_at(const vxsi_nvdb_elements *elements, uint64_t position,
-                                             double number)
+VXSI_FN vxsi_nvdb_sort_keys vxsi_nvdb_sort_keys_at(const vxsi_nvdb_elements *elements,
+                                                   uint64_t position, double number)
 {
     if (elements->type != VXS_TYPE_INT64) {
-        return vxsi_nvdb_claims_of(number);
+        return vxsi_nvdb_sort_keys_of(number);
     }
     uint64_t order = vxsi_nvdb_load(elements->channels[0] + position * 8, 8) ^ (uint64_t)1 << 63;
-    vxsi_nvdb_claims claims = {~order, order};
-    return claims;
+    vxsi_nvdb_sort_keys keys = {~order, order};
+    return keys;
 }
 
-/* Zeroed, it is that of no voxels. */
-typedef struct vxsi_nvdb_summary {
+/* All zero for no voxels. */
+typedef struct vxsi_nvdb_stats {
     uint64_t count;
     vxs_box box;
-    double mean, scatter; /* the sum of the squared deviations */
-    vxsi_nvdb_claims claims;
-    vxsi_nvdb_value least, most;
+    double mean, squared_deviations; /* from the mean, summed */
+    vxsi_nvdb_sort_keys keys;
+    vxsi_nvdb_value min, max;
     uint64_t offset; /* of a leaf, from the first one */
-} vxsi_nvdb_summary;
+} vxsi_nvdb_stats;
 
-VXSI_FN vxsi_nvdb_summary vxsi_nvdb_no_voxels(void)
+VXSI_FN vxsi_nvdb_stats vxsi_nvdb_no_voxels(void)
 {
-    vxsi_nvdb_summary summary;
-    memset(&summary, 0, sizeof summary);
-    return summary;
+    vxsi_nvdb_stats stats;
+    memset(&stats, 0, sizeof stats);
+    return stats;
 }
 
 VXSI_FN vxs_coord vxsi_nvdb_outer_corner(vxs_coord a, vxs_coord b, bool high)
@@ -111,7 +112,7 @@ VXSI_FN vxs_coord vxsi_nvdb_outer_corner(vxs_coord a, vxs_coord b, bool high)
                         (a.z > b.z) == high ? a.z : b.z);
 }
 
-VXSI_FN void vxsi_nvdb_summary_add(vxsi_nvdb_summary *sum, const vxsi_nvdb_summary *part)
+VXSI_FN void vxsi_nvdb_stats_merge(vxsi_nvdb_stats *sum, const vxsi_nvdb_stats *part)
 {
     if (!part->count) {
         return;
@@ -122,24 +123,24 @@ VXSI_FN void vxsi_nvdb_summary_add(vxsi_nvdb_summary *sum, const vxsi_nvdb_summa
     }
     sum->box.min = vxsi_nvdb_outer_corner(sum->box.min, part->box.min, false);
     sum->box.max = vxsi_nvdb_outer_corner(sum->box.max, part->box.max, true);
-    if (part->claims.least > sum->claims.least) {
-        sum->claims.least = part->claims.least;
-        sum->least = part->least;
+    if (part->keys.min > sum->keys.min) {
+        sum->keys.min = part->keys.min;
+        sum->min = part->min;
     }
-    if (part->claims.most > sum->claims.most) {
-        sum->claims.most = part->claims.most;
-        sum->most = part->most;
+    if (part->keys.max > sum->keys.max) {
+        sum->keys.max = part->keys.max;
+        sum->max = part->max;
     }
     double share = (double)part->count / ((double)sum->count + (double)part->count);
     double step = part->mean - sum->mean;
-    sum->scatter += part->scatter + step * step * (double)sum->count * share;
+    sum->squared_deviations += part->squared_deviations + step * step * (double)sum->count * share;
     sum->mean += step * share;
     sum->count += part->count;
 }
 
-VXSI_FN double vxsi_nvdb_deviation(const vxsi_nvdb_summary *summary)
+VXSI_FN double vxsi_nvdb_deviation(const vxsi_nvdb_stats *stats)
 {
-    return summary->count ? sqrt(summary->scatter / (double)summary->count) : 0;
+    return stats->count ? sqrt(stats->squared_deviations / (double)stats->count) : 0;
 }
 
 VXSI_FN void vxsi_nvdb_store_moment(uint8_t *to, uint32_t size, double moment)
@@ -151,15 +152,16 @@ VXSI_FN void vxsi_nvdb_store_moment(uint8_t *to, uint32_t size, double moment)
 }
 
 /* Stores the four statistics in a node. */
-VXSI_FN void vxsi_nvdb_summary_store(const vxsi_nvdb_summary *summary, const vxsi_nvdb_shape *shape,
-                                     const vxsi_nvdb_places *places, uint8_t *node)
+VXSI_FN void vxsi_nvdb_stats_store(const vxsi_nvdb_stats *stats,
+                                   const vxsi_nvdb_tree_layout *layout,
+                                   const vxsi_nvdb_node_layout *fields, uint8_t *node)
 {
-    vxsi_nvdb_store_value(node + places->least, shape->value_size, summary->least);
-    vxsi_nvdb_store_value(node + places->most, shape->value_size, summary->most);
-    if (shape->moment_size > 1) {
-        vxsi_nvdb_store_moment(node + places->mean, shape->moment_size, summary->mean);
-        vxsi_nvdb_store_moment(node + places->deviation, shape->moment_size,
-                               vxsi_nvdb_deviation(summary));
+    vxsi_nvdb_store_value(node + fields->min, layout->value_size, stats->min);
+    vxsi_nvdb_store_value(node + fields->max, layout->value_size, stats->max);
+    if (layout->moment_size > 1) {
+        vxsi_nvdb_store_moment(node + fields->mean, layout->moment_size, stats->mean);
+        vxsi_nvdb_store_moment(node + fields->deviation, layout->moment_size,
+                               vxsi_nvdb_deviation(stats));
     }
 }
 
@@ -169,35 +171,35 @@ typedef struct vxsi_nvdb_level {
     int level;
     const vxs_coord *nodes;
     vxsi_nvdb_elements tiles;
-    const vxsi_nvdb_summary *children;
+    const vxsi_nvdb_stats *children;
     vxsi_totals totals;
 } vxsi_nvdb_level;
 
 typedef struct vxsi_nvdb_sum_words_args {
     vxsi_nvdb_level of;
-    vxsi_nvdb_summary *sums;
+    vxsi_nvdb_stats *sums;
 } vxsi_nvdb_sum_words_args;
 
 VXSI_ITEM_KERNEL(nvdb_sum_words, const vxsi_nvdb_sum_words_args *args, uint64_t number)
 {
     const vxsi_nvdb_level *of = &args->of;
     vxsi_index_word word = of->index.words[of->level][number];
-    vxsi_nvdb_summary sum = vxsi_nvdb_no_voxels();
+    vxsi_nvdb_stats sum = vxsi_nvdb_no_voxels();
     for (uint32_t i = 0; i < vxsi_popcount(word.child); i++) {
-        vxsi_nvdb_summary_add(&sum, &of->children[word.child_rank + i]);
+        vxsi_nvdb_stats_merge(&sum, &of->children[word.child_rank + i]);
     }
     int32_t last = (1 << vxsi_slot_shift(of->level)) - 1;
     for (uint64_t bits = word.stored & word.flag; bits; bits &= bits - 1) {
         uint64_t slot = number * 64 + vxsi_lowest_bit(bits);
         uint32_t position = vxsi_ref_tile(vxsi_index_slot(&of->index, of->level, slot));
-        vxsi_nvdb_summary tile = vxsi_nvdb_no_voxels();
+        vxsi_nvdb_stats tile = vxsi_nvdb_no_voxels();
         tile.count = (uint64_t)1 << 3 * vxsi_slot_shift(of->level);
         tile.box.min = vxsi_slot_origin(&of->index, of->nodes, of->level, slot);
         tile.box.max = vxsi_coord_sum(tile.box.min, vxs_coord_of(last, last, last));
         tile.mean = vxsi_nvdb_number_at(&of->tiles, position);
-        tile.claims = vxsi_nvdb_claims_at(&of->tiles, position, tile.mean);
-        tile.least = tile.most = vxsi_nvdb_value_at(&of->tiles, position);
-        vxsi_nvdb_summary_add(&sum, &tile);
+        tile.keys = vxsi_nvdb_sort_keys_at(&of->tiles, position, tile.mean);
+        tile.min = tile.max = vxsi_nvdb_value_at(&of->tiles, position);
+        vxsi_nvdb_stats_merge(&sum, &tile);
     }
     args->sums[number] = sum;
     vxsi_total_add(&of->totals, number, (uint32_t)of->level,
@@ -205,16 +207,16 @@ VXSI_ITEM_KERNEL(nvdb_sum_words, const vxsi_nvdb_sum_words_args *args, uint64_t 
 }
 
 typedef struct vxsi_nvdb_fold_args {
-    const vxsi_nvdb_summary *parts;
+    const vxsi_nvdb_stats *parts;
     uint64_t factor; /* parts in each sum */
-    vxsi_nvdb_summary *sums;
+    vxsi_nvdb_stats *sums;
 } vxsi_nvdb_fold_args;
 
 VXSI_ITEM_KERNEL(nvdb_fold, const vxsi_nvdb_fold_args *args, uint64_t number)
 {
-    vxsi_nvdb_summary sum = vxsi_nvdb_no_voxels();
+    vxsi_nvdb_stats sum = vxsi_nvdb_no_voxels();
     for (uint64_t i = 0; i < args->factor; i++) {
-        vxsi_nvdb_summary_add(&sum, &args->parts[number * args->factor + i]);
+        vxsi_nvdb_stats_merge(&sum, &args->parts[number * args->factor + i]);
     }
     args->sums[number] = sum;
 }

@@ -1,6 +1,7 @@
-/* A quantised leaf's codes: choosing them, and reading them. */
-#ifndef VXSI_IO_NVDB_CODES_KERNELS_H
-#define VXSI_IO_NVDB_CODES_KERNELS_H
+/* NanoVDB's quantised leaves (Fp4, Fp8, Fp16 and FpN): choosing their codes, and decoding them.
+ * A level set's values keep their signs. */
+#ifndef VXSI_IO_NVDB_QUANTIZE_KERNELS_H
+#define VXSI_IO_NVDB_QUANTIZE_KERNELS_H
 
 #include "io/nvdb/bytes.h"
 #include "kernel/team.h"
@@ -8,40 +9,41 @@
 #include <float.h>
 
 /* A value is code * quantum + minimum. A code has 1 << width bits. */
-typedef struct vxsi_nvdb_steps {
+typedef struct vxsi_nvdb_quantizer {
     float minimum, quantum;
     uint32_t width;
-} vxsi_nvdb_steps;
+} vxsi_nvdb_quantizer;
 
-VXSI_FN uint32_t vxsi_nvdb_top_code(vxsi_nvdb_steps steps)
+VXSI_FN uint32_t vxsi_nvdb_top_code(vxsi_nvdb_quantizer quantizer)
 {
-    return (1U << (1U << steps.width)) - 1;
+    return (1U << (1U << quantizer.width)) - 1;
 }
 
-VXSI_FN float vxsi_nvdb_code_value(vxsi_nvdb_steps steps, uint32_t code)
+VXSI_FN float vxsi_nvdb_code_value(vxsi_nvdb_quantizer quantizer, uint32_t code)
 {
-    return (float)(int32_t)code * steps.quantum + steps.minimum;
+    return (float)(int32_t)code * quantizer.quantum + quantizer.minimum;
 }
 
-VXSI_FN uint32_t vxsi_nvdb_code_at(const uint8_t *leaf, vxsi_nvdb_steps steps, uint32_t voxel)
+VXSI_FN uint32_t vxsi_nvdb_code_at(const uint8_t *leaf, vxsi_nvdb_quantizer quantizer,
+                                   uint32_t voxel)
 {
-    uint32_t bit = voxel << steps.width;
+    uint32_t bit = voxel << quantizer.width;
     uint32_t pair = (uint32_t)vxsi_nvdb_load(leaf + VXSI_NVDB_CODES + (size_t)(bit / 16) * 2, 2);
-    return pair >> bit % 16 & vxsi_nvdb_top_code(steps);
+    return pair >> bit % 16 & vxsi_nvdb_top_code(quantizer);
 }
 
-/* The least and the most of what a code may be decoded to, or of a leaf's values. */
+/* The range of a leaf's values, or of what a code may be decoded to. */
 typedef struct vxsi_nvdb_range {
     float low, high;
 } vxsi_nvdb_range;
 
 /* Readers differ in whether they round the product. */
-VXSI_FN vxsi_nvdb_range vxsi_nvdb_readings(vxsi_nvdb_steps steps, uint32_t code)
+VXSI_FN vxsi_nvdb_range vxsi_nvdb_decoded_range(vxsi_nvdb_quantizer quantizer, uint32_t code)
 {
-    float plain = vxsi_nvdb_code_value(steps, code);
-    float fused = fmaf((float)(int32_t)code, steps.quantum, steps.minimum);
-    vxsi_nvdb_range readings = {vxsi_min(plain, fused), vxsi_max(plain, fused)};
-    return readings;
+    float plain = vxsi_nvdb_code_value(quantizer, code);
+    float fused = fmaf((float)(int32_t)code, quantizer.quantum, quantizer.minimum);
+    vxsi_nvdb_range decoded = {vxsi_min(plain, fused), vxsi_max(plain, fused)};
+    return decoded;
 }
 
 VXSI_FN bool vxsi_nvdb_is_finite(vxsi_nvdb_range range)
@@ -53,54 +55,56 @@ VXSI_FN bool vxsi_nvdb_is_finite(vxsi_nvdb_range range)
 VXSI_FN vxsi_nvdb_range vxsi_nvdb_range_of(const float *values)
 {
     const uint32_t sign = 0x80000000U;
-    uint32_t least = UINT32_MAX;
-    uint32_t most = 0;
+    uint32_t min = UINT32_MAX;
+    uint32_t max = 0;
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         uint32_t key = vxsi_flip_negative(vxsi_float_bits(values[i])) ^ sign;
-        least = key < least ? key : least;
-        most = key > most ? key : most;
+        min = key < min ? key : min;
+        max = key > max ? key : max;
     }
-    least = ~(uint32_t)vxsi_team_max(~least);
-    most = (uint32_t)vxsi_team_max(most);
-    vxsi_nvdb_range range = {vxsi_bits_float(vxsi_flip_negative(least ^ sign)),
-                             vxsi_bits_float(vxsi_flip_negative(most ^ sign))};
+    min = ~(uint32_t)vxsi_team_max(~min);
+    max = (uint32_t)vxsi_team_max(max);
+    vxsi_nvdb_range range = {vxsi_bits_float(vxsi_flip_negative(min ^ sign)),
+                             vxsi_bits_float(vxsi_flip_negative(max ^ sign))};
     return range;
 }
 
 /* The top code reaches the maximum and code 0 is the minimum, so every sign has a code. False if
  * floats cannot do that. */
-VXSI_FN bool vxsi_nvdb_choose_steps(vxsi_nvdb_range range, uint32_t width, vxsi_nvdb_steps *steps)
+VXSI_FN bool vxsi_nvdb_choose_quantizer(vxsi_nvdb_range range, uint32_t width,
+                                        vxsi_nvdb_quantizer *quantizer)
 {
-    steps->minimum = range.low;
-    steps->width = width;
-    uint32_t top = vxsi_nvdb_top_code(*steps);
-    steps->quantum = (float)(((double)range.high - (double)range.low) / top);
+    quantizer->minimum = range.low;
+    quantizer->width = width;
+    uint32_t top = vxsi_nvdb_top_code(*quantizer);
+    quantizer->quantum = (float)(((double)range.high - (double)range.low) / top);
     if (!vxsi_nvdb_is_finite(range)) {
         return false;
     }
-    while (vxsi_nvdb_readings(*steps, top).low < range.high) {
-        steps->quantum = vxsi_bits_float(vxsi_float_bits(steps->quantum) + 1);
+    while (vxsi_nvdb_decoded_range(*quantizer, top).low < range.high) {
+        quantizer->quantum = vxsi_bits_float(vxsi_float_bits(quantizer->quantum) + 1);
     }
-    return vxsi_nvdb_is_finite(vxsi_nvdb_readings(*steps, top));
+    return vxsi_nvdb_is_finite(vxsi_nvdb_decoded_range(*quantizer, top));
 }
 
 /* The nearest code to a distance above the minimum. */
-VXSI_FN uint32_t vxsi_nvdb_code_near(vxsi_nvdb_steps steps, double distance)
+VXSI_FN uint32_t vxsi_nvdb_code_near(vxsi_nvdb_quantizer quantizer, double distance)
 {
-    double code = steps.quantum > 0 ? distance / (double)steps.quantum + 0.5 : 0;
-    return (uint32_t)(int32_t)vxsi_min_double(vxsi_max_double(code, 0), vxsi_nvdb_top_code(steps));
+    double code = quantizer.quantum > 0 ? distance / (double)quantizer.quantum + 0.5 : 0;
+    return (uint32_t)(int32_t)vxsi_min_double(vxsi_max_double(code, 0),
+                                              vxsi_nvdb_top_code(quantizer));
 }
 
 /* Sets the error to the most that the value moves, with a fused multiply-add or without. */
-VXSI_FN uint32_t vxsi_nvdb_code_for(vxsi_nvdb_steps steps, float value, bool keep_signs,
+VXSI_FN uint32_t vxsi_nvdb_code_for(vxsi_nvdb_quantizer quantizer, float value, bool keep_signs,
                                     double *error)
 {
-    uint32_t code = vxsi_nvdb_code_near(steps, (double)value - (double)steps.minimum);
-    vxsi_nvdb_range read = vxsi_nvdb_readings(steps, code);
+    uint32_t code = vxsi_nvdb_code_near(quantizer, (double)value - (double)quantizer.minimum);
+    vxsi_nvdb_range read = vxsi_nvdb_decoded_range(quantizer, code);
     while (keep_signs &&
            (value < 0 ? read.high >= 0 : read.low < 0 || (value > 0 && read.low == 0))) {
         code = value < 0 ? code - 1 : code + 1;
-        read = vxsi_nvdb_readings(steps, code);
+        read = vxsi_nvdb_decoded_range(quantizer, code);
     }
     *error = vxsi_max_double((double)read.high - (double)value, (double)value - (double)read.low);
     return code;
@@ -108,7 +112,7 @@ VXSI_FN uint32_t vxsi_nvdb_code_for(vxsi_nvdb_steps steps, float value, bool kee
 
 /* For a team. Returns the bits of the most that an active value moves. A lane takes 16 voxels in a
  * row, whose codes fill whole pairs of bytes. */
-VXSI_FN uint64_t vxsi_nvdb_store_codes(vxsi_nvdb_steps steps, const float *values,
+VXSI_FN uint64_t vxsi_nvdb_store_codes(vxsi_nvdb_quantizer quantizer, const float *values,
                                        const vxs_mask *active, bool keep_signs, uint8_t *leaf)
 {
     double worst = 0;
@@ -116,10 +120,10 @@ VXSI_FN uint64_t vxsi_nvdb_store_codes(vxsi_nvdb_steps steps, const float *value
         uint32_t pair = 0;
         for (uint32_t i = 16 * row; i < 16 * row + 16; i++) {
             double error = 0;
-            uint32_t bit = i << steps.width;
-            pair |= vxsi_nvdb_code_for(steps, values[i], keep_signs, &error) << bit % 16;
+            uint32_t bit = i << quantizer.width;
+            pair |= vxsi_nvdb_code_for(quantizer, values[i], keep_signs, &error) << bit % 16;
             worst = vxsi_max_double(vxs_mask_test(active, i) ? error : 0, worst);
-            if ((bit + (1U << steps.width)) % 16 == 0) {
+            if ((bit + (1U << quantizer.width)) % 16 == 0) {
                 vxsi_nvdb_store(leaf + VXSI_NVDB_CODES + (size_t)(bit / 16) * 2, 2, pair);
                 pair = 0;
             }
@@ -144,11 +148,11 @@ VXSI_TEAM_KERNEL(nvdb_choose_widths, const vxsi_nvdb_choose_widths_args *args, u
     vxsi_nvdb_range range = vxsi_nvdb_range_of(values);
     uint32_t width = 0;
     for (; width < VXSI_NVDB_MOST_WIDTH; width++) {
-        vxsi_nvdb_steps steps;
-        bool fits = vxsi_nvdb_choose_steps(range, width, &steps);
+        vxsi_nvdb_quantizer quantizer;
+        bool fits = vxsi_nvdb_choose_quantizer(range, width, &quantizer);
         for (uint32_t i = VXSI_LANE; i < VXS_LEAF_VOXELS && fits; i += VXSI_LANES) {
             double error = 0;
-            (void)vxsi_nvdb_code_for(steps, values[i], args->keep_signs, &error);
+            (void)vxsi_nvdb_code_for(quantizer, values[i], args->keep_signs, &error);
             fits = error <= args->max_error;
         }
         if (!vxsi_team_any(!fits)) {
