@@ -1,3 +1,13 @@
+/* Narrow-band tracking, which follows a surface that moves less than a voxel a step. A step dilates
+ * the active set by one voxel, moves the values, takes one upwind step of the reinitialisation
+ * equation towards |grad phi| = 1, and trims the band.
+ *
+ * Trimming only marks the leaves that it empties. The next dilation drops them, each leaving its
+ * sign to a tile, so a step builds one topology and shares it evenly among the devices again.
+ * Inactive values must always be plus or minus the background, and negative inside.
+ *
+ * Reinitialisation also covers the voxels beside the surface: leaving them out doubled the volume
+ * lost in the Enright test. A wider band gained nothing. */
 #include "field/band.h"
 
 #include "base/options.h"
@@ -83,17 +93,17 @@ vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **le
 {
     const vxsi_topology *before = grid->topology;
     VXSI_OWNED(vxsi_topology) trimmed = NULL;
-    VXSI_OWNED(vxs_array) judged = NULL;
+    VXSI_OWNED(vxs_array) marks = NULL;
     VXSI_TRY(vxsi_topology_with_new_masks(before, &trimmed));
-    VXSI_TRY(vxsi_array_create(before->devices, before->leaves, 1, &judged));
+    VXSI_TRY(vxsi_array_create(before->devices, before->leaves, 1, &marks));
     vxsi_trim_band_args args = {.background = vxsi_background_of(grid), .shift = trimming.shift};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(trim_band, &args, before);
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_reads(&launch, &args.candidates, trimming.all_voxels ? NULL : before->masks);
     vxsi_writes(&launch, &args.masks, trimmed->masks);
-    vxsi_writes(&launch, &args.leaf_marks, judged);
+    vxsi_writes(&launch, &args.leaf_marks, marks);
     VXSI_TRY(vxsi_run(&launch));
-    vxsi_array_replace(leaf_marks, &judged);
+    vxsi_array_replace(leaf_marks, &marks);
     vxsi_topology_release(grid->topology);
     VXSI_MOVE(grid->topology, trimmed);
     return VXS_OK;
@@ -147,7 +157,8 @@ static vxs_status normalize(const vxs_grid *grid, vxsi_normalize_args args, cons
     return vxsi_stencil_pass(&launch, &args.stencil, grid, 0, masks, leaves);
 }
 
-vxs_status vxsi_band_relax(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme, int passes)
+vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme,
+                               int passes)
 {
     vxsi_normalize_args args = {.step = NORMALIZE_STEP,
                                 .surface_limit = 0.75F * vxsi_background_of(grid)};

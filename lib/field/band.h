@@ -1,5 +1,6 @@
 /* Keeping a level set's narrow band valid. A grid that is passed by address is replaced; one that
- * is not const is written in place, so its leaves must be the caller's alone. */
+ * is not const is written in place, so its leaves must be the caller's alone. A "plain" tile is an
+ * inactive one of plus or minus the background. */
 #ifndef VXSI_FIELD_BAND_H
 #define VXSI_FIELD_BAND_H
 
@@ -12,7 +13,7 @@
 /* Stencils reach three voxels, so narrower bands are widened while they are worked on. */
 enum { VXSI_WORKING_BAND = 3, VXSI_MAX_BAND_VOXELS = 1024 };
 
-/* Fails unless the grid is a float level set with a positive background and square corners. */
+/* Fails unless the grid is a float level set with a positive background and orthogonal axes. */
 vxs_status vxsi_require_level_set(const vxs_grid *grid, const char *operation);
 
 /* The same, however wide the band. */
@@ -40,8 +41,8 @@ static inline double vxsi_band_voxels(const vxs_grid *grid)
 vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const char *name,
                                  double *voxels);
 
-/* Deactivates what is outside the band, after taking a shift from what is inside it. The leaves
- * stay, and leaf_marks is replaced by which of them could go. */
+/* Deactivates what is outside the band, after subtracting a shift from what is inside it. The
+ * leaves stay, and leaf_marks is replaced by which of them could go. */
 typedef struct vxsi_trimming {
     bool all_voxels; /* are candidates; by default only the active ones */
     float shift;
@@ -63,8 +64,9 @@ vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *leaf_marks);
 /* Trims, and drops the empty leaves. */
 vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels);
 
-/* Passes of the redistancing equation over the masks' voxels, or the active ones, which also keep
- * the voxels beside the surface within the band. */
-vxs_status vxsi_band_relax(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme, int passes);
+/* Steps of the reinitialisation equation over the masks' voxels, or the active ones, which also
+ * keep the voxels beside the surface within the band. */
+vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme,
+                               int passes);
 
 #endif

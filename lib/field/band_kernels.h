@@ -1,5 +1,4 @@
-/* Kernels that keep a level set's narrow band a distance field. They work in voxels, so a result
- * does not depend on the scale of the world. */
+/* Kernels that trim a level set's narrow band and reinitialise it. */
 #ifndef VXSI_FIELD_BAND_KERNELS_H
 #define VXSI_FIELD_BAND_KERNELS_H
 
@@ -73,10 +72,9 @@ typedef struct vxsi_normalize_args {
 VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, bool weno)
 {
     float value = vxsi_at(patch, 0, 0, 0);
-    float height = value * args->units.per_voxel;
+    float phi = value * args->units.per_voxel;
     float squared = vxsi_gradient_squared(patch, args->units.per_voxel, value > 0, weno);
-    float shrink =
-        args->step * (sqrtf(squared) - 1) / sqrtf(fmaf(height, height, squared) + 1e-12F);
+    float shrink = args->step * (sqrtf(squared) - 1) / sqrtf(fmaf(phi, phi, squared) + 1e-12F);
     float result = fmaf(-shrink, value, value);
     uint32_t signs = 0;
     VXSI_UNROLL

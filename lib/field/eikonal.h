@@ -1,4 +1,5 @@
-/* Distances from the values around one voxel: beside the surface, and further from it. */
+/* Distances from the values around one voxel: seeds beside the surface, and the upwind solution of
+ * the eikonal equation |grad phi| = 1 further from it. */
 #ifndef VXSI_FIELD_EIKONAL_H
 #define VXSI_FIELD_EIKONAL_H
 
@@ -27,7 +28,7 @@ VXSI_FN float vxsi_seed_distance(const vxsi_band_units *units, vxsi_patch patch)
 {
     float centre = vxsi_at(patch, 0, 0, 0);
     float scale = centre < 0 ? -units->per_voxel : units->per_voxel;
-    float height = centre * scale;
+    float phi = centre * scale;
     float slope_squared = 0;
     float drop_squared = 0;
     float crossing = FLT_MAX;
@@ -36,18 +37,18 @@ VXSI_FN float vxsi_seed_distance(const vxsi_band_units *units, vxsi_patch patch)
         float before = vxsi_along(patch, axis, -1);
         float after = vxsi_along(patch, axis, 1);
         bool crosses = ((before < 0) != (centre < 0)) | ((after < 0) != (centre < 0));
-        float drop_before = height - before * scale;
-        float drop_after = height - after * scale;
+        float drop_before = phi - before * scale;
+        float drop_after = phi - after * scale;
         float drop = vxsi_max(drop_before, drop_after);
         /* A central difference says nothing across a ridge, such as the middle of a thin wall. */
         bool ridge = crosses & (vxsi_min(drop_before, drop_after) >= 0);
         float slope = ridge ? drop : 0.5F * (drop_before - drop_after);
         slope_squared = fmaf(slope * slope, units->weights[axis], slope_squared);
         drop_squared = fmaf(vxsi_max(drop, 0) * drop, units->weights[axis], drop_squared);
-        float reach = height / drop * units->sides[axis];
+        float reach = phi / drop * units->sides[axis];
         crossing = crosses ? vxsi_min(vxsi_min(reach, units->sides[axis]), crossing) : crossing;
     }
-    float estimate = height / sqrtf(slope_squared);
+    float estimate = phi / sqrtf(slope_squared);
     bool off_edge =
         vxsi_sign_changes_around(patch) & (2 * drop_squared < slope_squared) & (estimate < 1.75F);
     float distance = vxsi_min(estimate, crossing);
@@ -108,8 +109,9 @@ VXSI_FN float vxsi_solve_eikonal(const vxsi_band_units *units, vxsi_patch patch,
     float weights = first.weight + weight_b + weight_c;
     float linear = weight_b * b + weight_c * c;
     float constant = weight_b * b * b + weight_c * c * c - 1;
-    float rise = (linear + sqrtf(vxsi_max(linear * linear - weights * constant, 0))) / weights;
-    return vxsi_band_value(units, first.base + rise, inside);
+    float above_base =
+        (linear + sqrtf(vxsi_max(linear * linear - weights * constant, 0))) / weights;
+    return vxsi_band_value(units, first.base + above_base, inside);
 }
 
 #endif

@@ -1,3 +1,9 @@
+/* Binary dilation and erosion of the active set, by 6, 18 or 26 neighbours. Erosion is dilation of
+ * the complement.
+ *
+ * A step reaches at most one cell (the 8 by 8 by 8 voxels of a leaf), so it reads only a leaf's 26
+ * neighbours. It first builds a topology with a leaf in each cell that will change, and then
+ * dilates the bit masks with shifts. Tiles stay tiles wherever the step cannot change them. */
 #include "field/grow.h"
 
 #include "field/grow_kernels.h"
@@ -17,18 +23,18 @@ typedef struct step {
     bool only_values;
 } step;
 
-static vxs_status mark_tile_seams(const vxsi_stage *stage, const step *work, int level)
+static vxs_status mark_tile_faces(const vxsi_stage *stage, const step *work, int level)
 {
     const vxsi_topology *source = work->source;
     uint64_t tiles = source->first_tile[level + 1] - source->first_tile[level];
-    vxsi_mark_tile_seams_args args = {
+    vxsi_mark_tile_faces_args args = {
         .growth = work->growth,
         .shrinks = work->shrinks,
         .only_values = work->only_values,
         .channel_count = work->grid ? work->grid->desc->channels : 0,
         .first_tile = source->first_tile[level] - VXSI_FIRST_STORED_TILE,
         .bits = vxsi_slot_shift(level) - vxsi_slot_shift(VXSI_LEVEL_LOWER)};
-    VXSI_EVEN_LAUNCH(launch, mark_tile_seams, &args, source->devices, 6 * tiles << 2 * args.bits);
+    VXSI_EVEN_LAUNCH(launch, mark_tile_faces, &args, source->devices, 6 * tiles << 2 * args.bits);
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads_index(&launch, &args.source, source);
     vxsi_reads(&launch, &args.tiles, source->tiles);
@@ -52,12 +58,12 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     VXSI_TRY(vxsi_run(&launch));
     VXSI_TRY(work->shrinks ? vxsi_apply_leaf_marks(stage, source, work->leaf_marks) : VXS_OK);
     for (int level = 0; level < VXSI_LEVELS && vxsi_stored_tile_count(source); level++) {
-        VXSI_TRY(mark_tile_seams(stage, work, level));
+        VXSI_TRY(mark_tile_faces(stage, work, level));
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_spread_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,
+vxs_status vxsi_dilate_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,
                              bool shrinks, vxs_array *after)
 {
     vxsi_grow_masks_args args = {.growth = growth, .flip = shrinks ? UINT64_MAX : 0};
@@ -74,7 +80,7 @@ static vxs_status grow_masks(const step *work, vxsi_topology *topology)
     VXSI_OWNED(vxs_array) before = NULL;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &before));
     VXSI_TRY(vxsi_remap_masks(work->source, topology, before));
-    return vxsi_spread_masks(topology, before, work->growth, work->shrinks, topology->masks);
+    return vxsi_dilate_masks(topology, before, work->growth, work->shrinks, topology->masks);
 }
 
 static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topology)
@@ -137,7 +143,7 @@ vxs_status vxsi_check_growth(const vxs_grid *grid, vxs_coord radius, uint64_t le
     return vxsi_pool_require(grid->topology->devices, least_bytes);
 }
 
-static vxs_status look_ahead(const vxs_grid *grid, vxsi_growth growth, bool *grows)
+static vxs_status check_large_growth(const vxs_grid *grid, vxsi_growth growth, bool *grows)
 {
     /* Even one voxel becomes a box or an octahedron of more than this. */
     uint64_t bytes = vxsi_value_size(grid->desc) * (growth.axes == 3 ? 8 : 1);
@@ -153,7 +159,7 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
     int32_t longest = VXSI_MAX(left.x, VXSI_MAX(left.y, left.z));
     int32_t stride = job->growth.axes == 3 ? 8 : 1;
     bool grows = true;
-    VXSI_TRY(longest > 8 ? look_ahead(grid, job->growth, &grows) : VXS_OK);
+    VXSI_TRY(longest > 8 ? check_large_growth(grid, job->growth, &grows) : VXS_OK);
 
     VXSI_OWNED(vxsi_topology) current = vxsi_topology_retain(grid->topology);
     step work = {.grid = job->growth.split_tiles ? grid : NULL,

@@ -1,5 +1,4 @@
-/* Growing a topology, which dilation, filters and band tracking all begin with, and shrinking it.
- */
+/* Growing and shrinking a topology. Dilation, filters and band tracking all begin with this. */
 #ifndef VXSI_FIELD_GROW_H
 #define VXSI_FIELD_GROW_H
 
@@ -12,7 +11,7 @@ typedef struct vxsi_grow_job {
      * tile. See grid/collapse.h. */
     const vxs_array *leaf_marks;
     const vxs_progress *progress;
-    /* For split_tiles with no radius: an inactive tile of equal values is nothing different. */
+    /* For split_tiles with no radius: an inactive tile of equal values counts as the same. */
     bool only_values;
 } vxsi_grow_job;
 
@@ -27,12 +26,12 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
 /* The masks of the voxels that are active in the grown topology but not in its source. */
 vxs_status vxsi_grown_voxels(const vxsi_topology *source, vxsi_topology *grown, vxs_array **masks);
 
-/* Replaces the masks before by what the masks after have besides. */
+/* before = after & ~before. */
 vxs_status vxsi_masks_added(const vxs_array *after, vxs_array *before);
 
 /* Grows masks of the topology's leaves, or shrinks them, by at most a cell. Its active tiles count
  * as set. */
-vxs_status vxsi_spread_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,
+vxs_status vxsi_dilate_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,
                              bool shrinks, vxs_array *after);
 
 /* The active set shrunk by at most a cell, with leaves where that cuts into a tile. The source's

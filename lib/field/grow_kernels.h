@@ -1,4 +1,4 @@
-/* Kernels that grow the active set by up to one cell's width. To shrink it, they grow the rest. */
+/* Kernels that dilate the active set by up to one cell. To erode it, they dilate its complement. */
 #ifndef VXSI_FIELD_GROW_KERNELS_H
 #define VXSI_FIELD_GROW_KERNELS_H
 
@@ -86,7 +86,7 @@ VXSI_ITEM_KERNEL(mark_new_leaves, const vxsi_mark_new_leaves_args *args, uint64_
     }
 }
 
-typedef struct vxsi_mark_tile_seams_args {
+typedef struct vxsi_mark_tile_faces_args {
     vxsi_marks marks;
     vxsi_growth growth;
     vxsi_index source;
@@ -98,11 +98,11 @@ typedef struct vxsi_mark_tile_seams_args {
     uint64_t first;
     bool shrinks;
     bool only_values; /* an inactive tile of equal values counts as alike too */
-} vxsi_mark_tile_seams_args;
+} vxsi_mark_tile_faces_args;
 
 /* Asks for a leaf at a cell on a tile's face, if an inactive tile beyond that face reaches it. */
-VXSI_FN void vxsi_mark_tile_rim(const vxsi_mark_tile_seams_args *args, vxs_coord cell, int axis,
-                                int32_t outward)
+VXSI_FN void vxsi_mark_eroded_cell(const vxsi_mark_tile_faces_args *args, vxs_coord cell, int axis,
+                                   int32_t outward)
 {
     VXSI_ROLLED
     for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
@@ -117,7 +117,7 @@ VXSI_FN void vxsi_mark_tile_rim(const vxsi_mark_tile_seams_args *args, vxs_coord
     }
 }
 
-VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_seams_args *args, vxsi_ref ref,
+VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_faces_args *args, vxsi_ref ref,
                                     uint64_t stored)
 {
     bool match = !vxsi_is_leaf(ref);
@@ -130,7 +130,7 @@ VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_seams_args *args, vxsi_
 
 /* An item is one cell of one face of a tile. If the cell across that face is unlike the tile, the
  * active set grows into its layer, and values change in the layers on both sides. */
-VXSI_ITEM_KERNEL(mark_tile_seams, const vxsi_mark_tile_seams_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(mark_tile_faces, const vxsi_mark_tile_faces_args *args, uint64_t item)
 {
     uint64_t number = args->first + item;
     uint64_t face = number >> 2 * args->bits;
@@ -148,7 +148,7 @@ VXSI_ITEM_KERNEL(mark_tile_seams, const vxsi_mark_tile_seams_args *args, uint64_
     cell = vxsi_coord_sum(
         cell, vxsi_axis_step((axis + 2) % 3, 8 * (int32_t)(number >> args->bits & (uint32_t)last)));
     if (args->shrinks) {
-        vxsi_mark_tile_rim(args, cell, axis, outward);
+        vxsi_mark_eroded_cell(args, cell, axis, outward);
         return;
     }
     vxsi_ref across = vxsi_find_cell(&args->source, cell, vxsi_axis_step(axis, outward));
@@ -171,8 +171,8 @@ VXSI_ITEM_KERNEL(mark_tile_seams, const vxsi_mark_tile_seams_args *args, uint64_
     }
 }
 
-/* Spreads a row of three cells' states, for one x, into the middle one along z. */
-VXSI_FN uint64_t vxsi_spread_z(const uint64_t row[3], int32_t radius)
+/* Dilates a row of three cells' states, for one x, into the middle one along z. */
+VXSI_FN uint64_t vxsi_dilate_z(const uint64_t row[3], int32_t radius)
 {
     uint64_t states = row[1];
     for (int32_t shift = 1; shift <= radius; shift++) {
@@ -184,7 +184,7 @@ VXSI_FN uint64_t vxsi_spread_z(const uint64_t row[3], int32_t radius)
     return states;
 }
 
-VXSI_FN uint64_t vxsi_spread_y(uint64_t below, uint64_t middle, uint64_t above, int32_t radius)
+VXSI_FN uint64_t vxsi_dilate_y(uint64_t below, uint64_t middle, uint64_t above, int32_t radius)
 {
     uint64_t states = middle;
     for (int32_t shift = 8; shift <= 8 * radius; shift += 8) {
@@ -194,18 +194,17 @@ VXSI_FN uint64_t vxsi_spread_y(uint64_t below, uint64_t middle, uint64_t above, 
     return states;
 }
 
-/* Spreads 3x3 cells' states, for one x, into the middle one, moving along at most that many axes.
- */
-VXSI_FN uint64_t vxsi_spread_plane(const uint64_t plane[9], vxs_coord radius, int axes)
+/* Dilates 3x3 cells' states, for one x, into the middle one, along at most that many axes. */
+VXSI_FN uint64_t vxsi_dilate_plane(const uint64_t plane[9], vxs_coord radius, int axes)
 {
     if (axes == 0) {
         return plane[4];
     }
-    uint64_t middle = vxsi_spread_z(plane + 3, radius.z);
+    uint64_t middle = vxsi_dilate_z(plane + 3, radius.z);
     if (axes == 1) {
-        return middle | vxsi_spread_y(plane[1], plane[4], plane[7], radius.y);
+        return middle | vxsi_dilate_y(plane[1], plane[4], plane[7], radius.y);
     }
-    return vxsi_spread_y(vxsi_spread_z(plane, radius.z), middle, vxsi_spread_z(plane + 6, radius.z),
+    return vxsi_dilate_y(vxsi_dilate_z(plane, radius.z), middle, vxsi_dilate_z(plane + 6, radius.z),
                          radius.y);
 }
 
@@ -240,8 +239,8 @@ VXSI_ITEM_KERNEL(grow_masks, const vxsi_grow_masks_args *args, uint64_t item)
         }
     }
     args->masks[item / 8].words[x] =
-        args->flip ^ (vxsi_spread_plane(here, growth.radius, growth.axes) |
-                      vxsi_spread_plane(beside, growth.radius, growth.axes - 1));
+        args->flip ^ (vxsi_dilate_plane(here, growth.radius, growth.axes) |
+                      vxsi_dilate_plane(beside, growth.radius, growth.axes - 1));
 }
 
 typedef struct vxsi_find_added_args {

@@ -1,9 +1,15 @@
+/* Redistancing: rebuilding a signed distance field from any field with the right signs.
+ *
+ * Voxels beside a change of sign, and those diagonally off a sharp edge, are seeded with value over
+ * slope, which must leave the surface where it is. Jacobi passes of a second-order upwind eikonal
+ * solver then extend the seeds across the band, at about root 3 passes a voxel. The public call
+ * first puts leaves around any change of sign that has none, and ends with HJ-WENO5
+ * reinitialisation; under the upwind scheme it is first order throughout. */
 #include "field/redistance.h"
 
 #include "base/options.h"
 #include "field/grow.h"
 #include "field/redistance_kernels.h"
-#include "field/repair_kernels.h"
 #include "grid/remap.h"
 #include "grid/slots.h"
 #include "grid/stencil_pass.h"
@@ -91,7 +97,7 @@ vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension)
          pass--) {
         VXSI_TRY(vxsi_eikonal_pass(*grid, added, extension.first_order));
     }
-    return vxsi_band_relax(*grid, added, VXS_SCHEME_WENO5, extension.weno_passes);
+    return vxsi_band_normalize(*grid, added, VXS_SCHEME_WENO5, extension.weno_passes);
 }
 
 vxs_status vxsi_band_rebuild(vxs_grid **grid, float background)
@@ -111,8 +117,8 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
 {
     const vxs_grid *grid = context;
     const vxsi_topology *topology = grid->topology;
-    vxsi_mark_open_faces_args faces = {0};
-    vxsi_launch over_faces = VXSI_LAUNCH(mark_open_faces, &faces, topology->devices,
+    vxsi_mark_leaf_crossings_args faces = {0};
+    vxsi_launch over_faces = VXSI_LAUNCH(mark_leaf_crossings, &faces, topology->devices,
                                          vxsi_shares_times(&topology->leaves, 6));
     vxsi_writes_marks(&over_faces, &faces.marks, stage);
     vxsi_reads(&over_faces, &faces.origins, topology->origins);
@@ -121,11 +127,11 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
     vxsi_reads(&over_faces, &faces.tiles, grid->channels[0].tiles);
     VXSI_TRY(vxsi_run(&over_faces));
     for (int level = 0; level < VXSI_LEVELS; level++) {
-        vxsi_mark_sign_seams_args seams = {0};
+        vxsi_mark_tile_crossings_args tiles = {0};
         vxsi_launch over_slots =
-            VXSI_LAUNCH(mark_sign_seams, &seams, topology->devices, (vxsi_shares){{0}});
-        vxsi_writes_marks(&over_slots, &seams.marks, stage);
-        vxsi_reads_slots(&over_slots, &seams.slots, grid->topology, grid->channels[0].tiles, level);
+            VXSI_LAUNCH(mark_tile_crossings, &tiles, topology->devices, (vxsi_shares){{0}});
+        vxsi_writes_marks(&over_slots, &tiles.marks, stage);
+        vxsi_reads_slots(&over_slots, &tiles.slots, grid->topology, grid->channels[0].tiles, level);
         VXSI_TRY(vxsi_run(&over_slots));
     }
     return VXS_OK;

@@ -33,10 +33,10 @@ vxs_status vxsi_eikonal_pass(vxs_grid *grid, const vxs_array *masks, bool first_
 /* Trims, then grows the active set and gives the new voxels their distances. */
 vxs_status vxsi_band_extend(vxs_grid **grid, vxsi_extension extension);
 
-/* Seeds, extends and settles a band that is closed, to the given background. */
+/* Seeds, extends and prunes a band that is closed, to the given background. */
 vxs_status vxsi_band_rebuild(vxs_grid **grid, float background);
 
-/* Settles a band that has been tracked, or rebuilds it if the background is to change. */
+/* Prunes a band that has been tracked, or rebuilds it if the background is to change. */
 vxs_status vxsi_band_finish(vxs_grid **grid, float background);
 
 /* Two steps of a repair, each of which activates every voxel of every leaf. The first puts leaves

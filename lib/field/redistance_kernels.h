@@ -1,8 +1,10 @@
-/* Kernels that seed distances beside the surface, and extend them across the band. */
+/* Kernels that seed distances beside the surface and extend them across the band, and those that
+ * first put leaves around every change of sign. */
 #ifndef VXSI_FIELD_REDISTANCE_KERNELS_H
 #define VXSI_FIELD_REDISTANCE_KERNELS_H
 
 #include "field/eikonal.h"
+#include "grid/slot_signs.h"
 
 typedef struct vxsi_seed_distance_args {
     vxsi_stencil stencil;
@@ -42,6 +44,88 @@ VXSI_TEAM_KERNEL(keep_side, const vxsi_keep_side_args *args, uint64_t leaf)
             args->masks[leaf].words[x] &= args->inside ? inside : ~inside;
         }
     }
+}
+
+typedef struct vxsi_mark_leaf_crossings_args {
+    vxsi_marks marks;
+    const vxs_coord *origins;
+    const vxsi_ref *neighbours;
+    const float *leaves;
+    const float *tiles;
+} vxsi_mark_leaf_crossings_args;
+
+/* An item is one face of a leaf. */
+VXSI_ITEM_KERNEL(mark_leaf_crossings, const vxsi_mark_leaf_crossings_args *args, uint64_t item)
+{
+    uint64_t leaf = item / 6;
+    int face = (int)(item % 6);
+    vxs_coord step = vxsi_face_step(face);
+    vxsi_ref ref =
+        args->neighbours[leaf * VXSI_NEIGHBOURS + (uint64_t)vxsi_neighbour(step.x, step.y, step.z)];
+    if (vxsi_is_leaf(ref)) {
+        return;
+    }
+    bool inside = args->tiles[vxsi_ref_tile(ref)] < 0;
+    bool crosses = false;
+    for (int32_t i = 0; i < 64; i++) {
+        uint32_t offset = vxs_voxel_offset(vxsi_on_face(face, 7, i / 8, i % 8));
+        crosses |= (args->leaves[leaf * VXS_LEAF_VOXELS + offset] < 0) != inside;
+    }
+    if (crosses) {
+        vxsi_mark_leaf_near(&args->marks, args->origins[leaf], step);
+    }
+}
+
+typedef struct vxsi_mark_tile_crossings_args {
+    vxsi_marks marks;
+    vxsi_signed_slots slots;
+} vxsi_mark_tile_crossings_args;
+
+VXSI_ITEM_KERNEL(mark_tile_crossings, const vxsi_mark_tile_crossings_args *args, uint64_t item)
+{
+    const vxsi_signed_slots *slots = &args->slots;
+    vxsi_ref ref;
+    if (!vxsi_slot_may_change_sign(slots, slots->first + item, &ref)) {
+        return;
+    }
+    vxs_coord origin =
+        vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slots->first + item);
+    int32_t cells = 1 << (vxsi_slot_shift(slots->level) - 3);
+    for (int face = 0; face < 6; face++) {
+        int32_t count = vxsi_sign_changes_across(slots, origin, ref, face) ? cells * cells : 0;
+        for (int32_t i = 0; i < count; i++) {
+            vxs_coord cell = vxsi_on_face(face, cells - 1, i / cells, i % cells);
+            vxsi_mark_leaf_near(&args->marks, origin, cell);
+            vxsi_mark_leaf_near(&args->marks, origin, vxsi_coord_sum(cell, vxsi_face_step(face)));
+        }
+    }
+}
+
+typedef struct vxsi_mark_inside_tiles_args {
+    vxsi_marks marks;
+    vxsi_signed_slots slots; /* of this level, or one below */
+    uint32_t mark;
+} vxsi_mark_inside_tiles_args;
+
+/* Gives every negative tile the mark. */
+VXSI_ITEM_KERNEL(mark_inside_tiles, const vxsi_mark_inside_tiles_args *args, uint64_t item)
+{
+    const vxsi_signed_slots *slots = &args->slots;
+    vxsi_ref ref = vxsi_index_slot(&slots->index, slots->level, slots->first + item);
+    if (ref & VXSI_REF_TILE && slots->tiles[vxsi_ref_tile(ref)] < 0) {
+        vxsi_mark(&args->marks,
+                  vxsi_slot_origin(&slots->index, slots->nodes, slots->level, slots->first + item),
+                  args->marks.level < slots->level ? (uint32_t)VXSI_MARK_CHILD : args->mark);
+    }
+}
+
+typedef struct vxsi_activate_all_args {
+    uint64_t *words;
+} vxsi_activate_all_args;
+
+VXSI_ITEM_KERNEL(activate_all, const vxsi_activate_all_args *args, uint64_t word)
+{
+    args->words[word] = UINT64_MAX;
 }
 
 #endif

@@ -1,3 +1,6 @@
+/* Trilinear samples of one grid at the voxels of another. A first launch lists the source leaves
+ * that each device will read, so that those of other devices can be fetched as ghosts. That list
+ * must cover every voxel that the samples read. */
 #include "field/sample.h"
 
 #include "base/transform.h"
@@ -30,10 +33,10 @@ vxs_status vxsi_sample_channel(const vxs_grid *grid, bool all_voxels, const vxs_
         sampling.to_source.rows[channel][3] += 0.5;
     }
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
-    vxsi_request_mapped_args wanted = {.sampling = sampling};
-    vxsi_launch wanting = VXSI_LEAF_LAUNCH(request_mapped, &wanted, topology);
-    vxsi_reads(&wanting, &wanted.sampling.origins, topology->origins);
-    VXSI_TRY(vxsi_plan_ghosts(&wanting, &wanted.requests, source->topology, &plan));
+    vxsi_request_mapped_args request = {.sampling = sampling};
+    vxsi_launch requesting = VXSI_LEAF_LAUNCH(request_mapped, &request, topology);
+    vxsi_reads(&requesting, &request.sampling.origins, topology->origins);
+    VXSI_TRY(vxsi_plan_ghosts(&requesting, &request.requests, source->topology, &plan));
 
     VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), leaves));
     vxsi_sample_leaves_args args = {.sampling = sampling};

@@ -1,4 +1,4 @@
-/* Kernels that read one grid at the voxels of another, whose index space is an affine map away. */
+/* Kernels that request the source leaves that the samples need, and then take the samples. */
 #ifndef VXSI_FIELD_SAMPLE_KERNELS_H
 #define VXSI_FIELD_SAMPLE_KERNELS_H
 

@@ -1,3 +1,6 @@
+/* Classifies voxels as inside or outside an iso-value, into one bit each, and finds the tiles that
+ * own a cube which the surface cuts. Meshing and ray casting visit only the cubes that leaves own,
+ * so they need to know of every such tile. */
 #include "field/sides.h"
 
 #include "field/sides_kernels.h"
@@ -65,17 +68,17 @@ static vxs_status run_into(vxsi_launch *launch, vxsi_cut_cells *member, const vx
 vxs_status vxsi_find_cut_tiles(vxsi_topology *topology, vxsi_channel sides, const vxsi_stage *stage,
                                vxsi_reduction *survey)
 {
-    vxsi_find_cut_rims_args rims = {0};
-    vxsi_launch over_leaves = VXSI_LEAF_LAUNCH(find_cut_rims, &rims, topology);
-    vxsi_reads_sides(&over_leaves, &rims.view, topology, sides);
-    VXSI_TRY(run_into(&over_leaves, &rims.cells, stage, survey));
+    vxsi_find_leaf_cuts_args leaves = {0};
+    vxsi_launch over_leaves = VXSI_LEAF_LAUNCH(find_leaf_cuts, &leaves, topology);
+    vxsi_reads_sides(&over_leaves, &leaves.view, topology, sides);
+    VXSI_TRY(run_into(&over_leaves, &leaves.cells, stage, survey));
 
     for (int level = 0; level < VXSI_LEVELS; level++) {
-        vxsi_find_cut_seams_args seams = {0};
+        vxsi_find_tile_cuts_args tiles = {0};
         vxsi_launch over_slots =
-            VXSI_LAUNCH(find_cut_seams, &seams, topology->devices, (vxsi_shares){{0}});
-        vxsi_reads_slots(&over_slots, &seams.slots, topology, sides.tiles, level);
-        VXSI_TRY(run_into(&over_slots, &seams.cells, stage, survey));
+            VXSI_LAUNCH(find_tile_cuts, &tiles, topology->devices, (vxsi_shares){{0}});
+        vxsi_reads_slots(&over_slots, &tiles.slots, topology, sides.tiles, level);
+        VXSI_TRY(run_into(&over_slots, &tiles.cells, stage, survey));
     }
     return VXS_OK;
 }

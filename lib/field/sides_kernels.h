@@ -1,4 +1,4 @@
-/* Kernels that find what is inside, where the surface is, and the cubes of it that tiles own. */
+/* Kernels that threshold leaves and tiles, and find the cut cubes that tiles own. */
 #ifndef VXSI_FIELD_SIDES_KERNELS_H
 #define VXSI_FIELD_SIDES_KERNELS_H
 
@@ -67,12 +67,12 @@ VXSI_FN bool vxsi_cuts_tile_below(const vxsi_side_view *view, uint64_t leaf, uin
            (step.z ? VXSI_SLAB_LOW_Z : UINT64_MAX);
 }
 
-typedef struct vxsi_find_cut_rims_args {
+typedef struct vxsi_find_leaf_cuts_args {
     vxsi_side_view view;
     vxsi_cut_cells cells;
-} vxsi_find_cut_rims_args;
+} vxsi_find_leaf_cuts_args;
 
-VXSI_ITEM_KERNEL(find_cut_rims, const vxsi_find_cut_rims_args *args, uint64_t leaf)
+VXSI_ITEM_KERNEL(find_leaf_cuts, const vxsi_find_leaf_cuts_args *args, uint64_t leaf)
 {
     for (uint32_t corner = 1; corner < 8; corner++) {
         if (!vxsi_cuts_tile_below(&args->view, leaf, corner)) {
@@ -88,10 +88,10 @@ VXSI_ITEM_KERNEL(find_cut_rims, const vxsi_find_cut_rims_args *args, uint64_t le
     }
 }
 
-typedef struct vxsi_find_cut_seams_args {
+typedef struct vxsi_find_tile_cuts_args {
     vxsi_signed_slots slots;
     vxsi_cut_cells cells;
-} vxsi_find_cut_seams_args;
+} vxsi_find_tile_cuts_args;
 
 /* Whether a tile's face is at the end of the 32-bit range, with background of the other side. */
 VXSI_FN bool vxsi_cut_at_range_end(const vxsi_signed_slots *slots, vxs_coord origin, vxsi_ref ref,
@@ -103,7 +103,7 @@ VXSI_FN bool vxsi_cut_at_range_end(const vxsi_signed_slots *slots, vxs_coord ori
 
 /* Between two tiles every edge is cut, so the cubes around them are the lower one's along the
  * face, and those of one more row of cells below it each way. */
-VXSI_ITEM_KERNEL(find_cut_seams, const vxsi_find_cut_seams_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(find_tile_cuts, const vxsi_find_tile_cuts_args *args, uint64_t item)
 {
     const vxsi_signed_slots *slots = &args->slots;
     uint64_t slot = slots->first + item;

@@ -1,4 +1,4 @@
-/* What steps through time must satisfy, for fog and for level sets alike. */
+/* The limits on time steps, which fog and level sets share. */
 #ifndef VXSI_FIELD_STEPPING_H
 #define VXSI_FIELD_STEPPING_H
 

@@ -1,4 +1,9 @@
-/* One-sided derivatives, in voxels: of first order, or Hamilton-Jacobi WENO of fifth. */
+/* One-sided derivatives, in voxels, by first-order upwinding or HJ-WENO5, and Godunov's norm of the
+ * gradient.
+ *
+ * WENO's weights are multiplied through by their denominators, which leaves one quotient for each
+ * derivative. vxsi_quotient takes it with multiply-adds, because the weights are tiny and IEEE
+ * division of tiny numbers is slow on a GPU. */
 #ifndef VXSI_FIELD_WENO_H
 #define VXSI_FIELD_WENO_H
 
@@ -7,7 +12,7 @@
 /* Along one axis, in voxels: the two differences beside the centre, and the five second and four
  * third differences around it. Both sides' derivatives share them. */
 typedef struct vxsi_differences {
-    float behind, ahead;
+    float backward, forward;
     float second[5];
     float third[4];
 } vxsi_differences;
@@ -22,8 +27,8 @@ VXSI_FN vxsi_differences vxsi_differences_along(vxsi_patch patch, int axis, floa
             first[i] = vxsi_along(patch, axis, i - 2) - vxsi_along(patch, axis, i - 3);
         }
     }
-    differences.behind = first[2] * scale;
-    differences.ahead = first[3] * scale;
+    differences.backward = first[2] * scale;
+    differences.forward = first[3] * scale;
     VXSI_UNROLL
     for (int i = 0; i < 5; i++) {
         differences.second[i] = (first[i + 1] - first[i]) * scale;
@@ -35,47 +40,47 @@ VXSI_FN vxsi_differences vxsi_differences_along(vxsi_patch patch, int axis, floa
     return differences;
 }
 
-/* How rough one of WENO's three stencils is, squared. */
-VXSI_FN float vxsi_roughness(float third, float slope)
+/* The square of the smoothness indicator of one of WENO's three stencils. */
+VXSI_FN float vxsi_weno_beta(float third, float slope)
 {
     float indicator = fmaf(slope, slope, fmaf(13.0F / 3 * third, third, 4e-6F));
     return indicator * indicator;
 }
 
-/* Six times what Jiang and Peng's derivative from behind adds to the first difference. a to d are
- * second differences, the most upwind first, and sign times thirds gives those between them. The
- * weights are multiplied through by all three roughnesses, which leaves one quotient. */
+/* Six times what the backward WENO derivative adds to the first difference. a to d are second
+ * differences, the most upwind first. Times sign, ab, bc and cd are the third differences between
+ * them. */
 VXSI_FN float vxsi_weno_term(float a, float b, float c, float d, float ab, float bc, float cd,
                              float sign)
 {
-    float rough_far = vxsi_roughness(ab, fmaf(-3, b, a));
-    float rough_middle = vxsi_roughness(bc, b + c);
-    float rough_near = vxsi_roughness(cd, fmaf(-3, c, d));
-    float far = rough_middle * rough_near;
-    float near = rough_far * rough_middle;
-    float total = fmaf(6, rough_far * rough_near, fmaf(3, near, far));
+    float beta_far = vxsi_weno_beta(ab, fmaf(-3, b, a));
+    float beta_middle = vxsi_weno_beta(bc, b + c);
+    float beta_near = vxsi_weno_beta(cd, fmaf(-3, c, d));
+    float far = beta_middle * beta_near;
+    float near = beta_far * beta_middle;
+    float total = fmaf(6, beta_far * beta_near, fmaf(3, near, far));
     /* The middle stencil's estimate, less what the other two would change. */
     float change = fmaf(far, bc - ab, 1.5F * near * (cd - bc));
     return fmaf(-2 * sign, vxsi_quotient(change, total), fmaf(2, c, b));
 }
 
-/* The derivative from behind, or from ahead. */
-VXSI_FN float vxsi_one_sided(vxsi_differences from, bool behind, bool weno)
+/* The backward derivative, or the forward one. */
+VXSI_FN float vxsi_one_sided(vxsi_differences from, bool backward, bool weno)
 {
     const float *second = from.second;
     const float *third = from.third;
-    float first = behind ? from.behind : from.ahead;
+    float first = backward ? from.backward : from.forward;
     if (!weno) {
         return first;
     }
-    float term = vxsi_weno_term(behind ? second[0] : second[4], behind ? second[1] : second[3],
-                                second[2], behind ? second[3] : second[1],
-                                behind ? third[0] : third[3], behind ? third[1] : third[2],
-                                behind ? third[2] : third[1], behind ? 1.0F : -1.0F);
-    return fmaf(behind ? 1.0F / 6 : -1.0F / 6, term, first);
+    float term = vxsi_weno_term(backward ? second[0] : second[4], backward ? second[1] : second[3],
+                                second[2], backward ? second[3] : second[1],
+                                backward ? third[0] : third[3], backward ? third[1] : third[2],
+                                backward ? third[2] : third[1], backward ? 1.0F : -1.0F);
+    return fmaf(backward ? 1.0F / 6 : -1.0F / 6, term, first);
 }
 
-/* The derivative from the side that a velocity comes from, times that velocity. */
+/* One axis's term of velocity . grad phi, with the upwind derivative. */
 VXSI_FN float vxsi_transport(vxsi_patch patch, int axis, float per_voxel, float velocity, bool weno)
 {
     return velocity *

@@ -114,7 +114,8 @@ VXSI_FN vxsi_found vxsi_find_member(const vxsi_members *members, vxs_coord at, v
 
 typedef struct vxsi_region {
     uint64_t voxels;
-    uint64_t earliness; /* the complement of its first voxel's place in tree order */
+    uint64_t
+        inverted_first; /* ~ its first voxel's place in tree order, so that a maximum finds it */
     uint64_t member;    /* its least */
 } vxsi_region;
 

@@ -25,7 +25,7 @@ VXSI_FN uint64_t vxsi_with_neighbours(uint64_t states, int axes)
 }
 
 /* Moves the part that holds the lowest voxel out of the rest. False if there is none. */
-VXSI_FN bool vxsi_take_part(vxs_mask *rest, vxs_mask *part, int axes)
+VXSI_FN bool vxsi_flood_fill_part(vxs_mask *rest, vxs_mask *part, int axes)
 {
     uint64_t found = 0;
     VXSI_UNROLL
@@ -64,7 +64,7 @@ VXSI_ITEM_KERNEL(split_leaves, const vxsi_split_leaves_args *args, uint64_t leaf
     vxs_mask rest = args->masks[leaf];
     vxs_mask part;
     uint64_t count = 0;
-    for (; vxsi_take_part(&rest, &part, args->axes); count++) {
+    for (; vxsi_flood_fill_part(&rest, &part, args->axes); count++) {
         if (args->parts) {
             args->parts[args->first_parts[leaf] + count] = part;
         }

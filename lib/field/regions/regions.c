@@ -1,7 +1,14 @@
+/* Connected-component labelling, for 6, 18 or 26 neighbours, by parallel union-find on the first
+ * device.
+ *
+ * The members of the sets are not voxels but larger pieces: the connected parts of each leaf, found
+ * by a flood fill of its bit mask; runs of tiles along z; and the gaps between root keys, since a
+ * cavity can hold a whole root slot that the index leaves out. A region is named by its least
+ * member, so the order of the unions cannot change any result. */
 #include "field/regions/regions.h"
 
 #include "device/collective.h"
-#include "field/regions/sizes_kernels.h"
+#include "field/regions/regions_kernels.h"
 
 #define LEADER_LAUNCH(launch, name, arguments, regions, count)                                     \
     vxsi_launch launch =                                                                           \
@@ -142,7 +149,7 @@ static int largest_first(const void *first, const void *second)
     if (a->voxels != b->voxels) {
         return a->voxels > b->voxels ? -1 : 1;
     }
-    return (a->earliness < b->earliness) - (a->earliness > b->earliness);
+    return (a->inverted_first < b->inverted_first) - (a->inverted_first > b->inverted_first);
 }
 
 vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list)
@@ -179,7 +186,7 @@ vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list)
     return VXS_OK;
 }
 
-vxs_status vxsi_regions_forget(vxsi_regions *regions, const vxsi_region *list, uint64_t count)
+vxs_status vxsi_regions_drop(vxsi_regions *regions, const vxsi_region *list, uint64_t count)
 {
     uint64_t words = vxsi_divide_up(vxsi_array_count(regions->links), 64);
     VXSI_FREED uint64_t *bits = NULL;

@@ -32,7 +32,7 @@ vxs_status vxsi_regions_keep(vxsi_regions *regions, vxs_array *seeds, bool with_
 vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list);
 
 /* Drops the first regions of that list. */
-vxs_status vxsi_regions_forget(vxsi_regions *regions, const vxsi_region *list, uint64_t count);
+vxs_status vxsi_regions_drop(vxsi_regions *regions, const vxsi_region *list, uint64_t count);
 
 /* The regions' tiles: a bit on the leader for each slot of a level. */
 vxs_status vxsi_regions_tiles(const vxsi_regions *regions, int level, vxs_array **words);

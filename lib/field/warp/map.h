@@ -10,8 +10,8 @@
 /* The most source voxels that a frustum's filter reaches to each side. */
 #define VXSI_WIDEST_TENT 16.0
 
-/* The affine map gives (x, y, k). A frustum divides x and y by its spread at k. Then the shift is
- * added. */
+/* The affine map gives (x, y, k). A frustum divides x and y by its spread, the relative width of
+ * its voxels at depth k. Then the shift is added. */
 typedef struct vxsi_warp {
     vxsi_affine to_source;
     double shift[3];
@@ -24,28 +24,28 @@ typedef struct vxsi_warp {
 } vxsi_warp;
 
 /* A box of positions in an index space. */
-typedef struct vxsi_zone {
+typedef struct vxsi_bbox {
     double low[3], high[3];
-} vxsi_zone;
+} vxsi_bbox;
 
-VXSI_FN vxsi_zone vxsi_zone_of_cube(vxs_coord origin, uint32_t side)
+VXSI_FN vxsi_bbox vxsi_bbox_of_cube(vxs_coord origin, uint32_t side)
 {
     double last = side - 1.0;
-    vxsi_zone zone = {{(double)origin.x, (double)origin.y, (double)origin.z},
+    vxsi_bbox bbox = {{(double)origin.x, (double)origin.y, (double)origin.z},
                       {origin.x + last, origin.y + last, origin.z + last}};
-    return zone;
+    return bbox;
 }
 
-VXSI_FN vxsi_zone vxsi_zone_mapped(const vxsi_affine *map, vxsi_zone zone, double margin)
+VXSI_FN vxsi_bbox vxsi_bbox_mapped(const vxsi_affine *map, vxsi_bbox bbox, double margin)
 {
-    vxsi_zone image;
+    vxsi_bbox image;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         image.low[axis] = image.high[axis] = map->rows[axis][3];
         VXSI_UNROLL
         for (int k = 0; k < 3; k++) {
-            double a = map->rows[axis][k] * (zone.low[k] - margin);
-            double b = map->rows[axis][k] * (zone.high[k] + margin);
+            double a = map->rows[axis][k] * (bbox.low[k] - margin);
+            double b = map->rows[axis][k] * (bbox.high[k] + margin);
             image.low[axis] += vxsi_min_double(a, b);
             image.high[axis] += vxsi_max_double(a, b);
         }
@@ -54,28 +54,28 @@ VXSI_FN vxsi_zone vxsi_zone_mapped(const vxsi_affine *map, vxsi_zone zone, doubl
 }
 
 /* Multiplies one axis by every positive factor between two. */
-VXSI_FN void vxsi_zone_stretch(vxsi_zone *zone, int axis, double first, double last)
+VXSI_FN void vxsi_bbox_stretch(vxsi_bbox *bbox, int axis, double first, double last)
 {
-    zone->low[axis] = vxsi_min_double(zone->low[axis] * first, zone->low[axis] * last);
-    zone->high[axis] = vxsi_max_double(zone->high[axis] * first, zone->high[axis] * last);
+    bbox->low[axis] = vxsi_min_double(bbox->low[axis] * first, bbox->low[axis] * last);
+    bbox->high[axis] = vxsi_max_double(bbox->high[axis] * first, bbox->high[axis] * last);
 }
 
-VXSI_FN bool vxsi_zone_in_range(vxsi_zone zone)
+VXSI_FN bool vxsi_bbox_in_range(vxsi_bbox bbox)
 {
     bool within = true;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        within &= zone.low[axis] > INT32_MIN - 1.0 && zone.high[axis] < INT32_MAX + 1.0;
+        within &= bbox.low[axis] > INT32_MIN - 1.0 && bbox.high[axis] < INT32_MAX + 1.0;
     }
     return within;
 }
 
-VXSI_FN bool vxsi_zone_beyond_range(vxsi_zone zone)
+VXSI_FN bool vxsi_bbox_beyond_range(vxsi_bbox bbox)
 {
     bool beyond = false;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        beyond |= zone.high[axis] < INT32_MIN || zone.low[axis] > INT32_MAX;
+        beyond |= bbox.high[axis] < INT32_MIN || bbox.low[axis] > INT32_MAX;
     }
     return beyond;
 }
@@ -86,13 +86,13 @@ VXSI_FN int32_t vxsi_whole_in_range(double position)
 }
 
 /* The voxels at or below its corners, as far as there are any. */
-VXSI_FN vxs_box vxsi_zone_box(vxsi_zone zone, double margin)
+VXSI_FN vxs_box vxsi_bbox_box(vxsi_bbox bbox, double margin)
 {
     vxs_box box = {
-        {vxsi_whole_in_range(zone.low[0] - margin), vxsi_whole_in_range(zone.low[1] - margin),
-         vxsi_whole_in_range(zone.low[2] - margin)},
-        {vxsi_whole_in_range(zone.high[0] + margin), vxsi_whole_in_range(zone.high[1] + margin),
-         vxsi_whole_in_range(zone.high[2] + margin)}};
+        {vxsi_whole_in_range(bbox.low[0] - margin), vxsi_whole_in_range(bbox.low[1] - margin),
+         vxsi_whole_in_range(bbox.low[2] - margin)},
+        {vxsi_whole_in_range(bbox.high[0] + margin), vxsi_whole_in_range(bbox.high[1] + margin),
+         vxsi_whole_in_range(bbox.high[2] + margin)}};
     return box;
 }
 
@@ -113,12 +113,12 @@ VXSI_FN int32_t vxsi_tent_radius(double half_width)
 }
 
 /* The source's voxels that have a weight in the samples of a cube of new ones. */
-VXSI_FN vxsi_zone vxsi_warp_sources(const vxsi_warp *warp, vxs_coord origin, uint32_t side)
+VXSI_FN vxsi_bbox vxsi_warp_sources(const vxsi_warp *warp, vxs_coord origin, uint32_t side)
 {
-    vxsi_zone zone =
-        vxsi_zone_mapped(&warp->to_source, vxsi_zone_of_cube(origin, side), warp->slack);
-    double near = vxsi_warp_spread(warp, zone.low[2]);
-    double far = vxsi_warp_spread(warp, zone.high[2]);
+    vxsi_bbox bbox =
+        vxsi_bbox_mapped(&warp->to_source, vxsi_bbox_of_cube(origin, side), warp->slack);
+    double near = vxsi_warp_spread(warp, bbox.low[2]);
+    double far = vxsi_warp_spread(warp, bbox.high[2]);
     bool nearest = warp->interpolation == VXS_INTERPOLATION_NEAREST;
     double below = nearest ? -0.5 : warp->interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? 1 : 0;
     double above = nearest ? 0.5 + 2 * VXSI_WARP_SNAP : 1 - VXSI_WARP_SNAP / 2;
@@ -126,32 +126,32 @@ VXSI_FN vxsi_zone vxsi_warp_sources(const vxsi_warp *warp, vxs_coord origin, uin
     for (int axis = 0; axis < 3; axis++) {
         double margin = warp->slack;
         if (warp->tapers && axis < 2) {
-            vxsi_zone_stretch(&zone, axis, 1 / near, 1 / far);
+            vxsi_bbox_stretch(&bbox, axis, 1 / near, 1 / far);
             margin += floor(vxsi_warp_tent(warp, axis, vxsi_min_double(near, far)));
         }
-        zone.low[axis] =
-            floor(zone.low[axis] + warp->shift[axis] - (margin + below - VXSI_WARP_SNAP / 2));
-        zone.high[axis] = floor(zone.high[axis] + warp->shift[axis] + (margin + above));
+        bbox.low[axis] =
+            floor(bbox.low[axis] + warp->shift[axis] - (margin + below - VXSI_WARP_SNAP / 2));
+        bbox.high[axis] = floor(bbox.high[axis] + warp->shift[axis] + (margin + above));
     }
-    return zone;
+    return bbox;
 }
 
-/* Where a zone of the source, grown by a margin, lies among the new voxels. */
-VXSI_FN vxsi_zone vxsi_warp_image(const vxsi_warp *warp, const vxsi_affine *from_source,
-                                  vxsi_zone zone, double margin)
+/* Where a box of the source, grown by a margin, lies among the new voxels. */
+VXSI_FN vxsi_bbox vxsi_warp_image(const vxsi_warp *warp, const vxsi_affine *from_source,
+                                  vxsi_bbox bbox, double margin)
 {
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        zone.low[axis] -= warp->shift[axis] + margin;
-        zone.high[axis] -= warp->shift[axis] - margin;
+        bbox.low[axis] -= warp->shift[axis] + margin;
+        bbox.high[axis] -= warp->shift[axis] - margin;
     }
     if (warp->tapers) {
-        double near = vxsi_warp_spread(warp, zone.low[2]);
-        double far = vxsi_warp_spread(warp, zone.high[2]);
-        vxsi_zone_stretch(&zone, 0, near, far);
-        vxsi_zone_stretch(&zone, 1, near, far);
+        double near = vxsi_warp_spread(warp, bbox.low[2]);
+        double far = vxsi_warp_spread(warp, bbox.high[2]);
+        vxsi_bbox_stretch(&bbox, 0, near, far);
+        vxsi_bbox_stretch(&bbox, 1, near, far);
     }
-    return vxsi_zone_mapped(from_source, zone, 0);
+    return vxsi_bbox_mapped(from_source, bbox, 0);
 }
 
 /* Where a new voxel is sampled, and the spread there. */
@@ -166,7 +166,7 @@ VXSI_FN vxs_double3 vxsi_warp_point(const vxsi_warp *warp, bool tapers, vxs_coor
 }
 
 /* Rounded down, this is the coordinate's voxel. */
-VXSI_FN double vxsi_warp_raised(double coordinate, bool nearest)
+VXSI_FN double vxsi_warp_biased(double coordinate, bool nearest)
 {
     return coordinate + (nearest ? 0.5 + VXSI_WARP_SNAP : VXSI_WARP_SNAP);
 }
@@ -175,14 +175,14 @@ VXSI_FN bool vxsi_warp_reaches(vxs_double3 at, bool nearest)
 {
     double least = vxsi_min_double(at.x, vxsi_min_double(at.y, at.z));
     double greatest = vxsi_max_double(at.x, vxsi_max_double(at.y, at.z));
-    return vxsi_warp_raised(least, nearest) >= INT32_MIN &&
-           vxsi_warp_raised(greatest, nearest) < INT32_MAX + 1.0;
+    return vxsi_warp_biased(least, nearest) >= INT32_MIN &&
+           vxsi_warp_biased(greatest, nearest) < INT32_MAX + 1.0;
 }
 
 /* Splits a coordinate within the 32-bit range, as in a vxs_position. */
 VXSI_FN float vxsi_warp_split(double coordinate, bool nearest, int32_t *voxel)
 {
-    double below = floor(vxsi_warp_raised(coordinate, nearest));
+    double below = floor(vxsi_warp_biased(coordinate, nearest));
     float rest = (float)(coordinate - below);
     *voxel = (int32_t)below;
     return nearest || rest < (float)VXSI_WARP_SNAP ? 0 : rest;

@@ -1,5 +1,5 @@
-/* The topology of a resampled grid. A new slot is a tile if all that its samples weigh lies in
- * tiles that are alike, and a child otherwise. */
+/* The topology of a resampled grid. A new slot is a tile if every voxel that its samples read lies
+ * in tiles that are alike, and a child otherwise. */
 #ifndef VXSI_FIELD_WARP_TOPOLOGY_KERNELS_H
 #define VXSI_FIELD_WARP_TOPOLOGY_KERNELS_H
 
@@ -8,8 +8,8 @@
 /* A search of more rows of slots than this is not worth making: a child is always right. */
 enum { VXSI_MOST_WARP_ROWS = 4096, VXSI_WARP_BLOCK_SLOTS = 64 };
 
-/* In place of a tile: none met yet; a child met; tiles that differ. */
-enum { VXSI_MET_NOTHING = 0, VXSI_MET_CHILD = 1, VXSI_MET_UNLIKE = 2 };
+/* A search gives the tile that all its slots share, or else one of these. */
+enum { VXSI_FOUND_NOTHING = 0, VXSI_FOUND_CHILD = 1, VXSI_FOUND_MIXED = 2 };
 
 typedef struct vxsi_warp_source {
     vxsi_warp warp;
@@ -18,47 +18,47 @@ typedef struct vxsi_warp_source {
     uint32_t channel_count;
 } vxsi_warp_source;
 
-/* What has been met, after one more child or tile. */
-VXSI_FN vxsi_ref vxsi_meet_tile(const vxsi_warp_source *source, vxsi_ref met, vxsi_ref ref)
+/* Adds one more child or tile to what a search has found. */
+VXSI_FN vxsi_ref vxsi_merge_found(const vxsi_warp_source *source, vxsi_ref found, vxsi_ref ref)
 {
     if (!(ref & VXSI_REF_TILE)) {
-        return VXSI_MET_CHILD;
+        return VXSI_FOUND_CHILD;
     }
-    if (met == VXSI_MET_NOTHING || met == ref) {
+    if (found == VXSI_FOUND_NOTHING || found == ref) {
         return ref;
     }
-    bool alike = vxsi_is_active_tile(met) == vxsi_is_active_tile(ref);
+    bool alike = vxsi_is_active_tile(found) == vxsi_is_active_tile(ref);
     for (uint32_t c = 0; c < source->channel_count && alike; c++) {
-        alike = source->tiles[c][vxsi_ref_tile(met)] == source->tiles[c][vxsi_ref_tile(ref)];
+        alike = source->tiles[c][vxsi_ref_tile(found)] == source->tiles[c][vxsi_ref_tile(ref)];
     }
-    return alike ? met : (vxsi_ref)VXSI_MET_UNLIKE;
+    return alike ? found : (vxsi_ref)VXSI_FOUND_MIXED;
 }
 
-/* Meets up to *count slots along z, and cuts the count to those that it took together. */
-VXSI_FN vxsi_ref vxsi_meet_run(const vxsi_warp_source *source, vxs_accessor *accessor, int level,
-                               vxs_coord at, vxsi_ref met, uint32_t *count)
+/* Searches up to *count slots along z, and cuts the count to those that it took together. */
+VXSI_FN vxsi_ref vxsi_search_run(const vxsi_warp_source *source, vxs_accessor *accessor, int level,
+                                 vxs_coord at, vxsi_ref found, uint32_t *count)
 {
     vxsi_ref node = vxsi_accessor_descend(accessor, at, level ? level - 1 : level);
     uint32_t row = level ? 1U << vxsi_node_bits(level) : 1;
     uint32_t left = row - ((uint32_t)at.z >> vxsi_slot_shift(level) & (row - 1));
     *count = *count < left ? *count : left;
     if (level == VXSI_LEVEL_ROOT || node & VXSI_REF_TILE) {
-        return vxsi_meet_tile(source, met, node);
+        return vxsi_merge_found(source, found, node);
     }
     uint64_t slot = vxsi_node_slot(level, node, at);
     const vxsi_index_word *word = &source->index.words[level][slot >> 6];
     uint64_t run = (((uint64_t)1 << *count) - 1) << (slot & 63);
     if (word->child & run) {
-        return VXSI_MET_CHILD;
+        return VXSI_FOUND_CHILD;
     }
     if (word->stored & run || (word->flag & run && ~word->flag & run)) {
         *count = 1;
     }
-    return vxsi_meet_tile(source, met, vxsi_index_slot(&source->index, level, slot));
+    return vxsi_merge_found(source, found, vxsi_index_slot(&source->index, level, slot));
 }
 
-VXSI_FN vxsi_ref vxsi_meet_slots(const vxsi_warp_source *source, const vxsi_lattice *slots,
-                                 int level, vxsi_ref met)
+VXSI_FN vxsi_ref vxsi_search_slots(const vxsi_warp_source *source, const vxsi_lattice *slots,
+                                   int level, vxsi_ref found)
 {
     vxs_accessor accessor = vxsi_accessor_over(&source->index, NULL);
     for (uint32_t x = 0; x < slots->size[0]; x++) {
@@ -68,14 +68,14 @@ VXSI_FN vxsi_ref vxsi_meet_slots(const vxsi_warp_source *source, const vxsi_latt
                 (void)vxsi_coord_move(&at, vxs_coord_of((int32_t)x, (int32_t)y, (int32_t)z),
                                       1 << slots->shift);
                 count = (uint32_t)slots->size[2] - z;
-                met = vxsi_meet_run(source, &accessor, level, at, met, &count);
-                if (!(met & VXSI_REF_TILE)) {
-                    return met;
+                found = vxsi_search_run(source, &accessor, level, at, found, &count);
+                if (!(found & VXSI_REF_TILE)) {
+                    return found;
                 }
             }
         }
     }
-    return met;
+    return found;
 }
 
 VXSI_FN bool vxsi_box_has_key(const vxsi_index *index, vxs_box box)
@@ -92,31 +92,31 @@ VXSI_FN bool vxsi_box_has_key(const vxsi_index *index, vxs_box box)
  * children there. */
 VXSI_FN uint32_t vxsi_warped_mark(const vxsi_warp_source *source, vxs_coord origin, uint32_t side)
 {
-    vxsi_zone zone = vxsi_warp_sources(&source->warp, origin, side);
-    if (vxsi_zone_beyond_range(zone)) { /* its box would be the range's last voxels */
+    vxsi_bbox bbox = vxsi_warp_sources(&source->warp, origin, side);
+    if (vxsi_bbox_beyond_range(bbox)) { /* its box would be the range's last voxels */
         return VXSI_MARK_BACKGROUND;
     }
-    vxs_box box = vxsi_zone_box(zone, 0);
-    vxsi_ref beyond = vxsi_zone_in_range(zone) ? (vxsi_ref)VXSI_MET_NOTHING : VXSI_REF_BACKGROUND;
-    vxsi_ref met = VXSI_MET_CHILD;
+    vxs_box box = vxsi_bbox_box(bbox, 0);
+    vxsi_ref beyond = vxsi_bbox_in_range(bbox) ? (vxsi_ref)VXSI_FOUND_NOTHING : VXSI_REF_BACKGROUND;
+    vxsi_ref found = VXSI_FOUND_CHILD;
     VXSI_ROLLED
-    for (int level = 0; level < VXSI_LEVELS && met == VXSI_MET_CHILD; level++) {
+    for (int level = 0; level < VXSI_LEVELS && found == VXSI_FOUND_CHILD; level++) {
         vxsi_lattice slots = vxsi_lattice_over(box, vxsi_slot_shift(level), false);
         uint64_t runs = level ? (slots.size[2] >> vxsi_node_bits(level)) + 1 : slots.size[2];
         if (slots.size[0] * slots.size[1] * runs > VXSI_MOST_WARP_ROWS) {
             return level || vxsi_box_has_key(&source->index, box) ? VXSI_MARK_CHILD
                                                                   : VXSI_MARK_BACKGROUND;
         }
-        met = vxsi_meet_slots(source, &slots, level, beyond);
+        found = vxsi_search_slots(source, &slots, level, beyond);
     }
-    return vxsi_mark_of(met);
+    return vxsi_mark_of(found);
 }
 
 typedef struct vxsi_mark_warped_args {
     vxsi_marks marks;
     vxsi_warp_source source;
     vxsi_affine from_source;
-    vxsi_zone matter;         /* the part of the source to search for root slots */
+    vxsi_bbox bounds;         /* the part of the source to search for root slots */
     double support;           /* how far from a sample a voxel can have a weight */
     const vxs_coord *origins; /* of the source's leaves, or of the nodes being marked */
     const vxs_tile *tiles;
@@ -128,10 +128,10 @@ typedef struct vxsi_mark_warped_args {
 VXSI_ITEM_KERNEL(check_warped_range, const vxsi_mark_warped_args *args, uint64_t item)
 {
     const vxs_tile *tile = args->origins ? NULL : &args->tiles[args->first + item];
-    vxsi_zone zone =
-        vxsi_zone_of_cube(tile ? tile->origin : args->origins[item], tile ? tile->side : 8);
-    if (!vxsi_zone_in_range(
-            vxsi_warp_image(&args->source.warp, &args->from_source, zone, args->support))) {
+    vxsi_bbox bbox =
+        vxsi_bbox_of_cube(tile ? tile->origin : args->origins[item], tile ? tile->side : 8);
+    if (!vxsi_bbox_in_range(
+            vxsi_warp_image(&args->source.warp, &args->from_source, bbox, args->support))) {
         vxsi_set_bits(args->marks.words, VXSI_FAULT_RANGE);
     }
 }
@@ -139,18 +139,18 @@ VXSI_ITEM_KERNEL(check_warped_range, const vxsi_mark_warped_args *args, uint64_t
 /* An item is a root slot of the source. */
 VXSI_TEAM_KERNEL(mark_warped_root, const vxsi_mark_warped_args *args, uint64_t item)
 {
-    vxsi_zone zone =
-        vxsi_zone_of_cube(vxsi_key_origin(args->source.index.keys[args->first + item]), 4096);
+    vxsi_bbox bbox =
+        vxsi_bbox_of_cube(vxsi_key_origin(args->source.index.keys[args->first + item]), 4096);
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        zone.low[axis] = vxsi_max_double(zone.low[axis], args->matter.low[axis]);
-        zone.high[axis] = vxsi_min_double(zone.high[axis], args->matter.high[axis]);
-        if (zone.low[axis] > zone.high[axis]) {
+        bbox.low[axis] = vxsi_max_double(bbox.low[axis], args->bounds.low[axis]);
+        bbox.high[axis] = vxsi_min_double(bbox.high[axis], args->bounds.high[axis]);
+        if (bbox.low[axis] > bbox.high[axis]) {
             return;
         }
     }
-    zone = vxsi_warp_image(&args->source.warp, &args->from_source, zone, args->support);
-    vxsi_lattice slots = vxsi_lattice_over(vxsi_zone_box(zone, 1), 12, false);
+    bbox = vxsi_warp_image(&args->source.warp, &args->from_source, bbox, args->support);
+    vxsi_lattice slots = vxsi_lattice_over(vxsi_bbox_box(bbox, 1), 12, false);
     VXSI_TEAM_FOR (i, vxsi_lattice_count(&slots)) {
         vxs_coord origin = vxsi_lattice_point(&slots, i);
         uint32_t mark = vxsi_warped_mark(&args->source, origin, 4096);
@@ -181,7 +181,7 @@ VXSI_TEAM_KERNEL(mark_warped_slots, const vxsi_mark_warped_args *args, uint64_t 
 }
 
 /* Tries one slot of a lower node, at random, for an estimate of the leaves. */
-VXSI_ITEM_KERNEL(poll_warped_leaves, const vxsi_mark_warped_args *args, uint64_t node)
+VXSI_ITEM_KERNEL(estimate_warped_leaves, const vxsi_mark_warped_args *args, uint64_t node)
 {
     vxs_coord origin = vxsi_cube_origin(args->origins[node], (uint32_t)vxsi_hash64(node), 3, 4);
     if (vxsi_warped_mark(&args->source, origin, 8) == VXSI_MARK_CHILD) {

@@ -12,19 +12,19 @@ typedef struct vxsi_request_warped_args {
 } vxsi_request_warped_args;
 
 /* What a leaf's samples read. Samplers also read the next voxels when those have no weight. */
-VXSI_FN vxsi_zone vxsi_warp_reads(const vxsi_warp *warp, vxs_coord origin)
+VXSI_FN vxsi_bbox vxsi_warp_reads(const vxsi_warp *warp, vxs_coord origin)
 {
-    vxsi_zone zone = vxsi_warp_sources(warp, origin, 8);
+    vxsi_bbox bbox = vxsi_warp_sources(warp, origin, 8);
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        zone.high[axis] += warp->interpolation != VXS_INTERPOLATION_NEAREST;
+        bbox.high[axis] += warp->interpolation != VXS_INTERPOLATION_NEAREST;
     }
-    return zone;
+    return bbox;
 }
 
-VXSI_FN void vxsi_want_zone(const vxsi_ghost_requests *requests, vxsi_zone zone)
+VXSI_FN void vxsi_request_bbox(const vxsi_ghost_requests *requests, vxsi_bbox bbox)
 {
-    vxsi_lattice cells = vxsi_lattice_over(vxsi_zone_box(zone, 1), 3, false);
+    vxsi_lattice cells = vxsi_lattice_over(vxsi_bbox_box(bbox, 1), 3, false);
     for (uint64_t cell = 0; cell < vxsi_lattice_count(&cells); cell++) {
         vxsi_request_ghost(requests,
                            vxsi_index_find(&requests->index, vxsi_lattice_point(&cells, cell)));
@@ -35,17 +35,17 @@ VXSI_FN void vxsi_want_zone(const vxsi_ghost_requests *requests, vxsi_zone zone)
 VXSI_ITEM_KERNEL(request_warped, const vxsi_request_warped_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
-    vxsi_zone zone = vxsi_warp_reads(&args->warp, origin);
+    vxsi_bbox bbox = vxsi_warp_reads(&args->warp, origin);
     bool skips = false;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        skips |= zone.high[axis] - zone.low[axis] > 2 * VXSI_WINDOW_SIDE;
+        skips |= bbox.high[axis] - bbox.low[axis] > 2 * VXSI_WINDOW_SIDE;
     }
     skips &= args->warp.interpolation == VXS_INTERPOLATION_NEAREST;
     for (uint32_t i = 0; i < (skips ? VXS_LEAF_VOXELS : 1U); i++) {
-        vxsi_want_zone(&args->requests,
-                       skips ? vxsi_warp_sources(&args->warp, vxsi_voxel_coord(origin, i), 1)
-                             : zone);
+        vxsi_request_bbox(&args->requests,
+                          skips ? vxsi_warp_sources(&args->warp, vxsi_voxel_coord(origin, i), 1)
+                                : bbox);
     }
 }
 

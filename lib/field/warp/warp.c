@@ -1,4 +1,4 @@
-/* Making warps, on the host. */
+/* Making and inspecting warps: the maps from new voxels to positions in a source grid. */
 #include "field/warp/warp.h"
 
 #include "base/transform.h"
@@ -8,14 +8,14 @@
 
 static const double SLOPE_TOLERANCE = 1e-6;
 
-vxs_status vxsi_frustum_matter(const vxs_grid *grid, const vxs_transform *frustum, vxsi_zone *zone)
+vxs_status vxsi_frustum_bounds(const vxs_grid *grid, const vxs_transform *frustum, vxsi_bbox *bbox)
 {
     uint64_t active = 0;
     vxs_box box;
     VXSI_TRY(vxsi_count_active(grid->topology, &active, &box));
     for (int axis = 0; axis < 3; axis++) {
-        zone->low[axis] = active ? vxsi_coord_along(box.min, axis) : frustum->frustum.min[axis];
-        zone->high[axis] = active ? vxsi_coord_along(box.max, axis) : frustum->frustum.max[axis];
+        bbox->low[axis] = active ? vxsi_coord_along(box.min, axis) : frustum->frustum.min[axis];
+        bbox->high[axis] = active ? vxsi_coord_along(box.max, axis) : frustum->frustum.max[axis];
     }
     return VXS_OK;
 }
@@ -32,10 +32,10 @@ static vxs_status taper(const vxs_grid *grid, const vxs_transform *frustum, vxsi
     warp->shift[1] = map.middle[1];
     warp->widening = map.z_step * map.widening;
     warp->spread = map.spread - map.first_k * warp->widening;
-    vxsi_zone matter;
-    VXSI_TRY(vxsi_frustum_matter(grid, frustum, &matter));
+    vxsi_bbox bounds;
+    VXSI_TRY(vxsi_frustum_bounds(grid, frustum, &bounds));
     warp->least_spread =
-        VXSI_MIN(vxsi_warp_spread(warp, matter.low[2]), vxsi_warp_spread(warp, matter.high[2])) / 2;
+        VXSI_MIN(vxsi_warp_spread(warp, bounds.low[2]), vxsi_warp_spread(warp, bounds.high[2])) / 2;
     VXSI_REQUIRE(warp->least_spread > 0,
                  "the active voxels reach the frustum's apex, where they have no width");
     return VXS_OK;

@@ -23,7 +23,7 @@ double vxsi_warp_rate(const vxsi_warp *warp, int axis);
 vxsi_affine vxsi_warp_inverse(const vxsi_warp *warp);
 
 /* The box of a frustum's active voxels, or its own if there is none. */
-vxs_status vxsi_frustum_matter(const vxs_grid *grid, const vxs_transform *frustum, vxsi_zone *zone);
+vxs_status vxsi_frustum_bounds(const vxs_grid *grid, const vxs_transform *frustum, vxsi_bbox *bbox);
 
 /* The samples, under a description with the source's channels and background. Leaves that are
  * uniform become tiles. */

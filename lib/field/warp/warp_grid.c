@@ -1,18 +1,24 @@
-/* The launches that sample a grid through a warp. */
+/* Resamples a grid through a warp, with nearest, trilinear or triquadratic interpolation.
+ *
+ * The new topology is built from the root down. Each new slot looks up the box of source voxels
+ * that its samples read, a row of source slots at a time, and becomes a tile if only equal tiles
+ * lie there. That box may be too large, but never too small. The leaves are then sampled, on a CPU
+ * from a dense copy of what each one reads (window.h), and those that come out uniform become
+ * tiles. */
 #include "field/warp/topology_kernels.h"
 #include "field/warp/values_kernels.h"
 #include "field/warp/warp.h"
 #include "grid/collapse.h"
 
 /* From this many lower nodes on, the leaves are estimated before their slots are all searched. */
-enum { POLLED_NODES = 1024 };
+enum { ESTIMATE_FROM_NODES = 1024 };
 
 /* The new root slots that one of the source's may cover. */
 static const double MOST_ROOT_SLOTS = 1 << 22;
 
 typedef struct warping {
     const vxs_grid *source;
-    vxsi_mark_warped_args survey;
+    vxsi_mark_warped_args marking;
     bool from_faces, to_faces; /* which of the two grids are staggered */
 } warping;
 
@@ -22,12 +28,12 @@ static vxs_status require_leaves(const vxs_grid *source, double leaves)
     return vxsi_pool_require_about(source->topology->devices, bytes);
 }
 
-static vxs_status survey(const vxsi_stage *stage, const warping *work,
-                         VXSI_VARIANT(vxsi_mark_warped_args) kernel, vxsi_shares items,
-                         const vxs_array *origins, vxs_array *leaf_count)
+static vxs_status run_marking(const vxsi_stage *stage, const warping *work,
+                              VXSI_VARIANT(vxsi_mark_warped_args) kernel, vxsi_shares items,
+                              const vxs_array *origins, vxs_array *leaf_count)
 {
     const vxsi_topology *topology = work->source->topology;
-    vxsi_mark_warped_args args = work->survey;
+    vxsi_mark_warped_args args = work->marking;
     vxsi_launch launch = VXSI_VARIANT_LAUNCH(kernel, &args, topology->devices, items);
     vxsi_binds_first(&launch, &args.first, &launch.items);
     vxsi_writes_marks(&launch, &args.marks, stage);
@@ -41,14 +47,15 @@ static vxs_status survey(const vxsi_stage *stage, const warping *work,
     return vxsi_run(&launch);
 }
 
-static vxs_status poll_leaves(const vxsi_stage *stage, const warping *work, uint64_t nodes)
+static vxs_status estimate_leaves(const vxsi_stage *stage, const warping *work, uint64_t nodes)
 {
     uint64_t leaves = 0;
     VXSI_OWNED(vxs_array) count = NULL;
     VXSI_TRY(vxsi_array_create_zeroed(stage->topology->devices, vxsi_shares_leader(1),
                                       sizeof leaves, &count));
-    VXSI_TRY(survey(stage, work, VXSI_KERNEL(poll_warped_leaves), vxsi_shares_leader(nodes),
-                    stage->topology->nodes[VXSI_LEVEL_LOWER], count));
+    VXSI_TRY(run_marking(stage, work, VXSI_KERNEL(estimate_warped_leaves),
+                         vxsi_shares_leader(nodes), stage->topology->nodes[VXSI_LEVEL_LOWER],
+                         count));
     VXSI_TRY(vxsi_array_download(count, VXSI_LEADER, &leaves));
     return require_leaves(work->source, (double)leaves / 2);
 }
@@ -59,34 +66,36 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const vxsi_topology *source = work->source->topology;
     vxs_device_mesh *devices = source->devices;
     if (stage->level == VXSI_LEVEL_ROOT) {
-        VXSI_TRY(survey(stage, work, VXSI_KERNEL(check_warped_range), source->leaves,
-                        source->origins, NULL));
-        VXSI_TRY(survey(stage, work, VXSI_KERNEL(check_warped_range),
-                        vxsi_shares_even(devices, vxsi_stored_tile_count(source)), NULL, NULL));
-        return survey(stage, work, VXSI_KERNEL(mark_warped_root),
-                      vxsi_shares_even(devices, source->key_count), NULL, NULL);
+        VXSI_TRY(run_marking(stage, work, VXSI_KERNEL(check_warped_range), source->leaves,
+                             source->origins, NULL));
+        VXSI_TRY(run_marking(stage, work, VXSI_KERNEL(check_warped_range),
+                             vxsi_shares_even(devices, vxsi_stored_tile_count(source)), NULL,
+                             NULL));
+        return run_marking(stage, work, VXSI_KERNEL(mark_warped_root),
+                           vxsi_shares_even(devices, source->key_count), NULL, NULL);
     }
     uint64_t nodes = stage->topology->child_counts[stage->level - 1];
-    if (stage->level == VXSI_LEVEL_LOWER && nodes >= POLLED_NODES) {
-        VXSI_TRY(poll_leaves(stage, work, nodes));
+    if (stage->level == VXSI_LEVEL_LOWER && nodes >= ESTIMATE_FROM_NODES) {
+        VXSI_TRY(estimate_leaves(stage, work, nodes));
     }
     uint64_t blocks = vxsi_slot_count(stage->topology, stage->level) / VXSI_WARP_BLOCK_SLOTS;
-    return survey(stage, work, VXSI_KERNEL(mark_warped_slots), vxsi_shares_even(devices, blocks),
-                  stage->topology->nodes[stage->level], NULL);
+    return run_marking(stage, work, VXSI_KERNEL(mark_warped_slots),
+                       vxsi_shares_even(devices, blocks), stage->topology->nodes[stage->level],
+                       NULL);
 }
 
 /* Refuses an enlargement that cannot fit, before any slot is searched. */
-static vxs_status look_ahead(const warping *work)
+static vxs_status check_enlargement(const warping *work)
 {
-    const vxsi_mark_warped_args *args = &work->survey;
+    const vxsi_mark_warped_args *args = &work->marking;
     const vxsi_warp *warp = &args->source.warp;
     const vxsi_topology *topology = work->source->topology;
-    vxsi_zone zone = warp->tapers ? args->matter : vxsi_zone_of_cube((vxs_coord){0}, 4096);
-    zone = vxsi_warp_image(warp, &args->from_source, zone, args->support);
+    vxsi_bbox bbox = warp->tapers ? args->bounds : vxsi_bbox_of_cube((vxs_coord){0}, 4096);
+    bbox = vxsi_warp_image(warp, &args->from_source, bbox, args->support);
     double root_slots = 1;
     double growth = warp->tapers ? 0 : 1;
     for (int axis = 0; axis < 3; axis++) {
-        root_slots *= (zone.high[axis] - zone.low[axis]) / 4096 + 2;
+        root_slots *= (bbox.high[axis] - bbox.low[axis]) / 4096 + 2;
         growth /= vxsi_warp_rate(warp, axis);
     }
     VXSI_TRY(require_leaves(work->source, vxsi_leaf_count(topology) * growth));
@@ -101,13 +110,13 @@ static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_
                        warping *work)
 {
     *work = (warping){.source = source,
-                      .survey = {.source = {*warp, .channel_count = source->desc->channels},
-                                 .from_source = vxsi_warp_inverse(warp),
-                                 .matter = {{INT32_MIN, INT32_MIN, INT32_MIN},
-                                            {INT32_MAX, INT32_MAX, INT32_MAX}}},
+                      .marking = {.source = {*warp, .channel_count = source->desc->channels},
+                                  .from_source = vxsi_warp_inverse(warp),
+                                  .bounds = {{INT32_MIN, INT32_MIN, INT32_MIN},
+                                             {INT32_MAX, INT32_MAX, INT32_MAX}}},
                       .from_faces = vxsi_is_staggered(source->desc),
                       .to_faces = vxsi_is_staggered(desc)};
-    vxsi_mark_warped_args *args = &work->survey;
+    vxsi_mark_warped_args *args = &work->marking;
     args->source.warp.slack = work->from_faces || work->to_faces ? 0.5 : 0;
     args->support = warp->interpolation == VXS_INTERPOLATION_NEAREST     ? 0.5
                     : warp->interpolation == VXS_INTERPOLATION_TRILINEAR ? 1
@@ -115,15 +124,15 @@ static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_
     args->support += args->source.warp.slack;
     if (warp->tapers) {
         args->support += VXSI_WIDEST_TENT;
-        VXSI_TRY(vxsi_frustum_matter(source, source->desc->transform, &args->matter));
+        VXSI_TRY(vxsi_frustum_bounds(source, source->desc->transform, &args->bounds));
     }
-    return look_ahead(work);
+    return check_enlargement(work);
 }
 
 /* A staggered channel lies half a voxel down its own axis. */
 static vxsi_warp channel_warp(const warping *work, uint32_t channel)
 {
-    vxsi_warp warp = work->survey.source.warp;
+    vxsi_warp warp = work->marking.source.warp;
     warp.slack = 0;
     for (int axis = 0; axis < 3 && work->to_faces; axis++) {
         warp.to_source.rows[axis][3] -= warp.to_source.rows[axis][channel] / 2;
@@ -139,7 +148,7 @@ static vxs_status sample_tiles(const warping *work, uint32_t channel, vxs_grid *
     const vxsi_topology *topology = grid->topology;
     vxs_array **tiles = &grid->channels[channel].tiles;
     VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), tiles));
-    vxsi_warp_tiles_args args = {.warp = work->survey.source.warp};
+    vxsi_warp_tiles_args args = {.warp = work->marking.source.warp};
     vxsi_launch launch = VXSI_LAUNCH(warp_tiles, &args, topology->devices, (*tiles)->shares);
     vxsi_reads_index(&launch, &args.index, work->source->topology);
     vxsi_reads(&launch, &args.source, work->source->channels[channel].tiles);
@@ -184,10 +193,10 @@ static vxs_status sample(const vxs_grid *source, const vxsi_warp *warp, const vx
     VXSI_TRY(vxsi_grid_create_leaves(sampled));
 
     VXSI_OWNED(vxsi_ghost_plan) ghosts = NULL;
-    vxsi_request_warped_args wanted = {.warp = work.survey.source.warp};
-    vxsi_launch wanting = VXSI_LEAF_LAUNCH(request_warped, &wanted, topology);
-    vxsi_reads(&wanting, &wanted.origins, topology->origins);
-    VXSI_TRY(vxsi_plan_ghosts(&wanting, &wanted.requests, source->topology, &ghosts));
+    vxsi_request_warped_args request = {.warp = work.marking.source.warp};
+    vxsi_launch requesting = VXSI_LEAF_LAUNCH(request_warped, &request, topology);
+    vxsi_reads(&requesting, &request.origins, topology->origins);
+    VXSI_TRY(vxsi_plan_ghosts(&requesting, &request.requests, source->topology, &ghosts));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
         VXSI_TRY(sample_tiles(&work, c, sampled));
         VXSI_TRY(

@@ -10,10 +10,10 @@
 enum { VXSI_WINDOW_SIDE = 32, VXSI_WINDOW_VOXELS = VXSI_LANES == 1 ? 12288 : 1 };
 
 /* Where 32 new voxels are sampled. */
-typedef struct vxsi_warp_places {
+typedef struct vxsi_warp_positions {
     int32_t voxels[3][32];
     float offsets[3][32];
-} vxsi_warp_places;
+} vxsi_warp_positions;
 
 /* Its rows run along z, over whole cells. */
 typedef struct vxsi_window {
@@ -43,17 +43,17 @@ VXSI_FN void vxsi_window_take_cell(vxsi_window *window, const vxsi_channel_view 
     }
 }
 
-/* False if the zone is too large, or at the end of the range. masks may be NULL. */
+/* False if the box is too large, or at the end of the range. masks may be NULL. */
 VXSI_FN bool vxsi_window_fill(vxsi_window *window, vxs_accessor *accessor, const vxsi_span *masks,
-                              vxsi_zone zone)
+                              vxsi_bbox bbox)
 {
     for (int axis = 0; axis < 3; axis++) {
-        if (!(zone.high[axis] - zone.low[axis] < VXSI_WINDOW_SIDE &&
-              fabs(zone.low[axis]) < INT32_MAX - 2 * VXSI_WINDOW_SIDE)) {
+        if (!(bbox.high[axis] - bbox.low[axis] < VXSI_WINDOW_SIDE &&
+              fabs(bbox.low[axis]) < INT32_MAX - 2 * VXSI_WINDOW_SIDE)) {
             return false;
         }
     }
-    vxs_box box = vxsi_zone_box(zone, 0);
+    vxs_box box = vxsi_bbox_box(bbox, 0);
     window->origin = vxs_coord_of(box.min.x, box.min.y, box.min.z & -8);
     window->rows = box.max.y - box.min.y + 1;
     window->row_length = (box.max.z | 7) - window->origin.z + 1;
@@ -75,7 +75,8 @@ VXSI_FN bool vxsi_window_fill(vxsi_window *window, vxs_accessor *accessor, const
     return true;
 }
 
-VXSI_FN int32_t vxsi_window_row(const vxsi_window *window, const vxsi_warp_places *at, uint32_t i)
+VXSI_FN int32_t vxsi_window_row(const vxsi_window *window, const vxsi_warp_positions *at,
+                                uint32_t i)
 {
     return (at->voxels[0][i] - window->origin.x) * window->rows +
            (at->voxels[1][i] - window->origin.y);
@@ -113,8 +114,8 @@ VXSI_FN float vxsi_window_patch(const vxsi_window *window, int32_t voxel, int32_
     return vxsi_parabola(rows, y, 0);
 }
 
-VXSI_FN float vxsi_window_sample(const vxsi_window *window, const vxsi_warp_places *at, uint32_t i,
-                                 vxs_interpolation interpolation)
+VXSI_FN float vxsi_window_sample(const vxsi_window *window, const vxsi_warp_positions *at,
+                                 uint32_t i, vxs_interpolation interpolation)
 {
     int32_t voxel =
         vxsi_window_row(window, at, i) * window->row_length + (at->voxels[2][i] - window->origin.z);
@@ -136,7 +137,7 @@ VXSI_FN float vxsi_window_sample(const vxsi_window *window, const vxsi_warp_plac
     return value;
 }
 
-VXSI_FN bool vxsi_window_is_active(const vxsi_window *window, const vxsi_warp_places *at,
+VXSI_FN bool vxsi_window_is_active(const vxsi_window *window, const vxsi_warp_positions *at,
                                    uint32_t i, vxs_interpolation interpolation)
 {
     int32_t first = interpolation == VXS_INTERPOLATION_TRIQUADRATIC ? -1 : 0;
@@ -162,26 +163,26 @@ VXSI_FN bool vxsi_sample_window(const vxsi_window *window, const vxsi_warp *warp
                                 uint32_t first, vxs_interpolation interpolation, float *values,
                                 uint32_t *states)
 {
-    vxsi_warp_places places;
+    vxsi_warp_positions positions;
     bool nearest = interpolation == VXS_INTERPOLATION_NEAREST;
     for (uint32_t i = 0; i < 32; i++) {
         double spread;
         vxs_double3 at = vxsi_warp_point(warp, false, vxsi_voxel_coord(origin, first + i), &spread);
-        places.offsets[0][i] = vxsi_warp_split(at.x, nearest, &places.voxels[0][i]);
-        places.offsets[1][i] = vxsi_warp_split(at.y, nearest, &places.voxels[1][i]);
-        places.offsets[2][i] = vxsi_warp_split(at.z, nearest, &places.voxels[2][i]);
+        positions.offsets[0][i] = vxsi_warp_split(at.x, nearest, &positions.voxels[0][i]);
+        positions.offsets[1][i] = vxsi_warp_split(at.y, nearest, &positions.voxels[1][i]);
+        positions.offsets[2][i] = vxsi_warp_split(at.z, nearest, &positions.voxels[2][i]);
     }
     float samples[32];
     for (uint32_t i = 0; i < 32; i++) {
-        samples[i] = vxsi_window_sample(window, &places, i, interpolation);
+        samples[i] = vxsi_window_sample(window, &positions, i, interpolation);
     }
     memcpy(values, samples, sizeof samples);
-    uint32_t odd = 0;
-    VXSI_VOTE(odd, i, !(fabsf(samples[i]) <= FLT_MAX));
+    uint32_t not_finite = 0;
+    VXSI_VOTE(not_finite, i, !(fabsf(samples[i]) <= FLT_MAX));
     if (states) {
-        VXSI_VOTE(*states, i, vxsi_window_is_active(window, &places, i, interpolation));
+        VXSI_VOTE(*states, i, vxsi_window_is_active(window, &positions, i, interpolation));
     }
-    return !odd;
+    return !not_finite;
 }
 
 #endif

@@ -1,3 +1,10 @@
+/* Resamples a level set into another index space, by interpolating its values and redistancing. It
+ * needs no prefilter. Both ends of every new edge that the surface crosses must be sampled within
+ * the old band, so that band is widened first.
+ *
+ * Where the scales differ by more than 2.5, it goes by factors of two, so that no band is ever many
+ * voxels wide. For an intersection or a difference, what is far from the first operand is cut away
+ * on the way. */
 #include "ops/levelset/conform.h"
 
 #include "base/transform.h"
@@ -147,8 +154,9 @@ vxs_status vxsi_level_set_conform(const vxs_grid *grid, const vxs_grid *other, b
 }
 
 /* For voxels of any shape: measures the distances as if they were cubes, and samples those. */
-static vxs_status straighten(vxs_grid **grid, const vxs_transform *from, const vxs_transform *to,
-                             float background, vxs_interpolation interpolation)
+static vxs_status resample_as_cubes(vxs_grid **grid, const vxs_transform *from,
+                                    const vxs_transform *to, float background,
+                                    vxs_interpolation interpolation)
 {
     vxsi_warp warp;
     VXSI_TRY(vxsi_warp_between(*grid, from, to, interpolation, &warp));
@@ -211,9 +219,9 @@ vxs_status vxsi_level_set_resample(const vxs_grid *grid, const vxs_transform *fr
         double side = VXSI_MIN(VXSI_MAX(new_side, old_side / STAGE_RATIO), old_side * STAGE_BAND);
         vxs_transform first = scaled_by(*to, side / new_side);
         arrived = side == new_side;
-        VXSI_TRY(straighten(&solid, from, &first,
-                            arrived ? background : (float)(STAGE_BAND * longest_side(&first)),
-                            smooth.interpolation));
+        VXSI_TRY(resample_as_cubes(
+            &solid, from, &first, arrived ? background : (float)(STAGE_BAND * longest_side(&first)),
+            smooth.interpolation));
     }
     if (!arrived) {
         VXSI_TRY(approach_scale(&solid, to, NULL, &smooth));

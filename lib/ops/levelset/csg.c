@@ -1,3 +1,10 @@
+/* Constructive solid geometry on level sets: a union is the minimum of two distances, and the other
+ * operations follow by negation. A blend is the quadratic smooth minimum, for which both bands are
+ * widened first and the result is redistanced.
+ *
+ * The two indices are combined 64 slots at a time, so a leaf under the other operand's inside tile
+ * is never made. Without a blend, coincident faces are welded, so that they leave no gap or
+ * film. */
 #include "base/options.h"
 #include "field/redistance.h"
 #include "grid/stencil_pass.h"
@@ -67,7 +74,7 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
 
 static vxs_status weld_and_prune(vxs_grid **grid, const vxs_array *leaf_marks)
 {
-    vxsi_weld_args args = {.hair = (float)(1e-4 * vxsi_voxel_of(*grid))};
+    vxsi_weld_args args = {.epsilon = (float)(1e-4 * vxsi_voxel_of(*grid))};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*grid)->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
     return vxsi_band_drop_leaves(grid, leaf_marks);

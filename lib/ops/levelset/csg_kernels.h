@@ -9,28 +9,28 @@
 #include <voxspan/level_set.h>
 
 /* Up to 64 slots: which hold a child, and which are inside throughout. */
-typedef struct vxsi_sides {
+typedef struct vxsi_csg_slots {
     uint64_t child, inside;
-} vxsi_sides;
+} vxsi_csg_slots;
 
-VXSI_FN vxsi_sides vxsi_sides_of(vxsi_ref ref)
+VXSI_FN vxsi_csg_slots vxsi_csg_slots_of(vxsi_ref ref)
 {
-    vxsi_sides sides = {ref & VXSI_REF_TILE ? 0 : UINT64_MAX,
-                        ref == VXSI_REF_INSIDE ? UINT64_MAX : 0};
-    return sides;
+    vxsi_csg_slots slots = {ref & VXSI_REF_TILE ? 0 : UINT64_MAX,
+                            ref == VXSI_REF_INSIDE ? UINT64_MAX : 0};
+    return slots;
 }
 
-VXSI_FN vxsi_sides vxsi_complement(vxsi_sides sides, bool flip)
+VXSI_FN vxsi_csg_slots vxsi_complement(vxsi_csg_slots slots, bool flip)
 {
-    sides.inside = flip ? ~(sides.child | sides.inside) : sides.inside;
-    return sides;
+    slots.inside = flip ? ~(slots.child | slots.inside) : slots.inside;
+    return slots;
 }
 
 /* Intersection and difference are unions of complements. A tile that is inside hides the other
  * operand's child. */
-VXSI_FN vxsi_sides vxsi_combine_sides(vxsi_sides a, vxsi_sides b, vxs_csg operation)
+VXSI_FN vxsi_csg_slots vxsi_combine_slots(vxsi_csg_slots a, vxsi_csg_slots b, vxs_csg operation)
 {
-    vxsi_sides both = {a.child | b.child, a.inside ^ b.inside};
+    vxsi_csg_slots both = {a.child | b.child, a.inside ^ b.inside};
     if (operation != VXS_CSG_XOR) {
         both.inside = vxsi_complement(a, operation != VXS_CSG_UNION).inside |
                       vxsi_complement(b, operation == VXS_CSG_INTERSECTION).inside;
@@ -54,32 +54,32 @@ VXSI_ITEM_KERNEL(mark_csg_root, const vxsi_csg_marks_args *args, uint64_t item)
     const vxsi_index *b = &args->operands[1];
     vxs_coord at =
         vxsi_key_origin(item < a->key_count ? a->keys[item] : b->keys[item - a->key_count]);
-    vxsi_sides both = vxsi_combine_sides(vxsi_sides_of(vxsi_index_descend(a, at, VXSI_LEVEL_ROOT)),
-                                         vxsi_sides_of(vxsi_index_descend(b, at, VXSI_LEVEL_ROOT)),
-                                         args->operation);
+    vxsi_csg_slots both = vxsi_combine_slots(
+        vxsi_csg_slots_of(vxsi_index_descend(a, at, VXSI_LEVEL_ROOT)),
+        vxsi_csg_slots_of(vxsi_index_descend(b, at, VXSI_LEVEL_ROOT)), args->operation);
     if (both.child | both.inside) {
         vxsi_mark_root(&args->marks, at, both.child ? VXSI_MARK_CHILD : VXSI_MARK_INSIDE);
     }
 }
 
-VXSI_FN vxsi_sides vxsi_word_sides(const vxsi_index *index, int level, vxs_coord at)
+VXSI_FN vxsi_csg_slots vxsi_csg_word(const vxsi_index *index, int level, vxs_coord at)
 {
     vxsi_ref node = vxsi_index_descend(index, at, level - 1);
     if (node & VXSI_REF_TILE) {
-        return vxsi_sides_of(node);
+        return vxsi_csg_slots_of(node);
     }
     const vxsi_index_word *word = &index->words[level][vxsi_node_slot(level, node, at) >> 6];
-    vxsi_sides sides = {word->child, word->flag};
-    return sides;
+    vxsi_csg_slots slots = {word->child, word->flag};
+    return slots;
 }
 
 VXSI_ITEM_KERNEL(mark_csg_words, const vxsi_csg_marks_args *args, uint64_t word)
 {
     int level = args->marks.level;
     vxs_coord at = vxsi_slot_origin(&args->marks.index, args->nodes, level, word * 64);
-    vxsi_sides both =
-        vxsi_combine_sides(vxsi_word_sides(&args->operands[0], level, at),
-                           vxsi_word_sides(&args->operands[1], level, at), args->operation);
+    vxsi_csg_slots both =
+        vxsi_combine_slots(vxsi_csg_word(&args->operands[0], level, at),
+                           vxsi_csg_word(&args->operands[1], level, at), args->operation);
     args->marks.words[word * VXSI_MARK_KINDS + vxsi_lowest_bit(VXSI_MARK_CHILD)] = both.child;
     args->marks.words[word * VXSI_MARK_KINDS + vxsi_lowest_bit(VXSI_MARK_INSIDE)] = both.inside;
 }
@@ -135,7 +135,7 @@ VXSI_TEAM_KERNEL(combine_leaves, const vxsi_combine_leaves_args *args, uint64_t 
 
 typedef struct vxsi_weld_args {
     vxsi_stencil stencil;
-    float hair; /* a distance that is no more than rounding */
+    float epsilon; /* a distance that is no more than rounding */
 } vxsi_weld_args;
 
 /* Where two surfaces coincide on a plane of voxels, they leave a gap or a film with no thickness.
@@ -148,10 +148,10 @@ VXSI_LIGHT_KERNEL(weld, float, const vxsi_weld_args *args, vxsi_patch patch)
     for (int axis = 0; axis < 3; axis++) {
         float before = vxsi_along(patch, axis, -1);
         float after = vxsi_along(patch, axis, 1);
-        welded = vxsi_max(before, after) < -args->hair ? -args->hair : welded;
-        welded = vxsi_min(before, after) > args->hair ? fabsf(value) : welded;
+        welded = vxsi_max(before, after) < -args->epsilon ? -args->epsilon : welded;
+        welded = vxsi_min(before, after) > args->epsilon ? fabsf(value) : welded;
     }
-    return fabsf(value) <= args->hair ? welded : value;
+    return fabsf(value) <= args->epsilon ? welded : value;
 }
 
 #endif

@@ -5,7 +5,7 @@
 
 #include "field/band.h"
 
-/* The grid is trimmed, has plain tiles, and is the caller's alone. It is left to be settled.
+/* The grid is trimmed, has plain tiles, and is the caller's alone. The caller prunes it afterwards.
  *
  * If buried is NULL, any voxel may change except those beside the surface, which so stays where it
  * is. Otherwise its masks hold the voxels that were outside, and only those near their walls do. */

@@ -30,17 +30,17 @@ VXSI_STENCIL_KERNEL(deepen, float, VXSI_CROSS, 2, const vxsi_deepen_args *args, 
     return (deeper & !(at_surface & (args->keep_surface != 0))) ? estimate : bound;
 }
 
-typedef struct vxsi_sift_depths_args {
+typedef struct vxsi_select_deepened_args {
     float *leaves;
     const float *bounds;
     vxs_mask *masks;
     float margin;
     bool restore;
-} vxsi_sift_depths_args;
+} vxsi_select_deepened_args;
 
 /* Adds the voxels that are deeper than their bounds by the margin to the masks. Or restores: leaves
  * only those in the masks, and returns all others to their bounds. */
-VXSI_TEAM_KERNEL(sift_depths, const vxsi_sift_depths_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(select_deepened, const vxsi_select_deepened_args *args, uint64_t leaf)
 {
     for (uint64_t half = 0; half < 16; half++) {
         float *values = args->leaves + leaf * VXS_LEAF_VOXELS + half * 32;
@@ -63,12 +63,12 @@ VXSI_TEAM_KERNEL(sift_depths, const vxsi_sift_depths_args *args, uint64_t leaf)
     }
 }
 
-typedef struct vxsi_turn_inside_args {
+typedef struct vxsi_flip_inside_args {
     float *leaves;
     const vxs_mask *masks;
-} vxsi_turn_inside_args;
+} vxsi_flip_inside_args;
 
-VXSI_TEAM_KERNEL(turn_inside, const vxsi_turn_inside_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(flip_inside, const vxsi_flip_inside_args *args, uint64_t leaf)
 {
     float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {

@@ -1,4 +1,9 @@
-/* Advection and morphing. Each step grows the band, moves it, restores its slope and trims it. */
+/* Advects and morphs level sets, by solving the level-set equation with HJ-WENO5 or first-order
+ * upwind differences in space and TVD Runge-Kutta in time. The band is tracked as in field/band.c,
+ * so no step may move the surface by more than a voxel.
+ *
+ * Each step's length comes from the CFL condition, with the top speed reduced over all devices.
+ * Morphing is motion along the normal at a speed of the level set less its target. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/collective.h"
@@ -39,9 +44,9 @@ static vxs_status sample_field(evolution *work, const vxs_grid *grid)
 {
     for (uint32_t c = 0; work->field && c < work->field->desc->channels; c++) {
         if (work->field_is_target) {
-            VXSI_OWNED(vxs_grid) carried = NULL;
-            VXSI_TRY(vxsi_grid_remap(work->field, grid->topology, &carried));
-            work->samples[c] = vxsi_array_retain(carried->channels[c].leaves);
+            VXSI_OWNED(vxs_grid) remapped = NULL;
+            VXSI_TRY(vxsi_grid_remap(work->field, grid->topology, &remapped));
+            work->samples[c] = vxsi_array_retain(remapped->channels[c].leaves);
         } else {
             VXSI_TRY(vxsi_sample_channel(grid, false, work->field, c, &work->samples[c]));
         }
@@ -57,7 +62,8 @@ static void drop_samples(evolution *work)
     }
 }
 
-/* Declares the motion, times a factor. With no field, the level set stands in for it at no gain. */
+/* Declares the motion, times a factor. With no field, the level set is bound in its place, with a
+ * gain of 0. */
 static void reads_motion(vxsi_launch *launch, vxsi_motion *member, const evolution *work,
                          const vxs_grid *grid, double factor)
 {
@@ -95,7 +101,7 @@ static vxs_status find_top_speed(const evolution *work, const vxs_grid *grid, do
 }
 
 /* The factor by which the flow varies, once some of the duration has passed. */
-static double strength(const evolution *work, double elapsed)
+static double time_factor(const evolution *work, double elapsed)
 {
     double direction = work->duration < 0 ? -1 : 1;
     if (work->kind != VXSI_ENRIGHT_FLOW) {
@@ -106,7 +112,7 @@ static double strength(const evolution *work, double elapsed)
     return direction * (fmod(whole, 2) == 0 ? 1 : -1) * (double)vxsi_cos_pi((float)(turns - whole));
 }
 
-/* The longest stable step from now, allowing for how fast the flow can gain strength. */
+/* The longest stable step from now, allowing for how fast the flow can speed up. */
 static double longest_step(const evolution *work, double top_speed, double elapsed)
 {
     double cfl = schemes[work->options.time_order - 1].cfl * work->options.cfl;
@@ -117,7 +123,7 @@ static double longest_step(const evolution *work, double top_speed, double elaps
     if (work->kind != VXSI_ENRIGHT_FLOW || top_speed == 0) {
         return travel;
     }
-    double now = fabs(strength(work, elapsed));
+    double now = fabs(time_factor(work, elapsed));
     return 2 * travel / (now + sqrt(now * now + 4 * travel * 3.1416 / ENRIGHT_PERIOD));
 }
 
@@ -135,7 +141,7 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
         vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][work->options.scheme],
                                                       &args, grid->topology);
         reads_motion(&launch, &args.motion, work, grid,
-                     step * strength(work, elapsed + scheme->times[stage] * step));
+                     step * time_factor(work, elapsed + scheme->times[stage] * step));
         vxsi_reads(&launch, &args.start, start);
         VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
     }
@@ -159,7 +165,7 @@ static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *l
                            : VXS_OK);
     drop_samples(work);
     *elapsed = last ? total : *elapsed + step;
-    return vxsi_band_relax(*grid, NULL, work->options.scheme, 1);
+    return vxsi_band_normalize(*grid, NULL, work->options.scheme, 1);
 }
 
 static vxs_status take_steps(evolution *work, vxs_grid **grid, float background, uint64_t *steps)

@@ -1,5 +1,5 @@
-/* Kernels that move a level set through time: the redistancing equation, and three kinds of flow.
- */
+/* Kernels that find a flow's top speed, and take one Runge-Kutta stage: in a velocity field, in the
+ * Enright test's field, or along the normal. */
 #ifndef VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 #define VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 
@@ -18,17 +18,12 @@ typedef struct vxsi_motion {
     const float *fields[3]; /* sampled at the level set's own voxels */
     float to_world[3][4];   /* for the Enright field */
     float to_voxels[3][3];  /* of a world velocity */
-    /* The outward speed is a constant, plus these times the first field and the level set itself.
-     */
+    /* Outward speed = speed + field_gain * fields[0] + value_gain * phi. */
     float speed, field_gain, value_gain;
     float field_limit; /* that field is clamped to this magnitude */
 } vxsi_motion;
 
-typedef struct vxsi_vector {
-    float x, y, z;
-} vxsi_vector;
-
-VXSI_FN float vxsi_row_times(const float *row, vxsi_vector v, float last)
+VXSI_FN float vxsi_row_times(const float *row, vxs_float3 v, float last)
 {
     return fmaf(row[2], v.z, fmaf(row[1], v.y, fmaf(row[0], v.x, last)));
 }
@@ -46,12 +41,12 @@ VXSI_FN vxsi_wave vxsi_wave_at(float x)
     return wave;
 }
 
-VXSI_FN vxsi_vector vxsi_velocity(const vxsi_motion *motion, vxsi_motion_kind kind, vxs_coord at,
-                                  uint64_t voxel)
+VXSI_FN vxs_float3 vxsi_velocity(const vxsi_motion *motion, vxsi_motion_kind kind, vxs_coord at,
+                                 uint64_t voxel)
 {
-    vxsi_vector world;
+    vxs_float3 world;
     if (kind == VXSI_ENRIGHT_FLOW) {
-        vxsi_vector index = {(float)at.x, (float)at.y, (float)at.z};
+        vxs_float3 index = {(float)at.x, (float)at.y, (float)at.z};
         vxsi_wave x =
             vxsi_wave_at(vxsi_row_times(motion->to_world[0], index, motion->to_world[0][3]));
         vxsi_wave y =
@@ -66,9 +61,9 @@ VXSI_FN vxsi_vector vxsi_velocity(const vxsi_motion *motion, vxsi_motion_kind ki
         world.y = motion->fields[1][voxel];
         world.z = motion->fields[2][voxel];
     }
-    vxsi_vector voxels = {vxsi_row_times(motion->to_voxels[0], world, 0),
-                          vxsi_row_times(motion->to_voxels[1], world, 0),
-                          vxsi_row_times(motion->to_voxels[2], world, 0)};
+    vxs_float3 voxels = {vxsi_row_times(motion->to_voxels[0], world, 0),
+                         vxsi_row_times(motion->to_voxels[1], world, 0),
+                         vxsi_row_times(motion->to_voxels[2], world, 0)};
     return voxels;
 }
 
@@ -108,7 +103,7 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_top_speed_args *args, uint64_
                 speeds[z] = 1.7320508F *
                             fabsf(vxsi_outward_speed(&args->motion, args->leaves[voxel], voxel));
             } else {
-                vxsi_vector velocity =
+                vxs_float3 velocity =
                     vxsi_velocity(&args->motion, kind, vxs_coord_of(at.x, at.y, at.z + z), voxel);
                 speeds[z] = fabsf(velocity.x) + fabsf(velocity.y) + fabsf(velocity.z);
             }
@@ -133,8 +128,7 @@ VXSI_TEAM_KERNEL(find_top_speed, const vxsi_find_top_speed_args *args, uint64_t 
     }
 }
 
-/* One stage of a Runge-Kutta step: an Euler step, mixed with the values that the step began with.
- */
+/* One stage of a Runge-Kutta step: an Euler step, mixed with the starting values. */
 typedef struct vxsi_stage_args {
     vxsi_stencil stencil;
     vxsi_band_units units;
@@ -148,17 +142,17 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
 {
     float value = vxsi_at(patch, 0, 0, 0);
     float per_voxel = args->units.per_voxel;
-    float fall = 0;
+    float decrease = 0;
     if (kind == VXSI_NORMAL_FLOW) {
         float speed = vxsi_outward_speed(&args->motion, value, patch.voxel);
-        fall = speed * sqrtf(vxsi_gradient_squared(patch, per_voxel, speed > 0, weno));
+        decrease = speed * sqrtf(vxsi_gradient_squared(patch, per_voxel, speed > 0, weno));
     } else {
-        vxsi_vector velocity = vxsi_velocity(&args->motion, kind, patch.at, patch.voxel);
-        fall = vxsi_transport(patch, 0, per_voxel, velocity.x, weno) +
-               vxsi_transport(patch, 1, per_voxel, velocity.y, weno) +
-               vxsi_transport(patch, 2, per_voxel, velocity.z, weno);
+        vxs_float3 velocity = vxsi_velocity(&args->motion, kind, patch.at, patch.voxel);
+        decrease = vxsi_transport(patch, 0, per_voxel, velocity.x, weno) +
+                   vxsi_transport(patch, 1, per_voxel, velocity.y, weno) +
+                   vxsi_transport(patch, 2, per_voxel, velocity.z, weno);
     }
-    float moved = fmaf(-fall, args->units.voxel, value);
+    float moved = fmaf(-decrease, args->units.voxel, value);
     return fmaf(args->start_share, args->start[patch.voxel] - moved, moved);
 }
 

@@ -1,4 +1,8 @@
-/* What a level set encloses: its measures, and its fog. */
+/* What a level set encloses: its area and volume, and its fog.
+ *
+ * Inside voxels and tiles are counted. Each cube that the surface cuts is then split into six
+ * tetrahedra, in which the field is linear and so can be measured exactly. The sums are in fixed
+ * point, so that their order cannot change them. */
 #include "base/options.h"
 #include "device/collective.h"
 #include "field/redistance.h"
@@ -51,14 +55,14 @@ vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_level_set_measures *m
     return VXSI_STRUCT_OUT(measures, ours);
 }
 
-typedef struct fogging {
+typedef struct fog_job {
     const vxs_grid *level_set;
     const vxs_array *leaf_marks;
-} fogging;
+} fog_job;
 
 static vxs_status mark_fog(const vxsi_stage *stage, const void *context)
 {
-    const fogging *work = context;
+    const fog_job *work = context;
     VXSI_TRY(vxsi_apply_leaf_marks(stage, work->level_set->topology, work->leaf_marks));
     return vxsi_mark_inside_tiles(stage, work->level_set, VXSI_MARK_ACTIVE);
 }
@@ -107,7 +111,7 @@ vxs_status vxs_level_set_to_fog(const vxs_grid *grid, const vxs_fog_options *opt
     VXSI_OWNED(vxs_grid) fog = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, 0, &level_set));
     VXSI_TRY(fog_leaves(level_set, &in_band, &leaf_marks));
-    vxsi_topology_spec spec = {.mark = mark_fog, .context = &(fogging){level_set, leaf_marks}};
+    vxsi_topology_spec spec = {.mark = mark_fog, .context = &(fog_job){level_set, leaf_marks}};
     VXSI_TRY(vxsi_grid_rebuild(in_band, spec, &fog));
     VXSI_TRY(fill_tiles(fog));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));

@@ -10,9 +10,10 @@
 enum { VXSI_INSIDE_VOXELS, VXSI_VOLUME_CORRECTION, VXSI_AREA, VXSI_MEASURE_SUMS };
 #define VXSI_MEASURE_UNITS 0x1p24
 
-/* The share of a tetrahedron where a linear function is negative, and its rate of growth. */
+/* The fraction of a tetrahedron where a linear function is below 0, and its derivative by that
+ * iso-value. */
 typedef struct vxsi_cut {
-    double share, density;
+    double fraction, rate;
 } vxsi_cut;
 
 VXSI_FN void vxsi_order_doubles(double *low, double *high)
@@ -32,17 +33,17 @@ VXSI_FN vxsi_cut vxsi_cut_tetrahedron(double a, double b, double c, double d)
     vxsi_order_doubles(&b, &c);
     vxsi_cut cut = {d < 0 ? 1.0 : 0.0, 0};
     if (a < 0 && b >= 0) {
-        cut.density = 3 * a * a / ((b - a) * (c - a) * (d - a));
-        cut.share = -a * cut.density / 3;
+        cut.rate = 3 * a * a / ((b - a) * (c - a) * (d - a));
+        cut.fraction = -a * cut.rate / 3;
     } else if (c < 0 && d >= 0) {
-        cut.density = 3 * d * d / ((d - a) * (d - b) * (d - c));
-        cut.share = 1 - d * cut.density / 3;
+        cut.rate = 3 * d * d / ((d - a) * (d - b) * (d - c));
+        cut.fraction = 1 - d * cut.rate / 3;
     } else if (b < 0 && c >= 0) {
         double gap = b - a;
         double cubic = ((c - a) + (d - b)) / ((c - b) * (d - b)) * b * b;
         double span = (c - a) * (d - a);
-        cut.density = 3 * (gap - 2 * b - cubic) / span;
-        cut.share = (gap * gap - 3 * gap * b + 3 * b * b + cubic * b) / span;
+        cut.rate = 3 * (gap - 2 * b - cubic) / span;
+        cut.fraction = (gap * gap - 3 * gap * b + 3 * b * b + cubic * b) / span;
     }
     return cut;
 }
@@ -71,8 +72,8 @@ VXSI_FN void vxsi_measure_tetrahedron(vxsi_measured *sum, const vxsi_band_units 
     double slope = sqrt((b - a) * (b - a) * (double)units->weights[first] +
                         (c - b) * (c - b) * (double)units->weights[second] +
                         (d - c) * (d - c) * (double)units->weights[3 - first - second]);
-    sum->volume += cut.share / 6;
-    sum->area += cut.density * slope / 6;
+    sum->volume += cut.fraction / 6;
+    sum->area += cut.rate * slope / 6;
 }
 
 VXSI_FN uint64_t vxsi_fixed_point(double measure)

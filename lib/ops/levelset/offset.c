@@ -1,4 +1,7 @@
-/* Offsets. The known distances slide ahead of the surface, most of a band at a time. */
+/* Offsets, and the shell, opening and closing that are made of them. An offset seeds the surface,
+ * then repeatedly extends the distances ahead of it and subtracts up to 2.9 voxels, and finally
+ * redistances. The first seeding makes it right for inputs that are not distances, and the last for
+ * parts of the surface that collide. */
 #include "base/options.h"
 #include "field/grow.h"
 #include "field/redistance.h"
@@ -10,10 +13,10 @@ static const double LONGEST_SLIDE = 2.9;
 static const double SEED_MARGIN = 2;
 
 /* Progress through one of a call's offsets. */
-typedef struct part {
+typedef struct progress_range {
     const vxs_progress *progress;
     double start, share;
-} part;
+} progress_range;
 
 static vxs_status check_growth(const vxs_grid *grid, double voxels)
 {
@@ -27,7 +30,7 @@ static vxs_status check_growth(const vxs_grid *grid, double voxels)
 }
 
 /* Replaces the grid, whose tiles are plain. Its values need not be distances. */
-static vxs_status offset(vxs_grid **grid, double voxels, part reporting)
+static vxs_status offset(vxs_grid **grid, double voxels, progress_range reporting)
 {
     float background = vxsi_background_of(*grid);
     double voxel = vxsi_voxel_of(*grid);
@@ -58,14 +61,14 @@ static vxs_status offset(vxs_grid **grid, double voxels, part reporting)
             break;
         }
     }
-    /* Where parts of the surface have met, what lies behind it is no longer a distance. */
+    /* Where parts of the surface have collided, what lies behind it is no longer a distance. */
     VXSI_TRY(vxsi_band_rebuild(grid, background));
     return vxsi_progress_report(reporting.progress, reporting.start + reporting.share);
 }
 
 typedef enum morphology { OFFSET, SHELL, OPEN, CLOSE } morphology;
 
-static vxs_status offset_copy(const vxs_grid *grid, double voxels, part reporting,
+static vxs_status offset_copy(const vxs_grid *grid, double voxels, progress_range reporting,
                               vxs_grid **result)
 {
     VXSI_TRY(vxsi_band_prepare(grid, 0, result));
@@ -82,8 +85,9 @@ static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_shell_
                                                       : thickness / 2;
     VXSI_OWNED(vxs_grid) outer = NULL;
     VXSI_OWNED(vxs_grid) inner = NULL;
-    VXSI_TRY(offset_copy(grid, outward, (part){&options->progress, 0, 0.5}, &outer));
-    VXSI_TRY(offset_copy(grid, outward - thickness, (part){&options->progress, 0.5, 0.5}, &inner));
+    VXSI_TRY(offset_copy(grid, outward, (progress_range){&options->progress, 0, 0.5}, &outer));
+    VXSI_TRY(offset_copy(grid, outward - thickness, (progress_range){&options->progress, 0.5, 0.5},
+                         &inner));
     VXSI_TRY(vxs_level_set_combine(outer, inner, VXS_CSG_DIFFERENCE, NULL, result));
     if (vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(inner->topology)) {
         vxsi_warn(grid->topology->devices,
@@ -106,12 +110,12 @@ static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length leng
     if (kind == SHELL) {
         VXSI_TRY(shell(grid, voxels, options, &shaped));
     } else if (kind == OFFSET) {
-        VXSI_TRY(offset_copy(grid, voxels, (part){&options->progress, 0, 1}, &shaped));
+        VXSI_TRY(offset_copy(grid, voxels, (progress_range){&options->progress, 0, 1}, &shaped));
     } else {
         VXSI_REQUIRE(voxels >= 0, "the radius must not be negative");
         voxels = kind == OPEN ? -voxels : voxels;
-        VXSI_TRY(offset_copy(grid, voxels, (part){&options->progress, 0, 0.5}, &shaped));
-        VXSI_TRY(offset(&shaped, -voxels, (part){&options->progress, 0.5, 0.5}));
+        VXSI_TRY(offset_copy(grid, voxels, (progress_range){&options->progress, 0, 0.5}, &shaped));
+        VXSI_TRY(offset(&shaped, -voxels, (progress_range){&options->progress, 0.5, 0.5}));
     }
     if (voxels < 0 && vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(shaped->topology)) {
         vxsi_warn(grid->topology->devices,

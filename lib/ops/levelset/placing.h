@@ -1,4 +1,5 @@
-/* Where the voxels of a level set that is made from nothing, or from vertices, lie. */
+/* Choosing the voxel size and the transform of a new level set, for shapes, points and
+ * triangles. */
 #ifndef VXSI_OPS_LEVELSET_PLACING_H
 #define VXSI_OPS_LEVELSET_PLACING_H
 

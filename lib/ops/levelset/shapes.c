@@ -1,3 +1,6 @@
+/* Level sets of spheres, boxes, tori and capsules, from their exact distance functions in doubles.
+ * Slots are tested against the band from the root down, by their bounding balls, so the cost
+ * follows the surface and not the volume. */
 #include "base/options.h"
 #include "field/band.h"
 #include "grid/builder.h"

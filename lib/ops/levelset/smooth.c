@@ -1,3 +1,6 @@
+/* Smooths a level set's surface. Mean-curvature flow and Laplacian flow take explicit steps of
+ * under a voxel, with the band tracked as in field/band.c. A Gaussian or a median may move the
+ * surface further, so the band is redistanced after each. */
 #include "base/options.h"
 #include "field/redistance.h"
 #include "grid/stencil_pass.h"
@@ -8,13 +11,14 @@
 /* A cube that the surface cuts has all its corners within this many voxels of it. */
 static const double SURFACE_REACH = 1.75;
 
-/* Restoring the slope wears sharp edges too, so the mask holds that back beside the surface. */
-static vxs_status restore_slope(vxs_grid *grid, vxs_smoothing method, vxsi_placed weights)
+/* Reinitialising wears sharp edges too, so the mask holds that back beside the surface. */
+static vxs_status reinitialise(vxs_grid *grid, vxs_smoothing method, vxsi_placed weights)
 {
     VXSI_OWNED(vxs_array) before =
         weights.topology ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
     /* Heat also flows across the band, and flattens its edges against the background. */
-    VXSI_TRY(vxsi_band_relax(grid, NULL, VXS_SCHEME_WENO5, method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
+    VXSI_TRY(
+        vxsi_band_normalize(grid, NULL, VXS_SCHEME_WENO5, method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
     return before ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights,
                                       (float)(SURFACE_REACH * vxsi_voxel_of(grid)))
                   : VXS_OK;
@@ -35,7 +39,7 @@ static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
     VXSI_TRY(mask ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights, 0) : VXS_OK);
     vxsi_array_replace(&before, &(vxs_array *){NULL});
-    return restore_slope(grid, options->method, weights);
+    return reinitialise(grid, options->method, weights);
 }
 
 static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *options)
@@ -50,8 +54,6 @@ static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *option
     return VXS_OK;
 }
 
-/* A flow moves the surface by a fraction of a voxel, which tracking can follow. After a filter,
- * which may move it further, the band is rebuilt. */
 static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, float background)
 {
     VXSI_OWNED(vxs_array) leaf_marks = NULL;

@@ -36,13 +36,13 @@ VXSI_STENCIL_KERNEL(curvature_flow, float, VXSI_BOX, 1, const vxsi_smoothing_arg
     float squared = 1e-6F;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float bend = vxsi_second_difference(patch, axis);
+        float second = vxsi_second_difference(patch, axis);
         float square = slopes[axis] * slopes[axis];
         float across = 0.5F * slopes[(axis + 1) % 3] * slopes[(axis + 2) % 3];
-        laplacian += bend;
+        laplacian += second;
         squared += square;
         along_normal =
-            fmaf(square, bend, fmaf(across, vxsi_mixed_difference(patch, axis), along_normal));
+            fmaf(square, second, fmaf(across, vxsi_mixed_difference(patch, axis), along_normal));
     }
     return fmaf(VXSI_SMOOTHING_STEP, laplacian - along_normal / squared, vxsi_at(patch, 0, 0, 0));
 }

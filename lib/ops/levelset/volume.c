@@ -1,3 +1,6 @@
+/* Makes a level set from a volume's iso-surface, by subtracting the iso-value and redistancing. The
+ * values may be of any size, so the seeding kernel first scales those around each voxel to about 1.
+ * Every voxel must stay on its side of the iso-value. */
 #include "base/options.h"
 #include "field/redistance.h"
 #include "field/sides.h"
@@ -21,12 +24,12 @@ static vxs_status subtract_in_array(vxsi_subtract_iso_args args, const vxs_array
 
 /* The volume's values less the iso-value, negative inside, under the result's description. */
 static vxs_status subtract(const vxs_grid *volume, vxsi_subtract_iso_args args, vxsi_desc *desc,
-                           vxs_grid **heights)
+                           vxs_grid **shifted)
 {
     vxsi_topology *topology = volume->topology;
-    VXSI_TRY(vxsi_grid_create(topology, desc, heights));
-    VXSI_TRY(vxsi_grid_create_leaves(*heights));
-    vxsi_channel *channel = &(*heights)->channels[0];
+    VXSI_TRY(vxsi_grid_create(topology, desc, shifted));
+    VXSI_TRY(vxsi_grid_create_leaves(*shifted));
+    vxsi_channel *channel = &(*shifted)->channels[0];
     VXSI_TRY(vxsi_tiles_create(topology, sizeof(float), &channel->tiles));
     VXSI_TRY(subtract_in_array(args, volume->channels[0].tiles, channel->tiles));
     return subtract_in_array(args, volume->channels[0].leaves, channel->leaves);
@@ -40,7 +43,7 @@ static vxs_status choose_side(const vxs_grid *volume, const vxs_iso_options *opt
 
     *args = (vxsi_subtract_iso_args){.iso = (float)options->iso, .sign = below ? 1 : -1};
     float background = vxsi_background_of(volume);
-    VXSI_REQUIRE(vxsi_height_over(background, args->iso, args->sign) >= 0,
+    VXSI_REQUIRE(vxsi_minus_iso(background, args->iso, args->sign) >= 0,
                  "the background, %g, is %s the iso-value, %g, so the solid would have no end; "
                  "choose another iso-value, or inside=%s",
                  (double)background, below ? "below" : "above", options->iso,
@@ -70,13 +73,13 @@ static vxs_status make_tiles_plain(vxs_grid **grid)
 static vxs_status restore_interior(vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) positive = NULL;
-    VXSI_OWNED(vxs_array) turned = NULL;
+    VXSI_OWNED(vxs_array) flipped = NULL;
     VXSI_OWNED(vxs_grid) negated = NULL;
     VXSI_TRY(make_tiles_plain(grid));
     VXSI_TRY(subtract(*grid, (vxsi_subtract_iso_args){.sign = -1}, (*grid)->described, &negated));
     VXSI_TRY(vxsi_band_side(negated, VXSI_INSIDE, &positive));
-    VXSI_TRY(vxsi_turn_cavities(grid, positive, &turned));
-    if (turned) {
+    VXSI_TRY(vxsi_turn_cavities(grid, positive, &flipped));
+    if (flipped) {
         vxsi_warn(
             (*grid)->topology->devices,
             "the background is 0, so zeros that negative values enclose were taken as inside");

@@ -12,15 +12,15 @@ typedef struct vxsi_subtract_iso_args {
 } vxsi_subtract_iso_args;
 
 /* Negative inside. Never -0, and never NaN, which is outside. */
-VXSI_FN float vxsi_height_over(float value, float iso, float sign)
+VXSI_FN float vxsi_minus_iso(float value, float iso, float sign)
 {
-    float height = (value - iso) * sign + 0.0F;
-    return height == height ? height : INFINITY;
+    float phi = (value - iso) * sign + 0.0F;
+    return phi == phi ? phi : INFINITY;
 }
 
 VXSI_ITEM_KERNEL(subtract_iso, const vxsi_subtract_iso_args *args, uint64_t item)
 {
-    args->to[item] = vxsi_height_over(args->from[item], args->iso, args->sign);
+    args->to[item] = vxsi_minus_iso(args->from[item], args->iso, args->sign);
 }
 
 typedef struct vxsi_seed_crossings_args {
@@ -30,16 +30,16 @@ typedef struct vxsi_seed_crossings_args {
 
 /* A linear field stays within 3 of the scale, so the limit only mutes outliers. An infinity puts
  * the surface halfway to it. */
-VXSI_FN float vxsi_scaled_height(float height, float scale)
+VXSI_FN float vxsi_scaled_phi(float phi, float scale)
 {
-    uint32_t sign = vxsi_float_bits(height) & 0x80000000U;
-    float size = vxsi_min(fabsf(height) / scale, fabsf(height) > FLT_MAX ? 1.0F : 4.0F);
+    uint32_t sign = vxsi_float_bits(phi) & 0x80000000U;
+    float size = vxsi_min(fabsf(phi) / scale, fabsf(phi) > FLT_MAX ? 1.0F : 4.0F);
     float least = vxsi_bits_float(sign >> 2); /* 2^-63 inside, which must not become -0 */
     return vxsi_bits_float(vxsi_float_bits(vxsi_max(size, least)) | sign);
 }
 
-/* Seeds as for a level set, with the values around the voxel scaled by the largest of those that
- * place the surface, so that no square overflows or vanishes. */
+/* Seeds as for a level set. So that no square overflows or vanishes, the values are first divided
+ * by the largest finite one among the voxel and its neighbours of the other sign. */
 VXSI_STENCIL_KERNEL(seed_crossings, float, VXSI_BOX, 1, const vxsi_seed_crossings_args *args,
                     vxsi_patch patch)
 {
@@ -57,12 +57,12 @@ VXSI_STENCIL_KERNEL(seed_crossings, float, VXSI_BOX, 1, const vxsi_seed_crossing
     }
     float scale = largest ? vxsi_bits_float(largest) : 1;
     /* The other neighbours give only their signs. */
-    scaled[VXSI_CENTRE] = vxsi_scaled_height(scaled[VXSI_CENTRE], scale);
+    scaled[VXSI_CENTRE] = vxsi_scaled_phi(scaled[VXSI_CENTRE], scale);
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         int stride = axis == 0 ? 9 : axis == 1 ? 3 : 1;
-        scaled[VXSI_CENTRE - stride] = vxsi_scaled_height(scaled[VXSI_CENTRE - stride], scale);
-        scaled[VXSI_CENTRE + stride] = vxsi_scaled_height(scaled[VXSI_CENTRE + stride], scale);
+        scaled[VXSI_CENTRE - stride] = vxsi_scaled_phi(scaled[VXSI_CENTRE - stride], scale);
+        scaled[VXSI_CENTRE + stride] = vxsi_scaled_phi(scaled[VXSI_CENTRE + stride], scale);
     }
     vxsi_patch local = {scaled + VXSI_CENTRE, 9, 3, patch.at, patch.voxel, 0};
     return vxsi_seed_distance(&args->units, local);

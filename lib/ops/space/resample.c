@@ -60,10 +60,10 @@ static vxs_status halve(vxs_grid **grid, const double factors[3], vxsi_warp *war
  * its widest voxels allow, and the warp filters across the others. */
 static vxs_status prefilter(vxs_grid **grid, vxsi_warp *warp, const vxs_progress *progress)
 {
-    vxsi_zone matter = {{0}, {0}};
-    VXSI_TRY(warp->tapers ? vxsi_frustum_matter(*grid, (*grid)->desc->transform, &matter) : VXS_OK);
-    double ends[2] = {vxsi_warp_spread(warp, matter.low[2]),
-                      vxsi_warp_spread(warp, matter.high[2])};
+    vxsi_bbox bounds = {{0}, {0}};
+    VXSI_TRY(warp->tapers ? vxsi_frustum_bounds(*grid, (*grid)->desc->transform, &bounds) : VXS_OK);
+    double ends[2] = {vxsi_warp_spread(warp, bounds.low[2]),
+                      vxsi_warp_spread(warp, bounds.high[2])};
     double widest = VXSI_MIN(VXSI_MAX(ends[0], ends[1]),
                              VXSI_MIN(ends[0], ends[1]) * VXSI_WIDEST_TENT / WIDEST_RATE);
     double rates[3];
@@ -95,14 +95,14 @@ static vxs_status move_scan_box(const vxs_grid *grid, const vxsi_warp *warp, vxs
         return VXS_OK;
     }
     vxsi_affine from_source = vxsi_warp_inverse(warp);
-    vxsi_zone zone = {{box.min.x, box.min.y, box.min.z}, {box.max.x, box.max.y, box.max.z}};
-    zone = vxsi_warp_image(warp, &from_source, zone, 0.5);
+    vxsi_bbox bbox = {{box.min.x, box.min.y, box.min.z}, {box.max.x, box.max.y, box.max.z}};
+    bbox = vxsi_warp_image(warp, &from_source, bbox, 0.5);
     for (int axis = 0; axis < 3; axis++) {
-        double middle = round((zone.low[axis] + zone.high[axis]) / 2);
-        zone.low[axis] = VXSI_MIN(ceil(zone.low[axis] - VXSI_WARP_SNAP), middle);
-        zone.high[axis] = VXSI_MAX(floor(zone.high[axis] - VXSI_WARP_SNAP), middle);
+        double middle = round((bbox.low[axis] + bbox.high[axis]) / 2);
+        bbox.low[axis] = VXSI_MIN(ceil(bbox.low[axis] - VXSI_WARP_SNAP), middle);
+        bbox.high[axis] = VXSI_MAX(floor(bbox.high[axis] - VXSI_WARP_SNAP), middle);
     }
-    return vxsi_zone_in_range(zone) ? vxsi_record_scan_box(metadata, vxsi_zone_box(zone, 0))
+    return vxsi_bbox_in_range(bbox) ? vxsi_record_scan_box(metadata, vxsi_bbox_box(bbox, 0))
                                     : vxsi_fail_beyond_range();
 }
 

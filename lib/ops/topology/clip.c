@@ -93,10 +93,10 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 }
 
 /* All of the grid's cells that the box reaches, as leaves where it cuts them. */
-static vxs_status remap_cells(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **carried)
+static vxs_status remap_cells(const vxs_grid *grid, const vxsi_clip_box *box, vxs_grid **remapped)
 {
     vxsi_topology_spec spec = {.mark = mark, .context = &(clipping){grid->topology, *box}};
-    return vxsi_grid_rebuild(grid, spec, carried);
+    return vxsi_grid_rebuild(grid, spec, remapped);
 }
 
 static vxs_status clip_voxels(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid **clipped)

@@ -80,7 +80,7 @@ static vxs_status widen(vxsi_topology *topology, vxs_array *masks, int32_t radiu
         int32_t stride = VXSI_MIN(radius, CELL);
         VXSI_OWNED(vxs_array) next = NULL;
         VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &next));
-        VXSI_TRY(vxsi_spread_masks(
+        VXSI_TRY(vxsi_dilate_masks(
             topology, *widened, (vxsi_growth){{stride, stride, stride}, axes, false}, false, next));
         vxsi_array_replace(widened, &next);
     }
@@ -170,7 +170,7 @@ vxs_status vxs_grid_keep_components(const vxs_grid *grid, const vxs_components_o
     }
     VXSI_OWNED(vxsi_fates) fates = NULL;
     VXSI_OWNED(vxs_grid) rest = NULL;
-    VXSI_TRY(vxsi_regions_forget(work.regions, work.list, kept));
+    VXSI_TRY(vxsi_regions_drop(work.regions, work.list, kept));
     VXSI_TRY(vxsi_fates_create(work.grid, &fates));
     for (int level = 0; level < VXSI_LEVELS; level++) {
         VXSI_TRY(vxsi_regions_tiles(work.regions, level, &fates->erased[level]));

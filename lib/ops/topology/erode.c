@@ -62,7 +62,7 @@ static vxs_status shrink(const vxs_grid *grid, int32_t radius, int axes, vxsi_to
             vxsi_shrink_step(*topology, growth, leaf_marks, vxsi_value_size(grid->desc), &next));
     } else {
         VXSI_TRY(vxsi_topology_with_new_masks(*topology, &next));
-        VXSI_TRY(vxsi_spread_masks(grid->topology, (*topology)->masks, growth, true, next->masks));
+        VXSI_TRY(vxsi_dilate_masks(grid->topology, (*topology)->masks, growth, true, next->masks));
     }
     vxsi_topology_release(*topology);
     VXSI_MOVE(*topology, next);
