@@ -62,9 +62,9 @@ typedef struct vxsi_transfer {
 } vxsi_transfer;
 
 /* NCCL's unique id. */
-typedef struct vxsi_meeting_point {
+typedef struct vxsi_nccl_id {
     char bytes[128];
-} vxsi_meeting_point;
+} vxsi_nccl_id;
 
 typedef struct vxsi_backend vxsi_backend;
 
@@ -92,10 +92,11 @@ typedef struct vxsi_backend_ops {
     vxs_status (*all_reduce)(vxsi_backend *backend, const uint32_t *devices, uint64_t *const *words,
                              uint32_t sum_count, uint32_t max_count);
 
-    /* For GPUs across ranks. All load NCCL, one makes a meeting point, and all connect there. */
-    vxs_status (*invite)(vxsi_backend *backend, vxsi_meeting_point *point);
-    vxs_status (*connect)(vxsi_backend *backend, const vxsi_meeting_point *point,
-                          uint32_t first_unit, uint32_t all_units);
+    /* For GPUs across ranks. Every rank calls unique_id, which loads NCCL; all but the first
+     * pass NULL. Then all connect with the id that the first was given. */
+    vxs_status (*unique_id)(vxsi_backend *backend, vxsi_nccl_id *shared_id);
+    vxs_status (*connect)(vxsi_backend *backend, const vxsi_nccl_id *shared_id, uint32_t first_unit,
+                          uint32_t all_units);
     /* Queues them on their devices' idle streams, and waits for them. */
     vxs_status (*transfer)(vxsi_backend *backend, const vxsi_transfer *transfers, size_t count);
 } vxsi_backend_ops;

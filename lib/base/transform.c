@@ -1,3 +1,4 @@
+/* Affine and frustum maps between index space and the world: checks, inverses and voxel sizes. */
 #include "base/transform.h"
 
 #include "base/float_mode.h"
@@ -139,14 +140,14 @@ void vxs_transform_to_world(const vxs_transform *transform, const double index[3
 {
     VXSI_STANDARD_FLOAT_MODE;
     vxs_map map = vxsi_transform_map(transform);
-    store_vector(vxs_map_to_world(&map, vxs_double3_of(index[0], index[1], index[2])), world);
+    store_vector(vxs_map_to_world(&map, vxsi_load3(index)), world);
 }
 
 void vxs_transform_to_index(const vxs_transform *transform, const double world[3], double index[3])
 {
     VXSI_STANDARD_FLOAT_MODE;
     vxs_map map = vxsi_transform_map(transform);
-    store_vector(vxs_map_to_index(&map, vxs_double3_of(world[0], world[1], world[2])), index);
+    store_vector(vxs_map_to_index(&map, vxsi_load3(world)), index);
 }
 
 void vxs_transform_voxel_size(const vxs_transform *transform, double size[3])

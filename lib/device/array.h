@@ -86,7 +86,7 @@ vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place fr
 /* Evaluates a call whose copies do not depend on each other, so that ranks exchange them in one
  * round.
  */
-#define VXSI_TOGETHER(devices, call) (vxsi_round_begin(devices), vxsi_round_end(devices, call))
+#define VXSI_IN_ONE_ROUND(devices, call) (vxsi_round_begin(devices), vxsi_round_end(devices, call))
 void vxsi_round_begin(vxs_device_mesh *devices);
 vxs_status vxsi_round_end(vxs_device_mesh *devices, vxs_status status);
 

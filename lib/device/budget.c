@@ -4,7 +4,7 @@
 /* Asking the system what it has free is too slow to do for requests below this. */
 enum { LARGE_REQUEST_BYTES = 16 << 20, MAX_HEADROOM_BYTES = 256 << 20 };
 
-static uint64_t less(uint64_t amount, uint64_t taken)
+static uint64_t saturating_sub(uint64_t amount, uint64_t taken)
 {
     return amount > taken ? amount - taken : 0;
 }
@@ -21,7 +21,7 @@ vxs_status vxsi_pool_start(vxs_device_mesh *devices)
     vxsi_backend *backend = devices->backend;
     vxsi_pool *pool = &devices->pool;
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
-        /* Budgets decide the cuts, so all ranks go by the same figures. */
+        /* Budgets decide the partition, so all ranks go by the same figures. */
         uint64_t free_bytes = devices->cluster ? devices->cluster->capacities[unit] : 0;
         VXSI_TRY(devices->cluster ? VXS_OK : vxsi_backend_capacity(backend, unit, &free_bytes));
         if (vxsi_on_cpu(devices)) {
@@ -43,9 +43,10 @@ static vxs_status room_on(vxs_device_mesh *devices, uint32_t unit, uint64_t *roo
     vxsi_backend *backend = devices->backend;
     const vxsi_pool *pool = &devices->pool;
     VXSI_TRY(backend->ops->free_bytes(backend, unit * backend->split, room));
-    *room = less(*room, pool->headroom[unit]);
+    *room = saturating_sub(*room, pool->headroom[unit]);
     if (devices->options.device_memory) {
-        *room = VXSI_MIN(*room, less(devices->options.device_memory, pool->resident_bytes[unit]));
+        *room = VXSI_MIN(
+            *room, saturating_sub(devices->options.device_memory, pool->resident_bytes[unit]));
     }
     return VXS_OK;
 }
@@ -56,7 +57,8 @@ static uint64_t room_on_host(const vxs_device_mesh *devices)
     uint64_t available = vxsi_host_available_bytes();
     if (vxsi_on_cpu(devices)) {
         uint32_t unit = devices->backend->devices[devices->first_local].unit;
-        return VXSI_MIN(available, less(devices->pool.budget[unit], devices->pool.mapped_bytes));
+        return VXSI_MIN(available,
+                        saturating_sub(devices->pool.budget[unit], devices->pool.mapped_bytes));
     }
     available /= devices->cluster ? devices->cluster->transport.machine_rank_count : 1;
     return devices->backend->can_overflow ? available - available / 8 : 0;
@@ -78,8 +80,8 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
 {
     const vxsi_pool *pool = &devices->pool;
     uint64_t limit = devices->options.max_memory;
-    if (limit && bytes > less(limit, pool->used_bytes)) {
-        return refuse(bytes, less(limit, pool->used_bytes), "under the memory limit");
+    if (limit && bytes > saturating_sub(limit, pool->used_bytes)) {
+        return refuse(bytes, saturating_sub(limit, pool->used_bytes), "under the memory limit");
     }
     uint64_t room = pool->mapped_bytes - pool->used_bytes;
     if (bytes < LARGE_REQUEST_BYTES || bytes <= room) {
@@ -87,7 +89,7 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
     }
     for (uint32_t unit = 0; unit < devices->backend->unit_count && !vxsi_on_cpu(devices); unit++) {
         bool is_local = vxsi_is_local(devices, unit * devices->backend->split);
-        room += is_local ? less(pool->budget[unit], pool->resident_bytes[unit]) : 0;
+        room += is_local ? saturating_sub(pool->budget[unit], pool->resident_bytes[unit]) : 0;
     }
     if (bytes > room) {
         room += VXSI_MIN(room_on_host(devices), UINT64_MAX - 1 - room);
@@ -98,14 +100,14 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
                         vxsi_on_cpu(devices) ? "on the host" : "on the GPUs and the host");
 }
 
-vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *comfortable)
+vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *fits_budget)
 {
     const vxsi_backend *backend = devices->backend;
     uint64_t bytes = vxsi_mapping_bytes(mapping);
     uint64_t limit = devices->options.max_memory;
-    *comfortable = !limit || devices->pool.mapped_bytes + bytes <= limit;
+    *fits_budget = !limit || devices->pool.mapped_bytes + bytes <= limit;
     if (vxsi_on_cpu(devices)) {
-        *comfortable &= bytes < LARGE_REQUEST_BYTES || bytes <= room_on_host(devices);
+        *fits_budget &= bytes < LARGE_REQUEST_BYTES || bytes <= room_on_host(devices);
         return VXS_OK;
     }
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
@@ -117,7 +119,7 @@ vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool 
         }
         VXSI_TRY(wanted ? room_on(devices, unit, &room) : VXS_OK);
         room = VXSI_MIN(room / backend->page_bytes, wanted);
-        *comfortable &= room == wanted;
+        *fits_budget &= room == wanted;
         /* The logical devices of a GPU share its room in proportion. */
         for (uint32_t d = first; d < first + backend->split && wanted; d++) {
             uint64_t pages = mapping->bytes[d] / backend->page_bytes;

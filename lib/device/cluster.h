@@ -1,9 +1,9 @@
 /* A device mesh over several ranks.
  *
- * Every rank runs the same host code over all the devices, but has memory and runs kernels only on
- * its own. A copy between ranks becomes a message, and a copy to the host reaches every rank, so
- * the hosts always know the same. The ranks meet before each round of messages: that is where they
- * learn of each other's failures, so no message is ever left waiting. */
+ * Every rank runs the same host code over all the devices, but has memory and runs kernels only
+ * on its own, so operations know nothing of ranks. A copy from the host is local, a copy between
+ * ranks becomes a message, and a copy to the host is broadcast. All hosts therefore hold the
+ * same data and take the same branches. */
 #ifndef VXSI_DEVICE_CLUSTER_H
 #define VXSI_DEVICE_CLUSTER_H
 
@@ -12,12 +12,12 @@
 #include <voxspan/transport.h>
 
 /* This rank's end of a copy between ranks. */
-typedef struct vxsi_parcel {
+typedef struct vxsi_endpoint {
     vxsi_place place;
     uint64_t bytes;
     uint32_t peer; /* a device, or for a place on the host, a rank */
     bool is_sent;
-} vxsi_parcel;
+} vxsi_endpoint;
 
 struct vxsi_cluster {
     vxsi_backend base; /* all the ranks' devices; work for another rank's does nothing */
@@ -26,12 +26,12 @@ struct vxsi_cluster {
     uint32_t first_device;
     uint32_t ranks[VXS_MAX_DEVICES];      /* of each device */
     uint64_t capacities[VXS_MAX_DEVICES]; /* of each unit, at the start */
-    vxs_status parted;                    /* why the ranks can no longer meet, or VXS_OK */
+    vxs_status disconnected;              /* why the ranks can no longer communicate, or VXS_OK */
 
-    uint32_t depth;     /* of VXSI_TOGETHER */
+    uint32_t depth;     /* of VXSI_IN_ONE_ROUND */
     uint64_t signature; /* of the round's copies on all ranks; 0 if it has none */
-    vxsi_parcel *parcels;
-    size_t parcel_count, parcel_capacity;
+    vxsi_endpoint *endpoints;
+    size_t endpoint_count, endpoint_capacity;
 };
 
 /* cluster_join.c */
@@ -46,7 +46,7 @@ extern const vxsi_backend_ops vxsi_cluster_ops;
 
 /* cluster.c */
 
-/* What the ranks meet for, unless it is a round of copies. */
+/* Barrier tags. They are even; the tag of a round of copies is its signature, which is odd. */
 enum {
     VXSI_BARRIER_AGREE = 0,
     VXSI_BARRIER_JOIN = 2,
@@ -54,16 +54,18 @@ enum {
     VXSI_BARRIER_REDUCE = 6
 };
 
-/* Fails on all ranks if any brings a failure, or if their purposes differ. */
-vxs_status vxsi_cluster_barrier(vxsi_cluster *cluster, uint64_t purpose, vxs_status status);
+/* Fails on all ranks if any passes a failure, or if their tags differ. */
+vxs_status vxsi_cluster_barrier(vxsi_cluster *cluster, uint64_t tag, vxs_status status);
 
-/* The transport's two calls, for ranks that have just met. */
-vxs_status vxsi_cluster_reduce(vxsi_cluster *cluster, uint64_t *words, uint32_t sum_count,
-                               uint32_t max_count);
-vxs_status vxsi_cluster_exchange(vxsi_cluster *cluster, const vxs_message *messages, size_t count);
+/* The transport's two calls. They may only follow a barrier. */
+vxs_status vxsi_transport_all_reduce(vxsi_cluster *cluster, uint64_t *words, uint32_t sum_count,
+                                     uint32_t max_count);
+vxs_status vxsi_transport_exchange(vxsi_cluster *cluster, const vxs_message *messages,
+                                   size_t count);
 
-/* Gives them all one rank's host memory. */
-vxs_status vxsi_cluster_spread(vxsi_cluster *cluster, uint32_t from, void *data, uint64_t bytes);
+/* Likewise: copies one rank's host memory to all the others'. */
+vxs_status vxsi_transport_broadcast(vxsi_cluster *cluster, uint32_t from, void *data,
+                                    uint64_t bytes);
 
 static inline bool vxsi_is_first_rank(const vxs_device_mesh *devices)
 {

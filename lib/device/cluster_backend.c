@@ -34,7 +34,7 @@ static void destroy(vxsi_backend *backend)
     if (cluster->transport.release) {
         cluster->transport.release(cluster->transport.user);
     }
-    free(cluster->parcels);
+    free(cluster->endpoints);
     free(cluster);
 }
 

@@ -4,20 +4,20 @@
 #include <string.h>
 
 /* What one rank tells the others. */
-typedef struct roster {
+typedef struct rank_info {
     vxs_backend kind;
     uint32_t unit_count, split, threads;
     uint64_t capacities[VXS_MAX_DEVICES];
     vxsi_device devices[VXS_MAX_DEVICES];
-} roster;
+} rank_info;
 
-static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, roster *own)
+static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, rank_info *own)
 {
     vxsi_backend *local = cluster->local;
-    *own = (roster){.kind = local->kind,
-                    .unit_count = local->unit_count,
-                    .split = local->split,
-                    .threads = threads};
+    *own = (rank_info){.kind = local->kind,
+                       .unit_count = local->unit_count,
+                       .split = local->split,
+                       .threads = threads};
     memcpy(own->devices, local->devices, sizeof own->devices);
     for (uint32_t unit = 0; unit < local->unit_count; unit++) {
         VXSI_TRY(vxsi_backend_capacity(local, unit, &own->capacities[unit]));
@@ -30,7 +30,7 @@ static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, ro
     return VXS_OK;
 }
 
-static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const roster *theirs)
+static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const rank_info *theirs)
 {
     vxsi_backend *all = &cluster->base;
     uint32_t first_unit = all->unit_count;
@@ -57,13 +57,13 @@ static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const roster *t
     return VXS_OK;
 }
 
-/* Every rank sees the same rosters, so all come to the same leaf_mark. */
-static vxs_status call_the_roll(vxsi_cluster *cluster, const roster *own, uint32_t *threads)
+/* An all-gather. Every rank sees the same information, so all succeed or all fail. */
+static vxs_status gather_rank_info(vxsi_cluster *cluster, const rank_info *own, uint32_t *threads)
 {
-    roster first = *own;
+    rank_info first = *own;
     for (uint32_t rank = 0; rank < cluster->transport.rank_count; rank++) {
-        roster theirs = *own;
-        VXSI_TRY(vxsi_cluster_spread(cluster, rank, &theirs, sizeof theirs));
+        rank_info theirs = *own;
+        VXSI_TRY(vxsi_transport_broadcast(cluster, rank, &theirs, sizeof theirs));
         first = rank ? first : theirs;
         VXSI_REQUIRE(theirs.kind == first.kind,
                      "one of ranks 0 and %u is on GPUs, and the other on the CPU", rank);
@@ -79,19 +79,19 @@ static vxs_status call_the_roll(vxsi_cluster *cluster, const roster *own, uint32
 static vxs_status connect_gpus(vxsi_cluster *cluster)
 {
     vxsi_backend *local = cluster->local;
-    vxsi_meeting_point point = {{0}};
+    vxsi_nccl_id shared_id = {{0}};
     VXSI_TRY(vxsi_cluster_barrier(
         cluster, VXSI_BARRIER_JOIN,
-        local->ops->invite(local, cluster->transport.rank == 0 ? &point : NULL)));
-    VXSI_TRY(vxsi_cluster_spread(cluster, 0, &point, sizeof point));
+        local->ops->unique_id(local, cluster->transport.rank == 0 ? &shared_id : NULL)));
+    VXSI_TRY(vxsi_transport_broadcast(cluster, 0, &shared_id, sizeof shared_id));
     return vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
-                                local->ops->connect(local, &point,
+                                local->ops->connect(local, &shared_id,
                                                     cluster->first_device / local->split,
                                                     cluster->base.unit_count));
 }
 
-/* Unless NCCL was asked for by name, the transport serves without it. */
-static vxs_status choose_carrier(vxs_device_mesh *devices, vxsi_cluster *cluster)
+/* Falls back to the transport, unless NCCL was asked for by name. */
+static vxs_status choose_nccl_or_transport(vxs_device_mesh *devices, vxsi_cluster *cluster)
 {
     vxs_reductions wanted = devices->options.reductions;
     if (cluster->base.kind == VXS_BACKEND_CPU || wanted == VXS_REDUCTIONS_COPIES ||
@@ -101,7 +101,7 @@ static vxs_status choose_carrier(vxs_device_mesh *devices, vxsi_cluster *cluster
     vxs_status status = connect_gpus(cluster);
     if (status == VXS_OK) {
         cluster->base.reductions = VXS_REDUCTIONS_NCCL;
-    } else if (wanted == VXS_REDUCTIONS_AUTO && cluster->parted == VXS_OK) {
+    } else if (wanted == VXS_REDUCTIONS_AUTO && cluster->disconnected == VXS_OK) {
         vxsi_warn(devices, "%s; the ranks will exchange data through the host", vxs_last_error());
         return VXS_OK;
     }
@@ -118,11 +118,11 @@ static vxs_status assemble(vxs_device_mesh *devices, vxsi_cluster *cluster)
                                    .split = local->split,
                                    .page_bytes = local->page_bytes,
                                    .can_overflow = local->can_overflow};
-    roster own;
+    rank_info own;
     VXSI_TRY(vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
                                   list_devices(cluster, devices->threads.count, &own)));
-    VXSI_TRY(call_the_roll(cluster, &own, &devices->threads.count));
-    return choose_carrier(devices, cluster);
+    VXSI_TRY(gather_rank_info(cluster, &own, &devices->threads.count));
+    return choose_nccl_or_transport(devices, cluster);
 }
 
 vxs_status vxsi_cluster_join(vxs_device_mesh *devices, const vxs_transport *transport,

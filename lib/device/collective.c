@@ -1,6 +1,9 @@
-/* Scanning on each device, and merging the devices' bits. */
+/* Parallel primitives: prefix sum, radix sort, and a reduce-scatter of bit masks.
+ *
+ * The prefix sum is hierarchical: sum within groups, sum the groups' totals, and add those back.
+ * The sort is a stable least-significant-digit radix sort, 8 bits a pass. All work on integers,
+ * so their results are the same on any device. */
 #include "device/collective.h"
-
 #include "device/collective_kernels.h"
 
 /* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
@@ -10,17 +13,17 @@ vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_shares *totals)
     vxsi_shares groups = {{0}};
     bool single_groups = true;
     for (uint32_t d = 0; d < devices->count; d++) {
-        groups.counts[d] = vxsi_divide_up(values->shares.counts[d], VXSI_SCAN_GROUP);
+        groups.counts[d] = vxsi_divide_up(values->shares.counts[d], VXSI_PREFIX_SUM_GROUP);
         single_groups &= groups.counts[d] <= 1;
     }
     VXSI_OWNED(vxs_array) sums = NULL;
     VXSI_TRY(vxsi_array_create(devices, groups, sizeof(uint64_t), &sums));
     vxsi_prefix_sum_groups_args within = {0};
-    vxsi_launch scanning = VXSI_LAUNCH(prefix_sum_groups, &within, devices, groups);
-    vxsi_writes(&scanning, &within.values, values);
-    vxsi_binds_count(&scanning, &within.count, &values->shares);
-    vxsi_writes(&scanning, &within.group_sums, sums);
-    VXSI_TRY(vxsi_run(&scanning));
+    vxsi_launch summing = VXSI_LAUNCH(prefix_sum_groups, &within, devices, groups);
+    vxsi_writes(&summing, &within.values, values);
+    vxsi_binds_count(&summing, &within.count, &values->shares);
+    vxsi_writes(&summing, &within.group_sums, sums);
+    VXSI_TRY(vxsi_run(&summing));
     if (single_groups) {
         for (uint32_t d = 0; d < VXS_MAX_DEVICES && totals; d++) {
             totals->counts[d] = 0;
@@ -77,15 +80,53 @@ vxs_status vxsi_reduce_scatter_or(vxs_array *array, vxsi_shares runs)
     for (uint32_t d = 0; d < devices->count; d++) {
         words.counts[d] = vxsi_divide_up(runs.counts[d] * array->element_size, sizeof(uint64_t));
     }
-    vxsi_merge_args args = {.other_count = devices->count - 1};
+    vxsi_or_words_args args = {.other_count = devices->count - 1};
     VXSI_OWNED(vxs_array) others = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_times(&words, args.other_count),
                                sizeof(uint64_t), &others));
-    VXSI_TRY(VXSI_TOGETHER(devices, fetch_others(array, &runs, &words, others)));
-    vxsi_launch launch = VXSI_LAUNCH(merge, &args, devices, words);
+    VXSI_TRY(VXSI_IN_ONE_ROUND(devices, fetch_others(array, &runs, &words, others)));
+    vxsi_launch launch = VXSI_LAUNCH(or_words, &args, devices, words);
     vxsi_writes(&launch, &args.words, array);
     vxsi_binds_first(&launch, &args.first, &words);
     vxsi_binds_count(&launch, &args.count, &words);
     vxsi_reads(&launch, &args.others, others);
     return vxsi_run(&launch);
+}
+
+/* Moves the keys to the spare array, and replaces the order. */
+static vxs_status sort_digit(const vxs_array *keys, uint32_t shift, vxs_array *spare,
+                             vxs_array **order)
+{
+    vxs_device_mesh *devices = keys->devices;
+    vxsi_sort_digit_args args = {.count = vxsi_array_count(keys), .shift = shift};
+    args.group_count = vxsi_divide_up(args.count, VXSI_SORT_GROUP);
+    VXSI_OWNED(vxs_array) histogram = NULL;
+    VXSI_OWNED(vxs_array) sorted = NULL;
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_leader(args.group_count * VXSI_DIGITS),
+                                      sizeof(uint64_t), &histogram));
+    VXSI_TRY(vxsi_array_create(devices, keys->shares, sizeof(uint32_t), &sorted));
+    vxsi_launch launch =
+        VXSI_LAUNCH(sort_digit, &args, devices, vxsi_shares_leader(args.group_count));
+    vxsi_reads(&launch, &args.keys, keys);
+    vxsi_writes(&launch, &args.histogram, histogram);
+    VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(vxsi_prefix_sum(histogram, NULL));
+    vxsi_reads(&launch, &args.order, *order);
+    vxsi_writes(&launch, &args.sorted_keys, spare);
+    vxsi_writes(&launch, &args.sorted_order, sorted);
+    VXSI_TRY(vxsi_run(&launch));
+    vxsi_array_replace(order, &sorted);
+    return VXS_OK;
+}
+
+vxs_status vxsi_sort(vxs_array *keys, uint32_t bits, vxs_array **order)
+{
+    VXSI_OWNED(vxs_array) spare = NULL;
+    VXSI_TRY(vxsi_array_create(keys->devices, keys->shares, sizeof(uint64_t), &spare));
+    vxs_array *buffers[] = {keys, spare};
+    for (uint32_t pass = 0; pass * VXSI_DIGIT_BITS < bits; pass++) {
+        VXSI_TRY(
+            sort_digit(buffers[pass % 2], pass * VXSI_DIGIT_BITS, buffers[1 - pass % 2], order));
+    }
+    return VXS_OK;
 }

@@ -1,4 +1,4 @@
-/* Scans and sorts on each device, and the two ways in which devices combine their results. */
+/* Prefix sums and sorts on each device, and reductions across devices. */
 #ifndef VXSI_DEVICE_COLLECTIVE_H
 #define VXSI_DEVICE_COLLECTIVE_H
 
@@ -6,8 +6,8 @@
 #include "kernel/expansion.h"
 #include "kernel/totals.h"
 
-/* An exclusive scan of each device's share of uint64_t, in place. If totals is not NULL, the host
- * waits for each share's sum. */
+/* An exclusive prefix sum of each device's share of uint64_t, in place. If totals is not NULL, the
+ * host waits for each share's sum. */
 vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_shares *totals);
 
 /* Runs a kernel twice: to count each item's elements, and to write them into a new array. */

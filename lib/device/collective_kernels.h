@@ -1,4 +1,4 @@
-/* Kernels on plain arrays: clearing, merging and scanning. */
+/* Kernels on plain arrays: clearing, OR, prefix sums, folding reductions, and radix sort. */
 #ifndef VXSI_DEVICE_COLLECTIVE_KERNELS_H
 #define VXSI_DEVICE_COLLECTIVE_KERNELS_H
 
@@ -14,14 +14,14 @@ VXSI_ITEM_KERNEL(clear, const vxsi_clear_args *args, uint64_t quad)
     vxsi_quad_store(args->quads + quad, vxsi_quad_of(0));
 }
 
-typedef struct vxsi_merge_args {
+typedef struct vxsi_or_words_args {
     uint64_t *words;
     uint64_t first, count;  /* the run that this device merges */
     const uint64_t *others; /* that run from each other device in turn */
     uint32_t other_count;
-} vxsi_merge_args;
+} vxsi_or_words_args;
 
-VXSI_ITEM_KERNEL(merge, const vxsi_merge_args *args, uint64_t word)
+VXSI_ITEM_KERNEL(or_words, const vxsi_or_words_args *args, uint64_t word)
 {
     uint64_t bits = args->words[args->first + word];
     for (uint32_t other = 0; other < args->other_count; other++) {
@@ -30,7 +30,7 @@ VXSI_ITEM_KERNEL(merge, const vxsi_merge_args *args, uint64_t word)
     args->words[args->first + word] = bits;
 }
 
-enum { VXSI_SCAN_GROUP = 2048 };
+enum { VXSI_PREFIX_SUM_GROUP = 2048 };
 
 typedef struct vxsi_prefix_sum_groups_args {
     uint64_t *values;
@@ -38,12 +38,14 @@ typedef struct vxsi_prefix_sum_groups_args {
     uint64_t *group_sums;
 } vxsi_prefix_sum_groups_args;
 
-/* An exclusive scan within each group. Each lane takes a run, so that its loads are independent. */
+/* An exclusive prefix sum within each group. Each lane takes a run, so that its loads are
+ * independent. */
 VXSI_TEAM_KERNEL(prefix_sum_groups, const vxsi_prefix_sum_groups_args *args, uint64_t group)
 {
-    uint64_t *values = args->values + group * VXSI_SCAN_GROUP;
-    uint64_t left = args->count - group * VXSI_SCAN_GROUP;
-    uint32_t count = left < VXSI_SCAN_GROUP ? (uint32_t)left : (uint32_t)VXSI_SCAN_GROUP;
+    uint64_t *values = args->values + group * VXSI_PREFIX_SUM_GROUP;
+    uint64_t left = args->count - group * VXSI_PREFIX_SUM_GROUP;
+    uint32_t count =
+        left < VXSI_PREFIX_SUM_GROUP ? (uint32_t)left : (uint32_t)VXSI_PREFIX_SUM_GROUP;
     uint32_t run = (count + VXSI_LANES - 1) / VXSI_LANES;
     uint32_t begin = VXSI_LANE * run;
     uint32_t end = begin + run < count ? begin + run : count;
@@ -69,7 +71,7 @@ typedef struct vxsi_prefix_sum_offsets_args {
 
 VXSI_ITEM_KERNEL(prefix_sum_offsets, const vxsi_prefix_sum_offsets_args *args, uint64_t item)
 {
-    args->values[item] += args->group_offsets[item / VXSI_SCAN_GROUP];
+    args->values[item] += args->group_offsets[item / VXSI_PREFIX_SUM_GROUP];
 }
 
 typedef struct vxsi_fold_totals_args {
@@ -88,6 +90,41 @@ VXSI_ITEM_KERNEL(fold_totals, const vxsi_fold_totals_args *args, uint64_t word)
         largest = value > largest ? value : largest;
     }
     *column = word < args->totals.sum_count ? sum : largest;
+}
+
+enum { VXSI_SORT_GROUP = 2048, VXSI_DIGIT_BITS = 8, VXSI_DIGITS = 1 << VXSI_DIGIT_BITS };
+
+typedef struct vxsi_sort_digit_args {
+    const uint64_t *keys;
+    const uint32_t *order; /* NULL: 0, 1, 2 and so on */
+    uint64_t count, group_count;
+    uint32_t shift;
+    uint64_t *histogram;   /* by digit and then group: zero, or their prefix sums */
+    uint64_t *sorted_keys; /* NULL while digits are counted */
+    uint32_t *sorted_order;
+} vxsi_sort_digit_args;
+
+VXSI_TEAM_KERNEL(sort_digit, const vxsi_sort_digit_args *args, uint64_t group)
+{
+    for (uint32_t row = 0; row < VXSI_SORT_GROUP; row += VXSI_LANES) {
+        uint64_t i = group * VXSI_SORT_GROUP + row + VXSI_LANE;
+        bool live = i < args->count;
+        uint64_t key = live ? args->keys[i] : 0;
+        uint32_t digit = (uint32_t)(key >> args->shift) % VXSI_DIGITS;
+        uint32_t peers = vxsi_team_peers(live ? digit : (uint32_t)VXSI_DIGITS);
+        uint32_t before = vxsi_popcount(peers & ((1U << VXSI_LANE) - 1));
+        uint64_t *bin = args->histogram + digit * args->group_count + group;
+        uint64_t place = *bin + before;
+        vxsi_team_sync();
+        if (live && !before) {
+            *bin = place + vxsi_popcount(peers);
+        }
+        vxsi_team_sync();
+        if (live && args->sorted_keys) {
+            args->sorted_keys[place] = key;
+            args->sorted_order[place] = args->order ? args->order[i] : (uint32_t)i;
+        }
+    }
 }
 
 #endif

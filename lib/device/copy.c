@@ -97,12 +97,12 @@ static vxs_status copy_run(const vxs_array *array, uint64_t first, uint64_t coun
 
 vxs_status vxsi_array_put(vxs_array *array, uint64_t first, uint64_t count, vxsi_place from)
 {
-    return VXSI_TOGETHER(array->devices, copy_run(array, first, count, from, true));
+    return VXSI_IN_ONE_ROUND(array->devices, copy_run(array, first, count, from, true));
 }
 
 vxs_status vxsi_array_get(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place to)
 {
-    return VXSI_TOGETHER(array->devices, copy_run(array, first, count, to, false));
+    return VXSI_IN_ONE_ROUND(array->devices, copy_run(array, first, count, to, false));
 }
 
 vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *host)
@@ -122,7 +122,7 @@ static vxs_status copy_from_leader(vxs_array *array)
 
 vxs_status vxsi_array_broadcast(vxs_array *array)
 {
-    return VXSI_TOGETHER(array->devices, copy_from_leader(array));
+    return VXSI_IN_ONE_ROUND(array->devices, copy_from_leader(array));
 }
 
 vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
@@ -161,7 +161,7 @@ static vxs_status copy_shares(const vxs_array *source, vxs_array *copy)
 
 vxs_status vxsi_array_copy(const vxs_array *from, vxs_array *to)
 {
-    return VXSI_TOGETHER(from->devices, copy_shares(from, to));
+    return VXSI_IN_ONE_ROUND(from->devices, copy_shares(from, to));
 }
 
 vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array)

@@ -1,3 +1,5 @@
+/* Creating, entering and describing a device mesh. Logical devices split a CPU or a GPU into
+ * several members, which run the same partitioning and ordering code as separate GPUs do. */
 #include "device/device_mesh.h"
 
 #include "base/options.h"

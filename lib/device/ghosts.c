@@ -1,3 +1,8 @@
+/* Halo exchange, for devices that lack P2P or are on different ranks.
+ *
+ * Each reader marks the leaves that it needs in a bitmap, whose prefix sums number its ghosts.
+ * The owners receive those lists once. For each array they then pack the listed leaves, and one
+ * copy for each pair of devices fills the reader's ghost segment. */
 #include "device/ghosts.h"
 
 #include "device/collective.h"
@@ -103,7 +108,7 @@ vxs_status vxsi_ghost_plan_finish(vxsi_ghost_plan *plan, const vxsi_shares *leav
         }
     }
     VXSI_TRY(vxsi_array_create(devices, requests, sizeof(uint32_t), &plan->requests));
-    return VXSI_TOGETHER(devices, exchange(plan, ordinals, plan->requests, true));
+    return VXSI_IN_ONE_ROUND(devices, exchange(plan, ordinals, plan->requests, true));
 }
 
 vxs_status vxsi_ghosts_fetch(const vxsi_ghost_plan *plan, const vxs_array *array,
@@ -124,5 +129,5 @@ vxs_status vxsi_ghosts_fetch(const vxsi_ghost_plan *plan, const vxs_array *array
     vxsi_binds_first(&launch, &args.first, &array->shares);
     vxsi_writes(&launch, &args.packed, packed);
     VXSI_TRY(vxsi_run(&launch));
-    return VXSI_TOGETHER(devices, exchange(plan, *ghosts, packed, false));
+    return VXSI_IN_ONE_ROUND(devices, exchange(plan, *ghosts, packed, false));
 }

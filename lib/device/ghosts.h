@@ -6,7 +6,7 @@
 #include "device/launch.h"
 
 struct vxsi_ghost_plan {
-    vxs_array *map;      /* on each device, the vxs_ghost_words of all ordinals */
+    vxs_array *map;      /* on each device, a vxsi_ghost_word for each 32 leaves */
     vxs_array *requests; /* on each owner, the ordinals to send, grouped by reader */
     vxsi_shares ghosts;  /* on each reader */
     uint32_t counts[VXS_MAX_DEVICES][VXS_MAX_DEVICES]; /* [reader][owner] */

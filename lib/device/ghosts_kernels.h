@@ -2,8 +2,6 @@
 #ifndef VXSI_DEVICE_GHOSTS_KERNELS_H
 #define VXSI_DEVICE_GHOSTS_KERNELS_H
 
-#include "kernel/atomic.h"
-#include "kernel/cells.h"
 #include "kernel/element.h"
 
 typedef struct vxsi_count_ghosts_args {

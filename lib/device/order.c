@@ -1,3 +1,4 @@
+/* Vector clocks over the streams of a device mesh; see order.h. */
 #include "device/order.h"
 
 #include "device/device_mesh.h"

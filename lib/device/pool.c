@@ -1,3 +1,8 @@
+/* A caching allocator for device memory.
+ *
+ * An array is one address range with a page-aligned segment for each device. Mapping is slow, so
+ * freed ranges are kept, and reused for requests up to a fifth smaller. An array with no segment
+ * above half a page takes power-of-two slots in shared pages instead. */
 #include "device/pool.h"
 
 #include "device/device_mesh.h"
@@ -32,10 +37,10 @@ static void destroy_range(vxs_device_mesh *devices, vxsi_range **link)
     free(range);
 }
 
-static void trim_shelf(vxs_device_mesh *devices, vxsi_shelf *shelf)
+static void trim_slot_pool(vxs_device_mesh *devices, vxsi_slot_pool *slots)
 {
     for (size_t size_class = 0; size_class < VXSI_SLOT_CLASSES; size_class++) {
-        for (vxsi_piece **link = &shelf->free_slots[size_class]; *link;) {
+        for (vxsi_piece **link = &slots->free_slots[size_class]; *link;) {
             vxsi_piece *slot = *link;
             if (slot->range->live_slots) {
                 link = &slot->next_free;
@@ -45,7 +50,7 @@ static void trim_shelf(vxs_device_mesh *devices, vxsi_shelf *shelf)
             }
         }
     }
-    for (vxsi_range **link = &shelf->pages; *link;) {
+    for (vxsi_range **link = &slots->pages; *link;) {
         if ((*link)->live_slots) {
             link = &(*link)->next;
         } else {
@@ -61,8 +66,8 @@ void vxsi_pool_trim(vxs_device_mesh *devices)
         destroy_range(devices, &pool->idle);
     }
     for (uint32_t d = 0; d < devices->count; d++) {
-        trim_shelf(devices, &pool->shelves[d][0]);
-        trim_shelf(devices, &pool->shelves[d][1]);
+        trim_slot_pool(devices, &pool->slot_pools[d][0]);
+        trim_slot_pool(devices, &pool->slot_pools[d][1]);
     }
     pool->high_water = pool->used_bytes;
 }
@@ -91,13 +96,13 @@ static vxs_status create_range(vxs_device_mesh *devices, const vxsi_mapping *wan
         return VXS_ERROR_MEMORY;
     }
     range->mapping = *wanted;
-    bool comfortable = false;
+    bool fits_budget = false;
     evict_old_ranges(devices);
-    VXSI_TRY(vxsi_pool_plan(devices, &range->mapping, &comfortable));
-    vxs_status status = comfortable ? vxsi_pool_map(devices, &range->mapping) : VXS_ERROR_MEMORY;
+    VXSI_TRY(vxsi_pool_plan(devices, &range->mapping, &fits_budget));
+    vxs_status status = fits_budget ? vxsi_pool_map(devices, &range->mapping) : VXS_ERROR_MEMORY;
     if (status == VXS_ERROR_MEMORY) {
         vxsi_pool_trim(devices);
-        VXSI_TRY(vxsi_pool_plan(devices, &range->mapping, &comfortable));
+        VXSI_TRY(vxsi_pool_plan(devices, &range->mapping, &fits_budget));
         status = vxsi_pool_map(devices, &range->mapping);
     }
     VXSI_TRY(status);
@@ -167,16 +172,16 @@ static vxs_status take_range(vxs_device_mesh *devices, vxsi_mapping *wanted, vxs
     vxsi_range **link = find_idle(devices, wanted, false);
     if (!link) {
         vxsi_mapping planned = *wanted;
-        bool comfortable = false;
-        VXSI_TRY(vxsi_pool_plan(devices, &planned, &comfortable));
-        if (comfortable) {
+        bool fits_budget = false;
+        VXSI_TRY(vxsi_pool_plan(devices, &planned, &fits_budget));
+        if (fits_budget) {
             allow_for_growth(devices, &planned);
-            VXSI_TRY(vxsi_pool_plan(devices, &planned, &comfortable));
+            VXSI_TRY(vxsi_pool_plan(devices, &planned, &fits_budget));
         } else {
             link = find_idle(devices, wanted, true);
         }
         if (!link) {
-            return create_range(devices, comfortable ? &planned : wanted, range);
+            return create_range(devices, fits_budget ? &planned : wanted, range);
         }
     }
     *range = *link;
@@ -196,21 +201,21 @@ static uint32_t slot_class(uint64_t bytes)
 static vxs_status take_slot(vxs_device_mesh *devices, uint32_t device, uint64_t bytes,
                             bool read_mostly, vxsi_piece **piece)
 {
-    vxsi_shelf *shelf = &devices->pool.shelves[device][read_mostly];
-    vxsi_piece **free_slots = &shelf->free_slots[slot_class(bytes)];
+    vxsi_slot_pool *slots = &devices->pool.slot_pools[device][read_mostly];
+    vxsi_piece **free_slots = &slots->free_slots[slot_class(bytes)];
     if (!*free_slots) {
         VXSI_FREED vxsi_piece *slot = NULL;
         VXSI_TRY(VXSI_NEW(slot, 1));
-        if (!shelf->pages || shelf->pages->carved_bytes + bytes > devices->backend->page_bytes) {
+        if (!slots->pages || slots->pages->carved_bytes + bytes > devices->backend->page_bytes) {
             vxsi_mapping wanted = {.read_mostly = read_mostly};
             wanted.bytes[device] = devices->backend->page_bytes;
             vxsi_range *page = NULL;
             VXSI_TRY(create_range(devices, &wanted, &page));
             page->is_shared_page = true;
-            page->next = shelf->pages;
-            shelf->pages = page;
+            page->next = slots->pages;
+            slots->pages = page;
         }
-        vxsi_range *page = shelf->pages;
+        vxsi_range *page = slots->pages;
         *slot = (vxsi_piece){.data = page->mapping.base + page->carved_bytes,
                              .bytes = bytes,
                              .host_bytes = page->mapping.host_bytes[device] ? bytes : 0,
@@ -285,9 +290,9 @@ void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces)
         pool->used_bytes -= piece->charged_bytes;
         expose(devices, piece->data, piece->bytes, 0);
         if (range->is_shared_page) {
-            vxsi_shelf *shelf = &pool->shelves[d][range->mapping.read_mostly];
-            piece->next_free = shelf->free_slots[slot_class(piece->bytes)];
-            shelf->free_slots[slot_class(piece->bytes)] = piece;
+            vxsi_slot_pool *slots = &pool->slot_pools[d][range->mapping.read_mostly];
+            piece->next_free = slots->free_slots[slot_class(piece->bytes)];
+            slots->free_slots[slot_class(piece->bytes)] = piece;
             range->live_slots--;
         } else if (pool->idle != range) {
             range->next = pool->idle;

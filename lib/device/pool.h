@@ -1,5 +1,4 @@
-/* Device memory. Mapping is slow, so address ranges are kept for reuse, and small arrays take
- * slots in shared pages. Reuse needs no waiting: see order.h. */
+/* Device memory. Reusing it needs no waiting: see order.h. */
 #ifndef VXSI_DEVICE_POOL_H
 #define VXSI_DEVICE_POOL_H
 
@@ -18,14 +17,14 @@ struct vxsi_range {
 };
 
 /* One device's shared pages of one kind, the one being carved first, and their free slots. */
-typedef struct vxsi_shelf {
+typedef struct vxsi_slot_pool {
     vxsi_range *pages;
     vxsi_piece *free_slots[VXSI_SLOT_CLASSES];
-} vxsi_shelf;
+} vxsi_slot_pool;
 
 typedef struct vxsi_pool {
     vxsi_range *idle; /* most recently used first */
-    vxsi_shelf shelves[VXS_MAX_DEVICES][2];
+    vxsi_slot_pool slot_pools[VXS_MAX_DEVICES][2];
     uint64_t used_bytes, peak_bytes;
     uint64_t high_water; /* like peak_bytes, but reset only by trimming */
     uint64_t mapped_bytes;
@@ -59,9 +58,9 @@ vxs_status vxsi_pool_require_about(vxs_device_mesh *devices, double bytes);
 /* Those ask each rank for its share of them. This asks the present rank for all. */
 vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes);
 
-/* Decides how much of each segment overflows to the host, and says whether all is well: nothing
- * does, and max_memory holds even counting idle ranges. */
-vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *comfortable);
+/* Decides how much of each segment overflows to the host. fits_budget is set if none does, and
+ * max_memory holds even counting idle ranges. */
+vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *fits_budget);
 
 /* Maps what was planned, or unmaps it, and keeps the accounts. */
 vxs_status vxsi_pool_map(vxs_device_mesh *devices, vxsi_mapping *mapping);

@@ -44,7 +44,7 @@ static vxs_status after_reading(vxs_array *array)
     return VXS_OK;
 }
 
-// Checks a run of elements that the caller reads or writes, and orders it after the caller's work.
+/* Checks a run of elements to read or write, and orders that after the caller's work. */
 static vxs_status begin_transfer(const vxs_array *array, uint64_t first, uint64_t count,
                                  const void *elements, vxs_memory memory)
 {

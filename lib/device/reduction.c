@@ -1,10 +1,11 @@
-/* Integer sums and maxima over all devices, by NCCL or by copies. */
+/* All-reduce of integer sums and maxima: by NCCL between GPUs, and otherwise by copies to the
+ * host and the transport. Integers make the result independent of the order in which devices are
+ * combined. */
 #include "device/cluster.h"
 #include "device/collective.h"
 #include "device/collective_kernels.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
 void vxsi_reduction_release(vxsi_reduction *reduction)
@@ -51,7 +52,7 @@ static vxs_status prepare_nccl(vxs_device_mesh *devices)
     return status;
 }
 
-static vxs_status meet_to_reduce(const vxsi_reduction *reduction)
+static vxs_status barrier_before_reduce(const vxsi_reduction *reduction)
 {
     vxsi_cluster *cluster = reduction->stripes->devices->cluster;
     uint64_t shape = (uint64_t)reduction->sum_count << 32 | (uint64_t)reduction->max_count << 8;
@@ -64,7 +65,7 @@ static vxs_status reduce_across_gpus(vxsi_reduction *reduction)
     vxs_device_mesh *devices = reduction->stripes->devices;
     vxsi_backend *backend = devices->backend;
     VXSI_TRY(vxsi_order_drain(devices)); /* so that the deadline times nothing but NCCL */
-    VXSI_TRY(meet_to_reduce(reduction));
+    VXSI_TRY(barrier_before_reduce(reduction));
     for (uint32_t layer = 0; layer < backend->split; layer++) {
         uint32_t members[VXS_MAX_DEVICES];
         uint64_t *words[VXS_MAX_DEVICES];
@@ -110,36 +111,36 @@ vxs_status vxsi_reduction_end(vxsi_reduction *reduction, uint64_t *totals)
     if (!devices->cluster || by_nccl) {
         return VXS_OK;
     }
-    VXSI_TRY(meet_to_reduce(reduction));
-    return vxsi_cluster_reduce(devices->cluster, totals, reduction->sum_count,
-                               reduction->max_count);
+    VXSI_TRY(barrier_before_reduce(reduction));
+    return vxsi_transport_all_reduce(devices->cluster, totals, reduction->sum_count,
+                                     reduction->max_count);
 }
 
 __extension__ typedef unsigned __int128 wide_unsigned;
 
 /* Propagates the carries of the digits or of their negation, and says if the sum is negative. */
-static bool carry_digits(const uint64_t *digits, bool negate, uint32_t *carried)
+static bool normalise_digits(const uint64_t *digits, bool negate, uint32_t *normalised)
 {
     int64_t carry = 0;
     for (int i = 0; i < VXSI_WIDE_DIGITS; i++) {
         carry += (int64_t)(negate ? 0 - digits[i] : digits[i]);
-        carried[i] = (uint32_t)carry;
-        carry = (carry - carried[i]) / ((int64_t)1 << 32);
+        normalised[i] = (uint32_t)carry;
+        carry = (carry - normalised[i]) / ((int64_t)1 << 32);
     }
     return carry < 0;
 }
 
 double vxsi_wide_quotient(const uint64_t digits[VXSI_WIDE_DIGITS], uint64_t count)
 {
-    uint32_t carried[VXSI_WIDE_DIGITS];
-    bool negative = carry_digits(digits, false, carried);
-    carry_digits(digits, negative, carried);
+    uint32_t normalised[VXSI_WIDE_DIGITS];
+    bool negative = normalise_digits(digits, false, normalised);
+    normalise_digits(digits, negative, normalised);
     /* Long division, until the quotient has more bits than a double. */
     wide_unsigned quotient = 0;
     wide_unsigned remainder = 0;
     int position = VXSI_WIDE_DIGITS;
     while (position > 0 && !(quotient >> 64)) {
-        remainder = remainder << 32 | carried[--position];
+        remainder = remainder << 32 | normalised[--position];
         quotient = quotient << 32 | remainder / count;
         remainder %= count;
     }

@@ -51,7 +51,7 @@ vxsi_shares vxsi_shares_times(const vxsi_shares *shares, uint64_t factor)
     return product;
 }
 
-/* Fills the devices level by level, until the count is placed or all are full. */
+/* Water-filling: raises all shares equally, each up to its capacity, until the count is placed. */
 static vxsi_shares fill(uint32_t device_count, const uint64_t *capacities, uint64_t count)
 {
     vxsi_shares shares = {{0}};
@@ -83,7 +83,7 @@ vxsi_shares vxsi_shares_of_leaves(const vxs_device_mesh *devices, uint64_t count
         capacities[d] = VXSI_MIN(budget / WORKING_SET / leaf_bytes, UINT32_MAX) + 1;
         total += capacities[d];
     }
-    /* What is too large to work on in comfort loads every device to the same degree. */
+    /* Beyond the total capacity, every device is overloaded in the same proportion. */
     for (uint32_t d = 0; d < devices->count && total && total < count; d++) {
         capacities[d] = vxsi_divide_up(capacities[d] * count, total);
     }

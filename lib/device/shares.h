@@ -21,7 +21,7 @@ vxsi_shares vxsi_shares_leader(uint64_t count);
 
 vxsi_shares vxsi_shares_times(const vxsi_shares *shares, uint64_t factor);
 
-/* Cuts leaves into runs that are even, as far as each device's memory budget allows. */
+/* Partitions leaves into runs that are even, as far as each device's memory budget allows. */
 vxsi_shares vxsi_shares_of_leaves(const vxs_device_mesh *devices, uint64_t count,
                                   uint64_t leaf_bytes);
 

@@ -21,7 +21,7 @@ bool vxsi_usable_in_place(const vxs_device_mesh *devices, vxs_memory memory);
 vxs_status vxsi_import(vxs_device_mesh *devices, vxsi_place from, vxsi_shares shares, bool whole,
                        size_t element_size, vxs_array **array);
 
-/* An output for the leader to write, and then its delivery. */
+/* An output for the leader to write, and then its round_buffers. */
 vxs_status vxsi_export_begin(vxs_device_mesh *devices, vxsi_place to, uint64_t count,
                              size_t element_size, vxs_array **array);
 vxs_status vxsi_export_end(const vxs_array *array, vxsi_place to);

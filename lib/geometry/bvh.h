@@ -1,11 +1,11 @@
-/* Trees over faces and over rim edges. The leader builds them, and every device gets a copy. */
+/* A BVH over triangles. The leader builds it, and every device gets a copy. */
 #ifndef VXSI_GEOMETRY_BVH_H
 #define VXSI_GEOMETRY_BVH_H
 
 #include "device/launch.h"
 #include "geometry/bvh_walk.h"
 
-/* A curve through a box of voxels. */
+/* The quantisation for Morton codes within a box of voxels. */
 vxsi_morton_grid vxsi_morton_over(vxs_box box);
 
 typedef struct vxsi_bvh {
@@ -14,13 +14,13 @@ typedef struct vxsi_bvh {
     vxs_array *faces, *pieces, *nodes;
 } vxsi_bvh;
 
-void vxsi_bvh_release(vxsi_bvh *tree);
+void vxsi_bvh_release(vxsi_bvh *bvh);
 VXSI_DEFINE_OWNED(vxsi_bvh, vxsi_bvh_release)
 
 /* The faces are on the leader. */
-vxs_status vxsi_bvh_create(vxs_array *faces, vxsi_morton_grid curve, vxsi_bvh **tree);
+vxs_status vxsi_bvh_create(vxs_array *faces, vxsi_morton_grid morton, vxsi_bvh **bvh);
 
-void vxsi_reads_bvh(vxsi_launch *launch, vxsi_bvh_view *member, const vxsi_bvh *tree);
+void vxsi_reads_bvh(vxsi_launch *launch, vxsi_bvh_view *member, const vxsi_bvh *bvh);
 
 /* Replaces an array of the leader's by a replica. */
 vxs_status vxsi_make_replica(vxs_array **array);

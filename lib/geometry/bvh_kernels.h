@@ -1,4 +1,4 @@
-/* Kernels that build the tree of tree.h. */
+/* Kernels that build a BVH; see bvh.c. */
 #ifndef VXSI_GEOMETRY_BVH_KERNELS_H
 #define VXSI_GEOMETRY_BVH_KERNELS_H
 
@@ -7,35 +7,35 @@
 
 #include <float.h>
 
-typedef struct vxsi_name_pieces_args {
-    vxsi_expansion names;
+typedef struct vxsi_list_pieces_args {
+    vxsi_expansion ids;
     const vxsi_face *faces;
-} vxsi_name_pieces_args;
+} vxsi_list_pieces_args;
 
-VXSI_ITEM_KERNEL(name_pieces, const vxsi_name_pieces_args *args, uint64_t face)
+VXSI_ITEM_KERNEL(list_pieces, const vxsi_list_pieces_args *args, uint64_t face)
 {
     vxsi_frame frame = vxsi_frame_of(args->faces[face]);
     uint32_t columns = vxsi_frame_has_area(&frame) ? vxsi_pieces_along(frame.base) : 0;
     uint64_t count = 0;
-    for (vxsi_piece_name name = {(uint32_t)face, 0, 0}; name.column < columns; name.column++) {
-        uint32_t rows = vxsi_pieces_along(vxsi_column_height(&frame, name.column));
-        for (name.row = 0; name.row < rows; name.row++) {
-            VXSI_EMIT(args->names, face, count, vxsi_piece_name, name);
+    for (vxsi_piece_id id = {(uint32_t)face, 0, 0}; id.column < columns; id.column++) {
+        uint32_t rows = vxsi_pieces_along(vxsi_column_height(&frame, id.column));
+        for (id.row = 0; id.row < rows; id.row++) {
+            VXSI_EMIT(args->ids, face, count, vxsi_piece_id, id);
         }
     }
-    vxsi_emitted(&args->names, face, count);
+    vxsi_emitted(&args->ids, face, count);
 }
 
-typedef struct vxsi_extent {
+typedef struct vxsi_aabb {
     vxs_double3 least, most;
-} vxsi_extent;
+} vxsi_aabb;
 
-VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, vxsi_piece_name name)
+VXSI_FN vxsi_aabb vxsi_piece_aabb(vxsi_face face, const vxsi_frame *frame, vxsi_piece_id id)
 {
-    double u = name.column * VXSI_PIECE_SIDE;
-    double v = name.row * VXSI_PIECE_SIDE;
+    double u = id.column * VXSI_PIECE_SIDE;
+    double v = id.row * VXSI_PIECE_SIDE;
     double width = vxsi_min_double(frame->base - u, VXSI_PIECE_SIDE);
-    double depth = vxsi_min_double(vxsi_column_height(frame, name.column) - v, VXSI_PIECE_SIDE);
+    double depth = vxsi_min_double(vxsi_column_height(frame, id.column) - v, VXSI_PIECE_SIDE);
     vxs_double3 corner =
         vxsi_add_scaled(vxsi_add_scaled(frame->origin, u, frame->axes[0]), v, frame->axes[1]);
     vxs_double3 along = vxsi_scale(frame->axes[0], width);
@@ -45,26 +45,26 @@ VXSI_FN vxsi_extent vxsi_piece_extent(vxsi_face face, const vxsi_frame *frame, v
                                         vxsi_min3(across, zero));
     vxs_double3 most = vxsi_add_scaled(vxsi_add_scaled(corner, 1, vxsi_max3(along, zero)), 1,
                                        vxsi_max3(across, zero));
-    vxsi_extent extent = {vxsi_max3(least, vxsi_face_least(face)),
-                          vxsi_min3(most, vxsi_face_most(face))};
-    return extent;
+    vxsi_aabb box = {vxsi_max3(least, vxsi_face_least(face)),
+                     vxsi_min3(most, vxsi_face_most(face))};
+    return box;
 }
 
-typedef struct vxsi_key_pieces_args {
+typedef struct vxsi_morton_codes_args {
     const vxsi_face *faces;
-    const vxsi_piece_name *names;
-    vxsi_morton_grid curve;
+    const vxsi_piece_id *ids;
+    vxsi_morton_grid morton;
     uint64_t *keys;
-} vxsi_key_pieces_args;
+} vxsi_morton_codes_args;
 
-VXSI_ITEM_KERNEL(key_pieces, const vxsi_key_pieces_args *args, uint64_t piece)
+VXSI_ITEM_KERNEL(morton_codes, const vxsi_morton_codes_args *args, uint64_t piece)
 {
-    vxsi_piece_name name = args->names[piece];
-    vxsi_face face = args->faces[name.face];
+    vxsi_piece_id id = args->ids[piece];
+    vxsi_face face = args->faces[id.face];
     vxsi_frame frame = vxsi_frame_of(face);
-    vxsi_extent extent = vxsi_piece_extent(face, &frame, name);
-    args->keys[piece] = vxsi_morton_code(
-        &args->curve, vxsi_scale(vxsi_add_scaled(extent.least, 1, extent.most), 0.5));
+    vxsi_aabb box = vxsi_piece_aabb(face, &frame, id);
+    args->keys[piece] =
+        vxsi_morton_code(&args->morton, vxsi_scale(vxsi_add_scaled(box.least, 1, box.most), 0.5));
 }
 
 /* The edge from (u0, v0) to (u1, v1). */
@@ -78,8 +78,7 @@ VXSI_FN vxsi_plane_edge vxsi_plane_edge_of(double u0, double v0, double u1, doub
     return edge;
 }
 
-VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxs_double3 near,
-                                      vxsi_piece_name name)
+VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxs_double3 near, vxsi_piece_id id)
 {
     vxsi_face_piece piece;
     vxs_double3 anchor = vxs_double3_of(floor(near.x), floor(near.y), floor(near.z));
@@ -94,48 +93,48 @@ VXSI_FN vxsi_face_piece vxsi_piece_at(const vxsi_frame *frame, vxs_double3 near,
     vxs_double3 origin = vxsi_sub(frame->origin, anchor);
     double u = vxsi_dot(origin, frame->axes[0]);
     double v = vxsi_dot(origin, frame->axes[1]);
-    piece.lift = (float)-vxsi_dot(origin, frame->axes[2]);
+    piece.anchor_height = (float)-vxsi_dot(origin, frame->axes[2]);
     piece.edges[0] = vxsi_plane_edge_of(u, v, u + frame->base, v);
     piece.edges[1] = vxsi_plane_edge_of(u + frame->base, v, u + frame->apex, v + frame->height);
     piece.edges[2] = vxsi_plane_edge_of(u + frame->apex, v + frame->height, u, v);
-    piece.name = name;
+    piece.id = id;
     piece.is_whole = frame->base <= VXSI_PIECE_SIDE;
     return piece;
 }
 
 /* A float beyond a coordinate, on the given side, by more than any rounding on the way to it. */
-VXSI_FN float vxsi_beyond(double coordinate, double side)
+VXSI_FN float vxsi_round_outward(double coordinate, double side)
 {
     return (float)(coordinate + side * (fabs(coordinate) * 0x1p-22 + VXSI_SNAP));
 }
 
-typedef struct vxsi_lay_pieces_args {
+typedef struct vxsi_build_bvh_leaves_args {
     const vxsi_face *faces;
-    const vxsi_piece_name *names;
+    const vxsi_piece_id *ids;
     const uint32_t *order;
     uint64_t count; /* the items go on to the end of the last node */
     vxsi_face_piece *pieces;
     vxsi_boxes *nodes;
-} vxsi_lay_pieces_args;
+} vxsi_build_bvh_leaves_args;
 
-VXSI_ITEM_KERNEL(lay_pieces, const vxsi_lay_pieces_args *args, uint64_t piece)
+VXSI_ITEM_KERNEL(build_bvh_leaves, const vxsi_build_bvh_leaves_args *args, uint64_t piece)
 {
     vxsi_boxes *node = args->nodes + piece / VXSI_BVH_WIDTH;
-    vxsi_extent extent = {{0, 0, 0}, {0, 0, 0}};
+    vxsi_aabb box = {{0, 0, 0}, {0, 0, 0}};
     bool live = piece < args->count;
     if (live) {
-        vxsi_piece_name name = args->names[args->order[piece]];
-        vxsi_face face = args->faces[name.face];
+        vxsi_piece_id id = args->ids[args->order[piece]];
+        vxsi_face face = args->faces[id.face];
         vxsi_frame frame = vxsi_frame_of(face);
-        extent = vxsi_piece_extent(face, &frame, name);
-        args->pieces[piece] = vxsi_piece_at(&frame, extent.least, name);
+        box = vxsi_piece_aabb(face, &frame, id);
+        args->pieces[piece] = vxsi_piece_at(&frame, box.least, id);
     }
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         node->least[axis][piece % VXSI_BVH_WIDTH] =
-            live ? vxsi_beyond(vxsi_component(extent.least, axis), -1) : FLT_MAX;
+            live ? vxsi_round_outward(vxsi_component(box.least, axis), -1) : FLT_MAX;
         node->most[axis][piece % VXSI_BVH_WIDTH] =
-            live ? vxsi_beyond(vxsi_component(extent.most, axis), 1) : -FLT_MAX;
+            live ? vxsi_round_outward(vxsi_component(box.most, axis), 1) : -FLT_MAX;
     }
 }
 

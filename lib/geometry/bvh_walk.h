@@ -1,33 +1,34 @@
-/* A tree of boxes over faces, 32 to a node, and how a team walks it. */
+/* The BVH's layout, its depth-first traversal by a team, and the distance from a point to a
+ * triangle. */
 #ifndef VXSI_GEOMETRY_BVH_WALK_H
 #define VXSI_GEOMETRY_BVH_WALK_H
 
 #include "geometry/face.h"
 #include "kernel/team.h"
 
-/* A face is entered as pieces, squares of this side in its frame, so that neither a sliver nor a
- * huge face has a box full of others. */
+/* The BVH's primitives are pieces of faces: squares of this side in the face's own frame. */
 #define VXSI_PIECE_SIDE 16.0
 
 enum { VXSI_BVH_BITS = 5, VXSI_BVH_WIDTH = 1 << VXSI_BVH_BITS, VXSI_BVH_LEVELS = 7 };
 
-typedef struct vxsi_piece_name {
+typedef struct vxsi_piece_id {
     uint32_t face;
     uint32_t column, row;
-} vxsi_piece_name;
+} vxsi_piece_id;
 
 /* An edge in its face's plane: its direction, its line's offset, and where on that it lies. */
 typedef struct vxsi_plane_edge {
     float dx, dy, offset, begin, end;
 } vxsi_plane_edge;
 
-/* A whole face, measured from a voxel near the piece, so that floats are accurate around it. */
+/* A piece holds its whole face, relative to an anchor: a voxel near the piece. Floats are then
+ * accurate around the piece, however large the face. */
 typedef struct VXSI_ALIGNED(16) vxsi_face_piece {
     float anchor[3];
-    float lift; /* the anchor's height above the plane */
+    float anchor_height; /* the anchor's height above the plane */
     float axes[3][3];
     vxsi_plane_edge edges[3];
-    vxsi_piece_name name;
+    vxsi_piece_id id;
     uint32_t is_whole; /* its face has no other piece */
 } vxsi_face_piece;
 
@@ -44,8 +45,8 @@ typedef struct vxsi_bvh_view {
     int top;
 } vxsi_bvh_view;
 
-/*     for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
- *         hits = the boxes of vxsi_walk_boxes(tree, &walk) that matter;
+/*     for (vxsi_walk walk = vxsi_walk_from(bvh); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+ *         hits = the boxes of vxsi_walk_boxes(bvh, &walk) that matter;
  *         if (walk.level == 0) use the piece vxsi_walk_piece(&walk, bit) for each bit of hits;
  *     }
  */
@@ -55,15 +56,15 @@ typedef struct vxsi_walk {
     uint32_t pending[VXSI_BVH_LEVELS];
 } vxsi_walk;
 
-VXSI_FN vxsi_walk vxsi_walk_from(const vxsi_bvh_view *tree)
+VXSI_FN vxsi_walk vxsi_walk_from(const vxsi_bvh_view *bvh)
 {
-    vxsi_walk walk = {tree->top, tree->top, 0, {0}};
+    vxsi_walk walk = {bvh->top, bvh->top, 0, {0}};
     return walk;
 }
 
-VXSI_FN const vxsi_boxes *vxsi_walk_boxes(const vxsi_bvh_view *tree, const vxsi_walk *walk)
+VXSI_FN const vxsi_boxes *vxsi_walk_boxes(const vxsi_bvh_view *bvh, const vxsi_walk *walk)
 {
-    return tree->nodes + tree->first_node[walk->level] + walk->node;
+    return bvh->nodes + bvh->first_node[walk->level] + walk->node;
 }
 
 /* The first piece under one of the node's boxes. */
@@ -90,7 +91,7 @@ VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
 typedef struct vxsi_face_distance {
     float squared; /* the distance to the face, squared */
     float height;  /* above its plane */
-    bool over;     /* the nearest point is not on an edge */
+    bool over;     /* the closest point is inside the face */
 } vxsi_face_distance;
 
 /* For a point that is measured from the anchor. */
@@ -100,7 +101,8 @@ VXSI_FN vxsi_face_distance vxsi_anchored_distance_to_face(const vxsi_face_piece 
     const float(*axes)[3] = piece->axes;
     float u = fmaf(axes[0][0], x, fmaf(axes[0][1], y, axes[0][2] * z));
     float v = fmaf(axes[1][0], x, fmaf(axes[1][1], y, axes[1][2] * z));
-    float height = fmaf(axes[2][0], x, fmaf(axes[2][1], y, fmaf(axes[2][2], z, piece->lift)));
+    float height =
+        fmaf(axes[2][0], x, fmaf(axes[2][1], y, fmaf(axes[2][2], z, piece->anchor_height)));
     /* The base comes first. Being within its ends keeps a needle's tip from rounding outward. */
     const vxsi_plane_edge *edge = piece->edges;
     float beside = v + edge->offset;
@@ -116,9 +118,9 @@ VXSI_FN vxsi_face_distance vxsi_anchored_distance_to_face(const vxsi_face_piece 
         within = vxsi_min(beside, within);
         squared = vxsi_min(fmaf(beside, beside, beyond * beyond), squared);
     }
-    vxsi_face_distance nearness = {fmaf(height, height, within >= 0 ? 0 : squared), height,
+    vxsi_face_distance distance = {fmaf(height, height, within >= 0 ? 0 : squared), height,
                                    within >= 0};
-    return nearness;
+    return distance;
 }
 
 VXSI_FN vxsi_face_distance vxsi_distance_to_face(const vxsi_face_piece *piece, float x, float y,
@@ -151,13 +153,13 @@ VXSI_FN uint32_t vxsi_piece_along(double place, double length)
 }
 
 /* Exactly one of a face's pieces owns each of its points. */
-VXSI_FN bool vxsi_piece_owns(vxsi_piece_name name, vxsi_face face, vxs_double3 point)
+VXSI_FN bool vxsi_piece_owns(vxsi_piece_id id, vxsi_face face, vxs_double3 point)
 {
     vxsi_frame frame = vxsi_frame_of(face);
     point = vxsi_sub(point, frame.origin);
-    return name.column == vxsi_piece_along(vxsi_dot(point, frame.axes[0]), frame.base) &&
-           name.row == vxsi_piece_along(vxsi_dot(point, frame.axes[1]),
-                                        vxsi_column_height(&frame, name.column));
+    return id.column == vxsi_piece_along(vxsi_dot(point, frame.axes[0]), frame.base) &&
+           id.row == vxsi_piece_along(vxsi_dot(point, frame.axes[1]),
+                                      vxsi_column_height(&frame, id.column));
 }
 
 #endif

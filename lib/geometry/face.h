@@ -40,8 +40,7 @@ VXSI_FN vxsi_face vxsi_face_from(vxsi_face face, int first)
 /* Its length is twice the area. */
 VXSI_FN vxs_double3 vxsi_face_normal(vxsi_face face)
 {
-    return vxsi_cross(vxsi_sub(face.corners[1], face.corners[0]),
-                      vxsi_sub(face.corners[2], face.corners[0]));
+    return vxsi_area_vector(face.corners[0], face.corners[1], face.corners[2]);
 }
 
 VXSI_FN double vxsi_face_area(vxsi_face face)
@@ -104,8 +103,9 @@ VXSI_FN bool vxsi_frame_has_area(const vxsi_frame *frame)
     return frame->height > frame->base * 0x1p-48;
 }
 
-/* Twice the signed area of (0, a, b) in the plane, with exactly the right sign. If that is 0, the
- * sign is as if 0 lay a little to the right and still less up, so a ray never grazes an edge. */
+/* The 2D orientation predicate: twice the signed area of (0, a, b), with exactly the right sign.
+ * A tie is broken by symbolic perturbation, as if 0 lay a little to the right and still less up,
+ * so a ray never grazes an edge. */
 VXSI_FN double vxsi_orientation(double ax, double ay, double bx, double by)
 {
     double product = ay * bx;
@@ -114,21 +114,21 @@ VXSI_FN double vxsi_orientation(double ax, double ay, double bx, double by)
     return area != 0 ? area : nudge < 0 ? -1e-30 : 1e-30;
 }
 
-/* Keys along a Z-order curve through a box. */
+/* Quantises points within a box, for their Morton codes. */
 typedef struct vxsi_morton_grid {
     vxs_double3 least;
     double scale;
     uint32_t bits; /* for each axis, 21 at most */
 } vxsi_morton_grid;
 
-VXSI_FN uint64_t vxsi_morton_code(const vxsi_morton_grid *curve, vxs_double3 point)
+VXSI_FN uint64_t vxsi_morton_code(const vxsi_morton_grid *morton, vxs_double3 point)
 {
-    double last = (double)((1U << curve->bits) - 1);
+    double last = (double)((1U << morton->bits) - 1);
     uint64_t key = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         double place =
-            (vxsi_component(point, axis) - vxsi_component(curve->least, axis)) * curve->scale;
+            (vxsi_component(point, axis) - vxsi_component(morton->least, axis)) * morton->scale;
         uint64_t bits = (uint32_t)vxsi_min_double(vxsi_max_double(place, 0), last);
         bits = (bits | bits << 32) & 0x001f00000000ffffU;
         bits = (bits | bits << 16) & 0x001f0000ff0000ffU;

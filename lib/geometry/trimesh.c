@@ -1,3 +1,6 @@
+/* Triangle meshes and point clouds on a device mesh: creating, checking and reading them.
+ * Positions are floats relative to an origin in doubles, so a small mesh far from the world's
+ * origin keeps its precision. */
 #include "geometry/trimesh.h"
 
 #include "base/options.h"

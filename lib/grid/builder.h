@@ -1,7 +1,4 @@
-/* Builds a topology on the devices, from the root down, with no sort of the leaves.
- *
- * At each level every device marks its share in its own memory. The leader merges the marks, counts
- * and ranks them, and hands the finished level back. The host waits once a level, for its size. */
+/* Building a topology from the slots that a kernel marks; see marks.h. */
 #ifndef VXSI_GRID_BUILDER_H
 #define VXSI_GRID_BUILDER_H
 
@@ -23,7 +20,7 @@ typedef struct vxsi_topology_spec {
     /* Topologies whose tiles the new one has, wherever nothing else is marked. */
     const vxsi_topology *sources[2];
     bool keep_leaves;   /* it has their leaves too */
-    size_t value_bytes; /* what a voxel will take, to cut by memory and to refuse early */
+    size_t value_bytes; /* what a voxel will take, to partition by memory and to refuse early */
     bool index_only;    /* no masks and no neighbours */
 } vxsi_topology_spec;
 
@@ -37,9 +34,5 @@ static inline vxs_status vxsi_fail_beyond_range(void)
 {
     return VXSI_FAIL(VXS_ERROR_RANGE, "the result would reach beyond the 32-bit coordinates");
 }
-
-/* Runs all of a stage's marking, the sources' too. For builder_root.c. */
-vxs_status vxsi_stage_mark(const vxsi_stage *stage, const vxsi_topology_spec *spec);
-vxs_status vxsi_build_root(vxsi_topology *topology, const vxsi_topology_spec *spec);
 
 #endif

@@ -102,7 +102,7 @@ VXSI_TEAM_KERNEL(count_slots, const vxsi_count_slots_args *args, uint64_t group)
 
 typedef struct vxsi_rank_slots_args {
     const uint64_t *marks;
-    const uint64_t *ranks; /* the counts, scanned */
+    const uint64_t *ranks; /* the prefix sums of the counts */
     uint64_t group_count;
     vxsi_index_word *words;
     uint64_t *totals; /* children, and stored tiles */

@@ -4,10 +4,10 @@
 #include "grid/collapse_kernels.h"
 #include "grid/remap.h"
 
-typedef struct judged {
+typedef struct marked_leaves {
     const vxsi_topology *topology;
     const vxs_array *leaf_marks;
-} judged;
+} marked_leaves;
 
 vxs_status vxsi_apply_leaf_marks(const vxsi_stage *stage, const vxsi_topology *topology,
                                  const vxs_array *leaf_marks)
@@ -22,7 +22,7 @@ vxs_status vxsi_apply_leaf_marks(const vxsi_stage *stage, const vxsi_topology *t
 
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
-    const judged *leaves = context;
+    const marked_leaves *leaves = context;
     return vxsi_apply_leaf_marks(stage, leaves->topology, leaves->leaf_marks);
 }
 
@@ -46,7 +46,7 @@ static vxs_status store_collapsed(const vxs_grid *grid, const vxs_array *leaf_ma
 vxs_status vxsi_grid_collapse(const vxs_grid *grid, const vxs_array *leaf_marks, vxs_grid **result)
 {
     vxsi_topology_spec spec = {.mark = mark,
-                               .context = &(judged){grid->topology, leaf_marks},
+                               .context = &(marked_leaves){grid->topology, leaf_marks},
                                .sources = {grid->topology}};
     VXSI_OWNED(vxs_grid) collapsed = NULL;
     VXSI_TRY(vxsi_grid_rebuild(grid, spec, &collapsed));

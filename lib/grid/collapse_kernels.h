@@ -1,4 +1,4 @@
-/* Kernels that turn leaves into tiles. A leaf's leaf_mark is the mark for its slot. */
+/* Kernels that turn leaves into tiles. leaf_marks holds the mark for each leaf's slot. */
 #ifndef VXSI_GRID_COLLAPSE_KERNELS_H
 #define VXSI_GRID_COLLAPSE_KERNELS_H
 
@@ -14,7 +14,7 @@ typedef struct vxsi_classify_filled_args {
     bool first_channel;
 } vxsi_classify_filled_args;
 
-/* A leaf becomes an active tile if it is one in all but name, and was no leaf originally. */
+/* A leaf becomes an active tile if it is uniform and wholly active, and was no leaf originally. */
 VXSI_TEAM_KERNEL(classify_filled, const vxsi_classify_filled_args *args, uint64_t leaf)
 {
     const float *values = args->leaves + leaf * VXS_LEAF_VOXELS;

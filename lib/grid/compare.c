@@ -1,3 +1,5 @@
+/* Compares two grids voxel by voxel over the union of their topologies, so it does not matter
+ * whether a region is stored as a tile or as leaves. */
 #include "base/options.h"
 #include "device/collective.h"
 #include "grid/builder.h"

@@ -23,12 +23,12 @@ typedef struct vxsi_comparison {
     bool count_states;
 } vxsi_comparison;
 
-typedef struct vxsi_unlikeness {
+typedef struct vxsi_mismatch {
     uint64_t states, distance, bits;
-} vxsi_unlikeness;
+} vxsi_mismatch;
 
 VXSI_FN void vxsi_compare_voxel(const vxsi_comparison *job, vxsi_ref a, vxsi_ref b, uint32_t offset,
-                                vxsi_unlikeness *found)
+                                vxsi_mismatch *found)
 {
     const void *x = vxsi_ref_element(&job->sides[0].channel, a, offset, job->element_size);
     const void *y = vxsi_ref_element(&job->sides[1].channel, b, offset, job->element_size);
@@ -42,7 +42,7 @@ VXSI_FN void vxsi_compare_voxel(const vxsi_comparison *job, vxsi_ref a, vxsi_ref
     }
 }
 
-VXSI_FN void vxsi_total_unlikeness(const vxsi_comparison *job, uint64_t item, vxsi_unlikeness found)
+VXSI_FN void vxsi_total_mismatch(const vxsi_comparison *job, uint64_t item, vxsi_mismatch found)
 {
     vxsi_total_add(&job->totals, item, VXSI_COMPARE_STATES, found.states);
     vxsi_total_max(&job->totals, item, VXSI_COMPARE_DISTANCE, found.distance);
@@ -58,14 +58,14 @@ VXSI_TEAM_KERNEL(compare_leaves, const vxsi_compare_leaves_args *args, uint64_t 
 {
     vxsi_ref a = vxsi_index_find(&args->job.sides[0].index, args->origins[leaf]);
     vxsi_ref b = vxsi_index_find(&args->job.sides[1].index, args->origins[leaf]);
-    vxsi_unlikeness found = {0, 0, 0};
+    vxsi_mismatch found = {0, 0, 0};
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         vxsi_compare_voxel(&args->job, a, b, i, &found);
     }
-    vxsi_unlikeness whole = {vxsi_team_sum(found.states), vxsi_team_max(found.distance),
-                             vxsi_team_max(found.bits)};
+    vxsi_mismatch whole = {vxsi_team_sum(found.states), vxsi_team_max(found.distance),
+                           vxsi_team_max(found.bits)};
     if (VXSI_LANE == 0) {
-        vxsi_total_unlikeness(&args->job, leaf, whole);
+        vxsi_total_mismatch(&args->job, leaf, whole);
     }
 }
 
@@ -91,10 +91,10 @@ VXSI_ITEM_KERNEL(compare_tiles, const vxsi_compare_tiles_args *args, uint64_t it
         a = vxsi_index_find(&args->job.sides[0].index, at);
         b = vxsi_index_find(&args->job.sides[1].index, at);
     }
-    vxsi_unlikeness found = {0, 0, 0};
+    vxsi_mismatch found = {0, 0, 0};
     vxsi_compare_voxel(&args->job, a, b, 0, &found);
     found.states <<= 3 * vxsi_slot_shift(args->level);
-    vxsi_total_unlikeness(&args->job, item, found);
+    vxsi_total_mismatch(&args->job, item, found);
 }
 
 #endif

@@ -4,7 +4,6 @@
 #include "grid/draft.h"
 #include "grid/grid.h"
 
-#include <voxspan/draft.h>
 #include <voxspan/read.h>
 
 static vxs_status copy_topology(const vxs_grid *grid, vxs_device_mesh *devices, vxs_draft **draft)
@@ -54,7 +53,5 @@ vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
             VXSI_TRY(vxsi_progress_report(&ours.progress, done));
         }
     }
-    vxs_draft *finished = NULL;
-    VXSI_MOVE(finished, draft);
-    return vxsi_grid_deliver(vxs_draft_commit(finished, result), &ours.progress, result);
+    return vxsi_grid_deliver(vxsi_draft_finish(&draft, result), &ours.progress, result);
 }

@@ -23,7 +23,6 @@ vxs_status vxsi_dense_in(const vxs_dense *theirs, size_t value_size, vxs_dense *
                          uint64_t *count)
 {
     VXSI_REQUIRE(theirs, "the description of the dense array is NULL");
-    VXSI_REQUIRE(theirs, "the dense array's shape is NULL");
     VXSI_TRY(VXSI_STRUCT_IN(*dense, theirs));
     vxs_box box = dense->box;
     VXSI_REQUIRE(!vxsi_box_is_empty(box), "the dense array's box is empty: min is above max");

@@ -2,7 +2,8 @@
 #ifndef VXSI_GRID_FROM_DENSE_KERNELS_H
 #define VXSI_GRID_FROM_DENSE_KERNELS_H
 
-#include "grid/voxels_kernels.h"
+#include "grid/marks.h"
+#include "kernel/element.h"
 
 /* Some whole planes of the array. They hold whole cells, except at the array's own faces. */
 typedef struct vxsi_slab {

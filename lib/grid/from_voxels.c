@@ -1,3 +1,5 @@
+/* A grid from a list of coordinates and values, in any order. Where a coordinate repeats, its
+ * last value wins, whatever the order of threads. */
 #include "base/options.h"
 #include "device/collective.h"
 #include "device/user_memory.h"

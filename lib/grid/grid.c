@@ -2,7 +2,7 @@
 
 #include "base/options.h"
 #include "grid/leaves_kernels.h"
-#include "grid/watch.h"
+#include "grid/weak_ref.h"
 
 vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid **grid)
 {

@@ -1,4 +1,5 @@
-/* A grid: a topology, a description and channels, each of which other grids may share. */
+/* A grid: a topology, a description and channels, each of which other grids may share. A
+ * finished grid is immutable. An operation returns a new one, so a failure loses nothing. */
 #ifndef VXSI_GRID_GRID_H
 #define VXSI_GRID_GRID_H
 
@@ -15,8 +16,8 @@ struct vxs_grid {
     /* What a later layer has computed from the grid and keeps with it. Guarded by the lock. */
     void *cache;
     void (*release_cache)(void *cache);
-    vxs_grid **watch;   /* see watch.h */
-    vxs_grid *original; /* the watched grid with these voxels: itself, a reference, or NULL */
+    vxs_grid **weak_ref; /* see weak_ref.h */
+    vxs_grid *original;  /* the weakly held grid with these voxels: itself, another, or NULL */
 };
 
 VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)

@@ -1,4 +1,4 @@
-/* Kernels that fill, cast and carry channels, for elements of any size. */
+/* Kernels that fill, cast and remap channels, for elements of any size. */
 #ifndef VXSI_GRID_LEAVES_KERNELS_H
 #define VXSI_GRID_LEAVES_KERNELS_H
 

@@ -6,8 +6,9 @@
 #include "kernel/atomic.h"
 #include "kernel/cells.h"
 
-/* What a slot holds. Marks add up: a child wins, and so does a slot marked as both background and
- * something else, since only a child can hold both. An unmarked slot is background. */
+/* What a slot holds. Marks are ORed. A slot becomes a child if it is marked as one, or as both
+ * background and something else, since only a child can hold both. An unmarked slot is
+ * background. */
 enum {
     VXSI_MARK_CHILD = 1,
     VXSI_MARK_STORED = 2, /* an inactive tile with a value of its own */

@@ -1,4 +1,6 @@
-/* Declaring which leaves of a topology a launch reads, so that they can be made readable. */
+/* A launch's reach: the leaves that it reads besides its own, that is, its halo. Those that a
+ * device cannot read in place are fetched as ghosts. Plans are cached with the topology, and
+ * serve all its arrays. */
 #ifndef VXSI_GRID_REACH_H
 #define VXSI_GRID_REACH_H
 

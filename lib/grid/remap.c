@@ -34,22 +34,22 @@ vxs_status vxsi_remap_tiles(const vxs_grid *source, uint32_t channel, const vxsi
 
 vxs_status vxsi_grid_remap(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
 {
-    VXSI_OWNED(vxs_grid) carried = NULL;
-    VXSI_TRY(vxsi_grid_derive(source, topology, &carried));
-    VXSI_TRY(vxsi_grid_create_leaves(carried));
+    VXSI_OWNED(vxs_grid) remapped = NULL;
+    VXSI_TRY(vxsi_grid_derive(source, topology, &remapped));
+    VXSI_TRY(vxsi_grid_create_leaves(remapped));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
-        VXSI_TRY(vxsi_remap_tiles(source, c, topology, &carried->channels[c].tiles));
+        VXSI_TRY(vxsi_remap_tiles(source, c, topology, &remapped->channels[c].tiles));
         vxsi_remap_leaves_args args = {.element_size = source->desc->element_size};
         vxsi_launch launch = VXSI_LEAF_LAUNCH(remap_leaves, &args, topology);
         vxsi_reads_index(&launch, &args.index, source->topology);
         vxsi_reads_channel(&launch, &args.source, source->channels[c],
                            vxsi_reach_around(&launch, topology, source->topology, IN_PLACE));
         vxsi_reads(&launch, &args.origins, topology->origins);
-        vxsi_writes(&launch, &args.leaves, carried->channels[c].leaves);
+        vxsi_writes(&launch, &args.leaves, remapped->channels[c].leaves);
         VXSI_TRY(vxsi_run(&launch));
     }
-    VXSI_TRY(vxsi_grid_paint_mask(carried));
-    VXSI_MOVE(*grid, carried);
+    VXSI_TRY(vxsi_grid_paint_mask(remapped));
+    VXSI_MOVE(*grid, remapped);
     return VXS_OK;
 }
 

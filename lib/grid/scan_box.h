@@ -1,4 +1,4 @@
-/* The box that a grid covers as a scan. */
+/* The box of a scan: a grid that came from a dense volume, such as a CT image. */
 #ifndef VXSI_GRID_SCAN_BOX_H
 #define VXSI_GRID_SCAN_BOX_H
 

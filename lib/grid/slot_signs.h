@@ -13,7 +13,8 @@ typedef struct vxsi_signed_slots {
     uint64_t first;
 } vxsi_signed_slots;
 
-/* The tile in a slot, unless it is background with only its own node around it, as most are. */
+/* Gives a slot's ref, and whether it is a tile worth testing. Most are not: background tiles
+ * away from their node's faces. */
 VXSI_FN bool vxsi_slot_may_change_sign(const vxsi_signed_slots *slots, uint64_t slot, vxsi_ref *ref)
 {
     *ref = vxsi_index_slot(&slots->index, slots->level, slot);
@@ -29,9 +30,9 @@ VXSI_FN bool vxsi_slot_may_change_sign(const vxsi_signed_slots *slots, uint64_t 
     return at_face;
 }
 
-/* Whether a tile has the other sign across a face, in a tile at least as large; smaller ones are
- * left to find it. So is background, except at the faces of its node, where the other may be
- * larger. */
+/* Whether the tile across a face has the other sign. Only tiles at least as large are tested,
+ * since a smaller one finds the change from its own side. For the same reason a background tile
+ * tests only across the faces of its node. */
 VXSI_FN bool vxsi_sign_changes_across(const vxsi_signed_slots *slots, vxs_coord origin,
                                       vxsi_ref ref, int face)
 {

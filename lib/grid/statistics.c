@@ -1,3 +1,5 @@
+/* Counts, bounding box, extrema and means of the active voxels. A mean is a fixed-point sum that
+ * is rounded once, so it does not depend on the devices; see kernel/totals.h. */
 #include "base/options.h"
 #include "device/collective.h"
 #include "grid/statistics_kernels.h"

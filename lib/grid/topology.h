@@ -1,5 +1,9 @@
-/* A topology: the index, replicated, and the leaves' origins, masks and neighbours, in segments.
- * Once built and given its masks it never changes, so grids share it. */
+/* A topology: the index, which every device has, and the leaves' origins, masks and neighbour
+ * tables, which are partitioned. Once built and given its masks it never changes, so grids share
+ * it. It holds fewer than 2^31 leaves and 2^30 stored tiles.
+ *
+ * A leaf is named by its ordinal in tree order, not by a device and an offset. The neighbour
+ * table is therefore the same for every partition, and ghosts need no table of their own. */
 #ifndef VXSI_GRID_TOPOLOGY_H
 #define VXSI_GRID_TOPOLOGY_H
 

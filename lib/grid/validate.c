@@ -1,3 +1,5 @@
+/* Checks a grid's invariants: that its index, origins and neighbour table agree, and that a
+ * level set's narrow band is closed. */
 #include "device/collective.h"
 #include "grid/slots.h"
 #include "grid/validate_kernels.h"

@@ -1,5 +1,5 @@
+/* Replaces active tiles by leaves with the same values. */
 #include "base/options.h"
-#include "grid/builder.h"
 #include "grid/remap.h"
 #include "grid/voxels_kernels.h"
 

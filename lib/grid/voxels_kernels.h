@@ -71,10 +71,11 @@ VXSI_ITEM_KERNEL(activate_coords, const vxsi_activate_coords_args *args, uint64_
                    (uint64_t)1 << (offset & 63));
 }
 
-/* Where coordinates repeat, the highest item is elected for each voxel before any is written. */
+/* Where coordinates repeat, an atomic maximum first picks the last item for each voxel, and only
+ * that one writes. */
 typedef enum vxsi_scatter_pass {
     VXSI_CLEAR_WINNERS,
-    VXSI_ELECT_WINNERS,
+    VXSI_PICK_WINNERS,
     VXSI_WRITE
 } vxsi_scatter_pass;
 
@@ -100,7 +101,7 @@ VXSI_ITEM_KERNEL(scatter_values, const vxsi_scatter_values_args *args, uint64_t 
     uint32_t size = args->element_size;
     if (args->pass == VXSI_CLEAR_WINNERS) {
         vxsi_atomic_and32(&args->winners[voxel], 0);
-    } else if (args->pass == VXSI_ELECT_WINNERS) {
+    } else if (args->pass == VXSI_PICK_WINNERS) {
         vxsi_atomic_max32(&args->winners[voxel], (uint32_t)item);
     } else if (!args->winners || args->winners[voxel] == item) {
         for (uint32_t c = 0; c < args->channel_count; c++) {

@@ -1,4 +1,8 @@
-/* Atomics whose order cannot matter. They touch only the running device's own memory. */
+/* Atomics for kernels, on the running device's own memory only.
+ *
+ * No result may depend on the order of threads. OR, AND, integer sums and maxima commute.
+ * Compare-and-swap and increment do not, and serve only where the order cannot be seen
+ * afterwards, as in hash tables and union-find. */
 #ifndef VXSI_KERNEL_ATOMIC_H
 #define VXSI_KERNEL_ATOMIC_H
 
@@ -40,7 +44,8 @@ VXSI_FN void vxsi_atomic_add(uint64_t *word, uint64_t amount)
 #endif
 }
 
-/* Which item gets which place varies from run to run, so no result may depend on it. */
+/* Returns the old count. Which item gets which varies from run to run, so no result may depend
+ * on it. */
 VXSI_FN uint64_t vxsi_atomic_increment(uint64_t *end)
 {
 #ifdef __CUDACC__

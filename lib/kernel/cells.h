@@ -5,7 +5,9 @@
 
 #include "kernel/portable.h"
 
-/* A leaf's neighbour table holds the refs of the 3x3x3 cells around it, z fastest. */
+/* A leaf's neighbour table holds the refs of the 3x3x3 cells around it, z fastest. An entry
+ * names a leaf or a tile, so a stencil never descends the tree, and sees the right sign inside a
+ * level set. */
 enum { VXSI_NEIGHBOURS = 27, VXSI_CENTRE = 13, VXSI_FIRST_STORED_TILE = 2 };
 
 VXSI_FN int vxsi_neighbour(int dx, int dy, int dz)
@@ -157,7 +159,7 @@ typedef struct vxsi_lattice {
     bool x_fastest;
 } vxsi_lattice;
 
-/* The aligned cubes of side 2^shift that meet a box. */
+/* The aligned cubes of side 2^shift that overlap a box. */
 VXSI_FN vxsi_lattice vxsi_lattice_over(vxs_box box, uint32_t shift, bool x_fastest)
 {
     int32_t align = -(1 << shift);

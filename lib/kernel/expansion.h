@@ -1,4 +1,5 @@
-/* For kernels whose items each make any number of elements. See vxsi_run_expanding. */
+/* For kernels whose items each produce any number of elements: one pass counts, a prefix sum
+ * gives the offsets, and a second pass writes. See vxsi_run_expanding. */
 #ifndef VXSI_KERNEL_EXPANSION_H
 #define VXSI_KERNEL_EXPANSION_H
 

@@ -1,5 +1,8 @@
-/* Arithmetic that gives the same bits on every device. Of libm, only what IEEE 754 defines exactly
- * may reach a result: sqrt, fma, fabs, floor, ceil and the like. */
+/* Arithmetic that gives the same bits on every device.
+ *
+ * Both compilers are told not to contract a multiplication and an addition, so kernels call fmaf
+ * where they want one rounding. Of libm, only what IEEE 754 defines exactly may reach a result:
+ * sqrt, fma, fabs, floor, ceil and the like. Other functions are written out here. */
 #ifndef VXSI_KERNEL_MATH_H
 #define VXSI_KERNEL_MATH_H
 

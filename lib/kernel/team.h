@@ -69,7 +69,7 @@ VXSI_FN uint64_t vxsi_team_or(uint64_t value)
     return value;
 }
 
-/* The sum over the lanes before this one. */
+/* The exclusive prefix sum over the lanes. */
 VXSI_FN uint64_t vxsi_team_sum_before(uint64_t value)
 {
     uint64_t before = 0;

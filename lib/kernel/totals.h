@@ -1,4 +1,6 @@
-/* Reductions. They are integer sums and maxima, so no order of items or cut can change them. */
+/* Reductions within kernels. They are integer sums and maxima, so neither the order of the items
+ * nor their partition among devices can change them. Floats are summed exactly in fixed point,
+ * and rounded once. */
 #ifndef VXSI_KERNEL_TOTALS_H
 #define VXSI_KERNEL_TOTALS_H
 

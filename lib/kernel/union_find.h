@@ -1,4 +1,5 @@
-/* Sets that many items may join at once. A set's root is its least member, whatever the order. */
+/* Lock-free union-find with path splitting. A set's root is its least member, whatever the order
+ * of the unions. */
 #ifndef VXSI_KERNEL_UNION_FIND_H
 #define VXSI_KERNEL_UNION_FIND_H
 

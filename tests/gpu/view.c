@@ -2,7 +2,7 @@
 #include "launch.h"
 
 #include "../support/samples.h"
-#include "backend/cuda/library.h"
+#include "backend/cuda/driver.h"
 
 enum { CHANNELS = 3, RUNS = 4096, RUN_LENGTH = 12, POINTS = RUNS * RUN_LENGTH };
 

@@ -50,8 +50,9 @@ VXSI_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
            ((uint32_t)(a.z ^ b.z) > 7 ? 1U : 0U);
 }
 
-/* The cells at the corners of a small box. Each is looked up once, and before any value is read, so
- * that a GPU can overlap the loads. */
+/* The cells at the corners of a small box. Each is looked up once, and before any value is read,
+ * so that a GPU can overlap the loads. The loop stays rolled: eight inlined look-ups make a
+ * ray's code too large for a GPU's instruction cache. */
 VXSI_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
                                    vxs_coord high, vxsi_float_cell cells[8])
 {

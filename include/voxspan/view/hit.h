@@ -1,4 +1,7 @@
-/* The first point at which a ray crosses a surface. */
+/* The first point at which a ray crosses an iso-surface.
+ *
+ * Along a ray, trilinear interpolation within a cube is a cubic. Its turning points bracket the
+ * first root, and bisection finds it. */
 #ifndef VOXSPAN_VIEW_HIT_H
 #define VOXSPAN_VIEW_HIT_H
 
@@ -29,14 +32,14 @@ VXSI_INLINE float vxsi_cubic_at(vxsi_cubic cubic, float s)
 }
 
 /* Interpolates two polynomials of the given degree, with a weight that is linear along the line. */
-VXSI_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, float share,
+VXSI_INLINE vxsi_cubic vxsi_mix_cubics(vxsi_cubic a, vxsi_cubic b, int degree, float weight,
                                        float change)
 {
     vxsi_cubic mixed = a;
     VXSI_VIEW_UNROLLED
     for (int i = 0; i < 3; i++) {
         if (i <= degree) {
-            mixed.c[i] += share * (b.c[i] - a.c[i]);
+            mixed.c[i] += weight * (b.c[i] - a.c[i]);
             mixed.c[i + 1] += change * (b.c[i] - a.c[i]);
         }
     }
@@ -195,9 +198,9 @@ VXSI_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
     vxs_position at = vxsi_slide(march.at, walk.heading.direction, root, vxs_coord_of(0, 0, 0));
     vxs_float3 slope = vxs_gradient_smooth(&walk.accessor, 0, at);
     if (slope.x == 0 && slope.y == 0 && slope.z == 0) {
-        float rise = from_below ? 1.0F : -1.0F;
-        slope = vxs_float3_of(rise * walk.heading.direction.x, rise * walk.heading.direction.y,
-                              rise * walk.heading.direction.z);
+        float sign = from_below ? 1.0F : -1.0F;
+        slope = vxs_float3_of(sign * walk.heading.direction.x, sign * walk.heading.direction.y,
+                              sign * walk.heading.direction.z);
     }
     hit.t = march.first_t + ((double)march.done + (double)root) * walk.t_per_voxel;
     hit.normal = vxsi_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));

@@ -158,7 +158,7 @@ VXSI_INLINE vxsi_ref vxsi_index_enter(const vxsi_index *index, int level, vxsi_r
                                 : vxsi_index_slot(index, level, vxsi_node_slot(level, node, at));
 }
 
-/* Descends as far as the given level: the child there, or a tile met on the way. */
+/* Descends as far as the given level: the child there, or a tile found on the way. */
 VXSI_INLINE vxsi_ref vxsi_index_descend(const vxsi_index *index, vxs_coord at, int level)
 {
     uint32_t slot = vxsi_index_root_slot(index, at);

@@ -36,9 +36,9 @@ VXSI_INLINE void vxsi_clip_to_slab(vxs_ray *ray, double origin, double direction
         ray->t_max = origin < low || origin > high ? ray->t_min : ray->t_max;
         return;
     }
-    double pace = 1 / direction;
-    double enters = ((direction > 0 ? low : high) - origin) * pace;
-    double leaves = ((direction > 0 ? high : low) - origin) * pace;
+    double inverse = 1 / direction;
+    double enters = ((direction > 0 ? low : high) - origin) * inverse;
+    double leaves = ((direction > 0 ? high : low) - origin) * inverse;
     ray->t_min = VXSI_GREATER(enters, ray->t_min);
     ray->t_max = VXSI_LESSER(leaves, ray->t_max);
 }
@@ -52,13 +52,13 @@ VXSI_INLINE vxs_ray vxs_ray_clip(vxs_ray ray, vxs_double3 low, vxs_double3 high)
     return ray;
 }
 
-/* A direction whose largest component is 1, and the length that crosses one voxel along each
- * axis. */
+/* A direction whose largest component is 1. As in a DDA, t_delta is the length of ray that
+ * crosses one voxel along each axis. */
 typedef struct vxsi_heading {
-    vxs_float3 direction, pace;
+    vxs_float3 direction, t_delta;
 } vxsi_heading;
 
-VXSI_INLINE float vxsi_pace(float direction)
+VXSI_INLINE float vxsi_t_delta(float direction)
 {
     return direction == 0 ? 1e30F : 1 / VXSI_SIZE(direction);
 }
@@ -66,13 +66,13 @@ VXSI_INLINE float vxsi_pace(float direction)
 VXSI_INLINE vxsi_heading vxsi_heading_of(vxs_double3 direction)
 {
     vxs_float3 d = vxs_float3_of((float)direction.x, (float)direction.y, (float)direction.z);
-    vxsi_heading heading = {d, {vxsi_pace(d.x), vxsi_pace(d.y), vxsi_pace(d.z)}};
+    vxsi_heading heading = {d, {vxsi_t_delta(d.x), vxsi_t_delta(d.y), vxsi_t_delta(d.z)}};
     return heading;
 }
 
-VXSI_INLINE float vxsi_length_to_face(float offset, float direction, float pace, int32_t ahead)
+VXSI_INLINE float vxsi_length_to_face(float offset, float direction, float t_delta, int32_t ahead)
 {
-    return ((float)ahead + (direction < 0 ? offset : 1 - offset)) * pace;
+    return ((float)ahead + (direction < 0 ? offset : 1 - offset)) * t_delta;
 }
 
 /* The ray's distance to the exit face on each axis, of a box that extends the given number of cubes
@@ -81,9 +81,9 @@ VXSI_INLINE vxs_float3 vxsi_lengths_to_faces(vxs_position from, vxsi_heading hea
                                              vxs_coord ahead)
 {
     return vxs_float3_of(
-        vxsi_length_to_face(from.offset.x, heading.direction.x, heading.pace.x, ahead.x),
-        vxsi_length_to_face(from.offset.y, heading.direction.y, heading.pace.y, ahead.y),
-        vxsi_length_to_face(from.offset.z, heading.direction.z, heading.pace.z, ahead.z));
+        vxsi_length_to_face(from.offset.x, heading.direction.x, heading.t_delta.x, ahead.x),
+        vxsi_length_to_face(from.offset.y, heading.direction.y, heading.t_delta.y, ahead.y),
+        vxsi_length_to_face(from.offset.z, heading.direction.z, heading.t_delta.z, ahead.z));
 }
 
 VXSI_INLINE float vxsi_shortest(vxs_float3 lengths)

@@ -16,9 +16,9 @@ typedef enum vxs_interpolation {
 } vxs_interpolation;
 
 /* Linear interpolation. With a weight under 1, rounding cannot take the result beyond b. */
-VXSI_INLINE float vxsi_mix(float a, float b, float share)
+VXSI_INLINE float vxsi_mix(float a, float b, float weight)
 {
-    return a + share * (b - a);
+    return a + weight * (b - a);
 }
 
 VXSI_INLINE float vxsi_mix_square(float a, float b, float c, float d, float slow, float fast)
@@ -63,12 +63,12 @@ VXSI_INLINE vxs_float3 vxs_gradient_trilinear(vxs_accessor *accessor, uint32_t c
         vxsi_mix_square(v[1] - v[0], v[3] - v[2], v[5] - v[4], v[7] - v[6], u.x, u.y));
 }
 
-/* The parabola through three values a voxel apart, at u from the middle one. A lift of 1/4 makes it
+/* The parabola through three values a voxel apart, at u from the middle one. A bias of 1/4 makes it
  * the quadratic B-spline over them. */
-VXSI_INLINE float vxsi_parabola(const float v[3], float u, float lift)
+VXSI_INLINE float vxsi_parabola(const float v[3], float u, float bias)
 {
-    float bend = 0.5F * ((v[0] - v[1]) + (v[2] - v[1]));
-    return v[1] + ((u * u + lift) * bend + u * (0.5F * (v[2] - v[0])));
+    float half_second_difference = 0.5F * ((v[0] - v[1]) + (v[2] - v[1]));
+    return v[1] + ((u * u + bias) * half_second_difference + u * (0.5F * (v[2] - v[0])));
 }
 
 VXSI_INLINE float vxsi_parabola_slope(const float v[3], float u)
@@ -83,7 +83,7 @@ typedef struct vxsi_value_and_slope {
 
 /* Such parabolas along z, then y, then x. */
 VXSI_INLINE vxsi_value_and_slope vxsi_fit_block(vxs_accessor *accessor, uint32_t channel,
-                                                vxs_coord centre, vxs_float3 u, float lift)
+                                                vxs_coord centre, vxs_float3 u, float bias)
 {
     float block[27];
     float planes[3];
@@ -96,17 +96,17 @@ VXSI_INLINE vxsi_value_and_slope vxsi_fit_block(vxs_accessor *accessor, uint32_t
         float row_slopes[3];
         VXSI_VIEW_UNROLLED
         for (int y = 0; y < 3; y++) {
-            rows[y] = vxsi_parabola(&block[9 * x + 3 * y], u.z, lift);
+            rows[y] = vxsi_parabola(&block[9 * x + 3 * y], u.z, bias);
             row_slopes[y] = vxsi_parabola_slope(&block[9 * x + 3 * y], u.z);
         }
-        planes[x] = vxsi_parabola(rows, u.y, lift);
+        planes[x] = vxsi_parabola(rows, u.y, bias);
         y_slopes[x] = vxsi_parabola_slope(rows, u.y);
-        z_slopes[x] = vxsi_parabola(row_slopes, u.y, lift);
+        z_slopes[x] = vxsi_parabola(row_slopes, u.y, bias);
     }
-    vxsi_value_and_slope fit = {vxsi_parabola(planes, u.x, lift),
+    vxsi_value_and_slope fit = {vxsi_parabola(planes, u.x, bias),
                                 {vxsi_parabola_slope(planes, u.x),
-                                 vxsi_parabola(y_slopes, u.x, lift),
-                                 vxsi_parabola(z_slopes, u.x, lift)}};
+                                 vxsi_parabola(y_slopes, u.x, bias),
+                                 vxsi_parabola(z_slopes, u.x, bias)}};
     return fit;
 }
 

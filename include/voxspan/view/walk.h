@@ -49,7 +49,8 @@ typedef struct vxs_walk {
     vxsi_heading heading;
 } vxs_walk;
 
-/* Stepping in floats drifts by a thousandth of a voxel over this distance. */
+/* Steps are in floats, which most GPUs compute far faster than doubles. They drift by a
+ * thousandth of a voxel over this distance, after which the position is recomputed in doubles. */
 #define VXSI_LONGEST_DRIFT 8192.0F
 
 VXSI_INLINE vxsi_value_bounds vxsi_bounds_of(const vxs_view *view, vxsi_ref ref)
@@ -143,13 +144,13 @@ VXSI_INLINE double vxsi_next_root_slot(const vxsi_index *index, vxs_ray ray)
 }
 
 /* The number of cubes ahead in a slot of side last + 1, optionally without its last layer. */
-VXSI_INLINE int32_t vxsi_cubes_ahead(int32_t voxel, float direction, int32_t last, int32_t spared)
+VXSI_INLINE int32_t vxsi_cubes_ahead(int32_t voxel, float direction, int32_t last, int32_t excluded)
 {
-    return direction < 0 ? voxel & last : (~voxel & last) - spared;
+    return direction < 0 ? voxel & last : (~voxel & last) - excluded;
 }
 
 /* The axes along which a cube is in its slot's last layer, and so reads the next slot too. */
-VXSI_INLINE uint32_t vxsi_rim_axes(vxs_coord at, int32_t last)
+VXSI_INLINE uint32_t vxsi_last_layer_axes(vxs_coord at, int32_t last)
 {
     return (~at.x & last ? 0U : 4U) | (~at.y & last ? 0U : 2U) | (~at.z & last ? 0U : 1U);
 }
@@ -157,8 +158,8 @@ VXSI_INLINE uint32_t vxsi_rim_axes(vxs_coord at, int32_t last)
 /* Widens a tile's value bounds to include the next slots of that level along the given axes.
  * Returns whether those may hold other values. Above the lower level, the bounds then exclude child
  * nodes. */
-VXSI_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint32_t axes,
-                                  vxsi_value_bounds *bounds)
+VXSI_INLINE int vxsi_include_next_slots(const vxs_accessor *accessor, int level, uint32_t axes,
+                                        vxsi_value_bounds *bounds)
 {
     int32_t last = (1 << vxsi_slot_shift(level)) - 1;
     vxs_coord at = accessor->last;
@@ -179,10 +180,11 @@ VXSI_INLINE int vxsi_widen_by_rim(const vxs_accessor *accessor, int level, uint3
     return mixed;
 }
 
-/* Finds the longest stretch from the walk's position whose bounds are known, and moves past it. In
- * a tile, the stretch is the whole tile if samples there read no other value. Otherwise it ends at
- * the tile's last layer of cubes, which is crossed one slot of the next level down at a time. */
-VXSI_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
+/* Finds the longest segment from the walk's position whose value bounds are known, and moves
+ * past it. In a tile, that is the whole tile if samples there read no other value. Otherwise it
+ * ends at the tile's last layer of cubes, which is crossed one slot of the next level down at a
+ * time. */
+VXSI_INLINE void vxsi_walk_segment(vxs_walk *walk, vxs_ray_segment *segment)
 {
     vxs_position from = walk->position;
     vxs_float3 direction = walk->heading.direction;
@@ -194,22 +196,22 @@ VXSI_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
     vxsi_value_bounds bounds;
     vxs_float3 lengths;
     vxs_position to;
-    for (int32_t spared = 0;;) {
+    for (int32_t excluded = 0;;) {
         int32_t last = (1 << vxsi_slot_shift(level)) - 1;
-        vxs_coord ahead = vxs_coord_of(vxsi_cubes_ahead(from.voxel.x, direction.x, last, spared),
-                                       vxsi_cubes_ahead(from.voxel.y, direction.y, last, spared),
-                                       vxsi_cubes_ahead(from.voxel.z, direction.z, last, spared));
+        vxs_coord ahead = vxs_coord_of(vxsi_cubes_ahead(from.voxel.x, direction.x, last, excluded),
+                                       vxsi_cubes_ahead(from.voxel.y, direction.y, last, excluded),
+                                       vxsi_cubes_ahead(from.voxel.z, direction.z, last, excluded));
         lengths = vxsi_lengths_to_faces(from, walk->heading, ahead);
         to = vxsi_slide(from, direction, vxsi_shortest(lengths), ahead);
-        uint32_t first_rim = vxsi_rim_axes(from.voxel, last);
-        uint32_t rim = ref & VXSI_REF_TILE ? first_rim | vxsi_rim_axes(to.voxel, last) : 0;
+        uint32_t start_axes = vxsi_last_layer_axes(from.voxel, last);
+        uint32_t axes = ref & VXSI_REF_TILE ? start_axes | vxsi_last_layer_axes(to.voxel, last) : 0;
         bounds = own;
-        if (!vxsi_widen_by_rim(&walk->accessor, level, rim, &bounds) ||
-            (first_rim && level == VXSI_LEVEL_LOWER)) {
+        if (!vxsi_include_next_slots(&walk->accessor, level, axes, &bounds) ||
+            (start_axes && level == VXSI_LEVEL_LOWER)) {
             break;
         }
-        level += first_rim != 0;
-        spared = first_rim == 0;
+        level += start_axes != 0;
+        excluded = start_axes == 0;
     }
     segment->minorant = bounds.least;
     segment->majorant = bounds.greatest;
@@ -221,7 +223,7 @@ VXSI_INLINE void vxsi_walk_stretch(vxs_walk *walk, vxs_ray_segment *segment)
     walk->position = vxsi_cross_nearest_face(to, direction, lengths);
 }
 
-/* Advances by a stretch's length. A gap between the root's 4096-cubes is jumped if searching for
+/* Advances by a segment's length. A gap between the root's 4096-cubes is jumped if searching for
  * the next one is cheaper than stepping. */
 VXSI_INLINE void vxsi_walk_advance(vxs_walk *walk, float voxels)
 {
@@ -257,7 +259,7 @@ VXSI_INLINE int vxsi_walk_until(vxs_walk *walk, float below, float up_to, vxs_ra
     *segment = none;
     while (walk->rest.t_min < walk->rest.t_max) {
         double start = walk->rest.t_min;
-        vxsi_walk_stretch(walk, segment);
+        vxsi_walk_segment(walk, segment);
         vxsi_walk_advance(walk, segment->voxels);
         if ((segment->minorant < below || segment->majorant >= up_to) && segment->voxels > 0 &&
             (segment->minorant != walk->background || segment->majorant != walk->background)) {

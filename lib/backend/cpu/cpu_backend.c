@@ -1,4 +1,5 @@
-/* The CPU as a back end. Work is done when its call returns, so there is nothing to order. */
+/* The CPU as a back end. Work is done when its call returns, so there is nothing to order.
+ * Kernels are compiled for the baseline and for AVX2, and the choice is made at run time. */
 #include "backend/backend.h"
 #include "backend/cpu/simd.h"
 #include "base/memory.h"

@@ -84,20 +84,22 @@ VXSI_FN void vxsi_blend_row(float *restrict result, const float *restrict row, u
     }
 }
 
-VXSI_FN void vxsi_keep_value(float (*rows)[8], int z, float value)
+VXSI_FN void vxsi_store_scalar(float (*rows)[8], int z, float value)
 {
     rows[0][z] = value;
 }
 
-VXSI_FN void vxsi_keep_components(float (*rows)[8], int z, vxsi_components value)
+VXSI_FN void vxsi_store_components(float (*rows)[8], int z, vxsi_components value)
 {
     rows[0][z] = value.at[0];
     rows[1][z] = value.at[1];
     rows[2][z] = value.at[2];
 }
 
-#define VXSI_KEEP(rows, z, value)                                                                  \
-    _Generic(value, float : vxsi_keep_value, vxsi_components : vxsi_keep_components)(rows, z, value)
+#define VXSI_STORE_RESULT(rows, z, value)                                                          \
+    _Generic(value, float                                                                          \
+             : vxsi_store_scalar, vxsi_components                                                  \
+             : vxsi_store_components)(rows, z, value)
 
 /* A macro, because the kernel must be inlined into the loop over a row. */
 #define VXSI_CPU_STENCIL_LEAF(kernel, args, leaf, radius, shape)                                   \
@@ -127,13 +129,13 @@ VXSI_FN void vxsi_keep_components(float (*rows)[8], int z, vxsi_components value
             float computed[OUTPUTS][8];                                                            \
             VXSI_SIMD                                                                              \
             for (int z = 0; z < 8; z++) {                                                          \
-                VXSI_KEEP(computed, z,                                                             \
-                          kernel(&(args), (vxsi_patch){first + z,                                  \
-                                                       SIDE * VXSI_ROW,                            \
-                                                       VXSI_ROW,                                   \
-                                                       {at.x, at.y, at.z + z},                     \
-                                                       voxel + (uint64_t)z,                        \
-                                                       BLOCK}));                                   \
+                VXSI_STORE_RESULT(computed, z,                                                     \
+                                  kernel(&(args), (vxsi_patch){first + z,                          \
+                                                               SIDE * VXSI_ROW,                    \
+                                                               VXSI_ROW,                           \
+                                                               {at.x, at.y, at.z + z},             \
+                                                               voxel + (uint64_t)z,                \
+                                                               BLOCK}));                           \
             }                                                                                      \
             VXSI_UNROLL                                                                            \
             for (int c = 0; c < OUTPUTS; c++) {                                                    \

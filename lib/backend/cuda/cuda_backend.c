@@ -68,7 +68,7 @@ static const vxsi_backend_ops ops = {
     .synchronize = vxsi_cuda_synchronize,
     .communicator = vxsi_nccl_communicator,
     .all_reduce = vxsi_nccl_all_reduce,
-    .invite = vxsi_nccl_invite,
+    .unique_id = vxsi_nccl_unique_id,
     .connect = vxsi_nccl_connect,
     .transfer = vxsi_nccl_transfer,
 };

@@ -86,8 +86,8 @@ void vxsi_nccl_shut_down(vxsi_cuda *cuda);
 vxs_status vxsi_nccl_communicator(vxsi_backend *backend, uint32_t unit, void **communicator);
 vxs_status vxsi_nccl_all_reduce(vxsi_backend *backend, const uint32_t *devices,
                                 uint64_t *const *words, uint32_t sum_count, uint32_t max_count);
-vxs_status vxsi_nccl_invite(vxsi_backend *backend, vxsi_meeting_point *point);
-vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_meeting_point *point,
+vxs_status vxsi_nccl_unique_id(vxsi_backend *backend, vxsi_nccl_id *shared_id);
+vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_nccl_id *shared_id,
                              uint32_t first_unit, uint32_t all_units);
 vxs_status vxsi_nccl_transfer(vxsi_backend *backend, const vxsi_transfer *transfers, size_t count);
 

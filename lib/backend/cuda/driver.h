@@ -64,6 +64,17 @@ typedef struct vxsi_driver {
     VXSI_DRIVER_FUNCTIONS(VXSI_DRIVER_FIELD)
 } vxsi_driver;
 
+typedef struct vxsi_symbol {
+    const char *name;
+    size_t offset; /* of its pointer in the table */
+} vxsi_symbol;
+
+/* Opens the library that the environment variable names, or else the given one. It stays loaded,
+ * since neither the driver nor NCCL survives being unloaded. */
+vxs_status vxsi_library_open(const char *variable, const char *name, void **library);
+
+vxs_status vxsi_library_bind(void *library, const vxsi_symbol *symbols, size_t count, void *table);
+
 /* Loads and initialises the driver: libcuda.so.1, or what VOXSPAN_CUDA_LIBRARY names. */
 vxs_status vxsi_driver_load(vxsi_driver *driver);
 

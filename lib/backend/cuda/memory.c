@@ -1,5 +1,6 @@
 /* Address ranges from CUDA's virtual memory management: each segment is resident on its GPU, may
- * end in pinned host pages, and is open to the GPUs that have P2P to it. */
+ * end in pinned host pages, and is open to the GPUs that have P2P to it. The page size is the
+ * least common multiple of the GPUs' allocation granularities. */
 #include "base/memory.h"
 #include "backend/cuda/cuda_backend.h"
 

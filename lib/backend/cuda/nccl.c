@@ -1,7 +1,7 @@
-/* NCCL, with one rank for each GPU. It has no time-out of its own, so the communicators are
- * non-blocking, every wait is a poll against a deadline, and any failure aborts all the ranks. */
+/* NCCL, with one NCCL rank for each GPU. Communicators are created at first use, which takes
+ * about a second. NCCL has no time-out of its own, so they are non-blocking, every wait has a
+ * deadline, and any failure aborts all the ranks. */
 #include "backend/cuda/cuda_backend.h"
-#include "backend/cuda/library.h"
 #include "base/memory.h"
 
 #include <nccl.h>
@@ -83,7 +83,7 @@ static void abort_ranks(vxsi_cuda *cuda)
 }
 
 /* Whether NCCL is done with every rank and, if devices are given, their streams are idle. */
-static vxs_status poll_ranks(vxsi_cuda *cuda, const uint32_t *devices, bool *done)
+static vxs_status query_ranks(vxsi_cuda *cuda, const uint32_t *devices, bool *done)
 {
     *done = true;
     for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
@@ -108,7 +108,7 @@ static vxs_status finish_group(vxsi_cuda *cuda, vxs_status status, const uint32_
     double deadline = seconds_now() + cuda->collective_timeout;
     bool done = false;
     while (status == VXS_OK && !done) {
-        status = poll_ranks(cuda, devices, &done);
+        status = query_ranks(cuda, devices, &done);
         if (status == VXS_OK && !done && seconds_now() > deadline) {
             status = VXSI_FAIL(VXS_ERROR_DEVICE, "NCCL did not finish within %g s, and was aborted",
                                cuda->collective_timeout);
@@ -143,23 +143,23 @@ static vxs_status require_unbroken(const vxsi_cuda *cuda)
                : VXS_OK;
 }
 
-vxs_status vxsi_nccl_invite(vxsi_backend *backend, vxsi_meeting_point *point)
+vxs_status vxsi_nccl_unique_id(vxsi_backend *backend, vxsi_nccl_id *shared_id)
 {
-    _Static_assert(sizeof *point == sizeof(ncclUniqueId), "a meeting point is NCCL's id");
+    _Static_assert(sizeof *shared_id == sizeof(ncclUniqueId), "the ids must be of one size");
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     VXSI_TRY(vxsi_nccl_load(cuda));
     VXSI_TRY(vxsi_library_bind(cuda->nccl->library, rank_symbols, VXSI_COUNT_OF(rank_symbols),
                                cuda->nccl));
     VXSI_TRY(vxsi_cuda_select(cuda, 0));
-    return point ? check(cuda, cuda->nccl->ncclGetUniqueId((ncclUniqueId *)point)) : VXS_OK;
+    return shared_id ? check(cuda, cuda->nccl->ncclGetUniqueId((ncclUniqueId *)shared_id)) : VXS_OK;
 }
 
-vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_meeting_point *point,
+vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_nccl_id *shared_id,
                              uint32_t first_unit, uint32_t all_units)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     ncclUniqueId id;
-    memcpy(&id, point, sizeof id);
+    memcpy(&id, shared_id, sizeof id);
     cuda->nccl->spans_processes = true;
     VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
     return finish_group(cuda, start_ranks(cuda, id, first_unit, all_units), NULL);

@@ -29,16 +29,16 @@ vxs_status vxsi_nccl_all_reduce(vxsi_backend *backend, const uint32_t *devices,
     return vxsi_nccl_load((vxsi_cuda *)backend);
 }
 
-vxs_status vxsi_nccl_invite(vxsi_backend *backend, vxsi_meeting_point *point)
+vxs_status vxsi_nccl_unique_id(vxsi_backend *backend, vxsi_nccl_id *shared_id)
 {
-    (void)point;
+    (void)shared_id;
     return vxsi_nccl_load((vxsi_cuda *)backend);
 }
 
-vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_meeting_point *point,
+vxs_status vxsi_nccl_connect(vxsi_backend *backend, const vxsi_nccl_id *shared_id,
                              uint32_t first_unit, uint32_t all_units)
 {
-    (void)point;
+    (void)shared_id;
     (void)first_unit;
     (void)all_units;
     return vxsi_nccl_load((vxsi_cuda *)backend);

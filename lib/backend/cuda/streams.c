@@ -33,7 +33,7 @@ static bool is_sticky(CUresult result)
     }
 }
 
-static vxs_status lose(vxsi_cuda *cuda, CUresult result, const char *call)
+static vxs_status mark_lost(vxsi_cuda *cuda, CUresult result, const char *call)
 {
     if (!cuda->base.lost[0]) {
         snprintf(cuda->base.lost, sizeof cuda->base.lost,
@@ -49,7 +49,7 @@ vxs_status vxsi_cuda_check(vxsi_cuda *cuda, CUresult result, const char *call)
         return VXS_OK;
     }
     if (is_sticky(result)) {
-        return lose(cuda, result, call);
+        return mark_lost(cuda, result, call);
     }
     return VXSI_FAIL(result == CUDA_ERROR_OUT_OF_MEMORY ? VXS_ERROR_MEMORY : VXS_ERROR_DEVICE,
                      "CUDA: %s (in %s)", vxsi_driver_error(&cuda->driver, result), call);
@@ -126,5 +126,5 @@ vxs_status vxsi_cuda_synchronize(vxsi_backend *backend, uint32_t device)
     /* A stream needs no current context, so nothing can stop this wait from being tried. Once it
      * has failed, nobody knows which of the queued work was done. */
     CUresult result = cuda->driver.stream_synchronize(backend->devices[device].stream);
-    return result == CUDA_SUCCESS ? VXS_OK : lose(cuda, result, "stream_synchronize");
+    return result == CUDA_SUCCESS ? VXS_OK : mark_lost(cuda, result, "stream_synchronize");
 }

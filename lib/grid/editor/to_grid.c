@@ -5,8 +5,6 @@
 #include "grid/grid.h"
 #include "kernel/cells.h"
 
-#include <voxspan/draft.h>
-
 #include <string.h>
 
 enum { BATCH_BYTES = 4 << 20 };
@@ -167,12 +165,8 @@ vxs_status vxs_editor_to_grid(const vxs_editor *editor, vxs_device_mesh *device_
                          .tile_count = list.tile_count,
                          .tiles = list.tiles,
                          .tile_values = list.tile_values};
-    vxs_draft *draft = NULL;
+    VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_TRY(vxs_draft_from_layout(device_mesh, &editor->desc->desc, &layout, &draft));
-    vxs_status status = write_values(&list, &ours.progress, draft);
-    if (status != VXS_OK) {
-        vxs_draft_release(draft);
-        return status;
-    }
-    return vxsi_grid_deliver(vxs_draft_commit(draft, grid), &ours.progress, grid);
+    VXSI_TRY(write_values(&list, &ours.progress, draft));
+    return vxsi_grid_deliver(vxsi_draft_finish(&draft, grid), &ours.progress, grid);
 }

@@ -1,5 +1,5 @@
 /* Listing a file's grids: the header, then for each grid all that precedes its tree. */
-#include "grid/watch.h"
+#include "grid/weak_ref.h"
 #include "io/message.h"
 #include "io/vdb/reader.h"
 

@@ -1,7 +1,7 @@
 /* Reading one grid: its topology, then its leaves in batches. */
 #include "grid/draft.h"
 #include "grid/grid.h"
-#include "grid/watch.h"
+#include "grid/weak_ref.h"
 #include "io/message.h"
 #include "io/tasks.h"
 #include "io/vdb/reader.h"

@@ -64,7 +64,7 @@ VXSI_FN void vxsi_cross_column(const vxsi_face_piece *piece, const vxsi_face *fa
         return;
     }
     double z = a.z + (at_b * (b.z - a.z) + at_c * (c.z - a.z)) / (at_a + at_b + at_c);
-    if (piece->is_whole || vxsi_piece_owns(piece->name, *face, vxs_double3_of(x, y, z))) {
+    if (piece->is_whole || vxsi_piece_owns(piece->id, *face, vxs_double3_of(x, y, z))) {
         float *column = counts + (size_t)(column_x * samples->side + column_y) * samples->side;
         for (uint32_t k = 0; k < samples->side; k++) {
             column[k] += samples->first.z + k * samples->spacing >= z ? 0.0F
@@ -97,7 +97,7 @@ VXSI_FN void vxsi_count_crossings(const vxsi_bvh_view *tree, const vxsi_samples 
             vxsi_columns y = vxsi_columns_in(&beam, boxes, 1, box);
             uint32_t rows = (uint32_t)(y.last - y.first) + 1;
             VXSI_TEAM_FOR (i, ((uint32_t)(x.last - x.first) + 1) * rows) {
-                vxsi_cross_column(piece, tree->faces + piece->name.face, samples,
+                vxsi_cross_column(piece, tree->faces + piece->id.face, samples,
                                   (uint32_t)x.first + i / rows, (uint32_t)y.first + i % rows,
                                   counts);
             }

@@ -177,7 +177,7 @@ VXSI_FN vxsi_company vxsi_company_of(const vxsi_bvh_view *tree, vxsi_face fragme
         for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {
             const vxsi_face_piece *piece =
                 tree->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left));
-            uint32_t face = piece->name.face;
+            uint32_t face = piece->id.face;
             if (vxsi_piece_lies_on(piece, centre, frame->axes[2])) {
                 last_on = face > last_on ? face : last_on;
                 not_first_on = ~face > not_first_on ? ~face : not_first_on;

@@ -37,8 +37,8 @@ tests_io_damage_seeds_LDADD = $(DAMAGE_LIBS)
 FUZZ_CC = clang
 FUZZ_CFLAGS = -std=c11 -O1 -gline-tables-only $(VXS_FLOAT_CFLAGS) \
 	-fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all
-FUZZ_COVERED = lib/io/%.c lib/base/transform.c lib/grid/builder%.c lib/grid/desc.c \
-	lib/grid/draft.c lib/grid/layout.c lib/grid/metadata.c lib/geometry/trimesh.c
+FUZZ_COVERED = lib/io/%.c lib/base/transform.c lib/grid/builder.c lib/grid/desc.c \
+	lib/grid/draft.c lib/grid/metadata.c lib/geometry/trimesh.c
 # Tracing comparisons is slow, and of use only in parsing.
 FUZZ_COVERAGE = -fsanitize=fuzzer-no-link $(if $(filter lib/grid/%,$*)$(findstring write,$*)$(findstring \
 	encode,$*),-fno-sanitize-coverage=trace-cmp)

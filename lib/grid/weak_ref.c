@@ -1,16 +1,16 @@
-#include "grid/watch.h"
+#include "grid/weak_ref.h"
 
 #include "grid/grid.h"
 
-/* Either end may go first, so neither can hold the lock. */
+/* The reference or the grid may be freed first, so the lock can live in neither. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
-void vxsi_weak_ref_set(vxs_grid **watch, vxs_grid *grid)
+void vxsi_weak_ref_set(vxs_grid **weak_ref, vxs_grid *grid)
 {
     pthread_mutex_lock(&lock);
-    if (!*watch) {
-        *watch = grid;
-        grid->watch = watch;
+    if (!*weak_ref) {
+        *weak_ref = grid;
+        grid->weak_ref = weak_ref;
         grid->original = grid;
     }
     pthread_mutex_unlock(&lock);
@@ -26,20 +26,20 @@ static bool retain_if_alive(vxs_grid *grid)
     return count != 0;
 }
 
-vxs_grid *vxsi_weak_ref_retain(vxs_grid *const *watch)
+vxs_grid *vxsi_weak_ref_retain(vxs_grid *const *weak_ref)
 {
     pthread_mutex_lock(&lock);
-    vxs_grid *grid = *watch && retain_if_alive(*watch) ? *watch : NULL;
+    vxs_grid *grid = *weak_ref && retain_if_alive(*weak_ref) ? *weak_ref : NULL;
     pthread_mutex_unlock(&lock);
     return grid;
 }
 
-void vxsi_weak_ref_clear(vxs_grid **watch)
+void vxsi_weak_ref_clear(vxs_grid **weak_ref)
 {
     pthread_mutex_lock(&lock);
-    if (*watch) {
-        (*watch)->watch = NULL;
-        *watch = NULL;
+    if (*weak_ref) {
+        (*weak_ref)->weak_ref = NULL;
+        *weak_ref = NULL;
     }
     pthread_mutex_unlock(&lock);
 }
@@ -47,8 +47,8 @@ void vxsi_weak_ref_clear(vxs_grid **watch)
 void vxsi_weak_ref_expire(vxs_grid *grid)
 {
     pthread_mutex_lock(&lock);
-    if (grid->watch) {
-        *grid->watch = NULL;
+    if (grid->weak_ref) {
+        *grid->weak_ref = NULL;
     }
     pthread_mutex_unlock(&lock);
 }
