@@ -1,4 +1,8 @@
-#include "ops/meshing/cases.h"
+/* Derives the 256 cases of marching cubes. On each face of the cube, segments cut off the runs of
+ * inside corners, and the segments join into loops. Each loop is triangulated with the shortest
+ * diagonals that lie in no face. Both cubes on a face must draw the same segments, and no other
+ * edge in common: that keeps the mesh closed and manifold. */
+#include "ops/meshing/meshing.h"
 
 #include <pthread.h>
 

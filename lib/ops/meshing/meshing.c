@@ -1,16 +1,137 @@
-/* Any iso-surface as triangles. */
+/* Extracts an iso-surface by marching cubes: a vertex on each cut edge, and triangles in each cut
+ * cube. A cube belongs to the leaf of its lowest corner.
+ *
+ * One pass turns the values into masks of inside voxels. The others work on a slab, the 64 voxels
+ * of a leaf that share an x, whose cut edges and cubes are a few shifts of those masks. The cut
+ * cubes are bounded first, which fixes the mesh's origin (world_map.c). If a tile owns one, the
+ * topology is rebuilt with leaves there; a level set whose band reaches sqrt(3) voxels past the
+ * iso-value never needs that.
+ *
+ * Each slab's vertices and triangles are then counted, and a prefix sum places them. A vertex's
+ * number is its slab's first plus a popcount, so the order follows the tree, on any number of
+ * devices. */
+#include "ops/meshing/meshing.h"
 #include "base/options.h"
 #include "device/collective.h"
 #include "field/sides.h"
-#include "ops/meshing/cases.h"
-#include "ops/meshing/contouring.h"
+#include "grid/remap.h"
 #include "ops/meshing/meshing_kernels.h"
-#include "ops/meshing/world_map.h"
 
 #include <voxspan/surface.h>
 
+static void contouring_release(vxsi_contouring *work)
+{
+    if (work) {
+        vxs_array *arrays[] = {work->sides.leaves,   work->sides.tiles,      work->cases,
+                               work->vertex_offsets, work->triangle_offsets, work->numbers,
+                               work->sources,        work->features};
+        for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
+            vxs_array_release(arrays[i]);
+        }
+        vxs_trimesh_release(work->trimesh);
+        vxs_grid_release(work->grid);
+        free(work);
+    }
+}
+
+VXSI_DEFINE_OWNED(vxsi_contouring, contouring_release)
+
+vxs_status vxsi_slabs_create(const vxsi_contouring *work, size_t size, vxs_array **array)
+{
+    const vxsi_topology *topology = work->grid->topology;
+    return vxsi_array_create(topology->devices, topology->leaves, 8 * size, array);
+}
+
+void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
+                        unsigned with)
+{
+    vxsi_reach reach = vxsi_reads_sides(launch, &member->cubes, work->grid->topology, work->sides);
+    member->threshold = work->threshold;
+    member->map = work->map;
+    member->pitch = work->pitch;
+    vxsi_reads(launch, &member->cases, work->cases);
+    if (with & VXSI_WITH_VALUES) {
+        vxsi_reads_channel(launch, &member->values, work->grid->channels[0], reach);
+    }
+    if (with & VXSI_WITH_NUMBERS) {
+        vxsi_reads_span(launch, &member->numbers, work->numbers, reach.plan);
+    }
+    if (with & VXSI_WITH_SOURCES) {
+        vxsi_reads_span(launch, &member->sources, work->sources, reach.plan);
+    }
+    if (with & VXSI_WITH_FEATURES) {
+        vxsi_reads_span(launch, &member->features, work->features, reach.plan);
+    }
+}
+
+void vxsi_writes_vertices(vxsi_launch *launch, vxsi_vertex_run *member, vxs_trimesh *trimesh)
+{
+    vxs_array *positions = trimesh->buffers[VXS_TRIMESH_POSITIONS];
+    vxsi_writes(launch, &member->positions, positions);
+    vxsi_writes(launch, &member->normals, trimesh->buffers[VXS_TRIMESH_NORMALS]);
+    vxsi_binds_first(launch, &member->first, &positions->shares);
+}
+
+static vxs_status mark_cut_tiles(const vxsi_stage *stage, const void *context)
+{
+    const vxsi_contouring *work = context;
+    return vxsi_find_cut_tiles(work->grid->topology, work->sides, stage, NULL);
+}
+
+/* The new grid's masks are undefined, since only values count here. */
+static vxs_status split_cut_tiles(vxsi_contouring *work)
+{
+    vxsi_topology_spec spec = {.mark = mark_cut_tiles,
+                               .context = work,
+                               .sources = {work->grid->topology},
+                               .keep_leaves = true,
+                               .value_bytes = sizeof(float)};
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_OWNED(vxs_grid) split = NULL;
+    VXSI_TRY(vxsi_topology_build(work->grid->topology->devices, &spec, &topology));
+    VXSI_TRY(vxsi_grid_remap(work->grid, topology, &split));
+    vxsi_grid_replace(&work->grid, &split);
+    return VXS_OK;
+}
+
+static vxs_status bound_surface(vxsi_contouring *work, bool tiles_too,
+                                uint64_t found[VXSI_SURVEY_WORDS])
+{
+    const vxsi_topology *topology = work->grid->topology;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_threshold_sides(work->grid, work->threshold, &work->sides));
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, VXSI_SURVEY_WORDS, &reduction));
+    VXSI_TRY(tiles_too ? vxsi_find_cut_tiles(work->grid->topology, work->sides, NULL, reduction)
+                       : VXS_OK);
+    vxsi_bound_cut_cubes_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(bound_cut_cubes, &args, topology);
+    vxsi_reads_sides(&launch, &args.view, work->grid->topology, work->sides);
+    vxsi_reduces(&launch, &args.totals, reduction);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_reduction_end(reduction, found);
+}
+
+/* Finds the sides, first giving the grid a leaf wherever a tile owns a cut cube, and the bounds of
+ * those cubes in index space. They are all 0 if there is none. */
+static vxs_status find_surface(vxsi_contouring *work, vxsi_bounds *voxels)
+{
+    uint64_t found[VXSI_SURVEY_WORDS];
+    VXSI_TRY(bound_surface(work, true, found));
+    if (found[VXSI_SURVEY_TILE_CUT]) {
+        VXSI_TRY(split_cut_tiles(work));
+        VXSI_TRY(bound_surface(work, false, found));
+    }
+    *voxels = (vxsi_bounds){0};
+    for (int axis = 0; axis < 3 && found[VXSI_SURVEY_GREATEST]; axis++) {
+        voxels->min[axis] = (double)((int64_t)~found[VXSI_SURVEY_LEAST + axis] - VXSI_SURVEY_BIAS);
+        voxels->max[axis] =
+            (double)((int64_t)found[VXSI_SURVEY_GREATEST + axis] - VXSI_SURVEY_BIAS);
+    }
+    return VXS_OK;
+}
+
 /* In voxels: the most that vertices may be moved apart without a warning. */
-static const double QUIET_GRAIN = 0.05;
+static const double QUIET_PRECISION = 0.05;
 
 static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options *options)
 {
@@ -40,12 +161,12 @@ static vxs_status count(vxsi_contouring *work)
     VXSI_TRY(vxsi_replica_upload(launch.devices, vxsi_cube_cases(), VXSI_CUBE_CASES,
                                  sizeof(vxsi_cube_case), &work->cases));
     VXSI_TRY(
-        vxsi_array_create(launch.devices, launch.items, sizeof(uint64_t), &work->vertex_ranks));
+        vxsi_array_create(launch.devices, launch.items, sizeof(uint64_t), &work->vertex_offsets));
     VXSI_TRY(
-        vxsi_array_create(launch.devices, launch.items, sizeof(uint64_t), &work->triangle_ranks));
+        vxsi_array_create(launch.devices, launch.items, sizeof(uint64_t), &work->triangle_offsets));
     vxsi_reads_contour(&launch, &args.contour, work, 0);
-    vxsi_writes(&launch, &args.vertex_counts, work->vertex_ranks);
-    vxsi_writes(&launch, &args.triangle_counts, work->triangle_ranks);
+    vxsi_writes(&launch, &args.vertex_counts, work->vertex_offsets);
+    vxsi_writes(&launch, &args.triangle_counts, work->triangle_offsets);
     return vxsi_run(&launch);
 }
 
@@ -55,7 +176,7 @@ static vxs_status place_crossings(vxsi_contouring *work)
     vxsi_place_crossings_args args = {0};
     vxsi_launch launch = VXSI_SLAB_LAUNCH(place_crossings, &args, work);
     vxsi_reads_contour(&launch, &args.contour, work, VXSI_WITH_VALUES);
-    vxsi_reads(&launch, &args.ranks, work->vertex_ranks);
+    vxsi_reads(&launch, &args.offsets, work->vertex_offsets);
     vxsi_writes(&launch, &args.numbers, work->numbers);
     vxsi_writes_vertices(&launch, &args.vertices, work->trimesh);
     return vxsi_run(&launch);
@@ -66,7 +187,7 @@ static vxs_status join_crossings(vxsi_contouring *work)
     vxsi_join_crossings_args args = {0};
     vxsi_launch launch = VXSI_SLAB_LAUNCH(join_crossings, &args, work);
     vxsi_reads_contour(&launch, &args.contour, work, VXSI_WITH_NUMBERS);
-    vxsi_reads(&launch, &args.ranks, work->triangle_ranks);
+    vxsi_reads(&launch, &args.offsets, work->triangle_offsets);
     vxsi_writes(&launch, &args.triangles, work->trimesh->buffers[VXS_TRIMESH_TRIANGLES]);
     return vxsi_run(&launch);
 }
@@ -84,24 +205,24 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
 {
     double origin[3];
     VXSI_TRY(vxsi_world_map_fit(work->grid->desc->transform, voxels, &work->map, origin));
-    if (work->map.grain > QUIET_GRAIN) {
+    if (work->map.precision > QUIET_PRECISION) {
         vxsi_warn(work->grid->topology->devices,
                   "the surface is so large for its voxels that 32-bit floats place its vertices "
                   "only to %.2g of a voxel",
-                  work->map.grain);
+                  work->map.precision);
     }
     VXSI_TRY(count(work));
-    VXSI_TRY(options->sharp ? vxsi_contour_find_peaks(work) : VXS_OK);
+    VXSI_TRY(options->sharp ? vxsi_contour_find_features(work) : VXS_OK);
     vxsi_shares vertices;
     vxsi_shares triangles;
-    VXSI_TRY(vxsi_prefix_sum(work->vertex_ranks, &vertices));
-    VXSI_TRY(vxsi_prefix_sum(work->triangle_ranks, &triangles));
+    VXSI_TRY(vxsi_prefix_sum(work->vertex_offsets, &vertices));
+    VXSI_TRY(vxsi_prefix_sum(work->triangle_offsets, &triangles));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.5));
     VXSI_TRY(create_trimesh(work, vertices, triangles, options->normals));
     memcpy(work->trimesh->origin, origin, sizeof origin);
     VXSI_TRY(place_crossings(work));
     VXSI_TRY(join_crossings(work));
-    return work->peaks ? vxsi_contour_sharpen(work) : VXS_OK;
+    return work->features ? vxsi_contour_sharpen(work) : VXS_OK;
 }
 
 vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
@@ -117,7 +238,7 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
     VXSI_TRY(set_threshold(work, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     vxsi_bounds voxels;
-    VXSI_TRY(vxsi_contour_survey(work, &voxels));
+    VXSI_TRY(find_surface(work, &voxels));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.25));
     if (voxels.max[0] > voxels.min[0]) {
         VXSI_TRY(triangulate(work, &voxels, &ours));

@@ -1,8 +1,42 @@
-/* Kernels that count, number and write a vertex on each cut edge and triangles in each cut cube. */
+/* The kernels of marching cubes: they bound the surface, and count and write its vertices and
+ * triangles. */
 #ifndef VXSI_OPS_MESHING_MESHING_KERNELS_H
 #define VXSI_OPS_MESHING_MESHING_KERNELS_H
 
-#include "ops/meshing/crossing.h"
+#include "kernel/totals.h"
+#include "ops/meshing/contour.h"
+
+typedef struct vxsi_bound_cut_cubes_args {
+    vxsi_side_view view;
+    vxsi_totals totals;
+} vxsi_bound_cut_cubes_args;
+
+VXSI_ITEM_KERNEL(bound_cut_cubes, const vxsi_bound_cut_cubes_args *args, uint64_t leaf)
+{
+    uint64_t used[3] = {0, 0, 0}; /* a bit for each position along each axis */
+    uint64_t cut = 0;
+    for (uint32_t x = 0; x < 8; x++) {
+        vxsi_slab_cubes cubes = vxsi_cubes_of(&args->view, 8 * leaf + x);
+        used[0] |= (uint64_t)(vxsi_cut_cubes(&cubes) != 0) << x;
+        cut |= vxsi_cut_cubes(&cubes);
+    }
+    if (!cut) {
+        return;
+    }
+    for (uint32_t y = 0; y < 8; y++) {
+        used[1] |= (uint64_t)((cut >> 8 * y & 0xff) != 0) << y;
+        used[2] |= cut >> 8 * y & 0xff;
+    }
+    VXSI_UNROLL
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        uint64_t origin =
+            (uint64_t)(vxsi_coord_along(args->view.origins[leaf], (int)axis) + VXSI_SURVEY_BIAS);
+        vxsi_total_max(&args->totals, leaf, VXSI_SURVEY_LEAST + axis,
+                       ~(origin + vxsi_lowest_bit(used[axis])));
+        vxsi_total_max(&args->totals, leaf, VXSI_SURVEY_GREATEST + axis,
+                       origin + vxsi_highest_bit(used[axis]) + 1);
+    }
+}
 
 /* A slab's vertices are numbered from first, by voxel and then by axis. */
 typedef struct VXSI_ALIGNED(16) vxsi_slab_numbers {
@@ -84,7 +118,7 @@ VXSI_ITEM_KERNEL(count_contour, const vxsi_count_contour_args *args, uint64_t sl
 
 typedef struct vxsi_place_crossings_args {
     vxsi_contour contour;
-    const uint64_t *ranks; /* the device's vertices before each slab's */
+    const uint64_t *offsets; /* the device's vertices before each slab's */
     vxsi_slab_numbers *numbers;
     vxsi_vertex_run vertices;
 } vxsi_place_crossings_args;
@@ -92,7 +126,7 @@ typedef struct vxsi_place_crossings_args {
 VXSI_ITEM_KERNEL(place_crossings, const vxsi_place_crossings_args *args, uint64_t slab)
 {
     vxsi_slab_numbers left =
-        vxsi_number_slab(&args->contour, slab, args->vertices.first + args->ranks[slab]);
+        vxsi_number_slab(&args->contour, slab, args->vertices.first + args->offsets[slab]);
     args->numbers[slab] = left;
     for (uint32_t count = vxsi_edge_count(&left); count; count--) {
         uint32_t edge = vxsi_take_edge(&left);
@@ -113,7 +147,7 @@ VXSI_FN void vxsi_put_triangle(uint32_t *to, const vxsi_world_map *map, uint32_t
 
 typedef struct vxsi_join_crossings_args {
     vxsi_contour contour;
-    const uint64_t *ranks; /* the device's triangles before each slab's */
+    const uint64_t *offsets; /* the device's triangles before each slab's */
     uint32_t *triangles;
 } vxsi_join_crossings_args;
 
@@ -122,7 +156,7 @@ VXSI_ITEM_KERNEL(join_crossings, const vxsi_join_crossings_args *args, uint64_t 
     const vxsi_contour *contour = &args->contour;
     const vxsi_ref *around = vxsi_around_slab(&contour->cubes, slab);
     vxsi_slab_cubes cubes = vxsi_cubes_of(&contour->cubes, slab);
-    uint64_t triangle = args->ranks[slab];
+    uint64_t triangle = args->offsets[slab];
     for (uint64_t cut = vxsi_cut_cubes(&cubes); cut; cut &= cut - 1) {
         vxs_coord cube = vxsi_slab_voxel(slab, vxsi_lowest_bit(cut));
         const vxsi_cube_case *surface = vxsi_case_of(contour, &cubes, vxsi_lowest_bit(cut));

@@ -1,7 +1,4 @@
-/* For sharp meshes: the plane of the face that each crossing lies on.
- *
- * Within a voxel of a crease, differences and linear crossings mix two faces. A crossing there
- * borrows the tangent plane of a voxel nearby where the field is flat. */
+/* For sharp meshes: chooses the tangent plane that each crossing lies on; see sharpen.c. */
 #ifndef VXSI_OPS_MESHING_PLANES_KERNELS_H
 #define VXSI_OPS_MESHING_PLANES_KERNELS_H
 
@@ -14,37 +11,37 @@
 /* The cosine of 20 degrees. Planes that differ by more belong to different faces. */
 #define VXSI_CREASE_COSINE 0.94
 
-/* In voxels: how far a plane may be from a value that it accounts for, besides by bending. */
+/* In voxels: how far a plane may be from a value that it accounts for, apart from curvature. */
 #define VXSI_PLANE_SLACK 0.03
 #define VXSI_LEAST_STEP 0.7 /* between parallel planes of different faces */
 
 enum { VXSI_NEARBY_FACES = 5 };
 
-/* A cut edge's source is one of these, or VXSI_BORROWED plus the lender's place in the 8-cube that
- * begins VXSI_LENDER_REACH before the edge. */
-enum { VXSI_OWN_PLANE, VXSI_NO_PLANE, VXSI_BORROWED, VXSI_LENDER_REACH = 3 };
+/* A cut edge's source is one of these, or VXSI_BORROWED plus the donor's place in the 8-cube that
+ * begins VXSI_DONOR_REACH before the edge. */
+enum { VXSI_OWN_PLANE, VXSI_NO_PLANE, VXSI_BORROWED, VXSI_DONOR_REACH = 3 };
 
 typedef struct vxsi_slab_sources {
     uint16_t edges[3 * 64];
 } vxsi_slab_sources;
 
-VXSI_FN vxs_coord vxsi_lender_step(uint32_t place)
+VXSI_FN vxs_coord vxsi_donor_step(uint32_t place)
 {
-    return vxsi_voxel_coord(
-        vxs_coord_of(-VXSI_LENDER_REACH, -VXSI_LENDER_REACH, -VXSI_LENDER_REACH), place);
+    return vxsi_voxel_coord(vxs_coord_of(-VXSI_DONOR_REACH, -VXSI_DONOR_REACH, -VXSI_DONOR_REACH),
+                            place);
 }
 
-/* A lender's plane, as seen from the start of an edge. */
-typedef struct vxsi_lent_plane {
+/* A donor's tangent plane, as seen from the start of an edge. */
+typedef struct vxsi_tangent_plane {
     vxs_double3 normal;
-    vxs_double3 foot; /* its nearest point to the lender */
+    vxs_double3 foot; /* its closest point to the donor */
     double start;     /* the distance from it of the edge's start */
     double slope;     /* of the field */
-} vxsi_lent_plane;
+} vxsi_tangent_plane;
 
-VXSI_FN vxsi_lent_plane vxsi_plane_lent_by(vxsi_star star, vxs_coord step)
+VXSI_FN vxsi_tangent_plane vxsi_tangent_plane_of(vxsi_star star, vxs_coord step)
 {
-    vxsi_lent_plane plane;
+    vxsi_tangent_plane plane;
     plane.slope = sqrt(vxsi_length_squared(star.gradient));
     plane.normal = vxsi_scale(star.gradient, 1 / plane.slope);
     plane.foot =
@@ -53,46 +50,46 @@ VXSI_FN vxsi_lent_plane vxsi_plane_lent_by(vxsi_star star, vxs_coord step)
     return plane;
 }
 
-typedef struct vxsi_plane_offer {
-    vxsi_lent_plane plane;
+typedef struct vxsi_plane_candidate {
+    vxsi_tangent_plane plane;
     double cost;
     double slack;
     uint32_t place;
-} vxsi_plane_offer;
+} vxsi_plane_candidate;
 
 /* The search for one edge's plane. */
 typedef struct vxsi_plane_search {
     int axis;
     double ends[2]; /* their excess */
     uint32_t count;
-    vxsi_plane_offer faces[VXSI_NEARBY_FACES]; /* the best offer from each */
+    vxsi_plane_candidate faces[VXSI_NEARBY_FACES]; /* the best candidate from each */
 } vxsi_plane_search;
 
-VXSI_FN bool vxsi_planes_agree(const vxsi_lent_plane *a, const vxsi_lent_plane *b)
+VXSI_FN bool vxsi_planes_agree(const vxsi_tangent_plane *a, const vxsi_tangent_plane *b)
 {
     return vxsi_dot(a->normal, b->normal) > VXSI_CREASE_COSINE;
 }
 
-VXSI_FN bool vxsi_same_face(const vxsi_lent_plane *a, const vxsi_lent_plane *b)
+VXSI_FN bool vxsi_same_face(const vxsi_tangent_plane *a, const vxsi_tangent_plane *b)
 {
     return vxsi_planes_agree(a, b) && fabs(a->start - b->start) < VXSI_LEAST_STEP;
 }
 
-/* distance is the square of the lender's, from the middle of the edge. */
-VXSI_FN void vxsi_offer_plane(vxsi_plane_search *search, vxsi_star star, uint32_t place,
-                              double distance)
+/* distance is the donor's squared distance from the middle of the edge. */
+VXSI_FN void vxsi_add_candidate(vxsi_plane_search *search, vxsi_star star, uint32_t place,
+                                double distance)
 {
-    vxsi_lent_plane plane = vxsi_plane_lent_by(star, vxsi_lender_step(place));
+    vxsi_tangent_plane plane = vxsi_tangent_plane_of(star, vxsi_donor_step(place));
     double roughness = star.roughness / plane.slope;
     if (!(roughness < VXSI_USABLE_ROUGHNESS)) {
         return;
     }
-    vxsi_plane_offer offer = {
+    vxsi_plane_candidate candidate = {
         plane, (roughness + 1e-3) * (distance + 1),
         VXSI_PLANE_SLACK + vxsi_min_double(roughness * distance / 2, 2 * VXSI_PLANE_SLACK), place};
-    /* It must beat every offer from its face, and then replaces them all. */
+    /* It must beat every candidate from its face, and then replaces them all. */
     for (uint32_t i = 0; i < search->count; i++) {
-        if (search->faces[i].cost <= offer.cost &&
+        if (search->faces[i].cost <= candidate.cost &&
             vxsi_same_face(&search->faces[i].plane, &plane)) {
             return;
         }
@@ -107,30 +104,31 @@ VXSI_FN void vxsi_offer_plane(vxsi_plane_search *search, vxsi_star star, uint32_
         }
     }
     if (count < VXSI_NEARBY_FACES) {
-        search->faces[count++] = offer;
-    } else if (offer.cost < search->faces[worst].cost) {
-        search->faces[worst] = offer;
+        search->faces[count++] = candidate;
+    } else if (candidate.cost < search->faces[worst].cost) {
+        search->faces[worst] = candidate;
     }
     search->count = count;
 }
 
-/* 1 if two faces make a ridge, -1 for a valley, and 0 if they do not meet. */
-VXSI_FN int vxsi_crease_kind(const vxsi_lent_plane *a, const vxsi_lent_plane *b)
+/* 1 if two faces make a convex crease, -1 for a concave one, and 0 if they are nearly parallel. */
+VXSI_FN int vxsi_crease_kind(const vxsi_tangent_plane *a, const vxsi_tangent_plane *b)
 {
     double opening = vxsi_dot(vxsi_sub(a->normal, b->normal), vxsi_sub(a->foot, b->foot));
     return vxsi_planes_agree(a, b) ? 0 : opening > 0 ? 1 : -1;
 }
 
-VXSI_FN double vxsi_plane_height(const vxsi_lent_plane *plane, int axis, double fraction)
+VXSI_FN double vxsi_plane_height(const vxsi_tangent_plane *plane, int axis, double fraction)
 {
     return plane->start + fraction * vxsi_component(plane->normal, axis);
 }
 
-/* How far a point of the edge, on one face's plane, is past that face's border. Where two faces
- * that bound it alike meet each other the opposite way, it need only be within one of them. */
+/* How far a point of the edge, on one face's plane, is past that face's border. If two neighbours
+ * both make convex creases with it and a concave one with each other, or the reverse, the point
+ * need only be within one of them. */
 VXSI_FN double vxsi_overshoot(const vxsi_plane_search *search, uint32_t face, double fraction)
 {
-    const vxsi_plane_offer *faces = search->faces;
+    const vxsi_plane_candidate *faces = search->faces;
     double most = -HUGE_VAL;
     for (uint32_t i = 0; i < search->count; i++) {
         int kind = vxsi_crease_kind(&faces[face].plane, &faces[i].plane);
@@ -169,12 +167,12 @@ VXSI_FN uint32_t vxsi_crossed_face(const vxsi_plane_search *search, const vxsi_w
     uint32_t best = search->count;
     bool explained = false;
     for (uint32_t i = 0; i < search->count; i++) {
-        const vxsi_lent_plane *plane = &search->faces[i].plane;
+        const vxsi_tangent_plane *plane = &search->faces[i].plane;
         double slack = search->faces[i].slack;
-        double rise = vxsi_component(plane->normal, axis);
-        double fraction = vxsi_min_double(vxsi_max_double(-plane->start / rise, 0), 1);
+        double change = vxsi_component(plane->normal, axis);
+        double fraction = vxsi_min_double(vxsi_max_double(-plane->start / change, 0), 1);
         bool crosses =
-            rise * outward > 1e-6 && fabs(vxsi_plane_height(plane, axis, fraction)) < slack;
+            change * outward > 1e-6 && fabs(vxsi_plane_height(plane, axis, fraction)) < slack;
         for (int end = 0; end < 2; end++) {
             explained |= fabs(vxsi_plane_height(plane, axis, end) -
                               search->ends[end] / plane->slope) < slack;
@@ -221,7 +219,7 @@ VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band,
     search.axis = axis;
     search.count = 0;
     for (uint32_t place = 0; place < VXS_LEAF_VOXELS; place++) {
-        vxs_coord step = vxsi_lender_step(place);
+        vxs_coord step = vxsi_donor_step(place);
         /* Four times the squared distance from the edge's middle, less one. */
         int32_t quarters = 4 * (step.x * step.x + step.y * step.y + step.z * step.z -
                                 vxsi_coord_along(step, axis));
@@ -232,7 +230,7 @@ VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band,
         vxsi_star star = vxsi_star_at(contour, around, vxsi_coord_sum(start, step));
         if (star.roughness < roughness / 2 && vxsi_length_squared(star.gradient) > steepest / 4 &&
             vxsi_star_is_in_band(contour, star, band)) {
-            vxsi_offer_plane(&search, star, place, (quarters + 1) / 4.0);
+            vxsi_add_candidate(&search, star, place, (quarters + 1) / 4.0);
         }
     }
     uint32_t best = vxsi_crossed_face(&search, &contour->map);
@@ -268,21 +266,21 @@ VXSI_FN uint32_t vxsi_source_of(const vxsi_contour *contour, const vxsi_ref *aro
     return sources->edges[64 * (uint32_t)axis + vxs_voxel_offset(start) % 64];
 }
 
-/* A crossing on its face's plane, and how much that face bends. */
+/* A crossing on its face's plane, and how curved that face is. */
 VXSI_FN vxsi_crossing vxsi_planar_crossing(const vxsi_contour *contour, const vxsi_ref *around,
                                            vxs_coord start, int axis, double *roughness)
 {
     uint32_t source = vxsi_source_of(contour, around, start, axis);
     vxs_coord step =
-        source < VXSI_BORROWED ? vxs_coord_of(0, 0, 0) : vxsi_lender_step(source - VXSI_BORROWED);
-    vxsi_star lender = vxsi_star_at(contour, around, vxsi_coord_sum(start, step));
-    vxsi_lent_plane plane = vxsi_plane_lent_by(lender, step);
-    *roughness = lender.roughness / plane.slope;
+        source < VXSI_BORROWED ? vxs_coord_of(0, 0, 0) : vxsi_donor_step(source - VXSI_BORROWED);
+    vxsi_star donor = vxsi_star_at(contour, around, vxsi_coord_sum(start, step));
+    vxsi_tangent_plane plane = vxsi_tangent_plane_of(donor, step);
+    *roughness = donor.roughness / plane.slope;
     if (source < VXSI_BORROWED) {
         return vxsi_linear_crossing(contour, around, start, axis, true);
     }
     double fraction = vxsi_edge_fraction(contour, plane.start, vxsi_plane_height(&plane, axis, 1));
-    vxsi_crossing borrowed = {start, vxsi_axis_vector(axis, fraction), lender.gradient};
+    vxsi_crossing borrowed = {start, vxsi_axis_vector(axis, fraction), donor.gradient};
     return borrowed;
 }
 

@@ -1,17 +1,19 @@
-#include "ops/meshing/world_map.h"
-
+/* Chooses a mesh's origin, and finds how precisely 32-bit floats can place its vertices from there.
+ * Vertices keep that far from the ends of their edges, so rounding never merges two or flattens a
+ * triangle. */
 #include "base/transform.h"
-#include "ops/meshing/peaks_kernels.h"
+#include "ops/meshing/meshing.h"
 
 #include <float.h>
 
 /* Rounding moves a point by up to 0.87 gaps between floats, so two by 1.73, and a cube's vertices
  * are at least 0.7 of their margin from a line through two others. */
-static const double GAPS_IN_GRAIN = 3;
+static const double ULPS_OF_PRECISION = 3;
 
-/* In voxels. A coarser grain is worth an origin that would otherwise be 0. */
-static const double FINE_GRAIN = 1.0 / 256;
-static const double COARSEST_GRAIN = 0.5;
+/* In voxels. If the precision is worse than the first, the origin moves to the middle of the
+ * surface. */
+static const double FINE_PRECISION = 1.0 / 256;
+static const double COARSEST_PRECISION = 0.5;
 
 static vxsi_world_map map_of(const vxs_transform *transform)
 {
@@ -83,18 +85,18 @@ static vxsi_world_map seen_from(vxsi_world_map map, const double origin[3],
                                 const vxsi_bounds *voxels)
 {
     map.shift = vxsi_sub(map.shift, vxs_double3_of(origin[0], origin[1], origin[2]));
-    vxsi_bounds with_peaks = *voxels;
+    vxsi_bounds with_features = *voxels;
     for (int axis = 0; axis < 3; axis++) {
-        with_peaks.min[axis] -= VXSI_PEAK_REACH;
-        with_peaks.max[axis] += VXSI_PEAK_REACH;
+        with_features.min[axis] -= VXSI_FEATURE_REACH;
+        with_features.max[axis] += VXSI_FEATURE_REACH;
     }
-    vxsi_bounds bounds = positions_within(&map, &with_peaks);
+    vxsi_bounds bounds = positions_within(&map, &with_features);
     double reach = FLT_MIN;
     for (int axis = 0; axis < 3; axis++) {
         reach = VXSI_MAX(reach, VXSI_MAX(-bounds.min[axis], bounds.max[axis]));
     }
     map.ulp = reach < (double)FLT_MAX ? ldexp(FLT_EPSILON, ilogb(reach)) : HUGE_VAL;
-    map.grain = GAPS_IN_GRAIN * map.ulp * voxels_in_unit(&map, voxels);
+    map.precision = ULPS_OF_PRECISION * map.ulp * voxels_in_unit(&map, voxels);
     return map;
 }
 
@@ -108,13 +110,13 @@ vxs_status vxsi_world_map_fit(const vxs_transform *transform, const vxsi_bounds 
     vxsi_bounds world = positions_within(&whole, voxels);
     vxsi_choose_origin(&world, origin);
     *map = seen_from(whole, origin, voxels);
-    if (map->grain > FINE_GRAIN) {
+    if (map->precision > FINE_PRECISION) {
         for (int axis = 0; axis < 3; axis++) {
             origin[axis] = world.min[axis] / 2 + world.max[axis] / 2;
         }
         *map = seen_from(whole, origin, voxels);
     }
-    if (!(map->grain <= COARSEST_GRAIN)) {
+    if (!(map->precision <= COARSEST_PRECISION)) {
         return VXSI_FAIL(VXS_ERROR_RANGE,
                          "the surface spans %.0f x %.0f x %.0f voxels, and at that extent and "
                          "voxel size a mesh's 32-bit floats cannot keep its vertices apart",

@@ -13,7 +13,7 @@ typedef struct vxsi_balls {
     double offset[3];
     double band;
     uint64_t count;
-    const uint64_t *first_helpers; /* for each ball; see vxsi_job_of */
+    const uint64_t *first_extras; /* for each ball; see vxsi_job_of */
 } vxsi_balls;
 
 typedef struct vxsi_ball {
@@ -32,7 +32,7 @@ VXSI_FN vxsi_ball vxsi_ball_at(const vxsi_balls *balls, uint64_t number)
 }
 
 /* Points come in any order, and a CPU would wait for each. */
-VXSI_FN void vxsi_expect_ball(const vxsi_balls *balls, uint64_t number)
+VXSI_FN void vxsi_prefetch_ball(const vxsi_balls *balls, uint64_t number)
 {
 #ifndef __CUDACC__
     __builtin_prefetch(balls->positions + 3 * number);
@@ -43,7 +43,7 @@ VXSI_FN void vxsi_expect_ball(const vxsi_balls *balls, uint64_t number)
 }
 
 /* The items that a ball has beyond its first, so that each takes some 32 columns of cells. */
-VXSI_FN uint64_t vxsi_helper_count(const vxsi_balls *balls, vxsi_ball ball)
+VXSI_FN uint64_t vxsi_extra_items(const vxsi_balls *balls, vxsi_ball ball)
 {
     double columns_across = (ball.radius + balls->band) * 0.25 + 2;
     return (uint64_t)(columns_across * columns_across * (1.0 / 32));
@@ -55,46 +55,46 @@ typedef struct vxsi_ball_job {
     uint32_t number, first, step;
 } vxsi_ball_job;
 
-/* There is an item for each ball, and then one for each helper. */
+/* The first item of every ball comes first, and then all the extra items. */
 VXSI_FN vxsi_ball_job vxsi_job_of(const vxsi_balls *balls, uint64_t item)
 {
     uint64_t number = item;
     uint64_t first = 0;
     if (item >= balls->count) {
-        uint64_t helper = item - balls->count;
+        uint64_t extra = item - balls->count;
         number = 0;
         for (uint64_t count = balls->count; count > 1; count -= count / 2) {
-            number += balls->first_helpers[number + count / 2] <= helper ? count / 2 : 0;
+            number += balls->first_extras[number + count / 2] <= extra ? count / 2 : 0;
         }
-        first = 1 + helper - balls->first_helpers[number];
+        first = 1 + extra - balls->first_extras[number];
     }
     vxsi_ball ball = vxsi_ball_at(balls, number);
     vxsi_ball_job job = {ball, (uint32_t)number, (uint32_t)first,
-                         1 + (uint32_t)vxsi_helper_count(balls, ball)};
+                         1 + (uint32_t)vxsi_extra_items(balls, ball)};
     return job;
 }
 
 /* The columns along z, 2^shift voxels wide, under a ball and its band. */
-typedef struct vxsi_shadow {
+typedef struct vxsi_ball_footprint {
     int32_t x, y; /* of the first, in columns */
     uint32_t width, count;
-} vxsi_shadow;
+} vxsi_ball_footprint;
 
-VXSI_FN vxsi_shadow vxsi_shadow_of(vxsi_ball ball, double band, uint32_t shift)
+VXSI_FN vxsi_ball_footprint vxsi_ball_footprint_of(vxsi_ball ball, double band, uint32_t shift)
 {
     double reach = ball.radius + band;
     int32_t x = (int32_t)ceil(ball.x - reach) >> shift;
     int32_t y = (int32_t)ceil(ball.y - reach) >> shift;
     uint32_t length = (uint32_t)(((int32_t)floor(ball.x + reach) >> shift) - x + 1);
     uint32_t width = (uint32_t)(((int32_t)floor(ball.y + reach) >> shift) - y + 1);
-    vxsi_shadow shadow = {x, y, width, length * width};
-    return shadow;
+    vxsi_ball_footprint footprint = {x, y, width, length * width};
+    return footprint;
 }
 
-VXSI_FN vxs_coord vxsi_shadow_origin(vxsi_shadow shadow, uint32_t column, uint32_t shift)
+VXSI_FN vxs_coord vxsi_column_origin(vxsi_ball_footprint footprint, uint32_t column, uint32_t shift)
 {
-    return vxs_coord_of((shadow.x + (int32_t)(column / shadow.width)) * (1 << shift),
-                        (shadow.y + (int32_t)(column % shadow.width)) * (1 << shift), 0);
+    return vxs_coord_of((footprint.x + (int32_t)(column / footprint.width)) * (1 << shift),
+                        (footprint.y + (int32_t)(column % footprint.width)) * (1 << shift), 0);
 }
 
 /* The slots of a column that a ball or its band reaches, and those that are deeper than the band

@@ -1,5 +1,4 @@
-/* Kernels that make the union of balls. Each leaf gets a list of the balls that reach it, and
- * takes the least of their distances, which the order of the list cannot change. */
+/* Kernels that estimate, mark and fill the leaves of a union of balls; see points.c. */
 #ifndef VXSI_OPS_POINTS_POINTS_KERNELS_H
 #define VXSI_OPS_POINTS_POINTS_KERNELS_H
 
@@ -10,28 +9,28 @@
 enum {
     VXSI_BALL_LEAVES, /* of all the balls, were they apart */
     VXSI_BALL_CELLS,  /* the same with the cells inside them */
-    VXSI_BALL_HELPERS,
+    VXSI_BALL_EXTRAS,
     VXSI_MISSED_BALLS, /* that hold no voxel */
     VXSI_BALL_SUMS,
     VXSI_MOST_BALL_LEAVES = VXSI_BALL_SUMS,
     VXSI_BALL_TOTALS
 };
 
-typedef struct vxsi_survey_balls_args {
+typedef struct vxsi_total_balls_args {
     vxsi_totals totals;
     vxsi_balls balls;
-} vxsi_survey_balls_args;
+} vxsi_total_balls_args;
 
 /* An item is this many balls, to spare the atomics. */
-enum { VXSI_SURVEY_RUN = 32 };
+enum { VXSI_BALL_RUN = 32 };
 
 /* A cell's voxels reach 5.25 from its centre, on average over all directions. */
-VXSI_ITEM_KERNEL(survey_balls, const vxsi_survey_balls_args *args, uint64_t run)
+VXSI_ITEM_KERNEL(total_balls, const vxsi_total_balls_args *args, uint64_t run)
 {
     uint64_t sums[VXSI_BALL_SUMS] = {0, 0, 0, 0};
     uint64_t most = 0;
-    uint64_t first = run * VXSI_SURVEY_RUN;
-    for (uint64_t i = first; i < first + VXSI_SURVEY_RUN && i < args->balls.count; i++) {
+    uint64_t first = run * VXSI_BALL_RUN;
+    for (uint64_t i = first; i < first + VXSI_BALL_RUN && i < args->balls.count; i++) {
         vxsi_ball ball = vxsi_ball_at(&args->balls, i);
         double outer = ball.radius + (args->balls.band + 5.25);
         double inner = vxsi_max_double(ball.radius - (args->balls.band + 5.25), 0);
@@ -42,7 +41,7 @@ VXSI_ITEM_KERNEL(survey_balls, const vxsi_survey_balls_args *args, uint64_t run)
         double z = ball.z - floor(ball.z + 0.5);
         sums[VXSI_BALL_LEAVES] += leaves;
         sums[VXSI_BALL_CELLS] += (uint64_t)vxsi_min_double(cells, 1e12);
-        sums[VXSI_BALL_HELPERS] += vxsi_helper_count(&args->balls, ball);
+        sums[VXSI_BALL_EXTRAS] += vxsi_extra_items(&args->balls, ball);
         sums[VXSI_MISSED_BALLS] += x * x + y * y + z * z >= ball.radius * ball.radius;
         most = leaves > most ? leaves : most;
     }
@@ -71,9 +70,9 @@ VXSI_ITEM_KERNEL(sample_balls, const vxsi_sample_balls_args *args, uint64_t numb
 {
     vxsi_ball ball = vxsi_ball_at(&args->balls, number);
     uint32_t shift = 3 + args->spacing_bits;
-    vxsi_shadow shadow = vxsi_shadow_of(ball, args->balls.band, shift);
-    for (uint32_t i = 0; i < shadow.count; i++) {
-        vxs_coord square = vxsi_shadow_origin(shadow, i, shift);
+    vxsi_ball_footprint footprint = vxsi_ball_footprint_of(ball, args->balls.band, shift);
+    for (uint32_t i = 0; i < footprint.count; i++) {
+        vxs_coord square = vxsi_column_origin(footprint, i, shift);
         vxs_coord origin = vxs_coord_of(
             square.x + vxsi_scattered_cell(square.x + 1, square.y, args->spacing_bits),
             square.y + vxsi_scattered_cell(square.x, square.y + 1, args->spacing_bits), 0);
@@ -98,14 +97,14 @@ VXSI_ITEM_KERNEL(count_samples, const vxsi_count_samples_args *args, uint64_t en
                    args->table[1 + entry] % (1U << VXSI_MARK_KINDS) == VXSI_MARK_CHILD);
 }
 
-typedef struct vxsi_count_helpers_args {
+typedef struct vxsi_count_extra_items_args {
     vxsi_balls balls;
     uint64_t *counts;
-} vxsi_count_helpers_args;
+} vxsi_count_extra_items_args;
 
-VXSI_ITEM_KERNEL(count_helpers, const vxsi_count_helpers_args *args, uint64_t number)
+VXSI_ITEM_KERNEL(count_extra_items, const vxsi_count_extra_items_args *args, uint64_t number)
 {
-    args->counts[number] = vxsi_helper_count(&args->balls, vxsi_ball_at(&args->balls, number));
+    args->counts[number] = vxsi_extra_items(&args->balls, vxsi_ball_at(&args->balls, number));
 }
 
 typedef struct vxsi_mark_balls_args {
@@ -119,10 +118,10 @@ VXSI_ITEM_KERNEL(mark_balls, const vxsi_mark_balls_args *args, uint64_t item)
     int level = args->marks.level;
     uint32_t shift = vxsi_slot_shift(level);
     vxsi_ball_job job = vxsi_job_of(&args->balls, args->first + item);
-    vxsi_shadow shadow = vxsi_shadow_of(job.ball, args->balls.band, shift);
-    for (uint32_t i = job.first; i < shadow.count; i += job.step) {
+    vxsi_ball_footprint footprint = vxsi_ball_footprint_of(job.ball, args->balls.band, shift);
+    for (uint32_t i = job.first; i < footprint.count; i += job.step) {
         vxsi_column column = vxsi_column_at(job.ball, args->balls.band,
-                                            vxsi_shadow_origin(shadow, i, shift), 1 << shift);
+                                            vxsi_column_origin(footprint, i, shift), 1 << shift);
         for (uint64_t slot = 0; column.at.z <= column.last_z; column.at.z += 1 << shift) {
             if (level == VXSI_LEVEL_ROOT) {
                 vxsi_mark_root(&args->marks, column.at, vxsi_column_mark(&column));
@@ -133,12 +132,12 @@ VXSI_ITEM_KERNEL(mark_balls, const vxsi_mark_balls_args *args, uint64_t item)
     }
 }
 
-typedef struct vxsi_bury_children_args {
+typedef struct vxsi_drop_inner_children_args {
     uint64_t *marks;
-} vxsi_bury_children_args;
+} vxsi_drop_inner_children_args;
 
 /* A slot that is deep inside one ball needs no child for another. */
-VXSI_ITEM_KERNEL(bury_children, const vxsi_bury_children_args *args, uint64_t word)
+VXSI_ITEM_KERNEL(drop_inner_children, const vxsi_drop_inner_children_args *args, uint64_t word)
 {
     args->marks[word * VXSI_MARK_KINDS] &= ~args->marks[word * VXSI_MARK_KINDS + 2];
 }
@@ -154,10 +153,10 @@ typedef struct vxsi_list_balls_args {
 VXSI_ITEM_KERNEL(list_balls, const vxsi_list_balls_args *args, uint64_t item)
 {
     vxsi_ball_job job = vxsi_job_of(&args->balls, item);
-    vxsi_shadow shadow = vxsi_shadow_of(job.ball, args->balls.band, 3);
-    for (uint32_t i = job.first; i < shadow.count; i += job.step) {
+    vxsi_ball_footprint footprint = vxsi_ball_footprint_of(job.ball, args->balls.band, 3);
+    for (uint32_t i = job.first; i < footprint.count; i += job.step) {
         vxsi_column column =
-            vxsi_column_at(job.ball, args->balls.band, vxsi_shadow_origin(shadow, i, 3), 8);
+            vxsi_column_at(job.ball, args->balls.band, vxsi_column_origin(footprint, i, 3), 8);
         for (uint64_t slot = 0; vxsi_column_slot(&column, &args->index, VXSI_LEVEL_LOWER, &slot);
              column.at.z += 8) {
             uint64_t leaf = vxsi_index_slot(&args->index, VXSI_LEVEL_LOWER, slot) - args->first;
@@ -223,8 +222,8 @@ VXSI_FN void vxsi_unite_in_leaf(const vxsi_unite_balls_args *args, uint64_t leaf
     }
     vxs_coord origin = args->origins[leaf];
     for (uint64_t place = leaf ? args->ends[leaf - 1] : 0; place < args->ends[leaf]; place++) {
-        vxsi_expect_ball(&args->balls,
-                         args->lists[place + 6 < args->ends[leaf] ? place + 6 : place]);
+        vxsi_prefetch_ball(&args->balls,
+                           args->lists[place + 6 < args->ends[leaf] ? place + 6 : place]);
         vxsi_add_ball(least, vxsi_ball_at(&args->balls, args->lists[place]), origin,
                       args->balls.band, one_radius);
     }

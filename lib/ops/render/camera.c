@@ -1,6 +1,6 @@
-#include "ops/render/camera.h"
-
-#include "ops/render/pixels.h"
+/* Places the scene's origin, the camera and the lights. Unless the caller gives its position, the
+ * camera is the nearest one that has all of the field's matter in view. */
+#include "ops/render/render.h"
 
 #define DEGREE (M_PI / 180)
 
@@ -14,7 +14,7 @@ typedef struct basis {
 /* Works for vectors whose squares would overflow or vanish. Zero gives the fallback. */
 static vxs_double3 unit_or(vxs_double3 vector, vxs_double3 fallback)
 {
-    double longest = vxsi_max_norm(vxsi_double3_from(vector));
+    double longest = vxsi_max_norm(vector);
     return longest > 0 ? vxsi_normalized(vxs_double3_of(vector.x / longest, vector.y / longest,
                                                         vector.z / longest))
                        : fallback;
@@ -75,9 +75,9 @@ vxs_transform vxsi_into_scene(const vxsi_framing *framing, const vxs_transform *
 
 /* The outward normals of the view's left, right, bottom and top planes, in index space. */
 static void side_planes(basis axes, const double slopes[2], const vxs_transform *space,
-                        vxs_double3 normals[VXSI_SURVEY_PLANES])
+                        vxs_double3 normals[VXSI_SIDE_PLANES])
 {
-    for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
+    for (int i = 0; i < VXSI_SIDE_PLANES; i++) {
         vxs_double3 normal = vxsi_add_scaled(vxsi_scale(axes.forward, -slopes[i / 2]),
                                              i % 2 ? 1 : -1, i < 2 ? axes.right : axes.up);
         normals[i] =
@@ -86,29 +86,29 @@ static void side_planes(basis axes, const double slopes[2], const vxs_transform 
     }
 }
 
-/* Surveys the field, and puts the scene's origin in the middle of what is there. */
-static vxs_status settle_space(const vxs_grid *field, bool is_surface, basis axes,
-                               const double slopes[2], vxsi_framing *framing)
+/* Summarises the field, and puts the scene's origin in the middle of its matter. */
+static vxs_status place_scene(const vxs_grid *field, bool is_surface, basis axes,
+                              const double slopes[2], vxsi_framing *framing)
 {
     const vxs_transform *transform = field->desc->transform;
-    vxsi_survey *survey = &framing->survey;
+    vxsi_field_summary *summary = &framing->summary;
     double sides[3];
     vxs_transform_voxel_size(transform, sides);
     framing->unit = fmin(sides[0], fmin(sides[1], sides[2]));
     framing->space = vxsi_into_scene(framing, transform);
-    vxs_double3 normals[VXSI_SURVEY_PLANES];
+    vxs_double3 normals[VXSI_SIDE_PLANES];
     side_planes(axes, slopes, &framing->space, normals);
-    VXSI_TRY(vxsi_field_survey(field, is_surface, normals, survey));
-    for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
+    VXSI_TRY(vxsi_summarise_field(field, is_surface, normals, summary));
+    for (int i = 0; i < VXSI_SIDE_PLANES; i++) {
         /* Samples see a voxel from as far as the next one. */
-        survey->reaches[i] += fabs(normals[i].x) + fabs(normals[i].y) + fabs(normals[i].z);
+        summary->reaches[i] += fabs(normals[i].x) + fabs(normals[i].y) + fabs(normals[i].z);
     }
     double index[3];
     double world[3];
     for (int axis = 0; axis < 3; axis++) {
-        index[axis] = (survey->low[axis] + survey->high[axis]) / 2;
+        index[axis] = (summary->low[axis] + summary->high[axis]) / 2;
         framing->sides[axis] =
-            (survey->high[axis] - survey->low[axis] + 1) * sides[axis] / framing->unit;
+            (summary->high[axis] - summary->low[axis] + 1) * sides[axis] / framing->unit;
     }
     vxs_transform_to_world(transform, index, world);
     framing->middle = vxsi_load3(world);
@@ -121,14 +121,14 @@ static vxs_status settle_space(const vxs_grid *field, bool is_surface, basis axe
 
 /* The nearest camera that has all matter inside its side planes. Returns half the height that it
  * sees, at a distance of 1 unless it is orthographic. */
-static double back_away(const vxs_render_options *options, basis axes, const double spans[2],
-                        vxsi_framing *framing)
+static double fit_camera(const vxs_render_options *options, basis axes, const double spans[2],
+                         vxsi_framing *framing)
 {
     vxs_double3 at = options->has_at ? in_scene(framing, options->at) : vxs_double3_of(0, 0, 0);
     vxs_double3 eye = vxs_double3_of(0, 0, 0);
     double distance = -HUGE_VAL;
     for (size_t i = 0; i < 2; i++) {
-        const double *reaches = framing->survey.reaches + 2 * i;
+        const double *reaches = framing->summary.reaches + 2 * i;
         vxs_double3 axis = i ? axes.up : axes.right;
         double aside = options->has_at ? vxsi_dot(at, axis) : (reaches[1] - reaches[0]) / 2;
         eye = vxsi_add_scaled(eye, aside, axis);
@@ -170,8 +170,8 @@ vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *opt
     double half_height = tan(DEGREE * options->field_of_view / 2);
     const double spans[2] = {half_height * options->width / options->height, half_height};
     double taper = options->orthographic ? 0 : FILLED;
-    VXSI_TRY(settle_space(field, options->has_iso, axes,
-                          (const double[2]){taper * spans[0], taper * spans[1]}, framing));
+    VXSI_TRY(place_scene(field, options->has_iso, axes,
+                         (const double[2]){taper * spans[0], taper * spans[1]}, framing));
 
     vxsi_camera *camera = &framing->camera;
     if (options->has_from) {
@@ -184,7 +184,7 @@ vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *opt
         axes = look_along(unit_or(sight, axes.forward), up);
         half_height *= options->orthographic ? vxsi_dot(sight, axes.forward) : 1;
     } else {
-        half_height = back_away(options, axes, spans, framing);
+        half_height = fit_camera(options, axes, spans, framing);
     }
     VXSI_REQUIRE(vxsi_length(camera->eye) + half_height < 1e15,
                  "the camera is too far from the grid, or its field of view too narrow, to tell "

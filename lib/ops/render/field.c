@@ -1,6 +1,9 @@
-#include "ops/render/field.h"
-
+/* Flattens any grid to the one float a voxel that a picture shows, cleaned of what cannot be shown.
+ * One reduction then finds how far its matter (fog, or the inside of a surface) reaches along the
+ * camera's side planes, which places the camera, and a histogram, which sets the density so that no
+ * outlier counts. */
 #include "device/collective.h"
+#include "ops/render/render.h"
 
 vxs_status vxsi_require_numbers(const vxs_grid *grid, const char *what)
 {
@@ -52,22 +55,21 @@ vxs_status vxsi_field_create(const vxs_grid *grid, vxsi_field_rule rule, vxs_gri
     return VXS_OK;
 }
 
-static vxs_status reduce(const vxs_grid *field, vxsi_survey_field_args args, uint64_t *totals)
+static vxs_status reduce(const vxs_grid *field, vxsi_reduce_field_args args, uint64_t *totals)
 {
     const vxsi_topology *topology = field->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(
-        vxsi_reduction_begin(topology->devices, VXSI_BINS, VXSI_SURVEY_DIRECTIONS, &reduction));
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, VXSI_BINS, VXSI_REACH_DIRECTIONS, &reduction));
 
-    vxsi_survey_field_args tiles = args;
-    VXSI_EVEN_LAUNCH(over_tiles, survey_field, &tiles, topology->devices,
+    vxsi_reduce_field_args tiles = args;
+    VXSI_EVEN_LAUNCH(over_tiles, reduce_field, &tiles, topology->devices,
                      vxsi_stored_tile_count(topology));
     vxsi_reduces(&over_tiles, &tiles.totals, reduction);
     vxsi_reads(&over_tiles, &tiles.field, field->channels[0].tiles);
     vxsi_reads(&over_tiles, &tiles.tiles, topology->tiles);
     VXSI_TRY(vxsi_run(&over_tiles));
 
-    vxsi_launch over_slabs = VXSI_LAUNCH(survey_field, &args, topology->devices,
+    vxsi_launch over_slabs = VXSI_LAUNCH(reduce_field, &args, topology->devices,
                                          vxsi_shares_times(&topology->leaves, 8));
     vxsi_reduces(&over_slabs, &args.totals, reduction);
     vxsi_reads(&over_slabs, &args.field, field->channels[0].leaves);
@@ -81,7 +83,7 @@ static double bin_middle(uint32_t bin)
     return (double)vxsi_bits_float((2 * bin + 1) << (VXSI_BIN_SHIFT - 1));
 }
 
-static void weigh(const uint64_t *bins, vxsi_survey *survey)
+static void summarise_histogram(const uint64_t *bins, vxsi_field_summary *summary)
 {
     double count = 0;
     for (uint32_t bin = 0; bin < VXSI_BINS; bin++) {
@@ -95,47 +97,47 @@ static void weigh(const uint64_t *bins, vxsi_survey *survey)
     for (uint32_t bin = VXSI_BINS; bin--;) {
         above += (double)bins[bin];
         if (bins[bin] && above > outliers) {
-            survey->greatest = fmax(survey->greatest, bin_middle(bin));
+            summary->greatest = fmax(summary->greatest, bin_middle(bin));
             sum += above * bin_middle(bin);
             squares += above * bin_middle(bin) * bin_middle(bin);
             above = outliers = 0;
         }
     }
     if (sum > 0) {
-        survey->typical = squares / sum;
-        survey->voxels = sum / survey->typical;
+        summary->typical = squares / sum;
+        summary->voxels = sum / summary->typical;
     }
 }
 
-vxs_status vxsi_field_survey(const vxs_grid *field, bool is_surface, const vxs_double3 *normals,
-                             vxsi_survey *survey)
+vxs_status vxsi_summarise_field(const vxs_grid *field, bool is_surface, const vxs_double3 *normals,
+                                vxsi_field_summary *summary)
 {
-    vxsi_survey_field_args args = {.is_surface = is_surface,
+    vxsi_reduce_field_args args = {.is_surface = is_surface,
                                    .background = vxsi_background_of(field)};
-    for (int i = 0; i < VXSI_SURVEY_DIRECTIONS; i++) {
+    for (int i = 0; i < VXSI_REACH_DIRECTIONS; i++) {
         if (i < 6) {
             args.directions[i] = vxsi_axis_vector(i % 3, i < 3 ? -1 : 1);
         } else if (normals) {
             args.directions[i] = normals[i - 6];
         }
     }
-    uint64_t totals[VXSI_BINS + VXSI_SURVEY_DIRECTIONS];
+    uint64_t totals[VXSI_BINS + VXSI_REACH_DIRECTIONS];
     const uint64_t *maxima = totals + VXSI_BINS;
     VXSI_TRY(reduce(field, args, totals));
-    *survey = (vxsi_survey){.found = maxima[0] != 0};
-    if (!survey->found) {
+    *summary = (vxsi_field_summary){.found = maxima[0] != 0};
+    if (!summary->found) {
         return VXS_OK;
     }
     double middle[3];
     for (int axis = 0; axis < 3; axis++) {
-        survey->low[axis] = -vxsi_unordered(maxima[axis]);
-        survey->high[axis] = vxsi_unordered(maxima[3 + axis]);
-        middle[axis] = (survey->low[axis] + survey->high[axis]) / 2;
+        summary->low[axis] = -vxsi_unordered(maxima[axis]);
+        summary->high[axis] = vxsi_unordered(maxima[3 + axis]);
+        middle[axis] = (summary->low[axis] + summary->high[axis]) / 2;
     }
-    for (int i = 0; i < VXSI_SURVEY_PLANES; i++) {
-        survey->reaches[i] =
+    for (int i = 0; i < VXSI_SIDE_PLANES; i++) {
+        summary->reaches[i] =
             vxsi_unordered(maxima[6 + i]) - vxsi_dot(args.directions[6 + i], vxsi_load3(middle));
     }
-    weigh(totals, survey);
+    summarise_histogram(totals, summary);
     return VXS_OK;
 }

@@ -67,28 +67,28 @@ VXSI_ITEM_KERNEL(flatten_field, const vxsi_flatten_field_args *args, uint64_t el
     args->field[element] = vxsi_field_value(args->rule, vxsi_flattened(args, element), active);
 }
 
-/* A survey's sums count the positive values by their leading bits, four bins to an octave. Its
- * maxima are how far matter reaches in some directions, as ordered integers. */
-enum { VXSI_BIN_SHIFT = 21, VXSI_BINS = 1024, VXSI_SURVEY_DIRECTIONS = 10 };
+/* The sums are a histogram of the positive values by their leading bits, four bins to an octave.
+ * The maxima are how far matter reaches in some directions, as ordered integers. */
+enum { VXSI_BIN_SHIFT = 21, VXSI_BINS = 1024, VXSI_REACH_DIRECTIONS = 10 };
 
-typedef struct vxsi_survey_field_args {
+typedef struct vxsi_reduce_field_args {
     vxsi_totals totals;
-    vxs_double3 directions[VXSI_SURVEY_DIRECTIONS];
+    vxs_double3 directions[VXSI_REACH_DIRECTIONS];
     bool is_surface;
     float background;
     const float *field;
     const vxs_coord *origins; /* NULL if the items are stored tiles, and not slabs of leaves */
     const vxs_tile *tiles;
     uint64_t first;
-} vxsi_survey_field_args;
+} vxsi_reduce_field_args;
 
-VXSI_FN bool vxsi_is_matter(const vxsi_survey_field_args *args, float value)
+VXSI_FN bool vxsi_is_matter(const vxsi_reduce_field_args *args, float value)
 {
     return args->is_surface ? (value < 0) != (args->background < 0) : value > 0;
 }
 
 /* Which of 64 values are matter. Fog goes into the bins, a run of like values at a time. */
-VXSI_FN uint64_t vxsi_survey_slab(const vxsi_survey_field_args *args, uint64_t slab)
+VXSI_FN uint64_t vxsi_reduce_slab(const vxsi_reduce_field_args *args, uint64_t slab)
 {
     uint64_t matter = 0;
     uint32_t bin = 0;
@@ -122,13 +122,13 @@ VXSI_FN double vxsi_slab_reach(uint64_t matter, vxs_double3 direction)
     return reach;
 }
 
-VXSI_ITEM_KERNEL(survey_field, const vxsi_survey_field_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(reduce_field, const vxsi_reduce_field_args *args, uint64_t item)
 {
     vxs_double3 origin;
     uint64_t matter = 0;
     double side = 0;
     if (args->origins) {
-        matter = vxsi_survey_slab(args, item);
+        matter = vxsi_reduce_slab(args, item);
         origin = vxsi_coord_vector(vxsi_voxel_coord(args->origins[item / 8], item % 8 * 64));
     } else {
         vxs_tile tile = args->tiles[args->first + item];
@@ -141,7 +141,7 @@ VXSI_ITEM_KERNEL(survey_field, const vxsi_survey_field_args *args, uint64_t item
                            (uint64_t)tile.side * tile.side * tile.side);
         }
     }
-    for (uint32_t i = 0; matter && i < VXSI_SURVEY_DIRECTIONS; i++) {
+    for (uint32_t i = 0; matter && i < VXSI_REACH_DIRECTIONS; i++) {
         vxs_double3 direction = args->directions[i];
         vxs_double3 ahead = vxsi_max3(direction, vxs_double3_of(0, 0, 0));
         double reach = vxsi_dot(origin, direction) + vxsi_slab_reach(matter, direction) +

@@ -1,62 +1,67 @@
-#include "ops/render/film.h"
-
+/* Traces a picture in launches of bounded length, denoises it, and writes the caller's pixels. A
+ * warp has a tile of 8 by 4 pixels, and rows of tiles are interleaved over the devices. A launch is
+ * a band of tiles with at most 16 samples. Before those, 32 rays a tile find the empty space that
+ * its samples may skip.
+ *
+ * The denoiser is three passes of an a-trous filter. It mixes pixels whose normals agree and whose
+ * difference their variances explain, so it fades as samples are added. */
 #include "base/transform.h"
-#include "ops/render/pixels.h"
-#include "ops/render/scout_kernels.h"
+#include "ops/render/empty_space_kernels.h"
+#include "ops/render/render.h"
 
-/* A launch takes well under a second, so that it can be cancelled and trips no display's watchdog.
- */
+/* A launch takes well under a second, so it can be cancelled and trips no display's watchdog. */
 enum { PASS_SAMPLES = 16, CPU_PASS_SLOTS = 1 << 14, GPU_PASS_SLOTS = 1 << 18 };
-enum { DENOISE_PASSES = 3, PRINT_PIXELS = 1 << 18 };
+enum { DENOISE_PASSES = 3, WRITTEN_PIXELS = 1 << 18 };
 
 static vxsi_film_shape shape_of(const vxs_render_options *options)
 {
     return (vxsi_film_shape){
         options->width, options->height,
         (uint32_t)vxsi_divide_up(options->width, VXSI_FILM_TILE_WIDTH),
-        (uint32_t)vxsi_divide_up(options->height, VXSI_FILM_TILE_HEIGHT * VXSI_FILM_HANDS)};
+        (uint32_t)vxsi_divide_up(options->height, VXSI_FILM_TILE_HEIGHT * VXSI_FILM_GROUPS)};
 }
 
-static void declare_shot(const vxsi_render_job *job, vxs_array *film, vxsi_launch *launch,
-                         vxsi_shot *shot)
+static void declare_tracer(const vxsi_render_job *job, vxs_array *film, vxsi_launch *launch,
+                           vxsi_tracer *tracer)
 {
-    *shot = (vxsi_shot){.camera = job->framing.camera,
-                        .lights = job->framing.lights,
-                        .color = vxsi_rgb_from(job->options.color),
-                        .pass = {.shape = shape_of(&job->options), .seed = job->options.seed}};
-    vxsi_reads_scene(launch, &shot->view, job->scene);
-    shot->view.map = vxsi_transform_map(&job->framing.space);
-    vxsi_binds_first(launch, &shot->pass.first, &film->shares);
-    vxsi_writes(launch, &shot->pass.film, film);
+    *tracer = (vxsi_tracer){.camera = job->framing.camera,
+                            .lights = job->framing.lights,
+                            .color = vxsi_rgb_from(job->options.color),
+                            .pass = {.shape = shape_of(&job->options), .seed = job->options.seed}};
+    vxsi_reads_scene(launch, &tracer->view, job->scene);
+    tracer->view.map = vxsi_transform_map(&job->framing.space);
+    vxsi_binds_first(launch, &tracer->pass.first, &film->shares);
+    vxsi_writes(launch, &tracer->pass.film, film);
 }
 
-/* Scouts the slots that a launch is about to trace, if that is safe and would pay. */
-static vxs_status scout(const vxsi_render_job *job, vxs_array *film, const vxsi_shares *slots,
-                        uint64_t skipped)
+/* Finds the empty space before the slots that a launch is about to trace, if that is safe and would
+ * pay. */
+static vxs_status skip_empty_space(const vxsi_render_job *job, vxs_array *film,
+                                   const vxsi_shares *slots, uint64_t skipped)
 {
     const vxsi_framing *framing = &job->framing;
     double sides[3];
     vxs_transform_voxel_size(&framing->space, sides);
-    vxsi_scout_tiles_args args = {.slack = 10 * (sides[0] + sides[1] + sides[2])};
+    vxsi_skip_empty_space_args args = {.slack = 10 * (sides[0] + sides[1] + sides[2])};
     double furthest = vxsi_length(framing->camera.eye) +
                       (framing->sides[0] + framing->sides[1] + framing->sides[2]) / 2;
     double pixel =
         vxsi_length(framing->camera.down) * (framing->camera.orthographic ? 1 : furthest);
-    if (job->options.samples < 4 || pixel * VXSI_SCOUTED_CUBE_PIXELS > 8 ||
+    if (job->options.samples < 4 || pixel * VXSI_LEAST_CUBE_PIXELS > 8 ||
         !vxsi_transform_is_orthogonal(&framing->space)) {
         return VXS_OK;
     }
-    vxsi_launch launch = VXSI_LAUNCH(scout_tiles, &args, film->devices, *slots);
+    vxsi_launch launch = VXSI_LAUNCH(skip_empty_space, &args, film->devices, *slots);
     for (uint32_t d = 0; d < film->devices->count; d++) {
         launch.items.counts[d] /= 32;
     }
-    declare_shot(job, film, &launch, &args.shot);
-    args.shot.pass.skipped = skipped;
+    declare_tracer(job, film, &launch, &args.tracer);
+    args.tracer.pass.skipped = skipped;
     return vxsi_run(&launch);
 }
 
-static vxs_status expose(const vxsi_render_job *job, vxs_array *film, vxsi_launch *launch,
-                         vxsi_pass *pass)
+static vxs_status trace_passes(const vxsi_render_job *job, vxs_array *film, vxsi_launch *launch,
+                               vxsi_pass *pass)
 {
     const vxs_render_options *options = &job->options;
     vxs_device_mesh *devices = launch->devices;
@@ -71,7 +76,7 @@ static vxs_status expose(const vxsi_render_job *job, vxs_array *film, vxsi_launc
             uint64_t count = film->shares.counts[d];
             launch->items.counts[d] = VXSI_MIN(count - VXSI_MIN(pass->skipped, count), run);
         }
-        VXSI_TRY(scout(job, film, &launch->items, pass->skipped));
+        VXSI_TRY(skip_empty_space(job, film, &launch->items, pass->skipped));
         double slots = (double)VXSI_MIN(longest - pass->skipped, run);
         for (uint32_t done = 0; done < options->samples; done = pass->end_sample) {
             double reached = (double)pass->skipped + slots * done / options->samples;
@@ -87,15 +92,15 @@ static vxs_status expose(const vxsi_render_job *job, vxs_array *film, vxsi_launc
     return VXS_OK;
 }
 
-static vxs_status develop(vxs_array *film, const vxs_render_options *options, vxs_array **picture)
+static vxs_status resolve(vxs_array *film, const vxs_render_options *options, vxs_array **picture)
 {
     VXSI_OWNED(vxs_array) whole = NULL;
     VXSI_TRY(vxsi_array_gather(film, &whole));
     VXSI_TRY(vxsi_array_create(film->devices,
                                vxsi_shares_leader((uint64_t)options->width * options->height),
-                               sizeof(vxsi_exposure), picture));
-    vxsi_develop_film_args args = {.shape = shape_of(options), .samples = (float)options->samples};
-    vxsi_launch launch = VXSI_LAUNCH(develop_film, &args, film->devices, whole->shares);
+                               sizeof(vxsi_film_value), picture));
+    vxsi_resolve_film_args args = {.shape = shape_of(options), .samples = (float)options->samples};
+    vxsi_launch launch = VXSI_LAUNCH(resolve_film, &args, film->devices, whole->shares);
     vxsi_reads(&launch, &args.film, whole);
     vxsi_writes(&launch, &args.picture, *picture);
     return vxsi_run(&launch);
@@ -105,7 +110,7 @@ static vxs_status denoise(const vxs_render_options *options, int32_t stride, vxs
 {
     VXSI_OWNED(vxs_array) smoother = NULL;
     vxs_device_mesh *devices = (*picture)->devices;
-    VXSI_TRY(vxsi_array_create(devices, (*picture)->shares, sizeof(vxsi_exposure), &smoother));
+    VXSI_TRY(vxsi_array_create(devices, (*picture)->shares, sizeof(vxsi_film_value), &smoother));
     vxsi_denoise_film_args args = {.shape = shape_of(options), .stride = stride};
     vxsi_launch launch = VXSI_LAUNCH(denoise_film, &args, devices, smoother->shares);
     vxsi_reads(&launch, &args.from, *picture);
@@ -132,22 +137,22 @@ static vxsi_rgb backdrop(const vxs_render_options *options, uint32_t x, uint32_t
 }
 
 /* Straight up to a knee, and from there toward white, which it never reaches. */
-static float tone(float light, float alpha)
+static float tone_map(float light, float alpha)
 {
     float over = light - 0.6F * alpha;
     return over > 0 ? light - over * over / (over + 0.4F * alpha) : light;
 }
 
-typedef struct print_job {
+typedef struct write_job {
     const vxs_render_options *options;
-    const vxsi_exposure *run;
+    const vxsi_film_value *run;
     uint64_t first;
     void *pixels;
-} print_job;
+} write_job;
 
-static void print_pixels(void *context, uint64_t begin, uint64_t end)
+static void write_pixels(void *context, uint64_t begin, uint64_t end)
 {
-    const print_job *job = context;
+    const write_job *job = context;
     const vxs_render_options *options = job->options;
     vxsi_rgb gain = vxsi_grey((float)exp2(options->exposure));
     for (uint64_t i = begin; i < end; i++) {
@@ -162,44 +167,47 @@ static void print_pixels(void *context, uint64_t begin, uint64_t end)
         }
         light = vxsi_rgb_times(light, gain);
         if (options->format == VXS_PIXEL_SRGB8) {
-            light = (vxsi_rgb){tone(light.r, alpha), tone(light.g, alpha), tone(light.b, alpha)};
+            light = (vxsi_rgb){tone_map(light.r, alpha), tone_map(light.g, alpha),
+                               tone_map(light.b, alpha)};
         }
         vxsi_store_pixel(job->pixels, options->format, pixel, light, alpha);
     }
 }
 
-static vxs_status print(const vxs_array *picture, const vxs_render_options *options, void *pixels)
+static vxs_status write_picture(const vxs_array *picture, const vxs_render_options *options,
+                                void *pixels)
 {
     uint64_t count = vxsi_array_count(picture);
-    VXSI_FREED vxsi_exposure *run = NULL;
-    VXSI_TRY(VXSI_NEW(run, VXSI_MIN(count, PRINT_PIXELS)));
-    for (print_job job = {options, run, 0, pixels}; job.first < count; job.first += PRINT_PIXELS) {
-        uint64_t length = VXSI_MIN(count - job.first, PRINT_PIXELS);
+    VXSI_FREED vxsi_film_value *run = NULL;
+    VXSI_TRY(VXSI_NEW(run, VXSI_MIN(count, WRITTEN_PIXELS)));
+    for (write_job job = {options, run, 0, pixels}; job.first < count;
+         job.first += WRITTEN_PIXELS) {
+        uint64_t length = VXSI_MIN(count - job.first, WRITTEN_PIXELS);
         VXSI_TRY(
             vxsi_array_get(picture, job.first, length, vxsi_place_at(run, 0, VXS_MEMORY_HOST)));
-        vxsi_parallel_for(&picture->devices->threads, length, 4096, print_pixels, &job);
+        vxsi_parallel_for(&picture->devices->threads, length, 4096, write_pixels, &job);
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_shoot(const vxsi_render_job *job, vxsi_launch *launch, vxsi_shot *shot)
+vxs_status vxsi_render_picture(const vxsi_render_job *job, vxsi_launch *launch, vxsi_tracer *tracer)
 {
     const vxs_render_options *options = &job->options;
     vxsi_film_shape shape = shape_of(options);
     vxsi_shares tiles = vxsi_scene_shares(job->scene, (uint64_t)shape.tiles_across *
-                                                          shape.hand_rows * VXSI_FILM_HANDS);
+                                                          shape.group_rows * VXSI_FILM_GROUPS);
     VXSI_OWNED(vxs_array) picture = NULL;
     {
         VXSI_OWNED(vxs_array) film = NULL;
         VXSI_TRY(vxsi_array_create_zeroed(launch->devices, vxsi_shares_times(&tiles, 32),
-                                          sizeof(vxsi_exposure), &film));
-        declare_shot(job, film, launch, shot);
-        VXSI_TRY(expose(job, film, launch, &shot->pass));
-        VXSI_TRY(develop(film, options, &picture));
+                                          sizeof(vxsi_film_value), &film));
+        declare_tracer(job, film, launch, tracer);
+        VXSI_TRY(trace_passes(job, film, launch, &tracer->pass));
+        VXSI_TRY(resolve(film, options, &picture));
     }
     for (int i = 0; !options->keep_noise && i < DENOISE_PASSES; i++) {
         VXSI_TRY(denoise(options, 1 << i, &picture));
     }
     VXSI_TRY(vxsi_progress_report(&options->progress, 1));
-    return print(picture, options, job->pixels);
+    return write_picture(picture, options, job->pixels);
 }

@@ -38,16 +38,15 @@ VXSI_FN float vxsi_brightness(vxsi_rgb light)
 }
 
 /* One sample, the sum of several, or their mean. */
-typedef struct vxsi_exposure {
+typedef struct vxsi_film_value {
     vxsi_rgb light; /* without the backdrop */
     float alpha;
-    float light_noise,
-        alpha_noise; /* sums of squares and, once developed, variances of the means */
-    float normal[3]; /* zero in fog */
-    float clear;     /* how far the pixel's rays are known to meet nothing; negative: all the way */
-} vxsi_exposure;
+    float light_noise, alpha_noise; /* sums of squares; once resolved, variances of the means */
+    float normal[3];                /* zero in fog */
+    float clear; /* how far the pixel's rays are known to hit nothing; negative: all the way */
+} vxsi_film_value;
 
-VXSI_FN void vxsi_expose(vxsi_exposure *sums, vxsi_rgb light, float alpha)
+VXSI_FN void vxsi_accumulate(vxsi_film_value *sums, vxsi_rgb light, float alpha)
 {
     sums->light = vxsi_rgb_step(sums->light, 1, light);
     sums->alpha += alpha;
@@ -55,38 +54,39 @@ VXSI_FN void vxsi_expose(vxsi_exposure *sums, vxsi_rgb light, float alpha)
     sums->alpha_noise += alpha * alpha;
 }
 
-/* A warp's 32 slots are a tile of pixels. Rows of tiles are dealt into a few hands, so that any run
- * of slots, such as one device's, has a fair share of the busy part of the picture. */
-enum { VXSI_FILM_TILE_WIDTH = 8, VXSI_FILM_TILE_HEIGHT = 4, VXSI_FILM_HANDS = 16 };
+/* A warp's 32 slots are a tile of pixels. Rows of tiles are interleaved in a few groups, so that
+ * any run of slots, such as one device's, has a fair share of the busy part of the picture. */
+enum { VXSI_FILM_TILE_WIDTH = 8, VXSI_FILM_TILE_HEIGHT = 4, VXSI_FILM_GROUPS = 16 };
 
 typedef struct vxsi_film_shape {
     uint32_t width, height;
-    uint32_t tiles_across, hand_rows;
+    uint32_t tiles_across, group_rows;
 } vxsi_film_shape;
 
-/* False for the slots that only pad the picture out. */
+/* False for the slots that only pad the picture to whole tiles and groups. */
 VXSI_FN bool vxsi_film_pixel(vxsi_film_shape shape, uint32_t slot, uint32_t *x, uint32_t *y)
 {
-    uint32_t dealt = slot / 32 / shape.tiles_across;
-    uint32_t row = dealt % shape.hand_rows * VXSI_FILM_HANDS + dealt / shape.hand_rows;
+    uint32_t interleaved = slot / 32 / shape.tiles_across;
+    uint32_t row =
+        interleaved % shape.group_rows * VXSI_FILM_GROUPS + interleaved / shape.group_rows;
     *x = slot / 32 % shape.tiles_across * VXSI_FILM_TILE_WIDTH + slot % VXSI_FILM_TILE_WIDTH;
     *y = row * VXSI_FILM_TILE_HEIGHT + slot % 32 / VXSI_FILM_TILE_WIDTH;
     return *x < shape.width && *y < shape.height;
 }
 
-typedef struct vxsi_develop_film_args {
+typedef struct vxsi_resolve_film_args {
     vxsi_film_shape shape;
     float samples;
-    const vxsi_exposure *film;
-    vxsi_exposure *picture; /* in rows */
-} vxsi_develop_film_args;
+    const vxsi_film_value *film;
+    vxsi_film_value *picture; /* in rows */
+} vxsi_resolve_film_args;
 
 VXSI_FN float vxsi_variance_of_mean(float mean, float squares, float samples)
 {
     return vxsi_max(squares / samples - mean * mean, 0) / vxsi_max(samples - 1, 1);
 }
 
-VXSI_ITEM_KERNEL(develop_film, const vxsi_develop_film_args *args, uint64_t slot)
+VXSI_ITEM_KERNEL(resolve_film, const vxsi_resolve_film_args *args, uint64_t slot)
 {
     uint32_t x;
     uint32_t y;
@@ -94,7 +94,7 @@ VXSI_ITEM_KERNEL(develop_film, const vxsi_develop_film_args *args, uint64_t slot
         return;
     }
     float samples = args->samples;
-    vxsi_exposure pixel = args->film[slot];
+    vxsi_film_value pixel = args->film[slot];
     pixel.light = vxsi_rgb_times(pixel.light, vxsi_grey(1 / samples));
     pixel.alpha /= samples;
     pixel.light_noise =
@@ -109,22 +109,23 @@ VXSI_ITEM_KERNEL(develop_film, const vxsi_develop_film_args *args, uint64_t slot
 typedef struct vxsi_denoise_film_args {
     vxsi_film_shape shape;
     int32_t stride;
-    const vxsi_exposure *from;
-    vxsi_exposure *to;
+    const vxsi_film_value *from;
+    vxsi_film_value *to;
 } vxsi_denoise_film_args;
 
 /* The square of a difference, in units of its variance. */
-VXSI_FN float vxsi_surprise(float a, float b, float variance)
+VXSI_FN float vxsi_squared_score(float a, float b, float variance)
 {
     return (a - b) * (a - b) / (variance + 1e-5F * (a * a + b * b) + 1e-20F);
 }
 
 /* Falls from 1 to 0 as two pixels differ by more than their noise explains, or face apart. */
-VXSI_FN float vxsi_likeness(const vxsi_exposure *a, const vxsi_exposure *b, float strictness)
+VXSI_FN float vxsi_denoise_weight(const vxsi_film_value *a, const vxsi_film_value *b,
+                                  float strictness)
 {
-    float unlike = vxsi_surprise(vxsi_brightness(a->light), vxsi_brightness(b->light),
-                                 a->light_noise + b->light_noise) +
-                   vxsi_surprise(a->alpha, b->alpha, a->alpha_noise + b->alpha_noise);
+    float unlike = vxsi_squared_score(vxsi_brightness(a->light), vxsi_brightness(b->light),
+                                      a->light_noise + b->light_noise) +
+                   vxsi_squared_score(a->alpha, b->alpha, a->alpha_noise + b->alpha_noise);
     unlike *= strictness;
     for (int axis = 0; axis < 3; axis++) {
         unlike += 40 * (a->normal[axis] - b->normal[axis]) * (a->normal[axis] - b->normal[axis]);
@@ -137,8 +138,8 @@ VXSI_FN float vxsi_likeness(const vxsi_exposure *a, const vxsi_exposure *b, floa
 VXSI_ITEM_KERNEL(denoise_film, const vxsi_denoise_film_args *args, uint64_t pixel)
 {
     uint32_t width = args->shape.width;
-    vxsi_exposure own = args->from[pixel];
-    vxsi_exposure mean = {{0, 0, 0}, 0, 0, 0, {own.normal[0], own.normal[1], own.normal[2]}, 0};
+    vxsi_film_value own = args->from[pixel];
+    vxsi_film_value mean = {{0, 0, 0}, 0, 0, 0, {own.normal[0], own.normal[1], own.normal[2]}, 0};
     /* The first pass is lenient, since a few samples can understate their own noise. */
     float strictness = args->stride == 1 ? 1.0F / 48 : 1.0F / 16;
     float total = 0;
@@ -146,9 +147,9 @@ VXSI_ITEM_KERNEL(denoise_film, const vxsi_denoise_film_args *args, uint64_t pixe
         uint32_t x = (uint32_t)pixel % width + (uint32_t)((i % 3 - 1) * args->stride);
         uint32_t y = (uint32_t)pixel / width + (uint32_t)((i / 3 - 1) * args->stride);
         if (x < width && y < args->shape.height) {
-            const vxsi_exposure *other = &args->from[(uint64_t)y * width + x];
+            const vxsi_film_value *other = &args->from[(uint64_t)y * width + x];
             float weight =
-                i == 4 ? 1 : (i % 2 ? 0.7F : 0.5F) * vxsi_likeness(&own, other, strictness);
+                i == 4 ? 1 : (i % 2 ? 0.7F : 0.5F) * vxsi_denoise_weight(&own, other, strictness);
             mean.light = vxsi_rgb_step(mean.light, weight, other->light);
             mean.alpha += weight * other->alpha;
             mean.light_noise += weight * weight * other->light_noise;

@@ -1,8 +1,8 @@
-/* Fog: paths that scatter many times, gathering sunlight and glow on the way. */
+/* Volume path tracing with multiple scattering, sunlight and emission; see render.c. */
 #ifndef VXSI_OPS_RENDER_FOG_KERNELS_H
 #define VXSI_OPS_RENDER_FOG_KERNELS_H
 
-#include "ops/render/shot.h"
+#include "ops/render/tracer.h"
 
 enum {
     VXSI_GLOW_STEPS = 32,
@@ -12,7 +12,7 @@ enum {
 };
 
 /* Extinction stops here, where a quarter of a voxel is opaque. */
-#define VXSI_DENSEST 32.0F
+#define VXSI_MOST_EXTINCTION 32.0F
 
 /* A temperature grid. A second whole view would not fit among a kernel's arguments. */
 typedef struct vxsi_glow {
@@ -24,7 +24,7 @@ typedef struct vxsi_glow {
 } vxsi_glow;
 
 typedef struct vxsi_trace_fog_args {
-    vxsi_shot shot;
+    vxsi_tracer tracer;
     vxsi_glow glow;
     float extinction; /* where the field is 1 */
     float least_rate; /* of a camera ray's collisions, so that it notices thin wisps */
@@ -35,7 +35,7 @@ typedef struct vxsi_trace_fog_args {
 VXSI_FN vxsi_rgb vxsi_glow_at(const vxsi_glow *glow, vxs_double3 point)
 {
     vxs_accessor accessor = vxsi_accessor_over(&glow->index, &glow->heat);
-    vxs_position at = vxs_position_of(vxs_map_to_index(&glow->map, vxsi_double3_from(point)));
+    vxs_position at = vxs_position_of(vxs_map_to_index(&glow->map, point));
     float steps = vxsi_min(vxs_sample_trilinear(&accessor, 0, at) * glow->steps_per_value,
                            VXSI_GLOW_STEPS - 1e-4F);
     int step = (int)steps;
@@ -53,43 +53,43 @@ VXSI_FN float vxsi_phase(float g, float cosine)
 VXSI_FN float vxsi_scattering_cosine(float g, float share)
 {
     float s = 2 * share - 1;
-    float bent = (s + g) / (1 + g * s);
-    return vxsi_max(vxsi_min(bent + 0.5F * g * (1 - bent * bent), 1), -1);
+    float warped = (s + g) / (1 + g * s);
+    return vxsi_max(vxsi_min(warped + 0.5F * g * (1 - warped * warped), 1), -1);
 }
 
-typedef enum vxsi_errand { VXSI_FROM_EYE, VXSI_TO_SUN, VXSI_ONWARD } vxsi_errand;
+typedef enum vxsi_ray_kind { VXSI_CAMERA_RAY, VXSI_SHADOW_RAY, VXSI_SCATTERED_RAY } vxsi_ray_kind;
 
-/* What becomes of a ray: the share that gets through, and one place where the rest collides. */
-typedef struct vxsi_flight {
-    float through;
+/* A tracked ray: its transmittance, one of its collisions, and the glow that it gathered. */
+typedef struct vxsi_tracked_ray {
+    float transmittance;
     double t;
     vxsi_rgb glow;
-} vxsi_flight;
+} vxsi_tracked_ray;
 
 /* Ratio tracking while more than some share of the ray is left, and delta tracking after that. One
  * collision is kept, each with a chance in proportion to the share that it stops. */
-VXSI_FN vxsi_flight vxsi_fly(const vxsi_trace_fog_args *args, vxsi_path *path, vxsi_errand errand,
-                             uint32_t *collisions)
+VXSI_FN vxsi_tracked_ray vxsi_track_ray(const vxsi_trace_fog_args *args, vxsi_path *path,
+                                        vxsi_ray_kind kind, uint32_t *collisions)
 {
-    bool from_eye = errand == VXSI_FROM_EYE;
-    float faint = from_eye ? 0.1F : errand == VXSI_TO_SUN ? 0.3F : 1;
-    float pick = from_eye ? vxsi_roll_evenly(&path->dice, VXSI_EVEN_PICK) : 0;
-    vxsi_flight flight = {1, 0, {0, 0, 0}};
+    bool from_eye = kind == VXSI_CAMERA_RAY;
+    float faint = from_eye ? 0.1F : kind == VXSI_SHADOW_RAY ? 0.3F : 1;
+    float pick = from_eye ? vxsi_quasi_random(&path->rng, VXSI_QMC_PICK) : 0;
+    vxsi_tracked_ray tracked = {1, 0, {0, 0, 0}};
     vxs_walk walk;
     vxs_ray_segment segment;
     memset(&segment, 0, sizeof segment);
-    vxs_walk_begin(&walk, &args->shot.view, vxsi_ray_from(path->origin, path->direction));
+    vxs_walk_begin(&walk, &args->tracer.view, vxs_ray_of(path->origin, path->direction));
     float rate = 0;
     float along = 0;
-    while (flight.through > 0 && ++*collisions < VXSI_MOST_COLLISIONS) {
-        float depth = -vxsi_log(1 - vxsi_roll(&path->dice));
+    while (tracked.transmittance > 0 && ++*collisions < VXSI_MOST_COLLISIONS) {
+        float depth = -vxsi_log(1 - vxsi_random(&path->rng));
         while (depth >= (segment.length - along) * rate) {
             depth -= (segment.length - along) * rate;
             if (!vxs_walk_next(&walk, &segment)) {
-                return flight;
+                return tracked;
             }
             along = 0;
-            rate = vxsi_min(segment.majorant * args->extinction, VXSI_DENSEST);
+            rate = vxsi_min(segment.majorant * args->extinction, VXSI_MOST_EXTINCTION);
             rate = from_eye && rate > 0 ? vxsi_max(1.25F * rate, args->least_rate) : rate;
         }
         along += depth / rate;
@@ -97,32 +97,32 @@ VXSI_FN vxsi_flight vxsi_fly(const vxsi_trace_fog_args *args, vxsi_path *path, v
         if (segment.minorant < value) {
             value = vxs_sample_trilinear(&walk.accessor, 0, vxs_ray_segment_at(&segment, along));
         }
-        float share = vxsi_min(value * args->extinction, VXSI_DENSEST) / rate;
-        if (flight.through <= faint) {
-            share = vxsi_roll(&path->dice) < share ? 1 : 0;
+        float share = vxsi_min(value * args->extinction, VXSI_MOST_EXTINCTION) / rate;
+        if (tracked.transmittance <= faint) {
+            share = vxsi_random(&path->rng) < share ? 1 : 0;
         }
-        float stopped = flight.through * share;
+        float stopped = tracked.transmittance * share;
         if (stopped <= 0) {
             continue;
         }
-        flight.through -= stopped;
-        float chance = stopped / vxsi_max(1 - flight.through, stopped);
+        tracked.transmittance -= stopped;
+        float chance = stopped / vxsi_max(1 - tracked.transmittance, stopped);
         bool kept = pick < chance || chance >= 1;
         pick = kept ? pick / chance : (pick - chance) / (1 - chance);
-        flight.t = kept ? segment.t + along : flight.t;
-        if (errand != VXSI_TO_SUN && args->glow.steps_per_value > 0) {
+        tracked.t = kept ? segment.t + along : tracked.t;
+        if (kind != VXSI_SHADOW_RAY && args->glow.steps_per_value > 0) {
             vxs_double3 point = vxsi_add_scaled(path->origin, segment.t + along, path->direction);
-            flight.glow = vxsi_rgb_step(flight.glow, stopped, vxsi_glow_at(&args->glow, point));
+            tracked.glow = vxsi_rgb_step(tracked.glow, stopped, vxsi_glow_at(&args->glow, point));
         }
     }
-    return flight;
+    return tracked;
 }
 
 /* All the rays of a path take turns in one loop, so the tracking is compiled once. */
-VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vxsi_exposure *sums)
+VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vxsi_film_value *sums)
 {
-    const vxsi_lights *lights = &args->shot.lights;
-    vxsi_errand errand = VXSI_FROM_EYE;
+    const vxsi_lights *lights = &args->tracer.lights;
+    vxsi_ray_kind kind = VXSI_CAMERA_RAY;
     vxs_double3 arrival = path.direction;
     vxsi_rgb light = vxsi_grey(0);
     vxsi_rgb weight = vxsi_grey(1);
@@ -130,29 +130,30 @@ VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vx
     uint32_t bounces = 0;
     uint32_t collisions = 0;
     for (;;) {
-        vxsi_flight flight = vxsi_fly(args, &path, errand, &collisions);
-        if (errand == VXSI_TO_SUN) {
+        vxsi_tracked_ray tracked = vxsi_track_ray(args, &path, kind, &collisions);
+        if (kind == VXSI_SHADOW_RAY) {
             float phase = vxsi_phase(args->anisotropy, (float)vxsi_dot(arrival, lights->sun));
-            light =
-                vxsi_rgb_step(light, collisions < VXSI_MOST_COLLISIONS ? flight.through * phase : 0,
-                              vxsi_rgb_times(weight, lights->sunlight));
+            light = vxsi_rgb_step(
+                light, collisions < VXSI_MOST_COLLISIONS ? tracked.transmittance * phase : 0,
+                vxsi_rgb_times(weight, lights->sunlight));
         } else {
-            vxsi_rgb found = flight.glow;
-            if (errand == VXSI_FROM_EYE) {
-                alpha = 1 - flight.through;
+            vxsi_rgb found = tracked.glow;
+            if (kind == VXSI_CAMERA_RAY) {
+                alpha = 1 - tracked.transmittance;
             } else {
-                found = vxsi_rgb_step(found, flight.through, vxsi_sky(lights, path.direction));
+                found =
+                    vxsi_rgb_step(found, tracked.transmittance, vxsi_sky(lights, path.direction));
             }
             light = vxsi_rgb_step(light, 1, vxsi_rgb_times(weight, found));
-            if (flight.through >= 1 || bounces++ >= args->bounces) {
+            if (tracked.transmittance >= 1 || bounces++ >= args->bounces) {
                 break;
             }
             weight = vxsi_rgb_times(
-                weight, vxsi_rgb_times(args->shot.color, vxsi_grey(1 - flight.through)));
-            path.origin = vxsi_add_scaled(path.origin, flight.t, path.direction);
+                weight, vxsi_rgb_times(args->tracer.color, vxsi_grey(1 - tracked.transmittance)));
+            path.origin = vxsi_add_scaled(path.origin, tracked.t, path.direction);
             arrival = path.direction;
             if (lights->sunlight.g > 0) {
-                errand = VXSI_TO_SUN;
+                kind = VXSI_SHADOW_RAY;
                 path.direction = lights->sun;
                 continue;
             }
@@ -160,29 +161,30 @@ VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vx
         /* Russian roulette, once the path has lost half of what it first stopped. */
         float chance = 2 * vxsi_max(weight.r, vxsi_max(weight.g, weight.b)) / alpha;
         if (chance < 1) {
-            if (vxsi_roll(&path.dice) >= chance) {
+            if (vxsi_random(&path.rng) >= chance) {
                 break;
             }
             weight = vxsi_rgb_times(weight, vxsi_grey(1 / chance));
         }
         bool first = bounces == 1;
-        float u = first ? vxsi_roll_evenly(&path.dice, VXSI_EVEN_BOUNCE_U) : vxsi_roll(&path.dice);
-        float v = first ? vxsi_roll_evenly(&path.dice, VXSI_EVEN_BOUNCE_V) : vxsi_roll(&path.dice);
+        float u = first ? vxsi_quasi_random(&path.rng, VXSI_QMC_BOUNCE_U) : vxsi_random(&path.rng);
+        float v = first ? vxsi_quasi_random(&path.rng, VXSI_QMC_BOUNCE_V) : vxsi_random(&path.rng);
         path.direction =
             vxsi_direction_about(arrival, vxsi_scattering_cosine(args->anisotropy, u), v);
         collisions = bounces < VXSI_MOST_BOUNCES ? collisions : VXSI_MOST_COLLISIONS;
-        errand = VXSI_ONWARD;
+        kind = VXSI_SCATTERED_RAY;
     }
-    vxsi_expose(sums, light, alpha);
+    vxsi_accumulate(sums, light, alpha);
 }
 
 VXSI_ITEM_KERNEL(trace_fog, const vxsi_trace_fog_args *args, uint64_t item)
 {
     uint32_t x;
     uint32_t y;
-    vxsi_exposure *sums = vxsi_pass_slot(&args->shot.pass, item, &x, &y);
-    for (uint32_t i = args->shot.pass.first_sample; sums && i < args->shot.pass.end_sample; i++) {
-        vxsi_sample_fog(args, vxsi_path_begin(&args->shot, x, y, i, sums->clear), sums);
+    vxsi_film_value *sums = vxsi_pass_slot(&args->tracer.pass, item, &x, &y);
+    for (uint32_t i = args->tracer.pass.first_sample; sums && i < args->tracer.pass.end_sample;
+         i++) {
+        vxsi_sample_fog(args, vxsi_path_begin(&args->tracer, x, y, i, sums->clear), sums);
     }
 }
 

@@ -1,4 +1,5 @@
-#include "ops/render/pixels.h"
+/* The caller's pixel formats: linear floats, or bytes in sRGB. */
+#include "ops/render/render.h"
 
 #include <inttypes.h>
 

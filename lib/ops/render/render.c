@@ -1,15 +1,22 @@
-/* Rendered views: a grid becomes a field, which is framed and then traced as fog or as a surface.
- */
+/* Renders a grid by Monte Carlo ray tracing, through view.h. The grid is flattened to one float a
+ * voxel (field.c), framed (camera.c), and traced onto a film (film.c).
+ *
+ * A surface takes three rays a sample: from the camera, toward a sun 14 degrees wide, and toward
+ * the sky. Fog is path traced: by ratio tracking against the majorants of the walk, and by delta
+ * tracking once little of a ray is left. Each bounce samples the sun, and Russian roulette ends a
+ * path. A temperature grid adds a black-body glow at the collisions. fog_kernels.h has the limits
+ * on a path's work.
+ *
+ * Random numbers must depend only on the seed, the pixel and the sample. Rays go anywhere, so where
+ * a pair of devices lacks P2P, the field is gathered on the first, which traces alone. */
+#include "ops/render/render.h"
 #include "base/transform.h"
-#include "ops/render/camera.h"
-#include "ops/render/film.h"
-#include "ops/render/settings.h"
+#include "ops/render/fog_kernels.h"
 #include "ops/render/surface_kernels.h"
 
 #include <voxspan/resample.h>
 
-/* The optical depth that fog gets by default, across its typical part. Less, to see a glow inside.
- */
+/* The default optical depth across fog's typical part. It is less where a glow must show. */
 #define USUAL_DEPTH 12.0
 #define GLOWING_DEPTH 4.0
 
@@ -33,12 +40,12 @@ static vxs_status straight_field(const vxs_grid *grid, vxsi_field_rule rule, vxs
     return vxs_grid_resample(tapering, &cubes, NULL, field);
 }
 
-static vxs_status shoot_surface(const vxsi_render_job *job)
+static vxs_status render_surface(const vxsi_render_job *job)
 {
     vxsi_trace_surface_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(trace_surface, &args, job->scene->grid->topology->devices,
                                      vxsi_shares_leader(0));
-    return vxsi_shoot(job, &launch, &args.shot);
+    return vxsi_render_picture(job, &launch, &args.tracer);
 }
 
 /* Fog is as thick as a cube of the same volume would be, unless its box is thinner than that. */
@@ -46,20 +53,45 @@ static double usual_extinction(const vxsi_framing *framing, double depth)
 {
     double sides[3];
     vxs_transform_voxel_size(&framing->space, sides);
-    double thickness = cbrt(framing->survey.voxels * sides[0] * sides[1] * sides[2]);
+    double thickness = cbrt(framing->summary.voxels * sides[0] * sides[1] * sides[2]);
     for (int axis = 0; axis < 3; axis++) {
         thickness = fmin(thickness, framing->sides[axis]);
     }
-    return framing->survey.found ? depth / (thickness * framing->survey.typical) : 0;
+    return framing->summary.found ? depth / (thickness * framing->summary.typical) : 0;
+}
+
+/* Planck's law at one wavelength, against the same at the 6500 K that a screen calls white. */
+static double against_white(double nanometres, double kelvins)
+{
+    double second_constant = 1.4388e7 / nanometres;
+    return expm1(second_constant / 6500) / expm1(second_constant / kelvins);
+}
+
+/* The hue is Planck's. The brightness follows the fourth power of the temperature, as the whole
+ * spectrum's does: that of the visible part alone is so steep that only the core would show. */
+static void color_glow(const vxs_render_options *options, double hottest, vxsi_glow *glow)
+{
+    double top = options->temperature_scale > 0 ? options->temperature_scale * hottest : 3000;
+    glow->steps_per_value = hottest > 0 ? (float)fmin(VXSI_GLOW_STEPS / hottest, 1e37) : 0;
+    for (int step = 0; step <= VXSI_GLOW_STEPS; step++) {
+        double heat = (double)step / VXSI_GLOW_STEPS;
+        double kelvins = fmin(fmax(heat * top, 500), 1e6);
+        double red = against_white(620, kelvins);
+        double green = against_white(543, kelvins);
+        double blue = against_white(450, kelvins);
+        double scale = 12 * options->emission * pow(heat, 4) / fmax(red, blue);
+        glow->colors[step] =
+            (vxsi_rgb){(float)(red * scale), (float)(green * scale), (float)(blue * scale)};
+    }
 }
 
 static vxs_status declare_glow(vxsi_launch *launch, vxsi_glow *glow, const vxsi_scene *heat,
                                const vxsi_framing *framing, const vxs_render_options *options)
 {
     const vxs_grid *field = heat->grid;
-    vxsi_survey survey;
-    VXSI_TRY(vxsi_field_survey(field, false, NULL, &survey));
-    vxsi_color_glow(options, survey.found ? survey.greatest : vxsi_background_of(field), glow);
+    vxsi_field_summary summary;
+    VXSI_TRY(vxsi_summarise_field(field, false, NULL, &summary));
+    color_glow(options, summary.found ? summary.greatest : vxsi_background_of(field), glow);
     vxs_transform space = vxsi_into_scene(framing, field->desc->transform);
     glow->map = vxsi_transform_map(&space);
 
@@ -68,7 +100,7 @@ static vxs_status declare_glow(vxsi_launch *launch, vxsi_glow *glow, const vxsi_
     return VXS_OK;
 }
 
-static vxs_status shoot_fog(const vxsi_render_job *job)
+static vxs_status render_fog(const vxsi_render_job *job)
 {
     const vxs_render_options *options = &job->options;
     const vxsi_framing *framing = &job->framing;
@@ -92,7 +124,7 @@ static vxs_status shoot_fog(const vxsi_render_job *job)
         VXSI_TRY(vxsi_scene_create(field, &heat));
         VXSI_TRY(declare_glow(&launch, &args.glow, heat, framing, options));
     }
-    return vxsi_shoot(job, &launch, &args.shot);
+    return vxsi_render_picture(job, &launch, &args.tracer);
 }
 
 vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *options, void *pixels)
@@ -108,11 +140,11 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
     VXSI_OWNED(vxsi_scene) scene = NULL;
     VXSI_TRY(straight_field(grid, rule, &field));
     VXSI_TRY(vxsi_frame_field(field, ours, &job.framing));
-    if (!job.framing.survey.found) {
+    if (!job.framing.summary.found) {
         vxsi_warn(grid->topology->devices, "the picture is empty: the grid %s",
                   ours->has_iso ? "never crosses the iso-value" : "has no active value above 0");
     }
     VXSI_TRY(vxsi_scene_create(field, &scene));
     job.scene = scene;
-    return ours->has_iso ? shoot_surface(&job) : shoot_fog(&job);
+    return ours->has_iso ? render_surface(&job) : render_fog(&job);
 }

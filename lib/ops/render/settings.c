@@ -1,13 +1,11 @@
-#include "ops/render/settings.h"
-
+/* Checks a render's options, and fills in their defaults. */
 #include "base/options.h"
-#include "ops/render/field.h"
-#include "ops/render/pixels.h"
+#include "ops/render/render.h"
 
 /* Beyond this, the squares that measure noise could overflow. */
 #define BRIGHTEST 1e6
 
-static vxs_status settle_size(vxs_render_options *options)
+static vxs_status choose_size(vxs_render_options *options)
 {
     uint64_t width = options->width;
     uint64_t height = options->height;
@@ -27,7 +25,7 @@ vxs_status vxs_render_size(const vxs_render_options *options, uint32_t *width, u
     VXSI_REQUIRE_POINTER(height);
     vxs_render_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    VXSI_TRY(settle_size(&ours));
+    VXSI_TRY(choose_size(&ours));
     *width = ours.width;
     *height = ours.height;
     return VXS_OK;
@@ -77,7 +75,7 @@ vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *
                                 vxs_render_options *options)
 {
     VXSI_TRY(VXSI_STRUCT_IN(*options, theirs));
-    VXSI_TRY(settle_size(options));
+    VXSI_TRY(choose_size(options));
     VXSI_TRY(check_numbers(options));
     VXSI_TRY(vxsi_require_numbers(grid, "the grid"));
     bool level_set = vxsi_is_surface(grid->desc);
@@ -112,29 +110,4 @@ vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *
     options->bounces = options->has_bounces ? options->bounces : UINT32_MAX;
     options->emission = options->emission > 0 ? options->emission : 1;
     return VXS_OK;
-}
-
-/* Planck's law at one wavelength, against the same at the 6500 K that a screen calls white. */
-static double against_white(double nanometres, double kelvins)
-{
-    double second_constant = 1.4388e7 / nanometres;
-    return expm1(second_constant / 6500) / expm1(second_constant / kelvins);
-}
-
-/* The hue is Planck's. The brightness follows the fourth power of the temperature, as the whole
- * spectrum's does: that of the visible part alone is so steep that only the core would show. */
-void vxsi_color_glow(const vxs_render_options *options, double hottest, vxsi_glow *glow)
-{
-    double top = options->temperature_scale > 0 ? options->temperature_scale * hottest : 3000;
-    glow->steps_per_value = hottest > 0 ? (float)fmin(VXSI_GLOW_STEPS / hottest, 1e37) : 0;
-    for (int step = 0; step <= VXSI_GLOW_STEPS; step++) {
-        double heat = (double)step / VXSI_GLOW_STEPS;
-        double kelvins = fmin(fmax(heat * top, 500), 1e6);
-        double red = against_white(620, kelvins);
-        double green = against_white(543, kelvins);
-        double blue = against_white(450, kelvins);
-        double scale = 12 * options->emission * pow(heat, 4) / fmax(red, blue);
-        glow->colors[step] =
-            (vxsi_rgb){(float)(red * scale), (float)(green * scale), (float)(blue * scale)};
-    }
 }

@@ -2,31 +2,31 @@
 #ifndef VXSI_OPS_RENDER_SURFACE_KERNELS_H
 #define VXSI_OPS_RENDER_SURFACE_KERNELS_H
 
-#include "ops/render/shot.h"
+#include "ops/render/tracer.h"
 
 typedef struct vxsi_trace_surface_args {
-    vxsi_shot shot;
+    vxsi_tracer tracer;
 } vxsi_trace_surface_args;
 
 /* One minus the cosine of the sun's radius, which is seven degrees. */
 #define VXSI_SUN_SPREAD 0.0075F
 
 /* The sunlight that leaves toward the eye, with a faint highlight. */
-VXSI_FN vxsi_rgb vxsi_sunlit(const vxsi_shot *shot, vxs_double3 normal, vxs_double3 sight)
+VXSI_FN vxsi_rgb vxsi_sunlit(const vxsi_tracer *tracer, vxs_double3 normal, vxs_double3 sight)
 {
-    vxs_double3 halfway = vxsi_normalized_or_zero(vxsi_sub(shot->lights.sun, sight));
-    float gleam = vxsi_max((float)vxsi_dot(normal, halfway), 0);
+    vxs_double3 halfway = vxsi_normalized_or_zero(vxsi_sub(tracer->lights.sun, sight));
+    float specular = vxsi_max((float)vxsi_dot(normal, halfway), 0);
     for (int squarings = 0; squarings < 6; squarings++) {
-        gleam *= gleam;
+        specular *= specular;
     }
-    return vxsi_rgb_times(vxsi_rgb_step(shot->color, 0.25F, vxsi_grey(gleam)),
-                          shot->lights.sunlight);
+    return vxsi_rgb_times(vxsi_rgb_step(tracer->color, 0.25F, vxsi_grey(specular)),
+                          tracer->lights.sunlight);
 }
 
 /* The three rays of a sample take turns in one loop, so the search for a hit is compiled once. */
 enum { VXSI_RAY_EYE, VXSI_RAY_SUN, VXSI_RAY_SKY, VXSI_SURFACE_RAYS };
 
-VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exposure *sums)
+VXSI_FN void vxsi_sample_surface(const vxsi_tracer *tracer, vxsi_path path, vxsi_film_value *sums)
 {
     vxs_double3 sight = path.direction;
     vxs_double3 normal = sight;
@@ -36,39 +36,38 @@ VXSI_FN void vxsi_sample_surface(const vxsi_shot *shot, vxsi_path path, vxsi_exp
         float facing = 1;
         if (ray != VXSI_RAY_EYE) {
             bool sun = ray == VXSI_RAY_SUN;
-            float u = vxsi_roll_evenly(&path.dice, sun ? VXSI_EVEN_SUN_U : VXSI_EVEN_BOUNCE_U);
-            float v = vxsi_roll_evenly(&path.dice, sun ? VXSI_EVEN_SUN_V : VXSI_EVEN_BOUNCE_V);
-            path.direction = vxsi_direction_about(sun ? shot->lights.sun : normal,
+            float u = vxsi_quasi_random(&path.rng, sun ? VXSI_QMC_SUN_U : VXSI_QMC_BOUNCE_U);
+            float v = vxsi_quasi_random(&path.rng, sun ? VXSI_QMC_SUN_V : VXSI_QMC_BOUNCE_V);
+            path.direction = vxsi_direction_about(sun ? tracer->lights.sun : normal,
                                                   sun ? 1 - u * VXSI_SUN_SPREAD : sqrtf(1 - u), v);
             facing = (float)vxsi_dot(normal, path.direction);
         }
         if (facing <= 0) {
             continue;
         }
-        vxs_hit hit = vxs_ray_hit(&shot->view, vxsi_ray_from(path.origin, path.direction), 0);
+        vxs_hit hit = vxs_ray_hit(&tracer->view, vxs_ray_of(path.origin, path.direction), 0);
         bool blocked = hit.crossing != VXS_CROSSING_NONE;
         if (ray == VXSI_RAY_SUN) {
-            light = vxsi_rgb_step(light, blocked ? 0 : facing, vxsi_sunlit(shot, normal, sight));
+            light = vxsi_rgb_step(light, blocked ? 0 : facing, vxsi_sunlit(tracer, normal, sight));
         } else if (ray == VXSI_RAY_SKY) {
             /* What hides the sky gives some light back, which keeps hollows from going black. */
-            vxsi_rgb sky = vxsi_rgb_times(vxsi_sky(&shot->lights, path.direction), shot->color);
+            vxsi_rgb sky = vxsi_rgb_times(vxsi_sky(&tracer->lights, path.direction), tracer->color);
             light = vxsi_rgb_step(light, blocked ? 0.4F : 1,
-                                  blocked ? vxsi_rgb_times(sky, shot->color) : sky);
+                                  blocked ? vxsi_rgb_times(sky, tracer->color) : sky);
         } else if (blocked) {
             normal = vxs_double3_of(hit.normal.x, hit.normal.y, hit.normal.z);
             normal = vxsi_length_squared(normal) > 0
                          ? vxsi_scale(normal, hit.crossing == VXS_CROSSING_FROM_ABOVE ? 1 : -1)
                          : vxsi_scale(sight, -1);
             /* The normal is smoother than the facets, which would shade each other from nearer. */
-            double voxels = vxsi_max_norm(
-                vxs_map_direction_to_index(&shot->view.map, vxsi_double3_from(normal)));
+            double voxels = vxsi_max_norm(vxs_map_direction_to_index(&tracer->view.map, normal));
             path.origin =
                 vxsi_add_scaled(vxsi_add_scaled(path.origin, hit.t, sight), 0.3 / voxels, normal);
         } else {
             return;
         }
     }
-    vxsi_expose(sums, light, 1);
+    vxsi_accumulate(sums, light, 1);
     sums->normal[0] += (float)normal.x;
     sums->normal[1] += (float)normal.y;
     sums->normal[2] += (float)normal.z;
@@ -78,9 +77,11 @@ VXSI_ITEM_KERNEL(trace_surface, const vxsi_trace_surface_args *args, uint64_t it
 {
     uint32_t x;
     uint32_t y;
-    vxsi_exposure *sums = vxsi_pass_slot(&args->shot.pass, item, &x, &y);
-    for (uint32_t i = args->shot.pass.first_sample; sums && i < args->shot.pass.end_sample; i++) {
-        vxsi_sample_surface(&args->shot, vxsi_path_begin(&args->shot, x, y, i, sums->clear), sums);
+    vxsi_film_value *sums = vxsi_pass_slot(&args->tracer.pass, item, &x, &y);
+    for (uint32_t i = args->tracer.pass.first_sample; sums && i < args->tracer.pass.end_sample;
+         i++) {
+        vxsi_sample_surface(&args->tracer, vxsi_path_begin(&args->tracer, x, y, i, sums->clear),
+                            sums);
     }
 }
 

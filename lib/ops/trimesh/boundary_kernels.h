@@ -1,4 +1,4 @@
-/* Kernels that build the clusters of rim.h. */
+/* Kernels that build the BVH over boundary edges; see boundary.c. */
 #ifndef VXSI_OPS_TRIMESH_BOUNDARY_KERNELS_H
 #define VXSI_OPS_TRIMESH_BOUNDARY_KERNELS_H
 
@@ -6,8 +6,8 @@
 #include "ops/trimesh/boundary_winding.h"
 #include "ops/trimesh/connect_kernels.h"
 
-/* Every side of an unbalanced edge is on the rim; those that cancel do no harm. */
-VXSI_FN uint32_t vxsi_rim_sides(const vxsi_edges *edges, uint64_t triangle)
+/* Every side of an unbalanced edge counts as boundary; those that cancel do no harm. */
+VXSI_FN uint32_t vxsi_boundary_sides(const vxsi_edges *edges, uint64_t triangle)
 {
     uint32_t sides = 0;
     for (uint32_t side = 0; side < 3; side++) {
@@ -17,54 +17,54 @@ VXSI_FN uint32_t vxsi_rim_sides(const vxsi_edges *edges, uint64_t triangle)
     return sides;
 }
 
-typedef struct vxsi_list_rim_args {
+typedef struct vxsi_list_boundary_args {
     vxsi_expansion triangles;
     vxsi_edges edges;
-} vxsi_list_rim_args;
+} vxsi_list_boundary_args;
 
-VXSI_ITEM_KERNEL(list_rim, const vxsi_list_rim_args *args, uint64_t triangle)
+VXSI_ITEM_KERNEL(list_boundary, const vxsi_list_boundary_args *args, uint64_t triangle)
 {
     uint64_t count = 0;
-    if (vxsi_rim_sides(&args->edges, triangle)) {
+    if (vxsi_boundary_sides(&args->edges, triangle)) {
         VXSI_EMIT(args->triangles, triangle, count, uint32_t, (uint32_t)triangle);
     }
     vxsi_emitted(&args->triangles, triangle, count);
 }
 
-typedef struct vxsi_key_rim_args {
+typedef struct vxsi_key_boundary_args {
     vxsi_welded welded;
     const uint32_t *triangles;
-    vxsi_morton_grid curve;
+    vxsi_morton_grid morton;
     uint64_t *keys;
-} vxsi_key_rim_args;
+} vxsi_key_boundary_args;
 
-VXSI_ITEM_KERNEL(key_rim, const vxsi_key_rim_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(key_boundary, const vxsi_key_boundary_args *args, uint64_t item)
 {
     args->keys[item] = vxsi_morton_code(
-        &args->curve, vxsi_face_centre(vxsi_welded_face(&args->welded, args->triangles[item])));
+        &args->morton, vxsi_face_centre(vxsi_welded_face(&args->welded, args->triangles[item])));
 }
 
-/* The rim edges that meet at a vertex lie from the complement of the first to the last. */
-typedef struct vxsi_rim_vertex {
+/* The range of the boundary edges at a vertex. The first is complemented, so both are maxima. */
+typedef struct vxsi_boundary_vertex {
     uint32_t not_first, last;
-} vxsi_rim_vertex;
+} vxsi_boundary_vertex;
 
-typedef struct vxsi_lay_rim_args {
+typedef struct vxsi_write_boundary_args {
     vxsi_welded welded;
     const uint32_t *triangles;
     const uint32_t *order;
     vxsi_edges pairs;
     vxsi_segment *edges;
     uint32_t *ends; /* the two vertices of each edge */
-    vxsi_rim_vertex *vertices;
-} vxsi_lay_rim_args;
+    vxsi_boundary_vertex *vertices;
+} vxsi_write_boundary_args;
 
-VXSI_ITEM_KERNEL(lay_rim, const vxsi_lay_rim_args *args, uint64_t edge)
+VXSI_ITEM_KERNEL(write_boundary, const vxsi_write_boundary_args *args, uint64_t edge)
 {
-    uint64_t triangle = args->triangles[args->order[edge / VXSI_RIM_WIDTH]];
-    uint32_t sides = vxsi_rim_sides(&args->pairs, triangle);
-    bool spare = !(sides >> edge % VXSI_RIM_WIDTH & 1);
-    uint64_t side = 3 * triangle + (spare ? vxsi_lowest_bit(sides) : edge % VXSI_RIM_WIDTH);
+    uint64_t triangle = args->triangles[args->order[edge / VXSI_CLUSTER_WIDTH]];
+    uint32_t sides = vxsi_boundary_sides(&args->pairs, triangle);
+    bool spare = !(sides >> edge % VXSI_CLUSTER_WIDTH & 1);
+    uint64_t side = 3 * triangle + (spare ? vxsi_lowest_bit(sides) : edge % VXSI_CLUSTER_WIDTH);
     uint32_t ends[2] = {args->welded.corners[side],
                         args->welded.corners[spare ? side : vxsi_next_corner(side)]};
     vxsi_segment segment = {args->welded.points[ends[0]], args->welded.points[ends[1]]};
@@ -78,7 +78,7 @@ VXSI_ITEM_KERNEL(lay_rim, const vxsi_lay_rim_args *args, uint64_t edge)
 }
 
 typedef struct vxsi_gather_clusters_args {
-    vxsi_rim rim;
+    vxsi_boundary_view boundary;
     vxsi_cluster *clusters;
     int level;
 } vxsi_gather_clusters_args;
@@ -86,9 +86,9 @@ typedef struct vxsi_gather_clusters_args {
 VXSI_FN vxsi_cluster vxsi_cluster_part(const vxsi_gather_clusters_args *args, uint64_t number)
 {
     if (args->level > 1) {
-        return args->clusters[args->rim.first_cluster[args->level - 1] + number];
+        return args->clusters[args->boundary.first_cluster[args->level - 1] + number];
     }
-    vxsi_segment edge = args->rim.edges[number];
+    vxsi_segment edge = args->boundary.edges[number];
     vxsi_cluster cluster = {vxsi_min3(edge.from, edge.to),
                             vxsi_max3(edge.from, edge.to),
                             {0, 0, 0},
@@ -100,9 +100,9 @@ VXSI_FN vxsi_cluster vxsi_cluster_part(const vxsi_gather_clusters_args *args, ui
 
 VXSI_ITEM_KERNEL(gather_clusters, const vxsi_gather_clusters_args *args, uint64_t number)
 {
-    vxsi_cluster whole = vxsi_cluster_part(args, number * VXSI_RIM_WIDTH);
-    for (uint64_t i = number * VXSI_RIM_WIDTH + 1;
-         i % VXSI_RIM_WIDTH && i < args->rim.counts[args->level - 1]; i++) {
+    vxsi_cluster whole = vxsi_cluster_part(args, number * VXSI_CLUSTER_WIDTH);
+    for (uint64_t i = number * VXSI_CLUSTER_WIDTH + 1;
+         i % VXSI_CLUSTER_WIDTH && i < args->boundary.counts[args->level - 1]; i++) {
         vxsi_cluster parts[2] = {whole, vxsi_cluster_part(args, i)};
         whole.least = vxsi_min3(whole.least, parts[1].least);
         whole.most = vxsi_max3(whole.most, parts[1].most);
@@ -115,49 +115,51 @@ VXSI_ITEM_KERNEL(gather_clusters, const vxsi_gather_clusters_args *args, uint64_
             whole.area = vxsi_add_scaled(whole.area, 0.5, vxsi_cross(moved, parts[part].chord));
         }
     }
-    args->clusters[args->rim.first_cluster[args->level] + number] = whole;
+    args->clusters[args->boundary.first_cluster[args->level] + number] = whole;
 }
 
-typedef struct vxsi_list_spokes_args {
-    vxsi_expansion spokes;
-    vxsi_rim rim;
+typedef struct vxsi_list_closing_edges_args {
+    vxsi_expansion closing_edges;
+    vxsi_boundary_view boundary;
     vxsi_cluster *clusters;
     const uint32_t *ends;
-    const vxsi_rim_vertex *vertices;
-} vxsi_list_spokes_args;
+    const vxsi_boundary_vertex *vertices;
+} vxsi_list_closing_edges_args;
 
-/* The rim is made of loops, so at a vertex whose edges are all in the cluster the spokes cancel. */
-VXSI_TEAM_KERNEL(list_spokes, const vxsi_list_spokes_args *args, uint64_t item)
+/* The boundary is made of loops, so a vertex whose edges are all in the cluster is no loose end. */
+VXSI_TEAM_KERNEL(list_closing_edges, const vxsi_list_closing_edges_args *args, uint64_t item)
 {
     int level = 1;
-    while (item >= (uint64_t)args->rim.first_cluster[level] + args->rim.counts[level]) {
+    while (item >= (uint64_t)args->boundary.first_cluster[level] + args->boundary.counts[level]) {
         level++;
     }
     vxsi_cluster *cluster = args->clusters + item;
     vxs_double3 centre = vxsi_cluster_centre(cluster);
-    uint64_t first = (item - args->rim.first_cluster[level]) << VXSI_RIM_BITS * level;
-    uint64_t after = first + ((uint64_t)1 << VXSI_RIM_BITS * level);
-    after = after < args->rim.counts[0] ? after : args->rim.counts[0];
+    uint64_t first = (item - args->boundary.first_cluster[level]) << VXSI_CLUSTER_BITS * level;
+    uint64_t after = first + ((uint64_t)1 << VXSI_CLUSTER_BITS * level);
+    after = after < args->boundary.counts[0] ? after : args->boundary.counts[0];
     uint64_t count = 0;
     for (uint64_t row = 2 * first; row < 2 * after; row += VXSI_LANES) {
         uint64_t end = row + VXSI_LANE;
-        const vxsi_rim_vertex *vertex = end < 2 * after && args->ends[end] != args->ends[end ^ 1]
-                                            ? args->vertices + args->ends[end]
-                                            : NULL;
+        const vxsi_boundary_vertex *vertex =
+            end < 2 * after && args->ends[end] != args->ends[end ^ 1]
+                ? args->vertices + args->ends[end]
+                : NULL;
         bool loose = vertex && (~vertex->not_first < first || vertex->last >= after);
         uint64_t lanes = vxsi_team_ballot(loose, 0);
         uint64_t place = count + vxsi_popcount(lanes & ((1U << VXSI_LANE) - 1));
         if (loose) {
-            vxsi_segment edge = args->rim.edges[end / 2];
-            vxsi_segment spoke = {end % 2 ? centre : edge.from, end % 2 ? edge.to : centre};
-            VXSI_EMIT(args->spokes, item, place, vxsi_segment, spoke);
+            vxsi_segment edge = args->boundary.edges[end / 2];
+            vxsi_segment closing = {end % 2 ? centre : edge.from, end % 2 ? edge.to : centre};
+            VXSI_EMIT(args->closing_edges, item, place, vxsi_segment, closing);
         }
         count += vxsi_popcount(lanes);
     }
     if (VXSI_LANE == 0) {
-        cluster->first_spoke = args->spokes.counting ? 0 : args->spokes.offsets[item];
-        cluster->spoke_count = count;
-        vxsi_emitted(&args->spokes, item, count);
+        cluster->first_closing =
+            args->closing_edges.counting ? 0 : args->closing_edges.offsets[item];
+        cluster->closing_count = count;
+        vxsi_emitted(&args->closing_edges, item, count);
     }
 }
 

@@ -1,22 +1,26 @@
-/* The part of a winding number that comes from open edges, the rim of a mesh.
+/* The part of a winding number that comes from a mesh's boundary edges.
  *
- * The winding number at a point is the signed count of faces on a ray up the z axis, plus, for each
- * rim edge, the solid angle of a curtain that hangs from it down that axis. A cluster of edges far
- * from the point and its ray is a dipole, plus curtains from its loose ends to its centre. */
+ * Each edge adds the solid angle of a strip that runs from it to infinity, down the z axis. A
+ * cluster that is far from the point and from its ray is replaced by a dipole, plus the strips of
+ * its closing edges. */
 #ifndef VXSI_OPS_TRIMESH_BOUNDARY_WINDING_H
 #define VXSI_OPS_TRIMESH_BOUNDARY_WINDING_H
 
 #include "geometry/face.h"
 #include "kernel/team.h"
 
-enum { VXSI_RIM_BITS = 2, VXSI_RIM_WIDTH = 1 << VXSI_RIM_BITS, VXSI_RIM_LEVELS = 17 };
+enum {
+    VXSI_CLUSTER_BITS = 2,
+    VXSI_CLUSTER_WIDTH = 1 << VXSI_CLUSTER_BITS,
+    VXSI_CLUSTER_LEVELS = 17
+};
 
-/* How many of its radii away a cluster must be: for a first look, and where the side is in doubt.
- */
-#define VXSI_RIM_COARSE 1.8
-#define VXSI_RIM_FINE 5.0
+/* How many of its radii away a cluster must be to count as a dipole: at first, and where the side
+ * is still uncertain. */
+#define VXSI_COARSE_RADII 1.8
+#define VXSI_FINE_RADII 5.0
 
-/* An edge, or a spoke between a cluster's centre and a loose end. */
+/* A boundary edge, or a closing edge between a cluster's centre and a loose end. */
 typedef struct vxsi_segment {
     vxs_double3 from, to;
 } vxsi_segment;
@@ -25,7 +29,7 @@ typedef struct vxsi_cluster {
     vxs_double3 least, most;
     vxs_double3 area;  /* of the fan from the centre over the edges, along its normal */
     vxs_double3 chord; /* the sum of the edges */
-    uint64_t first_spoke, spoke_count;
+    uint64_t first_closing, closing_count;
 } vxsi_cluster;
 
 VXSI_FN vxs_double3 vxsi_cluster_centre(const vxsi_cluster *cluster)
@@ -35,14 +39,14 @@ VXSI_FN vxs_double3 vxsi_cluster_centre(const vxsi_cluster *cluster)
 
 /* Level 0 is the edges, four to a triangle; the spare ones have no length. Cluster n of a higher
  * level holds 4 n and on of the one below. */
-typedef struct vxsi_rim {
+typedef struct vxsi_boundary_view {
     const vxsi_segment *edges;
-    const vxsi_segment *spokes;
+    const vxsi_segment *closing_edges;
     const vxsi_cluster *clusters;
-    uint32_t counts[VXSI_RIM_LEVELS];
-    uint32_t first_cluster[VXSI_RIM_LEVELS];
+    uint32_t counts[VXSI_CLUSTER_LEVELS];
+    uint32_t first_cluster[VXSI_CLUSTER_LEVELS];
     int top;
-} vxsi_rim;
+} vxsi_boundary_view;
 
 /* Up to 32 points, shared among a team, and their sums. */
 typedef struct vxsi_probes {
@@ -59,7 +63,7 @@ VXSI_FN float vxsi_slant(float x, float y, float z)
     return z > 0 ? rest : sum;
 }
 
-VXSI_FN void vxsi_add_curtain(vxsi_probes *probes, uint32_t count, vxsi_segment edge)
+VXSI_FN void vxsi_add_strip(vxsi_probes *probes, uint32_t count, vxsi_segment edge)
 {
     VXSI_TEAM_FOR (i, count) {
         double ax = edge.from.x - probes->x[VXSI_OWN(i)];
@@ -89,10 +93,11 @@ VXSI_FN void vxsi_add_dipole(vxsi_probes *probes, uint32_t count, const vxsi_clu
     }
 }
 
-/* How a box lies to some probes. */
+/* Where a box lies relative to some probes. */
 enum { VXSI_OVER = 1, VXSI_BESIDE = 2, VXSI_IN_REACH = 4 };
 
-/* Whether it is within a margin of any probe's ray, or of a probe, or its centre within a reach. */
+/* VXSI_OVER: within the margin of a probe's ray. VXSI_BESIDE: within the margin of a probe.
+ * VXSI_IN_REACH: its centre is within the reach of a probe. */
 VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxs_double3 least,
                                   vxs_double3 most, double margin, double reach)
 {
@@ -114,33 +119,34 @@ VXSI_FN uint32_t vxsi_probes_near(const vxsi_probes *probes, uint32_t count, vxs
            (uint32_t)vxsi_team_any(near & VXSI_IN_REACH) << 2;
 }
 
-/* Sets the first count probes' sums to the rim's part. Given a margin of more than a voxel, it
- * says whether an edge is VXSI_OVER or VXSI_BESIDE them. */
-VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t count,
-                              double margin, double radii)
+/* Sets the first count probes' sums to the boundary's part of the winding number. Given a margin of
+ * more than a voxel, it says whether an edge is VXSI_OVER or VXSI_BESIDE them. */
+VXSI_FN uint32_t vxsi_sum_boundary(const vxsi_boundary_view *boundary, vxsi_probes *probes,
+                                   uint32_t count, double margin, double radii)
 {
     VXSI_TEAM_FOR (i, count) {
         probes->sums[VXSI_OWN(i)] = 0;
     }
     uint32_t near = 0;
-    int level = rim->top;
+    int level = boundary->top;
     uint32_t number = 0;
-    while (level < rim->top || (!number && rim->counts[0])) {
-        const vxsi_segment *segments = rim->edges + number;
+    while (level < boundary->top || (!number && boundary->counts[0])) {
+        const vxsi_segment *segments = boundary->edges + number;
         uint64_t segment_count = 1;
         if (level) {
-            const vxsi_cluster *cluster = rim->clusters + rim->first_cluster[level] + number;
+            const vxsi_cluster *cluster =
+                boundary->clusters + boundary->first_cluster[level] + number;
             double radius = vxsi_length(vxsi_sub(cluster->most, cluster->least)) / 2;
-            if (cluster->spoke_count >> (VXSI_RIM_BITS * level - 1) ||
+            if (cluster->closing_count >> (VXSI_CLUSTER_BITS * level - 1) ||
                 vxsi_probes_near(probes, count, cluster->least, cluster->most, margin,
                                  radii * radius)) {
                 level--;
-                number *= VXSI_RIM_WIDTH;
+                number *= VXSI_CLUSTER_WIDTH;
                 continue;
             }
             vxsi_add_dipole(probes, count, cluster);
-            segments = rim->spokes + cluster->first_spoke;
-            segment_count = cluster->spoke_count;
+            segments = boundary->closing_edges + cluster->first_closing;
+            segment_count = cluster->closing_count;
         } else if (vxsi_equal3(segments->from, segments->to)) {
             segment_count = 0;
         } else if (margin > 1) {
@@ -148,12 +154,12 @@ VXSI_FN uint32_t vxsi_sum_rim(const vxsi_rim *rim, vxsi_probes *probes, uint32_t
                                      vxsi_max3(segments->from, segments->to), margin, 0);
         }
         for (uint64_t i = 0; i < segment_count; i++) {
-            vxsi_add_curtain(probes, count, segments[i]);
+            vxsi_add_strip(probes, count, segments[i]);
         }
-        for (number++;
-             level < rim->top && (number % VXSI_RIM_WIDTH == 0 || number == rim->counts[level]);
+        for (number++; level < boundary->top &&
+                       (number % VXSI_CLUSTER_WIDTH == 0 || number == boundary->counts[level]);
              level++) {
-            number = (number + VXSI_RIM_WIDTH - 1) / VXSI_RIM_WIDTH;
+            number = (number + VXSI_CLUSTER_WIDTH - 1) / VXSI_CLUSTER_WIDTH;
         }
     }
     return near;

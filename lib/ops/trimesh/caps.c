@@ -1,4 +1,7 @@
-/* Where the signs and the faces disagree. */
+/* Repairs the places where signs and faces disagree. The winding number closes a hole with a cap
+ * that has no faces. So each change of sign that no exposed face explains becomes a small square,
+ * and a last pass lowers the distances to those, keeping every sign. The reverse, a face with no
+ * change of sign, is a wall thinner than a voxel, and is counted for a warning. */
 #include "device/collective.h"
 #include "field/band.h"
 #include "grid/stencil_pass.h"
@@ -39,13 +42,13 @@ vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
 vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides, vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) caps = NULL;
-    VXSI_OWNED(vxsi_bvh) tree = NULL;
+    VXSI_OWNED(vxsi_bvh) bvh = NULL;
     VXSI_TRY(list_caps(sides, *grid, scale_of(*grid), &caps));
     if (!vxsi_array_count(caps)) {
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_bvh_create(caps, solid->curve, &tree));
-    return vxsi_lower_distances(solid, tree, grid);
+    VXSI_TRY(vxsi_bvh_create(caps, solid->morton, &bvh));
+    return vxsi_lower_distances(solid, bvh, grid);
 }
 
 vxs_status vxsi_count_lost_walls(const vxs_grid *grid, uint64_t *count)

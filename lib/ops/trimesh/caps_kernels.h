@@ -1,5 +1,4 @@
-/* Kernels on the changes of sign that no face accounts for, and on the faces that change no sign.
- */
+/* Kernels on changes of sign that have no face, and faces that change no sign; see caps.c. */
 #ifndef VXSI_OPS_TRIMESH_CAPS_KERNELS_H
 #define VXSI_OPS_TRIMESH_CAPS_KERNELS_H
 
@@ -24,7 +23,8 @@ typedef struct vxsi_heal_seams_args {
     vxsi_voxel_scale scale;
 } vxsi_heal_seams_args;
 
-/* For the voxels on a face: one can fall in the gap between two that touch, and were dropped. */
+/* Runs on the voxels that lie on a face. One between two dropped faces that touch has the wrong
+ * sign. */
 VXSI_LIGHT_KERNEL(heal_seams, float, const vxsi_heal_seams_args *args, vxsi_patch patch)
 {
     float centre = vxsi_at(patch, 0, 0, 0);
@@ -52,7 +52,7 @@ typedef struct vxsi_list_caps_args {
     const vxsi_ref *neighbours;
     const vxs_coord *origins;
     vxsi_voxel_scale scale;
-    float per_side; /* makes their background a half, as that of outsideness is */
+    float per_side; /* scales the sides to a background of 0.5, like vxsi_outsideness */
 } vxsi_list_caps_args;
 
 VXSI_FN float vxsi_side_around(const vxsi_list_caps_args *args, const vxsi_ref *around,
@@ -61,7 +61,7 @@ VXSI_FN float vxsi_side_around(const vxsi_list_caps_args *args, const vxsi_ref *
     return vxsi_value_around(&args->sides, around, at) * args->per_side;
 }
 
-/* The mean of the changes on either hand or, if a face may have disturbed one, the lesser. */
+/* The central difference or, if a face may have disturbed it, the lesser one-sided difference. */
 VXSI_FN double vxsi_side_slope(const vxsi_list_caps_args *args, const vxsi_ref *around,
                                vxs_coord at, int axis)
 {
@@ -103,16 +103,15 @@ VXSI_FN void vxsi_cap_square(const vxsi_list_caps_args *args, uint64_t leaf, vxs
     }
     vxs_double3 normal = vxs_double3_of(slopes[0], slopes[1], slopes[2]);
     for (int i = 0; i < 4; i++) {
-        vxs_double3 spoke = vxsi_add(vxsi_axis_vector((steepest + 1) % 3, i % 3 ? 0.5 : -0.5),
-                                     vxsi_axis_vector((steepest + 2) % 3, i / 2 ? 0.5 : -0.5));
-        spoke = vxsi_add(spoke,
-                         vxsi_axis_vector(steepest, -vxsi_dot(spoke, normal) / slopes[steepest]));
-        corners[i] = vxsi_add_scaled(centre, scale, spoke);
+        vxs_double3 corner = vxsi_add(vxsi_axis_vector((steepest + 1) % 3, i % 3 ? 0.5 : -0.5),
+                                      vxsi_axis_vector((steepest + 2) % 3, i / 2 ? 0.5 : -0.5));
+        corner = vxsi_add(corner,
+                          vxsi_axis_vector(steepest, -vxsi_dot(corner, normal) / slopes[steepest]));
+        corners[i] = vxsi_add_scaled(centre, scale, corner);
     }
 }
 
-/* An item is the 64 voxels of a leaf with one x. Each looks up its axes, and down them into tiles.
- */
+/* An item is a leaf's 64 voxels with one x. Each looks up its axes, and down them into tiles. */
 VXSI_ITEM_KERNEL(list_caps, const vxsi_list_caps_args *args, uint64_t item)
 {
     const vxsi_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
@@ -181,9 +180,9 @@ VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxs
     return false;
 }
 
-/* An outside voxel beside a face shows a loss if nothing near it is inside, or if it is in a valley
- * of a wall that has become lace. A valley also runs past a sharp edge, but that is thick nearby.
- */
+/* An outside voxel beside a face shows a lost wall if nothing near it is inside, or if it is in a
+ * valley with no thick solid nearby, as in a wall full of holes. A valley also runs past a sharp
+ * edge, but there the solid is thick. */
 VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
                              vxs_coord at, float here)
 {

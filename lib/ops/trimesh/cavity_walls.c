@@ -1,4 +1,6 @@
-/* Filling cavities, with exact distances where their walls were. */
+/* Fills the closed cavities of a converted mesh. The voxels just in front of each exposed fragment
+ * vote on whether it looked into a cavity, and the nearest decides. The distances are then measured
+ * again without those fragments, so they stay exact. */
 #include "device/collective.h"
 #include "field/band.h"
 #include "ops/levelset/cavities.h"
@@ -14,16 +16,16 @@ static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled
     VXSI_TRY(vxsi_make_replica(faces));
     VXSI_TRY(
         vxsi_array_create(devices, vxsi_shares_each(devices, count), sizeof(uint64_t), &votes));
-    vxsi_poll_faces_args poll = {0};
-    vxsi_launch polling = VXSI_ARRAY_LAUNCH(poll_faces, &poll, votes);
-    vxsi_reads(&polling, &poll.faces, *faces);
-    vxsi_reads_index(&polling, &poll.index, topology);
-    vxsi_binds_first(&polling, &poll.first, &topology->leaves);
-    vxsi_binds_count(&polling, &poll.count, &topology->leaves);
-    vxsi_reads(&polling, &poll.values, grid->channels[0].leaves);
-    vxsi_reads(&polling, &poll.filled, filled);
-    vxsi_writes(&polling, &poll.votes, votes);
-    VXSI_TRY(vxsi_run(&polling));
+    vxsi_vote_on_faces_args vote = {0};
+    vxsi_launch voting = VXSI_ARRAY_LAUNCH(vote_on_faces, &vote, votes);
+    vxsi_reads(&voting, &vote.faces, *faces);
+    vxsi_reads_index(&voting, &vote.index, topology);
+    vxsi_binds_first(&voting, &vote.first, &topology->leaves);
+    vxsi_binds_count(&voting, &vote.count, &topology->leaves);
+    vxsi_reads(&voting, &vote.values, grid->channels[0].leaves);
+    vxsi_reads(&voting, &vote.filled, filled);
+    vxsi_writes(&voting, &vote.votes, votes);
+    VXSI_TRY(vxsi_run(&voting));
     VXSI_TRY(vxsi_reduce_scatter_or(votes, vxsi_shares_leader(count)));
 
     VXSI_OWNED(vxs_array) kept = NULL;
@@ -36,7 +38,7 @@ static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled
     return VXS_OK;
 }
 
-vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_boundary *boundary,
+vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_exposed_faces *exposed,
                                     vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) filled = NULL;
@@ -45,11 +47,11 @@ vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_boundary 
         return VXS_OK;
     }
     VXSI_OWNED(vxs_grid) sides = vxs_grid_retain(*grid);
-    VXSI_OWNED(vxsi_bvh) tree = NULL;
-    VXSI_TRY(boundary->faces ? VXS_OK : vxsi_find_boundary(solid, boundary));
-    VXSI_TRY(keep_outer_faces(sides, filled, &boundary->faces));
-    VXSI_TRY(vxsi_bvh_create(boundary->faces, solid->curve, &tree));
-    VXSI_TRY(vxsi_measure_distances(solid, tree, sides, grid, NULL));
+    VXSI_OWNED(vxsi_bvh) bvh = NULL;
+    VXSI_TRY(exposed->faces ? VXS_OK : vxsi_find_exposed_faces(solid, exposed));
+    VXSI_TRY(keep_outer_faces(sides, filled, &exposed->faces));
+    VXSI_TRY(vxsi_bvh_create(exposed->faces, solid->morton, &bvh));
+    VXSI_TRY(vxsi_measure_distances(solid, bvh, sides, grid, NULL));
     VXSI_TRY(vxsi_cap_holes(solid, sides, grid));
     return vxsi_band_prune(grid, true);
 }

@@ -6,20 +6,20 @@
 #include "kernel/cells.h"
 #include "kernel/expansion.h"
 
-/* A face's votes come from the voxels before it. Nearer ones have lower pairs of bits, of which the
- * first is for a voxel that is still outside, and the second for one that was filled. */
+/* A face's votes come from the voxels in front of it. Nearer ones have lower pairs of bits, of
+ * which the first is for a voxel that is still outside, and the second for one that was filled. */
 #define VXSI_FILLED_VOTES 0xaaaaaaaaaaaaaaaaU
 
-typedef struct vxsi_poll_faces_args {
+typedef struct vxsi_vote_on_faces_args {
     const vxsi_face *faces; /* they look outward */
     vxsi_index index;
     uint64_t first, count; /* this device's leaves, which alone vote here */
     const float *values;
     const vxs_mask *filled;
     uint64_t *votes;
-} vxsi_poll_faces_args;
+} vxsi_vote_on_faces_args;
 
-VXSI_ITEM_KERNEL(poll_faces, const vxsi_poll_faces_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(vote_on_faces, const vxsi_vote_on_faces_args *args, uint64_t item)
 {
     vxs_double3 centre = vxsi_face_centre(args->faces[item]);
     vxs_double3 normal = vxsi_normalized_or_zero(vxsi_face_normal(args->faces[item]));

@@ -1,5 +1,9 @@
+/* Finds a trimesh's connectivity, on the first device. One hash table welds vertices with equal
+ * positions, and another pairs the sides of triangles into edges, which shows the boundary,
+ * non-manifold and misoriented ones. Threads claim slots in any order, so no result may depend on a
+ * slot's number, or on which vertex stands for a position. */
 #include "ops/trimesh/connect.h"
-
+#include "base/options.h"
 #include "device/collective.h"
 
 #include <inttypes.h>
@@ -117,7 +121,7 @@ static vxs_status sum_faces(vxsi_connected *connected)
     VXSI_TRY(vxsi_reduction_end(reduction, sums));
     connected->area = vxsi_wide_quotient(sums + VXSI_AREA_SUM, 1);
     connected->volume = vxsi_wide_quotient(sums + VXSI_VOLUME_SUM, 1);
-    connected->flat_faces = sums[VXSI_FLAT_FACES];
+    connected->degenerate_faces = sums[VXSI_DEGENERATE_FACES];
     return VXS_OK;
 }
 
@@ -128,7 +132,7 @@ vxs_status vxsi_weld(vxsi_connected *connected, const vxsi_placing *placing)
     return sum_faces(connected);
 }
 
-static vxs_status enter_edges(vxsi_connected *connected)
+static vxs_status hash_edges(vxsi_connected *connected)
 {
     vxsi_shares sides = vxsi_shares_times(&connected->corners->shares, 3);
     VXSI_OWNED(vxs_array) table = NULL;
@@ -137,9 +141,9 @@ static vxs_status enter_edges(vxsi_connected *connected)
                                     sizeof(vxsi_edge_entry), &table));
     VXSI_TRY(vxsi_array_create(connected->devices, sides, sizeof(uint32_t), &slots));
     uint64_t per_vertex = vxsi_array_count(table) / (vxsi_array_count(connected->points) + 1);
-    vxsi_enter_edges_args args = {.last_slot = (uint32_t)(vxsi_array_count(table) - 1),
-                                  .slots_per_vertex = (uint32_t)VXSI_MAX(per_vertex, 1)};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(enter_edges, &args, slots);
+    vxsi_hash_edges_args args = {.last_slot = (uint32_t)(vxsi_array_count(table) - 1),
+                                 .slots_per_vertex = (uint32_t)VXSI_MAX(per_vertex, 1)};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(hash_edges, &args, slots);
     vxsi_reads(&launch, &args.corners, connected->corners);
     vxsi_writes(&launch, &args.table, table);
     vxsi_writes(&launch, &args.slots, slots);
@@ -151,7 +155,7 @@ static vxs_status enter_edges(vxsi_connected *connected)
 
 vxs_status vxsi_pair_edges(vxsi_connected *connected)
 {
-    VXSI_TRY(enter_edges(connected));
+    VXSI_TRY(hash_edges(connected));
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(connected->devices, VXSI_EDGE_KINDS, 0, &reduction));
     vxsi_count_edges_args args = {0};
@@ -171,4 +175,27 @@ vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces)
     vxsi_reads_welded(&launch, &args.welded, connected);
     vxsi_writes(&launch, &args.faces, *faces);
     return vxsi_run(&launch);
+}
+
+vxs_status vxs_trimesh_measure(const vxs_trimesh *trimesh, vxs_trimesh_measures *measures)
+{
+    VXSI_ENTER_TRIMESH(trimesh);
+    VXSI_OWNED(vxsi_connected) connected = NULL;
+    VXSI_TRY(vxsi_connected_create(trimesh, &connected));
+    if (vxsi_triangle_count(trimesh)) {
+        VXSI_TRY(vxsi_weld(connected, NULL));
+        VXSI_TRY(vxsi_pair_edges(connected));
+    }
+    vxs_trimesh_measures ours = {
+        .open_edges = connected->edge_counts[VXSI_OPEN_EDGES],
+        .non_manifold_edges = connected->edge_counts[VXSI_NON_MANIFOLD_EDGES],
+        .misoriented_edges = connected->edge_counts[VXSI_MISORIENTED_EDGES],
+        .degenerate_triangles = connected->degenerate_faces,
+        .area = connected->area,
+        .volume = connected->volume};
+    for (int axis = 0; axis < 3 && vxsi_vertex_count(trimesh); axis++) {
+        ours.min[axis] = trimesh->origin[axis] + connected->bounds.min[axis];
+        ours.max[axis] = trimesh->origin[axis] + connected->bounds.max[axis];
+    }
+    return VXSI_STRUCT_OUT(measures, ours);
 }

@@ -14,7 +14,7 @@ typedef struct vxsi_connected {
 
     vxs_array *points, *corners; /* see vxsi_welded */
     double area, volume;
-    uint64_t flat_faces;
+    uint64_t degenerate_faces;
 
     vxs_array *table, *slots; /* see vxsi_edges */
     uint64_t edge_counts[VXSI_EDGE_KINDS];
@@ -29,12 +29,12 @@ vxs_status vxsi_connected_create(const vxs_trimesh *trimesh, vxsi_connected **co
 vxs_status vxsi_weld(vxsi_connected *connected, const vxsi_placing *placing);
 vxs_status vxsi_pair_edges(vxsi_connected *connected);
 
-/* For paired edges. Drops repeated faces if that closes the mesh further, and turns faces to agree
- * with most of the area that is connected to them. It counts the turned ones. */
-vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *turned);
+/* Needs paired edges. Drops duplicate faces if that closes the mesh further, and flips faces to
+ * agree with most of the area that is connected to them. It counts the flipped ones. */
+vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *flipped);
 
-/* Then turns each closed shell to look outward, those of cavities too. The edges stay balanced. */
-vxs_status vxsi_turn_shells_outward(vxsi_connected *connected);
+/* Then flips each closed shell to look outward, those of cavities too. The edges stay balanced. */
+vxs_status vxsi_orient_shells_outward(vxsi_connected *connected);
 
 /* An empty hash table on the leader with a power of two of slots, at least so many. */
 vxs_status vxsi_hash_table_create(vxs_device_mesh *devices, uint64_t least, size_t slot_size,

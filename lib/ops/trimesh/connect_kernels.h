@@ -90,7 +90,7 @@ enum { VXSI_SUMMED_FACES = 32 };
 enum {
     VXSI_AREA_SUM = 0,
     VXSI_VOLUME_SUM = VXSI_WIDE_DIGITS,
-    VXSI_FLAT_FACES = 2 * VXSI_WIDE_DIGITS,
+    VXSI_DEGENERATE_FACES = 2 * VXSI_WIDE_DIGITS,
     VXSI_FACE_SUMS
 };
 
@@ -104,14 +104,14 @@ typedef struct vxsi_sum_faces_args {
 VXSI_ITEM_KERNEL(sum_faces, const vxsi_sum_faces_args *args, uint64_t run)
 {
     double sums[2] = {0, 0};
-    uint64_t flat = 0;
+    uint64_t degenerate = 0;
     for (uint64_t i = run * VXSI_SUMMED_FACES; i < args->count && i / VXSI_SUMMED_FACES == run;
          i++) {
         vxsi_face face = vxsi_welded_face(&args->welded, i);
         vxs_double3 normal = vxsi_face_normal(face);
         sums[0] += vxsi_length(normal) / 2;
         sums[1] += vxsi_dot(normal, vxsi_sub(face.corners[0], args->centre)) / 6;
-        flat += vxsi_dot(normal, normal) == 0;
+        degenerate += vxsi_dot(normal, normal) == 0;
     }
     VXSI_UNROLL
     for (uint32_t i = 0; i < 2; i++) {
@@ -119,11 +119,11 @@ VXSI_ITEM_KERNEL(sum_faces, const vxsi_sum_faces_args *args, uint64_t run)
         vxsi_total_add_wide(&args->totals, run, i * VXSI_WIDE_DIGITS,
                             vxsi_in_units(sums[i], exponent), exponent);
     }
-    vxsi_total_add(&args->totals, run, VXSI_FLAT_FACES, flat);
+    vxsi_total_add(&args->totals, run, VXSI_DEGENERATE_FACES, degenerate);
 }
 
-/* The sides that join two vertices. The tally is the sum of their numbers, above 16 bits for the
- * count that lead up to the higher vertex and 16 for those that lead down. */
+/* The sides that join two vertices. The high 32 bits of the tally sum their numbers. The next 16
+ * count those that lead up to the higher vertex, and the low 16 those that lead down. */
 typedef struct vxsi_edge_entry {
     uint64_t key, tally;
 } vxsi_edge_entry;
@@ -150,15 +150,15 @@ VXSI_FN uint64_t vxsi_tally_of(const vxsi_edges *edges, uint64_t side)
     return edges->slots[side] == VXSI_NO_EDGE ? 0 : edges->table[edges->slots[side]].tally;
 }
 
-typedef struct vxsi_enter_edges_args {
+typedef struct vxsi_hash_edges_args {
     const uint32_t *corners;
     vxsi_edge_entry *table;
     uint32_t last_slot;
     uint32_t slots_per_vertex;
     uint32_t *slots;
-} vxsi_enter_edges_args;
+} vxsi_hash_edges_args;
 
-VXSI_ITEM_KERNEL(enter_edges, const vxsi_enter_edges_args *args, uint64_t side)
+VXSI_ITEM_KERNEL(hash_edges, const vxsi_hash_edges_args *args, uint64_t side)
 {
     uint32_t from = args->corners[side];
     uint32_t to = args->corners[vxsi_next_corner(side)];
@@ -183,8 +183,8 @@ VXSI_ITEM_KERNEL(enter_edges, const vxsi_enter_edges_args *args, uint64_t side)
 /* An edge is unbalanced if more sides run along it one way than the other. */
 enum {
     VXSI_OPEN_EDGES,
-    VXSI_CROWDED_EDGES,
-    VXSI_CLASHING_EDGES,
+    VXSI_NON_MANIFOLD_EDGES,
+    VXSI_MISORIENTED_EDGES,
     VXSI_UNBALANCED_EDGES,
     VXSI_EDGE_KINDS
 };
@@ -199,8 +199,8 @@ VXSI_ITEM_KERNEL(count_edges, const vxsi_count_edges_args *args, uint64_t slot)
     uint32_t up = vxsi_sides_up(args->table[slot].tally);
     uint32_t down = vxsi_sides_down(args->table[slot].tally);
     vxsi_total_add(&args->totals, slot, VXSI_OPEN_EDGES, up + down == 1);
-    vxsi_total_add(&args->totals, slot, VXSI_CROWDED_EDGES, up + down > 2);
-    vxsi_total_add(&args->totals, slot, VXSI_CLASHING_EDGES, (up + down == 2) & (up != down));
+    vxsi_total_add(&args->totals, slot, VXSI_NON_MANIFOLD_EDGES, up + down > 2);
+    vxsi_total_add(&args->totals, slot, VXSI_MISORIENTED_EDGES, (up + down == 2) & (up != down));
     vxsi_total_add(&args->totals, slot, VXSI_UNBALANCED_EDGES, up != down);
 }
 

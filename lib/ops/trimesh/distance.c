@@ -1,4 +1,9 @@
-/* The band of distances around faces. */
+/* The narrow band of distances around faces. A team searches the BVH for the closest points of 32
+ * voxels at once. Each piece of a face is measured from a voxel near it, so floats suffice for a
+ * face of any size. The search may skip only faces that cannot be the closest or touch it.
+ *
+ * It also notes whether the closest faces look out of the solid or into it. If both occur, some
+ * face may be buried. */
 #include "device/collective.h"
 #include "field/band.h"
 #include "grid/remap.h"
@@ -11,28 +16,28 @@ static float reach_of(const vxsi_solid_mesh *solid)
 }
 
 vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid,
-                           const vxsi_bvh *tree)
+                           const vxsi_bvh *bvh)
 {
     vxsi_mark_pieces_args args = {.reach = reach_of(solid)};
-    VXSI_EVEN_LAUNCH(launch, mark_pieces, &args, stage->topology->devices, tree->piece_count);
+    VXSI_EVEN_LAUNCH(launch, mark_pieces, &args, stage->topology->devices, bvh->piece_count);
     vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads_bvh(&launch, &args.tree, tree);
+    vxsi_reads_bvh(&launch, &args.bvh, bvh);
     return vxsi_run(&launch);
 }
 
 typedef struct measuring {
     const vxs_grid *sides; /* NULL: every voxel is outside, or keeps its side when lowering */
     bool lowering;         /* the grid holds distances already, and takes only lesser ones */
-    bool *doubtful;        /* NULL if not wanted */
+    bool *maybe_buried;    /* NULL if not wanted */
 } measuring;
 
-static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *tree, measuring how,
+static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, measuring how,
                           vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(how.doubtful ? vxsi_reduction_begin(topology->devices, 0, VXSI_FACINGS, &reduction)
-                          : VXS_OK);
+    VXSI_TRY(how.maybe_buried ? vxsi_reduction_begin(topology->devices, 0, VXSI_FACINGS, &reduction)
+                              : VXS_OK);
     vxsi_measure_blocks_args args = {.reach = reach_of(solid),
                                      .shift = (float)solid->shift,
                                      .voxel = (float)solid->placing.voxel_size,
@@ -43,7 +48,7 @@ static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *tree, me
     if (reduction) {
         vxsi_reduces(&launch, &args.totals, reduction);
     }
-    vxsi_reads_bvh(&launch, &args.tree, tree);
+    vxsi_reads_bvh(&launch, &args.bvh, bvh);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.sides, how.sides ? how.sides->channels[0].leaves : NULL);
     vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
@@ -51,17 +56,18 @@ static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *tree, me
     if (reduction) {
         uint64_t facings[VXSI_FACINGS];
         VXSI_TRY(vxsi_reduction_end(reduction, facings));
-        *how.doubtful = facings[VXSI_FACES_OUT] && facings[VXSI_FACES_IN];
+        *how.maybe_buried = facings[VXSI_FACES_OUT] && facings[VXSI_FACES_IN];
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *tree,
-                                  const vxs_grid *sides, vxs_grid **grid, bool *doubtful)
+vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh,
+                                  const vxs_grid *sides, vxs_grid **grid, bool *maybe_buried)
 {
     VXSI_OWNED(vxs_grid) measured = NULL;
     VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, sides->topology, &measured));
-    VXSI_TRY(measure(solid, tree, (measuring){.sides = sides, .doubtful = doubtful}, measured));
+    VXSI_TRY(
+        measure(solid, bvh, (measuring){.sides = sides, .maybe_buried = maybe_buried}, measured));
     vxsi_grid_replace(grid, &measured);
     return VXS_OK;
 }
@@ -73,7 +79,7 @@ vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *to
     vxsi_mask_faces_args args = {.voxel = (float)solid->placing.voxel_size};
     vxsi_launch launch =
         VXSI_LAUNCH(mask_faces, &args, topology->devices, vxsi_shares_times(&topology->leaves, 4));
-    vxsi_reads_bvh(&launch, &args.tree, solid->tree);
+    vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_writes(&launch, &args.masks, *masks);
     return vxsi_run(&launch);
@@ -81,13 +87,13 @@ vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *to
 
 typedef struct faces_of_solid {
     const vxsi_solid_mesh *solid;
-    const vxsi_bvh *tree;
+    const vxsi_bvh *bvh;
 } faces_of_solid;
 
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     const faces_of_solid *faces = context;
-    return vxsi_mark_faces(stage, faces->solid, faces->tree);
+    return vxsi_mark_faces(stage, faces->solid, faces->bvh);
 }
 
 static vxs_status build_around(faces_of_solid faces, const vxsi_topology *source,
@@ -98,23 +104,23 @@ static vxs_status build_around(faces_of_solid faces, const vxsi_topology *source
                                .sources = {source},
                                .keep_leaves = true,
                                .value_bytes = sizeof(float)};
-    return vxsi_topology_build(faces.tree->nodes->devices, &spec, topology);
+    return vxsi_topology_build(faces.bvh->nodes->devices, &spec, topology);
 }
 
-vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *tree, vxs_grid **grid)
+vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, vxs_grid **grid)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) grown = NULL;
-    VXSI_TRY(build_around((faces_of_solid){solid, tree}, (*grid)->topology, &topology));
+    VXSI_TRY(build_around((faces_of_solid){solid, bvh}, (*grid)->topology, &topology));
     VXSI_TRY(vxsi_grid_remap(*grid, topology, &grown));
     vxsi_grid_replace(grid, &grown);
-    return measure(solid, tree, (measuring){.lowering = true}, *grid);
+    return measure(solid, bvh, (measuring){.lowering = true}, *grid);
 }
 
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(build_around((faces_of_solid){solid, solid->tree}, NULL, &topology));
+    VXSI_TRY(build_around((faces_of_solid){solid, solid->bvh}, NULL, &topology));
     VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, topology, grid));
-    return measure(solid, solid->tree, (measuring){0}, *grid);
+    return measure(solid, solid->bvh, (measuring){0}, *grid);
 }

@@ -10,7 +10,7 @@
 
 typedef struct vxsi_mark_pieces_args {
     vxsi_marks marks;
-    vxsi_bvh_view tree;
+    vxsi_bvh_view bvh;
     float reach;
     uint64_t first;
 } vxsi_mark_pieces_args;
@@ -28,7 +28,7 @@ VXSI_FN bool vxsi_piece_reaches_cell(const vxsi_face_piece *piece, vxs_coord cel
 VXSI_ITEM_KERNEL(mark_pieces, const vxsi_mark_pieces_args *args, uint64_t item)
 {
     uint64_t number = args->first + item;
-    const vxsi_boxes *boxes = args->tree.nodes + number / VXSI_BVH_WIDTH;
+    const vxsi_boxes *boxes = args->bvh.nodes + number / VXSI_BVH_WIDTH;
     int32_t side = 1 << vxsi_slot_shift(args->marks.level);
     int32_t low[3];
     int32_t high[3];
@@ -44,7 +44,7 @@ VXSI_ITEM_KERNEL(mark_pieces, const vxsi_mark_pieces_args *args, uint64_t item)
         for (at.y = low[1]; at.y <= high[1]; at.y += side) {
             for (at.z = low[2]; at.z <= high[2]; at.z += side) {
                 if (side > 8 ||
-                    vxsi_piece_reaches_cell(args->tree.pieces + number, at, args->reach)) {
+                    vxsi_piece_reaches_cell(args->bvh.pieces + number, at, args->reach)) {
                     vxsi_mark(&args->marks, at, VXSI_MARK_CHILD);
                 }
             }
@@ -66,7 +66,8 @@ VXSI_FN vxs_coord vxsi_block_voxel(uint32_t i)
     return vxs_coord_of((int32_t)(i >> 4), (int32_t)(i >> 2 & 3), (int32_t)(i & 3));
 }
 
-/* Squared distances: to any face, and to those that a voxel is squarely before, or behind. */
+/* Squared distances: to any face, and to the faces whose interior a voxel is directly in front of,
+ * or behind. */
 typedef struct vxsi_block {
     float corner[3];
     float x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE];
@@ -83,7 +84,7 @@ VXSI_FN float vxsi_box_gap(const vxsi_boxes *boxes, uint32_t box, float x, float
     return fmaf(x, x, fmaf(y, y, z * z));
 }
 
-VXSI_FN float vxsi_box_girth(const vxsi_boxes *boxes, uint32_t box)
+VXSI_FN float vxsi_box_size(const vxsi_boxes *boxes, uint32_t box)
 {
     return (boxes->most[0][box] - boxes->least[0][box]) +
            (boxes->most[1][box] - boxes->least[1][box]) +
@@ -107,7 +108,7 @@ VXSI_FN float vxsi_block_farthest(const vxsi_block *block)
     return vxsi_with_touch(vxsi_bits_float((uint32_t)vxsi_team_max(most)));
 }
 
-VXSI_FN void vxsi_block_meet(vxsi_block *block, const vxsi_face_piece *piece, float farthest)
+VXSI_FN void vxsi_block_update(vxsi_block *block, const vxsi_face_piece *piece, float farthest)
 {
     if (!piece->is_whole) {
         float limit = sqrtf(farthest) + 3;
@@ -129,47 +130,47 @@ VXSI_FN void vxsi_block_meet(vxsi_block *block, const vxsi_face_piece *piece, fl
 }
 
 /* Of some boxes, those that could be nearer to any voxel than what it has. */
-VXSI_FN uint32_t vxsi_block_wants(const vxsi_block *block, const vxsi_boxes *boxes, uint32_t some)
+VXSI_FN uint32_t vxsi_block_candidates(const vxsi_block *block, const vxsi_boxes *boxes,
+                                       uint32_t some)
 {
     for (uint32_t left = some; left; left &= left - 1) {
         uint32_t box = vxsi_lowest_bit(left);
-        uint32_t wanting = 0;
-        VXSI_VOTE(wanting, i,
+        uint32_t closer = 0;
+        VXSI_VOTE(closer, i,
                   vxsi_box_gap(boxes, box, block->x[VXSI_OWN(i)], block->y[VXSI_OWN(i)],
                                block->z[VXSI_OWN(i)], vxs_coord_of(0, 0, 0)) <
                       vxsi_with_touch(block->nearest[VXSI_OWN(i)]));
-        some &= wanting ? ~0U : ~(1U << box);
+        some &= closer ? ~0U : ~(1U << box);
     }
     return some;
 }
 
-/* Where many faces lie within the reach, one from each box gives bounds that rule out most boxes.
- */
-VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_bvh_view *tree, float reach)
+/* Where many faces are in reach, one from each box gives bounds that rule out most boxes. */
+VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_bvh_view *bvh, float reach)
 {
     const float *corner = block->corner;
     float farthest = reach * reach;
     uint32_t hits = 0;
-    for (vxsi_walk walk = vxsi_walk_from(tree); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
-        const vxsi_boxes *boxes = vxsi_walk_boxes(tree, &walk);
+    for (vxsi_walk walk = vxsi_walk_from(bvh); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(bvh, &walk);
         VXSI_VOTE(hits, i,
                   vxsi_box_gap(boxes, i, corner[0], corner[1], corner[2], vxsi_block_voxel(31)) <
                       farthest);
-        uint32_t met = hits;
+        uint32_t sampled = hits;
         if (walk.level && hits) {
-            VXSI_VOTE(met, i, vxsi_box_girth(boxes, i) < 3 * reach);
-            met &= hits;
+            VXSI_VOTE(sampled, i, vxsi_box_size(boxes, i) < 3 * reach);
+            sampled &= hits;
         }
-        for (uint32_t left = met; left; left &= left - 1) {
-            vxsi_block_meet(block, tree->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left)),
-                            farthest);
+        for (uint32_t left = sampled; left; left &= left - 1) {
+            vxsi_block_update(block, bvh->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left)),
+                              farthest);
         }
-        farthest = met ? vxsi_min(vxsi_block_farthest(block), farthest) : farthest;
-        hits = walk.level ? (hits & ~met) | vxsi_block_wants(block, boxes, met) : hits;
+        farthest = sampled ? vxsi_min(vxsi_block_farthest(block), farthest) : farthest;
+        hits = walk.level ? (hits & ~sampled) | vxsi_block_candidates(block, boxes, sampled) : hits;
     }
 }
 
-VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_bvh_view *tree,
+VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_bvh_view *bvh,
                                 float reach)
 {
     block->corner[0] = (float)corner.x;
@@ -183,7 +184,7 @@ VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_
         block->nearest[VXSI_OWN(i)] = reach * reach;
         block->before[VXSI_OWN(i)] = block->behind[VXSI_OWN(i)] = FLT_MAX;
     }
-    vxsi_block_search(block, tree, reach);
+    vxsi_block_search(block, bvh, reach);
 }
 
 /* Two maxima: whether any voxel's nearest face looks out of the solid, and whether any looks into
@@ -192,7 +193,7 @@ enum { VXSI_FACES_OUT, VXSI_FACES_IN, VXSI_FACINGS };
 
 typedef struct vxsi_measure_blocks_args {
     vxsi_totals totals; /* without stripes if the facings are not wanted */
-    vxsi_bvh_view tree;
+    vxsi_bvh_view bvh;
     const vxs_coord *origins;
     const float *sides; /* negative inside. NULL: all is outside, or as the values say */
     float *values;
@@ -207,7 +208,7 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
     uint32_t first = vxsi_block_offset(item);
     float limit = args->reach * args->reach;
     vxsi_block block;
-    vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->tree,
+    vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh,
                        args->reach);
 
     float sides[VXSI_SHARE];
@@ -244,7 +245,7 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
 }
 
 typedef struct vxsi_mask_faces_args {
-    vxsi_bvh_view tree;
+    vxsi_bvh_view bvh;
     const vxs_coord *origins;
     vxs_mask *masks;
     float voxel;
@@ -259,8 +260,7 @@ VXSI_TEAM_KERNEL(mask_faces, const vxsi_mask_faces_args *args, uint64_t item)
     for (uint64_t number = 4 * item; number < 4 * item + 4; number++) {
         uint32_t first = vxsi_block_offset(number);
         vxsi_block block;
-        vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->tree,
-                           reach);
+        vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh, reach);
         uint32_t touching = 0;
         VXSI_VOTE(touching, i,
                   sqrtf(block.nearest[VXSI_OWN(i)]) * args->voxel < reach * args->voxel);

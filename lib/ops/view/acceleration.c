@@ -1,7 +1,18 @@
-#include "ops/view/acceleration.h"
-
+/* Builds what rays need to skip empty space, at a grid's first view; the grid keeps it. A cube is
+ * the space between eight voxels and belongs to the lowest, so a leaf's cubes also read one layer
+ * of the leaves or tiles after it.
+ *
+ * Every float grid gets a box around it, to which rays are clipped, and each leaf's range over its
+ * 9^3 values, which gives the majorants of fog. A level set also gets bit masks of the 32-cubes and
+ * the cubes that its surface cuts, so that a ray reads no voxel until it is there. Each of its
+ * leaves gets a slab, two planes around its surface, without which a third of the tracing time goes
+ * to rays that graze it. If a tile owns a cut cube, the masks and slabs are left out, and rays use
+ * the ranges alone.
+ *
+ * All of these must be conservative: they may hold too much, but never miss a surface. */
 #include "field/sides.h"
 #include "ops/view/acceleration_kernels.h"
+#include "ops/view/view.h"
 
 static vxs_status find_extent(const vxsi_topology *topology, vxs_array **extent)
 {

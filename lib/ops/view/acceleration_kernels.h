@@ -1,5 +1,5 @@
-/* Kernels for what rays need of a grid: the range of each leaf, its cut cubes, and a box around the
- * whole. */
+/* Kernels that find each leaf's range, cut cubes and slab, and a box around the grid; see
+ * acceleration.c. */
 #ifndef VXSI_OPS_VIEW_ACCELERATION_KERNELS_H
 #define VXSI_OPS_VIEW_ACCELERATION_KERNELS_H
 
@@ -17,28 +17,28 @@ typedef struct vxsi_bound_leaves_args {
     vxsi_value_bounds *bounds;
 } vxsi_bound_leaves_args;
 
-typedef struct vxsi_rank_range {
+typedef struct vxsi_key_range {
     int32_t least, greatest;
-} vxsi_rank_range;
+} vxsi_key_range;
 
-VXSI_FN vxsi_rank_range vxsi_widen_range(vxsi_rank_range range, float value)
+VXSI_FN vxsi_key_range vxsi_widen_range(vxsi_key_range range, float value)
 {
-    int32_t rank = (int32_t)vxsi_flip_negative(vxsi_float_bits(value == value ? value : 0));
-    range.least = rank < range.least ? rank : range.least;
-    range.greatest = rank > range.greatest ? rank : range.greatest;
+    int32_t key = (int32_t)vxsi_flip_negative(vxsi_float_bits(value == value ? value : 0));
+    range.least = key < range.least ? key : range.least;
+    range.greatest = key > range.greatest ? key : range.greatest;
     return range;
 }
 
-VXSI_FN int32_t vxsi_team_max_rank(int32_t rank)
+VXSI_FN int32_t vxsi_team_max_key(int32_t key)
 {
-    return (int32_t)((int64_t)vxsi_team_max((uint64_t)((int64_t)rank - INT32_MIN)) + INT32_MIN);
+    return (int32_t)((int64_t)vxsi_team_max((uint64_t)((int64_t)key - INT32_MIN)) + INT32_MIN);
 }
 
 /* A trilinear sample in a leaf also reads the first layer of the cells after it. */
 VXSI_TEAM_KERNEL(bound_leaves, const vxsi_bound_leaves_args *args, uint64_t leaf)
 {
     const vxsi_ref *neighbours = args->neighbours + leaf * VXSI_NEIGHBOURS;
-    vxsi_rank_range range = {INT32_MAX, INT32_MIN};
+    vxsi_key_range range = {INT32_MAX, INT32_MIN};
     VXSI_UNROLL
     for (int after = 0; after < 8; after++) {
         int x = after >> 2;
@@ -57,8 +57,8 @@ VXSI_TEAM_KERNEL(bound_leaves, const vxsi_bound_leaves_args *args, uint64_t leaf
             range = vxsi_widen_range(range, cell.leaf[offset]);
         }
     }
-    int32_t least = ~vxsi_team_max_rank(~range.least);
-    int32_t greatest = vxsi_team_max_rank(range.greatest);
+    int32_t least = ~vxsi_team_max_key(~range.least);
+    int32_t greatest = vxsi_team_max_key(range.greatest);
     if (VXSI_LANE == 0) {
         vxsi_value_bounds bounds = {vxsi_bits_float(vxsi_flip_negative((uint32_t)least)),
                                     vxsi_bits_float(vxsi_flip_negative((uint32_t)greatest))};
@@ -88,8 +88,10 @@ typedef struct vxsi_fit_slabs_args {
 /* How far a ray's position may be off, in voxels. */
 #define VXSI_SLAB_MARGIN 0.01F
 
-/* The slope in a leaf's middle cut cube. Any slope gives a true slab, and this one a thin one. */
-VXSI_FN vxs_float3 vxsi_slope_in_leaf(vxs_accessor *accessor, vxs_coord origin, const vxs_mask *cut)
+/* The gradient in a leaf's most central cut cube. Any direction gives a valid slab, and this one a
+ * thin one. */
+VXSI_FN vxs_float3 vxsi_gradient_in_leaf(vxs_accessor *accessor, vxs_coord origin,
+                                         const vxs_mask *cut)
 {
     uint64_t best = 0;
     for (uint32_t x = 0; x < 8; x++) {
@@ -97,22 +99,22 @@ VXSI_FN vxs_float3 vxsi_slope_in_leaf(vxs_accessor *accessor, vxs_coord origin, 
             uint32_t offset = 64 * x + vxsi_lowest_bit(bits);
             vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
             int32_t nearness = at.x * (7 - at.x) + at.y * (7 - at.y) + at.z * (7 - at.z);
-            uint64_t rank = (uint64_t)nearness * VXS_LEAF_VOXELS + offset;
-            best = rank > best ? rank : best;
+            uint64_t key = (uint64_t)nearness * VXS_LEAF_VOXELS + offset;
+            best = key > best ? key : best;
         }
     }
     vxs_position middle = {vxsi_voxel_coord(origin, best % VXS_LEAF_VOXELS), {0.5F, 0.5F, 0.5F}};
     return vxs_gradient_trilinear(accessor, 0, middle);
 }
 
-/* Trilinear samples reproduce a linear function. So where they are 0, it lies within the range of
- * its differences from the values at the cut cubes' corners. */
+/* Trilinear interpolation is exact for a linear function f. So on the surface, f lies within the
+ * range of f less the value at the cut cubes' corners. */
 VXSI_ITEM_KERNEL(fit_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
 {
     const vxs_mask *cut = &args->cut_cubes[leaf];
     vxs_coord origin = args->origins[leaf];
     vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
-    vxs_float3 slope = vxsi_slope_in_leaf(&accessor, origin, cut);
+    vxs_float3 gradient = vxsi_gradient_in_leaf(&accessor, origin, cut);
     float least = INFINITY;
     float greatest = -INFINITY;
     bool is_finite = true;
@@ -124,8 +126,8 @@ VXSI_ITEM_KERNEL(fit_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
             VXSI_UNROLL
             for (uint32_t i = 0; i < 8; i++) {
                 vxs_coord at = vxsi_cube_origin(low, i, 0, 1);
-                float gap = slope.x * (float)at.x + slope.y * (float)at.y + slope.z * (float)at.z -
-                            values[i];
+                float gap = gradient.x * (float)at.x + gradient.y * (float)at.y +
+                            gradient.z * (float)at.z - values[i];
                 is_finite &= fabsf(gap) < 1e30F;
                 least = vxsi_min(least, gap);
                 greatest = vxsi_max(greatest, gap);
@@ -133,10 +135,10 @@ VXSI_ITEM_KERNEL(fit_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
         }
     }
     float half = (greatest - least) / 2 +
-                 VXSI_SLAB_MARGIN * (fabsf(slope.x) + fabsf(slope.y) + fabsf(slope.z));
+                 VXSI_SLAB_MARGIN * (fabsf(gradient.x) + fabsf(gradient.y) + fabsf(gradient.z));
     const vxsi_surface_slab everywhere = {0, 0, 0, 0};
     const vxsi_surface_slab nowhere = {0, 0, 0, 2};
-    vxsi_surface_slab fitted = {slope.x / half, slope.y / half, slope.z / half,
+    vxsi_surface_slab fitted = {gradient.x / half, gradient.y / half, gradient.z / half,
                                 -(least + greatest) / 2 / half};
     args->slabs[leaf] = is_finite && least > greatest ? nowhere
                         : is_finite && half > 1e-30F  ? fitted

@@ -1,4 +1,6 @@
-/* Batches of samples and rays. The leader does the work, since the arrays are on its side. */
+/* Batches of samples and rays, through the same view.h that callers use. The first device does the
+ * work, since the caller's arrays are on its side. Without P2P, samples fetch the leaves that they
+ * need as ghosts. Rays go anywhere, so each call gathers the whole grid, and keeps no copy. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/user_memory.h"

@@ -32,7 +32,7 @@ VXSI_FN bool vxsi_locate_probe(const vxsi_query_points *probes, const vxs_map *m
 }
 
 /* Asks for the cells that any sampler could read around a voxel. */
-VXSI_FN void vxsi_want_samples(const vxsi_ghost_requests *requests, vxs_coord voxel)
+VXSI_FN void vxsi_request_neighbourhood(const vxsi_ghost_requests *requests, vxs_coord voxel)
 {
     vxs_coord high = vxsi_coord_after(vxsi_coord_after(vxsi_coord_after(voxel)));
     for (uint32_t i = 0; i < 8; i++) {
@@ -52,7 +52,7 @@ VXSI_ITEM_KERNEL(request_probes, const vxsi_request_probes_args *args, uint64_t 
 {
     vxs_position at;
     if (vxsi_locate_probe(&args->probes, &args->map, item, &at)) {
-        vxsi_want_samples(&args->requests, at.voxel);
+        vxsi_request_neighbourhood(&args->requests, at.voxel);
     }
 }
 
@@ -101,17 +101,17 @@ VXSI_ITEM_KERNEL(probe_gradients, const vxsi_probe_args *args, uint64_t item)
     const vxs_view *view = &args->view;
     vxs_accessor accessor = vxs_accessor_of(view);
     vxs_position at;
-    vxs_float3 slope = {0, 0, 0};
+    vxs_float3 gradient = {0, 0, 0};
     if (vxsi_locate_in_channel(args, item, &at)) {
-        slope = vxs_gradient(&accessor, args->channel, at, args->probes.interpolation);
+        gradient = vxs_gradient(&accessor, args->channel, at, args->probes.interpolation);
         if (!args->probes.in_index_space) {
             vxsi_locate_probe(&args->probes, &view->map, item, &at);
-            vxs_double3 world = vxs_map_gradient_to_world(&view->map, at, slope);
-            slope = vxs_float3_of((float)world.x, (float)world.y, (float)world.z);
+            vxs_double3 world = vxs_map_gradient_to_world(&view->map, at, gradient);
+            gradient = vxs_float3_of((float)world.x, (float)world.y, (float)world.z);
         }
     }
-    ((vxs_float3 *)args->results)[item * view->channel_count + args->channel] =
-        vxs_float3_of(vxsi_canonical(slope.x), vxsi_canonical(slope.y), vxsi_canonical(slope.z));
+    ((vxs_float3 *)args->results)[item * view->channel_count + args->channel] = vxs_float3_of(
+        vxsi_canonical(gradient.x), vxsi_canonical(gradient.y), vxsi_canonical(gradient.z));
 }
 
 typedef struct vxsi_cast_rays_args {
@@ -122,8 +122,9 @@ typedef struct vxsi_cast_rays_args {
     vxs_hit *hits;
 } vxsi_cast_rays_args;
 
-/* Teams come in small blocks, so fewer threads wait for the ray that grazes the surface. A ray
- * mostly waits, and seldom needs the doubles that it then keeps in memory. */
+/* Teams come in small blocks, so fewer threads wait for a ray that grazes the surface. Rays mostly
+ * wait for memory, so occupancy matters more than keeping their seldom used doubles in
+ * registers. */
 VXSI_RESIDENT_TEAM_KERNEL(6, cast_rays, const vxsi_cast_rays_args *args, uint64_t team)
 {
     VXSI_TEAM_FOR (i, 32) {

@@ -1,9 +1,10 @@
+/* Fills in a vxs_view, for the library's kernels and for the caller's. A caller's view retains its
+ * grid, and its stream is ordered with the library's when it is acquired and when it is
+ * released. */
 #include "ops/view/view.h"
-
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/cluster.h"
-#include "ops/view/acceleration.h"
 
 static void reads_channels(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid,
                            const vxsi_channel *channels, vxsi_reach reach)

@@ -1,8 +1,22 @@
-/* A vxs_view as an argument of the library's own kernels. */
+/* A vxs_view as an argument of the library's own kernels, and the acceleration structure that it
+ * holds for rays. */
 #ifndef VXSI_OPS_VIEW_VIEW_H
 #define VXSI_OPS_VIEW_VIEW_H
 
 #include "grid/grid.h"
+
+typedef struct vxsi_acceleration {
+    vxs_array *extent, *leaf_bounds, *cut_cubes, *slabs, *cut_blocks;
+} vxsi_acceleration;
+
+/* Builds it, unless the grid has one already or is not of floats. The grid keeps it. */
+vxs_status vxsi_build_acceleration(const vxs_grid *grid);
+
+/* Its arrays are NULL where it has not been built. */
+static inline vxsi_acceleration vxsi_acceleration_of(const vxs_grid *grid)
+{
+    return grid->cache ? *(const vxsi_acceleration *)grid->cache : (vxsi_acceleration){0};
+}
 
 /* Declares a view for sampling, which has neither masks nor what rays need. */
 void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach);
