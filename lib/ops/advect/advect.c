@@ -1,5 +1,9 @@
-/* Semi-Lagrangian advection. A stage grows the topology, traces it back, and drops what is empty.
- */
+/* Semi-Lagrangian advection of fog and other float grids. Each voxel is traced back through the
+ * velocity by Runge-Kutta steps of order 1 to 3, and takes the trilinear sample where it ends.
+ *
+ * The time is cut into stages that move at most 8 voxels, so a trace never leaves the neighbouring
+ * cells. A stage dilates the topology by that much, traces it back, and turns uniform leaves into
+ * tiles. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/collective.h"
@@ -64,7 +68,7 @@ static double whole_parts(double length, double longest)
 static vxs_status plan(const vxs_grid *grid, double time, const vxs_advect_options *options,
                        advection *work)
 {
-    static const vxs_float3 leads[] = {{0, 0, 0}, {0, 0.5F, 0}, {0, 1.0F / 3, 2.0F / 3}};
+    static const vxs_float3 fractions[] = {{0, 0, 0}, {0, 0.5F, 0}, {0, 1.0F / 3, 2.0F / 3}};
     static const vxs_float3 weights[] = {{1, 0, 0}, {0, 1, 0}, {0.25F, 0, 0.75F}};
     double speeds[3];
     double inverse[3][4];
@@ -91,7 +95,7 @@ static vxs_status plan(const vxs_grid *grid, double time, const vxs_advect_optio
         .to_velocity = vxsi_affine_between(grid->desc->transform, work->velocity->desc->transform),
         .steps = (uint32_t)steps,
         .order = order,
-        .leads = leads[order - 1],
+        .fractions = fractions[order - 1],
         .weights = weights[order - 1]};
     for (int i = 0; i < 9; i++) {
         work->trace.to_step[i / 3][i % 3] =
@@ -123,8 +127,7 @@ typedef struct stage {
     vxs_grid *result;
 } stage;
 
-/* For all the channels from the voxels' centres or, if it sets no states, for one from their faces.
- */
+/* Traces all channels from the voxels' centres or, if it sets no states, one from their faces. */
 static vxs_status trace_back(const advection *work, const stage *now, bool sets_states,
                              uint32_t first, uint32_t count)
 {
@@ -157,7 +160,7 @@ static vxs_status trace_back(const advection *work, const stage *now, bool sets_
     return vxsi_run(&launch);
 }
 
-static vxs_status tidy(const vxs_grid *grid, vxs_grid **result)
+static vxs_status collapse_uniform(const vxs_grid *grid, vxs_grid **result)
 {
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxs_array) leaf_marks = NULL;
@@ -193,7 +196,7 @@ static vxs_status take_stage(const advection *work, const vxs_grid *grid, vxs_gr
         VXSI_TRY(is_staggered ? trace_back(work, &now, false, c, 1) : VXS_OK);
         VXSI_TRY(vxsi_remap_tiles(grid, c, topology, &moved->channels[c].tiles));
     }
-    return tidy(moved, result);
+    return collapse_uniform(moved, result);
 }
 
 static vxs_status check_request(const vxs_grid *grid, const vxs_grid *velocity, double time,

@@ -57,7 +57,7 @@ VXSI_ITEM_KERNEL(request_nearby, const vxsi_request_nearby_args *args, uint64_t 
     }
 }
 
-/* A Runge-Kutta step in which each slope is taken a share of the way along the one before. */
+/* A Runge-Kutta step in which each slope is taken at a fraction of the one before. */
 typedef struct vxsi_backtrace {
     vxsi_index index;
     vxsi_channel_view velocity[3];
@@ -65,10 +65,10 @@ typedef struct vxsi_backtrace {
     vxsi_affine to_velocity;
     float to_step[3][3]; /* from a velocity to one step back, in voxels */
     uint32_t steps, order;
-    vxs_float3 leads, weights;
+    vxs_float3 fractions, weights;
 } vxsi_backtrace;
 
-VXSI_FN float vxsi_part(vxs_float3 vector, uint32_t i)
+VXSI_FN float vxsi_float3_at(vxs_float3 vector, uint32_t i)
 {
     return i == 0 ? vector.x : i == 1 ? vector.y : vector.z;
 }
@@ -103,7 +103,7 @@ VXSI_FN vxs_float3 vxsi_step_back(const vxsi_backtrace *trace, vxs_accessor *acc
     return step;
 }
 
-/* Where a point that is some way from a voxel came from, less that way. */
+/* The voxel's centre, displaced by the backward trace that begins at an offset, start, from it. */
 VXSI_FN vxs_position vxsi_trace_back(const vxsi_backtrace *trace, vxs_accessor *accessor,
                                      vxs_coord voxel, vxs_float3 start)
 {
@@ -113,9 +113,10 @@ VXSI_FN vxs_position vxsi_trace_back(const vxsi_backtrace *trace, vxs_accessor *
         vxs_float3 slope = {0, 0, 0};
         VXSI_ROLLED
         for (uint32_t stage = 0; stage < trace->order; stage++) {
-            slope = vxsi_step_back(trace, accessor, voxel,
-                                   vxsi_float3_plus(from, vxsi_part(trace->leads, stage), slope));
-            moved = vxsi_float3_plus(moved, vxsi_part(trace->weights, stage), slope);
+            slope = vxsi_step_back(
+                trace, accessor, voxel,
+                vxsi_float3_plus(from, vxsi_float3_at(trace->fractions, stage), slope));
+            moved = vxsi_float3_plus(moved, vxsi_float3_at(trace->weights, stage), slope);
         }
     }
     const float most = VXSI_STAGE_VOXELS;

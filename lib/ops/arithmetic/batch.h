@@ -28,33 +28,33 @@ VXSI_FN uint32_t vxsi_batch_offset(uint32_t n)
     return VXSI_LANES == 1 ? n : (n / 4 * VXSI_LANES + VXSI_LANE) * 4 + n % 4;
 }
 
-/* A cell's values. The CPU reads a leaf where it is; anything else is put in the room. */
-VXSI_FN const float *vxsi_batch_of(vxsi_cell cell, float room[VXSI_BATCH])
+/* A cell's values. The CPU reads a leaf where it is; anything else is copied to scratch. */
+VXSI_FN const float *vxsi_batch_of(vxsi_cell cell, float scratch[VXSI_BATCH])
 {
     if (!cell.leaf) {
         VXSI_BATCH_FOR (n) {
-            room[n] = cell.tile;
+            scratch[n] = cell.tile;
         }
-        return room;
+        return scratch;
     }
 #ifdef __CUDACC__
     VXSI_RUNS_FOR (run) {
         vxsi_quad quad = vxsi_quad_load(cell.leaf + vxsi_batch_offset(4 * run));
         VXSI_UNROLL
         for (uint32_t i = 0; i < 4; i++) {
-            room[4 * run + i] = quad.at[i];
+            scratch[4 * run + i] = quad.at[i];
         }
     }
-    return room;
+    return scratch;
 #else
     return cell.leaf;
 #endif
 }
 
 /* Where to compute a batch that vxsi_batch_finish will leave in the leaf. */
-VXSI_FN float *vxsi_batch_begin(float *leaf, float room[VXSI_BATCH])
+VXSI_FN float *vxsi_batch_begin(float *leaf, float scratch[VXSI_BATCH])
 {
-    return VXSI_LANES == 1 ? leaf : room;
+    return VXSI_LANES == 1 ? leaf : scratch;
 }
 
 VXSI_FN void vxsi_batch_finish(float *leaf, const float *batch)
@@ -83,8 +83,8 @@ VXSI_FN vxsi_batch_states vxsi_batch_states_of(const vxs_mask *mask)
 VXSI_FN void vxsi_batch_merge(float *leaf, const vxsi_batch_states *states, const float *active,
                               const float *inactive)
 {
-    float room[VXSI_BATCH];
-    float *merged = vxsi_batch_begin(leaf, room);
+    float scratch[VXSI_BATCH];
+    float *merged = vxsi_batch_begin(leaf, scratch);
     VXSI_RUNS_FOR (run) {
         uint32_t first = run * VXSI_BATCH_RUN;
         uint32_t bits = states->words[run] >> vxsi_batch_offset(first) % 32;
@@ -99,7 +99,7 @@ VXSI_FN void vxsi_batch_merge(float *leaf, const vxsi_batch_states *states, cons
 }
 
 /* Writes the mask of the active voxels whose element is not 0, and says whether there is any. */
-VXSI_FN bool vxsi_batch_sift(vxs_mask *mask, const vxsi_batch_states *states, const float *batch)
+VXSI_FN bool vxsi_batch_select(vxs_mask *mask, const vxsi_batch_states *states, const float *batch)
 {
     uint32_t any = 0;
     VXSI_RUNS_FOR (run) {

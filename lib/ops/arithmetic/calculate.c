@@ -1,3 +1,10 @@
+/* Evaluates an expression at every active voxel, or keeps the voxels at which it holds.
+ *
+ * The compiled program (program.h) travels in the kernel's arguments. An interpreter runs each
+ * instruction over a whole leaf, so decoding costs little: 16 registers a lane on the GPU, and a
+ * vectorised loop on the CPU. Positions, and the functions that compute in doubles, have a second
+ * kernel, which keeps their registers out of the first. A tile must get the bits that a leaf of its
+ * value would. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "grid/collapse.h"
@@ -5,7 +12,6 @@
 #include "grid/voxels.h"
 #include "ops/arithmetic/calculate_kernels.h"
 #include "ops/arithmetic/expression.h"
-#include "ops/arithmetic/select_kernels.h"
 
 #include <voxspan/topology.h>
 
@@ -30,10 +36,10 @@ static const vxsi_channel *input_of(const evaluation *work, uint32_t input)
     return &work->grid->channels[channels == 3 ? input : work->channel % channels];
 }
 
-static void put_places_in_voxels(vxsi_program *program, const vxs_map *map)
+static void positions_to_index_space(vxsi_program *program, const vxs_map *map)
 {
-    for (size_t i = 0; i < VXSI_PROGRAM_PLACES && !map->is_frustum; i++) {
-        vxsi_place_sum *sum = &program->places[i];
+    for (size_t i = 0; i < VXSI_PROGRAM_POSITIONS && !map->is_frustum; i++) {
+        vxsi_position_sum *sum = &program->positions[i];
         for (size_t row = 0; row < 3; row++) {
             sum->number += (double)sum->of_world[row] * map->to_world[row][3];
             for (size_t axis = 0; axis < 3; axis++) {
@@ -44,14 +50,14 @@ static void put_places_in_voxels(vxsi_program *program, const vxs_map *map)
 }
 
 /* Writes either the leaves, or the masks and leaf_marks of a condition. */
-static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs_array *sifted,
+static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs_array *selected,
                                   vxs_array *leaf_marks)
 {
     const vxs_grid *grid = work->grid;
     vxsi_calc_args args = {.program = *program_of(work)};
-    if (work->expression->reads_place) {
+    if (work->expression->reads_position) {
         args.map = vxsi_transform_map(grid->desc->transform);
-        put_places_in_voxels(&args.program, &args.map);
+        positions_to_index_space(&args.program, &args.map);
     }
     vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
         work->expression->is_heavy ? VXSI_KERNEL(calc_heavy) : VXSI_KERNEL(calc_light), &args,
@@ -64,7 +70,7 @@ static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs
     vxsi_reads(&launch, &args.inactive,
                work->keeps_inactive ? grid->channels[work->channel].leaves : NULL);
     vxsi_writes(&launch, &args.leaves, leaves);
-    vxsi_writes(&launch, &args.sifted, sifted);
+    vxsi_writes(&launch, &args.selected, selected);
     vxsi_writes(&launch, &args.leaf_marks, leaf_marks);
     return vxsi_run(&launch);
 }
@@ -99,7 +105,7 @@ static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression
                  "the expression needs a vector grid, and this one has %u channel%s", channels,
                  channels == 1 ? "" : "s");
     VXSI_TRY(vxsi_progress_report(progress, 0));
-    if (!expression->reads_place || !vxsi_stored_tile_count(grid->topology)) {
+    if (!expression->reads_position || !vxsi_stored_tile_count(grid->topology)) {
         return vxsi_grid_unchanged(grid, source);
     }
     uint64_t active = 0;
@@ -162,18 +168,18 @@ vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expres
 
 /* Keeping */
 
-typedef struct sifting {
+typedef struct selection {
     const vxsi_topology *topology;
     const vxs_array *leaf_marks; /* of the leaves */
     const vxs_array *answers;    /* of the tiles */
-} sifting;
+} selection;
 
-static vxs_status mark_sifted(const vxsi_stage *stage, const void *context)
+static vxs_status mark_selected(const vxsi_stage *stage, const void *context)
 {
-    const sifting *work = context;
+    const selection *work = context;
     VXSI_TRY(vxsi_apply_leaf_marks(stage, work->topology, work->leaf_marks));
-    vxsi_mark_sifted_tiles_args args = {0};
-    VXSI_EVEN_LAUNCH(launch, mark_sifted_tiles, &args, work->topology->devices,
+    vxsi_mark_selected_tiles_args args = {0};
+    VXSI_EVEN_LAUNCH(launch, mark_selected_tiles, &args, work->topology->devices,
                      vxsi_stored_tile_count(work->topology));
     vxsi_writes_marks(&launch, &args.marks, stage);
     vxsi_reads(&launch, &args.stored, work->topology->tiles);
@@ -182,30 +188,30 @@ static vxs_status mark_sifted(const vxsi_stage *stage, const void *context)
 }
 
 /* The topology of the voxels at which the condition holds. */
-static vxs_status sift(const vxs_grid *grid, const vxs_expression *expression,
-                       vxsi_topology **topology)
+static vxs_status select_voxels(const vxs_grid *grid, const vxs_expression *expression,
+                                vxsi_topology **topology)
 {
     vxs_device_mesh *devices = grid->topology->devices;
-    VXSI_OWNED(vxsi_topology) sifted = NULL;
+    VXSI_OWNED(vxsi_topology) selected = NULL;
     VXSI_OWNED(vxs_array) leaf_marks = NULL;
     VXSI_OWNED(vxs_array) answers = NULL;
     evaluation work = {expression, grid, 0, false};
-    VXSI_TRY(vxsi_topology_with_new_masks(grid->topology, &sifted));
-    VXSI_TRY(vxsi_array_create(devices, sifted->leaves, 1, &leaf_marks));
+    VXSI_TRY(vxsi_topology_with_new_masks(grid->topology, &selected));
+    VXSI_TRY(vxsi_array_create(devices, selected->leaves, 1, &leaf_marks));
     VXSI_TRY(evaluate_tiles(&work, &answers));
-    VXSI_TRY(evaluate_leaves(&work, NULL, sifted->masks, leaf_marks));
-    vxsi_topology_spec spec = {.mark = mark_sifted,
-                               .context = &(sifting){sifted, leaf_marks, answers},
+    VXSI_TRY(evaluate_leaves(&work, NULL, selected->masks, leaf_marks));
+    vxsi_topology_spec spec = {.mark = mark_selected,
+                               .context = &(selection){selected, leaf_marks, answers},
                                .value_bytes = vxsi_value_size(grid->desc)};
     VXSI_TRY(vxsi_topology_build(devices, &spec, topology));
-    return vxsi_remap_masks(sifted, *topology, (*topology)->masks);
+    return vxsi_remap_masks(selected, *topology, (*topology)->masks);
 }
 
-static vxs_status sift_leaves(const vxs_grid *source, uint32_t channel, vxs_grid *kept)
+static vxs_status copy_selected(const vxs_grid *source, uint32_t channel, vxs_grid *kept)
 {
     vxsi_topology *topology = kept->topology;
-    vxsi_sift_leaves_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(sift_leaves, &args, topology);
+    vxsi_copy_selected_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(copy_selected, &args, topology);
     vxsi_reads_index(&launch, &args.index, source->topology);
     vxsi_reads_channel(&launch, &args.source, source->channels[channel],
                        vxsi_reach_around(&launch, topology, source->topology, (vxs_coord){0}));
@@ -233,13 +239,13 @@ vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
     VXSI_OWNED(vxsi_desc) desc = NULL;
     VXSI_OWNED(vxs_grid) kept = NULL;
     VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
-    VXSI_TRY(sift(source, expression, &topology));
+    VXSI_TRY(select_voxels(source, expression, &topology));
     VXSI_TRY(describe(grid, channels, &desc));
     VXSI_TRY(vxsi_grid_create(topology, desc, &kept));
     VXSI_TRY(vxsi_grid_create_leaves(kept));
     for (uint32_t c = 0; c < channels; c++) {
         VXSI_TRY(vxsi_remap_tiles(source, c, topology, &kept->channels[c].tiles));
-        VXSI_TRY(sift_leaves(source, c, kept));
+        VXSI_TRY(copy_selected(source, c, kept));
     }
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, kept);

@@ -1,12 +1,11 @@
-/* The interpreter of expressions. It runs each instruction over a whole leaf, so that decoding
- * costs little. A leaf that is read again comes from the cache, which spares a GPU registers. */
+/* The interpreter of expressions, and the kernels that keep the voxels at which one holds. A leaf
+ * that is read again comes from the cache, which spares a GPU registers. */
 #ifndef VXSI_OPS_ARITHMETIC_CALCULATE_KERNELS_H
 #define VXSI_OPS_ARITHMETIC_CALCULATE_KERNELS_H
 
 #include "grid/marks.h"
 #include "ops/arithmetic/batch.h"
 #include "ops/arithmetic/program.h"
-
 #include <voxspan/view/space.h>
 
 typedef struct vxsi_calc_args {
@@ -15,9 +14,9 @@ typedef struct vxsi_calc_args {
     const vxs_coord *origins;
     const float *inactive; /* the values that inactive voxels get; NULL: 0 */
     float *leaves;
-    vxs_mask *sifted; /* these two in place of leaves, for a condition */
+    vxs_mask *selected; /* these two in place of leaves, for a condition */
     uint8_t *leaf_marks;
-    vxs_map map; /* used for a frustum only: otherwise places are in terms of the index */
+    vxs_map map; /* used for a frustum only: otherwise positions are in terms of the index */
     vxsi_program program;
 } vxsi_calc_args;
 
@@ -27,52 +26,51 @@ typedef struct VXSI_ALIGNED(32) vxsi_calc_stack {
 
 VXSI_FN const float *vxsi_calc_fetch(const vxsi_calc_args *args, uint64_t leaf, uint32_t source,
                                      const vxsi_calc_stack *stack, const float *accumulator,
-                                     float *room)
+                                     float *scratch)
 {
     if (source == VXSI_FROM_NOWHERE) {
-        return room;
+        return scratch;
     }
     if (source < VXSI_FROM_INPUT) {
         vxsi_cell constant = {NULL, args->program.constants[source]};
-        return vxsi_batch_of(constant, room);
+        return vxsi_batch_of(constant, scratch);
     }
     if (source < VXSI_FROM_STACK) {
         vxsi_cell input = {args->inputs[source - VXSI_FROM_INPUT] + leaf * VXS_LEAF_VOXELS, 0};
-        return vxsi_batch_of(input, room);
+        return vxsi_batch_of(input, scratch);
     }
     if (VXSI_LANES == 1) {
         return source < VXSI_FROM_ACCUMULATOR ? stack->at[source - VXSI_FROM_STACK] : accumulator;
     }
     if (source < VXSI_FROM_ACCUMULATOR) {
         VXSI_BATCH_FOR (n) {
-            room[n] = stack->at[source - VXSI_FROM_STACK][n];
+            scratch[n] = stack->at[source - VXSI_FROM_STACK][n];
         }
     } else {
         VXSI_BATCH_FOR (n) {
-            room[n] = accumulator[n];
+            scratch[n] = accumulator[n];
         }
     }
-    return room;
+    return scratch;
 }
 
-VXSI_FN double vxsi_place_of_index(const vxsi_place_sum *sum, double i, double j, double k)
+VXSI_FN double vxsi_position_of_index(const vxsi_position_sum *sum, double i, double j, double k)
 {
     return fma(sum->of_index[2], k,
                fma(sum->of_index[1], j, fma(sum->of_index[0], i, sum->number)));
 }
 
-/* A heavy function takes a piece of the batch at a time, so a GPU has only four copies of its code.
- */
+/* A heavy function takes a piece of the batch at a time, so a GPU has only four copies of it. */
 enum { VXSI_CALC_PIECE = VXSI_LANES == 1 ? VXSI_BATCH : 4 };
 
-VXSI_FN void vxsi_calc_place(const vxs_map *map, vxsi_place_sum sum, vxs_coord origin,
-                             uint32_t first, float *result)
+VXSI_FN void vxsi_calc_position(const vxs_map *map, vxsi_position_sum sum, vxs_coord origin,
+                                uint32_t first, float *result)
 {
     if (!map->is_frustum) {
         VXSI_SIMD
         for (uint32_t n = 0; n < VXSI_CALC_PIECE; n++) {
             vxs_coord at = vxsi_voxel_coord(origin, vxsi_batch_offset(first) + n);
-            result[n] = (float)vxsi_place_of_index(&sum, at.x, at.y, at.z);
+            result[n] = (float)vxsi_position_of_index(&sum, at.x, at.y, at.z);
         }
         return;
     }
@@ -80,7 +78,7 @@ VXSI_FN void vxsi_calc_place(const vxs_map *map, vxsi_place_sum sum, vxs_coord o
     for (uint32_t n = 0; n < VXSI_CALC_PIECE; n++) {
         vxs_coord at = vxsi_voxel_coord(origin, vxsi_batch_offset(first) + n);
         vxs_double3 world = vxs_map_to_world(map, vxs_double3_of(at.x, at.y, at.z));
-        result[n] = (float)(vxsi_place_of_index(&sum, at.x, at.y, at.z) +
+        result[n] = (float)(vxsi_position_of_index(&sum, at.x, at.y, at.z) +
                             ((double)sum.of_world[0] * world.x + (double)sum.of_world[1] * world.y +
                              (double)sum.of_world[2] * world.z));
     }
@@ -137,29 +135,29 @@ VXSI_FN void vxsi_calc_run(const vxsi_calc_args *args, uint64_t leaf, bool heavy
                            float accumulator[VXSI_BATCH])
 {
     vxsi_calc_stack stack;
-    VXSI_ALIGNED(32) float rooms[3][VXSI_BATCH];
+    VXSI_ALIGNED(32) float scratch[3][VXSI_BATCH];
     const vxsi_instruction *next = args->program.instructions;
     const vxsi_instruction *end = next + args->program.length;
     do {
         /* On a GPU the first operand replaces the accumulator, so it is fetched last. */
         const float *third =
-            vxsi_calc_fetch(args, leaf, next->sources[2], &stack, accumulator, rooms[2]);
+            vxsi_calc_fetch(args, leaf, next->sources[2], &stack, accumulator, scratch[2]);
         const float *second =
-            vxsi_calc_fetch(args, leaf, next->sources[1], &stack, accumulator, rooms[1]);
+            vxsi_calc_fetch(args, leaf, next->sources[1], &stack, accumulator, scratch[1]);
         const float *first = vxsi_calc_fetch(args, leaf, next->sources[0], &stack, accumulator,
-                                             VXSI_LANES == 1 ? rooms[0] : accumulator);
-        if (heavy && next->opcode >= VXSI_OP_PLACE) {
+                                             VXSI_LANES == 1 ? scratch[0] : accumulator);
+        if (heavy && next->opcode >= VXSI_OP_POSITION) {
             VXSI_ROLLED
             for (uint32_t done = 0; done < VXSI_BATCH; done += VXSI_CALC_PIECE) {
-                if (next->opcode == VXSI_OP_PLACE) {
-                    vxsi_calc_place(&args->map, args->program.places[next->place],
-                                    args->origins[leaf], done, accumulator);
+                if (next->opcode == VXSI_OP_POSITION) {
+                    vxsi_calc_position(&args->map, args->program.positions[next->position],
+                                       args->origins[leaf], done, accumulator);
                 } else {
                     vxsi_calc_heavy_step(next->opcode, first, second, third, accumulator);
                 }
                 vxsi_calc_rotate(accumulator);
-                vxsi_calc_rotate(rooms[1]);
-                vxsi_calc_rotate(rooms[2]);
+                vxsi_calc_rotate(scratch[1]);
+                vxsi_calc_rotate(scratch[2]);
             }
         } else {
             vxsi_calc_light_step(next->opcode, first, second, third, accumulator);
@@ -179,8 +177,8 @@ VXSI_FN void vxsi_calc_leaf(const vxsi_calc_args *args, uint64_t leaf, bool heav
     VXSI_ALIGNED(32) float accumulator[VXSI_BATCH];
     VXSI_ALIGNED(32) float spare[VXSI_BATCH];
     vxsi_calc_run(args, leaf, heavy, accumulator);
-    if (args->sifted) {
-        bool any = vxsi_batch_sift(&args->sifted[leaf], &states, accumulator);
+    if (args->selected) {
+        bool any = vxsi_batch_select(&args->selected[leaf], &states, accumulator);
         if (VXSI_LANE == 0) {
             args->leaf_marks[leaf] = any ? VXSI_MARK_CHILD : VXSI_MARK_BACKGROUND;
         }
@@ -240,6 +238,42 @@ VXSI_ITEM_KERNEL(calc_tiles, const vxsi_calc_tiles_args *args, uint64_t tile)
         }
     }
     args->tiles[tile] = vxsi_canonical(*accumulator);
+}
+
+typedef struct vxsi_mark_selected_tiles_args {
+    vxsi_marks marks;
+    const vxs_tile *stored;
+    const float *answers; /* for every tile; 0 for an inactive one */
+    uint64_t first;
+} vxsi_mark_selected_tiles_args;
+
+VXSI_ITEM_KERNEL(mark_selected_tiles, const vxsi_mark_selected_tiles_args *args, uint64_t item)
+{
+    uint64_t number = args->first + item;
+    if (args->answers[VXSI_FIRST_STORED_TILE + number] != 0) {
+        vxs_tile tile = args->stored[number];
+        vxsi_mark_content(&args->marks, tile.origin, vxsi_tile_level(tile.side), VXSI_MARK_ACTIVE);
+    }
+}
+
+typedef struct vxsi_copy_selected_args {
+    vxsi_index index;
+    vxsi_channel_view source;
+    const vxs_coord *origins;
+    const vxs_mask *masks;
+    float *leaves;
+} vxsi_copy_selected_args;
+
+/* Copies the active voxels' values, and gives the others the background. */
+VXSI_TEAM_KERNEL(copy_selected, const vxsi_copy_selected_args *args, uint64_t leaf)
+{
+    vxsi_batch_states states = vxsi_batch_states_of(&args->masks[leaf]);
+    vxsi_cell source =
+        vxsi_cell_of(&args->source, vxsi_index_find(&args->index, args->origins[leaf]));
+    float scratch[2][VXSI_BATCH];
+    vxsi_batch_merge(args->leaves + leaf * VXS_LEAF_VOXELS, &states,
+                     vxsi_batch_of(source, scratch[0]),
+                     vxsi_batch_of(vxsi_cell_of(&args->source, VXSI_REF_BACKGROUND), scratch[1]));
 }
 
 #endif

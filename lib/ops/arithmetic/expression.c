@@ -5,19 +5,19 @@
 static vxs_status compile(const char *text, uint32_t *column, vxs_expression *expression)
 {
     vxsi_terms terms = {0};
-    vxsi_phrase phrase = {0};
-    vxs_status status = vxsi_parse_expression(text, &terms, column, &phrase);
+    vxsi_subexpression parsed = {0};
+    vxs_status status = vxsi_parse_expression(text, &terms, column, &parsed);
     for (size_t c = 0; c < VXSI_COUNT_OF(expression->programs) && status == VXS_OK; c++) {
         vxsi_program *program = &expression->programs[c];
         *column = 1;
-        status = vxsi_term_compile(&terms, phrase.terms[c], program);
+        status = vxsi_term_compile(&terms, parsed.terms[c], program);
         for (uint32_t i = 0; i < program->length; i++) {
-            expression->reads_place |= program->instructions[i].opcode == VXSI_OP_PLACE;
-            expression->is_heavy |= program->instructions[i].opcode >= VXSI_OP_PLACE;
+            expression->reads_position |= program->instructions[i].opcode == VXSI_OP_POSITION;
+            expression->is_heavy |= program->instructions[i].opcode >= VXSI_OP_POSITION;
         }
     }
-    expression->width = phrase.width;
-    expression->needs_vector = phrase.needs_vector;
+    expression->width = parsed.width;
+    expression->needs_vector = parsed.needs_vector;
     free(terms.at);
     return status;
 }

@@ -13,20 +13,20 @@ typedef enum vxsi_width {
 } vxsi_width;
 
 /* Part of an expression, as a term for each of three channels. */
-typedef struct vxsi_phrase {
+typedef struct vxsi_subexpression {
     vxsi_width width;
     bool needs_vector; /* it takes v apart */
     uint32_t terms[3];
-} vxsi_phrase;
+} vxsi_subexpression;
 
 /* column receives that of a fault. */
 vxs_status vxsi_parse_expression(const char *text, vxsi_terms *terms, uint32_t *column,
-                                 vxsi_phrase *phrase);
+                                 vxsi_subexpression *parsed);
 
 struct vxs_expression {
     vxsi_width width;
     bool needs_vector;
-    bool reads_place;
+    bool reads_position;
     bool is_heavy;
     vxsi_program programs[3]; /* program c reads its own channel as input c */
 };

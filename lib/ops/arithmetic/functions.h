@@ -29,7 +29,7 @@ VXSI_FN float vxsi_greatest(float a, float b)
 }
 
 /* 2^t. It saturates, but only beyond the floats. */
-VXSI_FN double vxsi_two_to(double t)
+VXSI_FN double vxsi_exp2_double(double t)
 {
     t = vxsi_min_double(200, vxsi_max_double(-200, t));
     double rounded = t + VXSI_ROUNDER;
@@ -41,7 +41,7 @@ VXSI_FN double vxsi_two_to(double t)
 }
 
 /* The series of atanh, for a float that has been widened. */
-VXSI_FN double vxsi_binary_log(double x)
+VXSI_FN double vxsi_log2_double(double x)
 {
     uint64_t half_root = 0x3fe6a09e667f3bcdU;
     uint64_t shifted = vxsi_double_bits(x) + (0x3ff0000000000000U - half_root);
@@ -60,7 +60,7 @@ VXSI_FN double vxsi_binary_log(double x)
 
 VXSI_FN float vxsi_power(float x, float y)
 {
-    float result = (float)vxsi_two_to((double)y * vxsi_binary_log((double)fabsf(x)));
+    float result = (float)vxsi_exp2_double((double)y * vxsi_log2_double((double)fabsf(x)));
     result = fabsf(x) == 1 ? 1 : result;
     result = y == 0 ? 1 : result;
     bool whole = floorf(y) == y;
@@ -72,7 +72,7 @@ VXSI_FN float vxsi_power(float x, float y)
 
 VXSI_FN float vxsi_tanh(float x)
 {
-    double growth = vxsi_two_to(2 * VXSI_LOG2_OF_E * (double)x);
+    double growth = vxsi_exp2_double(2 * VXSI_LOG2_OF_E * (double)x);
     float result = (float)((growth - 1) / (growth + 1));
     return fabsf(x) < 1e-4F ? x : result;
 }
@@ -116,7 +116,7 @@ VXSI_FN float vxsi_tangent(float x)
 }
 
 /* atan2: a Taylor series about the nearest eighth of a turn. */
-VXSI_FN float vxsi_angle_of(double y, double x)
+VXSI_FN float vxsi_atan2(double y, double x)
 {
     /* No float is near these bounds, which spare 0 / 0 and infinity / infinity. */
     double across = vxsi_min_double(1e300, fabs(x));

@@ -60,7 +60,7 @@ static bool same_letter(char a, char b)
 }
 
 /* 0 for another case, 1 for one slip of the fingers, 2 if one begins the other, or else FAR. */
-static int remoteness(const vxsi_token *token, const char *known)
+static int spelling_distance(const vxsi_token *token, const char *known)
 {
     const char *typed = token->text;
     size_t ours = strlen(known);
@@ -92,8 +92,8 @@ vxs_status vxsi_find_name(const vxsi_token *token, const vxsi_name **name)
             *name = &names[i];
             return VXS_OK;
         }
-        if (remoteness(token, names[i].text) < least) {
-            least = remoteness(token, names[i].text);
+        if (spelling_distance(token, names[i].text) < least) {
+            least = spelling_distance(token, names[i].text);
             nearest = names[i].text;
         }
     }

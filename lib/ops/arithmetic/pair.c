@@ -1,3 +1,7 @@
+/* The sum, product, minimum or maximum of two grids, voxel by voxel. Grids that share a topology
+ * keep it, so the result's inside tile may come out as any value, not only minus the background.
+ * Otherwise the result has the union of their topologies, found 64 slots at a time. A second grid
+ * with another transform is resampled first. */
 #include "base/boxes.h"
 #include "base/options.h"
 #include "base/transform.h"
@@ -35,8 +39,8 @@ static float background_of(const vxs_grid *grid, uint32_t channel)
     return ((const float *)grid->desc->background)[channel_for(grid, channel)];
 }
 
-/* Where an inside tile meets a plain one, the result needs a tile of its own only if it is neither
- * the background nor minus that. */
+/* Where an inside tile overlaps a plain one, the result needs a tile of its own only if it is
+ * neither the background nor minus that. */
 static vxs_status choose_plain_marks(pairing *work)
 {
     uint32_t unlike_background = 0;

@@ -10,7 +10,7 @@ typedef struct vxsi_pair_marks_args {
     vxsi_marks marks;
     const vxs_coord *nodes;
     vxsi_index operands[2];
-    /* The mark where plain tiles meet. Bit i of the position says that operand i's is inside. */
+    /* The mark where plain tiles overlap. Bit i of the position says that operand i's is inside. */
     uint32_t plain_marks[4];
 } vxsi_pair_marks_args;
 
@@ -139,10 +139,10 @@ VXSI_ITEM_KERNEL(pair_tiles, const vxsi_pair_tiles_args *args, uint64_t tile)
 
 VXSI_FN void vxsi_pair_cells(uint32_t opcode, vxsi_cell one, vxsi_cell other, float *leaf)
 {
-    float rooms[2][VXSI_BATCH];
-    const float *first = vxsi_batch_of(one, rooms[0]);
-    const float *second = vxsi_batch_of(other, rooms[1]);
-    float *result = vxsi_batch_begin(leaf, rooms[0]);
+    float scratch[2][VXSI_BATCH];
+    const float *first = vxsi_batch_of(one, scratch[0]);
+    const float *second = vxsi_batch_of(other, scratch[1]);
+    float *result = vxsi_batch_begin(leaf, scratch[0]);
     switch (opcode) {
         /* NOLINTNEXTLINE(bugprone-branch-clone): it takes all OpenMP loops to be alike */
         VXSI_PAIR_OPERATIONS(VXSI_PAIR_CASE)

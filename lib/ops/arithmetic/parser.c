@@ -1,4 +1,5 @@
-/* Recursive descent. Only nesting recurses, so its limit bounds the host's stack too. */
+/* Parses an expression by recursive descent, with precedence climbing for infix operators. Only
+ * nesting recurses, so its limit bounds the host's stack too. */
 #include "ops/arithmetic/expression.h"
 #include "ops/arithmetic/names.h"
 
@@ -10,24 +11,24 @@ typedef struct parser {
 
 typedef struct infix {
     const char *text;
-    int rank; /* the higher, the tighter */
+    int precedence; /* the higher, the tighter */
     vxsi_opcode opcode;
     bool reversed;
 } infix;
 
-enum { RANK_OR, RANK_AND, RANK_EQUALITY, RANK_ORDER, RANK_SUM, RANK_PRODUCT };
+enum { LEVEL_OR, LEVEL_AND, LEVEL_EQUALITY, LEVEL_ORDER, LEVEL_SUM, LEVEL_PRODUCT };
 
 static const infix infixes[] = {
-    {"||", RANK_OR, VXSI_OP_OR, false},           {"&&", RANK_AND, VXSI_OP_AND, false},
-    {"==", RANK_EQUALITY, VXSI_OP_EQUAL, false},  {"!=", RANK_EQUALITY, VXSI_OP_UNEQUAL, false},
-    {"<", RANK_ORDER, VXSI_OP_LESS, false},       {"<=", RANK_ORDER, VXSI_OP_AT_MOST, false},
-    {">", RANK_ORDER, VXSI_OP_LESS, true},        {">=", RANK_ORDER, VXSI_OP_AT_MOST, true},
-    {"+", RANK_SUM, VXSI_OP_ADD, false},          {"-", RANK_SUM, VXSI_OP_SUBTRACT, false},
-    {"*", RANK_PRODUCT, VXSI_OP_MULTIPLY, false}, {"/", RANK_PRODUCT, VXSI_OP_DIVIDE, false},
-    {"%", RANK_PRODUCT, VXSI_OP_MOD, false},
+    {"||", LEVEL_OR, VXSI_OP_OR, false},           {"&&", LEVEL_AND, VXSI_OP_AND, false},
+    {"==", LEVEL_EQUALITY, VXSI_OP_EQUAL, false},  {"!=", LEVEL_EQUALITY, VXSI_OP_UNEQUAL, false},
+    {"<", LEVEL_ORDER, VXSI_OP_LESS, false},       {"<=", LEVEL_ORDER, VXSI_OP_AT_MOST, false},
+    {">", LEVEL_ORDER, VXSI_OP_LESS, true},        {">=", LEVEL_ORDER, VXSI_OP_AT_MOST, true},
+    {"+", LEVEL_SUM, VXSI_OP_ADD, false},          {"-", LEVEL_SUM, VXSI_OP_SUBTRACT, false},
+    {"*", LEVEL_PRODUCT, VXSI_OP_MULTIPLY, false}, {"/", LEVEL_PRODUCT, VXSI_OP_DIVIDE, false},
+    {"%", LEVEL_PRODUCT, VXSI_OP_MOD, false},
 };
 
-typedef vxs_status rule(parser *self, vxsi_phrase *phrase);
+typedef vxs_status rule(parser *self, vxsi_subexpression *parsed);
 static rule parse_choice, parse_signed;
 
 static bool sees(const parser *self, const char *text)
@@ -49,36 +50,36 @@ static vxs_status expect(parser *self, const char *text, const char *wanted)
 }
 
 /* Passes the token that opens a level, and parses what follows it. */
-static vxs_status parse_nested(parser *self, rule *inner, vxsi_phrase *phrase)
+static vxs_status parse_nested(parser *self, rule *inner, vxsi_subexpression *parsed)
 {
     VXSI_REQUIRE(self->nesting++ < VXS_MAX_EXPRESSION_NESTING,
                  "an expression nests at most %d deep", VXS_MAX_EXPRESSION_NESTING);
     VXSI_TRY(vxsi_token_advance(&self->token));
-    VXSI_TRY(inner(self, phrase));
+    VXSI_TRY(inner(self, parsed));
     self->nesting--;
     return VXS_OK;
 }
 
-/* Phrases */
+/* Subexpressions */
 
-static vxs_status phrase_of(parser *self, vxsi_term term, vxsi_phrase *phrase)
+static vxs_status subexpression_of(parser *self, vxsi_term term, vxsi_subexpression *parsed)
 {
-    *phrase = (vxsi_phrase){0};
-    VXSI_TRY(vxsi_term_add(self->terms, term, &phrase->terms[0]));
-    phrase->terms[1] = phrase->terms[2] = phrase->terms[0];
+    *parsed = (vxsi_subexpression){0};
+    VXSI_TRY(vxsi_term_add(self->terms, term, &parsed->terms[0]));
+    parsed->terms[1] = parsed->terms[2] = parsed->terms[0];
     return VXS_OK;
 }
 
-static vxs_status number(parser *self, double value, vxsi_phrase *phrase)
+static vxs_status number(parser *self, double value, vxsi_subexpression *parsed)
 {
-    return phrase_of(self, (vxsi_term){.sum.number = value}, phrase);
+    return subexpression_of(self, (vxsi_term){.sum.number = value}, parsed);
 }
 
 /* The operation on each channel. The result may be one of the operands. */
-static vxs_status apply(parser *self, uint32_t opcode, const vxsi_phrase *operands, uint32_t count,
-                        vxsi_phrase *result)
+static vxs_status apply(parser *self, uint32_t opcode, const vxsi_subexpression *operands,
+                        uint32_t count, vxsi_subexpression *result)
 {
-    vxsi_phrase applied = {0};
+    vxsi_subexpression applied = {0};
     for (size_t c = 0; c < 3; c++) {
         uint32_t terms[3] = {0, 0, 0};
         for (uint32_t i = 0; i < count; i++) {
@@ -93,76 +94,76 @@ static vxs_status apply(parser *self, uint32_t opcode, const vxsi_phrase *operan
     return VXS_OK;
 }
 
-static vxs_status chain(parser *self, uint32_t opcode, const vxsi_phrase *operands, uint32_t count,
-                        vxsi_phrase *result)
+static vxs_status chain(parser *self, uint32_t opcode, const vxsi_subexpression *operands,
+                        uint32_t count, vxsi_subexpression *result)
 {
     *result = operands[0];
     for (uint32_t i = 1; i < count; i++) {
-        VXSI_TRY(apply(self, opcode, (vxsi_phrase[]){*result, operands[i]}, 2, result));
+        VXSI_TRY(apply(self, opcode, (vxsi_subexpression[]){*result, operands[i]}, 2, result));
     }
     return VXS_OK;
 }
 
-static vxs_status take_apart(vxsi_phrase vector, vxsi_phrase parts[3])
+static vxs_status take_apart(vxsi_subexpression vector, vxsi_subexpression parts[3])
 {
     VXSI_REQUIRE(vector.width >= VXSI_WIDTH_GRID,
                  "this needs a vector, such as v or vec(x, y, z), and has a single number");
     for (size_t c = 0; c < 3; c++) {
         uint32_t term = vector.terms[c];
-        parts[c] = (vxsi_phrase){VXSI_WIDTH_ONE,
-                                 vector.needs_vector || vector.width == VXSI_WIDTH_GRID,
-                                 {term, term, term}};
+        parts[c] = (vxsi_subexpression){VXSI_WIDTH_ONE,
+                                        vector.needs_vector || vector.width == VXSI_WIDTH_GRID,
+                                        {term, term, term}};
     }
     return VXS_OK;
 }
 
 /* arguments has room for three, whatever their count. */
-static vxs_status evaluate(parser *self, const vxsi_name *name, vxsi_phrase *arguments,
-                           uint32_t count, vxsi_phrase *phrase)
+static vxs_status evaluate(parser *self, const vxsi_name *name, vxsi_subexpression *arguments,
+                           uint32_t count, vxsi_subexpression *parsed)
 {
-    vxsi_term place = {.kind = VXSI_TERM_PLACE};
+    vxsi_term position = {.kind = VXSI_TERM_POSITION};
     switch (name->meaning) {
     case VXSI_MEANS_VALUE:
-        *phrase = (vxsi_phrase){.width = VXSI_WIDTH_GRID};
+        *parsed = (vxsi_subexpression){.width = VXSI_WIDTH_GRID};
         for (uint32_t c = 0; c < 3; c++) {
             VXSI_TRY(vxsi_term_add(self->terms, (vxsi_term){VXSI_TERM_INPUT, .input = c},
-                                   &phrase->terms[c]));
+                                   &parsed->terms[c]));
         }
         return VXS_OK;
     case VXSI_MEANS_WORLD:
-        place.sum.of_world[name->which] = 1;
-        return phrase_of(self, place, phrase);
+        position.sum.of_world[name->which] = 1;
+        return subexpression_of(self, position, parsed);
     case VXSI_MEANS_INDEX:
-        place.sum.of_index[name->which] = 1;
-        return phrase_of(self, place, phrase);
+        position.sum.of_index[name->which] = 1;
+        return subexpression_of(self, position, parsed);
     case VXSI_MEANS_PI:
-        return number(self, VXSI_HALF_TURN, phrase);
+        return number(self, VXSI_HALF_TURN, parsed);
     case VXSI_MEANS_CHAIN:
-        return chain(self, name->which, arguments, count, phrase);
+        return chain(self, name->which, arguments, count, parsed);
     case VXSI_MEANS_CLAMP:
         VXSI_TRY(apply(self, VXSI_OP_MAX, arguments, 2, &arguments[1]));
-        return apply(self, VXSI_OP_MIN, arguments + 1, 2, phrase);
+        return apply(self, VXSI_OP_MIN, arguments + 1, 2, parsed);
     case VXSI_MEANS_ATAN:
         VXSI_TRY(count == 1 ? number(self, 1, &arguments[1]) : VXS_OK);
-        return apply(self, name->which, arguments, 2, phrase);
+        return apply(self, name->which, arguments, 2, parsed);
     case VXSI_MEANS_VECTOR:
-        *phrase = (vxsi_phrase){.width = VXSI_WIDTH_THREE};
+        *parsed = (vxsi_subexpression){.width = VXSI_WIDTH_THREE};
         for (size_t c = 0; c < 3; c++) {
-            phrase->terms[c] = arguments[c].terms[c];
-            phrase->needs_vector |= arguments[c].needs_vector;
+            parsed->terms[c] = arguments[c].terms[c];
+            parsed->needs_vector |= arguments[c].needs_vector;
         }
         return VXS_OK;
     case VXSI_MEANS_LENGTH:
         VXSI_TRY(take_apart(arguments[0], arguments));
-        return apply(self, VXSI_OP_HYPOT, arguments, 3, phrase);
+        return apply(self, VXSI_OP_HYPOT, arguments, 3, parsed);
     case VXSI_MEANS_DOT:
-        VXSI_TRY(apply(self, VXSI_OP_MULTIPLY, arguments, 2, phrase));
-        VXSI_TRY(take_apart(*phrase, arguments));
-        return chain(self, VXSI_OP_ADD, arguments, 3, phrase);
+        VXSI_TRY(apply(self, VXSI_OP_MULTIPLY, arguments, 2, parsed));
+        VXSI_TRY(take_apart(*parsed, arguments));
+        return chain(self, VXSI_OP_ADD, arguments, 3, parsed);
     default:
         VXSI_TRY(name->which == VXSI_OP_HYPOT && count == 2 ? number(self, 0, &arguments[count++])
                                                             : VXS_OK);
-        return apply(self, name->which, arguments, count, phrase);
+        return apply(self, name->which, arguments, count, parsed);
     }
 }
 
@@ -178,11 +179,11 @@ static vxs_status check_argument_count(const vxsi_name *name, uint32_t count)
     return VXS_OK;
 }
 
-static vxs_status parse_name(parser *self, vxsi_phrase *phrase)
+static vxs_status parse_name(parser *self, vxsi_subexpression *parsed)
 {
     const vxsi_name *name = NULL;
     uint32_t start = self->token.column;
-    vxsi_phrase arguments[VXSI_MAX_ARGUMENTS + 1] = {0};
+    vxsi_subexpression arguments[VXSI_MAX_ARGUMENTS + 1] = {0};
     uint32_t count = 0;
     VXSI_TRY(vxsi_find_name(&self->token, &name));
     VXSI_TRY(vxsi_token_advance(&self->token));
@@ -196,105 +197,106 @@ static vxs_status parse_name(parser *self, vxsi_phrase *phrase)
     uint32_t next = self->token.column;
     self->token.column = start;
     VXSI_TRY(check_argument_count(name, count));
-    VXSI_TRY(evaluate(self, name, arguments, count, phrase));
+    VXSI_TRY(evaluate(self, name, arguments, count, parsed));
     self->token.column = next;
     return VXS_OK;
 }
 
-static vxs_status parse_primary(parser *self, vxsi_phrase *phrase)
+static vxs_status parse_primary(parser *self, vxsi_subexpression *parsed)
 {
     if (self->token.kind == VXSI_TOKEN_NUMBER) {
-        VXSI_TRY(number(self, self->token.number, phrase));
+        VXSI_TRY(number(self, self->token.number, parsed));
         return vxsi_token_advance(&self->token);
     }
     if (self->token.kind == VXSI_TOKEN_NAME) {
-        return parse_name(self, phrase);
+        return parse_name(self, parsed);
     }
     VXSI_TRY(sees(self, "(") ? VXS_OK : fail_expecting(self, "a number, a name or '('"));
-    VXSI_TRY(parse_nested(self, parse_choice, phrase));
+    VXSI_TRY(parse_nested(self, parse_choice, parsed));
     return expect(self, ")", "an operator or ')'");
 }
 
-static vxs_status parse_power(parser *self, vxsi_phrase *phrase)
+static vxs_status parse_power(parser *self, vxsi_subexpression *parsed)
 {
-    VXSI_TRY(parse_primary(self, phrase));
-    vxsi_phrase parts[3];
+    VXSI_TRY(parse_primary(self, parsed));
+    vxsi_subexpression parts[3];
     if (sees(self, ".")) {
-        VXSI_TRY(take_apart(*phrase, parts));
+        VXSI_TRY(take_apart(*parsed, parts));
         VXSI_TRY(vxsi_token_advance(&self->token));
         if (!sees(self, "x") && !sees(self, "y") && !sees(self, "z")) {
             return fail_expecting(self, "x, y or z");
         }
-        *phrase = parts[*self->token.text - 'x'];
+        *parsed = parts[*self->token.text - 'x'];
         VXSI_TRY(vxsi_token_advance(&self->token));
     }
     if (!sees(self, "^") && !sees(self, "**")) {
         return VXS_OK;
     }
-    parts[0] = *phrase;
+    parts[0] = *parsed;
     VXSI_TRY(parse_nested(self, parse_signed, &parts[1]));
-    return apply(self, VXSI_OP_POW, parts, 2, phrase);
+    return apply(self, VXSI_OP_POW, parts, 2, parsed);
 }
 
-static vxs_status parse_signed(parser *self, vxsi_phrase *phrase)
+static vxs_status parse_signed(parser *self, vxsi_subexpression *parsed)
 {
     if (!sees(self, "-") && !sees(self, "+") && !sees(self, "!")) {
-        return parse_power(self, phrase);
+        return parse_power(self, parsed);
     }
     char sign = *self->token.text;
-    VXSI_TRY(parse_nested(self, parse_signed, phrase));
+    VXSI_TRY(parse_nested(self, parse_signed, parsed));
     if (sign == '!') {
-        vxsi_phrase sides[2] = {*phrase};
+        vxsi_subexpression sides[2] = {*parsed};
         VXSI_TRY(number(self, 0, &sides[1]));
-        return apply(self, VXSI_OP_EQUAL, sides, 2, phrase);
+        return apply(self, VXSI_OP_EQUAL, sides, 2, parsed);
     }
-    return sign == '-' ? apply(self, VXSI_OP_NEGATE, phrase, 1, phrase) : VXS_OK;
+    return sign == '-' ? apply(self, VXSI_OP_NEGATE, parsed, 1, parsed) : VXS_OK;
 }
 
-static const infix *find_infix(const parser *self, int least_rank)
+static const infix *find_infix(const parser *self, int least_precedence)
 {
     for (size_t i = 0; i < VXSI_COUNT_OF(infixes); i++) {
-        if (infixes[i].rank >= least_rank && sees(self, infixes[i].text)) {
+        if (infixes[i].precedence >= least_precedence && sees(self, infixes[i].text)) {
             return &infixes[i];
         }
     }
     return NULL;
 }
 
-static vxs_status parse_infixes(parser *self, int least_rank, vxsi_phrase *phrase)
+static vxs_status parse_infixes(parser *self, int least_precedence, vxsi_subexpression *parsed)
 {
-    VXSI_TRY(parse_signed(self, phrase));
-    int previous = RANK_OR;
-    for (const infix *next; (next = find_infix(self, least_rank)); previous = next->rank) {
-        VXSI_REQUIRE(next->rank != previous ||
-                         (previous != RANK_ORDER && previous != RANK_EQUALITY),
+    VXSI_TRY(parse_signed(self, parsed));
+    int previous = LEVEL_OR;
+    for (const infix *next; (next = find_infix(self, least_precedence));
+         previous = next->precedence) {
+        VXSI_REQUIRE(next->precedence != previous ||
+                         (previous != LEVEL_ORDER && previous != LEVEL_EQUALITY),
                      "comparisons do not chain; write 'a < b && b < c'");
-        vxsi_phrase sides[2];
-        sides[next->reversed] = *phrase;
+        vxsi_subexpression sides[2];
+        sides[next->reversed] = *parsed;
         VXSI_TRY(vxsi_token_advance(&self->token));
-        VXSI_TRY(parse_infixes(self, next->rank + 1, &sides[!next->reversed]));
-        VXSI_TRY(apply(self, next->opcode, sides, 2, phrase));
+        VXSI_TRY(parse_infixes(self, next->precedence + 1, &sides[!next->reversed]));
+        VXSI_TRY(apply(self, next->opcode, sides, 2, parsed));
     }
     return VXS_OK;
 }
 
-static vxs_status parse_choice(parser *self, vxsi_phrase *phrase)
+static vxs_status parse_choice(parser *self, vxsi_subexpression *parsed)
 {
-    VXSI_TRY(parse_infixes(self, RANK_OR, phrase));
+    VXSI_TRY(parse_infixes(self, LEVEL_OR, parsed));
     if (!sees(self, "?")) {
         return VXS_OK;
     }
-    vxsi_phrase operands[3] = {*phrase};
+    vxsi_subexpression operands[3] = {*parsed};
     VXSI_TRY(parse_nested(self, parse_choice, &operands[1]));
     VXSI_TRY(sees(self, ":") ? VXS_OK : fail_expecting(self, "an operator or ':'"));
     VXSI_TRY(parse_nested(self, parse_choice, &operands[2]));
-    return apply(self, VXSI_OP_CHOOSE, operands, 3, phrase);
+    return apply(self, VXSI_OP_CHOOSE, operands, 3, parsed);
 }
 
-static vxs_status parse_whole(parser *self, vxsi_phrase *phrase)
+static vxs_status parse_whole(parser *self, vxsi_subexpression *parsed)
 {
     VXSI_TRY(vxsi_token_advance(&self->token));
-    VXSI_TRY(parse_choice(self, phrase));
+    VXSI_TRY(parse_choice(self, parsed));
     VXSI_REQUIRE(!sees(self, ","), "a comma only separates arguments; write a half as 0.5, and "
                                    "three results as vec(a, b, c)");
     VXSI_REQUIRE(!sees(self, ")"), "this ')' closes nothing");
@@ -302,10 +304,10 @@ static vxs_status parse_whole(parser *self, vxsi_phrase *phrase)
 }
 
 vxs_status vxsi_parse_expression(const char *text, vxsi_terms *terms, uint32_t *column,
-                                 vxsi_phrase *phrase)
+                                 vxsi_subexpression *parsed)
 {
     parser self = {.token = {.text = text, .column = 1}, .terms = terms};
-    vxs_status status = parse_whole(&self, phrase);
+    vxs_status status = parse_whole(&self, parsed);
     *column = self.token.column;
     return status;
 }

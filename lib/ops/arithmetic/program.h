@@ -1,5 +1,6 @@
 /* A compiled expression. Each instruction leaves its result in the accumulator, and names up to
- * three operands, so constants and voxels are never pushed, and a chain never uses the stack. */
+ * three operands, so constants and voxels need no instruction to load them, and a chain never uses
+ * the stack. */
 #ifndef VXSI_OPS_ARITHMETIC_PROGRAM_H
 #define VXSI_OPS_ARITHMETIC_PROGRAM_H
 
@@ -45,23 +46,23 @@
     DO(SMOOTHSTEP, vxsi_smoothstep(a, b, c)) \
     DO(MOD, vxsi_modulo(a, b)) \
     DO(POW, vxsi_power(a, b)) \
-    DO(EXP, (float)vxsi_two_to(VXSI_LOG2_OF_E * (double)a)) \
-    DO(LOG, (float)(VXSI_LOG_OF_TWO * vxsi_binary_log((double)a))) \
-    DO(LOG2, (float)vxsi_binary_log((double)a)) \
-    DO(LOG10, (float)(0.3010299956639812 * vxsi_binary_log((double)a))) \
+    DO(EXP, (float)vxsi_exp2_double(VXSI_LOG2_OF_E * (double)a)) \
+    DO(LOG, (float)(VXSI_LOG_OF_TWO * vxsi_log2_double((double)a))) \
+    DO(LOG2, (float)vxsi_log2_double((double)a)) \
+    DO(LOG10, (float)(0.3010299956639812 * vxsi_log2_double((double)a))) \
     DO(SIN, vxsi_sine(a)) \
     DO(COS, vxsi_cosine(a)) \
     DO(TAN, vxsi_tangent(a)) \
-    DO(ASIN, vxsi_angle_of((double)a, vxsi_other_leg(a))) \
-    DO(ACOS, vxsi_angle_of(vxsi_other_leg(a), (double)a)) \
-    DO(ATAN2, vxsi_angle_of((double)a, (double)b)) \
+    DO(ASIN, vxsi_atan2((double)a, vxsi_other_leg(a))) \
+    DO(ACOS, vxsi_atan2(vxsi_other_leg(a), (double)a)) \
+    DO(ATAN2, vxsi_atan2((double)a, (double)b)) \
     DO(TANH, vxsi_tanh(a)) \
     DO(HYPOT, vxsi_hypotenuse(a, b, c))
 
 #define VXSI_OPCODE(name, formula) VXSI_OP_##name,
 typedef enum vxsi_opcode {
     VXSI_LIGHT_OPERATIONS(VXSI_OPCODE)
-    VXSI_OP_PLACE, /* has no operand. It is heavy too */
+    VXSI_OP_POSITION, /* has no operand. It is heavy too */
     VXSI_HEAVY_OPERATIONS(VXSI_OPCODE)
 } vxsi_opcode;
 /* clang-format on */
@@ -70,7 +71,7 @@ enum {
     VXSI_PROGRAM_CONSTANTS = 128,
     VXSI_PROGRAM_INPUTS = 3,
     VXSI_PROGRAM_STACK = 10, /* a tree that needs more has too many operations */
-    VXSI_PROGRAM_PLACES = 32
+    VXSI_PROGRAM_POSITIONS = 32
 };
 
 /* Where an operand is. Sources below the first of these number the constants. */
@@ -84,22 +85,22 @@ enum {
 typedef struct vxsi_instruction {
     uint8_t opcode;
     uint8_t sources[3];
-    uint8_t place;    /* for VXSI_OP_PLACE */
+    uint8_t position; /* for VXSI_OP_POSITION */
     uint8_t saved_at; /* the height on the stack that also gets the result, from 1; or 0 */
 } vxsi_instruction;
 
 /* A sum of coordinates and a number, which is taken in doubles and rounded once. */
-typedef struct vxsi_place_sum {
+typedef struct vxsi_position_sum {
     double number;
     double of_index[3];
     float of_world[3]; /* whole numbers */
-} vxsi_place_sum;
+} vxsi_position_sum;
 
 typedef struct vxsi_program {
     uint32_t length;
     vxsi_instruction instructions[VXS_MAX_EXPRESSION_OPERATIONS];
     float constants[VXSI_PROGRAM_CONSTANTS];
-    vxsi_place_sum places[VXSI_PROGRAM_PLACES];
+    vxsi_position_sum positions[VXSI_PROGRAM_POSITIONS];
 } vxsi_program;
 
 #define VXSI_RETURN_FORMULA(name, formula)                                                         \

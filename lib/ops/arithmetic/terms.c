@@ -1,10 +1,12 @@
+/* Builds an expression's tree, folding constants and sums of coordinates as it goes, and then emits
+ * instructions. The operand that needs the most stack is computed first (Sethi-Ullman order). */
 #include "ops/arithmetic/terms.h"
 
-vxs_status vxsi_term_add(vxsi_terms *terms, vxsi_term term, uint32_t *position)
+vxs_status vxsi_term_add(vxsi_terms *terms, vxsi_term term, uint32_t *id)
 {
-    term.length += term.kind == VXSI_TERM_PLACE;
+    term.length += term.kind == VXSI_TERM_POSITION;
     VXSI_TRY(vxsi_reserve(&terms->at, &terms->capacity, terms->count + 1, sizeof term));
-    *position = (uint32_t)terms->count;
+    *id = (uint32_t)terms->count;
     terms->at[terms->count++] = term;
     return VXS_OK;
 }
@@ -13,7 +15,7 @@ vxs_status vxsi_term_add(vxsi_terms *terms, vxsi_term term, uint32_t *position)
 
 static bool is_sum(const vxsi_term *term)
 {
-    return term->kind == VXSI_TERM_PLACE ||
+    return term->kind == VXSI_TERM_POSITION ||
            (term->kind == VXSI_TERM_NUMBER && isfinite(term->sum.number));
 }
 
@@ -23,17 +25,17 @@ static bool is_in_voxels(const vxsi_term *term)
     return is_sum(term) && weights[0] == 0 && weights[1] == 0 && weights[2] == 0;
 }
 
-static vxsi_term place_sum(vxsi_place_sum a, float sign, const vxsi_place_sum *b)
+static vxsi_term position_sum(vxsi_position_sum a, float sign, const vxsi_position_sum *b)
 {
     a.number += (double)sign * b->number;
     for (size_t axis = 0; axis < 3; axis++) {
         a.of_index[axis] += (double)sign * b->of_index[axis];
         a.of_world[axis] += sign * b->of_world[axis];
     }
-    return (vxsi_term){VXSI_TERM_PLACE, .sum = a};
+    return (vxsi_term){VXSI_TERM_POSITION, .sum = a};
 }
 
-/* Plain arithmetic keeps its doubles, for the sake of the places that it may be added to. */
+/* Plain arithmetic keeps its doubles, for the sake of the positions that it may be added to. */
 static double fold(vxsi_opcode opcode, const double numbers[3])
 {
     switch (opcode) {
@@ -60,19 +62,19 @@ static uint32_t order_operands(const vxsi_terms *terms, const vxsi_term *term, u
     for (uint32_t i = 0; i < term->operand_count; i++) {
         const vxsi_term *operand = &terms->at[term->operands[i]];
         if (operand->length) {
-            uint32_t place = count++;
-            for (; place && terms->at[term->operands[order[place - 1]]].depth < operand->depth;
-                 place--) {
-                order[place] = order[place - 1];
+            uint32_t slot = count++;
+            for (; slot && terms->at[term->operands[order[slot - 1]]].depth < operand->depth;
+                 slot--) {
+                order[slot] = order[slot - 1];
             }
-            order[place] = i;
+            order[slot] = i;
         }
     }
     return count;
 }
 
 static vxs_status add_operation(vxsi_terms *terms, vxsi_opcode opcode, const uint32_t *operands,
-                                uint32_t count, uint32_t *position)
+                                uint32_t count, uint32_t *id)
 {
     vxsi_term term = {VXSI_TERM_OPERATION, .opcode = opcode, .operand_count = count, .length = 1};
     memcpy(term.operands, operands, count * sizeof *operands);
@@ -85,11 +87,11 @@ static vxs_status add_operation(vxsi_terms *terms, vxsi_opcode opcode, const uin
     }
     VXSI_REQUIRE(term.length <= VXS_MAX_EXPRESSION_OPERATIONS,
                  "an expression has at most %d operations", VXS_MAX_EXPRESSION_OPERATIONS);
-    return vxsi_term_add(terms, term, position);
+    return vxsi_term_add(terms, term, id);
 }
 
 vxs_status vxsi_term_apply(vxsi_terms *terms, vxsi_opcode opcode, const uint32_t *operands,
-                           uint32_t count, uint32_t *position)
+                           uint32_t count, uint32_t *id)
 {
     double numbers[3] = {0, 0, 0};
     bool constant = true;
@@ -98,28 +100,28 @@ vxs_status vxsi_term_apply(vxsi_terms *terms, vxsi_opcode opcode, const uint32_t
         constant = constant && terms->at[operands[i]].kind == VXSI_TERM_NUMBER;
     }
     if (constant) {
-        return vxsi_term_add(terms, (vxsi_term){.sum.number = fold(opcode, numbers)}, position);
+        return vxsi_term_add(terms, (vxsi_term){.sum.number = fold(opcode, numbers)}, id);
     }
     const vxsi_term *a = &terms->at[operands[0]];
     const vxsi_term *b = &terms->at[operands[count > 1]];
     if (opcode == VXSI_OP_NEGATE && is_sum(a)) {
-        return vxsi_term_add(terms, place_sum((vxsi_place_sum){0}, -1, &a->sum), position);
+        return vxsi_term_add(terms, position_sum((vxsi_position_sum){0}, -1, &a->sum), id);
     }
     if ((opcode == VXSI_OP_ADD || opcode == VXSI_OP_SUBTRACT) && is_sum(a) && is_sum(b)) {
-        return vxsi_term_add(terms, place_sum(a->sum, opcode == VXSI_OP_ADD ? 1 : -1, &b->sum),
-                             position);
+        return vxsi_term_add(terms, position_sum(a->sum, opcode == VXSI_OP_ADD ? 1 : -1, &b->sum),
+                             id);
     }
     if (opcode >= VXSI_OP_LESS && opcode <= VXSI_OP_UNEQUAL && is_in_voxels(a) && is_in_voxels(b)) {
         /* Floats cannot tell far voxels apart, but their difference is exact. */
         uint32_t sides[2];
-        VXSI_TRY(vxsi_term_add(terms, place_sum(a->sum, -1, &b->sum), &sides[0]));
+        VXSI_TRY(vxsi_term_add(terms, position_sum(a->sum, -1, &b->sum), &sides[0]));
         VXSI_TRY(vxsi_term_add(terms, (vxsi_term){.kind = VXSI_TERM_NUMBER}, &sides[1]));
-        return add_operation(terms, opcode, sides, 2, position);
+        return add_operation(terms, opcode, sides, 2, id);
     }
     if (opcode == VXSI_OP_POW && b->kind == VXSI_TERM_NUMBER && numbers[1] == 2) {
-        return add_operation(terms, VXSI_OP_SQUARE, operands, 1, position);
+        return add_operation(terms, VXSI_OP_SQUARE, operands, 1, id);
     }
-    return add_operation(terms, opcode, operands, count, position);
+    return add_operation(terms, opcode, operands, count, id);
 }
 
 /* Instructions */
@@ -127,7 +129,7 @@ vxs_status vxsi_term_apply(vxsi_terms *terms, vxsi_opcode opcode, const uint32_t
 typedef struct writer {
     const vxsi_terms *terms;
     vxsi_program *program;
-    uint32_t constant_count, place_count;
+    uint32_t constant_count, position_count;
 } writer;
 
 static vxs_status find_constant(writer *self, float number, uint8_t *source)
@@ -145,7 +147,7 @@ static vxs_status find_constant(writer *self, float number, uint8_t *source)
     return VXS_OK;
 }
 
-static bool same_place(const vxsi_place_sum *a, const vxsi_place_sum *b)
+static bool same_position(const vxsi_position_sum *a, const vxsi_position_sum *b)
 {
     bool same = a->number == b->number;
     for (size_t axis = 0; axis < 3; axis++) {
@@ -155,18 +157,18 @@ static bool same_place(const vxsi_place_sum *a, const vxsi_place_sum *b)
     return same;
 }
 
-static vxs_status find_place(writer *self, const vxsi_place_sum *sum, uint8_t *place)
+static vxs_status find_position(writer *self, const vxsi_position_sum *sum, uint8_t *position)
 {
     uint32_t i = 0;
-    while (i < self->place_count && !same_place(&self->program->places[i], sum)) {
+    while (i < self->position_count && !same_position(&self->program->positions[i], sum)) {
         i++;
     }
-    VXSI_REQUIRE(i < VXSI_PROGRAM_PLACES,
+    VXSI_REQUIRE(i < VXSI_PROGRAM_POSITIONS,
                  "an expression has at most %d different sums of a position and a number",
-                 VXSI_PROGRAM_PLACES);
-    self->program->places[i] = *sum;
-    self->place_count = VXSI_MAX(self->place_count, i + 1);
-    *place = (uint8_t)i;
+                 VXSI_PROGRAM_POSITIONS);
+    self->program->positions[i] = *sum;
+    self->position_count = VXSI_MAX(self->position_count, i + 1);
+    *position = (uint8_t)i;
     return VXS_OK;
 }
 
@@ -176,9 +178,9 @@ static vxs_status write_term(writer *self, const vxsi_term *term, uint32_t heigh
     vxsi_program *program = self->program;
     vxsi_instruction instruction = {
         (uint8_t)term->opcode, {VXSI_FROM_NOWHERE, VXSI_FROM_NOWHERE, VXSI_FROM_NOWHERE}, 0, 0};
-    if (term->kind == VXSI_TERM_PLACE) {
-        instruction.opcode = VXSI_OP_PLACE;
-        VXSI_TRY(find_place(self, &term->sum, &instruction.place));
+    if (term->kind == VXSI_TERM_POSITION) {
+        instruction.opcode = VXSI_OP_POSITION;
+        VXSI_TRY(find_position(self, &term->sum, &instruction.position));
     }
     for (uint32_t i = 0; i < term->operand_count; i++) {
         const vxsi_term *operand = &self->terms->at[term->operands[i]];
@@ -200,11 +202,11 @@ static vxs_status write_term(writer *self, const vxsi_term *term, uint32_t heigh
     return VXS_OK;
 }
 
-vxs_status vxsi_term_compile(const vxsi_terms *terms, uint32_t position, vxsi_program *program)
+vxs_status vxsi_term_compile(const vxsi_terms *terms, uint32_t id, vxsi_program *program)
 {
-    const vxsi_term *term = &terms->at[position];
+    const vxsi_term *term = &terms->at[id];
     vxsi_term copy = {VXSI_TERM_OPERATION, .opcode = VXSI_OP_COPY, .operand_count = 1,
-                      .operands = {position}};
+                      .operands = {id}};
     VXSI_REQUIRE(term->depth <= VXSI_PROGRAM_STACK,
                  "an expression may hold at most %d partial results at once", VXSI_PROGRAM_STACK);
     return write_term(&(writer){terms, program, 0, 0}, term->length ? term : &copy, 0);

@@ -1,3 +1,5 @@
+/* The public Gaussian, mean and median filters: their sizes and checks. A level set is redistanced
+ * afterwards. */
 #include "base/options.h"
 #include "field/redistance.h"
 #include "grid/scan_box.h"

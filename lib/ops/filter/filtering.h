@@ -31,8 +31,7 @@ typedef struct vxsi_filtering {
     const vxs_array *masks;  /* of its voxels to compute */
 } vxsi_filtering;
 
-/* These make a grid with leaves of its own, which the caller releases even if they fail. */
+/* Makes a grid with leaves of its own, which the caller releases even if this fails. */
 vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered);
-vxs_status vxsi_filter_median(const vxsi_filtering *job, vxs_grid **filtered);
 
 #endif

@@ -1,5 +1,6 @@
 /* The median of the box around a voxel. Values are compared as integer keys, so -0 is below +0,
- * every NaN is above infinity, and the answer cannot depend on the order of the comparisons. */
+ * every NaN is above infinity, and the answer cannot depend on the order of the comparisons.
+ * Radius 1 uses a sorting network, and larger radii bisect the keys by counting. */
 #ifndef VXSI_OPS_FILTER_MEDIAN_KERNELS_H
 #define VXSI_OPS_FILTER_MEDIAN_KERNELS_H
 
@@ -28,7 +29,7 @@ VXSI_FN float vxsi_median_value(int32_t key)
     return vxsi_bits_float(vxsi_flip_negative((uint32_t)key + VXSI_NANS_OF_A_SIGN));
 }
 
-/* The radius, or the way from one coordinate up to another if that is less. */
+/* The radius, or the distance from one coordinate up to another if that is less. */
 VXSI_FN int32_t vxsi_median_reach(const vxsi_median_args *args, int32_t radius, int32_t from,
                                   int32_t to)
 {

@@ -1,5 +1,10 @@
-/* The Gaussian, the mean and the tent: symmetric filters that are a product of one for each axis.
- */
+/* Separable convolution, for the Gaussian, the mean and the tent: one pass along each axis, of
+ * centre + sum of weight * (value - centre). In that form a constant stays exactly constant, and so
+ * agrees with its tile.
+ *
+ * A pass looks its cells up in the index, since a chain of neighbour entries would end at the first
+ * tile. The first two passes run on a workspace, which adds the cells that they could change and a
+ * later pass reads. With edge=nearest, each pass clamps its coordinate to the box. */
 #include "grid/builder.h"
 #include "grid/remap.h"
 #include "kernel/math.h"

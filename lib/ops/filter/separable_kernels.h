@@ -1,4 +1,4 @@
-/* The kernels of the filters. */
+/* Kernels that choose a separable filter's leaves, and convolve them along one axis. */
 #ifndef VXSI_OPS_FILTER_SEPARABLE_KERNELS_H
 #define VXSI_OPS_FILTER_SEPARABLE_KERNELS_H
 
@@ -181,9 +181,8 @@ VXSI_FN void vxsi_add_lines(vxsi_lines *sum, const vxsi_lines *lines, const vxsi
     }
 }
 
-/* One pass of a separable filter: centre + sum of weight * (value - centre), so that a constant
- * stays exactly constant and agrees with its tile. Each pass filters along the slowest axis of the
- * leaves it reads, and writes that axis fastest; after three the axes are back in order. */
+/* One pass filters along the slowest axis of the leaves that it reads, and writes that axis
+ * fastest. So every pass reads whole planes, and after three the axes are back in order. */
 VXSI_FN void vxsi_filter_leaf(const vxsi_filter_axis_args *args, uint64_t leaf, bool clamps)
 {
     vxs_coord origin = args->origins[leaf];
@@ -235,7 +234,6 @@ VXSI_TEAM_KERNEL(filter_axis, const vxsi_filter_axis_args *args, uint64_t leaf)
 }
 
 /* A kernel of its own, since clamping costs a GPU a sixth of the time. */
-
 VXSI_TEAM_KERNEL(filter_axis_within, const vxsi_filter_axis_args *args, uint64_t leaf)
 {
     vxsi_filter_leaf(args, leaf, true);

@@ -5,31 +5,31 @@
 #include "field/redistance.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
-#include "ops/filter/weigh.h"
+#include "ops/filter/mask.h"
 #include "ops/levelset/smooth_kernels.h"
 
 /* A cube that the surface cuts has all its corners within this many voxels of it. */
 static const double SURFACE_REACH = 1.75;
 
 /* Reinitialising wears sharp edges too, so the mask holds that back beside the surface. */
-static vxs_status reinitialise(vxs_grid *grid, vxs_smoothing method, vxsi_placed weights)
+static vxs_status reinitialise(vxs_grid *grid, vxs_smoothing method, vxsi_sparse_channel weights)
 {
     VXSI_OWNED(vxs_array) before =
         weights.topology ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
     /* Heat also flows across the band, and flattens its edges against the background. */
     VXSI_TRY(
         vxsi_band_normalize(grid, NULL, VXS_SCHEME_WENO5, method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
-    return before ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights,
-                                      (float)(SURFACE_REACH * vxsi_voxel_of(grid)))
+    return before ? vxsi_blend_by_mask(grid, 0, vxsi_sparse_channel_of(grid, before), weights,
+                                       (float)(SURFACE_REACH * vxsi_voxel_of(grid)))
                   : VXS_OK;
 }
 
 static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
 {
     const vxs_grid *mask = options->mask;
-    vxsi_placed weights = {0};
+    vxsi_sparse_channel weights = {0};
     VXSI_OWNED(vxs_array) samples = NULL;
-    VXSI_TRY(mask ? vxsi_weights_of(mask, grid, &samples, &weights) : VXS_OK);
+    VXSI_TRY(mask ? vxsi_mask_weights(mask, grid, &samples, &weights) : VXS_OK);
     VXSI_OWNED(vxs_array) before = mask ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
     vxsi_smoothing_args args = {.units = vxsi_band_units_of(grid)};
     vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(options->method == VXS_SMOOTH_CURVATURE
@@ -37,7 +37,8 @@ static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
                                                       : VXSI_KERNEL(heat_flow),
                                                   &args, grid->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
-    VXSI_TRY(mask ? vxsi_weigh_change(grid, 0, vxsi_placed_on(grid, before), weights, 0) : VXS_OK);
+    VXSI_TRY(mask ? vxsi_blend_by_mask(grid, 0, vxsi_sparse_channel_of(grid, before), weights, 0)
+                  : VXS_OK);
     vxsi_array_replace(&before, &(vxs_array *){NULL});
     return reinitialise(grid, options->method, weights);
 }

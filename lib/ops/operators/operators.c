@@ -1,10 +1,71 @@
+/* Gradient, divergence, curl, Laplacian, mean curvature and magnitude. Derivatives are second-order
+ * central differences in index space, turned into world space by the chain rule, so voxels may be
+ * rotated or sheared. A staggered grid's values lie on faces, and its differences are taken across
+ * them. A tile must get the value that a leaf of the same voxels would (result.c). */
 #include "base/options.h"
 #include "base/transform.h"
+#include "base/vector.h"
 #include "grid/stencil_pass.h"
-#include "ops/operators/metric.h"
+#include "ops/operators/operators_kernels.h"
 #include "ops/operators/result.h"
 
 #include <voxspan/operators.h>
+
+#include <math.h>
+
+static const double LARGEST_SIDE = 1e36;
+
+/* A turn by right angles leaves less than this share of an axis along the other two. */
+static const double ROUNDING = 1e-12;
+
+/* The weights that a transform gives to differences. Refuses those that no float holds. */
+static vxs_status metric_of(const vxs_transform *transform, const char *operation,
+                            vxsi_metric *metric)
+{
+    VXSI_REQUIRE(transform->kind == VXS_TRANSFORM_AFFINE,
+                 "%s needs an affine transform, not a frustum; resample the grid first", operation);
+    double inverse[3][4];
+    double sides[3];
+    double steepest = 0;
+    vxsi_transform_invert(transform, inverse);
+    vxs_transform_voxel_size(transform, sides);
+    for (int axis = 0; axis < 3; axis++) {
+        double steepness = vxsi_length(vxsi_load3(inverse[axis]));
+        VXSI_REQUIRE(steepness <= LARGEST_SIDE && sides[axis] <= LARGEST_SIDE,
+                     "%s needs voxels from %g to %g across, not of %g x %g x %g", operation,
+                     1 / LARGEST_SIDE, LARGEST_SIDE, sides[0], sides[1], sides[2]);
+        steepest = fmax(steepest, steepness);
+        for (int world = 0; world < 3; world++) {
+            double slope = inverse[axis][world];
+            metric->first[axis][world] =
+                fabs(slope) > ROUNDING * steepness ? (float)(slope / 2) : 0;
+        }
+    }
+    double unit = ldexp(1, ilogb(steepest));
+    bool orthogonal = vxsi_transform_is_orthogonal(transform);
+    metric->unit = (float)unit;
+    metric->per_unit = (float)(1 / unit);
+    for (int axis = 0; axis < 3; axis++) {
+        double second = orthogonal ? 1 / (sides[axis] * sides[axis])
+                                   : vxsi_dot(vxsi_load3(inverse[axis]), vxsi_load3(inverse[axis]));
+        double mixed =
+            vxsi_dot(vxsi_load3(inverse[(axis + 1) % 3]), vxsi_load3(inverse[(axis + 2) % 3])) / 2;
+        metric->second[axis] = (float)(second / unit);
+        metric->mixed[axis] = (float)(mixed / unit);
+    }
+    return VXS_OK;
+}
+
+/* Whether each index axis lies along the world's axis of the same number, in either direction. */
+static bool metric_is_aligned(const vxsi_metric *metric)
+{
+    bool aligned = true;
+    for (int axis = 0; axis < 3; axis++) {
+        aligned &=
+            metric->first[axis][(axis + 1) % 3] == 0 && metric->first[axis][(axis + 2) % 3] == 0;
+    }
+    return aligned;
+}
 
 typedef VXSI_VARIANT(vxsi_scalar_operator_args) scalar_kernel;
 typedef VXSI_VARIANT(vxsi_vector_operator_args) vector_kernel;
@@ -16,7 +77,7 @@ static vxs_status check_operand(const vxs_grid *grid, const char *operation, uin
     VXSI_TRY(vxsi_require_float(grid, operation));
     VXSI_REQUIRE(!channels || grid->desc->channels == channels, "%s needs a grid of %s, not of %u",
                  operation, channels == 1 ? "one channel" : "three channels", grid->desc->channels);
-    return metric ? vxsi_metric_of(grid->desc->transform, operation, metric) : VXS_OK;
+    return metric ? metric_of(grid->desc->transform, operation, metric) : VXS_OK;
 }
 
 /* One pass for each channel of the grid. */
@@ -69,7 +130,7 @@ vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *o
     VXSI_START(vxs_gradient_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the gradient", 1, &metric));
-    VXSI_REQUIRE(!ours.staggered || vxsi_metric_is_aligned(&metric),
+    VXSI_REQUIRE(!ours.staggered || metric_is_aligned(&metric),
                  "a staggered gradient needs voxels that are neither rotated nor sheared");
     scalar_kernel kernel = ours.staggered ? VXSI_KERNEL(staggered_gradient) : VXSI_KERNEL(gradient);
     return vxsi_grid_deliver(
@@ -87,7 +148,7 @@ vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options 
     VXSI_TRY(check_operand(grid, "the divergence", 3, &metric));
     vector_kernel kernel =
         vxsi_is_staggered(grid->desc) ? VXSI_KERNEL(staggered_divergence) : VXSI_KERNEL(divergence);
-    kernel = vxsi_metric_is_aligned(&metric) ? VXSI_KERNEL(aligned_divergence) : kernel;
+    kernel = metric_is_aligned(&metric) ? VXSI_KERNEL(aligned_divergence) : kernel;
     return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result),
                              &ours.progress, result);
 }

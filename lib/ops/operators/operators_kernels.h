@@ -11,10 +11,10 @@
 /* What turns differences between voxels into derivatives in the world. The weights of second
  * differences are divided by the unit, so that no square of a voxel's side need fit in a float. */
 typedef struct vxsi_metric {
-    float slopes[3][3]; /* of a difference over two voxels, by index axis and then world axis */
-    float bends[3];     /* of vxsi_second_difference, in the Laplacian */
-    float twists[3];    /* of vxsi_mixed_difference */
-    float unit;         /* a power of two near one over the shortest side */
+    float first[3][3]; /* of a difference over two voxels, by index axis and then world axis */
+    float second[3];   /* of vxsi_second_difference, in the Laplacian */
+    float mixed[3];    /* of vxsi_mixed_difference */
+    float unit;        /* a power of two near one over the shortest side */
     float per_unit;
 } vxsi_metric;
 
@@ -58,7 +58,7 @@ VXSI_LIGHT_KERNEL(laplacian, float, const vxsi_scalar_operator_args *args, vxsi_
     float sum = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        sum = fmaf(args->metric.bends[axis], vxsi_second_difference(patch, axis), sum);
+        sum = fmaf(args->metric.second[axis], vxsi_second_difference(patch, axis), sum);
     }
     return sum * args->metric.unit;
 }
@@ -69,13 +69,13 @@ VXSI_STENCIL_KERNEL(sheared_laplacian, float, VXSI_BOX, 1, const vxsi_scalar_ope
     float sum = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        sum = fmaf(args->metric.bends[axis], vxsi_second_difference(patch, axis), sum);
-        sum = vxsi_add_weighted(sum, args->metric.twists[axis], vxsi_mixed_difference(patch, axis));
+        sum = fmaf(args->metric.second[axis], vxsi_second_difference(patch, axis), sum);
+        sum = vxsi_add_weighted(sum, args->metric.mixed[axis], vxsi_mixed_difference(patch, axis));
     }
     return sum * args->metric.unit;
 }
 
-VXSI_FN float vxsi_rise_along(vxsi_patch patch, int axis)
+VXSI_FN float vxsi_central_difference(vxsi_patch patch, int axis)
 {
     return vxsi_along(patch, axis, 1) - vxsi_along(patch, axis, -1);
 }
@@ -86,9 +86,11 @@ VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operat
                     vxsi_patch patch)
 {
     const vxsi_metric *metric = &args->metric;
-    const float rises[3] = {vxsi_rise_along(patch, 0), vxsi_rise_along(patch, 1),
-                            vxsi_rise_along(patch, 2)};
-    float scale = vxsi_undo_exponent(vxsi_common_exponent(rises[0], rises[1], rises[2]));
+    const float differences[3] = {vxsi_central_difference(patch, 0),
+                                  vxsi_central_difference(patch, 1),
+                                  vxsi_central_difference(patch, 2)};
+    float scale =
+        vxsi_undo_exponent(vxsi_common_exponent(differences[0], differences[1], differences[2]));
     float squared = 0;
     float step[3] = {0, 0, 0}; /* the normal, in index space */
     VXSI_UNROLL
@@ -96,25 +98,25 @@ VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operat
         float normal = 0;
         VXSI_UNROLL
         for (int axis = 0; axis < 3; axis++) {
-            normal =
-                fmaf(metric->slopes[axis][world] * metric->per_unit, rises[axis] * scale, normal);
+            normal = fmaf(metric->first[axis][world] * metric->per_unit, differences[axis] * scale,
+                          normal);
         }
         squared = fmaf(normal, normal, squared);
         VXSI_UNROLL
         for (int axis = 0; axis < 3; axis++) {
             step[axis] =
-                fmaf(2 * metric->slopes[axis][world] * metric->per_unit, normal, step[axis]);
+                fmaf(2 * metric->first[axis][world] * metric->per_unit, normal, step[axis]);
         }
     }
     float laplacian = 0;
     float along_normal = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float bend = vxsi_second_difference(patch, axis) * scale;
-        float twist = vxsi_mixed_difference(patch, axis) * scale;
+        float second = vxsi_second_difference(patch, axis) * scale;
+        float mixed = vxsi_mixed_difference(patch, axis) * scale;
         float across = 0.5F * step[(axis + 1) % 3] * step[(axis + 2) % 3];
-        laplacian = fmaf(metric->bends[axis], bend, fmaf(metric->twists[axis], twist, laplacian));
-        along_normal = fmaf(step[axis] * step[axis], bend, fmaf(across, twist, along_normal));
+        laplacian = fmaf(metric->second[axis], second, fmaf(metric->mixed[axis], mixed, laplacian));
+        along_normal = fmaf(step[axis] * step[axis], second, fmaf(across, mixed, along_normal));
     }
     float curvature = fmaf(-metric->unit, along_normal / squared, laplacian) / (2 * sqrtf(squared));
     return vxsi_bits_float(vxsi_float_bits(curvature) & (squared != 0 ? ~0U : 0));
@@ -122,29 +124,29 @@ VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operat
 
 /* The difference over two voxels around the centre of the cell. A staggered channel has values
  * half a voxel to each side of that along its own axis, and their differences are averaged. */
-VXSI_FN float vxsi_rise_at_centre(vxsi_patch patch, int channel, int axis, bool staggered)
+VXSI_FN float vxsi_difference_at_centre(vxsi_patch patch, int channel, int axis, bool staggered)
 {
     vxsi_patch lower = vxsi_patch_of_channel(patch, channel);
     if (!staggered) {
-        return vxsi_rise_along(lower, axis);
+        return vxsi_central_difference(lower, axis);
     }
     if (axis == channel) {
         return 2 * (vxsi_along(lower, axis, 1) - vxsi_at(lower, 0, 0, 0));
     }
     vxsi_patch upper = lower;
     upper.centre += channel == 0 ? patch.x_stride : channel == 1 ? patch.y_stride : 1;
-    return 0.5F * (vxsi_rise_along(lower, axis) + vxsi_rise_along(upper, axis));
+    return 0.5F * (vxsi_central_difference(lower, axis) + vxsi_central_difference(upper, axis));
 }
 
 /* A channel's derivative along a world axis. */
-VXSI_FN float vxsi_world_slope(const vxsi_metric *metric, vxsi_patch patch, int channel, int world,
-                               bool staggered)
+VXSI_FN float vxsi_world_derivative(const vxsi_metric *metric, vxsi_patch patch, int channel,
+                                    int world, bool staggered)
 {
     float sum = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        sum = vxsi_add_weighted(sum, metric->slopes[axis][world],
-                                vxsi_rise_at_centre(patch, channel, axis, staggered));
+        sum = vxsi_add_weighted(sum, metric->first[axis][world],
+                                vxsi_difference_at_centre(patch, channel, axis, staggered));
     }
     return sum;
 }
@@ -155,7 +157,7 @@ VXSI_LIGHT_KERNEL(gradient, vxsi_components, const vxsi_scalar_operator_args *ar
     vxsi_components gradient;
     VXSI_UNROLL
     for (int world = 0; world < 3; world++) {
-        gradient.at[world] = vxsi_world_slope(&args->metric, patch, 0, world, false);
+        gradient.at[world] = vxsi_world_derivative(&args->metric, patch, 0, world, false);
     }
     return gradient;
 }
@@ -167,17 +169,17 @@ VXSI_LIGHT_KERNEL(staggered_gradient, vxsi_components, const vxsi_scalar_operato
     vxsi_components gradient;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        float rise = vxsi_at(patch, 0, 0, 0) - vxsi_along(patch, axis, -1);
-        gradient.at[axis] = fmaf(2 * args->metric.slopes[axis][axis], rise, 0);
+        float difference = vxsi_at(patch, 0, 0, 0) - vxsi_along(patch, axis, -1);
+        gradient.at[axis] = fmaf(2 * args->metric.first[axis][axis], difference, 0);
     }
     return gradient;
 }
 
 VXSI_FN float vxsi_divergence_of(const vxsi_metric *metric, vxsi_patch patch, bool staggered)
 {
-    return vxsi_world_slope(metric, patch, 0, 0, staggered) +
-           vxsi_world_slope(metric, patch, 1, 1, staggered) +
-           vxsi_world_slope(metric, patch, 2, 2, staggered);
+    return vxsi_world_derivative(metric, patch, 0, 0, staggered) +
+           vxsi_world_derivative(metric, patch, 1, 1, staggered) +
+           vxsi_world_derivative(metric, patch, 2, 2, staggered);
 }
 
 VXSI_LIGHT_KERNEL(divergence, float, const vxsi_vector_operator_args *args, vxsi_patch patch)
@@ -202,7 +204,7 @@ VXSI_LIGHT_KERNEL(aligned_divergence, float, const vxsi_vector_operator_args *ar
         vxsi_patch own = vxsi_patch_of_channel(patch, axis);
         float below = vxsi_bits_float((vxsi_float_bits(vxsi_at(own, 0, 0, 0)) & staggered) |
                                       (vxsi_float_bits(vxsi_along(own, axis, -1)) & ~staggered));
-        float weight = args->metric.slopes[axis][axis] * (float)(1 + (staggered & 1));
+        float weight = args->metric.first[axis][axis] * (float)(1 + (staggered & 1));
         sum = fmaf(weight, vxsi_along(own, axis, 1) - below, sum);
     }
     return sum;
@@ -215,8 +217,8 @@ VXSI_FN vxsi_components vxsi_curl_of(const vxsi_metric *metric, vxsi_patch patch
     for (int world = 0; world < 3; world++) {
         int next = (world + 1) % 3;
         int last = (world + 2) % 3;
-        curl.at[world] = vxsi_world_slope(metric, patch, last, next, staggered) -
-                         vxsi_world_slope(metric, patch, next, last, staggered);
+        curl.at[world] = vxsi_world_derivative(metric, patch, last, next, staggered) -
+                         vxsi_world_derivative(metric, patch, next, last, staggered);
     }
     return curl;
 }

@@ -1,3 +1,4 @@
+/* An operator's result apart from its leaves: its topology, description and tiles. */
 #include "ops/operators/result.h"
 
 #include "field/grow.h"

@@ -1,3 +1,5 @@
+/* Turns a scale, a rotation and a translation into affine maps, for points and for normals. They
+ * must have the same bits on every machine, and be exact for right angles. */
 #include "ops/space/motion.h"
 
 #include "base/float_mode.h"

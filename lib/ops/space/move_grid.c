@@ -1,4 +1,6 @@
-/* Moving a grid: its transform, and the distances or vectors that it holds. */
+/* Moves a grid by changing its transform. Distances are scaled, and vectors follow their
+ * vector_type metadata. A level set under an uneven scale is resampled, since its values stop being
+ * distances. */
 #include "field/warp/warp.h"
 #include "ops/space/motion.h"
 #include "ops/space/resample.h"

@@ -1,4 +1,5 @@
-/* Moving a trimesh. */
+/* Moves a trimesh's positions, normals and radii. A mirror also reverses its triangles, so that
+ * they still face outward. */
 #include "base/options.h"
 #include "device/launch.h"
 #include "geometry/trimesh.h"

@@ -1,21 +1,108 @@
+/* Resamples a grid onto other voxels. field/warp takes the samples, and this file prefilters so
+ * that shrinking does not alias.
+ *
+ * The grid is halved behind a three-weight tent filter until a new voxel spans at most 8 old ones,
+ * and a last tent covers the rest. A frustum's last filter varies with depth, so the warp makes it
+ * for each sample. Level sets are not filtered: see ops/levelset/conform.c. */
 #include "ops/space/resample.h"
 
+#include "base/boxes.h"
 #include "base/float_mode.h"
 #include "base/options.h"
 #include "base/transform.h"
+#include "field/grow.h"
 #include "field/warp/warp.h"
 #include "grid/builder.h"
+#include "grid/remap.h"
 #include "grid/scan_box.h"
 #include "ops/filter/filtering.h"
 #include "ops/levelset/conform.h"
-#include "ops/space/scan.h"
+#include "ops/space/resample_kernels.h"
+
+#include <voxspan/topology.h>
+
+/* Beyond this a face's copies would outnumber the voxels of most scans. */
+enum { WIDEST_PADDING = 129 };
+
+/* In the source's voxels, or 0. Each halving doubles the reach of the filters and the sample. */
+static int32_t padding_for(const vxsi_warp *warp)
+{
+    double rate = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        const double *row = warp->to_source.rows[axis];
+        double longest = fmax(fabs(row[0]), fmax(fabs(row[1]), fabs(row[2])));
+        if (warp->tapers ||
+            fabs(row[0]) + fabs(row[1]) + fabs(row[2]) > longest * (1 + VXSI_WARP_SNAP)) {
+            return 0;
+        }
+        rate = fmax(rate, longest);
+    }
+    int32_t reach = 4;
+    while (rate > reach / 2.0 && reach < WIDEST_PADDING - 1) {
+        reach *= 2;
+    }
+    return reach + 1;
+}
+
+static vxs_status pad(const vxs_grid *grid, vxs_box box, int32_t width, vxs_grid **padded)
+{
+    VXSI_OWNED(vxsi_topology) grown = NULL;
+    VXSI_OWNED(vxs_grid) made = NULL;
+    int32_t cells = (width + 7) / 8;
+    VXSI_TRY(
+        vxsi_grow(grid, &(vxsi_grow_job){.growth = {{width, width, width}, 3, false}}, &grown));
+    VXSI_TRY(vxsi_grid_derive(grid, grown, &made));
+    VXSI_TRY(vxsi_grid_create_leaves(made));
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        vxsi_pad_leaves_args args = {.box = box, .width = width};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(pad_leaves, &args, grown);
+        vxsi_reach reach =
+            vxsi_reach_around(&launch, grown, grid->topology, (vxs_coord){cells, cells, cells});
+        vxsi_reads_index(&launch, &args.index, grid->topology);
+        vxsi_reads_channel(&launch, &args.source, grid->channels[c], reach);
+        vxsi_reads_masks(&launch, &args.states, reach);
+        vxsi_reads(&launch, &args.origins, grown->origins);
+        vxsi_writes(&launch, &args.leaves, made->channels[c].leaves);
+        vxsi_writes(&launch, &args.masks, grown->masks);
+        VXSI_TRY(vxsi_run(&launch));
+        VXSI_TRY(vxsi_remap_tiles(grid, c, grown, &made->channels[c].tiles));
+    }
+    VXSI_MOVE(*padded, made);
+    return VXS_OK;
+}
+
+/* Repeats the faces of a scan's box as far as the warp and its filters read, so that they do not
+ * fade into the background. The result stays NULL for any other grid, for a scan with active voxels
+ * outside its box, and under a warp that is not along the axes. */
+static vxs_status pad_scan(const vxs_grid *grid, const vxsi_warp *warp, vxs_grid **padded)
+{
+    vxs_box box;
+    vxs_box active;
+    bool has_active = false;
+    int32_t width = padding_for(warp);
+    if (!width || !vxsi_recorded_scan_box(grid, &box)) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_scan_box(grid, true, &active, &has_active));
+    return has_active && vxsi_box_contains(box, active) ? pad(grid, box, width, padded) : VXS_OK;
+}
+
+/* Drops what lies outside the recorded box. */
+static vxs_status trim_scan(const vxs_grid *grid, vxs_grid **trimmed)
+{
+    vxs_box box = {{0, 0, 0}, {0, 0, 0}};
+    vxsi_recorded_scan_box(grid, &box);
+    const vxs_length min[3] = {{box.min.x, true}, {box.min.y, true}, {box.min.z, true}};
+    const vxs_length max[3] = {{box.max.x, true}, {box.max.y, true}, {box.max.z, true}};
+    return vxs_grid_clip(grid, min, max, NULL, trimmed);
+}
 
 /* The most old voxels that a new one may span when it is sampled. Halving further would save time,
  * but a tent of few voxels weighs each by its place among the samples, so fog is gained or lost. */
 #define WIDEST_RATE 8.0
 
 /* Filters by a tent along each axis. */
-static vxs_status soften(vxs_grid **grid, const double half_widths[3])
+static vxs_status tent_filter(vxs_grid **grid, const double half_widths[3])
 {
     vxsi_filter filter = {.kind = VXSI_FILTER_TENT};
     int32_t radii[3];
@@ -27,9 +114,9 @@ static vxs_status soften(vxs_grid **grid, const double half_widths[3])
         return VXS_OK;
     }
     filter.radius = vxs_coord_of(radii[0], radii[1], radii[2]);
-    VXSI_OWNED(vxs_grid) softened = NULL;
-    VXSI_TRY(vxsi_filter_values(*grid, &filter, &softened));
-    vxsi_grid_replace(grid, &softened);
+    VXSI_OWNED(vxs_grid) filtered = NULL;
+    VXSI_TRY(vxsi_filter_values(*grid, &filter, &filtered));
+    vxsi_grid_replace(grid, &filtered);
     return VXS_OK;
 }
 
@@ -50,7 +137,7 @@ static vxs_status halve(vxs_grid **grid, const double factors[3], vxsi_warp *war
     }
     warp->widening *= factors[2];
     VXSI_OWNED(vxs_grid) halved = NULL;
-    VXSI_TRY(soften(grid, factors));
+    VXSI_TRY(tent_filter(grid, factors));
     VXSI_TRY(vxsi_warp_grid(*grid, &stage, (*grid)->desc, &halved));
     vxsi_grid_replace(grid, &halved);
     return VXS_OK;
@@ -83,7 +170,7 @@ static vxs_status prefilter(vxs_grid **grid, vxsi_warp *warp, const vxs_progress
         warp->tents[axis] = vxsi_warp_rate(warp, axis);
         rates[axis] = 1;
     }
-    return soften(grid, rates);
+    return tent_filter(grid, rates);
 }
 
 /* The new box holds the voxels whose centres are within the old one's faces, or else the nearest.
@@ -112,12 +199,12 @@ static vxs_status resample_values(const vxs_grid *grid, vxsi_warp warp, const vx
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) warped = NULL;
     bool blends = warp.interpolation != VXS_INTERPOLATION_NEAREST;
-    VXSI_TRY(blends ? vxsi_pad_scan(grid, &warp, &source) : VXS_OK);
+    VXSI_TRY(blends ? pad_scan(grid, &warp, &source) : VXS_OK);
     bool padded = source != NULL;
     VXSI_TRY(padded ? VXS_OK : vxsi_grid_unchanged(grid, &source));
     VXSI_TRY(blends ? prefilter(&source, &warp, progress) : VXS_OK);
     VXSI_TRY(vxsi_warp_grid(source, &warp, desc, padded ? &warped : result));
-    return padded ? vxsi_trim_scan(warped, result) : VXS_OK;
+    return padded ? trim_scan(warped, result) : VXS_OK;
 }
 
 vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,

@@ -1,3 +1,7 @@
+/* Clips a grid to a box. The slots of the grid's own nodes are tested against the box by their
+ * corners, from the root down, so the cost follows the grid however large the box is. Voxels
+ * outside become background. A level set instead takes the greater of its value and the signed
+ * distance to the box, which closes the cut. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "field/redistance.h"
@@ -5,7 +9,7 @@
 #include "grid/remap.h"
 #include "grid/scan_box.h"
 #include "ops/topology/clip_kernels.h"
-#include "ops/topology/fates.h"
+#include "ops/topology/pruner.h"
 
 #include <voxspan/topology.h>
 

@@ -1,9 +1,14 @@
+/* Lists a grid's connected components, or keeps the largest. field/regions labels them, and the
+ * host sorts their sizes.
+ *
+ * A level set's components are its solids. One that is dropped becomes outside, and eikonal passes
+ * refill the band around it. The distances that did not depend on it must keep their bits. */
 #include "base/options.h"
 #include "field/grow.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
 #include "grid/remap.h"
-#include "ops/topology/fates.h"
+#include "ops/topology/pruner.h"
 
 #include <voxspan/topology.h>
 
@@ -53,18 +58,18 @@ static vxs_status label(const vxs_grid *grid, const vxs_components_options *opti
     return vxsi_progress_report(&work->options.progress, 0.5);
 }
 
-static vxs_status drop_voxels(const labelling *work, vxsi_fates *fates, vxs_grid **result)
+static vxs_status drop_voxels(const labelling *work, vxsi_pruner *pruner, vxs_grid **result)
 {
-    /* Under a topology of its own, a set of voxels can be carried as the active ones are. */
+    /* Under a topology of its own, a set of voxels can be remapped as the active ones are. */
     VXSI_OWNED(vxsi_topology) dropped = NULL;
     VXSI_OWNED(vxs_array) masks = NULL;
     VXSI_TRY(vxsi_topology_with_new_masks(work->grid->topology, &dropped));
     VXSI_TRY(vxsi_regions_voxels(work->regions, dropped->leaves, &masks));
     vxsi_array_replace(&dropped->masks, &masks);
-    VXSI_TRY(vxsi_classify_erased(fates, dropped->masks));
+    VXSI_TRY(vxsi_classify_erased(pruner, dropped->masks));
 
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(vxsi_fates_apply(fates, &topology));
+    VXSI_TRY(vxsi_pruner_build(pruner, &topology));
     VXSI_TRY(vxsi_grid_remap(work->grid, topology, result));
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &masks));
     VXSI_TRY(vxsi_remap_masks(dropped, topology, masks));
@@ -72,23 +77,24 @@ static vxs_status drop_voxels(const labelling *work, vxsi_fates *fates, vxs_grid
 }
 
 /* The masks grown by a box, within the topology's own leaves. */
-static vxs_status widen(vxsi_topology *topology, vxs_array *masks, int32_t radius, int axes,
-                        vxs_array **widened)
+static vxs_status dilate(vxsi_topology *topology, vxs_array *masks, int32_t radius, int axes,
+                         vxs_array **dilated)
 {
-    *widened = vxsi_array_retain(masks);
+    *dilated = vxsi_array_retain(masks);
     for (; radius > 0; radius -= CELL) {
         int32_t stride = VXSI_MIN(radius, CELL);
         VXSI_OWNED(vxs_array) next = NULL;
         VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &next));
         VXSI_TRY(vxsi_dilate_masks(
-            topology, *widened, (vxsi_growth){{stride, stride, stride}, axes, false}, false, next));
-        vxsi_array_replace(widened, &next);
+            topology, *dilated, (vxsi_growth){{stride, stride, stride}, axes, false}, false, next));
+        vxsi_array_replace(dilated, &next);
     }
     return VXS_OK;
 }
 
-/* Turns the dropped voxels outside, and gives the masks of the distances that are then unknown. */
-static vxs_status forget(vxs_grid *grid, vxs_array *dropped, vxs_array **skin, vxs_array **unknown)
+/* Makes the dropped voxels outside, and gives the masks of the distances that are then unknown. */
+static vxs_status reset_distances(vxs_grid *grid, vxs_array *dropped, vxs_array **skin,
+                                  vxs_array **unknown)
 {
     vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxs_array) inside = NULL;
@@ -97,11 +103,11 @@ static vxs_status forget(vxs_grid *grid, vxs_array *dropped, vxs_array **skin, v
     VXSI_TRY(vxsi_band_side(grid, VXSI_INSIDE, &inside));
     VXSI_TRY(vxsi_array_clone(dropped, &kept));
     VXSI_TRY(vxsi_masks_added(inside, kept));
-    VXSI_TRY(widen(topology, kept, 1, 1, skin));
-    VXSI_TRY(widen(topology, dropped, NEAR, 3, &near));
-    VXSI_TRY(widen(topology, near, (int32_t)ceil(vxsi_band_voxels(grid)), 3, unknown));
-    vxsi_forget_distances_args args = {.background = vxsi_background_of(grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(forget_distances, &args, topology);
+    VXSI_TRY(dilate(topology, kept, 1, 1, skin));
+    VXSI_TRY(dilate(topology, dropped, NEAR, 3, &near));
+    VXSI_TRY(dilate(topology, near, (int32_t)ceil(vxsi_band_voxels(grid)), 3, unknown));
+    vxsi_reset_distances_args args = {.background = vxsi_background_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(reset_distances, &args, topology);
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_reads(&launch, &args.active, topology->masks);
     vxsi_reads(&launch, &args.dropped, dropped);
@@ -113,19 +119,19 @@ static vxs_status forget(vxs_grid *grid, vxs_array *dropped, vxs_array **skin, v
 
 /* Whatever is within a band of a solid that stays was within a band of some surface, so the old
  * active set has room for the new one. */
-static vxs_status drop_solids(const labelling *work, vxsi_fates *fates, vxs_grid **result)
+static vxs_status drop_solids(const labelling *work, vxsi_pruner *pruner, vxs_grid **result)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_array) dropped = NULL;
     VXSI_OWNED(vxs_array) before = NULL;
     VXSI_OWNED(vxs_array) skin = NULL;
     VXSI_OWNED(vxs_array) unknown = NULL;
-    VXSI_TRY(vxsi_fates_apply(fates, &topology));
+    VXSI_TRY(vxsi_pruner_build(pruner, &topology));
     VXSI_TRY(vxsi_grid_remap(work->grid, topology, result));
     vxs_grid *grid = *result;
     VXSI_TRY(vxsi_regions_voxels(work->regions, topology->leaves, &dropped));
     VXSI_TRY(vxsi_array_reshare(work->grid->channels[0].leaves, topology->leaves, &before));
-    VXSI_TRY(forget(grid, dropped, &skin, &unknown));
+    VXSI_TRY(reset_distances(grid, dropped, &skin, &unknown));
 
     vxsi_band_units units = vxsi_band_units_of(grid);
     int passes = (int)ceil((vxsi_band_voxels(grid) + 1) * sqrt(3));
@@ -133,9 +139,9 @@ static vxs_status drop_solids(const labelling *work, vxsi_fates *fates, vxs_grid
         VXSI_TRY(vxsi_progress_report(&work->options.progress, 0.5 + 0.5 * pass / passes));
         VXSI_TRY(vxsi_eikonal_pass(grid, unknown, false));
     }
-    vxsi_recall_distances_args args = {.background = units.background,
-                                       .slack = SOLVER_SLACK * units.voxel};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(recall_distances, &args, topology);
+    vxsi_restore_distances_args args = {.background = units.background,
+                                        .slack = SOLVER_SLACK * units.voxel};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(restore_distances, &args, topology);
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
     vxsi_reads(&launch, &args.before, before);
     vxsi_reads(&launch, &args.unknown, unknown);
@@ -168,14 +174,15 @@ vxs_status vxs_grid_keep_components(const vxs_grid *grid, const vxs_components_o
         VXSI_TRY(vxsi_progress_report(&work.options.progress, 1));
         return vxsi_grid_unchanged(grid, result);
     }
-    VXSI_OWNED(vxsi_fates) fates = NULL;
+    VXSI_OWNED(vxsi_pruner) pruner = NULL;
     VXSI_OWNED(vxs_grid) rest = NULL;
     VXSI_TRY(vxsi_regions_drop(work.regions, work.list, kept));
-    VXSI_TRY(vxsi_fates_create(work.grid, &fates));
+    VXSI_TRY(vxsi_pruner_create(work.grid, &pruner));
     for (int level = 0; level < VXSI_LEVELS; level++) {
-        VXSI_TRY(vxsi_regions_tiles(work.regions, level, &fates->erased[level]));
+        VXSI_TRY(vxsi_regions_tiles(work.regions, level, &pruner->erased[level]));
     }
-    VXSI_TRY(is_solid(grid) ? drop_solids(&work, fates, &rest) : drop_voxels(&work, fates, &rest));
+    VXSI_TRY(is_solid(grid) ? drop_solids(&work, pruner, &rest)
+                            : drop_voxels(&work, pruner, &rest));
     VXSI_TRY(vxsi_progress_report(&work.options.progress, 1));
     VXSI_MOVE(*result, rest);
     return VXS_OK;

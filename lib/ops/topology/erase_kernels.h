@@ -1,8 +1,8 @@
-/* Kernels that take voxels out of a grid, and the traces of a solid out of a level set. */
+/* Kernels that erase voxels from a grid, and a dropped solid's distances from a level set. */
 #ifndef VXSI_OPS_TOPOLOGY_ERASE_KERNELS_H
 #define VXSI_OPS_TOPOLOGY_ERASE_KERNELS_H
 
-#include "ops/topology/fates_kernels.h"
+#include "ops/topology/pruner_kernels.h"
 
 VXSI_FN uint64_t vxsi_mask_union(const vxs_mask *mask)
 {
@@ -34,7 +34,7 @@ typedef struct vxsi_erasing_args {
     vxs_mask *masks;
     char *leaves;
     const char *background;
-    uint8_t *fates;
+    uint8_t *kinds;
     uint32_t element_size;
     bool first_channel;
 } vxsi_erasing_args;
@@ -57,7 +57,7 @@ VXSI_TEAM_KERNEL(classify_erased, const vxsi_erasing_args *args, uint64_t leaf)
     }
     stays = vxsi_team_any(stays);
     if (VXSI_LANE == 0 && (stays || args->first_channel)) {
-        args->fates[leaf] = stays ? 0 : VXSI_FATE_BACKGROUND;
+        args->kinds[leaf] = stays ? 0 : VXSI_TILE_KIND_BACKGROUND;
     }
 }
 
@@ -79,7 +79,7 @@ VXSI_TEAM_KERNEL(erase_voxels, const vxsi_erasing_args *args, uint64_t leaf)
     }
 }
 
-typedef struct vxsi_forget_distances_args {
+typedef struct vxsi_reset_distances_args {
     float *leaves;
     const vxs_mask *active;
     const vxs_mask *dropped; /* the inside voxels of the solids that go */
@@ -87,11 +87,11 @@ typedef struct vxsi_forget_distances_args {
     const vxs_mask *skin;    /* the inside voxels that stay, and their neighbours */
     vxs_mask *unknown;       /* at first, all within a band of the dropped */
     float background;
-} vxsi_forget_distances_args;
+} vxsi_reset_distances_args;
 
 /* Resets what may be the distance to a dropped solid. Beside a surface that stays, that is only
  * where a dropped one is as close, so elsewhere the surface cannot move. */
-VXSI_TEAM_KERNEL(forget_distances, const vxsi_forget_distances_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(reset_distances, const vxsi_reset_distances_args *args, uint64_t leaf)
 {
     bool reached = vxsi_team_any(vxsi_mask_union(args->unknown + leaf));
     for (uint32_t x = 0; x < 8 && reached; x++) {
@@ -112,16 +112,16 @@ VXSI_TEAM_KERNEL(forget_distances, const vxsi_forget_distances_args *args, uint6
     }
 }
 
-typedef struct vxsi_recall_distances_args {
+typedef struct vxsi_restore_distances_args {
     float *leaves;
     const float *before;
     const vxs_mask *unknown, *skin;
     float background;
     float slack; /* the solver's error */
-} vxsi_recall_distances_args;
+} vxsi_restore_distances_args;
 
 /* A distance can only have grown, and one that has not clearly done so gets its old bits back. */
-VXSI_TEAM_KERNEL(recall_distances, const vxsi_recall_distances_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(restore_distances, const vxsi_restore_distances_args *args, uint64_t leaf)
 {
     if (!vxsi_mask_union(args->unknown + leaf)) {
         return;

@@ -1,6 +1,6 @@
-/* Holding a filter's change back by a mask. */
-#ifndef VXSI_OPS_FILTER_WEIGH_KERNELS_H
-#define VXSI_OPS_FILTER_WEIGH_KERNELS_H
+/* The kernel that blends filtered values with the originals, by a mask. */
+#ifndef VXSI_OPS_FILTER_MASK_KERNELS_H
+#define VXSI_OPS_FILTER_MASK_KERNELS_H
 
 #include "kernel/cells.h"
 #include "kernel/math.h"
@@ -8,15 +8,15 @@
 
 #include <float.h>
 
-typedef struct vxsi_weigh_change_args {
+typedef struct vxsi_blend_by_mask_args {
     vxsi_index before_index, weights_index;
     vxsi_channel_view before, weights;
     const vxs_coord *origins;
     float *after;
     float reach; /* if not 0, values at least this far from 0 change in full */
-} vxsi_weigh_change_args;
+} vxsi_blend_by_mask_args;
 
-VXSI_FN float vxsi_weighed(float before, float after, float weight, float reach)
+VXSI_FN float vxsi_mask_blend(float before, float after, float weight, float reach)
 {
     bool in_full = (weight >= 1) | ((reach != 0) & (fabsf(before) >= reach));
     /* An infinite value outweighs any share of another. */
@@ -27,7 +27,7 @@ VXSI_FN float vxsi_weighed(float before, float after, float weight, float reach)
     return in_full ? after : mixed;
 }
 
-VXSI_TEAM_KERNEL(weigh_change, const vxsi_weigh_change_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(blend_by_mask, const vxsi_blend_by_mask_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
     vxsi_cell originals = vxsi_cell_of(&args->before, vxsi_index_find(&args->before_index, origin));
@@ -43,7 +43,7 @@ VXSI_TEAM_KERNEL(weigh_change, const vxsi_weigh_change_args *args, uint64_t leaf
         vxsi_quad after = vxsi_quad_load(values + offset);
         VXSI_SIMD
         for (int k = 0; k < 4; k++) {
-            after.at[k] = vxsi_weighed(before.at[k], after.at[k], weight.at[k], args->reach);
+            after.at[k] = vxsi_mask_blend(before.at[k], after.at[k], weight.at[k], args->reach);
         }
         vxsi_quad_store(values + offset, after);
     }

@@ -1,10 +1,33 @@
+/* Binary dilation and erosion of a grid's active set, by the steps of field/grow.c. Only states
+ * change, never values. Eroding a grid with no stored tiles makes only new masks. */
 #include "base/options.h"
 #include "field/grow.h"
 #include "grid/remap.h"
 #include "grid/voxels.h"
-#include "ops/topology/fates.h"
+#include "ops/topology/pruner.h"
 
 #include <voxspan/topology.h>
+
+vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
+                           const vxs_morphology_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    vxs_morphology_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    int axes = 0;
+    VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));
+    if (steps == 0) {
+        return vxsi_grid_unchanged(grid, result);
+    }
+    int32_t radius = (int32_t)VXSI_MIN(steps, INT32_MAX);
+    vxsi_grow_job job = {.growth = {.radius = {radius, radius, radius}, .axes = axes},
+                         .progress = &ours.progress};
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(vxsi_grow(grid, &job, &topology));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    return vxsi_grid_remap(grid, topology, result);
+}
 
 /* From both sides, this many steps can empty a cell. */
 enum { HALF_A_CELL = 4, CELL = 8 };
@@ -27,18 +50,19 @@ static vxs_status will_vanish(const vxsi_topology *topology, uint32_t steps, boo
 /* The grid's own leaves and tiles, with nothing active. */
 static vxs_status deactivate(const vxs_grid *grid, vxsi_topology **topology)
 {
-    VXSI_OWNED(vxsi_fates) fates = NULL;
+    VXSI_OWNED(vxsi_pruner) pruner = NULL;
     VXSI_OWNED(vxs_array) masks = NULL;
-    VXSI_TRY(vxsi_fates_create(grid, &fates));
-    fates->deactivates = true;
-    VXSI_TRY(vxsi_fates_apply(fates, topology));
+    VXSI_TRY(vxsi_pruner_create(grid, &pruner));
+    pruner->deactivates = true;
+    VXSI_TRY(vxsi_pruner_build(pruner, topology));
     VXSI_TRY(vxsi_array_create_zeroed((*topology)->devices, (*topology)->leaves, sizeof(vxs_mask),
                                       &masks));
     vxsi_array_replace(&(*topology)->masks, &masks);
     return VXS_OK;
 }
 
-static vxs_status judge(const vxs_grid *grid, const vxsi_topology *topology, vxs_array **leaf_marks)
+static vxs_status classify_leaves(const vxs_grid *grid, const vxsi_topology *topology,
+                                  vxs_array **leaf_marks)
 {
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, leaf_marks));
     vxsi_classify_eroded_args args = {0};
@@ -57,7 +81,7 @@ static vxs_status shrink(const vxs_grid *grid, int32_t radius, int axes, vxsi_to
     VXSI_OWNED(vxsi_topology) next = NULL;
     if (vxsi_stored_tile_count(grid->topology)) {
         VXSI_OWNED(vxs_array) leaf_marks = NULL;
-        VXSI_TRY(judge(grid, *topology, &leaf_marks));
+        VXSI_TRY(classify_leaves(grid, *topology, &leaf_marks));
         VXSI_TRY(
             vxsi_shrink_step(*topology, growth, leaf_marks, vxsi_value_size(grid->desc), &next));
     } else {
