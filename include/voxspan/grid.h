@@ -25,6 +25,28 @@ typedef enum vxs_type {
     VXS_TYPE_MASK = 7
 } vxs_type;
 
+typedef enum vxs_type_kind {
+    VXS_KIND_REAL = 0,
+    VXS_KIND_INTEGER = 1,
+    VXS_KIND_BOOLEAN = 2, /* bool and mask */
+    VXS_KIND_BYTES = 3
+} vxs_type_kind;
+
+typedef struct vxs_type_info {
+    const char *name; /* "float", "int32" and so on */
+    vxs_type_kind kind;
+    uint32_t size;   /* of one element, in bytes; 0 for VXS_TYPE_BYTES */
+    double min, max; /* the least and greatest finite values, rounded to doubles */
+} vxs_type_info;
+
+/* Describes a type, or returns NULL if there is no such type. Types are numbered from 0 without
+ * gaps, so this can also list them. The result is static; do not free it. */
+VXS_API const vxs_type_info *vxs_type_info_of(vxs_type type);
+
+/* The value of one element, which need not be aligned. An int64 beyond 2^53 is rounded. The result
+ * is NaN for VXS_TYPE_BYTES, an unknown type or a NULL element. */
+VXS_API double vxs_type_to_double(vxs_type type, const void *element);
+
 typedef enum vxs_grid_class {
     VXS_CLASS_UNKNOWN = 0,
     VXS_CLASS_LEVEL_SET = 1,

@@ -1,15 +1,16 @@
+/* Casting a grid to another value type. The result shares its topology. */
 #include "base/options.h"
 #include "grid/grid.h"
 #include "grid/leaves_kernels.h"
 
-/* Casts an array whose elements are each some number of the grid's elements. */
+/* Casts an array of tiles or of whole leaves. */
 static vxs_status cast_array(const vxs_array *from, vxs_type from_type, vxs_array *to,
                              vxs_type to_type)
 {
     vxsi_cast_args args = {.from_type = from_type,
                            .to_type = to_type,
-                           .from_size = vxsi_type_size(from_type),
-                           .to_size = vxsi_type_size(to_type)};
+                           .from_size = vxs_type_info_of(from_type)->size,
+                           .to_size = vxs_type_info_of(to_type)->size};
     vxsi_launch launch =
         VXSI_LAUNCH(cast, &args, from->devices,
                     vxsi_shares_times(&from->shares, from->element_size / args.from_size));
@@ -39,8 +40,7 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
     VXSI_ENTER_GRID(grid);
     VXSI_START(vxs_cast_options, ours, options);
     const vxs_grid_desc *from = grid->desc;
-    VXSI_REQUIRE((unsigned)type <= VXS_TYPE_MASK && type != VXS_TYPE_BYTES &&
-                     from->type != VXS_TYPE_BYTES,
+    VXSI_REQUIRE(vxs_type_info_of(type) && type != VXS_TYPE_BYTES && from->type != VXS_TYPE_BYTES,
                  "only numeric types can be cast");
     if (type == from->type) {
         return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
@@ -51,9 +51,8 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
     VXSI_FREED char *background = NULL;
     vxs_grid_desc to = *from;
     to.type = type;
-    to.element_size = vxsi_type_size(type);
-    bool is_real = type == VXS_TYPE_FLOAT || type == VXS_TYPE_DOUBLE || type == VXS_TYPE_HALF;
-    if (!is_real && to.grid_class == VXS_CLASS_LEVEL_SET) {
+    to.element_size = vxs_type_info_of(type)->size;
+    if (vxs_type_info_of(type)->kind != VXS_KIND_REAL && to.grid_class == VXS_CLASS_LEVEL_SET) {
         to.grid_class = VXS_CLASS_UNKNOWN;
     }
     VXSI_TRY(VXSI_NEW(background, vxsi_value_size(&to)));

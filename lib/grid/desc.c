@@ -5,14 +5,6 @@
 
 #include <string.h>
 
-uint32_t vxsi_type_size(vxs_type type)
-{
-    static const uint32_t sizes[] = {
-        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2,  [VXS_TYPE_INT32] = 4,
-        [VXS_TYPE_INT64] = 8, [VXS_TYPE_BOOL] = 1,   [VXS_TYPE_BYTES] = 0, [VXS_TYPE_MASK] = 1};
-    return sizes[type];
-}
-
 size_t vxsi_value_size(const vxs_grid_desc *desc)
 {
     return (size_t)desc->channels * desc->element_size;
@@ -20,7 +12,7 @@ size_t vxsi_value_size(const vxs_grid_desc *desc)
 
 static vxs_status complete_type(vxs_grid_desc *desc)
 {
-    VXSI_REQUIRE((unsigned)desc->type <= VXS_TYPE_MASK, "unknown value type");
+    VXSI_REQUIRE(vxs_type_info_of(desc->type), "unknown value type");
     VXSI_REQUIRE((unsigned)desc->grid_class <= VXS_CLASS_STAGGERED, "unknown grid class");
     VXSI_REQUIRE(desc->channels <= VXS_MAX_CHANNELS, "a grid has at most %d channels, not %u",
                  VXS_MAX_CHANNELS, desc->channels);
@@ -28,7 +20,7 @@ static vxs_status complete_type(vxs_grid_desc *desc)
         VXSI_REQUIRE(desc->channels <= 1, "a mask has one channel, not %u", desc->channels);
         desc->background = NULL;
     }
-    uint32_t size = vxsi_type_size(desc->type);
+    uint32_t size = vxs_type_info_of(desc->type)->size;
     VXSI_REQUIRE(!size || !desc->element_size || desc->element_size == size,
                  "an element size of %u does not suit the type, whose size is %u",
                  desc->element_size, size);
@@ -94,22 +86,6 @@ void vxsi_desc_release(vxsi_desc *desc)
         free(desc->background);
         free(desc->name);
         free(desc);
-    }
-}
-
-void vxsi_negate_element(vxs_type type, void *element)
-{
-    unsigned char *bytes = element;
-    uint32_t size = vxsi_type_size(type);
-    if (type == VXS_TYPE_INT32 || type == VXS_TYPE_INT64) {
-        uint64_t number = 0;
-        memcpy(&number, bytes, size);
-        number = 0 - number;
-        memcpy(bytes, &number, size);
-    } else if (type == VXS_TYPE_BOOL) {
-        *bytes = !*bytes;
-    } else if (type != VXS_TYPE_BYTES && type != VXS_TYPE_MASK) {
-        bytes[size - 1] ^= 0x80U;
     }
 }
 

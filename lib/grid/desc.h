@@ -23,10 +23,11 @@ vxsi_desc *vxsi_desc_retain(vxsi_desc *desc);
 void vxsi_desc_release(vxsi_desc *desc);
 VXSI_DEFINE_OWNED(vxsi_desc, vxsi_desc_release)
 
-/* The same for the result of an operation: without half storage, or what a file said of itself. */
+/* The same for the result of an operation: drops half storage and the metadata that described a
+ * stored file, such as file_bbox_min. */
 vxs_status vxsi_desc_create_changed(const vxs_grid_desc *theirs, vxsi_desc **desc);
 
-/* Of a complete description. */
+/* The bytes of one value, over all its channels. */
 size_t vxsi_value_size(const vxs_grid_desc *desc);
 
 /* Whether it is a vector whose parts lie on the voxels' faces. */
@@ -41,13 +42,10 @@ static inline bool vxsi_is_surface(const vxs_grid_desc *desc)
     return desc->grid_class == VXS_CLASS_LEVEL_SET && desc->channels == 1;
 }
 
-/* 0 for VXS_TYPE_BYTES. */
-uint32_t vxsi_type_size(vxs_type type);
-
 /* Negates an element as .vdb does: integers wrap, and a bool is inverted. Bytes and masks stay. */
 void vxsi_negate_element(vxs_type type, void *element);
 
-/* Two values, to be freed: the background, and its negation. */
+/* The values of the two implicit tiles: the background, and its negation. Free them. */
 vxs_status vxsi_desc_plain_tiles(const vxs_grid_desc *desc, char **values);
 
 #endif

@@ -147,7 +147,8 @@ VXSI_FN void vxsi_total_wide(const vxsi_channel_totals *to, uint64_t item, int64
                         mantissa, exponent);
 }
 
-/* The rare digits below both units go straight to the totals. */
+/* The rare digits below both units go straight to the totals. An int64 is split in halves, since it
+ * is the one type that a double cannot hold. */
 VXSI_FN void vxsi_partial_sum_add(vxsi_partial_sum *sum, const vxsi_channel_totals *to,
                                   uint64_t item, const void *element, vxs_type type)
 {

@@ -4,9 +4,9 @@
 
 #include "kernel/half.h"
 #include "kernel/team.h"
+#include "kernel/types.h"
 
-#include <voxspan/grid.h>
-
+/* Four bytes of any type. */
 typedef uint32_t __attribute__((may_alias)) vxsi_word;
 
 VXSI_FN bool vxsi_are_words(const void *a, const void *b, uint32_t size)
@@ -37,6 +37,10 @@ VXSI_FN bool vxsi_element_same(const void *a, const void *b, uint32_t size)
     return same;
 }
 
+#define VXSI_LOAD_INTEGER(type, name, c_type, ...)                                                 \
+    case type:                                                                                     \
+        return (double)*(const c_type *)element;
+
 /* For every type but VXS_TYPE_BYTES. An int64 beyond 2^53 is rounded. */
 VXSI_FN double vxsi_element_number(const void *element, vxs_type type)
 {
@@ -47,10 +51,7 @@ VXSI_FN double vxsi_element_number(const void *element, vxs_type type)
         return *(const double *)element;
     case VXS_TYPE_HALF:
         return (double)vxsi_half_to_float(*(const uint16_t *)element);
-    case VXS_TYPE_INT32:
-        return (double)*(const int32_t *)element;
-    case VXS_TYPE_INT64:
-        return (double)*(const int64_t *)element;
+        VXSI_INTEGER_TYPES(VXSI_LOAD_INTEGER)
     default:
         return *(const uint8_t *)element != 0;
     }
@@ -89,17 +90,24 @@ VXSI_FN float vxsi_narrow_to_odd(double number)
     return vxsi_bits_float(toward_zero | 1);
 }
 
-VXSI_FN int64_t vxsi_saturate(double number, int64_t largest)
+/* Rounds toward zero and clamps. NaN gives 0. */
+VXSI_FN int64_t vxsi_saturate(double number, int64_t min, int64_t max)
 {
-    if (number >= (double)largest) {
-        return largest;
+    if (number >= (double)max) {
+        return max;
     }
-    if (number <= (double)(-largest - 1)) {
-        return -largest - 1;
+    if (number <= (double)min) {
+        return min;
     }
     return number != number ? 0 : (int64_t)number;
 }
 
+#define VXSI_STORE_INTEGER(type, name, c_type, kind, min, max)                                     \
+    case type:                                                                                     \
+        *(c_type *)to = (c_type)vxsi_saturate(number, min, max);                                   \
+        break;
+
+/* Between two different numeric types. An int64 goes straight to a float, so it is rounded once. */
 VXSI_FN void vxsi_element_cast(void *to, vxs_type to_type, const void *from, vxs_type from_type)
 {
     double number = vxsi_element_number(from, from_type);
@@ -114,12 +122,7 @@ VXSI_FN void vxsi_element_cast(void *to, vxs_type to_type, const void *from, vxs
     case VXS_TYPE_HALF:
         *(uint16_t *)to = vxsi_float_to_half(vxsi_narrow_to_odd(number));
         break;
-    case VXS_TYPE_INT32:
-        *(int32_t *)to = (int32_t)vxsi_saturate(number, INT32_MAX);
-        break;
-    case VXS_TYPE_INT64:
-        *(int64_t *)to = vxsi_saturate(number, INT64_MAX);
-        break;
+        VXSI_INTEGER_TYPES(VXSI_STORE_INTEGER)
     default:
         *(uint8_t *)to = number != 0;
     }
@@ -162,7 +165,7 @@ VXSI_FN void vxsi_leaf_fill(void *to, const void *element, uint32_t element_size
     }
 }
 
-/* For a team: whether a leaf of floats has any other state, or any value with other bits. */
+/* For a team: whether any voxel of a float leaf differs from the given state or bits. */
 VXSI_FN bool vxsi_leaf_varies(const vxs_mask *mask, bool active, const float *values, uint32_t bits)
 {
     uint32_t differences = 0;

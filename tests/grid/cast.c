@@ -177,7 +177,39 @@ static void bytes_are_not_numbers(vxs_device_mesh *device_mesh)
     CHECK(!result);
 }
 
-TEST_MAIN(TEST(integers_round_toward_zero_and_saturate), TEST(a_bool_is_true_unless_zero),
+static void each_type_describes_itself(void)
+{
+    const vxs_type_info *half = vxs_type_info_of(VXS_TYPE_HALF);
+    CHECK(strcmp(half->name, "half") == 0 && half->kind == VXS_KIND_REAL && half->size == 2);
+    CHECK(half->min == -65504 && half->max == 65504);
+    const vxs_type_info *int32 = vxs_type_info_of(VXS_TYPE_INT32);
+    CHECK(strcmp(int32->name, "int32") == 0 && int32->kind == VXS_KIND_INTEGER && int32->size == 4);
+    CHECK(int32->min == INT32_MIN && int32->max == INT32_MAX);
+    CHECK(vxs_type_info_of(VXS_TYPE_MASK)->kind == VXS_KIND_BOOLEAN);
+    CHECK_EQUAL(vxs_type_info_of(VXS_TYPE_BYTES)->size, 0);
+    for (vxs_type type = 0; vxs_type_info_of(type); type++) {
+        CHECK(vxs_type_info_of(type)->name != NULL);
+    }
+    CHECK(!vxs_type_info_of((vxs_type)-1));
+}
+
+static void an_element_reads_as_a_double(void)
+{
+    _Alignas(double) char unaligned[1 + sizeof(double)];
+    memcpy(unaligned + 1, &(double){0.1}, sizeof(double));
+    CHECK_EXACT(vxs_type_to_double(VXS_TYPE_DOUBLE, unaligned + 1), 0.1);
+    CHECK_EXACT(vxs_type_to_double(VXS_TYPE_FLOAT, &(float){-2.5F}), -2.5);
+    CHECK_EXACT(vxs_type_to_double(VXS_TYPE_HALF, &(uint16_t){0xc100}), -2.5);
+    CHECK_EXACT(vxs_type_to_double(VXS_TYPE_INT32, &(int32_t){-7}), -7);
+    CHECK_EXACT(vxs_type_to_double(VXS_TYPE_INT64, &(int64_t){INT64_MIN}), -0x1p63);
+    CHECK_EXACT(vxs_type_to_double(VXS_TYPE_BOOL, &(uint8_t){9}), 1);
+    CHECK(isnan(vxs_type_to_double(VXS_TYPE_BYTES, unaligned)));
+    CHECK(isnan(vxs_type_to_double((vxs_type)-1, unaligned)));
+    CHECK(isnan(vxs_type_to_double(VXS_TYPE_FLOAT, NULL)));
+}
+
+TEST_MAIN(TEST_PLAIN(each_type_describes_itself), TEST_PLAIN(an_element_reads_as_a_double),
+          TEST(integers_round_toward_zero_and_saturate), TEST(a_bool_is_true_unless_zero),
           TEST(numbers_are_rounded_once_to_the_nearest), TEST(every_half_survives_a_float),
           TEST(tiles_inactive_voxels_and_the_background_are_cast),
           TEST(tiles_of_minus_the_background_are_cast), TEST(a_mask_is_its_active_states),

@@ -1,20 +1,16 @@
 #include "describe.h"
 
-#include "../common/allocate.h"
-
 #include <math.h>
 #include <string.h>
 
-static const struct {
-    const char *word;
-    const char *vector_suffix;
-    size_t size;
-} types[] = {
-    [VXS_TYPE_FLOAT] = {"float", "s", 4},  [VXS_TYPE_DOUBLE] = {"double", "d", 8},
-    [VXS_TYPE_HALF] = {"half", NULL, 2},   [VXS_TYPE_INT32] = {"int32", "i", 4},
-    [VXS_TYPE_INT64] = {"int64", NULL, 8}, [VXS_TYPE_BOOL] = {"bool", NULL, 1},
-    [VXS_TYPE_BYTES] = {"bytes", NULL, 0}, [VXS_TYPE_MASK] = {"mask", NULL, 1},
-};
+/* The letter that .vdb puts after "vec3" or "mat4", or NULL if it has no vectors of the type. */
+static const char *vector_suffix(vxs_type type)
+{
+    return type == VXS_TYPE_FLOAT    ? "s"
+           : type == VXS_TYPE_DOUBLE ? "d"
+           : type == VXS_TYPE_INT32  ? "i"
+                                     : NULL;
+}
 
 vxs_grid_desc describe_grid(const vxs_grid *grid)
 {
@@ -33,14 +29,14 @@ double shortest_voxel_side(const vxs_transform *transform)
 
 static short_text word_for(vxs_type type, uint32_t elements)
 {
-    const char *suffix = types[type].vector_suffix;
+    const char *suffix = vector_suffix(type);
     if (elements == 1) {
-        return short_format("%s", types[type].word);
+        return short_format("%s", vxs_type_info_of(type)->name);
     }
     if (suffix && elements <= 4) {
         return short_format("vec%u%s", elements, suffix);
     }
-    return short_format("%s[%u]", types[type].word, elements);
+    return short_format("%s[%u]", vxs_type_info_of(type)->name, elements);
 }
 
 short_text type_word(const vxs_grid_desc *desc)
@@ -62,67 +58,30 @@ const char *class_word(vxs_grid_class grid_class)
     }
 }
 
-typedef union element {
-    float as_float;
-    double as_double;
-    uint16_t as_half;
-    int32_t as_int32;
-    int64_t as_int64;
-    uint8_t as_bool;
-} element;
-
-static element load(vxs_type type, const void *value, size_t position)
+static const void *element_address(vxs_type type, const void *value, size_t position)
 {
-    element loaded = {.as_int64 = 0};
-    memcpy(&loaded, (const char *)value + position * types[type].size, types[type].size);
-    return loaded;
-}
-
-static double half_value(uint16_t bits)
-{
-    int exponent = bits >> 10 & 31;
-    int fraction = bits & 1023;
-    double magnitude = exponent ? ldexp(1024 + fraction, exponent - 25) : ldexp(fraction, -24);
-    if (exponent == 31) {
-        magnitude = fraction ? (double)NAN : (double)INFINITY;
-    }
-    return bits >> 15 ? -magnitude : magnitude;
+    return (const char *)value + position * vxs_type_info_of(type)->size;
 }
 
 double element_at(vxs_type type, const void *value, size_t position)
 {
-    element loaded = load(type, value, position);
-    switch (type) {
-    case VXS_TYPE_FLOAT:
-        return (double)loaded.as_float;
-    case VXS_TYPE_DOUBLE:
-        return loaded.as_double;
-    case VXS_TYPE_HALF:
-        return half_value(loaded.as_half);
-    case VXS_TYPE_INT32:
-        return loaded.as_int32;
-    case VXS_TYPE_INT64:
-        return (double)loaded.as_int64;
-    case VXS_TYPE_BOOL:
-    case VXS_TYPE_MASK:
-        return loaded.as_bool != 0;
-    default:
-        return (double)NAN;
-    }
+    return vxs_type_to_double(type, element_address(type, value, position));
 }
 
 static void json_element(json_writer *json, const char *name, vxs_type type, const void *value,
                          size_t position)
 {
-    element loaded = load(type, value, position);
+    double number = element_at(type, value, position);
     if (type == VXS_TYPE_FLOAT) {
-        json_float(json, name, loaded.as_float);
+        json_float(json, name, (float)number);
     } else if (type == VXS_TYPE_INT64) {
-        json_integer(json, name, loaded.as_int64);
-    } else if (type == VXS_TYPE_BOOL || type == VXS_TYPE_MASK) {
-        json_bool(json, name, loaded.as_bool != 0);
+        int64_t exact = 0; /* which a double may not be */
+        memcpy(&exact, element_address(type, value, position), sizeof exact);
+        json_integer(json, name, exact);
+    } else if (vxs_type_info_of(type)->kind == VXS_KIND_BOOLEAN) {
+        json_bool(json, name, number != 0);
     } else {
-        json_number(json, name, element_at(type, value, position));
+        json_number(json, name, number);
     }
 }
 
@@ -145,7 +104,7 @@ static void json_matrix(json_writer *json, const char *name, vxs_type type, cons
 {
     json_open_array(json, name);
     for (size_t row = 0; row < rows; row++) {
-        json_value(json, NULL, type, (const char *)elements + 4 * row * types[type].size, 4);
+        json_value(json, NULL, type, element_address(type, elements, 4 * row), 4);
     }
     json_close_array(json);
 }
@@ -168,9 +127,10 @@ void json_transform(json_writer *json, const char *name, const vxs_transform *tr
 static bool json_numeric_entry(json_writer *json, const char *name, const vxs_metadata_entry *entry,
                                vxs_type type)
 {
-    size_t elements = entry->size / types[type].size;
-    const char *suffix = types[type].vector_suffix;
-    if (elements * types[type].size != entry->size) {
+    size_t size = vxs_type_info_of(type)->size;
+    size_t elements = entry->size / size;
+    const char *suffix = vector_suffix(type);
+    if (elements * size != entry->size) {
         return false;
     }
     if (elements <= 4 && strcmp(entry->type, word_for(type, (uint32_t)elements).text) == 0) {
@@ -190,8 +150,8 @@ void json_metadata_entry(json_writer *json, const char *name, const vxs_metadata
         json_sized_string(json, name, entry->value, entry->size);
         return;
     }
-    for (size_t type = 0; type < COUNT_OF(types); type++) {
-        if (types[type].size && json_numeric_entry(json, name, entry, (vxs_type)type)) {
+    for (vxs_type type = 0; vxs_type_info_of(type); type++) {
+        if (vxs_type_info_of(type)->size && json_numeric_entry(json, name, entry, type)) {
             return;
         }
     }

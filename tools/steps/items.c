@@ -1,11 +1,13 @@
 #include "groups.h"
 
+#include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
 #include "../trimeshes/arrays.h"
 
 #include <math.h>
+#include <string.h>
 #include <voxspan/statistics.h>
 
 static const key_spec select_keys[] = {
@@ -44,22 +46,30 @@ static vxs_status rename_grid(const step *self, const vxs_grid *grid, vxs_grid *
     return relabel_grid(grid, desc, result);
 }
 
-enum { VECTORS_ONLY = 0x100 };
+enum { VECTORS_ONLY = 0x100, MOST_TYPES = 32 };
 
-static const key_choice type_choices[] = {
-    {.word = "float", .meaning = VXS_TYPE_FLOAT},
-    {.word = "double", .meaning = VXS_TYPE_DOUBLE},
-    {.word = "half", .meaning = VXS_TYPE_HALF},
-    {.word = "int32", .meaning = VXS_TYPE_INT32},
-    {.word = "int64", .meaning = VXS_TYPE_INT64},
-    {.word = "bool", .meaning = VXS_TYPE_BOOL},
-    {.word = "mask", .meaning = VXS_TYPE_MASK},
+static const key_choice vector_choices[] = {
     {.word = "vec3s", .meaning = VXS_TYPE_FLOAT | VECTORS_ONLY},
     {.word = "vec3f", .meaning = VXS_TYPE_FLOAT | VECTORS_ONLY, .is_alias = true},
     {.word = "vec3d", .meaning = VXS_TYPE_DOUBLE | VECTORS_ONLY},
     {.word = "vec3i", .meaning = VXS_TYPE_INT32 | VECTORS_ONLY},
     {0},
 };
+
+static key_choice type_choices[MOST_TYPES + COUNT_OF(vector_choices)];
+
+/* The table of steps is static, so the library's types are listed in it before main begins. */
+static __attribute__((constructor)) void list_type_choices(void)
+{
+    key_choice *next = type_choices;
+    for (int type = 0; type < MOST_TYPES; type++) {
+        const vxs_type_info *info = vxs_type_info_of((vxs_type)type);
+        if (info && info->kind != VXS_KIND_BYTES) {
+            *next++ = (key_choice){.word = info->name, .meaning = type};
+        }
+    }
+    memcpy(next, vector_choices, sizeof vector_choices);
+}
 
 static const key_spec cast_keys[] = {
     {"TYPE", "the element type", .type = KEY_CHOICE, .choices = type_choices, .positional = true},
@@ -76,21 +86,16 @@ static bool can_cast(const step *self, const vxs_grid_desc *desc)
 static const grid_requirement castable_grids = {"a numeric grid (of vectors, for a vec3 type)",
                                                 .is_met = can_cast};
 
-/* The least magnitude that does not fit. */
-static double limit_of(vxs_type type)
+/* Whether a cast would saturate a number from low to high, or round a finite one to infinity. */
+static bool overflows(const vxs_type_info *to, double low, double high)
 {
-    switch (type) {
-    case VXS_TYPE_HALF:
-        return 65520;
-    case VXS_TYPE_FLOAT:
-        return 0x1.ffffffp127;
-    case VXS_TYPE_INT32:
-        return 0x1p31;
-    case VXS_TYPE_INT64:
-        return 0x1p63;
-    default:
-        return HUGE_VAL;
+    if (to->kind == VXS_KIND_INTEGER) {
+        return trunc(low) < to->min || high >= to->max + 1;
     }
+    /* Rounding overflows from halfway between the greatest value and the next power of two. */
+    double limit = to->max / 2 + ldexp(1, ilogb(to->max));
+    double largest = fmax(high, -low);
+    return to->kind == VXS_KIND_REAL && isfinite(largest) && largest >= limit;
 }
 
 static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result)
@@ -99,14 +104,14 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
     vxs_grid_desc desc = describe_grid(grid);
     vxs_statistics found = {.struct_size = sizeof found};
     vxs_status status = vxs_grid_statistics(grid, &found);
-    bool is_integer = type == VXS_TYPE_INT32 || type == VXS_TYPE_INT64;
+    bool is_integer = vxs_type_info_of(type)->kind == VXS_KIND_INTEGER;
     for (uint32_t c = 0; status == VXS_OK && type != desc.type && c < desc.channels; c++) {
         double background = element_at(desc.type, desc.background, c);
-        double largest = fmax(fmax(found.max[c], -found.min[c] - is_integer), fabs(background));
-        if (largest >= limit_of(type) && (is_integer || isfinite(largest))) {
+        double low = fmin(found.min[c], background), high = fmax(found.max[c], background);
+        if (overflows(vxs_type_info_of(type), low, high)) {
             print_message(MESSAGE_WARNING,
-                          "values as large as %g do not fit the type, and become %s", largest,
-                          is_integer ? "its largest" : "infinite");
+                          "values as large as %g do not fit the type, and become %s",
+                          fmax(high, -low), is_integer ? "its largest" : "infinite");
             break;
         }
         if (is_integer && found.active_voxels && isnan(found.mean[c])) {

@@ -97,6 +97,9 @@ vxs_status vxsi_dense_write(vxsi_sink *sink, const vxsi_dense_output *output, co
 
 /* Converting runs of numbers between a file's type and a grid's */
 
+/* For any type but VXS_TYPE_BYTES. */
+vxsi_number_type vxsi_number_type_of(vxs_type type);
+
 /* Float or double. */
 vxs_type vxsi_dense_grid_type(const vxsi_dense_array *array);
 

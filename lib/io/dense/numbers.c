@@ -7,6 +7,16 @@
 
 enum { BATCH = 256 };
 
+vxsi_number_type vxsi_number_type_of(vxs_type type)
+{
+    const vxs_type_info *info = vxs_type_info_of(type);
+    int kind = info->kind == VXS_KIND_REAL      ? 'f'
+               : info->kind == VXS_KIND_BOOLEAN ? 'b'
+               : info->min < 0                  ? 'i'
+                                                : 'u';
+    return (vxsi_number_type){(char)kind, (uint8_t)info->size};
+}
+
 vxs_type vxsi_dense_grid_type(const vxsi_dense_array *array)
 {
     bool wide = array->number.kind == 'f' && array->number.size > sizeof(float);
@@ -122,7 +132,7 @@ vxs_status vxsi_dense_encode(const vxsi_dense_output *output, const void *elemen
     vxs_type from = output->desc.type;
     uint32_t from_size = output->desc.element_size, size = output->number.size;
     vxs_type to = size == sizeof(float) ? VXS_TYPE_FLOAT : VXS_TYPE_HALF;
-    bool same = size == from_size && (output->number.kind != 'f' || from != VXS_TYPE_INT32);
+    bool same = vxsi_same_number_type(output->number, vxsi_number_type_of(from));
     if (same && stride == 1) {
         memcpy(numbers, elements, count * size);
         return VXS_OK;

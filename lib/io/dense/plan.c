@@ -9,10 +9,6 @@ enum { LONGEST_SIDE = 1 << 20, MOST_VOXELS_LOG2 = 34 };
 
 static vxs_status choose_number(vxsi_dense_output *output)
 {
-    static const char kinds[] = {
-        [VXS_TYPE_FLOAT] = 'f', [VXS_TYPE_DOUBLE] = 'f', [VXS_TYPE_HALF] = 'f',
-        [VXS_TYPE_INT32] = 'i', [VXS_TYPE_INT64] = 'i',  [VXS_TYPE_BOOL] = 'b',
-        [VXS_TYPE_MASK] = 'b'};
     const vxs_grid_desc *desc = &output->desc;
     if (desc->type == VXS_TYPE_BYTES || (desc->channels != 1 && desc->channels != 3)) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
@@ -20,7 +16,7 @@ static vxs_status choose_number(vxsi_dense_output *output)
                          output->format->extension, desc->channels,
                          desc->type == VXS_TYPE_BYTES ? "bytes" : "numbers");
     }
-    output->number = (vxsi_number_type){kinds[desc->type], (uint8_t)desc->element_size};
+    output->number = vxsi_number_type_of(desc->type);
     if (output->number.kind == 'f') {
         bool halved = output->options->half == VXS_HALF_KEEP
                           ? desc->half_storage || desc->type == VXS_TYPE_HALF

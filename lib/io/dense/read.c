@@ -201,8 +201,8 @@ static vxs_status finish(reader *self, const vxs_device_mesh *device_mesh)
                   unused);
     }
     if (self->rounded) {
-        vxsi_warn(device_mesh, "%s: %" PRIu64 " values were rounded to fit in %s", path,
-                  self->rounded, self->sparse.desc->type == VXS_TYPE_FLOAT ? "floats" : "doubles");
+        vxsi_warn(device_mesh, "%s: %" PRIu64 " values were rounded to fit in %ss", path,
+                  self->rounded, vxs_type_info_of(self->sparse.desc->type)->name);
     }
     if (self->array->caveat) {
         vxsi_warn(device_mesh, "%s: %s", path, self->array->caveat);

@@ -5,6 +5,7 @@
 #include "io/vdb/vdb.h"
 
 #include "io/message.h"
+#include "kernel/types.h"
 
 const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .magic = VXSI_VDB_MAGIC,
@@ -20,11 +21,16 @@ const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .write = vxsi_vdb_write};
 
 static const vxsi_vdb_type types[] = {
-    {"float", VXS_TYPE_FLOAT, 4, 1},   {"vec3s", VXS_TYPE_FLOAT, 4, 3},
-    {"double", VXS_TYPE_DOUBLE, 8, 1}, {"vec3d", VXS_TYPE_DOUBLE, 8, 3},
-    {"int32", VXS_TYPE_INT32, 4, 1},   {"vec3i", VXS_TYPE_INT32, 4, 3},
-    {"int64", VXS_TYPE_INT64, 8, 1},   {"half", VXS_TYPE_HALF, 2, 1},
-    {"bool", VXS_TYPE_BOOL, 1, 1},     {"mask", VXS_TYPE_MASK, 1, 1},
+    {"float", VXSI_TYPE_AND_SIZE(VXS_TYPE_FLOAT), 1},
+    {"vec3s", VXSI_TYPE_AND_SIZE(VXS_TYPE_FLOAT), 3},
+    {"double", VXSI_TYPE_AND_SIZE(VXS_TYPE_DOUBLE), 1},
+    {"vec3d", VXSI_TYPE_AND_SIZE(VXS_TYPE_DOUBLE), 3},
+    {"int32", VXSI_TYPE_AND_SIZE(VXS_TYPE_INT32), 1},
+    {"vec3i", VXSI_TYPE_AND_SIZE(VXS_TYPE_INT32), 3},
+    {"int64", VXSI_TYPE_AND_SIZE(VXS_TYPE_INT64), 1},
+    {"half", VXSI_TYPE_AND_SIZE(VXS_TYPE_HALF), 1},
+    {"bool", VXSI_TYPE_AND_SIZE(VXS_TYPE_BOOL), 1},
+    {"mask", VXSI_TYPE_AND_SIZE(VXS_TYPE_MASK), 1},
 };
 
 const vxsi_vdb_type *vxsi_vdb_type_named(const char *name)
