@@ -14,11 +14,14 @@ dnl Libtool's current:revision:age, for both libraries. Raise current, which is 
 dnl in each release that changes a public struct or the layout of a view.
 AC_SUBST([VXS_LIBRARY_VERSION], [1:0:0])
 
+dnl Line numbers serve a backtrace. Tracking variables too makes kernels half as slow again to compile.
+: ${CFLAGS="-O2 -g1"}
 AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_AWK
 LT_INIT([pic-only])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 
 VXS_COMPILER_FLAGS

@@ -20,7 +20,7 @@ AS_IF([test $vxs_found = yes], [$3], [$4])
 # VXS_NVCC_FLAGS
 # Machine code for each architecture, and PTX for the last so that newer GPUs can compile it.
 AC_DEFUN([VXS_NVCC_FLAGS], [
-VXS_NVCCFLAGS="-std=c++17 --threads 0 -lineinfo --fmad=false --prec-div=true --prec-sqrt=true --ftz=false"
+VXS_NVCCFLAGS="-std=c++17 --threads 0 -Xfatbin -compress-all --fmad=false --prec-div=true --prec-sqrt=true --ftz=false"
 vxs_arch=
 for vxs_arch in $with_cuda_arch; do
   VXS_NVCCFLAGS="$VXS_NVCCFLAGS -gencode arch=compute_$vxs_arch,code=sm_$vxs_arch"

@@ -4,6 +4,8 @@ check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
 	tests/support/checks.c \
 	tests/support/coords.c \
+	tests/support/faults.c \
+	tests/support/faults.h \
 	tests/support/handles.c \
 	tests/support/listeners.c \
 	tests/support/listeners.h \

@@ -106,17 +106,19 @@ tools_voxspan_SOURCES = \
 	tools/trimeshes/summary.c \
 	tools/trimeshes/summary.h
 
-# The manual page and bash completion. The page is kept in git, because a cross build cannot run the
-# command that it is generated from.
+# The manual page, which is made from the command's help, and bash completion.
 
-dist_man_MANS = tools/voxspan.1
+nodist_man_MANS = tools/voxspan.1
 
 completionsdir = $(datadir)/bash-completion/completions
 dist_completions_DATA = tools/completions/voxspan
 
-EXTRA_DIST += tools/update-manual
+EXTRA_DIST += tools/make-manual tools/voxspan.1.in
+CLEANFILES += tools/voxspan.1
 
-.PHONY: update-manual
-update-manual: tools/voxspan$(EXEEXT)
-	$(AM_V_GEN)bash $(srcdir)/tools/update-manual tools/voxspan <$(srcdir)/tools/voxspan.1 >page.tmp && \
-		mv page.tmp $(srcdir)/tools/voxspan.1
+tools/voxspan.1: tools/voxspan.1.in tools/make-manual tools/voxspan$(EXEEXT)
+if CROSS_COMPILING
+	$(AM_V_GEN)sed '/^... Generated: /a Run voxspan help for this list.' $< >$@
+else
+	$(AM_V_GEN)bash $(srcdir)/tools/make-manual tools/voxspan <$< >$@.tmp && mv $@.tmp $@
+endif

@@ -31,9 +31,9 @@ is "every function has a comment of its own" "$(names '^\w+ bare ')" ""
 
 mapfile -t tests < <(find tests -name '*.c' -not -path tests/api/every_call.c)
 is "every function is called by a test of what it does" \
-    "$(comm -23 <(names .) <(called_in "${tests[@]}"))" ""
-is "every function that returns a status is in every_call.c" \
+    "$(comm -23 <(names .) <(called_in <(grep -hv '^ *TRY(' "${tests[@]}")))" ""
+is "every function that returns a status is tried with faulty arguments" \
     "$(comm -23 <(names 'VXS_API vxs_status ' | grep -v ^vxs_mpi_) \
-        <(called_in tests/api/every_call.c))" ""
+        <(called_in tests/api/every_call.c <(grep -h '^ *TRY(' "${tests[@]}")))" ""
 
 plan

@@ -1,26 +1,17 @@
 /* The conventions of base.h, in every function that returns a status. */
-#include "faults.h"
 #include "one_rank.h"
 
 #include "../io/files.h"
+#include "../support/faults.h"
 
-#define RELEASER(type)                                                                             \
-    static void release_##type(void *handle)                                                       \
-    {                                                                                              \
-        type##_release(handle);                                                                    \
-    }
 RELEASER(vxs_array)
 RELEASER(vxs_device_mesh)
 RELEASER(vxs_draft)
 RELEASER(vxs_editor)
 RELEASER(vxs_expression)
 RELEASER(vxs_file)
-RELEASER(vxs_grid)
 RELEASER(vxs_metadata)
 RELEASER(vxs_trimesh)
-
-#define MADE(type) ((type **)handle_place(release_##type))
-#define MADE_GRID MADE(vxs_grid)
 
 /* Keeps what a call puts in that place until the case ends. */
 #define KEEP(type, place, ...) (CHECK_OK(__VA_ARGS__), test_defer(release_##type, place))

@@ -1,16 +1,10 @@
 #!/bin/bash
-# The manual page is current, well formed and whole, and its examples run.
+# The manual page is well formed and whole, and its examples run.
 # shellcheck source=tests/tools/common.sh
 . "${top_srcdir:?}/tests/tools/common.sh"
 
 [[ -z ${VOXSPAN_TEST_SKIP_HEAVY:-} ]] || skip_all "VOXSPAN_TEST_SKIP_HEAVY is set"
-page=$top_srcdir/tools/voxspan.1
-
-update() {
-    bash "$top_srcdir/tools/update-manual" "$1"
-}
-
-check "the page is current (else run make update-manual)" diff "$page" <(update "$VOXSPAN" <"$page")
+page=${top_builddir:?}/tools/voxspan.1
 
 cat >odd <<'END'
 #!/bin/sh
@@ -18,7 +12,7 @@ printf '%s\n' '  --odd-one A|b  .starts a\,b "c" ^d ~e '\''f'\'
 END
 chmod +x odd
 is "roff's own characters are escaped" \
-    "$(printf '.\\" %s\n' 'Generated: options' End | update ./odd | sed -n 3,4p)" \
+    "$(echo '.\" Generated: options' | bash "$top_srcdir/tools/make-manual" ./odd | sed -n 3,4p)" \
     '\fB\-\-odd\-one\fR \fIA\fR|\fBb\fR
 \&.starts a\e,b \(dqc\(dq \(had \(tie \(aqf\(aq'
 

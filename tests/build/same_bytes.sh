@@ -14,7 +14,6 @@ fi
 ring=(--torus radius=12 tube=4.5 voxel=0.9 'center=0.3,-0.2,0.1')
 job=(--frames 1-1 "${ring[@]}" --info --placement -o ring#.vdb --gradient --rename wind -o wind#.vdb
     --curl --magnitude -o curl#.vdb -i wind#.vdb --divergence --laplacian -o divergence#.vdb
-    -i ring#.vdb --curvature -o curvature#.nrrd
     --box 'size=20,9,14' voxel=0.7 --mesh sharp=yes normals=yes --transform 'rotate=10,20,30'
     -o part#.stl -o part#.ply -o part#.off --measure
     --sdf voxel=0.9 -o part#.vdb codec=zip
@@ -38,8 +37,14 @@ job=(--frames 1-1 "${ring[@]}" --info --placement -o ring#.vdb --gradient --rena
     --sphere radius=0.15 voxel=0.03 'center=0.35,0.35,0.35' --advect field=enright time=0.5 -o enright#.vdb)
 pictures=(-i solid#.vdb --render solid#.png size=48 --slice slice#.png -i soft#.vol --render soft#.png size=32)
 
-is "the job has every step" \
-    "$(voxspan help run | awk '/^  -/ { print $1 }' | grep -vxFf <(printf '%s\n' "${job[@]}" "${pictures[@]}"))" ""
+steps=$(voxspan help run | awk '/^  -/ { print $1 }')
+for step in $steps; do
+    # The job is one frame of a sequence, whose outputs need a number.
+    read -ra example <<<"$(voxspan help "$step" | sed -nE 's/(-o [^ .]+)/\1#/g; s/^Example: voxspan run //p')"
+    job+=("${example[@]}")
+done
+is "every step is in the job, or has an example" \
+    "$(echo "$steps" | grep -vxFf <(printf '%s\n' "${job[@]}" "${pictures[@]}"))" ""
 if have_png; then
     job+=("${pictures[@]}")
 fi

@@ -51,9 +51,9 @@ static double weno_derivative(const double *d)
     double sum = 0;
     double total = 0;
     for (int i = 0; i < 3; i++) {
-        double bend = d[i] - 2 * d[i + 1] + d[i + 2];
+        double second = d[i] - 2 * d[i + 1] + d[i + 2];
         double weight =
-            shares[i] / pow(13.0 / 12 * bend * bend + slopes[i] * slopes[i] / 4 + 1e-6, 2);
+            shares[i] / pow(13.0 / 12 * second * second + slopes[i] * slopes[i] / 4 + 1e-6, 2);
         sum += weight * estimates[i];
         total += weight;
     }

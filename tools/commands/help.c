@@ -128,6 +128,10 @@ static bool print_help(const char *word)
             print_line("It needs %s%s%s.", type->requirement->description, others ? ", or " : "",
                        kinds_text(others).text);
         }
+        if (type->example) {
+            print_blank_line();
+            print_line("Example: voxspan run %s", type->example);
+        }
     } else if (find_key(global_keys, word)) {
         print_keys(global_keys);
     } else {

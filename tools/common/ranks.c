@@ -46,7 +46,7 @@ bool join_ranks(void)
     return console_keep_errors(job.rank == 0);
 }
 
-/* A rank that fails before the devices start comes here from leave_ranks, and meets the others as
+/* A rank that fails before the devices start comes here from leave_ranks, and joins the others as
  * they are about to start theirs. */
 static bool find_failure(int status)
 {

@@ -45,7 +45,7 @@ static const char *selector_of(const step *self)
     return find_key(keys, "grid") ? step_value(self, "grid")->text : NULL;
 }
 
-static bool meets(const step *self, const grid_requirement *wanted, const vxs_grid_desc *desc)
+static bool satisfies(const step *self, const grid_requirement *wanted, const vxs_grid_desc *desc)
 {
     return (!wanted->is_float || desc->type == VXS_TYPE_FLOAT) &&
            (!wanted->is_level_set || desc->grid_class == VXS_CLASS_LEVEL_SET) &&
@@ -62,8 +62,8 @@ static bool choose_grids(const step *self, const grid_requirement *requirement,
         vxs_grid_desc desc = describe_grid(top->grids[i]);
         /* The step's own mask or velocity is left alone, unless it is asked for. */
         bool is_field = top->grids[i] == self->field && !selector && top->count > 1;
-        candidates[i] =
-            (candidate){desc.name, !is_field && (!requirement || meets(self, requirement, &desc))};
+        candidates[i] = (candidate){
+            desc.name, !is_field && (!requirement || satisfies(self, requirement, &desc))};
     }
     bool ok = select_candidates(selector, candidates, top->count, description, chosen);
     free(candidates);

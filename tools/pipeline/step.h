@@ -85,6 +85,8 @@ struct step_type {
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
     const field_keys *field;                     /* optional, for on_grid */
+
+    const char *example; /* optional: arguments of `voxspan run` that read no file */
 };
 
 /* The key with which a step on one item picks its grids. */

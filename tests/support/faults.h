@@ -3,10 +3,10 @@
  *     TRY(vxs_grid_dilate(NEEDED(grid), 1, OPERATION(vxs_morphology_options), MADE_GRID));
  *
  * Each macro below yields a sound argument, except in the one trial that spoils it. */
-#ifndef TEST_API_FAULTS_H
-#define TEST_API_FAULTS_H
+#ifndef TEST_SUPPORT_FAULTS_H
+#define TEST_SUPPORT_FAULTS_H
 
-#include "../support/test.h"
+#include "test.h"
 
 #define TRY(call)                                                                                  \
     while (next_trial(#call))                                                                      \
@@ -47,5 +47,15 @@ void *sized_struct(const void *members, size_t size, unsigned uses);
 
 /* Where a call puts a handle, which is released after the trial. */
 void *handle_place(void (*release)(void *handle));
+
+#define RELEASER(type)                                                                             \
+    static inline void release_##type(void *handle)                                                \
+    {                                                                                              \
+        type##_release(handle);                                                                    \
+    }
+RELEASER(vxs_grid)
+
+#define MADE(type) ((type **)handle_place(release_##type))
+#define MADE_GRID MADE(vxs_grid)
 
 #endif
