@@ -1,3 +1,4 @@
+/* Metadata: the named, typed values of a grid or a file. */
 #include "base/memory.h"
 #include "grid/desc.h"
 

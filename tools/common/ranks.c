@@ -13,7 +13,7 @@
 static struct {
     int rank, count;   /* 0 of 0 without --mpi */
     bool is_bystander; /* its failure is only the echo of another rank's */
-    bool has_verdict;
+    bool has_status;
     int status;
 } job;
 
@@ -61,7 +61,7 @@ static bool find_failure(int status)
         console_print_kept_error(least[FAILED] ? -1 : job.rank);
     }
     MPI_Bcast(&status, 1, MPI_INT, least[FIRST], MPI_COMM_WORLD);
-    job.has_verdict = true;
+    job.has_status = true;
     job.status = status;
     return true;
 }
@@ -80,7 +80,7 @@ bool create_device_mesh(const vxs_device_mesh_options *options, vxs_device_mesh 
 int leave_ranks(int status)
 {
     if (job.count) {
-        status = job.has_verdict || find_failure(status) ? job.status : status;
+        status = job.has_status || find_failure(status) ? job.status : status;
         MPI_Finalize();
     }
     return status;

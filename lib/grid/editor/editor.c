@@ -1,3 +1,4 @@
+/* The public calls of the editor, which change the tree in tree.h on the host. */
 #include "grid/editor/tree.h"
 
 #include <string.h>

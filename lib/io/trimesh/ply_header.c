@@ -1,3 +1,4 @@
+/* Parsing the header of a PLY file: its format, elements and properties. */
 #include "io/trimesh/ply.h"
 
 #include <stdio.h>
