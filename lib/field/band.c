@@ -58,7 +58,7 @@ vxs_status vxsi_require_cubic_level_set(const vxs_grid *grid, const char *operat
     double sides[3];
     vxsi_transform_snapped_size(grid->desc->transform, sides);
     VXSI_REQUIRE(sides[0] == sides[1] && sides[1] == sides[2],
-                 "%s needs cubic voxels, not %g x %g x %g; resample the grid first", operation,
+                 "%s needs cubic voxels, not %g x %g x %g; --resample voxel= makes them", operation,
                  sides[0], sides[1], sides[2]);
     return VXS_OK;
 }

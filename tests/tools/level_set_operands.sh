@@ -91,7 +91,7 @@ END
         --sphere radius=6 voxel=1 center=4,0,-2 --intersect
     refused "'wind' is a velocity" ball.vdb "--advect field=wind.vdb speed=1 time=1"
     refused "wind.vdb: mask= needs a scalar grid" ball.vdb "--smooth mask=wind.vdb"
-    refused "needs cubic voxels, not 1 x 2 x 1; resample" tall.vdb "${need_cubes[@]}"
+    refused "needs cubic voxels, not 1 x 2 x 1; --resample voxel= makes them" tall.vdb "${need_cubes[@]}"
     holds "other steps take unequal voxels" 'within(g["volume"], 2 * ball_volume(6), 0.03)' \
         run tall.vdb --redistance -i ball.vdb --union --measure
 fi
