@@ -27,7 +27,8 @@ AM_CPPFLAGS += $(NIFTI_CPPFLAGS)
 lib_LTLIBRARIES += libvoxspan.la
 libvoxspan_la_SOURCES =
 libvoxspan_la_LIBADD = $(LIB_OBJECTS)
-libvoxspan_la_DEPENDENCIES = $(LIB_OBJECTS)
+# A folder changes when a source is deleted, which no remaining object would show.
+libvoxspan_la_DEPENDENCIES = $(LIB_OBJECTS) $(addprefix $(srcdir)/,$(sort $(dir $(LIB_SOURCES_ALL))))
 libvoxspan_la_LDFLAGS = -version-info $(VXS_LIBRARY_VERSION) -no-undefined \
 	-export-symbols-regex '^vxs_'
 
