@@ -47,6 +47,20 @@ stays "a look at a small file" info fine.vdb
 stays "a few voxels" run fine.vdb --offset 2vx --info
 stays "a small scan" run ones.nrrd --blur sigma=1 --info
 stays "a few frames" run fine.vdb --blur sigma=1vx --info --frames 1-2
+stays "a size of components" run --sphere radius=20 voxel=1 --components min-voxels=1000 --info
+stays "a number of components" run --sphere radius=20 voxel=1 --components keep=100 --info
+stays "a wide clip" run --sphere radius=20 voxel=1 --clip min=0,0,0 max=100,100,100 --info
+stays "a far shape" run --sphere radius=1 voxel=0.1 center=100,0,0 --info
+stays "a far capsule" run --capsule from=100,0,0 to=101,0,0 radius=1 voxel=0.1 --info
+leaves "a long capsule" run --capsule from=0,0,0 to=900,0,0 radius=1 voxel=0.1 --info
+stays "a scaled mesh" run cube.obj --transform scale=2 --info
+stays "a grid moved far" run fine.vdb --transform translate=100,0,0 --info
+stays "a small median" run "${ball[@]}" --fog --voxelize --median radius=1vx --info
+stays "fog in tiles" run --sphere radius=170 voxel=1 --fog --info
+leaves "that fog in voxels" run --sphere radius=170 voxel=1 --fog --voxelize --info
+leaves "a wide median" run --sphere radius=60 voxel=1 --median radius=4vx --info
+leaves "a wide median of fog" run --sphere radius=150 voxel=1 --fog --voxelize --median radius=4vx --info
+leaves "a transform that resamples" run fine.vdb --transform scale=50 resample=yes --info
 leaves "many frames" run fine.vdb --blur sigma=1vx --info --frames 1-2000
 leaves "a fine shape" run --sphere radius=6 voxel=0.01 --info
 leaves "a wide box" run --box size=900,900,2 voxel=1 --info

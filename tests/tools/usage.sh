@@ -18,13 +18,13 @@ expect "a step's help has its keys and defaults" 0 "(default 6)" voxspan help di
 expect "  with dashes too" 0 "codec=none|zip|blosc" voxspan help -o
 
 steps=$(voxspan help run | awk '/^  -/ { print $1 }')
-is "the steps" "${steps//$'\n'/ }" "-i -o --frames --select --rename --merge --cast --sphere --box --torus \
---capsule --sdf --mesh --offset --shell --open --close --redistance --smooth --fog --union \
---intersect --difference --xor --advect --morph --blur --mean --median \
---calc --add --multiply --min --max \
---gradient --divergence --curl --laplacian --curvature --magnitude --keep --dilate --erode \
---prune --clip --components --voxelize --resample --transform \
---info --measure --placement --render --slice"
+released=(-i -o --frames --select --rename --merge --cast --sphere --box --torus --capsule --sdf --mesh
+    --offset --shell --open --close --redistance --smooth --fog --union --intersect --difference --xor
+    --advect --morph --blur --mean --median --calc --add --multiply --min --max
+    --gradient --divergence --curl --laplacian --curvature --magnitude --keep --dilate --erode
+    --prune --clip --components --voxelize --resample --transform
+    --info --measure --placement --render --slice)
+is "no step of 0.1 is missing" "$(printf '%s\n' "${released[@]}" | grep -vxFe "$steps")" ""
 for name in $steps; do
     expect "help $name" 0 "Usage: $name" voxspan help "$name"
 done

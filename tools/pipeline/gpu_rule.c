@@ -6,23 +6,22 @@
 
 static const double work_per_core = 2e7; /* what a CPU core does while a GPU starts */
 static const double sphere_voxels = 200; /* in the leaves of a sphere's band, over radius squared */
-
-static const char host_steps[] = "-i -o --select --rename --merge";
-/* A small input does not make these cheap. */
-static const char heavy_steps[] = "--sdf --resample --transform --advect --morph --render --slice";
+static const double reads_per_pass = 8;  /* of a box's values, in the time of one pass */
 
 static double in_voxels(vxs_length length, double voxel)
 {
     return fabs(length.value) / (length.in_voxels ? 1 : voxel);
 }
 
-/* The step's largest length in voxels, or count, such as a radius or its iterations. */
 static double reach_of(const step *self, double voxel)
 {
-    double reach = 0;
+    double reach = self->type->reach ? self->type->reach(self) : 0;
     for (size_t i = 0; i < key_count(self->type->keys); i++) {
         const key_spec *key = &self->type->keys[i];
         const key_value *value = &self->arguments.values[i];
+        if (self->type->free_keys && has_word(self->type->free_keys, key->name)) {
+            continue;
+        }
         reach = fmax(reach, strcmp(key->name, "band") == 0 ? value->length.value : 0);
         reach = fmax(reach, key->type == KEY_INTEGER ? (double)value->integer : 0);
         reach = fmax(reach, key->type == KEY_LENGTH ? in_voxels(value->length, voxel) : 0);
@@ -33,9 +32,7 @@ static double reach_of(const step *self, double voxel)
     return reach;
 }
 
-/* A step of reach r is taken to add a sphere of radius r, and to pass over everything r + 1 times.
- */
-static double work_of(const step *self, data_size *size)
+static void add_input(const step *self, data_size *size)
 {
     if (self->type->load) {
         add_file_size(size, step_value(self, "FILE")->text);
@@ -45,15 +42,20 @@ static double work_of(const step *self, data_size *size)
         double side = self->type->load ? voxel->vector[0].value : voxel->length.value;
         size->finest_voxel = fmin(size->finest_voxel, side);
     }
-    if (has_word(host_steps, self->type->name)) {
-        return 0;
-    }
-    if (has_word(heavy_steps, self->type->name)) {
+}
+
+/* A step of reach r is taken to add a sphere of radius r, and any solid to be a ball. */
+static double work_of(const step *self, data_size *size)
+{
+    const step_type *type = self->type;
+    if (type->cost == COST_HEAVY) {
         return HUGE_VAL;
     }
     double reach = reach_of(self, size->finest_voxel);
     size->voxels += sphere_voxels * reach * reach;
-    return size->voxels * (self->type->create ? 1 : reach + 1);
+    size->voxels += type->cost == COST_VOLUME ? 4 * pow(size->voxels / sphere_voxels, 1.5) : 0;
+    double passes = type->cost == COST_BOX ? pow(2 * reach + 1, 3) / reads_per_pass : reach + 1;
+    return size->voxels * (type->create ? 1 : passes);
 }
 
 bool steps_need_gpu(const void *job, int cores)
@@ -62,7 +64,9 @@ bool steps_need_gpu(const void *job, int cores)
     data_size size = {.finest_voxel = HUGE_VAL};
     double work = 0;
     for (size_t i = 0; i < repeated->list->count; i++) {
-        work += work_of(&repeated->list->steps[i], &size);
+        const step *next = &repeated->list->steps[i];
+        add_input(next, &size);
+        work += next->type->cost == COST_NONE ? 0 : work_of(next, &size);
     }
     return work * (double)repeated->frames > work_per_core * cores;
 }

@@ -15,13 +15,6 @@
 #include <strings.h>
 #include <voxspan/io.h>
 
-/* The steps that are tested under --mpi. */
-static const char mpi_steps[] =
-    "-i -o --select --rename --merge --cast --sphere --box --torus --capsule --sdf --mesh --fog"
-    " --offset --shell --open --close --redistance --smooth --union --intersect --difference --xor"
-    " --advect --blur --mean --median --calc --keep --add --multiply --min --max --magnitude"
-    " --dilate --erode --info --measure --placement";
-
 static bool check_mpi_file(const char *path)
 {
     uint32_t holds = 0;
@@ -36,7 +29,7 @@ static bool check_mpi_steps(const step_list *list)
     for (const step *next = list->steps; next < list->steps + list->count; next++) {
         const step_type *type = next->type;
         console_set_subject(type->name);
-        if (!has_word(mpi_steps, type->name)) {
+        if (type->no_mpi) {
             return BAD_USAGE("this step does not run with --mpi");
         }
         for (const key_spec *key = type->keys; key && key->name; key++) {

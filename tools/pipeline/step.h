@@ -44,6 +44,16 @@ typedef struct field_keys {
     bool (*check)(const step *self); /* optional: sees the step with its field */
 } field_keys;
 
+/* How a step's work grows, for the choice between CPU and GPU. Its reach, r, is its largest length
+ * in voxels, or count, such as a radius or its iterations. */
+typedef enum step_cost {
+    COST_PASSES, /* r + 1 passes over the voxels */
+    COST_NONE,   /* nothing that a GPU would speed up */
+    COST_BOX,    /* each voxel reads the whole box of radius r around it */
+    COST_VOLUME, /* tiles become voxels, so a solid's interior counts from here on */
+    COST_HEAVY   /* slow even on a small input */
+} step_cost;
+
 /* Set exactly one of the members from create to on_pair. That says what happens to the stack. Only
  * --frames, which never runs, has none. */
 struct step_type {
@@ -85,6 +95,11 @@ struct step_type {
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
     const field_keys *field;                     /* optional, for on_grid */
+
+    bool no_mpi; /* refused under --mpi */
+    step_cost cost;
+    double (*reach)(const step *self); /* optional: a reach that no single key shows */
+    const char *free_keys; /* optional: lengths and counts that add no work, between spaces */
 
     const char *example; /* optional: arguments of `voxspan run` that read no file */
 };

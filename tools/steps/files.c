@@ -171,9 +171,9 @@ static bool read_input(const step *self, item *result)
 
 const step_type file_steps[] = {
     {"-i", "read grids, triangles or points onto the stack", input_keys, .check = check_input,
-     .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input},
+     .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input, .cost = COST_NONE},
     {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
-     .check_kinds = check_output_kinds, .report = write_output},
-    {"--frames", "run the whole command once for each frame", .keys = frames_keys},
+     .check_kinds = check_output_kinds, .report = write_output, .cost = COST_NONE},
+    {"--frames", "run the whole command once for each frame", .keys = frames_keys, .no_mpi = true},
     {0},
 };

@@ -73,6 +73,6 @@ const step_type filter_steps[] = {
     {"--mean", "the mean of the box around each voxel", radius_keys, .on_grid = mean,
      .requirement = &float_grids, .field = &mask_keys},
     {"--median", "the median of that box, up to a radius of 4 voxels", radius_keys, check_median,
-     .on_grid = median, .requirement = &float_grids, .field = &mask_keys},
+     .on_grid = median, .requirement = &float_grids, .field = &mask_keys, .cost = COST_BOX},
     {0},
 };

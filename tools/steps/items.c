@@ -124,9 +124,11 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
 }
 
 const step_type item_steps[] = {
-    {"--select", "keep some grids of the top item", select_keys, .on_item = keep_grids},
-    {"--rename", "rename grids", rename_keys, .on_grid = rename_grid},
-    {"--merge", "join the top two items into one", .takes = ANY_KIND, .combine = merge},
+    {"--select", "keep some grids of the top item", select_keys, .on_item = keep_grids,
+     .cost = COST_NONE},
+    {"--rename", "rename grids", rename_keys, .on_grid = rename_grid, .cost = COST_NONE},
+    {"--merge", "join the top two items into one", .takes = ANY_KIND, .combine = merge,
+     .cost = COST_NONE},
     {"--cast", "change the value type", cast_keys, .on_grid = cast, .requirement = &castable_grids},
     {0},
 };

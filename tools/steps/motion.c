@@ -140,8 +140,10 @@ static vxs_status morph(const step *self, const vxs_grid *a, const vxs_grid *b, 
 
 const step_type motion_steps[] = {
     {"--advect", "advect a level set or fog, or move a surface along its normal", advect_keys,
-     check_advect, .on_grid = advect, .requirement = &advected_grids, .field = &flow_keys},
+     check_advect, .on_grid = advect, .requirement = &advected_grids, .field = &flow_keys,
+     .cost = COST_HEAVY},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
-     .on_pair = morph, .requirement = &level_sets, .partner_requirement = &level_sets},
+     .on_pair = morph, .requirement = &level_sets, .partner_requirement = &level_sets,
+     .cost = COST_HEAVY, .no_mpi = true},
     {0},
 };

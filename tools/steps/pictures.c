@@ -300,8 +300,8 @@ static const grid_requirement numeric_grids = {"a grid of numbers", .is_met = ha
 
 const step_type picture_steps[] = {
     {"--render", "write a lit view of a surface or of fog as PNG", render_keys, check_render,
-     ANY_ITEM, .report = render},
+     ANY_ITEM, .report = render, .cost = COST_HEAVY, .no_mpi = true},
     {"--slice", "write one plane of voxels as PNG", slice_keys, check_slice, ANY_ITEM,
-     .report = slice},
+     .report = slice, .cost = COST_HEAVY, .no_mpi = true},
     {0},
 };

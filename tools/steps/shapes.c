@@ -102,10 +102,22 @@ static vxs_status capsule(const step *self, vxs_grid **result)
                              &options, result);
 }
 
+static double capsule_reach(const step *self)
+{
+    double from[3];
+    double to[3];
+    world_vector(self, "from", from);
+    world_vector(self, "to", to);
+    return hypot(hypot(to[0] - from[0], to[1] - from[1]), to[2] - from[2]) / 2 / voxel_size(self);
+}
+
 const step_type shape_steps[] = {
-    {"--sphere", "the level set of a ball", sphere_keys, .create = sphere},
-    {"--box", "the level set of an axis-aligned box", box_keys, .create = box},
-    {"--torus", "the level set of a ring around the y axis", torus_keys, .create = torus},
-    {"--capsule", "the level set of a rod with round ends", capsule_keys, .create = capsule},
+    {"--sphere", "the level set of a ball", sphere_keys, .create = sphere, .free_keys = "center"},
+    {"--box", "the level set of an axis-aligned box", box_keys, .create = box,
+     .free_keys = "center"},
+    {"--torus", "the level set of a ring around the y axis", torus_keys, .create = torus,
+     .free_keys = "center"},
+    {"--capsule", "the level set of a rod with round ends", capsule_keys, .create = capsule,
+     .reach = capsule_reach, .free_keys = "center from to"},
     {0},
 };

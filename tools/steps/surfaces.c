@@ -140,7 +140,8 @@ static bool mesh_grids(const step *self, const item *chosen, item *result)
 const step_type surface_steps[] = {
     {"--sdf", "a level set from triangles, points or a volume", sdf_keys, check_sdf,
      .takes = ANY_KIND, .gives = VXS_HOLDS_GRIDS, .check_kinds = check_sdf_kinds,
-     .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes},
+     .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes,
+     .cost = COST_HEAVY},
     {"--mesh", "a closed mesh from a level set or any iso-surface", mesh_keys,
      .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces},
     {0},

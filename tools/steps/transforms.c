@@ -65,6 +65,12 @@ static bool resamples(const step *self)
                                       : is_given(self, "voxel") || is_given(self, "order");
 }
 
+/* Resampling can make a grid of any size. */
+static double transform_reach(const step *self)
+{
+    return resamples(self) ? HUGE_VAL : 0;
+}
+
 static bool check_transform(const step *self)
 {
     const vxs_length *scale = step_value(self, "scale")->vector;
@@ -136,10 +142,11 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 
 const step_type transform_steps[] = {
     {"--resample", "resample onto cubic voxels of another size", resample_keys, .on_grid = resample,
-     .requirement = &float_grids},
+     .requirement = &float_grids, .cost = COST_HEAVY, .no_mpi = true},
     {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
      .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
      .check_kinds = check_transform_kinds, .on_grid = transform_grid,
-     .on_trimesh = transform_trimesh},
+     .on_trimesh = transform_trimesh, .reach = transform_reach, .free_keys = "translate",
+     .no_mpi = true},
     {0},
 };
