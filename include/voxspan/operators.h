@@ -5,6 +5,10 @@
  * result's background, which is 0 for all but the magnitude. Active tiles become leaves only where
  * they border a different value. Values that differ by more than half the largest float overflow.
  *
+ * In a level set, a voxel whose stencil would read plus or minus the background takes its gradient,
+ * Laplacian or curvature from nearer the surface, along its normal. Those hold across the whole
+ * band, if its values are proportional to distances.
+ *
  * A vector has three channels, along the world's axes. In a grid of class VXS_CLASS_STAGGERED each
  * lies half a voxel back along the index axis of the same number. The class of a result is
  * VXS_CLASS_UNKNOWN, unless it is staggered. */

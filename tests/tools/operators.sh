@@ -10,7 +10,9 @@ holds "--gradient gives vectors" '
     and all(near(most, 1, 1e-2) for most in g["max"])' run ball.vdb --gradient --info
 holds "--magnitude gives their length" '
     g["type"] == "float" and "vector_type" not in g["metadata"]
-    and near(g["max"], 1, 1e-2) and 0.5 <= g["min"] < 0.6' run ball.vdb --gradient --magnitude --info
+    and near(g["max"], 1, 1e-2) and near(g["min"], 1, 1e-2)' run ball.vdb --gradient --magnitude --info
+holds "--curvature is 1/r across the band" 'near(g["min"], 1 / 11.5, 5e-4) and near(g["max"], 1 / 8.5, 5e-4)' \
+    run --sphere radius=10 voxel=0.5 --curvature --info
 holds "staggered=yes" 'g["class"] == "staggered"' run ball.vdb --gradient staggered=yes --info
 
 if have_openvdb "the values at a ball's surface"; then

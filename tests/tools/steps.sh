@@ -46,7 +46,7 @@ holds "--laplacian" '
     (at := lambda x, y, z: max(-3, min(3, math.sqrt(x * x + y * y + z * z) - 10)))
     and (exact := [2 * (sum(at(*q) for q in dilated([p], 1)) - 7 * at(*p)) for p in ball(10)])
     and near(g["min"], min(exact), 1e-4) and near(g["max"], max(exact), 1e-4)
-    and near(g["mean"], sum(exact) / len(exact), 1e-4)' run ball.vdb --laplacian --info
+    and near(g["mean"], sum(exact) / len(exact), 1e-4)' run ball.vdb class=fog --laplacian --info
 
 holds "--cast int32 rounds toward zero" '
     (g["type"], g["background"], g["min"], g["max"]) == ("int32", 3, -2, 2)' \

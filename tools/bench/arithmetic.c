@@ -1,6 +1,7 @@
 #include "bench.h"
 
 #include "../common/console.h"
+#include "../grids/describe.h"
 
 #include <math.h>
 #include <voxspan/voxspan.h>
@@ -56,8 +57,13 @@ static bool prepare_apart(trial *self)
                                  .voxel_size = 1,
                                  .band = SPHERE_BAND,
                                  .center = {inputs->radius / 2.0}};
-    return prepare_fog(self) && succeeded(vxs_shape_sphere(inputs->device_mesh, inputs->radius,
-                                                           &options, &self->second_input));
+    vxs_grid *sphere = NULL;
+    bool ok = prepare_fog(self) &&
+              succeeded(vxs_shape_sphere(inputs->device_mesh, inputs->radius, &options, &sphere));
+    vxs_grid_desc fog = describe_grid(self->input);
+    ok = ok && succeeded(vxs_grid_relabel(sphere, &fog, &self->second_input));
+    vxs_grid_release(sphere);
+    return ok;
 }
 
 static double expect_sum_apart(const sample *input)
@@ -127,8 +133,8 @@ const bench_case arithmetic_cases[] = {
     {"min", "the same", prepare_alike, run_min, check_min, POINTWISE, .channels = 3},
     {"max", "the same", prepare_alike, run_max, check_max, POINTWISE, .channels = 3},
     {"calc", "v * v + 1, classed as fog", prepare_fog, run_calc, check_calc, POINTWISE},
-    {"add-apart", "two spheres half a radius apart", prepare_apart, run_add, check_apart,
-     .gpu_radius = 1024},
+    {"add-apart", "two spheres half a radius apart, classed as fog", prepare_apart, run_add,
+     check_apart, .gpu_radius = 1024},
     {"calc-heavy", "sin(x) * exp(-abs(v))", prepare_fog, run_heavy, check_heavy,
      .gpu_radius = 1024},
     {"keep", "v > 0", prepare_fog, run_keep, check_keep, .gpu_radius = 1024},

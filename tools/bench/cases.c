@@ -163,8 +163,8 @@ static bool check_sphere(trial *self)
 static const bench_case core_cases[] = {
     {"copy", "copy the leaf values: the least time for any pass", prepare_copy, run_copy,
      check_copy, .needs = NEEDS_GRID, .gpu_radius = 1024, .single_pass = true},
-    {"stencil7", "the 7-point Laplacian", NULL, run_stencil7, check_stencil7, .needs = NEEDS_GRID,
-     .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES},
+    {"stencil7", "the 7-point Laplacian, classed as fog", prepare_fog, run_stencil7, check_stencil7,
+     .needs = NEEDS_GRID, .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES},
     {"build", "build from shuffled coordinates on the first device", prepare_build, run_build,
      check_topology, .needs = NEEDS_GRID, .gpu_radius = 1024},
     {"build-values", "the same, with a value each", prepare_build, run_build_values,

@@ -13,6 +13,7 @@ enum { DIRECTIONS = 8, CROSS_POINTS = 7 };
 /* The input at a voxel, and its central differences by channel and axis. */
 typedef struct derivatives {
     double distance; /* from the sphere's centre */
+    double normal[3];
     double value[3];
     double slopes[3][3];
 } derivatives;
@@ -33,7 +34,9 @@ static bool read_derivatives(const vxs_grid *grid, vxs_coord at, derivatives *in
     if (!succeeded(vxs_grid_get_voxels(grid, CROSS_POINTS, cross, values, NULL, VXS_MEMORY_HOST))) {
         return false;
     }
-    *input = (derivatives){.distance = hypot(hypot(at.x, at.y), at.z)};
+    double distance = hypot(hypot(at.x, at.y), at.z);
+    *input = (derivatives){.distance = distance,
+                           .normal = {at.x / distance, at.y / distance, at.z / distance}};
     for (size_t c = 0; c < channels; c++) {
         input->value[c] = (double)values[6 * channels + c];
         for (size_t axis = 0; axis < 3; axis++) {
@@ -96,12 +99,14 @@ static vxs_status run_gradient(trial *self)
 
 static double expect_gradient(const derivatives *input, uint32_t channel)
 {
-    return input->slopes[0][channel];
+    return input->normal[channel];
 }
 
+/* Differences err by a share of about one over the radius squared. */
 static bool check_gradient(trial *self)
 {
-    return check_across_band(self, whole_band, expect_gradient, rounding);
+    return check_across_band(self, whole_band, expect_gradient,
+                             rounding + pow(self->inputs->radius - SPHERE_BAND, -2));
 }
 
 static vxs_status run_divergence(trial *self)
@@ -178,11 +183,10 @@ static double expect_mean_curvature(const derivatives *input, uint32_t channel)
     return 1 / input->distance;
 }
 
-/* Differences err by a share of about one over the radius squared. */
 static bool check_mean_curvature(trial *self)
 {
-    return check_across_band(self, 1, expect_mean_curvature,
-                             rounding + pow(self->inputs->radius - 1, -3));
+    return check_across_band(self, whole_band, expect_mean_curvature,
+                             rounding + pow(self->inputs->radius - SPHERE_BAND, -3));
 }
 
 #define OPERATOR_CASE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES

@@ -1,11 +1,13 @@
 /* Gradient, divergence, curl, Laplacian, mean curvature and magnitude. Derivatives are second-order
  * central differences in index space, turned into world space by the chain rule, so voxels may be
  * rotated or sheared. A staggered grid's values lie on faces, and its differences are taken across
- * them. A tile must get the value that a leaf of the same voxels would (result.c). */
+ * them. A tile must get the value that a leaf of the same voxels would (result.c). A level set
+ * has kernels of its own, for the edge of its band (band_kernels.h). */
 #include "base/options.h"
 #include "base/transform.h"
 #include "base/vector.h"
 #include "grid/stencil_pass.h"
+#include "ops/operators/band.h"
 #include "ops/operators/operators_kernels.h"
 #include "ops/operators/result.h"
 
@@ -43,6 +45,7 @@ static vxs_status metric_of(const vxs_transform *transform, const char *operatio
     }
     double unit = ldexp(1, ilogb(steepest));
     bool orthogonal = vxsi_transform_is_orthogonal(transform);
+    metric->is_sheared = !orthogonal;
     metric->unit = (float)unit;
     metric->per_unit = (float)(1 / unit);
     for (int axis = 0; axis < 3; axis++) {
@@ -80,7 +83,22 @@ static vxs_status check_operand(const vxs_grid *grid, const char *operation, uin
     return metric ? metric_of(grid->desc->transform, operation, metric) : VXS_OK;
 }
 
-/* One pass for each channel of the grid. */
+/* One pass for each channel of the source. */
+static vxs_status operate_on_channels(const vxs_grid *source, vxsi_operator kind,
+                                      scalar_kernel kernel, const vxsi_metric *metric,
+                                      vxs_grid *result)
+{
+    for (uint32_t c = 0; c < source->desc->channels; c++) {
+        vxsi_scalar_operator_args args = {.stencil.fills_rest = true, .metric = *metric};
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernel, &args, source->topology);
+        VXSI_TRY(kind == VXSI_GRADIENT ? vxsi_stencil_writes_vector(&launch, &args.stencil, result)
+                                       : VXS_OK);
+        VXSI_TRY(vxsi_stencil_pass(&launch, &args.stencil, source, c, NULL,
+                                   &result->channels[c].leaves));
+    }
+    return VXS_OK;
+}
+
 static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, scalar_kernel kernel,
                                      const vxsi_metric *metric, bool staggered, vxs_grid **result)
 {
@@ -88,15 +106,9 @@ static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, s
     VXSI_OWNED(vxs_grid) computed = NULL;
     VXSI_TRY(vxsi_operator_source(grid, kind, &source));
     VXSI_TRY(vxsi_operator_result(source, kind, staggered, &computed));
-    for (uint32_t c = 0; c < source->desc->channels; c++) {
-        vxsi_scalar_operator_args args = {.stencil.fills_rest = true, .metric = *metric};
-        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernel, &args, source->topology);
-        VXSI_TRY(kind == VXSI_GRADIENT
-                     ? vxsi_stencil_writes_vector(&launch, &args.stencil, computed)
-                     : VXS_OK);
-        VXSI_TRY(vxsi_stencil_pass(&launch, &args.stencil, source, c, NULL,
-                                   &computed->channels[c].leaves));
-    }
+    VXSI_TRY(vxsi_is_surface(grid->desc) && vxsi_background_of(grid) > 0
+                 ? vxsi_operate_on_band(source, kind, metric, computed)
+                 : operate_on_channels(source, kind, kernel, metric, computed));
     VXSI_MOVE(*result, computed);
     return VXS_OK;
 }
@@ -175,9 +187,8 @@ vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *
     VXSI_START(vxs_operator_options, ours, options);
     vxsi_metric metric;
     VXSI_TRY(check_operand(grid, "the Laplacian", 0, &metric));
-    scalar_kernel kernel = vxsi_transform_is_orthogonal(grid->desc->transform)
-                               ? VXSI_KERNEL(laplacian)
-                               : VXSI_KERNEL(sheared_laplacian);
+    scalar_kernel kernel =
+        metric.is_sheared ? VXSI_KERNEL(sheared_laplacian) : VXSI_KERNEL(laplacian);
     bool keeps_class = grid->desc->grid_class == VXS_CLASS_STAGGERED;
     return vxsi_grid_deliver(
         operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, keeps_class, result),

@@ -16,6 +16,7 @@ typedef struct vxsi_metric {
     float mixed[3];    /* of vxsi_mixed_difference */
     float unit;        /* a power of two near one over the shortest side */
     float per_unit;
+    bool is_sheared;
 } vxsi_metric;
 
 typedef struct vxsi_scalar_operator_args {
@@ -53,26 +54,36 @@ VXSI_FN float vxsi_undo_exponent(int32_t exponent)
     return vxsi_bits_float((uint32_t)((254 << 23) - exponent));
 }
 
-VXSI_LIGHT_KERNEL(laplacian, float, const vxsi_scalar_operator_args *args, vxsi_patch patch)
+VXSI_FN float vxsi_laplacian_of(const vxsi_metric *metric, vxsi_patch patch)
 {
     float sum = 0;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        sum = fmaf(args->metric.second[axis], vxsi_second_difference(patch, axis), sum);
+        sum = fmaf(metric->second[axis], vxsi_second_difference(patch, axis), sum);
     }
-    return sum * args->metric.unit;
+    return sum * metric->unit;
+}
+
+VXSI_LIGHT_KERNEL(laplacian, float, const vxsi_scalar_operator_args *args, vxsi_patch patch)
+{
+    return vxsi_laplacian_of(&args->metric, patch);
+}
+
+VXSI_FN float vxsi_sheared_laplacian_of(const vxsi_metric *metric, vxsi_patch patch)
+{
+    float sum = 0;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        sum = fmaf(metric->second[axis], vxsi_second_difference(patch, axis), sum);
+        sum = vxsi_add_weighted(sum, metric->mixed[axis], vxsi_mixed_difference(patch, axis));
+    }
+    return sum * metric->unit;
 }
 
 VXSI_STENCIL_KERNEL(sheared_laplacian, float, VXSI_BOX, 1, const vxsi_scalar_operator_args *args,
                     vxsi_patch patch)
 {
-    float sum = 0;
-    VXSI_UNROLL
-    for (int axis = 0; axis < 3; axis++) {
-        sum = fmaf(args->metric.second[axis], vxsi_second_difference(patch, axis), sum);
-        sum = vxsi_add_weighted(sum, args->metric.mixed[axis], vxsi_mixed_difference(patch, axis));
-    }
-    return sum * args->metric.unit;
+    return vxsi_sheared_laplacian_of(&args->metric, patch);
 }
 
 VXSI_FN float vxsi_central_difference(vxsi_patch patch, int axis)
@@ -82,10 +93,8 @@ VXSI_FN float vxsi_central_difference(vxsi_patch patch, int axis)
 
 /* Half of: the Laplacian less its part along the normal, over the gradient's length. The values'
  * scale cancels, so it is divided out first, and the normal is in the metric's unit. */
-VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operator_args *args,
-                    vxsi_patch patch)
+VXSI_FN float vxsi_mean_curvature_of(const vxsi_metric *metric, vxsi_patch patch)
 {
-    const vxsi_metric *metric = &args->metric;
     const float differences[3] = {vxsi_central_difference(patch, 0),
                                   vxsi_central_difference(patch, 1),
                                   vxsi_central_difference(patch, 2)};
@@ -122,6 +131,12 @@ VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operat
     return vxsi_bits_float(vxsi_float_bits(curvature) & (squared != 0 ? ~0U : 0));
 }
 
+VXSI_STENCIL_KERNEL(mean_curvature, float, VXSI_BOX, 1, const vxsi_scalar_operator_args *args,
+                    vxsi_patch patch)
+{
+    return vxsi_mean_curvature_of(&args->metric, patch);
+}
+
 /* The difference over two voxels around the centre of the cell. A staggered channel has values
  * half a voxel to each side of that along its own axis, and their differences are averaged. */
 VXSI_FN float vxsi_difference_at_centre(vxsi_patch patch, int channel, int axis, bool staggered)
@@ -151,28 +166,38 @@ VXSI_FN float vxsi_world_derivative(const vxsi_metric *metric, vxsi_patch patch,
     return sum;
 }
 
-VXSI_LIGHT_KERNEL(gradient, vxsi_components, const vxsi_scalar_operator_args *args,
-                  vxsi_patch patch)
+VXSI_FN vxsi_components vxsi_gradient_of(const vxsi_metric *metric, vxsi_patch patch)
 {
     vxsi_components gradient;
     VXSI_UNROLL
     for (int world = 0; world < 3; world++) {
-        gradient.at[world] = vxsi_world_derivative(&args->metric, patch, 0, world, false);
+        gradient.at[world] = vxsi_world_derivative(metric, patch, 0, world, false);
     }
     return gradient;
 }
 
-/* For index axes that lie along the world's. */
-VXSI_LIGHT_KERNEL(staggered_gradient, vxsi_components, const vxsi_scalar_operator_args *args,
+VXSI_LIGHT_KERNEL(gradient, vxsi_components, const vxsi_scalar_operator_args *args,
                   vxsi_patch patch)
+{
+    return vxsi_gradient_of(&args->metric, patch);
+}
+
+/* For index axes that lie along the world's. */
+VXSI_FN vxsi_components vxsi_staggered_gradient_of(const vxsi_metric *metric, vxsi_patch patch)
 {
     vxsi_components gradient;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         float difference = vxsi_at(patch, 0, 0, 0) - vxsi_along(patch, axis, -1);
-        gradient.at[axis] = fmaf(2 * args->metric.first[axis][axis], difference, 0);
+        gradient.at[axis] = fmaf(2 * metric->first[axis][axis], difference, 0);
     }
     return gradient;
+}
+
+VXSI_LIGHT_KERNEL(staggered_gradient, vxsi_components, const vxsi_scalar_operator_args *args,
+                  vxsi_patch patch)
+{
+    return vxsi_staggered_gradient_of(&args->metric, patch);
 }
 
 VXSI_FN float vxsi_divergence_of(const vxsi_metric *metric, vxsi_patch patch, bool staggered)

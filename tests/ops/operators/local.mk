@@ -1,6 +1,7 @@
 # Tests of the differential operators.
 
 OPERATOR_TESTS = \
+	tests/ops/operators_band \
 	tests/ops/operators_extremes \
 	tests/ops/operators_failures \
 	tests/ops/operators_laplacian \
@@ -11,6 +12,8 @@ TESTS += $(OPERATOR_TESTS)
 
 OPERATOR_TEST_SOURCES = tests/ops/operators/reference.c tests/ops/operators/reference.h
 
+tests_ops_operators_band_SOURCES = tests/ops/operators/band.c $(OPERATOR_TEST_SOURCES)
+tests_ops_operators_band_LDADD = $(TEST_LIBS)
 tests_ops_operators_extremes_SOURCES = tests/ops/operators/extremes.c $(OPERATOR_TEST_SOURCES)
 tests_ops_operators_extremes_LDADD = $(TEST_LIBS)
 tests_ops_operators_failures_SOURCES = tests/ops/operators/failures.c $(OPERATOR_TEST_SOURCES)
