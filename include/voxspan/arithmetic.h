@@ -22,7 +22,8 @@ typedef struct vxs_arithmetic_options {
  * active where either grid's is, and tiles stay tiles unless the other grid has leaves there. The
  * grids must have equal numbers of channels, unless one is a scalar, which is applied to each
  * channel of the other. Both or neither are staggered. b first goes through vxs_grid_resample if
- * its transform differs.
+ * its transform differs. Before a sum, a level set's band is widened, as in vxs_grid_calculate, if
+ * the result could change sign beyond it.
  *
  * The result has a's name, transform and metadata. The minimum or maximum of two level sets with
  * equal backgrounds is a level set; any other result of a level set has no class. */
@@ -57,12 +58,17 @@ VXS_API bool vxs_expression_is_condition(const vxs_expression *expression, uint3
 /* Gives the active voxels the expression's values. Inactive voxels keep their values; if the number
  * of channels changes, they and the background become 0. Active tiles become leaves if the
  * expression reads a position. A level set loses its class, and the device mesh's warn function is
- * called. */
+ * called.
+ *
+ * If the expression changes a sign at the edge of a level set's band, the band is first widened
+ * until it holds the result's surface, and the inactive values on each side take the result's sign
+ * there, or a comparison's 0 or 1. A surface that needs over 128 more voxels is
+ * VXS_ERROR_ARGUMENT. */
 VXS_API vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expression,
                                       const vxs_arithmetic_options *options, vxs_grid **result);
 
 /* Keeps the active voxels at which the expression is not 0. All others become inactive background,
- * and empty leaves are removed. Tiles and level sets are treated as in vxs_grid_calculate. */
+ * and empty leaves are removed. Tiles and classes are treated as in vxs_grid_calculate. */
 VXS_API vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
                                  const vxs_arithmetic_options *options, vxs_grid **result);
 

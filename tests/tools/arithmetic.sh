@@ -29,6 +29,8 @@ holds "--calc makes vectors, and takes them apart" '
 expect "--calc says that a level set is no more" 0 "no longer a level set" \
     voxspan run ball.vdb --calc 'v - 0.1' --info
 radius_is "and its remedy works" 10.5 0.05 ball.vdb --calc 'v - 0.5' --sdf iso=0 inside=below
+radius_is "a surface may leave the band" 15 0.05 ball.vdb --calc 'v - 5' --sdf iso=0 inside=below
+expect "but must have an end" 1 "--offset" voxspan run ball.vdb --calc 'min(v, y)' --info
 holds "--keep" 'g["active_voxels"] == sum(v > 0 and x < 0 for (x, _, _), v in ball(10).items())' \
     run ball.vdb class=fog --keep 'v > 0 && x < 0' --info
 

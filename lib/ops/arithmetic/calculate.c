@@ -10,6 +10,7 @@
 #include "grid/collapse.h"
 #include "grid/remap.h"
 #include "grid/voxels.h"
+#include "ops/arithmetic/band.h"
 #include "ops/arithmetic/calculate_kernels.h"
 #include "ops/arithmetic/expression.h"
 
@@ -119,12 +120,18 @@ static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression
     return vxs_grid_voxelize(grid, NULL, source);
 }
 
+static void warn_of_lost_class(const vxs_grid *grid)
+{
+    if (grid->desc->grid_class == VXS_CLASS_LEVEL_SET) {
+        vxsi_warn(grid->topology->devices, "grid '%s' is no longer a level set", grid->desc->name);
+    }
+}
+
 /* Nothing says that the result's band is closed, or that its values are distances. */
 static vxs_status describe(const vxs_grid *grid, uint32_t channels, vxsi_desc **described)
 {
     vxs_grid_desc desc = *grid->desc;
     if (desc.grid_class == VXS_CLASS_LEVEL_SET) {
-        vxsi_warn(grid->topology->devices, "grid '%s' is no longer a level set", desc.name);
         desc.grid_class = VXS_CLASS_UNKNOWN;
     }
     if (channels != desc.channels) {
@@ -139,6 +146,25 @@ static vxs_status describe(const vxs_grid *grid, uint32_t channels, vxsi_desc **
     return VXS_OK;
 }
 
+vxs_status vxsi_evaluate(const vxs_grid *source, const vxs_expression *expression,
+                         const vxs_progress *progress, vxs_grid **result)
+{
+    uint32_t channels = vxs_expression_channels(expression, source->desc->channels);
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(describe(source, channels, &desc));
+    VXSI_TRY(vxsi_grid_create(source->topology, desc, &computed));
+    VXSI_TRY(vxsi_grid_create_leaves(computed));
+    for (uint32_t c = 0; c < channels; c++) {
+        evaluation work = {expression, source, c, channels == source->desc->channels};
+        VXSI_TRY(evaluate_tiles(&work, &computed->channels[c].tiles));
+        VXSI_TRY(evaluate_leaves(&work, computed->channels[c].leaves, NULL, NULL));
+        VXSI_TRY(vxsi_progress_report(progress, (c + 1.0) / channels));
+    }
+    vxsi_grid_replace(result, &computed);
+    return VXS_OK;
+}
+
 vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expression,
                               const vxs_arithmetic_options *options, vxs_grid **result)
 {
@@ -147,23 +173,12 @@ vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expres
     VXSI_ENTER_GRID(grid);
     vxs_arithmetic_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    uint32_t channels = vxs_expression_channels(expression, grid->desc->channels);
 
     VXSI_OWNED(vxs_grid) source = NULL;
-    VXSI_OWNED(vxsi_desc) desc = NULL;
-    VXSI_OWNED(vxs_grid) computed = NULL;
     VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
-    VXSI_TRY(describe(grid, channels, &desc));
-    VXSI_TRY(vxsi_grid_create(source->topology, desc, &computed));
-    VXSI_TRY(vxsi_grid_create_leaves(computed));
-    for (uint32_t c = 0; c < channels; c++) {
-        evaluation work = {expression, source, c, channels == grid->desc->channels};
-        VXSI_TRY(evaluate_tiles(&work, &computed->channels[c].tiles));
-        VXSI_TRY(evaluate_leaves(&work, computed->channels[c].leaves, NULL, NULL));
-        VXSI_TRY(vxsi_progress_report(&ours.progress, (c + 1.0) / channels));
-    }
-    VXSI_MOVE(*result, computed);
-    return VXS_OK;
+    VXSI_TRY(vxsi_fit_band_to_expression(&source, expression, &ours.progress));
+    warn_of_lost_class(grid);
+    return vxsi_evaluate(source, expression, &ours.progress, result);
 }
 
 /* Keeping */
@@ -240,6 +255,7 @@ vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
     VXSI_OWNED(vxs_grid) kept = NULL;
     VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
     VXSI_TRY(select_voxels(source, expression, &topology));
+    warn_of_lost_class(grid);
     VXSI_TRY(describe(grid, channels, &desc));
     VXSI_TRY(vxsi_grid_create(topology, desc, &kept));
     VXSI_TRY(vxsi_grid_create_leaves(kept));

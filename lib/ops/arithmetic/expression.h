@@ -31,4 +31,9 @@ struct vxs_expression {
     vxsi_program programs[3]; /* program c reads its own channel as input c */
 };
 
+/* Replaces result with the expression's values on the source's topology. The source has no active
+ * tile if the expression reads a position. */
+vxs_status vxsi_evaluate(const vxs_grid *source, const vxs_expression *expression,
+                         const vxs_progress *progress, vxs_grid **result);
+
 #endif

@@ -1,12 +1,16 @@
 /* The sum, product, minimum or maximum of two grids, voxel by voxel. Grids that share a topology
  * keep it, so the result's inside tile may come out as any value, not only minus the background.
  * Otherwise the result has the union of their topologies, found 64 slots at a time. A second grid
- * with another transform is resampled first. */
+ * with another transform is resampled first, and a level set's band is widened to hold a sum's
+ * surface (band.c). */
+#include "ops/arithmetic/pair.h"
+
 #include "base/boxes.h"
 #include "base/options.h"
 #include "base/transform.h"
 #include "grid/builder.h"
 #include "grid/scan_box.h"
+#include "ops/arithmetic/band.h"
 #include "ops/arithmetic/pair_kernels.h"
 
 #include <voxspan/resample.h>
@@ -155,6 +159,12 @@ static vxs_status pair_apart(const pairing *work, uint32_t channel, const vxs_ar
     return vxsi_run(&launch);
 }
 
+static bool picks_of_level_sets(const pairing *work)
+{
+    return (work->opcode == VXSI_OP_MIN || work->opcode == VXSI_OP_MAX) &&
+           work->operands[1]->desc->grid_class == VXS_CLASS_LEVEL_SET;
+}
+
 /* The least or greatest of two level sets changes sign only where one of them does, so its band is
  * closed. Its inactive values are plus or minus the background only if theirs are the same. */
 static vxs_grid_class class_of(const pairing *work)
@@ -167,15 +177,20 @@ static vxs_grid_class class_of(const pairing *work)
         bool same_kind = work->channels == a->desc->channels && !other_is_level_set;
         return same_kind || first == VXS_CLASS_STAGGERED ? first : VXS_CLASS_UNKNOWN;
     }
-    bool picks = work->opcode == VXSI_OP_MIN || work->opcode == VXSI_OP_MAX;
-    if (picks && other_is_level_set && background_of(a, 0) == background_of(b, 0)) {
-        return first;
+    bool stays = picks_of_level_sets(work) && background_of(a, 0) == background_of(b, 0);
+    return stays ? first : VXS_CLASS_UNKNOWN;
+}
+
+static void warn_if_class_lost(const pairing *work)
+{
+    const vxs_grid *a = work->operands[0];
+    if (a->desc->grid_class == VXS_CLASS_LEVEL_SET && class_of(work) != VXS_CLASS_LEVEL_SET) {
+        vxsi_warn(
+            a->topology->devices, "grid '%s' is no longer a level set%s", a->desc->name,
+            picks_of_level_sets(work)
+                ? ", since the backgrounds differ; a union or an intersection would keep it one"
+                : "");
     }
-    vxsi_warn(a->topology->devices, "grid '%s' is no longer a level set%s", a->desc->name,
-              picks && other_is_level_set
-                  ? ", since the backgrounds differ; a union or an intersection would keep it one"
-                  : "");
-    return VXS_CLASS_UNKNOWN;
 }
 
 /* Two scans make one that covers both. */
@@ -245,6 +260,29 @@ static vxs_status conform(const vxs_grid *a, const vxs_grid *b, vxs_progress *pr
     return vxs_grid_resample(b, a->desc->transform, &options, conformed);
 }
 
+vxs_status vxsi_pair(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
+                     const vxs_progress *progress, vxs_grid **result)
+{
+    VXSI_OWNED(vxsi_topology) united = NULL;
+    VXSI_OWNED(vxs_array) refs = NULL;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_grid) combined = NULL;
+    pairing work = {.operands = {a, b},
+                    .opcode = operation,
+                    .channels = VXSI_MAX(a->desc->channels, b->desc->channels)};
+    VXSI_TRY(a->topology == b->topology ? VXS_OK : unite(&work, &united, &refs));
+    VXSI_TRY(describe(&work, &desc));
+    VXSI_TRY(vxsi_grid_create(united ? united : a->topology, desc, &combined));
+    VXSI_TRY(vxsi_grid_create_leaves(combined));
+    for (uint32_t c = 0; c < work.channels; c++) {
+        VXSI_TRY(pair_tiles(&work, c, combined));
+        VXSI_TRY(united ? pair_apart(&work, c, refs, combined) : pair_alike(&work, c, combined));
+        VXSI_TRY(vxsi_progress_report(progress, (c + 1.0) / work.channels));
+    }
+    VXSI_MOVE(*result, combined);
+    return VXS_OK;
+}
+
 vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
                             const vxs_arithmetic_options *options, vxs_grid **result)
 {
@@ -257,24 +295,13 @@ vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic
     VXSI_TRY(check_operands(a, b));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
 
+    VXSI_OWNED(vxs_grid) first = NULL;
     VXSI_OWNED(vxs_grid) second = NULL;
-    VXSI_OWNED(vxsi_topology) united = NULL;
-    VXSI_OWNED(vxs_array) refs = NULL;
-    VXSI_OWNED(vxsi_desc) desc = NULL;
-    VXSI_OWNED(vxs_grid) combined = NULL;
+    VXSI_TRY(vxsi_grid_unchanged(a, &first));
     VXSI_TRY(conform(a, b, &ours.progress, &second));
-    pairing work = {.operands = {a, second},
-                    .opcode = operation,
-                    .channels = VXSI_MAX(a->desc->channels, b->desc->channels)};
-    VXSI_TRY(a->topology == second->topology ? VXS_OK : unite(&work, &united, &refs));
-    VXSI_TRY(describe(&work, &desc));
-    VXSI_TRY(vxsi_grid_create(united ? united : a->topology, desc, &combined));
-    VXSI_TRY(vxsi_grid_create_leaves(combined));
-    for (uint32_t c = 0; c < work.channels; c++) {
-        VXSI_TRY(pair_tiles(&work, c, combined));
-        VXSI_TRY(united ? pair_apart(&work, c, refs, combined) : pair_alike(&work, c, combined));
-        VXSI_TRY(vxsi_progress_report(&ours.progress, (c + 1.0) / work.channels));
+    if (operation == VXS_ARITHMETIC_ADD) {
+        VXSI_TRY(vxsi_fit_bands_to_sum(&first, &second, &ours.progress));
     }
-    VXSI_MOVE(*result, combined);
-    return VXS_OK;
+    warn_if_class_lost(&(pairing){.operands = {first, second}, .opcode = operation});
+    return vxsi_pair(first, second, operation, &ours.progress, result);
 }

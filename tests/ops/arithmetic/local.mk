@@ -1,6 +1,7 @@
 # Tests of arithmetic between two grids, and of expressions.
 
 ARITHMETIC_TESTS = \
+	tests/ops/arithmetic_band \
 	tests/ops/arithmetic_calculate \
 	tests/ops/arithmetic_functions \
 	tests/ops/arithmetic_language \
@@ -11,6 +12,8 @@ TESTS += $(ARITHMETIC_TESTS)
 
 ARITHMETIC_TEST_SOURCES = tests/ops/arithmetic/common.c tests/ops/arithmetic/common.h
 
+tests_ops_arithmetic_band_SOURCES = tests/ops/arithmetic/band.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_band_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_calculate_SOURCES = tests/ops/arithmetic/calculate.c $(ARITHMETIC_TEST_SOURCES)
 tests_ops_arithmetic_calculate_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_functions_SOURCES = tests/ops/arithmetic/functions.c $(ARITHMETIC_TEST_SOURCES)

@@ -68,7 +68,7 @@ static void a_shared_topology_is_kept(vxs_device_mesh *device_mesh)
     vxs_grid *squared = check_pair(sphere, sphere, VXS_ARITHMETIC_MULTIPLY);
     CHECK_EXACT(value_at(squared, (vxs_coord){0, 0, 0}), 9);
     CHECK_EXACT(value_at(check_pair(squared, sphere, VXS_ARITHMETIC_ADD), (vxs_coord){0, 0, 0}), 6);
-    check_pair(squared, ball(device_mesh, 5, 2), VXS_ARITHMETIC_ADD);
+    check_pair(squared, classed(ball(device_mesh, 5, 2), VXS_CLASS_FOG), VXS_ARITHMETIC_ADD);
     vxs_leaf_segment leaves[2];
     const vxs_grid *grids[] = {sphere, squared};
     for (size_t i = 0; i < 2; i++) {
@@ -88,7 +88,9 @@ static void only_the_least_or_greatest_of_like_level_sets_is_one(vxs_device_mesh
     vxs_grid *unlike = ball(device_mesh, 19.5, 2);
     for (int operation = 0; operation < 4; operation++) {
         bool picks = operation >= VXS_ARITHMETIC_MIN;
-        vxs_grid *result = check_pair(a, like, operation);
+        vxs_grid *result = operation == VXS_ARITHMETIC_ADD /* which widens the bands */
+                               ? combined(a, like, operation)
+                               : check_pair(a, like, operation);
         CHECK_EQUAL(test_grid_desc(result).grid_class,
                     picks ? VXS_CLASS_LEVEL_SET : VXS_CLASS_UNKNOWN);
         CHECK_EQUAL(!*test_take_warnings(), picks);

@@ -1,0 +1,18 @@
+/* Making a level set's band wide enough for the surface that arithmetic gives. Grids of other
+ * classes are left alone. A grid that is passed by address is replaced. */
+#ifndef VXSI_OPS_ARITHMETIC_BAND_H
+#define VXSI_OPS_ARITHMETIC_BAND_H
+
+#include "grid/grid.h"
+
+#include <voxspan/arithmetic.h>
+
+/* Also puts the inactive values on the side that the expression does. The grid is one that
+ * vxsi_evaluate accepts. */
+vxs_status vxsi_fit_band_to_expression(vxs_grid **grid, const vxs_expression *expression,
+                                       const vxs_progress *progress);
+
+/* For two grids with one transform. */
+vxs_status vxsi_fit_bands_to_sum(vxs_grid **a, vxs_grid **b, const vxs_progress *progress);
+
+#endif
