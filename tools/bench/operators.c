@@ -13,7 +13,6 @@ enum { DIRECTIONS = 8, CROSS_POINTS = 7 };
 /* The input at a voxel, and its central differences by channel and axis. */
 typedef struct derivatives {
     double distance; /* from the sphere's centre */
-    double normal[3];
     double value[3];
     double slopes[3][3];
 } derivatives;
@@ -34,9 +33,7 @@ static bool read_derivatives(const vxs_grid *grid, vxs_coord at, derivatives *in
     if (!succeeded(vxs_grid_get_voxels(grid, CROSS_POINTS, cross, values, NULL, VXS_MEMORY_HOST))) {
         return false;
     }
-    double distance = hypot(hypot(at.x, at.y), at.z);
-    *input = (derivatives){.distance = distance,
-                           .normal = {at.x / distance, at.y / distance, at.z / distance}};
+    *input = (derivatives){.distance = hypot(hypot(at.x, at.y), at.z)};
     for (size_t c = 0; c < channels; c++) {
         input->value[c] = (double)values[6 * channels + c];
         for (size_t axis = 0; axis < 3; axis++) {
@@ -88,8 +85,11 @@ static const double rounding = 2e-6;
 
 static bool prepare_vectors(trial *self)
 {
+    vxs_grid *gradient = NULL;
+    bool ok = prepare_fog(self) && succeeded(vxs_grid_gradient(self->input, NULL, &gradient));
     vxs_grid_release(self->input);
-    return succeeded(vxs_grid_gradient(self->inputs->grid, NULL, &self->input));
+    self->input = gradient;
+    return ok;
 }
 
 static vxs_status run_gradient(trial *self)
@@ -99,14 +99,12 @@ static vxs_status run_gradient(trial *self)
 
 static double expect_gradient(const derivatives *input, uint32_t channel)
 {
-    return input->normal[channel];
+    return input->slopes[0][channel];
 }
 
-/* Differences err by a share of about one over the radius squared. */
 static bool check_gradient(trial *self)
 {
-    return check_across_band(self, whole_band, expect_gradient,
-                             rounding + pow(self->inputs->radius - SPHERE_BAND, -2));
+    return check_across_band(self, whole_band, expect_gradient, rounding);
 }
 
 static vxs_status run_divergence(trial *self)
@@ -183,7 +181,14 @@ static double expect_mean_curvature(const derivatives *input, uint32_t channel)
     return 1 / input->distance;
 }
 
+/* Differences err by a share of about one over the radius squared. */
 static bool check_mean_curvature(trial *self)
+{
+    return check_across_band(self, 1, expect_mean_curvature,
+                             rounding + pow(self->inputs->radius - 1, -3));
+}
+
+static bool check_band_curvature(trial *self)
 {
     return check_across_band(self, whole_band, expect_mean_curvature,
                              rounding + pow(self->inputs->radius - SPHERE_BAND, -3));
@@ -192,15 +197,17 @@ static bool check_mean_curvature(trial *self)
 #define OPERATOR_CASE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES
 
 const bench_case operator_cases[] = {
-    {"gradient", "the gradient, from one channel to three", NULL, run_gradient, check_gradient,
-     OPERATOR_CASE, .channels = 4},
+    {"gradient", "the gradient, from one channel to three, classed as fog", prepare_fog,
+     run_gradient, check_gradient, OPERATOR_CASE, .channels = 4},
     {"divergence", "the divergence of that gradient", prepare_vectors, run_divergence,
      check_divergence, OPERATOR_CASE, .channels = 4},
     {"curl", "the curl of that gradient with its components rotated", prepare_swirl, run_curl,
      check_curl, OPERATOR_CASE, .channels = 6},
     {"magnitude", "the length of the gradient", prepare_vectors, run_magnitude, check_magnitude,
      OPERATOR_CASE, .channels = 4},
-    {"mean-curvature", "the mean curvature, from 19 points", NULL, run_mean_curvature,
-     check_mean_curvature, OPERATOR_CASE},
+    {"mean-curvature", "the mean curvature, from 19 points, classed as fog", prepare_fog,
+     run_mean_curvature, check_mean_curvature, OPERATOR_CASE},
+    {"band-curvature", "the same of the level set, out to its band's edge", NULL,
+     run_mean_curvature, check_band_curvature, OPERATOR_CASE},
     {0},
 };
