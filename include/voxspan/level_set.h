@@ -15,8 +15,9 @@ VXS_BEGIN_DECLS
 
 /* How derivatives are taken in space. */
 typedef enum vxs_scheme {
-    VXS_SCHEME_WENO5 = 0, /* Hamilton-Jacobi WENO, of fifth order */
-    VXS_SCHEME_UPWIND = 1 /* of first order */
+    VXS_SCHEME_DEFAULT = 0, /* WENO5, in a form that is stable with the other options */
+    VXS_SCHEME_UPWIND = 1,  /* of first order */
+    VXS_SCHEME_WENO5 = 2    /* Hamilton-Jacobi WENO, of fifth order */
 } vxs_scheme;
 
 typedef struct vxs_redistance_options {
@@ -111,7 +112,7 @@ typedef struct vxs_smooth_options {
     vxs_smoothing method;
     uint32_t iterations; /* 0: one */
     /* A float grid with any affine transform. Its trilinear samples, clamped to [0, 1], scale each
-     * iteration's change. */
+     * iteration's change. Where they are 0, values keep their bits. */
     const vxs_grid *mask;
 } vxs_smooth_options;
 
@@ -139,19 +140,23 @@ typedef struct vxs_evolve_options {
     size_t struct_size;
     vxs_progress progress;
     vxs_scheme scheme;
-    /* Order 1 suits the upwind scheme only: with WENO5 it is unstable, and swells the solid. */
-    uint32_t time_order; /* TVD Runge-Kutta of order 1, 2 or 3; 0: three */
-    double cfl;          /* the time step over the largest stable one, up to 1; 0: one */
-    uint64_t *steps;     /* if not NULL, receives the number of steps taken */
+    /* The Runge-Kutta order: 1, 2 or 3; 0: three. With the default scheme, order 1 has a
+     * Lax-Wendroff correction. With VXS_SCHEME_WENO5 it would be unstable, and is refused. */
+    uint32_t time_order;
+    double cfl;      /* the time step over the largest stable one, up to 1; 0: one */
+    uint64_t *steps; /* if not NULL, receives the number of steps taken */
 } vxs_evolve_options;
 
-/* Advects the surface by a flow for the given time, or backward if that is negative. */
+/* Advects the surface by a flow for the given time, or backward if that is negative. Where the
+ * flow is still, values keep their bits. */
 VXS_API vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, double time,
                                         const vxs_evolve_options *options, vxs_grid **result);
 
 /* Moves the surface toward the target's, along its normal. Its speed is its distance to the target,
  * or the band's half-width if that is less, so it arrives exponentially. Parts that do not overlap
- * the target shrink away. */
+ * the target shrink away, and the target's other parts and cavities grow from their deepest points.
+ * Once it has arrived, the result is the target, and more time costs nothing. The steps are solved
+ * exactly, so scheme, time_order and cfl have no effect. */
 VXS_API vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, double time,
                                        const vxs_evolve_options *options, vxs_grid **result);
 

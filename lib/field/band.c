@@ -6,8 +6,9 @@
  * sign to a tile, so a step builds one topology and shares it evenly among the devices again.
  * Inactive values must always be plus or minus the background, and negative inside.
  *
- * Reinitialisation also covers the voxels beside the surface: leaving them out doubled the volume
- * lost in the Enright test. A wider band gained nothing. */
+ * Reinitialising wears sharp edges, so it can be weighted by how much each voxel has moved. A voxel
+ * of weight 0 keeps its bits, unless the surface has come beside it while it holds nearly the
+ * background: it must then enter the band, or the band would have a hole. */
 #include "field/band.h"
 
 #include "base/options.h"
@@ -17,9 +18,6 @@
 #include "grid/collapse.h"
 #include "grid/remap.h"
 #include "grid/stencil_pass.h"
-
-/* Longer steps restore the slope sooner, but wear thin features away. */
-static const float NORMALIZE_STEP = 0.3F;
 
 double vxsi_voxel_of(const vxs_grid *grid)
 {
@@ -120,6 +118,14 @@ vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *
     return VXS_OK;
 }
 
+vxs_status vxsi_band_values_on(const vxs_grid *source, const vxs_grid *grid, vxs_array **leaves)
+{
+    VXSI_OWNED(vxs_grid) remapped = NULL;
+    VXSI_TRY(vxsi_grid_remap(source, grid->topology, &remapped));
+    *leaves = vxsi_array_retain(remapped->channels[0].leaves);
+    return VXS_OK;
+}
+
 vxs_status vxsi_band_set_background(vxs_grid *grid, float background)
 {
     vxs_grid_desc desc = *grid->desc;
@@ -147,28 +153,44 @@ vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels)
     return vxsi_band_drop_leaves(grid, leaf_marks);
 }
 
-static vxs_status normalize(const vxs_grid *grid, vxsi_normalize_args args, const vxs_array *masks,
+static vxs_status normalize(const vxs_grid *grid, float surface_limit, const vxs_array *masks,
                             vxs_scheme scheme, vxs_array **leaves)
 {
-    args.units = vxsi_band_units_of(grid);
+    vxsi_normalize_args args = {.units = vxsi_band_units_of(grid), .surface_limit = surface_limit};
     vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
-        scheme == VXS_SCHEME_WENO5 ? VXSI_KERNEL(normalize_weno) : VXSI_KERNEL(normalize_upwind),
+        scheme == VXS_SCHEME_UPWIND ? VXSI_KERNEL(normalize_upwind) : VXSI_KERNEL(normalize_weno),
         &args, grid->topology);
     return vxsi_stencil_pass(&launch, &args.stencil, grid, 0, masks, leaves);
+}
+
+static float surface_limit_of(const vxs_grid *grid)
+{
+    return 0.75F * vxsi_background_of(grid);
 }
 
 vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme,
                                int passes)
 {
-    vxsi_normalize_args args = {.step = NORMALIZE_STEP,
-                                .surface_limit = 0.75F * vxsi_background_of(grid)};
-
     for (int pass = 0; pass < passes; pass++) {
         VXSI_OWNED(vxs_array) leaves = NULL;
-        VXSI_TRY(normalize(grid, args, masks, scheme, &leaves));
+        VXSI_TRY(normalize(grid, surface_limit_of(grid), masks, scheme, &leaves));
         vxsi_array_replace(&grid->channels[0].leaves, &leaves);
     }
     return VXS_OK;
+}
+
+vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, vxsi_weighting weighting, vxs_scheme scheme)
+{
+    vxsi_normalize_args args = {.units = vxsi_band_units_of(grid),
+                                .surface_limit = surface_limit_of(grid),
+                                .gain = weighting.gain,
+                                .surface_share = weighting.surface_share};
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(scheme == VXS_SCHEME_UPWIND
+                                                      ? VXSI_KERNEL(normalize_weighted_upwind)
+                                                      : VXSI_KERNEL(normalize_weighted_weno),
+                                                  &args, grid->topology);
+    vxsi_reads(&launch, &args.weights, weighting.weights);
+    return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
 }
 
 vxs_status vxsi_check_band_width(double voxels)
@@ -181,7 +203,7 @@ vxs_status vxsi_check_band_width(double voxels)
 
 vxs_status vxsi_check_scheme(vxs_scheme scheme)
 {
-    VXSI_REQUIRE((unsigned)scheme <= VXS_SCHEME_UPWIND, "unknown scheme");
+    VXSI_REQUIRE((unsigned)scheme <= VXS_SCHEME_WENO5, "unknown scheme");
     return VXS_OK;
 }
 
@@ -196,9 +218,7 @@ vxs_status vxs_level_set_normalize(const vxs_grid *grid, const vxs_normalize_opt
     VXSI_OWNED(vxs_grid) normalized = NULL;
     VXSI_TRY(vxsi_grid_derive(grid, grid->topology, &normalized));
     normalized->channels[0].tiles = vxsi_array_retain(grid->channels[0].tiles);
-    VXSI_TRY(normalize(grid,
-                       (vxsi_normalize_args){.step = NORMALIZE_STEP, .surface_limit = INFINITY},
-                       NULL, ours.scheme, &normalized->channels[0].leaves));
+    VXSI_TRY(normalize(grid, INFINITY, NULL, ours.scheme, &normalized->channels[0].leaves));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, normalized);
     return VXS_OK;

@@ -55,6 +55,9 @@ vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **le
  * The new grid's leaves are the caller's alone. */
 vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *leaf_marks);
 
+/* New leaves on the grid's topology, with the values that the source has at the same voxels. */
+vxs_status vxsi_band_values_on(const vxs_grid *source, const vxs_grid *grid, vxs_array **leaves);
+
 /* Gives a grid whose tiles are all plain another background. Its leaves keep their values. */
 vxs_status vxsi_band_set_background(vxs_grid *grid, float background);
 
@@ -68,5 +71,14 @@ vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels);
  * keep the voxels beside the surface within the band. */
 vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme,
                                int passes);
+
+/* One such step over the active voxels, each scaled by gain times its weight, clamped to [0, 1]. */
+typedef struct vxsi_weighting {
+    const vxs_array *weights; /* leaves of floats on the grid's topology */
+    float gain;
+    float surface_share; /* scales the step again beside the surface, where it moves that */
+} vxsi_weighting;
+vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, vxsi_weighting weighting,
+                                        vxs_scheme scheme);
 
 #endif

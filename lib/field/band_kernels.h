@@ -65,36 +65,67 @@ VXSI_TEAM_KERNEL(trim_band, const vxsi_trim_band_args *args, uint64_t leaf)
 typedef struct vxsi_normalize_args {
     vxsi_stencil stencil;
     vxsi_band_units units;
-    float step;
     float surface_limit; /* the largest value that a voxel beside the surface may keep */
+    /* For the weighted kernels. See vxsi_weighting. */
+    const float *weights;
+    float gain, surface_share;
 } vxsi_normalize_args;
 
-VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, bool weno)
+/* Longer steps restore the slope sooner, but wear thin features away. */
+#define VXSI_NORMALIZE_STEP 0.3F
+
+VXSI_FN bool vxsi_is_beside_surface(vxsi_patch patch)
 {
-    float value = vxsi_at(patch, 0, 0, 0);
-    float phi = value * args->units.per_voxel;
-    float squared = vxsi_gradient_squared(patch, args->units.per_voxel, value > 0, weno);
-    float shrink = args->step * (sqrtf(squared) - 1) / sqrtf(fmaf(phi, phi, squared) + 1e-12F);
-    float result = fmaf(-shrink, value, value);
     uint32_t signs = 0;
     VXSI_UNROLL
     for (int face = 0; face < 6; face++) {
         signs |= vxsi_float_bits(vxsi_along(patch, face / 2, face % 2 ? 1 : -1)) ^
-                 vxsi_float_bits(value);
+                 vxsi_float_bits(vxsi_at(patch, 0, 0, 0));
     }
+    return (int32_t)signs < 0;
+}
+
+VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, bool weno,
+                             bool weighted)
+{
+    float value = vxsi_at(patch, 0, 0, 0);
+    bool beside = vxsi_is_beside_surface(patch);
+    float step = VXSI_NORMALIZE_STEP;
+    if (weighted) {
+        float share = args->surface_share;
+        step *= vxsi_min(vxsi_max(args->gain * args->weights[patch.voxel], 0), 1) *
+                (beside ? share : 1);
+    }
+    float phi = value * args->units.per_voxel;
+    float squared = vxsi_gradient_squared(patch, args->units.per_voxel, value > 0, weno);
+    float shrink = step * (sqrtf(squared) - 1) / sqrtf(fmaf(phi, phi, squared) + 1e-12F);
+    float result = fmaf(-shrink, value, value);
+    result = step > 0 ? result : value;
     float limit = value < 0 ? -args->surface_limit : args->surface_limit;
-    return (((int32_t)signs < 0) & (fabsf(result) > args->surface_limit)) ? limit : result;
+    return (beside & (fabsf(result) > args->surface_limit)) ? limit : result;
 }
 
 VXSI_STENCIL_KERNEL(normalize_weno, float, VXSI_CROSS, 3, const vxsi_normalize_args *args,
                     vxsi_patch patch)
 {
-    return vxsi_normalize(args, patch, true);
+    return vxsi_normalize(args, patch, true, false);
 }
 
 VXSI_LIGHT_KERNEL(normalize_upwind, float, const vxsi_normalize_args *args, vxsi_patch patch)
 {
-    return vxsi_normalize(args, patch, false);
+    return vxsi_normalize(args, patch, false, false);
+}
+
+VXSI_STENCIL_KERNEL(normalize_weighted_weno, float, VXSI_CROSS, 3, const vxsi_normalize_args *args,
+                    vxsi_patch patch)
+{
+    return vxsi_normalize(args, patch, true, true);
+}
+
+VXSI_LIGHT_KERNEL(normalize_weighted_upwind, float, const vxsi_normalize_args *args,
+                  vxsi_patch patch)
+{
+    return vxsi_normalize(args, patch, false, true);
 }
 
 #endif

@@ -241,7 +241,7 @@ vxs_status vxs_level_set_redistance(const vxs_grid *grid, const vxs_redistance_o
     bool cubic = units.sides[0] == 1 && units.sides[1] == 1 && units.sides[2] == 1;
     vxsi_extension extension = {
         .first_order = ours.scheme == VXS_SCHEME_UPWIND,
-        .weno_passes = ours.scheme == VXS_SCHEME_WENO5 && cubic && roomy ? WENO_PASSES : 0};
+        .weno_passes = ours.scheme != VXS_SCHEME_UPWIND && cubic && roomy ? WENO_PASSES : 0};
 
     VXSI_OWNED(vxs_grid) repaired = NULL;
     VXSI_TRY(vxsi_grid_unchanged(grid, &repaired));

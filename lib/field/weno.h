@@ -9,6 +9,9 @@
 
 #include "kernel/stencil.h"
 
+/* WENO takes a stencil for smooth if its indicator is well below epsilon. This is the usual one. */
+#define VXSI_WENO_EPSILON 4e-6F
+
 /* Along one axis, in voxels: the two differences beside the centre, and the five second and four
  * third differences around it. Both sides' derivatives share them. */
 typedef struct vxsi_differences {
@@ -41,9 +44,9 @@ VXSI_FN vxsi_differences vxsi_differences_along(vxsi_patch patch, int axis, floa
 }
 
 /* The square of the smoothness indicator of one of WENO's three stencils. */
-VXSI_FN float vxsi_weno_beta(float third, float slope)
+VXSI_FN float vxsi_weno_beta(float third, float slope, float epsilon)
 {
-    float indicator = fmaf(slope, slope, fmaf(13.0F / 3 * third, third, 4e-6F));
+    float indicator = fmaf(slope, slope, fmaf(13.0F / 3 * third, third, epsilon));
     return indicator * indicator;
 }
 
@@ -51,11 +54,11 @@ VXSI_FN float vxsi_weno_beta(float third, float slope)
  * differences, the most upwind first. Times sign, ab, bc and cd are the third differences between
  * them. */
 VXSI_FN float vxsi_weno_term(float a, float b, float c, float d, float ab, float bc, float cd,
-                             float sign)
+                             float sign, float epsilon)
 {
-    float beta_far = vxsi_weno_beta(ab, fmaf(-3, b, a));
-    float beta_middle = vxsi_weno_beta(bc, b + c);
-    float beta_near = vxsi_weno_beta(cd, fmaf(-3, c, d));
+    float beta_far = vxsi_weno_beta(ab, fmaf(-3, b, a), epsilon);
+    float beta_middle = vxsi_weno_beta(bc, b + c, epsilon);
+    float beta_near = vxsi_weno_beta(cd, fmaf(-3, c, d), epsilon);
     float far = beta_middle * beta_near;
     float near = beta_far * beta_middle;
     float total = fmaf(6, beta_far * beta_near, fmaf(3, near, far));
@@ -65,7 +68,7 @@ VXSI_FN float vxsi_weno_term(float a, float b, float c, float d, float ab, float
 }
 
 /* The backward derivative, or the forward one. */
-VXSI_FN float vxsi_one_sided(vxsi_differences from, bool backward, bool weno)
+VXSI_FN float vxsi_one_sided(vxsi_differences from, bool backward, bool weno, float epsilon)
 {
     const float *second = from.second;
     const float *third = from.third;
@@ -76,15 +79,22 @@ VXSI_FN float vxsi_one_sided(vxsi_differences from, bool backward, bool weno)
     float term = vxsi_weno_term(backward ? second[0] : second[4], backward ? second[1] : second[3],
                                 second[2], backward ? second[3] : second[1],
                                 backward ? third[0] : third[3], backward ? third[1] : third[2],
-                                backward ? third[2] : third[1], backward ? 1.0F : -1.0F);
+                                backward ? third[2] : third[1], backward ? 1.0F : -1.0F, epsilon);
     return fmaf(backward ? 1.0F / 6 : -1.0F / 6, term, first);
 }
 
-/* One axis's term of velocity . grad phi, with the upwind derivative. */
+/* One axis's term of velocity . grad phi, with the upwind derivative.
+ *
+ * Transport makes no shocks, and within two voxels of the surface a kink is an edge or the middle
+ * of a thin sheet, which WENO's usual weights would wear away. So epsilon rises there, and brings
+ * the weights near the linear ones. Further out, they must still shun the kink at the band's edge.
+ */
 VXSI_FN float vxsi_transport(vxsi_patch patch, int axis, float per_voxel, float velocity, bool weno)
 {
-    return velocity *
-           vxsi_one_sided(vxsi_differences_along(patch, axis, per_voxel, weno), velocity > 0, weno);
+    float nearness = vxsi_max(fmaf(-0.5F * per_voxel, fabsf(vxsi_at(patch, 0, 0, 0)), 1), 0);
+    return velocity * vxsi_one_sided(vxsi_differences_along(patch, axis, per_voxel, weno),
+                                     velocity > 0, weno,
+                                     fmaf(2 * nearness, nearness, VXSI_WENO_EPSILON));
 }
 
 /* Godunov's squared norm of the gradient, for a front that moves outward, or inward. */
@@ -95,9 +105,10 @@ VXSI_FN float vxsi_gradient_squared(vxsi_patch patch, float per_voxel, bool outw
     for (int axis = 0; axis < 3; axis++) {
         vxsi_differences differences =
             vxsi_differences_along(patch, axis, outward ? per_voxel : -per_voxel, weno);
-        float slope = vxsi_max(vxsi_max(vxsi_one_sided(differences, true, weno),
-                                        -vxsi_one_sided(differences, false, weno)),
-                               0);
+        float slope =
+            vxsi_max(vxsi_max(vxsi_one_sided(differences, true, weno, VXSI_WENO_EPSILON),
+                              -vxsi_one_sided(differences, false, weno, VXSI_WENO_EPSILON)),
+                     0);
         sum = fmaf(slope, slope, sum);
     }
     return sum;

@@ -57,7 +57,7 @@ AGREEMENT: dict[str, tuple[str, float]] = {
     "weno5": ("rms", 1e-2),  # NanoVDB's weights have another epsilon
     "sample": ("rms", 2e-2),  # at other random points
     "rays": ("hits", 2e-2),  # NanoVDB's are to the nearest voxel
-    "enright": ("volume", 5e-2),  # each loses some
+    "enright": ("volume", 0.35),  # OpenVDB loses a quarter at 128^3
     # OpenVDB's mean stays within the active set, and it shrinks without a filter.
     **dict.fromkeys("mean shrink".split(), ("rms", 0.2)),
     **dict.fromkeys("resample transform resample-level-set".split(), ("rms", 2e-2)),

@@ -236,12 +236,12 @@ static vxs_status run_enright(trial *self)
     return status;
 }
 
-/* The flow brings the sphere back, less what got thinner than a voxel on the way. These bounds are
- * OpenVDB's losses and half a percentage point; a coarser grid may lose everything. */
+/* The flow brings the sphere back, less what got thinner than a voxel on the way. A coarser grid
+ * may lose everything. */
 static bool check_enright(trial *self)
 {
     int32_t resolution = self->inputs->resolution;
-    return check_volume_change(self, 0, resolution >= 256 ? 0.025 : resolution >= 128 ? 0.259 : 1);
+    return check_volume_change(self, 0, resolution >= 256 ? 0.015 : resolution >= 128 ? 0.15 : 1);
 }
 
 const bench_case level_set_cases[] = {

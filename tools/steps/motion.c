@@ -26,8 +26,10 @@ static const key_choice order_choices[] = {
 
 static vxs_evolve_options evolve_options(const step *self)
 {
+    vxs_scheme scheme = (vxs_scheme)step_value(self, "scheme")->choice;
     return (vxs_evolve_options){.struct_size = sizeof(vxs_evolve_options),
-                                .scheme = (vxs_scheme)step_value(self, "scheme")->choice,
+                                .scheme =
+                                    step_value(self, "scheme")->given ? scheme : VXS_SCHEME_DEFAULT,
                                 .time_order = (uint32_t)step_value(self, "order")->choice,
                                 .cfl = step_number(self, "cfl"),
                                 .progress = cancellable_progress()};
@@ -127,7 +129,8 @@ static vxs_status advect(const step *self, const vxs_grid *grid, vxs_grid **resu
 }
 
 static const key_spec morph_keys[] = {
-    {"time", "the duration", .type = KEY_NUMBER, .range = AT_LEAST(0), .required = true},
+    {"time", "the duration; in 1, the surface moves at most its band's half-width",
+     .type = KEY_NUMBER, .range = AT_LEAST(0), .required = true},
     EVOLVE_KEYS,
     {0},
 };

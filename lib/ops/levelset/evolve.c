@@ -1,55 +1,80 @@
-/* Advects and morphs level sets, by solving the level-set equation with HJ-WENO5 or first-order
- * upwind differences in space and TVD Runge-Kutta in time. The band is tracked as in field/band.c,
- * so no step may move the surface by more than a voxel.
+/* Advects level sets, by solving the level-set equation with HJ-WENO5 or first-order upwind
+ * differences in space and Runge-Kutta steps in time. The band is tracked as in field/band.c, so no
+ * step may move the surface by more than a voxel. Each step's length comes from the CFL condition,
+ * with the top speed reduced over all devices.
  *
- * Each step's length comes from the CFL condition, with the top speed reduced over all devices.
- * Morphing is motion along the normal at a speed of the level set less its target. */
+ * Each voxel is reinitialised in proportion to how far the flow moves there. A voxel where the flow
+ * is still must keep its bits, and a slow part must not wear for the steps that a fast one needs.
+ */
+#include "ops/levelset/evolve.h"
+
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/collective.h"
 #include "field/redistance.h"
 #include "field/sample.h"
 #include "field/stepping.h"
-#include "grid/remap.h"
 #include "grid/stencil_pass.h"
-#include "ops/levelset/conform.h"
 #include "ops/levelset/evolve_kernels.h"
 
 static const double ENRIGHT_PERIOD = 3;
 
-/* A TVD Runge-Kutta scheme. cfl is how many voxels, summed over the axes, a step may move. */
+/* A voxel that moves this many voxels in a step is reinitialised in full. */
+static const double FULL_TRAVEL = 0.3;
+
+/* Beside the surface it gets only this share, since more would round edges. None at all would let
+ * the slope there decay, and thin sheets with it. */
+static const float SURFACE_SHARE = 0.2F;
+
+typedef struct stage {
+    bool weno;
+    float start_share;
+    double time, length; /* as shares of the step */
+} stage;
+
+/* A Runge-Kutta scheme. cfl is how many voxels, summed over the axes, a step may move. */
 typedef struct runge_kutta {
     double cfl;
-    float start_shares[3];
-    double times[3]; /* of each stage, as shares of the step */
+    uint32_t stage_count;
+    stage stages[3];
 } runge_kutta;
 
-static const runge_kutta schemes[] = {
-    {0.5, {0}, {0}},
-    {0.9, {0, 0.5F}, {0, 1}},
-    {1.0, {0, 0.75F, 1.0F / 3}, {0, 1, 0.5}},
+/* The TVD schemes of each order. */
+static const runge_kutta upwind_schemes[] = {
+    {0.5, 1, {{false, 0, 0, 1}}},
+    {0.9, 2, {{false, 0, 0, 1}, {false, 0.5F, 1, 0.5}}},
+    {1.0, 3, {{false, 0, 0, 1}, {false, 0.75F, 1, 0.25}, {false, 1.0F / 3, 0.5, 2.0 / 3}}},
 };
+
+/* With WENO5, the TVD schemes of order 1 and 2 amplify short waves, by 19% and 16% a step at the
+ * CFL numbers above. So those orders take that many WENO stages after a cheap upwind half step,
+ * which damps the waves. For order 1, it adds the Lax-Wendroff correction to Euler's step. */
+static const runge_kutta weno_schemes[] = {
+    {0.9, 2, {{false, 0, 0, 0.5}, {true, 1, 0.5, 1}}},
+    {1.0, 3, {{false, 0, 0, 0.5}, {true, 0.5F, 0.5, 0.25}, {true, 1, 0.5, 1}}},
+    {1.0, 3, {{true, 0, 0, 1}, {true, 0.75F, 1, 0.25}, {true, 1.0F / 3, 0.5, 2.0 / 3}}},
+};
+
+static const runge_kutta *scheme_of(const vxs_evolve_options *options)
+{
+    bool upwind = options->scheme == VXS_SCHEME_UPWIND;
+    return &(upwind ? upwind_schemes : weno_schemes)[options->time_order - 1];
+}
 
 typedef struct evolution {
     vxs_evolve_options options;
     vxsi_motion_kind kind;
     vxsi_motion motion;
     const vxs_grid *field; /* NULL if there is nothing to sample */
-    bool field_is_target;  /* it then shares the level set's index space */
     double start_time, duration;
     vxs_array *samples[3]; /* the field at the present step's voxels */
+    uint64_t steps;        /* that moved something */
 } evolution;
 
 static vxs_status sample_field(evolution *work, const vxs_grid *grid)
 {
     for (uint32_t c = 0; work->field && c < work->field->desc->channels; c++) {
-        if (work->field_is_target) {
-            VXSI_OWNED(vxs_grid) remapped = NULL;
-            VXSI_TRY(vxsi_grid_remap(work->field, grid->topology, &remapped));
-            work->samples[c] = vxsi_array_retain(remapped->channels[c].leaves);
-        } else {
-            VXSI_TRY(vxsi_sample_channel(grid, false, work->field, c, &work->samples[c]));
-        }
+        VXSI_TRY(vxsi_sample_channel(grid, false, work->field, c, &work->samples[c]));
     }
     return VXS_OK;
 }
@@ -70,33 +95,47 @@ static void reads_motion(vxsi_launch *launch, vxsi_motion *member, const evoluti
     *member = work->motion;
     member->speed = (float)((double)member->speed * factor);
     member->field_gain = (float)((double)member->field_gain * factor);
-    member->value_gain = (float)((double)member->value_gain * factor);
     for (int i = 0; i < 9; i++) {
         member->to_voxels[i / 3][i % 3] = (float)((double)member->to_voxels[i / 3][i % 3] * factor);
     }
     for (size_t c = 0; c < 3; c++) {
         vxsi_reads(launch, &member->fields[c],
-                   c || work->field ? work->samples[c] : grid->channels[0].leaves);
+                   c || work->samples[0] ? work->samples[c] : grid->channels[0].leaves);
     }
 }
 
-static vxs_status find_top_speed(const evolution *work, const vxs_grid *grid, double *speed)
+/* The Enright field is evaluated along with its speeds, which saves a launch. */
+static vxs_status writes_enright(vxsi_launch *launch, vxsi_find_speeds_args *args, evolution *work,
+                                 const vxsi_topology *topology)
+{
+    for (size_t c = 0; c < 3; c++) {
+        VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), &work->samples[c]));
+        vxsi_writes(launch, &args->enright[c], work->samples[c]);
+    }
+    return VXS_OK;
+}
+
+static vxs_status find_speeds(evolution *work, const vxs_grid *grid, vxs_array **speeds,
+                              double *top)
 {
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, 1, &reduction));
-    vxsi_find_top_speed_args args = {.kind = work->kind};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(find_top_speed, &args, topology);
+    VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), speeds));
+    vxsi_find_speeds_args args = {.kind = work->kind};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(find_speeds, &args, topology);
     vxsi_reduces(&launch, &args.totals, reduction);
     reads_motion(&launch, &args.motion, work, grid, 1);
+    VXSI_TRY(work->kind == VXSI_ENRIGHT_FLOW ? writes_enright(&launch, &args, work, topology)
+                                             : VXS_OK);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.masks, topology->masks);
-    vxsi_reads(&launch, &args.leaves, grid->channels[0].leaves);
+    vxsi_writes(&launch, &args.speeds, *speeds);
     VXSI_TRY(vxsi_run(&launch));
     uint64_t bits = 0;
     VXSI_TRY(vxsi_reduction_end(reduction, &bits));
-    *speed = (double)vxsi_bits_float((uint32_t)bits);
-    VXSI_REQUIRE(isfinite(*speed), "the flow is NaN or infinite somewhere in the band");
+    *top = (double)vxsi_bits_float((uint32_t)bits);
+    VXSI_REQUIRE(isfinite(*top), "the flow is NaN or infinite somewhere in the band");
     return VXS_OK;
 }
 
@@ -115,11 +154,7 @@ static double time_factor(const evolution *work, double elapsed)
 /* The longest stable step from now, allowing for how fast the flow can speed up. */
 static double longest_step(const evolution *work, double top_speed, double elapsed)
 {
-    double cfl = schemes[work->options.time_order - 1].cfl * work->options.cfl;
-    double travel = cfl / top_speed;
-    if (work->field_is_target) {
-        return VXSI_MIN(travel, 0.25 * cfl); /* the approach is exponential, at a rate of 1 */
-    }
+    double travel = scheme_of(&work->options)->cfl * work->options.cfl / top_speed;
     if (work->kind != VXSI_ENRIGHT_FLOW || top_speed == 0) {
         return travel;
     }
@@ -129,23 +164,32 @@ static double longest_step(const evolution *work, double top_speed, double elaps
 
 static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elapsed, double step)
 {
-    static const VXSI_VARIANT(vxsi_stage_args) kernels[][2] = {
-        [VXSI_VELOCITY_FLOW] = {VXSI_KERNEL(velocity_flow_weno), VXSI_KERNEL(velocity_flow_upwind)},
-        [VXSI_ENRIGHT_FLOW] = {VXSI_KERNEL(enright_flow_weno), VXSI_KERNEL(enright_flow_upwind)},
-        [VXSI_NORMAL_FLOW] = {VXSI_KERNEL(normal_flow_weno), VXSI_KERNEL(normal_flow_upwind)}};
-    const runge_kutta *scheme = &schemes[work->options.time_order - 1];
+    static const VXSI_VARIANT(vxsi_stage_args)
+        kernels[2][2] = {{VXSI_KERNEL(velocity_flow_upwind), VXSI_KERNEL(velocity_flow_weno)},
+                         {VXSI_KERNEL(normal_flow_upwind), VXSI_KERNEL(normal_flow_weno)}};
+    const runge_kutta *scheme = scheme_of(&work->options);
     VXSI_OWNED(vxs_array) start = vxsi_array_retain(grid->channels[0].leaves);
-    for (uint32_t stage = 0; stage < work->options.time_order; stage++) {
-        vxsi_stage_args args = {.units = vxsi_band_units_of(grid),
-                                .start_share = scheme->start_shares[stage]};
-        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][work->options.scheme],
-                                                      &args, grid->topology);
+    for (const stage *now = scheme->stages; now < scheme->stages + scheme->stage_count; now++) {
+        vxsi_stage_args args = {.units = vxsi_band_units_of(grid), .start_share = now->start_share};
+        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
+            kernels[work->kind == VXSI_NORMAL_FLOW][now->weno], &args, grid->topology);
         reads_motion(&launch, &args.motion, work, grid,
-                     step * time_factor(work, elapsed + scheme->times[stage] * step));
+                     now->length * step * time_factor(work, elapsed + now->time * step));
         vxsi_reads(&launch, &args.start, start);
         VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
     }
     return VXS_OK;
+}
+
+static vxs_status move(evolution *work, vxs_grid *grid, const vxs_array *speeds, double elapsed,
+                       double step)
+{
+    VXSI_TRY(take_stages(work, grid, elapsed, step));
+    drop_samples(work);
+    work->steps++;
+    double gain = step * fabs(time_factor(work, elapsed + step / 2)) / FULL_TRAVEL;
+    return vxsi_band_normalize_weighted(grid, (vxsi_weighting){speeds, (float)gain, SURFACE_SHARE},
+                                        work->options.scheme);
 }
 
 static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *leaf_marks,
@@ -153,72 +197,76 @@ static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *l
 {
     double total = fabs(work->duration);
     double top_speed = 0;
+    VXSI_OWNED(vxs_array) speeds = NULL;
     VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
     VXSI_TRY(sample_field(work, *grid));
-    VXSI_TRY(find_top_speed(work, *grid, &top_speed));
+    VXSI_TRY(find_speeds(work, *grid, &speeds, &top_speed));
     double step = longest_step(work, top_speed, *elapsed);
     if (total > step * VXSI_MAX_STEPS) {
         return vxsi_fail_too_many_steps();
     }
     bool last = step >= total - *elapsed;
-    VXSI_TRY(top_speed > 0 ? take_stages(work, *grid, *elapsed, last ? total - *elapsed : step)
+    VXSI_TRY(top_speed > 0 ? move(work, *grid, speeds, *elapsed, last ? total - *elapsed : step)
                            : VXS_OK);
-    drop_samples(work);
     *elapsed = last ? total : *elapsed + step;
-    return vxsi_band_normalize(*grid, NULL, work->options.scheme, 1);
-}
-
-static vxs_status take_steps(evolution *work, vxs_grid **grid, float background, uint64_t *steps)
-{
-    VXSI_OWNED(vxs_array) leaf_marks = NULL;
-    double total = fabs(work->duration);
-    for (double elapsed = 0; elapsed < total && vxsi_leaf_count((*grid)->topology); ++*steps) {
-        VXSI_TRY(vxsi_progress_report(&work->options.progress, elapsed / total));
-        VXSI_TRY(*steps ? vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks) : VXS_OK);
-        VXSI_TRY(take_step(work, grid, leaf_marks, &elapsed));
-    }
-    VXSI_TRY(*steps ? vxsi_band_finish(grid, background) : VXS_OK);
-    return vxsi_progress_report(&work->options.progress, 1);
-}
-
-/* The prepared grid is the original at its working band. */
-static vxs_status evolve(evolution *work, const vxs_grid *original, vxs_grid **prepared,
-                         vxs_grid **result)
-{
-    double inverse[3][4];
-    const vxs_transform *transform = original->desc->transform;
-    vxsi_transform_invert(transform, inverse);
-    for (int row = 0; row < 3; row++) {
-        for (int column = 0; column < 4; column++) {
-            work->motion.to_world[row][column] = (float)transform->matrix[row][column];
-        }
-        for (int column = 0; column < 3; column++) {
-            work->motion.to_voxels[row][column] = (float)inverse[row][column];
-        }
-    }
-    uint64_t steps = 0;
-    vxs_status status = take_steps(work, prepared, vxsi_background_of(original), &steps);
-    drop_samples(work);
-    VXSI_TRY(status);
-    if (work->options.steps) {
-        *work->options.steps = steps;
-    }
-    if (!steps) {
-        return vxsi_grid_unchanged(original, result);
-    }
-    VXSI_MOVE(*result, *prepared);
     return VXS_OK;
 }
 
-static vxs_status read_options(evolution *work, const vxs_evolve_options *options, double time)
+static vxs_status take_steps(evolution *work, vxs_grid **grid, float background)
 {
-    vxs_evolve_options *ours = &work->options;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    double total = fabs(work->duration);
+    for (double elapsed = 0; elapsed < total && vxsi_leaf_count((*grid)->topology);) {
+        VXSI_TRY(vxsi_progress_report(&work->options.progress, elapsed / total));
+        VXSI_TRY(work->steps ? vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks) : VXS_OK);
+        VXSI_TRY(take_step(work, grid, leaf_marks, &elapsed));
+    }
+    VXSI_TRY(work->steps ? vxsi_band_finish(grid, background) : VXS_OK);
+    return vxsi_progress_report(&work->options.progress, 1);
+}
+
+static void set_transform(vxsi_motion *motion, const vxs_transform *transform)
+{
+    double inverse[3][4];
+    vxsi_transform_invert(transform, inverse);
+    for (int row = 0; row < 3; row++) {
+        for (int column = 0; column < 4; column++) {
+            motion->to_world[row][column] = (float)transform->matrix[row][column];
+        }
+        for (int column = 0; column < 3; column++) {
+            motion->to_voxels[row][column] = (float)inverse[row][column];
+        }
+    }
+}
+
+static vxs_status evolve(evolution *work, const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_grid) moved = NULL;
+    VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &moved));
+    vxs_status status = take_steps(work, &moved, vxsi_background_of(grid));
+    drop_samples(work);
+    VXSI_TRY(status);
+    if (work->options.steps) {
+        *work->options.steps = work->steps;
+    }
+    if (!work->steps) {
+        return vxsi_grid_unchanged(grid, result);
+    }
+    VXSI_MOVE(*result, moved);
+    return VXS_OK;
+}
+
+vxs_status vxsi_read_evolve_options(vxs_evolve_options *ours, const vxs_evolve_options *options,
+                                    double time)
+{
     VXSI_TRY(VXSI_STRUCT_IN(*ours, options));
     VXSI_TRY(vxsi_check_scheme(ours->scheme));
     VXSI_TRY(vxsi_check_stepping(time, ours->time_order, ours->cfl));
+    VXSI_REQUIRE(ours->time_order != 1 || ours->scheme != VXS_SCHEME_WENO5,
+                 "order 1 in time is unstable with the scheme weno5; leave the scheme out, or take "
+                 "order 2 or 3");
     ours->time_order = ours->time_order ? ours->time_order : 3;
     ours->cfl = ours->cfl > 0 ? ours->cfl : 1;
-    work->duration = time;
     return VXS_OK;
 }
 
@@ -234,7 +282,6 @@ static vxs_status read_flow(evolution *work, const vxs_grid *grid, const vxs_flo
     work->field = flow.kind == VXS_FLOW_ENRIGHT ? NULL : flow.field;
     if (flow.kind == VXS_FLOW_NORMAL) {
         work->kind = VXSI_NORMAL_FLOW;
-        work->motion.field_limit = INFINITY;
         work->motion.speed = (float)(flow.speed / vxsi_voxel_of(grid));
         work->motion.field_gain = flow.field ? (float)(1 / vxsi_voxel_of(grid)) : 0;
         return flow.field ? vxsi_require_field(grid, flow.field, 1, "the speed field") : VXS_OK;
@@ -250,34 +297,10 @@ vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, doub
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    evolution work = {0};
+    evolution work = {.duration = time};
     VXSI_TRY(vxsi_require_cubic_level_set(grid, "advection"));
-    VXSI_TRY(read_options(&work, options, time));
+    VXSI_TRY(vxsi_read_evolve_options(&work.options, options, time));
     VXSI_TRY(read_flow(&work, grid, flow));
-    VXSI_OWNED(vxs_grid) prepared = NULL;
-    VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &prepared));
-    return evolve(&work, grid, &prepared, result);
-}
-
-vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, double time,
-                               const vxs_evolve_options *options, vxs_grid **result)
-{
-    VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
-    VXSI_REQUIRE_POINTER(target);
-    evolution work = {.kind = VXSI_NORMAL_FLOW, .field_is_target = true};
-    VXSI_TRY(vxsi_require_cubic_level_set(grid, "morphing"));
-    VXSI_TRY(vxsi_require_level_set(target, "morphing"));
-    VXSI_TRY(vxsi_require_field(grid, target, 1, "the target"));
-    VXSI_TRY(read_options(&work, options, time));
-    VXSI_REQUIRE(time >= 0, "the time of a morph must not be negative");
-    VXSI_OWNED(vxs_grid) prepared = NULL;
-    VXSI_OWNED(vxs_grid) conformed = NULL;
-    VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &prepared));
-    VXSI_TRY(vxsi_level_set_conform(prepared, target, false, &work.options.progress, &conformed));
-    work.field = conformed;
-    work.motion.value_gain = (float)(1 / vxsi_voxel_of(grid));
-    work.motion.field_gain = -work.motion.value_gain;
-    work.motion.field_limit = vxsi_background_of(prepared);
-    return evolve(&work, grid, &prepared, result);
+    set_transform(&work.motion, grid->desc->transform);
+    return evolve(&work, grid, result);
 }

@@ -1,5 +1,5 @@
-/* Kernels that find a flow's top speed, and take one Runge-Kutta stage: in a velocity field, in the
- * Enright test's field, or along the normal. */
+/* Kernels that find a flow's speeds, and take one Runge-Kutta stage: in a velocity field, or along
+ * the normal. */
 #ifndef VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 #define VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 
@@ -15,12 +15,10 @@ typedef enum vxsi_motion_kind {
 
 /* How the voxels move, in voxels for each unit of time. */
 typedef struct vxsi_motion {
-    const float *fields[3]; /* sampled at the level set's own voxels */
-    float to_world[3][4];   /* for the Enright field */
-    float to_voxels[3][3];  /* of a world velocity */
-    /* Outward speed = speed + field_gain * fields[0] + value_gain * phi. */
-    float speed, field_gain, value_gain;
-    float field_limit; /* that field is clamped to this magnitude */
+    const float *fields[3];  /* sampled at the level set's own voxels */
+    float to_world[3][4];    /* for the Enright field */
+    float to_voxels[3][3];   /* of a world velocity */
+    float speed, field_gain; /* outward speed = speed + field_gain * fields[0] */
 } vxsi_motion;
 
 VXSI_FN float vxsi_row_times(const float *row, vxs_float3 v, float last)
@@ -41,50 +39,79 @@ VXSI_FN vxsi_wave vxsi_wave_at(float x)
     return wave;
 }
 
-VXSI_FN vxs_float3 vxsi_velocity(const vxsi_motion *motion, vxsi_motion_kind kind, vxs_coord at,
-                                 uint64_t voxel)
+VXSI_FN vxs_float3 vxsi_enright_velocity(const vxsi_motion *motion, vxs_coord at)
 {
-    vxs_float3 world;
-    if (kind == VXSI_ENRIGHT_FLOW) {
-        vxs_float3 index = {(float)at.x, (float)at.y, (float)at.z};
-        vxsi_wave x =
-            vxsi_wave_at(vxsi_row_times(motion->to_world[0], index, motion->to_world[0][3]));
-        vxsi_wave y =
-            vxsi_wave_at(vxsi_row_times(motion->to_world[1], index, motion->to_world[1][3]));
-        vxsi_wave z =
-            vxsi_wave_at(vxsi_row_times(motion->to_world[2], index, motion->to_world[2][3]));
-        world.x = 2 * x.square * y.doubled * z.doubled;
-        world.y = -x.doubled * y.square * z.doubled;
-        world.z = -x.doubled * y.doubled * z.square;
-    } else {
-        world.x = motion->fields[0][voxel];
-        world.y = motion->fields[1][voxel];
-        world.z = motion->fields[2][voxel];
-    }
+    vxs_float3 index = {(float)at.x, (float)at.y, (float)at.z};
+    vxsi_wave x = vxsi_wave_at(vxsi_row_times(motion->to_world[0], index, motion->to_world[0][3]));
+    vxsi_wave y = vxsi_wave_at(vxsi_row_times(motion->to_world[1], index, motion->to_world[1][3]));
+    vxsi_wave z = vxsi_wave_at(vxsi_row_times(motion->to_world[2], index, motion->to_world[2][3]));
+    vxs_float3 world = {2 * x.square * y.doubled * z.doubled, -x.doubled * y.square * z.doubled,
+                        -x.doubled * y.doubled * z.square};
+    return world;
+}
+
+VXSI_FN vxs_float3 vxsi_sampled_velocity(const vxsi_motion *motion, uint64_t voxel)
+{
+    vxs_float3 world = {motion->fields[0][voxel], motion->fields[1][voxel],
+                        motion->fields[2][voxel]};
+    return world;
+}
+
+VXSI_FN vxs_float3 vxsi_velocity_in_voxels(const vxsi_motion *motion, vxs_float3 world)
+{
     vxs_float3 voxels = {vxsi_row_times(motion->to_voxels[0], world, 0),
                          vxsi_row_times(motion->to_voxels[1], world, 0),
                          vxsi_row_times(motion->to_voxels[2], world, 0)};
     return voxels;
 }
 
-VXSI_FN float vxsi_outward_speed(const vxsi_motion *motion, float value, uint64_t voxel)
+VXSI_FN float vxsi_outward_speed(const vxsi_motion *motion, uint64_t voxel)
 {
-    float field =
-        vxsi_max(-motion->field_limit, vxsi_min(motion->field_limit, motion->fields[0][voxel]));
-    return fmaf(motion->value_gain, value, fmaf(motion->field_gain, field, motion->speed));
+    return fmaf(motion->field_gain, motion->fields[0][voxel], motion->speed);
 }
 
-typedef struct vxsi_find_top_speed_args {
+typedef struct vxsi_find_speeds_args {
     vxsi_totals totals; /* one maximum: a float's bits, so that a NaN comes out on top */
     vxsi_motion motion;
     vxsi_motion_kind kind;
     const vxs_coord *origins;
     const vxs_mask *masks;
-    const float *leaves;
-} vxsi_find_top_speed_args;
+    float *speeds, *enright[3]; /* written in the rows that have active voxels */
+} vxsi_find_speeds_args;
+
+VXSI_FN void vxsi_store_row(float *to, const float *row)
+{
+    vxsi_quad low = {{row[0], row[1], row[2], row[3]}};
+    vxsi_quad high = {{row[4], row[5], row[6], row[7]}};
+    vxsi_quad_store(to, low);
+    vxsi_quad_store(to + 4, high);
+}
 
 /* The speed that limits the step is the sum of those along the three axes. */
-VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_top_speed_args *args, uint64_t leaf,
+VXSI_FN void vxsi_find_velocity_row(const vxsi_find_speeds_args *args, bool enright, vxs_coord at,
+                                    uint64_t first, float *speeds)
+{
+    float rows[3][8];
+    VXSI_SIMD
+    for (int z = 0; z < 8; z++) {
+        vxs_float3 world =
+            enright ? vxsi_enright_velocity(&args->motion, vxs_coord_of(at.x, at.y, at.z + z))
+                    : vxsi_sampled_velocity(&args->motion, first + (uint64_t)z);
+        vxs_float3 velocity = vxsi_velocity_in_voxels(&args->motion, world);
+        speeds[z] = fabsf(velocity.x) + fabsf(velocity.y) + fabsf(velocity.z);
+        rows[0][z] = world.x;
+        rows[1][z] = world.y;
+        rows[2][z] = world.z;
+    }
+    VXSI_UNROLL
+    for (int c = 0; c < 3; c++) {
+        if (enright) {
+            vxsi_store_row(args->enright[c] + first, rows[c]);
+        }
+    }
+}
+
+VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_speeds_args *args, uint64_t leaf,
                                    vxsi_motion_kind kind)
 {
     uint32_t top = 0;
@@ -93,31 +120,28 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_top_speed_args *args, uint64_
         if (!states) {
             continue;
         }
-        vxs_coord at = vxsi_voxel_coord(args->origins[leaf], row * 8);
         uint64_t first = leaf * VXS_LEAF_VOXELS + (uint64_t)row * 8;
         float speeds[8];
-        VXSI_SIMD
-        for (int z = 0; z < 8; z++) {
-            uint64_t voxel = first + (uint64_t)z;
-            if (kind == VXSI_NORMAL_FLOW) {
-                speeds[z] = 1.7320508F *
-                            fabsf(vxsi_outward_speed(&args->motion, args->leaves[voxel], voxel));
-            } else {
-                vxs_float3 velocity =
-                    vxsi_velocity(&args->motion, kind, vxs_coord_of(at.x, at.y, at.z + z), voxel);
-                speeds[z] = fabsf(velocity.x) + fabsf(velocity.y) + fabsf(velocity.z);
+        if (kind == VXSI_NORMAL_FLOW) {
+            VXSI_SIMD
+            for (uint32_t z = 0; z < 8; z++) {
+                speeds[z] = 1.7320508F * fabsf(vxsi_outward_speed(&args->motion, first + z));
             }
+        } else {
+            vxsi_find_velocity_row(args, kind == VXSI_ENRIGHT_FLOW,
+                                   vxsi_voxel_coord(args->origins[leaf], row * 8), first, speeds);
         }
         VXSI_UNROLL
         for (int z = 0; z < 8; z++) {
             uint32_t bits = vxsi_float_bits(speeds[z]) & (0 - (states >> z & 1));
             top = bits > top ? bits : top;
         }
+        vxsi_store_row(args->speeds + first, speeds);
     }
     return top;
 }
 
-VXSI_TEAM_KERNEL(find_top_speed, const vxsi_find_top_speed_args *args, uint64_t leaf)
+VXSI_TEAM_KERNEL(find_speeds, const vxsi_find_speeds_args *args, uint64_t leaf)
 {
     uint64_t top = vxsi_team_max(
         args->kind == VXSI_ENRIGHT_FLOW    ? vxsi_top_speed_in(args, leaf, VXSI_ENRIGHT_FLOW)
@@ -128,11 +152,12 @@ VXSI_TEAM_KERNEL(find_top_speed, const vxsi_find_top_speed_args *args, uint64_t 
     }
 }
 
-/* One stage of a Runge-Kutta step: an Euler step, mixed with the starting values. */
+/* One stage of a Runge-Kutta step: a mix of the present and the starting values, moved by the
+ * present ones' derivatives. */
 typedef struct vxsi_stage_args {
     vxsi_stencil stencil;
     vxsi_band_units units;
-    vxsi_motion motion; /* over the whole step, not a unit of time */
+    vxsi_motion motion; /* over the stage, not a unit of time */
     const float *start;
     float start_share;
 } vxsi_stage_args;
@@ -144,16 +169,18 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
     float per_voxel = args->units.per_voxel;
     float decrease = 0;
     if (kind == VXSI_NORMAL_FLOW) {
-        float speed = vxsi_outward_speed(&args->motion, value, patch.voxel);
+        float speed = vxsi_outward_speed(&args->motion, patch.voxel);
         decrease = speed * sqrtf(vxsi_gradient_squared(patch, per_voxel, speed > 0, weno));
     } else {
-        vxs_float3 velocity = vxsi_velocity(&args->motion, kind, patch.at, patch.voxel);
+        vxs_float3 velocity = vxsi_velocity_in_voxels(
+            &args->motion, vxsi_sampled_velocity(&args->motion, patch.voxel));
         decrease = vxsi_transport(patch, 0, per_voxel, velocity.x, weno) +
                    vxsi_transport(patch, 1, per_voxel, velocity.y, weno) +
                    vxsi_transport(patch, 2, per_voxel, velocity.z, weno);
     }
-    float moved = fmaf(-decrease, args->units.voxel, value);
-    return fmaf(args->start_share, args->start[patch.voxel] - moved, moved);
+    float mixed = fmaf(args->start_share, args->start[patch.voxel] - value, value);
+    float moved = fmaf(-decrease, args->units.voxel, mixed);
+    return moved == value ? value : moved; /* a still zero keeps its sign */
 }
 
 VXSI_STENCIL_KERNEL(velocity_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
@@ -165,17 +192,6 @@ VXSI_STENCIL_KERNEL(velocity_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_a
 VXSI_LIGHT_KERNEL(velocity_flow_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
 {
     return vxsi_take_stage(args, patch, VXSI_VELOCITY_FLOW, false);
-}
-
-VXSI_STENCIL_KERNEL(enright_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
-                    vxsi_patch patch)
-{
-    return vxsi_take_stage(args, patch, VXSI_ENRIGHT_FLOW, true);
-}
-
-VXSI_LIGHT_KERNEL(enright_flow_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
-{
-    return vxsi_take_stage(args, patch, VXSI_ENRIGHT_FLOW, false);
 }
 
 VXSI_STENCIL_KERNEL(normal_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,

@@ -1,49 +1,72 @@
 /* Smooths a level set's surface. Mean-curvature flow and Laplacian flow take explicit steps of
  * under a voxel, with the band tracked as in field/band.c. A Gaussian or a median may move the
- * surface further, so the band is redistanced after each. */
+ * surface further, so the band is redistanced after each. Where a mask is 0, values must keep their
+ * bits, so the mask holds back those repairs too. */
 #include "base/options.h"
+#include "base/transform.h"
 #include "field/redistance.h"
+#include "field/sample.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/mask.h"
 #include "ops/levelset/smooth_kernels.h"
 
-/* A cube that the surface cuts has all its corners within this many voxels of it. */
-static const double SURFACE_REACH = 1.75;
-
-/* Reinitialising wears sharp edges too, so the mask holds that back beside the surface. */
-static vxs_status reinitialise(vxs_grid *grid, vxs_smoothing method, vxsi_sparse_channel weights)
+/* The mask on the grid's leaves: at least at its active voxels, or at all. */
+static vxs_status sample_mask(const vxs_grid *mask, const vxs_grid *grid, bool all_voxels,
+                              vxs_array **weights)
 {
-    VXSI_OWNED(vxs_array) before =
-        weights.topology ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
-    /* Heat also flows across the band, and flattens its edges against the background. */
-    VXSI_TRY(
-        vxsi_band_normalize(grid, NULL, VXS_SCHEME_WENO5, method == VXS_SMOOTH_LAPLACIAN ? 2 : 1));
-    return before ? vxsi_blend_by_mask(grid, 0, vxsi_sparse_channel_of(grid, before), weights,
-                                       (float)(SURFACE_REACH * vxsi_voxel_of(grid)))
-                  : VXS_OK;
+    return vxsi_transform_same(mask->desc->transform, grid->desc->transform)
+               ? vxsi_band_values_on(mask, grid, weights)
+               : vxsi_sample_channel(grid, all_voxels, mask, 0, weights);
+}
+
+static vxs_status take_flow_step(vxs_grid *grid, vxs_smoothing method, vxs_array *weights)
+{
+    VXSI_OWNED(vxs_array) before = weights ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
+    vxsi_smoothing_args args = {.units = vxsi_band_units_of(grid)};
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
+        method == VXS_SMOOTH_CURVATURE ? VXSI_KERNEL(curvature_flow) : VXSI_KERNEL(heat_flow),
+        &args, grid->topology);
+    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
+    return weights ? vxsi_blend_by_mask(grid, 0, vxsi_sparse_channel_of(grid, before),
+                                        vxsi_sparse_channel_of(grid, weights), 0)
+                   : VXS_OK;
 }
 
 static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
 {
-    const vxs_grid *mask = options->mask;
-    vxsi_sparse_channel weights = {0};
-    VXSI_OWNED(vxs_array) samples = NULL;
-    VXSI_TRY(mask ? vxsi_mask_weights(mask, grid, &samples, &weights) : VXS_OK);
-    VXSI_OWNED(vxs_array) before = mask ? vxsi_array_retain(grid->channels[0].leaves) : NULL;
-    vxsi_smoothing_args args = {.units = vxsi_band_units_of(grid)};
-    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(options->method == VXS_SMOOTH_CURVATURE
-                                                      ? VXSI_KERNEL(curvature_flow)
-                                                      : VXSI_KERNEL(heat_flow),
-                                                  &args, grid->topology);
-    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
-    VXSI_TRY(mask ? vxsi_blend_by_mask(grid, 0, vxsi_sparse_channel_of(grid, before), weights, 0)
-                  : VXS_OK);
-    vxsi_array_replace(&before, &(vxs_array *){NULL});
-    return reinitialise(grid, options->method, weights);
+    VXSI_OWNED(vxs_array) weights = NULL;
+    VXSI_TRY(options->mask ? sample_mask(options->mask, grid, false, &weights) : VXS_OK);
+    VXSI_TRY(take_flow_step(grid, options->method, weights));
+    /* Heat also flows across the band, and flattens its edges against the background. */
+    for (int passes = options->method == VXS_SMOOTH_LAPLACIAN ? 2 : 1; passes > 0; passes--) {
+        VXSI_TRY(weights ? vxsi_band_normalize_weighted(grid, (vxsi_weighting){weights, 1, 1},
+                                                        VXS_SCHEME_WENO5)
+                         : vxsi_band_normalize(grid, NULL, VXS_SCHEME_WENO5, 1));
+    }
+    return VXS_OK;
 }
 
-static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *options)
+/* Puts the values from before back where the mask is 0. */
+static vxs_status restore_unmasked(vxs_grid **grid, const vxs_grid *before, const vxs_grid *mask)
+{
+    VXSI_OWNED(vxs_array) weights = NULL;
+    VXSI_OWNED(vxs_array) originals = NULL;
+    VXSI_TRY(sample_mask(mask, *grid, true, &weights));
+    VXSI_TRY(vxsi_band_values_on(before, *grid, &originals));
+    vxsi_restore_unmasked_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(restore_unmasked, &args, (*grid)->topology);
+    vxsi_reads(&launch, &args.weights, weights);
+    vxsi_reads(&launch, &args.originals, originals);
+    vxsi_writes(&launch, &args.leaves, (*grid)->channels[0].leaves);
+    VXSI_TRY(vxsi_run(&launch));
+    /* With no gain, this only keeps the voxels beside the surface in the band. */
+    VXSI_TRY(vxsi_band_normalize_weighted(*grid, (vxsi_weighting){.weights = weights},
+                                          VXS_SCHEME_UPWIND));
+    return vxsi_band_prune(grid, true);
+}
+
+static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *options, float background)
 {
     static const vxsi_filter gaussian = {VXSI_FILTER_GAUSSIAN, {3, 3, 3}, .widths = {1, 1, 1}};
     static const vxsi_filter median = {VXSI_FILTER_MEDIAN, .radius = {1, 1, 1}};
@@ -51,6 +74,11 @@ static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *option
     filter.mask = options->mask;
     VXSI_OWNED(vxs_grid) filtered = NULL;
     VXSI_TRY(vxsi_filter_values(*grid, &filter, &filtered));
+    VXSI_TRY(vxsi_band_rebuild(&filtered, filter.mask ? vxsi_background_of(*grid) : background));
+    if (filter.mask) {
+        VXSI_TRY(restore_unmasked(&filtered, *grid, filter.mask));
+        VXSI_TRY(vxsi_band_finish(&filtered, background));
+    }
     vxsi_grid_replace(grid, &filtered);
     return VXS_OK;
 }
@@ -70,8 +98,7 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
                           : vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks));
         } else {
-            VXSI_TRY(apply_filter(grid, options));
-            VXSI_TRY(vxsi_band_rebuild(grid, last ? background : vxsi_background_of(*grid)));
+            VXSI_TRY(apply_filter(grid, options, last ? background : vxsi_background_of(*grid)));
         }
     }
     return vxsi_progress_report(&options->progress, 1);

@@ -47,4 +47,18 @@ VXSI_STENCIL_KERNEL(curvature_flow, float, VXSI_BOX, 1, const vxsi_smoothing_arg
     return fmaf(VXSI_SMOOTHING_STEP, laplacian - along_normal / squared, vxsi_at(patch, 0, 0, 0));
 }
 
+typedef struct vxsi_restore_unmasked_args {
+    const float *weights, *originals;
+    float *leaves;
+} vxsi_restore_unmasked_args;
+
+VXSI_TEAM_KERNEL(restore_unmasked, const vxsi_restore_unmasked_args *args, uint64_t leaf)
+{
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        uint64_t voxel = leaf * VXS_LEAF_VOXELS + i;
+        args->leaves[voxel] =
+            args->weights[voxel] > 0 ? args->leaves[voxel] : args->originals[voxel];
+    }
+}
+
 #endif

@@ -1,4 +1,4 @@
-/* Carrying a surface along a flow, and toward another surface. */
+/* Carrying a surface along a flow. */
 #include "solids.h"
 
 static const test_field wind = {.channels = 3,
@@ -86,24 +86,85 @@ static void every_scheme_and_order_arrives(vxs_device_mesh *device_mesh)
     const test_solid *ball = test_central_ball(8);
     const test_solid *exact = test_moved(ball, 4, -2, 1);
     vxs_grid *grid = test_level_set(device_mesh, ball);
-    double errors[2][4];
-    for (int scheme = VXS_SCHEME_WENO5; scheme <= VXS_SCHEME_UPWIND; scheme++) {
-        for (uint32_t order = 1; order <= 3; order++) {
-            test_context("scheme %d, order %u", scheme, order);
-            vxs_grid *result = carried(
-                grid, &wind, 2,
-                &SIZED(vxs_evolve_options, .scheme = (vxs_scheme)scheme, .time_order = order));
-            errors[scheme][order] = test_surface_gap(result, exact).largest;
-            test_note("scheme %d, order %u: off by %.4f voxels", scheme, order,
-                      errors[scheme][order]);
-            test_check_surface(result, exact, scheme == VXS_SCHEME_WENO5 && order > 1 ? 0.05 : 0.6);
-        }
+    for (uint32_t order = 1; order <= 3; order++) {
+        test_context("order %u", order);
+        vxs_evolve_options options = SIZED(vxs_evolve_options, .time_order = order);
+        vxs_grid *weno = carried(grid, &wind, 2, &options);
+        options.scheme = VXS_SCHEME_UPWIND;
+        vxs_grid *upwind = carried(grid, &wind, 2, &options);
+        test_check_surface(weno, exact, 0.05);
+        test_check_surface(upwind, exact, 0.6);
+        CHECK(test_surface_gap(weno, exact).largest < test_surface_gap(upwind, exact).largest / 4);
     }
-    CHECK(errors[VXS_SCHEME_WENO5][2] < errors[VXS_SCHEME_WENO5][1] / 2);
-    CHECK(errors[VXS_SCHEME_WENO5][3] < errors[VXS_SCHEME_UPWIND][3] / 4);
     test_check_same(
         carried(grid, &wind, 0.5, NULL),
-        carried(grid, &wind, 0.5, &SIZED(vxs_evolve_options, .time_order = 3, .cfl = 1)));
+        carried(grid, &wind, 0.5,
+                &SIZED(vxs_evolve_options, .scheme = VXS_SCHEME_WENO5, .time_order = 3, .cfl = 1)));
+}
+
+static void check_volume(const vxs_grid *grid, const test_field *field, double time, uint32_t order,
+                         double tolerance)
+{
+    vxs_grid *result = carried(grid, field, time, &SIZED(vxs_evolve_options, .time_order = order));
+    double ratio = test_measures(result).volume / test_measures(grid).volume;
+    test_note("order %u: the volume changes by %+.2f%%", order, 100 * (ratio - 1));
+    test_record_level_set(result);
+    CHECK_NEAR(ratio, 1, tolerance);
+}
+
+static void the_first_order_keeps_a_balls_volume(vxs_device_mesh *device_mesh)
+{
+    check_volume(test_level_set(device_mesh, test_ball(-8, 4, 0.1, 8)), &wind, 8, 1, 0.01);
+    check_volume(test_level_set(device_mesh, test_ball(8, 0, 0.1, 8)), &whirl, M_PI, 1, 0.01);
+}
+
+static void a_carried_block_keeps_its_volume(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    check_volume(test_level_set(device_mesh, test_block(-8, 4.2, 0.1, 14)), &wind, 8, 3, 0.02);
+    check_volume(test_level_set(device_mesh, test_block(6, 0.2, 0.1, 14)), &whirl, M_PI, 3, 0.02);
+}
+
+/* Sharp edges, a seam where the values are no distances, and voxels that are exactly 0. */
+static vxs_grid *stepped_bar(vxs_device_mesh *device_mesh)
+{
+    return test_level_set(device_mesh, test_combined(test_block(-6, 0, 0, 12),
+                                                     test_block(3.3, 2.2, 0.1, 10), VXS_CSG_UNION));
+}
+
+static void a_still_flow_changes_nothing(vxs_device_mesh *device_mesh)
+{
+    vxs_grid *bar = stepped_bar(device_mesh);
+    test_check_same(carried(bar, &(test_field){.channels = 3}, 5, NULL), bar);
+    test_check_same(
+        MAKE_GRID(vxs_level_set_advect, bar, &SIZED(vxs_flow, .kind = VXS_FLOW_NORMAL), 5, NULL),
+        bar);
+}
+
+/* The flow starts at full speed where x is 0, so it tears the bar. */
+static void a_still_part_keeps_its_bits(vxs_device_mesh *device_mesh)
+{
+    static const float flows[][3] = {{0, 1, 0.5F}, {1, 0, 0}, {-1, 0, 0}, {1}, {-0.25F}};
+    vxs_grid *bar = stepped_bar(device_mesh);
+    for (uint32_t i = 0; i < TEST_COUNT(flows); i++) {
+        test_context("flow %u", i);
+        vxs_flow flow = SIZED(vxs_flow, .kind = i < 3 ? VXS_FLOW_VELOCITY : VXS_FLOW_NORMAL,
+                              .field = test_half_space(device_mesh, i < 3 ? 3 : 1, flows[i]));
+        vxs_grid *result = MAKE_GRID(vxs_level_set_advect, bar, &flow, 5,
+                                     &SIZED(vxs_evolve_options, .time_order = i % 3 + 1));
+        test_check_kept_before(result, bar, -1);
+        CHECK(test_difference(result, bar).max_difference > 1);
+    }
+}
+
+static void small_steps_wear_edges_no_more(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    vxs_grid *block = test_level_set(device_mesh, test_block(0.3, 0.2, 0.1, 8));
+    vxs_grid *slowly = carried(block, &wind, 0.25, &SIZED(vxs_evolve_options, .cfl = 0.01));
+    CHECK_NEAR(test_measures(slowly).volume /
+                   test_measures(carried(block, &wind, 0.25, NULL)).volume,
+               1, 0.005);
 }
 
 static void the_second_order_and_upwind_give_the_same_bits(vxs_device_mesh *device_mesh)
@@ -165,45 +226,10 @@ static void a_normal_speed_may_vary(vxs_device_mesh *device_mesh)
                        test_ball((left + right) / 2, 0, 0, (right - left) / 2), 0.05);
 }
 
-static vxs_grid *morphed(const vxs_grid *grid, const vxs_grid *target, double time)
-{
-    return MAKE_GRID(vxs_level_set_morph, grid, target, time, NULL);
-}
-
-static void a_near_target_is_approached_exponentially(vxs_device_mesh *device_mesh)
-{
-    vxs_grid *small = test_level_set(device_mesh, test_central_ball(7));
-    vxs_grid *large = test_level_set(device_mesh, test_central_ball(9));
-    test_check_surface(morphed(small, large, 1), test_central_ball(9 - 2 / M_E), 0.05);
-    test_check_surface(morphed(large, small, 1), test_central_ball(7 + 2 / M_E), 0.05);
-    test_check_surface(morphed(small, large, 0), test_central_ball(7), 0.02);
-}
-
-static void a_far_target_is_approached_a_band_at_a_time(vxs_device_mesh *device_mesh)
-{
-    vxs_grid *grid = test_sampled(device_mesh, test_central_ball(3), test_transform(0.5, 0, 0), 3);
-    vxs_grid *target =
-        test_sampled(device_mesh, test_central_ball(9), test_transform(1, 0.4, 2), 4);
-    test_check_surface(morphed(grid, target, 1), test_central_ball(4.5), 0.05);
-}
-
-static void a_morph_arrives_and_sheds_what_is_apart(vxs_device_mesh *device_mesh)
-{
-    test_once_on_the_cpu(device_mesh);
-    const test_solid *target = test_ball(4, 2, -1, 8);
-    const test_solid *start =
-        test_combined(test_block(0.3, -0.2, 0.1, 10), test_ball(-20, 0, 0, 5), VXS_CSG_UNION);
-    vxs_grid *grid = test_level_set(device_mesh, start);
-    test_check_distance(morphed(grid, test_level_set(device_mesh, target), 9), target, 0.05, 0.4);
-    test_check_no_solid(morphed(grid, test_empty_level_set(device_mesh), 3));
-}
-
 static void no_time_changes_nothing(vxs_device_mesh *device_mesh)
 {
     vxs_grid *block = test_level_set(device_mesh, test_block(0.3, 0.3, 0.3, 8));
-    vxs_grid *ball = test_level_set(device_mesh, test_central_ball(5));
     test_check_same(carried(block, &wind, 0, NULL), block);
-    test_check_same(MAKE_GRID(vxs_level_set_morph, block, ball, 0, NULL), block);
 }
 
 TEST_MAIN(TEST_LARGE(no_time_changes_nothing), TEST_LARGE(a_wind_carries_a_ball_forward_and_back),
@@ -216,6 +242,6 @@ TEST_MAIN(TEST_LARGE(no_time_changes_nothing), TEST_LARGE(a_wind_carries_a_ball_
           TEST(the_second_order_and_upwind_give_the_same_bits),
           TEST_LARGE(steps_follow_the_speed_and_the_cfl),
           TEST_LARGE(a_normal_speed_changes_the_radius), TEST(a_normal_speed_may_vary),
-          TEST_LARGE(a_near_target_is_approached_exponentially),
-          TEST_LARGE(a_far_target_is_approached_a_band_at_a_time),
-          TEST_LARGE(a_morph_arrives_and_sheds_what_is_apart))
+          TEST_LARGE(the_first_order_keeps_a_balls_volume),
+          TEST_LARGE(a_carried_block_keeps_its_volume), TEST(a_still_flow_changes_nothing),
+          TEST_LARGE(a_still_part_keeps_its_bits), TEST_LARGE(small_steps_wear_edges_no_more))

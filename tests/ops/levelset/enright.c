@@ -92,19 +92,20 @@ static void check_same_on(vxs_device_mesh_options options, int resolution, const
                     MAKE_GRID(vxs_grid_copy, expected, other, NULL));
 }
 
-static void check_whole_run(vxs_device_mesh *device_mesh, int resolution, double openvdb_loss)
+static void check_whole_run(vxs_device_mesh *device_mesh, int resolution, double most_loss)
 {
-    if (test_describe(device_mesh).backend == VXS_BACKEND_CPU) {
+    bool on_cpu = test_describe(device_mesh).backend == VXS_BACKEND_CPU;
+    if (on_cpu && resolution > 128) {
         test_skip("too slow without a GPU");
     }
+    test_once_on_the_cpu(device_mesh);
     vxs_grid *ball = ball_at(device_mesh, resolution);
     vxs_grid *result = deformed(ball, 0, 3);
     test_record_level_set(result);
     double loss = 100 * (1 - test_measures(result).volume / test_measures(ball).volume);
-    test_note("at %d^3, %.2f%% of the volume is lost; OpenVDB loses %.1f%%", resolution, loss,
-              openvdb_loss);
-    CHECK_NEAR(loss, 0, openvdb_loss + 0.5);
-    if (test_is_first_machine()) {
+    test_note("at %d^3, %.2f%% of the volume is lost", resolution, loss);
+    CHECK_NEAR(loss, 0, most_loss);
+    if (!on_cpu && test_is_first_machine()) {
         vxs_device_mesh_options in_three = test_machine_options();
         in_three.split = 3;
         check_same_on(in_three, resolution, result);
@@ -115,15 +116,15 @@ static void check_whole_run(vxs_device_mesh *device_mesh, int resolution, double
 
 static void the_whole_run_keeps_its_volume_at_128(vxs_device_mesh *device_mesh)
 {
-    check_whole_run(device_mesh, 128, 25.4);
+    check_whole_run(device_mesh, 128, 15);
 }
 
 static void the_whole_run_keeps_its_volume_at_256(vxs_device_mesh *device_mesh)
 {
-    check_whole_run(device_mesh, 256, 2.0);
+    check_whole_run(device_mesh, 256, 1.5);
 }
 
 TEST_MAIN(TEST(a_short_coarse_run_follows_the_field), TEST_LARGE(the_field_reverses_at_half_time),
           TEST_LARGE(a_run_may_start_while_the_field_is_still),
-          TEST_LARGE(the_whole_run_keeps_its_volume_at_128),
+          TEST_HEAVY(the_whole_run_keeps_its_volume_at_128),
           TEST_LARGE(the_whole_run_keeps_its_volume_at_256))

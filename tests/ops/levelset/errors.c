@@ -133,9 +133,9 @@ static void options_out_of_range_are_named(vxs_device_mesh *device_mesh)
     CHECK_REFUSED("band", vxs_level_set_redistance, ball,
                   &SIZED(vxs_redistance_options, .band = 1));
     CHECK_REFUSED("scheme", vxs_level_set_redistance, ball,
-                  &SIZED(vxs_redistance_options, .scheme = 2));
+                  &SIZED(vxs_redistance_options, .scheme = 3));
     CHECK_REFUSED("scheme", vxs_level_set_normalize, ball,
-                  &SIZED(vxs_normalize_options, .scheme = 2));
+                  &SIZED(vxs_normalize_options, .scheme = 3));
     CHECK_REFUSED("operation", vxs_level_set_combine, ball, ball, 4, NULL);
     CHECK_REFUSED("blend", vxs_level_set_combine, ball, ball, VXS_CSG_UNION,
                   &SIZED(vxs_csg_options, .blend = VOXELS(-1)));
@@ -150,8 +150,10 @@ static void options_out_of_range_are_named(vxs_device_mesh *device_mesh)
     CHECK_REFUSED("struct_size", vxs_level_set_smooth, ball, &(vxs_smooth_options){0});
     CHECK_REFUSED("flow", vxs_level_set_advect, ball, &SIZED(vxs_flow, .kind = 3), 1, NULL);
     CHECK_REFUSED("scheme", vxs_level_set_advect, ball, &flow, 1,
-                  &SIZED(vxs_evolve_options, .scheme = 2));
+                  &SIZED(vxs_evolve_options, .scheme = 3));
     /* NOLINTEND(clang-analyzer-optin.core.EnumCastOutOfRange) */
+    CHECK_REFUSED("unstable", vxs_level_set_advect, ball, &flow, 1,
+                  &SIZED(vxs_evolve_options, .scheme = VXS_SCHEME_WENO5, .time_order = 1));
     CHECK_REFUSED("order", vxs_level_set_advect, ball, &flow, 1,
                   &SIZED(vxs_evolve_options, .time_order = 4));
     CHECK_REFUSED("cfl", vxs_level_set_morph, ball, ball, 1,

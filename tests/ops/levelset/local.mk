@@ -22,6 +22,7 @@ LEVEL_SET_TESTS = \
 	tests/ops/levelset_every_operation \
 	tests/ops/levelset_long_runs \
 	tests/ops/levelset_measure \
+	tests/ops/levelset_morph \
 	tests/ops/levelset_normalize \
 	tests/ops/levelset_offset \
 	tests/ops/levelset_redistance \
@@ -47,6 +48,8 @@ tests_ops_levelset_long_runs_SOURCES = tests/ops/levelset/long_runs.c
 tests_ops_levelset_long_runs_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_measure_SOURCES = tests/ops/levelset/measure.c
 tests_ops_levelset_measure_LDADD = $(LEVEL_SET_TEST_LIBS)
+tests_ops_levelset_morph_SOURCES = tests/ops/levelset/morph.c
+tests_ops_levelset_morph_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_normalize_SOURCES = tests/ops/levelset/normalize.c
 tests_ops_levelset_normalize_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_offset_SOURCES = tests/ops/levelset/offset.c

@@ -124,13 +124,18 @@ static void a_mask_has_its_own_transform(vxs_device_mesh *device_mesh)
     CHECK_NEAR(test_value(result, 10, 0, 0), 10 - sqrt(92), 0.02);
 }
 
-static void a_mask_of_zero_keeps_sharp_edges(vxs_device_mesh *device_mesh)
+/* Near the seam, the values are no distances, so redistancing would change them. */
+static void a_mask_of_zero_keeps_the_bits(vxs_device_mesh *device_mesh)
 {
-    vxs_grid *block = test_level_set(device_mesh, test_block(0.3, 0.3, 0.3, 8));
-    vxs_grid *zero = test_field_grid(device_mesh, &(test_field){.channels = 1});
-    for (int method = VXS_SMOOTH_CURVATURE; method <= VXS_SMOOTH_LAPLACIAN; method++) {
-        CHECK_EXACT(test_measures(smoothed(block, method, 30, zero)).area,
-                    test_measures(block).area);
+    vxs_grid *bar =
+        test_level_set(device_mesh, test_combined(test_block(-9, 0, 0, 8),
+                                                  test_block(-1.7, 2.2, 0.1, 10), VXS_CSG_UNION));
+    vxs_grid *half = test_half_space(device_mesh, 1, &(float){1});
+    for (int method = VXS_SMOOTH_CURVATURE; method <= VXS_SMOOTH_MEDIAN; method++) {
+        vxs_grid *result = smoothed(bar, method, method <= VXS_SMOOTH_LAPLACIAN ? 30 : 6, half);
+        test_check_kept_before(result, bar, -1);
+        CHECK(test_value(result, 3, 7, 5) > 0.25);
+        test_check_same(smoothed(bar, method, 2, constant(device_mesh, 0)), bar);
     }
 }
 
@@ -140,7 +145,7 @@ static void smoothing_stops_when_nothing_is_left(vxs_device_mesh *device_mesh)
     test_check_empty(smoothed(ball, VXS_SMOOTH_CURVATURE, UINT32_MAX, NULL));
 }
 
-TEST_MAIN(TEST_LARGE(a_mask_of_zero_keeps_sharp_edges),
+TEST_MAIN(TEST_LARGE(a_mask_of_zero_keeps_the_bits),
           TEST_LARGE(smoothing_stops_when_nothing_is_left),
           TEST_HEAVY(curvature_flow_takes_half_of_a_balls_area),
           TEST_HEAVY(curvature_flow_is_right_on_a_ball_of_50),

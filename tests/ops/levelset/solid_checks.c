@@ -202,3 +202,20 @@ void test_note(const char *format, ...)
         va_end(arguments);
     }
 }
+
+void test_check_kept_before(const vxs_grid *grid, const vxs_grid *original, int32_t x)
+{
+    vxs_box box = {{-24, -24, -24}, {x - 1, 24, 24}};
+    size_t count = test_box_volume(box);
+    uint32_t *bits[2];
+    test_record_level_set(grid);
+    for (int i = 0; i < 2; i++) {
+        bits[i] = test_alloc(count, sizeof(uint32_t));
+        CHECK_OK(
+            vxs_grid_to_dense(i ? original : grid, &SIZED(vxs_dense, .box = box), bits[i], NULL));
+    }
+    for (size_t i = 0; i < count; i++) {
+        vxs_coord at = test_box_coord(box, i);
+        CHECK_THAT(bits[0][i] == bits[1][i], "voxel (%d, %d, %d) has changed", at.x, at.y, at.z);
+    }
+}

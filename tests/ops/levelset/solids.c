@@ -273,3 +273,12 @@ vxs_grid *test_field_grid(vxs_device_mesh *device_mesh, const test_field *field)
     return MAKE_GRID(vxs_grid_from_dense, device_mesh, &desc, &SIZED(vxs_dense, .box = box),
                      values);
 }
+
+vxs_grid *test_half_space(vxs_device_mesh *device_mesh, uint32_t channels, const float *value)
+{
+    test_model *model = test_model_create(&SIZED(vxs_grid_desc, .channels = channels));
+    for (int32_t i = 0; i < 4; i++) {
+        test_model_add_tile(model, (vxs_tile){{0, i % 2 * -128, i / 2 * -128}, 128, true}, value);
+    }
+    return test_model_grid(model, device_mesh);
+}

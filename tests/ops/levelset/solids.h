@@ -73,6 +73,9 @@ typedef struct test_field {
 
 vxs_grid *test_field_grid(vxs_device_mesh *device_mesh, const test_field *field);
 
+/* The value where x is from 0 to 127, and y and z within 128 of 0. Elsewhere it is 0. */
+vxs_grid *test_half_space(vxs_device_mesh *device_mesh, uint32_t channels, const float *value);
+
 /* Checks. Those that take a solid also do test_record_level_set. */
 
 /* Records the grid, which must be a valid level set with no empty leaf and no active tile. */
@@ -102,6 +105,10 @@ double test_value(const vxs_grid *grid, int32_t x, int32_t y, int32_t z);
 vxs_level_set_measures test_measures(const vxs_grid *grid);
 vxs_difference test_difference(const vxs_grid *a, const vxs_grid *b);
 void test_check_same(const vxs_grid *a, const vxs_grid *b);
+
+/* The grid is valid, and its voxels within 24 of the origin that have a lesser x than this have the
+ * original's bits. */
+void test_check_kept_before(const vxs_grid *grid, const vxs_grid *original, int32_t x);
 
 /* Skips a costly case on the CPU, once one machine has passed it. */
 void test_once_on_the_cpu(vxs_device_mesh *device_mesh);
