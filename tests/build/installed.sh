@@ -11,7 +11,7 @@ else
     [ -f "${top_builddir:?}/.libs/libvoxspan.so" ] || skip_all "the shared library is not built"
     install_staged
     VOXSPAN=$(find "$scratch/root" -name voxspan -type f -executable)
-    check "  with the manual page" cmp "$top_srcdir/tools/voxspan.1" "$(find root -path '*/man1/voxspan.1')"
+    check "  with the manual page" cmp "$top_builddir/tools/voxspan.1" "$(find root -path '*/man1/voxspan.1')"
     check "  and the completion" cmp "$top_srcdir/tools/completions/voxspan" \
         "$(find root -path '*/bash-completion/completions/voxspan')"
 fi

@@ -117,7 +117,10 @@ static double box_voxels(const vxs_metadata *metadata)
 {
     const vxs_metadata_entry *min = vxs_metadata_find(metadata, VXS_DENSE_MIN);
     const vxs_metadata_entry *max = vxs_metadata_find(metadata, VXS_DENSE_MAX);
-    double voxels = min && max && min->size == sizeof(vxs_coord) && max->size == min->size;
+    if (!min || !max || min->size != sizeof(vxs_coord) || max->size != min->size) {
+        return 0;
+    }
+    double voxels = 1;
     for (size_t axis = 0; voxels > 0 && axis < 3; axis++) {
         voxels *= element_at(VXS_TYPE_INT32, max->value, axis) -
                   element_at(VXS_TYPE_INT32, min->value, axis) + 1;
