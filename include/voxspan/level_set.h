@@ -33,6 +33,17 @@ VXS_API vxs_status vxs_level_set_redistance(const vxs_grid *grid,
                                             const vxs_redistance_options *options,
                                             vxs_grid **result);
 
+typedef struct vxs_closest_point_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_closest_point_options;
+
+/* A grid of three channels with the same active voxels. Each holds the nearest point of the
+ * surface, in world coordinates. */
+VXS_API vxs_status vxs_level_set_closest_points(const vxs_grid *grid,
+                                                const vxs_closest_point_options *options,
+                                                vxs_grid **result);
+
 typedef struct vxs_normalize_options {
     size_t struct_size;
     vxs_progress progress;
@@ -66,6 +77,9 @@ VXS_API vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, v
 typedef struct vxs_offset_options {
     size_t struct_size;
     vxs_progress progress;
+    /* For vxs_level_set_offset only: a float grid with any affine transform. Each point of the
+     * surface moves along its normal by the distance times the mask's trilinear sample there. */
+    const vxs_grid *mask;
 } vxs_offset_options;
 
 /* Moves the surface outward by any distance, or inward by a negative one. If nothing is left of the

@@ -21,6 +21,17 @@ VXS_API vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
 VXS_API vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
                                   const vxs_morphology_options *options, vxs_grid **result);
 
+typedef struct vxs_extend_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_extend_options;
+
+/* Activates the voxels within a Euclidean distance of an active one, and gives each the value of
+ * the nearest. The grid may be of any type, but no level set, and its voxels must have right
+ * angles. A distance in voxels is measured in their shortest side. */
+VXS_API vxs_status vxs_grid_extend(const vxs_grid *grid, vxs_length distance,
+                                   const vxs_extend_options *options, vxs_grid **result);
+
 typedef struct vxs_prune_options {
     size_t struct_size;
     vxs_progress progress;

@@ -10,6 +10,8 @@
 
 #include <voxspan/level_set.h>
 
+typedef enum vxsi_side { VXSI_OUTSIDE, VXSI_INSIDE, VXSI_BOTH_SIDES } vxsi_side;
+
 /* Stencils reach three voxels, so narrower bands are widened while they are worked on. */
 enum { VXSI_WORKING_BAND = 3, VXSI_MAX_BAND_VOXELS = 1024 };
 

@@ -186,20 +186,3 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
     VXSI_MOVE(*topology, current);
     return VXS_OK;
 }
-
-vxs_status vxsi_grown_voxels(const vxsi_topology *source, vxsi_topology *grown, vxs_array **masks)
-{
-    VXSI_TRY(vxsi_array_create(grown->devices, grown->leaves, sizeof(vxs_mask), masks));
-    VXSI_TRY(vxsi_remap_masks(source, grown, *masks));
-    return vxsi_masks_added(grown->masks, *masks);
-}
-
-vxs_status vxsi_masks_added(const vxs_array *after, vxs_array *before)
-{
-    vxsi_find_added_args args = {0};
-    vxsi_launch launch =
-        VXSI_LAUNCH(find_added, &args, after->devices, vxsi_shares_times(&after->shares, 8));
-    vxsi_reads(&launch, &args.after, after);
-    vxsi_writes(&launch, &args.before, before);
-    return vxsi_run(&launch);
-}

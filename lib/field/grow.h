@@ -23,12 +23,6 @@ vxs_status vxsi_check_growth(const vxs_grid *grid, vxs_coord radius, uint64_t le
 /* The grid's topology, grown. */
 vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topology **topology);
 
-/* The masks of the voxels that are active in the grown topology but not in its source. */
-vxs_status vxsi_grown_voxels(const vxsi_topology *source, vxsi_topology *grown, vxs_array **masks);
-
-/* before = after & ~before. */
-vxs_status vxsi_masks_added(const vxs_array *after, vxs_array *before);
-
 /* Grows masks of the topology's leaves, or shrinks them, by at most a cell. Its active tiles count
  * as set. */
 vxs_status vxsi_dilate_masks(vxsi_topology *topology, const vxs_array *before, vxsi_growth growth,

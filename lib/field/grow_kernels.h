@@ -243,14 +243,4 @@ VXSI_ITEM_KERNEL(grow_masks, const vxsi_grow_masks_args *args, uint64_t item)
                       vxsi_dilate_plane(beside, growth.radius, growth.axes - 1));
 }
 
-typedef struct vxsi_find_added_args {
-    const uint64_t *after;
-    uint64_t *before; /* replaced by what was added to it */
-} vxsi_find_added_args;
-
-VXSI_ITEM_KERNEL(find_added, const vxsi_find_added_args *args, uint64_t word)
-{
-    args->before[word] = args->after[word] & ~args->before[word];
-}
-
 #endif

@@ -1,50 +1,12 @@
-/* Kernels that seed distances beside the surface and extend them across the band, and those that
- * first put leaves around every change of sign. */
+/* Kernels on a level set's signs: finding them, changing them, and putting leaves around each
+ * change. */
 #ifndef VXSI_FIELD_REDISTANCE_KERNELS_H
 #define VXSI_FIELD_REDISTANCE_KERNELS_H
 
-#include "field/eikonal.h"
+#include "field/band_units.h"
+#include "field/distance/interface.h"
 #include "grid/slot_signs.h"
-
-typedef struct vxsi_seed_distance_args {
-    vxsi_stencil stencil;
-    vxsi_band_units units;
-} vxsi_seed_distance_args;
-
-VXSI_STENCIL_KERNEL(seed_distance, float, VXSI_BOX, 1, const vxsi_seed_distance_args *args,
-                    vxsi_patch patch)
-{
-    return vxsi_seed_distance(&args->units, patch);
-}
-
-typedef struct vxsi_extend_distance_args {
-    vxsi_stencil stencil;
-    vxsi_band_units units;
-    uint32_t first_order;
-} vxsi_extend_distance_args;
-
-VXSI_STENCIL_KERNEL(extend_distance, float, VXSI_CROSS, 2, const vxsi_extend_distance_args *args,
-                    vxsi_patch patch)
-{
-    return vxsi_solve_eikonal(&args->units, patch, args->first_order);
-}
-
-typedef struct vxsi_keep_side_args {
-    const float *leaves;
-    vxs_mask *masks;
-    bool inside;
-} vxsi_keep_side_args;
-
-VXSI_TEAM_KERNEL(keep_side, const vxsi_keep_side_args *args, uint64_t leaf)
-{
-    VXSI_GPU_UNROLL
-    for (uint64_t x = 0; x < 8; x++) {
-        uint64_t inside = vxsi_inside_states(args->leaves + leaf * VXS_LEAF_VOXELS + x * 64);
-        if (VXSI_LANE == 0) {
-            args->masks[leaf].words[x] &= args->inside ? inside : ~inside;
-        }
-    }
-}
+#include "kernel/totals.h"
 
 typedef struct vxsi_mark_leaf_crossings_args {
     vxsi_marks marks;
@@ -126,6 +88,58 @@ typedef struct vxsi_activate_all_args {
 VXSI_ITEM_KERNEL(activate_all, const vxsi_activate_all_args *args, uint64_t word)
 {
     args->words[word] = UINT64_MAX;
+}
+
+typedef struct vxsi_find_side_args {
+    const float *leaves;
+    vxs_mask *masks;
+    bool inside;
+} vxsi_find_side_args;
+
+VXSI_TEAM_KERNEL(find_side, const vxsi_find_side_args *args, uint64_t leaf)
+{
+    VXSI_GPU_UNROLL
+    for (uint64_t x = 0; x < 8; x++) {
+        uint64_t inside = vxsi_inside_states(args->leaves + leaf * VXS_LEAF_VOXELS + x * 64);
+        if (VXSI_LANE == 0) {
+            args->masks[leaf].words[x] = args->inside ? inside : ~inside;
+        }
+    }
+}
+
+typedef struct vxsi_flip_signs_args {
+    float *leaves;
+    const vxs_mask *masks;
+} vxsi_flip_signs_args;
+
+VXSI_TEAM_KERNEL(flip_signs, const vxsi_flip_signs_args *args, uint64_t leaf)
+{
+    float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        if (vxs_mask_test(args->masks + leaf, i)) {
+            values[i] = values[i] < 0 ? VXSI_UNKNOWN_DISTANCE : -VXSI_UNKNOWN_DISTANCE;
+        }
+    }
+}
+
+typedef struct vxsi_find_inside_args {
+    vxsi_totals totals; /* one maximum: whether any voxel is inside */
+    const float *leaves;
+} vxsi_find_inside_args;
+
+/* Once one is found, the other leaves need not be read. */
+VXSI_TEAM_KERNEL(find_inside, const vxsi_find_inside_args *args, uint64_t leaf)
+{
+    if (vxsi_team_any(vxsi_peek(vxsi_stripe(&args->totals, 0)) != 0)) {
+        return;
+    }
+    uint32_t inside = 0;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        inside |= args->leaves[leaf * VXS_LEAF_VOXELS + i] < 0;
+    }
+    if (vxsi_team_any(inside) && VXSI_LANE == 0) {
+        vxsi_total_max(&args->totals, 0, 0, 1);
+    }
 }
 
 #endif

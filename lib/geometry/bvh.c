@@ -43,7 +43,7 @@ void vxsi_reads_bvh(vxsi_launch *launch, vxsi_bvh_view *member, const vxsi_bvh *
     *member = bvh->layout;
     vxsi_reads(launch, &member->faces, bvh->faces);
     vxsi_reads(launch, &member->pieces, bvh->pieces);
-    vxsi_reads(launch, &member->nodes, bvh->nodes);
+    vxsi_reads(launch, &member->boxes.nodes, bvh->nodes);
 }
 
 static vxs_status sort_pieces(const vxs_array *faces, vxsi_morton_grid morton, vxs_array **ids,
@@ -67,41 +67,54 @@ static vxs_status sort_pieces(const vxs_array *faces, vxsi_morton_grid morton, v
     return vxsi_sort(keys, 3 * morton.bits, order);
 }
 
+vxs_status vxsi_hierarchy_create(vxs_device_mesh *devices, uint64_t primitives,
+                                 vxsi_hierarchy *layout, vxs_array **nodes)
+{
+    uint64_t count = VXSI_MAX(vxsi_divide_up(primitives, VXSI_BVH_WIDTH), 1);
+    for (*layout = (vxsi_hierarchy){0}; count > 1; layout->top++) {
+        layout->first_node[layout->top + 1] = layout->first_node[layout->top] + (uint32_t)count;
+        count = vxsi_divide_up(count, VXSI_BVH_WIDTH);
+    }
+    return vxsi_array_create(devices, vxsi_shares_leader(layout->first_node[layout->top] + 1),
+                             sizeof(vxsi_boxes), nodes);
+}
+
+vxsi_shares vxsi_hierarchy_slots(const vxsi_hierarchy *layout, int level)
+{
+    uint64_t nodes =
+        level < layout->top ? layout->first_node[level + 1] - layout->first_node[level] : 1;
+    return vxsi_shares_leader(nodes * VXSI_BVH_WIDTH);
+}
+
+vxs_status vxsi_hierarchy_finish(const vxsi_hierarchy *layout, vxs_array **nodes)
+{
+    for (int level = 1; level <= layout->top; level++) {
+        vxsi_bound_nodes_args args = {.first_child = layout->first_node[level - 1],
+                                      .first_parent = layout->first_node[level]};
+        vxsi_launch launch =
+            VXSI_LAUNCH(bound_nodes, &args, (*nodes)->devices, vxsi_hierarchy_slots(layout, level));
+        vxsi_writes(&launch, &args.nodes, *nodes);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return vxsi_make_replica(nodes);
+}
+
 static vxs_status build_levels(vxsi_bvh *bvh, const vxs_array *ids, const vxs_array *order)
 {
     vxs_device_mesh *devices = ids->devices;
-    uint32_t ends[VXSI_BVH_LEVELS];
-    int top = 0;
-    uint64_t count = VXSI_MAX(vxsi_divide_up(bvh->piece_count, VXSI_BVH_WIDTH), 1);
-    for (ends[0] = (uint32_t)count; count > 1; top++) {
-        count = vxsi_divide_up(count, VXSI_BVH_WIDTH);
-        bvh->layout.first_node[top + 1] = ends[top];
-        ends[top + 1] = ends[top] + (uint32_t)count;
-    }
-    bvh->layout.top = top;
+    vxsi_hierarchy *layout = &bvh->layout.boxes;
     VXSI_TRY(vxsi_array_create(devices, ids->shares, sizeof(vxsi_face_piece), &bvh->pieces));
-    VXSI_TRY(
-        vxsi_array_create(devices, vxsi_shares_leader(ends[top]), sizeof(vxsi_boxes), &bvh->nodes));
-
-    vxsi_build_bvh_leaves_args leaves = {.count = bvh->piece_count};
-    vxsi_launch building = VXSI_LAUNCH(build_bvh_leaves, &leaves, devices,
-                                       vxsi_shares_leader((uint64_t)ends[0] * VXSI_BVH_WIDTH));
-    vxsi_reads(&building, &leaves.faces, bvh->faces);
-    vxsi_reads(&building, &leaves.ids, ids);
-    vxsi_reads(&building, &leaves.order, order);
-    vxsi_writes(&building, &leaves.pieces, bvh->pieces);
-    vxsi_writes(&building, &leaves.nodes, bvh->nodes);
-    VXSI_TRY(vxsi_run(&building));
-    for (int level = 0; level < top; level++) {
-        vxsi_bound_nodes_args bound = {.first_child = bvh->layout.first_node[level],
-                                       .first_parent = ends[level]};
-        vxsi_launch bounding = VXSI_LAUNCH(
-            bound_nodes, &bound, devices,
-            vxsi_shares_leader((uint64_t)(ends[level + 1] - ends[level]) * VXSI_BVH_WIDTH));
-        vxsi_writes(&bounding, &bound.nodes, bvh->nodes);
-        VXSI_TRY(vxsi_run(&bounding));
-    }
-    return VXS_OK;
+    VXSI_TRY(vxsi_hierarchy_create(devices, bvh->piece_count, layout, &bvh->nodes));
+    vxsi_build_bvh_leaves_args args = {.count = bvh->piece_count};
+    vxsi_launch launch =
+        VXSI_LAUNCH(build_bvh_leaves, &args, devices, vxsi_hierarchy_slots(layout, 0));
+    vxsi_reads(&launch, &args.faces, bvh->faces);
+    vxsi_reads(&launch, &args.ids, ids);
+    vxsi_reads(&launch, &args.order, order);
+    vxsi_writes(&launch, &args.pieces, bvh->pieces);
+    vxsi_writes(&launch, &args.nodes, bvh->nodes);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_hierarchy_finish(layout, &bvh->nodes);
 }
 
 vxs_status vxsi_bvh_create(vxs_array *faces, vxsi_morton_grid morton, vxsi_bvh **bvh)
@@ -116,7 +129,6 @@ vxs_status vxsi_bvh_create(vxs_array *faces, vxsi_morton_grid morton, vxsi_bvh *
     VXSI_TRY(build_levels(created, ids, order));
     VXSI_TRY(vxsi_make_replica(&created->faces));
     VXSI_TRY(vxsi_make_replica(&created->pieces));
-    VXSI_TRY(vxsi_make_replica(&created->nodes));
     VXSI_MOVE(*bvh, created);
     return VXS_OK;
 }

@@ -8,6 +8,13 @@
 /* The quantisation for Morton codes within a box of voxels. */
 vxsi_morton_grid vxsi_morton_over(vxs_box box);
 
+/* For any primitives: create the nodes on the leader, write each slot of level 0 in Morton order,
+ * with an empty box beyond the last primitive, and finish, which also replicates the nodes. */
+vxs_status vxsi_hierarchy_create(vxs_device_mesh *devices, uint64_t primitives,
+                                 vxsi_hierarchy *layout, vxs_array **nodes);
+vxsi_shares vxsi_hierarchy_slots(const vxsi_hierarchy *layout, int level);
+vxs_status vxsi_hierarchy_finish(const vxsi_hierarchy *layout, vxs_array **nodes);
+
 typedef struct vxsi_bvh {
     vxsi_bvh_view layout;
     uint64_t piece_count;

@@ -1,15 +1,11 @@
-/* The BVH's layout, its depth-first traversal by a team, and the distance from a point to a
- * triangle. */
+/* A BVH's pieces of triangles, and the distance from a point to one. */
 #ifndef VXSI_GEOMETRY_BVH_WALK_H
 #define VXSI_GEOMETRY_BVH_WALK_H
 
-#include "geometry/face.h"
-#include "kernel/team.h"
+#include "geometry/hierarchy.h"
 
 /* The BVH's primitives are pieces of faces: squares of this side in the face's own frame. */
 #define VXSI_PIECE_SIDE 16.0
-
-enum { VXSI_BVH_BITS = 5, VXSI_BVH_WIDTH = 1 << VXSI_BVH_BITS, VXSI_BVH_LEVELS = 7 };
 
 typedef struct vxsi_piece_id {
     uint32_t face;
@@ -32,61 +28,11 @@ typedef struct VXSI_ALIGNED(16) vxsi_face_piece {
     uint32_t is_whole; /* its face has no other piece */
 } vxsi_face_piece;
 
-typedef struct vxsi_boxes {
-    float least[3][VXSI_BVH_WIDTH], most[3][VXSI_BVH_WIDTH];
-} vxsi_boxes;
-
-/* Node n of level 0 has the boxes of pieces 32 n and on, and so on upward. */
 typedef struct vxsi_bvh_view {
     const vxsi_face *faces;
     const vxsi_face_piece *pieces;
-    const vxsi_boxes *nodes;
-    uint32_t first_node[VXSI_BVH_LEVELS];
-    int top;
+    vxsi_hierarchy boxes;
 } vxsi_bvh_view;
-
-/*     for (vxsi_walk walk = vxsi_walk_from(bvh); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
- *         hits = the boxes of vxsi_walk_boxes(bvh, &walk) that matter;
- *         if (walk.level == 0) use the piece vxsi_walk_piece(&walk, bit) for each bit of hits;
- *     }
- */
-typedef struct vxsi_walk {
-    int level, top;
-    uint32_t node;
-    uint32_t pending[VXSI_BVH_LEVELS];
-} vxsi_walk;
-
-VXSI_FN vxsi_walk vxsi_walk_from(const vxsi_bvh_view *bvh)
-{
-    vxsi_walk walk = {bvh->top, bvh->top, 0, {0}};
-    return walk;
-}
-
-VXSI_FN const vxsi_boxes *vxsi_walk_boxes(const vxsi_bvh_view *bvh, const vxsi_walk *walk)
-{
-    return bvh->nodes + bvh->first_node[walk->level] + walk->node;
-}
-
-/* The first piece under one of the node's boxes. */
-VXSI_FN uint32_t vxsi_walk_piece(const vxsi_walk *walk, uint32_t box)
-{
-    return (walk->node * VXSI_BVH_WIDTH + box) << VXSI_BVH_BITS * walk->level;
-}
-
-VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
-{
-    hits = walk->level ? hits : 0;
-    while (!hits && walk->level < walk->top) {
-        hits = walk->pending[++walk->level];
-        walk->node /= VXSI_BVH_WIDTH;
-    }
-    if (hits) {
-        walk->pending[walk->level--] = hits & (hits - 1);
-        walk->node = walk->node * VXSI_BVH_WIDTH + vxsi_lowest_bit(hits);
-    } else {
-        walk->level = -1;
-    }
-}
 
 typedef struct vxsi_face_distance {
     float squared; /* the distance to the face, squared */

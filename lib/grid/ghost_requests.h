@@ -26,4 +26,16 @@ VXSI_FN void vxsi_request_ghost(const vxsi_ghost_requests *requests, vxsi_ref re
     }
 }
 
+/* Asks for the leaves in a box, or for all of the topology's if those are fewer. */
+VXSI_FN void vxsi_request_box(const vxsi_ghost_requests *requests, vxs_box box, uint32_t leaf_count)
+{
+    vxsi_lattice cells = vxsi_lattice_over(box, 3, false);
+    bool all = (double)cells.size[0] * (double)cells.size[1] * (double)cells.size[2] > leaf_count;
+    for (uint64_t i = 0; i < (all ? leaf_count : vxsi_lattice_count(&cells)); i++) {
+        vxsi_request_ghost(requests,
+                           all ? (vxsi_ref)i
+                               : vxsi_index_find(&requests->index, vxsi_lattice_point(&cells, i)));
+    }
+}
+
 #endif

@@ -18,6 +18,18 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): i is declared here */
 #define VXSI_TEAM_FOR(i, count) for (uint32_t i = VXSI_LANE; i < (count); i += VXSI_LANES)
 
+/* The same over 32 bits, unless none is set. One lane visits only the set bits; a warp visits all.
+ */
+/* NOLINTBEGIN(bugprone-macro-parentheses): i is declared here */
+#ifdef __CUDACC__
+#define VXSI_TEAM_FOR_BITS(i, bits) VXSI_TEAM_FOR (i, (bits) ? 32U : 0U)
+#else
+#define VXSI_TEAM_FOR_BITS(i, bits)                                                                \
+    for (uint32_t vxsi_left = (bits), i = 0; vxsi_left && (i = vxsi_lowest_bit(vxsi_left), true);  \
+         vxsi_left &= vxsi_left - 1)
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Inside VXSI_TEAM_FOR(i, 32), a lane keeps what is its own at VXSI_OWN(i) of an array this long.
  */
 #define VXSI_SHARE (32U / VXSI_LANES)
@@ -44,12 +56,34 @@ VXSI_FN float vxsi_team_read(const float own[VXSI_SHARE], uint32_t i)
 #endif
 }
 
+VXSI_FN uint32_t vxsi_team_read_bits(const uint32_t own[VXSI_SHARE], uint32_t i)
+{
+#ifdef __CUDACC__
+    return __shfl_sync(VXSI_ALL_LANES, own[0], i);
+#else
+    return own[i];
+#endif
+}
+
 VXSI_FN uint64_t vxsi_team_sum(uint64_t value)
 {
     for (uint32_t bits = VXSI_LANES / 2; bits; bits /= 2) {
         value += vxsi_team_partner(value, bits);
     }
     return value;
+}
+
+VXSI_FN uint32_t vxsi_team_min32(uint32_t value)
+{
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
+    return __reduce_min_sync(VXSI_ALL_LANES, value);
+#else
+    for (uint32_t bits = VXSI_LANES / 2; bits; bits /= 2) {
+        uint32_t other = (uint32_t)vxsi_team_partner(value, bits);
+        value = other < value ? other : value;
+    }
+    return value;
+#endif
 }
 
 VXSI_FN uint64_t vxsi_team_max(uint64_t value)

@@ -71,7 +71,7 @@ for pair in union:175 intersect:81 difference:47 xor:94; do
         run --sphere radius=6 voxel=0.25 --sphere radius=6 voxel=0.25 center=3,0,0 \
         "--${pair%:*}" --measure
 done
-radius_is "blend= moves the surface by a quarter where two agree" 6.25 0.03 ball.vdb -i ball.vdb --union blend=2vx
+radius_is "blend= leaves surfaces that agree where they are" 6 0.03 ball.vdb -i ball.vdb --union blend=2vx
 holds "the second solid is resampled into the first one's space" '
     firsts[0]["voxel_size"] == [0.5] * 3 and firsts[0]["background"] == 1.5 and near(radius_of(g), 8, 0.05)' \
     run ball.vdb --sphere radius=8 voxel=0.7 band=4 --union --info --measure

@@ -5,7 +5,10 @@
 #include "../grids/describe.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <voxspan/voxspan.h>
+
+enum { FAR_OFFSET_VOXELS = 100 };
 
 static const double curvature_time = 1.0 / 6;
 static const double enright_period = 3;
@@ -152,6 +155,37 @@ static bool check_offset_of_file(trial *self)
     return check_volume_change(self, growth, 0.1 * growth);
 }
 
+static vxs_status run_far_offset(trial *self)
+{
+    return vxs_level_set_offset(self->input, (vxs_length){FAR_OFFSET_VOXELS, .in_voxels = true},
+                                NULL, &self->result);
+}
+
+static double expect_far_offset(const sample *input)
+{
+    return distance_from(input, 0, input->radius + FAR_OFFSET_VOXELS);
+}
+
+static bool check_far_offset(trial *self)
+{
+    return succeeded(vxs_grid_validate(self->result)) &&
+           check_samples(self, FAR_OFFSET_VOXELS, expect_far_offset, distance_tolerance);
+}
+
+/* The solid's box grows by the offset on every side. */
+static bool check_far_offset_of_file(trial *self)
+{
+    vxs_statistics after = {.struct_size = sizeof after};
+    const vxs_box *before = &self->inputs->statistics.bbox;
+    if (!succeeded(vxs_grid_validate(self->result)) ||
+        !succeeded(vxs_grid_statistics(self->result, &after))) {
+        return false;
+    }
+    int32_t growth = (after.bbox.max.x - after.bbox.min.x) - (before->max.x - before->min.x);
+    return abs(growth - 2 * FAR_OFFSET_VOXELS) <= 2 ||
+           FAIL("wrong result: the box grew by %d voxels", growth);
+}
+
 /* A quarter of the width further along x, in whole leaves. */
 static bool prepare_shifted_copy(trial *self)
 {
@@ -252,6 +286,8 @@ const bench_case level_set_cases[] = {
      .needs = NEEDS_LEVEL_SET, .check_file = check_curvature_of_file, .gpu_radius = 512},
     {"offset", "outward by 5 voxels", NULL, run_offset, check_offset, .needs = NEEDS_LEVEL_SET,
      .check_file = check_offset_of_file, .gpu_radius = 512},
+    {"offset-far", "outward by 100 voxels", NULL, run_far_offset, check_far_offset,
+     .needs = NEEDS_LEVEL_SET, .check_file = check_far_offset_of_file, .gpu_radius = 512},
     {"union", "of two spheres half a radius apart", prepare_union, run_union, check_union,
      .needs = NEEDS_LEVEL_SET, .check_file = check_union_of_file, .gpu_radius = 512},
     {"enright", "the Enright test to t = 3, run once", prepare_enright, run_enright, check_enright,

@@ -5,7 +5,8 @@
 
 static vxs_offset_options offset_options(void)
 {
-    return (vxs_offset_options){sizeof(vxs_offset_options), cancellable_progress()};
+    return (vxs_offset_options){.struct_size = sizeof(vxs_offset_options),
+                                .progress = cancellable_progress()};
 }
 
 static vxs_length positional_length(const step *self)
@@ -15,6 +16,7 @@ static vxs_length positional_length(const step *self)
 
 static const key_spec offset_keys[] = {
     {"D", "the distance; a negative one shrinks", .type = KEY_LENGTH, .positional = true},
+    MASK_KEYS("a file of factors: each point of the surface moves by D times its value there"),
     GRID_KEY,
     {0},
 };
@@ -22,6 +24,7 @@ static const key_spec offset_keys[] = {
 static vxs_status offset(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_offset_options options = offset_options();
+    options.mask = self->field;
     return vxs_level_set_offset(grid, positional_length(self), &options, result);
 }
 
@@ -84,6 +87,12 @@ static vxs_status redistance(const step *self, const vxs_grid *grid, vxs_grid **
     return vxs_level_set_redistance(grid, &options, result);
 }
 
+static vxs_status closest_point(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    (void)self;
+    return vxs_level_set_closest_points(grid, CANCELLABLE(vxs_closest_point_options), result);
+}
+
 static const key_choice method_choices[] = {
     {.word = "curvature", .meaning = VXS_SMOOTH_CURVATURE},
     {.word = "laplacian", .meaning = VXS_SMOOTH_LAPLACIAN},
@@ -123,7 +132,7 @@ static vxs_status fog(const step *self, const vxs_grid *grid, vxs_grid **result)
 
 const step_type level_set_steps[] = {
     {"--offset", "move the surface outward", offset_keys, .on_grid = offset,
-     .requirement = &level_sets},
+     .requirement = &level_sets, .field = &mask_keys},
     {"--shell", "hollow the solid, leaving a wall along its surface", shell_keys, .on_grid = shell,
      .requirement = &level_sets},
     {"--open", "shrink, then grow: removes thin parts", open_close_keys, .on_grid = open_solid,
@@ -132,6 +141,9 @@ const step_type level_set_steps[] = {
      .requirement = &level_sets},
     {"--redistance", "rebuild the signed distances, keeping the surface", redistance_keys,
      .on_grid = redistance, .requirement = &level_sets},
+    {"--closest-point", "the nearest point of the surface, as a vector grid in world coordinates",
+     grid_key_only, .on_grid = closest_point, .requirement = &level_sets,
+     .example = "--box size=9,7,5 voxel=0.4 --closest-point -o closest.vdb"},
     {"--smooth", "smooth the surface", smooth_keys, .on_grid = smooth,
      .requirement = &smoothable_level_sets, .field = &mask_keys},
     {"--fog", "turn a level set into a fog volume", grid_key_only, .on_grid = fog,

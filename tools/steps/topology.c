@@ -53,6 +53,19 @@ static vxs_status voxelize(const step *self, const vxs_grid *grid, vxs_grid **re
     return vxs_grid_voxelize(grid, CANCELLABLE(vxs_voxelize_options), result);
 }
 
+static const key_spec extend_keys[] = {
+    {"D", "the distance from the active voxels", .type = KEY_LENGTH, .range = AT_LEAST(0),
+     .positional = true},
+    GRID_KEY,
+    {0},
+};
+
+static vxs_status extend(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    return vxs_grid_extend(grid, self->arguments.values[0].length, CANCELLABLE(vxs_extend_options),
+                           result);
+}
+
 static const key_spec prune_keys[] = {
     {"tolerance", "the largest change allowed in a value", .type = KEY_NUMBER, .range = AT_LEAST(0),
      .fallback = "0"},
@@ -127,6 +140,9 @@ const step_type topology_steps[] = {
     {"--dilate", "activate the neighbours of active voxels", dilate_keys, .on_grid = dilate},
     {"--erode", "deactivate the voxels that have an inactive neighbour", dilate_keys,
      .on_grid = erode},
+    {"--extend", "activate nearby voxels, with the value of the nearest active one", extend_keys,
+     .on_grid = extend,
+     .example = "--sphere radius=5 voxel=0.5 --gradient --extend 4 -o extended.vdb"},
     {"--prune", "turn uniform leaves and nodes into tiles", prune_keys, .on_grid = prune,
      .requirement = &prunable_grids, .no_mpi = true},
     {"--clip", "keep what is in a box; a level set is cut as a solid", clip_keys,

@@ -4,6 +4,7 @@
 
 #include "field/mapping.h"
 #include "kernel/element.h"
+#include "kernel/float3.h"
 #include "kernel/team.h"
 #include "kernel/totals.h"
 
@@ -47,14 +48,7 @@ VXSI_ITEM_KERNEL(request_nearby, const vxsi_request_nearby_args *args, uint64_t 
 {
     vxs_box box = vxsi_mapped_box(&args->to_source, args->origins[leaf], 8, args->margin);
     box.max = vxsi_coord_after(box.max); /* a staggered sample reads further */
-    vxsi_lattice cells = vxsi_lattice_over(box, 3, false);
-    bool all =
-        (double)cells.size[0] * (double)cells.size[1] * (double)cells.size[2] > args->source_leaves;
-    for (uint64_t i = 0; i < (all ? args->source_leaves : vxsi_lattice_count(&cells)); i++) {
-        vxsi_request_ghost(&args->requests, all ? (vxsi_ref)i
-                                                : vxsi_index_find(&args->requests.index,
-                                                                  vxsi_lattice_point(&cells, i)));
-    }
+    vxsi_request_box(&args->requests, box, args->source_leaves);
 }
 
 /* A Runge-Kutta step in which each slope is taken at a fraction of the one before. */
@@ -67,16 +61,6 @@ typedef struct vxsi_backtrace {
     uint32_t steps, order;
     vxs_float3 fractions, weights;
 } vxsi_backtrace;
-
-VXSI_FN float vxsi_float3_at(vxs_float3 vector, uint32_t i)
-{
-    return i == 0 ? vector.x : i == 1 ? vector.y : vector.z;
-}
-
-VXSI_FN vxs_float3 vxsi_float3_plus(vxs_float3 a, float scale, vxs_float3 b)
-{
-    return vxs_float3_of(a.x + scale * b.x, a.y + scale * b.y, a.z + scale * b.z);
-}
 
 VXSI_FN vxs_float3 vxsi_step_back(const vxsi_backtrace *trace, vxs_accessor *accessor,
                                   vxs_coord voxel, vxs_float3 moved)

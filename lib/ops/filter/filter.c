@@ -83,7 +83,7 @@ static vxs_status filter_grid(const vxs_grid *grid, vxsi_filter_kind kind, vxs_l
     filter.box = has_box ? &box : NULL;
     VXSI_OWNED(vxs_grid) filtered = NULL;
     VXSI_TRY(vxsi_filter_values(grid, &filter, &filtered));
-    VXSI_TRY(is_level_set ? vxsi_band_repair(&filtered, vxsi_background_of(grid)) : VXS_OK);
+    VXSI_TRY(is_level_set ? vxsi_band_remeasure(&filtered, vxsi_background_of(grid)) : VXS_OK);
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, filtered);
     return VXS_OK;

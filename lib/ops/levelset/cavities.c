@@ -1,12 +1,11 @@
 /* Fills cavities. The outside is split into connected regions, the bounded ones change sign, and
- * depth.c then corrects the distances around what were their walls. */
+ * the distances around what were their walls are then measured again. */
 #include "ops/levelset/cavities.h"
 
+#include "field/distance/distance.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
 #include "grid/remap.h"
-#include "ops/levelset/depth.h"
-#include "ops/levelset/depth_kernels.h"
 
 static vxs_status mark_inside(const vxsi_stage *stage, const void *cavities)
 {
@@ -21,13 +20,8 @@ static vxs_status flip(vxs_grid **grid, const vxsi_regions *cavities, vxs_array 
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(vxsi_grid_rebuild(*grid, spec, &solid));
 
-    const vxsi_topology *topology = solid->topology;
-    VXSI_TRY(vxsi_regions_voxels(cavities, topology->leaves, flipped));
-    vxsi_flip_inside_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(flip_inside, &args, topology);
-    vxsi_writes(&launch, &args.leaves, solid->channels[0].leaves);
-    vxsi_reads(&launch, &args.masks, *flipped);
-    VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(vxsi_regions_voxels(cavities, solid->topology->leaves, flipped));
+    VXSI_TRY(vxsi_band_flip(solid, *flipped));
     vxsi_grid_replace(grid, &solid);
     return VXS_OK;
 }
@@ -46,9 +40,5 @@ vxs_status vxsi_fill_cavities(vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) flipped = NULL;
     VXSI_TRY(vxsi_turn_cavities(grid, NULL, &flipped));
-    if (!flipped) {
-        return VXS_OK;
-    }
-    VXSI_TRY(vxsi_deepen(*grid, flipped, NULL));
-    return vxsi_band_prune(grid, false);
+    return flipped ? vxsi_band_erase_traces(grid, VXSI_INSIDE, flipped, NULL) : VXS_OK;
 }

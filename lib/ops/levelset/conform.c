@@ -53,7 +53,7 @@ static vxs_status sample_band(vxs_grid **grid, const vxsi_warp *warp, double ste
     VXSI_TRY(vxsi_warp_values(source, warp, &desc, &sampled));
     vxsi_grid_replace(grid, &sampled);
     VXSI_TRY(vxsi_band_prune(grid, true));
-    return vxsi_band_repair(grid, background);
+    return vxsi_band_remeasure(grid, background);
 }
 
 static vxs_status resample(vxs_grid **grid, const vxs_transform *transform, float background,
@@ -173,7 +173,7 @@ static vxs_status resample_as_cubes(vxs_grid **grid, const vxs_transform *from,
     VXSI_TRY(vxs_grid_relabel(*grid, &desc, &cubic));
     vxsi_grid_replace(grid, &cubic);
     VXSI_TRY(vxsi_check_band_width(step + STAGE_BAND));
-    VXSI_TRY(vxsi_band_repair(grid, (float)((step + STAGE_BAND) * voxel)));
+    VXSI_TRY(vxsi_band_remeasure(grid, (float)((step + STAGE_BAND) * voxel)));
     return sample_band(grid, &warp, step * voxel, to, background);
 }
 

@@ -1,15 +1,23 @@
 /* Constructive solid geometry on level sets: a union is the minimum of two distances, and the other
- * operations follow by negation. A blend is the quadratic smooth minimum, for which both bands are
- * widened first and the result is redistanced.
+ * operations follow by negation. Where the operands' surfaces coincide, their values would still
+ * describe a film with no thickness, so the distances there are measured again.
+ *
+ * A blend is the quadratic smooth minimum, limited to where a ball of the blend's radius cannot
+ * reach. Alone, that minimum would also swell faces that lie flush.
  *
  * The two indices are combined 64 slots at a time, so a leaf under the other operand's inside tile
  * is never made. Without a blend, coincident faces are welded, so that they leave no gap or
  * film. */
 #include "base/options.h"
+#include "field/distance/distance.h"
 #include "field/redistance.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/csg_kernels.h"
+#include "ops/levelset/offset.h"
+
+/* In voxels. Surfaces closer than this coincide, and leave no solid or gap between them. */
+static const double FILM_THICKNESS = 0.02;
 
 typedef struct combination {
     const vxs_grid *operands[2];
@@ -41,7 +49,7 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
 }
 
 /* The combined values, on leaves whose masks are still undefined. */
-static vxs_status combine(const combination *work, vxs_grid **grid)
+static vxs_status combine(const combination *work, vxs_grid **grid, vxs_array **films)
 {
     const vxs_grid *a = work->operands[0];
     VXSI_OWNED(vxsi_topology) topology = NULL;
@@ -50,12 +58,14 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
     VXSI_TRY(vxsi_grid_derive(a, topology, grid));
     VXSI_TRY(vxsi_grid_create_leaves(*grid));
     VXSI_TRY(vxsi_grid_create_tiles(*grid, NULL));
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, films));
 
     bool complements = stays_inside_first(work->operation);
     vxsi_combine_leaves_args args = {.background = vxsi_background_of(a),
                                      .sign = complements ? -1 : 1,
                                      .blend = work->blend,
                                      .per_blend = isnormal(work->blend) ? 1 / work->blend : 0,
+                                     .film = (float)(FILM_THICKNESS * vxsi_voxel_of(a)),
                                      .exclusive = work->operation == VXS_CSG_XOR};
     args.operands[0].sign = args.sign;
     args.operands[1].sign = work->operation == VXS_CSG_INTERSECTION ? -1 : 1;
@@ -68,16 +78,63 @@ static vxs_status combine(const combination *work, vxs_grid **grid)
                            vxsi_reach_around(&launch, topology, operand->topology, (vxs_coord){0}));
     }
     vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.flags, *films);
     vxsi_writes(&launch, &args.leaves, (*grid)->channels[0].leaves);
     return vxsi_run(&launch);
 }
 
-static vxs_status weld_and_prune(vxs_grid **grid, const vxs_array *leaf_marks)
+/* For operands of one index space, with plain tiles. */
+static vxs_status combine_sharply(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
+                                  vxs_grid **result)
 {
-    vxsi_weld_args args = {.epsilon = (float)(1e-4 * vxsi_voxel_of(*grid))};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*grid)->topology);
-    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *grid, NULL));
-    return vxsi_band_drop_leaves(grid, leaf_marks);
+    VXSI_OWNED(vxs_array) films = NULL;
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    VXSI_TRY(combine(&(combination){{a, b}, operation, 0}, result, &films));
+    VXSI_TRY(vxsi_band_trim(*result, (vxsi_trimming){.all_voxels = true}, &leaf_marks));
+    vxsi_weld_args args = {.epsilon = (float)(1e-4 * vxsi_voxel_of(a))};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*result)->topology);
+    VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *result, NULL));
+    vxsi_side side = operation == VXS_CSG_XOR     ? VXSI_BOTH_SIDES
+                     : operation == VXS_CSG_UNION ? VXSI_INSIDE
+                                                  : VXSI_OUTSIDE;
+    VXSI_TRY(vxsi_band_erase_traces(result, side, films, leaf_marks));
+    return operation == VXS_CSG_UNION ? VXS_OK : vxsi_band_clear_if_consumed(result);
+}
+
+/* The smooth minimum, on a band in which either distance may be as large as the blend. */
+static vxs_status combine_smoothly(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
+                                   double blend, vxs_grid **result)
+{
+    double band = vxsi_band_voxels(a) + 1.25 * blend;
+    VXSI_OWNED(vxs_grid) first = NULL;
+    VXSI_OWNED(vxs_grid) second = NULL;
+    VXSI_OWNED(vxs_array) films = NULL;
+    VXSI_TRY(vxsi_band_prepare(a, band, &first));
+    VXSI_TRY(vxsi_band_prepare(b, band, &second));
+    VXSI_TRY(combine(&(combination){{first, second}, operation, (float)(blend * vxsi_voxel_of(a))},
+                     result, &films));
+    VXSI_TRY(vxsi_band_set_background(*result, vxsi_background_of(a)));
+    VXSI_TRY(vxsi_band_prune(result, true));
+    return vxsi_band_remeasure(result, vxsi_background_of(a));
+}
+
+/* Replaces a sharp union S by S + (M * C), of the smooth minimum M and the closing C, and the other
+ * operations by the same of their complements. */
+static vxs_status round_seam(const vxs_grid *a, const vxs_grid *b, vxs_csg operation, double blend,
+                             vxs_grid **sharp)
+{
+    bool adds = operation == VXS_CSG_UNION;
+    VXSI_OWNED(vxs_grid) smooth = NULL;
+    VXSI_OWNED(vxs_grid) rolled = NULL;
+    VXSI_OWNED(vxs_grid) fillet = NULL;
+    VXSI_OWNED(vxs_grid) blended = NULL;
+    VXSI_TRY(combine_smoothly(a, b, operation, blend, &smooth));
+    VXSI_TRY(vxsi_offset_and_return(*sharp, adds ? blend : -blend, NULL, &rolled));
+    VXSI_TRY(combine_sharply(smooth, rolled, adds ? VXS_CSG_INTERSECTION : VXS_CSG_UNION, &fillet));
+    VXSI_TRY(
+        combine_sharply(*sharp, fillet, adds ? VXS_CSG_UNION : VXS_CSG_INTERSECTION, &blended));
+    vxsi_grid_replace(sharp, &blended);
+    return VXS_OK;
 }
 
 vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
@@ -97,21 +154,16 @@ vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg o
     VXSI_REQUIRE(blend >= 0, "the blend must not be negative");
     VXSI_REQUIRE(blend == 0 || operation != VXS_CSG_XOR, "xor takes no blend");
 
-    /* On a blended surface, either distance may be as large as the blend. */
     VXSI_OWNED(vxs_grid) first = NULL;
     VXSI_OWNED(vxs_grid) second = NULL;
     VXSI_OWNED(vxs_grid) combined = NULL;
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
-    VXSI_TRY(vxsi_band_prepare(a, blend > 0 ? blend + 2 : 0, &first));
+    VXSI_TRY(vxsi_band_prepare(a, 0, &first));
     VXSI_TRY(
         vxsi_level_set_conform(first, b, stays_inside_first(operation), &ours.progress, &second));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
-    VXSI_TRY(combine(&(combination){{first, second}, operation, (float)(blend * vxsi_voxel_of(a))},
-                     &combined));
-    VXSI_OWNED(vxs_array) leaf_marks = NULL;
-    VXSI_TRY(vxsi_band_trim(combined, (vxsi_trimming){.all_voxels = true}, &leaf_marks));
-    VXSI_TRY(blend > 0 ? vxsi_band_rebuild(&combined, vxsi_background_of(a))
-                       : weld_and_prune(&combined, leaf_marks));
+    VXSI_TRY(combine_sharply(first, second, operation, &combined));
+    VXSI_TRY(blend > 0 ? round_seam(first, second, operation, blend, &combined) : VXS_OK);
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, combined);
     return VXS_OK;

@@ -99,6 +99,8 @@ typedef struct vxsi_combine_leaves_args {
     float sign;
     float blend, per_blend; /* both 0 for a sharp seam */
     uint32_t exclusive;
+    float film;     /* surfaces this near each other coincide */
+    uint8_t *flags; /* whether each leaf holds such a film */
 } vxsi_combine_leaves_args;
 
 VXSI_FN float vxsi_operand_value(const vxsi_operand *operand, float value, float background)
@@ -116,6 +118,7 @@ VXSI_TEAM_KERNEL(combine_leaves, const vxsi_combine_leaves_args *args, uint64_t 
                                     vxsi_index_find(&operands[1].index, args->origins[leaf]));
     /* Only xor takes the overlap out. A limit in place of a condition lets the CPU vectorise. */
     float overlap_limit = args->exclusive ? INFINITY : -INFINITY;
+    uint32_t coincident[4] = {0, 0, 0, 0};
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS / 4) {
         vxsi_quad from_first = vxsi_cell_quad(first, 4 * i);
         vxsi_quad from_second = vxsi_cell_quad(second, 4 * i);
@@ -128,8 +131,17 @@ VXSI_TEAM_KERNEL(combine_leaves, const vxsi_combine_leaves_args *args, uint64_t 
             float united = vxsi_min(a, b) - 0.25F * nearness * (nearness * args->per_blend);
             float value = args->sign * vxsi_max(united, vxsi_min(-vxsi_max(a, b), overlap_limit));
             result.at[z] = value + 0; /* no -0 */
+            coincident[z] +=
+                (vxsi_min(fabsf(a + b), vxsi_max(fabsf(a - b), -overlap_limit)) < args->film) &
+                (fabsf(a) < args->background);
         }
         vxsi_quad_store((vxsi_quad *)args->leaves + leaf * (VXS_LEAF_VOXELS / 4) + i, result);
+    }
+    /* Where surfaces merely cross, the distances are equal on one plane of voxels at most. */
+    bool has_film =
+        vxsi_team_sum(coincident[0] + coincident[1] + coincident[2] + coincident[3]) > 64;
+    if (VXSI_LANE == 0) {
+        args->flags[leaf] = has_film;
     }
 }
 

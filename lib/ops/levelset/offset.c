@@ -1,93 +1,131 @@
-/* Offsets, and the shell, opening and closing that are made of them. An offset seeds the surface,
- * then repeatedly extends the distances ahead of it and subtracts up to 2.9 voxels, and finally
- * redistances. The first seeding makes it right for inputs that are not distances, and the last for
- * parts of the surface that collide. */
+/* Offsets, and the shell, opening and closing that are made of them. An offset is the exact
+ * distance to the surface less a constant, from field/distance. Behind the new surface, where parts
+ * of it have collided, that is less than the true distance, so those values are then raised. */
+#include "ops/levelset/offset.h"
+
 #include "base/options.h"
-#include "field/grow.h"
+#include "device/collective.h"
+#include "field/distance/distance.h"
 #include "field/redistance.h"
+#include "grid/remap.h"
+#include "ops/levelset/offset_kernels.h"
 
-/* The band's width while sliding, the most that it slides at once, and how far beyond the final
- * surface distances must be known for that surface to be seeded. All are in voxels. */
-static const double SLIDING_BAND = 3;
-static const double LONGEST_SLIDE = 2.9;
-static const double SEED_MARGIN = 2;
-
-/* Progress through one of a call's offsets. */
-typedef struct progress_range {
-    const vxs_progress *progress;
-    double start, share;
-} progress_range;
-
-static vxs_status check_growth(const vxs_grid *grid, double voxels)
-{
-    bool grows = false;
-    int32_t reach = (int32_t)VXSI_MIN(voxels, INT32_MAX);
-    /* Even a speck becomes a sphere of that radius, with a band that is a leaf thick. */
-    uint64_t bytes = vxsi_size_product((uint64_t)reach * (uint64_t)reach, sizeof(float) * 12 * 8);
-    VXSI_TRY(vxsi_check_growth(grid, (vxs_coord){reach, reach, reach},
-                               voxels > INT32_MAX ? 0 : bytes, &grows));
-    return grows && voxels > INT32_MAX ? vxsi_fail_beyond_range() : VXS_OK;
-}
-
-/* Replaces the grid, whose tiles are plain. Its values need not be distances. */
-static vxs_status offset(vxs_grid **grid, double voxels, progress_range reporting)
-{
-    float background = vxsi_background_of(*grid);
-    double voxel = vxsi_voxel_of(*grid);
-    double distance = fabs(voxels);
-    VXSI_TRY(voxels > 16 ? check_growth(*grid, voxels) : VXS_OK);
-    VXSI_TRY(distance > 0 ? vxsi_band_seed(grid, (float)(SLIDING_BAND * voxel)) : VXS_OK);
-
-    /* Behind the surface, a long slide leaves enough known distances; a short one does not. */
-    vxsi_side ahead = voxels < 0 ? VXSI_INSIDE : VXSI_OUTSIDE;
-    vxsi_extension extension = {.side = distance < SEED_MARGIN ? VXSI_BOTH_SIDES : ahead,
-                                .extra_passes = 1};
-    double moved = 0;
-    double known = 0; /* ahead of the surface */
-    while (vxsi_leaf_count((*grid)->topology) && distance > 0) {
-        VXSI_TRY(vxsi_progress_report(reporting.progress,
-                                      reporting.start + reporting.share * moved / distance));
-        double needed = distance - moved + SEED_MARGIN;
-        extension.voxels = VXSI_MIN(needed, SLIDING_BAND) - known;
-        VXSI_TRY(vxsi_band_extend(grid, extension));
-        bool last = needed <= SLIDING_BAND;
-        double slide = VXSI_MIN(distance - moved, LONGEST_SLIDE);
-        extension.shift = (float)copysign(slide * voxel, voxels);
-        moved += slide;
-        known = SLIDING_BAND - slide;
-        if (last) {
-            VXSI_OWNED(vxs_array) leaf_marks = NULL;
-            VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.shift = extension.shift}, &leaf_marks));
-            break;
-        }
-    }
-    /* Where parts of the surface have collided, what lies behind it is no longer a distance. */
-    VXSI_TRY(vxsi_band_rebuild(grid, background));
-    return vxsi_progress_report(reporting.progress, reporting.start + reporting.share);
-}
+/* In voxels. In a thinner band, an error of the distances could leave a hole. */
+static const double NARROWEST_BAND = 1.5;
 
 typedef enum morphology { OFFSET, SHELL, OPEN, CLOSE } morphology;
 
-static vxs_status offset_copy(const vxs_grid *grid, double voxels, progress_range reporting,
-                              vxs_grid **result)
+static vxsi_distance_job offset_job(const vxs_grid *grid, double voxels,
+                                    const vxs_progress *progress, double start, double share)
 {
-    VXSI_TRY(vxsi_band_prepare(grid, 0, result));
-    return offset(result, voxels, reporting);
+    float background =
+        (float)fmax((double)vxsi_background_of(grid), NARROWEST_BAND * vxsi_voxel_of(grid));
+    return (vxsi_distance_job){.background = background,
+                               .offset = voxels,
+                               .progress = progress,
+                               .progress_start = start,
+                               .progress_share = share};
 }
 
-static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_shell_options *options,
-                        vxs_grid **result)
+/* Makes the band that an offset left one of distances, with the original's background. */
+static vxs_status finish(const vxs_grid *original, bool shrank, vxs_grid **grid)
 {
-    VXSI_REQUIRE((unsigned)options->side <= VXS_SHELL_BOTH, "unknown side");
+    VXSI_TRY(shrank ? vxsi_band_clear_if_consumed(grid) : VXS_OK);
+    float background = vxsi_background_of(original);
+    return background == vxsi_background_of(*grid)
+               ? vxsi_band_raise(grid, shrank ? VXSI_OUTSIDE : VXSI_INSIDE, true)
+               : vxsi_band_rebuild(grid, background);
+}
+
+static vxs_status offset(const vxs_grid *grid, vxsi_distance_job job, vxs_grid **result)
+{
+    VXSI_TRY(vxsi_band_prepare(grid, 0, result));
+    if (job.offset == 0) {
+        return vxsi_progress_report(job.progress, job.progress_start + job.progress_share);
+    }
+    VXSI_TRY(vxsi_band_measure(result, &job));
+    return finish(grid, job.offset < 0, result);
+}
+
+/* Over every coordinate of the mask, whether active or not. */
+static vxs_status find_mask_range(const vxs_grid *mask, double range[2])
+{
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_reduction_begin(mask->topology->devices, 0, 2, &reduction));
+    const vxs_array *arrays[] = {mask->channels[0].leaves, mask->channels[0].tiles};
+    for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
+        vxsi_bound_values_args args = {.run = (uint32_t)(arrays[i]->element_size / sizeof(float))};
+        vxsi_launch launch = VXSI_ARRAY_LAUNCH(bound_values, &args, arrays[i]);
+        vxsi_reduces(&launch, &args.totals, reduction);
+        vxsi_reads(&launch, &args.values, arrays[i]);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    uint64_t ordered[2];
+    VXSI_TRY(vxsi_reduction_end(reduction, ordered));
+    range[0] = vxsi_unordered(~ordered[0]);
+    range[1] = vxsi_unordered(ordered[1]);
+    VXSI_REQUIRE(isfinite(range[0]) && isfinite(range[1]), "the mask is NaN or infinite somewhere");
+    return VXS_OK;
+}
+
+/* A varying offset leaves no distances, and may leave cliffs that cross the band. */
+static vxs_status offset_by_mask(const vxs_grid *grid, double voxels,
+                                 const vxs_offset_options *options, vxs_grid **result)
+{
+    vxsi_distance_job job = offset_job(grid, voxels, &options->progress, 0, 0.7);
+    job.mask = options->mask;
+    VXSI_TRY(vxsi_require_field(grid, job.mask, 1, "the mask"));
+    VXSI_TRY(find_mask_range(job.mask, job.mask_range));
+    VXSI_TRY(vxsi_band_prepare(grid, 0, result));
+    VXSI_TRY(vxsi_band_measure(result, &job));
+    VXSI_TRY(vxsi_band_repair(result, vxsi_background_of(grid)));
+    VXSI_TRY(vxsi_band_clear_if_consumed(result));
+    return vxsi_progress_report(&options->progress, 1);
+}
+
+static vxs_status restore_unmoved(const vxs_grid *original, vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_grid) remapped = NULL;
+    VXSI_TRY(vxsi_grid_remap(original, (*grid)->topology, &remapped));
+    vxsi_restore_unmoved_args args = {.per_voxel = vxsi_band_units_of(original).per_voxel};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(restore_unmoved, &args, (*grid)->topology);
+    vxsi_reads(&launch, &args.originals, remapped->channels[0].leaves);
+    vxsi_writes(&launch, &args.leaves, (*grid)->channels[0].leaves);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_band_prune(grid, true);
+}
+
+/* The band between the two offsets has the usual width, so that creases can be found in it. */
+vxs_status vxsi_offset_and_return(const vxs_grid *grid, double voxels, const vxs_progress *progress,
+                                  vxs_grid **result)
+{
+    VXSI_OWNED(vxs_grid) original = NULL;
+    VXSI_TRY(vxsi_band_prepare(grid, 0, &original));
+    VXSI_TRY(vxsi_grid_unchanged(original, result));
+    if (voxels == 0) {
+        return vxsi_progress_report(progress, 1);
+    }
+    vxsi_distance_job there = offset_job(grid, voxels, progress, 0, 0.5);
+    vxsi_distance_job back = offset_job(grid, -voxels, progress, 0.5, 0.5);
+    there.background = (float)(VXSI_WORKING_BAND * vxsi_voxel_of(grid));
+    VXSI_TRY(vxsi_band_measure(result, &there));
+    VXSI_TRY(voxels < 0 ? vxsi_band_clear_if_consumed(result) : VXS_OK);
+    VXSI_TRY(vxsi_band_measure(result, &back));
+    VXSI_TRY(finish(grid, voxels > 0, result));
+    return restore_unmoved(original, result);
+}
+
+static vxs_status shell(const vxs_grid *grid, double thickness, vxs_shell_side side,
+                        const vxs_offset_options *options, vxs_grid **result)
+{
+    VXSI_REQUIRE((unsigned)side <= VXS_SHELL_BOTH, "unknown side");
     VXSI_REQUIRE(thickness > 0, "the thickness must be positive");
-    double outward = options->side == VXS_SHELL_IN    ? 0
-                     : options->side == VXS_SHELL_OUT ? thickness
-                                                      : thickness / 2;
+    double outward = side == VXS_SHELL_IN ? 0 : side == VXS_SHELL_OUT ? thickness : thickness / 2;
     VXSI_OWNED(vxs_grid) outer = NULL;
     VXSI_OWNED(vxs_grid) inner = NULL;
-    VXSI_TRY(offset_copy(grid, outward, (progress_range){&options->progress, 0, 0.5}, &outer));
-    VXSI_TRY(offset_copy(grid, outward - thickness, (progress_range){&options->progress, 0.5, 0.5},
-                         &inner));
+    VXSI_TRY(offset(grid, offset_job(grid, outward, &options->progress, 0, 0.5), &outer));
+    VXSI_TRY(
+        offset(grid, offset_job(grid, outward - thickness, &options->progress, 0.5, 0.5), &inner));
     VXSI_TRY(vxs_level_set_combine(outer, inner, VXS_CSG_DIFFERENCE, NULL, result));
     if (vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(inner->topology)) {
         vxsi_warn(grid->topology->devices,
@@ -97,25 +135,27 @@ static vxs_status shell(const vxs_grid *grid, double thickness, const vxs_shell_
 }
 
 static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length length,
-                          const vxs_shell_options *options, vxs_grid **result)
+                          vxs_shell_side side, const vxs_offset_options *options, vxs_grid **result)
 {
     static const char *const names[] = {"an offset", "a shell", "opening", "closing"};
     static const char *const lengths[] = {"the distance", "the thickness", "the radius",
                                           "the radius"};
     VXSI_ENTER_GRID(grid);
     double voxels = 0;
+    VXSI_REQUIRE(kind == OFFSET || !options->mask, "%s takes no mask", names[kind]);
     VXSI_TRY(vxsi_require_cubic_level_set(grid, names[kind]));
     VXSI_TRY(vxsi_length_in_voxels(grid, length, lengths[kind], &voxels));
     VXSI_OWNED(vxs_grid) shaped = NULL;
     if (kind == SHELL) {
-        VXSI_TRY(shell(grid, voxels, options, &shaped));
+        VXSI_TRY(shell(grid, voxels, side, options, &shaped));
+    } else if (options->mask) {
+        VXSI_TRY(offset_by_mask(grid, voxels, options, &shaped));
     } else if (kind == OFFSET) {
-        VXSI_TRY(offset_copy(grid, voxels, (progress_range){&options->progress, 0, 1}, &shaped));
+        VXSI_TRY(offset(grid, offset_job(grid, voxels, &options->progress, 0, 1), &shaped));
     } else {
         VXSI_REQUIRE(voxels >= 0, "the radius must not be negative");
         voxels = kind == OPEN ? -voxels : voxels;
-        VXSI_TRY(offset_copy(grid, voxels, (progress_range){&options->progress, 0, 0.5}, &shaped));
-        VXSI_TRY(offset(&shaped, -voxels, (progress_range){&options->progress, 0.5, 0.5}));
+        VXSI_TRY(vxsi_offset_and_return(grid, voxels, &options->progress, &shaped));
     }
     if (voxels < 0 && vxsi_leaf_count(grid->topology) && !vxsi_leaf_count(shaped->topology)) {
         vxsi_warn(grid->topology->devices,
@@ -138,7 +178,7 @@ static vxs_status reshape_solid(const vxs_grid *grid, morphology kind, vxs_lengt
     VXSI_CLEAR_OUTPUT(result);
     vxs_offset_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    return reshape(grid, kind, length, &(vxs_shell_options){.progress = ours.progress}, result);
+    return reshape(grid, kind, length, VXS_SHELL_IN, &ours, result);
 }
 
 vxs_status vxs_level_set_offset(const vxs_grid *grid, vxs_length distance,
@@ -153,7 +193,8 @@ vxs_status vxs_level_set_shell(const vxs_grid *grid, vxs_length thickness,
     VXSI_CLEAR_OUTPUT(result);
     vxs_shell_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    return reshape(grid, SHELL, thickness, &ours, result);
+    return reshape(grid, SHELL, thickness, ours.side,
+                   &(vxs_offset_options){.progress = ours.progress}, result);
 }
 
 vxs_status vxs_level_set_open(const vxs_grid *grid, vxs_length radius,

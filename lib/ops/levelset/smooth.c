@@ -74,7 +74,7 @@ static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *option
     filter.mask = options->mask;
     VXSI_OWNED(vxs_grid) filtered = NULL;
     VXSI_TRY(vxsi_filter_values(*grid, &filter, &filtered));
-    VXSI_TRY(vxsi_band_rebuild(&filtered, filter.mask ? vxsi_background_of(*grid) : background));
+    VXSI_TRY(vxsi_band_remeasure(&filtered, filter.mask ? vxsi_background_of(*grid) : background));
     if (filter.mask) {
         VXSI_TRY(restore_unmasked(&filtered, *grid, filter.mask));
         VXSI_TRY(vxsi_band_finish(&filtered, background));

@@ -1,10 +1,9 @@
 /* Makes a level set from a volume's iso-surface, by subtracting the iso-value and redistancing. The
- * values may be of any size, so the seeding kernel first scales those around each voxel to about 1.
- * Every voxel must stay on its side of the iso-value. */
+ * values may be of any size. Every voxel must stay on its side of the iso-value. */
 #include "base/options.h"
+#include "field/distance/distance.h"
 #include "field/redistance.h"
 #include "field/sides.h"
-#include "grid/stencil_pass.h"
 #include "ops/levelset/cavities.h"
 #include "ops/levelset/placing.h"
 #include "ops/levelset/volume_kernels.h"
@@ -62,12 +61,6 @@ static vxs_status describe(const vxs_grid *volume, double band, vxsi_desc **desc
     return vxsi_desc_create_changed(&desc, described);
 }
 
-static vxs_status make_tiles_plain(vxs_grid **grid)
-{
-    VXSI_TRY(vxsi_band_make_tiles_plain(grid));
-    return vxsi_band_set_background(*grid, vxsi_background_of(*grid));
-}
-
 /* A narrow band with a background of 0 is 0 beyond both its sides. A cavity of its own would be
  * lined with positive values, so one of nothing but zeros is the solid's interior. */
 static vxs_status restore_interior(vxs_grid **grid)
@@ -75,7 +68,8 @@ static vxs_status restore_interior(vxs_grid **grid)
     VXSI_OWNED(vxs_array) positive = NULL;
     VXSI_OWNED(vxs_array) flipped = NULL;
     VXSI_OWNED(vxs_grid) negated = NULL;
-    VXSI_TRY(make_tiles_plain(grid));
+    VXSI_TRY(vxsi_band_make_tiles_plain(grid));
+    VXSI_TRY(vxsi_band_set_background(*grid, vxsi_background_of(*grid)));
     VXSI_TRY(subtract(*grid, (vxsi_subtract_iso_args){.sign = -1}, (*grid)->described, &negated));
     VXSI_TRY(vxsi_band_side(negated, VXSI_INSIDE, &positive));
     VXSI_TRY(vxsi_turn_cavities(grid, positive, &flipped));
@@ -85,13 +79,6 @@ static vxs_status restore_interior(vxs_grid **grid)
             "the background is 0, so zeros that negative values enclose were taken as inside");
     }
     return VXS_OK;
-}
-
-static vxs_status seed(vxs_grid *grid)
-{
-    vxsi_seed_crossings_args args = {.units = vxsi_band_units_of(grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(seed_crossings, &args, grid->topology);
-    return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
 }
 
 vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
@@ -115,13 +102,13 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
     VXSI_TRY(vxsi_band_cover_sign_changes(&solid));
     bool lacks_signs = side.iso == 0 && side.sign > 0 && vxsi_background_of(volume) == 0;
     VXSI_TRY(lacks_signs ? restore_interior(&solid) : VXS_OK);
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.2));
-    VXSI_TRY(seed(solid));
-    VXSI_TRY(make_tiles_plain(&solid));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
-    VXSI_TRY(vxsi_band_extend(&solid, (vxsi_extension){.voxels = vxsi_band_voxels(solid)}));
-    VXSI_TRY(vxsi_band_prune(&solid, false));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_TRY(vxsi_band_measure(
+        &solid,
+        &(vxsi_distance_job){.background = vxsi_background_of(solid),
+                             .never_distances = volume->desc->grid_class != VXS_CLASS_LEVEL_SET,
+                             .progress = &ours.progress,
+                             .progress_start = 0.2,
+                             .progress_share = 0.8}));
     if (!vxsi_leaf_count(solid->topology)) {
         vxsi_warn(solid->topology->devices,
                   "no value is %s the iso-value, %g, so the level set is empty",

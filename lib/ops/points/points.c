@@ -8,8 +8,8 @@
  * columns estimates the size of their union before anything is built. */
 #include "base/options.h"
 #include "device/collective.h"
+#include "field/distance/distance.h"
 #include "grid/builder.h"
-#include "ops/levelset/depth.h"
 #include "ops/levelset/placing.h"
 #include "ops/points/points_kernels.h"
 
@@ -287,8 +287,8 @@ vxs_status vxs_level_set_from_points(const vxs_trimesh *points, const vxs_sdf_op
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     VXSI_TRY(unite(cloud, &ours, &solid));
     VXSI_TRY(vxsi_band_prune(&solid, true));
-    VXSI_TRY(vxsi_deepen(solid, NULL, &ours.progress));
-    VXSI_TRY(vxsi_band_prune(&solid, false));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.5));
+    VXSI_TRY(vxsi_band_raise(&solid, VXSI_INSIDE, false));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     warn_of_losses(cloud);
     VXSI_MOVE(*grid, solid);

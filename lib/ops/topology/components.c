@@ -1,9 +1,10 @@
 /* Lists a grid's connected components, or keeps the largest. field/regions labels them, and the
  * host sorts their sizes.
  *
- * A level set's components are its solids. One that is dropped becomes outside, and eikonal passes
- * refill the band around it. The distances that did not depend on it must keep their bits. */
+ * A level set's components are its solids. One that is dropped becomes outside, and the band around
+ * it is measured again. The distances that did not depend on it must keep their bits. */
 #include "base/options.h"
+#include "field/distance/distance.h"
 #include "field/grow.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
@@ -11,10 +12,6 @@
 #include "ops/topology/pruner.h"
 
 #include <voxspan/topology.h>
-
-/* In voxels. A surface within one of a voxel has an inside voxel within this many. */
-enum { NEAR = 2, CELL = 8 };
-static const float SOLVER_SLACK = 0.05F;
 
 typedef struct labelling {
     vxs_components_options options;
@@ -76,78 +73,17 @@ static vxs_status drop_voxels(const labelling *work, vxsi_pruner *pruner, vxs_gr
     return vxsi_erase_voxels(*result, masks);
 }
 
-/* The masks grown by a box, within the topology's own leaves. */
-static vxs_status dilate(vxsi_topology *topology, vxs_array *masks, int32_t radius, int axes,
-                         vxs_array **dilated)
-{
-    *dilated = vxsi_array_retain(masks);
-    for (; radius > 0; radius -= CELL) {
-        int32_t stride = VXSI_MIN(radius, CELL);
-        VXSI_OWNED(vxs_array) next = NULL;
-        VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &next));
-        VXSI_TRY(vxsi_dilate_masks(
-            topology, *dilated, (vxsi_growth){{stride, stride, stride}, axes, false}, false, next));
-        vxsi_array_replace(dilated, &next);
-    }
-    return VXS_OK;
-}
-
-/* Makes the dropped voxels outside, and gives the masks of the distances that are then unknown. */
-static vxs_status reset_distances(vxs_grid *grid, vxs_array *dropped, vxs_array **skin,
-                                  vxs_array **unknown)
-{
-    vxsi_topology *topology = grid->topology;
-    VXSI_OWNED(vxs_array) inside = NULL;
-    VXSI_OWNED(vxs_array) kept = NULL;
-    VXSI_OWNED(vxs_array) near = NULL;
-    VXSI_TRY(vxsi_band_side(grid, VXSI_INSIDE, &inside));
-    VXSI_TRY(vxsi_array_clone(dropped, &kept));
-    VXSI_TRY(vxsi_masks_added(inside, kept));
-    VXSI_TRY(dilate(topology, kept, 1, 1, skin));
-    VXSI_TRY(dilate(topology, dropped, NEAR, 3, &near));
-    VXSI_TRY(dilate(topology, near, (int32_t)ceil(vxsi_band_voxels(grid)), 3, unknown));
-    vxsi_reset_distances_args args = {.background = vxsi_background_of(grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(reset_distances, &args, topology);
-    vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
-    vxsi_reads(&launch, &args.active, topology->masks);
-    vxsi_reads(&launch, &args.dropped, dropped);
-    vxsi_reads(&launch, &args.near, near);
-    vxsi_reads(&launch, &args.skin, *skin);
-    vxsi_writes(&launch, &args.unknown, *unknown);
-    return vxsi_run(&launch);
-}
-
 /* Whatever is within a band of a solid that stays was within a band of some surface, so the old
  * active set has room for the new one. */
 static vxs_status drop_solids(const labelling *work, vxsi_pruner *pruner, vxs_grid **result)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_array) dropped = NULL;
-    VXSI_OWNED(vxs_array) before = NULL;
-    VXSI_OWNED(vxs_array) skin = NULL;
-    VXSI_OWNED(vxs_array) unknown = NULL;
     VXSI_TRY(vxsi_pruner_build(pruner, &topology));
     VXSI_TRY(vxsi_grid_remap(work->grid, topology, result));
-    vxs_grid *grid = *result;
     VXSI_TRY(vxsi_regions_voxels(work->regions, topology->leaves, &dropped));
-    VXSI_TRY(vxsi_array_reshare(work->grid->channels[0].leaves, topology->leaves, &before));
-    VXSI_TRY(reset_distances(grid, dropped, &skin, &unknown));
-
-    vxsi_band_units units = vxsi_band_units_of(grid);
-    int passes = (int)ceil((vxsi_band_voxels(grid) + 1) * sqrt(3));
-    for (int pass = 0; pass < passes; pass++) {
-        VXSI_TRY(vxsi_progress_report(&work->options.progress, 0.5 + 0.5 * pass / passes));
-        VXSI_TRY(vxsi_eikonal_pass(grid, unknown, false));
-    }
-    vxsi_restore_distances_args args = {.background = units.background,
-                                        .slack = SOLVER_SLACK * units.voxel};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(restore_distances, &args, topology);
-    vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
-    vxsi_reads(&launch, &args.before, before);
-    vxsi_reads(&launch, &args.unknown, unknown);
-    vxsi_reads(&launch, &args.skin, skin);
-    VXSI_TRY(vxsi_run(&launch));
-    return vxsi_band_prune(result, false);
+    VXSI_TRY(vxsi_band_flip(*result, dropped));
+    return vxsi_band_erase_traces(result, VXSI_OUTSIDE, dropped, NULL);
 }
 
 static uint64_t count_kept(const labelling *work)

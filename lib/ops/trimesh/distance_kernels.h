@@ -28,7 +28,7 @@ VXSI_FN bool vxsi_piece_reaches_cell(const vxsi_face_piece *piece, vxs_coord cel
 VXSI_ITEM_KERNEL(mark_pieces, const vxsi_mark_pieces_args *args, uint64_t item)
 {
     uint64_t number = args->first + item;
-    const vxsi_boxes *boxes = args->bvh.nodes + number / VXSI_BVH_WIDTH;
+    const vxsi_boxes *boxes = args->bvh.boxes.nodes + number / VXSI_BVH_WIDTH;
     int32_t side = 1 << vxsi_slot_shift(args->marks.level);
     int32_t low[3];
     int32_t high[3];
@@ -151,8 +151,8 @@ VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_bvh_view *bvh, floa
     const float *corner = block->corner;
     float farthest = reach * reach;
     uint32_t hits = 0;
-    for (vxsi_walk walk = vxsi_walk_from(bvh); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
-        const vxsi_boxes *boxes = vxsi_walk_boxes(bvh, &walk);
+    for (vxsi_walk walk = vxsi_walk_from(&bvh->boxes); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(&bvh->boxes, &walk);
         VXSI_VOTE(hits, i,
                   vxsi_box_gap(boxes, i, corner[0], corner[1], corner[2], vxsi_block_voxel(31)) <
                       farthest);
@@ -162,8 +162,8 @@ VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_bvh_view *bvh, floa
             sampled &= hits;
         }
         for (uint32_t left = sampled; left; left &= left - 1) {
-            vxsi_block_update(block, bvh->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left)),
-                              farthest);
+            vxsi_block_update(
+                block, bvh->pieces + vxsi_walk_primitive(&walk, vxsi_lowest_bit(left)), farthest);
         }
         farthest = sampled ? vxsi_min(vxsi_block_farthest(block), farthest) : farthest;
         hits = walk.level ? (hits & ~sampled) | vxsi_block_candidates(block, boxes, sampled) : hits;

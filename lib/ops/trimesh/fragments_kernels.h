@@ -174,12 +174,12 @@ VXSI_FN vxsi_contacts vxsi_contacts_of(const vxsi_bvh_view *bvh, vxsi_face fragm
     vxsi_slabs slabs = vxsi_slabs_around(fragment, frame);
     uint64_t best = 0;
     uint32_t hits = 0;
-    for (vxsi_walk walk = vxsi_walk_from(bvh); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
-        const vxsi_boxes *boxes = vxsi_walk_boxes(bvh, &walk);
+    for (vxsi_walk walk = vxsi_walk_from(&bvh->boxes); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(&bvh->boxes, &walk);
         VXSI_VOTE(hits, i, vxsi_slabs_overlap(&slabs, boxes, i));
         for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {
             const vxsi_face_piece *piece =
-                bvh->pieces + vxsi_walk_piece(&walk, vxsi_lowest_bit(left));
+                bvh->pieces + vxsi_walk_primitive(&walk, vxsi_lowest_bit(left));
             uint32_t face = piece->id.face;
             if (vxsi_piece_lies_on(piece, centre, frame->axes[2])) {
                 last_on = face > last_on ? face : last_on;

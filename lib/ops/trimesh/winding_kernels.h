@@ -89,12 +89,12 @@ VXSI_FN void vxsi_count_crossings(const vxsi_bvh_view *bvh, const vxsi_samples *
     }
     vxsi_team_sync();
     uint32_t hits = 0;
-    for (vxsi_walk walk = vxsi_walk_from(bvh); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
-        const vxsi_boxes *boxes = vxsi_walk_boxes(bvh, &walk);
+    for (vxsi_walk walk = vxsi_walk_from(&bvh->boxes); walk.level >= 0; vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(&bvh->boxes, &walk);
         VXSI_VOTE(hits, i, vxsi_beam_overlaps(&beam, boxes, i));
         for (uint32_t left = walk.level ? 0 : hits; left; left &= left - 1) {
             uint32_t box = vxsi_lowest_bit(left);
-            const vxsi_face_piece *piece = bvh->pieces + vxsi_walk_piece(&walk, box);
+            const vxsi_face_piece *piece = bvh->pieces + vxsi_walk_primitive(&walk, box);
             vxsi_columns x = vxsi_columns_in(&beam, boxes, 0, box);
             vxsi_columns y = vxsi_columns_in(&beam, boxes, 1, box);
             uint32_t rows = (uint32_t)(y.last - y.first) + 1;

@@ -60,13 +60,14 @@ static void curvature_flow_ends_a_small_ball(vxs_device_mesh *device_mesh)
     test_check_no_solid(smoothed(ball, VXS_SMOOTH_CURVATURE, 20, NULL));
 }
 
-/* No neighbour lies more than 3 / (2 r) beyond the tangent plane's value. */
+/* A corner neighbour on the tangent plane is 3 / (2 r) farther out, and can be the median. Sites
+ * then find that surface to a hundredth of a voxel. */
 static void a_median_removes_a_speck_and_spares_a_ball(vxs_device_mesh *device_mesh)
 {
     const test_solid *ball = test_central_ball(10);
     const test_solid *both = test_combined(ball, test_ball(18, 0, 0, 1.2), VXS_CSG_UNION);
     vxs_grid *result = smoothed(test_level_set(device_mesh, both), VXS_SMOOTH_MEDIAN, 1, NULL);
-    test_check_surface(result, ball, 0.15);
+    test_check_surface(result, ball, 3 / (2 * 10.0) + 0.01);
     CHECK(radius_of(result, 10) < 10);
 }
 
