@@ -243,6 +243,8 @@ static void operate_on_grids(void)
 #define NEIGHBOURS(type) OPERATION_WITH(type, .neighbours = AMONG(6))
     TRY(vxs_grid_dilate(GRID, 1, NEIGHBOURS(vxs_morphology_options), MADE_GRID));
     TRY(vxs_grid_erode(GRID, 1, NEIGHBOURS(vxs_morphology_options), MADE_GRID));
+    TRY(vxs_grid_extend(NEEDED(EITHER(fog, ball)), voxel, OPERATION(vxs_extend_options),
+                        MADE_GRID));
     TRY(vxs_grid_prune(GRID, OPERATION(vxs_prune_options), MADE_GRID));
     TRY(vxs_grid_clip(GRID, NEEDED(min), NEEDED(max), OPERATION(vxs_clip_options), MADE_GRID));
     TRY(vxs_grid_components(GRID, NEIGHBOURS(vxs_components_options), 1, ROOM, NEEDED(&count)));
@@ -281,6 +283,7 @@ static void operate_on_level_sets(void)
                                    .field = NEEDED(EITHER(wind, foreign_wind))),
                              0.1, SCHEME(vxs_evolve_options), MADE_GRID));
     TRY(vxs_level_set_morph(LEVEL_SET, SECOND, 0.1, SCHEME(vxs_evolve_options), MADE_GRID));
+    TRY(vxs_level_set_closest_points(LEVEL_SET, OPERATION(vxs_closest_point_options), MADE_GRID));
     TRY(vxs_level_set_measure(LEVEL_SET, FILLED(vxs_level_set_measures)));
     TRY(vxs_level_set_to_fog(LEVEL_SET, OPERATION(vxs_fog_options), MADE_GRID));
 }

@@ -11,6 +11,10 @@ holds "--erode" 'g["bbox"] == cube(14) and g["active_voxels"] == 29**3' \
 holds "--erode of a huge N ends" 'g["active_voxels"] == 0' run "${cube[@]}" --erode 2000000000 --info
 expect "--erode says that a level set is no more" 0 "no longer a level set" \
     voxspan run "${ball[@]}" --erode 1 --info
+holds "--extend in world units, and in voxels" '
+    [f["bbox"] for f in firsts] == [cube(7), cube(11), cube(13)] and g["min"] == firsts[0]["min"]' \
+    run --box size=7.5 voxel=0.5 --fog --info --extend 2 --info --extend 2vx --info
+expect "--extend refuses a level set" 1 "level set" voxspan run "${ball[@]}" --extend 1 --info
 holds "--prune undoes --voxelize" 'firsts[0] == g and firsts[1]["leaves"] == g["leaves"] + 8' \
     run "${cube[@]}" --info --voxelize --info --prune --info
 holds "--prune tolerance=" 'g["active_tiles"] == 64' run "${cube[@]}" --prune tolerance=1 --info

@@ -1,6 +1,8 @@
 /* Extends a grid's values outward from its active set, as a nearest-neighbour fill. The sites are
  * the centres of the active voxels on that set's border, so distances are exact and Euclidean. No
  * active value changes. */
+#include "field/distance/extend.h"
+
 #include "base/options.h"
 #include "base/transform.h"
 #include "field/band.h"
@@ -14,6 +16,20 @@
 
 /* Absorbs the rounding of a distance that is meant to be whole voxels. */
 static const double REACH_SLACK = 1e-6;
+
+struct vxsi_extension {
+    vxs_grid *source;
+    vxsi_sites *sites;
+};
+
+void vxsi_extension_release(vxsi_extension *extension)
+{
+    if (extension) {
+        vxs_grid_release(extension->source);
+        vxsi_sites_release(extension->sites);
+        free(extension);
+    }
+}
 
 /* The grid with leaves wherever an active tile borders on something else. */
 static vxs_status expose_tiles(const vxs_grid *grid, vxs_grid **exposed)
@@ -39,9 +55,21 @@ static vxs_status find_border(const vxs_grid *grid, vxsi_sites **sites)
     return vxsi_sites_index(*sites);
 }
 
+vxs_status vxsi_extension_create(const vxs_grid *grid, vxsi_extension **extension)
+{
+    VXSI_TRY(VXSI_NEW(*extension, 1));
+    VXSI_TRY(expose_tiles(grid, &(*extension)->source));
+    return find_border((*extension)->source, &(*extension)->sites);
+}
+
+const vxsi_topology *vxsi_extension_source(const vxsi_extension *extension)
+{
+    return extension->source->topology;
+}
+
 /* The result holds the source's values and states so far. */
-static vxs_status fill(const vxs_grid *source, const vxsi_sites *sites, float reach,
-                       vxs_grid *result, vxs_array **leaf_marks)
+static vxs_status copy_from_nearest(const vxs_grid *source, const vxsi_sites *sites, float reach,
+                                    vxs_grid *result, vxs_array **leaf_marks)
 {
     vxsi_topology *topology = result->topology;
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
@@ -69,22 +97,34 @@ static vxs_status fill(const vxs_grid *source, const vxsi_sites *sites, float re
     return VXS_OK;
 }
 
+static vxs_status fill(const vxsi_extension *extension, vxsi_topology *topology, double reach,
+                       vxs_grid **result, vxs_array **leaf_marks)
+{
+    const vxs_grid *source = extension->source;
+    VXSI_TRY(vxsi_remap_masks(source->topology, topology, topology->masks));
+    VXSI_TRY(vxsi_grid_remap(source, topology, result));
+    return copy_from_nearest(source, extension->sites, (float)reach, *result, leaf_marks);
+}
+
+vxs_status vxsi_extension_fill(const vxsi_extension *extension, vxsi_topology *topology,
+                               double reach, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    return fill(extension, topology, reach, result, &leaf_marks);
+}
+
 static vxs_status extend(const vxs_grid *grid, double voxels, const vxs_progress *progress,
                          vxs_grid **result)
 {
-    VXSI_OWNED(vxs_grid) source = NULL;
-    VXSI_OWNED(vxsi_sites) sites = NULL;
+    VXSI_OWNED(vxsi_extension) extension = NULL;
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) filled = NULL;
     VXSI_OWNED(vxs_array) leaf_marks = NULL;
-    VXSI_TRY(expose_tiles(grid, &source));
-    VXSI_TRY(find_border(source, &sites));
-    VXSI_TRY(vxsi_shell_topology(&(vxsi_shell){.sites = sites, .high = voxels},
+    VXSI_TRY(vxsi_extension_create(grid, &extension));
+    VXSI_TRY(vxsi_shell_topology(&(vxsi_shell){.sites = extension->sites, .high = voxels},
                                  vxsi_value_size(grid->desc), &topology));
     VXSI_TRY(vxsi_progress_report(progress, 0.3));
-    VXSI_TRY(vxsi_remap_masks(source->topology, topology, topology->masks));
-    VXSI_TRY(vxsi_grid_remap(source, topology, &filled));
-    VXSI_TRY(fill(source, sites, (float)voxels, filled, &leaf_marks));
+    VXSI_TRY(fill(extension, topology, voxels, &filled, &leaf_marks));
     return vxsi_grid_collapse(filled, leaf_marks, result);
 }
 
@@ -103,6 +143,6 @@ vxs_status vxs_grid_extend(const vxs_grid *grid, vxs_length distance,
     VXSI_TRY(vxsi_length_in_voxels(grid, distance, "the distance", &voxels));
     VXSI_REQUIRE(voxels >= 0, "the distance must not be negative");
     return vxsi_grid_deliver(
-        extend(grid, fmin(voxels * (1 + REACH_SLACK), 1e15), &ours.progress, result),
+        extend(grid, fmin(voxels * (1 + REACH_SLACK), VXSI_ANY_DISTANCE), &ours.progress, result),
         &ours.progress, result);
 }

@@ -59,12 +59,24 @@ typedef struct vxsi_nearest_active_args {
     uint8_t *leaf_marks;
 } vxsi_nearest_active_args;
 
+VXSI_FN bool vxsi_mask_is_full(const vxs_mask *mask)
+{
+    uint64_t all = UINT64_MAX;
+    for (uint32_t x = 0; x < 8; x++) {
+        all &= mask->words[x];
+    }
+    return all == UINT64_MAX;
+}
+
 VXSI_TEAM_KERNEL(nearest_active, const vxsi_nearest_active_args *args, uint64_t leaf)
 {
     const vxsi_site_bvh *bvh = &args->view.bvh;
     vxs_coord origin = args->origins[leaf];
     vxsi_nearest nearest;
-    vxsi_find_nearest(&nearest, &args->view, origin, 0, args->reach);
+    bool is_full = vxsi_mask_is_full(&args->masks[leaf]);
+    if (!is_full) {
+        vxsi_find_nearest(&nearest, &args->view, origin, 0, args->reach);
+    }
     uint64_t any = 0;
     VXSI_ROLLED
     for (uint32_t x = 0; x < 8; x++) {
@@ -73,7 +85,7 @@ VXSI_TEAM_KERNEL(nearest_active, const vxsi_nearest_active_args *args, uint64_t 
         VXSI_GPU_UNROLL
         for (uint32_t column = 0; column < VXSI_COLUMNS; column++) {
             uint32_t voxel = vxsi_column_voxel(x, column);
-            uint32_t found = nearest.leaves[x][column];
+            uint32_t found = is_full ? VXSI_NO_LEAF : nearest.leaves[x][column];
             uint64_t from = VXSI_NO_VOXEL;
             if (found != VXSI_NO_LEAF && !(active >> voxel % 64 & 1)) {
                 vxs_float3 index = vxsi_site_index(

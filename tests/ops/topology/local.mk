@@ -2,6 +2,7 @@
 
 TOPOLOGY_TESTS = \
 	tests/ops/topology_dilate \
+	tests/ops/topology_extend \
 	tests/ops/topology_fog \
 	tests/ops/topology_limits \
 	tests/ops/topology_solids
@@ -12,6 +13,8 @@ EXTRA_DIST += tests/tools/topology.sh
 
 tests_ops_topology_dilate_SOURCES = tests/ops/topology/dilate.c
 tests_ops_topology_dilate_LDADD = $(TEST_LIBS)
+tests_ops_topology_extend_SOURCES = tests/ops/topology/extend.c
+tests_ops_topology_extend_LDADD = $(TEST_LIBS)
 tests_ops_topology_fog_SOURCES = tests/ops/topology/fog.c
 tests_ops_topology_fog_LDADD = $(TEST_LIBS)
 tests_ops_topology_limits_SOURCES = tests/ops/topology/limits.c
