@@ -56,7 +56,8 @@ typedef struct vxs_iso_options {
 /* The level set whose surface is where a float grid crosses the iso-value, in leaves or tiles,
  * active or not. The background must be outside. As an exception, if the background and the
  * iso-value are both 0 and inside is below, zeros enclosed by negative values count as inside. That
- * repairs a narrow band saved without its interior. */
+ * repairs a narrow band saved without its interior. For a level set, an iso-value near or beyond
+ * the band's edge is that distance from its surface. */
 VXS_API vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
                                              vxs_grid **result);
 

@@ -2,6 +2,7 @@
  * values may be of any size. Every voxel must stay on its side of the iso-value. */
 #include "base/options.h"
 #include "field/distance/distance.h"
+#include "field/iso_band.h"
 #include "field/redistance.h"
 #include "field/sides.h"
 #include "ops/levelset/cavities.h"
@@ -34,14 +35,18 @@ static vxs_status subtract(const vxs_grid *volume, vxsi_subtract_iso_args args, 
     return subtract_in_array(args, volume->channels[0].leaves, channel->leaves);
 }
 
+/* The source is the grid to subtract from: the volume, with its band moved if need be. */
 static vxs_status choose_side(const vxs_grid *volume, const vxs_iso_options *options,
-                              vxsi_subtract_iso_args *args)
+                              vxsi_subtract_iso_args *args, vxs_grid **source)
 {
     bool below = false;
     VXSI_TRY(vxsi_resolve_inside(volume, options->iso, options->inside, &below));
+    double iso = options->iso;
+    VXSI_TRY(vxsi_grid_unchanged(volume, source));
+    VXSI_TRY(below ? vxsi_band_follow_iso(source, 2, &iso) : VXS_OK);
 
-    *args = (vxsi_subtract_iso_args){.iso = (float)options->iso, .sign = below ? 1 : -1};
-    float background = vxsi_background_of(volume);
+    *args = (vxsi_subtract_iso_args){.iso = (float)iso, .sign = below ? 1 : -1};
+    float background = vxsi_background_of(*source);
     VXSI_REQUIRE(vxsi_minus_iso(background, args->iso, args->sign) >= 0,
                  "the background, %g, is %s the iso-value, %g, so the solid would have no end; "
                  "choose another iso-value, or inside=%s",
@@ -89,13 +94,14 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
     vxs_iso_options ours;
     vxsi_subtract_iso_args side;
     VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_REQUIRE(volume->desc->channels == 1, "%s needs a grid with one channel", OPERATION);
     VXSI_TRY(vxsi_require_float(volume, OPERATION));
-    VXSI_TRY(choose_side(volume, &ours, &side));
+    VXSI_TRY(choose_side(volume, &ours, &side, &source));
     VXSI_TRY(describe(volume, ours.band, &described));
-    VXSI_TRY(subtract(volume, side, described, &solid));
+    VXSI_TRY(subtract(source, side, described, &solid));
     VXSI_TRY(vxsi_require_signed_field(solid, OPERATION));
 
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));

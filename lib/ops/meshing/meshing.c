@@ -13,6 +13,7 @@
 #include "ops/meshing/meshing.h"
 #include "base/options.h"
 #include "device/collective.h"
+#include "field/iso_band.h"
 #include "field/sides.h"
 #include "grid/remap.h"
 #include "ops/meshing/meshing_kernels.h"
@@ -141,15 +142,13 @@ static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options
                  grid->desc->channels);
     bool below = false;
     VXSI_TRY(vxsi_resolve_inside(grid, options->iso, options->inside, &below));
-    float iso = (float)options->iso;
-    float background = fabsf(vxsi_background_of(grid));
-    bool level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
+    double level = options->iso;
+    /* A crossing reads the two ends of its edge, and a gradient their neighbours too. */
+    VXSI_TRY(vxsi_band_follow_iso(&work->grid, options->normals || options->sharp ? 2 : 1, &level));
+    float iso = (float)level;
+    float background = fabsf(vxsi_background_of(work->grid));
+    bool level_set = work->grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
     work->band = level_set && background > 0 ? (double)background : HUGE_VAL;
-    VXSI_REQUIRE(fabs((double)iso) < work->band,
-                 "the iso-value %g is outside the level set's band, which reaches %g each way; "
-                 "offset it, or redistance it to a wider band, first",
-                 options->iso, work->band);
-
     work->threshold = below ? (vxsi_threshold){1, iso} : (vxsi_threshold){-1, -iso};
     return VXS_OK;
 }

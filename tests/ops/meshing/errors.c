@@ -26,8 +26,7 @@ static void bad_arguments_are_named(vxs_device_mesh *device_mesh)
     vxs_grid *ball = small_ball(device_mesh);
     check_refused(NULL, HALFWAY, VXS_ERROR_ARGUMENT, "grid is NULL");
     CHECK_ERROR(vxs_grid_to_trimesh(ball, NULL, NULL), VXS_ERROR_ARGUMENT, "trimesh is NULL");
-    check_refused(ball, (vxs_meshing_options){.iso = 1.5}, VXS_ERROR_ARGUMENT, "band");
-    check_refused(ball, (vxs_meshing_options){.iso = -2}, VXS_ERROR_ARGUMENT, "band");
+    check_refused(ball, (vxs_meshing_options){.iso = 1e30}, VXS_ERROR_RANGE, "32-bit");
     check_refused(ball, (vxs_meshing_options){.iso = (double)NAN}, VXS_ERROR_ARGUMENT, "finite");
     check_refused(ball, (vxs_meshing_options){.iso = 1e300}, VXS_ERROR_ARGUMENT, "finite");
     check_refused(ball, (vxs_meshing_options){.inside = VXS_INSIDE_BELOW | VXS_INSIDE_ABOVE},

@@ -8,6 +8,7 @@ tests_ops_meshing_libmanifold_la_SOURCES = \
 MESHING_TEST_LIBS = tests/ops/meshing/libmanifold.la $(TEST_LIBS)
 
 MESHING_TESTS = \
+	tests/ops/meshing_band \
 	tests/ops/meshing_errors \
 	tests/ops/meshing_fields \
 	tests/ops/meshing_shapes \
@@ -16,6 +17,8 @@ MESHING_TESTS = \
 check_PROGRAMS += $(MESHING_TESTS)
 TESTS += $(MESHING_TESTS)
 
+tests_ops_meshing_band_SOURCES = tests/ops/meshing/band.c
+tests_ops_meshing_band_LDADD = $(MESHING_TEST_LIBS)
 tests_ops_meshing_errors_SOURCES = tests/ops/meshing/errors.c
 tests_ops_meshing_errors_LDADD = $(MESHING_TEST_LIBS)
 tests_ops_meshing_fields_SOURCES = tests/ops/meshing/fields.c
