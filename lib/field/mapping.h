@@ -46,6 +46,15 @@ VXSI_FN vxs_box vxsi_mapped_box(const vxsi_affine *map, vxs_coord origin, uint32
     return box;
 }
 
+/* The same, with the voxels that a staggered sample reads beyond it. */
+VXSI_FN vxs_box vxsi_staggered_box(const vxsi_affine *map, vxs_coord origin, uint32_t side,
+                                   double margin)
+{
+    vxs_box box = vxsi_mapped_box(map, origin, side, margin);
+    box.max = vxsi_coord_after(box.max);
+    return box;
+}
+
 VXSI_FN vxs_position vxsi_mapped_position(const vxsi_affine *map, vxs_coord at)
 {
     return vxs_position_of(vxs_double3_of(vxsi_mapped(map, 0, at, 0), vxsi_mapped(map, 1, at, 0),

@@ -19,7 +19,7 @@ holds "  beside a level set" "$moved and doc['grids'][2]['bbox']['min'][0] in (-
     run all.vdb --advect field-grid=wind time=2 --info
 holds "  and leaves the velocity itself" 'doc["grids"][1]["min"] == [4, 0, 2]' \
     run all.vdb --advect field-grid=wind time=2 --info
-holds "  unless it is asked for" 'doc["grids"][1]["min"][0] < 4 and g["bbox"]["min"] == [0, 0, 0]' \
+holds "  unless it is asked for" 'doc["grids"][1]["bbox"]["max"][0] == 2 and g["bbox"]["min"] == [0, 0, 0]' \
     run all.vdb --advect field-grid=wind grid=wind time=200 --info
 holds "a speed leaves fog alone" 'g["bbox"]["min"] == [0, 0, 0]' run all.vdb --advect speed=1 time=1 --info
 expect "  and says what fog needs" 1 "velocity" voxspan run fog.vdb --advect speed=1 time=1 --info

@@ -1,31 +1,21 @@
 /* Semi-Lagrangian advection of fog and other float grids. Each voxel is traced back through the
- * velocity by Runge-Kutta steps of order 1 to 3, and takes the trilinear sample where it ends.
+ * velocity for the whole time, by Runge-Kutta steps of its own (path.h), and takes the trilinear
+ * sample where it ends. The grid is therefore sampled, and blurred, only once.
  *
- * The time is cut into stages that move at most 8 voxels, so a trace never leaves the neighbouring
- * cells. A stage dilates the topology by that much, traces it back, and turns uniform leaves into
- * tiles. */
+ * sweep.c says which leaves to trace. A path that outruns its leash cannot have come from the
+ * grid's leaves, so it stops there, where the value is that of its true end. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "device/collective.h"
-#include "field/grow.h"
 #include "field/sample.h"
 #include "field/stepping.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
-#include "grid/voxels.h"
 #include "ops/advect/advect_kernels.h"
+#include "ops/advect/sweep.h"
 
+#include <float.h>
 #include <voxspan/advect.h>
-
-/* Absorbs the rounding of a time that is meant to move whole voxels. */
-static const double TRAVEL_SLACK = 1e-6;
-
-typedef struct advection {
-    const vxs_grid *velocity;
-    vxsi_backtrace trace;
-    vxs_coord radius; /* of one stage */
-    uint64_t stages;
-} advection;
 
 static vxs_status find_largest(vxsi_reduction *reduction, uint32_t word, const vxs_array *values,
                                uint64_t per_element)
@@ -60,104 +50,114 @@ static vxs_status find_top_speeds(const vxs_grid *velocity, double speeds[3])
     return VXS_OK;
 }
 
-static double whole_parts(double length, double longest)
-{
-    return ceil(length / longest * (1 - TRAVEL_SLACK));
-}
-
-static vxs_status plan(const vxs_grid *grid, double time, const vxs_advect_options *options,
-                       advection *work)
+static vxsi_tracer tracer_for(const vxs_grid *grid, const vxs_grid *velocity,
+                              const vxs_advect_options *options)
 {
     static const vxs_float3 fractions[] = {{0, 0, 0}, {0, 0.5F, 0}, {0, 1.0F / 3, 2.0F / 3}};
     static const vxs_float3 weights[] = {{1, 0, 0}, {0, 1, 0}, {0.25F, 0, 0.75F}};
-    double speeds[3];
-    double inverse[3][4];
-    double travels[3] = {0, 0, 0};
-    VXSI_TRY(find_top_speeds(work->velocity, speeds));
-    vxsi_transform_invert(grid->desc->transform, inverse);
-    for (int i = 0; i < 9; i++) {
-        travels[i / 3] += fabs(inverse[i / 3][i % 3] * speeds[i % 3] * time);
-    }
-    double travel = fmax(travels[0], fmax(travels[1], travels[2]));
-    double cfl = options->cfl > 0 ? options->cfl : 1;
-    if (!(travel / cfl <= VXSI_MAX_STEPS)) {
-        return vxsi_fail_too_many_steps();
-    }
-    if (travel == 0) {
-        return VXS_OK;
-    }
-    double stages = fmax(whole_parts(travel, VXSI_STAGE_VOXELS), 1);
-    double steps = fmax(whole_parts(travel / stages, cfl), 1);
     uint32_t order = options->time_order ? options->time_order : 2;
-    work->stages = (uint64_t)stages;
-    work->trace = (vxsi_backtrace){
-        .is_staggered = vxsi_is_staggered(work->velocity->desc),
-        .to_velocity = vxsi_affine_between(grid->desc->transform, work->velocity->desc->transform),
-        .steps = (uint32_t)steps,
+    return (vxsi_tracer){
+        .is_staggered = vxsi_is_staggered(velocity->desc),
+        .shares_voxels = vxsi_transform_same(grid->desc->transform, velocity->desc->transform),
+        .to_velocity = vxsi_affine_between(grid->desc->transform, velocity->desc->transform),
+        .cfl = options->cfl > 0 ? (float)options->cfl : 1,
         .order = order,
         .fractions = fractions[order - 1],
         .weights = weights[order - 1]};
-    for (int i = 0; i < 9; i++) {
-        work->trace.to_step[i / 3][i % 3] =
-            speeds[i % 3] > 0 ? (float)(-inverse[i / 3][i % 3] * time / stages / steps) : 0;
-    }
-    work->radius = vxs_coord_of((int32_t)whole_parts(travels[0] / stages, 1),
-                                (int32_t)whole_parts(travels[1] / stages, 1),
-                                (int32_t)whole_parts(travels[2] / stages, 1));
-    return VXS_OK;
 }
 
-static vxs_status plan_velocity_ghosts(const advection *work, const vxsi_topology *domain,
-                                       vxsi_ghost_plan **plan)
+/* Sets the flow's travel, and its tracer's slopes. */
+static vxs_status set_time(vxsi_flow *flow, const vxs_grid *grid, const vxs_grid *velocity,
+                           double time)
 {
-    const vxsi_topology *source = work->velocity->topology;
-    vxsi_request_nearby_args args = {
-        .to_source = work->trace.to_velocity,
-        .margin = 1 + VXSI_MAX(work->radius.x, VXSI_MAX(work->radius.y, work->radius.z)),
-        .source_leaves = vxsi_leaf_count(source)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(request_nearby, &args, domain);
-    vxsi_reads(&launch, &args.origins, domain->origins);
-    return vxsi_plan_ghosts(&launch, &args.requests, source, plan);
+    double speeds[3];
+    double inverse[3][4];
+    double travel[3] = {0, 0, 0};
+    VXSI_TRY(find_top_speeds(velocity, speeds));
+    vxsi_transform_invert(grid->desc->transform, inverse);
+    for (int i = 0; i < 9; i++) {
+        double factor = speeds[i % 3] > 0 ? inverse[i / 3][i % 3] * time : 0;
+        if (!(fabs(factor) <= (double)FLT_MAX)) {
+            return vxsi_fail_too_many_steps();
+        }
+        travel[i / 3] += fabs(factor * speeds[i % 3]);
+        flow->tracer.to_slope[i / 3][i % 3] = (float)factor;
+    }
+    flow->travel = vxsi_load3(travel);
+    return vxsi_longest_travel(flow) <= (double)flow->tracer.cfl * VXSI_MAX_STEPS
+               ? VXS_OK
+               : vxsi_fail_too_many_steps();
 }
 
-typedef struct stage {
+/* The source's leaves that the paths from the sweep's domain, or the samples at their ends, read.
+ */
+static vxs_status plan_ghosts(const vxsi_sweep *sweep, const vxs_grid *grid, const vxs_grid *source,
+                              vxsi_ghost_plan **plan)
+{
+    vxsi_request_nearby_args args = {
+        .to_source = vxsi_affine_between(grid->desc->transform, source->desc->transform),
+        .margin = sweep->leash + (double)VXSI_STEP_REACH + 0.5,
+        .source_leaves = vxsi_leaf_count(source->topology)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(request_nearby, &args, sweep->domain);
+    vxsi_reads(&launch, &args.origins, sweep->domain->origins);
+    return vxsi_plan_ghosts(&launch, &args.requests, source->topology, plan);
+}
+
+typedef struct advection {
+    const vxsi_flow *flow;
+    const vxsi_sweep *sweep;
     const vxs_grid *source;
-    vxsi_topology *grown;
-    vxsi_reach flow;
+    const vxsi_ghost_plan *source_plan, *field_plan;
+    vxsi_reduction *steps; /* or NULL */
     vxs_grid *result;
-} stage;
+} advection;
 
 /* Traces all channels from the voxels' centres or, if it sets no states, one from their faces. */
-static vxs_status trace_back(const advection *work, const stage *now, bool sets_states,
-                             uint32_t first, uint32_t count)
+static vxs_status trace_back(const advection *work, bool sets_states, uint32_t first,
+                             uint32_t count)
 {
-    const vxs_grid *source = now->source;
-    vxs_coord face = vxsi_axis_step((int)first, sets_states ? 0 : -1);
+    const vxs_grid *source = work->source;
+    const vxsi_sweep *sweep = work->sweep;
+    vxsi_reach reach = {source->topology, work->source_plan};
     vxsi_advect_leaves_args args = {
-        .trace = work->trace,
+        .leash = (float)sweep->leash,
         .channel_count = count,
         .sets_states = sets_states,
-        .start = {(float)face.x / 2, (float)face.y / 2, (float)face.z / 2}};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(advect_leaves, &args, now->grown);
-    /* A whole cell's move still reads the voxel after, at no weight. */
-    vxsi_reach reach =
-        vxsi_reach_around(&launch, now->grown, source->topology, (vxs_coord){2, 2, 2});
-    vxsi_reads_index(&launch, &args.trace.index, work->velocity->topology);
-    for (uint32_t c = 0; c < 3; c++) {
-        vxsi_reads_channel(&launch, &args.trace.velocity[c], work->velocity->channels[c],
-                           now->flow);
+        .start = vxsi_narrowed(vxsi_axis_vector((int)first, sets_states ? 0 : -0.5))};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(advect_leaves, &args, sweep->domain);
+    vxsi_reads_flow(&launch, &args.tracer, work->flow, -1, sweep->field, work->field_plan);
+    if (sweep->varied) {
+        args.has_varied = true;
+        vxsi_reads_index(&launch, &args.varied, sweep->varied);
+    }
+    if (work->steps) {
+        vxsi_reduces(&launch, &args.steps, work->steps);
     }
     vxsi_reads_index(&launch, &args.index, source->topology);
     vxsi_reads_masks(&launch, &args.states, reach);
-    vxsi_reads(&launch, &args.origins, now->grown->origins);
-    vxsi_reads(&launch, &args.reachable, now->grown->masks);
-    vxsi_writes(&launch, &args.masks, now->result->topology->masks);
+    vxsi_reads(&launch, &args.origins, sweep->domain->origins);
+    vxsi_reads(&launch, &args.reachable, sweep->has_masks ? sweep->domain->masks : NULL);
+    vxsi_writes(&launch, &args.masks, work->result->topology->masks);
     for (uint32_t c = 0; c < count; c++) {
         args.background[c] = ((const float *)source->desc->background)[first + c];
         vxsi_reads_channel(&launch, &args.source[c], source->channels[first + c], reach);
-        vxsi_writes(&launch, &args.results[c], now->result->channels[first + c].leaves);
+        vxsi_writes(&launch, &args.results[c], work->result->channels[first + c].leaves);
     }
     return vxsi_run(&launch);
+}
+
+static vxs_status trace_channels(const advection *work)
+{
+    const vxs_grid *grid = work->source;
+    bool is_staggered = vxsi_is_staggered(grid->desc);
+    VXSI_TRY(vxsi_grid_create_leaves(work->result));
+    VXSI_TRY(trace_back(work, true, 0, is_staggered ? 0 : grid->desc->channels));
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        VXSI_TRY(is_staggered ? trace_back(work, false, c, 1) : VXS_OK);
+        VXSI_TRY(
+            vxsi_remap_tiles(grid, c, work->result->topology, &work->result->channels[c].tiles));
+    }
+    return VXS_OK;
 }
 
 static vxs_status collapse_uniform(const vxs_grid *grid, vxs_grid **result)
@@ -177,25 +177,35 @@ static vxs_status collapse_uniform(const vxs_grid *grid, vxs_grid **result)
     return vxsi_grid_collapse(grid, leaf_marks, result);
 }
 
-static vxs_status take_stage(const advection *work, const vxs_grid *grid, vxs_grid **result)
+static vxs_status resample(const vxs_grid *grid, const vxsi_flow *flow, const vxsi_sweep *sweep,
+                           uint64_t *steps, vxs_grid **moved)
 {
-    uint32_t channels = grid->desc->channels;
-    VXSI_OWNED(vxsi_topology) grown = NULL;
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
+    VXSI_OWNED(vxsi_ghost_plan) source_plan = NULL;
+    VXSI_OWNED(vxsi_ghost_plan) field_plan = NULL;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(plan_ghosts(sweep, grid, grid, &source_plan));
+    VXSI_TRY(plan_ghosts(sweep, grid, sweep->field, &field_plan));
+    VXSI_TRY(vxsi_topology_with_new_masks(sweep->domain, &topology));
+    VXSI_TRY(vxsi_grid_derive(grid, topology, moved));
+    VXSI_TRY(steps ? vxsi_reduction_begin(topology->devices, 0, 1, &reduction) : VXS_OK);
+    VXSI_TRY(trace_channels(
+        &(advection){flow, sweep, grid, source_plan, field_plan, reduction, *moved}));
+    return steps ? vxsi_reduction_end(reduction, steps) : VXS_OK;
+}
+
+static vxs_status advect(const vxs_grid *grid, const vxs_grid *stored, vxsi_flow flow,
+                         const vxs_advect_options *options, vxs_grid **result)
+{
+    VXSI_OWNED(vxsi_velocity) velocity = NULL;
+    VXSI_OWNED(vxsi_sweep) sweep = NULL;
     VXSI_OWNED(vxs_grid) moved = NULL;
-    VXSI_TRY(vxsi_grow(grid, &(vxsi_grow_job){.growth = {work->radius, 3, true}}, &grown));
-    VXSI_TRY(plan_velocity_ghosts(work, grown, &plan));
-    VXSI_TRY(vxsi_topology_with_new_masks(grown, &topology));
-    VXSI_TRY(vxsi_grid_derive(grid, topology, &moved));
-    VXSI_TRY(vxsi_grid_create_leaves(moved));
-    stage now = {grid, grown, {work->velocity->topology, plan}, moved};
-    bool is_staggered = vxsi_is_staggered(grid->desc);
-    VXSI_TRY(trace_back(work, &now, true, 0, is_staggered ? 0 : channels));
-    for (uint32_t c = 0; c < channels; c++) {
-        VXSI_TRY(is_staggered ? trace_back(work, &now, false, c, 1) : VXS_OK);
-        VXSI_TRY(vxsi_remap_tiles(grid, c, topology, &moved->channels[c].tiles));
-    }
+    VXSI_TRY(vxsi_progress_report(&options->progress, 0));
+    VXSI_TRY(vxsi_velocity_create(stored, grid, &velocity));
+    flow.velocity = velocity;
+    VXSI_TRY(vxsi_sweep_create(grid, &flow, &options->progress, &sweep));
+    VXSI_TRY(vxsi_progress_report(&options->progress, 0.5));
+    VXSI_TRY(resample(grid, &flow, sweep, options->steps, &moved));
     return collapse_uniform(moved, result);
 }
 
@@ -219,25 +229,15 @@ vxs_status vxs_grid_advect(const vxs_grid *grid, const vxs_grid *velocity, doubl
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     vxs_advect_options ours;
-    advection work = {.velocity = velocity};
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(check_request(grid, velocity, time, &ours));
-    VXSI_TRY(plan(grid, time, &ours, &work));
-    VXSI_OWNED(vxs_grid) current = NULL;
-    VXSI_TRY(vxsi_grid_unchanged(grid, &current));
-    uint64_t taken = 0;
-    for (uint64_t active = 1; taken < work.stages && active; taken++) {
-        VXSI_OWNED(vxs_grid) next = NULL;
-        VXSI_TRY(vxsi_progress_report(&ours.progress, (double)taken / (double)work.stages));
-        VXSI_TRY(take_stage(&work, current, &next));
-        vxsi_grid_replace(&current, &next);
-        VXSI_TRY(taken + 1 < work.stages ? vxsi_count_active(current->topology, &active, NULL)
-                                         : VXS_OK);
-    }
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    vxsi_flow flow = {.tracer = tracer_for(grid, velocity, &ours)};
+    VXSI_TRY(set_time(&flow, grid, velocity, time));
     if (ours.steps) {
-        *ours.steps = taken * work.trace.steps;
+        *ours.steps = 0;
     }
-    VXSI_MOVE(*result, current);
-    return VXS_OK;
+    return vxsi_grid_deliver(vxsi_longest_travel(&flow) > 0
+                                 ? advect(grid, velocity, flow, &ours, result)
+                                 : vxsi_grid_unchanged(grid, result),
+                             &ours.progress, result);
 }

@@ -2,15 +2,9 @@
 #ifndef VXSI_OPS_ADVECT_ADVECT_KERNELS_H
 #define VXSI_OPS_ADVECT_ADVECT_KERNELS_H
 
-#include "field/mapping.h"
 #include "kernel/element.h"
-#include "kernel/float3.h"
-#include "kernel/team.h"
 #include "kernel/totals.h"
-
-#include <voxspan/view/ray.h>
-
-enum { VXSI_STAGE_VOXELS = 8 };
+#include "ops/advect/path.h"
 
 typedef struct vxsi_find_largest_args {
     vxsi_totals totals; /* maxima of floats' bits, so that a NaN comes out on top */
@@ -46,79 +40,22 @@ typedef struct vxsi_request_nearby_args {
 /* Asks for the source's leaves around a leaf's image, or for all if those are fewer. */
 VXSI_ITEM_KERNEL(request_nearby, const vxsi_request_nearby_args *args, uint64_t leaf)
 {
-    vxs_box box = vxsi_mapped_box(&args->to_source, args->origins[leaf], 8, args->margin);
-    box.max = vxsi_coord_after(box.max); /* a staggered sample reads further */
-    vxsi_request_box(&args->requests, box, args->source_leaves);
-}
-
-/* A Runge-Kutta step in which each slope is taken at a fraction of the one before. */
-typedef struct vxsi_backtrace {
-    vxsi_index index;
-    vxsi_channel_view velocity[3];
-    bool is_staggered;
-    vxsi_affine to_velocity;
-    float to_step[3][3]; /* from a velocity to one step back, in voxels */
-    uint32_t steps, order;
-    vxs_float3 fractions, weights;
-} vxsi_backtrace;
-
-VXSI_FN vxs_float3 vxsi_step_back(const vxsi_backtrace *trace, vxs_accessor *accessor,
-                                  vxs_coord voxel, vxs_float3 moved)
-{
-    const double(*map)[4] = trace->to_velocity.rows;
-    vxs_double3 index = {voxel.x + (double)moved.x, voxel.y + (double)moved.y,
-                         voxel.z + (double)moved.z};
-    vxs_position at = vxs_position_of(vxs_double3_of(vxsi_row_dot(map[0], index) + map[0][3],
-                                                     vxsi_row_dot(map[1], index) + map[1][3],
-                                                     vxsi_row_dot(map[2], index) + map[2][3]));
-    bool on_voxel =
-        !trace->is_staggered && at.offset.x == 0 && at.offset.y == 0 && at.offset.z == 0;
-    vxs_float3 step = {0, 0, 0};
-    VXSI_ROLLED
-    for (uint32_t c = 0; c < 3; c++) {
-        float part =
-            on_voxel ? vxs_accessor_float(accessor, c, at.voxel)
-                     : vxs_sample_trilinear(
-                           accessor, c, trace->is_staggered ? vxs_position_staggered(at, c) : at);
-        step = vxsi_float3_plus(
-            step, part,
-            vxs_float3_of(trace->to_step[0][c], trace->to_step[1][c], trace->to_step[2][c]));
-    }
-    return step;
-}
-
-/* The voxel's centre, displaced by the backward trace that begins at an offset, start, from it. */
-VXSI_FN vxs_position vxsi_trace_back(const vxsi_backtrace *trace, vxs_accessor *accessor,
-                                     vxs_coord voxel, vxs_float3 start)
-{
-    vxs_float3 moved = {0, 0, 0};
-    for (uint32_t i = 0; i < trace->steps; i++) {
-        vxs_float3 from = vxsi_float3_plus(start, 1, moved);
-        vxs_float3 slope = {0, 0, 0};
-        VXSI_ROLLED
-        for (uint32_t stage = 0; stage < trace->order; stage++) {
-            slope = vxsi_step_back(
-                trace, accessor, voxel,
-                vxsi_float3_plus(from, vxsi_float3_at(trace->fractions, stage), slope));
-            moved = vxsi_float3_plus(moved, vxsi_float3_at(trace->weights, stage), slope);
-        }
-    }
-    const float most = VXSI_STAGE_VOXELS;
-    const vxs_position centre = {voxel, {0, 0, 0}};
-    return vxsi_slide(centre,
-                      vxs_float3_of(vxsi_max(vxsi_min(moved.x, most), -most),
-                                    vxsi_max(vxsi_min(moved.y, most), -most),
-                                    vxsi_max(vxsi_min(moved.z, most), -most)),
-                      1, vxs_coord_of(VXSI_STAGE_VOXELS, VXSI_STAGE_VOXELS, VXSI_STAGE_VOXELS));
+    vxsi_request_box(&args->requests,
+                     vxsi_staggered_box(&args->to_source, args->origins[leaf], 8, args->margin),
+                     args->source_leaves);
 }
 
 typedef struct vxsi_advect_leaves_args {
-    vxsi_backtrace trace;
+    vxsi_tracer tracer;
+    float leash;
+    bool has_varied; /* if so, one path serves a whole leaf that is not in this index */
+    vxsi_index varied;
+    vxsi_totals steps; /* their maximum, unless the stripes are NULL */
     vxsi_index index;
     vxsi_span states;
     vxsi_channel_view source[3];
     const vxs_coord *origins;
-    const vxs_mask *reachable;
+    const vxs_mask *reachable; /* the voxels to trace; NULL: all */
     vxs_mask *masks;
     float *results[3];
     float background[3];
@@ -128,23 +65,58 @@ typedef struct vxsi_advect_leaves_args {
     vxs_float3 start;
 } vxsi_advect_leaves_args;
 
+VXSI_FN float vxsi_of_first_lane(float own)
+{
+    return vxsi_bits_float((uint32_t)vxsi_team_or(VXSI_LANE == 0 ? vxsi_float_bits(own) : 0));
+}
+
+/* The ends of the paths from a lane's traced voxels of a slab. Tracing them all before any is
+ * sampled lets a CPU overlap them. */
+VXSI_FN uint32_t vxsi_trace_slab(const vxsi_advect_leaves_args *args, vxs_accessor *flow,
+                                 vxs_coord origin, uint32_t x, uint64_t traced,
+                                 vxs_float3 ends[64 / VXSI_LANES])
+{
+    uint32_t steps = 0;
+    VXSI_TEAM_FOR (bit, 64) {
+        if (traced >> bit & 1) {
+            vxsi_path path =
+                vxsi_follow(&args->tracer, flow, vxsi_voxel_coord(origin, 64 * x + bit),
+                            args->start, 1, args->leash);
+            ends[bit / VXSI_LANES] = vxsi_narrowed(path.moved);
+            steps = path.steps > steps ? path.steps : steps;
+        }
+    }
+    return steps;
+}
+
 VXSI_TEAM_KERNEL(advect_leaves, const vxsi_advect_leaves_args *args, uint64_t leaf)
 {
-    vxs_accessor flow = vxsi_accessor_over(&args->trace.index, args->trace.velocity);
+    vxs_accessor flow = vxsi_accessor_over(&args->tracer.index, args->tracer.velocity);
     vxs_accessor fog = vxsi_accessor_over(&args->index, args->source);
     vxs_coord origin = args->origins[leaf];
     vxsi_ref before = vxsi_accessor_find(&fog, origin);
+    const vxs_mask *wanted = args->sets_states ? args->reachable : args->masks;
+    bool is_varied = !args->has_varied || vxsi_is_leaf(vxsi_index_find(&args->varied, origin));
+    vxs_float3 ends[64 / VXSI_LANES] = {{0, 0, 0}};
     for (uint32_t x = 0; x < 8; x++) {
-        uint64_t traced = (args->sets_states ? args->reachable : args->masks)[leaf].words[x];
+        uint64_t traced = wanted ? wanted[leaf].words[x] : UINT64_MAX;
         uint64_t were_active = vxsi_cell_states(&args->states, before, x);
         uint64_t states = 0;
+        uint32_t steps = vxsi_trace_slab(args, &flow, origin, x, is_varied ? traced : x == 0, ends);
+        if (!is_varied && x == 0) {
+            ends[0] = vxs_float3_of(vxsi_of_first_lane(ends[0].x), vxsi_of_first_lane(ends[0].y),
+                                    vxsi_of_first_lane(ends[0].z));
+        }
+        if (args->steps.stripes) {
+            vxsi_total_max(&args->steps, leaf, 0, steps);
+        }
         VXSI_TEAM_FOR (bit, 64) {
             uint32_t offset = 64 * x + bit;
             bool active = traced >> bit & 1;
             vxs_position from = {origin, {0, 0, 0}};
             if (active) {
-                from = vxsi_trace_back(&args->trace, &flow, vxsi_voxel_coord(origin, offset),
-                                       args->start);
+                from = vxsi_displaced(vxsi_voxel_coord(origin, is_varied ? offset : 0),
+                                      ends[is_varied ? bit / VXSI_LANES : 0]);
                 active = !args->sets_states || vxsi_sample_is_active(&fog, &args->states, from,
                                                                      VXS_INTERPOLATION_TRILINEAR);
             }

@@ -33,17 +33,34 @@ static vxs_double3 velocity_at(const test_model *flow, vxs_double3 world)
     return vxs_double3_of(parts[0], parts[1], parts[2]);
 }
 
-/* The midpoint rule, in the world. */
-static vxs_double3 came_from(const test_model *fog, const test_model *flow, vxs_double3 index,
-                             double time, uint64_t steps)
+static double longest_part(vxs_double3 a)
 {
-    vxs_double3 at = test_to_world(fog->desc.transform, index);
-    double step = -time / (double)steps;
-    for (uint64_t i = 0; i < steps; i++) {
-        at = test_moved(at, step,
-                        velocity_at(flow, test_moved(at, step / 2, velocity_at(flow, at))));
+    return fmax(fabs(a.x), fmax(fabs(a.y), fabs(a.z)));
+}
+
+/* The velocity in the fog's voxels. */
+static vxs_double3 slope_at(const test_model *fog, const test_model *flow, vxs_double3 index)
+{
+    vxs_double3 world = test_to_world(fog->desc.transform, index);
+    return test_moved(to_index(fog, test_moved(world, 1, velocity_at(flow, world))), -1, index);
+}
+
+/* The midpoint rule, with steps of at most a voxel that are halved where the velocity changes. */
+static vxs_double3 came_from(const test_model *fog, const test_model *flow, vxs_double3 at,
+                             double time)
+{
+    for (double left = -time; left != 0;) {
+        vxs_double3 first = slope_at(fog, flow, at);
+        vxs_double3 middle;
+        double step = 2 * left / fmax(ceil(longest_part(first) * fabs(left)), 1);
+        do {
+            step /= 2;
+            middle = slope_at(fog, flow, test_moved(at, step / 2, first));
+        } while (longest_part(test_moved(middle, -1, first)) * fabs(step) > 1.0 / 16);
+        at = test_moved(at, step, middle);
+        left -= step;
     }
-    return to_index(fog, at);
+    return at;
 }
 
 /* The greatest weight that a trilinear sample gives to an active voxel. */
@@ -60,7 +77,9 @@ static double active_weight(const test_model *fog, vxs_double3 at)
     return most;
 }
 
-static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t channels, bool staggered)
+/* The flow is noise or, for a longer way, a steady wind. */
+static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t channels, bool staggered,
+                                    bool far)
 {
     static const vxs_transform skewed = {
         .matrix = {{0, 1, 0.25, 3}, {1.5, 0, 0, -1}, {0, 0.5, 1, 0}}};
@@ -72,6 +91,10 @@ static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t chann
                                                        .transform = &skewed});
     test_model *flow = test_model_random(&(test_recipe){
         .seed = 9, .channels = 3, .active_tiles = 128, .inactive_tiles = 8, .transform = &coarse});
+    if (far) {
+        flow = test_model_create(&SIZED(vxs_grid_desc, .channels = 3, .transform = &coarse,
+                                        .background = (float[]){-3.3F, 14.2F, 1.7F}));
+    }
     fog->desc.grid_class = staggered ? VXS_CLASS_STAGGERED : VXS_CLASS_FOG;
     flow->desc.grid_class = channels == 1 || staggered ? VXS_CLASS_STAGGERED : VXS_CLASS_UNKNOWN;
     const double time = channels == 1 ? 1.5 : -1;
@@ -80,20 +103,20 @@ static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t chann
                                 test_model_grid(flow, device_mesh), time,
                                 &SIZED(vxs_advect_options, .steps = &steps));
     test_record_grid(moved);
-    CHECK(steps > 1 && steps <= 8);
+    CHECK(steps > 1);
+    test_record_bytes(&steps, sizeof steps);
     const test_model *found = test_model_read(moved);
     test_random random = {1};
     for (int i = 0; i < 4000 && test_is_first_machine(); i++) {
-        vxs_coord at = test_random_coord(&random, test_cube(-21, 20));
+        vxs_coord at = test_random_coord(&random, far ? test_cube(-32, 32) : test_cube(-21, 20));
         vxs_double3 centre = {at.x, at.y, at.z};
         test_voxel before = test_model_at(fog, at);
         test_voxel after = test_model_at(found, at);
-        double weight = active_weight(fog, came_from(fog, flow, centre, time, steps));
+        double weight = active_weight(fog, came_from(fog, flow, centre, time));
         test_context("voxel %d %d %d", at.x, at.y, at.z);
         CHECK(after.active == (weight > 0) || (weight > 0 && weight < 1e-5));
         for (uint32_t c = 0; c < channels; c++) {
-            vxs_double3 from =
-                came_from(fog, flow, test_moved(centre, -1, to_face(fog, c)), time, steps);
+            vxs_double3 from = came_from(fog, flow, test_moved(centre, -1, to_face(fog, c)), time);
             double expected =
                 after.active ? test_model_sample(fog, c, test_moved(from, 1, to_face(fog, c)),
                                                  VXS_INTERPOLATION_TRILINEAR, -1)
@@ -106,30 +129,35 @@ static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t chann
 
 static void fog_matches_the_reference(vxs_device_mesh *device_mesh)
 {
-    check_against_reference(device_mesh, 1, false);
+    check_against_reference(device_mesh, 1, false, false);
 }
 
 static void vectors_match_the_reference(vxs_device_mesh *device_mesh)
 {
-    check_against_reference(device_mesh, 3, false);
+    check_against_reference(device_mesh, 3, false, false);
 }
 
 static void staggered_vectors_match_the_reference(vxs_device_mesh *device_mesh)
 {
-    check_against_reference(device_mesh, 3, true);
+    check_against_reference(device_mesh, 3, true, false);
 }
 
-/* 24 voxels are three stages, each of whole voxels, so nothing is blurred and nothing stays behind.
- */
+static void a_long_way_matches_the_reference(vxs_device_mesh *device_mesh)
+{
+    check_against_reference(device_mesh, 1, false, true);
+    check_against_reference(device_mesh, 3, true, true);
+}
+
+/* The move is of whole voxels, so nothing is blurred and nothing stays behind. */
 static void a_wind_moves_a_tile_whole(vxs_device_mesh *device_mesh)
 {
     test_model *fog = test_float_model(0.25F);
     test_model_add_tile(fog, (vxs_tile){{-128, 0, 0}, 128, true}, &(float){2});
     vxs_grid *moved = MAKE_GRID(vxs_grid_advect, test_model_grid(fog, device_mesh),
-                                steady_wind(device_mesh, 12, -3, 0), 2, NULL);
+                                steady_wind(device_mesh, 8, -3, 0), 2, NULL);
     test_record_grid(moved);
     vxs_statistics found = test_grid_statistics(moved);
-    const vxs_box expected = {{-104, -6, 0}, {23, 121, 127}};
+    const vxs_box expected = {{-112, -6, 0}, {15, 121, 127}};
     CHECK_BYTES(&found.bbox, &expected, sizeof expected);
     CHECK_EQUAL(found.active_voxels, 128 * 128 * 128);
     CHECK_EXACT(found.min[0], 2);
@@ -156,7 +184,7 @@ static void the_error_falls_with_the_order(void)
             const test_model *found = test_model_read(MAKE_GRID(
                 vxs_grid_advect, test_model_grid(fog, device_mesh),
                 test_model_grid(flow, device_mesh), angle,
-                &SIZED(vxs_advect_options, .time_order = order, .cfl = halved ? 0.5 : 1)));
+                &SIZED(vxs_advect_options, .time_order = order, .cfl = halved ? 0.0625 : 0.125)));
             errors[halved] = hypot(test_float_at(found, vxs_coord_of(4, 0, 0)) - 4 * cos(angle),
                                    test_float_at(found, vxs_coord_of(0, 4, 0)) - 4 * sin(angle));
         }
@@ -206,6 +234,6 @@ static void bad_requests_are_refused(void)
 }
 
 TEST_MAIN(TEST(fog_matches_the_reference), TEST(vectors_match_the_reference),
-          TEST(staggered_vectors_match_the_reference), TEST_LARGE(a_wind_moves_a_tile_whole),
-          TEST_PLAIN(the_error_falls_with_the_order), TEST(far_voxels_cost_little),
-          TEST_PLAIN(bad_requests_are_refused))
+          TEST(staggered_vectors_match_the_reference), TEST_LARGE(a_long_way_matches_the_reference),
+          TEST_HEAVY(a_wind_moves_a_tile_whole), TEST_PLAIN(the_error_falls_with_the_order),
+          TEST(far_voxels_cost_little), TEST_PLAIN(bad_requests_are_refused))
