@@ -24,11 +24,13 @@ typedef struct vxs_redistance_options {
     size_t struct_size;
     vxs_progress progress;
     double band; /* the new half-width in voxels, more than 1; 0: unchanged */
+    /* VXS_SCHEME_UPWIND takes no value for a distance, and finds the surface only between them. */
     vxs_scheme scheme;
 } vxs_redistance_options;
 
 /* Recomputes the signed distances without moving the surface. The input needs only correct signs:
- * its gradient may have any length, and its band may have holes or active tiles. */
+ * its gradient may have any length, and its band may have holes or active tiles. Values that
+ * already are distances keep their bits. */
 VXS_API vxs_status vxs_level_set_redistance(const vxs_grid *grid,
                                             const vxs_redistance_options *options,
                                             vxs_grid **result);
@@ -66,7 +68,7 @@ typedef struct vxs_csg_options {
     size_t struct_size;
     vxs_progress progress;
     /* Rounds the seam where the distances to the two surfaces differ by less than this, moving the
-     * surface by at most a quarter of it. Not for VXS_CSG_XOR. */
+     * surface by up to about a quarter of it. Flush faces stay. Not for VXS_CSG_XOR. */
     vxs_length blend;
 } vxs_csg_options;
 

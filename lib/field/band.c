@@ -87,17 +87,17 @@ vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const 
     return VXS_OK;
 }
 
-vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **leaf_marks)
+vxs_status vxsi_band_trim(vxs_grid *grid, bool all_voxels, vxs_array **leaf_marks)
 {
     const vxsi_topology *before = grid->topology;
     VXSI_OWNED(vxsi_topology) trimmed = NULL;
     VXSI_OWNED(vxs_array) marks = NULL;
     VXSI_TRY(vxsi_topology_with_new_masks(before, &trimmed));
     VXSI_TRY(vxsi_array_create(before->devices, before->leaves, 1, &marks));
-    vxsi_trim_band_args args = {.background = vxsi_background_of(grid), .shift = trimming.shift};
+    vxsi_trim_band_args args = {.background = vxsi_background_of(grid)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(trim_band, &args, before);
     vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
-    vxsi_reads(&launch, &args.candidates, trimming.all_voxels ? NULL : before->masks);
+    vxsi_reads(&launch, &args.candidates, all_voxels ? NULL : before->masks);
     vxsi_writes(&launch, &args.masks, trimmed->masks);
     vxsi_writes(&launch, &args.leaf_marks, marks);
     VXSI_TRY(vxsi_run(&launch));
@@ -149,7 +149,7 @@ vxs_status vxsi_band_drop_leaves(vxs_grid **grid, const vxs_array *leaf_marks)
 vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels)
 {
     VXSI_OWNED(vxs_array) leaf_marks = NULL;
-    VXSI_TRY(vxsi_band_trim(*grid, (vxsi_trimming){.all_voxels = all_voxels}, &leaf_marks));
+    VXSI_TRY(vxsi_band_trim(*grid, all_voxels, &leaf_marks));
     return vxsi_band_drop_leaves(grid, leaf_marks);
 }
 

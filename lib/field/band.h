@@ -43,13 +43,9 @@ static inline double vxsi_band_voxels(const vxs_grid *grid)
 vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const char *name,
                                  double *voxels);
 
-/* Deactivates what is outside the band, after subtracting a shift from what is inside it. The
- * leaves stay, and leaf_marks is replaced by which of them could go. */
-typedef struct vxsi_trimming {
-    bool all_voxels; /* are candidates; by default only the active ones */
-    float shift;
-} vxsi_trimming;
-vxs_status vxsi_band_trim(vxs_grid *grid, vxsi_trimming trimming, vxs_array **leaf_marks);
+/* Deactivates what is outside the band, of all voxels or only of the active ones. The leaves stay,
+ * and leaf_marks is replaced by which of them could go. */
+vxs_status vxsi_band_trim(vxs_grid *grid, bool all_voxels, vxs_array **leaf_marks);
 
 #define VXSI_GROW_BY_FACES ((vxsi_growth){{1, 1, 1}, 1, false})
 

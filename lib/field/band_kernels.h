@@ -11,15 +11,13 @@ typedef struct vxsi_trim_band_args {
     vxs_mask *masks;
     uint8_t *leaf_marks;
     float background;
-    float shift; /* taken from the values within the band first */
 } vxsi_trim_band_args;
 
 /* Says whether the voxel stays active. Conditions would become branches, so it works with masks. */
-VXSI_FN uint32_t vxsi_trim_voxel(float *voxel, uint32_t is_candidate, float background, float shift)
+VXSI_FN uint32_t vxsi_trim_voxel(float *voxel, uint32_t is_candidate, float background)
 {
-    uint32_t known = 0U - (is_candidate & (fabsf(*voxel) < background));
-    float value = *voxel - vxsi_bits_float(vxsi_float_bits(shift) & known);
-    uint32_t active = known & (0U - (fabsf(value) < background));
+    float value = *voxel;
+    uint32_t active = 0U - (is_candidate & (fabsf(value) < background));
     uint32_t signed_background = vxsi_float_bits(background) ^ (uint32_t)(value < 0) << 31;
     *voxel = vxsi_bits_float((vxsi_float_bits(value) & active) | (signed_background & ~active));
     return active & 1;
@@ -30,7 +28,6 @@ VXSI_TEAM_KERNEL(trim_band, const vxsi_trim_band_args *args, uint64_t leaf)
 {
     float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
     float background = args->background;
-    float shift = args->shift;
     uint64_t any_active = 0;
     uint32_t any_inside = 0;
     uint32_t any_outside = 0;
@@ -44,7 +41,7 @@ VXSI_TEAM_KERNEL(trim_band, const vxsi_trim_band_args *args, uint64_t leaf)
             uint32_t wanted = (uint32_t)(candidates >> half);
             uint32_t kept = 0;
             uint32_t inside = 0;
-            VXSI_VOTE(kept, bit, vxsi_trim_voxel(row + bit, wanted >> bit & 1, background, shift));
+            VXSI_VOTE(kept, bit, vxsi_trim_voxel(row + bit, wanted >> bit & 1, background));
             VXSI_VOTE(inside, bit, row[bit] < 0);
             states |= (uint64_t)kept << half;
             any_inside |= inside;

@@ -5,6 +5,7 @@
 
 #include "base/transform.h"
 #include "field/distance/distance.h"
+#include "field/distance/raise.h"
 #include "field/redistance.h"
 
 static double longest_side(const vxs_transform *transform)

@@ -1,5 +1,6 @@
 """The tables of docs/performance.md. Each function yields a heading row and then the others."""
 
+import json
 import math
 import shutil
 import statistics
@@ -236,6 +237,33 @@ def growth(bench: Bench) -> Rows:
         ]
 
 
+def offset_errors(bench: Bench, subject: Subject, voxels: int) -> list[str]:
+    """Within a voxel of the offset surface, against the mesh's exact distances in a wide band."""
+    ours, exact = bench.folder / "offset.nvdb", bench.folder / "exact.nvdb"
+    bench.fastest.run("run", *subject.steps, "--offset", str(voxels), "-o", ours)
+    bench.fastest.run("run", *subject.steps, f"band={voxels + 3}", "-o", exact)
+    # A raised level marks the voxels near the surface, since a sum keeps those of both grids.
+    near = ["-i", str(ours), *"class=unknown --keep abs(v)<1 --calc v+100".split()]
+    less_exact = ["-i", str(exact), *f"class=unknown --calc {voxels}-v --add".split()]
+    errors = "--keep v>50 --calc abs(v-100) --info --calc v>0.1 --info".split()
+    sizes, shares = (
+        json.loads(line)["grids"][0]
+        for line in bench.fastest.run("run", *near, *less_exact, *errors).splitlines()
+    )
+    return [f"{sizes['mean']:.3f}", f"{sizes['max']:.2f}", f"{shares['mean']:.3%}"]
+
+
+def offsets(bench: Bench) -> Rows:
+    yield ["Input", "By 5, ms", "By 100, ms", "Mean error", "Largest", "Over 0.1"]
+    for name in ("mesh/fandisk.obj", "mesh/bunny.ply"):
+        source, radius = need_corpus(bench) / name, bench.radius(512 if bench.gpu else 256)
+        subject = subjects.scaled_mesh(bench.fastest, bench.folder, source, radius)
+        ours = bench.ours(bench.fastest, subject, ["offset", "offset-far"])
+        times = [figure(record["ms"]) for record in ours.values()]
+        yield [subject.label, *times, *offset_errors(bench, subject, 5)]
+
+
 TABLES = {
-    table.__name__: table for table in (gpu, split, cpu, memory, toolbox, real, command, growth)
+    table.__name__: table
+    for table in (gpu, split, cpu, memory, toolbox, real, offsets, command, growth)
 }

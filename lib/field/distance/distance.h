@@ -19,15 +19,4 @@ typedef struct vxsi_distance_job {
 /* Replaces the grid with the narrow band of its signed distance less the offset. */
 vxs_status vxsi_band_measure(vxs_grid **grid, const vxsi_distance_job *job);
 
-/* Raises the values on one side that are less than the distance to the surface, because they
- * measure one that is buried or gone, as inside a union. Beside a crease they may be kept, as
- * distances to the planes of its faces. The grid is pruned and the caller's alone. */
-vxs_status vxsi_band_raise(vxs_grid **grid, vxsi_side side, bool keeps_creases);
-
-/* The same around the leaves whose flag or mask is set, where a surface has been removed that the
- * values still describe, although no sign changes there. A grid that is only trimmed comes with the
- * leaf_marks of that. */
-vxs_status vxsi_band_erase_traces(vxs_grid **grid, vxsi_side side, const vxs_array *flags,
-                                  const vxs_array *leaf_marks);
-
 #endif

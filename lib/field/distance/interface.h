@@ -10,7 +10,8 @@
 typedef struct vxsi_interface {
     uint32_t voxels[16];  /* those beside a change of sign */
     uint32_t pinned[16];  /* those near a sharp feature whose values are known to be distances */
-    uint32_t doubted[16]; /* those of the first kind that may measure a surface that has gone */
+    uint32_t doubted[16]; /* those of the first kind that are at a crease or, if values are
+                           * being raised, that may measure a surface which has gone */
 } vxsi_interface;
 
 /* The magnitude of a voxel that has changed sides, until it is measured again. */
@@ -21,6 +22,6 @@ typedef struct vxsi_interface {
  * more, and they describe it less well than the voxels that touch it. */
 #define VXSI_KEEP_TOLERANCE 0.04F
 #define VXSI_GAP_TOLERANCE 0.16F
-#define VXSI_PINNED_TOLERANCE 0.5F
+#define VXSI_PINNED_TOLERANCE 0.25F
 
 #endif

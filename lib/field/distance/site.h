@@ -21,7 +21,7 @@ enum { VXSI_SITE_MARGIN = 4, VXSI_SITE_STEPS = 512, VXSI_LEAF_SITES = VXS_LEAF_V
 /* A shape is 6 bits: a point, a segment, a small flat disc, or a whole disc of some curvature. The
  * half-length of a segment and the radius of a small disc grow by a step with each code. */
 enum { VXSI_POINT_SHAPE = 0, VXSI_LONGEST_SEGMENT = 4, VXSI_FLAT_DISC = 8, VXSI_LAST_SHAPE = 63 };
-#define VXSI_SHAPE_STEP 0.15F
+#define VXSI_SHAPE_STEP 0.125F
 
 typedef struct vxsi_site {
     vxs_float3 at;

@@ -85,12 +85,12 @@ static double longest_extent(const vxsi_sites *sites)
 
 static vxs_status sort_leaves(const vxsi_sites *sites, const vxs_array *bounded, vxs_array **order)
 {
-    /* Steps of one leaf, unless 21 bits cannot span the box. */
-    uint32_t bits = vxsi_highest_bit((uint64_t)longest_extent(sites) / 8) + 1;
+    /* Steps of two leaves, unless 21 bits cannot span the box. */
+    uint32_t bits = vxsi_highest_bit((uint64_t)longest_extent(sites) / 16) + 1;
     vxsi_site_leaf_keys_args args = {
         .morton = {.least = vxsi_sub(vxsi_load3(sites->least), vxs_double3_of(16, 16, 16)),
                    .bits = VXSI_MIN(bits, 21)}};
-    args.morton.scale = ldexp(1, (int)args.morton.bits - (int)bits - 3);
+    args.morton.scale = ldexp(1, (int)args.morton.bits - (int)bits - 4);
     VXSI_OWNED(vxs_array) keys = NULL;
     VXSI_TRY(vxsi_array_create(bounded->devices, bounded->shares, sizeof(uint64_t), &keys));
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(site_leaf_keys, &args, keys);

@@ -1,5 +1,5 @@
-/* Takes points of a level set's surface from its band, to well under a voxel. There are three
- * kinds.
+/* Takes points of a level set's surface from its band, to well under a voxel. They come in three
+ * ways.
  *
  * - Where the field is smooth, each voxel on the surface takes one Newton step to it.
  * - Sharp edges, corners and parts thinner than a voxel are not between the voxels' signs, but the
@@ -74,7 +74,8 @@ vxs_status vxsi_surface_create(const vxs_grid *grid, vxsi_site_request request,
                                     .per_voxel = vxsi_band_units_of(grid).per_voxel,
                                     .may_be_distances = !request.never_distances,
                                     .most_hops = request.most_hops,
-                                    .doubtful_hops = request.doubtful_hops};
+                                    .doubtful_hops = request.doubtful_hops,
+                                    .film_side = request.film_side};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(surface_sites, &args, topology);
     vxsi_reach reach = vxsi_reach_neighbours(&launch, topology);
     vxsi_reads_channel(&launch, &args.values, grid->channels[0], reach);

@@ -20,6 +20,7 @@ typedef struct vxsi_site_request {
      * doubtful_hops none where the voxels all have one sign. */
     const vxs_array *hops;
     uint32_t most_hops, doubtful_hops;
+    float film_side; /* if not 0, values of this sign in those leaves give no sites */
 } vxsi_site_request;
 
 /* A byte for each leaf: whether some of its values on one side may be less than the distance to the
@@ -28,5 +29,11 @@ vxs_status vxsi_find_shallow_leaves(const vxs_grid *grid, vxsi_side side, vxs_ar
 
 vxs_status vxsi_surface_create(const vxs_grid *grid, vxsi_site_request request,
                                vxsi_surface **surface);
+
+/* In voxels: a site's disc may be this much nearer than its point. */
+static inline double vxsi_disc_slack(const vxsi_surface *surface)
+{
+    return 0.5 * (double)surface->sites->layout.metric.longest;
+}
 
 #endif

@@ -14,7 +14,8 @@ enum {
     VXSI_ON_SURFACE = 16, /* it is smooth, and the surface passes within half a voxel */
     VXSI_SHALLOW = 32,    /* no neighbours lead down to the surface as steeply as a distance does */
     VXSI_PLANE = 64,      /* the values are distances to a plane */
-    VXSI_NORMAL_SHIFT = 7,
+    VXSI_PLAUSIBLE = 128, /* the slopes are roughly those of distances */
+    VXSI_NORMAL_SHIFT = 8,
     VXSI_NORMAL_BITS = 11
 };
 
@@ -57,7 +58,8 @@ VXSI_FN float vxsi_descent(const vxsi_voxel_traits_args *args, vxsi_patch patch)
 /* A distance d has closest points x - grad(d^2 / 2). Central differences of d^2 are exact in front
  * of a face, an edge or a corner, so their length checks d. It is a little long where those meet.
  */
-VXSI_LIGHT_KERNEL(voxel_traits, float, const vxsi_voxel_traits_args *args, vxsi_patch patch)
+VXSI_STENCIL_KERNEL(voxel_traits, float, VXSI_CROSS, 1, const vxsi_voxel_traits_args *args,
+                    vxsi_patch patch)
 {
     const vxsi_band_units *units = &args->units;
     float value = vxsi_at(patch, 0, 0, 0);
@@ -104,9 +106,10 @@ VXSI_LIGHT_KERNEL(voxel_traits, float, const vxsi_voxel_traits_args *args, vxsi_
         (sum < 1e37F) & !clamped;
     uint32_t lipschitz = steepest <= 1.02F;
     uint32_t is_unit = fabsf(slope - 1) < 0.03F;
-    uint32_t faces_feature = (to_closest > vxsi_squared(height - 0.015F)) &
-                             (to_closest < vxsi_squared(height + 0.06F)) & (height > 0.6F) &
-                             (descent < 1.02F);
+    float least = vxsi_squared(height - 0.015F);
+    float most = vxsi_squared(height + 0.06F);
+    uint32_t faces_feature =
+        (to_closest > least) & (to_closest < most) & (height > 0.6F) & (descent < 1.02F);
     uint32_t exact =
         (smooth & is_unit) | (faces_feature & lipschitz & !(smooth | clamped | crosses));
     uint32_t kinked = (lipschitz | (steepest > 1e37F)) & !exact & !clamped & (bend > 0.03F) &
@@ -118,17 +121,17 @@ VXSI_LIGHT_KERNEL(voxel_traits, float, const vxsi_voxel_traits_args *args, vxsi_
         smooth * VXSI_SMOOTH | exact * VXSI_EXACT | (exact & smooth & (bend < 0.1F)) * VXSI_PLANE |
         crosses * VXSI_INTERFACE | kinked * VXSI_KINKED | on_surface * VXSI_ON_SURFACE |
         shallow * VXSI_SHALLOW |
+        ((steepest > 0.5F) & (steepest < 1.6F)) * (uint32_t)VXSI_PLAUSIBLE |
         vxsi_pack_octahedral(normal, VXSI_NORMAL_BITS, VXSI_NORMAL_BITS) << VXSI_NORMAL_SHIFT);
 }
 
 /* The values of shallow voxels, and 0 for the others. */
-VXSI_LIGHT_KERNEL(shallow_values, float, const vxsi_voxel_traits_args *args, vxsi_patch patch)
+VXSI_STENCIL_KERNEL(shallow_values, float, VXSI_CROSS, 1, const vxsi_voxel_traits_args *args,
+                    vxsi_patch patch)
 {
     float value = vxsi_at(patch, 0, 0, 0);
-    return (vxsi_descent(args, patch) < VXSI_LEAST_DESCENT) &
-                   (fabsf(value) < args->units.background)
-               ? value
-               : 0;
+    float descent = vxsi_descent(args, patch);
+    return ((descent < VXSI_LEAST_DESCENT) & (fabsf(value) < args->units.background)) ? value : 0;
 }
 
 typedef struct vxsi_find_shallow_args {

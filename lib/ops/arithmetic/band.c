@@ -161,6 +161,8 @@ static vxs_status fill_sides(vxs_grid **grid, float outside, float inside)
     vxsi_reads(&leaves, &args.masks, topology->masks);
     vxsi_writes(&leaves, &args.filled, channel->leaves);
     VXSI_TRY(vxsi_run(&leaves));
+
+    args = (vxsi_fill_sides_args){.outside = outside, .inside = inside};
     vxsi_launch tiles = VXSI_ARRAY_LAUNCH(fill_tile_sides, &args, channel->tiles);
     vxsi_reads(&tiles, &args.values, (*grid)->channels[0].tiles);
     vxsi_reads(&tiles, &args.stored, topology->tiles);

@@ -75,7 +75,7 @@ static vxs_status apply_mask(const vxs_grid *grid, const vxs_grid *mask, vxs_gri
     VXSI_TRY(vxsi_mask_weights(mask, filtered, &samples, &weights));
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
         VXSI_TRY(vxsi_blend_by_mask(
-            filtered, c, (vxsi_sparse_channel){grid->topology, grid->channels[c]}, weights, 0));
+            filtered, c, (vxsi_sparse_channel){grid->topology, grid->channels[c]}, weights));
     }
     return VXS_OK;
 }

@@ -27,9 +27,9 @@ static void reads_sparse(vxsi_launch *launch, vxsi_topology *domain, vxsi_index 
 }
 
 vxs_status vxsi_blend_by_mask(vxs_grid *grid, uint32_t channel, vxsi_sparse_channel before,
-                              vxsi_sparse_channel weights, float reach)
+                              vxsi_sparse_channel weights)
 {
-    vxsi_blend_by_mask_args args = {.reach = reach};
+    vxsi_blend_by_mask_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(blend_by_mask, &args, grid->topology);
     reads_sparse(&launch, grid->topology, &args.before_index, &args.before, before);
     reads_sparse(&launch, grid->topology, &args.weights_index, &args.weights, weights);

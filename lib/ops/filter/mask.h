@@ -21,9 +21,8 @@ static inline vxsi_sparse_channel vxsi_sparse_channel_of(const vxs_grid *grid, v
 vxs_status vxsi_mask_weights(const vxs_grid *mask, const vxs_grid *grid, vxs_array **samples,
                              vxsi_sparse_channel *weights);
 
-/* Scales the change from the values before to the grid's, in leaves that are its alone. If reach is
- * not 0, values that were at least that far from 0 change in full. */
+/* Scales the change from the values before to the grid's, in leaves that are its alone. */
 vxs_status vxsi_blend_by_mask(vxs_grid *grid, uint32_t channel, vxsi_sparse_channel before,
-                              vxsi_sparse_channel weights, float reach);
+                              vxsi_sparse_channel weights);
 
 #endif

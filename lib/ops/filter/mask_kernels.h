@@ -13,18 +13,16 @@ typedef struct vxsi_blend_by_mask_args {
     vxsi_channel_view before, weights;
     const vxs_coord *origins;
     float *after;
-    float reach; /* if not 0, values at least this far from 0 change in full */
 } vxsi_blend_by_mask_args;
 
-VXSI_FN float vxsi_mask_blend(float before, float after, float weight, float reach)
+VXSI_FN float vxsi_mask_blend(float before, float after, float weight)
 {
-    bool in_full = (weight >= 1) | ((reach != 0) & (fabsf(before) >= reach));
     /* An infinite value outweighs any share of another. */
     bool stays = !(weight > 0) | (vxsi_float_bits(before) == vxsi_float_bits(after)) |
                  (fabsf(before) > FLT_MAX);
     float mixed = vxsi_canonical(fmaf(weight, after - before, before));
     mixed = stays ? before : mixed;
-    return in_full ? after : mixed;
+    return weight >= 1 ? after : mixed;
 }
 
 VXSI_TEAM_KERNEL(blend_by_mask, const vxsi_blend_by_mask_args *args, uint64_t leaf)
@@ -43,7 +41,7 @@ VXSI_TEAM_KERNEL(blend_by_mask, const vxsi_blend_by_mask_args *args, uint64_t le
         vxsi_quad after = vxsi_quad_load(values + offset);
         VXSI_SIMD
         for (int k = 0; k < 4; k++) {
-            after.at[k] = vxsi_mask_blend(before.at[k], after.at[k], weight.at[k], args->reach);
+            after.at[k] = vxsi_mask_blend(before.at[k], after.at[k], weight.at[k]);
         }
         vxsi_quad_store(values + offset, after);
     }

@@ -2,7 +2,7 @@
  * the distances around what were their walls are then measured again. */
 #include "ops/levelset/cavities.h"
 
-#include "field/distance/distance.h"
+#include "field/distance/raise.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
 #include "grid/remap.h"
@@ -40,5 +40,5 @@ vxs_status vxsi_fill_cavities(vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) flipped = NULL;
     VXSI_TRY(vxsi_turn_cavities(grid, NULL, &flipped));
-    return flipped ? vxsi_band_erase_traces(grid, VXSI_INSIDE, flipped, NULL) : VXS_OK;
+    return flipped ? vxsi_band_erase_traces(grid, VXSI_INSIDE, flipped) : VXS_OK;
 }

@@ -2,16 +2,17 @@
  * operations follow by negation. Where the operands' surfaces coincide, their values would still
  * describe a film with no thickness, so the distances there are measured again.
  *
- * A blend is the quadratic smooth minimum, limited to where a ball of the blend's radius cannot
- * reach. Alone, that minimum would also swell faces that lie flush.
+ * A blend is the quadratic smooth minimum, limited to where a ball of twice the blend's radius
+ * cannot reach. Alone, that minimum would also swell faces that lie flush.
  *
  * The two indices are combined 64 slots at a time, so a leaf under the other operand's inside tile
  * is never made. Without a blend, coincident faces are welded, so that they leave no gap or
  * film. */
 #include "base/options.h"
-#include "field/distance/distance.h"
+#include "field/distance/raise.h"
 #include "field/redistance.h"
 #include "grid/stencil_pass.h"
+#include "grid/voxels.h"
 #include "ops/levelset/conform.h"
 #include "ops/levelset/csg_kernels.h"
 #include "ops/levelset/offset.h"
@@ -19,10 +20,13 @@
 /* In voxels. Surfaces closer than this coincide, and leave no solid or gap between them. */
 static const double FILM_THICKNESS = 0.02;
 
+/* In blends. Farther than this from either surface, the smooth minimum is the plain one. */
+static const float SEAM_RADIUS = 1.25F;
+
 typedef struct combination {
     const vxs_grid *operands[2];
     vxs_csg operation;
-    float blend;
+    float blend; /* if not 0, the result is only the smooth union near the seam */
 } combination;
 
 static bool stays_inside_first(vxs_csg operation)
@@ -33,6 +37,9 @@ static bool stays_inside_first(vxs_csg operation)
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     const combination *work = context;
+    if (work->blend > 0) {
+        return vxsi_mark_coords(stage, work->operands[0]->topology->origins);
+    }
     const vxsi_topology *a = work->operands[0]->topology;
     const vxsi_topology *b = work->operands[1]->topology;
     bool at_root = stage->level == VXSI_LEVEL_ROOT;
@@ -65,6 +72,8 @@ static vxs_status combine(const combination *work, vxs_grid **grid, vxs_array **
                                      .sign = complements ? -1 : 1,
                                      .blend = work->blend,
                                      .per_blend = isnormal(work->blend) ? 1 / work->blend : 0,
+                                     .seam_radius =
+                                         SEAM_RADIUS * work->blend + (float)vxsi_voxel_of(a),
                                      .film = (float)(FILM_THICKNESS * vxsi_voxel_of(a)),
                                      .exclusive = work->operation == VXS_CSG_XOR};
     args.operands[0].sign = args.sign;
@@ -90,22 +99,22 @@ static vxs_status combine_sharply(const vxs_grid *a, const vxs_grid *b, vxs_csg 
     VXSI_OWNED(vxs_array) films = NULL;
     VXSI_OWNED(vxs_array) leaf_marks = NULL;
     VXSI_TRY(combine(&(combination){{a, b}, operation, 0}, result, &films));
-    VXSI_TRY(vxsi_band_trim(*result, (vxsi_trimming){.all_voxels = true}, &leaf_marks));
+    VXSI_TRY(vxsi_band_trim(*result, true, &leaf_marks));
     vxsi_weld_args args = {.epsilon = (float)(1e-4 * vxsi_voxel_of(a))};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(weld, &args, (*result)->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, *result, NULL));
     vxsi_side side = operation == VXS_CSG_XOR     ? VXSI_BOTH_SIDES
                      : operation == VXS_CSG_UNION ? VXSI_INSIDE
                                                   : VXSI_OUTSIDE;
-    VXSI_TRY(vxsi_band_erase_traces(result, side, films, leaf_marks));
+    VXSI_TRY(vxsi_band_erase_films(result, side, films, leaf_marks));
     return operation == VXS_CSG_UNION ? VXS_OK : vxsi_band_clear_if_consumed(result);
 }
 
-/* The smooth minimum, on a band in which either distance may be as large as the blend. */
+/* The part near the seam of the smooth union of the operands, or of their complements. */
 static vxs_status combine_smoothly(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
                                    double blend, vxs_grid **result)
 {
-    double band = vxsi_band_voxels(a) + 1.25 * blend;
+    double band = vxsi_band_voxels(a) + (double)SEAM_RADIUS * blend + 1;
     VXSI_OWNED(vxs_grid) first = NULL;
     VXSI_OWNED(vxs_grid) second = NULL;
     VXSI_OWNED(vxs_array) films = NULL;
@@ -118,8 +127,8 @@ static vxs_status combine_smoothly(const vxs_grid *a, const vxs_grid *b, vxs_csg
     return vxsi_band_remeasure(result, vxsi_background_of(a));
 }
 
-/* Replaces a sharp union S by S + (M * C), of the smooth minimum M and the closing C, and the other
- * operations by the same of their complements. */
+/* Adds a fillet to a union: what both the smooth union and the closing hold. The other operations
+ * are unions of complements, so they lose one. */
 static vxs_status round_seam(const vxs_grid *a, const vxs_grid *b, vxs_csg operation, double blend,
                              vxs_grid **sharp)
 {
@@ -129,10 +138,10 @@ static vxs_status round_seam(const vxs_grid *a, const vxs_grid *b, vxs_csg opera
     VXSI_OWNED(vxs_grid) fillet = NULL;
     VXSI_OWNED(vxs_grid) blended = NULL;
     VXSI_TRY(combine_smoothly(a, b, operation, blend, &smooth));
-    VXSI_TRY(vxsi_offset_and_return(*sharp, adds ? blend : -blend, NULL, &rolled));
-    VXSI_TRY(combine_sharply(smooth, rolled, adds ? VXS_CSG_INTERSECTION : VXS_CSG_UNION, &fillet));
+    VXSI_TRY(vxsi_offset_and_return(*sharp, (adds ? 2 : -2) * blend, NULL, &rolled));
     VXSI_TRY(
-        combine_sharply(*sharp, fillet, adds ? VXS_CSG_UNION : VXS_CSG_INTERSECTION, &blended));
+        combine_sharply(smooth, rolled, adds ? VXS_CSG_INTERSECTION : VXS_CSG_DIFFERENCE, &fillet));
+    VXSI_TRY(combine_sharply(*sharp, fillet, adds ? VXS_CSG_UNION : VXS_CSG_DIFFERENCE, &blended));
     vxsi_grid_replace(sharp, &blended);
     return VXS_OK;
 }

@@ -14,6 +14,7 @@
 #include "field/redistance.h"
 #include "field/sample.h"
 #include "field/stepping.h"
+#include "field/velocity.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/evolve_kernels.h"
 
@@ -25,6 +26,9 @@ static const double FULL_TRAVEL = 0.3;
 /* Beside the surface it gets only this share, since more would round edges. None at all would let
  * the slope there decay, and thin sheets with it. */
 static const float SURFACE_SHARE = 0.2F;
+
+/* A velocity is extended this many voxels around the band, which lasts as many steps. */
+enum { EXTENDED_VOXELS = 6 };
 
 typedef struct stage {
     bool weno;
@@ -65,14 +69,27 @@ typedef struct evolution {
     vxs_evolve_options options;
     vxsi_motion_kind kind;
     vxsi_motion motion;
-    const vxs_grid *field; /* NULL if there is nothing to sample */
+    const vxs_grid *field;         /* NULL if there is nothing to sample */
+    const vxsi_velocity *velocity; /* NULL unless the field is one */
+    vxs_grid *extended;            /* that velocity around the band */
     double start_time, duration;
     vxs_array *samples[3]; /* the field at the present step's voxels */
     uint64_t steps;        /* that moved something */
 } evolution;
 
+static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
+{
+    VXSI_OWNED(vxs_grid) field = NULL;
+    VXSI_TRY(vxsi_velocity_around(work->velocity, grid->topology, EXTENDED_VOXELS, &field));
+    vxsi_grid_replace(&work->extended, &field);
+    work->field = work->extended;
+    return VXS_OK;
+}
+
 static vxs_status sample_field(evolution *work, const vxs_grid *grid)
 {
+    VXSI_TRY(work->velocity && work->steps % EXTENDED_VOXELS == 0 ? extend_velocity(work, grid)
+                                                                  : VXS_OK);
     for (uint32_t c = 0; work->field && c < work->field->desc->channels; c++) {
         VXSI_TRY(vxsi_sample_channel(grid, false, work->field, c, &work->samples[c]));
     }
@@ -218,7 +235,7 @@ static vxs_status take_steps(evolution *work, vxs_grid **grid, float background)
     double total = fabs(work->duration);
     for (double elapsed = 0; elapsed < total && vxsi_leaf_count((*grid)->topology);) {
         VXSI_TRY(vxsi_progress_report(&work->options.progress, elapsed / total));
-        VXSI_TRY(work->steps ? vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks) : VXS_OK);
+        VXSI_TRY(work->steps ? vxsi_band_trim(*grid, false, &leaf_marks) : VXS_OK);
         VXSI_TRY(take_step(work, grid, leaf_marks, &elapsed));
     }
     VXSI_TRY(work->steps ? vxsi_band_finish(grid, background) : VXS_OK);
@@ -243,7 +260,12 @@ static vxs_status evolve(evolution *work, const vxs_grid *grid, vxs_grid **resul
 {
     VXSI_OWNED(vxs_grid) moved = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &moved));
+    VXSI_OWNED(vxsi_velocity) velocity = NULL;
+    VXSI_TRY(work->kind == VXSI_VELOCITY_FLOW ? vxsi_velocity_create(work->field, moved, &velocity)
+                                              : VXS_OK);
+    work->velocity = velocity;
     vxs_status status = take_steps(work, &moved, vxsi_background_of(grid));
+    vxs_grid_release(work->extended);
     drop_samples(work);
     VXSI_TRY(status);
     if (work->options.steps) {

@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "device/collective.h"
 #include "field/distance/distance.h"
+#include "field/distance/raise.h"
 #include "field/redistance.h"
 #include "grid/remap.h"
 #include "ops/levelset/offset_kernels.h"

@@ -29,7 +29,7 @@ static vxs_status take_flow_step(vxs_grid *grid, vxs_smoothing method, vxs_array
         &args, grid->topology);
     VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
     return weights ? vxsi_blend_by_mask(grid, 0, vxsi_sparse_channel_of(grid, before),
-                                        vxsi_sparse_channel_of(grid, weights), 0)
+                                        vxsi_sparse_channel_of(grid, weights))
                    : VXS_OK;
 }
 
@@ -96,7 +96,7 @@ static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, flo
             VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
             VXSI_TRY(apply_flow(*grid, options));
             VXSI_TRY(last ? vxsi_band_finish(grid, background)
-                          : vxsi_band_trim(*grid, (vxsi_trimming){0}, &leaf_marks));
+                          : vxsi_band_trim(*grid, false, &leaf_marks));
         } else {
             VXSI_TRY(apply_filter(grid, options, last ? background : vxsi_background_of(*grid)));
         }

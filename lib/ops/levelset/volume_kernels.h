@@ -1,4 +1,4 @@
-/* Kernels that find the surface where a volume crosses an iso-value. */
+/* Kernels that turn a volume into a field that is negative on one side of an iso-value. */
 #ifndef VXSI_OPS_LEVELSET_VOLUME_KERNELS_H
 #define VXSI_OPS_LEVELSET_VOLUME_KERNELS_H
 

@@ -34,9 +34,9 @@ VXSI_FN vxs_coord vxsi_donor_step(uint32_t place)
 /* A donor's tangent plane, as seen from the start of an edge. */
 typedef struct vxsi_tangent_plane {
     vxs_double3 normal;
-    vxs_double3 foot; /* its closest point to the donor */
-    double start;     /* the distance from it of the edge's start */
-    double slope;     /* of the field */
+    vxs_double3 donor;
+    double start; /* the distance from it of the edge's start */
+    double slope; /* of the field */
 } vxsi_tangent_plane;
 
 VXSI_FN vxsi_tangent_plane vxsi_tangent_plane_of(vxsi_star star, vxs_coord step)
@@ -44,9 +44,8 @@ VXSI_FN vxsi_tangent_plane vxsi_tangent_plane_of(vxsi_star star, vxs_coord step)
     vxsi_tangent_plane plane;
     plane.slope = sqrt(vxsi_length_squared(star.gradient));
     plane.normal = vxsi_scale(star.gradient, 1 / plane.slope);
-    plane.foot =
-        vxsi_sub(vxsi_coord_vector(step), vxsi_scale(plane.normal, star.excess / plane.slope));
-    plane.start = -vxsi_dot(plane.normal, plane.foot);
+    plane.donor = vxsi_coord_vector(step);
+    plane.start = star.excess / plane.slope - vxsi_dot(plane.normal, plane.donor);
     return plane;
 }
 
@@ -111,10 +110,11 @@ VXSI_FN void vxsi_add_candidate(vxsi_plane_search *search, vxsi_star star, uint3
     search->count = count;
 }
 
-/* 1 if two faces make a convex crease, -1 for a concave one, and 0 if they are nearly parallel. */
+/* 1 if two faces make a convex crease, -1 for a concave one, and 0 if they are nearly parallel. At
+ * a convex one, each donor is higher above its own plane than above the other's. */
 VXSI_FN int vxsi_crease_kind(const vxsi_tangent_plane *a, const vxsi_tangent_plane *b)
 {
-    double opening = vxsi_dot(vxsi_sub(a->normal, b->normal), vxsi_sub(a->foot, b->foot));
+    double opening = vxsi_dot(vxsi_sub(a->normal, b->normal), vxsi_sub(a->donor, b->donor));
     return vxsi_planes_agree(a, b) ? 0 : opening > 0 ? 1 : -1;
 }
 

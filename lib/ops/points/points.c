@@ -8,7 +8,7 @@
  * columns estimates the size of their union before anything is built. */
 #include "base/options.h"
 #include "device/collective.h"
-#include "field/distance/distance.h"
+#include "field/distance/raise.h"
 #include "grid/builder.h"
 #include "ops/levelset/placing.h"
 #include "ops/points/points_kernels.h"

@@ -4,7 +4,7 @@
  * A level set's components are its solids. One that is dropped becomes outside, and the band around
  * it is measured again. The distances that did not depend on it must keep their bits. */
 #include "base/options.h"
-#include "field/distance/distance.h"
+#include "field/distance/raise.h"
 #include "field/grow.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
@@ -83,7 +83,7 @@ static vxs_status drop_solids(const labelling *work, vxsi_pruner *pruner, vxs_gr
     VXSI_TRY(vxsi_grid_remap(work->grid, topology, result));
     VXSI_TRY(vxsi_regions_voxels(work->regions, topology->leaves, &dropped));
     VXSI_TRY(vxsi_band_flip(*result, dropped));
-    return vxsi_band_erase_traces(result, VXSI_OUTSIDE, dropped, NULL);
+    return vxsi_band_erase_traces(result, VXSI_OUTSIDE, dropped);
 }
 
 static uint64_t count_kept(const labelling *work)

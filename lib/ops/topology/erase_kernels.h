@@ -1,4 +1,4 @@
-/* Kernels that erase voxels from a grid, and a dropped solid's distances from a level set. */
+/* Kernels that erase voxels from a grid. */
 #ifndef VXSI_OPS_TOPOLOGY_ERASE_KERNELS_H
 #define VXSI_OPS_TOPOLOGY_ERASE_KERNELS_H
 

@@ -226,13 +226,32 @@ static void a_normal_speed_may_vary(vxs_device_mesh *device_mesh)
                        test_ball((left + right) / 2, 0, 0, (right - left) / 2), 0.05);
 }
 
+/* The wind is stored only within the ball's own band, which the ball then leaves. */
+static void a_sparse_velocity_is_extended(vxs_device_mesh *device_mesh)
+{
+    const test_solid *ball = test_central_ball(6);
+    vxs_grid *grid = test_level_set(device_mesh, ball);
+    const test_model *band = test_model_read(grid);
+    test_model *model = test_model_create(&SIZED(vxs_grid_desc, .channels = 3));
+    vxs_box box = test_model_box(band);
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        if (test_model_at(band, test_box_coord(box, i)).active) {
+            test_model_set(model, test_box_coord(box, i), (float[]){1, 0, 0}, true);
+        }
+    }
+    vxs_flow flow = SIZED(vxs_flow, .field = test_model_grid(model, device_mesh));
+    test_check_surface(MAKE_GRID(vxs_level_set_advect, grid, &flow, 12, NULL),
+                       test_moved(ball, 12, 0, 0), 0.1);
+}
+
 static void no_time_changes_nothing(vxs_device_mesh *device_mesh)
 {
     vxs_grid *block = test_level_set(device_mesh, test_block(0.3, 0.3, 0.3, 8));
     test_check_same(carried(block, &wind, 0, NULL), block);
 }
 
-TEST_MAIN(TEST_LARGE(no_time_changes_nothing), TEST_LARGE(a_wind_carries_a_ball_forward_and_back),
+TEST_MAIN(TEST_LARGE(a_sparse_velocity_is_extended), TEST_LARGE(no_time_changes_nothing),
+          TEST_LARGE(a_wind_carries_a_ball_forward_and_back),
           TEST_LARGE(velocities_are_in_world_axes_and_units),
           TEST_LARGE(a_velocity_may_be_a_tile_or_the_background),
           TEST_LARGE(a_whirl_turns_a_ball_about_the_axis),

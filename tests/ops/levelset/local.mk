@@ -17,6 +17,7 @@ LEVEL_SET_TESTS = \
 	tests/ops/levelset_advect \
 	tests/ops/levelset_cavities \
 	tests/ops/levelset_combine \
+	tests/ops/levelset_distance \
 	tests/ops/levelset_enright \
 	tests/ops/levelset_errors \
 	tests/ops/levelset_every_operation \
@@ -38,6 +39,8 @@ tests_ops_levelset_cavities_SOURCES = tests/ops/levelset/cavities.c
 tests_ops_levelset_cavities_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_combine_SOURCES = tests/ops/levelset/combine.c
 tests_ops_levelset_combine_LDADD = $(LEVEL_SET_TEST_LIBS)
+tests_ops_levelset_distance_SOURCES = tests/ops/levelset/distance.c
+tests_ops_levelset_distance_LDADD = tests/ops/meshing/libmanifold.la $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_enright_SOURCES = tests/ops/levelset/enright.c
 tests_ops_levelset_enright_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_errors_SOURCES = tests/ops/levelset/errors.c

@@ -3,7 +3,9 @@
 check_LTLIBRARIES += tests/ops/meshing/libmanifold.la
 tests_ops_meshing_libmanifold_la_SOURCES = \
 	tests/ops/meshing/manifold.c \
-	tests/ops/meshing/manifold.h
+	tests/ops/meshing/manifold.h \
+	tests/ops/meshing/parts.c \
+	tests/ops/meshing/parts.h
 
 MESHING_TEST_LIBS = tests/ops/meshing/libmanifold.la $(TEST_LIBS)
 

@@ -1,0 +1,114 @@
+/* Mends a band whose surface is right, but some of whose values measure a surface that is buried or
+ * gone. Such a value is too small, so it is raised to the distance to the sites that remain. Only
+ * leaves near the flaw are searched, and a value that is nearly right keeps its bits. */
+#include "field/distance/raise.h"
+
+#include "device/collective.h"
+#include "field/distance/raise_kernels.h"
+#include "field/distance/surface.h"
+#include "grid/stencil_pass.h"
+
+/* The steps from each leaf to the nearest flagged one, up to a limit; NULL if none is flagged. */
+static vxs_status count_hops(vxsi_topology *topology, const vxs_array *flags, uint32_t limit,
+                             vxs_array **result)
+{
+    VXSI_OWNED(vxs_array) hops = NULL;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(uint32_t), &hops));
+    VXSI_TRY(vxsi_reduction_begin(topology->devices, 1, 0, &reduction));
+    vxsi_start_hops_args start = {.flag_bytes = (uint32_t)flags->element_size};
+    vxsi_launch starting = VXSI_LEAF_LAUNCH(start_hops, &start, topology);
+    vxsi_reduces(&starting, &start.totals, reduction);
+    vxsi_reads(&starting, &start.flags, flags);
+    vxsi_writes(&starting, &start.hops, hops);
+    VXSI_TRY(vxsi_run(&starting));
+    uint64_t flagged = 0;
+    VXSI_TRY(vxsi_reduction_end(reduction, &flagged));
+    for (uint32_t round = 0; flagged && round < limit; round++) {
+        VXSI_OWNED(vxs_array) next = NULL;
+        VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(uint32_t), &next));
+        vxsi_count_hops_args args = {0};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(count_hops, &args, topology);
+        vxsi_reads_span(&launch, &args.before, hops, vxsi_reach_neighbours(&launch, topology).plan);
+        vxsi_reads(&launch, &args.neighbours, topology->neighbours);
+        vxsi_writes(&launch, &args.hops, next);
+        VXSI_TRY(vxsi_run(&launch));
+        vxsi_array_replace(&hops, &next);
+    }
+    *result = flagged ? vxsi_array_retain(hops) : NULL;
+    return VXS_OK;
+}
+
+/* What has left the values short. */
+typedef enum flaw { OVERLAPS, CREASES, FLIPPED_VOXELS, FILMS } flaw;
+
+static float sign_of(vxsi_side side)
+{
+    return side == VXSI_BOTH_SIDES ? 0.0F : side == VXSI_INSIDE ? -1.0F : 1.0F;
+}
+
+static vxs_status straighten_creases(vxs_grid *grid, vxsi_side side)
+{
+    vxsi_band_units units = vxsi_band_units_of(grid);
+    vxsi_straighten_creases_args args = {.background = units.background,
+                                         .scale = side == VXSI_INSIDE ? units.per_voxel
+                                                                      : -units.per_voxel};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(straighten_creases, &args, grid->topology);
+    return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
+}
+
+/* Values within a band of a flagged leaf may change, and need the sites within another band. */
+static vxs_status raise_around(vxs_grid **grid, const vxs_array *flags, const vxs_array *leaf_marks,
+                               vxsi_side side, flaw kind)
+{
+    vxsi_topology *topology = (*grid)->topology;
+    double band = vxsi_band_voxels(*grid);
+    uint32_t cells = (uint32_t)ceil((band + VXSI_SITE_MARGIN) / 8 - 0.01);
+    VXSI_OWNED(vxs_array) hops = NULL;
+    VXSI_TRY(count_hops(topology, flags, 2 * cells, &hops));
+    if (!hops) {
+        return leaf_marks ? vxsi_band_drop_leaves(grid, leaf_marks) : VXS_OK;
+    }
+    VXSI_OWNED(vxsi_surface) surface = NULL;
+    VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
+    vxsi_site_request request = {.hops = hops,
+                                 .most_hops = 2 * cells,
+                                 .doubtful_hops = kind == FLIPPED_VOXELS || kind == FILMS ? 2 : 0,
+                                 .film_side = kind == FILMS ? sign_of(side) : 0};
+    VXSI_TRY(kind == CREASES ? straighten_creases(*grid, side) : VXS_OK);
+    VXSI_TRY(vxsi_surface_create(*grid, request, &surface));
+    vxsi_raise_distances_args args = {.most_hops = cells,
+                                      .units = vxsi_band_units_of(*grid),
+                                      .reach = (float)(band + vxsi_disc_slack(surface)),
+                                      .side = sign_of(side),
+                                      .keeps_creases = kind == CREASES};
+    VXSI_TRY(vxsi_plan_search(surface->sites, topology, args.reach, NULL, NULL, &plan));
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(raise_distances, &args, topology);
+    vxsi_reads_sites(&launch, &args.view, surface->sites, plan);
+    vxsi_reads(&launch, &args.interfaces, surface->interfaces);
+    vxsi_reads(&launch, &args.hops, hops);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.leaves, (*grid)->channels[0].leaves);
+    VXSI_TRY(vxsi_run(&launch));
+    vxsi_surface_release(surface);
+    surface = NULL;
+    return vxsi_band_prune(grid, false);
+}
+
+vxs_status vxsi_band_raise(vxs_grid **grid, vxsi_side side, bool keeps_creases)
+{
+    VXSI_OWNED(vxs_array) flags = NULL;
+    VXSI_TRY(vxsi_find_shallow_leaves(*grid, side, &flags));
+    return raise_around(grid, flags, NULL, side, keeps_creases ? CREASES : OVERLAPS);
+}
+
+vxs_status vxsi_band_erase_traces(vxs_grid **grid, vxsi_side side, const vxs_array *flipped)
+{
+    return raise_around(grid, flipped, NULL, side, FLIPPED_VOXELS);
+}
+
+vxs_status vxsi_band_erase_films(vxs_grid **grid, vxsi_side side, const vxs_array *flags,
+                                 const vxs_array *leaf_marks)
+{
+    return raise_around(grid, flags, leaf_marks, side, FILMS);
+}
