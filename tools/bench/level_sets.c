@@ -239,8 +239,10 @@ static bool check_union_of_file(trial *self)
                                            NULL, VXS_MEMORY_HOST));
     }
     for (int i = 0; ok && i < PROBE_COUNT; i++) {
-        ok = fabs((double)(values[2][i] - fminf(values[0][i], values[1][i]))) <=
-                 distance_tolerance ||
+        /* Inside, faces that meet leave no trace, so a value may be deeper. */
+        float least = fminf(values[0][i], values[1][i]);
+        double excess = (double)(values[2][i] - least);
+        ok = (least < 0 ? excess : fabs(excess)) <= distance_tolerance ||
              FAIL("wrong result: a value is not the lesser of the two");
     }
     return ok;

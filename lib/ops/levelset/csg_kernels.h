@@ -100,7 +100,7 @@ typedef struct vxsi_combine_leaves_args {
     float blend, per_blend; /* both 0 for a sharp seam */
     float seam_radius;
     uint32_t exclusive;
-    float film;     /* surfaces coincide if their gap is less, or their overlap 50 times that */
+    float film;     /* surfaces this near each other coincide; 50 times it is a slight overlap */
     uint8_t *flags; /* whether each leaf holds such a film */
 } vxsi_combine_leaves_args;
 
@@ -131,18 +131,18 @@ VXSI_TEAM_KERNEL(combine_leaves, const vxsi_combine_leaves_args *args, uint64_t 
             float nearness = vxsi_max(args->blend - fabsf(a - b), 0);
             float united = vxsi_min(a, b) - 0.25F * nearness * (nearness * args->per_blend);
             float value = args->sign * vxsi_max(united, vxsi_min(-vxsi_max(a, b), overlap_limit));
-            float near_seam = vxsi_max(united, vxsi_max(fabsf(a), fabsf(b)) - args->seam_radius);
+            float farther = vxsi_max(fabsf(a), fabsf(b));
+            float near_seam = vxsi_max(united, farther - args->seam_radius);
             result.at[z] = (args->blend > 0 ? near_seam : value) + 0; /* no -0 */
-            float apart = vxsi_max(a + b, -0.02F * (a + b));
-            coincident[z] +=
-                (vxsi_min(apart, vxsi_max(fabsf(a - b), -overlap_limit)) < args->film) &
-                (vxsi_max(fabsf(a), fabsf(b)) < args->background);
+            float apart = vxsi_min(fabsf(a + b), vxsi_max(fabsf(a - b), -overlap_limit));
+            uint32_t overlaps = (a + b < 0) & (a + b > -50 * args->film);
+            coincident[z] += farther < args->background ? (apart < args->film ? 3 : overlaps) : 0;
         }
         vxsi_quad_store((vxsi_quad *)args->leaves + leaf * (VXS_LEAF_VOXELS / 4) + i, result);
     }
-    /* Where surfaces merely cross, the distances are equal on a sheet about a voxel thick. */
+    /* Where surfaces merely cross, a plane of voxels may coincide, and a thin sheet overlap. */
     bool has_film =
-        vxsi_team_sum(coincident[0] + coincident[1] + coincident[2] + coincident[3]) > 64;
+        vxsi_team_sum(coincident[0] + coincident[1] + coincident[2] + coincident[3]) > 192;
     if (VXSI_LANE == 0) {
         args->flags[leaf] = has_film;
     }
