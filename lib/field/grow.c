@@ -32,6 +32,7 @@ static vxs_status mark_tile_faces(const vxsi_stage *stage, const step *work, int
         .shrinks = work->shrinks,
         .only_values = work->only_values,
         .channel_count = work->grid ? work->grid->desc->channels : 0,
+        .element_size = work->grid ? (uint32_t)work->grid->channels[0].tiles->element_size : 0,
         .first_tile = source->first_tile[level] - VXSI_FIRST_STORED_TILE,
         .bits = vxsi_slot_shift(level) - vxsi_slot_shift(VXSI_LEVEL_LOWER)};
     VXSI_EVEN_LAUNCH(launch, mark_tile_faces, &args, source->devices, 6 * tiles << 2 * args.bits);

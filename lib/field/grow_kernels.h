@@ -4,6 +4,7 @@
 
 #include "field/growth.h"
 #include "grid/marks.h"
+#include "kernel/element.h"
 
 #include <voxspan/grid.h>
 
@@ -91,8 +92,9 @@ typedef struct vxsi_mark_tile_faces_args {
     vxsi_growth growth;
     vxsi_index source;
     const vxs_tile *tiles;
-    const uint32_t *values[VXS_MAX_CHANNELS]; /* the bits of each float channel's tiles */
-    uint32_t channel_count;                   /* 0: active tiles all count as alike */
+    const char *values[VXS_MAX_CHANNELS];
+    uint32_t element_size;  /* of those values, which are each channel's tiles */
+    uint32_t channel_count; /* 0: active tiles all count as alike */
     uint32_t first_tile;
     uint32_t bits; /* log2 of the cells along a tile's side */
     uint64_t first;
@@ -122,8 +124,10 @@ VXSI_FN bool vxsi_tile_values_match(const vxsi_mark_tile_faces_args *args, vxsi_
 {
     bool match = !vxsi_is_leaf(ref);
     for (uint32_t c = 0; c < args->channel_count && match; c++) {
-        match =
-            args->values[c][vxsi_ref_tile(ref)] == args->values[c][VXSI_FIRST_STORED_TILE + stored];
+        const char *values = args->values[c];
+        match = vxsi_element_same(values + (uint64_t)vxsi_ref_tile(ref) * args->element_size,
+                                  values + (VXSI_FIRST_STORED_TILE + stored) * args->element_size,
+                                  args->element_size);
     }
     return match;
 }

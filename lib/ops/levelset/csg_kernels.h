@@ -119,7 +119,9 @@ VXSI_TEAM_KERNEL(combine_leaves, const vxsi_combine_leaves_args *args, uint64_t 
                                     vxsi_index_find(&operands[1].index, args->origins[leaf]));
     /* Only xor takes the overlap out. A limit in place of a condition lets the CPU vectorise. */
     float overlap_limit = args->exclusive ? INFINITY : -INFINITY;
-    uint32_t coincident[4] = {0, 0, 0, 0};
+    float half_overlap = 25 * args->film;
+    float seam_limit = args->blend > 0 ? INFINITY : -INFINITY;
+    float coincident[4] = {0, 0, 0, 0};
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS / 4) {
         vxsi_quad from_first = vxsi_cell_quad(first, 4 * i);
         vxsi_quad from_second = vxsi_cell_quad(second, 4 * i);
@@ -133,16 +135,18 @@ VXSI_TEAM_KERNEL(combine_leaves, const vxsi_combine_leaves_args *args, uint64_t 
             float value = args->sign * vxsi_max(united, vxsi_min(-vxsi_max(a, b), overlap_limit));
             float farther = vxsi_max(fabsf(a), fabsf(b));
             float near_seam = vxsi_max(united, farther - args->seam_radius);
-            result.at[z] = (args->blend > 0 ? near_seam : value) + 0; /* no -0 */
+            result.at[z] = (farther < seam_limit ? near_seam : value) + 0; /* no -0 */
             float apart = vxsi_min(fabsf(a + b), vxsi_max(fabsf(a - b), -overlap_limit));
-            uint32_t overlaps = (a + b < 0) & (a + b > -50 * args->film);
-            coincident[z] += farther < args->background ? (apart < args->film ? 3 : overlaps) : 0;
+            float weight = fabsf(a + b + half_overlap) < half_overlap ? 1.0F : 0.0F;
+            weight = apart < args->film ? 3.0F : weight;
+            coincident[z] += farther < args->background ? weight : 0.0F;
         }
         vxsi_quad_store((vxsi_quad *)args->leaves + leaf * (VXS_LEAF_VOXELS / 4) + i, result);
     }
     /* Where surfaces merely cross, a plane of voxels may coincide, and a thin sheet overlap. */
     bool has_film =
-        vxsi_team_sum(coincident[0] + coincident[1] + coincident[2] + coincident[3]) > 192;
+        vxsi_team_sum((uint32_t)(coincident[0] + coincident[1] + coincident[2] + coincident[3])) >
+        192;
     if (VXSI_LANE == 0) {
         args->flags[leaf] = has_film;
     }

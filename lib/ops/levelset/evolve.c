@@ -79,9 +79,9 @@ typedef struct evolution {
 
 static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
 {
-    VXSI_OWNED(vxs_grid) field = NULL;
-    VXSI_TRY(vxsi_velocity_around(work->velocity, grid->topology, EXTENDED_VOXELS, &field));
-    vxsi_grid_replace(&work->extended, &field);
+    vxsi_grid_replace(&work->extended, &(vxs_grid *){NULL});
+    VXSI_TRY(
+        vxsi_velocity_around(work->velocity, grid->topology, EXTENDED_VOXELS, &work->extended));
     work->field = work->extended;
     return VXS_OK;
 }

@@ -74,6 +74,9 @@ static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *option
     filter.mask = options->mask;
     VXSI_OWNED(vxs_grid) filtered = NULL;
     VXSI_TRY(vxsi_filter_values(*grid, &filter, &filtered));
+    /* The filter widened the band, and only the values near the surface are needed. */
+    VXSI_TRY(vxsi_band_set_background(filtered, (float)(2.5 * vxsi_voxel_of(filtered))));
+    VXSI_TRY(vxsi_band_prune(&filtered, true));
     VXSI_TRY(vxsi_band_remeasure(&filtered, filter.mask ? vxsi_background_of(*grid) : background));
     if (filter.mask) {
         VXSI_TRY(restore_unmasked(&filtered, *grid, filter.mask));
