@@ -190,6 +190,8 @@ vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, vxsi_weighting weighting
                                                       : VXSI_KERNEL(normalize_weighted_weno),
                                                   &args, grid->topology);
     vxsi_reads(&launch, &args.weights, weighting.weights);
+    vxsi_reads(&launch, &args.near_weights,
+               weighting.near_weights ? weighting.near_weights : weighting.weights);
     return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
 }
 

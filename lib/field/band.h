@@ -75,6 +75,7 @@ typedef struct vxsi_weighting {
     const vxs_array *weights; /* leaves of floats on the grid's topology */
     float gain;
     float surface_share; /* scales the step again beside the surface, where it moves that */
+    const vxs_array *near_weights; /* if not NULL, the weights within about two voxels of it */
 } vxsi_weighting;
 vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, vxsi_weighting weighting,
                                         vxs_scheme scheme);

@@ -64,12 +64,15 @@ typedef struct vxsi_normalize_args {
     vxsi_band_units units;
     float surface_limit; /* the largest value that a voxel beside the surface may keep */
     /* For the weighted kernels. See vxsi_weighting. */
-    const float *weights;
+    const float *weights, *near_weights;
     float gain, surface_share;
 } vxsi_normalize_args;
 
 /* Longer steps restore the slope sooner, but wear thin features away. */
 #define VXSI_NORMALIZE_STEP 0.3F
+
+/* The near weights hold this far from the surface, and give way to the others over a voxel more. */
+#define VXSI_NEAR_VOXELS 1.4F
 
 VXSI_FN bool vxsi_is_beside_surface(vxsi_patch patch)
 {
@@ -82,18 +85,29 @@ VXSI_FN bool vxsi_is_beside_surface(vxsi_patch patch)
     return (int32_t)signs < 0;
 }
 
+VXSI_FN float vxsi_within_one(float value)
+{
+    return vxsi_min(vxsi_max(value, 0), 1);
+}
+
+VXSI_FN float vxsi_weight_at(const vxsi_normalize_args *args, uint64_t voxel, float distance)
+{
+    float near = vxsi_within_one(args->gain * args->near_weights[voxel]);
+    float far = vxsi_within_one(args->gain * args->weights[voxel]);
+    return fmaf(vxsi_within_one(distance - VXSI_NEAR_VOXELS), far - near, near);
+}
+
 VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, bool weno,
                              bool weighted)
 {
     float value = vxsi_at(patch, 0, 0, 0);
+    float phi = value * args->units.per_voxel;
     bool beside = vxsi_is_beside_surface(patch);
     float step = VXSI_NORMALIZE_STEP;
     if (weighted) {
         float share = args->surface_share;
-        step *= vxsi_min(vxsi_max(args->gain * args->weights[patch.voxel], 0), 1) *
-                (beside ? share : 1);
+        step *= vxsi_weight_at(args, patch.voxel, fabsf(phi)) * (beside ? share : 1);
     }
-    float phi = value * args->units.per_voxel;
     float squared = vxsi_gradient_squared(patch, args->units.per_voxel, value > 0, weno);
     float shrink = step * (sqrtf(squared) - 1) / sqrtf(fmaf(phi, phi, squared) + 1e-12F);
     float result = fmaf(-shrink, value, value);

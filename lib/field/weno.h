@@ -20,14 +20,23 @@ typedef struct vxsi_differences {
     float third[4];
 } vxsi_differences;
 
-VXSI_FN vxsi_differences vxsi_differences_along(vxsi_patch patch, int axis, float scale, bool weno)
+VXSI_FN float vxsi_along_either(vxsi_patch patch, int axis, int distance, bool mirrored)
+{
+    float ahead = vxsi_along(patch, axis, distance);
+    float behind = vxsi_along(patch, axis, -distance);
+    return mirrored ? behind : ahead;
+}
+
+VXSI_FN vxsi_differences vxsi_differences_along(vxsi_patch patch, int axis, bool mirrored,
+                                                float scale, bool weno)
 {
     float first[6] = {0};
     vxsi_differences differences = {0, 0, {0}, {0}};
     VXSI_UNROLL
     for (int i = 0; i < 6; i++) {
         if (weno || i == 2 || i == 3) {
-            first[i] = vxsi_along(patch, axis, i - 2) - vxsi_along(patch, axis, i - 3);
+            first[i] = vxsi_along_either(patch, axis, i - 2, mirrored) -
+                       vxsi_along_either(patch, axis, i - 3, mirrored);
         }
     }
     differences.backward = first[2] * scale;
@@ -83,18 +92,26 @@ VXSI_FN float vxsi_one_sided(vxsi_differences from, bool backward, bool weno, fl
     return fmaf(backward ? 1.0F / 6 : -1.0F / 6, term, first);
 }
 
-/* One axis's term of velocity . grad phi, with the upwind derivative.
- *
- * Transport makes no shocks, and within two voxels of the surface a kink is an edge or the middle
- * of a thin sheet, which WENO's usual weights would wear away. So epsilon rises there, and brings
- * the weights near the linear ones. Further out, they must still shun the kink at the band's edge.
- */
-VXSI_FN float vxsi_transport(vxsi_patch patch, int axis, float per_voxel, float velocity, bool weno)
+/* Transport makes no shocks, and within two voxels of the surface a kink is an edge or the middle
+ * of a thin sheet, which WENO's damping would wear away. So it is eased there. Further out, the
+ * weights must still shun the kink at the band's edge. */
+typedef struct vxsi_easing {
+    float epsilon;  /* at the surface: a large one brings the weights near the linear ones */
+    float centring; /* the share of the way from those to central differences, which do not damp */
+} vxsi_easing;
+
+/* One axis's term of velocity . grad phi, with the upwind derivative: the backward one, once the
+ * axis points with the flow. */
+VXSI_FN float vxsi_transport(vxsi_patch patch, int axis, float per_voxel, float velocity, bool weno,
+                             vxsi_easing easing)
 {
     float nearness = vxsi_max(fmaf(-0.5F * per_voxel, fabsf(vxsi_at(patch, 0, 0, 0)), 1), 0);
-    return velocity * vxsi_one_sided(vxsi_differences_along(patch, axis, per_voxel, weno),
-                                     velocity > 0, weno,
-                                     fmaf(2 * nearness, nearness, VXSI_WENO_EPSILON));
+    vxsi_differences from = vxsi_differences_along(patch, axis, velocity < 0, per_voxel, weno);
+    float epsilon = fmaf(easing.epsilon * nearness, nearness, VXSI_WENO_EPSILON);
+    float upwind = vxsi_one_sided(from, true, weno, epsilon);
+    float sixth = fmaf(3, from.third[1] - from.third[2], from.third[3] - from.third[0]);
+    float share = easing.centring * (1.0F / 60) * vxsi_min(1.5F * nearness, 1);
+    return fabsf(velocity) * (weno ? fmaf(share, sixth, upwind) : upwind);
 }
 
 /* Godunov's squared norm of the gradient, for a front that moves outward, or inward. */
@@ -104,7 +121,7 @@ VXSI_FN float vxsi_gradient_squared(vxsi_patch patch, float per_voxel, bool outw
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         vxsi_differences differences =
-            vxsi_differences_along(patch, axis, outward ? per_voxel : -per_voxel, weno);
+            vxsi_differences_along(patch, axis, false, outward ? per_voxel : -per_voxel, weno);
         float slope =
             vxsi_max(vxsi_max(vxsi_one_sided(differences, true, weno, VXSI_WENO_EPSILON),
                               -vxsi_one_sided(differences, false, weno, VXSI_WENO_EPSILON)),

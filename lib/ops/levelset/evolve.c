@@ -5,6 +5,9 @@
  *
  * Each voxel is reinitialised in proportion to how far the flow moves there. A voxel where the flow
  * is still must keep its bits, and a slow part must not wear for the steps that a fast one needs.
+ * Near the surface, only the motion that strains counts. A rigid one keeps distances as they are,
+ * and reinitialising would deepen the blunted middle of a thin plate at every step, which the next
+ * step spreads to its faces.
  */
 #include "ops/levelset/evolve.h"
 
@@ -39,24 +42,29 @@ typedef struct stage {
 /* A Runge-Kutta scheme. cfl is how many voxels, summed over the axes, a step may move. */
 typedef struct runge_kutta {
     double cfl;
+    vxsi_easing easing;
     uint32_t stage_count;
     stage stages[3];
 } runge_kutta;
 
 /* The TVD schemes of each order. */
 static const runge_kutta upwind_schemes[] = {
-    {0.5, 1, {{false, 0, 0, 1}}},
-    {0.9, 2, {{false, 0, 0, 1}, {false, 0.5F, 1, 0.5}}},
-    {1.0, 3, {{false, 0, 0, 1}, {false, 0.75F, 1, 0.25}, {false, 1.0F / 3, 0.5, 2.0 / 3}}},
+    {0.5, {0, 0}, 1, {{false, 0, 0, 1}}},
+    {0.9, {0, 0}, 2, {{false, 0, 0, 1}, {false, 0.5F, 1, 0.5}}},
+    {1.0, {0, 0}, 3, {{false, 0, 0, 1}, {false, 0.75F, 1, 0.25}, {false, 1.0F / 3, 0.5, 2.0 / 3}}},
 };
 
 /* With WENO5, the TVD schemes of order 1 and 2 amplify short waves, by 19% and 16% a step at the
  * CFL numbers above. So those orders take that many WENO stages after a cheap upwind half step,
- * which damps the waves. For order 1, it adds the Lax-Wendroff correction to Euler's step. */
+ * which damps the waves. For order 1, it adds the Lax-Wendroff correction to Euler's step. They
+ * still need most of WENO's own damping, which order 3 does not. */
 static const runge_kutta weno_schemes[] = {
-    {0.9, 2, {{false, 0, 0, 0.5}, {true, 1, 0.5, 1}}},
-    {1.0, 3, {{false, 0, 0, 0.5}, {true, 0.5F, 0.5, 0.25}, {true, 1, 0.5, 1}}},
-    {1.0, 3, {{true, 0, 0, 1}, {true, 0.75F, 1, 0.25}, {true, 1.0F / 3, 0.5, 2.0 / 3}}},
+    {0.9, {2, 0}, 2, {{false, 0, 0, 0.5}, {true, 1, 0.5, 1}}},
+    {1.0, {2, 0}, 3, {{false, 0, 0, 0.5}, {true, 0.5F, 0.5, 0.25}, {true, 1, 0.5, 1}}},
+    {1.0,
+     {20, 0.75F},
+     3,
+     {{true, 0, 0, 1}, {true, 0.75F, 1, 0.25}, {true, 1.0F / 3, 0.5, 2.0 / 3}}},
 };
 
 static const runge_kutta *scheme_of(const vxs_evolve_options *options)
@@ -73,8 +81,9 @@ typedef struct evolution {
     const vxsi_velocity *velocity; /* NULL unless the field is one */
     vxs_grid *extended;            /* that velocity around the band */
     double start_time, duration;
-    vxs_array *samples[3]; /* the field at the present step's voxels */
-    uint64_t steps;        /* that moved something */
+    vxs_array *samples[3];         /* the field at the present step's voxels */
+    vxs_array *speeds, *straining; /* there too; see vxsi_find_speeds_args */
+    uint64_t steps;                /* that moved something */
 } evolution;
 
 static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
@@ -102,6 +111,12 @@ static void drop_samples(evolution *work)
         vxs_array_release(work->samples[c]);
         work->samples[c] = NULL;
     }
+}
+
+static void drop_speeds(evolution *work)
+{
+    vxsi_array_replace(&work->speeds, &(vxs_array *){NULL});
+    vxsi_array_replace(&work->straining, &(vxs_array *){NULL});
 }
 
 /* Declares the motion, times a factor. With no field, the level set is bound in its place, with a
@@ -132,13 +147,15 @@ static vxs_status writes_enright(vxsi_launch *launch, vxsi_find_speeds_args *arg
     return VXS_OK;
 }
 
-static vxs_status find_speeds(evolution *work, const vxs_grid *grid, vxs_array **speeds,
-                              double *top)
+static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top)
 {
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, 1, &reduction));
-    VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), speeds));
+    VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), &work->speeds));
+    VXSI_TRY(work->kind == VXSI_NORMAL_FLOW
+                 ? VXS_OK
+                 : vxsi_leaves_create(topology, sizeof(float), &work->straining));
     vxsi_find_speeds_args args = {.kind = work->kind};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(find_speeds, &args, topology);
     vxsi_reduces(&launch, &args.totals, reduction);
@@ -147,7 +164,8 @@ static vxs_status find_speeds(evolution *work, const vxs_grid *grid, vxs_array *
                                              : VXS_OK);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.masks, topology->masks);
-    vxsi_writes(&launch, &args.speeds, *speeds);
+    vxsi_writes(&launch, &args.speeds, work->speeds);
+    vxsi_writes(&launch, &args.straining, work->straining);
     VXSI_TRY(vxsi_run(&launch));
     uint64_t bits = 0;
     VXSI_TRY(vxsi_reduction_end(reduction, &bits));
@@ -187,7 +205,9 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
     const runge_kutta *scheme = scheme_of(&work->options);
     VXSI_OWNED(vxs_array) start = vxsi_array_retain(grid->channels[0].leaves);
     for (const stage *now = scheme->stages; now < scheme->stages + scheme->stage_count; now++) {
-        vxsi_stage_args args = {.units = vxsi_band_units_of(grid), .start_share = now->start_share};
+        vxsi_stage_args args = {.units = vxsi_band_units_of(grid),
+                                .start_share = now->start_share,
+                                .easing = scheme->easing};
         vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
             kernels[work->kind == VXSI_NORMAL_FLOW][now->weno], &args, grid->topology);
         reads_motion(&launch, &args.motion, work, grid,
@@ -198,15 +218,15 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
     return VXS_OK;
 }
 
-static vxs_status move(evolution *work, vxs_grid *grid, const vxs_array *speeds, double elapsed,
-                       double step)
+static vxs_status move(evolution *work, vxs_grid *grid, double elapsed, double step)
 {
     VXSI_TRY(take_stages(work, grid, elapsed, step));
     drop_samples(work);
     work->steps++;
     double gain = step * fabs(time_factor(work, elapsed + step / 2)) / FULL_TRAVEL;
-    return vxsi_band_normalize_weighted(grid, (vxsi_weighting){speeds, (float)gain, SURFACE_SHARE},
-                                        work->options.scheme);
+    return vxsi_band_normalize_weighted(
+        grid, (vxsi_weighting){work->speeds, (float)gain, SURFACE_SHARE, work->straining},
+        work->options.scheme);
 }
 
 static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *leaf_marks,
@@ -214,17 +234,16 @@ static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *l
 {
     double total = fabs(work->duration);
     double top_speed = 0;
-    VXSI_OWNED(vxs_array) speeds = NULL;
     VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
     VXSI_TRY(sample_field(work, *grid));
-    VXSI_TRY(find_speeds(work, *grid, &speeds, &top_speed));
+    VXSI_TRY(find_speeds(work, *grid, &top_speed));
     double step = longest_step(work, top_speed, *elapsed);
     if (total > step * VXSI_MAX_STEPS) {
         return vxsi_fail_too_many_steps();
     }
     bool last = step >= total - *elapsed;
-    VXSI_TRY(top_speed > 0 ? move(work, *grid, speeds, *elapsed, last ? total - *elapsed : step)
-                           : VXS_OK);
+    VXSI_TRY(top_speed > 0 ? move(work, *grid, *elapsed, last ? total - *elapsed : step) : VXS_OK);
+    drop_speeds(work);
     *elapsed = last ? total : *elapsed + step;
     return VXS_OK;
 }
@@ -267,6 +286,7 @@ static vxs_status evolve(evolution *work, const vxs_grid *grid, vxs_grid **resul
     vxs_status status = take_steps(work, &moved, vxsi_background_of(grid));
     vxs_grid_release(work->extended);
     drop_samples(work);
+    drop_speeds(work);
     VXSI_TRY(status);
     if (work->options.steps) {
         *work->options.steps = work->steps;

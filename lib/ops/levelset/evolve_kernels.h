@@ -1,10 +1,11 @@
-/* Kernels that find a flow's speeds, and take one Runge-Kutta stage: in a velocity field, or along
- * the normal. */
+/* Kernels that find a flow's speeds and strain, and take one Runge-Kutta stage: in a velocity
+ * field, or along the normal. */
 #ifndef VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 #define VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 
 #include "field/band_units.h"
 #include "field/weno.h"
+#include "kernel/float3.h"
 #include "kernel/totals.h"
 
 typedef enum vxsi_motion_kind {
@@ -76,7 +77,9 @@ typedef struct vxsi_find_speeds_args {
     vxsi_motion_kind kind;
     const vxs_coord *origins;
     const vxs_mask *masks;
-    float *speeds, *enright[3]; /* written in the rows that have active voxels */
+    /* These are written in the rows that have active voxels. */
+    float *speeds, *enright[3];
+    float *straining; /* for a velocity: the part of each speed that distorts the distances */
 } vxsi_find_speeds_args;
 
 VXSI_FN void vxsi_store_row(float *to, const float *row)
@@ -141,6 +144,62 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_speeds_args *args, uint64_t l
     return top;
 }
 
+/* How the velocity changes from a voxel to another of its leaf. */
+VXSI_FN vxs_float3 vxsi_velocity_change(const vxsi_find_speeds_args *args, uint64_t from,
+                                        uint64_t to)
+{
+    float change[3];
+    VXSI_UNROLL
+    for (int c = 0; c < 3; c++) {
+        const float *field =
+            args->kind == VXSI_ENRIGHT_FLOW ? args->enright[c] : args->motion.fields[c];
+        change[c] = field[to] - field[from];
+    }
+    return vxsi_velocity_in_voxels(&args->motion, vxs_float3_of(change[0], change[1], change[2]));
+}
+
+/* The norm of the rate of strain at one voxel of a slab, if any has the neighbours for it. */
+VXSI_FN float vxsi_strain_in_slab(const vxsi_find_speeds_args *args, uint64_t leaf, uint32_t slab)
+{
+    const uint64_t *words = args->masks[leaf].words + slab;
+    uint64_t fit = words[0] & words[1] & words[0] >> 8 & words[0] >> 1 & 0x7f7f7f7f7f7f7f7fU;
+    if (!fit) {
+        return 0;
+    }
+    uint64_t voxel = leaf * VXS_LEAF_VOXELS + (slab * 64 + vxsi_lowest_bit(fit));
+    vxs_float3 x = vxsi_velocity_change(args, voxel, voxel + 64);
+    vxs_float3 y = vxsi_velocity_change(args, voxel, voxel + 8);
+    vxs_float3 z = vxsi_velocity_change(args, voxel, voxel + 1);
+    return sqrtf(vxsi_float3_square(vxs_float3_of(x.x, y.y, z.z)) +
+                 vxsi_float3_square(vxs_float3_of(x.y + y.x, y.z + z.y, z.x + x.z)) / 2);
+}
+
+/* The straining part of a speed is the change that the strain makes over this many voxels. */
+#define VXSI_STRAIN_VOXELS 10.0F
+
+/* The strain is the greatest of a few in the leaf. */
+VXSI_FN void vxsi_find_straining(const vxsi_find_speeds_args *args, uint64_t leaf)
+{
+    float strain = 0;
+    vxsi_team_sync();
+    VXSI_TEAM_FOR (slab, 7) {
+        strain = vxsi_max(strain, vxsi_strain_in_slab(args, leaf, slab));
+    }
+    float most =
+        VXSI_STRAIN_VOXELS * vxsi_bits_float((uint32_t)vxsi_team_max(vxsi_float_bits(strain)));
+    VXSI_TEAM_FOR (row, 64) {
+        if (((const uint8_t *)args->masks[leaf].words)[row]) {
+            uint64_t first = leaf * VXS_LEAF_VOXELS + (uint64_t)row * 8;
+            float parts[8];
+            VXSI_SIMD
+            for (uint32_t z = 0; z < 8; z++) {
+                parts[z] = vxsi_min(args->speeds[first + z], most);
+            }
+            vxsi_store_row(args->straining + first, parts);
+        }
+    }
+}
+
 VXSI_TEAM_KERNEL(find_speeds, const vxsi_find_speeds_args *args, uint64_t leaf)
 {
     uint64_t top = vxsi_team_max(
@@ -149,6 +208,9 @@ VXSI_TEAM_KERNEL(find_speeds, const vxsi_find_speeds_args *args, uint64_t leaf)
                                            : vxsi_top_speed_in(args, leaf, VXSI_NORMAL_FLOW));
     if (VXSI_LANE == 0) {
         vxsi_total_max(&args->totals, leaf, 0, top);
+    }
+    if (args->straining) {
+        vxsi_find_straining(args, leaf);
     }
 }
 
@@ -160,6 +222,7 @@ typedef struct vxsi_stage_args {
     vxsi_motion motion; /* over the stage, not a unit of time */
     const float *start;
     float start_share;
+    vxsi_easing easing;
 } vxsi_stage_args;
 
 VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxsi_motion_kind kind,
@@ -174,9 +237,9 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
     } else {
         vxs_float3 velocity = vxsi_velocity_in_voxels(
             &args->motion, vxsi_sampled_velocity(&args->motion, patch.voxel));
-        decrease = vxsi_transport(patch, 0, per_voxel, velocity.x, weno) +
-                   vxsi_transport(patch, 1, per_voxel, velocity.y, weno) +
-                   vxsi_transport(patch, 2, per_voxel, velocity.z, weno);
+        decrease = vxsi_transport(patch, 0, per_voxel, velocity.x, weno, args->easing) +
+                   vxsi_transport(patch, 1, per_voxel, velocity.y, weno, args->easing) +
+                   vxsi_transport(patch, 2, per_voxel, velocity.z, weno, args->easing);
     }
     float mixed = fmaf(args->start_share, args->start[patch.voxel] - value, value);
     float moved = fmaf(-decrease, args->units.voxel, mixed);

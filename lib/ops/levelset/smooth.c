@@ -40,7 +40,7 @@ static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
     VXSI_TRY(take_flow_step(grid, options->method, weights));
     /* Heat also flows across the band, and flattens its edges against the background. */
     for (int passes = options->method == VXS_SMOOTH_LAPLACIAN ? 2 : 1; passes > 0; passes--) {
-        VXSI_TRY(weights ? vxsi_band_normalize_weighted(grid, (vxsi_weighting){weights, 1, 1},
+        VXSI_TRY(weights ? vxsi_band_normalize_weighted(grid, (vxsi_weighting){weights, 1, 1, NULL},
                                                         VXS_SCHEME_WENO5)
                          : vxsi_band_normalize(grid, NULL, VXS_SCHEME_WENO5, 1));
     }

@@ -125,6 +125,30 @@ static void a_carried_block_keeps_its_volume(vxs_device_mesh *device_mesh)
     check_volume(test_level_set(device_mesh, test_block(6, 0.2, 0.1, 14)), &whirl, M_PI, 3, 0.02);
 }
 
+static void check_thin_part(vxs_device_mesh *device_mesh, const test_solid *part, double tilt,
+                            double tolerance)
+{
+    vxs_grid *grid = test_sampled(device_mesh, part, test_transform(1, tilt, 0.3), 3);
+    check_volume(grid, &whirl, 2 * M_PI, 3, tolerance);
+    check_volume(grid, &wind, 12, 3, tolerance);
+}
+
+static void thin_parts_keep_their_volume_in_rigid_motion(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    test_random random = {3};
+    for (int i = 0; i < 6; i++) {
+        double tilt = i < 3 ? 0 : test_random_real(&random, 0.1, 1.5);
+        double half = (double[]){1.5, 2, 3}[i % 3];
+        test_context("thickness %g, tilt %g", 2 * half, tilt);
+        check_thin_part(device_mesh, &(test_solid){.center = {9, 0.1}, .half = {9, half, 9}}, tilt,
+                        0.03);
+    }
+    test_context("a rod");
+    check_thin_part(device_mesh, &(test_solid){.center = {8}, .half = {8}, .radius = 2.5}, 0.7,
+                    0.03);
+}
+
 /* Sharp edges, a seam where the values are no distances, and voxels that are exactly 0. */
 static vxs_grid *stepped_bar(vxs_device_mesh *device_mesh)
 {
@@ -262,5 +286,7 @@ TEST_MAIN(TEST_LARGE(a_sparse_velocity_is_extended), TEST_LARGE(no_time_changes_
           TEST_LARGE(steps_follow_the_speed_and_the_cfl),
           TEST_LARGE(a_normal_speed_changes_the_radius), TEST(a_normal_speed_may_vary),
           TEST_LARGE(the_first_order_keeps_a_balls_volume),
-          TEST_LARGE(a_carried_block_keeps_its_volume), TEST(a_still_flow_changes_nothing),
-          TEST_LARGE(a_still_part_keeps_its_bits), TEST_LARGE(small_steps_wear_edges_no_more))
+          TEST_LARGE(a_carried_block_keeps_its_volume),
+          TEST_LARGE(thin_parts_keep_their_volume_in_rigid_motion),
+          TEST(a_still_flow_changes_nothing), TEST_LARGE(a_still_part_keeps_its_bits),
+          TEST_LARGE(small_steps_wear_edges_no_more))
