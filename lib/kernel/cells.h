@@ -3,6 +3,7 @@
 #ifndef VXSI_KERNEL_CELLS_H
 #define VXSI_KERNEL_CELLS_H
 
+#include "kernel/math.h"
 #include "kernel/portable.h"
 
 /* A leaf's neighbour table holds the refs of the 3x3x3 cells around it, z fastest. An entry
@@ -58,6 +59,12 @@ VXSI_FN bool vxsi_coord_move(vxs_coord *at, vxs_coord step, int32_t unit)
     int64_t z = (int64_t)at->z + (int64_t)step.z * unit;
     *at = vxs_coord_of((int32_t)x, (int32_t)y, (int32_t)z);
     return x == at->x && y == at->y && z == at->z;
+}
+
+VXSI_FN uint64_t vxsi_hash_coord(vxs_coord at)
+{
+    return vxsi_hash64(vxsi_hash64((uint64_t)(uint32_t)at.x << 32 | (uint32_t)at.y) +
+                       (uint32_t)at.z);
 }
 
 VXSI_FN bool vxsi_box_holds(vxs_box box, vxs_coord at)

@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "device/collective.h"
 #include "field/distance/distance_kernels.h"
+#include "field/distance/slope.h"
 #include "field/distance/surface.h"
 #include "field/redistance.h"
 #include "field/sample.h"
@@ -89,6 +90,7 @@ static vxs_status measure(const vxs_grid *grid, const vxsi_distance_job *job, vx
 vxs_status vxsi_band_measure(vxs_grid **grid, const vxsi_distance_job *job)
 {
     VXSI_OWNED(vxs_grid) measured = NULL;
+    VXSI_TRY(job->never_distances ? VXS_OK : vxsi_band_unscale(grid, &(bool){false}));
     VXSI_TRY(measure(*grid, job, &measured));
     vxsi_grid_replace(grid, &measured);
     VXSI_TRY(vxsi_band_prune(grid, true));
@@ -127,6 +129,7 @@ vxs_status vxs_level_set_closest_points(const vxs_grid *grid,
     VXSI_OWNED(vxs_grid) prepared = NULL;
     VXSI_OWNED(vxs_grid) points = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, 0, &prepared));
+    VXSI_TRY(vxsi_band_unscale(&prepared, &(bool){false}));
     vxs_grid_desc desc = *grid->desc;
     desc.channels = 3;
     desc.grid_class = VXS_CLASS_UNKNOWN;

@@ -51,6 +51,26 @@ VXSI_FN void vxsi_mask_offsets(const vxsi_signed_distances_args *args,
     }
 }
 
+/* How far a computed distance may be below and above a value that is kept. */
+typedef struct vxsi_leeway {
+    float below, above;
+} vxsi_leeway;
+
+/* A surface that stays must keep its crossings, even beside a crease. A small value there
+ * cannot be far short, so a longer distance there is a gap between sites. */
+VXSI_FN vxsi_leeway vxsi_leeway_of(vxsi_plane_bits bits, uint32_t column, float height,
+                                   float distance, float gap, bool stays)
+{
+    uint32_t is_creased = vxsi_column_bit(bits.creased, column);
+    float trust = (is_creased | vxsi_column_bit(bits.pinned, column)) ? VXSI_PINNED_TOLERANCE : 0;
+    float usual = vxsi_max(vxsi_min(gap, 0.01F + 0.2F * distance), trust);
+    float above = (is_creased & (height < 0.6F)) ? 0.8F : usual;
+    above = vxsi_column_bit(bits.doubted, column) ? VXSI_KEEP_TOLERANCE : above;
+    vxsi_leeway leeway = {(is_creased & stays) ? INFINITY : usual,
+                          (is_creased & stays) ? INFINITY : above};
+    return leeway;
+}
+
 /* Each voxel's signed distance less the offset. It keeps the source's value where that agrees. */
 VXSI_RESIDENT_TEAM_KERNEL(6, signed_distances, const vxsi_signed_distances_args *args,
                           uint64_t leaf)
@@ -73,14 +93,12 @@ VXSI_RESIDENT_TEAM_KERNEL(6, signed_distances, const vxsi_signed_distances_args 
             : NULL;
     float beside_limit =
         args->offset == 0 ? vxsi_beside_limit(&units, &args->view) : args->view.bvh.metric.longest;
-    /* A surface that stays must keep its crossings, even beside a crease. */
-    float crease_tolerance = args->offset == 0 ? INFINITY : VXSI_PINNED_TOLERANCE;
     VXSI_ROLLED
     for (uint32_t x = 0; x < 8; x++) {
         vxsi_closest_plane plane;
         float values[VXSI_COLUMNS];
         float offsets[VXSI_COLUMNS];
-        uint32_t bits[6] = {0, 0, 0, 0, 0, 0};
+        vxsi_plane_bits bits = vxsi_plane_bits_of(interface, x);
         vxsi_resolve_plane(&plane, &nearest, &args->view, origin, x);
         VXSI_SIMD
         for (uint32_t column = 0; column < VXSI_COLUMNS; column++) {
@@ -92,9 +110,6 @@ VXSI_RESIDENT_TEAM_KERNEL(6, signed_distances, const vxsi_signed_distances_args 
             for (uint32_t column = 0; column < VXSI_COLUMNS; column++) {
                 values[column] = source.leaf[x * 64 + (size_t)column * VXSI_LANES + VXSI_LANE];
             }
-            memcpy(bits, interface->voxels + 2 * (size_t)x, 2 * sizeof *bits);
-            memcpy(bits + 2, interface->pinned + 2 * (size_t)x, 2 * sizeof *bits);
-            memcpy(bits + 4, interface->doubted + 2 * (size_t)x, 2 * sizeof *bits);
         }
         if (args->has_mask) {
             vxsi_mask_offsets(args, &plane, origin, offsets);
@@ -103,16 +118,13 @@ VXSI_RESIDENT_TEAM_KERNEL(6, signed_distances, const vxsi_signed_distances_args 
         for (uint32_t column = 0; column < VXSI_COLUMNS; column++) {
             float value = values[column];
             float height = fabsf(value) * units.per_voxel;
-            float limit = vxsi_column_bit(bits[0], bits[1], column) ? beside_limit : INFINITY;
+            float limit = vxsi_column_bit(bits.beside, column) ? beside_limit : INFINITY;
             float distance = vxsi_min(plane.distances[column], limit);
             float excess = distance - height;
-            float slack = 0.01F + 0.2F * distance;
-            float pinned = vxsi_column_bit(bits[2], bits[3], column) ? VXSI_PINNED_TOLERANCE : 0;
-            pinned = vxsi_column_bit(bits[4], bits[5], column) ? crease_tolerance : pinned;
-            float below = vxsi_max(vxsi_min(VXSI_KEEP_TOLERANCE, slack), pinned);
-            float above = vxsi_max(vxsi_min(plane.gaps[column], slack), pinned);
+            vxsi_leeway leeway = vxsi_leeway_of(bits, column, height, distance, plane.gaps[column],
+                                                args->offset == 0);
             bool keeps = (fabsf(value) < args->largest_kept) & (height <= limit) &
-                         (-excess < below) & (excess < above);
+                         (-excess < leeway.below) & (excess < leeway.above);
             float computed =
                 value < 0 ? -vxsi_max(distance * units.voxel, FLT_MIN) : distance * units.voxel;
             results[x * 64 + (size_t)column * VXSI_LANES + VXSI_LANE] =

@@ -91,11 +91,14 @@ VXSI_FN vxsi_objection vxsi_object_to(const vxsi_surroundings *near, vxs_float3 
         float height = value * near->args->per_voxel;
         vxs_float3 offset = vxsi_float3_sub(point, vxsi_place_of(near, at));
         bool is_unknown = fabsf(value) == VXSI_UNKNOWN_DISTANCE;
-        found.depth = vxsi_max(is_unknown ? 0 : fabsf(height) - sqrtf(vxsi_float3_square(offset)),
-                               found.depth);
+        float squared = vxsi_float3_square(offset);
+        if (!is_unknown && height * height > squared) {
+            found.depth = vxsi_max(fabsf(height) - sqrtf(squared), found.depth);
+        }
         found.unknown_signs |= !is_unknown ? 0 : value < 0 ? 1 : 2;
         signs |= height < 0 ? 1 : 2;
-        uint32_t traits = side != 0 ? vxsi_traits_near(near, at) : 0;
+        bool is_farther = side * (height + vxsi_float3_dot(normal, offset)) > 0.05F;
+        uint32_t traits = is_farther ? vxsi_traits_near(near, at) : 0;
         if (!(traits & VXSI_PLANE)) {
             continue;
         }
@@ -107,9 +110,7 @@ VXSI_FN vxsi_objection vxsi_object_to(const vxsi_surroundings *near, vxs_float3 
         float at_voxel =
             side * (height + vxsi_float3_dot(other, vxsi_float3_sub(vxsi_place_of(near, from),
                                                                     vxsi_place_of(near, at))));
-        bool is_farther = side * (height + vxsi_float3_dot(normal, offset)) > 0.05F;
-        if (cosine < 0.985F && is_farther && at_voxel <= own + 0.02F &&
-            overshoot > found.overshoot) {
+        if (cosine < 0.985F && at_voxel <= own + 0.02F && overshoot > found.overshoot) {
             found.overshoot = overshoot;
             found.normal = other;
         }
@@ -165,16 +166,20 @@ VXSI_FN bool vxsi_site_on_nearby_face(const vxsi_surroundings *near, vxs_coord f
     VXSI_ROLLED
     for (int32_t i = 0; i < VXSI_NEARBY; i++) {
         vxs_coord step = vxsi_nearby_step(i);
+        /* The nearer voxel is the better witness where the face is curved. */
+        float remoteness = 0.005F * vxsi_float3_square(vxsi_float3_from(step));
+        if (-remoteness <= best) {
+            break;
+        }
         vxs_coord at = vxsi_coord_sum(from, step);
-        uint32_t traits = vxsi_traits_nearby(near, from, step);
+        uint32_t traits = vxsi_traits_near(near, at);
         if (!(traits & VXSI_PLANE)) {
             continue;
         }
         vxs_float3 normal = vxsi_traits_normal(traits);
         float above =
             vxsi_height_near(near, at) - vxsi_float3_dot(normal, vxsi_place_of(near, step));
-        /* The nearer voxel is the better witness where the face is curved. */
-        float score = -fabsf(above - height) - 0.005F * vxsi_float3_square(vxsi_float3_from(step));
+        float score = -fabsf(above - height) - remoteness;
         if (side * (above - height) <= 0.04F && score > best) {
             best = score;
             site->axis = normal;
@@ -185,6 +190,22 @@ VXSI_FN bool vxsi_site_on_nearby_face(const vxsi_surroundings *near, vxs_coord f
     }
     site->shape = vxsi_least_shape(near);
     return best > -FLT_MAX;
+}
+
+/* Whether the values around a voxel rise as the distance to a plane does, on one side of it along
+ * every axis. A voxel that faces an edge has no such plane, unless CSG left it. */
+VXSI_FN bool vxsi_measures_plane(const vxsi_surroundings *near, vxs_coord at, vxs_float3 normal)
+{
+    float height = vxsi_height_near(near, at);
+    uint32_t axes = 0;
+    VXSI_ROLLED
+    for (int face = 0; face < 6; face++) {
+        vxs_coord step = vxsi_face_step(face);
+        float rise = vxsi_height_near(near, vxsi_coord_sum(at, step)) - height;
+        bool agrees = fabsf(rise - vxsi_float3_dot(normal, vxsi_place_of(near, step))) < 0.04F;
+        axes |= (uint32_t)agrees << face / 2;
+    }
+    return axes == 7;
 }
 
 #endif

@@ -74,9 +74,7 @@ VXSI_TEAM_KERNEL(raise_distances, const vxsi_raise_distances_args *args, uint64_
     for (uint32_t x = 0; x < 8; x++) {
         vxsi_closest_plane plane;
         vxsi_resolve_plane(&plane, &nearest, &args->view, args->origins[leaf], x);
-        const uint32_t *beside = args->interfaces[leaf].voxels + 2 * (size_t)x;
-        const uint32_t *doubted = args->interfaces[leaf].doubted + 2 * (size_t)x;
-        const uint32_t bits[4] = {beside[0], beside[1], doubted[0], doubted[1]};
+        const vxsi_plane_bits bits = vxsi_plane_bits_of(args->interfaces + leaf, x);
         VXSI_SIMD
         for (uint32_t column = 0; column < VXSI_COLUMNS; column++) {
             size_t voxel = x * 64 + (size_t)column * VXSI_LANES + VXSI_LANE;
@@ -84,8 +82,8 @@ VXSI_TEAM_KERNEL(raise_distances, const vxsi_raise_distances_args *args, uint64_
             float distance =
                 vxsi_min(crease_gain * plane.distances[column] - 1.8F, plane.distances[column]);
             float firm =
-                vxsi_column_bit(bits[2], bits[3], column) ? 0.5F * VXSI_KEEP_TOLERANCE : INFINITY;
-            float limit = vxsi_column_bit(bits[0], bits[1], column) ? beside_limit : INFINITY;
+                vxsi_column_bit(bits.doubted, column) ? 0.5F * VXSI_KEEP_TOLERANCE : INFINITY;
+            float limit = vxsi_column_bit(bits.beside, column) ? beside_limit : INFINITY;
             float tolerance = limit < INFINITY ? firm : plane.gaps[column] + VXSI_KEEP_TOLERANCE;
             distance = vxsi_min(distance, limit);
             bool raises =

@@ -11,7 +11,7 @@
 typedef struct vxsi_closest_plane {
     float distances[VXSI_COLUMNS]; /* infinite where no site is in reach */
     float points[3][VXSI_COLUMNS];
-    float gaps[VXSI_COLUMNS]; /* how much too long each distance may be */
+    float gaps[VXSI_COLUMNS]; /* how far off each distance may be */
 } vxsi_closest_plane;
 
 VXSI_FN void vxsi_resolve_plane(vxsi_closest_plane *plane, const vxsi_nearest *nearest,
@@ -72,11 +72,32 @@ VXSI_FN void vxsi_resolve_plane(vxsi_closest_plane *plane, const vxsi_nearest *n
     }
 }
 
-/* The bit of a lane's column in the two words for one x, as 0 or 1. */
-VXSI_FN uint32_t vxsi_column_bit(uint32_t low, uint32_t high, uint32_t column)
+/* An interface's bits for one x, two words of each kind. */
+typedef struct vxsi_word_pair {
+    uint32_t low, high;
+} vxsi_word_pair;
+
+typedef struct vxsi_plane_bits {
+    vxsi_word_pair beside, pinned, creased, doubted;
+} vxsi_plane_bits;
+
+VXSI_FN vxsi_plane_bits vxsi_plane_bits_of(const vxsi_interface *interface, size_t x)
+{
+    vxsi_plane_bits bits = {{0, 0}, {0, 0}, {0, 0}, {0, 0}};
+    if (interface) {
+        memcpy(&bits.beside, interface->voxels + 2 * x, sizeof bits.beside);
+        memcpy(&bits.pinned, interface->pinned + 2 * x, sizeof bits.pinned);
+        memcpy(&bits.creased, interface->creased + 2 * x, sizeof bits.creased);
+        memcpy(&bits.doubted, interface->doubted + 2 * x, sizeof bits.doubted);
+    }
+    return bits;
+}
+
+/* The bit of a lane's column, as 0 or 1. */
+VXSI_FN uint32_t vxsi_column_bit(vxsi_word_pair words, uint32_t column)
 {
     uint32_t place = vxsi_column_voxel(0, column);
-    return (place < 32 ? low : high) >> (place & 31) & 1;
+    return (place < 32 ? words.low : words.high) >> (place & 31) & 1;
 }
 
 /* However thin the band, the voxels beside the surface must stay within it. */

@@ -34,7 +34,12 @@ VXSI_FN vxsi_site vxsi_smooth_site(const vxsi_surroundings *near, vxs_coord at, 
 }
 
 /* What became of a voxel's search for its closest point. */
-enum { VXSI_FOUND_SITE = 1, VXSI_VALUE_CONFIRMED = 2, VXSI_VALUE_REFUTED = 4 };
+enum {
+    VXSI_FOUND_SITE = 1,
+    VXSI_VALUE_CONFIRMED = 2,
+    VXSI_VALUE_REFUTED = 4,
+    VXSI_VALUE_SHORT = 8
+};
 
 /* Where the closest point lands on a smooth part, that has its own sites and can judge the value.
  * Returns 0 elsewhere. */
@@ -108,7 +113,11 @@ VXSI_FN uint32_t vxsi_site_along_normal(const vxsi_surroundings *near, uint32_t 
         return 0;
     }
     float squared = vxsi_float3_square(vxsi_float3_sub(site->at, vxsi_place_of(near, at)));
-    return VXSI_FOUND_SITE |
+    /* Around an edge of true distances, many voxels face the edge itself. */
+    bool is_short = is_flat && squared > vxsi_squared(fabsf(height) + 0.08F) &&
+                    vxsi_measures_plane(near, at, normal) &&
+                    !vxsi_is_near_exact(near, voxel, 6, VXSI_SMOOTH);
+    return VXSI_FOUND_SITE | (is_short ? VXSI_VALUE_SHORT : 0) |
            (is_kinked || squared < vxsi_squared(fabsf(height) + 0.04F) ? VXSI_VALUE_CONFIRMED
                                                                        : VXSI_VALUE_REFUTED);
 }
@@ -229,6 +238,17 @@ VXSI_FN bool vxsi_is_doubted(const vxsi_surroundings *near, uint32_t voxel)
     return found;
 }
 
+/* Faces that pass through voxels change no sign at their edges. */
+VXSI_FN bool vxsi_touches_zero(const vxsi_surroundings *near, uint32_t voxel)
+{
+    vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), voxel);
+    bool found = false;
+    for (int face = 0; face < 6; face++) {
+        found |= vxsi_value_near(near, vxsi_coord_sum(at, vxsi_face_step(face))) == 0;
+    }
+    return found;
+}
+
 /* Whether a voxel beside the surface is near a sharp feature of a distance field. */
 VXSI_FN bool vxsi_is_at_crease(const vxsi_surroundings *near, uint32_t voxel, uint32_t outcome)
 {
@@ -244,7 +264,7 @@ VXSI_FN bool vxsi_is_at_crease(const vxsi_surroundings *near, uint32_t voxel, ui
         is_bent = vxsi_is_rough(vxsi_traits_near(near, vxsi_coord_sum(at, vxsi_face_step(face))));
     }
     for (int32_t i = 0; i < VXSI_NEARBY && !is_bent && near->rough_count; i++) {
-        is_bent = vxsi_is_rough(vxsi_traits_nearby(near, at, vxsi_nearby_step(i)));
+        is_bent = vxsi_is_rough(vxsi_traits_nearby(near, at, i));
     }
     return is_bent && vxsi_is_among_distances(near, voxel);
 }
@@ -266,7 +286,7 @@ VXSI_FN void vxsi_append_crossings(const vxsi_surroundings *near, uint64_t leaf,
     }
 }
 
-/* Appends the sites of 32 voxels, and writes which of them are pinned or doubted. */
+/* Appends the sites of 32 voxels, and writes their bits of the interface. */
 VXSI_FN void vxsi_append_sites(const vxsi_surroundings *near, uint64_t leaf, uint32_t half,
                                bool crowded, uint32_t *count)
 {
@@ -274,6 +294,7 @@ VXSI_FN void vxsi_append_sites(const vxsi_surroundings *near, uint64_t leaf, uin
     const uint32_t *traits = near->traits + 32 * (size_t)half;
     uint32_t candidates = 0;
     uint32_t pinned = 0;
+    uint32_t creased = 0;
     uint32_t doubted = 0;
     uint32_t crossing = 0;
     uint32_t among = 0;
@@ -290,10 +311,13 @@ VXSI_FN void vxsi_append_sites(const vxsi_surroundings *near, uint64_t leaf, uin
         bool among_distances = outcome < VXSI_VALUE_CONFIRMED && args->may_be_distances &&
                                is_candidate && (crosses || !args->hops) &&
                                traits[bit] & VXSI_KINKED && vxsi_is_among_distances(near, voxel);
-        bool is_short =
-            traits[bit] & VXSI_INTERFACE &&
-            (args->hops ? near->doubtful && vxsi_is_doubted(near, voxel)
-                        : args->may_be_distances && vxsi_is_at_crease(near, voxel, outcome));
+        bool is_beside = traits[bit] & VXSI_INTERFACE;
+        bool is_short = args->hops ? is_beside && near->doubtful && vxsi_is_doubted(near, voxel)
+                                   : outcome & VXSI_VALUE_SHORT;
+        bool at_crease = !args->hops && args->may_be_distances &&
+                         (is_beside || (among_distances && vxsi_touches_zero(near, voxel))) &&
+                         vxsi_is_at_crease(near, voxel, outcome);
+        creased |= (uint32_t)vxsi_team_ballot(at_crease, bit);
         pinned |=
             (uint32_t)vxsi_team_ballot(among_distances || outcome & VXSI_VALUE_CONFIRMED, bit);
         doubted |= (uint32_t)vxsi_team_ballot(is_short, bit);
@@ -304,6 +328,7 @@ VXSI_FN void vxsi_append_sites(const vxsi_surroundings *near, uint64_t leaf, uin
     vxsi_append_crossings(near, leaf, half, crossing, among, crowded, count);
     if (VXSI_LANE == 0) {
         args->interfaces[leaf].pinned[half] = pinned;
+        args->interfaces[leaf].creased[half] = creased;
         args->interfaces[leaf].doubted[half] = doubted;
     }
 }

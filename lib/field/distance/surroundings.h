@@ -68,31 +68,44 @@ VXSI_FN uint32_t vxsi_traits_near(const vxsi_surroundings *near, vxs_coord at)
                              : 0;
 }
 
-/* The voxels within two and a half of one, as part of a 5-cube. */
-enum { VXSI_NEARBY = 125 };
+/* The voxels within two and a half of one, nearest first. Each digit of a step is 2 too large. */
+enum { VXSI_NEARBY = 81 };
 
 VXSI_FN vxs_coord vxsi_nearby_step(int32_t i)
 {
-    return vxs_coord_of(i / 25 - 2, i / 5 % 5 - 2, i % 5 - 2);
+    static const uint16_t STEPS[VXSI_NEARBY] = {
+        0x222, 0x122, 0x212, 0x221, 0x223, 0x232, 0x322, 0x112, 0x121, 0x123, 0x132, 0x211,
+        0x213, 0x231, 0x233, 0x312, 0x321, 0x323, 0x332, 0x111, 0x113, 0x131, 0x133, 0x311,
+        0x313, 0x331, 0x333, 0x022, 0x202, 0x220, 0x224, 0x242, 0x422, 0x012, 0x021, 0x023,
+        0x032, 0x102, 0x120, 0x124, 0x142, 0x201, 0x203, 0x210, 0x214, 0x230, 0x234, 0x241,
+        0x243, 0x302, 0x320, 0x324, 0x342, 0x412, 0x421, 0x423, 0x432, 0x011, 0x013, 0x031,
+        0x033, 0x101, 0x103, 0x110, 0x114, 0x130, 0x134, 0x141, 0x143, 0x301, 0x303, 0x310,
+        0x314, 0x330, 0x334, 0x341, 0x343, 0x411, 0x413, 0x431, 0x433};
+    return vxs_coord_of((STEPS[i] >> 8) - 2, (STEPS[i] >> 4 & 15) - 2, (STEPS[i] & 15) - 2);
 }
 
-VXSI_FN uint32_t vxsi_traits_nearby(const vxsi_surroundings *near, vxs_coord from, vxs_coord step)
+VXSI_FN uint32_t vxsi_traits_nearby(const vxsi_surroundings *near, vxs_coord from, int32_t i)
 {
-    return step.x * step.x + step.y * step.y + step.z * step.z <= 6
-               ? vxsi_traits_near(near, vxsi_coord_sum(from, step))
-               : 0;
+    return vxsi_traits_near(near, vxsi_coord_sum(from, vxsi_nearby_step(i)));
+}
+
+/* Whether enough voxels near this one hold exact distances, and lack some other traits. */
+VXSI_FN bool vxsi_is_near_exact(const vxsi_surroundings *near, uint32_t voxel, uint32_t enough,
+                                uint32_t lacking)
+{
+    vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), voxel);
+    uint32_t found = 0;
+    for (int32_t i = 0; i < VXSI_NEARBY && found < enough; i++) {
+        found += (vxsi_traits_nearby(near, at, i) & (VXSI_EXACT | lacking)) == VXSI_EXACT;
+    }
+    return found == enough;
 }
 
 /* Whether a rough voxel lies among distances, which then describe the surface better than it can.
  */
 VXSI_FN bool vxsi_is_among_distances(const vxsi_surroundings *near, uint32_t voxel)
 {
-    vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), voxel);
-    uint32_t all = 0;
-    for (int32_t i = 0; i < VXSI_NEARBY && !(all & VXSI_EXACT); i++) {
-        all |= vxsi_traits_nearby(near, at, vxsi_nearby_step(i));
-    }
-    return all & VXSI_EXACT;
+    return vxsi_is_near_exact(near, voxel, 1, 0);
 }
 
 VXSI_FN vxs_float3 vxsi_place_of(const vxsi_surroundings *near, vxs_coord at)

@@ -53,6 +53,14 @@ VXSI_FN float vxsi_descent(const vxsi_voxel_traits_args *args, vxsi_patch patch)
     return descent;
 }
 
+/* A neighbour's value. A narrow band cuts off values that the voxels near the surface need, and
+ * those are extrapolated from the other side. */
+VXSI_FN float vxsi_unclamped(float stored, float extrapolated, float edge)
+{
+    float beyond = copysignf(1, stored) * extrapolated;
+    return copysignf(vxsi_max(fabsf(stored), fabsf(stored) == edge ? beyond : 0), stored);
+}
+
 #define VXSI_LEAST_DESCENT 0.8F
 
 /* A distance d has closest points x - grad(d^2 / 2). Central differences of d^2 are exact in front
@@ -72,10 +80,18 @@ VXSI_STENCIL_KERNEL(voxel_traits, float, VXSI_CROSS, 1, const vxsi_voxel_traits_
     uint32_t crosses = 0;
     uint32_t is_nearer = 0; /* than some neighbour across the surface */
     uint32_t clamped = 0;
+    float height = fabsf(value) * units->per_voxel;
+    uint32_t extrapolates = (fabsf(value) != units->background) & (height < 1.99F);
+    float edge = extrapolates ? units->background : -1;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         float before = vxsi_along(patch, axis, -1);
         float after = vxsi_along(patch, axis, 1);
+        clamped |= (uint32_t)(fabsf(before) == units->background) |
+                   (uint32_t)(fabsf(after) == units->background);
+        float behind = 2 * value - after;
+        after = vxsi_unclamped(after, 2 * value - before, edge);
+        before = vxsi_unclamped(before, behind, edge);
         float scale = args->per_side[axis] * units->per_voxel;
         float rise = (after - value) * scale;
         float fall = (value - before) * scale;
@@ -87,9 +103,8 @@ VXSI_STENCIL_KERNEL(voxel_traits, float, VXSI_CROSS, 1, const vxsi_voxel_traits_
         crosses |= (uint32_t)((before < 0) != (value < 0)) | (uint32_t)((after < 0) != (value < 0));
         is_nearer |=
             (uint32_t)(sign * before <= -fabsf(value)) | (uint32_t)(sign * after <= -fabsf(value));
-        clamped |= (uint32_t)(fabsf(before) == units->background) |
-                   (uint32_t)(fabsf(after) == units->background);
     }
+    clamped &= !extrapolates;
     /* Divided by their sum, slopes of any size can be squared. Lengths stay squared. */
     float sum = fabsf(slopes[0]) + fabsf(slopes[1]) + fabsf(slopes[2]);
     float boost = sum < 1e-30F ? 0x1p64F : 1;
@@ -100,7 +115,6 @@ VXSI_STENCIL_KERNEL(voxel_traits, float, VXSI_CROSS, 1, const vxsi_voxel_traits_
     float width = vxsi_float3_square(vxsi_float3_times(
         normal, vxs_float3_of(units->sides[0], units->sides[1], units->sides[2])));
     float slope = sum * sum * length;
-    float height = fabsf(value) * units->per_voxel;
     uint32_t smooth =
         (vxsi_squared(bend * boost * per_sum) < vxsi_squared(args->most_bend) * length) &
         (sum < 1e37F) & !clamped;

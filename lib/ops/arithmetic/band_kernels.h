@@ -20,9 +20,7 @@ typedef struct vxsi_scatter_distances_args {
  * logarithmic scale. It depends on the voxel's coordinate alone. */
 VXSI_TEAM_KERNEL(scatter_distances, const vxsi_scatter_distances_args *args, uint64_t leaf)
 {
-    vxs_coord origin = args->origins[leaf];
-    uint64_t seed = vxsi_hash64((uint64_t)(uint32_t)origin.x << 32 | (uint32_t)origin.y) +
-                    ((uint64_t)(uint32_t)origin.z << 9);
+    uint64_t seed = vxsi_hash_coord(args->origins[leaf]);
     VXSI_TEAM_FOR (offset, VXS_LEAF_VOXELS) {
         uint64_t voxel = leaf * VXS_LEAF_VOXELS + offset;
         uint32_t above_one = (uint32_t)(vxsi_hash64(seed + offset) % (24U << 23));

@@ -2,6 +2,7 @@
  * values may be of any size. Every voxel must stay on its side of the iso-value. */
 #include "base/options.h"
 #include "field/distance/distance.h"
+#include "field/distance/slope.h"
 #include "field/iso_band.h"
 #include "field/redistance.h"
 #include "field/sides.h"
@@ -108,13 +109,14 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
     VXSI_TRY(vxsi_band_cover_sign_changes(&solid));
     bool lacks_signs = side.iso == 0 && side.sign > 0 && vxsi_background_of(volume) == 0;
     VXSI_TRY(lacks_signs ? restore_interior(&solid) : VXS_OK);
-    VXSI_TRY(vxsi_band_measure(
-        &solid,
-        &(vxsi_distance_job){.background = vxsi_background_of(solid),
-                             .never_distances = volume->desc->grid_class != VXS_CLASS_LEVEL_SET,
+    vxsi_distance_job job = {.background = vxsi_background_of(solid),
                              .progress = &ours.progress,
                              .progress_start = 0.2,
-                             .progress_share = 0.8}));
+                             .progress_share = 0.8};
+    bool are_distances = volume->desc->grid_class == VXS_CLASS_LEVEL_SET;
+    VXSI_TRY(are_distances ? VXS_OK : vxsi_band_unscale(&solid, &are_distances));
+    job.never_distances = !are_distances;
+    VXSI_TRY(vxsi_band_measure(&solid, &job));
     if (!vxsi_leaf_count(solid->topology)) {
         vxsi_warn(solid->topology->devices,
                   "no value is %s the iso-value, %g, so the level set is empty",

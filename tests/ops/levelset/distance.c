@@ -84,6 +84,49 @@ static void and_by_a_hundred_voxels(vxs_device_mesh *device_mesh)
     check_offsets(device_mesh, 1, 100, 100);
 }
 
+/* A part's distances, cut off at a band and multiplied. They are a level set, or a plain array. */
+static vxs_grid *stored(vxs_device_mesh *device_mesh, const test_part *part, double band,
+                        double factor, vxs_grid_class grid_class)
+{
+    vxs_box box = test_cube(-22, 22);
+    float *values = test_alloc(test_box_volume(box), sizeof *values);
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        values[i] =
+            (float)(factor * fmax(fmin(part_at(part, test_box_coord(box, i)), band), -band));
+    }
+    float background = (float)(factor * band);
+    return MAKE_GRID(vxs_grid_from_dense, device_mesh,
+                     &SIZED(vxs_grid_desc, .grid_class = grid_class, .background = &background),
+                     &SIZED(vxs_dense, .box = box), values);
+}
+
+static void edges_are_found_in_a_narrow_band(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        test_context("seed %d", (int)seed);
+        test_part part = test_part_placed(PARTS[0], seed / 2);
+        vxs_grid *narrow = stored(device_mesh, &part, seed % 2 ? 1.5 : 2, 1, VXS_CLASS_LEVEL_SET);
+        CHECK_NEAR(error_near_surface(offset(narrow, 8), &part, 8), 0, seed % 2 ? 0.25 : 0.125);
+    }
+}
+
+static void distances_may_be_in_any_unit(vxs_device_mesh *device_mesh)
+{
+    const double factors[] = {2, 0.97, 1.0 / 3, 1};
+    const vxs_iso_options below = SIZED(vxs_iso_options, .inside = VXS_INSIDE_BELOW);
+    for (size_t i = 0; i < TEST_COUNT(factors); i++) {
+        test_context("times %g", factors[i]);
+        test_part part = test_part_placed(PARTS[i], i + 1);
+        vxs_grid *values = stored(device_mesh, &part, 3, factors[i],
+                                  i < 2 ? VXS_CLASS_LEVEL_SET : VXS_CLASS_UNKNOWN);
+        vxs_grid *grown =
+            offset(i < 2 ? values : MAKE_GRID(vxs_level_set_from_volume, values, &below), 4);
+        test_record_level_set(grown);
+        CHECK_NEAR(error_near_surface(grown, &part, 4), 0, 0.1);
+    }
+}
+
 /* No voxel is inside either of them near its end. */
 static void a_blade_and_a_pin_reach_their_tips(vxs_device_mesh *device_mesh)
 {
@@ -298,6 +341,7 @@ static void a_solid_less_itself_is_empty(vxs_device_mesh *device_mesh)
 
 TEST_MAIN(TEST_LARGE(faces_that_meet_leave_no_groove), TEST(sharp_parts_grow_exactly),
           TEST_HEAVY(so_they_do_at_any_angle), TEST_HEAVY(and_by_a_hundred_voxels),
+          TEST_LARGE(edges_are_found_in_a_narrow_band), TEST_LARGE(distances_may_be_in_any_unit),
           TEST_LARGE(a_blade_and_a_pin_reach_their_tips),
           TEST_HEAVY(redistancing_again_moves_nothing),
           TEST_LARGE(a_thin_curved_sheet_keeps_its_volume),
