@@ -3,8 +3,9 @@
  *
  * A background other than 0 is a wind that blows everywhere, so such a velocity is complete. An
  * inactive 0 may also be meant, since dense files and pruning leave zeros inactive. It counts as
- * stored where the flow reverses across it. And a cache has a velocity wherever it has smoke, so if
- * some smoke lies far from any, the zeros under all the smoke are still air, and count too.
+ * stored where the flow reverses across it or dies out toward it. And a cache has a velocity
+ * wherever it has smoke, so if some smoke lies far from any, the zeros under all the smoke are
+ * still air, and count too.
  *
  * Only the leaves that are asked for are filled. A voxel's value must not depend on which those
  * are. */
@@ -13,6 +14,7 @@
 #include "device/collective.h"
 #include "field/band.h"
 #include "field/distance/extend.h"
+#include "field/grow.h"
 #include "field/sample.h"
 #include "field/velocity_kernels.h"
 #include "grid/remap.h"
@@ -63,22 +65,27 @@ static vxs_status build_cover(cover wanted, bool keep_leaves, vxsi_topology **to
     return vxsi_topology_build(stored->topology->devices, &spec, topology);
 }
 
-/* The velocity, also active where it reverses. */
-static vxs_status activate_reversals(const vxs_grid *stored, vxs_grid **result)
+/* The velocity, also active where it reverses or dies out. */
+static vxs_status activate_zeros(const vxs_grid *stored, vxs_grid **result)
 {
-    VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_TRY(vxsi_topology_with_new_masks(stored->topology, &topology));
-    VXSI_TRY(vxsi_grid_derive(stored, topology, result));
-    vxsi_grid_share_channels(*result, stored);
-    vxsi_activate_reversals_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(activate_reversals, &args, stored->topology);
-    vxsi_reach reach = vxsi_reach_neighbours(&launch, stored->topology);
-    vxsi_reads(&launch, &args.neighbours, stored->topology->neighbours);
+    VXSI_OWNED(vxsi_topology) grown = NULL;
+    VXSI_OWNED(vxsi_topology) before = NULL;
+    VXSI_OWNED(vxsi_topology) after = NULL;
+    VXSI_TRY(vxsi_grow(stored, &(vxsi_grow_job){.growth = VXSI_GROW_BY_FACES}, &grown));
+    VXSI_TRY(vxsi_topology_with_new_masks(grown, &before));
+    VXSI_TRY(vxsi_topology_with_new_masks(grown, &after));
+    VXSI_TRY(vxsi_remap_masks(stored->topology, before, before->masks));
+    VXSI_TRY(vxsi_grid_remap(stored, after, result));
+    vxsi_activate_zeros_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(activate_zeros, &args, before);
+    vxsi_reach reach = vxsi_reach_neighbours(&launch, before);
+    vxsi_reads(&launch, &args.neighbours, before->neighbours);
     vxsi_reads_masks(&launch, &args.before, reach);
     for (uint32_t c = 0; c < 3; c++) {
-        vxsi_reads_channel(&launch, &args.channels[c], stored->channels[c], reach);
+        vxsi_reads_channel(&launch, &args.channels[c], (*result)->channels[c], reach);
     }
-    vxsi_writes(&launch, &args.masks, topology->masks);
+    vxsi_reads(&launch, &args.beside, grown->masks);
+    vxsi_writes(&launch, &args.masks, after->masks);
     return vxsi_run(&launch);
 }
 
@@ -100,12 +107,14 @@ static vxs_status activate_under(const vxs_grid *carried, vxs_grid *field, uint6
     return vxsi_reduction_end(reduction, added);
 }
 
-/* Counts the voxels of smoke that are far from any velocity. The cover's masks are overwritten. */
+/* Counts the voxels of smoke that are far from any velocity. */
 static vxs_status count_far_smoke(const vxsi_velocity *velocity, const vxs_grid *carried,
-                                  vxsi_topology *topology, uint64_t *count)
+                                  uint64_t *count)
 {
     double coarseness = fmax(vxsi_voxel_of(carried) / vxsi_voxel_of(velocity->stored), 1);
+    VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) near = NULL;
+    VXSI_TRY(build_cover((cover){velocity, carried->topology, 0}, false, &topology));
     VXSI_TRY(vxsi_extension_fill(velocity->extension, topology, NEAR_VOXELS * coarseness, &near));
     return activate_under(carried, near, count);
 }
@@ -117,11 +126,11 @@ static vxs_status add_still_air(vxsi_velocity *velocity, const vxs_grid *known,
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) with_air = NULL;
     uint64_t count = 0;
-    VXSI_TRY(build_cover((cover){velocity, carried->topology, 0}, true, &topology));
-    VXSI_TRY(count_far_smoke(velocity, carried, topology, &count));
+    VXSI_TRY(count_far_smoke(velocity, carried, &count));
     if (!count) {
         return VXS_OK;
     }
+    VXSI_TRY(build_cover((cover){velocity, carried->topology, 0}, true, &topology));
     VXSI_TRY(vxsi_remap_masks(known->topology, topology, topology->masks));
     VXSI_TRY(vxsi_grid_remap(known, topology, &with_air));
     VXSI_TRY(activate_under(carried, with_air, &count));
@@ -147,7 +156,7 @@ vxs_status vxsi_velocity_create(const vxs_grid *stored, const vxs_grid *carried,
     }
     (*velocity)->to_velocity =
         vxsi_affine_between(carried->desc->transform, stored->desc->transform);
-    VXSI_TRY(activate_reversals(stored, &known));
+    VXSI_TRY(activate_zeros(stored, &known));
     VXSI_TRY(vxsi_extension_create(known, &(*velocity)->extension));
     return add_still_air(*velocity, known, carried);
 }

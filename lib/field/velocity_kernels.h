@@ -3,6 +3,7 @@
 #define VXSI_FIELD_VELOCITY_KERNELS_H
 
 #include "field/mapping.h"
+#include "kernel/float3.h"
 #include "kernel/totals.h"
 
 typedef struct vxsi_mark_images_args {
@@ -26,47 +27,65 @@ VXSI_TEAM_KERNEL(mark_images, const vxsi_mark_images_args *args, uint64_t leaf)
     }
 }
 
-typedef struct vxsi_activate_reversals_args {
+typedef struct vxsi_activate_zeros_args {
     const vxsi_ref *neighbours;
     vxsi_span before;
     vxsi_channel_view channels[3];
+    const vxs_mask *beside; /* the active voxels, and those at their faces */
     vxs_mask *masks;
-} vxsi_activate_reversals_args;
+} vxsi_activate_zeros_args;
 
-/* Whether a voxel's two neighbours along an axis are active, and point in opposite ways. */
-VXSI_FN bool vxsi_reverses(const vxsi_activate_reversals_args *args, const vxsi_ref *around,
-                           vxs_coord at, int axis)
+/* Reads a voxel in or around a leaf, and says whether it is active. */
+VXSI_FN bool vxsi_read_active(const vxsi_activate_zeros_args *args, const vxsi_ref *around,
+                              vxs_coord at, vxs_float3 *velocity)
 {
-    vxsi_ref refs[2];
-    uint32_t offsets[2];
-    VXSI_UNROLL
-    for (int side = 0; side < 2; side++) {
-        vxs_coord next = vxsi_coord_sum(at, vxsi_axis_step(axis, 2 * side - 1));
-        refs[side] = around[vxsi_neighbour(next.x >> 3, next.y >> 3, next.z >> 3)];
-        offsets[side] = vxs_voxel_offset(next);
-        if (!vxsi_ref_is_active(&args->before, refs[side], offsets[side])) {
-            return false;
-        }
+    vxsi_ref ref = around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)];
+    uint32_t offset = vxs_voxel_offset(at);
+    if (!vxsi_ref_is_active(&args->before, ref, offset)) {
+        return false;
     }
-    float dot = 0;
-    for (uint32_t c = 0; c < 3; c++) {
-        dot += vxsi_cell_value(vxsi_cell_of(&args->channels[c], refs[0]), offsets[0]) *
-               vxsi_cell_value(vxsi_cell_of(&args->channels[c], refs[1]), offsets[1]);
-    }
-    return dot < 0;
+    *velocity = vxs_float3_of(vxsi_cell_value(vxsi_cell_of(&args->channels[0], ref), offset),
+                              vxsi_cell_value(vxsi_cell_of(&args->channels[1], ref), offset),
+                              vxsi_cell_value(vxsi_cell_of(&args->channels[2], ref), offset));
+    return true;
 }
 
-VXSI_TEAM_KERNEL(activate_reversals, const vxsi_activate_reversals_args *args, uint64_t leaf)
+VXSI_FN bool vxsi_is_slower(vxs_float3 a, float share, vxs_float3 b)
+{
+    return vxsi_float3_square(a) < share * share * vxsi_float3_square(b);
+}
+
+/* Whether the flow that comes to a voxel across one face reverses beyond it, or dies out there. A
+ * speed that falls evenly to 0 has ratios of at most 1/2 and 2/3 in the last three voxels. */
+VXSI_FN bool vxsi_stops_at(const vxsi_activate_zeros_args *args, const vxsi_ref *around,
+                           vxs_coord at, int face)
+{
+    vxs_coord next = vxsi_coord_sum(at, vxsi_face_step(face));
+    vxs_coord second = vxsi_coord_sum(next, vxsi_face_step(face));
+    vxs_float3 near, far, furthest;
+    if (!vxsi_read_active(args, around, next, &near)) {
+        return false;
+    }
+    if (vxsi_read_active(args, around, vxsi_coord_sum(at, vxsi_face_step(face ^ 1)), &far)) {
+        return vxsi_float3_dot(near, far) < 0;
+    }
+    return vxsi_read_active(args, around, second, &far) && vxsi_is_slower(near, 0.6F, far) &&
+           vxsi_read_active(args, around, vxsi_coord_sum(second, vxsi_face_step(face)),
+                            &furthest) &&
+           vxsi_is_slower(far, 0.8F, furthest);
+}
+
+VXSI_TEAM_KERNEL(activate_zeros, const vxsi_activate_zeros_args *args, uint64_t leaf)
 {
     const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     for (uint32_t x = 0; x < 8; x++) {
-        uint64_t active = vxsi_cell_states(&args->before, around[VXSI_CENTRE], x);
-        uint64_t states = 0;
-        VXSI_TEAM_FOR (bit, 64) {
+        uint64_t states = vxsi_cell_states(&args->before, around[VXSI_CENTRE], x);
+        uint64_t candidates = args->beside[leaf].words[x] & ~states;
+        VXSI_TEAM_FOR (bit, candidates ? 64U : 0U) {
             vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), 64 * x + bit);
-            bool counts = active >> bit & 1;
-            for (int axis = 0; axis < 3 && !counts; axis++) {
-                counts = vxsi_reverses(args, around, at, axis);
+            bool counts = false;
+            for (int face = 0; face < 6 && candidates >> bit & 1 && !counts; face++) {
+                counts = vxsi_stops_at(args, around, at, face);
             }
             states |= vxsi_team_ballot(counts, bit);
         }

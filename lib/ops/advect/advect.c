@@ -1,6 +1,7 @@
 /* Semi-Lagrangian advection of fog and other float grids. Each voxel is traced back through the
  * velocity for the whole time, by Runge-Kutta steps of its own (path.h), and takes the trilinear
- * sample where it ends. The grid is therefore sampled, and blurred, only once.
+ * sample where it ends. The grid is therefore sampled, and blurred, only once. Where the flow
+ * has stretched it far, a voxel takes the mean of several such samples.
  *
  * sweep.c says which leaves to trace. A path that outruns its leash cannot have come from the
  * grid's leaves, so it stops there, where the value is that of its true end. */
@@ -11,7 +12,7 @@
 #include "field/stepping.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
-#include "ops/advect/advect_kernels.h"
+#include "ops/advect/average_kernels.h"
 #include "ops/advect/sweep.h"
 
 #include <float.h>
@@ -53,9 +54,11 @@ static vxs_status find_top_speeds(const vxs_grid *velocity, double speeds[3])
 static vxsi_tracer tracer_for(const vxs_grid *grid, const vxs_grid *velocity,
                               const vxs_advect_options *options)
 {
-    static const vxs_float3 fractions[] = {{0, 0, 0}, {0, 0.5F, 0}, {0, 1.0F / 3, 2.0F / 3}};
-    static const vxs_float3 weights[] = {{1, 0, 0}, {0, 1, 0}, {0.25F, 0, 0.75F}};
-    uint32_t order = options->time_order ? options->time_order : 2;
+    static const vxs_float3 fractions[] = {
+        {0, 0, 0}, {0.5F, 0, 0}, {1.0F / 3, 2.0F / 3, 0}, {0.5F, 0.5F, 1}};
+    static const vxs_float3 weights[] = {
+        {0, 0, 0}, {1, 0, 0}, {0, 0.75F, 0}, {1.0F / 3, 1.0F / 3, 1.0F / 6}};
+    uint32_t order = options->time_order ? options->time_order : 4;
     return (vxsi_tracer){
         .is_staggered = vxsi_is_staggered(velocity->desc),
         .shares_voxels = vxsi_transform_same(grid->desc->transform, velocity->desc->transform),
@@ -110,25 +113,30 @@ typedef struct advection {
     const vxsi_ghost_plan *source_plan, *field_plan;
     vxsi_reduction *steps; /* or NULL */
     vxs_grid *result;
+    vxs_array *ends; /* of the voxels' paths, if some are to be averaged */
 } advection;
 
-/* Traces all channels from the voxels' centres or, if it sets no states, one from their faces. */
-static vxs_status trace_back(const advection *work, bool sets_states, uint32_t first,
-                             uint32_t count)
+typedef enum pass { CENTRES, FACES, AVERAGES } pass;
+
+/* Traces some channels. A pass from faces takes one, and sets no states. */
+static vxs_status trace_back(const advection *work, pass kind, uint32_t first, uint32_t count)
 {
     const vxs_grid *source = work->source;
     const vxsi_sweep *sweep = work->sweep;
+    const vxsi_topology *varied = kind == AVERAGES ? sweep->landed : sweep->varied;
     vxsi_reach reach = {source->topology, work->source_plan};
     vxsi_advect_leaves_args args = {
         .leash = (float)sweep->leash,
         .channel_count = count,
-        .sets_states = sets_states,
-        .start = vxsi_narrowed(vxsi_axis_vector((int)first, sets_states ? 0 : -0.5))};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(advect_leaves, &args, sweep->domain);
+        .sets_states = kind != FACES,
+        .start = vxsi_narrowed(vxsi_axis_vector((int)first, kind == FACES ? -0.5 : 0))};
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kind == AVERAGES ? VXSI_KERNEL(average_stretched)
+                                                                   : VXSI_KERNEL(advect_leaves),
+                                                  &args, sweep->domain);
     vxsi_reads_flow(&launch, &args.tracer, work->flow, -1, sweep->field, work->field_plan);
-    if (sweep->varied) {
+    if (varied) {
         args.has_varied = true;
-        vxsi_reads_index(&launch, &args.varied, sweep->varied);
+        vxsi_reads_index(&launch, &args.varied, varied);
     }
     if (work->steps) {
         vxsi_reduces(&launch, &args.steps, work->steps);
@@ -138,6 +146,7 @@ static vxs_status trace_back(const advection *work, bool sets_states, uint32_t f
     vxsi_reads(&launch, &args.origins, sweep->domain->origins);
     vxsi_reads(&launch, &args.reachable, sweep->has_masks ? sweep->domain->masks : NULL);
     vxsi_writes(&launch, &args.masks, work->result->topology->masks);
+    vxsi_writes(&launch, &args.ends, work->ends);
     for (uint32_t c = 0; c < count; c++) {
         args.background[c] = ((const float *)source->desc->background)[first + c];
         vxsi_reads_channel(&launch, &args.source[c], source->channels[first + c], reach);
@@ -151,9 +160,10 @@ static vxs_status trace_channels(const advection *work)
     const vxs_grid *grid = work->source;
     bool is_staggered = vxsi_is_staggered(grid->desc);
     VXSI_TRY(vxsi_grid_create_leaves(work->result));
-    VXSI_TRY(trace_back(work, true, 0, is_staggered ? 0 : grid->desc->channels));
+    VXSI_TRY(trace_back(work, CENTRES, 0, is_staggered ? 0 : grid->desc->channels));
+    VXSI_TRY(work->ends ? trace_back(work, AVERAGES, 0, grid->desc->channels) : VXS_OK);
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
-        VXSI_TRY(is_staggered ? trace_back(work, false, c, 1) : VXS_OK);
+        VXSI_TRY(is_staggered ? trace_back(work, FACES, c, 1) : VXS_OK);
         VXSI_TRY(
             vxsi_remap_tiles(grid, c, work->result->topology, &work->result->channels[c].tiles));
     }
@@ -184,13 +194,17 @@ static vxs_status resample(const vxs_grid *grid, const vxsi_flow *flow, const vx
     VXSI_OWNED(vxsi_ghost_plan) source_plan = NULL;
     VXSI_OWNED(vxsi_ghost_plan) field_plan = NULL;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_OWNED(vxs_array) ends = NULL;
+    VXSI_TRY(sweep->landed && !vxsi_is_staggered(grid->desc)
+                 ? vxsi_leaves_create(sweep->domain, sizeof(vxs_float3), &ends)
+                 : VXS_OK);
     VXSI_TRY(plan_ghosts(sweep, grid, grid, &source_plan));
     VXSI_TRY(plan_ghosts(sweep, grid, sweep->field, &field_plan));
     VXSI_TRY(vxsi_topology_with_new_masks(sweep->domain, &topology));
     VXSI_TRY(vxsi_grid_derive(grid, topology, moved));
     VXSI_TRY(steps ? vxsi_reduction_begin(topology->devices, 0, 1, &reduction) : VXS_OK);
     VXSI_TRY(trace_channels(
-        &(advection){flow, sweep, grid, source_plan, field_plan, reduction, *moved}));
+        &(advection){flow, sweep, grid, source_plan, field_plan, reduction, *moved, ends}));
     return steps ? vxsi_reduction_end(reduction, steps) : VXS_OK;
 }
 

@@ -58,6 +58,7 @@ typedef struct vxsi_advect_leaves_args {
     const vxs_mask *reachable; /* the voxels to trace; NULL: all */
     vxs_mask *masks;
     float *results[3];
+    vxs_float3 *ends; /* if not NULL, how far each voxel's path went */
     float background[3];
     uint32_t channel_count;
     /* A staggered grid has a pass for the states, and then one from the faces of each channel. */
@@ -70,26 +71,30 @@ VXSI_FN float vxsi_of_first_lane(float own)
     return vxsi_bits_float((uint32_t)vxsi_team_or(VXSI_LANE == 0 ? vxsi_float_bits(own) : 0));
 }
 
-/* The ends of the paths from a lane's traced voxels of a slab. Tracing them all before any is
- * sampled lets a CPU overlap them. */
-VXSI_FN uint32_t vxsi_trace_slab(const vxsi_advect_leaves_args *args, vxs_accessor *flow,
-                                 vxs_coord origin, uint32_t x, uint64_t traced,
-                                 vxs_float3 ends[64 / VXSI_LANES])
+/* The ends of the paths from the traced ones of 32 voxels, from an offset in a leaf on. */
+VXSI_FN void vxsi_trace_voxels(const vxsi_advect_leaves_args *args, vxs_accessor *flow,
+                               uint64_t leaf, uint32_t first, uint32_t traced,
+                               vxs_float3 ends[VXSI_SHARE])
 {
+    vxsi_path paths[VXSI_SHARE];
+    uint32_t moving = 0;
     uint32_t steps = 0;
-    VXSI_TEAM_FOR (bit, 64) {
-        if (traced >> bit & 1) {
-            vxsi_path path =
-                vxsi_follow(&args->tracer, flow, vxsi_voxel_coord(origin, 64 * x + bit),
-                            args->start, 1, args->leash);
-            ends[bit / VXSI_LANES] = vxsi_narrowed(path.moved);
-            steps = path.steps > steps ? path.steps : steps;
-        }
+    VXSI_TEAM_FOR_BITS (i, traced) {
+        paths[VXSI_OWN(i)] =
+            vxsi_path_from(vxsi_voxel_coord(args->origins[leaf], first + i), args->start, 1);
+        moving |= traced & 1U << i;
     }
-    return steps;
+    vxsi_follow(&args->tracer, flow, paths, moving, args->leash);
+    VXSI_TEAM_FOR_BITS (i, traced) {
+        ends[VXSI_OWN(i)] = vxsi_narrowed(paths[VXSI_OWN(i)].moved);
+        steps = paths[VXSI_OWN(i)].steps > steps ? paths[VXSI_OWN(i)].steps : steps;
+    }
+    if (args->steps.stripes && steps) {
+        vxsi_total_max(&args->steps, leaf, 0, steps);
+    }
 }
 
-VXSI_TEAM_KERNEL(advect_leaves, const vxsi_advect_leaves_args *args, uint64_t leaf)
+VXSI_RESIDENT_TEAM_KERNEL(4, advect_leaves, const vxsi_advect_leaves_args *args, uint64_t leaf)
 {
     vxs_accessor flow = vxsi_accessor_over(&args->tracer.index, args->tracer.velocity);
     vxs_accessor fog = vxsi_accessor_over(&args->index, args->source);
@@ -97,40 +102,43 @@ VXSI_TEAM_KERNEL(advect_leaves, const vxsi_advect_leaves_args *args, uint64_t le
     vxsi_ref before = vxsi_accessor_find(&fog, origin);
     const vxs_mask *wanted = args->sets_states ? args->reachable : args->masks;
     bool is_varied = !args->has_varied || vxsi_is_leaf(vxsi_index_find(&args->varied, origin));
-    vxs_float3 ends[64 / VXSI_LANES] = {{0, 0, 0}};
-    for (uint32_t x = 0; x < 8; x++) {
-        uint64_t traced = wanted ? wanted[leaf].words[x] : UINT64_MAX;
-        uint64_t were_active = vxsi_cell_states(&args->states, before, x);
-        uint64_t states = 0;
-        uint32_t steps = vxsi_trace_slab(args, &flow, origin, x, is_varied ? traced : x == 0, ends);
-        if (!is_varied && x == 0) {
+    vxs_float3 ends[VXSI_SHARE] = {{0, 0, 0}};
+    uint64_t states = 0;
+    VXSI_ROLLED
+    for (uint32_t first = 0; first < VXS_LEAF_VOXELS; first += 32) {
+        uint32_t x = first / 64;
+        uint32_t traced = wanted ? (uint32_t)(wanted[leaf].words[x] >> first % 64) : UINT32_MAX;
+        vxsi_trace_voxels(args, &flow, leaf, first, is_varied ? traced : first == 0, ends);
+        if (!is_varied && first == 0) {
             ends[0] = vxs_float3_of(vxsi_of_first_lane(ends[0].x), vxsi_of_first_lane(ends[0].y),
                                     vxsi_of_first_lane(ends[0].z));
         }
-        if (args->steps.stripes) {
-            vxsi_total_max(&args->steps, leaf, 0, steps);
-        }
-        VXSI_TEAM_FOR (bit, 64) {
-            uint32_t offset = 64 * x + bit;
-            bool active = traced >> bit & 1;
+        uint64_t were_active = vxsi_cell_states(&args->states, before, x);
+        states = first % 64 ? states : 0;
+        VXSI_TEAM_FOR (i, 32) {
+            uint32_t offset = first + i;
+            bool active = traced >> i & 1;
             vxs_position from = {origin, {0, 0, 0}};
             if (active) {
                 from = vxsi_displaced(vxsi_voxel_coord(origin, is_varied ? offset : 0),
-                                      ends[is_varied ? bit / VXSI_LANES : 0]);
+                                      ends[is_varied ? VXSI_OWN(i) : 0]);
                 active = !args->sets_states || vxsi_sample_is_active(&fog, &args->states, from,
                                                                      VXS_INTERPOLATION_TRILINEAR);
+            }
+            if (args->ends) {
+                args->ends[leaf * VXS_LEAF_VOXELS + offset] = ends[is_varied ? VXSI_OWN(i) : 0];
             }
             VXSI_ROLLED
             for (uint32_t c = 0; c < args->channel_count; c++) {
                 args->results[c][leaf * VXS_LEAF_VOXELS + offset] =
                     active ? vxsi_canonical(vxs_sample_trilinear(&fog, c, from))
-                    : were_active >> bit & 1
+                    : were_active >> offset % 64 & 1
                         ? args->background[c]
                         : vxsi_cell_value(vxsi_cell_of(&args->source[c], before), offset);
             }
-            states |= vxsi_team_ballot(active, bit);
+            states |= vxsi_team_ballot(active, offset % 64);
         }
-        if (args->sets_states && VXSI_LANE == 0) {
+        if (args->sets_states && first % 64 && VXSI_LANE == 0) {
             args->masks[leaf].words[x] = states;
         }
     }

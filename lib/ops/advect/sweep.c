@@ -1,10 +1,10 @@
 /* Finds the leaves that advection may change, before any voxel is traced back.
  *
  * If the top speed covers at most a cell, they are the grid dilated by that much. Otherwise the top
- * speed may belong to one voxel, and says little. A particle then starts from every voxel and moves
- * forward, a few voxels a round, so that the velocity is extended and fetched only near it. The
- * leaves are those around the cells that the particles pass. Of these, only the ones near where
- * particles end can have more than one value, unless neighbours have parted too far to tell.
+ * speed may belong to one voxel, and says little. A particle then starts from every active voxel
+ * and moves forward, a few voxels a round, so that the velocity is extended and fetched only near
+ * it. The leaves are those around the cells that the particles pass. Of these, only the ones near
+ * where particles end can have more than one value, unless neighbours have parted too far to tell.
  *
  * Leaves lie between all unlike tiles, so a voxel that no particle comes near keeps its value. */
 #include "ops/advect/sweep.h"
@@ -25,6 +25,7 @@ void vxsi_sweep_release(vxsi_sweep *sweep)
     if (sweep) {
         vxsi_topology_release(sweep->domain);
         vxsi_topology_release(sweep->varied);
+        vxsi_topology_release(sweep->landed);
         vxs_grid_release(sweep->field);
         free(sweep);
     }
@@ -54,7 +55,7 @@ typedef struct swarm {
     const vxsi_flow *flow;
     const vxsi_topology *seeds;
     vxs_array *particles;
-    /* For marking their cells. */
+    /* As in vxsi_swarm. */
     bool only_moving;
     float margin;
 } swarm;
@@ -63,6 +64,8 @@ static void reads_swarm(vxsi_launch *launch, vxsi_swarm *member, const swarm *wo
 {
     vxsi_reads(launch, &member->origins, work->seeds->origins);
     vxsi_reads(launch, &member->particles, work->particles);
+    member->only_moving = work->only_moving;
+    member->margin = work->margin;
 }
 
 static vxs_status seed(const vxsi_topology *seeds, vxs_array **particles)
@@ -72,6 +75,7 @@ static vxs_status seed(const vxsi_topology *seeds, vxs_array **particles)
                                sizeof(vxsi_particle), particles));
     vxsi_seed_particles_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(seed_particles, &args, *particles);
+    vxsi_reads(&launch, &args.masks, seeds->masks);
     vxsi_writes(&launch, &args.particles, *particles);
     return vxsi_run(&launch);
 }
@@ -79,7 +83,7 @@ static vxs_status seed(const vxsi_topology *seeds, vxs_array **particles)
 static vxs_status mark_particles(const vxsi_stage *stage, const void *context)
 {
     const swarm *work = context;
-    vxsi_mark_particles_args args = {.only_moving = work->only_moving, .margin = work->margin};
+    vxsi_mark_particles_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(mark_particles, &args, work->seeds);
     vxsi_writes_marks(&launch, &args.marks, stage);
     reads_swarm(&launch, &args.swarm, work);
@@ -165,14 +169,20 @@ static vxs_status find_gap(const swarm *work, float *gap)
 
 /* A point is within three half edges of a corner of its cube. Another voxel allows for the error of
  * the steps, which at order 1 may be more. */
-static vxs_status find_varied(const swarm *work, vxsi_topology **varied)
+static vxs_status find_varied(const swarm *work, float gap, vxsi_topology **varied)
 {
-    float gap = 0;
-    VXSI_TRY(find_gap(work, &gap));
     float margin = 1.5F * gap + 1;
     return margin <= CELL_VOXELS && work->flow->tracer.order > 1
                ? find_cells(*work, false, margin, varied)
                : VXS_OK;
+}
+
+static vxs_status describe_ends(const swarm *work, vxsi_sweep *sweep)
+{
+    float gap = 0;
+    VXSI_TRY(find_gap(work, &gap));
+    VXSI_TRY(find_varied(work, gap, &sweep->varied));
+    return gap > VXSI_MOST_STRETCH ? find_cells(*work, false, 0, &sweep->landed) : VXS_OK;
 }
 
 static vxs_status mark_around(const vxsi_stage *stage, const void *context)
@@ -194,7 +204,7 @@ static vxs_status follow_swarm(const vxs_grid *grid, const swarm *work,
     VXSI_TRY(take_rounds(work, progress, &passed, &rounds));
     VXSI_TRY(find_cells(*work, false, 0, &ends));
     VXSI_TRY(add_cells(&passed, ends));
-    VXSI_TRY(find_varied(work, &sweep->varied));
+    VXSI_TRY(describe_ends(work, sweep));
     vxsi_topology_spec spec = {.mark = mark_around,
                                .context = passed,
                                .sources = {work->seeds},
@@ -213,8 +223,9 @@ static vxs_status sweep_by_particles(const vxs_grid *grid, const vxsi_flow *flow
     /* A sample reads an active voxel from up to a voxel away. */
     VXSI_TRY(dilate(grid, vxs_coord_of(1, 1, 1), &seeds));
     VXSI_TRY(seed(seeds, &particles));
-    return follow_swarm(grid, &(swarm){.flow = flow, .seeds = seeds, .particles = particles},
-                        progress, sweep);
+    return follow_swarm(
+        grid, &(swarm){.flow = flow, .seeds = seeds, .particles = particles, .only_moving = true},
+        progress, sweep);
 }
 
 vxs_status vxsi_sweep_create(const vxs_grid *grid, const vxsi_flow *flow,

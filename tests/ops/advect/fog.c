@@ -101,7 +101,7 @@ static void check_against_reference(vxs_device_mesh *device_mesh, uint32_t chann
     uint64_t steps = 0;
     vxs_grid *moved = MAKE_GRID(vxs_grid_advect, test_model_grid(fog, device_mesh),
                                 test_model_grid(flow, device_mesh), time,
-                                &SIZED(vxs_advect_options, .steps = &steps));
+                                &SIZED(vxs_advect_options, .time_order = 2, .steps = &steps));
     test_record_grid(moved);
     CHECK(steps > 1);
     test_record_bytes(&steps, sizeof steps);

@@ -203,8 +203,84 @@ static void a_whole_turn_brings_the_fog_back(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST(smoke_leaves_the_stored_voxels), TEST_LARGE(the_velocity_may_have_other_voxels),
-          TEST(a_second_step_goes_on), TEST_LARGE(smoke_far_from_any_velocity_stays),
+/* About the z axis, at an angular speed that depends on the squared radius. */
+static test_model *vortex(double (*spin)(double), bool stores_zeros)
+{
+    test_model *flow = test_model_create(&SIZED(vxs_grid_desc, .channels = 3));
+    vxs_box box = {{-24, -24, -8}, {24, 24, 7}};
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        vxs_coord at = test_box_coord(box, i);
+        float rate = (float)fmax(spin(at.x * at.x + at.y * at.y), 0);
+        if (rate > 0 || stores_zeros) {
+            test_model_set(flow, at, (float[]){(float)-at.y * rate, (float)at.x * rate, 0}, true);
+        }
+    }
+    return flow;
+}
+
+/* It thins out over the last 3 voxels. */
+static test_model *soft_puff(int32_t x)
+{
+    test_model *fog = test_float_model(0);
+    vxs_box box = {{x - PUFF_RADIUS, -PUFF_RADIUS, -PUFF_RADIUS},
+                   {x + PUFF_RADIUS, PUFF_RADIUS, PUFF_RADIUS}};
+    for (size_t i = 0; i < test_box_volume(box); i++) {
+        vxs_coord at = test_box_coord(box, i);
+        double depth = PUFF_RADIUS - distance_from(vxs_double3_of(x, 0, 0), point_of(at));
+        if (depth > 0) {
+            test_model_set(fog, at, &(float){(float)fmin(depth / 3, 1)}, true);
+        }
+    }
+    return fog;
+}
+
+static double cored_spin(double square)
+{
+    return square < 100 ? 1 : 100 / square;
+}
+
+static double gaussian_spin(double square)
+{
+    return exp(-square / 200);
+}
+
+/* It ends at a radius of 16, where leaves end too. */
+static double bounded_spin(double square)
+{
+    return 1 - square / 256;
+}
+
+static void check_mass_kept(vxs_device_mesh *device_mesh, const test_model *fog,
+                            double (*spin)(double), double time)
+{
+    CHECK_NEAR(mass_of(advected(device_mesh, fog, vortex(spin, false), time)) / mass_of(fog), 1,
+               0.01);
+}
+
+static void many_turns_keep_the_mass(vxs_device_mesh *device_mesh)
+{
+    check_mass_kept(device_mesh, puff(), cored_spin, 50);
+}
+
+static void filaments_thinner_than_a_voxel_keep_their_mass(vxs_device_mesh *device_mesh)
+{
+    check_mass_kept(device_mesh, soft_puff(14), gaussian_spin, 16);
+}
+
+static void a_vortex_that_dies_out_is_not_extended(vxs_device_mesh *device_mesh)
+{
+    const test_model *found = advected(device_mesh, soft_puff(-14), vortex(bounded_spin, false), 6);
+    check_shifted_in(test_cube(-21, 21), found,
+                     advected(device_mesh, soft_puff(-14), vortex(bounded_spin, true), 6),
+                     vxs_double3_of(0, 0, 0));
+    CHECK_NEAR(mass_of(found) / mass_of(soft_puff(-14)), 1, 0.01);
+}
+
+TEST_MAIN(TEST_LARGE(many_turns_keep_the_mass),
+          TEST_LARGE(filaments_thinner_than_a_voxel_keep_their_mass),
+          TEST(a_vortex_that_dies_out_is_not_extended), TEST(smoke_leaves_the_stored_voxels),
+          TEST_LARGE(the_velocity_may_have_other_voxels), TEST(a_second_step_goes_on),
+          TEST_LARGE(smoke_far_from_any_velocity_stays),
           TEST(the_still_half_of_a_cloud_keeps_its_values),
           TEST_LARGE(a_background_wind_is_not_replaced), TEST(one_fast_voxel_blurs_nothing_else),
           TEST_LARGE(a_thin_jet_carries_its_smoke), TEST_LARGE(a_whole_turn_brings_the_fog_back))
