@@ -182,7 +182,8 @@ static vxs_status take_step(const morphing *work, vxs_grid **grid, const plan *n
     vxsi_grid_replace(grid, &closer);
     /* Between the distances to two surfaces so near each other, the values are distances already.
      */
-    bool fits = background >= (float)MARGIN * work->voxel;
+    bool fits = background >= (float)MARGIN * work->voxel &&
+                background + VXSI_FRONT_VOXELS * work->voxel <= vxsi_background_of(*grid);
     return next->settles && fits ? narrow(grid, background) : vxsi_band_rebuild(grid, background);
 }
 
@@ -221,11 +222,14 @@ static vxs_status morph(morphing *work, const vxs_grid *grid, const vxs_grid *ta
 {
     double speed = VXSI_MIN(VXSI_MAX(vxsi_band_voxels(grid), VXSI_WORKING_BAND),
                             (VXSI_MAX_BAND_VOXELS - MARGIN) / 2);
+    double travel = speed * VXSI_MIN(time, 1);
     bool arrives = false;
     VXSI_OWNED(vxs_grid) moved = NULL;
     VXSI_OWNED(vxs_grid) wide = NULL;
-    VXSI_TRY(vxsi_band_prepare(grid, speed + MARGIN, &moved));
-    VXSI_TRY(vxsi_band_prepare(target, speed + speed * VXSI_MIN(time, 1) + MARGIN, &wide));
+    VXSI_TRY(vxsi_band_prepare(grid, travel + MARGIN, &moved));
+    /* A copy, so that the plans for reading the wide target are not cached on the caller's grid. */
+    VXSI_TRY(vxsi_band_grow(&moved, (vxsi_growth){{0, 0, 0}, 3, false}, NULL));
+    VXSI_TRY(vxsi_band_prepare(target, speed + travel + MARGIN, &wide));
     work->target = wide;
     work->voxel = (float)vxsi_voxel_of(grid);
     work->top_speed = (float)speed * work->voxel;
