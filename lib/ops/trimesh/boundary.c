@@ -1,8 +1,8 @@
 /* Builds the BVH over a mesh's boundary edges, from which boundary_winding.h sums their part of the
- * winding number. The edges are sorted in Morton order, four to a cluster. Each cluster has a
- * dipole moment, and closing edges that join its loose ends to its centre. With those it must form
- * closed loops, or the dipole would not stand for it. The first device builds it, and every device
- * gets a copy. */
+ * winding number. The edges are sorted in Morton order, four to a cluster. Each cluster has dipole
+ * and quadrupole moments, and closing edges that join its loose ends to its centre. With those it
+ * must form closed loops, or the moments would not stand for it. The first device builds it, and
+ * every device gets a copy. */
 #include "device/collective.h"
 #include "ops/trimesh/boundary_kernels.h"
 #include "ops/trimesh/solid.h"
@@ -41,6 +41,7 @@ static vxs_status sort_triangles(const vxsi_connected *connected, vxsi_morton_gr
     vxsi_key_boundary_args key = {.morton = morton};
     vxsi_launch keying = VXSI_ARRAY_LAUNCH(key_boundary, &key, keys);
     vxsi_reads_welded(&keying, &key.welded, connected);
+    vxsi_reads_edges(&keying, &key.edges, connected);
     vxsi_reads(&keying, &key.triangles, *triangles);
     vxsi_writes(&keying, &key.keys, keys);
     VXSI_TRY(vxsi_run(&keying));

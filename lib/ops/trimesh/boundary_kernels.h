@@ -3,7 +3,8 @@
 #define VXSI_OPS_TRIMESH_BOUNDARY_KERNELS_H
 
 #include "kernel/expansion.h"
-#include "ops/trimesh/boundary_winding.h"
+#include "kernel/team.h"
+#include "ops/trimesh/clusters.h"
 #include "ops/trimesh/connect_kernels.h"
 
 /* Every side of an unbalanced edge counts as boundary; those that cancel do no harm. */
@@ -33,15 +34,22 @@ VXSI_ITEM_KERNEL(list_boundary, const vxsi_list_boundary_args *args, uint64_t tr
 
 typedef struct vxsi_key_boundary_args {
     vxsi_welded welded;
+    vxsi_edges edges;
     const uint32_t *triangles;
     vxsi_morton_grid morton;
     uint64_t *keys;
 } vxsi_key_boundary_args;
 
+/* The middle of a triangle's boundary sides, which in a sliver is far from its centre. */
 VXSI_ITEM_KERNEL(key_boundary, const vxsi_key_boundary_args *args, uint64_t item)
 {
-    args->keys[item] = vxsi_morton_code(
-        &args->morton, vxsi_face_centre(vxsi_welded_face(&args->welded, args->triangles[item])));
+    uint32_t sides = vxsi_boundary_sides(&args->edges, args->triangles[item]);
+    vxsi_face face = vxsi_welded_face(&args->welded, args->triangles[item]);
+    vxsi_face from = vxsi_face_from(face, (int)vxsi_lowest_bit(sides));
+    vxs_double3 middle = sides & (sides - 1)
+                             ? vxsi_face_centre(face)
+                             : vxsi_scale(vxsi_add(from.corners[0], from.corners[1]), 0.5);
+    args->keys[item] = vxsi_morton_code(&args->morton, middle);
 }
 
 /* The range of the boundary edges at a vertex. The first is complemented, so both are maxima. */
@@ -89,31 +97,49 @@ VXSI_FN vxsi_cluster vxsi_cluster_part(const vxsi_gather_clusters_args *args, ui
         return args->clusters[args->boundary.first_cluster[args->level - 1] + number];
     }
     vxsi_segment edge = args->boundary.edges[number];
-    vxsi_cluster cluster = {vxsi_min3(edge.from, edge.to),
-                            vxsi_max3(edge.from, edge.to),
-                            {0, 0, 0},
-                            vxsi_sub(edge.to, edge.from),
-                            0,
-                            0};
+    vxsi_cluster cluster;
+    memset(&cluster, 0, sizeof cluster);
+    cluster.least = vxsi_min3(edge.from, edge.to);
+    cluster.most = vxsi_max3(edge.from, edge.to);
+    cluster.chord = vxsi_sub(edge.to, edge.from);
     return cluster;
+}
+
+/* Adds a part's moments, moved from its centre to the whole's. */
+VXSI_FN void vxsi_add_moments(vxsi_cluster *whole, const vxsi_cluster *part)
+{
+    vxs_double3 moved = vxsi_sub(vxsi_cluster_centre(part), vxsi_cluster_centre(whole));
+    vxs_double3 swept = vxsi_add_scaled(vxsi_cross(moved, part->chord), 2, part->area);
+    whole->chord = vxsi_add(whole->chord, part->chord);
+    whole->area = vxsi_add_scaled(whole->area, 0.5, swept);
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float along = (float)vxsi_component(moved, axis);
+        vxs_float3 first = vxsi_float3_plus(part->first[axis], along, vxsi_narrowed(part->chord));
+        vxs_float3 second = vxsi_float3_plus(part->second[axis], along, vxsi_narrowed(swept));
+        second =
+            vxsi_float3_plus(second, 1, vxsi_float3_cross(vxsi_narrowed(moved), part->first[axis]));
+        whole->first[axis] = vxsi_float3_plus(whole->first[axis], 1, first);
+        whole->second[axis] = vxsi_float3_plus(whole->second[axis], 1, second);
+    }
 }
 
 VXSI_ITEM_KERNEL(gather_clusters, const vxsi_gather_clusters_args *args, uint64_t number)
 {
-    vxsi_cluster whole = vxsi_cluster_part(args, number * VXSI_CLUSTER_WIDTH);
-    for (uint64_t i = number * VXSI_CLUSTER_WIDTH + 1;
-         i % VXSI_CLUSTER_WIDTH && i < args->boundary.counts[args->level - 1]; i++) {
-        vxsi_cluster parts[2] = {whole, vxsi_cluster_part(args, i)};
-        whole.least = vxsi_min3(whole.least, parts[1].least);
-        whole.most = vxsi_max3(whole.most, parts[1].most);
-        whole.chord = vxsi_add_scaled(whole.chord, 1, parts[1].chord);
-        whole.area = vxsi_add_scaled(whole.area, 1, parts[1].area);
-        VXSI_UNROLL
-        for (int part = 0; part < 2; part++) {
-            vxs_double3 moved =
-                vxsi_sub(vxsi_cluster_centre(&parts[part]), vxsi_cluster_centre(&whole));
-            whole.area = vxsi_add_scaled(whole.area, 0.5, vxsi_cross(moved, parts[part].chord));
-        }
+    uint64_t first = number * VXSI_CLUSTER_WIDTH;
+    uint64_t after = first + VXSI_CLUSTER_WIDTH;
+    uint64_t parts = args->boundary.counts[args->level - 1];
+    after = after < parts ? after : parts;
+    vxsi_cluster whole;
+    memset(&whole, 0, sizeof whole);
+    for (uint64_t i = first; i < after; i++) {
+        vxsi_cluster part = vxsi_cluster_part(args, i);
+        whole.least = i == first ? part.least : vxsi_min3(whole.least, part.least);
+        whole.most = i == first ? part.most : vxsi_max3(whole.most, part.most);
+    }
+    for (uint64_t i = first; i < after; i++) {
+        vxsi_cluster part = vxsi_cluster_part(args, i);
+        vxsi_add_moments(&whole, &part);
     }
     args->clusters[args->boundary.first_cluster[args->level] + number] = whole;
 }

@@ -19,7 +19,8 @@ TRIMESH_TESTS = \
 	tests/ops/trimesh_failures \
 	tests/ops/trimesh_flaws \
 	tests/ops/trimesh_holes \
-	tests/ops/trimesh_parts
+	tests/ops/trimesh_parts \
+	tests/ops/trimesh_winding
 
 check_PROGRAMS += $(TRIMESH_TESTS)
 TESTS += $(TRIMESH_TESTS)
@@ -40,3 +41,5 @@ tests_ops_trimesh_holes_SOURCES = tests/ops/trimesh/holes.c
 tests_ops_trimesh_holes_LDADD = $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_parts_SOURCES = tests/ops/trimesh/parts.c
 tests_ops_trimesh_parts_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_winding_SOURCES = tests/ops/trimesh/winding.c
+tests_ops_trimesh_winding_LDADD = $(TRIMESH_TEST_LIBS)

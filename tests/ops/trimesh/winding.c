@@ -1,0 +1,61 @@
+/* Signs where the winding number has many boundary edges or many parts to sum. */
+#include "conversion.h"
+
+static point random_point(test_random *random, double reach)
+{
+    double x = test_random_real(random, -reach, reach);
+    double y = test_random_real(random, -reach, reach);
+    return POINT(x, y, test_random_real(random, -reach, reach));
+}
+
+/* Tall enough for edges to be near a leaf, high above it and far below it. */
+static void loose_triangles_follow_the_winding_number(vxs_device_mesh *device_mesh)
+{
+    test_random random = {18};
+    soup *loose = soup_empty();
+    for (int i = 0; i < 60; i++) {
+        point centre = random_point(&random, 6);
+        centre.z *= 5;
+        point corners[3];
+        for (int corner = 0; corner < 3; corner++) {
+            corners[corner] = plus(centre, random_point(&random, 7));
+        }
+        soup_add(loose, corners[0], corners[1], corners[2]);
+    }
+    vxs_grid *grid = convert(device_mesh, loose);
+    CHECK(test_grid_statistics(grid).min[0] < -0.5);
+    check_winding_signs(grid, loose, voxels_around(grid, loose, 0));
+}
+
+/* Every third face is cut in four, so that the two sides of a crack have different vertices. */
+static void a_cracked_ball_follows_the_winding_number(vxs_device_mesh *device_mesh)
+{
+    soup *ball = soup_tilted(soup_ball(14, 10), 0.3);
+    soup *cracked = soup_empty();
+    for (size_t i = 0; i < ball->count; i++) {
+        soup *face = soup_jittered(soup_part(ball, i, 1), 0.02, i);
+        cracked = soup_joined(cracked, i % 3 ? face : soup_subdivided(face));
+    }
+    vxs_grid *grid = convert(device_mesh, cracked);
+    check_winding_signs(grid, cracked, voxels_around(grid, cracked, 1));
+    CHECK_NEAR(test_measures(grid).volume, soup_volume(ball), 0.02 * soup_volume(ball));
+}
+
+/* The gaps between the leaves are tiles of every size. Each bowl opens towards the next. */
+static void parts_far_above_each_other_keep_their_signs(vxs_device_mesh *device_mesh)
+{
+    const double heights[] = {-9000, -300, -40, 0, 30, 4100};
+    soup *bowl = soup_tilted(soup_bowl(6, 12, 4), 0.2);
+    soup *parts = soup_empty();
+    for (size_t i = 0; i < sizeof heights / sizeof *heights; i++) {
+        parts = soup_joined(parts, soup_moved(bowl, POINT(0.3 * (double)i, 0, heights[i])));
+    }
+    vxs_grid *grid = convert(device_mesh, parts);
+    for (size_t i = 0; i < parts->count; i += bowl->count) {
+        check_winding_signs(grid, parts, voxels_around(grid, soup_part(parts, i, bowl->count), 1));
+    }
+}
+
+TEST_MAIN(TEST_LARGE(loose_triangles_follow_the_winding_number),
+          TEST_LARGE(a_cracked_ball_follows_the_winding_number),
+          TEST_LARGE(parts_far_above_each_other_keep_their_signs))
