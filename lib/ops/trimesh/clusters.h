@@ -47,28 +47,4 @@ typedef struct vxsi_boundary_view {
     int top;
 } vxsi_boundary_view;
 
-/* A place in a depth-first traversal, which starts at the top's only cluster and ends above it. */
-typedef struct vxsi_cluster_walk {
-    int level;
-    uint32_t number;
-} vxsi_cluster_walk;
-
-VXSI_FN vxsi_cluster_walk vxsi_open_cluster(vxsi_cluster_walk walk)
-{
-    vxsi_cluster_walk child = {walk.level - 1, walk.number * VXSI_CLUSTER_WIDTH};
-    return child;
-}
-
-VXSI_FN vxsi_cluster_walk vxsi_pass_cluster(const vxsi_boundary_view *boundary,
-                                            vxsi_cluster_walk walk)
-{
-    walk.number++;
-    while (walk.level <= boundary->top &&
-           (walk.number % VXSI_CLUSTER_WIDTH == 0 || walk.number == boundary->counts[walk.level])) {
-        walk.number = (walk.number + VXSI_CLUSTER_WIDTH - 1) / VXSI_CLUSTER_WIDTH;
-        walk.level++;
-    }
-    return walk;
-}
-
 #endif

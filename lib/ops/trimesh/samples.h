@@ -8,7 +8,7 @@
 /* A cube of points, z fastest. */
 typedef struct vxsi_samples {
     vxs_double3 first;
-    double spacing; /* a power of two */
+    double spacing; /* a power of two, where faces are counted */
     uint32_t side;
 } vxsi_samples;
 

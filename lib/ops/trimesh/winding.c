@@ -34,6 +34,15 @@ static void reads_cubes(vxsi_launch *launch, vxsi_cubes *member, const sampling 
     }
 }
 
+static void reads_own_leaves(vxsi_launch *launch, vxsi_own_leaves *member, const sampling *of)
+{
+    if (of->leaves) {
+        vxsi_reads_index(launch, &member->index, of->leaves);
+        vxsi_binds_first(launch, &member->first, &of->shares);
+        vxsi_binds_count(launch, &member->count, &of->shares);
+    }
+}
+
 static vxs_status find_crossings(const vxsi_solid_mesh *solid, const sampling *of,
                                  vxs_array *stacks)
 {
@@ -41,11 +50,7 @@ static vxs_status find_crossings(const vxsi_solid_mesh *solid, const sampling *o
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_crossings, &args, stacks);
     vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);
     reads_cubes(&launch, &args.cubes, of);
-    if (of->leaves) {
-        vxsi_reads_index(&launch, &args.index, of->leaves);
-        vxsi_binds_first(&launch, &args.first_leaf, &of->shares);
-        vxsi_binds_count(&launch, &args.leaf_count, &of->shares);
-    }
+    reads_own_leaves(&launch, &args.leaves, of);
     vxsi_writes(&launch, &args.stacks, stacks);
     vxsi_writes(&launch, &args.steps, of->sides);
     return vxsi_run(&launch);
@@ -65,18 +70,26 @@ static vxs_status count_crossings(const vxsi_solid_mesh *solid, const sampling *
     return vxsi_run(&launch);
 }
 
+static vxs_status add_boundary(const vxsi_solid_mesh *solid, const sampling *of,
+                               VXSI_VARIANT(vxsi_add_boundary_args) kernel)
+{
+    vxsi_add_boundary_args args = {0};
+    vxsi_launch launch = VXSI_VARIANT_LAUNCH(kernel, &args, of->sides->devices, of->shares);
+    vxsi_reads_winding(&launch, &args.mesh, solid);
+    reads_cubes(&launch, &args.cubes, of);
+    reads_own_leaves(&launch, &args.leaves, of);
+    vxsi_writes(&launch, &args.values, of->sides);
+    return vxsi_run(&launch);
+}
+
 static vxs_status sample_sides(const vxsi_solid_mesh *solid, const sampling *of)
 {
     VXSI_TRY(count_crossings(solid, of));
     if (!solid->boundary) {
         return VXS_OK;
     }
-    vxsi_add_boundary_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(add_boundary, &args, of->sides->devices, of->shares);
-    vxsi_reads_winding(&launch, &args.mesh, solid);
-    reads_cubes(&launch, &args.cubes, of);
-    vxsi_writes(&launch, &args.values, of->sides);
-    return vxsi_run(&launch);
+    VXSI_TRY(of->leaves ? add_boundary(solid, of, VXSI_KERNEL(add_far_boundary)) : VXS_OK);
+    return add_boundary(solid, of, VXSI_KERNEL(add_boundary));
 }
 
 static sampling slots_of(const vxsi_stage *stage, const vxsi_solid_mesh *solid)

@@ -34,13 +34,23 @@ typedef struct vxsi_stacking {
     uint32_t is_covered;
 } vxsi_stacking;
 
+/* The leaves of one device; none if the cubes are not leaves. */
+typedef struct vxsi_own_leaves {
+    vxsi_index index;
+    uint64_t first, count;
+} vxsi_own_leaves;
+
+VXSI_FN bool vxsi_is_own_leaf(const vxsi_own_leaves *leaves, vxsi_ref ref)
+{
+    return vxsi_is_leaf(ref) && ref - leaves->first < leaves->count;
+}
+
 typedef struct vxsi_find_crossings_args {
     vxsi_bvh_view bvh;
     vxsi_cubes cubes;
-    vxsi_index index;
-    int32_t top;                     /* no leaf is sought above this */
-    uint64_t first_leaf, leaf_count; /* this device's; none unless the cubes are leaves */
-    vxsi_stacking *stacks;           /* zeroed */
+    vxsi_own_leaves leaves;
+    int32_t top;           /* no leaf is sought above this */
+    vxsi_stacking *stacks; /* zeroed */
     float *steps;
 } vxsi_find_crossings_args;
 
@@ -66,12 +76,12 @@ VXSI_FN double vxsi_stack_leaf(const vxsi_find_crossings_args *args, uint64_t le
 {
     vxs_coord origin = args->cubes.parents[leaf];
     vxs_coord at = origin;
-    vxsi_ref above = vxsi_rise_to_leaf(&args->index, args->top, &at);
-    if (!vxsi_is_leaf(above) || above - args->first_leaf >= args->leaf_count) {
+    vxsi_ref above = vxsi_rise_to_leaf(&args->leaves.index, args->top, &at);
+    if (!vxsi_is_own_leaf(&args->leaves, above)) {
         return VXSI_NO_CEILING;
     }
     if (VXSI_LANE == 0) {
-        args->stacks[above - args->first_leaf].below = (uint32_t)leaf + 1;
+        args->stacks[above - args->leaves.first].below = (uint32_t)leaf + 1;
         args->stacks[leaf].is_covered = 1;
     }
     return at.z - origin.z;
@@ -80,7 +90,7 @@ VXSI_FN double vxsi_stack_leaf(const vxsi_find_crossings_args *args, uint64_t le
 VXSI_TEAM_KERNEL(find_crossings, const vxsi_find_crossings_args *args, uint64_t item)
 {
     vxsi_samples samples = vxsi_cube_samples(&args->cubes, item);
-    double height = args->leaf_count ? vxsi_stack_leaf(args, item) : VXSI_NO_CEILING;
+    double height = args->leaves.count ? vxsi_stack_leaf(args, item) : VXSI_NO_CEILING;
     vxsi_find_crossings(&args->bvh, &samples, samples.first.z + height,
                         args->steps + item * VXS_LEAF_VOXELS);
 }
@@ -133,14 +143,54 @@ VXSI_TEAM_KERNEL(sum_crossings, const vxsi_sum_crossings_args *args, uint64_t it
 typedef struct vxsi_add_boundary_args {
     vxsi_winding_view mesh;
     vxsi_cubes cubes;
-    float *values; /* from counts to outsideness */
+    vxsi_own_leaves leaves;
+    float *values;
 } vxsi_add_boundary_args;
 
+/* Whether a leaf is its device's first in its octet, which lies within a lower node. */
+VXSI_FN bool vxsi_leads_octet(const vxsi_own_leaves *leaves, vxsi_ref node, vxs_coord octet,
+                              uint64_t leaf)
+{
+    vxsi_ref ref = VXSI_REF_BACKGROUND;
+    for (uint32_t cell = 0; !vxsi_is_own_leaf(leaves, ref); cell++) {
+        ref = vxsi_index_enter(&leaves->index, VXSI_LEVEL_LOWER, node,
+                               vxsi_cube_origin(octet, cell, 3, VXSI_OCTET_BITS));
+    }
+    return ref == leaves->first + leaf;
+}
+
+/* The first leaf of an octet adds the octet's portion of the boundary to them all. */
+VXSI_TEAM_KERNEL(add_far_boundary, const vxsi_add_boundary_args *args, uint64_t leaf)
+{
+    const vxsi_own_leaves *leaves = &args->leaves;
+    vxs_coord octet = vxsi_octet_corner(args->cubes.parents[leaf]);
+    vxsi_ref node = vxsi_index_descend(&leaves->index, octet, VXSI_LEVEL_UPPER);
+    if (!vxsi_leads_octet(leaves, node, octet, leaf)) {
+        return;
+    }
+    vxsi_far_field field;
+    vxsi_sum_octet(&args->mesh.boundary, octet, &field);
+    for (uint32_t cell = 0; cell < 1U << 3 * VXSI_OCTET_BITS; cell++) {
+        vxsi_ref ref = vxsi_index_enter(&leaves->index, VXSI_LEVEL_LOWER, node,
+                                        vxsi_cube_origin(octet, cell, 3, VXSI_OCTET_BITS));
+        if (vxsi_is_own_leaf(leaves, ref)) {
+            vxsi_samples samples = vxsi_cube_samples(&args->cubes, ref - leaves->first);
+            vxsi_sample_values far = {{{{0}}}};
+            vxsi_interpolate_far_field(&field, &samples, &far);
+            vxsi_add_sample_values(&far, args->values + (ref - leaves->first) * VXS_LEAF_VOXELS);
+        }
+    }
+}
+
+/* Adds the rest, and turns the sums into outsideness. */
 VXSI_TEAM_KERNEL(add_boundary, const vxsi_add_boundary_args *args, uint64_t item)
 {
-    vxsi_samples samples = vxsi_cube_samples(&args->cubes, item);
     float *values = args->values + item * VXS_LEAF_VOXELS;
-    vxsi_add_boundary_winding(&args->mesh.boundary, &samples, values);
+    vxsi_add_boundary_winding(
+        vxsi_walk_clusters(&args->mesh.boundary, vxsi_cube_samples(&args->cubes, item),
+                           vxsi_octet_centre(vxsi_cube_corner(&args->cubes, item)),
+                           args->leaves.count ? VXSI_LEAF_PORTION : VXSI_BOTH_PORTIONS),
+        values);
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         values[i] = vxsi_outsideness(&args->mesh, values[i]);
     }
