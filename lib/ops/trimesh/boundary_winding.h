@@ -14,6 +14,7 @@
 
 typedef struct vxsi_cube_sums {
     float spacing;
+    float reach; /* what is nearer the centre, along every axis, is summed at the samples */
     vxsi_far_field far;
     float curtains[2][VXSI_SHARE];
     vxsi_sample_values near;
@@ -132,8 +133,8 @@ VXSI_FN float vxsi_clear_sense(vxs_float3 a, vxs_float3 b, float near)
 VXSI_FN void vxsi_add_segment(vxsi_cube_sums *sums, vxsi_segment edge)
 {
     vxsi_segment segment = vxsi_segment_from(edge, sums->far.centre);
-    float sense = vxsi_clear_sense(vxsi_narrowed(segment.from), vxsi_narrowed(segment.to),
-                                   VXSI_CLEARANCE * sums->far.half_side);
+    float sense =
+        vxsi_clear_sense(vxsi_narrowed(segment.from), vxsi_narrowed(segment.to), sums->reach);
     if (sense == 0) {
         vxsi_add_near_strip(sums, &segment);
         return;
@@ -160,25 +161,25 @@ VXSI_FN void vxsi_add_multipole(vxsi_cube_sums *sums, const vxsi_cluster *cluste
 {
     vxsi_multipole pole = vxsi_multipole_from(cluster, sums->far.centre);
     vxs_float3 at = pole.centre;
-    if (vxsi_max(vxsi_max(fabsf(at.x), fabsf(at.y)), fabsf(at.z)) <
-        VXSI_CLEARANCE * sums->far.half_side) {
+    if (vxsi_max(vxsi_max(fabsf(at.x), fabsf(at.y)), fabsf(at.z)) < sums->reach) {
         vxsi_add_near_multipole(sums, &pole);
     } else {
         vxsi_add_far_multipole(&sums->far, &pole);
     }
 }
 
-VXSI_FN void vxsi_begin_sums(vxsi_cube_sums *sums, const vxsi_samples *samples)
+VXSI_FN void vxsi_begin_sums(vxsi_cube_sums *sums, const vxsi_samples *samples, float clearance)
 {
     memset(sums, 0, sizeof *sums);
     sums->spacing = (float)samples->spacing;
+    sums->reach = clearance * vxsi_sample_place(sums, 7);
     vxsi_begin_far_field(
         &sums->far,
         vxsi_add_scaled(samples->first, samples->spacing, vxs_double3_of(3.5, 3.5, 3.5)),
         vxsi_sample_place(sums, 7));
 }
 
-VXSI_FN void vxsi_end_sums(vxsi_cube_sums *sums, const vxsi_samples *samples, float *windings)
+VXSI_FN void vxsi_end_sums(vxsi_cube_sums *sums, const vxsi_samples *samples)
 {
     vxsi_interpolate_far_field(&sums->far, samples, &sums->near);
     VXSI_GPU_UNROLL
@@ -187,23 +188,21 @@ VXSI_FN void vxsi_end_sums(vxsi_cube_sums *sums, const vxsi_samples *samples, fl
             sums->near.at[row / 8][row % 8][VXSI_OWN(i)] += sums->curtains[row / 8][VXSI_OWN(i)];
         }
     }
-    vxsi_add_sample_values(&sums->near, windings);
 }
 
-/* Adds a leaf's portion of the boundary, or all of it, to the windings of the walk's samples. */
-VXSI_FN void vxsi_add_boundary_winding(vxsi_cluster_walk walk, float *windings)
+/* Leaves a leaf's portion of the boundary, or all of it, in sums->near. */
+VXSI_FN void vxsi_sum_cube(vxsi_cluster_walk walk, float clearance, vxsi_cube_sums *sums)
 {
-    vxsi_cube_sums sums;
-    vxsi_begin_sums(&sums, &walk.samples);
+    vxsi_begin_sums(sums, &walk.samples, clearance);
     for (vxsi_boundary_term term; vxsi_next_term(&walk, &term);) {
         if (term.cluster) {
-            vxsi_add_multipole(&sums, term.cluster);
+            vxsi_add_multipole(sums, term.cluster);
         }
         for (uint64_t i = 0; i < term.count; i++) {
-            vxsi_add_segment(&sums, term.segments[i]);
+            vxsi_add_segment(sums, term.segments[i]);
         }
     }
-    vxsi_end_sums(&sums, &walk.samples, windings);
+    vxsi_end_sums(sums, &walk.samples);
 }
 
 /* The portion of the octet around a voxel. */

@@ -182,15 +182,56 @@ VXSI_TEAM_KERNEL(add_far_boundary, const vxsi_add_boundary_args *args, uint64_t 
     }
 }
 
+/* Whether some samples are inside, but none by more than the error of interpolation. That error
+ * alone would leave specks of solid in the plane of a flat sheet. */
+VXSI_FN bool vxsi_is_barely_inside(const vxsi_winding_view *mesh, const float *windings)
+{
+    uint32_t depths = 0;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        float side = vxsi_outsideness(mesh, windings[i]);
+        depths |= (uint32_t)(side < 0) | (uint32_t)(side < -1e-3F) << 1;
+    }
+    return vxsi_team_or(depths) == 1;
+}
+
+/* Turns finer sums over the whole boundary into the changes that they make to the windings. */
+VXSI_FN void vxsi_take_corrections(vxsi_sample_values *finer, const float *windings)
+{
+    VXSI_GPU_UNROLL
+    for (uint32_t row = 0; row < 16; row++) {
+        VXSI_TEAM_FOR (i, 32) {
+            float *value = &finer->at[row / 8][row % 8][VXSI_OWN(i)];
+            *value = vxsi_smooth_change(windings[(row / 8 * 32 + i) * 8 + row % 8], *value);
+        }
+    }
+}
+
+VXSI_FN void vxsi_add_cube_boundary(const vxsi_add_boundary_args *args, uint64_t item, bool again)
+{
+    float *windings = args->values + item * VXS_LEAF_VOXELS;
+    vxsi_portion portion = args->leaves.count && !again ? VXSI_LEAF_PORTION : VXSI_BOTH_PORTIONS;
+    vxsi_cube_sums sums;
+    vxsi_sum_cube(vxsi_walk_clusters(&args->mesh.boundary, vxsi_cube_samples(&args->cubes, item),
+                                     vxsi_octet_centre(vxsi_cube_corner(&args->cubes, item)),
+                                     portion),
+                  again ? 3 * VXSI_CLEARANCE : VXSI_CLEARANCE, &sums);
+    if (again) {
+        vxsi_take_corrections(&sums.near, windings);
+    }
+    vxsi_add_sample_values(&sums.near, windings);
+}
+
 /* Adds the rest, and turns the sums into outsideness. */
 VXSI_TEAM_KERNEL(add_boundary, const vxsi_add_boundary_args *args, uint64_t item)
 {
     float *values = args->values + item * VXS_LEAF_VOXELS;
-    vxsi_add_boundary_winding(
-        vxsi_walk_clusters(&args->mesh.boundary, vxsi_cube_samples(&args->cubes, item),
-                           vxsi_octet_centre(vxsi_cube_corner(&args->cubes, item)),
-                           args->leaves.count ? VXSI_LEAF_PORTION : VXSI_BOTH_PORTIONS),
-        values);
+    VXSI_ROLLED
+    for (int pass = 0; pass < 2; pass++) {
+        if (!pass || vxsi_is_barely_inside(&args->mesh, values)) {
+            vxsi_add_cube_boundary(args, item, pass);
+        }
+    }
+    vxsi_team_sync();
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         values[i] = vxsi_outsideness(&args->mesh, values[i]);
     }

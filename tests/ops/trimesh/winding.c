@@ -56,6 +56,19 @@ static void parts_far_above_each_other_keep_their_signs(vxs_device_mesh *device_
     }
 }
 
-TEST_MAIN(TEST_LARGE(loose_triangles_follow_the_winding_number),
+/* A whole plane of voxels has a winding number of a half, and no error may put one inside. */
+static void a_wide_sheet_on_the_voxels_adds_no_specks(vxs_device_mesh *device_mesh)
+{
+    soup *sheet = soup_empty();
+    soup_add_quad(sheet, POINT(0, 0, 0), POINT(70, 0, 0), POINT(70, 50, 0), POINT(0, 50, 0));
+    soup *cube = soup_moved(soup_cube(6), POINT(-40, 0, 0));
+    const test_model *model = test_model_read(convert(device_mesh, soup_joined(sheet, cube)));
+    for (int32_t i = 0; i < 71 * 51; i++) {
+        CHECK(!(test_float_at(model, vxs_coord_of(i / 51, i % 51, 0)) < 0));
+    }
+}
+
+TEST_MAIN(TEST_LARGE(a_wide_sheet_on_the_voxels_adds_no_specks),
+          TEST_LARGE(loose_triangles_follow_the_winding_number),
           TEST_LARGE(a_cracked_ball_follows_the_winding_number),
           TEST_LARGE(parts_far_above_each_other_keep_their_signs))
