@@ -7,12 +7,15 @@
 
 VXS_BEGIN_DECLS
 
-/* What is inside a trimesh, by its generalised winding number w. That is 1 in a closed part, 2
- * where two overlap, 0 in a cavity, and varies smoothly across a hole. */
+/* What is inside a trimesh. Its generalised winding number w is 1 in a closed part, 2 where two
+ * overlap, 0 in a cavity, and varies smoothly across a hole. */
 typedef enum vxs_fill {
-    VXS_FILL_WINDING = 0,  /* |w| is more than a half */
+    VXS_FILL_SOLID =
+        0, /* parts unite, whichever way they face; an inward shell wholly inside one is a cavity */
     VXS_FILL_EVEN_ODD = 1, /* the nearest whole number to w is odd */
-    VXS_FILL_OUTSIDE = 2   /* as by winding, with every cavity filled */
+    VXS_FILL_OUTSIDE = 2,  /* all parts unite, and every cavity is filled */
+    VXS_FILL_WINDING =
+        3 /* |w| is more than a half, so an inward shell is subtracted from what it overlaps */
 } vxs_fill;
 
 typedef struct vxs_sdf_options {
@@ -27,10 +30,11 @@ typedef struct vxs_sdf_options {
     const char *name;     /* NULL: "surface" */
 } vxs_sdf_options;
 
-/* The exact distance to the boundary of the solid that the triangles enclose. Each connected patch
- * is first given the orientation of most of its area, holes are capped, and faces inside the solid
- * are ignored. The device mesh's warn function is told of flipped faces, of holes, and of walls too
- * thin for the voxels. */
+/* The exact distance to the boundary of the solid that the triangles enclose. Cracks narrower
+ * than a voxel are closed, faces that coincide count once, each patch is turned to bound its solid,
+ * holes are capped, and faces inside the solid are ignored. The device mesh's warn function is told
+ * of turned faces, of holes, and of walls and gaps too thin for the voxels. A mesh that encloses
+ * nothing is an error, unless it has a thickness. */
 VXS_API vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh,
                                               const vxs_sdf_options *options, vxs_grid **grid);
 

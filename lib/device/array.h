@@ -114,6 +114,9 @@ vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array *
 vxs_status vxsi_array_gather(vxs_array *source, vxs_array **array);
 vxs_status vxsi_array_replicate(vxs_array *source, vxs_array **array);
 
+/* One or more arrays of the leader's, end to end. */
+vxs_status vxsi_array_join(vxs_array *const *parts, size_t count, vxs_array **array);
+
 /* A new array with the same shares and contents. */
 vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array);
 

@@ -182,6 +182,21 @@ vxs_status vxsi_array_gather(vxs_array *source, vxs_array **array)
     return vxsi_array_reshare(source, vxsi_shares_leader(vxsi_array_count(source)), array);
 }
 
+vxs_status vxsi_array_join(vxs_array *const *parts, size_t count, vxs_array **array)
+{
+    uint64_t total = 0;
+    for (size_t i = 0; i < count; i++) {
+        total += vxsi_array_count(parts[i]);
+    }
+    VXSI_TRY(vxsi_array_create(parts[0]->devices, vxsi_shares_leader(total), parts[0]->element_size,
+                               array));
+    for (uint64_t i = 0, first = 0; i < count; first += vxsi_array_count(parts[i++])) {
+        VXSI_TRY(vxsi_array_put(*array, first, vxsi_array_count(parts[i]),
+                                vxsi_place_in(parts[i], VXSI_LEADER, 0)));
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_array_replicate(vxs_array *source, vxs_array **array)
 {
     if (source->devices->count == 1) {

@@ -76,6 +76,17 @@ VXSI_FN vxsi_face_distance vxsi_distance_to_face(const vxsi_face_piece *piece, f
                                           z - piece->anchor[2]);
 }
 
+VXSI_FN vxs_double3 vxsi_piece_vector(const float floats[3])
+{
+    return vxs_double3_of((double)floats[0], (double)floats[1], (double)floats[2]);
+}
+
+VXSI_FN vxsi_face_distance vxsi_distance_to_point(const vxsi_face_piece *piece, vxs_double3 point)
+{
+    vxs_double3 from = vxsi_sub(point, vxsi_piece_vector(piece->anchor));
+    return vxsi_anchored_distance_to_face(piece, (float)from.x, (float)from.y, (float)from.z);
+}
+
 VXSI_FN uint32_t vxsi_pieces_along(double length)
 {
     return (uint32_t)vxsi_max_double(ceil(length / VXSI_PIECE_SIDE), 1);
@@ -107,5 +118,24 @@ VXSI_FN bool vxsi_piece_owns(vxsi_piece_id id, vxsi_face face, vxs_double3 point
            id.row == vxsi_piece_along(vxsi_dot(point, frame.axes[1]),
                                       vxsi_column_height(&frame, id.column));
 }
+
+/* Runs a statement for each piece whose box passes a test, which may use `boxes` and `box`. The
+ * lanes of a team share the pieces out. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): piece is declared here */
+#define VXSI_FOR_PIECES(piece, bvh, test, ...)                                                     \
+    do {                                                                                           \
+        uint32_t hits = 0;                                                                         \
+        for (vxsi_walk walk = vxsi_walk_from(&(bvh)->boxes); walk.level >= 0;                      \
+             vxsi_walk_on(&walk, hits)) {                                                          \
+            const vxsi_boxes *boxes = vxsi_walk_boxes(&(bvh)->boxes, &walk);                       \
+            VXSI_VOTE(hits, box, test);                                                            \
+            for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {   \
+                const vxsi_face_piece *piece =                                                     \
+                    (bvh)->pieces + vxsi_walk_primitive(&walk, vxsi_lowest_bit(left));             \
+                __VA_ARGS__                                                                        \
+            }                                                                                      \
+        }                                                                                          \
+    } while (0)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif

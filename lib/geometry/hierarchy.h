@@ -47,6 +47,33 @@ VXSI_FN uint32_t vxsi_walk_primitive(const vxsi_walk *walk, uint32_t box)
     return (walk->node * VXSI_BVH_WIDTH + box) << VXSI_BVH_BITS * walk->level;
 }
 
+typedef struct vxsi_query_box {
+    vxs_float3 least, most;
+} vxsi_query_box;
+
+/* The box of two points, and a margin. */
+VXSI_FN vxsi_query_box vxsi_query_between(vxs_double3 a, vxs_double3 b, double margin)
+{
+    vxs_double3 least = vxsi_min3(a, b);
+    vxs_double3 most = vxsi_max3(a, b);
+    vxsi_query_box query = {
+        {(float)(least.x - margin), (float)(least.y - margin), (float)(least.z - margin)},
+        {(float)(most.x + margin), (float)(most.y + margin), (float)(most.z + margin)}};
+    return query;
+}
+
+VXSI_FN vxsi_query_box vxsi_query_around(vxs_double3 centre, double reach)
+{
+    return vxsi_query_between(centre, centre, reach);
+}
+
+VXSI_FN bool vxsi_box_meets(const vxsi_boxes *boxes, uint32_t box, vxsi_query_box query)
+{
+    return (boxes->least[0][box] <= query.most.x) & (boxes->most[0][box] >= query.least.x) &
+           (boxes->least[1][box] <= query.most.y) & (boxes->most[1][box] >= query.least.y) &
+           (boxes->least[2][box] <= query.most.z) & (boxes->most[2][box] >= query.least.z);
+}
+
 VXSI_FN void vxsi_walk_on(vxsi_walk *walk, uint32_t hits)
 {
     hits = walk->level ? hits : 0;

@@ -211,4 +211,13 @@ VXSI_FN int vxsi_tile_level(uint32_t side)
     return side == 8 ? VXSI_LEVEL_LOWER : side == 128 ? VXSI_LEVEL_UPPER : VXSI_LEVEL_ROOT;
 }
 
+/* The value at a position within 8 voxels of a leaf, counted from its origin. */
+VXSI_FN float vxsi_value_around(const vxsi_channel_view *channel, const vxsi_ref *around,
+                                vxs_coord at)
+{
+    return vxsi_cell_value(
+        vxsi_cell_of(channel, around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)]),
+        vxs_voxel_offset(at));
+}
+
 #endif

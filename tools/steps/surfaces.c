@@ -10,6 +10,7 @@
 #include <voxspan/surface.h>
 
 static const key_choice fill_choices[] = {
+    {.word = "solid", .meaning = VXS_FILL_SOLID},
     {.word = "winding", .meaning = VXS_FILL_WINDING},
     {.word = "evenodd", .meaning = VXS_FILL_EVEN_ODD},
     {.word = "outside", .meaning = VXS_FILL_OUTSIDE},
@@ -27,7 +28,7 @@ static const key_spec sdf_keys[] = {
     {"resolution", "voxels along the longest side, in place of voxel=", .type = KEY_NUMBER,
      .range = AT_LEAST(1), .kinds = TRIMESH_KINDS},
     BAND_KEY,
-    {"fill", "how to decide what is inside a mesh; the default, winding, keeps cavities",
+    {"fill", "how to decide what is inside a mesh; the default, solid, keeps cavities",
      .type = KEY_CHOICE, .choices = fill_choices, .kinds = VXS_HOLDS_TRIANGLES},
     {"thickness", "treat the mesh as a sheet of this thickness", .type = KEY_LENGTH,
      .range = ABOVE(0), .kinds = VXS_HOLDS_TRIANGLES},

@@ -3,41 +3,10 @@
  * leaves near the flaw are searched, and a value that is nearly right keeps its bits. */
 #include "field/distance/raise.h"
 
-#include "device/collective.h"
 #include "field/distance/raise_kernels.h"
 #include "field/distance/surface.h"
+#include "field/hops.h"
 #include "grid/stencil_pass.h"
-
-/* The steps from each leaf to the nearest flagged one, up to a limit; NULL if none is flagged. */
-static vxs_status count_hops(vxsi_topology *topology, const vxs_array *flags, uint32_t limit,
-                             vxs_array **result)
-{
-    VXSI_OWNED(vxs_array) hops = NULL;
-    VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(uint32_t), &hops));
-    VXSI_TRY(vxsi_reduction_begin(topology->devices, 1, 0, &reduction));
-    vxsi_start_hops_args start = {.flag_bytes = (uint32_t)flags->element_size};
-    vxsi_launch starting = VXSI_LEAF_LAUNCH(start_hops, &start, topology);
-    vxsi_reduces(&starting, &start.totals, reduction);
-    vxsi_reads(&starting, &start.flags, flags);
-    vxsi_writes(&starting, &start.hops, hops);
-    VXSI_TRY(vxsi_run(&starting));
-    uint64_t flagged = 0;
-    VXSI_TRY(vxsi_reduction_end(reduction, &flagged));
-    for (uint32_t round = 0; flagged && round < limit; round++) {
-        VXSI_OWNED(vxs_array) next = NULL;
-        VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(uint32_t), &next));
-        vxsi_count_hops_args args = {0};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(count_hops, &args, topology);
-        vxsi_reads_span(&launch, &args.before, hops, vxsi_reach_neighbours(&launch, topology).plan);
-        vxsi_reads(&launch, &args.neighbours, topology->neighbours);
-        vxsi_writes(&launch, &args.hops, next);
-        VXSI_TRY(vxsi_run(&launch));
-        vxsi_array_replace(&hops, &next);
-    }
-    *result = flagged ? vxsi_array_retain(hops) : NULL;
-    return VXS_OK;
-}
 
 /* What has left the values short. */
 typedef enum flaw { OVERLAPS, CREASES, FLIPPED_VOXELS, FILMS } flaw;
@@ -65,7 +34,7 @@ static vxs_status raise_around(vxs_grid **grid, const vxs_array *flags, const vx
     double band = vxsi_band_voxels(*grid);
     uint32_t cells = (uint32_t)ceil((band + VXSI_SITE_MARGIN) / 8 - 0.01);
     VXSI_OWNED(vxs_array) hops = NULL;
-    VXSI_TRY(count_hops(topology, flags, 2 * cells, &hops));
+    VXSI_TRY(vxsi_count_hops(topology, flags, 2 * cells, &hops));
     if (!hops) {
         return leaf_marks ? vxsi_band_drop_leaves(grid, leaf_marks) : VXS_OK;
     }

@@ -3,45 +3,6 @@
 #define VXSI_FIELD_DISTANCE_RAISE_KERNELS_H
 
 #include "field/distance/resolve.h"
-#include "kernel/totals.h"
-
-typedef struct vxsi_start_hops_args {
-    vxsi_totals totals; /* one sum: the flagged leaves */
-    const uint8_t *flags;
-    uint32_t flag_bytes; /* for each leaf */
-    uint32_t *hops;
-} vxsi_start_hops_args;
-
-VXSI_ITEM_KERNEL(start_hops, const vxsi_start_hops_args *args, uint64_t leaf)
-{
-    uint32_t any = 0;
-    for (uint32_t i = 0; i < args->flag_bytes; i++) {
-        any |= args->flags[leaf * args->flag_bytes + i];
-    }
-    args->hops[leaf] = any ? 0 : INT32_MAX;
-    vxsi_total_add(&args->totals, leaf, 0, any != 0);
-}
-
-typedef struct vxsi_count_hops_args {
-    vxsi_span before;
-    const vxsi_ref *neighbours;
-    uint32_t *hops;
-} vxsi_count_hops_args;
-
-/* One round of counting the steps through neighbouring leaves to the nearest flagged one. */
-VXSI_ITEM_KERNEL(count_hops, const vxsi_count_hops_args *args, uint64_t leaf)
-{
-    uint32_t least = INT32_MAX;
-    for (uint64_t i = 0; i < VXSI_NEIGHBOURS; i++) {
-        vxsi_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + i];
-        uint32_t hops = vxsi_is_leaf(ref) ? *(const uint32_t *)vxsi_span_at(&args->before, ref,
-                                                                            sizeof(uint32_t)) +
-                                                (i != VXSI_CENTRE)
-                                          : INT32_MAX;
-        least = hops < least ? hops : least;
-    }
-    args->hops[leaf] = least;
-}
 
 typedef struct vxsi_raise_distances_args {
     vxsi_site_view view;

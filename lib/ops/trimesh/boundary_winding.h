@@ -210,7 +210,7 @@ VXSI_FN void vxsi_sum_octet(const vxsi_boundary_view *boundary, vxs_coord voxel,
                             vxsi_far_field *field)
 {
     vxsi_begin_far_field(field, vxsi_octet_centre(voxel), VXSI_OCTET_HALF_SIDE);
-    vxsi_samples across = {vxsi_coord_vector(vxsi_octet_corner(voxel)), VXSI_OCTET_SIDE / 7.0, 8};
+    vxsi_samples across = {vxsi_coord_vector(vxsi_octet_corner(voxel)), VXSI_OCTET_SIDE / 7.0};
     vxsi_cluster_walk walk =
         vxsi_walk_clusters(boundary, across, field->centre, VXSI_OCTET_PORTION);
     for (vxsi_boundary_term term; vxsi_next_term(&walk, &term);) {

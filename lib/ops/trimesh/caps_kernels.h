@@ -1,10 +1,9 @@
-/* Kernels on changes of sign that have no face, and faces that change no sign; see caps.c. */
+/* Kernels on changes of sign that have no face; see caps.c. */
 #ifndef VXSI_OPS_TRIMESH_CAPS_KERNELS_H
 #define VXSI_OPS_TRIMESH_CAPS_KERNELS_H
 
 #include "kernel/expansion.h"
 #include "kernel/stencil.h"
-#include "kernel/totals.h"
 #include "ops/trimesh/winding_kernels.h"
 
 typedef struct vxsi_voxel_scale {
@@ -16,6 +15,30 @@ VXSI_FN bool vxsi_needs_cap(vxsi_voxel_scale scale, float a, float b)
 {
     return ((a < 0) != (b < 0)) & ((fabsf(a) + fabsf(b) > 1.005F * scale.voxel) |
                                    (vxsi_max(fabsf(a), fabsf(b)) >= scale.background));
+}
+
+typedef struct vxsi_smooth_sides_args {
+    vxsi_stencil stencil;
+} vxsi_smooth_sides_args;
+
+/* Near a crack, a lone voxel may be on the wrong side of a half, or between faces that overshoot.
+ * And where a hole lies flat against another part, the voxels on it are at just a half, between two
+ * that are inside. */
+VXSI_LIGHT_KERNEL(smooth_sides, float, const vxsi_smooth_sides_args *args, vxsi_patch patch)
+{
+    (void)args;
+    float side = vxsi_at(patch, 0, 0, 0);
+    uint32_t axes = 0; /* along which both neighbours are on the other side */
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        axes += ((vxsi_along(patch, axis, -1) < 0) != (side < 0)) &
+                ((vxsi_along(patch, axis, 1) < 0) != (side < 0));
+    }
+    bool is_stray = ((axes == 3) & ((fabsf(side) < 0.45F) | (vxsi_winding_of(side) < -0.5F))) |
+                    ((axes > 0) & (side >= 0) & (side < 0.005F));
+    uint32_t across =
+        vxsi_float_bits(side < 0 ? 0x1p-17F : -0x1p-17F) | (vxsi_float_bits(side) & 1);
+    return is_stray ? vxsi_bits_float(across) : side;
 }
 
 typedef struct vxsi_heal_seams_args {
@@ -37,20 +60,12 @@ VXSI_LIGHT_KERNEL(heal_seams, float, const vxsi_heal_seams_args *args, vxsi_patc
     return stray ? -centre : centre;
 }
 
-/* The value at a position within 8 voxels of a leaf, counted from its origin. */
-VXSI_FN float vxsi_value_around(const vxsi_channel_view *channel, const vxsi_ref *around,
-                                vxs_coord at)
-{
-    return vxsi_cell_value(
-        vxsi_cell_of(channel, around[vxsi_neighbour(at.x >> 3, at.y >> 3, at.z >> 3)]),
-        vxs_voxel_offset(at));
-}
-
 typedef struct vxsi_list_caps_args {
     vxsi_expansion faces;
     vxsi_channel_view values, sides;
     const vxsi_ref *neighbours;
     const vxs_coord *origins;
+    const uint32_t *hops; /* if not NULL, leaves beyond 1 have no caps */
     vxsi_voxel_scale scale;
     float per_side; /* scales the sides to a background of 0.5, like vxsi_outsideness */
 } vxsi_list_caps_args;
@@ -117,7 +132,7 @@ VXSI_ITEM_KERNEL(list_caps, const vxsi_list_caps_args *args, uint64_t item)
     const vxsi_ref *around = args->neighbours + item / 8 * VXSI_NEIGHBOURS;
     vxsi_cell own = vxsi_cell_of(&args->values, around[VXSI_CENTRE]);
     uint64_t count = 0;
-    for (int face = 0; face < 6; face++) {
+    for (int face = 0; face < 6 && (!args->hops || args->hops[item / 8] <= 1); face++) {
         vxs_coord step = vxsi_axis_step(face / 2, face % 2 ? 1 : -1);
         vxsi_cell beyond =
             vxsi_cell_of(&args->values, around[vxsi_neighbour(step.x, step.y, step.z)]);
@@ -139,82 +154,6 @@ VXSI_ITEM_KERNEL(list_caps, const vxsi_list_caps_args *args, uint64_t item)
         }
     }
     vxsi_emitted(&args->faces, item, count);
-}
-
-typedef struct vxsi_count_lost_walls_args {
-    vxsi_totals totals;
-    vxsi_channel_view values;
-    const float *leaves; /* this device's segment of them */
-    const vxsi_ref *neighbours;
-    float voxel;
-} vxsi_count_lost_walls_args;
-
-/* Whether a voxel and the next along an axis are outside, at the bottom of a valley of distance. */
-VXSI_FN bool vxsi_in_valley(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
-                            vxs_coord at, int axis, float here)
-{
-    float next =
-        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1)));
-    if (next < 0 || here + next > 1.001F * args->voxel) {
-        return false;
-    }
-    float before =
-        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1)));
-    float after =
-        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 2)));
-    return vxsi_min(before - here, after - next) > 0.4F * args->voxel;
-}
-
-/* Whether any voxel in the cube of a radius around a position is below a limit. */
-VXSI_FN bool vxsi_below_nearby(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
-                               vxs_coord at, int32_t radius, float limit)
-{
-    int32_t side = 2 * radius + 1;
-    for (int32_t i = 0; i < side * side * side; i++) {
-        vxs_coord step =
-            vxs_coord_of(i / side / side - radius, i / side % side - radius, i % side - radius);
-        if (vxsi_value_around(&args->values, around, vxsi_coord_sum(at, step)) < limit) {
-            return true;
-        }
-    }
-    return false;
-}
-
-/* An outside voxel beside a face shows a lost wall if nothing near it is inside, or if it is in a
- * valley with no thick solid nearby, as in a wall full of holes. A valley also runs past a sharp
- * edge, but there the solid is thick. */
-VXSI_FN bool vxsi_shows_loss(const vxsi_count_lost_walls_args *args, const vxsi_ref *around,
-                             vxs_coord at, float here)
-{
-    for (int face = 0; face < 6; face++) {
-        if (vxsi_value_around(&args->values, around,
-                              vxsi_coord_sum(at, vxsi_axis_step(face / 2, face % 2 ? 1 : -1))) <
-            0) {
-            return false;
-        }
-    }
-    bool valley = false;
-    for (int axis = 0; axis < 3; axis++) {
-        valley |= vxsi_in_valley(args, around, at, axis, here);
-    }
-    float limit = valley ? -0.45F * args->voxel : 0;
-    return !vxsi_below_nearby(args, around, at, 1, limit) &&
-           !vxsi_below_nearby(args, around, at, 3, limit);
-}
-
-VXSI_TEAM_KERNEL(count_lost_walls, const vxsi_count_lost_walls_args *args, uint64_t leaf)
-{
-    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
-    const float *own = args->leaves + leaf * VXS_LEAF_VOXELS;
-    for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
-        uint32_t near = 0;
-        VXSI_VOTE(near, i, (own[row + i] >= 0) & (own[row + i] < 0.87F * args->voxel));
-        for (near = vxsi_own_bits(near); near; near &= near - 1) {
-            uint32_t offset = row + vxsi_lowest_bit(near);
-            vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset);
-            vxsi_total_add(&args->totals, leaf, 0, vxsi_shows_loss(args, around, at, own[offset]));
-        }
-    }
 }
 
 #endif

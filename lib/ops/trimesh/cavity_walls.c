@@ -1,6 +1,6 @@
-/* Fills the closed cavities of a converted mesh. The voxels just in front of each exposed fragment
+/* Fills the closed cavities of a converted mesh. The voxels just in front of each exposed face
  * vote on whether it looked into a cavity, and the nearest decides. The distances are then measured
- * again without those fragments, so they stay exact. */
+ * again without those faces, so they stay exact. */
 #include "device/collective.h"
 #include "field/band.h"
 #include "ops/levelset/cavities.h"
@@ -38,20 +38,24 @@ static vxs_status keep_outer_faces(const vxs_grid *grid, const vxs_array *filled
     return VXS_OK;
 }
 
-vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_exposed_faces *exposed,
-                                    vxs_grid **grid)
+vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, const vxs_grid *sides,
+                                    const vxs_array *hops, vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) filled = NULL;
     VXSI_TRY(vxsi_turn_cavities(grid, NULL, &filled));
     if (!filled) {
         return VXS_OK;
     }
-    VXSI_OWNED(vxs_grid) sides = vxs_grid_retain(*grid);
+    VXSI_OWNED(vxs_array) faces = NULL;
+    VXSI_OWNED(vxs_array) sheets = NULL;
     VXSI_OWNED(vxsi_bvh) bvh = NULL;
-    VXSI_TRY(exposed->faces ? VXS_OK : vxsi_find_exposed_faces(solid, exposed));
-    VXSI_TRY(keep_outer_faces(sides, filled, &exposed->faces));
-    VXSI_TRY(vxsi_bvh_create(exposed->faces, solid->morton, &bvh));
-    VXSI_TRY(vxsi_measure_distances(solid, bvh, sides, grid, NULL));
-    VXSI_TRY(vxsi_cap_holes(solid, sides, grid));
+    VXSI_OWNED(vxs_grid) measured = NULL;
+    VXSI_TRY(vxsi_find_exposed_faces(solid, sides, hops, UINT32_MAX, &faces, &sheets));
+    VXSI_TRY(keep_outer_faces(*grid, filled, &faces));
+    VXSI_TRY(vxsi_bvh_create(faces, solid->morton, &bvh));
+    VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, (*grid)->topology, &measured));
+    VXSI_TRY(vxsi_measure_distances(solid, bvh, (vxsi_measuring){.sides = *grid}, measured));
+    VXSI_TRY(vxsi_cap_holes(solid, *grid, NULL, &measured));
+    vxsi_grid_replace(grid, &measured);
     return vxsi_band_prune(grid, true);
 }

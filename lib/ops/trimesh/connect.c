@@ -79,6 +79,22 @@ static vxs_status place_vertices(vxsi_connected *connected, const vxsi_placing *
     return vxsi_run(&launch);
 }
 
+vxs_status vxsi_rename_corners(vxsi_connected *connected, const vxs_array *triangles,
+                               const vxs_array *welded)
+{
+    VXSI_OWNED(vxs_array) corners = NULL;
+    VXSI_TRY(vxsi_array_create(connected->devices, triangles->shares, sizeof(vxsi_corner_triple),
+                               &corners));
+    vxsi_weld_corners_args args = {0};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(weld_corners, &args, corners);
+    vxsi_reads(&launch, &args.triangles, triangles);
+    vxsi_reads(&launch, &args.welded, welded);
+    vxsi_writes(&launch, &args.corners, corners);
+    VXSI_TRY(vxsi_run(&launch));
+    vxsi_array_replace(&connected->corners, &corners);
+    return VXS_OK;
+}
+
 static vxs_status weld_corners(vxsi_connected *connected)
 {
     vxs_device_mesh *devices = connected->devices;
@@ -93,15 +109,7 @@ static vxs_status weld_corners(vxsi_connected *connected)
     vxsi_writes(&welding, &vertices.table, table);
     vxsi_writes(&welding, &vertices.welded, welded);
     VXSI_TRY(vxsi_run(&welding));
-
-    VXSI_TRY(vxsi_array_create(devices, connected->triangles->shares, 3 * sizeof(uint32_t),
-                               &connected->corners));
-    vxsi_weld_corners_args corners = {0};
-    vxsi_launch renaming = VXSI_ARRAY_LAUNCH(weld_corners, &corners, connected->corners);
-    vxsi_reads(&renaming, &corners.triangles, connected->triangles);
-    vxsi_reads(&renaming, &corners.welded, welded);
-    vxsi_writes(&renaming, &corners.corners, connected->corners);
-    return vxsi_run(&renaming);
+    return vxsi_rename_corners(connected, connected->triangles, welded);
 }
 
 static vxs_status sum_faces(vxsi_connected *connected)
@@ -166,7 +174,7 @@ vxs_status vxsi_pair_edges(vxsi_connected *connected)
     return vxsi_reduction_end(reduction, connected->edge_counts);
 }
 
-vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces)
+static vxs_status list_faces(const vxsi_connected *connected, vxs_array **faces)
 {
     VXSI_TRY(vxsi_array_create(connected->devices, connected->corners->shares, sizeof(vxsi_face),
                                faces));
@@ -175,6 +183,14 @@ vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces)
     vxsi_reads_welded(&launch, &args.welded, connected);
     vxsi_writes(&launch, &args.faces, *faces);
     return vxsi_run(&launch);
+}
+
+vxs_status vxsi_connected_bvh(const vxsi_connected *connected, vxsi_morton_grid morton,
+                              vxsi_bvh **bvh)
+{
+    VXSI_OWNED(vxs_array) faces = NULL;
+    VXSI_TRY(list_faces(connected, &faces));
+    return vxsi_bvh_create(faces, morton, bvh);
 }
 
 vxs_status vxs_trimesh_measure(const vxs_trimesh *trimesh, vxs_trimesh_measures *measures)

@@ -3,6 +3,7 @@
 #define VXSI_OPS_TRIMESH_CONNECT_H
 
 #include "device/launch.h"
+#include "geometry/bvh.h"
 #include "geometry/trimesh.h"
 #include "ops/levelset/placing.h"
 #include "ops/trimesh/connect_kernels.h"
@@ -29,19 +30,16 @@ vxs_status vxsi_connected_create(const vxs_trimesh *trimesh, vxsi_connected **co
 vxs_status vxsi_weld(vxsi_connected *connected, const vxsi_placing *placing);
 vxs_status vxsi_pair_edges(vxsi_connected *connected);
 
-/* Needs paired edges. Drops duplicate faces if that closes the mesh further, and flips faces to
- * agree with most of the area that is connected to them. It counts the flipped ones. */
-vxs_status vxsi_orient(vxsi_connected *connected, uint64_t *flipped);
-
-/* Then flips each closed shell to look outward, those of cavities too. The edges stay balanced. */
-vxs_status vxsi_orient_shells_outward(vxsi_connected *connected);
-
 /* An empty hash table on the leader with a power of two of slots, at least so many. */
 vxs_status vxsi_hash_table_create(vxs_device_mesh *devices, uint64_t least, size_t slot_size,
                                   vxs_array **table);
 
-/* A vxsi_face for each triangle. */
-vxs_status vxsi_list_faces(const vxsi_connected *connected, vxs_array **faces);
+/* Sets the corners to those of the triangles, through a uint32_t for each point. */
+vxs_status vxsi_rename_corners(vxsi_connected *connected, const vxs_array *triangles,
+                               const vxs_array *welded);
+
+vxs_status vxsi_connected_bvh(const vxsi_connected *connected, vxsi_morton_grid morton,
+                              vxsi_bvh **bvh);
 
 void vxsi_reads_welded(vxsi_launch *launch, vxsi_welded *member, const vxsi_connected *connected);
 void vxsi_reads_edges(vxsi_launch *launch, vxsi_edges *member, const vxsi_connected *connected);

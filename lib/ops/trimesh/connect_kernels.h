@@ -57,6 +57,10 @@ typedef struct vxsi_welded {
     const uint32_t *corners; /* all three are equal if any two were */
 } vxsi_welded;
 
+typedef struct vxsi_corner_triple {
+    uint32_t corners[3];
+} vxsi_corner_triple;
+
 VXSI_FN uint64_t vxsi_next_corner(uint64_t corner)
 {
     return corner % 3 == 2 ? corner - 2 : corner + 1;

@@ -71,8 +71,7 @@ VXSI_FN void vxsi_cross_piece(const vxsi_face_piece *piece, vxsi_face face, vxsi
         if (at.sign != 0 && at.point.z > samples->first.z && at.point.z <= ceiling &&
             (piece->is_whole || vxsi_piece_owns(piece->id, face, at.point))) {
             double under = ceil((at.point.z - samples->first.z) / samples->spacing);
-            steps[(row * samples->side + column) * samples->side +
-                  (uint32_t)vxsi_min_double(under, samples->side) - 1] += at.sign;
+            steps[(row * 8 + column) * 8 + (uint32_t)vxsi_min_double(under, 8) - 1] += at.sign;
         }
     }
     vxsi_team_sync();
@@ -85,8 +84,8 @@ VXSI_FN void vxsi_find_crossings(const vxsi_bvh_view *bvh, const vxsi_samples *s
     vxsi_beam beam = {{(float)samples->first.x, (float)samples->first.y, (float)samples->first.z},
                       (float)ceiling,
                       (float)(1 / samples->spacing),
-                      (float)(samples->side - 1)};
-    VXSI_TEAM_FOR (i, samples->side * samples->side * samples->side) {
+                      7};
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
         steps[i] = 0;
     }
     vxsi_team_sync();

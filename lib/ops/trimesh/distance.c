@@ -2,9 +2,8 @@
  * voxels at once. Each piece of a face is measured from a voxel near it, so floats suffice for a
  * face of any size. The search may skip only faces that cannot be the closest or touch it.
  *
- * It also notes whether the closest faces look out of the solid or into it. If both occur, some
- * face may be buried. */
-#include "device/collective.h"
+ * It also notes the leaves in which a face may be buried: those with a winding number that is not 0
+ * or 1, or with a voxel on the wrong side of its closest face. */
 #include "field/band.h"
 #include "grid/remap.h"
 #include "ops/trimesh/distance_kernels.h"
@@ -25,55 +24,36 @@ vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid
     return vxsi_run(&launch);
 }
 
-typedef struct measuring {
-    const vxs_grid *sides; /* NULL: every voxel is outside, or keeps its side when lowering */
-    bool lowering;         /* the grid holds distances already, and takes only lesser ones */
-    bool *maybe_buried;    /* NULL if not wanted */
-} measuring;
-
-static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, measuring how,
-                          vxs_grid *grid)
+static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, vxsi_measuring how,
+                          bool lowering, vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
-    VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(how.maybe_buried ? vxsi_reduction_begin(topology->devices, 0, VXSI_FACINGS, &reduction)
-                              : VXS_OK);
     vxsi_measure_blocks_args args = {.reach = reach_of(solid),
                                      .shift = (float)solid->shift,
                                      .voxel = (float)solid->placing.voxel_size,
                                      .background = vxsi_background_of(grid),
-                                     .lowering = how.lowering};
+                                     .lowering = lowering,
+                                     .has_no_sheets = solid->has_no_sheets,
+                                     .most_hops = how.most_hops};
     vxsi_launch launch = VXSI_LAUNCH(measure_blocks, &args, topology->devices,
                                      vxsi_shares_times(&topology->leaves, VXSI_LEAF_BLOCKS));
-    if (reduction) {
-        vxsi_reduces(&launch, &args.totals, reduction);
-    }
     vxsi_reads_bvh(&launch, &args.bvh, bvh);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.sides, how.sides ? how.sides->channels[0].leaves : NULL);
+    vxsi_reads(&launch, &args.hops, how.hops);
+    vxsi_writes(&launch, &args.doubts, how.doubts);
     vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
-    VXSI_TRY(vxsi_run(&launch));
-    if (reduction) {
-        uint64_t facings[VXSI_FACINGS];
-        VXSI_TRY(vxsi_reduction_end(reduction, facings));
-        *how.maybe_buried = facings[VXSI_FACES_OUT] && facings[VXSI_FACES_IN];
-    }
-    return VXS_OK;
+    return vxsi_run(&launch);
 }
 
 vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh,
-                                  const vxs_grid *sides, vxs_grid **grid, bool *maybe_buried)
+                                  vxsi_measuring how, vxs_grid *grid)
 {
-    VXSI_OWNED(vxs_grid) measured = NULL;
-    VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, sides->topology, &measured));
-    VXSI_TRY(
-        measure(solid, bvh, (measuring){.sides = sides, .maybe_buried = maybe_buried}, measured));
-    vxsi_grid_replace(grid, &measured);
-    return VXS_OK;
+    return measure(solid, bvh, how, false, grid);
 }
 
 vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *topology,
-                           vxs_array **masks)
+                           const vxs_array *hops, vxs_array **masks)
 {
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
     vxsi_mask_faces_args args = {.voxel = (float)solid->placing.voxel_size};
@@ -81,6 +61,7 @@ vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *to
         VXSI_LAUNCH(mask_faces, &args, topology->devices, vxsi_shares_times(&topology->leaves, 4));
     vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);
     vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_reads(&launch, &args.hops, hops);
     vxsi_writes(&launch, &args.masks, *masks);
     return vxsi_run(&launch);
 }
@@ -114,7 +95,7 @@ vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bv
     VXSI_TRY(build_around((faces_of_solid){solid, bvh}, (*grid)->topology, &topology));
     VXSI_TRY(vxsi_grid_remap(*grid, topology, &grown));
     vxsi_grid_replace(grid, &grown);
-    return measure(solid, bvh, (measuring){.lowering = true}, *grid);
+    return measure(solid, bvh, (vxsi_measuring){0}, true, *grid);
 }
 
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid)
@@ -122,5 +103,5 @@ vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid)
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_TRY(build_around((faces_of_solid){solid, solid->bvh}, NULL, &topology));
     VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, topology, grid));
-    return measure(solid, solid->bvh, (measuring){0}, *grid);
+    return measure(solid, solid->bvh, (vxsi_measuring){0}, false, *grid);
 }

@@ -4,7 +4,7 @@
 
 #include "geometry/bvh_walk.h"
 #include "grid/marks.h"
-#include "kernel/totals.h"
+#include "ops/trimesh/winding_kernels.h"
 
 #include <float.h>
 
@@ -66,8 +66,8 @@ VXSI_FN vxs_coord vxsi_block_voxel(uint32_t i)
     return vxs_coord_of((int32_t)(i >> 4), (int32_t)(i >> 2 & 3), (int32_t)(i & 3));
 }
 
-/* Squared distances: to any face, and to the faces whose interior a voxel is directly in front of,
- * or behind. */
+/* Squared distances: to any face, to those that a voxel is within 45 degrees of the front of, and
+ * to those that it is directly behind. */
 typedef struct vxsi_block {
     float corner[3];
     float x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE];
@@ -122,10 +122,11 @@ VXSI_FN void vxsi_block_update(vxsi_block *block, const vxsi_face_piece *piece, 
         uint32_t own = VXSI_OWN(i);
         vxsi_face_distance near =
             vxsi_distance_to_face(piece, block->x[own], block->y[own], block->z[own]);
-        float squarely = near.over ? near.squared : FLT_MAX;
+        bool is_before = (near.height > 0) & (2 * near.height * near.height > near.squared);
+        bool is_behind = (near.height < 0) & near.over;
         block->nearest[own] = vxsi_min(near.squared, block->nearest[own]);
-        block->before[own] = vxsi_min(near.height > 0 ? squarely : FLT_MAX, block->before[own]);
-        block->behind[own] = vxsi_min(near.height > 0 ? FLT_MAX : squarely, block->behind[own]);
+        block->before[own] = vxsi_min(is_before ? near.squared : FLT_MAX, block->before[own]);
+        block->behind[own] = vxsi_min(is_behind ? near.squared : FLT_MAX, block->behind[own]);
     }
 }
 
@@ -187,12 +188,7 @@ VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_
     vxsi_block_search(block, bvh, reach);
 }
 
-/* Two maxima: whether any voxel's nearest face looks out of the solid, and whether any looks into
- * it. If both, some face may be buried. */
-enum { VXSI_FACES_OUT, VXSI_FACES_IN, VXSI_FACINGS };
-
 typedef struct vxsi_measure_blocks_args {
-    vxsi_totals totals; /* without stripes if the facings are not wanted */
     vxsi_bvh_view bvh;
     const vxs_coord *origins;
     const float *sides; /* negative inside. NULL: all is outside, or as the values say */
@@ -200,25 +196,54 @@ typedef struct vxsi_measure_blocks_args {
     float reach, shift; /* in voxels; the shift is taken from each distance */
     float voxel, background;
     bool lowering; /* the values are distances already, and change only where these are less */
+    const uint32_t *hops; /* if not NULL, leaves beyond most_hops are skipped */
+    uint32_t most_hops;
+    /* If not NULL, a leaf's word is set where a face may be buried or a hole capped. Its values
+     * must then be measured again. */
+    uint32_t *doubts;
+    /* No face is outside on both sides, so a voxel outside is nearest to an exposed one. It is then
+     * measured despite doubts, and not again among the hops. */
+    bool has_no_sheets;
 } vxsi_measure_blocks_args;
+
+/* Says whether any lane doubts its voxels, and if so marks the leaf. */
+VXSI_FN bool vxsi_doubt_leaf(const vxsi_measure_blocks_args *args, uint64_t leaf, uint32_t doubts)
+{
+    bool doubted = args->doubts && vxsi_team_any(doubts != 0);
+    if (doubted && VXSI_LANE == 0) {
+        vxsi_atomic_or32(args->doubts + leaf, 1);
+    }
+    return doubted;
+}
 
 VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t item)
 {
     uint64_t leaf = item / VXSI_LEAF_BLOCKS;
     uint32_t first = vxsi_block_offset(item);
     float limit = args->reach * args->reach;
-    vxsi_block block;
-    vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh,
-                       args->reach);
-
+    if (args->hops && args->hops[leaf] > args->most_hops) {
+        return;
+    }
+    bool keeps_outside = args->hops && args->has_no_sheets;
     float sides[VXSI_SHARE];
     float values[VXSI_SHARE];
     const float *given = args->lowering ? args->values : args->sides;
     uint64_t start = leaf * VXS_LEAF_VOXELS + first;
+    uint32_t doubts = 0;
     VXSI_TEAM_FOR (i, 32) {
         sides[VXSI_OWN(i)] = given ? given[start + vxs_voxel_offset(vxsi_block_voxel(i))] : 1;
     }
-    uint32_t facings = 0;
+    uint32_t outside = 0;
+    VXSI_TEAM_FOR (i, 32) {
+        outside |= sides[VXSI_OWN(i)] >= 0;
+        doubts |= fabsf(fabsf(vxsi_winding_of(sides[VXSI_OWN(i)]) - 0.5F) - 0.5F) > 0.25F;
+    }
+    if (vxsi_doubt_leaf(args, leaf, doubts) && !(args->has_no_sheets && vxsi_team_any(outside))) {
+        return;
+    }
+    vxsi_block block;
+    vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh,
+                       args->reach);
     VXSI_TEAM_FOR (i, 32) {
         uint32_t own = VXSI_OWN(i);
         /* A voxel on a face is outside, whichever way rounding went. */
@@ -230,18 +255,16 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
         values[own] = inside & (args->lowering | (squared > 0)) ? -vxsi_max(value, FLT_MIN) : value;
         /* Very near a face, rounding decides the side. */
         float tied = ((squared < limit) & (squared > 1e-4F)) ? vxsi_with_touch(squared) : 0;
-        facings |= (block.before[own] < tied ? (inside ? 2U : 1U) : 0) |
-                   (block.behind[own] < tied ? (inside ? 1U : 2U) : 0);
+        doubts |= (inside ? block.before[own] : block.behind[own]) < tied;
     }
     VXSI_TEAM_FOR (i, 32) {
-        args->values[start + vxs_voxel_offset(vxsi_block_voxel(i))] = values[VXSI_OWN(i)];
+        float *value = args->values + start + vxs_voxel_offset(vxsi_block_voxel(i));
+        /* One that lies on a face may be between two that touch. */
+        bool stays = keeps_outside && sides[VXSI_OWN(i)] >= 0 &&
+                     *value > (float)(2 * VXSI_TOUCH) * args->voxel;
+        *value = stays ? *value : values[VXSI_OWN(i)];
     }
-    VXSI_UNROLL
-    for (uint32_t facing = 0; facing < VXSI_FACINGS; facing++) {
-        if (vxsi_team_any(facings >> facing & 1) && VXSI_LANE == 0 && args->totals.stripes) {
-            vxsi_total_max(&args->totals, item, facing, 1);
-        }
-    }
+    vxsi_doubt_leaf(args, leaf, doubts);
 }
 
 typedef struct vxsi_mask_faces_args {
@@ -249,6 +272,7 @@ typedef struct vxsi_mask_faces_args {
     const vxs_coord *origins;
     vxs_mask *masks;
     float voxel;
+    const uint32_t *hops; /* leaves beyond 1 get none */
 } vxsi_mask_faces_args;
 
 /* Finds the voxels that touch a face, in two planes of a leaf. */
@@ -257,7 +281,7 @@ VXSI_TEAM_KERNEL(mask_faces, const vxsi_mask_faces_args *args, uint64_t item)
     const float reach = (float)(2 * VXSI_TOUCH);
     uint64_t leaf = item / 4;
     uint64_t planes[2] = {0, 0};
-    for (uint64_t number = 4 * item; number < 4 * item + 4; number++) {
+    for (uint64_t number = 4 * item; number < 4 * item + 4 && args->hops[leaf] <= 1; number++) {
         uint32_t first = vxsi_block_offset(number);
         vxsi_block block;
         vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh, reach);

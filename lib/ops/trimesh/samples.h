@@ -5,19 +5,17 @@
 #include "geometry/face.h"
 #include "kernel/cells.h"
 
-/* A cube of points, z fastest. */
+/* A cube of 8 points a side, z fastest. */
 typedef struct vxsi_samples {
     vxs_double3 first;
     double spacing; /* a power of two, where faces are counted */
-    uint32_t side;
 } vxsi_samples;
 
 /* They are moved off the snapped positions, so that no ray hits a vertex. */
-VXSI_FN vxsi_samples vxsi_samples_from(vxs_double3 first, double spacing, uint32_t side)
+VXSI_FN vxsi_samples vxsi_samples_from(vxs_double3 first, double spacing)
 {
     vxsi_samples samples = {
-        vxsi_add_scaled(first, VXSI_SNAP, vxs_double3_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing,
-        side};
+        vxsi_add_scaled(first, VXSI_SNAP, vxs_double3_of(0x1.3p-5, 0x1.bp-6, 0x1.1p-6)), spacing};
     return samples;
 }
 
@@ -43,7 +41,7 @@ VXSI_FN vxsi_samples vxsi_cube_samples(const vxsi_cubes *cubes, uint64_t item)
     int32_t spacing = 1 << cubes->shift;
     vxs_coord middle = vxs_coord_of(spacing / 2, spacing / 2, spacing / 2);
     return vxsi_samples_from(
-        vxsi_coord_vector(vxsi_coord_sum(vxsi_cube_corner(cubes, item), middle)), spacing, 8);
+        vxsi_coord_vector(vxsi_coord_sum(vxsi_cube_corner(cubes, item), middle)), spacing);
 }
 
 #endif

@@ -33,14 +33,12 @@ typedef struct vxsi_solid_mesh {
     double area;
     double shift; /* half a sheet's thickness, in voxels; 0 for a solid */
     bool even_odd;
+    bool has_no_sheets; /* it is closed, and no face has the outside on both sides */
     vxsi_bvh *bvh;
     vxsi_boundary_bvh *boundary;
 } vxsi_solid_mesh;
 
 /* winding.c */
-
-void vxsi_reads_winding(vxsi_launch *launch, vxsi_winding_view *member,
-                        const vxsi_solid_mesh *solid);
 
 /* A grid of outsideness, with leaves near the faces and along the caps, and undefined masks. */
 vxs_status vxsi_find_sides(const vxsi_solid_mesh *solid, vxs_grid **sides);
@@ -51,14 +49,21 @@ vxs_status vxsi_find_sides(const vxsi_solid_mesh *solid, vxs_grid **sides);
 vxs_status vxsi_mark_faces(const vxsi_stage *stage, const vxsi_solid_mesh *solid,
                            const vxsi_bvh *bvh);
 
-/* Replaces a grid by the distance to a BVH's faces, with the signs and topology of sides.
- * maybe_buried, if not NULL, says whether some of the faces may lie inside the solid. */
-vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh,
-                                  const vxs_grid *sides, vxs_grid **grid, bool *maybe_buried);
+/* Each member may be NULL. */
+typedef struct vxsi_measuring {
+    const vxs_grid *sides; /* the signs, on the same topology; else all is outside */
+    const vxs_array *hops; /* only the leaves within most_hops are measured */
+    uint32_t most_hops;
+    vxs_array *doubts; /* a zeroed uint32_t for each leaf; see vxsi_measure_blocks_args */
+} vxsi_measuring;
 
-/* For each leaf, the voxels that lie on any face, buried or not. */
+/* Writes the distance to a BVH's faces into a grid's leaves. */
+vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh,
+                                  vxsi_measuring how, vxs_grid *grid);
+
+/* For each leaf within a hop of a doubted one, the voxels that lie on any face, buried or not. */
 vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *topology,
-                           vxs_array **masks);
+                           const vxs_array *hops, vxs_array **masks);
 
 /* The distance to the faces less the shift, with undefined masks. */
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid);
@@ -66,34 +71,56 @@ vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid);
 /* Gives a grid the leaves around a BVH's faces, and lowers its distances where those are nearer. */
 vxs_status vxsi_lower_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, vxs_grid **grid);
 
-/* fragments.c */
+/* exposed.c */
 
+/* The parts of the faces that bound the solid, around the leaves where some may not. */
 typedef struct vxsi_exposed_faces {
-    vxs_array *faces;  /* on the leader; they look outward */
-    uint64_t dropped;  /* fragments */
-    double sheet_area; /* of those that are outside on both sides */
+    vxs_array *hops;        /* from each leaf to such a one; NULL if there is none */
+    uint32_t measured_hops; /* how far the faces reach, with all those within a band */
+    vxsi_bvh *bvh;          /* its faces look outward */
+    vxs_array *sheets;      /* masks of the voxels nearest to faces with no solid on either side */
 } vxsi_exposed_faces;
 
-/* The parts of the faces that bound the solid. */
-vxs_status vxsi_find_exposed_faces(const vxsi_solid_mesh *solid, vxsi_exposed_faces *exposed);
+/* Lists those faces on the leader, for the leaves within most_hops. */
+vxs_status vxsi_find_exposed_faces(const vxsi_solid_mesh *solid, const vxs_grid *sides,
+                                   const vxs_array *hops, uint32_t most_hops, vxs_array **faces,
+                                   vxs_array **sheets);
 
 /* cavity_walls.c */
 
-/* For a pruned grid. Finds the exposed faces if need be, and drops the walls of cavities from
- * them. */
-vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, vxsi_exposed_faces *exposed,
-                                    vxs_grid **grid);
+/* For a pruned grid, and the sides and hops that it came from. */
+vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, const vxs_grid *sides,
+                                    const vxs_array *hops, vxs_grid **grid);
 
 /* caps.c */
 
+/* For an open mesh: puts leaves around every change of sign, and removes stray voxels. */
+vxs_status vxsi_prepare_caps(vxs_grid **sides);
+
 /* Gives a voxel between two buried faces the side of those around it. */
-vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid);
+vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, const vxs_array *hops, vxs_grid *grid);
 
-/* Makes a surface of every change of sign that has none. The grids share a topology, in which no
- * two tiles of opposite sign touch. */
-vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides, vxs_grid **grid);
+/* Makes a surface of every change of sign that has none, within a hop of a doubted leaf if there
+ * are hops. The grids share a topology, in which no two tiles of opposite sign touch. */
+vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides,
+                          const vxs_array *hops, vxs_grid **grid);
 
-/* How many outside voxels lie on a wall that has no thick solid near it. */
-vxs_status vxsi_count_lost_walls(const vxs_grid *grid, uint64_t *count);
+/* lost.c */
+
+/* The largest of some places, in world units. */
+typedef struct vxsi_loss {
+    uint64_t places;
+    double centre[3], length, width;
+} vxsi_loss;
+
+typedef struct vxsi_losses {
+    vxsi_loss walls, gaps, sheets;
+} vxsi_losses;
+
+/* For a grid that is trimmed, and still has the leaves that the exposed faces were found on. */
+vxs_status vxsi_find_losses(const vxsi_solid_mesh *solid, const vxsi_exposed_faces *exposed,
+                            const vxs_grid *grid, vxsi_losses *result);
+
+void vxsi_warn_of_losses(const vxs_device_mesh *devices, const vxsi_losses *lost);
 
 #endif

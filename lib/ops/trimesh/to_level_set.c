@@ -1,28 +1,31 @@
 /* Converts triangles to a level set. The sign comes from the generalised winding number, and the
  * distance from closest-point searches in a BVH, so the mesh may be open or intersect itself.
  *
- * The first device welds the mesh (connect.c), orients it (orient.c), and builds one BVH over its
+ * The first device welds the mesh (connect.c), repairs it (repair.c), and builds one BVH over its
  * faces and one over its boundary edges (boundary.c). Every device copies those, and finds the
- * signs (winding.c) and distances (distance.c) of its own leaves. If the mesh is open, or some
- * faces may be buried in the solid, only the exposed fragments count (fragments.c) and holes are
- * capped (caps.c). No step may depend on how the leaves are shared among devices. */
+ * signs (winding.c) and distances (distance.c) of its own leaves. Around leaves where a face may be
+ * buried, only the exposed parts of faces count (exposed.c), and holes are capped (caps.c). What
+ * the voxels cannot hold is reported (lost.c). No step may depend on how the leaves are shared
+ * among devices. */
 #include "base/options.h"
+#include "field/hops.h"
 #include "field/redistance.h"
 #include "ops/levelset/cavities.h"
+#include "ops/trimesh/repair.h"
 #include "ops/trimesh/solid.h"
 
 #include <inttypes.h>
 
 /* What the caller is warned of. */
 typedef struct repairs {
-    uint64_t flipped_faces, open_edges, lost_voxels;
-    vxsi_exposed_faces exposed;
+    uint64_t flipped_faces, open_edges;
+    vxsi_losses lost;
 } repairs;
 
 static vxs_status check_options(const vxs_sdf_options *options)
 {
     double thickness = options->thickness.value;
-    VXSI_REQUIRE((unsigned)options->fill <= VXS_FILL_OUTSIDE, "unknown fill rule");
+    VXSI_REQUIRE((unsigned)options->fill <= VXS_FILL_WINDING, "unknown fill rule");
     VXSI_REQUIRE(options->radius.value == 0, "a radius is for points; give triangles a thickness");
     VXSI_REQUIRE(thickness >= 0 && isfinite(thickness),
                  "the thickness must be a positive number, not %g", thickness);
@@ -65,51 +68,90 @@ static vxs_status place(vxsi_connected *connected, const double origin[3],
 static vxs_status build_bvhs(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
                              vxsi_solid_mesh *solid, repairs *made)
 {
-    VXSI_OWNED(vxs_array) faces = NULL;
-    {
-        VXSI_OWNED(vxsi_connected) connected = NULL;
-        VXSI_TRY(vxsi_connected_create(trimesh, &connected));
-        VXSI_TRY(place(connected, trimesh->origin, options, solid));
-        if (solid->shift == 0) {
-            VXSI_TRY(vxsi_pair_edges(connected));
-            VXSI_TRY(vxsi_orient(connected, &made->flipped_faces));
-            VXSI_TRY(vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary));
-            /* Voxels alone would miss a cavity whose wall is thinner than they are. */
-            VXSI_TRY(options->fill == VXS_FILL_OUTSIDE ? vxsi_orient_shells_outward(connected)
-                                                       : VXS_OK);
-            made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
-        }
-        VXSI_TRY(vxsi_list_faces(connected, &faces));
+    VXSI_OWNED(vxsi_connected) connected = NULL;
+    VXSI_TRY(vxsi_connected_create(trimesh, &connected));
+    VXSI_TRY(place(connected, trimesh->origin, options, solid));
+    if (solid->shift == 0) {
+        VXSI_TRY(vxsi_pair_edges(connected));
+        vxsi_repaired repaired = {0};
+        VXSI_TRY(vxsi_repair_mesh(connected, solid->morton, options->fill, &repaired));
+        solid->bvh = repaired.bvh;
+        made->flipped_faces = repaired.misoriented;
+        VXSI_TRY(vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary));
+        made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
+        solid->has_no_sheets =
+            !made->open_edges && !repaired.had_copies && options->fill != VXS_FILL_EVEN_ODD;
+        vxsi_array_replace(&connected->table, &(vxs_array *){NULL});
     }
-    return vxsi_bvh_create(faces, solid->morton, &solid->bvh);
+    return solid->bvh ? VXS_OK : vxsi_connected_bvh(connected, solid->morton, &solid->bvh);
+}
+
+/* A buried face lies within a voxel or two of one that shows it, and spoils the band around it. */
+static vxs_status measure_exposed(const vxsi_solid_mesh *solid, const vxs_grid *sides,
+                                  const vxs_array *doubts, vxsi_exposed_faces *exposed,
+                                  vxs_grid *grid)
+{
+    exposed->measured_hops = (uint32_t)ceil((solid->placing.band + 2) / 8);
+    uint32_t most_hops = exposed->measured_hops + (uint32_t)ceil((solid->placing.band + 1) / 8);
+    VXSI_TRY(vxsi_count_hops(sides->topology, doubts, most_hops, &exposed->hops));
+    if (!exposed->hops) {
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxs_array) faces = NULL;
+    VXSI_TRY(
+        vxsi_find_exposed_faces(solid, sides, exposed->hops, most_hops, &faces, &exposed->sheets));
+    VXSI_TRY(vxsi_bvh_create(faces, solid->morton, &exposed->bvh));
+    vxsi_measuring how = {
+        .sides = sides, .hops = exposed->hops, .most_hops = exposed->measured_hops};
+    VXSI_TRY(vxsi_measure_distances(solid, exposed->bvh, how, grid));
+    return vxsi_heal_seams(solid, exposed->hops, grid);
 }
 
 /* Most meshes are closed and have nothing buried, which their distances show. Others need more. */
-static vxs_status measure_solid(const vxsi_solid_mesh *solid, vxsi_exposed_faces *exposed,
-                                vxs_grid **grid)
+static vxs_status measure_solid(const vxsi_solid_mesh *solid, vxs_grid **sides,
+                                vxsi_exposed_faces *exposed, vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_array) doubts = NULL;
+    VXSI_TRY(vxsi_find_sides(solid, sides));
+    VXSI_TRY(solid->boundary ? vxsi_prepare_caps(sides) : VXS_OK);
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0.3));
+    vxsi_topology *topology = (*sides)->topology;
+    VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, topology, grid));
+    VXSI_TRY(
+        vxsi_array_create_zeroed(topology->devices, topology->leaves, sizeof(uint32_t), &doubts));
+    VXSI_TRY(vxsi_measure_distances(solid, solid->bvh,
+                                    (vxsi_measuring){.sides = *sides, .doubts = doubts}, *grid));
+    return measure_exposed(solid, *sides, doubts, exposed, *grid);
+}
+
+static vxs_status convert_solid(const vxsi_solid_mesh *solid, bool fills_cavities,
+                                vxsi_exposed_faces *exposed, vxsi_losses *lost, vxs_grid **grid)
 {
     VXSI_OWNED(vxs_grid) sides = NULL;
-    bool maybe_buried = true;
-    VXSI_TRY(vxsi_find_sides(solid, &sides));
-    VXSI_TRY(vxsi_progress_report(solid->progress, 0.3));
-    VXSI_TRY(solid->boundary
-                 ? VXS_OK
-                 : vxsi_measure_distances(solid, solid->bvh, sides, grid, &maybe_buried));
-    VXSI_TRY(maybe_buried ? vxsi_find_exposed_faces(solid, exposed) : VXS_OK);
-    if (!exposed->dropped && !solid->boundary) {
-        return VXS_OK;
+    VXSI_TRY(measure_solid(solid, &sides, exposed, grid));
+    VXSI_TRY(vxsi_progress_report(solid->progress, 0.8));
+    bool may_need_caps = solid->boundary || exposed->hops;
+    if (!may_need_caps && !fills_cavities) {
+        vxsi_grid_replace(&sides, &(vxs_grid *){NULL});
     }
-    vxs_grid_release(*grid);
-    *grid = NULL;
-    VXSI_OWNED(vxsi_bvh) exposed_bvh = NULL;
-    VXSI_TRY(exposed->dropped ? vxsi_bvh_create(exposed->faces, solid->morton, &exposed_bvh)
-                              : VXS_OK);
-    VXSI_TRY(vxsi_band_cover_sign_changes(&sides));
-    VXSI_TRY(
-        vxsi_measure_distances(solid, exposed_bvh ? exposed_bvh : solid->bvh, sides, grid, NULL));
-    VXSI_TRY(vxsi_progress_report(solid->progress, 0.5));
-    VXSI_TRY(exposed_bvh ? vxsi_heal_seams(solid, *grid) : VXS_OK);
-    return vxsi_cap_holes(solid, sides, grid);
+    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    VXSI_TRY(vxsi_band_trim(*grid, true, &leaf_marks));
+    VXSI_TRY(vxsi_find_losses(solid, exposed, *grid, lost));
+    VXSI_TRY(may_need_caps
+                 ? vxsi_cap_holes(solid, sides, solid->boundary ? NULL : exposed->hops, grid)
+                 : VXS_OK);
+    VXSI_TRY(may_need_caps ? vxsi_band_prune(grid, true) : vxsi_band_drop_leaves(grid, leaf_marks));
+    VXSI_TRY(may_need_caps && !lost->walls.places ? vxsi_band_clear_if_consumed(grid) : VXS_OK);
+    VXSI_REQUIRE(vxsi_leaf_count((*grid)->topology),
+                 "the mesh encloses nothing; if it is a sheet, give it a thickness=");
+    return fills_cavities ? vxsi_fill_solid_cavities(solid, sides, exposed->hops, grid) : VXS_OK;
+}
+
+static vxs_status convert_sheet(const vxsi_solid_mesh *solid, bool fills_cavities, vxs_grid **grid)
+{
+    VXSI_TRY(vxsi_measure_sheet(solid, grid));
+    VXSI_TRY(vxsi_band_prune(grid, true));
+    return fills_cavities ? vxsi_fill_cavities(grid) : VXS_OK;
 }
 
 static vxs_status convert(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
@@ -118,37 +160,37 @@ static vxs_status convert(const vxs_trimesh *trimesh, const vxs_sdf_options *opt
     VXSI_TRY(vxsi_progress_report(solid->progress, 0));
     VXSI_TRY(build_bvhs(trimesh, options, solid, made));
     VXSI_TRY(vxsi_progress_report(solid->progress, 0.2));
-    bool sheet = solid->shift > 0;
-    VXSI_TRY(sheet ? vxsi_measure_sheet(solid, grid) : measure_solid(solid, &made->exposed, grid));
-    VXSI_TRY(vxsi_band_prune(grid, true));
-    if (options->fill == VXS_FILL_OUTSIDE) {
-        VXSI_TRY(sheet ? vxsi_fill_cavities(grid)
-                       : vxsi_fill_solid_cavities(solid, &made->exposed, grid));
-    }
-    VXSI_TRY(vxsi_count_lost_walls(*grid, &made->lost_voxels));
-    return vxsi_progress_report(solid->progress, 1);
+    bool fills_cavities = options->fill == VXS_FILL_OUTSIDE;
+    vxsi_exposed_faces exposed = {0};
+    vxs_status status = solid->shift > 0
+                            ? convert_sheet(solid, fills_cavities, grid)
+                            : convert_solid(solid, fills_cavities, &exposed, &made->lost, grid);
+    vxs_array_release(exposed.hops);
+    vxs_array_release(exposed.sheets);
+    vxsi_bvh_release(exposed.bvh);
+    return status ? status : vxsi_progress_report(solid->progress, 1);
 }
 
-static void warn_of(const repairs *made, const vxs_grid *grid)
+static void warn_of(const repairs *made, const vxsi_solid_mesh *solid,
+                    const vxs_device_mesh *devices)
 {
-    const vxs_device_mesh *devices = grid->topology->devices;
-    bool empty = !vxsi_leaf_count(grid->topology);
     if (made->flipped_faces) {
         vxsi_warn(devices, "%" PRIu64 " %s turned to agree with the rest", made->flipped_faces,
                   made->flipped_faces == 1 ? "face was" : "faces were");
     }
-    if (made->open_edges && !empty) {
+    if (made->open_edges) {
         vxsi_warn(devices,
                   "the mesh has %" PRIu64
                   " edges that are open, or have a face too many; its holes were capped",
                   made->open_edges);
     }
-    if (made->lost_voxels || made->exposed.sheet_area >= 1 || empty) {
-        vxsi_warn(devices,
-                  "walls thinner than a voxel were lost%s; use smaller voxels, or give a sheet a "
-                  "thickness",
-                  empty ? ", and nothing is left" : "");
+    if (solid->shift > 0 && solid->shift < 0.5) {
+        vxsi_warn(
+            devices,
+            "a sheet thinner than a voxel passes between them in places; voxel=%g would keep it",
+            solid->shift * solid->placing.voxel_size);
     }
+    vxsi_warn_of_losses(devices, &made->lost);
 }
 
 vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
@@ -167,9 +209,8 @@ vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_
     vxs_status status = convert(trimesh, &ours, &solid, &made, &measured);
     vxsi_bvh_release(solid.bvh);
     vxsi_boundary_bvh_release(solid.boundary);
-    vxs_array_release(made.exposed.faces);
     VXSI_TRY(status);
-    warn_of(&made, measured);
+    warn_of(&made, &solid, measured->topology->devices);
     VXSI_MOVE(*grid, measured);
     return VXS_OK;
 }

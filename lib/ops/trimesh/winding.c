@@ -8,11 +8,10 @@
  * by the same exact predicate, so that the jumps cancel. */
 #include "ops/trimesh/solid.h"
 
-void vxsi_reads_winding(vxsi_launch *launch, vxsi_winding_view *member,
-                        const vxsi_solid_mesh *solid)
+static void reads_winding(vxsi_launch *launch, vxsi_winding_view *member,
+                          const vxsi_solid_mesh *solid)
 {
     member->even_odd = solid->even_odd;
-    vxsi_reads_bvh(launch, &member->bvh, solid->bvh);
     vxsi_reads_boundary(launch, &member->boundary, solid->boundary);
 }
 
@@ -64,7 +63,7 @@ static vxs_status count_crossings(const vxsi_solid_mesh *solid, const sampling *
     VXSI_TRY(find_crossings(solid, of, stacks));
     vxsi_sum_crossings_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(sum_crossings, &args, stacks);
-    vxsi_reads_winding(&launch, &args.mesh, solid);
+    reads_winding(&launch, &args.mesh, solid);
     vxsi_reads(&launch, &args.stacks, stacks);
     vxsi_writes(&launch, &args.values, of->sides);
     return vxsi_run(&launch);
@@ -75,7 +74,7 @@ static vxs_status add_boundary(const vxsi_solid_mesh *solid, const sampling *of,
 {
     vxsi_add_boundary_args args = {0};
     vxsi_launch launch = VXSI_VARIANT_LAUNCH(kernel, &args, of->sides->devices, of->shares);
-    vxsi_reads_winding(&launch, &args.mesh, solid);
+    reads_winding(&launch, &args.mesh, solid);
     reads_cubes(&launch, &args.cubes, of);
     reads_own_leaves(&launch, &args.leaves, of);
     vxsi_writes(&launch, &args.values, of->sides);

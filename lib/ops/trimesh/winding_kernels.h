@@ -5,20 +5,30 @@
 #include "grid/marks.h"
 #include "ops/trimesh/boundary_winding.h"
 #include "ops/trimesh/crossings.h"
-#include "ops/trimesh/point_winding.h"
 
 typedef struct vxsi_winding_view {
-    vxsi_bvh_view bvh;
     vxsi_boundary_view boundary;
     bool even_odd;
 } vxsi_winding_view;
 
 /* Negative inside. A point in the plane of a flat sheet has a winding number of a half, and stays
- * outside. */
-VXSI_FN float vxsi_outsideness(const vxsi_winding_view *mesh, float winding)
+ * outside. The last bit is the winding number's sign. */
+VXSI_FN float vxsi_outsideness(bool even_odd, float winding)
 {
-    float folded = winding - (mesh->even_odd ? 2 * floorf(fmaf(winding, 0.5F, 0.5F)) : 0);
-    return 0.5001F - fabsf(folded);
+    float folded = winding - (even_odd ? 2 * floorf(fmaf(winding, 0.5F, 0.5F)) : 0);
+    return vxsi_bits_float((vxsi_float_bits(0.5001F - fabsf(folded)) & ~1U) | (folded < 0));
+}
+
+/* Its inverse, up to an even number under the even-odd rule. */
+VXSI_FN float vxsi_winding_of(float outsideness)
+{
+    return vxsi_float_bits(outsideness) & 1 ? outsideness - 0.5001F : 0.5001F - outsideness;
+}
+
+/* Where a voxel's winding number is taken. */
+VXSI_FN vxs_double3 vxsi_sample_point(vxs_coord voxel)
+{
+    return vxsi_samples_from(vxsi_coord_vector(voxel), 1).first;
 }
 
 /* How much outsideness changes between two samples, apart from the jumps at faces. */
@@ -114,7 +124,8 @@ VXSI_FN float vxsi_sum_column(const vxsi_winding_view *mesh, float above, float 
         }
         VXSI_SIMD
         for (int z = 0; z < 4; z++) {
-            quad.at[z] = mesh->boundary.counts[0] ? quad.at[z] : vxsi_outsideness(mesh, quad.at[z]);
+            quad.at[z] = mesh->boundary.counts[0] ? quad.at[z]
+                                                  : vxsi_outsideness(mesh->even_odd, quad.at[z]);
         }
         vxsi_quad_store(column + half, quad);
     }
@@ -188,7 +199,7 @@ VXSI_FN bool vxsi_is_barely_inside(const vxsi_winding_view *mesh, const float *w
 {
     uint32_t depths = 0;
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        float side = vxsi_outsideness(mesh, windings[i]);
+        float side = vxsi_outsideness(mesh->even_odd, windings[i]);
         depths |= (uint32_t)(side < 0) | (uint32_t)(side < -1e-3F) << 1;
     }
     return vxsi_team_or(depths) == 1;
@@ -233,7 +244,7 @@ VXSI_TEAM_KERNEL(add_boundary, const vxsi_add_boundary_args *args, uint64_t item
     }
     vxsi_team_sync();
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        values[i] = vxsi_outsideness(&args->mesh, values[i]);
+        values[i] = vxsi_outsideness(args->mesh.even_odd, values[i]);
     }
 }
 

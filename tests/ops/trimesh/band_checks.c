@@ -92,14 +92,14 @@ static double *distances_to(const soup *shape, vxs_box box, double reach)
 static void give_signs(double *distances, vxs_box box, const soup *solid, bool even_odd)
 {
     const point hair = {1.1e-7, 1.7e-7, 2.9e-7};
-    bool is_inside = false;
+    bool inside = false;
     for (size_t i = 1, count = test_box_volume(box); i < count; i++) {
         if (fabs(distances[i - 1]) + distances[i] < 1 + EXACT) {
             point at = plus(position_of(test_box_coord(box, i)), hair);
             long turns = lround(soup_winding_number(solid, at));
-            is_inside = even_odd ? turns % 2 != 0 : turns != 0;
+            inside = even_odd ? turns % 2 != 0 : turns != 0;
         }
-        distances[i] *= is_inside ? -1 : 1;
+        distances[i] *= inside ? -1 : 1;
     }
 }
 
@@ -163,22 +163,40 @@ void check_band_at(const char *file, int line, const vxs_grid *grid, expectation
                         (int64_t)test_grid_statistics(grid).active_voxels, (int64_t)active_voxels);
 }
 
-static void check_sign(const soup *shape, vxs_coord at, float value)
+static bool is_inside(const soup *shape, vxs_coord at)
+{
+    return fabs(soup_winding_number(shape, position_of(at))) > 0.5;
+}
+
+/* Such a voxel takes the side of its six neighbours. */
+static bool is_stray(const soup *shape, vxs_coord at)
+{
+    int others = 0;
+    for (int i = 0; i < 6; i++) {
+        int32_t way = i % 2 ? 1 : -1;
+        vxs_coord beside = {at.x + way * (i / 2 == 0), at.y + way * (i / 2 == 1),
+                            at.z + way * (i / 2 == 2)};
+        others += is_inside(shape, beside) != is_inside(shape, at);
+    }
+    return others == 6;
+}
+
+static void check_sign(const soup *shape, vxs_coord at, float value, double crack)
 {
     double turns = fabs(soup_winding_number(shape, position_of(at)));
-    if (fabs(turns - 0.5) > 0.01 && (value < 0) != (turns > 0.5)) {
-        CHECK_THAT(soup_distance(shape, position_of(at)) < EXACT,
+    if (fabs(turns - 0.5) > 0.01 && (value < 0) != (turns > 0.5) && !is_stray(shape, at)) {
+        CHECK_THAT(soup_distance(shape, position_of(at)) < EXACT + crack,
                    "(%d, %d, %d) is %g where |w| is %.4f", at.x, at.y, at.z, (double)value, turns);
     }
 }
 
-void check_winding_signs(const vxs_grid *grid, const soup *around, vxs_box box)
+void check_cracked_signs(const vxs_grid *grid, const soup *around, vxs_box box, double crack)
 {
     if (test_is_first_machine()) {
         const soup *shape = in_voxels(grid, around);
         dense_copy found = copy_box(grid, box);
         for (size_t i = 0; i < found.count; i++) {
-            check_sign(shape, test_box_coord(box, i), found.values[i]);
+            check_sign(shape, test_box_coord(box, i), found.values[i], crack);
         }
     }
 }
@@ -204,7 +222,7 @@ void check_sampled_signs(const vxs_grid *grid, const soup *around, size_t sample
     for (size_t i = 0; i < samples; i++) {
         vxs_coord at =
             i % 2 ? random_active_voxel(model, &random) : test_random_coord(&random, box);
-        check_sign(shape, at, test_float_at(model, at));
+        check_sign(shape, at, test_float_at(model, at), 0);
     }
 }
 

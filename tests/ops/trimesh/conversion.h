@@ -46,8 +46,10 @@ typedef struct expectation {
 void check_band_at(const char *file, int line, const vxs_grid *grid, expectation expected);
 #define check_band(grid, ...) check_band_at(TEST_HERE, grid, (expectation){.boundary = __VA_ARGS__})
 
-/* The voxels in the box are inside where |w| is over a half, unless it is within 0.01 of that. */
-void check_winding_signs(const vxs_grid *grid, const soup *around, vxs_box box);
+/* The voxels in the box are inside where |w| is over a half, unless it is within 0.01 of that, or
+ * one is alone on its side. Welding a crack may move faces by its width. */
+void check_cracked_signs(const vxs_grid *grid, const soup *around, vxs_box box, double crack);
+#define check_winding_signs(grid, around, box) check_cracked_signs(grid, around, box, 0)
 
 /* The same for that many random voxels, half of them in the band. */
 void check_sampled_signs(const vxs_grid *grid, const soup *around, size_t samples);

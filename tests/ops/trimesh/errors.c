@@ -27,7 +27,7 @@ static void bad_options_are_named(vxs_device_mesh *device_mesh)
     CHECK_BAD("resolution", .voxel_size = 1, .resolution = 10);
     CHECK_BAD("band", .voxel_size = 1, .band = 1);
     /* NOLINTNEXTLINE(clang-analyzer-optin.core.EnumCastOutOfRange) */
-    CHECK_BAD("fill", .voxel_size = 1, .fill = 3);
+    CHECK_BAD("fill", .voxel_size = 1, .fill = 4);
     check_refused(cube, NULL, VXS_ERROR_ARGUMENT, "");
     check_refused(cube, &(vxs_sdf_options){.voxel_size = 1}, VXS_ERROR_ARGUMENT, "struct_size");
     vxs_sdf_options good = SIZED(vxs_sdf_options, .voxel_size = 1);
@@ -35,11 +35,12 @@ static void bad_options_are_named(vxs_device_mesh *device_mesh)
     CHECK_ERROR(vxs_level_set_from_trimesh(cube, &good, NULL), VXS_ERROR_ARGUMENT, "NULL");
 }
 
-static void a_speck_is_empty_and_has_no_resolution(vxs_device_mesh *device_mesh)
+static void a_point_encloses_nothing_and_has_no_resolution(vxs_device_mesh *device_mesh)
 {
     soup *speck = soup_empty();
     soup_add(speck, POINT(1, 2, 3), POINT(1, 2, 3), POINT(1, 2, 3));
-    test_check_empty(convert(device_mesh, speck));
+    check_refused(soup_trimesh(device_mesh, speck), &SIZED(vxs_sdf_options, .voxel_size = 1),
+                  VXS_ERROR_ARGUMENT, "thickness=");
     check_refused(soup_trimesh(device_mesh, speck), &SIZED(vxs_sdf_options, .resolution = 10),
                   VXS_ERROR_ARGUMENT, "");
 }
@@ -96,7 +97,7 @@ static void every_report_of_progress_can_cancel(vxs_device_mesh *device_mesh)
     test_check_same(convert(device_mesh, broken), watched);
 }
 
-TEST_MAIN(TEST_LARGE(bad_options_are_named), TEST(a_speck_is_empty_and_has_no_resolution),
+TEST_MAIN(TEST_LARGE(bad_options_are_named), TEST(a_point_encloses_nothing_and_has_no_resolution),
           TEST(a_voxel_size_that_cannot_fit_is_refused),
           TEST_PLAIN(a_memory_limit_refuses_only_what_exceeds_it),
           TEST_LARGE(voxels_past_the_coordinates_are_refused),

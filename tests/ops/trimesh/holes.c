@@ -168,9 +168,17 @@ static void a_part_may_stick_out_through_a_cap(vxs_device_mesh *device_mesh)
 
 static void a_flat_sheet_encloses_nothing_and_says_so(vxs_device_mesh *device_mesh)
 {
-    vxs_grid *grid = convert(device_mesh, soup_tilted(soup_part(soup_cube(12), 0, 2), 0.4));
-    CHECK(!(test_grid_statistics(grid).min[0] < -EXACT));
-    check_some_warnings(WARNS_THIN, WARNS_CAPPED);
+    soup *sheet = soup_tilted(soup_part(soup_cube(12), 0, 2), 0.4);
+    soup *bent = soup_tilted(soup_part(soup_ball(12, 16), 0, 48), 0.4);
+    const soup *shapes[] = {sheet, soup_joined(sheet, soup_inside_out(sheet)),
+                            soup_joined(bent, soup_inside_out(bent))};
+    for (size_t i = 0; i < TEST_COUNT(shapes); i++) {
+        test_context("shape %zu", i);
+        vxs_grid *grid = NULL;
+        CHECK_ERROR(vxs_level_set_from_trimesh(soup_trimesh(device_mesh, shapes[i]),
+                                               &SIZED(vxs_sdf_options, .voxel_size = 1), &grid),
+                    VXS_ERROR_ARGUMENT, "thickness=");
+    }
 }
 
 TEST_MAIN(TEST_HEAVY(a_ball_with_a_small_hole_keeps_its_volume), TEST(a_missing_triangle_is_capped),

@@ -22,7 +22,7 @@ static void loose_triangles_follow_the_winding_number(vxs_device_mesh *device_me
         }
         soup_add(loose, corners[0], corners[1], corners[2]);
     }
-    vxs_grid *grid = convert(device_mesh, loose);
+    vxs_grid *grid = CONVERT(device_mesh, loose, .fill = VXS_FILL_WINDING);
     CHECK(test_grid_statistics(grid).min[0] < -0.5);
     check_winding_signs(grid, loose, voxels_around(grid, loose, 0));
 }
@@ -37,7 +37,7 @@ static void a_cracked_ball_follows_the_winding_number(vxs_device_mesh *device_me
         cracked = soup_joined(cracked, i % 3 ? face : soup_subdivided(face));
     }
     vxs_grid *grid = convert(device_mesh, cracked);
-    check_winding_signs(grid, cracked, voxels_around(grid, cracked, 1));
+    check_cracked_signs(grid, cracked, voxels_around(grid, cracked, 1), 0.07);
     CHECK_NEAR(test_measures(grid).volume, soup_volume(ball), 0.02 * soup_volume(ball));
 }
 

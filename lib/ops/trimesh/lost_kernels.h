@@ -1,0 +1,304 @@
+/* Kernels that find the walls and gaps which pass between voxels; see lost.c. */
+#ifndef VXSI_OPS_TRIMESH_LOST_KERNELS_H
+#define VXSI_OPS_TRIMESH_LOST_KERNELS_H
+
+#include "geometry/ray.h"
+#include "kernel/stencil.h"
+#include "kernel/totals.h"
+#include "ops/trimesh/facet.h"
+
+/* A wall may be a pin or a speck, and a gap a hole. A sheet has no thickness. */
+enum { VXSI_LOST_WALLS, VXSI_LOST_GAPS, VXSI_LOST_SHEETS, VXSI_LOST_KINDS };
+
+/* In voxels. Every point is this near a voxel, and a part of twice the width always holds some. */
+#define VXSI_HALF_DIAGONAL 0.87F
+
+typedef struct vxsi_find_valleys_args {
+    vxsi_stencil stencil;
+    float voxel;
+} vxsi_find_valleys_args;
+
+/* 1 where the distance has a sharp minimum near a face, between two voxels of the same sign. */
+VXSI_LIGHT_KERNEL(find_valleys, float, const vxsi_find_valleys_args *args, vxsi_patch patch)
+{
+    float value = vxsi_at(patch, 0, 0, 0);
+    uint32_t found = 0;
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        float before = vxsi_along(patch, axis, -1);
+        float after = vxsi_along(patch, axis, 1);
+        found |= ((before < 0) == (value < 0)) & ((after < 0) == (value < 0)) &
+                 (fabsf(before + after) - 2 * fabsf(value) > 0.45F * args->voxel);
+    }
+    return (found & (fabsf(value) < VXSI_HALF_DIAGONAL * args->voxel)) ? 1.0F : 0.0F;
+}
+
+typedef struct vxsi_find_lost_args {
+    vxsi_totals totals;    /* a sum of voxels for each kind */
+    vxsi_bvh_view bvhs[2]; /* of all faces, and of the exposed ones */
+    const uint32_t *hops;  /* the second serves the leaves within most_hops; NULL: none */
+    uint32_t most_hops;
+    vxsi_channel_view values;
+    const vxsi_ref *neighbours;
+    const vxs_coord *origins;
+    const vxs_mask *sheets; /* may be NULL */
+    float *widths;          /* the valleys, which become the width of what is lost there */
+    vxs_mask *masks[VXSI_LOST_KINDS];
+} vxsi_find_lost_args;
+
+/* Whether a cube of voxels, from a corner near the leaf, has one that is inside, or else outside.
+ */
+VXSI_FN bool vxsi_cube_has_side(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord corner,
+                                int32_t side, bool inside)
+{
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    bool found = false;
+    for (uint32_t i = VXSI_LANE; i < (uint32_t)(side * side * side) && !found; i += VXSI_LANES) {
+        vxs_coord at =
+            vxsi_coord_sum(corner, vxs_coord_of((int32_t)i / side / side, (int32_t)i / side % side,
+                                                (int32_t)i % side));
+        found = (vxsi_value_around(&args->values, around, at) < 0) == inside;
+    }
+    return vxsi_team_any(found);
+}
+
+VXSI_FN bool vxsi_has_side_within(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord at,
+                                  int32_t radius, bool inside)
+{
+    return vxsi_cube_has_side(args, leaf,
+                              vxsi_coord_sum(at, vxs_coord_of(-radius, -radius, -radius)),
+                              2 * radius + 1, inside);
+}
+
+/* A key that is greater for a nearer piece: the complement of a distance above the piece's number.
+ */
+VXSI_FN uint64_t vxsi_nearness(float distance, const vxsi_bvh_view *bvh,
+                               const vxsi_face_piece *piece)
+{
+    return ~((uint64_t)vxsi_float_bits(distance) << 32 | (uint64_t)(piece - bvh->pieces));
+}
+
+/* Of the faces that meet at the closest point, the one that the voxel is most nearly in front of.
+ */
+VXSI_FN const vxsi_face_piece *vxsi_nearest_piece(const vxsi_bvh_view *bvh, vxs_double3 voxel)
+{
+    const vxsi_query_box cube = vxsi_query_around(voxel, (double)VXSI_HALF_DIAGONAL);
+    uint64_t best = 0;
+    VXSI_FOR_PIECES(piece, bvh, vxsi_box_meets(boxes, box, cube), {
+        vxsi_face_distance near = vxsi_distance_to_point(piece, voxel);
+        uint64_t key =
+            vxsi_nearness(sqrtf(near.squared) - 0.01F * fabsf(near.height) + 1, bvh, piece);
+        best = key > best ? key : best;
+    });
+    best = vxsi_team_max(best);
+    return best ? bvh->pieces + (uint32_t)~best : NULL;
+}
+
+/* A point within a face, near its closest point to a voxel. */
+VXSI_FN vxs_double3 vxsi_point_near(const vxsi_face_piece *piece, vxs_double3 voxel)
+{
+    vxsi_face_distance near = vxsi_distance_to_point(piece, voxel);
+    vxs_double3 from = vxsi_sub(voxel, vxsi_piece_vector(piece->anchor));
+    float u = (float)vxsi_dot(from, vxsi_piece_vector(piece->axes[0]));
+    float v = (float)vxsi_dot(from, vxsi_piece_vector(piece->axes[1]));
+    float half = sqrtf(vxsi_max(near.squared - near.height * near.height, 0)) + 0.1F;
+    vxsi_polygon polygon;
+    vxsi_clipped_rectangle(&polygon, piece, u - half, v - half, u + half, v + half);
+    return polygon.count ? vxsi_polygon_middle(&polygon, piece) : vxsi_point_of_plane(piece, u, v);
+}
+
+/* The first face in a direction, within the width that voxels always hold. */
+typedef struct vxsi_far_side {
+    float width;        /* 0 if there is none */
+    vxs_double3 normal; /* away from the start */
+} vxsi_far_side;
+
+VXSI_FN vxsi_far_side vxsi_far_side_from(const vxsi_bvh_view *bvh, vxs_double3 from,
+                                         vxs_double3 way)
+{
+    const float reach = 2 * VXSI_HALF_DIAGONAL;
+    const vxsi_ray ray =
+        vxsi_ray_of(vxsi_add_scaled(from, VXSI_TOUCH, way), vxsi_scale(way, (double)reach), 0);
+    uint64_t best = 0;
+    VXSI_FOR_PIECES(piece, bvh, vxsi_ray_meets_box(&ray, boxes, box), {
+        vxsi_hit hit = vxsi_hit_piece(bvh, piece, ray.from, ray.along);
+        uint64_t key =
+            hit.way ? vxsi_nearness((float)hit.t * reach + (float)VXSI_TOUCH, bvh, piece) : 0;
+        best = key > best ? key : best;
+    });
+    best = vxsi_team_max(best);
+    vxsi_far_side far = {0, {0, 0, 0}};
+    if (best) {
+        vxs_double3 normal = vxsi_piece_vector(bvh->pieces[(uint32_t)~best].axes[2]);
+        far.width = vxsi_bits_float((uint32_t)(~best >> 32));
+        far.normal = vxsi_scale(normal, vxsi_dot(normal, way) < 0 ? -1 : 1);
+    }
+    return far;
+}
+
+/* Whether two faces at an angle are sides of a pin, and not of a wedge or a tip: a third closes the
+ * angle, and all three run along one line. */
+VXSI_FN bool vxsi_is_pin(const vxsi_bvh_view *bvh, vxs_double3 middle, vxs_double3 way,
+                         vxs_double3 far)
+{
+    vxsi_far_side third =
+        vxsi_far_side_from(bvh, middle, vxsi_normalized_or_zero(vxsi_sub(way, far)));
+    return third.width > 0 &&
+           fabs(vxsi_dot(third.normal, vxsi_normalized_or_zero(vxsi_cross(way, far)))) < 0.25;
+}
+
+/* Whether a wall is a voxel long and high around a point, and so more than a ridge or a sliver. */
+VXSI_FN bool vxsi_is_broad(const vxsi_bvh_view *bvh, vxs_double3 middle,
+                           const vxsi_face_piece *piece)
+{
+    bool is_broad = true;
+    for (int axis = 0; axis < 2 && is_broad; axis++) {
+        float length = 0;
+        for (int way = -1; way < 2 && length < 1; way += 2) {
+            float width = vxsi_far_side_from(bvh, middle,
+                                             vxsi_scale(vxsi_piece_vector(piece->axes[axis]), way))
+                              .width;
+            length += width > 0 ? width : 1;
+        }
+        is_broad = length >= 1;
+    }
+    return is_broad;
+}
+
+/* Whether a wall whose far side is at some distance in a direction ends before the next voxel. */
+VXSI_FN bool vxsi_wall_leaks(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord at,
+                             vxs_double3 way, double distance, bool inside)
+{
+    int axis = fabs(way.x) > fabs(way.y) ? 0 : 1;
+    axis = fabs(vxsi_component(way, axis)) > fabs(way.z) ? axis : 2;
+    double rate = vxsi_component(way, axis);
+    return distance < fabs(rate) + VXSI_TOUCH &&
+           vxsi_cube_has_side(
+               args, leaf, vxsi_coord_sum(at, vxsi_axis_step(axis, rate < 0 ? -1 : 1)), 1, inside);
+}
+
+/* The width of what lies beyond a voxel's nearest face, if no voxel holds that; otherwise 0. Faces
+ * that meet at 18 degrees or more are a wedge, which loses less than 4 voxels of its tip. */
+VXSI_FN float vxsi_lost_width(const vxsi_find_lost_args *args, const vxsi_bvh_view *bvh,
+                              uint64_t leaf, vxs_coord at, bool inside)
+{
+    vxs_double3 voxel = vxsi_coord_vector(vxsi_coord_sum(args->origins[leaf], at));
+    const vxsi_face_piece *piece = vxsi_nearest_piece(bvh, voxel);
+    if (!piece) {
+        return 0;
+    }
+    vxs_double3 start = vxsi_point_near(piece, voxel);
+    vxs_double3 way = vxsi_piece_vector(piece->axes[2]);
+    double gap = vxsi_dot(vxsi_sub(start, voxel), way);
+    way = vxsi_scale(way, gap > (inside ? -VXSI_TOUCH : VXSI_TOUCH) ? 1 : -1);
+    vxsi_far_side far = vxsi_far_side_from(bvh, start, way);
+    if (far.width == 0) {
+        return 0;
+    }
+    vxs_double3 middle = vxsi_add_scaled(start, (double)far.width / 2, way);
+    vxs_double3 place = vxsi_sub(middle, vxsi_coord_vector(args->origins[leaf]));
+    int32_t spare = far.width > 1;
+    vxs_coord corner =
+        vxs_coord_of((int32_t)floor(place.x) - spare, (int32_t)floor(place.y) - spare,
+                     (int32_t)floor(place.z) - spare);
+    bool is_held = vxsi_cube_has_side(args, leaf, corner, 2 + 2 * spare, !inside);
+    bool is_wall = vxsi_dot(far.normal, way) > 0.95;
+    bool is_lost = false;
+    if (vxsi_has_side_within(args, leaf, at, 1, !inside)) {
+        /* Where a crack's sides overlap, they make a skin of several faces. */
+        is_lost = is_wall && far.width > 0.05F &&
+                  (!is_held ||
+                   vxsi_wall_leaks(args, leaf, at, way, fabs(gap) + (double)far.width, inside)) &&
+                  vxsi_is_broad(bvh, middle, piece);
+    } else if (!is_held) {
+        is_lost = is_wall || vxsi_is_pin(bvh, middle, way, far.normal) ||
+                  !vxsi_has_side_within(args, leaf, at, 5, !inside);
+    }
+    return is_lost ? far.width : 0;
+}
+
+/* Sets the masks' bits for 32 voxels of a leaf. */
+VXSI_FN void vxsi_find_lost_in_row(const vxsi_find_lost_args *args, uint64_t leaf, uint32_t row,
+                                   uint64_t found[VXSI_LOST_KINDS])
+{
+    const vxsi_bvh_view *bvh = args->bvhs + (args->hops && args->hops[leaf] <= args->most_hops);
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    float *widths = args->widths + leaf * VXS_LEAF_VOXELS + row;
+    uint32_t valleys = 0;
+    VXSI_VOTE(valleys, i, widths[i] != 0);
+    for (; valleys; valleys &= valleys - 1) {
+        uint32_t bit = vxsi_lowest_bit(valleys);
+        vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), row + bit);
+        bool inside = vxsi_value_around(&args->values, around, at) < 0;
+        float width = vxsi_lost_width(args, bvh, leaf, at, inside);
+        found[inside ? VXSI_LOST_GAPS : VXSI_LOST_WALLS] |= (uint64_t)(width > 0)
+                                                            << (row % 64 + bit);
+        if (VXSI_LANE == bit % VXSI_LANES) {
+            widths[bit] = width;
+        }
+    }
+    uint32_t sheets = args->sheets ? (uint32_t)(args->sheets[leaf].words[row / 64] >> row % 64) : 0;
+    for (; sheets; sheets &= sheets - 1) {
+        uint32_t bit = vxsi_lowest_bit(sheets);
+        vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), row + bit);
+        found[VXSI_LOST_SHEETS] |= (uint64_t)!vxsi_has_side_within(args, leaf, at, 2, true)
+                                   << (row % 64 + bit);
+    }
+}
+
+VXSI_TEAM_KERNEL(find_lost, const vxsi_find_lost_args *args, uint64_t leaf)
+{
+    VXSI_ROLLED
+    for (uint32_t x = 0; x < 8; x++) {
+        uint64_t found[VXSI_LOST_KINDS] = {0, 0, 0};
+        VXSI_ROLLED
+        for (uint32_t row = 64 * x; row < 64 * x + 64; row += 32) {
+            vxsi_find_lost_in_row(args, leaf, row, found);
+        }
+        for (uint32_t kind = 0; kind < VXSI_LOST_KINDS && VXSI_LANE == 0; kind++) {
+            args->masks[kind][leaf].words[x] = found[kind];
+            vxsi_total_add(&args->totals, leaf, kind, vxsi_popcount(found[kind]));
+        }
+    }
+}
+
+/* Sums of voxels and of their widths in 1/65536 voxel; then the greatest of each coordinate, of its
+ * negative, and of the negative width, all as ordered numbers. */
+enum {
+    VXSI_PLACE_VOXELS,
+    VXSI_PLACE_WIDTHS,
+    VXSI_PLACE_MOST,
+    VXSI_PLACE_LEAST = VXSI_PLACE_MOST + 3,
+    VXSI_PLACE_NARROWEST = VXSI_PLACE_LEAST + 3,
+    VXSI_PLACE_WORDS
+};
+
+typedef struct vxsi_describe_place_args {
+    vxsi_totals totals;
+    const vxs_coord *origins;
+    const vxs_mask *lost, *place;
+    const float *widths;
+} vxsi_describe_place_args;
+
+VXSI_ITEM_KERNEL(describe_place, const vxsi_describe_place_args *args, uint64_t item)
+{
+    uint64_t leaf = item / 8;
+    uint64_t voxels = args->lost[leaf].words[item % 8] & args->place[leaf].words[item % 8];
+    for (; voxels; voxels &= voxels - 1) {
+        uint32_t offset = (uint32_t)(item % 8) * 64 + vxsi_lowest_bit(voxels);
+        vxs_coord at = vxsi_voxel_coord(args->origins[leaf], offset);
+        float width = args->widths[leaf * VXS_LEAF_VOXELS + offset];
+        vxsi_total_add(&args->totals, item, VXSI_PLACE_VOXELS, 1);
+        vxsi_total_add(&args->totals, item, VXSI_PLACE_WIDTHS, (uint64_t)(width * 0x1p16F));
+        vxsi_total_max(&args->totals, item, VXSI_PLACE_NARROWEST, vxsi_ordered(-(double)width));
+        for (int axis = 0; axis < 3; axis++) {
+            double place = vxsi_coord_along(at, axis);
+            vxsi_total_max(&args->totals, item, (uint32_t)(VXSI_PLACE_MOST + axis),
+                           vxsi_ordered(place));
+            vxsi_total_max(&args->totals, item, (uint32_t)(VXSI_PLACE_LEAST + axis),
+                           vxsi_ordered(-place));
+        }
+    }
+}
+
+#endif

@@ -1,0 +1,114 @@
+/* Makes a mesh's faces bound the solid that its author meant, so that their winding number is 1
+ * within a part and 0 in a cavity. It drops copies of faces (copies.c), welds cracks (cracks.c),
+ * and orients patches and shells (orient.c). A mesh of one patch skips most of that. The first
+ * device does all of it. */
+#include "ops/trimesh/repair.h"
+
+static bool is_one_patch(const vxsi_repair *work)
+{
+    return vxsi_array_count(work->patches.groups) <= 1;
+}
+
+static bool is_open(const vxsi_repair *work)
+{
+    return work->connected->edge_counts[VXSI_OPEN_EDGES] > 0;
+}
+
+static vxs_status regroup(vxsi_repair *work, bool across_cracks)
+{
+    VXSI_OWNED(vxsi_rim) rim = NULL;
+    VXSI_TRY(across_cracks && is_open(work) ? vxsi_rim_create(work, &rim) : VXS_OK);
+    VXSI_TRY(vxsi_group_patches(work, rim));
+    VXSI_TRY(work->connected->edge_counts[VXSI_MISORIENTED_EDGES] ? vxsi_follow_majority(work)
+                                                                  : VXS_OK);
+    return is_one_patch(work) ? VXS_OK : vxsi_group_shells(work, rim);
+}
+
+static vxs_status drop_copies(vxsi_repair *work, bool of_larger, bool *changed)
+{
+    uint64_t before = work->dropped_faces;
+    if (!is_one_patch(work)) {
+        VXSI_TRY(work->bvh ? VXS_OK
+                           : vxsi_connected_bvh(work->connected, work->morton, &work->bvh));
+        VXSI_TRY(vxsi_drop_copies(work, of_larger));
+    }
+    *changed = work->dropped_faces > before;
+    return *changed ? vxsi_pair_edges(work->connected) : VXS_OK;
+}
+
+static vxs_status weld_cracks(vxsi_repair *work, bool *changed)
+{
+    *changed = false;
+    VXSI_TRY(is_open(work) ? vxsi_weld_cracks(work, changed) : VXS_OK);
+    if (!*changed) {
+        return VXS_OK;
+    }
+    vxsi_bvh_release(work->bvh);
+    work->bvh = NULL;
+    return vxsi_pair_edges(work->connected);
+}
+
+/* Copies go first, since they would leave a crack's sides no clear match. Closing the cracks may
+ * show more of them, and dropping those may open more cracks. */
+static vxs_status find_patches(vxsi_repair *work)
+{
+    bool dropped = false;
+    bool welded = false;
+    VXSI_TRY(regroup(work, false));
+    VXSI_TRY(drop_copies(work, false, &dropped));
+    bool is_unsettled = dropped || work->connected->edge_counts[VXSI_UNBALANCED_EDGES];
+    for (int round = 0; is_unsettled; round++) {
+        VXSI_TRY(weld_cracks(work, &welded));
+        VXSI_TRY(dropped || welded || !is_one_patch(work) ? regroup(work, true) : VXS_OK);
+        VXSI_TRY(round < 2 ? drop_copies(work, true, &dropped) : VXS_OK);
+        is_unsettled = dropped && round < 2;
+    }
+    return is_one_patch(work) || work->bvh
+               ? VXS_OK
+               : vxsi_connected_bvh(work->connected, work->morton, &work->bvh);
+}
+
+static vxs_status find_shells(vxsi_repair *work)
+{
+    if (is_one_patch(work)) {
+        vxs_array *numbers = vxsi_array_retain(work->patches.numbers);
+        vxs_array *groups = vxsi_array_retain(work->patches.groups);
+        vxsi_array_replace(&work->shells.numbers, &numbers);
+        vxsi_array_replace(&work->shells.groups, &groups);
+        return VXS_OK;
+    }
+    if (vxsi_array_count(work->shells.groups) == vxsi_array_count(work->patches.groups)) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_vote_on_patches(work));
+    return vxsi_sum_shells_again(work);
+}
+
+static vxs_status repair(vxsi_repair *work, vxs_fill fill, vxsi_repaired *result)
+{
+    VXSI_TRY(find_patches(work));
+    VXSI_TRY(find_shells(work));
+    VXSI_TRY(vxsi_orient_shells(work, fill, &result->misoriented));
+    result->had_copies = work->dropped_faces > 0;
+    VXSI_TRY(work->dropped_faces ? vxsi_restore_backs(work) : VXS_OK);
+    if (work->turned_faces || work->dropped_faces) {
+        return vxsi_pair_edges(work->connected);
+    }
+    VXSI_MOVE(result->bvh, work->bvh);
+    return VXS_OK;
+}
+
+vxs_status vxsi_repair_mesh(vxsi_connected *connected, vxsi_morton_grid morton, vxs_fill fill,
+                            vxsi_repaired *result)
+{
+    vxsi_repair work = {.connected = connected, .morton = morton};
+    vxs_status status = repair(&work, fill, result);
+    vxs_array *arrays[] = {work.mates,           work.turned,         work.two_sided,
+                           work.patches.numbers, work.patches.groups, work.shells.numbers,
+                           work.shells.groups};
+    for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
+        vxs_array_release(arrays[i]);
+    }
+    vxsi_bvh_release(work.bvh);
+    return status;
+}
