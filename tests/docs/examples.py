@@ -20,7 +20,7 @@ SHELL_LANGUAGES = {"sh", "console"}
 OTHER_LANGUAGES = {"c", "cpp", "cuda", "json", "make", "cmake", "text"}
 
 ASSIGNMENTS = r"""(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s*)*"""
-RUN_HERE = {*STAND_INS, "for", "mkdir"}
+RUN_HERE = {*STAND_INS, "for", "mkdir", "printf"}
 LEFT_TO_BUILD_TESTS = re.compile(
     r"(\.+/)?(bootstrap|configure)|\.ci/.*|build/.*|make|autoreconf|cd|git|tar|sudo|apt-get|ldconfig"
     r"|nvcc|c\+\+|compute-sanitizer|man|source|\.")

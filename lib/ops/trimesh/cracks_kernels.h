@@ -183,15 +183,20 @@ VXSI_FN uint32_t vxsi_point_at_end(const vxsi_weld_rim_args *args, uint64_t end)
 
 typedef vxsi_weld_rim_args vxsi_join_matches_args;
 
+/* A side that has no match of its own is no side of a crack. */
 VXSI_ITEM_KERNEL(join_matches, const vxsi_join_matches_args *args, uint64_t item)
 {
     const uint64_t keys[2] = {args->matches[item].best, args->matches[item].second};
+    uint32_t joined = 0;
     for (uint32_t i = 0; i < 4 && keys[i / 2]; i++) {
         uint32_t other = (uint32_t)~keys[i / 2] ^ 1 ^ i % 2;
-        vxsi_join_sets(args->point_links, vxsi_point_at_end(args, 2 * item + i % 2),
-                       vxsi_point_at_end(args, other));
+        if (args->matches[other / 2].best) {
+            vxsi_join_sets(args->point_links, vxsi_point_at_end(args, 2 * item + i % 2),
+                           vxsi_point_at_end(args, other));
+            joined = 1;
+        }
     }
-    vxsi_total_add(&args->totals, item, 0, keys[0] != 0);
+    vxsi_total_add(&args->totals, item, 0, joined);
 }
 
 typedef vxsi_weld_rim_args vxsi_elect_ends_args;
