@@ -156,7 +156,8 @@ vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels)
 static vxs_status normalize(const vxs_grid *grid, float surface_limit, const vxs_array *masks,
                             vxs_scheme scheme, vxs_array **leaves)
 {
-    vxsi_normalize_args args = {.units = vxsi_band_units_of(grid), .surface_limit = surface_limit};
+    vxsi_normalize_args args = {.per_voxel = vxsi_band_units_of(grid).per_voxel,
+                                .surface_limit = surface_limit};
     vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
         scheme == VXS_SCHEME_UPWIND ? VXSI_KERNEL(normalize_upwind) : VXSI_KERNEL(normalize_weno),
         &args, grid->topology);
@@ -165,7 +166,8 @@ static vxs_status normalize(const vxs_grid *grid, float surface_limit, const vxs
 
 static float surface_limit_of(const vxs_grid *grid)
 {
-    return 0.75F * vxsi_background_of(grid);
+    vxsi_band_units units = vxsi_band_units_of(grid);
+    return vxsi_surface_limit(&units);
 }
 
 vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme,
@@ -179,19 +181,19 @@ vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_schem
     return VXS_OK;
 }
 
-vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, vxsi_weighting weighting, vxs_scheme scheme)
+vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, const vxs_array *weights)
 {
-    vxsi_normalize_args args = {.units = vxsi_band_units_of(grid),
-                                .surface_limit = surface_limit_of(grid),
-                                .gain = weighting.gain,
-                                .surface_share = weighting.surface_share};
-    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(scheme == VXS_SCHEME_UPWIND
-                                                      ? VXSI_KERNEL(normalize_weighted_upwind)
-                                                      : VXSI_KERNEL(normalize_weighted_weno),
-                                                  &args, grid->topology);
-    vxsi_reads(&launch, &args.weights, weighting.weights);
-    vxsi_reads(&launch, &args.near_weights,
-               weighting.near_weights ? weighting.near_weights : weighting.weights);
+    vxsi_normalize_args args = {.per_voxel = vxsi_band_units_of(grid).per_voxel,
+                                .surface_limit = surface_limit_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(normalize_weighted, &args, grid->topology);
+    vxsi_reads(&launch, &args.weights, weights);
+    return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
+}
+
+vxs_status vxsi_band_hold_surface(vxs_grid *grid)
+{
+    vxsi_normalize_args args = {.surface_limit = surface_limit_of(grid)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(hold_surface, &args, grid->topology);
     return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
 }
 

@@ -70,14 +70,11 @@ vxs_status vxsi_band_prune(vxs_grid **grid, bool all_voxels);
 vxs_status vxsi_band_normalize(vxs_grid *grid, const vxs_array *masks, vxs_scheme scheme,
                                int passes);
 
-/* One such step over the active voxels, each scaled by gain times its weight, clamped to [0, 1]. */
-typedef struct vxsi_weighting {
-    const vxs_array *weights; /* leaves of floats on the grid's topology */
-    float gain;
-    float surface_share; /* scales the step again beside the surface, where it moves that */
-    const vxs_array *near_weights; /* if not NULL, the weights within about two voxels of it */
-} vxsi_weighting;
-vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, vxsi_weighting weighting,
-                                        vxs_scheme scheme);
+/* One such step with WENO5 over the active voxels, each scaled by its weight, clamped to [0, 1].
+ * The weights are leaves of floats on the grid's topology. */
+vxs_status vxsi_band_normalize_weighted(vxs_grid *grid, const vxs_array *weights);
+
+/* Only keeps the active voxels beside the surface within the band. */
+vxs_status vxsi_band_hold_surface(vxs_grid *grid);
 
 #endif

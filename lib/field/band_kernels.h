@@ -2,8 +2,7 @@
 #ifndef VXSI_FIELD_BAND_KERNELS_H
 #define VXSI_FIELD_BAND_KERNELS_H
 
-#include "field/band_units.h"
-#include "field/weno.h"
+#include "field/band_normalize.h"
 
 typedef struct vxsi_trim_band_args {
     float *leaves;
@@ -61,82 +60,32 @@ VXSI_TEAM_KERNEL(trim_band, const vxsi_trim_band_args *args, uint64_t leaf)
 
 typedef struct vxsi_normalize_args {
     vxsi_stencil stencil;
-    vxsi_band_units units;
-    float surface_limit; /* the largest value that a voxel beside the surface may keep */
-    /* For the weighted kernels. See vxsi_weighting. */
-    const float *weights, *near_weights;
-    float gain, surface_share;
+    float per_voxel;
+    float surface_limit;  /* the largest value that a voxel beside the surface may keep */
+    const float *weights; /* for the weighted kernel */
 } vxsi_normalize_args;
-
-/* Longer steps restore the slope sooner, but wear thin features away. */
-#define VXSI_NORMALIZE_STEP 0.3F
-
-/* The near weights hold this far from the surface, and give way to the others over a voxel more. */
-#define VXSI_NEAR_VOXELS 1.4F
-
-VXSI_FN bool vxsi_is_beside_surface(vxsi_patch patch)
-{
-    uint32_t signs = 0;
-    VXSI_UNROLL
-    for (int face = 0; face < 6; face++) {
-        signs |= vxsi_float_bits(vxsi_along(patch, face / 2, face % 2 ? 1 : -1)) ^
-                 vxsi_float_bits(vxsi_at(patch, 0, 0, 0));
-    }
-    return (int32_t)signs < 0;
-}
-
-VXSI_FN float vxsi_within_one(float value)
-{
-    return vxsi_min(vxsi_max(value, 0), 1);
-}
-
-VXSI_FN float vxsi_weight_at(const vxsi_normalize_args *args, uint64_t voxel, float distance)
-{
-    float near = vxsi_within_one(args->gain * args->near_weights[voxel]);
-    float far = vxsi_within_one(args->gain * args->weights[voxel]);
-    return fmaf(vxsi_within_one(distance - VXSI_NEAR_VOXELS), far - near, near);
-}
-
-VXSI_FN float vxsi_normalize(const vxsi_normalize_args *args, vxsi_patch patch, bool weno,
-                             bool weighted)
-{
-    float value = vxsi_at(patch, 0, 0, 0);
-    float phi = value * args->units.per_voxel;
-    bool beside = vxsi_is_beside_surface(patch);
-    float step = VXSI_NORMALIZE_STEP;
-    if (weighted) {
-        float share = args->surface_share;
-        step *= vxsi_weight_at(args, patch.voxel, fabsf(phi)) * (beside ? share : 1);
-    }
-    float squared = vxsi_gradient_squared(patch, args->units.per_voxel, value > 0, weno);
-    float shrink = step * (sqrtf(squared) - 1) / sqrtf(fmaf(phi, phi, squared) + 1e-12F);
-    float result = fmaf(-shrink, value, value);
-    result = step > 0 ? result : value;
-    float limit = value < 0 ? -args->surface_limit : args->surface_limit;
-    return (beside & (fabsf(result) > args->surface_limit)) ? limit : result;
-}
 
 VXSI_STENCIL_KERNEL(normalize_weno, float, VXSI_CROSS, 3, const vxsi_normalize_args *args,
                     vxsi_patch patch)
 {
-    return vxsi_normalize(args, patch, true, false);
+    return vxsi_normalize(patch, args->per_voxel, args->surface_limit, 1, true);
 }
 
 VXSI_LIGHT_KERNEL(normalize_upwind, float, const vxsi_normalize_args *args, vxsi_patch patch)
 {
-    return vxsi_normalize(args, patch, false, false);
+    return vxsi_normalize(patch, args->per_voxel, args->surface_limit, 1, false);
 }
 
-VXSI_STENCIL_KERNEL(normalize_weighted_weno, float, VXSI_CROSS, 3, const vxsi_normalize_args *args,
+VXSI_STENCIL_KERNEL(normalize_weighted, float, VXSI_CROSS, 3, const vxsi_normalize_args *args,
                     vxsi_patch patch)
 {
-    return vxsi_normalize(args, patch, true, true);
+    return vxsi_normalize(patch, args->per_voxel, args->surface_limit,
+                          vxsi_within_one(args->weights[patch.voxel]), true);
 }
 
-VXSI_LIGHT_KERNEL(normalize_weighted_upwind, float, const vxsi_normalize_args *args,
-                  vxsi_patch patch)
+VXSI_LIGHT_KERNEL(hold_surface, float, const vxsi_normalize_args *args, vxsi_patch patch)
 {
-    return vxsi_normalize(args, patch, false, true);
+    return vxsi_normalize(patch, args->per_voxel, args->surface_limit, 0, false);
 }
 
 #endif

@@ -26,10 +26,6 @@ static const double ENRIGHT_PERIOD = 3;
 /* A voxel that moves this many voxels in a step is reinitialised in full. */
 static const double FULL_TRAVEL = 0.3;
 
-/* Beside the surface it gets only this share, since more would round edges. None at all would let
- * the slope there decay, and thin sheets with it. */
-static const float SURFACE_SHARE = 0.2F;
-
 /* A velocity is extended this many voxels around the band, which lasts as many steps. */
 enum { EXTENDED_VOXELS = 6 };
 
@@ -81,9 +77,9 @@ typedef struct evolution {
     const vxsi_velocity *velocity; /* NULL unless the field is one */
     vxs_grid *extended;            /* that velocity around the band */
     double start_time, duration;
-    vxs_array *samples[3];         /* the field at the present step's voxels */
-    vxs_array *speeds, *straining; /* there too; see vxsi_find_speeds_args */
-    uint64_t steps;                /* that moved something */
+    vxs_array *samples[3]; /* the field at the present step's voxels */
+    vxs_array *straining;  /* for its leaves; see vxsi_find_speeds_args */
+    uint64_t steps;        /* that moved something */
 } evolution;
 
 static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
@@ -111,11 +107,6 @@ static void drop_samples(evolution *work)
         vxs_array_release(work->samples[c]);
         work->samples[c] = NULL;
     }
-}
-
-static void drop_speeds(evolution *work)
-{
-    vxsi_array_replace(&work->speeds, &(vxs_array *){NULL});
     vxsi_array_replace(&work->straining, &(vxs_array *){NULL});
 }
 
@@ -152,10 +143,9 @@ static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, 1, &reduction));
-    VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), &work->speeds));
-    VXSI_TRY(work->kind == VXSI_NORMAL_FLOW
-                 ? VXS_OK
-                 : vxsi_leaves_create(topology, sizeof(float), &work->straining));
+    VXSI_TRY(work->kind == VXSI_NORMAL_FLOW ? VXS_OK
+                                            : vxsi_array_create(topology->devices, topology->leaves,
+                                                                sizeof(float), &work->straining));
     vxsi_find_speeds_args args = {.kind = work->kind};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(find_speeds, &args, topology);
     vxsi_reduces(&launch, &args.totals, reduction);
@@ -164,7 +154,6 @@ static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top
                                              : VXS_OK);
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.masks, topology->masks);
-    vxsi_writes(&launch, &args.speeds, work->speeds);
     vxsi_writes(&launch, &args.straining, work->straining);
     VXSI_TRY(vxsi_run(&launch));
     uint64_t bits = 0;
@@ -218,15 +207,27 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
     return VXS_OK;
 }
 
+/* travel is how far a unit of speed has moved in the step. */
+static vxs_status repair(const evolution *work, vxs_grid *grid, double travel)
+{
+    static const VXSI_VARIANT(vxsi_repair_args)
+        kernels[2][2] = {{VXSI_KERNEL(velocity_repair_upwind), VXSI_KERNEL(velocity_repair_weno)},
+                         {VXSI_KERNEL(normal_repair_upwind), VXSI_KERNEL(normal_repair_weno)}};
+    bool weno = work->options.scheme != VXS_SCHEME_UPWIND;
+    vxsi_repair_args args = {.units = vxsi_band_units_of(grid),
+                             .gain = (float)(travel / FULL_TRAVEL)};
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind == VXSI_NORMAL_FLOW][weno],
+                                                  &args, grid->topology);
+    reads_motion(&launch, &args.motion, work, grid, 1);
+    vxsi_reads(&launch, &args.straining, work->straining);
+    return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
+}
+
 static vxs_status move(evolution *work, vxs_grid *grid, double elapsed, double step)
 {
     VXSI_TRY(take_stages(work, grid, elapsed, step));
-    drop_samples(work);
     work->steps++;
-    double gain = step * fabs(time_factor(work, elapsed + step / 2)) / FULL_TRAVEL;
-    return vxsi_band_normalize_weighted(
-        grid, (vxsi_weighting){work->speeds, (float)gain, SURFACE_SHARE, work->straining},
-        work->options.scheme);
+    return repair(work, grid, step * fabs(time_factor(work, elapsed + step / 2)));
 }
 
 static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *leaf_marks,
@@ -243,7 +244,7 @@ static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *l
     }
     bool last = step >= total - *elapsed;
     VXSI_TRY(top_speed > 0 ? move(work, *grid, *elapsed, last ? total - *elapsed : step) : VXS_OK);
-    drop_speeds(work);
+    drop_samples(work);
     *elapsed = last ? total : *elapsed + step;
     return VXS_OK;
 }
@@ -286,7 +287,6 @@ static vxs_status evolve(evolution *work, const vxs_grid *grid, vxs_grid **resul
     vxs_status status = take_steps(work, &moved, vxsi_background_of(grid));
     vxs_grid_release(work->extended);
     drop_samples(work);
-    drop_speeds(work);
     VXSI_TRY(status);
     if (work->options.steps) {
         *work->options.steps = work->steps;

@@ -1,10 +1,9 @@
-/* Kernels that find a flow's speeds and strain, and take one Runge-Kutta stage: in a velocity
- * field, or along the normal. */
+/* Kernels that find a flow's top speed and strain, take one Runge-Kutta stage, and reinitialise
+ * after a step: in a velocity field, or along the normal. */
 #ifndef VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 #define VXSI_OPS_LEVELSET_EVOLVE_KERNELS_H
 
-#include "field/band_units.h"
-#include "field/weno.h"
+#include "field/band_normalize.h"
 #include "kernel/float3.h"
 #include "kernel/totals.h"
 
@@ -71,15 +70,27 @@ VXSI_FN float vxsi_outward_speed(const vxsi_motion *motion, uint64_t voxel)
     return fmaf(motion->field_gain, motion->fields[0][voxel], motion->speed);
 }
 
+/* The speed that limits the step is the sum of those along the three axes. */
+VXSI_FN float vxsi_summed_speed(const vxsi_motion *motion, vxs_float3 world)
+{
+    vxs_float3 velocity = vxsi_velocity_in_voxels(motion, world);
+    return fabsf(velocity.x) + fabsf(velocity.y) + fabsf(velocity.z);
+}
+
+/* The most that that sum can be, along a normal. */
+VXSI_FN float vxsi_summed_normal_speed(const vxsi_motion *motion, uint64_t voxel)
+{
+    return 1.7320508F * fabsf(vxsi_outward_speed(motion, voxel));
+}
+
 typedef struct vxsi_find_speeds_args {
     vxsi_totals totals; /* one maximum: a float's bits, so that a NaN comes out on top */
     vxsi_motion motion;
     vxsi_motion_kind kind;
     const vxs_coord *origins;
     const vxs_mask *masks;
-    /* These are written in the rows that have active voxels. */
-    float *speeds, *enright[3];
-    float *straining; /* for a velocity: the part of each speed that distorts the distances */
+    float *enright[3]; /* written in the rows that have active voxels */
+    float *straining; /* for a velocity: the most of a speed in each leaf that distorts distances */
 } vxsi_find_speeds_args;
 
 VXSI_FN void vxsi_store_row(float *to, const float *row)
@@ -90,7 +101,6 @@ VXSI_FN void vxsi_store_row(float *to, const float *row)
     vxsi_quad_store(to + 4, high);
 }
 
-/* The speed that limits the step is the sum of those along the three axes. */
 VXSI_FN void vxsi_find_velocity_row(const vxsi_find_speeds_args *args, bool enright, vxs_coord at,
                                     uint64_t first, float *speeds)
 {
@@ -100,8 +110,7 @@ VXSI_FN void vxsi_find_velocity_row(const vxsi_find_speeds_args *args, bool enri
         vxs_float3 world =
             enright ? vxsi_enright_velocity(&args->motion, vxs_coord_of(at.x, at.y, at.z + z))
                     : vxsi_sampled_velocity(&args->motion, first + (uint64_t)z);
-        vxs_float3 velocity = vxsi_velocity_in_voxels(&args->motion, world);
-        speeds[z] = fabsf(velocity.x) + fabsf(velocity.y) + fabsf(velocity.z);
+        speeds[z] = vxsi_summed_speed(&args->motion, world);
         rows[0][z] = world.x;
         rows[1][z] = world.y;
         rows[2][z] = world.z;
@@ -128,7 +137,7 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_speeds_args *args, uint64_t l
         if (kind == VXSI_NORMAL_FLOW) {
             VXSI_SIMD
             for (uint32_t z = 0; z < 8; z++) {
-                speeds[z] = 1.7320508F * fabsf(vxsi_outward_speed(&args->motion, first + z));
+                speeds[z] = vxsi_summed_normal_speed(&args->motion, first + z);
             }
         } else {
             vxsi_find_velocity_row(args, kind == VXSI_ENRIGHT_FLOW,
@@ -139,7 +148,6 @@ VXSI_FN uint32_t vxsi_top_speed_in(const vxsi_find_speeds_args *args, uint64_t l
             uint32_t bits = vxsi_float_bits(speeds[z]) & (0 - (states >> z & 1));
             top = bits > top ? bits : top;
         }
-        vxsi_store_row(args->speeds + first, speeds);
     }
     return top;
 }
@@ -185,18 +193,9 @@ VXSI_FN void vxsi_find_straining(const vxsi_find_speeds_args *args, uint64_t lea
     VXSI_TEAM_FOR (slab, 7) {
         strain = vxsi_max(strain, vxsi_strain_in_slab(args, leaf, slab));
     }
-    float most =
-        VXSI_STRAIN_VOXELS * vxsi_bits_float((uint32_t)vxsi_team_max(vxsi_float_bits(strain)));
-    VXSI_TEAM_FOR (row, 64) {
-        if (((const uint8_t *)args->masks[leaf].words)[row]) {
-            uint64_t first = leaf * VXS_LEAF_VOXELS + (uint64_t)row * 8;
-            float parts[8];
-            VXSI_SIMD
-            for (uint32_t z = 0; z < 8; z++) {
-                parts[z] = vxsi_min(args->speeds[first + z], most);
-            }
-            vxsi_store_row(args->straining + first, parts);
-        }
+    strain = vxsi_bits_float((uint32_t)vxsi_team_max(vxsi_float_bits(strain)));
+    if (VXSI_LANE == 0) {
+        args->straining[leaf] = VXSI_STRAIN_VOXELS * strain;
     }
 }
 
@@ -266,6 +265,69 @@ VXSI_STENCIL_KERNEL(normal_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_arg
 VXSI_LIGHT_KERNEL(normal_flow_upwind, float, const vxsi_stage_args *args, vxsi_patch patch)
 {
     return vxsi_take_stage(args, patch, VXSI_NORMAL_FLOW, false);
+}
+
+/* Reinitialising after a step. Speeds are found again, since storing them would take an array. */
+typedef struct vxsi_repair_args {
+    vxsi_stencil stencil;
+    vxsi_band_units units;
+    vxsi_motion motion;
+    const float *straining; /* see vxsi_find_speeds_args */
+    float gain;             /* from a speed to its weight */
+} vxsi_repair_args;
+
+/* Beside the surface a voxel gets only this share of its weight, since more would round edges. None
+ * at all would let the slope there decay, and thin sheets with it. */
+#define VXSI_SURFACE_SHARE 0.2F
+
+/* Only straining counts this far from the surface. All motion does from a voxel further out. */
+#define VXSI_NEAR_VOXELS 1.4F
+
+VXSI_FN float vxsi_weight_in_velocity(const vxsi_repair_args *args, vxsi_patch patch)
+{
+    float speed =
+        vxsi_summed_speed(&args->motion, vxsi_sampled_velocity(&args->motion, patch.voxel));
+    /* With an index of 64 bits, gcc would not vectorise the kernel. */
+    int32_t leaf = (int32_t)(patch.voxel / VXS_LEAF_VOXELS);
+    float straining = vxsi_min(speed, args->straining[leaf]);
+    float near = vxsi_within_one(args->gain * straining);
+    float far = vxsi_within_one(args->gain * speed);
+    float distance = fabsf(vxsi_at(patch, 0, 0, 0) * args->units.per_voxel);
+    return fmaf(vxsi_within_one(distance - VXSI_NEAR_VOXELS), far - near, near);
+}
+
+VXSI_FN float vxsi_repair(const vxsi_repair_args *args, vxsi_patch patch, vxsi_motion_kind kind,
+                          bool weno)
+{
+    float weight =
+        kind == VXSI_NORMAL_FLOW
+            ? vxsi_within_one(args->gain * vxsi_summed_normal_speed(&args->motion, patch.voxel))
+            : vxsi_weight_in_velocity(args, patch);
+    float share = vxsi_is_beside_surface(patch) ? VXSI_SURFACE_SHARE : 1;
+    return vxsi_normalize(patch, args->units.per_voxel, vxsi_surface_limit(&args->units),
+                          weight * share, weno);
+}
+
+VXSI_STENCIL_KERNEL(velocity_repair_weno, float, VXSI_CROSS, 3, const vxsi_repair_args *args,
+                    vxsi_patch patch)
+{
+    return vxsi_repair(args, patch, VXSI_VELOCITY_FLOW, true);
+}
+
+VXSI_LIGHT_KERNEL(velocity_repair_upwind, float, const vxsi_repair_args *args, vxsi_patch patch)
+{
+    return vxsi_repair(args, patch, VXSI_VELOCITY_FLOW, false);
+}
+
+VXSI_STENCIL_KERNEL(normal_repair_weno, float, VXSI_CROSS, 3, const vxsi_repair_args *args,
+                    vxsi_patch patch)
+{
+    return vxsi_repair(args, patch, VXSI_NORMAL_FLOW, true);
+}
+
+VXSI_LIGHT_KERNEL(normal_repair_upwind, float, const vxsi_repair_args *args, vxsi_patch patch)
+{
+    return vxsi_repair(args, patch, VXSI_NORMAL_FLOW, false);
 }
 
 #endif

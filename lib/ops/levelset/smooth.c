@@ -40,8 +40,7 @@ static vxs_status apply_flow(vxs_grid *grid, const vxs_smooth_options *options)
     VXSI_TRY(take_flow_step(grid, options->method, weights));
     /* Heat also flows across the band, and flattens its edges against the background. */
     for (int passes = options->method == VXS_SMOOTH_LAPLACIAN ? 2 : 1; passes > 0; passes--) {
-        VXSI_TRY(weights ? vxsi_band_normalize_weighted(grid, (vxsi_weighting){weights, 1, 1, NULL},
-                                                        VXS_SCHEME_WENO5)
+        VXSI_TRY(weights ? vxsi_band_normalize_weighted(grid, weights)
                          : vxsi_band_normalize(grid, NULL, VXS_SCHEME_WENO5, 1));
     }
     return VXS_OK;
@@ -60,9 +59,7 @@ static vxs_status restore_unmasked(vxs_grid **grid, const vxs_grid *before, cons
     vxsi_reads(&launch, &args.originals, originals);
     vxsi_writes(&launch, &args.leaves, (*grid)->channels[0].leaves);
     VXSI_TRY(vxsi_run(&launch));
-    /* With no gain, this only keeps the voxels beside the surface in the band. */
-    VXSI_TRY(vxsi_band_normalize_weighted(*grid, (vxsi_weighting){.weights = weights},
-                                          VXS_SCHEME_UPWIND));
+    VXSI_TRY(vxsi_band_hold_surface(*grid));
     return vxsi_band_prune(grid, true);
 }
 

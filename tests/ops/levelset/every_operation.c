@@ -176,12 +176,14 @@ static void each_is_cancelled_early_and_late(vxs_device_mesh *device_mesh)
     }
 }
 
-/* A far speck makes the bounding box huge. Only a GPU has time for a ball that dwarfs the slack. */
+/* A far speck makes the bounding box huge. Only a GPU has time for a ball that dwarfs the slack of
+ * 64 MiB a device, so on the CPU the slack shrinks with the ball's area. */
 static void peak_memory_follows_the_leaves(vxs_device_mesh *device_mesh)
 {
     test_once_on_the_cpu(device_mesh);
     vxs_device_mesh_info info = test_describe(device_mesh);
-    double radius = info.backend == VXS_BACKEND_CPU ? 16 : 512;
+    double radius = info.backend == VXS_BACKEND_CPU ? 64 : 512;
+    double slack = 0x1p26 * pow(radius / 512, 2) * info.device_count;
     test_job job = test_small_job(device_mesh, 1, 3);
     job.grid =
         MAKE_GRID(vxs_level_set_combine, test_level_set(device_mesh, test_ball(1e6, -1e6, 1e6, 4)),
@@ -198,7 +200,7 @@ static void peak_memory_follows_the_leaves(vxs_device_mesh *device_mesh)
         vxs_grid_release(result);
         uint64_t inputs = (operation <= TEST_BLEND || operation == TEST_MORPH ? 2 : 1) * one_ball;
         double larger = fmax((double)inputs, (double)(after.used_bytes - before));
-        CHECK_NEAR(after.peak_bytes - before, 0, 5 * larger + 0x1p26 * info.device_count);
+        CHECK_NEAR(after.peak_bytes - before, 0, 5 * larger + slack);
     }
 }
 
