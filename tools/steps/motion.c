@@ -17,8 +17,8 @@ static const key_choice order_choices[] = {
 /* clang-format off */
 #define EVOLVE_KEYS \
     SCHEME_KEY, \
-    {"order", "the Runge-Kutta order; by default 3, or 2 for fog", .type = KEY_CHOICE, \
-     .choices = order_choices}, \
+    {"order", "the Runge-Kutta order; by default 3, but fog takes 2, and 4 where a path curves", \
+     .type = KEY_CHOICE, .choices = order_choices}, \
     {"cfl", "the time step, as a fraction of the CFL limit", .type = KEY_NUMBER, \
      .range = &(const key_range){0, 1, true}, .fallback = "1"}, \
     GRID_KEY
