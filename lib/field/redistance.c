@@ -13,7 +13,7 @@
 /* Lets a band of 3 voxels whose background was rounded, even to half, count as 3. */
 static const double BAND_SLACK = 0.01;
 
-static vxs_status activate_all(vxs_array *masks)
+vxs_status vxsi_activate_all(vxs_array *masks)
 {
     vxsi_activate_all_args args = {0};
     vxsi_launch launch =
@@ -135,7 +135,7 @@ static vxs_status restructure(vxs_grid **grid, vxsi_topology_spec spec)
     spec.context = *grid;
     spec.value_bytes = sizeof(float);
     VXSI_TRY(vxsi_topology_build((*grid)->topology->devices, &spec, &topology));
-    VXSI_TRY(activate_all(topology->masks));
+    VXSI_TRY(vxsi_activate_all(topology->masks));
     VXSI_TRY(vxsi_grid_remap(*grid, topology, &moved));
     vxsi_grid_replace(grid, &moved);
     return VXS_OK;

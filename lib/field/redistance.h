@@ -5,6 +5,9 @@
 #include "field/band.h"
 #include "grid/builder.h"
 
+/* Sets every bit of an array of masks. */
+vxs_status vxsi_activate_all(vxs_array *masks);
+
 /* The masks of all the leaves' voxels on one side, active or not. */
 vxs_status vxsi_band_side(const vxs_grid *grid, vxsi_side side, vxs_array **masks);
 

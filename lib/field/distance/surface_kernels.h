@@ -84,6 +84,9 @@ VXSI_FN uint32_t vxsi_site_along_normal(const vxsi_surroundings *near, uint32_t 
         !(is_kinked || traits & VXSI_EXACT)) {
         return 0;
     }
+    if (near->is_plain && traits & VXSI_SMOOTH) {
+        return VXSI_VALUE_CONFIRMED;
+    }
     vxs_float3 normal = vxsi_traits_normal(traits);
     uint32_t verdict = vxsi_judge_by_smooth_part(
         near, vxsi_float3_plus(vxsi_place_of(near, at), -height, normal), normal);
@@ -193,10 +196,13 @@ VXSI_FN void vxsi_append_site(const vxsi_surface_sites_args *args, uint64_t leaf
  * gives only its nearest. */
 enum { VXSI_MOST_ROUGH_VOXELS = 256 };
 
-/* Writes the leaf's sides and its interface, and counts its rough voxels. */
-VXSI_FN uint32_t vxsi_find_interface(const vxsi_surroundings *near, uint64_t leaf)
+/* Writes the leaf's sides and its interface, and sums them up in the surroundings. */
+VXSI_FN void vxsi_find_interface(vxsi_surroundings *near, uint64_t leaf)
 {
     uint32_t rough_count = 0;
+    const uint32_t plain = VXSI_SMOOTH | VXSI_EXACT;
+    const float reach = 1.99F / near->args->per_voxel;
+    uint32_t any_uneven = 0;
     uint32_t any_inside = 0;
     uint32_t any_outside = 0;
     for (size_t half = 0; half < 16; half++) {
@@ -205,6 +211,8 @@ VXSI_FN uint32_t vxsi_find_interface(const vxsi_surroundings *near, uint64_t lea
         uint32_t inside = 0;
         uint32_t beside = 0;
         uint32_t rough = 0;
+        uint32_t uneven = 0;
+        VXSI_VOTE(uneven, bit, (fabsf(values[bit]) < reach) & ((traits[bit] & plain) != plain));
         VXSI_VOTE(inside, bit, values[bit] < 0);
         VXSI_VOTE(beside, bit, (traits[bit] & VXSI_INTERFACE) != 0);
         VXSI_VOTE(rough, bit, vxsi_is_rough(traits[bit]));
@@ -212,6 +220,7 @@ VXSI_FN uint32_t vxsi_find_interface(const vxsi_surroundings *near, uint64_t lea
             near->args->interfaces[leaf].voxels[half] = beside;
         }
         rough_count += vxsi_popcount(rough);
+        any_uneven |= uneven;
         any_inside |= inside;
         any_outside |= ~inside;
     }
@@ -220,7 +229,8 @@ VXSI_FN uint32_t vxsi_find_interface(const vxsi_surroundings *near, uint64_t lea
                                   : any_outside ? VXSI_MARK_CHILD
                                                 : VXSI_MARK_INSIDE;
     }
-    return rough_count;
+    near->rough_count = rough_count;
+    near->is_plain = any_inside && any_outside && !any_uneven && !near->doubtful;
 }
 
 /* Whether a film, or a voxel that has just changed sides, may have set this one's value. */
@@ -344,9 +354,12 @@ VXSI_RESIDENT_TEAM_KERNEL(8, surface_sites, const vxsi_surface_sites_args *args,
                               vxsi_cell_of(&args->values, around[VXSI_CENTRE]).leaf,
                               (const uint32_t *)vxsi_span_at(&args->traits, around[VXSI_CENTRE],
                                                              VXS_LEAF_VOXELS * sizeof(uint32_t)),
-                              0};
+                              0,
+                              false};
     bool wanted = !args->hops || args->hops[leaf] <= args->most_hops;
-    near.rough_count = wanted ? vxsi_find_interface(&near, leaf) : 0;
+    if (wanted) {
+        vxsi_find_interface(&near, leaf);
+    }
     bool crowded = near.rough_count > VXSI_MOST_ROUGH_VOXELS;
     uint32_t count = 0;
     for (uint32_t half = 0; half < 16 && wanted; half++) {

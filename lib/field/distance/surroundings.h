@@ -30,6 +30,8 @@ typedef struct vxsi_surroundings {
     const float *values;
     const uint32_t *traits;
     uint32_t rough_count; /* of the leaf's voxels beside the surface that are not smooth */
+    bool
+        is_plain; /* the surface crosses the leaf, and all within two voxels are smooth distances */
 } vxsi_surroundings;
 
 VXSI_FN bool vxsi_is_in_leaf(vxs_coord at)

@@ -38,13 +38,25 @@ vxs_status vxsi_prepare_caps(vxs_grid **sides)
     return vxsi_stencil_update(&launch, &args.stencil, *sides, NULL);
 }
 
-vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, const vxs_array *hops, vxs_grid *grid)
+vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
 {
-    VXSI_OWNED(vxs_array) masks = NULL;
-    VXSI_TRY(vxsi_mask_faces(solid, grid->topology, hops, &masks));
-    vxsi_heal_seams_args args = {.scale = scale_of(grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(heal_seams, &args, grid->topology);
-    return vxsi_stencil_update(&launch, &args.stencil, grid, masks);
+    const vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxs_array) all = NULL;
+    VXSI_OWNED(vxs_array) turned = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &all));
+    VXSI_TRY(vxsi_activate_all(all));
+    vxsi_turn_strays_args turn = {.scale = scale_of(grid)};
+    vxsi_launch turning = VXSI_LEAF_LAUNCH(turn_strays, &turn, topology);
+    VXSI_TRY(vxsi_stencil_pass(&turning, &turn.stencil, grid, 0, all, &turned));
+
+    vxsi_heal_seams_args args = {0};
+    vxsi_launch launch =
+        VXSI_LAUNCH(heal_seams, &args, topology->devices, vxsi_shares_times(&topology->leaves, 16));
+    vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_reads(&launch, &args.turned, turned);
+    vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
+    return vxsi_run(&launch);
 }
 
 vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides,

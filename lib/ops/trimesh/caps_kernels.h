@@ -2,6 +2,7 @@
 #ifndef VXSI_OPS_TRIMESH_CAPS_KERNELS_H
 #define VXSI_OPS_TRIMESH_CAPS_KERNELS_H
 
+#include "geometry/bvh_walk.h"
 #include "kernel/expansion.h"
 #include "kernel/stencil.h"
 #include "ops/trimesh/winding_kernels.h"
@@ -41,14 +42,13 @@ VXSI_LIGHT_KERNEL(smooth_sides, float, const vxsi_smooth_sides_args *args, vxsi_
     return is_stray ? vxsi_bits_float(across) : side;
 }
 
-typedef struct vxsi_heal_seams_args {
+typedef struct vxsi_turn_strays_args {
     vxsi_stencil stencil;
     vxsi_voxel_scale scale;
-} vxsi_heal_seams_args;
+} vxsi_turn_strays_args;
 
-/* Runs on the voxels that lie on a face. One between two dropped faces that touch has the wrong
- * sign. */
-VXSI_LIGHT_KERNEL(heal_seams, float, const vxsi_heal_seams_args *args, vxsi_patch patch)
+/* Changes the sign of a voxel that would need a cap on both sides. */
+VXSI_LIGHT_KERNEL(turn_strays, float, const vxsi_turn_strays_args *args, vxsi_patch patch)
 {
     float centre = vxsi_at(patch, 0, 0, 0);
     bool stray = false;
@@ -58,6 +58,37 @@ VXSI_LIGHT_KERNEL(heal_seams, float, const vxsi_heal_seams_args *args, vxsi_patc
                  vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, 1));
     }
     return stray ? -centre : centre;
+}
+
+typedef struct vxsi_heal_seams_args {
+    vxsi_bvh_view bvh;
+    const vxs_coord *origins;
+    const float *turned;
+    float *values;
+} vxsi_heal_seams_args;
+
+/* Takes the new sign where the voxel lies on a face, and so between two buried ones that touch. An
+ * item is 32 voxels. */
+VXSI_TEAM_KERNEL(heal_seams, const vxsi_heal_seams_args *args, uint64_t item)
+{
+    const float *turned = args->turned + 32 * item;
+    float *values = args->values + 32 * item;
+    uint32_t strays = 0;
+    VXSI_VOTE(strays, i, turned[i] != values[i]);
+    for (; strays; strays &= strays - 1) {
+        uint32_t i = vxsi_lowest_bit(strays);
+        vxs_double3 at = vxsi_coord_vector(
+            vxsi_voxel_coord(args->origins[item / 16], (uint32_t)(item % 16) * 32 + i));
+        const vxsi_query_box near = vxsi_query_around(at, 2 * VXSI_TOUCH);
+        bool touches = false;
+        VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near), {
+            touches |=
+                (double)vxsi_distance_to_point(piece, at).squared < 4 * VXSI_TOUCH * VXSI_TOUCH;
+        });
+        if (vxsi_team_any(touches) && VXSI_LANE == i % VXSI_LANES) {
+            values[i] = turned[i];
+        }
+    }
 }
 
 typedef struct vxsi_list_caps_args {

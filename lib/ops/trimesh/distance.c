@@ -52,20 +52,6 @@ vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *
     return measure(solid, bvh, how, false, grid);
 }
 
-vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *topology,
-                           const vxs_array *hops, vxs_array **masks)
-{
-    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), masks));
-    vxsi_mask_faces_args args = {.voxel = (float)solid->placing.voxel_size};
-    vxsi_launch launch =
-        VXSI_LAUNCH(mask_faces, &args, topology->devices, vxsi_shares_times(&topology->leaves, 4));
-    vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);
-    vxsi_reads(&launch, &args.origins, topology->origins);
-    vxsi_reads(&launch, &args.hops, hops);
-    vxsi_writes(&launch, &args.masks, *masks);
-    return vxsi_run(&launch);
-}
-
 typedef struct faces_of_solid {
     const vxsi_solid_mesh *solid;
     const vxsi_bvh *bvh;

@@ -267,36 +267,4 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
     vxsi_doubt_leaf(args, leaf, doubts);
 }
 
-typedef struct vxsi_mask_faces_args {
-    vxsi_bvh_view bvh;
-    const vxs_coord *origins;
-    vxs_mask *masks;
-    float voxel;
-    const uint32_t *hops; /* leaves beyond 1 get none */
-} vxsi_mask_faces_args;
-
-/* Finds the voxels that touch a face, in two planes of a leaf. */
-VXSI_TEAM_KERNEL(mask_faces, const vxsi_mask_faces_args *args, uint64_t item)
-{
-    const float reach = (float)(2 * VXSI_TOUCH);
-    uint64_t leaf = item / 4;
-    uint64_t planes[2] = {0, 0};
-    for (uint64_t number = 4 * item; number < 4 * item + 4 && args->hops[leaf] <= 1; number++) {
-        uint32_t first = vxsi_block_offset(number);
-        vxsi_block block;
-        vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh, reach);
-        uint32_t touching = 0;
-        VXSI_VOTE(touching, i,
-                  sqrtf(block.nearest[VXSI_OWN(i)]) * args->voxel < reach * args->voxel);
-        VXSI_UNROLL
-        for (uint32_t row = 0; row < 8; row++) {
-            planes[row / 4] |= (uint64_t)(touching >> 4 * row & 15) << (first % 64 + row % 4 * 8);
-        }
-    }
-    if (VXSI_LANE == 0) {
-        args->masks[leaf].words[item % 4 * 2] = planes[0];
-        args->masks[leaf].words[item % 4 * 2 + 1] = planes[1];
-    }
-}
-
 #endif

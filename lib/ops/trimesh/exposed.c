@@ -62,8 +62,12 @@ static vxs_status find_neighbourhoods(exposure *work)
 
 static vxs_status list_facets(const exposure *work, uint32_t most_hops, vxs_array **facets)
 {
+    const vxsi_topology *topology = work->sides->topology;
+    VXSI_OWNED(vxs_array) crowded = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &crowded));
     vxsi_list_facets_args args = {.most_hops = most_hops};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(list_facets, &args, work->sides->topology);
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(list_facets, &args, topology);
+    vxsi_writes(&launch, &args.crowded, crowded);
     reads_view(&launch, &args.view, work);
     vxsi_reads(&launch, &args.hops, work->hops);
     return vxsi_run_expanding(&launch, &args.facets, sizeof(vxsi_facet), facets);

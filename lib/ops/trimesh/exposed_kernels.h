@@ -30,6 +30,7 @@ typedef struct vxsi_list_facets_args {
     vxsi_facet_view view;
     const uint32_t *hops; /* NULL: all leaves */
     uint32_t most_hops;
+    uint8_t *crowded; /* for each leaf, from the first run to the second */
 } vxsi_list_facets_args;
 
 /* The area of faces in a leaf, roughly and in squares of 8, beyond which the leaf is crowded. */
@@ -42,10 +43,9 @@ VXSI_FN uint64_t vxsi_rough_area(const vxsi_face_piece *piece)
     return (uint32_t)(vxsi_min(base, 8) * vxsi_min(fabsf(height), 8) * 16);
 }
 
-/* Counts a leaf's facets, and may list them. It stops, with
+/* Lists a leaf's facets, and counts them. It stops, with
  * UINT64_MAX, once the leaf proves crowded. */
-VXSI_FN uint64_t vxsi_list_pieces_in(const vxsi_list_facets_args *args, vxsi_facet facet,
-                                     bool emits)
+VXSI_FN uint64_t vxsi_list_pieces_in(const vxsi_list_facets_args *args, vxsi_facet facet)
 {
     const vxsi_hierarchy *tree = &args->view.bvh.boxes;
     const vxsi_query_box cube = vxsi_cube_box(&args->view, facet);
@@ -60,7 +60,7 @@ VXSI_FN uint64_t vxsi_list_pieces_in(const vxsi_list_facets_args *args, vxsi_fac
             bool meets = hits >> bit & 1 && vxsi_piece_may_meet_cube(&args->view, facet);
             uint64_t lanes = vxsi_team_ballot(meets, bit);
             uint64_t place = count + vxsi_popcount(lanes & (((uint64_t)1 << bit) - 1));
-            if (meets && emits) {
+            if (meets) {
                 VXSI_EMIT(args->facets, facet.leaf, place, vxsi_facet, facet);
             }
             count += vxsi_popcount(lanes);
@@ -92,12 +92,12 @@ VXSI_TEAM_KERNEL(list_facets, const vxsi_list_facets_args *args, uint64_t leaf)
     uint64_t count = 0;
     if ((!args->hops || args->hops[leaf] <= args->most_hops) &&
         !vxsi_cube_is_buried(&args->view, whole)) {
-        count = vxsi_list_pieces_in(args, whole, false);
-        if (count == UINT64_MAX) {
-            count = vxsi_list_cubes_in(args, whole.leaf);
-        } else if (!args->facets.counting) {
-            vxsi_list_pieces_in(args, whole, true);
+        count = args->facets.counting || !args->crowded[leaf] ? vxsi_list_pieces_in(args, whole)
+                                                              : UINT64_MAX;
+        if (args->facets.counting && VXSI_LANE == 0) {
+            args->crowded[leaf] = count == UINT64_MAX;
         }
+        count = count == UINT64_MAX ? vxsi_list_cubes_in(args, whole.leaf) : count;
     }
     if (VXSI_LANE == 0) {
         vxsi_emitted(&args->facets, leaf, count);

@@ -246,19 +246,18 @@ VXSI_FN void vxsi_find_lost_in_row(const vxsi_find_lost_args *args, uint64_t lea
     }
 }
 
-VXSI_TEAM_KERNEL(find_lost, const vxsi_find_lost_args *args, uint64_t leaf)
+/* An item is a leaf's 64 voxels with one x. */
+VXSI_TEAM_KERNEL(find_lost, const vxsi_find_lost_args *args, uint64_t item)
 {
+    uint32_t x = item % 8;
+    uint64_t found[VXSI_LOST_KINDS] = {0, 0, 0};
     VXSI_ROLLED
-    for (uint32_t x = 0; x < 8; x++) {
-        uint64_t found[VXSI_LOST_KINDS] = {0, 0, 0};
-        VXSI_ROLLED
-        for (uint32_t row = 64 * x; row < 64 * x + 64; row += 32) {
-            vxsi_find_lost_in_row(args, leaf, row, found);
-        }
-        for (uint32_t kind = 0; kind < VXSI_LOST_KINDS && VXSI_LANE == 0; kind++) {
-            args->masks[kind][leaf].words[x] = found[kind];
-            vxsi_total_add(&args->totals, leaf, kind, vxsi_popcount(found[kind]));
-        }
+    for (uint32_t row = 64 * x; row < 64 * x + 64; row += 32) {
+        vxsi_find_lost_in_row(args, item / 8, row, found);
+    }
+    for (uint32_t kind = 0; kind < VXSI_LOST_KINDS && VXSI_LANE == 0; kind++) {
+        args->masks[kind][item / 8].words[x] = found[kind];
+        vxsi_total_add(&args->totals, item, kind, vxsi_popcount(found[kind]));
     }
 }
 

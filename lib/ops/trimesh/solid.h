@@ -61,10 +61,6 @@ typedef struct vxsi_measuring {
 vxs_status vxsi_measure_distances(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh,
                                   vxsi_measuring how, vxs_grid *grid);
 
-/* For each leaf within a hop of a doubted one, the voxels that lie on any face, buried or not. */
-vxs_status vxsi_mask_faces(const vxsi_solid_mesh *solid, const vxsi_topology *topology,
-                           const vxs_array *hops, vxs_array **masks);
-
 /* The distance to the faces less the shift, with undefined masks. */
 vxs_status vxsi_measure_sheet(const vxsi_solid_mesh *solid, vxs_grid **grid);
 
@@ -98,7 +94,7 @@ vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, const vxs_grid
 vxs_status vxsi_prepare_caps(vxs_grid **sides);
 
 /* Gives a voxel between two buried faces the side of those around it. */
-vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, const vxs_array *hops, vxs_grid *grid);
+vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid);
 
 /* Makes a surface of every change of sign that has none, within a hop of a doubted leaf if there
  * are hops. The grids share a topology, in which no two tiles of opposite sign touch. */

@@ -104,7 +104,7 @@ static vxs_status measure_exposed(const vxsi_solid_mesh *solid, const vxs_grid *
     vxsi_measuring how = {
         .sides = sides, .hops = exposed->hops, .most_hops = exposed->measured_hops};
     VXSI_TRY(vxsi_measure_distances(solid, exposed->bvh, how, grid));
-    return vxsi_heal_seams(solid, exposed->hops, grid);
+    return vxsi_heal_seams(solid, grid);
 }
 
 /* Most meshes are closed and have nothing buried, which their distances show. Others need more. */
