@@ -6,8 +6,21 @@
 given run --torus radius=26 tube=9 voxel=1 -o ring.vdb --gradient --rename wind -o wind.vdb
 given run --box size=20,9,14 voxel=0.7 --mesh sharp=yes -o part.stl
 
+# A cracked box with a turned side and a hole, a double-sided part, an inside-out part that crosses
+# both, and a speck and a sheet that are lost.
+cube_obj -9.2 9.2 | sed '$d; s/^f 1 2 4 3/f 3 4 2 1/' >open.obj
+printf '%s\n' 'v -9.2 -9.2 9.25' 'v 9.2 -9.2 9.25' 'v 9.2 9.2 9.25' 'f 1 2 3' >lid.obj
+cube_obj 12.3 21.3 >front.obj
+cube_obj 21.3 12.3 >back.obj
+cube_obj 15.4 4.4 >crossing.obj
+cube_obj 25.3 25.7 >speck.obj
+printf '%s\n' 'v 30 0 0.5' 'v 39 0 0.5' 'v 39 9 0.5' 'f 1 2 3' 'f 3 2 1' >sheet.obj
+given run open.obj -i lid.obj --merge -i front.obj --merge -i back.obj --merge -i crossing.obj --merge \
+    -i speck.obj --merge -i sheet.obj --merge --transform rotate=10,20,30 -o dirty.stl
+
 # An item of one leaf, and one of none, leave ranks with nothing.
-job=(run ../ring.vdb --info --offset 2vx --smooth iterations=3 --measure -o smooth.vdb
+job=(run ../dirty.stl --sdf voxel=0.7 --measure -o dirty.vdb
+    -i ../ring.vdb --info --offset 2vx --smooth iterations=3 --measure -o smooth.vdb
     -i ../part.stl --sdf voxel=1 -o part.vdb codec=zip --union blend=1
     --capsule 'from=0,-20,0' 'to=30,20,0' radius=4 voxel=1 --difference
     --sphere radius=33 voxel=1 --intersect --box size=8 voxel=1 --xor --close 1 --open 1

@@ -33,9 +33,16 @@ fills cavity 0 fill=outside
 fills part 0 fill=winding
 fills part 6.5**3 fill=evenodd
 
+cube_obj 10.75 0.25 >crossing.obj
+holds "an inside-out part that crosses another is united" "within(g['volume'], 2 * 10.5**3 - 5**3, 0.01)" \
+    run cube.obj -i crossing.obj --merge --sdf voxel=0.25 fill=solid --measure
+holds "  but fill=winding empties the overlap" "within(g['volume'], 2 * 10.5**3 - 2 * 5**3, 0.01)" \
+    run cube.obj -i crossing.obj --merge --sdf voxel=0.25 fill=winding --measure
+
 printf '%s\n' 'v 0 0 0.1' 'v 8 0 0.1' 'v 8 8 0.1' 'v 0 8 0.1' 'f 1 2 3 4' >sheet.obj
 holds "--sdf thickness=" 'within(g["volume"], 8 * 8 * 2 + 4 * 8 * math.pi / 2 + ball_volume(1), 0.01)' \
     run sheet.obj --sdf voxel=0.25 thickness=8vx --measure
+expect "  without which a sheet is an error" 1 "thickness=" voxspan run sheet.obj --sdf voxel=0.25 -o sheet.vdb
 
 points_ply '0 0 0 5' '20 0 0 7' >balls.ply
 holds "points with their own radii" 'within(g["volume"], ball_volume(5) + ball_volume(7), 0.01)' \

@@ -112,6 +112,7 @@ vxs_grid *convert_with(vxs_device_mesh *device_mesh, const soup *from, vxs_sdf_o
     vxs_grid *grid = MAKE_GRID(vxs_level_set_from_trimesh, trimesh, &options);
     latest_warnings = test_take_warnings();
     test_record_level_set(grid);
+    test_record_bytes(latest_warnings, strlen(latest_warnings));
     return grid;
 }
 
@@ -120,15 +121,30 @@ vxs_grid *convert(vxs_device_mesh *device_mesh, const soup *from)
     return CONVERT(device_mesh, from, .voxel_size = 1);
 }
 
+uint64_t piece_count(const vxs_grid *grid)
+{
+    uint64_t count = 0;
+    CHECK_OK(vxs_grid_components(grid, &SIZED(vxs_components_options, .neighbours = 26), 0, NULL,
+                                 &count));
+    return count;
+}
+
+static const char *const warning_words[] = {"turned", "capped", "thinner than a voxel",
+                                            "narrower than a voxel", "enclose nothing"};
+
+const char *latest_warning(unsigned kind)
+{
+    return strstr(latest_warnings, warning_words[__builtin_ctz(kind)]);
+}
+
 void check_warnings_at(const char *file, int line, unsigned due, unsigned allowed)
 {
-    static const char *const words[] = {"turned", "capped", "thinner than a voxel"};
-    for (size_t i = 0; i < TEST_COUNT(words); i++) {
-        bool is_given = strstr(latest_warnings, words[i]);
-        if (is_given != (due >> i & 1) && !(allowed >> i & 1)) {
-            test_fail_at(file, line, "\"%s\" is %s the warnings: %.*s", words[i],
-                         is_given ? "among" : "missing from", (int)strcspn(latest_warnings, "\n"),
-                         latest_warnings);
+    for (size_t i = 0; i < TEST_COUNT(warning_words); i++) {
+        const char *given = latest_warning(1U << i);
+        if ((given != NULL) != (due >> i & 1) && !(allowed >> i & 1)) {
+            const char *shown = given ? given : latest_warnings;
+            test_fail_at(file, line, "\"%s\" is %s the warnings: %.*s", warning_words[i],
+                         given ? "among" : "missing from", (int)strcspn(shown, "\n"), shown);
         }
     }
 }

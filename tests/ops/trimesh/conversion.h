@@ -18,13 +18,24 @@ vxs_trimesh *own_trimesh(vxs_trimesh *trimesh);
 vxs_trimesh *make_trimesh(vxs_device_mesh *device_mesh, const vxs_trimesh_data *data);
 vxs_trimesh_measures trimesh_statistics(const vxs_trimesh *trimesh);
 
-/* The recorded level set, with voxels of side 1 unless the options say otherwise. */
+/* The level set, with voxels of side 1 unless the options say otherwise. It is recorded, and so are
+ * the warnings. */
 vxs_grid *convert_with(vxs_device_mesh *device_mesh, const soup *from, vxs_sdf_options options);
 vxs_grid *convert(vxs_device_mesh *device_mesh, const soup *from);
 #define CONVERT(device_mesh, from, ...)                                                            \
     convert_with(device_mesh, from, SIZED(vxs_sdf_options, __VA_ARGS__))
 
-enum { NO_WARNING = 0, WARNS_TURNED = 1, WARNS_CAPPED = 2, WARNS_THIN = 4 };
+enum {
+    NO_WARNING = 0,
+    WARNS_TURNED = 1,
+    WARNS_CAPPED = 2,
+    WARNS_THIN = 4,
+    WARNS_FILLED = 8,
+    WARNS_SHEETS = 16
+};
+
+/* The latest conversion's warnings, from the words that mark that kind; NULL if it has none. */
+const char *latest_warning(unsigned kind);
 
 /* The latest conversion gave the warnings that are due, and none but those and the allowed ones. */
 void check_warnings_at(const char *file, int line, unsigned due, unsigned allowed);
@@ -59,6 +70,12 @@ double sampled_error(const vxs_grid *grid, const soup *solid, size_t samples);
 
 /* Voxels that cover the soup, and a margin. */
 vxs_box voxels_around(const vxs_grid *grid, const soup *shape, double margin);
+
+/* How many separate solids a level set has. Voxels that share a corner are joined, since the one at
+ * the tip of a tilted cube may share no face with the rest. */
+uint64_t piece_count(const vxs_grid *grid);
+
+#define CHECK_AREA(grid, expected) CHECK_NEAR(test_measures(grid).area, expected, 0.03 * (expected))
 
 #define CHECK_VOLUME(grid, expected)                                                               \
     CHECK_NEAR(test_measures(grid).volume, expected, 0.01 * (expected))

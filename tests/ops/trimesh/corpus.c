@@ -73,6 +73,19 @@ static void check_broken(vxs_device_mesh *device_mesh, const char *name)
     CHECK(meshed_volume(grid) > 0);
 }
 
+static void featuretype_may_be_cracked_and_flipped(vxs_device_mesh *device_mesh)
+{
+    const soup *part =
+        soup_scaled(soup_read(read_from_corpus(device_mesh, "featuretype.stl")), 25.4);
+    for (uint64_t seed = 0; seed < 3; seed++) {
+        test_context("seed %d", (int)seed);
+        soup *cracked = soup_cracked(part, 10, 0.005, seed ? 1.0 / 3 : 0, &(test_random){seed});
+        vxs_grid *grid = CONVERT(device_mesh, cracked, .voxel_size = 0.6);
+        CHECK_VOLUME(grid, soup_volume(part));
+        CHECK_EQUAL(piece_count(grid), 1);
+    }
+}
+
 #define CASE(function, check, file)                                                                \
     static void function(vxs_device_mesh *device_mesh)                                             \
     {                                                                                              \
@@ -94,4 +107,4 @@ CASE(teapot, check_broken, "teapot.stl")
 TEST_MAIN(TEST_HEAVY(cube_comments), TEST_HEAVY(fandisk), TEST_HEAVY(featuretype),
           TEST_LARGE(multibody), TEST_HEAVY(negative_indices), TEST_HEAVY(plate_holes),
           TEST_HEAVY(quadknot), TEST_HEAVY(bunny), TEST_LARGE(suzanne), TEST_LARGE(teapot),
-          TEST_HEAVY(wallhole))
+          TEST_HEAVY(wallhole), TEST_HEAVY(featuretype_may_be_cracked_and_flipped))

@@ -187,7 +187,7 @@ static void unused_vertices_count_for_nothing(vxs_device_mesh *device_mesh)
 static void a_two_sided_wall_inside_leaves_no_trace(vxs_device_mesh *device_mesh)
 {
     soup *wall = soup_part(soup_cube(7), 0, 2);
-    soup *all = soup_joined(soup_cube(10), soup_joined(wall, soup_inside_out(wall)));
+    soup *all = soup_joined(soup_cube(10), soup_two_sided(wall));
     check_band(convert(device_mesh, soup_tilted(all, 0.3)), soup_tilted(soup_cube(10), 0.3));
 }
 

@@ -84,7 +84,7 @@ static void a_bowl_is_capped_under_every_rule_and_inside_out(vxs_device_mesh *de
 {
     soup *bowl = soup_tilted(soup_bowl(8, 12, 4), 2);
     soup *lid = soup_tilted(bowl_lid(8, 12, 4), 2);
-    for (vxs_fill fill = VXS_FILL_WINDING; fill <= VXS_FILL_OUTSIDE; fill++) {
+    for (vxs_fill fill = VXS_FILL_SOLID; fill <= VXS_FILL_WINDING; fill++) {
         test_context("fill %d", fill);
         check_band(CONVERT(device_mesh, soup_inside_out(bowl), .fill = fill), bowl, lid);
         check_warnings(WARNS_CAPPED);
@@ -170,8 +170,7 @@ static void a_flat_sheet_encloses_nothing_and_says_so(vxs_device_mesh *device_me
 {
     soup *sheet = soup_tilted(soup_part(soup_cube(12), 0, 2), 0.4);
     soup *bent = soup_tilted(soup_part(soup_ball(12, 16), 0, 48), 0.4);
-    const soup *shapes[] = {sheet, soup_joined(sheet, soup_inside_out(sheet)),
-                            soup_joined(bent, soup_inside_out(bent))};
+    const soup *shapes[] = {sheet, soup_two_sided(sheet), soup_two_sided(bent)};
     for (size_t i = 0; i < TEST_COUNT(shapes); i++) {
         test_context("shape %zu", i);
         vxs_grid *grid = NULL;

@@ -119,10 +119,15 @@ static void balls_a_fifth_of_a_voxel_apart_have_the_right_signs(vxs_device_mesh 
     }
 }
 
-static void a_narrow_gap_between_boxes_stays(vxs_device_mesh *device_mesh)
+static void a_narrow_gap_between_boxes_keeps_its_distances(vxs_device_mesh *device_mesh)
 {
-    check_union(device_mesh, PARTS(soup_box(POINT(-6, -5, -5), POINT(0.4, 5, 5)),
-                                   soup_box(POINT(0.6, -5, -5), POINT(7, 5, 5))));
+    for (size_t i = 0; i < TEST_COUNT(angles); i++) {
+        test_context("angle %g", angles[i]);
+        check_union_at(device_mesh, angles[i],
+                       PARTS(soup_box(POINT(-6, -5, -5), POINT(0.4, 5, 5)),
+                             soup_box(POINT(0.6, -5, -5), POINT(7, 5, 5))));
+        check_warnings(WARNS_FILLED);
+    }
 }
 
 static void overlapping_boxes_unite(vxs_device_mesh *device_mesh)
@@ -261,7 +266,7 @@ static void random_rotated_boxes_unite(vxs_device_mesh *device_mesh)
         }
         test_context("seed %d", (int)seed);
         check_union_at(device_mesh, 0, boxes, TEST_COUNT(boxes));
-        check_warnings(NO_WARNING);
+        check_warnings(seed == 8 ? WARNS_FILLED : NO_WARNING); /* two boxes all but touch */
     }
 }
 
@@ -271,7 +276,7 @@ TEST_MAIN(TEST_LARGE(a_cavity_stays), TEST_LARGE(filling_from_outside_closes_a_c
           TEST_LARGE(filling_from_outside_closes_a_room_of_six_walls),
           TEST_LARGE(filling_from_outside_spares_a_bottle),
           TEST_LARGE(balls_a_fifth_of_a_voxel_apart_have_the_right_signs),
-          TEST_LARGE(a_narrow_gap_between_boxes_stays), TEST(overlapping_boxes_unite),
+          TEST_LARGE(a_narrow_gap_between_boxes_keeps_its_distances), TEST(overlapping_boxes_unite),
           TEST_LARGE(overlapping_balls_unite), TEST_LARGE(overlapping_parts_may_share_planes),
           TEST_LARGE(a_nested_part_leaves_no_trace), TEST_LARGE(a_duplicated_part_counts_once),
           TEST_LARGE(boxes_that_share_a_face_unite),

@@ -12,6 +12,11 @@ static double segment_distance(point a, point b, point to)
     return norm(minus(to, reach <= 0 ? a : reach >= whole ? b : between(a, b, reach / whole)));
 }
 
+point triangle_centre(const triangle *face)
+{
+    return times(plus(face->corners[0], plus(face->corners[1], face->corners[2])), 1.0 / 3);
+}
+
 double triangle_distance(const triangle *face, point to)
 {
     point normal = normal_of(face);
@@ -181,8 +186,7 @@ soup *soup_oriented(const soup *from)
     const point along = {0.5377, 0.3188, 0.7805};
     soup *made = soup_copy(from);
     for (size_t i = 0; i < from->count; i++) {
-        const point *at = from->faces[i].corners;
-        point middle = times(plus(at[0], plus(at[1], at[2])), 1.0 / 3);
+        point middle = triangle_centre(&from->faces[i]);
         bool enters = false;
         for (size_t other = 0; other < from->count; other++) {
             enters ^= other != i && ray_hits(&from->faces[other], middle, along);

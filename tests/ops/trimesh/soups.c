@@ -1,6 +1,13 @@
 /* Shapes made of triangles, and changes to them. */
 #include "soups.h"
 
+point random_point(test_random *random, double reach)
+{
+    double x = test_random_real(random, -reach, reach);
+    double y = test_random_real(random, -reach, reach);
+    return POINT(x, y, test_random_real(random, -reach, reach));
+}
+
 soup *soup_empty(void)
 {
     return test_alloc(1, sizeof(soup));
@@ -109,11 +116,22 @@ soup *soup_torus(double radius, double tube, int segments)
     return soup_lathe(profile, (size_t)rings + 1, segments);
 }
 
+soup *soup_cylinder(double radius, double bottom, double top, int segments)
+{
+    const point profile[] = {{0, 0, bottom}, {radius, 0, bottom}, {radius, 0, top}, {0, 0, top}};
+    return soup_lathe(profile, TEST_COUNT(profile), segments);
+}
+
 static void add_faces(soup *to, const triangle *faces, size_t count)
 {
     for (size_t i = 0; i < count; i++) {
         soup_add(to, faces[i].corners[0], faces[i].corners[1], faces[i].corners[2]);
     }
+}
+
+void soup_append(soup *to, const soup *more)
+{
+    add_faces(to, more->faces, more->count);
 }
 
 soup *soup_part(const soup *from, size_t first, size_t count)
@@ -134,7 +152,7 @@ soup *soup_copy(const soup *from)
 soup *soup_joined(const soup *a, const soup *b)
 {
     soup *both = soup_copy(a);
-    add_faces(both, b->faces, b->count);
+    soup_append(both, b);
     return both;
 }
 
@@ -171,11 +189,80 @@ soup *soup_tilted(const soup *from, double angle)
                   times(POINT(0.37, -0.21, 0.13), angle));
 }
 
+static point unit(point along)
+{
+    return times(along, 1 / norm(along));
+}
+
+soup *soup_spun(const soup *from, test_random *random)
+{
+    point x = unit(random_point(random, 1));
+    point y = unit(cross(x, random_point(random, 1)));
+    return mapped(from, (point[]){x, y, cross(x, y)}, POINT(0, 0, 0));
+}
+
 soup *soup_inside_out(const soup *from)
 {
     soup *made = soup_copy(from);
     for (size_t i = 0; i < made->count; i++) {
         soup_turn_face(made, i);
+    }
+    return made;
+}
+
+soup *soup_two_sided(const soup *from)
+{
+    return soup_joined(from, soup_inside_out(from));
+}
+
+/* From 0 to 5. */
+static size_t side_of(const triangle *face)
+{
+    point normal = normal_of(face);
+    const double along[] = {-normal.x, normal.x, -normal.y, normal.y, -normal.z, normal.z};
+    size_t best = 0;
+    for (size_t i = 1; i < TEST_COUNT(along); i++) {
+        best = along[i] > along[best] ? i : best;
+    }
+    return best;
+}
+
+static size_t nearest_of(const point *points, size_t count, point to)
+{
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++) {
+        best = norm(minus(points[i], to)) < norm(minus(points[best], to)) ? i : best;
+    }
+    return best;
+}
+
+static soup *cut_into_patches(const soup *from, size_t regions, test_random *random)
+{
+    point *centres = test_alloc(regions, sizeof *centres);
+    for (size_t i = 0; i < regions; i++) {
+        centres[i] = triangle_centre(&from->faces[test_random_bits(random) % from->count]);
+    }
+    soup *patches = test_alloc(6 * regions, sizeof *patches);
+    for (const triangle *face = from->faces; face < from->faces + from->count; face++) {
+        size_t region = nearest_of(centres, regions, triangle_centre(face));
+        add_faces(&patches[6 * region + side_of(face)], face, 1);
+    }
+    return patches;
+}
+
+soup *soup_cracked(const soup *from, size_t regions, double reach, double turned_share,
+                   test_random *random)
+{
+    const soup *patches = cut_into_patches(from, regions, random);
+    double area_to_turn = turned_share * soup_area(from);
+    soup *made = soup_part(from, 0, 0);
+    for (size_t i = 0; i < 6 * regions; i++) {
+        soup *patch = soup_moved(&patches[i], random_point(random, reach));
+        if (test_random_int(random, 0, 1) && soup_area(patch) <= area_to_turn) {
+            area_to_turn -= soup_area(patch);
+            patch = soup_inside_out(patch);
+        }
+        soup_append(made, patch);
     }
     return made;
 }

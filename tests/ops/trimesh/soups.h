@@ -46,6 +46,9 @@ static inline double norm(point a)
     return sqrt(dot(a, a));
 }
 
+/* Up to that far from the origin on each axis. */
+point random_point(test_random *random, double reach);
+
 typedef struct triangle {
     point corners[3];
 } triangle;
@@ -69,6 +72,7 @@ typedef struct soup {
 soup *soup_empty(void);
 void soup_add(soup *to, point a, point b, point c);
 void soup_add_quad(soup *to, point a, point b, point c, point d);
+void soup_append(soup *to, const soup *more);
 void soup_turn_face(soup *in, size_t face);
 
 /* Shapes, facing outward */
@@ -89,6 +93,9 @@ soup *soup_bowl(double radius, int segments, int rings);
 
 soup *soup_torus(double radius, double tube, int segments);
 
+/* Along the z axis. */
+soup *soup_cylinder(double radius, double bottom, double top, int segments);
+
 /* Changes */
 
 soup *soup_part(const soup *from, size_t first, size_t count);
@@ -102,6 +109,18 @@ soup *soup_inside_out(const soup *from);
  * angle of 0 changes nothing. */
 soup *soup_tilted(const soup *from, double angle);
 
+/* Turned any way about the origin. */
+soup *soup_spun(const soup *from, test_random *random);
+
+/* Each face, and then each face's back. */
+soup *soup_two_sided(const soup *from);
+
+/* Cut into up to six patches for each of that many regions: those that face along each axis. Each
+ * moves by up to the reach on each axis. Patches are turned over at random, as long as they make up
+ * no more than that share of the area. */
+soup *soup_cracked(const soup *from, size_t regions, double reach, double turned_share,
+                   test_random *random);
+
 /* Each triangle as four. */
 soup *soup_subdivided(const soup *from);
 
@@ -110,6 +129,7 @@ soup *soup_jittered(const soup *from, double reach, uint64_t seed);
 
 /* References */
 
+point triangle_centre(const triangle *face);
 double triangle_distance(const triangle *face, point to);
 double soup_distance(const soup *from, point to);
 

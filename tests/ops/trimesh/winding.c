@@ -1,13 +1,6 @@
 /* Signs where the winding number has many boundary edges or many parts to sum. */
 #include "conversion.h"
 
-static point random_point(test_random *random, double reach)
-{
-    double x = test_random_real(random, -reach, reach);
-    double y = test_random_real(random, -reach, reach);
-    return POINT(x, y, test_random_real(random, -reach, reach));
-}
-
 /* Tall enough for edges to be near a leaf, high above it and far below it. */
 static void loose_triangles_follow_the_winding_number(vxs_device_mesh *device_mesh)
 {

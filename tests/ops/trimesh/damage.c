@@ -1,0 +1,143 @@
+/* Known solids, damaged at random, keep their volume, their area and their number of pieces. */
+#include "conversion.h"
+
+enum {
+    CRACKS = 1,
+    FLIPS = 2,
+    DOUBLING = 4,
+    SECOND_SIDES = 8,
+    OVERLAPS = 16,
+    HOLES = 32,
+    EVERY_DAMAGE = 63
+};
+
+enum { BOX, HOLLOW_BOX, OVERLAPPING, TOUCHING, APART, TORUS, CYLINDER, SOLID_COUNT };
+
+typedef struct known_solid {
+    const soup *shells[2]; /* the second may be NULL */
+    const soup *boundary;
+    uint64_t pieces;
+    point deep; /* at least five voxels inside */
+} known_solid;
+
+static known_solid one_shell(const soup *shell, point deep)
+{
+    return (known_solid){{shell}, shell, 1, deep};
+}
+
+static known_solid box_and(const soup *box, point low, point high, uint64_t pieces)
+{
+    const soup *parts[] = {box, soup_box(low, high)};
+    return (known_solid){{parts[0], parts[1]}, soup_exposed(parts, 2), pieces, {-9, -8, -7}};
+}
+
+static known_solid solid_of(int kind)
+{
+    const soup *box = soup_box(POINT(-24, -20, -18), POINT(24, 20, 18));
+    const soup *cavity = soup_inside_out(soup_box(POINT(-12, -12, -10), POINT(14, 12, 10)));
+    switch (kind) {
+    case HOLLOW_BOX:
+        return (known_solid){{box, cavity}, soup_joined(box, cavity), 1, {-18, 0, 0}};
+    case OVERLAPPING:
+        return box_and(box, POINT(5, -6, -4), POINT(42, 31, 30), 1);
+    case TOUCHING:
+        return box_and(box, POINT(24, -20, -11), POINT(54, 12, 25), 1);
+    case APART:
+        return box_and(box, POINT(28, -16, -15), POINT(62, 18, 20), 2);
+    case TORUS:
+        return one_shell(soup_torus(24, 11, 24), POINT(24, 0, 0));
+    case CYLINDER:
+        return one_shell(soup_cylinder(20, -22, 22, 32), POINT(3, 2, 1));
+    default:
+        return one_shell(box, POINT(3, 2, 1));
+    }
+}
+
+/* The face becomes a frame around a hole that reaches up to two voxels from its centre. */
+static void pierce(soup *shell, size_t face, test_random *random)
+{
+    triangle rim = shell->faces[face];
+    point centre = triangle_centre(&rim);
+    double reach = test_random_real(random, 0.2, 2);
+    point hole[3];
+    for (int k = 0; k < 3; k++) {
+        double share = fmin(0.7, reach / norm(minus(rim.corners[k], centre)));
+        hole[k] = between(centre, rim.corners[k], share);
+    }
+    shell->faces[face] = shell->faces[--shell->count];
+    for (int k = 0; k < 3; k++) {
+        soup_add_quad(shell, rim.corners[k], rim.corners[(k + 1) % 3], hole[(k + 1) % 3], hole[k]);
+    }
+}
+
+static soup *pierced(const soup *shell, test_random *random)
+{
+    soup *made = soup_copy(shell);
+    for (int holes = test_random_int(random, 1, 4); holes > 0; holes--) {
+        pierce(made, test_random_bits(random) % made->count, random);
+    }
+    return made;
+}
+
+/* Of all the faces or a run of them, and maybe with other triangles. */
+static soup *random_copy(const soup *shell, test_random *random)
+{
+    size_t first = test_random_int(random, 0, 1) ? test_random_bits(random) % shell->count : 0;
+    soup *copy = soup_part(shell, first, shell->count - first);
+    return test_random_int(random, 0, 1) ? soup_subdivided(copy) : copy;
+}
+
+/* Less than half of a shell is turned, or nothing would tell a cavity from a part. */
+static soup *damaged_shell(const soup *shell, unsigned damage, test_random *random)
+{
+    soup *made = damage & HOLES ? pierced(shell, random) : soup_copy(shell);
+    double reach = damage & CRACKS ? pow(10, test_random_real(random, -3, -1)) : 0;
+    size_t regions = (size_t)test_random_int(random, 1, 4);
+    made = soup_cracked(made, regions, reach, damage & FLIPS ? 0.35 : 0, random);
+    const soup *single = soup_copy(made);
+    if (damage & DOUBLING) {
+        soup_append(made, random_copy(single, random));
+    }
+    if (damage & SECOND_SIDES) {
+        soup_append(made, soup_inside_out(random_copy(single, random)));
+    }
+    return made;
+}
+
+static soup *damaged(const known_solid *solid, unsigned damage, test_random *random)
+{
+    soup *made = soup_empty();
+    for (size_t i = 0; i < TEST_COUNT(solid->shells) && solid->shells[i]; i++) {
+        soup_append(made, damaged_shell(solid->shells[i], damage, random));
+    }
+    for (int i = 0; i < (damage & OVERLAPS ? 2 : 0); i++) {
+        soup_append(made, soup_moved(soup_spun(soup_cube(5), random), solid->deep));
+    }
+    return test_random_int(random, 0, 2) ? soup_spun(made, random) : made;
+}
+
+static void check_damage(vxs_device_mesh *device_mesh, int kind, unsigned damage, uint64_t seed)
+{
+    test_context("solid %d, damage %u, seed %d", kind, damage, (int)seed);
+    known_solid solid = solid_of(kind);
+    vxs_grid *grid = convert(device_mesh, damaged(&solid, damage, &(test_random){seed}));
+    CHECK_VOLUME(grid, soup_volume(solid.boundary));
+    CHECK_AREA(grid, soup_area(solid.boundary));
+    CHECK_EQUAL(piece_count(grid), solid.pieces);
+}
+
+static void every_damage_at_once_is_repaired(vxs_device_mesh *device_mesh)
+{
+    check_damage(device_mesh, OVERLAPPING, EVERY_DAMAGE, 1);
+}
+
+/* The counts of solids and of mixes have no common factor, so 448 seeds give every pairing. */
+static void any_mix_of_damage_is_repaired(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    for (uint64_t seed = 0; seed <= EVERY_DAMAGE; seed++) {
+        check_damage(device_mesh, (int)(seed % SOLID_COUNT), seed & EVERY_DAMAGE, seed);
+    }
+}
+
+TEST_MAIN(TEST(every_damage_at_once_is_repaired), TEST_HEAVY(any_mix_of_damage_is_repaired))
