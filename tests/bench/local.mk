@@ -44,6 +44,7 @@ EXTRA_DIST += \
 	$(OPENVDB_PEER_PARTS) \
 	tests/bench/compare.py \
 	tests/bench/compare.sh \
+	tests/bench/dirty.py \
 	tests/bench/peers/nanovdb.cu \
 	tests/bench/peers/openvdb_peer.h \
 	tests/bench/peers/peer.h \

@@ -2,13 +2,15 @@
 
 import json
 import math
+import resource
 import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
+import dirty
 import subjects
 from programs import Failure, Record, Timing, Voxspan, output_of
 from run import NANOVDB_CASES, Bench
@@ -205,6 +207,105 @@ def command(bench: Bench) -> Rows:
         yield [name, figure(ms), figure(times["`vdb_tool`"] / ms) if "`vdb_tool`" in times else ""]
 
 
+@dataclass(frozen=True)
+class DirtyMesh:
+    label: str
+    faces: dirty.Mesh
+    voxel: float = 1
+    volume: float | None = None  # where it is known
+    grown: bool = False  # it has ten times the triangles of the one before
+
+
+def dirty_meshes(bench: Bench) -> Iterator[DirtyMesh]:
+    def scaled(count: int) -> int:
+        return math.ceil(count * bench.scale)
+
+    for name, make, count in (
+        ("struts at one point", dirty.struts, 48),
+        ("loose triangles", dirty.soup, 100),
+        ("crossing cards", dirty.cards, 300),
+        ("overlapping cubes", dirty.pile, 300),
+    ):
+        yield DirtyMesh(f"{count} {name}", make(count))
+    if bench.corpus:
+        part = dirty.read_stl(bench.corpus / "mesh/featuretype.stl", 25.4)
+        for name, flipped in (("cracked", False), ("cracked and flipped", True)):
+            faces = dirty.cracked(part, flipped)
+            yield DirtyMesh(f"featuretype, {name}", faces, 0.6, dirty.volume(part))
+    sides = max(64, scaled(20000))
+    for name, closed in (("closed", True), ("one cap missing", False)):
+        faces = dirty.cylinder(sides, 50, 100, closed)
+        yield DirtyMesh(f"Cylinder of {sides:,} sides, {name}", faces, 1, math.pi * 50**2 * 100)
+    for name, make, least, rows in (
+        ("overlapping cubes", dirty.pile, 10, 4),
+        ("struts at one point", dirty.struts, 6, 3),
+    ):
+        for row in range(rows):
+            count = scaled(least) * 10**row
+            yield DirtyMesh(f"{count:,} {name}", make(count), grown=row > 0)
+
+
+def cpu_seconds(*words: str | Path) -> float:
+    """User and system time: the median of three runs, or the first if it is long."""
+
+    def timed_run() -> float:
+        before = resource.getrusage(resource.RUSAGE_CHILDREN)
+        output_of(*words)
+        after = resource.getrusage(resource.RUSAGE_CHILDREN)
+        return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+
+    first = timed_run()
+    return first if first > 2 else statistics.median((first, timed_run(), timed_run()))
+
+
+def own_seconds(bench: Bench, mesh: DirtyMesh, path: Path) -> float:
+    grid = path.with_suffix(".vdb")
+    steps = ("--sdf", f"voxel={mesh.voxel}", "-o", grid)
+    seconds = cpu_seconds(*bench.cpu.words(), "run", path, *steps)
+    volume = json.loads(bench.cpu.run("run", grid, "--measure"))["grids"][0]["volume"]
+    if not volume > 0 or (mesh.volume and not abs(volume / mesh.volume - 1) <= 0.01):
+        raise Failure(f"{mesh.label}: the volume is {volume}")
+    return seconds
+
+
+def peer_seconds(mesh: DirtyMesh, path: Path) -> float | None:
+    steps = ("-mesh2ls", f"voxel={mesh.voxel}", "-write", path.with_suffix(".vdb"))
+    return cpu_seconds("vdb_tool", "-read", path, *steps) if shutil.which("vdb_tool") else None
+
+
+def warm_ms(voxspan: Voxspan, mesh: DirtyMesh, path: Path) -> float:
+    bounds = voxspan.json("info", path)["mesh"]["bounds"]
+    longest = max(high - low for low, high in zip(bounds["min"], bounds["max"]))
+    keys = (f"input={path}", f"resolution={round(longest / mesh.voxel)}")
+    return float(voxspan.bench(["sdf"], keys)["sdf"]["ms"])
+
+
+def meshes(bench: Bench) -> Rows:
+    """From a dirty mesh's file to a level set's. Growth is for ten times the triangles."""
+    yield [
+        "Input",
+        "Triangles",
+        "CPU s",
+        "`vdb_tool`, CPU s",
+        "Times faster",
+        "Growth in CPU s",
+        "GPU, ms",
+    ]
+    before = math.nan
+    for mesh in dirty_meshes(bench):
+        path = dirty.write_stl(bench.folder / "dirty.stl", mesh.faces)
+        ours, theirs = own_seconds(bench, mesh, path), peer_seconds(mesh, path)
+        yield [
+            mesh.label,
+            f"{len(mesh.faces):,}",
+            figure(ours),
+            *((figure(theirs), figure(theirs / ours)) if theirs else ("", "")),
+            figure(ours / before) if mesh.grown else "",
+            figure(warm_ms(bench.gpu, mesh, path)) if bench.gpu else "",
+        ]
+        before = ours
+
+
 def growth(bench: Bench) -> Rows:
     """Ten times the voxels, and as many more triangles, samples and rays."""
     voxspan = bench.fastest
@@ -265,5 +366,5 @@ def offsets(bench: Bench) -> Rows:
 
 TABLES = {
     table.__name__: table
-    for table in (gpu, split, cpu, memory, toolbox, real, offsets, command, growth)
+    for table in (gpu, split, cpu, memory, toolbox, real, offsets, command, meshes, growth)
 }
