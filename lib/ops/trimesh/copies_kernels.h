@@ -216,7 +216,8 @@ VXSI_ITEM_KERNEL(list_backs, const vxsi_list_backs_args *args, uint64_t face)
     const uint32_t *corners = args->mesh.welded.corners + 3 * face;
     uint64_t count = 0;
     if (args->two_sided[face] && corners[0] != corners[1] &&
-        vxsi_is_sheet(vxsi_group_of(&args->mesh.shells, face))) {
+        (vxsi_group_of(&args->mesh.patches, face)->flags & VXSI_GROUP_FIN ||
+         vxsi_flatness(vxsi_group_of(&args->mesh.shells, face)) > 0.8)) {
         const vxsi_corner_triple back = {{corners[0], corners[2], corners[1]}};
         VXSI_EMIT(args->faces, face, count, vxsi_corner_triple, back);
     }

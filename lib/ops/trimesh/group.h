@@ -26,9 +26,10 @@ enum {
     VXSI_GROUP_ORIGINAL = 16,  /* some face has no copy that takes precedence */
     VXSI_GROUP_TRIED = 32,     /* some face has looked for copies */
     VXSI_GROUP_EMERGES = 64,   /* some point of it is not within a solid */
-    VXSI_GROUP_TURNS = 128,    /* these two say what is to be done with it */
-    VXSI_GROUP_DROPS = 256,
-    VXSI_GROUP_BRANCHES = 512 /* over two faces meet at one of its edges */
+    VXSI_GROUP_BRANCHES = 128, /* over two faces meet at one of its edges */
+    VXSI_GROUP_FIN = 256,   /* a patch that stands on its shell, and is no part of its boundary */
+    VXSI_GROUP_TURNS = 512, /* these two say what is to be done with it */
+    VXSI_GROUP_DROPS = 1024
 };
 
 /* All sums are integers, so their order never matters. Zeroed memory is an empty group. */
@@ -116,13 +117,19 @@ VXSI_FN double vxsi_group_excess(const vxsi_group *group, const vxsi_group *othe
                   vxsi_sub(vxsi_group_most(group), vxsi_group_most(other))));
 }
 
-/* Whether a shell is so flat and open that it has no outside of its own. */
-VXSI_FN bool vxsi_is_sheet(const vxsi_group *shell)
+/* 1 for a flat sheet, a half for a hemisphere, and 0 for a closed shell. */
+VXSI_FN double vxsi_flatness(const vxsi_group *shell)
 {
     vxs_double3 facing =
         vxs_double3_of((double)(int64_t)shell->facing[0], (double)(int64_t)shell->facing[1],
                        (double)(int64_t)shell->facing[2]);
-    return vxsi_length(facing) > 0.6 * (double)shell->area;
+    return vxsi_length(facing) / vxsi_max_double((double)shell->area, 1);
+}
+
+/* Whether a shell is so flat and open that it has no outside of its own. */
+VXSI_FN bool vxsi_is_sheet(const vxsi_group *shell)
+{
+    return vxsi_flatness(shell) > 0.6;
 }
 
 /* In voxels: faces this near coincide. */

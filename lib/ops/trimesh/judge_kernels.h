@@ -194,10 +194,12 @@ VXSI_FN uint32_t vxsi_solid_sides(const vxsi_judge_facets_args *args, uint32_t l
            (uint32_t)(vxsi_outsideness(args->even_odd, front) < 0) << 1;
 }
 
+/* A sheet is split until its cells are small, so that the voxels that it marks are connected. */
 VXSI_FN void vxsi_judge_cells(vxsi_verdict *verdict, const vxsi_judge_facets_args *args,
-                              uint32_t leaf, const vxsi_face_piece *piece,
+                              vxsi_facet facet, const vxsi_face_piece *piece,
                               const vxsi_polygon *whole)
 {
+    const uint32_t leaf = facet.leaf;
     VXSI_ROLLED
     for (uint32_t cell = 0; cell < 1U << verdict->count; cell++) {
         vxsi_polygon polygon = *whole;
@@ -211,6 +213,11 @@ VXSI_FN void vxsi_judge_cells(vxsi_verdict *verdict, const vxsi_judge_facets_arg
             vxsi_solid_sides(args, leaf, &near, middle, vxsi_piece_vector(piece->axes[2]));
         verdict->exposed |= (uint16_t)((solid == 1 || solid == 2) << cell);
         verdict->flipped |= (uint16_t)((solid == 2) << cell);
+        if (!solid && facet.side > 2) {
+            verdict->is_split = true;
+            verdict->exposed = 0;
+            return;
+        }
         if (!solid && VXSI_LANE == 0) {
             vxsi_set_bits(args->sheets[leaf].words + near.voxel / 64,
                           (uint64_t)1 << near.voxel % 64);
@@ -239,7 +246,7 @@ VXSI_FN void vxsi_judge_facet(vxsi_verdict *verdict, const vxsi_judge_facets_arg
     verdict->is_split =
         !vxsi_draw_crossing_faces(verdict, &args->view.bvh, piece, &polygon) && facet.side > 1;
     if (!verdict->is_split) {
-        vxsi_judge_cells(verdict, args, facet.leaf, piece, &polygon);
+        vxsi_judge_cells(verdict, args, facet, piece, &polygon);
     }
 }
 

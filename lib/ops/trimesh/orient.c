@@ -63,10 +63,14 @@ static vxs_status turn_cavities(vxsi_repair *work, vxsi_orient_args args)
 
 vxs_status vxsi_orient_shells(vxsi_repair *work, vxs_fill fill, uint64_t *misoriented)
 {
+    bool has_several = vxsi_array_count(work->shells.groups) > 1;
     vxsi_orient_args args = {.diagonal = 2 * (1U << work->morton.bits) / work->morton.scale,
-                             .is_inside_out = work->connected->volume < 0,
                              .finds_cavities = fill == VXS_FILL_SOLID,
                              .opens_cavities = fill != VXS_FILL_WINDING};
+    uint64_t volume = 0;
+    vxsi_launch summing = VXSI_ARRAY_LAUNCH(sum_volumes, &args, work->shells.groups);
+    VXSI_TRY(has_several ? run_reducing(&summing, work, 1, 0, &volume) : VXS_OK);
+    args.is_inside_out = (int64_t)volume < 0;
     VXSI_TRY(RUN(turn_outward, work->shells.groups));
     VXSI_TRY(vxsi_apply_to_groups(work, &work->shells));
     if (!work->turned_faces) {
@@ -74,7 +78,7 @@ vxs_status vxsi_orient_shells(vxsi_repair *work, vxs_fill fill, uint64_t *misori
     }
     vxsi_launch counting = VXSI_ARRAY_LAUNCH(count_misoriented, &args, work->turned);
     VXSI_TRY(run_reducing(&counting, work, 1, 0, misoriented));
-    VXSI_TRY(vxsi_array_count(work->shells.groups) > 1 ? turn_cavities(work, args) : VXS_OK);
+    VXSI_TRY(has_several ? turn_cavities(work, args) : VXS_OK);
     vxsi_turn_faces_args turn = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(turn_faces, &turn, work->turned);
     vxsi_reads(&launch, &turn.turned, work->turned);

@@ -108,14 +108,29 @@ VXSI_TEAM_KERNEL(cast_votes, const vxsi_cast_votes_args *args, uint64_t face)
 
 typedef vxsi_orient_args vxsi_count_votes_args;
 
-/* A line crosses a closed surface an even number of times, unless it passes through an inner wall.
+/* A line crosses a closed surface an even number of times, unless it passes through an inner wall
+ * or a fin.
  */
 VXSI_ITEM_KERNEL(count_votes, const vxsi_count_votes_args *args, uint64_t number)
 {
     vxsi_group *patch = args->mesh.patches.groups + number;
     bool is_inner_wall = 6 * patch->escapes < patch->rays && 4 * patch->odd_rays > patch->rays;
     patch->flags |= is_inner_wall ? VXSI_GROUP_DROPS : 0;
-    patch->flags |= -2 * (int64_t)patch->votes > (int64_t)patch->rays ? VXSI_GROUP_TURNS : 0;
+    bool is_fin = patch->flags & VXSI_GROUP_BRANCHES && patch->flags & VXSI_GROUP_OPEN &&
+                  2 * patch->odd_rays > patch->rays;
+    patch->flags |= is_fin                                              ? VXSI_GROUP_FIN
+                    : -2 * (int64_t)patch->votes > (int64_t)patch->rays ? VXSI_GROUP_TURNS
+                                                                        : 0;
+}
+
+typedef vxsi_orient_args vxsi_sum_volumes_args;
+
+/* As the shells were given. */
+VXSI_ITEM_KERNEL(sum_volumes, const vxsi_sum_volumes_args *args, uint64_t number)
+{
+    const vxsi_group *shell = args->mesh.shells.groups + number;
+    vxsi_total_add(&args->totals, number, 0,
+                   vxsi_turned_share(shell) > 0.5 ? 0 - shell->volume : shell->volume);
 }
 
 typedef vxsi_orient_args vxsi_turn_outward_args;

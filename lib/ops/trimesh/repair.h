@@ -60,7 +60,7 @@ vxs_status vxsi_apply_to_groups(vxsi_repair *work, const vxsi_groups *groups);
 /* Drops the patches that repeat another of their size or, if wanted, lie open upon a larger one. */
 vxs_status vxsi_drop_copies(vxsi_repair *work, bool of_larger);
 
-/* Gives a double-sided sheet its back again, so that it still encloses nothing. */
+/* Gives a double-sided sheet or fin its back again, so that it still encloses nothing. */
 vxs_status vxsi_restore_backs(vxsi_repair *work);
 
 /* cracks.c */
