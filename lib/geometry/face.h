@@ -12,6 +12,9 @@
 /* Faces this near each other, in voxels, touch. */
 #define VXSI_TOUCH 0x1p-10
 
+/* Parallel faces this near each other coincide: they are copies, or a contact between parts. */
+#define VXSI_COINCIDENT 0.05
+
 VXSI_FN vxs_double3 vxsi_snapped(vxs_double3 a)
 {
     return vxsi_scale(vxs_double3_of(floor(a.x / VXSI_SNAP + 0.5), floor(a.y / VXSI_SNAP + 0.5),

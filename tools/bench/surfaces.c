@@ -118,7 +118,8 @@ static bool is_closed(const vxs_trimesh_measures *found)
     return !found->open_edges && !found->non_manifold_edges && !found->misoriented_edges;
 }
 
-/* Triangles with holes have no volume to compare, but none of their solid lies beyond their box. */
+/* Triangles with holes, or with area that is buried, have no volume to compare. But none of their
+ * solid lies beyond their box. */
 static bool check_sdf_of_file(trial *self)
 {
     vxs_trimesh_measures found;
@@ -129,9 +130,10 @@ static bool check_sdf_of_file(trial *self)
     }
     double box = (found.max[0] - found.min[0]) * (found.max[1] - found.min[1]) *
                  (found.max[2] - found.min[2]);
-    return is_closed(&found) ? check_same_volume(self->result, fabs(found.volume))
-                             : (solid.volume > 0 && solid.volume <= box + 0.1 * solid.area) ||
-                                   FAIL("wrong result: the volume is %.7g", solid.volume);
+    return is_closed(&found) && solid.area > 0.97 * found.area
+               ? check_same_volume(self->result, fabs(found.volume))
+               : (solid.volume > 0 && solid.volume <= box + 0.1 * solid.area) ||
+                     FAIL("wrong result: the volume is %.7g", solid.volume);
 }
 
 static vxs_status run_mesh(trial *self)

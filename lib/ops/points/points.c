@@ -57,7 +57,7 @@ static void reads_balls(vxsi_launch *launch, vxsi_balls *member, const point_clo
 static vxs_status check_options(const vxs_trimesh *points, const vxs_sdf_options *options)
 {
     double radius = options->radius.value;
-    VXSI_REQUIRE(options->fill == VXS_FILL_WINDING,
+    VXSI_REQUIRE(options->fill == VXS_FILL_SOLID || options->fill == VXS_FILL_WINDING,
                  "a fill rule is for triangles, and points take a radius instead");
     VXSI_REQUIRE(options->thickness.value == 0,
                  "a thickness is for triangles, and points take a radius instead");

@@ -49,7 +49,7 @@ vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
     vxsi_launch turning = VXSI_LEAF_LAUNCH(turn_strays, &turn, topology);
     VXSI_TRY(vxsi_stencil_pass(&turning, &turn.stencil, grid, 0, all, &turned));
 
-    vxsi_heal_seams_args args = {0};
+    vxsi_heal_seams_args args = {.reach = solid->contact + VXSI_TOUCH};
     vxsi_launch launch =
         VXSI_LAUNCH(heal_seams, &args, topology->devices, vxsi_shares_times(&topology->leaves, 16));
     vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);

@@ -63,6 +63,7 @@ VXSI_LIGHT_KERNEL(turn_strays, float, const vxsi_turn_strays_args *args, vxsi_pa
 typedef struct vxsi_heal_seams_args {
     vxsi_bvh_view bvh;
     const vxs_coord *origins;
+    double reach; /* in voxels */
     const float *turned;
     float *values;
 } vxsi_heal_seams_args;
@@ -79,11 +80,11 @@ VXSI_TEAM_KERNEL(heal_seams, const vxsi_heal_seams_args *args, uint64_t item)
         uint32_t i = vxsi_lowest_bit(strays);
         vxs_double3 at = vxsi_coord_vector(
             vxsi_voxel_coord(args->origins[item / 16], (uint32_t)(item % 16) * 32 + i));
-        const vxsi_query_box near = vxsi_query_around(at, 2 * VXSI_TOUCH);
+        const vxsi_query_box near = vxsi_query_around(at, args->reach);
         bool touches = false;
         VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near), {
             touches |=
-                (double)vxsi_distance_to_point(piece, at).squared < 4 * VXSI_TOUCH * VXSI_TOUCH;
+                (double)vxsi_distance_to_point(piece, at).squared < args->reach * args->reach;
         });
         if (vxsi_team_any(touches) && VXSI_LANE == i % VXSI_LANES) {
             values[i] = turned[i];

@@ -66,7 +66,8 @@ vxs_status vxsi_drop_copies(vxsi_repair *work, bool of_larger)
 
 vxs_status vxsi_restore_backs(vxsi_repair *work)
 {
-    vxsi_list_backs_args args = {0};
+    /* A curved sheet may be the lid of a hole, as an eye is of a head. */
+    vxsi_list_backs_args args = {.least_flatness = work->has_holes ? 0.8 : VXSI_SHEET_FLATNESS};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(list_backs, &args, work->two_sided);
     vxsi_uses_repair(&launch, &args.mesh, work);
     vxsi_reads(&launch, &args.two_sided, work->two_sided);

@@ -209,6 +209,7 @@ typedef struct vxsi_list_backs_args {
     vxsi_expansion faces;
     vxsi_repair_view mesh;
     const uint8_t *two_sided;
+    double least_flatness;
 } vxsi_list_backs_args;
 
 VXSI_ITEM_KERNEL(list_backs, const vxsi_list_backs_args *args, uint64_t face)
@@ -217,7 +218,7 @@ VXSI_ITEM_KERNEL(list_backs, const vxsi_list_backs_args *args, uint64_t face)
     uint64_t count = 0;
     if (args->two_sided[face] && corners[0] != corners[1] &&
         (vxsi_group_of(&args->mesh.patches, face)->flags & VXSI_GROUP_FIN ||
-         vxsi_flatness(vxsi_group_of(&args->mesh.shells, face)) > 0.8)) {
+         vxsi_flatness(vxsi_group_of(&args->mesh.shells, face)) > args->least_flatness)) {
         const vxsi_corner_triple back = {{corners[0], corners[2], corners[1]}};
         VXSI_EMIT(args->faces, face, count, vxsi_corner_triple, back);
     }

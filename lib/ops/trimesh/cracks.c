@@ -88,18 +88,18 @@ static vxs_status run(vxsi_launch *launch, const welding *job)
 
 #define RUN(name, array) run(&(vxsi_launch)VXSI_ARRAY_LAUNCH(name, &args, array), job)
 
-static vxs_status join_matches(welding *job, uint64_t *matched)
+static vxs_status join_matches(welding *job, uint64_t totals[2])
 {
     vxs_device_mesh *devices = job->connected->devices;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_array_create_zeroed(devices, job->connected->points->shares, sizeof(uint32_t),
                                       &job->point_links));
-    VXSI_TRY(vxsi_reduction_begin(devices, 1, 0, &reduction));
+    VXSI_TRY(vxsi_reduction_begin(devices, 1, 1, &reduction));
     vxsi_weld_rim_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_matches, &args, job->rim);
     vxsi_reduces(&launch, &args.totals, reduction);
     VXSI_TRY(run(&launch, job));
-    return vxsi_reduction_end(reduction, matched);
+    return vxsi_reduction_end(reduction, totals);
 }
 
 static vxs_status weld(welding *job)
@@ -123,14 +123,15 @@ vxs_status vxsi_weld_cracks(vxsi_repair *work, bool *changed)
     VXSI_OWNED(vxsi_rim) rim = NULL;
     VXSI_TRY(vxsi_rim_create(work, &rim));
     welding job = {.connected = work->connected, .rim = rim->sides};
-    uint64_t matched = 0;
+    uint64_t totals[2] = {0, 0};
     vxs_status status = match(rim, NULL, &job.matches);
-    status = status ? status : join_matches(&job, &matched);
-    status = status || !matched ? status : weld(&job);
+    status = status ? status : join_matches(&job, totals);
+    status = status || !totals[0] ? status : weld(&job);
     vxs_array *arrays[] = {job.matches, job.point_links, job.elected, job.planes, job.welded};
     for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
         vxs_array_release(arrays[i]);
     }
-    *changed = matched > 0;
+    *changed = totals[0] > 0;
+    work->widest_crack = fmax(work->widest_crack, (double)vxsi_bits_float((uint32_t)totals[1]));
     return status;
 }

@@ -164,7 +164,7 @@ VXSI_TEAM_KERNEL(find_hidden_branches, const vxsi_find_hidden_branches_args *arg
 }
 
 typedef struct vxsi_weld_rim_args {
-    vxsi_totals totals; /* one sum: the sides that have a match */
+    vxsi_totals totals; /* a sum of the sides that are welded, and a maximum: the bits of how far */
     vxs_double3 *points;
     const uint32_t *corners, *rim;
     const vxsi_matches *matches;
@@ -194,6 +194,7 @@ VXSI_ITEM_KERNEL(join_matches, const vxsi_join_matches_args *args, uint64_t item
             vxsi_join_sets(args->point_links, vxsi_point_at_end(args, 2 * item + i % 2),
                            vxsi_point_at_end(args, other));
             joined = 1;
+            vxsi_total_max(&args->totals, item, 1, ~keys[i / 2] >> 32);
         }
     }
     vxsi_total_add(&args->totals, item, 0, joined);

@@ -33,6 +33,7 @@ static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, vxs
                                      .voxel = (float)solid->placing.voxel_size,
                                      .background = vxsi_background_of(grid),
                                      .lowering = lowering,
+                                     .contact = (float)solid->contact,
                                      .has_no_sheets = solid->has_no_sheets,
                                      .most_hops = how.most_hops};
     vxsi_launch launch = VXSI_LAUNCH(measure_blocks, &args, topology->devices,

@@ -70,6 +70,7 @@ VXSI_FN vxs_coord vxsi_block_voxel(uint32_t i)
  * to those that it is directly behind. */
 typedef struct vxsi_block {
     float corner[3];
+    float contact; /* faces this much beyond the nearest count too; 0 if only that is wanted */
     float x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE];
     float nearest[VXSI_SHARE], before[VXSI_SHARE], behind[VXSI_SHARE];
 } vxsi_block;
@@ -92,9 +93,9 @@ VXSI_FN float vxsi_box_size(const vxsi_boxes *boxes, uint32_t box)
 }
 
 /* A squared distance, lengthened to take in the faces that touch the nearest one. */
-VXSI_FN float vxsi_with_touch(float squared)
+VXSI_FN float vxsi_with_touch(float squared, float touch)
 {
-    float distance = sqrtf(squared) + (float)VXSI_TOUCH;
+    float distance = sqrtf(squared) + touch;
     return distance * distance;
 }
 
@@ -105,7 +106,8 @@ VXSI_FN float vxsi_block_farthest(const vxsi_block *block)
         uint32_t bits = vxsi_float_bits(block->nearest[VXSI_OWN(i)]);
         most = bits > most ? bits : most;
     }
-    return vxsi_with_touch(vxsi_bits_float((uint32_t)vxsi_team_max(most)));
+    return vxsi_with_touch(vxsi_bits_float((uint32_t)vxsi_team_max(most)),
+                           block->contact + (float)VXSI_TOUCH);
 }
 
 VXSI_FN void vxsi_block_update(vxsi_block *block, const vxsi_face_piece *piece, float farthest)
@@ -117,6 +119,15 @@ VXSI_FN void vxsi_block_update(vxsi_block *block, const vxsi_face_piece *piece, 
                 .squared > limit * limit + 1) {
             return;
         }
+    }
+    if (block->contact == 0) {
+        VXSI_TEAM_FOR (i, 32) {
+            uint32_t own = VXSI_OWN(i);
+            block->nearest[own] = vxsi_min(
+                vxsi_distance_to_face(piece, block->x[own], block->y[own], block->z[own]).squared,
+                block->nearest[own]);
+        }
+        return;
     }
     VXSI_TEAM_FOR (i, 32) {
         uint32_t own = VXSI_OWN(i);
@@ -137,10 +148,11 @@ VXSI_FN uint32_t vxsi_block_candidates(const vxsi_block *block, const vxsi_boxes
     for (uint32_t left = some; left; left &= left - 1) {
         uint32_t box = vxsi_lowest_bit(left);
         uint32_t closer = 0;
-        VXSI_VOTE(closer, i,
-                  vxsi_box_gap(boxes, box, block->x[VXSI_OWN(i)], block->y[VXSI_OWN(i)],
-                               block->z[VXSI_OWN(i)], vxs_coord_of(0, 0, 0)) <
-                      vxsi_with_touch(block->nearest[VXSI_OWN(i)]));
+        VXSI_VOTE(
+            closer, i,
+            vxsi_box_gap(boxes, box, block->x[VXSI_OWN(i)], block->y[VXSI_OWN(i)],
+                         block->z[VXSI_OWN(i)], vxs_coord_of(0, 0, 0)) <
+                vxsi_with_touch(block->nearest[VXSI_OWN(i)], block->contact + (float)VXSI_TOUCH));
         some &= closer ? ~0U : ~(1U << box);
     }
     return some;
@@ -195,6 +207,7 @@ typedef struct vxsi_measure_blocks_args {
     float *values;
     float reach, shift; /* in voxels; the shift is taken from each distance */
     float voxel, background;
+    float contact;
     bool lowering; /* the values are distances already, and change only where these are less */
     const uint32_t *hops; /* if not NULL, leaves beyond most_hops are skipped */
     uint32_t most_hops;
@@ -238,10 +251,12 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
         outside |= sides[VXSI_OWN(i)] >= 0;
         doubts |= fabsf(fabsf(vxsi_winding_of(sides[VXSI_OWN(i)]) - 0.5F) - 0.5F) > 0.25F;
     }
-    if (vxsi_doubt_leaf(args, leaf, doubts) && !(args->has_no_sheets && vxsi_team_any(outside))) {
+    bool is_doubted = vxsi_doubt_leaf(args, leaf, doubts);
+    if (is_doubted && !(args->has_no_sheets && vxsi_team_any(outside))) {
         return;
     }
     vxsi_block block;
+    block.contact = args->doubts && !is_doubted ? args->contact : 0;
     vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh,
                        args->reach);
     VXSI_TEAM_FOR (i, 32) {
@@ -254,14 +269,16 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
         value = args->lowering ? vxsi_min(value, fabsf(sides[own])) : value;
         values[own] = inside & (args->lowering | (squared > 0)) ? -vxsi_max(value, FLT_MIN) : value;
         /* Very near a face, rounding decides the side. */
-        float tied = ((squared < limit) & (squared > 1e-4F)) ? vxsi_with_touch(squared) : 0;
+        float tied = ((squared < limit) & (squared > 1e-4F))
+                         ? vxsi_with_touch(squared, inside ? args->contact : (float)VXSI_TOUCH)
+                         : 0;
         doubts |= (inside ? block.before[own] : block.behind[own]) < tied;
     }
     VXSI_TEAM_FOR (i, 32) {
         float *value = args->values + start + vxs_voxel_offset(vxsi_block_voxel(i));
         /* One that lies on a face may be between two that touch. */
         bool stays = keeps_outside && sides[VXSI_OWN(i)] >= 0 &&
-                     *value > (float)(2 * VXSI_TOUCH) * args->voxel;
+                     *value > (args->contact + (float)VXSI_TOUCH) * args->voxel;
         *value = stays ? *value : values[VXSI_OWN(i)];
     }
     vxsi_doubt_leaf(args, leaf, doubts);

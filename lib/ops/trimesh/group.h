@@ -126,14 +126,13 @@ VXSI_FN double vxsi_flatness(const vxsi_group *shell)
     return vxsi_length(facing) / vxsi_max_double((double)shell->area, 1);
 }
 
+#define VXSI_SHEET_FLATNESS 0.6
+
 /* Whether a shell is so flat and open that it has no outside of its own. */
 VXSI_FN bool vxsi_is_sheet(const vxsi_group *shell)
 {
-    return vxsi_flatness(shell) > 0.6;
+    return vxsi_flatness(shell) > VXSI_SHEET_FLATNESS;
 }
-
-/* In voxels: faces this near coincide. */
-#define VXSI_COINCIDENT 0.05
 
 typedef struct vxsi_layers {
     int32_t before, behind;

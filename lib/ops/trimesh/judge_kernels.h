@@ -15,6 +15,7 @@ typedef struct vxsi_judge_facets_args {
     const vxsi_ref *neighbours;
     const uint32_t *hops; /* facets of leaves beyond 1 are exposed, and all are if it is NULL */
     bool even_odd, is_open;
+    double contact; /* see vxsi_solid_mesh */
     vxsi_verdict *verdicts;
     vxs_mask *sheets; /* gains the voxels nearest to cells that are outside on both sides */
 } vxsi_judge_facets_args;
@@ -159,6 +160,17 @@ VXSI_FN void vxsi_draw_cap(vxsi_verdict *verdict, const vxsi_local_winding *near
     }
 }
 
+/* Whether a face lies parallel to another, just before a point of that. */
+VXSI_FN bool vxsi_is_contact(const vxsi_face_piece *piece, vxs_double3 point, vxs_double3 normal,
+                             double reach)
+{
+    if (vxsi_dot(normal, vxsi_piece_vector(piece->axes[2])) > -0.9998) {
+        return false;
+    }
+    vxsi_face_distance near = vxsi_distance_to_point(piece, point);
+    return near.over && near.height > 0 && (double)near.height < reach;
+}
+
 /* Bit 0 says that the solid is just behind a point of a face, and bit 1 just before it. Each
  * winding number is a voxel's, changed by the faces on the way from there. */
 VXSI_FN uint32_t vxsi_solid_sides(const vxsi_judge_facets_args *args, uint32_t leaf,
@@ -180,8 +192,12 @@ VXSI_FN uint32_t vxsi_solid_sides(const vxsi_judge_facets_args *args, uint32_t l
     vxs_double3 to_before = vxsi_add_scaled(ray.along, VXSI_TOUCH, normal);
     int64_t behind = 0;
     int64_t before = 0;
-    const vxsi_query_box around = vxsi_query_between(near->at, point, 2 * VXSI_TOUCH);
+    bool is_contact = false;
+    const vxsi_query_box around =
+        vxsi_query_between(near->at, point, vxsi_max_double(args->contact, 2 * VXSI_TOUCH));
     VXSI_FOR_PIECES(piece, bvh, vxsi_box_meets(boxes, box, around), {
+        is_contact |=
+            args->contact > VXSI_TOUCH && vxsi_is_contact(piece, point, normal, args->contact);
         if (vxsi_ray_may_hit(&ray, piece)) {
             behind -= vxsi_hit_piece(bvh, piece, ray.from, to_behind).way;
             before -= vxsi_hit_piece(bvh, piece, ray.from, to_before).way;
@@ -190,8 +206,9 @@ VXSI_FN uint32_t vxsi_solid_sides(const vxsi_judge_facets_args *args, uint32_t l
     float winding = vxsi_winding_at(near, point);
     float back = winding + (float)(int64_t)vxsi_team_sum((uint64_t)behind);
     float front = winding + (float)(int64_t)vxsi_team_sum((uint64_t)before);
-    return (uint32_t)(vxsi_outsideness(args->even_odd, back) < 0) |
-           (uint32_t)(vxsi_outsideness(args->even_odd, front) < 0) << 1;
+    uint32_t solid = (uint32_t)(vxsi_outsideness(args->even_odd, back) < 0) |
+                     (uint32_t)(vxsi_outsideness(args->even_odd, front) < 0) << 1;
+    return vxsi_team_any(is_contact) && solid == 1 ? 3 : solid;
 }
 
 /* A sheet is split until its cells are small, so that the voxels that it marks are connected. */

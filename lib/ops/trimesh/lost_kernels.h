@@ -107,16 +107,15 @@ VXSI_FN vxs_double3 vxsi_point_near(const vxsi_face_piece *piece, vxs_double3 vo
     return polygon.count ? vxsi_polygon_middle(&polygon, piece) : vxsi_point_of_plane(piece, u, v);
 }
 
-/* The first face in a direction, within the width that voxels always hold. */
+/* The first face in a direction, by default within the width that voxels always hold. */
 typedef struct vxsi_far_side {
     float width;        /* 0 if there is none */
     vxs_double3 normal; /* away from the start */
 } vxsi_far_side;
 
-VXSI_FN vxsi_far_side vxsi_far_side_from(const vxsi_bvh_view *bvh, vxs_double3 from,
-                                         vxs_double3 way)
+VXSI_FN vxsi_far_side vxsi_far_side_within(const vxsi_bvh_view *bvh, vxs_double3 from,
+                                           vxs_double3 way, float reach)
 {
-    const float reach = 2 * VXSI_HALF_DIAGONAL;
     const vxsi_ray ray =
         vxsi_ray_of(vxsi_add_scaled(from, VXSI_TOUCH, way), vxsi_scale(way, (double)reach), 0);
     uint64_t best = 0;
@@ -134,6 +133,23 @@ VXSI_FN vxsi_far_side vxsi_far_side_from(const vxsi_bvh_view *bvh, vxs_double3 f
         far.normal = vxsi_scale(normal, vxsi_dot(normal, way) < 0 ? -1 : 1);
     }
     return far;
+}
+
+VXSI_FN vxsi_far_side vxsi_far_side_from(const vxsi_bvh_view *bvh, vxs_double3 from,
+                                         vxs_double3 way)
+{
+    return vxsi_far_side_within(bvh, from, way, 2 * VXSI_HALF_DIAGONAL);
+}
+
+/* Whether two faces are nearly parallel, or narrow to a neck and not to the edge of a wedge. */
+VXSI_FN bool vxsi_is_wall(const vxsi_bvh_view *bvh, vxs_double3 middle, vxs_double3 way,
+                          vxsi_far_side far)
+{
+    double cosine = vxsi_dot(far.normal, way);
+    return cosine > 0.95 ||
+           (cosine > 0.7 &&
+            vxsi_far_side_within(bvh, middle, vxsi_normalized_or_zero(vxsi_sub(far.normal, way)), 8)
+                    .width == 0);
 }
 
 /* Whether two faces at an angle are sides of a pin, and not of a wedge or a tip: a third closes the
@@ -202,16 +218,16 @@ VXSI_FN float vxsi_lost_width(const vxsi_find_lost_args *args, const vxsi_bvh_vi
         vxs_coord_of((int32_t)floor(place.x) - spare, (int32_t)floor(place.y) - spare,
                      (int32_t)floor(place.z) - spare);
     bool is_held = vxsi_cube_has_side(args, leaf, corner, 2 + 2 * spare, !inside);
-    bool is_wall = vxsi_dot(far.normal, way) > 0.95;
     bool is_lost = false;
     if (vxsi_has_side_within(args, leaf, at, 1, !inside)) {
         /* Where a crack's sides overlap, they make a skin of several faces. */
-        is_lost = is_wall && far.width > 0.05F &&
+        is_lost = (double)far.width > VXSI_COINCIDENT &&
                   (!is_held ||
                    vxsi_wall_leaks(args, leaf, at, way, fabs(gap) + (double)far.width, inside)) &&
-                  vxsi_is_broad(bvh, middle, piece);
+                  vxsi_is_wall(bvh, middle, way, far) && vxsi_is_broad(bvh, middle, piece);
     } else if (!is_held) {
-        is_lost = is_wall || vxsi_is_pin(bvh, middle, way, far.normal) ||
+        is_lost = vxsi_is_wall(bvh, middle, way, far) ||
+                  vxsi_is_pin(bvh, middle, way, far.normal) ||
                   !vxsi_has_side_within(args, leaf, at, 5, !inside);
     }
     return is_lost ? far.width : 0;

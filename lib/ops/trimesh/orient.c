@@ -67,10 +67,11 @@ vxs_status vxsi_orient_shells(vxsi_repair *work, vxs_fill fill, uint64_t *misori
     vxsi_orient_args args = {.diagonal = 2 * (1U << work->morton.bits) / work->morton.scale,
                              .finds_cavities = fill == VXS_FILL_SOLID,
                              .opens_cavities = fill != VXS_FILL_WINDING};
-    uint64_t volume = 0;
+    uint64_t sums[2] = {0, 0};
     vxsi_launch summing = VXSI_ARRAY_LAUNCH(sum_volumes, &args, work->shells.groups);
-    VXSI_TRY(has_several ? run_reducing(&summing, work, 1, 0, &volume) : VXS_OK);
-    args.is_inside_out = (int64_t)volume < 0;
+    VXSI_TRY(has_several ? run_reducing(&summing, work, 2, 0, sums) : VXS_OK);
+    args.is_inside_out = (int64_t)sums[0] < 0;
+    work->has_holes = sums[1] > 0;
     VXSI_TRY(RUN(turn_outward, work->shells.groups));
     VXSI_TRY(vxsi_apply_to_groups(work, &work->shells));
     if (!work->turned_faces) {

@@ -125,12 +125,14 @@ VXSI_ITEM_KERNEL(count_votes, const vxsi_count_votes_args *args, uint64_t number
 
 typedef vxsi_orient_args vxsi_sum_volumes_args;
 
-/* As the shells were given. */
+/* Sums the shells' volumes as they were given, and counts the solids that have holes. */
 VXSI_ITEM_KERNEL(sum_volumes, const vxsi_sum_volumes_args *args, uint64_t number)
 {
     const vxsi_group *shell = args->mesh.shells.groups + number;
     vxsi_total_add(&args->totals, number, 0,
                    vxsi_turned_share(shell) > 0.5 ? 0 - shell->volume : shell->volume);
+    vxsi_total_add(&args->totals, number, 1,
+                   shell->flags & VXSI_GROUP_OPEN && !vxsi_is_sheet(shell));
 }
 
 typedef vxsi_orient_args vxsi_turn_outward_args;

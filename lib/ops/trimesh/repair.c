@@ -89,6 +89,9 @@ static vxs_status repair(vxsi_repair *work, vxs_fill fill, vxsi_repaired *result
     VXSI_TRY(find_patches(work));
     VXSI_TRY(find_shells(work));
     VXSI_TRY(vxsi_orient_shells(work, fill, &result->misoriented));
+    /* Parts that touched may have drifted as far apart as the sides of their cracks. */
+    result->contact =
+        is_one_patch(work) ? VXSI_TOUCH : fmax(fmin(work->widest_crack, 0.3), VXSI_COINCIDENT);
     result->had_copies = work->dropped_faces > 0;
     VXSI_TRY(work->dropped_faces ? vxsi_restore_backs(work) : VXS_OK);
     if (work->turned_faces || work->dropped_faces) {

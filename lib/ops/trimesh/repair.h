@@ -19,6 +19,8 @@ typedef struct vxsi_repair {
     vxs_array *mates, *turned;
     vxs_array *two_sided; /* a byte for each face, once copies have been looked for */
     vxsi_groups patches, shells;
+    bool has_holes;      /* among several shells, one that is no sheet is open */
+    double widest_crack; /* that was welded, in voxels */
     uint64_t turned_faces, dropped_faces;
 } vxsi_repair;
 
@@ -33,7 +35,8 @@ typedef struct vxsi_rim {
 typedef struct vxsi_repaired {
     uint64_t misoriented; /* faces that disagreed with their shells */
     bool had_copies;
-    vxsi_bvh *bvh; /* the caller's, if one that was built on the way fits the result */
+    double contact; /* see vxsi_solid_mesh */
+    vxsi_bvh *bvh;  /* the caller's, if one that was built on the way fits the result */
 } vxsi_repaired;
 
 /* Needs paired edges, and leaves them paired. */

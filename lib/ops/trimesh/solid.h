@@ -33,6 +33,7 @@ typedef struct vxsi_solid_mesh {
     double area;
     double shift; /* half a sheet's thickness, in voxels; 0 for a solid */
     bool even_odd;
+    double contact;     /* in voxels: parallel faces this near, which look at each other, touch */
     bool has_no_sheets; /* it is closed, and no face has the outside on both sides */
     vxsi_bvh *bvh;
     vxsi_boundary_bvh *boundary;

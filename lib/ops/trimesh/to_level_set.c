@@ -76,6 +76,7 @@ static vxs_status build_bvhs(const vxs_trimesh *trimesh, const vxs_sdf_options *
         vxsi_repaired repaired = {0};
         VXSI_TRY(vxsi_repair_mesh(connected, solid->morton, options->fill, &repaired));
         solid->bvh = repaired.bvh;
+        solid->contact = repaired.contact;
         made->flipped_faces = repaired.misoriented;
         VXSI_TRY(vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary));
         made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];

@@ -140,4 +140,15 @@ static void any_mix_of_damage_is_repaired(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST(every_damage_at_once_is_repaired), TEST_HEAVY(any_mix_of_damage_is_repaired))
+/* Their cracks leave a gap between them, and in some of these it holds a plane of voxels. */
+static void cracked_parts_that_touch_stay_one(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    const uint64_t seeds[] = {185, 269, 353, 423, 619, 745};
+    for (size_t i = 0; i < TEST_COUNT(seeds); i++) {
+        check_damage(device_mesh, TOUCHING, seeds[i] & EVERY_DAMAGE, seeds[i]);
+    }
+}
+
+TEST_MAIN(TEST_HEAVY(cracked_parts_that_touch_stay_one), TEST(every_damage_at_once_is_repaired),
+          TEST_HEAVY(any_mix_of_damage_is_repaired))

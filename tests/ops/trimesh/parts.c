@@ -115,7 +115,8 @@ static void balls_a_fifth_of_a_voxel_apart_have_the_right_signs(vxs_device_mesh 
             soup_joined(soup_moved(ball, POINT(0, 0, 6.1)), soup_moved(ball, POINT(0, 0, -6.1))),
             angles[i]);
         check_band(convert(device_mesh, pair), pair);
-        check_warnings(NO_WARNING);
+        /* Unless they are tilted, a plane of voxels parts them. */
+        check_warnings(angles[i] > 0.1 ? WARNS_FILLED : NO_WARNING);
     }
 }
 

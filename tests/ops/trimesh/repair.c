@@ -38,7 +38,8 @@ static void a_double_sided_cube_may_have_a_fin_on_an_edge(vxs_device_mesh *devic
         vxs_grid *grid = CONVERT(device_mesh, both_sides, .voxel_size = 0.25);
         CHECK_VOLUME(grid, 1000);
         CHECK_EQUAL(piece_count(grid), 1);
-        check_some_warnings(WARNS_SHEETS, WARNS_CAPPED); /* the edge has a face too many */
+        check_band(grid, soup_tilted(soup_cube(10), angles[i]));
+        check_warnings(WARNS_SHEETS);
     }
 }
 
