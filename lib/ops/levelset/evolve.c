@@ -73,13 +73,16 @@ typedef struct evolution {
     vxs_evolve_options options;
     vxsi_motion_kind kind;
     vxsi_motion motion;
+    bool is_enright;
+    uint32_t axes_along_x;         /* see vxsi_write_factors */
     const vxs_grid *field;         /* NULL if there is nothing to sample */
     const vxsi_velocity *velocity; /* NULL unless the field is one */
     vxs_grid *extended;            /* that velocity around the band */
     double start_time, duration;
-    vxs_array *samples[3]; /* the field at the present step's voxels */
-    vxs_array *straining;  /* for its leaves; see vxsi_find_speeds_args */
-    uint64_t steps;        /* that moved something */
+    vxs_array *samples[3]; /* at the present step's voxels; see vxsi_motion for the first */
+    vxs_array *packed_z, *quanta;
+    vxs_array *straining; /* for its leaves; see vxsi_find_speeds_args */
+    uint64_t steps;       /* that moved something */
 } evolution;
 
 static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
@@ -91,8 +94,23 @@ static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
     return VXS_OK;
 }
 
+static vxs_status sample_enright(evolution *work, const vxsi_topology *topology)
+{
+    vxsi_sample_enright_args args = {.motion = work->motion};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(sample_enright, &args, topology);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    for (size_t c = 0; c < 3; c++) {
+        VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), &work->samples[c]));
+        vxsi_writes(&launch, &args.samples[c], work->samples[c]);
+    }
+    return vxsi_run(&launch);
+}
+
 static vxs_status sample_field(evolution *work, const vxs_grid *grid)
 {
+    if (work->is_enright && work->kind == VXSI_VELOCITY_FLOW) {
+        return sample_enright(work, grid->topology);
+    }
     VXSI_TRY(work->velocity && work->steps % EXTENDED_VOXELS == 0 ? extend_velocity(work, grid)
                                                                   : VXS_OK);
     for (uint32_t c = 0; work->field && c < work->field->desc->channels; c++) {
@@ -101,13 +119,19 @@ static vxs_status sample_field(evolution *work, const vxs_grid *grid)
     return VXS_OK;
 }
 
+static void drop(vxs_array **array)
+{
+    vxsi_array_replace(array, &(vxs_array *){NULL});
+}
+
 static void drop_samples(evolution *work)
 {
     for (size_t c = 0; c < VXSI_COUNT_OF(work->samples); c++) {
-        vxs_array_release(work->samples[c]);
-        work->samples[c] = NULL;
+        drop(&work->samples[c]);
     }
-    vxsi_array_replace(&work->straining, &(vxs_array *){NULL});
+    drop(&work->packed_z);
+    drop(&work->quanta);
+    drop(&work->straining);
 }
 
 /* Declares the motion, times a factor. With no field, the level set is bound in its place, with a
@@ -121,20 +145,30 @@ static void reads_motion(vxsi_launch *launch, vxsi_motion *member, const evoluti
     for (int i = 0; i < 9; i++) {
         member->to_voxels[i / 3][i % 3] = (float)((double)member->to_voxels[i / 3][i % 3] * factor);
     }
-    for (size_t c = 0; c < 3; c++) {
-        vxsi_reads(launch, &member->fields[c],
-                   c || work->samples[0] ? work->samples[c] : grid->channels[0].leaves);
-    }
+    vxsi_reads(launch, &member->field,
+               work->samples[0] ? work->samples[0] : grid->channels[0].leaves);
+    vxsi_reads(launch, &member->packed_z, work->packed_z);
+    vxsi_reads(launch, &member->quanta, work->quanta);
 }
 
-/* The Enright field is evaluated along with its speeds, which saves a launch. */
-static vxs_status writes_enright(vxsi_launch *launch, vxsi_find_speeds_args *args, evolution *work,
-                                 const vxsi_topology *topology)
+/* Makes and declares the arrays in which the stages will find a velocity. */
+static vxs_status writes_velocity(vxsi_launch *launch, vxsi_find_speeds_args *args, evolution *work,
+                                  const vxsi_topology *topology)
 {
-    for (size_t c = 0; c < 3; c++) {
-        VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), &work->samples[c]));
-        vxsi_writes(launch, &args->enright[c], work->samples[c]);
+    vxs_device_mesh *devices = topology->devices;
+    if (work->kind == VXSI_FACTORED_FLOW) {
+        VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), &work->samples[0]));
+    } else {
+        VXSI_TRY(vxsi_leaves_create(topology, sizeof(int16_t), &work->packed_z));
+        VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(float), &work->quanta));
     }
+    VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(float), &work->straining));
+    vxsi_writes(launch, &args->field, work->samples[0]);
+    vxsi_reads(launch, &args->samples[0], work->samples[1]);
+    vxsi_reads(launch, &args->samples[1], work->samples[2]);
+    vxsi_writes(launch, &args->packed_z, work->packed_z);
+    vxsi_writes(launch, &args->quanta, work->quanta);
+    vxsi_writes(launch, &args->straining, work->straining);
     return VXS_OK;
 }
 
@@ -143,19 +177,17 @@ static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, 1, &reduction));
-    VXSI_TRY(work->kind == VXSI_NORMAL_FLOW ? VXS_OK
-                                            : vxsi_array_create(topology->devices, topology->leaves,
-                                                                sizeof(float), &work->straining));
-    vxsi_find_speeds_args args = {.kind = work->kind};
+    vxsi_find_speeds_args args = {.kind = work->kind, .axes_along_x = work->axes_along_x};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(find_speeds, &args, topology);
     vxsi_reduces(&launch, &args.totals, reduction);
     reads_motion(&launch, &args.motion, work, grid, 1);
-    VXSI_TRY(work->kind == VXSI_ENRIGHT_FLOW ? writes_enright(&launch, &args, work, topology)
-                                             : VXS_OK);
+    VXSI_TRY(work->kind == VXSI_NORMAL_FLOW ? VXS_OK
+                                            : writes_velocity(&launch, &args, work, topology));
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.masks, topology->masks);
-    vxsi_writes(&launch, &args.straining, work->straining);
     VXSI_TRY(vxsi_run(&launch));
+    drop(&work->samples[1]);
+    drop(&work->samples[2]);
     uint64_t bits = 0;
     VXSI_TRY(vxsi_reduction_end(reduction, &bits));
     *top = (double)vxsi_bits_float((uint32_t)bits);
@@ -167,7 +199,7 @@ static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top
 static double time_factor(const evolution *work, double elapsed)
 {
     double direction = work->duration < 0 ? -1 : 1;
-    if (work->kind != VXSI_ENRIGHT_FLOW) {
+    if (!work->is_enright) {
         return direction;
     }
     double turns = (work->start_time + direction * elapsed) / ENRIGHT_PERIOD;
@@ -179,7 +211,7 @@ static double time_factor(const evolution *work, double elapsed)
 static double longest_step(const evolution *work, double top_speed, double elapsed)
 {
     double travel = scheme_of(&work->options)->cfl * work->options.cfl / top_speed;
-    if (work->kind != VXSI_ENRIGHT_FLOW || top_speed == 0) {
+    if (!work->is_enright || top_speed == 0) {
         return travel;
     }
     double now = fabs(time_factor(work, elapsed));
@@ -189,7 +221,8 @@ static double longest_step(const evolution *work, double top_speed, double elaps
 static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elapsed, double step)
 {
     static const VXSI_VARIANT(vxsi_stage_args)
-        kernels[2][2] = {{VXSI_KERNEL(velocity_flow_upwind), VXSI_KERNEL(velocity_flow_weno)},
+        kernels[3][2] = {{VXSI_KERNEL(velocity_flow_upwind), VXSI_KERNEL(velocity_flow_weno)},
+                         {VXSI_KERNEL(factored_flow_upwind), VXSI_KERNEL(factored_flow_weno)},
                          {VXSI_KERNEL(normal_flow_upwind), VXSI_KERNEL(normal_flow_weno)}};
     const runge_kutta *scheme = scheme_of(&work->options);
     VXSI_OWNED(vxs_array) start = vxsi_array_retain(grid->channels[0].leaves);
@@ -197,8 +230,8 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
         vxsi_stage_args args = {.units = vxsi_band_units_of(grid),
                                 .start_share = now->start_share,
                                 .easing = scheme->easing};
-        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
-            kernels[work->kind == VXSI_NORMAL_FLOW][now->weno], &args, grid->topology);
+        vxsi_launch launch =
+            VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][now->weno], &args, grid->topology);
         reads_motion(&launch, &args.motion, work, grid,
                      now->length * step * time_factor(work, elapsed + now->time * step));
         vxsi_reads(&launch, &args.start, start);
@@ -211,13 +244,13 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
 static vxs_status repair(const evolution *work, vxs_grid *grid, double travel)
 {
     static const VXSI_VARIANT(vxsi_repair_args)
-        kernels[2][2] = {{VXSI_KERNEL(velocity_repair_upwind), VXSI_KERNEL(velocity_repair_weno)},
+        kernels[3][2] = {{VXSI_KERNEL(velocity_repair_upwind), VXSI_KERNEL(velocity_repair_weno)},
+                         {VXSI_KERNEL(factored_repair_upwind), VXSI_KERNEL(factored_repair_weno)},
                          {VXSI_KERNEL(normal_repair_upwind), VXSI_KERNEL(normal_repair_weno)}};
     bool weno = work->options.scheme != VXS_SCHEME_UPWIND;
     vxsi_repair_args args = {.units = vxsi_band_units_of(grid),
                              .gain = (float)(travel / FULL_TRAVEL)};
-    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind == VXSI_NORMAL_FLOW][weno],
-                                                  &args, grid->topology);
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][weno], &args, grid->topology);
     reads_motion(&launch, &args.motion, work, grid, 1);
     vxsi_reads(&launch, &args.straining, work->straining);
     return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
@@ -281,8 +314,9 @@ static vxs_status evolve(evolution *work, const vxs_grid *grid, vxs_grid **resul
     VXSI_OWNED(vxs_grid) moved = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &moved));
     VXSI_OWNED(vxsi_velocity) velocity = NULL;
-    VXSI_TRY(work->kind == VXSI_VELOCITY_FLOW ? vxsi_velocity_create(work->field, moved, &velocity)
-                                              : VXS_OK);
+    VXSI_TRY(work->field && work->kind == VXSI_VELOCITY_FLOW
+                 ? vxsi_velocity_create(work->field, moved, &velocity)
+                 : VXS_OK);
     work->velocity = velocity;
     vxs_status status = take_steps(work, &moved, vxsi_background_of(grid));
     vxs_grid_release(work->extended);
@@ -312,6 +346,18 @@ vxs_status vxsi_read_evolve_options(vxs_evolve_options *ours, const vxs_evolve_o
     return VXS_OK;
 }
 
+/* Finds the world's axes that follow the grid's x, and says whether they follow nothing else. */
+static bool separate_x(const vxs_transform *transform, uint32_t *axes)
+{
+    bool separate = true;
+    for (uint32_t axis = 0; axis < 3; axis++) {
+        const double *row = transform->matrix[axis];
+        *axes |= (uint32_t)(row[0] != 0) << axis;
+        separate &= row[0] == 0 || (row[1] == 0 && row[2] == 0);
+    }
+    return separate;
+}
+
 static vxs_status read_flow(evolution *work, const vxs_grid *grid, const vxs_flow *theirs)
 {
     vxs_flow flow;
@@ -328,10 +374,12 @@ static vxs_status read_flow(evolution *work, const vxs_grid *grid, const vxs_flo
         work->motion.field_gain = flow.field ? (float)(1 / vxsi_voxel_of(grid)) : 0;
         return flow.field ? vxsi_require_field(grid, flow.field, 1, "the speed field") : VXS_OK;
     }
-    work->kind = flow.kind == VXS_FLOW_ENRIGHT ? VXSI_ENRIGHT_FLOW : VXSI_VELOCITY_FLOW;
-    return work->kind == VXSI_VELOCITY_FLOW
-               ? vxsi_require_field(grid, flow.field, 3, "the velocity field")
-               : VXS_OK;
+    work->is_enright = flow.kind == VXS_FLOW_ENRIGHT;
+    work->kind = work->is_enright && separate_x(grid->desc->transform, &work->axes_along_x)
+                     ? VXSI_FACTORED_FLOW
+                     : VXSI_VELOCITY_FLOW;
+    return work->is_enright ? VXS_OK
+                            : vxsi_require_field(grid, flow.field, 3, "the velocity field");
 }
 
 vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, double time,

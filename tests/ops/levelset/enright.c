@@ -47,7 +47,7 @@ static void check_against_particles(const vxs_grid *grid, double from, double to
         return;
     }
     const test_model *model = test_model_read(grid);
-    double voxel = model->desc.transform->matrix[0][0];
+    double voxel = (double)*(const float *)model->desc.background / 3;
     size_t traced = 0;
     for (uint32_t i = 0; i < model->leaf_count * VXS_LEAF_VOXELS; i++) {
         double value = test_model_number(model, model->values, i) / voxel;
@@ -83,6 +83,21 @@ static void the_field_reverses_at_half_time(vxs_device_mesh *device_mesh)
 static void a_run_may_start_while_the_field_is_still(vxs_device_mesh *device_mesh)
 {
     check_against_particles(deformed(ball_at(device_mesh, 40), 1.5, 0.5), 1.5, 2);
+}
+
+/* The field has factors along the axes of the first grid, but not along those of the second. */
+static void the_field_is_in_world_axes(vxs_device_mesh *device_mesh)
+{
+    const double side = 1.0 / 40;
+    const double matrices[2][3][4] = {
+        {{0, side, 0, 0.1}, {0, 0, -side, 0}, {-side, 0, 0, 0.3}},
+        {{0.6 * side, -0.8 * side, 0, 0.1}, {0.8 * side, 0.6 * side, 0, 0}, {0, 0, side, 0.3}}};
+    for (size_t i = 0; i < TEST_COUNT(matrices); i++) {
+        vxs_transform turned = *test_transform(side, 0, 0);
+        memcpy(turned.matrix, matrices[i], sizeof turned.matrix);
+        check_against_particles(deformed(test_sampled(device_mesh, &start, &turned, 3), 0, 0.125),
+                                0, 0.125);
+    }
 }
 
 static void check_same_on(vxs_device_mesh_options options, int resolution, const vxs_grid *expected)
@@ -125,6 +140,6 @@ static void the_whole_run_keeps_its_volume_at_256(vxs_device_mesh *device_mesh)
 }
 
 TEST_MAIN(TEST(a_short_coarse_run_follows_the_field), TEST_LARGE(the_field_reverses_at_half_time),
-          TEST_LARGE(a_run_may_start_while_the_field_is_still),
+          TEST(the_field_is_in_world_axes), TEST_LARGE(a_run_may_start_while_the_field_is_still),
           TEST_HEAVY(the_whole_run_keeps_its_volume_at_128),
           TEST_LARGE(the_whole_run_keeps_its_volume_at_256))

@@ -176,14 +176,29 @@ static void each_is_cancelled_early_and_late(vxs_device_mesh *device_mesh)
     }
 }
 
-/* A far speck makes the bounding box huge. Only a GPU has time for a ball that dwarfs the slack of
- * 64 MiB a device, so on the CPU the slack shrinks with the ball's area. */
+/* Only a GPU has time for a ball that dwarfs the slack of 64 MiB a device, so on the CPU the slack
+ * shrinks with the ball's area. */
+static double large_radius(vxs_device_mesh *device_mesh)
+{
+    return test_describe(device_mesh).backend == VXS_BACKEND_CPU ? 64 : 512;
+}
+
+/* Releases the result, which is all that was made since the peak was reset. */
+static void check_peak(vxs_grid *result, uint64_t before, uint64_t inputs)
+{
+    vxs_device_mesh *device_mesh = vxs_grid_device_mesh(result);
+    vxs_device_mesh_info after = test_describe(device_mesh);
+    double slack = 0x1p26 * pow(large_radius(device_mesh) / 512, 2) * after.device_count;
+    double larger = fmax((double)inputs, (double)(after.used_bytes - before));
+    vxs_grid_release(result);
+    CHECK_NEAR(after.peak_bytes - before, 0, 5 * larger + slack);
+}
+
+/* A far speck makes the bounding box huge. */
 static void peak_memory_follows_the_leaves(vxs_device_mesh *device_mesh)
 {
     test_once_on_the_cpu(device_mesh);
-    vxs_device_mesh_info info = test_describe(device_mesh);
-    double radius = info.backend == VXS_BACKEND_CPU ? 64 : 512;
-    double slack = 0x1p26 * pow(radius / 512, 2) * info.device_count;
+    double radius = large_radius(device_mesh);
     test_job job = test_small_job(device_mesh, 1, 3);
     job.grid =
         MAKE_GRID(vxs_level_set_combine, test_level_set(device_mesh, test_ball(1e6, -1e6, 1e6, 4)),
@@ -196,11 +211,52 @@ static void peak_memory_follows_the_leaves(vxs_device_mesh *device_mesh)
         vxs_grid *result = NULL;
         vxs_device_mesh_reset_peak(device_mesh);
         CHECK_OK(test_apply(operation, &job, &result));
-        vxs_device_mesh_info after = test_describe(device_mesh);
-        vxs_grid_release(result);
-        uint64_t inputs = (operation <= TEST_BLEND || operation == TEST_MORPH ? 2 : 1) * one_ball;
-        double larger = fmax((double)inputs, (double)(after.used_bytes - before));
-        CHECK_NEAR(after.peak_bytes - before, 0, 5 * larger + slack);
+        check_peak(result, before,
+                   (operation <= TEST_BLEND || operation == TEST_MORPH ? 2 : 1) * one_ball);
+    }
+}
+
+static void check_peaks_in_flow(const vxs_grid *ball, uint64_t bytes, const vxs_flow *flow,
+                                double time)
+{
+    vxs_device_mesh *device_mesh = vxs_grid_device_mesh(ball);
+    uint64_t before = test_describe(device_mesh).used_bytes;
+    for (uint32_t i = 0; i < 6; i++) {
+        uint64_t steps = 0;
+        vxs_evolve_options options =
+            SIZED(vxs_evolve_options, .time_order = 3 - i % 3, .steps = &steps);
+        options.scheme = i < 3 ? options.scheme : VXS_SCHEME_UPWIND;
+        test_context("flow %d, scheme %d, order %u", flow->kind, options.scheme,
+                     options.time_order);
+        vxs_grid *result = NULL;
+        vxs_device_mesh_reset_peak(device_mesh);
+        CHECK_OK(vxs_level_set_advect(ball, flow, time, &options, &result));
+        check_peak(result, before, bytes);
+        CHECK(steps > 1);
+    }
+}
+
+/* Each flow moves the whole ball, by a few voxels. The fields are too coarse to count as inputs. */
+static void peak_memory_follows_the_leaves_in_every_flow(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    double voxel = 0.25 / large_radius(device_mesh);
+    test_field field = {.channels = 3,
+                        .rows = {{0, -1, 0, 1}, {1}, {0, 0, 0, 0.5}},
+                        .transform = test_transform(0.25, 0, 0),
+                        .reach = 1};
+    const vxs_grid *whirl = test_field_grid(device_mesh, &field);
+    field.channels = 1;
+    const vxs_flow flows[] = {
+        SIZED(vxs_flow, .field = whirl), SIZED(vxs_flow, .kind = VXS_FLOW_ENRIGHT),
+        SIZED(vxs_flow, .kind = VXS_FLOW_NORMAL, .field = test_field_grid(device_mesh, &field))};
+    uint64_t unrelated = test_describe(device_mesh).used_bytes;
+    const vxs_grid *ball =
+        MAKE_GRID(vxs_shape_sphere, device_mesh, 0.25,
+                  &SIZED(vxs_shape_options, .voxel_size = voxel, .center = {0.35, 0.35, 0.35}));
+    uint64_t bytes = test_describe(device_mesh).used_bytes - unrelated;
+    for (size_t i = 0; i < TEST_COUNT(flows); i++) {
+        check_peaks_in_flow(ball, bytes, &flows[i], 2 * voxel);
     }
 }
 
@@ -210,4 +266,5 @@ TEST_MAIN(TEST(each_gives_the_same_bits_everywhere),
           TEST_LARGE(a_band_of_one_and_a_half_is_enough), TEST_LARGE(a_band_of_two_is_enough),
           TEST_LARGE(a_band_may_be_wider_than_a_leaf), TEST_LARGE(a_hollow_ball_keeps_its_cavity),
           TEST(nothing_comes_of_an_empty_grid), TEST_LARGE(each_is_cancelled_early_and_late),
-          TEST_HEAVY(peak_memory_follows_the_leaves))
+          TEST_HEAVY(peak_memory_follows_the_leaves),
+          TEST_HEAVY(peak_memory_follows_the_leaves_in_every_flow))
