@@ -31,7 +31,7 @@ static vxs_status find_copies(vxsi_repair *work, bool of_larger)
     vxs_device_mesh *devices = work->turned->devices;
     VXSI_OWNED(vxs_array) backed = NULL;
     VXSI_TRY(vxsi_array_create_zeroed(devices, work->turned->shares, 1, &backed));
-    vxsi_find_copies_args args = {.of_larger = of_larger};
+    vxsi_find_copies_args args = {.of_larger = of_larger, .widest_crack = work->widest_crack};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_copies, &args, backed);
     vxsi_uses_repair(&launch, &args.mesh, work);
     vxsi_reads_bvh(&launch, &args.bvh, work->bvh);
@@ -64,17 +64,12 @@ vxs_status vxsi_drop_copies(vxsi_repair *work, bool of_larger)
     return vxsi_apply_to_groups(work, &work->patches);
 }
 
-vxs_status vxsi_restore_backs(vxsi_repair *work)
+vxs_status vxsi_list_backs(vxsi_repair *work, vxs_array **faces)
 {
     /* A curved sheet may be the lid of a hole, as an eye is of a head. */
     vxsi_list_backs_args args = {.least_flatness = work->has_holes ? 0.8 : VXSI_SHEET_FLATNESS};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(list_backs, &args, work->two_sided);
     vxsi_uses_repair(&launch, &args.mesh, work);
     vxsi_reads(&launch, &args.two_sided, work->two_sided);
-    VXSI_OWNED(vxs_array) backs = NULL;
-    VXSI_OWNED(vxs_array) corners = NULL;
-    VXSI_TRY(vxsi_run_expanding(&launch, &args.faces, sizeof(vxsi_corner_triple), &backs));
-    VXSI_TRY(vxsi_array_join((vxs_array *[]){work->connected->corners, backs}, 2, &corners));
-    vxsi_array_replace(&work->connected->corners, &corners);
-    return VXS_OK;
+    return vxsi_run_expanding(&launch, &args.faces, sizeof(vxsi_corner_triple), faces);
 }

@@ -52,8 +52,8 @@ typedef struct vxsi_find_copies_args {
     vxsi_repair_view mesh;
     vxsi_bvh_view bvh;
     bool of_larger;
-    uint8_t *
-        backed; /* whether a twin looks the other way; it may be left 0 in a patch that is single */
+    double widest_crack;
+    uint8_t *backed; /* for each face; undefined in a patch that is single */
 } vxsi_find_copies_args;
 
 /* A face of one patch, which looks for others that lie along it. */
@@ -67,19 +67,20 @@ typedef struct vxsi_coincidence {
 
 /* How far another patch may be and still coincide, or less than 0 if it is of the wrong size. */
 VXSI_FN double vxsi_twin_distance(const vxsi_coincidence *own, const vxsi_group *other,
-                                  bool is_same_shell)
+                                  bool is_same_shell, double closed_tolerance)
 {
     double ratio = (double)other->area / (double)own->patch->area;
     double apart =
         vxsi_max_double(vxsi_group_excess(own->patch, other), vxsi_group_excess(other, own->patch));
     double allowed = vxsi_group_flags(own->patch) & vxsi_group_flags(other) & VXSI_GROUP_OPEN
                          ? VXSI_LOOSELY_COINCIDENT
-                         : VXSI_COINCIDENT;
+                         : closed_tolerance;
     if (!(ratio < 1.1 && ratio * 1.1 > 1) || apart > allowed) {
         return -1;
     }
     /* Two triangulations of a bent quad, and nothing else, are a tetrahedron. */
     bool is_tetrahedron = !(vxsi_group_flags(own->patch) & VXSI_GROUP_BRANCHES) && is_same_shell;
+    allowed = vxsi_max_double(allowed, VXSI_COINCIDENT);
     return apart < 2 * VXSI_TOUCH && !is_tetrahedron ? vxsi_max_double(own->warp, allowed)
                                                      : allowed;
 }
@@ -104,8 +105,13 @@ VXSI_FN uint32_t vxsi_flags_denied(const vxsi_find_copies_args *args, const vxsi
     }
     const vxsi_group *other = vxsi_group_of(patches, piece->id.face);
     double height = fabs((double)near.height);
-    if (height <=
-        vxsi_twin_distance(own, other, args->mesh.shells.numbers[piece->id.face] == own->shell)) {
+    /* A closed shell just within another that looks the other way is the inside of a thin wall. */
+    double tolerance =
+        cosine > 0 ? VXSI_COINCIDENT
+                   : vxsi_min_double(4 * VXSI_TOUCH + 2 * args->widest_crack, VXSI_COINCIDENT);
+    if (height <= vxsi_twin_distance(own, other,
+                                     args->mesh.shells.numbers[piece->id.face] == own->shell,
+                                     tolerance)) {
         return VXSI_GROUP_SINGLE | (other < own->patch ? VXSI_GROUP_ORIGINAL : 0) |
                (cosine < 0 ? VXSI_BACKED : 0);
     }
@@ -140,9 +146,18 @@ VXSI_TEAM_KERNEL(find_copies, const vxsi_find_copies_args *args, uint64_t face)
     const vxsi_query_box near =
         vxsi_query_around(own.centre, vxsi_max_double(own.warp, VXSI_LOOSELY_COINCIDENT));
     uint32_t denied = 0;
-    VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near),
-                    { denied |= vxsi_flags_denied(args, &own, piece); });
-    denied = (uint32_t)vxsi_team_or(denied);
+    uint32_t hits = 0;
+    /* An earlier twin settles it, however many more there are. */
+    for (vxsi_walk walk = vxsi_walk_from(&args->bvh.boxes);
+         walk.level >= 0 && !(denied & VXSI_GROUP_ORIGINAL); vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(&args->bvh.boxes, &walk);
+        VXSI_VOTE(hits, i, vxsi_box_meets(boxes, i, near));
+        for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {
+            denied |= vxsi_flags_denied(
+                args, &own, args->bvh.pieces + vxsi_walk_primitive(&walk, vxsi_lowest_bit(left)));
+        }
+        denied = (uint32_t)vxsi_team_or(denied);
+    }
     uint32_t flags = (VXSI_GROUP_SINGLE | VXSI_GROUP_ORIGINAL) & ~denied;
     if (VXSI_LANE == 0) {
         args->backed[face] = (denied & VXSI_BACKED) != 0;
@@ -186,7 +201,8 @@ typedef struct vxsi_note_two_sided_args {
 VXSI_TEAM_KERNEL(note_two_sided, const vxsi_note_two_sided_args *args, uint64_t face)
 {
     const vxsi_repair_view *mesh = &args->mesh;
-    if (!args->backed[face] || vxsi_group_of(&mesh->patches, face)->flags & VXSI_GROUP_SINGLE) {
+    if (!args->backed[face] || (vxsi_group_of(&mesh->patches, face)->flags &
+                                (VXSI_GROUP_SINGLE | VXSI_GROUP_ORIGINAL)) != VXSI_GROUP_ORIGINAL) {
         return;
     }
     vxsi_group *shell = vxsi_group_of(&mesh->shells, face);

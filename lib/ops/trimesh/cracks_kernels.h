@@ -91,17 +91,17 @@ VXSI_FN uint64_t vxsi_try_side(const vxsi_match_sides_args *args, uint64_t item,
     double length = vxsi_length(along);
     double rate =
         vxsi_dot(along, vxsi_normalized_or_zero(vxsi_sub(other->corners[1], other->corners[0])));
-    if (fabs(rate) < 0.98 * length) {
-        return 0;
-    }
-    if (args->shell_links) {
+    bool is_parallel = fabs(rate) > 0.98 * length;
+    if (args->shell_links && is_parallel) {
         vxsi_join_sets(args->shell_links, 2 * faces[0], 2 * faces[1]);
     }
+    /* Only the finest cracks may be wide beside their sides, or their ends would be in doubt. */
     double apart = vxsi_ends_apart(own, other, rate > 0);
-    return apart < vxsi_min_double(0.25 * length, VXSI_WIDEST_CRACK_END)
-               ? ~((uint64_t)vxsi_float_bits((float)apart) << 32 |
-                   (2 * piece->id.face + (rate > 0)))
-               : 0;
+    bool matches = apart < vxsi_min_double(0.45 * length, 0.1) ||
+                   (is_parallel && apart < vxsi_min_double(0.25 * length, VXSI_WIDEST_CRACK_END));
+    return matches ? ~((uint64_t)vxsi_float_bits((float)apart) << 32 |
+                       (2 * piece->id.face + (rate > 0)))
+                   : 0;
 }
 
 VXSI_TEAM_KERNEL(match_sides, const vxsi_match_sides_args *args, uint64_t item)

@@ -77,7 +77,7 @@ static vxs_status judge(const exposure *work, const vxs_array *facets, vxs_array
                         vxs_array **verdicts)
 {
     VXSI_TRY(vxsi_array_create(facets->devices, facets->shares, sizeof(vxsi_verdict), verdicts));
-    vxsi_judge_facets_args args = {.even_odd = work->solid->even_odd,
+    vxsi_judge_facets_args args = {.rule = work->solid->rule,
                                    .contact = work->solid->contact,
                                    .is_open = work->solid->boundary != NULL};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(judge_facets, &args, facets);

@@ -27,9 +27,10 @@ enum {
     VXSI_GROUP_TRIED = 32,     /* some face has looked for copies */
     VXSI_GROUP_EMERGES = 64,   /* some point of it is not within a solid */
     VXSI_GROUP_BRANCHES = 128, /* over two faces meet at one of its edges */
-    VXSI_GROUP_FIN = 256,   /* a patch that stands on its shell, and is no part of its boundary */
-    VXSI_GROUP_TURNS = 512, /* these two say what is to be done with it */
-    VXSI_GROUP_DROPS = 1024
+    VXSI_GROUP_FIN = 256, /* a patch that stands on its shell, and is no part of its boundary */
+    VXSI_GROUP_MIRRORED = 512, /* it is within a part of an assembly that stays inside out */
+    VXSI_GROUP_TURNS = 1024,   /* these two say what is to be done with it */
+    VXSI_GROUP_DROPS = 2048
 };
 
 /* All sums are integers, so their order never matters. Zeroed memory is an empty group. */
@@ -38,7 +39,9 @@ typedef struct vxsi_group {
     uint64_t volume;                /* signed, of the cones from its first face */
     uint64_t facing[3];             /* signed: the sum of the faces' areas along their normals */
     uint64_t not_least[3], most[3]; /* its box, as ordered numbers */
-    uint64_t rays, votes, escapes, odd_rays; /* see vxsi_vote_on_patches */
+    uint64_t rays, votes, odd_rays; /* of the lines through a patch; see orient.c */
+    uint64_t escapes[2];            /* those that meet nothing before it, and behind */
+    uint32_t not_depth;             /* the complement of how many solids are all around a shell */
     uint32_t first_face;
     uint32_t flags;
 } vxsi_group;

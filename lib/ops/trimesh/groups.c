@@ -90,6 +90,7 @@ static vxs_status sum_groups(const vxsi_repair *work, bool of_shells)
 vxs_status vxsi_group_patches(vxsi_repair *work, const vxsi_rim *rim)
 {
     VXSI_OWNED(vxs_array) links = NULL;
+    work->turned_faces = 0;
     VXSI_TRY(find_mates(work));
     VXSI_TRY(rim ? vxsi_find_hidden_branches(work, rim) : VXS_OK);
     VXSI_TRY(create_links(work, &links));

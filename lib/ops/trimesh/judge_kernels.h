@@ -14,7 +14,8 @@ typedef struct vxsi_judge_facets_args {
     vxsi_channel_view all_sides;
     const vxsi_ref *neighbours;
     const uint32_t *hops; /* facets of leaves beyond 1 are exposed, and all are if it is NULL */
-    bool even_odd, is_open;
+    vxsi_inside_rule rule;
+    bool is_open;
     double contact; /* see vxsi_solid_mesh */
     vxsi_verdict *verdicts;
     vxs_mask *sheets; /* gains the voxels nearest to cells that are outside on both sides */
@@ -206,8 +207,8 @@ VXSI_FN uint32_t vxsi_solid_sides(const vxsi_judge_facets_args *args, uint32_t l
     float winding = vxsi_winding_at(near, point);
     float back = winding + (float)(int64_t)vxsi_team_sum((uint64_t)behind);
     float front = winding + (float)(int64_t)vxsi_team_sum((uint64_t)before);
-    uint32_t solid = (uint32_t)(vxsi_outsideness(args->even_odd, back) < 0) |
-                     (uint32_t)(vxsi_outsideness(args->even_odd, front) < 0) << 1;
+    uint32_t solid = (uint32_t)(vxsi_outsideness(args->rule, back) < 0) |
+                     (uint32_t)(vxsi_outsideness(args->rule, front) < 0) << 1;
     return vxsi_team_any(is_contact) && solid == 1 ? 3 : solid;
 }
 

@@ -43,7 +43,7 @@ static vxs_status find_lost(const vxsi_solid_mesh *solid, const vxsi_exposed_fac
                        vxsi_reach_neighbours(&launch, topology));
     vxsi_reads(&launch, &args.neighbours, topology->neighbours);
     vxsi_reads(&launch, &args.origins, topology->origins);
-    vxsi_reads(&launch, &args.sheets, exposed->sheets);
+    vxsi_reads(&launch, &args.sheets, solid->has_no_sheets ? NULL : exposed->sheets);
     vxsi_writes(&launch, &args.widths, found->widths);
     for (int kind = 0; kind < VXSI_LOST_KINDS; kind++) {
         VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask),
@@ -106,7 +106,7 @@ static vxs_status summarise(const vxsi_placing *placing, const losses *found, in
     double mean = (double)words[VXSI_PLACE_WIDTHS] / (double)words[VXSI_PLACE_VOXELS] * 0x1p-16;
     /* What tapers to nothing has no voxel size that keeps it all. */
     loss->width =
-        fmax(-vxsi_unordered(words[VXSI_PLACE_NARROWEST]), mean / 4) * placing->voxel_size;
+        fmax(-vxsi_unordered(words[VXSI_PLACE_NARROWEST]), mean / 2) * placing->voxel_size;
     return VXS_OK;
 }
 

@@ -28,7 +28,9 @@ VXSI_LIGHT_KERNEL(find_valleys, float, const vxsi_find_valleys_args *args, vxsi_
         float before = vxsi_along(patch, axis, -1);
         float after = vxsi_along(patch, axis, 1);
         found |= ((before < 0) == (value < 0)) & ((after < 0) == (value < 0)) &
-                 (fabsf(before + after) - 2 * fabsf(value) > 0.45F * args->voxel);
+                 (fabsf(before + after) - 2 * fabsf(value) >
+                  (vxsi_min(fabsf(before), fabsf(after)) > 0.99F * fabsf(value) ? 0.12F : 0.45F) *
+                      args->voxel);
     }
     return (found & (fabsf(value) < VXSI_HALF_DIAGONAL * args->voxel)) ? 1.0F : 0.0F;
 }
@@ -46,28 +48,27 @@ typedef struct vxsi_find_lost_args {
     vxs_mask *masks[VXSI_LOST_KINDS];
 } vxsi_find_lost_args;
 
-/* Whether a cube of voxels, from a corner near the leaf, has one that is inside, or else outside.
- */
-VXSI_FN bool vxsi_cube_has_side(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord corner,
-                                int32_t side, bool inside)
+/* How many voxels of a cube, from a corner near the leaf, are inside, or else outside: 0, 1 or
+ * more. */
+VXSI_FN uint64_t vxsi_count_side(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord corner,
+                                 int32_t side, bool inside)
 {
     const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
-    bool found = false;
-    for (uint32_t i = VXSI_LANE; i < (uint32_t)(side * side * side) && !found; i += VXSI_LANES) {
+    uint64_t found = 0;
+    for (uint32_t i = VXSI_LANE; i < (uint32_t)(side * side * side) && found < 2; i += VXSI_LANES) {
         vxs_coord at =
             vxsi_coord_sum(corner, vxs_coord_of((int32_t)i / side / side, (int32_t)i / side % side,
                                                 (int32_t)i % side));
-        found = (vxsi_value_around(&args->values, around, at) < 0) == inside;
+        found += (vxsi_value_around(&args->values, around, at) < 0) == inside;
     }
-    return vxsi_team_any(found);
+    return vxsi_team_sum(found);
 }
 
 VXSI_FN bool vxsi_has_side_within(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord at,
                                   int32_t radius, bool inside)
 {
-    return vxsi_cube_has_side(args, leaf,
-                              vxsi_coord_sum(at, vxs_coord_of(-radius, -radius, -radius)),
-                              2 * radius + 1, inside);
+    return vxsi_count_side(args, leaf, vxsi_coord_sum(at, vxs_coord_of(-radius, -radius, -radius)),
+                           2 * radius + 1, inside);
 }
 
 /* A key that is greater for a nearer piece: the complement of a distance above the piece's number.
@@ -152,15 +153,16 @@ VXSI_FN bool vxsi_is_wall(const vxsi_bvh_view *bvh, vxs_double3 middle, vxs_doub
                     .width == 0);
 }
 
-/* Whether two faces at an angle are sides of a pin, and not of a wedge or a tip: a third closes the
- * angle, and all three run along one line. */
-VXSI_FN bool vxsi_is_pin(const vxsi_bvh_view *bvh, vxs_double3 middle, vxs_double3 way,
-                         vxs_double3 far)
+/* Two faces at an angle are sides of a pin, and not of a wedge or a tip, if a third closes the
+ * angle and all three run along one line. Returns the distance to the third, or else 0. */
+VXSI_FN float vxsi_pin_depth(const vxsi_bvh_view *bvh, vxs_double3 middle, vxs_double3 way,
+                             vxs_double3 far)
 {
     vxsi_far_side third =
         vxsi_far_side_from(bvh, middle, vxsi_normalized_or_zero(vxsi_sub(way, far)));
-    return third.width > 0 &&
-           fabs(vxsi_dot(third.normal, vxsi_normalized_or_zero(vxsi_cross(way, far)))) < 0.25;
+    return fabs(vxsi_dot(third.normal, vxsi_normalized_or_zero(vxsi_cross(way, far)))) < 0.25
+               ? third.width
+               : 0;
 }
 
 /* Whether a wall is a voxel long and high around a point, and so more than a ridge or a sliver. */
@@ -189,8 +191,8 @@ VXSI_FN bool vxsi_wall_leaks(const vxsi_find_lost_args *args, uint64_t leaf, vxs
     axis = fabs(vxsi_component(way, axis)) > fabs(way.z) ? axis : 2;
     double rate = vxsi_component(way, axis);
     return distance < fabs(rate) + VXSI_TOUCH &&
-           vxsi_cube_has_side(
-               args, leaf, vxsi_coord_sum(at, vxsi_axis_step(axis, rate < 0 ? -1 : 1)), 1, inside);
+           vxsi_count_side(args, leaf, vxsi_coord_sum(at, vxsi_axis_step(axis, rate < 0 ? -1 : 1)),
+                           1, inside);
 }
 
 /* The width of what lies beyond a voxel's nearest face, if no voxel holds that; otherwise 0. Faces
@@ -217,20 +219,21 @@ VXSI_FN float vxsi_lost_width(const vxsi_find_lost_args *args, const vxsi_bvh_vi
     vxs_coord corner =
         vxs_coord_of((int32_t)floor(place.x) - spare, (int32_t)floor(place.y) - spare,
                      (int32_t)floor(place.z) - spare);
-    bool is_held = vxsi_cube_has_side(args, leaf, corner, 2 + 2 * spare, !inside);
-    bool is_lost = false;
-    if (vxsi_has_side_within(args, leaf, at, 1, !inside)) {
-        /* Where a crack's sides overlap, they make a skin of several faces. */
-        is_lost = (double)far.width > VXSI_COINCIDENT &&
-                  (!is_held ||
-                   vxsi_wall_leaks(args, leaf, at, way, fabs(gap) + (double)far.width, inside)) &&
-                  vxsi_is_wall(bvh, middle, way, far) && vxsi_is_broad(bvh, middle, piece);
-    } else if (!is_held) {
-        is_lost = vxsi_is_wall(bvh, middle, way, far) ||
-                  vxsi_is_pin(bvh, middle, way, far.normal) ||
-                  !vxsi_has_side_within(args, leaf, at, 5, !inside);
+    uint64_t held = vxsi_count_side(args, leaf, corner, 2 + 2 * spare, !inside);
+    bool leaks =
+        held && vxsi_wall_leaks(args, leaf, at, way, fabs(gap) + (double)far.width, inside);
+    /* Where a crack's sides overlap, they leave a skin of several faces on the solid. */
+    if ((held > 1 - (uint64_t)spare && !leaks) ||
+        ((double)far.width < VXSI_COINCIDENT && vxsi_has_side_within(args, leaf, at, 1, !inside))) {
+        return 0;
     }
-    return is_lost ? far.width : 0;
+    if (vxsi_is_wall(bvh, middle, way, far)) {
+        /* A wall must leak. A pin is broken where it has only one voxel in a cell. */
+        return !held || (vxsi_is_broad(bvh, middle, piece) ? leaks : held == 1) ? far.width : 0;
+    }
+    float depth = held ? 0 : vxsi_pin_depth(bvh, middle, way, far.normal);
+    bool is_lost = depth > 0 || (!held && !vxsi_has_side_within(args, leaf, at, 5, !inside));
+    return is_lost ? vxsi_max(far.width, depth) : 0;
 }
 
 /* Sets the masks' bits for 32 voxels of a leaf. */

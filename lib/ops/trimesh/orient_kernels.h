@@ -1,22 +1,23 @@
-/* Kernels that decide which way patches and shells look; see orient.c. */
+/* Kernels that decide which way patches look; see orient.c. */
 #ifndef VXSI_OPS_TRIMESH_ORIENT_KERNELS_H
 #define VXSI_OPS_TRIMESH_ORIENT_KERNELS_H
 
-#include "ops/trimesh/group.h"
+#include "kernel/union_find.h"
+#include "ops/trimesh/face_samples.h"
 
-/* Maxima: the volumes of the shells that were given looking outward and inward, and whether any
- * is open. */
-enum { VXSI_OUTWARD_VOLUME, VXSI_INWARD_VOLUME, VXSI_ANY_OPEN, VXSI_CONTAINER_KINDS };
+typedef struct vxsi_cell_votes {
+    uint64_t rays, escapes;
+    uint64_t backs; /* sides that show it is no void: backs, and those of open or outer patches */
+} vxsi_cell_votes;
 
 typedef struct vxsi_orient_args {
-    vxsi_totals totals; /* where a kernel says so */
     vxsi_repair_view mesh;
     vxsi_bvh_view bvh;
-    double diagonal;     /* of the whole mesh */
-    bool is_inside_out;  /* as a whole */
-    bool finds_cavities; /* else shells look as they were given, */
-    bool opens_cavities; /* or closed ones all look outward */
-    uint64_t containers[VXSI_CONTAINER_KINDS];
+    const uint32_t *mates, *slots;
+    const uint8_t *two_sided;
+    uint32_t *heads, *nexts; /* the sides of each branching edge as a list, each plus 1 */
+    uint32_t *cell_links;
+    vxsi_cell_votes *cells;
 } vxsi_orient_args;
 
 typedef vxsi_orient_args vxsi_follow_majority_args;
@@ -25,45 +26,6 @@ VXSI_ITEM_KERNEL(follow_majority, const vxsi_follow_majority_args *args, uint64_
 {
     vxsi_group *patch = args->mesh.patches.groups + number;
     patch->flags |= vxsi_turned_share(patch) > 0.5 ? VXSI_GROUP_TURNS : 0;
-}
-
-/* The next number from 0 to 1 of a sequence that depends on its seed alone. */
-VXSI_FN double vxsi_next_random(uint64_t *state)
-{
-    *state += 0x9e3779b97f4a7c15U;
-    return (double)(vxsi_hash64(*state) >> 11) * 0x1p-53;
-}
-
-/* Of length 1 at most. */
-VXSI_FN vxs_double3 vxsi_random_vector(uint64_t *state)
-{
-    double x = vxsi_next_random(state) - 0.5;
-    double y = vxsi_next_random(state) - 0.5;
-    double z = vxsi_next_random(state) - 0.5;
-    return vxsi_normalized_or_zero(vxs_double3_of(x, y, z));
-}
-
-VXSI_FN vxs_double3 vxsi_random_point(vxsi_face face, uint64_t *state)
-{
-    double along = sqrt(vxsi_next_random(state));
-    double across = vxsi_next_random(state);
-    return vxsi_combination(face.corners,
-                            vxs_double3_of(1 - along, along * (1 - across), along * across));
-}
-
-/* A face's share of the samples that are spread over a group's area. */
-VXSI_FN uint32_t vxsi_samples_on(const vxsi_repair_view *mesh, const vxsi_group *group,
-                                 vxsi_face face, double samples, uint64_t *state)
-{
-    return (uint32_t)(samples * vxsi_face_area(face) /
-                          vxsi_max_double(vxsi_group_area(mesh, group), 1e-9) +
-                      vxsi_next_random(state));
-}
-
-VXSI_FN vxs_double3 vxsi_turned_normal(const vxsi_orient_args *args, uint64_t face)
-{
-    return vxsi_scale(vxsi_normalized_or_zero(vxsi_face_normal(args->bvh.faces[face])),
-                      args->mesh.turned[face] ? -1 : 1);
 }
 
 enum { VXSI_RAYS_PER_PATCH = 16 };
@@ -79,7 +41,8 @@ VXSI_FN void vxsi_cast_vote(const vxsi_orient_args *args, uint64_t face, vxs_dou
         int32_t vote = before && behind ? behind % 2 - before % 2 : !before - !behind;
         vxsi_atomic_add(&patch->rays, 1);
         vxsi_atomic_add(&patch->votes, (uint64_t)(int64_t)vote);
-        vxsi_atomic_add(&patch->escapes, !before || !behind);
+        vxsi_atomic_add(patch->escapes, !before);
+        vxsi_atomic_add(patch->escapes + 1, !behind);
         vxsi_atomic_add(&patch->odd_rays, (before + behind) % 2 == 0);
     }
 }
@@ -101,212 +64,131 @@ VXSI_TEAM_KERNEL(cast_votes, const vxsi_cast_votes_args *args, uint64_t face)
          left; left--) {
         vxs_double3 point = vxsi_random_point(own, &state);
         vxs_double3 way =
-            vxsi_add_scaled(vxsi_turned_normal(args, face), 0.9, vxsi_random_vector(&state));
+            vxsi_add_scaled(vxsi_turned_normal(mesh, face), 0.9, vxsi_random_vector(&state));
         vxsi_cast_vote(args, face, point, vxsi_normalized_or_zero(way));
     }
 }
 
-typedef vxsi_orient_args vxsi_count_votes_args;
+/* A cell is a space that patches enclose: a set of their sides. Member 2 p is the front of patch p,
+ * as it is turned, and 2 p + 1 its back. */
+VXSI_FN uint32_t vxsi_side_member(const vxsi_repair_view *mesh, uint64_t face, uint32_t back)
+{
+    return 2 * mesh->patches.numbers[face] + (back ^ mesh->turned[face]);
+}
+
+VXSI_FN bool vxsi_is_branching(uint32_t mate)
+{
+    return mate == VXSI_BRANCHING_SIDE || mate == VXSI_UNBALANCED_SIDE;
+}
+
+typedef vxsi_orient_args vxsi_list_branches_args;
+
+VXSI_ITEM_KERNEL(list_branches, const vxsi_list_branches_args *args, uint64_t side)
+{
+    for (bool listed = !vxsi_is_branching(args->mates[side]); !listed;) {
+        uint32_t *head = args->heads + args->slots[side];
+        uint32_t held = vxsi_atomic_load32(head);
+        args->nexts[side] = held;
+        listed = vxsi_atomic_cas32(head, held, (uint32_t)side + 1) == held;
+    }
+}
+
+/* The direction in which a side's face leaves its edge. */
+VXSI_FN vxs_double3 vxsi_wing_of(const vxsi_welded *welded, uint64_t side)
+{
+    vxsi_face face = vxsi_face_from(vxsi_welded_face(welded, side / 3), (int)(side % 3));
+    return vxsi_normalized_or_zero(
+        vxsi_cross(vxsi_face_normal(face), vxsi_sub(face.corners[1], face.corners[0])));
+}
+
+typedef vxsi_orient_args vxsi_join_cells_args;
+
+/* An item is the front or the back of a side. It looks at the next face around the edge. */
+VXSI_ITEM_KERNEL(join_cells, const vxsi_join_cells_args *args, uint64_t item)
+{
+    const vxsi_welded *welded = &args->mesh.welded;
+    uint32_t side = (uint32_t)(item / 2);
+    uint32_t back = item % 2;
+    if (!vxsi_is_branching(args->mates[side])) {
+        return;
+    }
+    vxs_double3 wing = vxsi_wing_of(welded, side);
+    vxs_double3 ahead =
+        vxsi_scale(vxsi_normalized_or_zero(vxsi_face_normal(vxsi_welded_face(welded, side / 3))),
+                   back ? -1 : 1);
+    uint64_t best = UINT64_MAX;
+    for (uint32_t next = args->heads[args->slots[side]]; next; next = args->nexts[next - 1]) {
+        vxs_double3 other = vxsi_wing_of(welded, next - 1);
+        double cosine = vxsi_dot(other, wing);
+        double turn = vxsi_dot(other, ahead) > 0 ? 1 - cosine : 3 + cosine;
+        uint64_t key = (uint64_t)(turn * 0x1p29) << 32 | (next - 1);
+        /* Faces that lie on each other are in no order. */
+        best = cosine < 0.9999 && vxsi_dot(other, other) > 0 && key < best ? key : best;
+    }
+    if (best != UINT64_MAX && vxsi_dot(wing, wing) > 0) {
+        uint32_t other = (uint32_t)best;
+        uint32_t runs_along = welded->corners[other] == welded->corners[side];
+        vxsi_join_sets(args->cell_links, vxsi_side_member(&args->mesh, side / 3, back),
+                       vxsi_side_member(&args->mesh, other / 3, back ^ runs_along));
+    }
+}
+
+typedef vxsi_orient_args vxsi_pool_votes_args;
+
+VXSI_ITEM_KERNEL(pool_votes, const vxsi_pool_votes_args *args, uint64_t member)
+{
+    const vxsi_group *patch = args->mesh.patches.groups + member / 2;
+    vxsi_cell_votes *cell = args->cells + vxsi_find_set(args->cell_links, (uint32_t)member);
+    bool is_front = (vxsi_turned_share(patch) > 0.5) == (member % 2 != 0) &&
+                    !args->two_sided[patch->first_face];
+    vxsi_atomic_add(&cell->rays, patch->rays);
+    vxsi_atomic_add(&cell->escapes, patch->escapes[member % 2]);
+    vxsi_atomic_add(&cell->backs,
+                    !is_front || patch->flags & VXSI_GROUP_OPEN || patch->escapes[1 - member % 2]);
+}
+
+/* The share of a cell's rays that escape. A void, which has only fronts around it, is outside too.
+ */
+VXSI_FN double vxsi_cell_openness(const vxsi_orient_args *args, uint32_t member)
+{
+    const vxsi_cell_votes *cell = args->cells + vxsi_find_set(args->cell_links, member);
+    return cell->backs ? (double)cell->escapes / vxsi_max_double((double)cell->rays, 1) : 1;
+}
+
+/* For a patch that is closed on all sides by others, so that its cells are whole. */
+VXSI_FN uint32_t vxsi_verdict_of_cells(const vxsi_orient_args *args, uint32_t number)
+{
+    double front = vxsi_cell_openness(args, 2 * number);
+    double back = vxsi_cell_openness(args, 2 * number + 1);
+    return vxsi_max_double(front, back) < 0.15 ? VXSI_GROUP_DROPS
+           : back > front + 0.1                ? VXSI_GROUP_TURNS
+                                               : 0;
+}
 
 /* A line crosses a closed surface an even number of times, unless it passes through an inner wall
- * or a fin.
- */
+ * or a fin. */
+VXSI_FN uint32_t vxsi_verdict_of_rays(const vxsi_group *patch)
+{
+    if (6 * (patch->escapes[0] + patch->escapes[1]) < patch->rays &&
+        4 * patch->odd_rays > patch->rays) {
+        return VXSI_GROUP_DROPS;
+    }
+    bool is_fin = patch->flags & VXSI_GROUP_BRANCHES && patch->flags & VXSI_GROUP_OPEN &&
+                  2 * patch->odd_rays > patch->rays;
+    return is_fin                                              ? VXSI_GROUP_FIN
+           : -2 * (int64_t)patch->votes > (int64_t)patch->rays ? VXSI_GROUP_TURNS
+                                                               : 0;
+}
+
+typedef vxsi_orient_args vxsi_count_votes_args;
+
 VXSI_ITEM_KERNEL(count_votes, const vxsi_count_votes_args *args, uint64_t number)
 {
     vxsi_group *patch = args->mesh.patches.groups + number;
-    bool is_inner_wall = 6 * patch->escapes < patch->rays && 4 * patch->odd_rays > patch->rays;
-    patch->flags |= is_inner_wall ? VXSI_GROUP_DROPS : 0;
-    bool is_fin = patch->flags & VXSI_GROUP_BRANCHES && patch->flags & VXSI_GROUP_OPEN &&
-                  2 * patch->odd_rays > patch->rays;
-    patch->flags |= is_fin                                              ? VXSI_GROUP_FIN
-                    : -2 * (int64_t)patch->votes > (int64_t)patch->rays ? VXSI_GROUP_TURNS
-                                                                        : 0;
-}
-
-typedef vxsi_orient_args vxsi_sum_volumes_args;
-
-/* Sums the shells' volumes as they were given, and counts the solids that have holes. */
-VXSI_ITEM_KERNEL(sum_volumes, const vxsi_sum_volumes_args *args, uint64_t number)
-{
-    const vxsi_group *shell = args->mesh.shells.groups + number;
-    vxsi_total_add(&args->totals, number, 0,
-                   vxsi_turned_share(shell) > 0.5 ? 0 - shell->volume : shell->volume);
-    vxsi_total_add(&args->totals, number, 1,
-                   shell->flags & VXSI_GROUP_OPEN && !vxsi_is_sheet(shell));
-}
-
-typedef vxsi_orient_args vxsi_turn_outward_args;
-
-/* Afterwards, the turned share of a shell is that which was given looking inward. */
-VXSI_ITEM_KERNEL(turn_outward, const vxsi_turn_outward_args *args, uint64_t number)
-{
-    vxsi_group *shell = args->mesh.shells.groups + number;
-    bool turns = vxsi_is_sheet(shell) ? args->is_inside_out && !(shell->flags & VXSI_GROUP_DIVIDED)
-                                      : (int64_t)shell->volume < 0;
-    shell->flags |= turns ? VXSI_GROUP_TURNS : 0;
-}
-
-VXSI_FN bool vxsi_is_inside_out(const vxsi_group *shell)
-{
-    return vxsi_turned_share(shell) > 0.75;
-}
-
-typedef vxsi_orient_args vxsi_survey_containers_args;
-
-VXSI_ITEM_KERNEL(survey_containers, const vxsi_survey_containers_args *args, uint64_t number)
-{
-    const vxsi_group *shell = args->mesh.shells.groups + number;
-    bool is_open = shell->flags & VXSI_GROUP_OPEN;
-    vxsi_total_max(&args->totals, number,
-                   vxsi_is_inside_out(shell) ? VXSI_INWARD_VOLUME : VXSI_OUTWARD_VOLUME,
-                   is_open ? UINT64_MAX : shell->volume);
-    vxsi_total_max(&args->totals, number, VXSI_ANY_OPEN, is_open);
-}
-
-/* Whether a shell may be a cavity in a solid that looks outward, or in one that is inside out. One
- * with no clear direction may be a cavity in either. */
-VXSI_FN bool vxsi_may_be_cavity(const vxsi_orient_args *args, const vxsi_group *shell,
-                                int container)
-{
-    double inward = vxsi_turned_share(shell);
-    return (container == VXSI_OUTWARD_VOLUME ? inward > 0.4 : inward < 0.6) &&
-           args->containers[container] > shell->volume + shell->volume / 4096;
-}
-
-/* Whether one shell may be what another is a cavity in. Parts of one size only overlap. */
-VXSI_FN bool vxsi_may_contain(const vxsi_group *outer, const vxsi_group *inner)
-{
-    return outer != inner &&
-           (vxsi_group_flags(outer) & VXSI_GROUP_OPEN || vxsi_group_excess(inner, outer) <= 0 ||
-            (vxsi_turned_share(inner) > 0.5 &&
-             vxsi_group_diagonal(outer) > 1.5 * vxsi_group_diagonal(inner)));
-}
-
-/* The winding number of the shells around one, as they were given, along a ray. */
-VXSI_FN int64_t vxsi_winding_around(const vxsi_orient_args *args, const vxsi_group *shell,
-                                    vxs_double3 from, vxs_double3 way)
-{
-    const vxsi_repair_view *mesh = &args->mesh;
-    const vxsi_ray ray = vxsi_ray_of(from, vxsi_scale(way, args->diagonal), 0);
-    int64_t winding = 0;
-    VXSI_FOR_PIECES(piece, &args->bvh, vxsi_ray_meets_box(&ray, boxes, box), {
-        uint32_t face = piece->id.face;
-        if (mesh->shells.numbers[face] != VXSI_NO_GROUP &&
-            vxsi_may_contain(vxsi_group_of(&mesh->shells, face), shell)) {
-            bool is_inside_out = vxsi_is_inside_out(vxsi_group_of(&mesh->shells, face));
-            int crossing = vxsi_hit_piece(&args->bvh, piece, ray.from, ray.along).way;
-            winding += is_inside_out == (mesh->turned[face] != 0) ? crossing : -crossing;
-        }
-    });
-    return (int64_t)vxsi_team_sum((uint64_t)winding);
-}
-
-/* Whether a point beside a shell is within a solid that looks the other way. One ray may leave by a
- * hole, but not all six. */
-VXSI_FN bool vxsi_is_within_solid(const vxsi_orient_args *args, const vxsi_group *shell,
-                                  vxs_double3 point)
-{
-    bool is_within = false;
-    for (int i = 0; i < (args->containers[VXSI_ANY_OPEN] ? 6 : 1) && !is_within; i++) {
-        vxs_double3 way = vxsi_add(vxsi_axis_vector(i / 2, i % 2 ? -1 : 1),
-                                   vxs_double3_of(0.0113, 0.0171, 0.0297));
-        int64_t winding = vxsi_winding_around(args, shell, point, way);
-        is_within =
-            winding &&
-            vxsi_may_be_cavity(args, shell, winding > 0 ? VXSI_OUTWARD_VOLUME : VXSI_INWARD_VOLUME);
-    }
-    return is_within;
-}
-
-/* A corner of a face that lies on its shell's box, where the face does not; else -1. */
-VXSI_FN int vxsi_outermost_corner(vxsi_face face, const vxsi_group *shell)
-{
-    vxs_double3 least = vxsi_group_least(shell);
-    vxs_double3 most = vxsi_group_most(shell);
-    int count = 0;
-    int found = -1;
-    for (int i = 0; i < 3; i++) {
-        if (vxsi_largest_component(vxsi_max3(vxsi_sub(least, face.corners[i]),
-                                             vxsi_sub(face.corners[i], most))) == 0) {
-            count++;
-            found = i;
-        }
-    }
-    return count == 1 ? found : -1;
-}
-
-typedef vxsi_orient_args vxsi_find_emerging_args;
-
-/* Samples a shell every few voxels, and at its extremes. One sample outside settles it. */
-VXSI_TEAM_KERNEL(find_emerging, const vxsi_find_emerging_args *args, uint64_t face)
-{
-    const vxsi_repair_view *mesh = &args->mesh;
-    if (mesh->shells.numbers[face] == VXSI_NO_GROUP) {
-        return;
-    }
-    vxsi_group *shell = vxsi_group_of(&mesh->shells, face);
-    if (vxsi_is_sheet(shell) || vxsi_team_any(vxsi_group_flags(shell) & VXSI_GROUP_EMERGES)) {
-        return;
-    }
-    uint64_t state = vxsi_hash64(face + 1);
-    vxsi_face own = args->bvh.faces[face];
-    double samples = vxsi_min_double(vxsi_group_area(mesh, shell) / 16 + 32, 4096);
-    uint32_t count = vxsi_samples_on(mesh, shell, own, samples, &state);
-    int corner = vxsi_outermost_corner(own, shell);
-    bool emerges = !vxsi_may_be_cavity(args, shell, VXSI_OUTWARD_VOLUME) &&
-                   !vxsi_may_be_cavity(args, shell, VXSI_INWARD_VOLUME);
-    for (uint32_t i = 0; i < count + (corner >= 0) && !emerges; i++) {
-        vxs_double3 point = vxsi_random_point(own, &state);
-        point = i < count ? point
-                          : vxsi_add_scaled(own.corners[corner], 1e-3,
-                                            vxsi_sub(point, own.corners[corner]));
-        emerges = !vxsi_is_within_solid(
-            args, shell, vxsi_add_scaled(point, 2 * VXSI_TOUCH, vxsi_turned_normal(args, face)));
-    }
-    if (emerges && VXSI_LANE == 0) {
-        vxsi_flag_group(shell, VXSI_GROUP_EMERGES);
-    }
-}
-
-typedef vxsi_orient_args vxsi_count_misoriented_args;
-
-/* Sums the faces that were given looking the other way than most of their shell. */
-VXSI_ITEM_KERNEL(count_misoriented, const vxsi_count_misoriented_args *args, uint64_t face)
-{
-    const vxsi_repair_view *mesh = &args->mesh;
-    const uint32_t *corners = mesh->welded.corners + 3 * face;
-    if (corners[0] != corners[1]) {
-        vxsi_total_add(&args->totals, face, 0,
-                       (vxsi_turned_share(vxsi_group_of(&mesh->shells, face)) > 0.5) !=
-                           (mesh->turned[face] != 0));
-    }
-}
-
-typedef vxsi_orient_args vxsi_turn_inward_args;
-
-VXSI_ITEM_KERNEL(turn_inward, const vxsi_turn_inward_args *args, uint64_t number)
-{
-    vxsi_group *shell = args->mesh.shells.groups + number;
-    bool stays = args->opens_cavities && !(shell->flags & VXSI_GROUP_OPEN);
-    bool turns = args->finds_cavities
-                     ? !(shell->flags & VXSI_GROUP_EMERGES) && !vxsi_is_sheet(shell)
-                     : !stays && (vxsi_turned_share(shell) > 0.5) != args->is_inside_out;
-    shell->flags |= turns ? VXSI_GROUP_TURNS : 0;
-}
-
-typedef struct vxsi_turn_faces_args {
-    const uint8_t *turned;
-    uint32_t *corners;
-} vxsi_turn_faces_args;
-
-VXSI_ITEM_KERNEL(turn_faces, const vxsi_turn_faces_args *args, uint64_t face)
-{
-    uint32_t *corners = args->corners + 3 * face;
-    if (args->turned[face]) {
-        uint32_t second = corners[1];
-        corners[1] = corners[2];
-        corners[2] = second;
-    }
+    bool has_cells = patch->rays && (patch->flags & (VXSI_GROUP_BRANCHES | VXSI_GROUP_OPEN)) ==
+                                        VXSI_GROUP_BRANCHES;
+    patch->flags |=
+        has_cells ? vxsi_verdict_of_cells(args, (uint32_t)number) : vxsi_verdict_of_rays(patch);
 }
 
 #endif

@@ -1,7 +1,7 @@
 /* Makes a mesh's faces bound the solid that its author meant, so that their winding number is 1
  * within a part and 0 in a cavity. It drops copies of faces (copies.c), welds cracks (cracks.c),
- * and orients patches and shells (orient.c). A mesh of one patch skips most of that. The first
- * device does all of it. */
+ * and orients patches (orient.c) and shells (nest.c). A mesh of one patch skips most of that. The
+ * first device does all of it. */
 #include "ops/trimesh/repair.h"
 
 static bool is_one_patch(const vxsi_repair *work)
@@ -84,17 +84,35 @@ static vxs_status find_shells(vxsi_repair *work)
     return vxsi_sum_shells_again(work);
 }
 
+/* Adds the faces that two kernels list, and says whether there were any. */
+static vxs_status add_faces(vxsi_repair *work, bool *added)
+{
+    VXSI_OWNED(vxs_array) backs = NULL;
+    VXSI_OWNED(vxs_array) repeats = NULL;
+    VXSI_OWNED(vxs_array) corners = NULL;
+    VXSI_TRY(work->dropped_faces ? vxsi_list_backs(work, &backs) : VXS_OK);
+    VXSI_TRY(work->cavity_depths > 1 ? vxsi_repeat_cavities(work, &repeats) : VXS_OK);
+    vxs_array *parts[] = {work->connected->corners, backs ? backs : repeats, repeats};
+    *added = backs || repeats;
+    if (*added) {
+        VXSI_TRY(vxsi_array_join(parts, backs && repeats ? 3 : 2, &corners));
+        vxsi_array_replace(&work->connected->corners, &corners);
+    }
+    return VXS_OK;
+}
+
 static vxs_status repair(vxsi_repair *work, vxs_fill fill, vxsi_repaired *result)
 {
+    bool added = false;
     VXSI_TRY(find_patches(work));
     VXSI_TRY(find_shells(work));
-    VXSI_TRY(vxsi_orient_shells(work, fill, &result->misoriented));
+    VXSI_TRY(vxsi_nest_shells(work, fill, result));
+    VXSI_TRY(add_faces(work, &added));
     /* Parts that touched may have drifted as far apart as the sides of their cracks. */
     result->contact =
         is_one_patch(work) ? VXSI_TOUCH : fmax(fmin(work->widest_crack, 0.3), VXSI_COINCIDENT);
     result->had_copies = work->dropped_faces > 0;
-    VXSI_TRY(work->dropped_faces ? vxsi_restore_backs(work) : VXS_OK);
-    if (work->turned_faces || work->dropped_faces) {
+    if (work->turned_faces || added) {
         return vxsi_pair_edges(work->connected);
     }
     VXSI_MOVE(result->bvh, work->bvh);

@@ -19,8 +19,9 @@ typedef struct vxsi_repair {
     vxs_array *mates, *turned;
     vxs_array *two_sided; /* a byte for each face, once copies have been looked for */
     vxsi_groups patches, shells;
-    bool has_holes;      /* among several shells, one that is no sheet is open */
-    double widest_crack; /* that was welded, in voxels */
+    bool has_holes;         /* a shell that is no sheet is open */
+    uint64_t cavity_depths; /* the sum of how many solids are around each */
+    double widest_crack;    /* that was welded, in voxels */
     uint64_t turned_faces, dropped_faces;
 } vxsi_repair;
 
@@ -34,7 +35,8 @@ typedef struct vxsi_rim {
 
 typedef struct vxsi_repaired {
     uint64_t misoriented; /* faces that disagreed with their shells */
-    bool had_copies;
+    bool had_copies, is_all_sheets;
+    bool is_signed; /* cavities may overlap, and all else looks outward */
     double contact; /* see vxsi_solid_mesh */
     vxsi_bvh *bvh;  /* the caller's, if one that was built on the way fits the result */
 } vxsi_repaired;
@@ -63,8 +65,8 @@ vxs_status vxsi_apply_to_groups(vxsi_repair *work, const vxsi_groups *groups);
 /* Drops the patches that repeat another of their size or, if wanted, lie open upon a larger one. */
 vxs_status vxsi_drop_copies(vxsi_repair *work, bool of_larger);
 
-/* Gives a double-sided sheet or fin its back again, so that it still encloses nothing. */
-vxs_status vxsi_restore_backs(vxsi_repair *work);
+/* The backs of double-sided sheets and fins, with which those again enclose nothing. */
+vxs_status vxsi_list_backs(vxsi_repair *work, vxs_array **faces);
 
 /* cracks.c */
 
@@ -88,7 +90,12 @@ vxs_status vxsi_follow_majority(vxsi_repair *work);
 /* Turns the patches of a shell that has several to look out of it, and drops its inner walls. */
 vxs_status vxsi_vote_on_patches(vxsi_repair *work);
 
-/* Turns each shell outward, or inward if it is a cavity, and counts the faces that disagreed. */
-vxs_status vxsi_orient_shells(vxsi_repair *work, vxs_fill fill, uint64_t *misoriented);
+/* nest.c */
+
+/* Turns each shell outward, or inward if it is a cavity, and at last turns the faces themselves. */
+vxs_status vxsi_nest_shells(vxsi_repair *work, vxs_fill fill, vxsi_repaired *result);
+
+/* More copies of the faces of cavities that are within more than one solid. */
+vxs_status vxsi_repeat_cavities(vxsi_repair *work, vxs_array **faces);
 
 #endif

@@ -32,7 +32,8 @@ typedef struct vxsi_solid_mesh {
     vxsi_morton_grid morton;
     double area;
     double shift; /* half a sheet's thickness, in voxels; 0 for a solid */
-    bool even_odd;
+    vxsi_inside_rule rule;
+    bool is_all_sheets;
     double contact;     /* in voxels: parallel faces this near, which look at each other, touch */
     bool has_no_sheets; /* it is closed, and no face has the outside on both sides */
     vxsi_bvh *bvh;

@@ -15,6 +15,9 @@
 #include "ops/trimesh/solid.h"
 
 #include <inttypes.h>
+#include <voxspan/statistics.h>
+
+#define ENCLOSES_NOTHING "the mesh encloses nothing; if it is a sheet, give it a thickness="
 
 /* What the caller is warned of. */
 typedef struct repairs {
@@ -76,6 +79,8 @@ static vxs_status build_bvhs(const vxs_trimesh *trimesh, const vxs_sdf_options *
         vxsi_repaired repaired = {0};
         VXSI_TRY(vxsi_repair_mesh(connected, solid->morton, options->fill, &repaired));
         solid->bvh = repaired.bvh;
+        solid->rule = repaired.is_signed ? VXSI_POSITIVE_RULE : solid->rule;
+        solid->is_all_sheets = repaired.is_all_sheets && options->fill == VXS_FILL_SOLID;
         solid->contact = repaired.contact;
         made->flipped_faces = repaired.misoriented;
         VXSI_TRY(vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary));
@@ -108,12 +113,23 @@ static vxs_status measure_exposed(const vxsi_solid_mesh *solid, const vxs_grid *
     return vxsi_heal_seams(solid, grid);
 }
 
+/* A bent sheet has a winding number of over a half in its hollow, but nowhere near 1. */
+static vxs_status require_enclosure(const vxs_grid *sides)
+{
+    VXSI_TRY(vxsi_activate_all(sides->topology->masks));
+    vxs_statistics statistics = {.struct_size = sizeof statistics};
+    VXSI_TRY(vxs_grid_statistics(sides, &statistics));
+    VXSI_REQUIRE(statistics.min[0] < -0.4, ENCLOSES_NOTHING);
+    return VXS_OK;
+}
+
 /* Most meshes are closed and have nothing buried, which their distances show. Others need more. */
 static vxs_status measure_solid(const vxsi_solid_mesh *solid, vxs_grid **sides,
                                 vxsi_exposed_faces *exposed, vxs_grid **grid)
 {
     VXSI_OWNED(vxs_array) doubts = NULL;
     VXSI_TRY(vxsi_find_sides(solid, sides));
+    VXSI_TRY(solid->is_all_sheets ? require_enclosure(*sides) : VXS_OK);
     VXSI_TRY(solid->boundary ? vxsi_prepare_caps(sides) : VXS_OK);
     VXSI_TRY(vxsi_progress_report(solid->progress, 0.3));
     vxsi_topology *topology = (*sides)->topology;
@@ -143,8 +159,7 @@ static vxs_status convert_solid(const vxsi_solid_mesh *solid, bool fills_cavitie
                  : VXS_OK);
     VXSI_TRY(may_need_caps ? vxsi_band_prune(grid, true) : vxsi_band_drop_leaves(grid, leaf_marks));
     VXSI_TRY(may_need_caps && !lost->walls.places ? vxsi_band_clear_if_consumed(grid) : VXS_OK);
-    VXSI_REQUIRE(vxsi_leaf_count((*grid)->topology),
-                 "the mesh encloses nothing; if it is a sheet, give it a thickness=");
+    VXSI_REQUIRE(vxsi_leaf_count((*grid)->topology), ENCLOSES_NOTHING);
     return fills_cavities ? vxsi_fill_solid_cavities(solid, sides, exposed->hops, grid) : VXS_OK;
 }
 
@@ -203,8 +218,10 @@ vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(check_options(&ours));
     VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
-    vxsi_solid_mesh solid = {
-        .name = ours.name, .progress = &ours.progress, .even_odd = ours.fill == VXS_FILL_EVEN_ODD};
+    vxsi_solid_mesh solid = {.name = ours.name,
+                             .progress = &ours.progress,
+                             .rule = ours.fill == VXS_FILL_EVEN_ODD ? VXSI_EVEN_ODD_RULE
+                                                                    : VXSI_NONZERO_RULE};
     repairs made = {0};
     VXSI_OWNED(vxs_grid) measured = NULL;
     vxs_status status = convert(trimesh, &ours, &solid, &made, &measured);

@@ -11,7 +11,7 @@
 static void reads_winding(vxsi_launch *launch, vxsi_winding_view *member,
                           const vxsi_solid_mesh *solid)
 {
-    member->even_odd = solid->even_odd;
+    member->rule = solid->rule;
     vxsi_reads_boundary(launch, &member->boundary, solid->boundary);
 }
 

@@ -6,17 +6,28 @@
 #include "ops/trimesh/boundary_winding.h"
 #include "ops/trimesh/crossings.h"
 
+/* Which winding numbers are inside: those beyond a half either way, odd ones, or those above a
+ * half. */
+typedef enum vxsi_inside_rule {
+    VXSI_NONZERO_RULE,
+    VXSI_EVEN_ODD_RULE,
+    VXSI_POSITIVE_RULE
+} vxsi_inside_rule;
+
 typedef struct vxsi_winding_view {
     vxsi_boundary_view boundary;
-    bool even_odd;
+    vxsi_inside_rule rule;
 } vxsi_winding_view;
 
 /* Negative inside. A point in the plane of a flat sheet has a winding number of a half, and stays
- * outside. The last bit is the winding number's sign. */
-VXSI_FN float vxsi_outsideness(bool even_odd, float winding)
+ * outside. The last bit says that the winding number was negated. */
+VXSI_FN float vxsi_outsideness(vxsi_inside_rule rule, float winding)
 {
-    float folded = winding - (even_odd ? 2 * floorf(fmaf(winding, 0.5F, 0.5F)) : 0);
-    return vxsi_bits_float((vxsi_float_bits(0.5001F - fabsf(folded)) & ~1U) | (folded < 0));
+    float folded =
+        winding - (rule == VXSI_EVEN_ODD_RULE ? 2 * floorf(fmaf(winding, 0.5F, 0.5F)) : 0);
+    bool is_mirrored = (folded < 0) & (rule != VXSI_POSITIVE_RULE);
+    return vxsi_bits_float((vxsi_float_bits(0.5001F - (is_mirrored ? -folded : folded)) & ~1U) |
+                           is_mirrored);
 }
 
 /* Its inverse, up to an even number under the even-odd rule. */
@@ -124,8 +135,8 @@ VXSI_FN float vxsi_sum_column(const vxsi_winding_view *mesh, float above, float 
         }
         VXSI_SIMD
         for (int z = 0; z < 4; z++) {
-            quad.at[z] = mesh->boundary.counts[0] ? quad.at[z]
-                                                  : vxsi_outsideness(mesh->even_odd, quad.at[z]);
+            quad.at[z] =
+                mesh->boundary.counts[0] ? quad.at[z] : vxsi_outsideness(mesh->rule, quad.at[z]);
         }
         vxsi_quad_store(column + half, quad);
     }
@@ -199,7 +210,7 @@ VXSI_FN bool vxsi_is_barely_inside(const vxsi_winding_view *mesh, const float *w
 {
     uint32_t depths = 0;
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        float side = vxsi_outsideness(mesh->even_odd, windings[i]);
+        float side = vxsi_outsideness(mesh->rule, windings[i]);
         depths |= (uint32_t)(side < 0) | (uint32_t)(side < -1e-3F) << 1;
     }
     return vxsi_team_or(depths) == 1;
@@ -244,7 +255,7 @@ VXSI_TEAM_KERNEL(add_boundary, const vxsi_add_boundary_args *args, uint64_t item
     }
     vxsi_team_sync();
     VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        values[i] = vxsi_outsideness(args->mesh.even_odd, values[i]);
+        values[i] = vxsi_outsideness(args->mesh.rule, values[i]);
     }
 }
 

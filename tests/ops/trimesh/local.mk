@@ -22,6 +22,7 @@ TRIMESH_TESTS = \
 	tests/ops/trimesh_flaws \
 	tests/ops/trimesh_holes \
 	tests/ops/trimesh_lost \
+	tests/ops/trimesh_nesting \
 	tests/ops/trimesh_parts \
 	tests/ops/trimesh_repair \
 	tests/ops/trimesh_winding
@@ -49,6 +50,8 @@ tests_ops_trimesh_holes_SOURCES = tests/ops/trimesh/holes.c
 tests_ops_trimesh_holes_LDADD = $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_lost_SOURCES = tests/ops/trimesh/lost.c
 tests_ops_trimesh_lost_LDADD = $(TRIMESH_TEST_LIBS)
+tests_ops_trimesh_nesting_SOURCES = tests/ops/trimesh/nesting.c
+tests_ops_trimesh_nesting_LDADD = $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_parts_SOURCES = tests/ops/trimesh/parts.c
 tests_ops_trimesh_parts_LDADD = $(TRIMESH_TEST_LIBS)
 tests_ops_trimesh_repair_SOURCES = tests/ops/trimesh/repair.c

@@ -200,7 +200,20 @@ static void boxes_tetrahedra_and_cones_are_not_reported(vxs_device_mesh *device_
     }
 }
 
-TEST_MAIN(TEST_LARGE(a_fin_near_a_wall_is_reported),
+/* Every voxel near them also lies near a broad face. */
+static void a_short_pin_and_a_thin_seam_are_reported(vxs_device_mesh *device_mesh)
+{
+    soup *left = soup_box(POINT(-10, -8, -1.1), POINT(0.3, 8, 0.9));
+    convert(device_mesh, soup_joined(left, soup_box(POINT(0.7, -8, -1.1), POINT(10, 8, 0.9))));
+    check_warnings(WARNS_FILLED);
+    soup *blocks = soup_joined(soup_box(POINT(-8, -8, -8), POINT(8, 8, 0.2)),
+                               soup_box(POINT(-8, -8, 1.8), POINT(8, 8, 9)));
+    convert(device_mesh, soup_joined(blocks, soup_box(POINT(0.2, 0.2, -1), POINT(0.8, 0.8, 3))));
+    check_warnings(WARNS_THIN);
+}
+
+TEST_MAIN(TEST_LARGE(a_short_pin_and_a_thin_seam_are_reported),
+          TEST_LARGE(a_fin_near_a_wall_is_reported),
           TEST_LARGE(a_gap_that_fuses_two_parts_is_reported),
           TEST_LARGE(pins_are_counted_and_the_longest_is_placed),
           TEST_LARGE(a_narrow_bore_is_reported),
