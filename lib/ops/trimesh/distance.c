@@ -34,7 +34,7 @@ static vxs_status measure(const vxsi_solid_mesh *solid, const vxsi_bvh *bvh, vxs
                                      .background = vxsi_background_of(grid),
                                      .lowering = lowering,
                                      .contact = (float)solid->contact,
-                                     .has_no_sheets = solid->has_no_sheets,
+                                     .is_union = solid->is_union,
                                      .most_hops = how.most_hops};
     vxsi_launch launch = VXSI_LAUNCH(measure_blocks, &args, topology->devices,
                                      vxsi_shares_times(&topology->leaves, VXSI_LEAF_BLOCKS));

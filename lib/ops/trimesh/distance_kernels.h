@@ -216,7 +216,7 @@ typedef struct vxsi_measure_blocks_args {
     uint32_t *doubts;
     /* No face is outside on both sides, so a voxel outside is nearest to an exposed one. It is then
      * measured despite doubts, and not again among the hops. */
-    bool has_no_sheets;
+    bool is_union;
 } vxsi_measure_blocks_args;
 
 /* Says whether any lane doubts its voxels, and if so marks the leaf. */
@@ -237,7 +237,7 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
     if (args->hops && args->hops[leaf] > args->most_hops) {
         return;
     }
-    bool keeps_outside = args->hops && args->has_no_sheets;
+    bool keeps_outside = args->hops && args->is_union;
     float sides[VXSI_SHARE];
     float values[VXSI_SHARE];
     const float *given = args->lowering ? args->values : args->sides;
@@ -252,7 +252,7 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
         doubts |= fabsf(fabsf(vxsi_winding_of(sides[VXSI_OWN(i)]) - 0.5F) - 0.5F) > 0.25F;
     }
     bool is_doubted = vxsi_doubt_leaf(args, leaf, doubts);
-    if (is_doubted && !(args->has_no_sheets && vxsi_team_any(outside))) {
+    if (is_doubted && !(args->is_union && vxsi_team_any(outside))) {
         return;
     }
     vxsi_block block;

@@ -43,7 +43,7 @@ static vxs_status find_lost(const vxsi_solid_mesh *solid, const vxsi_exposed_fac
                        vxsi_reach_neighbours(&launch, topology));
     vxsi_reads(&launch, &args.neighbours, topology->neighbours);
     vxsi_reads(&launch, &args.origins, topology->origins);
-    vxsi_reads(&launch, &args.sheets, solid->has_no_sheets ? NULL : exposed->sheets);
+    vxsi_reads(&launch, &args.sheets, solid->may_have_sheets ? exposed->sheets : NULL);
     vxsi_writes(&launch, &args.widths, found->widths);
     for (int kind = 0; kind < VXSI_LOST_KINDS; kind++) {
         VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask),

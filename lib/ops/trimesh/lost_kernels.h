@@ -48,10 +48,16 @@ typedef struct vxsi_find_lost_args {
     vxs_mask *masks[VXSI_LOST_KINDS];
 } vxsi_find_lost_args;
 
+/* The space within some distance of a plane. Its point is measured from the leaf's origin. */
+typedef struct vxsi_slab {
+    vxs_double3 point, normal;
+    double half_width;
+} vxsi_slab;
+
 /* How many voxels of a cube, from a corner near the leaf, are inside, or else outside: 0, 1 or
- * more. */
+ * more. With a slab, only those within it count. */
 VXSI_FN uint64_t vxsi_count_side(const vxsi_find_lost_args *args, uint64_t leaf, vxs_coord corner,
-                                 int32_t side, bool inside)
+                                 int32_t side, bool inside, const vxsi_slab *slab)
 {
     const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     uint64_t found = 0;
@@ -59,7 +65,9 @@ VXSI_FN uint64_t vxsi_count_side(const vxsi_find_lost_args *args, uint64_t leaf,
         vxs_coord at =
             vxsi_coord_sum(corner, vxs_coord_of((int32_t)i / side / side, (int32_t)i / side % side,
                                                 (int32_t)i % side));
-        found += (vxsi_value_around(&args->values, around, at) < 0) == inside;
+        found += (vxsi_value_around(&args->values, around, at) < 0) == inside &&
+                 (!slab || fabs(vxsi_dot(vxsi_sub(vxsi_coord_vector(at), slab->point),
+                                         slab->normal)) < slab->half_width);
     }
     return vxsi_team_sum(found);
 }
@@ -68,7 +76,7 @@ VXSI_FN bool vxsi_has_side_within(const vxsi_find_lost_args *args, uint64_t leaf
                                   int32_t radius, bool inside)
 {
     return vxsi_count_side(args, leaf, vxsi_coord_sum(at, vxs_coord_of(-radius, -radius, -radius)),
-                           2 * radius + 1, inside);
+                           2 * radius + 1, inside, NULL);
 }
 
 /* A key that is greater for a nearer piece: the complement of a distance above the piece's number.
@@ -192,7 +200,7 @@ VXSI_FN bool vxsi_wall_leaks(const vxsi_find_lost_args *args, uint64_t leaf, vxs
     double rate = vxsi_component(way, axis);
     return distance < fabs(rate) + VXSI_TOUCH &&
            vxsi_count_side(args, leaf, vxsi_coord_sum(at, vxsi_axis_step(axis, rate < 0 ? -1 : 1)),
-                           1, inside);
+                           1, inside, NULL);
 }
 
 /* The width of what lies beyond a voxel's nearest face, if no voxel holds that; otherwise 0. Faces
@@ -219,7 +227,8 @@ VXSI_FN float vxsi_lost_width(const vxsi_find_lost_args *args, const vxsi_bvh_vi
     vxs_coord corner =
         vxs_coord_of((int32_t)floor(place.x) - spare, (int32_t)floor(place.y) - spare,
                      (int32_t)floor(place.z) - spare);
-    uint64_t held = vxsi_count_side(args, leaf, corner, 2 + 2 * spare, !inside);
+    const vxsi_slab between = {place, way, 0.6 * (double)far.width + 0.05};
+    uint64_t held = vxsi_count_side(args, leaf, corner, 2 + 2 * spare, !inside, &between);
     bool leaks =
         held && vxsi_wall_leaks(args, leaf, at, way, fabs(gap) + (double)far.width, inside);
     /* Where a crack's sides overlap, they leave a skin of several faces on the solid. */

@@ -111,6 +111,7 @@ static vxs_status repair(vxsi_repair *work, vxs_fill fill, vxsi_repaired *result
     /* Parts that touched may have drifted as far apart as the sides of their cracks. */
     result->contact =
         is_one_patch(work) ? VXSI_TOUCH : fmax(fmin(work->widest_crack, 0.3), VXSI_COINCIDENT);
+    result->has_cavities = work->cavity_depths > 0;
     result->had_copies = work->dropped_faces > 0;
     if (work->turned_faces || added) {
         return vxsi_pair_edges(work->connected);

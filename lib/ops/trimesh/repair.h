@@ -35,7 +35,7 @@ typedef struct vxsi_rim {
 
 typedef struct vxsi_repaired {
     uint64_t misoriented; /* faces that disagreed with their shells */
-    bool had_copies, is_all_sheets;
+    bool had_copies, has_cavities, is_all_sheets;
     bool is_signed; /* cavities may overlap, and all else looks outward */
     double contact; /* see vxsi_solid_mesh */
     vxsi_bvh *bvh;  /* the caller's, if one that was built on the way fits the result */

@@ -34,8 +34,9 @@ typedef struct vxsi_solid_mesh {
     double shift; /* half a sheet's thickness, in voxels; 0 for a solid */
     vxsi_inside_rule rule;
     bool is_all_sheets;
-    double contact;     /* in voxels: parallel faces this near, which look at each other, touch */
-    bool has_no_sheets; /* it is closed, and no face has the outside on both sides */
+    double contact; /* in voxels: parallel faces this near, which look at each other, touch */
+    bool may_have_sheets;
+    bool is_union; /* of closed parts, so that no face has the outside on both sides */
     vxsi_bvh *bvh;
     vxsi_boundary_bvh *boundary;
 } vxsi_solid_mesh;

@@ -85,8 +85,9 @@ static vxs_status build_bvhs(const vxs_trimesh *trimesh, const vxs_sdf_options *
         made->flipped_faces = repaired.misoriented;
         VXSI_TRY(vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary));
         made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
-        solid->has_no_sheets =
-            !made->open_edges && !repaired.had_copies && options->fill != VXS_FILL_EVEN_ODD;
+        solid->may_have_sheets = made->open_edges || repaired.had_copies;
+        solid->is_union = !solid->may_have_sheets && !repaired.has_cavities &&
+                          (options->fill == VXS_FILL_SOLID || options->fill == VXS_FILL_OUTSIDE);
         vxsi_array_replace(&connected->table, &(vxs_array *){NULL});
     }
     return solid->bvh ? VXS_OK : vxsi_connected_bvh(connected, solid->morton, &solid->bvh);
