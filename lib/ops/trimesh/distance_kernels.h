@@ -183,6 +183,7 @@ VXSI_FN void vxsi_block_search(vxsi_block *block, const vxsi_bvh_view *bvh, floa
     }
 }
 
+/* The caller sets each voxel's nearest to the most that matters. */
 VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_bvh_view *bvh,
                                 float reach)
 {
@@ -194,7 +195,6 @@ VXSI_FN void vxsi_block_measure(vxsi_block *block, vxs_coord corner, const vxsi_
         block->x[VXSI_OWN(i)] = (float)at.x;
         block->y[VXSI_OWN(i)] = (float)at.y;
         block->z[VXSI_OWN(i)] = (float)at.z;
-        block->nearest[VXSI_OWN(i)] = reach * reach;
         block->before[VXSI_OWN(i)] = block->behind[VXSI_OWN(i)] = FLT_MAX;
     }
     vxsi_block_search(block, bvh, reach);
@@ -229,6 +229,16 @@ VXSI_FN bool vxsi_doubt_leaf(const vxsi_measure_blocks_args *args, uint64_t leaf
     return doubted;
 }
 
+/* A voxel that seems outside but lies on a face may be between two that touch. */
+VXSI_FN bool vxsi_needs_measuring(const vxsi_measure_blocks_args *args, bool is_doubted, float side,
+                                  const float *value)
+{
+    if (!args->is_union || side < 0) {
+        return !is_doubted;
+    }
+    return !args->hops || *value <= (args->contact + (float)VXSI_TOUCH) * args->voxel;
+}
+
 VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t item)
 {
     uint64_t leaf = item / VXSI_LEAF_BLOCKS;
@@ -237,7 +247,6 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
     if (args->hops && args->hops[leaf] > args->most_hops) {
         return;
     }
-    bool keeps_outside = args->hops && args->is_union;
     float sides[VXSI_SHARE];
     float values[VXSI_SHARE];
     const float *given = args->lowering ? args->values : args->sides;
@@ -246,16 +255,23 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
     VXSI_TEAM_FOR (i, 32) {
         sides[VXSI_OWN(i)] = given ? given[start + vxs_voxel_offset(vxsi_block_voxel(i))] : 1;
     }
-    uint32_t outside = 0;
     VXSI_TEAM_FOR (i, 32) {
-        outside |= sides[VXSI_OWN(i)] >= 0;
         doubts |= fabsf(fabsf(vxsi_winding_of(sides[VXSI_OWN(i)]) - 0.5F) - 0.5F) > 0.25F;
     }
     bool is_doubted = vxsi_doubt_leaf(args, leaf, doubts);
-    if (is_doubted && !(args->is_union && vxsi_team_any(outside))) {
+    vxsi_block block;
+    uint32_t wanted[VXSI_SHARE];
+    uint32_t any_wanted = 0;
+    VXSI_TEAM_FOR (i, 32) {
+        wanted[VXSI_OWN(i)] =
+            vxsi_needs_measuring(args, is_doubted, sides[VXSI_OWN(i)],
+                                 args->values + start + vxs_voxel_offset(vxsi_block_voxel(i)));
+        block.nearest[VXSI_OWN(i)] = wanted[VXSI_OWN(i)] ? limit : 0;
+        any_wanted |= wanted[VXSI_OWN(i)];
+    }
+    if (!vxsi_team_any(any_wanted)) {
         return;
     }
-    vxsi_block block;
     block.contact = args->doubts && !is_doubted ? args->contact : 0;
     vxsi_block_measure(&block, vxsi_voxel_coord(args->origins[leaf], first), &args->bvh,
                        args->reach);
@@ -275,11 +291,9 @@ VXSI_TEAM_KERNEL(measure_blocks, const vxsi_measure_blocks_args *args, uint64_t 
         doubts |= (inside ? block.before[own] : block.behind[own]) < tied;
     }
     VXSI_TEAM_FOR (i, 32) {
-        float *value = args->values + start + vxs_voxel_offset(vxsi_block_voxel(i));
-        /* One that lies on a face may be between two that touch. */
-        bool stays = keeps_outside && sides[VXSI_OWN(i)] >= 0 &&
-                     *value > (args->contact + (float)VXSI_TOUCH) * args->voxel;
-        *value = stays ? *value : values[VXSI_OWN(i)];
+        if (wanted[VXSI_OWN(i)]) {
+            args->values[start + vxs_voxel_offset(vxsi_block_voxel(i))] = values[VXSI_OWN(i)];
+        }
     }
     vxsi_doubt_leaf(args, leaf, doubts);
 }

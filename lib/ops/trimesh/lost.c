@@ -32,7 +32,8 @@ static vxs_status find_lost(const vxsi_solid_mesh *solid, const vxsi_exposed_fac
 
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(topology->devices, VXSI_LOST_KINDS, 0, &reduction));
-    vxsi_find_lost_args args = {.most_hops = exposed->measured_hops};
+    vxsi_find_lost_args args = {.most_hops = exposed->measured_hops,
+                                .per_voxel = 1 / valleys.voxel};
     vxsi_launch launch =
         VXSI_LAUNCH(find_lost, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
     vxsi_reduces(&launch, &args.totals, reduction);

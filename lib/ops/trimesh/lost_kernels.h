@@ -3,6 +3,7 @@
 #define VXSI_OPS_TRIMESH_LOST_KERNELS_H
 
 #include "geometry/ray.h"
+#include "kernel/float3.h"
 #include "kernel/stencil.h"
 #include "kernel/totals.h"
 #include "ops/trimesh/facet.h"
@@ -40,11 +41,12 @@ typedef struct vxsi_find_lost_args {
     vxsi_bvh_view bvhs[2]; /* of all faces, and of the exposed ones */
     const uint32_t *hops;  /* the second serves the leaves within most_hops; NULL: none */
     uint32_t most_hops;
+    float per_voxel;
     vxsi_channel_view values;
     const vxsi_ref *neighbours;
     const vxs_coord *origins;
     const vxs_mask *sheets; /* may be NULL */
-    float *widths;          /* the valleys, which become the width of what is lost there */
+    float *widths; /* the valleys; where a mask is set, they become the width of what is lost */
     vxs_mask *masks[VXSI_LOST_KINDS];
 } vxsi_find_lost_args;
 
@@ -245,6 +247,31 @@ VXSI_FN float vxsi_lost_width(const vxsi_find_lost_args *args, const vxsi_bvh_vi
     return is_lost ? vxsi_max(far.width, depth) : 0;
 }
 
+/* Most valleys run past the edge of a thick solid or a wide space, which shows two voxels down the
+ * slope. */
+VXSI_FN bool vxsi_is_beside_edge(const vxsi_find_lost_args *args, const vxsi_ref *around,
+                                 vxs_coord at)
+{
+    float value = vxsi_value_around(&args->values, around, at) * args->per_voxel;
+    float slopes[3];
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        slopes[axis] =
+            vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1))) -
+            vxsi_value_around(&args->values, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1)));
+    }
+    vxs_float3 slope =
+        vxsi_float3_scale(vxs_float3_of(slopes[0], slopes[1], slopes[2]), 0.5F * args->per_voxel);
+    float length = sqrtf(vxsi_float3_square(slope));
+    vxs_float3 step = vxsi_float3_scale(slope, (value < 0 ? 1.0F : -1.0F) * (fabsf(value) + 2.2F) /
+                                                   vxsi_max(length, 0.4F));
+    vxs_coord probe = vxs_coord_of((int32_t)floorf(step.x + 0.5F), (int32_t)floorf(step.y + 0.5F),
+                                   (int32_t)floorf(step.z + 0.5F));
+    float beyond =
+        vxsi_value_around(&args->values, around, vxsi_coord_sum(at, probe)) * args->per_voxel;
+    return length > 0.4F && (value < 0 ? beyond : -beyond) > 0.6F;
+}
+
 /* Sets the masks' bits for 32 voxels of a leaf. */
 VXSI_FN void vxsi_find_lost_in_row(const vxsi_find_lost_args *args, uint64_t leaf, uint32_t row,
                                    uint64_t found[VXSI_LOST_KINDS])
@@ -254,7 +281,15 @@ VXSI_FN void vxsi_find_lost_in_row(const vxsi_find_lost_args *args, uint64_t lea
     float *widths = args->widths + leaf * VXS_LEAF_VOXELS + row;
     uint32_t valleys = 0;
     VXSI_VOTE(valleys, i, widths[i] != 0);
-    for (; valleys; valleys &= valleys - 1) {
+    uint32_t edges = 0;
+    VXSI_TEAM_FOR_BITS (bit, valleys) {
+        edges |= (uint32_t)vxsi_team_ballot(
+            valleys >> bit & 1 &&
+                vxsi_is_beside_edge(args, around,
+                                    vxsi_voxel_coord(vxs_coord_of(0, 0, 0), row + bit)),
+            bit);
+    }
+    for (valleys &= ~edges; valleys; valleys &= valleys - 1) {
         uint32_t bit = vxsi_lowest_bit(valleys);
         vxs_coord at = vxsi_voxel_coord(vxs_coord_of(0, 0, 0), row + bit);
         bool inside = vxsi_value_around(&args->values, around, at) < 0;

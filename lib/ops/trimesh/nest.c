@@ -23,8 +23,10 @@ static vxs_status reduce(vxsi_launch *launch, uint32_t sums, uint32_t maxima, ui
 {
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(launch->devices, sums, maxima, &reduction));
-    vxsi_reduces(launch, &((vxsi_nest_args *)launch->args)->totals, reduction);
+    vxsi_nest_args *args = launch->args;
+    vxsi_reduces(launch, &args->totals, reduction);
     VXSI_TRY(vxsi_run(launch));
+    args->totals = (vxsi_totals){0};
     return vxsi_reduction_end(reduction, totals);
 }
 
