@@ -34,8 +34,7 @@ static vxs_status find_lost(const vxsi_solid_mesh *solid, const vxsi_exposed_fac
     VXSI_TRY(vxsi_reduction_begin(topology->devices, VXSI_LOST_KINDS, 0, &reduction));
     vxsi_find_lost_args args = {.most_hops = exposed->measured_hops,
                                 .per_voxel = 1 / valleys.voxel};
-    vxsi_launch launch =
-        VXSI_LAUNCH(find_lost, &args, topology->devices, vxsi_shares_times(&topology->leaves, 8));
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(find_lost, &args, topology);
     vxsi_reduces(&launch, &args.totals, reduction);
     vxsi_reads_bvh(&launch, &args.bvhs[0], solid->bvh);
     vxsi_reads_bvh(&launch, &args.bvhs[1], exposed->bvh ? exposed->bvh : solid->bvh);
@@ -47,8 +46,8 @@ static vxs_status find_lost(const vxsi_solid_mesh *solid, const vxsi_exposed_fac
     vxsi_reads(&launch, &args.sheets, solid->may_have_sheets ? exposed->sheets : NULL);
     vxsi_writes(&launch, &args.widths, found->widths);
     for (int kind = 0; kind < VXSI_LOST_KINDS; kind++) {
-        VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask),
-                                   &found->masks[kind]));
+        VXSI_TRY(vxsi_array_create_zeroed(topology->devices, topology->leaves, sizeof(vxs_mask),
+                                          &found->masks[kind]));
         vxsi_writes(&launch, &args.masks[kind], found->masks[kind]);
     }
     VXSI_TRY(vxsi_run(&launch));

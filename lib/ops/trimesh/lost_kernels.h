@@ -309,18 +309,25 @@ VXSI_FN void vxsi_find_lost_in_row(const vxsi_find_lost_args *args, uint64_t lea
     }
 }
 
-/* An item is a leaf's 64 voxels with one x. */
-VXSI_TEAM_KERNEL(find_lost, const vxsi_find_lost_args *args, uint64_t item)
+/* The masks start empty, and most leaves have nothing to add. */
+VXSI_TEAM_KERNEL(find_lost, const vxsi_find_lost_args *args, uint64_t leaf)
 {
-    uint32_t x = item % 8;
-    uint64_t found[VXSI_LOST_KINDS] = {0, 0, 0};
-    VXSI_ROLLED
-    for (uint32_t row = 64 * x; row < 64 * x + 64; row += 32) {
-        vxsi_find_lost_in_row(args, item / 8, row, found);
+    uint32_t any = 0;
+    VXSI_GPU_UNROLL
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        any |= vxsi_float_bits(args->widths[leaf * VXS_LEAF_VOXELS + i]);
     }
-    for (uint32_t kind = 0; kind < VXSI_LOST_KINDS && VXSI_LANE == 0; kind++) {
-        args->masks[kind][item / 8].words[x] = found[kind];
-        vxsi_total_add(&args->totals, item, kind, vxsi_popcount(found[kind]));
+    bool is_wanted = vxsi_team_any(any != 0) || (args->sheets && args->hops[leaf] <= 1);
+    for (uint32_t x = 0; x < 8 && is_wanted; x++) {
+        uint64_t found[VXSI_LOST_KINDS] = {0, 0, 0};
+        VXSI_ROLLED
+        for (uint32_t row = 64 * x; row < 64 * x + 64; row += 32) {
+            vxsi_find_lost_in_row(args, leaf, row, found);
+        }
+        for (uint32_t kind = 0; kind < VXSI_LOST_KINDS && VXSI_LANE == 0; kind++) {
+            args->masks[kind][leaf].words[x] = found[kind];
+            vxsi_total_add(&args->totals, leaf, kind, vxsi_popcount(found[kind]));
+        }
     }
 }
 
