@@ -84,7 +84,7 @@ static vxs_status find_shells(vxsi_repair *work)
     return vxsi_sum_shells_again(work);
 }
 
-/* Adds the faces that two kernels list, and says whether there were any. */
+/* Adds the backs of sheets and the repeats of cavities, if there may be any. */
 static vxs_status add_faces(vxsi_repair *work, bool *added)
 {
     VXSI_OWNED(vxs_array) backs = NULL;

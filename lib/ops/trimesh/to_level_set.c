@@ -68,28 +68,35 @@ static vxs_status place(vxsi_connected *connected, const double origin[3],
     return VXS_OK;
 }
 
+static vxs_status repair(vxsi_connected *connected, vxs_fill fill, vxsi_solid_mesh *solid,
+                         repairs *made)
+{
+    vxsi_repaired repaired = {0};
+    VXSI_TRY(vxsi_pair_edges(connected));
+    VXSI_TRY(vxsi_repair_mesh(connected, solid->morton, fill, &repaired));
+    made->flipped_faces = repaired.misoriented;
+    made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
+    solid->bvh = repaired.bvh;
+    solid->contact = repaired.contact;
+    solid->rule = fill == VXS_FILL_EVEN_ODD ? VXSI_EVEN_ODD_RULE
+                  : repaired.is_signed      ? VXSI_POSITIVE_RULE
+                                            : VXSI_NONZERO_RULE;
+    solid->is_all_sheets = repaired.is_all_sheets && fill == VXS_FILL_SOLID;
+    solid->may_have_sheets = made->open_edges || repaired.had_copies;
+    solid->is_union = !solid->may_have_sheets && !repaired.has_cavities &&
+                      (fill == VXS_FILL_SOLID || fill == VXS_FILL_OUTSIDE);
+    return vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary);
+}
+
 static vxs_status build_bvhs(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
                              vxsi_solid_mesh *solid, repairs *made)
 {
     VXSI_OWNED(vxsi_connected) connected = NULL;
     VXSI_TRY(vxsi_connected_create(trimesh, &connected));
     VXSI_TRY(place(connected, trimesh->origin, options, solid));
-    if (solid->shift == 0) {
-        VXSI_TRY(vxsi_pair_edges(connected));
-        vxsi_repaired repaired = {0};
-        VXSI_TRY(vxsi_repair_mesh(connected, solid->morton, options->fill, &repaired));
-        solid->bvh = repaired.bvh;
-        solid->rule = repaired.is_signed ? VXSI_POSITIVE_RULE : solid->rule;
-        solid->is_all_sheets = repaired.is_all_sheets && options->fill == VXS_FILL_SOLID;
-        solid->contact = repaired.contact;
-        made->flipped_faces = repaired.misoriented;
-        VXSI_TRY(vxsi_boundary_bvh_create(connected, solid->morton, &solid->boundary));
-        made->open_edges = connected->edge_counts[VXSI_UNBALANCED_EDGES];
-        solid->may_have_sheets = made->open_edges || repaired.had_copies;
-        solid->is_union = !solid->may_have_sheets && !repaired.has_cavities &&
-                          (options->fill == VXS_FILL_SOLID || options->fill == VXS_FILL_OUTSIDE);
-        vxsi_array_replace(&connected->table, &(vxs_array *){NULL});
-    }
+    VXSI_TRY(solid->shift == 0 ? repair(connected, options->fill, solid, made) : VXS_OK);
+    /* The table of edges is the largest array, and the BVH needs the room. */
+    vxsi_array_replace(&connected->table, &(vxs_array *){NULL});
     return solid->bvh ? VXS_OK : vxsi_connected_bvh(connected, solid->morton, &solid->bvh);
 }
 
@@ -219,10 +226,7 @@ vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(check_options(&ours));
     VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
-    vxsi_solid_mesh solid = {.name = ours.name,
-                             .progress = &ours.progress,
-                             .rule = ours.fill == VXS_FILL_EVEN_ODD ? VXSI_EVEN_ODD_RULE
-                                                                    : VXSI_NONZERO_RULE};
+    vxsi_solid_mesh solid = {.name = ours.name, .progress = &ours.progress};
     repairs made = {0};
     VXSI_OWNED(vxs_grid) measured = NULL;
     vxs_status status = convert(trimesh, &ours, &solid, &made, &measured);
