@@ -32,8 +32,9 @@ VXSI_LIGHT_KERNEL(smooth_sides, float, const vxsi_smooth_sides_args *args, vxsi_
     uint32_t axes = 0; /* along which both neighbours are on the other side */
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        axes += ((vxsi_along(patch, axis, -1) < 0) != (side < 0)) &
-                ((vxsi_along(patch, axis, 1) < 0) != (side < 0));
+        bool before = (vxsi_along(patch, axis, -1) < 0) != (side < 0);
+        bool after = (vxsi_along(patch, axis, 1) < 0) != (side < 0);
+        axes += before & after;
     }
     bool is_stray = ((axes == 3) & ((fabsf(side) < 0.45F) | (vxsi_winding_of(side) < -0.5F))) |
                     ((axes > 0) & (side >= 0) & (side < 0.005F));
