@@ -125,6 +125,9 @@ vxs_device_mesh_options test_machine_options(void)
 static void keep_warning(void *user, const char *message)
 {
     (void)user;
+    if (strstr(message, "memory budget")) {
+        return; /* this is about the machine, which is short of memory on purpose */
+    }
     size_t length = strlen(current.warnings);
     snprintf(current.warnings + length, sizeof current.warnings - length, "%s\n", message);
 }
