@@ -37,16 +37,6 @@ vxs_status vxsi_rim_create(const vxsi_repair *work, vxsi_rim **rim)
     return vxsi_bvh_create(needles, work->morton, &(*rim)->bvh);
 }
 
-vxs_status vxsi_find_hidden_branches(const vxsi_repair *work, const vxsi_rim *rim)
-{
-    vxsi_find_hidden_branches_args args = {0};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_hidden_branches, &args, work->turned);
-    vxsi_reads_bvh(&launch, &args.bvh, rim->bvh);
-    vxsi_reads_welded(&launch, &args.welded, work->connected);
-    vxsi_writes(&launch, &args.mates, work->mates);
-    return vxsi_run(&launch);
-}
-
 static vxs_status match(const vxsi_rim *rim, vxs_array *shell_links, vxs_array **matches)
 {
     VXSI_TRY(

@@ -124,45 +124,6 @@ VXSI_TEAM_KERNEL(match_sides, const vxsi_match_sides_args *args, uint64_t item)
     }
 }
 
-typedef struct vxsi_find_hidden_branches_args {
-    vxsi_bvh_view bvh; /* of the needles */
-    vxsi_welded welded;
-    uint32_t *mates;
-} vxsi_find_hidden_branches_args;
-
-/* The sides of a face along which an open side runs. */
-VXSI_FN uint32_t vxsi_sides_along(vxsi_face face, const vxsi_face_piece *needle)
-{
-    uint32_t sides = 0;
-    for (int i = 0; i < 3; i++) {
-        vxs_double3 along = vxsi_sub(face.corners[(i + 1) % 3], face.corners[i]);
-        bool is_along =
-            fabs(vxsi_dot(along, vxsi_piece_vector(needle->axes[0]))) >
-                0.999 * vxsi_length(along) &&
-            (double)vxsi_distance_to_point(needle, vxsi_add_scaled(face.corners[i], 0.5, along))
-                    .squared < 4 * VXSI_TOUCH * VXSI_TOUCH;
-        sides |= (uint32_t)is_along << i;
-    }
-    return sides;
-}
-
-/* Where parts touch at a T-junction, the two faces of an edge may belong to different parts. */
-VXSI_TEAM_KERNEL(find_hidden_branches, const vxsi_find_hidden_branches_args *args, uint64_t item)
-{
-    vxsi_face face = vxsi_welded_face(&args->welded, item);
-    const vxsi_query_box near =
-        vxsi_query_between(vxsi_face_least(face), vxsi_face_most(face), 2 * VXSI_TOUCH);
-    uint32_t sides = 0;
-    VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near),
-                    { sides |= vxsi_sides_along(face, piece); });
-    sides = (uint32_t)vxsi_team_or(sides);
-    VXSI_TEAM_FOR (i, 3) {
-        if (sides >> i & 1 && args->mates[3 * item + i] < VXSI_FOLDED_SIDE) {
-            args->mates[3 * item + i] = VXSI_UNBALANCED_SIDE;
-        }
-    }
-}
-
 typedef struct vxsi_weld_rim_args {
     vxsi_totals totals; /* a sum of the sides that are welded, and a maximum: the bits of how far */
     vxs_double3 *points;

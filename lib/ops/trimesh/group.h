@@ -12,9 +12,10 @@
 #define VXSI_OPEN_SIDE 0xfffffffeU
 #define VXSI_UNBALANCED_SIDE                                                                       \
     0xfffffffdU /* over two faces, and more along its edge one way than the other */
-#define VXSI_BRANCHING_SIDE 0xfffffffcU /* over two, and as many each way */
+#define VXSI_BRANCHING_SIDE 0xfffffffcU  /* over two, and as many each way */
+#define VXSI_OVERLAPPED_SIDE 0xfffffffbU /* two or more, along an edge with other ends */
 #define VXSI_FOLDED_SIDE                                                                           \
-    0xfffffffbU /* two that fold onto each other. The first side keeps its mate */
+    0xfffffffaU /* two that fold onto each other. The first side keeps its mate */
 
 #define VXSI_NO_GROUP 0xffffffffU
 

@@ -92,7 +92,7 @@ vxs_status vxsi_group_patches(vxsi_repair *work, const vxsi_rim *rim)
     VXSI_OWNED(vxs_array) links = NULL;
     work->turned_faces = 0;
     VXSI_TRY(find_mates(work));
-    VXSI_TRY(rim ? vxsi_find_hidden_branches(work, rim) : VXS_OK);
+    VXSI_TRY(vxsi_part_at_junctions(work, rim));
     VXSI_TRY(create_links(work, &links));
     vxsi_join_patches_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_patches, &args, work->mates);
@@ -110,6 +110,7 @@ vxs_status vxsi_group_shells(vxsi_repair *work, const vxsi_rim *rim)
     VXSI_OWNED(vxs_array) links = NULL;
     VXSI_TRY(create_links(work, &links));
     VXSI_TRY(rim ? vxsi_join_across_cracks(rim, links) : VXS_OK);
+    VXSI_TRY(vxsi_follow_junctions(work, links));
     VXSI_TRY(vxsi_array_create_zeroed(connected->devices, connected->table->shares,
                                       sizeof(uint32_t), &edge_faces));
     vxsi_join_shells_args args = {0};

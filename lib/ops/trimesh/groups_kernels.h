@@ -135,7 +135,9 @@ VXSI_FN uint32_t vxsi_flags_of_face(const vxsi_sum_groups_args *args, uint64_t f
     uint32_t flags = patches[face] != patches[first] ? VXSI_GROUP_DIVIDED : 0;
     for (uint64_t side = 3 * face; side < 3 * face + 3; side++) {
         uint32_t mate = args->mates[side];
-        flags |= mate == VXSI_OPEN_SIDE ? VXSI_GROUP_OPEN | VXSI_GROUP_UNBALANCED : 0;
+        flags |= mate == VXSI_OPEN_SIDE || mate == VXSI_OVERLAPPED_SIDE
+                     ? VXSI_GROUP_OPEN | VXSI_GROUP_UNBALANCED
+                     : 0;
         flags |= mate == VXSI_UNBALANCED_SIDE || (mate < VXSI_FOLDED_SIDE && mate % 2)
                      ? VXSI_GROUP_UNBALANCED
                      : 0;

@@ -7,7 +7,8 @@
 
 typedef struct vxsi_cell_votes {
     uint64_t rays, escapes;
-    uint64_t backs; /* sides that show it is no void: backs, and those of open or outer patches */
+    uint64_t leaks; /* sides of open patches, around which the cell may run into another */
+    uint64_t backs; /* sides that show it is no void: backs, and those of outer patches */
 } vxsi_cell_votes;
 
 typedef struct vxsi_orient_args {
@@ -143,26 +144,23 @@ VXSI_ITEM_KERNEL(pool_votes, const vxsi_pool_votes_args *args, uint64_t member)
                     !args->two_sided[patch->first_face];
     vxsi_atomic_add(&cell->rays, patch->rays);
     vxsi_atomic_add(&cell->escapes, patch->escapes[member % 2]);
-    vxsi_atomic_add(&cell->backs,
-                    !is_front || patch->flags & VXSI_GROUP_OPEN || patch->escapes[1 - member % 2]);
+    vxsi_atomic_add(&cell->leaks, (patch->flags & VXSI_GROUP_OPEN) != 0);
+    vxsi_atomic_add(&cell->backs, !is_front || patch->escapes[1 - member % 2]);
+}
+
+VXSI_FN const vxsi_cell_votes *vxsi_votes_of_cell(const vxsi_orient_args *args, uint32_t member)
+{
+    return args->cells + vxsi_find_set(args->cell_links, member);
 }
 
 /* The share of a cell's rays that escape. A void, which has only fronts around it, is outside too.
  */
 VXSI_FN double vxsi_cell_openness(const vxsi_orient_args *args, uint32_t member)
 {
-    const vxsi_cell_votes *cell = args->cells + vxsi_find_set(args->cell_links, member);
-    return cell->backs ? (double)cell->escapes / vxsi_max_double((double)cell->rays, 1) : 1;
-}
-
-/* For a patch that is closed on all sides by others, so that its cells are whole. */
-VXSI_FN uint32_t vxsi_verdict_of_cells(const vxsi_orient_args *args, uint32_t number)
-{
-    double front = vxsi_cell_openness(args, 2 * number);
-    double back = vxsi_cell_openness(args, 2 * number + 1);
-    return vxsi_max_double(front, back) < 0.15 ? VXSI_GROUP_DROPS
-           : back > front + 0.1                ? VXSI_GROUP_TURNS
-                                               : 0;
+    const vxsi_cell_votes *cell = vxsi_votes_of_cell(args, member);
+    return cell->backs || cell->leaks
+               ? (double)cell->escapes / vxsi_max_double((double)cell->rays, 1)
+               : 1;
 }
 
 /* A line crosses a closed surface an even number of times, unless it passes through an inner wall
@@ -178,6 +176,21 @@ VXSI_FN uint32_t vxsi_verdict_of_rays(const vxsi_group *patch)
     return is_fin                                              ? VXSI_GROUP_FIN
            : -2 * (int64_t)patch->votes > (int64_t)patch->rays ? VXSI_GROUP_TURNS
                                                                : 0;
+}
+
+/* For a patch that is closed on all sides by others. A cell that leaks may seem too open. */
+VXSI_FN uint32_t vxsi_verdict_of_cells(const vxsi_orient_args *args, uint32_t number)
+{
+    double front = vxsi_cell_openness(args, 2 * number);
+    double back = vxsi_cell_openness(args, 2 * number + 1);
+    if (vxsi_max_double(front, back) < 0.15) {
+        return VXSI_GROUP_DROPS;
+    }
+    if (vxsi_votes_of_cell(args, 2 * number)->leaks ||
+        vxsi_votes_of_cell(args, 2 * number + 1)->leaks) {
+        return vxsi_verdict_of_rays(args->mesh.patches.groups + number);
+    }
+    return back > front + 0.1 ? VXSI_GROUP_TURNS : 0;
 }
 
 typedef vxsi_orient_args vxsi_count_votes_args;

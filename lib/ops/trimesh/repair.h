@@ -19,6 +19,7 @@ typedef struct vxsi_repair {
     vxs_array *mates, *turned;
     vxs_array *two_sided; /* a byte for each face, once copies have been looked for */
     vxsi_groups patches, shells;
+    bool has_junctions;     /* an open side lies along an edge with other ends */
     bool has_holes;         /* a shell that is no sheet is open */
     uint64_t cavity_depths; /* the sum of how many solids are around each */
     double widest_crack;    /* that was welded, in voxels */
@@ -77,10 +78,15 @@ vxs_status vxsi_rim_create(const vxsi_repair *work, vxsi_rim **rim);
 void vxsi_rim_release(vxsi_rim *rim);
 VXSI_DEFINE_OWNED(vxsi_rim, vxsi_rim_release)
 
-/* Parts the mates of each edge along which the rim runs. */
-vxs_status vxsi_find_hidden_branches(const vxsi_repair *work, const vxsi_rim *rim);
-
 vxs_status vxsi_join_across_cracks(const vxsi_rim *rim, vxs_array *shell_links);
+
+/* junctions.c */
+
+/* Parts the mates of each edge that lies along another, if there is a rim that shows any. */
+vxs_status vxsi_part_at_junctions(vxsi_repair *work, const vxsi_rim *rim);
+
+/* After that, joins the shells of those edges' faces. The links may be NULL. */
+vxs_status vxsi_follow_junctions(const vxsi_repair *work, vxs_array *shell_links);
 
 /* orient.c */
 

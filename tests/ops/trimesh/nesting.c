@@ -96,8 +96,24 @@ static void a_folded_card_encloses_nothing(vxs_device_mesh *device_mesh)
                 VXS_ERROR_ARGUMENT, "thickness=");
 }
 
-TEST_MAIN(TEST(a_cavity_may_span_two_parts), TEST(cavities_that_overlap_unite),
-          TEST(a_hollow_part_may_touch_its_mirror_image),
+/* Each side of each block is coarse or fine, by a bit of the pattern. */
+static void touching_parts_with_t_junctions_unite(vxs_device_mesh *device_mesh)
+{
+    const soup *blocks = soup_joined(slab(-7, 0, 5), slab(0, 7, 5));
+    for (uint64_t seed = 0; seed < 96; seed++) {
+        uint64_t pattern = test_mix(seed + 1);
+        test_context("pattern %03x", (unsigned)(pattern % 4096));
+        soup *mixed = soup_empty();
+        for (size_t side = 0; side < 12; side++) {
+            soup *coarse = soup_part(blocks, 2 * side, 2);
+            mixed = soup_joined(mixed, pattern >> side & 1 ? soup_subdivided(coarse) : coarse);
+        }
+        check_solid(device_mesh, mixed, slab(-7, 7, 5));
+    }
+}
+
+TEST_MAIN(TEST(a_cavity_may_span_two_parts), TEST_LARGE(touching_parts_with_t_junctions_unite),
+          TEST(cavities_that_overlap_unite), TEST(a_hollow_part_may_touch_its_mirror_image),
           TEST_LARGE(a_shell_doubled_with_other_facets_keeps_its_cavity),
           TEST_LARGE(a_very_thin_wall_is_no_copy), TEST(loose_walls_in_a_solid_leave_no_trace),
           TEST_LARGE(blocks_with_walls_between_them_are_one_solid),
