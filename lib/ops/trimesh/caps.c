@@ -38,18 +38,18 @@ vxs_status vxsi_prepare_caps(vxs_grid **sides)
     return vxsi_stencil_update(&launch, &args.stencil, *sides, NULL);
 }
 
-vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
+static vxs_status heal_seams(const vxsi_solid_mesh *solid, bool inward, vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxs_array) all = NULL;
     VXSI_OWNED(vxs_array) turned = NULL;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &all));
     VXSI_TRY(vxsi_activate_all(all));
-    vxsi_turn_strays_args turn = {.scale = scale_of(grid)};
+    vxsi_turn_strays_args turn = {.scale = scale_of(grid), .inward = inward};
     vxsi_launch turning = VXSI_LEAF_LAUNCH(turn_strays, &turn, topology);
     VXSI_TRY(vxsi_stencil_pass(&turning, &turn.stencil, grid, 0, all, &turned));
 
-    vxsi_heal_seams_args args = {.reach = solid->contact + VXSI_TOUCH};
+    vxsi_heal_seams_args args = {.reach = solid->contact + VXSI_TOUCH, .voxel = turn.scale.voxel};
     vxsi_launch launch =
         VXSI_LAUNCH(heal_seams, &args, topology->devices, vxsi_shares_times(&topology->leaves, 16));
     vxsi_reads_bvh(&launch, &args.bvh, solid->bvh);
@@ -57,6 +57,13 @@ vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
     vxsi_reads(&launch, &args.turned, turned);
     vxsi_writes(&launch, &args.values, grid->channels[0].leaves);
     return vxsi_run(&launch);
+}
+
+/* In turn, since the voxels of a seam are on both sides, and would swap. */
+vxs_status vxsi_heal_seams(const vxsi_solid_mesh *solid, vxs_grid *grid)
+{
+    VXSI_TRY(heal_seams(solid, true, grid));
+    return solid->may_have_sheets ? heal_seams(solid, false, grid) : VXS_OK;
 }
 
 vxs_status vxsi_cap_holes(const vxsi_solid_mesh *solid, const vxs_grid *sides,

@@ -38,39 +38,43 @@ VXSI_LIGHT_KERNEL(smooth_sides, float, const vxsi_smooth_sides_args *args, vxsi_
     }
     bool is_stray = ((axes == 3) & ((fabsf(side) < 0.45F) | (vxsi_winding_of(side) < -0.5F))) |
                     ((axes > 0) & (side >= 0) & (side < 0.005F));
-    uint32_t across =
-        vxsi_float_bits(side < 0 ? 0x1p-17F : -0x1p-17F) | (vxsi_float_bits(side) & 1);
-    return is_stray ? vxsi_bits_float(across) : side;
+    return is_stray ? vxsi_just_across(side) : side;
 }
 
 typedef struct vxsi_turn_strays_args {
     vxsi_stencil stencil;
     vxsi_voxel_scale scale;
+    bool inward;
 } vxsi_turn_strays_args;
 
-/* Changes the sign of a voxel that would need a cap on both sides. */
+/* Turns inward a voxel between two that are inside, or else outward one that would need a cap on
+ * both sides. */
 VXSI_LIGHT_KERNEL(turn_strays, float, const vxsi_turn_strays_args *args, vxsi_patch patch)
 {
     float centre = vxsi_at(patch, 0, 0, 0);
     bool stray = false;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        stray |= (int)vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, -1)) &
-                 vxsi_needs_cap(args->scale, centre, vxsi_along(patch, axis, 1));
+        float before = vxsi_along(patch, axis, -1);
+        float after = vxsi_along(patch, axis, 1);
+        stray |= args->inward ? (before < 0) & (after < 0)
+                              : (int)vxsi_needs_cap(args->scale, centre, before) &
+                                    vxsi_needs_cap(args->scale, centre, after);
     }
-    return stray ? -centre : centre;
+    return stray & ((centre < 0) != args->inward) ? -centre : centre;
 }
 
 typedef struct vxsi_heal_seams_args {
     vxsi_bvh_view bvh;
     const vxs_coord *origins;
     double reach; /* in voxels */
+    float voxel;
     const float *turned;
     float *values;
 } vxsi_heal_seams_args;
 
-/* Takes the new sign where the voxel lies on a face, and so between two buried ones that touch. An
- * item is 32 voxels. */
+/* Takes the new sign where the voxel lies on a buried face, and so between two that touch. An item
+ * is 32 voxels. */
 VXSI_TEAM_KERNEL(heal_seams, const vxsi_heal_seams_args *args, uint64_t item)
 {
     const float *turned = args->turned + 32 * item;
@@ -81,11 +85,12 @@ VXSI_TEAM_KERNEL(heal_seams, const vxsi_heal_seams_args *args, uint64_t item)
         uint32_t i = vxsi_lowest_bit(strays);
         vxs_double3 at = vxsi_coord_vector(
             vxsi_voxel_coord(args->origins[item / 16], (uint32_t)(item % 16) * 32 + i));
+        double exposed = (double)(fabsf(turned[i]) / args->voxel);
+        double reach = vxsi_min_double(args->reach, exposed - 2 * VXSI_TOUCH);
         const vxsi_query_box near = vxsi_query_around(at, args->reach);
         bool touches = false;
         VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near), {
-            touches |=
-                (double)vxsi_distance_to_point(piece, at).squared < args->reach * args->reach;
+            touches |= (double)vxsi_distance_to_point(piece, at).squared < reach * fabs(reach);
         });
         if (vxsi_team_any(touches) && VXSI_LANE == i % VXSI_LANES) {
             values[i] = turned[i];

@@ -2,8 +2,8 @@
  * ends are near its own, and those ends are welded. A weld moves to the point nearest the planes of
  * its faces, by least squares in fixed point, so the order of threads never matters.
  *
- * Where the two sides have different vertices, as at a T-junction, they only join one shell, and
- * the winding number closes the crack as it does a hole. */
+ * Sides that run along each other but do not match only join one shell, and the winding number
+ * closes their crack as it does a hole. */
 #include "device/collective.h"
 #include "ops/trimesh/cracks_kernels.h"
 #include "ops/trimesh/repair.h"
@@ -17,7 +17,7 @@ void vxsi_rim_release(vxsi_rim *rim)
     }
 }
 
-vxs_status vxsi_rim_create(const vxsi_repair *work, vxsi_rim **rim)
+vxs_status vxsi_rim_create(vxsi_repair *work, vxsi_rim **rim)
 {
     VXSI_TRY(VXSI_NEW(*rim, 1));
     vxsi_list_rim_args list = {0};
@@ -28,11 +28,16 @@ vxs_status vxsi_rim_create(const vxsi_repair *work, vxsi_rim **rim)
     const vxs_array *sides = (*rim)->sides;
     VXSI_OWNED(vxs_array) needles = NULL;
     VXSI_TRY(vxsi_array_create(sides->devices, sides->shares, sizeof(vxsi_face), &needles));
+    VXSI_TRY(work->on_cracks
+                 ? VXS_OK
+                 : vxsi_array_create_zeroed(sides->devices, work->connected->points->shares,
+                                            sizeof(uint32_t), &work->on_cracks));
     vxsi_outline_rim_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(outline_rim, &args, needles);
     vxsi_reads_welded(&launch, &args.welded, work->connected);
     vxsi_reads(&launch, &args.rim, sides);
     vxsi_writes(&launch, &args.faces, needles);
+    vxsi_writes(&launch, &args.on_cracks, work->on_cracks);
     VXSI_TRY(vxsi_run(&launch));
     return vxsi_bvh_create(needles, work->morton, &(*rim)->bvh);
 }
@@ -78,29 +83,29 @@ static vxs_status run(vxsi_launch *launch, const welding *job)
 
 #define RUN(name, array) run(&(vxsi_launch)VXSI_ARRAY_LAUNCH(name, &args, array), job)
 
-static vxs_status join_matches(welding *job, uint64_t totals[2])
+static vxs_status measure_cracks(welding *job, uint64_t totals[2])
 {
     vxs_device_mesh *devices = job->connected->devices;
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(vxsi_array_create_zeroed(devices, job->connected->points->shares, sizeof(uint32_t),
-                                      &job->point_links));
     VXSI_TRY(vxsi_reduction_begin(devices, 1, 1, &reduction));
     vxsi_weld_rim_args args = {0};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_matches, &args, job->rim);
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(measure_cracks, &args, job->rim);
     vxsi_reduces(&launch, &args.totals, reduction);
     VXSI_TRY(run(&launch, job));
     return vxsi_reduction_end(reduction, totals);
 }
 
-static vxs_status weld(welding *job)
+static vxs_status weld(welding *job, double drift)
 {
     vxs_device_mesh *devices = job->connected->devices;
-    vxsi_weld_rim_args args = {0};
-    vxsi_shares points = job->point_links->shares;
+    vxsi_weld_rim_args args = {.drift = (float)drift};
+    vxsi_shares points = job->connected->points->shares;
+    VXSI_TRY(vxsi_array_create_zeroed(devices, points, sizeof(uint32_t), &job->point_links));
     VXSI_TRY(vxsi_array_create_zeroed(devices, points, sizeof(uint32_t), &job->elected));
     VXSI_TRY(vxsi_array_create(devices, points, sizeof(uint32_t), &job->welded));
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_times(&job->rim->shares, 2),
                                       VXSI_PLANE_SUMS * sizeof(uint64_t), &job->planes));
+    VXSI_TRY(RUN(join_matches, job->rim));
     VXSI_TRY(RUN(elect_ends, job->planes));
     VXSI_TRY(RUN(choose_welds, job->welded));
     VXSI_TRY(RUN(sum_planes, job->planes));
@@ -115,13 +120,13 @@ vxs_status vxsi_weld_cracks(vxsi_repair *work, bool *changed)
     welding job = {.connected = work->connected, .rim = rim->sides};
     uint64_t totals[2] = {0, 0};
     vxs_status status = match(rim, NULL, &job.matches);
-    status = status ? status : join_matches(&job, totals);
-    status = status || !totals[0] ? status : weld(&job);
+    status = status ? status : measure_cracks(&job, totals);
+    work->widest_crack = fmax(work->widest_crack, (double)vxsi_bits_float((uint32_t)totals[1]));
+    status = status || !totals[0] ? status : weld(&job, vxsi_drift(work));
     vxs_array *arrays[] = {job.matches, job.point_links, job.elected, job.planes, job.welded};
     for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
         vxs_array_release(arrays[i]);
     }
     *changed = totals[0] > 0;
-    work->widest_crack = fmax(work->widest_crack, (double)vxsi_bits_float((uint32_t)totals[1]));
     return status;
 }

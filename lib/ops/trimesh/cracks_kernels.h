@@ -7,10 +7,6 @@
 #include "kernel/union_find.h"
 #include "ops/trimesh/group.h"
 
-/* In voxels. Where a crack turns a corner, its ends are further apart than its sides. */
-#define VXSI_WIDEST_CRACK 1.0
-#define VXSI_WIDEST_CRACK_END 1.8
-
 typedef struct vxsi_list_rim_args {
     vxsi_expansion sides;
     vxsi_edges edges;
@@ -32,6 +28,7 @@ typedef struct vxsi_outline_rim_args {
     vxsi_welded welded;
     const uint32_t *rim;
     vxsi_face *faces;
+    uint32_t *on_cracks;
 } vxsi_outline_rim_args;
 
 /* A needle along each open side, from its first corner to its second, for a BVH to hold. */
@@ -40,6 +37,8 @@ VXSI_ITEM_KERNEL(outline_rim, const vxsi_outline_rim_args *args, uint64_t item)
     uint32_t side = args->rim[item];
     vxs_double3 from = args->welded.points[args->welded.corners[side]];
     vxs_double3 to = args->welded.points[args->welded.corners[vxsi_next_corner(side)]];
+    vxsi_atomic_or32(args->on_cracks + args->welded.corners[side], 1);
+    vxsi_atomic_or32(args->on_cracks + args->welded.corners[vxsi_next_corner(side)], 1);
     args->faces[item] = vxsi_face_of(
         from, to, vxsi_add_scaled(from, VXSI_SNAP, vxs_double3_of(0.311, 0.5437, 0.7793)));
 }
@@ -116,9 +115,6 @@ VXSI_TEAM_KERNEL(match_sides, const vxsi_match_sides_args *args, uint64_t item)
                     { vxsi_offer_match(&own, vxsi_try_side(args, item, piece, middle, reach)); });
     vxsi_matches all = {vxsi_team_max(own.best), 0};
     all.second = vxsi_team_max(own.best == all.best ? own.second : own.best);
-    bool is_rival = all.second && vxsi_match_distance(all.second) <
-                                      2 * vxsi_match_distance(all.best) + (float)VXSI_TOUCH;
-    all.second = is_rival ? all.second : 0;
     if (VXSI_LANE == 0) {
         args->matches[item] = all;
     }
@@ -129,6 +125,7 @@ typedef struct vxsi_weld_rim_args {
     vxs_double3 *points;
     const uint32_t *corners, *rim;
     const vxsi_matches *matches;
+    float drift; /* see vxsi_drift */
     uint32_t *point_links;
     uint32_t *elected; /* for each set of points: the complement of its first end, or 0 */
     uint64_t *planes;  /* VXSI_PLANE_SUMS for each end */
@@ -142,23 +139,34 @@ VXSI_FN uint32_t vxsi_point_at_end(const vxsi_weld_rim_args *args, uint64_t end)
     return args->corners[end % 2 ? vxsi_next_corner(side) : side];
 }
 
+/* A side that has no match of its own is no side of a crack. */
+VXSI_FN bool vxsi_is_crack(const vxsi_weld_rim_args *args, uint64_t key)
+{
+    return key && args->matches[(uint32_t)~key / 2].best;
+}
+
+typedef vxsi_weld_rim_args vxsi_measure_cracks_args;
+
+VXSI_ITEM_KERNEL(measure_cracks, const vxsi_measure_cracks_args *args, uint64_t item)
+{
+    uint64_t best = args->matches[item].best;
+    vxsi_total_add(&args->totals, item, 0, vxsi_is_crack(args, best));
+    vxsi_total_max(&args->totals, item, 1, vxsi_is_crack(args, best) ? ~best >> 32 : 0);
+}
+
 typedef vxsi_weld_rim_args vxsi_join_matches_args;
 
-/* A side that has no match of its own is no side of a crack. */
+/* Where parts touch, the nearest side may be the other part's. So a rival is welded too. */
 VXSI_ITEM_KERNEL(join_matches, const vxsi_join_matches_args *args, uint64_t item)
 {
     const uint64_t keys[2] = {args->matches[item].best, args->matches[item].second};
-    uint32_t joined = 0;
-    for (uint32_t i = 0; i < 4 && keys[i / 2]; i++) {
-        uint32_t other = (uint32_t)~keys[i / 2] ^ 1 ^ i % 2;
-        if (args->matches[other / 2].best) {
+    float reach = vxsi_max(2 * vxsi_match_distance(keys[0]) + (float)VXSI_TOUCH, args->drift);
+    for (uint32_t i = 0; i < 4; i++) {
+        if (vxsi_is_crack(args, keys[i / 2]) && vxsi_match_distance(keys[i / 2]) < reach) {
             vxsi_join_sets(args->point_links, vxsi_point_at_end(args, 2 * item + i % 2),
-                           vxsi_point_at_end(args, other));
-            joined = 1;
-            vxsi_total_max(&args->totals, item, 1, ~keys[i / 2] >> 32);
+                           vxsi_point_at_end(args, (uint32_t)~keys[i / 2] ^ 1 ^ i % 2));
         }
     }
-    vxsi_total_add(&args->totals, item, 0, joined);
 }
 
 typedef vxsi_weld_rim_args vxsi_elect_ends_args;

@@ -165,9 +165,28 @@ VXSI_FN bool vxsi_line_splits(vxsi_line line, const vxsi_polygon *polygon)
     return vxsi_min(-range.least, range.most) > (float)(VXSI_TOUCH / 2);
 }
 
+/* Lowers onto a plane the side of a steep face that hovers within reach of it, as the walls of a
+ * part do around its contact with another. */
+VXSI_FN void vxsi_settle_on_plane(vxs_double3 local[3], double reach)
+{
+    vxs_double3 normal = vxsi_area_vector(local[0], local[1], local[2]);
+    int near = 0;
+    bool hovers = false;
+    VXSI_UNROLL
+    for (int i = 0; i < 3; i++) {
+        near += fabs(local[i].z) < reach;
+        hovers |= local[i].z > 0 && local[i].z < reach;
+    }
+    bool settles = near == 2 && hovers && 2 * normal.z * normal.z < vxsi_dot(normal, normal);
+    VXSI_UNROLL
+    for (int i = 0; i < 3; i++) {
+        local[i].z = settles && fabs(local[i].z) < reach ? 0 : local[i].z;
+    }
+}
+
 /* The chord in which a face crosses a piece's plane or stands on it, with a z of 0. */
 VXSI_FN bool vxsi_chord_in_plane(const vxsi_face *face, const vxsi_face_piece *piece,
-                                 vxs_double3 ends[2])
+                                 double contact, vxs_double3 ends[2])
 {
     vxs_double3 local[3];
     VXSI_UNROLL
@@ -179,6 +198,7 @@ VXSI_FN bool vxsi_chord_in_plane(const vxsi_face *face, const vxsi_face_piece *p
                                   vxsi_dot(from, vxsi_piece_vector(piece->axes[1])),
                                   fabs(height) > VXSI_TOUCH ? height : 0);
     }
+    vxsi_settle_on_plane(local, contact);
     int count = 0;
     VXSI_UNROLL
     for (int i = 0; i < 3; i++) {
@@ -194,10 +214,10 @@ VXSI_FN bool vxsi_chord_in_plane(const vxsi_face *face, const vxsi_face_piece *p
 
 /* The line that a face draws through a polygon, if it does. */
 VXSI_FN bool vxsi_face_divides(const vxsi_face *face, const vxsi_face_piece *piece,
-                               const vxsi_polygon *polygon, vxsi_line *line)
+                               const vxsi_polygon *polygon, double contact, vxsi_line *line)
 {
     vxs_double3 ends[2] = {{0, 0, 0}, {0, 0, 0}};
-    if (!vxsi_chord_in_plane(face, piece, ends)) {
+    if (!vxsi_chord_in_plane(face, piece, contact, ends)) {
         return false;
     }
     vxs_double3 way = vxsi_normalized_or_zero(vxsi_sub(ends[1], ends[0]));

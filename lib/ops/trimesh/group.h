@@ -13,9 +13,13 @@
 #define VXSI_UNBALANCED_SIDE                                                                       \
     0xfffffffdU /* over two faces, and more along its edge one way than the other */
 #define VXSI_BRANCHING_SIDE 0xfffffffcU  /* over two, and as many each way */
-#define VXSI_OVERLAPPED_SIDE 0xfffffffbU /* two or more, along an edge with other ends */
+#define VXSI_OVERLAPPED_SIDE 0xfffffffbU /* two or more that may be wrongly paired */
 #define VXSI_FOLDED_SIDE                                                                           \
     0xfffffffaU /* two that fold onto each other. The first side keeps its mate */
+
+/* In voxels. Where a crack turns a corner, its ends are further apart than its sides. */
+#define VXSI_WIDEST_CRACK 1.0
+#define VXSI_WIDEST_CRACK_END 1.8
 
 #define VXSI_NO_GROUP 0xffffffffU
 

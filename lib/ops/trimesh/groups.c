@@ -29,12 +29,13 @@ static vxs_status create_links(const vxsi_repair *work, vxs_array **links)
 static vxs_status find_mates(vxsi_repair *work)
 {
     const vxsi_connected *connected = work->connected;
-    if (!work->mates) {
-        VXSI_TRY(vxsi_array_create(connected->devices, connected->slots->shares, sizeof(uint32_t),
-                                   &work->mates));
-        VXSI_TRY(
-            vxsi_array_create(connected->devices, connected->corners->shares, 1, &work->turned));
-    }
+    VXSI_OWNED(vxs_array) mates = NULL;
+    VXSI_OWNED(vxs_array) turned = NULL;
+    VXSI_TRY(
+        vxsi_array_create(connected->devices, connected->slots->shares, sizeof(uint32_t), &mates));
+    VXSI_TRY(vxsi_array_create(connected->devices, connected->corners->shares, 1, &turned));
+    vxsi_array_replace(&work->mates, &mates);
+    vxsi_array_replace(&work->turned, &turned);
     vxsi_find_mates_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_mates, &args, work->mates);
     vxsi_reads_welded(&launch, &args.welded, connected);
@@ -87,18 +88,43 @@ static vxs_status sum_groups(const vxsi_repair *work, bool of_shells)
     return vxsi_run(&launch);
 }
 
+static vxs_status join_patches(const vxsi_repair *work, vxs_array **links)
+{
+    VXSI_OWNED(vxs_array) fresh = NULL;
+    VXSI_TRY(create_links(work, &fresh));
+    vxsi_array_replace(links, &fresh);
+    vxsi_join_patches_args args = {0};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_patches, &args, work->mates);
+    vxsi_reads(&launch, &args.mates, work->mates);
+    vxsi_writes(&launch, &args.links, *links);
+    return vxsi_run(&launch);
+}
+
+static vxs_status untwist_patches(const vxsi_repair *work, vxs_array **links)
+{
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_reduction_begin(work->connected->devices, 1, 0, &reduction));
+    vxsi_untwist_patches_args args = {0};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(untwist_patches, &args, work->mates);
+    vxsi_reduces(&launch, &args.totals, reduction);
+    vxsi_reads(&launch, &args.corners, work->connected->corners);
+    vxsi_reads(&launch, &args.on_cracks, work->on_cracks);
+    vxsi_writes(&launch, &args.links, *links);
+    vxsi_writes(&launch, &args.mates, work->mates);
+    VXSI_TRY(vxsi_run(&launch));
+    uint64_t parted = 0;
+    VXSI_TRY(vxsi_reduction_end(reduction, &parted));
+    return parted ? join_patches(work, links) : VXS_OK;
+}
+
 vxs_status vxsi_group_patches(vxsi_repair *work, const vxsi_rim *rim)
 {
     VXSI_OWNED(vxs_array) links = NULL;
     work->turned_faces = 0;
     VXSI_TRY(find_mates(work));
     VXSI_TRY(vxsi_part_at_junctions(work, rim));
-    VXSI_TRY(create_links(work, &links));
-    vxsi_join_patches_args args = {0};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_patches, &args, work->mates);
-    vxsi_reads(&launch, &args.mates, work->mates);
-    vxsi_writes(&launch, &args.links, links);
-    VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(join_patches(work, &links));
+    VXSI_TRY(work->on_cracks ? untwist_patches(work, &links) : VXS_OK);
     VXSI_TRY(number_groups(work, links, work->turned, &work->patches));
     return sum_groups(work, false);
 }

@@ -59,6 +59,24 @@ VXSI_ITEM_KERNEL(join_patches, const vxsi_join_patches_args *args, uint64_t side
     }
 }
 
+typedef struct vxsi_untwist_patches_args {
+    vxsi_totals totals; /* a sum of the sides that were parted */
+    const uint32_t *corners, *on_cracks;
+    uint32_t *links, *mates;
+} vxsi_untwist_patches_args;
+
+/* One wrongly welded edge makes a whole patch non-orientable. Nothing says which, so such a patch
+ * is parted along all its cracks, and rays orient the pieces. */
+VXSI_ITEM_KERNEL(untwist_patches, const vxsi_untwist_patches_args *args, uint64_t side)
+{
+    uint32_t own = (uint32_t)side / 3 * 2;
+    bool parts = args->mates[side] < VXSI_FOLDED_SIDE && args->on_cracks[args->corners[side]] &&
+                 args->on_cracks[args->corners[vxsi_next_corner(side)]] &&
+                 vxsi_find_set(args->links, own) == vxsi_find_set(args->links, own + 1);
+    args->mates[side] = parts ? VXSI_OVERLAPPED_SIDE : args->mates[side];
+    vxsi_total_add(&args->totals, side, 0, parts);
+}
+
 /* A shell has only the even members. */
 typedef struct vxsi_join_shells_args {
     const uint32_t *mates;

@@ -44,14 +44,15 @@ VXSI_FN bool vxsi_add_line(vxsi_verdict *verdict, const vxsi_polygon *polygon, v
 
 /* Adds the lines of the faces that cross a facet, in the BVH's order, while there is room. */
 VXSI_FN bool vxsi_draw_crossing_faces(vxsi_verdict *verdict, const vxsi_bvh_view *bvh,
-                                      const vxsi_face_piece *own, const vxsi_polygon *polygon)
+                                      const vxsi_face_piece *own, const vxsi_polygon *polygon,
+                                      double contact)
 {
     vxsi_interval ranges[3];
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         ranges[axis] = vxsi_interval_over(vxsi_coordinate_line(own, axis, 0), polygon);
     }
-    const float margin = (float)(2 * VXSI_TOUCH);
+    const float margin = (float)(contact + VXSI_TOUCH);
     const vxsi_query_box near = {
         {ranges[0].least - margin, ranges[1].least - margin, ranges[2].least - margin},
         {ranges[0].most + margin, ranges[1].most + margin, ranges[2].most + margin}};
@@ -74,7 +75,7 @@ VXSI_FN bool vxsi_draw_crossing_faces(vxsi_verdict *verdict, const vxsi_bvh_view
             bool divides =
                 hits >> bit & 1 &&
                 vxsi_distance_to_face(piece, middle.x, middle.y, middle.z).squared < reach &&
-                vxsi_face_divides(bvh->faces + piece->id.face, own, polygon, &line);
+                vxsi_face_divides(bvh->faces + piece->id.face, own, polygon, contact, &line);
             a[VXSI_OWN(bit)] = line.a;
             b[VXSI_OWN(bit)] = line.b;
             c[VXSI_OWN(bit)] = line.c;
@@ -161,11 +162,13 @@ VXSI_FN void vxsi_draw_cap(vxsi_verdict *verdict, const vxsi_local_winding *near
     }
 }
 
-/* Whether a face lies parallel to another, just before a point of that. */
+/* Whether a face lies parallel to another, just before a point of that. Closing a wide crack
+ * tilts its faces a little. */
 VXSI_FN bool vxsi_is_contact(const vxsi_face_piece *piece, vxs_double3 point, vxs_double3 normal,
                              double reach)
 {
-    if (vxsi_dot(normal, vxsi_piece_vector(piece->axes[2])) > -0.9998) {
+    if (vxsi_dot(normal, vxsi_piece_vector(piece->axes[2])) >
+        (reach > VXSI_COINCIDENT ? -0.995 : -0.9998)) {
         return false;
     }
     vxsi_face_distance near = vxsi_distance_to_point(piece, point);
@@ -262,7 +265,8 @@ VXSI_FN void vxsi_judge_facet(vxsi_verdict *verdict, const vxsi_judge_facets_arg
         vxsi_draw_cap(verdict, &near, piece, &polygon);
     }
     verdict->is_split =
-        !vxsi_draw_crossing_faces(verdict, &args->view.bvh, piece, &polygon) && facet.side > 1;
+        !vxsi_draw_crossing_faces(verdict, &args->view.bvh, piece, &polygon, args->contact) &&
+        facet.side > 1;
     if (!verdict->is_split) {
         vxsi_judge_cells(verdict, args, facet, piece, &polygon);
     }

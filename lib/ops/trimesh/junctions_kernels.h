@@ -12,10 +12,13 @@ typedef struct vxsi_junction_args {
     vxsi_welded welded;
     uint32_t *mates;
     uint32_t *shell_links;
+    const uint32_t *on_cracks;
+    double drift; /* sides on cracks may be this far from those that they lie along */
 } vxsi_junction_args;
 
-/* The sides of a face whose middles a segment runs through, along them but with other ends. */
-VXSI_FN uint32_t vxsi_sides_along(vxsi_face face, vxs_double3 from, vxs_double3 to)
+/* The sides of a face whose middles a segment runs through, along them but with other ends. With a
+ * drift, they may be that far from it, and need only overlap it. */
+VXSI_FN uint32_t vxsi_sides_along(vxsi_face face, vxs_double3 from, vxs_double3 to, double drift)
 {
     const double near = 2 * VXSI_TOUCH;
     double length = vxsi_length(vxsi_sub(to, from));
@@ -27,17 +30,19 @@ VXSI_FN uint32_t vxsi_sides_along(vxsi_face face, vxs_double3 from, vxs_double3 
         vxs_double3 middle = vxsi_add_scaled(start, 0.5, along);
         double span = fabs(vxsi_dot(along, way));
         double at = vxsi_dot(middle, way);
-        bool is_along = span > 0.999 * vxsi_length(along) && at > -near && at < length + near &&
-                        vxsi_length(vxsi_add_scaled(middle, -at, way)) < near;
-        bool is_same = fabs(2 * at - length) + fabs(span - length) < 2 * near;
+        double aside = vxsi_length(vxsi_add_scaled(middle, -at, way));
+        double beyond = vxsi_max_double(drift > 0 ? span / 2 - drift : 0, near);
+        bool is_along = span > 0.999 * vxsi_length(along) - drift / 8 && at > -beyond &&
+                        at < length + beyond && aside < near + drift;
+        bool is_same = fabs(2 * at - length) + fabs(span - length) < 2 * near && aside < near;
         sides |= (uint32_t)(is_along && !is_same) << i;
     }
     return sides;
 }
 
-VXSI_FN vxsi_query_box vxsi_query_touching(vxsi_face face)
+VXSI_FN vxsi_query_box vxsi_query_touching(vxsi_face face, double drift)
 {
-    return vxsi_query_between(vxsi_face_least(face), vxsi_face_most(face), 2 * VXSI_TOUCH);
+    return vxsi_query_between(vxsi_face_least(face), vxsi_face_most(face), 2 * VXSI_TOUCH + drift);
 }
 
 typedef vxsi_junction_args vxsi_find_junctions_args;
@@ -46,11 +51,11 @@ typedef vxsi_junction_args vxsi_find_junctions_args;
 VXSI_TEAM_KERNEL(find_junctions, const vxsi_find_junctions_args *args, uint64_t item)
 {
     vxsi_face face = vxsi_welded_face(&args->welded, item);
-    const vxsi_query_box near = vxsi_query_touching(face);
+    const vxsi_query_box near = vxsi_query_touching(face, 0);
     uint32_t sides = 0;
     VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near), {
         const vxs_double3 *ends = args->bvh.faces[piece->id.face].corners;
-        sides |= vxsi_sides_along(face, ends[0], ends[1]);
+        sides |= vxsi_sides_along(face, ends[0], ends[1], 0);
     });
     sides = (uint32_t)vxsi_team_or(sides);
     if (VXSI_LANE == 0 && sides) {
@@ -59,12 +64,12 @@ VXSI_TEAM_KERNEL(find_junctions, const vxsi_find_junctions_args *args, uint64_t 
 }
 
 VXSI_FN uint32_t vxsi_sides_overlapped(const vxsi_junction_args *args, vxsi_face face,
-                                       uint64_t number, uint32_t other_number)
+                                       uint64_t number, uint32_t other_number, double drift)
 {
     vxsi_face other = vxsi_welded_face(&args->welded, other_number);
     uint32_t sides = 0;
     for (int i = 0; i < 3 && other_number != number; i++) {
-        sides |= vxsi_sides_along(face, other.corners[i], other.corners[(i + 1) % 3]);
+        sides |= vxsi_sides_along(face, other.corners[i], other.corners[(i + 1) % 3], drift);
     }
     if (sides && args->shell_links) {
         vxsi_join_sets(args->shell_links, 2 * (uint32_t)number, 2 * other_number);
@@ -78,10 +83,15 @@ typedef vxsi_junction_args vxsi_find_overlaps_args;
 VXSI_TEAM_KERNEL(find_overlaps, const vxsi_find_overlaps_args *args, uint64_t item)
 {
     vxsi_face face = vxsi_welded_face(&args->welded, item);
-    const vxsi_query_box near = vxsi_query_touching(face);
+    uint32_t corners_on_cracks = 0;
+    for (uint64_t corner = 3 * item; corner < 3 * item + 3; corner++) {
+        corners_on_cracks += args->on_cracks[args->welded.corners[corner]];
+    }
+    double drift = corners_on_cracks > 1 ? args->drift : 0;
+    const vxsi_query_box near = vxsi_query_touching(face, drift);
     uint32_t sides = 0;
     VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near),
-                    { sides |= vxsi_sides_overlapped(args, face, item, piece->id.face); });
+                    { sides |= vxsi_sides_overlapped(args, face, item, piece->id.face, drift); });
     sides = (uint32_t)vxsi_team_or(sides);
     VXSI_TEAM_FOR (i, 3) {
         if (sides >> i & 1 && args->mates[3 * item + i] < VXSI_OPEN_SIDE) {

@@ -1,7 +1,7 @@
 /* Makes a mesh's faces bound the solid that its author meant, so that their winding number is 1
- * within a part and 0 in a cavity. It drops copies of faces (copies.c), welds cracks (cracks.c),
- * and orients patches (orient.c) and shells (nest.c). A mesh of one patch skips most of that. The
- * first device does all of it. */
+ * within a part and 0 in a cavity. It drops copies of faces (copies.c), closes cracks (cracks.c,
+ * stitch.c), and orients patches (orient.c) and shells (nest.c). A mesh of one patch skips most of
+ * that. The first device does all of it. */
 #include "ops/trimesh/repair.h"
 
 static bool is_one_patch(const vxsi_repair *work)
@@ -38,14 +38,26 @@ static vxs_status drop_copies(vxsi_repair *work, bool of_larger, bool *changed)
 
 static vxs_status weld_cracks(vxsi_repair *work, bool *changed)
 {
+    bool welded = false;
+    VXSI_TRY(is_open(work) ? vxsi_weld_cracks(work, &welded) : VXS_OK);
+    *changed |= welded;
+    return welded ? vxsi_pair_edges(work->connected) : VXS_OK;
+}
+
+/* Sides that match are welded first, so that only the others are cut. */
+static vxs_status close_cracks(vxsi_repair *work, bool *changed)
+{
+    bool stitched = false;
     *changed = false;
-    VXSI_TRY(is_open(work) ? vxsi_weld_cracks(work, changed) : VXS_OK);
-    if (!*changed) {
-        return VXS_OK;
+    VXSI_TRY(weld_cracks(work, changed));
+    VXSI_TRY(vxsi_stitch_cracks(work, &stitched));
+    VXSI_TRY(stitched ? weld_cracks(work, changed) : VXS_OK);
+    *changed |= stitched;
+    if (*changed) {
+        vxsi_bvh_release(work->bvh);
+        work->bvh = NULL;
     }
-    vxsi_bvh_release(work->bvh);
-    work->bvh = NULL;
-    return vxsi_pair_edges(work->connected);
+    return VXS_OK;
 }
 
 /* Copies go first, since they would leave a crack's sides no clear match. Closing the cracks may
@@ -58,7 +70,7 @@ static vxs_status find_patches(vxsi_repair *work)
     VXSI_TRY(drop_copies(work, false, &dropped));
     bool is_unsettled = dropped || work->connected->edge_counts[VXSI_UNBALANCED_EDGES];
     for (int round = 0; is_unsettled; round++) {
-        VXSI_TRY(weld_cracks(work, &welded));
+        VXSI_TRY(close_cracks(work, &welded));
         VXSI_TRY(dropped || welded || !is_one_patch(work) ? regroup(work, true) : VXS_OK);
         VXSI_TRY(round < 2 ? drop_copies(work, true, &dropped) : VXS_OK);
         is_unsettled = dropped && round < 2;
@@ -108,9 +120,9 @@ static vxs_status repair(vxsi_repair *work, vxs_fill fill, vxsi_repaired *result
     VXSI_TRY(find_shells(work));
     VXSI_TRY(vxsi_nest_shells(work, fill, result));
     VXSI_TRY(add_faces(work, &added));
-    /* Parts that touched may have drifted as far apart as the sides of their cracks. */
-    result->contact =
-        is_one_patch(work) ? VXSI_TOUCH : fmax(fmin(work->widest_crack, 0.3), VXSI_COINCIDENT);
+    result->contact = is_one_patch(work) && work->widest_crack == 0
+                          ? VXSI_TOUCH
+                          : fmax(vxsi_drift(work), VXSI_COINCIDENT);
     result->has_cavities = work->cavity_depths > 0;
     result->had_copies = work->dropped_faces > 0;
     if (work->turned_faces || added) {
@@ -127,7 +139,7 @@ vxs_status vxsi_repair_mesh(vxsi_connected *connected, vxsi_morton_grid morton, 
     vxs_status status = repair(&work, fill, result);
     vxs_array *arrays[] = {work.mates,           work.turned,         work.two_sided,
                            work.patches.numbers, work.patches.groups, work.shells.numbers,
-                           work.shells.groups};
+                           work.shells.groups,   work.on_cracks};
     for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
         vxs_array_release(arrays[i]);
     }

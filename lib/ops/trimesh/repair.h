@@ -18,13 +18,21 @@ typedef struct vxsi_repair {
     vxsi_bvh *bvh; /* of the faces before they are turned, once it is needed */
     vxs_array *mates, *turned;
     vxs_array *two_sided; /* a byte for each face, once copies have been looked for */
+    vxs_array *on_cracks; /* a uint32_t for each point: whether an open side ever ended there */
     vxsi_groups patches, shells;
+    bool is_stitched;       /* sides were cut at T-junctions */
     bool has_junctions;     /* an open side lies along an edge with other ends */
     bool has_holes;         /* a shell that is no sheet is open */
     uint64_t cavity_depths; /* the sum of how many solids are around each */
     double widest_crack;    /* that was welded, in voxels */
     uint64_t turned_faces, dropped_faces;
 } vxsi_repair;
+
+/* How far apart, in voxels, faces that touched may now be, to judge by the mesh's cracks. */
+static inline double vxsi_drift(const vxsi_repair *work)
+{
+    return fmin(1.5 * work->widest_crack, 0.4);
+}
 
 /* The open sides, and a BVH of a needle along each. */
 typedef struct vxsi_rim {
@@ -73,12 +81,17 @@ vxs_status vxsi_list_backs(vxsi_repair *work, vxs_array **faces);
 
 /* These need paired edges. After a change, they must be paired again. */
 vxs_status vxsi_weld_cracks(vxsi_repair *work, bool *changed);
-vxs_status vxsi_rim_create(const vxsi_repair *work, vxsi_rim **rim);
+vxs_status vxsi_rim_create(vxsi_repair *work, vxsi_rim **rim);
 
 void vxsi_rim_release(vxsi_rim *rim);
 VXSI_DEFINE_OWNED(vxsi_rim, vxsi_rim_release)
 
 vxs_status vxsi_join_across_cracks(const vxsi_rim *rim, vxs_array *shell_links);
+
+/* stitch.c */
+
+/* Needs paired edges, and leaves them paired. It may add faces. */
+vxs_status vxsi_stitch_cracks(vxsi_repair *work, bool *changed);
 
 /* junctions.c */
 

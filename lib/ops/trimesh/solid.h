@@ -91,6 +91,10 @@ vxs_status vxsi_find_exposed_faces(const vxsi_solid_mesh *solid, const vxs_grid 
 vxs_status vxsi_fill_solid_cavities(const vxsi_solid_mesh *solid, const vxs_grid *sides,
                                     const vxs_array *hops, vxs_grid **grid);
 
+/* specks.c */
+
+vxs_status vxsi_remove_specks(const vxsi_boundary_bvh *boundary, vxs_grid *sides);
+
 /* caps.c */
 
 /* For an open mesh: puts leaves around every change of sign, and removes stray voxels. */

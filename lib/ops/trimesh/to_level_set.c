@@ -139,6 +139,7 @@ static vxs_status measure_solid(const vxsi_solid_mesh *solid, vxs_grid **sides,
     VXSI_TRY(vxsi_find_sides(solid, sides));
     VXSI_TRY(solid->is_all_sheets ? require_enclosure(*sides) : VXS_OK);
     VXSI_TRY(solid->boundary ? vxsi_prepare_caps(sides) : VXS_OK);
+    VXSI_TRY(solid->boundary ? vxsi_remove_specks(solid->boundary, *sides) : VXS_OK);
     VXSI_TRY(vxsi_progress_report(solid->progress, 0.3));
     vxsi_topology *topology = (*sides)->topology;
     VXSI_TRY(vxsi_placed_grid(&solid->placing, solid->name, topology, grid));

@@ -36,6 +36,13 @@ VXSI_FN float vxsi_winding_of(float outsideness)
     return vxsi_float_bits(outsideness) & 1 ? outsideness - 0.5001F : 0.5001F - outsideness;
 }
 
+/* An outsideness that is barely on the other side. */
+VXSI_FN float vxsi_just_across(float outsideness)
+{
+    return vxsi_bits_float(vxsi_float_bits(outsideness < 0 ? 0x1p-17F : -0x1p-17F) |
+                           (vxsi_float_bits(outsideness) & 1));
+}
+
 /* Where a voxel's winding number is taken. */
 VXSI_FN vxs_double3 vxsi_sample_point(vxs_coord voxel)
 {

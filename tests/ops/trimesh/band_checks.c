@@ -168,17 +168,24 @@ static bool is_inside(const soup *shape, vxs_coord at)
     return fabs(soup_winding_number(shape, position_of(at))) > 0.5;
 }
 
-/* Such a voxel takes the side of its six neighbours. */
+/* An island of up to six voxels takes the side of those around it. */
 static bool is_stray(const soup *shape, vxs_coord at)
 {
-    int others = 0;
-    for (int i = 0; i < 6; i++) {
+    vxs_coord island[7] = {at};
+    size_t count = 1;
+    for (size_t i = 0; i < 6 * count && count < TEST_COUNT(island); i++) {
         int32_t way = i % 2 ? 1 : -1;
-        vxs_coord beside = {at.x + way * (i / 2 == 0), at.y + way * (i / 2 == 1),
-                            at.z + way * (i / 2 == 2)};
-        others += is_inside(shape, beside) != is_inside(shape, at);
+        vxs_coord from = island[i / 6];
+        island[count] =
+            (vxs_coord){from.x + way * (i % 6 / 2 == 0), from.y + way * (i % 6 / 2 == 1),
+                        from.z + way * (i % 6 / 2 == 2)};
+        bool is_new = true;
+        for (size_t k = 0; k < count; k++) {
+            is_new &= norm(minus(position_of(island[k]), position_of(island[count]))) > 0;
+        }
+        count += is_new && is_inside(shape, island[count]) == is_inside(shape, at);
     }
-    return others == 6;
+    return count < TEST_COUNT(island);
 }
 
 static void check_sign(const soup *shape, vxs_coord at, float value, double crack)

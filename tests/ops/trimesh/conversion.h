@@ -58,7 +58,7 @@ void check_band_at(const char *file, int line, const vxs_grid *grid, expectation
 #define check_band(grid, ...) check_band_at(TEST_HERE, grid, (expectation){.boundary = __VA_ARGS__})
 
 /* The voxels in the box are inside where |w| is over a half, unless it is within 0.01 of that, or
- * one is alone on its side. Welding a crack may move faces by its width. */
+ * they are in an island of up to six. Welding a crack may move faces by its width. */
 void check_cracked_signs(const vxs_grid *grid, const soup *around, vxs_box box, double crack);
 #define check_winding_signs(grid, around, box) check_cracked_signs(grid, around, box, 0)
 

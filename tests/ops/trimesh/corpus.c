@@ -86,6 +86,23 @@ static void featuretype_may_be_cracked_and_flipped(vxs_device_mesh *device_mesh)
     }
 }
 
+/* Its slivers are narrower than these cracks, so some sides stay open and some are welded wrongly.
+ */
+static void featuretype_may_have_wide_cracks_and_t_junctions(vxs_device_mesh *device_mesh)
+{
+    const soup *part = soup_scaled(soup_read(read_from_corpus(device_mesh, "featuretype.stl")), 42);
+    for (uint64_t seed = 0; seed < 6; seed++) {
+        test_context("seed %d", (int)seed);
+        test_random random = {seed};
+        const soup *cut = seed % 2 ? soup_with_t_junctions(part, &random) : part;
+        soup *cracked = soup_cracked(cut, 3, 0.04 * (double)(seed + 1), 1.0 / 3, &random);
+        vxs_grid *grid = convert(device_mesh, soup_spun(cracked, &random));
+        CHECK_VOLUME(grid, soup_volume(part));
+        CHECK_AREA(grid, soup_area(part));
+        CHECK_EQUAL(piece_count(grid), 1);
+    }
+}
+
 #define CASE(function, check, file)                                                                \
     static void function(vxs_device_mesh *device_mesh)                                             \
     {                                                                                              \
@@ -107,4 +124,5 @@ CASE(teapot, check_broken, "teapot.stl")
 TEST_MAIN(TEST_HEAVY(cube_comments), TEST_HEAVY(fandisk), TEST_HEAVY(featuretype),
           TEST_LARGE(multibody), TEST_HEAVY(negative_indices), TEST_HEAVY(plate_holes),
           TEST_HEAVY(quadknot), TEST_HEAVY(bunny), TEST_LARGE(suzanne), TEST_LARGE(teapot),
-          TEST_HEAVY(wallhole), TEST_HEAVY(featuretype_may_be_cracked_and_flipped))
+          TEST_HEAVY(wallhole), TEST_HEAVY(featuretype_may_be_cracked_and_flipped),
+          TEST_HEAVY(featuretype_may_have_wide_cracks_and_t_junctions))

@@ -8,7 +8,8 @@ enum {
     SECOND_SIDES = 8,
     OVERLAPS = 16,
     HOLES = 32,
-    EVERY_DAMAGE = 63
+    T_JUNCTIONS = 64,
+    EVERY_DAMAGE = 127
 };
 
 enum { BOX, HOLLOW_BOX, OVERLAPPING, TOUCHING, APART, TORUS, CYLINDER, SOLID_COUNT };
@@ -91,6 +92,7 @@ static soup *random_copy(const soup *shell, test_random *random)
 static soup *damaged_shell(const soup *shell, unsigned damage, test_random *random)
 {
     soup *made = damage & HOLES ? pierced(shell, random) : soup_copy(shell);
+    made = damage & T_JUNCTIONS ? soup_with_t_junctions(made, random) : made;
     double reach = damage & CRACKS ? pow(10, test_random_real(random, -3, -1)) : 0;
     size_t regions = (size_t)test_random_int(random, 1, 4);
     made = soup_cracked(made, regions, reach, damage & FLIPS ? 0.35 : 0, random);
@@ -131,7 +133,7 @@ static void every_damage_at_once_is_repaired(vxs_device_mesh *device_mesh)
     check_damage(device_mesh, OVERLAPPING, EVERY_DAMAGE, 1);
 }
 
-/* The counts of solids and of mixes have no common factor, so 448 seeds give every pairing. */
+/* The counts of solids and of mixes have no common factor, so 896 seeds give every pairing. */
 static void any_mix_of_damage_is_repaired(vxs_device_mesh *device_mesh)
 {
     test_once_on_the_cpu(device_mesh);
@@ -146,7 +148,8 @@ static void cracked_parts_that_touch_stay_one(vxs_device_mesh *device_mesh)
     test_once_on_the_cpu(device_mesh);
     const uint64_t seeds[] = {185, 269, 353, 423, 619, 745};
     for (size_t i = 0; i < TEST_COUNT(seeds); i++) {
-        check_damage(device_mesh, TOUCHING, seeds[i] & EVERY_DAMAGE, seeds[i]);
+        check_damage(device_mesh, TOUCHING, seeds[i] % T_JUNCTIONS, seeds[i]);
+        check_damage(device_mesh, TOUCHING, CRACKS | FLIPS | T_JUNCTIONS, seeds[i]);
     }
 }
 

@@ -284,6 +284,20 @@ soup *soup_subdivided(const soup *from)
     return made;
 }
 
+soup *soup_with_t_junctions(const soup *from, test_random *random)
+{
+    soup *made = soup_empty();
+    for (size_t i = 0; i < from->count; i++) {
+        soup *face = soup_part(from, i, 1);
+        for (int rounds = test_random_int(random, -1, from->count < 100 ? 2 : 1); rounds > 0;
+             rounds--) {
+            face = soup_subdivided(face);
+        }
+        soup_append(made, face);
+    }
+    return made;
+}
+
 soup *soup_jittered(const soup *from, double reach, uint64_t seed)
 {
     test_random random = {seed};

@@ -124,6 +124,9 @@ soup *soup_cracked(const soup *from, size_t regions, double reach, double turned
 /* Each triangle as four. */
 soup *soup_subdivided(const soup *from);
 
+/* Some faces become four, or sixteen, whose new corners lie on their neighbours' edges. */
+soup *soup_with_t_junctions(const soup *from, test_random *random);
+
 /* Each corner of each triangle moves on its own, by up to that much on each axis. */
 soup *soup_jittered(const soup *from, double reach, uint64_t seed);
 
