@@ -22,7 +22,12 @@ typedef enum vxs_type {
     VXS_TYPE_BOOL = 5,  /* one byte, 0 or 1 */
     VXS_TYPE_BYTES = 6, /* element_size opaque bytes */
     /* One channel of one byte: 1 where active and 0 elsewhere, whatever values it was made from. */
-    VXS_TYPE_MASK = 7
+    VXS_TYPE_MASK = 7,
+    VXS_TYPE_UINT8 = 8,
+    VXS_TYPE_INT8 = 9,
+    VXS_TYPE_UINT16 = 10,
+    VXS_TYPE_INT16 = 11,
+    VXS_TYPE_UINT32 = 12
 } vxs_type;
 
 typedef enum vxs_type_kind {

@@ -19,9 +19,17 @@ typedef struct vxs_metadata_entry {
 } vxs_metadata_entry;
 
 /* The names of two "vec3i" entries: the first and the last voxel of the dense file that a grid came
- * from. Writing a dense file and VXS_EDGE_NEAREST use that box. */
+ * from. A grid that has them is a scan, unless it is a level set: every voxel in that box is data,
+ * and there is nothing outside it. */
 #define VXS_DENSE_MIN "dense_box_min"
 #define VXS_DENSE_MAX "dense_box_max"
+
+/* A "string" entry, such as "int16": the type that a scan had in its file, if its grid has another.
+ * Dense files are written with it. Operations that compute new values remove it. */
+#define VXS_DENSE_TYPE "dense_type"
+
+/* A "bool" entry that is true if a scan's values are labels, which resampling must not blend. */
+#define VXS_DENSE_LABELS "dense_labels"
 
 /* A new set of entries: empty, or a copy of source if that is not NULL. */
 VXS_API vxs_status vxs_metadata_create(const vxs_metadata *source, vxs_metadata **metadata);

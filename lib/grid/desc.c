@@ -64,7 +64,8 @@ vxs_status vxsi_desc_create_changed(const vxs_grid_desc *theirs, vxsi_desc **des
     for (size_t i = vxs_metadata_count(metadata); i-- > 0;) {
         const char *name = vxs_metadata_at(metadata, i)->name;
         if (strncmp(name, file_prefix, sizeof file_prefix - 1) == 0 ||
-            strcmp(name, "is_saved_as_half_float") == 0 || strcmp(name, "class") == 0) {
+            strcmp(name, "is_saved_as_half_float") == 0 || strcmp(name, "class") == 0 ||
+            strcmp(name, VXS_DENSE_TYPE) == 0) {
             vxs_metadata_remove(metadata, name);
         }
     }

@@ -12,6 +12,11 @@
 #include <float.h>
 
 #define VXSI_INTEGER_TYPES(X)                                                                      \
+    X(VXS_TYPE_UINT8, "uint8", uint8_t, VXS_KIND_INTEGER, 0, UINT8_MAX)                            \
+    X(VXS_TYPE_INT8, "int8", int8_t, VXS_KIND_INTEGER, INT8_MIN, INT8_MAX)                         \
+    X(VXS_TYPE_UINT16, "uint16", uint16_t, VXS_KIND_INTEGER, 0, UINT16_MAX)                        \
+    X(VXS_TYPE_INT16, "int16", int16_t, VXS_KIND_INTEGER, INT16_MIN, INT16_MAX)                    \
+    X(VXS_TYPE_UINT32, "uint32", uint32_t, VXS_KIND_INTEGER, 0, UINT32_MAX)                        \
     X(VXS_TYPE_INT32, "int32", int32_t, VXS_KIND_INTEGER, INT32_MIN, INT32_MAX)                    \
     X(VXS_TYPE_INT64, "int64", int64_t, VXS_KIND_INTEGER, INT64_MIN, INT64_MAX)
 
