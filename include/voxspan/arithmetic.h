@@ -16,6 +16,7 @@ typedef enum vxs_arithmetic {
 typedef struct vxs_arithmetic_options {
     size_t struct_size;
     vxs_progress progress;
+    vxs_edge edge;
 } vxs_arithmetic_options;
 
 /* Applies the operation to the two grids' values at every coordinate, active or not. A voxel is

@@ -68,6 +68,15 @@ typedef struct vxs_progress {
     void *user;
 } vxs_progress;
 
+/* What an operation takes to lie beyond a grid's box. A scan is a grid that records its box (see
+ * VXS_DENSE_MIN), has no active voxel beyond it, and is no level set. It may have any numeric type.
+ * Every voxel in the box is data, active or not, and a result keeps the box. */
+typedef enum vxs_edge {
+    VXS_EDGE_DEFAULT = 0,   /* nearest for a scan, and background for any other grid */
+    VXS_EDGE_NEAREST = 1,   /* the nearest voxel of the box, by default that of the active voxels */
+    VXS_EDGE_BACKGROUND = 2 /* whatever the grid has there: a scan is taken as any other grid */
+} vxs_edge;
+
 /* The version of these headers. */
 #define VXS_VERSION_MAJOR 0
 #define VXS_VERSION_MINOR 2

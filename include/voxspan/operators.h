@@ -9,6 +9,9 @@
  * Laplacian or curvature from nearer the surface, along its normal. Those hold across the whole
  * band, if its values are proportional to distances.
  *
+ * A scan has a result throughout its box. On the box's faces, first derivatives are one-sided, as
+ * in NumPy's gradient, and the Laplacian and staggered grids repeat the nearest voxel.
+ *
  * A vector has three channels, along the world's axes. In a grid of class VXS_CLASS_STAGGERED each
  * lies half a voxel back along the index axis of the same number. The class of a result is
  * VXS_CLASS_UNKNOWN, unless it is staggered. */
@@ -25,6 +28,7 @@ typedef struct vxs_gradient_options {
     /* Gives a staggered grid, from the differences across each voxel's lower faces, whose
      * divergence is the Laplacian. Index axes must lie along the world's, x to x and so on. */
     bool staggered;
+    vxs_edge edge;
 } vxs_gradient_options;
 
 /* The gradient of a scalar grid: a vector grid whose metadata entry "vector_type" is
@@ -35,6 +39,7 @@ VXS_API vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_op
 typedef struct vxs_operator_options {
     size_t struct_size;
     vxs_progress progress;
+    vxs_edge edge;
 } vxs_operator_options;
 
 /* The divergence of a vector grid, at the voxels' centres. There, a staggered component's

@@ -66,6 +66,8 @@ typedef struct vxs_render_options {
     const vxs_grid *temperature; /* on the same device mesh, with any transform; NULL: no glow */
     double temperature_scale;    /* kelvins where its value is 1; 0: the hottest part is 3000 K */
     double emission;             /* multiplies the brightness, whatever the scale; 0: one */
+
+    vxs_edge edge;
 } vxs_render_options;
 
 /* The size of the picture that these options give. */
@@ -88,10 +90,10 @@ typedef struct vxs_slice_options {
     size_t struct_size;
     vxs_progress progress;
 
-    /* The picture shows the box of the active voxels, each voxel with its shape in the world. With
-     * neither side given, a voxel is a whole number of pixels, provided the longer side then has
-     * 512 to 2048. With one, the other is chosen to match. With both, the box is centred, and as
-     * large as fits. */
+    /* The picture shows a scan's box, or else that of the active voxels, each voxel with its shape
+     * in the world. With neither side given, a voxel is a whole number of pixels, provided the
+     * longer side then has 512 to 2048. With one, the other is chosen to match. With both, the box
+     * is centred, and as large as fits. */
     uint32_t width, height;
     vxs_pixel_format format;
     bool transparent; /* alpha is 0 at inactive voxels */
@@ -107,6 +109,7 @@ typedef struct vxs_slice_options {
      * map is blue inside, white at 0 and orange outside, and spans its band. Other maps are dimmer
      * at inactive voxels. NaN and infinities are magenta. */
     double range[2];
+    vxs_edge edge;
 } vxs_slice_options;
 
 /* The size of the picture that these options give. */

@@ -12,15 +12,18 @@ typedef struct vxs_resample_options {
     size_t struct_size;
     vxs_progress progress;
     vxs_interpolation interpolation;
+    vxs_edge edge;
+    bool blends_labels; /* or else a grid with VXS_DENSE_LABELS takes the nearest voxel */
 } vxs_resample_options;
 
-/* Resamples a float grid onto an affine transform. The grid's own transform may be a frustum.
+/* Resamples a float grid or a scan onto an affine transform, or with VXS_INTERPOLATION_NEAREST any
+ * grid. The grid's own transform may be a frustum.
  *
  * Along each axis whose voxels are finer than the new ones, the grid is filtered first, so that it
  * does not alias; VXS_INTERPOLATION_NEAREST is for labels, and never filters. A new voxel is active
  * if an active voxel contributes to its sample. Constant regions stay tiles. A shift by whole
- * voxels changes no value. Vectors keep their components, and a dense file's box in the metadata is
- * updated. A level set comes back as a distance field with the same band width in voxels, and needs
+ * voxels changes no value. Vectors keep their components, and a scan's new box covers its old
+ * one. A level set comes back as a distance field with the same band width in voxels, and needs
  * new voxels whose edges are at right angles. */
 VXS_API vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *onto,
                                      const vxs_resample_options *options, vxs_grid **result);
@@ -30,6 +33,11 @@ VXS_API vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *
  * voxels is a multiple of the old voxel's shortest edge. */
 VXS_API vxs_status vxs_transform_cubic(const vxs_transform *transform, vxs_length side,
                                        vxs_transform *result);
+
+/* The same with a side for each axis. A side in voxels is a multiple of the old one on that axis.
+ */
+VXS_API vxs_status vxs_transform_resized(const vxs_transform *transform, const vxs_length sides[3],
+                                         vxs_transform *result);
 
 /* A scale, then a rotation, then a translation, about the world's origin. */
 typedef struct vxs_motion {

@@ -55,13 +55,15 @@ typedef struct vxs_iso_options {
     double iso;
     vxs_inside inside;
     double band; /* as in vxs_sdf_options */
+    vxs_edge edge;
 } vxs_iso_options;
 
 /* The level set whose surface is where a float grid crosses the iso-value, in leaves or tiles,
- * active or not. The background must be outside. As an exception, if the background and the
- * iso-value are both 0 and inside is below, zeros enclosed by negative values count as inside. That
- * repairs a narrow band saved without its interior. For a level set, an iso-value near or beyond
- * the band's edge is that distance from its surface. */
+ * active or not. A scan's solid ends at its box, and in any other grid the background must be
+ * outside. As an exception, if the background and the iso-value are both 0 and inside is below,
+ * zeros enclosed by negative values count as inside. That repairs a narrow band saved without its
+ * interior. For a level set, an iso-value near or beyond the band's edge is that distance from its
+ * surface. */
 VXS_API vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_options *options,
                                              vxs_grid **result);
 
@@ -72,6 +74,7 @@ typedef struct vxs_meshing_options {
     vxs_inside inside;
     bool sharp;   /* keep edges and corners */
     bool normals; /* compute vertex normals */
+    vxs_edge edge;
 } vxs_meshing_options;
 
 /* The same surface as triangles: indexed, closed, 2-manifold and facing outward in the world, with

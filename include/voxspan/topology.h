@@ -10,14 +10,17 @@ typedef struct vxs_morphology_options {
     size_t struct_size;
     vxs_progress progress;
     uint32_t neighbours; /* 6 (faces), 18 (and edges) or 26 (and corners); 0: six */
+    vxs_edge edge;
 } vxs_morphology_options;
 
-/* Activates the neighbours of active voxels and tiles, steps times over. No value changes. */
+/* Activates the neighbours of active voxels and tiles, steps times over. No value changes. In a
+ * scan, each voxel instead takes the greatest value among itself and its neighbours. */
 VXS_API vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
                                    const vxs_morphology_options *options, vxs_grid **result);
 
 /* Deactivates the voxels that have an inactive neighbour, steps times over. No value changes, so a
- * level set's band is no longer valid, and it loses its class. */
+ * level set's band is no longer valid, and it loses its class. In a scan, each voxel instead takes
+ * the least value among itself and its neighbours. */
 VXS_API vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
                                   const vxs_morphology_options *options, vxs_grid **result);
 

@@ -74,6 +74,12 @@ vxs_status vxsi_desc_create_changed(const vxs_grid_desc *theirs, vxsi_desc **des
     return VXS_OK;
 }
 
+vxs_status vxsi_keep_file_type(const vxs_grid_desc *source, vxs_metadata *metadata)
+{
+    const vxs_metadata_entry *type = vxs_metadata_find(source->metadata, VXS_DENSE_TYPE);
+    return type ? vxs_metadata_set(metadata, type) : VXS_OK;
+}
+
 vxsi_desc *vxsi_desc_retain(vxsi_desc *desc)
 {
     vxsi_retain(&desc->references);

@@ -27,6 +27,10 @@ VXSI_DEFINE_OWNED(vxsi_desc, vxsi_desc_release)
  * stored file, such as file_bbox_min. */
 vxs_status vxsi_desc_create_changed(const vxs_grid_desc *theirs, vxsi_desc **desc);
 
+/* Puts VXS_DENSE_TYPE back into such a result's metadata, if it only selects the source's values.
+ */
+vxs_status vxsi_keep_file_type(const vxs_grid_desc *source, vxs_metadata *metadata);
+
 /* The bytes of one value, over all its channels. */
 size_t vxsi_value_size(const vxs_grid_desc *desc);
 

@@ -24,9 +24,13 @@ vxs_status vxsi_grid_create_changed(vxsi_topology *topology, const vxs_grid_desc
 
 vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid)
 {
-    return source->described->describes_changed_grid
-               ? vxsi_grid_create(topology, source->described, grid)
-               : vxsi_grid_create_changed(topology, source->desc, grid);
+    if (source->described->describes_changed_grid) {
+        return vxsi_grid_create(topology, source->described, grid);
+    }
+    VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_TRY(vxsi_desc_create_changed(source->desc, &described));
+    VXSI_TRY(vxsi_keep_file_type(source->desc, described->metadata));
+    return vxsi_grid_create(topology, described, grid);
 }
 
 void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source)

@@ -40,7 +40,7 @@ vxs_status vxsi_grid_create(vxsi_topology *topology, vxsi_desc *desc, vxs_grid *
 vxs_status vxsi_grid_create_changed(vxsi_topology *topology, const vxs_grid_desc *desc,
                                     vxs_grid **grid);
 
-/* The same, described as the source is. */
+/* The same, described as the source is, and for values of the source. */
 vxs_status vxsi_grid_derive(const vxs_grid *source, vxsi_topology *topology, vxs_grid **grid);
 
 /* Gives a grid that is being made another's channels. Their topologies differ only in masks. */

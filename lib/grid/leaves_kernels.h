@@ -68,6 +68,17 @@ VXSI_ITEM_KERNEL(remap_masks, const vxsi_remap_masks_args *args, uint64_t leaf)
     }
 }
 
+/* For a team: gives a leaf the values of a cell. */
+VXSI_FN void vxsi_leaf_from(void *to, const vxsi_channel_view *source, vxsi_ref ref, uint32_t size)
+{
+    const void *from = vxsi_ref_element(source, ref, 0, size);
+    if (vxsi_is_leaf(ref)) {
+        vxsi_leaf_copy(to, from, size);
+    } else {
+        vxsi_leaf_fill(to, from, size);
+    }
+}
+
 typedef struct vxsi_remap_leaves_args {
     vxsi_index index;
     vxsi_channel_view source;
@@ -79,14 +90,8 @@ typedef struct vxsi_remap_leaves_args {
 VXSI_TEAM_KERNEL(remap_leaves, const vxsi_remap_leaves_args *args, uint64_t leaf)
 {
     uint32_t size = args->element_size;
-    vxsi_ref ref = vxsi_index_find(&args->index, args->origins[leaf]);
-    const void *from = vxsi_ref_element(&args->source, ref, 0, size);
-    char *to = args->leaves + leaf * VXS_LEAF_VOXELS * size;
-    if (vxsi_is_leaf(ref)) {
-        vxsi_leaf_copy(to, from, size);
-    } else {
-        vxsi_leaf_fill(to, from, size);
-    }
+    vxsi_leaf_from(args->leaves + leaf * VXS_LEAF_VOXELS * size, &args->source,
+                   vxsi_index_find(&args->index, args->origins[leaf]), size);
 }
 
 typedef struct vxsi_remap_tiles_args {

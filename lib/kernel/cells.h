@@ -73,6 +73,40 @@ VXSI_FN bool vxsi_box_holds(vxs_box box, vxs_coord at)
            at.z >= box.min.z && at.z <= box.max.z;
 }
 
+/* Whether it holds all of the aligned cube of side 2^shift at an origin. */
+VXSI_FN bool vxsi_box_holds_cube(vxs_box box, vxs_coord origin, uint32_t shift)
+{
+    int32_t last = (1 << shift) - 1;
+    return vxsi_box_holds(box, origin) &&
+           vxsi_box_holds(box, vxsi_coord_sum(origin, vxs_coord_of(last, last, last)));
+}
+
+VXSI_FN int32_t vxsi_clamp_int(int32_t value, int32_t least, int32_t most)
+{
+    return value < least ? least : value > most ? most : value;
+}
+
+/* The box's voxel that is nearest to another. */
+VXSI_FN vxs_coord vxsi_box_clamp(vxs_box box, vxs_coord at)
+{
+    return vxs_coord_of(vxsi_clamp_int(at.x, box.min.x, box.max.x),
+                        vxsi_clamp_int(at.y, box.min.y, box.max.y),
+                        vxsi_clamp_int(at.z, box.min.z, box.max.z));
+}
+
+/* Which of a leaf's 64 voxels with the given x are in a box. */
+VXSI_FN uint64_t vxsi_slab_in_box(vxs_box box, vxs_coord origin, uint32_t x)
+{
+    uint64_t rows = 0;
+    uint64_t row = 0;
+    for (int32_t i = 0; i < 8; i++) {
+        rows |= (uint64_t)(origin.y + i >= box.min.y && origin.y + i <= box.max.y) << 8 * i;
+        row |= (uint64_t)(origin.z + i >= box.min.z && origin.z + i <= box.max.z) << i;
+    }
+    return origin.x + (int32_t)x >= box.min.x && origin.x + (int32_t)x <= box.max.x ? rows * row
+                                                                                    : 0;
+}
+
 /* The inverse of vxsi_cube_offset, from the parent's origin. */
 VXSI_FN vxs_coord vxsi_cube_origin(vxs_coord parent, uint32_t offset, uint32_t shift, uint32_t bits)
 {

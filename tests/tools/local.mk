@@ -16,6 +16,7 @@ command_tests = \
 	tests/tools/mesh_files.sh \
 	tests/tools/operators.sh \
 	tests/tools/pictures.sh \
+	tests/tools/scans.sh \
 	tests/tools/space.sh \
 	tests/tools/steps.sh \
 	tests/tools/surfaces.sh \
@@ -25,4 +26,4 @@ command_tests = \
 
 TESTS += $(command_tests)
 EXTRA_DIST += $(command_tests) tests/support/tap.sh tests/tools/common.sh tests/tools/holds.py \
-	tests/tools/pixels.py
+	tests/tools/pixels.py tests/tools/scans.py

@@ -45,9 +45,21 @@ static const char *selector_of(const step *self)
     return find_key(keys, "grid") ? step_value(self, "grid")->text : NULL;
 }
 
+const key_choice edge_choices[] = {
+    {.word = "nearest", .meaning = VXS_EDGE_NEAREST},
+    {.word = "background", .meaning = VXS_EDGE_BACKGROUND},
+    {0},
+};
+
+bool is_float_or_scan(const vxs_grid_desc *desc)
+{
+    return desc->type == VXS_TYPE_FLOAT ||
+           (desc->type != VXS_TYPE_BYTES && vxs_metadata_find(desc->metadata, VXS_DENSE_MIN));
+}
+
 static bool satisfies(const step *self, const grid_requirement *wanted, const vxs_grid_desc *desc)
 {
-    return (!wanted->is_float || desc->type == VXS_TYPE_FLOAT) &&
+    return (!wanted->is_float || is_float_or_scan(desc)) &&
            (!wanted->is_level_set || desc->grid_class == VXS_CLASS_LEVEL_SET) &&
            (!wanted->channels || desc->channels == wanted->channels) &&
            (!wanted->is_met || wanted->is_met(self, desc));

@@ -30,7 +30,8 @@ typedef struct step_list {
  */
 typedef struct grid_requirement {
     const char *description; /* completes "grid 'x' is not ..." */
-    bool is_float, is_level_set;
+    bool is_float;           /* or a scan of any numbers */
+    bool is_level_set;
     uint32_t channels;                                           /* 0: any number */
     bool (*is_met)(const step *self, const vxs_grid_desc *desc); /* optional: any other test */
 } grid_requirement;
@@ -109,6 +110,18 @@ struct step_type {
 #define GRID_KEY {"grid", "the grids to act on", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
+extern const key_choice edge_choices[];
+
+/* The key of a step that knows the rule for scans. */
+/* clang-format off */
+#define EDGE_KEY \
+    {"edge", "what lies beyond a scan's box; background takes it as sparse smoke", \
+     .type = KEY_CHOICE, .choices = edge_choices, .kinds = VXS_HOLDS_GRIDS}
+/* clang-format on */
+
+/* Whether the library's operations on floats take such a grid. */
+bool is_float_or_scan(const vxs_grid_desc *desc);
+
 /* A table of steps, which ends with a NULL name. */
 typedef struct step_group {
     const char *title;
@@ -141,6 +154,11 @@ bool check_not_both(const step *self, const char *first, const char *second);
 static inline double step_number(const step *self, const char *name)
 {
     return step_value(self, name)->length.value;
+}
+
+static inline vxs_edge step_edge(const step *self)
+{
+    return (vxs_edge)step_value(self, "edge")->choice;
 }
 
 /* As succeeded, and the message names the grid. */

@@ -8,9 +8,9 @@
 #include <string.h>
 #include <voxspan/arithmetic.h>
 
-static vxs_arithmetic_options arithmetic_options(void)
+static vxs_arithmetic_options arithmetic_options(vxs_edge edge)
 {
-    return (vxs_arithmetic_options){sizeof(vxs_arithmetic_options), cancellable_progress()};
+    return (vxs_arithmetic_options){sizeof(vxs_arithmetic_options), cancellable_progress(), edge};
 }
 
 /* Two grids */
@@ -28,7 +28,7 @@ static vxs_status combine(const step *self, const vxs_grid *a, const vxs_grid *b
     while (strcmp(operation->word, self->type->name) != 0) {
         operation++;
     }
-    vxs_arithmetic_options options = arithmetic_options();
+    vxs_arithmetic_options options = arithmetic_options(step_edge(self));
     vxs_status status =
         vxs_grid_combine(a, b, (vxs_arithmetic)operation->meaning, &options, result);
     return note_if_class_lost(status, a, result, "--union joins solids");
@@ -109,8 +109,7 @@ static bool compile_condition(const step *self)
 
 static bool suits_expression(const step *self, const vxs_grid_desc *desc)
 {
-    return desc->type == VXS_TYPE_FLOAT &&
-           vxs_expression_channels(expression_of(self), desc->channels);
+    return is_float_or_scan(desc) && vxs_expression_channels(expression_of(self), desc->channels);
 }
 
 static bool suits_condition(const step *self, const vxs_grid_desc *desc)
@@ -131,6 +130,7 @@ static const grid_requirement keep_grids = {
 
 static const key_spec calc_keys[] = {
     {"EXPR", "a formula in v, x y z and i j k, such as 'v > 0 ? sqrt(v) : 0'", .positional = true},
+    EDGE_KEY,
     GRID_KEY,
     {0},
 };
@@ -143,14 +143,14 @@ static const key_spec keep_keys[] = {
 
 static vxs_status calculate(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_arithmetic_options options = arithmetic_options();
+    vxs_arithmetic_options options = arithmetic_options(step_edge(self));
     vxs_status status = vxs_grid_calculate(grid, expression_of(self), &options, result);
     return note_if_class_lost(status, grid, result, OFFSET_INSTEAD);
 }
 
 static vxs_status keep(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_arithmetic_options options = arithmetic_options();
+    vxs_arithmetic_options options = arithmetic_options(VXS_EDGE_DEFAULT);
     vxs_status status = vxs_grid_keep(grid, expression_of(self), &options, result);
     if (status == VXS_OK && describe_grid(grid).grid_class == VXS_CLASS_LEVEL_SET) {
         print_message(MESSAGE_NOTE, "the solid's inside is gone too, and --sdf cannot restore it; "
@@ -159,13 +159,14 @@ static vxs_status keep(const step *self, const vxs_grid *grid, vxs_grid **result
     return status;
 }
 
+static const key_spec pair_keys[] = {EDGE_KEY, GRID_KEY, {0}};
+
 #define TWO_GRIDS                                                                                  \
-    grid_key_only, .on_pair = combine, .requirement = &float_grids,                                \
-                   .partner_requirement = &float_grids
+    pair_keys, .on_pair = combine, .requirement = &float_grids, .partner_requirement = &float_grids
 
 const step_type arithmetic_steps[] = {
-    {"--calc", "give active voxels an expression's value", calc_keys, .check = compile,
-     .on_grid = calculate, .requirement = &calc_grids},
+    {"--calc", "give active voxels, or all of a scan, an expression's value", calc_keys,
+     .check = compile, .on_grid = calculate, .requirement = &calc_grids},
     {"--add", "the sum of the top two items", TWO_GRIDS},
     {"--multiply", "their product", TWO_GRIDS},
     {"--min", "their minimum at each voxel", TWO_GRIDS},

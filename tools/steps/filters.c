@@ -7,64 +7,49 @@
 
 #include <math.h>
 
-static const key_choice edge_choices[] = {
-    {.word = "background", .meaning = VXS_EDGE_BACKGROUND},
-    {.word = "nearest", .meaning = VXS_EDGE_NEAREST},
-    {0},
-};
-
 /* clang-format off */
-#define FILTER_KEYS \
-    {"edge", "the values beyond a dense file's box; nearest repeats the edge", .type = KEY_CHOICE, \
-     .choices = edge_choices, .fallback = "background"}, \
-    MASK_KEYS("a file of weights: 0 keeps a value, 1 filters it fully"), GRID_KEY
+#define SIZE_KEY(name, summary) \
+    {name, summary, .shown_as = "LENGTH|X,Y,Z", .type = KEY_VECTOR, .range = AT_LEAST(0), \
+     .required = true, .of_lengths = true, .or_scalar = true}
+#define FILTER_KEYS EDGE_KEY, MASK_KEYS("a file of weights: 0 keeps a value, 1 filters it fully"), GRID_KEY
 /* clang-format on */
 
 static const key_spec blur_keys[] = {
-    {"sigma", "the standard deviation", .type = KEY_LENGTH, .range = AT_LEAST(0), .required = true},
+    SIZE_KEY("sigma", "the standard deviation"),
     FILTER_KEYS,
     {0},
 };
 
 static const key_spec radius_keys[] = {
-    {"radius", "the box's side is 2 radius + 1 voxels", .type = KEY_LENGTH, .range = AT_LEAST(0),
-     .required = true},
+    SIZE_KEY("radius", "the box's side is 2 radius + 1 voxels"),
     FILTER_KEYS,
     {0},
 };
 
-static vxs_filter_options filter_options(const step *self)
-{
-    return (vxs_filter_options){.struct_size = sizeof(vxs_filter_options),
-                                .progress = cancellable_progress(),
-                                .edge = (vxs_edge)step_value(self, "edge")->choice,
-                                .mask = self->field};
-}
+#define FILTER_STEP(name, size)                                                                    \
+    static vxs_status name(const step *self, const vxs_grid *grid, vxs_grid **result)              \
+    {                                                                                              \
+        const vxs_filter_options options = {sizeof options, cancellable_progress(),                \
+                                            step_edge(self), self->field,                          \
+                                            step_value(self, size)->vector};                       \
+        return vxs_grid_##name(grid, options.per_axis[0], &options, result);                       \
+    }
 
-static vxs_status blur(const step *self, const vxs_grid *grid, vxs_grid **result)
-{
-    vxs_filter_options options = filter_options(self);
-    return vxs_grid_blur(grid, step_value(self, "sigma")->length, &options, result);
-}
-
-static vxs_status mean(const step *self, const vxs_grid *grid, vxs_grid **result)
-{
-    vxs_filter_options options = filter_options(self);
-    return vxs_grid_mean(grid, step_value(self, "radius")->length, &options, result);
-}
-
-static vxs_status median(const step *self, const vxs_grid *grid, vxs_grid **result)
-{
-    vxs_filter_options options = filter_options(self);
-    return vxs_grid_median(grid, step_value(self, "radius")->length, &options, result);
-}
+FILTER_STEP(blur, "sigma")
+FILTER_STEP(mean, "radius")
+FILTER_STEP(median, "radius")
+FILTER_STEP(minimum, "radius")
+FILTER_STEP(maximum, "radius")
 
 /* A radius in world units has to wait for the grid. */
 static bool check_median(const step *self)
 {
-    vxs_length radius = step_value(self, "radius")->length;
-    return !radius.in_voxels || round(radius.value) <= VXS_MAX_MEDIAN_RADIUS ||
-           BAD_USAGE("radius= may be at most %d voxels", VXS_MAX_MEDIAN_RADIUS);
+    bool fits = true;
+    for (int axis = 0; axis < 3; axis++) {
+        vxs_length radius = step_value(self, "radius")->vector[axis];
+        fits &= !radius.in_voxels || round(radius.value) <= VXS_MAX_MEDIAN_RADIUS;
+    }
+    return fits || BAD_USAGE("radius= may be at most %d voxels", VXS_MAX_MEDIAN_RADIUS);
 }
 
 const step_type filter_steps[] = {
@@ -74,5 +59,11 @@ const step_type filter_steps[] = {
      .requirement = &float_grids, .field = &mask_keys},
     {"--median", "the median of that box, up to a radius of 4 voxels", radius_keys, check_median,
      .on_grid = median, .requirement = &float_grids, .field = &mask_keys, .cost = COST_BOX},
+    {"--minimum", "the least value in that box: grey erosion", radius_keys, .on_grid = minimum,
+     .requirement = &float_grids, .field = &mask_keys,
+     .example = "--sphere radius=9 voxel=1 --fog --minimum radius=1,2,0 -o least.vdb"},
+    {"--maximum", "the greatest value in that box: grey dilation", radius_keys, .on_grid = maximum,
+     .requirement = &float_grids, .field = &mask_keys,
+     .example = "--sphere radius=9 voxel=1 --fog --maximum radius=9 -o greatest.vdb"},
     {0},
 };

@@ -12,44 +12,49 @@ static const grid_requirement vectors = {"a vec3s grid (--cast float makes one o
 static const key_spec gradient_keys[] = {
     {"staggered", "put each component on the voxel's lower face", .type = KEY_YES_NO,
      .fallback = "no"},
+    EDGE_KEY,
     GRID_KEY,
     {0},
 };
+
+static const key_spec operator_keys[] = {EDGE_KEY, GRID_KEY, {0}};
 
 static vxs_status gradient(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_gradient_options options = {.struct_size = sizeof options,
                                     .staggered = step_value(self, "staggered")->choice,
+                                    .edge = step_edge(self),
                                     .progress = cancellable_progress()};
     return vxs_grid_gradient(grid, &options, result);
 }
 
-#define KEYLESS_STEP(name)                                                                         \
+#define OPERATOR_STEP(name)                                                                        \
     static vxs_status name(const step *self, const vxs_grid *grid, vxs_grid **result)              \
     {                                                                                              \
-        (void)self;                                                                                \
-        return vxs_grid_##name(grid, CANCELLABLE(vxs_operator_options), result);                   \
+        const vxs_operator_options options = {sizeof options, cancellable_progress(),              \
+                                              step_edge(self)};                                    \
+        return vxs_grid_##name(grid, &options, result);                                            \
     }
 
-KEYLESS_STEP(divergence)
-KEYLESS_STEP(curl)
-KEYLESS_STEP(laplacian)
-KEYLESS_STEP(mean_curvature)
-KEYLESS_STEP(magnitude)
+OPERATOR_STEP(divergence)
+OPERATOR_STEP(curl)
+OPERATOR_STEP(laplacian)
+OPERATOR_STEP(mean_curvature)
+OPERATOR_STEP(magnitude)
 
 const step_type operator_steps[] = {
     {"--gradient", "the gradient, a vector in world axes and units", gradient_keys,
      .on_grid = gradient, .requirement = &scalars, .no_mpi = true},
-    {"--divergence", "the divergence of a vector, in world units", grid_key_only,
+    {"--divergence", "the divergence of a vector, in world units", operator_keys,
      .on_grid = divergence, .requirement = &vectors, .no_mpi = true},
-    {"--curl", "the curl of a vector, in world axes and units", grid_key_only, .on_grid = curl,
+    {"--curl", "the curl of a vector, in world axes and units", operator_keys, .on_grid = curl,
      .requirement = &vectors, .no_mpi = true},
-    {"--laplacian", "the Laplacian, in world units", grid_key_only, .on_grid = laplacian,
+    {"--laplacian", "the Laplacian, in world units", operator_keys, .on_grid = laplacian,
      .requirement = &float_grids, .no_mpi = true},
-    {"--curvature", "the mean curvature of iso-surfaces: 1/r on a sphere", grid_key_only,
+    {"--curvature", "the mean curvature of iso-surfaces: 1/r on a sphere", operator_keys,
      .on_grid = mean_curvature, .requirement = &scalars,
      .example = "--torus radius=8 tube=3 voxel=0.5 --curvature -o curvature.nrrd", .no_mpi = true},
-    {"--magnitude", "the length of a vector", grid_key_only, .on_grid = magnitude,
+    {"--magnitude", "the length of a vector", operator_keys, .on_grid = magnitude,
      .requirement = &vectors},
     {0},
 };

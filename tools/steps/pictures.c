@@ -19,7 +19,7 @@ enum { PIXEL_BYTES = 4, USUAL_SLICE_SIDE = 1024 };
     {"FILE", "the .png file to write", .positional = true, .file = FILE_WRITTEN}, \
     {"size", "the image size in pixels", .type = KEY_PIXELS, .range = BETWEEN(1, VXS_MAX_IMAGE_SIDE)}, \
     {"transparent", "whether to leave empty space clear", .type = KEY_YES_NO, .fallback = "no"}, \
-    SHOWN_GRID_KEYS
+    EDGE_KEY, SHOWN_GRID_KEYS
 /* clang-format on */
 
 static const key_spec render_keys[] = {
@@ -100,6 +100,7 @@ static vxs_render_options render_options(const step *self)
 {
     vxs_render_options options = {.struct_size = sizeof options,
                                   .progress = cancellable_progress(),
+                                  .edge = step_edge(self),
                                   .width = given_side(self, 0),
                                   .height = given_side(self, 1),
                                   .samples = (uint32_t)step_value(self, "samples")->integer,
@@ -265,6 +266,7 @@ static bool slice(const step *self, const item *chosen)
     const key_value *range = step_value(self, "range");
     const vxs_slice_options options = {.struct_size = sizeof options,
                                        .progress = cancellable_progress(),
+                                       .edge = step_edge(self),
                                        .width = given_side(self, 0),
                                        .height = given_side(self, 1),
                                        .transparent = step_value(self, "transparent")->choice,

@@ -36,6 +36,7 @@ static const key_spec sdf_keys[] = {
      .kinds = VXS_HOLDS_POINTS},
     {"iso", "the value at a volume's surface", .type = KEY_NUMBER, .kinds = VXS_HOLDS_GRIDS},
     INSIDE_KEY,
+    EDGE_KEY,
     GRID_KEY,
     {0},
 };
@@ -81,6 +82,7 @@ static vxs_status sdf_from_volume(const step *self, const vxs_grid *grid, vxs_gr
     const vxs_iso_options options = {.struct_size = sizeof options,
                                      .iso = step_number(self, "iso"),
                                      .inside = (vxs_inside)step_value(self, "inside")->choice,
+                                     .edge = step_edge(self),
                                      .band = step_number(self, "band"),
                                      .progress = cancellable_progress()};
     return vxs_level_set_from_volume(grid, &options, result);
@@ -88,8 +90,7 @@ static vxs_status sdf_from_volume(const step *self, const vxs_grid *grid, vxs_gr
 
 static bool has_iso_surface(const step *self, const vxs_grid_desc *desc)
 {
-    return is_given(self, "iso") ? desc->type == VXS_TYPE_FLOAT
-                                 : desc->grid_class == VXS_CLASS_LEVEL_SET;
+    return is_given(self, "iso") ? is_float_or_scan(desc) : desc->grid_class == VXS_CLASS_LEVEL_SET;
 }
 
 static const grid_requirement volumes = {"a float grid (--cast float makes one)", .is_float = true,
@@ -102,6 +103,7 @@ static const grid_requirement surfaces = {
 static const key_spec mesh_keys[] = {
     {"iso", "the value at the surface; only a level set has a default, 0", .type = KEY_NUMBER},
     INSIDE_KEY,
+    EDGE_KEY,
     {"sharp", "whether to keep edges and corners", .type = KEY_YES_NO, .fallback = "no"},
     {"normals", "whether to compute vertex normals", .type = KEY_YES_NO, .fallback = "no"},
     GRID_KEY,
@@ -113,6 +115,7 @@ static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **resu
     const vxs_meshing_options options = {.struct_size = sizeof options,
                                          .iso = step_number(self, "iso"),
                                          .inside = (vxs_inside)step_value(self, "inside")->choice,
+                                         .edge = step_edge(self),
                                          .sharp = step_value(self, "sharp")->choice,
                                          .normals = step_value(self, "normals")->choice,
                                          .progress = cancellable_progress()};

@@ -22,6 +22,7 @@ static const key_spec dilate_keys[] = {
     {"N", "the number of iterations", .type = KEY_INTEGER, .range = BETWEEN(0, INT32_MAX),
      .positional = true},
     NEIGHBOURS_KEY,
+    EDGE_KEY,
     GRID_KEY,
     {0},
 };
@@ -30,6 +31,7 @@ static vxs_morphology_options neighbourhood(const step *self)
 {
     return (vxs_morphology_options){.struct_size = sizeof(vxs_morphology_options),
                                     .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
+                                    .edge = step_edge(self),
                                     .progress = cancellable_progress()};
 }
 
@@ -137,9 +139,10 @@ static vxs_status components(const step *self, const vxs_grid *grid, vxs_grid **
 }
 
 const step_type topology_steps[] = {
-    {"--dilate", "activate the neighbours of active voxels", dilate_keys, .on_grid = dilate},
-    {"--erode", "deactivate the voxels that have an inactive neighbour", dilate_keys,
-     .on_grid = erode},
+    {"--dilate", "activate the neighbours of active voxels, or spread a scan's high values",
+     dilate_keys, .on_grid = dilate},
+    {"--erode", "deactivate voxels beside inactive ones, or spread a scan's low values",
+     dilate_keys, .on_grid = erode},
     {"--extend", "activate nearby voxels, with the value of the nearest active one", extend_keys,
      .on_grid = extend,
      .example = "--sphere radius=5 voxel=0.5 --gradient --extend 4 -o extended.vdb"},

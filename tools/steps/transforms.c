@@ -4,6 +4,7 @@
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
 
+#include <string.h>
 #include <voxspan/resample.h>
 
 static const key_choice order_choices[] = {
@@ -15,16 +16,15 @@ static const key_choice order_choices[] = {
 
 /* clang-format off */
 #define ORDER_KEY \
-    {"order", "nearest (for labels), linear or quadratic samples", .type = KEY_CHOICE, \
-     .choices = order_choices, .fallback = "1", .kinds = VXS_HOLDS_GRIDS}
+    {"order", "nearest, linear or quadratic samples; by default 0 for labels, else 1", \
+     .type = KEY_CHOICE, .choices = order_choices, .kinds = VXS_HOLDS_GRIDS}
+#define VOXEL_KEY(summary, is_required) \
+    {"voxel", summary, .shown_as = "LENGTH|X,Y,Z", .type = KEY_VECTOR, .range = ABOVE(0), \
+     .required = (is_required), .of_lengths = true, .or_scalar = true, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
 static const key_spec resample_keys[] = {
-    {"voxel", "the side of the new voxels", .type = KEY_LENGTH, .range = ABOVE(0),
-     .required = true},
-    ORDER_KEY,
-    GRID_KEY,
-    {0},
+    VOXEL_KEY("the sides of the new voxels", true), ORDER_KEY, EDGE_KEY, GRID_KEY, {0},
 };
 
 static const key_spec transform_keys[] = {
@@ -35,9 +35,9 @@ static const key_spec transform_keys[] = {
      .fallback = "0,0,0"},
     {"resample", "whether to resample onto axis-aligned voxels", .type = KEY_YES_NO,
      .kinds = VXS_HOLDS_GRIDS},
-    {"voxel", "the size of those voxels; by default unchanged", .type = KEY_LENGTH,
-     .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
+    VOXEL_KEY("the size of those voxels; by default unchanged", false),
     ORDER_KEY,
+    EDGE_KEY,
     GRID_KEY,
     {0},
 };
@@ -47,16 +47,34 @@ static vxs_resample_options options_of(const step *self)
     return (vxs_resample_options){.struct_size = sizeof(vxs_resample_options),
                                   .progress = cancellable_progress(),
                                   .interpolation =
-                                      (vxs_interpolation)step_value(self, "order")->choice};
+                                      (vxs_interpolation)step_value(self, "order")->choice,
+                                  .edge = step_edge(self),
+                                  .blends_labels = is_given(self, "order")};
 }
+
+/* One length makes cubes, so its vx is the shortest side. */
+static vxs_status with_new_voxels(const step *self, const vxs_transform *old, vxs_transform *result)
+{
+    const key_value *voxel = step_value(self, "voxel");
+    return strchr(voxel->text, ',') ? vxs_transform_resized(old, voxel->vector, result)
+                                    : vxs_transform_cubic(old, voxel->vector[0], result);
+}
+
+static bool can_be_resampled(const step *self, const vxs_grid_desc *desc)
+{
+    return is_float_or_scan(desc) || step_value(self, "order")->choice == VXS_INTERPOLATION_NEAREST;
+}
+
+static const grid_requirement resampled_grids = {
+    "a float or vec3s grid (--cast float makes one, and order=0 takes any)",
+    .is_met = can_be_resampled};
 
 static vxs_status resample(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_resample_options options = options_of(self);
-    vxs_transform cubes;
-    vxs_status status = vxs_transform_cubic(describe_grid(grid).transform,
-                                            step_value(self, "voxel")->length, &cubes);
-    return status == VXS_OK ? vxs_grid_resample(grid, &cubes, &options, result) : status;
+    vxs_transform onto;
+    vxs_status status = with_new_voxels(self, describe_grid(grid).transform, &onto);
+    return status == VXS_OK ? vxs_grid_resample(grid, &onto, &options, result) : status;
 }
 
 static bool resamples(const step *self)
@@ -123,9 +141,7 @@ static vxs_status transform_grid(const step *self, const vxs_grid *grid, vxs_gri
     vxs_resample_options options = options_of(self);
     vxs_transform onto = axis_aligned_voxels(describe_grid(grid).transform);
     vxs_motion motion = motion_of(self, &onto);
-    vxs_status status = is_given(self, "voxel")
-                            ? vxs_transform_cubic(&onto, step_value(self, "voxel")->length, &onto)
-                            : VXS_OK;
+    vxs_status status = is_given(self, "voxel") ? with_new_voxels(self, &onto, &onto) : VXS_OK;
     return status == VXS_OK
                ? vxs_grid_transform(grid, &motion, resamples(self) ? &onto : NULL, &options, result)
                : status;
@@ -141,8 +157,8 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 }
 
 const step_type transform_steps[] = {
-    {"--resample", "resample onto cubic voxels of another size", resample_keys, .on_grid = resample,
-     .requirement = &float_grids, .cost = COST_HEAVY, .no_mpi = true},
+    {"--resample", "resample onto voxels of another size", resample_keys, .on_grid = resample,
+     .requirement = &resampled_grids, .cost = COST_HEAVY, .no_mpi = true},
     {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
      .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
      .check_kinds = check_transform_kinds, .on_grid = transform_grid,

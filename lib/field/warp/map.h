@@ -10,6 +10,11 @@
 /* The most source voxels that a frustum's filter reaches to each side. */
 #define VXSI_WIDEST_TENT 16.0
 
+/* A box of positions in an index space. */
+typedef struct vxsi_bbox {
+    double low[3], high[3];
+} vxsi_bbox;
+
 /* The affine map gives (x, y, k). A frustum divides x and y by its spread, the relative width of
  * its voxels at depth k. Then the shift is added. */
 typedef struct vxsi_warp {
@@ -21,12 +26,12 @@ typedef struct vxsi_warp {
     double slack;            /* in voxels of both grids, for staggered channels */
     vxs_interpolation interpolation;
     bool tapers;
+    /* For a scan: samples move to the nearest point of its box, and only new voxels in the target
+     * are wanted. The others in their leaves are undefined. */
+    bool is_bounded;
+    vxsi_bbox bounds;
+    vxs_box target;
 } vxsi_warp;
-
-/* A box of positions in an index space. */
-typedef struct vxsi_bbox {
-    double low[3], high[3];
-} vxsi_bbox;
 
 VXSI_FN vxsi_bbox vxsi_bbox_of_cube(vxs_coord origin, uint32_t side)
 {
@@ -112,6 +117,13 @@ VXSI_FN int32_t vxsi_tent_radius(double half_width)
     return (int32_t)(half_width - VXSI_WARP_SNAP);
 }
 
+VXSI_FN double vxsi_warp_bounded(const vxsi_warp *warp, int axis, double position)
+{
+    double nearest =
+        vxsi_min_double(vxsi_max_double(position, warp->bounds.low[axis]), warp->bounds.high[axis]);
+    return warp->is_bounded ? nearest : position;
+}
+
 /* The source's voxels that have a weight in the samples of a cube of new ones. */
 VXSI_FN vxsi_bbox vxsi_warp_sources(const vxsi_warp *warp, vxs_coord origin, uint32_t side)
 {
@@ -129,9 +141,10 @@ VXSI_FN vxsi_bbox vxsi_warp_sources(const vxsi_warp *warp, vxs_coord origin, uin
             vxsi_bbox_stretch(&bbox, axis, 1 / near, 1 / far);
             margin += floor(vxsi_warp_tent(warp, axis, vxsi_min_double(near, far)));
         }
-        bbox.low[axis] =
-            floor(bbox.low[axis] + warp->shift[axis] - (margin + below - VXSI_WARP_SNAP / 2));
-        bbox.high[axis] = floor(bbox.high[axis] + warp->shift[axis] + (margin + above));
+        double low = vxsi_warp_bounded(warp, axis, bbox.low[axis] + warp->shift[axis]);
+        double high = vxsi_warp_bounded(warp, axis, bbox.high[axis] + warp->shift[axis]);
+        bbox.low[axis] = floor(low - (margin + below - VXSI_WARP_SNAP / 2));
+        bbox.high[axis] = floor(high + (margin + above));
     }
     return bbox;
 }
@@ -160,9 +173,10 @@ VXSI_FN vxs_double3 vxsi_warp_point(const vxsi_warp *warp, bool tapers, vxs_coor
 {
     double k = vxsi_mapped(&warp->to_source, 2, at, 0);
     *spread = tapers ? vxsi_warp_spread(warp, k) : 1;
-    return vxs_double3_of(vxsi_mapped(&warp->to_source, 0, at, 0) / *spread + warp->shift[0],
-                          vxsi_mapped(&warp->to_source, 1, at, 0) / *spread + warp->shift[1],
-                          k + warp->shift[2]);
+    double x = vxsi_mapped(&warp->to_source, 0, at, 0) / *spread + warp->shift[0];
+    double y = vxsi_mapped(&warp->to_source, 1, at, 0) / *spread + warp->shift[1];
+    return vxs_double3_of(vxsi_warp_bounded(warp, 0, x), vxsi_warp_bounded(warp, 1, y),
+                          vxsi_warp_bounded(warp, 2, k + warp->shift[2]));
 }
 
 /* Rounded down, this is the coordinate's voxel. */

@@ -90,7 +90,7 @@ VXSI_FN bool vxsi_box_has_key(const vxsi_index *index, vxs_box box)
 
 /* The mark for a cube of new voxels. The source is searched from the root down, while it has
  * children there. */
-VXSI_FN uint32_t vxsi_warped_mark(const vxsi_warp_source *source, vxs_coord origin, uint32_t side)
+VXSI_FN uint32_t vxsi_sampled_mark(const vxsi_warp_source *source, vxs_coord origin, uint32_t side)
 {
     vxsi_bbox bbox = vxsi_warp_sources(&source->warp, origin, side);
     if (vxsi_bbox_beyond_range(bbox)) { /* its box would be the range's last voxels */
@@ -110,6 +110,21 @@ VXSI_FN uint32_t vxsi_warped_mark(const vxsi_warp_source *source, vxs_coord orig
         found = vxsi_search_slots(source, &slots, level, beyond);
     }
     return vxsi_mark_of(found);
+}
+
+/* The same, but background beyond a bounded warp's target. */
+VXSI_FN uint32_t vxsi_warped_mark(const vxsi_warp_source *source, vxs_coord origin, uint32_t side)
+{
+    const vxsi_warp *warp = &source->warp;
+    int32_t last = (int32_t)side - 1;
+    const vxs_box cube = {origin, vxsi_coord_sum(origin, vxs_coord_of(last, last, last))};
+    if (warp->is_bounded && !vxsi_box_holds(cube, vxsi_box_clamp(warp->target, origin))) {
+        return VXSI_MARK_BACKGROUND;
+    }
+    uint32_t mark = vxsi_sampled_mark(source, origin, side);
+    bool is_cut = warp->is_bounded && mark != VXSI_MARK_BACKGROUND &&
+                  !vxsi_box_holds_cube(warp->target, origin, vxsi_lowest_bit(side));
+    return is_cut ? (uint32_t)VXSI_MARK_CHILD : mark;
 }
 
 typedef struct vxsi_mark_warped_args {
@@ -150,7 +165,9 @@ VXSI_TEAM_KERNEL(mark_warped_root, const vxsi_mark_warped_args *args, uint64_t i
         }
     }
     bbox = vxsi_warp_image(&args->source.warp, &args->from_source, bbox, args->support);
-    vxsi_lattice slots = vxsi_lattice_over(vxsi_bbox_box(bbox, 1), 12, false);
+    const vxsi_warp *warp = &args->source.warp;
+    vxsi_lattice slots =
+        vxsi_lattice_over(warp->is_bounded ? warp->target : vxsi_bbox_box(bbox, 1), 12, false);
     VXSI_TEAM_FOR (i, vxsi_lattice_count(&slots)) {
         vxs_coord origin = vxsi_lattice_point(&slots, i);
         uint32_t mark = vxsi_warped_mark(&args->source, origin, 4096);

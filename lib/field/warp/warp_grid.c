@@ -71,8 +71,11 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
         VXSI_TRY(run_marking(stage, work, VXSI_KERNEL(check_warped_range),
                              vxsi_shares_even(devices, vxsi_stored_tile_count(source)), NULL,
                              NULL));
+        /* Any one root slot marks the whole of a target. */
+        uint32_t keys =
+            VXSI_MIN(source->key_count, work->marking.source.warp.is_bounded ? 1 : UINT32_MAX);
         return run_marking(stage, work, VXSI_KERNEL(mark_warped_root),
-                           vxsi_shares_even(devices, source->key_count), NULL, NULL);
+                           vxsi_shares_even(devices, keys), NULL, NULL);
     }
     uint64_t nodes = stage->topology->child_counts[stage->level - 1];
     if (stage->level == VXSI_LEVEL_LOWER && nodes >= ESTIMATE_FROM_NODES) {

@@ -9,6 +9,8 @@
 #include "base/transform.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
+#include "grid/scan.h"
+#include "grid/scan_values.h"
 #include "grid/voxels.h"
 #include "ops/arithmetic/band.h"
 #include "ops/arithmetic/calculate_kernels.h"
@@ -96,28 +98,49 @@ static vxs_status evaluate_tiles(const evaluation *work, vxs_array **tiles)
     return vxsi_run(&launch);
 }
 
-/* Checks the arguments, and turns active tiles into leaves if the expression varies across them. */
-static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression,
-                          const vxs_progress *progress, vxs_grid **source)
+/* Turns active tiles into leaves if the expression varies across them. */
+static vxs_status split_tiles(vxs_grid **grid, const vxs_expression *expression)
 {
-    VXSI_TRY(vxsi_require_float(grid, "an expression"));
-    uint32_t channels = grid->desc->channels;
-    VXSI_REQUIRE(vxs_expression_channels(expression, channels),
-                 "the expression needs a vector grid, and this one has %u channel%s", channels,
-                 channels == 1 ? "" : "s");
-    VXSI_TRY(vxsi_progress_report(progress, 0));
-    if (!expression->reads_position || !vxsi_stored_tile_count(grid->topology)) {
-        return vxsi_grid_unchanged(grid, source);
+    const vxsi_topology *topology = (*grid)->topology;
+    if (!expression->reads_position || !vxsi_stored_tile_count(topology)) {
+        return VXS_OK;
     }
     uint64_t active = 0;
-    VXSI_TRY(vxsi_count_active(grid->topology, &active, NULL));
-    vxs_status status = vxsi_pool_require(grid->topology->devices,
-                                          vxsi_size_product(active, vxsi_value_size(grid->desc)));
+    VXSI_TRY(vxsi_count_active(topology, &active, NULL));
+    vxs_status status = vxsi_pool_require(
+        topology->devices, vxsi_size_product(active, vxsi_value_size((*grid)->desc)));
     if (status != VXS_OK) {
         return VXSI_FAIL(status, "%s; an expression that reads a position turns tiles into leaves",
                          vxs_last_error());
     }
-    return vxs_grid_voxelize(grid, NULL, source);
+    VXSI_OWNED(vxs_grid) split = NULL;
+    VXSI_TRY(vxs_grid_voxelize(*grid, NULL, &split));
+    vxsi_grid_replace(grid, &split);
+    return VXS_OK;
+}
+
+/* Such a number may stand for several labels. */
+static bool has_large_constant(const vxs_expression *expression)
+{
+    bool found = false;
+    for (size_t i = 0; i < VXSI_PROGRAM_CONSTANTS; i++) {
+        found |= fabs((double)expression->programs[0].constants[i]) >= VXSI_EXACT_INTEGERS;
+    }
+    return found;
+}
+
+/* Checks the arguments, and gives the grid in floats. */
+static vxs_status prepare(const vxs_grid *grid, const vxs_expression *expression,
+                          const vxs_progress *progress, vxs_grid **source)
+{
+    VXSI_TRY(vxsi_require_float_or_scan(grid, "an expression"));
+    uint32_t channels = grid->desc->channels;
+    VXSI_REQUIRE(vxs_expression_channels(expression, channels),
+                 "the expression needs a vector grid, and this one has %u channel%s", channels,
+                 channels == 1 ? "" : "s");
+    VXSI_TRY(has_large_constant(expression) ? vxsi_require_exact_labels(grid, NULL) : VXS_OK);
+    VXSI_TRY(vxsi_progress_report(progress, 0));
+    return vxsi_as_floats(grid, "an expression", source);
 }
 
 static void warn_of_lost_class(const vxs_grid *grid)
@@ -174,11 +197,19 @@ vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expres
     vxs_arithmetic_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
 
-    VXSI_OWNED(vxs_grid) source = NULL;
-    VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
-    VXSI_TRY(vxsi_fit_band_to_expression(&source, expression, &ours.progress));
+    vxsi_scan scan;
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(vxsi_scan_of(grid, ours.edge, &scan));
+    VXSI_TRY(prepare(grid, expression, &ours.progress, &computed));
+    VXSI_TRY(vxsi_scan_activate(&computed, &scan));
+    VXSI_TRY(split_tiles(&computed, expression));
+    VXSI_TRY(vxsi_fit_band_to_expression(&computed, expression, &ours.progress));
     warn_of_lost_class(grid);
-    return vxsi_evaluate(source, expression, &ours.progress, result);
+    VXSI_TRY(vxsi_evaluate(computed, expression, &ours.progress, &computed));
+    VXSI_TRY(scan.is_scan ? vxsi_scan_settle(&computed, scan.box, true) : VXS_OK);
+    VXSI_TRY(vxsi_require_exact_labels(grid, computed));
+    VXSI_MOVE(*result, computed);
+    return VXS_OK;
 }
 
 /* Keeping */
@@ -254,15 +285,18 @@ vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
     VXSI_OWNED(vxsi_desc) desc = NULL;
     VXSI_OWNED(vxs_grid) kept = NULL;
     VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
+    VXSI_TRY(split_tiles(&source, expression));
     VXSI_TRY(select_voxels(source, expression, &topology));
     warn_of_lost_class(grid);
-    VXSI_TRY(describe(grid, channels, &desc));
+    VXSI_TRY(describe(source, channels, &desc));
+    VXSI_TRY(vxsi_keep_file_type(grid->desc, desc->metadata));
     VXSI_TRY(vxsi_grid_create(topology, desc, &kept));
     VXSI_TRY(vxsi_grid_create_leaves(kept));
     for (uint32_t c = 0; c < channels; c++) {
         VXSI_TRY(vxsi_remap_tiles(source, c, topology, &kept->channels[c].tiles));
         VXSI_TRY(copy_selected(source, c, kept));
     }
+    VXSI_TRY(vxsi_require_exact_labels(grid, kept));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, kept);
     return VXS_OK;

@@ -9,7 +9,8 @@
 #include "base/options.h"
 #include "base/transform.h"
 #include "grid/builder.h"
-#include "grid/scan_box.h"
+#include "grid/scan.h"
+#include "grid/scan_values.h"
 #include "ops/arithmetic/band.h"
 #include "ops/arithmetic/pair_kernels.h"
 
@@ -226,8 +227,8 @@ static vxs_status check_operands(const vxs_grid *a, const vxs_grid *b)
 {
     VXSI_REQUIRE(a->topology->devices == b->topology->devices,
                  "the second grid is on another device mesh; move it first");
-    VXSI_TRY(vxsi_require_float(a, "arithmetic"));
-    VXSI_TRY(vxsi_require_float(b, "arithmetic"));
+    VXSI_TRY(vxsi_require_float_or_scan(a, "arithmetic"));
+    VXSI_TRY(vxsi_require_float_or_scan(b, "arithmetic"));
     uint32_t ours = a->desc->channels;
     uint32_t theirs = b->desc->channels;
     VXSI_REQUIRE(ours == theirs || ours == 1 || theirs == 1,
@@ -247,17 +248,36 @@ static bool report_start(void *progress, double fraction)
     return vxsi_progress_report(progress, 0) == VXS_OK;
 }
 
-static vxs_status conform(const vxs_grid *a, const vxs_grid *b, vxs_progress *progress,
-                          vxs_grid **conformed)
+static vxs_status conform(const vxs_grid *a, vxs_arithmetic_options *ours, vxs_grid **b)
 {
-    if (vxsi_transform_same(a->desc->transform, b->desc->transform)) {
-        return vxsi_grid_unchanged(b, conformed);
+    if (vxsi_transform_same(a->desc->transform, (*b)->desc->transform)) {
+        return VXS_OK;
     }
     VXSI_REQUIRE(a->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "the second grid cannot be resampled into a frustum; resample the first one");
     vxs_resample_options options = {
-        sizeof options, {report_start, progress}, VXS_INTERPOLATION_TRILINEAR};
-    return vxs_grid_resample(b, a->desc->transform, &options, conformed);
+        sizeof options, {report_start, &ours->progress}, .edge = ours->edge};
+    VXSI_OWNED(vxs_grid) conformed = NULL;
+    VXSI_TRY(vxs_grid_resample(*b, a->desc->transform, &options, &conformed));
+    vxsi_grid_replace(b, &conformed);
+    return VXS_OK;
+}
+
+/* Drops what the second grid has beyond the box of a scan that was the first. */
+static vxs_status confine_to_scan(const vxs_grid *a, const vxs_grid *b, vxs_edge edge,
+                                  vxs_grid **combined)
+{
+    vxsi_scan scans[2];
+    VXSI_TRY(vxsi_scan_of(a, edge, &scans[0]));
+    VXSI_TRY(vxsi_scan_of(b, edge, &scans[1]));
+    if (!scans[0].is_scan) {
+        return VXS_OK;
+    }
+    vxs_box box = scans[0].box;
+    vxsi_recorded_scan_box(*combined, &box);
+    bool may_reach_out = !scans[1].is_scan || !vxsi_box_contains(box, scans[1].box);
+    VXSI_TRY(may_reach_out ? vxsi_scan_fill(combined, box, VXSI_NO_MARGIN, NULL) : VXS_OK);
+    return vxsi_scan_settle(combined, box, may_reach_out);
 }
 
 vxs_status vxsi_pair(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
@@ -297,11 +317,18 @@ vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic
 
     VXSI_OWNED(vxs_grid) first = NULL;
     VXSI_OWNED(vxs_grid) second = NULL;
-    VXSI_TRY(vxsi_grid_unchanged(a, &first));
-    VXSI_TRY(conform(a, b, &ours.progress, &second));
+    VXSI_OWNED(vxs_grid) combined = NULL;
+    VXSI_TRY(vxsi_as_floats(a, "arithmetic", &first));
+    VXSI_TRY(vxsi_as_floats(b, "arithmetic", &second));
+    VXSI_TRY(conform(a, &ours, &second));
     if (operation == VXS_ARITHMETIC_ADD) {
         VXSI_TRY(vxsi_fit_bands_to_sum(&first, &second, &ours.progress));
     }
     warn_if_class_lost(&(pairing){.operands = {first, second}, .opcode = operation});
-    return vxsi_pair(first, second, operation, &ours.progress, result);
+    VXSI_TRY(vxsi_pair(first, second, operation, &ours.progress, &combined));
+    VXSI_TRY(confine_to_scan(first, second, ours.edge, &combined));
+    VXSI_TRY(vxsi_require_exact_labels(a, combined));
+    VXSI_TRY(vxsi_require_exact_labels(b, combined));
+    VXSI_MOVE(*result, combined);
+    return VXS_OK;
 }

@@ -1,8 +1,8 @@
-/* The public Gaussian, mean and median filters: their sizes and checks. A level set is redistanced
- * afterwards. */
+/* The public filters: their sizes and checks, and what they do with scans and level sets. */
 #include "base/options.h"
 #include "field/redistance.h"
-#include "grid/scan_box.h"
+#include "grid/scan.h"
+#include "grid/scan_values.h"
 #include "ops/filter/filtering.h"
 
 #include <voxspan/filter.h>
@@ -23,28 +23,44 @@ static const struct {
                           VXS_MAX_FILTER_RADIUS},
     [VXSI_FILTER_MEDIAN] = {"the median", "the median of a level set", "the radius",
                             VXS_MAX_MEDIAN_RADIUS},
+    [VXSI_FILTER_MINIMUM] = {"the minimum", "the minimum of a level set", "the radius",
+                             VXS_MAX_FILTER_RADIUS},
+    [VXSI_FILTER_MAXIMUM] = {"the maximum", "the maximum of a level set", "the radius",
+                             VXS_MAX_FILTER_RADIUS},
 };
 
-static vxs_status set_size(vxsi_filter *filter, const vxs_transform *transform, vxs_length size)
+static double radius_for(const vxsi_filter *filter, double voxels)
+{
+    if (filter->kind != VXSI_FILTER_GAUSSIAN) {
+        return floor(voxels + 0.5 + RADIUS_SLACK);
+    }
+    return filter->is_scan ? floor(4 * voxels + 0.5 + SIGMA_SLACK)
+                           : ceil(3 * voxels * (1 - SIGMA_SLACK));
+}
+
+static vxs_status set_size(vxsi_filter *filter, const vxs_transform *transform,
+                           const vxs_length sizes[3])
 {
     const char *name = kinds[filter->kind].size;
     int largest = kinds[filter->kind].largest_radius;
-    VXSI_REQUIRE(size.value >= 0, "%s must be a number, and not negative", name);
-    VXSI_REQUIRE(size.in_voxels || transform->kind == VXS_TRANSFORM_AFFINE,
-                 "a frustum's voxels vary in size, so %s must be given in voxels", name);
-    double voxels[3];
-    double radii[3];
-    vxs_transform_length(transform, size, voxels);
+    int32_t radii[3];
     for (int axis = 0; axis < 3; axis++) {
-        filter->widths[axis] = voxels[axis];
-        radii[axis] = filter->kind == VXSI_FILTER_GAUSSIAN
-                          ? ceil(3 * voxels[axis] * (1 - SIGMA_SLACK))
-                          : floor(voxels[axis] + 0.5 + RADIUS_SLACK);
-        VXSI_REQUIRE(radii[axis] <= largest,
+        VXSI_REQUIRE(sizes[axis].value >= 0, "%s must be a number, and not negative", name);
+        VXSI_REQUIRE(sizes[axis].in_voxels || transform->kind == VXS_TRANSFORM_AFFINE,
+                     "a frustum's voxels vary in size, so %s must be given in voxels", name);
+        double voxels[3];
+        vxs_transform_length(transform, sizes[axis], voxels);
+        /* The one plane of an image would only be repeated. */
+        bool is_flat = filter->is_scan && vxsi_coord_along(filter->box->min, axis) ==
+                                              vxsi_coord_along(filter->box->max, axis);
+        double radius = is_flat ? 0 : radius_for(filter, voxels[axis]);
+        VXSI_REQUIRE(radius <= largest,
                      "%s is %g voxels, and the filter's radius may be at most %d", name,
                      voxels[axis], largest);
+        filter->widths[axis] = voxels[axis];
+        radii[axis] = (int32_t)radius;
     }
-    filter->radius = (vxs_coord){(int32_t)radii[0], (int32_t)radii[1], (int32_t)radii[2]};
+    filter->radius = (vxs_coord){radii[0], radii[1], radii[2]};
     return VXS_OK;
 }
 
@@ -55,38 +71,59 @@ static vxs_status check_mask(const vxs_grid *grid, const vxs_grid *mask)
     return vxsi_require_field(grid, mask, 1, "the mask");
 }
 
+vxs_status vxsi_filter_grid(const vxs_grid *grid, const vxsi_filter *filter, vxs_grid **result)
+{
+    const char *name = kinds[filter->kind].name;
+    bool selects = filter->kind >= VXSI_FILTER_MEDIAN && !filter->mask;
+    vxsi_coding coding = {0};
+    VXSI_OWNED(vxs_grid) floats = NULL;
+    VXSI_OWNED(vxs_grid) filtered = NULL;
+    VXSI_TRY(selects ? vxsi_encode_to_compare(grid, name, &coding, &floats)
+                     : vxsi_as_floats(grid, name, &floats));
+    VXSI_TRY(vxsi_filter_values(floats, filter, &filtered));
+    VXSI_TRY(vxsi_decode(&coding, &filtered));
+    VXSI_TRY(filter->is_scan ? vxsi_scan_settle(&filtered, *filter->box, false) : VXS_OK);
+    VXSI_TRY(selects ? vxsi_note_selected(grid, &filtered) : vxsi_note_blended(&filtered));
+    if (grid->desc->grid_class == VXS_CLASS_LEVEL_SET) {
+        VXSI_TRY(vxsi_band_remeasure(&filtered, vxsi_background_of(grid)));
+    }
+    VXSI_TRY(vxsi_progress_report(filter->progress, 1));
+    VXSI_MOVE(*result, filtered);
+    return VXS_OK;
+}
+
 static vxs_status filter_grid(const vxs_grid *grid, vxsi_filter_kind kind, vxs_length size,
                               const vxs_filter_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     vxs_filter_options ours;
+    vxsi_scan scan;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
-    VXSI_TRY(vxsi_require_float(grid, kinds[kind].name));
-    VXSI_REQUIRE((unsigned)ours.edge <= VXS_EDGE_NEAREST, "unknown edge rule");
+    VXSI_TRY(vxsi_require_float_or_scan(grid, kinds[kind].name));
+    VXSI_TRY(vxsi_scan_of(grid, ours.edge, &scan));
     VXSI_TRY(ours.mask ? check_mask(grid, ours.mask) : VXS_OK);
-    vxsi_filter filter = {.kind = kind, .mask = ours.mask, .progress = &ours.progress};
-    VXSI_TRY(set_size(&filter, grid->desc->transform, size));
+    bool has_box = scan.is_scan;
+    if (!has_box && ours.edge == VXS_EDGE_NEAREST) {
+        VXSI_TRY(vxsi_scan_box(grid, false, &scan.box, &has_box));
+    }
+    vxsi_filter filter = {.kind = kind,
+                          .box = has_box ? &scan.box : NULL,
+                          .is_scan = scan.is_scan && vxsi_recorded_scan_box(grid, &scan.box),
+                          .mask = ours.mask,
+                          .progress = &ours.progress};
+    const vxs_length *sizes = ours.per_axis ? ours.per_axis : (vxs_length[]){size, size, size};
+    VXSI_TRY(set_size(&filter, grid->desc->transform, sizes));
     bool is_level_set = grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
     VXSI_TRY(is_level_set ? vxsi_require_level_set(grid, kinds[kind].on_level_set) : VXS_OK);
-    if (!filter.radius.x && !filter.radius.y && !filter.radius.z) {
-        if (size.value > 0) {
-            vxsi_warn(grid->topology->devices, "%s is under half a voxel, so %s changes nothing",
-                      kinds[kind].size, kinds[kind].name);
-        }
-        return vxsi_grid_unchanged(grid, result);
+    if (filter.radius.x || filter.radius.y || filter.radius.z) {
+        return vxsi_filter_grid(grid, &filter, result);
     }
-
-    vxs_box box;
-    bool has_box = false;
-    VXSI_TRY(ours.edge == VXS_EDGE_NEAREST ? vxsi_scan_box(grid, false, &box, &has_box) : VXS_OK);
-    filter.box = has_box ? &box : NULL;
-    VXSI_OWNED(vxs_grid) filtered = NULL;
-    VXSI_TRY(vxsi_filter_values(grid, &filter, &filtered));
-    VXSI_TRY(is_level_set ? vxsi_band_remeasure(&filtered, vxsi_background_of(grid)) : VXS_OK);
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
-    VXSI_MOVE(*result, filtered);
-    return VXS_OK;
+    if (sizes[0].value + sizes[1].value + sizes[2].value > 0) {
+        vxsi_warn(grid->topology->devices, "%s is under half a voxel, so %s changes nothing",
+                  kinds[kind].size, kinds[kind].name);
+    }
+    return vxsi_grid_unchanged(grid, result);
 }
 
 vxs_status vxs_grid_blur(const vxs_grid *grid, vxs_length sigma, const vxs_filter_options *options,
@@ -105,4 +142,16 @@ vxs_status vxs_grid_median(const vxs_grid *grid, vxs_length radius,
                            const vxs_filter_options *options, vxs_grid **result)
 {
     return filter_grid(grid, VXSI_FILTER_MEDIAN, radius, options, result);
+}
+
+vxs_status vxs_grid_minimum(const vxs_grid *grid, vxs_length radius,
+                            const vxs_filter_options *options, vxs_grid **result)
+{
+    return filter_grid(grid, VXSI_FILTER_MINIMUM, radius, options, result);
+}
+
+vxs_status vxs_grid_maximum(const vxs_grid *grid, vxs_length radius,
+                            const vxs_filter_options *options, vxs_grid **result)
+{
+    return filter_grid(grid, VXSI_FILTER_MAXIMUM, radius, options, result);
 }

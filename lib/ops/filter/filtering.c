@@ -1,36 +1,60 @@
 /* The steps that all filters share. The active set is dilated by the radius, and active tiles are
  * split where they touch something different. With edge=nearest, that growth is cut back to the
- * box. The filter then runs: separable.c, or the median's stencil. A mask blends the result with
+ * box. The filter then runs: separable.c, or a stencil. A mask blends the result with
  * the original, and only after that do the split tiles that came out unchanged become tiles
- * again. */
+ * again. A scan with a leaf at every cell needs none of that, and keeps its leaves. */
 #include "ops/filter/filtering.h"
 
 #include "field/grow.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
+#include "grid/scan.h"
 #include "grid/stencil_pass.h"
+#include "ops/filter/extremum_kernels.h"
 #include "ops/filter/mask.h"
 #include "ops/filter/median_kernels.h"
 #include "ops/filter/separable_kernels.h"
 
-static vxs_status filter_median(const vxsi_filtering *job, vxs_grid **filtered)
+/* The window of radius 2 has a network of its own, if each axis has that radius or none. */
+static VXSI_VARIANT(vxsi_median_args) median_kernel(vxs_coord radius)
+{
+    int32_t radii = 1 << radius.x | 1 << radius.y | 1 << radius.z;
+    return radii < 4          ? VXSI_KERNEL(median)
+           : (radii | 1) == 5 ? VXSI_KERNEL(median_of_125)
+                              : VXSI_KERNEL(large_median);
+}
+
+static vxs_status run_stencil(const vxsi_filtering *job, uint32_t channel, vxs_grid *grid)
 {
     const vxsi_filter *filter = job->filter;
+    vxsi_median_args args = {.radius = filter->steps ? (vxs_coord){1, 1, 1} : filter->radius,
+                             .box = filter->box ? *filter->box : (vxs_box){{0}, {0}},
+                             .unbounded = filter->box ? 0 : UINT32_MAX,
+                             .negation = filter->kind == VXSI_FILTER_MINIMUM ? 1U << 31 : 0};
+    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(!filter->steps     ? median_kernel(filter->radius)
+                                                  : filter->by_edges ? VXSI_KERNEL(extremum_of_19)
+                                                                     : VXSI_KERNEL(extremum_of_7),
+                                                  &args, job->topology);
+    VXSI_OWNED(vxs_array) leaves = NULL;
+    VXSI_TRY(vxsi_stencil_pass(&launch, &args.stencil, grid, channel, job->masks, &leaves));
+    vxsi_array_replace(&grid->channels[channel].leaves, &leaves);
+    return VXS_OK;
+}
+
+static vxs_status filter_by_stencil(const vxsi_filtering *job, vxs_grid **filtered)
+{
     uint32_t channels = job->grid->desc->channels;
-    VXSI_TRY(vxsi_grid_remap(job->grid, job->topology, filtered));
-    for (uint32_t c = 0; c < channels; c++) {
-        VXSI_TRY(vxsi_progress_report(filter->progress, (c + 1.0) / (channels + 2)));
-        vxsi_median_args args = {.radius = filter->radius, .unbounded = UINT32_MAX};
-        if (filter->box) {
-            args.box = *filter->box;
-            args.unbounded = 0;
-        }
-        bool is_large = args.radius.x > 1 || args.radius.y > 1 || args.radius.z > 1;
-        vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
-            is_large ? VXSI_KERNEL(large_median) : VXSI_KERNEL(median), &args, job->topology);
-        VXSI_OWNED(vxs_array) leaves = NULL;
-        VXSI_TRY(vxsi_stencil_pass(&launch, &args.stencil, *filtered, c, job->masks, &leaves));
-        vxsi_array_replace(&(*filtered)->channels[c].leaves, &leaves);
+    if (job->is_dense) {
+        VXSI_TRY(vxsi_grid_derive(job->grid, job->topology, filtered));
+        vxsi_grid_share_channels(*filtered, job->grid);
+    } else {
+        VXSI_TRY(vxsi_grid_remap(job->grid, job->topology, filtered));
+    }
+    uint64_t passes = (uint64_t)channels * VXSI_MAX(job->filter->steps, 1);
+    for (uint64_t pass = 0; pass < passes; pass++) {
+        VXSI_TRY(
+            vxsi_progress_report(job->filter->progress, (double)(pass + 1) / (double)(passes + 2)));
+        VXSI_TRY(run_stencil(job, (uint32_t)(pass % channels), *filtered));
     }
     return VXS_OK;
 }
@@ -80,22 +104,14 @@ static vxs_status apply_mask(const vxs_grid *grid, const vxs_grid *mask, vxs_gri
     return VXS_OK;
 }
 
-vxs_status vxsi_filter_values(const vxs_grid *grid, const vxsi_filter *filter, vxs_grid **result)
+static vxs_status filter_voxels(const vxsi_filtering *job, vxs_grid **result)
 {
-    VXSI_OWNED(vxsi_topology) grown = NULL;
-    VXSI_TRY(vxsi_progress_report(filter->progress, 0));
-    VXSI_TRY(vxsi_grow(grid, &(vxsi_grow_job){.growth = {filter->radius, 3, true}}, &grown));
-    vxsi_filtering work = {grid, filter, grown, grown->masks};
-    VXSI_OWNED(vxsi_topology) confined = NULL;
-    VXSI_OWNED(vxs_array) masks = NULL;
-    if (filter->box) {
-        VXSI_TRY(confine(&work, &confined, &masks));
-        work.topology = confined;
-        work.masks = masks;
-    }
+    const vxs_grid *grid = job->grid;
+    const vxsi_filter *filter = job->filter;
     VXSI_OWNED(vxs_grid) filtered = NULL;
-    VXSI_TRY(filter->kind == VXSI_FILTER_MEDIAN ? filter_median(&work, &filtered)
-                                                : vxsi_filter_separable(&work, &filtered));
+    VXSI_TRY(filter->kind == VXSI_FILTER_MEDIAN || filter->steps
+                 ? filter_by_stencil(job, &filtered)
+                 : vxsi_filter_separable(job, &filtered));
     VXSI_TRY(filter->mask ? apply_mask(grid, filter->mask, filtered) : VXS_OK);
     /* Tiles were split wherever they might change. Those that did not become tiles again. */
     if (vxsi_stored_tile_count(grid->topology)) {
@@ -103,4 +119,24 @@ vxs_status vxsi_filter_values(const vxs_grid *grid, const vxsi_filter *filter, v
     }
     VXSI_MOVE(*result, filtered);
     return VXS_OK;
+}
+
+vxs_status vxsi_filter_values(const vxs_grid *grid, const vxsi_filter *filter, vxs_grid **result)
+{
+    VXSI_OWNED(vxsi_topology) grown = NULL;
+    VXSI_TRY(vxsi_progress_report(filter->progress, 0));
+    VXSI_TRY(filter->is_scan ? vxsi_scan_dense_topology(grid, *filter->box, &grown) : VXS_OK);
+    if (grown) {
+        return filter_voxels(&(vxsi_filtering){grid, filter, grown, grown->masks, true}, result);
+    }
+    VXSI_TRY(vxsi_grow(grid, &(vxsi_grow_job){.growth = {filter->radius, 3, true}}, &grown));
+    vxsi_filtering work = {grid, filter, grown, grown->masks, false};
+    VXSI_OWNED(vxsi_topology) confined = NULL;
+    VXSI_OWNED(vxs_array) masks = NULL;
+    if (filter->box) {
+        VXSI_TRY(confine(&work, &confined, &masks));
+        work.topology = confined;
+        work.masks = masks;
+    }
+    return filter_voxels(&work, result);
 }

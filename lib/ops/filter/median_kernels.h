@@ -1,11 +1,11 @@
-/* The median of the box around a voxel. Values are compared as integer keys, so -0 is below +0,
- * every NaN is above infinity, and the answer cannot depend on the order of the comparisons.
- * Radius 1 uses a sorting network, and larger radii bisect the keys by counting. */
+/* The median of the box around a voxel. Radii 1 and 2 use sorting networks, and others bisect the
+ * keys by counting. */
 #ifndef VXSI_OPS_FILTER_MEDIAN_KERNELS_H
 #define VXSI_OPS_FILTER_MEDIAN_KERNELS_H
 
 #include "kernel/stencil.h"
 #include "kernel/team.h"
+#include "ops/filter/keys.h"
 
 #include <voxspan/filter.h>
 
@@ -14,20 +14,8 @@ typedef struct vxsi_median_args {
     vxs_coord radius;
     vxs_box box;        /* its faces repeat outward */
     uint32_t unbounded; /* all ones if there is no such box, else 0 */
+    uint32_t negation;  /* for the extrema, which share these arguments */
 } vxsi_median_args;
-
-/* Taking this many from a key wraps the negative NaNs round to the top. */
-enum { VXSI_NANS_OF_A_SIGN = 0x7fffff };
-
-VXSI_FN int32_t vxsi_median_key(float value)
-{
-    return (int32_t)(vxsi_flip_negative(vxsi_float_bits(value)) - VXSI_NANS_OF_A_SIGN);
-}
-
-VXSI_FN float vxsi_median_value(int32_t key)
-{
-    return vxsi_bits_float(vxsi_flip_negative((uint32_t)key + VXSI_NANS_OF_A_SIGN));
-}
 
 /* The radius, or the distance from one coordinate up to another if that is less. */
 VXSI_FN int32_t vxsi_median_reach(const vxsi_median_args *args, int32_t radius, int32_t from,
@@ -50,48 +38,75 @@ VXSI_FN vxs_box vxsi_median_steps(const vxsi_median_args *args, vxs_coord at)
 }
 
 /* One stage of Batcher's odd-even merge of sorted runs: it orders keys that are a gap apart. */
-VXSI_FN void vxsi_merge_stage(int32_t keys[VXSI_NEIGHBOURS], int run, int gap)
+VXSI_FN void vxsi_merge_stage(int32_t *keys, int side, int run, int gap)
 {
     VXSI_UNROLL
-    for (int i = 0; i < VXSI_NEIGHBOURS; i++) {
-        int other = i + gap;
-        if (other < VXSI_NEIGHBOURS && (i & gap) == (gap & ~run) && (i ^ other) < 2 * run) {
-            int32_t a = keys[i];
-            int32_t b = keys[other];
-            keys[i] = a < b ? a : b;
-            keys[other] = a < b ? b : a;
+    for (int plane = 0; plane < side; plane++) {
+        VXSI_UNROLL
+        for (int within = 0; within < side * side; within++) {
+            int i = plane * side * side + within;
+            int other = i + gap;
+            if (other < side * side * side && (i & gap) == (gap & ~run) && (i ^ other) < 2 * run) {
+                int32_t a = keys[i];
+                int32_t b = keys[other];
+                keys[i] = a < b ? a : b;
+                keys[other] = a < b ? b : a;
+            }
         }
     }
 }
 
-/* For radii up to 1: a sorting network, of which the compiler keeps what the middle key needs.
- * A radius of 0 takes each value three times, which leaves the median as it is. */
-VXSI_STENCIL_KERNEL(median, float, VXSI_BOX, 1, const vxsi_median_args *args, vxsi_patch patch)
+/* The keys of one row along z, clamped to the steps. A step that differed from voxel to voxel would
+ * not be one vector's load, so the keys are chosen afterwards. */
+VXSI_FN void vxsi_row_keys(int32_t *middle, vxsi_patch patch, int x, int y, vxs_box steps,
+                           int radius)
 {
-    int32_t keys[VXSI_NEIGHBOURS];
-    vxs_box steps = vxsi_median_steps(args, patch.at);
-    int32_t xs[3] = {steps.min.x, 0, steps.max.x};
-    int32_t ys[3] = {steps.min.y, 0, steps.max.y};
+    *middle = vxsi_key_of(vxsi_at(patch, x, y, 0));
     VXSI_UNROLL
-    for (int row = 0; row < 9; row++) {
-        /* A step along z that differed from voxel to voxel would not be one vector's load. */
-        int32_t below = vxsi_median_key(vxsi_at(patch, xs[row / 3], ys[row % 3], -1));
-        int32_t middle = vxsi_median_key(vxsi_at(patch, xs[row / 3], ys[row % 3], 0));
-        int32_t above = vxsi_median_key(vxsi_at(patch, xs[row / 3], ys[row % 3], 1));
-        keys[row] = steps.min.z ? below : middle;
-        keys[9 + row] = middle;
-        keys[18 + row] = steps.max.z ? above : middle;
+    for (int z = 1; z <= radius; z++) {
+        int32_t below = vxsi_key_of(vxsi_at(patch, x, y, -z));
+        int32_t above = vxsi_key_of(vxsi_at(patch, x, y, z));
+        middle[-z] = steps.min.z <= -z ? below : middle[1 - z];
+        middle[z] = steps.max.z >= z ? above : middle[z - 1];
+    }
+}
+
+/* A sorting network over a cube of keys, of which the compiler keeps what the middle key needs. An
+ * axis with a radius of 0 repeats each value equally often, which leaves the median as it is. */
+VXSI_FN float vxsi_network_median(const vxsi_median_args *args, vxsi_patch patch, int32_t *keys,
+                                  int radius, int levels)
+{
+    const int side = 2 * radius + 1;
+    vxs_box steps = vxsi_median_steps(args, patch.at);
+    VXSI_UNROLL
+    for (int row = 0; row < side * side; row++) {
+        vxsi_row_keys(keys + (row * side + radius), patch,
+                      vxsi_clamp_int(row / side - radius, steps.min.x, steps.max.x),
+                      vxsi_clamp_int(row % side - radius, steps.min.y, steps.max.y), steps, radius);
     }
     VXSI_UNROLL
-    for (int level = 0; level < 5; level++) {
+    for (int level = 0; level < levels; level++) {
         VXSI_UNROLL
-        for (int stage = 0; stage < 5; stage++) {
+        for (int stage = 0; stage < levels; stage++) {
             if (stage <= level) {
-                vxsi_merge_stage(keys, 1 << level, 1 << level >> stage);
+                vxsi_merge_stage(keys, side, 1 << level, 1 << level >> stage);
             }
         }
     }
-    return vxsi_median_value(keys[VXSI_CENTRE]);
+    return vxsi_value_of_key(keys[side * side * side / 2]);
+}
+
+VXSI_STENCIL_KERNEL(median, float, VXSI_BOX, 1, const vxsi_median_args *args, vxsi_patch patch)
+{
+    int32_t keys[27];
+    return vxsi_network_median(args, patch, keys, 1, 5);
+}
+
+VXSI_STENCIL_KERNEL(median_of_125, float, VXSI_BOX, 2, const vxsi_median_args *args,
+                    vxsi_patch patch)
+{
+    int32_t keys[125];
+    return vxsi_network_median(args, patch, keys, 2, 7);
 }
 
 /* The values around a voxel. A GPU thread reads them from shared memory in each pass. The CPU lists
@@ -111,30 +126,25 @@ enum {
         VXSI_LANES > 1 ? 1 : VXSI_MEDIAN_SIDE *VXSI_MEDIAN_SIDE *VXSI_MEDIAN_SIDE + VXSI_KEY_VECTOR
 };
 
-VXSI_FN int32_t vxsi_step_within(int32_t step, int32_t least, int32_t most)
-{
-    return step < least ? least : step > most ? most : step;
-}
-
 /* The middle of a row along z. */
 VXSI_FN const float *vxsi_window_row(const vxsi_median_window *window, int32_t x, int32_t y)
 {
     int offset =
-        vxsi_step_within(x, window->steps.min.x, window->steps.max.x) * window->patch.x_stride +
-        vxsi_step_within(y, window->steps.min.y, window->steps.max.y) * window->patch.y_stride;
+        vxsi_clamp_int(x, window->steps.min.x, window->steps.max.x) * window->patch.x_stride +
+        vxsi_clamp_int(y, window->steps.min.y, window->steps.max.y) * window->patch.y_stride;
     return window->patch.centre + offset;
 }
 
 VXSI_FN int32_t vxsi_row_key(const vxsi_median_window *window, const float *row, int32_t z)
 {
-    return vxsi_median_key(row[vxsi_step_within(z, window->steps.min.z, window->steps.max.z)]);
+    return vxsi_key_of(row[vxsi_clamp_int(z, window->steps.min.z, window->steps.max.z)]);
 }
 
 VXSI_FN void vxsi_list_four_keys(int32_t *keys, const float *values)
 {
     VXSI_SIMD
     for (int i = 0; i < 4; i++) {
-        keys[i] = vxsi_median_key(values[i]);
+        keys[i] = vxsi_key_of(values[i]);
     }
 }
 
@@ -148,7 +158,7 @@ VXSI_FN void vxsi_list_window(const vxsi_median_window *window)
         for (int32_t y = -window->radius.y; y <= window->radius.y; y++) {
             const float *row = vxsi_window_row(window, x, y);
             if (in_quads) {
-                next[radius] = vxsi_median_key(*row);
+                next[radius] = vxsi_key_of(*row);
                 vxsi_list_four_keys(next, row - radius);
                 vxsi_list_four_keys(next + (2 * radius - 3), row + (radius - 3));
             } else {
@@ -253,7 +263,7 @@ VXSI_STENCIL_KERNEL(large_median, float, VXSI_BOX, 4, const vxsi_median_args *ar
         low = split.lesser <= half ? above : split.lesser == half + 1 ? below : low;
         high = split.lesser > half ? below : split.lesser == half ? above : high;
     }
-    return vxsi_median_value(low);
+    return vxsi_value_of_key(low);
 }
 
 #endif

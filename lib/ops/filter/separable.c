@@ -1,6 +1,6 @@
-/* Separable convolution, for the Gaussian, the mean and the tent: one pass along each axis, of
+/* Separable filters, with one pass along each axis. The Gaussian, the mean and the tent are
  * centre + sum of weight * (value - centre). In that form a constant stays exactly constant, and so
- * agrees with its tile.
+ * agrees with its tile. The minimum and the maximum compare integer keys.
  *
  * A pass looks its cells up in the index, since a chain of neighbour entries would end at the first
  * tile. The first two passes run on a workspace, which adds the cells that they could change and a
@@ -58,6 +58,11 @@ static vxs_status mark_workspace(const vxsi_stage *stage, const void *context)
     return vxsi_run(&launch);
 }
 
+static bool is_extremum(const vxsi_filter *filter)
+{
+    return filter->kind == VXSI_FILTER_MINIMUM || filter->kind == VXSI_FILTER_MAXIMUM;
+}
+
 static vxs_status filter_axis(const passes *work, uint32_t channel, int axis, vxsi_channel from,
                               vxs_array **leaves)
 {
@@ -65,16 +70,24 @@ static vxs_status filter_axis(const passes *work, uint32_t channel, int axis, vx
     const vxsi_topology *source = axis == 0 ? original : work->workspace;
     vxsi_topology *domain = axis == 2 ? work->grown : work->workspace;
     vxsi_filter_axis_args args = {.radius = vxsi_coord_along(work->filter->radius, axis),
-                                  .axis = axis};
+                                  .axis = axis,
+                                  .first = INT32_MIN,
+                                  .last = INT32_MAX,
+                                  .negation =
+                                      work->filter->kind == VXSI_FILTER_MINIMUM ? 1U << 31 : 0};
     VXSI_TRY(
         vxsi_progress_report(work->filter->progress,
                              (3.0 * channel + axis + 1) / (3.0 * work->grid->desc->channels + 1)));
     VXSI_OWNED(vxs_array) weights = NULL;
-    VXSI_TRY(upload_weights(domain->devices, work->filter, axis, &weights));
+    VXSI_TRY(is_extremum(work->filter)
+                 ? VXS_OK
+                 : upload_weights(domain->devices, work->filter, axis, &weights));
     VXSI_TRY(vxsi_leaves_create(domain, sizeof(float), leaves));
-    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
-        work->filter->box ? VXSI_KERNEL(filter_axis_within) : VXSI_KERNEL(filter_axis), &args,
-        domain);
+    vxsi_launch launch =
+        VXSI_VARIANT_LEAF_LAUNCH(is_extremum(work->filter) ? VXSI_KERNEL(extremum_along_axis)
+                                 : work->filter->box       ? VXSI_KERNEL(filter_axis_within)
+                                                           : VXSI_KERNEL(filter_axis),
+                                 &args, domain);
     if (work->filter->box) {
         args.first = vxsi_coord_along(work->filter->box->min, axis);
         args.last = vxsi_coord_along(work->filter->box->max, axis);
@@ -124,8 +137,8 @@ vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered)
                                .value_bytes = vxsi_value_size(grid->desc),
                                .index_only = true};
     VXSI_OWNED(vxsi_topology) workspace = NULL;
-    VXSI_TRY(vxsi_topology_build(work.grown->devices, &spec, &workspace));
-    work.workspace = workspace;
+    VXSI_TRY(job->is_dense ? VXS_OK : vxsi_topology_build(work.grown->devices, &spec, &workspace));
+    work.workspace = job->is_dense ? work.grown : workspace;
     VXSI_TRY(vxsi_grid_derive(grid, work.grown, filtered));
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
         VXSI_TRY(filter_channel(&work, c, &(*filtered)->channels[c]));

@@ -1,10 +1,11 @@
-/* Kernels that choose a separable filter's leaves, and convolve them along one axis. */
+/* Kernels that choose a separable filter's leaves, and filter them along one axis. */
 #ifndef VXSI_OPS_FILTER_SEPARABLE_KERNELS_H
 #define VXSI_OPS_FILTER_SEPARABLE_KERNELS_H
 
 #include "grid/marks.h"
 #include "kernel/stencil.h"
 #include "kernel/team.h"
+#include "ops/filter/keys.h"
 
 #include <float.h>
 
@@ -86,11 +87,7 @@ typedef struct vxsi_confine_masks_args {
 
 VXSI_ITEM_KERNEL(confine_masks, const vxsi_confine_masks_args *args, uint64_t word)
 {
-    uint64_t within = 0;
-    for (uint32_t bit = 0; bit < 64; bit++) {
-        vxs_coord at = vxsi_voxel_coord(args->origins[word / 8], (uint32_t)(word % 8) * 64 + bit);
-        within |= (uint64_t)vxsi_box_holds(args->box, at) << bit;
-    }
+    uint64_t within = vxsi_slab_in_box(args->box, args->origins[word / 8], (uint32_t)word % 8);
     args->grown[word] &= within;
     args->states[word] |= args->grown[word];
 }
@@ -102,7 +99,8 @@ typedef struct vxsi_filter_axis_args {
     const float *weights; /* by distance */
     int32_t radius;
     int axis;
-    int32_t first, last; /* for filter_axis_within: beyond these coordinates, their values repeat */
+    int32_t first, last; /* beyond these coordinates their values repeat, except in filter_axis */
+    uint32_t negation;   /* of an extremum; see vxsi_extremum_key */
     float *result;
     /* For the last pass only, in which inactive voxels take their original values: */
     const vxs_mask *masks;
@@ -181,8 +179,49 @@ VXSI_FN void vxsi_add_lines(vxsi_lines *sum, const vxsi_lines *lines, const vxsi
     }
 }
 
+/* Sets each of the sum's values to the centre's plus it. */
+VXSI_FN void vxsi_finish_sum(vxsi_lines *sum, const vxsi_lines *centre)
+{
+    VXSI_GPU_UNROLL
+    for (int plane = 0; plane < 8; plane++) {
+        VXSI_SIMD
+        for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+            float change = sum->at[plane][line];
+            float kept = centre->at[plane][line];
+            /* Differences from an infinite centre say nothing, and would make it NaN. */
+            bool stays = (change == 0) | (fabsf(kept) > FLT_MAX);
+            sum->at[plane][line] = stays ? kept : vxsi_canonical(kept + change);
+        }
+    }
+}
+
 /* One pass filters along the slowest axis of the leaves that it reads, and writes that axis
  * fastest. So every pass reads whole planes, and after three the axes are back in order. */
+VXSI_FN void vxsi_store_lines(const vxsi_filter_axis_args *args, uint64_t leaf,
+                              const vxsi_lines *lines)
+{
+    vxs_coord origin = args->origins[leaf];
+    vxsi_cell original = {NULL, 0};
+    if (args->masks) {
+        original = vxsi_cell_of(&args->original, vxsi_index_find(&args->original_index, origin));
+    }
+    VXSI_GPU_UNROLL
+    for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+        uint32_t row = line * VXSI_LANES + VXSI_LANE;
+        uint32_t states = args->masks ? ((const uint8_t *)args->masks[leaf].words)[row] : 0xffU;
+        VXSI_UNROLL
+        for (uint32_t half = 0; half < 8; half += 4) {
+            vxsi_quad quad = {{lines->at[half][line], lines->at[half + 1][line],
+                               lines->at[half + 2][line], lines->at[half + 3][line]}};
+            if ((states >> half & 15) != 15) {
+                quad = vxsi_quad_select(states >> half, quad,
+                                        vxsi_cell_quad(original, row * 8 + half));
+            }
+            vxsi_quad_store(args->result + leaf * VXS_LEAF_VOXELS + (row * 8 + half), quad);
+        }
+    }
+}
+
 VXSI_FN void vxsi_filter_leaf(const vxsi_filter_axis_args *args, uint64_t leaf, bool clamps)
 {
     vxs_coord origin = args->origins[leaf];
@@ -196,36 +235,8 @@ VXSI_FN void vxsi_filter_leaf(const vxsi_filter_axis_args *args, uint64_t leaf, 
         vxsi_load_lines(&lines, args, origin, along, clamps);
         vxsi_add_lines(&sum, &lines, &centre, args, along);
     }
-    VXSI_GPU_UNROLL
-    for (int plane = 0; plane < 8; plane++) {
-        VXSI_SIMD
-        for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
-            float change = sum.at[plane][line];
-            float kept = centre.at[plane][line];
-            /* Differences from an infinite centre say nothing, and would make it NaN. */
-            bool stays = (change == 0) | (fabsf(kept) > FLT_MAX);
-            sum.at[plane][line] = stays ? kept : vxsi_canonical(kept + change);
-        }
-    }
-    vxsi_cell original = {NULL, 0};
-    if (args->masks) {
-        original = vxsi_cell_of(&args->original, vxsi_index_find(&args->original_index, origin));
-    }
-    VXSI_GPU_UNROLL
-    for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
-        uint32_t row = line * VXSI_LANES + VXSI_LANE;
-        uint32_t states = args->masks ? ((const uint8_t *)args->masks[leaf].words)[row] : 0xffU;
-        VXSI_UNROLL
-        for (uint32_t half = 0; half < 8; half += 4) {
-            vxsi_quad quad = {{sum.at[half][line], sum.at[half + 1][line], sum.at[half + 2][line],
-                               sum.at[half + 3][line]}};
-            if ((states >> half & 15) != 15) {
-                quad = vxsi_quad_select(states >> half, quad,
-                                        vxsi_cell_quad(original, row * 8 + half));
-            }
-            vxsi_quad_store(args->result + leaf * VXS_LEAF_VOXELS + (row * 8 + half), quad);
-        }
-    }
+    vxsi_finish_sum(&sum, &centre);
+    vxsi_store_lines(args, leaf, &sum);
 }
 
 VXSI_TEAM_KERNEL(filter_axis, const vxsi_filter_axis_args *args, uint64_t leaf)
@@ -237,6 +248,76 @@ VXSI_TEAM_KERNEL(filter_axis, const vxsi_filter_axis_args *args, uint64_t leaf)
 VXSI_TEAM_KERNEL(filter_axis_within, const vxsi_filter_axis_args *args, uint64_t leaf)
 {
     vxsi_filter_leaf(args, leaf, true);
+}
+
+typedef struct vxsi_key_lines {
+    int32_t at[8][VXSI_LANE_LINES];
+} vxsi_key_lines;
+
+VXSI_FN void vxsi_raise_plane(int32_t *keys, const int32_t *others)
+{
+    VXSI_SIMD
+    for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+        keys[line] = others[line] > keys[line] ? others[line] : keys[line];
+    }
+}
+
+/* Raises each plane's keys to those within the radius in the cell that is some cells along. */
+VXSI_FN void vxsi_raise_lines(vxsi_key_lines *most, vxsi_key_lines *keys, int32_t radius,
+                              int32_t along)
+{
+    if (8 * (along < 0 ? -along : along) + 7 <= radius) {
+        VXSI_GPU_UNROLL
+        for (int plane = 1; plane < 8; plane++) {
+            vxsi_raise_plane(keys->at[0], keys->at[plane]);
+        }
+        VXSI_GPU_UNROLL
+        for (int plane = 0; plane < 8; plane++) {
+            vxsi_raise_plane(most->at[plane], keys->at[0]);
+        }
+        return;
+    }
+    VXSI_GPU_UNROLL
+    for (int32_t shift = -7; shift <= 7; shift++) {
+        if (8 * along + shift >= -radius && 8 * along + shift <= radius) {
+            VXSI_GPU_UNROLL
+            for (int32_t plane = shift < 0 ? -shift : 0; plane < (shift < 0 ? 8 : 8 - shift);
+                 plane++) {
+                vxsi_raise_plane(most->at[plane], keys->at[plane + shift]);
+            }
+        }
+    }
+}
+
+VXSI_TEAM_KERNEL(extremum_along_axis, const vxsi_filter_axis_args *args, uint64_t leaf)
+{
+    vxsi_lines lines;
+    vxsi_key_lines keys;
+    vxsi_key_lines most;
+    VXSI_GPU_UNROLL
+    for (int plane = 0; plane < 8; plane++) {
+        for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+            most.at[plane][line] = INT32_MIN;
+        }
+    }
+    int32_t cells = (args->radius + 7) / 8;
+    for (int32_t along = -cells; along <= cells; along++) {
+        vxsi_load_lines(&lines, args, args->origins[leaf], along, true);
+        VXSI_GPU_UNROLL
+        for (int plane = 0; plane < 8; plane++) {
+            for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+                keys.at[plane][line] = vxsi_extremum_key(lines.at[plane][line], args->negation);
+            }
+        }
+        vxsi_raise_lines(&most, &keys, args->radius, along);
+    }
+    VXSI_GPU_UNROLL
+    for (int plane = 0; plane < 8; plane++) {
+        for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
+            lines.at[plane][line] = vxsi_extremum_value(most.at[plane][line], args->negation);
+        }
+    }
+    vxsi_store_lines(args, leaf, &lines);
 }
 
 #endif

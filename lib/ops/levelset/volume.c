@@ -6,6 +6,8 @@
 #include "field/iso_band.h"
 #include "field/redistance.h"
 #include "field/sides.h"
+#include "grid/scan.h"
+#include "grid/scan_values.h"
 #include "ops/levelset/cavities.h"
 #include "ops/levelset/placing.h"
 #include "ops/levelset/volume_kernels.h"
@@ -36,7 +38,7 @@ static vxs_status subtract(const vxs_grid *volume, vxsi_subtract_iso_args args, 
     return subtract_in_array(args, volume->channels[0].leaves, channel->leaves);
 }
 
-/* The source is the grid to subtract from: the volume, with its band moved if need be. */
+/* The source is the grid to subtract from: the volume, with its band moved or its box closed. */
 static vxs_status choose_side(const vxs_grid *volume, const vxs_iso_options *options,
                               vxsi_subtract_iso_args *args, vxs_grid **source)
 {
@@ -47,6 +49,7 @@ static vxs_status choose_side(const vxs_grid *volume, const vxs_iso_options *opt
     VXSI_TRY(below ? vxsi_band_follow_iso(source, 2, &iso) : VXS_OK);
 
     *args = (vxsi_subtract_iso_args){.iso = (float)iso, .sign = below ? 1 : -1};
+    VXSI_TRY(vxsi_scan_enclose(source, options->edge, args->iso, below));
     float background = vxsi_background_of(*source);
     VXSI_REQUIRE(vxsi_minus_iso(background, args->iso, args->sign) >= 0,
                  "the background, %g, is %s the iso-value, %g, so the solid would have no end; "
@@ -64,7 +67,9 @@ static vxs_status describe(const vxs_grid *volume, double band, vxsi_desc **desc
     vxs_grid_desc desc = *volume->desc;
     desc.grid_class = VXS_CLASS_LEVEL_SET;
     desc.background = &background;
-    return vxsi_desc_create_changed(&desc, described);
+    VXSI_TRY(vxsi_desc_create_changed(&desc, described));
+    vxs_metadata_remove((*described)->metadata, VXS_DENSE_LABELS);
+    return VXS_OK;
 }
 
 /* A narrow band with a background of 0 is 0 beyond both its sides. A cavity of its own would be
@@ -95,11 +100,13 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
     vxs_iso_options ours;
     vxsi_subtract_iso_args side;
     VXSI_OWNED(vxsi_desc) described = NULL;
+    VXSI_OWNED(vxs_grid) floats = NULL;
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_REQUIRE(volume->desc->channels == 1, "%s needs a grid with one channel", OPERATION);
-    VXSI_TRY(vxsi_require_float(volume, OPERATION));
+    VXSI_TRY(vxsi_as_floats(volume, OPERATION, &floats));
+    volume = floats;
     VXSI_TRY(choose_side(volume, &ours, &side, &source));
     VXSI_TRY(describe(volume, ours.band, &described));
     VXSI_TRY(subtract(source, side, described, &solid));

@@ -16,6 +16,8 @@
 #include "field/iso_band.h"
 #include "field/sides.h"
 #include "grid/remap.h"
+#include "grid/scan.h"
+#include "grid/scan_values.h"
 #include "ops/meshing/meshing_kernels.h"
 
 #include <voxspan/surface.h>
@@ -137,7 +139,6 @@ static const double QUIET_PRECISION = 0.05;
 static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options *options)
 {
     const vxs_grid *grid = work->grid;
-    VXSI_TRY(vxsi_require_float(grid, "meshing"));
     VXSI_REQUIRE(grid->desc->channels == 1, "meshing needs a grid with one channel, not %u",
                  grid->desc->channels);
     bool below = false;
@@ -146,6 +147,7 @@ static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options
     /* A crossing reads the two ends of its edge, and a gradient their neighbours too. */
     VXSI_TRY(vxsi_band_follow_iso(&work->grid, options->normals || options->sharp ? 2 : 1, &level));
     float iso = (float)level;
+    VXSI_TRY(vxsi_scan_enclose(&work->grid, options->edge, iso, below));
     float background = fabsf(vxsi_background_of(work->grid));
     bool level_set = work->grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
     work->band = level_set && background > 0 ? (double)background : HUGE_VAL;
@@ -233,7 +235,7 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_OWNED(vxsi_contouring) work = NULL;
     VXSI_TRY(VXSI_NEW(work, 1));
-    VXSI_TRY(vxsi_grid_unchanged(grid, &work->grid));
+    VXSI_TRY(vxsi_as_floats(grid, "meshing", &work->grid));
     VXSI_TRY(set_threshold(work, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     vxsi_bounds voxels;

@@ -2,10 +2,13 @@
  * central differences in index space, turned into world space by the chain rule, so voxels may be
  * rotated or sheared. A staggered grid's values lie on faces, and its differences are taken across
  * them. A tile must get the value that a leaf of the same voxels would (result.c). A level set
- * has kernels of its own, for the edge of its band (band_kernels.h). */
+ * has kernels of its own, for the edge of its band (band_kernels.h). A scan is filled, with a
+ * margin, and the result cut back to its box. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "base/vector.h"
+#include "grid/scan.h"
+#include "grid/scan_values.h"
 #include "grid/stencil_pass.h"
 #include "ops/operators/band.h"
 #include "ops/operators/operators_kernels.h"
@@ -77,7 +80,7 @@ typedef VXSI_VARIANT(vxsi_vector_operator_args) vector_kernel;
 static vxs_status check_operand(const vxs_grid *grid, const char *operation, uint32_t channels,
                                 vxsi_metric *metric)
 {
-    VXSI_TRY(vxsi_require_float(grid, operation));
+    VXSI_TRY(vxsi_require_float_or_scan(grid, operation));
     VXSI_REQUIRE(!channels || grid->desc->channels == channels, "%s needs a grid of %s, not of %u",
                  operation, channels == 1 ? "one channel" : "three channels", grid->desc->channels);
     return metric ? metric_of(grid->desc->transform, operation, metric) : VXS_OK;
@@ -99,37 +102,113 @@ static vxs_status operate_on_channels(const vxs_grid *source, vxsi_operator kind
     return VXS_OK;
 }
 
-static vxs_status operate_on_scalars(const vxs_grid *grid, vxsi_operator kind, scalar_kernel kernel,
-                                     const vxsi_metric *metric, bool staggered, vxs_grid **result)
+typedef struct operation {
+    vxsi_operator kind;
+    const char *name;
+    uint32_t channels; /* that it needs, or 0 */
+    bool staggered;    /* of the result */
+    vxs_edge edge;
+    vxsi_metric metric;
+} operation;
+
+static scalar_kernel scalar_kernel_of(const operation *job)
 {
-    VXSI_OWNED(vxs_grid) source = NULL;
-    VXSI_OWNED(vxs_grid) computed = NULL;
-    VXSI_TRY(vxsi_operator_source(grid, kind, &source));
-    VXSI_TRY(vxsi_operator_result(source, kind, staggered, &computed));
-    VXSI_TRY(vxsi_is_surface(grid->desc) && vxsi_background_of(grid) > 0
-                 ? vxsi_operate_on_band(source, kind, metric, computed)
-                 : operate_on_channels(source, kind, kernel, metric, computed));
-    VXSI_MOVE(*result, computed);
-    return VXS_OK;
+    if (job->kind == VXSI_GRADIENT) {
+        return job->staggered ? VXSI_KERNEL(staggered_gradient) : VXSI_KERNEL(gradient);
+    }
+    if (job->kind == VXSI_LAPLACIAN) {
+        return job->metric.is_sheared ? VXSI_KERNEL(sheared_laplacian) : VXSI_KERNEL(laplacian);
+    }
+    return VXSI_KERNEL(mean_curvature);
 }
 
-/* One pass over all three. */
-static vxs_status operate_on_vectors(const vxs_grid *grid, vxsi_operator kind, vector_kernel kernel,
-                                     const vxsi_metric *metric, vxs_grid **result)
+static vector_kernel vector_kernel_of(const operation *job, bool staggered)
 {
-    VXSI_OWNED(vxs_grid) source = NULL;
-    VXSI_OWNED(vxs_grid) computed = NULL;
-    VXSI_TRY(vxsi_operator_source(grid, kind, &source));
-    VXSI_TRY(vxsi_operator_result(source, kind, false, &computed));
-    vxsi_vector_operator_args args = {.metric = *metric,
-                                      .staggered = vxsi_is_staggered(grid->desc)};
+    if (job->kind == VXSI_DIVERGENCE) {
+        return metric_is_aligned(&job->metric) ? VXSI_KERNEL(aligned_divergence)
+               : staggered                     ? VXSI_KERNEL(staggered_divergence)
+                                               : VXSI_KERNEL(divergence);
+    }
+    if (job->kind == VXSI_CURL) {
+        return staggered ? VXSI_KERNEL(staggered_curl) : VXSI_KERNEL(curl);
+    }
+    return VXSI_KERNEL(staggered_magnitude);
+}
+
+/* One pass over all three channels. */
+static vxs_status operate_on_vectors(const vxs_grid *source, const operation *job, vxs_grid *result)
+{
+    vxsi_vector_operator_args args = {.metric = job->metric,
+                                      .staggered = vxsi_is_staggered(source->desc)};
     vxsi_stencil *stencil = &args.stencil.first;
     stencil->fills_rest = true;
-    stencil->rest = vxsi_background_of(computed);
-    vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernel, &args, source->topology);
+    stencil->rest = vxsi_background_of(result);
+    vxsi_launch launch =
+        VXSI_VARIANT_LEAF_LAUNCH(vector_kernel_of(job, args.staggered), &args, source->topology);
     vxsi_stencil_reads_vector(&launch, &args.stencil, source);
-    VXSI_TRY(kind == VXSI_CURL ? vxsi_stencil_writes_vector(&launch, stencil, computed) : VXS_OK);
-    VXSI_TRY(vxsi_stencil_pass(&launch, stencil, source, 0, NULL, &computed->channels[0].leaves));
+    VXSI_TRY(job->kind == VXSI_CURL ? vxsi_stencil_writes_vector(&launch, stencil, result)
+                                    : VXS_OK);
+    return vxsi_stencil_pass(&launch, stencil, source, 0, NULL, &result->channels[0].leaves);
+}
+
+static vxs_status operate_by_stencil(const vxs_grid *grid, const operation *job, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_TRY(vxsi_operator_source(grid, job->kind, &source));
+    VXSI_TRY(vxsi_operator_result(source, job->kind, job->staggered, result));
+    if (job->channels == 3) {
+        return operate_on_vectors(source, job, *result);
+    }
+    return vxsi_is_surface(grid->desc) && vxsi_background_of(grid) > 0
+               ? vxsi_operate_on_band(source, job->kind, &job->metric, *result)
+               : operate_on_channels(source, job->kind, scalar_kernel_of(job), &job->metric,
+                                     *result);
+}
+
+static vxs_status find_lengths(const vxs_grid *grid, vxs_grid **result)
+{
+    VXSI_TRY(vxsi_operator_result(grid, VXSI_MAGNITUDE, false, result));
+    VXSI_TRY(vxsi_grid_create_leaves(*result));
+    vxsi_magnitude_args args = {.background = vxsi_background_of(*result)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(magnitude, &args, grid->topology);
+    for (uint32_t c = 0; c < 3; c++) {
+        vxsi_reads(&launch, &args.channels[c], grid->channels[c].leaves);
+    }
+    vxsi_reads(&launch, &args.masks, grid->topology->masks);
+    vxsi_writes(&launch, &args.result, (*result)->channels[0].leaves);
+    return vxsi_run(&launch);
+}
+
+/* Nothing flows through a staggered grid's box, so its gradient's divergence is still the
+ * Laplacian. */
+static vxsi_margin margin_for(const vxs_grid *grid, const operation *job)
+{
+    if (job->channels == 3 && vxsi_is_staggered(grid->desc)) {
+        return job->kind == VXSI_DIVERGENCE ? VXSI_NO_MARGIN : VXSI_MARGIN_NEAREST;
+    }
+    return job->kind == VXSI_LAPLACIAN || job->staggered ? VXSI_MARGIN_NEAREST : VXSI_MARGIN_LINEAR;
+}
+
+static vxs_status operate(const vxs_grid *grid, operation job, const vxs_progress *progress,
+                          vxs_grid **result)
+{
+    bool is_magnitude = job.kind == VXSI_MAGNITUDE;
+    bool has_stencil = !is_magnitude || vxsi_is_staggered(grid->desc);
+    VXSI_TRY(check_operand(grid, job.name, job.channels, is_magnitude ? NULL : &job.metric));
+    VXSI_REQUIRE(job.kind != VXSI_GRADIENT || !job.staggered || metric_is_aligned(&job.metric),
+                 "a staggered gradient needs voxels that are neither rotated nor sheared");
+    vxsi_scan scan;
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_OWNED(vxs_grid) computed = NULL;
+    VXSI_TRY(vxsi_scan_of(grid, job.edge, &scan));
+    VXSI_TRY(vxsi_as_floats(grid, job.name, &source));
+    bool fills = scan.is_scan && has_stencil;
+    VXSI_TRY(fills ? vxsi_scan_fill(&source, scan.box, margin_for(grid, &job), NULL) : VXS_OK);
+    VXSI_TRY(has_stencil ? operate_by_stencil(source, &job, &computed)
+                         : find_lengths(source, &computed));
+    vxsi_grid_replace(&source, &(vxs_grid *){NULL});
+    VXSI_TRY(fills ? vxsi_scan_settle(&computed, scan.box, true) : VXS_OK);
+    VXSI_TRY(vxsi_progress_report(progress, 1));
     VXSI_MOVE(*result, computed);
     return VXS_OK;
 }
@@ -140,100 +219,51 @@ vxs_status vxs_grid_gradient(const vxs_grid *grid, const vxs_gradient_options *o
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     VXSI_START(vxs_gradient_options, ours, options);
-    vxsi_metric metric;
-    VXSI_TRY(check_operand(grid, "the gradient", 1, &metric));
-    VXSI_REQUIRE(!ours.staggered || metric_is_aligned(&metric),
-                 "a staggered gradient needs voxels that are neither rotated nor sheared");
-    scalar_kernel kernel = ours.staggered ? VXSI_KERNEL(staggered_gradient) : VXSI_KERNEL(gradient);
-    return vxsi_grid_deliver(
-        operate_on_scalars(grid, VXSI_GRADIENT, kernel, &metric, ours.staggered, result),
-        &ours.progress, result);
+    const operation job = {VXSI_GRADIENT, "the gradient", 1, ours.staggered, .edge = ours.edge};
+    return operate(grid, job, &ours.progress, result);
+}
+
+static vxs_status operate_with(const vxs_grid *grid, operation job,
+                               const vxs_operator_options *options, vxs_grid **result)
+{
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_GRID(grid);
+    VXSI_START(vxs_operator_options, ours, options);
+    job.edge = ours.edge;
+    job.staggered = job.kind == VXSI_LAPLACIAN && grid->desc->grid_class == VXS_CLASS_STAGGERED;
+    return operate(grid, job, &ours.progress, result);
 }
 
 vxs_status vxs_grid_divergence(const vxs_grid *grid, const vxs_operator_options *options,
                                vxs_grid **result)
 {
-    VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
-    VXSI_START(vxs_operator_options, ours, options);
-    vxsi_metric metric;
-    VXSI_TRY(check_operand(grid, "the divergence", 3, &metric));
-    vector_kernel kernel =
-        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL(staggered_divergence) : VXSI_KERNEL(divergence);
-    kernel = metric_is_aligned(&metric) ? VXSI_KERNEL(aligned_divergence) : kernel;
-    return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_DIVERGENCE, kernel, &metric, result),
-                             &ours.progress, result);
+    return operate_with(grid, (operation){VXSI_DIVERGENCE, "the divergence", .channels = 3},
+                        options, result);
 }
 
 vxs_status vxs_grid_curl(const vxs_grid *grid, const vxs_operator_options *options,
                          vxs_grid **result)
 {
-    VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
-    VXSI_START(vxs_operator_options, ours, options);
-    vxsi_metric metric;
-    VXSI_TRY(check_operand(grid, "the curl", 3, &metric));
-    vector_kernel kernel =
-        vxsi_is_staggered(grid->desc) ? VXSI_KERNEL(staggered_curl) : VXSI_KERNEL(curl);
-    return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_CURL, kernel, &metric, result),
-                             &ours.progress, result);
+    return operate_with(grid, (operation){VXSI_CURL, "the curl", .channels = 3}, options, result);
 }
 
 vxs_status vxs_grid_laplacian(const vxs_grid *grid, const vxs_operator_options *options,
                               vxs_grid **result)
 {
-    VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
-    VXSI_START(vxs_operator_options, ours, options);
-    vxsi_metric metric;
-    VXSI_TRY(check_operand(grid, "the Laplacian", 0, &metric));
-    scalar_kernel kernel =
-        metric.is_sheared ? VXSI_KERNEL(sheared_laplacian) : VXSI_KERNEL(laplacian);
-    bool keeps_class = grid->desc->grid_class == VXS_CLASS_STAGGERED;
-    return vxsi_grid_deliver(
-        operate_on_scalars(grid, VXSI_LAPLACIAN, kernel, &metric, keeps_class, result),
-        &ours.progress, result);
+    return operate_with(grid, (operation){VXSI_LAPLACIAN, "the Laplacian", .channels = 0}, options,
+                        result);
 }
 
 vxs_status vxs_grid_mean_curvature(const vxs_grid *grid, const vxs_operator_options *options,
                                    vxs_grid **result)
 {
-    VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
-    VXSI_START(vxs_operator_options, ours, options);
-    vxsi_metric metric;
-    VXSI_TRY(check_operand(grid, "the mean curvature", 1, &metric));
-    return vxsi_grid_deliver(operate_on_scalars(grid, VXSI_MEAN_CURVATURE,
-                                                VXSI_KERNEL(mean_curvature), &metric, false,
-                                                result),
-                             &ours.progress, result);
+    return operate_with(grid, (operation){VXSI_MEAN_CURVATURE, "the mean curvature", .channels = 1},
+                        options, result);
 }
 
 vxs_status vxs_grid_magnitude(const vxs_grid *grid, const vxs_operator_options *options,
                               vxs_grid **result)
 {
-    VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
-    VXSI_START(vxs_operator_options, ours, options);
-    VXSI_TRY(check_operand(grid, "the magnitude", 3, NULL));
-    if (vxsi_is_staggered(grid->desc)) {
-        return vxsi_grid_deliver(operate_on_vectors(grid, VXSI_MAGNITUDE,
-                                                    VXSI_KERNEL(staggered_magnitude),
-                                                    &(vxsi_metric){0}, result),
-                                 &ours.progress, result);
-    }
-    VXSI_OWNED(vxs_grid) computed = NULL;
-    VXSI_TRY(vxsi_operator_result(grid, VXSI_MAGNITUDE, false, &computed));
-    VXSI_TRY(vxsi_grid_create_leaves(computed));
-    vxsi_magnitude_args args = {.background = vxsi_background_of(computed)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(magnitude, &args, grid->topology);
-    for (uint32_t c = 0; c < 3; c++) {
-        vxsi_reads(&launch, &args.channels[c], grid->channels[c].leaves);
-    }
-    vxsi_reads(&launch, &args.masks, grid->topology->masks);
-    vxsi_writes(&launch, &args.result, computed->channels[0].leaves);
-    VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
-    VXSI_MOVE(*result, computed);
-    return VXS_OK;
+    return operate_with(grid, (operation){VXSI_MAGNITUDE, "the magnitude", .channels = 3}, options,
+                        result);
 }

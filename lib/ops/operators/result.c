@@ -93,6 +93,7 @@ vxs_status vxsi_operator_result(const vxs_grid *source, vxsi_operator kind, bool
     desc.grid_class = staggered ? VXS_CLASS_STAGGERED : VXS_CLASS_UNKNOWN;
     VXSI_OWNED(vxsi_desc) described = NULL;
     VXSI_TRY(vxsi_desc_create_changed(&desc, &described));
+    vxs_metadata_remove(described->metadata, VXS_DENSE_LABELS);
     VXSI_TRY(label_vectors(described->metadata, kind));
     VXSI_TRY(vxsi_grid_create(source->topology, described, result));
     for (uint32_t c = 0; c < desc.channels; c++) {

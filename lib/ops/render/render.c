@@ -11,6 +11,7 @@
  * a pair of devices lacks P2P, the field is gathered on the first, which traces alone. */
 #include "ops/render/render.h"
 #include "base/transform.h"
+#include "grid/scan.h"
 #include "ops/render/fog_kernels.h"
 #include "ops/render/surface_kernels.h"
 
@@ -38,6 +39,26 @@ static vxs_status straight_field(const vxs_grid *grid, vxsi_field_rule rule, vxs
     VXSI_TRY(vxs_transform_cubic(transform, side, &cubes));
     VXSI_TRY(vxsi_field_create(grid, rule, &tapering));
     return vxs_grid_resample(tapering, &cubes, NULL, field);
+}
+
+/* The field of a scan ends at its box, and its background is data within that. */
+static vxs_status shown_field(const vxs_grid *grid, vxsi_field_rule rule, vxs_edge edge,
+                              vxs_grid **field)
+{
+    vxsi_scan scan;
+    VXSI_TRY(vxsi_scan_of(grid, edge, &scan));
+    if (!scan.is_scan || grid->desc->transform->kind != VXS_TRANSFORM_AFFINE) {
+        return straight_field(grid, rule, field);
+    }
+    bool is_surface = rule.kind == VXSI_FIELD_SURFACE;
+    rule.kind = is_surface ? rule.kind : VXSI_FIELD_HEAT;
+    VXSI_TRY(vxsi_field_create(grid, rule, field));
+    float background = vxsi_background_of(*field);
+    if (is_surface ? background > 0 && !scan.touches_box : background == 0) {
+        return VXS_OK;
+    }
+    return vxsi_scan_fill(field, scan.box, is_surface ? VXSI_MARGIN_POSITIVE : VXSI_NO_MARGIN,
+                          &(float){is_surface ? fabsf(background) : 0});
 }
 
 static vxs_status render_surface(const vxsi_render_job *job)
@@ -138,7 +159,7 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
                             ours->inside == VXS_INSIDE_BELOW ? 1 : -1};
     VXSI_OWNED(vxs_grid) field = NULL;
     VXSI_OWNED(vxsi_scene) scene = NULL;
-    VXSI_TRY(straight_field(grid, rule, &field));
+    VXSI_TRY(shown_field(grid, rule, ours->edge, &field));
     VXSI_TRY(vxsi_frame_field(field, ours, &job.framing));
     if (!job.framing.summary.found) {
         vxsi_warn(grid->topology->devices, "the picture is empty: the grid %s",

@@ -2,6 +2,7 @@
  * colour map. */
 #include "base/options.h"
 #include "base/transform.h"
+#include "grid/scan.h"
 #include "grid/voxels.h"
 #include "ops/render/render.h"
 
@@ -75,9 +76,10 @@ enum { SHORTEST_USUAL_SIDE = 512, LONGEST_USUAL_SIDE = 2048, BAND_PIXELS = 1 << 
 typedef struct slice {
     vxs_slice_options options; /* with the size filled in */
     int axes[3];               /* to the right, up, and across the plane */
-    double middle[3];          /* of the active box, in that order */
+    double middle[3];          /* of the box that is shown, in that order */
     double voxels_per_pixel[2];
     int32_t plane;
+    vxsi_scan scan;
 } slice;
 
 static vxs_status choose_size(slice *s, const double voxels[2], const double sides[2])
@@ -140,7 +142,9 @@ static vxs_status lay_out(const vxs_grid *grid, const vxs_slice_options *theirs,
                  "a slice's range needs two different ends, a finite distance apart");
     uint64_t active = 0;
     VXSI_TRY(vxsi_count_active(grid->topology, &active, box));
-    vxs_box shown = active ? *box : (vxs_box){{0, 0, 0}, {0, 0, 0}};
+    VXSI_TRY(vxsi_scan_of(grid, options->edge, &s->scan));
+    *box = s->scan.is_scan ? s->scan.box : *box;
+    vxs_box shown = active || s->scan.is_scan ? *box : (vxs_box){{0, 0, 0}, {0, 0, 0}};
     double voxel_size[3];
     double voxels[3];
     double sides[3];
@@ -281,13 +285,14 @@ vxs_status vxs_grid_slice(const vxs_grid *grid, const vxs_slice_options *options
     int32_t high = vxsi_coord_along(box.max, s.axes[2]);
     if (low <= high && (s.plane < low || s.plane > high)) {
         vxsi_warn(grid->topology->devices,
-                  "the slice at index %d misses the active voxels, which run from %d to %d",
-                  s.plane, low, high);
+                  "the slice at index %d misses the %s voxels, which run from %d to %d", s.plane,
+                  s.scan.is_scan ? "scan's" : "active", low, high);
     }
     VXSI_OWNED(vxs_grid) field = NULL;
     VXSI_OWNED(vxsi_host_index) owners = NULL;
     color_map map;
     VXSI_TRY(vxsi_field_create(grid, (vxsi_field_rule){.kind = VXSI_FIELD_VALUES}, &field));
+    VXSI_TRY(s.options.devices ? VXS_OK : vxsi_scan_activate(&field, &s.scan));
     VXSI_TRY(choose_colors(grid, field, &s.options, &map));
     if (s.options.devices) {
         VXSI_TRY(vxsi_host_index_create(grid->topology, &owners));

@@ -2,6 +2,7 @@
  * vector_type metadata. A level set under an uneven scale is resampled, since its values stop being
  * distances. */
 #include "field/warp/warp.h"
+#include "grid/scan_values.h"
 #include "ops/space/motion.h"
 #include "ops/space/resample.h"
 
@@ -107,7 +108,9 @@ static vxs_status follow_motion(vxs_grid **grid, const vxsi_placement *placed)
     if (!changes_values(&map, false)) {
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_require_float(*grid, "changing distances or vectors"));
+    VXSI_OWNED(vxs_grid) floats = NULL;
+    VXSI_TRY(vxsi_as_floats(*grid, "changing distances or vectors", &floats));
+    vxsi_grid_replace(grid, &floats);
     /* Parts can be mixed only where they lie together. */
     bool apart = (*grid)->desc->grid_class == VXS_CLASS_STAGGERED && changes_values(&map, true);
     VXSI_TRY(apart ? restagger(grid, VXS_CLASS_UNKNOWN) : VXS_OK);

@@ -169,6 +169,7 @@ static vxs_status crop_scan_box(const vxs_grid *grid, const vxsi_clip_box *box, 
     VXSI_TRY(vxsi_scan_box(grid, false, &scan, &found));
     VXSI_OWNED(vxsi_desc) described = NULL;
     VXSI_TRY(vxsi_desc_create_changed(grid->desc, &described));
+    VXSI_TRY(vxsi_keep_file_type(grid->desc, described->metadata));
     vxs_metadata_remove(described->metadata, VXS_DENSE_MIN);
     vxs_metadata_remove(described->metadata, VXS_DENSE_MAX);
     VXSI_TRY(found && crop(&scan, box) ? vxsi_record_scan_box(described->metadata, scan) : VXS_OK);

@@ -1,12 +1,34 @@
 /* Binary dilation and erosion of a grid's active set, by the steps of field/grow.c. Only states
- * change, never values. Eroding a grid with no stored tiles makes only new masks. */
+ * change, never values. Eroding a grid with no stored tiles makes only new masks. A scan has
+ * values everywhere, so it is those that are dilated and eroded, by ops/filter. */
 #include "base/options.h"
 #include "field/grow.h"
 #include "grid/remap.h"
+#include "grid/scan.h"
 #include "grid/voxels.h"
+#include "ops/filter/filtering.h"
 #include "ops/topology/pruner.h"
 
 #include <voxspan/topology.h>
+
+/* Steps beyond the box's sides change nothing more. */
+static vxs_status filter_scan(const vxs_grid *grid, vxs_box box, vxsi_filter filter, int axes,
+                              vxs_grid **result)
+{
+    int32_t radii[3];
+    uint64_t across = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        int64_t side = (int64_t)vxsi_coord_along(box.max, axis) - vxsi_coord_along(box.min, axis);
+        radii[axis] = (int32_t)VXSI_MIN(VXSI_MIN(side, (int64_t)filter.steps), INT32_MAX - 8);
+        across += (uint64_t)side;
+    }
+    filter.radius = (vxs_coord){radii[0], radii[1], radii[2]};
+    filter.steps = axes == 3 ? 0 : (uint32_t)VXSI_MIN(filter.steps, across);
+    filter.by_edges = axes == 2;
+    filter.box = &box;
+    filter.is_scan = true;
+    return vxsi_filter_grid(grid, &filter, result);
+}
 
 vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
                            const vxs_morphology_options *options, vxs_grid **result)
@@ -19,6 +41,12 @@ vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));
     if (steps == 0) {
         return vxsi_grid_unchanged(grid, result);
+    }
+    vxsi_scan scan;
+    VXSI_TRY(vxsi_scan_of(grid, ours.edge, &scan));
+    if (scan.is_scan) {
+        vxsi_filter filter = {VXSI_FILTER_MAXIMUM, .steps = steps, .progress = &ours.progress};
+        return filter_scan(grid, scan.box, filter, axes, result);
     }
     int32_t radius = (int32_t)VXSI_MIN(steps, INT32_MAX);
     vxsi_grow_job job = {.growth = {.radius = {radius, radius, radius}, .axes = axes},
@@ -128,6 +156,12 @@ vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));
     if (steps == 0) {
         return vxsi_grid_unchanged(grid, result);
+    }
+    vxsi_scan scan;
+    VXSI_TRY(vxsi_scan_of(grid, ours.edge, &scan));
+    if (scan.is_scan) {
+        vxsi_filter filter = {VXSI_FILTER_MINIMUM, .steps = steps, .progress = &ours.progress};
+        return filter_scan(grid, scan.box, filter, axes, result);
     }
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) eroded = NULL;

@@ -1,0 +1,211 @@
+/* Kernels that fill a scan's box, and make a scan sparse again; see scan.h. */
+#ifndef VXSI_GRID_SCAN_KERNELS_H
+#define VXSI_GRID_SCAN_KERNELS_H
+
+#include "grid/leaves_kernels.h"
+#include "grid/marks.h"
+#include "kernel/totals.h"
+
+typedef struct vxsi_mark_filled_args {
+    vxsi_marks marks;
+    vxsi_index source;
+    vxs_box box, with_margin;
+    const vxs_coord *nodes;
+} vxsi_mark_filled_args;
+
+/* An item is a root slot that the box reaches, or any slot of the new level below that. */
+VXSI_ITEM_KERNEL(mark_filled, const vxsi_mark_filled_args *args, uint64_t item)
+{
+    int level = args->marks.level;
+    uint32_t shift = vxsi_slot_shift(level);
+    vxsi_lattice slots = vxsi_lattice_over(args->with_margin, shift, false);
+    vxs_coord at = level == VXSI_LEVEL_ROOT
+                       ? vxsi_lattice_point(&slots, item)
+                       : vxsi_slot_origin(&args->marks.index, args->nodes, level, item);
+    const vxs_box origins = {slots.origin, args->with_margin.max};
+    if (!vxsi_box_holds(origins, at)) {
+        return;
+    }
+    bool is_tile = vxsi_box_holds_cube(args->box, at, shift) &&
+                   vxsi_index_descend(&args->source, at, level) & VXSI_REF_TILE;
+    uint32_t mark = is_tile ? VXSI_MARK_ACTIVE : VXSI_MARK_CHILD;
+    if (level == VXSI_LEVEL_ROOT) {
+        vxsi_mark_root(&args->marks, at, mark);
+    } else {
+        vxsi_mark_slot(&args->marks, item, mark);
+    }
+}
+
+typedef struct vxsi_activate_box_args {
+    const vxs_coord *origins;
+    vxs_box box;
+    uint64_t *words;
+} vxsi_activate_box_args;
+
+VXSI_ITEM_KERNEL(activate_box, const vxsi_activate_box_args *args, uint64_t word)
+{
+    args->words[word] = vxsi_slab_in_box(args->box, args->origins[word / 8], (uint32_t)word % 8);
+}
+
+typedef struct vxsi_fill_box_args {
+    vxsi_index index;
+    vxsi_channel_view source;
+    vxs_box box;
+    bool is_linear, is_positive;
+    uint32_t element_size;
+    uint64_t outside; /* an element */
+    const vxs_coord *origins;
+    const vxs_mask *masks;
+    const vxs_tile *stored;
+    char *result;
+} vxsi_fill_box_args;
+
+typedef vxsi_fill_box_args vxsi_fill_box_tiles_args;
+
+VXSI_ITEM_KERNEL(fill_box_tiles, const vxsi_fill_box_tiles_args *args, uint64_t tile)
+{
+    const void *from = &args->outside;
+    if (tile >= VXSI_FIRST_STORED_TILE) {
+        vxs_coord at = args->stored[tile - VXSI_FIRST_STORED_TILE].origin;
+        from = vxsi_ref_element(&args->source, vxsi_index_find(&args->index, at), 0,
+                                args->element_size);
+    }
+    vxsi_element_copy(args->result + tile * args->element_size, from, args->element_size);
+}
+
+/* Continues the slope between the last two voxels, along each axis that leaves the box. */
+VXSI_FN float vxsi_extrapolated(const vxsi_fill_box_args *args, vxs_coord at, float nearest)
+{
+    vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
+    vxs_coord face = vxsi_box_clamp(args->box, at);
+    float value = nearest;
+    VXSI_ROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        int32_t inward = vxsi_coord_along(face, axis) - vxsi_coord_along(at, axis);
+        if (inward) {
+            vxs_coord inner =
+                vxsi_box_clamp(args->box, vxsi_coord_sum(face, vxsi_axis_step(axis, inward)));
+            value += nearest - vxs_accessor_float(&accessor, 0, inner);
+        }
+    }
+    return vxsi_canonical(value);
+}
+
+/* The voxels that are nearest to those of a cell all lie in one cell. */
+VXSI_TEAM_KERNEL(fill_box, const vxsi_fill_box_args *args, uint64_t leaf)
+{
+    uint32_t size = args->element_size;
+    vxs_coord origin = args->origins[leaf];
+    vxsi_ref ref = vxsi_index_find(&args->index, vxsi_box_clamp(args->box, origin));
+    char *to = args->result + leaf * VXS_LEAF_VOXELS * size;
+    if (vxsi_box_holds_cube(args->box, origin, 3)) {
+        vxsi_leaf_from(to, &args->source, ref, size);
+        return;
+    }
+    vxsi_leaf_fill(to, &args->outside, size);
+    vxsi_team_sync();
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        if (!vxs_mask_test(args->masks + leaf, i)) {
+            continue;
+        }
+        vxs_coord at = vxsi_voxel_coord(origin, i);
+        uint32_t nearest = vxs_voxel_offset(vxsi_box_clamp(args->box, at));
+        vxsi_element_copy(to + (size_t)i * size,
+                          vxsi_ref_element(&args->source, ref, nearest, size), size);
+        if ((args->is_linear || args->is_positive) && !vxsi_box_holds(args->box, at)) {
+            float *value = (float *)to + i;
+            *value = args->is_linear ? vxsi_extrapolated(args, at, *value) : fabsf(*value);
+        }
+    }
+}
+
+typedef struct vxsi_settle_args {
+    vxsi_totals totals; /* a sum of the leaves that are left empty */
+    vxsi_marks marks;
+    vxs_box box;
+    uint32_t channel_count, element_size;
+    bool is_float;
+    char *leaves[VXS_MAX_CHANNELS];
+    const char *tiles[VXS_MAX_CHANNELS];
+    const vxs_coord *origins;
+    const vxs_tile *stored;
+    vxs_mask *masks;
+    uint8_t *leaf_marks;
+    uint64_t first;
+} vxsi_settle_args;
+
+/* A NaN differs from any background, and -0 is 0. */
+VXSI_FN bool vxsi_differs(const vxsi_settle_args *args, const char *element, uint32_t channel)
+{
+    return args->is_float ? *(const float *)element != *(const float *)args->tiles[channel]
+                          : !vxsi_element_same(element, args->tiles[channel], args->element_size);
+}
+
+/* Which of 32 voxels of a channel are not the background. */
+VXSI_FN uint32_t vxsi_differing(const vxsi_settle_args *args, uint32_t channel, uint64_t first)
+{
+    const char *elements = args->leaves[channel] + first * args->element_size;
+    uint32_t differing = 0;
+    if (args->is_float) {
+        float background = *(const float *)args->tiles[channel];
+        VXSI_VOTE(differing, i, ((const float *)elements)[i] != background);
+    } else {
+        VXSI_VOTE(differing, i,
+                  vxsi_differs(args, elements + (size_t)i * args->element_size, channel));
+    }
+    return differing;
+}
+
+typedef vxsi_settle_args vxsi_settle_leaves_args;
+
+VXSI_TEAM_KERNEL(settle_leaves, const vxsi_settle_leaves_args *args, uint64_t leaf)
+{
+    uint32_t size = args->element_size;
+    uint64_t differing[8] = {0};
+    for (uint32_t c = 0; c < args->channel_count; c++) {
+        VXSI_UNROLL
+        for (uint32_t half = 0; half < 16; half++) {
+            differing[half / 2] |= (uint64_t)vxsi_differing(args, c, (leaf * 16 + half) * 32)
+                                   << half % 2 * 32;
+        }
+    }
+    bool is_cut = !vxsi_box_holds_cube(args->box, args->origins[leaf], 3);
+    uint64_t any = 0;
+    VXSI_GPU_UNROLL
+    for (uint32_t x = 0; x < 8; x++) {
+        uint64_t within = is_cut ? vxsi_slab_in_box(args->box, args->origins[leaf], x) : UINT64_MAX;
+        uint64_t beyond = differing[x] & ~within;
+        VXSI_TEAM_FOR (bit, beyond ? 64U : 0U) {
+            for (uint32_t c = 0; c < args->channel_count && beyond >> bit & 1; c++) {
+                vxsi_element_copy(args->leaves[c] + ((leaf * 8 + x) * 64 + bit) * size,
+                                  args->tiles[c], size);
+            }
+        }
+        any |= differing[x] & within;
+        if (VXSI_LANE == 0) {
+            args->masks[leaf].words[x] = differing[x] & within;
+        }
+    }
+    if (VXSI_LANE == 0) {
+        args->leaf_marks[leaf] = any ? VXSI_MARK_CHILD : VXSI_MARK_BACKGROUND;
+        vxsi_total_add(&args->totals, leaf, 0, !any);
+    }
+}
+
+typedef vxsi_settle_args vxsi_settle_tiles_args;
+
+VXSI_ITEM_KERNEL(settle_tiles, const vxsi_settle_tiles_args *args, uint64_t item)
+{
+    uint64_t number = args->first + item;
+    bool differs = false;
+    for (uint32_t c = 0; c < args->channel_count; c++) {
+        differs |= vxsi_differs(
+            args, args->tiles[c] + (VXSI_FIRST_STORED_TILE + number) * args->element_size, c);
+    }
+    if (differs) {
+        vxs_tile tile = args->stored[number];
+        vxsi_mark_content(&args->marks, tile.origin, vxsi_tile_level(tile.side), VXSI_MARK_ACTIVE);
+    }
+}
+
+#endif
