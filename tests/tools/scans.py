@@ -159,6 +159,7 @@ def test_a_constant_stays_constant():
     for steps in ["--resample", "voxel=3"], ["--resample", "voxel=17"], ["--resample", "voxel=0.7", "order=2"], \
                  ["--transform", "rotate=10,20,30", "voxel=2.5"], ["--transform", "rotate=0,0,45", "order=2"]:
         assert_array_equal(result("in.npy", *steps), -1000)
+        assert report("in.npy", *steps, "--info")["grids"][0]["active_voxels"] == np.load("out.npy").size
 
 
 def test_no_label_is_rounded():

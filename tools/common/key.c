@@ -24,6 +24,11 @@ static bool in_range(const key_spec *key, double number)
                       (range->excludes_min ? number > range->min : number >= range->min));
 }
 
+static bool is_length(const key_spec *key)
+{
+    return key->type == KEY_LENGTH || key->type == KEY_LENGTHS;
+}
+
 /* Reads a number and any vx after it. Returns what follows, or NULL. */
 static const char *read_length(const key_spec *key, const char *text, vxs_length *length)
 {
@@ -32,7 +37,7 @@ static const char *read_length(const key_spec *key, const char *text, vxs_length
     if (end == text || !isfinite(length->value) || !in_range(key, length->value)) {
         return NULL;
     }
-    length->in_voxels = (key->type == KEY_LENGTH || key->of_lengths) && strncmp(end, "vx", 2) == 0;
+    length->in_voxels = (is_length(key) || key->of_lengths) && strncmp(end, "vx", 2) == 0;
     return length->in_voxels ? end + 2 : end;
 }
 
@@ -100,7 +105,7 @@ static bool parse_parts(const key_spec *key, int count, key_value *value)
 
 static bool parse_vector(const key_spec *key, key_value *value)
 {
-    if (key->or_scalar && parse_length(key, value)) {
+    if ((key->or_scalar || key->type == KEY_LENGTHS) && parse_length(key, value)) {
         value->vector[0] = value->vector[1] = value->vector[2] = value->length;
         return true;
     }
@@ -146,6 +151,7 @@ static const struct {
     [KEY_SIZE] = {parse_size, "SIZE", "a size such as 512M or 8G"},
     [KEY_NUMBER] = {parse_length, "NUMBER", "a number"},
     [KEY_LENGTH] = {parse_length, "LENGTH", "a length"},
+    [KEY_LENGTHS] = {parse_vector, "LENGTH", "a length"},
     [KEY_VECTOR] = {parse_vector, "X,Y,Z", "x,y,z"},
     [KEY_INTERVAL] = {parse_interval, "LOW,HIGH", "two numbers, the lesser first"},
     [KEY_PIXELS] = {parse_pixels, "WxH", "WxH, W or xH, each"},
@@ -195,8 +201,9 @@ short_text key_expectation(const key_spec *key)
         short_append(&result, " %s %.15g", range->excludes_min ? "above" : "of at least",
                      range->min);
     }
-    if (key->type == KEY_LENGTH) {
-        short_append(&result, ", in world units or with the suffix vx");
+    if (is_length(key)) {
+        short_append(&result, ", in world units or with the suffix vx%s",
+                     key->type == KEY_LENGTHS ? ", or x,y,z" : "");
     }
     return result;
 }

@@ -18,6 +18,7 @@ typedef enum key_type {
     KEY_SIZE,     /* integer: bytes, as 512M or 8G */
     KEY_NUMBER,   /* length.value */
     KEY_LENGTH,   /* length */
+    KEY_LENGTHS,  /* vector: one length for all three axes, or one for each */
     KEY_VECTOR,   /* vector */
     KEY_INTERVAL, /* the first two of vector, the lesser first */
     KEY_PIXELS    /* the first two of vector: a width and a height, or 0 for one that is left out */

@@ -25,7 +25,7 @@ static double reach_of(const step *self, double voxel)
         reach = fmax(reach, strcmp(key->name, "band") == 0 ? value->length.value : 0);
         reach = fmax(reach, key->type == KEY_INTEGER ? (double)value->integer : 0);
         reach = fmax(reach, key->type == KEY_LENGTH ? in_voxels(value->length, voxel) : 0);
-        for (int axis = 0; key->of_lengths && axis < 3; axis++) {
+        for (int axis = 0; (key->of_lengths || key->type == KEY_LENGTHS) && axis < 3; axis++) {
             reach = fmax(reach, in_voxels(value->vector[axis], voxel));
         }
     }

@@ -9,8 +9,7 @@
 
 /* clang-format off */
 #define SIZE_KEY(name, summary) \
-    {name, summary, .shown_as = "LENGTH|X,Y,Z", .type = KEY_VECTOR, .range = AT_LEAST(0), \
-     .required = true, .of_lengths = true, .or_scalar = true}
+    {name, summary, .type = KEY_LENGTHS, .range = AT_LEAST(0), .required = true}
 #define FILTER_KEYS EDGE_KEY, MASK_KEYS("a file of weights: 0 keeps a value, 1 filters it fully"), GRID_KEY
 /* clang-format on */
 

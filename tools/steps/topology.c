@@ -139,10 +139,10 @@ static vxs_status components(const step *self, const vxs_grid *grid, vxs_grid **
 }
 
 const step_type topology_steps[] = {
-    {"--dilate", "activate the neighbours of active voxels, or spread a scan's high values",
-     dilate_keys, .on_grid = dilate},
-    {"--erode", "deactivate voxels beside inactive ones, or spread a scan's low values",
-     dilate_keys, .on_grid = erode},
+    {"--dilate", "grow the active set, or spread a scan's high values", dilate_keys,
+     .on_grid = dilate},
+    {"--erode", "shrink the active set, or spread a scan's low values", dilate_keys,
+     .on_grid = erode},
     {"--extend", "activate nearby voxels, with the value of the nearest active one", extend_keys,
      .on_grid = extend,
      .example = "--sphere radius=5 voxel=0.5 --gradient --extend 4 -o extended.vdb"},

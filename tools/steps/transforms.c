@@ -18,13 +18,15 @@ static const key_choice order_choices[] = {
 #define ORDER_KEY \
     {"order", "nearest, linear or quadratic samples; by default 0 for labels, else 1", \
      .type = KEY_CHOICE, .choices = order_choices, .kinds = VXS_HOLDS_GRIDS}
-#define VOXEL_KEY(summary, is_required) \
-    {"voxel", summary, .shown_as = "LENGTH|X,Y,Z", .type = KEY_VECTOR, .range = ABOVE(0), \
-     .required = (is_required), .of_lengths = true, .or_scalar = true, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
 static const key_spec resample_keys[] = {
-    VOXEL_KEY("the sides of the new voxels", true), ORDER_KEY, EDGE_KEY, GRID_KEY, {0},
+    {"voxel", "the sides of the new voxels", .type = KEY_LENGTHS, .range = ABOVE(0),
+     .required = true},
+    ORDER_KEY,
+    EDGE_KEY,
+    GRID_KEY,
+    {0},
 };
 
 static const key_spec transform_keys[] = {
@@ -35,7 +37,8 @@ static const key_spec transform_keys[] = {
      .fallback = "0,0,0"},
     {"resample", "whether to resample onto axis-aligned voxels", .type = KEY_YES_NO,
      .kinds = VXS_HOLDS_GRIDS},
-    VOXEL_KEY("the size of those voxels; by default unchanged", false),
+    {"voxel", "the size of those voxels; by default unchanged", .type = KEY_LENGTHS,
+     .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
     ORDER_KEY,
     EDGE_KEY,
     GRID_KEY,

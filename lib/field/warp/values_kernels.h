@@ -178,6 +178,8 @@ VXSI_TEAM_KERNEL(warp_frustum, const vxsi_warp_leaves_args *args, uint64_t leaf)
 typedef struct vxsi_classify_warped_args {
     const vxs_mask *masks;
     const float *leaves, *tiles;
+    const vxs_coord *origins; /* if not NULL, no tile but the background may reach out of the box */
+    vxs_box box;
     uint8_t *leaf_marks;
     bool first_channel;
 } vxsi_classify_warped_args;
@@ -194,6 +196,10 @@ VXSI_TEAM_KERNEL(classify_warped, const vxsi_classify_warped_args *args, uint64_
                     : bits == vxsi_float_bits(args->tiles[1]) ? VXSI_MARK_INSIDE
                                                               : VXSI_MARK_STORED;
     if (VXSI_LANE == 0) {
+        if (args->origins && mark != VXSI_MARK_BACKGROUND &&
+            !vxsi_box_holds_cube(args->box, args->origins[leaf], 3)) {
+            mark = VXSI_MARK_CHILD;
+        }
         if (!args->first_channel && args->leaf_marks[leaf] != mark) {
             mark = (mark | args->leaf_marks[leaf]) & VXSI_MARK_CHILD ? VXSI_MARK_CHILD
                                                                      : VXSI_MARK_STORED;

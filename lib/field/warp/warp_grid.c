@@ -224,11 +224,12 @@ vxs_status vxsi_warp_grid(const vxs_grid *source, const vxsi_warp *warp, const v
     const vxsi_topology *topology = sampled->topology;
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, 1, &leaf_marks));
     for (uint32_t c = 0; c < source->desc->channels; c++) {
-        vxsi_classify_warped_args args = {.first_channel = c == 0};
+        vxsi_classify_warped_args args = {.box = warp->target, .first_channel = c == 0};
         vxsi_launch launch = VXSI_LEAF_LAUNCH(classify_warped, &args, topology);
         vxsi_reads(&launch, &args.masks, topology->masks);
         vxsi_reads(&launch, &args.leaves, sampled->channels[c].leaves);
         vxsi_reads(&launch, &args.tiles, sampled->channels[c].tiles);
+        vxsi_reads(&launch, &args.origins, warp->is_bounded ? topology->origins : NULL);
         vxsi_writes(&launch, &args.leaf_marks, leaf_marks);
         VXSI_TRY(vxsi_run(&launch));
     }

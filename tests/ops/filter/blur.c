@@ -406,7 +406,7 @@ static void the_nearest_edge_leaves_a_constant_box_as_it_is(vxs_device_mesh *dev
     test_check_grid(MAKE_GRID(vxs_grid_blur, test_model_grid(test_model_create(NULL), device_mesh),
                               (vxs_length){2, true}, &options),
                     test_model_create(NULL));
-    options.edge = (vxs_edge)2;
+    options.edge = (vxs_edge)3;
     CHECK_ERROR(vxs_grid_blur(scan, (vxs_length){2, true}, &options, &grid), VXS_ERROR_ARGUMENT,
                 "edge");
 }

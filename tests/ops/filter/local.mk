@@ -1,10 +1,11 @@
-# Tests of the Gaussian, the mean and the median.
+# Tests of the filters, and of the rule for scans.
 
 FILTER_TESTS = \
 	tests/ops/filter_blur \
 	tests/ops/filter_every_filter \
 	tests/ops/filter_level_set \
-	tests/ops/filter_mean_and_median
+	tests/ops/filter_mean_and_median \
+	tests/ops/filter_scans
 
 check_PROGRAMS += $(FILTER_TESTS)
 TESTS += $(FILTER_TESTS)
@@ -17,3 +18,5 @@ tests_ops_filter_level_set_SOURCES = tests/ops/filter/level_set.c
 tests_ops_filter_level_set_LDADD = $(TEST_LIBS)
 tests_ops_filter_mean_and_median_SOURCES = tests/ops/filter/mean_and_median.c
 tests_ops_filter_mean_and_median_LDADD = $(TEST_LIBS)
+tests_ops_filter_scans_SOURCES = tests/ops/filter/scans.c
+tests_ops_filter_scans_LDADD = $(TEST_LIBS)
