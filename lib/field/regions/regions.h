@@ -7,11 +7,13 @@
 
 #include "field/regions/members.h"
 #include "grid/builder.h"
+#include "grid/grid.h"
 
 typedef struct vxsi_regions {
     vxsi_topology *topology;
     vxsi_members numbering; /* without its pointers */
     vxs_array *first_parts, *parts, *links;
+    vxsi_shares part_shares; /* how many of the parts each device's leaves have */
     uint64_t count;
 } vxsi_regions;
 
@@ -25,11 +27,20 @@ vxs_status vxsi_regions_label(vxsi_topology *topology, vxs_array *voxels, vxsi_t
 /* For a launch on the leader. */
 void vxsi_uses_regions(vxsi_launch *launch, vxsi_members *member, const vxsi_regions *regions);
 
+#define VXSI_REGIONS_LAUNCH(launch, name, arguments, regions, count)                               \
+    vxsi_launch launch =                                                                           \
+        VXSI_LAUNCH(name, arguments, (regions)->topology->devices, vxsi_shares_leader(count));     \
+    vxsi_uses_regions(&(launch), &(arguments)->members, regions)
+
 /* Keeps the regions that hold one of the seed voxels, or else those that hold none. */
 vxs_status vxsi_regions_keep(vxsi_regions *regions, vxs_array *seeds, bool with_seeds);
 
 /* A new list on the host, largest first and then in tree order. Not for background tiles. */
 vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list);
+
+/* Fills in a new channel of int32 for the topology: the number of each voxel's region in that list,
+ * from 1, or 0 for none. There must be fewer than 2^31 regions. */
+vxs_status vxsi_regions_paint(const vxsi_regions *regions, vxsi_channel *channel);
 
 /* Drops the first regions of that list. */
 vxs_status vxsi_regions_drop(vxsi_regions *regions, const vxsi_region *list, uint64_t count);
