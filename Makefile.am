@@ -24,6 +24,7 @@ pkginclude_HEADERS = \
 	include/voxspan/filter.h \
 	include/voxspan/grid.h \
 	include/voxspan/io.h \
+	include/voxspan/labels.h \
 	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
 	include/voxspan/nanovdb.h \
@@ -101,6 +102,7 @@ include tests/io/trimesh/local.mk
 include tests/io/vdb/local.mk
 include tests/ops/arithmetic/local.mk
 include tests/ops/filter/local.mk
+include tests/ops/labels/local.mk
 include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/io/nvdb/buffers/local.mk

@@ -88,6 +88,7 @@ tools_voxspan_SOURCES = \
 	tools/steps/groups.c \
 	tools/steps/groups.h \
 	tools/steps/items.c \
+	tools/steps/labels.c \
 	tools/steps/level_sets.c \
 	tools/steps/motion.c \
 	tools/steps/operators.c \

@@ -13,6 +13,7 @@
 #include <voxspan/filter.h>
 #include <voxspan/grid.h>
 #include <voxspan/io.h>
+#include <voxspan/labels.h>
 #include <voxspan/level_set.h>
 #include <voxspan/metadata.h>
 #include <voxspan/nanovdb.h>

@@ -18,6 +18,7 @@ extern const step_type keep_steps[];
 extern const step_type filter_steps[];
 extern const step_type operator_steps[];
 extern const step_type topology_steps[];
+extern const step_type label_steps[];
 extern const step_type transform_steps[];
 extern const step_type report_steps[];
 extern const step_type picture_steps[];

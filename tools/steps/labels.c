@@ -1,0 +1,110 @@
+#include "groups.h"
+
+#include "../common/allocate.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
+
+#include <voxspan/labels.h>
+
+/* A grid with more regions than this is measured twice. */
+enum { USUAL_REGIONS = 1 << 18 };
+
+static const grid_requirement scalar_grids = {"a grid with one channel", .channels = 1};
+
+static vxs_status distance(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    (void)self;
+    return vxs_grid_distance(grid, CANCELLABLE(vxs_distance_options), result);
+}
+
+static const key_choice neighbour_choices[] = {
+    {.word = "6", .meaning = 6},
+    {.word = "18", .meaning = 18},
+    {.word = "26", .meaning = 26},
+    {0},
+};
+
+static const key_spec label_keys[] = {
+    {"neighbours", "the neighbours: by faces (6), and edges (18), and corners (26)",
+     .type = KEY_CHOICE, .choices = neighbour_choices, .fallback = "6"},
+    GRID_KEY,
+    {0},
+};
+
+static vxs_status label(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    vxs_label_options options = {.struct_size = sizeof options,
+                                 .neighbours = (uint32_t)step_value(self, "neighbours")->choice,
+                                 .progress = cancellable_progress()};
+    return vxs_grid_label(grid, &options, result);
+}
+
+static void json_region(json_writer *json, const vxs_region *region)
+{
+    json_open_object(json, NULL);
+    json_integer(json, "label", region->label);
+    json_count(json, "voxels", region->voxels);
+    json_number(json, "volume", region->volume);
+    json_numbers(json, "centroid", region->centroid, 3);
+    json_open_object(json, "bbox");
+    json_value(json, "min", VXS_TYPE_INT32, &region->bbox.min, 3);
+    json_value(json, "max", VXS_TYPE_INT32, &region->bbox.max, 3);
+    json_close_object(json);
+    json_close_object(json);
+}
+
+static bool put_regions(json_writer *json, const vxs_grid *grid)
+{
+    vxs_region *regions = NULL;
+    uint64_t count = USUAL_REGIONS;
+    bool ok = true;
+    for (uint64_t capacity = 0; ok && capacity < count;) {
+        capacity = count;
+        free(regions);
+        regions = allocate(capacity, sizeof *regions);
+        ok = succeeded_on(grid, vxs_grid_regions(grid, CANCELLABLE(vxs_regions_options), capacity,
+                                                 regions, &count));
+    }
+    json_open_object(json, NULL);
+    json_string(json, "name", describe_grid(grid).name);
+    json_open_array(json, "regions");
+    for (uint64_t i = 0; ok && i < count; i++) {
+        json_region(json, &regions[i]);
+    }
+    json_close_array(json);
+    json_close_object(json);
+    free(regions);
+    return ok;
+}
+
+static bool report_regions(const step *self, const item *chosen)
+{
+    json_writer json;
+    json_start(&json);
+    json_open_object(&json, NULL);
+    if (self->in_sequence) {
+        json_integer(&json, "frame", self->frame);
+    }
+    bool ok = true;
+    json_open_array(&json, "grids");
+    for (size_t i = 0; ok && i < chosen->count; i++) {
+        ok = put_regions(&json, chosen->grids[i]);
+    }
+    json_close_array(&json);
+    json_close_object(&json);
+    return json_print(&json, ok);
+}
+
+#define A_MASK "--sphere radius=5 voxel=0.5 --fog "
+
+const step_type label_steps[] = {
+    {"--distance", "give each voxel its exact distance to the nearest one that is 0", grid_key_only,
+     .on_grid = distance, .requirement = &scalar_grids, .cost = COST_VOLUME,
+     .example = A_MASK "--distance -o depth.vdb"},
+    {"--label", "number the connected regions that are not 0, largest first", label_keys,
+     .on_grid = label, .requirement = &scalar_grids,
+     .example = A_MASK "--keep sin(2*x)*sin(2*y)>0.3 --label -o labels.vdb"},
+    {"--regions", "print each label's size, centroid and box as JSON", grid_key_only,
+     .report = report_regions, .requirement = &scalar_grids},
+    {0},
+};
