@@ -48,6 +48,7 @@ EXTRA_DIST += \
 	tests/bench/peers/nanovdb.cu \
 	tests/bench/peers/openvdb_peer.h \
 	tests/bench/peers/peer.h \
+	tests/bench/peers/scans.py \
 	tests/bench/programs.py \
 	tests/bench/run.py \
 	tests/bench/subjects.py \

@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import sys
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,6 +62,10 @@ AGREEMENT: dict[str, tuple[str, float]] = {
     # OpenVDB's mean stays within the active set, and it shrinks without a filter.
     **dict.fromkeys("mean shrink".split(), ("rms", 0.2)),
     **dict.fromkeys("resample transform resample-level-set".split(), ("rms", 2e-2)),
+    **dict.fromkeys("scan-blur scan-median3 scan-median5 scan-minimum".split(), ("rms", 1e-5)),
+    # Rounding in the blur puts a few voxels on the other side of the mask's threshold.
+    "scan-distance": ("rms", 1e-3),
+    "scan-label": ("regions", 5e-3),
 }
 
 # These must have the same active voxel count, and the same values up to float rounding.
@@ -92,7 +97,8 @@ class Timing:
 def time_peer(program: Path, keys: Sequence[str], ours: dict[str, Record]) -> dict[str, Timing]:
     """The times of a program in peers/. Each result comes first, and a wrong one stops it."""
     timings = {}
-    with subprocess.Popen([program, *keys, *ours], stdout=subprocess.PIPE, text=True) as process:
+    words = [*([sys.executable] if program.suffix == ".py" else []), str(program), *keys, *ours]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as process:
         try:
             for line in process.stdout or ():
                 record = json.loads(line)

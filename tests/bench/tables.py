@@ -1,5 +1,6 @@
 """The tables of docs/performance.md. Each function yields a heading row and then the others."""
 
+import importlib.util
 import json
 import math
 import resource
@@ -12,7 +13,7 @@ from pathlib import Path
 
 import dirty
 import subjects
-from programs import Failure, Record, Timing, Voxspan, output_of
+from programs import Failure, Record, Timing, Voxspan, output_of, time_peer
 from run import NANOVDB_CASES, Bench
 from subjects import Subject
 
@@ -22,6 +23,7 @@ MIB = 1 << 20
 LARGE = "stencil7 weno5 build dilate sample rays".split()
 MEDIUM = "sdf blur curvature offset union mesh".split()
 FILES = ["read", "write"]
+SCANS = "scan-blur scan-median3 scan-median5 scan-label scan-distance".split()
 TOOLBOX = (
     "mean median masked-blur stencil7 gradient divergence curl magnitude mean-curvature add "
     "multiply min max add-apart calc calc-heavy keep erode prune voxelize clip components solids "
@@ -119,6 +121,25 @@ def toolbox(bench: Bench) -> Rows:
         columns = [str(fast.get("radius", ""))]
         columns += [figure(fast[key]) if key in fast else "" for key in ("ms", "copies")]
         yield [f"`{case}`", *columns, figure(record["ms"]), *beside(record["ms"], theirs.get(case))]
+
+
+def scans(bench: Bench) -> Rows:
+    """On a cube of noise, beside SciPy on the CPU and CuPy on the GPU."""
+    peer = Path(__file__).with_name("peers") / "scans.py"
+    yield ["Case", "Input", "ms", "Peer, ms", "Times faster"]
+    for name, voxspan, library, full in (
+        ("GPU", bench.gpu, "cupy", 512),
+        ("CPU", bench.cpu, "scipy", 256),
+    ):
+        if not voxspan:
+            continue
+        side = max(16, round(full * bench.scale))
+        ours = voxspan.bench(SCANS, [f"resolution={side}"])
+        keys = [f"library={library}", f"resolution={side}"]
+        theirs = time_peer(peer, keys, ours) if importlib.util.find_spec(library) else {}
+        for case, record in ours.items():
+            ms = record["ms"]
+            yield [f"`{case}`", f"{side}³, {name}", figure(ms), *beside(ms, theirs.get(case))]
 
 
 def real(bench: Bench) -> Rows:
@@ -366,5 +387,5 @@ def offsets(bench: Bench) -> Rows:
 
 TABLES = {
     table.__name__: table
-    for table in (gpu, split, cpu, memory, toolbox, real, offsets, command, meshes, growth)
+    for table in (gpu, split, cpu, memory, toolbox, scans, real, offsets, command, meshes, growth)
 }

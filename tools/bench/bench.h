@@ -1,5 +1,5 @@
 /* Benchmark cases. They work on S(r), the float level set of a sphere of radius r voxels and
- * half-width 3, or on what a file holds. */
+ * half-width 3, on a scan of noise, or on what a file holds. */
 #ifndef TOOLS_BENCH_BENCH_H
 #define TOOLS_BENCH_BENCH_H
 
@@ -18,6 +18,7 @@ typedef struct bench_inputs {
     vxs_device_mesh *device_mesh;
     int32_t radius;     /* for a file, that of the sphere with as many voxels */
     int32_t resolution; /* in place of a radius: the sphere is the Enright test's */
+    int32_t side;       /* in place of either: the grid is a scan, a cube of noise */
     uint64_t triangles; /* about how many the sphere's mesh has; 0: as suits the radius */
     bool is_file;
     vxs_grid *grid;                /* a file's has voxels of side 1 */
@@ -38,6 +39,8 @@ bool need_shuffled_voxels(bench_inputs *inputs);
 void release_inputs(bench_inputs *inputs);
 
 vxs_status make_sphere(const bench_inputs *inputs, vxs_grid **sphere);
+
+vxs_status make_scan(const bench_inputs *inputs, vxs_grid **scan);
 
 /* A value that tells a voxel from those near it, exact in a float. */
 float label_of(vxs_coord at);
@@ -99,6 +102,7 @@ typedef struct bench_case {
     bench_need needs;
     int32_t gpu_radius;
     int32_t gpu_resolution; /* in place of that, for a long case, which is timed once */
+    int32_t gpu_side;       /* in place of either, for a case on the scan */
     bool single_pass;       /* several are queued back to back, so the host's latency drops out */
     bench_unit unit;
     uint32_t channels; /* for UNIT_COPIES: those that it reads plus those that it writes; 0: two */
@@ -114,6 +118,7 @@ extern const bench_case operator_cases[];
 extern const bench_case arithmetic_cases[];
 extern const bench_case topology_cases[];
 extern const bench_case sampling_cases[];
+extern const bench_case scan_cases[];
 extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */
@@ -158,6 +163,9 @@ typedef struct sample {
 } sample;
 bool check_samples(const trial *self, int32_t growth, double (*expect)(const sample *input),
                    double tolerance);
+
+/* For qsort. */
+int compare_floats(const void *a, const void *b);
 
 /* From the sample's voxel to a sphere whose centre is on the x axis. */
 double distance_from(const sample *input, double center_x, double radius);

@@ -98,7 +98,7 @@ static vxs_status run_median(trial *self)
     return vxs_grid_median(self->input, (vxs_length){1, .in_voxels = true}, NULL, &self->result);
 }
 
-static int compare_floats(const void *a, const void *b)
+int compare_floats(const void *a, const void *b)
 {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }

@@ -24,9 +24,9 @@ bool need_grid(bench_inputs *inputs)
 {
     inputs->statistics.struct_size = sizeof inputs->statistics;
     return inputs->grid ||
-           (succeeded(make_sphere(inputs, &inputs->grid)) &&
+           (succeeded((inputs->side ? make_scan : make_sphere)(inputs, &inputs->grid)) &&
             succeeded(vxs_grid_statistics(inputs->grid, &inputs->statistics)) &&
-            (inputs->resolution || check_sphere_statistics(&inputs->statistics, inputs->radius)) &&
+            (!inputs->radius || check_sphere_statistics(&inputs->statistics, inputs->radius)) &&
             find_probes(inputs));
 }
 

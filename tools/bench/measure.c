@@ -80,7 +80,7 @@ static bool run_trial(const bench_case *chosen, trial *self, measurement *measur
         after.used_bytes > before.used_bytes ? after.used_bytes - before.used_bytes : 0;
     bool is_right = self->inputs->is_file && chosen->check_file ? chosen->check_file(self)
                                                                 : chosen->check(self);
-    return is_right && (!self->result || summarize_result(self)) &&
+    return is_right && (!self->result || chosen->gpu_side || summarize_result(self)) &&
            (chosen->gpu_resolution || warm_median(chosen, self, &measured->ms));
 }
 

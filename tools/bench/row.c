@@ -15,6 +15,9 @@ static double rounded(double figure)
 
 static double radius_in_voxels(const bench_inputs *inputs)
 {
+    if (inputs->side) {
+        return inputs->side / 2.0;
+    }
     return inputs->resolution ? rounded(ENRIGHT_RADIUS * inputs->resolution) : inputs->radius;
 }
 
@@ -34,6 +37,9 @@ void json_row(json_writer *json, const bench_row *row)
         json_integer(json, "resolution", row->inputs->resolution);
         json_count(json, "steps", row->measured.steps);
         json_number(json, "volume_change", rounded(row->measured.volume_change));
+    }
+    if (row->inputs->side) {
+        json_integer(json, "resolution", row->inputs->side);
     }
     if (row->measured.triangles) {
         json_count(json, "triangles", row->measured.triangles);

@@ -12,9 +12,9 @@
 enum { CPU_RADIUS = 256, CPU_RESOLUTION = 128, MESH_RESOLUTION = 512 };
 
 static const key_spec bench_keys[] = {
-    {"radius", "the radius of every case but enright", .type = KEY_INTEGER,
+    {"radius", "the radius of every case but enright and those on the scan", .type = KEY_INTEGER,
      .range = BETWEEN(8, 8192)},
-    {"resolution", "voxels along enright's cube, or along the longest side of input's mesh",
+    {"resolution", "voxels along enright's cube, the scan, or the longest side of input's mesh",
      .type = KEY_INTEGER, .range = BETWEEN(16, 65536)},
     {"triangles", "about how many triangles the sdf case's sphere has", .type = KEY_INTEGER,
      .range = BETWEEN(64, 1e9)},
@@ -103,7 +103,8 @@ static bool take_input_file(bench_run *run)
         if (chosen->needs != NEEDS_SPHERE && chosen->needs <= most) {
             run->cases[kept++] = chosen;
         } else if (run->names_cases) {
-            return FAIL("%s runs only on %s", chosen->name, needs[chosen->needs]);
+            return FAIL("%s runs only on %s", chosen->name,
+                        chosen->gpu_side ? "the scan of noise" : needs[chosen->needs]);
         }
     }
     run->case_count = kept;
@@ -118,14 +119,17 @@ static size_class *size_for(const bench_run *run, const bench_case *chosen)
     int32_t radius = run->radius && chosen->gpu_radius ? run->radius : chosen->gpu_radius;
     int32_t resolution =
         run->resolution && chosen->gpu_resolution ? run->resolution : chosen->gpu_resolution;
+    int32_t side = run->resolution && chosen->gpu_side ? run->resolution : chosen->gpu_side;
     size_class *size = run->sizes;
     while (size->inputs.device_mesh &&
-           (size->inputs.radius != radius || size->inputs.resolution != resolution)) {
+           (size->inputs.radius != radius || size->inputs.resolution != resolution ||
+            size->inputs.side != side)) {
         size++;
     }
     size->inputs.device_mesh = run->device_mesh;
     size->inputs.radius = radius;
     size->inputs.resolution = resolution;
+    size->inputs.side = side;
     size->inputs.triangles = run->triangles;
     return size;
 }
@@ -221,14 +225,15 @@ static int bench(const invocation *call)
 static void print_cases(void)
 {
     print_keys(bench_keys);
-    print_line("Cases, on the level set of a sphere (on the CPU, radius %d or resolution %d):",
+    print_line("Cases, on the level set of a sphere or a scan of noise (on the CPU, radius %d or "
+               "resolution %d):",
                CPU_RADIUS, CPU_RESOLUTION);
     for (size_t i = 0; bench_case_at(i); i++) {
         const bench_case *known = bench_case_at(i);
         print_help_row(known->name,
                        short_format("%s (%s %d)", known->summary,
                                     known->gpu_radius ? "radius" : "resolution",
-                                    known->gpu_radius ? known->gpu_radius : known->gpu_resolution)
+                                    known->gpu_radius + known->gpu_resolution + known->gpu_side)
                            .text);
     }
 }
