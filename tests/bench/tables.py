@@ -23,7 +23,7 @@ MIB = 1 << 20
 LARGE = "stencil7 weno5 build dilate sample rays".split()
 MEDIUM = "sdf blur curvature offset union mesh".split()
 FILES = ["read", "write"]
-SCANS = "scan-blur scan-median3 scan-median5 scan-label scan-distance".split()
+SCANS = "scan-blur scan-median3 scan-median5 scan-minimum scan-label scan-distance".split()
 TOOLBOX = (
     "mean median masked-blur stencil7 gradient divergence curl magnitude mean-curvature add "
     "multiply min max add-apart calc calc-heavy keep erode prune voxelize clip components solids "

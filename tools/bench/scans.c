@@ -8,7 +8,7 @@
 #include <math.h>
 #include <voxspan/voxspan.h>
 
-enum { SIGMA = 2, BLUR_RADIUS = 3 * SIGMA, SCAN_PROBES = 256 };
+enum { SIGMA = 2, BLUR_RADIUS = 4 * SIGMA, SCAN_PROBES = 256 };
 
 static const double blur_tolerance = 1e-5;
 static const double distance_tolerance = 1e-6;
@@ -98,7 +98,7 @@ static bool read_window(const vxs_grid *grid, int32_t side, vxs_coord at, int32_
     return ok;
 }
 
-/* Voxels from all over the scan, its first corner among them. */
+/* Voxels from all over the scan, some on its faces. */
 static vxs_coord probe(const trial *self, size_t number)
 {
     return self->inputs->probes[number * (PROBE_COUNT / SCAN_PROBES)];
@@ -153,11 +153,9 @@ static vxs_length in_voxels(double count)
     return (vxs_length){count, .in_voxels = true};
 }
 
-static const vxs_filter_options nearest = {.struct_size = sizeof nearest, .edge = VXS_EDGE_NEAREST};
-
 static vxs_status run_blur(trial *self)
 {
-    return vxs_grid_blur(self->input, in_voxels(SIGMA), &nearest, &self->result);
+    return vxs_grid_blur(self->input, in_voxels(SIGMA), NULL, &self->result);
 }
 
 static double expect_blur(window *around)
@@ -179,12 +177,12 @@ static bool check_blur(trial *self)
 
 static vxs_status run_median3(trial *self)
 {
-    return vxs_grid_median(self->input, in_voxels(1), &nearest, &self->result);
+    return vxs_grid_median(self->input, in_voxels(1), NULL, &self->result);
 }
 
 static vxs_status run_median5(trial *self)
 {
-    return vxs_grid_median(self->input, in_voxels(2), &nearest, &self->result);
+    return vxs_grid_median(self->input, in_voxels(2), NULL, &self->result);
 }
 
 static double expect_median(window *around)
@@ -201,6 +199,22 @@ static bool check_median3(trial *self)
 static bool check_median5(trial *self)
 {
     return check_windows(self, 2, expect_median, 0);
+}
+
+static vxs_status run_minimum(trial *self)
+{
+    return vxs_grid_minimum(self->input, in_voxels(2), NULL, &self->result);
+}
+
+static double expect_minimum(window *around)
+{
+    qsort(around->values, around->count, sizeof(float), compare_floats);
+    return (double)around->values[0];
+}
+
+static bool check_minimum(trial *self)
+{
+    return check_windows(self, 2, expect_minimum, 0);
 }
 
 /* The input becomes 1 where the blurred noise is above its mean, and 0 elsewhere. */
@@ -292,6 +306,8 @@ const bench_case scan_cases[] = {
     {"scan-median3", "the median of 3 voxels a side", NULL, run_median3, check_median3,
      .gpu_side = 512},
     {"scan-median5", "the median of 5 voxels a side", NULL, run_median5, check_median5,
+     .gpu_side = 512},
+    {"scan-minimum", "the least of 5 voxels a side", NULL, run_minimum, check_minimum,
      .gpu_side = 512},
     {"scan-label", "label the blurred noise above its mean", prepare_mask, run_label, check_label,
      .gpu_side = 512},

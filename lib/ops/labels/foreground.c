@@ -153,7 +153,6 @@ vxs_status vxsi_foreground_result(const vxs_grid *source, vxsi_topology *foregro
 {
     VXSI_OWNED(vxs_metadata) metadata = NULL;
     VXSI_TRY(vxs_metadata_create(source->desc->metadata, &metadata));
-    vxs_metadata_remove(metadata, VXS_DENSE_TYPE);
     vxs_metadata_remove(metadata, VXS_DENSE_LABELS);
     const vxs_metadata_entry flag = {VXS_DENSE_LABELS, "bool", &(uint8_t){1}, 1};
     VXSI_TRY(is_labels ? vxs_metadata_set(metadata, &flag) : VXS_OK);

@@ -48,7 +48,7 @@ class Peer:
         return blurred > float(blurred.mean(dtype="float64"))
 
     def blur(self) -> Array:
-        return self.ndimage.gaussian_filter(self.noise, 2, mode="nearest", truncate=3)
+        return self.ndimage.gaussian_filter(self.noise, 2, mode="nearest")
 
     def median(self, size: int) -> Array:
         return self.ndimage.median_filter(self.noise, size, mode="nearest")
@@ -62,6 +62,7 @@ class Peer:
             "scan-blur": self.blur,
             "scan-median3": lambda: self.median(3),
             "scan-median5": lambda: self.median(5),
+            "scan-minimum": lambda: self.ndimage.minimum_filter(self.noise, 5, mode="nearest"),
             "scan-label": lambda: self.ndimage.label(self.mask)[0],
             "scan-distance": self.distance,
         }
