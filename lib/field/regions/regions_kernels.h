@@ -19,6 +19,27 @@ typedef struct vxsi_join_parts_args {
     const vxs_coord *origins;
 } vxsi_join_parts_args;
 
+/* The parts of a leaf that reach one of its faces. No two are side by side, so at most 32 do. */
+typedef struct vxsi_face_parts {
+    uint64_t states[32];
+    uint32_t members[32];
+} vxsi_face_parts;
+
+VXSI_FN uint32_t vxsi_list_face_parts(const vxsi_members *members, vxsi_ref leaf, int face,
+                                      vxsi_face_parts *found)
+{
+    uint32_t count = 0;
+    for (uint64_t part = members->first_parts[leaf]; part < members->first_parts[leaf + 1];
+         part++) {
+        uint64_t states = vxsi_face_states(members->parts + part, face);
+        if (states) {
+            found->states[count] = states;
+            found->members[count++] = members->first[VXSI_LEVELS] + (uint32_t)part;
+        }
+    }
+    return count;
+}
+
 VXSI_ITEM_KERNEL(join_parts, const vxsi_join_parts_args *args, uint64_t leaf)
 {
     const vxsi_members *members = &args->members;
@@ -33,15 +54,17 @@ VXSI_ITEM_KERNEL(join_parts, const vxsi_join_parts_args *args, uint64_t leaf)
         }
         int face = vxsi_face_of_step(step);
         vxsi_found next = vxsi_find_member(members, args->origins[leaf], step, VXSI_LEVEL_LOWER);
-        uint64_t begin = vxsi_is_leaf(next.ref) && face % 2 ? starts[next.ref] : 0;
-        uint64_t end = vxsi_is_leaf(next.ref) && face % 2 ? starts[next.ref + 1] : 0;
+        vxsi_face_parts facing;
+        uint32_t count = vxsi_is_leaf(next.ref) && face % 2
+                             ? vxsi_list_face_parts(members, next.ref, face - 1, &facing)
+                             : 0;
         for (uint64_t part = starts[leaf]; part < starts[leaf + 1]; part++) {
             uint64_t states = vxsi_touched_states(members->parts + part, step, members->axes);
             vxsi_join_members(members, first + (uint32_t)part,
                               states ? next.member : VXSI_NO_MEMBER);
-            for (uint64_t other = begin; other < end && states; other++) {
-                if (states & vxsi_face_states(members->parts + other, face - 1)) {
-                    vxsi_join_members(members, first + (uint32_t)part, first + (uint32_t)other);
+            for (uint32_t other = 0; other < count && states; other++) {
+                if (states & facing.states[other]) {
+                    vxsi_join_members(members, first + (uint32_t)part, facing.members[other]);
                 }
             }
         }

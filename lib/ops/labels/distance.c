@@ -27,8 +27,7 @@ static const double LARGEST_SIDE = 1e28;
 
 typedef struct pass {
     vxsi_topology *topology;
-    vxs_box box;
-    bool is_scan;
+    vxsi_scan bounds;
     int axis;
     float weights[3];
     float unit;         /* 0 before the last pass */
@@ -46,10 +45,10 @@ static void pass_release(const pass *work)
 static void reads_runs(vxsi_launch *launch, vxsi_runs *member, const pass *work)
 {
     const vxsi_topology *topology = work->topology;
-    int64_t margin = work->is_scan ? 0 : 8;
-    member->box = work->box;
-    member->low = vxsi_coord_along(work->box.min, work->axis) - margin;
-    member->high = vxsi_coord_along(work->box.max, work->axis) + margin;
+    int64_t margin = work->bounds.is_scan ? 0 : 8;
+    member->box = work->bounds.box;
+    member->low = vxsi_coord_along(work->bounds.box.min, work->axis) - margin;
+    member->high = vxsi_coord_along(work->bounds.box.max, work->axis) + margin;
     member->axis = work->axis;
     vxsi_reads_index(launch, &member->index, topology);
     vxsi_reads(launch, &member->origins, topology->origins);
@@ -60,7 +59,7 @@ static void reads_runs(vxsi_launch *launch, vxsi_runs *member, const pass *work)
 
 static uint64_t box_side(const pass *work, int axis)
 {
-    return vxsi_lattice_over(work->box, 0, false).size[axis];
+    return vxsi_lattice_over(work->bounds.box, 0, false).size[axis];
 }
 
 /* Two leaves of this level are so far apart that a run holds few of them. */
@@ -183,9 +182,12 @@ static vxs_status transform(const vxs_grid *grid, const vxs_progress *progress, 
 {
     __attribute__((cleanup(pass_release))) pass work = {0};
     float unit = 0;
+    VXSI_TRY(vxsi_foreground_bounds(grid, "the distance transform",
+                                    "it holds distances, and --redistance band= gives more",
+                                    &work.bounds));
     VXSI_TRY(weigh_axes(grid->desc->transform, work.weights, &unit));
-    work.is_scan = vxsi_foreground_bounds(grid, &work.box);
-    VXSI_TRY(vxsi_foreground(grid, VXSI_FOREGROUND_IN_LEAVES, 2 * sizeof(float), &work.topology));
+    VXSI_TRY(vxsi_foreground(grid, work.bounds.box, VXSI_FOREGROUND_IN_LEAVES, 2 * sizeof(float),
+                             &work.topology));
     VXSI_TRY(vxsi_leaves_create(work.topology, sizeof(float), &work.squares));
     VXSI_TRY(vxsi_leaves_create(work.topology, sizeof(float), &work.results));
     VXSI_TRY(sweep(&work));
@@ -206,7 +208,5 @@ vxs_status vxs_grid_distance(const vxs_grid *grid, const vxs_distance_options *o
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     VXSI_START(vxs_distance_options, ours, options);
-    VXSI_TRY(vxsi_require_foreground(grid, "the distance transform",
-                                     "it holds distances, and --redistance band= gives more"));
     return vxsi_grid_deliver(transform(grid, &ours.progress, result), &ours.progress, result);
 }

@@ -5,14 +5,13 @@
 
 #include "device/collective.h"
 #include "grid/builder.h"
-#include "grid/scan_box.h"
 #include "ops/labels/foreground_kernels.h"
 
 /* One leaf in this many may be empty before a new index is worth building. */
 enum { TOLERATED_EMPTY = 8 };
 
 /* A background that is not 0 may fill this many cubes of side 4096. */
-static const double MOST_ROOT_TILES = 1 << 22;
+enum { MOST_ROOT_TILES = 1 << 22 };
 
 static vxsi_zero_test zero_test_of(const vxs_grid_desc *desc)
 {
@@ -27,27 +26,23 @@ static bool background_is_foreground(const vxs_grid_desc *desc)
     return vxsi_is_nonzero(desc->background, 0, zero.size, zero.bits);
 }
 
-bool vxsi_foreground_bounds(const vxs_grid *grid, vxs_box *box)
-{
-    if (vxsi_recorded_scan_box(grid, box)) {
-        return true;
-    }
-    *box = (vxs_box){{INT32_MIN, INT32_MIN, INT32_MIN}, {INT32_MAX, INT32_MAX, INT32_MAX}};
-    return false;
-}
-
-vxs_status vxsi_require_foreground(const vxs_grid *grid, const char *operation, const char *advice)
+vxs_status vxsi_foreground_bounds(const vxs_grid *grid, const char *operation, const char *advice,
+                                  vxsi_scan *bounds)
 {
     const vxs_grid_desc *desc = grid->desc;
-    vxs_box box;
     VXSI_REQUIRE(desc->type != VXS_TYPE_BYTES && desc->channels == 1,
                  "%s needs a grid of numbers with one channel", operation);
     VXSI_REQUIRE(!vxsi_is_surface(desc), "%s needs a mask or a label map, not a level set; %s",
                  operation, advice);
-    VXSI_REQUIRE(
-        vxsi_foreground_bounds(grid, &box) || !background_is_foreground(desc),
-        "%s needs a background of 0, or a scan's box: the voxels that are not 0 have no end",
-        operation);
+    VXSI_TRY(vxsi_scan_of(grid, VXS_EDGE_DEFAULT, bounds));
+    if (!bounds->is_scan) {
+        VXSI_REQUIRE(
+            !background_is_foreground(desc),
+            "%s needs a background of 0, or a scan's box: the voxels that are not 0 have no end",
+            operation);
+        bounds->box =
+            (vxs_box){{INT32_MIN, INT32_MIN, INT32_MIN}, {INT32_MAX, INT32_MAX, INT32_MAX}};
+    }
     return VXS_OK;
 }
 
@@ -86,7 +81,7 @@ static vxs_status mark_tiles(const vxsi_stage *stage, const search *work)
     uint64_t count = args.over_lattice ? vxsi_lattice_count(&args.roots)
                                        : vxsi_slot_count(is_root ? grid->topology : stage->topology,
                                                          stage->level);
-    if (args.over_lattice && (double)count > MOST_ROOT_TILES) {
+    if (args.over_lattice && count > MOST_ROOT_TILES) {
         return VXSI_FAIL(
             VXS_ERROR_MEMORY,
             "out of memory: the scan's box is too large for a background that is not 0");
@@ -125,19 +120,19 @@ static vxs_status rebuild(const search *work, size_t value_bytes, vxsi_topology 
     return vxsi_run(&launch);
 }
 
-vxs_status vxsi_foreground(const vxs_grid *grid, vxsi_foreground_form form, size_t value_bytes,
-                           vxsi_topology **foreground)
+vxs_status vxsi_foreground(const vxs_grid *grid, vxs_box box, vxsi_foreground_form form,
+                           size_t value_bytes, vxsi_topology **foreground)
 {
     VXSI_OWNED(vxsi_topology) found = NULL;
     VXSI_TRY(vxsi_topology_with_new_masks(grid->topology, &found));
     /* A tile of minus the background is true in a grid of bools. */
     search work = {.grid = grid,
+                   .box = box,
                    .form = form,
                    .has_tiles = vxsi_stored_tile_count(found) ||
                                 grid->desc->type == VXS_TYPE_BOOL ||
                                 background_is_foreground(grid->desc),
                    .found = found};
-    vxsi_foreground_bounds(grid, &work.box);
     uint64_t totals[VXSI_LEAF_TOTALS];
     VXSI_TRY(find_in_leaves(&work, totals));
     if (work.has_tiles || totals[VXSI_OUTSIDE_LEAVES] ||

@@ -2,7 +2,6 @@
 #ifndef VXSI_OPS_LABELS_FOREGROUND_KERNELS_H
 #define VXSI_OPS_LABELS_FOREGROUND_KERNELS_H
 
-#include "field/growth.h"
 #include "grid/marks.h"
 #include "kernel/team.h"
 #include "kernel/totals.h"
@@ -30,23 +29,12 @@ VXSI_FN bool vxsi_is_nonzero(const void *elements, uint32_t i, uint32_t size, ui
     }
 }
 
-/* Which of 8 positions from an origin lie from min to max, as bits. */
-VXSI_FN uint32_t vxsi_bits_between(int32_t origin, int32_t min, int32_t max)
+/* Whether a box has a voxel of the aligned cube of side 2^shift at an origin. */
+VXSI_FN bool vxsi_box_meets_cube(vxs_box box, vxs_coord origin, uint32_t shift)
 {
-    if (min > origin + 7 || max < origin) {
-        return 0;
-    }
-    return (min > origin ? 0xffU << (min - origin) : 0xffU) &
-           (max < origin + 7 ? 0xffU >> (origin + 7 - max) : 0xffU);
-}
-
-/* The states of a leaf's voxels with one x that are within a box along y and z. */
-VXSI_FN uint64_t vxsi_plane_in_box(vxs_coord origin, vxs_box box)
-{
-    uint32_t rows = vxsi_bits_between(origin.y, box.min.y, box.max.y);
-    uint64_t columns = vxsi_each_byte(vxsi_bits_between(origin.z, box.min.z, box.max.z));
-    return rows ? columns << 8 * vxsi_lowest_bit(rows) & columns >> 8 * (7 - vxsi_highest_bit(rows))
-                : 0;
+    vxs_coord nearest = vxsi_box_clamp(box, origin);
+    return !((uint32_t)((nearest.x ^ origin.x) | (nearest.y ^ origin.y) | (nearest.z ^ origin.z)) >>
+             shift);
 }
 
 /* The totals: leaves with no foreground, and those of them that are outside the box. */
@@ -85,19 +73,19 @@ VXSI_TEAM_KERNEL(find_foreground, const vxsi_find_foreground_args *args, uint64_
     } else {
         vxsi_vote_nonzero(args, leaf, 8, rows);
     }
-    uint32_t planes = vxsi_bits_between(origin.x, args->box.min.x, args->box.max.x);
-    uint64_t plane = vxsi_plane_in_box(origin, args->box);
+    bool is_whole = vxsi_box_holds_cube(args->box, origin, 3);
     if (VXSI_LANE == 0) {
         uint64_t any = 0;
         VXSI_UNROLL
         for (size_t x = 0; x < 8; x++) {
             uint64_t states = (uint64_t)rows[2 * x + 1] << 32 | rows[2 * x];
-            states &= planes >> x & 1 ? plane : 0;
+            states &= is_whole ? UINT64_MAX : vxsi_slab_in_box(args->box, origin, (uint32_t)x);
             args->masks[leaf].words[x] = states;
             any |= states;
         }
         vxsi_total_add(&args->totals, leaf, VXSI_EMPTY_LEAVES, !any);
-        vxsi_total_add(&args->totals, leaf, VXSI_OUTSIDE_LEAVES, !planes || !plane);
+        vxsi_total_add(&args->totals, leaf, VXSI_OUTSIDE_LEAVES,
+                       !vxsi_box_meets_cube(args->box, origin, 3));
     }
 }
 
@@ -138,24 +126,21 @@ typedef struct vxsi_mark_foreground_tiles_args {
 VXSI_ITEM_KERNEL(mark_foreground_tiles, const vxsi_mark_foreground_tiles_args *args, uint64_t item)
 {
     int level = args->marks.level;
-    vxs_box box = args->box;
-    vxs_coord min = args->over_lattice
-                        ? vxsi_lattice_point(&args->roots, args->first + item)
-                        : vxsi_slot_origin(&args->source, args->nodes, level, args->first + item);
-    int32_t last = (1 << vxsi_slot_shift(level)) - 1;
-    vxs_coord max = vxsi_coord_sum(min, vxs_coord_of(last, last, last));
-    if (min.x > box.max.x || min.y > box.max.y || min.z > box.max.z || max.x < box.min.x ||
-        max.y < box.min.y || max.z < box.min.z) {
+    vxs_coord origin = args->over_lattice ? vxsi_lattice_point(&args->roots, args->first + item)
+                                          : vxsi_slot_origin(&args->source, args->nodes, level,
+                                                             args->first + item);
+    if (!vxsi_box_meets_cube(args->box, origin, vxsi_slot_shift(level))) {
         return;
     }
-    vxsi_ref ref = vxsi_index_descend(&args->source, min, level);
+    vxsi_ref ref = vxsi_index_descend(&args->source, origin, level);
     if (!(ref & VXSI_REF_TILE)) {
         if (level != VXSI_LEVEL_LOWER) {
-            vxsi_mark(&args->marks, min, VXSI_MARK_CHILD);
+            vxsi_mark(&args->marks, origin, VXSI_MARK_CHILD);
         }
     } else if (vxsi_is_nonzero(args->tiles, vxsi_ref_tile(ref), args->zero.size, args->zero.bits)) {
-        bool stays = args->keep_tiles && vxsi_box_holds(box, min) && vxsi_box_holds(box, max);
-        vxsi_mark(&args->marks, min, stays ? VXSI_MARK_ACTIVE : VXSI_MARK_CHILD);
+        bool stays =
+            args->keep_tiles && vxsi_box_holds_cube(args->box, origin, vxsi_slot_shift(level));
+        vxsi_mark(&args->marks, origin, stays ? VXSI_MARK_ACTIVE : VXSI_MARK_CHILD);
     }
 }
 
@@ -172,12 +157,9 @@ VXSI_ITEM_KERNEL(foreground_masks, const vxsi_foreground_masks_args *args, uint6
 {
     vxs_coord origin = args->origins[leaf];
     vxsi_ref ref = vxsi_index_find(&args->index, origin);
-    uint32_t planes = vxsi_bits_between(origin.x, args->box.min.x, args->box.max.x);
-    uint64_t plane = vxsi_plane_in_box(origin, args->box);
     for (uint32_t x = 0; x < 8; x++) {
-        uint64_t in_box = planes >> x & 1 ? plane : 0;
-        args->masks[leaf].words[x] =
-            vxsi_is_leaf(ref) ? vxsi_cell_states(&args->found, ref, x) : in_box;
+        args->masks[leaf].words[x] = vxsi_is_leaf(ref) ? vxsi_cell_states(&args->found, ref, x)
+                                                       : vxsi_slab_in_box(args->box, origin, x);
     }
 }
 

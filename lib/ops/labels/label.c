@@ -13,7 +13,11 @@ static vxs_status label(const vxs_grid *grid, int axes, const vxs_progress *prog
 {
     VXSI_OWNED(vxsi_topology) foreground = NULL;
     VXSI_OWNED(vxsi_regions) regions = NULL;
-    VXSI_TRY(vxsi_foreground(grid, VXSI_FOREGROUND_WITH_TILES, sizeof(int32_t), &foreground));
+    vxsi_scan bounds;
+    VXSI_TRY(
+        vxsi_foreground_bounds(grid, "labelling", "--fog makes a mask of its inside", &bounds));
+    VXSI_TRY(vxsi_foreground(grid, bounds.box, VXSI_FOREGROUND_WITH_TILES, sizeof(int32_t),
+                             &foreground));
     vxsi_tile_set tiles = vxsi_stored_tile_count(foreground) ? VXSI_ACTIVE_TILES : VXSI_NO_TILES;
     VXSI_TRY(vxsi_regions_label(foreground, foreground->masks, tiles, axes, &regions));
     if (regions->count > INT32_MAX) {
@@ -32,6 +36,5 @@ vxs_status vxs_grid_label(const vxs_grid *grid, const vxs_label_options *options
     VXSI_START(vxs_label_options, ours, options);
     int axes = 0;
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));
-    VXSI_TRY(vxsi_require_foreground(grid, "labelling", "--fog makes a mask of its inside"));
     return vxsi_grid_deliver(label(grid, axes, &ours.progress, result), &ours.progress, result);
 }

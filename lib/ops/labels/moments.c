@@ -51,7 +51,10 @@ static vxs_status list_moments(const vxs_grid *grid, const vxs_progress *progres
 {
     vxs_device_mesh *devices = grid->topology->devices;
     VXSI_OWNED(vxsi_topology) foreground = NULL;
-    VXSI_TRY(vxsi_foreground(grid, VXSI_FOREGROUND_WITH_TILES, 0, &foreground));
+    vxsi_scan bounds;
+    VXSI_TRY(
+        vxsi_foreground_bounds(grid, "measuring regions", "--measure gives its volume", &bounds));
+    VXSI_TRY(vxsi_foreground(grid, bounds.box, VXSI_FOREGROUND_WITH_TILES, 0, &foreground));
     for (uint32_t bits = FIRST_TABLE_BITS;; bits += TABLE_GROWTH_BITS) {
         VXSI_OWNED(vxs_array) table = NULL;
         uint64_t faults[VXSI_LABEL_FAULTS];
@@ -131,7 +134,6 @@ vxs_status vxs_grid_regions(const vxs_grid *grid, const vxs_regions_options *opt
     VXSI_REQUIRE_POINTER(count);
     VXSI_REQUIRE(regions || !capacity, "%s: regions is NULL", __func__);
     VXSI_START(vxs_regions_options, ours, options);
-    VXSI_TRY(vxsi_require_foreground(grid, "measuring regions", "--measure gives its volume"));
     VXSI_REQUIRE(grid->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "measuring regions needs voxels of one size, not a frustum; resample it first");
     VXSI_OWNED(vxs_array) list = NULL;

@@ -74,13 +74,15 @@ static void for_each_type(vxs_device_mesh *device_mesh, void (*check)(const scan
     for (vxs_type type = 0; vxs_type_info_of(type); type++) {
         for (int background = 0; background < 2 && type != VXS_TYPE_BYTES; background++) {
             test_context("%s with a background of %d", vxs_type_info_of(type)->name, background);
-            scan input = random_scan(device_mesh, (scan_recipe){.seed = type,
-                                                                .box = UNALIGNED,
-                                                                .type = type,
-                                                                .background = background,
-                                                                .zeros = 0.6,
-                                                                .block = 2,
-                                                                .values = 3});
+            scan input =
+                random_scan(device_mesh, (scan_recipe){.seed = type,
+                                                       .box = UNALIGNED,
+                                                       .type = type,
+                                                       .is_unbounded = type == VXS_TYPE_MASK,
+                                                       .background = background,
+                                                       .zeros = 0.6,
+                                                       .block = 2,
+                                                       .values = 3});
             check(&input);
         }
     }
@@ -115,7 +117,7 @@ static void for_each_shape(vxs_device_mesh *device_mesh, void (*check)(const sca
     }
 }
 
-/* These have values in inactive voxels and tiles, and beyond the box. */
+/* These have values in inactive voxels and tiles, and the scans beyond their boxes too. */
 static void for_each_model(vxs_device_mesh *device_mesh, void (*check)(const scan *input))
 {
     for (uint32_t seed = 0; seed < 6; seed++) {
@@ -124,13 +126,16 @@ static void for_each_model(vxs_device_mesh *device_mesh, void (*check)(const sca
         test_model *model =
             test_model_random(&(test_recipe){.seed = seed,
                                              .type = seed % 2 ? VXS_TYPE_BOOL : VXS_TYPE_INT32,
-                                             .active_tiles = is_scan ? 4096 : 8,
+                                             .active_tiles = is_scan ? 0 : 8,
                                              .inactive_tiles = is_scan ? 4096 : 8,
                                              .zero_background = seed > 1});
-        vxs_grid *grid = test_model_grid(model, device_mesh);
-        vxs_box box = {{-29, -11, -35}, {26, 30, 12}};
-        scan input = is_scan ? scan_of_grid(with_box(grid, box), box)
-                             : scan_of_grid(grid, test_cube(-33, 32));
+        if (is_scan) {
+            memset(model->masks, 0, model->leaf_count * sizeof *model->masks);
+        }
+        /* The others have active voxels beyond the box, which therefore does not count. */
+        const vxs_box box = {{-29, -3, -35}, {26, 30, 12}};
+        scan input = scan_of_grid(with_box(test_model_grid(model, device_mesh), box),
+                                  is_scan ? box : test_cube(-33, 32));
         check(&input);
     }
 }
