@@ -45,6 +45,12 @@ typedef struct vxs_read_options {
     const double *voxel_size; /* three lengths that replace the file's; may be NULL */
     const double *origin;     /* where voxel (0, 0, 0) is in the world, likewise */
     vxs_axes axes;
+
+    /* For .raw, which has no header. Its first index varies fastest. */
+    const uint64_t *size; /* three lengths */
+    const char *type;     /* a name from vxs_type_info_of, or "uint64" */
+    bool big_endian;
+    uint64_t offset; /* the bytes before the first value */
 } vxs_read_options;
 
 /* Fails unless the path's extension names a format that this build can read with these options. */
@@ -123,6 +129,7 @@ typedef struct vxs_write_options {
     double max_error; /* the largest error of an active value; VXS_QUANTIZE_AUTO needs it */
     double *errors;   /* if not NULL, receives each grid's largest quantisation error */
     bool active_box;  /* a dense file covers the active voxels, not the grid's recorded box */
+    vxs_axes axes;    /* of a dense file, as for reading */
 } vxs_write_options;
 
 /* Fails unless the path's extension names a format that this build can write with these options. */

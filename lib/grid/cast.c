@@ -33,6 +33,20 @@ static vxs_status mask_of(const vxs_grid *grid, vxs_grid **result)
     return VXS_OK;
 }
 
+/* A scan that is cast to the type that it has is written with it, not with its file's. */
+static vxs_status forget_file_type(const vxs_grid *grid, vxs_grid **result)
+{
+    if (!vxs_metadata_find(grid->desc->metadata, VXS_DENSE_TYPE)) {
+        return vxsi_grid_unchanged(grid, result);
+    }
+    VXSI_OWNED(vxs_metadata) metadata = NULL;
+    VXSI_TRY(vxs_metadata_create(grid->desc->metadata, &metadata));
+    vxs_metadata_remove(metadata, VXS_DENSE_TYPE);
+    vxs_grid_desc desc = *grid->desc;
+    desc.metadata = metadata;
+    return vxs_grid_relabel(grid, &desc, result);
+}
+
 vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_options *options,
                          vxs_grid **result)
 {
@@ -43,7 +57,7 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
     VXSI_REQUIRE(vxs_type_info_of(type) && type != VXS_TYPE_BYTES && from->type != VXS_TYPE_BYTES,
                  "only numeric types can be cast");
     if (type == from->type) {
-        return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
+        return vxsi_grid_deliver(forget_file_type(grid, result), &ours.progress, result);
     }
     if (type == VXS_TYPE_MASK) {
         return vxsi_grid_deliver(mask_of(grid, result), &ours.progress, result);

@@ -51,6 +51,8 @@ struct vxsi_format {
     bool always_compressed;
     bool holds_radii, holds_half, quantizes, has_checksum;
     bool is_dense;
+    bool is_bare;      /* it has no transform */
+    bool holds_series; /* of scans, along a fourth axis */
 
     /* For a format of grids. */
 
@@ -92,6 +94,10 @@ vxs_status vxsi_check_holds(const vxsi_format *format, uint32_t kinds);
 /* For a format without metadata: warns that some, which belongs to the owner named, is left out. */
 void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,
                            const vxs_metadata *metadata, const char *owner);
+
+/* The grid itself, with another reference, unless it has one of the integer types that .vdb and
+ * .nvdb lack. It then gets a wider one, and VXS_DENSE_TYPE names its own. */
+vxs_status vxsi_widen_for_tree(const vxs_grid *grid, vxs_grid **wide);
 
 /* These copy the caller's options, check them against the format and replace the defaults. */
 vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_options *theirs,

@@ -92,6 +92,10 @@ vxs_status vxsi_resolve_write_options(const vxsi_format *format, const vxs_write
                  "%s holds no metadata", extension);
     VXSI_REQUIRE(format->is_dense || !ours->active_box,
                  "%s is not a dense format, so it has no box", extension);
+    VXSI_REQUIRE((unsigned)ours->axes <= VXS_AXES_ZYX, "%d is not an order of axes",
+                 (int)ours->axes);
+    VXSI_REQUIRE(format->is_dense || ours->axes == VXS_AXES_XYZ,
+                 "%s is not a dense format, so it has no order of axes", extension);
     return check_quantizing(format, ours);
 }
 

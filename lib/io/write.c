@@ -1,6 +1,7 @@
 /* Writing files. */
 #include "base/float_mode.h"
 #include "device/cluster.h"
+#include "io/dense/facts.h"
 #include "io/format.h"
 #include "io/message.h"
 #include "io/trimesh/writer.h"
@@ -25,7 +26,8 @@ static bool is_redundant(const vxsi_format *format, const vxs_metadata_entry *en
 {
     const char *name = entry->name;
     bool is_box = strcmp(name, VXS_DENSE_MIN) == 0 || strcmp(name, VXS_DENSE_MAX) == 0;
-    return (is_box && format->is_dense) || strcmp(name, "name") == 0 ||
+    /* Dense formats name the facts that they lose themselves. */
+    return (format->is_dense && (is_box || vxsi_is_fact(name))) || strcmp(name, "name") == 0 ||
            strcmp(name, "class") == 0 || strcmp(name, "value_type") == 0 ||
            strcmp(name, "is_saved_as_half_float") == 0 || is_default(entry);
 }
@@ -83,6 +85,34 @@ static vxs_status share_memory(vxs_device_mesh *devices, vxsi_sink *sink)
     return vxsi_cluster_broadcast(devices, 0, sink->memory, sink->size);
 }
 
+typedef struct grid_list {
+    vxs_grid **grids;
+    size_t count;
+} grid_list;
+
+static void release_grids(grid_list *list)
+{
+    for (size_t i = 0; i < list->count; i++) {
+        vxs_grid_release(list->grids[i]);
+    }
+    free(list->grids);
+}
+
+static vxs_status write_grids(vxsi_sink *sink, const vxsi_format *format, content what,
+                              const vxs_write_options *options)
+{
+    if (format->is_dense) {
+        return format->write(sink, what.grids, what.grid_count, options);
+    }
+    __attribute__((cleanup(release_grids)))
+    grid_list wide = {vxsi_allocate(what.grid_count, sizeof(vxs_grid *)), 0};
+    VXSI_TRY(wide.grids ? VXS_OK : VXS_ERROR_MEMORY);
+    for (; wide.count < what.grid_count; wide.count++) {
+        VXSI_TRY(vxsi_widen_for_tree(what.grids[wide.count], &wide.grids[wide.count]));
+    }
+    return format->write(sink, wide.grids, wide.count, options);
+}
+
 /* Writes to the path unless there are bytes to fill in. */
 static vxs_status write_content(const char *path, content what, const vxs_write_options *options,
                                 vxs_bytes *bytes)
@@ -107,7 +137,7 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     sink.discards = devices && !vxsi_is_first_rank(devices);
     VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open(&sink, path));
     VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
-                          : format->write(&sink, what.grids, what.grid_count, &ours));
+                          : write_grids(&sink, format, what, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     if (!bytes) {
         return commit(devices, &sink);

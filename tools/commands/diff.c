@@ -43,11 +43,18 @@ static void report_values(comparison *diff, const char *what, json_writer values
     free(second);
 }
 
-/* These describe how a file stores a grid, not the grid. */
+/* These describe how a file stores a grid, not the grid. Each format has its own types and units.
+ */
 static bool is_about_storage(const char *name)
 {
-    return strncmp(name, "file_", strlen("file_")) == 0 ||
-           strcmp(name, "is_saved_as_half_float") == 0;
+    static const char *const starts[] = {"file_",        "is_saved_as_half_float",
+                                         VXS_DENSE_TYPE, "dense_place",
+                                         "dense_unit",   "nrrd_layout"};
+    bool found = false;
+    for (size_t i = 0; i < COUNT_OF(starts); i++) {
+        found |= strncmp(name, starts[i], strlen(starts[i])) == 0;
+    }
+    return found;
 }
 
 /* A file need not have these. The name and the class are compared as the grid's own. */

@@ -12,6 +12,12 @@
 
 const key_choice checksum_choices[] = {{.word = "ignore"}, {0}};
 
+const key_choice axes_choices[] = {
+    {.word = "xyz", .meaning = VXS_AXES_XYZ},
+    {.word = "zyx", .meaning = VXS_AXES_ZYX},
+    {0},
+};
+
 uint32_t file_kinds(const char *path)
 {
     uint32_t holds = 0;

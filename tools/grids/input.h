@@ -19,7 +19,7 @@ bool is_dense_file(const char *path);
 /* Whether the format keeps any metadata entry that it is given. */
 bool keeps_metadata(const char *path);
 
-extern const key_choice checksum_choices[];
+extern const key_choice checksum_choices[], axes_choices[];
 
 /* clang-format off */
 #define CHECKSUM_KEY \

@@ -19,12 +19,6 @@ static const key_choice class_choices[] = {
     {0},
 };
 
-static const key_choice axes_choices[] = {
-    {.word = "xyz", .meaning = VXS_AXES_XYZ},
-    {.word = "zyx", .meaning = VXS_AXES_ZYX},
-    {0},
-};
-
 static const key_spec input_keys[] = {
     {"FILE", "the file to read", .positional = true, .file = FILE_READ},
     {"grid", "the grids to read", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},

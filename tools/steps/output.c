@@ -5,6 +5,7 @@
 #include "../common/interrupt.h"
 #include "../common/ranks.h"
 #include "../grids/describe.h"
+#include "../grids/input.h"
 #include "../pipeline/kinds.h"
 
 #include <errno.h>
@@ -50,6 +51,8 @@ const key_spec output_keys[] = {
      .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
     {"box", "dense files: cover the active voxels, not the recorded box", .type = KEY_CHOICE,
      .choices = box_choices, .kinds = VXS_HOLDS_GRIDS},
+    {"axes", "dense files: zyx writes voxel (k, j, i) at index [i, j, k]", .type = KEY_CHOICE,
+     .choices = axes_choices, .kinds = VXS_HOLDS_GRIDS},
     {"encoding", "the form of PLY or STL; binary by default", .type = KEY_CHOICE,
      .choices = encoding_choices, .kinds = TRIMESH_KINDS},
     {0},
@@ -64,6 +67,7 @@ static vxs_write_options write_options(const step *self)
                                  .quantize = (vxs_quantize)step_value(self, "quantize")->choice,
                                  .max_error = step_number(self, "max-error"),
                                  .active_box = step_value(self, "box")->given,
+                                 .axes = (vxs_axes)step_value(self, "axes")->choice,
                                  .progress = cancellable_progress()};
     if (half->given) {
         options.half = half->choice ? VXS_HALF_YES : VXS_HALF_NO;

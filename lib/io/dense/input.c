@@ -3,6 +3,7 @@
 #include "base/c_locale.h"
 
 enum { WINDOW_BYTES = 1 << 16, SCRAP_BYTES = 1 << 14, LONGEST_NUMBER = 400, GZIP_ONLY = 16 };
+enum { GZIP_OR_ZLIB = 32 };
 
 vxsi_dense_input vxsi_dense_input_at(const vxsi_source *source, uint64_t offset,
                                      vxsi_packing packing, size_t number_size)
@@ -17,6 +18,9 @@ void vxsi_dense_input_close(vxsi_dense_input *input)
 {
     if (input->inflating) {
         inflateEnd(&input->zlib);
+    }
+    if (input->decoder_state) {
+        input->decoder->close(input->decoder_state);
     }
     vxsi_cursor_free(&input->cursor);
 }
@@ -48,7 +52,8 @@ static vxs_status inflate_up_to(vxsi_dense_input *input, void *bytes, size_t siz
     z_stream *zlib = &input->zlib;
     vxsi_cursor *cursor = &input->cursor;
     if (!input->inflating) {
-        VXSI_TRY(check_zlib(input, inflateInit2(zlib, GZIP_ONLY + MAX_WBITS)));
+        int wrapper = input->packing == VXSI_GZIP ? GZIP_ONLY : GZIP_OR_ZLIB;
+        VXSI_TRY(check_zlib(input, inflateInit2(zlib, wrapper + MAX_WBITS)));
         input->inflating = true;
     }
     zlib->next_out = bytes;
@@ -109,8 +114,10 @@ static vxs_status parse_numbers(vxsi_dense_input *input, uint8_t *bytes, size_t 
         char *end = NULL;
         if (input->number_size == sizeof(float)) {
             memcpy(bytes + done, &(float){strtof(word, &end)}, sizeof(float));
-        } else {
+        } else if (input->number_size == sizeof(double)) {
             memcpy(bytes + done, &(double){strtod(word, &end)}, sizeof(double));
+        } else {
+            memcpy(bytes + done, &(long double){strtold(word, &end)}, sizeof(long double));
         }
         if (end != word + length) {
             return VXSI_FAIL_DAMAGED(input->cursor.offset - length - 1, "%s is not a number",
@@ -120,8 +127,11 @@ static vxs_status parse_numbers(vxsi_dense_input *input, uint8_t *bytes, size_t 
     return VXS_OK;
 }
 
-vxs_status vxsi_dense_input_read(vxsi_dense_input *input, void *bytes, size_t size)
+static vxs_status read_plain(vxsi_dense_input *input, void *bytes, size_t size)
 {
+    if (input->decoder) {
+        return input->decoder->read(input->decoder_state, bytes, size);
+    }
     if (input->packing == VXSI_RAW) {
         return vxsi_cursor_read(&input->cursor, bytes, size);
     }
@@ -139,23 +149,67 @@ vxs_status vxsi_dense_input_read(vxsi_dense_input *input, void *bytes, size_t si
     return VXS_OK;
 }
 
-vxs_status vxsi_dense_input_skip(vxsi_dense_input *input, uint64_t size)
+static vxs_status skip_plain(vxsi_dense_input *input, uint64_t size)
 {
-    if (input->packing == VXSI_RAW) {
+    if (input->packing == VXSI_RAW && !input->decoder) {
         return vxsi_cursor_skip(&input->cursor, size);
     }
     uint8_t scrap[SCRAP_BYTES];
     for (uint64_t done = 0; done < size; done += sizeof scrap) {
-        VXSI_TRY(vxsi_dense_input_read(input, scrap, VXSI_MIN(size - done, sizeof scrap)));
+        VXSI_TRY(read_plain(input, scrap, VXSI_MIN(size - done, sizeof scrap)));
+    }
+    return VXS_OK;
+}
+
+/* Skips the bytes if they are NULL. */
+static vxs_status take_selected(vxsi_dense_input *input, uint8_t *bytes, uint64_t size)
+{
+    for (uint64_t done = 0, step = 0; done < size; done += step, input->left -= step) {
+        if (!input->left) {
+            VXSI_TRY(skip_plain(input, input->gap));
+            input->left = input->run;
+        }
+        step = VXSI_MIN(size - done, input->left);
+        VXSI_TRY(bytes ? read_plain(input, bytes + done, step) : skip_plain(input, step));
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_dense_input_read(vxsi_dense_input *input, void *bytes, size_t size)
+{
+    return input->run ? take_selected(input, bytes, size) : read_plain(input, bytes, size);
+}
+
+vxs_status vxsi_dense_input_skip(vxsi_dense_input *input, uint64_t size)
+{
+    return input->run ? take_selected(input, NULL, size) : skip_plain(input, size);
+}
+
+vxs_status vxsi_dense_input_select(vxsi_dense_input *input, uint64_t run, uint64_t chosen,
+                                   uint64_t count)
+{
+    input->run = input->left = run;
+    input->gap = (count - 1) * run;
+    input->tail = (count - 1 - chosen) * run;
+    return skip_plain(input, chosen * run);
+}
+
+vxs_status vxsi_dense_input_count(vxsi_dense_input *input, uint64_t *size)
+{
+    uint8_t scrap[SCRAP_BYTES];
+    *size = 0;
+    for (size_t count = sizeof scrap; count == sizeof scrap; *size += count) {
+        VXSI_TRY(inflate_up_to(input, scrap, sizeof scrap, &count));
     }
     return VXS_OK;
 }
 
 vxs_status vxsi_dense_input_finish(vxsi_dense_input *input, uint64_t *unused)
 {
-    char scrap[SCRAP_BYTES];
+    char scrap[LONGEST_NUMBER + 1];
     size_t count = 0;
     *unused = 0;
+    VXSI_TRY(skip_plain(input, input->tail));
     if (input->packing == VXSI_TEXT) {
         VXSI_TRY(read_word(&input->cursor, scrap, &count));
         /* Decimal commas look like this, and would have shifted every value. */
@@ -164,10 +218,7 @@ vxs_status vxsi_dense_input_finish(vxsi_dense_input *input, uint64_t *unused)
                                          "separates numbers)")
                      : VXS_OK;
     }
-    for (bool more = input->packing == VXSI_GZIP; more; more = count == sizeof scrap) {
-        VXSI_TRY(inflate_up_to(input, scrap, sizeof scrap, &count));
-        *unused += count;
-    }
+    VXSI_TRY(input->packing == VXSI_RAW ? VXS_OK : vxsi_dense_input_count(input, unused));
     *unused += input->cursor.end - gzip_offset(input);
     return VXS_OK;
 }

@@ -1,228 +1,308 @@
-/* NIfTI-1 and NIfTI-2 in one file. Only those calls of nifticlib are used that work on the caller's
- * structs: the others open paths, or print when they cannot allocate. */
-#include "io/dense/input.h"
+/* The two NIfTI formats, and writing them. */
+#include "io/dense/nifti.h"
 
 #ifdef HAVE_NIFTI
 
 #include "base/transform.h"
+#include "io/dense/text.h"
+#include "kernel/element.h"
 
-#include <nifti2_io.h>
+enum { EXTENSION_UNIT = 16 };
 
-#define MAGIC_1 "n+1"
-#define MAGIC_2 "n+2\0\r\n\032\n"
-enum { EXTENDER_BYTES = 4, VECTOR_AXIS = 5 };
-
-typedef union any_header {
-    nifti_1_header one;
-    nifti_2_header two;
-    uint32_t size;
-    char bytes[sizeof(nifti_2_header) + EXTENDER_BYTES];
-} any_header;
-
-static const struct datatype {
-    int code;
-    vxsi_number_type number;
-} datatypes[] = {{DT_UINT8, {'u', 1}},   {DT_INT8, {'i', 1}},   {DT_UINT16, {'u', 2}},
-                 {DT_INT16, {'i', 2}},   {DT_UINT32, {'u', 4}}, {DT_INT32, {'i', 4}},
-                 {DT_UINT64, {'u', 8}},  {DT_INT64, {'i', 8}},  {DT_FLOAT32, {'f', 4}},
-                 {DT_FLOAT64, {'f', 8}}, {DT_UINT8, {'b', 1}},  {DT_RGB24, {'u', 1}}};
-
-/* The fields that reading needs. */
-static nifti_2_header widen_header(const nifti_1_header *one)
+/* Metadata may come from anywhere, so a number is clamped to its field. */
+static int16_t to_short(double number)
 {
-    bool countable = one->vox_offset >= 0 && one->vox_offset < 0x1p62F;
-    nifti_2_header two = {.sizeof_hdr = one->sizeof_hdr,
-                          .datatype = one->datatype,
-                          .vox_offset = countable ? (int64_t)one->vox_offset : -1,
-                          .scl_slope = one->scl_slope,
-                          .scl_inter = one->scl_inter,
-                          .qform_code = one->qform_code,
-                          .sform_code = one->sform_code,
-                          .quatern_b = one->quatern_b,
-                          .quatern_c = one->quatern_c,
-                          .quatern_d = one->quatern_d,
-                          .qoffset_x = one->qoffset_x,
-                          .qoffset_y = one->qoffset_y,
-                          .qoffset_z = one->qoffset_z,
-                          .xyzt_units = (unsigned char)one->xyzt_units};
-    for (int i = 0; i < 8; i++) {
-        two.dim[i] = one->dim[i];
-        two.pixdim[i] = one->pixdim[i];
-    }
-    for (int i = 0; i < 4; i++) {
-        two.srow_x[i] = one->srow_x[i];
-        two.srow_y[i] = one->srow_y[i];
-        two.srow_z[i] = one->srow_z[i];
-    }
-    return two;
+    return (int16_t)vxsi_saturate(number, INT16_MIN, INT16_MAX);
 }
 
-static vxs_status read_header(const vxs_file *file, vxsi_dense_array *array, nifti_2_header *header)
+static void put_field(vxsi_dense_output *output, vxsi_fact fact, char *field, size_t size)
 {
-    __attribute__((cleanup(vxsi_dense_input_close))) vxsi_dense_input input =
-        vxsi_dense_input_at(&file->source, 0, array->packing, 1);
-    any_header any = {.bytes = ""};
-    VXSI_TRY(vxsi_dense_input_read(&input, any.bytes, sizeof any.size));
-    array->big_endian = any.size > UINT16_MAX;
-    uint32_t size = array->big_endian ? __builtin_bswap32(any.size) : any.size;
-    if (size != sizeof any.one && size != sizeof any.two) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "not a NIfTI file");
+    const char *text = vxsi_take_text(output, fact);
+    size_t length = strnlen(text, size);
+    if (text[length]) {
+        VXSI_DENSE_WARN(output, "holds only the first %zu bytes of %s", size,
+                        vxsi_quote(text).text);
     }
-    VXSI_TRY(vxsi_dense_input_read(&input, any.bytes + sizeof any.size, size - sizeof any.size));
-    bool is_one = size == sizeof any.one;
-    const char *magic = is_one ? any.one.magic : any.two.magic;
-    if (memcmp(magic, is_one ? MAGIC_1 : MAGIC_2, sizeof MAGIC_1) != 0) {
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
-                         "this is %s header, whose values are in an .img file",
-                         memcmp(magic, "ni", 2) == 0 ? "a NIfTI pair's" : "at most an Analyze");
+    for (size_t i = 0; i < length; i++) {
+        field[i] = (char)(text[i] == '\n' ? ' ' : text[i]);
     }
-    /* Some writers leave the rest of NIfTI-2's magic number zero. */
-    if (!is_one && magic[4] && memcmp(magic, MAGIC_2, sizeof any.two.magic) != 0) {
-        return VXSI_FAIL_DAMAGED((uint64_t)8,
-                                 "the line endings were converted, as if it were text");
+}
+
+static vxs_status put_type(vxsi_dense_output *output, nifti_2_header *header)
+{
+    double scale[2] = {1, 0};
+    output->scaled = vxsi_take_numbers(output, FACT_NIFTI_SCALE, scale);
+    output->slope = scale[0];
+    output->intercept = scale[1];
+    VXSI_TRY(vxsi_dense_choose_number(output, VXSI_USUAL_NUMBERS));
+    const vxsi_nifti_type *type = vxsi_nifti_types;
+    while (!vxsi_same_number_type(type->number, output->number)) {
+        type++;
     }
-    if (array->big_endian) {
-        is_one ? nifti_swap_as_nifti1(&any.one) : nifti_swap_as_nifti2(&any.two);
-    }
-    *header = is_one ? widen_header(&any.one) : any.two;
+    bool is_rgb = output->desc.channels == 3 && type->code == DT_UINT8 && !output->scaled &&
+                  vxsi_fact_is(output, FACT_COMPONENTS, VXSI_COLOURS) &&
+                  !vxsi_find_fact(output, FACT_NIFTI_KIND);
+    output->channel_slowest = output->desc.channels == 3 && !is_rgb;
+    header->datatype = (int16_t)(is_rgb ? DT_RGB24 : type->code);
+    header->bitpix = (int16_t)(is_rgb ? 24 : 8 * output->number.size);
+    header->scl_slope = output->scaled ? output->slope : 1;
+    header->scl_inter = output->scaled ? output->intercept : 0;
     return VXS_OK;
 }
 
-#define FIELD_OFFSET(header, field)                                                                \
-    (uint64_t)((header)->sizeof_hdr == sizeof(nifti_1_header) ? offsetof(nifti_1_header, field)    \
-                                                              : offsetof(nifti_2_header, field))
-
-static vxs_status take_type(const nifti_2_header *header, vxsi_dense_array *array)
+static void put_shape(vxsi_dense_output *output, nifti_2_header *header)
 {
-    for (size_t i = 0; i < VXSI_COUNT_OF(datatypes) && !array->number.size; i++) {
-        array->number = datatypes[i].code == header->datatype ? datatypes[i].number : array->number;
+    for (int axis = 1; axis < 8; axis++) {
+        header->dim[axis] = axis <= 3 ? (int64_t)output->size[axis - 1] : 1;
+        header->pixdim[axis] = 1;
     }
-    if (!array->number.size) {
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the NIfTI datatype %d (%s) is not supported",
-                         header->datatype, nifti_datatype_string(header->datatype));
-    }
-    array->channels = header->datatype == DT_RGB24 ? 3 : 1;
-    array->slope = header->scl_slope;
-    array->intercept = isfinite(header->scl_inter) ? header->scl_inter : 0;
-    array->scaled = header->datatype != DT_RGB24 && isfinite(array->slope) && array->slope != 0 &&
-                    (array->slope != 1 || array->intercept != 0);
-    return VXS_OK;
-}
-
-static vxs_status take_shape(const nifti_2_header *header, vxsi_dense_array *array)
-{
-    if (header->dim[0] < 1 || header->dim[0] > 7) {
-        return VXSI_FAIL_DAMAGED(FIELD_OFFSET(header, dim), "%" PRId64 " dimensions, not 1 to 7",
-                                 header->dim[0]);
-    }
-    for (int axis = 1; axis <= header->dim[0]; axis++) {
-        int64_t length = header->dim[axis];
-        if (length < (axis <= 3)) {
-            return VXSI_FAIL_DAMAGED(FIELD_OFFSET(header, dim), "dim[%d] is %" PRId64, axis,
-                                     length);
+    header->dim[0] = output->volumes > 1 ? 4 : vxsi_is_flat(output) ? 2 : 3;
+    header->dim[4] = (int64_t)output->volumes;
+    double shape[4];
+    if (output->channel_slowest) {
+        header->dim[0] = VXSI_NIFTI_VECTOR_AXIS;
+        header->dim[VXSI_NIFTI_VECTOR_AXIS] = 3;
+    } else if (vxsi_take_numbers(output, FACT_NIFTI_SHAPE, shape)) {
+        int64_t rest = (int64_t)output->volumes;
+        header->dim[0] = vxsi_saturate(shape[0], 4, 7);
+        for (int axis = 4; axis < header->dim[0]; axis++) {
+            int64_t length = vxsi_saturate(shape[axis - 3], 1, rest);
+            header->dim[axis] = rest % length ? 1 : length;
+            rest /= header->dim[axis];
         }
-        if (axis <= 3) {
-            array->size[axis - 1] = (uint64_t)length;
-        } else if (axis == VECTOR_AXIS && length == 3 && array->channels == 1) {
-            array->channels = 3;
-            array->channel_axis = 3;
-        } else if (length > 1) {
-            return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
-                             "dim[%d] is %" PRId64 "%s; only one volume of numbers or of 3-vectors "
-                             "can be read",
-                             axis, length, axis == 4 ? ", a time axis" : "");
-        }
+        header->dim[header->dim[0]] = rest;
     }
-    return VXS_OK;
 }
 
-/* In millimetres. The sform comes before the qform, and that before the bare spacing. */
-static vxs_transform transform_of(const nifti_2_header *header)
+/* Returns what the world's lengths are divided by. */
+static double put_unit(vxsi_dense_output *output, nifti_2_header *header)
 {
-    vxs_transform transform = vxs_transform_uniform(1);
-    double sides[3];
-    for (int axis = 0; axis < 3; axis++) {
-        double side = fabs(header->pixdim[axis + 1]);
-        sides[axis] = axis < header->dim[0] || side > 0 ? side : 1;
-        transform.matrix[axis][axis] = sides[axis];
+    const vxs_metadata_entry *entry = vxsi_find_fact(output, FACT_UNIT);
+    vxsi_unit world = vxsi_unit_named(entry                                      ? entry->value
+                                      : vxsi_find_fact(output, FACT_NIFTI_CODES) ? ""
+                                                                                 : "mm");
+    if (world.millimetres == 0) {
+        return 1;
     }
-    nifti_dmat44 rotation = nifti_quatern_to_dmat44(
-        header->quatern_b, header->quatern_c, header->quatern_d, header->qoffset_x,
-        header->qoffset_y, header->qoffset_z, 1, 1, 1, header->pixdim[0] < 0 ? -1 : 1);
-    int units = XYZT_TO_SPACE(header->xyzt_units);
-    double scale = units == NIFTI_UNITS_METER ? 1e3 : units == NIFTI_UNITS_MICRON ? 1e-3 : 1;
-    for (int column = 0; column < 4; column++) {
-        const double sform[3] = {header->srow_x[column], header->srow_y[column],
-                                 header->srow_z[column]};
-        for (int row = 0; row < 3; row++) {
-            double *entry = &transform.matrix[row][column];
-            if (header->sform_code > 0) {
-                *entry = sform[row];
-            } else if (header->qform_code > 0) {
-                *entry = rotation.m[row][column] * (column < 3 ? sides[column] : 1);
-            }
-            *entry = *entry * scale + 0.0; /* which turns -0 into 0 */
-        }
-    }
-    return transform;
+    vxsi_take_flag(output, FACT_UNIT);
+    double length = world.scale * world.millimetres;
+    header->xyzt_units = length < 1      ? NIFTI_UNITS_MICRON
+                         : length >= 1e3 ? NIFTI_UNITS_METER
+                                         : NIFTI_UNITS_MM;
+    return vxsi_unit_divisor(world, vxsi_unit_named(length < 1      ? "um"
+                                                    : length >= 1e3 ? "m"
+                                                                    : "mm"));
 }
 
-static vxs_status list_nifti(vxs_file *file)
+/* Returns whether the qform can hold the transform. */
+static bool put_qform(const vxs_transform *transform, double divisor, nifti_2_header *header)
 {
-    vxsi_dense_array *array = NULL;
-    VXSI_TRY(vxsi_dense_begin(file, &array));
-    array->packing = file->format->always_compressed ? VXSI_GZIP : VXSI_RAW;
-    nifti_2_header header;
-    VXSI_TRY(read_header(file, array, &header));
-    VXSI_TRY(take_type(&header, array));
-    VXSI_TRY(take_shape(&header, array));
-    if (header.vox_offset < 0) {
-        return VXSI_FAIL_DAMAGED(FIELD_OFFSET(&header, vox_offset), "vox_offset is no offset");
-    }
-    /* The standard takes a smaller offset to mean the least possible. */
-    uint64_t start = (uint64_t)VXSI_MAX(header.vox_offset, header.sizeof_hdr + EXTENDER_BYTES);
-    *(array->packing == VXSI_GZIP ? &array->skip : &array->offset) = start;
-    array->transform = transform_of(&header);
-    return vxsi_dense_list(file);
-}
-
-static void place_image(const vxs_transform *transform, nifti_image *image)
-{
-    double sides[3], unused[6];
+    double sides[3], quaternion[3], unused[6], mirror = 1;
     vxs_transform_voxel_size(transform, sides);
-    image->dx = sides[0];
-    image->dy = sides[1];
-    image->dz = sides[2];
-    image->sform_code = NIFTI_XFORM_SCANNER_ANAT;
-    memcpy(image->sto_xyz.m, transform->matrix, sizeof transform->matrix);
-    image->qfac = 1;
-    if (!vxsi_transform_is_orthogonal(transform)) {
-        return;
-    }
     nifti_dmat44 rotation = {{{0}}};
     for (int i = 0; i < 9; i++) {
+        header->pixdim[1 + i % 3] = sides[i % 3] / divisor;
         rotation.m[i / 3][i % 3] = transform->matrix[i / 3][i % 3] / sides[i % 3];
     }
-    nifti_dmat44_to_quatern(rotation, &image->quatern_b, &image->quatern_c, &image->quatern_d,
-                            unused, unused + 1, unused + 2, unused + 3, unused + 4, unused + 5,
-                            &image->qfac);
-    image->qform_code = NIFTI_XFORM_SCANNER_ANAT;
-    image->qoffset_x = transform->matrix[0][3];
-    image->qoffset_y = transform->matrix[1][3];
-    image->qoffset_z = transform->matrix[2][3];
+    header->pixdim[0] = 1;
+    if (!vxsi_transform_is_orthogonal(transform)) {
+        return false;
+    }
+    nifti_dmat44_to_quatern(rotation, quaternion, quaternion + 1, quaternion + 2, unused,
+                            unused + 1, unused + 2, unused + 3, unused + 4, unused + 5, &mirror);
+    header->pixdim[0] = mirror;
+    header->quatern_b = quaternion[0];
+    header->quatern_c = quaternion[1];
+    header->quatern_d = quaternion[2];
+    header->qoffset_x = transform->matrix[0][3] / divisor;
+    header->qoffset_y = transform->matrix[1][3] / divisor;
+    header->qoffset_z = transform->matrix[2][3] / divisor;
+    return true;
 }
 
-static bool fits_version_1(const vxsi_dense_output *output)
+/* Whether pixdim alone places the voxels. */
+static bool is_bare(const vxs_transform *transform)
+{
+    bool bare = true;
+    for (int i = 0; i < 12; i++) {
+        double entry = transform->matrix[i / 4][i % 4];
+        bare &= i / 4 == i % 4 ? entry > 0 : entry == 0;
+    }
+    return bare;
+}
+
+static void put_place(vxsi_dense_output *output, nifti_2_header *header)
+{
+    const vxs_transform *sform = &output->transform;
+    double divisor = put_unit(output, header), relation[4][4];
+    double codes[2] = {NIFTI_XFORM_SCANNER_ANAT, NIFTI_XFORM_SCANNER_ANAT};
+    vxsi_take_numbers(output, FACT_NIFTI_CODES, codes);
+    vxsi_take_flag(output, FACT_NIFTI_SPACE);
+    header->qform_code = VXSI_MAX(to_short(codes[0]), 0);
+    header->sform_code = VXSI_MAX(to_short(codes[1]), 0);
+    if (!header->qform_code && !header->sform_code && !is_bare(sform)) {
+        header->qform_code = header->sform_code = NIFTI_XFORM_SCANNER_ANAT;
+    }
+    vxs_transform qform = *sform;
+    if (vxsi_take_numbers(output, FACT_NIFTI_QFORM, (double *)relation) && header->sform_code) {
+        qform = vxsi_nifti_compose((const double(*)[4])relation, sform);
+    }
+    if (vxs_transform_check(&qform) != VXS_OK || !put_qform(&qform, divisor, header)) {
+        put_qform(sform, divisor, header);
+        header->sform_code = header->sform_code ? header->sform_code : header->qform_code;
+        header->qform_code = 0;
+    }
+    for (int column = 0; column < 4; column++) {
+        header->srow_x[column] = sform->matrix[0][column] / divisor;
+        header->srow_y[column] = sform->matrix[1][column] / divisor;
+        header->srow_z[column] = sform->matrix[2][column] / divisor;
+    }
+}
+
+/* ITK takes the components of displacements to be RAS, and those of other vectors to be LPS. */
+static int vector_intent(vxsi_dense_output *output, double in_file)
+{
+    if (*vxsi_take_vector_type(output)) {
+        return NIFTI_INTENT_DISPVECT;
+    }
+    if (vxsi_fact_is(output, FACT_COMPONENTS, VXSI_COLOURS)) {
+        return NIFTI_INTENT_RGB_VECTOR;
+    }
+    return in_file == NIFTI_INTENT_NONE ? NIFTI_INTENT_NONE : NIFTI_INTENT_VECTOR;
+}
+
+static void put_intent(vxsi_dense_output *output, nifti_2_header *header)
+{
+    double intent[4] = {0}, kind = -1;
+    vxsi_take_numbers(output, FACT_NIFTI_KIND, &kind);
+    /* Those from 1004 on tell what the fifth axis holds, so they need all of it. */
+    bool has_intent = vxsi_take_numbers(output, FACT_NIFTI_INTENT, intent) &&
+                      (intent[0] < NIFTI_INTENT_GENMATRIX || vxsi_holds(output, VXSI_SAME_SERIES));
+    if (has_intent) {
+        header->intent_code = to_short(intent[0]);
+        header->intent_p1 = intent[1];
+        header->intent_p2 = intent[2];
+        header->intent_p3 = intent[3];
+    } else if (output->channel_slowest) {
+        header->intent_code = vector_intent(output, kind);
+    } else if (vxsi_take_flag(output, FACT_LABELS)) {
+        header->intent_code = kind == NIFTI_INTENT_NEURONAME ? (int)kind : NIFTI_INTENT_LABEL;
+    }
+    put_field(output, FACT_NIFTI_INTENT_NAME, header->intent_name, sizeof header->intent_name);
+}
+
+static void put_timing(vxsi_dense_output *output, nifti_2_header *header)
+{
+    double start = 0, step = 1, encoding = 0, slices[4] = {0};
+    const char *unit = "";
+    vxsi_take_time(output, &start, &step, &unit);
+    header->toffset = start;
+    header->pixdim[4] = step;
+    for (int code = 1; *unit && code < 8; code++) {
+        header->xyzt_units |= strcmp(unit, vxsi_nifti_time_units[code]) == 0 ? 8 * code : 0;
+    }
+    vxsi_take_numbers(output, FACT_NIFTI_ENCODING, &encoding);
+    vxsi_take_numbers(output, FACT_NIFTI_SLICES, slices);
+    header->dim_info = (char)to_short(encoding);
+    header->slice_code = to_short(slices[0]);
+    header->slice_start = to_short(slices[1]);
+    header->slice_end = to_short(slices[2]);
+    header->slice_duration = slices[3];
+}
+
+/* Those of AFNI and CIFTI repeat the geometry and statistics, and would overrule the header's. */
+static bool is_stale(const vxsi_dense_output *output, unsigned long code)
+{
+    bool same = vxsi_holds(output, VXSI_UNTOUCHED | VXSI_SAME_PLACE | VXSI_SAME_SERIES);
+    return !same && (code == NIFTI_ECODE_AFNI || code == NIFTI_ECODE_CIFTI);
+}
+
+static vxs_status put_extensions(vxsi_dense_output *output, vxsi_bytes *bytes)
+{
+    static const uint8_t zeros[EXTENSION_UNIT];
+    for (const char *line = vxsi_take_text(output, FACT_NIFTI_EXTENSIONS); *line;) {
+        char *colon = NULL;
+        unsigned long code = strtoul(line, &colon, 10);
+        VXSI_BYTES content = {0};
+        line = vxsi_put_unescaped(&content, colon + (*colon == ':'));
+        VXSI_TRY(content.status);
+        size_t used = 2 * sizeof(uint32_t) + content.size,
+               size = vxsi_round_up(used, EXTENSION_UNIT);
+        if (is_stale(output, code)) {
+            VXSI_DENSE_WARN(output, "gets no extension of code %lu, which no longer fits the scan",
+                            code);
+            continue;
+        }
+        VXSI_PUT(bytes, uint32_t, size);
+        VXSI_PUT(bytes, uint32_t, code);
+        vxsi_bytes_put(bytes, content.data, content.size);
+        vxsi_bytes_put(bytes, zeros, size - used);
+    }
+    return bytes->status;
+}
+
+static bool fits_version_1(const nifti_2_header *header)
+{
+    bool fits = true;
+    for (int axis = 1; axis < 8; axis++) {
+        fits &= header->dim[axis] <= INT16_MAX;
+    }
+    return fits;
+}
+
+static void narrow_header(const nifti_2_header *from, nifti_1_header *to)
+{
+    *to = (nifti_1_header){.sizeof_hdr = sizeof *to, .regular = 'r', .magic = VXSI_NIFTI_MAGIC_1};
+    VXSI_NIFTI_COPY_HEADER;
+}
+
+static vxs_status check_floats(const vxsi_dense_output *output, const nifti_2_header *header)
 {
     vxs_transform stored = output->transform;
-    bool fits = true;
-    for (int row = 0; row < 3; row++) {
-        fits &= output->size[row] <= INT16_MAX;
-        for (int column = 0; column < 4; column++) {
-            stored.matrix[row][column] = (float)stored.matrix[row][column];
+    vxsi_dense_output in_file = *output;
+    for (int column = 0; column < 4; column++) {
+        const double exact[3] = {header->srow_x[column], header->srow_y[column],
+                                 header->srow_z[column]};
+        for (int row = 0; row < 3; row++) {
+            in_file.transform.matrix[row][column] = exact[row];
+            stored.matrix[row][column] = (float)exact[row];
         }
     }
-    return fits && vxsi_dense_keeps_place(output, &stored);
+    if (vxs_transform_check(&stored) != VXS_OK) {
+        return VXSI_FAIL(VXS_ERROR_RANGE,
+                         "NIfTI-1 holds its transform in floats, which cannot express this one");
+    }
+    if (!vxsi_dense_keeps_place(&in_file, &stored)) {
+        VXSI_DENSE_WARN(output,
+                        "holds its transform in floats, which moves the voxels of %s; "
+                        ".nrrd keeps it",
+                        vxsi_quote(output->desc.name).text);
+    }
+    return VXS_OK;
+}
+
+/* All that comes before the values. ITK opens only version 1. */
+static vxs_status put_prefix(vxsi_dense_output *output, nifti_2_header *header, vxsi_bytes *bytes)
+{
+    VXSI_BYTES extensions = {0};
+    VXSI_TRY(put_extensions(output, &extensions));
+    size_t rest = VXSI_NIFTI_EXTENDER_BYTES + extensions.size;
+    if (fits_version_1(header)) {
+        VXSI_TRY(check_floats(output, header));
+        nifti_1_header narrow;
+        narrow_header(header, &narrow);
+        narrow.vox_offset = (float)(sizeof narrow + rest);
+        VXSI_REQUIRE((size_t)narrow.vox_offset == sizeof narrow + rest,
+                     "the extensions are too long");
+        vxsi_bytes_put(bytes, &narrow, sizeof narrow);
+    } else {
+        header->vox_offset = (int64_t)(sizeof *header + rest);
+        memcpy(header->magic, VXSI_NIFTI_MAGIC_2, sizeof header->magic);
+        vxsi_bytes_put(bytes, header, sizeof *header);
+    }
+    VXSI_PUT(bytes, uint32_t, extensions.size > 0);
+    vxsi_bytes_put(bytes, extensions.data, extensions.size);
+    return bytes->status;
 }
 
 static vxs_status write_nifti(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
@@ -231,46 +311,28 @@ static vxs_status write_nifti(vxsi_sink *sink, vxs_grid *const *grids, size_t gr
     const vxsi_format *format =
         options->codec == VXS_CODEC_ZIP ? &vxsi_nii_gz_format : &vxsi_nii_format;
     vxsi_dense_output output;
+    nifti_2_header header = {.sizeof_hdr = sizeof header};
     VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, &output));
     VXSI_TRY(vxsi_dense_require_affine(&output));
-    output.channel_slowest = true;
-    bool is_one = fits_version_1(&output), is_vector = output.desc.channels > 1;
-    size_t size = (is_one ? sizeof(nifti_1_header) : sizeof(nifti_2_header)) + EXTENDER_BYTES;
-    nifti_image image = {.ndim = is_vector ? VECTOR_AXIS : 3,
-                         .nx = (int64_t)output.size[0],
-                         .ny = (int64_t)output.size[1],
-                         .nz = (int64_t)output.size[2],
-                         .nt = 1,
-                         .nu = output.desc.channels,
-                         .nv = 1,
-                         .nw = 1,
-                         .dt = 1,
-                         .du = 1,
-                         .dv = 1,
-                         .dw = 1,
-                         .nbyper = output.number.size,
-                         .scl_slope = 1,
-                         .xyz_units = NIFTI_UNITS_MM,
-                         .intent_code = is_vector ? NIFTI_INTENT_VECTOR : NIFTI_INTENT_NONE,
-                         .nifti_type = is_one ? NIFTI_FTYPE_NIFTI1_1 : NIFTI_FTYPE_NIFTI2_1,
-                         .iname_offset = (int64_t)size};
-    for (size_t i = 0; i < VXSI_COUNT_OF(datatypes) && !image.datatype; i++) {
-        image.datatype =
-            vxsi_same_number_type(datatypes[i].number, output.number) ? datatypes[i].code : 0;
-    }
-    place_image(&output.transform, &image);
-    any_header any = {.bytes = ""};
-    if (is_one ? nifti_convert_nim2n1hdr(&image, &any.one)
-               : nifti_convert_nim2n2hdr(&image, &any.two)) {
-        return VXSI_FAIL(VXS_ERROR_RANGE, "nifticlib cannot make a header for this grid");
-    }
-    if (!is_one) {
-        memcpy(any.two.magic, MAGIC_2, sizeof any.two.magic);
-    }
-    return vxsi_dense_write(sink, &output, any.bytes, size);
+    VXSI_TRY(put_type(&output, &header));
+    put_shape(&output, &header);
+    put_place(&output, &header);
+    put_intent(&output, &header);
+    put_timing(&output, &header);
+    put_field(&output, FACT_DESCRIPTION, header.descrip, sizeof header.descrip);
+    put_field(&output, FACT_NIFTI_AUX_FILE, header.aux_file, sizeof header.aux_file);
+    double range[2] = {0, 0};
+    vxsi_take_numbers(&output, FACT_NIFTI_RANGE, range);
+    header.cal_min = range[0];
+    header.cal_max = range[1];
+    vxsi_warn_of_unnamed_space(&output);
+    VXSI_BYTES prefix = {0};
+    VXSI_TRY(put_prefix(&output, &header, &prefix));
+    return vxsi_dense_write(sink, &output, prefix.data, prefix.size);
 }
 
-#define NIFTI_FORMAT VXSI_DENSE_FORMAT, .list = list_nifti, .write = write_nifti
+#define NIFTI_FORMAT                                                                               \
+    VXSI_DENSE_FORMAT, .holds_series = true, .list = vxsi_nifti_list, .write = write_nifti
 #else
 #define NIFTI_FORMAT                                                                               \
     VXSI_DENSE_FORMAT, .missing = "NIfTI needs nifticlib, and this Voxspan was built without it"

@@ -1,6 +1,5 @@
 /* NumPy's .npy: a Python dictionary, and then the array. */
-#include "base/c_locale.h"
-#include "io/dense/dense.h"
+#include "io/dense/facts.h"
 
 #include <stdio.h>
 
@@ -126,20 +125,19 @@ static vxs_status take_shape(const dictionary *header, vxsi_dense_array *array)
     if (header->axes < 2 || header->axes > MOST_AXES) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                          "the array is %zu-dimensional; a volume has 3 axes, or 2 for one slice, "
-                         "or 4 with channels last",
+                         "or 4 with channels or volumes last",
                          header->axes);
     }
-    uint64_t channels = header->axes == MOST_AXES ? header->shape[3] : 1;
-    if (channels != 1 && channels != 3) {
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
-                         "the last of 4 axes holds the channels, so its length must be 1 or 3, "
-                         "not %" PRIu64,
-                         channels);
-    }
+    uint64_t last = header->axes == MOST_AXES ? header->shape[3] : 1;
     memcpy(array->size, header->shape, VXSI_MIN(header->axes, 3U) * sizeof *array->size);
-    array->channels = (uint32_t)channels;
+    array->channels = last == 3 ? 3 : 1;
+    array->volumes = last / array->channels;
     array->k_fastest = !header->fortran_order;
     array->channel_axis = header->fortran_order ? 3 : 0;
+    array->volume_run = header->fortran_order ? 0 : 1;
+    if (header->axes == 2) {
+        vxsi_note_flag(array, FACT_FLAT);
+    }
     return VXS_OK;
 }
 
@@ -176,30 +174,26 @@ static vxs_status list_npy(vxs_file *file)
     return vxsi_dense_list(file);
 }
 
-static vxs_status warn_of_transform(const vxsi_dense_output *output)
+static vxs_status plan_npy(vxsi_dense_output *output, char *shape, size_t room)
 {
-    const vxs_transform *transform = &output->transform;
-    bool aligned = transform->kind == VXS_TRANSFORM_AFFINE, unit = true;
-    for (int row = 0; row < 3; row++) {
-        for (int column = 0; column < 4; column++) {
-            double entry = transform->matrix[row][column];
-            aligned &= column == 3 || (row == column ? entry > 0 : entry == 0);
-            unit &= entry == (row == column);
-        }
+    VXSI_REQUIRE(output->volumes == 1 || output->desc.channels == 1,
+                 ".npy holds one grid of vectors, not %zu; select one with grid=", output->volumes);
+    VXSI_TRY(vxsi_dense_choose_number(output, "b1 f2 " VXSI_USUAL_NUMBERS));
+    vxsi_dense_keys keys;
+    VXSI_TRY(vxsi_dense_placing_keys(output, &keys));
+    if (keys.text[0]) {
+        VXSI_DENSE_WARN(output, "holds no transform; read it back with%s", keys.text);
     }
-    if (!aligned) {
-        VXSI_DENSE_WARN(output, "holds no transform, so the grid's %s is lost",
-                        transform->kind == VXS_TRANSFORM_AFFINE ? "orientation" : "frustum");
-    } else if (!unit) {
-        char options[192];
-        const double(*matrix)[4] = transform->matrix;
-        {
-            VXSI_USE_C_LOCALE;
-            snprintf(options, sizeof options, "voxel=%.15g,%.15g,%.15g origin=%.15g,%.15g,%.15g",
-                     matrix[0][0], matrix[1][1], matrix[2][2], matrix[0][3], matrix[1][3],
-                     matrix[2][3]);
-        }
-        VXSI_DENSE_WARN(output, "holds no transform; read it back with %s", options);
+    if (output->volumes == 3) {
+        VXSI_DENSE_WARN(output, "does not tell 3 volumes from %s", "vectors, and is read as those");
+    }
+    output->k_fastest = output->volume_fastest = true;
+    const uint64_t sizes[] = {output->size[0], output->size[1], output->size[2],
+                              output->volumes * output->desc.channels};
+    int axes = sizes[3] > 1 ? 4 : vxsi_is_flat(output) ? 2 : 3;
+    for (int axis = 0; axis < axes; axis++) {
+        size_t length = strlen(shape);
+        snprintf(shape + length, room - length, "%s%" PRIu64, axis ? ", " : "", sizes[axis]);
     }
     return VXS_OK;
 }
@@ -208,23 +202,22 @@ static vxs_status write_npy(vxsi_sink *sink, vxs_grid *const *grids, size_t grid
                             const vxs_write_options *options)
 {
     vxsi_dense_output output;
+    char shape[48] = "";
     VXSI_TRY(vxsi_dense_plan(&vxsi_npy_format, grids, grid_count, options, &output));
-    VXSI_TRY(warn_of_transform(&output));
-    output.k_fastest = true;
+    VXSI_TRY(plan_npy(&output, shape, sizeof shape));
     enum { START = MAGIC_BYTES + 4 };
     char header[HEADER_BYTES] = MAGIC "\1";
     header[START - 2] = HEADER_BYTES - START;
-    size_t length =
-        (size_t)snprintf(header + START, sizeof header - START,
-                         "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%u, %u, %u%s), }",
-                         output.number.size == 1 ? '|' : '<', output.number.kind,
-                         output.number.size, (unsigned)output.size[0], (unsigned)output.size[1],
-                         (unsigned)output.size[2], output.desc.channels > 1 ? ", 3" : "");
+    size_t length = (size_t)snprintf(header + START, sizeof header - START,
+                                     "{'descr': '%c%c%d', 'fortran_order': False, 'shape': (%s), }",
+                                     output.number.size == 1 ? '|' : '<', output.number.kind,
+                                     output.number.size, shape);
     memset(header + START + length, ' ', sizeof header - START - length);
     header[sizeof header - 1] = '\n';
     return vxsi_dense_write(sink, &output, header, sizeof header);
 }
 
 const vxsi_format vxsi_npy_format = {
-    VXSI_DENSE_FORMAT,  .extension = ".npy", .magic = MAGIC,    .magic_size = MAGIC_BYTES,
-    .holds_half = true, .list = list_npy,    .write = write_npy};
+    VXSI_DENSE_FORMAT,         .extension = ".npy", .magic = MAGIC,
+    .magic_size = MAGIC_BYTES, .holds_half = true,  .holds_series = true,
+    .is_bare = true,           .list = list_npy,    .write = write_npy};

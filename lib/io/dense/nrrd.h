@@ -2,13 +2,14 @@
 #ifndef VXSI_IO_DENSE_NRRD_H
 #define VXSI_IO_DENSE_NRRD_H
 
-#include "io/dense/dense.h"
+#include "io/dense/facts.h"
+#include "io/dense/text.h"
 
 #define VXSI_NRRD_MAGIC "NRRD000"
 
 enum { VXSI_NRRD_MOST_AXES = 16 };
 
-/* The fields that affect the grid. */
+/* The fields that are kept. */
 typedef enum vxsi_nrrd_key {
     NRRD_TYPE,
     NRRD_DIMENSION,
@@ -29,6 +30,12 @@ typedef enum vxsi_nrrd_key {
     NRRD_AXIS_MAXS,
     NRRD_CENTERS,
     NRRD_UNITS,
+    NRRD_CONTENT,
+    NRRD_LABELS,
+    NRRD_THICKNESSES,
+    NRRD_SAMPLE_UNITS,
+    NRRD_OLD_MIN,
+    NRRD_OLD_MAX,
     NRRD_KEYS
 } vxsi_nrrd_key;
 
@@ -40,7 +47,8 @@ typedef struct vxsi_nrrd_header {
 
 /* All of these expect the C locale. */
 
-/* Splits the header into its fields. Free its text even after a failure. */
+/* Splits the header into its fields, and notes its keys in the array. Free its text even after a
+ * failure. */
 vxs_status vxsi_nrrd_read_header(const vxs_file *file, vxsi_nrrd_header *header);
 
 /* Passes a failure on, with the field's name and offset before its message. */
@@ -62,10 +70,17 @@ vxs_status vxsi_nrrd_numbers(const vxsi_nrrd_header *header, vxsi_nrrd_key key, 
 vxs_status vxsi_nrrd_integers(const vxsi_nrrd_header *header, vxsi_nrrd_key key, size_t count,
                               int64_t least, int64_t *integers);
 
-/* Whether the word is one of a list with bars between them, in any letter case. */
-bool vxsi_nrrd_is_one_of(const char *word, const char *list);
+/* What each coordinate of a space is multiplied by to give RAS. False for an unknown space. */
+bool vxsi_nrrd_signs(const char *space, double signs[3]);
 
-/* Fills in the array's size, channels and transform. */
+/* The kind of an axis of vectors with a direction, and what OpenVDB calls them. The table ends with
+ * a NULL name. */
+typedef struct vxsi_nrrd_vector_kind {
+    const char *names, *vector_type;
+} vxsi_nrrd_vector_kind;
+extern const vxsi_nrrd_vector_kind vxsi_nrrd_vector_kinds[];
+
+/* Fills in the array's size, channels, volumes and transform. */
 vxs_status vxsi_nrrd_take_axes(const vxsi_nrrd_header *header, vxsi_dense_array *array);
 
 /* The ways to write a type, the usual one first. The table ends with a NULL name. */

@@ -2,7 +2,6 @@
 #include "io/dense/nrrd.h"
 
 #include <math.h>
-#include <strings.h>
 
 #define BLANKS " \t\r"
 
@@ -25,25 +24,16 @@ static const char *const key_names[NRRD_KEYS] = {
     [NRRD_AXIS_MINS] = "axis mins|axismins",
     [NRRD_AXIS_MAXS] = "axis maxs|axismaxs",
     [NRRD_CENTERS] = "centers|centerings",
-    [NRRD_UNITS] = "units"};
+    [NRRD_UNITS] = "units",
+    [NRRD_CONTENT] = "content",
+    [NRRD_LABELS] = "labels",
+    [NRRD_THICKNESSES] = "thicknesses",
+    [NRRD_SAMPLE_UNITS] = "sample units|sampleunits",
+    [NRRD_OLD_MIN] = "old min|oldmin",
+    [NRRD_OLD_MAX] = "old max|oldmax"};
 
 static const char ignored_keys[] =
-    "content|number|block size|blocksize|thicknesses|labels|min|max|old min|oldmin|old max|oldmax|"
-    "sample units|sampleunits|space dimension|spacedimension";
-
-bool vxsi_nrrd_is_one_of(const char *word, const char *list)
-{
-    for (size_t length = strlen(word);; list++) {
-        size_t span = strcspn(list, "|");
-        if (span == length && strncasecmp(word, list, length) == 0) {
-            return true;
-        }
-        list += span;
-        if (!*list) {
-            return false;
-        }
-    }
-}
+    "number|block size|blocksize|min|max|space dimension|spacedimension";
 
 vxs_status vxsi_nrrd_with_field(const vxsi_nrrd_header *header, vxsi_nrrd_key key,
                                 vxs_status status)
@@ -58,40 +48,41 @@ vxs_status vxsi_nrrd_with_field(const vxsi_nrrd_header *header, vxsi_nrrd_key ke
                      header->values[key] - header->text, vxs_last_error());
 }
 
-static char *trim(char *text)
+static vxs_status take_pair(vxsi_dense_array *array, const char *line, char *separator)
 {
-    text += strspn(text, BLANKS);
-    for (size_t length = strlen(text); length && strchr(BLANKS, text[length - 1]);) {
-        text[--length] = 0;
-    }
-    return text;
+    *separator = 0;
+    vxsi_note_key(array, line, separator + 2);
+    return array->facts_status;
 }
 
-static vxs_status take_line(vxsi_nrrd_header *header, char *line)
+static vxs_status take_line(vxsi_nrrd_header *header, vxsi_dense_array *array, char *line)
 {
     uint64_t offset = (uint64_t)(line - header->text);
-    char *colon = strchr(line, ':');
-    const char *pair = strstr(line, ":=");
-    if (*line == '#' || (colon && colon == pair)) {
+    char *colon = strchr(line, ':'), *pair = strstr(line, ":=");
+    if (*line == '#') {
         return VXS_OK;
     }
     if (!colon) {
         return VXSI_FAIL_DAMAGED(offset, "the header's line %s is not a field",
                                  vxsi_quote(line).text);
     }
-    *colon = 0;
-    const char *name = trim(line);
-    for (vxsi_nrrd_key key = 0; key < NRRD_KEYS; key++) {
-        if (vxsi_nrrd_is_one_of(name, key_names[key])) {
+    char text[32];
+    snprintf(text, sizeof text, "%.*s", (int)(colon - line), line);
+    const char *name = vxsi_trim(text);
+    for (vxsi_nrrd_key key = 0; key < NRRD_KEYS && colon != pair; key++) {
+        if (vxsi_is_among(name, key_names[key])) {
             if (header->values[key]) {
                 return VXSI_FAIL_DAMAGED(offset, "the field %s is repeated", vxsi_quote(name).text);
             }
-            header->values[key] = trim(colon + 1);
+            header->values[key] = vxsi_trim(colon + 1);
             return VXS_OK;
         }
     }
     /* A pair's key may hold colons. A misspelt field would misplace the volume. */
-    return pair || vxsi_nrrd_is_one_of(name, ignored_keys)
+    if (pair) {
+        return take_pair(array, line, pair);
+    }
+    return vxsi_is_among(name, ignored_keys)
                ? VXS_OK
                : VXSI_FAIL_DAMAGED(offset, "NRRD has no field %s", vxsi_quote(name).text);
 }
@@ -130,14 +121,14 @@ vxs_status vxsi_nrrd_read_header(const vxs_file *file, vxsi_nrrd_header *header)
         *stop = 0;
         next = VXSI_MIN(stop + 1, end);
         header->end = (uint64_t)(next - text);
-        char *content = trim(line);
+        char *content = vxsi_trim(line);
         if (!*content && file->format != &vxsi_nhdr_format) {
             return VXS_OK;
         }
-        VXSI_TRY(*content && line != first ? take_line(header, content) : VXS_OK);
+        VXSI_TRY(*content && line != first ? take_line(header, file->details, content) : VXS_OK);
         /* File names follow this, up to the end. */
         if (header->values[NRRD_DATA_FILE] &&
-            vxsi_nrrd_is_one_of(header->values[NRRD_DATA_FILE], "LIST|LIST 1|LIST 2|LIST 3")) {
+            vxsi_is_among(header->values[NRRD_DATA_FILE], "LIST|LIST 1|LIST 2|LIST 3")) {
             return VXSI_NRRD_FAIL(header, NRRD_DATA_FILE, VXS_ERROR_UNSUPPORTED,
                                   "values in a list of files are not supported");
         }

@@ -1,4 +1,4 @@
-/* Converting runs of numbers between a file's type and a grid's, and counting those that round. */
+/* Turning runs of a file's numbers into a grid's, and counting those that round. */
 #include "io/dense/dense.h"
 
 #include "kernel/element.h"
@@ -17,16 +17,62 @@ vxsi_number_type vxsi_number_type_of(vxs_type type)
     return (vxsi_number_type){(char)kind, (uint8_t)info->size};
 }
 
+vxsi_number_type vxsi_number_type_named(const char *name)
+{
+    for (vxs_type type = 0; vxs_type_info_of(type); type++) {
+        if (strcmp(name, vxs_type_info_of(type)->name) == 0) {
+            return vxsi_number_type_of(type);
+        }
+    }
+    return (vxsi_number_type){'u', strcmp(name, "uint64") == 0 ? sizeof(uint64_t) : 0};
+}
+
+const char *vxsi_number_type_name(vxsi_number_type number)
+{
+    for (vxs_type type = 0; vxs_type_info_of(type); type++) {
+        if (vxsi_same_number_type(number, vxsi_number_type_of(type))) {
+            return vxs_type_info_of(type)->name;
+        }
+    }
+    return number.kind == 'u' ? "uint64" : "double";
+}
+
+void vxsi_frame_apply(const vxsi_frame *frame, double vector[3])
+{
+    const double old[3] = {vector[0], vector[1], vector[2]};
+    for (int row = 0; row < 3; row++) {
+        vector[row] = 0;
+        /* Skipping zeros keeps a NaN in its own component. */
+        for (int column = 0; column < 3; column++) {
+            double factor = frame->matrix[row][column];
+            vector[row] += factor != 0 ? factor * old[column] : 0;
+        }
+    }
+}
+
 vxs_type vxsi_dense_grid_type(const vxsi_dense_array *array)
 {
     bool wide = array->number.kind == 'f' && array->number.size > sizeof(float);
     return wide ? VXS_TYPE_DOUBLE : VXS_TYPE_FLOAT;
 }
 
+vxs_type vxsi_dense_exact_type(const vxsi_dense_array *array)
+{
+    if (array->number.kind == 'f' || array->number.size < sizeof(int32_t) || array->scaled) {
+        return vxsi_dense_grid_type(array);
+    }
+    if (array->frame.turns) {
+        return VXS_TYPE_DOUBLE;
+    }
+    return array->number.size == sizeof(int64_t) ? VXS_TYPE_INT64
+           : array->number.kind == 'u'           ? VXS_TYPE_UINT32
+                                                 : VXS_TYPE_INT32;
+}
+
 vxsi_number_type vxsi_dense_input_type(const vxsi_dense_array *array)
 {
     bool widened = array->packing == VXSI_TEXT && array->number.kind != 'f';
-    return widened ? (vxsi_number_type){'f', sizeof(double)} : array->number;
+    return widened ? (vxsi_number_type){'f', sizeof(long double)} : array->number;
 }
 
 static void swap_bytes(uint8_t *numbers, size_t count, size_t size)
@@ -40,9 +86,9 @@ static void swap_bytes(uint8_t *numbers, size_t count, size_t size)
     }
 }
 
-static bool fits_float(uint64_t magnitude)
+static bool fits_digits(uint64_t magnitude, int digits)
 {
-    return !magnitude || magnitude >> __builtin_ctzll(magnitude) < 1U << 24;
+    return !magnitude || !(magnitude >> __builtin_ctzll(magnitude) >> digits);
 }
 
 static uint64_t magnitude_of(int64_t number)
@@ -55,36 +101,37 @@ static uint64_t magnitude_of(int64_t number)
 /* The value and the test for loss are expressions of `number`. */
 #define WIDEN(kind, type, value, lossy)                                                            \
     case TYPE_CODE(kind, sizeof(type)):                                                            \
-        for (size_t i = 0; i < count; i++) {                                                       \
+        _Pragma("omp simd reduction(+ : rounded)") for (size_t i = 0; i < count; i++)              \
+        {                                                                                          \
             type number = ((const type *)numbers)[i];                                              \
             wide[i] = (double)(value);                                                             \
-            if (lossy) {                                                                           \
-                rounded++;                                                                         \
-            }                                                                                      \
+            rounded += (lossy) ? 1U : 0U;                                                          \
         }                                                                                          \
         break
 
 /* Returns how many of the numbers the grid's type cannot hold. */
-static uint64_t widen(vxsi_number_type from, bool to_float, const void *numbers, size_t count,
+static uint32_t widen(vxsi_number_type from, bool to_float, const void *numbers, size_t count,
                       double *wide)
 {
-    uint64_t rounded = 0;
+    int digits = to_float ? FLT_MANT_DIG : DBL_MANT_DIG;
+    uint32_t rounded = 0;
     switch (TYPE_CODE((size_t)from.kind, from.size)) {
         WIDEN('b', uint8_t, number != 0, false);
         WIDEN('u', uint8_t, number, false);
         WIDEN('i', int8_t, number, false);
         WIDEN('u', uint16_t, number, false);
         WIDEN('i', int16_t, number, false);
-        WIDEN('u', uint32_t, number, !fits_float(number));
-        WIDEN('i', int32_t, number, (double)(float)number != number);
-        /* Going through a double would round these twice. */
-        WIDEN('u', uint64_t, (float)number, !fits_float(number));
-        WIDEN('i', int64_t, (float)number, !fits_float(magnitude_of(number)));
+        WIDEN('u', uint32_t, number, !fits_digits(number, digits));
+        WIDEN('i', int32_t, number, !fits_digits(magnitude_of(number), digits));
+        WIDEN('u', uint64_t, number, !fits_digits(number, digits));
+        WIDEN('i', int64_t, number, !fits_digits(magnitude_of(number), digits));
         WIDEN('f', uint16_t, vxsi_half_to_float(number), false);
         WIDEN('f', float, number, false);
         WIDEN('f', double, number, to_float &&islessgreater((double)(float)number, number));
 #if __SIZEOF_LONG_DOUBLE__ > __SIZEOF_DOUBLE__
-        WIDEN('f', long double, number, islessgreater((long double)(double)number, number));
+        WIDEN('f', long double, number,
+              islessgreater(to_float ? (long double)(float)number : (long double)(double)number,
+                            number));
 #endif
     default:
         memset(wide, 0, count * sizeof *wide);
@@ -92,28 +139,26 @@ static uint64_t widen(vxsi_number_type from, bool to_float, const void *numbers,
     return rounded;
 }
 
-uint64_t vxsi_dense_decode(const vxsi_dense_array *array, void *numbers, size_t count,
-                           void *elements, size_t stride)
+static uint64_t decode_reals(const vxsi_dense_array *array, const uint8_t *numbers, size_t count,
+                             bool to_float, void *elements, size_t stride)
 {
     vxsi_number_type from = vxsi_dense_input_type(array);
-    bool to_float = vxsi_dense_grid_type(array) == VXS_TYPE_FLOAT;
-    if (array->big_endian) {
-        swap_bytes(numbers, count, from.size);
-    }
-    size_t element_size = to_float ? sizeof(float) : sizeof(double);
-    if (from.kind == 'f' && from.size == element_size && !array->scaled && stride == 1) {
-        memcpy(elements, numbers, count * element_size);
-        return 0;
-    }
     uint64_t rounded = 0;
     for (size_t first = 0; first < count; first += BATCH) {
         double wide[BATCH];
         size_t length = VXSI_MIN(count - first, (size_t)BATCH);
-        rounded += widen(from, to_float, (uint8_t *)numbers + first * from.size, length, wide);
+        rounded += widen(from, to_float, numbers + first * from.size, length, wide);
         for (size_t i = 0; array->scaled && i < length; i++) {
             double scaled = wide[i] * array->slope + array->intercept;
             rounded += isfinite(wide[i]) && isinf(to_float ? (double)(float)scaled : scaled);
             wide[i] = scaled;
+        }
+        if (to_float && stride == 1) {
+#pragma omp simd
+            for (size_t i = 0; i < length; i++) {
+                ((float *)elements)[first + i] = (float)wide[i];
+            }
+            continue;
         }
         for (size_t i = 0; i < length; i++) {
             if (to_float) {
@@ -126,32 +171,40 @@ uint64_t vxsi_dense_decode(const vxsi_dense_array *array, void *numbers, size_t 
     return rounded;
 }
 
-vxs_status vxsi_dense_encode(const vxsi_dense_output *output, const void *elements, size_t stride,
-                             size_t count, void *numbers, uint64_t *rounded)
+/* The numbers are integers of the elements' size, or came from text. */
+static uint64_t decode_integers(vxsi_number_type from, const uint8_t *numbers, size_t count,
+                                const vxs_type_info *to, uint8_t *elements, size_t stride)
 {
-    vxs_type from = output->desc.type;
-    uint32_t from_size = output->desc.element_size, size = output->number.size;
-    vxs_type to = size == sizeof(float) ? VXS_TYPE_FLOAT : VXS_TYPE_HALF;
-    bool same = vxsi_same_number_type(output->number, vxsi_number_type_of(from));
-    if (same && stride == 1) {
-        memcpy(numbers, elements, count * size);
-        return VXS_OK;
-    }
+    long double least = to->min, beyond = least < 0 ? -least : (long double)to->max + 1;
+    uint64_t misfits = 0;
     for (size_t i = 0; i < count; i++) {
-        const void *element = (const uint8_t *)elements + i * stride * from_size;
-        void *number = (uint8_t *)numbers + i * size;
-        if (same) {
-            vxsi_element_copy(number, element, size);
-            continue;
+        int64_t whole = 0;
+        if (from.kind == 'f') {
+            long double number = ((const long double *)(const void *)numbers)[i];
+            whole = number >= least && number < beyond ? (int64_t)number : 0;
+            misfits += (long double)whole != number;
+        } else {
+            memcpy(&whole, numbers + i * from.size, from.size);
+            misfits += from.kind == 'u' && whole < 0;
         }
-        vxsi_element_cast(number, to, element, from);
-        double before = vxsi_element_number(element, from), after = vxsi_element_number(number, to);
-        if (isfinite(before) && isinf(after)) {
-            return VXSI_FAIL(VXS_ERROR_RANGE, "the value %g is too large for a %u-bit float",
-                             before, 8 * size);
-        }
-        int64_t whole = from == VXS_TYPE_INT64 ? *(const int64_t *)element : 0;
-        *rounded += islessgreater(before, after) || !fits_float(magnitude_of(whole));
+        memcpy(elements + i * stride * to->size, &whole, to->size);
     }
-    return VXS_OK;
+    return misfits;
+}
+
+uint64_t vxsi_dense_decode(const vxsi_dense_array *array, void *numbers, size_t count,
+                           vxs_type type, void *elements, size_t stride)
+{
+    vxsi_number_type from = vxsi_dense_input_type(array);
+    const vxs_type_info *to = vxs_type_info_of(type);
+    if (array->big_endian) {
+        swap_bytes(numbers, count, from.size);
+    }
+    if (vxsi_same_number_type(from, vxsi_number_type_of(type)) && !array->scaled && stride == 1) {
+        memcpy(elements, numbers, count * to->size);
+        return 0;
+    }
+    return to->kind == VXS_KIND_INTEGER
+               ? decode_integers(from, numbers, count, to, elements, stride)
+               : decode_reals(array, numbers, count, type == VXS_TYPE_FLOAT, elements, stride);
 }

@@ -96,7 +96,9 @@ static vxs_status find_leaf(vxsi_sparsifier *sparse, kept_leaf **leaf)
         for (size_t c = 0; c < channels; c++) {                                                    \
             for (size_t i = 0; i < count; i++) {                                                   \
                 double distance = fabs((double)values[i * channels + c] - (double)background[c]);  \
-                active |= (unsigned)!(distance <= sparse->tolerance) << i;                         \
+                bool differs = sparse->tolerance > 0 ? !(distance <= sparse->tolerance)            \
+                                                     : values[i * channels + c] != background[c];  \
+                active |= (unsigned)differs << i;                                                  \
             }                                                                                      \
         }                                                                                          \
         if (!active) {                                                                             \
@@ -118,6 +120,25 @@ static vxs_status find_leaf(vxsi_sparsifier *sparse, kept_leaf **leaf)
     }
 DEFINE_ADD_ROW(float)
 DEFINE_ADD_ROW(double)
+DEFINE_ADD_ROW(int32_t)
+DEFINE_ADD_ROW(uint32_t)
+DEFINE_ADD_ROW(int64_t)
+
+static vxs_status add_row(vxsi_sparsifier *sparse, const void *values, size_t count)
+{
+    switch (sparse->desc->type) {
+    case VXS_TYPE_FLOAT:
+        return add_row_float(sparse, values, count);
+    case VXS_TYPE_DOUBLE:
+        return add_row_double(sparse, values, count);
+    case VXS_TYPE_INT32:
+        return add_row_int32_t(sparse, values, count);
+    case VXS_TYPE_UINT32:
+        return add_row_uint32_t(sparse, values, count);
+    default:
+        return add_row_int64_t(sparse, values, count);
+    }
+}
 
 static void advance(vxsi_sparsifier *sparse, size_t count)
 {
@@ -141,8 +162,7 @@ vxs_status vxsi_sparsifier_add(vxsi_sparsifier *sparse, const void *values, size
                      !memcmp(next, (const uint8_t *)next + value_size, (run - 1) * value_size);
         if (!empty) {
             run = VXSI_MIN(run, 8 - sparse->at[0] % 8);
-            VXSI_TRY(sparse->desc->type == VXS_TYPE_FLOAT ? add_row_float(sparse, next, run)
-                                                          : add_row_double(sparse, next, run));
+            VXSI_TRY(add_row(sparse, next, run));
         }
         advance(sparse, run);
         done += run;

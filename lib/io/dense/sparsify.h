@@ -7,7 +7,7 @@
 typedef struct vxsi_sparsifier {
     /* Set these, and zero the rest. */
     vxs_device_mesh *device_mesh;
-    const vxs_grid_desc *desc; /* of floats or doubles, with every field filled in */
+    const vxs_grid_desc *desc; /* with every field filled in */
     double tolerance;
     uint64_t size[3]; /* from the fastest axis to the slowest */
     bool x_fastest;   /* otherwise z is */

@@ -1,5 +1,5 @@
 /* Mitsuba's .vol: cells that fill an upright box, with x fastest. */
-#include "io/dense/dense.h"
+#include "io/dense/output.h"
 
 #include <float.h>
 #include <math.h>
@@ -77,28 +77,21 @@ static vxs_status write_vol(vxsi_sink *sink, vxs_grid *const *grids, size_t grid
     vxsi_dense_output output;
     VXSI_TRY(vxsi_dense_plan(&vxsi_vol_format, grids, grid_count, options, &output));
     VXSI_TRY(vxsi_dense_require_affine(&output));
-    output.number = (vxsi_number_type){'f', sizeof(float)};
+    VXSI_TRY(vxsi_dense_choose_number(&output, "f4"));
     vol_header header = {.encoding = ENCODING_FLOAT, .channels = output.desc.channels};
     memcpy(header.magic, MAGIC, sizeof header.magic);
-    double sides[3];
-    vxs_transform_voxel_size(&output.transform, sides);
-    vxs_transform upright = vxs_transform_uniform(1);
+    vxs_transform upright = vxsi_dense_upright(&output);
     for (int axis = 0; axis < 3; axis++) {
-        double centre = output.transform.matrix[axis][3];
-        upright.matrix[axis][axis] = sides[axis];
-        upright.matrix[axis][3] = centre;
+        double centre = upright.matrix[axis][3], side = upright.matrix[axis][axis];
         header.size[axis] = (uint32_t)output.size[axis];
-        header.min[axis] = (float)(centre - sides[axis] / 2);
-        header.max[axis] = (float)(centre + sides[axis] * (header.size[axis] - 0.5));
+        header.min[axis] = (float)(centre - side / 2);
+        header.max[axis] = (float)(centre + side * (header.size[axis] - 0.5));
     }
     vxs_transform stored = transform_of(&header);
     if (vxs_transform_check(&stored) != VXS_OK) {
         return VXSI_FAIL(VXS_ERROR_RANGE, ".vol holds its box in floats, which cannot express it");
     }
-    if (!vxsi_dense_keeps_place(&output, &upright)) {
-        VXSI_DENSE_WARN(&output, "holds only an upright box, so the %s of %s is lost",
-                        "rotation, mirroring or shear", vxsi_quote(output.desc.name).text);
-    } else if (!vxsi_dense_keeps_place(&output, &stored)) {
+    if (vxsi_dense_keeps_place(&output, &upright) && !vxsi_dense_keeps_place(&output, &stored)) {
         VXSI_DENSE_WARN(&output, "holds its box in floats, which moves the voxels of %s",
                         vxsi_quote(output.desc.name).text);
     }

@@ -49,7 +49,9 @@ vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid, const vxs_to_nanovdb_opti
     vxs_to_nanovdb_options given;
     vxs_write_options ours;
     VXSI_TRY(resolve(options, &given, &ours));
-    VXSI_NVDB_EXPORT job = {.grid = grid, .options = &ours};
+    VXSI_OWNED(vxs_grid) wide = NULL;
+    VXSI_TRY(vxsi_widen_for_tree(grid, &wide));
+    VXSI_NVDB_EXPORT job = {.grid = wide, .options = &ours};
     VXSI_TRY(vxsi_nvdb_export_plan(&job));
     *size = job.size;
     return VXS_OK;
@@ -63,7 +65,9 @@ vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_option
     vxs_to_nanovdb_options given;
     vxs_write_options ours;
     VXSI_TRY(resolve(options, &given, &ours));
-    VXSI_NVDB_EXPORT job = {.grid = grid, .options = &ours, .progress_share = 1};
+    VXSI_OWNED(vxs_grid) wide = NULL;
+    VXSI_TRY(vxsi_widen_for_tree(grid, &wide));
+    VXSI_NVDB_EXPORT job = {.grid = wide, .options = &ours, .progress_share = 1};
     VXSI_TRY(vxsi_nvdb_export_plan(&job));
     VXSI_REQUIRE(job.size <= capacity, "the buffer needs %" PRIu64 " bytes, but has room for %zu",
                  job.size, capacity);

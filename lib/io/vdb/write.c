@@ -1,8 +1,10 @@
 /* Writing a file: the header, then each grid's descriptor, labels and tree. */
+#include "base/transform.h"
 #include "grid/grid.h"
 #include "io/message.h"
 #include "io/vdb/writer.h"
 
+#include <math.h>
 #include <stdio.h>
 
 /* The OpenVDB release whose files these resemble. */
@@ -188,6 +190,26 @@ static vxs_status write_uuid(const vxsi_stream *stream, uint64_t offset)
     return vxsi_sink_write(stream->sink, offset, uuid, VXSI_VDB_UUID_BYTES);
 }
 
+/* OpenVDB takes a map with a small determinant to be singular, and refuses the whole file. */
+static vxs_status check_voxel_volume(const vxs_transform *transform)
+{
+    double sides[3], inverse[3][4];
+    for (int axis = 0; axis < 3; axis++) {
+        sides[axis] = hypot(hypot(transform->matrix[0][axis], transform->matrix[1][axis]),
+                            transform->matrix[2][axis]);
+    }
+    double volume =
+        fabs(vxsi_transform_invert(transform, inverse)) * sides[0] * sides[1] * sides[2];
+    if (volume < 3e-15) {
+        return VXSI_FAIL(VXS_ERROR_RANGE,
+                         "OpenVDB refuses voxels with a volume below 3e-15, and these have %.3g; "
+                         "use a smaller unit (--transform scale=1e6 turns millimetres into "
+                         "nanometres), or write .nvdb or .nrrd",
+                         volume);
+    }
+    return VXS_OK;
+}
+
 static vxs_status describe_grid(const vxs_grid *grid, size_t position, vxs_grid_desc *desc)
 {
     desc->struct_size = sizeof *desc;
@@ -197,7 +219,7 @@ static vxs_status describe_grid(const vxs_grid *grid, size_t position, vxs_grid_
                        "of float, double or int32");
         return vxsi_with_grid(VXS_ERROR_UNSUPPORTED, position, desc->name);
     }
-    return VXS_OK;
+    return vxsi_with_grid(check_voxel_volume(desc->transform), position, desc->name);
 }
 
 vxs_status vxsi_vdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,

@@ -112,11 +112,13 @@ static void add_foreign_nifti(specimens *list, uint32_t datatype, uint32_t bits)
 
 static void add_nifti(specimens *list, vxs_grid *turned)
 {
-    /* A place that floats cannot hold takes version 2. */
-    vxs_transform far = specimen_transform;
-    far.matrix[0][3] = 1e9 + 0.25;
-    vxs_grid *far_box = small_box(list->device_mesh, (vxs_grid_desc){.transform = &far});
-    add_written(list, "two.nii", far_box, NULL, (vxs_write_options){0});
+    /* Only version 2 holds so long a side. */
+    test_model *model = test_model_create(NULL);
+    test_model_set(model, (vxs_coord){0, 0, 0}, &(float){1}, true);
+    test_model_set(model, (vxs_coord){INT16_MAX, 0, 0}, &(float){2}, true);
+    vxs_grid *line = test_model_grid(model, list->device_mesh);
+    add_written(list, "two.nii", MAKE_GRID(vxs_grid_cast, line, VXS_TYPE_UINT8, NULL), NULL,
+                (vxs_write_options){0});
     add_written(list, "one.nii", turned, NULL, (vxs_write_options){0})->typical = true;
     add_written(list, "one.nii.gz", turned, NULL, (vxs_write_options){0})->typical = true;
     add_foreign_nifti(list, 4, 16);

@@ -108,7 +108,7 @@ def test_npy_types_in_both_byte_orders():
         values = sample(order + code)
         np.save("a.npy", values)
         read = values_of("a.npy")
-        assert read.dtype == {"f2": "f2", "f8": "f8", "g": "f8"}.get(code, "f4"), code
+        assert read.dtype == {"g": "f8"}.get(code, code), code
         assert_array_equal(read, values.astype(read.dtype))
 
 
@@ -177,9 +177,8 @@ def test_nifti_scaling_units_and_shapes():
     colours = sample("u1", (*SHAPE, 3))
     nib.Nifti1Image(colours.view([(c, "u1") for c in "RGB"])[..., 0], AFFINE).to_filename("a.nii")
     check("a.nii", colours, AFFINE, 1e-5)
-    for values, words in (sample("f4", (*SHAPE, 3)), "time axis"), (sample("c8"), "COMPLEX64"):
-        nib.Nifti1Image(values, AFFINE).to_filename("a.nii")
-        assert words in convert("a.nii", "a.vdb", status=1)
+    nib.Nifti1Image(sample("c8"), AFFINE).to_filename("a.nii")
+    assert "COMPLEX64" in convert("a.nii", "a.vdb", status=1)
 
 
 def test_gzip_members_and_checksums():

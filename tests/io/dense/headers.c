@@ -121,7 +121,10 @@ static void bad_nrrd_headers_are_refused(void)
         {PLACED("spacings: 0,5 1 1"), VXS_ERROR_FORMAT, "\"0,5\" is not a number"},
         {PLACED("space origin: (0,5,1,5,2,5)"), VXS_ERROR_FORMAT, "not a vector"},
         {PLACED("space: RAST"), VXS_ERROR_UNSUPPORTED, "RAST"},
-        {PLACED("kinds: domain domain time"), VXS_ERROR_UNSUPPORTED, "a time axis"},
+        {"NRRD0004\ntype: uchar\ndimension: 4\nsizes: 1 1 2 2\nkinds: space space list time\n"
+         "encoding: raw\n\n" VALUES,
+         VXS_ERROR_UNSUPPORTED, "one too many"},
+        {PLACED("measurement frame: (1,0,0) (1,0,0) (0,0,1)"), VXS_ERROR_FORMAT, "span space"},
         {PLACED("line skip: 1000000000000"), VXS_ERROR_FORMAT, "truncated"},
         {RAW "data file: LIST\na.raw\n", VXS_ERROR_UNSUPPORTED, "list of files"},
         {RAW "data file: %d.raw 1 2 1\n", VXS_ERROR_UNSUPPORTED, "series of files"},
@@ -194,7 +197,7 @@ static void npy_headers_are_checked(void)
     static const refusal cases[] = {
         {SHAPED("(4,)"), VXS_ERROR_UNSUPPORTED, "1-dimensional"},
         {SHAPED("(1, 1, 1, 1, 4)"), VXS_ERROR_UNSUPPORTED, "5-dimensional"},
-        {SHAPED("(1, 1, 1, 4)"), VXS_ERROR_UNSUPPORTED, "1 or 3, not 4"},
+        {SHAPED("(1, 1, 1, 70000)"), VXS_ERROR_FORMAT, "70000 volumes"},
         {SHAPED("(2, 0, 2)"), VXS_ERROR_FORMAT, "an axis of 0 voxels"},
         {SHAPED("(2, -1, 2)"), VXS_ERROR_FORMAT, "at byte 64: expected the rest of the shape"},
         {SHAPED("(1073741824, 1073741824, 16)"), VXS_ERROR_FORMAT, "cannot hold"},

@@ -207,15 +207,21 @@ static void rounding_is_never_silent(vxs_device_mesh *device_mesh)
     const int64_t wholes[] = {1 << 24, (1 << 24) + 1, INT64_MIN, INT64_MAX, (INT64_C(1) << 60) + 1};
     vxs_grid *grid =
         line_grid(device_mesh, SIZED(vxs_grid_desc, .type = VXS_TYPE_INT64), 5, wholes);
-    through("a.nrrd", grid, NULL);
-    check_warned("3 values were rounded");
-    write_memory("a.vol", grid, NULL);
-    check_warned("3 values were rounded");
+    test_check_grid(through("a.nrrd", grid, NULL), test_model_read(grid));
+    vxs_bytes none;
+    CHECK_ERROR(vxs_file_write_grids_memory("a.vol", 1, &grid, NULL, &none), VXS_ERROR_RANGE,
+                "holds these integers exactly");
+    write_memory(
+        "a.vol",
+        MAKE_GRID(vxs_grid_cast,
+                  line_grid(device_mesh, SIZED(vxs_grid_desc, .type = VXS_TYPE_INT64), 2, wholes),
+                  VXS_TYPE_DOUBLE, NULL),
+        NULL);
+    check_warned("1 values were rounded");
 
     const double fine[] = {0.1, 1e300};
     grid = line_grid(device_mesh, SIZED(vxs_grid_desc, .type = VXS_TYPE_DOUBLE), 2, fine);
     test_check_grid(through("a.npy", grid, NULL), test_model_read(grid));
-    vxs_bytes none;
     CHECK_ERROR(vxs_file_write_grids_memory("a.vol", 1, &grid, NULL, &none), VXS_ERROR_RANGE,
                 "too large for a 32-bit float");
     vxs_write_options halved = SIZED(vxs_write_options, .half = VXS_HALF_YES);
@@ -285,10 +291,10 @@ static void floats_in_a_header_do_not_move_a_grid_silently(vxs_device_mesh *devi
     CHECK_STRING(test_take_warnings(), "");
     transform.matrix[0][3] = 100000.33;
     vxs_grid *far = line_grid(device_mesh, desc, 3, values);
-    write_memory("a.vol", far, NULL);
-    check_warned("moves the voxels");
-    for (size_t i = 3; i < TEST_COUNT(names); i++) {
-        check_origin(through(names[i], far, NULL), &transform, (vxs_coord){0, 0, 0});
+    check_origin(through("a.nrrd", far, NULL), &transform, (vxs_coord){0, 0, 0});
+    for (size_t i = 2; i < TEST_COUNT(names); i++) {
+        write_memory(names[i], far, NULL);
+        check_warned("moves the voxels");
     }
 }
 
