@@ -44,10 +44,19 @@ static bool take_grid(bench_inputs *inputs, const vxs_grid *grid)
     const vxs_transform unit = vxs_transform_uniform(1);
     desc.transform = &unit;
     desc.half_storage = false;
+    vxs_metadata *metadata = NULL;
+    if (!succeeded(vxs_metadata_create(desc.metadata, &metadata))) {
+        return false;
+    }
+    /* The cases and their peers work on sparse grids, so a scan loses its box. */
+    vxs_metadata_remove(metadata, VXS_DENSE_MIN);
+    vxs_metadata_remove(metadata, VXS_DENSE_MAX);
+    desc.metadata = metadata;
     vxs_grid *scaled = NULL;
     bool ok = succeeded(vxs_grid_transform(grid, &scaling, NULL, NULL, &scaled)) &&
               succeeded(vxs_grid_relabel(scaled, &desc, &inputs->grid));
     vxs_grid_release(scaled);
+    vxs_metadata_release(metadata);
     return ok;
 }
 
