@@ -105,8 +105,10 @@ static void transforms_metadata_and_expressions(void)
     OPERATION_WITH(vxs_resample_options, .interpolation = AMONG(VXS_INTERPOLATION_TRILINEAR))
     TRY(vxs_transform_check(TRANSFORM));
     TRY(vxs_transform_cubic(TRANSFORM, voxel, ROOM));
+    const vxs_length sides[3] = {voxel, voxel, voxel};
+    TRY(vxs_transform_resized(TRANSFORM, NEEDED(sides), ROOM));
     TRY(vxs_transform_moved(TRANSFORM, MOTION, ROOM));
-    TRY(vxs_grid_resample(FLOATS, TRANSFORM, RESAMPLING, MADE_GRID));
+    TRY(vxs_grid_resample(GRID, TRANSFORM, RESAMPLING, MADE_GRID));
     TRY(vxs_grid_transform(GRID, MOTION, OPTIONAL(&unit), RESAMPLING, MADE_GRID));
     TRY(vxs_trimesh_transform(TRIMESH, MOTION, OPERATION(vxs_trimesh_transform_options),
                               MADE(vxs_trimesh)));
@@ -234,6 +236,8 @@ static void operate_on_grids(void)
     TRY(vxs_grid_blur(FLOATS, voxel, FILTER, MADE_GRID));
     TRY(vxs_grid_mean(FLOATS, voxel, FILTER, MADE_GRID));
     TRY(vxs_grid_median(FLOATS, voxel, FILTER, MADE_GRID));
+    TRY(vxs_grid_minimum(FLOATS, voxel, FILTER, MADE_GRID));
+    TRY(vxs_grid_maximum(FLOATS, voxel, FILTER, MADE_GRID));
     TRY(vxs_grid_advect(FLOATS, NEEDED(EITHER(wind, foreign_wind)), 1,
                         OPERATION(vxs_advect_options), MADE_GRID));
 
