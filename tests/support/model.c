@@ -11,8 +11,9 @@ typedef struct test_cell {
 test_model *test_model_create(const vxs_grid_desc *desc)
 {
     static const uint32_t sizes[] = {
-        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2, [VXS_TYPE_INT32] = 4,
-        [VXS_TYPE_INT64] = 8, [VXS_TYPE_BOOL] = 1,   [VXS_TYPE_MASK] = 1};
+        [VXS_TYPE_FLOAT] = 4, [VXS_TYPE_DOUBLE] = 8, [VXS_TYPE_HALF] = 2,  [VXS_TYPE_INT32] = 4,
+        [VXS_TYPE_INT64] = 8, [VXS_TYPE_BOOL] = 1,   [VXS_TYPE_MASK] = 1,  [VXS_TYPE_UINT8] = 1,
+        [VXS_TYPE_INT8] = 1,  [VXS_TYPE_UINT16] = 2, [VXS_TYPE_INT16] = 2, [VXS_TYPE_UINT32] = 4};
     test_model *model = test_alloc(1, sizeof *model);
     vxs_grid_desc *own = &model->desc;
     *own = desc ? *desc : SIZED(vxs_grid_desc, .type = VXS_TYPE_FLOAT);

@@ -17,10 +17,10 @@ void vxsi_rim_release(vxsi_rim *rim)
     }
 }
 
-vxs_status vxsi_rim_create(vxsi_repair *work, vxsi_rim **rim)
+vxs_status vxsi_rim_create(vxsi_repair *work, bool takes_unbalanced, vxsi_rim **rim)
 {
     VXSI_TRY(VXSI_NEW(*rim, 1));
-    vxsi_list_rim_args list = {0};
+    vxsi_list_rim_args list = {.takes_unbalanced = takes_unbalanced};
     vxsi_launch listing = VXSI_ARRAY_LAUNCH(list_rim, &list, work->connected->corners);
     vxsi_reads_edges(&listing, &list.edges, work->connected);
     VXSI_TRY(vxsi_run_expanding(&listing, &list.sides, sizeof(uint32_t), &(*rim)->sides));
@@ -42,11 +42,12 @@ vxs_status vxsi_rim_create(vxsi_repair *work, vxsi_rim **rim)
     return vxsi_bvh_create(needles, work->morton, &(*rim)->bvh);
 }
 
-static vxs_status match(const vxsi_rim *rim, vxs_array *shell_links, vxs_array **matches)
+static vxs_status match(const vxsi_rim *rim, double drift, vxs_array *shell_links,
+                        vxs_array **matches)
 {
     VXSI_TRY(
         vxsi_array_create(rim->sides->devices, rim->sides->shares, sizeof(vxsi_matches), matches));
-    vxsi_match_sides_args args = {0};
+    vxsi_match_sides_args args = {.drift = drift};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(match_sides, &args, *matches);
     vxsi_reads_bvh(&launch, &args.bvh, rim->bvh);
     vxsi_reads(&launch, &args.rim, rim->sides);
@@ -58,7 +59,7 @@ static vxs_status match(const vxsi_rim *rim, vxs_array *shell_links, vxs_array *
 vxs_status vxsi_join_across_cracks(const vxsi_rim *rim, vxs_array *shell_links)
 {
     VXSI_OWNED(vxs_array) matches = NULL;
-    return match(rim, shell_links, &matches);
+    return match(rim, VXSI_WIDEST_CRACK, shell_links, &matches);
 }
 
 typedef struct welding {
@@ -116,10 +117,10 @@ static vxs_status weld(welding *job, double drift)
 vxs_status vxsi_weld_cracks(vxsi_repair *work, bool *changed)
 {
     VXSI_OWNED(vxsi_rim) rim = NULL;
-    VXSI_TRY(vxsi_rim_create(work, &rim));
+    VXSI_TRY(vxsi_rim_create(work, false, &rim));
     welding job = {.connected = work->connected, .rim = rim->sides};
     uint64_t totals[2] = {0, 0};
-    vxs_status status = match(rim, NULL, &job.matches);
+    vxs_status status = match(rim, vxsi_drift(work), NULL, &job.matches);
     status = status ? status : measure_cracks(&job, totals);
     work->widest_crack = fmax(work->widest_crack, (double)vxsi_bits_float((uint32_t)totals[1]));
     status = status || !totals[0] ? status : weld(&job, vxsi_drift(work));

@@ -7,9 +7,12 @@
 #include "kernel/union_find.h"
 #include "ops/trimesh/group.h"
 
+#include <float.h>
+
 typedef struct vxsi_list_rim_args {
     vxsi_expansion sides;
     vxsi_edges edges;
+    bool takes_unbalanced;
 } vxsi_list_rim_args;
 
 VXSI_ITEM_KERNEL(list_rim, const vxsi_list_rim_args *args, uint64_t face)
@@ -17,7 +20,8 @@ VXSI_ITEM_KERNEL(list_rim, const vxsi_list_rim_args *args, uint64_t face)
     uint64_t count = 0;
     for (uint32_t side = 3 * (uint32_t)face; side < 3 * face + 3; side++) {
         uint64_t tally = vxsi_tally_of(&args->edges, side);
-        if (vxsi_sides_up(tally) + vxsi_sides_down(tally) == 1) {
+        if (args->takes_unbalanced ? vxsi_sides_up(tally) != vxsi_sides_down(tally)
+                                   : vxsi_sides_up(tally) + vxsi_sides_down(tally) == 1) {
             VXSI_EMIT(args->sides, face, count, uint32_t, side);
         }
     }
@@ -67,12 +71,27 @@ typedef struct vxsi_match_sides_args {
     const uint32_t *rim;
     vxsi_matches *matches;
     uint32_t *shell_links; /* may be NULL */
+    double drift;          /* see vxsi_drift */
 } vxsi_match_sides_args;
 
 VXSI_FN double vxsi_ends_apart(const vxsi_face *own, const vxsi_face *other, bool same_way)
 {
     return vxsi_max_double(vxsi_length(vxsi_sub(own->corners[0], other->corners[!same_way])),
                            vxsi_length(vxsi_sub(own->corners[1], other->corners[same_way])));
+}
+
+/* How far the other side passes from a side's middle, or a great distance if it runs another way.
+ */
+VXSI_FN float vxsi_gap_to_side(const vxsi_match_sides_args *args, uint64_t item,
+                               const vxsi_face_piece *piece, vxs_double3 middle)
+{
+    const vxs_double3 *own = args->bvh.faces[item].corners;
+    const vxs_double3 *other = args->bvh.faces[piece->id.face].corners;
+    double cosine = vxsi_dot(vxsi_normalized_or_zero(vxsi_sub(own[1], own[0])),
+                             vxsi_normalized_or_zero(vxsi_sub(other[1], other[0])));
+    return args->rim[item] / 3 != args->rim[piece->id.face] / 3 && fabs(cosine) > 0.98
+               ? sqrtf(vxsi_distance_to_point(piece, middle).squared)
+               : FLT_MAX;
 }
 
 /* Joins the shells of two sides that run along each other, and says how well their ends match. */
@@ -110,6 +129,13 @@ VXSI_TEAM_KERNEL(match_sides, const vxsi_match_sides_args *args, uint64_t item)
     double reach =
         vxsi_min_double(2 * vxsi_length(vxsi_sub(ends[1], ends[0])) + 0.1, VXSI_WIDEST_CRACK);
     const vxsi_query_box near = vxsi_query_around(middle, reach);
+    /* A side whose partner has other ends must not take one that is further off, across a wall or a
+     * gap. */
+    float gap = (float)reach;
+    VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near),
+                    { gap = vxsi_min(gap, vxsi_gap_to_side(args, item, piece, middle)); });
+    gap = vxsi_bits_float(vxsi_team_min32(vxsi_float_bits(gap)));
+    reach = vxsi_min_double(reach, vxsi_max_double(2 * (double)gap + VXSI_COINCIDENT, args->drift));
     vxsi_matches own = {0, 0};
     VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near),
                     { vxsi_offer_match(&own, vxsi_try_side(args, item, piece, middle, reach)); });

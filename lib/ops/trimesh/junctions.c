@@ -21,7 +21,7 @@ static vxs_status find_junctions(const vxsi_repair *work, const vxsi_rim *rim, u
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(work->connected->devices, 1, 0, &reduction));
     vxsi_junction_args args = {0};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_junctions, &args, work->turned);
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_junctions, &args, work->mates);
     vxsi_reduces(&launch, &args.totals, reduction);
     VXSI_TRY(run(&launch, work, rim->bvh));
     return vxsi_reduction_end(reduction, count);
@@ -44,7 +44,7 @@ vxs_status vxsi_follow_junctions(const vxsi_repair *work, vxs_array *shell_links
         return VXS_OK;
     }
     vxsi_junction_args args = {.drift = work->is_stitched && !shell_links ? vxsi_drift(work) : 0};
-    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_overlaps, &args, work->turned);
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_overlaps, &args, work->mates);
     vxsi_writes(&launch, &args.shell_links, shell_links);
     return run(&launch, work, work->bvh);
 }

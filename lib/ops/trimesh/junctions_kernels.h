@@ -16,88 +16,108 @@ typedef struct vxsi_junction_args {
     double drift; /* sides on cracks may be this far from those that they lie along */
 } vxsi_junction_args;
 
-/* The sides of a face whose middles a segment runs through, along them but with other ends. With a
- * drift, they may be that far from it, and need only overlap it. */
-VXSI_FN uint32_t vxsi_sides_along(vxsi_face face, vxs_double3 from, vxs_double3 to, double drift)
+/* Where more boxes than this hold a point, as in a fan of slivers, the rest are not searched. */
+enum { VXSI_MOST_JUNCTION_NODES = 6 };
+
+/* A side, which looks for others that run through its middle. */
+typedef struct vxsi_seeker {
+    vxs_double3 along, middle;
+    double near;
+} vxsi_seeker;
+
+VXSI_FN vxsi_seeker vxsi_seeker_of(const vxsi_junction_args *args, uint64_t side)
 {
-    const double near = 2 * VXSI_TOUCH;
-    double length = vxsi_length(vxsi_sub(to, from));
-    vxs_double3 way = vxsi_normalized_or_zero(vxsi_sub(to, from));
-    uint32_t sides = 0;
-    for (int i = 0; i < 3; i++) {
-        vxs_double3 start = vxsi_sub(face.corners[i], from);
-        vxs_double3 along = vxsi_sub(face.corners[(i + 1) % 3], face.corners[i]);
-        vxs_double3 middle = vxsi_add_scaled(start, 0.5, along);
-        double span = fabs(vxsi_dot(along, way));
-        double at = vxsi_dot(middle, way);
-        double aside = vxsi_length(vxsi_add_scaled(middle, -at, way));
-        double beyond = vxsi_max_double(drift > 0 ? span / 2 - drift : 0, near);
-        bool is_along = span > 0.999 * vxsi_length(along) - drift / 8 && at > -beyond &&
-                        at < length + beyond && aside < near + drift;
-        bool is_same = fabs(2 * at - length) + fabs(span - length) < 2 * near && aside < near;
-        sides |= (uint32_t)(is_along && !is_same) << i;
-    }
-    return sides;
+    uint32_t from = args->welded.corners[side];
+    uint32_t to = args->welded.corners[vxsi_next_corner(side)];
+    vxs_double3 along = vxsi_sub(args->welded.points[to], args->welded.points[from]);
+    vxsi_seeker seeker = {along, vxsi_add_scaled(args->welded.points[from], 0.5, along),
+                          2 * VXSI_TOUCH +
+                              (args->on_cracks[from] && args->on_cracks[to] ? args->drift : 0)};
+    return seeker;
 }
 
-VXSI_FN vxsi_query_box vxsi_query_touching(vxsi_face face, double drift)
+/* Whether a segment runs along the side and through its middle, but with other ends. */
+VXSI_FN bool vxsi_runs_along(const vxsi_seeker *own, vxs_double3 from, vxs_double3 to)
 {
-    return vxsi_query_between(vxsi_face_least(face), vxsi_face_most(face), 2 * VXSI_TOUCH + drift);
+    const double exact = 2 * VXSI_TOUCH;
+    double length = vxsi_length(vxsi_sub(to, from));
+    vxs_double3 way = vxsi_normalized_or_zero(vxsi_sub(to, from));
+    vxs_double3 middle = vxsi_sub(own->middle, from);
+    double span = fabs(vxsi_dot(own->along, way));
+    double at = vxsi_dot(middle, way);
+    double aside = vxsi_length(vxsi_add_scaled(middle, -at, way));
+    bool is_same = fabs(2 * at - length) + fabs(span - length) < 2 * exact && aside < exact;
+    return span > 0.999 * vxsi_length(own->along) - (own->near - exact) / 8 && at > -exact &&
+           at < length + exact && aside < own->near && !is_same;
+}
+
+VXSI_FN void vxsi_part_side(const vxsi_junction_args *args, uint64_t side)
+{
+    uint32_t mate = vxsi_atomic_load32(args->mates + side);
+    if (mate < VXSI_OPEN_SIDE) {
+        vxsi_atomic_cas32(args->mates + side, mate, VXSI_OVERLAPPED_SIDE);
+    }
+}
+
+/* Parts the side and those of another face that run along it, and joins their shells. */
+VXSI_FN void vxsi_part_along(const vxsi_junction_args *args, const vxsi_seeker *own, uint64_t side,
+                             uint32_t face)
+{
+    vxsi_face other = vxsi_welded_face(&args->welded, face);
+    for (uint32_t i = 0; i < 3 && face != side / 3; i++) {
+        if (vxsi_runs_along(own, other.corners[i], other.corners[(i + 1) % 3])) {
+            vxsi_part_side(args, side);
+            vxsi_part_side(args, 3 * (uint64_t)face + i);
+            if (args->shell_links) {
+                vxsi_join_sets(args->shell_links, 2 * (uint32_t)(side / 3), 2 * face);
+            }
+        }
+    }
+}
+
+/* For a team. With the BVH of the rim, it says whether an open side runs along this one. With that
+ * of the faces, it parts all that do. */
+VXSI_FN bool vxsi_seek_along(const vxsi_junction_args *args, uint64_t side, bool in_rim)
+{
+    const vxsi_seeker own = vxsi_seeker_of(args, side);
+    const vxsi_query_box near = vxsi_query_around(own.middle, own.near);
+    bool found = false;
+    uint32_t hits = 0;
+    int nodes = vxsi_dot(own.along, own.along) > 0 ? VXSI_MOST_JUNCTION_NODES : 0;
+    for (vxsi_walk walk = vxsi_walk_from(&args->bvh.boxes); walk.level >= 0 && nodes;
+         vxsi_walk_on(&walk, hits)) {
+        const vxsi_boxes *boxes = vxsi_walk_boxes(&args->bvh.boxes, &walk);
+        VXSI_VOTE(hits, i, vxsi_box_meets(boxes, i, near));
+        nodes -= !walk.level && hits;
+        for (uint32_t left = walk.level ? 0 : vxsi_own_bits(hits); left; left &= left - 1) {
+            const vxsi_face_piece *piece =
+                args->bvh.pieces + vxsi_walk_primitive(&walk, vxsi_lowest_bit(left));
+            const vxs_double3 *ends = args->bvh.faces[piece->id.face].corners;
+            if (in_rim) {
+                found |= vxsi_runs_along(&own, ends[0], ends[1]);
+            } else if ((double)vxsi_distance_to_point(piece, own.middle).squared <
+                       2 * own.near * own.near) {
+                vxsi_part_along(args, &own, side, piece->id.face);
+            }
+        }
+    }
+    return vxsi_team_any(found);
 }
 
 typedef vxsi_junction_args vxsi_find_junctions_args;
 
-/* With the BVH of the rim. Sums the faces that an open side lies along. */
-VXSI_TEAM_KERNEL(find_junctions, const vxsi_find_junctions_args *args, uint64_t item)
+VXSI_TEAM_KERNEL(find_junctions, const vxsi_find_junctions_args *args, uint64_t side)
 {
-    vxsi_face face = vxsi_welded_face(&args->welded, item);
-    const vxsi_query_box near = vxsi_query_touching(face, 0);
-    uint32_t sides = 0;
-    VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near), {
-        const vxs_double3 *ends = args->bvh.faces[piece->id.face].corners;
-        sides |= vxsi_sides_along(face, ends[0], ends[1], 0);
-    });
-    sides = (uint32_t)vxsi_team_or(sides);
-    if (VXSI_LANE == 0 && sides) {
-        vxsi_total_add(&args->totals, item, 0, 1);
+    if (vxsi_seek_along(args, side, true) && VXSI_LANE == 0) {
+        vxsi_total_add(&args->totals, side, 0, 1);
     }
-}
-
-VXSI_FN uint32_t vxsi_sides_overlapped(const vxsi_junction_args *args, vxsi_face face,
-                                       uint64_t number, uint32_t other_number, double drift)
-{
-    vxsi_face other = vxsi_welded_face(&args->welded, other_number);
-    uint32_t sides = 0;
-    for (int i = 0; i < 3 && other_number != number; i++) {
-        sides |= vxsi_sides_along(face, other.corners[i], other.corners[(i + 1) % 3], drift);
-    }
-    if (sides && args->shell_links) {
-        vxsi_join_sets(args->shell_links, 2 * (uint32_t)number, 2 * other_number);
-    }
-    return sides;
 }
 
 typedef vxsi_junction_args vxsi_find_overlaps_args;
 
-/* With the BVH of the faces. It joins their shells too, if it has links. */
-VXSI_TEAM_KERNEL(find_overlaps, const vxsi_find_overlaps_args *args, uint64_t item)
+VXSI_TEAM_KERNEL(find_overlaps, const vxsi_find_overlaps_args *args, uint64_t side)
 {
-    vxsi_face face = vxsi_welded_face(&args->welded, item);
-    uint32_t corners_on_cracks = 0;
-    for (uint64_t corner = 3 * item; corner < 3 * item + 3; corner++) {
-        corners_on_cracks += args->on_cracks[args->welded.corners[corner]];
-    }
-    double drift = corners_on_cracks > 1 ? args->drift : 0;
-    const vxsi_query_box near = vxsi_query_touching(face, drift);
-    uint32_t sides = 0;
-    VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near),
-                    { sides |= vxsi_sides_overlapped(args, face, item, piece->id.face, drift); });
-    sides = (uint32_t)vxsi_team_or(sides);
-    VXSI_TEAM_FOR (i, 3) {
-        if (sides >> i & 1 && args->mates[3 * item + i] < VXSI_OPEN_SIDE) {
-            args->mates[3 * item + i] = VXSI_OVERLAPPED_SIDE;
-        }
-    }
+    vxsi_seek_along(args, side, false);
 }
 
 #endif

@@ -45,6 +45,9 @@ VXSI_FN void vxsi_cast_vote(const vxsi_orient_args *args, uint64_t face, vxs_dou
         vxsi_atomic_add(patch->escapes, !before);
         vxsi_atomic_add(patch->escapes + 1, !behind);
         vxsi_atomic_add(&patch->odd_rays, (before + behind) % 2 == 0);
+        vxsi_group *shell = vxsi_group_of(&args->mesh.shells, face);
+        vxsi_atomic_add(&shell->rays, 1);
+        vxsi_atomic_add(&shell->odd_rays, (before + behind) % 2 == 0);
     }
 }
 
@@ -164,15 +167,16 @@ VXSI_FN double vxsi_cell_openness(const vxsi_orient_args *args, uint32_t member)
 }
 
 /* A line crosses a closed surface an even number of times, unless it passes through an inner wall
- * or a fin. */
-VXSI_FN uint32_t vxsi_verdict_of_rays(const vxsi_group *patch)
+ * or a fin. Where a shell has many of those, a patch's own lines may be even by chance. */
+VXSI_FN uint32_t vxsi_verdict_of_rays(const vxsi_orient_args *args, const vxsi_group *patch)
 {
+    const vxsi_group *shell = vxsi_group_of(&args->mesh.shells, patch->first_face);
     if (6 * (patch->escapes[0] + patch->escapes[1]) < patch->rays &&
-        4 * patch->odd_rays > patch->rays) {
+        (4 * patch->odd_rays > patch->rays || 4 * shell->odd_rays > shell->rays)) {
         return VXSI_GROUP_DROPS;
     }
     bool is_fin = patch->flags & VXSI_GROUP_BRANCHES && patch->flags & VXSI_GROUP_OPEN &&
-                  2 * patch->odd_rays > patch->rays;
+                  2 * patch->odd_rays > patch->rays && patch->escapes[0] && patch->escapes[1];
     return is_fin                                              ? VXSI_GROUP_FIN
            : -2 * (int64_t)patch->votes > (int64_t)patch->rays ? VXSI_GROUP_TURNS
                                                                : 0;
@@ -188,7 +192,7 @@ VXSI_FN uint32_t vxsi_verdict_of_cells(const vxsi_orient_args *args, uint32_t nu
     }
     if (vxsi_votes_of_cell(args, 2 * number)->leaks ||
         vxsi_votes_of_cell(args, 2 * number + 1)->leaks) {
-        return vxsi_verdict_of_rays(args->mesh.patches.groups + number);
+        return vxsi_verdict_of_rays(args, args->mesh.patches.groups + number);
     }
     return back > front + 0.1 ? VXSI_GROUP_TURNS : 0;
 }
@@ -200,8 +204,8 @@ VXSI_ITEM_KERNEL(count_votes, const vxsi_count_votes_args *args, uint64_t number
     vxsi_group *patch = args->mesh.patches.groups + number;
     bool has_cells = patch->rays && (patch->flags & (VXSI_GROUP_BRANCHES | VXSI_GROUP_OPEN)) ==
                                         VXSI_GROUP_BRANCHES;
-    patch->flags |=
-        has_cells ? vxsi_verdict_of_cells(args, (uint32_t)number) : vxsi_verdict_of_rays(patch);
+    patch->flags |= has_cells ? vxsi_verdict_of_cells(args, (uint32_t)number)
+                              : vxsi_verdict_of_rays(args, patch);
 }
 
 #endif

@@ -17,7 +17,7 @@ static bool is_open(const vxsi_repair *work)
 static vxs_status regroup(vxsi_repair *work, bool across_cracks)
 {
     VXSI_OWNED(vxsi_rim) rim = NULL;
-    VXSI_TRY(across_cracks && is_open(work) ? vxsi_rim_create(work, &rim) : VXS_OK);
+    VXSI_TRY(across_cracks && is_open(work) ? vxsi_rim_create(work, false, &rim) : VXS_OK);
     VXSI_TRY(vxsi_group_patches(work, rim));
     VXSI_TRY(work->connected->edge_counts[VXSI_MISORIENTED_EDGES] ? vxsi_follow_majority(work)
                                                                   : VXS_OK);
@@ -50,9 +50,10 @@ static vxs_status close_cracks(vxsi_repair *work, bool *changed)
     bool stitched = false;
     *changed = false;
     VXSI_TRY(weld_cracks(work, changed));
-    VXSI_TRY(vxsi_stitch_cracks(work, &stitched));
+    VXSI_TRY(vxsi_stitch_cracks(work, false, &stitched));
     VXSI_TRY(stitched ? weld_cracks(work, changed) : VXS_OK);
     *changed |= stitched;
+    work->is_stitched |= stitched;
     if (*changed) {
         vxsi_bvh_release(work->bvh);
         work->bvh = NULL;
@@ -60,14 +61,18 @@ static vxs_status close_cracks(vxsi_repair *work, bool *changed)
     return VXS_OK;
 }
 
-/* Copies go first, since they would leave a crack's sides no clear match. Closing the cracks may
+/* A mesh that has no flaw but T-junctions is closed once those are stitched. Of the rest, copies go
+ * first, since they would leave a crack's sides no clear match. Closing the cracks may
  * show more of them, and dropping those may open more cracks. */
 static vxs_status find_patches(vxsi_repair *work)
 {
     bool dropped = false;
     bool welded = false;
+    bool stitched = false;
+    VXSI_TRY(vxsi_stitch_cracks(work, true, &stitched));
     VXSI_TRY(regroup(work, false));
     VXSI_TRY(drop_copies(work, false, &dropped));
+    work->is_stitched = stitched;
     bool is_unsettled = dropped || work->connected->edge_counts[VXSI_UNBALANCED_EDGES];
     for (int round = 0; is_unsettled; round++) {
         VXSI_TRY(close_cracks(work, &welded));

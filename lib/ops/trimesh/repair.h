@@ -34,7 +34,7 @@ static inline double vxsi_drift(const vxsi_repair *work)
     return fmin(1.5 * work->widest_crack, 0.4);
 }
 
-/* The open sides, and a BVH of a needle along each. */
+/* The open sides, or all those of unbalanced edges, and a BVH of a needle along each. */
 typedef struct vxsi_rim {
     vxs_array *sides;
     vxsi_bvh *bvh;
@@ -81,7 +81,7 @@ vxs_status vxsi_list_backs(vxsi_repair *work, vxs_array **faces);
 
 /* These need paired edges. After a change, they must be paired again. */
 vxs_status vxsi_weld_cracks(vxsi_repair *work, bool *changed);
-vxs_status vxsi_rim_create(vxsi_repair *work, vxsi_rim **rim);
+vxs_status vxsi_rim_create(vxsi_repair *work, bool takes_unbalanced, vxsi_rim **rim);
 
 void vxsi_rim_release(vxsi_rim *rim);
 VXSI_DEFINE_OWNED(vxsi_rim, vxsi_rim_release)
@@ -90,8 +90,9 @@ vxs_status vxsi_join_across_cracks(const vxsi_rim *rim, vxs_array *shell_links);
 
 /* stitch.c */
 
-/* Needs paired edges, and leaves them paired. It may add faces. */
-vxs_status vxsi_stitch_cracks(vxsi_repair *work, bool *changed);
+/* Needs paired edges, and leaves them paired. It may add faces. Exact stitching takes the sides
+ * of all unbalanced edges, but only where no crack lies between them. */
+vxs_status vxsi_stitch_cracks(vxsi_repair *work, bool only_exact, bool *changed);
 
 /* junctions.c */
 

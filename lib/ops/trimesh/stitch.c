@@ -5,18 +5,19 @@
 #include "ops/trimesh/stitch_kernels.h"
 
 /* Each halves a side. What is left after them is capped as a hole is. */
-enum { MOST_ROUNDS = 12 };
+enum { MOST_ROUNDS = 24 };
 
-static vxs_status find_cuts(vxsi_repair *work, vxs_array **cuts)
+static vxs_status find_cuts(vxsi_repair *work, bool only_exact, vxs_array **cuts)
 {
     const vxsi_connected *connected = work->connected;
     VXSI_OWNED(vxsi_rim) rim = NULL;
-    VXSI_TRY(vxsi_rim_create(work, &rim));
+    VXSI_TRY(vxsi_rim_create(work, only_exact, &rim));
     VXSI_TRY(vxsi_array_create_zeroed(connected->devices, connected->slots->shares,
                                       sizeof(uint32_t), cuts));
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(connected->devices, 0, 1, &reduction));
-    vxsi_find_cuts_args args = {.drift = vxsi_drift(work)};
+    vxsi_find_cuts_args args = {.drift = vxsi_drift(work),
+                                .widest = only_exact ? 2 * VXSI_TOUCH : VXSI_WIDEST_CRACK};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_cuts, &args, rim->sides);
     vxsi_reduces(&launch, &args.totals, reduction);
     vxsi_reads_bvh(&launch, &args.bvh, rim->bvh);
@@ -50,13 +51,13 @@ static vxs_status append(vxs_array **array, vxs_array *more)
     return VXS_OK;
 }
 
-static vxs_status run_round(vxsi_repair *work, bool *changed)
+static vxs_status run_round(vxsi_repair *work, bool only_exact, bool *changed)
 {
     VXSI_OWNED(vxs_array) cuts = NULL;
     VXSI_OWNED(vxs_array) offcuts = NULL;
     VXSI_OWNED(vxs_array) backs = NULL;
     vxsi_cut_faces_args args = {0};
-    VXSI_TRY(find_cuts(work, &cuts));
+    VXSI_TRY(find_cuts(work, only_exact, &cuts));
     VXSI_TRY(vxsi_run_expanding(LAUNCH(list_offcuts), &args.added, sizeof(vxsi_corner_triple),
                                 &offcuts));
     *changed = vxsi_array_count(offcuts) > 0;
@@ -74,15 +75,15 @@ static vxs_status run_round(vxsi_repair *work, bool *changed)
     return vxsi_pair_edges(work->connected);
 }
 
-vxs_status vxsi_stitch_cracks(vxsi_repair *work, bool *changed)
+vxs_status vxsi_stitch_cracks(vxsi_repair *work, bool only_exact, bool *changed)
 {
-    const uint64_t *edge_counts = work->connected->edge_counts;
+    const uint64_t *flawed =
+        work->connected->edge_counts + (only_exact ? VXSI_UNBALANCED_EDGES : VXSI_OPEN_EDGES);
     bool cut = true;
     *changed = false;
-    for (int round = 0; round < MOST_ROUNDS && cut && edge_counts[VXSI_OPEN_EDGES]; round++) {
-        VXSI_TRY(run_round(work, &cut));
+    for (int round = 0; round < MOST_ROUNDS && cut && *flawed; round++) {
+        VXSI_TRY(run_round(work, only_exact, &cut));
         *changed |= cut;
-        work->is_stitched |= cut;
     }
     return VXS_OK;
 }

@@ -10,6 +10,7 @@ typedef struct vxsi_find_cuts_args {
     vxsi_totals totals; /* a maximum: the bits of the widest crack that is cut */
     vxsi_bvh_view bvh;  /* of the needles */
     const uint32_t *rim, *corners;
+    double widest;  /* crack to close */
     double drift;   /* see vxsi_drift */
     uint32_t *cuts; /* for each side of the mesh: the point at which to cut it plus 1, or 0 */
 } vxsi_find_cuts_args;
@@ -35,8 +36,7 @@ VXSI_FN vxsi_across vxsi_look_across(const vxsi_find_cuts_args *args, uint64_t i
     double length = vxsi_length(vxsi_sub(ends[1], ends[0]));
     if (args->rim[item] / 3 != args->rim[other] / 3 &&
         fabs(across.at[1] - across.at[0]) > 0.98 * length) {
-        across.reach =
-            vxsi_min_double(0.25 * vxsi_min_double(across.length, length), VXSI_WIDEST_CRACK);
+        across.reach = vxsi_min_double(0.25 * vxsi_min_double(across.length, length), args->widest);
     }
     return across;
 }
@@ -71,16 +71,15 @@ VXSI_TEAM_KERNEL(find_cuts, const vxsi_find_cuts_args *args, uint64_t item)
 {
     vxsi_face needle = args->bvh.faces[item];
     double length = vxsi_length(vxsi_sub(needle.corners[1], needle.corners[0]));
-    const vxsi_query_box near =
-        vxsi_query_between(vxsi_face_least(needle), vxsi_face_most(needle),
-                           vxsi_min_double(0.25 * length, VXSI_WIDEST_CRACK));
+    const vxsi_query_box near = vxsi_query_between(vxsi_face_least(needle), vxsi_face_most(needle),
+                                                   vxsi_min_double(0.25 * length, args->widest));
     double width = VXSI_WIDEST_CRACK;
     VXSI_FOR_PIECES(piece, &args->bvh, vxsi_box_meets(boxes, box, near), {
         width =
             vxsi_min_double(width, vxsi_crack_width(vxsi_look_across(args, item, piece->id.face)));
     });
     width = (double)vxsi_bits_float(~(uint32_t)vxsi_team_max(~vxsi_float_bits((float)width)));
-    if (width >= VXSI_WIDEST_CRACK) {
+    if (width >= args->widest) {
         return;
     }
     uint64_t best = 0;
