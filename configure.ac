@@ -28,6 +28,7 @@ VXS_COMPILER_FLAGS
 VXS_REQUIRED_LIBRARIES
 VXS_BLOSC
 VXS_NIFTI
+VXS_TIFF
 VXS_PNG
 VXS_STATIC_LINKING
 VXS_CUDA
@@ -46,6 +47,7 @@ Voxspan $PACKAGE_VERSION
   warnings as errors  $enable_werror
   blosc               $vxs_blosc_summary
   NIfTI               $vxs_nifti_summary
+  TIFF                $vxs_tiff_summary
   PNG                 $vxs_png_summary
   CUDA                $vxs_cuda_summary
   NCCL                $vxs_nccl_summary

@@ -58,6 +58,20 @@ AS_IF([test "$with_nifti" != no],
    CPPFLAGS=$vxs_saved_cppflags])
 ])
 
+# VXS_TIFF
+# Before 4.5, libtiff's messages went to handlers that the whole process shares.
+AC_DEFUN([VXS_TIFF], [
+AC_ARG_WITH([tiff],
+  [AS_HELP_STRING([--without-tiff], [leave out libtiff, and with it TIFF stacks])],
+  [], [with_tiff=auto])
+vxs_tiff_summary=no
+AS_IF([test "$with_tiff" != no],
+  [VXS_FIND_LIBRARY([tiffio.h], [tiff], [TIFFClientOpenExt],
+    [vxs_tiff_summary=yes
+     AC_DEFINE([HAVE_TIFF], [1], [Define to 1 to read and write TIFF stacks.])],
+    [VXS_MISSING([tiff], [libtiff 4.5 or later is missing; .tif files need it: install libtiff-dev])])])
+])
+
 # VXS_PNG
 AC_DEFUN([VXS_PNG], [
 AC_ARG_WITH([png],
@@ -85,14 +99,22 @@ for vxs_flag in $LDFLAGS; do
 done
 
 dnl A distribution's libblosc.a leaves its codecs to other libraries, and blosc.pc does not name them.
+dnl Those of libtiff.a are in its .pc file, but for the C++ library that some of them need.
+vxs_tiff_codecs=
+AS_IF([test "$vxs_tiff_summary" = yes],
+  [vxs_tiff_codecs="$(${PKG_CONFIG:-pkg-config} --static --libs libtiff-4 2>/dev/null) "])
 AC_MSG_CHECKING([whether programs can be linked with -static])
 vxs_saved_libs=$LIBS vxs_codecs=
 AC_SUBST([VXS_LINKS_STATICALLY], [no])
 for vxs_try in "" "-llz4 -lzstd" "-llz4 -lzstd -lsnappy -lstdc++ -lm"; do
+  vxs_try=$vxs_tiff_codecs$vxs_try
   LIBS="-static $vxs_saved_libs $vxs_try $vxs_openmp_libs -pthread"
-  AC_LINK_IFELSE([AC_LANG_PROGRAM([[char blosc_init(void);]], [[
+  AC_LINK_IFELSE([AC_LANG_PROGRAM([[char blosc_init(void), TIFFClientOpenExt(void);]], [[
 #ifdef HAVE_BLOSC
 blosc_init();
+#endif
+#ifdef HAVE_TIFF
+TIFFClientOpenExt();
 #endif]])], [VXS_LINKS_STATICALLY=yes vxs_codecs=${vxs_try:+$vxs_try }; break])
 done
 LIBS=$vxs_saved_libs

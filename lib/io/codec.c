@@ -107,13 +107,14 @@ z_stream vxsi_zlib_stream(void)
     return (z_stream){.zalloc = allocate_for_zlib, .zfree = free_for_zlib};
 }
 
-vxs_status vxsi_deflate_piece(const void *plain, size_t size, bool is_last, vxsi_bytes *bytes)
+vxs_status vxsi_deflate_piece(const void *plain, size_t size, int level, bool is_last,
+                              vxsi_bytes *bytes)
 {
     size_t room = compressBound(size) + FLUSH_BYTES;
     VXSI_TRY(vxsi_bytes_reserve(bytes, room));
     z_stream zlib = vxsi_zlib_stream();
-    if (deflateInit2(&zlib, Z_DEFAULT_COMPRESSION, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
-                     Z_DEFAULT_STRATEGY) != Z_OK) {
+    if (deflateInit2(&zlib, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL, Z_DEFAULT_STRATEGY) !=
+        Z_OK) {
         return VXSI_FAIL_ZLIB_MEMORY;
     }
     zlib.next_in = plain;

@@ -27,6 +27,7 @@ z_stream vxsi_zlib_stream(void);
 
 /* Adds raw deflate blocks. Unless they are the last, they end on a byte, so that those of the next
  * piece can follow. */
-vxs_status vxsi_deflate_piece(const void *plain, size_t size, bool is_last, vxsi_bytes *bytes);
+vxs_status vxsi_deflate_piece(const void *plain, size_t size, int level, bool is_last,
+                              vxsi_bytes *bytes);
 
 #endif

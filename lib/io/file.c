@@ -15,9 +15,14 @@ static vxs_status open_file(const char *path, const vxs_bytes *memory, vxs_file 
     opened->in_memory = memory;
     opened->path = vxsi_duplicate(path, strlen(path));
     VXSI_TRY(opened->path ? VXS_OK : VXS_ERROR_MEMORY);
-    VXSI_TRY(memory ? vxsi_source_over(&opened->source, memory->data, memory->size)
-                    : vxsi_source_open(&opened->source, path));
-    VXSI_TRY(vxsi_identify_format(path, &opened->source, &opened->format));
+    opened->is_numbered = !memory && vxsi_is_numbered(path);
+    if (opened->is_numbered) {
+        VXSI_TRY(vxsi_find_format(path, &opened->format));
+    } else {
+        VXSI_TRY(memory ? vxsi_source_over(&opened->source, memory->data, memory->size)
+                        : vxsi_source_open(&opened->source, path));
+        VXSI_TRY(vxsi_identify_format(path, &opened->source, &opened->format));
+    }
     VXSI_TRY(vxs_metadata_create(NULL, &opened->metadata));
     VXSI_TRY(opened->format->list ? opened->format->list(opened) : VXS_OK);
     VXSI_MOVE(*file, opened);

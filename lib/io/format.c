@@ -6,14 +6,21 @@
 #include "io/message.h"
 
 #include <strings.h>
+#include <unistd.h>
 
-static const vxsi_format *const formats[] = {&vxsi_vdb_format,  &vxsi_nvdb_format,
-                                             &vxsi_npy_format,  &vxsi_nrrd_format,
-                                             &vxsi_nhdr_format, &vxsi_vol_format,
-                                             &vxsi_nii_format,  &vxsi_nii_gz_format,
-                                             &vxsi_obj_format,  &vxsi_ply_format,
-                                             &vxsi_stl_format,  &vxsi_off_format,
-                                             &vxsi_xyz_format,  NULL};
+static const vxsi_format *const formats[] = {
+    &vxsi_vdb_format,      &vxsi_nvdb_format,     &vxsi_npy_format,
+    &vxsi_nrrd_format,     &vxsi_nhdr_format,     &vxsi_vol_format,
+    &vxsi_nii_format,      &vxsi_nii_gz_format,   &vxsi_mha_format,
+    &vxsi_mhd_format,      &vxsi_mrc_formats[0],  &vxsi_mrc_formats[1],
+    &vxsi_mrc_formats[2],  &vxsi_mrc_formats[3],  &vxsi_mrc_formats[4],
+    &vxsi_mrc_formats[5],  &vxsi_mrc_formats[6],  &vxsi_tiff_formats[0],
+    &vxsi_tiff_formats[1], &vxsi_tiff_formats[2], &vxsi_tiff_formats[3],
+    &vxsi_tiff_formats[4], &vxsi_tiff_formats[5], &vxsi_raw_format,
+    &vxsi_obj_format,      &vxsi_ply_format,      &vxsi_stl_format,
+    &vxsi_off_format,      &vxsi_xyz_format,      NULL};
+
+#define DICOM_ADVICE "convert its folder to NIfTI with dcm2niix"
 
 /* What people mistake for a volume or a trimesh, by some of its first bytes. */
 static const struct lookalike {
@@ -24,11 +31,11 @@ static const struct lookalike {
     {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
     {0, "\x1f\x8b", "compressed with gzip; decompress it first"},
     {0, "PK\x03\x04", "a zip archive; unpack it first"},
-    {128, "DICM", "a DICOM file, which is not supported"},
-    {208, "MAP ", "an MRC file, which is not supported"},
+    {128, "DICM", "a DICOM file; " DICOM_ADVICE},
+    {208, "MAP ", "an MRC file; rename it"},
 };
 
-static const char *const mrc_extensions[] = {".mrc", ".mrcs", ".map", ".ccp4"};
+static const char *const dicom_extensions[] = {".dcm", ".dicom", ".ima", "DICOMDIR"};
 
 enum { HEAD_BYTES = 256 };
 
@@ -48,16 +55,24 @@ vxs_status vxsi_find_format(const char *path, const vxsi_format **format)
                                        : VXS_OK;
         }
     }
-    bool is_mrc = false;
-    for (size_t i = 0; i < VXSI_COUNT_OF(mrc_extensions); i++) {
-        is_mrc |= vxsi_has_extension(path, mrc_extensions[i]);
+    for (size_t i = 0; i < VXSI_COUNT_OF(dicom_extensions); i++) {
+        if (vxsi_has_extension(path, dicom_extensions[i])) {
+            return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "DICOM is not supported; " DICOM_ADVICE);
+        }
     }
-    vxsi_set_error("%s; the known ones are:",
-                   is_mrc ? "MRC is not among the supported formats" : "unknown file extension");
+    vxsi_set_error("unknown file extension; the known ones are:");
     for (size_t i = 0; formats[i]; i++) {
         vxsi_set_error("%s %s", vxs_last_error(), formats[i]->extension);
     }
-    return is_mrc ? VXS_ERROR_UNSUPPORTED : VXS_ERROR_ARGUMENT;
+    return VXS_ERROR_ARGUMENT;
+}
+
+bool vxsi_is_numbered(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    const vxsi_format *format = NULL;
+    return strchr(slash ? slash : path, '#') && vxsi_find_format(path, &format) == VXS_OK &&
+           format->write_numbered && access(path, F_OK) != 0;
 }
 
 vxs_status vxs_file_format_holds(const char *path, uint32_t *holds)
@@ -112,7 +127,8 @@ vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
     VXSI_CURSOR cursor = vxsi_cursor_at(source, 0, source->size, 0);
     VXSI_TRY(vxsi_cursor_read(&cursor, head, VXSI_MIN(sizeof head, source->size)));
     vxs_status status = vxsi_find_format(path, format);
-    if (status == VXS_ERROR_UNSUPPORTED || (status == VXS_OK && begins_as(*format, head))) {
+    if (status == VXS_ERROR_UNSUPPORTED ||
+        (status == VXS_OK && (begins_as(*format, head) || *format == &vxsi_raw_format))) {
         return status;
     }
     for (size_t i = 0; i < VXSI_COUNT_OF(lookalikes); i++) {
@@ -129,7 +145,9 @@ vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
         }
     }
     for (size_t i = 0; formats[i]; i++) {
-        if (begins_as(formats[i], head)) {
+        /* Several extensions may share a reader. */
+        if (begins_as(formats[i], head) &&
+            (status != VXS_OK || formats[i]->list != (*format)->list || !(*format)->list)) {
             return VXSI_FAIL(VXS_ERROR_FORMAT, "wrong file extension: this is a %s file; rename it",
                              formats[i]->extension);
         }

@@ -26,7 +26,8 @@ typedef struct vxsi_listed_grid {
 struct vxs_file {
     char *path;
     const vxsi_format *format;
-    bool in_memory; /* the path is only a name, and nothing beside it may be opened */
+    bool in_memory;   /* the path is only a name, and nothing beside it may be opened */
+    bool is_numbered; /* the path is a pattern for several files, and the source is not open */
     vxsi_source source;
     vxs_metadata *metadata;
     vxsi_listed_grid *grids;
@@ -63,8 +64,12 @@ struct vxsi_format {
     vxs_status (*read)(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                        const vxs_read_options *options, vxs_grid **grid);
     /* The options have been checked, and name a real codec. */
-    vxs_status (*write)(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                        const vxs_write_options *options);
+    vxs_status (*write)(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                        size_t grid_count, const vxs_write_options *options);
+    /* If the format can be numbered files, a slice each: writes and commits them. */
+    vxs_status (*write_numbered)(const vxsi_format *format, const char *pattern,
+                                 vxs_grid *const *grids, size_t grid_count,
+                                 const vxs_write_options *options);
 
     /* For a format of triangles or points. */
 
@@ -73,8 +78,13 @@ struct vxsi_format {
 };
 
 extern const vxsi_format vxsi_vdb_format, vxsi_nvdb_format, vxsi_npy_format, vxsi_nrrd_format,
-    vxsi_nhdr_format, vxsi_vol_format, vxsi_nii_format, vxsi_nii_gz_format, vxsi_obj_format,
-    vxsi_ply_format, vxsi_stl_format, vxsi_off_format, vxsi_xyz_format;
+    vxsi_nhdr_format, vxsi_vol_format, vxsi_nii_format, vxsi_nii_gz_format, vxsi_mha_format,
+    vxsi_mhd_format, vxsi_raw_format, vxsi_obj_format, vxsi_ply_format, vxsi_stl_format,
+    vxsi_off_format, vxsi_xyz_format;
+
+/* These have several extensions. */
+enum { VXSI_MRC_FORMATS = 7, VXSI_TIFF_FORMATS = 6 };
+extern const vxsi_format vxsi_mrc_formats[VXSI_MRC_FORMATS], vxsi_tiff_formats[VXSI_TIFF_FORMATS];
 
 /* In any letter case. */
 bool vxsi_has_extension(const char *path, const char *extension);
@@ -82,7 +92,12 @@ bool vxsi_has_extension(const char *path, const char *extension);
 /* The format that a path's extension names. */
 vxs_status vxsi_find_format(const char *path, const vxsi_format **format);
 
-/* The same for an open file. If it is plainly something else, the error says what. */
+/* Whether the path stands for numbered slices: its format has those, its name has a #, and no file
+ * has that very name. */
+bool vxsi_is_numbered(const char *path);
+
+/* The same as vxsi_find_format for an open file. If it is plainly something else, the error says
+ * what. */
 vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
                                 const vxsi_format **format);
 

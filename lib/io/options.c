@@ -1,10 +1,25 @@
 /* Which options each format honours. */
 #include "base/options.h"
 #include "io/codec.h"
+#include "io/dense/dense.h"
 #include "io/format.h"
 #include "io/message.h"
 
 #include <math.h>
+
+static vxs_status check_raw_options(const vxsi_format *format, const vxs_read_options *options)
+{
+    bool for_raw = options->size || options->type || options->big_endian || options->offset;
+    VXSI_REQUIRE(format == &vxsi_raw_format || !for_raw,
+                 "%s has a header, so it takes no size, type, endian or offset", format->extension);
+    VXSI_REQUIRE(!options->type || vxsi_number_type_named(options->type).size,
+                 "%s is not a type of number", vxsi_quote(options->type).text);
+    for (int axis = 0; options->size && axis < 3; axis++) {
+        VXSI_REQUIRE(options->size[axis] >= 1 && options->size[axis] <= INT32_MAX,
+                     "the size must be whole numbers from 1 to %d", INT32_MAX);
+    }
+    return VXS_OK;
+}
 
 vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_options *theirs,
                                      vxs_read_options *ours)
@@ -20,6 +35,7 @@ vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_o
                  format->extension);
     VXSI_REQUIRE((unsigned)ours->axes <= VXS_AXES_ZYX, "%d is not an order of axes",
                  (int)ours->axes);
+    VXSI_TRY(check_raw_options(format, ours));
     VXSI_REQUIRE(isfinite(ours->background), "the background must be finite");
     VXSI_REQUIRE(ours->tolerance >= 0, "the tolerance must be a number, and not negative");
     for (int axis = 0; axis < 3; axis++) {

@@ -102,7 +102,7 @@ static vxs_status write_grids(vxsi_sink *sink, const vxsi_format *format, conten
                               const vxs_write_options *options)
 {
     if (format->is_dense) {
-        return format->write(sink, what.grids, what.grid_count, options);
+        return format->write(format, sink, what.grids, what.grid_count, options);
     }
     __attribute__((cleanup(release_grids)))
     grid_list wide = {vxsi_allocate(what.grid_count, sizeof(vxs_grid *)), 0};
@@ -110,7 +110,7 @@ static vxs_status write_grids(vxsi_sink *sink, const vxsi_format *format, conten
     for (; wide.count < what.grid_count; wide.count++) {
         VXSI_TRY(vxsi_widen_for_tree(what.grids[wide.count], &wide.grids[wide.count]));
     }
-    return format->write(sink, wide.grids, wide.count, options);
+    return format->write(format, sink, wide.grids, wide.count, options);
 }
 
 /* Writes to the path unless there are bytes to fill in. */
@@ -134,6 +134,9 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
                                : what.grid_count ? vxs_grid_device_mesh(what.grids[0])
                                                  : NULL;
     VXSI_TRY(what.grid_count ? vxsi_check_format_across_ranks(format, devices) : VXS_OK);
+    if (!bytes && vxsi_is_numbered(path)) {
+        return format->write_numbered(format, path, what.grids, what.grid_count, &ours);
+    }
     sink.discards = devices && !vxsi_is_first_rank(devices);
     VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open(&sink, path));
     VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)

@@ -36,10 +36,12 @@ misuse "no half storage" convert ball.vdb out.nvdb half=yes
 misuse "no codec blosc" run ball.vdb -o out.vdb -o out.nrrd codec=blosc
 misuse "did you mean 'quantize'?" convert ball.vdb out.nvdb quantise=8
 misuse "did you mean 'background'?" convert ramp.npy out.vdb backgruond=1
-misuse "MRC is not" convert ball.vdb out.mrc
+misuse "dcm2niix" convert ball.vdb out.dcm
 is "  and none of those wrote anything" "$(echo out.*)" "out.*"
-cp ramp.npy scan.mrc
-expect "MRC input is refused by name" 1 "MRC is not" voxspan convert scan.mrc out.vdb
+printf '%128sDICM' '' | tee scan.dcm >IM0001
+for input in scan.dcm IM0001 .; do
+    expect "DICOM in $input is refused with the name of a converter" 1 "dcm2niix" voxspan convert "$input" out.vdb
+done
 
 holds "a dense file" '[g[key] for key in ("type", "active_voxels", "bbox", "mean")]
     == ["float", 23, box([0, 0, 0], [1, 2, 3]), 12]' info --json ramp.npy
@@ -49,11 +51,16 @@ holds "axes=" 'g["bbox"] == box([0, 0, 0], [3, 2, 1])' run ramp.npy axes=zyx --i
 holds "voxel= and origin=" 'g["transform"]["matrix"] == [[1, 0, 0, 7], [0, 2, 0, 8], [0, 0, 4, -9]]' \
     run ramp.npy voxel=1,2,4 origin=7,8,-9 --info
 
-formats=(vdb nvdb npy nrrd nhdr vol)
+formats=(vdb nvdb npy nrrd nhdr vol mha mhd mrc map.gz)
 if voxspan convert ramp.npy probe.nii 2>/dev/null; then
     formats+=(nii NII.GZ)
 else
     skip "NIfTI" "built without nifticlib"
+fi
+if voxspan convert ramp.npy probe.tif 2>/dev/null; then
+    formats+=(tif ome.tiff)
+else
+    expect "TIFF names the library that it needs" 2 "needs libtiff" voxspan convert ramp.npy probe.tif
 fi
 for format in "${formats[@]}"; do
     given convert ramp.npy "copy.$format"

@@ -11,7 +11,6 @@ for file in "$VOXSPAN_CORPUS"/{vdb,nvdb,dense}/*; do
     refusal=
     case $name in
     hou_sphere_points.vdb) refusal="(point data), which Voxspan cannot read" ;;
-    *.mrc) refusal="MRC is not among the supported formats" ;;
     *.nii | *.nii.gz) grep -q 'define HAVE_NIFTI' "${top_builddir:?}/config.h" || refusal="needs nifticlib" ;;
     fvdb_batch.nvdb)
         expect "$name fails validate" 1 "checksum" voxspan validate "$file"

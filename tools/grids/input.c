@@ -55,6 +55,12 @@ static const char *advise_on_numbering(const char *path)
 bool input_open(const char *path, input_file *input)
 {
     *input = (input_file){.path = path, .has_trimesh = !(file_kinds(path) & VXS_HOLDS_GRIDS)};
+    struct stat status;
+    if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
+        return FAIL("%s: is a directory, not a regular file; convert DICOM to NIfTI with dcm2niix, "
+                    "and name numbered TIFF slices as slice_###.tif",
+                    path);
+    }
     if (vxs_file_open(path, &input->file) != VXS_OK) {
         return FAIL("%s%s", vxs_last_error(), access(path, F_OK) ? advise_on_numbering(path) : "");
     }

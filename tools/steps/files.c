@@ -19,6 +19,30 @@ static const key_choice class_choices[] = {
     {0},
 };
 
+static const key_choice raw_types[] = {
+    {.word = "uint8", .meaning = 0},
+    {.word = "int8", .meaning = 1},
+    {.word = "uint16", .meaning = 2},
+    {.word = "int16", .meaning = 3},
+    {.word = "uint32", .meaning = 4},
+    {.word = "int32", .meaning = 5},
+    {.word = "uint64", .meaning = 6},
+    {.word = "int64", .meaning = 7},
+    {.word = "half", .meaning = 8},
+    {.word = "float", .meaning = 9},
+    {.word = "double", .meaning = 10},
+    {.word = "float16", .meaning = 8, .is_alias = true},
+    {.word = "float32", .meaning = 9, .is_alias = true},
+    {.word = "float64", .meaning = 10, .is_alias = true},
+    {0},
+};
+
+static const key_choice endian_choices[] = {
+    {.word = "little", .meaning = false},
+    {.word = "big", .meaning = true},
+    {0},
+};
+
 static const key_spec input_keys[] = {
     {"FILE", "the file to read", .positional = true, .file = FILE_READ},
     {"grid", "the grids to read", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
@@ -33,6 +57,13 @@ static const key_spec input_keys[] = {
     {"origin", "dense files: where voxel 0,0,0 is in the world", .type = KEY_VECTOR},
     {"axes", "dense files: zyx reads index [i, j, k] as voxel (k, j, i)", .type = KEY_CHOICE,
      .choices = axes_choices},
+    {"size", ".raw: the voxels along x, which varies fastest, y and z", .type = KEY_VECTOR,
+     .range = BETWEEN(1, INT32_MAX), .or_scalar = true},
+    {"type", ".raw: the type of its numbers", .type = KEY_CHOICE, .choices = raw_types},
+    {"endian", ".raw: the order of their bytes (default little)", .type = KEY_CHOICE,
+     .choices = endian_choices},
+    {"offset", ".raw: the bytes before the first number", .type = KEY_INTEGER,
+     .range = AT_LEAST(0)},
     {0},
 };
 
@@ -44,16 +75,37 @@ static const double *vector_of(const step *self, const char *name, double number
     return value->given ? numbers : NULL;
 }
 
-/* The options point into the vectors. */
-static vxs_read_options read_options(const step *self, double vectors[2][3])
+typedef struct option_storage {
+    double voxel[3], origin[3];
+    uint64_t size[3];
+} option_storage;
+
+/* A length that is not whole becomes 0, which the library refuses. */
+static const uint64_t *size_of(const step *self, uint64_t size[3])
 {
+    double numbers[3];
+    bool given = vector_of(self, "size", numbers);
+    for (int axis = 0; given && axis < 3; axis++) {
+        size[axis] = numbers[axis] == floor(numbers[axis]) ? (uint64_t)numbers[axis] : 0;
+    }
+    return given ? size : NULL;
+}
+
+/* The options point into the storage. */
+static vxs_read_options read_options(const step *self, option_storage *storage)
+{
+    const key_value *type = step_value(self, "type");
     return (vxs_read_options){.struct_size = sizeof(vxs_read_options),
                               .ignore_checksum = step_value(self, "checksum")->given,
                               .background = step_number(self, "background"),
                               .tolerance = step_number(self, "tolerance"),
-                              .voxel_size = vector_of(self, "voxel", vectors[0]),
-                              .origin = vector_of(self, "origin", vectors[1]),
-                              .axes = (vxs_axes)step_value(self, "axes")->choice};
+                              .voxel_size = vector_of(self, "voxel", storage->voxel),
+                              .origin = vector_of(self, "origin", storage->origin),
+                              .axes = (vxs_axes)step_value(self, "axes")->choice,
+                              .size = size_of(self, storage->size),
+                              .type = type->given ? choice_word(raw_types, type->choice) : NULL,
+                              .big_endian = step_value(self, "endian")->choice,
+                              .offset = (uint64_t)step_value(self, "offset")->integer};
 }
 
 /* The library cannot tell a key that has its default value from one that was left out. */
@@ -72,8 +124,8 @@ static bool check_input(const step *self)
                              suits_sdf ? "; use 'voxspan run' with --sdf voxel=" : "");
         }
     }
-    double vectors[2][3];
-    vxs_read_options options = read_options(self, vectors);
+    option_storage storage;
+    vxs_read_options options = read_options(self, &storage);
     return vxs_file_check_input(path, &options) == VXS_OK || BAD_USAGE("%s", vxs_last_error());
 }
 
@@ -148,9 +200,9 @@ static bool read_input(const step *self, item *result)
 {
     input_file input;
     selection chosen = {0};
-    double vectors[2][3];
+    option_storage storage;
     bool ok = input_open(step_value(self, "FILE")->text, &input);
-    input.options = read_options(self, vectors);
+    input.options = read_options(self, &storage);
     ok = ok &&
          (input.has_trimesh ? input_read_trimesh(&input, self->device_mesh, &result->trimesh)
                             : choose_entries(self, &input, &chosen)) &&

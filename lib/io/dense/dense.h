@@ -76,6 +76,7 @@ typedef struct vxsi_dense_array {
     vxsi_frame frame;        /* from the file to the world */
     vxs_transform transform; /* of (i, j, k); it may be unusable */
     const char *caveat;      /* a warning for whoever reads the values, or NULL */
+    bool lacks_spacing;      /* of its slices, for which that of its pixels stands in */
     vxs_metadata *facts;     /* see facts.h */
     vxs_status facts_status; /* the first failure to add one */
 

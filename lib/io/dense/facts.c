@@ -67,10 +67,12 @@ static const struct fact {
     [FACT_NRRD_SAMPLE_UNITS] = {"nrrd_sample_units", TEXT, VXSI_SAME_VALUES,
                                 "the unit of its values"},
     [FACT_NRRD_OLD_RANGE] = {"nrrd_old_range", 2, VXSI_SAME_VALUES, "its range before quantising"},
-    [FACT_MRC_START] = {"mrc_start", 3, 0, NULL},
-    [FACT_MRC_ORIGIN] = {"mrc_origin", 3, VXSI_SAME_PLACE, NULL},
+    /* Which of the two placed the map, and the start if the origin overruled it. */
+    [FACT_MRC_START] = {"mrc_has_start", FLAG, 0, NULL},
+    [FACT_MRC_ORIGIN] = {"mrc_has_origin", FLAG, 0, NULL},
+    [FACT_MRC_UNUSED_START] = {"mrc_start", 3, VXSI_SAME_PLACE, NULL},
     [FACT_MRC_SAMPLING] = {"mrc_sampling", 3, VXSI_SAME_STEPS, NULL},
-    [FACT_MRC_GROUP] = {"mrc_group", 1, 0, NULL},
+    [FACT_MRC_IMAGES] = {"mrc_is_image_stack", FLAG, 0, NULL},
     [FACT_MRC_SYMMETRY] = {"mrc_space_group", 1, VXSI_SAME_STEPS, "its space group"},
     /* A line of its type, and one of its bytes, both escaped. */
     [FACT_MRC_EXTENDED] = {"mrc_extended_header", TEXT, VXSI_SAME_PLACE | VXSI_SAME_SERIES,

@@ -305,11 +305,9 @@ static vxs_status put_prefix(vxsi_dense_output *output, nifti_2_header *header, 
     return bytes->status;
 }
 
-static vxs_status write_nifti(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                              const vxs_write_options *options)
+static vxs_status write_nifti(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                              size_t grid_count, const vxs_write_options *options)
 {
-    const vxsi_format *format =
-        options->codec == VXS_CODEC_ZIP ? &vxsi_nii_gz_format : &vxsi_nii_format;
     vxsi_dense_output output;
     nifti_2_header header = {.sizeof_hdr = sizeof header};
     VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, &output));

@@ -198,12 +198,12 @@ static vxs_status plan_npy(vxsi_dense_output *output, char *shape, size_t room)
     return VXS_OK;
 }
 
-static vxs_status write_npy(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                            const vxs_write_options *options)
+static vxs_status write_npy(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                            size_t grid_count, const vxs_write_options *options)
 {
     vxsi_dense_output output;
     char shape[48] = "";
-    VXSI_TRY(vxsi_dense_plan(&vxsi_npy_format, grids, grid_count, options, &output));
+    VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, &output));
     VXSI_TRY(plan_npy(&output, shape, sizeof shape));
     enum { START = MAGIC_BYTES + 4 };
     char header[HEADER_BYTES] = MAGIC "\1";

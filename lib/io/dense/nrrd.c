@@ -337,12 +337,12 @@ static vxs_status put_fields(vxsi_bytes *text, layout *self)
     return text->status;
 }
 
-static vxs_status write_attached(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                                 const vxs_write_options *options)
+static vxs_status write_attached(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                                 size_t grid_count, const vxs_write_options *options)
 {
     layout self = {0};
     VXSI_BYTES header = {0};
-    VXSI_TRY(vxsi_dense_plan(&vxsi_nrrd_format, grids, grid_count, options, &self.output));
+    VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, &self.output));
     VXSI_TRY(put_fields(&header, &self));
     vxsi_put_text(&header, "\n");
     VXSI_TRY(header.status);
@@ -350,16 +350,16 @@ static vxs_status write_attached(vxsi_sink *sink, vxs_grid *const *grids, size_t
     return vxsi_dense_write(sink, &self.output, NULL, 0);
 }
 
-static vxs_status write_detached(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                                 const vxs_write_options *options)
+static vxs_status write_detached(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                                 size_t grid_count, const vxs_write_options *options)
 {
     layout self = {0};
     VXSI_BYTES header = {0};
-    VXSI_TRY(vxsi_dense_plan(&vxsi_nhdr_format, grids, grid_count, options, &self.output));
+    VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, &self.output));
     VXSI_TRY(put_fields(&header, &self));
     vxsi_put_text(&header, "data file: ./");
     VXSI_TRY(vxsi_dense_open_companion(
-        sink, &vxsi_nhdr_format, options->codec == VXS_CODEC_ZIP ? ".raw.gz" : ".raw", &header));
+        sink, format, options->codec == VXS_CODEC_ZIP ? ".raw.gz" : ".raw", &header));
     vxsi_put_text(&header, "\n");
     VXSI_TRY(header.status);
     VXSI_TRY(vxsi_sink_write(sink, 0, header.data, header.size));

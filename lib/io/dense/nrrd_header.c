@@ -108,10 +108,8 @@ vxs_status vxsi_nrrd_read_header(const vxs_file *file, vxsi_nrrd_header *header)
     char *text = header->text, *end = text + size;
     char *first = text + (strncmp(text, VXSI_BYTE_ORDER_MARK, 3) == 0 ? 3 : 0);
     VXSI_TRY(check_magic(first));
-    /* Values may follow a line, so only the first can tell whether a lone CR ends one. */
-    char *next = first + strcspn(first, "\r\n");
-    char ending = next[0] == '\r' && next[strspn(next, "\r")] != '\n' ? '\r' : '\n';
-    for (next = first; next < end;) {
+    char ending = vxsi_line_ending(first);
+    for (char *next = first; next < end;) {
         char *line = next, *stop = memchr(line, ending, (size_t)(end - line));
         stop = stop ? stop : end;
         if (memchr(line, 0, (size_t)(stop - line))) {

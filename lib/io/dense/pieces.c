@@ -1,10 +1,11 @@
 #include "io/dense/pieces.h"
 
+#include "base/boxes.h"
+#include "device/user_memory.h"
 #include "grid/grid.h"
+#include "io/dense/pieces_kernels.h"
 
-#include <voxspan/read.h>
-
-enum { PIECE_VOXELS = 1 << 17 };
+enum { PIECE_VOXELS = 1 << 17, SLAB_PLANE_VOXELS = 1 << 22 };
 
 uint64_t vxsi_dense_strip_rows(const vxsi_dense_output *output)
 {
@@ -39,7 +40,8 @@ static uint64_t next_digit(uint64_t *number, uint64_t base)
     return digit;
 }
 
-static vxs_dense locate(const vxsi_dense_cutting *self, uint64_t number, vxsi_dense_piece *piece)
+static vxsi_gather_piece_args locate(const vxsi_dense_cutting *self, uint64_t number,
+                                     vxsi_dense_piece *piece)
 {
     const vxsi_dense_output *output = self->output;
     bool x_fastest = output->k_fastest == (output->options->axes == VXS_AXES_ZYX);
@@ -57,12 +59,44 @@ static vxs_dense locate(const vxsi_dense_cutting *self, uint64_t number, vxsi_de
     piece->first_volume += next_digit(&number, groups) * output->plane_volumes;
     piece->first_channel = number;
     vxs_coord min = output->box.min;
-    return (vxs_dense){.struct_size = sizeof(vxs_dense),
-                       .box = {{(int32_t)(min.x + first[0]), (int32_t)(min.y + first[1]),
-                                (int32_t)(min.z + first[2])},
-                               {(int32_t)(min.x + last[0]), (int32_t)(min.y + last[1]),
-                                (int32_t)(min.z + last[2])}},
-                       .x_fastest = x_fastest};
+    vxs_box box = {
+        {(int32_t)(min.x + first[0]), (int32_t)(min.y + first[1]), (int32_t)(min.z + first[2])},
+        {(int32_t)(min.x + last[0]), (int32_t)(min.y + last[1]), (int32_t)(min.z + last[2])}};
+    return (vxsi_gather_piece_args){.cells = vxsi_lattice_over(box, 3, x_fastest), .box = box};
+}
+
+static vxs_status gather(const vxs_grid *grid, vxsi_gather_piece_args where, size_t voxels,
+                         void *to)
+{
+    const vxsi_topology *topology = grid->topology;
+    vxsi_shares cells = vxsi_shares_leader(vxsi_lattice_count(&where.cells));
+    VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
+    vxsi_request_piece_args request = {.cells = where.cells};
+    vxsi_launch requesting = VXSI_LAUNCH(request_piece, &request, topology->devices, cells);
+    VXSI_TRY(vxsi_plan_ghosts(&requesting, &request.requests, topology, &plan));
+    vxsi_place place = vxsi_place_at(to, 0, VXS_MEMORY_HOST);
+    VXSI_OWNED(vxs_array) values = NULL;
+    VXSI_TRY(
+        vxsi_export_begin(topology->devices, place, voxels, vxsi_value_size(grid->desc), &values));
+    where.channel_count = grid->desc->channels;
+    where.element_size = grid->desc->element_size;
+    for (; where.channel < where.channel_count; where.channel++) {
+        vxsi_gather_piece_args args = where;
+        vxsi_launch launch = VXSI_LAUNCH(gather_piece, &args, topology->devices, cells);
+        vxsi_reads_index(&launch, &args.index, topology);
+        vxsi_reads_channel(&launch, &args.source, grid->channels[args.channel],
+                           (vxsi_reach){topology, plan});
+        vxsi_writes(&launch, &args.values, values);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return vxsi_export_end(values, place);
+}
+
+static vxs_status fetch_part(const vxs_grid *grid, vxsi_gather_piece_args where, size_t voxels,
+                             void *to)
+{
+    VXSI_ENTER_GRID(grid);
+    return vxsi_finish(grid->topology->devices, gather(grid, where, voxels, to));
 }
 
 /* The grids may differ in type, so each has room for the widest. */
@@ -72,15 +106,45 @@ static size_t part_offset(const vxsi_dense_cutting *self, const vxsi_dense_piece
     return index * piece->voxels * self->output->desc.channels * sizeof(double);
 }
 
-vxs_status vxsi_dense_fetch(const vxsi_dense_cutting *cutting, uint64_t number,
-                            vxsi_dense_piece *piece)
+/* One plane across z has a little of every cache line of its leaves, so all 8 are fetched at once.
+ */
+static vxs_status fetch_through_slab(vxsi_dense_cutting *self, vxs_box box, vxsi_dense_piece *piece)
 {
-    vxs_dense dense = locate(cutting, number, piece);
+    const vxs_grid *grid = self->output->grids[piece->first_volume];
+    size_t value_size = vxsi_value_size(grid->desc);
+    if (!self->slab.size || self->slab_volume != piece->first_volume ||
+        !vxsi_box_contains(self->slab_box, box)) {
+        vxs_box slab = self->output->box;
+        slab.min.z = box.min.z;
+        slab.max.z = VXSI_MIN(box.max.z | 7, slab.max.z);
+        size_t voxels = self->size[0] * self->size[1] * (size_t)(slab.max.z - slab.min.z + 1);
+        self->slab.size = 0;
+        VXSI_TRY(vxsi_bytes_reserve(&self->slab, voxels * value_size));
+        vxsi_gather_piece_args where = {.cells = vxsi_lattice_over(slab, 3, true), .box = slab};
+        VXSI_TRY(fetch_part(grid, where, voxels, self->slab.data));
+        self->slab.size = voxels * value_size;
+        self->slab_box = slab;
+        self->slab_volume = piece->first_volume;
+    }
+    vxsi_lattice voxels = vxsi_lattice_over(self->slab_box, 0, true);
+    memcpy(piece->values.data, self->slab.data + vxsi_lattice_number(&voxels, box.min) * value_size,
+           piece->voxels * value_size);
+    return VXS_OK;
+}
+
+vxs_status vxsi_dense_fetch(vxsi_dense_cutting *cutting, uint64_t number, vxsi_dense_piece *piece)
+{
+    vxsi_gather_piece_args where = locate(cutting, number, piece);
     VXSI_TRY(
         vxsi_bytes_reserve(&piece->values, part_offset(cutting, piece, cutting->volumes_at_once)));
+    if (where.cells.x_fastest && cutting->volumes_at_once == 1 &&
+        cutting->output->plane_volumes == 1 && cutting->step[2] < 8 &&
+        cutting->size[0] * cutting->size[1] <= SLAB_PLANE_VOXELS) {
+        return fetch_through_slab(cutting, where.box, piece);
+    }
     for (size_t i = 0; i < cutting->volumes_at_once; i++) {
-        VXSI_TRY(vxs_grid_to_dense(cutting->output->grids[piece->first_volume + i], &dense,
-                                   piece->values.data + part_offset(cutting, piece, i), NULL));
+        VXSI_TRY(fetch_part(cutting->output->grids[piece->first_volume + i], where, piece->voxels,
+                            piece->values.data + part_offset(cutting, piece, i)));
     }
     return VXS_OK;
 }

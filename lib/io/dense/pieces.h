@@ -13,6 +13,10 @@ typedef struct vxsi_dense_cutting {
     uint64_t size[3], step[3], steps[3]; /* from the fastest axis to the slowest */
     uint64_t count;
     size_t volumes_at_once, channels_at_once;
+    /* Whole planes of one volume, of which later pieces are part. Free it. */
+    vxsi_bytes slab;
+    vxs_box slab_box;
+    size_t slab_volume;
 } vxsi_dense_cutting;
 
 vxsi_dense_cutting vxsi_dense_cut(const vxsi_dense_output *output);
@@ -30,8 +34,7 @@ typedef struct vxsi_dense_piece {
 } vxsi_dense_piece;
 
 /* For the calling thread. */
-vxs_status vxsi_dense_fetch(const vxsi_dense_cutting *cutting, uint64_t number,
-                            vxsi_dense_piece *piece);
+vxs_status vxsi_dense_fetch(vxsi_dense_cutting *cutting, uint64_t number, vxsi_dense_piece *piece);
 
 /* The index counts from the piece's first volume. */
 vxsi_dense_part vxsi_dense_part_of(const vxsi_dense_cutting *cutting, const vxsi_dense_piece *piece,

@@ -214,6 +214,12 @@ static vxs_status finish(reader *self)
         vxsi_warn(device_mesh, "%s: %" PRIu64 " values were rounded to fit in %ss", path,
                   self->rounded, type->name);
     }
+    if (self->array->lacks_spacing && !self->options->voxel_size && !self->volume) {
+        vxsi_warn(device_mesh,
+                  "%s: it gives no distance between its slices, so that of its pixels is used; "
+                  "voxel=x,y,z sets all three",
+                  path);
+    }
     if (self->array->caveat && !self->volume) {
         vxsi_warn(device_mesh, "%s: %s", path, self->array->caveat);
     }

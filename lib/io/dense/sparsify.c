@@ -15,6 +15,7 @@
 enum { FREE_LEAVES = 1 << 14, LEAST_VOXELS_PER_LEAF = 32 };
 enum { UPLOAD_LEAVES = 512, LEAVES_BETWEEN_CHECKS = 1024 };
 
+/* Its voxels are in the file's order, so that each row of 8 is stored in one cache line. */
 typedef struct vxsi_kept_leaf {
     vxs_mask mask;
     vxs_coord origin;
@@ -92,12 +93,14 @@ static vxs_status find_leaf(vxsi_sparsifier *sparse, kept_leaf **leaf)
     {                                                                                              \
         size_t channels = sparse->desc->channels;                                                  \
         const type *background = sparse->desc->background;                                         \
+        double tolerance = sparse->tolerance;                                                      \
         unsigned active = 0;                                                                       \
         for (size_t c = 0; c < channels; c++) {                                                    \
             for (size_t i = 0; i < count; i++) {                                                   \
-                double distance = fabs((double)values[i * channels + c] - (double)background[c]);  \
-                bool differs = sparse->tolerance > 0 ? !(distance <= sparse->tolerance)            \
-                                                     : values[i * channels + c] != background[c];  \
+                type value = values[i * channels + c];                                             \
+                bool differs = tolerance > 0                                                       \
+                                   ? !(fabs((double)value - (double)background[c]) <= tolerance)   \
+                                   : value != background[c];                                       \
                 active |= (unsigned)differs << i;                                                  \
             }                                                                                      \
         }                                                                                          \
@@ -106,14 +109,17 @@ static vxs_status find_leaf(vxsi_sparsifier *sparse, kept_leaf **leaf)
         }                                                                                          \
         kept_leaf *leaf = NULL;                                                                    \
         VXSI_TRY(find_leaf(sparse, &leaf));                                                        \
-        vxs_coord at = present_voxel(sparse);                                                      \
-        size_t first = vxs_voxel_offset(at);                                                       \
+        size_t first = sparse->at[2] % 8 * 64 + sparse->at[1] % 8 * 8 + sparse->at[0] % 8;         \
+        type *row = (type *)leaf->elements + first;                                                \
+        leaf->mask.words[first / 64] |= (uint64_t)active << first % 64;                            \
+        if (active == UINT8_MAX && channels == 1) {                                                \
+            memcpy(row, values, 8 * sizeof *row);                                                  \
+            return VXS_OK;                                                                         \
+        }                                                                                          \
         for (; active; active &= active - 1) {                                                     \
             size_t i = (size_t)__builtin_ctz(active);                                              \
-            size_t slot = first + (sparse->x_fastest ? i * 64 : i);                                \
-            leaf->mask.words[slot / 64] |= (uint64_t)1 << slot % 64;                               \
             for (size_t c = 0; c < channels; c++) {                                                \
-                ((type *)leaf->elements)[c * VXS_LEAF_VOXELS + slot] = values[i * channels + c];   \
+                row[c * VXS_LEAF_VOXELS + i] = values[i * channels + c];                           \
             }                                                                                      \
         }                                                                                          \
         return VXS_OK;                                                                             \
@@ -176,6 +182,38 @@ static int compare_leaves(const void *first, const void *second)
                                       (*(kept_leaf *const *)second)->origin);
 }
 
+static vxs_mask swap_mask_axes(const vxs_mask *mask)
+{
+    vxs_mask swapped = {{0}};
+    for (int x = 0; x < 8; x++) {
+        for (int z = 0; z < 8; z++) {
+            swapped.words[x] |= (mask->words[z] >> x & 0x0101010101010101U) << z;
+        }
+    }
+    return swapped;
+}
+
+static inline void swap_leaf_axes(uint8_t *to, const uint8_t *from, size_t size)
+{
+    for (size_t row = 0; row < 64; row++) {
+        for (size_t z = 0; z < 8; z++) {
+            memcpy(to + (row * 8 + z) * size, from + (z * 64 + row % 8 * 8 + row / 8) * size, size);
+        }
+    }
+}
+
+/* Into the grid's order, with z fastest. */
+static void copy_leaf(const vxsi_sparsifier *sparse, uint8_t *to, const uint8_t *from)
+{
+    if (!sparse->x_fastest) {
+        memcpy(to, from, (size_t)VXS_LEAF_VOXELS * sparse->desc->element_size);
+    } else if (sparse->desc->element_size == sizeof(float)) {
+        swap_leaf_axes(to, from, sizeof(float));
+    } else {
+        swap_leaf_axes(to, from, sizeof(double));
+    }
+}
+
 static vxs_status make_draft(vxsi_sparsifier *sparse, vxs_draft **draft)
 {
     VXSI_FREED vxs_coord *origins = NULL;
@@ -187,7 +225,8 @@ static vxs_status make_draft(vxsi_sparsifier *sparse, vxs_draft **draft)
     }
     for (size_t i = 0; i < sparse->leaf_count; i++) {
         origins[i] = sparse->leaves[i]->origin;
-        masks[i] = sparse->leaves[i]->mask;
+        const vxs_mask *mask = &sparse->leaves[i]->mask;
+        masks[i] = sparse->x_fastest ? swap_mask_axes(mask) : *mask;
     }
     vxs_layout layout = {.struct_size = sizeof layout,
                          .leaf_count = sparse->leaf_count,
@@ -207,8 +246,8 @@ vxs_status vxsi_sparsifier_make_grid(vxsi_sparsifier *sparse, vxs_grid **grid)
         size_t count = VXSI_MIN(sparse->leaf_count - first, (size_t)UPLOAD_LEAVES);
         for (uint32_t c = 0; c < sparse->desc->channels; c++) {
             for (size_t i = 0; i < count; i++) {
-                memcpy(batch + i * leaf_bytes, sparse->leaves[first + i]->elements + c * leaf_bytes,
-                       leaf_bytes);
+                copy_leaf(sparse, batch + i * leaf_bytes,
+                          sparse->leaves[first + i]->elements + c * leaf_bytes);
             }
             VXSI_TRY(vxs_draft_write_values(draft, c, first, count, batch));
         }

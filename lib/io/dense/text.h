@@ -14,6 +14,14 @@ static inline bool vxsi_starts_with(const char *text, const char *start)
 /* Whether the word is one of a list with bars between them, in any letter case. */
 bool vxsi_is_among(const char *word, const char *list);
 
+/* What ends the lines of a header. Values may follow a line, so only the first can tell whether a
+ * lone CR does. */
+static inline char vxsi_line_ending(const char *text)
+{
+    const char *end = text + strcspn(text, "\r\n");
+    return end[0] == '\r' && end[strspn(end, "\r")] != '\n' ? '\r' : '\n';
+}
+
 /* Cuts blanks off both ends, in place. */
 char *vxsi_trim(char *text);
 

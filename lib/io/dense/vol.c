@@ -71,11 +71,11 @@ static vxs_status list_vol(vxs_file *file)
     return vxsi_dense_list(file);
 }
 
-static vxs_status write_vol(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                            const vxs_write_options *options)
+static vxs_status write_vol(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                            size_t grid_count, const vxs_write_options *options)
 {
     vxsi_dense_output output;
-    VXSI_TRY(vxsi_dense_plan(&vxsi_vol_format, grids, grid_count, options, &output));
+    VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, &output));
     VXSI_TRY(vxsi_dense_require_affine(&output));
     VXSI_TRY(vxsi_dense_choose_number(&output, "f4"));
     vol_header header = {.encoding = ENCODING_FLOAT, .channels = output.desc.channels};

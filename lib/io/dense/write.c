@@ -5,6 +5,8 @@
 #include "io/stream.h"
 #include "io/tasks.h"
 
+enum { EASY_RATIO = 8 };
+
 typedef struct slot {
     vxsi_dense_piece piece;
     vxsi_bytes numbers;
@@ -82,7 +84,15 @@ static vxs_status deflate_slot(const vxsi_dense_output *output, slot *own, vxsi_
     if (output->strip_sizes) {
         put_start(bytes, output->packing);
     }
-    VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, false, bytes));
+    /* On noise the usual level takes ten times as long as the fastest, and saves little more. On
+     * labels and empty space it is quick, and saves much. */
+    size_t start = bytes->size;
+    VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, Z_BEST_SPEED, false, bytes));
+    if (bytes->size - start < own->plain_bytes / EASY_RATIO) {
+        bytes->size = start;
+        VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, Z_DEFAULT_COMPRESSION,
+                                    false, bytes));
+    }
     if (output->strip_sizes) {
         put_end(bytes, output->packing, own->checksum, own->plain_bytes);
     }
@@ -118,7 +128,8 @@ static vxs_status append_prefix(writer *self, vxsi_stream *stream, const void *p
     VXSI_BYTES bytes = {0};
     if (is_one_stream(self->output)) {
         put_start(&bytes, self->output->packing);
-        VXSI_TRY(size ? vxsi_deflate_piece(prefix, size, false, &bytes) : VXS_OK);
+        VXSI_TRY(size ? vxsi_deflate_piece(prefix, size, Z_DEFAULT_COMPRESSION, false, &bytes)
+                      : VXS_OK);
         self->checksum = checksum_of(self->output->packing, prefix, size);
         self->plain_bytes = size;
     } else {
@@ -149,6 +160,7 @@ static vxs_status finish(writer *self, vxsi_stream *stream)
 
 static void free_writer(writer *self)
 {
+    vxsi_bytes_free(&self->cutting.slab);
     for (size_t i = 0; i < self->batch; i++) {
         vxsi_bytes_free(&self->slots[i].piece.values);
         vxsi_bytes_free(&self->slots[i].numbers);

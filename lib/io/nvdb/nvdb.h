@@ -25,8 +25,8 @@ enum { VXSI_NVDB_FRAME_STORED = 2, VXSI_NVDB_FRAME_UNSPLIT = 16 };
 vxs_status vxsi_nvdb_list(vxs_file *file);
 vxs_status vxsi_nvdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                           const vxs_read_options *options, vxs_grid **grid);
-vxs_status vxsi_nvdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                           const vxs_write_options *options);
+vxs_status vxsi_nvdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                           size_t grid_count, const vxs_write_options *options);
 
 /* Where a buffer is in its file. A payload may hold several in a row. */
 typedef struct vxsi_nvdb_payload {

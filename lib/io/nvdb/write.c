@@ -41,7 +41,8 @@ static vxs_status deflate_piece(void *context, uint64_t piece, vxsi_bytes *bytes
     const uint8_t *plain = piece_start(pack, piece);
     uint32_t size = piece_size(pack, piece);
     pack->notes[piece] = (uint32_t)adler32(1, plain, size);
-    return vxsi_deflate_piece(plain, size, piece + 1 == pack->piece_count, bytes);
+    return vxsi_deflate_piece(plain, size, Z_DEFAULT_COMPRESSION, piece + 1 == pack->piece_count,
+                              bytes);
 }
 
 /* A block as blosc stores one that it cannot compress. Only a whole block is split. */
@@ -261,8 +262,8 @@ static vxs_status write_grid(vxsi_nvdb_export *job, vxsi_sink *sink)
     return append_segment(job, sink);
 }
 
-vxs_status vxsi_nvdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                           const vxs_write_options *options)
+vxs_status vxsi_nvdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                           size_t grid_count, const vxs_write_options *options)
 {
     if (!grid_count) {
         vxsi_nvdb_segment empty = segment_of(options->codec, 0);
@@ -286,6 +287,6 @@ vxs_status vxsi_nvdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_
             options->errors[i] = job.error;
         }
     }
-    vxsi_warn_of_metadata(&vxsi_nvdb_format, grids[0], options->metadata, "the file");
+    vxsi_warn_of_metadata(format, grids[0], options->metadata, "the file");
     return VXS_OK;
 }

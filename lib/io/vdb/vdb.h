@@ -104,7 +104,7 @@ vxs_status vxsi_vdb_list(vxs_file *file);
 void vxsi_vdb_close(void *details);
 vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                          const vxs_read_options *options, vxs_grid **grid);
-vxs_status vxsi_vdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                          const vxs_write_options *options);
+vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                          size_t grid_count, const vxs_write_options *options);
 
 #endif

@@ -222,12 +222,12 @@ static vxs_status describe_grid(const vxs_grid *grid, size_t position, vxs_grid_
     return vxsi_with_grid(check_voxel_volume(desc->transform), position, desc->name);
 }
 
-vxs_status vxsi_vdb_write(vxsi_sink *sink, vxs_grid *const *grids, size_t grid_count,
-                          const vxs_write_options *options)
+vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+                          size_t grid_count, const vxs_write_options *options)
 {
     if (grid_count > VXSI_VDB_MOST_ITEMS) {
-        return VXSI_FAIL(VXS_ERROR_RANGE, "%zu grids; the limit is %d", grid_count,
-                         VXSI_VDB_MOST_ITEMS);
+        return VXSI_FAIL(VXS_ERROR_RANGE, "%zu grids; the limit of %s is %d", grid_count,
+                         format->extension, VXSI_VDB_MOST_ITEMS);
     }
     VXSI_FREED grid_record *records = NULL;
     VXSI_TRY(VXSI_NEW(records, grid_count));

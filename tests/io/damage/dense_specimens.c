@@ -126,6 +126,73 @@ static void add_nifti(specimens *list, vxs_grid *turned)
 }
 #endif
 
+static void add_text(specimens *list, const char *suffix, const char *text, size_t size)
+{
+    specimen *added = add_specimen(list, suffix);
+    append_bytes(added, text, strlen(text));
+    append_values(added, size);
+}
+
+/* Its first volume, as a scan with keys, labels and a unit. */
+static vxs_grid *described_scan(specimens *list)
+{
+    add_text(list, "layers.nrrd",
+             "NRRD0005\ntype: uint32\ndimension: 4\nsizes: 2 3 2 2\nkinds: list space space space\n"
+             "space: RAS\nspace directions: none (1,0,0) (0,1,0) (0,0,2)\nspace origin: (1,2,4)\n"
+             "space units: \"um\" \"um\" \"um\"\ncontent: cells\nendian: little\nencoding: raw\n"
+             "Segment0_Layer:=0\nSegment0_Extent:=0 1 0 1 0 1\nSegment1_Layer:=1\n\n",
+             96);
+    vxs_file *file = NULL;
+    vxs_grid *grid = NULL;
+    CHECK_OK(vxs_file_open_memory("a.nrrd", list->last->bytes.size, list->last->bytes.data, &file));
+    vxs_status status = vxs_file_read_grid(file, 0, list->device_mesh, NULL, &grid);
+    vxs_file_release(file);
+    CHECK_OK(status);
+    return test_own_grid(grid);
+}
+
+static void add_metaimage_and_mrc(specimens *list, vxs_grid *scan, vxs_grid *plain)
+{
+    add_written(list, "series.mha", scan, scan, (vxs_write_options){.codec = VXS_CODEC_ZIP})
+        ->typical = true;
+    add_written(list, "plain.mha", plain, NULL, (vxs_write_options){0});
+    add_text(list, "foreign.mha",
+             "NDims = 2\r\nDimSize = 3 2\r\nElementNumberOfChannels = 2\r\nElementSize = 1 2\r\n"
+             "ElementByteOrderMSB = True\r\nElementType = MET_SHORT\r\nElementDataFile = LOCAL\r\n",
+             24);
+    vxs_grid *bytes = MAKE_GRID(vxs_grid_cast, scan, VXS_TYPE_INT8, NULL);
+    add_written(list, "series.mrc", bytes, bytes, (vxs_write_options){0})->typical = true;
+    add_written(list, "plain.mrc.gz", plain, NULL, (vxs_write_options){0});
+}
+
+#ifdef HAVE_TIFF
+/* One page of 3 x 2 pixels with two planar samples of 4 bits, in tiles packed by PackBits. */
+static void add_foreign_tiff(specimens *list)
+{
+    static const uint32_t tags[][3] = {
+        {256, 1, 3},          {257, 1, 2}, {258, 1, 4},  {259, 1, 32773}, {262, 1, 1},
+        {277, 1, 2},          {284, 1, 2}, {322, 1, 16}, {323, 1, 16},    {324, 2, 146 | 148 << 16},
+        {325, 2, 2 | 2 << 16}};
+    specimen *added = add_specimen(list, "foreign.tif");
+    APPEND(added, uint16_t, 'I' << 8 | 'I', 42, 8, 0, TEST_COUNT(tags));
+    for (size_t i = 0; i < TEST_COUNT(tags); i++) {
+        APPEND(added, uint32_t, tags[i][0] | 3 << 16, tags[i][1], tags[i][2]);
+    }
+    APPEND(added, uint8_t, 0, 0, 0, 0, 0x81, 0x12, 0x81, 0x30);
+}
+
+static void add_tiff(specimens *list, vxs_grid *scan, vxs_grid *plain)
+{
+    vxs_write_options zip = {.codec = VXS_CODEC_ZIP};
+    add_written(list, "imagej.tif", scan, scan, zip)->typical = true;
+    add_written(list, "series.ome.tif", scan, scan, (vxs_write_options){0})->typical = true;
+    /* ImageJ's planes can be found from the first page alone. */
+    add_written(list, "plain.tif", plain, NULL, (vxs_write_options){0})->shortest = 1;
+    add_written(list, "big.btf", plain, NULL, zip);
+    add_foreign_tiff(list);
+}
+#endif
+
 void add_dense_specimens(specimens *list)
 {
     static const char *const suffixes[] = {"type.npy", "type.nrrd",
@@ -150,7 +217,14 @@ void add_dense_specimens(specimens *list)
         ->typical = true;
     add_foreign_npy_and_nrrd(list);
     add_foreign_vol(list);
+    vxs_grid *scan = described_scan(list), *upright = small_box(device_mesh, (vxs_grid_desc){0});
+    add_written(list, "series.nrrd", scan, scan, (vxs_write_options){0})->typical = true;
+    add_metaimage_and_mrc(list, scan, upright);
 #ifdef HAVE_NIFTI
     add_nifti(list, turned);
+    add_written(list, "series.nii", scan, scan, plain)->typical = true;
+#endif
+#ifdef HAVE_TIFF
+    add_tiff(list, scan, upright);
 #endif
 }

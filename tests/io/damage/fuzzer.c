@@ -195,11 +195,13 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     uint8_t choice = size ? data[size - 1] ^ data[size / 2] : 0;
-    bool is_nii_gz = size && data[0] == 0x1F && strcmp(name, "a.nii") == 0;
+    char gzipped[sizeof name + 3];
+    snprintf(gzipped, sizeof gzipped, "%s.gz", name);
+    bool is_gzipped = size && data[0] == 0x1F && vxs_file_check_input(gzipped, NULL) == VXS_OK;
     vxs_file *file = NULL;
     vxs_trimesh *trimesh = NULL;
     spoil_message();
-    if (!succeeded(vxs_file_open_memory(is_nii_gz ? "a.nii.gz" : name, size, data, &file))) {
+    if (!succeeded(vxs_file_open_memory(is_gzipped ? gzipped : name, size, data, &file))) {
         REQUIRE(!file);
     } else if (holds & VXS_HOLDS_GRIDS) {
         read_grids(file, choice);

@@ -117,7 +117,7 @@ static void input_is_checked_without_a_file(void)
         }
     }
     CHECK_OK(vxs_file_check_input("a.vdb", NULL));
-    CHECK_ERROR(vxs_file_check_input("a.mrc", NULL), VXS_ERROR_UNSUPPORTED, "MRC");
+    CHECK_ERROR(vxs_file_check_input("a.dcm", NULL), VXS_ERROR_UNSUPPORTED, "dcm2niix");
     CHECK_ERROR(vxs_file_check_input(NULL, NULL), VXS_ERROR_ARGUMENT, "path");
 }
 

@@ -245,7 +245,11 @@ def test_corpus_npy_and_vol():
     values = np.fromfile(corpus("smoke.vol"), "<f4", offset=48).reshape((128, 128, 50), order="F")
     check(corpus("smoke.vol"), values,
           np.r_[np.c_[np.eye(3), [-63.5, -63.5, -24.5]] / 128, [[0, 0, 0, 1]]])
-    assert "MRC" in convert(corpus("emd3197.mrc"), "a.vdb", status=1)
+
+
+def test_corpus_mrc():
+    values = np.fromfile(corpus("emd3197.mrc"), "<f4", offset=1024).reshape((20, 20, 20), order="F")
+    check(corpus("emd3197.mrc"), values, np.r_[np.c_[np.eye(3), [-2, 0, 0]] * 11.4, [[0, 0, 0, 1]]])
 
 
 def test_corpus_nrrd():

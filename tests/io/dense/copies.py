@@ -200,7 +200,7 @@ def test_nrrd_keeps_its_header_and_its_place_for_itk():
 
 def test_itk_sees_one_scan_in_every_format():
     itk = peer("SimpleITK", needs="NIFTI")
-    formats = "nii", "nrrd"
+    formats = "nii", "nrrd", "mha", "mhd"
     for array, is_vector in (sample("i2"), False), (sample("f4", (*SHAPE, 3)), True):
         for source in formats:
             itk.WriteImage(itk_image(array, is_vector), f"a.{source}")

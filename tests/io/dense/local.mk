@@ -7,7 +7,8 @@ tests_io_dense_round_trip_SOURCES = tests/io/dense/round_trip.c
 tests_io_dense_round_trip_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
 check_PROGRAMS += $(DENSE_TESTS)
-DENSE_SHELL_TESTS = tests/io/dense/copies.sh tests/io/dense/references.sh
+DENSE_SHELL_TESTS = tests/io/dense/copies.sh tests/io/dense/references.sh \
+	tests/io/dense/stacks.sh
 TESTS += $(DENSE_TESTS) $(DENSE_SHELL_TESTS)
 EXTRA_DIST += $(DENSE_SHELL_TESTS) tests/io/dense/against_references.py tests/io/dense/copies.py \
-	tests/io/dense/peers.py
+	tests/io/dense/peers.py tests/io/dense/stacks.py

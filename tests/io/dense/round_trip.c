@@ -172,7 +172,8 @@ static void the_box_outlasts_empty_margins_and_vdb(vxs_device_mesh *device_mesh)
     CHECK_EQUAL(last_voxel(cropped).x, 0);
     CHECK_EXACT(test_grid_desc(cropped).transform->matrix[0][3], 2);
     CHECK_STRING(test_take_warnings(), "");
-    write_memory("a.nrrd", MAKE_GRID(vxs_grid_dilate, scan, 1, NULL), NULL);
+    vxs_grid_desc in_small_box = test_grid_desc(cropped);
+    write_memory("a.nrrd", MAKE_GRID(vxs_grid_relabel, full, &in_small_box), NULL);
     check_warned("leaves out active voxels");
 }
 
