@@ -30,7 +30,7 @@ def run(*steps, status=0):
 
 def result(*steps):
     run(*steps, "-o", "out.npy")
-    return np.load("out.npy")
+    return np.atleast_3d(np.load("out.npy"))
 
 
 def report(*steps):
@@ -39,7 +39,7 @@ def report(*steps):
 
 def save(values, name="in.npy"):
     np.save(name, values)
-    return values.reshape(*values.shape, *[1] * (3 - values.ndim)).astype(float)
+    return np.atleast_3d(values).astype(float)
 
 
 def scans(seed):
@@ -130,7 +130,7 @@ def test_operators():
 def resampled(*steps):
     """The result, and the world's coordinates of its voxels."""
     grid, = report(*steps, "--info", "-o", "out.npy")["grids"]
-    values = np.load("out.npy")
+    values = np.atleast_3d(np.load("out.npy"))
     indices = np.indices(values.shape).reshape(3, -1).T + grid["metadata"]["dense_box_min"]
     matrix = np.array(grid["transform"]["matrix"])
     return values, indices @ matrix[:, :3].T + matrix[:, 3]

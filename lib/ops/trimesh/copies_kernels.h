@@ -5,7 +5,7 @@
 #include "geometry/bvh_walk.h"
 #include "kernel/cells.h"
 #include "kernel/expansion.h"
-#include "ops/trimesh/group.h"
+#include "ops/trimesh/face_samples.h"
 
 /* In voxels: patches that are loose may have drifted this far from their copies. */
 #define VXSI_LOOSELY_COINCIDENT 0.25
@@ -118,7 +118,22 @@ VXSI_FN uint32_t vxsi_flags_denied(const vxsi_find_copies_args *args, const vxsi
     bool lies_on_larger = args->of_larger && vxsi_group_flags(own->patch) & VXSI_GROUP_UNBALANCED &&
                           (double)other->area >= 1.1 * (double)own->patch->area &&
                           height <= VXSI_COINCIDENT;
-    return lies_on_larger ? VXSI_GROUP_SINGLE | VXSI_GROUP_ORIGINAL : 0;
+    return lies_on_larger ? VXSI_GROUP_SINGLE | VXSI_GROUP_ORIGINAL | VXSI_GROUP_UPON : 0;
+}
+
+/* For a team. A face that no line leaves may be a contact between parts, which orient.c settles. */
+VXSI_FN bool vxsi_is_seen(const vxsi_find_copies_args *args, uint64_t face,
+                          const vxsi_coincidence *own)
+{
+    uint64_t state = vxsi_hash64(face + 1);
+    bool is_seen = vxsi_team_any(vxsi_group_flags(own->patch) & VXSI_GROUP_SEEN);
+    for (int i = 0; i < 8 && !is_seen; i++) {
+        vxs_double3 way = vxsi_add_scaled(own->normal, i ? 0.9 : 0.05, vxsi_random_vector(&state));
+        vxsi_layers layers = vxsi_count_layers(&args->bvh, &args->mesh.shells, face, own->centre,
+                                               vxsi_normalized_or_zero(way));
+        is_seen = !layers.before || !layers.behind;
+    }
+    return is_seen;
 }
 
 /* Once one face of a patch is single, the others need not be tried. */
@@ -159,6 +174,9 @@ VXSI_TEAM_KERNEL(find_copies, const vxsi_find_copies_args *args, uint64_t face)
         denied = (uint32_t)vxsi_team_or(denied);
     }
     uint32_t flags = (VXSI_GROUP_SINGLE | VXSI_GROUP_ORIGINAL) & ~denied;
+    if (denied & VXSI_GROUP_UPON) {
+        flags |= VXSI_GROUP_UPON | (vxsi_is_seen(args, face, &own) ? VXSI_GROUP_SEEN : 0);
+    }
     if (VXSI_LANE == 0) {
         args->backed[face] = (denied & VXSI_BACKED) != 0;
         vxsi_flag_group(patch, flags | VXSI_GROUP_TRIED);
@@ -186,7 +204,8 @@ VXSI_ITEM_KERNEL(choose_copies, const vxsi_choose_copies_args *args, uint64_t nu
     uint32_t shell = vxsi_group_of(&args->mesh.shells, patch->first_face)->flags;
     bool is_sound = (shell & (VXSI_GROUP_UNBALANCED | VXSI_GROUP_SINGLE)) == VXSI_GROUP_SINGLE;
     bool is_copy = (patch->flags & (VXSI_GROUP_TRIED | VXSI_GROUP_ORIGINAL)) == VXSI_GROUP_TRIED;
-    patch->flags |= is_copy && !is_sound ? VXSI_GROUP_DROPS : 0;
+    bool is_hidden = (patch->flags & (VXSI_GROUP_UPON | VXSI_GROUP_SEEN)) == VXSI_GROUP_UPON;
+    patch->flags |= is_copy && !is_sound && !is_hidden ? VXSI_GROUP_DROPS : 0;
 }
 
 typedef struct vxsi_note_two_sided_args {

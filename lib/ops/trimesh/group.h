@@ -35,7 +35,10 @@ enum {
     VXSI_GROUP_FIN = 256, /* a patch that stands on its shell, and is no part of its boundary */
     VXSI_GROUP_MIRRORED = 512, /* it is within a part of an assembly that stays inside out */
     VXSI_GROUP_TURNS = 1024,   /* these two say what is to be done with it */
-    VXSI_GROUP_DROPS = 2048
+    VXSI_GROUP_DROPS = 2048,
+    VXSI_GROUP_TOUCHES = 4096, /* a patch that lies on another, within the solid */
+    VXSI_GROUP_UPON = 8192,    /* some face lies on a larger patch */
+    VXSI_GROUP_SEEN = 16384    /* and a line from there escapes the shell */
 };
 
 /* All sums are integers, so their order never matters. Zeroed memory is an empty group. */
@@ -144,6 +147,7 @@ VXSI_FN bool vxsi_is_sheet(const vxsi_group *shell)
 
 typedef struct vxsi_layers {
     int32_t before, behind;
+    uint32_t coincident; /* another face that passes through the point, plus 1; or 0 */
 } vxsi_layers;
 
 /* For a team: the other faces of a shell that a line crosses, each way from a point of one face. */
@@ -154,17 +158,21 @@ VXSI_FN vxsi_layers vxsi_count_layers(const vxsi_bvh_view *bvh, const vxsi_group
     const vxsi_ray ray =
         vxsi_ray_of(vxsi_add_scaled(point, -reach, way), vxsi_scale(way, 2 * reach), 0);
     uint64_t counts = 0;
+    uint32_t coincident = 0;
     VXSI_FOR_PIECES(piece, bvh, vxsi_ray_meets_box(&ray, boxes, box), {
         if (shells->numbers[piece->id.face] == shells->numbers[face]) {
             vxsi_hit hit = vxsi_hit_piece(bvh, piece, ray.from, ray.along);
             double ahead = (2 * hit.t - 1) * reach;
-            counts += !hit.way || fabs(ahead) < VXSI_COINCIDENT ? 0
-                      : ahead > 0                               ? 1
-                                                                : (uint64_t)1 << 32;
+            bool coincides = hit.way && fabs(ahead) < VXSI_COINCIDENT;
+            coincident = coincides && piece->id.face != face && piece->id.face >= coincident
+                             ? piece->id.face + 1
+                             : coincident;
+            counts += !hit.way || coincides ? 0 : ahead > 0 ? 1 : (uint64_t)1 << 32;
         }
     });
     counts = vxsi_team_sum(counts);
-    vxsi_layers layers = {(int32_t)(counts & INT32_MAX), (int32_t)(counts >> 32)};
+    vxsi_layers layers = {(int32_t)(counts & INT32_MAX), (int32_t)(counts >> 32),
+                          (uint32_t)vxsi_team_max(coincident)};
     return layers;
 }
 

@@ -2,7 +2,8 @@
  * shell has several patches and they do not close, random lines through each find its outside: the
  * side on which a line escapes, or crosses the shell an even number of times. Patches that meet at
  * branching edges divide space into cells, and pool their lines by those. A patch with no outside
- * is an inner wall, and is dropped.
+ * is an inner wall, and is dropped. Patches that lie on each other are turned back to back instead,
+ * if one of them has an outside.
  *
  * Random numbers depend on a face's number alone, and votes are integers. */
 #include "ops/trimesh/orient_kernels.h"
@@ -10,7 +11,7 @@
 
 typedef struct election {
     const vxsi_repair *work;
-    vxs_array *heads, *nexts, *cell_links, *cells;
+    vxs_array *heads, *nexts, *cell_links, *cells, *contact_links, *contact_escapes;
 } election;
 
 static vxs_status run(vxsi_launch *launch, const election *job)
@@ -28,6 +29,8 @@ static vxs_status run(vxsi_launch *launch, const election *job)
     vxsi_writes(launch, &args->nexts, job->nexts);
     vxsi_writes(launch, &args->cell_links, job->cell_links);
     vxsi_writes(launch, &args->cells, job->cells);
+    vxsi_writes(launch, &args->contact_links, job->contact_links);
+    vxsi_writes(launch, &args->contact_escapes, job->contact_escapes);
     return vxsi_run(launch);
 }
 
@@ -54,6 +57,8 @@ static vxs_status elect(election *job)
     VXSI_TRY(vxsi_array_create(devices, work->mates->shares, sizeof(uint32_t), &job->nexts));
     VXSI_TRY(vxsi_array_create_zeroed(devices, members, sizeof(uint32_t), &job->cell_links));
     VXSI_TRY(vxsi_array_create_zeroed(devices, members, sizeof(vxsi_cell_votes), &job->cells));
+    VXSI_TRY(vxsi_array_create_zeroed(devices, members, sizeof(uint32_t), &job->contact_links));
+    VXSI_TRY(vxsi_array_create_zeroed(devices, members, sizeof(uint64_t), &job->contact_escapes));
     VXSI_TRY(RUN(cast_votes, work->turned->shares));
     VXSI_TRY(RUN(list_branches, work->mates->shares));
     VXSI_TRY(RUN(join_cells, vxsi_shares_times(&work->mates->shares, 2)));
@@ -65,7 +70,8 @@ vxs_status vxsi_vote_on_patches(vxsi_repair *work)
 {
     election job = {.work = work};
     vxs_status status = elect(&job);
-    vxs_array *arrays[] = {job.heads, job.nexts, job.cell_links, job.cells};
+    vxs_array *arrays[] = {job.heads, job.nexts,         job.cell_links,
+                           job.cells, job.contact_links, job.contact_escapes};
     for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
         vxs_array_release(arrays[i]);
     }

@@ -19,6 +19,10 @@ typedef struct vxsi_orient_args {
     uint32_t *heads, *nexts; /* the sides of each branching edge as a list, each plus 1 */
     uint32_t *cell_links;
     vxsi_cell_votes *cells;
+    /* Member 2 p is patch p as it is, and 2 p + 1 is it turned. A set holds patches that are back
+     * to back, and sums the lines that escape from their fronts. */
+    uint32_t *contact_links;
+    uint64_t *contact_escapes;
 } vxsi_orient_args;
 
 typedef vxsi_orient_args vxsi_follow_majority_args;
@@ -30,6 +34,18 @@ VXSI_ITEM_KERNEL(follow_majority, const vxsi_follow_majority_args *args, uint64_
 }
 
 enum { VXSI_RAYS_PER_PATCH = 16 };
+
+VXSI_FN void vxsi_join_contact(const vxsi_orient_args *args, uint64_t face, uint32_t other)
+{
+    const vxsi_repair_view *mesh = &args->mesh;
+    uint32_t own = mesh->patches.numbers[face];
+    uint32_t theirs = mesh->patches.numbers[other];
+    double cosine = vxsi_dot(vxsi_turned_normal(mesh, face), vxsi_turned_normal(mesh, other));
+    for (uint32_t turn = 0; turn < 2 && fabs(cosine) > 0.99 && own != theirs; turn++) {
+        vxsi_join_sets(args->contact_links, 2 * own + turn, 2 * theirs + (turn ^ (cosine > 0)));
+        vxsi_flag_group(mesh->patches.groups + (turn ? own : theirs), VXSI_GROUP_TOUCHES);
+    }
+}
 
 VXSI_FN void vxsi_cast_vote(const vxsi_orient_args *args, uint64_t face, vxs_double3 point,
                             vxs_double3 way)
@@ -45,6 +61,9 @@ VXSI_FN void vxsi_cast_vote(const vxsi_orient_args *args, uint64_t face, vxs_dou
         vxsi_atomic_add(patch->escapes, !before);
         vxsi_atomic_add(patch->escapes + 1, !behind);
         vxsi_atomic_add(&patch->odd_rays, (before + behind) % 2 == 0);
+        if (layers.coincident && before && behind) {
+            vxsi_join_contact(args, face, layers.coincident - 1);
+        }
         vxsi_group *shell = vxsi_group_of(&args->mesh.shells, face);
         vxsi_atomic_add(&shell->rays, 1);
         vxsi_atomic_add(&shell->odd_rays, (before + behind) % 2 == 0);
@@ -145,6 +164,8 @@ VXSI_ITEM_KERNEL(pool_votes, const vxsi_pool_votes_args *args, uint64_t member)
     vxsi_cell_votes *cell = args->cells + vxsi_find_set(args->cell_links, (uint32_t)member);
     bool is_front = (vxsi_turned_share(patch) > 0.5) == (member % 2 != 0) &&
                     !args->two_sided[patch->first_face];
+    vxsi_atomic_add(args->contact_escapes + vxsi_find_set(args->contact_links, (uint32_t)member),
+                    patch->escapes[member % 2]);
     vxsi_atomic_add(&cell->rays, patch->rays);
     vxsi_atomic_add(&cell->escapes, patch->escapes[member % 2]);
     vxsi_atomic_add(&cell->leaks, (patch->flags & VXSI_GROUP_OPEN) != 0);
@@ -202,6 +223,15 @@ typedef vxsi_orient_args vxsi_count_votes_args;
 VXSI_ITEM_KERNEL(count_votes, const vxsi_count_votes_args *args, uint64_t number)
 {
     vxsi_group *patch = args->mesh.patches.groups + number;
+    /* A face that is partly buried stays, so the faces that cover it must too, and so on. */
+    uint64_t fronts =
+        args->contact_escapes[vxsi_find_set(args->contact_links, 2 * (uint32_t)number)];
+    uint64_t backs =
+        args->contact_escapes[vxsi_find_set(args->contact_links, 2 * (uint32_t)number + 1)];
+    if (patch->flags & VXSI_GROUP_TOUCHES && (fronts > 2 * backs + 2 || backs > 2 * fronts + 2)) {
+        patch->flags |= backs > fronts ? VXSI_GROUP_TURNS : 0;
+        return;
+    }
     bool has_cells = patch->rays && (patch->flags & (VXSI_GROUP_BRANCHES | VXSI_GROUP_OPEN)) ==
                                         VXSI_GROUP_BRANCHES;
     patch->flags |= has_cells ? vxsi_verdict_of_cells(args, (uint32_t)number)

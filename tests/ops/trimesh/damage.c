@@ -153,5 +153,47 @@ static void cracked_parts_that_touch_stay_one(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST_HEAVY(cracked_parts_that_touch_stay_one), TEST(every_damage_at_once_is_repaired),
+/* Each course is shifted by half a brick, so some faces are half buried. */
+static void a_wall_of_damaged_bricks_is_one_solid(vxs_device_mesh *device_mesh)
+{
+    const unsigned damages[] = {T_JUNCTIONS, FLIPS, T_JUNCTIONS | FLIPS, T_JUNCTIONS | CRACKS};
+    for (size_t i = 0; i < TEST_COUNT(damages); i++) {
+        test_context("damage %u", damages[i]);
+        test_random random = {i};
+        soup *wall = soup_empty();
+        for (int brick = 0; brick < 18; brick++) {
+            int course = brick / 6;
+            int layer = brick / 3 % 2;
+            point low = POINT(12 * (brick % 3) + 6 * (course % 2), 12 * layer, 12 * course);
+            soup_append(wall, damaged_shell(soup_box(low, plus(low, POINT(12, 12, 12))), damages[i],
+                                            &random));
+        }
+        vxs_grid *grid = convert(device_mesh, soup_tilted(wall, 0.4));
+        CHECK_VOLUME(grid, 18 * 12 * 12 * 12);
+        CHECK_AREA(grid, 2 * (36 * 36 + 36 * 24 + 42 * 24 + 6 * 24));
+        CHECK_EQUAL(piece_count(grid), 1);
+    }
+}
+
+/* A side is nearer to those across the wall or the gap than to the ends of its own partners. */
+static void t_junctions_are_not_welded_across_a_wall_or_a_gap(vxs_device_mesh *device_mesh)
+{
+    const soup *shapes[] = {soup_box(POINT(0, 0, -0.4), POINT(40, 40, 0.4)),
+                            soup_joined(soup_box(POINT(0, 0, 0), POINT(19.6, 20, 20)),
+                                        soup_box(POINT(20.4, 0, 0), POINT(40, 20, 20)))};
+    for (uint64_t seed = 0; seed < 8; seed++) {
+        test_context("seed %d", (int)seed);
+        test_random random = {seed};
+        const soup *shape = shapes[seed % 2];
+        soup *cut = soup_with_t_junctions(shape, &random);
+        vxs_grid *grid =
+            convert(device_mesh, soup_cracked(cut, 1, seed < 4 ? 0 : 0.002, 0, &random));
+        CHECK_VOLUME(grid, test_measures(convert(device_mesh, shape)).volume);
+        CHECK_EQUAL(piece_count(grid), 1 + seed % 2);
+    }
+}
+
+TEST_MAIN(TEST(a_wall_of_damaged_bricks_is_one_solid),
+          TEST(t_junctions_are_not_welded_across_a_wall_or_a_gap),
+          TEST_HEAVY(cracked_parts_that_touch_stay_one), TEST(every_damage_at_once_is_repaired),
           TEST_HEAVY(any_mix_of_damage_is_repaired))
