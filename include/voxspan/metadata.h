@@ -24,8 +24,9 @@ typedef struct vxs_metadata_entry {
 #define VXS_DENSE_MIN "dense_box_min"
 #define VXS_DENSE_MAX "dense_box_max"
 
-/* A "string" entry, such as "int16": the type that a scan had in its file, if its grid has another.
- * Dense files are written with it. Operations that compute new values remove it. */
+/* A "string" entry, such as "int16": the type that a scan had in its file. Dense files are written
+ * with it while the values fit. A cast replaces it, and operations that compute new values remove
+ * it. */
 #define VXS_DENSE_TYPE "dense_type"
 
 /* A "bool" entry that is true if a scan's values are labels, which resampling must not blend. */

@@ -33,15 +33,26 @@ static vxs_status mask_of(const vxs_grid *grid, vxs_grid **result)
     return VXS_OK;
 }
 
-/* A scan that is cast to the type that it has is written with it, not with its file's. */
-static vxs_status forget_file_type(const vxs_grid *grid, vxs_grid **result)
+/* A scan that is cast is written with the new type. The entry stays, since it also shows that the
+ * values are those that the file's header tells of. */
+static vxs_status replace_file_type(const vxs_grid_desc *from, vxs_type type,
+                                    vxs_metadata *metadata)
+{
+    const char *name = vxs_type_info_of(type)->name;
+    return vxs_metadata_find(from->metadata, VXS_DENSE_TYPE)
+               ? vxs_metadata_set(
+                     metadata, &(vxs_metadata_entry){VXS_DENSE_TYPE, "string", name, strlen(name)})
+               : VXS_OK;
+}
+
+static vxs_status keep_type(const vxs_grid *grid, vxs_grid **result)
 {
     if (!vxs_metadata_find(grid->desc->metadata, VXS_DENSE_TYPE)) {
         return vxsi_grid_unchanged(grid, result);
     }
     VXSI_OWNED(vxs_metadata) metadata = NULL;
     VXSI_TRY(vxs_metadata_create(grid->desc->metadata, &metadata));
-    vxs_metadata_remove(metadata, VXS_DENSE_TYPE);
+    VXSI_TRY(replace_file_type(grid->desc, grid->desc->type, metadata));
     vxs_grid_desc desc = *grid->desc;
     desc.metadata = metadata;
     return vxs_grid_relabel(grid, &desc, result);
@@ -57,7 +68,7 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
     VXSI_REQUIRE(vxs_type_info_of(type) && type != VXS_TYPE_BYTES && from->type != VXS_TYPE_BYTES,
                  "only numeric types can be cast");
     if (type == from->type) {
-        return vxsi_grid_deliver(forget_file_type(grid, result), &ours.progress, result);
+        return vxsi_grid_deliver(keep_type(grid, result), &ours.progress, result);
     }
     if (type == VXS_TYPE_MASK) {
         return vxsi_grid_deliver(mask_of(grid, result), &ours.progress, result);
@@ -78,6 +89,7 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
 
     VXSI_OWNED(vxs_grid) cast = NULL;
     VXSI_TRY(vxsi_grid_create_changed(grid->topology, &to, &cast));
+    VXSI_TRY(replace_file_type(from, type, cast->described->metadata));
     VXSI_TRY(vxsi_grid_create_leaves(cast));
     for (uint32_t c = 0; c < from->channels; c++) {
         vxsi_channel *channel = &cast->channels[c];

@@ -111,7 +111,9 @@ void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,
                            const vxs_metadata *metadata, const char *owner);
 
 /* The grid itself, with another reference, unless it has one of the integer types that .vdb and
- * .nvdb lack. It then gets a wider one, and VXS_DENSE_TYPE names its own. */
+ * .nvdb lack. It then gets a wider one, and VXS_DENSE_TYPE names its own, or else this entry does.
+ * Unlike that one, it does not say that the values are a file's. */
+#define VXSI_NARROW_TYPE "file_narrow_type"
 vxs_status vxsi_widen_for_tree(const vxs_grid *grid, vxs_grid **wide);
 
 /* These copy the caller's options, check them against the format and replace the defaults. */

@@ -26,7 +26,7 @@ vxs_status vxsi_widen_for_tree(const vxs_grid *grid, vxs_grid **wide)
     if (!vxs_metadata_find(metadata, VXS_DENSE_TYPE)) {
         const char *name = vxs_type_info_of(desc.type)->name;
         VXSI_TRY(vxs_metadata_set(
-            metadata, &(vxs_metadata_entry){VXS_DENSE_TYPE, "string", name, strlen(name)}));
+            metadata, &(vxs_metadata_entry){VXSI_NARROW_TYPE, "string", name, strlen(name)}));
     }
     desc.metadata = metadata;
     return vxs_grid_relabel(cast, &desc, wide);

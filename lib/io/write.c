@@ -29,7 +29,8 @@ static bool is_redundant(const vxsi_format *format, const vxs_metadata_entry *en
     /* Dense formats name the facts that they lose themselves. */
     return (format->is_dense && (is_box || vxsi_is_fact(name))) || strcmp(name, "name") == 0 ||
            strcmp(name, "class") == 0 || strcmp(name, "value_type") == 0 ||
-           strcmp(name, "is_saved_as_half_float") == 0 || is_default(entry);
+           strcmp(name, VXSI_NARROW_TYPE) == 0 || strcmp(name, "is_saved_as_half_float") == 0 ||
+           is_default(entry);
 }
 
 void vxsi_warn_of_metadata(const vxsi_format *format, const vxs_grid *grid,

@@ -9,4 +9,4 @@ TESTS += tests/io/output
 tests_io_output_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
 TESTS += tests/io/released/opens.sh
-EXTRA_DIST += tests/io/released/opens.sh tests/io/released/0.1
+EXTRA_DIST += tests/io/released/opens.sh tests/io/released/0.1 tests/io/released/0.2

@@ -145,15 +145,15 @@ void add_file_size(data_size *size, const char *path)
     struct stat status;
     vxs_file *file = NULL;
     double voxels = stat(path, &status) == 0 ? (double)status.st_size : 0;
-    if (voxels > 0 && (file_kinds(path) & VXS_HOLDS_GRIDS) &&
-        vxs_file_open(path, &file) == VXS_OK) {
+    double boxes = 0;
+    if ((file_kinds(path) & VXS_HOLDS_GRIDS) && vxs_file_open(path, &file) == VXS_OK) {
         vxs_file_grid_info grid = {.struct_size = sizeof grid};
         for (size_t i = 0; vxs_file_describe_grid(file, i, &grid) == VXS_OK; i++) {
             double side = grid.readable ? shortest_voxel_side(grid.transform) : HUGE_VAL;
             size->finest_voxel = fmin(size->finest_voxel, side);
-            voxels = fmax(voxels, is_dense_file(path) ? box_voxels(grid.metadata) : 0);
+            boxes += is_dense_file(path) ? box_voxels(grid.metadata) : 0;
         }
     }
     vxs_file_release(file);
-    size->voxels += voxels;
+    size->voxels += fmax(voxels, boxes);
 }

@@ -57,7 +57,7 @@ typedef struct data_size {
 } data_size;
 
 /* Reads no more than the file's headers. A byte counts as a voxel, but compression can hide a dense
- * file's size, so that counts as at least its box. */
+ * file's size, so that counts as at least its boxes. */
 void add_file_size(data_size *size, const char *path);
 
 #endif

@@ -57,7 +57,7 @@ typedef struct transfer {
 static void store_integers(const double *from, size_t size, transfer job)
 {
     switch (size) {
-        STORE(uint8_t, int32_t);
+        STORE(uint8_t, int32_t); /* NOLINT(bugprone-branch-clone): the types differ */
         STORE(uint16_t, int32_t);
         STORE(uint32_t, int64_t);
     default:

@@ -9,7 +9,8 @@ typedef struct key_job {
     vxsi_dense_output *output;
     vxsi_key_writer *write;
     void *context;
-    bool has_labels, wrote_segment, lost_gradients;
+    bool has_segments, wrote_segment, lost_gradients;
+    unsigned long segment, number; /* the latest, and its new number */
 } key_job;
 
 /* Where the layer of segment number is among the grids; their count if it is not there. */
@@ -58,7 +59,9 @@ static void write_segment_key(key_job *job, const char *digits, const char *valu
                  output->size[1] - 1, output->size[2] - 1);
         value = text;
     }
-    snprintf(key, sizeof key, "Segment%lu%.100s", renumber(output, segment), field);
+    job->number = segment == job->segment ? job->number : renumber(output, segment);
+    job->segment = segment;
+    snprintf(key, sizeof key, "Segment%lu%.100s", job->number, field);
     job->write(job->context, key, value);
     job->wrote_segment = true;
 }
@@ -84,8 +87,8 @@ static bool still_holds(key_job *job, const char *key, const char *value)
         return !job->lost_gradients;
     }
     if (vxsi_starts_with(key, "Segmentation_")) {
-        return job->has_labels && (vxsi_holds(output, VXSI_SAME_PLACE) ||
-                                   strcmp(key, "Segmentation_ReferenceImageExtentOffset") != 0);
+        return job->has_segments && (vxsi_holds(output, VXSI_SAME_PLACE) ||
+                                     strcmp(key, "Segmentation_ReferenceImageExtentOffset") != 0);
     }
     if (vxsi_starts_with(key, "axis ")) { /* the index of a Slicer sequence */
         return vxsi_holds(output, VXSI_SAME_SERIES);
@@ -95,19 +98,23 @@ static bool still_holds(key_job *job, const char *key, const char *value)
 
 void vxsi_take_keys(vxsi_dense_output *output, vxsi_key_writer *write, void *context)
 {
-    key_job job = {output, write, context, .has_labels = vxsi_take_flag(output, FACT_LABELS)};
+    bool has_labels = vxsi_take_flag(output, FACT_LABELS);
+    key_job job = {output, write, context,
+                   .has_segments = has_labels && vxsi_holds(output, VXSI_SAME_VALUES)};
     vxsi_take_flag(output, FACT_KEYS);
     for (size_t i = 0; i < vxs_metadata_count(output->desc.metadata); i++) {
         const vxs_metadata_entry *entry = vxs_metadata_at(output->desc.metadata, i);
         const char *key = vxsi_noted_key(entry);
         const char *digits = key && vxsi_starts_with(key, "Segment") ? key + strlen("Segment") : "";
         if (isdigit((unsigned char)*digits)) {
-            job.has_labels ? write_segment_key(&job, digits, entry->value) : (void)0;
+            if (job.has_segments) {
+                write_segment_key(&job, digits, entry->value);
+            }
         } else if (key && still_holds(&job, key, entry->value)) {
             write(context, key, entry->value);
         }
     }
-    if (job.has_labels && !job.wrote_segment) {
+    if (has_labels && !job.wrote_segment) {
         write(context, "intent_code", "1002");
     }
     if (job.lost_gradients) {

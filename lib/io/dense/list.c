@@ -6,6 +6,7 @@
 #include <stdio.h>
 
 enum { DEFLATE_GREATEST_RATIO = 1032, MOST_COPIED_FACT_BYTES = 1 << 26, ENTRY_BYTES = 64 };
+enum { MOST_COPIED_ENTRIES = 1 << 24 };
 
 vxs_status vxsi_dense_begin(vxs_file *file, vxsi_dense_array **array)
 {
@@ -134,6 +135,10 @@ vxs_status vxsi_dense_list(vxs_file *file)
     VXSI_TRY(check_shape(array));
     VXSI_TRY(array->decoder ? VXS_OK : check_room(array, vxsi_dense_source(file)));
     VXSI_TRY(vxsi_finish_facts(array));
+    if (vxs_metadata_count(array->facts) * array->volumes > MOST_COPIED_ENTRIES) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the header's keys times its volumes exceed %d",
+                         MOST_COPIED_ENTRIES);
+    }
     VXSI_TRY(VXSI_NEW(file->grids, array->volumes));
     file->grid_count = array->volumes;
     for (uint64_t volume = 0; volume < array->volumes; volume++) {

@@ -31,7 +31,8 @@ static void put_field(vxsi_dense_output *output, vxsi_fact fact, char *field, si
 static vxs_status put_type(vxsi_dense_output *output, nifti_2_header *header)
 {
     double scale[2] = {1, 0};
-    output->scaled = vxsi_take_numbers(output, FACT_NIFTI_SCALE, scale);
+    output->scaled =
+        vxsi_take_numbers(output, FACT_NIFTI_SCALE, scale) && output->desc.type == VXS_TYPE_FLOAT;
     output->slope = scale[0];
     output->intercept = scale[1];
     VXSI_TRY(vxsi_dense_choose_number(output, VXSI_USUAL_NUMBERS));

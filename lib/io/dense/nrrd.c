@@ -42,18 +42,25 @@ static bool lies_in_xy_plane(const vxs_transform *transform)
     return z[0] == 0 && z[1] == 0 && z[3] == 0;
 }
 
-/* Two axes have no place for the thickness of their slice. */
+/* Two axes have no place for the thickness of their slice. ITK reads them only in a space of two
+ * dimensions, which has no name, so an image that lies in an anatomical one gets a third. */
 static bool is_flat(const vxsi_dense_output *output)
 {
+    const vxs_transform *transform = &output->transform;
     double sides[3];
-    vxs_transform_voxel_size(&output->transform, sides);
-    return vxsi_is_flat(output) && fabs(sides[2] - 1) < 1e-9;
+    vxs_transform_voxel_size(transform, sides);
+    bool is_plain = is_diagonal(transform) && lies_in_xy_plane(transform) &&
+                    transform->matrix[0][0] > 0 && transform->matrix[1][1] > 0 &&
+                    !vxsi_find_fact(output, FACT_NIFTI_CODES);
+    return vxsi_is_flat(output) && fabs(sides[2] - 1) < 1e-9 &&
+           (is_plain || vxsi_find_fact(output, FACT_NRRD_SPACE));
 }
 
 static void choose_space(layout *self, double dimension_in_file)
 {
     vxsi_dense_output *output = &self->output;
     const char *space = vxsi_take_text(output, FACT_NRRD_SPACE);
+    space = !*space && is_flat(output) ? VXSI_SPACINGS_ONLY : space;
     bool is_unnamed = vxsi_is_among(space, VXSI_UNNAMED_SPACE "|" VXSI_SPACINGS_ONLY);
     bool is_planar = is_flat(output) && lies_in_xy_plane(&output->transform);
     self->space = vxsi_nrrd_signs(space, self->signs) || is_unnamed ? space : LPS;

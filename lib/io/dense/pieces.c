@@ -27,7 +27,7 @@ vxsi_dense_cutting vxsi_dense_cut(const vxsi_dense_output *output)
         self.step[i] = output->strip_sizes ? strip[i] : VXSI_MAX(room, 1U);
         self.steps[i] = vxsi_divide_up(self.size[i], self.step[i]);
         self.count *= self.steps[i];
-        room /= self.size[i];
+        room /= VXSI_MAX(self.size[i], 1U);
     }
     return self;
 }

@@ -106,6 +106,7 @@ vxs_status vxsi_dense_take_survey(vxsi_dense_output *output)
 static vxsi_number_type number_of(const vxs_grid *grid, bool as_in_file)
 {
     const vxs_metadata_entry *entry = vxs_metadata_find(grid->desc->metadata, VXS_DENSE_TYPE);
+    entry = entry ? entry : vxs_metadata_find(grid->desc->metadata, VXSI_NARROW_TYPE);
     vxsi_number_type named = vxsi_number_type_named(entry && as_in_file ? entry->value : "");
     return named.size && named.kind != 'f' ? named : vxsi_number_type_of(grid->desc->type);
 }

@@ -29,7 +29,7 @@ static size_t count_channels(vxsi_dense_output *output)
     double channels = 1;
     if (vxsi_take_numbers(output, FACT_TIFF_CHANNELS, &channels)) {
         size_t count = (size_t)vxsi_saturate(channels, 1, (int64_t)output->volumes);
-        return output->volumes % count ? 1 : count;
+        return count && output->volumes % count == 0 ? count : 1;
     }
     bool are_channels =
         vxsi_fact_is(output, FACT_SERIES, VXSI_CHANNELS) || vxsi_position_in_file(output, 0) < 0;
@@ -74,16 +74,13 @@ static void describe_for_imagej(vxsi_tiff_output *tiff, const calibration *scale
     /* ImageJ takes the version for that of the format. */
     vxsi_put_format(text, "ImageJ=1.11a\nimages=%" PRIu64, slices * output->volumes);
     put_count(text, "channels", scale->channels);
-    put_count(text, "slices", slices);
+    vxsi_put_format(text, "\nslices=%" PRIu64, slices);
     put_count(text, "frames", scale->frames);
     vxsi_put_text(text, output->volumes > 1 ? "\nhyperstack=true" : "");
     vxsi_put_text(text, scale->channels > 1 ? "\nmode=grayscale\nunit=" : "\nunit=");
     const char *unit = scale->unit.name;
     vxsi_put_inline(text, !*unit ? "pixel" : strcmp(unit, "angstrom") == 0 ? "\\u00C5" : unit, "");
-    /* With a spacing, channels or frames of one slice would be taken for a stack. */
-    if (slices > 1 || output->volumes == 1) {
-        vxsi_put_number(text, "\nspacing=", matrix[2][2], scale->unit.scale);
-    }
+    vxsi_put_number(text, "\nspacing=", matrix[2][2], scale->unit.scale);
     for (int axis = 0; axis < 3; axis++) {
         if (matrix[axis][3] != 0) {
             vxsi_put_number(text, origins[axis], -matrix[axis][3], matrix[axis][axis]);
@@ -105,9 +102,10 @@ static void put_attribute(vxsi_bytes *text, const char *name, const char *value,
                              : value[i] == '<' ? "&lt;"
                              : value[i] == '"' ? "&quot;"
                                                : NULL;
-        vxsi_put_text(text,
-                      entity ? entity
-                             : (const char[]){(unsigned char)value[i] < ' ' ? ' ' : value[i], 0});
+        vxsi_put_text(
+            text, entity
+                      ? entity
+                      : (const char[]){(char)((unsigned char)value[i] < ' ' ? ' ' : value[i]), 0});
     }
     vxsi_put_text(text, "\"");
 }

@@ -53,8 +53,8 @@ static vxs_status take_counts(const char *text, vxsi_tiff_layout *layout)
 {
     double channels = number_of(text, "channels", 1), frames = number_of(text, "frames", 1);
     double images = number_of(text, "images", 0);
-    const double counts[] = {number_of(text, "slices", images ? images / channels / frames : 1),
-                             channels, frames};
+    const double counts[] = {
+        number_of(text, "slices", images != 0 ? images / channels / frames : 1), channels, frames};
     for (int i = 0; i < 3; i++) {
         if (!(counts[i] >= 1 && counts[i] <= VXSI_TIFF_MOST_PAGES) ||
             counts[i] != floor(counts[i]) ||
@@ -67,7 +67,7 @@ static vxs_status take_counts(const char *text, vxsi_tiff_layout *layout)
         layout->counts[i] = (uint64_t)counts[i];
     }
     /* tifffile calls the first of three axes channels unless it is told otherwise. */
-    if (counts[0] == 1 && (channels == 1 || frames == 1) &&
+    if (counts[0] == 1 && !*value_of(text, "slices").text && (channels == 1 || frames == 1) &&
         (*value_of(text, "spacing").text || channels > MOST_COMPOSITE_CHANNELS)) {
         layout->counts[VXSI_SLICES] = (uint64_t)(channels * frames);
         layout->counts[VXSI_TIFF_CHANNELS] = layout->counts[VXSI_FRAMES] = 1;

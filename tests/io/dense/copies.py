@@ -253,6 +253,32 @@ def test_each_layer_of_a_segmentation_is_a_grid_of_labels():
         "Segment0_Name": "part 2", "Segment0_Layer": "0", "Segment0_Extent": "0 10 0 3 0 8"}
 
 
+def test_segments_last_as_long_as_their_values():
+    nrrd = peer("nrrd")
+    nrrd.write("a.nrrd", sample("u1").astype("i2"), {**LPS, "Segment0_Name": "liver"})
+    for steps, kept, has_labels in (("--cast uint8", True, True), ("--label", False, True),
+                                    ("--blur sigma=2", False, False), ("--distance", False, False),
+                                    ("--gradient", False, False), ("--sdf iso=0.5", False, False)):
+        voxspan(f"run a.nrrd {steps} -o b.nrrd")
+        assert ("Segment0_Name" in nrrd.read_header("b.nrrd")) == kept, steps
+        assert ("dense_labels" in grids("b.nrrd")[0]["metadata"]) == has_labels, steps
+
+
+def test_itk_reads_an_image_of_two_axes_from_any_format():
+    itk = peer("SimpleITK", needs="NIFTI")
+    array = sample("i2", SHAPE[:2])
+    np.save("a.npy", array)
+    itk.WriteImage(itk_image(array), "a.nii")
+    itk.WriteImage(itk_image(array), "a.mha")
+    for source in "a.npy", "a.nii", "a.mha":
+        for target in "b.nrrd", "b.nii", "b.mha":
+            run(f"{source} -o {target}")
+            image = itk.ReadImage(target)
+            check_same(itk.GetArrayFromImage(image).T.squeeze(), array)
+            assert image.GetOrigin()[:2] == ((0, 0) if source == "a.npy" else (10, -20))
+            assert source != "a.npy" or image.GetDimension() == 2
+
+
 def test_labels_stay_labels_and_losses_are_named():
     nib, nrrd = nibabel(), peer("nrrd")
     nrrd.write("a.nrrd", sample("u4"), {**LPS, "Segment0_Name": "liver", "space units": ["um"] * 3, "content": "a mouse"})

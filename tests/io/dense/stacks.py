@@ -182,6 +182,9 @@ def test_imagej_hyperstacks():
     tifffile().imwrite("a.tif", array[0, :2, 0], imagej=True)
     run("a.tif -o b.tif")
     assert len(grids("a.tif")) == len(grids("b.tif")) == 2
+    np.save("a.npy", sample("u1", (11, 4, 1, 9)))
+    run("a.npy -o b.tif")
+    assert len(grids("b.tif")) == 9
     write_tiff("a.tif", array[0].T)
     check_same(values("a.tif"), array[0].T)
 

@@ -6,6 +6,7 @@
 #   quantised  that ramp in the named number of bits, or within 0.1
 #   vectors    (1, 2, 3) times that ramp
 #   flags      true where it is active
+#   series     two volumes: that ramp, and twice it
 #   cube       the cube from -1 to 2
 #   points     (1, 2, 3) and (-4, 5, 0.5)
 # shellcheck source=tests/tools/common.sh
@@ -18,6 +19,8 @@ has_voxels() {
     local matrix='[[1, 0, 0, 7], [0, 2, 0, 8], [0, 0, 4, -9]]'
     if [[ $1 == *.npy ]]; then
         matrix='[[1, 0, 0, 0], [0, 1, 0, 0], [0, 0, 1, 0]]' # the format has no transform
+    elif [[ $1 == *.ome.tif ]]; then
+        matrix='[[1, 0, 0, 0], [0, 2, 0, 0], [0, 0, 4, 0]]' # nor has this an origin
     fi
     holds "${1#*/released/}" "g['transform']['matrix'] == $matrix and firsts[0]['type'] == '$2'
         and [first['active_voxels'] for first in firsts] == [23, 23]
@@ -39,9 +42,16 @@ for file in "$top_srcdir"/tests/io/released/*/*; do
     elif [[ $name == *.nii* ]] && ! built_with NIFTI; then
         skip "$name" "built without nifticlib"
         continue
+    elif [[ $name == *.tif || $name == *.btf ]] && ! built_with TIFF; then
+        skip "$name" "built without libtiff"
+        continue
     fi
     case $name in
-    *.raw.gz) ;; # read through its .nhdr
+    *.raw.gz | *.raw | *.zraw) ;; # read through its header
+    series*)
+        holds "${file#*/released/}" '[(g["active_voxels"], g["mean"], g["metadata"]["dense_type"])
+            for g in doc["grids"]] == [(23, 12, "int16"), (23, 24, "int16")]' info --json "$file"
+        ;;
     ramp-double.* | ramp-half.* | ramp-int*) has_voxels "$file" "$variant" float "v == $ramp" ;;
     ramp*) has_voxels "$file" float float "v == $ramp" ;;
     quantised-auto.*) has_voxels "$file" float float "abs(v - $ramp) <= 0.1" ;;
