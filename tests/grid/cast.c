@@ -173,7 +173,8 @@ static void bytes_are_not_numbers(vxs_device_mesh *device_mesh)
     vxs_grid *result = floats;
     CHECK_ERROR(vxs_grid_cast(floats, VXS_TYPE_BYTES, NULL, &result), VXS_ERROR_ARGUMENT, "");
     CHECK_ERROR(vxs_grid_cast(bytes, VXS_TYPE_FLOAT, NULL, &result), VXS_ERROR_ARGUMENT, "");
-    CHECK_ERROR(vxs_grid_cast(floats, (vxs_type)8, NULL, &result), VXS_ERROR_ARGUMENT, "");
+    CHECK_ERROR(vxs_grid_cast(floats, (vxs_type)(VXS_TYPE_UINT32 + 1), NULL, &result),
+                VXS_ERROR_ARGUMENT, "");
     CHECK(!result);
 }
 

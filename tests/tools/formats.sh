@@ -51,6 +51,16 @@ holds "axes=" 'g["bbox"] == box([0, 0, 0], [3, 2, 1])' run ramp.npy axes=zyx --i
 holds "voxel= and origin=" 'g["transform"]["matrix"] == [[1, 0, 0, 7], [0, 2, 0, 8], [0, 0, 4, -9]]' \
     run ramp.npy voxel=1,2,4 origin=7,8,-9 --info
 
+given convert ramp.npy ramp.vdb
+given convert ramp.vdb reversed.npy axes=zyx
+holds "convert gives axes= to the output if only that is dense" 'g["bbox"] == box([0, 0, 0], [3, 2, 1])' \
+    info --json reversed.npy
+if grep -q 'define HAVE_PNG' "${top_builddir:?}/config.h"; then
+    printf '\1\2\3\4\5\6' >bytes.raw
+    expect "render tells a raw file's size from the picture's" 0 "" \
+        voxspan render bytes.raw bytes.png size=1,2,3 type=uint8 size=8x8
+fi
+
 formats=(vdb nvdb npy nrrd nhdr vol mha mhd mrc map.gz)
 if voxspan convert ramp.npy probe.nii 2>/dev/null; then
     formats+=(nii NII.GZ)

@@ -3,6 +3,7 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../grids/input.h"
 #include "../pipeline/frames.h"
 #include "../pipeline/pipeline.h"
 
@@ -18,11 +19,22 @@ static const key_spec shorthand_options[] = {
     {0},
 };
 
-/* A key that both sides have, grid=, goes to the input, so that the other grids are not read. */
+/* A key that both sides have goes to the input, as grid= must so that the other grids are not read.
+ * The exceptions are a picture's size, and axes that only the output has. */
+static bool suits_only_output(const char *word, const step *input, const step *output)
+{
+    bool is_size = strncmp(word, "size=", strlen("size=")) == 0;
+    bool is_axes = strncmp(word, "axes=", strlen("axes=")) == 0;
+    return find_key(output->type->keys, word) &&
+           ((is_size && !strchr(word, ',')) ||
+            (is_axes && !is_dense_file(step_value(input, "FILE")->text) &&
+             is_dense_file(step_value(output, "FILE")->text)));
+}
+
 static step *side_for(const char *word, step *input, step *output)
 {
     if (find_key(input->type->keys, word)) {
-        return input;
+        return suits_only_output(word, input, output) ? output : input;
     }
     suggestion closest = {.word = word};
     offer_keys(&closest, input->type->keys);
