@@ -36,6 +36,14 @@ static void integers_round_toward_zero_and_saturate(vxs_device_mesh *device_mesh
     CHECK_CAST(VXS_TYPE_FLOAT, floats, VXS_TYPE_INT64, wide);
     CHECK_CAST(VXS_TYPE_INT64, wide, VXS_TYPE_INT32, narrow);
 
+    static const uint8_t bytes[] = {1, 0, 0, 0, 255, 0, 0, 255, 0, 255, 0};
+    static const int16_t shorts[] = {
+        1, -1, 0, 0, INT16_MAX, INT16_MIN, INT16_MIN, INT16_MAX, INT16_MIN, INT16_MAX, INT16_MIN};
+    static const uint32_t words[] = {1, 0, 0, 0, 1U << 31, 0, 0, UINT32_MAX, 0, UINT32_MAX, 0};
+    CHECK_CAST(VXS_TYPE_FLOAT, floats, VXS_TYPE_UINT8, bytes);
+    CHECK_CAST(VXS_TYPE_FLOAT, floats, VXS_TYPE_INT16, shorts);
+    CHECK_CAST(VXS_TYPE_INT64, wide, VXS_TYPE_UINT32, words);
+
     static const double doubles[] = {2147483646.9, -2147483648.9, 16777217, 1e300};
     static const int32_t truncated[] = {2147483646, INT32_MIN, 16777217, INT32_MAX};
     CHECK_CAST(VXS_TYPE_DOUBLE, doubles, VXS_TYPE_INT32, truncated);

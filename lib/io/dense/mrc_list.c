@@ -78,8 +78,11 @@ static vxs_status take_type(const vxsi_mrc_header *header, vxsi_dense_array *arr
                          header->mode == 3 || header->mode == 4 ? " (complex numbers)" : "");
     }
     array->number = known->number;
-    if (header->mode == 0 && header->imod_stamp == IMOD_STAMP &&
-        !(header->imod_flags & IMOD_SIGNED_BYTES)) {
+    /* The standard's bytes are signed. Those of older programs, and of ITK, show by their range. */
+    bool is_unsigned = header->imod_stamp == IMOD_STAMP
+                           ? !(header->imod_flags & IMOD_SIGNED_BYTES)
+                           : header->min >= 0 && header->max > INT8_MAX;
+    if (header->mode == 0 && is_unsigned) {
         array->number.kind = 'u';
     }
     if (header->mode == VXSI_MRC_RGB) {

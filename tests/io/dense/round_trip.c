@@ -237,6 +237,30 @@ static void rounding_is_never_silent(vxs_device_mesh *device_mesh)
     CHECK_STRING(test_take_warnings(), "");
 }
 
+/* An unsigned type's negated background wraps round, and a wider type's does not. */
+static void narrow_integers_are_widened_without_loss(vxs_device_mesh *device_mesh)
+{
+    static const vxs_type types[] = {VXS_TYPE_UINT8, VXS_TYPE_INT8, VXS_TYPE_UINT16, VXS_TYPE_INT16,
+                                     VXS_TYPE_UINT32};
+    const int32_t background = 5, negated = -5, active = -2;
+    for (size_t i = 0; i < 2 * TEST_COUNT(types); i++) {
+        const char *name = i % 2 ? "a.nvdb" : "a.vdb";
+        vxs_type type = types[i / 2];
+        test_context("%s, %s", name, vxs_type_info_of(type)->name);
+        test_model *model =
+            test_model_create(&SIZED(vxs_grid_desc, .type = type, .background = &background));
+        test_model_add_tile(model, (vxs_tile){{8, 0, 0}, 8, 0}, &negated);
+        test_model_add_tile(model, (vxs_tile){{4096, 0, 0}, 4096, 0}, &negated);
+        test_model_set(model, (vxs_coord){0, 0, 0}, &active, true);
+        test_model_set(model, (vxs_coord){0, 0, 1}, &negated, false);
+        vxs_grid *grid = test_model_grid(model, device_mesh), *wide = through(name, grid, NULL);
+        CHECK_EXACT(test_grid_statistics(grid).mean[0], vxs_type_to_double(type, &active));
+        CHECK_EXACT(test_grid_statistics(wide).max[0], vxs_type_to_double(type, &active));
+        test_check_grid(MAKE_GRID(vxs_grid_cast, wide, type, NULL), model);
+    }
+    test_take_warnings();
+}
+
 static void what_cannot_be_held_is_named(vxs_device_mesh *device_mesh)
 {
     const float values[] = {1, 2};
@@ -329,6 +353,6 @@ static void a_detached_pair_is_replaced_only_when_both_are_ready(void)
 
 TEST_MAIN(TEST(values_box_and_place_survive), TEST_PLAIN(large_boxes_are_pieced_together),
           TEST(the_box_outlasts_empty_margins_and_vdb), TEST(read_options_apply),
-          TEST(rounding_is_never_silent), TEST(what_cannot_be_held_is_named),
-          TEST(floats_in_a_header_do_not_move_a_grid_silently),
+          TEST(rounding_is_never_silent), TEST(narrow_integers_are_widened_without_loss),
+          TEST(what_cannot_be_held_is_named), TEST(floats_in_a_header_do_not_move_a_grid_silently),
           TEST_PLAIN(a_detached_pair_is_replaced_only_when_both_are_ready))

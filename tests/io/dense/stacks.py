@@ -100,12 +100,14 @@ def test_mrc_gets_the_nearest_type_and_angstroms():
     run("a.nrrd -o b.mrc", warns="rotation, mirroring or shear")
 
 
-def test_mrc_bytes_from_imod_and_faults():
+def test_mrc_unsigned_bytes_and_faults():
     array = sample("u1")
     write_mrc("a.mrc", array.view("i1"))
     data = bytearray(Path("a.mrc").read_bytes())
     data[152:160] = struct.pack("<2i", 1146047817, 0)
     Path("a.mrc").write_bytes(data)
+    check_same(values("a.mrc"), array)
+    peer("SimpleITK").WriteImage(itk_image(array), "a.mrc")
     check_same(values("a.mrc"), array)
     write_mrc("a.mrc", sample("f4").astype("c8"))
     refuse("a.mrc --info", "complex numbers")
