@@ -21,18 +21,15 @@ typedef struct vxsi_nifti_type {
 extern const vxsi_nifti_type vxsi_nifti_types[];
 
 /* The numbers that the two versions share by name, but for vox_offset and the arrays. */
-#define VXSI_NIFTI_INTEGERS(X)                                                                     \
-    X(datatype)                                                                                    \
-    X(bitpix)                                                                                      \
-    X(qform_code)                                                                                  \
-    X(sform_code) X(xyzt_units) X(intent_code) X(dim_info) X(slice_code) X(slice_start) X(slice_end)
-#define VXSI_NIFTI_REALS(X)                                                                        \
-    X(scl_slope)                                                                                   \
-    X(scl_inter)                                                                                   \
-    X(quatern_b)                                                                                   \
-    X(quatern_c)                                                                                   \
-    X(quatern_d) X(qoffset_x) X(qoffset_y) X(qoffset_z) X(intent_p1) X(intent_p2) X(intent_p3)     \
-        X(cal_min) X(cal_max) X(slice_duration) X(toffset)
+/* clang-format off */
+#define VXSI_NIFTI_INTEGERS(X) \
+    X(datatype) X(bitpix) X(qform_code) X(sform_code) X(xyzt_units) X(intent_code) X(dim_info) \
+    X(slice_code) X(slice_start) X(slice_end)
+#define VXSI_NIFTI_REALS(X) \
+    X(scl_slope) X(scl_inter) X(quatern_b) X(quatern_c) X(quatern_d) X(qoffset_x) X(qoffset_y) \
+    X(qoffset_z) X(intent_p1) X(intent_p2) X(intent_p3) X(cal_min) X(cal_max) X(slice_duration) \
+    X(toffset)
+/* clang-format on */
 
 /* Copies all of those, the arrays and the texts from a header of one version to the other's. */
 #define VXSI_NIFTI_COPY_FIELD(field) to->field = (__typeof__(to->field))from->field;
