@@ -37,10 +37,12 @@ VXS_API vxs_status vxs_grid_mean(const vxs_grid *grid, vxs_length radius,
 VXS_API vxs_status vxs_grid_median(const vxs_grid *grid, vxs_length radius,
                                    const vxs_filter_options *options, vxs_grid **result);
 
-/* The least and the greatest value in the same box: grey erosion and dilation. -0 is below +0, and
- * a NaN spreads. These and the median keep an integer scan's type, unless there is a mask. */
+/* The least value in the same box: grey erosion. -0 is below +0, and
+ * a NaN spreads. The rank filters keep an integer scan's type, unless there is a mask. */
 VXS_API vxs_status vxs_grid_minimum(const vxs_grid *grid, vxs_length radius,
                                     const vxs_filter_options *options, vxs_grid **result);
+
+/* The greatest: grey dilation. */
 VXS_API vxs_status vxs_grid_maximum(const vxs_grid *grid, vxs_length radius,
                                     const vxs_filter_options *options, vxs_grid **result);
 

@@ -39,28 +39,34 @@ vxs_status vxsi_scan_of(const vxs_grid *grid, vxs_edge edge, vxsi_scan *scan)
     return VXS_OK;
 }
 
-/* The same leaves and tiles, with just the voxels in the box active in the leaves. */
-static vxs_status active_in(const vxsi_topology *source, vxs_box box, vxsi_topology **topology)
+/* The same leaves and tiles, with just the voxels in the box active in the leaves. It counts the
+ * leaves that miss the box. */
+static vxs_status active_in(const vxsi_topology *source, vxs_box box, vxsi_topology **topology,
+                            uint64_t *missing)
 {
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_topology_with_new_masks(source, topology));
+    VXSI_TRY(vxsi_reduction_begin(source->devices, 1, 0, &reduction));
     vxsi_activate_box_args args = {.box = box};
     vxsi_launch launch =
         VXSI_LAUNCH(activate_box, &args, source->devices, vxsi_shares_times(&source->leaves, 8));
+    vxsi_reduces(&launch, &args.totals, reduction);
     vxsi_reads(&launch, &args.origins, source->origins);
     vxsi_writes(&launch, &args.words, (*topology)->masks);
-    return vxsi_run(&launch);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_reduction_end(reduction, missing);
 }
 
 vxs_status vxsi_scan_dense_topology(const vxs_grid *grid, vxs_box box, vxsi_topology **topology)
 {
-    if (vxsi_leaf_count(grid->topology) != cube_count(box, 3)) {
+    if (vxsi_leaf_count(grid->topology) != cube_count(box, 3) ||
+        vxsi_stored_tile_count(grid->topology)) {
         return VXS_OK;
     }
-    uint64_t count = 0;
+    uint64_t missing = 0;
     VXSI_OWNED(vxsi_topology) filled = NULL;
-    VXSI_TRY(active_in(grid->topology, box, &filled));
-    VXSI_TRY(vxsi_count_active(filled, &count, NULL));
-    if (count == cube_count(box, 0) && !vxsi_stored_tile_count(filled)) {
+    VXSI_TRY(active_in(grid->topology, box, &filled, &missing));
+    if (!missing) {
         VXSI_MOVE(*topology, filled);
     }
     return VXS_OK;
@@ -105,7 +111,7 @@ static vxs_status build_filled(const filling *work, vxsi_topology **topology)
     VXSI_OWNED(vxsi_topology) built = NULL;
     VXSI_TRY(require_faces(work));
     VXSI_TRY(vxsi_topology_build(work->source->topology->devices, &spec, &built));
-    return active_in(built, work->with_margin, topology);
+    return active_in(built, work->with_margin, topology, &(uint64_t){0});
 }
 
 static vxs_status fill_channel(const filling *work, uint32_t channel, vxs_grid *filled)

@@ -37,6 +37,7 @@ VXSI_ITEM_KERNEL(mark_filled, const vxsi_mark_filled_args *args, uint64_t item)
 }
 
 typedef struct vxsi_activate_box_args {
+    vxsi_totals totals; /* a sum of the leaves that miss the box */
     const vxs_coord *origins;
     vxs_box box;
     uint64_t *words;
@@ -44,7 +45,12 @@ typedef struct vxsi_activate_box_args {
 
 VXSI_ITEM_KERNEL(activate_box, const vxsi_activate_box_args *args, uint64_t word)
 {
-    args->words[word] = vxsi_slab_in_box(args->box, args->origins[word / 8], (uint32_t)word % 8);
+    vxs_coord origin = args->origins[word / 8];
+    const vxs_box origins = {vxsi_lattice_over(args->box, 3, false).origin, args->box.max};
+    args->words[word] = vxsi_box_holds_cube(args->box, origin, 3)
+                            ? UINT64_MAX
+                            : vxsi_slab_in_box(args->box, origin, (uint32_t)word % 8);
+    vxsi_total_add(&args->totals, word, 0, word % 8 == 0 && !vxsi_box_holds(origins, origin));
 }
 
 typedef struct vxsi_fill_box_args {
@@ -141,49 +147,81 @@ VXSI_FN bool vxsi_differs(const vxsi_settle_args *args, const char *element, uin
                           : !vxsi_element_same(element, args->tiles[channel], args->element_size);
 }
 
-/* Which of 32 voxels of a channel are not the background. */
-VXSI_FN uint32_t vxsi_differing(const vxsi_settle_args *args, uint32_t channel, uint64_t first)
+/* For a team: adds the voxels of a leaf's channel that are not the background. A warp has all its
+ * loads in flight before it votes. */
+VXSI_FN void vxsi_add_differing(const vxsi_settle_args *args, uint32_t channel, uint64_t leaf,
+                                uint32_t differing[16])
 {
-    const char *elements = args->leaves[channel] + first * args->element_size;
-    uint32_t differing = 0;
-    if (args->is_float) {
-        float background = *(const float *)args->tiles[channel];
-        VXSI_VOTE(differing, i, ((const float *)elements)[i] != background);
-    } else {
-        VXSI_VOTE(differing, i,
-                  vxsi_differs(args, elements + (size_t)i * args->element_size, channel));
+    const char *elements = args->leaves[channel] + leaf * VXS_LEAF_VOXELS * args->element_size;
+    uint32_t votes = 0;
+    if (!args->is_float) {
+        VXSI_GPU_UNROLL
+        for (size_t half = 0; half < 16; half++) {
+            VXSI_VOTE(votes, i,
+                      vxsi_differs(args, elements + (half * 32 + i) * args->element_size, channel));
+            differing[half] |= votes;
+        }
+        return;
     }
-    return differing;
+    float background = *(const float *)args->tiles[channel];
+    const float *values = (const float *)elements;
+    float held[16];
+    VXSI_UNROLL
+    for (uint32_t half = 0; half < 16; half++) {
+        held[half] = values[half * 32 + VXSI_LANE];
+    }
+    VXSI_GPU_UNROLL
+    for (size_t half = 0; half < 16; half++) {
+        const float *run = values + half * 32;
+        VXSI_VOTE(votes, i, (VXSI_LANES > 1 ? held[half] : run[i]) != background);
+        differing[half] |= votes;
+    }
+}
+
+/* For a team: makes some of a leaf's voxels with one x background. */
+VXSI_FN void vxsi_clear_slab(const vxsi_settle_args *args, uint64_t slab, uint64_t voxels)
+{
+    uint32_t size = args->element_size;
+    VXSI_TEAM_FOR (bit, voxels ? 64U : 0U) {
+        for (uint32_t c = 0; c < args->channel_count && voxels >> bit & 1; c++) {
+            vxsi_element_copy(args->leaves[c] + (slab * 64 + bit) * size, args->tiles[c], size);
+        }
+    }
 }
 
 typedef vxsi_settle_args vxsi_settle_leaves_args;
 
 VXSI_TEAM_KERNEL(settle_leaves, const vxsi_settle_leaves_args *args, uint64_t leaf)
 {
-    uint32_t size = args->element_size;
-    uint64_t differing[8] = {0};
+    uint32_t differing[16] = {0};
     for (uint32_t c = 0; c < args->channel_count; c++) {
+        vxsi_add_differing(args, c, leaf, differing);
+    }
+    uint64_t *words = args->masks[leaf].words;
+    if (VXSI_LANE == 0) {
         VXSI_UNROLL
-        for (uint32_t half = 0; half < 16; half++) {
-            differing[half / 2] |= (uint64_t)vxsi_differing(args, c, (leaf * 16 + half) * 32)
-                                   << half % 2 * 32;
+        for (size_t x = 0; x < 8; x++) {
+            words[x] = (uint64_t)differing[2 * x + 1] << 32 | differing[2 * x];
         }
     }
-    bool is_cut = !vxsi_box_holds_cube(args->box, args->origins[leaf], 3);
     uint64_t any = 0;
-    VXSI_GPU_UNROLL
-    for (uint32_t x = 0; x < 8; x++) {
-        uint64_t within = is_cut ? vxsi_slab_in_box(args->box, args->origins[leaf], x) : UINT64_MAX;
-        uint64_t beyond = differing[x] & ~within;
-        VXSI_TEAM_FOR (bit, beyond ? 64U : 0U) {
-            for (uint32_t c = 0; c < args->channel_count && beyond >> bit & 1; c++) {
-                vxsi_element_copy(args->leaves[c] + ((leaf * 8 + x) * 64 + bit) * size,
-                                  args->tiles[c], size);
+    VXSI_UNROLL
+    for (size_t half = 0; half < 16; half++) {
+        any |= differing[half];
+    }
+    if (!vxsi_box_holds_cube(args->box, args->origins[leaf], 3)) {
+        any = 0;
+        VXSI_ROLLED
+        for (uint32_t x = 0; x < 8; x++) {
+            vxsi_team_sync();
+            uint64_t word = words[x];
+            uint64_t within = word & vxsi_slab_in_box(args->box, args->origins[leaf], x);
+            vxsi_clear_slab(args, leaf * 8 + x, word ^ within);
+            any |= within;
+            vxsi_team_sync();
+            if (VXSI_LANE == 0) {
+                words[x] = within;
             }
-        }
-        any |= differing[x] & within;
-        if (VXSI_LANE == 0) {
-            args->masks[leaf].words[x] = differing[x] & within;
         }
     }
     if (VXSI_LANE == 0) {

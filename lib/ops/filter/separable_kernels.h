@@ -244,10 +244,20 @@ VXSI_TEAM_KERNEL(filter_axis, const vxsi_filter_axis_args *args, uint64_t leaf)
     vxsi_filter_leaf(args, leaf, false);
 }
 
-/* A kernel of its own, since clamping costs a GPU a sixth of the time. */
+/* Clamping costs a GPU a sixth of the time, so only the leaves that need it do it. */
+VXSI_FN bool vxsi_reaches_face(const vxsi_filter_axis_args *args, uint64_t leaf)
+{
+    int64_t first = vxsi_coord_along(args->origins[leaf], args->axis);
+    return first - args->radius < args->first || first + 7 + args->radius > args->last;
+}
+
 VXSI_TEAM_KERNEL(filter_axis_within, const vxsi_filter_axis_args *args, uint64_t leaf)
 {
-    vxsi_filter_leaf(args, leaf, true);
+    if (vxsi_reaches_face(args, leaf)) {
+        vxsi_filter_leaf(args, leaf, true);
+    } else {
+        vxsi_filter_leaf(args, leaf, false);
+    }
 }
 
 typedef struct vxsi_key_lines {
@@ -300,9 +310,15 @@ VXSI_TEAM_KERNEL(extremum_along_axis, const vxsi_filter_axis_args *args, uint64_
             most.at[plane][line] = INT32_MIN;
         }
     }
+    vxs_coord origin = args->origins[leaf];
+    bool clamps = vxsi_reaches_face(args, leaf);
     int32_t cells = (args->radius + 7) / 8;
     for (int32_t along = -cells; along <= cells; along++) {
-        vxsi_load_lines(&lines, args, args->origins[leaf], along, true);
+        if (clamps) {
+            vxsi_load_lines(&lines, args, origin, along, true);
+        } else {
+            vxsi_load_lines(&lines, args, origin, along, false);
+        }
         VXSI_GPU_UNROLL
         for (int plane = 0; plane < 8; plane++) {
             for (uint32_t line = 0; line < VXSI_LANE_LINES; line++) {
