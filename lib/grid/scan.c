@@ -57,7 +57,8 @@ static vxs_status active_in(const vxsi_topology *source, vxs_box box, vxsi_topol
     return vxsi_reduction_end(reduction, missing);
 }
 
-vxs_status vxsi_scan_dense_topology(const vxs_grid *grid, vxs_box box, vxsi_topology **topology)
+/* The grid's own topology, active throughout the box, if its leaves are just the cells of that. */
+static vxs_status dense_topology(const vxs_grid *grid, vxs_box box, vxsi_topology **topology)
 {
     if (vxsi_leaf_count(grid->topology) != cube_count(box, 3) ||
         vxsi_stored_tile_count(grid->topology)) {
@@ -76,6 +77,7 @@ typedef struct filling {
     const vxs_grid *source;
     vxs_box box, with_margin;
     vxsi_margin margin;
+    bool only_leaves;
 } filling;
 
 static vxs_status mark_filled(const vxsi_stage *stage, const void *context)
@@ -84,7 +86,8 @@ static vxs_status mark_filled(const vxsi_stage *stage, const void *context)
     uint64_t items = stage->level == VXSI_LEVEL_ROOT
                          ? cube_count(work->with_margin, vxsi_slot_shift(VXSI_LEVEL_ROOT))
                          : vxsi_slot_count(stage->topology, stage->level);
-    vxsi_mark_filled_args args = {.box = work->box, .with_margin = work->with_margin};
+    vxsi_mark_filled_args args = {
+        .box = work->box, .with_margin = work->with_margin, .only_leaves = work->only_leaves};
     vxsi_launch launch =
         VXSI_LAUNCH(mark_filled, &args, stage->topology->devices, vxsi_shares_leader(items));
     vxsi_writes_marks(&launch, &args.marks, stage);
@@ -112,6 +115,18 @@ static vxs_status build_filled(const filling *work, vxsi_topology **topology)
     VXSI_TRY(require_faces(work));
     VXSI_TRY(vxsi_topology_build(work->source->topology->devices, &spec, &built));
     return active_in(built, work->with_margin, topology, &(uint64_t){0});
+}
+
+vxs_status vxsi_scan_leaves_throughout(const vxs_grid *grid, vxs_box box, double least_share,
+                                       vxsi_topology **topology)
+{
+    VXSI_TRY(dense_topology(grid, box, topology));
+    bool is_worthwhile =
+        vxsi_leaf_count(grid->topology) >= least_share * (double)cube_count(box, 3) &&
+        !vxsi_stored_tile_count(grid->topology);
+    return !*topology && is_worthwhile
+               ? build_filled(&(filling){grid, box, box, VXSI_NO_MARGIN, true}, topology)
+               : VXS_OK;
 }
 
 static vxs_status fill_channel(const filling *work, uint32_t channel, vxs_grid *filled)
@@ -151,7 +166,7 @@ static vxs_status fill_channel(const filling *work, uint32_t channel, vxs_grid *
 
 vxs_status vxsi_scan_fill(vxs_grid **grid, vxs_box box, vxsi_margin margin, const float *outside)
 {
-    filling work = {*grid, box, box, margin};
+    filling work = {*grid, box, box, margin, false};
     const vxs_coord step = {1, 1, 1};
     if (margin != VXSI_NO_MARGIN && (!vxsi_coord_move(&work.with_margin.min, step, -1) ||
                                      !vxsi_coord_move(&work.with_margin.max, step, 1))) {
@@ -189,7 +204,7 @@ vxs_status vxsi_scan_activate(vxs_grid **grid, const vxsi_scan *scan)
         return VXS_OK;
     }
     VXSI_OWNED(vxsi_topology) dense = NULL;
-    VXSI_TRY(vxsi_scan_dense_topology(*grid, scan->box, &dense));
+    VXSI_TRY(dense_topology(*grid, scan->box, &dense));
     return dense ? with_masks(grid, dense) : vxsi_scan_fill(grid, scan->box, VXSI_NO_MARGIN, NULL);
 }
 

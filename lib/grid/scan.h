@@ -16,8 +16,10 @@ typedef struct vxsi_scan {
 /* A level set or a mask is no scan, nor is a grid that has active voxels beyond its box. */
 vxs_status vxsi_scan_of(const vxs_grid *grid, vxs_edge edge, vxsi_scan *scan);
 
-/* If the grid's leaves are just the cells of the box: its topology, active throughout the box. */
-vxs_status vxsi_scan_dense_topology(const vxs_grid *grid, vxs_box box, vxsi_topology **topology);
+/* A topology with a leaf at every cell of the box, and active throughout it; or NULL if the grid
+ * has tiles, or leaves at less than that share of the cells. */
+vxs_status vxsi_scan_leaves_throughout(const vxs_grid *grid, vxs_box box, double least_share,
+                                       vxsi_topology **topology);
 
 /* Replaces a scan with one that is active throughout its box, and leaves any other grid. */
 vxs_status vxsi_scan_activate(vxs_grid **grid, const vxsi_scan *scan);

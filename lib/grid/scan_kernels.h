@@ -10,6 +10,7 @@ typedef struct vxsi_mark_filled_args {
     vxsi_marks marks;
     vxsi_index source;
     vxs_box box, with_margin;
+    bool only_leaves;
     const vxs_coord *nodes;
 } vxsi_mark_filled_args;
 
@@ -26,7 +27,7 @@ VXSI_ITEM_KERNEL(mark_filled, const vxsi_mark_filled_args *args, uint64_t item)
     if (!vxsi_box_holds(origins, at)) {
         return;
     }
-    bool is_tile = vxsi_box_holds_cube(args->box, at, shift) &&
+    bool is_tile = !args->only_leaves && vxsi_box_holds_cube(args->box, at, shift) &&
                    vxsi_index_descend(&args->source, at, level) & VXSI_REF_TILE;
     uint32_t mark = is_tile ? VXSI_MARK_ACTIVE : VXSI_MARK_CHILD;
     if (level == VXSI_LEVEL_ROOT) {

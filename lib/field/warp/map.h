@@ -29,7 +29,7 @@ typedef struct vxsi_warp {
     /* For a scan: samples move to the nearest point of its box, and only new voxels in the target
      * are wanted. The others in their leaves are undefined. */
     bool is_bounded;
-    vxsi_bbox bounds;
+    vxsi_bbox bounds; /* kernels get infinite ones for any other grid */
     vxs_box target;
 } vxsi_warp;
 
@@ -119,9 +119,8 @@ VXSI_FN int32_t vxsi_tent_radius(double half_width)
 
 VXSI_FN double vxsi_warp_bounded(const vxsi_warp *warp, int axis, double position)
 {
-    double nearest =
-        vxsi_min_double(vxsi_max_double(position, warp->bounds.low[axis]), warp->bounds.high[axis]);
-    return warp->is_bounded ? nearest : position;
+    return vxsi_min_double(vxsi_max_double(position, warp->bounds.low[axis]),
+                           warp->bounds.high[axis]);
 }
 
 /* The source's voxels that have a weight in the samples of a cube of new ones. */

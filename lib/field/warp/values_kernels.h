@@ -139,6 +139,9 @@ VXSI_FN void vxsi_warp_leaf(const vxsi_warp_leaves_args *args, uint64_t leaf, bo
     bool has_window = VXSI_LANES == 1 && !tapers &&
                       vxsi_window_fill(&window, &accessor, args->masks ? &args->source_masks : NULL,
                                        vxsi_warp_reads(&args->warp, origin));
+    if (has_window) {
+        vxsi_window_aim(&window, &args->warp, origin, interpolation == VXS_INTERPOLATION_NEAREST);
+    }
     VXSI_ROLLED
     for (uint32_t first = 0; first < VXS_LEAF_VOXELS; first += 32) {
         float *values = args->leaves + leaf * VXS_LEAF_VOXELS + first;

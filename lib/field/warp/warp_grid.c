@@ -120,6 +120,10 @@ static vxs_status plan(const vxs_grid *source, const vxsi_warp *warp, const vxs_
                       .from_faces = vxsi_is_staggered(source->desc),
                       .to_faces = vxsi_is_staggered(desc)};
     vxsi_mark_warped_args *args = &work->marking;
+    if (!warp->is_bounded) {
+        args->source.warp.bounds =
+            (vxsi_bbox){{-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL, HUGE_VAL}};
+    }
     args->source.warp.slack = work->from_faces || work->to_faces ? 0.5 : 0;
     args->support = warp->interpolation == VXS_INTERPOLATION_NEAREST     ? 0.5
                     : warp->interpolation == VXS_INTERPOLATION_TRILINEAR ? 1

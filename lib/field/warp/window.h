@@ -21,6 +21,8 @@ typedef struct vxsi_window {
     int32_t rows, row_length; /* along y, and along z */
     float values[VXSI_WINDOW_VOXELS];
     uint32_t states[VXSI_WINDOW_VOXELS / 8 + 1]; /* a bit for each voxel of a row */
+    bool is_aligned;                             /* see vxsi_window_aim */
+    vxsi_warp_positions diagonal;
 } vxsi_window;
 
 /* The part of a box that is in one cell. */
@@ -157,6 +159,51 @@ VXSI_FN bool vxsi_window_is_active(const vxsi_window *window, const vxsi_warp_po
     return (at->offsets[2][i] > 0 ? spread : states) >> (at->voxels[2][i] - window->origin.z) & 1;
 }
 
+/* Of the voxels at some offsets of a leaf, a stride apart. */
+VXSI_FN void vxsi_find_positions(vxsi_warp_positions *positions, const vxsi_warp *warp,
+                                 vxs_coord origin, uint32_t first, uint32_t stride, uint32_t count,
+                                 bool nearest)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        double spread;
+        vxs_double3 at =
+            vxsi_warp_point(warp, false, vxsi_voxel_coord(origin, first + i * stride), &spread);
+        positions->offsets[0][i] = vxsi_warp_split(at.x, nearest, &positions->voxels[0][i]);
+        positions->offsets[1][i] = vxsi_warp_split(at.y, nearest, &positions->voxels[1][i]);
+        positions->offsets[2][i] = vxsi_warp_split(at.z, nearest, &positions->voxels[2][i]);
+    }
+}
+
+/* If the warp keeps each axis to itself, a leaf's diagonal has every coordinate that it samples. */
+VXSI_FN void vxsi_window_aim(vxsi_window *window, const vxsi_warp *warp, vxs_coord origin,
+                             bool nearest)
+{
+    window->is_aligned = true;
+    for (int i = 0; i < 9; i++) {
+        window->is_aligned &= i / 3 == i % 3 || warp->to_source.rows[i / 3][i % 3] == 0;
+    }
+    vxsi_find_positions(&window->diagonal, warp, origin, 0, 64 + 8 + 1, 8, nearest);
+}
+
+VXSI_FN void vxsi_spread_diagonal(vxsi_warp_positions *positions,
+                                  const vxsi_warp_positions *diagonal, uint32_t first)
+{
+    VXSI_UNROLL
+    for (uint32_t row = 0; row < 4; row++) {
+        VXSI_UNROLL
+        for (uint32_t axis = 0; axis < 3; axis++) {
+            uint32_t across = axis == 0 ? first / 64 : first / 8 % 8 + row;
+            VXSI_SIMD
+            for (uint32_t z = 0; z < 8; z++) {
+                positions->voxels[axis][8 * row + z] =
+                    diagonal->voxels[axis][axis == 2 ? z : across];
+                positions->offsets[axis][8 * row + z] =
+                    diagonal->offsets[axis][axis == 2 ? z : across];
+            }
+        }
+    }
+}
+
 /* Samples 32 voxels of a leaf, and their states unless that is NULL. False if some value is not
  * finite. */
 VXSI_FN bool vxsi_sample_window(const vxsi_window *window, const vxsi_warp *warp, vxs_coord origin,
@@ -164,13 +211,11 @@ VXSI_FN bool vxsi_sample_window(const vxsi_window *window, const vxsi_warp *warp
                                 uint32_t *states)
 {
     vxsi_warp_positions positions;
-    bool nearest = interpolation == VXS_INTERPOLATION_NEAREST;
-    for (uint32_t i = 0; i < 32; i++) {
-        double spread;
-        vxs_double3 at = vxsi_warp_point(warp, false, vxsi_voxel_coord(origin, first + i), &spread);
-        positions.offsets[0][i] = vxsi_warp_split(at.x, nearest, &positions.voxels[0][i]);
-        positions.offsets[1][i] = vxsi_warp_split(at.y, nearest, &positions.voxels[1][i]);
-        positions.offsets[2][i] = vxsi_warp_split(at.z, nearest, &positions.voxels[2][i]);
+    if (window->is_aligned) {
+        vxsi_spread_diagonal(&positions, &window->diagonal, first);
+    } else {
+        vxsi_find_positions(&positions, warp, origin, first, 1, 32,
+                            interpolation == VXS_INTERPOLATION_NEAREST);
     }
     float samples[32];
     for (uint32_t i = 0; i < 32; i++) {

@@ -2,7 +2,7 @@
  * split where they touch something different. With edge=nearest, that growth is cut back to the
  * box. The filter then runs: separable.c, or a stencil. A mask blends the result with
  * the original, and only after that do the split tiles that came out unchanged become tiles
- * again. A scan with a leaf at every cell needs none of that, and keeps its leaves. */
+ * again. A scan that fills much of its box needs none of that, and gets a leaf at every cell. */
 #include "ops/filter/filtering.h"
 
 #include "field/grow.h"
@@ -44,7 +44,7 @@ static vxs_status run_stencil(const vxsi_filtering *job, uint32_t channel, vxs_g
 static vxs_status filter_by_stencil(const vxsi_filtering *job, vxs_grid **filtered)
 {
     uint32_t channels = job->grid->desc->channels;
-    if (job->is_dense) {
+    if (job->topology->serial == job->grid->topology->serial) {
         VXSI_TRY(vxsi_grid_derive(job->grid, job->topology, filtered));
         vxsi_grid_share_channels(*filtered, job->grid);
     } else {
@@ -121,11 +121,21 @@ static vxs_status filter_voxels(const vxsi_filtering *job, vxs_grid **result)
     return VXS_OK;
 }
 
+/* Of a scan's cells: with so many leaves, it is quicker to filter all than to find those that
+ * change. */
+static double least_dense_share(const vxsi_filter *filter)
+{
+    return VXSI_MAX(filter->radius.x, VXSI_MAX(filter->radius.y, filter->radius.z)) > 8 ? 0.3
+                                                                                        : 0.75;
+}
+
 vxs_status vxsi_filter_values(const vxs_grid *grid, const vxsi_filter *filter, vxs_grid **result)
 {
     VXSI_OWNED(vxsi_topology) grown = NULL;
     VXSI_TRY(vxsi_progress_report(filter->progress, 0));
-    VXSI_TRY(filter->is_scan ? vxsi_scan_dense_topology(grid, *filter->box, &grown) : VXS_OK);
+    VXSI_TRY(filter->is_scan ? vxsi_scan_leaves_throughout(grid, *filter->box,
+                                                           least_dense_share(filter), &grown)
+                             : VXS_OK);
     if (grown) {
         return filter_voxels(&(vxsi_filtering){grid, filter, grown, grown->masks, true}, result);
     }

@@ -39,7 +39,7 @@ typedef struct vxsi_filtering {
     const vxsi_filter *filter;
     vxsi_topology *topology; /* of the result */
     const vxs_array *masks;  /* of its voxels to compute */
-    bool is_dense;           /* the grid has the same leaves, which cover the box */
+    bool is_dense;           /* its leaves cover the box */
 } vxsi_filtering;
 
 /* Makes a grid with leaves of its own, which the caller releases even if this fails. */

@@ -157,9 +157,45 @@ VXSI_FN void vxsi_load_lines(vxsi_lines *lines, const vxsi_filter_axis_args *arg
     }
 }
 
+/* A CPU has too few registers for a leaf, so it takes the same terms a part of a plane at a time.
+ */
+VXSI_FN void vxsi_add_lines_in_parts(vxsi_lines *sum, const vxsi_lines *lines,
+                                     const vxsi_lines *centre, const vxsi_filter_axis_args *args,
+                                     int32_t along)
+{
+    enum { PART = VXSI_LANE_LINES / 2 };
+    for (int32_t part = 0; part < 16; part++) {
+        int32_t plane = part / 2;
+        int32_t first = part % 2 * PART;
+        int32_t middle = plane - 8 * along;
+        float sums[PART];
+        memcpy(sums, sum->at[plane] + first, sizeof sums);
+        for (int32_t other = vxsi_clamp_int(middle - args->radius, 0, 8);
+             other < vxsi_clamp_int(middle + args->radius + 1, 0, 8); other++) {
+            if (other != middle) {
+                float weight = args->weights[other < middle ? middle - other : other - middle];
+                VXSI_UNROLL
+                for (int i = 0; i < PART / 8; i++) {
+                    VXSI_UNROLL
+                    for (int k = 8 * i; k < 8 * i + 8; k++) {
+                        sums[k] =
+                            fmaf(weight, lines->at[other][first + k] - centre->at[plane][first + k],
+                                 sums[k]);
+                    }
+                }
+            }
+        }
+        memcpy(sum->at[plane] + first, sums, sizeof sums);
+    }
+}
+
 VXSI_FN void vxsi_add_lines(vxsi_lines *sum, const vxsi_lines *lines, const vxsi_lines *centre,
                             const vxsi_filter_axis_args *args, int32_t along)
 {
+    if (VXSI_LANES == 1) {
+        vxsi_add_lines_in_parts(sum, lines, centre, args, along);
+        return;
+    }
     VXSI_UNROLL
     for (int32_t shift = -7; shift <= 7; shift++) {
         int32_t distance = 8 * along + shift < 0 ? -(8 * along + shift) : 8 * along + shift;
