@@ -17,6 +17,7 @@ BUILD = Path(os.environ["top_builddir"])
 OPTIONAL_PARTS = {
     "PNG": r"\.png$",
     "NIFTI": r"\.nii(\.gz)?$",
+    "TIFF": r"\.tiff?$",
     "BLOSC": r"^codec=blosc$",
     "CUDA": r"^(--devices=)?cuda(:|$)",
     "MPI": r"^--mpi$",
