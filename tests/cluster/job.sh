@@ -4,6 +4,7 @@
 . "${top_srcdir:?}/tests/cluster/common.sh"
 
 given run --torus radius=26 tube=9 voxel=1 -o ring.vdb --gradient --rename wind -o wind.vdb
+given run ring.vdb --fog -o scan.nrrd -i scan.nrrd -o scan.vdb
 given run --box size=20,9,14 voxel=0.7 --mesh sharp=yes -o part.stl
 
 # A cracked box with a turned side and a hole, a double-sided part, an inside-out part that crosses
@@ -32,6 +33,8 @@ job=(run ../dirty.stl --sdf voxel=0.7 --measure -o dirty.vdb
     -i ../ring.vdb --fog --min -i ../wind.vdb --multiply --rename flow --info -o vectors.vdb
     -i ../ring.vdb --cast int32 --merge -o two.vdb --select flow --keep 'i == 26 && j == 5 && k == 0' -o one.vdb
     --keep 0 --blur sigma=1vx --info -o none.vdb
+    -i ../ring.vdb --fog --distance -o depth.vdb --keep 'sin(x/3)*sin(y/4)>0.3' --label -o labels.vdb --regions
+    -i ../scan.vdb --calc 'v - 2 * (x > 0)' --blur sigma=1 --maximum radius=2 --erode 2 -o filtered.vdb --mesh iso=-1 -o scan.stl
     --sphere radius=0.15 voxel=0.02 'center=0.35,0.35,0.35' --advect field=enright time=3 --measure -o enright.vdb)
 
 # in_folder NAME COMMAND...: runs the job there.

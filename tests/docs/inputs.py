@@ -14,7 +14,7 @@ SMOKE = (f"{FOG} --rename density {FOG} --rename temperature --merge "
 STEPS_BY_NAME = {
     r"hole.*\.(obj|ply|stl|off)": f"{HOLE} --mesh",
     r".*\.(obj|ply|stl|off)": f"{SOLID} --mesh",
-    r".*\.(npy|nrrd|nhdr|vol|nii|nii\.gz)": "--sphere radius=10 voxel=1 --fog --calc 100*v",
+    r".*\.(npy|nrrd|nhdr|vol|tif|nii|nii\.gz)": "--sphere radius=10 voxel=1 --fog --calc 100*v",
     r"(smoke|fire|dust|cloud).*\.n?vdb": SMOKE,
     r"(fog|fade|mask).*\.n?vdb": FOG,
     r".*\.n?vdb": SOLID,

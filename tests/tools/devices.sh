@@ -96,7 +96,7 @@ all_cases='
     and (named := {case["name"]: case for case in doc["cases"]})
     and (enright := named["enright"])["resolution"] == 20 and enright["radius"] == 3
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0
-    and {(c["radius"], c["active_voxels"]) for c in doc["cases"] if c != enright} == {(16, len(ball(16)))}
+    and {(c["radius"], c["active_voxels"]) for c in doc["cases"] if "resolution" not in c} == {(16, len(ball(16)))}
     and named["sdf"]["triangles"] == 4 * 32 * 31 and named["mesh"]["triangles"] > 4 * math.pi * 16**2
     and "copies" in doc["cases"][1] and named["memory"]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'

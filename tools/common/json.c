@@ -38,7 +38,9 @@ static void put_string(FILE *stream, const char *bytes, size_t size)
 {
     fputc('"', stream);
     for (size_t at = 0; at < size;) {
-        character next = first_character(bytes + at, size - at);
+        size_t plain = printable_prefix(bytes + at, size - at, "\"\\");
+        character next = plain ? (character){.size = plain, .valid = true}
+                               : first_character(bytes + at, size - at);
         if (!next.valid || next.control) {
             fprintf(stream, "\\u%04" PRIx32, next.valid ? next.code : 0xfffdU);
         } else if (next.code == '"' || next.code == '\\') {

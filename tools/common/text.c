@@ -93,10 +93,22 @@ character first_character(const char *bytes, size_t size)
                        .control = iswcntrl((wint_t)code) || is_bidi_control(code)};
 }
 
+size_t printable_prefix(const char *bytes, size_t size, const char *except)
+{
+    size_t count = 0;
+    while (count < size && bytes[count] >= ' ' && bytes[count] <= '~' &&
+           !strchr(except, bytes[count])) {
+        count++;
+    }
+    return count;
+}
+
 void put_escaped(FILE *stream, const char *text)
 {
     for (const char *end = text + strlen(text); text < end;) {
-        character next = first_character(text, (size_t)(end - text));
+        size_t plain = printable_prefix(text, (size_t)(end - text), "");
+        character next = plain ? (character){.size = plain, .valid = true}
+                               : first_character(text, (size_t)(end - text));
         if (next.valid && !next.control) {
             fwrite(text, 1, next.size, stream);
         } else {

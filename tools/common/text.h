@@ -37,6 +37,9 @@ typedef struct character {
 /* The UTF-8 character at the start of size bytes. */
 character first_character(const char *bytes, size_t size);
 
+/* How many bytes at the start are printable ASCII, and none of those excepted. */
+size_t printable_prefix(const char *bytes, size_t size, const char *except);
+
 /* Writes control characters and invalid UTF-8 as \xNN, and the rest as it is. */
 void put_escaped(FILE *stream, const char *text);
 

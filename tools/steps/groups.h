@@ -2,6 +2,7 @@
 #ifndef TOOLS_STEPS_GROUPS_H
 #define TOOLS_STEPS_GROUPS_H
 
+#include "../common/json.h"
 #include "../pipeline/step.h"
 
 #include <voxspan/level_set.h>
@@ -52,6 +53,14 @@ extern const key_choice inside_choices[];
      .type = KEY_CHOICE, .choices = inside_choices, .kinds = VXS_HOLDS_GRIDS}
 /* clang-format on */
 
+extern const key_choice neighbour_choices[];
+
+/* clang-format off */
+#define NEIGHBOURS_KEY \
+    {"neighbours", "the neighbours: by faces (6), and edges (18), and corners (26)", .type = KEY_CHOICE, \
+     .choices = neighbour_choices, .fallback = "6"}
+/* clang-format on */
+
 extern const field_keys mask_keys;
 
 /* clang-format off */
@@ -63,6 +72,13 @@ extern const field_keys mask_keys;
 
 /* vxs_grid_relabel, which also keeps the metadata entries "name" and "class" true. */
 vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **result);
+
+/* Opens a report's object, with the frame's number in a sequence. */
+void start_report(const step *self, json_writer *json);
+
+/* An array named "grids", with what put says of each. */
+bool json_grids(json_writer *json, const item *chosen,
+                bool (*put)(json_writer *json, const vxs_grid *grid));
 
 /* For a step that has no other key. */
 extern const key_spec grid_key_only[];

@@ -17,19 +17,7 @@ static vxs_status distance(const step *self, const vxs_grid *grid, vxs_grid **re
     return vxs_grid_distance(grid, CANCELLABLE(vxs_distance_options), result);
 }
 
-static const key_choice neighbour_choices[] = {
-    {.word = "6", .meaning = 6},
-    {.word = "18", .meaning = 18},
-    {.word = "26", .meaning = 26},
-    {0},
-};
-
-static const key_spec label_keys[] = {
-    {"neighbours", "the neighbours: by faces (6), and edges (18), and corners (26)",
-     .type = KEY_CHOICE, .choices = neighbour_choices, .fallback = "6"},
-    GRID_KEY,
-    {0},
-};
+static const key_spec label_keys[] = {NEIGHBOURS_KEY, GRID_KEY, {0}};
 
 static vxs_status label(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
@@ -80,17 +68,8 @@ static bool put_regions(json_writer *json, const vxs_grid *grid)
 static bool report_regions(const step *self, const item *chosen)
 {
     json_writer json;
-    json_start(&json);
-    json_open_object(&json, NULL);
-    if (self->in_sequence) {
-        json_integer(&json, "frame", self->frame);
-    }
-    bool ok = true;
-    json_open_array(&json, "grids");
-    for (size_t i = 0; ok && i < chosen->count; i++) {
-        ok = put_regions(&json, chosen->grids[i]);
-    }
-    json_close_array(&json);
+    start_report(self, &json);
+    bool ok = json_grids(&json, chosen, put_regions);
     json_close_object(&json);
     return json_print(&json, ok);
 }

@@ -5,7 +5,7 @@
 #include "../grids/summary.h"
 #include "../trimeshes/summary.h"
 
-static void start_report(const step *self, json_writer *json)
+void start_report(const step *self, json_writer *json)
 {
     json_start(json);
     json_open_object(json, NULL);
@@ -14,9 +14,8 @@ static void start_report(const step *self, json_writer *json)
     }
 }
 
-/* An array named "grids", with what put says of each. */
-static bool json_grids(json_writer *json, const item *chosen,
-                       bool (*put)(json_writer *json, const vxs_grid *grid))
+bool json_grids(json_writer *json, const item *chosen,
+                bool (*put)(json_writer *json, const vxs_grid *grid))
 {
     bool ok = true;
     json_open_array(json, "grids");

@@ -5,18 +5,12 @@
 
 #include <voxspan/topology.h>
 
-static const key_choice neighbour_choices[] = {
+const key_choice neighbour_choices[] = {
     {.word = "6", .meaning = 6},
     {.word = "18", .meaning = 18},
     {.word = "26", .meaning = 26},
     {0},
 };
-
-/* clang-format off */
-#define NEIGHBOURS_KEY \
-    {"neighbours", "the neighbours: by faces (6), and edges (18), and corners (26)", .type = KEY_CHOICE, \
-     .choices = neighbour_choices, .fallback = "6"}
-/* clang-format on */
 
 static const key_spec dilate_keys[] = {
     {"N", "the number of iterations", .type = KEY_INTEGER, .range = BETWEEN(0, INT32_MAX),
