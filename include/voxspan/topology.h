@@ -49,11 +49,13 @@ VXS_API vxs_status vxs_grid_prune(const vxs_grid *grid, const vxs_prune_options 
 typedef struct vxs_clip_options {
     size_t struct_size;
     vxs_progress progress;
+    vxs_edge edge;
 } vxs_clip_options;
 
 /* Keeps the voxels whose centres are in a box or on it, and makes all else inactive background. A
  * bound in voxels is an index; any other is a world coordinate. Either may be infinite. A level set
- * is intersected with the box as a solid. */
+ * is intersected with the box as a solid. A scan stays a box of voxels, the least around this one.
+ */
 VXS_API vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3],
                                  const vxs_length max[3], const vxs_clip_options *options,
                                  vxs_grid **result);

@@ -30,6 +30,12 @@ vxs_status vxsi_scan_of(const vxs_grid *grid, vxs_edge edge, vxsi_scan *scan)
     VXSI_TRY(vxsi_count_active(grid->topology, &count, &active));
     scan->box = is_recorded ? scan->box : active;
     scan->is_scan = count ? vxsi_box_contains(scan->box, active) : is_recorded;
+    if (!scan->is_scan && is_recorded && edge == VXS_EDGE_DEFAULT) {
+        vxsi_warn(grid->topology->devices,
+                  "'%s' has active voxels beyond its scan's box, so it is taken as sparse, as with "
+                  "edge=background; clip it to the box to make it a scan again",
+                  desc->name);
+    }
     scan->is_all_active = count == cube_count(scan->box, 0);
     for (int axis = 0; axis < 3 && count; axis++) {
         scan->touches_box |=
@@ -206,6 +212,12 @@ vxs_status vxsi_scan_activate(vxs_grid **grid, const vxsi_scan *scan)
     VXSI_OWNED(vxsi_topology) dense = NULL;
     VXSI_TRY(dense_topology(*grid, scan->box, &dense));
     return dense ? with_masks(grid, dense) : vxsi_scan_fill(grid, scan->box, VXSI_NO_MARGIN, NULL);
+}
+
+vxs_status vxsi_scan_crop(vxs_grid **grid, vxs_box box)
+{
+    VXSI_TRY(vxsi_scan_fill(grid, box, VXSI_NO_MARGIN, NULL));
+    return vxsi_scan_settle(grid, box, true);
 }
 
 vxs_status vxsi_scan_enclose(vxs_grid **grid, vxs_edge edge, float iso, bool inside_is_below)

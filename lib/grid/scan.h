@@ -45,4 +45,7 @@ vxs_status vxsi_scan_enclose(vxs_grid **grid, vxs_edge edge, float iso, bool ins
  * out of the box. Tiles are settled too if they come from a fill, and otherwise stay. */
 vxs_status vxsi_scan_settle(vxs_grid **grid, vxs_box box, bool was_filled);
 
+/* The same for any grid, whatever lies beyond the box. */
+vxs_status vxsi_scan_crop(vxs_grid **grid, vxs_box box);
+
 #endif

@@ -14,19 +14,24 @@ bool vxsi_holds_labels(const vxs_grid *grid)
     return entry && entry->size == 1 && *(const char *)entry->value;
 }
 
-static vxs_status find_range(const vxs_grid *grid, double *least, double *most)
+static void range_with_background(const vxs_grid_desc *desc, const vxs_statistics *active,
+                                  double *least, double *most)
 {
-    const vxs_grid_desc *desc = grid->desc;
-    vxs_statistics statistics = {.struct_size = sizeof statistics};
-    VXSI_TRY(vxs_grid_statistics(grid, &statistics));
     *least = HUGE_VAL;
     *most = -HUGE_VAL;
     for (size_t c = 0; c < desc->channels; c++) {
         double background =
             vxs_type_to_double(desc->type, (const char *)desc->background + c * desc->element_size);
-        *least = fmin(*least, fmin(statistics.min[c], background));
-        *most = fmax(*most, fmax(statistics.max[c], background));
+        *least = fmin(*least, fmin(active->min[c], background));
+        *most = fmax(*most, fmax(active->max[c], background));
     }
+}
+
+static vxs_status find_range(const vxs_grid *grid, double *least, double *most)
+{
+    vxs_statistics active = {.struct_size = sizeof active};
+    VXSI_TRY(vxs_grid_statistics(grid, &active));
+    range_with_background(grid->desc, &active, least, most);
     return VXS_OK;
 }
 
@@ -54,19 +59,51 @@ vxs_status vxsi_require_float_or_scan(const vxs_grid *grid, const char *operatio
     return is_numeric_scan(grid) ? VXS_OK : vxsi_require_float(grid, operation);
 }
 
+/* The grid as int64, if that holds each of its values, and else NULL. */
+static vxs_status as_integers(const vxs_grid *grid, vxs_grid **integers)
+{
+    VXSI_OWNED(vxs_grid) whole = NULL;
+    VXSI_OWNED(vxs_grid) back = NULL;
+    vxs_difference difference = {.struct_size = sizeof difference};
+    VXSI_TRY(vxs_grid_cast(grid, VXS_TYPE_INT64, NULL, &whole));
+    VXSI_TRY(vxs_grid_cast(whole, grid->desc->type, NULL, &back));
+    VXSI_TRY(vxs_grid_compare(grid, back, &difference));
+    if (difference.max_difference == 0) {
+        VXSI_MOVE(*integers, whole);
+    }
+    return VXS_OK;
+}
+
+/* Floats lose the units of large numbers, the variation about a far larger mean, and tiny numbers.
+ */
+static vxs_status warn_of_rounding(const vxs_grid *grid, const char *operation)
+{
+    double least = 0;
+    double most = 0;
+    vxs_statistics active = {.struct_size = sizeof active};
+    VXSI_TRY(vxs_grid_statistics(grid, &active));
+    range_with_background(grid->desc, &active, &least, &most);
+    double magnitude = fmax(most, -least);
+    double spread = active.max[0] - active.min[0];
+    if ((magnitude > VXSI_EXACT_INTEGERS && isfinite(magnitude)) ||
+        (!is_integer(grid) && spread > 0 && (spread < 1e-4 * magnitude || magnitude < 1e-30))) {
+        vxsi_warn(
+            grid->topology->devices,
+            "%s computes in floats, which round the values of '%s' to 7 digits; they run from "
+            "%.15g to %.15g",
+            operation, grid->desc->name, active.min[0], active.max[0]);
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_as_floats(const vxs_grid *grid, const char *operation, vxs_grid **floats)
 {
     VXSI_TRY(vxsi_require_float_or_scan(grid, operation));
     if (grid->desc->type == VXS_TYPE_FLOAT) {
         return vxsi_grid_unchanged(grid, floats);
     }
-    double magnitude = 0;
-    VXSI_TRY(is_integer(grid) ? greatest_magnitude(grid, &magnitude) : VXS_OK);
-    if (magnitude > VXSI_EXACT_INTEGERS) {
-        vxsi_warn(grid->topology->devices,
-                  "%s computes in floats, which round the integers of '%s' beyond 16,777,216",
-                  operation, grid->desc->name);
-    }
+    VXSI_TRY(grid->desc->element_size >= sizeof(float) ? warn_of_rounding(grid, operation)
+                                                       : VXS_OK);
     return vxs_grid_cast(grid, VXS_TYPE_FLOAT, NULL, floats);
 }
 
@@ -74,8 +111,8 @@ vxs_status vxsi_require_exact_labels(const vxs_grid *labels, const vxs_grid *res
 {
     double given = 0;
     double computed = HUGE_VAL;
-    VXSI_TRY(vxsi_holds_labels(labels) && is_integer(labels) ? greatest_magnitude(labels, &given)
-                                                             : VXS_OK);
+    bool is_cast = vxsi_holds_labels(labels) && labels->desc->type != VXS_TYPE_FLOAT;
+    VXSI_TRY(is_cast ? greatest_magnitude(labels, &given) : VXS_OK);
     VXSI_TRY(result && given > VXSI_EXACT_INTEGERS ? greatest_magnitude(result, &computed)
                                                    : VXS_OK);
     VXSI_REQUIRE(
@@ -84,6 +121,19 @@ vxs_status vxsi_require_exact_labels(const vxs_grid *labels, const vxs_grid *res
         "to float if they may be rounded",
         labels->desc->name);
     return VXS_OK;
+}
+
+vxs_status vxsi_check_still_labels(const vxs_grid *operand, vxs_grid **grid)
+{
+    if (!vxsi_holds_labels(*grid)) {
+        return VXS_OK;
+    }
+    double magnitude = 0;
+    VXSI_OWNED(vxs_grid) integers = NULL;
+    VXSI_TRY(operand && !vxsi_holds_labels(operand) ? greatest_magnitude(operand, &magnitude)
+                                                    : VXS_OK);
+    VXSI_TRY(magnitude <= 1 ? as_integers(*grid, &integers) : VXS_OK);
+    return integers ? VXS_OK : vxsi_note_blended(grid);
 }
 
 static vxs_array *array_of(const vxs_grid *grid, uint32_t channel, bool tiles)
@@ -129,17 +179,17 @@ static void recode_background(recoding work, const vxs_grid_desc *from, size_t c
 static vxs_status recode(const vxsi_coding *coding, bool decodes, const vxs_grid *from,
                          vxs_grid **result)
 {
-    const vxs_grid_desc *source = coding->source->desc;
-    const recoding work = {{coding->base, source->element_size, .decodes = decodes},
+    const recoding work = {{coding->base, coding->element_size, .decodes = decodes},
                            decodes ? coding->words : 1,
                            decodes ? 1 : coding->words};
+    uint32_t channels = from->desc->channels / work.from_count;
     uint64_t background[VXS_MAX_CHANNELS];
     vxs_grid_desc desc = *from->desc;
-    desc.type = decodes ? source->type : VXS_TYPE_FLOAT;
-    desc.element_size = decodes ? source->element_size : sizeof(float);
-    desc.channels = source->channels * work.to_count;
+    desc.type = decodes ? coding->coded : VXS_TYPE_FLOAT;
+    desc.element_size = decodes ? coding->element_size : sizeof(float);
+    desc.channels = channels * work.to_count;
     desc.background = background;
-    for (uint32_t c = 0; c < source->channels; c++) {
+    for (uint32_t c = 0; c < channels; c++) {
         recode_background(work, from->desc, c, desc.element_size, (char *)background);
     }
     VXSI_TRY(vxsi_grid_create_changed(from->topology, &desc, result));
@@ -148,7 +198,7 @@ static vxs_status recode(const vxsi_coding *coding, bool decodes, const vxs_grid
         VXSI_TRY(
             vxsi_tiles_create(from->topology, desc.element_size, &(*result)->channels[c].tiles));
     }
-    for (uint32_t i = 0; i < 2 * source->channels; i++) {
+    for (uint32_t i = 0; i < 2 * channels; i++) {
         VXSI_TRY(recode_arrays(work, from, i / 2, i % 2, *result));
     }
     return VXS_OK;
@@ -157,23 +207,20 @@ static vxs_status recode(const vxsi_coding *coding, bool decodes, const vxs_grid
 vxs_status vxsi_encode_to_move(const vxs_grid *grid, vxsi_coding *coding, vxs_grid **floats)
 {
     const vxs_grid_desc *desc = grid->desc;
-    *coding = (vxsi_coding){0};
+    *coding = (vxsi_coding){.type = desc->type};
     if (desc->type == VXS_TYPE_FLOAT) {
         return vxsi_grid_unchanged(grid, floats);
     }
-    *coding = (vxsi_coding){grid, 0, (desc->element_size + 3) / 4};
+    *coding =
+        (vxsi_coding){desc->type, desc->type, desc->element_size, (desc->element_size + 3) / 4, 0};
     VXSI_REQUIRE(coding->words <= 2 && coding->words * desc->channels <= VXS_MAX_CHANNELS,
                  "its elements may have 8 bytes, and its values 64, but no more");
     return recode(coding, false, grid, floats);
 }
 
-vxs_status vxsi_encode_to_compare(const vxs_grid *grid, const char *operation, vxsi_coding *coding,
+static vxs_status encode_integers(const vxs_grid *grid, const char *operation, vxsi_coding *coding,
                                   vxs_grid **floats)
 {
-    *coding = (vxsi_coding){0};
-    if (!is_numeric_scan(grid) || !(is_integer(grid) || grid->desc->type == VXS_TYPE_BOOL)) {
-        return vxsi_as_floats(grid, operation, floats);
-    }
     double least = 0;
     double most = 0;
     VXSI_TRY(find_range(grid, &least, &most));
@@ -181,25 +228,41 @@ vxs_status vxsi_encode_to_compare(const vxs_grid *grid, const char *operation, v
                  "%s compares integers that are up to %.0f apart, and these run from %.0f to %.0f; "
                  "cast them to float if they may be rounded",
                  operation, WIDEST_ORDERED_RANGE, least, most);
-    /* A small element is not sign-extended, so a base would not wrap with it. */
-    if (grid->desc->element_size < sizeof(float)) {
-        *coding = (vxsi_coding){grid, 0, 0};
-        return vxs_grid_cast(grid, VXS_TYPE_FLOAT, NULL, floats);
-    }
     double middle = floor((least + most) / 2);
-    *coding = (vxsi_coding){grid, middle < 0 ? 0 - (uint64_t)-middle : (uint64_t)middle, 1};
+    *coding = (vxsi_coding){coding->type, grid->desc->type, grid->desc->element_size, 1,
+                            middle < 0 ? 0 - (uint64_t)-middle : (uint64_t)middle};
     return recode(coding, false, grid, floats);
+}
+
+vxs_status vxsi_encode_to_compare(const vxs_grid *grid, const char *operation, vxsi_coding *coding,
+                                  vxs_grid **floats)
+{
+    *coding = (vxsi_coding){.type = grid->desc->type};
+    if (grid->desc->type == VXS_TYPE_FLOAT || grid->desc->element_size < sizeof(float) ||
+        !is_numeric_scan(grid)) {
+        return vxsi_as_floats(grid, operation, floats);
+    }
+    VXSI_OWNED(vxs_grid) integers = NULL;
+    VXSI_TRY(is_integer(grid) ? vxsi_grid_unchanged(grid, &integers)
+                              : as_integers(grid, &integers));
+    if (integers) {
+        return encode_integers(integers, operation, coding, floats);
+    }
+    coding->type = VXS_TYPE_FLOAT;
+    return vxsi_as_floats(grid, operation, floats);
 }
 
 vxs_status vxsi_decode(const vxsi_coding *coding, vxs_grid **grid)
 {
-    if (!coding->source) {
-        return VXS_OK;
-    }
     VXSI_OWNED(vxs_grid) decoded = NULL;
-    VXSI_TRY(coding->words ? recode(coding, true, *grid, &decoded)
-                           : vxs_grid_cast(*grid, coding->source->desc->type, NULL, &decoded));
-    vxsi_grid_replace(grid, &decoded);
+    if (coding->words) {
+        VXSI_TRY(recode(coding, true, *grid, &decoded));
+        vxsi_grid_replace(grid, &decoded);
+    }
+    if ((*grid)->desc->type != coding->type) {
+        VXSI_TRY(vxs_grid_cast(*grid, coding->type, NULL, &decoded));
+        vxsi_grid_replace(grid, &decoded);
+    }
     return VXS_OK;
 }
 

@@ -142,7 +142,7 @@ static void bad_descriptions_and_arrays_are_refused(vxs_device_mesh *device_mesh
 {
     vxs_transform flat = vxs_transform_uniform(0);
     check_refused(device_mesh, (vxs_grid_desc){.transform = &flat}, "");
-    check_refused(device_mesh, (vxs_grid_desc){.type = (vxs_type)8}, "type");
+    check_refused(device_mesh, (vxs_grid_desc){.type = (vxs_type)99}, "type");
     check_refused(device_mesh, (vxs_grid_desc){.grid_class = (vxs_grid_class)4}, "class");
     check_refused(device_mesh, (vxs_grid_desc){.channels = VXS_MAX_CHANNELS + 1}, "channel");
     check_refused(device_mesh, (vxs_grid_desc){.type = VXS_TYPE_BYTES}, "element");

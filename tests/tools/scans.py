@@ -186,6 +186,45 @@ def test_steps_that_select_values_keep_the_type():
         assert result("in.npy", *steps).dtype == np.float32, steps
 
 
+def test_doubles_that_are_whole_stay_exact_and_others_are_reported():
+    labels = save(2.0**24 + np.random.default_rng(10).integers(0, 3, (9, 9, 9)))
+    assert_array_equal(result("in.npy", "--median", "radius=1"), ndimage.median_filter(labels, 3, mode="nearest"))
+    assert_array_equal(result("in.npy", "--keep", "i<4"), labels * (np.arange(9) < 4)[:, None, None])
+    save(1e6 + labels / 2**30)
+    command = [VOXSPAN, "--devices", "cpu", "run", "in.npy", "--calc", "v-1e6", "-o", "out.npy"]
+    assert "round the values" in subprocess.run(command, capture_output=True, text=True).stderr
+
+
+def test_arithmetic_tells_labels_from_images():
+    save(np.float32(np.random.default_rng(11).integers(0, 9, (9, 9, 9))))
+    labels = "in.npy", "--calc", "v>6", "--label"
+    for steps, stays in [(["--calc", "v*2"], True), (["--calc", "v/2"], False), (["--blur", "sigma=1"], False),
+                         (["-i", "in.npy", "--multiply"], False),
+                         (["-i", "in.npy", "--calc", "i>3", "--multiply"], True)]:
+        assert ("dense_labels" in report(*labels, *steps, "--info")["grids"][0]["metadata"]) == stays, steps
+
+
+def test_a_background_follows_an_expression():
+    scan = np.full((20, 9, 9), -1000, np.int16)
+    scan[1:3, 1:3, 1:3] = scan[10:13, 1:4, 1:4] = 500
+    save(scan)
+    assert result("-i", "in.npy", "background=-1000", "--calc", "v>50", "--components").sum() == 27
+
+
+def test_other_steps_add_no_false_data():
+    save(np.full((12, 10, 8), -1000, np.float32))
+    turned = "in.npy", "--transform", "rotate=10,20,30"
+    clipped = result(*turned, "--clip", "min=1,3,0", "max=6,8,4")
+    assert (clipped == -1000).all() and 100 < clipped.size < 700
+    assert_array_equal(result("in.npy", "--extend", 2, "--blur", "sigma=1"), np.load("in.npy"))
+    save(np.ones((6, 5, 4), np.float32), "mask.npy")
+    run("-i", "mask.npy", "voxel=2", "origin=0.5,0.5,0.5", "-o", "mask.vdb")
+    blur = "in.npy", "--calc", "i%2", "--blur", "sigma=1"
+    assert_array_equal(result(*blur, "mask=mask.vdb"), result(*blur))
+    save(np.ones((12, 10), np.float32))
+    assert result("in.npy", "--resample", "voxel=0.25").shape == (48, 40, 1)
+
+
 def volumes(*keys):
     return (report("in.npy", "--mesh", *keys, "--measure")["mesh"]["volume"],
             report("in.npy", "--sdf", *keys, "--measure")["grids"][0]["volume"])

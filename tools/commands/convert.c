@@ -26,7 +26,7 @@ static bool suits_only_output(const char *word, const step *input, const step *o
     bool is_size = strncmp(word, "size=", strlen("size=")) == 0;
     bool is_axes = strncmp(word, "axes=", strlen("axes=")) == 0;
     return find_key(output->type->keys, word) &&
-           ((is_size && !strchr(word, ',')) ||
+           ((is_size && strchr(word, ',') == strrchr(word, ',')) ||
             (is_axes && !is_dense_file(step_value(input, "FILE")->text) &&
              is_dense_file(step_value(output, "FILE")->text)));
 }

@@ -84,6 +84,6 @@ const step_type label_steps[] = {
      .on_grid = label, .requirement = &scalar_grids,
      .example = A_MASK "--keep sin(2*x)*sin(2*y)>0.3 --label -o labels.vdb"},
     {"--regions", "print each label's size, centroid and box as JSON", grid_key_only,
-     .report = report_regions, .requirement = &scalar_grids},
+     .report = report_regions, .requirement = &scalar_grids, .example = A_MASK "--label --regions"},
     {0},
 };

@@ -90,6 +90,7 @@ static const key_spec clip_keys[] = {
      .required = true, .of_lengths = true, .or_scalar = true},
     {"max", "its highest corner", .type = KEY_VECTOR, .required = true, .of_lengths = true,
      .or_scalar = true},
+    EDGE_KEY,
     GRID_KEY,
     {0},
 };
@@ -108,8 +109,9 @@ static bool check_clip(const step *self)
 
 static vxs_status clip(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
+    const vxs_clip_options options = {sizeof options, cancellable_progress(), step_edge(self)};
     return vxs_grid_clip(grid, step_value(self, "min")->vector, step_value(self, "max")->vector,
-                         CANCELLABLE(vxs_clip_options), result);
+                         &options, result);
 }
 
 static const key_spec components_keys[] = {

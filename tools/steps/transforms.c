@@ -72,11 +72,33 @@ static const grid_requirement resampled_grids = {
     "a float or vec3s grid (--cast float makes one, and order=0 takes any)",
     .is_met = can_be_resampled};
 
+/* One length does not make an image a stack. */
+static vxs_status keep_flat_axes(const vxs_grid_desc *desc, vxs_transform *onto)
+{
+    const vxs_metadata_entry *first = vxs_metadata_find(desc->metadata, VXS_DENSE_MIN);
+    const vxs_metadata_entry *last = vxs_metadata_find(desc->metadata, VXS_DENSE_MAX);
+    vxs_length sides[3] = {{1, true}, {1, true}, {1, true}};
+    double old[3];
+    vxs_transform_voxel_size(desc->transform, old);
+    bool is_scan = first && last && first->size == sizeof(vxs_coord) && last->size == first->size &&
+                   desc->grid_class != VXS_CLASS_LEVEL_SET;
+    for (size_t axis = 0; axis < 3 && is_scan; axis++) {
+        if (((const int32_t *)first->value)[axis] == ((const int32_t *)last->value)[axis]) {
+            sides[axis] = (vxs_length){old[axis], false};
+        }
+    }
+    return is_scan ? vxs_transform_resized(onto, sides, onto) : VXS_OK;
+}
+
 static vxs_status resample(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_resample_options options = options_of(self);
     vxs_transform onto;
-    vxs_status status = with_new_voxels(self, describe_grid(grid).transform, &onto);
+    vxs_grid_desc desc = describe_grid(grid);
+    vxs_status status = with_new_voxels(self, desc.transform, &onto);
+    if (status == VXS_OK && !strchr(step_value(self, "voxel")->text, ',')) {
+        status = keep_flat_axes(&desc, &onto);
+    }
     return status == VXS_OK ? vxs_grid_resample(grid, &onto, &options, result) : status;
 }
 

@@ -11,6 +11,7 @@
 #include "field/grow.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
+#include "grid/scan.h"
 
 #include <voxspan/topology.h>
 
@@ -142,7 +143,13 @@ vxs_status vxs_grid_extend(const vxs_grid *grid, vxs_length distance,
         "extending would spoil a level set's distances; redistance it to a wider band instead");
     VXSI_TRY(vxsi_length_in_voxels(grid, distance, "the distance", &voxels));
     VXSI_REQUIRE(voxels >= 0, "the distance must not be negative");
-    return vxsi_grid_deliver(
-        extend(grid, fmin(voxels * (1 + REACH_SLACK), VXSI_ANY_DISTANCE), &ours.progress, result),
-        &ours.progress, result);
+    vxsi_scan scan;
+    VXSI_OWNED(vxs_grid) extended = NULL;
+    VXSI_TRY(vxsi_scan_of(grid, VXS_EDGE_DEFAULT, &scan));
+    VXSI_TRY(extend(grid, fmin(voxels * (1 + REACH_SLACK), VXSI_ANY_DISTANCE), &ours.progress,
+                    &extended));
+    VXSI_TRY(scan.is_scan ? vxsi_scan_crop(&extended, scan.box) : VXS_OK);
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_MOVE(*result, extended);
+    return VXS_OK;
 }

@@ -188,6 +188,24 @@ vxs_status vxsi_evaluate(const vxs_grid *source, const vxs_expression *expressio
     return VXS_OK;
 }
 
+/* A scan's background follows the expression, so that what was empty still is. One of 0 stays,
+ * since other programs take that for empty space. */
+static vxs_status settle_scan(const vxs_grid *source, const vxs_expression *expression, vxs_box box,
+                              vxs_grid **result)
+{
+    const vxs_grid_desc *desc = source->desc;
+    float background = (float)vxs_type_to_double(desc->type, desc->background);
+    if (background != 0 && desc->channels == 1 && (*result)->desc->channels == 1 &&
+        !expression->reads_position) {
+        const vxsi_calc_tiles_args args = {.inputs = {&background, &background, &background},
+                                           .program = expression->programs[0]};
+        float computed = vxsi_calc_tile(&args, 0);
+        VXSI_TRY(isfinite(computed) ? vxsi_scan_fill(result, box, VXSI_NO_MARGIN, &computed)
+                                    : VXS_OK);
+    }
+    return vxsi_scan_settle(result, box, true);
+}
+
 vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expression,
                               const vxs_arithmetic_options *options, vxs_grid **result)
 {
@@ -206,7 +224,8 @@ vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expres
     VXSI_TRY(vxsi_fit_band_to_expression(&computed, expression, &ours.progress));
     warn_of_lost_class(grid);
     VXSI_TRY(vxsi_evaluate(computed, expression, &ours.progress, &computed));
-    VXSI_TRY(scan.is_scan ? vxsi_scan_settle(&computed, scan.box, true) : VXS_OK);
+    VXSI_TRY(scan.is_scan ? settle_scan(grid, expression, scan.box, &computed) : VXS_OK);
+    VXSI_TRY(vxsi_check_still_labels(NULL, &computed));
     VXSI_TRY(vxsi_require_exact_labels(grid, computed));
     VXSI_MOVE(*result, computed);
     return VXS_OK;
@@ -267,6 +286,24 @@ static vxs_status copy_selected(const vxs_grid *source, uint32_t channel, vxs_gr
     return vxsi_run(&launch);
 }
 
+/* The grid's own values, of any type, at the topology's active voxels. */
+static vxs_status keep_values(const vxs_grid *grid, vxsi_topology *topology, vxs_grid **kept)
+{
+    vxsi_coding coding;
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_TRY(vxsi_encode_to_move(grid, &coding, &source));
+    VXSI_TRY(describe(source, source->desc->channels, &desc));
+    VXSI_TRY(vxsi_grid_create(topology, desc, kept));
+    VXSI_TRY(vxsi_grid_create_leaves(*kept));
+    for (uint32_t c = 0; c < source->desc->channels; c++) {
+        VXSI_TRY(vxsi_remap_tiles(source, c, topology, &(*kept)->channels[c].tiles));
+        VXSI_TRY(copy_selected(source, c, *kept));
+    }
+    VXSI_TRY(vxsi_decode(&coding, kept));
+    return vxsi_note_selected(grid, kept);
+}
+
 vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
                          const vxs_arithmetic_options *options, vxs_grid **result)
 {
@@ -282,21 +319,12 @@ vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
 
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_OWNED(vxsi_desc) desc = NULL;
     VXSI_OWNED(vxs_grid) kept = NULL;
     VXSI_TRY(prepare(grid, expression, &ours.progress, &source));
     VXSI_TRY(split_tiles(&source, expression));
     VXSI_TRY(select_voxels(source, expression, &topology));
     warn_of_lost_class(grid);
-    VXSI_TRY(describe(source, channels, &desc));
-    VXSI_TRY(vxsi_keep_file_type(grid->desc, desc->metadata));
-    VXSI_TRY(vxsi_grid_create(topology, desc, &kept));
-    VXSI_TRY(vxsi_grid_create_leaves(kept));
-    for (uint32_t c = 0; c < channels; c++) {
-        VXSI_TRY(vxsi_remap_tiles(source, c, topology, &kept->channels[c].tiles));
-        VXSI_TRY(copy_selected(source, c, kept));
-    }
-    VXSI_TRY(vxsi_require_exact_labels(grid, kept));
+    VXSI_TRY(keep_values(grid, topology, &kept));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, kept);
     return VXS_OK;

@@ -212,12 +212,8 @@ typedef struct vxsi_calc_tiles_args {
     vxsi_program program; /* reads no position, if any tile is active */
 } vxsi_calc_tiles_args;
 
-VXSI_ITEM_KERNEL(calc_tiles, const vxsi_calc_tiles_args *args, uint64_t tile)
+VXSI_FN float vxsi_calc_tile(const vxsi_calc_tiles_args *args, uint64_t tile)
 {
-    if (tile < VXSI_FIRST_STORED_TILE || !args->stored[tile - VXSI_FIRST_STORED_TILE].active) {
-        args->tiles[tile] = args->inactive ? args->inactive[tile] : 0;
-        return;
-    }
     float held[VXSI_FROM_NOWHERE + 1 - VXSI_FROM_INPUT] = {0};
     float *accumulator = &held[VXSI_FROM_ACCUMULATOR - VXSI_FROM_INPUT];
     for (int i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
@@ -237,7 +233,16 @@ VXSI_ITEM_KERNEL(calc_tiles, const vxsi_calc_tiles_args *args, uint64_t tile)
             held[VXSI_PROGRAM_INPUTS + next->saved_at - 1] = *accumulator;
         }
     }
-    args->tiles[tile] = vxsi_canonical(*accumulator);
+    return vxsi_canonical(*accumulator);
+}
+
+VXSI_ITEM_KERNEL(calc_tiles, const vxsi_calc_tiles_args *args, uint64_t tile)
+{
+    if (tile < VXSI_FIRST_STORED_TILE || !args->stored[tile - VXSI_FIRST_STORED_TILE].active) {
+        args->tiles[tile] = args->inactive ? args->inactive[tile] : 0;
+        return;
+    }
+    args->tiles[tile] = vxsi_calc_tile(args, tile);
 }
 
 typedef struct vxsi_mark_selected_tiles_args {

@@ -267,17 +267,18 @@ static vxs_status conform(const vxs_grid *a, vxs_arithmetic_options *ours, vxs_g
 static vxs_status confine_to_scan(const vxs_grid *a, const vxs_grid *b, vxs_edge edge,
                                   vxs_grid **combined)
 {
-    vxsi_scan scans[2];
-    VXSI_TRY(vxsi_scan_of(a, edge, &scans[0]));
-    VXSI_TRY(vxsi_scan_of(b, edge, &scans[1]));
-    if (!scans[0].is_scan) {
+    vxsi_scan scan;
+    vxs_box other;
+    VXSI_TRY(vxsi_scan_of(a, edge, &scan));
+    if (!scan.is_scan) {
         return VXS_OK;
     }
-    vxs_box box = scans[0].box;
-    vxsi_recorded_scan_box(*combined, &box);
-    bool may_reach_out = !scans[1].is_scan || !vxsi_box_contains(box, scans[1].box);
-    VXSI_TRY(may_reach_out ? vxsi_scan_fill(combined, box, VXSI_NO_MARGIN, NULL) : VXS_OK);
-    return vxsi_scan_settle(combined, box, may_reach_out);
+    vxsi_recorded_scan_box(*combined, &scan.box);
+    bool is_active = false;
+    VXSI_TRY(vxsi_scan_box(b, true, &other, &is_active));
+    return is_active && !vxsi_box_contains(scan.box, other)
+               ? vxsi_scan_crop(combined, scan.box)
+               : vxsi_scan_settle(combined, scan.box, false);
 }
 
 vxs_status vxsi_pair(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operation,
@@ -327,6 +328,7 @@ vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic
     warn_if_class_lost(&(pairing){.operands = {first, second}, .opcode = operation});
     VXSI_TRY(vxsi_pair(first, second, operation, &ours.progress, &combined));
     VXSI_TRY(confine_to_scan(first, second, ours.edge, &combined));
+    VXSI_TRY(vxsi_check_still_labels(b, &combined));
     VXSI_TRY(vxsi_require_exact_labels(a, combined));
     VXSI_TRY(vxsi_require_exact_labels(b, combined));
     VXSI_MOVE(*result, combined);

@@ -4,6 +4,7 @@
 
 #include "base/transform.h"
 #include "field/sample.h"
+#include "grid/scan.h"
 #include "ops/filter/mask_kernels.h"
 
 vxs_status vxsi_mask_weights(const vxs_grid *mask, const vxs_grid *grid, vxs_array **samples,
@@ -13,7 +14,15 @@ vxs_status vxsi_mask_weights(const vxs_grid *mask, const vxs_grid *grid, vxs_arr
         *weights = (vxsi_sparse_channel){mask->topology, mask->channels[0]};
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_sample_channel(grid, false, mask, 0, samples));
+    /* A scan's weights hold up to its faces, which lie between the voxels that samples read. */
+    vxsi_scan scan;
+    VXSI_OWNED(vxs_grid) source = NULL;
+    VXSI_TRY(vxsi_scan_of(mask, VXS_EDGE_DEFAULT, &scan));
+    VXSI_TRY(vxsi_grid_unchanged(mask, &source));
+    VXSI_TRY(scan.is_scan && scan.touches_box
+                 ? vxsi_scan_fill(&source, scan.box, VXSI_MARGIN_NEAREST, NULL)
+                 : VXS_OK);
+    VXSI_TRY(vxsi_sample_channel(grid, false, source, 0, samples));
     *weights = vxsi_sparse_channel_of(grid, *samples);
     return VXS_OK;
 }

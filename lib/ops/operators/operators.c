@@ -189,6 +189,20 @@ static vxsi_margin margin_for(const vxs_grid *grid, const operation *job)
     return job->kind == VXSI_LAPLACIAN || job->staggered ? VXSI_MARGIN_NEAREST : VXSI_MARGIN_LINEAR;
 }
 
+/* ITK writes such a NIfTI file with LPS components, and other programs with RAS ones. */
+static void warn_of_unknown_axes(const vxs_grid *grid, const operation *job)
+{
+    const vxs_metadata_entry *axes = vxs_metadata_find(grid->desc->metadata, "dense_components");
+    if ((job->kind == VXSI_DIVERGENCE || job->kind == VXSI_CURL) && axes &&
+        strcmp(axes->value, "lps") == 0) {
+        vxsi_warn(
+            grid->topology->devices,
+            "the file did not say whether the vectors of '%s' are RAS, as taken here, or LPS, as "
+            "ITK writes them; the expression vec(-v.x, -v.y, v.z) turns those into RAS",
+            grid->desc->name);
+    }
+}
+
 static vxs_status operate(const vxs_grid *grid, operation job, const vxs_progress *progress,
                           vxs_grid **result)
 {
@@ -197,6 +211,7 @@ static vxs_status operate(const vxs_grid *grid, operation job, const vxs_progres
     VXSI_TRY(check_operand(grid, job.name, job.channels, is_magnitude ? NULL : &job.metric));
     VXSI_REQUIRE(job.kind != VXSI_GRADIENT || !job.staggered || metric_is_aligned(&job.metric),
                  "a staggered gradient needs voxels that are neither rotated nor sheared");
+    warn_of_unknown_axes(grid, &job);
     vxsi_scan scan;
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) computed = NULL;

@@ -7,7 +7,7 @@
 #include "field/redistance.h"
 #include "grid/builder.h"
 #include "grid/remap.h"
-#include "grid/scan_box.h"
+#include "grid/scan.h"
 #include "ops/topology/clip_kernels.h"
 #include "ops/topology/pruner.h"
 
@@ -38,6 +38,14 @@ static void narrow(vxsi_faces *faces, int axis, double bound, bool is_low)
         faces->low[axis] = VXSI_MAX(faces->low[axis], bound);
     } else {
         faces->high[axis] = VXSI_MIN(faces->high[axis], bound);
+    }
+}
+
+static void widen(vxsi_faces *faces, const double point[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        faces->low[axis] = fmin(faces->low[axis], point[axis]);
+        faces->high[axis] = fmax(faces->high[axis], point[axis]);
     }
 }
 
@@ -178,6 +186,36 @@ static vxs_status crop_scan_box(const vxs_grid *grid, const vxsi_clip_box *box, 
     return VXS_OK;
 }
 
+/* A scan has no empty voxels to put beyond oblique faces. So those become the faces of the least
+ * box of voxels around them. */
+static void square_up(const vxs_transform *transform, vxs_box scan, vxsi_clip_box *box)
+{
+    vxsi_faces world = {{HUGE_VAL, HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {0}};
+    vxsi_faces index = world;
+    for (int corner = 0; corner < 8; corner++) {
+        double at[3] = {corner & 1 ? scan.max.x : scan.min.x, corner & 2 ? scan.max.y : scan.min.y,
+                        corner & 4 ? scan.max.z : scan.min.z};
+        vxs_transform_to_world(transform, at, at);
+        widen(&world, at);
+    }
+    for (int corner = 0; corner < 8; corner++) {
+        double at[3];
+        for (int axis = 0; axis < 3; axis++) {
+            at[axis] = corner >> axis & 1 ? fmin(world.high[axis], box->world.high[axis])
+                                          : fmax(world.low[axis], box->world.low[axis]);
+        }
+        vxs_transform_to_index(transform, at, at);
+        widen(&index, at);
+    }
+    for (int axis = 0; axis < 3; axis++) {
+        bool misses =
+            world.low[axis] > box->world.high[axis] || world.high[axis] < box->world.low[axis];
+        narrow(&box->index, axis, misses ? HUGE_VAL : index.low[axis] - SNAP, true);
+        narrow(&box->index, axis, index.high[axis] + SNAP, false);
+    }
+    box->oblique = false;
+}
+
 vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3], const vxs_length max[3],
                          const vxs_clip_options *options, vxs_grid **result)
 {
@@ -188,6 +226,11 @@ vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3], const vx
     VXSI_REQUIRE_POINTER(max);
     vxsi_clip_box box;
     VXSI_TRY(place_box(grid->desc->transform, min, max, &box));
+    vxsi_scan scan;
+    VXSI_TRY(vxsi_scan_of(grid, box.oblique ? ours.edge : VXS_EDGE_BACKGROUND, &scan));
+    if (scan.is_scan) {
+        square_up(grid->desc->transform, scan.box, &box);
+    }
     VXSI_OWNED(vxs_grid) clipped = NULL;
     VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? clip_solid(grid, &box, &clipped)
                                                            : clip_voxels(grid, &box, &clipped));
