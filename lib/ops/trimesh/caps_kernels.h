@@ -61,7 +61,7 @@ VXSI_LIGHT_KERNEL(turn_strays, float, const vxsi_turn_strays_args *args, vxsi_pa
                               : (int)vxsi_needs_cap(args->scale, centre, before) &
                                     vxsi_needs_cap(args->scale, centre, after);
     }
-    return stray & ((centre < 0) != args->inward) ? -centre : centre;
+    return (stray & ((centre < 0) != args->inward)) ? -centre : centre;
 }
 
 typedef struct vxsi_heal_seams_args {

@@ -77,8 +77,8 @@ static void check_scan(const vxs_grid *grid, const scan *source, reference *expe
 
 typedef struct window {
     vxs_coord radius;
-    double rank; /* from 0 for the least to 1 for the greatest, or -1 for the mean */
-    int axes;    /* along how many a neighbour may lie */
+    float rank; /* from 0 for the least to 1 for the greatest, or -1 for the mean */
+    int axes;   /* along how many a neighbour may lie */
 } window;
 
 static double windowed(const float *values, vxs_coord at, const void *how)
@@ -98,7 +98,7 @@ static double windowed(const float *values, vxs_coord at, const void *how)
         }
     }
     int bin = 0;
-    for (uint32_t below = counts[0]; below <= shape->rank * (total - 1);) {
+    for (uint32_t below = counts[0]; below <= (double)shape->rank * (total - 1);) {
         below += counts[++bin];
     }
     return shape->rank < 0 ? sum / total : bin - 50;
