@@ -77,6 +77,9 @@ typedef struct vxsi_backend_ops {
     vxs_status (*free_bytes)(vxsi_backend *backend, uint32_t device, uint64_t *bytes);
     vxs_status (*map)(vxsi_backend *backend, vxsi_mapping *mapping);
     void (*unmap)(vxsi_backend *backend, vxsi_mapping *mapping); /* once no stream uses it */
+    /* For GPUs: host memory that they all copy to and from at full speed. */
+    vxs_status (*pin)(vxsi_backend *backend, uint64_t bytes, uint8_t **data);
+    void (*unpin)(vxsi_backend *backend, uint8_t *data);
 
     /* These queue work. A copy runs on the stream of its destination, unless that is the host. */
     vxs_status (*launch)(vxsi_backend *backend, uint32_t device, const vxsi_task *task);

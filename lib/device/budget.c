@@ -76,13 +76,35 @@ vxs_status vxsi_pool_require_about(vxs_device_mesh *devices, double bytes)
     return vxsi_pool_require(devices, bytes < 0x1p63 ? (uint64_t)bytes : UINT64_MAX);
 }
 
+static vxs_status check_limit(const vxs_device_mesh *devices, uint64_t bytes)
+{
+    uint64_t limit = devices->options.max_memory;
+    uint64_t room = saturating_sub(limit, devices->pool.used_bytes + devices->pool.claimed_bytes);
+    return limit && bytes > room ? refuse(bytes, room, "under the memory limit") : VXS_OK;
+}
+
+/* Whether the limit would hold with that much more, even counting idle ranges. */
+static bool fits_beside_idle(const vxs_device_mesh *devices, uint64_t bytes)
+{
+    uint64_t limit = devices->options.max_memory;
+    return !limit || devices->pool.mapped_bytes + devices->pool.claimed_bytes + bytes <= limit;
+}
+
+vxs_status vxsi_pool_require_host(vxs_device_mesh *devices, uint64_t bytes)
+{
+    VXSI_TRY(check_limit(devices, bytes));
+    bool is_short = bytes >= LARGE_REQUEST_BYTES && bytes > vxsi_host_available_bytes();
+    if (is_short || !fits_beside_idle(devices, bytes)) {
+        vxsi_pool_trim(devices);
+    }
+    uint64_t room = is_short ? vxsi_host_available_bytes() : bytes;
+    return bytes <= room ? VXS_OK : refuse(bytes, room, "on the host");
+}
+
 vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
 {
     const vxsi_pool *pool = &devices->pool;
-    uint64_t limit = devices->options.max_memory;
-    if (limit && bytes > saturating_sub(limit, pool->used_bytes)) {
-        return refuse(bytes, saturating_sub(limit, pool->used_bytes), "under the memory limit");
-    }
+    VXSI_TRY(check_limit(devices, bytes));
     uint64_t room = pool->mapped_bytes - pool->used_bytes;
     if (bytes < LARGE_REQUEST_BYTES || bytes <= room) {
         return VXS_OK;
@@ -104,8 +126,7 @@ vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool 
 {
     const vxsi_backend *backend = devices->backend;
     uint64_t bytes = vxsi_mapping_bytes(mapping);
-    uint64_t limit = devices->options.max_memory;
-    *fits_budget = !limit || devices->pool.mapped_bytes + bytes <= limit;
+    *fits_budget = fits_beside_idle(devices, bytes);
     if (vxsi_on_cpu(devices)) {
         *fits_budget &= bytes < LARGE_REQUEST_BYTES || bytes <= room_on_host(devices);
         return VXS_OK;

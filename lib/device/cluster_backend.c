@@ -83,6 +83,16 @@ static void unmap(vxsi_backend *backend, vxsi_mapping *mapping)
     PASS_ON(unmap, &own);
 }
 
+static vxs_status pin(vxsi_backend *backend, uint64_t bytes, uint8_t **data)
+{
+    return PASS_ON(pin, bytes, data);
+}
+
+static void unpin(vxsi_backend *backend, uint8_t *data)
+{
+    PASS_ON(unpin, data);
+}
+
 static vxs_status launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task)
 {
     return localise(backend, &device) ? PASS_ON(launch, device, task) : VXS_OK;
@@ -146,6 +156,8 @@ const vxsi_backend_ops vxsi_cluster_ops = {
     .free_bytes = free_bytes,
     .map = map,
     .unmap = unmap,
+    .pin = pin,
+    .unpin = unpin,
     .launch = launch,
     .copy = copy,
     .record = record,

@@ -5,6 +5,7 @@
 #include "base/options.h"
 #include "device/cluster.h"
 #include "device/collective_kernels.h"
+#include "device/host_memory.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -131,6 +132,7 @@ void vxs_device_mesh_release(vxs_device_mesh *device_mesh)
     vxsi_guard guard = vxsi_guard_enter(device_mesh);
     vxsi_order_drain(device_mesh);
     vxsi_pool_trim(device_mesh);
+    vxsi_staging_trim(device_mesh);
     vxsi_guard_leave(&guard);
     device_mesh->backend->ops->destroy(device_mesh->backend);
     pthread_mutex_destroy(&device_mesh->lock);
@@ -267,6 +269,7 @@ vxs_status vxs_device_mesh_trim(vxs_device_mesh *device_mesh)
 {
     VXSI_ENTER(device_mesh);
     vxsi_pool_trim(device_mesh);
+    vxsi_staging_trim(device_mesh);
     return VXS_OK;
 }
 

@@ -28,6 +28,8 @@ typedef struct vxsi_pool {
     uint64_t used_bytes, peak_bytes;
     uint64_t high_water; /* like peak_bytes, but reset only by trimming */
     uint64_t mapped_bytes;
+    uint64_t claimed_bytes; /* see host_memory.h */
+    uint8_t *idle_staging;
     /* For each physical device: */
     uint64_t budget[VXS_MAX_DEVICES];
     uint64_t headroom[VXS_MAX_DEVICES]; /* free memory left to the driver and NCCL */
@@ -57,6 +59,9 @@ vxs_status vxsi_pool_require_about(vxs_device_mesh *devices, double bytes);
 
 /* Those ask each rank for its share of them. This asks the present rank for all. */
 vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes);
+
+/* The same for ordinary host memory. It unmaps idle ranges if the limit needs that. */
+vxs_status vxsi_pool_require_host(vxs_device_mesh *devices, uint64_t bytes);
 
 /* Decides how much of each segment overflows to the host. fits_budget is set if none does, and
  * max_memory holds even counting idle ranges. */

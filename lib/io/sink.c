@@ -170,9 +170,10 @@ vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, s
     sink->size = VXSI_MAX(sink->size, offset + size);
     /* A hint: storing starts while the rest is encoded, which shortens the final flush. */
     if (sink->size - sink->written_back >= WRITE_BACK_BYTES) {
-        (void)sync_file_range(sink->descriptor, (off_t)sink->written_back, WRITE_BACK_BYTES,
-                              SYNC_FILE_RANGE_WRITE);
-        sink->written_back += WRITE_BACK_BYTES;
+        uint64_t end = sink->size / WRITE_BACK_BYTES * WRITE_BACK_BYTES;
+        (void)sync_file_range(sink->descriptor, (off_t)sink->written_back,
+                              (off_t)(end - sink->written_back), SYNC_FILE_RANGE_WRITE);
+        sink->written_back = end;
     }
     return VXS_OK;
 }

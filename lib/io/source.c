@@ -61,22 +61,34 @@ vxs_status vxsi_cursor_skip(vxsi_cursor *cursor, uint64_t size)
     return VXS_OK;
 }
 
-static vxs_status fill_window(vxsi_cursor *cursor, uint64_t size)
+vxs_status vxsi_source_read(const vxsi_source *source, uint64_t offset, void *bytes, size_t size)
 {
-    size = VXSI_MIN(VXSI_MAX(size, cursor->read_ahead), cursor->end - cursor->offset);
-    cursor->window_offset = cursor->window_end = cursor->offset;
-    VXSI_TRY(vxsi_reserve(&cursor->window, &cursor->window_capacity, size + 1, 1));
-    for (uint64_t done = 0; done < size;) {
-        ssize_t count = pread(cursor->source->descriptor, cursor->window + done, size - done,
-                              (off_t)(cursor->offset + done));
+    vxsi_cursor whole = vxsi_cursor_at(source, offset, source->size, 0);
+    VXSI_TRY(vxsi_cursor_expect(&whole, size));
+    if (source->memory) {
+        memcpy(bytes, source->memory + offset, size);
+        return VXS_OK;
+    }
+    for (size_t done = 0; done < size;) {
+        ssize_t count =
+            pread(source->descriptor, (char *)bytes + done, size - done, (off_t)(offset + done));
         if (count > 0) {
-            done += (uint64_t)count;
+            done += (size_t)count;
         } else if (count == 0) {
             return VXSI_FAIL(VXS_ERROR_FORMAT, "the file was truncated while it was open");
         } else if (errno != EINTR) {
             return VXSI_FAIL_SYSTEM("cannot read");
         }
     }
+    return VXS_OK;
+}
+
+static vxs_status fill_window(vxsi_cursor *cursor, uint64_t size)
+{
+    size = VXSI_MIN(VXSI_MAX(size, cursor->read_ahead), cursor->end - cursor->offset);
+    cursor->window_offset = cursor->window_end = cursor->offset;
+    VXSI_TRY(vxsi_reserve(&cursor->window, &cursor->window_capacity, size + 1, 1));
+    VXSI_TRY(vxsi_source_read(cursor->source, cursor->offset, cursor->window, size));
     cursor->window_end += size;
     return VXS_OK;
 }

@@ -22,6 +22,9 @@ vxs_status vxsi_source_open(vxsi_source *source, const char *path);
 vxs_status vxsi_source_over(vxsi_source *source, const void *bytes, size_t size);
 void vxsi_source_close(vxsi_source *source);
 
+/* Copies bytes straight from the source, on any thread. Fails if it ends before they do. */
+vxs_status vxsi_source_read(const vxsi_source *source, uint64_t offset, void *bytes, size_t size);
+
 /* A position in a source, with a window of the bytes there. Each thread uses its own. */
 typedef struct vxsi_cursor {
     const vxsi_source *source;

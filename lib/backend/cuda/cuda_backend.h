@@ -74,6 +74,8 @@ vxs_status vxsi_cuda_choose_page(vxsi_cuda *cuda);
 vxs_status vxsi_cuda_free_bytes(vxsi_backend *backend, uint32_t device, uint64_t *bytes);
 vxs_status vxsi_cuda_map(vxsi_backend *backend, vxsi_mapping *mapping);
 void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping);
+vxs_status vxsi_cuda_pin(vxsi_backend *backend, uint64_t bytes, uint8_t **data);
+void vxsi_cuda_unpin(vxsi_backend *backend, uint8_t *data);
 
 /* managed.c */
 bool vxsi_managed_fits(const vxsi_cuda *cuda, const vxsi_mapping *mapping);

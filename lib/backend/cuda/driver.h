@@ -51,6 +51,8 @@
                       unsigned long long)) \
     F(unmap, cuMemUnmap, (CUdeviceptr, size_t)) \
     F(set_access, cuMemSetAccess, (CUdeviceptr, size_t, const CUmemAccessDesc *, size_t)) \
+    F(host_allocate, cuMemHostAlloc, (void **, size_t, unsigned)) \
+    F(host_free, cuMemFreeHost, (void *)) \
     F(managed_allocate, cuMemAllocManaged, (CUdeviceptr *, size_t, unsigned)) \
     F(managed_free, cuMemFree_v2, (CUdeviceptr)) \
     F(advise, cuMemAdvise, (CUdeviceptr, size_t, CUmem_advise, CUdevice)) \

@@ -162,3 +162,20 @@ void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping)
         release_range(cuda, mapping, MAX_PIECES);
     }
 }
+
+vxs_status vxsi_cuda_pin(vxsi_backend *backend, uint64_t bytes, uint8_t **data)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    void *pinned = NULL;
+    VXSI_TRY(vxsi_cuda_select(cuda, 0));
+    VXSI_TRY(VXSI_CUDA(cuda, host_allocate, &pinned, bytes, CU_MEMHOSTALLOC_PORTABLE));
+    *data = pinned;
+    return VXS_OK;
+}
+
+void vxsi_cuda_unpin(vxsi_backend *backend, uint8_t *data)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    cuda->driver.context_set(cuda->gpus[0].context);
+    cuda->driver.host_free(data);
+}

@@ -185,3 +185,30 @@ CUresult sim_set_access(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
     }
     return CUDA_SUCCESS;
 }
+
+/* Copies from it are not staged, so reusing it too soon changes what arrives. */
+CUresult sim_host_allocate(void **data, size_t bytes, unsigned flags)
+{
+    SIM_BEGIN;
+    SIM_TRY(outcome == CUDA_ERROR_UNKNOWN ? CUDA_ERROR_OUT_OF_MEMORY : outcome);
+    SIM_TRY(sim_check_context());
+    SIM_REQUIRE(bytes && flags == CU_MEMHOSTALLOC_PORTABLE,
+                "pinned memory must be portable to every context");
+    const sim_range *range = sim_range_create(bytes, 0, false);
+    sim_region *region = range ? sim_region_create(range->span.data, bytes, SIM_ON_HOST) : NULL;
+    SIM_REQUIRE(region, "the host has no room for %zu pinned bytes", bytes);
+    region->piece.grants = UINT32_MAX;
+    *data = range->span.data;
+    return CUDA_SUCCESS;
+}
+
+CUresult sim_host_free(void *data)
+{
+    SIM_BEGIN;
+    sim_region *region = sim_region_in(data, 1);
+    SIM_REQUIRE(region && region->span.data == data && region->piece.gpu == SIM_ON_HOST,
+                "what is freed is no pinned allocation");
+    sim_region_destroy(region);
+    sim_range_destroy(sim_range_at(data));
+    return outcome;
+}
