@@ -18,6 +18,13 @@ typedef struct vxsi_claim {
 vxs_status vxsi_claim_resize(vxsi_claim *claim, uint64_t bytes);
 void vxsi_claim_release(vxsi_claim *claim);
 
+/* For working buffers that grow with the threads: claims all but the first few MiB. */
+static inline vxs_status vxsi_claim_scratch(vxsi_claim *claim, uint64_t bytes)
+{
+    enum { UNCLAIMED_BYTES = 8 << 20 };
+    return bytes > UNCLAIMED_BYTES ? vxsi_claim_resize(claim, bytes - UNCLAIMED_BYTES) : VXS_OK;
+}
+
 /* A buffer for copies to and from the devices. For GPUs a large one is pinned, so a copy from it
  * is still running when its call returns. Its contents start undefined. */
 typedef struct vxsi_staging {

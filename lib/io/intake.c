@@ -121,6 +121,16 @@ static void touch_pages(void *data, uint64_t begin, uint64_t end)
     }
 }
 
+/* Threads that fault on one huge page together would each have the system clear one. */
+void vxsi_touch_pages(const vxs_array *array)
+{
+    for (uint32_t d = 0; vxsi_on_cpu(array->devices) && d < array->devices->count; d++) {
+        vxsi_parallel_for(&array->devices->threads,
+                          array->pieces[d] ? vxsi_array_bytes(array, d) / HUGE_PAGE_BYTES : 0, 1,
+                          touch_pages, vxsi_array_data(array, d));
+    }
+}
+
 static size_t run_bytes(const vxsi_filling *filling, uint32_t array)
 {
     return vxsi_round_up(filling->piece_elements * filling->arrays[array]->element_size, 8);
@@ -135,12 +145,8 @@ vxs_status vxsi_fill_arrays(const vxsi_filling *filling)
     bool in_place = vxsi_on_cpu(devices) && vxsi_is_local(devices, VXSI_LEADER) &&
                     shape->shares.counts[VXSI_LEADER] == self.end;
     for (uint32_t i = 0; i < filling->array_count; i++) {
-        const vxs_array *array = filling->arrays[i];
         self.piece_bytes += in_place ? 0 : run_bytes(filling, i);
-        /* Pieces that fault on one huge page together would each have the system clear one. */
-        vxsi_parallel_for(&devices->threads,
-                          in_place ? vxsi_array_bytes(array, VXSI_LEADER) / HUGE_PAGE_BYTES : 0, 1,
-                          touch_pages, vxsi_array_data(array, VXSI_LEADER));
+        vxsi_touch_pages(filling->arrays[i]);
     }
     uint64_t count = vxsi_divide_up(self.end - self.first, filling->piece_elements);
     self.batch = VXSI_MIN(vxsi_intake_batch(devices, self.piece_bytes), count);

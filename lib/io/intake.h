@@ -41,6 +41,9 @@ typedef struct vxsi_filling {
     const vxs_progress *progress;
 } vxsi_filling;
 
+/* On the CPU, has the system map a new array's pages, before threads write to it in small runs. */
+void vxsi_touch_pages(const vxs_array *array);
+
 /* Fills the elements that this process holds. */
 vxs_status vxsi_fill_arrays(const vxsi_filling *filling);
 

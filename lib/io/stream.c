@@ -93,7 +93,7 @@ vxs_status vxsi_stream_append_pieces(vxsi_stream *stream, const vxsi_threads *th
                                      const vxsi_pieces *pieces)
 {
     __attribute__((cleanup(free_pipeline))) pipeline line = {.stream = stream, .pieces = pieces};
-    uint64_t step = vxsi_batch_tasks(threads);
+    uint64_t step = stream->batch ? stream->batch : vxsi_batch_tasks(threads);
     for (uint64_t first = 0; first < pieces->count; first += step) {
         piece_batch *batch = &line.batches[line.encoding];
         batch->first = first;

@@ -14,6 +14,7 @@ typedef struct vxsi_digest {
 typedef struct vxsi_stream {
     vxsi_sink *sink;
     vxsi_digest digest; /* of all that was appended, and of where it was cut into pieces */
+    uint64_t batch;     /* in pieces: fewer than vxsi_batch_tasks, or 0 for that many */
 } vxsi_stream;
 
 /* Appends the bytes as one piece, and empties them. */
@@ -21,7 +22,7 @@ vxs_status vxsi_stream_append(vxsi_stream *stream, vxsi_bytes *bytes);
 
 typedef struct vxsi_pieces {
     uint64_t count;
-    /* Runs on the calling thread before each batch, which is vxsi_batch_tasks pieces long. */
+    /* Runs on the calling thread before each batch. */
     vxs_status (*prepare)(void *context, uint64_t first_piece);
     /* Runs on any thread, and adds one piece to empty bytes. */
     vxs_status (*encode)(void *context, uint64_t piece, vxsi_bytes *bytes);
