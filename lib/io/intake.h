@@ -4,6 +4,8 @@
 
 #include "device/array.h"
 
+#include <voxspan/grid.h>
+
 /* A piece of about this size stays in a core's cache, and makes batches that keep many busy. */
 enum { VXSI_PIECE_BYTES = 128 << 10 };
 
