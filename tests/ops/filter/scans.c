@@ -106,9 +106,9 @@ static double windowed(const float *values, vxs_coord at, const void *how)
 
 static void filters_repeat_the_faces(vxs_device_mesh *device_mesh)
 {
-    static const window windows[] = {{{1, 1, 1}, 0.5, 3}, {{2, 2, 2}, 0.5, 3}, {{2, 0, 2}, 0.5, 3},
-                                     {{1, 0, 3}, 0.5, 3}, {{0, 17, 1}, 0, 3},  {{8, 1, 1}, 1, 3},
-                                     {{1, 2, 3}, -1, 3}};
+    static const window windows[] = {
+        {{1, 1, 1}, 0.5F, 3}, {{2, 2, 2}, 0.5F, 3}, {{2, 0, 2}, 0.5F, 3}, {{1, 0, 3}, 0.5F, 3},
+        {{0, 17, 1}, 0, 3},   {{8, 1, 1}, 1, 3},    {{1, 2, 3}, -1, 3}};
     for (storage stored = 0; stored < STORAGES; stored++) {
         scan source = random_scan(device_mesh, stored);
         for (const window *w = windows; w < windows + TEST_COUNT(windows); w++) {
