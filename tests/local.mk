@@ -3,6 +3,7 @@
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
 	tests/support/checks.c \
+	tests/support/clock.c \
 	tests/support/coords.c \
 	tests/support/faults.c \
 	tests/support/faults.h \
@@ -33,6 +34,7 @@ LIBRARY_TEST_NAMES = \
 	tests/base/conventions \
 	tests/base/transform \
 	tests/device/array \
+	tests/device/cancelling \
 	tests/device/device_mesh \
 	tests/device/embedding \
 	tests/device/memory \
@@ -54,6 +56,7 @@ TESTS += $(LIBRARY_TEST_NAMES)
 tests_base_conventions_LDADD = $(TEST_LIBS)
 tests_base_transform_LDADD = $(TEST_LIBS)
 tests_device_array_LDADD = $(TEST_LIBS)
+tests_device_cancelling_LDADD = $(TEST_LIBS)
 tests_device_device_mesh_LDADD = $(TEST_LIBS)
 tests_device_embedding_LDADD = $(TEST_LIBS)
 tests_device_memory_LDADD = $(TEST_LIBS)

@@ -62,7 +62,7 @@ typedef enum vxs_memory { VXS_MEMORY_HOST = 0, VXS_MEMORY_DEVICE = 1 } vxs_memor
 typedef char vxsi_enums_must_be_ints[sizeof(vxs_memory) == sizeof(int) ? 1 : -1];
 
 /* Operations report a fraction that never decreases and ends at 1, on the calling thread.
- * Single-pass operations report only 0 and 1. Return false to cancel. */
+ * A long pass repeats its fraction about every 0.1 s. Return false to cancel. */
 typedef struct vxs_progress {
     bool (*report)(void *user, double fraction);
     void *user;

@@ -104,6 +104,13 @@ VXS_API vxs_status vxs_device_mesh_barrier(vxs_device_mesh *device_mesh);
 /* Gives pooled memory back to the system. */
 VXS_API vxs_status vxs_device_mesh_trim(vxs_device_mesh *device_mesh);
 
+/* Counts host memory that you are about to allocate against max_memory, or fails if it does not
+ * fit. */
+VXS_API vxs_status vxs_device_mesh_claim(vxs_device_mesh *device_mesh, uint64_t bytes);
+
+/* Gives up that much of what you have claimed. */
+VXS_API void vxs_device_mesh_unclaim(vxs_device_mesh *device_mesh, uint64_t bytes);
+
 /* Resets peak_bytes to used_bytes. */
 VXS_API void vxs_device_mesh_reset_peak(vxs_device_mesh *device_mesh);
 

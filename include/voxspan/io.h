@@ -64,6 +64,9 @@ VXS_API vxs_status vxs_file_open(const char *path, vxs_file **file);
 VXS_API vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes,
                                         vxs_file **file);
 
+/* The same for an open regular file, with a name as above. The descriptor stays yours. */
+VXS_API vxs_status vxs_file_open_descriptor(const char *name, int descriptor, vxs_file **file);
+
 /* Closes it. Grids read from it stay valid. */
 VXS_API void vxs_file_release(vxs_file *file);
 
@@ -130,6 +133,11 @@ typedef struct vxs_write_options {
     double *errors;   /* if not NULL, receives each grid's largest quantisation error */
     bool active_box;  /* a dense file covers the active voxels, not the grid's recorded box */
     vxs_axes axes;    /* of a dense file, as for reading */
+
+    const char *format; /* if not NULL, an extension such as ".ply" that stands for the path's */
+    /* If not NULL, an empty regular file that is open for writing takes the bytes, and the path
+     * only appears in messages. The file is not flushed, and may hold anything after a failure. */
+    const int *descriptor;
 } vxs_write_options;
 
 /* Fails unless the path's extension names a format that this build can write with these options. */

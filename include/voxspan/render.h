@@ -124,6 +124,16 @@ VXS_API vxs_status vxs_grid_slice(const vxs_grid *grid, const vxs_slice_options 
 VXS_API vxs_status vxs_image_write_png(const char *path, uint32_t width, uint32_t height,
                                        const uint8_t *pixels);
 
+typedef struct vxs_png_options {
+    size_t struct_size;
+    vxs_progress progress;
+    const int *descriptor; /* as in vxs_write_options */
+} vxs_png_options;
+
+/* The same with options. */
+VXS_API vxs_status vxs_image_write_png_with(const char *path, uint32_t width, uint32_t height,
+                                            const uint8_t *pixels, const vxs_png_options *options);
+
 VXS_END_DECLS
 
 #endif

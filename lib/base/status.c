@@ -44,11 +44,3 @@ const char *vxs_status_name(vxs_status status)
     };
     return (size_t)status < sizeof names / sizeof *names ? names[status] : "unknown status";
 }
-
-vxs_status vxsi_progress_report(const vxs_progress *progress, double fraction)
-{
-    if (progress && progress->report && !progress->report(progress->user, fraction)) {
-        return VXSI_FAIL(VXS_ERROR_CANCELLED, "cancelled");
-    }
-    return VXS_OK;
-}

@@ -18,4 +18,9 @@ vxsi_threads vxsi_threads_of(uint32_t count, vxs_parallel_for *parallel_for, voi
 void vxsi_parallel_for(const vxsi_threads *threads, uint64_t count, uint64_t grain,
                        void (*run)(void *context, uint64_t begin, uint64_t end), void *context);
 
+/* The same, but it pauses for vxsi_poll whenever that is due, and stops part-way if cancelled. */
+vxs_status vxsi_cancellable_for(const vxsi_threads *threads, uint64_t count, uint64_t grain,
+                                void (*run)(void *context, uint64_t begin, uint64_t end),
+                                void *context);
+
 #endif

@@ -23,6 +23,16 @@ void vxsi_claim_release(vxsi_claim *claim)
     }
 }
 
+vxs_status vxs_device_mesh_claim(vxs_device_mesh *device_mesh, uint64_t bytes)
+{
+    return vxsi_claim_resize(&(vxsi_claim){device_mesh, 0}, bytes);
+}
+
+void vxs_device_mesh_unclaim(vxs_device_mesh *device_mesh, uint64_t bytes)
+{
+    vxsi_claim_release(&(vxsi_claim){device_mesh, device_mesh ? bytes : 0});
+}
+
 static vxs_status take_pinned(vxs_device_mesh *devices, vxsi_staging *staging)
 {
     VXSI_ENTER(devices);

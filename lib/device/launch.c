@@ -1,5 +1,6 @@
 #include "device/launch.h"
 
+#include "base/watch.h"
 #include "device/ghosts.h"
 
 #include <string.h>
@@ -152,6 +153,7 @@ static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
 vxs_status vxsi_run(vxsi_launch *launch)
 {
     VXSI_TRY(launch->status);
+    VXSI_TRY(vxsi_poll());
     vxs_array *ghosts[VXSI_MAX_BINDINGS] = {NULL};
     vxs_status status = queue(launch, ghosts);
     for (uint32_t i = 0; i < launch->binding_count; i++) {

@@ -178,8 +178,7 @@ vxs_status vxs_level_set_redistance(const vxs_grid *grid, const vxs_redistance_o
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_redistance_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_redistance_options, ours, options);
     VXSI_TRY(vxsi_check_scheme(ours.scheme));
     VXSI_TRY(ours.band == 0 ? VXS_OK : vxsi_check_band_width(ours.band));
     /* A band that is about to be replaced may be as wide as it likes. */

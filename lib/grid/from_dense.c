@@ -166,6 +166,7 @@ vxs_status vxs_grid_from_dense(vxs_device_mesh *device_mesh, const vxs_grid_desc
     dense_source source = {.devices = device_mesh, .desc = &described->desc, .values = values};
     uint64_t voxel_count = 0;
     VXSI_TRY(vxsi_dense_in(dense, vxsi_value_size(source.desc), &source.dense, &voxel_count));
+    VXSI_WATCH(source.dense.progress);
     VXSI_TRY(vxsi_finish(device_mesh, build(&source, described, voxel_count, &built)));
     VXSI_MOVE(*grid, built);
     return VXS_OK;

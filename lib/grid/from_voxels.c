@@ -127,9 +127,8 @@ vxs_status vxs_grid_from_voxels(vxs_device_mesh *device_mesh, const vxs_grid_des
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_ENTER(device_mesh);
-    vxs_voxels ours;
     VXSI_REQUIRE_POINTER(voxels);
-    VXSI_TRY(VXSI_STRUCT_IN(ours, voxels));
+    VXSI_OPTIONS(vxs_voxels, ours, voxels);
     VXSI_REQUIRE(ours.coords || !ours.count, "the voxels' coordinates are NULL");
     VXSI_TRY(vxsi_check_memory(ours.memory));
     VXSI_OWNED(vxsi_desc) described = NULL;

@@ -1,4 +1,5 @@
 /* Reading back voxels: at given coordinates, over a box, or all the active ones. */
+#include "base/watch.h"
 #include "device/collective.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
@@ -127,6 +128,7 @@ vxs_status vxs_grid_to_dense(const vxs_grid *grid, const vxs_dense *dense, void 
     vxs_dense ours;
     gathering job = {.grid = grid, .values = values, .progress = &ours.progress};
     VXSI_TRY(vxsi_dense_in(dense, vxsi_value_size(grid->desc), &ours, &job.count));
+    VXSI_WATCH(ours.progress);
     job.states = active;
     job.lattice = vxsi_lattice_over(ours.box, 0, ours.x_fastest);
     job.memory = ours.memory;

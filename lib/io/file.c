@@ -5,22 +5,24 @@
 #include "io/message.h"
 #include "io/trimesh/soup.h"
 
-/* Opens the path unless the file is in memory. */
-static vxs_status open_file(const char *path, const vxs_bytes *memory, vxs_file **file)
+/* Opens the path unless the file is in memory or has a descriptor. */
+static vxs_status open_file(const char *path, const vxs_bytes *memory, const int *descriptor,
+                            vxs_file **file)
 {
     VXSI_STANDARD_FLOAT_MODE;
     VXSI_OWNED(vxs_file) opened = NULL;
     VXSI_TRY(VXSI_NEW(opened, 1));
     opened->source.descriptor = -1;
-    opened->in_memory = memory;
+    opened->in_memory = memory || descriptor;
     opened->path = vxsi_duplicate(path, strlen(path));
     VXSI_TRY(opened->path ? VXS_OK : VXS_ERROR_MEMORY);
-    opened->is_numbered = !memory && vxsi_is_numbered(path);
+    opened->is_numbered = !opened->in_memory && vxsi_is_numbered(path);
     if (opened->is_numbered) {
         VXSI_TRY(vxsi_find_format(path, &opened->format));
     } else {
-        VXSI_TRY(memory ? vxsi_source_over(&opened->source, memory->data, memory->size)
-                        : vxsi_source_open(&opened->source, path));
+        VXSI_TRY(memory       ? vxsi_source_over(&opened->source, memory->data, memory->size)
+                 : descriptor ? vxsi_source_share(&opened->source, *descriptor)
+                              : vxsi_source_open(&opened->source, path));
         VXSI_TRY(vxsi_identify_format(path, &opened->source, &opened->format));
     }
     VXSI_TRY(vxs_metadata_create(NULL, &opened->metadata));
@@ -33,7 +35,7 @@ vxs_status vxs_file_open(const char *path, vxs_file **file)
 {
     VXSI_CLEAR_OUTPUT(file);
     VXSI_REQUIRE_POINTER(path);
-    return vxsi_with_path(open_file(path, NULL, file), path);
+    return vxsi_with_path(open_file(path, NULL, NULL, file), path);
 }
 
 vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes, vxs_file **file)
@@ -41,7 +43,14 @@ vxs_status vxs_file_open_memory(const char *name, size_t size, const void *bytes
     VXSI_CLEAR_OUTPUT(file);
     VXSI_REQUIRE_POINTER(name);
     VXSI_REQUIRE(bytes || !size, "%s: bytes is NULL", __func__);
-    return vxsi_with_path(open_file(name, &(vxs_bytes){(void *)bytes, size}, file), name);
+    return vxsi_with_path(open_file(name, &(vxs_bytes){(void *)bytes, size}, NULL, file), name);
+}
+
+vxs_status vxs_file_open_descriptor(const char *name, int descriptor, vxs_file **file)
+{
+    VXSI_CLEAR_OUTPUT(file);
+    VXSI_REQUIRE_POINTER(name);
+    return vxsi_with_path(open_file(name, NULL, &descriptor, file), name);
 }
 
 void vxs_file_release(vxs_file *file)
@@ -111,6 +120,7 @@ vxs_status vxs_file_read_grid(const vxs_file *file, size_t position, vxs_device_
     VXSI_TRY(
         vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
     VXSI_TRY(vxsi_with_path(vxsi_check_format_across_ranks(file->format, device_mesh), file->path));
+    VXSI_WATCH(settings.progress);
     VXSI_STANDARD_FLOAT_MODE;
     vxs_status status = file->format->read(file, position, device_mesh, &settings, grid);
     return vxsi_with_path(vxsi_with_grid(status, position, file->grids[position].name), file->path);
@@ -126,6 +136,7 @@ vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_m
     VXSI_TRY(
         vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
     VXSI_TRY(vxsi_with_path(vxsi_check_holds(file->format, VXSI_ANY_TRIMESH), file->path));
+    VXSI_WATCH(settings.progress);
     VXSI_STANDARD_FLOAT_MODE;
     return vxsi_with_path(vxsi_read_trimesh(file, device_mesh, &settings.progress, trimesh),
                           file->path);

@@ -92,6 +92,10 @@ bool vxsi_has_extension(const char *path, const char *extension);
 /* The format that a path's extension names. */
 vxs_status vxsi_find_format(const char *path, const vxsi_format **format);
 
+/* The same, unless the caller's options name one. */
+vxs_status vxsi_find_output_format(const char *path, const vxs_write_options *options,
+                                   const vxsi_format **format);
+
 /* Whether the path stands for numbered slices: its format has those, its name has a #, and no file
  * has that very name. */
 bool vxsi_is_numbered(const char *path);

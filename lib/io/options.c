@@ -124,11 +124,19 @@ vxs_status vxs_file_check_input(const char *path, const vxs_read_options *option
     return vxsi_with_path(vxsi_resolve_read_options(format, options, &ours), path);
 }
 
+vxs_status vxsi_find_output_format(const char *path, const vxs_write_options *options,
+                                   const vxsi_format **format)
+{
+    vxs_write_options ours;
+    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    return vxsi_find_format(ours.format ? ours.format : path, format);
+}
+
 vxs_status vxs_file_check_output(const char *path, const vxs_write_options *options)
 {
     VXSI_REQUIRE_POINTER(path);
     vxs_write_options ours;
     const vxsi_format *format = NULL;
-    VXSI_TRY(vxsi_with_path(vxsi_find_format(path, &format), path));
+    VXSI_TRY(vxsi_with_path(vxsi_find_output_format(path, options, &format), path));
     return vxsi_with_path(vxsi_resolve_write_options(format, options, &ours), path);
 }

@@ -118,6 +118,12 @@ static vxs_status create_replacement(vxsi_sink *sink, const struct stat *older)
     return VXS_OK;
 }
 
+static uint64_t file_size_limit(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
 vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path)
 {
     *sink = (vxsi_sink){.descriptor = -1, .size_limit = UINT64_MAX};
@@ -133,12 +139,28 @@ vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path)
     if (exists && !S_ISREG(older.st_mode)) {
         return VXSI_FAIL(VXS_ERROR_IO, "cannot write: it is %s", vxsi_file_kind(older.st_mode));
     }
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0) {
-        sink->size_limit = limit.rlim_cur;
-    }
+    sink->size_limit = file_size_limit();
     VXSI_TRY(follow_links(sink, path));
     return exists ? create_replacement(sink, &older) : create_temporary(sink, DEFFILEMODE);
+}
+
+vxs_status vxsi_sink_open_either(vxsi_sink *sink, const char *path, const int *descriptor)
+{
+    if (!descriptor) {
+        return vxsi_sink_open(sink, path);
+    }
+    *sink = (vxsi_sink){.descriptor = fcntl(*descriptor, F_DUPFD_CLOEXEC, 0),
+                        .is_callers = true,
+                        .size_limit = file_size_limit()};
+    struct stat facts;
+    if (sink->descriptor < 0 || fstat(sink->descriptor, &facts) != 0) {
+        return VXSI_FAIL_SYSTEM("cannot write");
+    }
+    /* Writers go back to fill in offsets. */
+    VXSI_REQUIRE(S_ISREG(facts.st_mode) && facts.st_size == 0 &&
+                     !(fcntl(sink->descriptor, F_GETFL) & O_APPEND),
+                 "the descriptor must be of an empty regular file, and not append");
+    return VXS_OK;
 }
 
 vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, size_t size)
@@ -169,7 +191,7 @@ vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, s
     }
     sink->size = VXSI_MAX(sink->size, offset + size);
     /* A hint: storing starts while the rest is encoded, which shortens the final flush. */
-    if (sink->size - sink->written_back >= WRITE_BACK_BYTES) {
+    if (!sink->is_callers && sink->size - sink->written_back >= WRITE_BACK_BYTES) {
         uint64_t end = sink->size / WRITE_BACK_BYTES * WRITE_BACK_BYTES;
         (void)sync_file_range(sink->descriptor, (off_t)sink->written_back,
                               (off_t)(end - sink->written_back), SYNC_FILE_RANGE_WRITE);
@@ -187,7 +209,7 @@ vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path)
 static vxs_status store(vxsi_sink *sink)
 {
     /* EINVAL means that this file has no storage to flush to. */
-    if (fsync(sink->descriptor) != 0 && errno != EINVAL) {
+    if (!sink->is_callers && fsync(sink->descriptor) != 0 && errno != EINVAL) {
         return VXSI_FAIL_SYSTEM("cannot write");
     }
     if (sink->target && !sink->temporary) {

@@ -9,6 +9,7 @@ typedef struct vxsi_sink {
     char *target; /* with symbolic links followed; NULL for a device, which is written in place */
     char *temporary; /* NULL while the new file has no name */
     bool in_memory;
+    bool is_callers;
     bool discards; /* on a rank that leaves the file to the first */
     uint8_t *memory;
     size_t capacity;
@@ -20,6 +21,9 @@ typedef struct vxsi_sink {
 
 /* Close the sink even after a failure. */
 vxs_status vxsi_sink_open(vxsi_sink *sink, const char *path);
+
+/* The same, unless there is a descriptor. Its file is written in place, and never flushed. */
+vxs_status vxsi_sink_open_either(vxsi_sink *sink, const char *path, const int *descriptor);
 
 static inline vxsi_sink vxsi_sink_in_memory(void)
 {

@@ -7,10 +7,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-vxs_status vxsi_source_open(vxsi_source *source, const char *path)
+static vxs_status adopt(vxsi_source *source, int descriptor)
 {
-    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
-    source->descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY);
+    source->descriptor = descriptor;
     struct stat facts;
     if (source->descriptor < 0 || fstat(source->descriptor, &facts) != 0) {
         return VXSI_FAIL_SYSTEM("cannot open");
@@ -23,6 +22,17 @@ vxs_status vxsi_source_open(vxsi_source *source, const char *path)
     }
     source->size = (uint64_t)facts.st_size;
     return VXS_OK;
+}
+
+vxs_status vxsi_source_open(vxsi_source *source, const char *path)
+{
+    /* Without O_NONBLOCK, opening a pipe would wait for a writer. */
+    return adopt(source, open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+}
+
+vxs_status vxsi_source_share(vxsi_source *source, int descriptor)
+{
+    return adopt(source, fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
 }
 
 vxs_status vxsi_source_over(vxsi_source *source, const void *bytes, size_t size)

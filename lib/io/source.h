@@ -19,6 +19,7 @@ typedef struct vxsi_source {
 
 /* Opens a regular file that is not empty. Close it even after a failure. */
 vxs_status vxsi_source_open(vxsi_source *source, const char *path);
+vxs_status vxsi_source_share(vxsi_source *source, int descriptor);
 vxs_status vxsi_source_over(vxsi_source *source, const void *bytes, size_t size);
 void vxsi_source_close(vxsi_source *source);
 

@@ -1,5 +1,6 @@
 /* Writing files. */
 #include "base/float_mode.h"
+#include "base/watch.h"
 #include "device/cluster.h"
 #include "io/dense/facts.h"
 #include "io/format.h"
@@ -121,8 +122,9 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     VXSI_STANDARD_FLOAT_MODE;
     vxs_write_options ours;
     const vxsi_format *format = NULL;
-    VXSI_TRY(vxsi_find_format(path, &format));
+    VXSI_TRY(vxsi_find_output_format(path, options, &format));
     VXSI_TRY(vxsi_resolve_write_options(format, options, &ours));
+    VXSI_WATCH(ours.progress);
     VXSI_TRY(vxsi_check_holds(format, kinds_of(&what)));
     for (size_t i = 0; i < what.grid_count; i++) {
         VXSI_REQUIRE(what.grids && what.grids[i], "grid %zu is NULL", i);
@@ -135,11 +137,11 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
                                : what.grid_count ? vxs_grid_device_mesh(what.grids[0])
                                                  : NULL;
     VXSI_TRY(what.grid_count ? vxsi_check_format_across_ranks(format, devices) : VXS_OK);
-    if (!bytes && vxsi_is_numbered(path)) {
+    if (!bytes && !ours.descriptor && !ours.format && vxsi_is_numbered(path)) {
         return format->write_numbered(format, path, what.grids, what.grid_count, &ours);
     }
     sink.discards = devices && !vxsi_is_first_rank(devices);
-    VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open(&sink, path));
+    VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open_either(&sink, path, ours.descriptor));
     VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
                           : write_grids(&sink, format, what, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));

@@ -4,6 +4,9 @@
 #include "../io/files.h"
 #include "../support/faults.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 RELEASER(vxs_array)
 RELEASER(vxs_device_mesh)
 RELEASER(vxs_draft)
@@ -77,6 +80,7 @@ static void device_meshes_and_arrays(void)
     TRY(vxs_device_mesh_synchronize(CPU));
     TRY(vxs_device_mesh_barrier(CPU));
     TRY(vxs_device_mesh_trim(CPU));
+    TRY(vxs_device_mesh_claim(CPU, 0));
 
     /* The CPU has no communicator, so this one has no sound call. */
     void *communicator = room;
@@ -343,6 +347,9 @@ static void surfaces_and_pictures(void)
 #ifdef HAVE_PNG
     test_enter_folder();
     TRY(vxs_image_write_png(NEEDED("a.png"), 1, 1, ROOM));
+    TRY(vxs_image_write_png_with(
+        NEEDED("a.png"), 1, 1, ROOM,
+        STRUCT(HAS_DEFAULTS | HAS_PROGRESS, vxs_png_options, .descriptor = NULL)));
 #endif
 }
 
@@ -383,6 +390,9 @@ static void files_and_buffers(void)
     KEEP(vxs_file, triangles, vxs_file_open("a.ply", &triangles));
     TRY(vxs_file_open(NEEDED("a.vdb"), MADE(vxs_file)));
     TRY(vxs_file_open_memory(NEEDED(".vdb"), saved.size, NEEDED(saved.data), MADE(vxs_file)));
+    int descriptor = open("a.vdb", O_RDONLY);
+    TRY(vxs_file_open_descriptor(NEEDED(".vdb"), descriptor, MADE(vxs_file)));
+    close(descriptor);
     TRY(vxs_file_describe_grid(NEEDED(grids), AMONG(0), FILLED(vxs_file_grid_info)));
     TRY(vxs_file_read_grid(NEEDED(EITHER(grids, triangles)), AMONG(0), CPU, READING(HAS_PROGRESS),
                            MADE_GRID));

@@ -2,6 +2,10 @@
 #include "one_rank.h"
 
 #include "../io/files.h"
+#include "../support/samples.h"
+
+#include <fcntl.h>
+#include <unistd.h>
 
 #define CHECK_VECTOR(vector, at_x, at_y, at_z)                                                     \
     (CHECK_NEAR((vector).x, at_x, 1e-5), CHECK_NEAR((vector).y, at_y, 1e-5),                       \
@@ -105,9 +109,48 @@ static void a_png_has_its_width_and_height(void)
     CHECK_OK(vxs_image_write_png("a.png", 3, 2, pixels));
     const char head[] = "\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\3\0\0\0\2\x08";
     CHECK_BYTES(test_load("a.png").data, head, sizeof head - 1);
+    int descriptor = open("b", O_WRONLY | O_CREAT, 0600);
+    CHECK_OK(vxs_image_write_png_with("a picture", 3, 2, pixels,
+                                      &SIZED(vxs_png_options, .descriptor = &descriptor)));
+    close(descriptor);
+    CHECK_EQUAL(test_load("b").size, test_load("a.png").size);
+    CHECK_BYTES(test_load("b").data, test_load("a.png").data, test_load("a.png").size);
 #else
     CHECK_ERROR(vxs_image_write_png("a.png", 3, 2, pixels), VXS_ERROR_UNSUPPORTED, "libpng");
 #endif
+}
+
+static void a_descriptor_stands_for_a_path(void)
+{
+    test_enter_folder();
+    vxs_device_mesh *cpu =
+        test_make_device_mesh(&SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU));
+    vxs_grid *grid = test_one_voxel(cpu, (vxs_coord){1, 2, 3}, 4);
+    int descriptor = open("b", O_RDWR | O_CREAT, 0600);
+    vxs_write_options options =
+        SIZED(vxs_write_options, .format = ".vdb", .descriptor = &descriptor);
+    CHECK_OK(vxs_file_write_grids("a.vdb", 1, &grid, NULL));
+    CHECK_OK(vxs_file_write_grids("a stream", 1, &grid, &options));
+    CHECK_ERROR(vxs_file_write_grids("a stream", 1, &grid, &options), VXS_ERROR_ARGUMENT, "empty");
+    CHECK_EQUAL(test_load("b").size, test_load("a.vdb").size);
+    CHECK_BYTES(test_load("b").data, test_load("a.vdb").data, test_load("a.vdb").size);
+    vxs_file *file = NULL;
+    CHECK_OK(vxs_file_open_descriptor(".vdb", descriptor, &file));
+    close(descriptor);
+    CHECK_EXACT(test_grid_statistics(MAKE_GRID(vxs_file_read_grid, file, 0, cpu, NULL)).max[0], 4);
+    vxs_file_release(file);
+}
+
+static void claims_count_against_the_memory_limit(void)
+{
+    vxs_device_mesh *cpu = test_make_device_mesh(
+        &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .max_memory = 3 << 20));
+    vxs_array *array = NULL;
+    CHECK_OK(vxs_device_mesh_claim(cpu, 2 << 20));
+    CHECK_ERROR(vxs_device_mesh_claim(cpu, 2 << 20), VXS_ERROR_MEMORY, "limit");
+    CHECK_ERROR(vxs_array_create(cpu, 2 << 20, 1, NULL, &array), VXS_ERROR_MEMORY, "limit");
+    vxs_device_mesh_unclaim(cpu, 2 << 20);
+    test_make_array(cpu, 2 << 20, 1, NULL);
 }
 
 static void count_release(void *releases)
@@ -153,5 +196,7 @@ TEST_MAIN(TEST_PLAIN(each_sampler_fits_a_parabola_in_its_own_way),
           TEST_PLAIN(a_map_takes_points_directions_and_gradients),
           TEST_PLAIN(a_voxel_has_its_place_in_a_leaf), TEST_PLAIN(a_ray_is_clipped_to_a_box),
           TEST_PLAIN(an_expression_says_what_it_gives), TEST_PLAIN(a_png_has_its_width_and_height),
+          TEST_PLAIN(a_descriptor_stands_for_a_path),
+          TEST_PLAIN(claims_count_against_the_memory_limit),
           TEST_PLAIN(a_transport_is_released_with_its_device_mesh),
           TEST_PLAIN(calls_without_a_status_take_a_null_handle_as_empty))

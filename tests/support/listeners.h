@@ -20,6 +20,9 @@ vxs_progress test_countdown(int *reports_left);
 /* Progress that cancels at the first fraction above 0. */
 vxs_progress test_cancel_under_way(void);
 
+/* The library's clock moves on by this much whenever it is read. A case starts with it stopped. */
+void test_set_clock_tick(uint64_t tick_milliseconds);
+
 typedef struct test_warnings {
     int count;
     char latest[512];

@@ -1,4 +1,5 @@
 /* Runs each case on each machine, compares their records, and prints TAP. */
+#include "listeners.h"
 #include "machines.h"
 #include "test.h"
 
@@ -242,6 +243,7 @@ static void run_case(void)
     uint64_t used_before = used_bytes();
     history *past = current.history;
     current.records = 0;
+    test_set_clock_tick(0);
     if (test_is_first_machine()) {
         past->count = 0;
     }

@@ -73,9 +73,8 @@ static vxs_status launch(vxsi_backend *backend, uint32_t device, const vxsi_task
     static const uint32_t grains[] = {
         [VXSI_SHAPE_ITEM] = 512, [VXSI_SHAPE_TEAM] = 16, [VXSI_SHAPE_STENCIL] = 4};
     const cpu_backend *cpu = (const cpu_backend *)backend;
-    vxsi_parallel_for(&cpu->threads, task->count, grains[task->kernel->shape],
-                      task->kernel->run[cpu->wide], task->args);
-    return VXS_OK;
+    return vxsi_cancellable_for(&cpu->threads, task->count, grains[task->kernel->shape],
+                                task->kernel->run[cpu->wide], task->args);
 }
 
 static void copy_range(void *context, uint64_t begin, uint64_t end)

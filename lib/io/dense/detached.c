@@ -8,7 +8,8 @@
 vxs_status vxsi_dense_open_detached(const vxs_file *file, const char *name)
 {
     if (file->in_memory) {
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "a header in memory cannot refer to a file");
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "a header in memory or in a stream cannot refer to a file");
     }
     if (strchr(name, '%') && strchr(name, ' ')) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "values in a series of files are not supported");

@@ -49,6 +49,7 @@ vxs_status vxs_grid_nanovdb_size(const vxs_grid *grid, const vxs_to_nanovdb_opti
     vxs_to_nanovdb_options given;
     vxs_write_options ours;
     VXSI_TRY(resolve(options, &given, &ours));
+    VXSI_WATCH(ours.progress);
     VXSI_OWNED(vxs_grid) wide = NULL;
     VXSI_TRY(vxsi_widen_for_tree(grid, &wide));
     VXSI_NVDB_EXPORT job = {.grid = wide, .options = &ours};
@@ -65,6 +66,7 @@ vxs_status vxs_grid_to_nanovdb(const vxs_grid *grid, const vxs_to_nanovdb_option
     vxs_to_nanovdb_options given;
     vxs_write_options ours;
     VXSI_TRY(resolve(options, &given, &ours));
+    VXSI_WATCH(ours.progress);
     VXSI_OWNED(vxs_grid) wide = NULL;
     VXSI_TRY(vxsi_widen_for_tree(grid, &wide));
     VXSI_NVDB_EXPORT job = {.grid = wide, .options = &ours, .progress_share = 1};
@@ -85,8 +87,7 @@ vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh, size_t size, cons
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_REQUIRE_POINTER(buffer);
     VXSI_ENTER(device_mesh);
-    vxs_from_nanovdb_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_from_nanovdb_options, ours, options);
     VXSI_TRY(vxsi_check_memory(ours.memory));
     vxsi_nvdb_memory bytes = vxsi_nvdb_memory_at(device_mesh, buffer, ours.memory);
     VXSI_OWNED(vxs_file) listing = NULL;

@@ -242,8 +242,7 @@ vxs_status vxs_grid_advect(const vxs_grid *grid, const vxs_grid *velocity, doubl
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_advect_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_advect_options, ours, options);
     VXSI_TRY(check_request(grid, velocity, time, &ours));
     vxsi_flow flow = {.tracer = tracer_for(grid, velocity, &ours)};
     VXSI_TRY(set_time(&flow, grid, velocity, time));

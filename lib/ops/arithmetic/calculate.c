@@ -212,8 +212,7 @@ vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression *expres
     VXSI_CLEAR_OUTPUT(result);
     VXSI_REQUIRE_POINTER(expression);
     VXSI_ENTER_GRID(grid);
-    vxs_arithmetic_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_arithmetic_options, ours, options);
 
     vxsi_scan scan;
     VXSI_OWNED(vxs_grid) computed = NULL;
@@ -310,8 +309,7 @@ vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
     VXSI_CLEAR_OUTPUT(result);
     VXSI_REQUIRE_POINTER(expression);
     VXSI_ENTER_GRID(grid);
-    vxs_arithmetic_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_arithmetic_options, ours, options);
     uint32_t channels = grid->desc->channels;
     VXSI_REQUIRE(!vxs_expression_channels(expression, channels) ||
                      vxs_expression_is_condition(expression, channels),

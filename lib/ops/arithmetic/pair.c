@@ -310,8 +310,7 @@ vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic
     VXSI_CLEAR_OUTPUT(result);
     VXSI_REQUIRE_POINTER(b);
     VXSI_ENTER_GRID(a);
-    vxs_arithmetic_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_arithmetic_options, ours, options);
     VXSI_REQUIRE((unsigned)operation <= VXS_ARITHMETIC_MAX, "unknown arithmetic operation");
     VXSI_TRY(check_operands(a, b));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));

@@ -97,9 +97,8 @@ static vxs_status filter_grid(const vxs_grid *grid, vxsi_filter_kind kind, vxs_l
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_filter_options ours;
     vxsi_scan scan;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_filter_options, ours, options);
     VXSI_TRY(vxsi_require_float_or_scan(grid, kinds[kind].name));
     VXSI_TRY(vxsi_scan_of(grid, ours.edge, &scan));
     VXSI_TRY(ours.mask ? check_mask(grid, ours.mask) : VXS_OK);

@@ -151,9 +151,8 @@ vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg o
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(a);
-    vxs_csg_options ours;
     double blend = 0;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_csg_options, ours, options);
     VXSI_REQUIRE((unsigned)operation <= VXS_CSG_XOR, "unknown CSG operation");
     VXSI_REQUIRE_POINTER(b);
     VXSI_TRY(vxsi_require_level_set(a, "CSG"));

@@ -390,6 +390,7 @@ vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, doub
     evolution work = {.duration = time};
     VXSI_TRY(vxsi_require_cubic_level_set(grid, "advection"));
     VXSI_TRY(vxsi_read_evolve_options(&work.options, options, time));
+    VXSI_WATCH(work.options.progress);
     VXSI_TRY(read_flow(&work, grid, flow));
     set_transform(&work.motion, grid->desc->transform);
     return evolve(&work, grid, result);

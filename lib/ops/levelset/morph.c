@@ -249,6 +249,7 @@ vxs_status vxs_level_set_morph(const vxs_grid *grid, const vxs_grid *target, dou
     VXSI_TRY(vxsi_require_level_set(target, "morphing"));
     VXSI_TRY(vxsi_require_field(grid, target, 1, "the target"));
     VXSI_TRY(vxsi_read_evolve_options(&work.options, options, time));
+    VXSI_WATCH(work.options.progress);
     VXSI_REQUIRE(time >= 0, "the time of a morph must not be negative");
     VXSI_OWNED(vxs_grid) conformed = NULL;
     VXSI_OWNED(vxs_grid) morphed = NULL;

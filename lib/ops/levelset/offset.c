@@ -177,8 +177,7 @@ static vxs_status reshape_solid(const vxs_grid *grid, morphology kind, vxs_lengt
                                 const vxs_offset_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
-    vxs_offset_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_offset_options, ours, options);
     return reshape(grid, kind, length, VXS_SHELL_IN, &ours, result);
 }
 
@@ -192,8 +191,7 @@ vxs_status vxs_level_set_shell(const vxs_grid *grid, vxs_length thickness,
                                const vxs_shell_options *options, vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
-    vxs_shell_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_shell_options, ours, options);
     return reshape(grid, SHELL, thickness, ours.side,
                    &(vxs_offset_options){.progress = ours.progress}, result);
 }

@@ -97,6 +97,7 @@ static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_
     vxs_shape_options options;
     placed_solid placed;
     VXSI_TRY(read_options(theirs, &options));
+    VXSI_WATCH(options.progress);
     options.name = options.name ? options.name : wanted.name;
     VXSI_TRY(place(wanted.solid, &options, &placed));
     /* The band is at least a leaf thick, so what cannot fit is refused before any work. */

@@ -109,8 +109,7 @@ vxs_status vxs_level_set_smooth(const vxs_grid *grid, const vxs_smooth_options *
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_smooth_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_smooth_options, ours, options);
     VXSI_REQUIRE((unsigned)ours.method <= VXS_SMOOTH_MEDIAN, "unknown smoothing method");
     VXSI_TRY(vxsi_require_cubic_level_set(grid, "smoothing"));
     VXSI_TRY(ours.mask ? vxsi_require_field(grid, ours.mask, 1, "the mask") : VXS_OK);

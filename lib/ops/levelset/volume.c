@@ -97,13 +97,12 @@ vxs_status vxs_level_set_from_volume(const vxs_grid *volume, const vxs_iso_optio
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(volume);
-    vxs_iso_options ours;
     vxsi_subtract_iso_args side;
     VXSI_OWNED(vxsi_desc) described = NULL;
     VXSI_OWNED(vxs_grid) floats = NULL;
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_OWNED(vxs_grid) solid = NULL;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_iso_options, ours, options);
     VXSI_REQUIRE(volume->desc->channels == 1, "%s needs a grid with one channel", OPERATION);
     VXSI_TRY(vxsi_as_floats(volume, OPERATION, &floats));
     volume = floats;

@@ -231,8 +231,7 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
 {
     VXSI_CLEAR_OUTPUT(trimesh);
     VXSI_ENTER_GRID(grid);
-    vxs_meshing_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_meshing_options, ours, options);
     VXSI_OWNED(vxsi_contouring) work = NULL;
     VXSI_TRY(VXSI_NEW(work, 1));
     VXSI_TRY(vxsi_as_floats(grid, "meshing", &work->grid));

@@ -279,8 +279,7 @@ vxs_status vxs_level_set_from_points(const vxs_trimesh *points, const vxs_sdf_op
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_ENTER_TRIMESH(points);
-    vxs_sdf_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_sdf_options, ours, options);
     VXSI_OWNED(point_cloud) cloud = NULL;
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(cloud_create(points, &ours, &cloud));

@@ -6,6 +6,7 @@
  * The denoiser is three passes of an a-trous filter. It mixes pixels whose normals agree and whose
  * difference their variances explain, so it fades as samples are added. */
 #include "base/transform.h"
+#include "base/watch.h"
 #include "ops/render/empty_space_kernels.h"
 #include "ops/render/render.h"
 
@@ -183,6 +184,7 @@ static vxs_status write_picture(const vxs_array *picture, const vxs_render_optio
     for (write_job job = {options, run, 0, pixels}; job.first < count;
          job.first += WRITTEN_PIXELS) {
         uint64_t length = VXSI_MIN(count - job.first, WRITTEN_PIXELS);
+        VXSI_TRY(vxsi_poll());
         VXSI_TRY(
             vxsi_array_get(picture, job.first, length, vxsi_place_at(run, 0, VXS_MEMORY_HOST)));
         vxsi_parallel_for(&picture->devices->threads, length, 4096, write_pixels, &job);
@@ -208,6 +210,6 @@ vxs_status vxsi_render_picture(const vxsi_render_job *job, vxsi_launch *launch, 
     for (int i = 0; !options->keep_noise && i < DENOISE_PASSES; i++) {
         VXSI_TRY(denoise(options, 1 << i, &picture));
     }
-    VXSI_TRY(vxsi_progress_report(&options->progress, 1));
-    return write_picture(picture, options, job->pixels);
+    VXSI_TRY(write_picture(picture, options, job->pixels));
+    return vxsi_progress_report(&options->progress, 1);
 }

@@ -11,6 +11,7 @@
  * a pair of devices lacks P2P, the field is gathered on the first, which traces alone. */
 #include "ops/render/render.h"
 #include "base/transform.h"
+#include "base/watch.h"
 #include "grid/scan.h"
 #include "ops/render/fog_kernels.h"
 #include "ops/render/surface_kernels.h"
@@ -155,6 +156,7 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
     vxsi_render_job job = {.pixels = pixels};
     const vxs_render_options *ours = &job.options;
     VXSI_TRY(vxsi_render_settings(grid, options, &job.options));
+    VXSI_WATCH(ours->progress);
     vxsi_field_rule rule = {ours->has_iso ? VXSI_FIELD_SURFACE : VXSI_FIELD_FOG, ours->iso,
                             ours->inside == VXS_INSIDE_BELOW ? 1 : -1};
     VXSI_OWNED(vxs_grid) field = NULL;

@@ -179,6 +179,7 @@ vxs_status vxs_grid_slice_size(const vxs_grid *grid, const vxs_slice_options *op
     slice s;
     vxs_box box;
     VXSI_TRY(lay_out(grid, options, &s, &box));
+    VXSI_WATCH(s.options.progress);
     *width = s.options.width;
     *height = s.options.height;
     return VXS_OK;
@@ -281,6 +282,7 @@ vxs_status vxs_grid_slice(const vxs_grid *grid, const vxs_slice_options *options
     slice s;
     vxs_box box;
     VXSI_TRY(lay_out(grid, options, &s, &box));
+    VXSI_WATCH(s.options.progress);
     int32_t low = vxsi_coord_along(box.min, s.axes[2]);
     int32_t high = vxsi_coord_along(box.max, s.axes[2]);
     if (low <= high && (s.plane < low || s.plane > high)) {

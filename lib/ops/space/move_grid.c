@@ -1,6 +1,7 @@
 /* Moves a grid by changing its transform. Distances are scaled, and vectors follow their
  * vector_type metadata. A level set under an uneven scale is resampled, since its values stop being
  * distances. */
+#include "base/watch.h"
 #include "field/warp/warp.h"
 #include "grid/scan_values.h"
 #include "ops/space/motion.h"
@@ -128,6 +129,7 @@ vxs_status vxs_grid_transform(const vxs_grid *grid, const vxs_motion *motion,
     vxsi_placement placed;
     vxs_transform transform;
     VXSI_TRY(vxsi_resample_options_in(options, &ours));
+    VXSI_WATCH(ours.progress);
     VXSI_TRY(vxsi_place_motion(motion, &placed));
     VXSI_TRY(vxsi_move_transform(grid->desc->transform, &placed, &transform));
     if (grid->desc->grid_class == VXS_CLASS_LEVEL_SET && placed.scale == 0) {

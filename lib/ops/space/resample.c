@@ -221,6 +221,7 @@ vxs_status vxs_grid_resample(const vxs_grid *grid, const vxs_transform *onto,
     VXSI_ENTER_GRID(grid);
     vxs_resample_options ours;
     VXSI_TRY(vxsi_resample_options_in(options, &ours));
+    VXSI_WATCH(ours.progress);
     return vxsi_resample(grid, grid->desc->transform, onto, &ours, result);
 }
 

@@ -32,13 +32,11 @@ static bool is_solid(const vxs_grid *grid)
     return grid->desc->grid_class == VXS_CLASS_LEVEL_SET;
 }
 
-static vxs_status label(const vxs_grid *grid, const vxs_components_options *options,
-                        labelling *work)
+static vxs_status label(const vxs_grid *grid, labelling *work)
 {
     int axes = 0;
     VXSI_OWNED(vxs_array) voxels = NULL;
     vxsi_tile_set tiles = VXSI_INSIDE_TILES;
-    VXSI_TRY(VXSI_STRUCT_IN(work->options, options));
     VXSI_TRY(vxsi_axes_of_neighbours(work->options.neighbours, &axes));
     VXSI_TRY(vxsi_progress_report(&work->options.progress, 0));
     if (is_solid(grid)) {
@@ -104,7 +102,9 @@ vxs_status vxs_grid_keep_components(const vxs_grid *grid, const vxs_components_o
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
     __attribute__((cleanup(labelling_release))) labelling work = {0};
-    VXSI_TRY(label(grid, options, &work));
+    VXSI_TRY(VXSI_STRUCT_IN(work.options, options));
+    VXSI_WATCH(work.options.progress);
+    VXSI_TRY(label(grid, &work));
     uint64_t kept = count_kept(&work);
     if (kept == work.regions->count) {
         VXSI_TRY(vxsi_progress_report(&work.options.progress, 1));
@@ -131,7 +131,9 @@ vxs_status vxs_grid_components(const vxs_grid *grid, const vxs_components_option
     VXSI_REQUIRE_POINTER(count);
     VXSI_REQUIRE(sizes || !capacity, "%s: sizes is NULL", __func__);
     __attribute__((cleanup(labelling_release))) labelling work = {0};
-    VXSI_TRY(label(grid, options, &work));
+    VXSI_TRY(VXSI_STRUCT_IN(work.options, options));
+    VXSI_WATCH(work.options.progress);
+    VXSI_TRY(label(grid, &work));
     *count = work.regions->count;
     for (uint64_t i = 0; i < VXSI_MIN(capacity, *count); i++) {
         sizes[i] = work.list[i].voxels;

@@ -35,8 +35,7 @@ vxs_status vxs_grid_dilate(const vxs_grid *grid, uint32_t steps,
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_morphology_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_morphology_options, ours, options);
     int axes = 0;
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));
     if (steps == 0) {
@@ -150,9 +149,8 @@ vxs_status vxs_grid_erode(const vxs_grid *grid, uint32_t steps,
 {
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_GRID(grid);
-    vxs_morphology_options ours;
     int axes = 0;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_morphology_options, ours, options);
     VXSI_TRY(vxsi_axes_of_neighbours(ours.neighbours, &axes));
     if (steps == 0) {
         return vxsi_grid_unchanged(grid, result);

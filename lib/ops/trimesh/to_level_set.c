@@ -223,8 +223,7 @@ vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_ENTER_TRIMESH(trimesh);
-    vxs_sdf_options ours;
-    VXSI_TRY(VXSI_STRUCT_IN(ours, options));
+    VXSI_OPTIONS(vxs_sdf_options, ours, options);
     VXSI_TRY(check_options(&ours));
     VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
     vxsi_solid_mesh solid = {.name = ours.name, .progress = &ours.progress};
