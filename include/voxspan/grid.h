@@ -72,7 +72,9 @@ typedef struct vxs_grid_desc {
     const void *background;         /* a value; NULL: zero */
     const vxs_transform *transform; /* NULL: voxels of side 1 */
     const vxs_metadata *metadata;
-    bool half_storage; /* files store 16-bit floats; operations that change the grid clear this */
+    /* Files store 16-bit floats; for the type half, as .vdb's native type. Operations that change
+     * the grid clear this. */
+    bool half_storage;
 } vxs_grid_desc;
 
 /* One value over a whole cube of side 8, 128 or 4096, whose origin is a multiple of that side. */

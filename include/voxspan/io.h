@@ -99,7 +99,7 @@ typedef enum vxs_codec {
 
 typedef enum vxs_half {
     VXS_HALF_KEEP = 0, /* as each grid's half_storage says */
-    VXS_HALF_YES = 1,  /* a value too large for 16 bits is VXS_ERROR_RANGE */
+    VXS_HALF_YES = 1,  /* overflow, or flushing the values to zero wholesale, is VXS_ERROR_RANGE */
     VXS_HALF_NO = 2
 } vxs_half;
 
@@ -133,6 +133,7 @@ typedef struct vxs_write_options {
     double *errors;   /* if not NULL, receives each grid's largest quantisation error */
     bool active_box;  /* a dense file covers the active voxels, not the grid's recorded box */
     vxs_axes axes;    /* of a dense file, as for reading */
+    bool lenient;     /* write a .vdb file although OpenVDB will refuse it */
 
     const char *format; /* if not NULL, an extension such as ".ply" that stands for the path's */
     /* If not NULL, an empty regular file that is open for writing takes the bytes, and the path

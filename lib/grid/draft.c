@@ -3,7 +3,6 @@
 #include "grid/draft.h"
 #include "base/boxes.h"
 #include "base/options.h"
-#include "device/cluster.h"
 #include "device/user_memory.h"
 #include "grid/voxels.h"
 #include "grid/voxels_kernels.h"
@@ -237,9 +236,9 @@ vxs_status vxs_draft_from_grid(const vxs_grid *grid, const vxs_grid_desc *desc, 
     return VXS_OK;
 }
 
-void vxsi_draft_own_leaves(const vxs_draft *draft, uint64_t *first, uint64_t *end)
+vxs_array *vxsi_draft_leaves(vxs_draft *draft, uint32_t channel)
 {
-    vxsi_own_share(draft->grid->channels[0].leaves, first, end);
+    return draft->grid->channels[channel].leaves;
 }
 
 vxs_status vxs_draft_write_values(vxs_draft *draft, uint32_t channel, uint64_t first,

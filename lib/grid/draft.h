@@ -16,7 +16,7 @@ static inline vxs_status vxsi_draft_finish(vxs_draft **draft, vxs_grid **grid)
     return vxs_draft_commit(finished, grid);
 }
 
-/* The ordinals of the leaves that this process holds. */
-void vxsi_draft_own_leaves(const vxs_draft *draft, uint64_t *first, uint64_t *end);
+/* The array of one channel's leaves. */
+vxs_array *vxsi_draft_leaves(vxs_draft *draft, uint32_t channel);
 
 #endif

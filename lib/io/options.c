@@ -112,6 +112,8 @@ vxs_status vxsi_resolve_write_options(const vxsi_format *format, const vxs_write
                  (int)ours->axes);
     VXSI_REQUIRE(format->is_dense || ours->axes == VXS_AXES_XYZ,
                  "%s is not a dense format, so it has no order of axes", extension);
+    VXSI_REQUIRE(format == &vxsi_vdb_format || !ours->lenient,
+                 "%s has no limits that strict=no would lift", extension);
     return check_quantizing(format, ours);
 }
 

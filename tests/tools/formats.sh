@@ -32,6 +32,7 @@ misuse "needs a positive largest error (max-error=)" convert ball.vdb out.nvdb q
 misuse "only with automatic quantising" convert ball.vdb out.nvdb quantize=8 max-error=0.1
 misuse "above 0" convert ball.vdb out.vdb max-error=0
 misuse "has no box" convert ramp.npy out.nvdb box=active
+misuse "no limits that strict=no" convert ball.vdb out.nvdb strict=no
 misuse "no half storage" convert ball.vdb out.nvdb half=yes
 misuse "no codec blosc" run ball.vdb -o out.vdb -o out.nrrd codec=blosc
 misuse "did you mean 'quantize'?" convert ball.vdb out.nvdb quantise=8
@@ -102,7 +103,7 @@ holds "edge=background spreads it" 'g["bbox"] == box([-3, -3, -3], [4, 5, 6]) an
 
 for type in float double half int32 int64 bool mask; do
     given run ramp.npy --cast "$type" -o cast.vdb
-    holds "--cast $type" "(g['type'], g['active_voxels']) == ('$type', 23)
+    holds "--cast $type" "(g['type'], g['active_voxels']) == ('${type/half/float}', 23)
         and g['max'] == (1 if g['type'] in ('bool', 'mask') else 23)" info --json cast.vdb
 done
 given run ramp.npy --cast bool -o bool.vdb
@@ -151,6 +152,7 @@ holds "info lists the grid" 'g["active_voxels"] == len(ball(10))' info --json ba
 check "  with a warning" grep -q "warning: .*checksum" "$err"
 
 expect "a cast warns of overflow" 0 "become infinite" voxspan run large.npy --cast half -o cast.vdb
+expect "  and of underflow" 0 "become 0" voxspan run ball.vdb --calc 'v * 1e-9' --cast half -o cast.vdb
 expect "  and of saturation" 0 "become its largest" voxspan run large.npy --cast int32 -o cast.vdb
 is "  and of nothing else" "$(voxspan run large.npy --cast int64 -o cast.vdb 2>&1)" ""
 holds "integers are no level set" 'g["class"] != "level set"' run "${ball[@]}" --cast int32 --info

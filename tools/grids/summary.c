@@ -171,10 +171,11 @@ void print_metadata(const char *heading, const vxs_metadata *metadata)
 
 void print_summary(size_t position, const grid_summary *summary)
 {
-    print_line("@%zu '%s': %s, %s%s%s", position, summary->desc.name, summary->file_type,
-               class_word(summary->desc.grid_class),
-               summary->desc.half_storage ? ", stored as half" : "",
-               summary->readable ? "" : " (Voxspan cannot read this type)");
+    print_line(
+        "@%zu '%s': %s, %s%s%s", position, summary->desc.name, summary->file_type,
+        class_word(summary->desc.grid_class),
+        summary->desc.half_storage && summary->desc.type != VXS_TYPE_HALF ? ", stored as half" : "",
+        summary->readable ? "" : " (Voxspan cannot read this type)");
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (fields[i].label && knowledge_of(summary) >= fields[i].needs) {
             json_writer value;

@@ -98,6 +98,18 @@ static bool overflows(const vxs_type_info *to, double low, double high)
     return to->kind == VXS_KIND_REAL && isfinite(largest) && largest >= limit;
 }
 
+static void warn_of_underflow(const vxs_statistics *found, uint32_t channels)
+{
+    double largest = 0;
+    for (uint32_t c = 0; found->active_voxels && c < channels; c++) {
+        largest = fmax(largest, fmax(found->max[c], -found->min[c]));
+    }
+    if (largest > 0 && largest <= 0x1p-25) {
+        print_message(MESSAGE_WARNING, "values no larger than %g do not fit the type, and become 0",
+                      largest);
+    }
+}
+
 static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
     vxs_type type = (vxs_type)(step_value(self, "TYPE")->choice & ~VECTORS_ONLY);
@@ -118,6 +130,9 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
             print_message(MESSAGE_WARNING, "NaN becomes 0");
             break;
         }
+    }
+    if (status == VXS_OK && type == VXS_TYPE_HALF) {
+        warn_of_underflow(&found, desc.channels);
     }
     return status == VXS_OK ? vxs_grid_cast(grid, type, CANCELLABLE(vxs_cast_options), result)
                             : status;

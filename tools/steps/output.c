@@ -45,6 +45,8 @@ const key_spec output_keys[] = {
     {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices,
      .kinds = VXS_HOLDS_GRIDS},
     {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO, .kinds = VXS_HOLDS_GRIDS},
+    {"strict", ".vdb: no writes a file although OpenVDB will refuse it", .type = KEY_YES_NO,
+     .kinds = VXS_HOLDS_GRIDS},
     {"quantize", ".nvdb: the bits of a float grid's values", .type = KEY_CHOICE,
      .choices = quantize_choices, .kinds = VXS_HOLDS_GRIDS},
     {"max-error", "the largest error that quantize=auto may make", .type = KEY_NUMBER,
@@ -61,6 +63,7 @@ const key_spec output_keys[] = {
 static vxs_write_options write_options(const step *self)
 {
     const key_value *half = step_value(self, "half");
+    const key_value *strict = step_value(self, "strict");
     vxs_write_options options = {.struct_size = sizeof options,
                                  .codec = (vxs_codec)step_value(self, "codec")->choice,
                                  .encoding = (vxs_encoding)step_value(self, "encoding")->choice,
@@ -68,6 +71,7 @@ static vxs_write_options write_options(const step *self)
                                  .max_error = step_number(self, "max-error"),
                                  .active_box = step_value(self, "box")->given,
                                  .axes = (vxs_axes)step_value(self, "axes")->choice,
+                                 .lenient = strict->given && !strict->choice,
                                  .progress = cancellable_progress()};
     if (half->given) {
         options.half = half->choice ? VXS_HALF_YES : VXS_HALF_NO;

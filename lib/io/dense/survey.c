@@ -2,6 +2,7 @@
 #include "grid/grid.h"
 #include "io/dense/facts.h"
 #include "io/dense/pieces.h"
+#include "io/half.h"
 #include "io/tasks.h"
 
 #include <math.h>
@@ -185,6 +186,9 @@ vxs_status vxsi_dense_choose_number(vxsi_dense_output *output, const char *held)
     output->number = (vxsi_number_type){'f', is_wide && strstr(held, "f8") ? 8 : 4};
     if (own.kind == 'f' && is_halved(output) && strstr(held, "f2")) {
         output->number.size = 2;
+        for (size_t i = 0; i < output->volumes; i++) {
+            VXSI_TRY(vxsi_check_half_underflow(output->grids[i], &output->options->progress));
+        }
     } else if (wanted.kind != 'f') {
         VXSI_TRY(choose_integer(output, wanted, held));
     }

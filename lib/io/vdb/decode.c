@@ -75,13 +75,11 @@ static void expand(const vxsi_vdb_node *node, const inactive_values *inactive,
     VXSI_VDB_WITH_SIZE(size, scatter, node->values, node->active, node->slots, active_values, size);
 }
 
-vxs_status vxsi_vdb_decode_values(vxsi_cursor *cursor, const vxsi_vdb_coding *coding,
-                                  const vxsi_vdb_node *node)
+/* Reads the values of the node's active slots, or of all if it has no such mask. */
+static vxs_status read_chunk(vxsi_cursor *cursor, const vxsi_vdb_coding *coding,
+                             const vxsi_vdb_node *node, const inactive_values *inactive)
 {
-    inactive_values inactive;
-    VXSI_TRY(read_inactive(cursor, coding, node->slots, &inactive));
-    bool sparse = coding->active_only && inactive.mode != VXSI_VDB_ALL_STORED;
-    size_t count = sparse ? vxsi_vdb_count_bits(node->active, node->slots) : node->slots;
+    size_t count = node->active ? vxsi_vdb_count_bits(node->active, node->slots) : node->slots;
     size_t size = count * coding->stored_size;
     size_t compressed_size = 0;
     VXSI_TRY(read_chunk_size(cursor, coding, size, &compressed_size));
@@ -101,10 +99,37 @@ vxs_status vxsi_vdb_decode_values(vxsi_cursor *cursor, const vxsi_vdb_coding *co
         vxsi_vdb_widen(coding->type, stored, count, wide);
         stored = wide;
     }
-    if (count == node->slots) {
+    if (!node->active || count == node->slots) {
         memcpy(node->values, stored, count * coding->value_size);
     } else {
-        expand(node, &inactive, stored, coding->value_size);
+        expand(node, inactive, stored, coding->value_size);
     }
     return VXS_OK;
+}
+
+/* An old node has a value for each slot without a child. */
+static vxs_status decode_old_values(vxsi_cursor *cursor, const vxsi_vdb_coding *coding,
+                                    vxsi_vdb_node node)
+{
+    inactive_values others = {.mode = VXSI_VDB_BACKGROUND};
+    uint64_t childless[VXSI_VDB_MOST_WORDS];
+    for (size_t word = 0; word < node.slots / 64; word++) {
+        childless[word] = node.children ? ~node.children[word] : UINT64_MAX;
+    }
+    node.active = childless;
+    return read_chunk(cursor, coding, &node, &others);
+}
+
+vxs_status vxsi_vdb_decode_values(vxsi_cursor *cursor, const vxsi_vdb_coding *coding,
+                                  const vxsi_vdb_node *node)
+{
+    if (coding->is_old) {
+        return decode_old_values(cursor, coding, *node);
+    }
+    inactive_values inactive;
+    VXSI_TRY(read_inactive(cursor, coding, node->slots, &inactive));
+    vxsi_vdb_node stored = *node;
+    stored.active =
+        coding->active_only && inactive.mode != VXSI_VDB_ALL_STORED ? node->active : NULL;
+    return read_chunk(cursor, coding, &stored, &inactive);
 }

@@ -15,7 +15,9 @@ typedef struct listing {
     vxs_file *file;
     vxsi_vdb_entry *entries;
     descriptor *descriptors;
+    uint32_t version;
     bool has_offsets;
+    bool is_zipped; /* if the file is old, and so has one setting for all grids */
 } listing;
 
 static void free_descriptors(listing *list)
@@ -27,7 +29,7 @@ static void free_descriptors(listing *list)
     free(list->descriptors);
 }
 
-static vxs_status read_header(vxsi_cursor *cursor, bool *has_offsets)
+static vxs_status read_header(vxsi_cursor *cursor, listing *list)
 {
     uint32_t version = 0;
     char magic[VXSI_VDB_MAGIC_BYTES];
@@ -45,9 +47,13 @@ static vxs_status read_header(vxsi_cursor *cursor, bool *has_offsets)
     }
     uint32_t library_version[2];
     uint8_t offsets_flag = 0;
+    uint8_t zip_flag = 0;
     VXSI_TRY(VXSI_READ(cursor, library_version));
     VXSI_TRY(VXSI_READ(cursor, offsets_flag));
-    *has_offsets = offsets_flag;
+    VXSI_TRY(version < VXSI_VDB_MODES_VERSION ? VXSI_READ(cursor, zip_flag) : VXS_OK);
+    list->version = version;
+    list->has_offsets = offsets_flag;
+    list->is_zipped = zip_flag;
     return vxsi_cursor_skip(cursor, VXSI_VDB_UUID_BYTES);
 }
 
@@ -102,9 +108,12 @@ static vxs_status read_offsets(vxsi_cursor *cursor, bool has_offsets)
     return VXS_OK;
 }
 
-static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid, vxsi_vdb_tree *tree)
+static vxs_status read_labels(vxsi_cursor *cursor, const listing *list, vxsi_listed_grid *grid,
+                              vxsi_vdb_tree *tree)
 {
-    VXSI_TRY(VXSI_READ(cursor, tree->flags));
+    tree->is_old = list->version < VXSI_VDB_MODES_VERSION;
+    tree->flags = list->is_zipped ? VXSI_VDB_FLAG_ZIP : 0;
+    VXSI_TRY(tree->is_old ? VXS_OK : VXSI_READ(cursor, tree->flags));
     if (tree->flags > (VXSI_VDB_FLAG_ZIP | VXSI_VDB_FLAG_ACTIVE_ONLY | VXSI_VDB_FLAG_BLOSC)) {
         return VXSI_FAIL_DAMAGED(cursor->offset - sizeof tree->flags,
                                  "unknown compression flags 0x%x", tree->flags);
@@ -117,7 +126,7 @@ static vxs_status read_labels(vxsi_cursor *cursor, vxsi_listed_grid *grid, vxsi_
         VXSI_TRY(set_name(grid, name, strlen(name)));
     }
     vxs_transform transform;
-    VXSI_TRY(vxsi_vdb_read_transform(cursor, &transform));
+    VXSI_TRY(vxsi_vdb_read_transform(cursor, list->version, &transform));
     grid->transform = transform;
     return VXS_OK;
 }
@@ -137,9 +146,8 @@ static vxs_status find_end(const vxsi_source *source, vxsi_vdb_tree *tree)
 {
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
     VXSI_VDB_TOPOLOGY topology = {0};
-    VXSI_TRY(vxsi_vdb_walk_topology(&cursor, tree, NULL, &topology));
-    VXSI_TRY(vxsi_vdb_locate_leaves(&topology));
-    VXSI_TRY(vxsi_vdb_skip_leaves(&cursor, &topology, 0, topology.leaf_count));
+    VXSI_TRY(vxsi_vdb_walk_topology(&cursor, tree, &topology));
+    VXSI_TRY(vxsi_vdb_skip_leaves(&cursor, &topology.coding, topology.leaf_count, NULL));
     tree->end = cursor.offset;
     return VXS_OK;
 }
@@ -158,7 +166,7 @@ static vxs_status list_grid(vxsi_cursor *cursor, const listing *list, size_t pos
     VXSI_TRY(read_offsets(cursor, list->has_offsets));
     VXSI_TRY(vxs_metadata_create(NULL, &grid->metadata));
     grid->transform = vxs_transform_uniform(1);
-    vxs_status status = read_labels(cursor, grid, tree);
+    vxs_status status = read_labels(cursor, list, grid, tree);
     VXSI_TRY(list->has_offsets ? defer_fault(status, entry) : status);
     tree->offset = cursor->offset;
     tree->end = cursor->end;
@@ -255,7 +263,7 @@ vxs_status vxsi_vdb_list(vxs_file *file)
 {
     __attribute__((cleanup(free_descriptors))) listing list = {.file = file};
     VXSI_CURSOR cursor = vxsi_cursor_at(&file->source, 0, file->source.size, HEADER_READ_AHEAD);
-    VXSI_TRY(read_header(&cursor, &list.has_offsets));
+    VXSI_TRY(read_header(&cursor, &list));
     VXSI_TRY(vxsi_vdb_read_metadata(&cursor, file->metadata));
     VXSI_TRY(allocate_grids(&cursor, &list));
     for (size_t i = 0; i < file->grid_count; i++) {

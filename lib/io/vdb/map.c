@@ -71,7 +71,22 @@ static vxs_status read_linear(vxsi_cursor *cursor, const char *name, double matr
                      vxsi_quote(name).text, cursor->offset - strlen(name));
 }
 
-vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform)
+static vxs_status read_frustum(vxsi_cursor *cursor, uint32_t version, vxs_transform *transform)
+{
+    if (version >= VXSI_VDB_REAL_FRUSTUM_VERSION) {
+        return VXSI_READ(cursor, transform->frustum);
+    }
+    int32_t box[2][3];
+    VXSI_TRY(VXSI_READ(cursor, box));
+    for (int axis = 0; axis < 3; axis++) {
+        transform->frustum.min[axis] = box[0][axis];
+        transform->frustum.max[axis] = box[1][axis];
+    }
+    VXSI_TRY(VXSI_READ(cursor, transform->frustum.taper));
+    return VXSI_READ(cursor, transform->frustum.depth);
+}
+
+vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, uint32_t version, vxs_transform *transform)
 {
     *transform = (vxs_transform){.kind = VXS_TRANSFORM_AFFINE};
     uint64_t offset = cursor->offset;
@@ -80,7 +95,7 @@ vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform
     VXSI_TRY(vxsi_vdb_read_name(cursor, &name));
     if (strcmp(name, FRUSTUM_MAP) == 0) {
         transform->kind = VXS_TRANSFORM_FRUSTUM;
-        VXSI_TRY(VXSI_READ(cursor, transform->frustum));
+        VXSI_TRY(read_frustum(cursor, version, transform));
         VXSI_TRY(vxsi_vdb_read_name(cursor, &nested_name));
     }
     VXSI_TRY(read_linear(cursor, nested_name ? nested_name : name, transform->matrix));

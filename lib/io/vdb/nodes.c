@@ -1,15 +1,10 @@
 /* What encoding and decoding share: moving values about, and changing their width and sign. */
 #include "io/vdb/nodes.h"
 
-#include "device/device_mesh.h"
 #include "grid/desc.h"
-#include "io/tasks.h"
 #include "kernel/half.h"
 
 #include <math.h>
-
-/* The values of one task stay in a core's cache. */
-enum { TASK_BYTES = 256 << 10 };
 
 vxsi_vdb_coding vxsi_vdb_coding_of(const vxsi_vdb_tree *tree, const void *background)
 {
@@ -17,6 +12,7 @@ vxsi_vdb_coding vxsi_vdb_coding_of(const vxsi_vdb_tree *tree, const void *backgr
     vxsi_vdb_coding coding = {.type = type,
                               .codec = vxsi_vdb_codec_of(tree),
                               .active_only = tree->flags & VXSI_VDB_FLAG_ACTIVE_ONLY,
+                              .is_old = tree->is_old,
                               .narrow = tree->half_suffix && vxsi_vdb_can_narrow(type),
                               .value_size = (size_t)type->element_size * type->channels};
     coding.stored_size = coding.narrow ? sizeof(uint16_t) * type->channels : coding.value_size;
@@ -82,25 +78,6 @@ vxs_status vxsi_vdb_node_allocate(vxsi_vdb_node *node, const vxsi_vdb_coding *co
     return VXS_OK;
 }
 
-vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *type,
-                                   const vxs_device_mesh *device_mesh, uint64_t leaf_count,
-                                   uint8_t **block)
-{
-    uint64_t tasks = vxsi_batch_tasks(&device_mesh->threads);
-    uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * type->element_size;
-    batch->leaves_per_task = TASK_BYTES / (leaf_bytes * type->channels);
-    batch->capacity = VXSI_MIN(tasks * batch->leaves_per_task, leaf_count);
-    batch->in_place = vxsi_on_cpu(device_mesh) && device_mesh->count == 1 && !device_mesh->cluster;
-    if (batch->in_place) {
-        return VXS_OK;
-    }
-    VXSI_TRY(VXSI_NEW(*block, batch->capacity * leaf_bytes * type->channels));
-    for (uint32_t channel = 0; channel < type->channels; channel++) {
-        batch->channels[channel] = *block + channel * batch->capacity * leaf_bytes;
-    }
-    return VXS_OK;
-}
-
 VXSI_INLINE void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from,
                               size_t from_stride, size_t size)
 {
@@ -109,21 +86,22 @@ VXSI_INLINE void copy_strided(uint8_t *to, size_t to_stride, const uint8_t *from
     }
 }
 
-void vxsi_vdb_split_channels(const vxsi_vdb_batch *batch, uint64_t leaf, size_t element_size,
+void vxsi_vdb_split_channels(void *const *channels, uint64_t leaf, size_t element_size,
                              const uint8_t *values)
 {
     for (size_t channel = 0; channel < 3; channel++) {
-        uint8_t *elements = batch->channels[channel] + leaf * VXS_LEAF_VOXELS * element_size;
+        uint8_t *elements = (uint8_t *)channels[channel] + leaf * VXS_LEAF_VOXELS * element_size;
         VXSI_VDB_WITH_SIZE(element_size, copy_strided, elements, 1, values + channel * element_size,
                            3);
     }
 }
 
-void vxsi_vdb_join_channels(const vxsi_vdb_batch *batch, uint64_t leaf, size_t element_size,
+void vxsi_vdb_join_channels(void *const *channels, uint64_t leaf, size_t element_size,
                             uint8_t *values)
 {
     for (size_t channel = 0; channel < 3; channel++) {
-        const uint8_t *elements = batch->channels[channel] + leaf * VXS_LEAF_VOXELS * element_size;
+        const uint8_t *elements =
+            (const uint8_t *)channels[channel] + leaf * VXS_LEAF_VOXELS * element_size;
         VXSI_VDB_WITH_SIZE(element_size, copy_strided, values + channel * element_size, 3, elements,
                            1);
     }

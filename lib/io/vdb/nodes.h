@@ -117,6 +117,7 @@ typedef struct vxsi_vdb_coding {
     const vxsi_vdb_type *type;
     vxs_codec codec;
     bool active_only;
+    bool is_old;
     bool narrow;        /* value arrays hold halves */
     size_t value_size;  /* in memory, and in the file outside value arrays */
     size_t stored_size; /* in value arrays */
@@ -150,23 +151,10 @@ vxs_status vxsi_vdb_decode_values(vxsi_cursor *cursor, const vxsi_vdb_coding *co
 vxs_status vxsi_vdb_encode_values(vxsi_bytes *bytes, const vxsi_vdb_coding *coding,
                                   const vxsi_vdb_node *node);
 
-/* Leaves on their way between a file and a grid: one array a channel, as the grid has them. */
-typedef struct vxsi_vdb_batch {
-    uint8_t *channels[3];
-    uint64_t leaves_per_task; /* depends on the type alone */
-    uint64_t capacity;
-    bool in_place; /* the channels are the grid's own, whole, so nothing is copied */
-} vxsi_vdb_batch;
-
-/* Makes room for a batch of tasks, or for all the leaves if that is less, in one block to free. */
-vxs_status vxsi_vdb_batch_allocate(vxsi_vdb_batch *batch, const vxsi_vdb_type *type,
-                                   const vxs_device_mesh *device_mesh, uint64_t leaf_count,
-                                   uint8_t **block);
-
-/* Copies a leaf of three channels between the batch and values that lie side by side. */
-void vxsi_vdb_split_channels(const vxsi_vdb_batch *batch, uint64_t leaf, size_t element_size,
+/* Copies a leaf between three channels, as a grid has them, and values that lie side by side. */
+void vxsi_vdb_split_channels(void *const *channels, uint64_t leaf, size_t element_size,
                              const uint8_t *values);
-void vxsi_vdb_join_channels(const vxsi_vdb_batch *batch, uint64_t leaf, size_t element_size,
+void vxsi_vdb_join_channels(void *const *channels, uint64_t leaf, size_t element_size,
                             uint8_t *values);
 
 #endif

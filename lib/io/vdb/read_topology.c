@@ -27,6 +27,18 @@ void vxsi_vdb_topology_free(vxsi_vdb_topology *topology)
     free(topology->branches);
     free(topology->origins);
     free(topology->masks);
+    vxsi_claim_release(&topology->claim);
+}
+
+static vxs_status claim_more(vxsi_vdb_topology *topology, uint64_t bytes)
+{
+    return vxsi_claim_resize(&topology->claim, topology->claim.bytes + bytes);
+}
+
+/* A tile is in its branch's list, and then in the list of all. */
+static vxs_status claim_tiles(vxsi_vdb_topology *topology, uint64_t count)
+{
+    return claim_more(topology, 2 * count * (sizeof(vxs_tile) + topology->coding.value_size));
 }
 
 static vxs_status allocate_tiles(vxsi_vdb_tile_list *list, size_t count, size_t value_size)
@@ -47,6 +59,7 @@ static vxs_status read_branch(vxsi_cursor *cursor, const vxsi_vdb_coding *coding
     VXSI_TRY(vxsi_cursor_read(cursor, masks->children, node.slots / 8));
     VXSI_TRY(vxsi_cursor_read(cursor, masks->active, node.slots / 8));
     node.active = masks->active;
+    node.children = masks->children;
     return vxsi_vdb_decode_values(cursor, coding, &node);
 }
 
@@ -64,6 +77,13 @@ static vxs_status walk_branch(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
         VXSI_TRY(vxsi_cursor_skip(cursor, branch->leaf_count * sizeof(vxs_mask)));
     }
     branch->end = cursor->offset;
+    if (!topology->claim.devices) {
+        return VXS_OK;
+    }
+    if (topology->branch_count % BRANCHES_PER_REPORT == BRANCHES_PER_REPORT - 1) {
+        VXSI_TRY(vxsi_progress_report(topology->progress, 0));
+        VXSI_TRY(claim_more(topology, BRANCHES_PER_REPORT * sizeof *branch));
+    }
     VXSI_TRY(vxsi_reserve(&topology->branches, &topology->branch_capacity,
                           topology->branch_count + 1, sizeof *branch));
     topology->branches[topology->branch_count++] = *branch;
@@ -116,7 +136,12 @@ static vxs_status read_root_tiles(vxsi_cursor *cursor, vxsi_vdb_topology *topolo
 {
     const vxsi_vdb_coding *coding = &topology->coding;
     vxsi_vdb_tile_list *list = &topology->root_tiles;
-    VXSI_TRY(vxsi_cursor_expect(cursor, count * (sizeof(vxs_coord) + coding->value_size + 1)));
+    uint64_t bytes = count * (sizeof(vxs_coord) + coding->value_size + 1);
+    VXSI_TRY(vxsi_cursor_expect(cursor, bytes));
+    if (!topology->claim.devices) {
+        return vxsi_cursor_skip(cursor, bytes);
+    }
+    VXSI_TRY(claim_tiles(topology, count));
     VXSI_TRY(allocate_tiles(list, count, coding->value_size));
     for (uint32_t i = 0; i < count; i++) {
         vxs_coord origin;
@@ -151,8 +176,9 @@ static vxs_status read_background(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
 }
 
 vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
-                                  const vxs_progress *progress, vxsi_vdb_topology *topology)
+                                  vxsi_vdb_topology *topology)
 {
+    VXSI_TRY(vxsi_progress_report(topology->progress, 0));
     topology->source = cursor->source;
     uint32_t tile_count = 0;
     uint32_t child_count = 0;
@@ -163,12 +189,7 @@ vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
     /* Most of the bytes are the leaves' masks, which the walk passes over. */
     cursor->read_ahead = WALK_READ_AHEAD;
     uint64_t least_key = 0;
-    size_t next_report = 0;
     for (uint32_t i = 0; i < child_count; i++) {
-        if (topology->branch_count >= next_report) {
-            VXSI_TRY(vxsi_progress_report(progress, 0));
-            next_report = topology->branch_count + BRANCHES_PER_REPORT;
-        }
         vxs_coord origin;
         VXSI_TRY(read_root_origin(cursor, &origin));
         /* The leaves' values could then follow either this order or the sorted one. */
@@ -180,11 +201,10 @@ vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
         VXSI_TRY(walk_upper(cursor, topology, origin));
     }
     cursor->read_ahead = VXSI_VDB_READ_AHEAD;
-    VXSI_TRY(VXSI_NEW(topology->origins, topology->leaf_count));
-    return VXSI_NEW(topology->masks, topology->leaf_count);
+    return VXS_OK;
 }
 
-/* Reads a branch, with its values if the node has room for them, and its leaves' masks. */
+/* Reads a branch, with its values and its leaves' masks. */
 static vxs_status load_branch(const vxsi_vdb_topology *topology, const vxsi_vdb_branch *branch,
                               branch_masks *masks, vxsi_vdb_node node)
 {
@@ -207,17 +227,6 @@ static vxs_status load_branch(const vxsi_vdb_topology *topology, const vxsi_vdb_
                             branch->leaf_count * sizeof(vxs_mask));
 }
 
-vxs_status vxsi_vdb_locate_leaves(vxsi_vdb_topology *topology)
-{
-    for (size_t i = 0; i < topology->branch_count; i++) {
-        const vxsi_vdb_branch *branch = &topology->branches[i];
-        branch_masks masks;
-        VXSI_TRY(load_branch(topology, branch, &masks,
-                             (vxsi_vdb_node){.slots = vxsi_vdb_slots(branch->level)}));
-    }
-    return VXS_OK;
-}
-
 VXSI_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const vxsi_vdb_node *node,
                               const uint8_t *background, size_t size)
 {
@@ -228,11 +237,17 @@ VXSI_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const 
     return vxsi_vdb_count_bits(tiles, node->slots);
 }
 
+typedef struct branch_batch {
+    const vxsi_vdb_topology *topology;
+    size_t first;
+} branch_batch;
+
 static vxs_status decode_branch(void *context, uint64_t number)
 {
-    const vxsi_vdb_topology *topology = context;
+    const branch_batch *batch = context;
+    const vxsi_vdb_topology *topology = batch->topology;
     const vxsi_vdb_coding *coding = &topology->coding;
-    vxsi_vdb_branch *branch = &topology->branches[number];
+    vxsi_vdb_branch *branch = &topology->branches[batch->first + number];
     vxsi_vdb_node node = {.slots = vxsi_vdb_slots(branch->level)};
     VXSI_FREED uint8_t *block = NULL;
     branch_masks masks;
@@ -277,13 +292,34 @@ static void move_branch_tiles(void *context, uint64_t begin, uint64_t end)
     }
 }
 
-vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology, const vxsi_threads *threads)
+/* A few bytes can stand for a branch full of tiles, so a batch has room for only a few MiB of them
+ * before they are claimed. */
+static size_t end_of_batch(const vxsi_vdb_topology *topology, size_t first)
 {
-    VXSI_TRY(vxsi_run_tasks(threads, topology->branch_count, decode_branch, topology));
+    size_t room = VXSI_BATCH_BYTES / (sizeof(vxs_tile) + topology->coding.value_size);
+    for (size_t slots = 0; first < topology->branch_count && slots < room; first++) {
+        slots += vxsi_vdb_slots(topology->branches[first].level);
+    }
+    return first;
+}
+
+vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology)
+{
+    const vxsi_threads *threads = &topology->claim.devices->threads;
+    VXSI_TRY(claim_more(topology, topology->leaf_count * (sizeof(vxs_coord) + sizeof(vxs_mask))));
+    VXSI_TRY(VXSI_NEW(topology->origins, topology->leaf_count));
+    VXSI_TRY(VXSI_NEW(topology->masks, topology->leaf_count));
     size_t count = topology->root_tiles.count;
-    for (size_t i = 0; i < topology->branch_count; i++) {
-        topology->branches[i].first_tile = count;
-        count += topology->branches[i].found.count;
+    for (branch_batch batch = {topology, 0}; batch.first < topology->branch_count;) {
+        size_t end = end_of_batch(topology, batch.first);
+        size_t before = count;
+        VXSI_TRY(vxsi_progress_report(topology->progress, 0));
+        VXSI_TRY(vxsi_run_tasks(threads, end - batch.first, decode_branch, &batch));
+        for (; batch.first < end; batch.first++) {
+            topology->branches[batch.first].first_tile = count;
+            count += topology->branches[batch.first].found.count;
+        }
+        VXSI_TRY(claim_tiles(topology, count - before));
     }
     VXSI_TRY(allocate_tiles(&topology->all_tiles, count, topology->coding.value_size));
     topology->all_tiles.count = count;

@@ -3,8 +3,10 @@
 #ifndef VXSI_IO_VDB_READER_H
 #define VXSI_IO_VDB_READER_H
 
-#include "base/threads.h"
+#include "device/host_memory.h"
 #include "io/vdb/nodes.h"
+
+#include <voxspan/draft.h>
 
 typedef struct vxsi_vdb_tile_list {
     vxs_tile *tiles;
@@ -23,6 +25,8 @@ typedef struct vxsi_vdb_branch {
 } vxsi_vdb_branch;
 
 typedef struct vxsi_vdb_topology {
+    vxsi_claim claim; /* for the lists. Without a device mesh, a walk only counts the leaves */
+    const vxs_progress *progress;
     const vxsi_source *source;
     vxsi_vdb_coding coding;
     vxs_coord *origins;
@@ -37,19 +41,20 @@ typedef struct vxsi_vdb_topology {
 #define VXSI_VDB_TOPOLOGY __attribute__((cleanup(vxsi_vdb_topology_free))) vxsi_vdb_topology
 void vxsi_vdb_topology_free(vxsi_vdb_topology *topology);
 
-/* Fills in a zeroed topology, but for what decoding does, and leaves the cursor at the first leaf
- * buffer. */
+/* Fills in a topology that has only its claim and progress, but for what decoding does, and leaves
+ * the cursor at the first leaf buffer. */
 vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree,
-                                  const vxs_progress *progress, vxsi_vdb_topology *topology);
+                                  vxsi_vdb_topology *topology);
 
 /* Fills in origins, masks and all_tiles. */
-vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology, const vxsi_threads *threads);
+vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology);
 
-/* Fills in only origins and masks, which takes no decompression. */
-vxs_status vxsi_vdb_locate_leaves(vxsi_vdb_topology *topology);
+/* Passes over the buffers of that many leaves. */
+vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_coding *coding, uint64_t count,
+                                const vxs_progress *progress);
 
-/* Passes over the buffers of the leaves from ordinal first up to end. */
-vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
-                                uint64_t first, uint64_t end);
+/* Fills in this process's leaves, from a cursor at the first leaf buffer. */
+vxs_status vxsi_vdb_read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
+                                vxs_draft *draft);
 
 #endif

@@ -11,7 +11,9 @@
 enum {
     VXSI_VDB_MAGIC_BYTES = 8,
     VXSI_VDB_UUID_BYTES = 36,
-    VXSI_VDB_OLDEST_VERSION = 222,
+    VXSI_VDB_OLDEST_VERSION = 220,
+    VXSI_VDB_REAL_FRUSTUM_VERSION = 221, /* before it, a frustum's box has integers */
+    VXSI_VDB_MODES_VERSION = 222,
     VXSI_VDB_USUAL_VERSION = 224,
     VXSI_VDB_NATIVE_HALF_VERSION = 225,
     VXSI_VDB_NAME_SEPARATOR = 0x1E, /* precedes the number that makes a grid's name unique */
@@ -48,6 +50,7 @@ typedef struct vxsi_vdb_tree {
     const vxsi_vdb_type *type;
     uint32_t flags;
     bool half_suffix;
+    bool is_old; /* from before nodes had modes */
     uint64_t offset;
     uint64_t end;
 } vxsi_vdb_tree;
@@ -96,7 +99,7 @@ typedef struct vxsi_vdb_summary {
 vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid_desc *desc,
                                     const vxsi_vdb_tree *tree, vxsi_vdb_summary summary);
 
-vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, vxs_transform *transform);
+vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, uint32_t version, vxs_transform *transform);
 void vxsi_vdb_put_transform(vxsi_bytes *bytes, const vxs_transform *transform);
 
 /* The members of vxsi_vdb_format. */

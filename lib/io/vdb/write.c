@@ -1,6 +1,7 @@
 /* Writing a file: the header, then each grid's descriptor, labels and tree. */
 #include "base/transform.h"
 #include "grid/grid.h"
+#include "io/half.h"
 #include "io/message.h"
 #include "io/vdb/writer.h"
 
@@ -35,16 +36,31 @@ static bool report_grid_progress(void *user, double fraction)
     return vxsi_progress_report(&writer->options->progress, overall) == VXS_OK;
 }
 
-static vxsi_vdb_tree choose_storage(const vxs_grid_desc *desc, const vxs_write_options *options)
+/* Only OpenVDB 13 opens native halves, so others become floats with half storage. */
+static const vxsi_vdb_type *choose_type(vxs_grid_desc desc, vxs_half half)
 {
-    vxsi_vdb_tree tree = {.type = vxsi_vdb_type_of(desc), .flags = VXSI_VDB_FLAG_ACTIVE_ONLY};
-    if (options->codec != VXS_CODEC_NONE) {
-        tree.flags |= options->codec == VXS_CODEC_ZIP ? VXSI_VDB_FLAG_ZIP : VXSI_VDB_FLAG_BLOSC;
+    bool native = desc.half_storage && desc.channels == 1 && half == VXS_HALF_KEEP;
+    desc.type = desc.type == VXS_TYPE_HALF && !native ? VXS_TYPE_FLOAT : desc.type;
+    return vxsi_vdb_type_of(&desc);
+}
+
+static vxs_status choose_storage(const vxs_grid_desc *desc, const vxs_write_options *options,
+                                 vxsi_vdb_tree *tree)
+{
+    *tree = (vxsi_vdb_tree){.type = choose_type(*desc, options->half),
+                            .flags = VXSI_VDB_FLAG_ACTIVE_ONLY};
+    if (!tree->type) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         ".vdb has no type for its values; it holds one channel of numbers, or "
+                         "three of half, float, double or int32");
     }
-    bool asked = options->half == VXS_HALF_YES && vxsi_vdb_can_narrow(tree.type);
-    bool kept = options->half != VXS_HALF_NO && desc->half_storage && desc->type != VXS_TYPE_HALF;
-    tree.half_suffix = asked || kept;
-    return tree;
+    if (options->codec != VXS_CODEC_NONE) {
+        tree->flags |= options->codec == VXS_CODEC_ZIP ? VXSI_VDB_FLAG_ZIP : VXSI_VDB_FLAG_BLOSC;
+    }
+    bool asked = options->half == VXS_HALF_YES && vxsi_vdb_can_narrow(tree->type);
+    bool kept = options->half != VXS_HALF_NO && (desc->half_storage || desc->type == VXS_TYPE_HALF);
+    tree->half_suffix = (asked || kept) && tree->type->element != VXS_TYPE_HALF;
+    return VXS_OK;
 }
 
 static int compare_names(const grid_record *a, const grid_record *b)
@@ -55,6 +71,7 @@ static int compare_names(const grid_record *a, const grid_record *b)
 static int compare_trees(const grid_record *a, const grid_record *b)
 {
     int order = vxsi_grid_compare_storage(a->grid, b->grid);
+    order = order ? order : (int)a->tree.type->element - (int)b->tree.type->element;
     return order ? order : a->tree.half_suffix - b->tree.half_suffix;
 }
 
@@ -161,8 +178,8 @@ static vxs_status write_header(file_writer *writer, uint64_t *uuid_offset)
 {
     uint32_t version = VXSI_VDB_USUAL_VERSION;
     for (size_t i = 0; i < writer->grid_count; i++) {
-        version =
-            writer->records[i].desc.type == VXS_TYPE_HALF ? VXSI_VDB_NATIVE_HALF_VERSION : version;
+        bool native = writer->records[i].tree.type->element == VXS_TYPE_HALF;
+        version = native ? VXSI_VDB_NATIVE_HALF_VERSION : version;
     }
     const uint32_t versions[] = {version, LIBRARY_MAJOR, LIBRARY_MINOR};
     const uint8_t has_offsets = 1;
@@ -190,36 +207,36 @@ static vxs_status write_uuid(const vxsi_stream *stream, uint64_t offset)
     return vxsi_sink_write(stream->sink, offset, uuid, VXSI_VDB_UUID_BYTES);
 }
 
-/* OpenVDB takes a map with a small determinant to be singular, and refuses the whole file. */
+/* OpenVDB takes a map with a small determinant to be singular, and throws when it reads the file or
+ * first uses the matrix. */
 static vxs_status check_voxel_volume(const vxs_transform *transform)
 {
-    double sides[3], inverse[3][4];
+    const double least = 3 * 1e-15;
+    double inverse[3][4];
+    /* The side of a cube of that volume, which unlike the volume cannot underflow. */
+    double side = cbrt(fabs(vxsi_transform_invert(transform, inverse)));
     for (int axis = 0; axis < 3; axis++) {
-        sides[axis] = hypot(hypot(transform->matrix[0][axis], transform->matrix[1][axis]),
-                            transform->matrix[2][axis]);
+        side *= cbrt(hypot(hypot(transform->matrix[0][axis], transform->matrix[1][axis]),
+                           transform->matrix[2][axis]));
     }
-    double volume =
-        fabs(vxsi_transform_invert(transform, inverse)) * sides[0] * sides[1] * sides[2];
-    if (volume < 3e-15) {
-        return VXSI_FAIL(VXS_ERROR_RANGE,
-                         "OpenVDB refuses voxels with a volume below 3e-15, and these have %.3g; "
-                         "use a smaller unit (--transform scale=1e6 turns millimetres into "
-                         "nanometres), or write .nvdb or .nrrd",
-                         volume);
+    if (side >= cbrt(least)) {
+        return VXS_OK;
     }
-    return VXS_OK;
+    /* Powers of 1000 lead from one unit to another. */
+    int exponent = 3 * (int)(floor((log10(cbrt(least)) - log10(side)) / 3) + 1);
+    return VXSI_FAIL(VXS_ERROR_RANGE,
+                     "OpenVDB refuses voxels with a volume below %g, and these have %.3g; enlarge "
+                     "them with --transform scale=1e%d, or give strict=no to write the file anyway",
+                     least, side * side * side, exponent);
 }
 
-static vxs_status describe_grid(const vxs_grid *grid, size_t position, vxs_grid_desc *desc)
+static vxs_status fill_record(const vxs_grid *grid, const vxs_write_options *options,
+                              grid_record *record)
 {
-    desc->struct_size = sizeof *desc;
-    VXSI_TRY(vxs_grid_describe(grid, desc));
-    if (!vxsi_vdb_type_of(desc)) {
-        vxsi_set_error(".vdb has no type for its values; it holds one channel of numbers, or three "
-                       "of float, double or int32");
-        return vxsi_with_grid(VXS_ERROR_UNSUPPORTED, position, desc->name);
-    }
-    return vxsi_with_grid(check_voxel_volume(desc->transform), position, desc->name);
+    *record = (grid_record){.grid = grid, .desc = *grid->desc};
+    VXSI_TRY(choose_storage(grid->desc, options, &record->tree));
+    VXSI_TRY(options->lenient ? VXS_OK : check_voxel_volume(grid->desc->transform));
+    return record->tree.half_suffix ? vxsi_check_half_underflow(grid, &options->progress) : VXS_OK;
 }
 
 vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
@@ -232,9 +249,8 @@ vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *
     VXSI_FREED grid_record *records = NULL;
     VXSI_TRY(VXSI_NEW(records, grid_count));
     for (size_t i = 0; i < grid_count; i++) {
-        VXSI_TRY(describe_grid(grids[i], i, &records[i].desc));
-        records[i].grid = grids[i];
-        records[i].tree = choose_storage(&records[i].desc, options);
+        VXSI_TRY(
+            vxsi_with_grid(fill_record(grids[i], options, &records[i]), i, grids[i]->desc->name));
     }
     VXSI_TRY(relate_grids(records, grid_count));
     file_writer writer = {{.sink = sink}, options, records, grid_count, 0};

@@ -1,10 +1,9 @@
 /* Grouping a grid's leaves and tiles into the upper and lower nodes of a .vdb tree, and summing
  * them up for its file_* metadata. */
 #include "base/boxes.h"
-#include "device/device_mesh.h"
+#include "grid/grid.h"
+#include "io/tiles.h"
 #include "io/vdb/writer.h"
-
-#include <voxspan/read.h>
 
 /* What no branch holds yet. Each range is in tree order. */
 typedef struct unplaced_items {
@@ -19,17 +18,23 @@ void vxsi_vdb_plan_free(vxsi_vdb_plan *plan)
     free(plan->tiles);
     free(plan->tile_values);
     free(plan->branches);
+    vxsi_claim_release(&plan->claim);
 }
 
 static vxs_status plan_coding(vxsi_vdb_plan *plan, const vxsi_vdb_tree *tree)
 {
-    vxs_grid_desc desc = {.struct_size = sizeof desc};
-    VXSI_TRY(vxs_grid_describe(plan->grid, &desc));
-    plan->coding = plan->exact = vxsi_vdb_coding_of(tree, desc.background);
+    const void *background = plan->grid->desc->background;
+    uint8_t wide[VXSI_VDB_LARGEST_VALUE];
+    plan->widens = plan->grid->desc->type != tree->type->element;
+    if (plan->widens) {
+        vxsi_vdb_widen(tree->type, background, 1, wide);
+        background = wide;
+    }
+    plan->coding = plan->exact = vxsi_vdb_coding_of(tree, background);
     if (plan->coding.narrow) {
         uint8_t halves[VXSI_VDB_LARGEST_VALUE];
         uint8_t rounded[VXSI_VDB_LARGEST_VALUE];
-        VXSI_TRY(vxsi_vdb_narrow(tree->type, desc.background, 1, halves));
+        VXSI_TRY(vxsi_vdb_narrow(tree->type, background, 1, halves));
         vxsi_vdb_widen(tree->type, halves, 1, rounded);
         plan->coding = vxsi_vdb_coding_of(tree, rounded);
     }
@@ -58,17 +63,31 @@ VXSI_INLINE void drop_background_tiles(vxsi_vdb_plan *plan, size_t count, vxsi_v
     }
 }
 
+static vxs_status claim_more(vxsi_vdb_plan *plan, uint64_t bytes)
+{
+    return vxsi_claim_resize(&plan->claim, plan->claim.bytes + bytes);
+}
+
+static vxs_status widen_tiles(vxsi_vdb_plan *plan, uint64_t count)
+{
+    VXSI_FREED uint8_t *halves = NULL;
+    VXSI_MOVE(halves, plan->tile_values);
+    VXSI_TRY(claim_more(plan, count * plan->coding.value_size));
+    VXSI_TRY(VXSI_NEW(plan->tile_values, count * plan->coding.value_size));
+    vxsi_vdb_widen(plan->coding.type, halves, count, plan->tile_values);
+    return VXS_OK;
+}
+
 static vxs_status fetch_items(vxsi_vdb_plan *plan, unplaced_items *items)
 {
     plan->leaf_count = items->leaves.end = vxs_grid_leaf_count(plan->grid);
+    VXSI_TRY(claim_more(plan, plan->leaf_count * (sizeof(vxs_coord) + sizeof(vxs_mask))));
     VXSI_TRY(VXSI_NEW(plan->origins, plan->leaf_count));
     VXSI_TRY(VXSI_NEW(plan->masks, plan->leaf_count));
     VXSI_TRY(vxs_grid_read_leaves(plan->grid, 0, plan->leaf_count, plan->origins, plan->masks));
     uint64_t count = 0;
-    VXSI_TRY(vxs_grid_read_tiles(plan->grid, 0, NULL, NULL, &count));
-    VXSI_TRY(VXSI_NEW(plan->tiles, count));
-    VXSI_TRY(VXSI_NEW(plan->tile_values, vxsi_size_product(count, plan->coding.value_size)));
-    VXSI_TRY(vxs_grid_read_tiles(plan->grid, count, plan->tiles, plan->tile_values, &count));
+    VXSI_TRY(vxsi_list_tiles(plan->grid, &plan->claim, &plan->tiles, &plan->tile_values, &count));
+    VXSI_TRY(plan->widens ? widen_tiles(plan, count) : VXS_OK);
     VXSI_VDB_WITH_SIZE(plan->coding.value_size, drop_background_tiles, plan, count, items->tiles);
     plan->tile_count = items->tiles[VXSI_LEVEL_LOWER].end;
     plan->root_tile_count = items->tiles[VXSI_LEVEL_ROOT].end;
@@ -138,7 +157,8 @@ static vxs_status add_branch(vxsi_vdb_plan *plan, unplaced_items *items, int lev
 vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree)
 {
     plan->grid = grid;
-    plan->threads = &vxs_grid_device_mesh(grid)->threads;
+    plan->claim.devices = vxs_grid_device_mesh(grid);
+    plan->threads = &plan->claim.devices->threads;
     unplaced_items items = {0};
     VXSI_TRY(plan_coding(plan, tree));
     VXSI_TRY(fetch_items(plan, &items));

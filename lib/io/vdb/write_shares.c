@@ -11,6 +11,7 @@ typedef struct share {
     vxsi_bytes *parts;
     uint64_t first_piece, count;
     uint64_t done;
+    vxsi_claim claim;
 } share;
 
 static void free_share(share *own)
@@ -19,6 +20,7 @@ static void free_share(share *own)
         vxsi_bytes_free(&own->parts[i]);
     }
     free(own->parts);
+    vxsi_claim_release(&own->claim);
 }
 
 static vxs_status encode_part(void *context, uint64_t number)
@@ -32,16 +34,20 @@ static vxs_status encode_part(void *context, uint64_t number)
 static vxs_status encode_share(share *own)
 {
     vxsi_vdb_leaf_writer *writer = own->writer;
-    uint64_t step = vxsi_batch_tasks(writer->plan->threads);
-    own->first_piece = writer->begin / writer->batch.leaves_per_task;
+    uint64_t step = writer->batch;
+    own->first_piece = writer->begin / writer->piece_leaves;
     own->count = writer->begin < writer->end
-                     ? vxsi_divide_up(writer->end, writer->batch.leaves_per_task) - own->first_piece
+                     ? vxsi_divide_up(writer->end, writer->piece_leaves) - own->first_piece
                      : 0;
     VXSI_TRY(VXSI_NEW(own->parts, own->count));
     for (; own->done < own->count; own->done += step) {
         VXSI_TRY(vxsi_vdb_fetch_leaves(writer, own->first_piece + own->done));
-        VXSI_TRY(vxsi_run_tasks(writer->plan->threads, VXSI_MIN(step, own->count - own->done),
-                                encode_part, own));
+        uint64_t count = VXSI_MIN(step, own->count - own->done), held = own->claim.bytes;
+        VXSI_TRY(vxsi_run_tasks(writer->plan->threads, count, encode_part, own));
+        for (uint64_t i = 0; i < count; i++) {
+            held += own->parts[own->done + i].size;
+        }
+        VXSI_TRY(vxsi_claim_resize(&own->claim, held));
     }
     return VXS_OK;
 }
@@ -68,8 +74,9 @@ vxs_status vxsi_vdb_write_shares(vxsi_stream *stream, vxsi_vdb_leaf_writer *writ
 {
     const vxs_array *leaves = writer->plan->grid->channels[0].leaves;
     const vxs_transport *transport = &leaves->devices->cluster->transport;
-    uint64_t length = writer->batch.leaves_per_task;
-    __attribute__((cleanup(free_share))) share own = {.writer = writer};
+    uint64_t length = writer->piece_leaves;
+    __attribute__((cleanup(free_share)))
+    share own = {.writer = writer, .claim = {leaves->devices, 0}};
     VXSI_BYTES piece = {0};
     VXSI_TRY(encode_share(&own));
     for (uint32_t rank = 0; rank < transport->rank_count; rank++) {

@@ -1,7 +1,11 @@
 /* Encoding a planned tree. */
 #include "device/cluster.h"
 #include "grid/grid.h"
+#include "io/intake.h"
 #include "io/vdb/writer.h"
+
+/* The values of one piece stay in a core's cache. */
+enum { PIECE_BYTES = 256 << 10 };
 
 static vxs_status allow_cancel(void *context, uint64_t first_piece)
 {
@@ -60,6 +64,16 @@ static const uint8_t *root_tile_value(const vxsi_vdb_plan *plan, size_t tile)
     return inside ? plan->coding.minus_background : value;
 }
 
+/* Each thread holds a branch's values, and two batches their bytes, of which tiles make the most.
+ */
+static uint64_t branch_scratch_bytes(const vxsi_vdb_plan *plan, uint64_t batch)
+{
+    uint64_t upper = VXSI_VDB_UPPER_SLOTS * plan->coding.value_size;
+    uint64_t busy = VXSI_MIN(VXSI_MIN(plan->upper_count, batch), plan->threads->count);
+    uint64_t stored = VXSI_MIN(VXSI_MIN(plan->upper_count, plan->tile_count), 2 * batch);
+    return (3 * busy + stored) * upper;
+}
+
 vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan)
 {
     enum { BUFFERS_PER_LEAF = 1 };
@@ -74,6 +88,9 @@ vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan)
         VXSI_PUT(&root, uint8_t, plan->tiles[i].active != 0);
     }
     VXSI_TRY(vxsi_stream_append(stream, &root));
+    VXSI_CLAIM claim = {plan->claim.devices, 0};
+    stream->batch = vxsi_intake_batch(claim.devices, PIECE_BYTES);
+    VXSI_TRY(vxsi_claim_scratch(&claim, branch_scratch_bytes(plan, stream->batch)));
     vxsi_pieces pieces = {plan->branch_count, allow_cancel, encode_branch, plan};
     return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
 }
@@ -82,21 +99,39 @@ vxs_status vxsi_vdb_fetch_leaves(void *context, uint64_t first_piece)
 {
     vxsi_vdb_leaf_writer *writer = context;
     const vxsi_vdb_plan *plan = writer->plan;
-    uint64_t start = first_piece * writer->batch.leaves_per_task;
+    uint64_t start = first_piece * writer->piece_leaves;
     writer->first = VXSI_MAX(start, writer->begin);
     VXSI_TRY(vxsi_progress_report(&plan->progress, (double)writer->first / (double)writer->end));
-    uint64_t count = VXSI_MIN(start + writer->batch.capacity, writer->end) - writer->first;
+    uint64_t count =
+        VXSI_MIN(start + writer->batch * writer->piece_leaves, writer->end) - writer->first;
     VXSI_ENTER_GRID(plan->grid);
     for (uint32_t channel = 0; channel < plan->coding.type->channels; channel++) {
-        if (writer->batch.in_place) {
-            writer->batch.channels[channel] =
-                vxsi_array_data(plan->grid->channels[channel].leaves, 0);
+        const vxs_array *leaves = plan->grid->channels[channel].leaves;
+        if (!writer->staged) {
+            writer->channels[channel] = vxsi_place_in(leaves, VXSI_LEADER, writer->first).data;
             continue;
         }
-        VXSI_TRY(vxsi_array_get(plan->grid->channels[channel].leaves, writer->first, count,
-                                vxsi_private_place(writer->batch.channels[channel])));
+        writer->channels[channel] = writer->staged + channel * count * leaves->element_size;
+        VXSI_TRY(vxsi_array_get(leaves, writer->first, count,
+                                vxsi_private_place(writer->channels[channel])));
     }
     return VXS_OK;
+}
+
+/* A leaf of the batch as the tree's type, in the node's own room or in place. */
+static uint8_t *values_of(const vxsi_vdb_leaf_writer *writer, uint64_t leaf, vxsi_vdb_node room)
+{
+    const vxsi_vdb_plan *plan = writer->plan;
+    size_t size = plan->grid->desc->element_size;
+    uint8_t *values = (uint8_t *)writer->channels[0] + leaf * VXS_LEAF_VOXELS * size;
+    if (plan->coding.type->channels > 1) {
+        values = plan->widens ? room.scratch : room.values;
+        vxsi_vdb_join_channels(writer->channels, leaf, size, values);
+    }
+    if (plan->widens) {
+        vxsi_vdb_widen(plan->coding.type, values, VXS_LEAF_VOXELS, room.values);
+    }
+    return plan->widens ? room.values : values;
 }
 
 static void put_bool_leaf(vxsi_bytes *bytes, vxs_coord origin, const uint8_t *values)
@@ -114,19 +149,14 @@ vxs_status vxsi_vdb_encode_leaves(void *context, uint64_t piece, vxsi_bytes *byt
     const vxsi_vdb_leaf_writer *writer = context;
     const vxsi_vdb_plan *plan = writer->plan;
     const vxsi_vdb_type *type = plan->coding.type;
-    const vxsi_vdb_batch *batch = &writer->batch;
-    vxsi_vdb_node node = {.slots = VXS_LEAF_VOXELS};
+    vxsi_vdb_node room = {.slots = VXS_LEAF_VOXELS};
     VXSI_FREED uint8_t *block = NULL;
-    VXSI_TRY(vxsi_vdb_node_allocate(&node, &plan->coding, &block));
-    uint64_t end = VXSI_MIN((piece + 1) * batch->leaves_per_task, writer->end);
-    for (uint64_t ordinal = VXSI_MAX(piece * batch->leaves_per_task, writer->begin); ordinal < end;
+    VXSI_TRY(vxsi_vdb_node_allocate(&room, &plan->coding, &block));
+    uint64_t end = VXSI_MIN((piece + 1) * writer->piece_leaves, writer->end);
+    for (uint64_t ordinal = VXSI_MAX(piece * writer->piece_leaves, writer->begin); ordinal < end;
          ordinal++) {
-        uint64_t leaf = batch->in_place ? ordinal : ordinal - writer->first;
-        if (type->channels == 1) {
-            node.values = batch->channels[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
-        } else {
-            vxsi_vdb_join_channels(batch, leaf, type->element_size, node.values);
-        }
+        vxsi_vdb_node node = room;
+        node.values = values_of(writer, ordinal - writer->first, room);
         node.active = plan->masks[ordinal].words;
         vxsi_bytes_put(bytes, node.active, sizeof(vxs_mask));
         if (type->element == VXS_TYPE_BOOL) {
@@ -142,15 +172,25 @@ vxs_status vxsi_vdb_encode_leaves(void *context, uint64_t piece, vxsi_bytes *byt
 
 vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan)
 {
-    vxsi_vdb_leaf_writer writer = {.plan = plan};
-    VXSI_FREED uint8_t *block = NULL;
-    VXSI_TRY(vxsi_vdb_batch_allocate(&writer.batch, plan->coding.type,
-                                     vxs_grid_device_mesh(plan->grid), plan->leaf_count, &block));
+    vxs_device_mesh *devices = plan->claim.devices;
+    uint64_t leaf_bytes = VXS_LEAF_VOXELS * plan->coding.value_size;
+    vxsi_vdb_leaf_writer writer = {.plan = plan,
+                                   .piece_leaves = PIECE_BYTES / leaf_bytes,
+                                   .batch = vxsi_intake_batch(devices, PIECE_BYTES)};
+    uint64_t batch_bytes =
+        VXSI_MIN(writer.batch * writer.piece_leaves, plan->leaf_count) * leaf_bytes;
+    bool in_place = vxsi_on_cpu(devices) && devices->count == 1 && !devices->cluster;
+    VXSI_CLAIM encoded = {devices, 0};
+    VXSI_STAGING staging = {0};
+    VXSI_TRY(vxsi_claim_scratch(&encoded, 2 * batch_bytes));
+    VXSI_TRY(in_place ? VXS_OK : vxsi_staging_create(devices, batch_bytes, &staging));
+    writer.staged = staging.data;
     vxsi_own_share(plan->grid->channels[0].leaves, &writer.begin, &writer.end);
-    if (vxs_grid_device_mesh(plan->grid)->cluster) {
+    if (devices->cluster) {
         return vxsi_vdb_write_shares(stream, &writer);
     }
-    vxsi_pieces pieces = {vxsi_divide_up(plan->leaf_count, writer.batch.leaves_per_task),
+    stream->batch = writer.batch;
+    vxsi_pieces pieces = {vxsi_divide_up(plan->leaf_count, writer.piece_leaves),
                           vxsi_vdb_fetch_leaves, vxsi_vdb_encode_leaves, &writer};
     return vxsi_stream_append_pieces(stream, plan->threads, &pieces);
 }

@@ -2,6 +2,7 @@
 #ifndef VXSI_IO_VDB_WRITER_H
 #define VXSI_IO_VDB_WRITER_H
 
+#include "device/host_memory.h"
 #include "io/stream.h"
 #include "io/vdb/nodes.h"
 
@@ -24,6 +25,8 @@ typedef struct vxsi_vdb_plan {
     vxs_progress progress;
     vxsi_vdb_coding coding; /* with the background as the file will hold it */
     vxsi_vdb_coding exact;  /* with the background as the grid has it */
+    bool widens;            /* the grid has halves, and the tree floats */
+    vxsi_claim claim;       /* for the lists below */
     size_t leaf_count;
     vxs_coord *origins;
     vxs_mask *masks;
@@ -52,9 +55,12 @@ vxs_status vxsi_vdb_write_leaves(vxsi_stream *stream, const vxsi_vdb_plan *plan)
 
 typedef struct vxsi_vdb_leaf_writer {
     const vxsi_vdb_plan *plan;
-    vxsi_vdb_batch batch;
-    uint64_t begin, end; /* the ordinals that this process holds */
-    uint64_t first;      /* that of the batch's first leaf */
+    uint64_t piece_leaves; /* depends on the type alone */
+    uint64_t batch;        /* in pieces */
+    uint8_t *staged;       /* NULL where the grid's own arrays are read in place */
+    void *channels[3];     /* at the batch's first leaf */
+    uint64_t begin, end;   /* the ordinals that this process holds */
+    uint64_t first;        /* that of the batch's first leaf */
 } vxsi_vdb_leaf_writer;
 
 /* The two functions of vxsi_pieces, on such a writer. They leave out other ranks' leaves. */

@@ -1,5 +1,7 @@
 #include "specimens.h"
 
+#include <zlib.h>
+
 static void append_name(specimen *to, const char *name)
 {
     APPEND(to, uint32_t, (uint32_t)strlen(name));
@@ -73,6 +75,55 @@ static void add_mask(specimens *list, const specimen *before)
     APPEND(added, int32_t, 0, 0, 0);
 }
 
+static void append_old_values(specimen *to, size_t count, bool zipped)
+{
+    const Bytef *plain = test_alloc(count, sizeof(float));
+    uLongf size = count * sizeof(float);
+    Bytef *packed = test_alloc(size, 1);
+    if (zipped) {
+        CHECK(compress(packed, &size, plain, size) == Z_OK);
+        APPEND(to, uint64_t, size);
+    }
+    append_bytes(to, packed, size);
+}
+
+/* Before version 222, a branch has values only for the slots without a child. */
+static void append_old_branch(specimen *to, size_t slots, bool zipped)
+{
+    unsigned char *masks = test_alloc(slots / 4, 1);
+    masks[0] = 1;
+    append_bytes(to, masks, slots / 4);
+    append_old_values(to, slots - 1, zipped);
+}
+
+/* One leaf, with a spare buffer, under a frustum whose box has integers in version 220. */
+static void add_old_version(specimens *list, uint32_t version, bool zipped)
+{
+    specimen *added = add_specimen(list, "old.vdb");
+    APPEND_TEXT(added, " BDV\0\0\0\0");
+    APPEND(added, uint32_t, version, 1, 0);
+    APPEND(added, uint8_t, 0, zipped);
+    APPEND_TEXT(added, "01234567-89ab-cdef-0123-456789abcdef");
+    APPEND(added, uint32_t, 0, 1);
+    append_name(added, "old");
+    append_name(added, "Tree_float_5_4_3");
+    APPEND(added, uint32_t, 0, 0, 0, 0, 0, 0, 0, 0); /* no parent, offsets or metadata */
+    if (version == 220) {
+        append_name(added, "NonlinearFrustumMap");
+        APPEND(added, int32_t, 0, 0, 0, 9, 9, 9);
+        APPEND(added, double, 0.5, 4);
+    }
+    append_map(added, "AffineMap", 16);
+    APPEND(added, int32_t, 1, 0, 0, 1, 0, 0, 0); /* a background of 0, and one child */
+    append_old_branch(added, 32768, zipped);
+    append_old_branch(added, 4096, zipped);
+    APPEND(added, vxs_mask, {{5}}, {{5}});
+    APPEND(added, int32_t, 0, 0, 0);
+    APPEND(added, uint8_t, 2);
+    append_old_values(added, VXS_LEAF_VOXELS, zipped);
+    append_old_values(added, VXS_LEAF_VOXELS, zipped);
+}
+
 void add_vdb_specimens(specimens *list)
 {
     vxs_device_mesh *device_mesh = list->device_mesh;
@@ -102,4 +153,10 @@ void add_vdb_specimens(specimens *list)
     const specimen *smallest = add_written(list, "root.vdb", root, NULL, plain);
     add_instances(list, smallest);
     add_mask(list, smallest);
+    add_old_version(list, 220, true);
+    add_old_version(list, 221, false);
+    add_written(
+        list, "native.vdb",
+        small_tree(device_mesh, (vxs_grid_desc){.type = VXS_TYPE_HALF, .half_storage = true}, true),
+        NULL, plain);
 }

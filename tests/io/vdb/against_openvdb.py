@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 import pyopenvdb as vdb
+from old_versions import old_file
 from tap import run_checks, skip
 
 SCRATCH = Path(sys.argv[1])
@@ -209,7 +210,57 @@ def check_rounding():
     check_grid(load(SCRATCH / "ours.vdb")[0][0], load(SCRATCH / "theirs.vdb")[0][0])
 
 
+def check_cast_to_half():
+    grid = vdb.createLevelSetSphere(1.0, voxelSize=0.07)
+    vdb.write(str(SCRATCH / "full.vdb"), grid)
+    vdb.write(str(SCRATCH / "theirs.vdb"), halved(grid))
+    voxspan("run", SCRATCH / "full.vdb", "--cast", "half", "-o", SCRATCH / "ours.vdb")
+    check_grid(load(SCRATCH / "ours.vdb")[0][0], load(SCRATCH / "theirs.vdb")[0][0])
+
+
+def check_old_version(version, kind, how):
+    (SCRATCH / "old.vdb").write_bytes(old_file(version, kind, **how))
+    voxspan("convert", SCRATCH / "old.vdb", SCRATCH / "ours.vdb")
+    expected = load(SCRATCH / "old.vdb")[0][0]
+    assert expected.leafCount() == 8
+    check_grid(load(SCRATCH / "ours.vdb")[0][0], expected)
+
+
+def opens(path):
+    """OpenVDB 10 refuses voxels along the axes only once their matrix is asked for."""
+    try:
+        return bool(load(path)[0][0].transform.info())
+    except ArithmeticError:
+        return False
+
+
+def check_small_voxels(voxel, turn, cure):
+    """With a cure, OpenVDB must refuse them; without, it must not."""
+    np.save(SCRATCH / "ones.npy", np.ones((2, 2, 2), "f4"))
+    output = SCRATCH / "small.vdb"
+    start = "run", "-i", SCRATCH / "ones.npy", f"voxel={voxel}", "--transform", f"rotate=0,0,{turn}"
+    voxspan(*start, "-o", output, "strict=no")
+    assert opens(output) == (cure is None)
+    output.unlink()
+    if cure:
+        message = voxspan(*start, "-o", output, status=1)
+        assert f"--transform {cure}," in message and "strict=no" in message, message
+        assert not output.exists()
+        start += "--transform", cure
+    voxspan(*start, "-o", output)
+    assert opens(output)
+
+
 def cases():
+    for version, kind, how in [(221, "float", {}), (221, "float", {"zipped": True, "half": True}),
+                               (221, "vec3s", {"zipped": True, "frustum": True}),
+                               (221, "float", {"buffers": 2, "offsets": False}),
+                               (220, "bool", {"zipped": True}), (220, "float", {"frustum": True})]:
+        yield f"version {version}, {kind}, {how} is read", check_old_version, version, kind, how
+    for voxel, cure in [("1.443e-5", None), ("1.442e-5", "scale=1e3"), ("1e-3,1e-3,1e-9", "scale=1e3"),
+                        ("4e-9", "scale=1e6"), ("1e-30", "scale=1e27")]:
+        for turn in 0, 30:
+            yield f"voxels of {voxel}, turned by {turn}", check_small_voxels, voxel, turn, cure
     corpus = sorted(Path(CORPUS, "vdb").glob("*.vdb")) if CORPUS else []
     if not corpus:
         yield "the corpus", skip, "VOXSPAN_CORPUS is not set"
@@ -227,6 +278,7 @@ def cases():
     yield "an instance without its parent is refused", check_missing_parent
     yield "a file without offsets is converted in place", check_stream
     yield "half=yes rounds as OpenVDB does", check_rounding
+    yield "so does a cast to half", check_cast_to_half
 
 
 vdb.setLoggingLevel("error")

@@ -81,14 +81,12 @@ static void each_fault_is_named(void)
 {
     test_enter_folder();
     test_bytes bytes = small_file(test_cpu(1), VXS_CODEC_ZIP, VXS_HALF_NO);
-    for (uint32_t version = 221; version <= 226; version++) {
-        vxs_status status = read_patched(bytes, TEST_VDB_VERSION, &version, sizeof version);
-        if (version == 221 || version == 226) {
-            CHECK_ERROR(status, VXS_ERROR_UNSUPPORTED,
-                        version == 221 ? "version 221 is too old" : "version 226 is too new");
-        } else {
-            CHECK_OK(status);
-        }
+    CHECK_ERROR(read_patched(bytes, TEST_VDB_VERSION, &(uint32_t){219}, 4), VXS_ERROR_UNSUPPORTED,
+                "version 219 is too old");
+    CHECK_ERROR(read_patched(bytes, TEST_VDB_VERSION, &(uint32_t){226}, 4), VXS_ERROR_UNSUPPORTED,
+                "version 226 is too new");
+    for (uint32_t version = 222; version <= 225; version++) {
+        CHECK_OK(read_patched(bytes, TEST_VDB_VERSION, &version, sizeof version));
     }
     test_vdb_grid grid = test_locate_grid(bytes, 0);
     size_t scale = test_offset_after(bytes, "UniformScaleMap");

@@ -2,6 +2,7 @@
 
 VDB_TESTS = \
 	tests/io/vdb_damaged \
+	tests/io/vdb_half \
 	tests/io/vdb_labels \
 	tests/io/vdb_round_trip
 
@@ -10,6 +11,8 @@ TESTS += $(VDB_TESTS)
 
 tests_io_vdb_damaged_SOURCES = tests/io/vdb/damaged.c
 tests_io_vdb_damaged_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_vdb_half_SOURCES = tests/io/vdb/half.c
+tests_io_vdb_half_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_vdb_labels_SOURCES = tests/io/vdb/labels.c
 tests_io_vdb_labels_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_vdb_round_trip_SOURCES = tests/io/vdb/round_trip.c
@@ -17,7 +20,8 @@ tests_io_vdb_round_trip_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
 VDB_SHELL_TESTS = tests/io/vdb/openvdb.sh tests/io/vdb/openvdb_types.sh
 TESTS += $(VDB_SHELL_TESTS)
-EXTRA_DIST += $(VDB_SHELL_TESTS) tests/io/vdb/against_openvdb.py tests/io/vdb/reference.cpp
+EXTRA_DIST += $(VDB_SHELL_TESTS) tests/io/vdb/against_openvdb.py tests/io/vdb/old_versions.py \
+	tests/io/vdb/reference.cpp
 
 # Built by openvdb_types.sh.
 CLEANFILES += tests/io/reference

@@ -61,11 +61,10 @@ opens_in_13() {
         "$reference" same "$scratch/$1.vdb" "$scratch/13.vdb"
 }
 
-# OpenVDB 10 cannot read this type, so it judges the floats that come of it.
 half_opens_in_13() {
     "$VOXSPAN" --devices cpu run "$scratch/cast-float.vdb" --cast half -o "$ours" "codec=$1" &&
-        pass_through_13 && grep -qa Tree_half_5_4_3 "$scratch/13.vdb" &&
-        becomes cast-float 13 --cast float -o "$ours"
+        pass_through_13 && grep -qa Tree_float_5_4_3_HalfFloat "$scratch/13.vdb" &&
+        becomes cast-float 13 -o "$ours" half=no
 }
 
 if [ -n "${PYTHON_OPENVDB13:-}" ]; then
@@ -73,7 +72,7 @@ if [ -n "${PYTHON_OPENVDB13:-}" ]; then
         for file in full-zip half-zip instances; do
             check "$file with codec=$codec opens in OpenVDB 13" opens_in_13 "$file" "$codec"
         done
-        check "native half with codec=$codec opens in OpenVDB 13" half_opens_in_13 "$codec"
+        check "a cast to half with codec=$codec opens in OpenVDB 13" half_opens_in_13 "$codec"
     done
 else
     skip "our files open in OpenVDB 13" "PYTHON_OPENVDB13 is not set"

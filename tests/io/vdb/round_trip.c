@@ -16,7 +16,9 @@ static test_model *random_model(size_t kind, uint64_t seed)
     test_recipe recipe = kinds[kind];
     recipe.seed = seed;
     recipe.active_tiles = recipe.inactive_tiles = 4096;
-    return test_model_random(&recipe);
+    test_model *model = test_model_random(&recipe);
+    model->desc.half_storage = recipe.type == VXS_TYPE_HALF; /* asks for the native type */
+    return model;
 }
 
 static void check_summary(test_bytes bytes, const vxs_grid *grid)
