@@ -48,12 +48,16 @@ tools_voxspan_SOURCES = \
 	tools/common/json.h \
 	tools/common/key.c \
 	tools/common/key.h \
+	tools/common/names.c \
+	tools/common/names.h \
 	tools/common/ranks.c \
 	tools/common/ranks.h \
 	tools/common/repeats.c \
 	tools/common/repeats.h \
 	tools/common/selector.c \
 	tools/common/selector.h \
+	tools/common/streams.c \
+	tools/common/streams.h \
 	tools/common/suggest.c \
 	tools/common/suggest.h \
 	tools/common/text.c \
@@ -67,6 +71,8 @@ tools_voxspan_SOURCES = \
 	tools/main.c \
 	tools/pipeline/advice.c \
 	tools/pipeline/advice.h \
+	tools/pipeline/early_read.c \
+	tools/pipeline/early_read.h \
 	tools/pipeline/frames.c \
 	tools/pipeline/frames.h \
 	tools/pipeline/gpu_rule.c \
@@ -79,8 +85,8 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/operands.h \
 	tools/pipeline/pipeline.c \
 	tools/pipeline/pipeline.h \
-	tools/pipeline/read_ahead.c \
-	tools/pipeline/read_ahead.h \
+	tools/pipeline/sequence.c \
+	tools/pipeline/sequence.h \
 	tools/pipeline/step.c \
 	tools/pipeline/step.h \
 	tools/steps/arithmetic.c \

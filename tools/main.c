@@ -69,7 +69,7 @@ static bool parse_command(const command *chosen, char **words, invocation *call)
     call->options.keys = chosen->options;
     call->operands = words;
     while (*words) {
-        if (!takes_options || **words != '-') {
+        if (!takes_options || **words != '-' || !(*words)[1]) {
             call->operands[call->count++] = *words++;
         } else if (strcmp(*words, "--") == 0) {
             takes_options = false;
@@ -165,5 +165,8 @@ int main(int argc, char **argv)
     }
     status = leave_ranks(status);
     resend_caught_signal();
+    if (gpus_are_left_running()) {
+        _exit(status); /* without the driver's exit handlers */
+    }
     return status;
 }

@@ -27,8 +27,7 @@ static bool suits_only_output(const char *word, const step *input, const step *o
     bool is_axes = strncmp(word, "axes=", strlen("axes=")) == 0;
     return find_key(output->type->keys, word) &&
            ((is_size && strchr(word, ',') == strrchr(word, ',')) ||
-            (is_axes && !is_dense_file(step_value(input, "FILE")->text) &&
-             is_dense_file(step_value(output, "FILE")->text)));
+            (is_axes && !is_dense_file(INPUT_NAME(input)) && is_dense_file(OUTPUT_NAME(output))));
 }
 
 static step *side_for(const char *word, step *input, step *output)
@@ -42,6 +41,35 @@ static step *side_for(const char *word, step *input, step *output)
     return closest.best && find_key(input->type->keys, closest.best) ? input : output;
 }
 
+static bool is_format(const char *word)
+{
+    return strncmp(word, "format=", strlen("format=")) == 0;
+}
+
+static bool lacks_format(const step *side)
+{
+    return find_key(side->type->keys, "format") && !step_format(side) &&
+           !has_known_format(step_path(side));
+}
+
+/* Each format= goes to the first side that lacks one. One alone serves both if both do. */
+static bool take_formats(char **words, shorthand *steps)
+{
+    const char *latest = NULL;
+    bool ok = true;
+    for (; ok && *words; words++) {
+        if (is_format(*words)) {
+            bool is_outputs = !lacks_format(&steps->input) && lacks_format(&steps->output);
+            latest = *words;
+            ok = arguments_take_pair(&(is_outputs ? &steps->output : &steps->input)->arguments,
+                                     latest);
+        }
+    }
+    bool shares =
+        latest && lacks_format(&steps->output) && is_output_stream(step_path(&steps->output));
+    return ok && (!shares || arguments_take_pair(&steps->output.arguments, latest));
+}
+
 static bool shorthand_parse(const command *self, const invocation *call, const char *output_step,
                             shorthand *steps)
 {
@@ -50,11 +78,12 @@ static bool shorthand_parse(const command *self, const invocation *call, const c
               step_begin(&steps->output, output_step, call->operands[1]) &&
               step_begin(&steps->frames, "--frames", frames);
     console_set_subject(self->name);
+    ok = ok && take_formats(call->operands + 2, steps);
     for (char **word = call->operands + 2; ok && *word; word++) {
         if (find_key(frames_keys, *word)) {
             ok = frames ? arguments_take_pair(&steps->frames.arguments, *word)
                         : BAD_USAGE("%s needs --frames", *word);
-        } else {
+        } else if (!is_format(*word)) {
             step *side = side_for(*word, &steps->input, &steps->output);
             ok = arguments_take_pair(&side->arguments, *word);
         }

@@ -3,6 +3,7 @@
 #include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/devices.h"
+#include "../common/names.h"
 #include "../grids/describe.h"
 #include "../grids/input.h"
 #include "../pipeline/gpu_rule.h"
@@ -224,6 +225,16 @@ static void report_unpaired(comparison *diff, const input_file *input, size_t po
     diff->different = true;
 }
 
+static const char *name_of_entry(const void *input, size_t position)
+{
+    return ((const input_file *)input)->entries[position].name;
+}
+
+static name_index index_entries(const input_file *input)
+{
+    return index_names(input, input->count, name_of_entry);
+}
+
 /* Grids pair by name, and those of one name in order. */
 static bool compare_grid_lists(comparison *diff)
 {
@@ -234,18 +245,14 @@ static bool compare_grid_lists(comparison *diff)
     if (diff->unlabelled && a->count == 1 && b->count == 1) {
         return compare_grids(diff, 0, 0);
     }
+    name_index names[2] = {index_entries(a), index_entries(b)};
     bool *paired = allocate(b->count, sizeof *paired);
     bool in_order = true;
     bool ok = true;
-    for (size_t i = 0, previous = 0, first_unpaired = 0; ok && i < a->count; i++) {
-        while (first_unpaired < b->count && paired[first_unpaired]) {
-            first_unpaired++;
-        }
-        size_t j = first_unpaired;
-        while (j < b->count && (paired[j] || strcmp(a->entries[i].name, b->entries[j].name) != 0)) {
-            j++;
-        }
-        if (j == b->count) {
+    for (size_t i = 0, previous = 0; ok && i < a->count; i++) {
+        const char *name = a->entries[i].name;
+        size_t j = find_named(&names[1], name, count_named(&names[0], name, i));
+        if (j == NOT_NAMED) {
             report_unpaired(diff, a, i);
             continue;
         }
@@ -264,6 +271,8 @@ static bool compare_grid_lists(comparison *diff)
         diff->different = true;
     }
     free(paired);
+    free(names[0].entries);
+    free(names[1].entries);
     return ok;
 }
 
@@ -323,12 +332,22 @@ static bool compare_files(comparison *diff)
     return ok;
 }
 
-static const key_spec diff_keys[] = {CHECKSUM_KEY, {0}};
+static const key_spec diff_keys[] = {CHECKSUM_KEY, FORMAT_KEY, {0}};
 
-static bool take_key(arguments *pairs, const char *word)
+static bool list_files(char **words, arguments *pairs, file_list *files)
 {
-    return strchr(word, '=') ? arguments_take_pair(pairs, word)
-                             : BAD_USAGE("too many arguments; it compares two files");
+    if (!take_pairs(words, pairs)) {
+        return false;
+    }
+    *files = (file_list){words, argument(pairs, "format")->text};
+    if (!words[0] || !words[1]) {
+        return BAD_USAGE("too few arguments; it compares two files");
+    }
+    if (words[2]) {
+        return strchr(words[2], '=') ? arguments_take_pair(pairs, words[2])
+                                     : BAD_USAGE("too many arguments; it compares two files");
+    }
+    return check_streams_in_list(files);
 }
 
 static void print_diff_keys(void)
@@ -342,20 +361,21 @@ static int run_diff(const invocation *call)
     comparison diff = {.tolerance = argument(&call->options, "--tolerance")->length.value};
     set_failure_status(EXIT_TROUBLE);
     arguments pairs = {.keys = diff_keys};
-    bool ok = (!paths[2] || take_key(&pairs, paths[2])) &&
-              start_devices(&call->globals, files_need_gpu, paths, &diff.device_mesh);
+    file_list files = {0};
+    bool ok = list_files(paths, &pairs, &files) &&
+              start_devices(&call->globals, files_need_gpu, &files, &diff.device_mesh);
     if (ok) {
         stage comparing = stage_begin(diff.device_mesh, diff_command.name);
         for (int side = 0; ok && side < 2; side++) {
             input_file *input = &diff.files[side];
-            ok = input_open(paths[side], input);
+            ok = input_open_as(paths[side], format_in_list(&files, paths[side]), input);
             input->options.ignore_checksum = argument(&pairs, "checksum")->given;
         }
         ok = stage_end(&comparing, ok && compare_files(&diff));
     }
     input_close(&diff.files[0]);
     input_close(&diff.files[1]);
-    vxs_device_mesh_release(diff.device_mesh);
+    stop_devices(diff.device_mesh);
     return ok && diff.different ? EXIT_DIFFERENT : exit_status(ok);
 }
 
@@ -367,11 +387,11 @@ static const key_spec diff_options[] = {
 
 const command diff_command = {
     .name = "diff",
-    .synopsis = "[--tolerance T] A B [checksum=ignore]",
+    .synopsis = "[--tolerance T] A B [KEY=VALUE...]",
     .summary = "compare files; exit 0 same, 1 different, 2 error",
     .run = run_diff,
     .options = diff_options,
     .min_operands = 2,
-    .max_operands = 3,
+    .max_operands = 4,
     .more_help = print_diff_keys,
 };

@@ -13,19 +13,38 @@
 
 typedef bool file_visitor(const invocation *call, input_file *input, vxs_device_mesh *device_mesh);
 
+static const key_spec file_keys[] = {FORMAT_KEY, {0}};
+
+static void print_file_keys(void)
+{
+    print_keys(file_keys);
+}
+
+static bool list_files(const invocation *call, file_list *files)
+{
+    arguments pairs = {.keys = file_keys};
+    bool ok = take_pairs(call->operands, &pairs);
+    *files = (file_list){call->operands, argument(&pairs, "format")->text};
+    return ok && (*files->paths || BAD_USAGE("there is no file; - is standard input")) &&
+           check_streams_in_list(files);
+}
+
 /* Goes on after a file that fails. Returns the exit status. */
 static int visit_each_file(const command *self, const invocation *call, file_visitor *visit)
 {
     vxs_device_mesh *device_mesh = NULL;
-    bool started = start_devices(&call->globals, files_need_gpu, call->operands, &device_mesh);
+    file_list files;
+    bool started = list_files(call, &files) &&
+                   start_devices(&call->globals, files_need_gpu, &files, &device_mesh);
     bool ok = started;
-    for (size_t i = 0; started && i < call->count && !is_interrupted(); i++) {
+    for (char **path = files.paths; started && *path && !is_interrupted(); path++) {
         input_file input;
         console_set_subject(self->name);
-        ok = input_open(call->operands[i], &input) && visit(call, &input, device_mesh) && ok;
+        ok = input_open_as(*path, format_in_list(&files, *path), &input) &&
+             visit(call, &input, device_mesh) && ok;
         input_close(&input);
     }
-    vxs_device_mesh_release(device_mesh);
+    stop_devices(device_mesh);
     return exit_status(ok && not_interrupted());
 }
 
@@ -108,12 +127,13 @@ static int info(const invocation *call)
 
 const command info_command = {
     .name = "info",
-    .synopsis = "[--json] FILE...",
+    .synopsis = "[--json] FILE... [format=EXT]",
     .summary = "list what a file holds",
     .run = info,
     .options = json_option,
     .min_operands = 1,
     .max_operands = SIZE_MAX,
+    .more_help = print_file_keys,
 };
 
 static bool validate_grid(const input_file *input, size_t position, vxs_device_mesh *device_mesh)
@@ -197,9 +217,10 @@ static int validate(const invocation *call)
 
 const command validate_command = {
     .name = "validate",
-    .synopsis = "FILE...",
+    .synopsis = "FILE... [format=EXT]",
     .summary = "read everything and check it",
     .run = validate,
     .min_operands = 1,
     .max_operands = SIZE_MAX,
+    .more_help = print_file_keys,
 };

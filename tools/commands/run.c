@@ -42,7 +42,7 @@ static bool take_word(step *self, const char *word)
 static bool parse_step(char ***cursor, const step *previous, step *self)
 {
     const char *word = *(*cursor)++;
-    if (word[0] != '-') {
+    if (word[0] != '-' || (!word[1] && !previous)) {
         return step_begin(self, "-i", word);
     }
     const step_type *type = find_step_type(word);

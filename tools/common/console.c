@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdarg.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
@@ -13,11 +14,23 @@
 enum { BAR_CELLS = 30, BAR_SUBJECT_WIDTH = 26, BAR_WIDTH = BAR_SUBJECT_WIDTH + BAR_CELLS + 8 };
 enum { NO_BAR = -1 };
 
+typedef enum line_role { MESSAGE, RESULT, PART_OF_RESULT } line_role;
+
+typedef struct held_line {
+    struct held_line *next;
+    line_role role;
+    message_kind kind;
+    const char *subject;
+    char text[];
+} held_line;
+
 static verbosity current_verbosity = VERBOSITY_NORMAL;
-static const char *current_subject;
-static bool is_in_frame;
-static int64_t current_frame;
-static _Thread_local held_warnings *holding;
+static _Thread_local const char *current_subject;
+static _Thread_local bool is_in_frame;
+static _Thread_local int64_t current_frame;
+static _Thread_local transcript *holding;
+static atomic_bool has_failed;
+static bool diverts_results;
 static int failure_status = EXIT_FAILURE;
 static int bar_percent = NO_BAR;
 static bool keeps_errors, is_silent;
@@ -38,9 +51,19 @@ void console_set_subject(const char *subject)
     current_subject = subject;
 }
 
-void console_hold(held_warnings *into)
+void console_hold(transcript *into)
 {
     holding = into;
+}
+
+bool console_has_failed(void)
+{
+    return has_failed;
+}
+
+void console_divert_results(void)
+{
+    diverts_results = true;
 }
 
 static _Noreturn void die_of_no_memory(void)
@@ -95,20 +118,49 @@ void console_end_frame(bool is_last)
     (is_last ? print_all_repeats : print_ended_repeats)(put_repeat);
 }
 
+static void hold(line_role role, message_kind kind, const char *text)
+{
+    size_t size = strlen(text) + 1;
+    held_line *line = malloc(sizeof *line + size);
+    if (!line) {
+        die_of_no_memory();
+    }
+    *line = (held_line){NULL, role, kind, current_subject};
+    memcpy(line->text, text, size);
+    *(holding->last ? &holding->last->next : &holding->first) = line;
+    holding->last = line;
+    holding->has_error |= kind >= MESSAGE_ERROR;
+}
+
+static void put_result(line_role role, const char *text)
+{
+    FILE *stream = diverts_results ? stderr : stdout;
+    if (holding) {
+        hold(role, MESSAGE_NOTE, text);
+        return;
+    }
+    erase_progress_bar();
+    (role == RESULT ? put_line : put_escaped)(stream, text);
+}
+
 void print_line(const char *format, ...)
 {
-    erase_progress_bar();
     va_list arguments;
     va_start(arguments, format);
     char *line = format_line(format, arguments);
     va_end(arguments);
-    put_line(stdout, line);
+    put_result(RESULT, line);
     free(line);
+}
+
+void print_part(const char *text)
+{
+    put_result(PART_OF_RESULT, text);
 }
 
 bool flush_results(void)
 {
-    if (fflush(stdout) == 0 && !ferror(stdout)) {
+    if (holding || (fflush(stdout) == 0 && !ferror(stdout))) {
         return true;
     }
     print_message(MESSAGE_ERROR, "cannot write to standard output: %s", strerror(errno));
@@ -116,19 +168,12 @@ bool flush_results(void)
     return false;
 }
 
-static void hold_warning(const char *text)
-{
-    size_t size = strlen(text) + 1;
-    char *texts = realloc(holding->texts, holding->size + size);
-    if (!texts) {
-        die_of_no_memory();
-    }
-    memcpy(texts + holding->size, text, size);
-    *holding = (held_warnings){texts, holding->size + size};
-}
-
 static void put_message(message_kind kind, const char *text)
 {
+    if (holding) {
+        hold(MESSAGE, kind, text);
+        return;
+    }
     if (kind == MESSAGE_USAGE) {
         failure_status = EXIT_USAGE;
     }
@@ -140,6 +185,7 @@ static void put_message(message_kind kind, const char *text)
     }
     if (kind >= MESSAGE_ERROR) {
         print_all_repeats(put_repeat);
+        has_failed = true;
     }
     if (keeps_errors && kind >= MESSAGE_ERROR) {
         if (!kept_error) {
@@ -179,19 +225,34 @@ void print_message(message_kind kind, const char *format, ...)
     va_start(arguments, format);
     char *text = format_line(format, arguments);
     va_end(arguments);
-    if (!holding) {
-        put_message(kind, text);
-    } else if (kind == MESSAGE_WARNING) {
-        hold_warning(text);
-    }
+    put_message(kind, text);
     free(text);
 }
 
-void print_held_warnings(const held_warnings *held)
+bool transcript_print(transcript *held)
 {
-    for (size_t at = 0; at < held->size; at += strlen(held->texts + at) + 1) {
-        put_message(MESSAGE_WARNING, held->texts + at);
+    const char *subject = current_subject;
+    for (const held_line *line = held->first; line; line = line->next) {
+        current_subject = line->subject;
+        if (line->role == MESSAGE) {
+            put_message(line->kind, line->text);
+        } else {
+            put_result(line->role, line->text);
+            fflush(stdout); /* it may share a terminal or a pipe with the messages */
+        }
     }
+    current_subject = subject;
+    transcript_discard(held);
+    return flush_results();
+}
+
+void transcript_discard(transcript *held)
+{
+    for (held_line *line = held->first, *next = NULL; line; line = next) {
+        next = line->next;
+        free(line);
+    }
+    *held = (transcript){0};
 }
 
 void print_library_warning(void *user, const char *message)
@@ -229,7 +290,7 @@ void draw_progress_bar(double fraction)
 
 void erase_progress_bar(void)
 {
-    if (bar_percent != NO_BAR) {
+    if (!holding && bar_percent != NO_BAR) {
         fprintf(stderr, "\r%*s\r", BAR_WIDTH, "");
         fflush(stderr);
         bar_percent = NO_BAR;

@@ -16,7 +16,7 @@ typedef enum verbosity { VERBOSITY_QUIET, VERBOSITY_NORMAL, VERBOSITY_VERBOSE } 
 void console_set_verbosity(verbosity level);
 bool console_is_verbose(void);
 
-/* What the following messages are about, such as a step's name; NULL for nothing. */
+/* What this thread's messages are about, such as a step's name; NULL for nothing. */
 void console_set_subject(const char *subject);
 
 /* The frame that they are about. A warning that the frame before gave too is held back, until a
@@ -24,15 +24,25 @@ void console_set_subject(const char *subject);
 void console_begin_frame(int64_t number);
 void console_end_frame(bool is_last);
 
-/* Texts one after another, each ending in a zero byte. Start it zeroed, and free texts. */
-typedef struct held_warnings {
-    char *texts;
-    size_t size;
-} held_warnings;
+/* What a thread would have printed. Start it zeroed. */
+typedef struct transcript {
+    struct held_line *first, *last;
+    bool has_error;
+} transcript;
 
-/* From now on the calling thread prints nothing, and adds its warnings to these. NULL ends that. */
-void console_hold(held_warnings *into);
-void print_held_warnings(const held_warnings *held);
+/* From now on the calling thread prints nothing, and adds to the transcript. NULL ends that. Only
+ * one thread at a time may go without one. */
+void console_hold(transcript *into);
+
+/* Both leave it empty. Printing fails as flush_results does. */
+bool transcript_print(transcript *held);
+void transcript_discard(transcript *held);
+
+/* Whether an error has been printed. A signal handler may ask. */
+bool console_has_failed(void);
+
+/* Sends results to standard error, since standard output is to carry a file. */
+void console_divert_results(void);
 
 /* For one of several ranks: the first error is kept for the second call, which names the rank
  * unless that is negative. */
@@ -41,6 +51,9 @@ void console_print_kept_error(int rank);
 
 /* A line of results, on standard output. */
 void print_line(const char *format, ...) PRINTF_LIKE(1);
+
+/* The start of one, which print_line ends. */
+void print_part(const char *text);
 
 /* Fails if any result so far could not be written. */
 bool flush_results(void);

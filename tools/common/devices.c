@@ -103,10 +103,9 @@ static bool wants_gpus(const vxs_device_mesh_options *options, gpu_rule *needs_g
     return wanted;
 }
 
-bool start_devices(const arguments *globals, gpu_rule *needs_gpu, const void *job,
-                   vxs_device_mesh **device_mesh)
+bool choose_devices(const arguments *globals, gpu_rule *needs_gpu, const void *job,
+                    device_choice *choice)
 {
-    int gpus[VXS_MAX_DEVICES];
     vxs_device_mesh_options options = {
         .struct_size = sizeof options,
         .placement = (vxs_placement)argument(globals, "--memory")->choice,
@@ -118,22 +117,60 @@ bool start_devices(const arguments *globals, gpu_rule *needs_gpu, const void *jo
         .warn = print_library_warning,
     };
     console_set_subject(NULL);
-    if (!parse_devices(globals, &options, gpus)) {
+    if (!parse_devices(globals, &options, choice->gpus)) {
         return false;
     }
     if (options.backend == VXS_BACKEND_AUTO && !wants_gpus(&options, needs_gpu, job)) {
         options.backend = VXS_BACKEND_CPU;
     }
-    double start_ms = clock_ms();
+    choice->options = options;
+    return true;
+}
+
+vxs_device_mesh_info describe_devices(const vxs_device_mesh *device_mesh)
+{
+    /* This can fail only for NULL, which is then all zero. */
     vxs_device_mesh_info info = {.struct_size = sizeof info};
-    if (!create_device_mesh(&options, device_mesh) ||
-        !succeeded(vxs_device_mesh_describe(*device_mesh, &info))) {
+    (void)vxs_device_mesh_describe(device_mesh, &info);
+    return info;
+}
+
+bool start_chosen_devices(const device_choice *choice, vxs_device_mesh **device_mesh)
+{
+    double start_ms = clock_ms();
+    if (!create_device_mesh(&choice->options, device_mesh)) {
         return false;
     }
+    vxs_device_mesh_info info = describe_devices(*device_mesh);
     print_message(MESSAGE_DETAIL, "started %s in %.1f ms; devices: %u, threads: %u",
                   choice_word(backend_choices, (int)info.backend), clock_ms() - start_ms,
                   info.device_count, info.threads);
     return true;
+}
+
+bool start_devices(const arguments *globals, gpu_rule *needs_gpu, const void *job,
+                   vxs_device_mesh **device_mesh)
+{
+    device_choice choice;
+    return choose_devices(globals, needs_gpu, job, &choice) &&
+           start_chosen_devices(&choice, device_mesh);
+}
+
+static bool leaves_gpus_running;
+
+/* NCCL and other ranks need an orderly end, and so may a stand-in for the driver. */
+void stop_devices(vxs_device_mesh *device_mesh)
+{
+    vxs_device_mesh_info info = describe_devices(device_mesh);
+    leaves_gpus_running = info.backend == VXS_BACKEND_CUDA &&
+                          info.reductions != VXS_REDUCTIONS_NCCL && !is_mpi_rank() &&
+                          !getenv("VOXSPAN_CUDA_LIBRARY");
+    vxs_device_mesh_release(leaves_gpus_running ? NULL : device_mesh);
+}
+
+bool gpus_are_left_running(void)
+{
+    return leaves_gpus_running;
 }
 
 double clock_ms(void)
@@ -146,7 +183,9 @@ double clock_ms(void)
 stage stage_begin(vxs_device_mesh *device_mesh, const char *name)
 {
     console_set_subject(name);
-    vxs_device_mesh_reset_peak(device_mesh);
+    if (console_is_verbose()) {
+        vxs_device_mesh_reset_peak(device_mesh);
+    }
     return (stage){device_mesh, clock_ms()};
 }
 

@@ -4,12 +4,18 @@
 #include "console.h"
 
 #include <signal.h>
+#include <stdatomic.h>
+#include <sys/time.h>
+#include <unistd.h>
+
+enum { PATIENCE_MICROSECONDS = 700000, RETRY_MICROSECONDS = 50000 };
 
 /* Atomic, since any of the library's threads may run the handler. */
 static atomic_int caught_signal;
 static atomic_bool writing_file;
 
-static _Thread_local const atomic_bool *thread_cancelled;
+static _Thread_local bool (*thread_must_stop)(void *context);
+static _Thread_local void *thread_context;
 
 static void die_of(int number)
 {
@@ -17,9 +23,26 @@ static void die_of(int number)
     raise(number);
 }
 
+/* For work that cannot be cancelled, such as a long kernel on a GPU, or the wait for a pipe. */
+static void on_timer(int number)
+{
+    static const char message[] = "voxspan: cancelled\n";
+    (void)number;
+    if (!writing_file) {
+        (void)!write(STDERR_FILENO, message, console_has_failed() ? 0 : sizeof message - 1);
+        die_of(caught_signal);
+    }
+}
+
 static void on_signal(int number)
 {
-    if (atomic_exchange(&caught_signal, number) && !writing_file) {
+    static const struct sigaction action = {.sa_handler = on_timer, .sa_flags = SA_RESTART};
+    static const struct itimerval patience = {.it_interval.tv_usec = RETRY_MICROSECONDS,
+                                              .it_value.tv_usec = PATIENCE_MICROSECONDS};
+    if (!atomic_exchange(&caught_signal, number)) {
+        sigaction(SIGALRM, &action, NULL);
+        setitimer(ITIMER_REAL, &patience, NULL);
+    } else if (!writing_file) {
         die_of(number);
     }
 }
@@ -39,14 +62,15 @@ void catch_signals(void)
     signal(SIGXFSZ, SIG_IGN);
 }
 
-void cancel_thread_on(const atomic_bool *flag)
+void cancel_thread_if(bool (*test)(void *context), void *context)
 {
-    thread_cancelled = flag;
+    thread_must_stop = test;
+    thread_context = context;
 }
 
 bool is_interrupted(void)
 {
-    return caught_signal || (thread_cancelled && *thread_cancelled);
+    return caught_signal || (thread_must_stop && thread_must_stop(thread_context));
 }
 
 static bool report_progress(void *user, double fraction)

@@ -2,7 +2,6 @@
 #ifndef TOOLS_COMMON_INTERRUPT_H
 #define TOOLS_COMMON_INTERRUPT_H
 
-#include <stdatomic.h>
 #include <voxspan/base.h>
 
 void catch_signals(void);
@@ -14,15 +13,16 @@ vxs_progress cancellable_progress(void);
 #define CANCELLABLE(type)                                                                          \
     (&(const type){.struct_size = sizeof(type), .progress = cancellable_progress()})
 
-/* The calling thread's work is also cancelled once this flag is set. */
-void cancel_thread_on(const atomic_bool *flag);
+/* The calling thread's work is also cancelled once the test, if any, holds. */
+void cancel_thread_if(bool (*test)(void *context), void *context);
 
 bool is_interrupted(void);
 
 /* Fails after a signal. */
 bool not_interrupted(void);
 
-/* A second signal ends the command at once, except while it is writing a file. */
+/* Work that has not stopped soon after a signal is ended with the process, and at once by a second
+ * signal, except while a file is being written. */
 void set_writing_file(bool writing);
 
 /* Dies of the signal that was caught, if any, so that a calling shell stops too. */

@@ -24,6 +24,16 @@ char *json_finish(json_writer *json)
     return json->text;
 }
 
+void json_print_part(json_writer *json)
+{
+    char *text = json_finish(json);
+    bool needs_comma = json->needs_comma;
+    print_part(text);
+    free(text);
+    json_start(json);
+    json->needs_comma = needs_comma;
+}
+
 bool json_print(json_writer *json, bool complete)
 {
     char *text = json_finish(json);

@@ -23,6 +23,9 @@ char *json_finish(json_writer *json);
 /* Ends the writer, and prints the line if it is complete. */
 bool json_print(json_writer *json, bool complete);
 
+/* Prints what there is so far of a long report, which can no longer fail. */
+void json_print_part(json_writer *json);
+
 void json_open_object(json_writer *json, const char *name);
 void json_close_object(json_writer *json);
 void json_open_array(json_writer *json, const char *name);

@@ -57,18 +57,8 @@ static bool fail_unmatched(const term *wanted, const candidate *candidates, size
     return FAIL("no grid is named '%s'%s", wanted->text, suggestion_text(&closest, "").text);
 }
 
-static void choose(selection *chosen, size_t position)
-{
-    for (size_t i = 0; i < chosen->count; i++) {
-        if (chosen->positions[i] == position) {
-            return;
-        }
-    }
-    chosen->positions[chosen->count++] = position;
-}
-
 static bool choose_term(const term *wanted, const candidate *candidates, size_t count,
-                        const char *requirement, selection *chosen)
+                        const char *requirement, bool *is_chosen, selection *chosen)
 {
     bool matched = false;
     bool suited = false;
@@ -76,9 +66,10 @@ static bool choose_term(const term *wanted, const candidate *candidates, size_t 
         if (wanted->by_position ? i == wanted->position
                                 : strcmp(candidates[i].name, wanted->text) == 0) {
             matched = true;
-            if (candidates[i].suitable) {
-                suited = true;
-                choose(chosen, i);
+            suited |= candidates[i].suitable;
+            if (candidates[i].suitable && !is_chosen[i]) {
+                is_chosen[i] = true;
+                chosen->positions[chosen->count++] = i;
             }
         }
     }
@@ -101,11 +92,13 @@ bool select_candidates(const char *selector, const candidate *candidates, size_t
         return true;
     }
     term next = {.text = allocate(strlen(selector) + 1, 1)};
+    bool *is_chosen = allocate(count, sizeof *is_chosen);
     bool ok = true;
     while (ok && selector) {
         ok = read_term(&selector, &next) &&
-             choose_term(&next, candidates, count, requirement, chosen);
+             choose_term(&next, candidates, count, requirement, is_chosen, chosen);
     }
+    free(is_chosen);
     free(next.text);
     return ok;
 }

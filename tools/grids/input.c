@@ -5,6 +5,8 @@
 #include "../common/interrupt.h"
 #include "describe.h"
 
+#include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 #include <sys/stat.h>
@@ -22,6 +24,12 @@ uint32_t file_kinds(const char *path)
 {
     uint32_t holds = 0;
     return vxs_file_format_holds(path, &holds) == VXS_OK ? holds : VXS_HOLDS_GRIDS;
+}
+
+bool has_known_format(const char *path)
+{
+    uint32_t holds = 0;
+    return vxs_file_format_holds(path, &holds) != VXS_ERROR_ARGUMENT;
 }
 
 bool is_dense_file(const char *path)
@@ -52,17 +60,59 @@ static const char *advise_on_numbering(const char *path)
                : "";
 }
 
-bool input_open(const char *path, input_file *input)
+bool check_input_stream(const char *path, const char *format)
 {
-    *input = (input_file){.path = path, .has_trimesh = !(file_kinds(path) & VXS_HOLDS_GRIDS)};
+    const char *name = input_name(path, format, &(name_buffer){""});
+    if (!is_input_stream(path)) {
+        return true;
+    }
+    if (!has_known_format(name)) {
+        return format ? BAD_USAGE("%s", vxs_last_error())
+                      : BAD_USAGE("%s needs format=, as in format=vdb", name);
+    }
+    return strcmp(path, "-") != 0 || !isatty(STDIN_FILENO) ||
+           BAD_USAGE("standard input is a terminal; pipe a file into it");
+}
+
+/* For a stream, or a file whose extension does not count. */
+static int open_descriptor(const char *path, bool only_peeks)
+{
+    return is_input_stream(path) ? spool_input(path, only_peeks)
+                                 : open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY);
+}
+
+static bool open_file(const char *path, const char *format, input_file *input)
+{
+    if (!format && !is_input_stream(path)) {
+        return vxs_file_open(path, &input->file) == VXS_OK ||
+               FAIL("%s%s", vxs_last_error(), access(path, F_OK) ? advise_on_numbering(path) : "");
+    }
+    int descriptor = open_descriptor(path, false);
+    int error = errno;
+    if (descriptor < 0) {
+        return not_interrupted() &&
+               (is_input_stream(path) ? FAIL("%s: cannot copy it to a temporary file in %s: %s",
+                                             input->path, spool_folder(), strerror(error))
+                                      : FAIL("%s: cannot open: %s", path, strerror(error)));
+    }
+    vxs_status status = vxs_file_open_descriptor(input->path, descriptor, &input->file);
+    close(descriptor);
+    return succeeded(status);
+}
+
+bool input_open_as(const char *path, const char *format, input_file *input)
+{
+    *input = (input_file){0};
+    input->path = input_name(path, format, &input->name);
+    input->has_trimesh = !(file_kinds(input->path) & VXS_HOLDS_GRIDS);
     struct stat status;
     if (stat(path, &status) == 0 && S_ISDIR(status.st_mode)) {
         return FAIL("%s: is a directory, not a regular file; convert DICOM to NIfTI with dcm2niix, "
                     "and name numbered TIFF slices as slice_###.tif",
                     path);
     }
-    if (vxs_file_open(path, &input->file) != VXS_OK) {
-        return FAIL("%s%s", vxs_last_error(), access(path, F_OK) ? advise_on_numbering(path) : "");
+    if (!check_input_stream(path, format) || !open_file(path, format, input)) {
+        return false;
     }
     input->count = vxs_file_grid_count(input->file);
     input->entries = allocate(input->count, sizeof *input->entries);
@@ -124,6 +174,34 @@ bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
     return succeeded(vxs_file_read_trimesh(input->file, device_mesh, &options, trimesh));
 }
 
+bool take_pairs(char **words, arguments *pairs)
+{
+    char **kept = words;
+    for (; *words; words++) {
+        if (!strchr(*words, '=') || !find_key(pairs->keys, *words)) {
+            *kept++ = *words;
+        } else if (!arguments_take_pair(pairs, *words)) {
+            return false;
+        }
+    }
+    *kept = NULL;
+    return true;
+}
+
+const char *format_in_list(const file_list *files, const char *path)
+{
+    return has_known_format(path) ? NULL : files->format;
+}
+
+bool check_streams_in_list(const file_list *files)
+{
+    bool ok = true;
+    for (char **path = files->paths; ok && *path; path++) {
+        ok = check_input_stream(*path, format_in_list(files, *path));
+    }
+    return ok;
+}
+
 /* The box that a dense file records, or 0. */
 static double box_voxels(const vxs_metadata *metadata)
 {
@@ -140,18 +218,37 @@ static double box_voxels(const vxs_metadata *metadata)
     return voxels;
 }
 
-void add_file_size(data_size *size, const char *path)
+/* The file stays NULL unless it is a sound one of grids. Returns its bytes. */
+static double peek_at(const char *path, const char *name, vxs_file **file)
 {
     struct stat status;
+    bool has_grids = file_kinds(name) & VXS_HOLDS_GRIDS;
+    if (name == path && !is_input_stream(path)) {
+        (void)(has_grids && vxs_file_open(path, file));
+        return stat(path, &status) == 0 ? (double)status.st_size : 0;
+    }
+    int descriptor = open_descriptor(path, true);
+    if (descriptor < 0) {
+        return 0;
+    }
+    (void)(has_grids && vxs_file_open_descriptor(name, descriptor, file));
+    double bytes = fstat(descriptor, &status) == 0 ? (double)status.st_size : 0;
+    close(descriptor);
+    return bytes;
+}
+
+void add_file_size(data_size *size, const char *path, const char *format)
+{
+    const char *name = input_name(path, format, &(name_buffer){""});
     vxs_file *file = NULL;
-    double voxels = stat(path, &status) == 0 ? (double)status.st_size : 0;
+    double voxels = peek_at(path, name, &file);
     double boxes = 0;
-    if ((file_kinds(path) & VXS_HOLDS_GRIDS) && vxs_file_open(path, &file) == VXS_OK) {
+    if (file) {
         vxs_file_grid_info grid = {.struct_size = sizeof grid};
         for (size_t i = 0; vxs_file_describe_grid(file, i, &grid) == VXS_OK; i++) {
             double side = grid.readable ? shortest_voxel_side(grid.transform) : HUGE_VAL;
             size->finest_voxel = fmin(size->finest_voxel, side);
-            boxes += is_dense_file(path) ? box_voxels(grid.metadata) : 0;
+            boxes += is_dense_file(name) ? box_voxels(grid.metadata) : 0;
         }
     }
     vxs_file_release(file);

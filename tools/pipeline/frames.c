@@ -9,6 +9,8 @@
 #include <string.h>
 #include <unistd.h>
 
+enum { MOST_FRAMES = 1000000 };
+
 static const key_choice missing_choices[] = {{.word = "skip"}, {0}};
 
 const key_spec frames_keys[] = {
@@ -45,22 +47,17 @@ bool parse_frame_range(const step *frames, frame_range *range)
     *range = (frame_range){.stride = 1, .skips_missing = step_value(frames, "missing")->given};
     bool ok = read_number(&rest, &range->first);
     range->last = range->first;
-    return (ok && read_optional_number(&rest, '-', &range->last) &&
-            read_optional_number(&rest, 'x', &range->stride) && !*rest &&
-            range->first <= range->last && range->stride > 0) ||
-           BAD_USAGE("'%s': expected rising frames, as in 7, 1-240 or 1-240x2", text);
+    if (!(ok && read_optional_number(&rest, '-', &range->last) &&
+          read_optional_number(&rest, 'x', &range->stride) && !*rest &&
+          range->first <= range->last && range->stride > 0)) {
+        return BAD_USAGE("'%s': expected rising frames, as in 7, 1-240 or 1-240x2", text);
+    }
+    range->count = (range->last - range->first) / range->stride + 1;
+    return range->count <= MOST_FRAMES || BAD_USAGE("'%s' is %" PRId64 " frames; the limit is %d",
+                                                    text, range->count, MOST_FRAMES);
 }
 
-/* Walks the file names that a list's steps were given. Set list, and zero the rest. */
-typedef struct file_walk {
-    const step_list *list;
-    size_t next;
-    size_t step, key; /* of the name in hand */
-    file_role role;
-    const char *name;
-} file_walk;
-
-static bool next_file(file_walk *walk)
+bool next_file(file_walk *walk)
 {
     while (walk->next < walk->list->count * MAX_KEYS) {
         walk->step = walk->next / MAX_KEYS;
@@ -108,7 +105,6 @@ step_list fill_frame(const step_list *pattern, int64_t number)
     step_list frame = {allocate(pattern->count, sizeof *frame.steps), pattern->count};
     for (size_t i = 0; i < frame.count; i++) {
         frame.steps[i] = pattern->steps[i];
-        frame.steps[i].in_sequence = true;
         frame.steps[i].frame = number;
     }
     for (file_walk walk = {.list = pattern}; next_file(&walk);) {
@@ -148,14 +144,43 @@ const char *missing_input(const step_list *pattern, const step_list *frame)
     return NULL;
 }
 
-bool frame_writes(const step_list *frame, const struct stat *file)
+static struct stat state_of(const char *path)
 {
+    struct stat state;
+    return stat(path, &state) == 0 ? state : (struct stat){0};
+}
+
+input_states look_at_inputs(const step_list *frame)
+{
+    size_t count = 0;
     for (file_walk walk = {.list = frame}; next_file(&walk);) {
-        struct stat output;
-        if (walk.role == FILE_WRITTEN && stat(walk.name, &output) == 0 &&
-            output.st_dev == file->st_dev && output.st_ino == file->st_ino) {
-            return true;
+        count++;
+    }
+    input_states inputs = {.states = allocate(count, sizeof *inputs.states)};
+    struct stat *state = inputs.states;
+    for (file_walk walk = {.list = frame}; next_file(&walk);) {
+        if (walk.role == FILE_READ) {
+            *state++ = state_of(walk.name);
+            inputs.has_stream |= is_input_stream(walk.name);
         }
     }
-    return false;
+    return inputs;
+}
+
+static bool is_unchanged(struct stat now, const struct stat *before)
+{
+    return now.st_dev == before->st_dev && now.st_ino == before->st_ino &&
+           now.st_size == before->st_size && now.st_ctim.tv_sec == before->st_ctim.tv_sec &&
+           now.st_ctim.tv_nsec == before->st_ctim.tv_nsec;
+}
+
+bool inputs_are_unchanged(const step_list *frame, const input_states *before)
+{
+    const struct stat *state = before->states;
+    for (file_walk walk = {.list = frame}; next_file(&walk);) {
+        if (walk.role == FILE_READ && !is_unchanged(state_of(walk.name), state++)) {
+            return false;
+        }
+    }
+    return true;
 }

@@ -9,9 +9,20 @@
 extern const key_spec frames_keys[];
 
 typedef struct frame_range {
-    int64_t first, last, stride;
+    int64_t first, last, stride, count;
     bool skips_missing;
 } frame_range;
+
+/* Walks the file names that a list's steps were given. Set list, and zero the rest. */
+typedef struct file_walk {
+    const step_list *list;
+    size_t next;
+    size_t step, key; /* of the name in hand */
+    file_role role;
+    const char *name;
+} file_walk;
+
+bool next_file(file_walk *walk);
 
 /* From the step that has frames_keys. Fails as bad usage. */
 bool parse_frame_range(const step *frames, frame_range *range);
@@ -28,7 +39,13 @@ void release_frame(step_list *frame);
 /* A numbered input that neither exists nor is written by an earlier step, or NULL. */
 const char *missing_input(const step_list *pattern, const step_list *frame);
 
-/* Whether any step writes that file, under whatever name. */
-bool frame_writes(const step_list *frame, const struct stat *file);
+/* The files that a frame reads, as they were at one moment. Free the states. */
+typedef struct input_states {
+    struct stat *states; /* all zero for one that is missing */
+    bool has_stream;
+} input_states;
+
+input_states look_at_inputs(const step_list *frame);
+bool inputs_are_unchanged(const step_list *frame, const input_states *before);
 
 #endif

@@ -35,7 +35,7 @@ static double reach_of(const step *self, double voxel)
 static void add_input(const step *self, data_size *size)
 {
     if (self->type->load) {
-        add_file_size(size, step_value(self, "FILE")->text);
+        add_file_size(size, step_path(self), step_format(self));
     }
     if (find_key(self->type->keys, "voxel") && is_given(self, "voxel")) {
         const key_value *voxel = step_value(self, "voxel");
@@ -74,8 +74,9 @@ bool steps_need_gpu(const void *job, int cores)
 bool files_need_gpu(const void *job, int cores)
 {
     data_size size = {0};
-    for (char *const *path = job; *path; path++) {
-        add_file_size(&size, *path);
+    const file_list *files = job;
+    for (char **path = files->paths; *path; path++) {
+        add_file_size(&size, *path, format_in_list(files, *path));
     }
     return size.voxels > work_per_core * cores;
 }

@@ -12,7 +12,7 @@ typedef struct repeated_steps {
 /* The job is a repeated_steps. */
 bool steps_need_gpu(const void *job, int cores);
 
-/* The job is to look once at each file of a list of paths, which ends with NULL. */
+/* The job is to look once at each file of a file_list. */
 bool files_need_gpu(const void *job, int cores);
 
 #endif

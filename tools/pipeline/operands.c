@@ -2,6 +2,7 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../common/names.h"
 #include "../grids/describe.h"
 
 #include <string.h>
@@ -84,27 +85,23 @@ bool load_field(const step *self, const item *top, vxs_grid **field)
     return ok;
 }
 
-static bool is_named(const vxs_grid *grid, const char *name)
+typedef struct chosen_grids {
+    const item *from;
+    const selection *among;
+} chosen_grids;
+
+static const char *name_of_chosen(const void *list, size_t number)
 {
-    return strcmp(describe_grid(grid).name, name) == 0;
+    const chosen_grids *chosen = list;
+    return describe_grid(chosen->from->grids[chosen->among->positions[number]]).name;
 }
 
-/* The number of grids so named among the first few of a selection. */
-static size_t count_named(const item *from, const selection *among, size_t few, const char *name)
+/* Numbers are places in the two selections, whose names these are. */
+static bool find_partner_by_name(const name_index names[2], const char *name, size_t number,
+                                 size_t *partner)
 {
-    size_t count = 0;
-    for (size_t i = 0; i < few; i++) {
-        count += is_named(from->grids[among->positions[i]], name);
-    }
-    return count;
-}
-
-static bool find_partner_by_name(const item *a, const selection *chosen, size_t number,
-                                 const item *b, const selection *offered, size_t *position)
-{
-    const char *name = describe_grid(a->grids[chosen->positions[number]]).name;
-    size_t wanted = count_named(a, chosen, chosen->count, name);
-    size_t present = count_named(b, offered, offered->count, name);
+    size_t wanted = count_named(&names[0], name, SIZE_MAX);
+    size_t present = count_named(&names[1], name, SIZE_MAX);
     if (!present) {
         return FAIL("grid '%s' has no partner of that name in the top item; --select one there for "
                     "all, or leave it out with grid=",
@@ -115,24 +112,24 @@ static bool find_partner_by_name(const item *a, const selection *chosen, size_t 
                     "--rename",
                     wanted, name, present);
     }
-    size_t earlier = present > 1 ? count_named(a, chosen, number, name) : 0;
-    for (size_t i = 0, seen = 0; seen <= earlier; i++) {
-        *position = offered->positions[i];
-        seen += is_named(b->grids[*position], name);
-    }
+    *partner = find_named(&names[1], name, present > 1 ? count_named(&names[0], name, number) : 0);
     return true;
 }
 
 bool pair_grids(const item *a, const selection *chosen, const item *b, const selection *offered,
                 const vxs_grid **partners)
 {
+    const chosen_grids sides[2] = {{a, chosen}, {b, offered}};
+    name_index names[2] = {index_names(&sides[0], chosen->count, name_of_chosen),
+                           index_names(&sides[1], offered->count, name_of_chosen)};
     bool *used = allocate(b->count, sizeof *used);
     bool ok = true;
     for (size_t i = 0; ok && i < chosen->count; i++) {
-        size_t position = offered->positions[0];
-        ok = offered->count == 1 || find_partner_by_name(a, chosen, i, b, offered, &position);
-        partners[i] = b->grids[position];
-        used[position] = true;
+        size_t partner = 0;
+        ok = offered->count == 1 ||
+             find_partner_by_name(names, name_of_chosen(&sides[0], i), i, &partner);
+        partners[i] = b->grids[offered->positions[partner]];
+        used[offered->positions[partner]] = true;
     }
     for (size_t i = 0; ok && i < b->count; i++) {
         if (!used[i]) {
@@ -142,5 +139,7 @@ bool pair_grids(const item *a, const selection *chosen, const item *b, const sel
         }
     }
     free(used);
+    free(names[0].entries);
+    free(names[1].entries);
     return ok;
 }

@@ -6,17 +6,24 @@
 #include "../common/devices.h"
 #include "../common/interrupt.h"
 #include "../common/ranks.h"
+#include "early_read.h"
 #include "frames.h"
 #include "gpu_rule.h"
 #include "kinds.h"
-#include "read_ahead.h"
+#include "sequence.h"
 
 #include <string.h>
 #include <strings.h>
 #include <voxspan/io.h>
 
-static bool check_mpi_file(const char *path)
+static bool check_mpi_file(const step *self, const key_spec *key)
 {
+    const char *given = step_value(self, key->name)->text;
+    if (given && (key->file == FILE_READ ? is_input_stream : is_output_stream)(given)) {
+        return BAD_USAGE("%s: with --mpi, standard input and output and pipes are not files",
+                         given);
+    }
+    const char *path = given && key->positional ? INPUT_NAME(self) : given;
     uint32_t holds = 0;
     const char *extension = path ? strrchr(path, '.') : NULL;
     return !extension || strcasecmp(extension, ".vdb") == 0 ||
@@ -33,7 +40,7 @@ static bool check_mpi_steps(const step_list *list)
             return BAD_USAGE("this step does not run with --mpi");
         }
         for (const key_spec *key = type->keys; key && key->name; key++) {
-            if (key->file != NOT_A_FILE && !check_mpi_file(step_value(next, key->name)->text)) {
+            if (key->file != NOT_A_FILE && !check_mpi_file(next, key)) {
                 return false;
             }
         }
@@ -73,12 +80,32 @@ static bool check_depths(const step_list *list)
     return true;
 }
 
+static bool reserve_standard_output(const step_list *list)
+{
+    bool is_taken = false;
+    for (file_walk walk = {.list = list}; next_file(&walk);) {
+        if (walk.role == FILE_WRITTEN && is_standard_output(walk.name)) {
+            console_set_subject(list->steps[walk.step].type->name);
+            if (is_taken) {
+                return BAD_USAGE("only one file can go to standard output");
+            }
+            is_taken = true;
+            console_divert_results();
+        }
+    }
+    return true;
+}
+
 static bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
 {
     item *stack = allocate(list->count, sizeof *stack);
     size_t depth = 0;
     bool ok = true;
     for (step *next = list->steps; ok && next < list->steps + list->count; next++) {
+        if (!next->type->load && !await_devices(next->run)) {
+            ok = false;
+            break;
+        }
         stage running = stage_begin(device_mesh, next->type->name);
         next->device_mesh = device_mesh;
         depth -= step_inputs(next->type);
@@ -92,104 +119,26 @@ static bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
     return ok;
 }
 
-typedef struct sequence {
-    step_list pattern;
-    frame_range range;
+static bool check_and_run_steps(vxs_device_mesh *device_mesh, const step_list *list)
+{
+    return check_kinds_and_keys(list) && run_steps(device_mesh, list);
+}
+
+typedef struct pipeline {
+    const arguments *globals;
+    step_list steps;
     vxs_device_mesh *device_mesh;
-    vxs_device_mesh *staging; /* for grids that are read ahead; NULL: none are */
-} sequence;
+    early_read *reader;
+} pipeline;
 
-typedef struct frame {
-    int64_t number;
-    step_list list; /* empty: there is no such frame */
-    read_ahead *reader;
-} frame;
-
-static frame make_frame(const sequence *job, int64_t number)
-{
-    return (frame){.number = number, .list = fill_frame(&job->pattern, number)};
-}
-
-static void frame_clear(frame *done)
-{
-    read_ahead_release(done->reader);
-    release_frame(&done->list);
-    done->reader = NULL;
-}
-
-static const char *reason_to_skip(const sequence *job, const frame *filled)
-{
-    return job->range.skips_missing ? missing_input(&job->pattern, &filled->list) : NULL;
-}
-
-/* The first frame from that number on which would run as things stand. */
-static frame find_frame(const sequence *job, int64_t number)
-{
-    for (; number <= job->range.last && !is_interrupted(); number += job->range.stride) {
-        frame filled = make_frame(job, number);
-        if (!reason_to_skip(job, &filled)) {
-            return filled;
-        }
-        frame_clear(&filled);
-    }
-    return (frame){0};
-}
-
-/* Starts on the next frame's inputs, unless those of some later frame are in hand already. */
-static bool run_frame(const sequence *job, const frame *present, frame *later)
-{
-    read_ahead_wait(present->reader);
-    if (!check_kinds_and_keys(&present->list)) {
-        return false;
-    }
-    if (job->staging && !later->list.count) {
-        *later = find_frame(job, present->number + job->range.stride);
-        if (later->list.count) {
-            later->reader =
-                read_ahead_start(&later->list, &present->list, job->staging, job->device_mesh);
-        }
-    }
-    return run_steps(job->device_mesh, &present->list);
-}
-
-static frame take_frame(const sequence *job, int64_t number, frame *later)
-{
-    if (!later->list.count || later->number != number) {
-        return make_frame(job, number);
-    }
-    frame taken = *later;
-    *later = (frame){0};
-    return taken;
-}
-
-static bool run_frames(const sequence *job)
-{
-    frame later = {0};
-    bool ran_any = false;
-    bool ok = true;
-    for (int64_t number = job->range.first; ok && number <= job->range.last;
-         number += job->range.stride) {
-        frame present = take_frame(job, number, &later);
-        console_begin_frame(number);
-        const char *missing = reason_to_skip(job, &present);
-        if (missing) {
-            print_message(MESSAGE_WARNING, "skipped: there is no %s", missing);
-        }
-        ok = not_interrupted() && (missing || run_frame(job, &present, &later));
-        ran_any = ran_any || !missing;
-        console_end_frame(!ok || number + job->range.stride > job->range.last);
-        frame_clear(&present);
-    }
-    frame_clear(&later);
-    return ok && (ran_any || FAIL("every frame was skipped"));
-}
-
-static bool check_and_start(const arguments *globals, const step_list *list, int64_t times,
-                            vxs_device_mesh **device_mesh)
+static bool check_and_start(pipeline *job, step_list *list, int64_t times)
 {
     const step_type *last = list->steps[list->count - 1].type;
-    bool ok = check_kinds_and_keys(list) &&
-              start_devices(globals, steps_need_gpu, &(repeated_steps){list, times}, device_mesh);
+    device_choice choice;
+    bool ok =
+        check_kinds_and_keys(list) && reserve_standard_output(list) &&
+        choose_devices(job->globals, steps_need_gpu, &(repeated_steps){list, times}, &choice) &&
+        start_devices_and_read(&choice, list, &job->device_mesh, &job->reader);
     if (ok && !last->report) {
         print_message(MESSAGE_WARNING, "no -o or report follows %s, so its result is not kept",
                       last->name);
@@ -197,33 +146,50 @@ static bool check_and_start(const arguments *globals, const step_list *list, int
     return ok;
 }
 
-/* A second frame in memory would be beyond the reach of --max-memory. */
-static bool start_staging(const arguments *globals, vxs_device_mesh **staging)
+static bool run_once(pipeline *job)
 {
-    const vxs_device_mesh_options options = {.struct_size = sizeof options,
-                                             .backend = VXS_BACKEND_CPU,
-                                             .threads =
-                                                 (uint32_t)argument(globals, "--threads")->integer,
-                                             .warn = print_library_warning};
-    return argument(globals, "--max-memory")->given ||
-           succeeded(vxs_device_mesh_create(&options, staging));
+    bool ok = check_and_start(job, &job->steps, 1) && run_steps(job->device_mesh, &job->steps);
+    early_read_release(job->reader);
+    return ok;
+}
+
+/* The first frame that would run as things stand, or else the first of all. */
+static step_list find_first_frame(const step_list *pattern, const frame_range *range)
+{
+    for (int64_t number = range->first;
+         range->skips_missing && number <= range->last && !is_interrupted();
+         number += range->stride) {
+        step_list frame = fill_frame(pattern, number);
+        if (!missing_input(pattern, &frame)) {
+            return frame;
+        }
+        release_frame(&frame);
+    }
+    return fill_frame(pattern, range->first);
 }
 
 /* The first frame that will run stands for them all in the checks and the choice of devices. */
-static bool run_sequence(const arguments *globals, const step *frames, sequence *job)
+static bool run_sequence(pipeline *job, const step *frames)
 {
+    sequence_plan plan = {.pattern = &job->steps,
+                          .has_memory_limit = argument(job->globals, "--max-memory")->given ||
+                                              argument(job->globals, "--device-memory")->given,
+                          .run_steps = check_and_run_steps};
     console_set_subject(frames->type->name);
-    if (!parse_frame_range(frames, &job->range) || !check_outputs_are_numbered(&job->pattern)) {
+    if (!parse_frame_range(frames, &plan.range) || !check_outputs_are_numbered(&job->steps)) {
         return false;
     }
-    frame first = find_frame(job, job->range.first);
-    if (!first.list.count) {
-        first = make_frame(job, job->range.first);
+    step_list first = find_first_frame(&job->steps, &plan.range);
+    int64_t times = (plan.range.last - first.steps->frame) / plan.range.stride + 1;
+    bool ok = check_and_start(job, &first, times);
+    for (size_t i = 0; i < first.count; i++) {
+        job->steps.steps[i].early = first.steps[i].early;
     }
-    int64_t times = (job->range.last - first.number) / job->range.stride + 1;
-    bool ok = check_and_start(globals, &first.list, times, &job->device_mesh);
-    frame_clear(&first);
-    return ok && start_staging(globals, &job->staging) && run_frames(job);
+    plan.device_mesh = job->device_mesh;
+    ok = ok && run_frames(&plan);
+    early_read_release(job->reader);
+    release_frame(&first);
+    return ok;
 }
 
 /* --frames may stand anywhere, and has no part in the stack. */
@@ -250,14 +216,11 @@ static bool take_out_frames(step_list *list, step *frames)
 
 bool pipeline_run(const arguments *globals, step *steps, size_t count)
 {
-    sequence job = {.pattern = {steps, count}};
+    pipeline job = {.globals = globals, .steps = {steps, count}};
     step frames = {0};
-    bool ok = (!is_mpi_rank() || check_mpi_steps(&job.pattern)) &&
-              take_out_frames(&job.pattern, &frames) && check_depths(&job.pattern) &&
-              (frames.type ? run_sequence(globals, &frames, &job)
-                           : check_and_start(globals, &job.pattern, 1, &job.device_mesh) &&
-                                 run_steps(job.device_mesh, &job.pattern));
-    vxs_device_mesh_release(job.staging);
-    vxs_device_mesh_release(job.device_mesh);
+    bool ok = (!is_mpi_rank() || check_mpi_steps(&job.steps)) &&
+              take_out_frames(&job.steps, &frames) && check_depths(&job.steps) &&
+              (frames.type ? run_sequence(&job, &frames) : run_once(&job));
+    stop_devices(job.device_mesh);
     return ok;
 }

@@ -4,9 +4,9 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "early_read.h"
 #include "kinds.h"
 #include "operands.h"
-#include "read_ahead.h"
 
 bool step_begin(step *self, const char *name, const char *positional)
 {

@@ -7,7 +7,8 @@
 #include "item.h"
 
 typedef struct step_type step_type;
-typedef struct prefetched_input prefetched_input;
+typedef struct early_input early_input;
+typedef struct frame_run frame_run;
 
 /* One step of a command line. */
 typedef struct step {
@@ -16,9 +17,9 @@ typedef struct step {
     vxs_device_mesh *device_mesh; /* NULL until the step runs */
     vxs_grid *field; /* for on_grid and its requirement: what the type's field keys name, or NULL */
     const item *top; /* while report or on_item runs on grids: all of them, chosen or not */
-    bool in_sequence; /* under --frames */
+    frame_run *run;  /* under --frames, once the step may run; else NULL */
     int64_t frame;
-    prefetched_input *prefetched; /* what was read ahead for the step, or NULL */
+    early_input *early; /* what was read for the step while the devices started, or NULL */
 } step;
 
 typedef struct step_list {
@@ -147,6 +148,21 @@ static inline bool is_given(const step *self, const char *name)
 {
     return step_value(self, name)->given;
 }
+
+/* Of a step with a FILE. The format is NULL unless it was given. */
+static inline const char *step_path(const step *self)
+{
+    return step_value(self, "FILE")->text;
+}
+
+static inline const char *step_format(const step *self)
+{
+    return find_key(self->type->keys, "format") ? step_value(self, "format")->text : NULL;
+}
+
+/* Its names from streams.h, which last until the end of the block. */
+#define INPUT_NAME(self) input_name(step_path(self), step_format(self), &(name_buffer){""})
+#define OUTPUT_NAME(self) output_name(step_path(self), step_format(self), &(name_buffer){""})
 
 /* Fails as bad usage if both keys are given. */
 bool check_not_both(const step *self, const char *first, const char *second);

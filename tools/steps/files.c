@@ -44,7 +44,8 @@ static const key_choice endian_choices[] = {
 };
 
 static const key_spec input_keys[] = {
-    {"FILE", "the file to read", .positional = true, .file = FILE_READ},
+    {"FILE", "the file to read, or - for standard input", .positional = true, .file = FILE_READ},
+    FORMAT_KEY,
     {"grid", "the grids to read", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
     {"class", "a class to replace the file's", .type = KEY_CHOICE, .choices = class_choices,
      .kinds = VXS_HOLDS_GRIDS},
@@ -112,7 +113,10 @@ static vxs_read_options read_options(const step *self, option_storage *storage)
 static bool check_input(const step *self)
 {
     static const char *const dense_keys[] = {"background", "tolerance", "voxel", "origin", "axes"};
-    const char *path = step_value(self, "FILE")->text;
+    const char *path = INPUT_NAME(self);
+    if (!check_input_stream(step_path(self), step_format(self))) {
+        return false;
+    }
     if (vxs_file_check_input(path, NULL) != VXS_OK) {
         return true; /* check_input_kinds names the cause */
     }
@@ -185,13 +189,12 @@ static bool read_entry(const step *self, const input_file *input, size_t positio
 
 static bool check_input_kinds(const step *self, uint32_t *kinds)
 {
-    const char *path = step_value(self, "FILE")->text;
-    if (vxs_file_format_holds(path, kinds) == VXS_OK) {
+    if (vxs_file_format_holds(INPUT_NAME(self), kinds) == VXS_OK) {
         return true;
     }
     /* Opening fails too, but also says what the file seems to be. */
     input_file input;
-    bool ok = input_open(path, &input);
+    bool ok = input_open_as(step_path(self), step_format(self), &input);
     input_close(&input);
     return ok;
 }
@@ -201,7 +204,7 @@ static bool read_input(const step *self, item *result)
     input_file input;
     selection chosen = {0};
     option_storage storage;
-    bool ok = input_open(step_value(self, "FILE")->text, &input);
+    bool ok = input_open_as(step_path(self), step_format(self), &input);
     input.options = read_options(self, &storage);
     ok = ok &&
          (input.has_trimesh ? input_read_trimesh(&input, self->device_mesh, &result->trimesh)

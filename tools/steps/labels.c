@@ -41,35 +41,62 @@ static void json_region(json_writer *json, const vxs_region *region)
     json_close_object(json);
 }
 
-static bool put_regions(json_writer *json, const vxs_grid *grid)
+typedef struct region_list {
+    host_buffer regions;
+    uint64_t count;
+} region_list;
+
+static bool list_regions(const vxs_grid *grid, region_list *list)
 {
-    vxs_region *regions = NULL;
-    uint64_t count = USUAL_REGIONS;
     bool ok = true;
-    for (uint64_t capacity = 0; ok && capacity < count;) {
-        capacity = count;
-        free(regions);
-        regions = allocate(capacity, sizeof *regions);
-        ok = succeeded_on(grid, vxs_grid_regions(grid, CANCELLABLE(vxs_regions_options), capacity,
-                                                 regions, &count));
+    list->count = USUAL_REGIONS;
+    for (uint64_t capacity = 0; ok && capacity < list->count;) {
+        capacity = list->count;
+        host_buffer_release(&list->regions);
+        ok = host_buffer_create(vxs_grid_device_mesh(grid), capacity, sizeof(vxs_region),
+                                &list->regions) &&
+             succeeded_on(grid, vxs_grid_regions(grid, CANCELLABLE(vxs_regions_options), capacity,
+                                                 list->regions.data, &list->count));
     }
+    return ok;
+}
+
+/* The text of many regions is larger than their list, so it is printed in parts. */
+static void put_regions(json_writer *json, const vxs_grid *grid, const region_list *list)
+{
+    enum { REGIONS_PER_PART = 1024 };
+    const vxs_region *regions = list->regions.data;
     json_open_object(json, NULL);
     json_string(json, "name", describe_grid(grid).name);
     json_open_array(json, "regions");
-    for (uint64_t i = 0; ok && i < count; i++) {
+    for (uint64_t i = 0; i < list->count; i++) {
         json_region(json, &regions[i]);
+        if ((i + 1) % REGIONS_PER_PART == 0) {
+            json_print_part(json);
+        }
     }
     json_close_array(json);
     json_close_object(json);
-    free(regions);
-    return ok;
 }
 
 static bool report_regions(const step *self, const item *chosen)
 {
+    region_list *lists = allocate(chosen->count, sizeof *lists);
+    bool ok = true;
+    for (size_t i = 0; ok && i < chosen->count; i++) {
+        ok = list_regions(chosen->grids[i], &lists[i]);
+    }
     json_writer json;
     start_report(self, &json);
-    bool ok = json_grids(&json, chosen, put_regions);
+    json_open_array(&json, "grids");
+    for (size_t i = 0; i < chosen->count; i++) {
+        if (ok) {
+            put_regions(&json, chosen->grids[i], &lists[i]);
+        }
+        host_buffer_release(&lists[i].regions);
+    }
+    free(lists);
+    json_close_array(&json);
     json_close_object(&json);
     return json_print(&json, ok);
 }

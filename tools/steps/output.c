@@ -7,6 +7,7 @@
 #include "../grids/describe.h"
 #include "../grids/input.h"
 #include "../pipeline/kinds.h"
+#include "../pipeline/sequence.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -39,8 +40,9 @@ static const key_choice quantize_choices[] = {
 static const key_choice box_choices[] = {{.word = "active"}, {0}};
 
 const key_spec output_keys[] = {
-    {"FILE", "the file to write; its extension picks the format", .positional = true,
+    {"FILE", "the file to write, or - for standard output", .positional = true,
      .file = FILE_WRITTEN},
+    FORMAT_KEY,
     {"grid", "the grids to write", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
     {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices,
      .kinds = VXS_HOLDS_GRIDS},
@@ -79,7 +81,7 @@ static vxs_write_options write_options(const step *self)
     return options;
 }
 
-bool check_folder(const char *path)
+static bool check_folder(const char *path)
 {
     char *copy = strdup(path);
     if (!copy) {
@@ -91,10 +93,47 @@ bool check_folder(const char *path)
     return ok;
 }
 
+bool check_destination(const step *self, bool is_text)
+{
+    const char *path = step_path(self);
+    if (is_standard_output(path)) {
+        return is_text || !isatty(STDOUT_FILENO) ||
+               BAD_USAGE("standard output is a terminal, and the data is binary; redirect it");
+    }
+    return !writes_files() || check_folder(path);
+}
+
+static bool has_encoding(const char *name, vxs_encoding encoding)
+{
+    const vxs_write_options probe = {.struct_size = sizeof probe, .encoding = encoding};
+    return vxs_file_check_output(name, &probe) == VXS_OK;
+}
+
+static bool writes_text(const char *name, vxs_encoding encoding)
+{
+    return encoding == VXS_ENCODING_TEXT ||
+           (has_encoding(name, VXS_ENCODING_TEXT) && !has_encoding(name, VXS_ENCODING_BINARY));
+}
+
+static bool check_output_stream(const step *self, const char *name)
+{
+    const char *extension = strrchr(name, '.');
+    if (!step_format(self) && !has_known_format(name)) {
+        return BAD_USAGE("%s needs format=, as in format=vdb", name);
+    }
+    bool is_nhdr = extension && strcasecmp(extension, ".nhdr") == 0;
+    return !(is_nhdr || (extension && strcasecmp(extension, ".mhd") == 0)) ||
+           BAD_USAGE("%s is two files, so it cannot go to a stream; use %s", extension,
+                     is_nhdr ? "nrrd" : "mha");
+}
+
 bool check_output(const step *self)
 {
-    const char *path = step_value(self, "FILE")->text;
+    const char *path = OUTPUT_NAME(self);
     vxs_write_options options = write_options(self);
+    if (is_output_stream(step_path(self)) && !check_output_stream(self, path)) {
+        return false;
+    }
     if (vxs_file_check_output(path, &options) != VXS_OK) {
         const char *extension = strrchr(path, '.');
         bool is_picture = extension && strcasecmp(extension, ".png") == 0;
@@ -104,12 +143,12 @@ bool check_output(const step *self)
                          path)
                    : BAD_USAGE("%s", vxs_last_error());
     }
-    return !writes_files() || check_folder(path);
+    return check_destination(self, writes_text(path, options.encoding));
 }
 
 bool check_output_kinds(const step *self, uint32_t *kinds)
 {
-    const char *path = step_value(self, "FILE")->text;
+    const char *path = OUTPUT_NAME(self);
     uint32_t holds = file_kinds(path);
     if (*kinds & holds) {
         *kinds &= holds;
@@ -136,20 +175,72 @@ static void report_errors(const char *path, const item *written, const double *e
     }
 }
 
+static vxs_status put_file(file_writer *put, const char *path, const int *descriptor,
+                           const void *content)
+{
+    set_writing_file(true);
+    vxs_status status = put(path, descriptor, content);
+    set_writing_file(false);
+    return status;
+}
+
+/* Nothing reaches the stream unless the whole file could be made. */
+static bool write_stream(const step *self, file_writer *put, const void *content)
+{
+    const char *name = OUTPUT_NAME(self);
+    int spool = spool_create();
+    if (spool < 0) {
+        return FAIL("%s: cannot create a temporary file in %s: %s", name, spool_folder(),
+                    strerror(errno));
+    }
+    vxs_status status = put(name, &spool, content);
+    bool ok = status == VXS_ERROR_IO
+                  ? FAIL("%s, in a temporary file in %s", vxs_last_error(), spool_folder())
+                  : succeeded(status);
+    if (ok && !spool_send(spool, step_path(self))) {
+        int error = errno;
+        ok = not_interrupted() && FAIL("%s: cannot write: %s", name, strerror(error));
+    }
+    close(spool);
+    return ok;
+}
+
+bool write_file(const step *self, file_writer *put, const void *content)
+{
+    if (!await_turn(self->run)) {
+        return false;
+    }
+    return is_output_stream(step_path(self))
+               ? write_stream(self, put, content)
+               : succeeded(put_file(put, step_path(self), NULL, content));
+}
+
+typedef struct item_output {
+    const item *chosen;
+    vxs_write_options options;
+} item_output;
+
+static vxs_status put_item(const char *path, const int *descriptor, const void *content)
+{
+    const item_output *output = content;
+    const item *chosen = output->chosen;
+    vxs_write_options options = output->options;
+    options.descriptor = descriptor;
+    return chosen->trimesh ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
+                           : vxs_file_write_grids(path, chosen->count, chosen->grids, &options);
+}
+
 bool write_output(const step *self, const item *chosen)
 {
-    const char *path = step_value(self, "FILE")->text;
+    const char *name = OUTPUT_NAME(self);
     vxs_write_options options = write_options(self);
+    options.format = step_format(self) ? name : NULL;
     options.metadata = chosen->trimesh ? NULL : chosen->metadata;
     options.errors = allocate(chosen->count, sizeof *options.errors);
-    set_writing_file(true);
-    vxs_status status = chosen->trimesh
-                            ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
-                            : vxs_file_write_grids(path, chosen->count, chosen->grids, &options);
-    set_writing_file(false);
-    if (status == VXS_OK && options.quantize) {
-        report_errors(path, chosen, options.errors);
+    bool ok = write_file(self, put_item, &(item_output){chosen, options});
+    if (ok && options.quantize) {
+        report_errors(name, chosen, options.errors);
     }
     free(options.errors);
-    return succeeded(status);
+    return ok;
 }

@@ -16,7 +16,7 @@ enum { PIXEL_BYTES = 4, USUAL_SLICE_SIDE = 1024 };
 
 /* clang-format off */
 #define PICTURE_KEYS \
-    {"FILE", "the .png file to write", .positional = true, .file = FILE_WRITTEN}, \
+    {"FILE", "the .png file to write, or - for standard output", .positional = true, .file = FILE_WRITTEN}, \
     {"size", "the image size in pixels", .type = KEY_PIXELS, .range = BETWEEN(1, VXS_MAX_IMAGE_SIDE)}, \
     {"transparent", "whether to leave empty space clear", .type = KEY_YES_NO, .fallback = "no"}, \
     EDGE_KEY, SHOWN_GRID_KEYS
@@ -73,27 +73,35 @@ static uint32_t given_side(const step *self, int axis)
 
 static bool check_picture_file(const step *self)
 {
-    const char *path = step_value(self, "FILE")->text;
+    const char *path = step_path(self);
     const char *extension = strrchr(path, '.');
-    if (!extension || strcasecmp(extension, ".png") != 0) {
+    if (!is_output_stream(path) && (!extension || strcasecmp(extension, ".png") != 0)) {
         return BAD_USAGE("%s: pictures are written as PNG, so the name must end in .png", path);
     }
 #ifdef HAVE_PNG
-    return check_folder(path);
+    return check_destination(self, false);
 #else
     return BAD_USAGE("%s: this Voxspan was built without libpng", path);
 #endif
 }
 
-static bool write_picture(const step *self, uint32_t width, uint32_t height, const uint8_t *pixels)
+typedef struct picture {
+    uint32_t width, height;
+    host_buffer pixels;
+} picture;
+
+static bool allocate_pixels(const step *self, picture *image)
 {
-    if (!not_interrupted()) {
-        return false;
-    }
-    set_writing_file(true);
-    vxs_status status = vxs_image_write_png(step_value(self, "FILE")->text, width, height, pixels);
-    set_writing_file(false);
-    return succeeded(status);
+    return host_buffer_create(self->device_mesh, (uint64_t)image->width * image->height,
+                              PIXEL_BYTES, &image->pixels);
+}
+
+static vxs_status put_picture(const char *path, const int *descriptor, const void *content)
+{
+    const picture *image = content;
+    const vxs_png_options options = {sizeof options, cancellable_progress(), descriptor};
+    return vxs_image_write_png_with(path, image->width, image->height, image->pixels.data,
+                                    &options);
 }
 
 static vxs_render_options render_options(const step *self)
@@ -205,17 +213,16 @@ static bool choose_shading(const step *self, const item *chosen, const vxs_grid 
 static bool render(const step *self, const item *chosen)
 {
     vxs_render_options options = render_options(self);
-    uint32_t width = 0;
-    uint32_t height = 0;
+    picture image = {0};
     vxs_grid *shown = NULL;
-    bool ok =
-        succeeded(vxs_render_size(&options, &width, &height)) &&
-        make_shown_grid(self, chosen, picture_resolution(self, fmin(width, height)), &shown) &&
-        choose_shading(self, chosen, shown, &options);
-    uint8_t *pixels = ok ? allocate((size_t)width * height, PIXEL_BYTES) : NULL;
-    ok = ok && succeeded_on(shown, vxs_grid_render(shown, &options, pixels)) &&
-         write_picture(self, width, height, pixels);
-    free(pixels);
+    bool ok = succeeded(vxs_render_size(&options, &image.width, &image.height)) &&
+              make_shown_grid(self, chosen,
+                              picture_resolution(self, fmin(image.width, image.height)), &shown) &&
+              choose_shading(self, chosen, shown, &options);
+    ok = ok && allocate_pixels(self, &image) &&
+         succeeded_on(shown, vxs_grid_render(shown, &options, image.pixels.data)) &&
+         write_file(self, put_picture, &image);
+    host_buffer_release(&image.pixels);
     vxs_grid_release(shown);
     return ok;
 }
@@ -276,16 +283,16 @@ static bool slice(const step *self, const item *chosen)
                                        .axis = (vxs_slice_axis)step_value(self, "axis")->choice,
                                        .position = step_value(self, "at")->length,
                                        .range = {range->vector[0].value, range->vector[1].value}};
-    uint32_t width = 0;
-    uint32_t height = 0;
+    picture image = {0};
     vxs_grid *shown = NULL;
-    bool ok = make_shown_grid(self, chosen, picture_resolution(self, slice_side(self)), &shown) &&
-              warn_if_empty(shown) &&
-              succeeded_on(shown, vxs_grid_slice_size(shown, &options, &width, &height));
-    uint8_t *pixels = ok ? allocate((size_t)width * height, PIXEL_BYTES) : NULL;
-    ok = ok && succeeded_on(shown, vxs_grid_slice(shown, &options, pixels)) &&
-         write_picture(self, width, height, pixels);
-    free(pixels);
+    bool ok =
+        make_shown_grid(self, chosen, picture_resolution(self, slice_side(self)), &shown) &&
+        warn_if_empty(shown) &&
+        succeeded_on(shown, vxs_grid_slice_size(shown, &options, &image.width, &image.height));
+    ok = ok && allocate_pixels(self, &image) &&
+         succeeded_on(shown, vxs_grid_slice(shown, &options, image.pixels.data)) &&
+         write_file(self, put_picture, &image);
+    host_buffer_release(&image.pixels);
     vxs_grid_release(shown);
     return ok;
 }

@@ -9,7 +9,7 @@ void start_report(const step *self, json_writer *json)
 {
     json_start(json);
     json_open_object(json, NULL);
-    if (self->in_sequence) {
+    if (self->run) {
         json_integer(json, "frame", self->frame);
     }
 }

@@ -16,24 +16,55 @@ typedef struct host_arrays {
     uint32_t *triangles;
     float *normals; /* these two are NULL unless desc has them */
     float *radii;
+    host_buffer block; /* holds them all */
 } host_arrays;
 
-static host_arrays allocate_arrays(vxs_trimesh_info desc)
+/* Release the block even if this fails. */
+static bool allocate_arrays(const vxs_trimesh *beside, vxs_trimesh_info desc, host_arrays *arrays)
 {
-    return (host_arrays){
-        .desc = desc,
-        .positions = allocate(desc.vertex_count, 3 * sizeof(float)),
-        .triangles = allocate(desc.triangle_count, 3 * sizeof(uint32_t)),
-        .normals = desc.has_normals ? allocate(desc.vertex_count, 3 * sizeof(float)) : NULL,
-        .radii = desc.has_radii ? allocate(desc.vertex_count, sizeof(float)) : NULL};
+    uint64_t vertices = desc.vertex_count;
+    uint64_t floats = vertices * (3U + (desc.has_normals ? 3U : 0U) + desc.has_radii);
+    *arrays = (host_arrays){.desc = desc};
+    if (!host_buffer_create(vxs_trimesh_device_mesh(beside), floats + 3 * desc.triangle_count,
+                            sizeof(float), &arrays->block)) {
+        return false;
+    }
+    arrays->positions = arrays->block.data;
+    arrays->normals = desc.has_normals ? arrays->positions + 3 * vertices : NULL;
+    arrays->radii = desc.has_radii ? arrays->positions + floats - vertices : NULL;
+    arrays->triangles = (uint32_t *)arrays->block.data + floats;
+    return true;
 }
 
-static void free_arrays(host_arrays *arrays)
+static bool create_trimesh(vxs_device_mesh *device_mesh, const host_arrays *arrays,
+                           vxs_trimesh **trimesh)
 {
-    free(arrays->positions);
-    free(arrays->triangles);
-    free(arrays->normals);
-    free(arrays->radii);
+    vxs_trimesh_data data = {.struct_size = sizeof data,
+                             .vertex_count = arrays->desc.vertex_count,
+                             .triangle_count = arrays->desc.triangle_count,
+                             .positions = arrays->positions,
+                             .triangles = arrays->triangles,
+                             .normals = arrays->normals,
+                             .radii = arrays->radii};
+    memcpy(data.origin, arrays->desc.origin, sizeof data.origin);
+    return succeeded(vxs_trimesh_create(device_mesh, &data, trimesh));
+}
+
+/* NULL if the trimesh has no such buffer. */
+static void *buffer_in_place(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer)
+{
+    vxs_segment segment = {.struct_size = sizeof segment};
+    return vxs_trimesh_segment(trimesh, buffer, 0, &segment) == VXS_OK ? segment.data : NULL;
+}
+
+bool upload_trimesh(const vxs_trimesh *trimesh, vxs_device_mesh *device_mesh, vxs_trimesh **copy)
+{
+    const host_arrays arrays = {.desc = describe_trimesh(trimesh),
+                                .positions = buffer_in_place(trimesh, VXS_TRIMESH_POSITIONS),
+                                .triangles = buffer_in_place(trimesh, VXS_TRIMESH_TRIANGLES),
+                                .normals = buffer_in_place(trimesh, VXS_TRIMESH_NORMALS),
+                                .radii = buffer_in_place(trimesh, VXS_TRIMESH_RADII)};
+    return create_trimesh(device_mesh, &arrays, copy);
 }
 
 static bool read_buffer(const vxs_trimesh *from, vxs_trimesh_buffer buffer, uint64_t count,
@@ -130,18 +161,11 @@ bool join_trimeshes(vxs_trimesh *const *parts, size_t count, vxs_trimesh **joine
         *joined = vxs_trimesh_retain(parts[0]);
         return true;
     }
-    host_arrays all = allocate_arrays(describe_joined(parts, count));
-    vxs_trimesh_data data = {.struct_size = sizeof data,
-                             .vertex_count = all.desc.vertex_count,
-                             .triangle_count = all.desc.triangle_count,
-                             .positions = all.positions,
-                             .triangles = all.triangles,
-                             .normals = all.normals,
-                             .radii = all.radii};
-    memcpy(data.origin, all.desc.origin, sizeof data.origin);
-    bool ok = gather_parts(parts, count, &all) &&
-              succeeded(vxs_trimesh_create(vxs_trimesh_device_mesh(parts[0]), &data, joined));
-    free_arrays(&all);
+    host_arrays all;
+    bool ok = allocate_arrays(parts[0], describe_joined(parts, count), &all) &&
+              gather_parts(parts, count, &all) &&
+              create_trimesh(vxs_trimesh_device_mesh(parts[0]), &all, joined);
+    host_buffer_release(&all.block);
     return ok;
 }
 
@@ -168,16 +192,18 @@ static void compare_vertices(const host_arrays *a, uint64_t first, const host_ar
 
 bool compare_trimeshes(vxs_trimesh *const sides[2], trimesh_difference *difference)
 {
-    host_arrays a = allocate_arrays(describe_trimesh(sides[0]));
-    host_arrays b = allocate_arrays(describe_trimesh(sides[1]));
-    bool ok = read_arrays(sides[0], &a, 0, 0) && read_arrays(sides[1], &b, 0, 0);
+    host_arrays a;
+    host_arrays b = {0};
+    bool ok = allocate_arrays(sides[0], describe_trimesh(sides[0]), &a) &&
+              allocate_arrays(sides[1], describe_trimesh(sides[1]), &b) &&
+              read_arrays(sides[0], &a, 0, 0) && read_arrays(sides[1], &b, 0, 0);
     uint64_t corners = 3 * a.desc.triangle_count;
     *difference = (trimesh_difference){0};
     for (uint64_t i = 0; ok && i < (corners ? corners : a.desc.vertex_count); i++) {
         compare_vertices(&a, corners ? a.triangles[i] : i, &b, corners ? b.triangles[i] : i,
                          difference);
     }
-    free_arrays(&a);
-    free_arrays(&b);
+    host_buffer_release(&a.block);
+    host_buffer_release(&b.block);
     return ok;
 }

@@ -8,6 +8,9 @@
  * any. Warns of normals or radii that only some have, which are dropped, and of precision lost. */
 bool join_trimeshes(vxs_trimesh *const *parts, size_t count, vxs_trimesh **joined);
 
+/* Copies a trimesh from a device mesh that is the CPU, unsplit. */
+bool upload_trimesh(const vxs_trimesh *trimesh, vxs_device_mesh *device_mesh, vxs_trimesh **copy);
+
 /* The largest difference in any one number; 0 for what one side lacks. */
 typedef struct trimesh_difference {
     double positions, normals, radii;
