@@ -101,7 +101,8 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
         vxsi_launch over_slots =
             VXSI_LAUNCH(mark_tile_crossings, &tiles, topology->devices, (vxsi_shares){{0}});
         vxsi_writes_marks(&over_slots, &tiles.marks, stage);
-        vxsi_reads_slots(&over_slots, &tiles.slots, grid->topology, grid->channels[0].tiles, level);
+        vxsi_reads_sign_changes(&over_slots, &tiles.slots, grid->topology, grid->channels[0].tiles,
+                                level);
         VXSI_TRY(vxsi_run(&over_slots));
     }
     return VXS_OK;
@@ -110,6 +111,9 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
 vxs_status vxsi_mark_inside_tiles(const vxsi_stage *stage, const vxs_grid *grid, uint32_t mark)
 {
     for (int level = stage->level; level < VXSI_LEVELS; level++) {
+        if (grid->topology->is_blank[level] && vxsi_background_of(grid) >= 0) {
+            continue;
+        }
         vxsi_mark_inside_tiles_args args = {.mark = mark};
         vxsi_launch launch =
             VXSI_LAUNCH(mark_inside_tiles, &args, grid->topology->devices, (vxsi_shares){{0}});

@@ -77,7 +77,7 @@ vxs_status vxsi_find_cut_tiles(vxsi_topology *topology, vxsi_channel sides, cons
         vxsi_find_tile_cuts_args tiles = {0};
         vxsi_launch over_slots =
             VXSI_LAUNCH(find_tile_cuts, &tiles, topology->devices, (vxsi_shares){{0}});
-        vxsi_reads_slots(&over_slots, &tiles.slots, topology, sides.tiles, level);
+        vxsi_reads_sign_changes(&over_slots, &tiles.slots, topology, sides.tiles, level);
         VXSI_TRY(run_into(&over_slots, &tiles.cells, stage, survey));
     }
     return VXS_OK;

@@ -6,7 +6,8 @@
 
 #include <math.h>
 
-#define VXSI_MAX_STEPS 1e9
+/* Time steps or iterations in one call. Many more would never finish on a real grid. */
+enum { VXSI_MAX_STEPS = 100000 };
 
 /* An order or a cfl of 0 stands for the default. */
 static inline vxs_status vxsi_check_stepping(double time, uint32_t order, double cfl)
@@ -19,7 +20,8 @@ static inline vxs_status vxsi_check_stepping(double time, uint32_t order, double
 
 static inline vxs_status vxsi_fail_too_many_steps(void)
 {
-    return VXSI_FAIL(VXS_ERROR_RANGE, "the flow is so fast that this time would take over %g steps",
+    return VXSI_FAIL(VXS_ERROR_RANGE,
+                     "at this speed the time would take over %d steps, which is the limit",
                      VXSI_MAX_STEPS);
 }
 

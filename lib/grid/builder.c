@@ -15,6 +15,9 @@
 
 #include <inttypes.h>
 
+_Static_assert(sizeof(vxsi_index_word) == VXSI_MARK_KINDS * sizeof(uint64_t),
+               "a word can take the place of its marks");
+
 void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage *stage)
 {
     member->level = stage->level;
@@ -125,6 +128,7 @@ static void resolve_root_entries(root_entries *found, vxsi_topology *topology,
     }
     uint32_t children = 0;
     uint32_t stored = 0;
+    topology->is_blank[VXSI_LEVEL_ROOT] = true;
     for (size_t i = 0; i < found->count;) {
         uint64_t key = found->entries[i] >> VXSI_MARK_KINDS;
         uint64_t mark = 0;
@@ -146,6 +150,7 @@ static void resolve_root_entries(root_entries *found, vxsi_topology *topology,
         word->flag |= slot.flag << bit;
         children += (uint32_t)slot.child;
         stored += (uint32_t)slot.stored;
+        topology->is_blank[VXSI_LEVEL_ROOT] &= !(slot.stored | slot.flag);
         found->entries[topology->key_count++] = key;
     }
     topology->child_counts[VXSI_LEVEL_ROOT] = children;
@@ -179,27 +184,29 @@ static vxs_status build_root(vxsi_topology *topology, const vxsi_topology_spec *
                                sizeof *words, &topology->words[VXSI_LEVEL_ROOT]);
 }
 
-/* Makes the leader's words from its marks, and waits for the counts of children and stored tiles.
- */
-static vxs_status rank_slots(const vxs_array *marks, vxs_array *words, uint64_t totals[2])
+/* Makes the leader's words from its marks, which they may replace, and waits for the totals. */
+static vxs_status rank_slots(const vxs_array *marks, vxs_array *words,
+                             uint64_t totals[VXSI_LEVEL_TOTALS])
 {
     vxs_device_mesh *devices = marks->devices;
     uint64_t groups = marks->shares.counts[VXSI_LEADER] / VXSI_GROUP_WORDS;
     VXSI_OWNED(vxs_array) counts = NULL;
     VXSI_OWNED(vxs_array) sums = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(2 * groups), sizeof(uint64_t), &counts));
-    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(2), sizeof(uint64_t), &sums));
+    VXSI_TRY(
+        vxsi_array_create(devices, vxsi_shares_leader(VXSI_LEVEL_TOTALS), sizeof(uint64_t), &sums));
 
     vxsi_count_slots_args count = {.group_count = groups};
     vxsi_launch counting = VXSI_LAUNCH(count_slots, &count, devices, vxsi_shares_leader(groups));
     vxsi_reads(&counting, &count.marks, marks);
     vxsi_writes(&counting, &count.counts, counts);
+    vxsi_writes(&counting, &count.totals, sums);
     VXSI_TRY(vxsi_run(&counting));
     VXSI_TRY(vxsi_prefix_sum(counts, NULL));
 
     vxsi_rank_slots_args rank = {.group_count = groups};
     vxsi_launch ranking = VXSI_LAUNCH(rank_slots, &rank, devices, vxsi_shares_leader(groups));
-    vxsi_reads(&ranking, &rank.marks, marks);
+    vxsi_reads(&ranking, &rank.marks, marks == words ? NULL : marks);
     vxsi_reads(&ranking, &rank.ranks, counts);
     vxsi_writes(&ranking, &rank.words, words);
     vxsi_writes(&ranking, &rank.totals, sums);
@@ -232,10 +239,11 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec 
 {
     vxs_device_mesh *devices = topology->devices;
     uint64_t word_count = vxsi_word_count(topology, level);
-    uint64_t totals[2] = {0, 0};
+    uint64_t totals[VXSI_LEVEL_TOTALS] = {0};
     if (word_count) {
-        VXSI_TRY(
-            vxsi_pool_require(devices, word_count * devices->count * 2 * sizeof(vxsi_index_word)));
+        /* Words outweigh the leaves of scattered voxels. One device makes them in place. */
+        uint64_t copies = devices->count == 1 ? 1 : 2 * devices->count;
+        VXSI_TRY(vxsi_pool_require(devices, word_count * copies * sizeof(vxsi_index_word)));
         VXSI_TRY(vxsi_replica_create(devices, topology->child_counts[level - 1], sizeof(vxs_coord),
                                      &topology->nodes[level]));
         VXSI_TRY(list_children(topology, level - 1, topology->nodes[level]));
@@ -244,8 +252,12 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec 
                                           VXSI_MARK_KINDS * sizeof(uint64_t), &marks));
         VXSI_TRY(mark_stage(&(vxsi_stage){topology, level, 0, marks}, spec));
         VXSI_TRY(vxsi_reduce_scatter_or(marks, vxsi_shares_leader(word_count)));
-        VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word),
-                                     &topology->words[level]));
+        if (copies == 1) {
+            topology->words[level] = vxsi_array_retain(marks);
+        } else {
+            VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word),
+                                         &topology->words[level]));
+        }
         VXSI_TRY(rank_slots(marks, topology->words[level], totals));
     }
     uint64_t tiles = topology->first_tile[level] + totals[1];
@@ -257,6 +269,7 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec 
     }
     topology->child_counts[level] = (uint32_t)totals[0];
     topology->first_tile[level + 1] = (uint32_t)tiles;
+    topology->is_blank[level] = !totals[1] && !totals[2];
     return VXS_OK;
 }
 

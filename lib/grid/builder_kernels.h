@@ -75,10 +75,14 @@ VXSI_TEAM_KERNEL(inherit_upward, const vxsi_inherit_upward_args *args, uint64_t 
     }
 }
 
+/* Children, stored tiles, and whether any tile is flagged. */
+enum { VXSI_LEVEL_TOTALS = 3 };
+
 typedef struct vxsi_count_slots_args {
     const uint64_t *marks;
     uint64_t *counts; /* each group's children, then each group's stored tiles */
     uint64_t group_count;
+    uint64_t *totals; /* the last is cleared here, for ranking to set */
 } vxsi_count_slots_args;
 
 VXSI_FN uint64_t vxsi_packed_counts(vxsi_index_word word)
@@ -98,14 +102,17 @@ VXSI_TEAM_KERNEL(count_slots, const vxsi_count_slots_args *args, uint64_t group)
         args->counts[group] = counts & UINT32_MAX;
         args->counts[args->group_count + group] = counts >> 32;
     }
+    if (VXSI_LANE == 0 && group == 0) {
+        args->totals[2] = 0;
+    }
 }
 
 typedef struct vxsi_rank_slots_args {
-    const uint64_t *marks;
+    const uint64_t *marks; /* NULL: each word holds its own until it is written */
     const uint64_t *ranks; /* the prefix sums of the counts */
     uint64_t group_count;
     vxsi_index_word *words;
-    uint64_t *totals; /* children, and stored tiles */
+    uint64_t *totals;
 } vxsi_rank_slots_args;
 
 VXSI_TEAM_KERNEL(rank_slots, const vxsi_rank_slots_args *args, uint64_t group)
@@ -113,9 +120,11 @@ VXSI_TEAM_KERNEL(rank_slots, const vxsi_rank_slots_args *args, uint64_t group)
     uint64_t child_total = args->ranks[args->group_count];
     uint64_t children = args->ranks[group];
     uint64_t stored = args->ranks[args->group_count + group] - child_total;
+    const uint64_t *marks = args->marks ? args->marks : (const uint64_t *)args->words;
+    uint64_t flags = 0;
     VXSI_TEAM_FOR (i, VXSI_GROUP_WORDS) {
         uint64_t position = group * VXSI_GROUP_WORDS + i;
-        vxsi_index_word word = vxsi_resolve_marks(args->marks + position * VXSI_MARK_KINDS);
+        vxsi_index_word word = vxsi_resolve_marks(marks + position * VXSI_MARK_KINDS);
         uint64_t before = vxsi_team_sum_before(vxsi_packed_counts(word));
         uint64_t round = vxsi_team_sum(vxsi_packed_counts(word));
         word.child_rank = (uint32_t)(children + before);
@@ -123,6 +132,11 @@ VXSI_TEAM_KERNEL(rank_slots, const vxsi_rank_slots_args *args, uint64_t group)
         args->words[position] = word;
         children += round & UINT32_MAX;
         stored += round >> 32;
+        flags |= word.flag;
+    }
+    flags = vxsi_team_or(flags);
+    if (VXSI_LANE == 0 && flags) {
+        vxsi_set_bits(&args->totals[2], 1);
     }
     if (VXSI_LANE == 0 && group == args->group_count - 1) {
         args->totals[0] = child_total;

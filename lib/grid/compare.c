@@ -41,6 +41,10 @@ static vxs_status compare_channel(const comparing *work, uint32_t channel)
     vxsi_reads(&over_leaves, &leaves.origins, both->origins);
     VXSI_TRY(vxsi_run(&over_leaves));
     for (int level = 0; level < VXSI_LEVELS; level++) {
+        /* The root's launch compares the backgrounds. */
+        if (level != VXSI_LEVEL_ROOT && both->is_blank[level]) {
+            continue;
+        }
         vxsi_compare_tiles_args tiles = {.level = level};
         VXSI_EVEN_LAUNCH(over_tiles, compare_tiles, &tiles, both->devices,
                          vxsi_slot_count(both, level) + (level == VXSI_LEVEL_ROOT));

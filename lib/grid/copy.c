@@ -1,6 +1,6 @@
-/* Copying a grid goes through the public calls, and so never holds both device meshes' locks. */
+/* Copying a grid goes through the host, and never holds both device meshes' locks. */
 #include "base/options.h"
-#include "device/user_memory.h"
+#include "device/host_memory.h"
 #include "grid/draft.h"
 #include "grid/grid.h"
 
@@ -27,6 +27,38 @@ static vxs_status copy_topology(const vxs_grid *grid, vxs_device_mesh *devices, 
     return vxs_draft_from_layout(devices, grid->desc, &layout, draft);
 }
 
+/* The copy of the batch before must end before its half of the staging is filled again. */
+static vxs_status upload(vxs_array *leaves, uint64_t first, uint64_t count, const uint8_t *staged)
+{
+    VXSI_ENTER(leaves->devices);
+    VXSI_TRY(vxsi_order_drain(leaves->devices));
+    return vxsi_array_put(leaves, first, count, vxsi_place_at(staged, 0, VXS_MEMORY_HOST));
+}
+
+/* One batch is read while the one before goes to the devices. */
+static vxs_status copy_values(const vxs_grid *grid, vxs_draft *draft, const vxs_progress *progress)
+{
+    vxs_device_mesh *devices = vxsi_draft_leaves(draft, 0)->devices;
+    uint64_t leaves = vxs_grid_leaf_count(grid);
+    uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * grid->desc->element_size;
+    uint64_t run = VXSI_MIN(VXSI_MAX(VXSI_BATCH_BYTES / leaf_bytes, 1), leaves);
+    uint64_t batches = 0;
+    VXSI_STAGING staging = {0};
+    VXSI_TRY(vxsi_staging_create(devices, 2 * run * leaf_bytes, &staging));
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        for (uint64_t first = 0; first < leaves; first += run) {
+            uint64_t count = VXSI_MIN(run, leaves - first);
+            uint8_t *staged = staging.data + batches++ % 2 * run * leaf_bytes;
+            VXSI_TRY(vxs_grid_read_values(grid, c, first, count, staged));
+            VXSI_TRY(upload(vxsi_draft_leaves(draft, c), first, count, staged));
+            double done =
+                (double)(c * leaves + first + count) / (double)(grid->desc->channels * leaves);
+            VXSI_TRY(vxsi_progress_report(progress, done));
+        }
+    }
+    return VXS_OK;
+}
+
 vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
                          const vxs_copy_options *options, vxs_grid **result)
 {
@@ -38,20 +70,6 @@ vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
     }
     VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_TRY(copy_topology(grid, device_mesh, &draft));
-    uint64_t leaves = vxs_grid_leaf_count(grid);
-    uint64_t leaf_bytes = (uint64_t)VXS_LEAF_VOXELS * grid->desc->element_size;
-    uint64_t run = VXSI_MIN(VXSI_STAGING_BYTES / leaf_bytes, leaves);
-    VXSI_FREED char *elements = NULL;
-    VXSI_TRY(VXSI_NEW(elements, run * leaf_bytes));
-    for (uint32_t c = 0; c < grid->desc->channels; c++) {
-        for (uint64_t first = 0; first < leaves; first += run) {
-            uint64_t count = VXSI_MIN(run, leaves - first);
-            VXSI_TRY(vxs_grid_read_values(grid, c, first, count, elements));
-            VXSI_TRY(vxs_draft_write_values(draft, c, first, count, elements));
-            double done =
-                (double)(c * leaves + first + count) / (double)(grid->desc->channels * leaves);
-            VXSI_TRY(vxsi_progress_report(&ours.progress, done));
-        }
-    }
+    VXSI_TRY(copy_values(grid, draft, &ours.progress));
     return vxsi_grid_deliver(vxsi_draft_finish(&draft, result), &ours.progress, result);
 }

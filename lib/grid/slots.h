@@ -18,4 +18,18 @@ static inline void vxsi_reads_slots(vxsi_launch *launch, vxsi_signed_slots *memb
     vxsi_reads(launch, &member->tiles, tiles);
 }
 
+/* The same to find changes of sign, which need a tile this large or larger that is not background.
+ */
+static inline void vxsi_reads_sign_changes(vxsi_launch *launch, vxsi_signed_slots *member,
+                                           const vxsi_topology *topology, const vxs_array *tiles,
+                                           int level)
+{
+    bool is_blank = level != VXSI_LEVEL_ROOT;
+    for (int larger = 0; larger <= level; larger++) {
+        is_blank &= topology->is_blank[larger];
+    }
+    vxsi_reads_slots(launch, member, topology, tiles, level);
+    launch->items = is_blank ? (vxsi_shares){{0}} : launch->items;
+}
+
 #endif

@@ -31,6 +31,7 @@ typedef struct vxsi_topology {
     uint32_t key_count;
     uint32_t child_counts[VXSI_LEVELS];
     uint32_t first_tile[VXSI_LEVELS + 1]; /* the last is the length of a channel's tiles */
+    bool is_blank[VXSI_LEVELS];           /* all the level's tiles are background */
 
     vxsi_shares leaves;
     vxs_array *origins;

@@ -62,7 +62,8 @@ static vxs_status check_band(const vxs_grid *grid, vxsi_reduction *faults)
         vxsi_launch launch =
             VXSI_LAUNCH(check_band_tiles, &args, topology->devices, (vxsi_shares){{0}});
         vxsi_reduces(&launch, &args.totals, faults);
-        vxsi_reads_slots(&launch, &args.slots, grid->topology, grid->channels[0].tiles, level);
+        vxsi_reads_sign_changes(&launch, &args.slots, grid->topology, grid->channels[0].tiles,
+                                level);
         VXSI_TRY(vxsi_run(&launch));
     }
     return VXS_OK;

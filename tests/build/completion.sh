@@ -44,7 +44,7 @@ completes "info --json s" smoke.vdb
 completes "info smoke.vdb smoke.vdb s" smoke.vdb
 completes "devices " ""
 completes "diff --tolerance 1 smoke.vdb s" smoke.vdb
-completes "diff smoke.vdb smoke.vdb " checksum=
+completes "diff smoke.vdb smoke.vdb " checksum=,format=
 completes "convert smoke.vdb --frames 1-9 p" parts/
 completes "convert smoke.vdb out.nvdb g" grid=
 completes "convert smoke.vdb out.nvdb quantize=" 4,8,16,auto

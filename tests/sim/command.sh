@@ -35,6 +35,20 @@ same_bytes gpus=2 --split 1 --memory peer --no-p2p
 same_bytes gpus=2,p2p=none --split 1 --memory managed --device-memory 256K
 is "overflow is warned of once" "$(grep -c "host memory" "$err")" 1
 
+VOXSPAN_SIMULATED_MACHINE=gpus=2
+given run ring.vdb --gradient -o slope.vdb
+given run ring.vdb --mesh normals=yes -o ring.ply
+for file in slope.vdb ring.ply; do
+    expect "$file is read while the GPUs start" 0 "$file was read while" \
+        voxspan --verbose --devices cuda --split 1 convert "$file" "copy.$file"
+    check "  and arrives whole" cmp "$file" "copy.$file"
+done
+head -c 20000 ring.vdb >cut.vdb
+expect "a fault in such a file" 1 "-i: cut.vdb" voxspan --devices cuda convert cut.vdb out.vdb
+is "  is reported once" "$(wc -l <"$err")" 1
+expect "frames overlap on GPUs" 0 "" voxspan --devices cuda --split 1 "${job[@]}" 'out.#.vdb' --frames 1-5
+is "  with the CPU's bytes" "$(cksum cpu.vdb out.?.vdb | cut -d' ' -f1 | uniq -c | xargs | cut -d' ' -f1)" 6
+
 if have_png; then
     pictures=(run ring.vdb --slice slice.png size=32 --render view.png size=32 samples=2)
     given "${pictures[@]}"

@@ -1,5 +1,5 @@
 #!/bin/bash
-# --frames: file names, missing frames, reading ahead, and whose failure is whose.
+# --frames: file names, missing frames, frames that overlap, and whose failure is whose.
 # shellcheck source=tests/tools/common.sh
 . "${top_srcdir:?}/tests/tools/common.sh"
 
@@ -7,29 +7,26 @@ for n in 1 2 3 5; do
     given run --sphere "radius=$((n + 3))" voxel=1 -o "in.00$n.vdb"
 done
 
-# read_early: the files that the last command, run with --verbose, decoded ahead of their frames.
-read_early() {
-    sed -n 's/.*-i: \(.*\) was read ahead$/\1/p' "$err" | xargs
-}
-
 mkdir out
 expect "a sequence" 0 "frame 3: -o:" \
     voxspan --verbose --split 3 run 'in.###.vdb' --frames 1-3 --blur sigma=1vx -o 'out/#-##.vdb'
 is "  fills each run of #" "$(echo out/*)" "out/1-01.vdb out/2-02.vdb out/3-03.vdb"
 is "  starts the devices once" "$(grep -c started "$err")" 1
-is "  and reads ahead" "$(read_early)" "in.002.vdb in.003.vdb"
+is "  and reports in order" "$(sed -n 's/^voxspan: frame \(.\): -*\([a-z]*\):.*/\1\2/p' "$err" | xargs)" \
+    "1i 1blur 1o 2i 2blur 2o 3i 3blur 3o"
 given run in.003.vdb --blur sigma=1vx -o alone.vdb
 expect "  with the result of a single run" 0 "" voxspan diff alone.vdb out/3-03.vdb
-holds "what was read ahead reaches every device" 'len([s for s in g["segments"] if s["leaves"]]) == 3' \
+holds "a later frame reaches every device" 'len([s for s in g["segments"] if s["leaves"]]) == 3' \
     --split 3 run 'in.###.vdb' --placement --frames 1-2
 holds "a step, and reports that name their frames" '
     [line["frame"] for line in lines] == [1, 3, 5]
     and [g["active_voxels"] for g in firsts] == [len(ball(r)) for r in (4, 6, 8)]' \
     run --frames 1-6x2 -i 'in.###.vdb' --info
-holds "keys of -i apply to what is read ahead" 'g["class"] == "fog volume"' \
+holds "keys of -i apply to every frame" 'g["class"] == "fog volume"' \
     run 'in.###.vdb' class=fog --frames 1-2 --info
-capture voxspan --verbose --max-memory 1G run 'in.###.vdb' --frames 1-2 --info
-is "--max-memory keeps to one frame at a time" "$status $(read_early)" "0 "
+given run --sphere radius=100 voxel=1 -o large.vdb
+expect "--max-memory need only hold one frame" 0 "" \
+    voxspan --max-memory 16M run large.vdb --frames 1-4 -o 'lean.#.vdb'
 
 given run "${ball[@]}" --frames -1-100x101 -o 'n##.vdb'
 is "negative and long numbers" "$(LC_ALL=C && echo n*.vdb)" "n-1.vdb n100.vdb"
@@ -54,7 +51,6 @@ is "  after the earlier ones" "$(echo stop.*)" "stop.2.vdb stop.3.vdb"
 expect "missing=skip" 0 "warning: frame 4: skipped" \
     voxspan --verbose convert --frames=0-6 'in.###.vdb' 'skip.#.vdb' missing=skip codec=none
 is "  writes the rest" "$(echo skip.*)" "skip.1.vdb skip.2.vdb skip.3.vdb skip.5.vdb"
-is "  and reads ahead over a gap" "$(read_early)" "in.002.vdb in.003.vdb in.005.vdb"
 expect "  but not if there is no frame at all" 1 "every frame was skipped" \
     voxspan run 'in.###.vdb' --frames 8-9 missing=skip --info
 expect "  nor for an input without #" 1 "frame 1: -i: none.vdb" \
@@ -69,12 +65,13 @@ expect "a damaged frame fails, even with missing=skip" 1 "frame 4: -i: in.004.vd
     voxspan run 'in.###.vdb' --frames 3-5 missing=skip -o 'cut.#.vdb'
 is "  once, and leaves its older output" "$(wc -l <"$err") $(cat cut.4.vdb)" "1 older"
 expect "  and the earlier one whole" 0 "" voxspan diff in.003.vdb cut.3.vdb
+check "  and writes no later one" test ! -e cut.5.vdb
 
 for n in 1 2 3; do
     cube_obj 0 "$n" >"cube.$n.obj"
 done
 echo "unheard 1 2" >>cube.2.obj
-holds "meshes are read ahead too" '[line["mesh"]["volume"] for line in lines] == [1, 8, 27]' \
+holds "a sequence of meshes" '[line["mesh"]["volume"] for line in lines] == [1, 8, 27]' \
     --verbose run 'cube.#.obj' --frames 1-3 --measure
 is "  and a warning comes once, in its own frame" \
     "$(sed -nE 's/^voxspan: (warning: )?frame (.): (-i: cube.2.obj:|--measure).*/\1\2/p' "$err" | xargs)" \
@@ -115,11 +112,34 @@ for older in yes no; do
     ln -s state.after.2.vdb state.before.3.vdb
     holds "frames that feed each other (older files: $older)" 'g["bbox"] == cube(6 + 3)' \
         --verbose run 'state.before.#.vdb' --frames 1-3 missing=skip --dilate 1 -o 'state.after.#.vdb' --info
-    is "  are not read early" "$(read_early)" ""
+    is "  and each runs once, as far as one can tell" "$(grep -c -e --dilate "$err") $(wc -l <"$out")" "3 3"
 done
 cp in.005.vdb own.2.vdb
-holds "nor is what an earlier step writes" '[g["bbox"] for g in firsts] == [cube(6), cube(7), cube(8)]' \
+holds "a step reads what an earlier one writes" '[g["bbox"] for g in firsts] == [cube(6), cube(7), cube(8)]' \
     run 'in.###.vdb' -o 'own.#.vdb' -i 'own.#.vdb' --info --frames 1-3 missing=skip
+
+# The first frame's output is a pipe, so its write lasts until that is read. Meanwhile the third
+# frame's input is opened, which Linux's inotify shows.
+mkfifo slow.1.vdb
+cp in.003.vdb late.3.vdb
+cp in.001.vdb late.1.vdb
+cp in.002.vdb late.2.vdb
+cat >overlap.py <<'END'
+import ctypes, os, select, shutil, subprocess, sys
+libc = ctypes.CDLL(None)
+watcher = libc.inotify_init()
+libc.inotify_add_watch(watcher, b"late.3.vdb", 0x10)  # IN_CLOSE_NOWRITE
+job = subprocess.Popen(sys.argv[1:])
+was_read = bool(select.select([watcher], [], [], 120)[0])
+is_early = os.path.exists("slow.2.vdb")
+os.replace(shutil.copy("in.005.vdb", "new.vdb"), "late.3.vdb")
+open("slow.1.vdb", "rb").read()
+sys.exit(job.wait() or not was_read or is_early)
+END
+expect "a third frame is read while the first is written, and the second is not written yet" 0 "" \
+    "$python" -S overlap.py "$VOXSPAN" run 'late.#.vdb' --frames 1-3 --info -o 'slow.#.vdb'
+is "  and the reports are in order" "$(grep -o '^{"frame": .' "$out" | tr -dc 0-9)" 123
+expect "  and an input that changed meanwhile is read again" 0 "" voxspan diff in.005.vdb slow.3.vdb
 
 mkdir busy
 env --default-signal=INT "$VOXSPAN" run in.005.vdb --frames 1-999999 -o 'busy/######.vdb' 2>"$err" &
@@ -139,6 +159,7 @@ check "  before any work" test ! -e a1.vdb
 for range in '' 3-1 1- 1-3x0 1-3x-1 1-3x 1..3 a ' 1' 1-99999999999; do
     misuse "expected rising frames" run in.001.vdb --frames "$range" --info
 done
+misuse "is 2000000001 frames; the limit is 1000000" run 'none.#.vdb' --frames 0-2000000000 missing=skip --info
 misuse "given twice" run in.001.vdb --frames 1 --frames 2 --info
 misuse "no steps" run --frames 1-2
 misuse "is required" run in.001.vdb --info --frames

@@ -11,6 +11,7 @@ command_tests = \
 	tests/tools/frames.sh \
 	tests/tools/level_set_operands.sh \
 	tests/tools/level_sets.sh \
+	tests/tools/limits.sh \
 	tests/tools/main_job.sh \
 	tests/tools/mesh_corpus.sh \
 	tests/tools/mesh_files.sh \
@@ -19,6 +20,7 @@ command_tests = \
 	tests/tools/scans.sh \
 	tests/tools/space.sh \
 	tests/tools/steps.sh \
+	tests/tools/streams.sh \
 	tests/tools/surfaces.sh \
 	tests/tools/text.sh \
 	tests/tools/usage.sh \

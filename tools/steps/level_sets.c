@@ -104,7 +104,7 @@ static const key_choice method_choices[] = {
 static const key_spec smooth_keys[] = {
     {"method", "the flow or filter", .type = KEY_CHOICE, .choices = method_choices,
      .fallback = "curvature"},
-    {"iterations", "the number of iterations", .type = KEY_INTEGER, .range = BETWEEN(1, INT32_MAX),
+    {"iterations", "the number of iterations", .type = KEY_INTEGER, .range = BETWEEN(1, 100000),
      .fallback = "1"},
     MASK_KEYS("a file of weights: 0 keeps the surface, 1 smooths it fully"),
     GRID_KEY,

@@ -17,6 +17,11 @@
 
 #include <float.h>
 #include <voxspan/advect.h>
+#include <voxspan/operators.h>
+#include <voxspan/statistics.h>
+
+/* Beyond this, even one fast voxel is too much. */
+static const double MOST_STEPS_AT_TOP_SPEED = 1e9;
 
 static vxs_status find_largest(vxsi_reduction *reduction, uint32_t word, const vxs_array *values,
                                uint64_t per_element)
@@ -69,6 +74,30 @@ static vxsi_tracer tracer_for(const vxs_grid *grid, const vxs_grid *velocity,
         .weights = weights[order - 1]};
 }
 
+/* Of the active voxels, or of the background if that is faster. */
+static vxs_status find_usual_speed(const vxs_grid *velocity, double *speed)
+{
+    VXSI_OWNED(vxs_grid) lengths = NULL;
+    vxs_statistics found = {.struct_size = sizeof found};
+    VXSI_TRY(vxs_grid_magnitude(velocity, NULL, &lengths));
+    VXSI_TRY(vxs_grid_statistics(lengths, &found));
+    *speed = fmax(found.active_voxels ? found.mean[0] : 0, (double)vxsi_background_of(lengths));
+    return VXS_OK;
+}
+
+/* A few fast voxels cost little, because paths soon leave them. So the mean speed decides. */
+static vxs_status check_steps(const vxs_grid *grid, const vxs_grid *velocity, double top_speed,
+                              double steps)
+{
+    if (!(steps <= MOST_STEPS_AT_TOP_SPEED)) {
+        return vxsi_fail_too_many_steps();
+    }
+    double speed = 0;
+    bool is_empty = !vxsi_leaf_count(grid->topology) && !vxsi_stored_tile_count(grid->topology);
+    VXSI_TRY(steps > VXSI_MAX_STEPS && !is_empty ? find_usual_speed(velocity, &speed) : VXS_OK);
+    return steps * speed > VXSI_MAX_STEPS * top_speed ? vxsi_fail_too_many_steps() : VXS_OK;
+}
+
 /* Sets the flow's travel, and its tracer's slopes. */
 static vxs_status set_time(vxsi_flow *flow, const vxs_grid *grid, const vxs_grid *velocity,
                            double time)
@@ -87,9 +116,8 @@ static vxs_status set_time(vxsi_flow *flow, const vxs_grid *grid, const vxs_grid
         flow->tracer.to_slope[i / 3][i % 3] = (float)factor;
     }
     flow->travel = vxsi_load3(travel);
-    return vxsi_longest_travel(flow) <= (double)flow->tracer.cfl * VXSI_MAX_STEPS
-               ? VXS_OK
-               : vxsi_fail_too_many_steps();
+    return check_steps(grid, velocity, vxsi_length(vxsi_load3(speeds)),
+                       vxsi_longest_travel(flow) / (double)flow->tracer.cfl);
 }
 
 /* The source's leaves that the paths from the sweep's domain, or the samples at their ends, read.

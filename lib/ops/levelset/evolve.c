@@ -382,6 +382,16 @@ static vxs_status read_flow(evolution *work, const vxs_grid *grid, const vxs_flo
                             : vxsi_require_field(grid, flow.field, 3, "the velocity field");
 }
 
+/* A surface that grows for long encloses a ball, and would take hours to outgrow the memory. */
+static vxs_status check_growth(const evolution *work, const vxs_grid *grid)
+{
+    double radius = (double)work->motion.speed * work->duration;
+    bool grows = work->kind == VXSI_NORMAL_FLOW && !work->field && radius > 0 &&
+                 radius <= VXSI_MAX_STEPS && vxsi_leaf_count(grid->topology);
+    double band_bytes = 4 * M_PI * radius * radius * 8 * sizeof(float);
+    return grows ? vxsi_pool_require_about(grid->topology->devices, 2 * band_bytes) : VXS_OK;
+}
+
 vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, double time,
                                 const vxs_evolve_options *options, vxs_grid **result)
 {
@@ -392,6 +402,7 @@ vxs_status vxs_level_set_advect(const vxs_grid *grid, const vxs_flow *flow, doub
     VXSI_TRY(vxsi_read_evolve_options(&work.options, options, time));
     VXSI_WATCH(work.options.progress);
     VXSI_TRY(read_flow(&work, grid, flow));
+    VXSI_TRY(check_growth(&work, grid));
     set_transform(&work.motion, grid->desc->transform);
     return evolve(&work, grid, result);
 }

@@ -6,6 +6,7 @@
 #include "base/transform.h"
 #include "field/redistance.h"
 #include "field/sample.h"
+#include "field/stepping.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/mask.h"
@@ -113,6 +114,8 @@ vxs_status vxs_level_set_smooth(const vxs_grid *grid, const vxs_smooth_options *
     VXSI_REQUIRE((unsigned)ours.method <= VXS_SMOOTH_MEDIAN, "unknown smoothing method");
     VXSI_TRY(vxsi_require_cubic_level_set(grid, "smoothing"));
     VXSI_TRY(ours.mask ? vxsi_require_field(grid, ours.mask, 1, "the mask") : VXS_OK);
+    VXSI_REQUIRE(ours.iterations <= VXSI_MAX_STEPS, "%u iterations; the limit is %d",
+                 ours.iterations, VXSI_MAX_STEPS);
     ours.iterations = VXSI_MAX(ours.iterations, 1);
     VXSI_OWNED(vxs_grid) smoothed = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &smoothed));

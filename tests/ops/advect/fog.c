@@ -217,6 +217,7 @@ static void bad_requests_are_refused(void)
     vxs_grid *result = NULL;
     CHECK_ERROR(vxs_grid_advect(fog, wind, 21, NULL, &result), VXS_ERROR_RANGE, "32-bit");
     CHECK_ERROR(vxs_grid_advect(fog, wind, -1e300, NULL, &result), VXS_ERROR_RANGE, "steps");
+    CHECK_ERROR(vxs_grid_advect(fog, wind, -2e5, NULL, &result), VXS_ERROR_RANGE, "100000 steps");
     CHECK_ERROR(vxs_grid_advect(fog, wind, NAN, NULL, &result), VXS_ERROR_ARGUMENT, "time");
     CHECK_ERROR(vxs_grid_advect(fog, fog, 1, NULL, &result), VXS_ERROR_ARGUMENT, "three channels");
     CHECK_ERROR(vxs_grid_advect(fog, NULL, 1, NULL, &result), VXS_ERROR_ARGUMENT, "NULL");

@@ -143,7 +143,11 @@ static void a_mask_of_zero_keeps_the_bits(vxs_device_mesh *device_mesh)
 static void smoothing_stops_when_nothing_is_left(vxs_device_mesh *device_mesh)
 {
     vxs_grid *ball = test_level_set(device_mesh, test_central_ball(2));
-    test_check_empty(smoothed(ball, VXS_SMOOTH_CURVATURE, UINT32_MAX, NULL));
+    test_check_empty(smoothed(ball, VXS_SMOOTH_CURVATURE, 100000, NULL));
+    vxs_grid *result = NULL;
+    CHECK_ERROR(
+        vxs_level_set_smooth(ball, &SIZED(vxs_smooth_options, .iterations = 100001), &result),
+        VXS_ERROR_ARGUMENT, "the limit is 100000");
 }
 
 TEST_MAIN(TEST_LARGE(a_mask_of_zero_keeps_the_bits),
