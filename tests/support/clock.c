@@ -20,7 +20,7 @@ __attribute__((visibility("default"))) int clock_gettime(clockid_t which, struct
     if (which != CLOCK_MONOTONIC_COARSE) {
         return (int)syscall(SYS_clock_gettime, which, now);
     }
-    uint64_t reading = tick ? milliseconds += tick : milliseconds;
+    uint64_t reading = tick ? atomic_fetch_add(&milliseconds, tick) : atomic_load(&milliseconds);
     *now = (struct timespec){(time_t)(reading / 1000), (long)(reading % 1000) * 1000000};
     return 0;
 }
