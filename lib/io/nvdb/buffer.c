@@ -1,6 +1,7 @@
 /* NanoVDB's value types, and access to a buffer in host or device memory. */
 #include "io/nvdb/buffer.h"
 
+#include "device/host_memory.h"
 #include "device/user_memory.h"
 #include "kernel/types.h"
 
@@ -94,15 +95,17 @@ vxs_status vxsi_nvdb_get(const vxsi_nvdb_memory *memory, uint64_t offset, uint64
                 size);
 }
 
-/* On the CPU, runs serve only to report progress. */
-vxsi_nvdb_run vxsi_nvdb_runs(const vxsi_nvdb_memory *memory, vxsi_shares nodes, uint32_t node_size)
+uint64_t vxsi_nvdb_run_bytes(const vxsi_nvdb_memory *memory)
 {
     const uint64_t thread_bytes = 2 << 20;
-    const uint64_t copied_bytes = 8 << 20;
-    uint64_t bytes = vxsi_on_cpu(memory->devices) ? thread_bytes * memory->devices->threads.count
-                     : vxsi_nvdb_is_in_place(memory, 0) ? UINT64_MAX
-                                                        : copied_bytes;
-    return (vxsi_nvdb_run){.all = nodes, .length = bytes / node_size};
+    return vxsi_on_cpu(memory->devices)       ? thread_bytes * memory->devices->threads.count
+           : vxsi_nvdb_is_in_place(memory, 0) ? INT64_MAX
+                                              : VXSI_BATCH_BYTES;
+}
+
+vxsi_nvdb_run vxsi_nvdb_runs(const vxsi_nvdb_memory *memory, vxsi_shares nodes, uint32_t node_size)
+{
+    return (vxsi_nvdb_run){.all = nodes, .length = vxsi_nvdb_run_bytes(memory) / node_size};
 }
 
 bool vxsi_nvdb_next_run(vxsi_nvdb_run *run)

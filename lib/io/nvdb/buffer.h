@@ -38,6 +38,9 @@ vxs_status vxsi_nvdb_put(const vxsi_nvdb_memory *memory, uint64_t offset, uint64
                          const void *from);
 vxs_status vxsi_nvdb_get(const vxsi_nvdb_memory *memory, uint64_t offset, uint64_t size, void *to);
 
+/* How much of a buffer a launch should take. On the CPU, runs serve only to report progress. */
+uint64_t vxsi_nvdb_run_bytes(const vxsi_nvdb_memory *memory);
+
 /* Each device works through its nodes of one kind in runs, so that it needs little room for those
  * that must be copied:
  *

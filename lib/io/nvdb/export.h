@@ -2,6 +2,7 @@
 #ifndef VXSI_IO_NVDB_EXPORT_H
 #define VXSI_IO_NVDB_EXPORT_H
 
+#include "device/host_memory.h"
 #include "io/nvdb/buffer.h"
 #include "io/nvdb/export_stats_kernels.h"
 
@@ -24,12 +25,18 @@ typedef struct vxsi_nvdb_export {
     vxs_array *widths, *leaf_offsets; /* for FpN */
     uint64_t size;
 
-    /* Writing sets these. */
-    vxsi_nvdb_memory memory;
+    /* Surveying sets these. */
+    vxsi_nvdb_memory memory;           /* the caller's buffer, or none on the host for a file */
+    vxs_array *leaf_stats;             /* on the leaves' devices */
+    vxs_array *stats[VXSI_LEVELS + 1]; /* of each level's nodes, on the first device */
+    vxs_array *codes;                  /* the quantised leaves of a file */
+    vxsi_reduction *reduction;
     vxsi_nvdb_stats all;
     uint64_t totals[VXSI_NVDB_TOTALS];
     vxsi_nvdb_header header;
-    double error; /* the most that quantising moved an active value */
+    vxsi_claim claim;
+    uint8_t *head, *tail; /* the bytes before the upper nodes, and those after the leaves */
+    double error;         /* the most that quantising moved an active value */
 } vxsi_nvdb_export;
 
 #define VXSI_NVDB_EXPORT __attribute__((cleanup(vxsi_nvdb_export_free))) vxsi_nvdb_export
@@ -45,7 +52,15 @@ vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job);
 vxs_status vxsi_nvdb_export_write(vxsi_nvdb_export *job, void *buffer, vxs_memory memory,
                                   void *stream);
 
-/* These two are for export.c. The second needs all the nodes and root entries to be written. */
+/* In place of that, for a file: a survey, then any ranges of the buffer, then a last check. A range
+ * goes to the host, which has room for a margin on either side of it. */
+vxs_status vxsi_nvdb_export_survey(vxsi_nvdb_export *job);
+uint32_t vxsi_nvdb_export_margin(const vxsi_nvdb_export *job);
+vxs_status vxsi_nvdb_export_range(vxsi_nvdb_export *job, uint64_t first, uint64_t size,
+                                  uint8_t *to);
+vxs_status vxsi_nvdb_export_check_tiles(vxsi_nvdb_export *job);
+
+/* These two are for export.c. The second needs the root's entries to be in the head. */
 uint64_t vxsi_nvdb_long_name_bytes(const char *name);
 vxs_status vxsi_nvdb_export_header(vxsi_nvdb_export *job);
 

@@ -129,11 +129,10 @@ static vxs_status write_name(vxsi_nvdb_export *job)
     header->flags |= VXSI_NVDB_HAS_LONG_NAME;
     header->blind_offset = job->size - room;
     header->blind_count = 1;
-    VXSI_FREED uint8_t *bytes = NULL;
-    VXSI_TRY(VXSI_NEW(bytes, room));
-    memcpy(bytes, &blind, sizeof blind);
-    memcpy(bytes + sizeof blind, name, size);
-    return vxsi_nvdb_put(&job->memory, header->blind_offset, room, bytes);
+    VXSI_TRY(VXSI_NEW(job->tail, room));
+    memcpy(job->tail, &blind, sizeof blind);
+    memcpy(job->tail + sizeof blind, name, size);
+    return VXS_OK;
 }
 
 /* Offsets are set for absent levels too: newer libraries end the checksum at the upper nodes'. */
@@ -191,20 +190,15 @@ static void fill_root(vxsi_nvdb_export *job, uint8_t *root)
     vxsi_nvdb_stats_store(all, &job->layout, &job->layout.nodes[VXSI_LEVEL_ROOT], root);
 }
 
-/* The checksum covers the root's entries, which are therefore read back. */
 vxs_status vxsi_nvdb_export_header(vxsi_nvdb_export *job)
 {
-    uint64_t entries = sizeof job->header + job->layout.nodes[VXSI_LEVEL_ROOT].size;
-    uint64_t end = job->offsets[VXSI_LEVEL_UPPER];
-    VXSI_FREED uint8_t *head = NULL;
-    VXSI_TRY(VXSI_NEW(head, end));
-    VXSI_TRY(vxsi_nvdb_get(&job->memory, entries, end - entries, head + entries));
+    uint8_t *head = job->head;
     fill_root(job, head + sizeof job->header);
     job->header = header_of(job);
     VXSI_TRY(write_name(job));
     memcpy(head, &job->header, sizeof job->header);
-    job->header.head_crc =
-        vxsi_nvdb_crc(head + VXSI_NVDB_CHECKED_FROM, end - VXSI_NVDB_CHECKED_FROM);
+    job->header.head_crc = vxsi_nvdb_crc(head + VXSI_NVDB_CHECKED_FROM,
+                                         job->offsets[VXSI_LEVEL_UPPER] - VXSI_NVDB_CHECKED_FROM);
     memcpy(head, &job->header, VXSI_NVDB_CHECKED_FROM);
-    return vxsi_nvdb_put(&job->memory, 0, entries, head);
+    return VXS_OK;
 }

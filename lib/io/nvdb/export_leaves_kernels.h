@@ -6,7 +6,7 @@
 #include "io/nvdb/quantize_kernels.h"
 
 typedef struct vxsi_nvdb_write_leaves_args {
-    vxsi_nvdb_output output;
+    vxsi_nvdb_output output;              /* with no bytes, only the statistics are found */
     uint64_t first_ordinal, first_offset; /* of the device's leaves */
     const vxs_coord *origins;
     const vxs_mask *masks;
@@ -15,6 +15,7 @@ typedef struct vxsi_nvdb_write_leaves_args {
     vxsi_nvdb_tree_layout layout;
     const uint8_t *widths; /* for FpN */
     bool keep_signs;
+    const vxsi_nvdb_stats *known_stats; /* one of these two is NULL */
     vxsi_nvdb_stats *node_stats;
     vxsi_totals totals;
 } vxsi_nvdb_write_leaves_args;
@@ -229,48 +230,68 @@ VXSI_FN void vxsi_nvdb_write_values(const vxsi_nvdb_write_leaves_args *args, uin
     }
 }
 
-VXSI_TEAM_KERNEL(nvdb_write_leaves, const vxsi_nvdb_write_leaves_args *args, uint64_t item)
+/* For a team: all that precedes the values, or a quantised leaf's scale. */
+VXSI_FN void vxsi_nvdb_write_leaf_head(const vxsi_nvdb_write_leaves_args *args, uint64_t number,
+                                       const vxsi_nvdb_stats *stats, uint8_t *leaf)
 {
-    uint64_t number = args->output.first + item;
-    uint8_t *leaf = vxsi_nvdb_output_node(&args->output, number);
+    VXSI_TEAM_FOR (x, 8) {
+        vxsi_nvdb_store(leaf + offsetof(vxsi_nvdb_leaf, active) + (size_t)x * 8, 8,
+                        args->masks[number].words[x]);
+    }
+    if (VXSI_LANE != 0) {
+        return;
+    }
+    vxs_box box = stats->box;
+    uint32_t flags = (stats->count ? (uint32_t)VXSI_NVDB_NODE_HAS_BOX : 0U) |
+                     (args->widths ? (uint32_t)args->widths[number] << VXSI_NVDB_WIDTH_SHIFT : 0U);
+    vxsi_nvdb_store_coord(leaf, box.min);
+    vxsi_nvdb_store(leaf + offsetof(vxsi_nvdb_leaf, extent), 4,
+                    (uint32_t)(box.max.x - box.min.x) | (uint32_t)(box.max.y - box.min.y) << 8 |
+                        (uint32_t)(box.max.z - box.min.z) << 16 | flags << 24);
+    if (!vxsi_nvdb_is_quantized(args->type) && args->elements.size > 1) {
+        const vxsi_nvdb_node_layout *fields = &args->layout.leaf;
+        vxsi_nvdb_clear(leaf, fields->min, fields->body);
+        vxsi_nvdb_stats_store(stats, &args->layout, fields, leaf);
+    }
+}
+
+/* For a team. A quantised leaf's statistics are those of its codes, so this writes the codes. */
+VXSI_FN vxsi_nvdb_stats vxsi_nvdb_survey_leaf(const vxsi_nvdb_write_leaves_args *args,
+                                              uint64_t number, uint8_t *leaf)
+{
     const vxs_mask *active = &args->masks[number];
-    const vxsi_nvdb_node_layout *fields = &args->layout.leaf;
     vxsi_nvdb_stats stats = vxsi_nvdb_no_voxels();
     stats.offset = args->first_offset + vxsi_nvdb_output_offset(&args->output, number);
     stats.box.min = stats.box.max = args->origins[number];
     uint32_t first_active = vxsi_nvdb_bound_leaf(args->origins[number], active, &stats);
     vxsi_nvdb_voxels voxels = {
         active, &args->elements, number * VXS_LEAF_VOXELS, leaf, {0, 0, 0}, first_active, 0};
-    bool is_quantized = vxsi_nvdb_is_quantized(args->type);
-    if (is_quantized) {
+    if (vxsi_nvdb_is_quantized(args->type)) {
         vxsi_nvdb_write_codes(args, number, &voxels, leaf, &stats);
+    } else if (args->elements.type == VXS_TYPE_FLOAT && args->elements.count == 1) {
+        vxsi_nvdb_leaf_stats(&voxels, VXSI_NVDB_FROM_FLOATS, &stats);
     } else {
-        vxsi_nvdb_write_values(args, voxels.first, leaf + fields->body);
-        if (args->elements.type == VXS_TYPE_FLOAT && args->elements.count == 1) {
-            vxsi_nvdb_leaf_stats(&voxels, VXSI_NVDB_FROM_FLOATS, &stats);
-        } else {
-            vxsi_nvdb_leaf_stats(&voxels, VXSI_NVDB_FROM_ANY, &stats);
-        }
+        vxsi_nvdb_leaf_stats(&voxels, VXSI_NVDB_FROM_ANY, &stats);
     }
-    VXSI_TEAM_FOR (x, 8) {
-        vxsi_nvdb_store(leaf + offsetof(vxsi_nvdb_leaf, active) + (size_t)x * 8, 8,
-                        active->words[x]);
+    return stats;
+}
+
+/* A quantised leaf always has bytes to be written to, and never known statistics. */
+VXSI_TEAM_KERNEL(nvdb_write_leaves, const vxsi_nvdb_write_leaves_args *args, uint64_t item)
+{
+    uint64_t number = args->output.first + item;
+    uint8_t *leaf = args->output.bytes ? vxsi_nvdb_output_node(&args->output, number) : NULL;
+    if (leaf && !vxsi_nvdb_is_quantized(args->type)) {
+        vxsi_nvdb_write_values(args, number * VXS_LEAF_VOXELS, leaf + args->layout.leaf.body);
     }
-    if (VXSI_LANE != 0) {
-        return;
+    vxsi_nvdb_stats stats =
+        args->known_stats ? args->known_stats[number] : vxsi_nvdb_survey_leaf(args, number, leaf);
+    if (leaf) {
+        vxsi_nvdb_write_leaf_head(args, number, &stats, leaf);
     }
-    vxs_box box = stats.box;
-    uint32_t flags = (stats.count ? (uint32_t)VXSI_NVDB_NODE_HAS_BOX : 0U) |
-                     (args->widths ? voxels.quantizer.width << VXSI_NVDB_WIDTH_SHIFT : 0U);
-    vxsi_nvdb_store_coord(leaf, box.min);
-    vxsi_nvdb_store(leaf + offsetof(vxsi_nvdb_leaf, extent), 4,
-                    (uint32_t)(box.max.x - box.min.x) | (uint32_t)(box.max.y - box.min.y) << 8 |
-                        (uint32_t)(box.max.z - box.min.z) << 16 | flags << 24);
-    if (!is_quantized && args->elements.size > 1) {
-        vxsi_nvdb_clear(leaf, fields->min, fields->body);
-        vxsi_nvdb_stats_store(&stats, &args->layout, fields, leaf);
+    if (VXSI_LANE == 0 && args->node_stats) {
+        args->node_stats[number] = stats;
     }
-    args->node_stats[number] = stats;
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "device/cluster.h"
 #include "device/user_memory.h"
 #include "grid/builder.h"
+#include "io/intake.h"
 #include "io/nvdb/import_branches_kernels.h"
 #include "io/nvdb/import_leaves_kernels.h"
 
@@ -14,13 +15,16 @@
 static void free_job(vxsi_nvdb_import *job)
 {
     for (int level = 0; level <= VXSI_LEVELS; level++) {
-        vxs_array_release(job->levels[level].array);
         vxs_array_release(job->levels[level].kinds);
         free(job->levels[level].list);
     }
     vxs_array_release(job->channel);
     vxsi_reduction_release(job->faults);
     free(job->claimed);
+    free(job->start);
+    vxsi_nvdb_decoder_free(&job->decoder);
+    vxsi_claim_release(&job->claim);
+    vxsi_guard_leave(&job->guard);
 }
 
 static vxs_status fail_past_channel(vxsi_nvdb_import *job, uint64_t offset, uint64_t index)
@@ -30,42 +34,54 @@ static vxs_status fail_past_channel(vxsi_nvdb_import *job, uint64_t offset, uint
                              job->input.channel_count);
 }
 
-/* Any voxel may name any of a channel's values, so every device needs them all. Also moves the
- * background's offset from its index to its value. */
-static vxs_status open_channel(vxsi_nvdb_import *job, uint64_t *background)
+static vxs_status copy_to_channel(void *context, uint64_t offset, uint64_t size, vxsi_place window)
 {
-    vxs_device_mesh *devices = job->memory->devices;
+    const vxsi_nvdb_import *job = context;
+    vxsi_place to = vxsi_place_in(job->channel, VXSI_LEADER, 0);
+    to.data += offset - job->request->contents.channel_offset;
+    return vxsi_copy_bytes(job->request->devices, to, window, size);
+}
+
+/* Any voxel may name any of a channel's values, so every device needs them all. */
+static vxs_status open_channel(vxsi_nvdb_import *job, size_t size)
+{
+    vxs_device_mesh *devices = job->request->devices;
+    uint64_t offset = job->request->contents.channel_offset, count = job->input.channel_count;
+    if (offset + count * size <= job->held && vxsi_nvdb_is_in_place(&job->memory, offset)) {
+        return vxsi_array_borrow(devices, vxsi_nvdb_place(&job->memory, offset).data,
+                                 vxsi_shares_each(devices, count), true, size, &job->channel);
+    }
+    VXSI_TRY(vxsi_replica_create(devices, count, size, &job->channel));
+    VXSI_TRY(vxsi_nvdb_pass(job, offset, count * size, NULL, copy_to_channel, job));
+    return vxsi_array_broadcast(job->channel);
+}
+
+/* That of a channel is found by its index, so this opens the channel. */
+static vxs_status read_background(vxsi_nvdb_import *job, uint8_t *stored)
+{
     const vxsi_nvdb_contents *contents = &job->request->contents;
     size_t size = (size_t)job->input.type.stored_size * job->input.type.channels;
+    uint64_t offset = job->root + job->input.layout.background;
+    if (contents->value_type == contents->tree_type) {
+        return vxsi_nvdb_fetch(job, offset, size, stored);
+    }
     uint64_t index = 0;
-    VXSI_TRY(vxsi_nvdb_get(job->memory, *background, sizeof index, &index));
+    VXSI_TRY(vxsi_nvdb_fetch(job, offset, sizeof index, &index));
     if (index >= contents->channel_count) {
-        return fail_past_channel(job, *background, index);
+        return fail_past_channel(job, offset, index);
     }
-    *background = contents->channel_offset + index * size;
-    vxsi_place values = vxsi_nvdb_place(job->memory, contents->channel_offset);
-    if (vxsi_nvdb_is_in_place(job->memory, contents->channel_offset)) {
-        return vxsi_array_borrow(devices, values.data,
-                                 vxsi_shares_each(devices, contents->channel_count), true, size,
-                                 &job->channel);
-    }
-    VXSI_TRY(vxsi_replica_create(devices, contents->channel_count, size, &job->channel));
-    VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(job->channel, VXSI_LEADER, 0), values,
-                             contents->channel_count * size));
-    return vxsi_array_broadcast(job->channel);
+    VXSI_TRY(open_channel(job, size));
+    return vxsi_copy_bytes(job->request->devices, vxsi_place_at(stored, 0, VXS_MEMORY_HOST),
+                           vxsi_place_in(job->channel, VXSI_LEADER, index), size);
 }
 
 static vxs_status describe(vxsi_nvdb_import *job, vxsi_desc **described)
 {
-    const vxsi_nvdb_contents *contents = &job->request->contents;
-    const vxsi_nvdb_type *type = contents->value_type;
+    const vxsi_nvdb_type *type = job->request->contents.value_type;
     size_t size = type->element_size;
-    uint64_t offset = job->root + job->input.layout.background;
     uint8_t stored[sizeof(vxsi_nvdb_value)] = {0};
     uint8_t background[sizeof stored] = {0};
-    VXSI_TRY(type == contents->tree_type ? VXS_OK : open_channel(job, &offset));
-    VXSI_TRY(
-        vxsi_nvdb_get(job->memory, offset, (size_t)type->stored_size * type->channels, stored));
+    VXSI_TRY(read_background(job, stored));
     for (uint32_t c = 0; c < type->channels; c++) {
         job->input.background[c] = vxsi_nvdb_element(type, stored, c);
         memcpy(background + c * size, &job->input.background[c], size);
@@ -88,18 +104,21 @@ static vxs_status mark(const vxsi_stage *stage, const void *context)
     const vxsi_nvdb_import *job = context;
     for (int level = stage->level; level < VXSI_LEVELS; level++) {
         const vxsi_nvdb_nodes *nodes = &job->levels[level];
+        VXSI_OWNED(vxs_array) list = NULL;
+        VXSI_TRY(vxsi_import(job->request->devices, vxsi_place_at(nodes->list, 0, VXS_MEMORY_HOST),
+                             nodes->shares, false, sizeof *nodes->list, &list));
         vxsi_nvdb_mark_args args = {.level = level};
         vxsi_launch launch =
-            VXSI_LAUNCH(nvdb_mark, &args, job->memory->devices, nodes->kinds->shares);
+            VXSI_LAUNCH(nvdb_mark, &args, job->request->devices, nodes->kinds->shares);
         vxsi_writes_marks(&launch, &args.marks, stage);
-        vxsi_reads(&launch, &args.nodes, nodes->array);
+        vxsi_reads(&launch, &args.nodes, list);
         vxsi_reads(&launch, &args.kinds, nodes->kinds);
         VXSI_TRY(vxsi_run(&launch));
     }
     return VXS_OK;
 }
 
-static vxs_status read_tiles(const vxsi_nvdb_import *job, vxs_grid *grid)
+static vxs_status read_tiles(vxsi_nvdb_import *job, vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
     vxsi_nvdb_read_tiles_args args = {0};
@@ -134,15 +153,14 @@ static vxs_status read_tiles(const vxsi_nvdb_import *job, vxs_grid *grid)
 static vxs_status read_leaves(vxsi_nvdb_import *job, vxs_grid *grid)
 {
     vxsi_topology *topology = grid->topology;
-    vxsi_nvdb_nodes *leaves = &job->levels[VXSI_LEVELS];
+    job->levels[VXSI_LEVELS].shares = topology->leaves;
     VXSI_TRY(vxsi_grid_create_leaves(grid));
-    VXSI_TRY(vxsi_import(topology->devices, vxsi_place_at(leaves->list, 0, VXS_MEMORY_HOST),
-                         topology->leaves, false, sizeof *leaves->list, &leaves->array));
     vxsi_nvdb_read_leaves_args args = {.is_level_set =
                                            grid->desc->grid_class == VXS_CLASS_LEVEL_SET};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(nvdb_read_leaves, &args, topology);
     vxsi_writes(&launch, &args.masks, topology->masks);
     for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        vxsi_touch_pages(grid->channels[c].leaves);
         vxsi_writes(&launch, &args.channels[c], grid->channels[c].leaves);
     }
     return vxsi_nvdb_read_level(job, VXSI_LEVELS, &launch, &args.input);
@@ -155,7 +173,7 @@ static vxs_status fail_in_leaf(vxsi_nvdb_import *job, uint64_t offset, uint64_t 
         leaf++;
     }
     uint8_t start[VXSI_NVDB_CODES] = {0};
-    VXSI_TRY(vxsi_nvdb_get(job->memory, offset, sizeof start, start));
+    VXSI_TRY(vxsi_nvdb_fetch(job, offset, sizeof start, start));
     if (fault == VXSI_NVDB_FAULT_ELSEWHERE) {
         return VXSI_NVDB_FAIL_AT(job, offset, "the leaf at (%d, %d, %d) says that it is elsewhere",
                                  leaf->origin.x, leaf->origin.y, leaf->origin.z);
@@ -186,16 +204,16 @@ static vxs_status check_faults(vxsi_nvdb_import *job)
         return fail_in_leaf(job, offset, fault);
     }
     uint64_t index = 0;
-    VXSI_TRY(vxsi_nvdb_get(job->memory, offset, sizeof index, &index));
+    VXSI_TRY(vxsi_nvdb_fetch(job, offset, sizeof index, &index));
     return fail_past_channel(job, offset, index);
 }
 
 static vxs_status build(vxsi_nvdb_import *job, vxs_grid **grid)
 {
     const vxsi_nvdb_request *request = job->request;
-    vxs_device_mesh *devices = job->memory->devices;
-    VXSI_TRY(vxsi_nvdb_get(job->memory, 0, sizeof job->header, &job->header));
-    if (job->header.size != request->size || job->header.type != job->input.tree_type) {
+    vxs_device_mesh *devices = job->request->devices;
+    VXSI_TRY(vxsi_nvdb_fetch(job, 0, sizeof job->header, &job->header));
+    if (job->header.size != request->payload->size || job->header.type != job->input.tree_type) {
         return VXSI_NVDB_FAIL_AT(job, 0, "the grid changed while it was being read");
     }
     job->input.version = job->header.version;
@@ -214,26 +232,27 @@ static vxs_status build(vxsi_nvdb_import *job, vxs_grid **grid)
     VXSI_TRY(read_leaves(job, *grid));
     VXSI_TRY(check_faults(job));
     VXSI_TRY(request->ignore_checksum ? VXS_OK : vxsi_nvdb_check_tail(job));
+    VXSI_TRY(vxsi_nvdb_decoder_verify(&job->decoder));
     return vxsi_progress_report(request->progress, 1);
 }
 
-vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, uint64_t *damage,
-                                 vxs_grid **grid)
+vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, vxs_grid **grid)
 {
-    VXSI_ENTER(request->memory.devices);
-    VXSI_TRY(vxsi_require_one_process(request->memory.devices, "a NanoVDB buffer"));
     const vxsi_nvdb_contents *contents = &request->contents;
     __attribute__((cleanup(free_job)))
     vxsi_nvdb_import job = {.request = request,
-                            .memory = &request->memory,
+                            .guard = vxsi_guard_enter(request->devices),
+                            .claim = {request->devices, 0},
+                            .decoder = {.payload = request->payload},
                             .input = {.tree_type = contents->tree_type->code,
                                       .layout = vxsi_nvdb_tree_layout_of(contents->tree_type),
                                       .type = *contents->value_type,
                                       .channel_count = contents->channel_count}};
+    VXSI_TRY(job.guard.status);
+    VXSI_TRY(vxsi_require_one_process(request->devices, "a NanoVDB buffer"));
+    VXSI_TRY(vxsi_nvdb_hold_start(&job));
     VXSI_OWNED(vxs_grid) built = NULL;
-    vxs_status status = vxsi_finish(request->memory.devices, build(&job, &built));
-    *damage = job.damage;
-    VXSI_TRY(status);
+    VXSI_TRY(vxsi_finish(request->devices, build(&job, &built)));
     VXSI_MOVE(*grid, built);
     return VXS_OK;
 }

@@ -26,6 +26,13 @@ VXSI_FN vxs_coord vxsi_nvdb_slot_origin(const vxsi_nvdb_node *nodes, int level, 
                                   vxsi_node_bits(level));
 }
 
+/* A word's place in tree order. */
+VXSI_FN uint64_t vxsi_nvdb_word_number(const vxsi_nvdb_node *nodes, int level, uint64_t word)
+{
+    uint32_t words = vxsi_nvdb_node_words(level);
+    return nodes[word / words].number * words + word % words;
+}
+
 typedef struct vxsi_nvdb_word {
     uint64_t number; /* among the level's */
     uint64_t node;   /* this and the next are offsets in the buffer */
@@ -43,8 +50,13 @@ VXSI_FN vxsi_nvdb_word vxsi_nvdb_word_of(const vxsi_nvdb_input *input, uint64_t 
     uint64_t place = level == VXSI_LEVEL_ROOT
                          ? input->layout.entry_value
                          : input->layout.nodes[level].body + own * 64 * input->layout.slot_size;
-    uint64_t offset = input->nodes[input->first + item / words].offset;
-    vxsi_nvdb_word word = {input->first * words + item, offset, offset + place, node + place, 0, 0};
+    uint64_t offset = input->nodes[item / words].offset;
+    vxsi_nvdb_word word = {vxsi_nvdb_word_number(input->nodes, level, item),
+                           offset,
+                           offset + place,
+                           node + place,
+                           0,
+                           0};
     if (level == VXSI_LEVEL_ROOT) {
         word.active = vxsi_nvdb_load(node + VXSI_NVDB_ENTRY_STATE, 4) != 0;
     } else {
@@ -113,7 +125,7 @@ VXSI_ITEM_KERNEL(nvdb_list_children, const vxsi_nvdb_list_children_args *args, u
         size_t place = (size_t)bit * input->layout.slot_size;
         vxsi_nvdb_node child = {
             word.node + vxsi_nvdb_load(word.slots + place, 8), word.offset + place,
-            vxsi_nvdb_slot_origin(input->nodes, input->level, word.number, bit), args->child_size};
+            vxsi_nvdb_slot_origin(input->nodes, input->level, item, bit), args->child_size, rank};
         args->children[rank++] = child;
     }
 }
@@ -129,7 +141,7 @@ typedef struct vxsi_nvdb_mark_args {
 VXSI_ITEM_KERNEL(nvdb_mark, const vxsi_nvdb_mark_args *args, uint64_t word)
 {
     int level = args->level;
-    vxsi_nvdb_kinds kinds = args->kinds[word];
+    vxsi_nvdb_kinds kinds = args->kinds[vxsi_nvdb_word_number(args->nodes, level, word)];
     vxs_coord at = vxsi_nvdb_slot_origin(args->nodes, level, word, 0);
     uint64_t leaves = level == VXSI_LEVEL_LOWER ? kinds.child : 0;
     uint32_t mark = kinds.flag ? (uint32_t)VXSI_MARK_INSIDE : 0U;
@@ -170,8 +182,7 @@ VXSI_ITEM_KERNEL(nvdb_read_tiles, const vxsi_nvdb_read_tiles_args *args, uint64_
         return;
     }
     uint32_t size = input->type.element_size;
-    vxs_coord at =
-        vxsi_nvdb_slot_origin(input->nodes, input->level, word.number, vxsi_lowest_bit(bits));
+    vxs_coord at = vxsi_nvdb_slot_origin(input->nodes, input->level, item, vxsi_lowest_bit(bits));
     size_t tile = vxsi_ref_tile(vxsi_index_descend(&args->index, at, input->level));
     for (; bits; bits &= bits - 1, tile++) {
         const uint8_t *value = vxsi_nvdb_tile_at(input, &word, vxsi_lowest_bit(bits));

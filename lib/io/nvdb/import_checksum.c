@@ -1,19 +1,7 @@
 /* A buffer's two CRCs. What they cover changed after version 32.6.0. The host computes them. */
 #include "io/nvdb/import.h"
 
-#include <zlib.h>
-
-enum { BLOCK_BYTES = 4096, RANGES_PER_TASK = 64 };
-
-/* Ranges of the buffer, each of which gets a CRC. */
-typedef struct crc_list {
-    const uint8_t *buffer;
-    uint64_t count;
-    struct crc_range {
-        uint64_t offset;
-        uint32_t size, crc;
-    } * ranges;
-} crc_list;
+enum { BLOCK_BYTES = 4096, NODES_PER_TASK = 64 };
 
 static bool is_by_node(const vxsi_nvdb_import *job)
 {
@@ -28,15 +16,21 @@ static vxs_status mismatch(vxsi_nvdb_import *job, const char *part)
                              part);
 }
 
-static vxs_status match_head(const vxsi_nvdb_import *job, uint64_t end, bool *matches)
+static vxs_status match_head(vxsi_nvdb_import *job, uint64_t end, bool *matches)
 {
-    if (!*matches && end >= sizeof job->header && end <= job->header.size) {
-        const uint8_t *bytes = NULL;
-        VXSI_FREED uint8_t *copy = NULL;
-        uint64_t size = end - VXSI_NVDB_CHECKED_FROM;
-        VXSI_TRY(vxsi_nvdb_on_host(job, VXSI_NVDB_CHECKED_FROM, size, &bytes, &copy));
-        *matches = job->header.head_crc == vxsi_nvdb_crc(bytes, size);
+    if (*matches || end < sizeof job->header || end > job->header.size) {
+        return VXS_OK;
     }
+    VXSI_FREED uint8_t *bytes = NULL;
+    VXSI_TRY(VXSI_NEW(bytes, VXSI_MIN(end, (uint64_t)VXSI_NVDB_BLOCK_BYTES)));
+    uLong crc = 0;
+    for (uint64_t offset = VXSI_NVDB_CHECKED_FROM; offset < end; offset += VXSI_NVDB_BLOCK_BYTES) {
+        uint64_t size = VXSI_MIN(end - offset, (uint64_t)VXSI_NVDB_BLOCK_BYTES);
+        VXSI_TRY(vxsi_poll());
+        VXSI_TRY(vxsi_nvdb_fetch(job, offset, size, bytes));
+        crc = crc32_z(crc, bytes, size);
+    }
+    *matches = job->header.head_crc == crc;
     return VXS_OK;
 }
 
@@ -57,109 +51,149 @@ vxs_status vxsi_nvdb_check_head(vxsi_nvdb_import *job)
     return matches ? VXS_OK : mismatch(job, "header");
 }
 
-static void sum_ranges(void *context, uint64_t begin, uint64_t end)
+/* Version 32.4 leaves out the codes of an FpN leaf. */
+enum { WHOLE, WITHOUT_CODES, FORMS };
+
+typedef struct node_crc {
+    uint64_t root_key;
+    uint32_t crcs[FORMS];
+} node_crc;
+
+/* The CRC of the nodes' CRCs. Version 32.4 takes them as words of 4 or 8 bytes, as the platform has
+ * it. */
+typedef struct tail_crcs {
+    uLong narrow[FORMS], wide[FORMS];
+} tail_crcs;
+
+typedef struct summing {
+    vxsi_nvdb_import *job;
+    bool has_widths;
+    node_crc *found; /* in tree order */
+    const vxsi_nvdb_node *run;
+    const uint8_t *bytes; /* of the run's first node */
+} summing;
+
+static void sum_nodes(void *context, uint64_t begin, uint64_t end)
 {
-    const crc_list *list = context;
-    for (struct crc_range *range = list->ranges + begin; range < list->ranges + end; range++) {
-        range->crc = vxsi_nvdb_crc(list->buffer + range->offset, range->size);
+    const summing *self = context;
+    for (const vxsi_nvdb_node *node = self->run + begin; node < self->run + end; node++) {
+        const uint8_t *bytes = self->bytes + (node->offset - self->run->offset);
+        uint32_t size = node->size;
+        if (self->has_widths) {
+            uint32_t width = vxsi_nvdb_width(VXSI_NVDB_FPN, bytes[offsetof(vxsi_nvdb_leaf, flags)]);
+            size = VXSI_MIN(size, vxsi_nvdb_quantized_size(width));
+        }
+        uint32_t crc = vxsi_nvdb_crc(bytes, size);
+        self->found[node->number] =
+            (node_crc){vxsi_root_key(node->origin),
+                       {crc, self->has_widths ? vxsi_nvdb_crc(bytes, VXSI_NVDB_CODES) : crc}};
     }
 }
 
-/* The CRC of the ranges' CRCs, each widened to that many bytes. */
-static uint32_t crc_of_crcs(const crc_list *list, uInt width)
+static vxs_status sum_run(void *context, const vxsi_nvdb_node *nodes, uint64_t count,
+                          vxsi_place first)
 {
-    uLong crc = 0;
-    for (uint64_t i = 0; i < list->count; i++) {
-        uint64_t wide = list->ranges[i].crc;
-        crc = crc32(crc, (const Bytef *)&wide, width);
+    summing *self = context;
+    vxsi_nvdb_memory run = {self->job->request->devices, first};
+    VXSI_FREED uint8_t *copy = NULL;
+    if (!vxsi_nvdb_is_on_host(&run)) {
+        VXSI_TRY(VXSI_NEW(copy, vxsi_nvdb_span(nodes, count)));
+        VXSI_TRY(vxsi_nvdb_get(&run, 0, vxsi_nvdb_span(nodes, count), copy));
     }
-    return (uint32_t)crc;
+    self->run = nodes;
+    self->bytes = copy ? copy : (const uint8_t *)first.data;
+    vxsi_parallel_for(&run.devices->threads, count, NODES_PER_TASK, sum_nodes, self);
+    return VXS_OK;
 }
 
-static void add_range(crc_list *list, uint64_t offset, uint32_t size)
+/* Adds the nodes below one of the root's entries. */
+static void add_nodes(tail_crcs *tail, const node_crc *nodes, uint64_t count, uint64_t root_key)
 {
-    list->ranges[list->count++] = (struct crc_range){.offset = offset, .size = size};
+    uint64_t i = 0;
+    for (uint64_t step = (uint64_t)1 << 32; step; step /= 2) {
+        i += i + step <= count && nodes[i + step - 1].root_key < root_key ? step : 0;
+    }
+    for (; i < count && nodes[i].root_key == root_key; i++) {
+        for (int form = 0; form < FORMS; form++) {
+            uint64_t wide = nodes[i].crcs[form];
+            tail->narrow[form] = crc32(tail->narrow[form], (const Bytef *)&wide, sizeof(uint32_t));
+            tail->wide[form] = crc32(tail->wide[form], (const Bytef *)&wide, sizeof wide);
+        }
+    }
 }
 
-static uint32_t leaf_size(const vxsi_nvdb_import *job, const uint8_t *leaf)
+/* Adds the nodes below each of the uppers in turn. */
+static vxs_status add_level(vxsi_nvdb_import *job, const vxsi_nvdb_nodes *nodes,
+                            const vxsi_nvdb_nodes *uppers, tail_crcs *tail)
 {
-    uint32_t width = vxsi_nvdb_width(VXSI_NVDB_FPN, leaf[offsetof(vxsi_nvdb_leaf, flags)]);
-    return job->header.type == VXSI_NVDB_FPN ? vxsi_nvdb_quantized_size(width)
-                                             : job->input.layout.leaf.size;
+    VXSI_CLAIM claim = {job->request->devices, 0};
+    VXSI_FREED node_crc *found = NULL;
+    VXSI_TRY(vxsi_claim_resize(&claim, nodes->count * sizeof *found));
+    VXSI_TRY(VXSI_NEW(found, nodes->count));
+    summing self = {.job = job,
+                    .has_widths =
+                        job->header.type == VXSI_NVDB_FPN && nodes == &job->levels[VXSI_LEVELS],
+                    .found = found};
+    vxsi_nvdb_sweep sweep = {nodes->list,    nodes->count,     nodes->size,
+                             .copies = true, .visit = sum_run, .context = &self};
+    VXSI_TRY(vxsi_nvdb_run_sweep(job, &sweep));
+    for (uint64_t i = 0; i < uppers->count; i++) {
+        add_nodes(tail, found, nodes->count, vxsi_root_key(uppers->list[i].origin));
+    }
+    return VXS_OK;
+}
+
+static int compare_links(const void *a, const void *b)
+{
+    uint64_t first = ((const vxsi_nvdb_node *)a)->link;
+    uint64_t second = ((const vxsi_nvdb_node *)b)->link;
+    return (first > second) - (first < second);
 }
 
 /* Breadth first, in the order of the root's entries. */
-static void list_nodes(const vxsi_nvdb_import *job, crc_list *list)
+static vxs_status sum_tree(vxsi_nvdb_import *job, tail_crcs *tail)
 {
-    const vxsi_nvdb_tree_layout *layout = &job->input.layout;
-    for (uint32_t i = 0; i < job->entry_count; i++) {
-        uint64_t child =
-            vxsi_nvdb_load(list->buffer + vxsi_nvdb_root_entry(job, i) + VXSI_NVDB_ENTRY_CHILD, 8);
-        if (child) {
-            add_range(list, job->root + child, layout->nodes[VXSI_LEVEL_UPPER].size);
-        }
+    vxsi_nvdb_nodes uppers = job->levels[VXSI_LEVEL_UPPER];
+    VXSI_FREED vxsi_nvdb_node *entries =
+        vxsi_duplicate(uppers.list, uppers.count * sizeof *entries);
+    VXSI_TRY(entries ? VXS_OK : VXS_ERROR_MEMORY);
+    qsort(entries, uppers.count, sizeof *entries, compare_links);
+    uppers.list = entries;
+    for (int level = VXSI_LEVEL_UPPER; level <= VXSI_LEVELS; level++) {
+        VXSI_TRY(add_level(job, &job->levels[level], &uppers, tail));
     }
-    uint64_t uppers = list->count;
-    for (uint64_t i = 0; i < uppers + job->levels[VXSI_LEVEL_LOWER].count; i++) {
-        int level = i < uppers ? VXSI_LEVEL_UPPER : VXSI_LEVEL_LOWER;
-        uint64_t node = list->ranges[i].offset;
-        const uint8_t *children = list->buffer + node + vxsi_nvdb_child_mask(level);
-        const uint8_t *slots = list->buffer + node + layout->nodes[level].body;
-        for (size_t slot = 0; slot < vxsi_nvdb_slots(level); slot++) {
-            if (children[slot / 8] >> slot % 8 & 1) {
-                uint64_t child = node + vxsi_nvdb_load(slots + slot * layout->slot_size, 8);
-                add_range(list, child,
-                          i < uppers ? layout->nodes[VXSI_LEVEL_LOWER].size
-                                     : leaf_size(job, list->buffer + child));
-            }
-        }
-    }
+    return VXS_OK;
 }
 
-/* The last block takes the remainder. */
-static void list_blocks(uint64_t size, crc_list *list)
+/* Blocks count as the nodes of one upper. The last takes the remainder. */
+static vxs_status sum_blocks(vxsi_nvdb_import *job, tail_crcs *tail)
 {
-    for (uint64_t offset = sizeof(vxsi_nvdb_header); size - offset >= BLOCK_BYTES;) {
-        uint64_t rest = size - offset;
-        uint32_t block = rest / 2 < BLOCK_BYTES ? (uint32_t)rest : BLOCK_BYTES;
-        add_range(list, offset, block);
-        offset += block;
+    uint64_t size = job->header.size - sizeof job->header;
+    vxsi_nvdb_nodes blocks = {.count = size / BLOCK_BYTES, .size = 2 * BLOCK_BYTES};
+    VXSI_FREED vxsi_nvdb_node *list = NULL;
+    VXSI_TRY(vxsi_nvdb_new_nodes(job, blocks.count, &list));
+    for (uint64_t i = 0; i < blocks.count; i++) {
+        list[i] = (vxsi_nvdb_node){
+            .offset = sizeof job->header + i * BLOCK_BYTES,
+            .size = (uint32_t)(i + 1 < blocks.count ? BLOCK_BYTES : size - i * BLOCK_BYTES),
+            .number = i};
     }
-}
-
-/* Version 32.4 sums the nodes' CRCs as words of 4 or 8 bytes, as the platform has it. */
-static bool tail_matches(const vxsi_nvdb_import *job, crc_list *list)
-{
-    vxsi_parallel_for(&job->memory->devices->threads, list->count, RANGES_PER_TASK, sum_ranges,
-                      list);
-    return crc_of_crcs(list, 4) == job->header.tail_crc ||
-           (is_by_node(job) && crc_of_crcs(list, 8) == job->header.tail_crc);
+    blocks.list = list;
+    return add_level(job, &blocks, &(vxsi_nvdb_nodes){.count = 1, .list = &(vxsi_nvdb_node){0}},
+                     tail);
 }
 
 vxs_status vxsi_nvdb_check_tail(vxsi_nvdb_import *job)
 {
-    if (job->header.tail_crc == VXSI_NVDB_NO_CRC) {
+    uint32_t stated = job->header.tail_crc;
+    if (stated == VXSI_NVDB_NO_CRC) {
         return VXS_OK;
     }
-    uint64_t branches = job->levels[VXSI_LEVEL_UPPER].count + job->levels[VXSI_LEVEL_LOWER].count;
-    VXSI_FREED struct crc_range *ranges = NULL;
-    VXSI_TRY(VXSI_NEW(ranges, is_by_node(job) ? branches + job->levels[VXSI_LEVELS].count
-                                              : job->header.size / BLOCK_BYTES));
-    crc_list list = {.ranges = ranges};
-    VXSI_FREED uint8_t *copy = NULL;
-    VXSI_TRY(vxsi_nvdb_on_host(job, 0, job->header.size, &list.buffer, &copy));
-    if (is_by_node(job)) {
-        list_nodes(job, &list);
-    } else {
-        list_blocks(job->header.size, &list);
-    }
-    bool matches = tail_matches(job, &list);
-    if (!matches && is_by_node(job) && job->header.type == VXSI_NVDB_FPN) {
-        /* Version 32.4 leaves the codes out. */
-        for (uint64_t i = branches; i < list.count; i++) {
-            ranges[i].size = VXSI_NVDB_CODES;
-        }
-        matches = tail_matches(job, &list);
+    tail_crcs tail = {0};
+    VXSI_TRY(is_by_node(job) ? sum_tree(job, &tail) : sum_blocks(job, &tail));
+    bool matches = false;
+    for (int form = 0; form < FORMS; form++) {
+        matches |= tail.narrow[form] == stated || (is_by_node(job) && tail.wide[form] == stated);
     }
     return matches ? VXS_OK : mismatch(job, "nodes");
 }

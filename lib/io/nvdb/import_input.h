@@ -12,15 +12,14 @@ typedef struct vxsi_nvdb_node {
     uint64_t link;    /* the offset of the slot that names it */
     vxs_coord origin; /* from the parent: NanoVDB leaves none in a branch with no active voxel */
     uint32_t size;    /* of an FpN leaf, the most that it may have */
+    uint64_t number;  /* among its level's, in tree order */
 } vxsi_nvdb_node;
 
 typedef struct vxsi_nvdb_input {
-    const uint8_t *bytes;
-    const uint64_t
-        *staged_offsets; /* of the run's nodes in the bytes; NULL if those are the buffer */
+    const uint8_t *bytes; /* of the buffer, from the run's first node on */
     const vxsi_nvdb_node *nodes;
-    uint64_t first; /* the run's first node, among the device's */
-    int level;      /* VXSI_LEVELS for leaves */
+    uint64_t first_number; /* of all the device's nodes */
+    int level;             /* VXSI_LEVELS for leaves */
 
     uint32_t tree_type, version;
     vxsi_nvdb_tree_layout layout;
@@ -50,8 +49,7 @@ VXSI_FN void vxsi_nvdb_note_fault(const vxsi_nvdb_input *input, uint64_t offset,
 
 VXSI_FN const uint8_t *vxsi_nvdb_node_bytes(const vxsi_nvdb_input *input, uint64_t in_run)
 {
-    return input->bytes + (input->staged_offsets ? input->staged_offsets[in_run]
-                                                 : input->nodes[input->first + in_run].offset);
+    return input->bytes + (input->nodes[in_run].offset - input->nodes[0].offset);
 }
 
 /* One element of a stored value, widened to what our grids have a type for. */

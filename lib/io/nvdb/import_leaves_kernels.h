@@ -35,7 +35,7 @@ VXSI_FN uint64_t vxsi_nvdb_first_index(const uint8_t *leaf, uint32_t type, uint3
 
 /* Stores the channel's values or, if there is no channel, the indices themselves. */
 VXSI_FN void vxsi_nvdb_read_indices(const vxsi_nvdb_read_leaves_args *args, uint64_t number,
-                                    const uint8_t *leaf)
+                                    const uint8_t *leaf, uint64_t offset)
 {
     const vxsi_nvdb_input *input = &args->input;
     uint32_t size = input->type.element_size;
@@ -47,8 +47,7 @@ VXSI_FN void vxsi_nvdb_read_indices(const vxsi_nvdb_read_leaves_args *args, uint
             uint64_t bit = (uint64_t)1 << i;
             uint64_t index = indexed & bit ? next + vxsi_popcount(indexed & (bit - 1)) : 0;
             const uint8_t *value =
-                input->channel ? vxsi_nvdb_look_up(input, index, input->nodes[number].offset,
-                                                   VXSI_NVDB_FAULT_LEAF_INDEX)
+                input->channel ? vxsi_nvdb_look_up(input, index, offset, VXSI_NVDB_FAULT_LEAF_INDEX)
                                : NULL;
             for (uint32_t c = 0; c < input->type.channels; c++) {
                 vxsi_nvdb_store(args->channels[c] + (number * VXS_LEAF_VOXELS + x * 64 + i) * size,
@@ -130,8 +129,8 @@ VXSI_FN void vxsi_nvdb_read_values(const vxsi_nvdb_read_leaves_args *args, uint6
 VXSI_TEAM_KERNEL(nvdb_read_leaves, const vxsi_nvdb_read_leaves_args *args, uint64_t item)
 {
     const vxsi_nvdb_input *input = &args->input;
-    uint64_t number = input->first + item;
-    vxsi_nvdb_node node = input->nodes[number];
+    vxsi_nvdb_node node = input->nodes[item];
+    uint64_t number = node.number - input->first_number;
     const uint8_t *leaf = vxsi_nvdb_node_bytes(input, item);
     uint64_t moved = (vxsi_nvdb_load(leaf, 4) ^ (uint32_t)node.origin.x) |
                      (vxsi_nvdb_load(leaf + 4, 4) ^ (uint32_t)node.origin.y) |
@@ -143,7 +142,7 @@ VXSI_TEAM_KERNEL(nvdb_read_leaves, const vxsi_nvdb_read_leaves_args *args, uint6
         args->masks[number].words[x] = vxsi_nvdb_leaf_states(leaf, x);
     }
     if (vxsi_nvdb_is_index(input->tree_type)) {
-        vxsi_nvdb_read_indices(args, number, leaf);
+        vxsi_nvdb_read_indices(args, number, leaf, node.offset);
     } else if (!vxsi_nvdb_is_quantized(input->tree_type)) {
         vxsi_nvdb_read_values(args, number, leaf + input->layout.leaf.body);
     } else {

@@ -5,84 +5,97 @@
 #include "io/nvdb/import.h"
 #include "io/nvdb/import_branches_kernels.h"
 
-vxs_status vxsi_nvdb_on_host(const vxsi_nvdb_import *job, uint64_t offset, uint64_t size,
-                             const uint8_t **bytes, uint8_t **copy)
+typedef struct level_launch {
+    const vxsi_nvdb_import *job;
+    int level;
+    const vxsi_launch *declared;
+    vxsi_nvdb_input *input;
+} level_launch;
+
+static vxsi_shares only_on(uint32_t device, uint64_t count)
 {
-    if (vxsi_nvdb_is_on_host(job->memory)) {
-        *bytes = (const uint8_t *)vxsi_nvdb_place(job->memory, offset).data;
-        return VXS_OK;
-    }
-    VXSI_TRY(VXSI_NEW(*copy, size));
-    *bytes = *copy;
-    return vxsi_nvdb_get(job->memory, offset, size, *copy);
+    vxsi_shares shares = {{0}};
+    shares.counts[device] = count;
+    return shares;
 }
 
-/* Packs one device's nodes, with one copy for those that lie in a row. */
-static vxs_status stage_nodes(const vxsi_nvdb_import *job, const vxsi_nvdb_node *nodes,
-                              uint32_t device, const vxs_array *bytes,
-                              const vxs_array *staged_offsets)
+static vxs_status stage(vxs_device_mesh *devices, uint32_t device, vxsi_place from, uint64_t size,
+                        vxs_array **bytes)
 {
-    uint64_t count = staged_offsets->shares.counts[device];
-    VXSI_FREED uint64_t *packed = NULL;
-    VXSI_TRY(VXSI_NEW(packed, count + 1));
-    for (uint64_t i = 0, first = 0; i < count; i++) {
-        packed[i + 1] = packed[i] + nodes[i].size;
-        if (i + 1 == count || nodes[i + 1].offset != nodes[i].offset + nodes[i].size) {
-            VXSI_TRY(vxsi_copy_bytes(bytes->devices, vxsi_place_in(bytes, device, packed[first]),
-                                     vxsi_nvdb_place(job->memory, nodes[first].offset),
-                                     packed[i + 1] - packed[first]));
-            first = i + 1;
-        }
+    if (vxsi_nvdb_is_in_place(&(vxsi_nvdb_memory){devices, from}, 0)) {
+        return vxsi_array_borrow(devices, from.data, only_on(device, size), true, 1, bytes);
     }
-    return vxsi_copy_bytes(bytes->devices, vxsi_place_in(staged_offsets, device, 0),
-                           vxsi_place_at(packed, 0, VXS_MEMORY_HOST), count * sizeof *packed);
+    VXSI_TRY(vxsi_array_create(devices, only_on(device, size), 1, bytes));
+    return vxsi_copy_bytes(devices, vxsi_place_in(*bytes, device, 0), from, size);
 }
 
-static vxs_status stage(const vxsi_nvdb_import *job, const vxsi_nvdb_nodes *nodes,
-                        const vxsi_nvdb_run *run, vxs_array **bytes, vxs_array **staged_offsets)
+static vxs_status launch_on(const level_launch *self, uint32_t device, const vxsi_nvdb_node *run,
+                            uint64_t count, vxsi_place first)
 {
-    vxs_device_mesh *devices = job->memory->devices;
-    if (vxsi_nvdb_is_in_place(job->memory, 0)) {
-        return vxsi_array_borrow(devices, job->memory->start.data,
-                                 vxsi_shares_each(devices, job->header.size), true, 1, bytes);
-    }
-    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_times(&run->counts, nodes->size), 1, bytes));
-    VXSI_TRY(vxsi_array_create(devices, run->counts, sizeof(uint64_t), staged_offsets));
-    for (uint32_t d = 0; d < devices->count; d++) {
-        if (run->counts.counts[d]) {
-            uint64_t first = vxsi_shares_first(&run->all, d) + run->first;
-            VXSI_TRY(stage_nodes(job, nodes->list + first, d, *bytes, *staged_offsets));
+    const vxsi_nvdb_import *job = self->job;
+    vxs_device_mesh *devices = job->request->devices;
+    VXSI_OWNED(vxs_array) nodes = NULL;
+    VXSI_OWNED(vxs_array) bytes = NULL;
+    /* The list goes first: it is not pinned, so its copy may wait for those before it. */
+    VXSI_TRY(vxsi_import(devices, vxsi_place_at(run, 0, VXS_MEMORY_HOST), only_on(device, count),
+                         true, sizeof *run, &nodes));
+    VXSI_TRY(stage(devices, device, first, vxsi_nvdb_span(run, count), &bytes));
+    vxsi_nvdb_input *input = self->input;
+    *input = job->input;
+    input->first_number = vxsi_shares_first(&job->levels[self->level].shares, device);
+    input->level = self->level;
+    vxsi_launch launch = *self->declared;
+    launch.items = only_on(
+        device, self->level == VXSI_LEVELS ? count : count * vxsi_nvdb_node_words(self->level));
+    vxsi_reads(&launch, &input->bytes, bytes);
+    vxsi_reads(&launch, &input->nodes, nodes);
+    vxsi_reads(&launch, &input->channel, job->channel);
+    vxsi_reduces(&launch, &input->faults, job->faults);
+    return vxsi_run(&launch);
+}
+
+/* Cuts the run wherever its nodes pass to another device. */
+static vxs_status launch_run(void *context, const vxsi_nvdb_node *run, uint64_t count,
+                             vxsi_place first)
+{
+    const level_launch *self = context;
+    const uint64_t *shares = self->job->levels[self->level].shares.counts;
+    for (uint64_t begin = 0, end = 0; begin < count; begin = end) {
+        uint32_t device = 0;
+        uint64_t least = 0;
+        while (run[begin].number - least >= shares[device]) {
+            least += shares[device++];
         }
+        while (end < count && run[end].number - least < shares[device]) {
+            end++;
+        }
+        vxsi_place place = first;
+        place.data += run[begin].offset - run->offset;
+        VXSI_TRY(launch_on(self, device, run + begin, end - begin, place));
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_nvdb_read_level(const vxsi_nvdb_import *job, int level, const vxsi_launch *declared,
+vxs_status vxsi_nvdb_read_level(vxsi_nvdb_import *job, int level, const vxsi_launch *declared,
                                 vxsi_nvdb_input *input)
 {
     const vxsi_nvdb_nodes *nodes = &job->levels[level];
-    bool of_leaves = level == VXSI_LEVELS;
-    for (vxsi_nvdb_run run = vxsi_nvdb_runs(job->memory, nodes->array->shares, nodes->size);
-         vxsi_nvdb_next_run(&run);) {
-        VXSI_TRY(of_leaves
-                     ? vxsi_progress_report(job->request->progress, vxsi_nvdb_run_fraction(&run))
-                     : VXS_OK);
-        VXSI_OWNED(vxs_array) bytes = NULL;
-        VXSI_OWNED(vxs_array) staged_offsets = NULL;
-        VXSI_TRY(stage(job, nodes, &run, &bytes, &staged_offsets));
-        *input = job->input;
-        input->first = run.first;
-        input->level = level;
-        vxsi_launch launch = *declared;
-        launch.items = vxsi_shares_times(&run.counts, of_leaves ? 1 : vxsi_nvdb_node_words(level));
-        vxsi_reads(&launch, &input->bytes, bytes);
-        vxsi_reads(&launch, &input->staged_offsets, staged_offsets);
-        vxsi_reads(&launch, &input->nodes, nodes->array);
-        vxsi_reads(&launch, &input->channel, job->channel);
-        vxsi_reduces(&launch, &input->faults, job->faults);
-        VXSI_TRY(vxsi_run(&launch));
-    }
-    return VXS_OK;
+    vxsi_nvdb_sweep sweep = {
+        nodes->list,         nodes->count,
+        nodes->size,         .progress = level == VXSI_LEVELS ? job->request->progress : NULL,
+        .visit = launch_run, .context = &(level_launch){job, level, declared, input}};
+    return vxsi_nvdb_run_sweep(job, &sweep);
+}
+
+static vxs_status claim_more(vxsi_nvdb_import *job, uint64_t bytes)
+{
+    return vxsi_claim_resize(&job->claim, job->claim.bytes + bytes);
+}
+
+vxs_status vxsi_nvdb_new_nodes(vxsi_nvdb_import *job, uint64_t count, vxsi_nvdb_node **list)
+{
+    VXSI_TRY(claim_more(job, count * sizeof **list));
+    return VXSI_NEW(*list, count);
 }
 
 static vxs_status check_place(vxsi_nvdb_import *job, uint64_t link, uint64_t node, uint64_t size)
@@ -117,9 +130,11 @@ vxs_status vxsi_nvdb_find_root(vxsi_nvdb_import *job)
     job->root = tree + job->header.tree.offsets[VXSI_NVDB_ROOT];
     VXSI_TRY(check_place(job, tree, job->root, job->input.layout.nodes[VXSI_LEVEL_ROOT].size));
     vxsi_nvdb_root root = {0};
-    VXSI_TRY(vxsi_nvdb_get(job->memory, job->root, sizeof root, &root));
+    VXSI_TRY(vxsi_nvdb_fetch(job, job->root, sizeof root, &root));
     job->entry_count = root.entry_count;
-    VXSI_TRY(VXSI_NEW(job->claimed, job->header.size / VXSI_NVDB_ALIGNMENT / 64 + 1));
+    uint64_t words = job->header.size / VXSI_NVDB_ALIGNMENT / 64 + 1;
+    VXSI_TRY(claim_more(job, words * sizeof *job->claimed));
+    VXSI_TRY(VXSI_NEW(job->claimed, words));
     return vxsi_nvdb_claim(job, job->root, job->root,
                            vxsi_nvdb_root_entry(job, root.entry_count) - job->root);
 }
@@ -143,7 +158,7 @@ static vxs_status sort_entries(vxsi_nvdb_import *job, const uint8_t *bytes, vxsi
         if (vxsi_nvdb_root_key(origin) != key) {
             return VXSI_NVDB_FAIL_AT(job, offset, "a root key names no place");
         }
-        entries[i] = (vxsi_nvdb_node){offset, offset + VXSI_NVDB_ENTRY_CHILD, origin, size};
+        entries[i] = (vxsi_nvdb_node){offset, offset + VXSI_NVDB_ENTRY_CHILD, origin, size, 0};
     }
     qsort(entries, job->entry_count, sizeof *entries, compare_entries);
     for (uint32_t i = 1; i < job->entry_count; i++) {
@@ -161,29 +176,29 @@ static vxs_status read_entries(vxsi_nvdb_import *job)
     vxsi_nvdb_nodes *tiles = &job->levels[VXSI_LEVEL_ROOT];
     vxsi_nvdb_nodes *uppers = &job->levels[VXSI_LEVEL_UPPER];
     uint64_t first = vxsi_nvdb_root_entry(job, 0);
-    const uint8_t *bytes = NULL;
-    VXSI_FREED uint8_t *copy = NULL;
-    VXSI_TRY(
-        vxsi_nvdb_on_host(job, first, (uint64_t)job->entry_count * tiles->size, &bytes, &copy));
-    VXSI_TRY(VXSI_NEW(tiles->list, job->entry_count));
-    VXSI_TRY(VXSI_NEW(uppers->list, job->entry_count));
+    uint64_t size = (uint64_t)job->entry_count * tiles->size;
+    VXSI_FREED uint8_t *bytes = NULL;
+    VXSI_TRY(claim_more(job, size));
+    VXSI_TRY(vxsi_nvdb_new_nodes(job, job->entry_count, &tiles->list));
+    VXSI_TRY(vxsi_nvdb_new_nodes(job, job->entry_count, &uppers->list));
+    VXSI_TRY(VXSI_NEW(bytes, size));
+    VXSI_TRY(vxsi_nvdb_fetch(job, first, size, bytes));
     VXSI_TRY(sort_entries(job, bytes, tiles->list));
     for (uint32_t i = 0; i < job->entry_count; i++) {
         vxsi_nvdb_node entry = tiles->list[i];
         uint64_t child = vxsi_nvdb_load(bytes + (entry.link - first), 8);
-        if (child) {
-            uppers->list[uppers->count++] =
-                (vxsi_nvdb_node){job->root + child, entry.link, entry.origin, uppers->size};
-        } else {
-            tiles->list[tiles->count++] = entry;
-        }
+        vxsi_nvdb_nodes *level = child ? uppers : tiles;
+        entry.offset = child ? job->root + child : entry.offset;
+        entry.size = level->size;
+        entry.number = level->count;
+        level->list[level->count++] = entry;
     }
     return VXS_OK;
 }
 
 static vxs_status list_children(vxsi_nvdb_import *job, int level, vxs_array *child_counts)
 {
-    vxs_device_mesh *devices = job->memory->devices;
+    vxs_device_mesh *devices = job->request->devices;
     vxsi_nvdb_nodes *children = &job->levels[level + 1];
     vxsi_shares total = {{0}};
     VXSI_OWNED(vxs_array) listed = NULL;
@@ -196,19 +211,36 @@ static vxs_status list_children(vxsi_nvdb_import *job, int level, vxs_array *chi
     vxsi_writes(&launch, &args.children, listed);
     VXSI_TRY(vxsi_nvdb_read_level(job, level, &launch, &args.input));
     children->count = total.counts[VXSI_LEADER];
-    VXSI_TRY(VXSI_NEW(children->list, children->count));
+    VXSI_TRY(vxsi_nvdb_new_nodes(job, children->count, &children->list));
     return vxsi_array_download(listed, VXSI_LEADER, children->list);
+}
+
+static int compare_offsets(const void *a, const void *b)
+{
+    uint64_t first = ((const vxsi_nvdb_node *)a)->offset;
+    uint64_t second = ((const vxsi_nvdb_node *)b)->offset;
+    return (first > second) - (first < second);
+}
+
+/* In most buffers they lie in tree order. */
+static void sort_by_offset(vxsi_nvdb_nodes *nodes)
+{
+    for (uint64_t i = 1; i < nodes->count; i++) {
+        if (nodes->list[i - 1].offset > nodes->list[i].offset) {
+            qsort(nodes->list, nodes->count, sizeof *nodes->list, compare_offsets);
+            return;
+        }
+    }
 }
 
 static vxs_status read_branches(vxsi_nvdb_import *job, int level)
 {
-    vxs_device_mesh *devices = job->memory->devices;
+    vxs_device_mesh *devices = job->request->devices;
     vxsi_nvdb_nodes *nodes = &job->levels[level];
     vxsi_shares words = vxsi_shares_leader(nodes->count * vxsi_nvdb_node_words(level));
     VXSI_OWNED(vxs_array) child_counts = NULL;
-    VXSI_TRY(vxsi_import(devices, vxsi_place_at(nodes->list, 0, VXS_MEMORY_HOST),
-                         vxsi_shares_leader(nodes->count), false, sizeof *nodes->list,
-                         &nodes->array));
+    nodes->shares = vxsi_shares_leader(nodes->count);
+    sort_by_offset(nodes);
     VXSI_TRY(vxsi_array_create(devices, words, sizeof(vxsi_nvdb_kinds), &nodes->kinds));
     VXSI_TRY(vxsi_array_create(devices, words, sizeof(uint64_t), &child_counts));
     vxsi_nvdb_classify_slots_args args = {0};
@@ -254,6 +286,7 @@ vxs_status vxsi_nvdb_walk(vxsi_nvdb_import *job)
         }
         counts_match &= children->count == job->header.tree.node_counts[VXSI_LEVEL_LOWER - level];
     }
+    sort_by_offset(&job->levels[VXSI_LEVELS]);
     if (job->header.type == VXSI_NVDB_FPN) {
         bound_leaf_sizes(job, &job->levels[VXSI_LEVELS]);
     }

@@ -7,7 +7,6 @@
 
 typedef struct lister {
     vxs_file *file;
-    vxsi_threads threads;
     size_t grid_capacity, entry_capacity;
     uint64_t budget;     /* of bytes that reading every grid may yet decode */
     uint32_t next_index; /* of a run of raw buffers that has more to come, or 0 */
@@ -95,15 +94,22 @@ static vxs_status add_grid(lister *list, const found_buffer *found, char *name,
     return vxs_metadata_create(NULL, &listed->metadata);
 }
 
+static vxs_status read_range(const vxsi_nvdb_payload *payload, uint64_t offset, uint64_t size,
+                             void *destination)
+{
+    VXSI_NVDB_DECODER decoder = {.payload = payload};
+    return vxsi_nvdb_decode(&decoder, offset, size, destination);
+}
+
 /* Cuts the rest of the payload down to the buffer at its start. */
-static vxs_status read_header(const lister *list, found_buffer *found)
+static vxs_status read_header(found_buffer *found)
 {
     vxsi_nvdb_payload *payload = &found->payload;
     const vxsi_nvdb_header *header = &found->header;
     if (payload->size < sizeof *header) {
         return VXSI_NVDB_DAMAGED(payload, 0, "a grid of only %" PRIu64 " bytes", payload->size);
     }
-    VXSI_TRY(vxsi_nvdb_decompress(payload, &list->threads, 0, sizeof *header, &found->header));
+    VXSI_TRY(read_range(payload, 0, sizeof *header, &found->header));
     if (header->magic != VXSI_NVDB_MAGIC(0) && header->magic != VXSI_NVDB_MAGIC(1)) {
         return VXSI_NVDB_DAMAGED(payload, 0, "the grid lacks its magic number");
     }
@@ -137,15 +143,15 @@ static uint64_t descriptor_offset(const found_buffer *found, uint32_t position)
     return found->header.blind_offset + position * sizeof *found->blinds;
 }
 
-static vxs_status read_blinds(const lister *list, found_buffer *found)
+static vxs_status read_blinds(found_buffer *found)
 {
     uint32_t count = found->header.blind_count;
     if (found->blinds || !count) {
         return VXS_OK;
     }
     VXSI_TRY(VXSI_NEW(found->blinds, count));
-    VXSI_TRY(vxsi_nvdb_decompress(&found->payload, &list->threads, found->header.blind_offset,
-                                  count * sizeof *found->blinds, found->blinds));
+    VXSI_TRY(read_range(&found->payload, found->header.blind_offset, count * sizeof *found->blinds,
+                        found->blinds));
     for (uint32_t i = 0; i < count; i++) {
         found->blinds[i].offset += descriptor_offset(found, i);
     }
@@ -153,7 +159,7 @@ static vxs_status read_blinds(const lister *list, found_buffer *found)
 }
 
 /* A record's name is whole, so only a raw buffer's is looked for in the blind data. */
-static vxs_status read_name(const lister *list, found_buffer *found)
+static vxs_status read_name(found_buffer *found)
 {
     if (!(found->header.flags & VXSI_NVDB_HAS_LONG_NAME)) {
         free(found->name);
@@ -162,15 +168,14 @@ static vxs_status read_name(const lister *list, found_buffer *found)
     if (found->name) {
         return VXS_OK;
     }
-    VXSI_TRY(read_blinds(list, found));
+    VXSI_TRY(read_blinds(found));
     for (uint32_t i = 0; i < found->header.blind_count; i++) {
         const vxsi_nvdb_blind *blind = &found->blinds[i];
         if (blind->data_class == VXSI_NVDB_BLIND_NAME &&
             blind->count <= VXSI_NVDB_LONGEST_NAME + 1 &&
             vxsi_nvdb_holds(&found->payload, blind->offset, blind->count)) {
             VXSI_TRY(VXSI_NEW(found->name, blind->count + 1));
-            return vxsi_nvdb_decompress(&found->payload, &list->threads, blind->offset,
-                                        blind->count, found->name);
+            return read_range(&found->payload, blind->offset, blind->count, found->name);
         }
     }
     return VXSI_NVDB_DAMAGED(&found->payload, offsetof(vxsi_nvdb_header, flags),
@@ -204,7 +209,7 @@ static const vxsi_nvdb_type *channel_type(const found_buffer *found, const vxsi_
 static vxs_status add_channels(lister *list, found_buffer *found, vxsi_nvdb_entry entry,
                                bool *any_readable)
 {
-    VXSI_TRY(read_blinds(list, found));
+    VXSI_TRY(read_blinds(found));
     uint64_t unclaimed = found->payload.size;
     for (uint32_t i = 0; i < found->header.blind_count; i++) {
         const vxsi_nvdb_blind *blind = &found->blinds[i];
@@ -230,16 +235,18 @@ static vxs_status add_channels(lister *list, found_buffer *found, vxsi_nvdb_entr
 static vxs_status add_buffer(lister *list, found_buffer *found)
 {
     const vxsi_nvdb_header *header = &found->header;
-    VXSI_TRY(read_header(list, found));
-    VXSI_TRY(read_name(list, found));
+    VXSI_TRY(read_header(found));
+    VXSI_TRY(read_name(found));
     bool points = header->grid_class == VXSI_NVDB_CLASS_POINT_INDEX ||
                   header->grid_class == VXSI_NVDB_CLASS_POINT_DATA;
     bool only_blind = header->type == VXSI_NVDB_VEC3U8 || header->type == VXSI_NVDB_VEC3U16;
     const vxsi_nvdb_type *type = vxsi_nvdb_type_of(points       ? VXSI_NVDB_POINT_INDEX
                                                    : only_blind ? 0
                                                                 : header->type);
-    vxsi_nvdb_entry entry = {.payload = found->payload,
-                             .contents = {.tree_type = type, .value_type = type}};
+    uint64_t first_leaf = offsetof(vxsi_nvdb_header, tree) + header->tree.offsets[VXSI_NVDB_LEAVES];
+    vxsi_nvdb_entry entry = {
+        .payload = found->payload,
+        .contents = {.tree_type = type, .value_type = type, .first_leaf = first_leaf}};
     bool has_channel = false;
     if (vxsi_nvdb_is_index(type->code)) {
         VXSI_TRY(add_channels(list, found, entry, &has_channel));
@@ -279,6 +286,16 @@ static vxs_status read_record(vxsi_cursor *cursor, vxsi_nvdb_record *record, cha
     return name ? copy_name((const char *)text, record->name_size, name) : VXS_OK;
 }
 
+/* In Warp's records, the size of a compressed payload leaves out the length that begins it. */
+static vxs_status skip_payload(vxsi_cursor *cursor, uint32_t codec, uint64_t size)
+{
+    uint64_t start = cursor->offset;
+    uint64_t length = 0;
+    VXSI_TRY(codec == VXSI_NVDB_CODEC_NONE ? VXS_OK : VXSI_READ(cursor, length));
+    cursor->offset = length == size ? cursor->offset : start;
+    return vxsi_cursor_skip(cursor, size);
+}
+
 static vxs_status list_record(lister *list, vxsi_cursor *records, vxsi_cursor *payloads,
                               uint32_t codec)
 {
@@ -287,7 +304,7 @@ static vxs_status list_record(lister *list, vxsi_cursor *records, vxsi_cursor *p
     uint64_t place = records->offset;
     uint64_t offset = payloads->offset;
     VXSI_TRY(read_record(records, &record, &name));
-    vxs_status status = vxsi_cursor_skip(payloads, record.payload_size);
+    vxs_status status = skip_payload(payloads, codec, record.payload_size);
     uint64_t expansion = codec == VXSI_NVDB_CODEC_NONE ? 1 : VXSI_NVDB_MOST_EXPANSION;
     if (status == VXS_OK &&
         record.buffer_size > vxsi_size_product(record.payload_size, expansion)) {
@@ -356,7 +373,6 @@ static vxs_status list_next(lister *list, vxsi_cursor *cursor)
 static lister lister_of(vxs_file *file, size_t last_wanted)
 {
     return (lister){.file = file,
-                    .threads = vxsi_threads_of(1, NULL, NULL),
                     .budget = ((uint64_t)2 << 30) + file->source.size * VXSI_NVDB_MOST_EXPANSION,
                     .last_wanted = last_wanted};
 }

@@ -3,7 +3,7 @@
  *
  * The folder has two levels. export*.c turn a grid into a buffer and import*.c turn a buffer
  * into a grid, both in kernels, so a buffer in GPU memory stays there. write.c, list.c and
- * read.c put buffers into files and find them again. layout.h has the bytes of both. */
+ * payload.c put buffers into files and find them again. layout.h has the bytes of both. */
 #include "io/nvdb/nvdb.h"
 
 #include "base/options.h"

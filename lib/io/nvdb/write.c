@@ -1,38 +1,47 @@
-/* Writing a .nvdb file: each grid is exported to the host, and appended as a segment of its own.
+/* Writing a .nvdb file: each grid is a segment of its own, exported to the host a batch at a time.
  *
  * The format wants one zlib stream, or one blosc frame for each GiB. To use every thread, pieces
  * are compressed apart and then joined. Their size is fixed, so the file does not depend on the
  * number of threads. */
-#include "io/codec.h"
+#include "io/intake.h"
 #include "io/nvdb/nvdb.h"
 #include "io/stream.h"
 
-enum { PIECE_BYTES = VXSI_NVDB_BLOCK_BYTES, TYPE_SIZE = 4, SHUFFLED_LZ4 = 0x21 };
+enum { ZIP_PIECE_BYTES = 256 << 10, TYPE_SIZE = 4, SHUFFLED_LZ4 = 0x21 };
 
 /* A stream or a frame. Its last piece takes the remainder. */
 typedef struct packer {
-    const vxsi_nvdb_export *job;
+    vxsi_nvdb_export *job;
+    uint8_t *staged;
+    uint32_t piece_bytes;
+    uint64_t batch; /* in pieces */
     uint64_t first, size, piece_count;
     uint32_t *notes; /* each piece's Adler-32, or each block's compressed size */
 } packer;
 
 static const uint8_t *piece_start(const packer *pack, uint64_t piece)
 {
-    return (const uint8_t *)pack->job->memory.start.data + pack->first + piece * PIECE_BYTES;
+    return pack->staged + piece % pack->batch * pack->piece_bytes;
 }
 
 static uint32_t piece_size(const packer *pack, uint64_t piece)
 {
-    return piece + 1 < pack->piece_count ? PIECE_BYTES
-                                         : (uint32_t)(pack->size - piece * PIECE_BYTES);
+    return piece + 1 < pack->piece_count ? pack->piece_bytes
+                                         : (uint32_t)(pack->size - piece * pack->piece_bytes);
 }
 
-static vxs_status report(void *context, uint64_t piece)
+/* Writing takes as large a share of the progress as the survey did. */
+static vxs_status export_batch(void *context, uint64_t piece)
 {
     const packer *pack = context;
-    double done = (double)(pack->first + piece * PIECE_BYTES) / (double)pack->job->size;
-    return vxsi_progress_report(&pack->job->options->progress,
-                                pack->job->progress_start + pack->job->progress_share * (1 + done));
+    vxsi_nvdb_export *job = pack->job;
+    uint64_t offset = piece * pack->piece_bytes;
+    uint64_t size = piece + pack->batch < pack->piece_count ? pack->batch * pack->piece_bytes
+                                                            : pack->size - offset;
+    double done = (double)(pack->first + offset) / (double)job->size;
+    VXSI_TRY(vxsi_progress_report(&job->options->progress,
+                                  job->progress_start + job->progress_share * (1 + done)));
+    return vxsi_nvdb_export_range(job, pack->first + offset, size, pack->staged);
 }
 
 static vxs_status deflate_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
@@ -63,8 +72,13 @@ static void put_stored_block(vxsi_bytes *bytes, const uint8_t *plain, uint32_t s
 
 static vxsi_nvdb_frame frame_for(uint64_t size)
 {
-    return (vxsi_nvdb_frame){
-        2, 1, SHUFFLED_LZ4, TYPE_SIZE, (uint32_t)size, (uint32_t)VXSI_MIN(size, PIECE_BYTES), 0};
+    return (vxsi_nvdb_frame){2,
+                             1,
+                             SHUFFLED_LZ4,
+                             TYPE_SIZE,
+                             (uint32_t)size,
+                             (uint32_t)VXSI_MIN(size, VXSI_NVDB_BLOCK_BYTES),
+                             0};
 }
 
 /* Compresses a piece as a frame of one block, or two if it has the remainder. Keeps the blocks. */
@@ -103,8 +117,8 @@ static vxs_status append_pieces(packer *pack, vxsi_sink *sink, size_t header_siz
     VXSI_FREED uint8_t *room = NULL;
     VXSI_TRY(VXSI_NEW(room, sizeof(uint64_t) + header_size));
     VXSI_TRY(vxsi_sink_write(sink, sink->size, room, sizeof(uint64_t) + header_size));
-    vxsi_stream stream = {.sink = sink};
-    vxsi_pieces pieces = {pack->piece_count, report, encode, pack};
+    vxsi_stream stream = {.sink = sink, .batch = pack->batch};
+    vxsi_pieces pieces = {pack->piece_count, export_batch, encode, pack};
     return vxsi_stream_append_pieces(&stream, &pack->job->memory.devices->threads, &pieces);
 }
 
@@ -125,7 +139,7 @@ static vxs_status pack_stream(packer *pack, vxsi_sink *sink)
 static vxs_status pack_frame(packer *pack, vxsi_sink *sink)
 {
     vxsi_nvdb_frame frame = frame_for(pack->size);
-    uint64_t blocks = vxsi_divide_up(pack->size, PIECE_BYTES);
+    uint64_t blocks = vxsi_divide_up(pack->size, pack->piece_bytes);
     size_t header_size = sizeof frame + blocks * sizeof(uint32_t);
     uint64_t start = sink->size + sizeof(uint64_t);
     VXSI_TRY(append_pieces(pack, sink, header_size, blosc_piece));
@@ -141,11 +155,12 @@ static vxs_status pack_frame(packer *pack, vxsi_sink *sink)
 }
 
 /* For what is too small for blosc to split. */
-static vxs_status store_frame(const packer *pack, vxsi_sink *sink)
+static vxs_status store_frame(packer *pack, vxsi_sink *sink)
 {
     vxsi_nvdb_frame frame = frame_for(pack->size);
     frame.flags |= VXSI_NVDB_FRAME_STORED;
     frame.size = (uint32_t)(sizeof frame + pack->size);
+    VXSI_TRY(export_batch(pack, 0));
     VXSI_TRY(vxsi_sink_write(sink, sink->size, &(uint64_t){0}, sizeof(uint64_t)));
     VXSI_TRY(vxsi_sink_write(sink, sink->size, &frame, sizeof frame));
     return vxsi_sink_write(sink, sink->size, piece_start(pack, 0), pack->size);
@@ -156,7 +171,6 @@ static vxs_status pack_part(packer *pack, vxsi_sink *sink)
     enum { SMALLEST_SPLIT_BLOCK = 128 * TYPE_SIZE };
     uint64_t start = sink->size;
     VXSI_FREED uint32_t *notes = NULL;
-    pack->piece_count = VXSI_MAX(pack->size / PIECE_BYTES, 1);
     VXSI_TRY(VXSI_NEW(notes, pack->piece_count));
     pack->notes = notes;
     if (pack->job->options->codec == VXS_CODEC_ZIP) {
@@ -169,20 +183,42 @@ static vxs_status pack_part(packer *pack, vxsi_sink *sink)
     return vxsi_sink_write(sink, start, &size, sizeof size);
 }
 
-/* Appends the exported buffer. This takes as large a share of the progress as exporting did. */
-static vxs_status append_payload(const vxsi_nvdb_export *job, vxsi_sink *sink)
+static vxs_status append_plain(packer *pack, vxsi_sink *sink)
 {
-    enum { PLAIN_BYTES = 8 * PIECE_BYTES };
+    VXSI_TRY(export_batch(pack, 0));
+    return vxsi_sink_write(sink, sink->size, pack->staged, pack->size);
+}
+
+/* Two batches may be no smaller once compressed, and each thread's codec needs two pieces. */
+static uint64_t scratch_bytes(const packer *pack)
+{
+    uint64_t batch = VXSI_MIN(pack->batch, pack->job->size / pack->piece_bytes);
+    uint64_t busy = VXSI_MIN(batch, pack->job->memory.devices->threads.count);
+    return pack->job->options->codec == VXS_CODEC_NONE ? 0 : 2 * (batch + busy) * pack->piece_bytes;
+}
+
+static vxs_status append_payload(vxsi_nvdb_export *job, vxsi_sink *sink)
+{
+    vxs_device_mesh *devices = job->memory.devices;
     vxs_codec codec = job->options->codec;
-    uint64_t step = codec == VXS_CODEC_NONE  ? PLAIN_BYTES
+    packer pack = {.job = job,
+                   .piece_bytes = codec == VXS_CODEC_ZIP ? ZIP_PIECE_BYTES : VXSI_NVDB_BLOCK_BYTES};
+    pack.batch = vxsi_intake_batch(devices, pack.piece_bytes);
+    uint64_t room = VXSI_MIN((pack.batch + 1) * pack.piece_bytes, job->size);
+    /* The nodes of a buffer that fits in one batch are never cut. */
+    uint64_t margin = job->size > pack.batch * pack.piece_bytes ? vxsi_nvdb_export_margin(job) : 0;
+    VXSI_CLAIM scratch = {devices, 0};
+    VXSI_STAGING staging = {0};
+    VXSI_TRY(vxsi_claim_scratch(&scratch, scratch_bytes(&pack)));
+    VXSI_TRY(vxsi_staging_create(devices, room + 2 * margin, &staging));
+    pack.staged = staging.data + margin;
+    uint64_t step = codec == VXS_CODEC_NONE  ? pack.batch * pack.piece_bytes
                     : codec == VXS_CODEC_ZIP ? job->size
                                              : VXSI_NVDB_FRAME_BYTES;
-    for (uint64_t first = 0; first < job->size; first += step) {
-        packer pack = {.job = job, .first = first, .size = VXSI_MIN(step, job->size - first)};
-        VXSI_TRY(report(&pack, 0));
-        VXSI_TRY(codec == VXS_CODEC_NONE
-                     ? vxsi_sink_write(sink, sink->size, piece_start(&pack, 0), pack.size)
-                     : pack_part(&pack, sink));
+    for (; pack.first < job->size; pack.first += step) {
+        pack.size = VXSI_MIN(step, job->size - pack.first);
+        pack.piece_count = VXSI_MAX(pack.size / pack.piece_bytes, 1);
+        VXSI_TRY(codec == VXS_CODEC_NONE ? append_plain(&pack, sink) : pack_part(&pack, sink));
     }
     return VXS_OK;
 }
@@ -220,7 +256,7 @@ static vxsi_nvdb_segment segment_of(vxs_codec codec, uint16_t grid_count)
                                codecs[codec]};
 }
 
-static vxs_status append_segment(const vxsi_nvdb_export *job, vxsi_sink *sink)
+static vxs_status append_segment(vxsi_nvdb_export *job, vxsi_sink *sink)
 {
     const vxsi_nvdb_header *header = &job->header;
     const char *name = job->grid->desc->name;
@@ -252,14 +288,14 @@ static vxs_status append_segment(const vxsi_nvdb_export *job, vxsi_sink *sink)
 static vxs_status write_grid(vxsi_nvdb_export *job, vxsi_sink *sink)
 {
     const vxs_grid_desc *desc = job->grid->desc;
-    VXSI_FREED uint8_t *buffer = NULL;
     VXSI_TRY(vxsi_nvdb_export_plan(job));
-    VXSI_TRY(VXSI_NEW(buffer, job->size));
-    VXSI_TRY(vxsi_nvdb_export_write(job, buffer, VXS_MEMORY_HOST, NULL));
+    VXSI_TRY(vxsi_nvdb_export_survey(job));
+    VXSI_TRY(append_segment(job, sink));
+    VXSI_TRY(vxsi_nvdb_export_check_tiles(job));
     vxsi_nvdb_warn_of_changes(job);
     vxsi_warn_of_metadata(&vxsi_nvdb_format, job->grid, desc->metadata,
                           vxsi_quote(desc->name).text);
-    return append_segment(job, sink);
+    return VXS_OK;
 }
 
 vxs_status vxsi_nvdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,

@@ -64,6 +64,15 @@ static void add_checksummed(specimens *list, const specimen *source)
     header->tail_crc = 0;
 }
 
+/* Warp leaves a compressed payload's own length out of the size in its record. */
+static void add_as_from_warp(specimens *list, const specimen *source)
+{
+    specimen *added = add_specimen(list, "warp.nvdb");
+    append_bytes(added, source->bytes.data, source->bytes.size);
+    vxsi_nvdb_record *record = (void *)(added->bytes.data + sizeof(vxsi_nvdb_segment));
+    record->payload_size -= sizeof(uint64_t);
+}
+
 void add_nvdb_specimens(specimens *list)
 {
     vxs_device_mesh *device_mesh = list->device_mesh;
@@ -83,7 +92,11 @@ void add_nvdb_specimens(specimens *list)
     for (size_t i = 0; i < test_codec_count; i++) {
         add_written(list, "codec.nvdb", band, NULL, (vxs_write_options){.codec = test_codecs[i]})
             ->typical = true;
-        add_written(list, "root.nvdb", root, NULL, (vxs_write_options){.codec = test_codecs[i]});
+        const specimen *added = add_written(list, "root.nvdb", root, NULL,
+                                            (vxs_write_options){.codec = test_codecs[i]});
+        if (test_codecs[i] != VXS_CODEC_NONE) {
+            add_as_from_warp(list, added);
+        }
     }
     for (vxs_quantize bits = VXS_QUANTIZE_4; bits <= VXS_QUANTIZE_AUTO; bits++) {
         add_written(list, "codes.nvdb", band, NULL,

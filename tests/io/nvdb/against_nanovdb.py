@@ -207,6 +207,18 @@ def every_kind_of_checksum_is_verified():
     check_valid(save("wide.nvdb", segment_of(buffer_of("float", FLOATS, checksum="wide"))))
 
 
+def nodes_in_any_order_are_read_and_summed_across_batches():
+    """An upper node of this type takes a MiB."""
+    tree = random_tree("vec4d")
+    generate("plain.nvdb", "vec4d", tree)
+    for minor in 4, 9:
+        data = bytearray(buffer_of("vec4d", tree, minor=minor, checksum="full", scattered=True))
+        for zipped in False, True:
+            check_same(save("other.nvdb", segment_of(bytes(data), zipped=zipped)), "plain.nvdb")
+        data[-1000] ^= 1
+        check_refused(data, "checksum of the grid's nodes is wrong")
+
+
 def index_tree(kind):
     tree = random_tree("float")
     indexed = np.r_[False, [True] * len(TILES), tree.masks.ravel() | (kind == "index")]
@@ -257,6 +269,7 @@ CASES = [nanovdb_turns_every_type_back_into_the_original,
          quantised_files_from_nanovdb_are_valid_level_sets,
          nanovdb_decodes_our_quantised_files_as_we_do, narrow_types_are_widened_without_loss,
          every_container_and_layout_gives_the_same_grids, every_kind_of_checksum_is_verified,
+         nodes_in_any_order_are_read_and_summed_across_batches,
          each_channel_of_an_index_grid_is_a_grid, grids_that_would_take_too_long_are_refused,
          what_cannot_be_read_is_listed_or_reported]
 

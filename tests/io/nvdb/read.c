@@ -132,6 +132,28 @@ static void one_grid_is_read_without_decoding_another(void)
     CHECK_ERROR(try_read(bytes, 0, cpu, false), VXS_ERROR_FORMAT, "does not decompress");
 }
 
+/* Warp leaves a compressed payload's own length out of the size in its record. */
+static void sizes_as_warp_states_them_are_read(void)
+{
+    enum { PAYLOAD_SIZE = 24 };
+    vxs_device_mesh *cpu = test_cpu(1);
+    test_model *model = test_one_voxel_model("");
+    vxs_grid *grid = test_model_grid(model, cpu);
+    for (size_t i = 0; i < test_codec_count; i++) {
+        test_bytes bytes =
+            nvdb_write_all((vxs_grid *[]){grid, grid}, 2, NVDB_OPTIONS(.codec = test_codecs[i]));
+        uint64_t size = bytes.size / 2 - NVDB_PAYLOAD - sizeof size;
+        memcpy(bytes.data + PAYLOAD_SIZE, &size, sizeof size);
+        memcpy(bytes.data + bytes.size / 2 + PAYLOAD_SIZE, &size, sizeof size);
+        if (test_codecs[i] == VXS_CODEC_NONE) {
+            CHECK_ERROR(try_read(bytes, 0, cpu, false), VXS_ERROR_FORMAT, "cannot hold");
+        } else {
+            test_check_grid(nvdb_read(bytes, 0, cpu), model);
+            test_check_grid(nvdb_read(bytes, 1, cpu), model);
+        }
+    }
+}
+
 static vxs_file *open_real(const char *name)
 {
     const char *corpus = getenv("VOXSPAN_CORPUS");
@@ -193,4 +215,5 @@ TEST_MAIN(TEST_PLAIN(offsets_that_stray_loop_or_overlap_are_refused),
           TEST_PLAIN(damaged_compression_is_refused),
           TEST_PLAIN(other_versions_are_refused_by_name),
           TEST_PLAIN(one_grid_is_read_without_decoding_another),
-          TEST_PLAIN(real_zip_files_are_read), TEST_PLAIN(real_blosc_files_are_read))
+          TEST_PLAIN(sizes_as_warp_states_them_are_read), TEST_PLAIN(real_zip_files_are_read),
+          TEST_PLAIN(real_blosc_files_are_read))

@@ -4,6 +4,7 @@ VDB_TESTS = \
 	tests/io/vdb_damaged \
 	tests/io/vdb_half \
 	tests/io/vdb_labels \
+	tests/io/vdb_large \
 	tests/io/vdb_round_trip
 
 check_PROGRAMS += $(VDB_TESTS)
@@ -15,6 +16,8 @@ tests_io_vdb_half_SOURCES = tests/io/vdb/half.c
 tests_io_vdb_half_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_vdb_labels_SOURCES = tests/io/vdb/labels.c
 tests_io_vdb_labels_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+tests_io_vdb_large_SOURCES = tests/io/vdb/large.c
+tests_io_vdb_large_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_vdb_round_trip_SOURCES = tests/io/vdb/round_trip.c
 tests_io_vdb_round_trip_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
