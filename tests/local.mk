@@ -31,6 +31,7 @@ AM_TESTS_ENVIRONMENT += export OMP_WAIT_POLICY=passive;
 TEST_LIBS = tests/support/libsupport.la libvoxspan.la -lm
 
 LIBRARY_TEST_NAMES = \
+	tests/base/cgroup \
 	tests/base/conventions \
 	tests/base/transform \
 	tests/device/array \
@@ -53,6 +54,7 @@ LIBRARY_TEST_NAMES = \
 check_PROGRAMS += $(LIBRARY_TEST_NAMES)
 TESTS += $(LIBRARY_TEST_NAMES)
 
+tests_base_cgroup_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_base_conventions_LDADD = $(TEST_LIBS)
 tests_base_transform_LDADD = $(TEST_LIBS)
 tests_device_array_LDADD = $(TEST_LIBS)

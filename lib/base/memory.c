@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
 static void set_allocation_error(uint64_t bytes)
 {
@@ -14,6 +13,15 @@ void *vxsi_allocate(uint64_t count, size_t size)
 {
     uint64_t bytes = vxsi_size_product(count, size);
     void *memory = bytes <= PTRDIFF_MAX ? calloc(1, VXSI_MAX(bytes, 1)) : NULL;
+    if (!memory) {
+        set_allocation_error(bytes);
+    }
+    return memory;
+}
+
+void *vxsi_allocate_undefined(size_t bytes)
+{
+    void *memory = bytes <= PTRDIFF_MAX ? malloc(VXSI_MAX(bytes, 1)) : NULL;
     if (!memory) {
         set_allocation_error(bytes);
     }
@@ -71,30 +79,6 @@ vxsi_size_text vxsi_format_size(uint64_t bytes)
     snprintf(size.text, sizeof size.text, "%.1f %s (%" PRIu64 " bytes)", amount, units[unit],
              bytes);
     return size;
-}
-
-uint64_t vxsi_host_total_bytes(void)
-{
-    return vxsi_size_product((uint64_t)sysconf(_SC_PHYS_PAGES), (uint64_t)sysconf(_SC_PAGESIZE));
-}
-
-/* sysinfo() leaves out the page cache, which the kernel would give up. */
-uint64_t vxsi_host_available_bytes(void)
-{
-    static const char label[] = "MemAvailable:";
-    uint64_t bytes = UINT64_MAX;
-    FILE *file = fopen("/proc/meminfo", "re");
-    if (!file) {
-        return bytes;
-    }
-    char line[128];
-    while (bytes == UINT64_MAX && fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, sizeof label - 1) == 0) {
-            bytes = strtoull(line + sizeof label - 1, NULL, 10) * 1024;
-        }
-    }
-    fclose(file);
-    return bytes;
 }
 
 void vxsi_repeat(void *values, size_t count, const void *value, size_t size)

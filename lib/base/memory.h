@@ -3,6 +3,7 @@
 #define VXSI_BASE_MEMORY_H
 
 #include "base/status.h"
+#include "base/system_memory.h"
 
 #include <stdlib.h>
 
@@ -30,6 +31,9 @@ static inline uint64_t vxsi_round_up(uint64_t value, uint64_t unit)
 /* Zeroed memory, to be freed with free(). On failure, sets the message and returns NULL. */
 void *vxsi_allocate(uint64_t count, size_t size);
 
+/* The same without the cost of zeroing it. */
+void *vxsi_allocate_undefined(size_t bytes);
+
 /* Points a pointer at count zeroed elements, and yields a status. */
 #define VXSI_NEW(pointer, count)                                                                   \
     (((pointer) = vxsi_allocate(count, sizeof *(pointer))) ? VXS_OK : VXS_ERROR_MEMORY)
@@ -46,10 +50,6 @@ void vxsi_free_at(void *address_of_pointer);
 
 /* Sets count elements, of which there is at least one, to a value of that size. */
 void vxsi_repeat(void *values, size_t count, const void *value, size_t size);
-
-/* All the host's memory, and what the system could give this process now. */
-uint64_t vxsi_host_total_bytes(void);
-uint64_t vxsi_host_available_bytes(void);
 
 /* A size for people to read, such as "1.5 GiB". */
 typedef struct vxsi_size_text {

@@ -11,6 +11,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -230,13 +231,58 @@ static vxs_status put_in_place(vxsi_sink *sink)
     return VXS_OK;
 }
 
+/* Keeps two writers' renamings of a header and its data from taking turns. The lock is on a file of
+ * its own, since the others are replaced, and its holder removes it. */
+typedef struct pair_lock {
+    int descriptor;
+    char *path;
+} pair_lock;
+
+static bool is_still_named(const pair_lock *lock)
+{
+    struct stat held, named;
+    return fstat(lock->descriptor, &held) != 0 ||
+           (stat(lock->path, &named) == 0 && named.st_ino == held.st_ino);
+}
+
+static vxs_status lock_pair(const char *data_path, pair_lock *lock)
+{
+    lock->path = data_path ? beside(data_path, ".voxspan-pair.lock") : NULL;
+    VXSI_TRY(lock->path || !data_path ? VXS_OK : VXS_ERROR_MEMORY);
+    while (lock->path && lock->descriptor < 0) {
+        lock->descriptor = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, DEFFILEMODE);
+        if (lock->descriptor < 0) {
+            return VXSI_FAIL_SYSTEM("cannot lock .voxspan-pair.lock in its folder");
+        }
+        (void)fchmod(lock->descriptor, DEFFILEMODE); /* the next writer may be another user */
+        /* Some file systems have no locks. */
+        if (flock(lock->descriptor, LOCK_EX) == 0 ? !is_still_named(lock) : errno == EINTR) {
+            close(lock->descriptor);
+            lock->descriptor = -1;
+        }
+    }
+    return VXS_OK;
+}
+
+static void unlock_pair(pair_lock *lock)
+{
+    if (lock->descriptor >= 0) {
+        unlink(lock->path);
+        close(lock->descriptor);
+    }
+    free(lock->path);
+}
+
 vxs_status vxsi_sink_commit(vxsi_sink *sink)
 {
     VXSI_TRY(store(sink));
-    if (sink->companion) {
-        VXSI_TRY(store(sink->companion));
-        VXSI_TRY(put_in_place(sink->companion));
+    if (!sink->companion) {
+        return put_in_place(sink);
     }
+    VXSI_TRY(store(sink->companion));
+    __attribute__((cleanup(unlock_pair))) pair_lock lock = {.descriptor = -1};
+    VXSI_TRY(lock_pair(sink->companion->target, &lock));
+    VXSI_TRY(put_in_place(sink->companion));
     return put_in_place(sink);
 }
 

@@ -21,6 +21,13 @@ static bool fails(void)
     return true;
 }
 
+WRAP(void *, malloc, size_t size)
+{
+    void *block = fails() ? NULL : real_malloc(size);
+    heap.blocks += block != NULL;
+    return block;
+}
+
 WRAP(void *, calloc, size_t count, size_t size)
 {
     void *block = fails() ? NULL : real_calloc(count, size);

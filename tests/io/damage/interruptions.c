@@ -1,11 +1,15 @@
 /* A kill or a full disk at each step of a write, in every format. */
+#include "../../support/samples.h"
 #include "specimens.h"
 #include "wrap.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
+#include <semaphore.h>
 #include <signal.h>
 #include <stdarg.h>
+#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -71,8 +75,38 @@ WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *
     return fails() ? -1 : real_linkat(from_folder, from, to_folder, to, flags);
 }
 
+/* A second writer, which starts between the first one's two renamings. */
+static struct rival {
+    vxs_grid *grid;
+    pthread_t thread;
+    bool is_due;
+    sem_t waits_or_ended;
+    vxs_status status;
+} rival;
+
+static void *write_as_rival(void *unused)
+{
+    rival.status = vxs_file_write_grids("a.nhdr", 1, &rival.grid, NULL);
+    sem_post(&rival.waits_or_ended);
+    return unused;
+}
+
+WRAP(int, flock, int descriptor, int operation)
+{
+    if (real_flock(descriptor, operation | LOCK_NB) == 0) {
+        return 0;
+    }
+    sem_post(&rival.waits_or_ended);
+    return real_flock(descriptor, operation);
+}
+
 WRAP(int, rename, const char *from, const char *to)
 {
+    if (rival.is_due && strstr(to, ".nhdr")) {
+        rival.is_due = false;
+        CHECK(pthread_create(&rival.thread, NULL, write_as_rival, NULL) == 0);
+        sem_wait(&rival.waits_or_ended);
+    }
     disk.rename_step = disk.steps + 1;
     return fails() ? -1 : real_rename(from, to);
 }
@@ -197,6 +231,24 @@ static void a_detached_header_keeps_its_older_data(void)
     }
 }
 
+static void two_writers_leave_one_header_with_its_data(void)
+{
+    test_enter_folder();
+    vxs_grid *grid = test_one_voxel(test_cpu(1), (vxs_coord){1, 2, 3}, 5);
+    vxs_grid *other = test_one_voxel(test_cpu(1), (vxs_coord){7, 8, 9}, 6);
+    CHECK_OK(vxs_file_write_grids("a.nhdr", 1, &other, NULL));
+    test_bytes header = test_load("a.nhdr"), data = test_load("a.raw.gz");
+    disk = (struct disk){0};
+    rival = (struct rival){.grid = other, .is_due = true};
+    CHECK(sem_init(&rival.waits_or_ended, 0, 0) == 0);
+    CHECK_OK(vxs_file_write_grids("a.nhdr", 1, &grid, NULL));
+    CHECK(!rival.is_due && pthread_join(rival.thread, NULL) == 0);
+    CHECK_OK(rival.status);
+    check_file("a.nhdr", header.data, header.size);
+    check_file("a.raw.gz", data.data, data.size);
+    CHECK_EQUAL(test_count_folder_entries(), 2);
+}
+
 static void stammer(const specimen *written)
 {
     rehearse(written, (struct disk){.stammers = true});
@@ -213,4 +265,5 @@ TEST_MAIN(TEST_PLAIN(a_kill_keeps_the_older_file_and_leaves_no_other),
           TEST_PLAIN(a_size_limit_keeps_the_older_file),
 
           TEST_PLAIN(a_detached_header_keeps_its_older_data),
+          TEST_PLAIN(two_writers_leave_one_header_with_its_data),
           TEST_PLAIN(short_and_interrupted_writes_go_on))

@@ -19,14 +19,14 @@ TESTS += $(DAMAGE_TESTS)
 tests_io_damage_allocations_SOURCES = tests/io/damage/allocations.c
 tests_io_damage_allocations_LDADD = $(DAMAGE_LIBS)
 tests_io_damage_allocations_LDFLAGS = $(AM_LDFLAGS) \
-	-Wl,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=mmap,--wrap=munmap \
+	-Wl,--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free,--wrap=mmap,--wrap=munmap \
 	-Wl,--wrap=compress2,--wrap=uncompress,--wrap=deflateInit2_,--wrap=inflateInit2_
 tests_io_damage_cuts_SOURCES = tests/io/damage/cuts.c
 tests_io_damage_cuts_LDADD = $(DAMAGE_LIBS)
 tests_io_damage_interruptions_SOURCES = tests/io/damage/interruptions.c
 tests_io_damage_interruptions_LDADD = $(DAMAGE_LIBS)
 tests_io_damage_interruptions_LDFLAGS = $(AM_LDFLAGS) \
-	-Wl,--wrap=open,--wrap=pwrite,--wrap=fsync,--wrap=linkat,--wrap=rename
+	-Wl,--wrap=open,--wrap=pwrite,--wrap=fsync,--wrap=flock,--wrap=linkat,--wrap=rename
 tests_io_damage_memory_SOURCES = tests/io/damage/memory.c
 tests_io_damage_memory_LDADD = $(DAMAGE_LIBS)
 tests_io_damage_seeds_SOURCES = tests/io/damage/seeds.c
