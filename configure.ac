@@ -27,6 +27,7 @@ AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 VXS_COMPILER_FLAGS
 VXS_REQUIRED_LIBRARIES
 VXS_BLOSC
+VXS_ISAL
 VXS_NIFTI
 VXS_TIFF
 VXS_PNG
@@ -46,6 +47,7 @@ Voxspan $PACKAGE_VERSION
   libraries           shared: $enable_shared, static: $enable_static
   warnings as errors  $enable_werror
   blosc               $vxs_blosc_summary
+  ISA-L               $vxs_isal_summary
   NIfTI               $vxs_nifti_summary
   TIFF                $vxs_tiff_summary
   PNG                 $vxs_png_summary

@@ -38,6 +38,19 @@ AS_IF([test "$with_blosc" != no],
     [VXS_MISSING([blosc], [c-blosc is missing; most .vdb files need it: install libblosc-dev])])])
 ])
 
+# VXS_ISAL
+AC_DEFUN([VXS_ISAL], [
+AC_ARG_WITH([isal],
+  [AS_HELP_STRING([--without-isal], [leave out ISA-L, and read gzip data with the slower zlib])],
+  [], [with_isal=auto])
+vxs_isal_summary=no
+AS_IF([test "$with_isal" != no],
+  [VXS_FIND_LIBRARY([isa-l/igzip_lib.h], [isal], [isal_inflate_reset],
+    [vxs_isal_summary=yes
+     AC_DEFINE([HAVE_ISAL], [1], [Define to 1 to inflate streams with ISA-L.])],
+    [VXS_MISSING([isal], [ISA-L is missing; it reads gzip faster: install libisal-dev])])])
+])
+
 # VXS_NIFTI
 # nifticlib's headers include each other by bare name, so their own folder must be on the path.
 AC_DEFUN([VXS_NIFTI], [

@@ -50,7 +50,11 @@ vxs_status vxsi_staging_create(vxs_device_mesh *devices, uint64_t bytes, vxsi_st
                               .bytes = bytes,
                               .is_pinned = !vxsi_on_cpu(devices) && bytes >= LEAST_PINNED_BYTES};
     VXSI_TRY(bytes > USUAL_BYTES ? vxsi_claim_resize(&staging->claim, bytes) : VXS_OK);
-    return staging->is_pinned ? take_pinned(devices, staging) : VXSI_NEW(staging->data, bytes);
+    if (staging->is_pinned) {
+        return take_pinned(devices, staging);
+    }
+    staging->data = vxsi_allocate_undefined(bytes);
+    return staging->data ? VXS_OK : VXS_ERROR_MEMORY;
 }
 
 void vxsi_staging_release(vxsi_staging *staging)

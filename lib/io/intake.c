@@ -25,12 +25,17 @@ static vxs_status look_ahead(const vxsi_intake *intake, uint64_t first, uint64_t
     return intake->look_ahead && count ? intake->look_ahead(intake->context, first, count) : VXS_OK;
 }
 
+static vxs_status look_at_next(const piece_batch *batch)
+{
+    return look_ahead(batch->intake, batch->first + batch->count, batch->next_count);
+}
+
 static vxs_status look_or_decode(void *context, uint64_t number)
 {
     const piece_batch *batch = context;
     const vxsi_intake *intake = batch->intake;
     if (number == 0) {
-        return look_ahead(intake, batch->first + batch->count, batch->next_count);
+        return intake->looks_in_parallel ? VXS_OK : look_at_next(batch);
     }
     return intake->decode(intake->context, batch->first + number - 1,
                           batch->staged + (number - 1) * intake->piece_bytes);
@@ -60,6 +65,7 @@ vxs_status vxsi_take_in(vxs_device_mesh *devices, const vxsi_intake *intake)
                              staging.data + (first / step & alternates) * batch_bytes};
         VXSI_TRY(vxsi_run_tasks(&devices->threads, 1 + count, look_or_decode, &batch));
         VXSI_TRY(intake->deliver ? deliver(devices, &batch, staging.is_pinned) : VXS_OK);
+        VXSI_TRY(intake->looks_in_parallel ? look_at_next(&batch) : VXS_OK);
     }
     return VXS_OK;
 }

@@ -15,6 +15,7 @@ typedef struct vxsi_intake {
     /* Optional, for what must be done in the file's order. It runs on one thread for each batch in
      * turn, while the batch before is decoded. */
     vxs_status (*look_ahead)(void *context, uint64_t first, uint64_t count);
+    bool looks_in_parallel; /* it has tasks of its own, so it runs between batches instead */
     /* Runs on any thread. */
     vxs_status (*decode)(void *context, uint64_t piece, uint8_t *staged);
     /* Optional. Runs on the calling thread, inside VXSI_ENTER, and queues copies from a batch's

@@ -62,6 +62,11 @@ vxs_status vxsi_cursor_take(vxsi_cursor *cursor, uint64_t size, const uint8_t **
 
 static inline vxs_status vxsi_cursor_read(vxsi_cursor *cursor, void *destination, size_t size)
 {
+    enum { LONG_READ_BYTES = 16 << 10 }; /* worth a system call, to save a copy */
+    if (size >= LONG_READ_BYTES) {
+        VXSI_TRY(vxsi_cursor_skip(cursor, size));
+        return vxsi_source_read(cursor->source, cursor->offset - size, destination, size);
+    }
     const uint8_t *bytes = NULL;
     VXSI_TRY(vxsi_cursor_take(cursor, size, &bytes));
     memcpy(destination, bytes, size);

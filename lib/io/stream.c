@@ -93,12 +93,13 @@ vxs_status vxsi_stream_append_pieces(vxsi_stream *stream, const vxsi_threads *th
                                      const vxsi_pieces *pieces)
 {
     __attribute__((cleanup(free_pipeline))) pipeline line = {.stream = stream, .pieces = pieces};
-    uint64_t step = stream->batch ? stream->batch : vxsi_batch_tasks(threads);
-    for (uint64_t first = 0; first < pieces->count; first += step) {
+    for (uint64_t first = 0, count = 0; first < pieces->count; first += count) {
+        VXSI_TRY(pieces->prepare(pieces->context, first));
+        count = VXSI_MIN(stream->batch ? stream->batch : vxsi_batch_tasks(threads),
+                         pieces->count - first);
         piece_batch *batch = &line.batches[line.encoding];
         batch->first = first;
-        batch->count = VXSI_MIN(step, pieces->count - first);
-        VXSI_TRY(pieces->prepare(pieces->context, first));
+        batch->count = count;
         VXSI_TRY(vxsi_run_tasks(threads, 1 + batch->count, write_or_encode, &line));
         line.encoding = !line.encoding;
     }

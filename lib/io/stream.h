@@ -22,7 +22,7 @@ vxs_status vxsi_stream_append(vxsi_stream *stream, vxsi_bytes *bytes);
 
 typedef struct vxsi_pieces {
     uint64_t count;
-    /* Runs on the calling thread before each batch. */
+    /* Runs on the calling thread before each batch, and may set the stream's batch for it. */
     vxs_status (*prepare)(void *context, uint64_t first_piece);
     /* Runs on any thread, and adds one piece to empty bytes. */
     vxs_status (*encode)(void *context, uint64_t piece, vxsi_bytes *bytes);

@@ -47,11 +47,12 @@ typedef enum vxsi_packing { VXSI_RAW, VXSI_GZIP, VXSI_ZLIB, VXSI_TEXT } vxsi_pac
 
 /* Reading */
 
-/* For a format whose values are not one run of bytes. It gives those of one volume, in order. */
+/* For a format whose values are not one run of bytes. It gives those of one volume, a plane at a
+ * time. Each thread has its own state. */
 typedef struct vxsi_dense_decoder {
     /* Close the state even after a failure. */
     vxs_status (*open)(const vxs_file *file, uint64_t volume, void **state);
-    vxs_status (*read)(void *state, void *bytes, size_t size);
+    vxs_status (*read)(void *state, uint64_t plane, uint8_t *numbers);
     void (*close)(void *state);
 } vxsi_dense_decoder;
 
@@ -82,6 +83,7 @@ typedef struct vxsi_dense_array {
 
     vxsi_source detached; /* holds the values, if its size is not 0 */
     vxsi_packing packing;
+    bool has_trailer; /* the format has more after the values */
     uint64_t offset;
     uint64_t skip; /* bytes between there and the values, after inflating */
     const vxsi_dense_decoder *decoder;
@@ -127,6 +129,9 @@ vxs_type vxsi_dense_exact_type(const vxsi_dense_array *array);
 
 /* The type that vxsi_dense_input gives. */
 vxsi_number_type vxsi_dense_input_type(const vxsi_dense_array *array);
+
+/* Whether the file's bytes are those of that type. */
+bool vxsi_dense_needs_no_decoding(const vxsi_dense_array *array, vxs_type type);
 
 /* Puts count numbers in every stride-th element, and returns how many those cannot hold. The
  * numbers are aligned, and are left in the host's byte order. */

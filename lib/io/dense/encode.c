@@ -5,6 +5,9 @@
 
 #include <math.h>
 
+/* Adding and subtracting this rounds a double below 2^51 to a whole one, in vector registers. */
+#define ROUNDER 0x1.8p52
+
 /* The raw number that the scale would turn into this value. */
 static bool unscale(const vxsi_dense_output *output, vxs_type type, double *number)
 {
@@ -12,6 +15,19 @@ static bool unscale(const vxsi_dense_output *output, vxs_type type, double *numb
     *number = rint((value - output->intercept) / output->slope);
     double again = *number * output->slope + output->intercept;
     return (type == VXS_TYPE_FLOAT ? (double)(float)again : again) == value;
+}
+
+/* The same for a batch of floats. */
+static bool unscale_floats(const vxsi_dense_output *output, size_t count, double *numbers)
+{
+    double slope = output->slope, intercept = output->intercept, error = 0;
+#pragma omp simd reduction(+ : error)
+    for (size_t i = 0; i < count; i++) {
+        double value = numbers[i];
+        numbers[i] = (value - intercept) / slope + ROUNDER - ROUNDER;
+        error += fabs((double)(float)(numbers[i] * slope + intercept) - value);
+    }
+    return error == 0;
 }
 
 bool vxsi_dense_load(const vxsi_dense_output *output, vxsi_dense_part part, size_t first,
@@ -31,6 +47,9 @@ bool vxsi_dense_load(const vxsi_dense_output *output, vxsi_dense_part part, size
     }
     for (size_t i = 0; output->frame.turns && i + 3 <= count; i += 3) {
         vxsi_frame_apply(&output->frame, numbers + i);
+    }
+    if (output->scaled && part.type == VXS_TYPE_FLOAT) {
+        return unscale_floats(output, count, numbers);
     }
     bool exact = true;
     for (size_t i = 0; output->scaled && i < count; i++) {
@@ -138,6 +157,22 @@ static vxs_status convert(const vxsi_dense_output *output, vxsi_dense_part part,
     return VXS_OK;
 }
 
+/* Most scans are small integers in the file and floats in the grid. They are known to fit. */
+#define NARROW(type)                                                                               \
+    _Pragma("omp simd") for (size_t i = 0; i < job.count; i++)                                     \
+    {                                                                                              \
+        ((type *)(void *)job.to)[i] = (type)(int32_t)from[i];                                      \
+    }
+
+static void narrow_floats(const float *from, size_t size, transfer job)
+{
+    if (size == sizeof(uint8_t)) { /* NOLINT(bugprone-branch-clone): the types differ */
+        NARROW(uint8_t)
+    } else {
+        NARROW(uint16_t)
+    }
+}
+
 static bool has_same_bytes(const vxsi_dense_output *output, vxs_type type)
 {
     vxsi_number_type own = vxsi_number_type_of(type), to = output->number;
@@ -158,6 +193,9 @@ vxs_status vxsi_dense_encode(const vxsi_dense_cutting *cutting, const vxsi_dense
         job.to = numbers + i * size;
         if (has_same_bytes(output, part.type)) {
             copy_elements(part.values + channel * size, (uint32_t)size, job);
+        } else if (vxsi_dense_is_plain_float(output, part) && output->number.kind != 'f' &&
+                   size <= sizeof(uint16_t) && job.from_stride * job.to_stride == 1) {
+            narrow_floats((const float *)(const void *)part.values, size, job);
         } else {
             VXSI_TRY(convert(output, part, channel, job, rounded));
         }

@@ -2,80 +2,34 @@
 
 #include "base/c_locale.h"
 
-enum { WINDOW_BYTES = 1 << 16, SCRAP_BYTES = 1 << 14, LONGEST_NUMBER = 400, GZIP_ONLY = 16 };
-enum { GZIP_OR_ZLIB = 32 };
+enum { WINDOW_BYTES = 1 << 16, SCRAP_BYTES = 1 << 14, LONGEST_NUMBER = 400 };
 
 vxsi_dense_input vxsi_dense_input_at(const vxsi_source *source, uint64_t offset,
                                      vxsi_packing packing, size_t number_size)
 {
     return (vxsi_dense_input){.cursor = vxsi_cursor_at(source, offset, source->size, WINDOW_BYTES),
                               .packing = packing,
-                              .number_size = number_size,
-                              .zlib = vxsi_zlib_stream()};
+                              .number_size = number_size};
 }
 
 void vxsi_dense_input_close(vxsi_dense_input *input)
 {
-    if (input->inflating) {
-        inflateEnd(&input->zlib);
-    }
-    if (input->decoder_state) {
-        input->decoder->close(input->decoder_state);
-    }
+    vxsi_inflater_release(input->inflater);
     vxsi_cursor_free(&input->cursor);
 }
 
 static uint64_t gzip_offset(const vxsi_dense_input *input)
 {
-    return input->cursor.offset - input->zlib.avail_in;
+    return input->inflater ? vxsi_inflater_offset(input->inflater) : input->cursor.offset;
 }
 
-static vxs_status check_zlib(const vxsi_dense_input *input, int result)
-{
-    if (result == Z_MEM_ERROR) {
-        return VXSI_FAIL_ZLIB_MEMORY;
-    }
-    if (result == Z_BUF_ERROR) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the gzip data breaks off at byte %" PRIu64,
-                         gzip_offset(input));
-    }
-    if (result != Z_OK && result != Z_STREAM_END) {
-        return VXSI_FAIL_DAMAGED(gzip_offset(input), "bad gzip data (%s)",
-                                 input->zlib.msg ? input->zlib.msg : zError(result));
-    }
-    return VXS_OK;
-}
-
-/* Gives fewer than size bytes only after the last member. */
 static vxs_status inflate_up_to(vxsi_dense_input *input, void *bytes, size_t size, size_t *count)
 {
-    z_stream *zlib = &input->zlib;
-    vxsi_cursor *cursor = &input->cursor;
-    if (!input->inflating) {
-        int wrapper = input->packing == VXSI_GZIP ? GZIP_ONLY : GZIP_OR_ZLIB;
-        VXSI_TRY(check_zlib(input, inflateInit2(zlib, wrapper + MAX_WBITS)));
-        input->inflating = true;
+    if (!input->inflater) {
+        VXSI_TRY(
+            vxsi_inflater_create(&input->cursor, input->packing == VXSI_GZIP, &input->inflater));
     }
-    zlib->next_out = bytes;
-    zlib->avail_out = (uInt)size;
-    while (zlib->avail_out) {
-        if (!zlib->avail_in && cursor->offset < cursor->end) {
-            uint64_t taken = VXSI_MIN(cursor->end - cursor->offset, (uint64_t)WINDOW_BYTES);
-            VXSI_TRY(vxsi_cursor_take(cursor, taken, &zlib->next_in));
-            zlib->avail_in = (uInt)taken;
-        }
-        if (input->between_members) {
-            if (!zlib->avail_in || *zlib->next_in != 0x1f) {
-                break;
-            }
-            VXSI_TRY(check_zlib(input, inflateReset(zlib)));
-        }
-        int result = inflate(zlib, Z_NO_FLUSH);
-        VXSI_TRY(check_zlib(input, result));
-        input->between_members = result == Z_STREAM_END;
-    }
-    *count = size - zlib->avail_out;
-    return VXS_OK;
+    return vxsi_inflate(input->inflater, bytes, size, count);
 }
 
 /* The word is empty at the end of the file. */
@@ -129,9 +83,6 @@ static vxs_status parse_numbers(vxsi_dense_input *input, uint8_t *bytes, size_t 
 
 static vxs_status read_plain(vxsi_dense_input *input, void *bytes, size_t size)
 {
-    if (input->decoder) {
-        return input->decoder->read(input->decoder_state, bytes, size);
-    }
     if (input->packing == VXSI_RAW) {
         return vxsi_cursor_read(&input->cursor, bytes, size);
     }
@@ -151,7 +102,7 @@ static vxs_status read_plain(vxsi_dense_input *input, void *bytes, size_t size)
 
 static vxs_status skip_plain(vxsi_dense_input *input, uint64_t size)
 {
-    if (input->packing == VXSI_RAW && !input->decoder) {
+    if (input->packing == VXSI_RAW) {
         return vxsi_cursor_skip(&input->cursor, size);
     }
     uint8_t scrap[SCRAP_BYTES];

@@ -2,18 +2,15 @@
 #ifndef VXSI_IO_DENSE_INPUT_H
 #define VXSI_IO_DENSE_INPUT_H
 
-#include "io/codec.h"
 #include "io/dense/dense.h"
+#include "io/inflate.h"
 
 /* It may not be moved once it has been read from. */
 typedef struct vxsi_dense_input {
     vxsi_cursor cursor;
     vxsi_packing packing;
     size_t number_size; /* text gives floats of this size */
-    z_stream zlib;
-    bool inflating, between_members;
-    const vxsi_dense_decoder *decoder; /* if not NULL, it stands in for all of those */
-    void *decoder_state;
+    vxsi_inflater *inflater;
     /* With a selection: the bytes of a run, those left of this one, those between two runs, and
      * those after the last. */
     uint64_t run, left, gap, tail;

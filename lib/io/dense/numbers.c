@@ -75,13 +75,17 @@ vxsi_number_type vxsi_dense_input_type(const vxsi_dense_array *array)
     return widened ? (vxsi_number_type){'f', sizeof(long double)} : array->number;
 }
 
-static void swap_bytes(uint8_t *numbers, size_t count, size_t size)
+static void swap_bytes(void *numbers, size_t count, size_t size)
 {
-    for (uint8_t *number = numbers; number < numbers + count * size; number += size) {
-        for (size_t i = 0; i < size / 2; i++) {
-            uint8_t low = number[i];
-            number[i] = number[size - 1 - i];
-            number[size - 1 - i] = low;
+    uint16_t *pairs = numbers;
+    for (size_t i = 0; size > 1 && i < count * size / 2; i++) {
+        pairs[i] = __builtin_bswap16(pairs[i]);
+    }
+    for (uint16_t *number = pairs; size > 2 && count--; number += size / 2) {
+        for (size_t low = 0, high = size / 2 - 1; low < high; low++, high--) {
+            uint16_t pair = number[low];
+            number[low] = number[high];
+            number[high] = pair;
         }
     }
 }
@@ -192,6 +196,51 @@ static uint64_t decode_integers(vxsi_number_type from, const uint8_t *numbers, s
     return misfits;
 }
 
+/* Small integers, which most scans have. With a modest scale, none can round or overflow. */
+#define SCALE(kind, type)                                                                          \
+    case TYPE_CODE(kind, sizeof(type)):                                                            \
+        if (array->scaled) {                                                                       \
+            _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                 \
+            {                                                                                      \
+                floats[i] = (float)(((const type *)numbers)[i] * slope + intercept);               \
+            }                                                                                      \
+            return true;                                                                           \
+        }                                                                                          \
+        _Pragma("omp simd") for (size_t i = 0; i < count; i++)                                     \
+        {                                                                                          \
+            floats[i] = (float)((const type *)numbers)[i];                                         \
+        }                                                                                          \
+        return true
+
+static bool decode_small_integers(const vxsi_dense_array *array, const void *numbers, size_t count,
+                                  float *floats)
+{
+    vxsi_number_type from = vxsi_dense_input_type(array);
+    double slope = array->slope, intercept = array->intercept;
+    if (array->scaled && !(fabs(slope) * UINT16_MAX + fabs(intercept) < (double)FLT_MAX / 2)) {
+        return false;
+    }
+    switch (TYPE_CODE((size_t)from.kind, from.size)) {
+        SCALE('u', uint8_t); /* NOLINT(bugprone-branch-clone): the types differ */
+        SCALE('i', int8_t);
+        SCALE('u', uint16_t);
+        SCALE('i', int16_t);
+    default:
+        return false;
+    }
+}
+
+static bool is_of_type(const vxsi_dense_array *array, vxs_type type)
+{
+    return vxsi_same_number_type(vxsi_dense_input_type(array), vxsi_number_type_of(type)) &&
+           !array->scaled;
+}
+
+bool vxsi_dense_needs_no_decoding(const vxsi_dense_array *array, vxs_type type)
+{
+    return is_of_type(array, type) && !array->big_endian;
+}
+
 uint64_t vxsi_dense_decode(const vxsi_dense_array *array, void *numbers, size_t count,
                            vxs_type type, void *elements, size_t stride)
 {
@@ -200,8 +249,12 @@ uint64_t vxsi_dense_decode(const vxsi_dense_array *array, void *numbers, size_t 
     if (array->big_endian) {
         swap_bytes(numbers, count, from.size);
     }
-    if (vxsi_same_number_type(from, vxsi_number_type_of(type)) && !array->scaled && stride == 1) {
+    if (is_of_type(array, type) && stride == 1) {
         memcpy(elements, numbers, count * to->size);
+        return 0;
+    }
+    if (type == VXS_TYPE_FLOAT && stride == 1 &&
+        decode_small_integers(array, numbers, count, elements)) {
         return 0;
     }
     return to->kind == VXS_KIND_INTEGER

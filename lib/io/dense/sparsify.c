@@ -1,265 +1,268 @@
-/* Dense to sparse, as the values stream in. A voxel is active if any channel differs from the
- * background by more than the tolerance, and a leaf is allocated at its first active voxel. The
- * host thus holds those leaves and a table for one slab, never the whole array. */
+/* Dense to sparse, brick by brick on every thread. The host never holds the whole array.
+ *
+ * A leaf has no place until the topology is known. A direct volume is therefore read twice: first
+ * only as far as is needed to find its leaves, and then where it has some. Any other is read once,
+ * and its leaves wait on the devices. */
 #include "io/dense/sparsify.h"
 
-#include "base/boxes.h"
-#include "grid/desc.h"
-#include "grid/draft.h"
-
-#include <voxspan/draft.h>
-
-#include <math.h>
+#include "grid/voxels.h"
+#include "io/dense/sparsify_kernels.h"
+#include "io/intake.h"
 
 /* A line of voxels fills a 64th of its leaves. These bound what such a file can ask for. */
-enum { FREE_LEAVES = 1 << 14, LEAST_VOXELS_PER_LEAF = 32 };
-enum { UPLOAD_LEAVES = 512, LEAVES_BETWEEN_CHECKS = 1024 };
+enum { FREE_LEAVES = 1 << 14, LEAST_VOXELS_PER_LEAF = 32, LEAVES_BETWEEN_CHECKS = 1024 };
 
-/* Its voxels are in the file's order, so that each row of 8 is stored in one cache line. */
-typedef struct vxsi_kept_leaf {
-    vxs_mask mask;
-    vxs_coord origin;
-    _Alignas(double) uint8_t elements[]; /* 512 for each channel in turn */
-} kept_leaf;
+typedef struct sparsifier {
+    const vxsi_sparsifying *job;
+    vxs_device_mesh *devices;
+    vxsi_bricking bricking;
+    size_t leaf_bytes, piece_bytes;
+    uint32_t passes;
+    vxsi_brick *bricks; /* all of them if they are read twice, or else a batch */
+    uint64_t brick_count;
+    uint64_t rounded;
+    vxsi_claim claim;
+    vxs_coord *origins;
+    size_t leaf_count, leaf_capacity, checked_leaves;
+    vxs_array **waiting; /* batches of loose leaves */
+    size_t waiting_count, waiting_capacity;
+    vxs_grid *grid;
+    double progress_first, progress_span;
+} sparsifier;
 
-static vxs_coord present_voxel(const vxsi_sparsifier *sparse)
+static void free_sparsifier(sparsifier *self)
 {
-    int32_t fast = (int32_t)sparse->at[0], slow = (int32_t)sparse->at[2];
-    return (vxs_coord){sparse->x_fastest ? fast : slow, (int32_t)sparse->at[1],
-                       sparse->x_fastest ? slow : fast};
-}
-
-static void fill_with_background(const vxs_grid_desc *desc, uint8_t *elements)
-{
-    size_t size = desc->element_size;
-    for (size_t c = 0; c < desc->channels; c++, elements += VXS_LEAF_VOXELS * size) {
-        vxsi_repeat(elements, VXS_LEAF_VOXELS, (const uint8_t *)desc->background + c * size, size);
+    for (size_t i = 0; i < self->waiting_count; i++) {
+        vxs_array_release(self->waiting[i]);
     }
+    vxs_grid_release(self->grid);
+    vxsi_claim_release(&self->claim);
+    free(self->waiting);
+    free(self->origins);
+    free(self->bricks);
 }
 
-/* A grid that will not fit is refused before the host has gathered all of it. */
-static vxs_status require_room(const vxsi_sparsifier *sparse)
+static vxsi_brick *brick_of(const sparsifier *self, uint64_t number)
 {
-    VXSI_ENTER(sparse->device_mesh);
-    vxs_status status = vxsi_pool_require(
-        sparse->device_mesh, sparse->leaf_count * VXS_LEAF_VOXELS * vxsi_value_size(sparse->desc));
-    return status == VXS_OK ? VXS_OK
-                            : VXSI_FAIL(status, "after its first %zu leaves: %s",
-                                        sparse->leaf_count, vxs_last_error());
+    return &self->bricks[number % self->brick_count];
 }
 
-static vxs_status add_leaf(vxsi_sparsifier *sparse)
+static uint64_t bricks_in_slab(const sparsifier *self)
 {
-    const vxs_grid_desc *desc = sparse->desc;
-    uint64_t voxels = sparse->size[0] * sparse->size[1] * sparse->size[2];
+    return self->bricking.bricks[0] * self->bricking.bricks[1];
+}
+
+static uint64_t planes_in(const sparsifier *self, uint64_t slabs)
+{
+    return slabs * self->bricking.cells[2] * 8;
+}
+
+static vxs_status load_planes(void *context, uint64_t first, uint64_t count)
+{
+    sparsifier *self = context;
+    uint64_t slabs = vxsi_divide_up(first + count, bricks_in_slab(self));
+    return vxsi_volume_load(self->job->volume, planes_in(self, slabs));
+}
+
+static vxs_status read_brick(void *context, uint64_t number, uint8_t *staged)
+{
+    const sparsifier *self = context;
+    vxsi_brick *brick = brick_of(self, number);
+    if (self->passes == VXSI_PACK_CELLS && !vxsi_brick_leaf_count(brick)) {
+        return VXS_OK;
+    }
+    VXSI_FREED uint8_t *scratch = vxsi_allocate_undefined(self->piece_bytes);
+    VXSI_TRY(scratch ? VXS_OK : VXS_ERROR_MEMORY);
+    return vxsi_read_brick(&self->bricking, number, self->passes, scratch, brick, staged);
+}
+
+/* A grid that will not fit is refused before all of the file has been read. */
+static vxs_status check_room(sparsifier *self)
+{
+    uint64_t voxels = vxsi_dense_voxel_count(self->job->volume->file->details);
     uint64_t most = VXSI_MIN(FREE_LEAVES + voxels / LEAST_VOXELS_PER_LEAF, (uint64_t)INT32_MAX);
-    if (sparse->leaf_count == most) {
+    if (self->leaf_count > most) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                          "the array is too long and thin: it needs over %" PRIu64 " leaves", most);
     }
-    VXSI_TRY(sparse->leaf_count % LEAVES_BETWEEN_CHECKS ? VXS_OK : require_room(sparse));
-    VXSI_TRY(vxsi_reserve(&sparse->leaves, &sparse->leaf_capacity, sparse->leaf_count + 1,
-                          sizeof *sparse->leaves));
-    kept_leaf *leaf =
-        vxsi_allocate(1, sizeof *leaf + (size_t)VXS_LEAF_VOXELS * vxsi_value_size(desc));
-    if (!leaf) {
-        return VXS_ERROR_MEMORY;
+    /* Asking the system is slow, so the checks grow further apart. */
+    if (self->leaf_count <
+        self->checked_leaves + self->checked_leaves / 4 + LEAVES_BETWEEN_CHECKS) {
+        return VXS_OK;
     }
-    vxs_coord at = present_voxel(sparse);
-    leaf->origin = (vxs_coord){at.x & ~7, at.y & ~7, at.z & ~7};
-    fill_with_background(desc, leaf->elements);
-    sparse->leaves[sparse->leaf_count++] = leaf;
-    return VXS_OK;
+    self->checked_leaves = self->leaf_count;
+    vxs_status status = vxsi_pool_require(self->devices, self->leaf_count * self->leaf_bytes);
+    return status == VXS_OK ? VXS_OK
+                            : VXSI_FAIL(status, "after its first %zu leaves: %s", self->leaf_count,
+                                        vxs_last_error());
 }
 
-static vxs_status find_leaf(vxsi_sparsifier *sparse, kept_leaf **leaf)
+static vxs_status note_leaves(sparsifier *self, uint64_t first, uint64_t count)
 {
-    uint64_t row_cells = vxsi_divide_up(sparse->size[0], 8);
-    if (!sparse->cells) {
-        VXSI_TRY(VXSI_NEW(sparse->cells, row_cells * vxsi_divide_up(sparse->size[1], 8)));
+    for (uint64_t number = first; number < first + count; number++) {
+        const vxsi_brick *brick = brick_of(self, number);
+        VXSI_TRY(vxsi_reserve(&self->origins, &self->leaf_capacity,
+                              self->leaf_count + VXSI_MOST_BRICK_CELLS, sizeof *self->origins));
+        vxsi_brick_origins(&self->bricking, number, brick, self->origins + self->leaf_count);
+        self->leaf_count += vxsi_brick_leaf_count(brick);
+        VXSI_TRY(check_room(self));
     }
-    uint32_t *cell = &sparse->cells[sparse->at[1] / 8 * row_cells + sparse->at[0] / 8];
-    if (*cell <= sparse->earlier_leaves) {
-        VXSI_TRY(add_leaf(sparse));
-        *cell = (uint32_t)sparse->leaf_count;
-    }
-    *leaf = sparse->leaves[*cell - 1];
-    return VXS_OK;
+    return vxsi_claim_scratch(&self->claim, self->brick_count * sizeof *self->bricks +
+                                                self->leaf_capacity * sizeof *self->origins);
 }
 
-/* Takes voxels of one row of one cell. The background is finite, so a NaN is never near it. */
-#define DEFINE_ADD_ROW(type)                                                                       \
-    static vxs_status add_row_##type(vxsi_sparsifier *sparse, const type *values, size_t count)    \
-    {                                                                                              \
-        size_t channels = sparse->desc->channels;                                                  \
-        const type *background = sparse->desc->background;                                         \
-        double tolerance = sparse->tolerance;                                                      \
-        unsigned active = 0;                                                                       \
-        for (size_t c = 0; c < channels; c++) {                                                    \
-            for (size_t i = 0; i < count; i++) {                                                   \
-                type value = values[i * channels + c];                                             \
-                bool differs = tolerance > 0                                                       \
-                                   ? !(fabs((double)value - (double)background[c]) <= tolerance)   \
-                                   : value != background[c];                                       \
-                active |= (unsigned)differs << i;                                                  \
-            }                                                                                      \
-        }                                                                                          \
-        if (!active) {                                                                             \
-            return VXS_OK;                                                                         \
-        }                                                                                          \
-        kept_leaf *leaf = NULL;                                                                    \
-        VXSI_TRY(find_leaf(sparse, &leaf));                                                        \
-        size_t first = sparse->at[2] % 8 * 64 + sparse->at[1] % 8 * 8 + sparse->at[0] % 8;         \
-        type *row = (type *)leaf->elements + first;                                                \
-        leaf->mask.words[first / 64] |= (uint64_t)active << first % 64;                            \
-        if (active == UINT8_MAX && channels == 1) {                                                \
-            memcpy(row, values, 8 * sizeof *row);                                                  \
-            return VXS_OK;                                                                         \
-        }                                                                                          \
-        for (; active; active &= active - 1) {                                                     \
-            size_t i = (size_t)__builtin_ctz(active);                                              \
-            for (size_t c = 0; c < channels; c++) {                                                \
-                row[c * VXS_LEAF_VOXELS + i] = values[i * channels + c];                           \
-            }                                                                                      \
-        }                                                                                          \
-        return VXS_OK;                                                                             \
-    }
-DEFINE_ADD_ROW(float)
-DEFINE_ADD_ROW(double)
-DEFINE_ADD_ROW(int32_t)
-DEFINE_ADD_ROW(uint32_t)
-DEFINE_ADD_ROW(int64_t)
-
-static vxs_status add_row(vxsi_sparsifier *sparse, const void *values, size_t count)
+/* The batch's leaves, without the gaps between its bricks. There is no array if it has none. */
+static vxs_status upload(const sparsifier *self, uint64_t first, uint64_t count,
+                         const uint8_t *staged, vxs_array **loose)
 {
-    switch (sparse->desc->type) {
-    case VXS_TYPE_FLOAT:
-        return add_row_float(sparse, values, count);
-    case VXS_TYPE_DOUBLE:
-        return add_row_double(sparse, values, count);
-    case VXS_TYPE_INT32:
-        return add_row_int32_t(sparse, values, count);
-    case VXS_TYPE_UINT32:
-        return add_row_uint32_t(sparse, values, count);
-    default:
-        return add_row_int64_t(sparse, values, count);
+    vxsi_shares shares = {{0}};
+    uint64_t *total = &shares.counts[self->waiting_count % self->devices->count];
+    for (uint64_t i = 0; i < count; i++) {
+        *total += vxsi_brick_leaf_count(brick_of(self, first + i));
     }
-}
-
-static void advance(vxsi_sparsifier *sparse, size_t count)
-{
-    sparse->at[0] += count;
-    for (int axis = 0; axis < 2 && sparse->at[axis] == sparse->size[axis]; axis++) {
-        sparse->at[axis] = 0;
-        if (++sparse->at[axis + 1] % 8 == 0 && axis == 1) {
-            sparse->earlier_leaves = (uint32_t)sparse->leaf_count;
-        }
-    }
-}
-
-vxs_status vxsi_sparsifier_add(vxsi_sparsifier *sparse, const void *values, size_t count)
-{
-    size_t value_size = vxsi_value_size(sparse->desc);
-    for (size_t done = 0; done < count;) {
-        const void *next = (const uint8_t *)values + done * value_size;
-        size_t run = VXSI_MIN(sparse->size[0] - sparse->at[0], count - done);
-        /* Most rows of a sparse array repeat the background, which one comparison shows. */
-        bool empty = sparse->at[0] == 0 && !memcmp(next, sparse->desc->background, value_size) &&
-                     !memcmp(next, (const uint8_t *)next + value_size, (run - 1) * value_size);
-        if (!empty) {
-            run = VXSI_MIN(run, 8 - sparse->at[0] % 8);
-            VXSI_TRY(add_row(sparse, next, run));
-        }
-        advance(sparse, run);
-        done += run;
+    VXSI_TRY(*total ? vxsi_array_create(self->devices, shares, self->leaf_bytes, loose) : VXS_OK);
+    for (uint64_t i = 0, done = 0, run = 0; done < *total; done += run) {
+        vxsi_place from = vxsi_place_at(staged, i * self->piece_bytes, VXS_MEMORY_HOST);
+        uint64_t leaves = 0;
+        run = 0;
+        do {
+            leaves = vxsi_brick_leaf_count(brick_of(self, first + i++));
+            run += leaves;
+        } while (i < count && leaves * self->leaf_bytes == self->piece_bytes);
+        VXSI_TRY(vxsi_array_put(*loose, done, run, from));
     }
     return VXS_OK;
 }
 
-static int compare_leaves(const void *first, const void *second)
+static vxs_status place_leaves(vxs_grid *grid, vxs_array *loose)
 {
-    return vxsi_compare_in_tree_order((*(kept_leaf *const *)first)->origin,
-                                      (*(kept_leaf *const *)second)->origin);
+    const vxsi_topology *topology = grid->topology;
+    VXSI_OWNED(vxs_array) replica = NULL;
+    VXSI_TRY(vxsi_array_replicate(loose, &replica));
+    vxsi_place_leaves_args args = {
+        .channel_count = grid->desc->channels,
+        .leaf_words = (uint32_t)(grid->desc->element_size / sizeof(vxsi_word) * VXS_LEAF_VOXELS)};
+    vxsi_launch launch = VXSI_LAUNCH(place_leaves, &args, topology->devices, replica->shares);
+    vxsi_reads_index(&launch, &args.index, topology);
+    vxsi_reads(&launch, &args.loose, replica);
+    vxsi_binds_first(&launch, &args.first, &topology->leaves);
+    vxsi_binds_count(&launch, &args.count, &topology->leaves);
+    vxsi_writes(&launch, &args.masks, topology->masks);
+    for (uint32_t c = 0; c < args.channel_count; c++) {
+        vxsi_writes(&launch, &args.channels[c], grid->channels[c].leaves);
+    }
+    return vxsi_run(&launch);
 }
 
-static vxs_mask swap_mask_axes(const vxs_mask *mask)
+static vxs_status deliver(void *context, uint64_t first, uint64_t count, const uint8_t *staged)
 {
-    vxs_mask swapped = {{0}};
-    for (int x = 0; x < 8; x++) {
-        for (int z = 0; z < 8; z++) {
-            swapped.words[x] |= (mask->words[z] >> x & 0x0101010101010101U) << z;
-        }
+    sparsifier *self = context;
+    for (uint64_t number = first; number < first + count; number++) {
+        self->rounded += brick_of(self, number)->rounded;
     }
-    return swapped;
+    if (self->rounded && self->job->stops_at_rounding) {
+        return VXS_ERROR_RANGE;
+    }
+    VXSI_TRY(self->passes & VXSI_FIND_CELLS ? note_leaves(self, first, count) : VXS_OK);
+    VXSI_OWNED(vxs_array) loose = NULL;
+    VXSI_TRY(self->passes & VXSI_PACK_CELLS ? upload(self, first, count, staged, &loose) : VXS_OK);
+    if (!loose || self->grid) {
+        return loose ? place_leaves(self->grid, loose) : VXS_OK;
+    }
+    VXSI_TRY(vxsi_reserve(&self->waiting, &self->waiting_capacity, self->waiting_count + 1,
+                          sizeof(vxs_array *)));
+    VXSI_MOVE(self->waiting[self->waiting_count++], loose);
+    return VXS_OK;
 }
 
-static inline void swap_leaf_axes(uint8_t *to, const uint8_t *from, size_t size)
+static bool report(void *user, double fraction)
 {
-    for (size_t row = 0; row < 64; row++) {
-        for (size_t z = 0; z < 8; z++) {
-            memcpy(to + (row * 8 + z) * size, from + (z * 64 + row % 8 * 8 + row / 8) * size, size);
-        }
-    }
+    const sparsifier *self = user;
+    return vxsi_progress_report(self->job->volume->progress,
+                                self->progress_first + self->progress_span * fraction) == VXS_OK;
 }
 
-/* Into the grid's order, with z fastest. */
-static void copy_leaf(const vxsi_sparsifier *sparse, uint8_t *to, const uint8_t *from)
+static vxs_status run_pass(sparsifier *self, uint32_t passes)
 {
-    if (!sparse->x_fastest) {
-        memcpy(to, from, (size_t)VXS_LEAF_VOXELS * sparse->desc->element_size);
-    } else if (sparse->desc->element_size == sizeof(float)) {
-        swap_leaf_axes(to, from, sizeof(float));
-    } else {
-        swap_leaf_axes(to, from, sizeof(double));
-    }
+    const vxsi_dense_volume *volume = self->job->volume;
+    self->passes = passes;
+    self->rounded = 0;
+    self->progress_first += self->progress_span;
+    self->progress_span = volume->is_direct ? 0.5 : 1;
+    vxsi_intake intake = {.count = bricks_in_slab(self) * self->bricking.bricks[2],
+                          .piece_bytes = passes & VXSI_PACK_CELLS ? self->piece_bytes : 0,
+                          .look_ahead = volume->is_direct ? NULL : load_planes,
+                          .looks_in_parallel =
+                              ((const vxsi_dense_array *)volume->file->details)->decoder,
+                          .decode = read_brick,
+                          .deliver = deliver,
+                          .context = self,
+                          .progress = &(vxs_progress){report, self}};
+    return vxsi_take_in(self->devices, &intake);
 }
 
-static vxs_status make_draft(vxsi_sparsifier *sparse, vxs_draft **draft)
+static vxs_status make_grid(sparsifier *self)
 {
-    VXSI_FREED vxs_coord *origins = NULL;
-    VXSI_FREED vxs_mask *masks = NULL;
-    VXSI_TRY(VXSI_NEW(origins, sparse->leaf_count));
-    VXSI_TRY(VXSI_NEW(masks, sparse->leaf_count));
-    if (sparse->leaf_count) {
-        qsort(sparse->leaves, sparse->leaf_count, sizeof *sparse->leaves, compare_leaves);
+    VXSI_ENTER(self->devices);
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_OWNED(vxs_array) origins = NULL;
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    VXSI_TRY(vxsi_desc_create(self->job->desc, &desc));
+    VXSI_TRY(vxsi_array_create(self->devices, vxsi_shares_even(self->devices, self->leaf_count),
+                               sizeof(vxs_coord), &origins));
+    VXSI_TRY(vxsi_array_put(origins, 0, self->leaf_count,
+                            vxsi_place_at(self->origins, 0, VXS_MEMORY_HOST)));
+    vxsi_topology_spec spec = {
+        .mark = vxsi_mark_coords, .context = origins, .value_bytes = vxsi_value_size(&desc->desc)};
+    VXSI_TRY(vxsi_topology_build(self->devices, &spec, &topology));
+    VXSI_TRY(vxsi_grid_create(topology, desc, &self->grid));
+    VXSI_TRY(vxsi_grid_create_tiles(self->grid, NULL));
+    VXSI_TRY(vxsi_grid_create_leaves(self->grid));
+    for (uint32_t c = 0; c < desc->desc.channels; c++) {
+        vxsi_touch_pages(self->grid->channels[c].leaves);
     }
-    for (size_t i = 0; i < sparse->leaf_count; i++) {
-        origins[i] = sparse->leaves[i]->origin;
-        const vxs_mask *mask = &sparse->leaves[i]->mask;
-        masks[i] = sparse->x_fastest ? swap_mask_axes(mask) : *mask;
+    for (size_t i = 0; i < self->waiting_count; i++) {
+        VXSI_TRY(place_leaves(self->grid, self->waiting[i]));
     }
-    vxs_layout layout = {.struct_size = sizeof layout,
-                         .leaf_count = sparse->leaf_count,
-                         .origins = origins,
-                         .masks = masks};
-    return vxs_draft_from_layout(sparse->device_mesh, sparse->desc, &layout, draft);
+    return VXS_OK;
 }
 
-vxs_status vxsi_sparsifier_make_grid(vxsi_sparsifier *sparse, vxs_grid **grid)
+static vxs_status run_passes(sparsifier *self)
 {
-    size_t leaf_bytes = (size_t)VXS_LEAF_VOXELS * sparse->desc->element_size;
-    VXSI_OWNED(vxs_draft) draft = NULL;
-    VXSI_FREED uint8_t *batch = NULL;
-    VXSI_TRY(make_draft(sparse, &draft));
-    VXSI_TRY(VXSI_NEW(batch, VXSI_MIN(sparse->leaf_count, (size_t)UPLOAD_LEAVES) * leaf_bytes));
-    for (size_t first = 0; first < sparse->leaf_count; first += UPLOAD_LEAVES) {
-        size_t count = VXSI_MIN(sparse->leaf_count - first, (size_t)UPLOAD_LEAVES);
-        for (uint32_t c = 0; c < sparse->desc->channels; c++) {
-            for (size_t i = 0; i < count; i++) {
-                copy_leaf(sparse, batch + i * leaf_bytes,
-                          sparse->leaves[first + i]->elements + c * leaf_bytes);
-            }
-            VXSI_TRY(vxs_draft_write_values(draft, c, first, count, batch));
-        }
+    vxsi_dense_volume *volume = self->job->volume;
+    uint64_t batch = vxsi_intake_batch(self->devices, self->piece_bytes);
+    self->brick_count = volume->is_direct ? bricks_in_slab(self) * self->bricking.bricks[2] : batch;
+    VXSI_TRY(VXSI_NEW(self->bricks, self->brick_count));
+    if (volume->is_direct) {
+        VXSI_TRY(run_pass(self, VXSI_FIND_CELLS));
+        VXSI_TRY(make_grid(self));
+        return run_pass(self, VXSI_PACK_CELLS);
     }
-    return vxsi_draft_finish(&draft, grid);
+    /* The ring holds the slabs of two batches. */
+    uint64_t slabs = 1 + vxsi_divide_up(2 * batch - 1, bricks_in_slab(self));
+    VXSI_TRY(vxsi_volume_make_ring(volume, planes_in(self, slabs)));
+    VXSI_TRY(run_pass(self, VXSI_FIND_CELLS | VXSI_PACK_CELLS));
+    return make_grid(self);
 }
 
-void vxsi_sparsifier_free(vxsi_sparsifier *sparse)
+vxs_status vxsi_sparsify(const vxsi_sparsifying *job, uint64_t *rounded, vxs_grid **grid)
 {
-    for (size_t i = 0; i < sparse->leaf_count; i++) {
-        free(sparse->leaves[i]);
+    __attribute__((cleanup(free_sparsifier)))
+    sparsifier self = {.job = job,
+                       .devices = job->volume->devices,
+                       .bricking = {.volume = job->volume,
+                                    .desc = job->desc,
+                                    .tolerance = job->tolerance,
+                                    .x_fastest = job->x_fastest},
+                       .leaf_bytes = vxsi_loose_leaf_bytes(vxsi_value_size(job->desc)),
+                       .claim = {job->volume->devices, 0}};
+    vxsi_cut_into_bricks(&self.bricking);
+    const uint32_t *cells = self.bricking.cells;
+    self.piece_bytes = self.leaf_bytes * cells[0] * cells[1] * cells[2];
+    vxs_status status = run_passes(&self);
+    *rounded = self.rounded;
+    if (status == VXS_OK) {
+        VXSI_MOVE(*grid, self.grid);
     }
-    free(sparse->leaves);
-    free(sparse->cells);
+    return self.rounded && job->stops_at_rounding ? VXS_OK : status;
 }

@@ -1,30 +1,18 @@
-/* Takes an array's values in the file's order, and keeps only the leaves with active voxels. */
+/* A volume as a grid, which has only the leaves with active voxels. */
 #ifndef VXSI_IO_DENSE_SPARSIFY_H
 #define VXSI_IO_DENSE_SPARSIFY_H
 
-#include "io/dense/dense.h"
+#include "io/dense/bricks.h"
 
-typedef struct vxsi_sparsifier {
-    /* Set these, and zero the rest. */
-    vxs_device_mesh *device_mesh;
+typedef struct vxsi_sparsifying {
+    vxsi_dense_volume *volume;
     const vxs_grid_desc *desc; /* with every field filled in */
     double tolerance;
-    uint64_t size[3]; /* from the fastest axis to the slowest */
-    bool x_fastest;   /* otherwise z is */
+    bool x_fastest; /* otherwise z is */
+    bool stops_at_rounding;
+} vxsi_sparsifying;
 
-    uint64_t at[3];
-    /* For each 8^3 cell of the present slab of 8 planes, its latest leaf, numbered from 1. */
-    uint32_t *cells;
-    uint32_t earlier_leaves; /* those of finished slabs */
-    struct vxsi_kept_leaf **leaves;
-    size_t leaf_count, leaf_capacity;
-} vxsi_sparsifier;
-
-/* Adds the next count voxels, each with its channels side by side. */
-vxs_status vxsi_sparsifier_add(vxsi_sparsifier *sparse, const void *values, size_t count);
-
-vxs_status vxsi_sparsifier_make_grid(vxsi_sparsifier *sparse, vxs_grid **grid);
-
-void vxsi_sparsifier_free(vxsi_sparsifier *sparse);
+/* Counts the values that were rounded. If it stops at one, there is no grid. */
+vxs_status vxsi_sparsify(const vxsi_sparsifying *job, uint64_t *rounded, vxs_grid **grid);
 
 #endif

@@ -10,36 +10,45 @@
 typedef struct surveyor {
     vxsi_dense_cutting cutting;
     double pivot;
-    vxsi_dense_piece pieces[VXSI_MOST_BATCH_TASKS];
     vxsi_dense_survey found[VXSI_MOST_BATCH_TASKS];
 } surveyor;
 
 static const vxsi_dense_survey nothing_yet = {.min = HUGE_VAL, .max = -HUGE_VAL, .whole = true};
 
-static void survey_numbers(const double *numbers, size_t count, vxsi_dense_survey *found)
-{
-    double min = found->min, max = found->max, fractions = 0;
-#pragma omp simd reduction(min : min) reduction(max : max) reduction(+ : fractions)
-    for (size_t i = 0; i < count; i++) {
-        double number = numbers[i], size = fabs(number);
-        min = number < min ? number : min;
-        max = number > max ? number : max;
-        /* Adding 2^52 rounds off the fraction, and a larger double has none. */
-        double shift = size < 0x1p52 ? 0x1p52 : 0;
-        fractions += fabs(size + shift - shift - size);
+#define SURVEY_IN_VECTORS                                                                          \
+    _Pragma("omp simd reduction(min : min) reduction(max : max) reduction(+ : fractions)")
+
+/* Adding the shift rounds off a fraction, and a larger number has none. */
+#define DEFINE_SURVEY(name, type, absolute, shift)                                                 \
+    static void name(const type *numbers, size_t count, vxsi_dense_survey *found)                  \
+    {                                                                                              \
+        type min = (type)found->min, max = (type)found->max, fractions = 0;                        \
+        SURVEY_IN_VECTORS for (size_t i = 0; i < count; i++)                                       \
+        {                                                                                          \
+            type number = numbers[i], size = absolute(number),                                     \
+                 added = size < (shift) ? (shift) : 0;                                             \
+            min = number < min ? number : min;                                                     \
+            max = number > max ? number : max;                                                     \
+            fractions += absolute(size + added - added - size);                                    \
+        }                                                                                          \
+        found->min = (double)min;                                                                  \
+        found->max = (double)max;                                                                  \
+        found->whole &= fractions == 0;                                                            \
     }
-    found->min = min;
-    found->max = max;
-    found->whole &= fractions == 0;
-}
+DEFINE_SURVEY(survey_numbers, double, fabs, 0x1p52)
+DEFINE_SURVEY(survey_floats, float, fabsf, 0x1p23F)
 
 static vxs_status survey_piece(void *context, uint64_t slot)
 {
     surveyor *self = context;
     const vxsi_dense_output *output = self->cutting.output;
-    vxsi_dense_part part = vxsi_dense_part_of(&self->cutting, &self->pieces[slot], 0);
+    vxsi_dense_part part = vxsi_dense_part_of(&self->cutting, &self->cutting.batch[slot], 0);
     vxsi_dense_survey found = nothing_yet;
     size_t total = part.voxels * output->desc.channels;
+    if (vxsi_dense_is_plain_float(output, part) && !output->wants_moments) {
+        survey_floats((const float *)(const void *)part.values, total, &found);
+        total = 0;
+    }
     for (size_t first = 0; first < total; first += VXSI_DENSE_BATCH) {
         double numbers[VXSI_DENSE_BATCH];
         size_t count = VXSI_MIN(total - first, (size_t)VXSI_DENSE_BATCH);
@@ -58,15 +67,13 @@ static vxs_status survey_piece(void *context, uint64_t slot)
 /* Sums about any one of the values keep a small deviation from drowning in a large mean. */
 static double first_number(const surveyor *self)
 {
-    vxsi_dense_part part = vxsi_dense_part_of(&self->cutting, &self->pieces[0], 0);
+    vxsi_dense_part part = vxsi_dense_part_of(&self->cutting, &self->cutting.batch[0], 0);
     return vxs_type_to_double(part.type, part.values);
 }
 
 static void free_surveyor(surveyor *self)
 {
-    for (size_t i = 0; i < VXSI_MOST_BATCH_TASKS; i++) {
-        vxsi_bytes_free(&self->pieces[i].values);
-    }
+    vxsi_dense_cutting_free(&self->cutting);
 }
 
 vxs_status vxsi_dense_take_survey(vxsi_dense_output *output)
@@ -81,14 +88,13 @@ vxs_status vxsi_dense_take_survey(vxsi_dense_output *output)
     plain.plane_volumes = 1;
     plain.strip_sizes = NULL;
     const vxsi_threads *threads = &vxs_grid_device_mesh(output->grids[0])->threads;
-    __attribute__((cleanup(free_surveyor))) surveyor self = {.cutting = vxsi_dense_cut(&plain)};
+    __attribute__((cleanup(free_surveyor))) surveyor self = {0};
+    VXSI_TRY(vxsi_dense_cut(&plain, &self.cutting));
     vxsi_dense_survey all = nothing_yet;
     for (uint64_t first = 0, count = 0; first < self.cutting.count; first += count) {
-        count = VXSI_MIN(vxsi_batch_tasks(threads), self.cutting.count - first);
         VXSI_TRY(vxsi_progress_report(&output->options->progress, 0));
-        for (uint64_t i = 0; i < count; i++) {
-            VXSI_TRY(vxsi_dense_fetch(&self.cutting, first + i, &self.pieces[i]));
-        }
+        VXSI_TRY(vxsi_dense_fetch(&self.cutting, first));
+        count = self.cutting.batch_count;
         self.pivot = first ? self.pivot : first_number(&self);
         VXSI_TRY(vxsi_run_tasks(threads, count, survey_piece, &self));
         for (const vxsi_dense_survey *found = self.found; found < self.found + count; found++) {

@@ -1,4 +1,4 @@
-/* The values of a TIFF stack, a band at a time: one strip, or one row of tiles. */
+/* The values of a TIFF stack, a plane at a time, in bands: one strip, or one row of tiles. */
 #include "io/dense/tiff_stack.h"
 
 #ifdef HAVE_TIFF
@@ -9,14 +9,13 @@ typedef struct decoder {
     const vxs_file *file;
     const vxsi_dense_array *array;
     const vxsi_tiff_stack *stack;
-    const uint64_t *place; /* of the next plane */
+    const uint64_t *places; /* of the volume's planes */
     uint16_t first_sample;
     vxsi_tiff tiff;
-    uint32_t row; /* the next of the present plane; 0 between planes */
+    uint32_t row; /* the next of the present plane */
     uint32_t chunk_width, chunk_height;
     bool is_tiled, is_planar;
-    vxsi_bytes chunk, band;
-    size_t given; /* bytes of the band */
+    vxsi_bytes chunk;
 } decoder;
 
 static vxs_status open_decoder(const vxs_file *file, uint64_t volume, void **state)
@@ -29,7 +28,7 @@ static vxs_status open_decoder(const vxs_file *file, uint64_t volume, void **sta
     *self = (decoder){.file = file,
                       .array = array,
                       .stack = stack,
-                      .place = stack->places + volume / sample_volumes * array->size[2],
+                      .places = stack->places + volume / sample_volumes * array->size[2],
                       .first_sample = (uint16_t)(volume % sample_volumes)};
     *state = self;
     return VXS_OK;
@@ -40,7 +39,6 @@ static void close_decoder(void *state)
     decoder *self = state;
     vxsi_tiff_close(&self->tiff);
     vxsi_bytes_free(&self->chunk);
-    vxsi_bytes_free(&self->band);
     free(self);
 }
 
@@ -61,10 +59,10 @@ static vxs_status turn_to_page(decoder *self, uint64_t place)
     return vxsi_tiff_match_page(tiff, &self->stack->page);
 }
 
-static vxs_status begin_plane(decoder *self)
+static vxs_status begin_plane(decoder *self, uint64_t place)
 {
     const vxsi_tiff_page *page = &self->stack->page;
-    VXSI_TRY(turn_to_page(self, *self->place++));
+    VXSI_TRY(turn_to_page(self, place));
     TIFF *handle = self->tiff.handle;
     uint16_t planar = PLANARCONFIG_CONTIG;
     TIFFGetFieldDefaulted(handle, TIFFTAG_PLANARCONFIG, &planar);
@@ -87,7 +85,7 @@ static vxs_status begin_plane(decoder *self)
                          "damaged: strips or tiles of %u x %u pixels in so small a file",
                          self->chunk_width, self->chunk_height);
     }
-    self->tiff.cursor.offset = self->place[-1];
+    self->tiff.cursor.offset = place;
     return VXS_OK;
 }
 
@@ -98,25 +96,23 @@ static size_t chunk_row_bytes(const decoder *self)
         (uint64_t)self->chunk_width * (self->is_planar ? 1 : page->samples) * page->bits, 8);
 }
 
-static vxs_status read_chunk(decoder *self, uint32_t x, uint32_t rows, uint16_t sample)
+static vxs_status read_chunk(decoder *self, uint32_t x, uint32_t rows, uint16_t sample, uint8_t *to)
 {
     TIFF *handle = self->tiff.handle;
     size_t size = rows * chunk_row_bytes(self);
-    VXSI_TRY(vxsi_bytes_reserve(&self->chunk, size));
     if (self->stack->is_contiguous) {
-        return vxsi_cursor_read(&self->tiff.cursor, self->chunk.data, size);
+        return vxsi_cursor_read(&self->tiff.cursor, to, size);
     }
     uint32_t number = self->is_tiled ? TIFFComputeTile(handle, x, self->row, 0, sample)
                                      : TIFFComputeStrip(handle, self->row, sample);
     /* Some writers leave out tiles that are all zero. */
     if (self->is_tiled && number < TIFFNumberOfTiles(handle) &&
         !TIFFGetStrileByteCount(handle, number)) {
-        memset(self->chunk.data, 0, size);
+        memset(to, 0, size);
         return vxsi_tiff_check(&self->tiff, true);
     }
-    tmsize_t count = self->is_tiled
-                         ? TIFFReadEncodedTile(handle, number, self->chunk.data, (tmsize_t)size)
-                         : TIFFReadEncodedStrip(handle, number, self->chunk.data, (tmsize_t)size);
+    tmsize_t count = self->is_tiled ? TIFFReadEncodedTile(handle, number, to, (tmsize_t)size)
+                                    : TIFFReadEncodedStrip(handle, number, to, (tmsize_t)size);
     return vxsi_tiff_check(&self->tiff, count == (tmsize_t)size);
 }
 
@@ -149,49 +145,48 @@ static void copy_row(const decoder *self, const uint8_t *from, uint32_t channel,
     }
 }
 
-static vxs_status read_band(decoder *self)
+static vxs_status read_band(decoder *self, uint32_t rows, uint8_t *band)
 {
     const vxsi_tiff_page *page = &self->stack->page;
-    VXSI_TRY(self->row ? VXS_OK : begin_plane(self));
-    uint32_t rows = VXSI_MIN(self->chunk_height, page->height - self->row);
     size_t pixel = (size_t)self->array->channels * self->array->number.size;
-    self->band.size = self->given = 0;
-    VXSI_TRY(vxsi_bytes_reserve(&self->band, (size_t)rows * page->width * pixel));
+    if (!self->is_tiled && (self->is_planar ? 1 : page->samples) == self->array->channels &&
+        page->bits == 8 * self->array->number.size) {
+        return read_chunk(self, 0, rows, self->is_planar ? self->first_sample : 0, band);
+    }
+    VXSI_TRY(vxsi_bytes_reserve(&self->chunk, self->chunk_height * chunk_row_bytes(self)));
     for (uint64_t x = 0; x < page->width; x += self->chunk_width) {
         for (uint32_t c = 0; c < self->array->channels; c++) {
             uint16_t sample = (uint16_t)(self->is_planar ? self->first_sample + c : 0);
             VXSI_TRY(c && !self->is_planar
                          ? VXS_OK
                          : read_chunk(self, (uint32_t)x, self->is_tiled ? self->chunk_height : rows,
-                                      sample));
+                                      sample, self->chunk.data));
             for (size_t row = 0; row < rows; row++) {
                 copy_row(self, self->chunk.data + row * chunk_row_bytes(self), c,
                          VXSI_MIN(self->chunk_width, page->width - x),
-                         self->band.data + (row * page->width + x) * pixel);
+                         band + (row * page->width + x) * pixel);
             }
         }
     }
-    self->band.size = (size_t)rows * page->width * pixel;
-    self->row = (self->row + rows) % page->height;
     return VXS_OK;
 }
 
-static vxs_status read_values(void *state, void *bytes, size_t size)
+static vxs_status read_plane(void *state, uint64_t plane, uint8_t *numbers)
 {
     decoder *self = state;
-    for (size_t done = 0, step = 0; done < size; done += step, self->given += step) {
-        vxs_status status = self->given == self->band.size ? read_band(self) : VXS_OK;
-        if (status != VXS_OK) {
-            return self->file->is_numbered ? VXSI_FAIL(status, "slice %" PRIu64 ": %s",
-                                                       self->place[-1], vxs_last_error())
-                                           : status;
-        }
-        step = VXSI_MIN(size - done, self->band.size - self->given);
-        memcpy((uint8_t *)bytes + done, self->band.data + self->given, step);
+    const vxsi_tiff_page *page = &self->stack->page;
+    size_t row_bytes = (size_t)page->width * self->array->channels * self->array->number.size;
+    vxs_status status = begin_plane(self, self->places[plane]);
+    uint32_t rows = 0;
+    for (self->row = 0; status == VXS_OK && self->row < page->height; self->row += rows) {
+        rows = VXSI_MIN(self->chunk_height, page->height - self->row);
+        status = read_band(self, rows, numbers + self->row * row_bytes);
     }
-    return VXS_OK;
+    return status != VXS_OK && self->file->is_numbered
+               ? VXSI_FAIL(status, "slice %" PRIu64 ": %s", self->places[plane], vxs_last_error())
+               : status;
 }
 
-const vxsi_dense_decoder vxsi_tiff_decoder = {open_decoder, read_values, close_decoder};
+const vxsi_dense_decoder vxsi_tiff_decoder = {open_decoder, read_plane, close_decoder};
 
 #endif

@@ -16,6 +16,7 @@ typedef struct lister {
     char *description;
     vxsi_bytes places; /* of the pages or files, as uint64_t */
     bool is_contiguous;
+    uint64_t raw_first, raw_end; /* of the pages' values, while they are one raw run; else 0 */
 } lister;
 
 static void free_lister(lister *self)
@@ -131,6 +132,32 @@ static uint64_t contiguous_offset(const lister *self, uint64_t plane_bytes)
     return possible ? offset : 0;
 }
 
+/* Whether the page's values are plain bytes that start at the end, which it then advances. */
+static bool continues_run(const lister *self, uint64_t *end)
+{
+    TIFF *handle = self->tiff.handle;
+    uint16_t compression = 0, planar = 0, bit_order = 0;
+    uint32_t rows = 0;
+    TIFFGetFieldDefaulted(handle, TIFFTAG_COMPRESSION, &compression);
+    TIFFGetFieldDefaulted(handle, TIFFTAG_PLANARCONFIG, &planar);
+    TIFFGetFieldDefaulted(handle, TIFFTAG_FILLORDER, &bit_order);
+    TIFFGetFieldDefaulted(handle, TIFFTAG_ROWSPERSTRIP, &rows);
+    bool is_plain = compression == COMPRESSION_NONE && !TIFFIsTiled(handle) && rows &&
+                    bit_order == FILLORDER_MSB2LSB && self->page.bits % 8 == 0 &&
+                    self->page.samples == self->array->channels &&
+                    (planar == PLANARCONFIG_CONTIG || self->page.samples == 1);
+    uint64_t row_bytes = (uint64_t)self->page.width * self->page.samples * self->page.bits / 8;
+    for (uint32_t strip = 0; is_plain && (uint64_t)strip * rows < self->page.height; strip++) {
+        uint64_t bytes =
+            vxsi_size_product(row_bytes, VXSI_MIN(rows, self->page.height - strip * rows));
+        is_plain = TIFFGetStrileOffset(handle, strip) == *end && *end < self->file->source.size &&
+                   bytes <= self->file->source.size - *end &&
+                   TIFFGetStrileByteCount(handle, strip) == bytes;
+        *end += bytes;
+    }
+    return is_plain;
+}
+
 static vxs_status walk_pages(lister *self)
 {
     TIFF *handle = self->tiff.handle;
@@ -143,6 +170,9 @@ static vxs_status walk_pages(lister *self)
             VXSI_TRY(page_count(self) < most ? vxsi_tiff_match_page(&self->tiff, &self->page)
                                              : VXS_OK);
             VXSI_PUT(&self->places, uint64_t, TIFFCurrentDirOffset(handle));
+            if (self->raw_first && !continues_run(self, &self->raw_end)) {
+                self->raw_first = 0;
+            }
         }
         if (TIFFLastDirectory(handle)) {
             return self->places.status;
@@ -159,6 +189,7 @@ static vxs_status list_pages(lister *self)
     uint64_t plane_bytes = vxsi_dense_byte_count(self->array), planes = plane_count(&self->layout);
     uint64_t offset = contiguous_offset(self, plane_bytes);
     bool big_endian = TIFFIsBigEndian(self->tiff.handle);
+    self->raw_first = self->raw_end = TIFFGetStrileOffset(self->tiff.handle, 0);
     vxs_status status = walk_pages(self);
     self->is_contiguous = offset && planes > 1 && planes <= VXSI_TIFF_MOST_PAGES &&
                           page_count(self) == 1 && (status == VXS_OK || status == VXS_ERROR_FORMAT);
@@ -166,6 +197,7 @@ static vxs_status list_pages(lister *self)
         return status;
     }
     self->array->big_endian = big_endian;
+    self->raw_first = self->page.samples == self->array->channels ? offset : 0;
     self->places.size = 0;
     for (uint64_t plane = 0; plane < planes; plane++) {
         VXSI_PUT(&self->places, uint64_t, offset + plane * plane_bytes);
@@ -218,16 +250,26 @@ static vxs_status make_stack(lister *self)
     VXSI_TRY(stack ? VXS_OK : VXS_ERROR_MEMORY);
     stack->page = self->page;
     stack->is_contiguous = self->is_contiguous;
+    bool is_raw = self->raw_first;
     for (uint64_t plane = 0; plane < planes; plane++) {
         uint64_t at[3] = {0}, rest = plane;
         for (int i = 0; i < 3; rest /= layout->counts[layout->order[i++]]) {
             at[layout->order[i]] = rest % layout->counts[layout->order[i]];
         }
-        memcpy(&stack->places[(at[2] * layout->counts[1] + at[1]) * layout->counts[0] + at[0]],
-               self->places.data + pages[plane] * sizeof *pages, sizeof *pages);
+        uint64_t position = (at[2] * layout->counts[1] + at[1]) * layout->counts[0] + at[0];
+        memcpy(&stack->places[position], self->places.data + pages[plane] * sizeof *pages,
+               sizeof *pages);
+        is_raw &= position == pages[plane];
     }
-    self->array->decoder = &vxsi_tiff_decoder;
     self->array->decoder_details = stack;
+    /* Most stacks are one run of plain numbers, which threads can read without libtiff. */
+    if (is_raw) {
+        self->array->offset = self->raw_first;
+        self->array->big_endian = TIFFIsBigEndian(self->tiff.handle);
+        self->array->has_trailer = true;
+    } else {
+        self->array->decoder = &vxsi_tiff_decoder;
+    }
     return VXS_OK;
 }
 

@@ -5,10 +5,9 @@
 #include "io/stream.h"
 #include "io/tasks.h"
 
-enum { EASY_RATIO = 8 };
+enum { EASY_RATIO = 8, RUN_RATIO = 512 };
 
 typedef struct slot {
-    vxsi_dense_piece piece;
     vxsi_bytes numbers;
     uint64_t rounded;
     uint64_t plain_bytes, packed_bytes; /* 0 once the piece has been summed */
@@ -18,7 +17,8 @@ typedef struct slot {
 typedef struct writer {
     const vxsi_dense_output *output;
     vxsi_dense_cutting cutting;
-    uint64_t batch;
+    vxsi_stream stream;
+    uint64_t first; /* of the batch */
     slot slots[VXSI_MOST_BATCH_TASKS];
     uLong checksum;
     uint64_t plain_bytes;
@@ -53,7 +53,8 @@ static void put_end(vxsi_bytes *bytes, vxsi_packing packing, uLong checksum, uin
 /* Takes the finished batch into the checksum and the lengths. */
 static void sum_batch(writer *self)
 {
-    for (slot *done = self->slots; done < self->slots + self->batch && done->plain_bytes; done++) {
+    for (slot *done = self->slots; done < self->slots + VXSI_MOST_BATCH_TASKS && done->plain_bytes;
+         done++) {
         z_off_t size = (z_off_t)done->plain_bytes;
         self->checksum = self->output->packing == VXSI_GZIP
                              ? crc32_combine(self->checksum, done->checksum, size)
@@ -72,9 +73,9 @@ static vxs_status prepare_batch(void *context, uint64_t first)
     uint64_t count = self->cutting.count;
     sum_batch(self);
     VXSI_TRY(vxsi_progress_report(&self->output->options->progress, (double)first / (double)count));
-    for (uint64_t piece = first; piece < VXSI_MIN(first + self->batch, count); piece++) {
-        VXSI_TRY(vxsi_dense_fetch(&self->cutting, piece, &self->slots[piece - first].piece));
-    }
+    self->first = first;
+    VXSI_TRY(vxsi_dense_fetch(&self->cutting, first));
+    self->stream.batch = self->cutting.batch_count;
     return VXS_OK;
 }
 
@@ -88,7 +89,8 @@ static vxs_status deflate_slot(const vxsi_dense_output *output, slot *own, vxsi_
      * labels and empty space it is quick, and saves much. */
     size_t start = bytes->size;
     VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, Z_BEST_SPEED, false, bytes));
-    if (bytes->size - start < own->plain_bytes / EASY_RATIO) {
+    uint64_t ratio = own->plain_bytes / (bytes->size - start);
+    if (ratio >= EASY_RATIO && ratio < RUN_RATIO) {
         bytes->size = start;
         VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, Z_DEFAULT_COMPRESSION,
                                     false, bytes));
@@ -99,16 +101,17 @@ static vxs_status deflate_slot(const vxsi_dense_output *output, slot *own, vxsi_
     return VXS_OK;
 }
 
-static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
+static vxs_status encode_piece(void *context, uint64_t number, vxsi_bytes *bytes)
 {
     writer *self = context;
     const vxsi_dense_output *output = self->output;
-    slot *own = &self->slots[piece % self->batch];
-    own->plain_bytes = own->piece.voxels * self->cutting.volumes_at_once *
+    slot *own = &self->slots[number - self->first];
+    const vxsi_dense_piece *piece = &self->cutting.batch[number - self->first];
+    own->plain_bytes = piece->voxels * self->cutting.volumes_at_once *
                        self->cutting.channels_at_once * output->number.size;
     vxsi_bytes *numbers = output->packing == VXSI_RAW ? bytes : &own->numbers;
     VXSI_TRY(vxsi_bytes_reserve(numbers, own->plain_bytes));
-    VXSI_TRY(vxsi_dense_encode(&self->cutting, &own->piece, numbers->data, &own->rounded));
+    VXSI_TRY(vxsi_dense_encode(&self->cutting, piece, numbers->data, &own->rounded));
     if (output->packing == VXSI_RAW) {
         bytes->size = own->plain_bytes;
     } else {
@@ -123,7 +126,7 @@ static bool is_one_stream(const vxsi_dense_output *output)
     return output->packing != VXSI_RAW && !output->strip_sizes;
 }
 
-static vxs_status append_prefix(writer *self, vxsi_stream *stream, const void *prefix, size_t size)
+static vxs_status append_prefix(writer *self, const void *prefix, size_t size)
 {
     VXSI_BYTES bytes = {0};
     if (is_one_stream(self->output)) {
@@ -135,14 +138,14 @@ static vxs_status append_prefix(writer *self, vxsi_stream *stream, const void *p
     } else {
         vxsi_bytes_put(&bytes, prefix, size);
     }
-    return vxsi_stream_append(stream, &bytes);
+    return vxsi_stream_append(&self->stream, &bytes);
 }
 
-static vxs_status finish(writer *self, vxsi_stream *stream)
+static vxs_status finish(writer *self)
 {
     const vxsi_dense_output *output = self->output;
     uint64_t rounded = 0;
-    for (size_t i = 0; i < self->batch; i++) {
+    for (size_t i = 0; i < VXSI_MOST_BATCH_TASKS; i++) {
         rounded += self->slots[i].rounded;
     }
     /* Half storage is rounding that was asked for. */
@@ -155,14 +158,13 @@ static vxs_status finish(writer *self, vxsi_stream *stream)
     }
     VXSI_BYTES bytes = {0};
     put_end(&bytes, output->packing, self->checksum, self->plain_bytes);
-    return vxsi_stream_append(stream, &bytes);
+    return vxsi_stream_append(&self->stream, &bytes);
 }
 
 static void free_writer(writer *self)
 {
-    vxsi_bytes_free(&self->cutting.slab);
-    for (size_t i = 0; i < self->batch; i++) {
-        vxsi_bytes_free(&self->slots[i].piece.values);
+    vxsi_dense_cutting_free(&self->cutting);
+    for (size_t i = 0; i < VXSI_MOST_BATCH_TASKS; i++) {
         vxsi_bytes_free(&self->slots[i].numbers);
     }
 }
@@ -170,17 +172,19 @@ static void free_writer(writer *self)
 vxs_status vxsi_dense_append(vxsi_sink *sink, const vxsi_dense_output *output, const void *prefix,
                              size_t prefix_size)
 {
-    const vxsi_threads *threads = &vxs_grid_device_mesh(output->grids[0])->threads;
-    __attribute__((cleanup(free_writer))) writer self = {
-        .output = output, .cutting = vxsi_dense_cut(output), .batch = vxsi_batch_tasks(threads)};
-    vxsi_stream stream = {.sink = sink};
+    vxs_device_mesh *devices = vxs_grid_device_mesh(output->grids[0]);
+    __attribute__((cleanup(free_writer))) writer self = {.output = output, .stream.sink = sink};
+    VXSI_TRY(vxsi_dense_cut(output, &self.cutting));
+    /* A batch's numbers, and two batches on their way to the file. */
+    VXSI_CLAIM claim = {devices, 0};
+    VXSI_TRY(vxsi_claim_scratch(&claim, 3 * self.cutting.longest_batch * self.cutting.piece_bytes));
     vxsi_pieces pieces = {.count = self.cutting.count,
                           .prepare = prepare_batch,
                           .encode = encode_piece,
                           .context = &self};
-    VXSI_TRY(append_prefix(&self, &stream, prefix, prefix_size));
-    VXSI_TRY(vxsi_stream_append_pieces(&stream, threads, &pieces));
-    return finish(&self, &stream);
+    VXSI_TRY(append_prefix(&self, prefix, prefix_size));
+    VXSI_TRY(vxsi_stream_append_pieces(&self.stream, &devices->threads, &pieces));
+    return finish(&self);
 }
 
 vxs_status vxsi_dense_write(vxsi_sink *sink, const vxsi_dense_output *output, const void *prefix,

@@ -191,6 +191,17 @@ def test_gzip_members_and_checksums():
     assert "bad gzip data" in convert("a.nii.gz", "a.vdb", status=1)
 
 
+def test_gzip_of_many_named_members():
+    """As bgzip writes it. Some of the headers lie across the ends of the reader's windows."""
+    values = sample("i2", (90, 80, 70))
+    plain = nibabel().Nifti1Image(values, AFFINE).to_bytes()
+    with open("a.nii.gz", "wb") as file:
+        for first in range(0, len(plain), 700):
+            with gzip.GzipFile("n" * 900, "wb", fileobj=file) as member:
+                member.write(plain[first:first + 700])
+    check("a.nii.gz", values, AFFINE, 1e-5)
+
+
 def test_nifti_to_nibabel():
     nib = nibabel()
     for shape, name, kind in ((SHAPE, "a.nii", nib.Nifti1Image), ((*SHAPE, 3), "a.nii.gz", nib.Nifti1Image),

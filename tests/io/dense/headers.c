@@ -221,7 +221,7 @@ static void the_memory_limit_stops_a_read_early(void)
         SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .max_memory = 3 << 20);
     CHECK_ERROR(
         vxs_file_read_grid(test_open("a.npy"), 0, test_make_device_mesh(&options), NULL, &grid),
-        VXS_ERROR_MEMORY, "after its first 2048 leaves");
+        VXS_ERROR_MEMORY, "after its first 2304 leaves");
 }
 
 TEST_MAIN(TEST_PLAIN(the_memory_limit_stops_a_read_early),

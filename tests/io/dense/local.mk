@@ -1,6 +1,8 @@
 # Tests of the dense formats.
 
-DENSE_TESTS = tests/io/dense_headers tests/io/dense_round_trip
+DENSE_TESTS = tests/io/dense_batches tests/io/dense_headers tests/io/dense_round_trip
+tests_io_dense_batches_SOURCES = tests/io/dense/batches.c
+tests_io_dense_batches_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_dense_headers_SOURCES = tests/io/dense/headers.c
 tests_io_dense_headers_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_dense_round_trip_SOURCES = tests/io/dense/round_trip.c
