@@ -1,6 +1,8 @@
 /* A buffer's two CRCs. What they cover changed after version 32.6.0. The host computes them. */
 #include "io/nvdb/import.h"
 
+#include <zlib.h>
+
 enum { BLOCK_BYTES = 4096, NODES_PER_TASK = 64 };
 
 static bool is_by_node(const vxsi_nvdb_import *job)

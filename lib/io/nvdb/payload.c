@@ -1,6 +1,7 @@
 #include "io/nvdb/payload.h"
 
 #include "base/watch.h"
+#include "io/codec.h"
 #include "io/message.h"
 
 enum { LARGEST_BLOCK = 2 * VXSI_NVDB_BLOCK_BYTES };
@@ -24,17 +25,8 @@ void vxsi_nvdb_locate_fault(const vxsi_nvdb_payload *payload, uint64_t offset)
 
 void vxsi_nvdb_decoder_free(vxsi_nvdb_decoder *decoder)
 {
-    inflateEnd(&decoder->zip);
+    vxsi_inflater_release(decoder->inflater);
     vxsi_cursor_free(&decoder->cursor);
-}
-
-static vxs_status refill(z_stream *stream, vxsi_cursor *cursor)
-{
-    enum { FIRST_BYTES = 1 << 12, LATER_BYTES = 1 << 18 };
-    uint64_t size =
-        VXSI_MIN(stream->total_in ? LATER_BYTES : FIRST_BYTES, cursor->end - cursor->offset);
-    stream->avail_in = (uInt)size;
-    return vxsi_cursor_take(cursor, size, &stream->next_in);
 }
 
 static vxs_status restart_zip(vxsi_nvdb_decoder *decoder)
@@ -42,47 +34,49 @@ static vxs_status restart_zip(vxsi_nvdb_decoder *decoder)
     const vxsi_nvdb_payload *payload = decoder->payload;
     vxsi_nvdb_decoder_free(decoder);
     decoder->cursor = vxsi_cursor_at(payload->source, payload->offset, payload->end, 0);
-    decoder->zip = vxsi_zlib_stream();
+    decoder->inflater = NULL;
+    decoder->inflated = 0;
     uint64_t stream_size = 0;
     VXSI_TRY(VXSI_READ(&decoder->cursor, stream_size));
     if (stream_size != payload->end - decoder->cursor.offset) {
         return VXSI_FAIL_DAMAGED(payload->offset,
                                  "the zip stream's size is not that of the grid's record");
     }
-    return inflateInit(&decoder->zip) == Z_OK ? VXS_OK : VXSI_FAIL_ZLIB_MEMORY;
+    return vxsi_inflater_create(&decoder->cursor, false, &decoder->inflater);
 }
 
-/* A range that ends the payload goes on to the stream's own checksum. */
-static vxs_status unzip(vxsi_nvdb_decoder *decoder, wanted_range wanted)
+/* Asks for size bytes, and fails unless the stream gives as many as are expected. */
+static vxs_status inflate_next(vxsi_nvdb_decoder *decoder, void *to, size_t size, size_t expected)
 {
-    z_stream *stream = &decoder->zip;
-    uint64_t total = decoder->payload->plain_size;
-    VXSI_TRY(!stream->state || stream->total_out > wanted.first ? restart_zip(decoder) : VXS_OK);
-    uint8_t unwanted[1 << 15];
-    bool to_the_end = wanted.end == total;
-    int result = Z_OK;
-    while (result == Z_OK && stream->total_out < wanted.end + to_the_end) {
-        VXSI_TRY(stream->avail_in ? VXS_OK : refill(stream, &decoder->cursor));
-        uint64_t done = stream->total_out;
-        bool inside = done >= wanted.first && done < wanted.end;
-        VXSI_TRY(inside ? VXS_OK : vxsi_poll());
-        stream->next_out = inside ? wanted.destination + (done - wanted.first) : unwanted;
-        stream->avail_out = (uInt)(inside ? VXSI_MIN(wanted.end - done, UINT32_MAX)
-                                          : VXSI_MIN(done < wanted.first ? wanted.first - done : 1,
-                                                     sizeof unwanted));
-        result = inflate(stream, Z_NO_FLUSH);
-    }
-    stream->next_out = NULL;
-    if (result == Z_MEM_ERROR) {
-        return VXSI_FAIL_ZLIB_MEMORY;
-    }
-    if (result != (to_the_end ? Z_STREAM_END : Z_OK) || stream->total_out != wanted.end) {
+    size_t count = 0;
+    vxs_status status = vxsi_inflate(decoder->inflater, to, size, &count);
+    decoder->inflated += count;
+    if (status == VXS_ERROR_FORMAT || (status == VXS_OK && count != expected)) {
         return VXSI_FAIL_DAMAGED(decoder->payload->offset,
                                  "the zip stream does not decompress to its %" PRIu64 " bytes",
-                                 total);
+                                 decoder->payload->plain_size);
     }
-    decoder->is_verified |= to_the_end;
-    return VXS_OK;
+    return status;
+}
+
+static vxs_status unzip(vxsi_nvdb_decoder *decoder, wanted_range wanted)
+{
+    VXSI_TRY(!decoder->inflater || decoder->inflated > wanted.first ? restart_zip(decoder)
+                                                                    : VXS_OK);
+    uint8_t unwanted[1 << 15];
+    while (decoder->inflated < wanted.first) {
+        size_t size = VXSI_MIN(wanted.first - decoder->inflated, sizeof unwanted);
+        VXSI_TRY(vxsi_poll());
+        VXSI_TRY(inflate_next(decoder, unwanted, size, size));
+    }
+    VXSI_TRY(inflate_next(decoder, wanted.destination, wanted.end - wanted.first,
+                          wanted.end - wanted.first));
+    if (wanted.end < decoder->payload->plain_size) {
+        return VXS_OK;
+    }
+    /* A range that ends the payload goes on to the stream's own checksum. */
+    decoder->is_verified = true;
+    return inflate_next(decoder, unwanted, 1, 0);
 }
 
 typedef struct frame_reader {

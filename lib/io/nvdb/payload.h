@@ -2,9 +2,8 @@
 #ifndef VXSI_IO_NVDB_PAYLOAD_H
 #define VXSI_IO_NVDB_PAYLOAD_H
 
-#include "io/codec.h"
+#include "io/inflate.h"
 #include "io/nvdb/buffer.h"
-#include "io/source.h"
 
 enum { VXSI_NVDB_BLOCK_BYTES = 1 << 20 }; /* of a blosc frame, as NanoVDB writes it */
 
@@ -42,7 +41,8 @@ static inline bool vxsi_nvdb_holds(const vxsi_nvdb_payload *payload, uint64_t of
 typedef struct vxsi_nvdb_decoder {
     const vxsi_nvdb_payload *payload;
     vxsi_cursor cursor;
-    z_stream zip;
+    vxsi_inflater *inflater;
+    uint64_t inflated;
     bool is_verified; /* the stream has been read to its checksum */
 } vxsi_nvdb_decoder;
 

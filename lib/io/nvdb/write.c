@@ -3,6 +3,7 @@
  * The format wants one zlib stream, or one blosc frame for each GiB. To use every thread, pieces
  * are compressed apart and then joined. Their size is fixed, so the file does not depend on the
  * number of threads. */
+#include "io/codec.h"
 #include "io/intake.h"
 #include "io/nvdb/nvdb.h"
 #include "io/stream.h"
