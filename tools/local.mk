@@ -24,6 +24,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/row.h \
 	tools/bench/sampling.c \
 	tools/bench/scans.c \
+	tools/bench/scratch_file.c \
 	tools/bench/surfaces.c \
 	tools/bench/topology.c \
 	tools/commands/bench.c \

@@ -113,10 +113,9 @@ vxs_status vxsi_deflate_piece(const void *plain, size_t size, int level, bool is
     size_t room = compressBound(size) + FLUSH_BYTES;
     VXSI_TRY(vxsi_bytes_reserve(bytes, room));
     z_stream zlib = vxsi_zlib_stream();
-    /* Empty space is one run, which needs no search for matches. */
-    bool is_run = size > 1 && memcmp(plain, (const uint8_t *)plain + 1, size - 1) == 0;
-    if (deflateInit2(&zlib, level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
-                     is_run ? Z_RLE : Z_DEFAULT_STRATEGY) != Z_OK) {
+    bool runs_only = level == VXSI_DEFLATE_RUNS;
+    if (deflateInit2(&zlib, runs_only ? Z_BEST_SPEED : level, Z_DEFLATED, -MAX_WBITS, MEMORY_LEVEL,
+                     runs_only ? Z_RLE : Z_DEFAULT_STRATEGY) != Z_OK) {
         return VXSI_FAIL_ZLIB_MEMORY;
     }
     zlib.next_in = plain;

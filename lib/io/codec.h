@@ -25,6 +25,9 @@ vxs_status vxsi_decompress(vxs_codec codec, const void *compressed, size_t compr
 /* A z_stream that allocates as the library does. */
 z_stream vxsi_zlib_stream(void);
 
+/* A level beside zlib's, which looks for no matches but runs of one byte. */
+enum { VXSI_DEFLATE_RUNS = -2 };
+
 /* Adds raw deflate blocks. Unless they are the last, they end on a byte, so that those of the next
  * piece can follow. */
 vxs_status vxsi_deflate_piece(const void *plain, size_t size, int level, bool is_last,

@@ -91,6 +91,17 @@ is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
 small=(radius=16 resolution=20)
 # shellcheck disable=SC2016 # the backquotes are Markdown's
 documented=$(sed -n '/^## bench/,/^## [^b]/s/^| `\([a-z0-9-]*\)` |.*/\1/p' "$top_srcdir/docs/command.md" | xargs)
+# shellcheck disable=SC2016 # likewise
+for format in $(sed -n 's/^| `read-FORMAT`[^|]*|//p' "$top_srcdir/docs/command.md" | grep -o '`[^`]*`' | tr -d '`'); do
+    case $format in
+    nii*) library=NIFTI ;;
+    tif*) library=TIFF ;;
+    *) library= ;;
+    esac
+    if grep -q "define HAVE_$library" "$top_builddir/config.h"; then
+        documented+=" read-$format write-$format"
+    fi
+done
 all_cases='
     sorted(case["name"] for case in doc["cases"]) == sorted("'"$documented"'".split())
     and (named := {case["name"]: case for case in doc["cases"]})
@@ -98,6 +109,7 @@ all_cases='
     and enright["steps"] > 20 and -1 <= enright["volume_change"] < 0
     and {(c["radius"], c["active_voxels"]) for c in doc["cases"] if "resolution" not in c} == {(16, len(ball(16)))}
     and named["sdf"]["triangles"] == 4 * 32 * 31 and named["mesh"]["triangles"] > 4 * math.pi * 16**2
+    and named["read-npy"]["file_bytes"] == 128 + 4 * 20**3 and named["write-stl"]["writes"] > 0
     and "copies" in doc["cases"][1] and named["memory"]["ratio"] > 1
     and doc["cases"][1]["peak_bytes"] >= 2048 * doc["cases"][1]["leaves"]'
 holds "bench checks every case" "$all_cases" bench --json "${small[@]}"

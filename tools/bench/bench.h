@@ -3,6 +3,7 @@
 #ifndef TOOLS_BENCH_BENCH_H
 #define TOOLS_BENCH_BENCH_H
 
+#include <voxspan/io.h>
 #include <voxspan/level_set.h>
 #include <voxspan/statistics.h>
 #include <voxspan/trimesh.h>
@@ -57,6 +58,13 @@ typedef struct figures {
 
 void add_figure(figures *to, const char *name, double value);
 
+/* How a case's file is written. */
+typedef struct bench_file {
+    const char *name;
+    vxs_codec codec;
+    vxs_encoding encoding;
+} bench_file;
+
 /* One case's own state. Whoever runs the case releases the handles. */
 typedef struct trial {
     bench_inputs *inputs; /* has its grid */
@@ -64,6 +72,8 @@ typedef struct trial {
     vxs_grid *second_input;
     vxs_array *from, *to;
     vxs_trimesh *input_trimesh;
+    const bench_file *file;
+    uint64_t file_bytes;
     char *path;       /* of a file, alone in a temporary folder */
     vxs_grid *result; /* these two are released before each run */
     vxs_trimesh *result_trimesh;
@@ -80,12 +90,20 @@ bool summarize_result(trial *self);
 /* Classes the input as fog. */
 bool prepare_fog(trial *self);
 
+/* Sets the trial's path to that name in a new folder. */
+bool make_trial_folder(trial *self, const char *name);
+
+/* Reads the trial's file, or overwrites it with as many bytes, and does nothing else with them. */
+bool time_plain_copy(trial *self, bool writes, double *ms);
+
 /* Removes the trial's file and folder, if it has them. */
 void remove_trial_file(trial *self);
 
 typedef enum bench_unit {
     UNIT_MS,
     UNIT_COPIES, /* the time over that of a copy that touches as much */
+    UNIT_READS,  /* the time over that of a plain read of as many bytes */
+    UNIT_WRITES, /* likewise, of a write and its flush */
     UNIT_RATIO   /* the memory that the result holds over that of its leaf values */
 } bench_unit;
 
@@ -106,7 +124,11 @@ typedef struct bench_case {
     bool single_pass;       /* several are queued back to back, so the host's latency drops out */
     bench_unit unit;
     uint32_t channels; /* for UNIT_COPIES: those that it reads plus those that it writes; 0: two */
+    bench_file file;
 } bench_case;
+
+/* False if this build lacks the format of the case's file. */
+bool is_built_in(const bench_case *chosen);
 
 /* These end with a NULL name. */
 extern const bench_case nanovdb_cases[];
@@ -126,6 +148,8 @@ const bench_case *bench_case_at(size_t position);
 
 typedef struct measurement {
     double ms;
+    double plain_ms; /* these two for a case with a file */
+    uint64_t file_bytes;
     uint64_t peak_bytes; /* these two on top of the inputs */
     uint64_t result_bytes;
     uint64_t triangles; /* 0 for a case without any */

@@ -64,6 +64,20 @@ static bool warm_median(const bench_case *chosen, trial *self, double *median_ms
     return ok;
 }
 
+static bool plain_median(const bench_case *chosen, trial *self, measurement *measured)
+{
+    double timings[MIN_TIMINGS];
+    for (size_t i = 0; i < MIN_TIMINGS; i++) {
+        if (!time_plain_copy(self, chosen->unit == UNIT_WRITES, &timings[i])) {
+            return false;
+        }
+    }
+    qsort(timings, MIN_TIMINGS, sizeof *timings, compare_doubles);
+    measured->plain_ms = timings[MIN_TIMINGS / 2];
+    measured->file_bytes = self->file_bytes;
+    return true;
+}
+
 static bool run_trial(const bench_case *chosen, trial *self, measurement *measured)
 {
     vxs_device_mesh_info before;
@@ -81,7 +95,8 @@ static bool run_trial(const bench_case *chosen, trial *self, measurement *measur
     bool is_right = self->inputs->is_file && chosen->check_file ? chosen->check_file(self)
                                                                 : chosen->check(self);
     return is_right && (!self->result || chosen->gpu_side || summarize_result(self)) &&
-           (chosen->gpu_resolution || warm_median(chosen, self, &measured->ms));
+           (chosen->gpu_resolution || warm_median(chosen, self, &measured->ms)) &&
+           (!chosen->file.name || plain_median(chosen, self, measured));
 }
 
 bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *measured)
@@ -91,6 +106,7 @@ bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *m
     }
     trial self = {.inputs = inputs,
                   .input = vxs_grid_retain(inputs->grid),
+                  .file = &chosen->file,
                   .statistics.struct_size = sizeof self.statistics};
     bool ok = run_trial(chosen, &self, measured);
     measured->triangles = self.triangles;

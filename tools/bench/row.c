@@ -5,8 +5,11 @@
 #include <inttypes.h>
 #include <math.h>
 
-static const char *const unit_words[] = {
-    [UNIT_MS] = "ms", [UNIT_COPIES] = "copies", [UNIT_RATIO] = "ratio"};
+static const char *const unit_words[] = {[UNIT_MS] = "ms",
+                                         [UNIT_COPIES] = "copies",
+                                         [UNIT_READS] = "reads",
+                                         [UNIT_WRITES] = "writes",
+                                         [UNIT_RATIO] = "ratio"};
 
 static double rounded(double figure)
 {
@@ -37,6 +40,10 @@ void json_row(json_writer *json, const bench_row *row)
         json_integer(json, "resolution", row->inputs->resolution);
         json_count(json, "steps", row->measured.steps);
         json_number(json, "volume_change", rounded(row->measured.volume_change));
+    }
+    if (chosen->file.name) {
+        json_count(json, "file_bytes", row->measured.file_bytes);
+        json_number(json, "plain_ms", rounded(row->measured.plain_ms));
     }
     if (row->inputs->side) {
         json_integer(json, "resolution", row->inputs->side);

@@ -75,8 +75,9 @@ static bool parse_cases(const invocation *call, bench_run *run)
     run->triangles = (uint64_t)argument(&pairs, "triangles")->integer;
     run->input = argument(&pairs, "input")->text;
     run->names_cases = run->case_count > 0;
-    for (; !run->names_cases && run->case_count < known_count; run->case_count++) {
-        run->cases[run->case_count] = bench_case_at(run->case_count);
+    for (size_t i = 0; !run->names_cases && i < known_count; i++) {
+        run->cases[run->case_count] = bench_case_at(i);
+        run->case_count += is_built_in(bench_case_at(i));
     }
     return !run->input || !(run->radius || run->triangles) ||
            BAD_USAGE("radius= and triangles= size the sphere, which input= replaces");
@@ -153,6 +154,7 @@ static bool measure_row(const bench_run *run, const bench_case *chosen, bench_ro
     double leaf_bytes = (double)(size->inputs.statistics.leaves * VXS_LEAF_VOXELS * sizeof(float));
     row->figure = chosen->unit == UNIT_COPIES ? measured->ms / copy_ms
                                               : (double)measured->result_bytes / leaf_bytes;
+    row->figure = chosen->file.name ? measured->ms / measured->plain_ms : row->figure;
     return true;
 }
 

@@ -40,7 +40,7 @@ vxs_status vxsi_dense_cut(const vxsi_dense_output *output, vxsi_dense_cutting *s
 {
     vxs_device_mesh *devices = vxs_grid_device_mesh(output->grids[0]);
     *self = (vxsi_dense_cutting){.output = output,
-                                 .value_size = 1,
+
                                  .volumes_at_once = output->volume_fastest ? output->volumes : 1,
                                  .channels_at_once =
                                      output->channel_slowest ? 1 : output->desc.channels};
@@ -57,13 +57,13 @@ vxs_status vxsi_dense_cut(const vxsi_dense_output *output, vxsi_dense_cutting *s
         self->step[i] = output->strip_sizes ? strip[i] : VXSI_MAX(room, 1U);
         self->steps[i] = vxsi_divide_up(self->size[i], self->step[i]);
         self->count *= self->steps[i];
-        room /= self->size[i];
+        room /= VXSI_MAX(self->size[i], 1U);
         piece_bytes *= VXSI_MIN(self->step[i], self->size[i]);
     }
     self->piece_bytes = piece_bytes;
     uint64_t batch_bytes = devices->options.max_memory ? VXSI_BATCH_BYTES / 4 : STAGING_BYTES;
     self->longest_batch = VXSI_MIN(VXSI_MIN(vxsi_batch_tasks(&devices->threads), self->count),
-                                   VXSI_MAX(batch_bytes / piece_bytes, 1U));
+                                   VXSI_MAX(batch_bytes / VXSI_MAX(piece_bytes, 1U), 1U));
     self->slab_planes = VXSI_MIN(choose_slab_planes(self, devices), self->size[2]);
     uint64_t slab_bytes = VXSI_MAX(self->slab_planes * plane_bytes(self), piece_bytes);
     uint64_t all_bytes = vxsi_size_product(self->count, vxsi_round_up(piece_bytes, 8));

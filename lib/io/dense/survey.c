@@ -38,6 +38,29 @@ static const vxsi_dense_survey nothing_yet = {.min = HUGE_VAL, .max = -HUGE_VAL,
 DEFINE_SURVEY(survey_numbers, double, fabs, 0x1p52)
 DEFINE_SURVEY(survey_floats, float, fabsf, 0x1p23F)
 
+/* The sums have a fixed number of lanes, so that their order does not depend on the processor. */
+static void add_moments(double *numbers, size_t count, double pivot, vxsi_dense_survey *found)
+{
+    enum { LANES = 8 };
+    _Static_assert(VXSI_DENSE_BATCH % LANES == 0, "a batch has room for the padding");
+    double sums[LANES] = {0}, squares[LANES] = {0};
+    for (; count % LANES; count++) {
+        numbers[count] = pivot;
+    }
+    for (size_t first = 0; first < count; first += LANES) {
+#pragma GCC unroll 8
+        for (size_t lane = 0; lane < LANES; lane++) {
+            double deviation = numbers[first + lane] - pivot;
+            sums[lane] += deviation;
+            squares[lane] += deviation * deviation;
+        }
+    }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        found->sum += sums[lane];
+        found->squares += squares[lane];
+    }
+}
+
 static vxs_status survey_piece(void *context, uint64_t slot)
 {
     surveyor *self = context;
@@ -45,19 +68,18 @@ static vxs_status survey_piece(void *context, uint64_t slot)
     vxsi_dense_part part = vxsi_dense_part_of(&self->cutting, &self->cutting.batch[slot], 0);
     vxsi_dense_survey found = nothing_yet;
     size_t total = part.voxels * output->desc.channels;
-    if (vxsi_dense_is_plain_float(output, part) && !output->wants_moments) {
+    bool is_plain = vxsi_dense_is_plain_float(output, part);
+    if (is_plain) {
         survey_floats((const float *)(const void *)part.values, total, &found);
-        total = 0;
+        total = output->wants_moments ? total : 0;
     }
     for (size_t first = 0; first < total; first += VXSI_DENSE_BATCH) {
         double numbers[VXSI_DENSE_BATCH];
         size_t count = VXSI_MIN(total - first, (size_t)VXSI_DENSE_BATCH);
         found.whole &= vxsi_dense_load(output, part, first, count, numbers);
-        survey_numbers(numbers, count, &found);
-        for (size_t i = 0; output->wants_moments && i < count; i++) {
-            double deviation = numbers[i] - self->pivot;
-            found.sum += deviation;
-            found.squares += deviation * deviation;
+        survey_numbers(numbers, is_plain ? 0 : count, &found);
+        if (output->wants_moments) {
+            add_moments(numbers, count, self->pivot, &found);
         }
     }
     self->found[slot] = found;

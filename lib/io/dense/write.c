@@ -5,7 +5,7 @@
 #include "io/stream.h"
 #include "io/tasks.h"
 
-enum { EASY_RATIO = 8, RUN_RATIO = 512 };
+enum { EASY_RATIO = 8 };
 
 typedef struct slot {
     vxsi_bytes numbers;
@@ -79,6 +79,24 @@ static vxs_status prepare_batch(void *context, uint64_t first)
     return VXS_OK;
 }
 
+/* A search for matches takes most of the time. It finds none in reals that seldom repeat, and
+ * nothing better than runs in empty space. */
+static bool needs_no_search(const vxsi_dense_output *output, const uint8_t *numbers, size_t size)
+{
+    enum { PROBES = 256, FEW_REPEATS = 8 };
+    size_t number = output->number.size, stride = number * output->desc.channels, repeats = 0;
+    size_t count = size / stride;
+    if (output->number.kind != 'f' || number < sizeof(float) || count < PROBES) {
+        repeats = PROBES;
+    }
+    for (size_t i = 0; i < PROBES && repeats < FEW_REPEATS; i++) {
+        const uint8_t *probed = numbers + i * (count - 1) / PROBES * stride;
+        /* The low bytes are 0 in small whole numbers, which match well. */
+        repeats += !memcmp(probed, probed + stride, sizeof(uint16_t));
+    }
+    return repeats < FEW_REPEATS || !memcmp(numbers, numbers + 1, size - 1);
+}
+
 static vxs_status deflate_slot(const vxsi_dense_output *output, slot *own, vxsi_bytes *bytes)
 {
     own->checksum = checksum_of(output->packing, own->numbers.data, own->plain_bytes);
@@ -88,9 +106,10 @@ static vxs_status deflate_slot(const vxsi_dense_output *output, slot *own, vxsi_
     /* On noise the usual level takes ten times as long as the fastest, and saves little more. On
      * labels and empty space it is quick, and saves much. */
     size_t start = bytes->size;
-    VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, Z_BEST_SPEED, false, bytes));
-    uint64_t ratio = own->plain_bytes / (bytes->size - start);
-    if (ratio >= EASY_RATIO && ratio < RUN_RATIO) {
+    bool is_searched = !needs_no_search(output, own->numbers.data, own->plain_bytes);
+    VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes,
+                                is_searched ? Z_BEST_SPEED : VXSI_DEFLATE_RUNS, false, bytes));
+    if (is_searched && bytes->size - start < own->plain_bytes / EASY_RATIO) {
         bytes->size = start;
         VXSI_TRY(vxsi_deflate_piece(own->numbers.data, own->plain_bytes, Z_DEFAULT_COMPRESSION,
                                     false, bytes));
