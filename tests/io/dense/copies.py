@@ -340,7 +340,7 @@ def test_axes_zyx_reverses_the_indices_and_keeps_the_place():
 
 def test_voxels_too_small_for_openvdb_are_refused():
     peer("nrrd").write("a.nrrd", sample("f4"), {**LPS, "space units": ["nm"] * 3})
-    refuse("a.nrrd -o small.vdb", "--transform scale=1e6")
+    refuse("a.nrrd -o small.vdb", "--transform scale=1e3")
     assert not Path("small.vdb").exists()
     run("a.nrrd --transform scale=1e6 -o small.vdb")
     grid, = peer("pyopenvdb").readAll("small.vdb")[0]
