@@ -14,7 +14,7 @@ typedef z_stream codec_state;
 enum { WINDOW_BYTES = 1 << 17, LONGEST_OUTPUT = 1 << 30, GZIP_FIRST_BYTE = 0x1f };
 
 struct vxsi_inflater {
-    vxsi_cursor *cursor;
+    vxsi_cursor cursor;
     bool is_gzip, is_started, between_members;
     codec_state state;
 };
@@ -99,13 +99,13 @@ static uint64_t held_bytes(const vxsi_inflater *self)
 
 uint64_t vxsi_inflater_offset(const vxsi_inflater *inflater)
 {
-    return inflater->cursor->offset - held_bytes(inflater);
+    return inflater->cursor.offset - held_bytes(inflater);
 }
 
 /* Gives the codec at least that many bytes, unless the file ends first. */
 static vxs_status feed(vxsi_inflater *self, uint32_t least)
 {
-    vxsi_cursor *cursor = self->cursor;
+    vxsi_cursor *cursor = &self->cursor;
     if (self->state.avail_in >= least || cursor->offset >= cursor->end) {
         return VXS_OK;
     }
@@ -117,11 +117,11 @@ static vxs_status feed(vxsi_inflater *self, uint32_t least)
     return VXS_OK;
 }
 
-vxs_status vxsi_inflater_create(vxsi_cursor *cursor, bool is_gzip, vxsi_inflater **inflater)
+vxs_status vxsi_inflater_create(const vxsi_cursor *start, bool is_gzip, vxsi_inflater **inflater)
 {
     VXSI_OWNED(vxsi_inflater) self = NULL;
     VXSI_TRY(VXSI_NEW(self, 1));
-    self->cursor = cursor;
+    self->cursor = vxsi_cursor_at(start->source, start->offset, start->end, 0);
     VXSI_TRY(feed(self, HEADER_BYTES));
     self->is_gzip = self->state.avail_in && *self->state.next_in == GZIP_FIRST_BYTE;
     if (is_gzip && self->state.avail_in && !self->is_gzip) {
@@ -137,6 +137,9 @@ void vxsi_inflater_release(vxsi_inflater *inflater)
 {
     if (inflater && inflater->is_started) {
         end_codec(inflater);
+    }
+    if (inflater) {
+        vxsi_cursor_free(&inflater->cursor);
     }
     free(inflater);
 }
@@ -161,7 +164,7 @@ vxs_status vxsi_inflate(vxsi_inflater *self, void *bytes, size_t size, size_t *c
         if (!self->between_members && state->avail_out == room && state->avail_in == offered) {
             return VXSI_FAIL(VXS_ERROR_FORMAT,
                              "truncated: the gzip data breaks off at byte %" PRIu64,
-                             self->cursor->offset);
+                             self->cursor.offset);
         }
     }
     return VXS_OK;

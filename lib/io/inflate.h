@@ -6,8 +6,9 @@
 
 typedef struct vxsi_inflater vxsi_inflater;
 
-/* Starts at the cursor, which must outlive it. Unless gzip is certain, the first byte decides. */
-vxs_status vxsi_inflater_create(vxsi_cursor *cursor, bool is_gzip, vxsi_inflater **inflater);
+/* Starts where the cursor is, which it does not move. Unless gzip is certain, the first byte
+ * decides. */
+vxs_status vxsi_inflater_create(const vxsi_cursor *start, bool is_gzip, vxsi_inflater **inflater);
 void vxsi_inflater_release(vxsi_inflater *inflater);
 VXSI_DEFINE_OWNED(vxsi_inflater, vxsi_inflater_release)
 

@@ -27,9 +27,12 @@ static vxsi_digest absorb(vxsi_digest state, vxsi_digest input)
     return (vxsi_digest){{first + second, first + 1}};
 }
 
-static vxsi_digest digest_of(const vxsi_bytes *bytes)
+static vxsi_digest digest_of(const vxsi_stream *stream, const vxsi_bytes *bytes)
 {
     vxsi_digest state = {{bytes->size, 0}};
+    if (!stream->is_digested) {
+        return state;
+    }
     vxsi_digest input;
     size_t done = 0;
     for (; bytes->size - done >= sizeof input; done += sizeof input) {
@@ -54,7 +57,7 @@ static vxs_status append(vxsi_stream *stream, vxsi_bytes *bytes, vxsi_digest dig
 
 vxs_status vxsi_stream_append(vxsi_stream *stream, vxsi_bytes *bytes)
 {
-    return append(stream, bytes, digest_of(bytes));
+    return append(stream, bytes, digest_of(stream, bytes));
 }
 
 static vxs_status append_batch(vxsi_stream *stream, piece_batch *batch)
@@ -77,7 +80,7 @@ static vxs_status write_or_encode(void *context, uint64_t number)
     vxsi_bytes bytes = batch->bytes[i];
     vxs_status status = line->pieces->encode(line->pieces->context, batch->first + i, &bytes);
     batch->bytes[i] = bytes;
-    batch->digests[i] = digest_of(&bytes);
+    batch->digests[i] = digest_of(line->stream, &bytes);
     return status == VXS_OK ? bytes.status : status;
 }
 

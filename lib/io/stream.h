@@ -13,6 +13,7 @@ typedef struct vxsi_digest {
 
 typedef struct vxsi_stream {
     vxsi_sink *sink;
+    bool is_digested;
     vxsi_digest digest; /* of all that was appended, and of where it was cut into pieces */
     uint64_t batch;     /* in pieces: fewer than vxsi_batch_tasks, or 0 for that many */
 } vxsi_stream;

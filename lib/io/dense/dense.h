@@ -56,11 +56,15 @@ typedef struct vxsi_dense_decoder {
     void (*close)(void *state);
 } vxsi_dense_decoder;
 
-/* All the values of a file of several volumes, which would otherwise be unpacked once for each. */
+/* Saves a file of several volumes from being unpacked once for each. It holds all their values or,
+ * if there is no room for those, an input that stopped before the next volume. */
 typedef struct vxsi_dense_cache {
     pthread_mutex_t lock;
     vxsi_bytes values;
     uint64_t unused; /* the bytes after them in the file */
+    struct vxsi_dense_input *paused;
+    uint64_t next_volume;
+    bool is_verified; /* the file's checksums have been */
 } vxsi_dense_cache;
 
 typedef struct vxsi_dense_array {

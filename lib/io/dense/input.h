@@ -5,7 +5,6 @@
 #include "io/dense/dense.h"
 #include "io/inflate.h"
 
-/* It may not be moved once it has been read from. */
 typedef struct vxsi_dense_input {
     vxsi_cursor cursor;
     vxsi_packing packing;

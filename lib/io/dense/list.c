@@ -2,6 +2,7 @@
 #include "grid/desc.h"
 #include "grid/scan_box.h"
 #include "io/dense/facts.h"
+#include "io/dense/input.h"
 
 #include <stdio.h>
 
@@ -27,6 +28,10 @@ void vxsi_dense_close(void *details)
     vxsi_source_close(&array->detached);
     vxs_metadata_release(array->facts);
     vxsi_bytes_free(&array->cache.values);
+    if (array->cache.paused) {
+        vxsi_dense_input_close(array->cache.paused);
+    }
+    free(array->cache.paused);
     free(array->decoder_details);
 }
 

@@ -41,8 +41,8 @@ static vxs_status fill_cache(const vxsi_dense_volume *self, uint64_t size, vxsi_
     return VXS_OK;
 }
 
-/* Without the cache, each volume costs a pass over the whole file. The cache outlives the call, so
- * it can claim no room; under a memory limit only a small one is made. */
+/* The values outlive the call, so they can claim no room; under a memory limit only few are kept.
+ */
 static vxs_status use_cache(vxsi_dense_volume *self)
 {
     vxsi_dense_array *array = self->file->details;
@@ -64,9 +64,57 @@ static vxs_status use_cache(vxsi_dense_volume *self)
     return status;
 }
 
+static bool can_pause(const vxsi_dense_volume *self)
+{
+    const vxsi_dense_array *array = array_of(self);
+    return array->volumes > 1 && !array->volume_run && array->packing != VXSI_RAW &&
+           !self->cached.size && (self->run == 1 || array->channels == 1);
+}
+
+/* Takes over the paused input, unless it is past this volume. Gives the volume that it is at. */
+static bool resume(const vxsi_dense_volume *self, vxsi_dense_input *input, uint64_t *volume)
+{
+    vxsi_dense_cache *cache = &((vxsi_dense_array *)self->file->details)->cache;
+    pthread_mutex_lock(&cache->lock);
+    bool resumes = cache->paused && cache->next_volume <= self->number;
+    if (resumes) {
+        *input = *cache->paused;
+        *volume = cache->next_volume;
+        free(cache->paused);
+        cache->paused = NULL;
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return resumes;
+}
+
+/* The first volume to be read goes on to the file's end, and the others are spared that. */
+static vxs_status pause_or_finish(vxsi_dense_volume *self, uint64_t *unused)
+{
+    vxsi_dense_cache *cache = &((vxsi_dense_array *)self->file->details)->cache;
+    vxsi_dense_input *input = &self->inputs[0];
+    vxs_status status = VXS_OK;
+    pthread_mutex_lock(&cache->lock);
+    if (!cache->is_verified) {
+        status = vxsi_dense_input_finish(input, &cache->unused);
+        cache->is_verified = status == VXS_OK;
+    } else if (!cache->paused && (status = VXSI_NEW(cache->paused, 1)) == VXS_OK) {
+        *cache->paused = *input;
+        *input = (vxsi_dense_input){0};
+        cache->next_volume = self->number + 1;
+    }
+    *unused = cache->unused;
+    pthread_mutex_unlock(&cache->lock);
+    return status;
+}
+
 static vxs_status open_input(vxsi_dense_volume *self, vxsi_dense_input *input)
 {
     const vxsi_dense_array *array = array_of(self);
+    uint64_t at = 0;
+    if (can_pause(self) && resume(self, input, &at)) {
+        return vxsi_dense_input_select(input, volume_run_bytes(array), self->number - at,
+                                       array->volumes - at);
+    }
     *input = self->cached.size ? vxsi_dense_input_at(&self->cached, 0, VXSI_RAW, number_size(self))
                                : vxsi_dense_input_at(vxsi_dense_source(self->file), array->offset,
                                                      array->packing, number_size(self));
@@ -249,6 +297,9 @@ vxs_status vxsi_volume_finish(vxsi_dense_volume *self, uint64_t *unused)
     *unused = 0;
     if (array->decoder || array->has_trailer) {
         return VXS_OK;
+    }
+    if (can_pause(self)) {
+        return pause_or_finish(self, unused);
     }
     vxsi_dense_input *last = &self->inputs[self->input_count - 1];
     uint64_t unread = self->is_direct ? vxsi_dense_voxel_count(array) * voxel_bytes(self) : 0;

@@ -27,8 +27,8 @@ AFFINE[:3] = np.c_[np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3 * [-0.75, 
 LPS = np.diag([-1, -1, 1, 1])
 
 
-def convert(source, target, status=0):
-    command = [VOXSPAN, "--devices", "cpu", "convert", source, target]
+def convert(source, target, *more, status=0):
+    command = [VOXSPAN, "--devices", "cpu", "convert", source, target, *more]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status and not done.stdout, done.stderr
     return done.stderr
@@ -200,6 +200,18 @@ def test_gzip_of_many_named_members():
             with gzip.GzipFile("n" * 900, "wb", fileobj=file) as member:
                 member.write(plain[first:first + 700])
     check("a.nii.gz", values, AFFINE, 1e-5)
+
+
+def test_a_series_too_long_to_keep_unpacked():
+    values = np.zeros((64, 64, 64, 9), "f4")
+    for volume in range(9):
+        values[volume:, 5, 7 * volume, volume] = 1 + volume
+    nibabel().Nifti1Image(values, AFFINE).to_filename("a.nii.gz")
+    convert("a.nii.gz", "b.nii", "--max-memory", "40M")
+    assert np.array_equal(nibabel().load("b.nii").dataobj, values)
+    packed = Path("a.nii.gz").read_bytes()
+    Path("a.nii.gz").write_bytes(packed[:-5] + bytes([packed[-5] ^ 1]) + packed[-4:])
+    assert "bad gzip data" in convert("a.nii.gz", "b.nii", "grid=density_2", "--max-memory", "40M", status=1)
 
 
 def test_nifti_to_nibabel():
