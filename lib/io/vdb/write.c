@@ -253,7 +253,7 @@ vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *
             vxsi_with_grid(fill_record(grids[i], options, &records[i]), i, grids[i]->desc->name));
     }
     VXSI_TRY(relate_grids(records, grid_count));
-    file_writer writer = {{.sink = sink}, options, records, grid_count, 0};
+    file_writer writer = {{.sink = sink, .is_digested = true}, options, records, grid_count, 0};
     uint64_t uuid_offset = 0;
     VXSI_TRY(write_header(&writer, &uuid_offset));
     for (size_t i = 0; i < grid_count; i++) {

@@ -27,8 +27,8 @@ AFFINE[:3] = np.c_[np.array([[2, -1, 2], [2, 2, -1], [-1, 2, 2]]) / 3 * [-0.75, 
 LPS = np.diag([-1, -1, 1, 1])
 
 
-def convert(source, target, *more, status=0):
-    command = [VOXSPAN, "--devices", "cpu", "convert", source, target, *more]
+def convert(source, target, *more, status=0, limit=()):
+    command = [VOXSPAN, "--devices", "cpu", *limit, "convert", source, target, *more]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == status and not done.stdout, done.stderr
     return done.stderr
@@ -207,11 +207,11 @@ def test_a_series_too_long_to_keep_unpacked():
     for volume in range(9):
         values[volume:, 5, 7 * volume, volume] = 1 + volume
     nibabel().Nifti1Image(values, AFFINE).to_filename("a.nii.gz")
-    convert("a.nii.gz", "b.nii", "--max-memory", "40M")
+    convert("a.nii.gz", "b.nii", limit=("--max-memory", "40M"))
     assert np.array_equal(nibabel().load("b.nii").dataobj, values)
     packed = Path("a.nii.gz").read_bytes()
     Path("a.nii.gz").write_bytes(packed[:-5] + bytes([packed[-5] ^ 1]) + packed[-4:])
-    assert "bad gzip data" in convert("a.nii.gz", "b.nii", "grid=density_2", "--max-memory", "40M", status=1)
+    assert "bad gzip data" in convert("a.nii.gz", "b.nii", "grid=density_2", limit=("--max-memory", "40M"), status=1)
 
 
 def test_nifti_to_nibabel():
