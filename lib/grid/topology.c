@@ -96,6 +96,10 @@ vxs_status vxsi_host_index_create(const vxsi_topology *topology, vxsi_host_index
 {
     VXSI_OWNED(vxsi_host_index) created = NULL;
     VXSI_TRY(VXSI_NEW(created, 1));
+    uint64_t words =
+        vxsi_word_count(topology, VXSI_LEVEL_UPPER) + vxsi_word_count(topology, VXSI_LEVEL_LOWER);
+    created->claim.devices = topology->devices;
+    VXSI_TRY(vxsi_claim_scratch(&created->claim, words * sizeof(vxsi_index_word)));
     VXSI_TRY(download_replica(topology->keys, &created->keys));
     created->index.keys = created->keys;
     created->index.key_count = topology->key_count;
@@ -117,6 +121,7 @@ void vxsi_host_index_release(vxsi_host_index *copy)
             free(copy->words[level]);
             free(copy->nodes[level]);
         }
+        vxsi_claim_release(&copy->claim);
         free(copy);
     }
 }

@@ -8,6 +8,7 @@
 #define VXSI_GRID_TOPOLOGY_H
 
 #include "device/ghosts.h"
+#include "device/host_memory.h"
 
 #include <voxspan/grid.h>
 
@@ -93,6 +94,7 @@ typedef struct vxsi_host_index {
     uint64_t *keys;
     vxsi_index_word *words[VXSI_LEVELS];
     vxs_coord *nodes[VXSI_LEVELS];
+    vxsi_claim claim;
 } vxsi_host_index;
 
 vxs_status vxsi_host_index_create(const vxsi_topology *topology, vxsi_host_index **copy);

@@ -23,6 +23,14 @@ expect "two meshes that fit" 0 "" voxspan --max-memory 9M run ball.ply -i ball.p
 expect "  need room on the host to be joined" 1 "--merge: out of memory" \
     voxspan --max-memory 13M run ball.ply -i ball.ply --merge -o again.ply
 
+# Every other voxel of a cube of 128: 2^20 components, which are listed on the host.
+ones_nrrd 128 >ones.nrrd
+given run ones.nrrd --keep '(i + j + k) % 2 == 0' -o specks.vdb
+capture voxspan --verbose run specks.vdb --components keep=1 --info
+peak=$(sed -n 's/.*--components: .* peak memory \([0-9]*\).* MiB/\1/p' "$err")
+expect "the list of components counts too" 1 "--components: grid 'density': out of memory" \
+    voxspan --max-memory "$((peak + 4))M" run specks.vdb --components keep=1 --info
+
 # Balls that each have a root node's child to themselves: 16 KiB of index.
 awk 'BEGIN { for (i = 0; i < 512; i++) print i % 8 * 4096 + 4, int(i / 8) % 8 * 4096 + 4, int(i / 64) * 4096 + 4 }' >far.xyz
 given run far.xyz --sdf voxel=1 radius=1.2 band=2 --fog -o far.vdb

@@ -31,7 +31,9 @@ bool ranks_agree(vxs_device_mesh *device_mesh, bool success)
 {
     vxs_status own = success ? VXS_OK : VXS_ERROR_CANCELLED;
     vxs_status status = job.count ? vxs_device_mesh_agree(device_mesh, own) : own;
-    job.is_bystander |= status == VXS_ERROR_OTHER_RANK;
+    if (status == VXS_ERROR_OTHER_RANK) {
+        job.is_bystander = true;
+    }
     return success && succeeded(status);
 }
 

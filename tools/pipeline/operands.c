@@ -2,6 +2,7 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../common/interrupt.h"
 #include "../common/names.h"
 #include "../grids/describe.h"
 
@@ -79,7 +80,7 @@ bool load_field(const step *self, const item *top, vxs_grid **field)
     bool ok = path ? field_from_file(self, path, field) : field_from_item(self, top, field);
     if (ok && describe_grid(*field).type != VXS_TYPE_FLOAT) {
         vxs_grid *stored = *field;
-        ok = succeeded(vxs_grid_cast(stored, VXS_TYPE_FLOAT, NULL, field));
+        ok = succeeded(vxs_grid_cast(stored, VXS_TYPE_FLOAT, CANCELLABLE(vxs_cast_options), field));
         vxs_grid_release(stored);
     }
     return ok;

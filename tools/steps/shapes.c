@@ -1,3 +1,4 @@
+#include "../common/interrupt.h"
 #include "groups.h"
 
 #include <voxspan/shapes.h>
@@ -37,6 +38,7 @@ static void world_vector(const step *self, const char *name, double vector[3])
 static vxs_shape_options shape_options(const step *self)
 {
     vxs_shape_options options = {.struct_size = sizeof options,
+                                 .progress = cancellable_progress(),
                                  .voxel_size = voxel_size(self),
                                  .band = step_value(self, "band")->length.value};
     world_vector(self, "center", options.center);

@@ -75,16 +75,20 @@ static vxs_status order_regions(const vxsi_regions *regions, ranking *ranked)
     return sort_regions(ranked, true, voxels);
 }
 
-vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list)
+vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_claim *claim, vxsi_region **list)
 {
+    claim->devices = regions->topology->devices;
+    VXSI_TRY(vxsi_claim_scratch(claim, regions->count * sizeof **list));
     VXSI_TRY(VXSI_NEW(*list, regions->count + 1));
     if (!regions->count) {
         return VXS_OK;
     }
     __attribute__((cleanup(ranking_release))) ranking ranked = {0};
+    VXSI_CLAIM scratch = {claim->devices, 0};
     VXSI_FREED vxsi_region *unsorted = NULL;
     VXSI_FREED uint32_t *order = NULL;
     VXSI_TRY(order_regions(regions, &ranked));
+    VXSI_TRY(vxsi_claim_scratch(&scratch, regions->count * (sizeof *unsorted + sizeof *order)));
     VXSI_TRY(VXSI_NEW(unsorted, regions->count));
     VXSI_TRY(VXSI_NEW(order, regions->count));
     VXSI_TRY(vxsi_array_download(ranked.list, VXSI_LEADER, unsorted));

@@ -35,8 +35,9 @@ void vxsi_uses_regions(vxsi_launch *launch, vxsi_members *member, const vxsi_reg
 /* Keeps the regions that hold one of the seed voxels, or else those that hold none. */
 vxs_status vxsi_regions_keep(vxsi_regions *regions, vxs_array *seeds, bool with_seeds);
 
-/* A new list on the host, largest first and then in tree order. Not for background tiles. */
-vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_region **list);
+/* A new list on the host, largest first and then in tree order. Not for background tiles. The
+ * claim is for the list. */
+vxs_status vxsi_regions_list(const vxsi_regions *regions, vxsi_claim *claim, vxsi_region **list);
 
 /* Fills in a new channel of int32 for the topology: the number of each voxel's region in that list,
  * from 1, or 0 for none. There must be fewer than 2^31 regions. */

@@ -76,11 +76,38 @@ static vxs_status list_moments(const vxs_grid *grid, const vxs_progress *progres
     }
 }
 
-static int by_label(const void *first, const void *second)
+typedef struct sort_key {
+    uint64_t label; /* with its sign flipped, so that it sorts as unsigned */
+    uint64_t entry;
+} sort_key;
+
+/* A radix sort, which unlike qsort can be cancelled. There is room for twice the keys, and the
+ * pointer moves to the half that ends up sorted. */
+static vxs_status sort_by_label(const vxsi_moments *entries, uint64_t count, sort_key **keys)
 {
-    int64_t a = (int64_t)((const vxsi_moments *)first)->label;
-    int64_t b = (int64_t)((const vxsi_moments *)second)->label;
-    return (a > b) - (a < b);
+    sort_key *spare = *keys + count;
+    uint64_t varying = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        (*keys)[i] = (sort_key){entries[i].label ^ (uint64_t)1 << 63, i};
+        varying |= entries[i].label ^ entries[0].label;
+    }
+    for (uint32_t shift = 0; shift < 64 && varying >> shift; shift += 8) {
+        sort_key *from = *keys;
+        uint64_t places[257] = {0};
+        VXSI_TRY(vxsi_poll());
+        for (uint64_t i = 0; i < count; i++) {
+            places[(from[i].label >> shift & 255) + 1]++;
+        }
+        for (int digit = 0; digit < 256; digit++) {
+            places[digit + 1] += places[digit];
+        }
+        for (uint64_t i = 0; i < count; i++) {
+            spare[places[from[i].label >> shift & 255]++] = from[i];
+        }
+        *keys = spare;
+        spare = from;
+    }
+    return VXS_OK;
 }
 
 static void merge(vxsi_moments *sum, const vxsi_moments *other)
@@ -137,18 +164,23 @@ vxs_status vxs_grid_regions(const vxs_grid *grid, const vxs_regions_options *opt
     VXSI_REQUIRE(grid->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "measuring regions needs voxels of one size, not a frustum; resample it first");
     VXSI_OWNED(vxs_array) list = NULL;
+    VXSI_CLAIM claim = {grid->topology->devices, 0};
     VXSI_FREED vxsi_moments *entries = NULL;
+    VXSI_FREED sort_key *room = NULL;
     VXSI_TRY(list_moments(grid, &ours.progress, &list));
     uint64_t length = vxsi_array_count(list);
+    VXSI_TRY(vxsi_claim_scratch(&claim, length * (sizeof *entries + 2 * sizeof *room)));
     VXSI_TRY(VXSI_NEW(entries, length + 1));
+    VXSI_TRY(VXSI_NEW(room, 2 * length + 1));
     VXSI_TRY(vxsi_array_get(list, 0, length, vxsi_place_at(entries, 0, VXS_MEMORY_HOST)));
-    qsort(entries, length, sizeof *entries, by_label);
+    sort_key *keys = room;
+    VXSI_TRY(sort_by_label(entries, length, &keys));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     *count = 0;
     for (uint64_t i = 0; i < length; ++*count) {
-        vxsi_moments sum = entries[i++];
-        while (i < length && entries[i].label == sum.label) {
-            merge(&sum, &entries[i++]);
+        vxsi_moments sum = entries[keys[i++].entry];
+        while (i < length && entries[keys[i].entry].label == sum.label) {
+            merge(&sum, &entries[keys[i++].entry]);
         }
         if (*count < capacity) {
             regions[*count] = region_of(&sum, grid->desc->transform);

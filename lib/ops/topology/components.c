@@ -18,6 +18,7 @@ typedef struct labelling {
     vxs_grid *grid; /* for a level set, with plain tiles */
     vxsi_regions *regions;
     vxsi_region *list; /* largest first */
+    vxsi_claim claim;
 } labelling;
 
 static void labelling_release(labelling *work)
@@ -25,6 +26,7 @@ static void labelling_release(labelling *work)
     vxs_grid_release(work->grid);
     vxsi_regions_release(work->regions);
     free(work->list);
+    vxsi_claim_release(&work->claim);
 }
 
 static bool is_solid(const vxs_grid *grid)
@@ -49,7 +51,7 @@ static vxs_status label(const vxs_grid *grid, labelling *work)
         tiles = vxsi_stored_tile_count(grid->topology) ? VXSI_ACTIVE_TILES : VXSI_NO_TILES;
     }
     VXSI_TRY(vxsi_regions_label(work->grid->topology, voxels, tiles, axes, &work->regions));
-    VXSI_TRY(vxsi_regions_list(work->regions, &work->list));
+    VXSI_TRY(vxsi_regions_list(work->regions, &work->claim, &work->list));
     return vxsi_progress_report(&work->options.progress, 0.5);
 }
 

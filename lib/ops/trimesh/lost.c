@@ -64,7 +64,8 @@ static vxs_status find_largest_place(vxsi_topology *topology, const vxs_array *l
     VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), &grown));
     VXSI_TRY(vxsi_dilate_masks(topology, lost, (vxsi_growth){{1, 1, 1}, 3, false}, false, grown));
     VXSI_TRY(vxsi_regions_label(topology, grown, VXSI_NO_TILES, 3, &places));
-    VXSI_TRY(vxsi_regions_list(places, &list));
+    VXSI_CLAIM claim = {0};
+    VXSI_TRY(vxsi_regions_list(places, &claim, &list));
     *count = places->count;
     VXSI_TRY(vxsi_regions_drop(places, list + 1, *count - 1));
     return vxsi_regions_voxels(places, topology->leaves, largest);
