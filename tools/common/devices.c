@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <limits.h>
+#include <malloc.h>
 #include <omp.h>
 #include <stdlib.h>
 #include <string.h>
@@ -103,6 +104,13 @@ static bool wants_gpus(const vxs_device_mesh_options *options, gpu_rule *needs_g
     return wanted;
 }
 
+/* Otherwise malloc keeps many MiB for each thread, which no limit counts. */
+static void return_freed_memory(void)
+{
+    mallopt(M_MMAP_THRESHOLD, 512 << 10);
+    mallopt(M_TRIM_THRESHOLD, 512 << 10);
+}
+
 bool choose_devices(const arguments *globals, gpu_rule *needs_gpu, const void *job,
                     device_choice *choice)
 {
@@ -116,6 +124,9 @@ bool choose_devices(const arguments *globals, gpu_rule *needs_gpu, const void *j
         .threads = (uint32_t)argument(globals, "--threads")->integer,
         .warn = print_library_warning,
     };
+    if (options.max_memory) {
+        return_freed_memory();
+    }
     console_set_subject(NULL);
     if (!parse_devices(globals, &options, choice->gpus)) {
         return false;

@@ -22,7 +22,6 @@ void vxsi_vdb_topology_free(vxsi_vdb_topology *topology)
     for (size_t i = 0; i < topology->branch_count; i++) {
         free_tiles(&topology->branches[i].found);
     }
-    free_tiles(&topology->root_tiles);
     free_tiles(&topology->all_tiles);
     free(topology->branches);
     free(topology->origins);
@@ -35,10 +34,15 @@ static vxs_status claim_more(vxsi_vdb_topology *topology, uint64_t bytes)
     return vxsi_claim_resize(&topology->claim, topology->claim.bytes + bytes);
 }
 
-/* A tile is in its branch's list, and then in the list of all. */
-static vxs_status claim_tiles(vxsi_vdb_topology *topology, uint64_t count)
+/* Makes room for that many more in the list of all. */
+static vxs_status reserve_tiles(vxsi_vdb_topology *topology, uint64_t count)
 {
-    return claim_more(topology, 2 * count * (sizeof(vxs_tile) + topology->coding.value_size));
+    vxsi_vdb_tile_list *all = &topology->all_tiles;
+    size_t size = topology->coding.value_size;
+    VXSI_TRY(claim_more(topology, count * (sizeof(vxs_tile) + size)));
+    VXSI_TRY(
+        vxsi_reserve(&all->tiles, &topology->tile_capacity, all->count + count, sizeof(vxs_tile)));
+    return vxsi_reserve(&all->values, &topology->value_capacity, all->count + count, size);
 }
 
 static vxs_status allocate_tiles(vxsi_vdb_tile_list *list, size_t count, size_t value_size)
@@ -135,14 +139,13 @@ static void normalize_bools(const vxsi_vdb_type *type, uint8_t *values, size_t c
 static vxs_status read_root_tiles(vxsi_cursor *cursor, vxsi_vdb_topology *topology, uint32_t count)
 {
     const vxsi_vdb_coding *coding = &topology->coding;
-    vxsi_vdb_tile_list *list = &topology->root_tiles;
+    vxsi_vdb_tile_list *list = &topology->all_tiles;
     uint64_t bytes = count * (sizeof(vxs_coord) + coding->value_size + 1);
     VXSI_TRY(vxsi_cursor_expect(cursor, bytes));
     if (!topology->claim.devices) {
         return vxsi_cursor_skip(cursor, bytes);
     }
-    VXSI_TRY(claim_tiles(topology, count));
-    VXSI_TRY(allocate_tiles(list, count, coding->value_size));
+    VXSI_TRY(reserve_tiles(topology, count));
     for (uint32_t i = 0; i < count; i++) {
         vxs_coord origin;
         uint8_t *value = list->values + list->count * coding->value_size;
@@ -238,7 +241,7 @@ VXSI_INLINE size_t mark_tiles(uint64_t *tiles, const branch_masks *masks, const 
 }
 
 typedef struct branch_batch {
-    const vxsi_vdb_topology *topology;
+    vxsi_vdb_topology *topology;
     size_t first;
 } branch_batch;
 
@@ -276,20 +279,36 @@ static vxs_status decode_branch(void *context, uint64_t number)
     return VXS_OK;
 }
 
-static void move_tiles(vxsi_vdb_topology *topology, vxsi_vdb_tile_list *list, size_t first)
+static void move_tiles(void *context, uint64_t begin, uint64_t end)
 {
-    size_t size = topology->coding.value_size;
-    memcpy(topology->all_tiles.tiles + first, list->tiles, list->count * sizeof *list->tiles);
-    memcpy(topology->all_tiles.values + first * size, list->values, list->count * size);
-    free_tiles(list);
+    const branch_batch *batch = context;
+    const vxsi_vdb_tile_list *all = &batch->topology->all_tiles;
+    size_t size = batch->topology->coding.value_size;
+    for (uint64_t i = begin; i < end; i++) {
+        vxsi_vdb_branch *branch = &batch->topology->branches[batch->first + i];
+        vxsi_vdb_tile_list *list = &branch->found;
+        if (list->count) {
+            memcpy(all->tiles + branch->first_tile, list->tiles, list->count * sizeof *list->tiles);
+            memcpy(all->values + branch->first_tile * size, list->values, list->count * size);
+        }
+        free_tiles(list);
+    }
 }
 
-static void move_branch_tiles(void *context, uint64_t begin, uint64_t end)
+static vxs_status decode_batch(branch_batch *batch, size_t count)
 {
-    vxsi_vdb_topology *topology = context;
-    for (uint64_t i = begin; i < end; i++) {
-        move_tiles(topology, &topology->branches[i].found, topology->branches[i].first_tile);
+    vxsi_vdb_topology *topology = batch->topology;
+    const vxsi_threads *threads = &topology->claim.devices->threads;
+    VXSI_TRY(vxsi_run_tasks(threads, count, decode_branch, batch));
+    size_t found = 0;
+    for (size_t i = batch->first; i < batch->first + count; i++) {
+        topology->branches[i].first_tile = topology->all_tiles.count + found;
+        found += topology->branches[i].found.count;
     }
+    VXSI_TRY(reserve_tiles(topology, found));
+    topology->all_tiles.count += found;
+    vxsi_parallel_for(threads, count, found ? 1 : count, move_tiles, batch);
+    return VXS_OK;
 }
 
 /* A few bytes can stand for a branch full of tiles, so a batch has room for only a few MiB of them
@@ -305,25 +324,14 @@ static size_t end_of_batch(const vxsi_vdb_topology *topology, size_t first)
 
 vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology)
 {
-    const vxsi_threads *threads = &topology->claim.devices->threads;
     VXSI_TRY(claim_more(topology, topology->leaf_count * (sizeof(vxs_coord) + sizeof(vxs_mask))));
     VXSI_TRY(VXSI_NEW(topology->origins, topology->leaf_count));
     VXSI_TRY(VXSI_NEW(topology->masks, topology->leaf_count));
-    size_t count = topology->root_tiles.count;
     for (branch_batch batch = {topology, 0}; batch.first < topology->branch_count;) {
         size_t end = end_of_batch(topology, batch.first);
-        size_t before = count;
         VXSI_TRY(vxsi_progress_report(topology->progress, 0));
-        VXSI_TRY(vxsi_run_tasks(threads, end - batch.first, decode_branch, &batch));
-        for (; batch.first < end; batch.first++) {
-            topology->branches[batch.first].first_tile = count;
-            count += topology->branches[batch.first].found.count;
-        }
-        VXSI_TRY(claim_tiles(topology, count - before));
+        VXSI_TRY(decode_batch(&batch, end - batch.first));
+        batch.first = end;
     }
-    VXSI_TRY(allocate_tiles(&topology->all_tiles, count, topology->coding.value_size));
-    topology->all_tiles.count = count;
-    move_tiles(topology, &topology->root_tiles, 0);
-    vxsi_parallel_for(threads, topology->branch_count, 16, move_branch_tiles, topology);
     return VXS_OK;
 }

@@ -34,8 +34,8 @@ typedef struct vxsi_vdb_topology {
     size_t leaf_count;
     vxsi_vdb_branch *branches;
     size_t branch_count, branch_capacity;
-    vxsi_vdb_tile_list root_tiles;
     vxsi_vdb_tile_list all_tiles; /* those that differ from inactive background */
+    size_t tile_capacity, value_capacity;
 } vxsi_vdb_topology;
 
 #define VXSI_VDB_TOPOLOGY __attribute__((cleanup(vxsi_vdb_topology_free))) vxsi_vdb_topology
