@@ -51,6 +51,9 @@ typedef struct vxs_read_options {
     const char *type;     /* a name from vxs_type_info_of, or "uint64" */
     bool big_endian;
     uint64_t offset; /* the bytes before the first value */
+
+    /* For tables of points: the columns of x, y and z, from 1 or by name, such as "2,3,4". */
+    const char *columns;
 } vxs_read_options;
 
 /* Fails unless the path's extension names a format that this build can read with these options. */

@@ -138,6 +138,5 @@ vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_m
     VXSI_TRY(vxsi_with_path(vxsi_check_holds(file->format, VXSI_ANY_TRIMESH), file->path));
     VXSI_WATCH(settings.progress);
     VXSI_STANDARD_FLOAT_MODE;
-    return vxsi_with_path(vxsi_read_trimesh(file, device_mesh, &settings.progress, trimesh),
-                          file->path);
+    return vxsi_with_path(vxsi_read_trimesh(file, device_mesh, &settings, trimesh), file->path);
 }

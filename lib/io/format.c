@@ -18,7 +18,8 @@ static const vxsi_format *const formats[] = {
     &vxsi_tiff_formats[1], &vxsi_tiff_formats[2], &vxsi_tiff_formats[3],
     &vxsi_tiff_formats[4], &vxsi_tiff_formats[5], &vxsi_raw_format,
     &vxsi_obj_format,      &vxsi_ply_format,      &vxsi_stl_format,
-    &vxsi_off_format,      &vxsi_xyz_format,      NULL};
+    &vxsi_off_format,      &vxsi_xyz_format,      &vxsi_csv_format,
+    &vxsi_tsv_format,      &vxsi_pts_format,      NULL};
 
 #define DICOM_ADVICE "convert its folder to NIfTI with dcm2niix"
 

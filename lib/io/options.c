@@ -4,6 +4,7 @@
 #include "io/dense/dense.h"
 #include "io/format.h"
 #include "io/message.h"
+#include "io/trimesh/table.h"
 
 #include <math.h>
 
@@ -36,6 +37,9 @@ vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_o
     VXSI_REQUIRE((unsigned)ours->axes <= VXS_AXES_ZYX, "%d is not an order of axes",
                  (int)ours->axes);
     VXSI_TRY(check_raw_options(format, ours));
+    VXSI_REQUIRE(format->has_columns || !ours->columns, "%s is not a table, so it takes no columns",
+                 format->extension);
+    VXSI_TRY(ours->columns ? vxsi_check_columns(ours->columns) : VXS_OK);
     VXSI_REQUIRE(isfinite(ours->background), "the background must be finite");
     VXSI_REQUIRE(ours->tolerance >= 0, "the tolerance must be a number, and not negative");
     for (int axis = 0; axis < 3; axis++) {

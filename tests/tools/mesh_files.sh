@@ -46,6 +46,19 @@ given run two.xyz -o two.ply -o again.xyz
 expect "points survive PLY" 0 "" voxspan diff two.xyz two.ply
 expect "  and XYZ" 0 "" voxspan diff two.xyz again.xyz
 
+for table in two.csv two.tsv two.pts; do
+    given convert two.xyz $table
+    expect "  and $table" 0 "" voxspan diff two.xyz $table
+done
+printf '%s\n' 'ID Lon Lat Height' '1 1 2 3' '2 -1 0.5 7' >survey.xyz
+expect "unknown columns are refused" 1 "columns=" voxspan info survey.xyz
+for columns in 2,3,4 lon,Lat,4; do
+    given convert survey.xyz survey.ply columns=$columns
+    expect "  until columns=$columns names them" 0 "" voxspan diff two.xyz survey.ply
+done
+misuse "three different columns" run no.csv columns=1,2 --info
+misuse "takes no columns" run no.ply columns=1,2,3 --info
+
 cube_obj 0 2.25 >larger.obj
 points_ply '0 0 0 1' '8 0 0 2.5' >swollen.ply
 expect "diff: positions" 1 "mesh: positions differ by up to 0.25" voxspan diff cube.obj larger.obj

@@ -170,7 +170,9 @@ bool input_read(const input_file *input, size_t position, vxs_device_mesh *devic
 bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
                         vxs_trimesh **trimesh)
 {
-    vxs_read_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
+    vxs_read_options options = {.struct_size = sizeof options,
+                                .progress = cancellable_progress(),
+                                .columns = input->options.columns};
     return succeeded(vxs_file_read_trimesh(input->file, device_mesh, &options, trimesh));
 }
 

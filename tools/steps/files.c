@@ -65,6 +65,8 @@ static const key_spec input_keys[] = {
      .choices = endian_choices},
     {"offset", ".raw: the bytes before the first number", .type = KEY_INTEGER,
      .range = AT_LEAST(0)},
+    {"columns", "tables of points: the columns of x, y and z, from 1 or by name",
+     .shown_as = "X,Y,Z"},
     {0},
 };
 
@@ -106,7 +108,8 @@ static vxs_read_options read_options(const step *self, option_storage *storage)
                               .size = size_of(self, storage->size),
                               .type = type->given ? choice_word(raw_types, type->choice) : NULL,
                               .big_endian = step_value(self, "endian")->choice,
-                              .offset = (uint64_t)step_value(self, "offset")->integer};
+                              .offset = (uint64_t)step_value(self, "offset")->integer,
+                              .columns = step_value(self, "columns")->text};
 }
 
 /* The library cannot tell a key that has its default value from one that was left out. */

@@ -1,5 +1,5 @@
 /* Wavefront OBJ. */
-#include "io/trimesh/text.h"
+#include "io/trimesh/part.h"
 #include "io/trimesh/writer.h"
 
 /* Statements that end in a name, whose last character may be a backslash. */
@@ -8,79 +8,86 @@
     " vp s l p mg lod bevel c_interp d_interp cstype deg bmat step curv curv2 parm trim hole "     \
     "scrv sp end con ctech stech "
 
-enum { NORMAL_BYTES = 3 * sizeof(float) };
+enum { NORMAL_BYTES = 3 * sizeof(float), VERTICES_PER_TASK = 1 << 13 };
+
+/* What all pieces add to, with atomics. */
+typedef struct obj_findings {
+    uint32_t *normal_numbers; /* for each vertex, from 1; 0 until a face gives it one */
+    bool normals_are_per_corner;
+    bool has_free_form;
+} obj_findings;
 
 typedef struct obj_reader {
+    vxsi_part *part;
     vxsi_text *text;
-    vxsi_soup *soup;
+    obj_findings *findings;
     bool continues;        /* the line ended in a backslash */
     bool backslash_stands; /* as a word of its own */
-    /* A face may come before its vertices, so indices are checked at the end. */
-    int64_t highest_index;
-    uint64_t highest_index_line;
-    vxsi_bytes normals;
-    vxsi_bytes normal_numbers; /* for each vertex, from 1; 0 until a face gives it one */
-    bool normals_are_per_corner;
-    uint64_t skipped_line; /* of the first statement that may have meant something */
-    vxsi_quoted skipped;
-    bool has_free_form;
 } obj_reader;
 
-static vxs_status next_line(obj_reader *reader)
+static inline vxs_status next_line(obj_reader *reader)
 {
     VXSI_TRY(vxsi_text_next_line(reader->text));
-    char *line = reader->text->rest;
-    size_t length = line ? strlen(line) : 0;
-    while (length && vxsi_is_blank(line[length - 1])) {
-        length--;
+    char *line = reader->text->rest, *end = reader->text->end;
+    while (end > line && vxsi_is_blank(end[-1])) {
+        end--;
     }
-    reader->continues = length && line[length - 1] == '\\';
+    reader->continues = end > line && end[-1] == '\\';
     if (reader->continues) {
-        reader->backslash_stands = length == 1 || vxsi_is_blank(line[length - 2]);
-        line[length - 1] = 0;
+        reader->backslash_stands = end - 1 == line || vxsi_is_blank(end[-2]);
+        end[-1] = ' ';
     }
     return VXS_OK;
 }
 
-/* The statement's next word, which is empty if there is none. */
-static vxs_status next_word(obj_reader *reader, char **word)
+/* Goes to the statement's next word, if it has one. */
+static inline vxs_status find_word(obj_reader *reader)
 {
-    while (!*(*word = vxsi_text_word(reader->text)) && reader->continues) {
+    while (!vxsi_text_has_word(reader->text) && reader->continues) {
         VXSI_TRY(next_line(reader));
     }
     return VXS_OK;
 }
 
-static vxs_status read_vector(obj_reader *reader, double vector[3])
+static vxs_status read_vector(obj_reader *reader, bool is_normal)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        char *word = NULL;
-        VXSI_TRY(next_word(reader, &word));
-        VXSI_TRY(vxsi_text_number(reader->text, word, &vector[axis]));
+    vxsi_part *part = reader->part;
+    if (!part->reads_vertices) {
+        ++*(is_normal ? &part->at.normals : &part->at.vertices);
+        return VXS_OK;
     }
-    return VXS_OK;
+    double vector[3];
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_TRY(find_word(reader));
+        VXSI_TRY(vxsi_text_real(reader->text, &vector[axis]));
+    }
+    return is_normal ? vxsi_part_add_normal(part, vector) : vxsi_part_add_vertex(part, vector, 0);
 }
 
-static bool normals_are_equal(const obj_reader *reader, uint64_t a, uint64_t b)
+static bool normals_are_equal(const vxsi_soup *soup, uint64_t a, uint64_t b)
 {
-    const uint8_t *normals = reader->normals.data;
-    return a == b || (VXSI_MAX(a, b) <= reader->normals.size / NORMAL_BYTES &&
+    const uint8_t *normals = (const void *)soup->normals;
+    return a == b || (VXSI_MAX(a, b) <= soup->total.normals &&
                       !memcmp(normals + (a - 1) * NORMAL_BYTES, normals + (b - 1) * NORMAL_BYTES,
                               NORMAL_BYTES));
 }
 
-/* Both count from 1. */
-static void pair_normal(obj_reader *reader, int64_t vertex, int64_t normal)
+/* Both count from 1. Whichever face comes first, the others agree with it only if all agree. */
+static void pair_normal(const obj_reader *reader, int64_t vertex, int64_t normal)
 {
-    if (normal < 1 || normal > UINT32_MAX ||
-        (uint64_t)vertex > vxsi_soup_vertex_count(reader->soup)) {
-        reader->normals_are_per_corner = true;
+    obj_findings *findings = reader->findings;
+    if (__atomic_load_n(&findings->normals_are_per_corner, __ATOMIC_RELAXED)) {
         return;
     }
-    uint32_t *number = (uint32_t *)(void *)reader->normal_numbers.data + (vertex - 1);
-    reader->normals_are_per_corner =
-        *number && !normals_are_equal(reader, *number, (uint64_t)normal);
-    *number = (uint32_t)normal;
+    uint32_t *number = &findings->normal_numbers[vertex - 1];
+    uint32_t held = __atomic_load_n(number, __ATOMIC_RELAXED);
+    bool agrees = normal >= 1 && normal <= UINT32_MAX &&
+                  ((!held && __atomic_compare_exchange_n(number, &held, (uint32_t)normal, false,
+                                                         __ATOMIC_RELAXED, __ATOMIC_RELAXED)) ||
+                   normals_are_equal(reader->part->soup, held, (uint64_t)normal));
+    if (!agrees) {
+        __atomic_store_n(&findings->normals_are_per_corner, true, __ATOMIC_RELAXED);
+    }
 }
 
 static vxs_status fail_index(int64_t index, uint64_t count, const char *when)
@@ -91,57 +98,67 @@ static vxs_status fail_index(int64_t index, uint64_t count, const char *when)
                      index, count, when);
 }
 
-/* A corner is v, v/vt, v//vn or v/vt/vn. */
-static vxs_status read_corner(obj_reader *reader, const char *word)
+/* A corner is v, v/vt, v//vn or v/vt/vn. It may come before its vertex. */
+static vxs_status read_corner(const obj_reader *reader)
 {
+    vxsi_part *part = reader->part;
+    vxsi_text *text = reader->text;
     int64_t indices[3] = {0};
-    const char *at = vxsi_parse_integer(word, &indices[0]);
+    const char *at = vxsi_parse_integer(text->rest, &indices[0]);
     for (int i = 1; i < 3 && at && *at == '/'; i++) {
         at++;
-        at = *at && *at != '/' ? vxsi_parse_integer(at, &indices[i]) : at;
+        at = !vxsi_ends_word(*at) && *at != '/' ? vxsi_parse_integer(at, &indices[i]) : at;
     }
-    if (!at || *at) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not an index in range", vxsi_quote(word).text);
+    if (!at || !vxsi_ends_word(*at)) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not an index in range",
+                         vxsi_quote(vxsi_text_word(text)).text);
     }
-    uint64_t count = vxsi_soup_vertex_count(reader->soup);
-    int64_t vertex = indices[0] < 0 ? indices[0] + (int64_t)count + 1 : indices[0];
+    text->rest += at - text->rest;
+    int64_t vertex = indices[0] < 0 ? indices[0] + (int64_t)part->at.vertices + 1 : indices[0];
     if (vertex < 1) {
-        return fail_index(indices[0], count, " so far");
+        return fail_index(indices[0], part->at.vertices, " so far");
     }
-    if (vertex > reader->highest_index) {
-        reader->highest_index = vertex;
-        reader->highest_index_line = reader->text->line;
+    if ((uint64_t)vertex > part->soup->total.vertices && part->soup->is_surveyed) {
+        return fail_index(vertex, part->soup->total.vertices, "");
     }
-    vxsi_soup_add_corner(reader->soup, (uint32_t)(vertex - 1));
-    if (!reader->normals_are_per_corner) {
-        int64_t normal_count = (int64_t)(reader->normals.size / NORMAL_BYTES);
-        pair_normal(reader, vertex, indices[2] < 0 ? indices[2] + normal_count + 1 : indices[2]);
+    vxsi_part_add_corner(part, (uint32_t)(vertex - 1));
+    if (reader->findings->normal_numbers && part->stores) {
+        pair_normal(reader, vertex,
+                    indices[2] < 0 ? indices[2] + (int64_t)part->at.normals + 1 : indices[2]);
     }
     return VXS_OK;
 }
 
 static vxs_status read_face(obj_reader *reader)
 {
-    size_t corners = 0;
-    for (;; corners++) {
-        char *word = NULL;
-        VXSI_TRY(next_word(reader, &word));
-        if (!*word) {
+    vxsi_part *part = reader->part;
+    uint64_t corners = 0;
+    for (;;) {
+        VXSI_TRY(find_word(reader));
+        if (!*reader->text->rest) {
             break;
         }
-        VXSI_TRY(read_corner(reader, word));
+        if (part->reads_faces) {
+            VXSI_TRY(read_corner(reader));
+            corners++;
+        } else {
+            corners += vxsi_text_count_words(reader->text);
+            reader->text->rest = reader->text->end;
+        }
     }
     if (corners < 3) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "a face needs three corners, and this has %zu", corners);
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "a face needs three corners, and this has %" PRIu64,
+                         corners);
     }
-    return vxsi_soup_end_face(reader->soup);
+    if (!part->reads_faces) {
+        vxsi_part_count_face(part, corners);
+        return VXS_OK;
+    }
+    return vxsi_part_end_face(part);
 }
 
 static vxs_status skip_statement(obj_reader *reader, const char *keyword)
 {
-    if (strcmp(keyword, "vt") == 0) {
-        return VXS_OK;
-    }
     if (vxsi_is_one_of(keyword, NAMING)) {
         reader->continues = reader->continues && reader->backslash_stands;
     } else if (*keyword && !vxsi_is_one_of(keyword, WITHOUT_SURFACE)) {
@@ -149,110 +166,134 @@ static vxs_status skip_statement(obj_reader *reader, const char *keyword)
             return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not an OBJ statement",
                              vxsi_quote(keyword).text);
         }
-        reader->has_free_form |= strcmp(keyword, "surf") == 0;
-        if (!reader->skipped_line) {
-            reader->skipped_line = reader->text->line;
-            reader->skipped = vxsi_quote(keyword);
+        if (strcmp(keyword, "surf") == 0 && reader->part->stores) {
+            __atomic_store_n(&reader->findings->has_free_form, true, __ATOMIC_RELAXED);
+        }
+        if (!reader->part->skipped.line) {
+            reader->part->skipped = (vxsi_sighting){reader->text->line, vxsi_quote(keyword)};
         }
     }
     return VXS_OK;
 }
 
-static vxs_status read_statement(obj_reader *reader)
+static vxs_status read_words(obj_reader *reader)
 {
-    char *keyword = NULL;
-    VXSI_TRY(next_word(reader, &keyword));
-    vxsi_lower_case(keyword);
-    double vector[3];
-    if (strcmp(keyword, "f") == 0 || strcmp(keyword, "fo") == 0) {
+    vxsi_text *text = reader->text;
+    VXSI_TRY(find_word(reader));
+    if (vxsi_text_take_keyword(text, "f") || vxsi_text_take_keyword(text, "fo")) {
         return read_face(reader);
     }
-    if (strcmp(keyword, "v") == 0) {
-        VXSI_TRY(read_vector(reader, vector));
-        VXSI_TRY(vxsi_soup_add_vertex(reader->soup, vector));
-        VXSI_PUT(&reader->normal_numbers, uint32_t, 0);
-        return reader->normal_numbers.status;
+    if (vxsi_text_take_keyword(text, "v")) {
+        return read_vector(reader, false);
     }
-    if (strcmp(keyword, "vn") == 0) {
-        VXSI_TRY(read_vector(reader, vector));
-        return vxsi_put_normal(&reader->normals, vector);
+    if (vxsi_text_take_keyword(text, "vn")) {
+        return read_vector(reader, true);
     }
-    return skip_statement(reader, keyword);
+    return vxsi_text_take_keyword(text, "vt") ? VXS_OK
+                                              : skip_statement(reader, vxsi_text_keyword(text));
 }
 
-/* A vertex of no face takes the normal in its own place, if there are as many of each. */
-static vxs_status gather_normals(obj_reader *reader)
+static vxs_status read_statement(vxsi_part *part)
 {
-    vxsi_soup *soup = reader->soup;
-    const uint32_t *numbers = (const void *)reader->normal_numbers.data;
-    uint64_t count = vxsi_soup_vertex_count(soup), given = reader->normals.size / NORMAL_BYTES;
-    if (reader->normals_are_per_corner || !given || (!soup->corners.size && given != count)) {
-        return VXS_OK;
+    obj_reader reader = {.part = part, .text = &part->text, .findings = part->soup->layout};
+    VXSI_TRY(next_line(&reader));
+    VXSI_TRY(read_words(&reader));
+    while (reader.continues) {
+        VXSI_TRY(next_line(&reader));
     }
-    for (uint64_t i = 0; i < count; i++) {
-        if (numbers[i] > given) {
-            VXSI_SOUP_WARN(soup, "the normals are left out: a face names number %u of %" PRIu64,
-                           numbers[i], given);
-            return VXS_OK;
+    return VXS_OK;
+}
+
+typedef struct gathering {
+    const vxsi_soup *soup;
+    const uint32_t *numbers;
+    float *normals;
+} gathering;
+
+/* A vertex of no face takes the normal in its own place, if there are as many of each. The message
+ * of a failure is for a warning. */
+static vxs_status gather_normals(void *context, uint64_t task)
+{
+    const gathering *work = context;
+    uint64_t count = work->soup->total.vertices, given = work->soup->total.normals;
+    for (uint64_t i = task * VERTICES_PER_TASK; i < VXSI_MIN((task + 1) * VERTICES_PER_TASK, count);
+         i++) {
+        uint64_t number = work->numbers[i] || given != count ? work->numbers[i] : i + 1;
+        if (number > given) {
+            return VXSI_FAIL(VXS_ERROR_RANGE, "a face names number %" PRIu64 " of %" PRIu64, number,
+                             given);
+        }
+        if (number) {
+            memcpy(work->normals + 3 * i, work->soup->normals + 3 * (number - 1), NORMAL_BYTES);
         }
     }
-    for (uint64_t i = 0; i < count; i++) {
-        static const uint8_t zero[NORMAL_BYTES];
-        uint64_t number = numbers[i] || given != count ? numbers[i] : i + 1;
-        vxsi_bytes_put(&soup->normals,
-                       number ? reader->normals.data + (number - 1) * NORMAL_BYTES : zero,
-                       NORMAL_BYTES);
-    }
-    return soup->normals.status;
+    return VXS_OK;
 }
 
-static vxs_status check_whole(obj_reader *reader)
+/* Replaces the normals that the file lists by one for each vertex, or by none. */
+static vxs_status settle_normals(vxsi_soup *soup, const obj_findings *findings)
 {
-    uint64_t count = vxsi_soup_vertex_count(reader->soup);
-    if ((uint64_t)reader->highest_index > count) {
-        reader->text->line = reader->highest_index_line;
-        return fail_index(reader->highest_index, count, "");
+    uint64_t count = soup->total.vertices;
+    if (!soup->total.triangles && soup->total.normals == count) {
+        return VXS_OK;
     }
-    if (reader->has_free_form && !reader->soup->corners.size) {
+    VXSI_FREED float *normals = NULL;
+    vxs_status status = VXS_ERROR_RANGE;
+    if (findings->normal_numbers && !findings->normals_are_per_corner) {
+        VXSI_TRY(VXSI_SOUP_NEW(soup, normals, 3 * count));
+        status =
+            vxsi_soup_run(soup, soup->reported, vxsi_divide_up(count, VERTICES_PER_TASK),
+                          gather_normals, &(gathering){soup, findings->normal_numbers, normals});
+        if (status == VXS_ERROR_RANGE) {
+            VXSI_SOUP_WARN(soup, "the normals are left out: %s", vxs_last_error());
+        }
+    }
+    free(soup->normals);
+    soup->normals = NULL;
+    if (status == VXS_OK) {
+        VXSI_MOVE(soup->normals, normals);
+    }
+    return status == VXS_ERROR_RANGE ? VXS_OK : status;
+}
+
+static vxs_status check_skipped(const vxsi_soup *soup, const obj_findings *findings)
+{
+    const vxsi_sighting *skipped = &soup->skipped;
+    if (findings->has_free_form && !soup->total.triangles) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                          "it holds free-form (NURBS) surfaces and no faces; export it as polygons");
     }
-    if (reader->skipped_line && !count) {
-        reader->text->line = reader->skipped_line;
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not an OBJ statement, and there are no vertices",
-                         reader->skipped.text);
+    if (skipped->line && !soup->total.vertices) {
+        vxsi_set_error("%s is not an OBJ statement, and there are no vertices", skipped->word.text);
+        return vxsi_at_line(VXS_ERROR_FORMAT, skipped->line);
     }
-    if (reader->skipped_line) {
-        VXSI_SOUP_WARN(reader->soup,
+    if (skipped->line) {
+        VXSI_SOUP_WARN(soup,
                        "line %" PRIu64 ": %s and any other unsupported statements are skipped",
-                       reader->skipped_line, reader->skipped.text);
+                       skipped->line, skipped->word.text);
     }
     return VXS_OK;
 }
 
-static void free_reader(obj_reader *reader)
+static void free_findings(obj_findings *findings)
 {
-    vxsi_bytes_free(&reader->normals);
-    vxsi_bytes_free(&reader->normal_numbers);
-}
-
-static vxs_status read_statements(vxsi_text *text)
-{
-    __attribute__((cleanup(free_reader))) obj_reader reader = {.text = text, .soup = text->soup};
-    while (text->rest) {
-        VXSI_TRY(read_statement(&reader));
-        while (reader.continues) {
-            VXSI_TRY(next_line(&reader));
-        }
-        VXSI_TRY(next_line(&reader));
-    }
-    VXSI_TRY(check_whole(&reader));
-    return gather_normals(&reader);
+    free(findings->normal_numbers);
 }
 
 static vxs_status parse_obj(vxsi_soup *soup)
 {
-    return vxsi_parse_text(soup, '#', read_statements);
+    static const vxsi_grammar grammar = {.read = read_statement};
+    __attribute__((cleanup(free_findings))) obj_findings findings = {0};
+    soup->layout = &findings;
+    soup->comment = '#';
+    VXSI_TRY(vxsi_soup_read_header(soup, NULL));
+    VXSI_TRY(vxsi_soup_survey(soup, &grammar));
+    if (soup->total.normals && soup->total.triangles) {
+        VXSI_TRY(VXSI_SOUP_NEW(soup, findings.normal_numbers, soup->total.vertices));
+    }
+    VXSI_TRY(vxsi_soup_read(soup));
+    VXSI_TRY(check_skipped(soup, &findings));
+    return settle_normals(soup, &findings);
 }
 
 static char *print_vertex(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)

@@ -1,6 +1,11 @@
 /* Geomview's OFF, as text. */
-#include "io/trimesh/text.h"
+#include "io/trimesh/part.h"
 #include "io/trimesh/writer.h"
+
+typedef struct off_header {
+    bool has_normals;
+    uint64_t vertex_count, face_count;
+} off_header;
 
 static bool take_prefix(vxsi_text *text, const char *prefix)
 {
@@ -13,7 +18,7 @@ static bool take_prefix(vxsi_text *text, const char *prefix)
 static vxs_status read_keyword(vxsi_text *text, bool *has_normals)
 {
     VXSI_TRY(vxsi_text_find_word(text));
-    if (!text->rest) {
+    if (text->ended) {
         return VXS_OK;
     }
     vxsi_quoted line = vxsi_quote(text->rest);
@@ -32,47 +37,83 @@ static vxs_status read_keyword(vxsi_text *text, bool *has_normals)
     return vxsi_text_find_word(text);
 }
 
-static vxs_status read_face(vxsi_text *text, uint64_t vertex_count)
+static vxs_status read_header(vxsi_soup *soup, vxsi_text *text)
+{
+    off_header *header = soup->layout;
+    VXSI_TRY(read_keyword(text, &header->has_normals));
+    if (text->ended) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the file ends before its counts");
+    }
+    VXSI_TRY(vxsi_text_count(text, &header->vertex_count));
+    return vxsi_text_count(text, &header->face_count);
+}
+
+static vxs_status read_vertex(vxsi_part *part, bool has_normals)
+{
+    if (!part->reads_vertices) {
+        part->at.vertices++;
+        part->at.normals += has_normals;
+        return VXS_OK;
+    }
+    double numbers[6];
+    VXSI_TRY(vxsi_text_reals(&part->text, has_normals ? 6 : 3, numbers));
+    VXSI_TRY(vxsi_part_add_vertex(part, numbers, 0));
+    return has_normals ? vxsi_part_add_normal(part, numbers + 3) : VXS_OK;
+}
+
+static vxs_status read_face(vxsi_part *part, uint64_t vertex_count)
 {
     uint64_t corners = 0;
-    VXSI_TRY(vxsi_text_count(text, &corners));
+    VXSI_TRY(vxsi_text_count(&part->text, &corners));
+    if (!part->reads_faces && corners <= vxsi_text_count_words(&part->text)) {
+        vxsi_part_count_face(part, corners);
+        return VXS_OK;
+    }
     for (uint64_t i = 0; i < corners; i++) {
         double index = 0;
-        VXSI_TRY(vxsi_text_whole_number(text, &index));
+        VXSI_TRY(vxsi_text_whole_number(&part->text, &index));
         VXSI_TRY(vxsi_check_index(index, vertex_count));
-        vxsi_soup_add_corner(text->soup, (uint32_t)index);
+        vxsi_part_add_corner(part, (uint32_t)index);
     }
-    return vxsi_soup_end_face(text->soup);
+    return vxsi_part_end_face(part);
 }
 
 /* Colours and texture coordinates end a line, and are passed over with it. */
-static vxs_status read_lines(vxsi_text *text)
+static vxs_status read_line(vxsi_part *part)
 {
-    bool has_normals = false;
-    VXSI_TRY(read_keyword(text, &has_normals));
-    if (!text->rest) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the file ends before its counts");
+    const off_header *header = part->soup->layout;
+    VXSI_TRY(vxsi_text_next_line(&part->text));
+    if (!vxsi_text_has_word(&part->text)) {
+        return VXS_OK;
     }
-    uint64_t vertex_count = 0, face_count = 0;
-    VXSI_TRY(vxsi_text_count(text, &vertex_count));
-    VXSI_TRY(vxsi_text_count(text, &face_count));
-    for (uint64_t i = 0; i < vertex_count; i++) {
-        double numbers[6];
-        VXSI_TRY(vxsi_text_next_item(text, "vertex", i, vertex_count));
-        VXSI_TRY(vxsi_text_numbers(text, has_normals ? 6 : 3, numbers));
-        VXSI_TRY(vxsi_soup_add_vertex(text->soup, numbers));
-        VXSI_TRY(has_normals ? vxsi_put_normal(&text->soup->normals, numbers + 3) : VXS_OK);
+    uint64_t row = part->at.row++;
+    if (row < header->vertex_count) {
+        return read_vertex(part, header->has_normals);
     }
-    for (uint64_t i = 0; i < face_count; i++) {
-        VXSI_TRY(vxsi_text_next_item(text, "face", i, face_count));
-        VXSI_TRY(read_face(text, vertex_count));
+    return row - header->vertex_count < header->face_count ? read_face(part, header->vertex_count)
+                                                           : vxsi_fail_uncounted(&part->text);
+}
+
+static vxs_status check_end(vxsi_soup *soup, const vxsi_mark *end)
+{
+    const off_header *header = soup->layout;
+    if (end->row < header->vertex_count) {
+        return vxsi_fail_truncated(end, "vertex", end->row, header->vertex_count);
     }
-    return vxsi_text_expect_end(text);
+    uint64_t faces = end->row - header->vertex_count;
+    return faces < header->face_count ? vxsi_fail_truncated(end, "face", faces, header->face_count)
+                                      : VXS_OK;
 }
 
 static vxs_status parse_off(vxsi_soup *soup)
 {
-    return vxsi_parse_text(soup, '#', read_lines);
+    static const vxsi_grammar grammar = {read_line, check_end, .counts_rows = true};
+    off_header header = {0};
+    soup->layout = &header;
+    soup->comment = '#';
+    VXSI_TRY(vxsi_soup_read_header(soup, read_header));
+    VXSI_TRY(vxsi_soup_survey(soup, &grammar));
+    return vxsi_soup_read(soup);
 }
 
 static vxs_status write_off(vxsi_trimesh_writer *writer)

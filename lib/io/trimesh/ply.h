@@ -2,7 +2,7 @@
 #ifndef VXSI_IO_TRIMESH_PLY_H
 #define VXSI_IO_TRIMESH_PLY_H
 
-#include "io/trimesh/text.h"
+#include "io/trimesh/part.h"
 
 /* The format's word for each vxs_encoding. */
 extern const char *const vxsi_ply_encodings[VXSI_ENCODINGS];
@@ -34,15 +34,29 @@ typedef struct vxsi_ply_property {
 typedef struct vxsi_ply_element {
     char name[32]; /* a known one, or else "element" and its place */
     uint64_t count;
+    uint64_t first_row, end_row; /* through all elements */
     size_t first_property, property_count;
-    uint32_t roles; /* a bit for each that it has */
+    bool has_lists;
+    uint64_t row_bytes; /* as binary; with lists, only a guess */
+    uint32_t roles;     /* a bit for each that it has */
 } vxsi_ply_element;
 
 typedef struct vxsi_ply_header {
     vxs_encoding encoding;
-    uint64_t vertex_count;
+    uint64_t vertex_count, row_count;
+    bool has_wide_positions; /* which floats may not hold */
     vxsi_bytes elements, properties;
 } vxsi_ply_header;
+
+static inline size_t vxsi_ply_element_count(const vxsi_ply_header *header)
+{
+    return header->elements.size / sizeof(vxsi_ply_element);
+}
+
+static inline vxsi_ply_element *vxsi_ply_element_at(const vxsi_ply_header *header, size_t i)
+{
+    return (vxsi_ply_element *)(void *)header->elements.data + i;
+}
 
 static inline bool vxsi_ply_has(const vxsi_ply_element *element, vxsi_ply_role first, int count)
 {
@@ -50,8 +64,9 @@ static inline bool vxsi_ply_has(const vxsi_ply_element *element, vxsi_ply_role f
     return (element->roles & wanted) == wanted;
 }
 
-/* Reads up to and including end_header. Free the header's bytes even after a failure. */
-vxs_status vxsi_ply_read_header(vxsi_text *text, vxsi_ply_header *header);
+/* Reads up to and including end_header, into the soup's layout. Free the header's bytes even after
+ * a failure. */
+vxs_status vxsi_ply_read_header(vxsi_soup *soup, vxsi_text *text);
 
 vxs_status vxsi_ply_parse(vxsi_soup *soup);
 

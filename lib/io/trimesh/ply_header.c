@@ -3,6 +3,8 @@
 
 #include <stdio.h>
 
+enum { MOST_ELEMENTS = 1024, MOST_PROPERTIES = 65536 };
+
 static const vxsi_ply_type types[] = {
     {" char int8 ", VXSI_PLY_SIGNED, 1},   {" uchar uint8 ", VXSI_PLY_UNSIGNED, 1},
     {" short int16 ", VXSI_PLY_SIGNED, 2}, {" ushort uint16 ", VXSI_PLY_UNSIGNED, 2},
@@ -51,6 +53,9 @@ static vxs_status read_format(vxsi_text *text, vxsi_ply_header *header)
 
 static vxs_status read_element(vxsi_text *text, vxsi_ply_header *header)
 {
+    if (vxsi_ply_element_count(header) == MOST_ELEMENTS) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "more than %d elements", MOST_ELEMENTS);
+    }
     vxsi_ply_element element = {.first_property =
                                     header->properties.size / sizeof(vxsi_ply_property)};
     const char *name = vxsi_text_keyword(text);
@@ -70,8 +75,10 @@ static vxs_status read_property(vxsi_text *text, vxsi_ply_header *header)
     if (!header->elements.size) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "a property comes before any element");
     }
-    vxsi_ply_element *element =
-        (void *)(header->elements.data + header->elements.size - sizeof *element);
+    if (header->properties.size / sizeof(vxsi_ply_property) == MOST_PROPERTIES) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "more than %d properties", MOST_PROPERTIES);
+    }
+    vxsi_ply_element *element = vxsi_ply_element_at(header, vxsi_ply_element_count(header) - 1);
     vxsi_ply_property property = {.role = VXSI_PLY_UNUSED};
     const char *word = vxsi_text_keyword(text);
     if (strcmp(word, "list") == 0) {
@@ -89,22 +96,30 @@ static vxs_status read_property(vxsi_text *text, vxsi_ply_header *header)
         }
     }
     element->property_count++;
+    element->has_lists |= property.count_type != NULL;
+    element->row_bytes += property.type->size;
+    header->has_wide_positions |=
+        property.role < VXSI_PLY_NORMAL &&
+        property.type->size > (property.type->kind == VXSI_PLY_REAL ? 4 : 2);
     vxsi_bytes_put(&header->properties, &property, sizeof property);
     return header->properties.status;
 }
 
-static vxs_status check_elements(vxsi_ply_header *header)
+static vxs_status check_elements(vxsi_soup *soup, vxsi_ply_header *header)
 {
     if (header->encoding == VXS_ENCODING_DEFAULT) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "the header has no format line");
     }
-    const vxsi_ply_element *elements = (const void *)header->elements.data;
+    soup->is_narrow = header->encoding != VXS_ENCODING_TEXT && !header->has_wide_positions;
     size_t vertex_elements = 0;
-    for (size_t i = 0; i < header->elements.size / sizeof *elements; i++) {
-        const vxsi_ply_element *element = &elements[i];
+    for (size_t i = 0; i < vxsi_ply_element_count(header); i++) {
+        vxsi_ply_element *element = vxsi_ply_element_at(header, i);
+        element->first_row = header->row_count;
+        element->end_row = header->row_count += element->property_count ? element->count : 0;
         if (strcmp(element->name, "vertex") == 0) {
             vertex_elements++;
             header->vertex_count = element->count;
+            soup->has_radii = vxsi_ply_has(element, VXSI_PLY_RADIUS, 1);
             if (element->count && !vxsi_ply_has(element, VXSI_PLY_POSITION, 3)) {
                 return VXSI_FAIL(VXS_ERROR_FORMAT, "the vertex element lacks x, y or z");
             }
@@ -121,15 +136,17 @@ static vxs_status check_elements(vxsi_ply_header *header)
     return VXS_OK;
 }
 
-vxs_status vxsi_ply_read_header(vxsi_text *text, vxsi_ply_header *header)
+vxs_status vxsi_ply_read_header(vxsi_soup *soup, vxsi_text *text)
 {
+    vxsi_ply_header *header = soup->layout;
     VXSI_TRY(vxsi_text_find_word(text));
     if (strcmp(vxsi_text_keyword(text), "ply") != 0) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "not a PLY file: it does not begin with \"ply\"");
     }
     for (;;) {
+        bool ends_in_lone_returns = text->ending == '\r';
         VXSI_TRY(vxsi_text_next_line(text));
-        if (!text->rest) {
+        if (text->ended) {
             return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the file ends before \"end_header\"");
         }
         const char *keyword = vxsi_text_keyword(text);
@@ -140,7 +157,9 @@ vxs_status vxsi_ply_read_header(vxsi_text *text, vxsi_ply_header *header)
         } else if (strcmp(keyword, "property") == 0) {
             VXSI_TRY(read_property(text, header));
         } else if (strcmp(keyword, "end_header") == 0) {
-            return check_elements(header);
+            /* Where lines end in a lone CR, an LF after the last one is data. */
+            text->next -= ends_in_lone_returns && text->ending == '\n' && text->ending_length == 2;
+            return check_elements(soup, header);
         } else if (header->elements.size && *keyword && *keyword != '#' &&
                    !vxsi_is_one_of(keyword, " comment obj_info ")) {
             /* Before the elements, where it can hide no property, it is taken for a comment. */

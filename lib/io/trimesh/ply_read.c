@@ -1,23 +1,34 @@
-/* The values of a PLY file. */
+/* The values of a PLY file. Rows are numbered through all elements. In a binary file, each byte
+ * after the last counts as one more. */
 #include "io/trimesh/ply.h"
 
 typedef struct ply_reader {
+    vxsi_part *part;
     vxsi_text *text;
-    vxsi_soup *soup;
-    vxsi_ply_header header;
+    const vxsi_ply_header *header;
+    const vxsi_ply_element *element;
+    const vxsi_ply_property *properties; /* the element's */
     bool is_text;
-    vxsi_cursor cursor; /* if it is not */
+    bool has_wrapped; /* the row has gone on to another line */
 } ply_reader;
 
-static double decode(const vxsi_ply_type *type, const uint8_t *bytes, bool big_endian)
+static inline uint64_t load_bits(const uint8_t *bytes, size_t size, bool big_endian)
 {
-    bool negative = type->kind == VXSI_PLY_SIGNED && bytes[big_endian ? 0 : type->size - 1] >> 7;
-    uint64_t bits = negative ? UINT64_MAX : 0;
-    for (size_t i = 0; i < type->size; i++) {
-        bits = bits << 8 | bytes[big_endian ? i : type->size - 1 - i];
-    }
+    uint64_t bits = 0;
+    memcpy(&bits, bytes, size);
+    return big_endian ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
+}
+
+static inline double decode(const vxsi_ply_type *type, const uint8_t *bytes, bool big_endian)
+{
+    uint64_t bits = type->size == 4   ? load_bits(bytes, 4, big_endian)
+                    : type->size == 1 ? load_bits(bytes, 1, big_endian)
+                    : type->size == 8 ? load_bits(bytes, 8, big_endian)
+                                      : load_bits(bytes, 2, big_endian);
     if (type->kind != VXSI_PLY_REAL) {
-        return negative ? (double)(int64_t)bits : (double)bits;
+        uint64_t sign = UINT64_C(1) << (8 * type->size - 1);
+        return type->kind == VXSI_PLY_SIGNED ? (double)(int64_t)((bits ^ sign) - sign)
+                                             : (double)bits;
     }
     float narrow = 0;
     double wide = 0;
@@ -26,41 +37,78 @@ static double decode(const vxsi_ply_type *type, const uint8_t *bytes, bool big_e
     return type->size == sizeof narrow ? narrow : wide;
 }
 
+static vxs_status fail_missing(void)
+{
+    return VXSI_FAIL(VXS_ERROR_FORMAT, "a number is missing");
+}
+
+/* Some programs wrap a row over several lines. */
+static inline vxs_status find_value(ply_reader *reader)
+{
+    if (vxsi_text_has_word(reader->text)) {
+        return VXS_OK;
+    }
+    reader->has_wrapped = true;
+    VXSI_TRY(vxsi_text_find_word(reader->text));
+    return reader->text->ended ? fail_missing() : VXS_OK;
+}
+
 /* Text keeps all its digits, whatever type the header gives it. */
-static vxs_status read_value(ply_reader *reader, const vxsi_ply_type *type, double *value)
+static vxs_status read_word(ply_reader *reader, const vxsi_ply_type *type, double *value)
+{
+    VXSI_TRY(find_value(reader));
+    return type->kind == VXSI_PLY_REAL ? vxsi_text_real(reader->text, value)
+                                       : vxsi_text_whole_number(reader->text, value);
+}
+
+static inline __attribute__((always_inline)) vxs_status
+read_value(ply_reader *reader, const vxsi_ply_type *type, double *value)
 {
     if (reader->is_text) {
-        return type->kind == VXSI_PLY_REAL ? vxsi_text_numbers(reader->text, 1, value)
-                                           : vxsi_text_whole_number(reader->text, value);
+        return read_word(reader, type, value);
     }
     const uint8_t *bytes = NULL;
-    VXSI_TRY(vxsi_cursor_take(&reader->cursor, type->size, &bytes));
-    *value = decode(type, bytes, reader->header.encoding == VXS_ENCODING_BIG_ENDIAN);
+    VXSI_TRY(vxsi_text_take(reader->text, type->size, &bytes));
+    *value = decode(type, bytes, reader->header->encoding == VXS_ENCODING_BIG_ENDIAN);
     return VXS_OK;
 }
 
-static vxs_status skip_values(ply_reader *reader, const vxsi_ply_type *type, uint64_t count)
+/* Whether the row's last count values are on its first line, which then needs no more reading. */
+static bool line_holds(const ply_reader *reader, uint64_t count)
+{
+    return !reader->has_wrapped && vxsi_text_count_words(reader->text) >= count;
+}
+
+static vxs_status skip_values(ply_reader *reader, const vxsi_ply_property *property, uint64_t count)
 {
     if (!reader->is_text) {
-        return vxsi_cursor_skip(&reader->cursor, vxsi_size_product(count, type->size));
+        return vxsi_text_skip(reader->text, vxsi_size_product(count, property->type->size));
+    }
+    if (property + 1 == reader->properties + reader->element->property_count &&
+        line_holds(reader, count)) {
+        return VXS_OK;
     }
     for (uint64_t i = 0; i < count; i++) {
-        if (!*vxsi_text_word(reader->text)) {
-            return VXSI_FAIL(VXS_ERROR_FORMAT, "a number is missing");
-        }
+        VXSI_TRY(find_value(reader));
+        vxsi_text_word(reader->text);
     }
     return VXS_OK;
 }
 
-static vxs_status read_face(ply_reader *reader, const vxsi_ply_type *type, uint64_t count)
+static vxs_status read_face(ply_reader *reader, const vxsi_ply_property *property, uint64_t count)
 {
+    if (!reader->part->reads_faces) {
+        VXSI_TRY(skip_values(reader, property, count));
+        vxsi_part_count_face(reader->part, count);
+        return VXS_OK;
+    }
     for (uint64_t i = 0; i < count; i++) {
         double index = 0;
-        VXSI_TRY(read_value(reader, type, &index));
-        VXSI_TRY(vxsi_check_index(index, reader->header.vertex_count));
-        vxsi_soup_add_corner(reader->soup, (uint32_t)index);
+        VXSI_TRY(read_value(reader, property->type, &index));
+        VXSI_TRY(vxsi_check_index(index, reader->header->vertex_count));
+        vxsi_part_add_corner(reader->part, (uint32_t)index);
     }
-    return vxsi_soup_end_face(reader->soup);
+    return vxsi_part_end_face(reader->part);
 }
 
 /* An index of -1 starts a new strip, and a repeated one joins two without making a triangle. */
@@ -69,19 +117,16 @@ static vxs_status read_strips(ply_reader *reader, const vxsi_ply_type *type, uin
     uint32_t a = 0, b = 0;
     for (uint64_t i = 0, length = 0; i < count; i++) {
         double index = 0;
-        VXSI_TRY(reader->is_text ? vxsi_text_find_word(reader->text) : VXS_OK);
         VXSI_TRY(read_value(reader, type, &index));
         if (index == -1) {
             length = 0;
             continue;
         }
-        VXSI_TRY(vxsi_check_index(index, reader->header.vertex_count));
+        VXSI_TRY(vxsi_check_index(index, reader->header->vertex_count));
         uint32_t c = (uint32_t)index;
         if (++length >= 3 && a != b && b != c && c != a) {
-            vxsi_soup_add_corner(reader->soup, length % 2 ? a : b);
-            vxsi_soup_add_corner(reader->soup, length % 2 ? b : a);
-            vxsi_soup_add_corner(reader->soup, c);
-            VXSI_TRY(vxsi_soup_end_face(reader->soup));
+            const uint32_t corners[3] = {length % 2 ? a : b, length % 2 ? b : a, c};
+            VXSI_TRY(vxsi_part_add_triangles(reader->part, corners, 1));
         }
         a = b;
         b = c;
@@ -89,96 +134,289 @@ static vxs_status read_strips(ply_reader *reader, const vxsi_ply_type *type, uin
     return VXS_OK;
 }
 
-static vxs_status read_property(ply_reader *reader, const vxsi_ply_property *property, double *row)
+static vxs_status read_list(ply_reader *reader, const vxsi_ply_property *property)
 {
-    uint64_t count = 1;
-    if (property->count_type) {
-        double number = 0;
-        VXSI_TRY(read_value(reader, property->count_type, &number));
-        VXSI_TRY(vxsi_to_count(number, &count));
-        /* Some programs put the items on the line after their count. */
-        VXSI_TRY(reader->is_text && count ? vxsi_text_find_word(reader->text) : VXS_OK);
-    }
+    double number = 0;
+    uint64_t count = 0;
+    VXSI_TRY(read_value(reader, property->count_type, &number));
+    VXSI_TRY(vxsi_to_count(number, &count));
     switch (property->role) {
     case VXSI_PLY_FACE:
-        return read_face(reader, property->type, count);
+        return read_face(reader, property, count);
     case VXSI_PLY_STRIPS:
         return read_strips(reader, property->type, count);
-    case VXSI_PLY_UNUSED:
-        return skip_values(reader, property->type, count);
     default:
-        return read_value(reader, property->type, &row[property->role]);
+        return skip_values(reader, property, count);
     }
 }
 
-static vxs_status read_row(ply_reader *reader, const vxsi_ply_element *element)
+static void count_vertices(const ply_reader *reader, uint64_t rows)
 {
-    const vxsi_ply_property *properties = (const void *)reader->header.properties.data;
+    reader->part->at.vertices += vxsi_ply_has(reader->element, VXSI_PLY_POSITION, 3) ? rows : 0;
+    reader->part->at.normals += vxsi_ply_has(reader->element, VXSI_PLY_NORMAL, 3) ? rows : 0;
+}
+
+static bool reads_vertices(const ply_reader *reader)
+{
+    return reader->part->reads_vertices && vxsi_ply_has(reader->element, VXSI_PLY_POSITION, 3);
+}
+
+static vxs_status read_row(ply_reader *reader)
+{
     double row[VXSI_PLY_FACE] = {0};
-    for (size_t i = 0; i < element->property_count; i++) {
-        VXSI_TRY(read_property(reader, &properties[element->first_property + i], row));
+    bool is_read = reads_vertices(reader);
+    for (size_t i = 0; i < reader->element->property_count; i++) {
+        const vxsi_ply_property *property = &reader->properties[i];
+        if (property->count_type) {
+            VXSI_TRY(read_list(reader, property));
+        } else if (is_read && property->role != VXSI_PLY_UNUSED) {
+            VXSI_TRY(read_value(reader, property->type, &row[property->role]));
+        } else {
+            VXSI_TRY(skip_values(reader, property, 1));
+        }
     }
-    if (vxsi_ply_has(element, VXSI_PLY_POSITION, 3)) {
-        VXSI_TRY(vxsi_soup_add_vertex(reader->soup, row + VXSI_PLY_POSITION));
+    if (!is_read) {
+        count_vertices(reader, 1);
+        return VXS_OK;
     }
-    if (vxsi_ply_has(element, VXSI_PLY_NORMAL, 3)) {
-        VXSI_TRY(vxsi_put_normal(&reader->soup->normals, row + VXSI_PLY_NORMAL));
+    VXSI_TRY(vxsi_part_add_vertex(reader->part, row + VXSI_PLY_POSITION, row[VXSI_PLY_RADIUS]));
+    return vxsi_ply_has(reader->element, VXSI_PLY_NORMAL, 3)
+               ? vxsi_part_add_normal(reader->part, row + VXSI_PLY_NORMAL)
+               : VXS_OK;
+}
+
+/* A wrapped row that ends inside a line has taken what it lacks from the next row. */
+static vxs_status read_text_row(ply_reader *reader)
+{
+    uint64_t first_line = reader->text->line;
+    reader->has_wrapped = false;
+    if (!reader->element->has_lists && !reads_vertices(reader) &&
+        line_holds(reader, reader->element->property_count)) {
+        count_vertices(reader, 1);
+        return VXS_OK;
     }
-    if (vxsi_ply_has(element, VXSI_PLY_RADIUS, 1)) {
-        VXSI_TRY(vxsi_soup_add_radius(reader->soup, row[VXSI_PLY_RADIUS]));
+    VXSI_TRY(read_row(reader));
+    if (reader->has_wrapped && vxsi_text_has_word(reader->text)) {
+        reader->text->line = first_line;
+        return fail_missing();
     }
     return VXS_OK;
 }
 
-/* Every row takes at least a byte, so the file's length bounds this loop. */
-static vxs_status read_rows(ply_reader *reader, const vxsi_ply_element *element)
+/* How many of the next rows, if they have that size, are the element's, the part's and the file's.
+ */
+static uint64_t rows_ahead(const ply_reader *reader, uint64_t row_bytes)
 {
-    for (uint64_t i = 0; element->property_count && i < element->count; i++) {
-        if (reader->is_text) {
-            VXSI_TRY(vxsi_text_next_item(reader->text, element->name, i, element->count));
-        } else if (i % VXSI_SOUP_ELEMENTS_PER_REPORT == 0) {
-            VXSI_TRY(vxsi_soup_report(reader->soup, reader->cursor.offset));
+    const vxsi_part *part = reader->part;
+    uint64_t offset = vxsi_text_offset(reader->text);
+    uint64_t rows = VXSI_MIN(vxsi_divide_up(part->end.offset - offset, row_bytes),
+                             (part->soup->end_offset - offset) / row_bytes);
+    return VXSI_MIN(rows, reader->element->end_row - part->at.row);
+}
+
+static vxs_status skip_rows(const ply_reader *reader, uint64_t *rows)
+{
+    *rows = rows_ahead(reader, reader->element->row_bytes);
+    count_vertices(reader, *rows);
+    return vxsi_text_skip(reader->text, *rows * reader->element->row_bytes);
+}
+
+static bool holds_plain_faces(const ply_reader *reader)
+{
+    const vxsi_ply_property *list = reader->properties;
+    return reader->element->property_count == 1 && list->role == VXSI_PLY_FACE &&
+           list->count_type->size == 1 && list->type->size == 4 &&
+           list->type->kind != VXSI_PLY_REAL && reader->header->encoding == VXS_ENCODING_BINARY &&
+           reader->header->vertex_count <= INT32_MAX;
+}
+
+/* The commonest rows: a byte that says 3, and three indices in range. It stops at any other. */
+static vxs_status read_plain_triangles(const ply_reader *reader, uint64_t *rows)
+{
+    enum { ROW_BYTES = 13, MOST_ROWS = 256 };
+    uint32_t corners[MOST_ROWS][3];
+    vxsi_text *text = reader->text;
+    uint64_t room = VXSI_MIN(rows_ahead(reader, ROW_BYTES), (uint64_t)MOST_ROWS), count = 0;
+    if (!room) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_text_load(text, room * ROW_BYTES));
+    const uint8_t *row = text->block.data + text->next;
+    uint64_t limit = reader->header->vertex_count;
+    for (; count < room && row[0] == 3; count++, row += ROW_BYTES) {
+        uint32_t a = (uint32_t)load_bits(row + 1, 4, false),
+                 b = (uint32_t)load_bits(row + 5, 4, false),
+                 c = (uint32_t)load_bits(row + 9, 4, false);
+        if (a >= limit || b >= limit || c >= limit) {
+            break;
         }
-        vxs_status status = read_row(reader, element);
+        corners[count][0] = a, corners[count][1] = b, corners[count][2] = c;
+    }
+    text->next += count * ROW_BYTES;
+    *rows = count;
+    return count ? vxsi_part_add_triangles(reader->part, corners[0], count) : VXS_OK;
+}
+
+/* Reads at least one row, or an empty line. */
+static vxs_status read_some_rows(ply_reader *reader, uint64_t *rows)
+{
+    if (reader->is_text) {
+        VXSI_TRY(vxsi_text_next_line(reader->text));
+        *rows = vxsi_text_has_word(reader->text);
+        return *rows ? read_text_row(reader) : VXS_OK;
+    }
+    if (!reader->element->has_lists && !reads_vertices(reader)) {
+        VXSI_TRY(skip_rows(reader, rows));
+    } else if (holds_plain_faces(reader) && !reader->part->soup->numbers) {
+        VXSI_TRY(read_plain_triangles(reader, rows));
+    }
+    if (*rows) {
+        return VXS_OK;
+    }
+    *rows = 1;
+    return read_row(reader);
+}
+
+/* NULL after the last. */
+static const vxsi_ply_element *element_of_row(const vxsi_ply_header *header, uint64_t row)
+{
+    for (size_t i = 0; i < vxsi_ply_element_count(header); i++) {
+        if (row < vxsi_ply_element_at(header, i)->end_row) {
+            return vxsi_ply_element_at(header, i);
+        }
+    }
+    return NULL;
+}
+
+static ply_reader reader_of(vxsi_part *part, const vxsi_ply_element *element)
+{
+    const vxsi_ply_header *header = part->soup->layout;
+    const vxsi_ply_property *properties = (const void *)header->properties.data;
+    return (ply_reader){part,
+                        &part->text,
+                        header,
+                        element,
+                        properties + element->first_property,
+                        header->encoding == VXS_ENCODING_TEXT,
+                        false};
+}
+
+static vxs_status read_past_last_row(vxsi_part *part)
+{
+    const vxsi_ply_header *header = part->soup->layout;
+    if (header->encoding != VXS_ENCODING_TEXT) {
+        uint64_t left = part->end.offset - vxsi_text_offset(&part->text);
+        part->at.row += left;
+        return vxsi_text_skip(&part->text, left);
+    }
+    do {
+        VXSI_TRY(vxsi_text_next_line(&part->text));
+        VXSI_TRY(vxsi_text_has_word(&part->text) ? vxsi_fail_uncounted(&part->text) : VXS_OK);
+    } while (vxsi_part_goes_on(part));
+    return VXS_OK;
+}
+
+static vxs_status read_rows(vxsi_part *part)
+{
+    const vxsi_ply_element *element = element_of_row(part->soup->layout, part->at.row);
+    if (!element) {
+        return read_past_last_row(part);
+    }
+    ply_reader reader = reader_of(part, element);
+    while (part->at.row < element->end_row && vxsi_part_goes_on(part)) {
+        uint64_t rows = 0;
+        vxs_status status = read_some_rows(&reader, &rows);
         if (status != VXS_OK) {
-            return VXSI_FAIL(status, "%s %" PRIu64 ": %s", element->name, i, vxs_last_error());
+            return status == VXS_ERROR_CANCELLED
+                       ? status
+                       : VXSI_FAIL(status, "%s %" PRIu64 ": %s", element->name,
+                                   part->at.row - element->first_row, vxs_last_error());
         }
+        part->at.row += rows;
     }
     return VXS_OK;
 }
 
-static void free_reader(ply_reader *reader)
+static vxs_status check_end(vxsi_soup *soup, const vxsi_mark *end)
 {
-    vxsi_bytes_free(&reader->header.elements);
-    vxsi_bytes_free(&reader->header.properties);
-    vxsi_cursor_free(&reader->cursor);
+    const vxsi_ply_header *header = soup->layout;
+    const vxsi_ply_element *element = element_of_row(header, end->row);
+    if (!element) {
+        return VXS_OK;
+    }
+    uint64_t number = end->row - element->first_row;
+    if (header->encoding == VXS_ENCODING_TEXT) {
+        return vxsi_fail_truncated(end, element->name, number, element->count);
+    }
+    return VXSI_FAIL(VXS_ERROR_FORMAT, "%s %" PRIu64 ": truncated: the header counts %" PRIu64,
+                     element->name, number, element->count);
 }
 
-static vxs_status read_file(vxsi_text *text)
+/* Takes every row of an element to be as long as its first. */
+static void guess_row(const vxsi_soup *soup, vxsi_mark *mark)
 {
-    __attribute__((cleanup(free_reader))) ply_reader reader = {.text = text, .soup = text->soup};
-    VXSI_TRY(vxsi_ply_read_header(text, &reader.header));
-    reader.is_text = reader.header.encoding == VXS_ENCODING_TEXT;
-    const vxsi_source *source = &text->soup->file->source;
-    reader.cursor =
-        vxsi_cursor_at(source, vxsi_text_offset(text), source->size, VXSI_SOUP_READ_AHEAD);
-    text->line = reader.is_text ? text->line : 0;
-    const vxsi_ply_element *elements = (const void *)reader.header.elements.data;
-    for (size_t i = 0; i < reader.header.elements.size / sizeof *elements; i++) {
-        VXSI_TRY(read_rows(&reader, &elements[i]));
+    const vxsi_ply_header *header = soup->layout;
+    vxsi_mark start = soup->start;
+    for (size_t i = 0; i < vxsi_ply_element_count(header); i++) {
+        const vxsi_ply_element *element = vxsi_ply_element_at(header, i);
+        uint64_t bytes = vxsi_size_product(element->count, element->row_bytes);
+        if (mark->offset - start.offset < bytes) {
+            uint64_t rows = vxsi_divide_up(mark->offset - start.offset, element->row_bytes);
+            *mark = (vxsi_mark){.offset = start.offset + rows * element->row_bytes,
+                                .row = start.row + rows};
+            return;
+        }
+        start = (vxsi_mark){.offset = start.offset + bytes, .row = element->end_row};
     }
-    if (reader.is_text) {
-        return vxsi_text_expect_end(text);
-    }
-    uint64_t left = source->size - reader.cursor.offset;
-    if (left > strlen("\r\n")) {
-        VXSI_SOUP_WARN(text->soup, "%" PRIu64 " bytes after all that the header counts are skipped",
-                       left);
+    mark->row = start.row + (mark->offset - start.offset);
+}
+
+static vxs_status measure_first_row(vxsi_soup *soup, vxsi_ply_element *element, uint64_t offset)
+{
+    VXSI_PART part = {0};
+    VXSI_TRY(vxsi_part_open(&part, soup, &(vxsi_mark){.offset = offset},
+                            &(vxsi_mark){.offset = offset}));
+    ply_reader reader = reader_of(&part, element);
+    vxs_status status = read_row(&reader);
+    element->row_bytes =
+        status == VXS_OK ? vxsi_text_offset(&part.text) - offset : element->row_bytes;
+    return status == VXS_ERROR_FORMAT ? VXS_OK : status;
+}
+
+static vxs_status measure_rows(vxsi_soup *soup, const vxsi_ply_header *header)
+{
+    uint64_t offset = soup->start.offset;
+    for (size_t i = 0; i < vxsi_ply_element_count(header) && offset < soup->end_offset; i++) {
+        vxsi_ply_element *element = vxsi_ply_element_at(header, i);
+        VXSI_TRY(element->has_lists && element->count ? measure_first_row(soup, element, offset)
+                                                      : VXS_OK);
+        offset += VXSI_MIN(vxsi_size_product(element->count, element->row_bytes), soup->end_offset);
     }
     return VXS_OK;
+}
+
+static void free_header(vxsi_ply_header *header)
+{
+    vxsi_bytes_free(&header->elements);
+    vxsi_bytes_free(&header->properties);
 }
 
 vxs_status vxsi_ply_parse(vxsi_soup *soup)
 {
-    return vxsi_parse_text(soup, 0, read_file);
+    static const vxsi_grammar text = {read_rows, check_end, .counts_rows = true};
+    static const vxsi_grammar binary = {read_rows, check_end, .guess = guess_row};
+    __attribute__((cleanup(free_header))) vxsi_ply_header header = {0};
+    soup->layout = &header;
+    VXSI_TRY(vxsi_soup_read_header(soup, vxsi_ply_read_header));
+    bool is_text = header.encoding == VXS_ENCODING_TEXT;
+    soup->start.line = is_text ? soup->start.line : 0;
+    VXSI_TRY(is_text ? VXS_OK : measure_rows(soup, &header));
+    VXSI_TRY(vxsi_soup_survey(soup, is_text ? &text : &binary));
+    VXSI_TRY(vxsi_soup_read(soup));
+    uint64_t left = soup->total.row - header.row_count;
+    if (left > strlen("\r\n")) {
+        VXSI_SOUP_WARN(soup, "%" PRIu64 " bytes after all that the header counts are skipped",
+                       left);
+    }
+    return VXS_OK;
 }

@@ -2,7 +2,7 @@
  * onto the nearest axis plane and sorted in Morton order. One binary tree over them is both the
  * priority queue of ears, and a BVH of the corners that could lie inside one. Even a polygon
  * that crosses itself keeps all its edges, so a closed mesh stays closed. */
-#include "io/trimesh/soup.h"
+#include "io/trimesh/polygon.h"
 
 #include "base/vector.h"
 
@@ -36,6 +36,8 @@ typedef struct node {
     point min, max; /* of the corners below that are not clearly convex */
     uint32_t best;  /* the first of all the corners below to clip */
 } node;
+
+_Static_assert(sizeof(corner) + 2 * sizeof(node) <= VXSI_POLYGON_CORNER_BYTES, "as promised");
 
 typedef struct outline {
     corner *corners;

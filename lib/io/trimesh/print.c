@@ -1,4 +1,5 @@
 /* Numbers as text, with the fewest digits that read back as the same float. */
+#include "io/trimesh/decimal.h"
 #include "io/trimesh/writer.h"
 
 #include <float.h>
@@ -20,27 +21,53 @@ static bool reads_back(const target *wanted, double read)
            (float)(read - wanted->origins[1]) == wanted->offsets[1];
 }
 
-static char *print_decimal(uint64_t digits, int decimals, char *at)
+/* The digits of a number below 10^8, a byte each in the order of memory. */
+static inline uint64_t spread_digits(uint64_t value)
 {
-    char reversed[LONGEST_NUMBER];
-    int length = 0;
-    do {
-        reversed[length++] = (char)('0' + digits % 10);
-        digits /= 10;
-    } while (digits || length <= decimals);
-    while (length) {
-        if (length == decimals) {
-            *at++ = '.';
-        }
-        *at++ = reversed[--length];
+    uint64_t fours = value / 10000 | value % 10000 << 32;
+    uint64_t hundreds = fours * 10486 >> 20 & 0x0000007F0000007FU;
+    uint64_t twos = hundreds | (fours - 100 * hundreds) << 16;
+    uint64_t tens = twos * 103 >> 10 & 0x000F000F000F000FU;
+    return tens | (twos - 10 * tens) << 8;
+}
+
+/* Prints at least width digits, and may write up to seven bytes past them. */
+static char *print_digits(uint64_t value, int width, char *at)
+{
+    enum { EIGHT_DIGITS = 100000000 };
+    if (value >= EIGHT_DIGITS || width > 8) {
+        at = print_digits(value / EIGHT_DIGITS, VXSI_MAX(width - 8, 1), at);
+        value %= EIGHT_DIGITS;
+        width = 8;
     }
-    *at++ = ' ';
-    return at;
+    uint64_t digits = spread_digits(value);
+    int zeros = __builtin_ctzll(digits | UINT64_C(1) << 8 * (8 - width)) / 8;
+    digits = (digits | 0x3030303030303030U) >> 8 * zeros;
+    memcpy(at, &digits, sizeof digits);
+    return at + 8 - zeros;
 }
 
 char *vxsi_print_integer(uint64_t value, char *at)
 {
-    return print_decimal(value, 0, at);
+    at = print_digits(value, 1, at);
+    *at = ' ';
+    return at + 1;
+}
+
+/* Leaves out the zeros at the end of the decimals. */
+static char *print_decimal(uint64_t digits, int decimals, char *at)
+{
+    char *end = print_digits(digits, decimals + 1, at), *point = end - decimals;
+    char tail[VXSI_POWERS_OF_TEN + 1];
+    memcpy(tail, point, sizeof tail);
+    memcpy(point + 1, tail, sizeof tail);
+    *point = '.';
+    while (*end == '0') {
+        end--;
+    }
+    end += end > point;
+    *end = ' ';
+    return end + 1;
 }
 
 static char *print_with_library(const target *wanted, locale_t locale, char *at)
@@ -57,19 +84,31 @@ static char *print_with_library(const target *wanted, locale_t locale, char *at)
     return at + length;
 }
 
+/* The most decimals whose steps are no finer than the floats there. At most one number with so few
+ * reads back, and any with fewer is that one without its last zeros. */
+static int coarse_decimals(const target *wanted, double magnitude)
+{
+    float least = VXSI_MIN(fabsf(wanted->offsets[0]), fabsf(wanted->offsets[1]));
+    uint32_t bits = 0;
+    memcpy(&bits, &(float){VXSI_MAX(least, (float)magnitude * 0x1p-24F)}, sizeof bits);
+    int fraction_bits = FLT_MANT_DIG - 1 - ((int)(bits >> (FLT_MANT_DIG - 1)) - (FLT_MAX_EXP - 1));
+    return magnitude == 0 || fraction_bits < 0 ? 0 : fraction_bits * 3 / 10;
+}
+
 /* Searching with snprintf and strtod is many times slower. While the digits and the power of ten
  * are exact as doubles, their quotient is what strtod would return. */
 static char *print_number(const target *wanted, locale_t locale, char *at)
 {
-    double magnitude = fabs(wanted->value), scale = 1;
+    double magnitude = fabs(wanted->value);
     bool needs_no_exponent = magnitude == 0 || magnitude >= 1e-5;
-    for (int decimals = 0; needs_no_exponent && magnitude * scale < 0x1p52; decimals++) {
+    for (int decimals = coarse_decimals(wanted, magnitude);
+         needs_no_exponent && magnitude * vxsi_powers_of_ten[decimals] < 0x1p52; decimals++) {
+        double scale = vxsi_powers_of_ten[decimals];
         int64_t digits = (int64_t)(magnitude * scale + 0.5);
         if (reads_back(wanted, copysign((double)digits / scale, wanted->value))) {
             *at = '-';
-            return print_decimal((uint64_t)digits, decimals, signbit(wanted->value) ? at + 1 : at);
+            return print_decimal((uint64_t)digits, decimals, at + (signbit(wanted->value) != 0));
         }
-        scale *= 10;
     }
     return print_with_library(wanted, locale, at);
 }

@@ -1,178 +1,169 @@
-/* From the vertices and faces that a parser gathers to a trimesh. Polygons are triangulated
- * last, since a face may come before its vertices. Positions stay doubles until an origin is
- * chosen. */
-#include "io/trimesh/soup.h"
+/* A soup's life, memory and progress. */
+#include "base/c_locale.h"
+#include "io/intake.h"
+#include "io/tasks.h"
+#include "io/trimesh/part.h"
 
-#include "geometry/trimesh.h"
-#include "io/message.h"
+#include <iconv.h>
+#include <sys/mman.h>
 
-/* Of the whole of reading, for progress. */
-static const double PARSING_SHARE = 0.9;
-
-typedef struct waiting_polygon {
-    uint64_t first_corner, corner_count;
-} waiting_polygon;
-
-static vxs_status check_range(const char *what, double value)
+static bool report_phase(void *user, double fraction)
 {
-    if (!isfinite(value)) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is %s", what, isnan(value) ? "NaN" : "infinite");
-    }
-    if (fabs(value) >= VXSI_FLOAT_OVERFLOW) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s of %g is too large", what, value);
+    vxsi_soup *soup = user;
+    double done = soup->phase.from + fraction * (soup->phase.to - soup->phase.from);
+    soup->reported = VXSI_MAX(soup->reported, done);
+    return vxsi_progress_report(&soup->options->progress, soup->reported) == VXS_OK;
+}
+
+typedef struct task_batch {
+    vxs_status (*task)(void *context, uint64_t number);
+    void *context;
+    uint64_t first;
+} task_batch;
+
+static vxs_status run_task(void *context, uint64_t number)
+{
+    const task_batch *batch = context;
+    return batch->task(batch->context, batch->first + number);
+}
+
+vxs_status vxsi_soup_run(vxsi_soup *soup, double until, uint64_t count,
+                         vxs_status (*task)(void *context, uint64_t number), void *context)
+{
+    enum { TASKS_PER_THREAD = 32 };
+    const vxsi_threads *threads = &soup->device_mesh->threads;
+    uint64_t step = (uint64_t)threads->count * TASKS_PER_THREAD;
+    vxsi_soup_begin_phase(soup, until);
+    for (uint64_t first = 0; first < count; first += step) {
+        uint64_t size = VXSI_MIN(step, count - first);
+        VXSI_TRY(vxsi_run_tasks(threads, size, run_task, &(task_batch){task, context, first}));
+        VXSI_TRY(vxsi_progress_report(&soup->progress, (double)(first + size) / (double)count));
     }
     return VXS_OK;
 }
 
-vxs_status vxsi_soup_add_vertex(vxsi_soup *soup, const double position[3])
+vxs_status vxsi_soup_claim(vxsi_soup *soup, int64_t bytes)
 {
-    for (int axis = 0; axis < 3; axis++) {
-        VXSI_TRY(check_range("a coordinate", position[axis]));
-    }
-    if (vxsi_soup_vertex_count(soup) == VXS_MAX_VERTICES) {
-        return VXSI_FAIL(VXS_ERROR_RANGE, "more vertices than a trimesh can hold");
-    }
-    vxsi_bytes_put(&soup->positions, position, 3 * sizeof *position);
-    return soup->positions.status;
+    return vxsi_claim_resize(&soup->claim, soup->claim.bytes + (uint64_t)bytes);
 }
 
-vxs_status vxsi_soup_add_radius(vxsi_soup *soup, double radius)
+enum { PAGE_BYTES = 4 << 10, HUGE_PAGE_BYTES = 2 << 20 };
+
+static void touch_pages(void *memory, uint64_t begin, uint64_t end)
 {
-    VXSI_TRY(check_range("a radius", radius));
-    if (radius < 0) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "the radius %g is negative", radius);
+    for (uint64_t at = begin * HUGE_PAGE_BYTES; at < end * HUGE_PAGE_BYTES; at += PAGE_BYTES) {
+        ((volatile uint8_t *)memory)[at] = 0;
     }
-    VXSI_PUT(&soup->radii, float, radius);
-    return soup->radii.status;
 }
 
-vxs_status vxsi_put_normal(vxsi_bytes *normals, const double normal[3])
+/* Huge pages take few faults, if each is first touched by one thread. */
+static void map_pages(const vxsi_threads *threads, uint8_t *memory, uint64_t bytes)
 {
-    bool known = true;
-    for (int axis = 0; axis < 3; axis++) {
-        known = known && fabs(normal[axis]) < VXSI_FLOAT_OVERFLOW;
+    uint64_t before = -(uintptr_t)memory % HUGE_PAGE_BYTES;
+    if (bytes >= before + HUGE_PAGE_BYTES) {
+        uint64_t count = (bytes - before) / HUGE_PAGE_BYTES;
+        madvise(memory + before, count * HUGE_PAGE_BYTES, MADV_HUGEPAGE);
+        vxsi_parallel_for(threads, count, 1, touch_pages, memory + before);
     }
-    for (int axis = 0; axis < 3; axis++) {
-        VXSI_PUT(normals, float, known ? normal[axis] : 0);
-    }
-    return normals->status;
 }
 
-vxs_status vxsi_check_index(double index, uint64_t count)
+vxs_status vxsi_soup_allocate(vxsi_soup *soup, uint64_t bytes, void *address_of_pointer)
 {
-    if (!(index >= 0 && index < (double)VXSI_MIN(count, VXS_MAX_VERTICES))) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT,
-                         "the index %.17g is out of range: there are %" PRIu64 " vertices", index,
-                         count);
-    }
-    if ((uint32_t)index != index) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "the index %.17g is not a whole number", index);
-    }
+    VXSI_TRY(vxsi_soup_claim(soup, (int64_t)bytes));
+    uint8_t *memory = NULL;
+    VXSI_TRY(VXSI_NEW(memory, bytes));
+    memcpy(address_of_pointer, &memory, sizeof memory);
+    map_pages(&soup->device_mesh->threads, memory, bytes);
     return VXS_OK;
 }
 
-vxs_status vxsi_soup_end_face(vxsi_soup *soup)
+/* Appends the file's text to the soup's own, in UTF-8. */
+static vxs_status recode_with(vxsi_soup *soup, iconv_t converter, size_t room)
 {
-    vxsi_bytes *corners = &soup->corners;
-    VXSI_TRY(corners->status);
-    waiting_polygon polygon = {soup->face_start / sizeof(uint32_t),
-                               (corners->size - soup->face_start) / sizeof(uint32_t)};
-    size_t triangles = polygon.corner_count < 3 ? 0 : polygon.corner_count - 2;
-    if (polygon.first_corner / 3 + triangles > VXS_MAX_TRIANGLES) {
-        return VXSI_FAIL(VXS_ERROR_RANGE, "more triangles than a trimesh can hold");
-    }
-    soup->face_start += triangles * 3 * sizeof(uint32_t);
-    if (triangles > 1) {
-        VXSI_TRY(vxsi_bytes_reserve(corners, soup->face_start - corners->size));
-        vxsi_bytes_put(&soup->polygons, &polygon, sizeof polygon);
-    }
-    corners->size = soup->face_start;
-    return soup->polygons.status;
-}
-
-vxs_status vxsi_soup_report(const vxsi_soup *soup, uint64_t offset)
-{
-    return vxsi_progress_report(soup->progress,
-                                PARSING_SHARE * (double)offset / (double)soup->file->source.size);
-}
-
-static vxs_status triangulate_polygons(vxsi_soup *soup)
-{
-    const waiting_polygon *polygons = (const void *)soup->polygons.data;
-    uint32_t *corners = (void *)soup->corners.data;
-    size_t count = soup->polygons.size / sizeof *polygons;
-    VXSI_BYTES scratch = {0};
-    for (size_t i = 0; i < count; i++) {
-        if (i % VXSI_SOUP_ELEMENTS_PER_REPORT == 0) {
-            double rest = (1 - PARSING_SHARE) * (double)i / (double)count;
-            VXSI_TRY(vxsi_progress_report(soup->progress, PARSING_SHARE + rest));
+    const vxsi_source *source = &soup->file->source;
+    VXSI_CURSOR cursor = vxsi_cursor_at(source, 0, source->size, 0);
+    char *to = (char *)soup->recoded;
+    while (cursor.offset < source->size) {
+        VXSI_TRY(vxsi_progress_report(&soup->progress, 0));
+        size_t size = VXSI_MIN(source->size - cursor.offset, (uint64_t)VXSI_PIECE_BYTES),
+               left = size;
+        const uint8_t *bytes = NULL;
+        VXSI_TRY(vxsi_cursor_take(&cursor, size, &bytes));
+        iconv(converter, &(char *){(char *)bytes}, &left, &to, &room);
+        if (left == size) {
+            return VXSI_FAIL_DAMAGED(cursor.offset - left, "it is not UTF-16, as it says it is");
         }
-        VXSI_TRY(vxsi_triangulate((const void *)soup->positions.data,
-                                  corners + polygons[i].first_corner,
-                                  (uint32_t)polygons[i].corner_count, &scratch));
+        cursor.offset -= left;
     }
-    return VXS_OK;
+    soup->end_offset = (size_t)(to - (char *)soup->recoded);
+    return vxsi_source_over(&soup->source, soup->recoded, soup->end_offset);
 }
 
-/* A stray vertex that no triangle uses must not cost the others their precision. */
-static vxsi_bounds bound_vertices_in_use(const vxsi_soup *soup)
+/* Spreadsheets and PowerShell save text as UTF-16, with a byte-order mark. */
+static vxs_status recode(vxsi_soup *soup)
 {
-    const double *world = (const void *)soup->positions.data;
-    const uint32_t *corners = (const void *)soup->corners.data;
-    size_t corner_count = soup->corners.size / sizeof *corners;
-    size_t count = corner_count ? corner_count : vxsi_soup_vertex_count(soup);
-    vxsi_bounds bounds = {0};
-    for (size_t i = 0; i < count; i++) {
-        const double *at = world + 3 * (corner_count ? corners[i] : i);
-        for (int axis = 0; axis < 3; axis++) {
-            bounds.min[axis] = i ? VXSI_MIN(bounds.min[axis], at[axis]) : at[axis];
-            bounds.max[axis] = i ? VXSI_MAX(bounds.max[axis], at[axis]) : at[axis];
-        }
+    char mark[3] = "";
+    VXSI_TRY(vxsi_source_read(&soup->source, 0, mark, VXSI_MIN(soup->source.size, 2U)));
+    if (strcmp(mark, "\xFF\xFE") != 0 && strcmp(mark, "\xFE\xFF") != 0) {
+        return VXS_OK;
     }
-    return bounds;
+    size_t room = soup->source.size / 2 * 3;
+    VXSI_TRY(VXSI_SOUP_NEW(soup, soup->recoded, room));
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "this system cannot read UTF-16; save it as UTF-8");
+    }
+    vxs_status status = recode_with(soup, converter, room);
+    iconv_close(converter);
+    return status;
 }
 
-/* Turns the positions into floats from an origin, in place. */
-static void narrow_positions(vxsi_soup *soup, double origin[3])
+vxs_status vxsi_soup_read_header(vxsi_soup *soup,
+                                 vxs_status (*parse)(vxsi_soup *soup, vxsi_text *text))
 {
-    vxsi_bounds bounds = bound_vertices_in_use(soup);
-    vxsi_choose_origin(&bounds, origin);
-    const double *world = (const void *)soup->positions.data;
-    size_t count = soup->positions.size / sizeof *world;
-    for (size_t i = 0; i < count; i++) {
-        float position = (float)(world[i] - origin[i % 3]);
-        memcpy(soup->positions.data + i * sizeof position, &position, sizeof position);
+    VXSI_TRY(recode(soup));
+    if (!parse) {
+        return VXS_OK;
     }
+    VXSI_CLAIM claim = {soup->device_mesh, 0};
+    VXSI_PART part = {0};
+    VXSI_TRY(vxsi_part_open(&part, soup, &soup->start, &soup->start));
+    vxsi_part_unleash(&part, &claim);
+    vxs_status status = parse(soup, &part.text);
+    soup->start = (vxsi_mark){.offset = vxsi_text_offset(&part.text), .line = part.text.line};
+    return vxsi_at_line(status, part.text.line);
 }
 
 static void free_soup(vxsi_soup *soup)
 {
-    vxsi_bytes_free(&soup->positions);
-    vxsi_bytes_free(&soup->normals);
-    vxsi_bytes_free(&soup->radii);
-    vxsi_bytes_free(&soup->corners);
-    vxsi_bytes_free(&soup->polygons);
+    void *const blocks[] = {soup->recoded, soup->marks,   soup->positions,
+                            soup->normals, soup->radii,   soup->used,
+                            soup->dropped, soup->numbers, soup->kept};
+    for (size_t i = 0; i < VXSI_COUNT_OF(blocks); i++) {
+        free(blocks[i]);
+    }
+    vxsi_soup_free_scratch(soup);
+    vxs_trimesh_release(soup->trimesh);
+    vxsi_claim_release(&soup->claim);
+    pthread_mutex_destroy(&soup->lock);
 }
 
 vxs_status vxsi_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
-                             const vxs_progress *progress, vxs_trimesh **trimesh)
+                             const vxs_read_options *options, vxs_trimesh **trimesh)
 {
-    __attribute__((cleanup(free_soup)))
-    vxsi_soup soup = {.file = file, .device_mesh = device_mesh, .progress = progress};
-    VXSI_TRY(vxsi_progress_report(progress, 0));
+    __attribute__((cleanup(free_soup))) vxsi_soup soup = {.file = file,
+                                                          .options = options,
+                                                          .device_mesh = device_mesh,
+                                                          .source = file->source,
+                                                          .claim = {device_mesh, 0},
+                                                          .progress = {report_phase, &soup},
+                                                          .end_offset = file->source.size,
+                                                          .lock = PTHREAD_MUTEX_INITIALIZER};
+    VXSI_TRY(vxsi_progress_report(&options->progress, 0));
+    VXSI_TRY(vxsi_c_locale(&soup.locale));
     VXSI_TRY(file->format->parse_trimesh(&soup));
-    VXSI_TRY(triangulate_polygons(&soup));
-    vxs_trimesh_data data = {.struct_size = sizeof data,
-                             .vertex_count = vxsi_soup_vertex_count(&soup),
-                             .triangle_count = soup.corners.size / (3 * sizeof(uint32_t)),
-                             .positions = (const void *)soup.positions.data,
-                             .triangles = (const void *)soup.corners.data,
-                             .normals = (const void *)soup.normals.data,
-                             .radii = (const void *)soup.radii.data};
-    narrow_positions(&soup, data.origin);
-    VXSI_OWNED(vxs_trimesh) created = NULL;
-    VXSI_TRY(vxsi_as_damage(vxs_trimesh_create(device_mesh, &data, &created)));
-    VXSI_TRY(vxsi_progress_report(progress, 1));
-    VXSI_MOVE(*trimesh, created);
+    VXSI_TRY(vxsi_soup_place_vertices(&soup));
+    VXSI_TRY(vxsi_progress_report(&options->progress, 1));
+    VXSI_MOVE(*trimesh, soup.trimesh);
     return VXS_OK;
 }

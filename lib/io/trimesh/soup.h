@@ -1,56 +1,151 @@
-/* What a parser gathers from a file of faces or points, on its way to a trimesh. */
+/* A file of faces or points on its way to a trimesh. The file is cut into pieces of whole records,
+ * and three passes read those in parallel:
+ *
+ * 1. The survey counts what each piece holds, which gives every record its line and its number.
+ * 2. Vertices go to the host, where they keep all their digits until an origin is chosen.
+ * 3. Faces are checked, triangulated and sent to the devices.
+ *
+ * Where pieces are cut depends only on the file, and so do the result and every message. */
 #ifndef VXSI_IO_TRIMESH_SOUP_H
 #define VXSI_IO_TRIMESH_SOUP_H
 
-#include "device/device_mesh.h"
-#include "io/bytes.h"
+#include "geometry/trimesh.h"
 #include "io/format.h"
+#include "io/trimesh/text.h"
 
-#include <math.h>
+#include <pthread.h>
 
-/* The arrays grow as the file is read, so no count in a file is ever allocated for. */
+/* A place between two records, and how much comes before it. */
+typedef struct vxsi_mark {
+    uint64_t offset, line;
+    uint64_t row; /* whatever the format counts */
+    uint64_t vertices, normals, corners, triangles;
+} vxsi_mark;
+
+typedef struct vxsi_part vxsi_part;
+
+/* How a format's records are read. Only read is required. */
+typedef struct vxsi_grammar {
+    /* Runs on any thread, and reads at least one record or empty line. */
+    vxs_status (*read)(vxsi_part *part);
+    /* Runs after the survey. */
+    vxs_status (*check_end)(vxsi_soup *soup, const vxsi_mark *end);
+
+    /* These help to guess where a piece begins. A wrong guess only costs time. */
+    bool (*ends_record)(vxsi_text *text); /* whether this line does; without it, all do */
+    bool counts_rows;                     /* a row is most likely a line with words */
+    /* For binary files: moves the offset to the start of a row, and sets its number. */
+    void (*guess)(const vxsi_soup *soup, vxsi_mark *mark);
+} vxsi_grammar;
+
+/* A stretch of the whole of reading, for progress. */
+typedef struct vxsi_phase {
+    double from, to;
+} vxsi_phase;
+
 struct vxsi_soup {
     const vxs_file *file;
+    const vxs_read_options *options;
     vxs_device_mesh *device_mesh;
-    const vxs_progress *progress;
-    vxsi_bytes positions; /* three doubles a vertex, in the world */
-    vxsi_bytes normals;   /* three floats a vertex, or empty */
-    vxsi_bytes radii;     /* a float a vertex, or empty */
-    /* Three indices a triangle. A polygon's corners wait in the room of its triangles. */
-    vxsi_bytes corners;
-    vxsi_bytes polygons; /* where those are */
-    size_t face_start;   /* in corners, of the face being read */
+    vxsi_source source; /* the file's, or its text in UTF-8 */
+    uint8_t *recoded;
+    locale_t locale;
+    vxsi_claim claim;
+    vxsi_phase phase;
+    vxs_progress progress; /* takes fractions of the phase */
+    double reported;
+
+    /* The format sets these before the survey. */
+    const vxsi_grammar *grammar;
+    void *layout; /* its own */
+    char comment;
+    vxsi_mark start;
+    uint64_t end_offset;
+    bool has_radii;
+    bool is_narrow; /* floats can hold the positions exactly */
+    bool is_loose;  /* faces have positions and no indices */
+
+    /* From the survey. */
+    vxsi_mark *marks; /* one for each piece, and one for the end */
+    uint64_t piece_count;
+    vxsi_mark total;
+    bool is_surveyed;
+
+    void *positions; /* three doubles a vertex, in the world, or three floats if narrow */
+    float *normals, *radii;
+    uint8_t *used;     /* whether a triangle has the vertex; NULL if all count as used */
+    uint64_t *dropped; /* how many vertices before each mark are NaN */
+    uint64_t dropped_count;
+    uint32_t *numbers; /* each vertex's place among those kept; NULL if none is dropped */
+    uint32_t *kept;    /* the reverse */
+    vxs_trimesh *trimesh;
+
+    pthread_mutex_t lock; /* for these, which all pieces share */
+    struct vxsi_scratch *idle;
+    vxsi_commas commas;
+    vxsi_sighting skipped;
 };
 
-/* Parses the file with its format's parser. */
+/* Parses the file with its format's parser, which calls the next three functions in turn. */
 vxs_status vxsi_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
-                             const vxs_progress *progress, vxs_trimesh **trimesh);
+                             const vxs_read_options *options, vxs_trimesh **trimesh);
 
-static inline uint64_t vxsi_soup_vertex_count(const vxsi_soup *soup)
+/* Runs a parser of a text's first lines. The records start where it stops. It may be NULL. */
+vxs_status vxsi_soup_read_header(vxsi_soup *soup,
+                                 vxs_status (*parse)(vxsi_soup *soup, vxsi_text *text));
+
+vxs_status vxsi_soup_survey(vxsi_soup *soup, const vxsi_grammar *grammar);
+vxs_status vxsi_soup_read(vxsi_soup *soup);
+
+/* After a pass has failed: gives the file's first fault, which another pass may have to find. */
+vxs_status vxsi_soup_first_fault(vxsi_soup *soup, vxs_status status);
+
+/* Fills in the trimesh's vertices. */
+vxs_status vxsi_soup_place_vertices(vxsi_soup *soup);
+
+/* Runs tasks of about a piece's work in parallel, as a phase that can be cancelled. */
+vxs_status vxsi_soup_run(vxsi_soup *soup, double until, uint64_t count,
+                         vxs_status (*task)(void *context, uint64_t number), void *context);
+
+/* Begins the phase that ends at that fraction. */
+static inline void vxsi_soup_begin_phase(vxsi_soup *soup, double until)
 {
-    return soup->positions.size / (3 * sizeof(double));
+    soup->phase = (vxsi_phase){soup->reported, until};
 }
 
-/* Each of these fails for a value that a trimesh cannot hold. The caller says where it is. */
-vxs_status vxsi_soup_add_vertex(vxsi_soup *soup, const double position[3]);
-vxs_status vxsi_soup_add_radius(vxsi_soup *soup, double radius);
+/* Points a pointer at count zeroed elements, which count against the memory limit. */
+#define VXSI_SOUP_NEW(soup, pointer, count)                                                        \
+    vxsi_soup_allocate(soup, vxsi_size_product(count, sizeof *(pointer)), &(pointer))
+vxs_status vxsi_soup_allocate(vxsi_soup *soup, uint64_t bytes, void *address_of_pointer);
 
-/* A normal that is not finite stands for an unknown one, and becomes zero. */
-vxs_status vxsi_put_normal(vxsi_bytes *normals, const double normal[3]);
+/* Changes the soup's claim by that many bytes. */
+vxs_status vxsi_soup_claim(vxsi_soup *soup, int64_t bytes);
 
-/* Fails unless a number from the file is one of count indices, which start at 0. */
-vxs_status vxsi_check_index(double index, uint64_t count);
-
-static inline void vxsi_soup_add_corner(vxsi_soup *soup, uint32_t vertex)
+static inline size_t vxsi_position_bytes(const vxsi_soup *soup)
 {
-    VXSI_PUT(&soup->corners, uint32_t, vertex);
+    return 3 * (soup->is_narrow ? sizeof(float) : sizeof(double));
 }
 
-/* Makes a face of the corners added since the last one. Fewer than three make none. */
-vxs_status vxsi_soup_end_face(vxsi_soup *soup);
+static inline void vxsi_get_position(const vxsi_soup *soup, uint64_t vertex, double position[3])
+{
+    if (soup->is_narrow) {
+        const float *held = (const float *)soup->positions + 3 * vertex;
+        position[0] = held[0], position[1] = held[1], position[2] = held[2];
+    } else {
+        memcpy(position, (const double *)soup->positions + 3 * vertex, 3 * sizeof(double));
+    }
+}
 
-/* Reports that the parser has come so far in the file. */
-vxs_status vxsi_soup_report(const vxsi_soup *soup, uint64_t offset);
+static inline void vxsi_set_position(const vxsi_soup *soup, uint64_t vertex,
+                                     const double position[3])
+{
+    if (soup->is_narrow) {
+        float *held = (float *)soup->positions + 3 * vertex;
+        held[0] = (float)position[0], held[1] = (float)position[1], held[2] = (float)position[2];
+    } else {
+        memcpy((double *)soup->positions + 3 * vertex, position, 3 * sizeof(double));
+    }
+}
 
 #define VXSI_SOUP_WARN(soup, format, ...)                                                          \
     vxsi_warn((soup)->device_mesh, "%s: " format, (soup)->file->path, __VA_ARGS__)
@@ -58,12 +153,7 @@ vxs_status vxsi_soup_report(const vxsi_soup *soup, uint64_t offset);
 /* The least magnitude that rounds to an infinite float. */
 #define VXSI_FLOAT_OVERFLOW 0x1.ffffffp127
 
-enum { VXSI_SOUP_READ_AHEAD = 1 << 18, VXSI_SOUP_ELEMENTS_PER_REPORT = 1 << 14 };
-
-/* Replaces count corners, four or more, by the corners of count - 2 triangles. Every edge of the
- * polygon is an edge of one triangle, in the same direction. If the polygon does not cross itself,
- * seen along its normal, the triangles cover it once. scratch is kept from call to call. */
-vxs_status vxsi_triangulate(const double *positions, uint32_t *corners, uint32_t count,
-                            vxsi_bytes *scratch);
+/* In numbers, for a vertex that is not kept. */
+#define VXSI_DROPPED UINT32_MAX
 
 #endif

@@ -1,85 +1,56 @@
 /* STL, binary and text. It has no indices, so reading welds equal positions. */
 #include "base/vector.h"
-#include "io/trimesh/text.h"
+#include "io/trimesh/part.h"
 #include "io/trimesh/writer.h"
+
+#include <strings.h>
 
 enum { TITLE_BYTES = 80, HEADER_BYTES = 84, FACET_BYTES = 50 };
 
-/* A hash table of the soup's vertices, numbered from 1. */
-typedef struct welder {
-    vxsi_soup *soup;
-    uint32_t *slots;
-    int slot_bits;
-} welder;
-
-static void free_welder(welder *table)
+static vxs_status read_binary_facet(vxsi_part *part)
 {
-    free(table->slots);
-}
-
-static const double *position_of(const welder *table, uint64_t vertex)
-{
-    return (const double *)(const void *)table->soup->positions.data + 3 * vertex;
-}
-
-/* The slot that holds the position, or the free one where it belongs. */
-static uint32_t *find_slot(const welder *table, const double position[3])
-{
-    /* The address differs from run to run, so no file can be made to crowd a few slots. */
-    uint64_t hash = (uintptr_t)table->slots;
-    for (int axis = 0; axis < 3; axis++) {
-        uint64_t bits = 0;
-        memcpy(&bits, &(double){position[axis] + 0.0}, sizeof bits); /* -0 equals 0 */
-        hash ^= bits;
-        hash = (hash ^ hash >> 32) * 0x9E3779B97F4A7C15U;
+    const uint8_t *facet = NULL;
+    VXSI_TRY(vxsi_text_take(&part->text, FACET_BYTES, &facet));
+    float at[9];
+    memcpy(at, facet + 3 * sizeof *at, sizeof at);
+    double positions[9];
+    for (int i = 0; i < 9; i++) {
+        positions[i] = at[i];
     }
-    uint64_t last = (UINT64_C(1) << table->slot_bits) - 1;
-    for (uint64_t i = hash >> (64 - table->slot_bits);; i = (i + 1) & last) {
-        const double *held = table->slots[i] ? position_of(table, table->slots[i] - 1) : position;
-        if (!table->slots[i] ||
-            (held[0] == position[0] && held[1] == position[1] && held[2] == position[2])) {
-            return &table->slots[i];
+    return vxsi_part_add_loose_triangle(part, positions);
+}
+
+static vxs_status read_binary_facets(vxsi_part *part)
+{
+    uint64_t count = (part->end.offset - vxsi_text_offset(&part->text)) / FACET_BYTES;
+    if (!part->reads_faces) {
+        part->at.row += count;
+        VXSI_TRY(vxsi_part_add_triangles(part, NULL, count));
+        return vxsi_text_skip(&part->text, count * FACET_BYTES);
+    }
+    for (uint64_t i = 0; i < count; i++) {
+        vxs_status status = read_binary_facet(part);
+        if (status != VXS_OK) {
+            return VXSI_FAIL(status, "triangle %" PRIu64 ": %s", part->at.row + i,
+                             vxs_last_error());
         }
     }
-}
-
-static vxs_status add_corner(welder *table, const double position[3])
-{
-    uint64_t count = vxsi_soup_vertex_count(table->soup);
-    if (!table->slots || count >> (table->slot_bits - 1)) {
-        free(table->slots);
-        table->slot_bits += 2;
-        VXSI_TRY(VXSI_NEW(table->slots, UINT64_C(1) << table->slot_bits));
-        for (uint32_t i = 0; i < count; i++) {
-            *find_slot(table, position_of(table, i)) = i + 1;
-        }
-    }
-    uint32_t *slot = find_slot(table, position);
-    if (!*slot) {
-        VXSI_TRY(vxsi_soup_add_vertex(table->soup, position));
-        *slot = (uint32_t)count + 1;
-    }
-    vxsi_soup_add_corner(table->soup, *slot - 1);
     return VXS_OK;
 }
 
-static vxs_status read_binary_facet(welder *table, vxsi_cursor *cursor)
+static void find_facet(const vxsi_soup *soup, vxsi_mark *mark)
 {
-    const uint8_t *facet = NULL;
-    VXSI_TRY(vxsi_cursor_take(cursor, FACET_BYTES, &facet));
-    for (size_t corner = 1; corner <= 3; corner++) {
-        float at[3];
-        memcpy(at, facet + corner * sizeof at, sizeof at);
-        VXSI_TRY(add_corner(table, (double[]){at[0], at[1], at[2]}));
-    }
-    return vxsi_soup_end_face(table->soup);
+    (void)soup;
+    mark->row = vxsi_divide_up(mark->offset - HEADER_BYTES, FACET_BYTES);
+    mark->offset = HEADER_BYTES + mark->row * FACET_BYTES;
 }
 
 static vxs_status read_binary(vxsi_soup *soup, uint64_t count)
 {
-    const vxsi_source *source = &soup->file->source;
-    VXSI_CURSOR cursor = vxsi_cursor_at(source, 0, source->size, VXSI_SOUP_READ_AHEAD);
-    VXSI_TRY(vxsi_cursor_skip(&cursor, HEADER_BYTES));
+    static const vxsi_grammar grammar = {read_binary_facets, .guess = find_facet};
+    const vxsi_source *source = &soup->source;
+    vxsi_cursor whole = vxsi_cursor_at(source, 0, source->size, 0);
+    VXSI_TRY(vxsi_cursor_expect(&whole, HEADER_BYTES));
     uint64_t room = (source->size - HEADER_BYTES) / FACET_BYTES;
     if (count > room) {
         return VXSI_FAIL(VXS_ERROR_FORMAT,
@@ -95,96 +66,165 @@ static vxs_status read_binary(vxsi_soup *soup, uint64_t count)
             count, room, uncounted ? "all are read" : "the rest of the file is skipped");
         count = uncounted ? room : count;
     }
-    __attribute__((cleanup(free_welder))) welder table = {.soup = soup};
-    for (uint64_t i = 0; i < count; i++) {
-        if (i % VXSI_SOUP_ELEMENTS_PER_REPORT == 0) {
-            VXSI_TRY(vxsi_soup_report(soup, cursor.offset));
-        }
-        vxs_status status = read_binary_facet(&table, &cursor);
-        if (status != VXS_OK) {
-            return VXSI_FAIL(status, "triangle %" PRIu64 ": %s", i, vxs_last_error());
-        }
-    }
-    return VXS_OK;
+    soup->is_narrow = true;
+    soup->start.offset = HEADER_BYTES;
+    soup->end_offset = HEADER_BYTES + count * FACET_BYTES;
+    VXSI_TRY(vxsi_soup_survey(soup, &grammar));
+    return vxsi_soup_read(soup);
 }
 
-static vxs_status next_keyword(vxsi_text *text, const char *allowed, const char **keyword)
+static vxs_status fail_unended(void)
+{
+    return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the file ends before \"endsolid\"");
+}
+
+static vxs_status fail_unexpected(vxsi_text *text, const char *allowed)
+{
+    return text->ended ? fail_unended()
+                       : VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not what STL has here: %s",
+                                   vxsi_quote(vxsi_text_keyword(text)).text, allowed);
+}
+
+static inline vxs_status expect(vxsi_text *text, const char *keyword)
 {
     VXSI_TRY(vxsi_text_find_word(text));
-    if (!text->rest) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "truncated: the file ends before \"endsolid\"");
+    return vxsi_text_take_keyword(text, keyword) ? VXS_OK : fail_unexpected(text, keyword);
+}
+
+/* Takes "endloop" and the like, which some programs write as "end loop". */
+static bool take_end(vxsi_text *text, const char *keyword)
+{
+    if (vxsi_text_take_keyword(text, keyword)) {
+        return true;
     }
-    *keyword = vxsi_text_keyword(text);
-    /* Some programs write "end loop" and the like. */
-    if (strcmp(*keyword, "end") == 0) {
-        const char *what = vxsi_text_keyword(text);
-        *keyword = !strcmp(what, "loop")    ? "endloop"
-                   : !strcmp(what, "facet") ? "endfacet"
-                   : !strcmp(what, "solid") ? "endsolid"
-                                            : "end";
-    }
-    if (!vxsi_is_one_of(*keyword, allowed)) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s is not what STL has here:%.*s",
-                         vxsi_quote(*keyword).text, (int)strlen(allowed) - 1, allowed);
-    }
-    return VXS_OK;
+    char *start = text->rest;
+    bool found = vxsi_text_take_keyword(text, "end") &&
+                 vxsi_text_take_keyword(text, keyword + strlen("end"));
+    text->rest = found ? text->rest : start;
+    return found;
 }
 
 /* The normal is passed over unread: it is often missing, wrong or NaN. */
-static vxs_status read_text_facet(vxsi_text *text, welder *table)
+static vxs_status find_outer_loop(vxsi_text *text)
 {
-    const char *keyword = NULL;
-    while (*(keyword = vxsi_text_keyword(text)) && strcmp(keyword, "outer") != 0) {
+    bool may_be_here = strpbrk(text->rest, "uU");
+    while (may_be_here && vxsi_text_has_word(text) && !vxsi_text_take_keyword(text, "outer")) {
+        vxsi_text_word(text);
+        may_be_here = vxsi_text_has_word(text);
     }
-    VXSI_TRY(*keyword ? VXS_OK : next_keyword(text, " outer ", &keyword));
-    VXSI_TRY(next_keyword(text, " loop ", &keyword));
-    for (size_t corners = 0;; corners++) {
-        VXSI_TRY(next_keyword(text, corners < 3 ? " vertex " : " vertex endloop ", &keyword));
-        if (strcmp(keyword, "endloop") == 0) {
+    if (!may_be_here) {
+        text->rest = text->end;
+        VXSI_TRY(expect(text, "outer"));
+    }
+    return expect(text, "loop");
+}
+
+static vxs_status read_corner(vxsi_part *part)
+{
+    vxsi_text *text = &part->text;
+    if (!part->reads_faces && vxsi_text_count_words(text) == 3) {
+        text->rest = text->end;
+        return VXS_OK;
+    }
+    double position[3];
+    VXSI_TRY(vxsi_text_reals(text, 3, position));
+    return part->reads_faces ? vxsi_part_add_loose_corner(part, position) : VXS_OK;
+}
+
+static vxs_status read_facet(vxsi_part *part)
+{
+    vxsi_text *text = &part->text;
+    VXSI_TRY(find_outer_loop(text));
+    uint64_t corners = 0;
+    for (;; corners++) {
+        VXSI_TRY(vxsi_text_find_word(text));
+        if (!vxsi_text_take_keyword(text, "vertex")) {
             break;
         }
-        double position[3];
-        VXSI_TRY(vxsi_text_numbers(text, 3, position));
-        VXSI_TRY(add_corner(table, position));
+        VXSI_TRY(read_corner(part));
     }
-    VXSI_TRY(next_keyword(text, " endfacet ", &keyword));
-    return vxsi_soup_end_face(text->soup);
+    if (corners < 3 || !take_end(text, "endloop")) {
+        return fail_unexpected(text, corners < 3 ? "vertex" : "vertex endloop");
+    }
+    VXSI_TRY(vxsi_text_find_word(text));
+    VXSI_TRY(take_end(text, "endfacet") ? VXS_OK : fail_unexpected(text, "endfacet"));
+    if (!part->reads_faces) {
+        vxsi_part_count_face(part, corners);
+        return VXS_OK;
+    }
+    return vxsi_part_end_face(part);
 }
 
-static vxs_status read_solids(vxsi_text *text)
+static vxs_status begin_solid(vxsi_soup *soup, vxsi_text *text)
 {
-    __attribute__((cleanup(free_welder))) welder table = {.soup = text->soup};
-    do {
-        const char *keyword = NULL;
-        VXSI_TRY(next_keyword(text, " solid ", &keyword));
-        VXSI_TRY(vxsi_text_next_line(text));
-        for (bool ended = false; !ended;) {
-            VXSI_TRY(next_keyword(text, " facet color endsolid ", &keyword));
-            ended = strcmp(keyword, "endsolid") == 0;
-            VXSI_TRY(strcmp(keyword, "facet") == 0 ? read_text_facet(text, &table)
-                                                   : vxsi_text_next_line(text));
-        }
-        VXSI_TRY(vxsi_text_find_word(text));
-    } while (text->rest);
-    return VXS_OK;
+    (void)soup;
+    return expect(text, "solid");
 }
 
-/* A binary file may begin with "solid" too, but its count or first facets hold a zero byte. */
+/* A record ends with a line. The one row that a file counts is the end of its last solid. */
+static vxs_status read_text_record(vxsi_part *part)
+{
+    vxsi_text *text = &part->text;
+    VXSI_TRY(vxsi_text_next_line(text));
+    while (vxsi_text_take_keyword(text, "facet")) {
+        VXSI_TRY(read_facet(part));
+    }
+    if (take_end(text, "endsolid")) {
+        text->rest = text->end;
+        VXSI_TRY(vxsi_text_find_word(text));
+        part->at.row += text->ended;
+        return text->ended ? VXS_OK : begin_solid(part->soup, text);
+    }
+    bool is_skipped = !vxsi_text_has_word(text) || vxsi_text_take_keyword(text, "color");
+    return is_skipped ? VXS_OK : fail_unexpected(text, "facet color endsolid");
+}
+
+/* A long line most likely holds whole facets. */
+static bool ends_facet(vxsi_text *text)
+{
+    return take_end(text, "endfacet") || vxsi_text_count_words(text) > 16;
+}
+
+static vxs_status check_text_end(vxsi_soup *soup, const vxsi_mark *end)
+{
+    (void)soup;
+    return end->row ? VXS_OK : vxsi_at_line(fail_unended(), end->line);
+}
+
+/* A binary file may begin with "solid" too, but its count or first facets hold a zero byte. Text
+ * has those only where they pad its name. */
+static bool looks_binary(const char *head, size_t size)
+{
+    enum { TELLING_BYTES = HEADER_BYTES + 2 * FACET_BYTES };
+    if (memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0) {
+        return false;
+    }
+    const char *second_line = memchr(head, '\n', size);
+    const char *word = second_line ? second_line + strspn(second_line, "\n\r\t ") : head;
+    if (strncasecmp(word, "facet", strlen("facet")) != 0) {
+        return memchr(head, 0, VXSI_MIN(size, (size_t)TELLING_BYTES));
+    }
+    size_t left = size - (size_t)(word - head);
+    return strlen(word) < VXSI_MIN(left, (size_t)HEADER_BYTES);
+}
+
 static vxs_status parse_stl(vxsi_soup *soup)
 {
-    const vxsi_source *source = &soup->file->source;
-    uint8_t head[HEADER_BYTES + 2 * FACET_BYTES] = {0};
-    size_t size = VXSI_MIN(sizeof head, source->size);
-    VXSI_CURSOR cursor = vxsi_cursor_at(source, 0, source->size, 0);
-    VXSI_TRY(vxsi_cursor_read(&cursor, head, size));
+    static const vxsi_grammar grammar = {read_text_record, check_text_end,
+                                         .ends_record = ends_facet};
+    char head[512] = "";
+    size_t size = VXSI_MIN(sizeof head - 1, soup->source.size);
+    VXSI_TRY(vxsi_source_read(&soup->source, 0, head, size));
     uint32_t count = 0;
     memcpy(&count, head + TITLE_BYTES, sizeof count);
-    uint64_t binary_size = HEADER_BYTES + (uint64_t)count * FACET_BYTES;
-    bool utf16 = memcmp(head, "\xFF\xFE", 2) == 0 || memcmp(head, "\xFE\xFF", 2) == 0;
-    if (binary_size == source->size || (memchr(head, 0, size) && !utf16)) {
+    soup->is_loose = true;
+    if (HEADER_BYTES + (uint64_t)count * FACET_BYTES == soup->source.size ||
+        looks_binary(head, size)) {
         return read_binary(soup, count);
     }
-    return vxsi_parse_text(soup, 0, read_solids);
+    VXSI_TRY(vxsi_soup_read_header(soup, begin_solid));
+    VXSI_TRY(vxsi_soup_survey(soup, &grammar));
+    return vxsi_soup_read(soup);
 }
 
 static const float *corner_of(const vxsi_trimesh_writer *writer, const vxsi_record *record, int i)
@@ -201,9 +241,10 @@ static void find_normal(const vxsi_trimesh_writer *writer, const vxsi_record *re
         corners[i] = vxs_double3_of(corner[0], corner[1], corner[2]);
     }
     vxs_double3 area = vxsi_area_vector(corners[0], corners[1], corners[2]);
+    double length = vxsi_length(area);
     for (int axis = 0; axis < 3; axis++) {
         double part = vxsi_component(area, axis);
-        normal[axis] = part != 0 ? (float)(part / vxsi_length(area)) : 0;
+        normal[axis] = part != 0 ? (float)(part / length) : 0;
     }
 }
 
@@ -254,13 +295,27 @@ static void warn_of_rounding(const vxsi_trimesh_writer *writer)
     }
 }
 
+/* They are copied unless the host has them in one run already. */
+static vxs_status find_all_positions(vxsi_trimesh_writer *writer, vxsi_claim *claim, float **copy)
+{
+    uint64_t count = writer->desc.vertex_count;
+    if (vxsi_on_cpu(claim->devices) && claim->devices->count == 1) {
+        writer->all_positions =
+            vxsi_array_data(writer->trimesh->buffers[VXS_TRIMESH_POSITIONS], VXSI_LEADER);
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_claim_resize(claim, 3 * count * sizeof **copy));
+    VXSI_TRY(VXSI_NEW(*copy, 3 * count));
+    writer->all_positions = *copy;
+    return vxs_trimesh_read(writer->trimesh, VXS_TRIMESH_POSITIONS, 0, count, *copy,
+                            VXS_MEMORY_HOST);
+}
+
 static vxs_status write_stl(vxsi_trimesh_writer *writer)
 {
-    VXSI_FREED float *positions = NULL;
-    VXSI_TRY(VXSI_NEW(positions, 3 * writer->desc.vertex_count));
-    VXSI_TRY(vxs_trimesh_read(writer->trimesh, VXS_TRIMESH_POSITIONS, 0, writer->desc.vertex_count,
-                              positions, VXS_MEMORY_HOST));
-    writer->all_positions = positions;
+    VXSI_CLAIM claim = {vxs_trimesh_device_mesh(writer->trimesh), 0};
+    VXSI_FREED float *copy = NULL;
+    VXSI_TRY(find_all_positions(writer, &claim, &copy));
     writer->record_count = writer->desc.triangle_count;
     if (writer->encoding == VXS_ENCODING_TEXT) {
         VXSI_TRY(vxsi_write_text(writer, "solid voxspan\n"));

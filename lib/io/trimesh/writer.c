@@ -1,6 +1,7 @@
 #include "io/trimesh/writer.h"
 
 #include "base/c_locale.h"
+#include "device/host_memory.h"
 #include "io/message.h"
 #include "io/tasks.h"
 #include "io/trimesh/soup.h"
@@ -8,15 +9,17 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-enum { PIECE_RECORDS = 4096 };
+/* Two batches of pieces of at most this size are on their way at once. */
+enum { PIECE_BYTES = 256 << 10, MOST_PIECES = 64, PIECES_UNDER_A_LIMIT = 12 };
 
 typedef struct record_run {
     vxsi_trimesh_writer *writer;
     vxsi_record_encoder *encode;
     uint64_t count;
     bool uses[VXSI_TRIMESH_BUFFERS];
-    uint64_t batch_first, batch_records;
-    vxsi_bytes batch[VXSI_TRIMESH_BUFFERS];
+    size_t record_bytes; /* about the most that one takes in the file */
+    uint64_t piece_records, batch_first, batch_records;
+    uint8_t *batch[VXSI_TRIMESH_BUFFERS];
 } record_run;
 
 static size_t element_size(vxs_trimesh_buffer buffer)
@@ -28,15 +31,14 @@ static vxs_status load_batch(void *context, uint64_t first_piece)
 {
     record_run *run = context;
     const vxsi_trimesh_writer *writer = run->writer;
-    run->batch_first = first_piece * PIECE_RECORDS;
+    run->batch_first = first_piece * run->piece_records;
     double done = (double)(writer->records_done + run->batch_first);
     VXSI_TRY(vxsi_progress_report(writer->progress, done / (double)writer->record_count));
     uint64_t count = VXSI_MIN(run->batch_records, run->count - run->batch_first);
     for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_RADII; buffer++) {
         if (run->uses[buffer]) {
-            VXSI_TRY(vxsi_bytes_reserve(&run->batch[buffer], count * element_size(buffer)));
             VXSI_TRY(vxs_trimesh_read(writer->trimesh, buffer, run->batch_first, count,
-                                      run->batch[buffer].data, VXS_MEMORY_HOST));
+                                      run->batch[buffer], VXS_MEMORY_HOST));
         }
     }
     return VXS_OK;
@@ -45,14 +47,14 @@ static vxs_status load_batch(void *context, uint64_t first_piece)
 static const void *element(const record_run *run, vxs_trimesh_buffer buffer, uint64_t number)
 {
     size_t offset = (number - run->batch_first) * element_size(buffer);
-    return run->uses[buffer] ? run->batch[buffer].data + offset : NULL;
+    return run->uses[buffer] ? run->batch[buffer] + offset : NULL;
 }
 
 static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
 {
     const record_run *run = context;
-    uint64_t end = VXSI_MIN((piece + 1) * PIECE_RECORDS, run->count);
-    for (uint64_t i = piece * PIECE_RECORDS; i < end; i++) {
+    uint64_t end = VXSI_MIN((piece + 1) * run->piece_records, run->count);
+    for (uint64_t i = piece * run->piece_records; i < end; i++) {
         vxsi_record record = {
             element(run, VXS_TRIMESH_POSITIONS, i), element(run, VXS_TRIMESH_NORMALS, i),
             element(run, VXS_TRIMESH_RADII, i), element(run, VXS_TRIMESH_TRIANGLES, i)};
@@ -63,18 +65,50 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
     return VXS_OK;
 }
 
+static vxs_status stage_batch(record_run *run, vxsi_staging *staging)
+{
+    size_t offsets[VXSI_TRIMESH_BUFFERS + 1] = {0};
+    for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_RADII; buffer++) {
+        offsets[buffer + 1] =
+            offsets[buffer] + run->uses[buffer] * run->batch_records * element_size(buffer);
+    }
+    VXSI_TRY(vxsi_staging_create(vxs_trimesh_device_mesh(run->writer->trimesh),
+                                 offsets[VXSI_TRIMESH_BUFFERS], staging));
+    for (int buffer = 0; buffer < VXSI_TRIMESH_BUFFERS; buffer++) {
+        run->batch[buffer] = staging->data + offsets[buffer];
+    }
+    return VXS_OK;
+}
+
 static vxs_status write_run(record_run *run)
 {
     vxsi_trimesh_writer *writer = run->writer;
-    const vxsi_threads *threads = &vxs_trimesh_device_mesh(writer->trimesh)->threads;
-    run->batch_records = vxsi_batch_tasks(threads) * PIECE_RECORDS;
-    vxsi_pieces pieces = {vxsi_divide_up(run->count, PIECE_RECORDS), load_batch, encode_piece, run};
-    vxs_status status = vxsi_stream_append_pieces(&writer->stream, threads, &pieces);
-    for (int buffer = 0; buffer < VXSI_TRIMESH_BUFFERS; buffer++) {
-        vxsi_bytes_free(&run->batch[buffer]);
-    }
+    const vxs_device_mesh *devices = vxs_trimesh_device_mesh(writer->trimesh);
+    uint64_t most_pieces = devices->options.max_memory ? PIECES_UNDER_A_LIMIT : MOST_PIECES;
+    writer->stream.batch = VXSI_MIN(vxsi_batch_tasks(&devices->threads), most_pieces);
+    run->piece_records = PIECE_BYTES / run->record_bytes;
+    run->batch_records = VXSI_MIN(writer->stream.batch * run->piece_records, run->count);
+    VXSI_STAGING staging = {0};
+    VXSI_TRY(stage_batch(run, &staging));
+    vxsi_pieces pieces = {vxsi_divide_up(run->count, run->piece_records), load_batch, encode_piece,
+                          run};
+    VXSI_TRY(vxsi_stream_append_pieces(&writer->stream, &devices->threads, &pieces));
     writer->records_done += run->count;
-    return status;
+    return VXS_OK;
+}
+
+static size_t vertex_bytes(const vxsi_trimesh_writer *writer)
+{
+    size_t numbers = 3 + 3 * (size_t)writer->desc.has_normals + writer->desc.has_radii;
+    return numbers * (writer->encoding == VXS_ENCODING_TEXT ? 18 : sizeof(double));
+}
+
+static size_t triangle_bytes(const vxsi_trimesh_writer *writer)
+{
+    if (writer->encoding != VXS_ENCODING_TEXT) {
+        return writer->all_positions ? 50 : 13;
+    }
+    return writer->all_positions ? 300 : writer->desc.has_normals ? 72 : 36;
 }
 
 vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
@@ -82,6 +116,7 @@ vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder 
     return write_run(&(record_run){.writer = writer,
                                    .encode = encode,
                                    .count = writer->desc.vertex_count,
+                                   .record_bytes = vertex_bytes(writer),
                                    .uses = {[VXS_TRIMESH_POSITIONS] = true,
                                             [VXS_TRIMESH_NORMALS] = writer->desc.has_normals,
                                             [VXS_TRIMESH_RADII] = writer->desc.has_radii}});
@@ -92,6 +127,7 @@ vxs_status vxsi_write_triangles(vxsi_trimesh_writer *writer, vxsi_record_encoder
     return write_run(&(record_run){.writer = writer,
                                    .encode = encode,
                                    .count = writer->desc.triangle_count,
+                                   .record_bytes = triangle_bytes(writer),
                                    .uses = {[VXS_TRIMESH_TRIANGLES] = true}});
 }
 

@@ -29,7 +29,7 @@ typedef struct vxsi_record {
     const uint32_t *corners;
 } vxsi_record;
 
-/* Room for any record, and so for 16 numbers as text. */
+/* Room for any record, and so for 16 numbers as text and what printing writes past them. */
 enum { VXSI_LONGEST_RECORD = 640 };
 
 /* Runs on any thread. Like the vxsi_print_ functions, it returns the end of what it wrote. */

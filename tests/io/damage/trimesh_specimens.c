@@ -34,6 +34,14 @@ static const struct {
     {"labels.xyz", "// atoms (m)\nC 1 2 3 # a\nH 4 5 6\n"},
     {"sheet.xyz", "id;\"Easting (m)\";northing;elevation;radius\r\n1;5000000,5;2;3;0,25\r\n"},
     {"commas.xyz", "% columns: x, y, z\n1, 2.5, 3e2,\n4, 5, 0x1p-3,\n"},
+    {"notes.xyz",
+     "Scan 12 05 2024\nname,z_um,y_um,x_um,note\n,m,m,m\n#1,1,2,3,\"a;\n\"\"b\"\"\"\nC,nan,5,6\n"},
+    {"names.xyz", "\"x\" \"y\" \"z\"\n\"1\" 1.5 2 3\n\"2\" 4 5 6\n"},
+    {"tabs.xyz", "Lon\tLat\tH\n1\t2\t3\n2\t3\t4\n"},
+    {"scans.pts", "2\n1 2 3 -9 1 1 1\n4 5 6 -9 1 1 1\n1\n7 8 9 0 1 1 1\n"},
+    {"windows.obj", "vn -1.#IND 0 0\nv 1.#QNAN 0 0\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 2//1 3//1 4//1\n"},
+    {"wrapped.ply", "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n"
+                    "property float z\nproperty float radius\nend_header\n0\n1 2\n3\nnan 0 0 1\n"},
 };
 
 /* Enough corners to be sorted before they are clipped. */
@@ -55,10 +63,10 @@ static void add_star(specimens *list)
     added->shortest = added->bytes.size - 1;
 }
 
-/* OBJ and XYZ count nothing, and other text may lack the end of its last line. */
+/* OBJ and tables may count nothing, and other text may lack the end of its last line. */
 static size_t shortest_cut(const test_form *form, test_bytes bytes)
 {
-    if (strstr(form->path, ".obj") || strstr(form->path, ".xyz")) {
+    if (strstr(form->path, ".obj") || form->holds == VXS_HOLDS_POINTS) {
         return 1;
     }
     if (form->encoding != VXS_ENCODING_TEXT) {

@@ -22,7 +22,12 @@ static void bad_text_is_named_with_its_line(void)
         {"a.obj", OBJ "f 1 2 18446744073709551617", "line 4: \"18446744073709551617\""},
         {"a.obj", OBJ "f 1 2 3.5", "line 4: \"3.5\" is not an index"},
         {"a.obj", OBJ "f 1 2 \\", "line 4: a face needs three corners"},
-        {"a.obj", OBJ "v 1 NaN 0", "line 4: a coordinate is NaN"},
+        {"a.obj", OBJ "v 1 NaN 0\nf 1 2 4", "line 5: the face has a vertex whose position is NaN"},
+        {"a.obj", OBJ "v 1 1 1.#QNAN\nf 1 2 3 4",
+         "line 5: the face has a vertex whose position is NaN"},
+        {"a.obj", OBJ "v 1 1 -1.#INF00", "line 4: a coordinate is infinite"},
+        {"a.obj", "f 1 2 9\n" OBJ "v x 0 0\nf 1 2", "line 5: \"x\" is not a number"},
+        {"a.obj", "f 1 2 9\n" OBJ "v x 0 0\n", "line 1: the index 9 is out of range"},
         {"a.obj", OBJ "v 1 1e999 0", "line 4: a coordinate is infinite"},
         {"a.obj", OBJ "v 1 1e39 0", "line 4: a coordinate of 1e+39 is too large"},
         {"a.obj", OBJ "v 1 1\nv 2 2 2", "line 4: a number is missing"},
@@ -69,16 +74,15 @@ static void bad_text_is_named_with_its_line(void)
         {"a.xyz", "1,2,3\n4,,6\n", "line 2: a number is missing"},
         {"a.xyz", "1,2,3\n#DIV/0!,5,6\n", "line 2: \"#DIV/0!\" is not a number"},
         {"a.xyz", "#N/A\t2\t3\n", "line 1: \"#N/A\" is not a number"},
-        {"a.xyz", "nan 2 3 4\n", "line 1: a coordinate is NaN"},
         {"a.xyz", "1 2 3 9 9 9\n4 5 6", "line 2: 3 columns, but line 1 has 6"},
         {"a.xyz", "3\n1 2 3\n", "line 1: truncated: it counts 3 points, but there are 1"},
         {"a.xyz", "x y z radius\n1 2 3 -1\n", "line 2: the radius -1 is negative"},
         {"a.xyz", "1;2;3\n1,234;5,678;9\n", "line 2: \"1,234\" is ambiguous"},
         {"a.xyz", "1,234.5 2,000.5 3\n", "decimal point and no commas"},
-        {"a.xyz", "x,y,z\n1,5,2,5,3,5\n", "line 2: 6 values under 3 names are ambiguous"},
+        {"a.xyz", "x,y,z\n1,5,2,5,3,5\n", "6 values under 3 names are ambiguous"},
         {"a.xyz", "1,5,2,5,3,5\n1,2,5,3\n", "decimal commas"},
-        {"a.xyz", "id,e,n,h\n1,2,3,4\n", "line 1: the header does not say which"},
-        {"a.xyz", "not found\n", "not an XYZ file"},
+        {"a.xyz", "id,e,n,h\n1,2,3,4\n", "line 1: it is not certain which columns"},
+        {"a.xyz", "not found\n", "not a table of points"},
     };
     vxs_device_mesh *device_mesh = test_begin_trimesh_case();
     for (size_t i = 0; i < TEST_COUNT(cases); i++) {
@@ -116,7 +120,9 @@ static void bad_binary_values_are_named_with_their_element(void)
     } cases[] = {
         {{"a.stl", 0, VXS_HOLDS_TRIANGLES}, 6, "a.stl: triangle 1: a coordinate is NaN"},
         {{"a.ply", 0, VXS_HOLDS_TRIANGLES}, 4, "a.ply: face 1: the index -1 is out of range"},
-        {{"a.ply", 0, VXS_HOLDS_TRIANGLES}, 2 * 13 + 24, "a.ply: vertex 3: a coordinate is NaN"}};
+        {{"a.ply", 0, VXS_HOLDS_TRIANGLES},
+         2 * 13 + 24,
+         "a.ply: face 1: the face has a vertex whose"}};
     for (size_t i = 0; i < TEST_COUNT(cases); i++) {
         test_bytes bytes = write_small_file(&cases[i].form, device_mesh);
         memset(bytes.data + bytes.size - cases[i].from_end, 0xFF, 4);

@@ -60,6 +60,10 @@ static void triangles_read_alike_however_they_are_written(void)
         {"a.obj", "f 1// 2// 3//\nf 1 3 4\n" OBJ_CORNERS},
         {"a.obj", "v 0 0 0\nv 1,5 0 0\nv 1,500 2 0\nv 0 2 -0,25\nf 1 2 3 4\n"},
         {"a.obj", OBJ_CORNERS "vn 0 0 1\nvn 0 1 0\nf 1//1 2//1 3//1\nf 1//2 3//2 4//2\n"},
+        {"a.obj",
+         "vn -1.#IND00 -1.#IND 1.#QNAN\nvt 1.#QNAN 0\n" OBJ_CORNERS "f 1 2 3#1\nf 1 3 4\n"},
+        {"a.ply", "ply\nformat ascii 1.0\nelement vertex 4\n" PLY_XYZ PLY_FACES
+                  "end_header\n0\n0\n0\n1.5 0\n\n0\n1.5\n2 0\n0 2 -0.25\n3 0\n1 2\n3 0 2 3\n"},
         {"a.off", "OFF\n4 2 5\n" CORNERS "3 0 1 2\n3 0 2 3\n"},
         {"a.off", "# first\noff4 2\n\n" CORNERS "4 0 1 2 3 1 0 0 # red\n2 0 1\n\n"},
         {"a.off",
@@ -213,6 +217,58 @@ static void binary_stl_is_told_from_text(void)
     }
 }
 
+#define SAVE(path, text) test_save(path, text, sizeof(text) - 1)
+
+static void zeros_may_pad_a_name_but_not_hide_data(void)
+{
+    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
+    vxs_trimesh_data expected = expect(2, NULL, NULL);
+    SAVE("a.stl", "solid a\0\0\nfacet\n" FACET_1 "facet\n" FACET_2 "endsolid a\0\0\n");
+    SAVE("a.obj", "g a\0\r\n" OBJ_CORNERS "f 1 2 3 4");
+    for (int i = 0; i < 2; i++) {
+        vxs_trimesh_data data = test_load_trimesh(i ? "a.obj" : "a.stl", device_mesh);
+        test_check_same_data(&data, &expected);
+    }
+    SAVE("a.obj", "v 1 2 3\nv 1 2 3.\0\0\0");
+    CHECK_ERROR(test_try_trimesh("a.obj", device_mesh, NULL), VXS_ERROR_FORMAT, "line 2: a zero");
+}
+
+static void utf16_is_read_in_both_orders(void)
+{
+    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
+    static const char text[] = "solid\nfacet\n" FACET_1 "facet\n" FACET_2 "endsolid\n";
+    vxs_trimesh_data expected = expect(2, NULL, NULL);
+    for (size_t big = 0; big < 2; big++) {
+        unsigned char wide[2 * sizeof text] = {0};
+        wide[big] = 0xFF;
+        wide[!big] = 0xFE;
+        for (size_t i = 0; text[i]; i++) {
+            wide[2 + 2 * i + big] = (unsigned char)text[i];
+        }
+        test_save("a.stl", wide, sizeof wide);
+        vxs_trimesh_data data = test_load_trimesh("a.stl", device_mesh);
+        test_check_same_data(&data, &expected);
+    }
+}
+
+static void nan_vertices_are_dropped_and_counted(void)
+{
+    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
+    vxs_trimesh_data data = test_parse_trimesh(
+        "a.obj", "v nan 0 0\nv 0 0 0\nv 1.5 0 0\nv 0 0 -1.#IND\nv 1.5 2 0\nv 0 2 -.25\nf 2 3 5 6",
+        device_mesh);
+    vxs_trimesh_data expected = expect(2, NULL, NULL);
+    test_check_same_data(&data, &expected);
+    CHECK(strstr(test_take_warning(), "2 of 6 vertices are NaN"));
+    data = test_parse_trimesh(
+        "a.xyz", "radius x y z nx ny nz\nnan nan nan nan 1 1 1\n" ROWS "-1 0 NaN inf 0 0 0",
+        device_mesh);
+    expected = expect(0, NORMALS, RADII);
+    test_check_same_data(&data, &expected);
+    CHECK(strstr(test_take_warning(), "2 of 6 points are NaN"));
+    CHECK_EQUAL(test_parse_trimesh("a.xyz", "nan nan nan", device_mesh).vertex_count, 0);
+}
+
 static void what_is_skipped_is_named(void)
 {
     vxs_device_mesh *device_mesh = test_begin_trimesh_case();
@@ -261,10 +317,10 @@ static void far_coordinates_keep_their_precision(void)
     CHECK_NEAR(data.origin[1] + data.positions[4], 5648349.002, 1e-7);
 }
 
-/* The file is read in blocks of 256 KiB. */
+/* The file is read in pieces of 128 KiB. */
 static void a_line_ending_may_lie_across_blocks(void)
 {
-    enum { BLOCK = 1 << 18 };
+    enum { BLOCK = 1 << 17 };
     vxs_device_mesh *device_mesh = test_begin_trimesh_case();
     char *text = test_alloc(BLOCK + 64, 1);
     for (size_t length = BLOCK - 16; length < BLOCK + 2; length++) {
@@ -331,6 +387,9 @@ TEST_MAIN(TEST_PLAIN(triangles_read_alike_however_they_are_written),
           TEST_PLAIN(strips_alternate_and_restart),
           TEST_PLAIN(binary_ply_has_every_type_in_both_orders),
           TEST_PLAIN(binary_stl_is_told_from_text), TEST_PLAIN(what_is_skipped_is_named),
+          TEST_PLAIN(zeros_may_pad_a_name_but_not_hide_data),
+          TEST_PLAIN(utf16_is_read_in_both_orders),
+          TEST_PLAIN(nan_vertices_are_dropped_and_counted),
           TEST_PLAIN(numbers_are_rounded_as_strtod_does),
           TEST_PLAIN(far_coordinates_keep_their_precision),
           TEST_PLAIN(a_line_ending_may_lie_across_blocks), TEST_PLAIN(the_corpus_has_its_counts))

@@ -9,7 +9,10 @@ const test_form test_forms[TEST_FORMS] = {{"a.obj", VXS_ENCODING_DEFAULT, BOTH},
                                           {"big.ply", VXS_ENCODING_BIG_ENDIAN, BOTH},
                                           {"text.stl", VXS_ENCODING_TEXT, VXS_HOLDS_TRIANGLES},
                                           {"binary.stl", VXS_ENCODING_DEFAULT, VXS_HOLDS_TRIANGLES},
-                                          {"a.xyz", VXS_ENCODING_DEFAULT, VXS_HOLDS_POINTS}};
+                                          {"a.xyz", VXS_ENCODING_DEFAULT, VXS_HOLDS_POINTS},
+                                          {"a.csv", VXS_ENCODING_DEFAULT, VXS_HOLDS_POINTS},
+                                          {"a.tsv", VXS_ENCODING_DEFAULT, VXS_HOLDS_POINTS},
+                                          {"a.pts", VXS_ENCODING_DEFAULT, VXS_HOLDS_POINTS}};
 
 static test_warnings *warnings;
 
@@ -57,11 +60,17 @@ static const void *copy_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer bu
 
 vxs_status test_try_trimesh(const char *path, vxs_device_mesh *device_mesh, vxs_trimesh_data *data)
 {
+    return test_try_trimesh_with(path, device_mesh, NULL, data);
+}
+
+vxs_status test_try_trimesh_with(const char *path, vxs_device_mesh *device_mesh,
+                                 const vxs_read_options *options, vxs_trimesh_data *data)
+{
     vxs_file *file = NULL;
     vxs_trimesh *trimesh = NULL;
     vxs_status status = vxs_file_open(path, &file);
     if (status == VXS_OK) {
-        status = vxs_file_read_trimesh(file, device_mesh, NULL, &trimesh);
+        status = vxs_file_read_trimesh(file, device_mesh, options, &trimesh);
     }
     vxs_file_release(file);
     if (status == VXS_OK && data) {

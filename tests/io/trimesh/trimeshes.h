@@ -13,7 +13,7 @@ typedef struct test_form {
     uint32_t holds;
 } test_form;
 
-enum { TEST_FORMS = 8 };
+enum { TEST_FORMS = 11 };
 extern const test_form test_forms[TEST_FORMS];
 
 /* Enters a new folder, and makes a device mesh whose warnings go to test_take_warning. */
@@ -27,6 +27,8 @@ vxs_status test_write_form(const test_form *form, const vxs_trimesh *trimesh);
 
 /* Reads a file into host arrays. data may be NULL. */
 vxs_status test_try_trimesh(const char *path, vxs_device_mesh *device_mesh, vxs_trimesh_data *data);
+vxs_status test_try_trimesh_with(const char *path, vxs_device_mesh *device_mesh,
+                                 const vxs_read_options *options, vxs_trimesh_data *data);
 vxs_trimesh_data test_load_trimesh(const char *path, vxs_device_mesh *device_mesh);
 
 /* Saves the text under that path first. */

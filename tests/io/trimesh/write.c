@@ -36,6 +36,9 @@ static void check_round_trip(const test_form *form, vxs_trimesh_data data,
     bool is_stl = form->holds == VXS_HOLDS_TRIANGLES, is_xyz = form->holds == VXS_HOLDS_POINTS;
     data.triangle_count = is_xyz ? 0 : data.triangle_count;
     data.radii = is_xyz || strstr(form->path, ".ply") ? data.radii : NULL;
+    if (strstr(form->path, ".pts")) {
+        data.normals = data.radii = NULL;
+    }
     CHECK_OK(test_write_form(form, test_keep_trimesh(device_mesh, &data)));
     test_bytes bytes = test_load(form->path);
     test_record_bytes(bytes.data, bytes.size);
@@ -114,7 +117,10 @@ static void check_exact_files(vxs_device_mesh *device_mesh)
             "solid voxspan\nfacet normal 0 0 1\n outer loop\n  vertex 0 -0 0.1\n"
             "  vertex 1500 0 0.1\n  vertex 0 1.25e-07 0.1\n endloop\nendfacet\nendsolid voxspan\n"),
         BYTES("Binary STL from Voxspan\0"),
-        BYTES(ROWS)};
+        BYTES(ROWS),
+        BYTES("x,y,z\n0,-0,0.1\n1500,0,0.1\n"),
+        BYTES("x\ty\tz\n0\t-0\t0.1\n"),
+        BYTES("3\n" ROWS)};
     for (size_t i = 0; i < TEST_FORMS; i++) {
         check_round_trip(&test_forms[i],
                          SIZED(vxs_trimesh_data, .vertex_count = 3, .triangle_count = 1,
@@ -167,6 +173,10 @@ static void losses_are_warned_of(void)
     CHECK_OK(vxs_file_write_trimesh("a.obj", test_keep_trimesh(device_mesh, &data), NULL));
     CHECK(strstr(test_take_warning(), "a.obj: the radii are left out"));
     data.radii = NULL;
+    vxs_trimesh_data points = data;
+    points.triangle_count = 0;
+    CHECK_OK(vxs_file_write_trimesh("a.pts", test_keep_trimesh(device_mesh, &points), NULL));
+    CHECK(strstr(test_take_warning(), "a.pts: the normals are left out"));
     data.origin[0] = 3;
     CHECK_OK(vxs_file_write_trimesh("a.stl", test_keep_trimesh(device_mesh, &data), NULL));
     CHECK_STRING(test_take_warning(), "");
@@ -236,12 +246,11 @@ static void check_watched(const test_watcher *watcher)
     CHECK(watcher->saw_middle && !watcher->was_misled && watcher->latest == 1);
 }
 
-/* One thread's batch is 65,536 records. */
 static void long_files_report_progress_and_can_be_cancelled(void)
 {
     test_enter_folder();
     vxs_device_mesh *device_mesh = test_cpu(1), *threaded = test_cpu(7);
-    vxs_trimesh_data data = make_strip(70000, 1, 0);
+    vxs_trimesh_data data = make_strip(90000, 1, 0);
     data.normals = data.radii = NULL;
     vxs_trimesh *trimesh = test_keep_trimesh(device_mesh, &data), *read = NULL;
     static const char *const paths[] = {"a.obj", "a.ply", "a.stl"};
