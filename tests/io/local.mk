@@ -8,5 +8,9 @@ check_PROGRAMS += tests/io/output
 TESTS += tests/io/output
 tests_io_output_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
-TESTS += tests/io/released/opens.sh
+check_PROGRAMS += tests/io/released_trees
+tests_io_released_trees_SOURCES = tests/io/released/trees.c
+tests_io_released_trees_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+
+TESTS += tests/io/released/opens.sh tests/io/released_trees
 EXTRA_DIST += tests/io/released/opens.sh tests/io/released/0.1 tests/io/released/0.2

@@ -7,6 +7,7 @@
 #   vectors    (1, 2, 3) times that ramp
 #   flags      true where it is active
 #   series     two volumes: that ramp, and twice it
+#   trees      three grids with tiles and several nodes, whose every value trees.c checks
 #   cube       the cube from -1 to 2
 #   points     (1, 2, 3) and (-4, 5, 0.5)
 # shellcheck source=tests/tools/common.sh
@@ -58,6 +59,11 @@ for file in "$top_srcdir"/tests/io/released/*/*; do
     quantised*) has_voxels "$file" float float "abs(v - $ramp) <= 23 / $((2 ** variant - 1)) / 2" ;;
     vectors*) has_voxels "$file" "$variant" vec3s "v.x == $ramp && v.y == 2 * v.x && v.z == 3 * v.x" ;;
     flags*) has_voxels "$file" "$variant" float "v == 1" ;;
+    trees*)
+        holds "${file#*/released/}" '[(g["name"], g["leaves"], g["active_tiles"])
+            for g in doc["grids"]] == [("density", 8, 3), ("flow", 8, 3), ("density", 8, 3)]' \
+            info --json "$file"
+        ;;
     cube*)
         holds "${file#*/released/}" 'mesh == {"area": 54, "volume": 27}
             and is_sound(lines[0]["mesh"]) and lines[0]["mesh"]["bounds"] == box([-1] * 3, [2] * 3)' \
