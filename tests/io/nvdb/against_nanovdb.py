@@ -33,6 +33,8 @@ def voxspan(*words, **how):
 def nanovdb(tool, *words):
     if not shutil.which(f"nanovdb_{tool}"):
         raise SkipTest(f"no nanovdb_{tool}")
+    if not HAS_BLOSC and str(words[-1]).endswith(".vdb"):
+        raise SkipTest("NanoVDB writes .vdb files with blosc")
     return run(f"nanovdb_{tool}", *words)
 
 
