@@ -161,7 +161,8 @@ static vxs_status build_root(vxsi_topology *topology, const vxsi_topology_spec *
 {
     __attribute__((cleanup(free_root_entries))) root_entries found = {0};
     uint32_t table_bits = FIRST_TABLE_BITS;
-    while (spec->sources[0] && spec->sources[0]->key_count >> (table_bits - 2)) {
+    uint64_t keys = VXSI_MAX(spec->sources[0] ? spec->sources[0]->key_count : 0, spec->likely_keys);
+    while (keys >> (table_bits - 2)) {
         table_bits++;
     }
     VXSI_TRY(collect_root_entries(topology, spec, table_bits, &found));

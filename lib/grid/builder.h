@@ -19,9 +19,10 @@ typedef struct vxsi_topology_spec {
     const void *context;
     /* Topologies whose tiles the new one has, wherever nothing else is marked. */
     const vxsi_topology *sources[2];
-    bool keep_leaves;   /* it has their leaves too */
-    size_t value_bytes; /* what a voxel will take, to partition by memory and to refuse early */
-    bool index_only;    /* no masks and no neighbours */
+    uint32_t likely_keys; /* spares marking the root again while its table grows */
+    bool keep_leaves;     /* it has their leaves too */
+    size_t value_bytes;   /* what a voxel will take, to partition by memory and to refuse early */
+    bool index_only;      /* no masks and no neighbours */
 } vxsi_topology_spec;
 
 void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage *stage);

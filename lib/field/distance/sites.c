@@ -216,6 +216,7 @@ vxs_status vxsi_shell_topology(const vxsi_shell *shell, size_t value_bytes,
     VXSI_TRY(shell->sites->leaf_count ? check_shell(shell, value_bytes) : VXS_OK);
     vxsi_topology_spec spec = {.mark = mark_shell,
                                .context = shell,
+                               .likely_keys = source->key_count,
                                .sources = {shell->tiles ? NULL : source},
                                .keep_leaves = true,
                                .value_bytes = value_bytes};

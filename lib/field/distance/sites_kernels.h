@@ -186,9 +186,12 @@ VXSI_FN bool vxsi_sites_cover(const vxsi_site_bvh *bvh, const vxsi_query *query,
     return limit > 0 && (uint32_t)vxsi_nearest_middle(bvh, query, limit, true) != VXSI_NO_LEAF;
 }
 
-VXSI_FN uint32_t vxsi_source_side(const vxsi_mark_shell_args *args, vxs_coord at)
+/* Below the root, the parent is what the source has there one level up. */
+VXSI_FN uint32_t vxsi_source_side(const vxsi_mark_shell_args *args, vxsi_ref parent, vxs_coord at)
 {
-    vxsi_ref ref = vxsi_index_descend(&args->source, at, args->marks.level);
+    int level = args->marks.level;
+    vxsi_ref ref = level == VXSI_LEVEL_ROOT ? vxsi_index_descend(&args->source, at, level)
+                                            : vxsi_index_enter(&args->source, level, parent, at);
     if (!args->tiles) {
         return vxsi_is_active_tile(ref) ? VXSI_MARK_ACTIVE : VXSI_MARK_BACKGROUND;
     }
@@ -248,18 +251,19 @@ VXSI_TEAM_KERNEL(mark_shell, const vxsi_mark_shell_args *args, uint64_t item)
         origin = vxsi_cube_origin(args->nodes[block >> 3 * block_bits], (uint32_t)block,
                                   shift + bits, block_bits);
     }
+    vxsi_ref parent = vxsi_index_descend(&args->source, origin, level ? level - 1 : level);
     uint32_t whole = vxsi_shell_mark(args, origin, shift + bits, VXSI_MARK_CHILD);
     if (whole) {
         VXSI_TEAM_FOR (i, 1U << 3 * bits) {
             vxs_coord at = vxsi_cube_origin(origin, i, shift, bits);
-            vxsi_mark_shell_slot(args, at,
-                                 whole == VXSI_MARK_CHILD ? vxsi_source_side(args, at) : whole);
+            vxsi_mark_shell_slot(
+                args, at, whole == VXSI_MARK_CHILD ? vxsi_source_side(args, parent, at) : whole);
         }
         return;
     }
     for (uint32_t i = 0; i < 1U << 3 * bits; i++) {
         vxs_coord at = vxsi_cube_origin(origin, i, shift, bits);
-        uint32_t mark = vxsi_shell_mark(args, at, shift, vxsi_source_side(args, at));
+        uint32_t mark = vxsi_shell_mark(args, at, shift, vxsi_source_side(args, parent, at));
         if (VXSI_LANE == 0) {
             vxsi_mark_shell_slot(args, at, mark ? mark : (uint32_t)VXSI_MARK_CHILD);
         }

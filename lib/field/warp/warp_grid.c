@@ -192,8 +192,10 @@ static vxs_status sample(const vxs_grid *source, const vxsi_warp *warp, const vx
     warping work;
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) sampled = NULL;
-    vxsi_topology_spec spec = {
-        .mark = mark, .context = &work, .value_bytes = vxsi_value_size(source->desc)};
+    vxsi_topology_spec spec = {.mark = mark,
+                               .context = &work,
+                               .likely_keys = 4 * source->topology->key_count,
+                               .value_bytes = vxsi_value_size(source->desc)};
     VXSI_TRY(plan(source, warp, desc, &work));
     VXSI_TRY(vxsi_topology_build(source->topology->devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_create_changed(topology, desc, &sampled));
