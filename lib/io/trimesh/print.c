@@ -70,6 +70,16 @@ static char *print_decimal(uint64_t digits, int decimals, char *at)
     return end + 1;
 }
 
+/* As %g does, for a number below 1. */
+static char *print_with_exponent(uint64_t digits, int decimals, char *at)
+{
+    int later_digits = (int)(print_digits(digits, 1, at) - at) - 1;
+    at = stpcpy(print_decimal(digits, later_digits, at) - 1, "e-");
+    at = print_digits((uint64_t)(decimals - later_digits), 2, at);
+    *at = ' ';
+    return at + 1;
+}
+
 static char *print_with_library(const target *wanted, locale_t locale, char *at)
 {
     locale_t hosts = uselocale(locale);
@@ -100,14 +110,17 @@ static int coarse_decimals(const target *wanted, double magnitude)
 static char *print_number(const target *wanted, locale_t locale, char *at)
 {
     double magnitude = fabs(wanted->value);
-    bool needs_no_exponent = magnitude == 0 || magnitude >= 1e-5;
+    bool needs_exponent = magnitude != 0 && magnitude < 1e-5;
     for (int decimals = coarse_decimals(wanted, magnitude);
-         needs_no_exponent && magnitude * vxsi_powers_of_ten[decimals] < 0x1p52; decimals++) {
+         decimals < VXSI_POWERS_OF_TEN && magnitude * vxsi_powers_of_ten[decimals] < 0x1p52;
+         decimals++) {
         double scale = vxsi_powers_of_ten[decimals];
         int64_t digits = (int64_t)(magnitude * scale + 0.5);
         if (reads_back(wanted, copysign((double)digits / scale, wanted->value))) {
             *at = '-';
-            return print_decimal((uint64_t)digits, decimals, at + (signbit(wanted->value) != 0));
+            at += signbit(wanted->value) != 0;
+            return needs_exponent && digits ? print_with_exponent((uint64_t)digits, decimals, at)
+                                            : print_decimal((uint64_t)digits, decimals, at);
         }
     }
     return print_with_library(wanted, locale, at);

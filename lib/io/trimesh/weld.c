@@ -11,7 +11,7 @@ typedef struct vxsi_welded_piece {
     uint32_t *corners;
 } welded_piece;
 
-enum { PREFETCH_DISTANCE = 16, VERTICES_PER_TASK = 1 << 13 };
+enum { VERTICES_IN_FLIGHT = 32, VERTICES_PER_TASK = 1 << 13 };
 
 static uint64_t home_slot(const vxsi_welder *welder, const double position[3])
 {
@@ -162,21 +162,36 @@ static uint32_t provisional_number(const vxsi_welder *welder, const vxsi_weld_ve
     return (uint32_t)(welder->soup->total.vertices + (uint64_t)(vertex - welder->vertices) + 1);
 }
 
+/* Slots, and then the positions that they name, are fetched together, so their misses overlap. */
+static void offer_some(const vxsi_welder *welder, vxsi_weld_vertex *vertices, uint64_t count)
+{
+    const vxsi_soup *soup = welder->soup;
+    for (uint64_t i = 0; i < count; i++) {
+        vertices[i].slot = welder->slots + home_slot(welder, vertices[i].position);
+        __builtin_prefetch(vertices[i].slot, 1);
+    }
+    for (uint64_t i = 0; i < count; i++) {
+        uint32_t held = __atomic_load_n(vertices[i].slot, __ATOMIC_RELAXED);
+        if (held > soup->total.vertices) {
+            __builtin_prefetch(&welder->vertices[held - soup->total.vertices - 1]);
+        } else if (held) {
+            __builtin_prefetch((char *)soup->positions + (held - 1) * vxsi_position_bytes(soup));
+        }
+    }
+    for (vxsi_weld_vertex *vertex = vertices; vertex < vertices + count; vertex++) {
+        vertex->slot =
+            offer(welder, vertex->slot, vertex->position, provisional_number(welder, vertex));
+    }
+}
+
 void vxsi_welder_end_piece(const vxsi_welder *welder, uint64_t piece, const vxsi_weld *weld,
                            uint32_t *triangles)
 {
     welder->pieces[piece - welder->first] =
         (welded_piece){.count = weld->count, .corners = triangles};
-    for (uint64_t i = 0; i < weld->count + PREFETCH_DISTANCE; i++) {
-        if (i < weld->count) {
-            weld->vertices[i].slot = welder->slots + home_slot(welder, weld->vertices[i].position);
-            __builtin_prefetch(weld->vertices[i].slot, 1);
-        }
-        if (i >= PREFETCH_DISTANCE) {
-            vxsi_weld_vertex *vertex = &weld->vertices[i - PREFETCH_DISTANCE];
-            vertex->slot =
-                offer(welder, vertex->slot, vertex->position, provisional_number(welder, vertex));
-        }
+    for (uint64_t first = 0; first < weld->count; first += VERTICES_IN_FLIGHT) {
+        offer_some(welder, weld->vertices + first,
+                   VXSI_MIN(weld->count - first, (uint64_t)VERTICES_IN_FLIGHT));
     }
 }
 
