@@ -131,9 +131,11 @@ static void touch_pages(void *data, uint64_t begin, uint64_t end)
 void vxsi_touch_pages(const vxs_array *array)
 {
     for (uint32_t d = 0; vxsi_on_cpu(array->devices) && d < array->devices->count; d++) {
-        vxsi_parallel_for(&array->devices->threads,
-                          array->pieces[d] ? vxsi_array_bytes(array, d) / HUGE_PAGE_BYTES : 0, 1,
-                          touch_pages, vxsi_array_data(array, d));
+        /* If it is cancelled, the next launch or report says so. */
+        (void)vxsi_cancellable_for(&array->devices->threads,
+                                   array->pieces[d] ? vxsi_array_bytes(array, d) / HUGE_PAGE_BYTES
+                                                    : 0,
+                                   1, touch_pages, vxsi_array_data(array, d));
     }
 }
 
