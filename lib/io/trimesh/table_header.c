@@ -244,11 +244,6 @@ static bool holds_only_units(opening *self)
     return false;
 }
 
-static bool is_rule(const char *line)
-{
-    return !line[strspn(line, "-=_+|,; \t")];
-}
-
 /* Sets row if the line, which is no comment, shows where the rows begin. */
 static vxs_status read_plain_line(opening *self, place *row)
 {
@@ -265,7 +260,7 @@ static vxs_status read_plain_line(opening *self, place *row)
         VXSI_TRY(vxsi_text_number(self->text, self->cells.at[0], &count));
         VXSI_TRY(vxsi_to_count(count, &self->table->stated_count));
     } else if (self->header.line && !self->header.is_comment) {
-        *row = holds_only_units(self) || is_rule(self->text->rest) ? *row : self->here;
+        *row = holds_only_units(self) ? *row : self->here;
     } else if (numbers < (self->table->count_line && !begins_with_number ? 3U : 2U)) {
         self->title = self->here;
     } else if (self->worded.is_set && (!begins_with_number || cells == self->worded_cells)) {
@@ -292,7 +287,8 @@ static vxs_status find_first_row(opening *self, place *row)
             self->comments = self->worded.is_set ? self->worded_comments : (place){0};
             return VXS_OK;
         }
-        if (line[strspn(line, " \t;,|\"")] && *vxsi_skip_blanks(self->text->rest)) {
+        bool is_rule = !line[strspn(line, " \t;,|\"-=_+")];
+        if (!is_rule && *vxsi_skip_blanks(self->text->rest)) {
             VXSI_TRY(vxsi_comment_marks(line) ? read_comment(self) : read_plain_line(self, row));
         }
     }
@@ -442,7 +438,8 @@ static vxs_status take_first_columns(opening *self, place row)
         table->columns[axis] =
             1 + table->has_labels + (names->line ? rank_of(names, axis) : (size_t)axis);
     }
-    if (!names->line && !table->count_line) {
+    /* A molecule has a count, a line of free text, and a label for each atom. */
+    if (!names->line && !(table->count_line && table->has_labels)) {
         VXSI_TRY(check_title(self, self->title));
         VXSI_TRY(check_title(self, self->comment));
     }

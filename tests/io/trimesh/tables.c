@@ -80,6 +80,8 @@ static void doubt_is_an_error(void)
     } cases[] = {
         {{"ID Lon Lat Height\n" BLANKS("1 ", "2 "), NULL}, "columns="},
         {{"# ID Lon Lat Height\n" BLANKS("9 ", "2 "), NULL}, "columns="},
+        {{"ID Lon Lat Height\n-----\n" BLANKS("9 ", "2 "), NULL}, "columns="},
+        {{"2\nID Lon Lat Height\n" BLANKS("9 ", "2 "), NULL}, "columns="},
         {{"Point ID E N H\n" BLANKS("9 ", "2 "), NULL}, "columns="},
         {{"Point ID x y z i\n9 1.5 2.5 3.5 7\n", NULL}, "columns="},
         {{"# id x y z\n9 1.5 2.5 3.5 7\n", NULL}, "columns="},
