@@ -33,7 +33,7 @@ def names_read(words):
     """Those of inputs and outputs alike, less the outputs."""
     written = {words[i + 1] for i, word in enumerate(words[:-1]) if word == "-o"}
     if "convert" in words:
-        written.add([word for word in words if "." in word][1])
+        written.add([word for word in words if "." in word or word == "-"][1])
     names = [re.sub("^(field|mask)=", "", word) for word in words]
     return [name for name in names if name not in written and re.fullmatch(r"[\w#/.-]+\.\w+", name)]
 

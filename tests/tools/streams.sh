@@ -16,10 +16,10 @@ piped() {
     cat "$1" | voxspan "${@:2}"
 }
 
-for format in vdb nvdb npy nrrd vol nii nii.gz mha mrc tif obj ply stl off xyz; do
+for format in vdb nvdb npy nrrd vol nii nii.gz mha mrc tif obj ply stl off xyz csv tsv pts; do
     case $format in
     obj | ply | stl | off) source=ball.ply ;;
-    xyz) source=points.xyz ;;
+    xyz | csv | tsv | pts) source=points.xyz ;;
     *) source=fog.vdb ;;
     esac
     if ! voxspan convert "$source" "file.$format" 2>"$err"; then
