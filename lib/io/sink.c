@@ -11,15 +11,13 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 enum { MOST_LINKS = 40, MOST_ATTEMPTS = 1000, WRITE_BACK_BYTES = 4 << 20 };
 
-/* The path of name, as seen from the folder that holds path. NULL, with a message, on failure. */
-static char *beside(const char *path, const char *name)
+char *vxsi_path_beside(const char *path, const char *name)
 {
     const char *slash = strrchr(path, '/');
     int folder_length = slash && name[0] != '/' ? (int)(slash + 1 - path) : 0;
@@ -40,7 +38,7 @@ static vxs_status follow_links(vxsi_sink *sink, const char *path)
         if (readlink(sink->target, link, PATH_MAX) < 0) {
             break;
         }
-        char *next = beside(sink->target, link);
+        char *next = vxsi_path_beside(sink->target, link);
         free(sink->target);
         sink->target = next;
     }
@@ -67,7 +65,7 @@ static vxs_status name_temporary(vxsi_sink *sink, mode_t mode)
     for (int attempt = 1;; attempt++) {
         char name[48];
         snprintf(name, sizeof name, ".voxspan-%d-%u.tmp", getpid(), atomic_fetch_add(&serial, 1));
-        VXSI_FREED char *path = beside(sink->target, name);
+        VXSI_FREED char *path = vxsi_path_beside(sink->target, name);
         if (!path) {
             return VXS_ERROR_MEMORY;
         }
@@ -76,7 +74,7 @@ static vxs_status name_temporary(vxsi_sink *sink, mode_t mode)
             result =
                 linkat(AT_FDCWD, path_of(sink->descriptor).text, AT_FDCWD, path, AT_SYMLINK_FOLLOW);
         } else {
-            result = sink->descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+            result = sink->descriptor = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, mode);
         }
         if (result >= 0) {
             VXSI_MOVE(sink->temporary, path);
@@ -91,11 +89,11 @@ static vxs_status name_temporary(vxsi_sink *sink, mode_t mode)
 /* A file without a name vanishes with a process that is killed. NFS, for one, has no such files. */
 static vxs_status create_temporary(vxsi_sink *sink, mode_t mode)
 {
-    VXSI_FREED char *folder = beside(sink->target, ".");
+    VXSI_FREED char *folder = vxsi_path_beside(sink->target, ".");
     if (!folder) {
         return VXS_ERROR_MEMORY;
     }
-    int nameless = open(folder, O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    int nameless = open(folder, O_RDWR | O_TMPFILE | O_CLOEXEC, mode);
     if (nameless >= 0 && access(path_of(nameless).text, F_OK) == 0) {
         sink->descriptor = nameless;
         return VXS_OK;
@@ -201,13 +199,14 @@ vxs_status vxsi_sink_write(vxsi_sink *sink, uint64_t offset, const void *data, s
     return VXS_OK;
 }
 
-vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path)
+vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path, size_t name_offset)
 {
+    sink->companion_name_offset = name_offset;
     VXSI_TRY(VXSI_NEW(sink->companion, 1));
     return vxsi_sink_open(sink->companion, path);
 }
 
-static vxs_status store(vxsi_sink *sink)
+vxs_status vxsi_sink_store(vxsi_sink *sink)
 {
     /* EINVAL means that this file has no storage to flush to. */
     if (!sink->is_callers && fsync(sink->descriptor) != 0 && errno != EINVAL) {
@@ -221,7 +220,7 @@ static vxs_status store(vxsi_sink *sink)
     return closed == 0 ? VXS_OK : VXSI_FAIL_SYSTEM("cannot write");
 }
 
-static vxs_status put_in_place(vxsi_sink *sink)
+vxs_status vxsi_sink_put_in_place(vxsi_sink *sink)
 {
     if (sink->temporary && rename(sink->temporary, sink->target) != 0) {
         return VXSI_FAIL_SYSTEM("cannot put the new file in place");
@@ -231,59 +230,10 @@ static vxs_status put_in_place(vxsi_sink *sink)
     return VXS_OK;
 }
 
-/* Keeps two writers' renamings of a header and its data from taking turns. The lock is on a file of
- * its own, since the others are replaced, and its holder removes it. */
-typedef struct pair_lock {
-    int descriptor;
-    char *path;
-} pair_lock;
-
-static bool is_still_named(const pair_lock *lock)
-{
-    struct stat held, named;
-    return fstat(lock->descriptor, &held) != 0 ||
-           (stat(lock->path, &named) == 0 && named.st_ino == held.st_ino);
-}
-
-static vxs_status lock_pair(const char *data_path, pair_lock *lock)
-{
-    lock->path = data_path ? beside(data_path, ".voxspan-pair.lock") : NULL;
-    VXSI_TRY(lock->path || !data_path ? VXS_OK : VXS_ERROR_MEMORY);
-    while (lock->path && lock->descriptor < 0) {
-        lock->descriptor = open(lock->path, O_RDWR | O_CREAT | O_CLOEXEC | O_NOFOLLOW, DEFFILEMODE);
-        if (lock->descriptor < 0) {
-            return VXSI_FAIL_SYSTEM("cannot lock .voxspan-pair.lock in its folder");
-        }
-        (void)fchmod(lock->descriptor, DEFFILEMODE); /* the next writer may be another user */
-        /* Some file systems have no locks. */
-        if (flock(lock->descriptor, LOCK_EX) == 0 ? !is_still_named(lock) : errno == EINTR) {
-            close(lock->descriptor);
-            lock->descriptor = -1;
-        }
-    }
-    return VXS_OK;
-}
-
-static void unlock_pair(pair_lock *lock)
-{
-    if (lock->descriptor >= 0) {
-        unlink(lock->path);
-        close(lock->descriptor);
-    }
-    free(lock->path);
-}
-
 vxs_status vxsi_sink_commit(vxsi_sink *sink)
 {
-    VXSI_TRY(store(sink));
-    if (!sink->companion) {
-        return put_in_place(sink);
-    }
-    VXSI_TRY(store(sink->companion));
-    __attribute__((cleanup(unlock_pair))) pair_lock lock = {.descriptor = -1};
-    VXSI_TRY(lock_pair(sink->companion->target, &lock));
-    VXSI_TRY(put_in_place(sink->companion));
-    return put_in_place(sink);
+    VXSI_TRY(vxsi_sink_store(sink));
+    return vxsi_sink_put_in_place(sink);
 }
 
 static void discard(vxsi_sink *sink)

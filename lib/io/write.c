@@ -5,6 +5,7 @@
 #include "io/dense/facts.h"
 #include "io/format.h"
 #include "io/message.h"
+#include "io/pair.h"
 #include "io/trimesh/writer.h"
 
 /* The trimesh if there is one, or else the grids. */
@@ -76,7 +77,8 @@ static vxs_status barrier(vxs_device_mesh *devices, vxs_status status)
 static vxs_status commit(vxs_device_mesh *devices, vxsi_sink *sink)
 {
     VXSI_TRY(barrier(devices, VXS_OK));
-    return barrier(devices, sink->discards ? VXS_OK : vxsi_sink_commit(sink));
+    vxs_status (*store)(vxsi_sink *) = sink->companion ? vxsi_pair_commit : vxsi_sink_commit;
+    return barrier(devices, sink->discards ? VXS_OK : store(sink));
 }
 
 /* Gives every rank the first one's bytes. */

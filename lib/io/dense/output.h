@@ -89,7 +89,8 @@ vxs_status vxsi_dense_append(vxsi_sink *sink, const vxsi_dense_output *output, c
 vxs_status vxsi_dense_write(vxsi_sink *sink, const vxsi_dense_output *output, const void *prefix,
                             size_t prefix_size);
 
-/* Opens the sink's companion, with the new extension in place of the header's. Adds its name. */
+/* Opens the sink's companion, and adds its name to the header's text. The new extension replaces
+ * the header's, or follows it if another file has that name. */
 vxs_status vxsi_dense_open_companion(vxsi_sink *sink, const vxsi_format *format,
                                      const char *extension, vxsi_bytes *name);
 

@@ -34,8 +34,21 @@ static bool fails(void)
     return true;
 }
 
+static vxs_status write_pair(const char *path, vxs_grid *grid)
+{
+    return vxs_file_write_grids(path, 1, &grid, &SIZED(vxs_write_options, .codec = VXS_CODEC_NONE));
+}
+
+/* If set, it is written just before the next data file is opened. */
+static vxs_grid *overtaker;
+
 WRAP(int, open, const char *path, int flags, ...)
 {
+    if (overtaker && strstr(path, "a.raw")) {
+        vxs_grid *grid = overtaker;
+        overtaker = NULL;
+        CHECK_OK(write_pair("a.nhdr", grid));
+    }
     bool nameless = (flags & O_TMPFILE) == O_TMPFILE;
     va_list arguments;
     va_start(arguments, flags);
@@ -75,7 +88,7 @@ WRAP(int, linkat, int from_folder, const char *from, int to_folder, const char *
     return fails() ? -1 : real_linkat(from_folder, from, to_folder, to, flags);
 }
 
-/* A second writer, which starts between the first one's two renamings. */
+/* A second writer, which starts between the first one's renamings. */
 static struct rival {
     vxs_grid *grid;
     pthread_t thread;
@@ -102,7 +115,7 @@ WRAP(int, flock, int descriptor, int operation)
 
 WRAP(int, rename, const char *from, const char *to)
 {
-    if (rival.is_due && strstr(to, ".nhdr")) {
+    if (rival.is_due && strstr(to, ".raw")) {
         rival.is_due = false;
         CHECK(pthread_create(&rival.thread, NULL, write_as_rival, NULL) == 0);
         sem_wait(&rival.waits_or_ended);
@@ -208,27 +221,70 @@ static void a_kill_keeps_the_older_file_and_leaves_no_other(void)
     for_each_format(kill_writer);
 }
 
-/* Nothing can rename two files at once, so only the second renaming parts a header from its data.
- */
-static void a_detached_header_keeps_its_older_data(void)
+/* The two grids have as many voxels, so that one's header would open with the other's data. */
+static void a_detached_header_always_names_its_own_data(void)
+{
+    vxs_device_mesh *cpu = test_cpu(1);
+    vxs_grid *older = test_one_voxel(cpu, (vxs_coord){1, 2, 3}, 5);
+    vxs_grid *newer = test_one_voxel(cpu, (vxs_coord){7, 8, 9}, 6);
+    for (int variant = 0; variant < 4; variant++) {
+        const char *path = variant & 1 ? "a.mhd" : "a.nhdr";
+        size_t entries = 0;
+        for (size_t step = 1, kept = 0, ended = 0; !ended; step++) {
+            test_context("%s, variant %d, step %zu", path, variant, step);
+            test_enter_folder();
+            disk = (struct disk){0};
+            CHECK_OK(write_pair(path, older));
+            test_bytes header = test_load(path);
+            disk = (struct disk){.failing = step, .kills = variant & 2};
+            pid_t child = fork();
+            if (child == 0) {
+                _exit((int)write_pair(path, newer));
+            }
+            int status = 0;
+            CHECK(child > 0 && waitpid(child, &status, 0) == child);
+            ended = status == 0;
+            disk = (struct disk){0};
+            test_bytes now = test_load(path);
+            bool is_older = now.size == header.size && memcmp(now.data, header.data, now.size) == 0;
+            CHECK_EQUAL(test_grid_statistics(test_read_grid(path, 0, cpu)).max[0],
+                        is_older ? 5 : 6);
+            entries = test_count_folder_entries();
+            CHECK(!is_older || variant & 2 || entries == 2);
+            /* Only the last two renamings can fail once the older header is gone. */
+            kept += is_older;
+            CHECK(!ended || kept + 3 == step);
+        }
+        CHECK_EQUAL(entries, 2);
+    }
+}
+
+static void a_detached_header_replaces_only_its_own_data(void)
 {
     test_enter_folder();
-    vxs_grid *grid = test_model_grid(test_one_voxel_model("a"), test_cpu(1));
-    vxs_write_options raw = SIZED(vxs_write_options, .codec = VXS_CODEC_NONE);
     disk = (struct disk){0};
-    CHECK_OK(vxs_file_write_grids("a.nhdr", 1, &grid, &raw));
-    size_t steps = disk.steps;
-    CHECK_EQUAL(disk.rename_step, steps);
-    test_save("a.nhdr", "older", 5);
-    test_save("a.raw", "older", 5);
-    for (size_t step = 1; step < steps; step++) {
-        test_context("step %zu of %zu", step, steps);
-        disk = (struct disk){.failing = step};
-        CHECK_ERROR(vxs_file_write_grids("a.nhdr", 1, &grid, &raw), VXS_ERROR_IO, "No space left");
-        check_file("a.nhdr", "older", 5);
-        check_file("a.raw", "older", 5);
-        CHECK_EQUAL(test_count_folder_entries(), 2);
+    vxs_device_mesh *cpu = test_cpu(1);
+    CHECK_OK(write_pair("a.mhd", test_one_voxel(cpu, (vxs_coord){0}, 5)));
+    for (int value = 6; value < 8; value++) {
+        CHECK_OK(write_pair("a.nhdr", test_one_voxel(cpu, (vxs_coord){0}, (float)value)));
+        check_file("a.raw", &(float){5}, sizeof(float));
+        check_file("a.nhdr.raw", &(float){(float)value}, sizeof(float));
+        CHECK_EQUAL(test_grid_statistics(test_read_grid("a.nhdr", 0, cpu)).max[0], value);
     }
+    CHECK_OK(write_pair("a.mhd", test_one_voxel(cpu, (vxs_coord){0}, 9)));
+    check_file("a.raw", &(float){9}, sizeof(float));
+    CHECK_EQUAL(test_count_folder_entries(), 4);
+}
+
+/* The header is opened, the pair is replaced, and then the data is opened. */
+static void a_reader_never_mixes_two_pairs(void)
+{
+    test_enter_folder();
+    disk = (struct disk){0};
+    CHECK_OK(write_pair("a.nhdr", test_one_voxel(test_cpu(1), (vxs_coord){1, 2, 3}, 5)));
+    overtaker = test_one_voxel(test_cpu(1), (vxs_coord){7, 8, 9}, 6);
+    vxs_file *file = NULL;
+    CHECK_ERROR(vxs_file_open("a.nhdr", &file), VXS_ERROR_IO, "replaced while");
 }
 
 static void two_writers_leave_one_header_with_its_data(void)
@@ -261,9 +317,10 @@ static void short_and_interrupted_writes_go_on(void)
 
 /* The kills come first, while the process is small: under ASan, forking is slow later. */
 TEST_MAIN(TEST_PLAIN(a_kill_keeps_the_older_file_and_leaves_no_other),
+          TEST_PLAIN(a_detached_header_always_names_its_own_data),
           TEST_PLAIN(a_full_disk_keeps_the_older_file),
           TEST_PLAIN(a_size_limit_keeps_the_older_file),
-
-          TEST_PLAIN(a_detached_header_keeps_its_older_data),
+          TEST_PLAIN(a_detached_header_replaces_only_its_own_data),
+          TEST_PLAIN(a_reader_never_mixes_two_pairs),
           TEST_PLAIN(two_writers_leave_one_header_with_its_data),
           TEST_PLAIN(short_and_interrupted_writes_go_on))
