@@ -21,6 +21,7 @@ typedef struct vxsi_table {
     uint64_t count_line, stated_count;
     uint64_t first_row_line;
     size_t row_cells, row_numbers; /* of the first row */
+    vxsi_commas commas;            /* in it */
 } vxsi_table;
 
 /* Fails unless the text gives three different columns, by number or by name. */
@@ -52,7 +53,10 @@ size_t vxsi_numeric_width(const vxsi_text *text, const vxsi_cells *cells);
 /* The length of the marks that would make the line a comment. */
 size_t vxsi_comment_marks(const char *line);
 
-/* Whether a line that begins with such marks is a row all the same, with a label such as #1. */
-bool vxsi_is_marked_row(const vxsi_table *table, const vxsi_text *text, const vxsi_cells *cells);
+/* Whether a line has numbers for x, y and z, after a first cell that may be a label. */
+bool vxsi_holds_position(const vxsi_table *table, const vxsi_text *text, const vxsi_cells *cells);
+
+/* Whether a cell that begins with such marks is a label all the same, such as #1. */
+bool vxsi_is_label(const vxsi_table *table, const char *cell);
 
 #endif

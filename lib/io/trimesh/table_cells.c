@@ -25,13 +25,14 @@ static char *find_closing_quote(char *at)
     return at;
 }
 
-static bool begins_remark(const char *line, const char *at)
+static bool begins_remark(const char *at)
 {
-    return *at == '#' && at > line && at[-1] == ' ' && (at[1] == ' ' || !at[1]);
+    return *at == '#' && at[-1] == ' ' && (at[1] == ' ' || !at[1]);
 }
 
-/* Returns where the next cell begins. Quotes count only around a whole cell. */
-static char *cut_cell(const char *line, char **start, char separator)
+/* Returns where the next cell begins. Quotes count only around a whole cell, and a remark only
+ * after a number, so that a name may be "Tree # 5". */
+static char *cut_cell(char **start, char separator, bool *saw_number)
 {
     char *closing = **start == '"' ? find_closing_quote(*start) : NULL, *at = *start;
     if (closing &&
@@ -41,7 +42,8 @@ static char *cut_cell(const char *line, char **start, char separator)
     } else {
         closing = NULL;
     }
-    while (!ends_cell(*at, separator) && !begins_remark(line, at)) {
+    *saw_number = *saw_number || vxsi_is_digit((*start)[strspn(*start, "+-.")]);
+    while (!ends_cell(*at, separator) && !(*saw_number && begins_remark(at))) {
         at++;
     }
     char *end = closing ? closing : at, *next = *at == '#' ? at + strlen(at) : at + (*at != 0);
@@ -49,7 +51,7 @@ static char *cut_cell(const char *line, char **start, char separator)
         end--;
     }
     /* Under blanks, the one before a remark is about to become the end of this cell. */
-    next = !separator && begins_remark(line, next) ? next + strlen(next) : next;
+    next = !separator && *saw_number && begins_remark(next) ? next + strlen(next) : next;
     *end = 0;
     return next;
 }
@@ -59,6 +61,7 @@ vxs_status vxsi_split_cells(char *line, char separator, vxsi_bytes *storage, vxs
     *cells = (vxsi_cells){0};
     storage->size = 0;
     size_t count = 0;
+    bool saw_number = false;
     for (char *at = skip_padding(line, separator); *at; at = skip_padding(at, separator)) {
         if (++count > MOST_CELLS) {
             return VXSI_FAIL(VXS_ERROR_FORMAT, "more than %d columns", MOST_CELLS);
@@ -66,7 +69,7 @@ vxs_status vxsi_split_cells(char *line, char separator, vxsi_bytes *storage, vxs
         cells->first_is_quoted |= count == 1 && *at == '"';
         cells->second_is_quoted |= count == 2 && *at == '"';
         char *cell = at;
-        at = cut_cell(line, &cell, separator);
+        at = cut_cell(&cell, separator, &saw_number);
         vxsi_bytes_put(storage, &cell, sizeof cell);
         cells->count = *cell ? count : cells->count;
     }
@@ -114,7 +117,9 @@ static vxs_status join_lines(vxsi_text *text, vxsi_bytes *joined)
         bool is_row = length && (text->rest[quoted] = 0, count_numbers(text->rest) >= 3);
         if (text->ended || is_row || joined->size + length > MOST_RECORD_BYTES) {
             text->line = first_line;
-            return VXSI_FAIL(VXS_ERROR_FORMAT, "a quote opens a cell and is not closed");
+            return VXSI_FAIL(
+                VXS_ERROR_FORMAT,
+                "a quote opens a cell and is not closed before the next row of numbers");
         }
         text->rest[quoted] = kept;
         VXSI_PUT(joined, char, ' ');
@@ -179,7 +184,7 @@ size_t vxsi_comment_marks(const char *line)
     return marks && !is_spreadsheet_error(line + blanks) ? blanks + marks : 0;
 }
 
-bool vxsi_is_marked_row(const vxsi_table *table, const vxsi_text *text, const vxsi_cells *cells)
+bool vxsi_holds_position(const vxsi_table *table, const vxsi_text *text, const vxsi_cells *cells)
 {
     for (int axis = 0; axis < 3; axis++) {
         size_t column = table->columns[axis];
@@ -188,7 +193,12 @@ bool vxsi_is_marked_row(const vxsi_table *table, const vxsi_text *text, const vx
             return false;
         }
     }
+    return true;
+}
+
+bool vxsi_is_label(const vxsi_table *table, const char *cell)
+{
     /* Between separators, a mark alone is a label. Before a blank it begins a comment. */
-    char after = cells->at[0][vxsi_comment_marks(cells->at[0])];
+    char after = cell[vxsi_comment_marks(cell)];
     return after ? after != ' ' : table->separator != 0;
 }

@@ -27,7 +27,9 @@ static bool is_summary(char *label)
 static vxs_status check_shape(const vxsi_table *table, const vxsi_text *text,
                               const vxsi_cells *cells)
 {
-    if (cells->count > table->header_cells && cells->count != table->row_cells &&
+    /* A counted scan may have other columns than the one before. */
+    bool is_counted = table->has_many_counts && table->count_line && !table->has_header;
+    if (!is_counted && cells->count > table->header_cells && cells->count != table->row_cells &&
         vxsi_numeric_width(text, cells) != table->row_numbers) {
         return VXSI_FAIL(VXS_ERROR_FORMAT, "%zu columns, but line %" PRIu64 " has %zu%s",
                          cells->count, table->first_row_line, table->row_cells,
@@ -56,7 +58,7 @@ static vxs_status read_row(vxsi_part *part, const vxsi_table *table, const vxsi_
     for (int role = 0; role < VXSI_TABLE_ROLES; role++) {
         size_t column = table->columns[role];
         if (column > cells->count) {
-            return VXSI_FAIL(VXS_ERROR_FORMAT, "a number is missing: there is no column %zu",
+            return VXSI_FAIL(VXS_ERROR_FORMAT, "a number is missing: column %zu is empty or absent",
                              column);
         }
         VXSI_TRY(column ? vxsi_text_number(&part->text, cells->at[column - 1], &values[role])
@@ -92,7 +94,13 @@ static vxs_status read_record(vxsi_part *part)
     bool is_blank = !*first, is_marked = !begins_plainly && vxsi_comment_marks(text->rest);
     vxsi_cells cells;
     VXSI_TRY(vxsi_split_cells(text->rest, table->separator, &part->scratch.table, &cells));
-    if (is_blank || !cells.count || (is_marked && !vxsi_is_marked_row(table, text, &cells))) {
+    if (is_blank || !cells.count || (is_marked && !vxsi_holds_position(table, text, &cells))) {
+        return VXS_OK;
+    }
+    if (is_marked && !vxsi_is_label(table, cells.at[0])) {
+        if (!part->skipped.line && !table->begins_with_number) {
+            part->skipped = (vxsi_sighting){text->line, vxsi_quote(cells.at[0])};
+        }
         return VXS_OK;
     }
     if (is_marked && table->begins_with_number) {
@@ -131,9 +139,16 @@ static vxs_status parse_table(vxsi_soup *soup)
                         .has_many_counts = soup->file->format == &vxsi_pts_format};
     soup->layout = &table;
     VXSI_TRY(vxsi_soup_read_header(soup, read_header));
+    soup->commas = table.commas;
     soup->has_radii = table.columns[VXSI_TABLE_RADIUS];
     VXSI_TRY(vxsi_soup_survey(soup, &grammar));
     VXSI_TRY(vxsi_soup_read(soup));
+    if (soup->skipped.line) {
+        VXSI_SOUP_WARN(soup,
+                       "line %" PRIu64 ": the row %s and any like it are taken for comments; quote "
+                       "their labels to read them",
+                       soup->skipped.line, soup->skipped.word.text);
+    }
     if (table.separator == ',' && table.row_cells == 6 && !table.has_header && !table.wanted &&
         !soup->commas.saw_point && !soup->commas.first.line) {
         VXSI_SOUP_WARN(soup,

@@ -45,7 +45,7 @@ static void certain_columns_are_read(void)
         {"x|y|z\n1.5|2.5|3.5\n4.5|5.5|-6.5\n", NULL},
         {"note,x,y,z\n" COMMAS("\"a; \"\"b\"\", c\",", "5\" nail,"), NULL},
         {"note,x,y,z\n" COMMAS("\"two\nlines\",", "Gate #2,"), NULL},
-        {"name,x,y,z\n" COMMAS("#1,", "# gone,7,8,9\n#2,"), NULL},
+        {"name,x,y,z\n" COMMAS("#1,", "# gone\n#2,"), NULL},
         {COMMAS("#1,", "B,"), NULL},
         {COMMAS("#1,", "#2,"), NULL},
         {BLANKS("#7 8 9\n", "#7 8 9\n"), NULL},
@@ -57,7 +57,15 @@ static void certain_columns_are_read(void)
         {"Made 2024-01-02 10:00\n" BLANKS("", ""), NULL},
         {"a b c\n" BLANKS("", ""), NULL},
         {"2\nenergy -76.4 step 3\n" BLANKS("O ", "H "), NULL},
-        {"1.5\t\t2.5\t3.5\n4.5  5.5 -6.5\n", NULL},
+        {"1.5\t2.5 3.5\n4.5  5.5\t\t-6.5\n", NULL},
+        {"Tree # (tag),x,y,z\n" COMMAS("7,", "3,"), NULL},
+        {"Cell, # of spots,x,y,z\n" COMMAS("Tree # 5,7,", "B,3,"), NULL},
+        {"x,y,z # in metres\n1.5,2.5,3.5 # a, b\n4.5,5.5,-6.5\n", NULL},
+        {"x y z # in metres\n1.5 2.5 3.5 # 7\n4.5 5.5 -6.5\n", NULL},
+        {"\t1.5\t\t2.5\t\t3.5\n\t4.5\t\t5.5\t\t-6.5\n", NULL},
+        {"posX,posY,posZ\n" COMMAS("", ""), NULL},
+        {"# N = 2\n" BLANKS("", ""), NULL},
+        {"name,x,y,z\n" COMMAS("\"# 1\",", "\"% cover\","), NULL},
         {"ID Lon Lat Height\n" BLANKS("1 ", "2 "), "2,3,4"},
         {"ID Lon Lat Height\n" BLANKS("1 ", "2 "), "lon, LAT,4"},
         {"H (m),b,a\n3.5,2.5,1.5\n-6.5,5.5,4.5\n", "a,b,H (m)"},
@@ -92,9 +100,22 @@ static void doubt_is_an_error(void)
         {{"Scan 12 05 2024\n" BLANKS("9.5 ", "2.5 "), NULL}, "columns="},
         {{"pos_z,pos_y,pos_x\n" COMMAS("", ""), NULL}, "columns="},
         {{"lat,lon,height\n" COMMAS("", ""), NULL}, "columns="},
+        {{"posZ,posY,posX\n" COMMAS("", ""), NULL}, "columns="},
+        {{"ZM YM XM\n" BLANKS("", ""), NULL}, "columns="},
+        {{"# N E Z\n" BLANKS("", ""), NULL}, "columns="},
+        {{"ID PosX PosY\n" BLANKS("", ""), NULL}, "columns="},
+        {{"axis-0,axis-1,axis-2\n" COMMAS("", ""), NULL}, "columns="},
+        {{"a\tb\tc\n" TABS("", ""), NULL}, "columns="},
+        {{BLANKS("0.0e+00 ", "1.0e+00 "), NULL}, "columns="},
+        {{COMMAS("100,", "50,"), NULL}, "columns="},
+        {{"0,1,2\n" COMMAS("", ""), NULL}, "line 1: this may be a point or a header"},
+        {{",0,1,2\n" COMMAS("0,", "1,"), "2,3,4"}, "line 1: this may be a point or a header"},
+        {{"1.5\t\t3.5\t9\n4.5\t5.5\t6.5\t\n", NULL}, "line 2: a number is missing"},
+        {{"1.5\t2.5\t3.5\t\n4.5\t\t6.5\t9\n", NULL}, "line 2: a number is missing"},
+        {{"X;Y;Z;I\n1.234;2.345;12;0,5\n", NULL}, "both decimal commas and decimal points"},
         {{"x,x,y,z\n" COMMAS("9,", "2,"), NULL}, "columns="},
         {{"x,y,z\n" COMMAS("", ""), "a,b,c"}, "columns="},
-        {{COMMAS("", ""), "1,2,4"}, "line 1: a number is missing: there is no column 4"},
+        {{COMMAS("", ""), "1,2,4"}, "line 1: a number is missing: column 4 is empty or absent"},
         {{"A 1 x 3\n" BLANKS("B ", "C "), NULL}, "line 1: \"x\" is not a number"},
         {{"1m 2m 3m\n" BLANKS("", ""), NULL}, "line 1: \"1m\" is not a number"},
         {{"1 234,5;2 345,5;3\n1,5;2;3\n", NULL}, "line 1: \"1 234,5\" is not a number"},
@@ -111,6 +132,22 @@ static void doubt_is_an_error(void)
     }
 }
 
+static void a_labelled_row_is_never_a_comment_without_a_word(void)
+{
+    static const struct {
+        const char *text;
+        uint64_t points;
+    } cases[] = {{"name,x,y,z\n" COMMAS("# 1,", "B,"), 1},
+                 {"name,x,y,z\n" COMMAS("# 1,", "% 2,"), 0}};
+    vxs_device_mesh *device_mesh = test_begin_trimesh_case();
+    for (size_t i = 0; i < TEST_COUNT(cases); i++) {
+        vxs_trimesh_data data = {0};
+        CHECK_OK(try_table("a.csv", &(sample){cases[i].text, NULL}, device_mesh, &data));
+        CHECK_EQUAL(data.vertex_count, cases[i].points);
+        CHECK(strstr(test_take_warning(), "line 2: the row \"# 1\""));
+    }
+}
+
 static void leica_scans_are_counted_and_have_no_radii(void)
 {
     vxs_device_mesh *device_mesh = test_begin_trimesh_case();
@@ -118,6 +155,7 @@ static void leica_scans_are_counted_and_have_no_radii(void)
 #define SECOND "4.5 5.5 -6.5 7 10 20 30\n"
     check_points("a.pts", &(sample){"2\n" FIRST SECOND, NULL}, device_mesh);
     check_points("a.pts", &(sample){"1\n" FIRST "1\n" SECOND, NULL}, device_mesh);
+    check_points("a.pts", &(sample){"1\n" FIRST "1\n4.5 5.5 -6.5 7\n", NULL}, device_mesh);
     CHECK_ERROR(try_table("a.pts", &(sample){"1\n" FIRST "2\n" SECOND, NULL}, device_mesh, NULL),
                 VXS_ERROR_FORMAT, "truncated: it counts 3 points, but there are 2");
 }
@@ -134,5 +172,6 @@ static void bad_columns_are_refused_without_a_file(void)
 }
 
 TEST_MAIN(TEST_PLAIN(certain_columns_are_read), TEST_PLAIN(doubt_is_an_error),
+          TEST_PLAIN(a_labelled_row_is_never_a_comment_without_a_word),
           TEST_PLAIN(leica_scans_are_counted_and_have_no_radii),
           TEST_PLAIN(bad_columns_are_refused_without_a_file))
