@@ -71,7 +71,7 @@ static vxsi_rgb color_of_device(uint32_t device)
     return (vxsi_rgb){roots[0] * roots[0], roots[1] * roots[1], roots[2] * roots[2]};
 }
 
-enum { SHORTEST_USUAL_SIDE = 512, LONGEST_USUAL_SIDE = 2048, BAND_PIXELS = 1 << 20 };
+enum { SHORTEST_USUAL_SIDE = 512, LONGEST_USUAL_SIDE = 2048, BAND_PIXELS = 1 << 18 };
 
 typedef struct slice {
     vxs_slice_options options; /* with the size filled in */
