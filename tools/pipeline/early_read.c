@@ -7,6 +7,7 @@
 #include "../trimeshes/arrays.h"
 #include "frames.h"
 
+#include <omp.h>
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -88,7 +89,8 @@ static early_read *start_reading(step_list *list, uint32_t threads)
         loads += list->steps[i].type->load != NULL;
     }
     early_read *reader = allocate(1, sizeof *reader + loads * sizeof *reader->inputs);
-    reader->threads = threads;
+    /* The start needs a core, and a thread that shares one with it holds up all the others. */
+    reader->threads = (uint32_t)fmax(1, (threads ? (int)threads : omp_get_max_threads()) - 1);
     choose_inputs(list, reader);
     reader->is_running =
         reader->count && pthread_create(&reader->thread, NULL, read_inputs, reader) == 0;
