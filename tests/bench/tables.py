@@ -142,6 +142,18 @@ def scans(bench: Bench) -> Rows:
             yield [f"`{case}`", f"{side}³, {name}", figure(ms), *beside(ms, theirs.get(case))]
 
 
+def files(bench: Bench) -> Rows:
+    """Each reader and writer, and its time as a multiple of a plain copy of as many bytes."""
+    yield ["Format", "Read, ms", "Plain reads", "Write, ms", "Plain writes"]
+    keys = [] if bench.scale == 1 else [*bench.sphere(256).keys, "resolution=16"]
+    for word in bench.fastest.run("help", "bench").split():
+        if word.partition("-")[0] == "read":
+            suffix = word.removeprefix("read")
+            read, write = bench.fastest.bench([case + suffix for case in FILES], keys).values()
+            figures = (read["ms"], read["reads"], write["ms"], write["writes"])
+            yield [f"`{suffix[1:] or 'vdb'}`", *map(figure, figures)]
+
+
 def real(bench: Bench) -> Rows:
     """Each input has as many voxels as the sphere that its cases usually get."""
     corpus = need_corpus(bench)
@@ -387,5 +399,6 @@ def offsets(bench: Bench) -> Rows:
 
 TABLES = {
     table.__name__: table
-    for table in (gpu, split, cpu, memory, toolbox, scans, real, offsets, command, meshes, growth)
+    for table in (gpu, split, cpu, memory, toolbox, scans, files)
+    + (real, offsets, command, meshes, growth)
 }

@@ -232,6 +232,9 @@ static void print_cases(void)
                CPU_RADIUS, CPU_RESOLUTION);
     for (size_t i = 0; bench_case_at(i); i++) {
         const bench_case *known = bench_case_at(i);
+        if (!is_built_in(known)) {
+            continue;
+        }
         print_help_row(known->name,
                        short_format("%s (%s %d)", known->summary,
                                     known->gpu_radius ? "radius" : "resolution",
