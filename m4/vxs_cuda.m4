@@ -53,8 +53,8 @@ AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda@<:@=DIR@:>@], [require the CUDA back end (default: if nvcc is found)])],
   [], [with_cuda=auto])
 AC_ARG_WITH([cuda-arch],
-  [AS_HELP_STRING([--with-cuda-arch=LIST], [compute capabilities to compile for (default: "75 80 90")])],
-  [], [with_cuda_arch="75 80 90"])
+  [AS_HELP_STRING([--with-cuda-arch=LIST], [compute capabilities to compile for (default: "75 80 90 100 120", as far as nvcc knows them)])],
+  [], [with_cuda_arch=default])
 AC_ARG_VAR([NVCC], [CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [CUDA compiler flags, such as -ccbin g++-12])
 AC_SUBST([CUDA_CPPFLAGS], [])
@@ -68,6 +68,12 @@ AS_IF([test "$with_cuda" != no], [
   AS_IF([test -z "$NVCC"], [VXS_MISSING([cuda], [nvcc is missing])], [
     vxs_cuda_root=$(dirname "$(dirname "$(readlink -f "$NVCC")")")
     vxs_cuda_includes="$vxs_cuda_root/include $vxs_cuda_root/targets/*/include"
+    AS_IF([test "$with_cuda_arch" = default], [
+      with_cuda_arch="75 80 90"
+      for vxs_arch in 100 120; do
+        AS_IF(["$NVCC" --list-gpu-code 2>/dev/null | grep -qx sm_$vxs_arch],
+          [with_cuda_arch="$with_cuda_arch $vxs_arch"])
+      done])
     VXS_NVCC_FLAGS
     VXS_TRY_NVCC(
       [VXS_FIND_HEADER([cuda.h], [$vxs_cuda_includes],

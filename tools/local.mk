@@ -34,6 +34,8 @@ tools_voxspan_SOURCES = \
 	tools/commands/diff.c \
 	tools/commands/help.c \
 	tools/commands/inspect.c \
+	tools/commands/machine_check.c \
+	tools/commands/machine_check.h \
 	tools/commands/run.c \
 	tools/common/allocate.c \
 	tools/common/allocate.h \

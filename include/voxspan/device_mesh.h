@@ -15,13 +15,13 @@ typedef enum vxs_backend {
 } vxs_backend;
 
 typedef enum vxs_placement {
-    VXS_PLACEMENT_AUTO = 0, /* peer, unless some pair of GPUs lacks P2P */
+    VXS_PLACEMENT_AUTO = 0, /* peer, unless a GPU lacks virtual memory management */
     VXS_PLACEMENT_PEER = 1,
     VXS_PLACEMENT_MANAGED = 2
 } vxs_placement;
 
 typedef enum vxs_reductions {
-    VXS_REDUCTIONS_AUTO = 0, /* NCCL if it loads and there are several GPUs, else copies */
+    VXS_REDUCTIONS_AUTO = 0, /* NCCL between several GPUs, if it works, else copies */
     VXS_REDUCTIONS_COPIES = 1,
     VXS_REDUCTIONS_NCCL = 2
 } vxs_reductions;
@@ -75,7 +75,15 @@ typedef struct vxs_device_info {
     uint32_t rank; /* the owning process; stream and context are set only in that one */
 } vxs_device_info;
 
-/* Starts the devices. There may be at most VXS_MAX_DEVICES, logical ones included. */
+typedef struct vxs_link_info {
+    size_t struct_size;
+    bool is_direct; /* by P2P; otherwise two GPUs exchange data through the host */
+    bool is_right;  /* a pattern arrived unchanged, by a copy and, if direct, by a kernel */
+    double bytes_per_second; /* of a copy of 32 MiB */
+} vxs_link_info;
+
+/* Starts the devices. There may be at most VXS_MAX_DEVICES, logical ones included. Each P2P link is
+ * tried, and one that corrupts data is left unused, with a warning. */
 VXS_API vxs_status vxs_device_mesh_create(const vxs_device_mesh_options *options,
                                           vxs_device_mesh **device_mesh);
 
@@ -89,6 +97,10 @@ VXS_API vxs_status vxs_device_mesh_describe(const vxs_device_mesh *device_mesh,
 /* The same for one device, numbered from 0. */
 VXS_API vxs_status vxs_device_mesh_describe_device(const vxs_device_mesh *device_mesh,
                                                    uint32_t device, vxs_device_info *info);
+
+/* Tries and times the way that data takes from one device to another of the same rank. */
+VXS_API vxs_status vxs_device_mesh_check_link(vxs_device_mesh *device_mesh, uint32_t reader,
+                                              uint32_t owner, vxs_link_info *info);
 
 /* The ncclComm_t of the device's GPU. The first request creates them all, which takes about a
  * second. They belong to the device mesh, and are non-blocking. */

@@ -3,6 +3,9 @@
 #include "base/memory.h"
 
 #include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <time.h>
 
 vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split)
 {
@@ -18,6 +21,25 @@ vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint
         backend->devices[device].readable = 1U << device;
     }
     return VXS_OK;
+}
+
+void vxsi_backend_warn(const vxs_device_mesh_options *options, const char *format, ...)
+{
+    if (options->warn) {
+        char message[VXSI_MESSAGE_BYTES];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(message, sizeof message, format, arguments);
+        va_end(arguments);
+        options->warn(options->user, message);
+    }
+}
+
+double vxsi_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
 }
 
 uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping)
@@ -39,7 +61,7 @@ vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t 
 
 #ifndef HAVE_CUDA
 vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
-                                    uint32_t share_count, const vxsi_kernel *probe,
+                                    uint32_t share_count, const vxsi_kernel *probe, bool *has_none,
                                     vxsi_backend **backend)
 {
     (void)options;
@@ -47,6 +69,7 @@ vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint
     (void)share_count;
     (void)probe;
     (void)backend;
+    *has_none = true;
     return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: Voxspan was built without CUDA");
 }
 #endif

@@ -22,8 +22,7 @@ typedef struct vxsi_device {
 typedef struct vxsi_mapping {
     uint64_t bytes[VXS_MAX_DEVICES];
     uint64_t host_bytes[VXS_MAX_DEVICES]; /* the end of the segment, in pinned host memory */
-    bool read_mostly;
-    char *base; /* set by the back end, like all that follows */
+    char *base;                           /* set by the back end, like all that follows */
     char *reservation;
     uint64_t reserved_bytes;
     bool managed;
@@ -81,7 +80,8 @@ typedef struct vxsi_backend_ops {
     vxs_status (*pin)(vxsi_backend *backend, uint64_t bytes, uint8_t **data);
     void (*unpin)(vxsi_backend *backend, uint8_t *data);
 
-    /* These queue work. A copy runs on the stream of its destination, unless that is the host. */
+    /* These queue work. A copy runs on the stream of its destination, unless that is the host. A
+     * source in pageable memory is free again when it returns. */
     vxs_status (*launch)(vxsi_backend *backend, uint32_t device, const vxsi_task *task);
     vxs_status (*copy)(vxsi_backend *backend, const vxsi_copy *copy);
     vxs_status (*record)(vxsi_backend *backend, uint32_t device);
@@ -114,12 +114,19 @@ struct vxsi_backend {
     uint32_t device_count;
     uint64_t page_bytes;
     bool can_overflow;
-    char lost[256]; /* the sticky error that ended the devices, or empty */
+    bool doubts_links; /* some P2P link that the driver offers must not be used */
+    char lost[256];    /* the sticky error that ended the devices, or empty */
     vxsi_device devices[VXS_MAX_DEVICES];
 };
 
 /* Numbers the logical devices, each of which can read only itself so far. */
 vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split);
+
+void vxsi_backend_warn(const vxs_device_mesh_options *options, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* On a clock that never goes back. */
+double vxsi_seconds(void);
 
 uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping);
 
@@ -130,9 +137,10 @@ vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
                                    const vxsi_threads *threads, vxsi_backend **backend);
 
 /* Takes a share of the GPUs, which that many processes divide. Fails with VXS_ERROR_UNSUPPORTED
- * where there is no usable GPU, or the probe, which may be any kernel, has no code for it. */
+ * where there is no usable GPU, or the probe, which may be any kernel, has no code for it. Sets
+ * has_none if the machine, or the build, offers no GPU at all. */
 vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
-                                    uint32_t share_count, const vxsi_kernel *probe,
+                                    uint32_t share_count, const vxsi_kernel *probe, bool *has_none,
                                     vxsi_backend **backend);
 
 #endif

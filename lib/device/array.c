@@ -13,8 +13,8 @@ static vxs_status new_array(vxs_device_mesh *devices, vxsi_shares shares, size_t
     return VXS_OK;
 }
 
-static vxs_status create(vxs_device_mesh *devices, vxsi_shares shares, size_t element_size,
-                         bool read_mostly, vxs_array **array)
+vxs_status vxsi_array_create(vxs_device_mesh *devices, vxsi_shares shares, size_t element_size,
+                             vxs_array **array)
 {
     VXSI_OWNED(vxs_array) created = NULL;
     VXSI_TRY(new_array(devices, shares, element_size, &created));
@@ -22,21 +22,15 @@ static vxs_status create(vxs_device_mesh *devices, vxsi_shares shares, size_t el
     for (uint32_t d = 0; d < devices->count; d++) {
         bytes.counts[d] *= vxsi_is_local(devices, d);
     }
-    VXSI_TRY(vxsi_pool_take(devices, bytes.counts, read_mostly, created->pieces));
+    VXSI_TRY(vxsi_pool_take(devices, bytes.counts, created->pieces));
     VXSI_MOVE(*array, created);
     return VXS_OK;
-}
-
-vxs_status vxsi_array_create(vxs_device_mesh *devices, vxsi_shares shares, size_t element_size,
-                             vxs_array **array)
-{
-    return create(devices, shares, element_size, false, array);
 }
 
 vxs_status vxsi_replica_create(vxs_device_mesh *devices, uint64_t count, size_t element_size,
                                vxs_array **array)
 {
-    return create(devices, vxsi_shares_each(devices, count), element_size, true, array);
+    return vxsi_array_create(devices, vxsi_shares_each(devices, count), element_size, array);
 }
 
 vxs_status vxsi_array_create_zeroed(vxs_device_mesh *devices, vxsi_shares shares,

@@ -1,5 +1,6 @@
 /* Starting a cluster: the ranks list their devices, and connect their GPUs by NCCL. */
 #include "device/cluster.h"
+#include "device/links.h"
 
 #include <string.h>
 
@@ -80,14 +81,17 @@ static vxs_status connect_gpus(vxsi_cluster *cluster)
 {
     vxsi_backend *local = cluster->local;
     vxsi_nccl_id shared_id = {{0}};
+    uint32_t first = cluster->first_device / local->split, all = cluster->base.unit_count;
     VXSI_TRY(vxsi_cluster_barrier(
         cluster, VXSI_BARRIER_JOIN,
-        local->ops->unique_id(local, cluster->transport.rank == 0 ? &shared_id : NULL)));
+        local->doubts_links
+            ? VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "NCCL would take a P2P link that is not to be used")
+            : local->ops->unique_id(local, cluster->transport.rank == 0 ? &shared_id : NULL)));
     VXSI_TRY(vxsi_transport_broadcast(cluster, 0, &shared_id, sizeof shared_id));
+    VXSI_TRY(vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
+                                  local->ops->connect(local, &shared_id, first, all)));
     return vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
-                                local->ops->connect(local, &shared_id,
-                                                    cluster->first_device / local->split,
-                                                    cluster->base.unit_count));
+                                vxsi_prove_nccl(local, NULL, first, all));
 }
 
 /* Falls back to the transport, unless NCCL was asked for by name. */
@@ -101,6 +105,7 @@ static vxs_status choose_nccl_or_transport(vxs_device_mesh *devices, vxsi_cluste
     vxs_status status = connect_gpus(cluster);
     if (status == VXS_OK) {
         cluster->base.reductions = VXS_REDUCTIONS_NCCL;
+        devices->has_proven_nccl = true;
     } else if (wanted == VXS_REDUCTIONS_AUTO && cluster->disconnected == VXS_OK) {
         vxsi_warn(devices, "%s; the ranks will exchange data through the host", vxs_last_error());
         return VXS_OK;

@@ -6,9 +6,8 @@
 #include "device/cluster.h"
 #include "device/collective_kernels.h"
 #include "device/host_memory.h"
+#include "device/links.h"
 
-#include <stdarg.h>
-#include <stdio.h>
 #include <unistd.h>
 
 enum { DEFAULT_MIN_LEAVES = 1024, MAX_THREADS = 4096 };
@@ -24,17 +23,33 @@ static vxs_status check_options(const vxs_device_mesh_options *options)
     return VXS_OK;
 }
 
+static vxs_status start_gpus(vxs_device_mesh *devices, uint32_t share, uint32_t share_count,
+                             bool *has_none)
+{
+    vxsi_backend *backend = NULL;
+    VXSI_TRY(vxsi_cuda_backend_create(&devices->options, share, share_count,
+                                      VXSI_KERNEL(clear)(NULL), has_none, &backend));
+    vxs_status status =
+        backend->unit_count > 1 ? vxsi_prove_links(backend, &devices->options) : VXS_OK;
+    if (status != VXS_OK) {
+        backend->ops->destroy(backend);
+        return VXSI_FAIL(status, "cannot start the GPUs: %s", vxs_last_error());
+    }
+    devices->backend = backend;
+    return VXS_OK;
+}
+
 static vxs_status start_backend(vxs_device_mesh *devices, uint32_t share, uint32_t share_count)
 {
     const vxs_device_mesh_options *options = &devices->options;
     if (options->backend != VXS_BACKEND_CPU) {
-        vxs_status status = vxsi_cuda_backend_create(options, share, share_count,
-                                                     VXSI_KERNEL(clear)(NULL), &devices->backend);
+        bool has_none = false;
+        vxs_status status = start_gpus(devices, share, share_count, &has_none);
         if (status == VXS_OK || status == VXS_ERROR_ARGUMENT ||
             options->backend == VXS_BACKEND_CUDA || options->gpu_count) {
             return status;
         }
-        if (status != VXS_ERROR_UNSUPPORTED) {
+        if (!has_none) {
             vxsi_warn(devices, "%s; using the CPU", vxs_last_error());
         }
     }
@@ -171,18 +186,6 @@ vxs_status vxsi_finish(vxs_device_mesh *devices, vxs_status status)
 {
     vxs_status drained = vxsi_order_drain(devices);
     return drained == VXS_OK ? status : drained;
-}
-
-void vxsi_warn(const vxs_device_mesh *devices, const char *format, ...)
-{
-    if (devices->options.warn) {
-        char message[VXSI_MESSAGE_BYTES];
-        va_list arguments;
-        va_start(arguments, format);
-        vsnprintf(message, sizeof message, format, arguments);
-        va_end(arguments);
-        devices->options.warn(devices->options.user, message);
-    }
 }
 
 bool vxsi_all_peers(const vxs_device_mesh *devices)

@@ -27,6 +27,7 @@ struct vxs_device_mesh {
     vxsi_clocks clocks;
     vxsi_pool pool;
     uint64_t topologies_made;
+    bool has_proven_nccl;
 };
 
 static inline bool vxsi_is_local(const vxs_device_mesh *devices, uint32_t device)
@@ -61,8 +62,7 @@ static inline bool vxsi_drop(uint32_t *references)
     return __atomic_sub_fetch(references, 1, __ATOMIC_ACQ_REL) == 0;
 }
 
-void vxsi_warn(const vxs_device_mesh *devices, const char *format, ...)
-    __attribute__((format(printf, 2, 3)));
+#define vxsi_warn(devices, ...) vxsi_backend_warn(&(devices)->options, __VA_ARGS__)
 
 /* Whether every device can read every other's segments in place. */
 bool vxsi_all_peers(const vxs_device_mesh *devices);

@@ -66,8 +66,7 @@ void vxsi_pool_trim(vxs_device_mesh *devices)
         destroy_range(devices, &pool->idle);
     }
     for (uint32_t d = 0; d < devices->count; d++) {
-        trim_slot_pool(devices, &pool->slot_pools[d][0]);
-        trim_slot_pool(devices, &pool->slot_pools[d][1]);
+        trim_slot_pool(devices, &pool->slot_pools[d]);
     }
     pool->high_water = pool->used_bytes;
 }
@@ -123,7 +122,7 @@ static vxs_status create_range(vxs_device_mesh *devices, const vxsi_mapping *wan
 static bool holds(const vxs_device_mesh *devices, const vxsi_mapping *have,
                   const vxsi_mapping *want)
 {
-    bool fits = have->read_mostly == want->read_mostly;
+    bool fits = true;
     for (uint32_t d = 0; d < devices->count && fits; d++) {
         uint64_t spare = want->bytes[d] ? want->bytes[d] / 4 + devices->backend->page_bytes : 0;
         fits = have->bytes[d] >= want->bytes[d] && have->bytes[d] - want->bytes[d] <= spare;
@@ -199,15 +198,15 @@ static uint32_t slot_class(uint64_t bytes)
 }
 
 static vxs_status take_slot(vxs_device_mesh *devices, uint32_t device, uint64_t bytes,
-                            bool read_mostly, vxsi_piece **piece)
+                            vxsi_piece **piece)
 {
-    vxsi_slot_pool *slots = &devices->pool.slot_pools[device][read_mostly];
+    vxsi_slot_pool *slots = &devices->pool.slot_pools[device];
     vxsi_piece **free_slots = &slots->free_slots[slot_class(bytes)];
     if (!*free_slots) {
         VXSI_FREED vxsi_piece *slot = NULL;
         VXSI_TRY(VXSI_NEW(slot, 1));
         if (!slots->pages || slots->pages->carved_bytes + bytes > devices->backend->page_bytes) {
-            vxsi_mapping wanted = {.read_mostly = read_mostly};
+            vxsi_mapping wanted = {0};
             wanted.bytes[device] = devices->backend->page_bytes;
             vxsi_range *page = NULL;
             VXSI_TRY(create_range(devices, &wanted, &page));
@@ -240,8 +239,7 @@ static void charge(vxs_device_mesh *devices, vxsi_piece *piece, uint64_t charged
     expose(devices, piece->data, piece->bytes, usable);
 }
 
-vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool read_mostly,
-                          vxsi_piece **pieces)
+vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, vxsi_piece **pieces)
 {
     uint64_t page = devices->backend->page_bytes;
     bool small = true;
@@ -249,7 +247,7 @@ vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool 
         small &= bytes[d] <= page / 2;
         pieces[d] = NULL;
     }
-    vxsi_mapping wanted = {.read_mostly = read_mostly};
+    vxsi_mapping wanted = {0};
     uint64_t total = 0;
     for (uint32_t d = 0; d < devices->count; d++) {
         wanted.bytes[d] = small && bytes[d] ? (uint64_t)SMALLEST_SLOT << slot_class(bytes[d])
@@ -266,7 +264,7 @@ vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool 
         if (range) {
             pieces[d] = &range->pieces[d];
         } else {
-            vxs_status status = take_slot(devices, d, wanted.bytes[d], read_mostly, &pieces[d]);
+            vxs_status status = take_slot(devices, d, wanted.bytes[d], &pieces[d]);
             if (status != VXS_OK) {
                 vxsi_pool_give(devices, pieces);
                 memset(pieces, 0, devices->count * sizeof(vxsi_piece *));
@@ -290,7 +288,7 @@ void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces)
         pool->used_bytes -= piece->charged_bytes;
         expose(devices, piece->data, piece->bytes, 0);
         if (range->is_shared_page) {
-            vxsi_slot_pool *slots = &pool->slot_pools[d][range->mapping.read_mostly];
+            vxsi_slot_pool *slots = &pool->slot_pools[d];
             piece->next_free = slots->free_slots[slot_class(piece->bytes)];
             slots->free_slots[slot_class(piece->bytes)] = piece;
             range->live_slots--;

@@ -24,7 +24,7 @@ typedef struct vxsi_slot_pool {
 
 typedef struct vxsi_pool {
     vxsi_range *idle; /* most recently used first */
-    vxsi_slot_pool slot_pools[VXS_MAX_DEVICES][2];
+    vxsi_slot_pool slot_pools[VXS_MAX_DEVICES];
     uint64_t used_bytes, peak_bytes;
     uint64_t high_water; /* like peak_bytes, but reset only by trimming */
     uint64_t mapped_bytes;
@@ -39,8 +39,7 @@ typedef struct vxsi_pool {
 
 /* Sets pieces[d] to at least bytes[d] bytes on device d, or to NULL if that is 0. Each is a
  * multiple of 256 bytes, and so aligned. */
-vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, bool read_mostly,
-                          vxsi_piece **pieces);
+vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, vxsi_piece **pieces);
 
 void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces);
 

@@ -4,6 +4,7 @@
 #include "device/cluster.h"
 #include "device/collective.h"
 #include "device/collective_kernels.h"
+#include "device/links.h"
 
 #include <math.h>
 #include <string.h>
@@ -36,13 +37,19 @@ void vxsi_reduces(vxsi_launch *launch, vxsi_totals *member, vxsi_reduction *redu
     vxsi_writes(launch, &member->stripes, reduction->stripes);
 }
 
-/* Creates the communicators. Unless NCCL was asked for by name, copies serve if that fails. */
+/* Creates and proves the communicators. Unless NCCL was asked for by name, copies serve if that
+ * fails. */
 static vxs_status prepare_nccl(vxs_device_mesh *devices)
 {
     vxsi_backend *backend = devices->backend;
     void *communicator = NULL;
     vxs_status status = backend->ops->communicator(
         backend, backend->devices[devices->first_local].unit, &communicator);
+    if (status == VXS_OK && !devices->has_proven_nccl) {
+        VXSI_TRY(vxsi_order_drain(devices));
+        status = vxsi_prove_nccl(backend, devices, 0, backend->unit_count);
+        devices->has_proven_nccl = status == VXS_OK;
+    }
     if (status == VXS_ERROR_DEVICE && !devices->cluster &&
         devices->options.reductions == VXS_REDUCTIONS_AUTO) {
         vxsi_warn(devices, "%s; reductions will use copies", vxs_last_error());

@@ -77,6 +77,7 @@ static void device_meshes_and_arrays(void)
     TRY(vxs_device_mesh_agree(CPU, VXS_OK));
     TRY(vxs_device_mesh_describe(CPU, FILLED(vxs_device_mesh_info)));
     TRY(vxs_device_mesh_describe_device(CPU, AMONG(0), FILLED(vxs_device_info)));
+    TRY(vxs_device_mesh_check_link(CPU, AMONG(0), AMONG(0), FILLED(vxs_link_info)));
     TRY(vxs_device_mesh_synchronize(CPU));
     TRY(vxs_device_mesh_barrier(CPU));
     TRY(vxs_device_mesh_trim(CPU));

@@ -8,7 +8,7 @@ const vxsi_driver *test_driver(void)
 {
     static vxsi_driver driver;
     static bool loaded;
-    if (!loaded && vxsi_driver_load(&driver) != VXS_OK) {
+    if (!loaded && vxsi_driver_load(&driver, &(bool){false}) != VXS_OK) {
         test_skip(vxs_last_error());
     }
     loaded = true;

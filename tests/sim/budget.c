@@ -60,9 +60,17 @@ static void overflow_ends_a_segment_and_is_reported(void)
     }
 }
 
+static void overflow_goes_to_another_node_if_the_nearest_is_full(void)
+{
+    test_simulate("gpus=2,memory=2,lacks=near-memory");
+    test_check_job(MAKE_GPUS(), 1500);
+    CHECK(strstr(test_warned.latest, "host memory"));
+}
+
 static void a_step_that_cannot_fit_says_so_and_loses_nothing(void)
 {
     static const char *const machines[] = {"gpus=2,memory=8,lacks=host-pages",
+                                           "gpus=2,memory=8,lacks=permission",
                                            "gpus=2,memory=24,lacks=vmm"};
     for (size_t i = 0; i < TEST_COUNT(machines); i++) {
         test_simulate(machines[i]);
@@ -192,6 +200,7 @@ static void a_dense_array_passes_through_in_slabs(void)
 TEST_MAIN(TEST_PLAIN(unlike_devices_get_shares_that_fit),
           TEST_PLAIN(a_quarter_of_the_peak_gives_the_same_bytes),
           TEST_PLAIN(overflow_ends_a_segment_and_is_reported),
+          TEST_PLAIN(overflow_goes_to_another_node_if_the_nearest_is_full),
           TEST_PLAIN(a_step_that_cannot_fit_says_so_and_loses_nothing),
           TEST_PLAIN(free_memory_is_judged_when_it_is_needed), TEST_PLAIN(no_step_gathers_the_grid),
           TEST_PLAIN(a_dense_array_passes_through_in_slabs))

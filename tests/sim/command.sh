@@ -60,6 +60,15 @@ if have_png; then
     check "  are the CPU's" cmp cpu.pictures <(cat slice.png view.png)
 fi
 
+same_bytes gpus=3,corrupts=reads,corrupts=copies --split 1
+check "  with a warning" grep -q "P2P corrupts data between GPUs 0 and 2" "$err"
+holds "devices --check shows the links that are left" 'doc["reductions"] == "copies" and doc["check"]["same_bytes"]
+    and all(x["right"] and x["direct"] == (2 not in (x["from"], x["to"])) for x in doc["check"]["links"])' \
+    --quiet --devices cuda --split 1 devices --check --radius 20 --json
+VOXSPAN_SIMULATED_MACHINE=gpus=2,corrupts=large-copies
+expect "  and fails on one that goes wrong under load" 1 "1 link delivers wrong data" \
+    voxspan --devices cuda devices --check --radius 8
+
 VOXSPAN_SIMULATED_MACHINE=drops=waits
 expect "a missing wait fails the command" 70 "simulator: race" \
     voxspan --devices cuda --split 1 "${job[@]}" out.vdb

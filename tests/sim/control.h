@@ -12,6 +12,8 @@ typedef struct sim_counters {
     uint64_t launches;
     uint64_t communicators;
     uint64_t collectives;
+    uint64_t sends;
+    uint64_t peer_copies;
     uint64_t aborts;
     uint64_t managed_allocations;
     uint64_t largest_piece; /* the bytes of one physical allocation or managed segment */
@@ -25,7 +27,7 @@ typedef struct sim_piece {
     uint64_t bytes;
     int gpu;         /* its owner or preferred location, or -1 for the host */
     uint32_t grants; /* access grants, or accessed-by advice */
-    bool managed, prefetched, read_mostly;
+    bool managed, prefetched;
 } sim_piece;
 
 /* Stands for a kernel of the application's. The argument must last until it has run. */

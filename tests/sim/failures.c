@@ -64,8 +64,9 @@ static void any_call_may_fail_with_peers_and_nccl(void)
 
 static void any_call_may_fail_with_ghosts_managed_memory_and_overflow(void)
 {
-    fail_each_call(&(trial){.settings = "gpus=2,granularity=32,p2p=none,nccl=missing,seed=1",
-                            .options.device_memory = 96 * KIB});
+    fail_each_call(
+        &(trial){.settings = "gpus=2,granularity=32,p2p=none,nccl=missing,seed=1,pageable=late",
+                 .options = {.placement = VXS_PLACEMENT_MANAGED, .device_memory = 96 * KIB}});
 }
 
 static void any_call_may_bring_a_sticky_error(void)

@@ -28,12 +28,16 @@ tests_sim_libjob_la_SOURCES = tests/sim/job.c tests/sim/job.h
 SIM_TESTS = \
 	tests/sim/budget \
 	tests/sim/failures \
+	tests/sim/links \
 	tests/sim/nccl \
 	tests/sim/placement \
+	tests/sim/ranks \
 	tests/sim/user_work \
 	tests/sim/vigilance
 tests_sim_budget_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_failures_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_links_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_ranks_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_nccl_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_placement_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_user_work_LDADD = tests/sim/libjob.la $(TEST_LIBS)

@@ -55,10 +55,13 @@ static void missing_nccl_matters_only_if_asked_for(void)
 
 static void a_bad_start_falls_back_unless_nccl_was_asked_for(void)
 {
-    static const char *const machines[] = {"gpus=3,nccl=fails-init", "gpus=3,nccl=hangs-init"};
-    for (size_t hangs = 0; hangs < TEST_COUNT(machines); hangs++) {
-        const sim_control *sim = simulate_nccl(machines[hangs]);
-        double timeout = hangs ? short_timeout : 0;
+    /* Ranks connect only at their first collective. */
+    static const char *const machines[] = {"gpus=3,nccl=fails-init", "gpus=3,nccl=hangs-init",
+                                           "gpus=3,nccl=fails-collective",
+                                           "gpus=3,nccl=hangs-collective"};
+    for (size_t i = 0; i < TEST_COUNT(machines); i++) {
+        const sim_control *sim = simulate_nccl(machines[i]);
+        double timeout = strstr(machines[i], "hangs") ? short_timeout : 0;
         vxs_device_mesh *gpus = MAKE_GPUS(.collective_timeout = timeout);
         test_check_job(gpus, LEAVES);
         CHECK_EQUAL(test_describe(gpus).reductions, VXS_REDUCTIONS_COPIES);
@@ -88,12 +91,13 @@ static void check_collective_is_aborted(const char *settings, double timeout, co
 
 static void an_asynchronous_error_aborts_every_rank(void)
 {
-    check_collective_is_aborted("gpus=3,nccl=fails-collective", 0, "simulated NCCL failure");
+    check_collective_is_aborted("gpus=3,nccl=fails-collective,after=2", 0,
+                                "simulated NCCL failure");
 }
 
 static void a_hanging_collective_is_aborted_at_the_deadline(void)
 {
-    check_collective_is_aborted("gpus=3,nccl=hangs-collective", short_timeout,
+    check_collective_is_aborted("gpus=3,nccl=hangs-collective,after=2", short_timeout,
                                 "did not finish within 0.02 s");
 }
 

@@ -32,9 +32,9 @@ static void automatic_choices_suit_the_machine(void)
         {"gpus=8", VXS_PLACEMENT_PEER, NCCL_IF_BUILT, 0xfe},
         {"gpus=3,nccl=missing", VXS_PLACEMENT_PEER, VXS_REDUCTIONS_COPIES, 6},
         {"gpus=2,p2p=pairs", VXS_PLACEMENT_PEER, NCCL_IF_BUILT, 2},
-        {"gpus=4,p2p=pairs", VXS_PLACEMENT_MANAGED, NCCL_IF_BUILT, 2},
-        {"gpus=2,p2p=none", VXS_PLACEMENT_MANAGED, NCCL_IF_BUILT, 0},
-        {"gpus=2,p2p=none,lacks=managed", VXS_PLACEMENT_PEER, NCCL_IF_BUILT, 0},
+        {"gpus=4,p2p=pairs", VXS_PLACEMENT_PEER, NCCL_IF_BUILT, 2},
+        {"gpus=2,p2p=none", VXS_PLACEMENT_PEER, NCCL_IF_BUILT, 0},
+        {"gpus=2,p2p=none,lacks=vmm", VXS_PLACEMENT_MANAGED, NCCL_IF_BUILT, 0},
         {"gpus=2,lacks=vmm", VXS_PLACEMENT_MANAGED, NCCL_IF_BUILT, 2},
         {"gpus=2,lacks=host-pages", VXS_PLACEMENT_PEER, NCCL_IF_BUILT, 2},
     };
@@ -80,12 +80,11 @@ static void segments_are_placed_and_opened_to_peers_only(void)
             CHECK_EQUAL(piece.grants, device < 2 ? 3 : 4);
             CHECK_EQUAL(piece.managed, placement == VXS_PLACEMENT_MANAGED);
             CHECK_EQUAL(piece.prefetched, piece.managed);
-            CHECK(!piece.read_mostly);
         }
     }
 }
 
-static void a_managed_index_is_read_mostly(void)
+static void each_gpu_has_its_own_managed_index(void)
 {
     const sim_control *sim = test_simulate("gpus=3");
     vxs_device_mesh *gpus = MAKE_GPUS(.placement = VXS_PLACEMENT_MANAGED);
@@ -102,7 +101,7 @@ static void a_managed_index_is_read_mostly(void)
         for (size_t part = 0; part < TEST_COUNT(parts); part++) {
             test_context("grid %u, device %u, part %zu", i / 3, device, part);
             sim_piece piece = sim->piece_at(parts[part]);
-            CHECK(piece.managed && piece.read_mostly);
+            CHECK(piece.managed);
             CHECK_EQUAL(piece.gpu, device);
         }
     }
@@ -149,6 +148,25 @@ static void unusable_gpus_are_refused_or_passed_over(void)
         CHECK(!refused);
         options.backend = VXS_BACKEND_AUTO;
         CHECK_EQUAL(test_describe(test_make_gpus(options)).backend, VXS_BACKEND_CPU);
+        bool has_gpus = strcmp(machines[i].settings, "gpus=0") != 0;
+        CHECK_EQUAL(strstr(test_warned.latest, machines[i].cause) != NULL, has_gpus);
+    }
+}
+
+static void one_unsupported_gpu_is_left_out_unless_it_is_listed(void)
+{
+    static const char *const machines[] = {"gpus=3,unsupported=0", "gpus=3,unsupported=1",
+                                           "gpus=3,unsupported=2"};
+    for (int bad = 0; bad < 3; bad++) {
+        test_simulate(machines[bad]);
+        vxs_device_mesh *gpus = MAKE_GPUS(.split = 2);
+        CHECK_EQUAL(test_describe(gpus).device_count, 4);
+        CHECK_EQUAL(test_device(gpus, 0).gpu + test_device(gpus, 3).gpu, 3 - bad);
+        CHECK_EQUAL(test_warned.count, 1);
+        CHECK(strstr(test_warned.latest, "is not used: this build has no code"));
+        test_check_job(gpus, 40);
+        vxs_device_mesh_options listed = GPU_OPTIONS(.gpu_count = 3, .gpus = (int[]){0, 1, 2});
+        CHECK_ERROR(vxs_device_mesh_create(&listed, &gpus), VXS_ERROR_UNSUPPORTED, "no code");
     }
 }
 
@@ -166,7 +184,8 @@ TEST_MAIN(TEST_PLAIN(the_page_is_the_least_common_multiple),
           TEST_PLAIN(automatic_choices_suit_the_machine),
           TEST_PLAIN(chosen_gpus_keep_their_order_and_their_peers),
           TEST_PLAIN(segments_are_placed_and_opened_to_peers_only),
-          TEST_PLAIN(a_managed_index_is_read_mostly),
+          TEST_PLAIN(each_gpu_has_its_own_managed_index),
           TEST_PLAIN(a_grid_moves_between_unlike_device_meshes),
           TEST_PLAIN(unusable_gpus_are_refused_or_passed_over),
+          TEST_PLAIN(one_unsupported_gpu_is_left_out_unless_it_is_listed),
           TEST_PLAIN(a_gpu_is_listed_once_and_must_exist))

@@ -29,13 +29,14 @@ static void a_job_is_caught_when_a_safeguard_is_dropped(void)
         {"drops=waits", VXS_PLACEMENT_PEER, "race"},
         {"drops=waits,p2p=none,seed=1", VXS_PLACEMENT_MANAGED, "race"},
         {"drops=grants", VXS_PLACEMENT_PEER, "no access grant"},
-        {"drops=grants", VXS_PLACEMENT_MANAGED, "no accessed-by advice"},
+        {"drops=grants", VXS_PLACEMENT_MANAGED, "would migrate managed pages"},
     };
     for (size_t i = 0; i < TEST_COUNT(faults); i++) {
         const sim_control *sim = test_simulate(faults[i].settings);
-        vxs_device_mesh *gpus = start(GPU_OPTIONS(.placement = faults[i].placement));
-        uint64_t fingerprint = 0;
-        vxs_status status = test_job(gpus, 20, &fingerprint);
+        vxs_device_mesh_options options = GPU_OPTIONS(.placement = faults[i].placement);
+        vxs_device_mesh *gpus = NULL;
+        vxs_status status = vxs_device_mesh_create(&options, &gpus);
+        status = status == VXS_OK ? test_job(gpus, 20, &(uint64_t){0}) : status;
         check_caught(sim, gpus, faults[i].words);
         CHECK(status != VXS_OK);
     }

@@ -61,7 +61,9 @@ const test_machine test_machines[] = {
     /* The audit comes first, since a wrong declaration can crash the others. */
     {.name = "sim-2-split", SIMULATED("gpus=2,seed=1,audit=yes", PEER, .split = 2)},
     {.name = "sim-2-unlike",
-     SIMULATED("gpus=2,granularity=2048:3072,memory=4096:1024,p2p=none,nccl=missing", PEER)},
+     SIMULATED("gpus=2,granularity=2048:3072,memory=4096:1024,p2p=none,nccl=missing,"
+               "pageable=late",
+               PEER)},
     {.name = "sim-2-managed-no-p2p", SIMULATED("gpus=2,p2p=none,seed=2", MANAGED)},
     {.name = "sim-3-overflow",
      SIMULATED("gpus=3,granularity=32:48,memory=1:2:4096", PEER, .device_memory = 3 << 20)},

@@ -12,6 +12,13 @@ holds "--split and --threads" '
     [d["peers"] for d in doc["devices"]] == [[1, 2], [0, 2], [0, 1]] and doc["threads"] == 1' \
     --split 3 --threads=1 --memory peer devices --json
 holds "--no-p2p" '[d["peers"] for d in doc["devices"]] == [[], []]' --split 2 --no-p2p devices --json
+holds "devices --check" '(check := doc["check"])["same_bytes"] and check["radius"] == 20
+    and abs(check["speed_up"] * check["all_ms"] / check["one_ms"] - 1) < 0.01
+    and [(x["from"], x["to"], x["direct"], x["right"]) for x in check["links"]]
+        == [(1, 0, True, True), (0, 1, True, True)]
+    and min(x["bytes_per_second"] for x in check["links"]) > 0' --split 2 devices --check --radius 20 --json
+expect "  as text" 0 "the same bytes" voxspan --split 2 --no-p2p devices --check --radius 20
+misuse "--radius goes with --check" devices --radius 20
 expect "devices as text" 0 "peers: 0 2" voxspan --split 3 devices
 VOXSPAN_DEVICES=cuda:31 holds "--devices overrides the environment" 'doc["backend"] == "cpu"' \
     --devices cpu devices --json

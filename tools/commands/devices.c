@@ -1,8 +1,12 @@
 #include "command.h"
+#include "machine_check.h"
 
 #include "../common/console.h"
 #include "../common/devices.h"
 #include "../common/json.h"
+#include "../common/ranks.h"
+
+#include <stdlib.h>
 
 typedef struct device_list {
     vxs_device_mesh_info whole;
@@ -45,7 +49,7 @@ static void json_device(json_writer *json, uint32_t id, const vxs_device_info *d
     json_close_object(json);
 }
 
-static bool print_json(const device_list *list)
+static bool print_json(const device_list *list, const machine_check *check)
 {
     json_writer json;
     json_start(&json);
@@ -60,11 +64,14 @@ static bool print_json(const device_list *list)
         json_device(&json, i, &list->devices[i]);
     }
     json_close_array(&json);
+    if (check) {
+        json_machine_check(&json, check);
+    }
     json_close_object(&json);
     return json_print(&json, true);
 }
 
-static bool print_text(const device_list *list)
+static bool print_text(const device_list *list, const machine_check *check)
 {
     print_line("backend %s, pages of %s, memory %s, reductions by %s, CPU threads %u",
                list->backend, bytes_text(list->whole.page_bytes).text, list->memory,
@@ -81,24 +88,51 @@ static bool print_text(const device_list *list)
                    device->gpu < 0 ? "" : short_format(" (cuda:%d)", device->gpu).text,
                    bytes_text(device->free_bytes).text, device->peers ? peers.text : " none");
     }
+    if (check) {
+        print_machine_check(check);
+    }
     return true;
 }
 
+/* The list comes after the check, which may find that NCCL does not work. */
 static int devices(const invocation *call)
 {
+    const arguments *options = &call->options;
+    machine_check found = {0}, *check = argument(options, "--check")->given ? &found : NULL;
+    const key_value *radius = argument(options, "--radius");
+    if (radius->given && !check) {
+        return exit_status(BAD_USAGE("--radius goes with --check"));
+    }
+    if (check && is_mpi_rank()) {
+        return exit_status(BAD_USAGE("--check is for one machine; run it without --mpi"));
+    }
     vxs_device_mesh *device_mesh = NULL;
+    device_choice choice;
     device_list list;
-    bool ok = start_devices(&call->globals, NULL, NULL, &device_mesh) &&
+    bool ok = choose_devices(&call->globals, NULL, NULL, &choice) &&
+              start_chosen_devices(&choice, &device_mesh) &&
+              (!check || check_machine(device_mesh, &choice, (int32_t)radius->integer, check)) &&
               list_devices(device_mesh, &list) &&
-              (argument(&call->options, "--json")->given ? print_json(&list) : print_text(&list));
+              (argument(options, "--json")->given ? print_json : print_text)(&list, check) &&
+              (!check || judge_machine(check));
+    free(found.links);
     vxs_device_mesh_release(device_mesh);
     return exit_status(ok);
 }
 
+static const key_spec devices_options[] = {
+    {"--check", "try each link, and compare a job on one device with the same on all",
+     .type = KEY_FLAG},
+    {"--radius", "of that job's sphere, in voxels", .type = KEY_INTEGER, .range = BETWEEN(8, 8192),
+     .shown_as = "R"},
+    {"--json", "print one line of JSON", .type = KEY_FLAG},
+    {0},
+};
+
 const command devices_command = {
     .name = "devices",
-    .synopsis = "[--json]",
+    .synopsis = "[--check [--radius R]] [--json]",
     .summary = "list the GPUs, or the CPU, that work would run on",
     .run = devices,
-    .options = json_option,
+    .options = devices_options,
 };

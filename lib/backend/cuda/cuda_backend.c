@@ -33,9 +33,18 @@ static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
         if (cuda->base.devices[d].stream) {
             driver->stream_destroy(cuda->base.devices[d].stream);
         }
+        cuda->events[d] = cuda->join_events[d] = NULL;
+        cuda->base.devices[d].stream = NULL;
+    }
+    if (gpu->sent) {
+        driver->event_destroy(gpu->sent);
+    }
+    if (gpu->outbound) {
+        driver->stream_destroy(gpu->outbound);
     }
     vxsi_cuda_unload(cuda, gpu);
     driver->context_release(gpu->handle);
+    *gpu = (vxsi_gpu){0};
 }
 
 static void destroy(vxsi_backend *backend)
@@ -44,6 +53,7 @@ static void destroy(vxsi_backend *backend)
     CUcontext saved = NULL;
     bool restore = cuda->driver.context_get(&saved) == CUDA_SUCCESS;
     vxsi_nccl_shut_down(cuda);
+    vxsi_cuda_unpin_all(cuda);
     for (uint32_t unit = 0; unit < backend->unit_count && cuda->gpus[unit].context; unit++) {
         stop_gpu(cuda, unit);
     }
@@ -75,7 +85,7 @@ static const vxsi_backend_ops ops = {
     .transfer = vxsi_nccl_transfer,
 };
 
-static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
+static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *options, int *ordinals)
 {
     int present = 0;
     VXSI_TRY(VXSI_CUDA(cuda, device_count, &present));
@@ -96,33 +106,59 @@ static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *opti
             VXSI_REQUIRE(options->gpus[earlier] != ordinal,
                          "GPU %d is listed twice; split makes several devices of one GPU", ordinal);
         }
-        VXSI_TRY(VXSI_CUDA(cuda, device_get, &cuda->gpus[unit].handle, ordinal));
-        for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
-            vxsi_device *device = &cuda->base.devices[d];
-            device->gpu = ordinal;
-            VXSI_TRY(VXSI_CUDA(cuda, device_name, device->name, (int)sizeof device->name,
-                               cuda->gpus[unit].handle));
-        }
+        ordinals[unit] = ordinal;
     }
     return VXS_OK;
 }
 
-static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit, const vxsi_kernel *probe)
+static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit, int ordinal, const vxsi_kernel *probe)
 {
     vxsi_gpu *gpu = &cuda->gpus[unit];
     uint32_t first = unit * cuda->base.split;
+    int reads_pageable = 0;
+    VXSI_TRY(VXSI_CUDA(cuda, device_get, &gpu->handle, ordinal));
+    VXSI_TRY(VXSI_CUDA(cuda, device_attribute, &reads_pageable,
+                       CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, gpu->handle));
+    gpu->reads_pageable_memory = reads_pageable;
     VXSI_TRY(VXSI_CUDA(cuda, context_retain, &gpu->context, gpu->handle));
     VXSI_TRY(vxsi_cuda_select(cuda, first));
-    VXSI_TRY(vxsi_cuda_function(cuda, first, probe, &(CUfunction){NULL}));
     for (uint32_t d = first; d < first + cuda->base.split; d++) {
+        vxsi_device *device = &cuda->base.devices[d];
         CUstream stream = NULL;
+        VXSI_TRY(VXSI_CUDA(cuda, device_name, device->name, (int)sizeof device->name, gpu->handle));
         VXSI_TRY(VXSI_CUDA(cuda, stream_create, &stream, CU_STREAM_NON_BLOCKING));
-        cuda->base.devices[d].stream = stream;
-        cuda->base.devices[d].context = gpu->context;
+        device->gpu = ordinal;
+        device->stream = stream;
+        device->context = gpu->context;
         VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->events[d], CU_EVENT_DISABLE_TIMING));
         VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->join_events[d], CU_EVENT_DISABLE_TIMING));
     }
+    VXSI_TRY(vxsi_cuda_function(cuda, first, probe, &(CUfunction){NULL}));
     return vxsi_cuda_free_bytes(&cuda->base, first, &gpu->managed_room);
+}
+
+/* Unless the GPUs were listed, one that does not start is left out, while there are others. */
+static vxs_status start_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *options,
+                             const vxsi_kernel *probe)
+{
+    int ordinals[VXS_MAX_DEVICES] = {0};
+    VXSI_TRY(find_gpus(cuda, options, ordinals));
+    uint32_t count = cuda->base.unit_count, started = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        vxs_status status = start_gpu(cuda, started, ordinals[i], probe);
+        if (status == VXS_OK) {
+            started++;
+            continue;
+        }
+        if (options->gpu_count || cuda->base.lost[0] || (!started && i + 1 == count)) {
+            return status;
+        }
+        vxsi_backend_warn(options, "GPU %d is not used: %s", ordinals[i], vxs_last_error());
+        if (cuda->gpus[started].context) {
+            stop_gpu(cuda, started);
+        }
+    }
+    return vxsi_backend_lay_out(&cuda->base, started, cuda->base.split);
 }
 
 static vxs_status all_gpus_have(vxsi_cuda *cuda, CUdevice_attribute attribute, bool *have)
@@ -136,55 +172,16 @@ static vxs_status all_gpus_have(vxsi_cuda *cuda, CUdevice_attribute attribute, b
     return VXS_OK;
 }
 
-static vxs_status find_peers(vxsi_cuda *cuda, bool *complete)
-{
-    *complete = true;
-    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
-        for (uint32_t other = 0; other < cuda->base.unit_count; other++) {
-            int can = 1;
-            if (other != unit) {
-                VXSI_TRY(VXSI_CUDA(cuda, can_access_peer, &can, cuda->gpus[unit].handle,
-                                   cuda->gpus[other].handle));
-            }
-            cuda->gpus[unit].peers |= can ? 1U << other : 0;
-            *complete &= can != 0;
-        }
-    }
-    return VXS_OK;
-}
-
-/* Managed pages are mapped from a peer, rather than moved, only where access is enabled. It stays
- * enabled afterwards, since the application may have come to rely on it. */
-static vxs_status enable_peers(vxsi_cuda *cuda)
-{
-    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
-        VXSI_TRY(vxsi_cuda_select(cuda, unit * cuda->base.split));
-        for (uint32_t other = 0; other < cuda->base.unit_count; other++) {
-            if (other == unit || !(cuda->gpus[unit].peers >> other & 1)) {
-                continue;
-            }
-            CUresult result = cuda->driver.enable_peer(cuda->gpus[other].context, 0);
-            if (result == CUDA_ERROR_TOO_MANY_PEERS) {
-                cuda->gpus[unit].peers &= ~(1U << other);
-            } else if (result != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED) {
-                VXSI_TRY(vxsi_cuda_check(cuda, result, "enable_peer"));
-            }
-        }
-    }
-    return VXS_OK;
-}
-
 static vxs_status choose_placement(vxsi_cuda *cuda, vxs_placement wanted)
 {
-    bool all_peers = false;
     bool can_manage = false;
-    VXSI_TRY(find_peers(cuda, &all_peers));
     VXSI_TRY(all_gpus_have(cuda, CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS, &can_manage));
     VXSI_TRY(all_gpus_have(cuda, CU_DEVICE_ATTRIBUTE_VIRTUAL_MEMORY_MANAGEMENT_SUPPORTED,
                            &cuda->has_virtual_memory));
+    /* Managed pages can migrate to whoever touches them, so they are the last resort. */
     if (wanted == VXS_PLACEMENT_AUTO) {
-        bool prefer_managed = !all_peers || !cuda->has_virtual_memory;
-        wanted = prefer_managed && can_manage ? VXS_PLACEMENT_MANAGED : VXS_PLACEMENT_PEER;
+        wanted =
+            !cuda->has_virtual_memory && can_manage ? VXS_PLACEMENT_MANAGED : VXS_PLACEMENT_PEER;
     }
     if (wanted == VXS_PLACEMENT_PEER && !cuda->has_virtual_memory) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
@@ -195,7 +192,7 @@ static vxs_status choose_placement(vxsi_cuda *cuda, vxs_placement wanted)
                          "managed placement needs concurrent managed access, which a GPU lacks");
     }
     cuda->base.placement = wanted;
-    return wanted == VXS_PLACEMENT_MANAGED ? enable_peers(cuda) : VXS_OK;
+    return VXS_OK;
 }
 
 static vxs_status choose_reductions(vxsi_cuda *cuda, vxs_reductions wanted)
@@ -213,24 +210,16 @@ static vxs_status choose_reductions(vxsi_cuda *cuda, vxs_reductions wanted)
 static vxs_status start(vxsi_cuda *cuda, const vxs_device_mesh_options *options,
                         const vxsi_kernel *probe)
 {
-    vxsi_backend *base = &cuda->base;
-    VXSI_TRY(find_gpus(cuda, options));
-    for (uint32_t unit = 0; unit < base->unit_count; unit++) {
-        VXSI_TRY(start_gpu(cuda, unit, probe));
-    }
+    VXSI_TRY(start_gpus(cuda, options, probe));
     VXSI_TRY(choose_placement(cuda, options->placement));
+    VXSI_TRY(vxsi_cuda_select(cuda, 0));
     VXSI_TRY(vxsi_cuda_choose_page(cuda));
-    for (uint32_t d = 0; d < base->device_count && !options->no_p2p; d++) {
-        for (uint32_t other = 0; other < base->device_count; other++) {
-            uint32_t peers = cuda->gpus[base->devices[d].unit].peers;
-            base->devices[d].readable |= (peers >> base->devices[other].unit & 1) << other;
-        }
-    }
+    VXSI_TRY(vxsi_cuda_find_peers(cuda, options));
     return choose_reductions(cuda, options->reductions);
 }
 
 vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint32_t share,
-                                    uint32_t share_count, const vxsi_kernel *probe,
+                                    uint32_t share_count, const vxsi_kernel *probe, bool *has_none,
                                     vxsi_backend **backend)
 {
     vxsi_cuda *cuda = NULL;
@@ -240,7 +229,7 @@ vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint
     cuda->share = share;
     cuda->share_count = share_count;
     cuda->collective_timeout = options->collective_timeout > 0 ? options->collective_timeout : 120;
-    if (vxsi_driver_load(&cuda->driver) != VXS_OK) {
+    if (vxsi_driver_load(&cuda->driver, has_none) != VXS_OK) {
         free(cuda);
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: %s", vxs_last_error());
     }

@@ -21,8 +21,19 @@ typedef struct vxsi_gpu {
     uint32_t peers;        /* bit u: this GPU can map the memory of unit u */
     int host_node;         /* the nearest NUMA node */
     uint64_t managed_room; /* managed bytes that may still be asked for */
+    bool reads_pageable_memory;
+    CUstream outbound; /* for copies to other GPUs through the host */
+    CUevent sent;
 } vxsi_gpu;
 
+/* A device's pinned memory, which is made when first needed. */
+typedef struct vxsi_buffers {
+    uint8_t *relay; /* for copies from other GPUs */
+    uint8_t *ring;  /* for small copies from pageable memory */
+    uint64_t ring_used;
+} vxsi_buffers;
+
+typedef struct vxsi_pinned vxsi_pinned;
 typedef struct vxsi_nccl vxsi_nccl;
 
 typedef struct vxsi_cuda {
@@ -31,6 +42,8 @@ typedef struct vxsi_cuda {
     vxsi_gpu gpus[VXS_MAX_DEVICES];
     CUevent events[VXS_MAX_DEVICES];
     CUevent join_events[VXS_MAX_DEVICES];
+    vxsi_buffers buffers[VXS_MAX_DEVICES];
+    vxsi_pinned *pinned; /* a list */
     bool has_virtual_memory;
     vxsi_nccl *nccl;
     double collective_timeout;
@@ -63,7 +76,6 @@ void vxsi_cuda_unload(vxsi_cuda *cuda, vxsi_gpu *gpu);
 
 /* streams.c */
 vxs_status vxsi_cuda_launch(vxsi_backend *backend, uint32_t device, const vxsi_task *task);
-vxs_status vxsi_cuda_copy(vxsi_backend *backend, const vxsi_copy *copy);
 vxs_status vxsi_cuda_record(vxsi_backend *backend, uint32_t device);
 vxs_status vxsi_cuda_wait(vxsi_backend *backend, uint32_t device, uint32_t recorded_device);
 vxs_status vxsi_cuda_join(vxsi_backend *backend, uint32_t device, void *stream, bool device_waits);
@@ -74,6 +86,14 @@ vxs_status vxsi_cuda_choose_page(vxsi_cuda *cuda);
 vxs_status vxsi_cuda_free_bytes(vxsi_backend *backend, uint32_t device, uint64_t *bytes);
 vxs_status vxsi_cuda_map(vxsi_backend *backend, vxsi_mapping *mapping);
 void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping);
+vxs_status vxsi_cuda_map_pieces(vxsi_cuda *cuda, vxsi_mapping *mapping); /* never managed */
+
+/* peers.c */
+vxs_status vxsi_cuda_find_peers(vxsi_cuda *cuda, const vxs_device_mesh_options *options);
+
+/* copies.c */
+vxs_status vxsi_cuda_copy(vxsi_backend *backend, const vxsi_copy *copy);
+void vxsi_cuda_unpin_all(vxsi_cuda *cuda);
 vxs_status vxsi_cuda_pin(vxsi_backend *backend, uint64_t bytes, uint8_t **data);
 void vxsi_cuda_unpin(vxsi_backend *backend, uint8_t *data);
 

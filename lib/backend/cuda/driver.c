@@ -35,11 +35,12 @@ const char *vxsi_driver_error(const vxsi_driver *driver, CUresult result)
     return driver->error_string(result, &text) == CUDA_SUCCESS && text ? text : "unknown error";
 }
 
-vxs_status vxsi_driver_load(vxsi_driver *driver)
+vxs_status vxsi_driver_load(vxsi_driver *driver, bool *has_none)
 {
     void *library = NULL;
     int version = 0;
-    if (vxsi_library_open("VOXSPAN_CUDA_LIBRARY", "libcuda.so.1", &library) != VXS_OK ||
+    *has_none = vxsi_library_open("VOXSPAN_CUDA_LIBRARY", "libcuda.so.1", &library) != VXS_OK;
+    if (*has_none ||
         vxsi_library_bind(library, symbols, VXSI_COUNT_OF(symbols), driver) != VXS_OK) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the CUDA driver did not load: %s",
                          vxs_last_error());
@@ -54,6 +55,7 @@ vxs_status vxsi_driver_load(vxsi_driver *driver)
         result = driver->init(0);
     }
     if (result != CUDA_SUCCESS) {
+        *has_none = result == CUDA_ERROR_NO_DEVICE || result == CUDA_ERROR_STUB_LIBRARY;
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "the CUDA driver did not start: %s",
                          vxsi_driver_error(driver, result));
     }

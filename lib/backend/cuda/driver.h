@@ -7,6 +7,12 @@
 
 #include <cuda.h>
 
+/* A newer driver has these, whatever the header. */
+#if CUDA_VERSION < 12020
+#define CU_MEM_LOCATION_TYPE_HOST_NUMA ((CUmemLocationType)3)
+#define CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID ((CUdevice_attribute)134)
+#endif
+
 /* clang-format off */
 #define VXSI_DRIVER_FUNCTIONS(F) \
     F(version, cuDriverGetVersion, (int *)) \
@@ -77,8 +83,9 @@ vxs_status vxsi_library_open(const char *variable, const char *name, void **libr
 
 vxs_status vxsi_library_bind(void *library, const vxsi_symbol *symbols, size_t count, void *table);
 
-/* Loads and initialises the driver: libcuda.so.1, or what VOXSPAN_CUDA_LIBRARY names. */
-vxs_status vxsi_driver_load(vxsi_driver *driver);
+/* Loads and initialises the driver: libcuda.so.1, or what VOXSPAN_CUDA_LIBRARY names. Sets
+ * has_none if there is no driver, or it has no GPU. */
+vxs_status vxsi_driver_load(vxsi_driver *driver, bool *has_none);
 
 const char *vxsi_driver_error(const vxsi_driver *driver, CUresult result);
 

@@ -24,7 +24,7 @@ bool vxsi_managed_fits(const vxsi_cuda *cuda, const vxsi_mapping *mapping)
 }
 
 static vxs_status place_segment(vxsi_cuda *cuda, uint32_t device, CUdeviceptr address,
-                                uint64_t bytes, bool read_mostly)
+                                uint64_t bytes)
 {
     uint32_t owner = cuda->base.devices[device].unit;
     CUdevice home = cuda->gpus[owner].handle;
@@ -35,9 +35,6 @@ static vxs_status place_segment(vxsi_cuda *cuda, uint32_t device, CUdeviceptr ad
             VXSI_TRY(VXSI_CUDA(cuda, advise, address, bytes, CU_MEM_ADVISE_SET_ACCESSED_BY,
                                cuda->gpus[unit].handle));
         }
-    }
-    if (read_mostly) {
-        VXSI_TRY(VXSI_CUDA(cuda, advise, address, bytes, CU_MEM_ADVISE_SET_READ_MOSTLY, home));
     }
     VXSI_TRY(VXSI_CUDA(cuda, prefetch, address, bytes, home, cuda->base.devices[device].stream));
     /* Once the pages have arrived, the driver's free bytes count them. */
@@ -63,8 +60,7 @@ vxs_status vxsi_managed_map(vxsi_cuda *cuda, vxsi_mapping *mapping)
     }
     for (uint32_t d = 0; d < cuda->base.device_count; d++) {
         uint64_t bytes = mapping->bytes[d];
-        vxs_status status =
-            bytes ? place_segment(cuda, d, address, bytes, mapping->read_mostly) : VXS_OK;
+        vxs_status status = bytes ? place_segment(cuda, d, address, bytes) : VXS_OK;
         if (status != VXS_OK) {
             vxsi_managed_unmap(cuda, mapping);
             return status;

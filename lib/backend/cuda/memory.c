@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "backend/cuda/cuda_backend.h"
 
-enum { USUAL_PAGE_BYTES = 2 << 20 };
+enum { USUAL_PAGE_BYTES = 2 << 20, MOST_NODES = 64 };
 
 /* Two pieces for each segment: its device pages, then its host pages. */
 enum { MAX_PIECES = 2 * VXS_MAX_DEVICES };
@@ -29,6 +29,39 @@ static uint64_t least_common_multiple(uint64_t a, uint64_t b)
     return a / divisor * b;
 }
 
+/* The budget for host pages is the whole machine's, so when the nearest node is full, others serve.
+ */
+static CUresult create_pages(const vxsi_cuda *cuda, CUmemAllocationProp *properties, uint64_t bytes,
+                             CUmemGenericAllocationHandle *handle)
+{
+    CUresult result = cuda->driver.memory_create(handle, bytes, properties, 0);
+    if (result != CUDA_ERROR_OUT_OF_MEMORY ||
+        properties->location.type != CU_MEM_LOCATION_TYPE_HOST_NUMA) {
+        return result;
+    }
+    int nearest = properties->location.id;
+    for (int node = 0; node < MOST_NODES && result == CUDA_ERROR_OUT_OF_MEMORY; node++) {
+        properties->location.id = node;
+        result =
+            node == nearest ? result : cuda->driver.memory_create(handle, bytes, properties, 0);
+    }
+    return result == CUDA_SUCCESS ? result : CUDA_ERROR_OUT_OF_MEMORY; /* past the last node */
+}
+
+/* A container may forbid host pages, which only making one shows. */
+static bool offers_host_pages(const vxsi_cuda *cuda, const vxsi_gpu *gpu, size_t *granularity)
+{
+    CUmemAllocationProp properties = properties_of(gpu, true);
+    CUmemGenericAllocationHandle page = 0;
+    CUresult result =
+        cuda->driver.granularity(granularity, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM);
+    result = result == CUDA_SUCCESS ? create_pages(cuda, &properties, *granularity, &page) : result;
+    if (result == CUDA_SUCCESS) {
+        cuda->driver.memory_release(page);
+    }
+    return result == CUDA_SUCCESS || result == CUDA_ERROR_OUT_OF_MEMORY;
+}
+
 vxs_status vxsi_cuda_choose_page(vxsi_cuda *cuda)
 {
     vxsi_backend *base = &cuda->base;
@@ -45,9 +78,7 @@ vxs_status vxsi_cuda_choose_page(vxsi_cuda *cuda)
         cuda->driver.device_attribute(&gpu->host_node, CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID,
                                       gpu->handle);
         gpu->host_node = VXSI_MAX(gpu->host_node, 0);
-        properties = properties_of(gpu, true);
-        if (cuda->driver.granularity(&granularity, &properties, CU_MEM_ALLOC_GRANULARITY_MINIMUM) ==
-            CUDA_SUCCESS) {
+        if (offers_host_pages(cuda, gpu, &granularity)) {
             base->page_bytes = least_common_multiple(base->page_bytes, granularity);
         } else {
             base->can_overflow = false;
@@ -73,8 +104,8 @@ static uint64_t piece_bytes(const vxsi_mapping *mapping, uint32_t piece)
     return piece % 2 ? on_host : mapping->bytes[piece / 2] - on_host;
 }
 
-static vxs_status grant_access(vxsi_cuda *cuda, uint32_t owner, bool on_host, CUdeviceptr address,
-                               uint64_t bytes)
+static vxs_status grant_access(vxsi_cuda *cuda, uint32_t owner, CUmemLocation location,
+                               CUdeviceptr address, uint64_t bytes)
 {
     CUmemAccessDesc grants[VXS_MAX_DEVICES + 1];
     size_t count = 0;
@@ -84,9 +115,8 @@ static vxs_status grant_access(vxsi_cuda *cuda, uint32_t owner, bool on_host, CU
                                                 CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
         }
     }
-    if (on_host) {
-        grants[count++] = (CUmemAccessDesc){properties_of(&cuda->gpus[owner], true).location,
-                                            CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
+    if (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA) {
+        grants[count++] = (CUmemAccessDesc){location, CU_MEM_ACCESS_FLAGS_PROT_READWRITE};
     }
     return VXSI_CUDA(cuda, set_access, address, bytes, grants, count);
 }
@@ -98,11 +128,12 @@ static vxs_status map_piece(vxsi_cuda *cuda, uint32_t piece, CUdeviceptr address
     CUmemAllocationProp properties = properties_of(&cuda->gpus[owner], on_host);
     CUmemGenericAllocationHandle handle = 0;
     VXSI_TRY(vxsi_cuda_select(cuda, piece / 2));
-    VXSI_TRY(VXSI_CUDA(cuda, memory_create, &handle, bytes, &properties, 0));
+    VXSI_TRY(
+        vxsi_cuda_check(cuda, create_pages(cuda, &properties, bytes, &handle), "memory_create"));
     vxs_status status = VXSI_CUDA(cuda, map, address, bytes, 0, handle, 0);
     cuda->driver.memory_release(handle); /* the mapping keeps the memory */
     VXSI_TRY(status);
-    status = grant_access(cuda, owner, on_host, address, bytes);
+    status = grant_access(cuda, owner, properties.location, address, bytes);
     if (status != VXS_OK) {
         cuda->driver.unmap(address, bytes);
     }
@@ -122,17 +153,10 @@ static void release_range(vxsi_cuda *cuda, const vxsi_mapping *mapping, uint32_t
     cuda->driver.address_free(vxsi_cuda_address(mapping->reservation), mapping->reserved_bytes);
 }
 
-vxs_status vxsi_cuda_map(vxsi_backend *backend, vxsi_mapping *mapping)
+vxs_status vxsi_cuda_map_pieces(vxsi_cuda *cuda, vxsi_mapping *mapping)
 {
-    vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    VXSI_TRY(vxsi_cuda_select(cuda, 0));
-    /* Oversubscribed managed memory can stall a GPU, so what does not fit is mapped explicitly. */
-    if (backend->placement == VXS_PLACEMENT_MANAGED &&
-        (!cuda->has_virtual_memory || vxsi_managed_fits(cuda, mapping))) {
-        return vxsi_managed_map(cuda, mapping);
-    }
     /* The driver aligns only to powers of two, which a page need not be. */
-    uint64_t page = backend->page_bytes;
+    uint64_t page = cuda->base.page_bytes;
     uint64_t alignment = page & (0 - page);
     CUdeviceptr address = 0;
     mapping->reserved_bytes = vxsi_mapping_bytes(mapping) + (alignment == page ? 0 : page);
@@ -152,6 +176,18 @@ vxs_status vxsi_cuda_map(vxsi_backend *backend, vxsi_mapping *mapping)
     return VXS_OK;
 }
 
+vxs_status vxsi_cuda_map(vxsi_backend *backend, vxsi_mapping *mapping)
+{
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    VXSI_TRY(vxsi_cuda_select(cuda, 0));
+    /* Oversubscribed managed memory can stall a GPU, so what does not fit is mapped explicitly. */
+    if (backend->placement == VXS_PLACEMENT_MANAGED &&
+        (!cuda->has_virtual_memory || vxsi_managed_fits(cuda, mapping))) {
+        return vxsi_managed_map(cuda, mapping);
+    }
+    return vxsi_cuda_map_pieces(cuda, mapping);
+}
+
 void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
@@ -161,21 +197,4 @@ void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping)
     } else {
         release_range(cuda, mapping, MAX_PIECES);
     }
-}
-
-vxs_status vxsi_cuda_pin(vxsi_backend *backend, uint64_t bytes, uint8_t **data)
-{
-    vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    void *pinned = NULL;
-    VXSI_TRY(vxsi_cuda_select(cuda, 0));
-    VXSI_TRY(VXSI_CUDA(cuda, host_allocate, &pinned, bytes, CU_MEMHOSTALLOC_PORTABLE));
-    *data = pinned;
-    return VXS_OK;
-}
-
-void vxsi_cuda_unpin(vxsi_backend *backend, uint8_t *data)
-{
-    vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    cuda->driver.context_set(cuda->gpus[0].context);
-    cuda->driver.host_free(data);
 }

@@ -7,7 +7,6 @@
 #include <nccl.h>
 #include <sched.h>
 #include <string.h>
-#include <time.h>
 
 #define FUNCTIONS(F)                                                                               \
     F(ncclGetErrorString)                                                                          \
@@ -54,13 +53,6 @@ vxs_status vxsi_nccl_load(vxsi_cuda *cuda)
     return VXS_OK;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
-}
-
 static vxs_status check(const vxsi_cuda *cuda, ncclResult_t result)
 {
     if (result == ncclSuccess || result == ncclInProgress) {
@@ -105,11 +97,11 @@ static vxs_status finish_group(vxsi_cuda *cuda, vxs_status status, const uint32_
 {
     ncclResult_t ended = cuda->nccl->ncclGroupEnd();
     status = status == VXS_OK ? check(cuda, ended) : status;
-    double deadline = seconds_now() + cuda->collective_timeout;
+    double deadline = vxsi_seconds() + cuda->collective_timeout;
     bool done = false;
     while (status == VXS_OK && !done) {
         status = query_ranks(cuda, devices, &done);
-        if (status == VXS_OK && !done && seconds_now() > deadline) {
+        if (status == VXS_OK && !done && vxsi_seconds() > deadline) {
             status = VXSI_FAIL(VXS_ERROR_DEVICE, "NCCL did not finish within %g s, and was aborted",
                                cuda->collective_timeout);
         }

@@ -79,22 +79,6 @@ vxs_status vxsi_cuda_launch(vxsi_backend *backend, uint32_t device, const vxsi_t
                      backend->devices[device].stream, parameters, NULL);
 }
 
-vxs_status vxsi_cuda_copy(vxsi_backend *backend, const vxsi_copy *copy)
-{
-    vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    uint32_t device = copy->to_device == VXSI_HOST ? copy->from_device : copy->to_device;
-    const vxsi_device *runner = &backend->devices[device];
-    CUdeviceptr to = vxsi_cuda_address(copy->to);
-    CUdeviceptr from = vxsi_cuda_address(copy->from);
-    VXSI_TRY(vxsi_cuda_select(cuda, device));
-    if (copy->from_device != VXSI_HOST &&
-        backend->devices[copy->from_device].unit != runner->unit) {
-        return VXSI_CUDA(cuda, copy_peer, to, runner->context, from,
-                         backend->devices[copy->from_device].context, copy->bytes, runner->stream);
-    }
-    return VXSI_CUDA(cuda, copy, to, from, copy->bytes, runner->stream);
-}
-
 vxs_status vxsi_cuda_record(vxsi_backend *backend, uint32_t device)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;

@@ -1,6 +1,8 @@
 /* The GPUs, their primary contexts and their modules. */
 #include "simulator.h"
 
+#include "kernel/kernel.h"
+
 #include <stdio.h>
 
 int sim_gpu_of(CUcontext context)
@@ -30,6 +32,27 @@ bool sim_has_p2p(int gpu, int owner)
 {
     return gpu == owner || sim.settings.p2p == SIM_P2P_FULL ||
            (sim.settings.p2p == SIM_P2P_PAIRS && gpu / 2 == owner / 2);
+}
+
+CUresult sim_link(int gpu, int owner)
+{
+    if (gpu == owner || owner == SIM_ON_HOST) {
+        return CUDA_SUCCESS;
+    }
+    uint32_t ours = sim.gpus[gpu].linked_peers | 1U << owner;
+    uint32_t theirs = sim.gpus[owner].linked_peers | 1U << gpu;
+    if (VXSI_MAX(vxsi_popcount(ours), vxsi_popcount(theirs)) > sim.settings.most_peers) {
+        return CUDA_ERROR_TOO_MANY_PEERS;
+    }
+    sim.gpus[gpu].linked_peers = ours;
+    sim.gpus[owner].linked_peers = theirs;
+    return CUDA_SUCCESS;
+}
+
+bool sim_corrupts(uint32_t way, int gpu, int owner)
+{
+    return sim.settings.corrupts & way && gpu != owner && owner == sim.settings.gpu_count - 1 &&
+           sim_has_p2p(gpu, owner);
 }
 
 bool sim_context_is_excused(void)
@@ -104,6 +127,9 @@ CUresult sim_device_attribute(int *value, CUdevice_attribute attribute, CUdevice
     case CU_DEVICE_ATTRIBUTE_CONCURRENT_MANAGED_ACCESS:
         *value = !(sim.settings.lacks & SIM_LACKS_MANAGED);
         return CUDA_SUCCESS;
+    case CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS:
+        *value = sim.settings.reads_pageable_late;
+        return CUDA_SUCCESS;
     case CU_DEVICE_ATTRIBUTE_HOST_NUMA_ID:
         *value = -1; /* as on a machine without NUMA */
         return CUDA_SUCCESS;
@@ -175,6 +201,7 @@ CUresult sim_enable_peer(CUcontext peer, unsigned flags)
     if (sim_current->enabled_peers >> owner & 1) {
         return CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED;
     }
+    SIM_TRY(sim_link(gpu, owner));
     sim_current->enabled_peers |= 1U << owner;
     return CUDA_SUCCESS;
 }
@@ -184,7 +211,8 @@ CUresult sim_module_load(CUmodule *module, const void *image)
     SIM_CALL;
     SIM_TRY(sim_check_context());
     SIM_REQUIRE(image, "a module has no image");
-    if (sim.settings.lacks & SIM_LACKS_CODE) {
+    if (sim.settings.lacks & SIM_LACKS_CODE ||
+        sim.settings.unsupported_gpu == (uint64_t)sim_gpu_of(sim_current)) {
         return CUDA_ERROR_NO_BINARY_FOR_GPU;
     }
     *module = sim_object_create("module", sim_gpu_of(sim_current), sizeof **module);

@@ -77,10 +77,8 @@ CUresult sim_advise(CUdeviceptr address, size_t bytes, CUmem_advise advice, CUde
     }
     sim_region *segment = NULL;
     SIM_TRY(find_segment(sim_pointer(address), bytes, &segment));
-    if (advice == CU_MEM_ADVISE_SET_READ_MOSTLY) {
-        segment->piece.read_mostly = true;
-        return CUDA_SUCCESS;
-    }
+    SIM_REQUIRE(advice != CU_MEM_ADVISE_SET_READ_MOSTLY,
+                "read-mostly advice overrides a segment's preferred location");
     SIM_REQUIRE(advice == CU_MEM_ADVISE_SET_ACCESSED_BY, "advice %d is not simulated", advice);
     SIM_REQUIRE(sim_has_p2p(gpu, segment->piece.gpu),
                 "GPU %d is advised to access memory of GPU %d without P2P", gpu,

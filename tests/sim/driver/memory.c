@@ -19,9 +19,11 @@ static CUresult locate(CUmemLocation location, int *gpu)
     SIM_REQUIRE(!(sim.settings.lacks & SIM_LACKS_VMM),
                 "the GPUs have no virtual memory management");
     if (location.type == CU_MEM_LOCATION_TYPE_HOST_NUMA) {
-        SIM_REQUIRE(location.id == 0, "there is no NUMA node %d", location.id);
+        int nodes = sim.settings.lacks & SIM_LACKS_NEAR_MEMORY ? 2 : 1;
         *gpu = SIM_ON_HOST;
-        return sim.settings.lacks & SIM_LACKS_HOST_PAGES ? CUDA_ERROR_INVALID_VALUE : CUDA_SUCCESS;
+        return sim.settings.lacks & SIM_LACKS_HOST_PAGES || location.id < 0 || location.id >= nodes
+                   ? CUDA_ERROR_INVALID_VALUE
+                   : CUDA_SUCCESS;
     }
     SIM_REQUIRE(location.type == CU_MEM_LOCATION_TYPE_DEVICE, "a location has an unknown type");
     *gpu = location.id;
@@ -88,7 +90,11 @@ CUresult sim_memory_create(CUmemGenericAllocationHandle *handle, size_t bytes,
                 "physical memory must be pinned, with no flags");
     SIM_REQUIRE(bytes && bytes % granularity_at(gpu) == 0,
                 "an allocation of %zu bytes is no multiple of the granularity", bytes);
-    if (gpu != SIM_ON_HOST && bytes > sim_free_bytes(gpu)) {
+    if (gpu == SIM_ON_HOST && sim.settings.lacks & SIM_LACKS_PERMISSION) {
+        return CUDA_ERROR_NOT_PERMITTED;
+    }
+    bool is_full_node = sim.settings.lacks & SIM_LACKS_NEAR_MEMORY && properties->location.id == 0;
+    if (gpu == SIM_ON_HOST ? is_full_node : bytes > sim_free_bytes(gpu)) {
         return CUDA_ERROR_OUT_OF_MEMORY;
     }
     sim_physical *physical = sim_object_create("memory handle", gpu, sizeof *physical);
@@ -179,6 +185,7 @@ CUresult sim_set_access(CUdeviceptr address, size_t bytes, const CUmemAccessDesc
                     "only grants to read and write are simulated");
         SIM_REQUIRE(owner == SIM_ON_HOST || (gpu != SIM_ON_HOST && sim_has_p2p(gpu, owner)),
                     "memory of GPU %d is granted to %d, which has no P2P to it", owner, gpu);
+        SIM_TRY(sim_link(gpu, owner));
         if (gpu != SIM_ON_HOST && (gpu == owner || !(sim.settings.drops & SIM_DROPS_GRANTS))) {
             region->piece.grants |= 1U << gpu;
         }

@@ -49,6 +49,12 @@ static bool parse_setting(const char *key, char *value, sim_settings *settings)
         settings->version = (int)number;
     } else if (strcmp(key, "seed") == 0) {
         valid = parse_number(value, &settings->seed);
+    } else if (strcmp(key, "peers") == 0) {
+        valid = parse_number(value, &settings->most_peers);
+    } else if (strcmp(key, "unsupported") == 0) {
+        valid = parse_number(value, &settings->unsupported_gpu);
+    } else if (strcmp(key, "after") == 0) {
+        valid = parse_number(value, &settings->sound_collectives);
     } else if (strcmp(key, "granularity") == 0) {
         valid = parse_sizes(value, 1 << 10, settings->granularity);
     } else if (strcmp(key, "memory") == 0) {
@@ -59,15 +65,23 @@ static bool parse_setting(const char *key, char *value, sim_settings *settings)
     } else if (strcmp(key, "nccl") == 0) {
         valid = choose(value,
                        WORDS("works", "missing", "fails-init", "fails-collective", "hangs-init",
-                             "hangs-collective", "hangs-finalize"),
+                             "hangs-collective", "hangs-finalize", "fails-send", "corrupts-send"),
                        &number);
         settings->nccl = (sim_nccl_fault)number;
     } else if (strcmp(key, "lacks") == 0) {
-        valid = choose(value, WORDS("vmm", "managed", "host-pages", "code"), &number);
+        valid = choose(value,
+                       WORDS("vmm", "managed", "host-pages", "code", "permission", "near-memory"),
+                       &number);
         settings->lacks |= 1U << number;
     } else if (strcmp(key, "drops") == 0) {
         valid = choose(value, WORDS("waits", "grants"), &number);
         settings->drops |= 1U << number;
+    } else if (strcmp(key, "corrupts") == 0) {
+        valid = choose(value, WORDS("reads", "copies", "large-copies"), &number);
+        settings->corrupts |= 1U << number;
+    } else if (strcmp(key, "pageable") == 0) {
+        valid = choose(value, WORDS("staged", "late"), &number);
+        settings->reads_pageable_late = number;
     } else if (strcmp(key, "audit") == 0) {
         valid = choose(value, WORDS("no", "yes"), &number);
         settings->audits = number;
@@ -77,7 +91,10 @@ static bool parse_setting(const char *key, char *value, sim_settings *settings)
 
 bool sim_parse_settings(const char *text, sim_settings *settings)
 {
-    *settings = (sim_settings){.gpu_count = 2, .version = CUDA_VERSION};
+    *settings = (sim_settings){.gpu_count = 2,
+                               .version = CUDA_VERSION,
+                               .most_peers = SIM_MAX_GPUS,
+                               .unsupported_gpu = SIM_MAX_GPUS};
     for (int gpu = 0; gpu < SIM_MAX_GPUS; gpu++) {
         settings->granularity[gpu] = 64 << 10;
         settings->memory[gpu] = 4ULL << 30;

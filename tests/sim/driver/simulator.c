@@ -105,6 +105,7 @@ static bool configure(const char *settings)
     LOCKED;
     sim_reset_memory();
     sim_reset_streams();
+    sim_reset_nccl();
     while (sim.objects) {
         sim_object_destroy(sim.objects);
     }

@@ -28,10 +28,20 @@ typedef enum sim_nccl_fault {
     SIM_NCCL_FAILS_COLLECTIVE,
     SIM_NCCL_HANGS_INIT,
     SIM_NCCL_HANGS_COLLECTIVE,
-    SIM_NCCL_HANGS_FINALIZE
+    SIM_NCCL_HANGS_FINALIZE,
+    SIM_NCCL_FAILS_SEND,
+    SIM_NCCL_CORRUPTS_SEND
 } sim_nccl_fault;
 
-enum { SIM_LACKS_VMM = 1, SIM_LACKS_MANAGED = 2, SIM_LACKS_HOST_PAGES = 4, SIM_LACKS_CODE = 8 };
+enum {
+    SIM_LACKS_VMM = 1,
+    SIM_LACKS_MANAGED = 2,
+    SIM_LACKS_HOST_PAGES = 4,
+    SIM_LACKS_CODE = 8,
+    SIM_LACKS_PERMISSION = 16,
+    SIM_LACKS_NEAR_MEMORY = 32
+};
+enum { SIM_CORRUPTS_READS = 1, SIM_CORRUPTS_COPIES = 2, SIM_CORRUPTS_LARGE = 4 };
 enum { SIM_DROPS_WAITS = 1, SIM_DROPS_GRANTS = 2 };
 
 typedef struct sim_settings {
@@ -41,7 +51,11 @@ typedef struct sim_settings {
     uint64_t memory[SIM_MAX_GPUS];
     sim_p2p p2p;
     sim_nccl_fault nccl;
-    uint32_t lacks, drops;
+    uint64_t sound_collectives; /* before NCCL's fault sets in */
+    uint64_t most_peers;
+    uint64_t unsupported_gpu;
+    uint32_t lacks, drops, corrupts;
+    bool reads_pageable_late;
     uint64_t seed;
     bool audits;
 } sim_settings;
@@ -53,6 +67,7 @@ bool sim_parse_settings(const char *text, sim_settings *settings);
 struct CUctx_st {
     uint32_t references;
     uint32_t enabled_peers;
+    uint32_t linked_peers; /* either way, by any means */
     uint64_t used_bytes;
 };
 
@@ -124,6 +139,10 @@ int sim_gpu_of(CUcontext context);
 CUresult sim_check_gpu(int gpu);
 CUresult sim_check_context(void);
 bool sim_has_p2p(int gpu, int owner);
+/* Fails past the limit on a GPU's peers. */
+CUresult sim_link(int gpu, int owner);
+/* Whether P2P garbles what goes that way. Those links are the last GPU's. */
+bool sim_corrupts(uint32_t way, int gpu, int owner);
 /* After the library was refused its saving or restoring, the context is anybody's guess. */
 bool sim_context_is_excused(void);
 
@@ -222,6 +241,10 @@ static inline char *sim_pointer(CUdeviceptr address)
 {
     return (char *)(uintptr_t)address;
 }
+
+/* nccl.c */
+
+void sim_reset_nccl(void);
 
 /* work.c */
 

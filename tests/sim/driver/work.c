@@ -80,19 +80,40 @@ static uint64_t audit(const vxsi_task *task)
     return hash;
 }
 
+/* A kernel, and the GPU that it runs on. */
+typedef struct queued_kernel {
+    vxsi_task task;
+    int gpu;
+} queued_kernel;
+
+/* Changes, or with -1 restores, the first byte of each array that comes over a bad link. */
+static void garble(const queued_kernel *queued, int change)
+{
+    for (size_t i = 0; i < queued->task.access_count && sim.settings.corrupts; i++) {
+        const sim_region *region = sim_region_in(queued->task.accesses[i].data, 1);
+        if (sim_corrupts(SIM_CORRUPTS_READS, queued->gpu, region->piece.gpu)) {
+            uint8_t *first = (uint8_t *)sim_pointer((uintptr_t)queued->task.accesses[i].data);
+            *first = (uint8_t)(*first + change);
+        }
+    }
+}
+
 /* Blocks may run in any order, so here the last ones run first. */
 static void run_kernel(void *payload)
 {
-    const vxsi_task *task = payload;
+    const queued_kernel *queued = payload;
+    const vxsi_task *task = &queued->task;
     const vxsi_kernel *kernel = task->kernel;
     struct block block = block_of[kernel->shape];
     bool wide = vxsi_cpu_is_wide();
     uint64_t before = audit(task);
+    garble(queued, 1);
     for (uint64_t end = task->count; end > 0;) {
         uint64_t begin = end - VXSI_MIN(end, block.threads / block.threads_per_item);
         kernel->run[wide](task->args, begin, end);
         end = begin;
     }
+    garble(queued, -1);
     if (audit(task) != before) {
         sim_violate("%s writes an array that it declared as read", kernel->name);
     }
@@ -101,11 +122,11 @@ static void run_kernel(void *payload)
 static void enqueue_kernel(CUstream stream, const vxsi_task *task)
 {
     size_t access_bytes = task->access_count * sizeof(vxsi_access);
-    size_t args_offset = vxsi_round_up(sizeof *task + access_bytes, WIDEST_ACCESS);
+    queued_kernel copy = {*task, stream->object.gpu};
+    size_t args_offset = vxsi_round_up(sizeof copy + access_bytes, WIDEST_ACCESS);
     char *payload = sim_enqueue(stream, run_kernel, args_offset + task->args_size)->payload;
-    vxsi_task copy = *task;
-    copy.accesses = memcpy(payload + sizeof *task, task->accesses, access_bytes);
-    copy.args = memcpy(payload + args_offset, task->args, task->args_size);
+    copy.task.accesses = memcpy(payload + sizeof copy, task->accesses, access_bytes);
+    copy.task.args = memcpy(payload + args_offset, task->args, task->args_size);
     memcpy(payload, &copy, sizeof copy);
 }
 
@@ -160,6 +181,14 @@ static void run_copy(void *payload)
     memcpy(copy->to, copy->from, copy->bytes);
 }
 
+enum { MOST_SOUND_BYTES = 16 << 20 };
+
+static void run_bad_copy(void *payload)
+{
+    run_copy(payload);
+    ++*(uint8_t *)((const vxsi_copy *)payload)->to;
+}
+
 static CUresult declare_end(CUstream stream, int gpu, vxsi_access access)
 {
     sim_region *region = NULL;
@@ -168,19 +197,25 @@ static CUresult declare_end(CUstream stream, int gpu, vxsi_access access)
 }
 
 /* Each end is reached through the given GPU, unless it is the application's host memory. Pageable
- * memory is staged at once, and no destination is promised until the host has waited. */
+ * memory is usually staged at once, and no destination is promised until the host has waited. */
 static CUresult enqueue_copy(char *to, int to_gpu, const char *from, int from_gpu, size_t bytes,
                              CUstream stream)
 {
     bool to_device = sim_range_at(to);
     bool from_device = sim_range_at(from);
-    bool staged = !from_device && (uintptr_t)from - (uintptr_t)sim.pinned >= sim.pinned_bytes;
+    bool staged = !from_device && !sim.settings.reads_pageable_late &&
+                  (uintptr_t)from - (uintptr_t)sim.pinned >= sim.pinned_bytes;
     SIM_REQUIRE(to && from && (to_device || from_device), "a copy has no end in device memory");
     SIM_REQUIRE((uintptr_t)to - (uintptr_t)from >= bytes &&
                     (uintptr_t)from - (uintptr_t)to >= bytes,
                 "the ends of a copy overlap");
     vxsi_copy copy = {.to = to, .from = from, .bytes = bytes};
-    char *payload = sim_enqueue(stream, run_copy, sizeof copy + (staged ? bytes : 0))->payload;
+    bool is_bad =
+        sim_corrupts(SIM_CORRUPTS_COPIES | (bytes > MOST_SOUND_BYTES ? SIM_CORRUPTS_LARGE : 0),
+                     to_gpu, from_gpu);
+    char *payload =
+        sim_enqueue(stream, is_bad ? run_bad_copy : run_copy, sizeof copy + (staged ? bytes : 0))
+            ->payload;
     copy.from = staged ? memcpy(payload + sizeof copy, from, bytes) : from;
     memcpy(payload, &copy, sizeof copy);
     SIM_TRY(to_device ? declare_end(stream, to_gpu, (vxsi_access){to, bytes, true}) : CUDA_SUCCESS);
@@ -208,5 +243,9 @@ CUresult sim_copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
     SIM_REQUIRE(to_gpu >= 0 && from_gpu >= 0 && sim_range_at(sim_pointer(to)) &&
                     sim_range_at(sim_pointer(from)),
                 "a peer copy needs device memory and a context at both ends");
+    const sim_region *source = sim_region_in(sim_pointer(from), 1);
+    SIM_REQUIRE(!source || !source->piece.managed || source->piece.grants >> to_gpu & 1,
+                "a peer copy to GPU %d would migrate managed pages of GPU %d", to_gpu, from_gpu);
+    sim.counters.peer_copies++;
     return enqueue_copy(sim_pointer(to), to_gpu, sim_pointer(from), from_gpu, bytes, stream);
 }
