@@ -119,7 +119,6 @@ vxs_status vxs_file_read_grid(const vxs_file *file, size_t position, vxs_device_
     vxs_read_options settings;
     VXSI_TRY(
         vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
-    VXSI_TRY(vxsi_with_path(vxsi_check_format_across_ranks(file->format, device_mesh), file->path));
     VXSI_WATCH(settings.progress);
     VXSI_STANDARD_FLOAT_MODE;
     vxs_status status = file->format->read(file, position, device_mesh, &settings, grid);

@@ -1,8 +1,6 @@
 /* The choice of a format. */
 #include "io/format.h"
 
-#include "device/cluster.h"
-
 #include "io/message.h"
 
 #include <strings.h>
@@ -154,11 +152,4 @@ vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
         }
     }
     return status == VXS_OK ? VXS_OK : VXS_ERROR_FORMAT;
-}
-
-vxs_status vxsi_check_format_across_ranks(const vxsi_format *format, const vxs_device_mesh *devices)
-{
-    return strcmp(format->extension, ".vdb") == 0
-               ? VXS_OK
-               : vxsi_require_one_process(devices, format->extension);
 }

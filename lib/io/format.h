@@ -126,8 +126,4 @@ vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_o
 vxs_status vxsi_resolve_write_options(const vxsi_format *format, const vxs_write_options *theirs,
                                       vxs_write_options *ours);
 
-/* Of the formats of grids, only .vdb lets each rank keep to its own leaves. */
-vxs_status vxsi_check_format_across_ranks(const vxsi_format *format,
-                                          const vxs_device_mesh *devices);
-
 #endif

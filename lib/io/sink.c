@@ -203,7 +203,8 @@ vxs_status vxsi_sink_open_companion(vxsi_sink *sink, const char *path, size_t na
 {
     sink->companion_name_offset = name_offset;
     VXSI_TRY(VXSI_NEW(sink->companion, 1));
-    return vxsi_sink_open(sink->companion, path);
+    *sink->companion = (vxsi_sink){.descriptor = -1, .discards = true};
+    return sink->discards ? VXS_OK : vxsi_sink_open(sink->companion, path);
 }
 
 vxs_status vxsi_sink_store(vxsi_sink *sink)

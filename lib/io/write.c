@@ -138,9 +138,9 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     vxs_device_mesh *devices = what.trimesh      ? vxs_trimesh_device_mesh(what.trimesh)
                                : what.grid_count ? vxs_grid_device_mesh(what.grids[0])
                                                  : NULL;
-    VXSI_TRY(what.grid_count ? vxsi_check_format_across_ranks(format, devices) : VXS_OK);
     if (!bytes && !ours.descriptor && !ours.format && vxsi_is_numbered(path)) {
-        return format->write_numbered(format, path, what.grids, what.grid_count, &ours);
+        VXSI_TRY(format->write_numbered(format, path, what.grids, what.grid_count, &ours));
+        return barrier(devices, VXS_OK);
     }
     sink.discards = devices && !vxsi_is_first_rank(devices);
     VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open_either(&sink, path, ours.descriptor));

@@ -35,12 +35,16 @@ fails "a value that only one rank cannot encode" 1 "rank 2: -o" \
     ranks 3 --quiet run ball.vdb --calc 'i > 30 && j > 9 && k > 9 ? 1e9 : v' -o out/kept.vdb half=yes
 fails "an error on all ranks names none" 1 "voxspan: --blur" ranks 2 run ball.vdb --cast int32 --blur sigma=1 --info
 
-for step in --components "--resample voxel=2" --prune "--render out/a.png" "--frames 1-2"; do
-    # shellcheck disable=SC2086 # a list of words
-    fails "${step%% *} is refused before any work" 2 "${step%% *}: this step does not run with --mpi" \
-        ranks 2 run ball.vdb -o out/early.vdb $step
-done
-fails "other formats of grids are refused" 2 "only as .vdb" ranks 2 convert ball.vdb out/ball.nvdb
+fails "a pipe is refused before any work" 2 "pipes are not files" \
+    ranks 2 run ball.vdb -o out/early.vdb -o - format=vdb
+if have_png; then
+    fails "a picture that the first rank cannot write" 1 "rank 0: --slice: out/no/a.png" \
+        ranks 2 run ball.vdb --slice out/no/a.png size=16
+fi
+mkdir folder1
+expect "a later frame's folder is missing" 1 "rank 0: -o: folder2/a.vdb" \
+    ranks 2 run ball.vdb -o 'folder#/a.vdb' --frames 1-3
+check "  and the earlier frame is whole" voxspan diff ball.vdb folder1/a.vdb
 fails "a bad global option" 2 "unknown option" ranks 3 --bogus run ball.vdb
 fails "other commands are refused" 2 "only run, convert and devices" ranks 2 validate ball.vdb
 

@@ -1,5 +1,5 @@
 #!/bin/bash
-# A job of every step that runs across ranks, and the check that it gives one process's bytes.
+# A job of every step, and the check that it gives one process's bytes.
 # shellcheck source=tests/cluster/common.sh
 . "${top_srcdir:?}/tests/cluster/common.sh"
 
@@ -35,7 +35,16 @@ job=(run ../dirty.stl --sdf voxel=0.7 --measure -o dirty.vdb
     --keep 0 --blur sigma=1vx --info -o none.vdb
     -i ../ring.vdb --fog --distance -o depth.vdb --keep 'sin(x/3)*sin(y/4)>0.3' --label -o labels.vdb --regions
     -i ../scan.vdb --calc 'v - 2 * (x > 0)' --blur sigma=1 --maximum radius=2 --erode 2 -o filtered.vdb --mesh iso=-1 -o scan.stl
+    -i ../ring.vdb --curvature -o curvature.nvdb quantize=auto max-error=0.01 -i ../wind.vdb --curl --divergence
+    --laplacian --gradient -o slopes.nvdb codec=zip -i slopes.nvdb -i curvature.nvdb --merge -o again.vdb
+    -i ../ring.vdb --sphere radius=20 voxel=1 --morph time=2 --transform 'rotate=10,20,30' --resample voxel=1.7
+    --clip 'min=-20,-40,-40' 'max=20,40,40' --components keep=1 -o moved.nvdb --fog --voxelize --prune -o pruned.vdb
+    -i ../scan.nrrd --resample voxel=1.5 -o coarse.nhdr -i coarse.nhdr -o coarse.npy
     --sphere radius=0.15 voxel=0.02 'center=0.35,0.35,0.35' --advect field=enright time=3 --measure -o enright.vdb)
+
+if have_png; then
+    job+=(-i ../ring.vdb --slice slice.png size=32 --render view.png size=24 samples=1)
+fi
 
 # in_folder NAME COMMAND...: runs the job there.
 in_folder() {

@@ -2,6 +2,7 @@
 
 #include "repeats.h"
 
+#include <argz.h>
 #include <errno.h>
 #include <inttypes.h>
 #include <math.h>
@@ -35,6 +36,8 @@ static int failure_status = EXIT_FAILURE;
 static int bar_percent = NO_BAR;
 static bool keeps_errors, is_silent;
 static char *kept_error;
+static char *kept_warnings; /* an argz vector */
+static size_t kept_warnings_size;
 
 void console_set_verbosity(verbosity level)
 {
@@ -168,6 +171,16 @@ bool flush_results(void)
     return false;
 }
 
+static void keep_warning(const char *line)
+{
+    char *framed = NULL;
+    if (asprintf(&framed, "%s%s", frame_prefix().text, line) < 0 ||
+        argz_add(&kept_warnings, &kept_warnings_size, framed) != 0) {
+        die_of_no_memory();
+    }
+    free(framed);
+}
+
 static void put_message(message_kind kind, const char *text)
 {
     if (holding) {
@@ -186,6 +199,9 @@ static void put_message(message_kind kind, const char *text)
     if (kind >= MESSAGE_ERROR) {
         print_all_repeats(put_repeat);
         has_failed = true;
+    }
+    if (keeps_errors && kind == MESSAGE_WARNING) {
+        keep_warning(line);
     }
     if (keeps_errors && kind >= MESSAGE_ERROR) {
         if (!kept_error) {
@@ -207,6 +223,21 @@ bool console_keep_errors(bool prints_the_rest)
     is_silent = !prints_the_rest;
     return prints_the_rest || freopen("/dev/null", "w", stdout) ||
            FAIL("cannot open /dev/null: %s", strerror(errno));
+}
+
+char *console_take_warnings(size_t *size)
+{
+    char *taken = kept_warnings;
+    *size = kept_warnings_size;
+    kept_warnings = NULL;
+    kept_warnings_size = 0;
+    return taken;
+}
+
+void console_print_warning_of(int rank, const char *warning)
+{
+    fprintf(stderr, "voxspan: warning: rank %d: ", rank);
+    put_line(stderr, warning);
 }
 
 void console_print_kept_error(int rank)

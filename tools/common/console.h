@@ -49,6 +49,10 @@ void console_divert_results(void);
 bool console_keep_errors(bool prints_the_rest);
 void console_print_kept_error(int rank);
 
+/* A rank's warnings since the last call, each ending in a zero, to be freed. */
+char *console_take_warnings(size_t *size);
+void console_print_warning_of(int rank, const char *warning);
+
 /* A line of results, on standard output. */
 void print_line(const char *format, ...) PRINTF_LIKE(1);
 

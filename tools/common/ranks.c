@@ -1,9 +1,12 @@
 #include "ranks.h"
 
+#include "allocate.h"
 #include "console.h"
 
+#include <search.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <voxspan/transport.h>
 
 #ifdef HAVE_MPI
@@ -48,6 +51,49 @@ bool join_ranks(void)
     return console_keep_errors(job.rank == 0);
 }
 
+static int compare_warnings(const void *a, const void *b)
+{
+    return strcmp(a, b);
+}
+
+static void leave_alone(void *warning)
+{
+    (void)warning;
+}
+
+/* Most warnings are the same on every rank, and the first rank has printed its own. */
+static void print_new_warnings(const char *all, const int *starts)
+{
+    void *seen = NULL;
+    for (int rank = 0; rank < job.count; rank++) {
+        for (const char *at = all + starts[rank]; at < all + starts[rank + 1];
+             at += strlen(at) + 1) {
+            const char *const *first = tsearch(at, &seen, compare_warnings);
+            if (rank && (!first || *first == at)) {
+                console_print_warning_of(rank, at);
+            }
+        }
+    }
+    tdestroy(seen, leave_alone);
+}
+
+static void gather_warnings(void)
+{
+    size_t size = 0;
+    char *own = console_take_warnings(&size);
+    int *sizes = allocate(2 * (size_t)job.count + 1, sizeof *sizes), *starts = sizes + job.count;
+    MPI_Gather(&(int){(int)size}, 1, MPI_INT, sizes, 1, MPI_INT, 0, MPI_COMM_WORLD);
+    for (int rank = 0; rank < job.count; rank++) {
+        starts[rank + 1] = starts[rank] + sizes[rank];
+    }
+    char *all = allocate((size_t)starts[job.count] + 1, 1);
+    MPI_Gatherv(own, (int)size, MPI_CHAR, all, sizes, starts, MPI_CHAR, 0, MPI_COMM_WORLD);
+    print_new_warnings(all, starts);
+    free(all);
+    free(sizes);
+    free(own);
+}
+
 /* A rank that fails before the devices start comes here from leave_ranks, and joins the others as
  * they are about to start theirs. */
 static bool find_failure(int status)
@@ -55,6 +101,7 @@ static bool find_failure(int status)
     enum { FIRST, FAILED, COUNT };
     bool failed = status != EXIT_SUCCESS && !job.is_bystander;
     int least[COUNT] = {[FIRST] = failed ? job.rank : job.count, [FAILED] = failed};
+    gather_warnings();
     MPI_Allreduce(MPI_IN_PLACE, least, COUNT, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
     if (least[FIRST] == job.count) {
         return false;

@@ -13,22 +13,13 @@
 #include "sequence.h"
 
 #include <string.h>
-#include <strings.h>
 #include <voxspan/io.h>
 
 static bool check_mpi_file(const step *self, const key_spec *key)
 {
     const char *given = step_value(self, key->name)->text;
-    if (given && (key->file == FILE_READ ? is_input_stream : is_output_stream)(given)) {
-        return BAD_USAGE("%s: with --mpi, standard input and output and pipes are not files",
-                         given);
-    }
-    const char *path = given && key->positional ? INPUT_NAME(self) : given;
-    uint32_t holds = 0;
-    const char *extension = path ? strrchr(path, '.') : NULL;
-    return !extension || strcasecmp(extension, ".vdb") == 0 ||
-           vxs_file_format_holds(path, &holds) != VXS_OK || !(holds & VXS_HOLDS_GRIDS) ||
-           BAD_USAGE("%s: with --mpi, grids are read and written only as .vdb", path);
+    return !given || !(key->file == FILE_READ ? is_input_stream : is_output_stream)(given) ||
+           BAD_USAGE("%s: with --mpi, standard input and output and pipes are not files", given);
 }
 
 static bool check_mpi_steps(const step_list *list)
@@ -36,9 +27,6 @@ static bool check_mpi_steps(const step_list *list)
     for (const step *next = list->steps; next < list->steps + list->count; next++) {
         const step_type *type = next->type;
         console_set_subject(type->name);
-        if (type->no_mpi) {
-            return BAD_USAGE("this step does not run with --mpi");
-        }
         for (const key_spec *key = type->keys; key && key->name; key++) {
             if (key->file != NOT_A_FILE && !check_mpi_file(next, key)) {
                 return false;
@@ -121,7 +109,7 @@ static bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
 
 static bool check_and_run_steps(vxs_device_mesh *device_mesh, const step_list *list)
 {
-    return check_kinds_and_keys(list) && run_steps(device_mesh, list);
+    return ranks_agree(device_mesh, check_kinds_and_keys(list)) && run_steps(device_mesh, list);
 }
 
 typedef struct pipeline {
@@ -172,8 +160,9 @@ static step_list find_first_frame(const step_list *pattern, const frame_range *r
 static bool run_sequence(pipeline *job, const step *frames)
 {
     sequence_plan plan = {.pattern = &job->steps,
-                          .has_memory_limit = argument(job->globals, "--max-memory")->given ||
-                                              argument(job->globals, "--device-memory")->given,
+                          .is_serial = is_mpi_rank() ||
+                                       argument(job->globals, "--max-memory")->given ||
+                                       argument(job->globals, "--device-memory")->given,
                           .run_steps = check_and_run_steps};
     console_set_subject(frames->type->name);
     if (!parse_frame_range(frames, &plan.range) || !check_outputs_are_numbered(&job->steps)) {

@@ -217,7 +217,7 @@ bool run_frames(const sequence_plan *plan)
                     .changed = PTHREAD_COND_INITIALIZER};
     pthread_t others[LANES - 1];
     size_t count = 0;
-    while (!plan->has_memory_limit && count < COUNT_OF(others) &&
+    while (!plan->is_serial && count < COUNT_OF(others) &&
            pthread_create(&others[count], NULL, run_lane, &all) == 0) {
         count++;
     }

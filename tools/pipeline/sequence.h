@@ -13,7 +13,7 @@ typedef struct sequence_plan {
     const step_list *pattern;
     frame_range range;
     vxs_device_mesh *device_mesh;
-    bool has_memory_limit; /* frames then run one at a time */
+    bool is_serial; /* frames run one at a time, as a memory limit and ranks need */
     bool (*run_steps)(vxs_device_mesh *device_mesh, const step_list *frame);
 } sequence_plan;
 

@@ -98,7 +98,6 @@ struct step_type {
     const grid_requirement *partner_requirement; /* for on_pair */
     const field_keys *field;                     /* optional, for on_grid */
 
-    bool no_mpi; /* refused under --mpi */
     step_cost cost;
     double (*reach)(const step *self); /* optional: a reach that no single key shows */
     const char *free_keys; /* optional: lengths and counts that add no work, between spaces */

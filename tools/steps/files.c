@@ -226,6 +226,6 @@ const step_type file_steps[] = {
      .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input, .cost = COST_NONE},
     {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
      .check_kinds = check_output_kinds, .report = write_output, .cost = COST_NONE},
-    {"--frames", "run the whole command once for each frame", .keys = frames_keys, .no_mpi = true},
+    {"--frames", "run the whole command once for each frame", .keys = frames_keys},
     {0},
 };

@@ -147,6 +147,6 @@ const step_type motion_steps[] = {
      .cost = COST_HEAVY},
     {"--morph", "move the earlier item's surface toward the top one's", morph_keys,
      .on_pair = morph, .requirement = &level_sets, .partner_requirement = &level_sets,
-     .cost = COST_HEAVY, .no_mpi = true},
+     .cost = COST_HEAVY},
     {0},
 };

@@ -3,6 +3,7 @@
 #include "../common/allocate.h"
 #include "../common/console.h"
 #include "../common/interrupt.h"
+#include "../common/ranks.h"
 #include "../grids/describe.h"
 #include "output.h"
 #include "shown_grid.h"
@@ -100,8 +101,9 @@ static vxs_status put_picture(const char *path, const int *descriptor, const voi
 {
     const picture *image = content;
     const vxs_png_options options = {sizeof options, cancellable_progress(), descriptor};
-    return vxs_image_write_png_with(path, image->width, image->height, image->pixels.data,
-                                    &options);
+    return writes_files() ? vxs_image_write_png_with(path, image->width, image->height,
+                                                     image->pixels.data, &options)
+                          : VXS_OK;
 }
 
 static vxs_render_options render_options(const step *self)
@@ -309,8 +311,8 @@ static const grid_requirement numeric_grids = {"a grid of numbers", .is_met = ha
 
 const step_type picture_steps[] = {
     {"--render", "write a lit view of a surface or of fog as PNG", render_keys, check_render,
-     ANY_ITEM, .report = render, .cost = COST_HEAVY, .no_mpi = true},
+     ANY_ITEM, .report = render, .cost = COST_HEAVY},
     {"--slice", "write one plane of voxels as PNG", slice_keys, check_slice, ANY_ITEM,
-     .report = slice, .cost = COST_HEAVY, .no_mpi = true},
+     .report = slice, .cost = COST_HEAVY},
     {0},
 };

@@ -75,6 +75,9 @@ static vxs_status name_data(vxsi_bytes *path, const char *header, size_t left_of
 vxs_status vxsi_dense_open_companion(vxsi_sink *sink, const vxsi_format *format,
                                      const char *extension, vxsi_bytes *name)
 {
+    if (sink->discards) {
+        return vxsi_sink_open_companion(sink, NULL, 0);
+    }
     VXSI_REQUIRE(sink->target, "%s is two files, so it needs a folder to lie in; use %s",
                  format->extension, format == &vxsi_nhdr_format ? ".nrrd" : ".mha");
     bool replaces = vxsi_has_extension(sink->target, format->extension);

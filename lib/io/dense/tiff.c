@@ -1,4 +1,5 @@
 /* The TIFF formats, and writing them with ImageJ's description or with OME's. */
+#include "device/cluster.h"
 #include "io/dense/tiff_write.h"
 
 #ifdef HAVE_TIFF
@@ -216,14 +217,16 @@ static vxs_status write_tiff(const vxsi_format *format, vxsi_sink *sink, vxs_gri
     return VXS_OK;
 }
 
-static vxs_status write_slice(const char *pattern, uint64_t number, vxsi_tiff_output *tiff)
+static vxs_status write_slice(const char *pattern, uint64_t number, bool discards,
+                              vxsi_tiff_output *tiff)
 {
     VXSI_BYTES path = {0};
     VXSI_TRY(vxsi_slice_path(pattern, number, &path));
     __attribute__((cleanup(vxsi_sink_close))) vxsi_sink sink = vxsi_sink_in_memory();
-    VXSI_TRY(vxsi_sink_open(&sink, (const char *)path.data));
+    sink.discards = discards;
+    VXSI_TRY(discards ? VXS_OK : vxsi_sink_open(&sink, (const char *)path.data));
     VXSI_TRY(write_stack(&sink, tiff));
-    return vxsi_sink_commit(&sink);
+    return discards ? VXS_OK : vxsi_sink_commit(&sink);
 }
 
 static vxs_status write_slices(const vxsi_format *format, const char *pattern,
@@ -234,7 +237,8 @@ static vxs_status write_slices(const vxsi_format *format, const char *pattern,
     vxsi_dense_output *output = &tiff.output;
     VXSI_TRY(vxsi_dense_plan(format, grids, grid_count, options, output));
     uint64_t count = output->size[2], first = 0, last = 0, older = 0;
-    VXSI_TRY(vxsi_find_slices(pattern, &first, &last, &older));
+    bool discards = !vxsi_is_first_rank(vxs_grid_device_mesh(grids[0]));
+    VXSI_TRY(discards ? VXS_OK : vxsi_find_slices(pattern, &first, &last, &older));
     if (older && last >= count) {
         return VXSI_FAIL(VXS_ERROR_IO,
                          "an older slice %" PRIu64 " would be read with these %" PRIu64
@@ -255,7 +259,7 @@ static vxs_status write_slices(const vxsi_format *format, const char *pattern,
             box->min.z = box->max.z = start.z + (int32_t)slice;
         }
         VXSI_TRY(vxsi_progress_report(&options->progress, (double)slice / (double)count));
-        VXSI_TRY(write_slice(pattern, slice, &tiff));
+        VXSI_TRY(write_slice(pattern, slice, discards, &tiff));
     }
     vxsi_warn_of_lost_facts(output);
     return vxsi_progress_report(&options->progress, 1);

@@ -67,7 +67,7 @@ vxs_status vxsi_nvdb_wait_for_stream(const vxsi_nvdb_memory *memory, void *strea
 bool vxsi_nvdb_is_in_place(const vxsi_nvdb_memory *memory, uint64_t offset)
 {
     bool is_aligned = ((uintptr_t)memory->start.data + offset) % VXSI_NVDB_ALIGNMENT == 0;
-    return vxsi_on_cpu(memory->devices) ||
+    return vxsi_usable_in_place(memory->devices, VXS_MEMORY_HOST) ||
            (!vxsi_nvdb_is_on_host(memory) && is_aligned &&
             vxsi_usable_in_place(memory->devices, VXS_MEMORY_DEVICE));
 }

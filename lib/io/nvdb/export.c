@@ -5,6 +5,7 @@
 #include "io/nvdb/export.h"
 
 #include "device/cluster.h"
+#include "device/user_memory.h"
 #include "io/nvdb/export_branches_kernels.h"
 #include "io/nvdb/export_leaves_kernels.h"
 
@@ -42,7 +43,6 @@ static vxs_status choose_widths(vxsi_nvdb_export *job)
 vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)
 {
     VXSI_ENTER_GRID(job->grid);
-    VXSI_TRY(vxsi_require_one_process(job->grid->topology->devices, "a NanoVDB buffer"));
     VXSI_TRY(vxsi_nvdb_export_describe(job));
     const vxsi_topology *topology = job->grid->topology;
     const vxsi_nvdb_tree_layout *layout = &job->layout;
@@ -144,8 +144,9 @@ static vxs_status download_nodes(const node_row *row, uint32_t device, uint64_t 
     vxsi_shares counts = {{0}};
     counts.counts[device] = count;
     VXSI_OWNED(vxs_array) bytes = NULL;
-    VXSI_TRY(vxsi_on_cpu(devices) ? vxsi_array_borrow(devices, to, counts, true, row->size, &bytes)
-                                  : vxsi_array_create(devices, counts, row->size, &bytes));
+    VXSI_TRY(vxsi_usable_in_place(devices, VXS_MEMORY_HOST)
+                 ? vxsi_array_borrow(devices, to, counts, true, row->size, &bytes)
+                 : vxsi_array_create(devices, counts, row->size, &bytes));
     VXSI_TRY(launch_nodes(row, first, counts, bytes, true));
     return bytes->borrowed ? VXS_OK : vxsi_array_download(bytes, device, to);
 }
@@ -402,6 +403,7 @@ vxs_status vxsi_nvdb_export_write(vxsi_nvdb_export *job, void *buffer, vxs_memor
                                   void *stream)
 {
     VXSI_ENTER_GRID(job->grid);
+    VXSI_TRY(vxsi_require_one_process(job->grid->topology->devices, "a NanoVDB buffer"));
     job->memory = vxsi_nvdb_memory_at(job->grid->topology->devices, buffer, memory);
     VXSI_TRY(vxsi_nvdb_wait_for_stream(&job->memory, stream));
     return vxsi_finish(job->memory.devices, write_buffer(job));

@@ -249,7 +249,9 @@ vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, vxs_grid **gr
                                       .type = *contents->value_type,
                                       .channel_count = contents->channel_count}};
     VXSI_TRY(job.guard.status);
-    VXSI_TRY(vxsi_require_one_process(request->devices, "a NanoVDB buffer"));
+    VXSI_TRY(request->payload->memory
+                 ? vxsi_require_one_process(request->devices, "a NanoVDB buffer")
+                 : VXS_OK);
     VXSI_TRY(vxsi_nvdb_hold_start(&job));
     VXSI_OWNED(vxs_grid) built = NULL;
     VXSI_TRY(vxsi_finish(request->devices, build(&job, &built)));
