@@ -148,7 +148,8 @@ static void sever(vxsi_backend *backend, uint32_t first, uint32_t second)
 
 static vxs_status try_each_link(vxsi_backend *backend, const vxs_device_mesh_options *options)
 {
-    PROBE self = {backend, .words = PROOF_WORDS};
+    PROBE self = {backend, .words = VXSI_MIN(backend->page_bytes / (2 * sizeof(uint64_t)),
+                                             (uint64_t)PROOF_WORDS)};
     include_each_unit(&self);
     uint32_t failures = 0, example[2] = {0};
     for (uint32_t reader = 0; reader < backend->device_count; reader += backend->split) {
@@ -176,13 +177,28 @@ static vxs_status try_each_link(vxsi_backend *backend, const vxs_device_mesh_opt
     return VXS_OK;
 }
 
+static void sever_all(vxsi_backend *backend)
+{
+    for (uint32_t first = 0; first < backend->device_count; first += backend->split) {
+        for (uint32_t second = 0; second < first; second += backend->split) {
+            sever(backend, first, second);
+        }
+    }
+}
+
 vxs_status vxsi_prove_links(vxsi_backend *backend, const vxs_device_mesh_options *options)
 {
     void *context = NULL;
     VXSI_TRY(backend->ops->enter(backend, &context));
     vxs_status status = try_each_link(backend, options);
     backend->ops->leave(backend, context);
-    VXSI_TRY(status);
+    if (status == VXS_ERROR_MEMORY) {
+        sever_all(backend);
+        vxsi_backend_warn(options,
+                          "there is no memory to try P2P with, so data will go through the host");
+    } else {
+        VXSI_TRY(status);
+    }
     if (backend->doubts_links && options->reductions == VXS_REDUCTIONS_NCCL) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "NCCL would take a P2P link that does not work");
     }

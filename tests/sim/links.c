@@ -52,6 +52,15 @@ static void past_the_limit_on_peers_neighbours_keep_their_links(void)
     }
 }
 
+static void links_that_cannot_be_tried_are_not_used(void)
+{
+    test_simulate("gpus=2,memory=1:64,granularity=2048");
+    vxs_device_mesh *gpus = MAKE_GPUS();
+    CHECK(strstr(test_warned.latest, "too full to try P2P"));
+    CHECK_EQUAL(test_device(gpus, 1).peers, 0);
+    test_check_job(gpus, LEAVES);
+}
+
 /* Such a copy has many parts, and the halves of the relay are used again and again. */
 static void a_long_copy_passes_through_the_host_whole(void)
 {
@@ -108,6 +117,7 @@ static void a_pageable_source_is_free_at_once_though_it_is_read_late(void)
 TEST_MAIN(TEST_PLAIN(a_link_that_corrupts_data_is_found_and_avoided),
           TEST_PLAIN(no_p2p_uses_no_link_at_all),
           TEST_PLAIN(past_the_limit_on_peers_neighbours_keep_their_links),
+          TEST_PLAIN(links_that_cannot_be_tried_are_not_used),
           TEST_PLAIN(a_long_copy_passes_through_the_host_whole),
           TEST_PLAIN(a_check_tells_the_two_ways_of_a_link_apart),
           TEST_PLAIN(a_pageable_source_is_free_at_once_though_it_is_read_late))

@@ -66,9 +66,16 @@ static vxs_status try_grants(vxsi_cuda *cuda, const vxs_device_mesh_options *opt
     for (size_t unit = 0; unit < base->unit_count; unit++) {
         pages.bytes[unit * base->split] = base->page_bytes;
     }
-    VXSI_TRY(cuda->has_virtual_memory ? vxsi_cuda_map_pieces(cuda, &pages) : VXS_OK);
+    vxs_status status = cuda->has_virtual_memory ? vxsi_cuda_map_pieces(cuda, &pages) : VXS_OK;
+    if (status == VXS_ERROR_MEMORY) {
+        base->doubts_links = true;
+        vxsi_backend_warn(options,
+                          "a GPU is too full to try P2P, so data will go through the host");
+        return VXS_OK;
+    }
+    VXSI_TRY(status);
     uint32_t refusals = 0;
-    vxs_status status = link_all(cuda, &pages, &refusals);
+    status = link_all(cuda, &pages, &refusals);
     if (pages.base) {
         vxsi_cuda_unmap(base, &pages);
     }

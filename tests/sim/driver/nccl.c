@@ -188,7 +188,8 @@ static void run_all_reduce(void *payload)
             total = all->calls[0].operation == ncclSum ? total + word : VXSI_MAX(total, word);
         }
         for (int rank = 0; rank < all->count; rank++) {
-            int gpu = all->calls[rank].comm->object.gpu;
+            int gpu =
+                all->calls[rank].stream->object.gpu; /* the communicator may have been aborted */
             ((uint64_t *)all->calls[rank].data)[i] =
                 total + sim_corrupts(SIM_CORRUPTS_READS | SIM_CORRUPTS_COPIES, gpu,
                                      sim.settings.gpu_count - 1);
