@@ -37,7 +37,8 @@ def prepare(words):
             skip(f"this build has no {part}")
     # An example must never reach a real GPU, where managed memory can hang the card.
     simulator = str(BUILD / "tests/sim/simulator.so")
-    os.environ.update(VOXSPAN_CUDA_LIBRARY=simulator, VOXSPAN_NCCL_LIBRARY=simulator)
+    nccl = "/dev/null/libnccl.so" if "--mpi" in words else simulator  # it cannot span processes
+    os.environ.update(VOXSPAN_CUDA_LIBRARY=simulator, VOXSPAN_NCCL_LIBRARY=nccl)
     os.environ.setdefault("VOXSPAN_SIMULATED_MACHINE", "gpus=2")
     words = shrink(words, keeps_voxels=bool(os.environ["OUTPUT_IS_SHOWN"]))
     make_missing_inputs(words)
