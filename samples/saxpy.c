@@ -155,7 +155,7 @@ static void measure(const char *label, run *runs, uint32_t run_count)
 static bool open_first_device_to_peers(void)
 {
     for (uint32_t d = 1; d < device_count; d++) {
-        if (!(devices[d].info.peers & 1)) {
+        if (devices[d].info.first_peer || !(devices[d].info.peers & 1)) {
             return false;
         }
         if (devices[d].info.gpu != devices[0].info.gpu) {

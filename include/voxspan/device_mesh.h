@@ -68,11 +68,12 @@ typedef struct vxs_device_info {
     size_t struct_size;
     const char *name; /* lives as long as the device mesh */
     int gpu;          /* CUDA ordinal, or -1 for the CPU */
-    uint32_t peers;   /* bit d: this device can read the memory of another device, d */
+    uint32_t peers;   /* bit i: this device can read the memory of another, first_peer + i */
     uint64_t free_bytes;
-    void *stream;  /* a CUstream (the same thing as a cudaStream_t), or NULL for the CPU */
-    void *context; /* the GPU's primary CUcontext, or NULL for the CPU */
-    uint32_t rank; /* the owning process; stream and context are set only in that one */
+    void *stream;        /* a CUstream (the same thing as a cudaStream_t), or NULL for the CPU */
+    void *context;       /* the GPU's primary CUcontext, or NULL for the CPU */
+    uint32_t rank;       /* the owning process; stream and context are set only in that one */
+    uint32_t first_peer; /* 0 up to 32 devices; more read each other's memory in groups of 16 */
 } vxs_device_info;
 
 typedef struct vxs_link_info {

@@ -13,12 +13,12 @@ vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint
     VXSI_REQUIRE(count <= VXS_MAX_DEVICES,
                  "a device mesh holds at most %d devices, logical ones included, not %" PRIu64,
                  VXS_MAX_DEVICES, count);
+    VXSI_TRY(VXSI_NEW(backend->devices, count));
     backend->unit_count = unit_count;
     backend->split = split;
     backend->device_count = (uint32_t)count;
     for (uint32_t device = 0; device < count; device++) {
         backend->devices[device].unit = device / split;
-        backend->devices[device].readable = 1U << device;
     }
     return VXS_OK;
 }
@@ -45,10 +45,22 @@ double vxsi_seconds(void)
 uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping)
 {
     uint64_t total = 0;
-    for (uint32_t device = 0; device < VXS_MAX_DEVICES; device++) {
-        total += mapping->bytes[device];
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        total += mapping->segments[i].bytes;
     }
     return total;
+}
+
+vxsi_mapping vxsi_mapping_on(const vxsi_backend *backend, const vxsi_mapping *mapping,
+                             uint32_t unit)
+{
+    uint32_t first = VXSI_MAX(unit * backend->split, mapping->first_device);
+    uint32_t end = VXSI_MIN((unit + 1) * backend->split, mapping->first_device + mapping->count);
+    return first < end
+               ? (vxsi_mapping){.first_device = first,
+                                .count = end - first,
+                                .segments = mapping->segments + (first - mapping->first_device)}
+               : (vxsi_mapping){0};
 }
 
 vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes)

@@ -9,20 +9,30 @@
 /* Stands for a device in a copy to or from ordinary host memory. */
 #define VXSI_HOST UINT32_MAX
 
+/* In one process. */
+enum { VXSI_MAX_GPUS = 32 };
+
 typedef struct vxsi_device {
     char name[128];
     int gpu;
-    uint32_t unit;     /* the physical device, which its logical devices share */
-    uint32_t readable; /* bit d: kernels here may read device d's memory; includes this device */
+    uint32_t unit;       /* the physical device, which its logical devices share */
+    uint32_t first_unit; /* of its process */
+    uint32_t links;      /* bit u: kernels here may read the other devices of first_unit + u */
     void *stream;
     void *context;
 } vxsi_device;
 
-/* One address range with a segment for each device, in order. Sizes are whole pages. */
+/* Whole pages. */
+typedef struct vxsi_extent {
+    uint64_t bytes;
+    uint64_t host_bytes; /* at its end, in pinned host memory */
+} vxsi_extent;
+
+/* One address range, with a segment for each of some devices in a row. */
 typedef struct vxsi_mapping {
-    uint64_t bytes[VXS_MAX_DEVICES];
-    uint64_t host_bytes[VXS_MAX_DEVICES]; /* the end of the segment, in pinned host memory */
-    char *base;                           /* set by the back end, like all that follows */
+    uint32_t first_device, count;
+    vxsi_extent *segments;
+    char *base; /* set by the back end, like all that follows */
     char *reservation;
     uint64_t reserved_bytes;
     bool managed;
@@ -116,10 +126,17 @@ struct vxsi_backend {
     bool can_overflow;
     bool doubts_links; /* some P2P link that the driver offers must not be used */
     char lost[256];    /* the sticky error that ended the devices, or empty */
-    vxsi_device devices[VXS_MAX_DEVICES];
+    vxsi_device *devices;
 };
 
-/* Numbers the logical devices, each of which can read only itself so far. */
+static inline bool vxsi_backend_can_read(const vxsi_backend *backend, uint32_t reader,
+                                         uint32_t owner)
+{
+    uint32_t unit = backend->devices[owner].unit - backend->devices[reader].first_unit;
+    return reader == owner || (unit < VXSI_MAX_GPUS && backend->devices[reader].links >> unit & 1);
+}
+
+/* Makes the list of logical devices, each of which can read only itself so far. */
 vxs_status vxsi_backend_lay_out(vxsi_backend *backend, uint32_t unit_count, uint32_t split);
 
 void vxsi_backend_warn(const vxs_device_mesh_options *options, const char *format, ...)
@@ -129,6 +146,10 @@ void vxsi_backend_warn(const vxs_device_mesh_options *options, const char *forma
 double vxsi_seconds(void);
 
 uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping);
+
+/* The part of a mapping that is on one unit's devices, without an address. */
+vxsi_mapping vxsi_mapping_on(const vxsi_backend *backend, const vxsi_mapping *mapping,
+                             uint32_t unit);
 
 /* The memory that a unit could offer: a GPU's free bytes, or all of the host's. */
 vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes);

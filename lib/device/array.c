@@ -3,12 +3,24 @@
 #include "device/collective_kernels.h"
 #include "device/launch.h"
 
+#include <string.h>
+
 static vxs_status new_array(vxs_device_mesh *devices, vxsi_shares shares, size_t element_size,
                             vxs_array **array)
 {
-    VXSI_TRY(VXSI_NEW(*array, 1));
-    **array = (vxs_array){
-        .devices = devices, .references = 1, .element_size = element_size, .shares = shares};
+    size_t table_bytes =
+        shares.table ? sizeof *shares.table + (shares.table->length + 1) * sizeof(uint64_t) : 0;
+    *array = vxsi_allocate(1, sizeof **array + devices->count * sizeof(vxsi_piece *) + table_bytes);
+    if (!*array) {
+        return VXS_ERROR_MEMORY;
+    }
+    if (shares.table) {
+        shares.table = memcpy((*array)->pieces + devices->count, shares.table, table_bytes);
+    }
+    (*array)->devices = devices;
+    (*array)->references = 1;
+    (*array)->element_size = element_size;
+    (*array)->shares = shares;
     vxsi_retain(&devices->references);
     return VXS_OK;
 }
@@ -18,11 +30,7 @@ vxs_status vxsi_array_create(vxs_device_mesh *devices, vxsi_shares shares, size_
 {
     VXSI_OWNED(vxs_array) created = NULL;
     VXSI_TRY(new_array(devices, shares, element_size, &created));
-    vxsi_shares bytes = vxsi_shares_times(&shares, element_size);
-    for (uint32_t d = 0; d < devices->count; d++) {
-        bytes.counts[d] *= vxsi_is_local(devices, d);
-    }
-    VXSI_TRY(vxsi_pool_take(devices, bytes.counts, created->pieces));
+    VXSI_TRY(vxsi_pool_take(devices, vxsi_shares_times(&shares, element_size), created->pieces));
     VXSI_MOVE(*array, created);
     return VXS_OK;
 }
@@ -38,11 +46,11 @@ vxs_status vxsi_array_create_zeroed(vxs_device_mesh *devices, vxsi_shares shares
 {
     VXSI_OWNED(vxs_array) created = NULL;
     VXSI_TRY(vxsi_array_create(devices, shares, element_size, &created));
-    for (uint32_t d = 0; d < devices->count; d++) {
-        shares.counts[d] = vxsi_divide_up(vxsi_array_bytes(created, d), sizeof(vxsi_quad));
-    }
+    vxsi_shares bytes = vxsi_shares_times(&shares, element_size);
+    VXSI_FREED vxsi_share_table *quads = NULL;
+    VXSI_TRY(vxsi_shares_in_groups(devices, &bytes, sizeof(vxsi_quad), &quads));
     vxsi_clear_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(clear, &args, devices, shares);
+    vxsi_launch launch = VXSI_LAUNCH(clear, &args, devices, vxsi_shares_of(quads));
     vxsi_writes(&launch, &args.quads, created);
     VXSI_TRY(vxsi_run(&launch));
     VXSI_MOVE(*array, created);
@@ -115,8 +123,8 @@ void vxsi_array_note_foreign_use(const vxs_array *array)
     }
     vxsi_order_note_foreign_work(devices);
     for (uint32_t owner = 0; owner < devices->count; owner++) {
-        for (uint32_t user = 0; user < devices->count && array->pieces[owner]; user++) {
-            vxsi_order_after(devices, user, array->pieces[owner], user == owner);
+        if (array->pieces[owner]) {
+            vxsi_order_note_foreign_use(devices, array->pieces[owner]);
         }
     }
 }
@@ -133,7 +141,7 @@ static uint64_t remote_bytes(const vxs_array *array, uint32_t device)
 vxs_segment vxsi_array_segment(const vxs_array *array, uint32_t device)
 {
     vxs_segment segment = {.first = vxsi_shares_first(&array->shares, device),
-                           .count = array->shares.counts[device],
+                           .count = vxsi_share(&array->shares, device),
                            .bytes = remote_bytes(array, device)};
     for (uint32_t d = 0; d < array->devices->count; d++) {
         const vxsi_piece *piece = array->pieces[d];

@@ -15,9 +15,9 @@ struct vxs_array {
     uint32_t references;
     size_t element_size;
     vxsi_shares shares;
-    vxsi_piece *pieces[VXS_MAX_DEVICES]; /* NULL where the share is 0 */
-    vxsi_piece *borrowed;                /* holds the pieces, if the memory is the caller's */
-    bool exposed;                        /* the application has had a pointer into it */
+    vxsi_piece *borrowed; /* holds the pieces, if the memory is the caller's */
+    bool exposed;         /* the application has had a pointer into it */
+    vxsi_piece *pieces[]; /* NULL where the share is 0; then the table of the shares, if any */
 };
 
 VXSI_DEFINE_OWNED(vxs_array, vxs_array_release)
@@ -45,12 +45,12 @@ void vxsi_array_replace(vxs_array **array, vxs_array **replacement);
 
 static inline uint64_t vxsi_array_count(const vxs_array *array)
 {
-    return vxsi_shares_first(&array->shares, VXS_MAX_DEVICES);
+    return vxsi_shares_total(&array->shares);
 }
 
 static inline uint64_t vxsi_array_bytes(const vxs_array *array, uint32_t device)
 {
-    return array->shares.counts[device] * array->element_size;
+    return vxsi_share(&array->shares, device) * array->element_size;
 }
 
 static inline void *vxsi_array_data(const vxs_array *array, uint32_t device)

@@ -16,7 +16,7 @@ static vxs_status refuse(uint64_t needed, uint64_t free_bytes, const char *where
                      vxsi_format_size(free_bytes).text, where);
 }
 
-vxs_status vxsi_pool_start(vxs_device_mesh *devices)
+vxs_status vxsi_pool_set_budgets(vxs_device_mesh *devices)
 {
     vxsi_backend *backend = devices->backend;
     vxsi_pool *pool = &devices->pool;
@@ -25,13 +25,14 @@ vxs_status vxsi_pool_start(vxs_device_mesh *devices)
         uint64_t free_bytes = devices->cluster ? devices->cluster->capacities[unit] : 0;
         VXSI_TRY(devices->cluster ? VXS_OK : vxsi_backend_capacity(backend, unit, &free_bytes));
         if (vxsi_on_cpu(devices)) {
-            pool->budget[unit] = free_bytes;
+            pool->accounts[unit].budget = free_bytes;
             continue;
         }
-        pool->headroom[unit] = VXSI_MIN(free_bytes / 16, MAX_HEADROOM_BYTES);
-        pool->budget[unit] = free_bytes - pool->headroom[unit];
+        pool->accounts[unit].headroom = VXSI_MIN(free_bytes / 16, MAX_HEADROOM_BYTES);
+        pool->accounts[unit].budget = free_bytes - pool->accounts[unit].headroom;
         if (devices->options.device_memory) {
-            pool->budget[unit] = VXSI_MIN(pool->budget[unit], devices->options.device_memory);
+            pool->accounts[unit].budget =
+                VXSI_MIN(pool->accounts[unit].budget, devices->options.device_memory);
         }
     }
     return VXS_OK;
@@ -43,10 +44,10 @@ static vxs_status room_on(vxs_device_mesh *devices, uint32_t unit, uint64_t *roo
     vxsi_backend *backend = devices->backend;
     const vxsi_pool *pool = &devices->pool;
     VXSI_TRY(backend->ops->free_bytes(backend, unit * backend->split, room));
-    *room = saturating_sub(*room, pool->headroom[unit]);
+    *room = saturating_sub(*room, pool->accounts[unit].headroom);
     if (devices->options.device_memory) {
-        *room = VXSI_MIN(
-            *room, saturating_sub(devices->options.device_memory, pool->resident_bytes[unit]));
+        *room = VXSI_MIN(*room, saturating_sub(devices->options.device_memory,
+                                               pool->accounts[unit].resident_bytes));
     }
     return VXS_OK;
 }
@@ -57,8 +58,8 @@ static uint64_t room_on_host(const vxs_device_mesh *devices)
     uint64_t available = vxsi_host_available_bytes();
     if (vxsi_on_cpu(devices)) {
         uint32_t unit = devices->backend->devices[devices->first_local].unit;
-        return VXSI_MIN(available,
-                        saturating_sub(devices->pool.budget[unit], devices->pool.mapped_bytes));
+        return VXSI_MIN(available, saturating_sub(devices->pool.accounts[unit].budget,
+                                                  devices->pool.mapped_bytes));
     }
     available /= devices->cluster ? devices->cluster->transport.machine_rank_count : 1;
     return devices->backend->can_overflow ? available - available / 8 : 0;
@@ -111,7 +112,9 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
     }
     for (uint32_t unit = 0; unit < devices->backend->unit_count && !vxsi_on_cpu(devices); unit++) {
         bool is_local = vxsi_is_local(devices, unit * devices->backend->split);
-        room += is_local ? saturating_sub(pool->budget[unit], pool->resident_bytes[unit]) : 0;
+        room += is_local ? saturating_sub(pool->accounts[unit].budget,
+                                          pool->accounts[unit].resident_bytes)
+                         : 0;
     }
     if (bytes > room) {
         room += VXSI_MIN(room_on_host(devices), UINT64_MAX - 1 - room);
@@ -132,20 +135,17 @@ vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool 
         return VXS_OK;
     }
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
-        uint32_t first = unit * backend->split;
-        uint64_t wanted = 0;
+        vxsi_mapping part = vxsi_mapping_on(backend, mapping, unit);
+        uint64_t wanted = vxsi_mapping_bytes(&part) / backend->page_bytes;
         uint64_t room = 0;
-        for (uint32_t d = first; d < first + backend->split; d++) {
-            wanted += mapping->bytes[d] / backend->page_bytes;
-        }
         VXSI_TRY(wanted ? room_on(devices, unit, &room) : VXS_OK);
         room = VXSI_MIN(room / backend->page_bytes, wanted);
         *fits_budget &= room == wanted;
         /* The logical devices of a GPU share its room in proportion. */
-        for (uint32_t d = first; d < first + backend->split && wanted; d++) {
-            uint64_t pages = mapping->bytes[d] / backend->page_bytes;
+        for (uint32_t i = 0; i < part.count && wanted; i++) {
+            uint64_t pages = part.segments[i].bytes / backend->page_bytes;
             uint64_t resident = pages * room / wanted;
-            mapping->host_bytes[d] = (pages - resident) * backend->page_bytes;
+            part.segments[i].host_bytes = (pages - resident) * backend->page_bytes;
             wanted -= pages;
             room -= resident;
         }
@@ -157,8 +157,8 @@ static vxs_status check_overflow(vxs_device_mesh *devices, const vxsi_mapping *m
 {
     uint64_t bytes = vxsi_mapping_bytes(mapping);
     uint64_t overflow = 0;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        overflow += mapping->host_bytes[d];
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        overflow += mapping->segments[i].host_bytes;
     }
     if (!overflow) {
         return VXS_OK;
@@ -195,9 +195,9 @@ vxs_status vxsi_pool_map(vxs_device_mesh *devices, vxsi_mapping *mapping)
     }
     VXSI_TRY(status);
     devices->pool.mapped_bytes += bytes;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        devices->pool.resident_bytes[backend->devices[d].unit] +=
-            mapping->bytes[d] - mapping->host_bytes[d];
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        devices->pool.accounts[backend->devices[mapping->first_device + i].unit].resident_bytes +=
+            mapping->segments[i].bytes - mapping->segments[i].host_bytes;
     }
     return VXS_OK;
 }
@@ -208,8 +208,8 @@ void vxsi_pool_unmap(vxs_device_mesh *devices, vxsi_mapping *mapping)
     vxsi_order_drain(devices); /* unmapping is no fence */
     backend->ops->unmap(backend, mapping);
     devices->pool.mapped_bytes -= vxsi_mapping_bytes(mapping);
-    for (uint32_t d = 0; d < devices->count; d++) {
-        devices->pool.resident_bytes[backend->devices[d].unit] -=
-            mapping->bytes[d] - mapping->host_bytes[d];
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        devices->pool.accounts[backend->devices[mapping->first_device + i].unit].resident_bytes -=
+            mapping->segments[i].bytes - mapping->segments[i].host_bytes;
     }
 }

@@ -39,11 +39,16 @@ vxs_status vxsi_transport_broadcast(vxsi_cluster *cluster, uint32_t from, void *
                                     uint64_t bytes)
 {
     uint32_t own = cluster->transport.rank;
-    vxs_message messages[VXS_MAX_DEVICES];
+    /* In batches, since reporting a lack of memory must need none. */
+    vxs_message messages[32];
     size_t count = 0;
     for (uint32_t rank = 0; rank < cluster->transport.rank_count; rank++) {
         if (rank != own && (own == from || rank == from)) {
             messages[count++] = (vxs_message){data, bytes, rank, own == from};
+        }
+        if (count == VXSI_COUNT_OF(messages)) {
+            VXSI_TRY(vxsi_transport_exchange(cluster, messages, count));
+            count = 0;
         }
     }
     return vxsi_transport_exchange(cluster, messages, count);

@@ -24,9 +24,9 @@ struct vxsi_cluster {
     vxsi_backend *local;
     vxs_transport transport;
     uint32_t first_device;
-    uint32_t ranks[VXS_MAX_DEVICES];      /* of each device */
-    uint64_t capacities[VXS_MAX_DEVICES]; /* of each unit, at the start */
-    vxs_status disconnected;              /* why the ranks can no longer communicate, or VXS_OK */
+    uint32_t *ranks;         /* of each device */
+    uint64_t *capacities;    /* of each unit, at the start */
+    vxs_status disconnected; /* why the ranks can no longer communicate, or VXS_OK */
 
     uint32_t depth;     /* of VXSI_IN_ONE_ROUND */
     uint64_t signature; /* of the round's copies on all ranks; 0 if it has none */
@@ -43,6 +43,10 @@ vxs_status vxsi_cluster_join(vxs_device_mesh *devices, const vxs_transport *tran
 /* cluster_backend.c */
 
 extern const vxsi_backend_ops vxsi_cluster_ops;
+
+/* Frees it, but not the rank's own back end or the transport. */
+void vxsi_cluster_free(vxsi_cluster *cluster);
+VXSI_DEFINE_OWNED(vxsi_cluster, vxsi_cluster_free)
 
 /* cluster.c */
 

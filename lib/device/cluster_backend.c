@@ -23,6 +23,17 @@ static bool localise(vxsi_backend *backend, uint32_t *device)
 
 #define PASS_ON(call, ...) local_of(backend)->ops->call(local_of(backend), __VA_ARGS__)
 
+void vxsi_cluster_free(vxsi_cluster *cluster)
+{
+    if (cluster) {
+        free(cluster->base.devices);
+        free(cluster->ranks);
+        free(cluster->capacities);
+        free(cluster->endpoints);
+        free(cluster);
+    }
+}
+
 static void destroy(vxsi_backend *backend)
 {
     vxsi_cluster *cluster = (vxsi_cluster *)backend;
@@ -34,8 +45,7 @@ static void destroy(vxsi_backend *backend)
     if (cluster->transport.release) {
         cluster->transport.release(cluster->transport.user);
     }
-    free(cluster->endpoints);
-    free(cluster);
+    vxsi_cluster_free(cluster);
 }
 
 static vxs_status enter(vxsi_backend *backend, void **saved)
@@ -58,28 +68,31 @@ static vxs_status free_bytes(vxsi_backend *backend, uint32_t device, uint64_t *b
 }
 
 /* Only this rank's devices have any bytes. */
-static vxsi_mapping shifted(vxsi_mapping mapping, uint32_t by)
+static vxsi_mapping own_part(vxsi_backend *backend, vxsi_mapping mapping)
 {
-    vxsi_mapping result = mapping;
-    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
-        result.bytes[d] = mapping.bytes[(d + by) % VXS_MAX_DEVICES];
-        result.host_bytes[d] = mapping.host_bytes[(d + by) % VXS_MAX_DEVICES];
-    }
-    return result;
+    uint32_t first = ((vxsi_cluster *)backend)->first_device;
+    uint32_t skipped = first - VXSI_MIN(mapping.first_device, first);
+    mapping.segments += skipped;
+    mapping.first_device = mapping.first_device + skipped - first;
+    mapping.count =
+        VXSI_MIN(mapping.count - skipped, local_of(backend)->device_count - mapping.first_device);
+    return mapping;
 }
 
 static vxs_status map(vxsi_backend *backend, vxsi_mapping *mapping)
 {
-    uint32_t first = ((vxsi_cluster *)backend)->first_device;
-    vxsi_mapping own = shifted(*mapping, first);
+    vxsi_mapping own = own_part(backend, *mapping);
     VXSI_TRY(PASS_ON(map, &own));
-    *mapping = shifted(own, VXS_MAX_DEVICES - first);
+    own.first_device = mapping->first_device;
+    own.count = mapping->count;
+    own.segments = mapping->segments;
+    *mapping = own;
     return VXS_OK;
 }
 
 static void unmap(vxsi_backend *backend, vxsi_mapping *mapping)
 {
-    vxsi_mapping own = shifted(*mapping, ((vxsi_cluster *)backend)->first_device);
+    vxsi_mapping own = own_part(backend, *mapping);
     PASS_ON(unmap, &own);
 }
 
@@ -142,7 +155,7 @@ static vxs_status communicator(vxsi_backend *backend, uint32_t unit, void **resu
 static vxs_status all_reduce(vxsi_backend *backend, const uint32_t *devices, uint64_t *const *words,
                              uint32_t sum_count, uint32_t max_count)
 {
-    uint32_t own[VXS_MAX_DEVICES];
+    uint32_t own[VXSI_MAX_GPUS];
     for (uint32_t unit = 0; unit < local_of(backend)->unit_count; unit++) {
         own[unit] = devices[unit] - ((vxsi_cluster *)backend)->first_device;
     }

@@ -8,8 +8,8 @@
 typedef struct rank_info {
     vxs_backend kind;
     uint32_t unit_count, split, threads;
-    uint64_t capacities[VXS_MAX_DEVICES];
-    vxsi_device devices[VXS_MAX_DEVICES];
+    uint64_t capacities[VXSI_MAX_GPUS];
+    vxsi_device units[VXSI_MAX_GPUS]; /* the first logical device of each */
 } rank_info;
 
 static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, rank_info *own)
@@ -19,8 +19,8 @@ static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, ra
                        .unit_count = local->unit_count,
                        .split = local->split,
                        .threads = threads};
-    memcpy(own->devices, local->devices, sizeof own->devices);
     for (uint32_t unit = 0; unit < local->unit_count; unit++) {
+        own->units[unit] = local->devices[(size_t)unit * local->split];
         VXSI_TRY(vxsi_backend_capacity(local, unit, &own->capacities[unit]));
     }
     /* A machine's ranks allocate at the same moment, so each may count only on its share. */
@@ -31,7 +31,21 @@ static vxs_status list_devices(const vxsi_cluster *cluster, uint32_t threads, ra
     return VXS_OK;
 }
 
-static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const rank_info *theirs)
+/* Collective: makes the lists that all the ranks' devices will fill. */
+static vxs_status make_room(vxsi_cluster *cluster)
+{
+    uint64_t counts[] = {cluster->local->device_count, cluster->local->unit_count};
+    VXSI_TRY(vxsi_transport_all_reduce(cluster, counts, VXSI_COUNT_OF(counts), 0));
+    VXSI_REQUIRE(counts[0] <= VXS_MAX_DEVICES,
+                 "the ranks have more than the %d devices that a device mesh holds",
+                 VXS_MAX_DEVICES);
+    bool has_room = VXSI_NEW(cluster->base.devices, counts[0]) == VXS_OK &&
+                    VXSI_NEW(cluster->ranks, counts[0]) == VXS_OK &&
+                    VXSI_NEW(cluster->capacities, counts[1]) == VXS_OK;
+    return vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN, has_room ? VXS_OK : VXS_ERROR_MEMORY);
+}
+
+static void add_rank(vxsi_cluster *cluster, uint32_t rank, const rank_info *theirs)
 {
     vxsi_backend *all = &cluster->base;
     uint32_t first_unit = all->unit_count;
@@ -39,23 +53,19 @@ static vxs_status add_rank(vxsi_cluster *cluster, uint32_t rank, const rank_info
     bool is_own = rank == cluster->transport.rank;
     all->unit_count += theirs->unit_count;
     all->device_count += theirs->unit_count * theirs->split;
-    VXSI_REQUIRE(all->device_count <= VXS_MAX_DEVICES,
-                 "the ranks have more than the %d devices that a device mesh holds",
-                 VXS_MAX_DEVICES);
     cluster->first_device = is_own ? first : cluster->first_device;
 
     memcpy(cluster->capacities + first_unit, theirs->capacities,
            theirs->unit_count * sizeof(uint64_t));
     for (uint32_t d = first; d < all->device_count; d++) {
         vxsi_device *device = &all->devices[d];
-        *device = theirs->devices[d - first];
+        *device = theirs->units[(d - first) / theirs->split];
         device->unit += first_unit;
-        device->readable <<= first;
-        device->stream = is_own ? device->stream : NULL;
+        device->first_unit = first_unit;
+        device->stream = is_own ? cluster->local->devices[d - first].stream : NULL;
         device->context = is_own ? device->context : NULL;
         cluster->ranks[d] = rank;
     }
-    return VXS_OK;
 }
 
 /* An all-gather. Every rank sees the same information, so all succeed or all fail. */
@@ -70,7 +80,7 @@ static vxs_status gather_rank_info(vxsi_cluster *cluster, const rank_info *own, 
                      "one of ranks 0 and %u is on GPUs, and the other on the CPU", rank);
         VXSI_REQUIRE(theirs.split == first.split, "ranks 0 and %u split their devices differently",
                      rank);
-        VXSI_TRY(add_rank(cluster, rank, &theirs));
+        add_rank(cluster, rank, &theirs);
         /* Batches follow the thread count, and must be alike. */
         *threads = VXSI_MIN(*threads, theirs.threads);
     }
@@ -126,6 +136,7 @@ static vxs_status assemble(vxs_device_mesh *devices, vxsi_cluster *cluster)
     rank_info own;
     VXSI_TRY(vxsi_cluster_barrier(cluster, VXSI_BARRIER_JOIN,
                                   list_devices(cluster, devices->threads.count, &own)));
+    VXSI_TRY(make_room(cluster));
     VXSI_TRY(gather_rank_info(cluster, &own, &devices->threads.count));
     return choose_nccl_or_transport(devices, cluster);
 }
@@ -133,7 +144,7 @@ static vxs_status assemble(vxs_device_mesh *devices, vxsi_cluster *cluster)
 vxs_status vxsi_cluster_join(vxs_device_mesh *devices, const vxs_transport *transport,
                              vxs_status started)
 {
-    VXSI_FREED vxsi_cluster *cluster = NULL;
+    VXSI_OWNED(vxsi_cluster) cluster = NULL;
     vxsi_backend *local = devices->backend;
     void *context = NULL;
     started = started == VXS_OK ? VXSI_NEW(cluster, 1) : started;

@@ -6,30 +6,36 @@
 #include "device/collective.h"
 #include "device/collective_kernels.h"
 
+/* Each device has one sum, or none. */
+static vxs_status fetch_totals(const vxs_array *sums, vxsi_share_table **totals)
+{
+    VXSI_FREED uint64_t *found = NULL;
+    VXSI_TRY(VXSI_NEW(found, vxsi_array_count(sums)));
+    VXSI_TRY(
+        vxsi_array_get(sums, 0, vxsi_array_count(sums), vxsi_place_at(found, 0, VXS_MEMORY_HOST)));
+    VXSI_TRY(vxsi_share_table_create(sums->devices, totals));
+    for (uint32_t d = 0, next = 0; d < sums->devices->count; d++) {
+        vxsi_share_table_add(*totals, vxsi_share(&sums->shares, d) ? found[next++] : 0);
+    }
+    return VXS_OK;
+}
+
 /* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
-vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_shares *totals)
+vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_share_table **totals)
 {
     vxs_device_mesh *devices = values->devices;
-    vxsi_shares groups = {{0}};
-    bool single_groups = true;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        groups.counts[d] = vxsi_divide_up(values->shares.counts[d], VXSI_PREFIX_SUM_GROUP);
-        single_groups &= groups.counts[d] <= 1;
-    }
+    VXSI_FREED vxsi_share_table *groups = NULL;
     VXSI_OWNED(vxs_array) sums = NULL;
-    VXSI_TRY(vxsi_array_create(devices, groups, sizeof(uint64_t), &sums));
+    VXSI_TRY(vxsi_shares_in_groups(devices, &values->shares, VXSI_PREFIX_SUM_GROUP, &groups));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_of(groups), sizeof(uint64_t), &sums));
     vxsi_prefix_sum_groups_args within = {0};
-    vxsi_launch summing = VXSI_LAUNCH(prefix_sum_groups, &within, devices, groups);
+    vxsi_launch summing = VXSI_ARRAY_LAUNCH(prefix_sum_groups, &within, sums);
     vxsi_writes(&summing, &within.values, values);
     vxsi_binds_count(&summing, &within.count, &values->shares);
     vxsi_writes(&summing, &within.group_sums, sums);
     VXSI_TRY(vxsi_run(&summing));
-    if (single_groups) {
-        for (uint32_t d = 0; d < VXS_MAX_DEVICES && totals; d++) {
-            totals->counts[d] = 0;
-            VXSI_TRY(vxsi_array_download(sums, d, &totals->counts[d]));
-        }
-        return VXS_OK;
+    if (vxsi_shares_largest(devices, &sums->shares) <= 1) {
+        return totals ? fetch_totals(sums, totals) : VXS_OK;
     }
     VXSI_TRY(vxsi_prefix_sum(sums, totals));
     vxsi_prefix_sum_offsets_args across = {0};
@@ -42,14 +48,14 @@ vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_shares *totals)
 vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_t element_size,
                               vxs_array **elements)
 {
-    vxsi_shares totals;
+    VXSI_FREED vxsi_share_table *totals = NULL;
     VXSI_OWNED(vxs_array) offsets = NULL;
     VXSI_TRY(vxsi_array_create(launch->devices, launch->items, sizeof(uint64_t), &offsets));
     member->counting = true;
     vxsi_writes(launch, &member->offsets, offsets);
     VXSI_TRY(vxsi_run(launch));
     VXSI_TRY(vxsi_prefix_sum(offsets, &totals));
-    VXSI_TRY(vxsi_array_create(launch->devices, totals, element_size, elements));
+    VXSI_TRY(vxsi_array_create(launch->devices, vxsi_shares_of(totals), element_size, elements));
     member->counting = false;
     vxsi_writes(launch, &member->elements, *elements);
     return vxsi_array_count(*elements) ? vxsi_run(launch) : VXS_OK;
@@ -60,11 +66,12 @@ static vxs_status fetch_others(const vxs_array *array, const vxsi_shares *runs,
 {
     vxs_device_mesh *devices = array->devices;
     for (uint32_t d = 0; d < devices->count; d++) {
-        for (uint32_t row = 0; row < devices->count - 1; row++) {
+        uint64_t count = vxsi_share(words, d);
+        for (uint32_t row = 0; count && row < devices->count - 1; row++) {
             vxsi_place from =
                 vxsi_place_in(array, row < d ? row : row + 1, vxsi_shares_first(runs, d));
-            VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(others, d, row * words->counts[d]),
-                                     from, words->counts[d] * sizeof(uint64_t)));
+            VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(others, d, row * count), from,
+                                     count * sizeof(uint64_t)));
         }
     }
     return VXS_OK;
@@ -76,10 +83,10 @@ vxs_status vxsi_reduce_scatter_or(vxs_array *array, vxsi_shares runs)
     if (devices->count == 1) {
         return VXS_OK;
     }
-    vxsi_shares words = {{0}};
-    for (uint32_t d = 0; d < devices->count; d++) {
-        words.counts[d] = vxsi_divide_up(runs.counts[d] * array->element_size, sizeof(uint64_t));
-    }
+    vxsi_shares bytes = vxsi_shares_times(&runs, array->element_size);
+    VXSI_FREED vxsi_share_table *table = NULL;
+    VXSI_TRY(vxsi_shares_in_groups(devices, &bytes, sizeof(uint64_t), &table));
+    vxsi_shares words = vxsi_shares_of(table);
     vxsi_or_words_args args = {.other_count = devices->count - 1};
     VXSI_OWNED(vxs_array) others = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_times(&words, args.other_count),

@@ -8,7 +8,7 @@
 
 /* An exclusive prefix sum of each device's share of uint64_t, in place. If totals is not NULL, the
  * host waits for each share's sum. */
-vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_shares *totals);
+vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_share_table **totals);
 
 /* Runs a kernel twice: to count each item's elements, and to write them into a new array. */
 vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_t element_size,

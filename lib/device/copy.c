@@ -52,7 +52,7 @@ vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place fr
     if (!from.piece && from.device != VXSI_HOST) {
         vxsi_order_tick(devices, VXSI_LEADER);
         vxsi_piece callers = {.device = VXSI_LEADER,
-                              .written_at = devices->clocks.issued[VXSI_LEADER]};
+                              .written_at = devices->clocks.of[VXSI_LEADER].issued};
         VXSI_TRY(vxsi_order_before(devices, runner, &callers, false));
     }
     vxsi_order_tick(devices, runner);
@@ -78,13 +78,9 @@ vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place fr
 static vxs_status copy_run(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place other,
                            bool into_array)
 {
-    for (uint32_t d = 0; d < array->devices->count && count; d++) {
-        uint64_t share = array->shares.counts[d];
-        if (first >= share) {
-            first -= share;
-            continue;
-        }
-        uint64_t run = VXSI_MIN(count, share - first);
+    uint32_t d = vxsi_shares_owner(&array->shares, first);
+    for (first -= vxsi_shares_first(&array->shares, d); d < array->devices->count && count; d++) {
+        uint64_t run = VXSI_MIN(count, vxsi_share(&array->shares, d) - first);
         vxsi_place ours = vxsi_place_in(array, d, first);
         VXSI_TRY(vxsi_copy_bytes(array->devices, into_array ? ours : other,
                                  into_array ? other : ours, run * array->element_size));
@@ -153,8 +149,8 @@ vxs_status vxsi_array_clone(const vxs_array *source, vxs_array **array)
 static vxs_status copy_shares(const vxs_array *source, vxs_array *copy)
 {
     for (uint32_t d = 0; d < source->devices->count; d++) {
-        VXSI_TRY(vxsi_array_get(source, vxsi_shares_first(&copy->shares, d), copy->shares.counts[d],
-                                vxsi_place_in(copy, d, 0)));
+        VXSI_TRY(vxsi_array_get(source, vxsi_shares_first(&copy->shares, d),
+                                vxsi_share(&copy->shares, d), vxsi_place_in(copy, d, 0)));
     }
     return VXS_OK;
 }
@@ -166,7 +162,7 @@ vxs_status vxsi_array_copy(const vxs_array *from, vxs_array *to)
 
 vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array **array)
 {
-    if (memcmp(&shares, &source->shares, sizeof shares) == 0) {
+    if (vxsi_shares_equal(source->devices, &shares, &source->shares)) {
         *array = vxsi_array_retain(source);
         return VXS_OK;
     }

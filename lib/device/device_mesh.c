@@ -56,9 +56,25 @@ static vxs_status start_backend(vxs_device_mesh *devices, uint32_t share, uint32
     return vxsi_cpu_backend_create(options, &devices->threads, &devices->backend);
 }
 
-static vxs_status start_pool(vxs_device_mesh *devices)
+/* The other devices that one can read, from the first of its peer group on. */
+static uint32_t peers_of(const vxs_device_mesh *devices, uint32_t device)
+{
+    vxsi_peer_group group = vxsi_peer_group_of(devices, device);
+    uint32_t peers = 0;
+    for (uint32_t d = group.first; d < group.end; d++) {
+        peers |= (uint32_t)(d != device && vxsi_can_read(devices, device, d)) << (d - group.first);
+    }
+    return peers;
+}
+
+static vxs_status start_accounts(vxs_device_mesh *devices)
 {
     VXSI_ENTER(devices);
+    devices->all_peers = true;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        devices->all_peers &= vxsi_popcount(peers_of(devices, d)) == devices->count - 1;
+    }
+    VXSI_TRY(vxsi_order_start(devices));
     return vxsi_pool_start(devices);
 }
 
@@ -103,7 +119,7 @@ static vxs_status create(const vxs_transport *transport, const vxs_device_mesh_o
     pthread_mutex_init(&devices->lock, &recursive);
     pthread_mutexattr_destroy(&recursive);
 
-    vxs_status status = start_pool(devices);
+    vxs_status status = vxs_device_mesh_agree(devices, start_accounts(devices));
     if (status == VXS_OK) {
         *device_mesh = devices;
     } else {
@@ -145,9 +161,8 @@ void vxs_device_mesh_release(vxs_device_mesh *device_mesh)
         return;
     }
     vxsi_guard guard = vxsi_guard_enter(device_mesh);
-    vxsi_order_drain(device_mesh);
-    vxsi_pool_trim(device_mesh);
-    vxsi_staging_trim(device_mesh);
+    vxsi_pool_stop(device_mesh);
+    vxsi_order_stop(device_mesh);
     vxsi_guard_leave(&guard);
     device_mesh->backend->ops->destroy(device_mesh->backend);
     pthread_mutex_destroy(&device_mesh->lock);
@@ -186,15 +201,6 @@ vxs_status vxsi_finish(vxs_device_mesh *devices, vxs_status status)
 {
     vxs_status drained = vxsi_order_drain(devices);
     return drained == VXS_OK ? status : drained;
-}
-
-bool vxsi_all_peers(const vxs_device_mesh *devices)
-{
-    bool all = true;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        all &= vxsi_popcount(devices->backend->devices[d].readable) == devices->count;
-    }
-    return all;
 }
 
 vxs_status vxsi_check_device(const vxs_device_mesh *devices, uint32_t device)
@@ -236,7 +242,8 @@ vxs_status vxs_device_mesh_describe_device(const vxs_device_mesh *device_mesh, u
     vxs_device_info ours = {
         .name = member->name,
         .gpu = member->gpu,
-        .peers = member->readable & ~(1U << device),
+        .peers = peers_of(device_mesh, device),
+        .first_peer = vxsi_peer_group_of(device_mesh, device).first,
         .stream = member->stream,
         .context = member->context,
         .rank = device_mesh->cluster ? device_mesh->cluster->ranks[device] : 0,

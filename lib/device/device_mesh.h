@@ -28,6 +28,7 @@ struct vxs_device_mesh {
     vxsi_pool pool;
     uint64_t topologies_made;
     bool has_proven_nccl;
+    bool all_peers; /* every device can read every other's segments in place */
 };
 
 static inline bool vxsi_is_local(const vxs_device_mesh *devices, uint32_t device)
@@ -40,10 +41,29 @@ static inline bool vxsi_on_cpu(const vxs_device_mesh *devices)
     return devices->backend->kind == VXS_BACKEND_CPU;
 }
 
+static inline uint32_t vxsi_local_end(const vxs_device_mesh *devices)
+{
+    return devices->first_local + devices->local_count;
+}
+
+/* The devices in a row whose memory one of them may read in place: all, if a span can list them,
+ * and otherwise so few that a launch costs each device the same, however many there are. */
+typedef struct vxsi_peer_group {
+    uint32_t first, end;
+} vxsi_peer_group;
+
+static inline vxsi_peer_group vxsi_peer_group_of(const vxs_device_mesh *devices, uint32_t device)
+{
+    uint32_t size = devices->count <= VXSI_SPAN_RUNS ? VXSI_SPAN_RUNS : VXSI_SPAN_RUNS / 2;
+    uint32_t first = device & (0 - size);
+    return (vxsi_peer_group){first, VXSI_MIN(first + size, devices->count)};
+}
+
 /* Whether one device's kernels can read another's memory in place. */
 static inline bool vxsi_can_read(const vxs_device_mesh *devices, uint32_t reader, uint32_t owner)
 {
-    return devices->backend->devices[reader].readable >> owner & 1;
+    return vxsi_peer_group_of(devices, reader).first == vxsi_peer_group_of(devices, owner).first &&
+           vxsi_backend_can_read(devices->backend, reader, owner);
 }
 
 static inline void *vxsi_stream_of(const vxs_device_mesh *devices, uint32_t device)
@@ -63,9 +83,6 @@ static inline bool vxsi_drop(uint32_t *references)
 }
 
 #define vxsi_warn(devices, ...) vxsi_backend_warn(&(devices)->options, __VA_ARGS__)
-
-/* Whether every device can read every other's segments in place. */
-bool vxsi_all_peers(const vxs_device_mesh *devices);
 
 vxs_status vxsi_check_device(const vxs_device_mesh *devices, uint32_t device);
 

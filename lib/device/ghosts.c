@@ -2,7 +2,7 @@
  *
  * Each reader marks the leaves that it needs in a bitmap, whose prefix sums number its ghosts.
  * The owners receive those lists once. For each array they then pack the listed leaves, and one
- * copy for each pair of devices fills the reader's ghost segment. */
+ * copy for each pair of devices that share any fills the reader's ghost segment. */
 #include "device/ghosts.h"
 
 #include "device/collective.h"
@@ -13,6 +13,8 @@ void vxsi_ghost_plan_release(vxsi_ghost_plan *plan)
     if (plan) {
         vxs_array_release(plan->map);
         vxs_array_release(plan->requests);
+        free(plan->ghosts);
+        free(plan->routes);
         free(plan);
     }
 }
@@ -22,15 +24,26 @@ vxs_status vxsi_ghost_plan_begin(vxs_device_mesh *devices, const vxsi_shares *le
 {
     VXSI_OWNED(vxsi_ghost_plan) created = NULL;
     VXSI_TRY(VXSI_NEW(created, 1));
-    uint64_t words = vxsi_shares_first(leaves, VXS_MAX_DEVICES) / 32 + 1;
+    uint64_t words = vxsi_shares_total(leaves) / 32 + 1;
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, words),
                                       sizeof(vxsi_ghost_word), &created->map));
     VXSI_MOVE(*plan, created);
     return VXS_OK;
 }
 
-/* Fills in the map's ranks, and the plan's counts. */
-static vxs_status rank_ghosts(vxsi_ghost_plan *plan, const vxsi_shares *leaves)
+static vxs_status upload_ends(vxs_device_mesh *devices, const vxsi_shares *leaves,
+                              vxs_array **array)
+{
+    VXSI_FREED uint64_t *ends = NULL;
+    VXSI_TRY(VXSI_NEW(ends, devices->count));
+    for (uint32_t owner = 0; owner < devices->count; owner++) {
+        ends[owner] = vxsi_shares_first(leaves, owner + 1);
+    }
+    return vxsi_replica_upload(devices, ends, devices->count, sizeof *ends, array);
+}
+
+/* Fills in the map's ranks, and for each reader and owner, where the owner's ghosts end. */
+static vxs_status rank_ghosts(vxsi_ghost_plan *plan, const vxsi_shares *leaves, uint32_t *found)
 {
     vxs_device_mesh *devices = plan->map->devices;
     VXSI_OWNED(vxs_array) ranks = NULL;
@@ -42,48 +55,64 @@ static vxs_status rank_ghosts(vxsi_ghost_plan *plan, const vxsi_shares *leaves)
     VXSI_TRY(vxsi_run(&counting));
     VXSI_TRY(vxsi_prefix_sum(ranks, NULL));
 
+    VXSI_OWNED(vxs_array) leaf_ends = NULL;
     VXSI_OWNED(vxs_array) ends = NULL;
-    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_each(devices, devices->count), sizeof(uint32_t),
-                               &ends));
-    vxsi_rank_ghosts_args rank = {.device_count = devices->count};
-    for (uint32_t owner = 0; owner < devices->count; owner++) {
-        rank.leaf_ends[owner] = (uint32_t)vxsi_shares_first(leaves, owner + 1);
-    }
-    vxsi_launch ranking = VXSI_LAUNCH(rank_ghosts, &rank, devices, plan->map->shares);
+    VXSI_TRY(upload_ends(devices, leaves, &leaf_ends));
+    VXSI_TRY(vxsi_replica_create(devices, devices->count, sizeof(uint32_t), &ends));
+    vxsi_rank_ghosts_args rank = {.word_count = vxsi_share(&plan->map->shares, VXSI_LEADER),
+                                  .device_count = devices->count};
+    vxsi_launch ranking =
+        VXSI_LAUNCH(rank_ghosts, &rank, devices,
+                    vxsi_shares_each(devices, VXSI_MAX(rank.word_count, devices->count)));
     vxsi_writes(&ranking, &rank.map, plan->map);
     vxsi_reads(&ranking, &rank.ranks, ranks);
+    vxsi_reads(&ranking, &rank.leaf_ends, leaf_ends);
     vxsi_writes(&ranking, &rank.ghost_ends, ends);
     VXSI_TRY(vxsi_run(&ranking));
-
-    for (uint32_t reader = 0; reader < devices->count; reader++) {
-        uint32_t *counts = plan->counts[reader];
-        VXSI_TRY(vxsi_array_download(ends, reader, counts));
-        plan->ghosts.counts[reader] = counts[devices->count - 1];
-        for (uint32_t owner = devices->count - 1; owner > 0; owner--) {
-            counts[owner] -= counts[owner - 1];
-        }
-    }
-    return VXS_OK;
+    return vxsi_array_get(ends, 0, vxsi_array_count(ends),
+                          vxsi_place_at(found, 0, VXS_MEMORY_HOST));
 }
 
-/* Copies each pair's run between an array in the readers' order and one in the owners'. */
+/* Lists the pairs that exchange anything, and makes room for the owners' requests. */
+static vxs_status find_routes(vxsi_ghost_plan *plan, const uint32_t *ends)
+{
+    vxs_device_mesh *devices = plan->map->devices;
+    VXSI_FREED uint64_t *requested = NULL;
+    VXSI_TRY(VXSI_NEW(requested, devices->count));
+    VXSI_TRY(vxsi_share_table_create(devices, &plan->ghosts));
+    for (uint32_t reader = 0; reader < devices->count; reader++) {
+        uint32_t first = 0;
+        for (uint32_t owner = 0; owner < devices->count; owner++, first = *ends++) {
+            if (*ends > first) {
+                VXSI_TRY(vxsi_reserve(&plan->routes, &plan->route_capacity, plan->route_count + 1,
+                                      sizeof *plan->routes));
+                plan->routes[plan->route_count++] =
+                    (vxsi_ghost_route){reader, owner, *ends - first, first, requested[owner]};
+                requested[owner] += *ends - first;
+            }
+        }
+        vxsi_share_table_add(plan->ghosts, first);
+    }
+    VXSI_FREED vxsi_share_table *requests = NULL;
+    VXSI_TRY(vxsi_share_table_create(devices, &requests));
+    for (uint32_t owner = 0; owner < devices->count; owner++) {
+        vxsi_share_table_add(requests, requested[owner]);
+    }
+    return vxsi_array_create(devices, vxsi_shares_of(requests), sizeof(uint32_t), &plan->requests);
+}
+
+/* Copies each route's run between an array in the readers' order and one in the owners'. */
 static vxs_status exchange(const vxsi_ghost_plan *plan, const vxs_array *at_readers,
                            const vxs_array *at_owners, bool to_owners)
 {
     vxs_device_mesh *devices = at_readers->devices;
-    uint64_t owner_positions[VXS_MAX_DEVICES] = {0};
-    VXSI_TRY(vxsi_order_barrier(devices)); /* so that no copy waits for another pair's */
-    for (uint32_t reader = 0; reader < devices->count; reader++) {
-        uint64_t position = 0;
-        for (uint32_t owner = 0; owner < devices->count; owner++) {
-            uint64_t count = plan->counts[reader][owner];
-            vxsi_place here = vxsi_place_in(at_readers, reader, position);
-            vxsi_place there = vxsi_place_in(at_owners, owner, owner_positions[owner]);
-            VXSI_TRY(vxsi_copy_bytes(devices, to_owners ? there : here, to_owners ? here : there,
-                                     count * at_readers->element_size));
-            position += count;
-            owner_positions[owner] += count;
-        }
+    VXSI_TRY(vxsi_order_record_all(devices)); /* so that no copy waits for another route's */
+    for (size_t i = 0; i < plan->route_count; i++) {
+        const vxsi_ghost_route *route = &plan->routes[i];
+        vxsi_place here = vxsi_place_in(at_readers, route->reader, route->first_ghost);
+        vxsi_place there = vxsi_place_in(at_owners, route->owner, route->first_request);
+        VXSI_TRY(vxsi_copy_bytes(devices, to_owners ? there : here, to_owners ? here : there,
+                                 route->count * at_readers->element_size));
     }
     return VXS_OK;
 }
@@ -91,23 +120,18 @@ static vxs_status exchange(const vxsi_ghost_plan *plan, const vxs_array *at_read
 vxs_status vxsi_ghost_plan_finish(vxsi_ghost_plan *plan, const vxsi_shares *leaves)
 {
     vxs_device_mesh *devices = plan->map->devices;
-    VXSI_TRY(rank_ghosts(plan, leaves));
+    VXSI_FREED uint32_t *ends = NULL;
+    VXSI_TRY(VXSI_NEW(ends, (uint64_t)devices->count * devices->count));
+    VXSI_TRY(rank_ghosts(plan, leaves, ends));
+    VXSI_TRY(find_routes(plan, ends));
 
     VXSI_OWNED(vxs_array) ordinals = NULL;
-    VXSI_TRY(vxsi_array_create(devices, plan->ghosts, sizeof(uint32_t), &ordinals));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_of(plan->ghosts), sizeof(uint32_t), &ordinals));
     vxsi_list_ghosts_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(list_ghosts, &args, devices, plan->map->shares);
     vxsi_reads(&launch, &args.map, plan->map);
     vxsi_writes(&launch, &args.ordinals, ordinals);
     VXSI_TRY(vxsi_run(&launch));
-
-    vxsi_shares requests = {{0}};
-    for (uint32_t reader = 0; reader < devices->count; reader++) {
-        for (uint32_t owner = 0; owner < devices->count; owner++) {
-            requests.counts[owner] += plan->counts[reader][owner];
-        }
-    }
-    VXSI_TRY(vxsi_array_create(devices, requests, sizeof(uint32_t), &plan->requests));
     return VXSI_IN_ONE_ROUND(devices, exchange(plan, ordinals, plan->requests, true));
 }
 
@@ -120,7 +144,7 @@ vxs_status vxsi_ghosts_fetch(const vxsi_ghost_plan *plan, const vxs_array *array
     }
     VXSI_OWNED(vxs_array) packed = NULL;
     VXSI_TRY(vxsi_array_create(devices, plan->requests->shares, array->element_size, &packed));
-    VXSI_TRY(vxsi_array_create(devices, plan->ghosts, array->element_size, ghosts));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_of(plan->ghosts), array->element_size, ghosts));
     vxsi_pack_ghosts_args args = {.leaf_words =
                                       (uint32_t)(array->element_size / sizeof(vxsi_word))};
     vxsi_launch launch = VXSI_LAUNCH(pack_ghosts, &args, devices, plan->requests->shares);

@@ -5,11 +5,18 @@
 
 #include "device/launch.h"
 
+/* The leaves that one reader needs of one owner, and where they begin among each one's. */
+typedef struct vxsi_ghost_route {
+    uint32_t reader, owner, count;
+    uint64_t first_ghost, first_request;
+} vxsi_ghost_route;
+
 struct vxsi_ghost_plan {
-    vxs_array *map;      /* on each device, a vxsi_ghost_word for each 32 leaves */
-    vxs_array *requests; /* on each owner, the ordinals to send, grouped by reader */
-    vxsi_shares ghosts;  /* on each reader */
-    uint32_t counts[VXS_MAX_DEVICES][VXS_MAX_DEVICES]; /* [reader][owner] */
+    vxs_array *map;           /* on each device, a vxsi_ghost_word for each 32 leaves */
+    vxs_array *requests;      /* on each owner, the ordinals to send, grouped by reader */
+    vxsi_share_table *ghosts; /* on each reader */
+    vxsi_ghost_route *routes;
+    size_t route_count, route_capacity;
 };
 
 void vxsi_ghost_plan_release(vxsi_ghost_plan *plan);

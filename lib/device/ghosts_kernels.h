@@ -17,21 +17,23 @@ VXSI_ITEM_KERNEL(count_ghosts, const vxsi_count_ghosts_args *args, uint64_t word
 typedef struct vxsi_rank_ghosts_args {
     vxsi_ghost_word *map;
     const uint64_t *ranks;
-    uint32_t *ghost_ends; /* for each owner: the ghosts from it and from earlier owners */
-    uint32_t leaf_ends[VXS_MAX_DEVICES];
+    uint64_t word_count;
+    const uint64_t *leaf_ends; /* of each owner */
+    uint32_t *ghost_ends;      /* for each owner: the ghosts from it and from earlier owners */
     uint32_t device_count;
 } vxsi_rank_ghosts_args;
 
-VXSI_ITEM_KERNEL(rank_ghosts, const vxsi_rank_ghosts_args *args, uint64_t word)
+/* An item is a word of the map, and an owner, as far as there are any. */
+VXSI_ITEM_KERNEL(rank_ghosts, const vxsi_rank_ghosts_args *args, uint64_t item)
 {
-    uint32_t rank = (uint32_t)args->ranks[word];
-    args->map[word].rank = rank;
-    for (uint32_t owner = 0; owner < args->device_count; owner++) {
-        uint32_t end = args->leaf_ends[owner];
-        if (end >> 5 == word) {
-            args->ghost_ends[owner] =
-                rank + vxsi_popcount(args->map[word].present & ((1U << (end & 31)) - 1));
-        }
+    if (item < args->word_count) {
+        args->map[item].rank = (uint32_t)args->ranks[item];
+    }
+    if (item < args->device_count) {
+        uint64_t end = args->leaf_ends[item];
+        args->ghost_ends[item] =
+            (uint32_t)args->ranks[end >> 5] +
+            vxsi_popcount(args->map[end >> 5].present & ((1U << (end & 31)) - 1));
     }
 }
 

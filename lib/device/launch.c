@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-/* A span touches every segment, its ghosts and their map. Arguments hold at most 4 KiB of spans. */
-enum { MAX_USES = VXSI_MAX_BINDINGS + 4096 / sizeof(vxsi_span) * (VXS_MAX_DEVICES + 2) };
+/* A span touches its runs, its ghosts and their map. Arguments hold at most 4 KiB of spans. */
+enum { MAX_USES = VXSI_MAX_BINDINGS + 4096 / sizeof(vxsi_span) * (VXSI_SPAN_RUNS + 2) };
 
 /* The pieces that a launch touches on one device. */
 typedef struct uses {
@@ -69,18 +69,25 @@ static void bind_span(const vxsi_binding *binding, const vxs_array *ghosts, uint
                       uses *used)
 {
     const vxs_array *array = binding->array;
-
     vxsi_span *span = binding->member;
-    uint32_t end = 0;
-    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
-        end += (uint32_t)array->shares.counts[d];
-        span->ends[d] = end;
-        span->bases[d] =
+    vxsi_peer_group group = vxsi_peer_group_of(array->devices, device);
+    uint32_t run = 0;
+    if (group.first) {
+        span->ends[run] = (uint32_t)vxsi_shares_first(&array->shares, group.first);
+        span->bases[run++] = NULL;
+    }
+    for (uint32_t d = group.first; d < group.end; d++) {
+        span->ends[run] = (uint32_t)vxsi_shares_first(&array->shares, d + 1);
+        span->bases[run++] =
             vxsi_can_read(array->devices, device, d) ? use(used, array, d, false) : NULL;
     }
-    span->own = span->bases[device];
-    span->own_count = (uint32_t)array->shares.counts[device];
-    span->own_first = span->ends[device] - span->own_count;
+    for (uint32_t total = (uint32_t)vxsi_array_count(array); run < VXSI_SPAN_RUNS; run++) {
+        span->ends[run] = total;
+        span->bases[run] = NULL;
+    }
+    span->own = vxsi_array_data(array, device);
+    span->own_count = (uint32_t)vxsi_share(&array->shares, device);
+    span->own_first = (uint32_t)vxsi_shares_first(&array->shares, device);
     span->ghosts = use(used, ghosts, device, false);
     span->ghost_map = span->ghosts ? use(used, binding->ghost_plan->map, device, false) : NULL;
 }
@@ -96,7 +103,7 @@ static void bind(const vxsi_launch *launch, vxs_array *const *ghosts, uint32_t d
         } else if (binding->kind == VXSI_BIND_FIRST) {
             *(uint64_t *)binding->member = vxsi_shares_first(binding->shares, device);
         } else if (binding->kind == VXSI_BIND_COUNT) {
-            *(uint64_t *)binding->member = binding->shares->counts[device];
+            *(uint64_t *)binding->member = vxsi_share(binding->shares, device);
         } else {
             void *data = use(used, binding->array, device, binding->kind == VXSI_BIND_WRITE);
             memcpy(binding->member, &data, sizeof data);
@@ -132,18 +139,20 @@ static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
     }
     /* All the waits come first: an event recorded after one device's kernel would hold back the
      * next device until that kernel had finished. */
-    for (uint32_t d = 0; d < devices->count && devices->count > 1; d++) {
-        if (launch->items.counts[d] && vxsi_is_local(devices, d)) {
+    for (uint32_t d = devices->first_local; d < vxsi_local_end(devices) && devices->local_count > 1;
+         d++) {
+        if (vxsi_share(&launch->items, d)) {
             bind(launch, ghosts, d, &used);
             VXSI_TRY(order_before(devices, d, &used));
         }
     }
-    for (uint32_t d = 0; d < devices->count; d++) {
-        if (launch->items.counts[d] && vxsi_is_local(devices, d)) {
+    for (uint32_t d = devices->first_local; d < vxsi_local_end(devices); d++) {
+        if (vxsi_share(&launch->items, d)) {
             bind(launch, ghosts, d, &used);
             order_after(devices, d, &used);
-            vxsi_task task = {launch->kernel,          launch->args,  launch->args_size,
-                              launch->items.counts[d], used.accesses, used.count};
+            vxsi_task task = {launch->kernel,    launch->args,
+                              launch->args_size, vxsi_share(&launch->items, d),
+                              used.accesses,     used.count};
             VXSI_TRY(devices->backend->ops->launch(devices->backend, d, &task));
         }
     }

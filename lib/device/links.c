@@ -18,7 +18,7 @@ typedef struct probe {
     uint64_t words;
     uint32_t first_device; /* among those of all ranks */
     uint64_t *host;
-    vxsi_mapping mapping;
+    vxsi_mapping mapping; /* with a segment for every device */
     bool is_mapped;
 } probe;
 
@@ -31,6 +31,7 @@ static void release_probe(probe *self)
         self->backend->ops->unmap(self->backend, &self->mapping);
     }
     free(self->host);
+    free(self->mapping.segments);
 }
 
 #define PROBE __attribute__((cleanup(release_probe))) probe
@@ -45,7 +46,7 @@ static uint64_t *pattern_on(const probe *self, uint32_t device)
 {
     char *data = self->mapping.base;
     for (uint32_t d = 0; d < device; d++) {
-        data += self->mapping.bytes[d];
+        data += self->mapping.segments[d].bytes;
     }
     return (uint64_t *)(void *)data;
 }
@@ -64,17 +65,22 @@ static vxs_status move(const probe *self, uint32_t to_device, void *to, uint32_t
     return backend->ops->synchronize(backend, to_device == VXSI_HOST ? from_device : to_device);
 }
 
-static void include(probe *self, uint32_t device)
+static vxs_status include(probe *self, uint32_t device)
 {
-    self->mapping.bytes[device] =
+    self->mapping.count = self->backend->device_count;
+    VXSI_TRY(self->mapping.segments ? VXS_OK
+                                    : VXSI_NEW(self->mapping.segments, self->mapping.count));
+    self->mapping.segments[device].bytes =
         vxsi_round_up(2 * self->words * sizeof(uint64_t), self->backend->page_bytes);
+    return VXS_OK;
 }
 
-static void include_each_unit(probe *self)
+static vxs_status include_each_unit(probe *self)
 {
     for (uint32_t d = 0; d < self->backend->device_count; d += self->backend->split) {
-        include(self, d);
+        VXSI_TRY(include(self, d));
     }
+    return VXS_OK;
 }
 
 static vxs_status lay_patterns(probe *self)
@@ -84,11 +90,12 @@ static vxs_status lay_patterns(probe *self)
     VXSI_TRY(backend->ops->map(backend, &self->mapping));
     self->is_mapped = true;
     for (uint32_t d = 0; d < backend->device_count; d++) {
-        for (uint64_t i = 0; self->mapping.bytes[d] && i < self->words; i++) {
+        for (uint64_t i = 0; self->mapping.segments[d].bytes && i < self->words; i++) {
             self->host[i] = pattern(self->first_device + d, i);
         }
-        VXSI_TRY(self->mapping.bytes[d] ? move(self, d, pattern_on(self, d), VXSI_HOST, self->host)
-                                        : VXS_OK);
+        VXSI_TRY(self->mapping.segments[d].bytes
+                     ? move(self, d, pattern_on(self, d), VXSI_HOST, self->host)
+                     : VXS_OK);
     }
     return VXS_OK;
 }
@@ -123,7 +130,7 @@ static vxs_status copy_across(const probe *self, uint32_t reader, uint32_t owner
 /* Clears is_right unless the pattern arrives, by a copy and, with P2P, by a kernel too. */
 static vxs_status try_link(const probe *self, uint32_t reader, uint32_t owner, bool *is_right)
 {
-    uint32_t has_p2p = self->backend->devices[reader].readable >> owner & 1;
+    uint32_t has_p2p = vxsi_backend_can_read(self->backend, reader, owner);
     for (uint32_t by_kernel = 0; by_kernel <= has_p2p; by_kernel++) {
         memset(self->host, 0, self->words * sizeof(uint64_t));
         VXSI_TRY(move(self, reader, room_on(self, reader), VXSI_HOST, self->host));
@@ -138,10 +145,8 @@ static vxs_status try_link(const probe *self, uint32_t reader, uint32_t owner, b
 static void sever(vxsi_backend *backend, uint32_t first, uint32_t second)
 {
     for (uint32_t i = 0; i < backend->split; i++) {
-        for (uint32_t j = 0; j < backend->split; j++) {
-            backend->devices[first + i].readable &= ~(1U << (second + j));
-            backend->devices[second + j].readable &= ~(1U << (first + i));
-        }
+        backend->devices[first + i].links &= ~(1U << backend->devices[second].unit);
+        backend->devices[second + i].links &= ~(1U << backend->devices[first].unit);
     }
     backend->doubts_links = true;
 }
@@ -150,11 +155,11 @@ static vxs_status try_each_link(vxsi_backend *backend, const vxs_device_mesh_opt
 {
     PROBE self = {backend, .words = VXSI_MIN(backend->page_bytes / (2 * sizeof(uint64_t)),
                                              (uint64_t)PROOF_WORDS)};
-    include_each_unit(&self);
+    VXSI_TRY(include_each_unit(&self));
     uint32_t failures = 0, example[2] = {0};
     for (uint32_t reader = 0; reader < backend->device_count; reader += backend->split) {
         for (uint32_t owner = 0; owner < backend->device_count; owner += backend->split) {
-            if (owner == reader || !(backend->devices[reader].readable >> owner & 1)) {
+            if (owner == reader || !vxsi_backend_can_read(backend, reader, owner)) {
                 continue;
             }
             bool is_right = true;
@@ -239,8 +244,8 @@ static vxs_status try_sends(const probe *self, uint32_t first_unit, uint32_t all
 static vxs_status try_all_reduce(const probe *self, uint32_t all_units, bool *is_right)
 {
     vxsi_backend *backend = self->backend;
-    uint32_t members[VXS_MAX_DEVICES];
-    uint64_t *words[VXS_MAX_DEVICES], totals[2 * NCCL_WORDS] = {0};
+    uint32_t members[VXSI_MAX_GPUS];
+    uint64_t *words[VXSI_MAX_GPUS], totals[2 * NCCL_WORDS] = {0};
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
         members[unit] = unit * backend->split;
         words[unit] = pattern_on(self, members[unit]);
@@ -264,7 +269,7 @@ vxs_status vxsi_prove_nccl(vxsi_backend *backend, vxs_device_mesh *budgets, uint
 {
     PROBE self = {backend, .words = (uint64_t)NCCL_WORDS * VXSI_MAX(all_units, 2U),
                   .first_device = first_unit * backend->split};
-    include_each_unit(&self);
+    VXSI_TRY(include_each_unit(&self));
     VXSI_TRY(budgets ? vxsi_pool_plan(budgets, &self.mapping, &(bool){false}) : VXS_OK);
     VXSI_TRY(lay_patterns(&self));
     bool is_right = true;
@@ -281,11 +286,12 @@ vxs_status vxs_device_mesh_check_link(vxs_device_mesh *device_mesh, uint32_t rea
     VXSI_TRY(vxsi_check_device(device_mesh, owner));
     VXSI_REQUIRE(vxsi_is_local(device_mesh, reader) && vxsi_is_local(device_mesh, owner),
                  "a link is checked between two devices of one rank");
-    vxs_link_info ours = {.is_direct = vxsi_can_read(device_mesh, reader, owner), .is_right = true};
+    vxs_link_info ours = {.is_direct = vxsi_backend_can_read(device_mesh->backend, reader, owner),
+                          .is_right = true};
     VXSI_TRY(VXSI_STRUCT_OUT(info, ours));
     PROBE self = {device_mesh->backend, .words = TIMED_WORDS};
-    include(&self, reader);
-    include(&self, owner);
+    VXSI_TRY(include(&self, reader));
+    VXSI_TRY(include(&self, owner));
     VXSI_TRY(vxsi_pool_require_here(device_mesh, vxsi_mapping_bytes(&self.mapping)));
     VXSI_TRY(lay_patterns(&self));
     VXSI_TRY(try_link(&self, reader, owner, &ours.is_right));

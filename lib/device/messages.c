@@ -124,11 +124,16 @@ static vxs_status post(vxsi_cluster *cluster, vxsi_endpoint endpoint)
 
 /* Every rank hashes every copy into the signature, its own or not. Signatures are odd, unlike
  * other barrier tags. */
+static void sign(vxsi_cluster *cluster, uint32_t from, uint32_t to, uint64_t bytes)
+{
+    uint64_t ends = (uint64_t)from * (VXS_MAX_DEVICES + 1) + to;
+    cluster->signature = (cluster->signature + (bytes << 22 ^ ends << 1)) * 0x9e3779b97f4a7c15U | 1;
+}
+
 static vxs_status route(vxsi_cluster *cluster, uint32_t from, vxsi_endpoint sent, uint32_t to,
                         vxsi_endpoint received)
 {
-    cluster->signature =
-        (cluster->signature + (sent.bytes << 12 ^ from << 7 ^ to << 1)) * 0x9e3779b97f4a7c15U | 1;
+    sign(cluster, from, to, sent.bytes);
     uint32_t own = cluster->transport.rank;
     return own == from || own == to ? post(cluster, own == from ? sent : received) : VXS_OK;
 }
@@ -143,8 +148,12 @@ static vxs_status route_host(vxsi_cluster *cluster, uint32_t from, uint32_t to, 
 static vxs_status route_to_all(vxsi_cluster *cluster, uint32_t from, vxsi_place host,
                                uint64_t bytes)
 {
+    sign(cluster, from, VXS_MAX_DEVICES, bytes);
+    if (cluster->transport.rank != from) {
+        return post(cluster, (vxsi_endpoint){host, bytes, from, false});
+    }
     for (uint32_t rank = 0; rank < cluster->transport.rank_count; rank++) {
-        VXSI_TRY(rank == from ? VXS_OK : route_host(cluster, from, rank, host, bytes));
+        VXSI_TRY(rank == from ? VXS_OK : post(cluster, (vxsi_endpoint){host, bytes, rank, true}));
     }
     return VXS_OK;
 }
@@ -191,7 +200,7 @@ void vxsi_rank_share(const vxs_array *array, uint32_t rank, uint64_t *first, uin
     *first = *end = 0;
     for (uint32_t d = 0; d < array->devices->count; d++) {
         uint32_t holder = cluster ? cluster->ranks[d] : 0;
-        *first += holder < rank ? array->shares.counts[d] : 0;
-        *end += holder <= rank ? array->shares.counts[d] : 0;
+        *first += holder < rank ? vxsi_share(&array->shares, d) : 0;
+        *end += holder <= rank ? vxsi_share(&array->shares, d) : 0;
     }
 }

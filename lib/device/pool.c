@@ -6,6 +6,7 @@
 #include "device/pool.h"
 
 #include "device/device_mesh.h"
+#include "device/host_memory.h"
 
 #include <string.h>
 
@@ -65,10 +66,32 @@ void vxsi_pool_trim(vxs_device_mesh *devices)
     while (pool->idle) {
         destroy_range(devices, &pool->idle);
     }
-    for (uint32_t d = 0; d < devices->count; d++) {
+    for (uint32_t d = 0; d < devices->local_count; d++) {
         trim_slot_pool(devices, &pool->slot_pools[d]);
     }
     pool->high_water = pool->used_bytes;
+}
+
+vxs_status vxsi_pool_start(vxs_device_mesh *devices)
+{
+    vxsi_pool *pool = &devices->pool;
+    VXSI_TRY(VXSI_NEW(pool->slot_pools, devices->local_count));
+    VXSI_TRY(VXSI_NEW(pool->wanted, devices->local_count));
+    VXSI_TRY(VXSI_NEW(pool->accounts, devices->backend->unit_count));
+    return vxsi_pool_set_budgets(devices);
+}
+
+void vxsi_pool_stop(vxs_device_mesh *devices)
+{
+    vxsi_pool *pool = &devices->pool;
+    if (pool->accounts) {
+        vxsi_order_drain(devices);
+        vxsi_pool_trim(devices);
+        vxsi_staging_trim(devices);
+    }
+    free(pool->slot_pools);
+    free(pool->wanted);
+    free(pool->accounts);
 }
 
 /* Keeps the recent idle ranges, up to as much again as the work has ever needed at once. */
@@ -89,12 +112,14 @@ static void evict_old_ranges(vxs_device_mesh *devices)
 static vxs_status create_range(vxs_device_mesh *devices, const vxsi_mapping *wanted,
                                vxsi_range **created)
 {
-    VXSI_FREED vxsi_range *range =
-        vxsi_allocate(1, sizeof *range + devices->count * sizeof(vxsi_piece));
+    VXSI_FREED vxsi_range *range = vxsi_allocate(
+        1, sizeof *range + wanted->count * (sizeof(vxsi_piece) + sizeof(vxsi_extent)));
     if (!range) {
         return VXS_ERROR_MEMORY;
     }
     range->mapping = *wanted;
+    range->mapping.segments = memcpy(range->pieces + wanted->count, wanted->segments,
+                                     wanted->count * sizeof(vxsi_extent));
     bool fits_budget = false;
     evict_old_ranges(devices);
     VXSI_TRY(vxsi_pool_plan(devices, &range->mapping, &fits_budget));
@@ -106,13 +131,14 @@ static vxs_status create_range(vxs_device_mesh *devices, const vxsi_mapping *wan
     }
     VXSI_TRY(status);
     char *data = range->mapping.base;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        range->pieces[d] = (vxsi_piece){.data = data,
-                                        .bytes = range->mapping.bytes[d],
-                                        .host_bytes = range->mapping.host_bytes[d],
-                                        .device = d,
+    for (uint32_t i = 0; i < wanted->count; i++) {
+        vxsi_extent segment = range->mapping.segments[i];
+        range->pieces[i] = (vxsi_piece){.data = data,
+                                        .bytes = segment.bytes,
+                                        .host_bytes = segment.host_bytes,
+                                        .device = wanted->first_device + i,
                                         .range = range};
-        data += range->mapping.bytes[d];
+        data += segment.bytes;
     }
     VXSI_MOVE(*created, range);
     return VXS_OK;
@@ -123,18 +149,19 @@ static bool holds(const vxs_device_mesh *devices, const vxsi_mapping *have,
                   const vxsi_mapping *want)
 {
     bool fits = true;
-    for (uint32_t d = 0; d < devices->count && fits; d++) {
-        uint64_t spare = want->bytes[d] ? want->bytes[d] / 4 + devices->backend->page_bytes : 0;
-        fits = have->bytes[d] >= want->bytes[d] && have->bytes[d] - want->bytes[d] <= spare;
+    for (uint32_t i = 0; i < want->count && fits; i++) {
+        uint64_t held = have->segments[i].bytes, wanted = want->segments[i].bytes;
+        uint64_t spare = wanted ? wanted / 4 + devices->backend->page_bytes : 0;
+        fits = held >= wanted && held - wanted <= spare;
     }
     return fits;
 }
 
-static bool overflows(const vxs_device_mesh *devices, const vxsi_mapping *mapping)
+static bool overflows(const vxsi_mapping *mapping)
 {
     bool any = false;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        any |= mapping->host_bytes[d] != 0;
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        any |= mapping->segments[i].host_bytes != 0;
     }
     return any;
 }
@@ -145,7 +172,7 @@ static vxsi_range **find_idle(vxs_device_mesh *devices, const vxsi_mapping *want
     vxsi_range **best = NULL;
     for (vxsi_range **link = &devices->pool.idle; *link; link = &(*link)->next) {
         const vxsi_mapping *mapping = &(*link)->mapping;
-        if (holds(devices, mapping, wanted) && overflows(devices, mapping) == overflowing &&
+        if (holds(devices, mapping, wanted) && overflows(mapping) == overflowing &&
             (!best || vxsi_mapping_bytes(mapping) < vxsi_mapping_bytes(&(*best)->mapping))) {
             best = link;
         }
@@ -153,34 +180,38 @@ static vxsi_range **find_idle(vxs_device_mesh *devices, const vxsi_mapping *want
     return best;
 }
 
-/* An idle range that is only just too small means a growing grid, which gets room to go on. */
-static void allow_for_growth(vxs_device_mesh *devices, vxsi_mapping *wanted)
+/* An idle range that is only just too small means a growing grid, which gets room to go on if that
+ * fits too. */
+static vxs_status create_with_room(vxs_device_mesh *devices, const vxsi_mapping *wanted,
+                                   vxsi_range **created)
 {
     const vxsi_range *range = devices->pool.idle;
     while (range && !holds(devices, wanted, &range->mapping)) {
         range = range->next;
     }
+    VXSI_FREED vxsi_extent *segments = NULL;
+    VXSI_TRY(VXSI_NEW(segments, wanted->count));
     uint64_t page = devices->backend->page_bytes;
-    for (uint32_t d = 0; d < devices->count && range; d++) {
-        wanted->bytes[d] += wanted->bytes[d] / page / 8 * page;
+    for (uint32_t i = 0; i < wanted->count; i++) {
+        uint64_t bytes = wanted->segments[i].bytes;
+        segments[i].bytes = bytes + (range ? bytes / page / 8 * page : 0);
     }
+    vxsi_mapping roomy = *wanted;
+    roomy.segments = segments;
+    bool fits_budget = false;
+    VXSI_TRY(vxsi_pool_plan(devices, &roomy, &fits_budget));
+    return create_range(devices, fits_budget ? &roomy : wanted, created);
 }
 
 static vxs_status take_range(vxs_device_mesh *devices, vxsi_mapping *wanted, vxsi_range **range)
 {
     vxsi_range **link = find_idle(devices, wanted, false);
     if (!link) {
-        vxsi_mapping planned = *wanted;
         bool fits_budget = false;
-        VXSI_TRY(vxsi_pool_plan(devices, &planned, &fits_budget));
-        if (fits_budget) {
-            allow_for_growth(devices, &planned);
-            VXSI_TRY(vxsi_pool_plan(devices, &planned, &fits_budget));
-        } else {
-            link = find_idle(devices, wanted, true);
-        }
+        VXSI_TRY(vxsi_pool_plan(devices, wanted, &fits_budget));
+        link = fits_budget ? NULL : find_idle(devices, wanted, true);
         if (!link) {
-            return create_range(devices, fits_budget ? &planned : wanted, range);
+            return (fits_budget ? create_with_room : create_range)(devices, wanted, range);
         }
     }
     *range = *link;
@@ -200,14 +231,14 @@ static uint32_t slot_class(uint64_t bytes)
 static vxs_status take_slot(vxs_device_mesh *devices, uint32_t device, uint64_t bytes,
                             vxsi_piece **piece)
 {
-    vxsi_slot_pool *slots = &devices->pool.slot_pools[device];
+    vxsi_slot_pool *slots = &devices->pool.slot_pools[device - devices->first_local];
     vxsi_piece **free_slots = &slots->free_slots[slot_class(bytes)];
     if (!*free_slots) {
         VXSI_FREED vxsi_piece *slot = NULL;
         VXSI_TRY(VXSI_NEW(slot, 1));
         if (!slots->pages || slots->pages->carved_bytes + bytes > devices->backend->page_bytes) {
-            vxsi_mapping wanted = {0};
-            wanted.bytes[device] = devices->backend->page_bytes;
+            vxsi_extent whole = {.bytes = devices->backend->page_bytes};
+            vxsi_mapping wanted = {.first_device = device, .count = 1, .segments = &whole};
             vxsi_range *page = NULL;
             VXSI_TRY(create_range(devices, &wanted, &page));
             page->is_shared_page = true;
@@ -217,7 +248,7 @@ static vxs_status take_slot(vxs_device_mesh *devices, uint32_t device, uint64_t 
         vxsi_range *page = slots->pages;
         *slot = (vxsi_piece){.data = page->mapping.base + page->carved_bytes,
                              .bytes = bytes,
-                             .host_bytes = page->mapping.host_bytes[device] ? bytes : 0,
+                             .host_bytes = page->mapping.segments[0].host_bytes ? bytes : 0,
                              .device = device,
                              .range = page};
         page->carved_bytes += bytes;
@@ -239,39 +270,37 @@ static void charge(vxs_device_mesh *devices, vxsi_piece *piece, uint64_t charged
     expose(devices, piece->data, piece->bytes, usable);
 }
 
-vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, vxsi_piece **pieces)
+vxs_status vxsi_pool_take(vxs_device_mesh *devices, vxsi_shares bytes, vxsi_piece **pieces)
 {
     uint64_t page = devices->backend->page_bytes;
+    vxsi_mapping wanted = {devices->first_local, devices->local_count,
+                           .segments = devices->pool.wanted};
     bool small = true;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        small &= bytes[d] <= page / 2;
-        pieces[d] = NULL;
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        small &= vxsi_share(&bytes, wanted.first_device + i) <= page / 2;
     }
-    vxsi_mapping wanted = {0};
     uint64_t total = 0;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        wanted.bytes[d] = small && bytes[d] ? (uint64_t)SMALLEST_SLOT << slot_class(bytes[d])
-                                            : vxsi_round_up(bytes[d], page);
-        total += VXSI_MIN(wanted.bytes[d], UINT64_MAX - total);
+    for (uint32_t i = 0; i < wanted.count; i++) {
+        uint64_t share = vxsi_share(&bytes, wanted.first_device + i);
+        wanted.segments[i] =
+            (vxsi_extent){.bytes = small && share ? (uint64_t)SMALLEST_SLOT << slot_class(share)
+                                                  : vxsi_round_up(share, page)};
+        total += VXSI_MIN(wanted.segments[i].bytes, UINT64_MAX - total);
     }
     VXSI_TRY(vxsi_pool_require_here(devices, total));
     vxsi_range *range = NULL;
     VXSI_TRY(small ? VXS_OK : take_range(devices, &wanted, &range));
-    for (uint32_t d = 0; d < devices->count; d++) {
-        if (!bytes[d]) {
+    for (uint32_t i = 0, d = wanted.first_device; i < wanted.count; i++, d++) {
+        uint64_t charged = wanted.segments[i].bytes;
+        if (!charged) {
             continue;
         }
         if (range) {
-            pieces[d] = &range->pieces[d];
+            pieces[d] = &range->pieces[i];
         } else {
-            vxs_status status = take_slot(devices, d, wanted.bytes[d], &pieces[d]);
-            if (status != VXS_OK) {
-                vxsi_pool_give(devices, pieces);
-                memset(pieces, 0, devices->count * sizeof(vxsi_piece *));
-                return status;
-            }
+            VXSI_TRY(take_slot(devices, d, charged, &pieces[d]));
         }
-        charge(devices, pieces[d], wanted.bytes[d], bytes[d]);
+        charge(devices, pieces[d], charged, vxsi_share(&bytes, d));
     }
     return VXS_OK;
 }
@@ -279,7 +308,7 @@ vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, vxsi_
 void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces)
 {
     vxsi_pool *pool = &devices->pool;
-    for (uint32_t d = 0; d < devices->count; d++) {
+    for (uint32_t d = devices->first_local; d < vxsi_local_end(devices); d++) {
         vxsi_piece *piece = pieces[d];
         if (!piece) {
             continue;
@@ -288,7 +317,7 @@ void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces)
         pool->used_bytes -= piece->charged_bytes;
         expose(devices, piece->data, piece->bytes, 0);
         if (range->is_shared_page) {
-            vxsi_slot_pool *slots = &pool->slot_pools[d];
+            vxsi_slot_pool *slots = &pool->slot_pools[d - devices->first_local];
             piece->next_free = slots->free_slots[slot_class(piece->bytes)];
             slots->free_slots[slot_class(piece->bytes)] = piece;
             range->live_slots--;

@@ -4,6 +4,7 @@
 
 #include "backend/backend.h"
 #include "device/order.h"
+#include "device/shares.h"
 
 enum { VXSI_SLOT_CLASSES = 24 };
 
@@ -13,7 +14,7 @@ struct vxsi_range {
     bool is_shared_page;
     uint64_t carved_bytes; /* of a shared page */
     uint32_t live_slots;
-    vxsi_piece pieces[]; /* one a device, unless it is a shared page */
+    vxsi_piece pieces[]; /* one a segment, which a shared page does not use; then the extents */
 };
 
 /* One device's shared pages of one kind, the one being carved first, and their free slots. */
@@ -22,24 +23,35 @@ typedef struct vxsi_slot_pool {
     vxsi_piece *free_slots[VXSI_SLOT_CLASSES];
 } vxsi_slot_pool;
 
+/* Of one physical device. */
+typedef struct vxsi_account {
+    uint64_t budget;
+    uint64_t headroom; /* free memory left to the driver and NCCL */
+    uint64_t resident_bytes;
+} vxsi_account;
+
 typedef struct vxsi_pool {
-    vxsi_range *idle; /* most recently used first */
-    vxsi_slot_pool slot_pools[VXS_MAX_DEVICES];
+    vxsi_range *idle;           /* most recently used first */
+    vxsi_slot_pool *slot_pools; /* for the devices of this process */
+    vxsi_extent *wanted;        /* likewise: the request being served */
     uint64_t used_bytes, peak_bytes;
     uint64_t high_water; /* like peak_bytes, but reset only by trimming */
     uint64_t mapped_bytes;
     uint64_t claimed_bytes; /* see host_memory.h */
     uint8_t *idle_staging;
-    /* For each physical device: */
-    uint64_t budget[VXS_MAX_DEVICES];
-    uint64_t headroom[VXS_MAX_DEVICES]; /* free memory left to the driver and NCCL */
-    uint64_t resident_bytes[VXS_MAX_DEVICES];
+    vxsi_account *accounts;
     bool warned_of_overflow;
 } vxsi_pool;
 
-/* Sets pieces[d] to at least bytes[d] bytes on device d, or to NULL if that is 0. Each is a
- * multiple of 256 bytes, and so aligned. */
-vxs_status vxsi_pool_take(vxs_device_mesh *devices, const uint64_t *bytes, vxsi_piece **pieces);
+vxs_status vxsi_pool_start(vxs_device_mesh *devices);
+
+/* Waits for the devices, and frees everything. It may follow a start that failed. */
+void vxsi_pool_stop(vxs_device_mesh *devices);
+
+/* For each device of this process that has a share of the bytes, sets its piece to at least that
+ * many. Each is a multiple of 256 bytes, and so aligned. The pieces are NULL before, and those
+ * that are set must be given back even after a failure. */
+vxs_status vxsi_pool_take(vxs_device_mesh *devices, vxsi_shares bytes, vxsi_piece **pieces);
 
 void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces);
 
@@ -48,7 +60,7 @@ void vxsi_pool_trim(vxs_device_mesh *devices);
 
 /* The rest is in budget.c. */
 
-vxs_status vxsi_pool_start(vxs_device_mesh *devices);
+vxs_status vxsi_pool_set_budgets(vxs_device_mesh *devices);
 
 /* Fails, with the bytes needed and free, unless that many more could be taken. */
 vxs_status vxsi_pool_require(vxs_device_mesh *devices, uint64_t bytes);

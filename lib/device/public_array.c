@@ -13,11 +13,14 @@ vxs_status vxs_array_create(vxs_device_mesh *device_mesh, uint64_t count, size_t
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_REQUIRE(element_size, "an array's element size must not be 0");
     vxsi_shares shares = vxsi_shares_even(device_mesh, count);
+    VXSI_FREED vxsi_share_table *table = NULL;
     if (ours.counts) {
+        VXSI_TRY(vxsi_share_table_create(device_mesh, &table));
+        shares = vxsi_shares_of(table);
         uint64_t left = count;
         bool adds_up = true;
         for (uint32_t d = 0; d < device_mesh->count; d++) {
-            shares.counts[d] = ours.counts[d];
+            vxsi_share_table_add(table, ours.counts[d]);
             adds_up &= !__builtin_sub_overflow(left, ours.counts[d], &left);
         }
         VXSI_REQUIRE(adds_up && !left, "the devices' counts do not add up to %" PRIu64, count);

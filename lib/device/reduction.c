@@ -74,8 +74,8 @@ static vxs_status reduce_across_gpus(vxsi_reduction *reduction)
     VXSI_TRY(vxsi_order_drain(devices)); /* so that the deadline times nothing but NCCL */
     VXSI_TRY(barrier_before_reduce(reduction));
     for (uint32_t layer = 0; layer < backend->split; layer++) {
-        uint32_t members[VXS_MAX_DEVICES];
-        uint64_t *words[VXS_MAX_DEVICES];
+        uint32_t members[VXSI_MAX_GPUS];
+        uint64_t *words[VXSI_MAX_GPUS];
         for (uint32_t unit = 0; unit < devices->local_count / backend->split; unit++) {
             members[unit] = devices->first_local + unit * backend->split + layer;
             words[unit] = vxsi_array_data(reduction->stripes, members[unit]);

@@ -99,7 +99,7 @@ static vxs_status mark_sign_changes(const vxsi_stage *stage, const void *context
     for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_mark_tile_crossings_args tiles = {0};
         vxsi_launch over_slots =
-            VXSI_LAUNCH(mark_tile_crossings, &tiles, topology->devices, (vxsi_shares){{0}});
+            VXSI_LAUNCH(mark_tile_crossings, &tiles, topology->devices, (vxsi_shares){0});
         vxsi_writes_marks(&over_slots, &tiles.marks, stage);
         vxsi_reads_sign_changes(&over_slots, &tiles.slots, grid->topology, grid->channels[0].tiles,
                                 level);
@@ -116,7 +116,7 @@ vxs_status vxsi_mark_inside_tiles(const vxsi_stage *stage, const vxs_grid *grid,
         }
         vxsi_mark_inside_tiles_args args = {.mark = mark};
         vxsi_launch launch =
-            VXSI_LAUNCH(mark_inside_tiles, &args, grid->topology->devices, (vxsi_shares){{0}});
+            VXSI_LAUNCH(mark_inside_tiles, &args, grid->topology->devices, (vxsi_shares){0});
         vxsi_writes_marks(&launch, &args.marks, stage);
         vxsi_reads_slots(&launch, &args.slots, grid->topology, grid->channels[0].tiles, level);
         VXSI_TRY(vxsi_run(&launch));

@@ -76,7 +76,7 @@ vxs_status vxsi_find_cut_tiles(vxsi_topology *topology, vxsi_channel sides, cons
     for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_find_tile_cuts_args tiles = {0};
         vxsi_launch over_slots =
-            VXSI_LAUNCH(find_tile_cuts, &tiles, topology->devices, (vxsi_shares){{0}});
+            VXSI_LAUNCH(find_tile_cuts, &tiles, topology->devices, (vxsi_shares){0});
         vxsi_reads_sign_changes(&over_slots, &tiles.slots, topology, sides.tiles, level);
         VXSI_TRY(run_into(&over_slots, &tiles.cells, stage, survey));
     }

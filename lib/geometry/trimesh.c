@@ -19,8 +19,8 @@ static const double FARTHEST_WITHOUT_ORIGIN = 16;
 vxs_status vxsi_trimesh_create(vxs_device_mesh *devices, vxsi_shares vertices,
                                vxsi_shares triangles, vxs_trimesh **trimesh)
 {
-    uint64_t vertex_count = vxsi_shares_first(&vertices, VXS_MAX_DEVICES);
-    uint64_t triangle_count = vxsi_shares_first(&triangles, VXS_MAX_DEVICES);
+    uint64_t vertex_count = vxsi_shares_total(&vertices);
+    uint64_t triangle_count = vxsi_shares_total(&triangles);
     if (vertex_count > VXS_MAX_VERTICES || triangle_count > VXS_MAX_TRIANGLES) {
         return VXSI_FAIL(VXS_ERROR_RANGE,
                          "%" PRIu64 " vertices and %" PRIu64

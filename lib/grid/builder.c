@@ -73,7 +73,7 @@ static vxs_status mark_stage(const vxsi_stage *stage, const vxsi_topology_spec *
 }
 
 /* Root keys are few, so the devices hash them and the host sorts them. */
-enum { FIRST_TABLE_BITS = 7, TABLE_GROWTH_BITS = 4 };
+enum { FIRST_TABLE_BITS = 7, TABLE_GROWTH_BITS = 4, MOST_FETCHED_WORDS = 1 << 18 };
 
 typedef struct root_entries {
     uint64_t *entries; /* a key above its marks */
@@ -84,6 +84,17 @@ typedef struct root_entries {
 static void free_root_entries(const root_entries *found)
 {
     free(found->entries);
+}
+
+/* One device's table lies after the entries so far. */
+static void keep_root_entries(root_entries *found, const uint64_t *table, uint64_t words)
+{
+    found->faults |= table[0];
+    for (uint64_t i = 1; i < words; i++) {
+        if (table[i]) {
+            found->entries[found->count++] = table[i];
+        }
+    }
 }
 
 static vxs_status collect_root_entries(vxsi_topology *topology, const vxsi_topology_spec *spec,
@@ -97,16 +108,15 @@ static vxs_status collect_root_entries(vxsi_topology *topology, const vxsi_topol
     VXSI_TRY(mark_stage(&(vxsi_stage){topology, VXSI_LEVEL_ROOT, table_bits, table}, spec));
     found->count = 0;
     found->faults = 0;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        VXSI_TRY(vxsi_reserve(&found->entries, &found->capacity, found->count + words,
+    uint64_t batch = words * VXSI_MAX(MOST_FETCHED_WORDS / words, 1);
+    for (uint64_t first = 0; first < vxsi_array_count(table); first += batch) {
+        uint64_t count = VXSI_MIN(batch, vxsi_array_count(table) - first);
+        VXSI_TRY(vxsi_reserve(&found->entries, &found->capacity, found->count + count,
                               sizeof(uint64_t)));
         uint64_t *copy = found->entries + found->count;
-        VXSI_TRY(vxsi_array_download(table, d, copy));
-        found->faults |= copy[0];
-        for (uint64_t i = 1; i < words; i++) {
-            if (copy[i]) {
-                found->entries[found->count++] = copy[i];
-            }
+        VXSI_TRY(vxsi_array_get(table, first, count, vxsi_place_at(copy, 0, VXS_MEMORY_HOST)));
+        for (uint64_t start = 0; start < count; start += words) {
+            keep_root_entries(found, copy + start, words);
         }
     }
     return VXS_OK;
@@ -190,7 +200,7 @@ static vxs_status rank_slots(const vxs_array *marks, vxs_array *words,
                              uint64_t totals[VXSI_LEVEL_TOTALS])
 {
     vxs_device_mesh *devices = marks->devices;
-    uint64_t groups = marks->shares.counts[VXSI_LEADER] / VXSI_GROUP_WORDS;
+    uint64_t groups = vxsi_share(&marks->shares, VXSI_LEADER) / VXSI_GROUP_WORDS;
     VXSI_OWNED(vxs_array) counts = NULL;
     VXSI_OWNED(vxs_array) sums = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(2 * groups), sizeof(uint64_t), &counts));
@@ -220,12 +230,11 @@ static vxs_status rank_slots(const vxs_array *marks, vxs_array *words,
 static vxs_status list_children(const vxsi_topology *topology, int level, vxs_array *origins)
 {
     vxs_device_mesh *devices = topology->devices;
-    vxsi_shares words = vxsi_shares_each(devices, vxsi_word_count(topology, level));
-    for (uint32_t d = 0; d < devices->count; d++) {
-        words.counts[d] *= origins->shares.counts[d] != 0;
-    }
+    VXSI_FREED vxsi_share_table *words = NULL;
+    VXSI_TRY(vxsi_shares_for_holders(devices, &origins->shares, vxsi_word_count(topology, level),
+                                     &words));
     vxsi_child_origins_args args = {.level = level};
-    vxsi_launch launch = VXSI_LAUNCH(child_origins, &args, devices, words);
+    vxsi_launch launch = VXSI_LAUNCH(child_origins, &args, devices, vxsi_shares_of(words));
     vxsi_reads_index(&launch, &args.index, topology);
     vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
     if (level == VXSI_LEVEL_LOWER) {
@@ -302,8 +311,11 @@ static vxs_status place_leaves(vxsi_topology *topology, const vxsi_topology_spec
     uint64_t leaf_bytes = VXS_LEAF_VOXELS * spec->value_bytes + sizeof(vxs_coord) +
                           (spec->index_only ? 0 : sizeof(vxs_mask) + neighbour_bytes);
     VXSI_TRY(vxsi_pool_require(devices, vxsi_leaf_count(topology) * leaf_bytes));
-    topology->leaves = vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes);
-    VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(vxs_coord), &topology->origins));
+    VXSI_FREED vxsi_share_table *leaves = NULL;
+    VXSI_TRY(vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes, &leaves));
+    VXSI_TRY(
+        vxsi_array_create(devices, vxsi_shares_of(leaves), sizeof(vxs_coord), &topology->origins));
+    topology->leaves = topology->origins->shares;
     VXSI_TRY(list_children(topology, VXSI_LEVEL_LOWER, topology->origins));
     if (spec->index_only) {
         return VXS_OK;

@@ -69,13 +69,12 @@ static vxs_status reads_slab(vxsi_launch *launch, vxsi_slab *member, const dense
                           .element_size = source->desc->element_size,
                           .tolerance = dense->tolerance};
     vxsi_lattice whole = vxsi_lattice_over(dense->box, 0, dense->x_fastest);
-    vxsi_shares shares = {{0}};
-    for (uint32_t d = 0; d < source->devices->count; d++) {
-        shares.counts[d] = launch->items.counts[d] ? vxsi_lattice_count(&member->voxels) : 0;
-    }
+    VXSI_FREED vxsi_share_table *shares = NULL;
+    VXSI_TRY(vxsi_shares_for_holders(source->devices, &launch->items,
+                                     vxsi_lattice_count(&member->voxels), &shares));
     uint64_t offset = vxsi_lattice_number(&whole, box.min) * value_size;
     VXSI_TRY(vxsi_import(source->devices, vxsi_place_at(source->values, offset, dense->memory),
-                         shares, true, value_size, values));
+                         vxsi_shares_of(shares), true, value_size, values));
     vxsi_reads(launch, &member->values, *values);
     vxsi_reads(launch, &member->background, source->background);
     return VXS_OK;

@@ -59,10 +59,9 @@ static vxs_status scatter_run(vxs_grid *grid, const vxs_voxels *voxels, uint64_t
     const vxsi_topology *topology = grid->topology;
     vxs_device_mesh *devices = topology->devices;
     size_t value_size = vxsi_value_size(grid->desc);
-    vxsi_shares items = {{0}};
-    for (uint32_t d = 0; d < devices->count; d++) {
-        items.counts[d] = topology->leaves.counts[d] ? count : 0;
-    }
+    VXSI_FREED vxsi_share_table *table = NULL;
+    VXSI_TRY(vxsi_shares_for_holders(devices, &topology->leaves, count, &table));
+    vxsi_shares items = vxsi_shares_of(table);
     VXSI_OWNED(vxs_array) coords = NULL;
     VXSI_OWNED(vxs_array) values = NULL;
     VXSI_TRY(vxsi_import(devices, vxsi_place_at(voxels->coords + first, 0, voxels->memory), items,

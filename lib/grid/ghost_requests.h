@@ -17,11 +17,11 @@ VXSI_FN void vxsi_request_ghost(const vxsi_ghost_requests *requests, vxsi_ref re
     if (!vxsi_is_leaf(ref)) {
         return;
     }
-    uint32_t device = 0;
-    while (ref >= requests->leaves.ends[device]) {
-        device++;
+    uint32_t run = 0;
+    while (ref >= requests->leaves.ends[run]) {
+        run++;
     }
-    if (!requests->leaves.bases[device]) {
+    if (!requests->leaves.bases[run]) {
         vxsi_atomic_or32(&requests->map[ref >> 5].present, 1U << (ref & 31));
     }
 }

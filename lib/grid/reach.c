@@ -3,7 +3,7 @@
 
 static bool needs_ghosts(const vxsi_topology *source)
 {
-    return vxsi_leaf_count(source) && !vxsi_all_peers(source->devices);
+    return vxsi_leaf_count(source) && !source->devices->all_peers;
 }
 
 vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_ghost_requests *member,

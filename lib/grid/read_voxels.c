@@ -98,7 +98,7 @@ static vxs_status gather(const gathering *job)
 {
     const vxs_grid *grid = job->grid;
     uint64_t run = VXSI_STAGING_BYTES / (sizeof(vxs_coord) + vxsi_value_size(grid->desc));
-    if (!vxsi_all_peers(grid->topology->devices)) {
+    if (!grid->topology->devices->all_peers) {
         uint64_t leaves = GHOSTED_RUN_BYTES / (VXS_LEAF_VOXELS * grid->desc->element_size);
         run = VXSI_MIN(run, job->coords ? leaves : leaves * 8);
     }
@@ -140,7 +140,7 @@ static vxs_status list_active(const vxs_grid *grid, vxsi_place to_coords, vxsi_p
 {
     const vxsi_topology *topology = grid->topology;
     vxs_device_mesh *devices = topology->devices;
-    vxsi_shares voxels;
+    VXSI_FREED vxsi_share_table *totals = NULL;
     VXSI_OWNED(vxs_array) ranks = NULL;
     VXSI_TRY(vxsi_array_create(devices, topology->leaves, sizeof(uint64_t), &ranks));
     vxsi_count_active_args count = {0};
@@ -148,7 +148,8 @@ static vxs_status list_active(const vxs_grid *grid, vxsi_place to_coords, vxsi_p
     vxsi_reads(&counting, &count.masks, topology->masks);
     vxsi_writes(&counting, &count.counts, ranks);
     VXSI_TRY(vxsi_run(&counting));
-    VXSI_TRY(vxsi_prefix_sum(ranks, &voxels));
+    VXSI_TRY(vxsi_prefix_sum(ranks, &totals));
+    vxsi_shares voxels = vxsi_shares_of(totals);
 
     VXSI_OWNED(vxs_array) coords = NULL;
     VXSI_OWNED(vxs_array) values = NULL;

@@ -29,7 +29,7 @@ static inline void vxsi_reads_sign_changes(vxsi_launch *launch, vxsi_signed_slot
         is_blank &= topology->is_blank[larger];
     }
     vxsi_reads_slots(launch, member, topology, tiles, level);
-    launch->items = is_blank ? (vxsi_shares){{0}} : launch->items;
+    launch->items = is_blank ? (vxsi_shares){0} : launch->items;
 }
 
 #endif

@@ -34,7 +34,7 @@ typedef struct vxsi_topology {
     uint32_t first_tile[VXSI_LEVELS + 1]; /* the last is the length of a channel's tiles */
     bool is_blank[VXSI_LEVELS];           /* all the level's tiles are background */
 
-    vxsi_shares leaves;
+    vxsi_shares leaves; /* those of the origins */
     vxs_array *origins;
     vxs_array *masks;
     vxs_array *neighbours;

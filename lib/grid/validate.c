@@ -60,7 +60,7 @@ static vxs_status check_band(const vxs_grid *grid, vxsi_reduction *faults)
     for (int level = 0; level < VXSI_LEVELS; level++) {
         vxsi_check_band_tiles_args args = {.background = background};
         vxsi_launch launch =
-            VXSI_LAUNCH(check_band_tiles, &args, topology->devices, (vxsi_shares){{0}});
+            VXSI_LAUNCH(check_band_tiles, &args, topology->devices, (vxsi_shares){0});
         vxsi_reduces(&launch, &args.totals, faults);
         vxsi_reads_sign_changes(&launch, &args.slots, grid->topology, grid->channels[0].tiles,
                                 level);

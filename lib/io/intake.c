@@ -151,7 +151,7 @@ vxs_status vxsi_fill_arrays(const vxsi_filling *filling)
     filler self = {.filling = filling};
     vxsi_own_share(shape, &self.first, &self.end);
     bool in_place = vxsi_on_cpu(devices) && vxsi_is_local(devices, VXSI_LEADER) &&
-                    shape->shares.counts[VXSI_LEADER] == self.end;
+                    vxsi_share(&shape->shares, VXSI_LEADER) == self.end;
     for (uint32_t i = 0; i < filling->array_count; i++) {
         self.piece_bytes += in_place ? 0 : run_bytes(filling, i);
         vxsi_touch_pages(filling->arrays[i]);

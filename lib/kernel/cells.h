@@ -197,7 +197,7 @@ typedef struct vxsi_lattice {
     vxs_coord origin;
     uint32_t shift; /* log2 of the spacing */
     uint64_t size[3];
-    bool x_fastest;
+    uint64_t x_fastest; /* a whole word, so that no stale padding reaches a launch */
 } vxsi_lattice;
 
 /* The aligned cubes of side 2^shift that overlap a box. */

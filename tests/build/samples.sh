@@ -36,7 +36,7 @@ expect "hollow_part refuses a thickness of 0" 2 usage "$hollow_part" part.stl ho
 
 saxpy=$top_builddir/samples/saxpy
 if [ -x "$saxpy" ]; then
-    for word in split=0 split=33 count=-1 count=1k count= peer; do
+    for word in split=0 split=1025 count=-1 count=1k count= peer; do
         expect "saxpy refuses $word" 2 usage "$saxpy" "$word"
     done
     expect "saxpy says that it has no GPU" 77 "no usable GPU" env CUDA_VISIBLE_DEVICES= "$saxpy"

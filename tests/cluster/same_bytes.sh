@@ -15,6 +15,15 @@ if want_heavy "other counts of ranks"; then
         same_bytes "$count ranks" ranks $count --devices cpu
     done
     same_bytes "2 ranks of 2 devices" ranks 2 --devices cpu --split 2
+    same_bytes "3 ranks of 14 devices" ranks 3 --devices cpu --split 14
+    same_bytes "100 devices in one process" "$VOXSPAN" --devices cpu --split 100
+fi
+
+if want_heavy "more ranks than a peer group has devices"; then
+    job=(run ../part.stl --sdf voxel=0.5 --smooth iterations=2 --measure -o part.vdb --mesh -o part.ply)
+    rm -r alone
+    given_alone
+    same_bytes "40 ranks" ranks 40 --devices cpu
 fi
 
 job=(run ../ring.vdb --fog --calc 'v * 2' -o 'frame#.nvdb' --frames 1-3)

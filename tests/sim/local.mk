@@ -29,6 +29,7 @@ SIM_TESTS = \
 	tests/sim/budget \
 	tests/sim/failures \
 	tests/sim/links \
+	tests/sim/many \
 	tests/sim/nccl \
 	tests/sim/placement \
 	tests/sim/ranks \
@@ -37,6 +38,7 @@ SIM_TESTS = \
 tests_sim_budget_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_failures_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_links_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_many_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_ranks_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_nccl_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_placement_LDADD = tests/sim/libjob.la $(TEST_LIBS)

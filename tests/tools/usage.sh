@@ -45,8 +45,8 @@ misuse "expected a whole number from 8" bench radius=2
 
 misuse "did you mean '--threads'?" --thread 2 devices
 misuse "--split needs a value" --split
-misuse "from 1 to 32" --split 0 devices
-misuse "from 1 to 32" --split=33 devices
+misuse "from 1 to 1024" --split 0 devices
+misuse "from 1 to 1024" --split=1025 devices
 misuse "a whole number" --threads 1.5 devices
 misuse "did you mean 'peer'?" --memory pear devices
 for size in 0 -1G 8X G 1e30 nan; do

@@ -6,6 +6,7 @@
 #include "../common/json.h"
 #include "../common/ranks.h"
 
+#include <limits.h>
 #include <stdlib.h>
 
 typedef struct device_list {
@@ -40,9 +41,9 @@ static void json_device(json_writer *json, uint32_t id, const vxs_device_info *d
     }
     json_count(json, "free_bytes", device->free_bytes);
     json_open_array(json, "peers");
-    for (uint32_t peer = 0; peer < VXS_MAX_DEVICES; peer++) {
+    for (uint32_t peer = 0; peer < CHAR_BIT * sizeof device->peers; peer++) {
         if (device->peers >> peer & 1) {
-            json_count(json, NULL, peer);
+            json_count(json, NULL, device->first_peer + peer);
         }
     }
     json_close_array(json);
@@ -79,9 +80,9 @@ static bool print_text(const device_list *list, const machine_check *check)
     for (uint32_t i = 0; i < list->whole.device_count; i++) {
         const vxs_device_info *device = &list->devices[i];
         short_text peers = {""};
-        for (uint32_t peer = 0; peer < VXS_MAX_DEVICES; peer++) {
+        for (uint32_t peer = 0; peer < CHAR_BIT * sizeof device->peers; peer++) {
             if (device->peers >> peer & 1) {
-                short_append(&peers, " %u", peer);
+                short_append(&peers, " %u", device->first_peer + peer);
             }
         }
         print_line("device %u: %s%s, %s free, peers:%s", i, device->name,

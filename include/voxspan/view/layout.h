@@ -18,7 +18,8 @@
 
 #include "numbers.h"
 
-enum { VXS_MAX_DEVICES = 32, VXS_LEAF_VOXELS = 512, VXS_VIEW_CHANNELS = 3 };
+enum { VXS_MAX_DEVICES = 1024, VXS_LEAF_VOXELS = 512, VXS_VIEW_CHANNELS = 3 };
+enum { VXSI_SPAN_RUNS = 32 };
 enum { VXSI_LEVEL_ROOT = 0, VXSI_LEVEL_UPPER = 1, VXSI_LEVEL_LOWER = 2, VXSI_LEVELS = 3 };
 
 /* Both corners are inside the box. */
@@ -60,14 +61,15 @@ typedef struct VXSI_ALIGNED(8) vxsi_ghost_word {
     uint32_t rank;
 } vxsi_ghost_word;
 
-/* An array with one element per leaf, as one device sees it. */
+/* An array with one element per leaf, as one device sees it. It has a run for each segment of the
+ * device's peer group, and one for all those before it, and after it, if there are any. */
 typedef struct vxsi_span {
     const char *own; /* this device's segment again, so that most look-ups need no search */
     uint32_t own_first, own_count;
     const char *ghosts; /* copies of leaves whose segments this device cannot read */
     const vxsi_ghost_word *ghost_map;
-    const char *bases[VXS_MAX_DEVICES]; /* NULL for such a segment */
-    uint32_t ends[VXS_MAX_DEVICES];     /* the ordinal after each segment's last */
+    const char *bases[VXSI_SPAN_RUNS]; /* NULL for a run of those */
+    uint32_t ends[VXSI_SPAN_RUNS];     /* the ordinal after each run's last */
 } vxsi_span;
 
 typedef struct vxsi_channel_view {
@@ -183,18 +185,18 @@ VXSI_INLINE uint32_t vxsi_ref_tile(vxsi_ref ref)
 /* The address of a leaf's element, which is leaf_bytes long. */
 VXSI_INLINE const void *vxsi_span_at(const vxsi_span *span, uint32_t ordinal, size_t leaf_bytes)
 {
-    uint32_t device = 0;
+    uint32_t run = 0;
     uint32_t first = 0;
     vxsi_ghost_word word;
     if (ordinal - span->own_first < span->own_count) {
         return span->own + (ordinal - span->own_first) * leaf_bytes;
     }
     VXSI_VIEW_ROLLED
-    while (ordinal >= span->ends[device]) {
-        first = span->ends[device++];
+    while (ordinal >= span->ends[run]) {
+        first = span->ends[run++];
     }
-    if (span->bases[device]) {
-        return span->bases[device] + (ordinal - first) * leaf_bytes;
+    if (span->bases[run]) {
+        return span->bases[run] + (ordinal - first) * leaf_bytes;
     }
     word = span->ghost_map[ordinal >> 5];
     return span->ghosts +

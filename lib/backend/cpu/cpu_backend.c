@@ -19,6 +19,7 @@ typedef struct cpu_backend {
 
 static void destroy(vxsi_backend *backend)
 {
+    free(backend->devices);
     free(backend);
 }
 
@@ -154,7 +155,7 @@ vxs_status vxsi_cpu_backend_create(const vxs_device_mesh_options *options,
         vxsi_device *device = &base->devices[d];
         snprintf(device->name, sizeof device->name, "CPU");
         device->gpu = -1;
-        device->readable |= options->no_p2p ? 0 : UINT32_MAX >> (32 - base->device_count);
+        device->links = !options->no_p2p;
     }
     cpu->threads = *threads;
     cpu->wide = vxsi_cpu_is_wide();

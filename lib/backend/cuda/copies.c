@@ -67,25 +67,25 @@ static vxs_status queue_copy(vxsi_cuda *cuda, uint32_t device, CUstream stream, 
 static vxs_status upload_pageable(vxsi_cuda *cuda, const vxsi_copy *copy)
 {
     uint32_t device = copy->to_device;
-    vxsi_buffers *buffers = &cuda->buffers[device];
+    vxsi_queue *queue = &cuda->queues[device];
     CUstream stream = cuda->base.devices[device].stream;
     if (copy->bytes > MOST_RINGED_BYTES) {
         VXSI_TRY(queue_copy(cuda, device, stream, copy->to, copy->from, copy->bytes));
         return vxsi_cuda_synchronize(&cuda->base, device);
     }
-    VXSI_TRY(buffers->ring ? VXS_OK : vxsi_cuda_pin(&cuda->base, RING_BYTES, &buffers->ring));
-    if (buffers->ring_used + copy->bytes > RING_BYTES) {
+    VXSI_TRY(queue->ring ? VXS_OK : vxsi_cuda_pin(&cuda->base, RING_BYTES, &queue->ring));
+    if (queue->ring_used + copy->bytes > RING_BYTES) {
         VXSI_TRY(vxsi_cuda_synchronize(&cuda->base, device));
-        buffers->ring_used = 0;
+        queue->ring_used = 0;
     }
-    const void *held = memcpy(buffers->ring + buffers->ring_used, copy->from, copy->bytes);
-    buffers->ring_used += vxsi_round_up(copy->bytes, 16);
+    const void *held = memcpy(queue->ring + queue->ring_used, copy->from, copy->bytes);
+    queue->ring_used += vxsi_round_up(copy->bytes, 16);
     return queue_copy(cuda, device, stream, copy->to, held, copy->bytes);
 }
 
 static vxs_status prepare_relay(vxsi_cuda *cuda, const vxsi_copy *copy, vxsi_gpu *source)
 {
-    uint8_t **relay = &cuda->buffers[copy->to_device].relay;
+    uint8_t **relay = &cuda->queues[copy->to_device].relay;
     VXSI_TRY(*relay ? VXS_OK : vxsi_cuda_pin(&cuda->base, 2ULL * RELAY_HALF_BYTES, relay));
     VXSI_TRY(vxsi_cuda_select(cuda, copy->from_device));
     VXSI_TRY(source->sent ? VXS_OK
@@ -100,8 +100,8 @@ static vxs_status prepare_relay(vxsi_cuda *cuda, const vxsi_copy *copy, vxsi_gpu
 static vxs_status relay_parts(vxsi_cuda *cuda, const vxsi_copy *copy, const vxsi_gpu *source)
 {
     CUstream inbound = cuda->base.devices[copy->to_device].stream;
-    CUevent is_free = cuda->join_events[copy->to_device];
-    uint8_t *relay = cuda->buffers[copy->to_device].relay, *half = NULL;
+    CUevent is_free = cuda->queues[copy->to_device].join_event;
+    uint8_t *relay = cuda->queues[copy->to_device].relay, *half = NULL;
     uint64_t done = 0, size = 0;
     for (uint64_t part = 0; done < copy->bytes; part++) {
         VXSI_TRY(vxsi_cuda_select(cuda, copy->to_device));
@@ -150,7 +150,7 @@ vxs_status vxsi_cuda_copy(vxsi_backend *backend, const vxsi_copy *copy)
         backend->devices[copy->from_device].unit == runner->unit) {
         return queue_copy(cuda, device, runner->stream, copy->to, copy->from, copy->bytes);
     }
-    if (!(runner->readable >> copy->from_device & 1)) {
+    if (!vxsi_backend_can_read(backend, device, copy->from_device)) {
         return copy_through_host(cuda, copy);
     }
     VXSI_TRY(vxsi_cuda_select(cuda, device));

@@ -24,16 +24,16 @@ static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
     vxsi_gpu *gpu = &cuda->gpus[unit];
     driver->context_set(gpu->context);
     for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
-        if (cuda->events[d]) {
-            driver->event_destroy(cuda->events[d]);
+        if (cuda->queues[d].event) {
+            driver->event_destroy(cuda->queues[d].event);
         }
-        if (cuda->join_events[d]) {
-            driver->event_destroy(cuda->join_events[d]);
+        if (cuda->queues[d].join_event) {
+            driver->event_destroy(cuda->queues[d].join_event);
         }
         if (cuda->base.devices[d].stream) {
             driver->stream_destroy(cuda->base.devices[d].stream);
         }
-        cuda->events[d] = cuda->join_events[d] = NULL;
+        cuda->queues[d].event = cuda->queues[d].join_event = NULL;
         cuda->base.devices[d].stream = NULL;
     }
     if (gpu->sent) {
@@ -60,6 +60,8 @@ static void destroy(vxsi_backend *backend)
     if (restore) {
         leave(backend, saved);
     }
+    free(cuda->queues);
+    free(backend->devices);
     free(cuda);
 }
 
@@ -97,7 +99,10 @@ static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *opti
     uint32_t first = (uint32_t)(offered * cuda->share / cuda->share_count);
     uint32_t count =
         VXSI_MAX((uint32_t)(offered * (cuda->share + 1) / cuda->share_count) - first, 1);
+    VXSI_REQUIRE(count <= VXSI_MAX_GPUS, "one process drives at most %d GPUs, not %u",
+                 VXSI_MAX_GPUS, count);
     VXSI_TRY(vxsi_backend_lay_out(&cuda->base, count, VXSI_MAX(options->split, 1)));
+    VXSI_TRY(VXSI_NEW(cuda->queues, cuda->base.device_count));
     for (uint32_t unit = 0; unit < count; unit++) {
         int ordinal = options->gpu_count ? options->gpus[first + unit] : (int)(first + unit);
         VXSI_REQUIRE(ordinal >= 0 && ordinal < present, "there is no GPU %d: CUDA finds %d",
@@ -130,8 +135,9 @@ static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit, int ordinal, const v
         device->gpu = ordinal;
         device->stream = stream;
         device->context = gpu->context;
-        VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->events[d], CU_EVENT_DISABLE_TIMING));
-        VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->join_events[d], CU_EVENT_DISABLE_TIMING));
+        VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->queues[d].event, CU_EVENT_DISABLE_TIMING));
+        VXSI_TRY(
+            VXSI_CUDA(cuda, event_create, &cuda->queues[d].join_event, CU_EVENT_DISABLE_TIMING));
     }
     VXSI_TRY(vxsi_cuda_function(cuda, first, probe, &(CUfunction){NULL}));
     return vxsi_cuda_free_bytes(&cuda->base, first, &gpu->managed_room);
@@ -141,7 +147,7 @@ static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit, int ordinal, const v
 static vxs_status start_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *options,
                              const vxsi_kernel *probe)
 {
-    int ordinals[VXS_MAX_DEVICES] = {0};
+    int ordinals[VXSI_MAX_GPUS] = {0};
     VXSI_TRY(find_gpus(cuda, options, ordinals));
     uint32_t count = cuda->base.unit_count, started = 0;
     for (uint32_t i = 0; i < count; i++) {
@@ -158,7 +164,9 @@ static vxs_status start_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *opt
             stop_gpu(cuda, started);
         }
     }
-    return vxsi_backend_lay_out(&cuda->base, started, cuda->base.split);
+    cuda->base.unit_count = started;
+    cuda->base.device_count = started * cuda->base.split;
+    return VXS_OK;
 }
 
 static vxs_status all_gpus_have(vxsi_cuda *cuda, CUdevice_attribute attribute, bool *have)

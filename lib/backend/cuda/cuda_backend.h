@@ -26,12 +26,13 @@ typedef struct vxsi_gpu {
     CUevent sent;
 } vxsi_gpu;
 
-/* A device's pinned memory, which is made when first needed. */
-typedef struct vxsi_buffers {
+/* One logical device. Its pinned memory is made when first needed. */
+typedef struct vxsi_queue {
+    CUevent event, join_event;
     uint8_t *relay; /* for copies from other GPUs */
     uint8_t *ring;  /* for small copies from pageable memory */
     uint64_t ring_used;
-} vxsi_buffers;
+} vxsi_queue;
 
 typedef struct vxsi_pinned vxsi_pinned;
 typedef struct vxsi_nccl vxsi_nccl;
@@ -39,10 +40,8 @@ typedef struct vxsi_nccl vxsi_nccl;
 typedef struct vxsi_cuda {
     vxsi_backend base;
     vxsi_driver driver;
-    vxsi_gpu gpus[VXS_MAX_DEVICES];
-    CUevent events[VXS_MAX_DEVICES];
-    CUevent join_events[VXS_MAX_DEVICES];
-    vxsi_buffers buffers[VXS_MAX_DEVICES];
+    vxsi_gpu gpus[VXSI_MAX_GPUS];
+    vxsi_queue *queues;  /* one a device */
     vxsi_pinned *pinned; /* a list */
     bool has_virtual_memory;
     vxsi_nccl *nccl;

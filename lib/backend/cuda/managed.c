@@ -4,21 +4,19 @@
 
 static uint64_t bytes_on(const vxsi_cuda *cuda, const vxsi_mapping *mapping, uint32_t unit)
 {
-    uint64_t bytes = 0;
-    for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
-        bytes += mapping->bytes[d];
-    }
-    return bytes;
+    vxsi_mapping part = vxsi_mapping_on(&cuda->base, mapping, unit);
+    return vxsi_mapping_bytes(&part);
 }
 
 /* The driver counts managed pages only once they arrive, so the room is tracked here as well. */
 bool vxsi_managed_fits(const vxsi_cuda *cuda, const vxsi_mapping *mapping)
 {
     bool fits = true;
-    for (uint32_t d = 0; d < cuda->base.device_count; d++) {
-        uint32_t unit = cuda->base.devices[d].unit;
-        fits &= !mapping->host_bytes[d] &&
-                bytes_on(cuda, mapping, unit) <= cuda->gpus[unit].managed_room;
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        fits &= !mapping->segments[i].host_bytes;
+    }
+    for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
+        fits &= bytes_on(cuda, mapping, unit) <= cuda->gpus[unit].managed_room;
     }
     return fits;
 }
@@ -58,9 +56,10 @@ vxs_status vxsi_managed_map(vxsi_cuda *cuda, vxsi_mapping *mapping)
     for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
         cuda->gpus[unit].managed_room -= bytes_on(cuda, mapping, unit);
     }
-    for (uint32_t d = 0; d < cuda->base.device_count; d++) {
-        uint64_t bytes = mapping->bytes[d];
-        vxs_status status = bytes ? place_segment(cuda, d, address, bytes) : VXS_OK;
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        uint64_t bytes = mapping->segments[i].bytes;
+        vxs_status status =
+            bytes ? place_segment(cuda, mapping->first_device + i, address, bytes) : VXS_OK;
         if (status != VXS_OK) {
             vxsi_managed_unmap(cuda, mapping);
             return status;

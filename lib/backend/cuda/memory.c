@@ -6,9 +6,6 @@
 
 enum { USUAL_PAGE_BYTES = 2 << 20, MOST_NODES = 64 };
 
-/* Two pieces for each segment: its device pages, then its host pages. */
-enum { MAX_PIECES = 2 * VXS_MAX_DEVICES };
-
 static CUmemAllocationProp properties_of(const vxsi_gpu *gpu, bool on_host)
 {
     CUmemAllocationProp properties = {.type = CU_MEM_ALLOCATION_TYPE_PINNED};
@@ -98,16 +95,17 @@ vxs_status vxsi_cuda_free_bytes(vxsi_backend *backend, uint32_t device, uint64_t
     return VXS_OK;
 }
 
+/* Each segment has two pieces: its device pages, then its host pages. */
 static uint64_t piece_bytes(const vxsi_mapping *mapping, uint32_t piece)
 {
-    uint64_t on_host = mapping->host_bytes[piece / 2];
-    return piece % 2 ? on_host : mapping->bytes[piece / 2] - on_host;
+    vxsi_extent segment = mapping->segments[piece / 2];
+    return piece % 2 ? segment.host_bytes : segment.bytes - segment.host_bytes;
 }
 
 static vxs_status grant_access(vxsi_cuda *cuda, uint32_t owner, CUmemLocation location,
                                CUdeviceptr address, uint64_t bytes)
 {
-    CUmemAccessDesc grants[VXS_MAX_DEVICES + 1];
+    CUmemAccessDesc grants[VXSI_MAX_GPUS + 1];
     size_t count = 0;
     for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
         if (cuda->gpus[unit].peers >> owner & 1) {
@@ -121,13 +119,13 @@ static vxs_status grant_access(vxsi_cuda *cuda, uint32_t owner, CUmemLocation lo
     return VXSI_CUDA(cuda, set_access, address, bytes, grants, count);
 }
 
-static vxs_status map_piece(vxsi_cuda *cuda, uint32_t piece, CUdeviceptr address, uint64_t bytes)
+static vxs_status map_piece(vxsi_cuda *cuda, uint32_t device, bool on_host, CUdeviceptr address,
+                            uint64_t bytes)
 {
-    uint32_t owner = cuda->base.devices[piece / 2].unit;
-    bool on_host = piece % 2;
+    uint32_t owner = cuda->base.devices[device].unit;
     CUmemAllocationProp properties = properties_of(&cuda->gpus[owner], on_host);
     CUmemGenericAllocationHandle handle = 0;
-    VXSI_TRY(vxsi_cuda_select(cuda, piece / 2));
+    VXSI_TRY(vxsi_cuda_select(cuda, device));
     VXSI_TRY(
         vxsi_cuda_check(cuda, create_pages(cuda, &properties, bytes, &handle), "memory_create"));
     vxs_status status = VXSI_CUDA(cuda, map, address, bytes, 0, handle, 0);
@@ -164,9 +162,11 @@ vxs_status vxsi_cuda_map_pieces(vxsi_cuda *cuda, vxsi_mapping *mapping)
     mapping->reservation = vxsi_cuda_pointer(address);
     address = vxsi_round_up(address, page);
     mapping->base = vxsi_cuda_pointer(address);
-    for (uint32_t piece = 0; piece < MAX_PIECES; piece++) {
+    for (uint32_t piece = 0; piece < 2 * mapping->count; piece++) {
         uint64_t bytes = piece_bytes(mapping, piece);
-        vxs_status status = bytes ? map_piece(cuda, piece, address, bytes) : VXS_OK;
+        vxs_status status =
+            bytes ? map_piece(cuda, mapping->first_device + piece / 2, piece % 2, address, bytes)
+                  : VXS_OK;
         if (status != VXS_OK) {
             release_range(cuda, mapping, piece);
             return status;
@@ -195,6 +195,6 @@ void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping)
     if (mapping->managed) {
         vxsi_managed_unmap(cuda, mapping);
     } else {
-        release_range(cuda, mapping, MAX_PIECES);
+        release_range(cuda, mapping, 2 * mapping->count);
     }
 }

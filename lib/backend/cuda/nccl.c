@@ -30,7 +30,7 @@ struct vxsi_nccl {
     RANK_FUNCTIONS(FIELD)
     void *library;
     bool spans_processes;
-    ncclComm_t ranks[VXS_MAX_DEVICES]; /* all NULL until they are needed, and after an abort */
+    ncclComm_t ranks[VXSI_MAX_GPUS]; /* all NULL until they are needed, and after an abort */
 };
 
 static const vxsi_symbol symbols[] = {FUNCTIONS(SYMBOL)};
@@ -175,7 +175,7 @@ static vxs_status queue_transfer(vxsi_cuda *cuda, const vxsi_transfer *transfer)
 vxs_status vxsi_nccl_transfer(vxsi_backend *backend, const vxsi_transfer *transfers, size_t count)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    uint32_t devices[VXS_MAX_DEVICES] = {0};
+    uint32_t devices[VXSI_MAX_GPUS] = {0};
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
         devices[unit] = unit * backend->split;
     }

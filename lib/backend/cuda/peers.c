@@ -1,6 +1,7 @@
 /* Which GPUs may map each other's memory. The driver's word is not enough: without NVSwitch a GPU
  * has at most eight peers, and that shows only when a ninth is asked for. */
 #include "backend/cuda/cuda_backend.h"
+#include "base/memory.h"
 
 /* A refusal leaves granted false. */
 static vxs_status note_grant(vxsi_cuda *cuda, CUresult result, const char *call, bool *granted)
@@ -62,9 +63,11 @@ static vxs_status link_all(vxsi_cuda *cuda, const vxsi_mapping *pages, uint32_t 
 static vxs_status try_grants(vxsi_cuda *cuda, const vxs_device_mesh_options *options)
 {
     vxsi_backend *base = &cuda->base;
-    vxsi_mapping pages = {0};
+    VXSI_FREED vxsi_extent *segments = NULL;
+    VXSI_TRY(VXSI_NEW(segments, base->device_count));
+    vxsi_mapping pages = {.count = base->device_count, .segments = segments};
     for (size_t unit = 0; unit < base->unit_count; unit++) {
-        pages.bytes[unit * base->split] = base->page_bytes;
+        segments[unit * base->split].bytes = base->page_bytes;
     }
     vxs_status status = cuda->has_virtual_memory ? vxsi_cuda_map_pieces(cuda, &pages) : VXS_OK;
     if (status == VXS_ERROR_MEMORY) {
@@ -100,10 +103,7 @@ vxs_status vxsi_cuda_find_peers(vxsi_cuda *cuda, const vxs_device_mesh_options *
     base->doubts_links = shuns_peers && base->unit_count > 1;
     VXSI_TRY(base->unit_count > 1 && !shuns_peers ? try_grants(cuda, options) : VXS_OK);
     for (uint32_t d = 0; d < base->device_count && !options->no_p2p; d++) {
-        for (uint32_t other = 0; other < base->device_count; other++) {
-            uint32_t peers = cuda->gpus[base->devices[d].unit].peers;
-            base->devices[d].readable |= (peers >> base->devices[other].unit & 1) << other;
-        }
+        base->devices[d].links = cuda->gpus[base->devices[d].unit].peers;
     }
     return VXS_OK;
 }

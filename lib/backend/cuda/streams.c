@@ -83,7 +83,8 @@ vxs_status vxsi_cuda_record(vxsi_backend *backend, uint32_t device)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     VXSI_TRY(vxsi_cuda_select(cuda, device));
-    return VXSI_CUDA(cuda, event_record, cuda->events[device], backend->devices[device].stream);
+    return VXSI_CUDA(cuda, event_record, cuda->queues[device].event,
+                     backend->devices[device].stream);
 }
 
 vxs_status vxsi_cuda_wait(vxsi_backend *backend, uint32_t device, uint32_t recorded_device)
@@ -91,14 +92,14 @@ vxs_status vxsi_cuda_wait(vxsi_backend *backend, uint32_t device, uint32_t recor
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     VXSI_TRY(vxsi_cuda_select(cuda, device));
     return VXSI_CUDA(cuda, stream_wait, backend->devices[device].stream,
-                     cuda->events[recorded_device], 0);
+                     cuda->queues[recorded_device].event, 0);
 }
 
 vxs_status vxsi_cuda_join(vxsi_backend *backend, uint32_t device, void *stream, bool device_waits)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     CUstream ours = backend->devices[device].stream;
-    CUevent event = cuda->join_events[device];
+    CUevent event = cuda->queues[device].join_event;
     VXSI_TRY(vxsi_cuda_select(cuda, device));
     VXSI_TRY(VXSI_CUDA(cuda, event_record, event, device_waits ? stream : ours));
     return VXSI_CUDA(cuda, stream_wait, device_waits ? ours : stream, event, 0);

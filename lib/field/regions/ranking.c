@@ -117,8 +117,9 @@ static vxs_status label_members(VXSI_VARIANT(vxsi_label_members_args) kernel,
                                 vxs_array *labels)
 {
     vxsi_label_members_args args = {0};
-    vxsi_launch launch = VXSI_VARIANT_LAUNCH(
-        kernel, &args, labels->devices, vxsi_shares_leader(labels->shares.counts[VXSI_LEADER]));
+    vxsi_launch launch =
+        VXSI_VARIANT_LAUNCH(kernel, &args, labels->devices,
+                            vxsi_shares_leader(vxsi_share(&labels->shares, VXSI_LEADER)));
     vxsi_uses_regions(&launch, &args.members, regions);
     vxsi_reads(&launch, &args.places, ranked->places);
     vxsi_reads(&launch, &args.ranks, ranked->ranks);
@@ -136,15 +137,15 @@ static vxs_status paint_parts(const vxsi_regions *regions, vxs_array *labels, vx
     VXSI_TRY(vxsi_array_create(leaves->devices, leaves->shares, sizeof(uint64_t), &starts));
     VXSI_TRY(vxsi_array_put(starts, 0, vxsi_array_count(starts),
                             vxsi_place_in(regions->first_parts, VXSI_LEADER, 0)));
-    VXSI_TRY(vxsi_array_reshare(regions->parts, regions->part_shares, &own_parts));
-    VXSI_TRY(vxsi_array_reshare(labels, regions->part_shares, &own_labels));
+    VXSI_TRY(vxsi_array_reshare(regions->parts, vxsi_shares_of(regions->part_shares), &own_parts));
+    VXSI_TRY(vxsi_array_reshare(labels, vxsi_shares_of(regions->part_shares), &own_labels));
     vxsi_paint_parts_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(paint_parts, &args, leaves);
     vxsi_reads(&launch, &args.first_parts, starts);
     vxsi_reads(&launch, &args.parts, own_parts);
     vxsi_reads(&launch, &args.labels, own_labels);
     vxsi_binds_count(&launch, &args.leaf_count, &leaves->shares);
-    vxsi_binds_count(&launch, &args.part_count, &regions->part_shares);
+    vxsi_binds_count(&launch, &args.part_count, &own_parts->shares);
     vxsi_writes(&launch, &args.leaves, leaves);
     return vxsi_run(&launch);
 }

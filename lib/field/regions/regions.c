@@ -17,6 +17,7 @@ void vxsi_regions_release(vxsi_regions *regions)
         vxs_array_release(regions->parts);
         vxs_array_release(regions->links);
         vxsi_topology_release(regions->topology);
+        free(regions->part_shares);
         free(regions);
     }
 }
@@ -50,7 +51,8 @@ static vxs_status split_leaves(vxsi_regions *regions, vxs_array *voxels)
         vxsi_array_get(starts, 0, leaves, vxsi_place_in(regions->first_parts, VXSI_LEADER, 0)));
     VXSI_TRY(vxsi_prefix_sum(regions->first_parts, NULL));
     VXSI_TRY(vxsi_prefix_sum(starts, &regions->part_shares));
-    VXSI_TRY(vxsi_array_create(devices, regions->part_shares, sizeof(vxs_mask), &parts));
+    VXSI_TRY(
+        vxsi_array_create(devices, vxsi_shares_of(regions->part_shares), sizeof(vxs_mask), &parts));
     vxsi_writes(&launch, &args.parts, parts);
     VXSI_TRY(vxsi_array_count(parts) ? vxsi_run(&launch) : VXS_OK);
     return vxsi_array_gather(parts, &regions->parts);

@@ -13,7 +13,7 @@ typedef struct vxsi_regions {
     vxsi_topology *topology;
     vxsi_members numbering; /* without its pointers */
     vxs_array *first_parts, *parts, *links;
-    vxsi_shares part_shares; /* how many of the parts each device's leaves have */
+    vxsi_share_table *part_shares; /* how many of the parts each device's leaves have */
     uint64_t count;
 } vxsi_regions;
 

@@ -115,13 +115,14 @@ static vxs_status note_leaves(sparsifier *self, uint64_t first, uint64_t count)
 static vxs_status upload(const sparsifier *self, uint64_t first, uint64_t count,
                          const uint8_t *staged, vxs_array **loose)
 {
-    vxsi_shares shares = {{0}};
-    uint64_t *total = &shares.counts[self->waiting_count % self->devices->count];
+    uint64_t total = 0;
     for (uint64_t i = 0; i < count; i++) {
-        *total += vxsi_brick_leaf_count(brick_of(self, first + i));
+        total += vxsi_brick_leaf_count(brick_of(self, first + i));
     }
-    VXSI_TRY(*total ? vxsi_array_create(self->devices, shares, self->leaf_bytes, loose) : VXS_OK);
-    for (uint64_t i = 0, done = 0, run = 0; done < *total; done += run) {
+    vxsi_shares shares =
+        vxsi_shares_on((uint32_t)(self->waiting_count % self->devices->count), total);
+    VXSI_TRY(total ? vxsi_array_create(self->devices, shares, self->leaf_bytes, loose) : VXS_OK);
+    for (uint64_t i = 0, done = 0, run = 0; done < total; done += run) {
         vxsi_place from = vxsi_place_at(staged, i * self->piece_bytes, VXS_MEMORY_HOST);
         uint64_t leaves = 0;
         run = 0;

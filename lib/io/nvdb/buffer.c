@@ -102,19 +102,3 @@ uint64_t vxsi_nvdb_run_bytes(const vxsi_nvdb_memory *memory)
            : vxsi_nvdb_is_in_place(memory, 0) ? INT64_MAX
                                               : VXSI_BATCH_BYTES;
 }
-
-vxsi_nvdb_run vxsi_nvdb_runs(const vxsi_nvdb_memory *memory, vxsi_shares nodes, uint32_t node_size)
-{
-    return (vxsi_nvdb_run){.all = nodes, .length = vxsi_nvdb_run_bytes(memory) / node_size};
-}
-
-bool vxsi_nvdb_next_run(vxsi_nvdb_run *run)
-{
-    run->done += vxsi_shares_first(&run->counts, VXS_MAX_DEVICES);
-    run->first += run->done ? run->length : 0;
-    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
-        uint64_t left = run->all.counts[d] - VXSI_MIN(run->first, run->all.counts[d]);
-        run->counts.counts[d] = VXSI_MIN(left, run->length);
-    }
-    return vxsi_shares_first(&run->counts, VXS_MAX_DEVICES) != 0;
-}

@@ -41,23 +41,4 @@ vxs_status vxsi_nvdb_get(const vxsi_nvdb_memory *memory, uint64_t offset, uint64
 /* How much of a buffer a launch should take. On the CPU, runs serve only to report progress. */
 uint64_t vxsi_nvdb_run_bytes(const vxsi_nvdb_memory *memory);
 
-/* Each device works through its nodes of one kind in runs, so that it needs little room for those
- * that must be copied:
- *
- *     for (vxsi_nvdb_run run = vxsi_nvdb_runs(memory, nodes, size); vxsi_nvdb_next_run(&run);)
- */
-typedef struct vxsi_nvdb_run {
-    vxsi_shares all, counts;
-    uint64_t first, length; /* the same on every device */
-    uint64_t done;          /* nodes in earlier runs, on all devices */
-} vxsi_nvdb_run;
-
-vxsi_nvdb_run vxsi_nvdb_runs(const vxsi_nvdb_memory *memory, vxsi_shares nodes, uint32_t node_size);
-bool vxsi_nvdb_next_run(vxsi_nvdb_run *run);
-
-static inline double vxsi_nvdb_run_fraction(const vxsi_nvdb_run *run)
-{
-    return (double)run->done / (double)vxsi_shares_first(&run->all, VXS_MAX_DEVICES);
-}
-
 #endif

@@ -19,6 +19,7 @@ void vxsi_nvdb_export_free(vxsi_nvdb_export *job)
         vxs_array_release(job->stats[level]);
     }
     vxsi_reduction_release(job->reduction);
+    free(job->quantized_bytes);
     free(job->head);
     free(job->tail);
     vxsi_claim_release(&job->claim);
@@ -37,7 +38,9 @@ static vxs_status choose_widths(vxsi_nvdb_export *job)
     vxsi_writes(&launch, &args.widths, job->widths);
     vxsi_writes(&launch, &args.sizes, job->leaf_offsets);
     VXSI_TRY(vxsi_run(&launch));
-    return vxsi_prefix_sum(job->leaf_offsets, &job->leaf_bytes);
+    VXSI_TRY(vxsi_prefix_sum(job->leaf_offsets, &job->quantized_bytes));
+    job->leaf_bytes = vxsi_shares_of(job->quantized_bytes);
+    return VXS_OK;
 }
 
 vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)
@@ -56,7 +59,7 @@ vxs_status vxsi_nvdb_export_plan(vxsi_nvdb_export *job)
     }
     job->leaf_bytes = vxsi_shares_times(&topology->leaves, layout->leaf.size);
     VXSI_TRY(job->type->code == VXSI_NVDB_FPN ? choose_widths(job) : VXS_OK);
-    job->size = job->offsets[VXSI_LEVELS] + vxsi_shares_first(&job->leaf_bytes, VXS_MAX_DEVICES) +
+    job->size = job->offsets[VXSI_LEVELS] + vxsi_shares_total(&job->leaf_bytes) +
                 vxsi_nvdb_long_name_bytes(job->grid->desc->name);
     return VXS_OK;
 }
@@ -79,22 +82,22 @@ typedef struct node_row {
 /* Where a node is among its device's bytes. */
 static vxs_status find_node(const node_row *row, uint32_t device, uint64_t node, uint64_t *offset)
 {
-    bool is_past = node >= row->nodes.counts[device];
-    *offset = is_past ? row->bytes.counts[device] : node * row->size;
+    bool is_past = node >= vxsi_share(&row->nodes, device);
+    *offset = is_past ? vxsi_share(&row->bytes, device) : node * row->size;
     return is_past || !node || !row->offsets
                ? VXS_OK
                : vxsi_array_get(row->offsets, vxsi_shares_first(&row->nodes, device) + node, 1,
                                 vxsi_place_at(offset, 0, VXS_MEMORY_HOST));
 }
 
-static vxs_status copy_staged(const vxsi_nvdb_export *job, const node_row *row,
-                              const vxsi_nvdb_run *run, const vxs_array *staged)
+static vxs_status copy_staged(const vxsi_nvdb_export *job, const node_row *row, uint64_t first,
+                              const vxs_array *staged)
 {
     for (uint32_t d = 0; d < staged->devices->count; d++) {
         uint64_t begin = 0;
         uint64_t end = 0;
-        VXSI_TRY(find_node(row, d, run->first, &begin));
-        VXSI_TRY(find_node(row, d, run->first + run->length, &end));
+        VXSI_TRY(find_node(row, d, first, &begin));
+        VXSI_TRY(find_node(row, d, first + vxsi_share(&staged->shares, d), &end));
         uint64_t offset = row->offset + vxsi_shares_first(&row->bytes, d) + begin;
         VXSI_TRY(vxsi_copy_bytes(staged->devices, vxsi_nvdb_place(&job->memory, offset),
                                  vxsi_place_in(staged, d, 0), end - begin));
@@ -114,24 +117,30 @@ static vxs_status launch_nodes(const node_row *row, uint64_t first, vxsi_shares 
     return vxsi_run(&launch);
 }
 
-/* Writes to the caller's buffer. For a file it writes only quantised leaves, which it keeps. */
+/* Writes to the caller's buffer, a run of each device's nodes at a time. For a file it writes only
+ * quantised leaves, which it keeps. */
 static vxs_status write_row(const vxsi_nvdb_export *job, const node_row *row, bool reports)
 {
     vxs_device_mesh *devices = job->memory.devices;
     bool is_staged = job->memory.start.data && !vxsi_nvdb_is_in_place(&job->memory, 0);
-    for (vxsi_nvdb_run run = vxsi_nvdb_runs(&job->memory, row->nodes, row->size);
-         vxsi_nvdb_next_run(&run);) {
-        double done = job->progress_start + job->progress_share * vxsi_nvdb_run_fraction(&run);
+    uint64_t length = vxsi_nvdb_run_bytes(&job->memory) / row->size;
+    uint64_t total = vxsi_shares_total(&row->nodes);
+    for (uint64_t first = 0, written = 0; written < total; first += length) {
+        double done = job->progress_start + job->progress_share * ((double)written / (double)total);
         VXSI_TRY(reports ? vxsi_progress_report(&job->options->progress, done) : VXS_OK);
+        VXSI_FREED vxsi_share_table *table = NULL;
+        VXSI_TRY(vxsi_shares_within(devices, &row->nodes, first, length, &table));
+        vxsi_shares run = vxsi_shares_of(table);
+        written += vxsi_shares_total(&run);
         VXSI_OWNED(vxs_array) bytes = NULL;
         if (is_staged) {
-            VXSI_TRY(vxsi_array_create(devices, run.counts, row->size, &bytes));
+            VXSI_TRY(vxsi_array_create(devices, run, row->size, &bytes));
         } else if (job->memory.start.data) {
             VXSI_TRY(vxsi_array_borrow(devices, vxsi_nvdb_place(&job->memory, row->offset).data,
                                        row->bytes, false, 1, &bytes));
         }
-        VXSI_TRY(launch_nodes(row, run.first, run.counts, bytes ? bytes : job->codes, is_staged));
-        VXSI_TRY(is_staged ? copy_staged(job, row, &run, bytes) : VXS_OK);
+        VXSI_TRY(launch_nodes(row, first, run, bytes ? bytes : job->codes, is_staged));
+        VXSI_TRY(is_staged ? copy_staged(job, row, first, bytes) : VXS_OK);
     }
     return VXS_OK;
 }
@@ -141,8 +150,7 @@ static vxs_status download_nodes(const node_row *row, uint32_t device, uint64_t 
                                  uint64_t count, uint8_t *to)
 {
     vxs_device_mesh *devices = row->launch.devices;
-    vxsi_shares counts = {{0}};
-    counts.counts[device] = count;
+    vxsi_shares counts = vxsi_shares_on(device, count);
     VXSI_OWNED(vxs_array) bytes = NULL;
     VXSI_TRY(vxsi_usable_in_place(devices, VXS_MEMORY_HOST)
                  ? vxsi_array_borrow(devices, to, counts, true, row->size, &bytes)
@@ -157,7 +165,7 @@ static vxs_status download_range(const node_row *row, uint64_t first, uint64_t s
     for (uint32_t d = 0; d < row->launch.devices->count; d++) {
         uint64_t start = row->offset + vxsi_shares_first(&row->bytes, d);
         uint64_t begin = VXSI_MAX(first, start);
-        uint64_t end = VXSI_MIN(first + size, start + row->bytes.counts[d]);
+        uint64_t end = VXSI_MIN(first + size, start + vxsi_share(&row->bytes, d));
         if (begin < end) {
             uint64_t node = (begin - start) / row->size;
             VXSI_TRY(download_nodes(row, d, node, vxsi_divide_up(end - start, row->size) - node,

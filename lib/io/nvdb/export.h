@@ -22,7 +22,8 @@ typedef struct vxsi_nvdb_export {
     /* Planning sets these. */
     uint64_t offsets[VXSI_LEVELS + 1]; /* of the root, and of the first node of each level below */
     vxsi_shares leaf_bytes;
-    vxs_array *widths, *leaf_offsets; /* for FpN */
+    vxsi_share_table *quantized_bytes; /* their table, if the leaves' widths differ */
+    vxs_array *widths, *leaf_offsets;  /* for FpN */
     uint64_t size;
 
     /* Surveying sets these. */

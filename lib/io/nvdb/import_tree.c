@@ -12,20 +12,13 @@ typedef struct level_launch {
     vxsi_nvdb_input *input;
 } level_launch;
 
-static vxsi_shares only_on(uint32_t device, uint64_t count)
-{
-    vxsi_shares shares = {{0}};
-    shares.counts[device] = count;
-    return shares;
-}
-
 static vxs_status stage(vxs_device_mesh *devices, uint32_t device, vxsi_place from, uint64_t size,
                         vxs_array **bytes)
 {
     if (vxsi_nvdb_is_in_place(&(vxsi_nvdb_memory){devices, from}, 0)) {
-        return vxsi_array_borrow(devices, from.data, only_on(device, size), true, 1, bytes);
+        return vxsi_array_borrow(devices, from.data, vxsi_shares_on(device, size), true, 1, bytes);
     }
-    VXSI_TRY(vxsi_array_create(devices, only_on(device, size), 1, bytes));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_on(device, size), 1, bytes));
     return vxsi_copy_bytes(devices, vxsi_place_in(*bytes, device, 0), from, size);
 }
 
@@ -37,15 +30,15 @@ static vxs_status launch_on(const level_launch *self, uint32_t device, const vxs
     VXSI_OWNED(vxs_array) nodes = NULL;
     VXSI_OWNED(vxs_array) bytes = NULL;
     /* The list goes first: it is not pinned, so its copy may wait for those before it. */
-    VXSI_TRY(vxsi_import(devices, vxsi_place_at(run, 0, VXS_MEMORY_HOST), only_on(device, count),
-                         true, sizeof *run, &nodes));
+    VXSI_TRY(vxsi_import(devices, vxsi_place_at(run, 0, VXS_MEMORY_HOST),
+                         vxsi_shares_on(device, count), true, sizeof *run, &nodes));
     VXSI_TRY(stage(devices, device, first, vxsi_nvdb_span(run, count), &bytes));
     vxsi_nvdb_input *input = self->input;
     *input = job->input;
     input->first_number = vxsi_shares_first(&job->levels[self->level].shares, device);
     input->level = self->level;
     vxsi_launch launch = *self->declared;
-    launch.items = only_on(
+    launch.items = vxsi_shares_on(
         device, self->level == VXSI_LEVELS ? count : count * vxsi_nvdb_node_words(self->level));
     vxsi_reads(&launch, &input->bytes, bytes);
     vxsi_reads(&launch, &input->nodes, nodes);
@@ -59,14 +52,11 @@ static vxs_status launch_run(void *context, const vxsi_nvdb_node *run, uint64_t 
                              vxsi_place first)
 {
     const level_launch *self = context;
-    const uint64_t *shares = self->job->levels[self->level].shares.counts;
+    const vxsi_shares *shares = &self->job->levels[self->level].shares;
     for (uint64_t begin = 0, end = 0; begin < count; begin = end) {
-        uint32_t device = 0;
-        uint64_t least = 0;
-        while (run[begin].number - least >= shares[device]) {
-            least += shares[device++];
-        }
-        while (end < count && run[end].number - least < shares[device]) {
+        uint32_t device = vxsi_shares_owner(shares, run[begin].number);
+        uint64_t least = vxsi_shares_first(shares, device), share = vxsi_share(shares, device);
+        while (end < count && run[end].number - least < share) {
             end++;
         }
         vxsi_place place = first;
@@ -200,17 +190,17 @@ static vxs_status list_children(vxsi_nvdb_import *job, int level, vxs_array *chi
 {
     vxs_device_mesh *devices = job->request->devices;
     vxsi_nvdb_nodes *children = &job->levels[level + 1];
-    vxsi_shares total = {{0}};
+    VXSI_FREED vxsi_share_table *total = NULL;
     VXSI_OWNED(vxs_array) listed = NULL;
     VXSI_TRY(vxsi_prefix_sum(child_counts, &total));
-    VXSI_TRY(vxsi_array_create(devices, total, sizeof *children->list, &listed));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_of(total), sizeof *children->list, &listed));
     vxsi_nvdb_list_children_args args = {.child_size = children->size};
     vxsi_launch launch = VXSI_LAUNCH(nvdb_list_children, &args, devices, child_counts->shares);
     vxsi_reads(&launch, &args.kinds, job->levels[level].kinds);
     vxsi_reads(&launch, &args.child_ranks, child_counts);
     vxsi_writes(&launch, &args.children, listed);
     VXSI_TRY(vxsi_nvdb_read_level(job, level, &launch, &args.input));
-    children->count = total.counts[VXSI_LEADER];
+    children->count = vxsi_array_count(listed);
     VXSI_TRY(vxsi_nvdb_new_nodes(job, children->count, &children->list));
     return vxsi_array_download(listed, VXSI_LEADER, children->list);
 }

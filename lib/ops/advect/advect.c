@@ -28,10 +28,9 @@ static vxs_status find_largest(vxsi_reduction *reduction, uint32_t word, const v
 {
     vxsi_shares counts = vxsi_shares_times(&values->shares, per_element);
     vxsi_find_largest_args args = {.word = word};
-    vxsi_launch launch = VXSI_LAUNCH(find_largest, &args, values->devices, counts);
-    for (uint32_t d = 0; d < VXS_MAX_DEVICES; d++) {
-        launch.items.counts[d] = vxsi_divide_up(counts.counts[d], VXS_LEAF_VOXELS);
-    }
+    VXSI_FREED vxsi_share_table *groups = NULL;
+    VXSI_TRY(vxsi_shares_in_groups(values->devices, &counts, VXS_LEAF_VOXELS, &groups));
+    vxsi_launch launch = VXSI_LAUNCH(find_largest, &args, values->devices, vxsi_shares_of(groups));
     vxsi_reduces(&launch, &args.totals, reduction);
     vxsi_binds_count(&launch, &args.count, &counts);
     vxsi_reads(&launch, &args.values, values);

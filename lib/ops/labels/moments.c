@@ -16,7 +16,7 @@ static void uses_table(vxsi_launch *launch, vxsi_moments_args *args, const vxs_g
 {
     args->type = grid->desc->type;
     args->element_size = grid->desc->element_size;
-    args->table_bits = vxsi_lowest_bit(table->shares.counts[VXSI_LEADER]);
+    args->table_bits = vxsi_lowest_bit(vxsi_share(&table->shares, VXSI_LEADER));
     vxsi_reduces(launch, &args->faults, faults);
     vxsi_reads_index(launch, &args->index, grid->topology);
     vxsi_writes(launch, &args->table, table);

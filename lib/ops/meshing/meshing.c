@@ -214,12 +214,13 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     }
     VXSI_TRY(count(work));
     VXSI_TRY(options->sharp ? vxsi_contour_find_features(work) : VXS_OK);
-    vxsi_shares vertices;
-    vxsi_shares triangles;
+    VXSI_FREED vxsi_share_table *vertices = NULL;
+    VXSI_FREED vxsi_share_table *triangles = NULL;
     VXSI_TRY(vxsi_prefix_sum(work->vertex_offsets, &vertices));
     VXSI_TRY(vxsi_prefix_sum(work->triangle_offsets, &triangles));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.5));
-    VXSI_TRY(create_trimesh(work, vertices, triangles, options->normals));
+    VXSI_TRY(create_trimesh(work, vxsi_shares_of(vertices), vxsi_shares_of(triangles),
+                            options->normals));
     memcpy(work->trimesh->origin, origin, sizeof origin);
     VXSI_TRY(place_crossings(work));
     VXSI_TRY(join_crossings(work));
@@ -245,7 +246,7 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
     } else {
         vxsi_warn(grid->topology->devices,
                   "the grid's values never cross the iso-value %g, so its mesh is empty", ours.iso);
-        VXSI_TRY(create_trimesh(work, (vxsi_shares){{0}}, (vxsi_shares){{0}}, ours.normals));
+        VXSI_TRY(create_trimesh(work, (vxsi_shares){0}, (vxsi_shares){0}, ours.normals));
     }
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*trimesh, work->trimesh);

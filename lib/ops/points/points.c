@@ -194,7 +194,7 @@ static vxs_status cloud_create(const vxs_trimesh *points, const vxs_sdf_options 
 
 static vxs_status drop_inner_children(vxs_array *marks)
 {
-    vxsi_shares words = vxsi_shares_leader(marks->shares.counts[VXSI_LEADER]);
+    vxsi_shares words = vxsi_shares_leader(vxsi_share(&marks->shares, VXSI_LEADER));
     VXSI_TRY(vxsi_reduce_scatter_or(marks, words));
     vxsi_drop_inner_children_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(drop_inner_children, &args, marks->devices, words);
@@ -219,22 +219,20 @@ static vxs_status list_balls(const point_cloud *cloud, const vxsi_topology *topo
                              vxs_array **ends, vxs_array **lists)
 {
     vxs_device_mesh *devices = cloud->devices;
-    vxsi_shares jobs = {{0}};
-    for (uint32_t d = 0; d < devices->count; d++) {
-        jobs.counts[d] = topology->leaves.counts[d] ? job_count(cloud) : 0;
-    }
+    VXSI_FREED vxsi_share_table *jobs = NULL;
+    VXSI_TRY(vxsi_shares_for_holders(devices, &topology->leaves, job_count(cloud), &jobs));
     VXSI_TRY(vxsi_array_create_zeroed(devices, topology->leaves, sizeof(uint64_t), ends));
     vxsi_list_balls_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(list_balls, &args, devices, jobs);
+    vxsi_launch launch = VXSI_LAUNCH(list_balls, &args, devices, vxsi_shares_of(jobs));
     vxsi_reads_index(&launch, &args.index, topology);
     reads_balls(&launch, &args.balls, cloud);
     vxsi_binds_first(&launch, &args.first, &topology->leaves);
     vxsi_binds_count(&launch, &args.count, &topology->leaves);
     vxsi_writes(&launch, &args.ends, *ends);
     VXSI_TRY(vxsi_run(&launch));
-    vxsi_shares places;
+    VXSI_FREED vxsi_share_table *places = NULL;
     VXSI_TRY(vxsi_prefix_sum(*ends, &places));
-    VXSI_TRY(vxsi_array_create(devices, places, sizeof(uint32_t), lists));
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_of(places), sizeof(uint32_t), lists));
     vxsi_writes(&launch, &args.lists, *lists);
     return vxsi_run(&launch);
 }

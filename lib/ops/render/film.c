@@ -52,10 +52,9 @@ static vxs_status skip_empty_space(const vxsi_render_job *job, vxs_array *film,
         !vxsi_transform_is_orthogonal(&framing->space)) {
         return VXS_OK;
     }
-    vxsi_launch launch = VXSI_LAUNCH(skip_empty_space, &args, film->devices, *slots);
-    for (uint32_t d = 0; d < film->devices->count; d++) {
-        launch.items.counts[d] /= 32;
-    }
+    VXSI_FREED vxsi_share_table *tiles = NULL;
+    VXSI_TRY(vxsi_shares_in_groups(film->devices, slots, 32, &tiles));
+    vxsi_launch launch = VXSI_LAUNCH(skip_empty_space, &args, film->devices, vxsi_shares_of(tiles));
     declare_tracer(job, film, &launch, &args.tracer);
     args.tracer.pass.skipped = skipped;
     return vxsi_run(&launch);
@@ -67,16 +66,11 @@ static vxs_status trace_passes(const vxsi_render_job *job, vxs_array *film, vxsi
     const vxs_render_options *options = &job->options;
     vxs_device_mesh *devices = launch->devices;
     uint64_t run = vxsi_on_cpu(devices) ? CPU_PASS_SLOTS : GPU_PASS_SLOTS;
-    uint64_t longest = 0;
-    for (uint32_t d = 0; d < devices->count; d++) {
-        longest = VXSI_MAX(longest, film->shares.counts[d]);
-    }
-
+    uint64_t longest = vxsi_shares_largest(devices, &film->shares);
     for (pass->skipped = 0; pass->skipped < longest; pass->skipped += run) {
-        for (uint32_t d = 0; d < devices->count; d++) {
-            uint64_t count = film->shares.counts[d];
-            launch->items.counts[d] = VXSI_MIN(count - VXSI_MIN(pass->skipped, count), run);
-        }
+        VXSI_FREED vxsi_share_table *table = NULL;
+        VXSI_TRY(vxsi_shares_within(devices, &film->shares, pass->skipped, run, &table));
+        launch->items = vxsi_shares_of(table);
         VXSI_TRY(skip_empty_space(job, film, &launch->items, pass->skipped));
         double slots = (double)VXSI_MIN(longest - pass->skipped, run);
         for (uint32_t done = 0; done < options->samples; done = pass->end_sample) {

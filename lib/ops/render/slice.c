@@ -235,10 +235,7 @@ static vxsi_rgb color_of_owner(const vxsi_topology *topology, const vxsi_index *
     if (!vxsi_is_leaf(ref)) {
         return vxsi_grey(active ? 0.3F : ref == VXSI_REF_BACKGROUND ? 0.01F : 0.06F);
     }
-    uint32_t device = 0;
-    for (uint64_t end = topology->leaves.counts[0]; ref >= end;) {
-        end += topology->leaves.counts[++device];
-    }
+    uint32_t device = vxsi_shares_owner(&topology->leaves, ref);
     float chequer = (at.x ^ at.y ^ at.z) & 8 ? 0.8F : 1;
     return vxsi_rgb_times(color_of_device(device), vxsi_grey(chequer * (active ? 1 : 0.4F)));
 }

@@ -62,9 +62,9 @@ static vxs_status number_groups(const vxsi_repair *work, vxs_array *links, vxs_a
     vxsi_writes(&finding, &find.turned, turned);
     VXSI_TRY(vxsi_run(&finding));
 
-    vxsi_shares count;
+    VXSI_FREED vxsi_share_table *count = NULL;
     VXSI_TRY(vxsi_prefix_sum(roots, &count));
-    VXSI_TRY(vxsi_array_create_zeroed(devices, count, sizeof(vxsi_group), &list));
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_of(count), sizeof(vxsi_group), &list));
     vxsi_number_groups_args args = {0};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(number_groups, &args, numbers);
     vxsi_reads(&launch, &args.roots, roots);

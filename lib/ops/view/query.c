@@ -124,7 +124,7 @@ vxs_status vxs_grid_sample(const vxs_grid *grid, uint64_t count, const void *poi
     bool are_doubles = ours.point_type == VXS_TYPE_DOUBLE;
     VXSI_REQUIRE(are_doubles || ours.point_type == VXS_TYPE_FLOAT,
                  "points must be floats or doubles");
-    bool in_place = vxsi_all_peers(grid->topology->devices);
+    bool in_place = grid->topology->devices->all_peers;
     batch job = {.grid = grid,
                  .count = count,
                  .run_length = in_place ? run_length(grid, ours.memory) : GHOSTED_RUN,

@@ -40,7 +40,7 @@ static void reads_acceleration(vxsi_launch *launch, vxs_view *view, vxsi_acceler
 
 static vxs_status make_readable(vxs_array *array, vxs_array **readable)
 {
-    if (array && !vxsi_all_peers(array->devices)) {
+    if (array && !array->devices->all_peers) {
         return vxsi_array_gather(array, readable);
     }
     *readable = array ? vxsi_array_retain(array) : NULL;
@@ -76,7 +76,7 @@ void vxsi_scene_release(vxsi_scene *scene)
 vxsi_shares vxsi_scene_shares(const vxsi_scene *scene, uint64_t count)
 {
     const vxs_device_mesh *devices = scene->grid->topology->devices;
-    return vxsi_all_peers(devices) ? vxsi_shares_even(devices, count) : vxsi_shares_leader(count);
+    return devices->all_peers ? vxsi_shares_even(devices, count) : vxsi_shares_leader(count);
 }
 
 void vxsi_reads_scene(vxsi_launch *launch, vxs_view *view, const vxsi_scene *scene)
@@ -106,7 +106,7 @@ vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *st
     VXSI_TRY(vxsi_require_one_process(devices, "a view"));
     VXSI_TRY(vxsi_check_device(devices, device));
     for (uint32_t d = 0; d < devices->count; d++) {
-        if (grid->topology->leaves.counts[d] && !vxsi_can_read(devices, device, d)) {
+        if (vxsi_share(&grid->topology->leaves, d) && !vxsi_can_read(devices, device, d)) {
             return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                              "device %u has no P2P to the leaves on device %u; move the grid to a "
                              "device mesh of one device to view it",
