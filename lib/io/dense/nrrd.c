@@ -43,7 +43,8 @@ static bool lies_in_xy_plane(const vxs_transform *transform)
 }
 
 /* Two axes have no place for the thickness of their slice. ITK reads them only in a space of two
- * dimensions, which has no name, so an image that lies in an anatomical one gets a third. */
+ * dimensions, which has no name, so an image that lies in an anatomical one gets a third. So do
+ * vectors with a direction, which are turned only where there are three. */
 static bool is_flat(const vxsi_dense_output *output)
 {
     const vxs_transform *transform = &output->transform;
@@ -52,8 +53,9 @@ static bool is_flat(const vxsi_dense_output *output)
     bool is_plain = is_diagonal(transform) && lies_in_xy_plane(transform) &&
                     transform->matrix[0][0] > 0 && transform->matrix[1][1] > 0 &&
                     !vxsi_find_fact(output, FACT_NIFTI_CODES);
+    bool has_direction = output->desc.channels == 3 && vxsi_find_fact(output, FACT_VECTOR_TYPE);
     return vxsi_is_flat(output) && fabs(sides[2] - 1) < 1e-9 &&
-           (is_plain || vxsi_find_fact(output, FACT_NRRD_SPACE));
+           (vxsi_find_fact(output, FACT_NRRD_SPACE) ? !has_direction : is_plain);
 }
 
 static void choose_space(layout *self, double dimension_in_file)
@@ -145,7 +147,18 @@ static void turn_into_frame(layout *self)
     }
 }
 
-static void choose_vectors(layout *self)
+/* Nothing says that the vectors are directions, so they stay as they are, in RAS. */
+static void declare_ras(layout *self)
+{
+    self->has_frame = self->space_dimension == 3;
+    memset(self->frame, 0, sizeof self->frame);
+    for (int axis = 0; axis < 3; axis++) {
+        self->frame[axis][axis] = self->signs[axis];
+    }
+}
+
+/* Chooses the type of number too, which depends on whether vectors are turned. */
+static vxs_status choose_values(layout *self)
 {
     vxsi_dense_output *output = &self->output;
     self->has_frame = self->space_dimension == 3 &&
@@ -155,16 +168,20 @@ static void choose_vectors(layout *self)
     if (*vector_type) {
         self->channel_kind = kind_of_vectors(vector_type, self->channel_kind);
         turn_into_frame(self);
-    } else if (output->desc.channels > 1 && !*self->channel_kind) {
+    }
+    VXSI_TRY(vxsi_dense_choose_number(output, VXSI_USUAL_NUMBERS));
+    if (*vector_type || output->desc.channels == 1) {
+        return VXS_OK;
+    }
+    if (!*self->channel_kind) {
         bool is_colour = vxsi_fact_is(output, FACT_COMPONENTS, VXSI_COLOURS);
         self->channel_kind = is_colour ? "RGB-color" : "vector";
-        /* Nothing says that they are directions, so they stay as they are, in RAS. */
-        self->has_frame = self->space_dimension == 3 && !vxsi_find_fact(output, FACT_COMPONENTS);
-        memset(self->frame, 0, sizeof self->frame);
-        for (int axis = 0; axis < 3; axis++) {
-            self->frame[axis][axis] = self->signs[axis];
-        }
+        declare_ras(self);
+        self->has_frame &= !vxsi_find_fact(output, FACT_COMPONENTS);
+    } else if (vxsi_nrrd_directions(self->channel_kind, is_flat(output) ? 2 : 3, output->number)) {
+        declare_ras(self); /* they were not turned when read, but would be now */
     }
+    return VXS_OK;
 }
 
 static void put_line(vxsi_bytes *text, const char *field, const char *value)
@@ -331,8 +348,7 @@ static vxs_status put_fields(vxsi_bytes *text, layout *self)
     vxsi_take_numbers(&self->output, FACT_NRRD_LAYOUT, in_file);
     choose_space(self, in_file[1]);
     choose_axes(self, in_file);
-    choose_vectors(self);
-    VXSI_TRY(vxsi_dense_choose_number(&self->output, VXSI_USUAL_NUMBERS));
+    VXSI_TRY(choose_values(self));
     VXSI_USE_C_LOCALE;
     put_shape(text, self);
     if (self->space_dimension) {

@@ -80,6 +80,9 @@ typedef struct vxsi_nrrd_vector_kind {
 } vxsi_nrrd_vector_kind;
 extern const vxsi_nrrd_vector_kind vxsi_nrrd_vector_kinds[];
 
+/* The vector type of such channels if they are read as directions, and so turned; else NULL. */
+const char *vxsi_nrrd_directions(const char *kind, size_t spatial_axes, vxsi_number_type number);
+
 /* Fills in the array's size, channels, volumes and transform. */
 vxs_status vxsi_nrrd_take_axes(const vxsi_nrrd_header *header, vxsi_dense_array *array);
 

@@ -281,6 +281,16 @@ static vxs_status take_frame(const vxsi_nrrd_header *header, const double signs[
     return VXS_OK;
 }
 
+const char *vxsi_nrrd_directions(const char *kind, size_t spatial_axes, vxsi_number_type number)
+{
+    const vxsi_nrrd_vector_kind *known = vxsi_nrrd_vector_kinds;
+    while (known->names && !vxsi_is_among(kind, known->names)) {
+        known++;
+    }
+    /* ITK calls any three channels a vector, but unsigned ones cannot point every way. */
+    return spatial_axes == 3 && number.kind != 'u' ? known->vector_type : NULL;
+}
+
 static vxs_status take_vectors(const vxsi_nrrd_header *header, const axis_table *axes,
                                const double signs[3], vxsi_dense_array *array)
 {
@@ -292,14 +302,10 @@ static vxs_status take_vectors(const vxsi_nrrd_header *header, const axis_table 
     if (vxsi_is_among(kind, "RGB-color|3-color")) {
         vxsi_note_text(array, FACT_COMPONENTS, VXSI_COLOURS);
     }
-    const vxsi_nrrd_vector_kind *known = vxsi_nrrd_vector_kinds;
-    while (known->names && !vxsi_is_among(kind, known->names)) {
-        known++;
-    }
-    /* ITK calls any three channels a vector, but unsigned ones cannot point every way. */
-    if (known->names && has_three && axes->spatial_count == 3 && array->number.kind != 'u') {
+    const char *vector_type = vxsi_nrrd_directions(kind, axes->spatial_count, array->number);
+    if (vector_type && has_three) {
         array->frame = frame;
-        vxsi_note_text(array, FACT_VECTOR_TYPE, known->vector_type);
+        vxsi_note_text(array, FACT_VECTOR_TYPE, vector_type);
     }
     return VXS_OK;
 }

@@ -232,6 +232,21 @@ def test_vectors_are_ras_in_the_grid():
     assert nib.load("b.nii").header["intent_code"] == 0
 
 
+def test_vectors_that_were_read_as_they_are_keep_their_signs():
+    nrrd = peer("nrrd")
+    image = {**LPS, "space directions": LPS["space directions"][:2]}
+    for name, header, array in (("solid", LPS, sample("u1", (3, *SHAPE))),
+                                ("flat", image, sample("f4", (3, *SHAPE[:2])))):
+        nrrd.write(f"{name}.nrrd", array, {
+            **header, "kinds": ["vector"] + ["domain"] * (array.ndim - 1),
+            "space directions": np.r_[[[np.nan] * 3], header["space directions"]]})
+    nrrd.write("grey.nrrd", sample("f4", SHAPE[:2]), image)
+    for steps in "solid.nrrd --cast float --calc v-0.5", "-i flat.nrrd axes=zyx", "flat.nrrd", "grey.nrrd --gradient":
+        for target in "b.nrrd", "b.mha":
+            voxspan(f"run {steps} -o {target}")
+            assert_array_equal(values(target).squeeze(), values(steps).squeeze(), f"{steps} -o {target}")
+
+
 def segmentation(layers):
     array = np.abs(sample("i2", (layers, *SHAPE))) % 3
     keys = {f"Segment{n}_{key}": value for n in range(layers)
