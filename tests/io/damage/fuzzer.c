@@ -94,11 +94,12 @@ static void write_grids_again(vxs_grid *const *grids, size_t count, const vxs_fi
     /* An array's shape does not tell three volumes from one of vectors. */
     bool are_joined = count == 3 && strcmp(name, "a.npy") == 0;
     REQUIRE(vxs_file_grid_count(file) == (are_joined ? 1 : count));
-    for (size_t i = 0; i < count && !are_joined; i++) {
+    for (size_t i = 0; i < vxs_file_grid_count(file); i++) {
         vxs_grid *again = NULL;
         vxs_status status = vxs_file_read_grid(file, i, device_mesh, options, &again);
-        REQUIRE(status == VXS_ERROR_MEMORY ||
-                (status == VXS_OK && count_active(again) == count_active(grids[i])));
+        REQUIRE(
+            status == VXS_ERROR_MEMORY ||
+            (status == VXS_OK && (are_joined || count_active(again) == count_active(grids[i]))));
         vxs_grid_release(again);
     }
     vxs_file_release(file);
