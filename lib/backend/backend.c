@@ -51,16 +51,23 @@ uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping)
     return total;
 }
 
-vxsi_mapping vxsi_mapping_on(const vxsi_backend *backend, const vxsi_mapping *mapping,
-                             uint32_t unit)
+uint64_t vxsi_mapping_host_bytes(const vxsi_mapping *mapping)
 {
-    uint32_t first = VXSI_MAX(unit * backend->split, mapping->first_device);
-    uint32_t end = VXSI_MIN((unit + 1) * backend->split, mapping->first_device + mapping->count);
-    return first < end
-               ? (vxsi_mapping){.first_device = first,
-                                .count = end - first,
-                                .segments = mapping->segments + (first - mapping->first_device)}
-               : (vxsi_mapping){0};
+    uint64_t total = 0;
+    for (uint32_t i = 0; i < mapping->count; i++) {
+        total += mapping->segments[i].host_bytes;
+    }
+    return total;
+}
+
+vxsi_mapping vxsi_mapping_on(const vxsi_mapping *mapping, uint32_t first, uint32_t count)
+{
+    vxsi_mapping part = *mapping;
+    uint32_t end = VXSI_MIN(first + count, mapping->first_device + mapping->count);
+    part.first_device = VXSI_MIN(VXSI_MAX(first, mapping->first_device), end);
+    part.count = end - part.first_device;
+    part.segments += part.count ? part.first_device - mapping->first_device : 0;
+    return part;
 }
 
 vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes)

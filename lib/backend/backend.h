@@ -146,10 +146,10 @@ void vxsi_backend_warn(const vxs_device_mesh_options *options, const char *forma
 double vxsi_seconds(void);
 
 uint64_t vxsi_mapping_bytes(const vxsi_mapping *mapping);
+uint64_t vxsi_mapping_host_bytes(const vxsi_mapping *mapping);
 
-/* The part of a mapping that is on one unit's devices, without an address. */
-vxsi_mapping vxsi_mapping_on(const vxsi_backend *backend, const vxsi_mapping *mapping,
-                             uint32_t unit);
+/* The mapping with only the segments of so many devices from the first. Its address stays. */
+vxsi_mapping vxsi_mapping_on(const vxsi_mapping *mapping, uint32_t first, uint32_t count);
 
 /* The memory that a unit could offer: a GPU's free bytes, or all of the host's. */
 vxs_status vxsi_backend_capacity(vxsi_backend *backend, uint32_t unit, uint64_t *bytes);

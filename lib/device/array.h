@@ -29,7 +29,7 @@ vxs_status vxsi_array_create(vxs_device_mesh *devices, vxsi_shares shares, size_
 vxs_status vxsi_array_create_zeroed(vxs_device_mesh *devices, vxsi_shares shares,
                                     size_t element_size, vxs_array **array);
 
-/* A copy on every device, to be written once and then only read. */
+/* A copy on every device. */
 vxs_status vxsi_replica_create(vxs_device_mesh *devices, uint64_t count, size_t element_size,
                                vxs_array **array);
 

@@ -135,7 +135,7 @@ vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool 
         return VXS_OK;
     }
     for (uint32_t unit = 0; unit < backend->unit_count; unit++) {
-        vxsi_mapping part = vxsi_mapping_on(backend, mapping, unit);
+        vxsi_mapping part = vxsi_mapping_on(mapping, unit * backend->split, backend->split);
         uint64_t wanted = vxsi_mapping_bytes(&part) / backend->page_bytes;
         uint64_t room = 0;
         VXSI_TRY(wanted ? room_on(devices, unit, &room) : VXS_OK);
@@ -156,10 +156,7 @@ vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool 
 static vxs_status check_overflow(vxs_device_mesh *devices, const vxsi_mapping *mapping)
 {
     uint64_t bytes = vxsi_mapping_bytes(mapping);
-    uint64_t overflow = 0;
-    for (uint32_t i = 0; i < mapping->count; i++) {
-        overflow += mapping->segments[i].host_bytes;
-    }
+    uint64_t overflow = vxsi_mapping_host_bytes(mapping);
     if (!overflow) {
         return VXS_OK;
     }

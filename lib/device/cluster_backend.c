@@ -68,20 +68,17 @@ static vxs_status free_bytes(vxsi_backend *backend, uint32_t device, uint64_t *b
 }
 
 /* Only this rank's devices have any bytes. */
-static vxsi_mapping own_part(vxsi_backend *backend, vxsi_mapping mapping)
+static vxsi_mapping own_part(vxsi_backend *backend, const vxsi_mapping *mapping)
 {
     uint32_t first = ((vxsi_cluster *)backend)->first_device;
-    uint32_t skipped = first - VXSI_MIN(mapping.first_device, first);
-    mapping.segments += skipped;
-    mapping.first_device = mapping.first_device + skipped - first;
-    mapping.count =
-        VXSI_MIN(mapping.count - skipped, local_of(backend)->device_count - mapping.first_device);
-    return mapping;
+    vxsi_mapping own = vxsi_mapping_on(mapping, first, local_of(backend)->device_count);
+    own.first_device -= first;
+    return own;
 }
 
 static vxs_status map(vxsi_backend *backend, vxsi_mapping *mapping)
 {
-    vxsi_mapping own = own_part(backend, *mapping);
+    vxsi_mapping own = own_part(backend, mapping);
     VXSI_TRY(PASS_ON(map, &own));
     own.first_device = mapping->first_device;
     own.count = mapping->count;
@@ -92,7 +89,7 @@ static vxs_status map(vxsi_backend *backend, vxsi_mapping *mapping)
 
 static void unmap(vxsi_backend *backend, vxsi_mapping *mapping)
 {
-    vxsi_mapping own = own_part(backend, *mapping);
+    vxsi_mapping own = own_part(backend, mapping);
     PASS_ON(unmap, &own);
 }
 

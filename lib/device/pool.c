@@ -157,22 +157,14 @@ static bool holds(const vxs_device_mesh *devices, const vxsi_mapping *have,
     return fits;
 }
 
-static bool overflows(const vxsi_mapping *mapping)
-{
-    bool any = false;
-    for (uint32_t i = 0; i < mapping->count; i++) {
-        any |= mapping->segments[i].host_bytes != 0;
-    }
-    return any;
-}
-
 static vxsi_range **find_idle(vxs_device_mesh *devices, const vxsi_mapping *wanted,
                               bool overflowing)
 {
     vxsi_range **best = NULL;
     for (vxsi_range **link = &devices->pool.idle; *link; link = &(*link)->next) {
         const vxsi_mapping *mapping = &(*link)->mapping;
-        if (holds(devices, mapping, wanted) && overflows(mapping) == overflowing &&
+        if (holds(devices, mapping, wanted) &&
+            (vxsi_mapping_host_bytes(mapping) != 0) == overflowing &&
             (!best || vxsi_mapping_bytes(mapping) < vxsi_mapping_bytes(&(*best)->mapping))) {
             best = link;
         }
@@ -189,12 +181,15 @@ static vxs_status create_with_room(vxs_device_mesh *devices, const vxsi_mapping 
     while (range && !holds(devices, wanted, &range->mapping)) {
         range = range->next;
     }
+    if (!range) {
+        return create_range(devices, wanted, created);
+    }
     VXSI_FREED vxsi_extent *segments = NULL;
     VXSI_TRY(VXSI_NEW(segments, wanted->count));
     uint64_t page = devices->backend->page_bytes;
     for (uint32_t i = 0; i < wanted->count; i++) {
         uint64_t bytes = wanted->segments[i].bytes;
-        segments[i].bytes = bytes + (range ? bytes / page / 8 * page : 0);
+        segments[i].bytes = bytes + bytes / page / 8 * page;
     }
     vxsi_mapping roomy = *wanted;
     roomy.segments = segments;

@@ -17,7 +17,7 @@ struct vxsi_range {
     vxsi_piece pieces[]; /* one a segment, which a shared page does not use; then the extents */
 };
 
-/* One device's shared pages of one kind, the one being carved first, and their free slots. */
+/* One device's shared pages, the one being carved first, and their free slots. */
 typedef struct vxsi_slot_pool {
     vxsi_range *pages;
     vxsi_piece *free_slots[VXSI_SLOT_CLASSES];

@@ -184,17 +184,9 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
 const step_type transform_steps[] = {
     {"--resample", "resample onto voxels of another size", resample_keys, .on_grid = resample,
      .requirement = &resampled_grids, .cost = COST_HEAVY},
-    {
-        "--transform",
-        "scale, rotate and translate about the world's origin",
-        transform_keys,
-        .check = check_transform,
-        .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
-        .check_kinds = check_transform_kinds,
-        .on_grid = transform_grid,
-        .on_trimesh = transform_trimesh,
-        .reach = transform_reach,
-        .free_keys = "translate",
-    },
+    {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
+     .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
+     .check_kinds = check_transform_kinds, .on_grid = transform_grid,
+     .on_trimesh = transform_trimesh, .reach = transform_reach, .free_keys = "translate"},
     {0},
 };

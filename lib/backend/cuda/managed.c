@@ -4,17 +4,14 @@
 
 static uint64_t bytes_on(const vxsi_cuda *cuda, const vxsi_mapping *mapping, uint32_t unit)
 {
-    vxsi_mapping part = vxsi_mapping_on(&cuda->base, mapping, unit);
+    vxsi_mapping part = vxsi_mapping_on(mapping, unit * cuda->base.split, cuda->base.split);
     return vxsi_mapping_bytes(&part);
 }
 
 /* The driver counts managed pages only once they arrive, so the room is tracked here as well. */
 bool vxsi_managed_fits(const vxsi_cuda *cuda, const vxsi_mapping *mapping)
 {
-    bool fits = true;
-    for (uint32_t i = 0; i < mapping->count; i++) {
-        fits &= !mapping->segments[i].host_bytes;
-    }
+    bool fits = !vxsi_mapping_host_bytes(mapping);
     for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {
         fits &= bytes_on(cuda, mapping, unit) <= cuda->gpus[unit].managed_room;
     }
