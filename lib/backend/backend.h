@@ -59,6 +59,7 @@ typedef struct vxsi_copy {
     void *to;
     const void *from;
     uint64_t bytes;
+    bool is_pooled; /* both ends were mapped by the back end */
 } vxsi_copy;
 
 /* One end of a copy between the GPUs of two ranks. */
@@ -90,14 +91,16 @@ typedef struct vxsi_backend_ops {
     vxs_status (*pin)(vxsi_backend *backend, uint64_t bytes, uint8_t **data);
     void (*unpin)(vxsi_backend *backend, uint8_t *data);
 
-    /* These queue work. A copy runs on the stream of its destination, unless that is the host. A
-     * source in pageable memory is free again when it returns. */
+    /* These queue work, which may be held back until a flush, a wait by the host, or leaving. A
+     * copy runs on the stream of its destination, unless that is the host. A source in pageable
+     * memory is free again when it returns. */
     vxs_status (*launch)(vxsi_backend *backend, uint32_t device, const vxsi_task *task);
     vxs_status (*copy)(vxsi_backend *backend, const vxsi_copy *copy);
     vxs_status (*record)(vxsi_backend *backend, uint32_t device);
     vxs_status (*wait)(vxsi_backend *backend, uint32_t device, uint32_t recorded_device);
     /* Makes the application's stream wait for the device's, or the reverse. */
     vxs_status (*join)(vxsi_backend *backend, uint32_t device, void *stream, bool device_waits);
+    vxs_status (*flush)(vxsi_backend *backend);
     vxs_status (*synchronize)(vxsi_backend *backend, uint32_t device);
 
     vxs_status (*communicator)(vxsi_backend *backend, uint32_t unit, void **communicator);

@@ -80,12 +80,8 @@ vxsi_place vxsi_place_at(const void *data, uint64_t offset, vxs_memory memory);
 vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place from,
                            uint64_t bytes);
 
-/* The same between places that are both in this process. */
-vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes);
-
-/* Evaluates a call whose copies do not depend on each other, so that ranks exchange them in one
- * round.
- */
+/* Evaluates a call whose copies do not depend on each other, so that the host waits once for all
+ * its downloads, and ranks exchange them in one round. They are complete only after it. */
 #define VXSI_IN_ONE_ROUND(devices, call) (vxsi_round_begin(devices), vxsi_round_end(devices, call))
 void vxsi_round_begin(vxs_device_mesh *devices);
 vxs_status vxsi_round_end(vxs_device_mesh *devices, vxs_status status);
@@ -96,6 +92,13 @@ vxs_status vxsi_array_get(const vxs_array *array, uint64_t first, uint64_t count
 
 /* Copies a device's whole share to the host. */
 vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *host);
+
+/* The same for an array that is alike on all devices, so that ranks need not communicate. */
+vxs_status vxsi_replica_read(const vxs_array *array, void *host);
+
+/* Copies a run of a segmented array to the host and, in the same wait, a replica or NULL. */
+vxs_status vxsi_array_get_with(const vxs_array *array, uint64_t first, uint64_t count, void *to,
+                               const vxs_array *replica, void *replica_to);
 
 /* Copies the leader's share to the other devices. */
 vxs_status vxsi_array_broadcast(vxs_array *array);
@@ -113,6 +116,9 @@ vxs_status vxsi_array_reshare(vxs_array *source, vxsi_shares shares, vxs_array *
 /* All its elements on the leader, or on every device. */
 vxs_status vxsi_array_gather(vxs_array *source, vxs_array **array);
 vxs_status vxsi_array_replicate(vxs_array *source, vxs_array **array);
+
+/* Has every device read a segmented array in place, into an array of its own that is as large. */
+vxs_status vxsi_all_gather_in_place(const vxs_array *source, vxs_array *replica);
 
 /* One or more arrays of the leader's, end to end. */
 vxs_status vxsi_array_join(vxs_array *const *parts, size_t count, vxs_array **array);

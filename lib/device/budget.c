@@ -125,6 +125,22 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes)
                         vxsi_on_cpu(devices) ? "on the host" : "on the GPUs and the host");
 }
 
+bool vxsi_pool_has_plenty(const vxs_device_mesh *devices, uint64_t bytes)
+{
+    uint64_t least = UINT64_MAX;
+    for (uint32_t unit = 0; unit < devices->backend->unit_count; unit++) {
+        least = VXSI_MIN(least, devices->pool.accounts[unit].budget);
+    }
+    uint64_t room = vxsi_size_product(least, devices->backend->unit_count);
+    uint64_t ranks = devices->cluster ? devices->cluster->transport.rank_count : 1;
+    if (devices->options.max_memory) {
+        room = VXSI_MIN(room, vxsi_size_product(devices->options.max_memory, ranks));
+    }
+    /* A rank does not know what the others use. */
+    return bytes <=
+           saturating_sub(room, devices->cluster ? room / 2 : devices->pool.used_bytes) / 2;
+}
+
 vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *fits_budget)
 {
     const vxsi_backend *backend = devices->backend;

@@ -17,7 +17,11 @@ typedef struct vxsi_endpoint {
     uint64_t bytes;
     uint32_t peer; /* a device, or for a place on the host, a rank */
     bool is_sent;
+    bool is_shared; /* with all ranks, in the round's one all-reduce */
 } vxsi_endpoint;
+
+/* Host memory up to this size goes to all ranks that way, and not as a message to each. */
+enum { VXSI_MOST_SHARED_BYTES = 16 << 10 };
 
 struct vxsi_cluster {
     vxsi_backend base; /* all the ranks' devices; work for another rank's does nothing */
@@ -28,10 +32,10 @@ struct vxsi_cluster {
     uint64_t *capacities;    /* of each unit, at the start */
     vxs_status disconnected; /* why the ranks can no longer communicate, or VXS_OK */
 
-    uint32_t depth;     /* of VXSI_IN_ONE_ROUND */
     uint64_t signature; /* of the round's copies on all ranks; 0 if it has none */
     vxsi_endpoint *endpoints;
     size_t endpoint_count, endpoint_capacity;
+    uint64_t shared_words; /* of the round's endpoints that are shared */
 };
 
 /* cluster_join.c */
@@ -81,7 +85,10 @@ vxs_status vxsi_require_one_process(const vxs_device_mesh *devices, const char *
 
 /* messages.c */
 
-/* vxsi_copy_bytes, for places on any ranks. */
+/* Exchanges the round's copies, unless its work has failed. */
+vxs_status vxsi_cluster_end_round(vxs_device_mesh *devices, vxs_status status);
+
+/* vxsi_copy_bytes, for places on any ranks, and within a round. */
 vxs_status vxsi_cluster_copy(vxs_device_mesh *devices, vxsi_place to, vxsi_place from,
                              uint64_t bytes);
 

@@ -133,6 +133,11 @@ static vxs_status join(vxsi_backend *backend, uint32_t device, void *stream, boo
     return localise(backend, &device) ? PASS_ON(join, device, stream, device_waits) : VXS_OK;
 }
 
+static vxs_status flush(vxsi_backend *backend)
+{
+    return local_of(backend)->ops->flush(local_of(backend));
+}
+
 static vxs_status synchronize(vxsi_backend *backend, uint32_t device)
 {
     return localise(backend, &device) ? PASS_ON(synchronize, device) : VXS_OK;
@@ -173,6 +178,7 @@ const vxsi_backend_ops vxsi_cluster_ops = {
     .record = record,
     .wait = wait,
     .join = join,
+    .flush = flush,
     .synchronize = synchronize,
     .communicator = communicator,
     .all_reduce = all_reduce,

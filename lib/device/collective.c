@@ -6,22 +6,9 @@
 #include "device/collective.h"
 #include "device/collective_kernels.h"
 
-/* Each device has one sum, or none. */
-static vxs_status fetch_totals(const vxs_array *sums, vxsi_share_table **totals)
-{
-    VXSI_FREED uint64_t *found = NULL;
-    VXSI_TRY(VXSI_NEW(found, vxsi_array_count(sums)));
-    VXSI_TRY(
-        vxsi_array_get(sums, 0, vxsi_array_count(sums), vxsi_place_at(found, 0, VXS_MEMORY_HOST)));
-    VXSI_TRY(vxsi_share_table_create(sums->devices, totals));
-    for (uint32_t d = 0, next = 0; d < sums->devices->count; d++) {
-        vxsi_share_table_add(*totals, vxsi_share(&sums->shares, d) ? found[next++] : 0);
-    }
-    return VXS_OK;
-}
-
-/* NOLINTNEXTLINE(misc-no-recursion): each level is 2048 times shorter */
-vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_share_table **totals)
+/* Leaves each device with its share's sum, if it has a share.
+ * NOLINTNEXTLINE(misc-no-recursion): each level is many times shorter */
+static vxs_status queue_prefix_sum(vxs_array *values, vxs_array **totals)
 {
     vxs_device_mesh *devices = values->devices;
     VXSI_FREED vxsi_share_table *groups = NULL;
@@ -35,14 +22,60 @@ vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_share_table **totals)
     vxsi_writes(&summing, &within.group_sums, sums);
     VXSI_TRY(vxsi_run(&summing));
     if (vxsi_shares_largest(devices, &sums->shares) <= 1) {
-        return totals ? fetch_totals(sums, totals) : VXS_OK;
+        VXSI_MOVE(*totals, sums);
+        return VXS_OK;
     }
-    VXSI_TRY(vxsi_prefix_sum(sums, totals));
+    VXSI_TRY(queue_prefix_sum(sums, totals));
     vxsi_prefix_sum_offsets_args across = {0};
     vxsi_launch offsetting = VXSI_LAUNCH(prefix_sum_offsets, &across, devices, values->shares);
     vxsi_writes(&offsetting, &across.values, values);
     vxsi_reads(&offsetting, &across.group_offsets, sums);
     return vxsi_run(&offsetting);
+}
+
+/* Puts each device's sum, or 0, where its share will end. */
+static vxs_status fetch_totals(const vxs_array *sums, vxsi_share_table **totals)
+{
+    VXSI_TRY(vxsi_share_table_create(sums->devices, totals));
+    for (uint32_t d = 0; d < sums->devices->count; d++) {
+        VXSI_TRY(vxsi_array_download(sums, d, &(*totals)->firsts[d + 1]));
+    }
+    return VXS_OK;
+}
+
+static void accumulate(const vxs_device_mesh *devices, vxsi_share_table *totals)
+{
+    while (totals->length < devices->count) {
+        vxsi_share_table_add(totals, totals->firsts[totals->length + 1]);
+    }
+}
+
+vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_share_table **totals)
+{
+    VXSI_OWNED(vxs_array) sums = NULL;
+    VXSI_TRY(queue_prefix_sum(values, &sums));
+    if (totals) {
+        VXSI_TRY(VXSI_IN_ONE_ROUND(values->devices, fetch_totals(sums, totals)));
+        accumulate(values->devices, *totals);
+    }
+    return VXS_OK;
+}
+
+vxs_status vxsi_prefix_sum_pair(vxs_array *values, vxsi_share_table **totals, vxs_array *others,
+                                vxsi_share_table **other_totals)
+{
+    vxs_device_mesh *devices = values->devices;
+    VXSI_OWNED(vxs_array) sums = NULL;
+    VXSI_OWNED(vxs_array) other_sums = NULL;
+    VXSI_TRY(queue_prefix_sum(values, &sums));
+    VXSI_TRY(queue_prefix_sum(others, &other_sums));
+    vxsi_round_begin(devices);
+    vxs_status status = fetch_totals(sums, totals);
+    VXSI_TRY(vxsi_round_end(devices,
+                            status == VXS_OK ? fetch_totals(other_sums, other_totals) : status));
+    accumulate(devices, *totals);
+    accumulate(devices, *other_totals);
+    return VXS_OK;
 }
 
 vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_t element_size,
@@ -98,6 +131,39 @@ vxs_status vxsi_reduce_scatter_or(vxs_array *array, vxsi_shares runs)
     vxsi_binds_count(&launch, &args.count, &words);
     vxsi_reads(&launch, &args.others, others);
     return vxsi_run(&launch);
+}
+
+/* Up to this size, each device merges everything, which saves a launch and its wait. */
+enum { MOST_MERGED_WHOLE_BYTES = 512 << 10 };
+
+vxs_status vxsi_all_reduce_or(vxs_array **array)
+{
+    vxs_device_mesh *devices = (*array)->devices;
+    uint64_t count = vxsi_share(&(*array)->shares, VXSI_LEADER);
+    uint64_t bytes = vxsi_array_bytes(*array, VXSI_LEADER);
+    uint64_t words = vxsi_divide_up(bytes, sizeof(uint64_t));
+    if (devices->count == 1 || !devices->all_peers || bytes > UINT32_MAX) {
+        VXSI_TRY(vxsi_reduce_scatter_or(*array, vxsi_shares_leader(count)));
+        return vxsi_array_broadcast(*array);
+    }
+    bool is_whole = bytes <= MOST_MERGED_WHOLE_BYTES;
+    vxsi_shares runs = (is_whole ? vxsi_shares_each : vxsi_shares_even)(devices, words);
+    VXSI_OWNED(vxs_array) merged = NULL;
+    VXSI_TRY(vxsi_array_create(devices, is_whole ? (*array)->shares : runs,
+                               is_whole ? (*array)->element_size : sizeof(uint64_t), &merged));
+    vxsi_or_peers_args args = {.copy_count = devices->count};
+    vxsi_launch launch = VXSI_LAUNCH(or_peers, &args, devices, runs);
+    vxsi_reads_span(&launch, &args.copies, *array, NULL);
+    vxsi_writes(&launch, &args.merged, merged);
+    if (!is_whole) {
+        vxsi_binds_first(&launch, &args.first, &runs);
+    }
+    VXSI_TRY(vxsi_run(&launch));
+    if (!is_whole) {
+        return vxsi_all_gather_in_place(merged, *array);
+    }
+    vxsi_array_replace(array, &merged);
+    return VXS_OK;
 }
 
 /* Moves the keys to the spare array, and replaces the order. */

@@ -10,6 +10,10 @@
  * host waits for each share's sum. */
 vxs_status vxsi_prefix_sum(vxs_array *values, vxsi_share_table **totals);
 
+/* Two such sums, with one wait. */
+vxs_status vxsi_prefix_sum_pair(vxs_array *values, vxsi_share_table **totals, vxs_array *others,
+                                vxsi_share_table **other_totals);
+
 /* Runs a kernel twice: to count each item's elements, and to write them into a new array. */
 vxs_status vxsi_run_expanding(vxsi_launch *launch, vxsi_expansion *member, size_t element_size,
                               vxs_array **elements);
@@ -21,6 +25,9 @@ vxs_status vxsi_sort(vxs_array *keys, uint32_t bits, vxs_array **order);
 /* Every device holds the whole array. Each ORs the others' copies of its run into its own. Runs
  * are merged 8 bytes at a time, so all but the last must be a multiple of that. */
 vxs_status vxsi_reduce_scatter_or(vxs_array *array, vxsi_shares runs);
+
+/* Every device holds the whole array. Each then has the OR of them all, perhaps in a new array. */
+vxs_status vxsi_all_reduce_or(vxs_array **array);
 
 /* Integer sums and maxima over all devices: begin, declare it in launches, then end. */
 typedef struct vxsi_reduction {

@@ -5,6 +5,8 @@
 #include "kernel/team.h"
 #include "kernel/totals.h"
 
+#include <voxspan/view/layout.h>
+
 typedef struct vxsi_clear_args {
     vxsi_quad *quads;
 } vxsi_clear_args;
@@ -30,7 +32,23 @@ VXSI_ITEM_KERNEL(or_words, const vxsi_or_words_args *args, uint64_t word)
     args->words[args->first + word] = bits;
 }
 
-enum { VXSI_PREFIX_SUM_GROUP = 2048 };
+typedef struct vxsi_or_peers_args {
+    vxsi_span copies;
+    uint64_t first;
+    uint64_t *merged;
+    uint32_t copy_count;
+} vxsi_or_peers_args;
+
+VXSI_ITEM_KERNEL(or_peers, const vxsi_or_peers_args *args, uint64_t word)
+{
+    uint64_t bits = 0;
+    for (uint32_t copy = 0; copy < args->copy_count; copy++) {
+        bits |= ((const uint64_t *)args->copies.bases[copy])[args->first + word];
+    }
+    args->merged[word] = bits;
+}
+
+enum { VXSI_PREFIX_SUM_GROUP = 1024 };
 
 typedef struct vxsi_prefix_sum_groups_args {
     uint64_t *values;
@@ -38,29 +56,34 @@ typedef struct vxsi_prefix_sum_groups_args {
     uint64_t *group_sums;
 } vxsi_prefix_sum_groups_args;
 
-/* An exclusive prefix sum within each group. Each lane takes a run, so that its loads are
- * independent. */
+/* An exclusive prefix sum within each group. A round's loads are all in flight together. */
 VXSI_TEAM_KERNEL(prefix_sum_groups, const vxsi_prefix_sum_groups_args *args, uint64_t group)
 {
+    enum { RUN = 16 };
     uint64_t *values = args->values + group * VXSI_PREFIX_SUM_GROUP;
     uint64_t left = args->count - group * VXSI_PREFIX_SUM_GROUP;
     uint32_t count =
         left < VXSI_PREFIX_SUM_GROUP ? (uint32_t)left : (uint32_t)VXSI_PREFIX_SUM_GROUP;
-    uint32_t run = (count + VXSI_LANES - 1) / VXSI_LANES;
-    uint32_t begin = VXSI_LANE * run;
-    uint32_t end = begin + run < count ? begin + run : count;
-    uint64_t sum = 0;
-    for (uint32_t i = begin; i < end; i++) {
-        sum += values[i];
+    uint64_t total = 0;
+    for (uint32_t round = 0; round < count; round += RUN * VXSI_LANES) {
+        uint32_t begin = round + VXSI_LANE * RUN;
+        uint64_t before[RUN], sum = 0;
+        VXSI_UNROLL
+        for (uint32_t i = 0; i < RUN; i++) {
+            before[i] = sum;
+            sum += begin + i < count ? values[begin + i] : 0;
+        }
+        uint64_t offset = total + vxsi_team_sum_before(sum);
+        total += vxsi_team_sum(sum);
+        VXSI_UNROLL
+        for (uint32_t i = 0; i < RUN; i++) {
+            if (begin + i < count) {
+                values[begin + i] = offset + before[i];
+            }
+        }
     }
-    sum = vxsi_team_sum_before(sum);
-    for (uint32_t i = begin; i < end; i++) {
-        uint64_t value = values[i];
-        values[i] = sum;
-        sum += value;
-    }
-    if (VXSI_LANE == VXSI_LANES - 1) {
-        args->group_sums[group] = sum;
+    if (VXSI_LANE == 0) {
+        args->group_sums[group] = total;
     }
 }
 

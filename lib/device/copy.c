@@ -1,7 +1,12 @@
 /* The copies that array.h declares. */
 #include "device/cluster.h"
+#include "device/copy_kernels.h"
+#include "device/launch.h"
+#include "device/local_copy.h"
 
 #include <string.h>
+
+enum { MOST_RELAYED_BYTES = 256 << 10 };
 
 vxsi_place vxsi_place_in(const vxs_array *array, uint32_t device, uint64_t element)
 {
@@ -25,14 +30,18 @@ vxsi_place vxsi_private_place(void *data)
     return (vxsi_place){.data = data, .device = VXSI_HOST, .is_private = true};
 }
 
-/* The driver takes a copy to be all device memory or all host memory, so it stops at the seam. */
-static uint64_t before_seam(vxsi_place place, uint64_t bytes)
+void vxsi_round_begin(vxs_device_mesh *devices)
 {
-    if (!place.piece) {
-        return bytes;
+    devices->round_depth++;
+}
+
+vxs_status vxsi_round_end(vxs_device_mesh *devices, vxs_status status)
+{
+    if (--devices->round_depth) {
+        return status;
     }
-    const char *seam = place.piece->data + (place.piece->bytes - place.piece->host_bytes);
-    return place.data < seam ? VXSI_MIN(bytes, (uint64_t)(seam - place.data)) : bytes;
+    return devices->cluster ? vxsi_cluster_end_round(devices, status)
+                            : vxsi_finish_downloads(devices, status);
 }
 
 vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes)
@@ -40,39 +49,8 @@ vxs_status vxsi_copy_bytes(vxs_device_mesh *devices, vxsi_place to, vxsi_place f
     if (!bytes) {
         return VXS_OK;
     }
-    return devices->cluster ? vxsi_cluster_copy(devices, to, from, bytes)
-                            : vxsi_copy_here(devices, to, from, bytes);
-}
-
-vxs_status vxsi_copy_here(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes)
-{
-    uint32_t runner = to.device == VXSI_HOST ? from.device : to.device;
-    VXSI_TRY(to.piece ? vxsi_order_before(devices, runner, to.piece, true) : VXS_OK);
-    VXSI_TRY(from.piece ? vxsi_order_before(devices, runner, from.piece, false) : VXS_OK);
-    if (!from.piece && from.device != VXSI_HOST) {
-        vxsi_order_tick(devices, VXSI_LEADER);
-        vxsi_piece callers = {.device = VXSI_LEADER,
-                              .written_at = devices->clocks.of[VXSI_LEADER].issued};
-        VXSI_TRY(vxsi_order_before(devices, runner, &callers, false));
-    }
-    vxsi_order_tick(devices, runner);
-    if (to.piece) {
-        vxsi_order_after(devices, runner, to.piece, true);
-    }
-    if (from.piece) {
-        vxsi_order_after(devices, runner, from.piece, false);
-    }
-    vxs_status status = VXS_OK;
-    while (bytes && status == VXS_OK) {
-        vxsi_copy copy = {to.device, from.device, to.data, from.data,
-                          before_seam(to, before_seam(from, bytes))};
-        status = devices->backend->ops->copy(devices->backend, &copy);
-        to.data += copy.bytes;
-        from.data += copy.bytes;
-        bytes -= copy.bytes;
-    }
-    vxs_status awaited = to.device == VXSI_HOST ? vxsi_order_await(devices, runner) : VXS_OK;
-    return awaited == VXS_OK ? status : awaited;
+    return VXSI_IN_ONE_ROUND(
+        devices, (devices->cluster ? vxsi_cluster_copy : vxsi_copy_here)(devices, to, from, bytes));
 }
 
 static vxs_status copy_run(const vxs_array *array, uint64_t first, uint64_t count, vxsi_place other,
@@ -107,6 +85,22 @@ vxs_status vxsi_array_download(const vxs_array *array, uint32_t device, void *ho
                            vxsi_place_in(array, device, 0), vxsi_array_bytes(array, device));
 }
 
+vxs_status vxsi_replica_read(const vxs_array *array, void *host)
+{
+    uint32_t own = array->devices->first_local;
+    return vxsi_copy_bytes(array->devices, vxsi_private_place(host), vxsi_place_in(array, own, 0),
+                           vxsi_array_bytes(array, own));
+}
+
+vxs_status vxsi_array_get_with(const vxs_array *array, uint64_t first, uint64_t count, void *to,
+                               const vxs_array *replica, void *replica_to)
+{
+    vxsi_round_begin(array->devices);
+    vxs_status status = copy_run(array, first, count, vxsi_place_at(to, 0, VXS_MEMORY_HOST), false);
+    status = status == VXS_OK && replica ? vxsi_replica_read(replica, replica_to) : status;
+    return vxsi_round_end(array->devices, status);
+}
+
 static vxs_status copy_from_leader(vxs_array *array)
 {
     for (uint32_t d = VXSI_LEADER + 1; d < array->devices->count; d++) {
@@ -121,14 +115,30 @@ vxs_status vxsi_array_broadcast(vxs_array *array)
     return VXSI_IN_ONE_ROUND(array->devices, copy_from_leader(array));
 }
 
+static bool gathers_in_place(const vxs_device_mesh *devices, uint64_t count, size_t element_size)
+{
+    return devices->count > 1 && devices->all_peers && !vxsi_on_cpu(devices) &&
+           count * element_size <= UINT32_MAX && element_size % sizeof(vxsi_word) == 0;
+}
+
 vxs_status vxsi_replica_upload(vxs_device_mesh *devices, const void *host, uint64_t count,
                                size_t element_size, vxs_array **array)
 {
     VXSI_OWNED(vxs_array) created = NULL;
     VXSI_TRY(vxsi_replica_create(devices, count, element_size, &created));
-    for (uint32_t d = 0; d < devices->count; d++) {
-        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(created, d, 0),
-                                 vxsi_place_at(host, 0, VXS_MEMORY_HOST), count * element_size));
+    vxsi_place from = vxsi_place_at(host, 0, VXS_MEMORY_HOST);
+    uint64_t bytes = count * element_size;
+    /* Such a copy cannot join a graph, so one is quicker than one for each device. */
+    if (bytes > VXSI_PUT_BYTES && bytes <= MOST_RELAYED_BYTES &&
+        gathers_in_place(devices, 1, bytes)) {
+        VXSI_OWNED(vxs_array) first = NULL;
+        VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(1), bytes, &first));
+        VXSI_TRY(vxsi_array_put(first, 0, 1, from));
+        VXSI_TRY(vxsi_all_gather_in_place(first, created));
+    } else {
+        for (uint32_t d = 0; d < devices->count; d++) {
+            VXSI_TRY(vxsi_copy_bytes(devices, vxsi_place_in(created, d, 0), from, bytes));
+        }
     }
     VXSI_MOVE(*array, created);
     return VXS_OK;
@@ -193,16 +203,44 @@ vxs_status vxsi_array_join(vxs_array *const *parts, size_t count, vxs_array **ar
     return VXS_OK;
 }
 
+vxs_status vxsi_all_gather_in_place(const vxs_array *source, vxs_array *replica)
+{
+    vxsi_all_gather_args args = {.element_words =
+                                     (uint32_t)(source->element_size / sizeof(vxsi_word))};
+    vxsi_launch launch = VXSI_LAUNCH(
+        all_gather, &args, source->devices,
+        vxsi_shares_each(source->devices, vxsi_array_count(source) * args.element_words));
+    vxsi_reads_span(&launch, &args.from, source, NULL);
+    vxsi_writes(&launch, &args.to, replica);
+    return vxsi_run(&launch);
+}
+
+static vxs_status replicate_through_hosts(vxs_array *source, uint64_t count, vxs_array **array)
+{
+    VXSI_FREED char *host = NULL;
+    VXSI_TRY(VXSI_NEW(host, count * source->element_size));
+    VXSI_TRY(vxsi_array_get(source, 0, count, vxsi_place_at(host, 0, VXS_MEMORY_HOST)));
+    return vxsi_replica_upload(source->devices, host, count, source->element_size, array);
+}
+
 vxs_status vxsi_array_replicate(vxs_array *source, vxs_array **array)
 {
-    if (source->devices->count == 1) {
+    vxs_device_mesh *devices = source->devices;
+    uint64_t count = vxsi_array_count(source), bytes = count * source->element_size;
+    if (devices->count == 1) {
         return vxsi_array_gather(source, array);
     }
-    uint64_t count = vxsi_array_count(source);
+    if (devices->cluster && bytes <= VXSI_MOST_SHARED_BYTES) {
+        return replicate_through_hosts(source, count, array);
+    }
     VXSI_OWNED(vxs_array) copy = NULL;
-    VXSI_TRY(vxsi_replica_create(source->devices, count, source->element_size, &copy));
-    VXSI_TRY(vxsi_array_get(source, 0, count, vxsi_place_in(copy, VXSI_LEADER, 0)));
-    VXSI_TRY(vxsi_array_broadcast(copy));
+    VXSI_TRY(vxsi_replica_create(devices, count, source->element_size, &copy));
+    if (!source->borrowed && gathers_in_place(devices, count, source->element_size)) {
+        VXSI_TRY(vxsi_all_gather_in_place(source, copy));
+    } else {
+        VXSI_TRY(vxsi_array_get(source, 0, count, vxsi_place_in(copy, VXSI_LEADER, 0)));
+        VXSI_TRY(vxsi_array_broadcast(copy));
+    }
     VXSI_MOVE(*array, copy);
     return VXS_OK;
 }

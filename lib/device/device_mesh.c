@@ -166,6 +166,7 @@ void vxs_device_mesh_release(vxs_device_mesh *device_mesh)
     vxsi_guard_leave(&guard);
     device_mesh->backend->ops->destroy(device_mesh->backend);
     pthread_mutex_destroy(&device_mesh->lock);
+    free(device_mesh->downloads.letters);
     free(device_mesh);
 }
 

@@ -14,6 +14,16 @@
 enum { VXSI_LEADER = 0 };
 
 typedef struct vxsi_cluster vxsi_cluster;
+typedef struct vxsi_letter vxsi_letter;
+
+/* The copies to the host that have yet to be waited for; see local_copy.c. */
+typedef struct vxsi_downloads {
+    bool are_queued;
+    uint8_t *mailbox;
+    uint32_t mailed_bytes;
+    vxsi_letter *letters;
+    size_t letter_count, letter_capacity;
+} vxsi_downloads;
 
 struct vxs_device_mesh {
     uint32_t references;
@@ -26,6 +36,8 @@ struct vxs_device_mesh {
     pthread_mutex_t lock; /* recursive */
     vxsi_clocks clocks;
     vxsi_pool pool;
+    uint32_t round_depth; /* of VXSI_IN_ONE_ROUND */
+    vxsi_downloads downloads;
     uint64_t topologies_made;
     bool has_proven_nccl;
     bool all_peers; /* every device can read every other's segments in place */
@@ -103,6 +115,12 @@ void vxsi_guard_leave(vxsi_guard *guard);
     __attribute__((cleanup(vxsi_guard_leave))) vxsi_guard vxsi_call_guard =                        \
         vxsi_guard_enter(device_mesh);                                                             \
     VXSI_TRY(vxsi_call_guard.status)
+
+/* Ends one step of a loop. Its work starts now, and the next steps can repeat it as a whole. */
+static inline vxs_status vxsi_submit_step(vxs_device_mesh *devices)
+{
+    return devices->backend->ops->flush(devices->backend);
+}
 
 /* Ends a call whose queued work uses the caller's arrays: waits for it, even after a failure. */
 vxs_status vxsi_finish(vxs_device_mesh *devices, vxs_status status);

@@ -42,33 +42,35 @@ static vxs_status upload_ends(vxs_device_mesh *devices, const vxsi_shares *leave
     return vxsi_replica_upload(devices, ends, devices->count, sizeof *ends, array);
 }
 
-/* Fills in the map's ranks, and for each reader and owner, where the owner's ghosts end. */
-static vxs_status rank_ghosts(vxsi_ghost_plan *plan, const vxsi_shares *leaves, uint32_t *found)
+static vxs_status rank_groups(vxsi_ghost_plan *plan, vxs_array **group_ranks)
+{
+    vxsi_count_ghosts_args args = {.word_count = vxsi_share(&plan->map->shares, VXSI_LEADER)};
+    VXSI_TRY(vxsi_replica_create(plan->map->devices,
+                                 vxsi_divide_up(args.word_count, VXSI_GHOST_GROUP),
+                                 sizeof(uint64_t), group_ranks));
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(count_ghosts, &args, *group_ranks);
+    vxsi_writes(&launch, &args.map, plan->map);
+    vxsi_writes(&launch, &args.counts, *group_ranks);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_prefix_sum(*group_ranks, NULL);
+}
+
+/* Waits to learn, for each reader and owner, where the owner's ghosts end. */
+static vxs_status find_ends(const vxsi_ghost_plan *plan, const vxsi_shares *leaves,
+                            const vxs_array *group_ranks, uint32_t *found)
 {
     vxs_device_mesh *devices = plan->map->devices;
-    VXSI_OWNED(vxs_array) ranks = NULL;
-    VXSI_TRY(vxsi_array_create(devices, plan->map->shares, sizeof(uint64_t), &ranks));
-    vxsi_count_ghosts_args count = {0};
-    vxsi_launch counting = VXSI_LAUNCH(count_ghosts, &count, devices, plan->map->shares);
-    vxsi_reads(&counting, &count.map, plan->map);
-    vxsi_writes(&counting, &count.counts, ranks);
-    VXSI_TRY(vxsi_run(&counting));
-    VXSI_TRY(vxsi_prefix_sum(ranks, NULL));
-
     VXSI_OWNED(vxs_array) leaf_ends = NULL;
     VXSI_OWNED(vxs_array) ends = NULL;
     VXSI_TRY(upload_ends(devices, leaves, &leaf_ends));
     VXSI_TRY(vxsi_replica_create(devices, devices->count, sizeof(uint32_t), &ends));
-    vxsi_rank_ghosts_args rank = {.word_count = vxsi_share(&plan->map->shares, VXSI_LEADER),
-                                  .device_count = devices->count};
-    vxsi_launch ranking =
-        VXSI_LAUNCH(rank_ghosts, &rank, devices,
-                    vxsi_shares_each(devices, VXSI_MAX(rank.word_count, devices->count)));
-    vxsi_writes(&ranking, &rank.map, plan->map);
-    vxsi_reads(&ranking, &rank.ranks, ranks);
-    vxsi_reads(&ranking, &rank.leaf_ends, leaf_ends);
-    vxsi_writes(&ranking, &rank.ghost_ends, ends);
-    VXSI_TRY(vxsi_run(&ranking));
+    vxsi_find_ghost_ends_args args = {0};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_ghost_ends, &args, ends);
+    vxsi_reads(&launch, &args.map, plan->map);
+    vxsi_reads(&launch, &args.group_ranks, group_ranks);
+    vxsi_reads(&launch, &args.leaf_ends, leaf_ends);
+    vxsi_writes(&launch, &args.ghost_ends, ends);
+    VXSI_TRY(vxsi_run(&launch));
     return vxsi_array_get(ends, 0, vxsi_array_count(ends),
                           vxsi_place_at(found, 0, VXS_MEMORY_HOST));
 }
@@ -122,14 +124,17 @@ vxs_status vxsi_ghost_plan_finish(vxsi_ghost_plan *plan, const vxsi_shares *leav
     vxs_device_mesh *devices = plan->map->devices;
     VXSI_FREED uint32_t *ends = NULL;
     VXSI_TRY(VXSI_NEW(ends, (uint64_t)devices->count * devices->count));
-    VXSI_TRY(rank_ghosts(plan, leaves, ends));
+    VXSI_OWNED(vxs_array) group_ranks = NULL;
+    VXSI_TRY(rank_groups(plan, &group_ranks));
+    VXSI_TRY(find_ends(plan, leaves, group_ranks, ends));
     VXSI_TRY(find_routes(plan, ends));
 
     VXSI_OWNED(vxs_array) ordinals = NULL;
     VXSI_TRY(vxsi_array_create(devices, vxsi_shares_of(plan->ghosts), sizeof(uint32_t), &ordinals));
     vxsi_list_ghosts_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(list_ghosts, &args, devices, plan->map->shares);
-    vxsi_reads(&launch, &args.map, plan->map);
+    vxsi_writes(&launch, &args.map, plan->map);
+    vxsi_reads(&launch, &args.group_ranks, group_ranks);
     vxsi_writes(&launch, &args.ordinals, ordinals);
     VXSI_TRY(vxsi_run(&launch));
     return VXSI_IN_ONE_ROUND(devices, exchange(plan, ordinals, plan->requests, true));

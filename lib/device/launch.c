@@ -43,6 +43,12 @@ void vxsi_reads_span(vxsi_launch *launch, vxsi_span *member, const vxs_array *ar
                                    .ghost_plan = ghost_plan});
 }
 
+void vxsi_reads_all(vxsi_launch *launch, vxsi_span *member, const vxs_array *array)
+{
+    vxsi_binding_kind kind = launch->devices->all_peers ? VXSI_BIND_SPAN : VXSI_BIND_ALL;
+    declare(launch, (vxsi_binding){.kind = kind, .member = member, .array = array});
+}
+
 void vxsi_binds_first(vxsi_launch *launch, uint64_t *member, const vxsi_shares *shares)
 {
     declare(launch, (vxsi_binding){.kind = VXSI_BIND_FIRST, .member = member, .shares = shares});
@@ -100,6 +106,10 @@ static void bind(const vxsi_launch *launch, vxs_array *const *ghosts, uint32_t d
         const vxsi_binding *binding = &launch->bindings[i];
         if (binding->kind == VXSI_BIND_SPAN) {
             bind_span(binding, ghosts ? ghosts[i] : NULL, device, used);
+        } else if (binding->kind == VXSI_BIND_ALL) {
+            *(vxsi_span *)binding->member =
+                (vxsi_span){.own = use(used, ghosts ? ghosts[i] : NULL, device, false),
+                            .own_count = (uint32_t)vxsi_array_count(binding->array)};
         } else if (binding->kind == VXSI_BIND_FIRST) {
             *(uint64_t *)binding->member = vxsi_shares_first(binding->shares, device);
         } else if (binding->kind == VXSI_BIND_COUNT) {
@@ -135,6 +145,8 @@ static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
         const vxsi_binding *binding = &launch->bindings[i];
         if (binding->ghost_plan) {
             VXSI_TRY(vxsi_ghosts_fetch(binding->ghost_plan, binding->array, &ghosts[i]));
+        } else if (binding->kind == VXSI_BIND_ALL) {
+            VXSI_TRY(vxsi_array_replicate((vxs_array *)binding->array, &ghosts[i]));
         }
     }
     /* All the waits come first: an event recorded after one device's kernel would hold back the

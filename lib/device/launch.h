@@ -21,6 +21,7 @@ typedef enum vxsi_binding_kind {
     VXSI_BIND_READ,
     VXSI_BIND_WRITE,
     VXSI_BIND_SPAN,
+    VXSI_BIND_ALL,
     VXSI_BIND_FIRST,
     VXSI_BIND_COUNT
 } vxsi_binding_kind;
@@ -63,6 +64,9 @@ void vxsi_writes(vxsi_launch *launch, void *member, vxs_array *array);
 /* The kernel reads any device's leaves: in place, or else as ghosts, which the plan chooses. */
 void vxsi_reads_span(vxsi_launch *launch, vxsi_span *member, const vxs_array *array,
                      const vxsi_ghost_plan *ghost_plan);
+
+/* The kernel reads all of a short array: in place, or else from a copy. */
+void vxsi_reads_all(vxsi_launch *launch, vxsi_span *member, const vxs_array *array);
 
 /* The member is where the device's share begins, or its length. */
 void vxsi_binds_first(vxsi_launch *launch, uint64_t *member, const vxsi_shares *shares);

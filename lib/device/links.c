@@ -60,7 +60,7 @@ static vxs_status move(const probe *self, uint32_t to_device, void *to, uint32_t
                        const void *from)
 {
     vxsi_backend *backend = self->backend;
-    vxsi_copy copy = {to_device, from_device, to, from, self->words * sizeof(uint64_t)};
+    vxsi_copy copy = {to_device, from_device, to, from, self->words * sizeof(uint64_t), false};
     VXSI_TRY(backend->ops->copy(backend, &copy));
     return backend->ops->synchronize(backend, to_device == VXSI_HOST ? from_device : to_device);
 }

@@ -1,7 +1,12 @@
 /* Copies between ranks. Independent copies are batched into a round, which follows one barrier.
  * Between GPUs they go by NCCL where it is in use; all others go by the transport, staged
- * through the host if need be. */
+ * through the host if need be. Short ones to all ranks are summed with zeros in one all-reduce. */
 #include "device/cluster.h"
+#include "device/local_copy.h"
+
+#include <string.h>
+
+enum { MOST_SHARED_WORDS = 1 << 18 };
 
 static bool is_on_host(const vxs_device_mesh *devices, const vxsi_endpoint *endpoint)
 {
@@ -20,6 +25,7 @@ static bool is_staged(const vxs_device_mesh *devices, const vxsi_endpoint *endpo
 
 typedef struct round_buffers {
     char *staging;
+    uint64_t *shared;
     vxs_message *messages;
     vxsi_transfer *transfers;
     size_t message_count, transfer_count;
@@ -28,6 +34,7 @@ typedef struct round_buffers {
 static void free_round(round_buffers *buffers)
 {
     free(buffers->staging);
+    free(buffers->shared);
     free(buffers->messages);
     free(buffers->transfers);
 }
@@ -50,6 +57,19 @@ static vxs_status stage(vxs_device_mesh *devices, char *staging, bool sent)
     return VXS_OK;
 }
 
+/* Copies the shared endpoints: into the words if they are sent, or else out of them. */
+static void share(const vxsi_cluster *cluster, uint64_t *words, bool sent)
+{
+    for (size_t i = 0; i < cluster->endpoint_count; i++) {
+        const vxsi_endpoint *endpoint = &cluster->endpoints[i];
+        void *host = endpoint->place.data;
+        if (endpoint->is_shared && endpoint->is_sent == sent) {
+            memcpy(sent ? words : host, sent ? host : words, endpoint->bytes);
+        }
+        words += endpoint->is_shared ? vxsi_divide_up(endpoint->bytes, sizeof *words) : 0;
+    }
+}
+
 /* Whatever can fail on one rank alone comes before the barrier. */
 static vxs_status prepare(vxs_device_mesh *devices, round_buffers *buffers)
 {
@@ -59,11 +79,15 @@ static vxs_status prepare(vxs_device_mesh *devices, round_buffers *buffers)
         staged += is_staged(devices, &cluster->endpoints[i]) ? cluster->endpoints[i].bytes : 0;
     }
     VXSI_TRY(VXSI_NEW(buffers->staging, staged));
+    VXSI_TRY(VXSI_NEW(buffers->shared, cluster->shared_words));
     VXSI_TRY(VXSI_NEW(buffers->messages, cluster->endpoint_count));
     VXSI_TRY(VXSI_NEW(buffers->transfers, cluster->endpoint_count));
     staged = 0;
     for (size_t i = 0; i < cluster->endpoint_count; i++) {
         const vxsi_endpoint *endpoint = &cluster->endpoints[i];
+        if (endpoint->is_shared) {
+            continue;
+        }
         if (goes_by_nccl(devices, endpoint)) {
             buffers->transfers[buffers->transfer_count++] =
                 (vxsi_transfer){endpoint->place.data, endpoint->bytes,
@@ -78,7 +102,8 @@ static vxs_status prepare(vxs_device_mesh *devices, round_buffers *buffers)
             endpoint->is_sent};
         staged += is_staged(devices, endpoint) ? endpoint->bytes : 0;
     }
-    VXSI_TRY(stage(devices, buffers->staging, true));
+    VXSI_TRY(vxsi_finish_downloads(devices, stage(devices, buffers->staging, true)));
+    share(cluster, buffers->shared, true);
     /* NCCL's deadline then times nothing else, and no earlier work uses what it writes. */
     return buffers->transfer_count ? vxsi_order_drain(devices) : VXS_OK;
 }
@@ -89,6 +114,10 @@ static vxs_status run_round(vxs_device_mesh *devices)
     __attribute__((cleanup(free_round))) round_buffers buffers = {0};
     VXSI_TRY(prepare(devices, &buffers));
     VXSI_TRY(vxsi_cluster_barrier(cluster, cluster->signature, VXS_OK));
+    VXSI_TRY(cluster->shared_words ? vxsi_transport_all_reduce(cluster, buffers.shared,
+                                                               (uint32_t)cluster->shared_words, 0)
+                                   : VXS_OK);
+    share(cluster, buffers.shared, false);
     VXSI_TRY(vxsi_transport_exchange(cluster, buffers.messages, buffers.message_count));
     VXSI_TRY(buffers.transfer_count ? cluster->local->ops->transfer(
                                           cluster->local, buffers.transfers, buffers.transfer_count)
@@ -96,22 +125,14 @@ static vxs_status run_round(vxs_device_mesh *devices)
     return stage(devices, buffers.staging, false);
 }
 
-void vxsi_round_begin(vxs_device_mesh *devices)
-{
-    if (devices->cluster) {
-        devices->cluster->depth++;
-    }
-}
-
-vxs_status vxsi_round_end(vxs_device_mesh *devices, vxs_status status)
+vxs_status vxsi_cluster_end_round(vxs_device_mesh *devices, vxs_status status)
 {
     vxsi_cluster *cluster = devices->cluster;
-    if (cluster && --cluster->depth == 0) {
-        status = status == VXS_OK && cluster->signature ? run_round(devices) : status;
-        cluster->signature = 0;
-        cluster->endpoint_count = 0;
-    }
-    return status;
+    status = status == VXS_OK && cluster->signature ? run_round(devices) : status;
+    cluster->signature = 0;
+    cluster->endpoint_count = 0;
+    cluster->shared_words = 0;
+    return vxsi_finish_downloads(devices, status);
 }
 
 static vxs_status post(vxsi_cluster *cluster, vxsi_endpoint endpoint)
@@ -141,41 +162,43 @@ static vxs_status route(vxsi_cluster *cluster, uint32_t from, vxsi_endpoint sent
 static vxs_status route_host(vxsi_cluster *cluster, uint32_t from, uint32_t to, vxsi_place host,
                              uint64_t bytes)
 {
-    return route(cluster, from, (vxsi_endpoint){host, bytes, to, true}, to,
-                 (vxsi_endpoint){host, bytes, from, false});
+    return route(cluster, from, (vxsi_endpoint){host, bytes, to, .is_sent = true}, to,
+                 (vxsi_endpoint){host, bytes, from, .is_sent = false});
 }
 
 static vxs_status route_to_all(vxsi_cluster *cluster, uint32_t from, vxsi_place host,
                                uint64_t bytes)
 {
     sign(cluster, from, VXS_MAX_DEVICES, bytes);
+    uint64_t words = cluster->shared_words + vxsi_divide_up(bytes, sizeof(uint64_t));
+    if (bytes && bytes <= VXSI_MOST_SHARED_BYTES && words <= MOST_SHARED_WORDS) {
+        cluster->shared_words = words;
+        return post(cluster,
+                    (vxsi_endpoint){host, bytes, from, cluster->transport.rank == from, true});
+    }
     if (cluster->transport.rank != from) {
-        return post(cluster, (vxsi_endpoint){host, bytes, from, false});
+        return post(cluster, (vxsi_endpoint){host, bytes, from, .is_sent = false});
     }
     for (uint32_t rank = 0; rank < cluster->transport.rank_count; rank++) {
-        VXSI_TRY(rank == from ? VXS_OK : post(cluster, (vxsi_endpoint){host, bytes, rank, true}));
+        VXSI_TRY(rank == from ? VXS_OK
+                              : post(cluster, (vxsi_endpoint){host, bytes, rank, .is_sent = true}));
     }
     return VXS_OK;
-}
-
-static vxs_status add_copy(vxs_device_mesh *devices, vxsi_place to, vxsi_place from, uint64_t bytes)
-{
-    vxsi_cluster *cluster = devices->cluster;
-    uint32_t sender = cluster->ranks[from.device == VXSI_HOST ? to.device : from.device];
-    uint32_t receiver = to.device == VXSI_HOST ? sender : cluster->ranks[to.device];
-    if (sender != receiver) {
-        return route(cluster, sender, (vxsi_endpoint){from, bytes, to.device, true}, receiver,
-                     (vxsi_endpoint){to, bytes, from.device, false});
-    }
-    VXSI_TRY(sender == cluster->transport.rank ? vxsi_copy_here(devices, to, from, bytes) : VXS_OK);
-    return to.device == VXSI_HOST && !to.is_private ? route_to_all(cluster, sender, to, bytes)
-                                                    : VXS_OK;
 }
 
 vxs_status vxsi_cluster_copy(vxs_device_mesh *devices, vxsi_place to, vxsi_place from,
                              uint64_t bytes)
 {
-    return VXSI_IN_ONE_ROUND(devices, add_copy(devices, to, from, bytes));
+    vxsi_cluster *cluster = devices->cluster;
+    uint32_t sender = cluster->ranks[from.device == VXSI_HOST ? to.device : from.device];
+    uint32_t receiver = to.device == VXSI_HOST ? sender : cluster->ranks[to.device];
+    if (sender != receiver) {
+        return route(cluster, sender, (vxsi_endpoint){from, bytes, to.device, .is_sent = true},
+                     receiver, (vxsi_endpoint){to, bytes, from.device, .is_sent = false});
+    }
+    VXSI_TRY(sender == cluster->transport.rank ? vxsi_copy_here(devices, to, from, bytes) : VXS_OK);
+    return to.device == VXSI_HOST && !to.is_private ? route_to_all(cluster, sender, to, bytes)
+                                                    : VXS_OK;
 }
 
 vxs_status vxsi_cluster_broadcast(vxs_device_mesh *devices, uint32_t from, void *data,

@@ -2,7 +2,10 @@
  *
  * An array is one address range with a page-aligned segment for each device. Mapping is slow, so
  * freed ranges are kept, and reused for requests up to a fifth smaller. An array with no segment
- * above half a page takes power-of-two slots in shared pages instead. */
+ * above half a page takes power-of-two slots in shared pages instead.
+ *
+ * Of equally good places the lowest is taken, so work that repeats gets the same addresses, and
+ * its CUDA graph needs no update. */
 #include "device/pool.h"
 
 #include "device/device_mesh.h"
@@ -18,6 +21,7 @@
 #endif
 
 enum { SMALLEST_SLOT = 256, MAX_IDLE_RANGES = 128, SPARE_IDLE_BYTES = 64 << 20 };
+enum { SORTED_SLOTS = 32 }; /* at the head of each free list */
 
 /* Lets AddressSanitizer see overruns and stale uses inside the CPU's pooled memory. */
 static void expose(const vxs_device_mesh *devices, char *data, uint64_t bytes, uint64_t usable)
@@ -157,6 +161,12 @@ static bool holds(const vxs_device_mesh *devices, const vxsi_mapping *have,
     return fits;
 }
 
+static bool is_better(const vxsi_mapping *mapping, const vxsi_mapping *other)
+{
+    uint64_t bytes = vxsi_mapping_bytes(mapping), others = vxsi_mapping_bytes(other);
+    return bytes != others ? bytes < others : (uintptr_t)mapping->base < (uintptr_t)other->base;
+}
+
 static vxsi_range **find_idle(vxs_device_mesh *devices, const vxsi_mapping *wanted,
                               bool overflowing)
 {
@@ -165,7 +175,7 @@ static vxsi_range **find_idle(vxs_device_mesh *devices, const vxsi_mapping *want
         const vxsi_mapping *mapping = &(*link)->mapping;
         if (holds(devices, mapping, wanted) &&
             (vxsi_mapping_host_bytes(mapping) != 0) == overflowing &&
-            (!best || vxsi_mapping_bytes(mapping) < vxsi_mapping_bytes(&(*best)->mapping))) {
+            (!best || is_better(mapping, &(*best)->mapping))) {
             best = link;
         }
     }
@@ -255,6 +265,18 @@ static vxs_status take_slot(vxs_device_mesh *devices, uint32_t device, uint64_t 
     return VXS_OK;
 }
 
+static void give_slot(vxsi_slot_pool *slots, vxsi_piece *slot)
+{
+    vxsi_piece **link = &slots->free_slots[slot_class(slot->bytes)];
+    for (int i = 0; i < SORTED_SLOTS && *link && (uintptr_t)(*link)->data < (uintptr_t)slot->data;
+         i++) {
+        link = &(*link)->next_free;
+    }
+    slot->next_free = *link;
+    *link = slot;
+    slot->range->live_slots--;
+}
+
 static void charge(vxs_device_mesh *devices, vxsi_piece *piece, uint64_t charged, uint64_t usable)
 {
     vxsi_pool *pool = &devices->pool;
@@ -312,10 +334,7 @@ void vxsi_pool_give(vxs_device_mesh *devices, vxsi_piece *const *pieces)
         pool->used_bytes -= piece->charged_bytes;
         expose(devices, piece->data, piece->bytes, 0);
         if (range->is_shared_page) {
-            vxsi_slot_pool *slots = &pool->slot_pools[d - devices->first_local];
-            piece->next_free = slots->free_slots[slot_class(piece->bytes)];
-            slots->free_slots[slot_class(piece->bytes)] = piece;
-            range->live_slots--;
+            give_slot(&pool->slot_pools[d - devices->first_local], piece);
         } else if (pool->idle != range) {
             range->next = pool->idle;
             pool->idle = range;

@@ -74,6 +74,9 @@ vxs_status vxsi_pool_require_here(vxs_device_mesh *devices, uint64_t bytes);
 /* The same for ordinary host memory. It unmaps idle ranges if the limit needs that. */
 vxs_status vxsi_pool_require_host(vxs_device_mesh *devices, uint64_t bytes);
 
+/* Whether that many more would fit easily, and without overflow. All ranks find the same. */
+bool vxsi_pool_has_plenty(const vxs_device_mesh *devices, uint64_t bytes);
+
 /* Decides how much of each segment overflows to the host. fits_budget is set if none does, and
  * max_memory holds even counting idle ranges. */
 vxs_status vxsi_pool_plan(vxs_device_mesh *devices, vxsi_mapping *mapping, bool *fits_budget);

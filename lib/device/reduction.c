@@ -89,6 +89,19 @@ static vxs_status reduce_across_gpus(vxsi_reduction *reduction)
     return VXS_OK;
 }
 
+/* The first stripes of so many of this process's devices. */
+static vxs_status download_parts(const vxsi_reduction *reduction, uint32_t count, uint64_t *parts)
+{
+    vxs_device_mesh *devices = reduction->stripes->devices;
+    size_t width = reduction->sum_count + reduction->max_count;
+    for (uint32_t d = 0; d < count; d++) {
+        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_private_place(parts + d * width),
+                                 vxsi_place_in(reduction->stripes, devices->first_local + d, 0),
+                                 width * sizeof *parts));
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_reduction_end(vxsi_reduction *reduction, uint64_t *totals)
 {
     vxs_device_mesh *devices = reduction->stripes->devices;
@@ -103,13 +116,12 @@ vxs_status vxsi_reduction_end(vxsi_reduction *reduction, uint64_t *totals)
     bool by_nccl = backend->reductions == VXS_REDUCTIONS_NCCL;
     VXSI_TRY(by_nccl ? reduce_across_gpus(reduction) : VXS_OK);
 
-    VXSI_FREED uint64_t *part = NULL;
-    VXSI_TRY(VXSI_NEW(part, width));
+    uint32_t part_count = by_nccl ? backend->split : devices->local_count;
+    VXSI_FREED uint64_t *parts = NULL;
+    VXSI_TRY(VXSI_NEW(parts, (uint64_t)part_count * width));
+    VXSI_TRY(VXSI_IN_ONE_ROUND(devices, download_parts(reduction, part_count, parts)));
     memset(totals, 0, width * sizeof *totals);
-    for (uint32_t d = 0; d < (by_nccl ? backend->split : devices->local_count); d++) {
-        VXSI_TRY(vxsi_copy_bytes(devices, vxsi_private_place(part),
-                                 vxsi_place_in(reduction->stripes, devices->first_local + d, 0),
-                                 width * sizeof *part));
+    for (const uint64_t *part = parts; part_count--; part += width) {
         for (uint32_t i = 0; i < width; i++) {
             totals[i] =
                 i < reduction->sum_count ? totals[i] + part[i] : VXSI_MAX(totals[i], part[i]);

@@ -134,7 +134,7 @@ static void fill(vessel *vessels, uint32_t device_count, uint64_t count)
 }
 
 vxs_status vxsi_shares_of_leaves(const vxs_device_mesh *devices, uint64_t count,
-                                 uint64_t leaf_bytes, vxsi_share_table **table)
+                                 uint64_t leaf_bytes, const double *ends, vxsi_share_table **table)
 {
     const vxsi_backend *backend = devices->backend;
     uint64_t worth_using = VXSI_MAX(count / devices->options.min_leaves_per_device, 1);
@@ -152,9 +152,35 @@ vxs_status vxsi_shares_of_leaves(const vxs_device_mesh *devices, uint64_t count,
         vessels[d].capacity = vxsi_divide_up(vessels[d].capacity * count, total);
     }
     fill(vessels, devices->count, count);
+    for (uint32_t d = 0; d < devices->count && ends; d++) {
+        double share = (ends[d] - (d ? ends[d - 1] : 0)) * (double)count;
+        ends = share < (double)vessels[d].capacity ? ends : NULL;
+    }
     VXSI_TRY(vxsi_share_table_create(devices, table));
     for (uint32_t d = 0; d < devices->count; d++) {
-        vxsi_share_table_add(*table, vessels[d].held);
+        vxsi_share_table_add(*table, ends
+                                         ? (uint64_t)(ends[d] * (double)count) - (*table)->firsts[d]
+                                         : vessels[d].held);
     }
     return VXS_OK;
+}
+
+void vxsi_shares_balance(const vxs_device_mesh *devices, const vxsi_shares *shares,
+                         const uint64_t *work, double *ends)
+{
+    uint64_t total = 0, before = 0;
+    for (uint32_t d = 0; d < devices->count; d++) {
+        total += work[d];
+    }
+    for (uint32_t d = 0, holder = 0; d + 1 < devices->count; d++) {
+        uint64_t wanted = total * (d + 1) / devices->count;
+        for (; before + work[holder] <= wanted; holder++) {
+            before += work[holder];
+        }
+        double part = (double)(wanted - before) / (double)work[holder];
+        ends[d] = ((double)vxsi_shares_first(shares, holder) +
+                   part * (double)vxsi_share(shares, holder)) /
+                  (double)vxsi_shares_total(shares);
+    }
+    ends[devices->count - 1] = 1;
 }

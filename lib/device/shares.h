@@ -87,8 +87,14 @@ vxs_status vxsi_shares_for_holders(const vxs_device_mesh *devices, const vxsi_sh
 vxs_status vxsi_shares_within(const vxs_device_mesh *devices, const vxsi_shares *shares,
                               uint64_t first, uint64_t length, vxsi_share_table **table);
 
-/* Partitions leaves into runs that are even, as far as each device's memory budget allows. */
+/* Partitions leaves into runs that are even, as far as each device's memory budget allows. If it
+ * does, and ends is not NULL, each run ends at that fraction of the leaves instead. */
 vxs_status vxsi_shares_of_leaves(const vxs_device_mesh *devices, uint64_t count,
-                                 uint64_t leaf_bytes, vxsi_share_table **table);
+                                 uint64_t leaf_bytes, const double *ends, vxsi_share_table **table);
+
+/* The ends that would even out the work, taking it to be uniform within each share. There
+ * must be some. */
+void vxsi_shares_balance(const vxs_device_mesh *devices, const vxsi_shares *shares,
+                         const uint64_t *work, double *ends);
 
 #endif

@@ -1,9 +1,10 @@
 /* Builds a topology on the devices, from the root down, without sorting any voxel or leaf.
  *
  * At each level, every device runs the operation's marking kernel over its items, and sets bits
- * in its own memory by atomic OR. The leader ORs the devices' bits, numbers the children by a
- * prefix sum, and broadcasts the finished level, against which the next is marked. The host
- * waits once a level for a count, so that each level is allocated at its true size.
+ * in its own memory by atomic OR. An all-reduce ORs the devices' bits, and each device numbers the
+ * children by a prefix sum. The next level is marked against the finished one. The host waits once
+ * a level for a count, so that each level is allocated at its true size. If the root can be
+ * guessed, it shares its wait with the upper level.
  *
  * The leaves are then partitioned evenly among the devices. That is done afresh for every
  * topology, since its values are about to be copied anyway. A leaf's ordinal follows from its
@@ -12,6 +13,7 @@
 
 #include "device/collective.h"
 #include "grid/builder_kernels.h"
+#include "grid/root.h"
 
 #include <inttypes.h>
 
@@ -26,23 +28,12 @@ void vxsi_writes_marks(vxsi_launch *launch, vxsi_marks *member, const vxsi_stage
     vxsi_writes(launch, &member->words, stage->marks);
 }
 
-static vxs_status inherit_level(const vxsi_stage *stage, const vxsi_topology *source, bool keep)
+static vxs_status inherit_root(const vxsi_stage *stage, const vxsi_topology *source, bool keep)
 {
-    vxs_device_mesh *devices = source->devices;
-    if (stage->level == VXSI_LEVEL_ROOT) {
-        vxsi_inherit_root_args args = {.keep_children = keep};
-        vxsi_launch launch =
-            VXSI_LAUNCH(inherit_root, &args, devices, vxsi_shares_leader(source->key_count));
-        vxsi_writes_marks(&launch, &args.marks, stage);
-        vxsi_reads_index(&launch, &args.source, source);
-        return vxsi_run(&launch);
-    }
-    vxsi_inherit_words_args args = {.keep_children = keep};
+    vxsi_inherit_root_args args = {.keep_children = keep};
     vxsi_launch launch =
-        VXSI_LAUNCH(inherit_words, &args, devices,
-                    vxsi_shares_leader(vxsi_word_count(stage->topology, stage->level)));
+        VXSI_LAUNCH(inherit_root, &args, source->devices, vxsi_shares_leader(source->key_count));
     vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
     vxsi_reads_index(&launch, &args.source, source);
     return vxsi_run(&launch);
 }
@@ -64,7 +55,8 @@ static vxs_status mark_stage(const vxsi_stage *stage, const vxsi_topology_spec *
     VXSI_TRY(spec->mark ? spec->mark(stage, spec->context) : VXS_OK);
     for (size_t i = 0; i < VXSI_COUNT_OF(spec->sources) && spec->sources[i]; i++) {
         const vxsi_topology *source = spec->sources[i];
-        VXSI_TRY(inherit_level(stage, source, spec->keep_leaves));
+        VXSI_TRY(stage->level == VXSI_LEVEL_ROOT ? inherit_root(stage, source, spec->keep_leaves)
+                                                 : VXS_OK);
         for (int level = stage->level + 1; level < VXSI_LEVELS && !spec->keep_leaves; level++) {
             VXSI_TRY(inherit_upward(stage, source, level));
         }
@@ -72,204 +64,95 @@ static vxs_status mark_stage(const vxsi_stage *stage, const vxsi_topology_spec *
     return VXS_OK;
 }
 
-/* Root keys are few, so the devices hash them and the host sorts them. */
-enum { FIRST_TABLE_BITS = 7, TABLE_GROWTH_BITS = 4, MOST_FETCHED_WORDS = 1 << 18 };
-
-typedef struct root_entries {
-    uint64_t *entries; /* a key above its marks */
-    size_t count, capacity;
-    uint64_t faults;
-} root_entries;
-
-static void free_root_entries(const root_entries *found)
+static vxs_status count_slots(const vxsi_stage *stage, const vxsi_topology_spec *spec,
+                              vxs_array *counts, vxs_array *sums)
 {
-    free(found->entries);
+    vxs_device_mesh *devices = counts->devices;
+    vxsi_count_slots_args args = {.keep_children = spec->keep_leaves,
+                                  .group_count = vxsi_share(&counts->shares, VXSI_LEADER) / 2};
+    vxsi_launch launch =
+        VXSI_LAUNCH(count_slots, &args, devices, vxsi_shares_each(devices, args.group_count));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    for (size_t i = 0; i < VXSI_COUNT_OF(spec->sources) && spec->sources[i]; i++) {
+        vxsi_reads_index(&launch, &args.sources[args.source_count++], spec->sources[i]);
+    }
+    vxsi_writes(&launch, &args.counts, counts);
+    vxsi_writes(&launch, &args.totals, sums);
+    return vxsi_run(&launch);
 }
 
-/* One device's table lies after the entries so far. */
-static void keep_root_entries(root_entries *found, const uint64_t *table, uint64_t words)
+/* Turns the merged marks into words on every device, and makes a replica of the totals. */
+static vxs_status rank_slots(const vxsi_stage *stage, const vxsi_topology_spec *spec,
+                             vxs_array **sums)
 {
-    found->faults |= table[0];
-    for (uint64_t i = 1; i < words; i++) {
-        if (table[i]) {
-            found->entries[found->count++] = table[i];
-        }
-    }
-}
-
-static vxs_status collect_root_entries(vxsi_topology *topology, const vxsi_topology_spec *spec,
-                                       uint32_t table_bits, root_entries *found)
-{
-    vxs_device_mesh *devices = topology->devices;
-    uint64_t words = 1 + ((uint64_t)1 << table_bits);
-    VXSI_OWNED(vxs_array) table = NULL;
-    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, words), sizeof(uint64_t),
-                                      &table));
-    VXSI_TRY(mark_stage(&(vxsi_stage){topology, VXSI_LEVEL_ROOT, table_bits, table}, spec));
-    found->count = 0;
-    found->faults = 0;
-    uint64_t batch = words * VXSI_MAX(MOST_FETCHED_WORDS / words, 1);
-    for (uint64_t first = 0; first < vxsi_array_count(table); first += batch) {
-        uint64_t count = VXSI_MIN(batch, vxsi_array_count(table) - first);
-        VXSI_TRY(vxsi_reserve(&found->entries, &found->capacity, found->count + count,
-                              sizeof(uint64_t)));
-        uint64_t *copy = found->entries + found->count;
-        VXSI_TRY(vxsi_array_get(table, first, count, vxsi_place_at(copy, 0, VXS_MEMORY_HOST)));
-        for (uint64_t start = 0; start < count; start += words) {
-            keep_root_entries(found, copy + start, words);
-        }
-    }
-    return VXS_OK;
-}
-
-static int compare_entries(const void *a, const void *b)
-{
-    uint64_t x = *(const uint64_t *)a;
-    uint64_t y = *(const uint64_t *)b;
-    return (x > y) - (x < y);
-}
-
-/* Turns the entries into sorted keys, in place, and fills in their words. */
-static void resolve_root_entries(root_entries *found, vxsi_topology *topology,
-                                 vxsi_index_word *words)
-{
-    if (found->count) {
-        qsort(found->entries, found->count, sizeof(uint64_t), compare_entries);
-    }
-    uint32_t children = 0;
-    uint32_t stored = 0;
-    topology->is_blank[VXSI_LEVEL_ROOT] = true;
-    for (size_t i = 0; i < found->count;) {
-        uint64_t key = found->entries[i] >> VXSI_MARK_KINDS;
-        uint64_t mark = 0;
-        for (; i < found->count && found->entries[i] >> VXSI_MARK_KINDS == key; i++) {
-            mark |= found->entries[i];
-        }
-        const uint64_t kinds[] = {mark & 1, mark >> 1 & 1, mark >> 2 & 1, mark >> 3 & 1};
-        vxsi_index_word slot = vxsi_resolve_marks(kinds);
-        if (!(slot.child | slot.stored | slot.flag)) {
-            continue;
-        }
-        uint32_t bit = topology->key_count % 64;
-        vxsi_index_word *word = &words[topology->key_count / 64];
-        if (bit == 0) {
-            *word = (vxsi_index_word){.child_rank = children, .stored_rank = stored};
-        }
-        word->child |= slot.child << bit;
-        word->stored |= slot.stored << bit;
-        word->flag |= slot.flag << bit;
-        children += (uint32_t)slot.child;
-        stored += (uint32_t)slot.stored;
-        topology->is_blank[VXSI_LEVEL_ROOT] &= !(slot.stored | slot.flag);
-        found->entries[topology->key_count++] = key;
-    }
-    topology->child_counts[VXSI_LEVEL_ROOT] = children;
-    topology->first_tile[VXSI_LEVEL_UPPER] = VXSI_FIRST_STORED_TILE + stored;
-}
-
-static vxs_status build_root(vxsi_topology *topology, const vxsi_topology_spec *spec)
-{
-    __attribute__((cleanup(free_root_entries))) root_entries found = {0};
-    uint32_t table_bits = FIRST_TABLE_BITS;
-    uint64_t keys = VXSI_MAX(spec->sources[0] ? spec->sources[0]->key_count : 0, spec->likely_keys);
-    while (keys >> (table_bits - 2)) {
-        table_bits++;
-    }
-    VXSI_TRY(collect_root_entries(topology, spec, table_bits, &found));
-    while (found.faults == VXSI_FAULT_TABLE_FULL) {
-        table_bits += TABLE_GROWTH_BITS;
-        VXSI_TRY(collect_root_entries(topology, spec, table_bits, &found));
-    }
-    if (found.faults) {
-        return vxsi_fail_beyond_range();
-    }
-    if (found.count >= VXSI_REF_ACTIVE / 2) {
-        return VXSI_FAIL(VXS_ERROR_MEMORY, "out of memory: the grid has too many root nodes");
-    }
-    VXSI_FREED vxsi_index_word *words = NULL;
-    VXSI_TRY(VXSI_NEW(words, found.count / 64 + 1));
-    resolve_root_entries(&found, topology, words);
-    VXSI_TRY(vxsi_replica_upload(topology->devices, found.entries, topology->key_count,
-                                 sizeof(uint64_t), &topology->keys));
-    return vxsi_replica_upload(topology->devices, words, vxsi_word_count(topology, VXSI_LEVEL_ROOT),
-                               sizeof *words, &topology->words[VXSI_LEVEL_ROOT]);
-}
-
-/* Makes the leader's words from its marks, which they may replace, and waits for the totals. */
-static vxs_status rank_slots(const vxs_array *marks, vxs_array *words,
-                             uint64_t totals[VXSI_LEVEL_TOTALS])
-{
-    vxs_device_mesh *devices = marks->devices;
-    uint64_t groups = vxsi_share(&marks->shares, VXSI_LEADER) / VXSI_GROUP_WORDS;
+    vxs_device_mesh *devices = stage->marks->devices;
+    uint64_t groups = vxsi_word_count(stage->topology, stage->level) / VXSI_GROUP_WORDS;
     VXSI_OWNED(vxs_array) counts = NULL;
-    VXSI_OWNED(vxs_array) sums = NULL;
-    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_leader(2 * groups), sizeof(uint64_t), &counts));
-    VXSI_TRY(
-        vxsi_array_create(devices, vxsi_shares_leader(VXSI_LEVEL_TOTALS), sizeof(uint64_t), &sums));
+    VXSI_TRY(vxsi_replica_create(devices, 2 * groups, sizeof(uint64_t), &counts));
+    VXSI_TRY(vxsi_replica_create(devices, VXSI_LEVEL_TOTALS, sizeof(uint64_t), sums));
+    VXSI_TRY(count_slots(stage, spec, counts, *sums));
+    VXSI_TRY(groups > VXSI_FEW_GROUPS ? vxsi_prefix_sum(counts, NULL) : VXS_OK);
 
-    vxsi_count_slots_args count = {.group_count = groups};
-    vxsi_launch counting = VXSI_LAUNCH(count_slots, &count, devices, vxsi_shares_leader(groups));
-    vxsi_reads(&counting, &count.marks, marks);
-    vxsi_writes(&counting, &count.counts, counts);
-    vxsi_writes(&counting, &count.totals, sums);
-    VXSI_TRY(vxsi_run(&counting));
-    VXSI_TRY(vxsi_prefix_sum(counts, NULL));
-
-    vxsi_rank_slots_args rank = {.group_count = groups};
-    vxsi_launch ranking = VXSI_LAUNCH(rank_slots, &rank, devices, vxsi_shares_leader(groups));
-    vxsi_reads(&ranking, &rank.marks, marks == words ? NULL : marks);
-    vxsi_reads(&ranking, &rank.ranks, counts);
-    vxsi_writes(&ranking, &rank.words, words);
-    vxsi_writes(&ranking, &rank.totals, sums);
-    VXSI_TRY(vxsi_run(&ranking));
-    VXSI_TRY(vxsi_array_broadcast(words));
-    return vxsi_array_download(sums, VXSI_LEADER, totals);
+    vxsi_rank_slots_args args = {.group_count = groups};
+    vxsi_launch launch = VXSI_LAUNCH(rank_slots, &args, devices, vxsi_shares_each(devices, groups));
+    vxsi_reads(&launch, &args.counts, counts);
+    vxsi_writes(&launch, &args.words, stage->marks);
+    vxsi_writes(&launch, &args.totals, *sums);
+    return vxsi_run(&launch);
 }
 
-/* Lists the origins of a level's children: all of them on each device, or each device's run. */
-static vxs_status list_children(const vxsi_topology *topology, int level, vxs_array *origins)
+/* Lists the origins of a level's children: each device's run of the leaves, or else all of them on
+ * each device, whose marks it clears. */
+static vxs_status list_children(const vxsi_topology *topology, int level, vxs_array *origins,
+                                vxs_array *marks)
 {
     vxs_device_mesh *devices = topology->devices;
+    vxsi_child_origins_args args = {.level = level,
+                                    .word_count = vxsi_word_count(topology, level),
+                                    .mark_count = marks ? vxsi_word_count(topology, level + 1) : 0};
     VXSI_FREED vxsi_share_table *words = NULL;
-    VXSI_TRY(vxsi_shares_for_holders(devices, &origins->shares, vxsi_word_count(topology, level),
-                                     &words));
-    vxsi_child_origins_args args = {.level = level};
+    VXSI_TRY(vxsi_shares_for_holders(devices, &origins->shares,
+                                     VXSI_MAX(args.word_count, args.mark_count), &words));
     vxsi_launch launch = VXSI_LAUNCH(child_origins, &args, devices, vxsi_shares_of(words));
     vxsi_reads_index(&launch, &args.index, topology);
     vxsi_reads(&launch, &args.nodes, topology->nodes[level]);
-    if (level == VXSI_LEVEL_LOWER) {
+    if (!marks) {
         vxsi_binds_first(&launch, &args.first, &origins->shares);
     }
     vxsi_binds_count(&launch, &args.count, &origins->shares);
     vxsi_writes(&launch, &args.origins, origins);
+    vxsi_writes(&launch, &args.marks, marks);
     return vxsi_run(&launch);
 }
 
-static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec *spec, int level)
+/* Queues all the work on a level. If it has no slots, there are no sums. */
+static vxs_status queue_level(vxsi_topology *topology, const vxsi_topology_spec *spec, int level,
+                              vxs_array **sums)
 {
     vxs_device_mesh *devices = topology->devices;
     uint64_t word_count = vxsi_word_count(topology, level);
-    uint64_t totals[VXSI_LEVEL_TOTALS] = {0};
-    if (word_count) {
-        /* Words outweigh the leaves of scattered voxels. One device makes them in place. */
-        uint64_t copies = devices->count == 1 ? 1 : 2 * devices->count;
-        VXSI_TRY(vxsi_pool_require(devices, word_count * copies * sizeof(vxsi_index_word)));
-        VXSI_TRY(vxsi_replica_create(devices, topology->child_counts[level - 1], sizeof(vxs_coord),
-                                     &topology->nodes[level]));
-        VXSI_TRY(list_children(topology, level - 1, topology->nodes[level]));
-        VXSI_OWNED(vxs_array) marks = NULL;
-        VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, word_count),
-                                          VXSI_MARK_KINDS * sizeof(uint64_t), &marks));
-        VXSI_TRY(mark_stage(&(vxsi_stage){topology, level, 0, marks}, spec));
-        VXSI_TRY(vxsi_reduce_scatter_or(marks, vxsi_shares_leader(word_count)));
-        if (copies == 1) {
-            topology->words[level] = vxsi_array_retain(marks);
-        } else {
-            VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word),
-                                         &topology->words[level]));
-        }
-        VXSI_TRY(rank_slots(marks, topology->words[level], totals));
+    if (!word_count) {
+        return VXS_OK;
     }
+    /* Words outweigh the leaves of scattered voxels. One device makes them in place. */
+    uint64_t copies = devices->count == 1 ? 1 : 2 * devices->count;
+    VXSI_TRY(vxsi_pool_require(devices, word_count * copies * sizeof(vxsi_index_word)));
+    VXSI_TRY(vxsi_replica_create(devices, topology->child_counts[level - 1], sizeof(vxs_coord),
+                                 &topology->nodes[level]));
+    VXSI_OWNED(vxs_array) marks = NULL;
+    VXSI_TRY(vxsi_replica_create(devices, word_count, sizeof(vxsi_index_word), &marks));
+    VXSI_TRY(list_children(topology, level - 1, topology->nodes[level], marks));
+    VXSI_TRY(mark_stage(&(vxsi_stage){topology, level, 0, marks}, spec));
+    VXSI_TRY(vxsi_all_reduce_or(&marks));
+    VXSI_TRY(rank_slots(&(vxsi_stage){topology, level, 0, marks}, spec, sums));
+    VXSI_MOVE(topology->words[level], marks);
+    return VXS_OK;
+}
+
+static vxs_status count_level(vxsi_topology *topology, int level,
+                              const uint64_t totals[VXSI_LEVEL_TOTALS])
+{
     uint64_t tiles = topology->first_tile[level] + totals[1];
     if (totals[0] >= VXSI_REF_TILE || tiles >= VXSI_REF_ACTIVE) {
         return VXSI_FAIL(VXS_ERROR_MEMORY,
@@ -281,6 +164,69 @@ static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec 
     topology->first_tile[level + 1] = (uint32_t)tiles;
     topology->is_blank[level] = !totals[1] && !totals[2];
     return VXS_OK;
+}
+
+static vxs_status build_level(vxsi_topology *topology, const vxsi_topology_spec *spec, int level)
+{
+    VXSI_OWNED(vxs_array) sums = NULL;
+    uint64_t totals[VXSI_LEVEL_TOTALS] = {0};
+    VXSI_TRY(queue_level(topology, spec, level, &sums));
+    VXSI_TRY(sums ? vxsi_replica_read(sums, totals) : VXS_OK);
+    return count_level(topology, level, totals);
+}
+
+enum { FIRST_TABLE_BITS = 7, TABLE_GROWTH_BITS = 4 };
+
+static vxs_status mark_root(const vxsi_topology *topology, const vxsi_topology_spec *spec,
+                            uint32_t table_bits, vxs_array **tables)
+{
+    vxs_device_mesh *devices = topology->devices;
+    vxsi_array_replace(tables, &(vxs_array *){NULL});
+    VXSI_TRY(vxsi_array_create_zeroed(devices,
+                                      vxsi_shares_each(devices, 1 + ((uint64_t)1 << table_bits)),
+                                      sizeof(uint64_t), tables));
+    return mark_stage(&(vxsi_stage){topology, VXSI_LEVEL_ROOT, table_bits, *tables}, spec);
+}
+
+/* One CPU has no wait to save. */
+static bool guesses_root(const vxsi_topology *similar)
+{
+    return similar && similar->key_count && similar->key_count <= VXSI_FEW_KEYS &&
+           (!vxsi_on_cpu(similar->devices) || similar->devices->cluster);
+}
+
+static vxs_status build_root_and_upper(vxsi_topology *topology, const vxsi_topology_spec *spec)
+{
+    uint32_t table_bits = FIRST_TABLE_BITS;
+    uint64_t keys = VXSI_MAX(spec->sources[0] ? spec->sources[0]->key_count : 0, spec->likely_keys);
+    while (keys >> (table_bits - 2)) {
+        table_bits++;
+    }
+    VXSI_OWNED(vxs_array) tables = NULL;
+    VXSI_OWNED(vxs_array) sums = NULL;
+    VXSI_TRY(mark_root(topology, spec, table_bits, &tables));
+    if (guesses_root(spec->similar)) {
+        vxsi_root_share(topology, spec->similar);
+        VXSI_TRY(queue_level(topology, spec, VXSI_LEVEL_UPPER, &sums));
+    }
+    VXSI_ROOT_ENTRIES found = {0};
+    uint64_t totals[VXSI_LEVEL_TOTALS] = {0};
+    VXSI_TRY(vxsi_root_read(tables, &found, sums, totals));
+    while (found.faults == VXSI_FAULT_TABLE_FULL) {
+        table_bits += TABLE_GROWTH_BITS;
+        VXSI_TRY(mark_root(topology, spec, table_bits, &tables));
+        VXSI_TRY(vxsi_root_read(tables, &found, NULL, NULL));
+    }
+    vxsi_array_replace(&tables, &(vxs_array *){NULL});
+    bool guessed_right = false;
+    VXSI_TRY(found.faults ? vxsi_fail_beyond_range()
+                          : vxsi_root_set(topology, &found, &guessed_right));
+    if (guessed_right) {
+        return count_level(topology, VXSI_LEVEL_UPPER, totals);
+    }
+    vxsi_array_replace(&topology->nodes[VXSI_LEVEL_UPPER], &(vxs_array *){NULL});
+    vxsi_array_replace(&topology->words[VXSI_LEVEL_UPPER], &(vxs_array *){NULL});
+    return build_level(topology, spec, VXSI_LEVEL_UPPER);
 }
 
 static vxs_status list_tiles(vxsi_topology *topology)
@@ -312,11 +258,12 @@ static vxs_status place_leaves(vxsi_topology *topology, const vxsi_topology_spec
                           (spec->index_only ? 0 : sizeof(vxs_mask) + neighbour_bytes);
     VXSI_TRY(vxsi_pool_require(devices, vxsi_leaf_count(topology) * leaf_bytes));
     VXSI_FREED vxsi_share_table *leaves = NULL;
-    VXSI_TRY(vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes, &leaves));
+    VXSI_TRY(
+        vxsi_shares_of_leaves(devices, vxsi_leaf_count(topology), leaf_bytes, spec->ends, &leaves));
     VXSI_TRY(
         vxsi_array_create(devices, vxsi_shares_of(leaves), sizeof(vxs_coord), &topology->origins));
     topology->leaves = topology->origins->shares;
-    VXSI_TRY(list_children(topology, VXSI_LEVEL_LOWER, topology->origins));
+    VXSI_TRY(list_children(topology, VXSI_LEVEL_LOWER, topology->origins, NULL));
     if (spec->index_only) {
         return VXS_OK;
     }
@@ -335,8 +282,7 @@ vxs_status vxsi_topology_build(vxs_device_mesh *devices, const vxsi_topology_spe
 {
     VXSI_OWNED(vxsi_topology) built = NULL;
     VXSI_TRY(vxsi_topology_create(devices, &built));
-    VXSI_TRY(build_root(built, spec));
-    VXSI_TRY(build_level(built, spec, VXSI_LEVEL_UPPER));
+    VXSI_TRY(build_root_and_upper(built, spec));
     VXSI_TRY(build_level(built, spec, VXSI_LEVEL_LOWER));
     VXSI_TRY(place_leaves(built, spec)); /* first, since it is the likelier not to fit */
     VXSI_TRY(list_tiles(built));

@@ -19,9 +19,14 @@ typedef struct vxsi_topology_spec {
     const void *context;
     /* Topologies whose tiles the new one has, wherever nothing else is marked. */
     const vxsi_topology *sources[2];
+    /* Has probably the same root, which saves a wait. The upper level is then marked against that
+     * root before it is known to be right, so those marks must be cheap, and go through vxsi_mark
+     * or the stage's own slots. May be NULL. */
+    const vxsi_topology *similar;
     uint32_t likely_keys; /* spares marking the root again while its table grows */
     bool keep_leaves;     /* it has their leaves too */
     size_t value_bytes;   /* what a voxel will take, to partition by memory and to refuse early */
+    const double *ends;   /* see vxsi_shares_of_leaves */
     bool index_only;      /* no masks and no neighbours */
 } vxsi_topology_spec;
 

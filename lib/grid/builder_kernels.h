@@ -10,31 +10,6 @@
 /* Words are counted and ranked in groups of one lower node. */
 enum { VXSI_GROUP_WORDS = 64 };
 
-typedef struct vxsi_inherit_words_args {
-    vxsi_marks marks;
-    const vxs_coord *nodes;
-    vxsi_index source;
-    bool keep_children;
-} vxsi_inherit_words_args;
-
-/* Gives a word of the new level the tiles that the source has in the same place. */
-VXSI_ITEM_KERNEL(inherit_words, const vxsi_inherit_words_args *args, uint64_t word)
-{
-    int level = args->marks.level;
-    uint64_t *kinds = args->marks.words + word * VXSI_MARK_KINDS;
-    vxs_coord at = vxsi_slot_origin(&args->marks.index, args->nodes, level, word * 64);
-    vxsi_ref node = vxsi_index_descend(&args->source, at, level - 1);
-    if (node & VXSI_REF_TILE) {
-        kinds[1] |= vxsi_mark_of(node) & VXSI_MARK_STORED ? UINT64_MAX : 0;
-        kinds[2] |= vxsi_mark_of(node) & VXSI_MARK_INSIDE ? UINT64_MAX : 0;
-        return;
-    }
-    const vxsi_index_word *from = &args->source.words[level][vxsi_node_slot(level, node, at) >> 6];
-    kinds[0] |= args->keep_children ? from->child : 0;
-    kinds[1] |= from->stored;
-    kinds[2] |= from->flag;
-}
-
 typedef struct vxsi_inherit_root_args {
     vxsi_marks marks;
     vxsi_index source;
@@ -79,11 +54,36 @@ VXSI_TEAM_KERNEL(inherit_upward, const vxsi_inherit_upward_args *args, uint64_t 
 enum { VXSI_LEVEL_TOTALS = 3 };
 
 typedef struct vxsi_count_slots_args {
-    const uint64_t *marks;
+    vxsi_marks marks;
+    const vxs_coord *nodes;
+    vxsi_index sources[2];
+    uint32_t source_count;
+    bool keep_children;
     uint64_t *counts; /* each group's children, then each group's stored tiles */
     uint64_t group_count;
     uint64_t *totals; /* the last is cleared here, for ranking to set */
 } vxsi_count_slots_args;
+
+/* Gives a group of the new level the tiles that a source has in the same place. For a team. */
+VXSI_FN void vxsi_inherit_group(const vxsi_count_slots_args *args, const vxsi_index *source,
+                                uint64_t group, uint64_t *marks)
+{
+    int level = args->marks.level;
+    vxs_coord at =
+        vxsi_slot_origin(&args->marks.index, args->nodes, level, group * VXSI_GROUP_WORDS * 64);
+    vxsi_ref node = vxsi_index_descend(source, at, level - 1);
+    uint32_t mark = node & VXSI_REF_TILE ? vxsi_mark_of(node) : 0;
+    vxsi_index_word uniform = {0, 0, 0, mark & VXSI_MARK_STORED ? UINT64_MAX : 0,
+                               mark & VXSI_MARK_INSIDE ? UINT64_MAX : 0};
+    VXSI_TEAM_FOR (i, VXSI_GROUP_WORDS) {
+        vxsi_index_word from =
+            mark ? uniform : source->words[level][(vxsi_node_slot(level, node, at) >> 6) + i];
+        uint64_t *kinds = marks + (size_t)i * VXSI_MARK_KINDS;
+        kinds[0] |= args->keep_children ? from.child : 0;
+        kinds[1] |= from.stored;
+        kinds[2] |= from.flag;
+    }
+}
 
 VXSI_FN uint64_t vxsi_packed_counts(vxsi_index_word word)
 {
@@ -92,7 +92,10 @@ VXSI_FN uint64_t vxsi_packed_counts(vxsi_index_word word)
 
 VXSI_TEAM_KERNEL(count_slots, const vxsi_count_slots_args *args, uint64_t group)
 {
-    const uint64_t *marks = args->marks + group * VXSI_GROUP_WORDS * VXSI_MARK_KINDS;
+    uint64_t *marks = args->marks.words + group * VXSI_GROUP_WORDS * VXSI_MARK_KINDS;
+    for (uint32_t i = 0; i < args->source_count; i++) {
+        vxsi_inherit_group(args, &args->sources[i], group, marks);
+    }
     uint64_t counts = 0;
     VXSI_TEAM_FOR (i, VXSI_GROUP_WORDS) {
         counts += vxsi_packed_counts(vxsi_resolve_marks(marks + (size_t)i * VXSI_MARK_KINDS));
@@ -107,20 +110,34 @@ VXSI_TEAM_KERNEL(count_slots, const vxsi_count_slots_args *args, uint64_t group)
     }
 }
 
+/* Up to so many groups, each sums the counts before it, which saves the launch of a prefix sum. */
+enum { VXSI_FEW_GROUPS = 256 };
+
 typedef struct vxsi_rank_slots_args {
-    const uint64_t *marks; /* NULL: each word holds its own until it is written */
-    const uint64_t *ranks; /* the prefix sums of the counts */
+    const uint64_t *counts; /* their prefix sums, unless the groups are few */
     uint64_t group_count;
-    vxsi_index_word *words;
+    vxsi_index_word *words; /* each holds its marks until it is written */
     uint64_t *totals;
 } vxsi_rank_slots_args;
 
+/* The sum of so many counts, from the first on. For a team. */
+VXSI_FN uint64_t vxsi_sum_counts(const vxsi_rank_slots_args *args, uint64_t first, uint64_t count)
+{
+    if (args->group_count > VXSI_FEW_GROUPS) {
+        return args->counts[first + count] - args->counts[first];
+    }
+    uint64_t sum = 0;
+    VXSI_TEAM_FOR (i, count) {
+        sum += args->counts[first + i];
+    }
+    return vxsi_team_sum(sum);
+}
+
 VXSI_TEAM_KERNEL(rank_slots, const vxsi_rank_slots_args *args, uint64_t group)
 {
-    uint64_t child_total = args->ranks[args->group_count];
-    uint64_t children = args->ranks[group];
-    uint64_t stored = args->ranks[args->group_count + group] - child_total;
-    const uint64_t *marks = args->marks ? args->marks : (const uint64_t *)args->words;
+    uint64_t children = vxsi_sum_counts(args, 0, group);
+    uint64_t stored = vxsi_sum_counts(args, args->group_count, group);
+    const uint64_t *marks = (const uint64_t *)args->words;
     uint64_t flags = 0;
     VXSI_TEAM_FOR (i, VXSI_GROUP_WORDS) {
         uint64_t position = group * VXSI_GROUP_WORDS + i;
@@ -139,7 +156,7 @@ VXSI_TEAM_KERNEL(rank_slots, const vxsi_rank_slots_args *args, uint64_t group)
         vxsi_set_bits(&args->totals[2], 1);
     }
     if (VXSI_LANE == 0 && group == args->group_count - 1) {
-        args->totals[0] = child_total;
+        args->totals[0] = children;
         args->totals[1] = stored;
     }
 }
@@ -150,10 +167,20 @@ typedef struct vxsi_child_origins_args {
     int level;
     uint64_t first, count; /* the children that this device holds */
     vxs_coord *origins;
+    uint64_t word_count;
+    vxsi_index_word *marks; /* those children's, which are cleared in the same launch */
+    uint64_t mark_count;
 } vxsi_child_origins_args;
 
 VXSI_ITEM_KERNEL(child_origins, const vxsi_child_origins_args *args, uint64_t word)
 {
+    if (word < args->mark_count) {
+        vxsi_index_word none = {0, 0, 0, 0, 0};
+        args->marks[word] = none;
+    }
+    if (word >= args->word_count) {
+        return;
+    }
     const vxsi_index_word *slots = &args->index.words[args->level][word];
     uint64_t child = slots->child_rank - args->first;
     for (uint64_t bits = slots->child; bits; bits &= bits - 1, child++) {

@@ -39,15 +39,15 @@ static vxs_status store_collapsed(const vxs_grid *grid, const vxs_array *leaf_ma
     vxsi_reads(&launch, &args.leaves, grid->channels[channel].leaves);
     vxsi_writes(&launch, &args.tiles, tiles);
     VXSI_TRY(vxsi_run(&launch));
-    VXSI_TRY(vxsi_reduce_scatter_or(tiles, vxsi_shares_leader(vxsi_tile_count(result->topology))));
-    return vxsi_array_broadcast(tiles);
+    return vxsi_all_reduce_or(&result->channels[channel].tiles);
 }
 
 vxs_status vxsi_grid_collapse(const vxs_grid *grid, const vxs_array *leaf_marks, vxs_grid **result)
 {
     vxsi_topology_spec spec = {.mark = mark,
                                .context = &(marked_leaves){grid->topology, leaf_marks},
-                               .sources = {grid->topology}};
+                               .sources = {grid->topology},
+                               .similar = grid->topology};
     VXSI_OWNED(vxs_grid) collapsed = NULL;
     VXSI_TRY(vxsi_grid_rebuild(grid, spec, &collapsed));
     for (uint32_t c = 0; c < grid->desc->channels && vxsi_stored_tile_count(collapsed->topology);

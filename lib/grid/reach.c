@@ -23,31 +23,36 @@ vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_ghost_requests *member,
     return VXS_OK;
 }
 
-static bool serves(const vxsi_cached_plan *cached, const vxsi_topology *source, vxs_coord cells)
+static bool serves(const vxsi_cached_plan *cached, const vxsi_topology *source,
+                   const vxsi_reach_shape *shape)
 {
-    return cached->plan && cached->source_serial == source->serial && cached->cells.x == cells.x &&
-           cached->cells.y == cells.y && cached->cells.z == cells.z;
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): unlike zeros only cost a plan */
+    return memcmp(&cached->shape, shape, sizeof *shape) == 0 && cached->plan &&
+           cached->source_serial == source->serial;
 }
 
 /* Moves the plan to the front of the domain's cache, making it first if it is not there. */
-static vxs_status cache_plan(vxsi_topology *domain, const vxsi_topology *source, vxs_coord cells)
+vxs_status vxsi_plan_reach(vxsi_launch *launch, vxsi_ghost_requests *member, vxsi_topology *domain,
+                           const vxsi_reach_shape *shape, vxsi_reach *reach)
 {
+    const vxsi_topology *source = reach->source;
+    if (!needs_ghosts(source)) {
+        return VXS_OK;
+    }
     size_t position = 0;
-    while (position < VXSI_CACHED_PLANS - 1 && !serves(&domain->plans[position], source, cells)) {
+    while (position < VXSI_CACHED_PLANS - 1 && !serves(&domain->plans[position], source, shape)) {
         position++;
     }
     vxsi_cached_plan cached = domain->plans[position];
-    if (!serves(&cached, source, cells)) {
+    if (!serves(&cached, source, shape)) {
         vxsi_ghost_plan *evicted = cached.plan;
-        cached = (vxsi_cached_plan){source->serial, cells, NULL};
-        vxsi_request_around_args args = {.cells = cells};
-        vxsi_launch launch = VXSI_LEAF_LAUNCH(request_around, &args, domain);
-        vxsi_reads(&launch, &args.origins, domain->origins);
-        VXSI_TRY(vxsi_plan_ghosts(&launch, &args.requests, source, &cached.plan));
+        cached = (vxsi_cached_plan){source->serial, *shape, NULL};
+        VXSI_TRY(vxsi_plan_ghosts(launch, member, source, &cached.plan));
         vxsi_ghost_plan_release(evicted);
     }
     memmove(domain->plans + 1, domain->plans, position * sizeof cached);
     domain->plans[0] = cached;
+    reach->plan = cached.plan;
     return VXS_OK;
 }
 
@@ -57,8 +62,11 @@ vxsi_reach vxsi_reach_around(vxsi_launch *launch, vxsi_topology *domain,
     bool own_leaves_only = domain->serial == source->serial && !cells.x && !cells.y && !cells.z;
     vxsi_reach reach = {source, NULL};
     if (launch->status == VXS_OK && needs_ghosts(source) && !own_leaves_only) {
-        launch->status = cache_plan(domain, source, cells);
-        reach.plan = launch->status == VXS_OK ? domain->plans[0].plan : NULL;
+        vxsi_request_around_args args = {.cells = cells};
+        vxsi_launch requesting = VXSI_LEAF_LAUNCH(request_around, &args, domain);
+        vxsi_reads(&requesting, &args.origins, domain->origins);
+        launch->status = vxsi_plan_reach(&requesting, &args.requests, domain,
+                                         &(vxsi_reach_shape){.cells = cells}, &reach);
     }
     return reach;
 }

@@ -29,6 +29,10 @@ static inline vxsi_reach vxsi_reach_neighbours(vxsi_launch *launch, vxsi_topolog
 vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_ghost_requests *member,
                             const vxsi_topology *source, vxsi_ghost_plan **plan);
 
+/* The same for a launch over the domain's leaves, which keeps the plan for that shape. */
+vxs_status vxsi_plan_reach(vxsi_launch *launch, vxsi_ghost_requests *member, vxsi_topology *domain,
+                           const vxsi_reach_shape *shape, vxsi_reach *reach);
+
 static inline void vxsi_reads_masks(vxsi_launch *launch, vxsi_span *member, vxsi_reach reach)
 {
     vxsi_reads_span(launch, member, reach.source->masks, reach.plan);

@@ -12,11 +12,18 @@
 
 #include <voxspan/grid.h>
 
-enum { VXSI_CACHED_PLANS = 4 };
+enum { VXSI_CACHED_PLANS = 6, VXSI_FEW_KEYS = 64 };
+
+/* What a reach is around each leaf: some cells, or the image under an affine map. */
+typedef struct vxsi_reach_shape {
+    vxs_coord cells;
+    uint32_t is_mapped;
+    double map[3][4];
+} vxsi_reach_shape;
 
 typedef struct vxsi_cached_plan {
     uint64_t source_serial;
-    vxs_coord cells;
+    vxsi_reach_shape shape;
     vxsi_ghost_plan *plan;
 } vxsi_cached_plan;
 
@@ -30,6 +37,8 @@ typedef struct vxsi_topology {
     vxs_array *nodes[VXSI_LEVELS]; /* the origins of upper and of lower nodes */
     vxs_array *tiles;              /* a vxs_tile for each stored tile */
     uint32_t key_count;
+    uint64_t host_keys[VXSI_FEW_KEYS]; /* the root again, unless it has more */
+    vxsi_index_word host_root_word;
     uint32_t child_counts[VXSI_LEVELS];
     uint32_t first_tile[VXSI_LEVELS + 1]; /* the last is the length of a channel's tiles */
     bool is_blank[VXSI_LEVELS];           /* all the level's tiles are background */

@@ -9,7 +9,11 @@ enum { SIM_MAX_GPUS = 8 };
 
 typedef struct sim_counters {
     uint64_t calls;
-    uint64_t launches;
+    uint64_t launches; /* calls that queue a kernel, a copy or a whole graph */
+    uint64_t kernels;  /* in graphs too */
+    uint64_t updates;  /* of a graph's nodes */
+    uint64_t graphs;   /* that were built */
+    uint64_t waits;    /* times that the host waited, for any streams, since it last queued work */
     uint64_t communicators;
     uint64_t collectives;
     uint64_t sends;

@@ -9,6 +9,7 @@ tests/sim/harness.lo: | tests/sim/simulator.so
 endif
 tests_sim_simulator_so_SOURCES = \
 	tests/sim/driver/devices.c \
+	tests/sim/driver/graphs.c \
 	tests/sim/driver/managed.c \
 	tests/sim/driver/memory.c \
 	tests/sim/driver/nccl.c \

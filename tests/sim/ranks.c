@@ -41,7 +41,7 @@ static bool exchange(void *user, size_t count, const vxs_message *messages)
 
 static bool reduce(void *user, uint32_t sum_count, uint32_t max_count, uint64_t *words)
 {
-    enum { MOST_WORDS = 256 };
+    enum { MOST_WORDS = 1024 };
     const rank *self = user;
     uint64_t theirs[RANKS][MOST_WORDS];
     vxs_message messages[2 * RANKS];

@@ -99,6 +99,11 @@ static vxs_status already_done(vxsi_backend *backend, uint32_t device)
     return VXS_OK;
 }
 
+static vxs_status flush(vxsi_backend *backend)
+{
+    return already_done(backend, 0);
+}
+
 static vxs_status wait(vxsi_backend *backend, uint32_t device, uint32_t recorded_device)
 {
     (void)recorded_device;
@@ -132,6 +137,7 @@ static const vxsi_backend_ops ops = {
     .record = already_done,
     .wait = wait,
     .join = join,
+    .flush = flush,
     .synchronize = already_done,
     .communicator = communicator,
 };

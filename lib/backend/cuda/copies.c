@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum { RELAY_HALF_BYTES = 1 << 20, RING_BYTES = 1 << 20, MOST_RINGED_BYTES = RING_BYTES / 4 };
+enum { MOST_BATCHED_BYTES = 64 << 20 };
 
 struct vxsi_pinned {
     vxsi_pinned *next;
@@ -55,11 +56,18 @@ static bool is_pinned(const vxsi_cuda *cuda, const void *data)
     return entry;
 }
 
-static vxs_status queue_copy(vxsi_cuda *cuda, uint32_t device, CUstream stream, void *to,
-                             const void *from, uint64_t bytes)
+/* from_lane is on the GPU that has the source, if it is not on the host. */
+static vxs_status queue_copy_from(vxsi_cuda *cuda, uint32_t lane, void *to, uint32_t from_lane,
+                                  const void *from, uint64_t bytes)
 {
-    VXSI_TRY(vxsi_cuda_select(cuda, device));
-    return VXSI_CUDA(cuda, copy, vxsi_cuda_address(to), vxsi_cuda_address(from), bytes, stream);
+    return vxsi_cuda_queue(cuda, &(vxsi_command){VXSI_COMMAND_COPY, lane, from_lane,
+                                                 .copy = {.to = to, .from = from, .bytes = bytes}});
+}
+
+static vxs_status queue_copy(vxsi_cuda *cuda, uint32_t lane, void *to, const void *from,
+                             uint64_t bytes)
+{
+    return queue_copy_from(cuda, lane, to, lane, from, bytes);
 }
 
 /* Callers free a pageable source at once. Most drivers have staged it by then, but a GPU that can
@@ -68,9 +76,8 @@ static vxs_status upload_pageable(vxsi_cuda *cuda, const vxsi_copy *copy)
 {
     uint32_t device = copy->to_device;
     vxsi_queue *queue = &cuda->queues[device];
-    CUstream stream = cuda->base.devices[device].stream;
     if (copy->bytes > MOST_RINGED_BYTES) {
-        VXSI_TRY(queue_copy(cuda, device, stream, copy->to, copy->from, copy->bytes));
+        VXSI_TRY(queue_copy(cuda, device, copy->to, copy->from, copy->bytes));
         return vxsi_cuda_synchronize(&cuda->base, device);
     }
     VXSI_TRY(queue->ring ? VXS_OK : vxsi_cuda_pin(&cuda->base, RING_BYTES, &queue->ring));
@@ -80,46 +87,28 @@ static vxs_status upload_pageable(vxsi_cuda *cuda, const vxsi_copy *copy)
     }
     const void *held = memcpy(queue->ring + queue->ring_used, copy->from, copy->bytes);
     queue->ring_used += vxsi_round_up(copy->bytes, 16);
-    return queue_copy(cuda, device, stream, copy->to, held, copy->bytes);
-}
-
-static vxs_status prepare_relay(vxsi_cuda *cuda, const vxsi_copy *copy, vxsi_gpu *source)
-{
-    uint8_t **relay = &cuda->queues[copy->to_device].relay;
-    VXSI_TRY(*relay ? VXS_OK : vxsi_cuda_pin(&cuda->base, 2ULL * RELAY_HALF_BYTES, relay));
-    VXSI_TRY(vxsi_cuda_select(cuda, copy->from_device));
-    VXSI_TRY(source->sent ? VXS_OK
-                          : VXSI_CUDA(cuda, event_create, &source->sent, CU_EVENT_DISABLE_TIMING));
-    return source->outbound
-               ? VXS_OK
-               : VXSI_CUDA(cuda, stream_create, &source->outbound, CU_STREAM_NON_BLOCKING);
+    return queue_copy(cuda, device, copy->to, held, copy->bytes);
 }
 
 /* The source's GPU sends a part to one half of the relay, while the other half is received. All of
  * it falls within the work of the destination's stream. */
-static vxs_status relay_parts(vxsi_cuda *cuda, const vxsi_copy *copy, const vxsi_gpu *source)
+static vxs_status relay_parts(vxsi_cuda *cuda, const vxsi_copy *copy, uint32_t outbound)
 {
-    CUstream inbound = cuda->base.devices[copy->to_device].stream;
-    CUevent is_free = cuda->queues[copy->to_device].join_event;
-    uint8_t *relay = cuda->queues[copy->to_device].relay, *half = NULL;
+    uint32_t inbound = copy->to_device;
+    uint8_t *relay = cuda->queues[inbound].relay, *half = NULL;
     uint64_t done = 0, size = 0;
     for (uint64_t part = 0; done < copy->bytes; part++) {
-        VXSI_TRY(vxsi_cuda_select(cuda, copy->to_device));
-        VXSI_TRY(VXSI_CUDA(cuda, event_record, is_free, inbound));
-        VXSI_TRY(
-            size ? queue_copy(cuda, copy->to_device, inbound, (char *)copy->to + done, half, size)
-                 : VXS_OK);
+        VXSI_TRY(vxsi_cuda_order(cuda, VXSI_COMMAND_RECORD, inbound, inbound, VXSI_SPARE_EVENT));
+        VXSI_TRY(size ? queue_copy(cuda, inbound, (char *)copy->to + done, half, size) : VXS_OK);
         done += size;
         size = VXSI_MIN(copy->bytes - done, (uint64_t)RELAY_HALF_BYTES);
         half = relay + part % 2 * RELAY_HALF_BYTES;
         if (size) {
-            VXSI_TRY(vxsi_cuda_select(cuda, copy->from_device));
-            VXSI_TRY(VXSI_CUDA(cuda, stream_wait, source->outbound, is_free, 0));
-            VXSI_TRY(queue_copy(cuda, copy->from_device, source->outbound, half,
-                                (const char *)copy->from + done, size));
-            VXSI_TRY(VXSI_CUDA(cuda, event_record, source->sent, source->outbound));
-            VXSI_TRY(vxsi_cuda_select(cuda, copy->to_device));
-            VXSI_TRY(VXSI_CUDA(cuda, stream_wait, inbound, source->sent, 0));
+            VXSI_TRY(vxsi_cuda_order(cuda, VXSI_COMMAND_WAIT, outbound, inbound, VXSI_SPARE_EVENT));
+            VXSI_TRY(queue_copy(cuda, outbound, half, (const char *)copy->from + done, size));
+            VXSI_TRY(
+                vxsi_cuda_order(cuda, VXSI_COMMAND_RECORD, outbound, outbound, VXSI_DONE_EVENT));
+            VXSI_TRY(vxsi_cuda_order(cuda, VXSI_COMMAND_WAIT, inbound, outbound, VXSI_DONE_EVENT));
         }
     }
     return VXS_OK;
@@ -128,33 +117,40 @@ static vxs_status relay_parts(vxsi_cuda *cuda, const vxsi_copy *copy, const vxsi
 /* The driver's own peer copy would take a link that it wrongly trusts, or move managed pages. */
 static vxs_status copy_through_host(vxsi_cuda *cuda, const vxsi_copy *copy)
 {
-    vxsi_gpu *source = &cuda->gpus[cuda->base.devices[copy->from_device].unit];
-    VXSI_TRY(prepare_relay(cuda, copy, source));
-    vxs_status status = relay_parts(cuda, copy, source);
+    uint32_t source = cuda->base.devices[copy->from_device].unit;
+    uint32_t outbound = cuda->base.device_count + source;
+    uint8_t **relay = &cuda->queues[copy->to_device].relay;
+    VXSI_TRY(*relay ? VXS_OK : vxsi_cuda_pin(&cuda->base, 2ULL * RELAY_HALF_BYTES, relay));
+    VXSI_TRY(cuda->lanes[outbound].stream ? VXS_OK : vxsi_cuda_open_lane(cuda, outbound, source));
+    vxs_status status = relay_parts(cuda, copy, outbound);
     if (status != VXS_OK) {
-        cuda->driver.stream_synchronize(source->outbound); /* nothing else may wait for it now */
+        vxsi_cuda_synchronize(&cuda->base, outbound); /* nothing else may wait for it now */
     }
     return status;
+}
+
+static vxs_status route_copy(vxsi_cuda *cuda, const vxsi_copy *copy)
+{
+    uint32_t device = copy->to_device == VXSI_HOST ? copy->from_device : copy->to_device;
+    if (copy->from_device == VXSI_HOST) {
+        bool reads_late = cuda->gpus[cuda->lanes[device].unit].reads_pageable_memory;
+        return reads_late && !is_pinned(cuda, copy->from)
+                   ? upload_pageable(cuda, copy)
+                   : queue_copy(cuda, device, copy->to, copy->from, copy->bytes);
+    }
+    return cuda->lanes[copy->from_device].unit == cuda->lanes[device].unit ||
+                   vxsi_backend_can_read(&cuda->base, device, copy->from_device)
+               ? queue_copy_from(cuda, device, copy->to, copy->from_device, copy->from, copy->bytes)
+               : copy_through_host(cuda, copy);
 }
 
 vxs_status vxsi_cuda_copy(vxsi_backend *backend, const vxsi_copy *copy)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
-    uint32_t device = copy->to_device == VXSI_HOST ? copy->from_device : copy->to_device;
-    const vxsi_device *runner = &backend->devices[device];
-    if (copy->from_device == VXSI_HOST && cuda->gpus[runner->unit].reads_pageable_memory &&
-        !is_pinned(cuda, copy->from)) {
-        return upload_pageable(cuda, copy);
-    }
-    if (copy->from_device == VXSI_HOST ||
-        backend->devices[copy->from_device].unit == runner->unit) {
-        return queue_copy(cuda, device, runner->stream, copy->to, copy->from, copy->bytes);
-    }
-    if (!vxsi_backend_can_read(backend, device, copy->from_device)) {
-        return copy_through_host(cuda, copy);
-    }
-    VXSI_TRY(vxsi_cuda_select(cuda, device));
-    return VXSI_CUDA(cuda, copy_peer, vxsi_cuda_address(copy->to), runner->context,
-                     vxsi_cuda_address(copy->from), backend->devices[copy->from_device].context,
-                     copy->bytes, runner->stream);
+    /* A graph's copy could move managed pages, and a long one gains nothing by being held back. */
+    cuda->is_direct = !copy->is_pooled || backend->placement == VXS_PLACEMENT_MANAGED ||
+                      copy->bytes > MOST_BATCHED_BYTES;
+    vxs_status status = route_copy(cuda, copy);
+    cuda->is_direct = false;
+    return status;
 }

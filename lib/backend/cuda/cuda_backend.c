@@ -15,7 +15,9 @@ static vxs_status enter(vxsi_backend *backend, void **saved)
 
 static void leave(vxsi_backend *backend, void *saved)
 {
-    ((vxsi_cuda *)backend)->driver.context_set(saved);
+    vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    vxsi_cuda_settle(cuda); /* the application may now use the streams */
+    cuda->driver.context_set(saved);
 }
 
 static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
@@ -24,23 +26,13 @@ static void stop_gpu(vxsi_cuda *cuda, uint32_t unit)
     vxsi_gpu *gpu = &cuda->gpus[unit];
     driver->context_set(gpu->context);
     for (uint32_t d = unit * cuda->base.split; d < (unit + 1) * cuda->base.split; d++) {
-        if (cuda->queues[d].event) {
-            driver->event_destroy(cuda->queues[d].event);
-        }
-        if (cuda->queues[d].join_event) {
-            driver->event_destroy(cuda->queues[d].join_event);
-        }
-        if (cuda->base.devices[d].stream) {
-            driver->stream_destroy(cuda->base.devices[d].stream);
-        }
-        cuda->queues[d].event = cuda->queues[d].join_event = NULL;
+        vxsi_cuda_close_lane(cuda, d);
         cuda->base.devices[d].stream = NULL;
     }
-    if (gpu->sent) {
-        driver->event_destroy(gpu->sent);
-    }
-    if (gpu->outbound) {
-        driver->stream_destroy(gpu->outbound);
+    vxsi_cuda_close_lane(cuda, cuda->base.device_count + unit);
+    if (!unit && cuda->graph_end.handle) {
+        driver->event_destroy(cuda->graph_end.handle);
+        cuda->graph_end.handle = NULL;
     }
     vxsi_cuda_unload(cuda, gpu);
     driver->context_release(gpu->handle);
@@ -53,13 +45,16 @@ static void destroy(vxsi_backend *backend)
     CUcontext saved = NULL;
     bool restore = cuda->driver.context_get(&saved) == CUDA_SUCCESS;
     vxsi_nccl_shut_down(cuda);
+    vxsi_graphs_destroy(cuda);
     vxsi_cuda_unpin_all(cuda);
     for (uint32_t unit = 0; unit < backend->unit_count && cuda->gpus[unit].context; unit++) {
         stop_gpu(cuda, unit);
     }
     if (restore) {
-        leave(backend, saved);
+        cuda->driver.context_set(saved);
     }
+    vxsi_batch_free(&cuda->batch);
+    free(cuda->lanes);
     free(cuda->queues);
     free(backend->devices);
     free(cuda);
@@ -76,6 +71,7 @@ static const vxsi_backend_ops ops = {
     .unpin = vxsi_cuda_unpin,
     .launch = vxsi_cuda_launch,
     .copy = vxsi_cuda_copy,
+    .flush = vxsi_cuda_flush,
     .record = vxsi_cuda_record,
     .wait = vxsi_cuda_wait,
     .join = vxsi_cuda_join,
@@ -103,6 +99,7 @@ static vxs_status find_gpus(vxsi_cuda *cuda, const vxs_device_mesh_options *opti
                  VXSI_MAX_GPUS, count);
     VXSI_TRY(vxsi_backend_lay_out(&cuda->base, count, VXSI_MAX(options->split, 1)));
     VXSI_TRY(VXSI_NEW(cuda->queues, cuda->base.device_count));
+    VXSI_TRY(VXSI_NEW(cuda->lanes, vxsi_cuda_lane_count(cuda)));
     for (uint32_t unit = 0; unit < count; unit++) {
         int ordinal = options->gpu_count ? options->gpus[first + unit] : (int)(first + unit);
         VXSI_REQUIRE(ordinal >= 0 && ordinal < present, "there is no GPU %d: CUDA finds %d",
@@ -126,20 +123,18 @@ static vxs_status start_gpu(vxsi_cuda *cuda, uint32_t unit, int ordinal, const v
                        CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS, gpu->handle));
     gpu->reads_pageable_memory = reads_pageable;
     VXSI_TRY(VXSI_CUDA(cuda, context_retain, &gpu->context, gpu->handle));
-    VXSI_TRY(vxsi_cuda_select(cuda, first));
     for (uint32_t d = first; d < first + cuda->base.split; d++) {
         vxsi_device *device = &cuda->base.devices[d];
-        CUstream stream = NULL;
+        VXSI_TRY(vxsi_cuda_open_lane(cuda, d, unit));
         VXSI_TRY(VXSI_CUDA(cuda, device_name, device->name, (int)sizeof device->name, gpu->handle));
-        VXSI_TRY(VXSI_CUDA(cuda, stream_create, &stream, CU_STREAM_NON_BLOCKING));
         device->gpu = ordinal;
-        device->stream = stream;
+        device->stream = cuda->lanes[d].stream;
         device->context = gpu->context;
-        VXSI_TRY(VXSI_CUDA(cuda, event_create, &cuda->queues[d].event, CU_EVENT_DISABLE_TIMING));
-        VXSI_TRY(
-            VXSI_CUDA(cuda, event_create, &cuda->queues[d].join_event, CU_EVENT_DISABLE_TIMING));
     }
-    VXSI_TRY(vxsi_cuda_function(cuda, first, probe, &(CUfunction){NULL}));
+    VXSI_TRY(unit
+                 ? VXS_OK
+                 : VXSI_CUDA(cuda, event_create, &cuda->graph_end.handle, CU_EVENT_DISABLE_TIMING));
+    VXSI_TRY(vxsi_cuda_function(cuda, first, probe, &(vxsi_loaded *){NULL}));
     return vxsi_cuda_free_bytes(&cuda->base, first, &gpu->managed_room);
 }
 
@@ -234,6 +229,7 @@ vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint
     VXSI_TRY(VXSI_NEW(cuda, 1));
     cuda->base.ops = &ops;
     cuda->base.kind = VXS_BACKEND_CUDA;
+    cuda->batch_number = 1;
     cuda->share = share;
     cuda->share_count = share_count;
     cuda->collective_timeout = options->collective_timeout > 0 ? options->collective_timeout : 120;
@@ -245,7 +241,7 @@ vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint
     vxs_status status = enter(&cuda->base, &saved);
     if (status == VXS_OK) {
         status = start(cuda, options, probe);
-        leave(&cuda->base, saved);
+        cuda->driver.context_set(saved);
     }
     if (status != VXS_OK) {
         destroy(&cuda->base);

@@ -44,6 +44,20 @@
     F(copy, cuMemcpyAsync, (CUdeviceptr, CUdeviceptr, size_t, CUstream)) \
     F(copy_peer, cuMemcpyPeerAsync, (CUdeviceptr, CUcontext, CUdeviceptr, CUcontext, size_t, \
                                      CUstream)) \
+    F(graph_create, cuGraphCreate, (CUgraph *, unsigned)) \
+    F(graph_destroy, cuGraphDestroy, (CUgraph)) \
+    F(graph_add_launch, cuGraphAddKernelNode_v2, (CUgraphNode *, CUgraph, const CUgraphNode *, \
+                                                  size_t, const CUDA_KERNEL_NODE_PARAMS *)) \
+    F(graph_add_copy, cuGraphAddMemcpyNode, (CUgraphNode *, CUgraph, const CUgraphNode *, size_t, \
+                                             const CUDA_MEMCPY3D *, CUcontext)) \
+    F(graph_instantiate, cuGraphInstantiateWithFlags, (CUgraphExec *, CUgraph, \
+                                                       unsigned long long)) \
+    F(graph_launch, cuGraphLaunch, (CUgraphExec, CUstream)) \
+    F(runnable_set_launch, cuGraphExecKernelNodeSetParams_v2, (CUgraphExec, CUgraphNode, \
+                                                               const CUDA_KERNEL_NODE_PARAMS *)) \
+    F(runnable_set_copy, cuGraphExecMemcpyNodeSetParams, (CUgraphExec, CUgraphNode, \
+                                                          const CUDA_MEMCPY3D *, CUcontext)) \
+    F(runnable_destroy, cuGraphExecDestroy, (CUgraphExec)) \
     F(memory_info, cuMemGetInfo_v2, (size_t *, size_t *)) \
     F(granularity, cuMemGetAllocationGranularity, (size_t *, const CUmemAllocationProp *, \
                                                    CUmemAllocationGranularity_flags)) \

@@ -23,6 +23,7 @@ static vxs_status place_segment(vxsi_cuda *cuda, uint32_t device, CUdeviceptr ad
 {
     uint32_t owner = cuda->base.devices[device].unit;
     CUdevice home = cuda->gpus[owner].handle;
+    VXSI_TRY(vxsi_cuda_settle(cuda));
     VXSI_TRY(vxsi_cuda_select(cuda, device));
     VXSI_TRY(VXSI_CUDA(cuda, advise, address, bytes, CU_MEM_ADVISE_SET_PREFERRED_LOCATION, home));
     for (uint32_t unit = 0; unit < cuda->base.unit_count; unit++) {

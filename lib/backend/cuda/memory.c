@@ -192,6 +192,7 @@ void vxsi_cuda_unmap(vxsi_backend *backend, vxsi_mapping *mapping)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
     cuda->driver.context_set(cuda->gpus[0].context);
+    vxsi_graphs_forget_copies(cuda);
     if (mapping->managed) {
         vxsi_managed_unmap(cuda, mapping);
     } else {

@@ -18,6 +18,7 @@ static vxs_status load_module(vxsi_cuda *cuda, uint32_t device, vxsi_loaded *ent
 
 static vxs_status find_function(vxsi_cuda *cuda, uint32_t device, vxsi_loaded *entry)
 {
+    VXSI_TRY(vxsi_cuda_select(cuda, device));
     vxsi_loaded *owner = entry;
     for (vxsi_loaded *earlier = entry->next; earlier; earlier = earlier->next) {
         owner = earlier->kernel->fatbin == entry->kernel->fatbin ? earlier : owner;
@@ -27,10 +28,10 @@ static vxs_status find_function(vxsi_cuda *cuda, uint32_t device, vxsi_loaded *e
 }
 
 vxs_status vxsi_cuda_function(vxsi_cuda *cuda, uint32_t device, const vxsi_kernel *kernel,
-                              CUfunction *function)
+                              vxsi_loaded **function)
 {
     vxsi_gpu *gpu = &cuda->gpus[cuda->base.devices[device].unit];
-    vxsi_loaded *entry = gpu->loaded;
+    vxsi_loaded *entry = gpu->latest && gpu->latest->kernel == kernel ? gpu->latest : gpu->loaded;
     while (entry && entry->kernel != kernel) {
         entry = entry->next;
     }
@@ -40,7 +41,7 @@ vxs_status vxsi_cuda_function(vxsi_cuda *cuda, uint32_t device, const vxsi_kerne
         gpu->loaded = entry;
     }
     VXSI_TRY(entry->function ? VXS_OK : find_function(cuda, device, entry));
-    *function = entry->function;
+    *function = gpu->latest = entry;
     return VXS_OK;
 }
 

@@ -180,6 +180,7 @@ vxs_status vxsi_nccl_transfer(vxsi_backend *backend, const vxsi_transfer *transf
         devices[unit] = unit * backend->split;
     }
     VXSI_TRY(require_unbroken(cuda));
+    VXSI_TRY(vxsi_cuda_settle(cuda));
     VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
     vxs_status status = VXS_OK;
     for (size_t i = 0; i < count && status == VXS_OK; i++) {
@@ -221,6 +222,7 @@ vxs_status vxsi_nccl_all_reduce(vxsi_backend *backend, const uint32_t *devices,
                                 uint64_t *const *words, uint32_t sum_count, uint32_t max_count)
 {
     vxsi_cuda *cuda = (vxsi_cuda *)backend;
+    VXSI_TRY(vxsi_cuda_settle(cuda));
     VXSI_TRY(check(cuda, cuda->nccl->ncclGroupStart()));
     vxs_status status = queue_all_reduce(cuda, devices, words, 0, sum_count, ncclSum);
     if (status == VXS_OK) {

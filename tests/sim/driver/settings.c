@@ -69,9 +69,10 @@ static bool parse_setting(const char *key, char *value, sim_settings *settings)
                        &number);
         settings->nccl = (sim_nccl_fault)number;
     } else if (strcmp(key, "lacks") == 0) {
-        valid = choose(value,
-                       WORDS("vmm", "managed", "host-pages", "code", "permission", "near-memory"),
-                       &number);
+        valid = choose(
+            value,
+            WORDS("vmm", "managed", "host-pages", "code", "permission", "near-memory", "graphs"),
+            &number);
         settings->lacks |= 1U << number;
     } else if (strcmp(key, "drops") == 0) {
         valid = choose(value, WORDS("waits", "grants"), &number);

@@ -106,6 +106,7 @@ static bool configure(const char *settings)
     sim_reset_memory();
     sim_reset_streams();
     sim_reset_nccl();
+    sim_reset_graphs();
     while (sim.objects) {
         sim_object_destroy(sim.objects);
     }

@@ -39,7 +39,8 @@ enum {
     SIM_LACKS_HOST_PAGES = 4,
     SIM_LACKS_CODE = 8,
     SIM_LACKS_PERMISSION = 16,
-    SIM_LACKS_NEAR_MEMORY = 32
+    SIM_LACKS_NEAR_MEMORY = 32,
+    SIM_LACKS_GRAPHS = 64
 };
 enum { SIM_CORRUPTS_READS = 1, SIM_CORRUPTS_COPIES = 2, SIM_CORRUPTS_LARGE = 4 };
 enum { SIM_DROPS_WAITS = 1, SIM_DROPS_GRANTS = 2 };
@@ -87,6 +88,7 @@ typedef struct sim_state {
     bool failure_is_sticky;
     bool started;
     bool lost;
+    bool has_new_work; /* since the host last waited */
     const char *pinned;
     uint64_t pinned_bytes;
     char violation[SIM_TEXT_BYTES];
@@ -177,6 +179,10 @@ CUresult sim_use_stream(CUstream *stream);
 sim_work *sim_enqueue(CUstream stream, void (*run)(void *payload), size_t payload_bytes);
 /* Holds a stream back until the other's work so far has run, and promises no order. */
 void sim_stall(CUstream stream, CUstream other);
+/* Makes a stream wait for what had come first on another, whose clock that was. */
+void sim_follow(CUstream stream, uint32_t slot, const sim_clock *clock);
+CUresult sim_create_stream(int gpu, CUstream *stream);
+CUresult sim_destroy_stream(CUstream stream);
 uint64_t sim_tick(CUstream stream);
 bool sim_host_has_seen(uint32_t slot, uint64_t tick);
 void sim_maybe_run(void);
@@ -246,7 +252,20 @@ static inline char *sim_pointer(CUdeviceptr address)
 
 void sim_reset_nccl(void);
 
+/* graphs.c */
+
+void sim_reset_graphs(void);
+
 /* work.c */
+
+/* Checks a launch on a GPU, and finds its task. */
+CUresult sim_check_launch(const CUDA_KERNEL_NODE_PARAMS *launch, int gpu, const vxsi_task **task);
+/* A copy of a task, in sim_task_bytes of memory that begins with it. */
+size_t sim_task_bytes(const vxsi_task *task);
+void sim_copy_task(void *to, const vxsi_task *task);
+CUresult sim_queue_kernel(CUstream stream, const vxsi_task *task);
+/* A copy on a stream, from the memory of any GPU. */
+CUresult sim_queue_copy(CUstream stream, char *to, const char *from, size_t bytes);
 
 CUresult sim_queue_user_work(CUstream stream, const sim_user_work *work);
 

@@ -41,6 +41,7 @@ sim_work *sim_enqueue(CUstream stream, void (*run)(void *payload), size_t payloa
 {
     sim_work *work = sim_allocate(sizeof *work + payload_bytes);
     work->run = run;
+    sim.has_new_work |= run != NULL;
     *(stream->first ? &stream->last->next : &stream->first) = work;
     stream->last = work;
     stream->clock.ticks[stream->slot] = ++all.issued.ticks[stream->slot];
@@ -57,6 +58,14 @@ static void enqueue_wait(CUstream stream, uint32_t slot, uint64_t tick)
 void sim_stall(CUstream stream, CUstream other)
 {
     enqueue_wait(stream, other->slot, sim_tick(other));
+}
+
+void sim_follow(CUstream stream, uint32_t slot, const sim_clock *clock)
+{
+    if (!(sim.settings.drops & SIM_DROPS_WAITS)) {
+        enqueue_wait(stream, slot, clock->ticks[slot]);
+        join(&stream->clock, clock);
+    }
 }
 
 static void drop_first(CUstream stream)
@@ -103,6 +112,8 @@ void sim_maybe_run(void)
 
 static bool finish(CUstream stream)
 {
+    sim.counters.waits += sim.has_new_work;
+    sim.has_new_work = false;
     /* Now and then the other streams overtake it, the newest first. */
     for (uint32_t slot = sim.settings.seed && draw(2) ? all.slot_count : 0; slot-- > 0;) {
         run_until(slot, slot == stream->slot ? 0 : all.issued.ticks[slot]);
@@ -114,7 +125,7 @@ static bool finish(CUstream stream)
     return finished;
 }
 
-static CUresult create_stream(int gpu, CUstream *stream)
+CUresult sim_create_stream(int gpu, CUstream *stream)
 {
     uint32_t slot = 0;
     while (slot < SIM_MAX_STREAMS && all.streams[slot]) {
@@ -128,7 +139,7 @@ static CUresult create_stream(int gpu, CUstream *stream)
     return CUDA_SUCCESS;
 }
 
-static CUresult destroy_stream(CUstream stream)
+CUresult sim_destroy_stream(CUstream stream)
 {
     SIM_REQUIRE(run_until(stream->slot, sim_tick(stream)), "a stream is destroyed while it hangs");
     all.streams[stream->slot] = NULL;
@@ -146,7 +157,7 @@ static CUresult check_stream(CUstream stream)
 CUstream sim_default_stream(int gpu)
 {
     if (!all.defaults[gpu]) {
-        create_stream(gpu, &all.defaults[gpu]);
+        sim_create_stream(gpu, &all.defaults[gpu]);
     }
     return all.defaults[gpu];
 }
@@ -174,7 +185,7 @@ void sim_for_each_stream(void (*visit)(CUstream stream, const void *argument), c
 void sim_destroy_default_stream(int gpu)
 {
     if (all.defaults[gpu]) {
-        destroy_stream(all.defaults[gpu]);
+        sim_destroy_stream(all.defaults[gpu]);
         all.defaults[gpu] = NULL;
     }
 }
@@ -194,7 +205,7 @@ CUresult sim_stream_create(CUstream *stream, unsigned flags)
     SIM_CALL;
     SIM_TRY(sim_check_context());
     SIM_REQUIRE(flags == CU_STREAM_NON_BLOCKING, "a stream would wait for the default stream");
-    return create_stream(sim_gpu_of(sim_current), stream);
+    return sim_create_stream(sim_gpu_of(sim_current), stream);
 }
 
 CUresult sim_stream_destroy(CUstream stream)
@@ -202,7 +213,7 @@ CUresult sim_stream_destroy(CUstream stream)
     SIM_BEGIN;
     SIM_TRY(check_stream(stream));
     SIM_REQUIRE(!stream->communicator, "a stream is destroyed before its communicator");
-    SIM_TRY(destroy_stream(stream));
+    SIM_TRY(sim_destroy_stream(stream));
     return outcome;
 }
 
@@ -227,10 +238,7 @@ CUresult sim_stream_wait(CUstream stream, CUevent event, unsigned flags)
     SIM_TRY(sim_use_stream(&stream));
     SIM_TRY(sim_object_check(event, "event"));
     SIM_REQUIRE(!flags && event->recorded, "a stream waits on an event that was never recorded");
-    if (!(sim.settings.drops & SIM_DROPS_WAITS)) {
-        enqueue_wait(stream, event->slot, event->clock.ticks[event->slot]);
-        join(&stream->clock, &event->clock);
-    }
+    sim_follow(stream, event->slot, &event->clock);
     return CUDA_SUCCESS;
 }
 

@@ -119,15 +119,61 @@ static void run_kernel(void *payload)
     }
 }
 
-static void enqueue_kernel(CUstream stream, const vxsi_task *task)
+static size_t args_offset(const vxsi_task *task)
 {
-    size_t access_bytes = task->access_count * sizeof(vxsi_access);
-    queued_kernel copy = {*task, stream->object.gpu};
-    size_t args_offset = vxsi_round_up(sizeof copy + access_bytes, WIDEST_ACCESS);
-    char *payload = sim_enqueue(stream, run_kernel, args_offset + task->args_size)->payload;
-    copy.task.accesses = memcpy(payload + sizeof copy, task->accesses, access_bytes);
-    copy.task.args = memcpy(payload + args_offset, task->args, task->args_size);
-    memcpy(payload, &copy, sizeof copy);
+    return vxsi_round_up(sizeof(queued_kernel) + task->access_count * sizeof(vxsi_access),
+                         WIDEST_ACCESS);
+}
+
+size_t sim_task_bytes(const vxsi_task *task)
+{
+    return args_offset(task) + task->args_size;
+}
+
+void sim_copy_task(void *to, const vxsi_task *task)
+{
+    vxsi_task *copy = memcpy(to, task, sizeof *task);
+    copy->accesses = memcpy((char *)to + sizeof(queued_kernel), task->accesses,
+                            task->access_count * sizeof(vxsi_access));
+    copy->args = memcpy((char *)to + args_offset(task), task->args, task->args_size);
+}
+
+CUresult sim_queue_kernel(CUstream stream, const vxsi_task *task)
+{
+    SIM_TRY(check_pointers(task->kernel->name, task));
+    void *payload = sim_enqueue(stream, run_kernel, sim_task_bytes(task))->payload;
+    sim_copy_task(payload, task);
+    ((queued_kernel *)payload)->gpu = stream->object.gpu;
+    SIM_TRY(declare(task->kernel->name, stream, task->accesses, task->access_count));
+    sim.counters.kernels++;
+    sim_maybe_run();
+    return CUDA_SUCCESS;
+}
+
+CUresult sim_check_launch(const CUDA_KERNEL_NODE_PARAMS *launch, int gpu, const vxsi_task **found)
+{
+    CUfunction function = launch->func;
+    void **parameters = launch->kernelParams;
+    SIM_REQUIRE(function && parameters && !launch->extra,
+                "a launch lacks its function or parameters");
+    SIM_TRY(sim_object_check(function->module, "module"));
+    const vxsi_task *task = *found = parameters[2];
+    const char *name = function->name;
+    struct block block = block_of[task->kernel->shape];
+    unsigned blocks = launch->gridDimX, threads = launch->blockDimX;
+    SIM_REQUIRE(function->module->object.gpu == gpu, "%s was loaded into another context", name);
+    SIM_REQUIRE(name == task->kernel->name && function->module->image == task->kernel->fatbin &&
+                    parameters[0] == task->args &&
+                    *(const uint64_t *)parameters[1] == task->count &&
+                    task->args_size + sizeof task->count <= MOST_PARAMETER_BYTES,
+                "the launch of %s does not match its task", name);
+    SIM_REQUIRE(threads == block.threads && launch->gridDimY == 1 && launch->gridDimZ == 1 &&
+                    launch->blockDimY == 1 && launch->blockDimZ == 1 && !launch->sharedMemBytes,
+                "%s was compiled for another shape of block", name);
+    SIM_REQUIRE(blocks && blocks == vxsi_divide_up(task->count, threads / block.threads_per_item),
+                "%u blocks of %s do not cover exactly %" PRIu64 " items", blocks, name,
+                task->count);
+    return CUDA_SUCCESS;
 }
 
 CUresult sim_launch(CUfunction function, unsigned blocks, unsigned blocks_y, unsigned blocks_z,
@@ -136,30 +182,13 @@ CUresult sim_launch(CUfunction function, unsigned blocks, unsigned blocks_y, uns
 {
     SIM_CALL;
     SIM_TRY(sim_use_stream(&stream));
-    SIM_REQUIRE(function && parameters && !extra, "a launch lacks its function or parameters");
-    SIM_TRY(sim_object_check(function->module, "module"));
-    const vxsi_task *task = parameters[2];
-    const char *name = function->name;
-    struct block block = block_of[task->kernel->shape];
-    SIM_REQUIRE(function->module->object.gpu == stream->object.gpu,
-                "%s was loaded into another context", name);
-    SIM_REQUIRE(name == task->kernel->name && function->module->image == task->kernel->fatbin &&
-                    parameters[0] == task->args &&
-                    *(const uint64_t *)parameters[1] == task->count &&
-                    task->args_size + sizeof task->count <= MOST_PARAMETER_BYTES,
-                "the launch of %s does not match its task", name);
-    SIM_REQUIRE(threads == block.threads && blocks_y == 1 && blocks_z == 1 && threads_y == 1 &&
-                    threads_z == 1 && !shared_bytes,
-                "%s was compiled for another shape of block", name);
-    SIM_REQUIRE(blocks && blocks == vxsi_divide_up(task->count, threads / block.threads_per_item),
-                "%u blocks of %s do not cover exactly %" PRIu64 " items", blocks, name,
-                task->count);
-    SIM_TRY(check_pointers(name, task));
-    enqueue_kernel(stream, task);
-    SIM_TRY(declare(name, stream, task->accesses, task->access_count));
+    CUDA_KERNEL_NODE_PARAMS launch = {function,   blocks,        blocks_y,  blocks_z,
+                                      threads,    threads_y,     threads_z, shared_bytes,
+                                      parameters, .extra = extra};
+    const vxsi_task *task = NULL;
+    SIM_TRY(sim_check_launch(&launch, stream->object.gpu, &task));
     sim.counters.launches++;
-    sim_maybe_run();
-    return CUDA_SUCCESS;
+    return sim_queue_kernel(stream, task);
 }
 
 static void run_user_work(void *payload)
@@ -225,11 +254,32 @@ static CUresult enqueue_copy(char *to, int to_gpu, const char *from, int from_gp
     return CUDA_SUCCESS;
 }
 
+static CUresult enqueue_peer_copy(char *to, int to_gpu, const char *from, int from_gpu,
+                                  size_t bytes, CUstream stream)
+{
+    const sim_region *source = sim_region_in(from, 1);
+    SIM_REQUIRE(!source || !source->piece.managed || source->piece.grants >> to_gpu & 1,
+                "a peer copy to GPU %d would migrate managed pages of GPU %d", to_gpu, from_gpu);
+    sim.counters.peer_copies++;
+    return enqueue_copy(to, to_gpu, from, from_gpu, bytes, stream);
+}
+
+CUresult sim_queue_copy(CUstream stream, char *to, const char *from, size_t bytes)
+{
+    const sim_region *source = sim_region_in(from, 1);
+    int gpu = stream->object.gpu;
+    SIM_REQUIRE(source && sim_range_at(to), "a graph copies memory that is not the driver's");
+    return source->piece.gpu == gpu || source->piece.gpu == SIM_ON_HOST
+               ? enqueue_copy(to, gpu, from, gpu, bytes, stream)
+               : enqueue_peer_copy(to, gpu, from, source->piece.gpu, bytes, stream);
+}
+
 CUresult sim_copy(CUdeviceptr to, CUdeviceptr from, size_t bytes, CUstream stream)
 {
     SIM_CALL;
     SIM_TRY(sim_use_stream(&stream));
     int gpu = stream->object.gpu;
+    sim.counters.launches++;
     return enqueue_copy(sim_pointer(to), gpu, sim_pointer(from), gpu, bytes, stream);
 }
 
@@ -243,9 +293,6 @@ CUresult sim_copy_peer(CUdeviceptr to, CUcontext to_context, CUdeviceptr from,
     SIM_REQUIRE(to_gpu >= 0 && from_gpu >= 0 && sim_range_at(sim_pointer(to)) &&
                     sim_range_at(sim_pointer(from)),
                 "a peer copy needs device memory and a context at both ends");
-    const sim_region *source = sim_region_in(sim_pointer(from), 1);
-    SIM_REQUIRE(!source || !source->piece.managed || source->piece.grants >> to_gpu & 1,
-                "a peer copy to GPU %d would migrate managed pages of GPU %d", to_gpu, from_gpu);
-    sim.counters.peer_copies++;
-    return enqueue_copy(sim_pointer(to), to_gpu, sim_pointer(from), from_gpu, bytes, stream);
+    sim.counters.launches++;
+    return enqueue_peer_copy(sim_pointer(to), to_gpu, sim_pointer(from), from_gpu, bytes, stream);
 }
