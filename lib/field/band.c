@@ -1,10 +1,7 @@
-/* Narrow-band tracking, which follows a surface that moves less than a voxel a step. A step dilates
- * the active set by one voxel, moves the values, takes one upwind step of the reinitialisation
- * equation towards |grad phi| = 1, and trims the band.
+/* Trimming a narrow band, and reinitialising it by upwind steps towards |grad phi| = 1.
  *
- * Trimming only marks the leaves that it empties. The next dilation drops them, each leaving its
- * sign to a tile, so a step builds one topology and shares it evenly among the devices again.
- * Inactive values must always be plus or minus the background, and negative inside.
+ * Trimming only marks the leaves that it empties. Each leaves its sign to a tile when it is
+ * dropped. Inactive values must always be plus or minus the background, and negative inside.
  *
  * Reinitialising wears sharp edges, so it can be weighted by how much each voxel has moved. A voxel
  * of weight 0 keeps its bits, unless the surface has come beside it while it holds nearly the
@@ -14,7 +11,6 @@
 #include "base/options.h"
 #include "base/transform.h"
 #include "field/band_kernels.h"
-#include "field/grow.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
 #include "grid/stencil_pass.h"
@@ -87,34 +83,43 @@ vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const 
     return VXS_OK;
 }
 
+vxs_status vxsi_band_trim_leaves(vxs_grid *grid, const vxs_array *candidates, vxs_array *masks,
+                                 vxs_array **leaf_marks)
+{
+    const vxsi_topology *topology = grid->topology;
+    vxsi_trim_band_args args = {.background = vxsi_background_of(grid),
+                                .marks_hold = *leaf_marks != NULL};
+    VXSI_TRY(*leaf_marks ? VXS_OK
+                         : vxsi_array_create(topology->devices, topology->leaves, 1, leaf_marks));
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(trim_band, &args, topology);
+    vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
+    vxsi_reads(&launch, &args.candidates, candidates);
+    vxsi_writes(&launch, &args.masks, masks);
+    vxsi_writes(&launch, &args.leaf_marks, *leaf_marks);
+    return vxsi_run(&launch);
+}
+
 vxs_status vxsi_band_trim(vxs_grid *grid, bool all_voxels, vxs_array **leaf_marks)
 {
-    const vxsi_topology *before = grid->topology;
     VXSI_OWNED(vxsi_topology) trimmed = NULL;
     VXSI_OWNED(vxs_array) marks = NULL;
-    VXSI_TRY(vxsi_topology_with_new_masks(before, &trimmed));
-    VXSI_TRY(vxsi_array_create(before->devices, before->leaves, 1, &marks));
-    vxsi_trim_band_args args = {.background = vxsi_background_of(grid)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(trim_band, &args, before);
-    vxsi_writes(&launch, &args.leaves, grid->channels[0].leaves);
-    vxsi_reads(&launch, &args.candidates, all_voxels ? NULL : before->masks);
-    vxsi_writes(&launch, &args.masks, trimmed->masks);
-    vxsi_writes(&launch, &args.leaf_marks, marks);
-    VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(vxsi_topology_with_new_masks(grid->topology, &trimmed));
+    VXSI_TRY(vxsi_band_trim_leaves(grid, all_voxels ? NULL : grid->topology->masks, trimmed->masks,
+                                   &marks));
     vxsi_array_replace(leaf_marks, &marks);
     vxsi_topology_release(grid->topology);
     VXSI_MOVE(grid->topology, trimmed);
     return VXS_OK;
 }
 
-vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *leaf_marks)
+vxs_status vxsi_band_copy(vxs_grid **grid)
 {
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    VXSI_OWNED(vxs_grid) grown = NULL;
-    VXSI_TRY(
-        vxsi_grow(*grid, &(vxsi_grow_job){.growth = growth, .leaf_marks = leaf_marks}, &topology));
-    VXSI_TRY(vxsi_grid_remap(*grid, topology, &grown));
-    vxsi_grid_replace(grid, &grown);
+    VXSI_OWNED(vxs_grid) copy = NULL;
+    VXSI_TRY(vxsi_topology_with_new_masks((*grid)->topology, &topology));
+    VXSI_TRY(vxsi_remap_masks((*grid)->topology, topology, topology->masks));
+    VXSI_TRY(vxsi_grid_remap(*grid, topology, &copy));
+    vxsi_grid_replace(grid, &copy);
     return VXS_OK;
 }
 

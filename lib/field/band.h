@@ -47,11 +47,15 @@ vxs_status vxsi_length_in_voxels(const vxs_grid *grid, vxs_length length, const 
  * and leaf_marks is replaced by which of them could go. */
 vxs_status vxsi_band_trim(vxs_grid *grid, bool all_voxels, vxs_array **leaf_marks);
 
+/* The same into the given masks. Any leaf_marks are from the last trim of these leaves, and those
+ * without candidates have not changed since. NULL candidates are all voxels. */
+vxs_status vxsi_band_trim_leaves(vxs_grid *grid, const vxs_array *candidates, vxs_array *masks,
+                                 vxs_array **leaf_marks);
+
 #define VXSI_GROW_BY_FACES ((vxsi_growth){{1, 1, 1}, 1, false})
 
-/* Grows the active set and, if there are leaf_marks, drops the leaves that are no longer needed.
- * The new grid's leaves are the caller's alone. */
-vxs_status vxsi_band_grow(vxs_grid **grid, vxsi_growth growth, const vxs_array *leaf_marks);
+/* Gives a grid a topology and leaves that are the caller's alone. */
+vxs_status vxsi_band_copy(vxs_grid **grid);
 
 /* New leaves on the grid's topology, with the values that the source has at the same voxels. */
 vxs_status vxsi_band_values_on(const vxs_grid *source, const vxs_grid *grid, vxs_array **leaves);

@@ -10,6 +10,7 @@ typedef struct vxsi_trim_band_args {
     vxs_mask *masks;
     uint8_t *leaf_marks;
     float background;
+    bool marks_hold; /* a leaf without candidates is trimmed and marked already */
 } vxsi_trim_band_args;
 
 /* Says whether the voxel stays active. Conditions would become branches, so it works with masks. */
@@ -25,6 +26,12 @@ VXSI_FN uint32_t vxsi_trim_voxel(float *voxel, uint32_t is_candidate, float back
 /* Keeps the candidates that are within the band, and sets all else to the signed background. */
 VXSI_TEAM_KERNEL(trim_band, const vxsi_trim_band_args *args, uint64_t leaf)
 {
+    if (args->marks_hold && vxsi_is_blank(&args->candidates[leaf])) {
+        VXSI_TEAM_FOR (x, 8) {
+            args->masks[leaf].words[x] = 0;
+        }
+        return;
+    }
     float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
     float background = args->background;
     uint64_t any_active = 0;

@@ -23,6 +23,16 @@ VXSI_FN float vxsi_band_value(const vxsi_band_units *units, float voxels, bool i
     return inside ? -vxsi_max(value, FLT_MIN) : vxsi_max(value, 0);
 }
 
+/* Whether no voxel is active, as in a margin of leaves. For a team. */
+VXSI_FN bool vxsi_is_blank(const vxs_mask *mask)
+{
+    uint64_t states = 0;
+    VXSI_TEAM_FOR (x, 8) {
+        states |= mask->words[x];
+    }
+    return !vxsi_team_any(states != 0);
+}
+
 /* The states of the voxels with one x: whether each is inside. For a team. */
 VXSI_FN uint64_t vxsi_inside_states(const float *plane)
 {

@@ -18,7 +18,8 @@ typedef struct step {
     const vxs_grid *grid; /* whose tiles' values are compared, or NULL */
     vxsi_growth growth;
     const vxs_array *leaf_marks;
-    vxs_array *wanted;
+    const vxs_array *wanted;
+    const double *ends;
     bool shrinks;
     bool only_values;
 } step;
@@ -84,6 +85,27 @@ static vxs_status grow_masks(const step *work, vxsi_topology *topology)
     return vxsi_dilate_masks(topology, before, work->growth, work->shrinks, topology->masks);
 }
 
+static vxs_status build(const step *work, size_t value_bytes, vxsi_topology **topology)
+{
+    vxsi_topology_spec spec = {.mark = mark,
+                               .context = work,
+                               .sources = {work->source},
+                               .similar = work->source,
+                               .keep_leaves = !work->leaf_marks,
+                               .value_bytes = value_bytes,
+                               .ends = work->ends};
+    return vxsi_topology_build(work->source->devices, &spec, topology);
+}
+
+vxs_status vxsi_add_leaves(const vxsi_topology *source, const vxs_array *wanted,
+                           const vxs_array *leaf_marks, const double *ends,
+                           vxsi_topology **topology)
+{
+    return build(
+        &(step){.source = source, .leaf_marks = leaf_marks, .wanted = wanted, .ends = ends},
+        sizeof(float), topology);
+}
+
 static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topology)
 {
     const vxsi_topology *source = work->source;
@@ -96,12 +118,7 @@ static vxs_status take_step(step *work, size_t value_bytes, vxsi_topology **topo
     vxsi_writes(&launch, &args.wanted, wanted);
     VXSI_TRY(vxsi_run(&launch));
     work->wanted = wanted;
-    vxsi_topology_spec spec = {.mark = mark,
-                               .context = work,
-                               .sources = {source},
-                               .keep_leaves = !work->leaf_marks,
-                               .value_bytes = value_bytes};
-    return vxsi_topology_build(source->devices, &spec, topology);
+    return build(work, value_bytes, topology);
 }
 
 vxs_status vxsi_shrink_step(const vxsi_topology *source, vxsi_growth growth,
@@ -165,8 +182,7 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
     VXSI_OWNED(vxsi_topology) current = vxsi_topology_retain(grid->topology);
     step work = {.grid = job->growth.split_tiles ? grid : NULL,
                  .growth = job->growth,
-                 .only_values = job->only_values,
-                 .leaf_marks = job->leaf_marks};
+                 .only_values = job->only_values};
     int64_t done = 0;
     do {
         VXSI_TRY(vxsi_progress_report(job->progress, (double)done / VXSI_MAX(longest, 1)));
@@ -181,7 +197,6 @@ vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topolo
         VXSI_MOVE(current, next);
         /* After the first step, leaves lie between all unlike tiles. */
         work.grid = NULL;
-        work.leaf_marks = NULL;
         done += stride;
     } while (done < longest && grows);
     VXSI_MOVE(*topology, current);

@@ -7,9 +7,6 @@
 
 typedef struct vxsi_grow_job {
     vxsi_growth growth; /* here the radius may be of any size */
-    /* If not NULL, the leaves that nothing grows into are collapsed as these say, none to a stored
-     * tile. See grid/collapse.h. */
-    const vxs_array *leaf_marks;
     const vxs_progress *progress;
     /* For split_tiles with no radius: an inactive tile of equal values counts as the same. */
     bool only_values;
@@ -22,6 +19,13 @@ vxs_status vxsi_check_growth(const vxs_grid *grid, vxs_coord radius, uint64_t le
 
 /* The grid's topology, grown. */
 vxs_status vxsi_grow(const vxs_grid *grid, const vxsi_grow_job *job, vxsi_topology **topology);
+
+/* For one float a voxel: the source with leaves at the neighbours that a word for each leaf has
+ * bits for. Its other leaves are collapsed as the leaf_marks say, unless those are NULL; see
+ * grid/collapse.h. The ends are as for vxsi_shares_of_leaves. The masks are left undefined. */
+vxs_status vxsi_add_leaves(const vxsi_topology *source, const vxs_array *wanted,
+                           const vxs_array *leaf_marks, const double *ends,
+                           vxsi_topology **topology);
 
 /* Grows masks of the topology's leaves, or shrinks them, by at most a cell. Its active tiles count
  * as set. */

@@ -46,6 +46,13 @@ vxs_status vxsi_band_flip(vxs_grid *grid, const vxs_array *masks)
 vxs_status vxsi_band_clear_if_consumed(vxs_grid **grid)
 {
     const vxsi_topology *topology = (*grid)->topology;
+    bool has_inside_tiles = false;
+    for (int level = 0; level < VXSI_LEVELS; level++) {
+        has_inside_tiles |= !topology->is_blank[level] && !vxsi_stored_tile_count(topology);
+    }
+    if (has_inside_tiles) {
+        return VXS_OK;
+    }
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, 1, &reduction));
     vxsi_find_inside_args args = {0};
@@ -137,6 +144,7 @@ static vxs_status restructure(vxs_grid **grid, vxsi_topology_spec spec)
     VXSI_OWNED(vxsi_topology) topology = NULL;
     VXSI_OWNED(vxs_grid) moved = NULL;
     spec.context = *grid;
+    spec.similar = spec.sources[0];
     spec.value_bytes = sizeof(float);
     VXSI_TRY(vxsi_topology_build((*grid)->topology->devices, &spec, &topology));
     VXSI_TRY(vxsi_activate_all(topology->masks));

@@ -23,7 +23,7 @@ vxs_status vxsi_band_rebuild(vxs_grid **grid, float background);
 /* The same after a filter or an interpolation, which leaves no value a distance. */
 vxs_status vxsi_band_remeasure(vxs_grid **grid, float background);
 
-/* Prunes a band that has been tracked, or rebuilds it if the background is to change. One whose
+/* Prunes a band that has changed, or rebuilds it if the background is to change. One whose
  * solid has vanished becomes empty. */
 vxs_status vxsi_band_finish(vxs_grid **grid, float background);
 

@@ -26,17 +26,19 @@ vxsi_affine vxsi_affine_between(const vxs_transform *from, const vxs_transform *
 vxs_status vxsi_sample_channel(const vxs_grid *grid, bool all_voxels, const vxs_grid *source,
                                uint32_t channel, vxs_array **leaves)
 {
-    const vxsi_topology *topology = grid->topology;
+    vxsi_topology *topology = grid->topology;
     vxsi_sampling sampling = {
         .to_source = vxsi_affine_between(grid->desc->transform, source->desc->transform)};
     if (vxsi_is_staggered(source->desc)) {
         sampling.to_source.rows[channel][3] += 0.5;
     }
-    VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
+    vxsi_reach reach = {source->topology, NULL};
+    vxsi_reach_shape shape = {.is_mapped = true};
+    memcpy(shape.map, sampling.to_source.rows, sizeof shape.map);
     vxsi_request_mapped_args request = {.sampling = sampling};
     vxsi_launch requesting = VXSI_LEAF_LAUNCH(request_mapped, &request, topology);
     vxsi_reads(&requesting, &request.sampling.origins, topology->origins);
-    VXSI_TRY(vxsi_plan_ghosts(&requesting, &request.requests, source->topology, &plan));
+    VXSI_TRY(vxsi_plan_reach(&requesting, &request.requests, topology, &shape, &reach));
 
     VXSI_TRY(vxsi_leaves_create(topology, sizeof(float), leaves));
     vxsi_sample_leaves_args args = {.sampling = sampling};
@@ -44,8 +46,7 @@ vxs_status vxsi_sample_channel(const vxs_grid *grid, bool all_voxels, const vxs_
     vxsi_reads(&launch, &args.sampling.origins, topology->origins);
     vxsi_reads(&launch, &args.sampling.masks, all_voxels ? NULL : topology->masks);
     vxsi_reads_index(&launch, &args.index, source->topology);
-    vxsi_reads_channel(&launch, &args.source, source->channels[channel],
-                       (vxsi_reach){source->topology, plan});
+    vxsi_reads_channel(&launch, &args.source, source->channels[channel], reach);
     vxsi_writes(&launch, &args.leaves, *leaves);
     return vxsi_run(&launch);
 }

@@ -34,6 +34,7 @@ SIM_TESTS = \
 	tests/sim/nccl \
 	tests/sim/placement \
 	tests/sim/ranks \
+	tests/sim/steps \
 	tests/sim/user_work \
 	tests/sim/vigilance
 tests_sim_budget_LDADD = tests/sim/libjob.la $(TEST_LIBS)
@@ -43,6 +44,7 @@ tests_sim_many_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_ranks_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_nccl_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_placement_LDADD = tests/sim/libjob.la $(TEST_LIBS)
+tests_sim_steps_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_user_work_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_sim_vigilance_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 

@@ -163,6 +163,9 @@ vxs_status vxsi_plan_search(const vxsi_sites *sites, const vxsi_topology *domain
     return vxsi_plan_ghosts(&launch, &args.requests, other ? other : sites->topology, plan);
 }
 
+/* A shell this close seldom has another root than its source. */
+enum { NEAR_SHELL_VOXELS = 64 };
+
 static vxs_status mark_shell(const vxsi_stage *stage, const void *context)
 {
     const vxsi_shell *shell = context;
@@ -216,6 +219,7 @@ vxs_status vxsi_shell_topology(const vxsi_shell *shell, size_t value_bytes,
     VXSI_TRY(shell->sites->leaf_count ? check_shell(shell, value_bytes) : VXS_OK);
     vxsi_topology_spec spec = {.mark = mark_shell,
                                .context = shell,
+                               .similar = shell->high < NEAR_SHELL_VOXELS ? source : NULL,
                                .likely_keys = source->key_count,
                                .sources = {shell->tiles ? NULL : source},
                                .keep_leaves = true,

@@ -133,6 +133,7 @@ vxs_status vxsi_filter_separable(const vxsi_filtering *job, vxs_grid **filtered)
     vxsi_topology_spec spec = {.mark = mark_workspace,
                                .context = &work,
                                .sources = {work.grown},
+                               .similar = work.grown,
                                .keep_leaves = true,
                                .value_bytes = vxsi_value_size(grid->desc),
                                .index_only = true};

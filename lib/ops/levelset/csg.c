@@ -60,7 +60,8 @@ static vxs_status combine(const combination *work, vxs_grid **grid, vxs_array **
 {
     const vxs_grid *a = work->operands[0];
     VXSI_OWNED(vxsi_topology) topology = NULL;
-    vxsi_topology_spec spec = {.mark = mark, .context = work, .value_bytes = sizeof(float)};
+    vxsi_topology_spec spec = {
+        .mark = mark, .context = work, .similar = a->topology, .value_bytes = sizeof(float)};
     VXSI_TRY(vxsi_topology_build(a->topology->devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_derive(a, topology, grid));
     VXSI_TRY(vxsi_grid_create_leaves(*grid));

@@ -1,7 +1,7 @@
 /* Advects level sets, by solving the level-set equation with HJ-WENO5 or first-order upwind
- * differences in space and Runge-Kutta steps in time. The band is tracked as in field/band.c, so no
- * step may move the surface by more than a voxel. Each step's length comes from the CFL condition,
- * with the top speed reduced over all devices.
+ * differences in space and Runge-Kutta steps in time. The band is tracked as in field/tracking.c,
+ * so no step may move the surface by more than a voxel. Each step's length comes from the CFL
+ * condition, with the top speed reduced over all devices; see timeline.h.
  *
  * Each voxel is reinitialised in proportion to how far the flow moves there. A voxel where the flow
  * is still must keep its bits, and a slow part must not wear for the steps that a fast one needs.
@@ -17,16 +17,16 @@
 #include "field/redistance.h"
 #include "field/sample.h"
 #include "field/stepping.h"
+#include "field/tracking.h"
 #include "field/velocity.h"
 #include "grid/stencil_pass.h"
 #include "ops/levelset/evolve_kernels.h"
+#include "ops/levelset/timeline_kernels.h"
 
-static const double ENRIGHT_PERIOD = 3;
+/* What a device may spend on a margin, and what each voxel of margin adds to a leaf of the band. */
+enum { MARGIN_BYTES = 48 << 20, MARGIN_BYTES_A_LEAF = 768 };
 
-/* A voxel that moves this many voxels in a step is reinitialised in full. */
-static const double FULL_TRAVEL = 0.3;
-
-/* A velocity is extended this many voxels around the band, which lasts as many steps. */
+/* A velocity is extended at least this many voxels around the band, which lasts as many steps. */
 enum { EXTENDED_VOXELS = 6 };
 
 typedef struct stage {
@@ -40,7 +40,7 @@ typedef struct runge_kutta {
     double cfl;
     vxsi_easing easing;
     uint32_t stage_count;
-    stage stages[3];
+    stage stages[VXSI_MOST_STAGES];
 } runge_kutta;
 
 /* The TVD schemes of each order. */
@@ -78,18 +78,25 @@ typedef struct evolution {
     const vxs_grid *field;         /* NULL if there is nothing to sample */
     const vxsi_velocity *velocity; /* NULL unless the field is one */
     vxs_grid *extended;            /* that velocity around the band */
+    uint64_t extended_for;         /* the serial of the topology that it covers */
+    uint32_t spare_steps;          /* that it lasts on later topologies */
     double start_time, duration;
+    vxs_array *timeline, *top_speeds;
     vxs_array *samples[3]; /* at the present step's voxels; see vxsi_motion for the first */
     vxs_array *packed_z, *quanta;
     vxs_array *straining; /* for its leaves; see vxsi_find_speeds_args */
-    uint64_t steps;       /* that moved something */
 } evolution;
 
-static vxs_status extend_velocity(evolution *work, const vxs_grid *grid)
+static vxs_status extend_velocity(evolution *work, const vxsi_tracker *tracker)
 {
+    const vxsi_topology *topology = tracker->grid->topology;
+    if (work->extended_for == topology->serial || (work->extended && work->spare_steps-- > 0)) {
+        return VXS_OK;
+    }
+    work->extended_for = topology->serial;
+    work->spare_steps = EXTENDED_VOXELS - VXSI_MIN(tracker->margin, EXTENDED_VOXELS);
     vxsi_grid_replace(&work->extended, &(vxs_grid *){NULL});
-    VXSI_TRY(
-        vxsi_velocity_around(work->velocity, grid->topology, EXTENDED_VOXELS, &work->extended));
+    VXSI_TRY(vxsi_velocity_around(work->velocity, topology, work->spare_steps, &work->extended));
     work->field = work->extended;
     return VXS_OK;
 }
@@ -111,8 +118,6 @@ static vxs_status sample_field(evolution *work, const vxs_grid *grid)
     if (work->is_enright && work->kind == VXSI_VELOCITY_FLOW) {
         return sample_enright(work, grid->topology);
     }
-    VXSI_TRY(work->velocity && work->steps % EXTENDED_VOXELS == 0 ? extend_velocity(work, grid)
-                                                                  : VXS_OK);
     for (uint32_t c = 0; work->field && c < work->field->desc->channels; c++) {
         VXSI_TRY(vxsi_sample_channel(grid, false, work->field, c, &work->samples[c]));
     }
@@ -134,17 +139,11 @@ static void drop_samples(evolution *work)
     drop(&work->straining);
 }
 
-/* Declares the motion, times a factor. With no field, the level set is bound in its place, with a
- * gain of 0. */
+/* With no field, the level set is bound in its place, with a gain of 0. */
 static void reads_motion(vxsi_launch *launch, vxsi_motion *member, const evolution *work,
-                         const vxs_grid *grid, double factor)
+                         const vxs_grid *grid)
 {
     *member = work->motion;
-    member->speed = (float)((double)member->speed * factor);
-    member->field_gain = (float)((double)member->field_gain * factor);
-    for (int i = 0; i < 9; i++) {
-        member->to_voxels[i / 3][i % 3] = (float)((double)member->to_voxels[i / 3][i % 3] * factor);
-    }
     vxsi_reads(launch, &member->field,
                work->samples[0] ? work->samples[0] : grid->channels[0].leaves);
     vxsi_reads(launch, &member->packed_z, work->packed_z);
@@ -172,15 +171,15 @@ static vxs_status writes_velocity(vxsi_launch *launch, vxsi_find_speeds_args *ar
     return VXS_OK;
 }
 
-static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top)
+static vxs_status find_speeds(evolution *work, const vxs_grid *grid)
 {
     const vxsi_topology *topology = grid->topology;
-    VXSI_OWNED(vxsi_reduction) reduction = NULL;
-    VXSI_TRY(vxsi_reduction_begin(topology->devices, 0, 1, &reduction));
-    vxsi_find_speeds_args args = {.kind = work->kind, .axes_along_x = work->axes_along_x};
+    vxsi_find_speeds_args args = {
+        .totals.width = 1, .kind = work->kind, .axes_along_x = work->axes_along_x};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(find_speeds, &args, topology);
-    vxsi_reduces(&launch, &args.totals, reduction);
-    reads_motion(&launch, &args.motion, work, grid, 1);
+    vxsi_writes(&launch, &args.totals.stripes, work->top_speeds);
+    vxsi_reads(&launch, &args.timeline, work->timeline);
+    reads_motion(&launch, &args.motion, work, grid);
     VXSI_TRY(work->kind == VXSI_NORMAL_FLOW ? VXS_OK
                                             : writes_velocity(&launch, &args, work, topology));
     vxsi_reads(&launch, &args.origins, topology->origins);
@@ -188,37 +187,31 @@ static vxs_status find_speeds(evolution *work, const vxs_grid *grid, double *top
     VXSI_TRY(vxsi_run(&launch));
     drop(&work->samples[1]);
     drop(&work->samples[2]);
-    uint64_t bits = 0;
-    VXSI_TRY(vxsi_reduction_end(reduction, &bits));
-    *top = (double)vxsi_bits_float((uint32_t)bits);
-    VXSI_REQUIRE(isfinite(*top), "the flow is NaN or infinite somewhere in the band");
     return VXS_OK;
 }
 
-/* The factor by which the flow varies, once some of the duration has passed. */
-static double time_factor(const evolution *work, double elapsed)
+static vxs_status plan_step(const evolution *work, const vxs_grid *grid)
 {
-    double direction = work->duration < 0 ? -1 : 1;
-    if (!work->is_enright) {
-        return direction;
+    const runge_kutta *scheme = scheme_of(&work->options);
+    vxsi_band_units units = vxsi_band_units_of(grid);
+    vxsi_plan_step_args args = {.start_time = work->start_time,
+                                .duration = work->duration,
+                                .cfl = scheme->cfl * work->options.cfl,
+                                .most_steps = VXSI_MAX_STEPS,
+                                .speed_count = (uint32_t)vxsi_array_count(work->top_speeds),
+                                .surface_limit = vxsi_surface_limit(&units),
+                                .is_enright = work->is_enright};
+    for (uint32_t i = 0; i < scheme->stage_count; i++) {
+        args.stage_times[i] = scheme->stages[i].time;
+        args.stage_lengths[i] = scheme->stages[i].length;
     }
-    double turns = (work->start_time + direction * elapsed) / ENRIGHT_PERIOD;
-    double whole = floor(turns + 0.5);
-    return direction * (fmod(whole, 2) == 0 ? 1 : -1) * (double)vxsi_cos_pi((float)(turns - whole));
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(plan_step, &args, work->timeline);
+    vxsi_reads_all(&launch, &args.top_speeds, work->top_speeds);
+    vxsi_writes(&launch, &args.timeline, work->timeline);
+    return vxsi_run(&launch);
 }
 
-/* The longest stable step from now, allowing for how fast the flow can speed up. */
-static double longest_step(const evolution *work, double top_speed, double elapsed)
-{
-    double travel = scheme_of(&work->options)->cfl * work->options.cfl / top_speed;
-    if (!work->is_enright || top_speed == 0) {
-        return travel;
-    }
-    double now = fabs(time_factor(work, elapsed));
-    return 2 * travel / (now + sqrt(now * now + 4 * travel * 3.1416 / ENRIGHT_PERIOD));
-}
-
-static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elapsed, double step)
+static vxs_status take_stages(const evolution *work, vxs_grid *grid)
 {
     static const VXSI_VARIANT(vxsi_stage_args)
         kernels[3][2] = {{VXSI_KERNEL(velocity_flow_upwind), VXSI_KERNEL(velocity_flow_weno)},
@@ -228,71 +221,86 @@ static vxs_status take_stages(const evolution *work, vxs_grid *grid, double elap
     VXSI_OWNED(vxs_array) start = vxsi_array_retain(grid->channels[0].leaves);
     for (const stage *now = scheme->stages; now < scheme->stages + scheme->stage_count; now++) {
         vxsi_stage_args args = {.units = vxsi_band_units_of(grid),
+                                .stage = (uint32_t)(now - scheme->stages),
                                 .start_share = now->start_share,
                                 .easing = scheme->easing};
         vxsi_launch launch =
             VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][now->weno], &args, grid->topology);
-        reads_motion(&launch, &args.motion, work, grid,
-                     now->length * step * time_factor(work, elapsed + now->time * step));
+        reads_motion(&launch, &args.motion, work, grid);
+        vxsi_reads(&launch, &args.timeline, work->timeline);
         vxsi_reads(&launch, &args.start, start);
         VXSI_TRY(vxsi_stencil_update(&launch, &args.stencil, grid, NULL));
     }
     return VXS_OK;
 }
 
-/* travel is how far a unit of speed has moved in the step. */
-static vxs_status repair(const evolution *work, vxs_grid *grid, double travel)
+static vxs_status repair(const evolution *work, vxs_grid *grid)
 {
     static const VXSI_VARIANT(vxsi_repair_args)
         kernels[3][2] = {{VXSI_KERNEL(velocity_repair_upwind), VXSI_KERNEL(velocity_repair_weno)},
                          {VXSI_KERNEL(factored_repair_upwind), VXSI_KERNEL(factored_repair_weno)},
                          {VXSI_KERNEL(normal_repair_upwind), VXSI_KERNEL(normal_repair_weno)}};
     bool weno = work->options.scheme != VXS_SCHEME_UPWIND;
-    vxsi_repair_args args = {.units = vxsi_band_units_of(grid),
-                             .gain = (float)(travel / FULL_TRAVEL)};
+    vxsi_repair_args args = {.units = vxsi_band_units_of(grid)};
     vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(kernels[work->kind][weno], &args, grid->topology);
-    reads_motion(&launch, &args.motion, work, grid, 1);
+    reads_motion(&launch, &args.motion, work, grid);
+    vxsi_reads(&launch, &args.timeline, work->timeline);
     vxsi_reads(&launch, &args.straining, work->straining);
     return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
 }
 
-static vxs_status move(evolution *work, vxs_grid *grid, double elapsed, double step)
+static vxs_status take_step(evolution *work, vxsi_tracker *tracker)
 {
-    VXSI_TRY(take_stages(work, grid, elapsed, step));
-    work->steps++;
-    return repair(work, grid, step * fabs(time_factor(work, elapsed + step / 2)));
-}
-
-static vxs_status take_step(evolution *work, vxs_grid **grid, const vxs_array *leaf_marks,
-                            double *elapsed)
-{
-    double total = fabs(work->duration);
-    double top_speed = 0;
-    VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
-    VXSI_TRY(sample_field(work, *grid));
-    VXSI_TRY(find_speeds(work, *grid, &top_speed));
-    double step = longest_step(work, top_speed, *elapsed);
-    if (total > step * VXSI_MAX_STEPS) {
-        return vxsi_fail_too_many_steps();
-    }
-    bool last = step >= total - *elapsed;
-    VXSI_TRY(top_speed > 0 ? move(work, *grid, *elapsed, last ? total - *elapsed : step) : VXS_OK);
+    VXSI_TRY(work->velocity ? extend_velocity(work, tracker) : VXS_OK);
+    VXSI_TRY(vxsi_tracker_begin_step(tracker));
+    VXSI_TRY(sample_field(work, tracker->grid));
+    VXSI_TRY(find_speeds(work, tracker->grid));
+    VXSI_TRY(plan_step(work, tracker->grid));
+    VXSI_TRY(take_stages(work, tracker->grid));
+    VXSI_TRY(repair(work, tracker->grid));
     drop_samples(work);
-    *elapsed = last ? total : *elapsed + step;
-    return VXS_OK;
+    return vxsi_tracker_end_step(tracker);
 }
 
-static vxs_status take_steps(evolution *work, vxs_grid **grid, float background)
+/* A margin saves waiting, which matters where the steps are short. One CPU never waits. */
+static uint32_t affordable_margin(const vxsi_topology *topology)
 {
-    VXSI_OWNED(vxs_array) leaf_marks = NULL;
+    const vxs_device_mesh *devices = topology->devices;
+    uint64_t bytes = (uint64_t)vxsi_leaf_count(topology) / devices->count * MARGIN_BYTES_A_LEAF;
+    return vxsi_on_cpu(devices) && !devices->cluster ? 1
+                                                     : 1 + (uint32_t)(MARGIN_BYTES / (bytes + 1));
+}
+
+/* As many steps as the room allows, and as seem to be left. Only one, until its length is known. */
+static vxs_status take_steps(evolution *work, vxsi_tracker *tracker, vxsi_timeline *now)
+{
     double total = fabs(work->duration);
-    for (double elapsed = 0; elapsed < total && vxsi_leaf_count((*grid)->topology);) {
-        VXSI_TRY(vxsi_progress_report(&work->options.progress, elapsed / total));
-        VXSI_TRY(work->steps ? vxsi_band_trim(*grid, false, &leaf_marks) : VXS_OK);
-        VXSI_TRY(take_step(work, grid, leaf_marks, &elapsed));
+    double likely = now->queued ? fmax(ceil((total - now->elapsed) / now->longest_step), 1) : 1;
+    VXSI_TRY(vxsi_tracker_make_room(tracker, affordable_margin(tracker->grid->topology), likely));
+    for (uint32_t count = (uint32_t)fmin(likely, tracker->room); count; count--) {
+        VXSI_TRY(vxsi_progress_report(&work->options.progress, now->elapsed / total));
+        VXSI_TRY(take_step(work, tracker));
     }
-    VXSI_TRY(work->steps ? vxsi_band_finish(grid, background) : VXS_OK);
-    return vxsi_progress_report(&work->options.progress, 1);
+    VXSI_TRY(vxsi_tracker_survey(tracker, work->timeline, now));
+    VXSI_REQUIRE(now->outcome != VXSI_SPEED_NOT_FINITE,
+                 "the flow is NaN or infinite somewhere in the band");
+    return now->outcome == VXSI_TOO_MANY_STEPS ? vxsi_fail_too_many_steps() : VXS_OK;
+}
+
+static vxs_status run_timeline(evolution *work, vxsi_tracker *tracker, vxsi_timeline *now)
+{
+    vxs_device_mesh *devices = tracker->grid->topology->devices;
+    if (work->duration == 0 || !vxsi_leaf_count(tracker->grid->topology)) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, 1), sizeof *now,
+                                      &work->timeline));
+    VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_each(devices, VXSI_STRIPES),
+                                      sizeof(uint64_t), &work->top_speeds));
+    while (now->outcome == VXSI_STILL_RUNNING) {
+        VXSI_TRY(take_steps(work, tracker, now));
+    }
+    return VXS_OK;
 }
 
 static void set_transform(vxsi_motion *motion, const vxs_transform *transform)
@@ -311,24 +319,26 @@ static void set_transform(vxsi_motion *motion, const vxs_transform *transform)
 
 static vxs_status evolve(evolution *work, const vxs_grid *grid, vxs_grid **result)
 {
-    VXSI_OWNED(vxs_grid) moved = NULL;
-    VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &moved));
+    VXSI_TRACKER tracker = {0};
+    VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &tracker.grid));
     VXSI_OWNED(vxsi_velocity) velocity = NULL;
     VXSI_TRY(work->field && work->kind == VXSI_VELOCITY_FLOW
-                 ? vxsi_velocity_create(work->field, moved, &velocity)
+                 ? vxsi_velocity_create(work->field, tracker.grid, &velocity)
                  : VXS_OK);
     work->velocity = velocity;
-    vxs_status status = take_steps(work, &moved, vxsi_background_of(grid));
+    vxsi_timeline now = {0};
+    vxs_status status = run_timeline(work, &tracker, &now);
     vxs_grid_release(work->extended);
+    vxs_array_release(work->timeline);
+    vxs_array_release(work->top_speeds);
     drop_samples(work);
     VXSI_TRY(status);
+    status = now.steps ? vxsi_tracker_finish(&tracker, vxsi_background_of(grid), result)
+                       : vxsi_grid_unchanged(grid, result);
+    VXSI_TRY(vxsi_grid_deliver(status, &work->options.progress, result));
     if (work->options.steps) {
-        *work->options.steps = work->steps;
+        *work->options.steps = now.steps;
     }
-    if (!work->steps) {
-        return vxsi_grid_unchanged(grid, result);
-    }
-    VXSI_MOVE(*result, moved);
     return VXS_OK;
 }
 

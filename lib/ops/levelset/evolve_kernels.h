@@ -6,6 +6,7 @@
 #include "field/band_normalize.h"
 #include "kernel/totals.h"
 #include "ops/levelset/evolve_motion.h"
+#include "ops/levelset/timeline.h"
 
 typedef struct vxsi_sample_enright_args {
     vxsi_motion motion;
@@ -27,7 +28,8 @@ VXSI_TEAM_KERNEL(sample_enright, const vxsi_sample_enright_args *args, uint64_t 
 }
 
 typedef struct vxsi_find_speeds_args {
-    vxsi_totals totals; /* one maximum: a float's bits, so that a NaN comes out on top */
+    vxsi_totals totals; /* one maximum; see vxsi_tagged_speed */
+    const vxsi_timeline *timeline;
     vxsi_motion motion;
     vxsi_motion_kind kind;
     uint32_t axes_along_x; /* see vxsi_write_factors */
@@ -156,6 +158,9 @@ VXSI_FN void vxsi_pack_samples(const vxsi_find_speeds_args *args, uint64_t leaf)
 /* It also puts a velocity in the form that the stages read, which saves a launch. */
 VXSI_TEAM_KERNEL(find_speeds, const vxsi_find_speeds_args *args, uint64_t leaf)
 {
+    if (vxsi_is_blank(&args->masks[leaf])) {
+        return;
+    }
     if (args->kind == VXSI_FACTORED_FLOW) {
         vxsi_write_factors(&args->motion, args->origins[leaf], args->axes_along_x,
                            args->field + leaf * VXS_LEAF_VOXELS);
@@ -166,7 +171,7 @@ VXSI_TEAM_KERNEL(find_speeds, const vxsi_find_speeds_args *args, uint64_t leaf)
         : args->kind == VXSI_VELOCITY_FLOW ? vxsi_top_speed_in(args, leaf, VXSI_VELOCITY_FLOW)
                                            : vxsi_top_speed_in(args, leaf, VXSI_NORMAL_FLOW));
     if (VXSI_LANE == 0) {
-        vxsi_total_max(&args->totals, leaf, 0, top);
+        vxsi_total_max(&args->totals, leaf, 0, vxsi_tagged_speed(args->timeline, top));
     }
     if (args->straining) {
         vxsi_find_straining(args, leaf);
@@ -181,7 +186,9 @@ VXSI_TEAM_KERNEL(find_speeds, const vxsi_find_speeds_args *args, uint64_t leaf)
 typedef struct vxsi_stage_args {
     vxsi_stencil stencil;
     vxsi_band_units units;
-    vxsi_motion motion; /* over the stage, not a unit of time */
+    vxsi_motion motion;
+    const vxsi_timeline *timeline;
+    uint32_t stage;
     const float *start;
     float start_share;
     vxsi_easing easing;
@@ -192,20 +199,22 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
 {
     float value = vxsi_at(patch, 0, 0, 0);
     float per_voxel = args->units.per_voxel;
+    float time = args->timeline->times[args->stage];
     float decrease = 0;
     if (kind == VXSI_NORMAL_FLOW) {
-        float speed = vxsi_outward_speed(&args->motion, patch.voxel);
+        float speed = time * vxsi_outward_speed(&args->motion, patch.voxel);
         decrease = speed * sqrtf(vxsi_gradient_squared(patch, per_voxel, speed > 0, weno));
     } else {
         vxs_float3 velocity =
             vxsi_velocity_in_voxels(&args->motion, vxsi_world_velocity(&args->motion, patch, kind));
-        decrease = vxsi_transport(patch, 0, per_voxel, velocity.x, weno, args->easing) +
-                   vxsi_transport(patch, 1, per_voxel, velocity.y, weno, args->easing) +
-                   vxsi_transport(patch, 2, per_voxel, velocity.z, weno, args->easing);
+        decrease = vxsi_transport(patch, 0, per_voxel, time * velocity.x, weno, args->easing) +
+                   vxsi_transport(patch, 1, per_voxel, time * velocity.y, weno, args->easing) +
+                   vxsi_transport(patch, 2, per_voxel, time * velocity.z, weno, args->easing);
     }
     float mixed = fmaf(args->start_share, args->start[patch.voxel] - value, value);
     float moved = fmaf(-decrease, args->units.voxel, mixed);
-    return moved == value ? value : moved; /* a still zero keeps its sign */
+    return (moved == value) | !args->timeline->moves ? value
+                                                     : moved; /* a still zero keeps its sign */
 }
 
 VXSI_STENCIL_KERNEL(velocity_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,
@@ -247,7 +256,7 @@ typedef struct vxsi_repair_args {
     vxsi_band_units units;
     vxsi_motion motion;
     const float *straining; /* see vxsi_find_speeds_args */
-    float gain;             /* from a speed to its weight */
+    const vxsi_timeline *timeline;
 } vxsi_repair_args;
 
 /* Beside the surface a voxel gets only this share of its weight, since more would round edges. None
@@ -262,8 +271,8 @@ VXSI_FN float vxsi_weight_in_velocity(const vxsi_repair_args *args, vxsi_patch p
 {
     float speed = vxsi_summed_speed(&args->motion, vxsi_world_velocity(&args->motion, patch, kind));
     float straining = vxsi_min(speed, args->straining[vxsi_leaf_of_voxel(patch.voxel)]);
-    float near = vxsi_within_one(args->gain * straining);
-    float far = vxsi_within_one(args->gain * speed);
+    float near = vxsi_within_one(args->timeline->gain * straining);
+    float far = vxsi_within_one(args->timeline->gain * speed);
     float distance = fabsf(vxsi_at(patch, 0, 0, 0) * args->units.per_voxel);
     return fmaf(vxsi_within_one(distance - VXSI_NEAR_VOXELS), far - near, near);
 }
@@ -271,12 +280,12 @@ VXSI_FN float vxsi_weight_in_velocity(const vxsi_repair_args *args, vxsi_patch p
 VXSI_FN float vxsi_repair(const vxsi_repair_args *args, vxsi_patch patch, vxsi_motion_kind kind,
                           bool weno)
 {
-    float weight =
-        kind == VXSI_NORMAL_FLOW
-            ? vxsi_within_one(args->gain * vxsi_summed_normal_speed(&args->motion, patch.voxel))
-            : vxsi_weight_in_velocity(args, patch, kind);
+    float weight = kind == VXSI_NORMAL_FLOW
+                       ? vxsi_within_one(args->timeline->gain *
+                                         vxsi_summed_normal_speed(&args->motion, patch.voxel))
+                       : vxsi_weight_in_velocity(args, patch, kind);
     float share = vxsi_is_beside_surface(patch) ? VXSI_SURFACE_SHARE : 1;
-    return vxsi_normalize(patch, args->units.per_voxel, vxsi_surface_limit(&args->units),
+    return vxsi_normalize(patch, args->units.per_voxel, args->timeline->surface_limit,
                           weight * share, weno);
 }
 

@@ -228,7 +228,7 @@ static vxs_status morph(morphing *work, const vxs_grid *grid, const vxs_grid *ta
     VXSI_OWNED(vxs_grid) wide = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, travel + MARGIN, &moved));
     /* A copy, so that the plans for reading the wide target are not cached on the caller's grid. */
-    VXSI_TRY(vxsi_band_grow(&moved, (vxsi_growth){{0, 0, 0}, 3, false}, NULL));
+    VXSI_TRY(vxsi_band_copy(&moved));
     VXSI_TRY(vxsi_band_prepare(target, speed + travel + MARGIN, &wide));
     work->target = wide;
     work->voxel = (float)vxsi_voxel_of(grid);

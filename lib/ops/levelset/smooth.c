@@ -1,5 +1,5 @@
 /* Smooths a level set's surface. Mean-curvature flow and Laplacian flow take explicit steps of
- * under a voxel, with the band tracked as in field/band.c. A Gaussian or a median may move the
+ * under a voxel, with the band tracked as in field/tracking.c. A Gaussian or a median may move the
  * surface further, so the band is redistanced after each. Where a mask is 0, values must keep their
  * bits, so the mask holds back those repairs too. */
 #include "base/options.h"
@@ -7,10 +7,15 @@
 #include "field/redistance.h"
 #include "field/sample.h"
 #include "field/stepping.h"
+#include "field/tracking.h"
 #include "grid/stencil_pass.h"
 #include "ops/filter/filtering.h"
 #include "ops/filter/mask.h"
 #include "ops/levelset/smooth_kernels.h"
+
+/* Most of a surface barely moves in a step, so a narrow margin lasts long. A mask takes two more
+ * arrays of leaves. */
+enum { FLOW_MARGIN = 3, MASKED_FLOW_MARGIN = 2 };
 
 /* The mask on the grid's leaves: at least at its active voxels, or at all. */
 static vxs_status sample_mask(const vxs_grid *mask, const vxs_grid *grid, bool all_voxels,
@@ -84,25 +89,35 @@ static vxs_status apply_filter(vxs_grid **grid, const vxs_smooth_options *option
     return VXS_OK;
 }
 
-static vxs_status smooth(vxs_grid **grid, const vxs_smooth_options *options, float background)
+static vxs_status smooth_by_flow(vxs_grid **grid, const vxs_smooth_options *options,
+                                 float background)
 {
-    VXSI_OWNED(vxs_array) leaf_marks = NULL;
-    bool is_flow =
-        options->method == VXS_SMOOTH_CURVATURE || options->method == VXS_SMOOTH_LAPLACIAN;
+    uint32_t margin = options->mask ? MASKED_FLOW_MARGIN : FLOW_MARGIN;
+    VXSI_TRACKER tracker = {0};
+    VXSI_MOVE(tracker.grid, *grid);
+    for (uint32_t done = 0; done < options->iterations && !tracker.is_empty; done++) {
+        VXSI_TRY(vxsi_progress_report(&options->progress, (double)done / options->iterations));
+        if (!tracker.room) {
+            VXSI_TRY(done ? vxsi_tracker_survey(&tracker, NULL, NULL) : VXS_OK);
+            VXSI_TRY(vxsi_tracker_make_room(&tracker, margin, options->iterations - done));
+        }
+        VXSI_TRY(vxsi_tracker_begin_step(&tracker));
+        VXSI_TRY(apply_flow(tracker.grid, options));
+        VXSI_TRY(vxsi_tracker_end_step(&tracker));
+    }
+    return vxsi_tracker_finish(&tracker, background, grid);
+}
+
+static vxs_status smooth_by_filter(vxs_grid **grid, const vxs_smooth_options *options,
+                                   float background)
+{
     bool last = false;
     for (uint32_t done = 0; !last; done++) {
         VXSI_TRY(vxsi_progress_report(&options->progress, (double)done / options->iterations));
         last = done + 1 == options->iterations || !vxsi_leaf_count((*grid)->topology);
-        if (is_flow) {
-            VXSI_TRY(vxsi_band_grow(grid, VXSI_GROW_BY_FACES, leaf_marks));
-            VXSI_TRY(apply_flow(*grid, options));
-            VXSI_TRY(last ? vxsi_band_finish(grid, background)
-                          : vxsi_band_trim(*grid, false, &leaf_marks));
-        } else {
-            VXSI_TRY(apply_filter(grid, options, last ? background : vxsi_background_of(*grid)));
-        }
+        VXSI_TRY(apply_filter(grid, options, last ? background : vxsi_background_of(*grid)));
     }
-    return vxsi_progress_report(&options->progress, 1);
+    return VXS_OK;
 }
 
 vxs_status vxs_level_set_smooth(const vxs_grid *grid, const vxs_smooth_options *options,
@@ -119,7 +134,10 @@ vxs_status vxs_level_set_smooth(const vxs_grid *grid, const vxs_smooth_options *
     ours.iterations = VXSI_MAX(ours.iterations, 1);
     VXSI_OWNED(vxs_grid) smoothed = NULL;
     VXSI_TRY(vxsi_band_prepare(grid, VXSI_WORKING_BAND, &smoothed));
-    VXSI_TRY(smooth(&smoothed, &ours, vxsi_background_of(grid)));
+    bool is_flow = ours.method == VXS_SMOOTH_CURVATURE || ours.method == VXS_SMOOTH_LAPLACIAN;
+    VXSI_TRY(
+        (is_flow ? smooth_by_flow : smooth_by_filter)(&smoothed, &ours, vxsi_background_of(grid)));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, smoothed);
     return VXS_OK;
 }

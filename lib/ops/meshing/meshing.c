@@ -216,8 +216,8 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     VXSI_TRY(options->sharp ? vxsi_contour_find_features(work) : VXS_OK);
     VXSI_FREED vxsi_share_table *vertices = NULL;
     VXSI_FREED vxsi_share_table *triangles = NULL;
-    VXSI_TRY(vxsi_prefix_sum(work->vertex_offsets, &vertices));
-    VXSI_TRY(vxsi_prefix_sum(work->triangle_offsets, &triangles));
+    VXSI_TRY(
+        vxsi_prefix_sum_pair(work->vertex_offsets, &vertices, work->triangle_offsets, &triangles));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.5));
     VXSI_TRY(create_trimesh(work, vxsi_shares_of(vertices), vxsi_shares_of(triangles),
                             options->normals));
