@@ -4,7 +4,7 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,9 @@ class Voxspan:
 
     path: Path
     options: tuple[str, ...]
+
+    def split(self, count: int, *options: str) -> "Voxspan":
+        return replace(self, options=(*self.options, "--split", str(count), *options))
 
     def words(self) -> list[str | Path]:
         return [self.path, "--quiet", *self.options]

@@ -8,7 +8,7 @@ import shutil
 import statistics
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 
 import dirty
@@ -22,6 +22,7 @@ Rows = Iterator[list[str]]
 MIB = 1 << 20
 LARGE = "stencil7 weno5 build dilate sample rays".split()
 MEDIUM = "sdf blur curvature offset union mesh".split()
+PROJECTED = "smooth offset blur curvature mesh union dilate".split()
 FILES = ["read", "write"]
 SCANS = "scan-blur scan-median3 scan-median5 scan-minimum scan-label scan-distance".split()
 TOOLBOX = (
@@ -74,12 +75,42 @@ def gpu(bench: Bench) -> Rows:
 
 def split(bench: Bench) -> Rows:
     whole = need_gpu(bench)
-    parts = replace(whole, options=(*whole.options, "--split", "8"))
     subject = bench.sphere(1024)
     one = bench.ours(whole, subject, LARGE + MEDIUM)
     yield ["Case", "One device, ms", "8 logical devices, ms"]
-    for case, record in bench.ours(parts, subject, LARGE + MEDIUM).items():
+    for case, record in bench.ours(whole.split(8), subject, LARGE + MEDIUM).items():
         yield [f"`{case}`", figure(one[case]["ms"]), figure(record["ms"])]
+
+
+def projection(bench: Bench) -> Rows:
+    """One GPU has an eighth of the voxels, as each of eight would, while its host drives eight."""
+    whole = need_gpu(bench)
+    large = bench.sphere(1024)
+    share = subjects.sphere(bench.folder, round(bench.radius(1024) / 8**0.5))
+    columns = [
+        bench.ours(whole, large, PROJECTED),
+        bench.ours(whole.split(8), share, PROJECTED),
+        bench.ours(whole.split(8, "--no-p2p"), share, PROJECTED),
+    ]
+    yield [
+        "Case",
+        f"One device on {large.label}, ms",
+        f"8 logical devices on {share.label}, ms",
+        "Projected speed-up of 8 GPUs",
+        "Projected without P2P",
+    ]
+    for case in PROJECTED:
+        one, eight, apart = (column[case]["ms"] for column in columns)
+        yield [f"`{case}`", figure(one), figure(eight), figure(one / eight), figure(one / apart)]
+
+
+def latency(bench: Bench) -> Rows:
+    whole = need_gpu(bench)
+    yield ["Case", "Input", "One device, ms", "2 logical devices, ms", "8 logical devices, ms"]
+    small = bench.sphere(64)
+    for case, subject in ("enright", bench.enright(256)), ("curvature", small), ("blur", small):
+        runs = (bench.ours(each, subject, [case]) for each in (whole, *map(whole.split, (2, 8))))
+        yield [f"`{case}`", subject.label, *(figure(run[case]["ms"]) for run in runs)]
 
 
 def cpu(bench: Bench) -> Rows:
@@ -399,6 +430,6 @@ def offsets(bench: Bench) -> Rows:
 
 TABLES = {
     table.__name__: table
-    for table in (gpu, split, cpu, memory, toolbox, scans, files)
+    for table in (gpu, split, projection, latency, cpu, memory, toolbox, scans, files)
     + (real, offsets, command, meshes, growth)
 }

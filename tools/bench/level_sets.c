@@ -8,7 +8,7 @@
 #include <stdlib.h>
 #include <voxspan/voxspan.h>
 
-enum { FAR_OFFSET_VOXELS = 100 };
+enum { FAR_OFFSET_VOXELS = 100, SMOOTH_ITERATIONS = 50, OFF_CENTER = 2000 };
 
 static const double curvature_time = 1.0 / 6;
 static const double enright_period = 3;
@@ -124,6 +124,32 @@ static bool check_curvature_of_file(trial *self)
     vxs_level_set_measures before;
     return measure_solid(self->input, &before) &&
            check_volume_change(self, 0, distance_tolerance * before.area / before.volume);
+}
+
+/* A centred sphere would be cut along the faces of nodes, which flatters several devices. */
+static bool prepare_smooth(trial *self)
+{
+    const vxs_shape_options options = {.struct_size = sizeof options,
+                                       .voxel_size = 1,
+                                       .band = SPHERE_BAND,
+                                       .center = {OFF_CENTER, OFF_CENTER, OFF_CENTER}};
+    vxs_grid_release(self->input);
+    return succeeded(
+        vxs_shape_sphere(self->inputs->device_mesh, self->inputs->radius, &options, &self->input));
+}
+
+static vxs_status run_smooth(trial *self)
+{
+    const vxs_smooth_options options = {.struct_size = sizeof options,
+                                        .iterations = SMOOTH_ITERATIONS};
+    return vxs_level_set_smooth(self->input, &options, &self->result);
+}
+
+static bool check_smooth(trial *self)
+{
+    double square = (double)self->inputs->radius * self->inputs->radius;
+    double expected = pow(1 - 4 * SMOOTH_ITERATIONS * curvature_time / square, 1.5) - 1;
+    return check_volume_change(self, expected, 0.1 * fabs(expected));
 }
 
 static vxs_status run_offset(trial *self)
@@ -286,6 +312,8 @@ const bench_case level_set_cases[] = {
      .single_pass = true},
     {"curvature", "one mean-curvature step, band kept valid", NULL, run_curvature, check_curvature,
      .needs = NEEDS_LEVEL_SET, .check_file = check_curvature_of_file, .gpu_radius = 512},
+    {"smooth", "50 such steps, on a sphere that is off centre", prepare_smooth, run_smooth,
+     check_smooth, .gpu_radius = 512},
     {"offset", "outward by 5 voxels", NULL, run_offset, check_offset, .needs = NEEDS_LEVEL_SET,
      .check_file = check_offset_of_file, .gpu_radius = 512},
     {"offset-far", "outward by 100 voxels", NULL, run_far_offset, check_far_offset,
