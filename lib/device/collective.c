@@ -166,13 +166,17 @@ vxs_status vxsi_all_reduce_or(vxs_array **array)
     return VXS_OK;
 }
 
+enum { FEW_KEYS = 1 << 20, SHORT_GROUP = 256, LONG_GROUP = 2048 };
+
 /* Moves the keys to the spare array, and replaces the order. */
 static vxs_status sort_digit(const vxs_array *keys, uint32_t shift, vxs_array *spare,
                              vxs_array **order)
 {
     vxs_device_mesh *devices = keys->devices;
     vxsi_sort_digit_args args = {.count = vxsi_array_count(keys), .shift = shift};
-    args.group_count = vxsi_divide_up(args.count, VXSI_SORT_GROUP);
+    /* A team takes its keys 32 at a time, so few keys need short groups to fill a GPU. */
+    args.group_size = vxsi_on_cpu(devices) || args.count > FEW_KEYS ? LONG_GROUP : SHORT_GROUP;
+    args.group_count = vxsi_divide_up(args.count, args.group_size);
     VXSI_OWNED(vxs_array) histogram = NULL;
     VXSI_OWNED(vxs_array) sorted = NULL;
     VXSI_TRY(vxsi_array_create_zeroed(devices, vxsi_shares_leader(args.group_count * VXSI_DIGITS),

@@ -115,13 +115,13 @@ VXSI_ITEM_KERNEL(fold_totals, const vxsi_fold_totals_args *args, uint64_t word)
     *column = word < args->totals.sum_count ? sum : largest;
 }
 
-enum { VXSI_SORT_GROUP = 2048, VXSI_DIGIT_BITS = 8, VXSI_DIGITS = 1 << VXSI_DIGIT_BITS };
+enum { VXSI_DIGIT_BITS = 8, VXSI_DIGITS = 1 << VXSI_DIGIT_BITS };
 
 typedef struct vxsi_sort_digit_args {
     const uint64_t *keys;
     const uint32_t *order; /* NULL: 0, 1, 2 and so on */
     uint64_t count, group_count;
-    uint32_t shift;
+    uint32_t group_size, shift;
     uint64_t *histogram;   /* by digit and then group: zero, or their prefix sums */
     uint64_t *sorted_keys; /* NULL while digits are counted */
     uint32_t *sorted_order;
@@ -129,8 +129,8 @@ typedef struct vxsi_sort_digit_args {
 
 VXSI_TEAM_KERNEL(sort_digit, const vxsi_sort_digit_args *args, uint64_t group)
 {
-    for (uint32_t row = 0; row < VXSI_SORT_GROUP; row += VXSI_LANES) {
-        uint64_t i = group * VXSI_SORT_GROUP + row + VXSI_LANE;
+    for (uint32_t row = 0; row < args->group_size; row += VXSI_LANES) {
+        uint64_t i = group * args->group_size + row + VXSI_LANE;
         bool live = i < args->count;
         uint64_t key = live ? args->keys[i] : 0;
         uint32_t digit = (uint32_t)(key >> args->shift) % VXSI_DIGITS;
