@@ -11,8 +11,8 @@
 #include "field/tracking_kernels.h"
 #include "grid/remap.h"
 
-/* The widest margin doubles the leaves at most, and a step holds six arrays of them. */
-enum { ROOMY_BYTES_A_LEAF = 2 * 6 * VXS_LEAF_VOXELS * sizeof(float) };
+/* About what a step's arrays take. */
+enum { STEP_BYTES_A_LEAF = 8 * VXS_LEAF_VOXELS * sizeof(float) };
 
 /* A device's work is estimated from about this many leaves, if it has them. With fewer, a step
  * takes as long however they are shared. */
@@ -26,7 +26,13 @@ void vxsi_tracker_release(vxsi_tracker *tracker)
     vxs_array_release(tracker->leaf_marks);
 }
 
-static vxs_status rebuild(vxsi_tracker *tracker, uint32_t margin)
+static bool is_affordable(const vxsi_topology *topology)
+{
+    return vxsi_pool_has_plenty(topology->devices,
+                                (uint64_t)vxsi_leaf_count(topology) * STEP_BYTES_A_LEAF);
+}
+
+static vxs_status add_margin(const vxsi_tracker *tracker, uint32_t margin, vxsi_topology **topology)
 {
     const vxsi_topology *source = tracker->grid->topology;
     VXSI_OWNED(vxs_array) wanted = NULL;
@@ -36,11 +42,25 @@ static vxs_status rebuild(vxsi_tracker *tracker, uint32_t margin)
     vxsi_reads(&launch, &args.masks, source->masks);
     vxsi_writes(&launch, &args.wanted, wanted);
     VXSI_TRY(vxsi_run(&launch));
+    return vxsi_add_leaves(source, wanted, tracker->leaf_marks, tracker->ends, topology);
+}
 
+static vxs_status rebuild(vxsi_tracker *tracker, uint32_t margin)
+{
     VXSI_OWNED(vxsi_topology) topology = NULL;
+    vxs_status status = add_margin(tracker, margin, &topology);
+    /* Around droplets a margin has many times the band's leaves. And the band itself may stay
+     * within the 32-bit coordinates where its margin does not. */
+    if (margin > 1 && (status == VXS_OK ? !is_affordable(topology) : status == VXS_ERROR_RANGE)) {
+        vxsi_topology_release(topology);
+        topology = NULL;
+        tracker->is_cramped = true;
+        margin = 1;
+        status = add_margin(tracker, margin, &topology);
+    }
+    VXSI_TRY(status);
     VXSI_OWNED(vxs_grid) moved = NULL;
-    VXSI_TRY(vxsi_add_leaves(source, wanted, tracker->leaf_marks, tracker->ends, &topology));
-    VXSI_TRY(vxsi_remap_masks(source, topology, topology->masks));
+    VXSI_TRY(vxsi_remap_masks(tracker->grid->topology, topology, topology->masks));
     VXSI_TRY(vxsi_grid_remap(tracker->grid, topology, &moved));
     vxsi_grid_replace(&tracker->grid, &moved);
     vxsi_array_replace(&tracker->leaf_marks, &(vxs_array *){NULL});
@@ -52,9 +72,7 @@ static vxs_status rebuild(vxsi_tracker *tracker, uint32_t margin)
 vxs_status vxsi_tracker_make_room(vxsi_tracker *tracker, uint32_t margin, double steps_left)
 {
     margin = (uint32_t)fmin(VXSI_MIN(margin, VXSI_WIDEST_MARGIN), steps_left);
-    const vxsi_topology *topology = tracker->grid->topology;
-    if (!vxsi_pool_has_plenty(topology->devices,
-                              (uint64_t)vxsi_leaf_count(topology) * ROOMY_BYTES_A_LEAF)) {
+    if (tracker->is_cramped || !is_affordable(tracker->grid->topology)) {
         margin = 1;
     }
     bool has_room = 2 * tracker->room >= margin;
@@ -64,9 +82,7 @@ vxs_status vxsi_tracker_make_room(vxsi_tracker *tracker, uint32_t margin, double
         return VXS_OK;
     }
     tracker->rebalances = has_room ? tracker->rebalances + 1 : 0;
-    vxs_status status = rebuild(tracker, margin);
-    /* The band itself may yet stay within the 32-bit coordinates. */
-    return status == VXS_ERROR_RANGE && margin > 1 ? rebuild(tracker, 1) : status;
+    return rebuild(tracker, margin);
 }
 
 /* The topology is the tracker's alone, and keeps its ghost plans this way. */

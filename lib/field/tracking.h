@@ -16,6 +16,7 @@ typedef struct vxsi_tracker {
     uint32_t room;   /* the steps that are sure to stay within the leaves */
     uint32_t margin; /* what the topology was built with */
     bool is_empty;   /* no voxel was active at the last survey */
+    bool is_cramped; /* a margin did not fit, so no other is tried */
     vxs_array *leaf_marks;
     double *ends;        /* of the devices' shares, as the last survey would have them; or NULL */
     double idle_share;   /* of a step, for which the average device then waited */

@@ -14,6 +14,9 @@
 /* A voxel that moves this many voxels in a step is reinitialised in full. */
 #define VXSI_FULL_TRAVEL 0.3
 
+/* The kernels take a step's length and gain as floats. */
+#define VXSI_LONGEST_STEP 1e38
+
 typedef struct vxsi_plan_step_args {
     vxsi_span top_speeds; /* all the devices' */
     vxsi_timeline *timeline;
@@ -50,19 +53,14 @@ VXSI_FN double vxsi_longest_step(const vxsi_plan_step_args *args, double top_spe
     return 2 * travel / (now + sqrt(now * now + 4 * travel * 3.1416 / VXSI_ENRIGHT_PERIOD));
 }
 
-VXSI_FN float vxsi_finite_float(double value)
-{
-    return vxsi_min(vxsi_max((float)value, -FLT_MAX), FLT_MAX);
-}
-
 VXSI_FN void vxsi_plan_motion(const vxsi_plan_step_args *args, vxsi_timeline *now, double step)
 {
     for (int i = 0; i < VXSI_MOST_STAGES; i++) {
         double factor = vxsi_time_factor(args, now->elapsed + args->stage_times[i] * step);
-        now->times[i] = vxsi_finite_float(args->stage_lengths[i] * step * factor);
+        now->times[i] = (float)(args->stage_lengths[i] * step * factor);
     }
     double travel = step * fabs(vxsi_time_factor(args, now->elapsed + step / 2));
-    now->gain = vxsi_finite_float(travel / VXSI_FULL_TRAVEL);
+    now->gain = (float)(travel / VXSI_FULL_TRAVEL);
     now->surface_limit = args->surface_limit;
     now->moves = true;
     now->steps++;
@@ -74,7 +72,8 @@ VXSI_FN vxsi_outcome vxsi_advance(const vxsi_plan_step_args *args, vxsi_timeline
         return VXSI_SPEED_NOT_FINITE;
     }
     double total = fabs(args->duration);
-    double step = now->longest_step = vxsi_longest_step(args, (double)speed, now->elapsed);
+    double step = vxsi_longest_step(args, (double)speed, now->elapsed);
+    step = now->longest_step = speed > 0 && step > VXSI_LONGEST_STEP ? VXSI_LONGEST_STEP : step;
     if (total > step * args->most_steps) {
         return VXSI_TOO_MANY_STEPS;
     }

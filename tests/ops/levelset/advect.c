@@ -235,6 +235,7 @@ static void a_normal_speed_changes_the_radius(vxs_device_mesh *device_mesh)
     test_check_distance(inflated(grid, -1, NULL, 1), test_central_ball(3), 0.05, 0.4);
     test_check_distance(inflated(grid, 1, NULL, -1), test_central_ball(3), 0.05, 0.4);
     test_check_distance(inflated(grid, 0.25, &half, 2), test_central_ball(5.5), 0.05, 0.4);
+    test_check_distance(inflated(grid, 2e-39, NULL, 1e39), test_central_ball(6), 0.05, 0.4);
     test_check_empty(inflated(grid, -1, NULL, 5));
 }
 

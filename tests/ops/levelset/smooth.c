@@ -150,7 +150,44 @@ static void smoothing_stops_when_nothing_is_left(vxs_device_mesh *device_mesh)
         VXS_ERROR_ARGUMENT, "the limit is 100000");
 }
 
+/* A margin around a droplet has many times its leaves. */
+static vxs_status smooth_droplets_within(uint64_t max_memory)
+{
+    enum { SIDE = 8, COUNT = SIDE * SIDE * SIDE };
+    float centres[COUNT][3];
+    for (int i = 0; i < COUNT; i++) {
+        const int place[3] = {i % SIDE, i / SIDE % SIDE, i / (SIDE * SIDE)};
+        for (int axis = 0; axis < 3; axis++) {
+            centres[i][axis] = (float)place[axis] * 24 + 3.5F;
+        }
+    }
+    vxs_device_mesh *limited = test_make_device_mesh(
+        &SIZED(vxs_device_mesh_options, .backend = VXS_BACKEND_CPU, .max_memory = max_memory));
+    vxs_trimesh *points = NULL;
+    vxs_grid *droplets = NULL, *result = NULL;
+    CHECK_OK(vxs_trimesh_create(
+        limited, &SIZED(vxs_trimesh_data, .vertex_count = COUNT, .positions = centres[0]),
+        &points));
+    CHECK_OK(vxs_level_set_from_points(
+        points, &SIZED(vxs_sdf_options, .voxel_size = 1, .radius = WORLD(1.4)), &droplets));
+    vxs_status status =
+        vxs_level_set_smooth(droplets, &SIZED(vxs_smooth_options, .iterations = 3), &result);
+    vxs_grid_release(result);
+    vxs_grid_release(droplets);
+    vxs_trimesh_release(points);
+    return status;
+}
+
+static void more_memory_never_makes_smoothing_fail(void)
+{
+    for (uint64_t mebibytes = 24; mebibytes <= 48; mebibytes += 4) {
+        test_context("%d MiB", (int)mebibytes);
+        CHECK_OK(smooth_droplets_within(mebibytes << 20));
+    }
+}
+
 TEST_MAIN(TEST_LARGE(a_mask_of_zero_keeps_the_bits),
+          TEST_PLAIN(more_memory_never_makes_smoothing_fail),
           TEST_LARGE(smoothing_stops_when_nothing_is_left),
           TEST_HEAVY(curvature_flow_takes_half_of_a_balls_area),
           TEST_HEAVY(curvature_flow_is_right_on_a_ball_of_50),
