@@ -1,6 +1,6 @@
 /* Meshes of arbitrary fields, against the crossings that a model has. */
 #include "../../support/samples.h"
-#include "manifold.h"
+#include "crossings.h"
 
 #include <float.h>
 
@@ -59,6 +59,9 @@ static vxs_trimesh *check_model(vxs_device_mesh *device_mesh, const test_model *
         test_surface surface = test_surface_of(trimesh);
         test_check_manifold(trimesh);
         check_crossings(&surface, model, options);
+        if (surface.triangle_count < 100000) {
+            test_check_no_crossings(trimesh);
+        }
         CHECK_EQUAL(surface.vertex_count,
                     count_crossings(model, test_box_grown(box, (vxs_coord){1, 1, 1}), options));
         bool hollow = is_inside(model, (vxs_coord){INT32_MAX, 0, 0}, options);
@@ -208,7 +211,29 @@ static void distant_clumps_keep_their_vertices_apart(vxs_device_mesh *device_mes
     }
 }
 
-TEST_MAIN(TEST(random_leaves_and_tiles_give_manifolds),
+/* A triangle in the plane z = 0, and another with that first corner and two more. */
+static size_t crossings_with(uint32_t first, uint32_t second, const float a[3], const float b[3])
+{
+    float positions[6][3] = {{0, 0, 0},    {4, 0, 0},          {0, 4, 0},
+                             {-1, -1, -1}, {a[0], a[1], a[2]}, {b[0], b[1], b[2]}};
+    uint32_t triangles[2][3] = {{0, 1, 2}, {first, second, 5}};
+    return test_count_crossings(&(test_surface){6, 2, {0}, positions, triangles, NULL});
+}
+
+static void the_checker_finds_crossings(void)
+{
+    CHECK_EQUAL(crossings_with(3, 4, (float[]){2, 2, 1}, (float[]){2, 1, -1}), 1);
+    CHECK_EQUAL(crossings_with(3, 4, (float[]){1, 1, 0}, (float[]){2, 1, -1}), 1);
+    CHECK_EQUAL(crossings_with(3, 4, (float[]){1, 1, -1e-6F}, (float[]){2, 1, -1}), 0);
+    CHECK_EQUAL(crossings_with(0, 4, (float[]){1, 1, 1}, (float[]){1, 1, -1}), 1);
+    CHECK_EQUAL(crossings_with(0, 4, (float[]){-1, 1, 1}, (float[]){-1, 1, -1}), 0);
+    CHECK_EQUAL(crossings_with(0, 4, (float[]){9, 9, 0}, (float[]){-1, 9, 0}), 1);
+    CHECK_EQUAL(crossings_with(0, 4, (float[]){-9, 9, 0}, (float[]){-1, 9, 0}), 0);
+    CHECK_EQUAL(crossings_with(1, 0, (float[]){0, 0, 0}, (float[]){9, 1, 0}), 1);
+    CHECK_EQUAL(crossings_with(1, 0, (float[]){0, 0, 0}, (float[]){9, -1, 0}), 0);
+}
+
+TEST_MAIN(TEST_PLAIN(the_checker_finds_crossings), TEST(random_leaves_and_tiles_give_manifolds),
           TEST(values_equal_to_the_iso_value_are_outside), TEST(wild_values_give_finite_vertices),
           TEST_PLAIN(every_pair_of_cubes_is_manifold), TEST(a_lone_tile_is_a_bevelled_cube),
           TEST_LARGE(tiles_of_unlike_sizes_meet_without_cracks),

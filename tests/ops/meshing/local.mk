@@ -2,6 +2,8 @@
 
 check_LTLIBRARIES += tests/ops/meshing/libmanifold.la
 tests_ops_meshing_libmanifold_la_SOURCES = \
+	tests/ops/meshing/crossings.c \
+	tests/ops/meshing/crossings.h \
 	tests/ops/meshing/manifold.c \
 	tests/ops/meshing/manifold.h \
 	tests/ops/meshing/parts.c \
