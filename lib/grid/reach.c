@@ -26,7 +26,8 @@ vxs_status vxsi_plan_ghosts(vxsi_launch *launch, vxsi_ghost_requests *member,
 static bool serves(const vxsi_cached_plan *cached, const vxsi_topology *source,
                    const vxsi_reach_shape *shape)
 {
-    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): unlike zeros only cost a plan */
+    /* Unlike zeros only cost a plan.
+     * NOLINTNEXTLINE(bugprone-suspicious-memory-comparison,cert-exp42-c,cert-flp37-c) */
     return memcmp(&cached->shape, shape, sizeof *shape) == 0 && cached->plan &&
            cached->source_serial == source->serial;
 }

@@ -213,8 +213,8 @@ VXSI_FN float vxsi_take_stage(const vxsi_stage_args *args, vxsi_patch patch, vxs
     }
     float mixed = fmaf(args->start_share, args->start[patch.voxel] - value, value);
     float moved = fmaf(-decrease, args->units.voxel, mixed);
-    return (moved == value) | !args->timeline->moves ? value
-                                                     : moved; /* a still zero keeps its sign */
+    return ((moved == value) | !args->timeline->moves) ? value
+                                                       : moved; /* a still zero keeps its sign */
 }
 
 VXSI_STENCIL_KERNEL(velocity_flow_weno, float, VXSI_CROSS, 3, const vxsi_stage_args *args,

@@ -259,7 +259,7 @@ void sim_reset_graphs(void);
 /* work.c */
 
 /* Checks a launch on a GPU, and finds its task. */
-CUresult sim_check_launch(const CUDA_KERNEL_NODE_PARAMS *launch, int gpu, const vxsi_task **task);
+CUresult sim_check_launch(const CUDA_KERNEL_NODE_PARAMS *launch, int gpu, const vxsi_task **found);
 /* A copy of a task, in sim_task_bytes of memory that begins with it. */
 size_t sim_task_bytes(const vxsi_task *task);
 void sim_copy_task(void *to, const vxsi_task *task);

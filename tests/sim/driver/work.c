@@ -186,7 +186,10 @@ CUresult sim_launch(CUfunction function, unsigned blocks, unsigned blocks_y, uns
                                       threads,    threads_y,     threads_z, shared_bytes,
                                       parameters, .extra = extra};
     const vxsi_task *task = NULL;
-    SIM_TRY(sim_check_launch(&launch, stream->object.gpu, &task));
+    CUresult result = sim_check_launch(&launch, stream->object.gpu, &task);
+    if (result != CUDA_SUCCESS || !task) {
+        return result;
+    }
     sim.counters.launches++;
     return sim_queue_kernel(stream, task);
 }
