@@ -77,9 +77,14 @@ VXSI_INLINE vxs_double3 vxsi_combination(const vxs_double3 vectors[3], vxs_doubl
 
 VXSI_INLINE void vxsi_store_floats(float *to, vxs_double3 a)
 {
-    to[0] = (float)a.x;
-    to[1] = (float)a.y;
-    to[2] = (float)a.z;
+#ifdef __CUDACC__
+    float *floats = to;
+#else
+    volatile float *floats = to; /* or GCC 12 skips the rounding, if they are read back at once */
+#endif
+    floats[0] = (float)a.x;
+    floats[1] = (float)a.y;
+    floats[2] = (float)a.z;
 }
 
 /* a + scale b */
