@@ -73,6 +73,11 @@ VXS_API vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_m
                                          const vxs_trimesh_transform_options *options,
                                          vxs_trimesh **result);
 
+/* Turns a trimesh inside out: each triangle's corners are reversed, and normals negated. */
+VXS_API vxs_status vxs_trimesh_flip(const vxs_trimesh *trimesh,
+                                    const vxs_trimesh_transform_options *options,
+                                    vxs_trimesh **result);
+
 VXS_END_DECLS
 
 #endif

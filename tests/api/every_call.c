@@ -117,6 +117,7 @@ static void transforms_metadata_and_expressions(void)
     TRY(vxs_grid_transform(GRID, MOTION, OPTIONAL(&unit), RESAMPLING, MADE_GRID));
     TRY(vxs_trimesh_transform(TRIMESH, MOTION, OPERATION(vxs_trimesh_transform_options),
                               MADE(vxs_trimesh)));
+    TRY(vxs_trimesh_flip(TRIMESH, OPERATION(vxs_trimesh_transform_options), MADE(vxs_trimesh)));
 
     vxs_metadata *metadata = test_make_metadata(NULL);
     TRY(vxs_metadata_create(OPTIONAL(metadata), MADE(vxs_metadata)));

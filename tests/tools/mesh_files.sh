@@ -25,6 +25,14 @@ holds "--measure" 'doc == {"grids": [], "mesh": {"area": 24, "volume": 8}}' run 
 is "  is silent on a closed mesh" "$(cat "$err")" ""
 expect "  and warns of an open one" 0 "the mesh is open" voxspan run open.obj --measure
 
+cube_obj 0.5 1.5 >cavity.obj
+holds "--flip makes a cavity of a part" 'is_sound(mesh) and near(mesh["volume"], 8 - 1, 1e-9)' \
+    run cube.obj -i cavity.obj --flip --merge --info
+given run cube.obj -o plain.ply --flip --flip -o twice.ply
+check "  and twice changes nothing" cmp plain.ply twice.ply
+misuse "it needs triangles, and the top item holds points" run no.xyz --flip
+misuse "run --mesh first" run no.vdb --flip
+
 is "validate" "$(voxspan validate cube.obj 2>&1)" "cube.obj: valid"
 expect "  warns of open edges" 0 "open.obj: 4 open edges" voxspan validate open.obj
 expect "  and of a turned face" 0 "4 misoriented edges" voxspan validate turned.obj

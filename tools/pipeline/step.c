@@ -218,7 +218,7 @@ bool step_run(const step *self, item *items)
     bool ok = propagate_kinds(self, kinds) && act(self, items, &result);
     if (self->type->on_pair) {
         item_clear(&items[1]);
-    } else if (!self->type->on_grid && !self->type->report) {
+    } else if (!self->type->on_grid && !self->type->on_trimesh && !self->type->report) {
         for (size_t i = 0; i < step_inputs(self->type); i++) {
             ok = ok && item_inherit_metadata(&result, items[i].metadata);
             item_clear(&items[i]);

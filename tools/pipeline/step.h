@@ -91,7 +91,7 @@ struct step_type {
 
     /* For on_grid, if the step also takes triangles or points: replaces those by one grid. */
     bool (*from_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_grid **result);
-    /* Or by other triangles or points. */
+    /* Or by other triangles or points. This one needs no on_grid if the step takes no grids. */
     vxs_status (*on_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_trimesh **result);
 
     const grid_requirement *requirement;         /* NULL: any grid */

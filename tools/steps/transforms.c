@@ -181,6 +181,12 @@ static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh
                                  result);
 }
 
+static vxs_status flip(const step *self, const vxs_trimesh *trimesh, vxs_trimesh **result)
+{
+    (void)self;
+    return vxs_trimesh_flip(trimesh, CANCELLABLE(vxs_trimesh_transform_options), result);
+}
+
 const step_type transform_steps[] = {
     {"--resample", "resample onto voxels of another size", resample_keys, .on_grid = resample,
      .requirement = &resampled_grids, .cost = COST_HEAVY},
@@ -188,5 +194,8 @@ const step_type transform_steps[] = {
      .check = check_transform, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
      .check_kinds = check_transform_kinds, .on_grid = transform_grid,
      .on_trimesh = transform_trimesh, .reach = transform_reach, .free_keys = "translate"},
+    {"--flip", "turn a mesh's faces, as for a cavity", .takes = VXS_HOLDS_TRIANGLES,
+     .on_trimesh = flip, .cost = COST_NONE,
+     .example = "--sphere radius=5 voxel=0.5 --mesh normals=yes --flip -o flipped.ply"},
     {0},
 };

@@ -1,9 +1,11 @@
 /* Moves a trimesh's positions, normals and radii. A mirror also reverses its triangles, so that
- * they still face outward. */
+ * they still face outward. Flipping reverses them and moves nothing. */
 #include "base/options.h"
 #include "device/launch.h"
 #include "geometry/trimesh.h"
 #include "ops/space/motion.h"
+
+#include <string.h>
 
 static vxs_status move_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
                               vxsi_value_map map, vxs_trimesh *moved)
@@ -68,5 +70,37 @@ vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *m
                                  moved->buffers[VXS_TRIMESH_RADII], NULL, &(vxsi_bounds){0}));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, moved);
+    return VXS_OK;
+}
+
+static void share_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer, vxs_trimesh *other)
+{
+    if (trimesh->buffers[buffer]) {
+        vxs_array *shared = vxsi_array_retain(trimesh->buffers[buffer]);
+        vxsi_array_replace(&other->buffers[buffer], &shared);
+    }
+}
+
+vxs_status vxs_trimesh_flip(const vxs_trimesh *trimesh,
+                            const vxs_trimesh_transform_options *options, vxs_trimesh **result)
+{
+    static const vxsi_value_map negation = {
+        {{{-1, 0, 0, 0}, {0, -1, 0, 0}, {0, 0, -1, 0}}}, 3, false};
+    VXSI_CLEAR_OUTPUT(result);
+    VXSI_ENTER_TRIMESH(trimesh);
+    VXSI_START(vxs_trimesh_transform_options, ours, options);
+    vxs_array *triangles = trimesh->buffers[VXS_TRIMESH_TRIANGLES];
+    vxs_device_mesh *devices = triangles->devices;
+    VXSI_OWNED(vxs_trimesh) flipped = NULL;
+    VXSI_TRY(
+        vxsi_trimesh_create(devices, vxsi_shares_even(devices, 0), triangles->shares, &flipped));
+    memcpy(flipped->origin, trimesh->origin, sizeof flipped->origin);
+    share_buffer(trimesh, VXS_TRIMESH_POSITIONS, flipped);
+    share_buffer(trimesh, VXS_TRIMESH_RADII, flipped);
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_NORMALS, negation, flipped));
+    VXSI_TRY(vxsi_finish(
+        devices, move_triangles(triangles, true, &flipped->buffers[VXS_TRIMESH_TRIANGLES])));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_MOVE(*result, flipped);
     return VXS_OK;
 }

@@ -131,7 +131,39 @@ static void a_mirrored_trimesh_still_faces_outward(vxs_device_mesh *device_mesh)
                 "not finite");
 }
 
+static void flipping_turns_faces_and_normals_and_moves_nothing(vxs_device_mesh *device_mesh)
+{
+    const float corners[] = {0, 0, 0, 1, 0, 0, 0, 2, 0, 0, 0, 3}, radii[] = {1, 2, 3, 4};
+    const uint32_t faces[] = {0, 2, 1, 0, 1, 3, 0, 3, 2, 1, 2, 3};
+    vxs_trimesh *source = NULL;
+    vxs_trimesh *flipped = NULL;
+    CHECK_OK(vxs_trimesh_create(device_mesh,
+                                &SIZED(vxs_trimesh_data, .vertex_count = 4, .triangle_count = 4,
+                                       .origin = {0, 1e9, 0}, .positions = corners,
+                                       .triangles = faces, .normals = corners, .radii = radii),
+                                &source));
+    vxs_status status = vxs_trimesh_flip(source, NULL, &flipped);
+    vxs_trimesh_release(source);
+    CHECK_OK(status);
+    test_defer(release_trimesh, flipped);
+    vxs_trimesh_measures measured = {.struct_size = sizeof measured};
+    CHECK_OK(vxs_trimesh_measure(flipped, &measured));
+    CHECK_NEAR(measured.volume, -1, 1e-6);
+    CHECK_EXACT(measured.max[1], 1e9 + 2);
+    CHECK_EQUAL(measured.open_edges + measured.misoriented_edges, 0);
+    float values[12];
+    CHECK_OK(vxs_trimesh_read(flipped, VXS_TRIMESH_POSITIONS, 0, 4, values, VXS_MEMORY_HOST));
+    CHECK_BYTES(values, corners, sizeof corners);
+    CHECK_OK(vxs_trimesh_read(flipped, VXS_TRIMESH_RADII, 0, 4, values, VXS_MEMORY_HOST));
+    CHECK_BYTES(values, radii, sizeof radii);
+    CHECK_OK(vxs_trimesh_read(flipped, VXS_TRIMESH_NORMALS, 0, 4, values, VXS_MEMORY_HOST));
+    for (size_t i = 0; i < TEST_COUNT(values); i++) {
+        CHECK(values[i] == -corners[i]);
+    }
+}
+
 TEST_MAIN(TEST_PLAIN(rotations_are_exact_and_in_order),
           TEST_PLAIN(cubes_keep_square_axes_and_the_origin),
           TEST(a_grid_of_any_type_shares_its_voxels), TEST(vectors_follow_their_type),
-          TEST(a_staggered_velocity_turns), TEST(a_mirrored_trimesh_still_faces_outward))
+          TEST(a_staggered_velocity_turns), TEST(a_mirrored_trimesh_still_faces_outward),
+          TEST(flipping_turns_faces_and_normals_and_moves_nothing))
