@@ -98,6 +98,7 @@ include tests/io/local.mk
 include tests/io/damage/local.mk
 include tests/io/dense/local.mk
 include tests/io/nvdb/local.mk
+include tests/io/scene/local.mk
 include tests/io/trimesh/local.mk
 include tests/io/vdb/local.mk
 include tests/ops/arithmetic/local.mk

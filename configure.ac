@@ -31,6 +31,8 @@ VXS_ISAL
 VXS_NIFTI
 VXS_TIFF
 VXS_PNG
+VXS_3MF
+VXS_GLTF
 VXS_STATIC_LINKING
 VXS_CUDA
 VXS_NCCL
@@ -51,6 +53,8 @@ Voxspan $PACKAGE_VERSION
   NIfTI               $vxs_nifti_summary
   TIFF                $vxs_tiff_summary
   PNG                 $vxs_png_summary
+  3MF                 $vxs_3mf_summary
+  glTF                $vxs_gltf_summary
   CUDA                $vxs_cuda_summary
   NCCL                $vxs_nccl_summary
   MPI                 $vxs_mpi_summary

@@ -98,9 +98,39 @@ AS_IF([test "$with_png" != no],
     [VXS_MISSING([png], [libpng is missing; render and --slice need it: install libpng-dev])])])
 ])
 
+# VXS_3MF
+AC_DEFUN([VXS_3MF], [
+AC_ARG_WITH([3mf],
+  [AS_HELP_STRING([--without-3mf], [leave out libzip and expat, and with them .3mf files])],
+  [], [with_3mf=auto])
+vxs_3mf_summary=no
+AS_IF([test "$with_3mf" != no],
+  [vxs_saved_libs=$LIBS
+   VXS_FIND_LIBRARY([zip.h], [zip], [zip_open_from_source],
+    [VXS_FIND_LIBRARY([expat.h], [expat], [XML_ParserCreate_MM],
+      [vxs_3mf_summary=yes
+       AC_DEFINE([HAVE_3MF], [1], [Define to 1 to read and write 3MF files.])],
+      [LIBS=$vxs_saved_libs
+       VXS_MISSING([3mf], [expat is missing; .3mf files need it: install libexpat1-dev])])],
+    [VXS_MISSING([3mf], [libzip is missing; .3mf files need it: install libzip-dev])])])
+])
+
+# VXS_GLTF
+AC_DEFUN([VXS_GLTF], [
+AC_ARG_WITH([gltf],
+  [AS_HELP_STRING([--without-gltf], [leave out Jansson, and with it .gltf and .glb files])],
+  [], [with_gltf=auto])
+vxs_gltf_summary=no
+AS_IF([test "$with_gltf" != no],
+  [VXS_FIND_LIBRARY([jansson.h], [jansson], [json_load_callback],
+    [vxs_gltf_summary=yes
+     AC_DEFINE([HAVE_GLTF], [1], [Define to 1 to read and write glTF files.])],
+    [VXS_MISSING([gltf], [Jansson is missing; .gltf and .glb files need it: install libjansson-dev])])])
+])
+
 # VXS_STATIC_LINKING
 # Sets VXS_PRIVATE_LIBS to what a program needs beside libvoxspan.a, and VXS_LINKS_STATICALLY to
-# whether all of that exists as archives, for cc -static.
+# whether all of that exists as archives, for cc -static: yes, no, or but-for-libzip, as on Debian.
 AC_DEFUN([VXS_STATIC_LINKING], [
 dnl To gcc, -fopenmp means a runtime that lacks the functions that clang's code calls.
 vxs_openmp_libs=$OPENMP_CFLAGS
@@ -118,10 +148,11 @@ AS_IF([test "$vxs_tiff_summary" = yes],
   [vxs_tiff_codecs="$(${PKG_CONFIG:-pkg-config} --static --libs libtiff-4 2>/dev/null) "])
 AC_MSG_CHECKING([whether programs can be linked with -static])
 vxs_saved_libs=$LIBS vxs_codecs=
+vxs_but_zip=$(echo " $LIBS " | sed 's/ -lzip / /')
 AC_SUBST([VXS_LINKS_STATICALLY], [no])
 for vxs_try in "" "-llz4 -lzstd" "-llz4 -lzstd -lsnappy -lstdc++ -lm"; do
   vxs_try=$vxs_tiff_codecs$vxs_try
-  LIBS="-static $vxs_saved_libs $vxs_try $vxs_openmp_libs -pthread"
+  LIBS="-static $vxs_but_zip $vxs_try $vxs_openmp_libs -pthread"
   AC_LINK_IFELSE([AC_LANG_PROGRAM([[char blosc_init(void), TIFFClientOpenExt(void);]], [[
 #ifdef HAVE_BLOSC
 blosc_init();
@@ -130,6 +161,11 @@ blosc_init();
 TIFFClientOpenExt();
 #endif]])], [VXS_LINKS_STATICALLY=yes vxs_codecs=${vxs_try:+$vxs_try }; break])
 done
+AS_IF([test "$VXS_LINKS_STATICALLY,$vxs_3mf_summary" = yes,yes],
+  [vxs_try=$(${PKG_CONFIG:-pkg-config} --static --libs libzip 2>/dev/null)
+   LIBS="-static -lzip $vxs_try $vxs_but_zip -pthread"
+   AC_LINK_IFELSE([AC_LANG_CALL([], [zip_open_from_source])],
+     [vxs_codecs="$vxs_codecs$vxs_try "], [VXS_LINKS_STATICALLY=but-for-libzip])])
 LIBS=$vxs_saved_libs
 AC_MSG_RESULT([$VXS_LINKS_STATICALLY])
 AC_SUBST([VXS_PRIVATE_LIBS], ["$vxs_search_path$LIBS $vxs_codecs$vxs_openmp_libs -pthread"])

@@ -7,17 +7,15 @@
 #include <unistd.h>
 
 static const vxsi_format *const formats[] = {
-    &vxsi_vdb_format,      &vxsi_nvdb_format,     &vxsi_npy_format,
-    &vxsi_nrrd_format,     &vxsi_nhdr_format,     &vxsi_vol_format,
-    &vxsi_nii_format,      &vxsi_nii_gz_format,   &vxsi_mha_format,
-    &vxsi_mhd_format,      &vxsi_mrc_formats[0],  &vxsi_mrc_formats[1],
-    &vxsi_mrc_formats[2],  &vxsi_mrc_formats[3],  &vxsi_mrc_formats[4],
-    &vxsi_mrc_formats[5],  &vxsi_mrc_formats[6],  &vxsi_tiff_formats[0],
-    &vxsi_tiff_formats[1], &vxsi_tiff_formats[2], &vxsi_tiff_formats[3],
-    &vxsi_tiff_formats[4], &vxsi_tiff_formats[5], &vxsi_raw_format,
-    &vxsi_obj_format,      &vxsi_ply_format,      &vxsi_stl_format,
-    &vxsi_off_format,      &vxsi_xyz_format,      &vxsi_csv_format,
-    &vxsi_tsv_format,      &vxsi_pts_format,      NULL};
+    &vxsi_vdb_format,      &vxsi_nvdb_format,     &vxsi_npy_format,      &vxsi_nrrd_format,
+    &vxsi_nhdr_format,     &vxsi_vol_format,      &vxsi_nii_format,      &vxsi_nii_gz_format,
+    &vxsi_mha_format,      &vxsi_mhd_format,      &vxsi_mrc_formats[0],  &vxsi_mrc_formats[1],
+    &vxsi_mrc_formats[2],  &vxsi_mrc_formats[3],  &vxsi_mrc_formats[4],  &vxsi_mrc_formats[5],
+    &vxsi_mrc_formats[6],  &vxsi_tiff_formats[0], &vxsi_tiff_formats[1], &vxsi_tiff_formats[2],
+    &vxsi_tiff_formats[3], &vxsi_tiff_formats[4], &vxsi_tiff_formats[5], &vxsi_raw_format,
+    &vxsi_obj_format,      &vxsi_ply_format,      &vxsi_stl_format,      &vxsi_off_format,
+    &vxsi_3mf_format,      &vxsi_glb_format,      &vxsi_gltf_format,     &vxsi_xyz_format,
+    &vxsi_csv_format,      &vxsi_tsv_format,      &vxsi_pts_format,      NULL};
 
 #define DICOM_ADVICE "convert its folder to NIfTI with dcm2niix"
 
@@ -29,7 +27,7 @@ static const struct lookalike {
 } lookalikes[] = {
     {0, "version https://git-lfs", "a Git LFS pointer; `git lfs pull` fetches the real file"},
     {0, "\x1f\x8b", "compressed with gzip; decompress it first"},
-    {0, "PK\x03\x04", "a zip archive; unpack it first"},
+    {0, "PK\x03\x04", "a zip archive; unpack it first, or rename it if it is 3MF"},
     {128, "DICM", "a DICOM file; " DICOM_ADVICE},
     {208, "MAP ", "an MRC file; rename it"},
 };

@@ -80,7 +80,8 @@ struct vxsi_format {
 extern const vxsi_format vxsi_vdb_format, vxsi_nvdb_format, vxsi_npy_format, vxsi_nrrd_format,
     vxsi_nhdr_format, vxsi_vol_format, vxsi_nii_format, vxsi_nii_gz_format, vxsi_mha_format,
     vxsi_mhd_format, vxsi_raw_format, vxsi_obj_format, vxsi_ply_format, vxsi_stl_format,
-    vxsi_off_format, vxsi_xyz_format, vxsi_csv_format, vxsi_tsv_format, vxsi_pts_format;
+    vxsi_off_format, vxsi_xyz_format, vxsi_csv_format, vxsi_tsv_format, vxsi_pts_format,
+    vxsi_3mf_format, vxsi_glb_format, vxsi_gltf_format;
 
 /* These have several extensions. */
 enum { VXSI_MRC_FORMATS = 7, VXSI_TIFF_FORMATS = 6 };

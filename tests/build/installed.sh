@@ -47,6 +47,11 @@ if [[ -f $libdir/libvoxspan.a ]]; then
     check_program "with libvoxspan.a" 0 "$static"
     if [[ ${LINKS_STATICALLY:?} == yes ]]; then
         check_program "with -static" 0 "-static $static"
+    elif [[ $LINKS_STATICALLY == but-for-libzip ]]; then
+        # The program reads no 3MF, so it can still show that the other flags suffice.
+        unused=$(nm --undefined-only "$libdir/libvoxspan.a" |
+            awk '$2 ~ /^zip_/ { printf " -Wl,--defsym=%s=abort", $2 }')
+        check_program "with -static, but for libzip" 0 "-static ${static/ -lzip / }$unused"
     else
         skip "the README's program builds with -static" "a library has no archive"
     fi

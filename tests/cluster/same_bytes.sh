@@ -30,6 +30,13 @@ job=(run ../ring.vdb --fog --calc 'v * 2' -o 'frame#.nvdb' --frames 1-3)
 rm -r alone
 given_alone
 same_bytes "a sequence" ranks 2 --devices cpu
+if [[ $(grep -cE 'define HAVE_(3MF|GLTF)' "$top_builddir/config.h") == 2 ]]; then
+    job=(run ../part.stl -o part.3mf -i part.3mf --flip -o part.glb -i part.glb -o part.gltf)
+    rm -r alone
+    given_alone
+    same_bytes "3MF and glTF" ranks 2 --devices cpu
+fi
+
 if grep -q 'define HAVE_TIFF' "$top_builddir/config.h"; then
     job=(run ../scan.nrrd -o 'slice#.tif' -i 'slice#.tif' -o again.npy)
     rm -r alone

@@ -12,8 +12,8 @@ SMOKE = (f"{FOG} --rename density {FOG} --rename temperature --merge "
          f"{FOG} --calc vec(-z,1,x) --rename velocity --merge")
 
 STEPS_BY_NAME = {
-    r"hole.*\.(obj|ply|stl|off)": f"{HOLE} --mesh",
-    r".*\.(obj|ply|stl|off)": f"{SOLID} --mesh",
+    r"hole.*\.(obj|ply|stl|off|3mf|glb|gltf)": f"{HOLE} --mesh",
+    r".*\.(obj|ply|stl|off|3mf|glb|gltf)": f"{SOLID} --mesh",
     r".*\.(npy|nrrd|nhdr|vol|tif|nii|nii\.gz)": "--sphere radius=10 voxel=1 --fog --calc 100*v",
     r"(smoke|fire|dust|cloud).*\.n?vdb": SMOKE,
     r"(fog|fade|mask).*\.n?vdb": FOG,

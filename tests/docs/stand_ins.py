@@ -18,6 +18,8 @@ OPTIONAL_PARTS = {
     "PNG": r"\.png$",
     "NIFTI": r"\.nii(\.gz)?$",
     "TIFF": r"\.tiff?$",
+    "3MF": r"\.3mf$",
+    "GLTF": r"\.gl(b|tf)$",
     "BLOSC": r"^codec=blosc$",
     "CUDA": r"^(--devices=)?cuda(:|$)",
     "MPI": r"^--mpi$",

@@ -16,9 +16,9 @@ piped() {
     cat "$1" | voxspan "${@:2}"
 }
 
-for format in vdb nvdb npy nrrd vol nii nii.gz mha mrc tif obj ply stl off xyz csv tsv pts; do
+for format in vdb nvdb npy nrrd vol nii nii.gz mha mrc tif obj ply stl off 3mf glb gltf xyz csv tsv pts; do
     case $format in
-    obj | ply | stl | off) source=ball.ply ;;
+    obj | ply | stl | off | 3mf | glb | gltf) source=ball.ply ;;
     xyz | csv | tsv | pts) source=points.xyz ;;
     *) source=fog.vdb ;;
     esac

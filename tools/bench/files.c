@@ -169,6 +169,9 @@ const bench_case file_cases[] = {
     BOTH_WAYS("-ply-text", "a text PLY file", MESH, "a.ply", .encoding = VXS_ENCODING_TEXT),
     BOTH_WAYS("-obj", "an OBJ file", MESH, .name = "a.obj"),
     BOTH_WAYS("-off", "an OFF file", MESH, .name = "a.off"),
+    BOTH_WAYS("-3mf", "a 3MF file", MESH, .name = "a.3mf"),
+    BOTH_WAYS("-glb", "a binary glTF file", MESH, .name = "a.glb"),
+    BOTH_WAYS("-gltf", "a glTF file with a data URI", MESH, .name = "a.gltf"),
     BOTH_WAYS("-xyz", "an XYZ file", MESH, .name = "a.xyz"),
     {0},
 };

@@ -175,8 +175,7 @@ static vxs_status read_faces(vxsi_soup *soup)
                                                           .progress = &soup->progress});
 }
 
-/* Welding has yet to count the vertices, so they get their arrays last. */
-static vxs_status create_trimesh(vxsi_soup *soup)
+vxs_status vxsi_soup_create_trimesh(vxsi_soup *soup)
 {
     vxs_device_mesh *devices = soup->device_mesh;
     VXSI_ENTER(devices);
@@ -186,7 +185,7 @@ static vxs_status create_trimesh(vxsi_soup *soup)
 
 vxs_status vxsi_soup_read(vxsi_soup *soup)
 {
-    VXSI_TRY(create_trimesh(soup));
+    VXSI_TRY(vxsi_soup_create_trimesh(soup));
     VXSI_TRY(soup->is_loose ? VXS_OK : read_vertices(soup));
     VXSI_TRY(soup->total.corners ? read_faces(soup) : VXS_OK);
     return vxsi_check_commas(&soup->commas);

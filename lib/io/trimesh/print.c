@@ -13,10 +13,12 @@ typedef struct target {
     double value;
     double origins[2];
     float offsets[2];
+    double shift; /* which the reader adds first */
 } target;
 
 static bool reads_back(const target *wanted, double read)
 {
+    read += wanted->shift;
     return (float)(read - wanted->origins[0]) == wanted->offsets[0] &&
            (float)(read - wanted->origins[1]) == wanted->offsets[1];
 }
@@ -126,13 +128,20 @@ static char *print_number(const target *wanted, locale_t locale, char *at)
     return print_with_library(wanted, locale, at);
 }
 
+char *vxsi_print_coordinate(const vxsi_trimesh_writer *writer, const float *position, int axis,
+                            double shift, char *at)
+{
+    double world = vxsi_world_coordinate(writer, position, axis);
+    double own = writer->desc.origin[axis], readers = writer->reading_origin[axis];
+    target wanted = {
+        world - shift, {own, readers}, {(float)(world - own), (float)(world - readers)}, shift};
+    return print_number(&wanted, writer->locale, at);
+}
+
 char *vxsi_print_position(const vxsi_trimesh_writer *writer, const float *position, char *at)
 {
     for (int axis = 0; axis < 3; axis++) {
-        double world = vxsi_world_coordinate(writer, position, axis);
-        double own = writer->desc.origin[axis], readers = writer->reading_origin[axis];
-        target wanted = {world, {own, readers}, {(float)(world - own), (float)(world - readers)}};
-        at = print_number(&wanted, writer->locale, at);
+        at = vxsi_print_coordinate(writer, position, axis, 0, at);
     }
     return at;
 }
@@ -140,7 +149,8 @@ char *vxsi_print_position(const vxsi_trimesh_writer *writer, const float *positi
 char *vxsi_print_floats(const vxsi_trimesh_writer *writer, const float *values, int count, char *at)
 {
     for (int i = 0; i < count; i++) {
-        at = print_number(&(target){values[i], {0, 0}, {values[i], values[i]}}, writer->locale, at);
+        at = print_number(&(target){values[i], {0, 0}, {values[i], values[i]}, 0}, writer->locale,
+                          at);
     }
     return at;
 }

@@ -100,6 +100,10 @@ vxs_status vxsi_soup_read(vxsi_soup *soup);
 /* After a pass has failed: gives the file's first fault, which another pass may have to find. */
 vxs_status vxsi_soup_first_fault(vxsi_soup *soup, vxs_status status);
 
+/* With room for the total of triangles. Welding has yet to count the vertices, so they get their
+ * arrays last. */
+vxs_status vxsi_soup_create_trimesh(vxsi_soup *soup);
+
 /* Fills in the trimesh's vertices. */
 vxs_status vxsi_soup_place_vertices(vxsi_soup *soup);
 

@@ -20,6 +20,7 @@ typedef struct record_run {
     size_t record_bytes; /* about the most that one takes in the file */
     uint64_t piece_records, batch_first, batch_records;
     uint8_t *batch[VXSI_TRIMESH_BUFFERS];
+    vxsi_zip_sum sums[MOST_PIECES]; /* of the latest batch, in an archive */
 } record_run;
 
 static size_t element_size(vxs_trimesh_buffer buffer)
@@ -27,10 +28,19 @@ static size_t element_size(vxs_trimesh_buffer buffer)
     return (buffer == VXS_TRIMESH_RADII ? 1 : 3) * sizeof(float);
 }
 
+static void count_batch(record_run *run)
+{
+    for (size_t i = 0; run->writer->zip && i < MOST_PIECES; i++) {
+        vxsi_zip_count(run->writer->zip, run->sums[i]);
+        run->sums[i] = (vxsi_zip_sum){0};
+    }
+}
+
 static vxs_status load_batch(void *context, uint64_t first_piece)
 {
     record_run *run = context;
     const vxsi_trimesh_writer *writer = run->writer;
+    count_batch(run);
     run->batch_first = first_piece * run->piece_records;
     double done = (double)(writer->records_done + run->batch_first);
     VXSI_TRY(vxsi_progress_report(writer->progress, done / (double)writer->record_count));
@@ -52,7 +62,7 @@ static const void *element(const record_run *run, vxs_trimesh_buffer buffer, uin
 
 static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
 {
-    const record_run *run = context;
+    record_run *run = context;
     uint64_t end = VXSI_MIN((piece + 1) * run->piece_records, run->count);
     for (uint64_t i = piece * run->piece_records; i < end; i++) {
         vxsi_record record = {
@@ -62,7 +72,8 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
         char *start = (char *)bytes->data + bytes->size;
         bytes->size += (size_t)(run->encode(run->writer, &record, start) - start);
     }
-    return VXS_OK;
+    vxsi_zip_sum *sum = &run->sums[piece - run->batch_first / run->piece_records];
+    return run->writer->zip ? vxsi_zip_pack(run->writer->zip, bytes, sum) : VXS_OK;
 }
 
 static vxs_status stage_batch(record_run *run, vxsi_staging *staging)
@@ -86,13 +97,14 @@ static vxs_status write_run(record_run *run)
     const vxs_device_mesh *devices = vxs_trimesh_device_mesh(writer->trimesh);
     uint64_t most_pieces = devices->options.max_memory ? PIECES_UNDER_A_LIMIT : MOST_PIECES;
     writer->stream.batch = VXSI_MIN(vxsi_batch_tasks(&devices->threads), most_pieces);
-    run->piece_records = PIECE_BYTES / run->record_bytes;
+    run->piece_records = PIECE_BYTES / (run->record_bytes + writer->markup_bytes);
     run->batch_records = VXSI_MIN(writer->stream.batch * run->piece_records, run->count);
     VXSI_STAGING staging = {0};
     VXSI_TRY(stage_batch(run, &staging));
     vxsi_pieces pieces = {vxsi_divide_up(run->count, run->piece_records), load_batch, encode_piece,
                           run};
     VXSI_TRY(vxsi_stream_append_pieces(&writer->stream, &devices->threads, &pieces));
+    count_batch(run);
     writer->records_done += run->count;
     return VXS_OK;
 }
@@ -138,7 +150,9 @@ vxs_status vxsi_write_text(vxsi_trimesh_writer *writer, const char *format, ...)
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    return vxsi_sink_write(writer->stream.sink, writer->stream.sink->size, text, strlen(text));
+    vxsi_sink *sink = writer->stream.sink;
+    return writer->zip ? vxsi_zip_append(writer->zip, text)
+                       : vxsi_sink_write(sink, sink->size, text, strlen(text));
 }
 
 static vxs_status find_bounds(vxsi_trimesh_writer *writer)
@@ -148,6 +162,7 @@ static vxs_status find_bounds(vxsi_trimesh_writer *writer)
     VXSI_TRY(vxsi_finish(
         vxs_trimesh_device_mesh(writer->trimesh),
         vxsi_bound_vertices(writer->trimesh->buffers[VXS_TRIMESH_POSITIONS], NULL, NULL, bounds)));
+    writer->own_bounds = *bounds;
     for (int axis = 0; axis < 3; axis++) {
         bounds->min[axis] += writer->desc.origin[axis];
         bounds->max[axis] += writer->desc.origin[axis];
@@ -167,6 +182,7 @@ vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_form
                                   .trimesh = trimesh,
                                   .desc = {.struct_size = sizeof writer.desc},
                                   .encoding = options->encoding,
+                                  .codec = options->codec,
                                   .progress = &options->progress,
                                   .stream = {.sink = sink}};
     VXSI_TRY(vxsi_progress_report(writer.progress, 0));

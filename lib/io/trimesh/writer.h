@@ -5,6 +5,7 @@
 #include "geometry/trimesh.h"
 #include "io/format.h"
 #include "io/stream.h"
+#include "io/zip_writer.h"
 
 #include <inttypes.h>
 #include <locale.h>
@@ -14,13 +15,20 @@ struct vxsi_trimesh_writer {
     const vxs_trimesh *trimesh;
     vxs_trimesh_info desc;
     vxs_encoding encoding; /* never the default */
+    vxs_codec codec;       /* likewise */
     const vxs_progress *progress;
+    vxsi_bounds own_bounds;   /* from the trimesh's origin */
     vxsi_bounds bounds;       /* in the world */
     double reading_origin[3]; /* what reading the file will choose */
     locale_t locale;
     vxsi_stream stream;
     uint64_t records_done, record_count; /* for progress */
     const float *all_positions;          /* for a format without indices */
+
+    /* A format may set these. */
+    vxsi_zip_writer *zip; /* text and records go into its open part */
+    size_t markup_bytes;  /* around the numbers of each record */
+    uint64_t *skipped;    /* for its encoders to count in */
 };
 
 /* One vertex or triangle. What the run or the trimesh does not have is NULL. */
@@ -60,6 +68,10 @@ char *vxsi_print_position(const vxsi_trimesh_writer *writer, const float *positi
 char *vxsi_print_floats(const vxsi_trimesh_writer *writer, const float *values, int count,
                         char *at);
 char *vxsi_print_integer(uint64_t value, char *at);
+
+/* The same for one coordinate, less a shift that the reader will add. */
+char *vxsi_print_coordinate(const vxsi_trimesh_writer *writer, const float *position, int axis,
+                            double shift, char *at);
 
 /* Turns the latest space into the end of the line. */
 static inline char *vxsi_end_line(char *at)

@@ -1,5 +1,7 @@
 /* The libFuzzer target of every parser: `fuzzer --format=vdb CORPUS`. .ci/fuzz builds and runs it.
  */
+#include "pack.h"
+
 #include <voxspan/voxspan.h>
 
 #include <stdio.h>
@@ -155,6 +157,11 @@ static vxs_trimesh_info check_trimesh(const vxs_trimesh *trimesh)
     return desc;
 }
 
+static bool is_3mf(void)
+{
+    return strcmp(name, "a.3mf") == 0;
+}
+
 static void write_trimesh_again(const vxs_trimesh *trimesh, uint8_t choice)
 {
     vxs_trimesh_info before = check_trimesh(trimesh);
@@ -171,9 +178,14 @@ static void write_trimesh_again(const vxs_trimesh *trimesh, uint8_t choice)
     REQUIRE(vxs_file_open_memory(name, bytes.size, bytes.data, &file) == VXS_OK);
     REQUIRE(vxs_file_read_trimesh(file, device_mesh, NULL, &again) == VXS_OK);
     vxs_trimesh_info after = check_trimesh(again);
-    /* STL has no indices, so positions that round alike become one vertex. */
-    REQUIRE(after.triangle_count == before.triangle_count &&
-            (after.vertex_count == before.vertex_count || !(holds & VXS_HOLDS_POINTS)));
+    /* STL has no indices, and 3MF and glTF close seams, so vertices at one position may become one.
+     */
+    bool may_weld = !(holds & VXS_HOLDS_POINTS) || (strstr(name, ".gl") && before.triangle_count);
+    /* 3MF leaves out triangles that then repeat a vertex. */
+    REQUIRE(after.triangle_count == before.triangle_count ||
+            (is_3mf() && after.triangle_count < before.triangle_count));
+    REQUIRE(after.vertex_count == before.vertex_count ||
+            (may_weld && after.vertex_count <= 3 * before.triangle_count));
     vxs_trimesh_release(again);
     vxs_file_release(file);
     vxs_bytes_release(&bytes);
@@ -195,7 +207,7 @@ int LLVMFuzzerInitialize(int *argc, char ***argv)
     return 0;
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static void try_file(const uint8_t *data, size_t size)
 {
     uint8_t choice = size ? data[size - 1] ^ data[size / 2] : 0;
     char gzipped[sizeof name + 3];
@@ -215,6 +227,18 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     vxs_file_release(file);
     vxs_device_mesh_info info = {.struct_size = sizeof info};
     REQUIRE(vxs_device_mesh_describe(device_mesh, &info) == VXS_OK && info.used_bytes == 0);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    if (!is_3mf() || !size || data[0] == 'P') {
+        try_file(data, size);
+        return 0;
+    }
+    uint8_t *zip = malloc(size + PACKING_BYTES);
+    REQUIRE(zip);
+    try_file(zip, pack_parts((const char *)data, size, zip));
+    free(zip);
     return 0;
 }
 

@@ -4,6 +4,8 @@ check_LTLIBRARIES += tests/io/damage/libspecimens.la
 tests_io_damage_libspecimens_la_SOURCES = \
 	tests/io/damage/dense_specimens.c \
 	tests/io/damage/nvdb_specimens.c \
+	tests/io/damage/pack.h \
+	tests/io/damage/scene_specimens.c \
 	tests/io/damage/specimens.c \
 	tests/io/damage/specimens.h \
 	tests/io/damage/wrap.h \

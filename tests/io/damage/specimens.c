@@ -23,6 +23,7 @@ specimens all_specimens(void)
     add_nvdb_specimens(&list);
     add_dense_specimens(&list);
     add_trimesh_specimens(&list);
+    add_scene_specimens(&list);
     return list;
 }
 

@@ -27,8 +27,12 @@ void add_vdb_specimens(specimens *list);
 void add_nvdb_specimens(specimens *list);
 void add_dense_specimens(specimens *list);
 void add_trimesh_specimens(specimens *list);
+void add_scene_specimens(specimens *list);
 
-/* All four, on the CPU with one thread. */
+/* The 3MF files among those, as pack.h takes them. It ends with NULL. */
+extern const char *const package_texts[];
+
+/* All five, on the CPU with one thread. */
 specimens all_specimens(void);
 
 /* Adds an empty one, named by its number and the suffix. */

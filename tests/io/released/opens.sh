@@ -46,6 +46,12 @@ for file in "$top_srcdir"/tests/io/released/*/*; do
     elif [[ $name == *.tif || $name == *.btf ]] && ! built_with TIFF; then
         skip "$name" "built without libtiff"
         continue
+    elif [[ $name == *.3mf ]] && ! built_with 3MF; then
+        skip "$name" "built without libzip and expat"
+        continue
+    elif [[ $name == *.glb || $name == *.gltf ]] && ! built_with GLTF; then
+        skip "$name" "built without Jansson"
+        continue
     fi
     case $name in
     *.raw.gz | *.raw | *.zraw) ;; # read through its header
