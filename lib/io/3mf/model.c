@@ -16,6 +16,8 @@ enum element {
     COMPONENTS,
     BUILD,
     LATTICE,
+    SETTINGS,
+    AID_SETTING,
     LEAF
 };
 
@@ -60,8 +62,8 @@ static vxs_status declare(void *context, const char *name, const char *uri)
 /* Those that leave shapes alone, or whose shapes are refused where the build uses them. */
 static bool is_known_extension(const char *uri)
 {
-    static const char *const known[] = {"core/",  "production/",  "material/",
-                                        "slice/", "beamlattice/", "trianglesets/"};
+    static const char *const known[] = {"core/",  "production/2015/", "material/",
+                                        "slice/", "beamlattice/",     "trianglesets/"};
     size_t length = strlen(VXSI_3MF_SCHEMAS);
     for (size_t i = 0; i < VXSI_COUNT_OF(known); i++) {
         if (strncmp(uri, VXSI_3MF_SCHEMAS, length) == 0 &&
@@ -246,18 +248,48 @@ static vxs_status add_item(model *self, const char **attributes)
     return is_unprinted ? VXS_OK : add_link(self, attributes);
 }
 
+/* Cura's support blockers and modifiers are ordinary objects with one of these set to True. */
+static bool is_aid_setting(const char **attributes)
+{
+    static const char *const names[] = {"anti_overhang_mesh", "support_mesh", "infill_mesh",
+                                        "cutting_mesh"};
+    const char *name = vxsi_xml_attribute(attributes, "name");
+    name = name && strncmp(name, "cura:", strlen("cura:")) == 0 ? name + strlen("cura:") : name;
+    for (size_t i = 0; name && i < VXSI_COUNT_OF(names); i++) {
+        if (strcmp(name, names[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* The text may come in pieces, and these letters are not in False or 0. */
+static void hear_aid_setting(void *context, const char *text, size_t size)
+{
+    const model *self = context;
+    VXSI_LAST(self->package->objects).is_aid |=
+        memchr(text, 'T', size) || memchr(text, 't', size) || memchr(text, '1', size);
+}
+
 /* The commonest come first. */
 static const struct rule {
     const char *name;
     int parent, kind;
     vxs_status (*open)(model *self, const char **attributes);
 } rules[] = {
-    {"triangle", TRIANGLES, LEAF, add_triangle},   {"vertex", VERTICES, LEAF, add_vertex},
-    {"component", COMPONENTS, LEAF, add_link},     {"item", BUILD, LEAF, add_item},
-    {"object", RESOURCES, OBJECT, open_object},    {"mesh", OBJECT, MESH, open_body},
-    {"components", OBJECT, COMPONENTS, open_body}, {"vertices", MESH, VERTICES, NULL},
-    {"triangles", MESH, TRIANGLES, NULL},          {"resources", MODEL, RESOURCES, NULL},
-    {"build", MODEL, BUILD, open_build},           {"model", VXSI_XML_DOCUMENT, MODEL, open_model},
+    {"triangle", TRIANGLES, LEAF, add_triangle},
+    {"vertex", VERTICES, LEAF, add_vertex},
+    {"component", COMPONENTS, LEAF, add_link},
+    {"item", BUILD, LEAF, add_item},
+    {"object", RESOURCES, OBJECT, open_object},
+    {"mesh", OBJECT, MESH, open_body},
+    {"components", OBJECT, COMPONENTS, open_body},
+    {"vertices", MESH, VERTICES, NULL},
+    {"triangles", MESH, TRIANGLES, NULL},
+    {"metadatagroup", OBJECT, SETTINGS, NULL},
+    {"resources", MODEL, RESOURCES, NULL},
+    {"build", MODEL, BUILD, open_build},
+    {"model", VXSI_XML_DOCUMENT, MODEL, open_model},
 };
 
 /* Early programs wrote a draft's namespace, or none. */
@@ -305,7 +337,7 @@ static vxs_status open_other(model *self, int parent, const char *name, int *kin
                                      strncmp(name, self->core, self->core_length) == 0);
     bool is_misplaced = parent == VERTICES || parent == TRIANGLES || parent == COMPONENTS;
     for (size_t i = 0; i < VXSI_COUNT_OF(rules); i++) {
-        is_misplaced |= strcmp(rules[i].name, local) == 0;
+        is_misplaced |= rules[i].kind != SETTINGS && strcmp(rules[i].name, local) == 0;
     }
     if (is_ours && is_misplaced) {
         return VXSI_FAIL_FORMAT("the element %s does not belong here", vxsi_quote(local).text);
@@ -327,14 +359,19 @@ static vxs_status open_element(void *context, int parent, const char *name, cons
             return *kind && rule->open ? rule->open(self, attributes) : VXS_OK;
         }
     }
+    if (parent == SETTINGS) {
+        *kind = is_aid_setting(attributes) ? AID_SETTING : 0;
+        return VXS_OK;
+    }
     return open_other(self, parent, name, kind);
 }
 
 vxs_status vxsi_3mf_read_model(vxsi_package *package, size_t part)
 {
     __attribute__((cleanup(free_model))) model self = {package, &package->scene, .part = part};
-    return vxsi_read_xml(package->archive, part,
-                         &(vxsi_xml_reader){open_element, .declare = declare, .context = &self});
+    return vxsi_read_xml(
+        package->archive, part,
+        &(vxsi_xml_reader){open_element, declare, hear_aid_setting, AID_SETTING, &self});
 }
 
 #endif

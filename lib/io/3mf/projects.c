@@ -64,6 +64,22 @@ static vxs_status read_volume_setting(project *self, const char **attributes)
     return is_aid ? cut_volume(self) : VXS_OK;
 }
 
+/* Components may share an id, so a part is the one in its place, unless a script wrote the settings
+ * in another order. NULL if there is none. */
+static vxsi_link *find_component(vxsi_package *package, const vxsi_node *node, size_t place,
+                                 uint32_t id)
+{
+    enum { LONGEST_SEARCH = 1024 };
+    for (size_t i = 0; i < VXSI_MIN(node->link_count, (size_t)LONGEST_SEARCH); i++) {
+        size_t number = node->first_link + (place + i) % node->link_count;
+        vxsi_link *link = &package->scene.links.items[number];
+        if (package->targets.items[number].id == id && link->node != VXSI_NO_NODE) {
+            return link;
+        }
+    }
+    return NULL;
+}
+
 static vxs_status read_part(project *self, const char **attributes)
 {
     vxsi_package *package = self->package;
@@ -76,11 +92,12 @@ static vxs_status read_part(project *self, const char **attributes)
     }
     uint32_t id = 0;
     VXSI_TRY(vxsi_xml_index(attributes, "id", &id));
-    if (place >= node->link_count || package->targets.items[node->first_link + place].id != id) {
+    vxsi_link *link = find_component(package, node, place, id);
+    if (!link) {
         return VXSI_FAIL_FORMAT("an object's parts are not its components");
     }
     object->refusal = strcmp(type, "negative_part") == 0 ? NEGATIVE : object->refusal;
-    package->scene.links.items[node->first_link + place].node = VXSI_NO_NODE;
+    link->node = VXSI_NO_NODE;
     package->aids++;
     return VXS_OK;
 }

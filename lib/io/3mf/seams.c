@@ -5,6 +5,8 @@
 
 #ifdef HAVE_3MF
 
+#include <float.h>
+
 enum { BATCH_TRIANGLES = 1 << 18 };
 
 static vxs_status find_open_edges(const vxs_trimesh *trimesh, bool *is_open)
@@ -42,6 +44,17 @@ static vxs_status load_shape(const vxs_trimesh *trimesh, const vxsi_shape *shape
                             scene->triangles.items, VXS_MEMORY_HOST);
 }
 
+/* CAD programs write one corner's 0 as both 0 and 1e-16. A slicer closes such cracks only in STL,
+ * so positions are compared at the precision that floats have at the far end of the mesh. */
+static double coarsest_step(const float *coordinates, uint64_t count)
+{
+    float largest = 0;
+    for (uint64_t i = 0; i < count; i++) {
+        largest = VXSI_MAX(largest, fabsf(coordinates[i]));
+    }
+    return largest > 0 ? ldexp(FLT_EPSILON, ilogbf(largest)) : 0;
+}
+
 static vxs_status weld(const vxs_trimesh *trimesh, vxs_trimesh **welded)
 {
     __attribute__((cleanup(vxsi_scene_free)))
@@ -55,7 +68,7 @@ static vxs_status weld(const vxs_trimesh *trimesh, vxs_trimesh **welded)
                                    shape.triangle_count * sizeof(vxsi_corners)));
     VXSI_TRY(VXSI_NEW(floats, 3 * shape.vertex_count));
     VXSI_TRY(load_shape(trimesh, &shape, floats, &scene));
-    VXSI_TRY(vxsi_close_seams(&scene, &shape));
+    VXSI_TRY(vxsi_close_seams(&scene, &shape, coarsest_step(floats, 3 * shape.vertex_count)));
     VXSI_TRY(vxsi_drop_unused_vertices(&scene, &shape));
     for (uint64_t i = 0; i < 3 * shape.vertex_count; i++) {
         floats[i] = (float)scene.positions.items[i / 3][i % 3];

@@ -85,6 +85,14 @@ static void on_close(void *user, const char *name)
     self->depth -= self->status == VXS_OK;
 }
 
+static void on_text(void *user, const char *text, int size)
+{
+    const document *self = user;
+    if (self->status == VXS_OK && self->kinds[self->depth] == self->reader->heard_kind) {
+        self->reader->hear(self->reader->context, text, (size_t)size);
+    }
+}
+
 /* Expat copies the URI for every attribute that has the prefix. */
 static void on_prefix(void *user, const char *prefix, const char *uri)
 {
@@ -128,6 +136,7 @@ static vxs_status parse(document *self, vxsi_archive *archive)
 {
     XML_SetUserData(self->parser, self);
     XML_SetElementHandler(self->parser, on_open, on_close);
+    XML_SetCharacterDataHandler(self->parser, self->reader->hear ? on_text : NULL);
     XML_SetStartNamespaceDeclHandler(self->parser, on_prefix);
     XML_SetStartDoctypeDeclHandler(self->parser, on_doctype);
     for (size_t count = 1; count;) {

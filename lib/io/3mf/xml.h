@@ -14,6 +14,9 @@ typedef struct vxsi_xml_reader {
                        int *kind);
     /* Optional. Hears of the root's prefixes, before it opens. */
     vxs_status (*declare)(void *context, const char *prefix, const char *uri);
+    /* Optional. Hears the pieces of text in elements of one kind. */
+    void (*hear)(void *context, const char *text, size_t size);
+    int heard_kind;
     void *context;
 } vxsi_xml_reader;
 

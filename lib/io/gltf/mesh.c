@@ -221,7 +221,7 @@ static vxs_status tidy(vxsi_gltf *gltf, mode_set modes, vxsi_shape *shape)
         drop_nan_points(gltf, shape);
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_close_seams(&gltf->scene, shape));
+    VXSI_TRY(vxsi_close_seams(&gltf->scene, shape, 0));
     if (modes >> VXSI_GLTF_STRIP) {
         drop_joints(&gltf->scene, shape);
     }

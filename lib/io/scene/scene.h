@@ -97,10 +97,10 @@ vxs_status vxsi_scene_allow(const vxsi_scene *scene, uint64_t elements);
 /* Adds to each vertex's sum. After all of a mesh's triangles, it is 0 except on open edges. */
 vxs_status vxsi_sum_neighbours(vxsi_corners *triangles, uint64_t count, uint64_t *sums);
 
-/* Makes one vertex of those on open edges that have the same position. The others are not touched,
- * so closed surfaces stay as they are. If two such vertices have unlike normals, all are dropped.
- */
-vxs_status vxsi_close_seams(vxsi_scene *scene, vxsi_shape *shape);
+/* Makes one vertex of those on open edges that have the same position, to the nearest step if that
+ * is not 0. The others are not touched, so closed surfaces stay as they are. If two such vertices
+ * have unlike normals, the shape loses its normals. */
+vxs_status vxsi_close_seams(vxsi_scene *scene, vxsi_shape *shape, double step);
 
 vxs_status vxsi_drop_unused_vertices(vxsi_scene *scene, vxsi_shape *shape);
 

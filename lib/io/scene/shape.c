@@ -65,16 +65,37 @@ vxs_status vxsi_sum_neighbours(vxsi_corners *triangles, uint64_t count, uint64_t
     return VXS_OK;
 }
 
-/* The first vertex that was offered with this one's position. Slots count from 1. */
-static uint32_t find_twin(vxsi_position *positions, uint32_t *slots, int bits, uint32_t vertex)
+/* A hash table of vertices by position. Slots count from 1. */
+typedef struct twin_table {
+    vxsi_position *positions;
+    double step;
+    uint32_t *slots;
+    int bits;
+} twin_table;
+
+static inline void find_key(const twin_table *table, uint32_t vertex, double key[3])
 {
-    uint64_t last = (UINT64_C(1) << bits) - 1;
-    uint64_t i = vxsi_hash_position(slots, positions[vertex]) >> (64 - bits);
-    while (slots[i] && !vxsi_same_position(positions[slots[i] - 1], positions[vertex])) {
-        i = (i + 1) & last;
+    for (int axis = 0; axis < 3; axis++) {
+        double exact = table->positions[vertex][axis];
+        key[axis] = table->step > 0 ? rint(exact / table->step) : exact;
     }
-    slots[i] = slots[i] ? slots[i] : vertex + 1;
-    return slots[i] - 1;
+}
+
+/* The first vertex that was offered with this one's position. */
+static uint32_t find_twin(const twin_table *table, uint32_t vertex)
+{
+    double key[3], other[3];
+    find_key(table, vertex, key);
+    uint64_t last = (UINT64_C(1) << table->bits) - 1;
+    uint64_t i = vxsi_hash_position(table->slots, key) >> (64 - table->bits);
+    for (; table->slots[i]; i = (i + 1) & last) {
+        find_key(table, table->slots[i] - 1, other);
+        if (vxsi_same_position(key, other)) {
+            return table->slots[i] - 1;
+        }
+    }
+    table->slots[i] = vertex + 1;
+    return vertex;
 }
 
 static bool same_normal(const vxsi_scene *scene, const vxsi_shape *shape, uint32_t a, uint32_t b)
@@ -84,7 +105,7 @@ static bool same_normal(const vxsi_scene *scene, const vxsi_shape *shape, uint32
     return one[0] == other[0] && one[1] == other[1] && one[2] == other[2];
 }
 
-static vxs_status weld(vxsi_scene *scene, vxsi_shape *shape, const uint64_t *is_open,
+static vxs_status weld(vxsi_scene *scene, vxsi_shape *shape, double step, const uint64_t *is_open,
                        uint64_t open_count)
 {
     int bits = 65 - __builtin_clzll(open_count);
@@ -92,17 +113,17 @@ static vxs_status weld(vxsi_scene *scene, vxsi_shape *shape, const uint64_t *is_
     SCRATCH numbers = {0};
     VXSI_TRY(make_scratch(scene, UINT64_C(1) << bits, sizeof(uint32_t), &slots));
     VXSI_TRY(make_scratch(scene, shape->vertex_count, sizeof(uint32_t), &numbers));
-    vxsi_position *positions = scene->positions.items + shape->first_vertex;
+    twin_table table = {scene->positions.items + shape->first_vertex, step, slots.data, bits};
     uint32_t *twins = numbers.data;
     for (uint32_t i = 0; i < shape->vertex_count; i++) {
         VXSI_TRY(poll_at(i));
-        twins[i] = is_open[i] ? find_twin(positions, slots.data, bits, i) : i;
+        twins[i] = is_open[i] ? find_twin(&table, i) : i;
         shape->has_normals = shape->has_normals && same_normal(scene, shape, i, twins[i]);
     }
     return renumber(scene, shape, twins);
 }
 
-vxs_status vxsi_close_seams(vxsi_scene *scene, vxsi_shape *shape)
+vxs_status vxsi_close_seams(vxsi_scene *scene, vxsi_shape *shape, double step)
 {
     if (!shape->triangle_count) {
         return VXS_OK;
@@ -118,7 +139,7 @@ vxs_status vxsi_close_seams(vxsi_scene *scene, vxsi_shape *shape)
         sums[i] = sums[i] && vxsi_same_position(position, position);
         open_count += sums[i];
     }
-    return open_count ? weld(scene, shape, sums, open_count) : VXS_OK;
+    return open_count ? weld(scene, shape, step, sums, open_count) : VXS_OK;
 }
 
 void vxsi_move_vertex(vxsi_scene *scene, const vxsi_shape *shape, uint64_t from, uint64_t to)

@@ -17,7 +17,8 @@ const char *const package_texts[] = {
     "<component p:path='/b' objectid='2'/></components></object></resources><build>"
     "<item objectid='1'/><item objectid='1' printable='0'/></build></model>\f"
     "b\n" MODEL "unit='micron'><resources><object id='1'>" MESH "</object>"
-    "<object id='2' type='support'/></resources></model>\f"
+    "<object id='2' type='support'><metadatagroup><metadata name='cura:support_mesh'>True"
+    "</metadata></metadatagroup></object></resources></model>\f"
     "Metadata/model_settings.config\n<config><object id='1'><part id='1' subtype='normal_part'/>"
     "<part id='2' subtype='modifier_part'/></object></config>",
 

@@ -155,6 +155,25 @@ def test_projects_lose_their_modifiers_and_refuse_negative_volumes():
     refuse(prusa_project("SupportBlocker", 8), "not those of its object")
 
 
+def test_settings_may_name_only_the_modifier():
+    root = model(thing(1) + thing(2) + group(3, (1,), (2, AFFINE)), link("item", 3))
+    settings = '<config><object id="3"><part id="%d" subtype="support_blocker"/></object></config>'
+    check_corners(pack(root, {"Metadata/model_settings.config": settings % 2}), [solid()], "left out: 1")
+    refuse(pack(root, {"Metadata/model_settings.config": settings % 4}), "parts are not its components")
+
+
+def test_curas_blockers_and_modifiers_are_left_out():
+    def project(name, value):
+        settings = f'<metadatagroup><metadata name="cura:{name}">{value}</metadata></metadatagroup>'
+        item = f'<item objectid="1">{settings}</item>'
+        return pack(model(thing(1) + thing(2, settings + mesh()), item + link("item", 2, AFFINE)))
+
+    for name in "anti_overhang_mesh", "support_mesh", "infill_mesh", "cutting_mesh":
+        check_corners(project(name, "True"), [solid()], "modifiers are left out: 1")
+    for name, value in ("infill_mesh", "False"), ("support_enable", "True"):
+        check_corners(project(name, value), [solid(), solid(AFFINE)])
+
+
 def test_shapes_of_other_extensions_are_refused_by_name():
     beams = '<b:beamlattice radius="1"><b:beams><b:beam v1="0" v2="1"/></b:beams></b:beamlattice>'
     objects = thing(1) + thing(2, mesh(more=beams)) + thing(3, '<b:booleanshape objectid="1"/>')
@@ -229,11 +248,13 @@ def test_what_is_written_is_plain_and_reproducible():
 
 
 def test_seams_are_closed_for_the_slicer():
-    Path("a.obj").write_text("".join("v %s %s %s\n" % tuple(corner) for corner in solid().reshape(-1, 3) + 1e6)
-                             + "".join(f"f {i + 1} {i + 2} {i + 3}\n" for i in range(0, 12, 3)))
-    run("a.obj -o a.3mf")
-    check_corners("a.3mf", [solid() + 1e6])
-    assert measure("a.3mf")["vertices"] == 4
+    noise = np.arange(-18, 18).reshape(4, 3, 3)
+    for corners, vertices in (solid() + 1e6, 4), (solid() + 1e-16 * noise, 4), (solid() + 1e-6 * noise, 12):
+        Path("a.obj").write_text("".join("v %s %s %s\n" % tuple(corner) for corner in corners.reshape(-1, 3))
+                                 + "".join(f"f {i + 1} {i + 2} {i + 3}\n" for i in range(0, 12, 3)))
+        run("a.obj -o a.3mf")
+        check_corners("a.3mf", [corners])
+        assert measure("a.3mf")["vertices"] == vertices
 
 
 def test_what_3mf_cannot_hold_is_warned_of():
