@@ -91,10 +91,12 @@ static void fill(vxsi_cube_case *surface, int first, int last)
     }
     int apex = first + 1;
     cheapest_fill(surface->edges, first, last, &apex);
-    uint8_t *triangle = surface->triangles[surface->triangle_count++];
-    triangle[0] = surface->edges[first];
-    triangle[1] = surface->edges[apex];
-    triangle[2] = surface->edges[last];
+    int places[3] = {first, apex, last};
+    for (int i = 0; i < 3; i++) {
+        surface->places[surface->triangle_count][i] = (uint8_t)places[i];
+        surface->triangles[surface->triangle_count][i] = surface->edges[places[i]];
+    }
+    surface->triangle_count++;
     fill(surface, first, apex);
     fill(surface, apex, last);
 }

@@ -66,6 +66,7 @@ enum { VXSI_CUBE_CASES = 256, VXSI_CUBE_EDGES = 12, VXSI_CUBE_LOOPS = 4, VXSI_CU
 typedef struct vxsi_cube_case {
     uint8_t triangle_count;
     uint8_t triangles[VXSI_CUBE_TRIANGLES][3];
+    uint8_t places[VXSI_CUBE_TRIANGLES][3]; /* of those corners among the edges */
     uint8_t loop_count;
     uint8_t loop_starts[VXSI_CUBE_LOOPS + 1];
     uint8_t edges[VXSI_CUBE_EDGES];
@@ -77,10 +78,10 @@ typedef struct vxsi_contour {
     vxsi_side_view cubes;
     const vxsi_cube_case *cases;
     vxsi_channel_view values;
-    vxsi_span numbers;  /* a vxsi_slab_numbers for each slab */
-    vxsi_span sources;  /* a vxsi_slab_sources */
-    vxsi_span features; /* a vxsi_slab_features */
-    double pitch;       /* of the feature lattices: a power of two, no finer than map.precision */
+    vxsi_span numbers; /* a vxsi_slab_numbers for each slab */
+    vxsi_span planes;  /* a vxsi_slab_planes */
+    vxsi_span sources; /* a vxsi_slab_sources */
+    vxsi_span pieces;  /* a vxsi_slab_pieces */
     vxsi_threshold threshold;
     vxsi_world_map map;
 } vxsi_contour;

@@ -13,6 +13,7 @@
 #include "ops/meshing/meshing.h"
 #include "base/options.h"
 #include "device/collective.h"
+#include "device/ghosts.h"
 #include "field/iso_band.h"
 #include "field/sides.h"
 #include "grid/remap.h"
@@ -27,10 +28,12 @@ static void contouring_release(vxsi_contouring *work)
     if (work) {
         vxs_array *arrays[] = {work->sides.leaves,   work->sides.tiles,      work->cases,
                                work->vertex_offsets, work->triangle_offsets, work->numbers,
-                               work->sources,        work->features};
+                               work->planes,         work->sources,          work->slab_pieces,
+                               work->pieces,         work->apexes,           work->fans};
         for (size_t i = 0; i < VXSI_COUNT_OF(arrays); i++) {
             vxs_array_release(arrays[i]);
         }
+        vxsi_ghost_plan_release(work->piece_ghosts);
         vxs_trimesh_release(work->trimesh);
         vxs_grid_release(work->grid);
         free(work);
@@ -51,7 +54,6 @@ void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_co
     vxsi_reach reach = vxsi_reads_sides(launch, &member->cubes, work->grid->topology, work->sides);
     member->threshold = work->threshold;
     member->map = work->map;
-    member->pitch = work->pitch;
     vxsi_reads(launch, &member->cases, work->cases);
     if (with & VXSI_WITH_VALUES) {
         vxsi_reads_channel(launch, &member->values, work->grid->channels[0], reach);
@@ -59,11 +61,12 @@ void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_co
     if (with & VXSI_WITH_NUMBERS) {
         vxsi_reads_span(launch, &member->numbers, work->numbers, reach.plan);
     }
-    if (with & VXSI_WITH_SOURCES) {
+    if (with & VXSI_WITH_PLANES) {
+        vxsi_reads_span(launch, &member->planes, work->planes, reach.plan);
         vxsi_reads_span(launch, &member->sources, work->sources, reach.plan);
     }
-    if (with & VXSI_WITH_FEATURES) {
-        vxsi_reads_span(launch, &member->features, work->features, reach.plan);
+    if (with & VXSI_WITH_PIECES) {
+        vxsi_reads_span(launch, &member->pieces, work->slab_pieces, reach.plan);
     }
 }
 
@@ -224,7 +227,7 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     memcpy(work->trimesh->origin, origin, sizeof origin);
     VXSI_TRY(place_crossings(work));
     VXSI_TRY(join_crossings(work));
-    return work->features ? vxsi_contour_sharpen(work) : VXS_OK;
+    return work->pieces ? vxsi_contour_sharpen(work) : VXS_OK;
 }
 
 vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,

@@ -17,9 +17,12 @@ typedef struct vxsi_contouring {
     vxs_array *cases;
     vxs_array *vertex_offsets, *triangle_offsets; /* counts, until their prefix sum */
     vxs_array *numbers;
-    vxs_array *sources, *features; /* NULL unless edges are kept sharp */
-    double pitch;
     vxs_trimesh *trimesh;
+    /* The rest is NULL unless edges are kept sharp. These have an element for each slab, */
+    vxs_array *planes, *sources, *slab_pieces;
+    /* and these one for each piece. They are NULL if there is none. */
+    vxs_array *pieces, *apexes, *fans;
+    vxsi_ghost_plan *piece_ghosts;
 } vxsi_contouring;
 
 /* A launch with one item for each slab. */
@@ -31,12 +34,15 @@ typedef struct vxsi_contouring {
 vxs_status vxsi_slabs_create(const vxsi_contouring *work, size_t size, vxs_array **array);
 
 /* What a launch reads besides the sides. */
-enum { VXSI_WITH_VALUES = 1, VXSI_WITH_NUMBERS = 2, VXSI_WITH_SOURCES = 4, VXSI_WITH_FEATURES = 8 };
+enum { VXSI_WITH_VALUES = 1, VXSI_WITH_NUMBERS = 2, VXSI_WITH_PLANES = 4, VXSI_WITH_PIECES = 8 };
 
 void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_contouring *work,
                         unsigned with);
 
 void vxsi_writes_vertices(vxsi_launch *launch, vxsi_vertex_run *member, vxs_trimesh *trimesh);
+
+/* Chooses the tangent plane that each crossing lies on. */
+vxs_status vxsi_contour_choose_planes(vxsi_contouring *work);
 
 /* Finds the loops that get a feature vertex, and adds what those need to the slabs' counts. */
 vxs_status vxsi_contour_find_features(vxsi_contouring *work);

@@ -1,25 +1,29 @@
-/* For sharp meshes: chooses the tangent plane that each crossing lies on; see sharpen.c. */
+/* For sharp meshes: chooses the tangent plane that each crossing lies on; see planes.c. */
 #ifndef VXSI_OPS_MESHING_PLANES_KERNELS_H
 #define VXSI_OPS_MESHING_PLANES_KERNELS_H
 
 #include "ops/meshing/meshing_kernels.h"
-
-/* Roughness over slope, which is the curvature in voxels of a distance field. */
-#define VXSI_FLAT_ROUGHNESS 0.04  /* a crossing needs no other plane */
-#define VXSI_USABLE_ROUGHNESS 0.2 /* beyond this, a gradient says nothing about a face */
+#include "ops/meshing/roughness_kernels.h"
 
 /* The cosine of 20 degrees. Planes that differ by more belong to different faces. */
 #define VXSI_CREASE_COSINE 0.94
 
 /* In voxels: how far a plane may be from a value that it accounts for, apart from curvature. */
 #define VXSI_PLANE_SLACK 0.03
-#define VXSI_LEAST_STEP 0.7 /* between parallel planes of different faces */
+#define VXSI_SAME_PLANE 1e-3 /* and from one that is on it exactly */
+#define VXSI_LEAST_STEP 0.7  /* between parallel planes of different faces */
 
 enum { VXSI_NEARBY_FACES = 5 };
 
-/* A cut edge's source is one of these, or VXSI_BORROWED plus the donor's place in the 8-cube that
- * begins VXSI_DONOR_REACH before the edge. */
-enum { VXSI_OWN_PLANE, VXSI_NO_PLANE, VXSI_BORROWED, VXSI_DONOR_REACH = 3 };
+/* For each axis, the cut edges that borrow a plane, and those whose plane is in doubt. One that is
+ * both keeps the plane only if a crease is found beside it. */
+typedef struct VXSI_ALIGNED(16) vxsi_slab_planes {
+    uint64_t borrowed[3];
+    uint64_t doubtful[3];
+} vxsi_slab_planes;
+
+/* A borrowing edge's source is its donor's place in the 8-cube that begins so far before it. */
+enum { VXSI_DONOR_REACH = 3, VXSI_NO_DONOR = VXS_LEAF_VOXELS, VXSI_DONOR_SHELLS = 3 };
 
 typedef struct vxsi_slab_sources {
     uint16_t edges[3 * 64];
@@ -29,6 +33,14 @@ VXSI_FN vxs_coord vxsi_donor_step(uint32_t place)
 {
     return vxsi_voxel_coord(vxs_coord_of(-VXSI_DONOR_REACH, -VXSI_DONOR_REACH, -VXSI_DONOR_REACH),
                             place);
+}
+
+/* Squared, from the middle of the edge. */
+VXSI_FN double vxsi_donor_distance(uint32_t place, int axis)
+{
+    vxs_coord step = vxsi_donor_step(place);
+    return step.x * step.x + step.y * step.y + step.z * step.z - vxsi_coord_along(step, axis) +
+           0.25;
 }
 
 /* A donor's tangent plane, as seen from the start of an edge. */
@@ -59,7 +71,8 @@ typedef struct vxsi_plane_candidate {
 /* The search for one edge's plane. */
 typedef struct vxsi_plane_search {
     int axis;
-    double ends[2]; /* their excess */
+    double ends[2];   /* their excess */
+    double roughness; /* the greater of theirs */
     uint32_t count;
     vxsi_plane_candidate faces[VXSI_NEARBY_FACES]; /* the best candidate from each */
 } vxsi_plane_search;
@@ -80,12 +93,12 @@ VXSI_FN void vxsi_add_candidate(vxsi_plane_search *search, vxsi_star star, uint3
 {
     vxsi_tangent_plane plane = vxsi_tangent_plane_of(star, vxsi_donor_step(place));
     double roughness = star.roughness / plane.slope;
-    if (!(roughness < VXSI_USABLE_ROUGHNESS)) {
-        return;
-    }
-    vxsi_plane_candidate candidate = {
-        plane, (roughness + 1e-3) * (distance + 1),
-        VXSI_PLANE_SLACK + vxsi_min_double(roughness * distance / 2, 2 * VXSI_PLANE_SLACK), place};
+    double slack =
+        VXSI_PLANE_SLACK + vxsi_min_double(roughness * distance / 2, 2 * VXSI_PLANE_SLACK);
+    /* A linear crossing is off by at most an eighth of the roughness, so a plane must do better. */
+    vxsi_plane_candidate candidate = {plane, (roughness + 1e-3) * (distance + 1),
+                                      vxsi_min_double(slack, search->roughness / plane.slope / 8),
+                                      place};
     /* It must beat every candidate from its face, and then replaces them all. */
     for (uint32_t i = 0; i < search->count; i++) {
         if (search->faces[i].cost <= candidate.cost &&
@@ -188,100 +201,277 @@ VXSI_FN uint32_t vxsi_crossed_face(const vxsi_plane_search *search, const vxsi_w
     return explained ? best : search->count;
 }
 
-/* Whether all seven voxels are in a level set's band. Its end would hide a curve. */
-VXSI_FN bool vxsi_star_is_in_band(const vxsi_contour *contour, vxsi_star star, double band)
+/* Whether a flat face that is already known gives a voxel's value. It then has nothing to add. */
+VXSI_FN bool vxsi_is_on_known_face(const vxsi_plane_search *search, vxs_coord step, double excess)
 {
-    double step = vxsi_max_double(fabs(star.gradient.x),
-                                  vxsi_max_double(fabs(star.gradient.y), fabs(star.gradient.z)));
-    return fabs(star.excess + (double)contour->threshold.level) + step + star.roughness / 2 < band;
+    for (uint32_t i = 0; i < search->count; i++) {
+        const vxsi_tangent_plane *plane = &search->faces[i].plane;
+        double height = plane->start + vxsi_dot(plane->normal, vxsi_coord_vector(step));
+        if (fabs(height * plane->slope - excess) < VXSI_SAME_PLANE * plane->slope) {
+            return true;
+        }
+    }
+    return false;
 }
 
-VXSI_FN uint32_t vxsi_choose_source(const vxsi_contour *contour, double band,
-                                    const vxsi_ref *around, vxs_coord start, int axis)
+/* Whether flat faces give the values at both ends exactly, as they do in a thin wall. */
+VXSI_FN bool vxsi_ends_are_on_faces(const vxsi_plane_search *search)
 {
+    return vxsi_is_on_known_face(search, vxs_coord_of(0, 0, 0), search->ends[0]) &&
+           vxsi_is_on_known_face(search, vxsi_axis_step(search->axis, 1), search->ends[1]);
+}
+
+/* The bits of two slabs side by side, from z on. */
+VXSI_FN uint64_t vxsi_along_z(uint64_t first, uint64_t second, uint32_t z)
+{
+    uint64_t kept = VXSI_SLAB_LOW_Z * (0xffU >> z);
+    return (first >> z & kept) | (second << (8 - z) & ~kept);
+}
+
+/* The bits of the 8 by 8 voxels from a position on, taken from the four slabs that hold them. */
+VXSI_FN uint64_t vxsi_window(const uint64_t words[4], vxs_coord from)
+{
+    uint32_t y = (uint32_t)from.y & 7;
+    uint32_t z = (uint32_t)from.z & 7;
+    uint64_t near = vxsi_along_z(words[0], words[1], z);
+    uint64_t far = vxsi_along_z(words[2], words[3], z);
+    return y ? near >> 8 * y | far << (64 - 8 * y) : near;
+}
+
+/* A voxel in one of those slabs. */
+VXSI_FN vxs_coord vxsi_window_part(vxs_coord from, uint32_t part)
+{
+    return vxs_coord_of(from.x, from.y + (part & 2 ? 7 : 0), from.z + (part & 1 ? 7 : 0));
+}
+
+typedef struct vxsi_choose_planes_args {
+    vxsi_contour contour;
+    vxsi_span grades;
+    /* For an edge along each axis, its donors' places, from the nearest shell outward. */
+    const vxs_mask *shells;
+    vxsi_slab_planes *planes;
+    vxsi_slab_sources *sources;
+} vxsi_choose_planes_args;
+
+/* NULL in a tile. */
+VXSI_FN const vxsi_slab_grades *vxsi_grades_at(const vxsi_choose_planes_args *args,
+                                               const vxsi_ref *around, vxs_coord at)
+{
+    if (!vxsi_is_leaf(vxsi_cell_around(around, at))) {
+        return NULL;
+    }
+    return (const vxsi_slab_grades *)vxsi_slab_element(&args->grades, around, at,
+                                                       sizeof(vxsi_slab_grades));
+}
+
+/* Whether a voxel within one of an edge's ends is as rough as beside a crease. */
+VXSI_FN bool vxsi_is_near_kink(const vxsi_choose_planes_args *args, const vxsi_ref *around,
+                               vxs_coord start, int axis)
+{
+    uint64_t words[4] = {0, 0, 0, 0};
+    vxs_coord from = vxsi_coord_sum(start, vxs_coord_of(-1, -1, -1));
+    VXSI_UNROLL
+    for (uint32_t part = 0; part < 4; part++) {
+        vxs_coord at =
+            vxs_coord_of(from.x, from.y + (part & 2 ? 3 : 0), from.z + (part & 1 ? 3 : 0));
+        for (; at.x <= start.x + 1 + (axis == 0); at.x++) {
+            const vxsi_slab_grades *grades = vxsi_grades_at(args, around, at);
+            words[part] |= grades ? ~grades->within[VXSI_KINKED_GRADE - 1] : 0;
+        }
+    }
+    return vxsi_window(words, from) & (axis == 0 ? 0x070707U : axis == 1 ? 0x07070707U : 0x0f0f0fU);
+}
+
+VXSI_FN uint64_t vxsi_donor_window(const vxsi_choose_planes_args *args, const vxsi_ref *around,
+                                   vxs_coord from, uint32_t grade)
+{
+    uint64_t words[4];
+    VXSI_UNROLL
+    for (uint32_t part = 0; part < 4; part++) {
+        const vxsi_slab_grades *grades = vxsi_grades_at(args, around, vxsi_window_part(from, part));
+        words[part] = grades ? grades->donors & grades->within[grade] : 0;
+    }
+    return vxsi_window(words, from);
+}
+
+/* The place of the donor, of at most that grade, whose face an edge passes through. */
+VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vxsi_ref *around,
+                                   vxs_coord start, int axis, uint32_t grade, bool *certain)
+{
+    const vxsi_contour *contour = &args->contour;
+    const vxs_mask *shells = args->shells + axis * VXSI_DONOR_SHELLS;
+    vxs_mask donors;
+    uint64_t any = 0;
+    for (uint32_t x = 0; x < 8; x++) {
+        vxs_coord from = vxsi_coord_sum(start, vxsi_donor_step(64 * x));
+        donors.words[x] = x < 7 || axis == 0 ? vxsi_donor_window(args, around, from, grade) : 0;
+        any |= donors.words[x];
+    }
+    if (!any) {
+        return VXSI_NO_DONOR;
+    }
     vxsi_plane_search search;
-    double roughness = 0;
+    search.axis = axis;
+    search.count = 0;
+    search.roughness = 0;
     double steepest = 0;
     for (int32_t end = 0; end < 2; end++) {
         vxsi_star star =
             vxsi_star_at(contour, around, vxsi_coord_sum(start, vxsi_axis_step(axis, end)));
         if (!isfinite(star.roughness)) {
-            return VXSI_NO_PLANE;
+            return VXSI_NO_DONOR;
         }
         search.ends[end] = star.excess;
-        roughness = vxsi_max_double(roughness, star.roughness);
+        search.roughness = vxsi_max_double(search.roughness, star.roughness);
         steepest = vxsi_max_double(steepest, vxsi_length_squared(star.gradient));
     }
-    double slope = vxsi_max_double(sqrt(steepest), fabs(search.ends[1] - search.ends[0]));
-    if (roughness <= VXSI_FLAT_ROUGHNESS * slope) {
-        return VXSI_OWN_PLANE;
-    }
-    search.axis = axis;
-    search.count = 0;
-    for (uint32_t place = 0; place < VXS_LEAF_VOXELS; place++) {
-        vxs_coord step = vxsi_donor_step(place);
-        /* Four times the squared distance from the edge's middle, less one. */
-        int32_t quarters = 4 * (step.x * step.x + step.y * step.y + step.z * step.z -
-                                vxsi_coord_along(step, axis));
-        if (quarters > 4 * 12) {
-            continue;
-        }
-        /* On a surface that is merely curved, no voxel is much flatter than the crossing. */
-        vxsi_star star = vxsi_star_at(contour, around, vxsi_coord_sum(start, step));
-        if (star.roughness < roughness / 2 && vxsi_length_squared(star.gradient) > steepest / 4 &&
-            vxsi_star_is_in_band(contour, star, band)) {
-            vxsi_add_candidate(&search, star, place, (quarters + 1) / 4.0);
+    for (uint32_t word = 0; word < 8 * VXSI_DONOR_SHELLS; word++) {
+        uint64_t left = donors.words[word % 8] & shells[word / 8].words[word % 8];
+        for (; left; left &= left - 1) {
+            uint32_t place = word % 8 * 64 + vxsi_lowest_bit(left);
+            vxs_coord step = vxsi_donor_step(place);
+            vxs_coord at = vxsi_coord_sum(start, step);
+            if (vxsi_is_on_known_face(&search, step, vxsi_excess(contour, around, at))) {
+                continue;
+            }
+            /* On a surface that is merely curved, no voxel is much flatter than the crossing. */
+            vxsi_star star = vxsi_star_at(contour, around, at);
+            if (star.roughness < search.roughness / 2 &&
+                vxsi_length_squared(star.gradient) > steepest / 4) {
+                vxsi_add_candidate(&search, star, place, vxsi_donor_distance(place, axis));
+            }
         }
     }
     uint32_t best = vxsi_crossed_face(&search, &contour->map);
-    if (best == search.count) {
-        return (uint32_t)(roughness <= VXSI_USABLE_ROUGHNESS * slope ? VXSI_OWN_PLANE
-                                                                     : VXSI_NO_PLANE);
-    }
-    return VXSI_BORROWED + search.faces[best].place;
+    *certain = vxsi_ends_are_on_faces(&search);
+    return best < search.count ? search.faces[best].place : (uint32_t)VXSI_NO_DONOR;
 }
 
-typedef struct vxsi_choose_planes_args {
-    vxsi_contour contour;
-    vxsi_slab_sources *sources;
-    double band;
-} vxsi_choose_planes_args;
+/* The edges of a slab along an axis whose ends are both within a grade. */
+VXSI_FN uint64_t vxsi_edges_within(const vxsi_slab_grades *here, const vxsi_slab_grades *next,
+                                   int axis, uint32_t grade)
+{
+    uint64_t own = here->within[grade];
+    uint64_t beyond = next ? next->within[grade] : 0;
+    return own & (axis == 0   ? beyond
+                  : axis == 1 ? own >> 8 | beyond << 56
+                              : (own & ~VXSI_SLAB_LOW_Z) >> 1 | (beyond & VXSI_SLAB_LOW_Z) << 7);
+}
+
+/* What the leaves within reach of a slab's edges hold. */
+typedef struct vxsi_surroundings {
+    uint32_t best_donor;
+    bool has_kink;
+} vxsi_surroundings;
+
+VXSI_FN vxsi_surroundings vxsi_surroundings_of(const vxsi_choose_planes_args *args, uint64_t slab)
+{
+    const vxsi_ref *around = vxsi_around_slab(&args->contour.cubes, slab);
+    vxsi_surroundings found = {VXSI_TOP_GRADE, false};
+    int first = slab % 8 < VXSI_DONOR_REACH ? 0 : 9;
+    int end = slab % 8 + VXSI_DONOR_REACH + 1 < 8 ? 18 : 27;
+    for (int i = first; i < end; i++) {
+        if (vxsi_is_leaf(around[i])) {
+            const vxsi_slab_grades *last =
+                (const vxsi_slab_grades *)vxsi_span_at(&args->grades, around[i], 8 * sizeof *last) +
+                7;
+            found.best_donor =
+                last->best_donor < found.best_donor ? last->best_donor : found.best_donor;
+            found.has_kink |= last->has_kink != 0;
+        }
+    }
+    return found;
+}
 
 VXSI_ITEM_KERNEL(choose_planes, const vxsi_choose_planes_args *args, uint64_t slab)
 {
-    vxsi_slab_numbers left = vxsi_number_slab(&args->contour, slab, 0);
-    while (vxsi_edge_count(&left)) {
-        uint32_t edge = vxsi_take_edge(&left);
-        args->sources[slab].edges[edge] = (uint16_t)vxsi_choose_source(
-            &args->contour, args->band, vxsi_around_slab(&args->contour.cubes, slab),
-            vxsi_slab_voxel(slab, edge % 64), (int)(edge / 64));
+    const vxsi_ref *around = vxsi_around_slab(&args->contour.cubes, slab);
+    vxsi_slab_numbers cut = vxsi_number_slab(&args->contour, slab, 0);
+    vxs_coord first = vxsi_slab_voxel(slab, 0);
+    vxsi_slab_planes *planes = &args->planes[slab];
+    vxsi_surroundings nearby = {0, true};
+    bool surveyed = false;
+    VXSI_ROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        planes->borrowed[axis] = planes->doubtful[axis] = 0;
+        if (!cut.edges[axis]) {
+            continue;
+        }
+        const vxsi_slab_grades *here = vxsi_grades_at(args, around, first);
+        const vxsi_slab_grades *next =
+            vxsi_grades_at(args, around, vxsi_coord_sum(first, vxsi_axis_step(axis, axis ? 8 : 1)));
+        uint64_t left = cut.edges[axis] & ~vxsi_edges_within(here, next, axis, 0);
+        if (left && !surveyed) {
+            nearby = vxsi_surroundings_of(args, slab);
+            surveyed = true;
+        }
+        uint64_t borrowed = 0;
+        uint64_t doubtful =
+            cut.edges[axis] & ~vxsi_edges_within(here, next, axis, VXSI_TOP_GRADE - 1);
+        for (uint32_t grade = 1; left; grade++) {
+            uint64_t edges =
+                grade < VXSI_TOP_GRADE ? left & vxsi_edges_within(here, next, axis, grade) : left;
+            left ^= edges;
+            /* A donor is at most half as rough as the edge. */
+            uint32_t most = grade < 3 ? 0 : grade - 3;
+            if (most < nearby.best_donor || (grade < VXSI_KINKED_GRADE && !nearby.has_kink)) {
+                continue;
+            }
+            for (; edges; edges &= edges - 1) {
+                uint32_t bit = vxsi_lowest_bit(edges);
+                vxs_coord start = vxsi_slab_voxel(slab, bit);
+                if (grade < VXSI_KINKED_GRADE && !vxsi_is_near_kink(args, around, start, axis)) {
+                    continue;
+                }
+                bool certain = false;
+                uint32_t donor = vxsi_choose_donor(args, around, start, axis, most, &certain);
+                if (donor != VXSI_NO_DONOR) {
+                    args->sources[slab].edges[64 * (uint32_t)axis + bit] = (uint16_t)donor;
+                    borrowed |= (uint64_t)1 << bit;
+                    doubtful = (doubtful & ~((uint64_t)1 << bit)) | (uint64_t)!certain << bit;
+                }
+            }
+        }
+        planes->borrowed[axis] = borrowed;
+        planes->doubtful[axis] = doubtful;
     }
 }
 
-VXSI_FN uint32_t vxsi_source_of(const vxsi_contour *contour, const vxsi_ref *around,
-                                vxs_coord start, int axis)
+/* The voxel must be in a leaf, as the start of any cut edge is. */
+VXSI_FN const vxsi_slab_planes *vxsi_planes_at(const vxsi_contour *contour, const vxsi_ref *around,
+                                               vxs_coord at)
+{
+    return (const vxsi_slab_planes *)vxsi_slab_element(&contour->planes, around, at,
+                                                       sizeof(vxsi_slab_planes));
+}
+
+/* A crossing on the plane that it borrows, and how curved that face is. */
+VXSI_FN vxsi_crossing vxsi_borrowed_crossing(const vxsi_contour *contour, const vxsi_ref *around,
+                                             vxs_coord start, int axis, double *roughness)
 {
     const vxsi_slab_sources *sources = (const vxsi_slab_sources *)vxsi_slab_element(
         &contour->sources, around, start, sizeof(vxsi_slab_sources));
-    return sources->edges[64 * (uint32_t)axis + vxs_voxel_offset(start) % 64];
-}
-
-/* A crossing on its face's plane, and how curved that face is. */
-VXSI_FN vxsi_crossing vxsi_planar_crossing(const vxsi_contour *contour, const vxsi_ref *around,
-                                           vxs_coord start, int axis, double *roughness)
-{
-    uint32_t source = vxsi_source_of(contour, around, start, axis);
     vxs_coord step =
-        source < VXSI_BORROWED ? vxs_coord_of(0, 0, 0) : vxsi_donor_step(source - VXSI_BORROWED);
+        vxsi_donor_step(sources->edges[64 * (uint32_t)axis + vxs_voxel_offset(start) % 64]);
     vxsi_star donor = vxsi_star_at(contour, around, vxsi_coord_sum(start, step));
     vxsi_tangent_plane plane = vxsi_tangent_plane_of(donor, step);
     *roughness = donor.roughness / plane.slope;
-    if (source < VXSI_BORROWED) {
-        return vxsi_linear_crossing(contour, around, start, axis, true);
-    }
     double fraction = vxsi_edge_fraction(contour, plane.start, vxsi_plane_height(&plane, axis, 1));
     vxsi_crossing borrowed = {start, vxsi_axis_vector(axis, fraction), donor.gradient};
     return borrowed;
+}
+
+/* The same for a crossing that keeps its own plane. */
+VXSI_FN vxsi_crossing vxsi_own_crossing(const vxsi_contour *contour, const vxsi_ref *around,
+                                        vxs_coord start, int axis, double *roughness)
+{
+    vxsi_star from = vxsi_star_at(contour, around, start);
+    vxsi_star to = vxsi_star_at(contour, around, vxsi_coord_sum(start, vxsi_axis_step(axis, 1)));
+    double fraction = vxsi_edge_fraction(contour, from.excess, to.excess);
+    *roughness = from.roughness / vxsi_length(from.gradient);
+    vxsi_crossing own = {start, vxsi_axis_vector(axis, fraction),
+                         vxsi_edge_gradient(from, to, axis, fraction)};
+    return own;
 }
 
 #endif

@@ -37,6 +37,11 @@ double test_part_cylinder(const test_part *solid, const double at[3])
     return within_all(hypot(at[0], at[1]) - solid->radius, fabs(at[2]) - solid->half[2], -HUGE_VAL);
 }
 
+double test_part_torus(const test_part *solid, const double at[3])
+{
+    return hypot(hypot(at[0], at[1]) - solid->half[0] + solid->radius, at[2]) - solid->radius;
+}
+
 double test_part_wedge(const test_part *solid, const double at[3])
 {
     const double *half = solid->half;

@@ -27,6 +27,9 @@ double test_part_wedge(const test_part *solid, const double at[3]);
 
 double test_part_cylinder(const test_part *solid, const double at[3]);
 
+/* A ring around z, with a tube of the radius, that reaches half[0]. */
+double test_part_torus(const test_part *solid, const double at[3]);
+
 /* Turned and moved at random, unless the seed is 0. */
 test_part test_part_placed(test_part solid, uint64_t seed);
 

@@ -1,6 +1,6 @@
 /* Sharp meshes, against solids with exact distances. All is in voxels. */
 #include "../../support/samples.h"
-#include "manifold.h"
+#include "crossings.h"
 #include "parts.h"
 
 static vxs_trimesh *checked_mesh(const vxs_grid *grid, bool sharp)
@@ -10,6 +10,7 @@ static vxs_trimesh *checked_mesh(const vxs_grid *grid, bool sharp)
     test_record_trimesh(trimesh);
     if (test_is_first_machine()) {
         test_check_manifold(trimesh);
+        test_check_no_crossings(trimesh);
     }
     return trimesh;
 }

@@ -1,0 +1,76 @@
+/* Chooses the tangent plane that each crossing of a sharp mesh lies on.
+ *
+ * Within a voxel of a crease, differences and linear crossings mix two faces. So a crossing there
+ * borrows the tangent plane of a donor: a voxel up to 3.5 away whose second differences are small.
+ * It does so only if that plane gives the value at one end of its edge better than a straight line
+ * would follow a curve, which leaves round surfaces as they are.
+ *
+ * A vectorised pass first grades all voxels by roughness, as masks. A crossing searches only if a
+ * kink is beside it and a much flatter voxel within reach, so noise and even curves never do. */
+#include "grid/stencil_pass.h"
+#include "ops/meshing/meshing.h"
+#include "ops/meshing/planes_kernels.h"
+
+/* The squared distances at which the shells of donors end. */
+static const double SHELL_ENDS[VXSI_DONOR_SHELLS] = {3.5, 7.5, 12.5};
+
+static vxs_status measure_roughness(const vxsi_contouring *work, vxs_array **roughness)
+{
+    VXSI_OWNED(vxs_array) masks = NULL;
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(uint64_t), &masks));
+    vxsi_fill_masks_args fill = {0};
+    vxsi_launch filling = VXSI_SLAB_LAUNCH(fill_masks, &fill, work);
+    vxsi_writes(&filling, &fill.words, masks);
+    VXSI_TRY(vxsi_run(&filling));
+
+    vxsi_measure_roughness_args args = {.band = (float)(0.999 * work->band)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(measure_roughness, &args, work->grid->topology);
+    return vxsi_stencil_pass(&launch, &args.stencil, work->grid, 0, masks, roughness);
+}
+
+static vxs_status grade_voxels(const vxsi_contouring *work, vxs_array **grades)
+{
+    VXSI_OWNED(vxs_array) roughness = NULL;
+    VXSI_TRY(measure_roughness(work, &roughness));
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(vxsi_slab_grades), grades));
+    vxsi_grade_voxels_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(grade_voxels, &args, work->grid->topology);
+    vxsi_reads(&launch, &args.roughness, roughness);
+    vxsi_writes(&launch, &args.grades, *grades);
+    return vxsi_run(&launch);
+}
+
+static vxs_status upload_shells(vxs_device_mesh *devices, vxs_array **array)
+{
+    vxs_mask shells[3][VXSI_DONOR_SHELLS] = {0};
+    for (int axis = 0; axis < 3; axis++) {
+        for (uint32_t place = 0; place < VXS_LEAF_VOXELS; place++) {
+            for (int shell = 0; shell < VXSI_DONOR_SHELLS; shell++) {
+                if (vxsi_donor_distance(place, axis) < SHELL_ENDS[shell]) {
+                    shells[axis][shell].words[place / 64] |= (uint64_t)1 << place % 64;
+                    break;
+                }
+            }
+        }
+    }
+    return vxsi_replica_upload(devices, shells, 3 * VXSI_DONOR_SHELLS, sizeof(vxs_mask), array);
+}
+
+vxs_status vxsi_contour_choose_planes(vxsi_contouring *work)
+{
+    vxsi_topology *topology = work->grid->topology;
+    VXSI_OWNED(vxs_array) grades = NULL;
+    VXSI_OWNED(vxs_array) shells = NULL;
+    VXSI_TRY(grade_voxels(work, &grades));
+    VXSI_TRY(upload_shells(topology->devices, &shells));
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(vxsi_slab_planes), &work->planes));
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(vxsi_slab_sources), &work->sources));
+    vxsi_choose_planes_args args = {0};
+    vxsi_launch launch = VXSI_SLAB_LAUNCH(choose_planes, &args, work);
+    vxsi_reads_contour(&launch, &args.contour, work, VXSI_WITH_VALUES);
+    vxsi_reads_span(&launch, &args.grades, grades, vxsi_reach_neighbours(&launch, topology).plan);
+    vxsi_reads(&launch, &args.shells, shells);
+    vxsi_writes(&launch, &args.planes, work->planes);
+    vxsi_writes(&launch, &args.sources, work->sources);
+    return vxsi_run(&launch);
+}
