@@ -17,6 +17,7 @@ typedef struct vxsi_world_map {
     bool mirrors;
     double ulp;       /* the widest gap between the floats that hold positions */
     double precision; /* in voxels: points this far apart, or off a line, stay so as floats */
+    double margin;    /* in voxels: how far crossings keep from the ends of their edges */
 } vxsi_world_map;
 
 VXSI_FN double vxsi_world_spread(const vxsi_world_map *map, vxs_double3 index)
@@ -97,9 +98,6 @@ VXSI_FN const vxsi_cube_case *vxsi_case_of(const vxsi_contour *contour,
     return &contour->cases[corners];
 }
 
-/* In voxels. Keeps tiny triangles within reach of tools that weld with a tolerance. */
-#define VXSI_LEAST_MARGIN 0x1p-10
-
 /* A voxel's value over the iso-value: negative inside. */
 VXSI_FN double vxsi_excess(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at)
 {
@@ -134,7 +132,7 @@ VXSI_FN vxsi_star vxsi_star_at(const vxsi_contour *contour, const vxsi_ref *arou
  * It keeps a margin from both, so no two vertices coincide and no three of a cube's are in line. */
 VXSI_FN double vxsi_edge_fraction(const vxsi_contour *contour, double start, double end)
 {
-    double margin = vxsi_max_double(contour->map.precision, VXSI_LEAST_MARGIN);
+    double margin = contour->map.margin;
     double fraction = isfinite(start - end) ? start / (start - end) : 0.5;
     return vxsi_min_double(vxsi_max_double(fraction, margin), 1 - margin);
 }

@@ -209,14 +209,15 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
 {
     double origin[3];
     VXSI_TRY(vxsi_world_map_fit(work->grid->desc->transform, voxels, &work->map, origin));
-    if (work->map.precision > QUIET_PRECISION) {
+    if (work->map.margin > QUIET_PRECISION) {
         vxsi_warn(work->grid->topology->devices,
                   "the surface is so large for its voxels that 32-bit floats place its vertices "
                   "only to %.2g of a voxel",
-                  work->map.precision);
+                  work->map.margin);
     }
+    VXSI_TRY(options->sharp ? vxsi_contour_choose_planes(work) : VXS_OK);
     VXSI_TRY(count(work));
-    VXSI_TRY(options->sharp ? vxsi_contour_find_features(work) : VXS_OK);
+    VXSI_TRY(work->planes ? vxsi_contour_find_features(work) : VXS_OK);
     VXSI_FREED vxsi_share_table *vertices = NULL;
     VXSI_FREED vxsi_share_table *triangles = NULL;
     VXSI_TRY(

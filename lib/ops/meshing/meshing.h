@@ -41,7 +41,8 @@ void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_co
 
 void vxsi_writes_vertices(vxsi_launch *launch, vxsi_vertex_run *member, vxs_trimesh *trimesh);
 
-/* Chooses the tangent plane that each crossing lies on. */
+/* Chooses the tangent plane that each crossing lies on, unless floats are too coarse. It may change
+ * the sides. */
 vxs_status vxsi_contour_choose_planes(vxsi_contouring *work);
 
 /* Finds the loops that get a feature vertex, and adds what those need to the slabs' counts. */

@@ -6,10 +6,16 @@
  * would follow a curve, which leaves round surfaces as they are.
  *
  * A vectorised pass first grades all voxels by roughness, as masks. A crossing searches only if a
- * kink is beside it and a much flatter voxel within reach, so noise and even curves never do. */
+ * kink is beside it and a much flatter voxel within reach, so noise and even curves never do.
+ *
+ * A voxel in the tip of a corner may touch the body only diagonally. As a part of its own it would
+ * be in the way of the body's corner, so it changes sides, and that corner covers it. */
 #include "grid/stencil_pass.h"
 #include "ops/meshing/meshing.h"
-#include "ops/meshing/planes_kernels.h"
+#include "ops/meshing/tips_kernels.h"
+
+/* In voxels. */
+static const double COARSEST_PRECISION = 0x1p-6;
 
 /* The squared distances at which the shells of donors end. */
 static const double SHELL_ENDS[VXSI_DONOR_SHELLS] = {3.5, 7.5, 12.5};
@@ -56,7 +62,7 @@ static vxs_status upload_shells(vxs_device_mesh *devices, vxs_array **array)
     return vxsi_replica_upload(devices, shells, 3 * VXSI_DONOR_SHELLS, sizeof(vxs_mask), array);
 }
 
-vxs_status vxsi_contour_choose_planes(vxsi_contouring *work)
+static vxs_status choose_planes(vxsi_contouring *work)
 {
     vxsi_topology *topology = work->grid->topology;
     VXSI_OWNED(vxs_array) grades = NULL;
@@ -73,4 +79,28 @@ vxs_status vxsi_contour_choose_planes(vxsi_contouring *work)
     vxsi_writes(&launch, &args.planes, work->planes);
     vxsi_writes(&launch, &args.sources, work->sources);
     return vxsi_run(&launch);
+}
+
+static vxs_status drop_tips(vxsi_contouring *work)
+{
+    VXSI_OWNED(vxs_array) sides = NULL;
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(uint64_t), &sides));
+    vxsi_drop_tips_args args = {0};
+    vxsi_launch launch = VXSI_SLAB_LAUNCH(drop_tips, &args, work);
+    vxsi_reads_contour(&launch, &args.contour, work, VXSI_WITH_PLANES);
+    vxsi_writes(&launch, &args.sides, sides);
+    VXSI_TRY(vxsi_run(&launch));
+    vxsi_array_replace(&work->sides.leaves, &sides);
+    return VXS_OK;
+}
+
+vxs_status vxsi_contour_choose_planes(vxsi_contouring *work)
+{
+    if (work->map.precision >= COARSEST_PRECISION) {
+        vxsi_warn(work->grid->topology->devices,
+                  "the surface is too large for its voxels for sharp edges to be kept");
+        return VXS_OK;
+    }
+    VXSI_TRY(choose_planes(work));
+    return drop_tips(work);
 }

@@ -201,17 +201,16 @@ VXSI_FN uint32_t vxsi_crossed_face(const vxsi_plane_search *search, const vxsi_w
     return explained ? best : search->count;
 }
 
-/* Whether a flat face that is already known gives a voxel's value. It then has nothing to add. */
+/* Whether a face that is already known gives a voxel's value exactly. */
 VXSI_FN bool vxsi_is_on_known_face(const vxsi_plane_search *search, vxs_coord step, double excess)
 {
+    bool known = false;
     for (uint32_t i = 0; i < search->count; i++) {
         const vxsi_tangent_plane *plane = &search->faces[i].plane;
         double height = plane->start + vxsi_dot(plane->normal, vxsi_coord_vector(step));
-        if (fabs(height * plane->slope - excess) < VXSI_SAME_PLANE * plane->slope) {
-            return true;
-        }
+        known |= fabs(height * plane->slope - excess) < VXSI_SAME_PLANE * plane->slope;
     }
-    return false;
+    return known;
 }
 
 /* Whether flat faces give the values at both ends exactly, as they do in a thin wall. */
@@ -219,6 +218,16 @@ VXSI_FN bool vxsi_ends_are_on_faces(const vxsi_plane_search *search)
 {
     return vxsi_is_on_known_face(search, vxs_coord_of(0, 0, 0), search->ends[0]) &&
            vxsi_is_on_known_face(search, vxsi_axis_step(search->axis, 1), search->ends[1]);
+}
+
+/* Whether one donor's plane does. */
+VXSI_FN bool vxsi_holds_edge(const vxsi_plane_search *search, vxsi_star donor, vxs_coord step)
+{
+    double start = donor.excess - vxsi_dot(donor.gradient, vxsi_coord_vector(step));
+    double end = start + vxsi_component(donor.gradient, search->axis);
+    double miss = fabs(start - search->ends[0]) + fabs(end - search->ends[1]);
+    return miss * miss < VXSI_SAME_PLANE * VXSI_SAME_PLANE * vxsi_length_squared(donor.gradient) &&
+           (start < end) == (search->ends[0] < 0) && start != end;
 }
 
 /* The bits of two slabs side by side, from z on. */
@@ -264,50 +273,81 @@ VXSI_FN const vxsi_slab_grades *vxsi_grades_at(const vxsi_choose_planes_args *ar
                                                        sizeof(vxsi_slab_grades));
 }
 
-/* Whether a voxel within one of an edge's ends is as rough as beside a crease. */
-VXSI_FN bool vxsi_is_near_kink(const vxsi_choose_planes_args *args, const vxsi_ref *around,
-                               vxs_coord start, int axis)
+/* The sum of the sizes of a voxel's mixed differences. They show a saddle that lies askew to the
+ * axes, which roughness misses. Each is the lesser of two opposite ones, as a crease may be near.
+ */
+VXSI_FN double vxsi_twist_at(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at,
+                             double excess)
 {
-    uint64_t words[4] = {0, 0, 0, 0};
-    vxs_coord from = vxsi_coord_sum(start, vxs_coord_of(-1, -1, -1));
-    VXSI_UNROLL
-    for (uint32_t part = 0; part < 4; part++) {
-        vxs_coord at =
-            vxs_coord_of(from.x, from.y + (part & 2 ? 3 : 0), from.z + (part & 1 ? 3 : 0));
-        for (; at.x <= start.x + 1 + (axis == 0); at.x++) {
-            const vxsi_slab_grades *grades = vxsi_grades_at(args, around, at);
-            words[part] |= grades ? ~grades->within[VXSI_KINKED_GRADE - 1] : 0;
+    double twist = 0;
+    VXSI_ROLLED
+    for (int axis = 0; axis < 3; axis++) {
+        double least = HUGE_VAL;
+        for (int32_t way = -1; way < 2; way += 2) {
+            vxs_coord first = vxsi_coord_sum(at, vxsi_axis_step(axis, way));
+            vxs_coord step = vxsi_axis_step((axis + 1) % 3, way);
+            double mixed = vxsi_excess(contour, around, vxsi_coord_sum(first, step)) -
+                           vxsi_excess(contour, around, vxsi_coord_sum(at, step)) -
+                           vxsi_excess(contour, around, first) + excess;
+            least = vxsi_min_double(fabs(mixed), least);
+        }
+        twist += least;
+    }
+    return twist;
+}
+
+/* Whether a donor is much flatter than the edge, as none is on a surface that is merely curved. */
+VXSI_FN bool vxsi_is_flatter(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at,
+                             vxsi_star donor, double roughness)
+{
+    return donor.roughness < roughness / 2 &&
+           (donor.roughness < 1e-4 * roughness ||
+            vxsi_twist_at(contour, around, at, donor.excess) < roughness / 4);
+}
+
+/* The donors in an edge's 8-cube that are perfectly flat, and the others. */
+typedef struct vxsi_donors {
+    uint64_t kinds[2][8];
+} vxsi_donors;
+
+/* False if there is none of at most that grade. */
+VXSI_FN bool vxsi_gather_donors(const vxsi_choose_planes_args *args, const vxsi_ref *around,
+                                vxs_coord start, uint32_t grade, vxsi_donors *donors)
+{
+    vxs_coord from = vxsi_coord_sum(start, vxsi_donor_step(0));
+    uint64_t any = 0;
+    for (uint32_t x = 0; x < 8;) {
+        const vxsi_slab_grades *parts[4];
+        VXSI_UNROLL
+        for (uint32_t part = 0; part < 4; part++) {
+            parts[part] = vxsi_grades_at(args, around, vxsi_window_part(from, part));
+        }
+        /* The rest of those four leaves. */
+        for (uint32_t i = 0; x < 8 && (!i || from.x & 7); i++, x++, from.x++) {
+            uint64_t words[2][4];
+            VXSI_UNROLL
+            for (uint32_t part = 0; part < 4; part++) {
+                const vxsi_slab_grades *grades = parts[part];
+                words[0][part] = grades ? grades[i].donors & grades[i].within[0] : 0;
+                words[1][part] = grades ? grades[i].donors & grades[i].within[grade] : 0;
+            }
+            uint64_t all = vxsi_window(words[1], from);
+            donors->kinds[0][x] = vxsi_window(words[0], from);
+            donors->kinds[1][x] = all ^ donors->kinds[0][x];
+            any |= all;
         }
     }
-    return vxsi_window(words, from) & (axis == 0 ? 0x070707U : axis == 1 ? 0x07070707U : 0x0f0f0fU);
+    return any != 0;
 }
 
-VXSI_FN uint64_t vxsi_donor_window(const vxsi_choose_planes_args *args, const vxsi_ref *around,
-                                   vxs_coord from, uint32_t grade)
-{
-    uint64_t words[4];
-    VXSI_UNROLL
-    for (uint32_t part = 0; part < 4; part++) {
-        const vxsi_slab_grades *grades = vxsi_grades_at(args, around, vxsi_window_part(from, part));
-        words[part] = grades ? grades->donors & grades->within[grade] : 0;
-    }
-    return vxsi_window(words, from);
-}
-
-/* The place of the donor, of at most that grade, whose face an edge passes through. */
+/* The place of the donor, of at most that grade, whose face an edge passes through. The flattest
+ * and nearest are tried first, and one whose face holds the whole edge ends the search. */
 VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vxsi_ref *around,
                                    vxs_coord start, int axis, uint32_t grade, bool *certain)
 {
     const vxsi_contour *contour = &args->contour;
-    const vxs_mask *shells = args->shells + axis * VXSI_DONOR_SHELLS;
-    vxs_mask donors;
-    uint64_t any = 0;
-    for (uint32_t x = 0; x < 8; x++) {
-        vxs_coord from = vxsi_coord_sum(start, vxsi_donor_step(64 * x));
-        donors.words[x] = x < 7 || axis == 0 ? vxsi_donor_window(args, around, from, grade) : 0;
-        any |= donors.words[x];
-    }
-    if (!any) {
+    vxsi_donors donors;
+    if (!vxsi_gather_donors(args, around, start, grade, &donors)) {
         return VXSI_NO_DONOR;
     }
     vxsi_plane_search search;
@@ -325,19 +365,33 @@ VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vx
         search.roughness = vxsi_max_double(search.roughness, star.roughness);
         steepest = vxsi_max_double(steepest, vxsi_length_squared(star.gradient));
     }
-    for (uint32_t word = 0; word < 8 * VXSI_DONOR_SHELLS; word++) {
-        uint64_t left = donors.words[word % 8] & shells[word / 8].words[word % 8];
-        for (; left; left &= left - 1) {
-            uint32_t place = word % 8 * 64 + vxsi_lowest_bit(left);
-            vxs_coord step = vxsi_donor_step(place);
-            vxs_coord at = vxsi_coord_sum(start, step);
-            if (vxsi_is_on_known_face(&search, step, vxsi_excess(contour, around, at))) {
-                continue;
-            }
-            /* On a surface that is merely curved, no voxel is much flatter than the crossing. */
-            vxsi_star star = vxsi_star_at(contour, around, at);
-            if (star.roughness < search.roughness / 2 &&
-                vxsi_length_squared(star.gradient) > steepest / 4) {
+    for (uint32_t pass = 0; pass < 2 * VXSI_DONOR_SHELLS; pass++) {
+        const uint64_t *kind = donors.kinds[pass / VXSI_DONOR_SHELLS];
+        const uint64_t *shell =
+            args->shells[(uint32_t)axis * VXSI_DONOR_SHELLS + pass % VXSI_DONOR_SHELLS].words;
+        uint32_t slabs = 0;
+        VXSI_UNROLL
+        for (uint32_t x = 0; x < 8; x++) {
+            slabs |= (uint32_t)((kind[x] & shell[x]) != 0) << x;
+        }
+        for (; slabs; slabs &= slabs - 1) {
+            uint32_t x = vxsi_lowest_bit(slabs);
+            for (uint64_t left = kind[x] & shell[x]; left; left &= left - 1) {
+                uint32_t place = 64 * x + vxsi_lowest_bit(left);
+                vxs_coord step = vxsi_donor_step(place);
+                vxs_coord at = vxsi_coord_sum(start, step);
+                if (vxsi_is_on_known_face(&search, step, vxsi_excess(contour, around, at))) {
+                    continue;
+                }
+                vxsi_star star = vxsi_star_at(contour, around, at);
+                if (!(vxsi_length_squared(star.gradient) > steepest / 4 &&
+                      vxsi_is_flatter(contour, around, at, star, search.roughness))) {
+                    continue;
+                }
+                if (vxsi_holds_edge(&search, star, step)) {
+                    *certain = true;
+                    return place;
+                }
                 vxsi_add_candidate(&search, star, place, vxsi_donor_distance(place, axis));
             }
         }
@@ -347,40 +401,34 @@ VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vx
     return best < search.count ? search.faces[best].place : (uint32_t)VXSI_NO_DONOR;
 }
 
-/* The edges of a slab along an axis whose ends are both within a grade. */
+/* The edges of a slab along an axis whose far ends are among its own voxels or the next slab's. */
+VXSI_FN uint64_t vxsi_far_ends(uint64_t own, uint64_t next, int axis)
+{
+    return axis == 0 ? next : axis == 1 ? own >> 8 | next << 56 : vxsi_along_z(own, next, 1);
+}
+
+/* Those whose ends are both within a grade. */
 VXSI_FN uint64_t vxsi_edges_within(const vxsi_slab_grades *here, const vxsi_slab_grades *next,
                                    int axis, uint32_t grade)
 {
-    uint64_t own = here->within[grade];
-    uint64_t beyond = next ? next->within[grade] : 0;
-    return own & (axis == 0   ? beyond
-                  : axis == 1 ? own >> 8 | beyond << 56
-                              : (own & ~VXSI_SLAB_LOW_Z) >> 1 | (beyond & VXSI_SLAB_LOW_Z) << 7);
+    return here->within[grade] &
+           vxsi_far_ends(here->within[grade], next ? next->within[grade] : 0, axis);
 }
 
-/* What the leaves within reach of a slab's edges hold. */
-typedef struct vxsi_surroundings {
-    uint32_t best_donor;
-    bool has_kink;
-} vxsi_surroundings;
-
-VXSI_FN vxsi_surroundings vxsi_surroundings_of(const vxsi_choose_planes_args *args, uint64_t slab)
+/* The least grade of any donor in the leaves within reach of a slab's edges. */
+VXSI_FN uint32_t vxsi_best_donor_near(const vxsi_choose_planes_args *args, uint64_t slab)
 {
     const vxsi_ref *around = vxsi_around_slab(&args->contour.cubes, slab);
-    vxsi_surroundings found = {VXSI_TOP_GRADE, false};
-    int first = slab % 8 < VXSI_DONOR_REACH ? 0 : 9;
+    uint64_t best = VXSI_GRADES;
     int end = slab % 8 + VXSI_DONOR_REACH + 1 < 8 ? 18 : 27;
-    for (int i = first; i < end; i++) {
+    for (int i = slab % 8 < VXSI_DONOR_REACH ? 0 : 9; i < end && best > VXSI_FLAT_GRADE; i++) {
         if (vxsi_is_leaf(around[i])) {
-            const vxsi_slab_grades *last =
-                (const vxsi_slab_grades *)vxsi_span_at(&args->grades, around[i], 8 * sizeof *last) +
-                7;
-            found.best_donor =
-                last->best_donor < found.best_donor ? last->best_donor : found.best_donor;
-            found.has_kink |= last->has_kink != 0;
+            const vxsi_slab_grades *slabs =
+                (const vxsi_slab_grades *)vxsi_span_at(&args->grades, around[i], 8 * sizeof *slabs);
+            best = slabs[7].best_donor < best ? slabs[7].best_donor : best;
         }
     }
-    return found;
+    return (uint32_t)best;
 }
 
 VXSI_ITEM_KERNEL(choose_planes, const vxsi_choose_planes_args *args, uint64_t slab)
@@ -389,8 +437,7 @@ VXSI_ITEM_KERNEL(choose_planes, const vxsi_choose_planes_args *args, uint64_t sl
     vxsi_slab_numbers cut = vxsi_number_slab(&args->contour, slab, 0);
     vxs_coord first = vxsi_slab_voxel(slab, 0);
     vxsi_slab_planes *planes = &args->planes[slab];
-    vxsi_surroundings nearby = {0, true};
-    bool surveyed = false;
+    uint32_t best_donor = UINT32_MAX;
     VXSI_ROLLED
     for (int axis = 0; axis < 3; axis++) {
         planes->borrowed[axis] = planes->doubtful[axis] = 0;
@@ -400,31 +447,22 @@ VXSI_ITEM_KERNEL(choose_planes, const vxsi_choose_planes_args *args, uint64_t sl
         const vxsi_slab_grades *here = vxsi_grades_at(args, around, first);
         const vxsi_slab_grades *next =
             vxsi_grades_at(args, around, vxsi_coord_sum(first, vxsi_axis_step(axis, axis ? 8 : 1)));
-        uint64_t left = cut.edges[axis] & ~vxsi_edges_within(here, next, axis, 0);
-        if (left && !surveyed) {
-            nearby = vxsi_surroundings_of(args, slab);
-            surveyed = true;
+        uint64_t left = cut.edges[axis] & ~vxsi_edges_within(here, next, axis, VXSI_FLAT_GRADE) &
+                        (here->kinked | vxsi_far_ends(here->kinked, next ? next->kinked : 0, axis));
+        if (left && best_donor == UINT32_MAX) {
+            best_donor = vxsi_best_donor_near(args, slab);
         }
         uint64_t borrowed = 0;
-        uint64_t doubtful =
-            cut.edges[axis] & ~vxsi_edges_within(here, next, axis, VXSI_TOP_GRADE - 1);
-        for (uint32_t grade = 1; left; grade++) {
+        uint64_t doubtful = cut.edges[axis] & ~vxsi_edges_within(here, next, axis, VXSI_GRADES - 1);
+        for (uint32_t grade = VXSI_FLAT_GRADE + 1; left; grade++) {
             uint64_t edges =
-                grade < VXSI_TOP_GRADE ? left & vxsi_edges_within(here, next, axis, grade) : left;
+                grade < VXSI_GRADES ? left & vxsi_edges_within(here, next, axis, grade) : left;
             left ^= edges;
-            /* A donor is at most half as rough as the edge. */
-            uint32_t most = grade < 3 ? 0 : grade - 3;
-            if (most < nearby.best_donor || (grade < VXSI_KINKED_GRADE && !nearby.has_kink)) {
-                continue;
-            }
-            for (; edges; edges &= edges - 1) {
+            for (; edges && vxsi_donor_grade(grade) >= best_donor; edges &= edges - 1) {
                 uint32_t bit = vxsi_lowest_bit(edges);
-                vxs_coord start = vxsi_slab_voxel(slab, bit);
-                if (grade < VXSI_KINKED_GRADE && !vxsi_is_near_kink(args, around, start, axis)) {
-                    continue;
-                }
                 bool certain = false;
-                uint32_t donor = vxsi_choose_donor(args, around, start, axis, most, &certain);
+                uint32_t donor = vxsi_choose_donor(args, around, vxsi_slab_voxel(slab, bit), axis,
+                                                   vxsi_donor_grade(grade), &certain);
                 if (donor != VXSI_NO_DONOR) {
                     args->sources[slab].edges[64 * (uint32_t)axis + bit] = (uint16_t)donor;
                     borrowed |= (uint64_t)1 << bit;

@@ -17,9 +17,6 @@
 #include "ops/meshing/meshing.h"
 #include "ops/meshing/sharpen_kernels.h"
 
-/* In voxels. */
-static const double COARSEST_PRECISION = 0x1p-6;
-
 static void reads_pieces(vxsi_launch *launch, vxsi_span *member, const vxs_array *array,
                          const vxsi_contouring *work)
 {
@@ -113,8 +110,7 @@ static vxs_status place_apexes(vxsi_contouring *work)
 
 static vxs_status join_apexes(vxsi_contouring *work, uint64_t round)
 {
-    vxsi_join_apexes_args args = {.margin = VXSI_MAX(work->map.precision, VXSI_LEAST_MARGIN),
-                                  .round = round};
+    vxsi_join_apexes_args args = {.margin = work->map.margin, .round = round};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_apexes, &args, work->pieces);
     reads_pieces(&launch, &args.pieces, work->pieces, work);
     reads_pieces(&launch, &args.apexes, work->apexes, work);
@@ -177,12 +173,6 @@ static vxs_status count_fans(vxsi_contouring *work)
 
 vxs_status vxsi_contour_find_features(vxsi_contouring *work)
 {
-    if (work->map.precision >= COARSEST_PRECISION) {
-        vxsi_warn(work->grid->topology->devices,
-                  "the surface is too large for its voxels for sharp edges to be kept");
-        return VXS_OK;
-    }
-    VXSI_TRY(vxsi_contour_choose_planes(work));
     VXSI_TRY(list_pieces(work));
     if (!work->pieces) {
         return VXS_OK;

@@ -10,9 +10,13 @@
  * are at least 0.7 of their margin from a line through two others. */
 static const double ULPS_OF_PRECISION = 3;
 
-/* In voxels. If the precision is worse than the first, the origin moves to the middle of the
- * surface. */
+/* In voxels. Keeps tiny triangles within reach of tools that weld with a tolerance. */
+static const double LEAST_MARGIN = 0x1p-10;
+
+/* In voxels. If the precision or the margin is worse than fine, the origin moves to the middle of
+ * the surface. */
 static const double FINE_PRECISION = 1.0 / 256;
+static const double FINE_MARGIN = 1.0 / 64;
 static const double COARSEST_PRECISION = 0.5;
 
 static vxsi_world_map map_of(const vxs_transform *transform)
@@ -81,6 +85,20 @@ static double voxels_in_unit(const vxsi_world_map *map, const vxsi_bounds *voxel
     return sqrt(most);
 }
 
+/* Along the world's axes, rounding only slides crossings along their edges. Otherwise it also tilts
+ * a side as short as the margin, by up to 0.56 of the precision over the margin. The triangles on
+ * that side may open by as little as the margin, and must not be tilted through each other. */
+static double margin_of(const vxsi_world_map *map)
+{
+    int terms = 0;
+    for (int i = 0; i < 9; i++) {
+        terms += vxsi_component(map->axes[i / 3], i % 3) != 0;
+    }
+    bool oblique = terms > 3 || map->growth != 0;
+    double margin = oblique ? 0.75 * sqrt(map->precision) : map->precision;
+    return VXSI_MIN(VXSI_MAX(margin, LEAST_MARGIN), 0.5);
+}
+
 static vxsi_world_map seen_from(vxsi_world_map map, const double origin[3],
                                 const vxsi_bounds *voxels)
 {
@@ -97,6 +115,7 @@ static vxsi_world_map seen_from(vxsi_world_map map, const double origin[3],
     }
     map.ulp = reach < (double)FLT_MAX ? ldexp(FLT_EPSILON, ilogb(reach)) : HUGE_VAL;
     map.precision = ULPS_OF_PRECISION * map.ulp * voxels_in_unit(&map, voxels);
+    map.margin = margin_of(&map);
     return map;
 }
 
@@ -110,7 +129,7 @@ vxs_status vxsi_world_map_fit(const vxs_transform *transform, const vxsi_bounds 
     vxsi_bounds world = positions_within(&whole, voxels);
     vxsi_choose_origin(&world, origin);
     *map = seen_from(whole, origin, voxels);
-    if (map->precision > FINE_PRECISION) {
+    if (map->precision > FINE_PRECISION || map->margin > FINE_MARGIN) {
         for (int axis = 0; axis < 3; axis++) {
             origin[axis] = world.min[axis] / 2 + world.max[axis] / 2;
         }

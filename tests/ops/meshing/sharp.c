@@ -148,6 +148,35 @@ static void a_rotated_box_keeps_its_edges(vxs_device_mesh *device_mesh)
     check_part(device_mesh, &solid, 0.02);
 }
 
+/* In the plain mesh, these have a corner whose tip is a part of its own. */
+static void a_lone_tip_joins_its_corner(vxs_device_mesh *device_mesh)
+{
+    static const uint64_t seeds[] = {40, 78};
+    for (size_t i = 0; i < TEST_COUNT(seeds); i++) {
+        test_part solid = test_part_placed(BLOCK, seeds[i]);
+        vxs_grid *grid = test_part_grid(device_mesh, &solid);
+        CHECK_EQUAL(test_euler_characteristic(test_mesh_grid(grid, NULL)), 4);
+        CHECK_EQUAL(test_euler_characteristic(checked_mesh(grid, true)), 2);
+        check_edges(grid, &solid, 0.02);
+    }
+}
+
+static void cavities_keep_their_edges(void)
+{
+    vxs_device_mesh *device_mesh = test_cpu_device_mesh();
+    for (uint64_t seed = 1; seed < 9; seed++) {
+        test_context("seed %d", (int)seed);
+        test_part solid = test_part_placed(BLOCK, seed);
+        vxs_trimesh *trimesh =
+            test_mesh_grid(test_part_grid(device_mesh, &solid),
+                           &SIZED(vxs_meshing_options, .inside = VXS_INSIDE_ABOVE, .sharp = true));
+        test_check_no_crossings(trimesh);
+        test_surface surface = test_surface_of(trimesh);
+        CHECK_NEAR(mesh_to_solid(&surface, &solid), 0, 0.02);
+        CHECK_NEAR(edges_to_mesh(&surface, &solid), 0, 0.02);
+    }
+}
+
 static void inward_offsets_keep_edges(void)
 {
     static const double depths[] = {0.001, 1.1, 2.7, 4.4, 12};
@@ -220,17 +249,23 @@ static void spheres_are_left_as_they_are(void)
     }
 }
 
-static void fillets_stay_round(void)
+static void fillets_rods_and_rings_stay_round(void)
 {
+    static const double radii[] = {2, 3, 4, 6, 7, 10};
     vxs_device_mesh *device_mesh = test_cpu_device_mesh();
-    for (uint64_t radius = 2; radius <= 6; radius += 2) {
-        test_part solid = test_part_placed(
-            (test_part){.distance = test_part_box, .half = {9, 8, 7}, .radius = (double)radius},
-            radius);
-        test_surface sharp =
-            test_surface_of(checked_mesh(test_part_grid(device_mesh, &solid), true));
-        /* As a sharp corner, the least of them would stand out by 1.46. */
-        CHECK_NEAR(mesh_to_solid(&sharp, &solid), 0, 0.25);
+    for (size_t i = 0; i < 3 * TEST_COUNT(radii); i++) {
+        double r = radii[i / 3];
+        test_context("shape %d, radius %g", (int)(i % 3), r);
+        test_part shapes[] = {
+            {.distance = test_part_box, .half = {r + 4, r + 3, r + 2}, .radius = r},
+            {.distance = test_part_box, .half = {r + 5, r, r}, .radius = r},
+            {.distance = test_part_torus, .half = {2 * r + 5, 0, r}, .radius = r}};
+        test_part solid = test_part_placed(shapes[i % 3], i);
+        vxs_grid *grid = test_part_grid(device_mesh, &solid);
+        test_surface sharp = test_surface_of(checked_mesh(grid, true));
+        test_surface plain = test_surface_of(test_mesh_grid(grid, NULL));
+        CHECK_EQUAL(sharp.vertex_count, plain.vertex_count);
+        CHECK_NEAR(mesh_to_solid(&sharp, &solid), 0, mesh_to_solid(&plain, &solid) + 1e-3);
     }
 }
 
@@ -262,13 +297,30 @@ static float *random_wedges(vxs_box bounds, uint64_t seed)
     return values;
 }
 
+/* A sharp mesh may drop a voxel that is alone on its side, so this leaves none. */
+static float *without_lone_voxels(float *values, vxs_box cube)
+{
+    size_t side = (size_t)(cube.max.x - cube.min.x) + 1;
+    for (size_t i = 0; i < test_box_volume(cube); i++) {
+        bool alone = true;
+        for (size_t step = 1; step <= side * side; step *= side) {
+            size_t place = i / step % side;
+            alone &= (place > 0 && values[i - step] < 0) != (values[i] < 0);
+            alone &= (place + 1 < side && values[i + step] < 0) != (values[i] < 0);
+        }
+        values[i] = !alone ? values[i] : values[i] < 0 ? 0.01F : -0.01F;
+    }
+    return values;
+}
+
 static void check_wedges(vxs_device_mesh *device_mesh, uint64_t first_seed, uint64_t count)
 {
     vxs_box bounds = test_cube(-8, 7);
     size_t peaks = 0;
     for (uint64_t seed = first_seed; seed < first_seed + count; seed++) {
         test_context("seed %d", (int)seed);
-        vxs_grid *grid = test_band_of_values(device_mesh, random_wedges(bounds, seed), bounds);
+        float *values = without_lone_voxels(random_wedges(bounds, seed), bounds);
+        vxs_grid *grid = test_band_of_values(device_mesh, values, bounds);
         if (seed % 3 == 0) {
             /* A distant voxel leaves the floats 256 steps to a voxel. */
             test_model *model = test_model_read(grid);
@@ -293,6 +345,79 @@ static void random_creases_give_manifolds(void)
     check_wedges(test_cpu_device_mesh(), 3, 12);
 }
 
+/* By the seed: unchanged, sheared, turned and moved, or in a frustum. */
+static vxs_grid *distorted(const vxs_grid *grid, uint64_t seed)
+{
+    static const vxs_transform transforms[] = {
+        {.matrix = {{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}},
+        {.matrix = {{0, 1, 0.5, 3}, {0.5, 0, 0, -7}, {0.2, 0, 2, 0}}},
+        {.matrix = {{0.36, 0.48, -0.8, 9000}, {-0.8, 0.6, 0, -7000}, {0.48, 0.64, 0.6, 5000}}},
+        {.matrix = {{0.3, 0, 0, 0}, {0, 0.3, 0.7, 0}, {0, 0, -0.3, 0}}},
+        {VXS_TRANSFORM_FRUSTUM,
+         {{40, 0, 0, 1}, {0, 40, 0, 2}, {0, 0, 1, 3}},
+         {{-15, -30, -20}, {25, 30, 20}, 0.3, 40}}};
+    vxs_grid_desc desc = test_grid_desc(grid);
+    desc.transform = &transforms[seed % TEST_COUNT(transforms)];
+    return MAKE_GRID(vxs_grid_relabel, grid, &desc);
+}
+
+/* Random creases, a thin wedge and a thin wall. */
+static void check_awkward_solids(vxs_device_mesh *device_mesh, uint64_t seed)
+{
+    test_context("seed %d", (int)seed);
+    test_random random = {seed};
+    vxs_box bounds = test_cube(-8, 7);
+    vxs_grid *creases = test_band_of_values(device_mesh, random_wedges(bounds, seed), bounds);
+    checked_mesh(distorted(creases, seed), true);
+    for (int i = 0; i < 2; i++) {
+        test_part thin = {.distance = i ? test_part_box : test_part_wedge,
+                          .half = {7, test_random_real(&random, 0.3, i ? 1.5 : 4), 4}};
+        thin = test_part_placed(thin, seed);
+        checked_mesh(distorted(test_part_grid(device_mesh, &thin), seed), true);
+    }
+}
+
+static void awkward_solids_never_cross(void)
+{
+    vxs_device_mesh *device_mesh = test_cpu_device_mesh();
+    for (uint64_t seed = 0; seed < 40; seed++) {
+        check_awkward_solids(device_mesh, seed);
+    }
+}
+
+static void retreats_give_the_same_bits(vxs_device_mesh *device_mesh)
+{
+    check_awkward_solids(device_mesh, 44);
+    check_awkward_solids(device_mesh, 46);
+}
+
+/* Values of very unlike sizes put the crossings near the corners, in every case of a cube. */
+static void check_lopsided_noise(vxs_device_mesh *device_mesh, uint64_t seed)
+{
+    test_context("seed %d", (int)seed);
+    test_random random = {seed};
+    vxs_box bounds = test_cube(-8, 7);
+    float *values = test_alloc(test_box_volume(bounds), sizeof *values);
+    for (size_t i = 0; i < test_box_volume(bounds); i++) {
+        double size = exp2(test_random_real(&random, seed % 2 ? -30 : -8, 1));
+        values[i] = (float)copysign(size, test_random_real(&random, -1, 1));
+    }
+    test_model *model = test_model_read(test_band_of_values(device_mesh, values, bounds));
+    if (seed % 5 == 1 || seed % 5 == 2) {
+        /* A distant voxel makes the floats coarse. */
+        test_model_set(model, (vxs_coord){1000, 1000, 1000}, &(float){-1}, true);
+    }
+    checked_mesh(distorted(test_model_grid(model, device_mesh), seed), seed % 3 == 0);
+}
+
+static void lopsided_noise_never_crosses(void)
+{
+    vxs_device_mesh *device_mesh = test_cpu_device_mesh();
+    for (uint64_t seed = 0; seed < 10; seed++) {
+        check_lopsided_noise(device_mesh, seed);
+    }
+}
+
 static void noise_gives_manifolds(vxs_device_mesh *device_mesh)
 {
     test_model *model = test_model_random(&(test_recipe){.seed = 3, .reach = 1, .active_tiles = 8});
@@ -302,6 +427,8 @@ static void noise_gives_manifolds(vxs_device_mesh *device_mesh)
 TEST_MAIN(TEST(a_rotated_box_keeps_its_edges), TEST_PLAIN(parts_keep_their_edges_at_any_angle),
           TEST_PLAIN(inward_offsets_keep_edges),
           TEST_PLAIN(boxes_in_line_with_the_voxels_keep_their_edges),
-          TEST_PLAIN(spheres_are_left_as_they_are), TEST_PLAIN(fillets_stay_round),
-          TEST(random_creases_give_the_same_bits), TEST_PLAIN(random_creases_give_manifolds),
-          TEST_LARGE(noise_gives_manifolds))
+          TEST_PLAIN(spheres_are_left_as_they_are), TEST_PLAIN(fillets_rods_and_rings_stay_round),
+          TEST_LARGE(a_lone_tip_joins_its_corner), TEST_PLAIN(cavities_keep_their_edges),
+          TEST_PLAIN(awkward_solids_never_cross), TEST(retreats_give_the_same_bits),
+          TEST_PLAIN(lopsided_noise_never_crosses), TEST(random_creases_give_the_same_bits),
+          TEST_PLAIN(random_creases_give_manifolds), TEST_LARGE(noise_gives_manifolds))
