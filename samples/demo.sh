@@ -22,7 +22,7 @@ mkdir -p "$folder"
 run run --box size=40,16,24 voxel=0.7 --mesh sharp=yes -o "$folder/part.stl"
 run --split 4 run "$folder/part.stl" --sdf voxel=0.25 \
     --capsule from=0,-10,0 to=0,10,0 radius=6 voxel=0.25 --difference --smooth iterations=8 \
-    --placement -o "$folder/drilled.vdb" --mesh -o "$folder/drilled.stl"
+    --placement -o "$folder/drilled.vdb" --mesh tolerance=0.02 -o "$folder/drilled.stl"
 run info "$folder/drilled.stl"
 # A build without libpng refuses this as bad usage, and says why.
 picture=yes
@@ -32,6 +32,6 @@ echo
 echo "The files are in $(cd "$folder" && pwd):"
 echo "  part.stl      the mesh that went in"
 echo "  drilled.vdb   its level set, with a hole drilled and the edges smoothed"
-echo "  drilled.stl   the watertight mesh of that"
+echo "  drilled.stl   a small, watertight mesh of that"
 [ -z "$picture" ] || echo "  drilled.png   a picture of it"
 echo "Next, try: $voxspan help"

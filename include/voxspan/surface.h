@@ -75,6 +75,13 @@ typedef struct vxs_meshing_options {
     bool sharp;   /* keep edges and corners */
     bool normals; /* compute vertex normals */
     vxs_edge edge;
+    /* If not 0, the mesh has as few triangles as can stay within this distance of the full one, in
+     * both directions. In voxels, it goes by their shortest side. */
+    vxs_length tolerance;
+    /* If not 0, the mesh has at most this many triangles, and as small an error as can be found. It
+     * is an error if so few cannot hold the surface, or cannot keep to the tolerance. */
+    uint64_t triangles;
+    double *error; /* if not NULL, receives a bound on that distance, in the world */
 } vxs_meshing_options;
 
 /* The same surface as triangles: indexed, closed, 2-manifold and facing outward in the world, with

@@ -46,12 +46,27 @@ VXSI_FN void vxsi_atomic_add(uint64_t *word, uint64_t amount)
 
 /* Returns the old count. Which item gets which varies from run to run, so no result may depend
  * on it. */
-VXSI_FN uint64_t vxsi_atomic_increment(uint64_t *end)
+VXSI_FN uint64_t vxsi_atomic_reserve(uint64_t *end, uint64_t count)
 {
 #ifdef __CUDACC__
-    return atomicAdd((unsigned long long *)end, 1);
+    return atomicAdd((unsigned long long *)end, count);
 #else
-    return __atomic_fetch_add(end, 1, __ATOMIC_RELAXED);
+    return __atomic_fetch_add(end, count, __ATOMIC_RELAXED);
+#endif
+}
+
+VXSI_FN uint64_t vxsi_atomic_increment(uint64_t *end)
+{
+    return vxsi_atomic_reserve(end, 1);
+}
+
+/* Likewise returns what the word held. */
+VXSI_FN uint32_t vxsi_atomic_exchange32(uint32_t *word, uint32_t value)
+{
+#ifdef __CUDACC__
+    return atomicExch(word, value);
+#else
+    return __atomic_exchange_n(word, value, __ATOMIC_RELAXED);
 #endif
 }
 
@@ -111,6 +126,16 @@ VXSI_FN uint32_t vxsi_atomic_load32(const uint32_t *word)
     return *(const volatile uint32_t *)word;
 #else
     return __atomic_load_n(word, __ATOMIC_RELAXED);
+#endif
+}
+
+/* For a word to which several items may write the same. */
+VXSI_FN void vxsi_atomic_store32(uint32_t *word, uint32_t value)
+{
+#ifdef __CUDACC__
+    *(volatile uint32_t *)word = value;
+#else
+    __atomic_store_n(word, value, __ATOMIC_RELAXED);
 #endif
 }
 

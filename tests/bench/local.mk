@@ -45,6 +45,7 @@ EXTRA_DIST += \
 	tests/bench/compare.py \
 	tests/bench/compare.sh \
 	tests/bench/dirty.py \
+	tests/bench/peers/decimate.py \
 	tests/bench/peers/nanovdb.cu \
 	tests/bench/peers/openvdb_peer.h \
 	tests/bench/peers/peer.h \

@@ -6,6 +6,7 @@ import math
 import resource
 import shutil
 import statistics
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -428,8 +429,57 @@ def offsets(bench: Bench) -> Rows:
         yield [subject.label, *times, *offset_errors(bench, subject, 5)]
 
 
+# A file, the steps that scale it and that follow its level set, and the voxel size.
+SMALL_MESHES = (
+    ("featuretype.stl", ("--transform", "scale=25.4"), ("--shell", "2"), 0.25),
+    ("fandisk.obj", ("--transform", "scale=50"), (), 0.12),
+    ("bunny.ply", (), (), 0.000388765),
+)
+
+
+def beside_meshlib(full: Path, ours: Path, tolerance: float, seconds: float) -> list[str]:
+    if not importlib.util.find_spec("meshlib"):
+        return ["", "", ""]
+    peer = Path(__file__).parent / "peers" / "decimate.py"
+    found = json.loads(output_of(sys.executable, peer, full, ours, str(tolerance)))
+    if found["ours"]["crossings"] or found["ours"]["distance"] > tolerance:
+        raise Failure(f"MeshLib finds fault with {ours}: {found['ours']}")
+    theirs = found["theirs"]
+    return [f"{theirs['triangles']:,}", *map(figure, (theirs["seconds"], theirs["seconds"] / seconds))]
+
+
+def small(bench: Bench) -> Rows:
+    """At tolerance=0.2vx. Our time includes reading the level set and making the full mesh."""
+    yield [
+        "Input",
+        "Full triangles",
+        "Ours",
+        "CPU s",
+        "MeshLib's",
+        "Its CPU s",
+        "Times faster",
+        "Full triangles, 4 times as fine",
+        "GPU, ms",
+    ]
+    grid, full, ours = (bench.folder / name for name in ("part.vdb", "full.ply", "small.ply"))
+    for name, before, after, voxel in SMALL_MESHES:
+        voxel /= max(bench.scale, 0.25)
+        steps = ("run", need_corpus(bench) / "mesh" / name, *before, "--sdf")
+        bench.fastest.run(*steps, f"voxel={voxel}", *after, "-o", grid, "--mesh", "-o", full)
+        seconds = cpu_seconds(*bench.cpu.words(), "run", grid, "--mesh", "tolerance=0.2vx", "-o", ours)
+        counts = (bench.cpu.json("info", path)["mesh"]["triangles"] for path in (full, ours))
+        row = [name, *(f"{count:,}" for count in counts), figure(seconds)]
+        row += beside_meshlib(full, ours, 0.2 * voxel, seconds)
+        if not bench.gpu:
+            yield [*row, "", ""]
+            continue
+        bench.gpu.run(*steps, f"voxel={voxel / 4}", *after, "-o", grid)
+        fine = bench.gpu.bench(["mesh", "small-mesh"], [f"input={grid}"])
+        yield [*row, f"{fine['mesh']['triangles']:,}", figure(fine["small-mesh"]["ms"])]
+
+
 TABLES = {
     table.__name__: table
     for table in (gpu, split, projection, latency, cpu, memory, toolbox, scans, files)
-    + (real, offsets, command, meshes, growth)
+    + (real, offsets, command, meshes, small, growth)
 }

@@ -35,6 +35,7 @@ job=(run ../dirty.stl --sdf voxel=0.7 --measure -o dirty.vdb
     --keep 0 --blur sigma=1vx --info -o none.vdb
     -i ../ring.vdb --fog --distance -o depth.vdb --keep 'sin(x/3)*sin(y/4)>0.3' --label -o labels.vdb --regions
     -i ../scan.vdb --calc 'v - 2 * (x > 0)' --blur sigma=1 --maximum radius=2 --erode 2 -o filtered.vdb --mesh iso=-1 -o scan.stl
+    -i ../ring.vdb --mesh tolerance=0.1 normals=yes -o small.obj
     -i ../ring.vdb --curvature -o curvature.nvdb quantize=auto max-error=0.01 -i ../wind.vdb --curl --divergence
     --laplacian --gradient -o slopes.nvdb codec=zip -i slopes.nvdb -i curvature.nvdb --merge -o again.vdb
     -i ../ring.vdb --sphere radius=20 voxel=1 --morph time=2 --transform 'rotate=10,20,30' --resample voxel=1.7

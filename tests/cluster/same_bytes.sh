@@ -8,7 +8,7 @@ if ! want_heavy "the Enright test to its end"; then
     job=("${job[@]/#time=3/time=0.1}")
 fi
 given_alone
-is "the job writes all its files" "$(find alone -type f -size +0 -not -name '*.png' | wc -l)" 24
+is "the job writes all its files" "$(find alone -type f -size +0 -not -name '*.png' | wc -l)" 25
 same_bytes "3 ranks" ranks 3 --devices cpu
 if want_heavy "other counts of ranks"; then
     for count in 1 2 4; do

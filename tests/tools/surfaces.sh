@@ -72,6 +72,14 @@ holds "normals=yes reach the file" 'mesh["normals"]' info --json ball.ply
 holds "sharp=yes keeps a box's edges" '
     is_sound(mesh) and within(mesh["area"], 6 * 10.5**2, 0.005) and lines[0]["mesh"]["area"] < 0.99 * mesh["area"]' \
     run box.vdb --mesh --info -i box.vdb --mesh sharp=yes --info
+holds "tolerance= leaves a box its corners" '
+    is_sound(mesh) and mesh["triangles"] <= 50 and within(mesh["volume"], 10.5**3, 0.005)' \
+    run box.vdb --mesh sharp=yes tolerance=0.05vx --info
+holds "triangles= is an upper limit" 'is_sound(mesh) and 490 <= mesh["triangles"] <= 500' \
+    run ball.vdb --mesh triangles=500 --info
+check "  with a note of the error" grep -q "within 0.0[0-9]* of the full" "$err"
+expect "a ring needs more triangles than 8" 1 "pieces and holes" \
+    voxspan run --torus radius=4 tube=2 voxel=1 --mesh triangles=8 --info
 
 expect "a fog volume needs iso=" 1 "with iso=" voxspan run fog.vdb --mesh -o out.stl
 expect "a double level set needs a cast" 1 "needs a grid of floats; cast" voxspan run ball.vdb --cast double --mesh --info
@@ -86,6 +94,7 @@ holds "several level sets go into one mesh" '
 check "  with a warning" grep -q "2 grids go into one mesh" "$err"
 check "  and another of the grid that is left out" grep -q "grid 'density' is dropped" "$err"
 meshes_to 5 three.vdb --mesh grid=@1
+expect "triangles= needs one surface" 1 "grid= picks" voxspan run three.vdb --mesh triangles=99 --info
 is "  silently" "$(cat "$err")" ""
 
 given run --capsule from=0,-9,0 to=0,9,0 radius=2 voxel=0.5 --mesh -o hole.obj

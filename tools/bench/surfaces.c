@@ -175,10 +175,30 @@ static bool check_mesh(trial *self)
            FAIL("wrong result: the volume is that of radius %.7g, not %g", by_volume, radius);
 }
 
+static const double TOLERANCE = 0.2;
+
+static vxs_status run_small_mesh(trial *self)
+{
+    const vxs_meshing_options options = {.struct_size = sizeof options,
+                                         .tolerance = {TOLERANCE, true}};
+    return vxs_grid_to_trimesh(self->input, &options, &self->result_trimesh);
+}
+
+static bool check_small_mesh(trial *self)
+{
+    vxs_trimesh_measures found;
+    vxs_level_set_measures solid;
+    return check_closed(self, &found) && measure_solid(self->input, &solid) &&
+           (fabs(found.volume - solid.volume) <= TOLERANCE * solid.area ||
+            FAIL("wrong result: the volume is %.7g, not %.7g", found.volume, solid.volume));
+}
+
 const bench_case surface_cases[] = {
     {"sdf", "from a sphere of up to a million triangles", prepare_triangles, run_sdf, check_sdf,
      .needs = NEEDS_TRIANGLES, .check_file = check_sdf_of_file, .gpu_radius = 512},
     {"mesh", "to triangles", NULL, run_mesh, check_mesh, .needs = NEEDS_LEVEL_SET,
      .check_file = check_mesh_of_file, .gpu_radius = 512},
+    {"small-mesh", "to few triangles, within 0.2 voxel", NULL, run_small_mesh, check_small_mesh,
+     .needs = NEEDS_LEVEL_SET, .check_file = check_small_mesh, .gpu_radius = 512},
     {0},
 };

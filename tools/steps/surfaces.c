@@ -106,24 +106,45 @@ static const key_spec mesh_keys[] = {
     EDGE_KEY,
     {"sharp", "whether to keep edges and corners", .type = KEY_YES_NO, .fallback = "no"},
     {"normals", "whether to compute vertex normals", .type = KEY_YES_NO, .fallback = "no"},
+    {"tolerance", "use as few triangles as stay within this of the full mesh", .type = KEY_LENGTH,
+     .range = ABOVE(0)},
+    {"triangles", "use at most this many triangles", .type = KEY_INTEGER, .range = BETWEEN(4, 1e9)},
     GRID_KEY,
     {0},
 };
 
 static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **result)
 {
+    double error = 0;
     const vxs_meshing_options options = {.struct_size = sizeof options,
                                          .iso = step_number(self, "iso"),
                                          .inside = (vxs_inside)step_value(self, "inside")->choice,
                                          .edge = step_edge(self),
                                          .sharp = step_value(self, "sharp")->choice,
                                          .normals = step_value(self, "normals")->choice,
+                                         .tolerance = step_value(self, "tolerance")->length,
+                                         .triangles =
+                                             (uint64_t)step_value(self, "triangles")->integer,
+                                         .error = &error,
                                          .progress = cancellable_progress()};
-    return succeeded_on(grid, vxs_grid_to_trimesh(grid, &options, result));
+    if (!succeeded_on(grid, vxs_grid_to_trimesh(grid, &options, result))) {
+        return false;
+    }
+    if (options.triangles) {
+        print_message(MESSAGE_NOTE, "the mesh is within %.3g of the full one",
+                      error * 1.005); /* rounded up */
+    }
+    return true;
 }
 
 static bool mesh_grids(const step *self, const item *chosen, item *result)
 {
+    if (chosen->count > 1 && is_given(self, "triangles")) {
+        print_message(MESSAGE_ERROR,
+                      "triangles= is for one surface, but there are %zu grids; grid= picks",
+                      chosen->count);
+        return false;
+    }
     if (chosen->count > 1 && !is_given(self, "grid")) {
         print_message(MESSAGE_WARNING, "the surfaces of %zu grids go into one mesh; grid= picks",
                       chosen->count);

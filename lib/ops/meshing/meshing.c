@@ -12,6 +12,7 @@
  * devices. */
 #include "ops/meshing/meshing.h"
 #include "base/options.h"
+#include "base/transform.h"
 #include "device/collective.h"
 #include "device/ghosts.h"
 #include "field/iso_band.h"
@@ -19,6 +20,7 @@
 #include "grid/remap.h"
 #include "grid/scan.h"
 #include "grid/scan_values.h"
+#include "ops/decimate/decimate.h"
 #include "ops/meshing/meshing_kernels.h"
 
 #include <voxspan/surface.h>
@@ -139,6 +141,20 @@ static vxs_status find_surface(vxsi_contouring *work, vxsi_bounds *voxels)
 /* In voxels: the most that vertices may be moved apart without a warning. */
 static const double QUIET_PRECISION = 0.05;
 
+/* Of the time, if the mesh is then decimated. */
+static const double CONTOUR_SHARE = 0.04;
+
+static bool decimates(const vxs_meshing_options *options)
+{
+    return options->tolerance.value > 0 || options->triangles;
+}
+
+static vxs_status report(const vxs_meshing_options *options, double fraction)
+{
+    return vxsi_progress_report(&options->progress,
+                                decimates(options) ? CONTOUR_SHARE * fraction : fraction);
+}
+
 static vxs_status set_threshold(vxsi_contouring *work, const vxs_meshing_options *options)
 {
     const vxs_grid *grid = work->grid;
@@ -222,7 +238,7 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     VXSI_FREED vxsi_share_table *triangles = NULL;
     VXSI_TRY(
         vxsi_prefix_sum_pair(work->vertex_offsets, &vertices, work->triangle_offsets, &triangles));
-    VXSI_TRY(vxsi_progress_report(&options->progress, 0.5));
+    VXSI_TRY(report(options, 0.5));
     VXSI_TRY(create_trimesh(work, vxsi_shares_of(vertices), vxsi_shares_of(triangles),
                             options->normals));
     memcpy(work->trimesh->origin, origin, sizeof origin);
@@ -231,12 +247,39 @@ static vxs_status triangulate(vxsi_contouring *work, const vxsi_bounds *voxels,
     return work->pieces ? vxsi_contour_sharpen(work) : VXS_OK;
 }
 
+static vxs_status decimate(vxsi_contouring *work, const vxsi_bounds *voxels,
+                           const vxs_meshing_options *options)
+{
+    const vxs_transform *transform = work->grid->desc->transform;
+    double voxel = vxsi_transform_shortest_side(transform), extent = 0, error = 0;
+    for (int axis = 0; axis < 3; axis++) {
+        extent += (voxels->max[axis] - voxels->min[axis]) * vxsi_length(work->map.axes[axis]);
+    }
+    double tolerance = options->tolerance.value * (options->tolerance.in_voxels ? voxel : 1);
+    vxsi_decimation_job job = {/* A little less, since the errors are kept as floats. */
+                               .tolerance =
+                                   tolerance > 0 ? fmin(tolerance * (1 - 0x1p-20), extent) : extent,
+                               .triangles = options->triangles,
+                               .gap = 3 * work->map.ulp,
+                               .voxel = voxel,
+                               .extent = extent,
+                               .progress = &options->progress,
+                               .progress_before = CONTOUR_SHARE};
+    VXSI_TRY(decimates(options) ? vxsi_decimate(&work->trimesh, &job, &error) : VXS_OK);
+    if (options->error) {
+        *options->error = error;
+    }
+    return VXS_OK;
+}
+
 vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
                                vxs_trimesh **trimesh)
 {
     VXSI_CLEAR_OUTPUT(trimesh);
     VXSI_ENTER_GRID(grid);
     VXSI_OPTIONS(vxs_meshing_options, ours, options);
+    VXSI_REQUIRE(ours.tolerance.value >= 0 && isfinite(ours.tolerance.value),
+                 "the tolerance must be finite and not negative, not %g", ours.tolerance.value);
     VXSI_OWNED(vxsi_contouring) work = NULL;
     VXSI_TRY(VXSI_NEW(work, 1));
     VXSI_TRY(vxsi_as_floats(grid, "meshing", &work->grid));
@@ -244,7 +287,7 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
     vxsi_bounds voxels;
     VXSI_TRY(find_surface(work, &voxels));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.25));
+    VXSI_TRY(report(&ours, 0.25));
     if (voxels.max[0] > voxels.min[0]) {
         VXSI_TRY(triangulate(work, &voxels, &ours));
     } else {
@@ -252,6 +295,7 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
                   "the grid's values never cross the iso-value %g, so its mesh is empty", ours.iso);
         VXSI_TRY(create_trimesh(work, (vxsi_shares){0}, (vxsi_shares){0}, ours.normals));
     }
+    VXSI_TRY(decimate(work, &voxels, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*trimesh, work->trimesh);
     return VXS_OK;

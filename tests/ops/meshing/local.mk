@@ -16,7 +16,8 @@ MESHING_TESTS = \
 	tests/ops/meshing_errors \
 	tests/ops/meshing_fields \
 	tests/ops/meshing_shapes \
-	tests/ops/meshing_sharp
+	tests/ops/meshing_sharp \
+	tests/ops/meshing_small
 
 check_PROGRAMS += $(MESHING_TESTS)
 TESTS += $(MESHING_TESTS)
@@ -31,3 +32,5 @@ tests_ops_meshing_shapes_SOURCES = tests/ops/meshing/shapes.c
 tests_ops_meshing_shapes_LDADD = $(MESHING_TEST_LIBS)
 tests_ops_meshing_sharp_SOURCES = tests/ops/meshing/sharp.c
 tests_ops_meshing_sharp_LDADD = $(MESHING_TEST_LIBS)
+tests_ops_meshing_small_SOURCES = tests/ops/meshing/small.c
+tests_ops_meshing_small_LDADD = $(MESHING_TEST_LIBS)

@@ -1,0 +1,24 @@
+/* Fewer triangles within a proven distance, with the same topology and no crossings. */
+#ifndef VXSI_OPS_DECIMATE_DECIMATE_H
+#define VXSI_OPS_DECIMATE_DECIMATE_H
+
+#include "geometry/trimesh.h"
+
+/* A half-edge's number needs a spare bit. */
+enum { VXSI_MOST_DECIMATED_TRIANGLES = 1 << 29 };
+
+/* Lengths are in the world. */
+typedef struct vxsi_decimation_job {
+    double tolerance;   /* at most the extent */
+    uint64_t triangles; /* it stops at this many; may be 0 */
+    double gap;         /* the least width of a new triangle, and its least distance from others */
+    double voxel, extent; /* about the size of the first triangles, and of the whole mesh */
+    const vxs_progress *progress;
+    double progress_before; /* the fraction that was done already */
+} vxsi_decimation_job;
+
+/* Replaces a trimesh, which must be closed, manifold and free of crossings, with at most 32
+ * triangles at a vertex. The error is a bound on the distance between the two, either way. */
+vxs_status vxsi_decimate(vxs_trimesh **trimesh, const vxsi_decimation_job *job, double *error);
+
+#endif
