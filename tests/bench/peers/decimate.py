@@ -27,6 +27,7 @@ def decimated(full: Any, max_error: float) -> dict[str, float]:
     mesh = meshlib.copyMesh(full)
     settings = meshlib.DecimateSettings()
     settings.maxError = max_error
+    settings.stabilizer = 1e-6  # the default leaves many more triangles
     start = time.process_time()
     mesh.packOptimally()
     meshlib.decimateMesh(mesh, settings)
