@@ -94,8 +94,8 @@ holds "several level sets go into one mesh" '
 check "  with a warning" grep -q "2 grids go into one mesh" "$err"
 check "  and another of the grid that is left out" grep -q "grid 'density' is dropped" "$err"
 meshes_to 5 three.vdb --mesh grid=@1
-expect "triangles= needs one surface" 1 "grid= picks" voxspan run three.vdb --mesh triangles=99 --info
 is "  silently" "$(cat "$err")" ""
+expect "triangles= needs one surface" 1 "grid= picks" voxspan run three.vdb --mesh triangles=99 --info
 
 given run --capsule from=0,-9,0 to=0,9,0 radius=2 voxel=0.5 --mesh -o hole.obj
 job() {
