@@ -12,7 +12,7 @@ typedef struct vxs_shape_options {
     double voxel_size; /* required, so the options may not be NULL */
     double band;       /* voxels on each side of the surface, more than 1; 0: three */
     double center[3];
-    const char *name; /* NULL: "sphere", "box", "torus" or "capsule" */
+    const char *name; /* NULL: the shape's, such as "sphere" */
 } vxs_shape_options;
 
 /* A ball around the centre. */
@@ -31,6 +31,12 @@ VXS_API vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, 
 VXS_API vxs_status vxs_shape_capsule(vxs_device_mesh *device_mesh, const double from[3],
                                      const double to[3], double radius,
                                      const vxs_shape_options *options, vxs_grid **grid);
+
+/* A cylinder with flat ends, which are relative to the centre. Unequal radii make a cone, and one
+ * of them may be 0. */
+VXS_API vxs_status vxs_shape_cylinder(vxs_device_mesh *device_mesh, const double from[3],
+                                      const double to[3], double from_radius, double to_radius,
+                                      const vxs_shape_options *options, vxs_grid **grid);
 
 VXS_END_DECLS
 

@@ -175,6 +175,7 @@ static void building(void)
     TRY(vxs_shape_sphere(CPU, 2, SHAPE, MADE_GRID));
     TRY(vxs_shape_box(CPU, NEEDED(size), SHAPE, MADE_GRID));
     TRY(vxs_shape_torus(CPU, 2, 1, SHAPE, MADE_GRID));
+    TRY(vxs_shape_cylinder(CPU, NEEDED((double[3]){0}), NEEDED(size), 1, 2, SHAPE, MADE_GRID));
     TRY(vxs_shape_capsule(CPU, NEEDED(size), NEEDED(size), 1, SHAPE, MADE_GRID));
 }
 

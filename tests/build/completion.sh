@@ -82,7 +82,7 @@ HOME=$scratch completes "info ~/sm" "~/smoke.vdb"
 completes 'info $(touch${IFS}ran)' ""
 check "  and runs nothing that was typed" test ! -e ran
 
-IFS=, read -ra steps < <(offered "run smoke.vdb --merge ")
+IFS=, read -ra steps < <(offered "run smoke.vdb --swap ")
 is "every step is offered" "${#steps[@]}" "$(voxspan help run | grep -c '^  -')"
 wrong=
 for step in "${steps[@]}"; do
@@ -91,7 +91,7 @@ for step in "${steps[@]}"; do
     [[ $usage != "Usage: $step "[A-Z]* ]] || value='x '
     keys=$(offered "run $step $value")
     [[ $keys == -* ]] && keys=
-    [[ $keys == "$(grep -oE '^  [a-z-]+=' <<<"$usage" | xargs | tr ' ' ,)" ]] || wrong+=$step
+    [[ $keys == "$(grep -oE '^  [a-z0-9-]+=' <<<"$usage" | xargs | tr ' ' ,)" ]] || wrong+=$step
 done
 is "  with its keys" "$wrong" ""
 

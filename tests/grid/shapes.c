@@ -41,6 +41,23 @@ static double to_capsule(const double p[3], const double *s)
     return length(q[0] - along * axis[0], q[1] - along * axis[1], q[2] - along * axis[2]) - s[6];
 }
 
+/* Two ends, then their radii. The outline is walked in the plane through the axis. */
+static double to_cone(const double p[3], const double *s)
+{
+    double height = length(s[3] - s[0], s[4] - s[1], s[5] - s[2]);
+    double near = length(p[0] - s[0], p[1] - s[1], p[2] - s[2]);
+    double far = length(p[0] - s[3], p[1] - s[4], p[2] - s[5]);
+    double up = (near * near - far * far + height * height) / (2 * height);
+    double out = sqrt(fmax(near * near - up * up, 0)), least = HUGE_VAL;
+    const double outline[4][2] = {{0, 0}, {s[6], 0}, {s[7], height}, {0, height}};
+    for (int i = 0; i < 3; i++) {
+        const double side[] = {
+            outline[i][0], outline[i][1], 0, outline[i + 1][0], outline[i + 1][1], 0, 0};
+        least = fmin(least, to_capsule((double[]){out, up, 0}, side));
+    }
+    return up > 0 && up < height && out < s[6] + (s[7] - s[6]) * up / height ? -least : least;
+}
+
 typedef struct shape {
     distance_function *distance;
     const double *size;
@@ -166,6 +183,18 @@ static void a_capsule_is_its_distance(vxs_device_mesh *device_mesh)
                 "capsule", (shape){to_sphere, &size[6], options, .reach = 14});
 }
 
+static void a_cylinder_is_its_distance(vxs_device_mesh *device_mesh)
+{
+    static const double radii[][2] = {{6.3, 6.3}, {9.1, 0}, {2.2, 8.4}};
+    vxs_shape_options options = SIZED(vxs_shape_options, .voxel_size = 1, .center = {0.3, 0, 0.5});
+    for (size_t i = 0; i < TEST_COUNT(radii); i++) {
+        const double size[] = {-6, 3, -4.5, 7, -4, 5, radii[i][0], radii[i][1]};
+        check_shape(
+            MAKE_GRID(vxs_shape_cylinder, device_mesh, size, size + 3, size[6], size[7], &options),
+            "cylinder", (shape){to_cone, size, options, .reach = 21});
+    }
+}
+
 static void bad_sizes_are_refused(vxs_device_mesh *device_mesh)
 {
     static const double bad[] = {0, -1, (double)NAN, HUGE_VAL};
@@ -185,7 +214,9 @@ static void bad_sizes_are_refused(vxs_device_mesh *device_mesh)
         CHECK_REFUSED(vxs_shape_torus, "", bad[i], 1, &unit);
         CHECK_REFUSED(vxs_shape_torus, "", 5, bad[i], &unit);
         CHECK_REFUSED(vxs_shape_capsule, "radius", ones, ones, bad[i], &unit);
+        CHECK_REFUSED(vxs_shape_cylinder, "radi", ones, (double[3]){0}, 0, bad[i], &unit);
     }
+    CHECK_REFUSED(vxs_shape_cylinder, "between the ends", ones, ones, 1, 1, &unit);
     CHECK_REFUSED(vxs_shape_sphere, "voxel", 5, NULL);
     CHECK_REFUSED(vxs_shape_sphere, "", 5,
                   &SIZED(vxs_shape_options, .voxel_size = 1, .center = {0, (double)NAN}));
@@ -201,4 +232,4 @@ static void bad_sizes_are_refused(vxs_device_mesh *device_mesh)
 TEST_MAIN(TEST(a_sphere_is_its_distance), TEST(a_sphere_is_as_exact_far_from_the_origin),
           TEST_LARGE(the_inside_of_a_large_sphere_is_tiles), TEST(a_box_is_its_distance),
           TEST(a_torus_is_its_distance), TEST(a_capsule_is_its_distance),
-          TEST(bad_sizes_are_refused))
+          TEST(a_cylinder_is_its_distance), TEST(bad_sizes_are_refused))

@@ -21,6 +21,7 @@ command_tests = \
 	tests/tools/space.sh \
 	tests/tools/steps.sh \
 	tests/tools/streams.sh \
+	tests/tools/stack.sh \
 	tests/tools/surfaces.sh \
 	tests/tools/text.sh \
 	tests/tools/usage.sh \

@@ -81,7 +81,7 @@ for selector in @x @ "a\\"; do
     misuse "@POSITIONs" run a.vdb --select "$selector"
 done
 for voxel in 0 -1 nan inf 1vx; do
-    misuse "voxel='$voxel': expected a number above 0 (the voxel size)" \
+    misuse "voxel='$voxel': expected a number above 0 (the voxel size;" \
         run --sphere radius=1 "voxel=$voxel" -o out.vdb
 done
 misuse "expected a number above 1" run "${ball[@]}" band=1
@@ -129,7 +129,7 @@ misuse "scale=X,Y,Z is a key of --transform" run a.stl --scale 25.4
 misuse "quantize=4|8|16|auto is a key of -o" run a.vdb --blur sigma=1 quantize=8
 misuse "'radius'; it takes sigma= edge= mask= mask-grid= grid=" run a.vdb --blur radius=2
 misuse "'lens'; see 'voxspan help --render'" run a.vdb --render a.png lens=50
-misuse "'lens'; see 'voxspan help --merge'" run a.vdb --merge lens=50
+misuse "'lens'; see 'voxspan help --swap'" run a.vdb --swap lens=50
 misuse "-i FILE reads a file, -o FILE writes one" run a.vdb --mesh out.stl
 misuse "with --sdf voxel=" convert a.stl out.vdb voxel=0.1
 misuse "written by --render" convert a.vdb out.png

@@ -66,7 +66,8 @@ bool steps_need_gpu(const void *job, int cores)
     for (size_t i = 0; i < repeated->list->count; i++) {
         const step *next = &repeated->list->steps[i];
         add_input(next, &size);
-        work += next->type->cost == COST_NONE ? 0 : work_of(next, &size);
+        step sized = with_voxel(next, size.finest_voxel);
+        work += next->type->cost == COST_NONE ? 0 : work_of(&sized, &size);
     }
     return work * (double)repeated->frames > work_per_core * cores;
 }

@@ -37,6 +37,15 @@ bool item_inherit_metadata(item *to, const vxs_metadata *from)
     return ok;
 }
 
+bool item_copy(item *to, const item *from)
+{
+    for (size_t i = 0; i < from->count; i++) {
+        item_append(to, vxs_grid_retain(from->grids[i]));
+    }
+    to->trimesh = from->trimesh ? vxs_trimesh_retain(from->trimesh) : NULL;
+    return item_inherit_metadata(to, from->metadata);
+}
+
 void item_clear(item *held)
 {
     for (size_t i = 0; i < held->count; i++) {

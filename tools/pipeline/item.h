@@ -26,6 +26,9 @@ void item_append_chosen(item *to, const item *from, const selection *chosen);
 /* Copies the entries that the item lacks. */
 bool item_inherit_metadata(item *to, const vxs_metadata *from);
 
+/* Into an empty item. The grids and meshes are shared, since nothing changes them. */
+bool item_copy(item *to, const item *from);
+
 /* Releases what the item holds, and leaves it empty. */
 void item_clear(item *held);
 

@@ -32,9 +32,9 @@ const char *conversion_steps(uint32_t present, uint32_t wanted)
     return NULL;
 }
 
-static bool narrow_by_inputs(const step_type *type, const uint32_t *inputs, uint32_t *kinds)
+static bool narrow_by_inputs(const step_type *type, const uint32_t *inputs, size_t count,
+                             uint32_t *kinds)
 {
-    size_t count = step_inputs(type);
     uint32_t takes = type->takes ? type->takes : VXS_HOLDS_GRIDS;
     *kinds = takes;
     for (size_t i = 0; i < count; i++) {
@@ -83,11 +83,24 @@ static bool check_field_file(const step *self)
                      kinds_text(file_kinds(path)).text);
 }
 
-bool propagate_kinds(const step *self, uint32_t *kinds)
+bool propagate_kinds(const step *self, uint32_t *kinds, size_t count)
 {
     const step_type *type = self->type;
+    if (type->reorders) {
+        const uint32_t before[2] = {kinds[0], kinds[count - 1]};
+        for (size_t i = 0; i < type->reorders->outputs; i++) {
+            kinds[i] = before[type->reorders->sources[i]];
+        }
+        return true;
+    }
+    if (inherits_voxel(self)) {
+        kinds[1] = VXS_HOLDS_GRIDS;
+        return (kinds[0] & VXS_HOLDS_GRIDS) ||
+               BAD_USAGE("voxel= is required, since the item below holds %s",
+                         kinds_text(kinds[0]).text);
+    }
     uint32_t taken = 0;
-    bool ok = narrow_by_inputs(type, kinds, &taken) &&
+    bool ok = narrow_by_inputs(type, kinds, count, &taken) &&
               (!type->check_kinds || type->check_kinds(self, &taken)) &&
               narrow_by_keys(&self->arguments, &taken) && check_field_file(self);
     kinds[0] = type->gives ? type->gives : taken;

@@ -6,8 +6,8 @@
 #include "step.h"
 
 /* Fails as bad usage unless the step and its keys suit the kinds of the items that it needs, and
- * leaves the result's kinds in the first one's place. */
-bool propagate_kinds(const step *self, uint32_t *kinds);
+ * leaves its outputs' kinds from the first one's place on. */
+bool propagate_kinds(const step *self, uint32_t *kinds, size_t count);
 
 /* Such as "triangles or points". */
 short_text kinds_text(uint32_t kinds);

@@ -45,9 +45,10 @@ static bool check_kinds_and_keys(const step_list *list)
     bool ok = true;
     for (const step *next = list->steps; ok && next < list->steps + list->count; next++) {
         console_set_subject(next->type->name);
-        depth -= step_inputs(next->type);
+        size_t inputs = step_inputs(next, depth);
         ok = (!next->type->check || next->type->check(next)) &&
-             propagate_kinds(next, &stack[depth++]);
+             propagate_kinds(next, &stack[depth - inputs], inputs);
+        depth = depth - inputs + step_outputs(next);
     }
     free(stack);
     return ok;
@@ -57,13 +58,17 @@ static bool check_depths(const step_list *list)
 {
     size_t depth = 0;
     for (size_t i = 0; i < list->count; i++) {
-        size_t inputs = step_inputs(list->steps[i].type);
-        console_set_subject(list->steps[i].type->name);
+        const step *next = &list->steps[i];
+        size_t inputs = step_inputs(next, depth);
+        console_set_subject(next->type->name);
+        if (depth < inputs && inherits_voxel(next)) {
+            return BAD_USAGE("voxel= is required, since there is no item below to take it from");
+        }
         if (depth < inputs) {
             return BAD_USAGE("it needs %s on the stack, which holds %s; add -i FILE or a shape",
                              inputs == 1 ? "an item" : "two items", depth ? "one" : "none");
         }
-        depth = depth - inputs + 1;
+        depth = depth - inputs + step_outputs(next);
     }
     return true;
 }
@@ -96,8 +101,9 @@ static bool run_steps(vxs_device_mesh *device_mesh, const step_list *list)
         }
         stage running = stage_begin(device_mesh, next->type->name);
         next->device_mesh = device_mesh;
-        depth -= step_inputs(next->type);
-        ok = stage_end(&running, step_run(next, &stack[depth++]));
+        size_t inputs = step_inputs(next, depth);
+        ok = stage_end(&running, step_run(next, &stack[depth - inputs], inputs));
+        depth = depth - inputs + step_outputs(next);
     }
     ok = ok && succeeded(vxs_device_mesh_synchronize(device_mesh));
     while (depth) {
@@ -127,7 +133,7 @@ static bool check_and_start(pipeline *job, step_list *list, int64_t times)
         check_kinds_and_keys(list) && reserve_standard_output(list) &&
         choose_devices(job->globals, steps_need_gpu, &(repeated_steps){list, times}, &choice) &&
         start_devices_and_read(&choice, list, &job->device_mesh, &job->reader);
-    if (ok && !last->report) {
+    if (ok && !last->report && !last->reorders) {
         print_message(MESSAGE_WARNING, "no -o or report follows %s, so its result is not kept",
                       last->name);
     }

@@ -8,6 +8,9 @@
 #include "kinds.h"
 #include "operands.h"
 
+#include <math.h>
+#include <string.h>
+
 bool step_begin(step *self, const char *name, const char *positional)
 {
     const step_type *type = find_step_type(name);
@@ -27,12 +30,39 @@ bool succeeded_on(const vxs_grid *grid, vxs_status status)
     return status == VXS_OK || FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
 }
 
-size_t step_inputs(const step_type *type)
+bool inherits_voxel(const step *self)
 {
+    return self->type->create && !is_given(self, "voxel");
+}
+
+step with_voxel(const step *self, double voxel)
+{
+    step sized = *self;
+    if (inherits_voxel(self)) {
+        sized.arguments.values[find_key(self->type->keys, "voxel") - self->type->keys]
+            .length.value = voxel;
+    }
+    return sized;
+}
+
+size_t step_inputs(const step *self, size_t depth)
+{
+    const step_type *type = self->type;
     if (type->create || type->load) {
-        return 0;
+        return inherits_voxel(self);
+    }
+    if (type->reorders) {
+        return type->reorders->inputs;
+    }
+    if (type->combine && step_value(self, "all")->choice) {
+        return depth ? depth : 1;
     }
     return type->combine || type->on_pair ? 2 : 1;
+}
+
+size_t step_outputs(const step *self)
+{
+    return self->type->reorders ? self->type->reorders->outputs : 1 + (size_t)inherits_voxel(self);
 }
 
 /* The value of grid=, or of a positional selector. */
@@ -181,18 +211,64 @@ static bool replace_trimesh(const step *self, item *top)
     return ok;
 }
 
-static bool act(const step *self, item *items, item *result)
+/* The side that all the item's voxels share. */
+static bool find_voxel(const item *below, double *voxel)
+{
+    bool is_shared = below->count > 0;
+    for (size_t i = 0; i < below->count; i++) {
+        vxs_grid_desc desc = describe_grid(below->grids[i]);
+        double sides[3];
+        vxs_transform_voxel_size(desc.transform, sides);
+        *voxel = i ? *voxel : sides[0];
+        for (int axis = 0; axis < 3; axis++) {
+            is_shared &= desc.transform->kind == VXS_TRANSFORM_AFFINE &&
+                         fabs(sides[axis] / *voxel - 1) < 1e-6;
+        }
+    }
+    return is_shared || FAIL("voxel= is required, since the item below has no single voxel size");
+}
+
+/* The new item goes above those that the step has read. */
+static bool create_item(const step *self, item *items, size_t count)
+{
+    double voxel = 0;
+    items[count] = (item){0};
+    if (count && !find_voxel(items, &voxel)) {
+        return false;
+    }
+    step sized = with_voxel(self, voxel);
+    item_append(&items[count], NULL);
+    return succeeded(self->type->create(&sized, &items[count].grids[0]));
+}
+
+static bool reorder(const reordering *order, item *items)
+{
+    item copies[COUNT_OF(order->sources)] = {{0}};
+    bool ok = true;
+    for (size_t i = 0; i < order->outputs; i++) {
+        ok = ok && item_copy(&copies[i], &items[order->sources[i]]);
+    }
+    for (size_t i = 0; i < order->inputs; i++) {
+        item_clear(&items[i]);
+    }
+    memcpy(items, copies, order->outputs * sizeof *copies);
+    return ok;
+}
+
+static bool act(const step *self, item *items, size_t count, item *result)
 {
     const step_type *type = self->type;
     if (type->create) {
-        item_append(result, NULL);
-        return succeeded(type->create(self, &result->grids[0]));
+        return create_item(self, items, count);
+    }
+    if (type->reorders) {
+        return reorder(type->reorders, items);
     }
     if (type->load) {
         return load_item(self, result);
     }
     if (type->combine) {
-        return type->combine(self, &items[0], &items[1], result);
+        return type->combine(self, items, count, result);
     }
     if (items->trimesh) {
         return type->report ? type->report(self, items) : replace_trimesh(self, items);
@@ -208,18 +284,20 @@ static bool act(const step *self, item *items, item *result)
     return ok;
 }
 
-bool step_run(const step *self, item *items)
+bool step_run(const step *self, item *items, size_t count)
 {
-    uint32_t kinds[2] = {0, 0};
-    for (size_t i = 0; i < step_inputs(self->type); i++) {
+    const step_type *type = self->type;
+    uint32_t *kinds = allocate(count + 1, sizeof *kinds);
+    for (size_t i = 0; i < count; i++) {
         kinds[i] = item_kinds(&items[i]);
     }
     item result = {0};
-    bool ok = propagate_kinds(self, kinds) && act(self, items, &result);
-    if (self->type->on_pair) {
+    bool ok = propagate_kinds(self, kinds, count) && act(self, items, count, &result);
+    free(kinds);
+    if (type->on_pair) {
         item_clear(&items[1]);
-    } else if (!self->type->on_grid && !self->type->on_trimesh && !self->type->report) {
-        for (size_t i = 0; i < step_inputs(self->type); i++) {
+    } else if (type->load || type->on_item || type->combine) {
+        for (size_t i = 0; i < count; i++) {
             ok = ok && item_inherit_metadata(&result, items[i].metadata);
             item_clear(&items[i]);
         }

@@ -56,6 +56,12 @@ typedef enum step_cost {
     COST_HEAVY   /* slow even on a small input */
 } step_cost;
 
+/* Replaces the top items by copies of some of them, which are counted from the lowest. */
+typedef struct reordering {
+    size_t inputs, outputs;
+    size_t sources[2];
+} reordering;
+
 /* Set exactly one of the members from create to on_pair. That says what happens to the stack. Only
  * --frames, which never runs, has none. */
 struct step_type {
@@ -71,7 +77,7 @@ struct step_type {
      * before any work starts, and again when the item is known. */
     bool (*check_kinds)(const step *self, uint32_t *kinds);
 
-    /* Pushes an item of one grid. */
+    /* Pushes an item of one grid. Without voxel=, it is given that of the item below. */
     vxs_status (*create)(const step *self, vxs_grid **result);
     /* Pushes any item, from the file that its positional value names. It may run on another thread.
      */
@@ -82,8 +88,9 @@ struct step_type {
     bool (*on_item)(const step *self, const item *chosen, item *result);
     /* Sees the same grids, or the item's trimesh, and leaves the stack as it is. */
     bool (*report)(const step *self, const item *chosen);
-    /* Replaces the top two items; b is the top one. */
-    bool (*combine)(const step *self, const item *a, const item *b, item *result);
+    /* Replaces the top two items or, with all=yes, all of them. */
+    bool (*combine)(const step *self, const item *items, size_t count, item *result);
+    const reordering *reorders;
     /* As on_grid for the item below the top, with each grid's partner from the top one, which goes.
      */
     vxs_status (*on_pair)(const step *self, const vxs_grid *a, const vxs_grid *b,
@@ -179,10 +186,17 @@ static inline vxs_edge step_edge(const step *self)
 /* As succeeded, and the message names the grid. */
 bool succeeded_on(const vxs_grid *grid, vxs_status status);
 
-/* How many items a step needs on the stack. It leaves one in their place. */
-size_t step_inputs(const step_type *type);
+/* Whether it is a shape without voxel=. */
+bool inherits_voxel(const step *self);
 
-/* Runs a step on the items that it needs, and leaves the result in the first one's place. */
-bool step_run(const step *self, item *items);
+/* The same step with that voxel size, if it inherits one. */
+step with_voxel(const step *self, double voxel);
+
+/* How many items a step needs on a stack of that depth, and how many it leaves in their place. */
+size_t step_inputs(const step *self, size_t depth);
+size_t step_outputs(const step *self);
+
+/* Runs a step on the items that it needs, and leaves its outputs from the first one's place on. */
+bool step_run(const step *self, item *items, size_t count);
 
 #endif

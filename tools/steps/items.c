@@ -24,14 +24,26 @@ static bool keep_grids(const step *self, const item *chosen, item *result)
     return true;
 }
 
-static bool merge(const step *self, const item *a, const item *b, item *result)
+static const key_spec merge_keys[] = {
+    {"all", "whether to join every item on the stack", .type = KEY_YES_NO, .fallback = "no"},
+    {0},
+};
+
+static bool merge(const step *self, const item *items, size_t count, item *result)
 {
-    if (a->trimesh) {
-        vxs_trimesh *const parts[] = {a->trimesh, b->trimesh};
-        return join_trimeshes(parts, 2, &result->trimesh);
+    vxs_trimesh **parts = allocate(count, sizeof(vxs_trimesh *));
+    for (size_t i = 0; i < count; i++) {
+        parts[i] = items[i].trimesh;
+        keep_grids(self, &items[i], result);
     }
-    return keep_grids(self, a, result) && keep_grids(self, b, result);
+    bool ok = !items->trimesh || join_trimeshes(parts, count, &result->trimesh);
+    free(parts);
+    return ok;
 }
+
+static const reordering duplicating = {1, 2, {0, 0}};
+static const reordering swapping = {2, 2, {1, 0}};
+static const reordering dropping = {.inputs = 1};
 
 static const key_spec rename_keys[] = {
     {"NAME", "the new name", .positional = true},
@@ -142,8 +154,14 @@ const step_type item_steps[] = {
     {"--select", "keep some grids of the top item", select_keys, .on_item = keep_grids,
      .cost = COST_NONE},
     {"--rename", "rename grids", rename_keys, .on_grid = rename_grid, .cost = COST_NONE},
-    {"--merge", "join the top two items into one", .takes = ANY_KIND, .combine = merge,
+    {"--merge", "join the top two items into one", merge_keys, .takes = ANY_KIND, .combine = merge,
      .cost = COST_NONE},
+    {"--dup", "push a copy of the top item", .takes = ANY_KIND, .reorders = &duplicating,
+     .cost = COST_NONE,
+     .example = "--sphere radius=5 voxel=0.2 --dup --offset -1 --difference -o hollow.vdb"},
+    {"--swap", "exchange the top two items", .takes = ANY_KIND, .reorders = &swapping,
+     .cost = COST_NONE},
+    {"--drop", "discard the top item", .takes = ANY_KIND, .reorders = &dropping, .cost = COST_NONE},
     {"--cast", "change the value type", cast_keys, .on_grid = cast, .requirement = &castable_grids},
     {0},
 };

@@ -8,7 +8,7 @@
 
 /* clang-format off */
 #define SHAPE_KEYS \
-    {"voxel", "the voxel size", .type = KEY_NUMBER, .range = ABOVE(0), .required = true}, \
+    {"voxel", "the voxel size; by default that of the item below", .type = KEY_NUMBER, .range = ABOVE(0)}, \
     {"center", "the centre", POSITION, .fallback = "0,0,0"}, \
     BAND_KEY
 /* clang-format on */
@@ -104,7 +104,28 @@ static vxs_status capsule(const step *self, vxs_grid **result)
                              &options, result);
 }
 
-static double capsule_reach(const step *self)
+static const key_spec cylinder_keys[] = {
+    {"from", "the middle of one end, relative to the centre", POSITION, .required = true},
+    {"to", "the middle of the other end", POSITION, .required = true},
+    {"radius", "the radius", RADIUS},
+    {"radius2", "another radius at to=, which makes a cone", .type = KEY_LENGTH,
+     .range = AT_LEAST(0)},
+    SHAPE_KEYS,
+    {0},
+};
+
+static vxs_status cylinder(const step *self, vxs_grid **result)
+{
+    vxs_shape_options options = shape_options(self);
+    double ends[2][3];
+    world_vector(self, "from", ends[0]);
+    world_vector(self, "to", ends[1]);
+    return vxs_shape_cylinder(self->device_mesh, ends[0], ends[1], world_length(self, "radius"),
+                              world_length(self, is_given(self, "radius2") ? "radius2" : "radius"),
+                              &options, result);
+}
+
+static double rod_reach(const step *self)
 {
     double from[3];
     double to[3];
@@ -120,6 +141,8 @@ const step_type shape_steps[] = {
     {"--torus", "the level set of a ring around the y axis", torus_keys, .create = torus,
      .free_keys = "center"},
     {"--capsule", "the level set of a rod with round ends", capsule_keys, .create = capsule,
-     .reach = capsule_reach, .free_keys = "center from to"},
+     .reach = rod_reach, .free_keys = "center from to"},
+    {"--cylinder", "the level set of a cylinder or cone with flat ends", cylinder_keys,
+     .create = cylinder, .reach = rod_reach, .free_keys = "center from to"},
     {0},
 };

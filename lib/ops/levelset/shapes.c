@@ -1,4 +1,4 @@
-/* Level sets of spheres, boxes, tori and capsules, from their exact distance functions in doubles.
+/* Level sets of simple solids, from their exact distance functions in doubles.
  * Slots are tested against the band from the root down, by their bounding balls, so the cost
  * follows the surface and not the volume. */
 #include "base/options.h"
@@ -43,12 +43,14 @@ static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, plac
     double length_squared = 0;
     solid.band = options->band;
     solid.radius /= options->voxel_size;
+    solid.far_radius /= options->voxel_size;
     for (int axis = 0; axis < 3; axis++) {
         solid.centre[axis] = (solid.centre[axis] + options->center[axis]) / options->voxel_size;
         solid.extent[axis] /= options->voxel_size;
         double extent = solid.extent[solid.kind == VXSI_TORUS ? 0 : axis];
-        double from = solid.kind == VXSI_CAPSULE ? VXSI_MIN(extent, 0) : -extent;
-        double margin = solid.radius + solid.band + 1;
+        double from =
+            solid.kind == VXSI_CAPSULE || solid.kind == VXSI_CONE ? VXSI_MIN(extent, 0) : -extent;
+        double margin = fmax(solid.radius, solid.far_radius) + solid.band + 1;
         double bounds[] = {solid.centre[axis] + from - margin,
                            solid.centre[axis] + VXSI_MAX(extent, 0) + margin};
         if (!(bounds[0] >= INT32_MIN && bounds[1] <= INT32_MAX)) {
@@ -60,6 +62,7 @@ static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, plac
         length_squared += solid.extent[axis] * solid.extent[axis];
     }
     solid.per_length_squared = isnormal(length_squared) ? 1 / length_squared : 0;
+    solid.length = sqrt(length_squared);
     vxs_box box = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
     *placed =
         (placed_solid){solid, vxsi_lattice_over(box, vxsi_slot_shift(VXSI_LEVEL_ROOT), false)};
@@ -159,21 +162,47 @@ vxs_status vxs_shape_torus(vxs_device_mesh *device_mesh, double radius, double t
     return build(device_mesh, torus, options, grid);
 }
 
+static vxs_status set_ends(shape *rod, const double from[3], const double to[3], double *length)
+{
+    double *extent = rod->solid.extent;
+    VXSI_REQUIRE(from && to, "the %s's ends are NULL", rod->name);
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_REQUIRE(isfinite(from[axis]) && isfinite(to[axis]), "the %s's ends must be finite",
+                     rod->name);
+        rod->solid.centre[axis] = from[axis];
+        extent[axis] = to[axis] - from[axis];
+    }
+    *length = vxsi_norm(extent[0], extent[1], extent[2]);
+    return VXS_OK;
+}
+
 vxs_status vxs_shape_capsule(vxs_device_mesh *device_mesh, const double from[3], const double to[3],
                              double radius, const vxs_shape_options *options, vxs_grid **grid)
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_ENTER(device_mesh);
-    VXSI_REQUIRE(from && to, "the capsule's ends are NULL");
-    VXSI_TRY(check_length(radius, "the radius"));
     shape capsule = {.name = "capsule", .solid = {.kind = VXSI_CAPSULE, .radius = radius}};
-    double *extent = capsule.solid.extent;
-    for (int axis = 0; axis < 3; axis++) {
-        VXSI_REQUIRE(isfinite(from[axis]) && isfinite(to[axis]),
-                     "the capsule's ends must be finite");
-        capsule.solid.centre[axis] = from[axis];
-        extent[axis] = to[axis] - from[axis];
-    }
-    capsule.area = 2 * M_PI * radius * (2 * radius + vxsi_norm(extent[0], extent[1], extent[2]));
+    double length = 0;
+    VXSI_TRY(set_ends(&capsule, from, to, &length));
+    VXSI_TRY(check_length(radius, "the radius"));
+    capsule.area = 2 * M_PI * radius * (2 * radius + length);
     return build(device_mesh, capsule, options, grid);
+}
+
+vxs_status vxs_shape_cylinder(vxs_device_mesh *device_mesh, const double from[3],
+                              const double to[3], double from_radius, double to_radius,
+                              const vxs_shape_options *options, vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER(device_mesh);
+    shape cone = {.name = "cylinder",
+                  .solid = {.kind = VXSI_CONE, .radius = from_radius, .far_radius = to_radius}};
+    double length = 0, widest = fmax(from_radius, to_radius);
+    VXSI_TRY(set_ends(&cone, from, to, &length));
+    VXSI_TRY(check_length(length, "the distance between the ends"));
+    VXSI_REQUIRE(from_radius >= 0 && to_radius >= 0, "the radii must be 0 or more, not %g and %g",
+                 from_radius, to_radius);
+    VXSI_TRY(check_length(widest, "the greater radius"));
+    cone.area = M_PI * (widest * widest + (from_radius + to_radius) * length);
+    return build(device_mesh, cone, options, grid);
 }

@@ -7,20 +7,37 @@
 #include "kernel/team.h"
 
 /* A sphere is a capsule of length 0. */
-typedef enum vxsi_solid_kind { VXSI_CAPSULE, VXSI_CUBOID, VXSI_TORUS } vxsi_solid_kind;
+typedef enum vxsi_solid_kind { VXSI_CAPSULE, VXSI_CONE, VXSI_CUBOID, VXSI_TORUS } vxsi_solid_kind;
 
 typedef struct vxsi_solid {
     vxsi_solid_kind kind;
-    double centre[3]; /* for a capsule, one end */
+    double centre[3]; /* for a capsule or a cone, one end */
     double extent[3]; /* to the other end, or to a corner; for a torus, the ring's radius first */
     double per_length_squared;
     double radius;
+    double far_radius, length; /* of a cone */
     double band;
 } vxsi_solid;
 
 VXSI_FN double vxsi_norm(double x, double y, double z)
 {
     return sqrt(x * x + y * y + z * z);
+}
+
+/* In the plane through the axis, where the cone is a trapezium. */
+VXSI_FN double vxsi_cone_distance(const vxsi_solid *solid, double out, double up)
+{
+    double flare = solid->far_radius - solid->radius, length = solid->length;
+    double past_end = fabs(up - length / 2) - length / 2;
+    double past_rim =
+        vxsi_max_double(out - (up < length / 2 ? solid->radius : solid->far_radius), 0);
+    out -= solid->radius;
+    double along = (out * flare + up * length) / (flare * flare + length * length);
+    along = vxsi_min_double(vxsi_max_double(along, 0), 1);
+    double x = out - along * flare, y = up - along * length;
+    double distance =
+        sqrt(vxsi_min_double(x * x + y * y, past_end * past_end + past_rim * past_rim));
+    return vxsi_max_double(past_end, out * length - up * flare) < 0 ? -distance : distance;
 }
 
 /* At a point some way up the diagonal from a coordinate. */
@@ -42,9 +59,10 @@ VXSI_FN double vxsi_solid_distance(const vxsi_solid *solid, vxsi_solid_kind kind
                vxsi_min_double(vxsi_max_double(x, vxsi_max_double(y, z)), 0);
     }
     double along = (x * extent[0] + y * extent[1] + z * extent[2]) * solid->per_length_squared;
-    along = vxsi_min_double(vxsi_max_double(along, 0), 1);
-    return vxsi_norm(x - along * extent[0], y - along * extent[1], z - along * extent[2]) -
-           solid->radius;
+    along = kind == VXSI_CONE ? along : vxsi_min_double(vxsi_max_double(along, 0), 1);
+    double out = vxsi_norm(x - along * extent[0], y - along * extent[1], z - along * extent[2]);
+    return kind == VXSI_CONE ? vxsi_cone_distance(solid, out, along * solid->length)
+                             : out - solid->radius;
 }
 
 typedef struct vxsi_mark_solid_args {
@@ -103,6 +121,8 @@ VXSI_TEAM_KERNEL(fill_solid, const vxsi_fill_solid_args *args, uint64_t leaf)
         vxsi_fill_solid_leaf(args, leaf, VXSI_TORUS);
     } else if (args->solid.kind == VXSI_CUBOID) {
         vxsi_fill_solid_leaf(args, leaf, VXSI_CUBOID);
+    } else if (args->solid.kind == VXSI_CONE) {
+        vxsi_fill_solid_leaf(args, leaf, VXSI_CONE);
     } else {
         vxsi_fill_solid_leaf(args, leaf, VXSI_CAPSULE);
     }

@@ -1,0 +1,37 @@
+#!/bin/bash
+# Steps that arrange the stack, and shapes that take their voxel size from it.
+# shellcheck source=tests/tools/common.sh
+. "${top_srcdir:?}/tests/tools/common.sh"
+
+ball=(--sphere radius=6 voxel=0.5)
+cube_obj 0 2 >cube.obj
+
+holds "--dup leaves the first copy as it was" 'within(g["volume"], ball_volume(6) - ball_volume(4), 0.01)' \
+    run "${ball[@]}" --dup --offset -2 --difference --measure
+holds "--swap turns a difference round" 'within(g["volume"], ball_volume(8) - ball_volume(6), 0.01)' \
+    run "${ball[@]}" --sphere radius=8 --swap --difference --measure
+holds "--swap and --drop take any kinds" 'mesh["triangles"] == 12' \
+    run "${ball[@]}" -i cube.obj --dup --drop --swap --drop --info
+misuse "run --sdf first" run cube.obj "${ball[@]}" --swap --offset 1 --info
+misuse "two items" run cube.obj --swap --info
+misuse "an item" run cube.obj --drop --info
+
+holds "--merge all=yes joins grids in order" '[g["name"] for g in doc["grids"]] == ["sphere", "box", "torus"]' \
+    run "${ball[@]}" --box size=4 --torus radius=3 tube=1 --merge all=yes --info
+holds "  and meshes" 'mesh["triangles"] == 36 and within(mesh["volume"], 24, 1e-6)' \
+    run cube.obj --dup --transform translate=3,0,0 --dup --transform translate=3,0,0 --merge all=yes --info
+misuse "cannot hold both" run cube.obj "${ball[@]}" --dup --merge all=yes --info
+
+holds "a shape takes voxel= from the item below" \
+    'g["voxel_size"] == [0.5] * 3 and within(g["bbox"]["max"][0], 10 + 2, 0.1)' \
+    run "${ball[@]}" --sphere radius=10vx --info
+holds "--cylinder drills a hole" 'within(g["volume"], 12**3 - math.pi * 3**2 * 12, 0.01)' \
+    run --box size=12 voxel=0.25 --cylinder from=0,0,-9 to=0,0,9 radius=3 --difference --measure
+holds "  and radius2= makes a cone" 'within(g["volume"], math.pi * 6**2 * 9 / 3, 0.01)' \
+    run --cylinder from=0,0,0 to=4,4,7 radius=6 radius2=0 voxel=0.25 --measure
+misuse "voxel= is required" run --sphere radius=1 --info
+misuse "holds triangles" run cube.obj --sphere radius=1 --info
+expect "unlike voxels below are an error" 1 "no single voxel size" \
+    voxspan run "${ball[@]}" --box size=4 voxel=1 --merge --sphere radius=2 --info
+
+plan
