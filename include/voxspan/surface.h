@@ -79,7 +79,7 @@ typedef struct vxs_meshing_options {
      * both directions. In voxels, it goes by their shortest side. */
     vxs_length tolerance;
     /* If not 0, the mesh has at most this many triangles, and as small an error as can be found. It
-     * is an error if so few cannot hold the surface, or cannot keep to the tolerance. */
+     * is an error if no such mesh is found with the same topology, and within the tolerance. */
     uint64_t triangles;
     double *error; /* if not NULL, receives a bound on that distance, in the world */
 } vxs_meshing_options;

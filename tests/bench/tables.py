@@ -464,7 +464,7 @@ def small(bench: Bench) -> Rows:
     grid, full, ours = (bench.folder / name for name in ("part.vdb", "full.ply", "small.ply"))
     for name, before, after, voxel in SMALL_MESHES:
         voxel /= max(bench.scale, 0.25)
-        steps = ("run", need_corpus(bench) / "mesh" / name, *before, "--sdf")
+        steps: list[str | Path] = ["run", need_corpus(bench) / "mesh" / name, *before, "--sdf"]
         bench.fastest.run(*steps, f"voxel={voxel}", *after, "-o", grid, "--mesh", "-o", full)
         seconds = cpu_seconds(*bench.cpu.words(), "run", grid, "--mesh", "tolerance=0.2vx", "-o", ours)
         counts = (bench.cpu.json("info", path)["mesh"]["triangles"] for path in (full, ours))

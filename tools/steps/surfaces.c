@@ -130,7 +130,7 @@ static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **resu
     if (!succeeded_on(grid, vxs_grid_to_trimesh(grid, &options, result))) {
         return false;
     }
-    if (options.triangles) {
+    if (options.triangles && error > 0) {
         print_message(MESSAGE_NOTE, "the mesh is within %.3g of the full one",
                       error * 1.005); /* rounded up */
     }

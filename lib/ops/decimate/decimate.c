@@ -214,15 +214,16 @@ static vxs_status reach_count(decimator *self)
             goes_on = work->triangle_count > job->triangles && tolerance < limit && !is_stuck;
         }
         VXSI_TRY(vxsi_stage_end(work));
-        may_gain = tolerance < limit || (self->met_large_patch && work->triangle_count < before);
+        /* The last resort needs no patches. */
+        VXSI_TRY(tolerance < limit ? VXS_OK : run_rough_stages(self, limit, job->triangles));
+        may_gain = tolerance < limit || work->triangle_count < before;
     }
-    VXSI_REQUIRE(work->triangle_count <= job->triangles,
-                 "the surface needs more than %" PRIu64
-                 " triangles%s; the fewest found are %" PRIu64,
-                 job->triangles,
-                 job->tolerance < job->extent ? " to keep within the tolerance"
-                                              : " to keep its pieces and holes",
-                 work->triangle_count);
+    VXSI_REQUIRE(
+        work->triangle_count <= job->triangles,
+        "no mesh of %" PRIu64 " triangles was found that keeps %s; the fewest were %" PRIu64,
+        job->triangles,
+        job->tolerance < job->reach ? "within the tolerance" : "the surface's pieces and holes",
+        work->triangle_count);
     return VXS_OK;
 }
 

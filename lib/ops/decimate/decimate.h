@@ -9,16 +9,17 @@ enum { VXSI_MOST_DECIMATED_TRIANGLES = 1 << 29 };
 
 /* Lengths are in the world. */
 typedef struct vxsi_decimation_job {
-    double tolerance;   /* at most the extent */
+    double tolerance;   /* above 0, and at most the reach */
     uint64_t triangles; /* it stops at this many; may be 0 */
     double gap;         /* the least width of a new triangle, and its least distance from others */
-    double voxel, extent; /* about the size of the first triangles, and of the whole mesh */
+    double voxel;       /* about the size of the first triangles */
+    double reach;       /* a tolerance that holds nothing back */
     const vxs_progress *progress;
     double progress_before; /* the fraction that was done already */
 } vxsi_decimation_job;
 
-/* Replaces a trimesh, which must be closed, manifold and free of crossings, with at most 32
- * triangles at a vertex. The error is a bound on the distance between the two, either way. */
+/* Replaces a trimesh, which must be closed, manifold and free of crossings. The error is a bound on
+ * the distance between the two, either way. */
 vxs_status vxsi_decimate(vxs_trimesh **trimesh, const vxsi_decimation_job *job, double *error);
 
 #endif

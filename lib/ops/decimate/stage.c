@@ -83,6 +83,7 @@ vxs_status vxsi_decimation_start(vxsi_decimation *work, const vxs_trimesh *trime
     VXSI_OWNED(vxs_array) triangles = NULL;
     VXSI_OWNED(vxs_array) positions = NULL;
     VXSI_OWNED(vxs_array) heads = NULL;
+    VXSI_OWNED(vxs_array) links = NULL;
     work->devices = vxs_trimesh_device_mesh(trimesh);
     VXSI_TRY(vxsi_array_gather(trimesh->buffers[VXS_TRIMESH_TRIANGLES], &triangles));
     VXSI_TRY(vxsi_array_gather(trimesh->buffers[VXS_TRIMESH_POSITIONS], &positions));
@@ -93,6 +94,7 @@ vxs_status vxsi_decimation_start(vxsi_decimation *work, const vxs_trimesh *trime
     memcpy(work->origin, trimesh->origin, sizeof work->origin);
     VXSI_TRY(create_mesh(work, vxsi_vertex_count(trimesh), vxsi_triangle_count(trimesh)));
     VXSI_TRY(vxsi_array_create_zeroed(work->devices, positions->shares, sizeof(uint32_t), &heads));
+    VXSI_TRY(vxsi_array_create(work->devices, triangles->shares, 4 * sizeof(uint32_t), &links));
     for (int pairs = 0; pairs < 2; pairs++) {
         vxsi_linking_args args = {0};
         vxsi_launch launch =
@@ -102,6 +104,7 @@ vxs_status vxsi_decimation_start(vxsi_decimation *work, const vxs_trimesh *trime
         vxsi_reads(&launch, &args.triangles, triangles);
         vxsi_reads(&launch, &args.positions, positions);
         vxsi_writes(&launch, &args.heads, heads);
+        vxsi_writes(&launch, &args.links, links);
         vxsi_writes(&launch, &args.sources, work->sources);
         VXSI_TRY(vxsi_run(&launch));
     }

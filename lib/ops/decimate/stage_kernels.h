@@ -11,8 +11,7 @@ typedef struct vxsi_linking_args {
     vxsi_half_edges mesh;
     const uint32_t *triangles;
     const float *positions;
-    uint32_t
-        *heads; /* of each vertex's list of half-edges, plus 1; they are linked through twins */
+    uint32_t *heads, *links; /* each vertex's list of half-edges, plus 1 */
     uint32_t *sources;
 } vxsi_linking_args;
 
@@ -21,33 +20,24 @@ VXSI_ITEM_KERNEL(list_half_edges, const vxsi_linking_args *args, uint64_t triang
     for (uint32_t i = 0; i < 3; i++) {
         uint32_t edge = 4 * (uint32_t)triangle + i, vertex = args->triangles[3 * triangle + i];
         args->mesh.sides[edge].vertex = vertex;
-        args->mesh.sides[edge].twin = vxsi_atomic_exchange32(&args->heads[vertex], edge + 1);
+        args->links[edge] = vxsi_atomic_exchange32(&args->heads[vertex], edge + 1);
     }
     args->mesh.sides[4 * triangle + VXSI_ERROR_SLOT].vertex = 0;
     args->mesh.sides[4 * triangle + VXSI_ERROR_SLOT].twin = 0;
 }
 
-/* No vertex of a contour has more. */
-enum { VXSI_MOST_LISTED_EDGES = 32 };
-
 /* Each half-edge that leaves a vertex is the twin of one that ends there. */
 VXSI_ITEM_KERNEL(pair_half_edges, const vxsi_linking_args *args, uint64_t vertex)
 {
     const vxsi_half_edges *mesh = &args->mesh;
-    uint32_t edges[VXSI_MOST_LISTED_EDGES], before[VXSI_MOST_LISTED_EDGES];
-    uint32_t count = 0, least = VXSI_GONE;
-    for (uint32_t link = args->heads[vertex]; link && count < VXSI_MOST_LISTED_EDGES;
-         link = mesh->sides[link - 1].twin, count++) {
-        edges[count] = link - 1;
-        before[count] = mesh->sides[vxsi_previous_edge(link - 1)].vertex;
-        least = link - 1 < least ? link - 1 : least;
-    }
-    for (uint32_t i = 0; i < count; i++) {
-        uint32_t end = vxsi_edge_end(mesh, edges[i]), twin = 0;
-        for (uint32_t j = 0; j < count; j++) {
-            twin = before[j] == end ? edges[j] : twin;
+    uint32_t least = VXSI_GONE;
+    for (uint32_t link = args->heads[vertex]; link; link = args->links[link - 1]) {
+        uint32_t end = vxsi_edge_end(mesh, link - 1), other = args->heads[vertex];
+        while (mesh->sides[vxsi_previous_edge(other - 1)].vertex != end) {
+            other = args->links[other - 1];
         }
-        mesh->sides[edges[i]].twin = vxsi_previous_edge(twin);
+        mesh->sides[link - 1].twin = vxsi_previous_edge(other - 1);
+        least = link - 1 < least ? link - 1 : least;
     }
     const float *position = args->positions + 3 * vertex;
     vxsi_quad point = {{position[0], position[1], position[2], 0}};

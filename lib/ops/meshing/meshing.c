@@ -255,16 +255,23 @@ static vxs_status decimate(vxsi_contouring *work, const vxsi_bounds *voxels,
     for (int axis = 0; axis < 3; axis++) {
         extent += (voxels->max[axis] - voxels->min[axis]) * vxsi_length(work->map.axes[axis]);
     }
-    double tolerance = options->tolerance.value * (options->tolerance.in_voxels ? voxel : 1);
-    vxsi_decimation_job job = {/* A little less, since the errors are kept as floats. */
-                               .tolerance =
-                                   tolerance > 0 ? fmin(tolerance * (1 - 0x1p-20), extent) : extent,
+    /* Formats such as STL add the origin and round again, with a warning if they lose more. */
+    const double *origin = work->trimesh->origin;
+    double farthest = fmax(fmax(fabs(origin[0]), fabs(origin[1])), fabs(origin[2]));
+    double rounding = fmax(work->map.ulp, fmin(0x1p-23 * farthest, 0x1p-18 * extent));
+    vxsi_decimation_job job = {.tolerance = 16 * extent,
                                .triangles = options->triangles,
-                               .gap = 3 * work->map.ulp,
+                               .gap = 3 * rounding,
                                .voxel = voxel,
-                               .extent = extent,
+                               .reach = 16 * extent,
                                .progress = &options->progress,
                                .progress_before = CONTOUR_SHARE};
+    if (options->tolerance.value > 0) {
+        /* A little less, since the errors are kept as floats. */
+        double tolerance =
+            (1 - 0x1p-20) * options->tolerance.value * (options->tolerance.in_voxels ? voxel : 1);
+        job.tolerance = fmin(fmax(tolerance, 0x1p-20 * work->map.ulp), job.reach);
+    }
     VXSI_TRY(decimates(options) ? vxsi_decimate(&work->trimesh, &job, &error) : VXS_OK);
     if (options->error) {
         *options->error = error;

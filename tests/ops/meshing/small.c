@@ -230,6 +230,32 @@ static void counts_are_met_closely(void)
     error_of_count(ball, 4);
 }
 
+static void a_long_rod_becomes_a_tetrahedron(void)
+{
+    error_of_count(MAKE_GRID(vxs_shape_capsule, test_cpu_device_mesh(), (double[3]){0},
+                             (double[]){200, 70, 30}, 2,
+                             &SIZED(vxs_shape_options, .voxel_size = 1)),
+                   4);
+}
+
+static void no_sheets_cross_once_the_origin_is_added(void)
+{
+    const vxs_transform far = {
+        .matrix = {{0.8, 0.6, 0, 1000}, {-0.36, 0.48, 0.8, 1000}, {0.48, -0.64, 0.6, 1000}}};
+    for (uint64_t seed = NOISE; seed < 12 * (uint64_t)FIELD_KINDS; seed += FIELD_KINDS) {
+        test_context("seed %d", (int)seed);
+        vxs_grid *grid = MAKE_GRID(vxs_grid_relabel, random_field(test_cpu_device_mesh(), seed),
+                                   &SIZED(vxs_grid_desc, .transform = &far));
+        test_surface small = test_surface_of(test_mesh_grid(
+            grid, &SIZED(vxs_meshing_options, .inside = VXS_INSIDE_BELOW, .tolerance = {1, true})));
+        for (size_t i = 0; i < 3 * small.vertex_count; i++) {
+            small.positions[i / 3][i % 3] =
+                (float)(small.origin[i % 3] + (double)small.positions[i / 3][i % 3]);
+        }
+        CHECK_EQUAL(test_count_crossings(&small), 0);
+    }
+}
+
 static void any_transform_will_do(void)
 {
     static const vxs_transform transforms[] = {
@@ -261,6 +287,7 @@ static void what_cannot_be_done_is_refused(void)
     CHECK_REFUSED(shell, "tolerance", .tolerance = {-1, true});
     CHECK_REFUSED(shell, "tolerance", .tolerance = {(double)NAN, true});
     CHECK_REFUSED(shell, "pieces and holes", .triangles = 7);
+    CHECK_REFUSED(shell, "within the tolerance", .triangles = 100, .tolerance = {5e-324, true});
     CHECK_REFUSED(shell, "within the tolerance", .triangles = 100, .tolerance = {0.01, true});
 }
 
@@ -283,5 +310,6 @@ static void progress_rises_and_can_cancel(void)
 TEST_MAIN(TEST(random_fields_give_the_same_bits), TEST_PLAIN(random_fields_keep_every_promise),
           TEST_PLAIN(a_tilted_box_is_its_corners),
           TEST_PLAIN(a_ball_takes_near_the_fewest_triangles), TEST(a_count_gives_the_same_bits),
-          TEST_PLAIN(counts_are_met_closely), TEST_PLAIN(any_transform_will_do),
+          TEST_PLAIN(counts_are_met_closely), TEST_PLAIN(a_long_rod_becomes_a_tetrahedron),
+          TEST_PLAIN(no_sheets_cross_once_the_origin_is_added), TEST_PLAIN(any_transform_will_do),
           TEST_PLAIN(what_cannot_be_done_is_refused), TEST_PLAIN(progress_rises_and_can_cancel))
