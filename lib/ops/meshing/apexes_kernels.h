@@ -287,8 +287,7 @@ VXSI_ITEM_KERNEL(fit_pieces, const vxsi_fit_pieces_args *args, uint64_t item)
         vxsi_store_floats(piece->start, feature.point);
         vxsi_store_floats(piece->along, feature.along);
         vxsi_store_floats(piece->gradient, feature.gradient);
-        vxsi_atomic_or(&args->creased[8 * (uint64_t)piece->leaf + (uint32_t)(piece->cube.x & 7)],
-                       vxsi_slab_bit(piece->cube));
+        vxsi_mark_piece(args->creased, piece);
     }
 }
 
@@ -406,11 +405,12 @@ VXSI_FN double vxsi_slide(const vxsi_span *pieces, uint32_t number)
     double slide = (vxsi_room_ahead(&ahead, ahead.starts, gap) -
                     vxsi_room_ahead(&behind, behind.starts, gap)) /
                    2;
-    for (int stage = 0; stage < 4; stage++, gap /= 5) {
+    for (int stage = 0; stage < 4; stage++) {
         double least = -vxsi_room_ahead(&behind, behind.limits, gap);
         double most = vxsi_room_ahead(&ahead, ahead.limits, gap);
         slide = least < most ? vxsi_min_double(vxsi_max_double(slide, least), most)
                              : (least + most) / 2;
+        gap /= 5;
     }
     return slide;
 }

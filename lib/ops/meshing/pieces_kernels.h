@@ -93,6 +93,13 @@ VXSI_FN const vxsi_ref *vxsi_around_piece(const vxsi_contour *contour, const vxs
     return vxsi_around_slab(&contour->cubes, 8 * (uint64_t)piece->leaf);
 }
 
+/* Sets the bit of a piece's cube, in its device's words for the slabs. */
+VXSI_FN void vxsi_mark_piece(uint64_t *slabs, const vxsi_loop_piece *piece)
+{
+    vxsi_atomic_or(&slabs[8 * (uint64_t)piece->leaf + (uint32_t)(piece->cube.x & 7)],
+                   vxsi_slab_bit(piece->cube));
+}
+
 /* For a crossing that is counted from the origin of the piece's leaf. */
 VXSI_FN void vxsi_store_crossing(const vxsi_contour *contour, const vxsi_loop_piece *piece,
                                  const vxsi_crossing *crossing, float stored[3])

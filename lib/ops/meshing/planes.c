@@ -10,6 +10,7 @@
  *
  * A voxel in the tip of a corner may touch the body only diagonally. As a part of its own it would
  * be in the way of the body's corner, so it changes sides, and that corner covers it. */
+#include "field/sides.h"
 #include "grid/stencil_pass.h"
 #include "ops/meshing/meshing.h"
 #include "ops/meshing/tips_kernels.h"
@@ -20,27 +21,45 @@ static const double COARSEST_PRECISION = 0x1p-6;
 /* The squared distances at which the shells of donors end. */
 static const double SHELL_ENDS[VXSI_DONOR_SHELLS] = {3.5, 7.5, 12.5};
 
-static vxs_status measure_roughness(const vxsi_contouring *work, vxs_array **roughness)
+static vxs_status choose_graded(const vxsi_contouring *work, vxs_array **masks)
 {
-    VXSI_OWNED(vxs_array) masks = NULL;
-    VXSI_TRY(vxsi_slabs_create(work, sizeof(uint64_t), &masks));
-    vxsi_fill_masks_args fill = {0};
-    vxsi_launch filling = VXSI_SLAB_LAUNCH(fill_masks, &fill, work);
-    vxsi_writes(&filling, &fill.words, masks);
-    VXSI_TRY(vxsi_run(&filling));
+    vxsi_topology *topology = work->grid->topology;
+    VXSI_OWNED(vxs_array) kinds = NULL;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(uint32_t), &kinds));
+    vxsi_find_mixed_leaves_args find = {0};
+    vxsi_launch finding = VXSI_LEAF_LAUNCH(find_mixed_leaves, &find, topology);
+    vxsi_reads(&finding, &find.sides, work->sides.leaves);
+    vxsi_writes(&finding, &find.kinds, kinds);
+    VXSI_TRY(vxsi_run(&finding));
 
-    vxsi_measure_roughness_args args = {.band = (float)(0.999 * work->band)};
+    VXSI_TRY(vxsi_slabs_create(work, sizeof(uint64_t), masks));
+    vxsi_choose_graded_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(choose_graded, &args, topology);
+    vxsi_reach reach = vxsi_reads_sides(&launch, &args.view, topology, work->sides);
+    vxsi_reads_span(&launch, &args.kinds, kinds, reach.plan);
+    vxsi_writes(&launch, &args.masks, *masks);
+    return vxsi_run(&launch);
+}
+
+static vxs_status measure_roughness(const vxsi_contouring *work, const vxs_array *masks,
+                                    vxs_array **roughness)
+{
+    vxsi_measure_roughness_args args = {.stencil.fills_rest = true,
+                                        .band = (float)(0.999 * work->band)};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(measure_roughness, &args, work->grid->topology);
     return vxsi_stencil_pass(&launch, &args.stencil, work->grid, 0, masks, roughness);
 }
 
 static vxs_status grade_voxels(const vxsi_contouring *work, vxs_array **grades)
 {
+    VXSI_OWNED(vxs_array) masks = NULL;
     VXSI_OWNED(vxs_array) roughness = NULL;
-    VXSI_TRY(measure_roughness(work, &roughness));
+    VXSI_TRY(choose_graded(work, &masks));
+    VXSI_TRY(measure_roughness(work, masks, &roughness));
     VXSI_TRY(vxsi_slabs_create(work, sizeof(vxsi_slab_grades), grades));
     vxsi_grade_voxels_args args = {0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(grade_voxels, &args, work->grid->topology);
+    vxsi_reads(&launch, &args.masks, masks);
     vxsi_reads(&launch, &args.roughness, roughness);
     vxsi_writes(&launch, &args.grades, *grades);
     return vxsi_run(&launch);

@@ -73,6 +73,7 @@ typedef struct vxsi_plane_search {
     int axis;
     double ends[2];   /* their excess */
     double roughness; /* the greater of theirs */
+    double steepest;  /* likewise of their slopes, squared */
     uint32_t count;
     vxsi_plane_candidate faces[VXSI_NEARBY_FACES]; /* the best candidate from each */
 } vxsi_plane_search;
@@ -87,11 +88,11 @@ VXSI_FN bool vxsi_same_face(const vxsi_tangent_plane *a, const vxsi_tangent_plan
     return vxsi_planes_agree(a, b) && fabs(a->start - b->start) < VXSI_LEAST_STEP;
 }
 
-/* distance is the donor's squared distance from the middle of the edge. */
-VXSI_FN void vxsi_add_candidate(vxsi_plane_search *search, vxsi_star star, uint32_t place,
-                                double distance)
+VXSI_FN vxsi_plane_candidate vxsi_candidate_of(const vxsi_plane_search *search, vxsi_star star,
+                                               uint32_t place)
 {
     vxsi_tangent_plane plane = vxsi_tangent_plane_of(star, vxsi_donor_step(place));
+    double distance = vxsi_donor_distance(place, search->axis);
     double roughness = star.roughness / plane.slope;
     double slack =
         VXSI_PLANE_SLACK + vxsi_min_double(roughness * distance / 2, 2 * VXSI_PLANE_SLACK);
@@ -99,17 +100,27 @@ VXSI_FN void vxsi_add_candidate(vxsi_plane_search *search, vxsi_star star, uint3
     vxsi_plane_candidate candidate = {plane, (roughness + 1e-3) * (distance + 1),
                                       vxsi_min_double(slack, search->roughness / plane.slope / 8),
                                       place};
-    /* It must beat every candidate from its face, and then replaces them all. */
+    return candidate;
+}
+
+VXSI_FN bool vxsi_is_best_of_face(const vxsi_plane_search *search,
+                                  const vxsi_plane_candidate *candidate)
+{
+    bool beaten = false;
     for (uint32_t i = 0; i < search->count; i++) {
-        if (search->faces[i].cost <= candidate.cost &&
-            vxsi_same_face(&search->faces[i].plane, &plane)) {
-            return;
-        }
+        beaten |= search->faces[i].cost <= candidate->cost &&
+                  vxsi_same_face(&search->faces[i].plane, &candidate->plane);
     }
+    return !beaten;
+}
+
+/* It replaces every candidate from its face. */
+VXSI_FN void vxsi_add_candidate(vxsi_plane_search *search, vxsi_plane_candidate candidate)
+{
     uint32_t count = 0;
     uint32_t worst = 0;
     for (uint32_t i = 0; i < search->count; i++) {
-        if (!vxsi_same_face(&search->faces[i].plane, &plane)) {
+        if (!vxsi_same_face(&search->faces[i].plane, &candidate.plane)) {
             search->faces[count] = search->faces[i];
             worst = search->faces[count].cost > search->faces[worst].cost ? count : worst;
             count++;
@@ -296,13 +307,30 @@ VXSI_FN double vxsi_twist_at(const vxsi_contour *contour, const vxsi_ref *around
     return twist;
 }
 
-/* Whether a donor is much flatter than the edge, as none is on a surface that is merely curved. */
-VXSI_FN bool vxsi_is_flatter(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at,
-                             vxsi_star donor, double roughness)
+/* Considers the donor at a place. True if its face holds the whole edge, which ends the search. */
+VXSI_FN bool vxsi_try_donor(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord start,
+                            uint32_t place, vxsi_plane_search *search)
 {
-    return donor.roughness < roughness / 2 &&
-           (donor.roughness < 1e-4 * roughness ||
-            vxsi_twist_at(contour, around, at, donor.excess) < roughness / 4);
+    vxs_coord step = vxsi_donor_step(place);
+    vxs_coord at = vxsi_coord_sum(start, step);
+    if (vxsi_is_on_known_face(search, step, vxsi_excess(contour, around, at))) {
+        return false;
+    }
+    /* On a surface that is merely curved, no voxel is much flatter than the crossing. */
+    vxsi_star star = vxsi_star_at(contour, around, at);
+    if (!(star.roughness < search->roughness / 2 &&
+          vxsi_length_squared(star.gradient) > search->steepest / 4)) {
+        return false;
+    }
+    vxsi_plane_candidate candidate = vxsi_candidate_of(search, star, place);
+    bool holds = vxsi_holds_edge(search, star, step);
+    if (!(holds || vxsi_is_best_of_face(search, &candidate)) ||
+        (star.roughness > 1e-3 * search->roughness &&
+         !(vxsi_twist_at(contour, around, at, star.excess) < search->roughness / 4))) {
+        return false;
+    }
+    vxsi_add_candidate(search, candidate);
+    return holds;
 }
 
 /* The donors in an edge's 8-cube that are perfectly flat, and the others. */
@@ -315,33 +343,38 @@ VXSI_FN bool vxsi_gather_donors(const vxsi_choose_planes_args *args, const vxsi_
                                 vxs_coord start, uint32_t grade, vxsi_donors *donors)
 {
     vxs_coord from = vxsi_coord_sum(start, vxsi_donor_step(0));
-    uint64_t any = 0;
-    for (uint32_t x = 0; x < 8;) {
-        const vxsi_slab_grades *parts[4];
+    uint64_t words[2][8][4];
+    uint64_t any[4];
+    VXSI_UNROLL
+    for (uint32_t part = 0; part < 4; part++) {
+        vxs_coord at = vxsi_window_part(from, part);
+        uint32_t split = 8 - ((uint32_t)at.x & 7);
+        const vxsi_slab_grades *first = vxsi_grades_at(args, around, at);
+        at.x = (at.x + 7) & -8;
+        const vxsi_slab_grades *second = vxsi_grades_at(args, around, at);
+        any[part] = 0;
         VXSI_UNROLL
-        for (uint32_t part = 0; part < 4; part++) {
-            parts[part] = vxsi_grades_at(args, around, vxsi_window_part(from, part));
-        }
-        /* The rest of those four leaves. */
-        for (uint32_t i = 0; x < 8 && (!i || from.x & 7); i++, x++, from.x++) {
-            uint64_t words[2][4];
-            VXSI_UNROLL
-            for (uint32_t part = 0; part < 4; part++) {
-                const vxsi_slab_grades *grades = parts[part];
-                words[0][part] = grades ? grades[i].donors & grades[i].within[0] : 0;
-                words[1][part] = grades ? grades[i].donors & grades[i].within[grade] : 0;
-            }
-            uint64_t all = vxsi_window(words[1], from);
-            donors->kinds[0][x] = vxsi_window(words[0], from);
-            donors->kinds[1][x] = all ^ donors->kinds[0][x];
-            any |= all;
+        for (uint32_t x = 0; x < 8; x++) {
+            const vxsi_slab_grades *grades = x < split ? first : second;
+            uint32_t i = x < split ? x : x - split;
+            words[0][x][part] = grades ? grades[i].donors & grades[i].within[0] : 0;
+            words[1][x][part] = grades ? grades[i].donors & grades[i].within[grade] : 0;
+            any[part] |= words[1][x][part];
         }
     }
-    return any != 0;
+    if (!vxsi_window(any, from)) {
+        return false;
+    }
+    VXSI_UNROLL
+    for (uint32_t x = 0; x < 8; x++) {
+        donors->kinds[0][x] = vxsi_window(words[0][x], from);
+        donors->kinds[1][x] = vxsi_window(words[1][x], from) ^ donors->kinds[0][x];
+    }
+    return true;
 }
 
 /* The place of the donor, of at most that grade, whose face an edge passes through. The flattest
- * and nearest are tried first, and one whose face holds the whole edge ends the search. */
+ * and nearest are tried first. */
 VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vxsi_ref *around,
                                    vxs_coord start, int axis, uint32_t grade, bool *certain)
 {
@@ -354,7 +387,7 @@ VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vx
     search.axis = axis;
     search.count = 0;
     search.roughness = 0;
-    double steepest = 0;
+    search.steepest = 0;
     for (int32_t end = 0; end < 2; end++) {
         vxsi_star star =
             vxsi_star_at(contour, around, vxsi_coord_sum(start, vxsi_axis_step(axis, end)));
@@ -363,7 +396,7 @@ VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vx
         }
         search.ends[end] = star.excess;
         search.roughness = vxsi_max_double(search.roughness, star.roughness);
-        steepest = vxsi_max_double(steepest, vxsi_length_squared(star.gradient));
+        search.steepest = vxsi_max_double(search.steepest, vxsi_length_squared(star.gradient));
     }
     for (uint32_t pass = 0; pass < 2 * VXSI_DONOR_SHELLS; pass++) {
         const uint64_t *kind = donors.kinds[pass / VXSI_DONOR_SHELLS];
@@ -378,21 +411,10 @@ VXSI_FN uint32_t vxsi_choose_donor(const vxsi_choose_planes_args *args, const vx
             uint32_t x = vxsi_lowest_bit(slabs);
             for (uint64_t left = kind[x] & shell[x]; left; left &= left - 1) {
                 uint32_t place = 64 * x + vxsi_lowest_bit(left);
-                vxs_coord step = vxsi_donor_step(place);
-                vxs_coord at = vxsi_coord_sum(start, step);
-                if (vxsi_is_on_known_face(&search, step, vxsi_excess(contour, around, at))) {
-                    continue;
-                }
-                vxsi_star star = vxsi_star_at(contour, around, at);
-                if (!(vxsi_length_squared(star.gradient) > steepest / 4 &&
-                      vxsi_is_flatter(contour, around, at, star, search.roughness))) {
-                    continue;
-                }
-                if (vxsi_holds_edge(&search, star, step)) {
+                if (vxsi_try_donor(contour, around, start, place, &search)) {
                     *certain = true;
                     return place;
                 }
-                vxsi_add_candidate(&search, star, place, vxsi_donor_distance(place, axis));
             }
         }
     }

@@ -14,6 +14,7 @@ typedef struct VXSI_ALIGNED(16) vxsi_fan {
     /* How many cubes they reach below and above their own along each axis, and the most of those.
      */
     uint8_t below[3], above[3], reach;
+    float apex[3]; /* as it is stored */
 } vxsi_fan;
 
 VXSI_FN const vxsi_fan *vxsi_fan_at(const vxsi_span *fans, uint32_t number)
@@ -49,39 +50,70 @@ typedef struct vxsi_join_apexes_args {
     double margin;
     uint64_t round;
     vxsi_fan *fans;
+    uint64_t *news; /* for each slab, the cubes whose triangles this round has made or changed */
 } vxsi_join_apexes_args;
+
+/* The sides across which a piece and its link both want an edge between their apexes. */
+VXSI_FN uint8_t vxsi_agreed_flips(const vxsi_join_apexes_args *args, uint32_t number)
+{
+    const vxsi_loop_piece *piece = vxsi_piece_at(&args->pieces, number);
+    uint32_t flips = 0;
+    for (uint32_t i = 0; i < piece->length; i++) {
+        uint32_t link = piece->links[i];
+        flips |= (uint32_t)(link != VXSI_NO_PIECE &&
+                            vxsi_links_to(vxsi_piece_at(&args->pieces, link), number))
+                 << i;
+    }
+    return (uint8_t)flips;
+}
 
 VXSI_ITEM_KERNEL(join_apexes, const vxsi_join_apexes_args *args, uint64_t item)
 {
     uint32_t number = (uint32_t)(args->first + item);
     const vxsi_apex *apex = vxsi_apex_at(&args->apexes, number);
-    vxsi_fan fan = {apex->stands, true, 0, {0, 0, 0}, {0, 0, 0}, 0};
+    const vxsi_loop_piece *piece = vxsi_piece_at(&args->pieces, number);
+    vxsi_fan fan = {apex->stands,
+                    false,
+                    0,
+                    {0, 0, 0},
+                    {0, 0, 0},
+                    0,
+                    {apex->stored[0], apex->stored[1], apex->stored[2]}};
     if (fan.stands) {
-        const vxsi_loop_piece *piece = vxsi_piece_at(&args->pieces, number);
-        vxsi_widen_fan(&fan, vxsi_widened(apex->offset), args->margin);
-        for (uint32_t i = 0; i < piece->length; i++) {
-            if (piece->links[i] == VXSI_NO_PIECE) {
-                continue;
-            }
-            const vxsi_apex *next = vxsi_apex_at(&args->apexes, piece->links[i]);
-            const vxsi_loop_piece *beyond = vxsi_piece_at(&args->pieces, piece->links[i]);
-            if (next->stands && vxsi_links_to(beyond, number)) {
-                vxs_double3 step =
-                    vxsi_sub(vxsi_coord_vector(beyond->cube), vxsi_coord_vector(piece->cube));
-                vxsi_widen_fan(&fan, vxsi_add(step, vxsi_widened(next->offset)), args->margin);
-                fan.flips |= (uint8_t)(1U << i);
-            }
-        }
+        fan.flips = args->round ? args->fans[item].flips : vxsi_agreed_flips(args, number);
     }
-    if (args->round) {
-        fan.is_new = fan.stands != args->fans[item].stands || fan.flips != args->fans[item].flips;
+    for (uint32_t left = fan.flips; left; left &= left - 1) {
+        uint32_t i = vxsi_lowest_bit(left);
+        fan.flips ^=
+            (uint8_t)((uint32_t)!vxsi_apex_at(&args->apexes, piece->links[i])->stands << i);
+    }
+    if (args->round && fan.stands == args->fans[item].stands &&
+        fan.flips == args->fans[item].flips) {
+        args->fans[item].is_new = false;
+        return;
+    }
+    fan.is_new = args->round || fan.stands;
+    if (fan.stands) {
+        vxsi_widen_fan(&fan, vxsi_widened(apex->offset), args->margin);
+    }
+    for (uint32_t left = fan.flips; left; left &= left - 1) {
+        uint32_t link = piece->links[vxsi_lowest_bit(left)];
+        vxs_double3 step = vxsi_sub(vxsi_coord_vector(vxsi_piece_at(&args->pieces, link)->cube),
+                                    vxsi_coord_vector(piece->cube));
+        vxsi_widen_fan(&fan,
+                       vxsi_add(step, vxsi_widened(vxsi_apex_at(&args->apexes, link)->offset)),
+                       args->margin);
+    }
+    if (fan.is_new) {
+        vxsi_mark_piece(args->news, piece);
     }
     args->fans[item] = fan;
 }
 
 typedef struct vxsi_test_fans_args {
     vxsi_contour contour;
-    vxsi_span pieces, apexes, fans;
+    vxsi_span pieces, fans, news;
+    uint64_t round;
     uint64_t first;
     uint32_t *faults; /* for each piece: whether it must give its apex up */
     vxsi_totals totals;
@@ -103,7 +135,7 @@ VXSI_FN void vxsi_fan_facets(const vxsi_test_fans_args *args, uint32_t number, v
 {
     const vxsi_loop_piece *piece = vxsi_piece_at(&args->pieces, number);
     uint32_t flips = vxsi_fan_at(&args->fans, number)->flips;
-    vxsi_named_point apex = vxsi_named(vxsi_apex_at(&args->apexes, number)->stored, number);
+    vxsi_named_point apex = vxsi_named(vxsi_fan_at(&args->fans, number)->apex, number);
     facets->count = piece->length;
     for (uint32_t i = 0; i < piece->length; i++) {
         vxsi_facet *facet = &facets->list[i];
@@ -111,7 +143,7 @@ VXSI_FN void vxsi_fan_facets(const vxsi_test_fans_args *args, uint32_t number, v
         facet->corners[1] = vxsi_named(piece->ring[i], VXSI_NO_PIECE);
         facet->corners[2] =
             flips >> i & 1
-                ? vxsi_named(vxsi_apex_at(&args->apexes, piece->links[i])->stored, piece->links[i])
+                ? vxsi_named(vxsi_fan_at(&args->fans, piece->links[i])->apex, piece->links[i])
                 : vxsi_named(piece->ring[vxsi_next_in_ring(i, piece->length)], VXSI_NO_PIECE);
         vxsi_bound_facet(facet);
     }
@@ -176,14 +208,14 @@ VXSI_FN uint32_t vxsi_run_of_eight(int32_t first, int32_t last, int32_t origin, 
     return (uint32_t)vxsi_clamp_int(last + 1 - origin, 0, 8) - *skipped;
 }
 
-/* The voxels of a box in the slab that begins at a position. It must hold some. */
+/* The voxels of a box in the slab that begins at a position. */
 VXSI_FN uint64_t vxsi_box_in_slab(vxs_box box, vxs_coord from)
 {
     uint32_t y;
     uint32_t z;
     uint32_t rows = vxsi_run_of_eight(box.min.y, box.max.y, from.y, &y);
     uint32_t columns = vxsi_run_of_eight(box.min.z, box.max.z, from.z, &z);
-    return (VXSI_SLAB_LOW_Z >> (64 - 8 * rows) << 8 * y) * (((1U << columns) - 1) << z);
+    return rows ? (VXSI_SLAB_LOW_Z >> (64 - 8 * rows) << 8 * y) * (((1U << columns) - 1) << z) : 0;
 }
 
 /* One fan's test against all that its cubes hold. */
@@ -213,7 +245,7 @@ VXSI_FN bool vxsi_must_test(const vxsi_trial *trial, uint32_t number, const vxsi
 VXSI_FN bool vxsi_loop_is_clear(const vxsi_test_fans_args *args, vxsi_trial *trial,
                                 vxsi_cube_loop loop, uint32_t number)
 {
-    vxsi_fan plain = {false, false, 0, {0, 0, 0}, {0, 0, 0}, 0};
+    vxsi_fan plain = {false, false, 0, {0, 0, 0}, {0, 0, 0}, 0, {0, 0, 0}};
     const vxsi_fan *other = number == VXSI_NO_PIECE ? &plain : vxsi_fan_at(&args->fans, number);
     if (!vxsi_must_test(trial, number, other, loop.cube)) {
         return true;
@@ -223,8 +255,9 @@ VXSI_FN bool vxsi_loop_is_clear(const vxsi_test_fans_args *args, vxsi_trial *tri
     }
     vxsi_facets others;
     if (!other->stands) {
-        loop.surface = vxsi_case_at(&args->contour, vxsi_around_piece(&args->contour, trial->piece),
-                                    loop.cube);
+        loop.surface = loop.surface
+                           ? loop.surface
+                           : &args->contour.cases[vxsi_piece_at(&args->pieces, number)->surface];
         vxsi_plain_facets(&args->contour, trial->piece, loop, &others);
     } else if (number != trial->number) {
         vxsi_fan_facets(args, number, &others);
@@ -238,7 +271,7 @@ VXSI_FN bool vxsi_slab_is_clear(const vxsi_test_fans_args *args, vxsi_trial *tri
 {
     const vxsi_ref *around = vxsi_around_piece(&args->contour, trial->piece);
     const vxsi_slab_pieces *pieces = vxsi_pieces_at(&args->contour, around, from);
-    for (cubes &= pieces->cut; cubes; cubes &= cubes - 1) {
+    for (; cubes; cubes &= cubes - 1) {
         uint32_t bit = vxsi_lowest_bit(cubes);
         vxsi_cube_loop loop = {vxsi_coord_sum(from, vxsi_slab_voxel(0, bit)), NULL, 0};
         uint32_t first = VXSI_NO_PIECE;
@@ -249,8 +282,9 @@ VXSI_FN bool vxsi_slab_is_clear(const vxsi_test_fans_args *args, vxsi_trial *tri
             for (uint32_t i = 0; i < VXSI_CUBE_LOOPS; i++) {
                 count += pieces->loops[i] >> bit & 1;
             }
-        } else if (trial->fan.is_new && vxsi_box_holds(trial->box, loop.cube)) {
-            count = vxsi_case_at(&args->contour, around, loop.cube)->loop_count;
+        } else {
+            loop.surface = vxsi_case_at(&args->contour, around, loop.cube);
+            count = loop.surface->loop_count;
         }
         for (; loop.number < count; loop.number++) {
             if (!vxsi_loop_is_clear(args, trial, loop,
@@ -260,6 +294,23 @@ VXSI_FN bool vxsi_slab_is_clear(const vxsi_test_fans_args *args, vxsi_trial *tri
         }
     }
     return true;
+}
+
+/* The cubes of a slab that may need a test, given those near the fan and those that it is in. In
+ * the first round, every fan is news. */
+VXSI_FN uint64_t vxsi_suspects(const vxsi_test_fans_args *args, const vxsi_trial *trial,
+                               vxs_coord from, uint64_t near, uint64_t own)
+{
+    const vxsi_ref *around = vxsi_around_piece(&args->contour, trial->piece);
+    if (!vxsi_is_leaf(vxsi_cell_around(around, from))) {
+        return 0;
+    }
+    uint64_t news = *(const uint64_t *)vxsi_slab_element(&args->news, around, from, sizeof news);
+    if (!trial->fan.is_new) {
+        return news & near;
+    }
+    const vxsi_slab_pieces *pieces = vxsi_pieces_at(&args->contour, around, from);
+    return (pieces->cut & own) | ((args->round ? pieces->loops[0] : news) & near);
 }
 
 /* Triangles in different cubes are apart, as the plain mesh's are. */
@@ -273,14 +324,15 @@ VXSI_FN bool vxsi_fan_is_sound(const vxsi_test_fans_args *args, uint32_t number)
     vxs_coord cube = vxsi_loop_of(&args->contour, trial.piece).cube;
     trial.box = vxsi_fan_box(&trial.fan, cube, 0);
     vxs_box range = vxsi_fan_box(&trial.fan, cube, trial.fan.reach);
-    const vxsi_ref *around = vxsi_around_piece(&args->contour, trial.piece);
     for (int32_t y = range.min.y & -8; y <= range.max.y; y += 8) {
         for (int32_t z = range.min.z & -8; z <= range.max.z; z += 8) {
             vxs_coord from = vxs_coord_of(range.min.x, y, z);
-            uint64_t cubes = vxsi_box_in_slab(range, from);
+            uint64_t near = vxsi_box_in_slab(range, from);
+            uint64_t own = vxsi_box_in_slab(trial.box, from);
             for (; from.x <= range.max.x; from.x++) {
-                if (vxsi_is_leaf(vxsi_cell_around(around, from)) &&
-                    !vxsi_slab_is_clear(args, &trial, from, cubes)) {
+                bool within = from.x >= trial.box.min.x && from.x <= trial.box.max.x;
+                uint64_t cubes = vxsi_suspects(args, &trial, from, near, within ? own : 0);
+                if (cubes && !vxsi_slab_is_clear(args, &trial, from, cubes)) {
                     return false;
                 }
             }

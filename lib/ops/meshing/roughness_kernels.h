@@ -27,8 +27,8 @@ VXSI_FN uint32_t vxsi_donor_grade(uint32_t grade)
  */
 #define VXSI_KINK 0.28F
 
-/* What measure_roughness notes in the lowest bits of its result. */
-enum { VXSI_IN_BAND = 1, VXSI_KINKED = 2 };
+/* The bits of what measure_roughness finds. Below these is the grade. */
+enum { VXSI_IN_BAND = 3, VXSI_KINKED, VXSI_FINDINGS };
 
 typedef struct VXSI_ALIGNED(16) vxsi_slab_grades {
     uint64_t within[VXSI_GRADES]; /* the voxels of each grade or less */
@@ -37,13 +37,46 @@ typedef struct VXSI_ALIGNED(16) vxsi_slab_grades {
     uint64_t best_donor; /* the least grade of any, in the leaf up to this slab */
 } vxsi_slab_grades;
 
-typedef struct vxsi_fill_masks_args {
-    uint64_t *words;
-} vxsi_fill_masks_args;
+typedef struct vxsi_find_mixed_leaves_args {
+    const vxs_mask *sides;
+    uint32_t *kinds;
+} vxsi_find_mixed_leaves_args;
 
-VXSI_ITEM_KERNEL(fill_masks, const vxsi_fill_masks_args *args, uint64_t slab)
+enum { VXSI_HAS_INSIDE = 1, VXSI_HAS_OUTSIDE = 2 };
+
+VXSI_ITEM_KERNEL(find_mixed_leaves, const vxsi_find_mixed_leaves_args *args, uint64_t leaf)
 {
-    args->words[slab] = UINT64_MAX;
+    uint32_t kinds = 0;
+    VXSI_UNROLL
+    for (uint32_t x = 0; x < 8; x++) {
+        uint64_t inside = args->sides[leaf].words[x];
+        kinds |= (inside ? VXSI_HAS_INSIDE : 0U) | (~inside ? VXSI_HAS_OUTSIDE : 0U);
+    }
+    args->kinds[leaf] = kinds;
+}
+
+typedef struct vxsi_choose_graded_args {
+    vxsi_side_view view;
+    vxsi_span kinds;
+    vxs_mask *masks;
+} vxsi_choose_graded_args;
+
+/* Only a leaf with the surface in it or in a neighbour is graded. */
+VXSI_ITEM_KERNEL(choose_graded, const vxsi_choose_graded_args *args, uint64_t leaf)
+{
+    const uint32_t both = VXSI_HAS_INSIDE | VXSI_HAS_OUTSIDE;
+    uint32_t kinds = 0;
+    for (uint32_t i = 0; i < VXSI_NEIGHBOURS && kinds != both; i++) {
+        vxsi_ref ref = vxsi_around_slab(&args->view, 8 * leaf)[i];
+        kinds |= vxsi_is_leaf(ref)
+                     ? *(const uint32_t *)vxsi_span_at(&args->kinds, ref, sizeof kinds)
+                 : vxsi_tile_is_within(&args->view.sides, ref) ? (uint32_t)VXSI_HAS_INSIDE
+                                                               : (uint32_t)VXSI_HAS_OUTSIDE;
+    }
+    VXSI_UNROLL
+    for (uint32_t x = 0; x < 8; x++) {
+        args->masks[leaf].words[x] = kinds == both ? UINT64_MAX : 0;
+    }
 }
 
 typedef struct vxsi_measure_roughness_args {
@@ -51,8 +84,8 @@ typedef struct vxsi_measure_roughness_args {
     float band; /* where a level set's values end */
 } vxsi_measure_roughness_args;
 
-/* The square of the roughness, and two flags. A voxel is not in the band if its end could hide a
- * curve. */
+/* The findings are the lowest bits of the result. A voxel is not in the band if its end could hide
+ * a curve. */
 VXSI_STENCIL_KERNEL(measure_roughness, float, VXSI_CROSS, 2,
                     const vxsi_measure_roughness_args *args, vxsi_patch patch)
 {
@@ -78,15 +111,20 @@ VXSI_STENCIL_KERNEL(measure_roughness, float, VXSI_CROSS, 2,
         slope += slopes[axis] * scale * (slopes[axis] * scale);
         turn += turns[axis] * scale * (turns[axis] * scale);
     }
-    float square = bend * scale * (bend * scale) / slope;
-    square = square < 1 ? vxsi_max(square, 0x1p-40F) : 1;
-    bool in_band = fabsf(vxsi_at(patch, 0, 0, 0)) + steepest + bend / 2 < args->band;
-    bool kinked = (turn > VXSI_KINK * VXSI_KINK * slope) | (square > VXSI_KINK * VXSI_KINK);
-    return vxsi_bits_float((vxsi_float_bits(square) & ~3U) | (in_band ? VXSI_IN_BAND : 0U) |
-                           (kinked ? VXSI_KINKED : 0U));
+    float square = bend * scale * (bend * scale);
+    uint32_t grade = VXSI_GRADES;
+    VXSI_UNROLL
+    for (uint32_t i = 0; i < VXSI_GRADES; i++) {
+        grade -= square < vxsi_grade_limit(i) * vxsi_grade_limit(i) * slope;
+    }
+    uint32_t in_band = fabsf(vxsi_at(patch, 0, 0, 0)) + steepest + bend / 2 < args->band;
+    uint32_t kinked = (uint32_t) !(vxsi_max(turn, square) < VXSI_KINK * VXSI_KINK * slope);
+    return vxsi_bits_float(vxsi_float_bits(1) | grade | in_band << VXSI_IN_BAND |
+                           kinked << VXSI_KINKED);
 }
 
 typedef struct vxsi_grade_voxels_args {
+    const vxs_mask *masks;
     const float *roughness;
     vxsi_slab_grades *grades;
 } vxsi_grade_voxels_args;
@@ -101,26 +139,36 @@ VXSI_FN uint64_t vxsi_beside(uint64_t voxels)
 VXSI_TEAM_KERNEL(grade_voxels, const vxsi_grade_voxels_args *args, uint64_t leaf)
 {
     uint32_t best = VXSI_GRADES;
+    if (!args->masks[leaf].words[0]) {
+        VXSI_TEAM_FOR (x, 8) {
+            vxsi_slab_grades none = {{0}, 0, 0, best};
+            args->grades[8 * leaf + x] = none;
+        }
+        return;
+    }
     for (uint32_t x = 0; x < 8; x++) {
         vxsi_slab_grades grades = {{0}, 0, 0, 0};
-        uint64_t in_band = 0;
-        for (uint32_t half = 0; half < 64; half += 32) {
-            const float *squares = args->roughness + leaf * VXS_LEAF_VOXELS + 64 * x + half;
-            uint32_t votes = 0;
-            VXSI_VOTE(votes, bit, (vxsi_float_bits(squares[bit]) & VXSI_IN_BAND) != 0);
-            in_band |= (uint64_t)votes << half;
-            VXSI_VOTE(votes, bit, (vxsi_float_bits(squares[bit]) & VXSI_KINKED) != 0);
-            grades.kinked |= (uint64_t)votes << half;
-            VXSI_UNROLL
-            for (uint32_t grade = 0; grade < VXSI_GRADES; grade++) {
-                float limit = vxsi_grade_limit(grade) * vxsi_grade_limit(grade);
-                VXSI_VOTE(votes, bit, squares[bit] < limit);
-                grades.within[grade] |= (uint64_t)votes << half;
-            }
+        uint64_t bits[VXSI_FINDINGS];
+        VXSI_UNROLL
+        for (uint32_t i = 0; i < VXSI_FINDINGS; i++) {
+            const float *found = args->roughness + leaf * VXS_LEAF_VOXELS + 64 * x;
+            uint32_t low = 0;
+            uint32_t high = 0;
+            VXSI_VOTE(low, bit, vxsi_float_bits(found[bit]) >> i & 1);
+            VXSI_VOTE(high, bit, vxsi_float_bits(found[32 + bit]) >> i & 1);
+            bits[i] = low | (uint64_t)high << 32;
         }
+        uint64_t within = 0;
+        VXSI_UNROLL
+        for (uint32_t grade = 0; grade < VXSI_GRADES; grade++) {
+            within |= (grade & 1 ? bits[0] : ~bits[0]) & (grade & 2 ? bits[1] : ~bits[1]) &
+                      (grade & 4 ? bits[2] : ~bits[2]);
+            grades.within[grade] = within;
+        }
+        grades.kinked = bits[VXSI_KINKED];
         /* In noise, a voxel here and there is flat by chance. */
         uint64_t usable = grades.within[vxsi_donor_grade(VXSI_GRADES)];
-        grades.donors = usable & in_band & vxsi_beside(usable);
+        grades.donors = usable & bits[VXSI_IN_BAND] & vxsi_beside(usable);
         VXSI_UNROLL
         for (uint32_t grade = 0; grade < VXSI_GRADES; grade++) {
             best = grade < best && grades.donors & grades.within[grade] ? grade : best;

@@ -23,6 +23,19 @@ static void reads_pieces(vxsi_launch *launch, vxsi_span *member, const vxs_array
     vxsi_reads_span(launch, member, array, work->piece_ghosts);
 }
 
+static vxs_status create_marks(const vxsi_contouring *work, vxs_array **marks)
+{
+    const vxsi_topology *topology = work->grid->topology;
+    return vxsi_array_create_zeroed(topology->devices, topology->leaves, sizeof(vxs_mask), marks);
+}
+
+static void reads_marks(vxsi_launch *launch, vxsi_span *member, const vxs_array *marks,
+                        const vxsi_contouring *work)
+{
+    vxsi_reads_span(launch, member, marks,
+                    vxsi_reach_neighbours(launch, work->grid->topology).plan);
+}
+
 static vxs_status count_pieces(vxsi_contouring *work, vxs_array **counts)
 {
     VXSI_TRY(vxsi_slabs_create(work, sizeof(vxsi_slab_pieces), &work->slab_pieces));
@@ -77,10 +90,8 @@ static vxs_status plan_ghosts(vxsi_contouring *work)
 
 static vxs_status fit_pieces(vxsi_contouring *work)
 {
-    vxsi_topology *topology = work->grid->topology;
     VXSI_OWNED(vxs_array) creased = NULL;
-    VXSI_TRY(
-        vxsi_array_create_zeroed(topology->devices, topology->leaves, sizeof(vxs_mask), &creased));
+    VXSI_TRY(create_marks(work, &creased));
     vxsi_fit_pieces_args fit = {0};
     vxsi_launch fitting = VXSI_ARRAY_LAUNCH(fit_pieces, &fit, work->pieces);
     vxsi_reads_contour(&fitting, &fit.contour, work,
@@ -92,7 +103,7 @@ static vxs_status fit_pieces(vxsi_contouring *work)
     vxsi_confirm_planes_args args = {0};
     vxsi_launch launch = VXSI_SLAB_LAUNCH(confirm_planes, &args, work);
     vxsi_reads_contour(&launch, &args.contour, work, 0);
-    vxsi_reads_span(&launch, &args.creased, creased, vxsi_reach_neighbours(&launch, topology).plan);
+    reads_marks(&launch, &args.creased, creased, work);
     vxsi_writes(&launch, &args.planes, work->planes);
     return vxsi_run(&launch);
 }
@@ -108,29 +119,32 @@ static vxs_status place_apexes(vxsi_contouring *work)
     return vxsi_run(&launch);
 }
 
-static vxs_status join_apexes(vxsi_contouring *work, uint64_t round)
+static vxs_status join_apexes(vxsi_contouring *work, uint64_t round, vxs_array **news)
 {
+    VXSI_TRY(create_marks(work, news));
     vxsi_join_apexes_args args = {.margin = work->map.margin, .round = round};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(join_apexes, &args, work->pieces);
     reads_pieces(&launch, &args.pieces, work->pieces, work);
     reads_pieces(&launch, &args.apexes, work->apexes, work);
     vxsi_binds_first(&launch, &args.first, &work->pieces->shares);
     vxsi_writes(&launch, &args.fans, work->fans);
+    vxsi_writes(&launch, &args.news, *news);
     return vxsi_run(&launch);
 }
 
-static vxs_status test_fans(const vxsi_contouring *work, vxs_array *faults, uint64_t *count)
+static vxs_status test_fans(const vxsi_contouring *work, uint64_t round, const vxs_array *news,
+                            vxs_array *faults, uint64_t *count)
 {
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(faults->devices, 1, 0, &reduction));
-    vxsi_test_fans_args args = {0};
+    vxsi_test_fans_args args = {.round = round};
     vxsi_launch launch = VXSI_ARRAY_LAUNCH(test_fans, &args, work->pieces);
     vxsi_reads_contour(&launch, &args.contour, work,
                        VXSI_WITH_VALUES | VXSI_WITH_PLANES | VXSI_WITH_PIECES);
     reads_pieces(&launch, &args.pieces, work->pieces, work);
-    reads_pieces(&launch, &args.apexes, work->apexes, work);
     reads_pieces(&launch, &args.fans, work->fans, work);
     vxsi_binds_first(&launch, &args.first, &work->pieces->shares);
+    reads_marks(&launch, &args.news, news, work);
     vxsi_writes(&launch, &args.faults, faults);
     vxsi_reduces(&launch, &args.totals, reduction);
     VXSI_TRY(vxsi_run(&launch));
@@ -146,8 +160,9 @@ static vxs_status retreat(vxsi_contouring *work)
     VXSI_TRY(vxsi_array_create(devices, work->pieces->shares, sizeof(vxsi_fan), &work->fans));
     for (uint64_t round = 0;; round++) {
         uint64_t count = 0;
-        VXSI_TRY(join_apexes(work, round));
-        VXSI_TRY(test_fans(work, faults, &count));
+        VXSI_OWNED(vxs_array) news = NULL;
+        VXSI_TRY(join_apexes(work, round, &news));
+        VXSI_TRY(test_fans(work, round, news, faults, &count));
         if (!count) {
             return VXS_OK;
         }
