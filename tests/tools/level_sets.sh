@@ -8,7 +8,8 @@
 given run --sphere radius=6 voxel=0.5 -o ball.vdb
 
 holds "--measure" '
-    list(g) == ["name", "area", "volume"] and g["name"] == "sphere"
+    list(g) == ["name", "area", "volume", "pieces", "cavities"]
+    and (g["name"], g["pieces"], g["cavities"]) == ("sphere", 1, 0)
     and within(g["area"], 4 * math.pi * 36, 0.005) and within(g["volume"], ball_volume(6), 0.005)' \
     run ball.vdb --measure
 

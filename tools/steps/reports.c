@@ -50,13 +50,17 @@ static bool report_info(const step *self, const item *chosen)
 static bool put_measures(json_writer *json, const vxs_grid *grid)
 {
     vxs_level_set_measures measures = {.struct_size = sizeof measures};
-    if (!succeeded_on(grid, vxs_level_set_measure(grid, &measures))) {
+    uint64_t pieces = 0, cavities = 0;
+    if (!succeeded_on(grid, vxs_level_set_measure(grid, &measures)) ||
+        !succeeded_on(grid, vxs_level_set_count_pieces(grid, &pieces, &cavities))) {
         return false;
     }
     json_open_object(json, NULL);
     json_string(json, "name", describe_grid(grid).name);
     json_number(json, "area", measures.area);
     json_number(json, "volume", measures.volume);
+    json_count(json, "pieces", pieces);
+    json_count(json, "cavities", cavities);
     json_close_object(json);
     return true;
 }

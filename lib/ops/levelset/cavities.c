@@ -1,11 +1,13 @@
-/* Fills cavities. The outside is split into connected regions, the bounded ones change sign, and
- * the distances around what were their walls are then measured again. */
+/* Counts and fills cavities. The outside is split into connected regions, the bounded ones change
+ * sign, and the distances around what were their walls are then measured again. */
 #include "ops/levelset/cavities.h"
 
 #include "field/distance/raise.h"
 #include "field/redistance.h"
 #include "field/regions/regions.h"
 #include "grid/remap.h"
+
+#include <voxspan/level_set.h>
 
 static vxs_status mark_inside(const vxsi_stage *stage, const void *cavities)
 {
@@ -26,12 +28,39 @@ static vxs_status flip(vxs_grid **grid, const vxsi_regions *cavities, vxs_array 
     return VXS_OK;
 }
 
+static vxs_status label_side(const vxs_grid *grid, vxsi_side side, vxsi_regions **regions)
+{
+    VXSI_OWNED(vxs_array) voxels = NULL;
+    VXSI_TRY(vxsi_band_side(grid, side, &voxels));
+    return vxsi_regions_label(grid->topology, voxels,
+                              side == VXSI_INSIDE ? VXSI_INSIDE_TILES : VXSI_BACKGROUND_TILES, 1,
+                              regions);
+}
+
+static vxs_status count_side(const vxs_grid *grid, vxsi_side side, uint64_t *count)
+{
+    VXSI_OWNED(vxsi_regions) regions = NULL;
+    VXSI_TRY(label_side(grid, side, &regions));
+    *count = regions->count;
+    return VXS_OK;
+}
+
+vxs_status vxs_level_set_count_pieces(const vxs_grid *grid, uint64_t *pieces, uint64_t *cavities)
+{
+    VXSI_ENTER_GRID(grid);
+    VXSI_REQUIRE_POINTER(pieces);
+    VXSI_REQUIRE_POINTER(cavities);
+    VXSI_TRY(vxsi_require_level_set(grid, "counting pieces"));
+    VXSI_OWNED(vxs_grid) prepared = NULL;
+    VXSI_TRY(vxsi_band_prepare(grid, 0, &prepared));
+    VXSI_TRY(count_side(prepared, VXSI_INSIDE, pieces));
+    return count_side(prepared, VXSI_OUTSIDE, cavities);
+}
+
 vxs_status vxsi_turn_cavities(vxs_grid **grid, vxs_array *spared, vxs_array **flipped)
 {
-    VXSI_OWNED(vxs_array) outside = NULL;
     VXSI_OWNED(vxsi_regions) cavities = NULL;
-    VXSI_TRY(vxsi_band_side(*grid, VXSI_OUTSIDE, &outside));
-    VXSI_TRY(vxsi_regions_label((*grid)->topology, outside, VXSI_BACKGROUND_TILES, 1, &cavities));
+    VXSI_TRY(label_side(*grid, VXSI_OUTSIDE, &cavities));
     VXSI_TRY(spared && cavities->count ? vxsi_regions_keep(cavities, spared, false) : VXS_OK);
     return cavities->count ? flip(grid, cavities, flipped) : VXS_OK;
 }

@@ -100,8 +100,28 @@ static void fog_rises_from_the_surface_to_the_bands_edge(vxs_device_mesh *device
     }
 }
 
-TEST_MAIN(TEST_LARGE(a_ball_of_50_is_measured), TEST(a_small_ball_is_measured_anywhere),
-          TEST_LARGE(measures_are_in_world_units), TEST_LARGE(a_cavity_adds_area_and_takes_volume),
-          TEST_LARGE(a_torus_is_measured), TEST_LARGE(the_slope_of_the_field_does_not_matter),
-          TEST(nothing_measures_zero), TEST_LARGE(a_large_tile_counts_and_becomes_active_fog),
+static void check_pieces(const vxs_grid *grid, uint64_t pieces, uint64_t cavities)
+{
+    uint64_t found[2];
+    CHECK_OK(vxs_level_set_count_pieces(grid, &found[0], &found[1]));
+    CHECK_EQUAL(found[0], pieces);
+    CHECK_EQUAL(found[1], cavities);
+}
+
+static void pieces_and_cavities_are_counted(vxs_device_mesh *device_mesh)
+{
+    const test_solid *shell = test_wall(test_central_ball(14), -3, 0);
+    const test_solid *rattle = test_combined(shell, test_central_ball(5), VXS_CSG_UNION);
+    check_pieces(test_level_set(device_mesh, rattle), 2, 1);
+    check_pieces(test_level_set(device_mesh,
+                                test_combined(rattle, test_ball(13, 0, 0, 4), VXS_CSG_DIFFERENCE)),
+                 2, 0);
+    check_pieces(test_empty_level_set(device_mesh), 0, 0);
+}
+
+TEST_MAIN(TEST(pieces_and_cavities_are_counted), TEST_LARGE(a_ball_of_50_is_measured),
+          TEST(a_small_ball_is_measured_anywhere), TEST_LARGE(measures_are_in_world_units),
+          TEST_LARGE(a_cavity_adds_area_and_takes_volume), TEST_LARGE(a_torus_is_measured),
+          TEST_LARGE(the_slope_of_the_field_does_not_matter), TEST(nothing_measures_zero),
+          TEST_LARGE(a_large_tile_counts_and_becomes_active_fog),
           TEST_LARGE(fog_rises_from_the_surface_to_the_bands_edge))
