@@ -157,7 +157,7 @@ static void random_fields_keep_every_promise(void)
 
 static void a_tilted_box_is_its_corners(void)
 {
-    for (uint64_t seed = 0; seed < 4; seed++) {
+    for (uint64_t seed = 0; seed < 12; seed++) {
         test_context("seed %d", (int)seed);
         test_part box = test_part_placed(
             (test_part){.distance = test_part_box, .half = {11.3, 8.2, 6.4}}, seed);
