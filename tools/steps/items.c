@@ -160,8 +160,10 @@ const step_type item_steps[] = {
      .cost = COST_NONE,
      .example = "--sphere radius=5 voxel=0.2 --dup --offset -1 --difference -o hollow.vdb"},
     {"--swap", "exchange the top two items", .takes = ANY_KIND, .reorders = &swapping,
-     .cost = COST_NONE},
-    {"--drop", "discard the top item", .takes = ANY_KIND, .reorders = &dropping, .cost = COST_NONE},
+     .cost = COST_NONE,
+     .example = "--sphere radius=4 voxel=0.2 --box size=7 --swap --difference -o cage.vdb"},
+    {"--drop", "discard the top item", .takes = ANY_KIND, .reorders = &dropping, .cost = COST_NONE,
+     .example = "--box size=7 voxel=0.5 --dup --mesh -o box.stl --drop -o box.vdb"},
     {"--cast", "change the value type", cast_keys, .on_grid = cast, .requirement = &castable_grids},
     {0},
 };

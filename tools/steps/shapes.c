@@ -143,6 +143,8 @@ const step_type shape_steps[] = {
     {"--capsule", "the level set of a rod with round ends", capsule_keys, .create = capsule,
      .reach = rod_reach, .free_keys = "center from to"},
     {"--cylinder", "the level set of a cylinder or cone with flat ends", cylinder_keys,
-     .create = cylinder, .reach = rod_reach, .free_keys = "center from to"},
+     .create = cylinder,
+     .example = "--cylinder from=0,0,0 to=1,2,8 radius=4 radius2=1 voxel=0.25 -o cone.vdb",
+     .reach = rod_reach, .free_keys = "center from to"},
     {0},
 };
