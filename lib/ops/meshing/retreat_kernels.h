@@ -280,7 +280,7 @@ VXSI_FN bool vxsi_slab_is_clear(const vxsi_test_fans_args *args, vxsi_trial *tri
             first = vxsi_first_piece(pieces, (uint64_t)1 << bit);
             VXSI_UNROLL
             for (uint32_t i = 0; i < VXSI_CUBE_LOOPS; i++) {
-                count += pieces->loops[i] >> bit & 1;
+                count += (uint32_t)(pieces->loops[i] >> bit & 1);
             }
         } else {
             loop.surface = vxsi_case_at(&args->contour, around, loop.cube);
