@@ -73,6 +73,21 @@ VXS_API vxs_status vxs_grid_calculate(const vxs_grid *grid, const vxs_expression
 VXS_API vxs_status vxs_grid_keep(const vxs_grid *grid, const vxs_expression *expression,
                                  const vxs_arithmetic_options *options, vxs_grid **result);
 
+typedef struct vxs_implicit_options {
+    size_t struct_size;
+    vxs_progress progress;
+    double voxel_size;     /* required, so the options may not be NULL */
+    double band;           /* voxels on each side of the surface, more than 1; 0: three */
+    double min[3], max[3]; /* a box in the world, which cuts the solid off */
+} vxs_implicit_options;
+
+/* The level set of the solid in which an expression of the position is below 0. The expression need
+ * not be a distance. NaN is outside. The grid is named "implicit". */
+VXS_API vxs_status vxs_level_set_from_expression(vxs_device_mesh *device_mesh,
+                                                 const vxs_expression *expression,
+                                                 const vxs_implicit_options *options,
+                                                 vxs_grid **grid);
+
 VXS_END_DECLS
 
 #endif

@@ -128,6 +128,11 @@ static void transforms_metadata_and_expressions(void)
     KEEP(vxs_expression, twice, vxs_expression_compile("2 * v", NULL, &twice));
     TRY(vxs_expression_compile(NEEDED("v"), OPTIONAL(room), MADE(vxs_expression)));
     TRY(vxs_grid_calculate(FLOATS, NEEDED(twice), OPERATION(vxs_arithmetic_options), MADE_GRID));
+    vxs_expression *plane = NULL;
+    KEEP(vxs_expression, plane, vxs_expression_compile("x - 2", NULL, &plane));
+    TRY(vxs_level_set_from_expression(
+        CPU, NEEDED(plane),
+        STRUCT(HAS_PROGRESS, vxs_implicit_options, .voxel_size = 1, .max = {4, 4, 4}), MADE_GRID));
     TRY(vxs_grid_keep(FLOATS, NEEDED(twice), OPERATION(vxs_arithmetic_options), MADE_GRID));
     TRY(vxs_grid_combine(FLOATS, NEEDED(EITHER(wind, foreign_wind)), AMONG(VXS_ARITHMETIC_ADD),
                          OPERATION(vxs_arithmetic_options), MADE_GRID));

@@ -20,6 +20,12 @@ holds "--merge all=yes joins grids in order" '[g["name"] for g in doc["grids"]] 
     run "${ball[@]}" --box size=4 --torus radius=3 tube=1 --merge all=yes --info
 holds "  and meshes" 'mesh["triangles"] == 36 and within(mesh["volume"], 24, 1e-6)' \
     run cube.obj --dup --transform translate=3,0,0 --dup --transform translate=3,0,0 --merge all=yes --info
+row=()
+for x in 9 30 50 59; do
+    row+=(--box size=10 "center=$x,0,0")
+done
+holds "--union all=yes unites every part" 'within(g["volume"], 4800, 0.005) and g["pieces"] == 3' \
+    run --box size=10 voxel=0.25 "${row[@]}" --union all=yes --measure
 misuse "cannot hold both" run cube.obj "${ball[@]}" --dup --merge all=yes --info
 
 holds "a shape takes voxel= from the item below" \
@@ -29,6 +35,8 @@ holds "--cylinder drills a hole" 'within(g["volume"], 12**3 - math.pi * 3**2 * 1
     run --box size=12 voxel=0.25 --cylinder from=0,0,-9 to=0,0,9 radius=3 --difference --measure
 holds "  and radius2= makes a cone" 'within(g["volume"], math.pi * 6**2 * 9 / 3, 0.01)' \
     run --cylinder from=0,0,0 to=4,4,7 radius=6 radius2=0 voxel=0.25 --measure
+holds "--implicit takes voxel= too" 'within(g["volume"], ball_volume(6) / 2, 0.01)' \
+    run "${ball[@]}" --implicit 'x + y' min=-20vx max=10 --intersect --measure
 misuse "voxel= is required" run --sphere radius=1 --info
 misuse "holds triangles" run cube.obj --sphere radius=1 --info
 expect "unlike voxels below are an error" 1 "no single voxel size" \

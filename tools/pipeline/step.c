@@ -54,7 +54,7 @@ size_t step_inputs(const step *self, size_t depth)
     if (type->reorders) {
         return type->reorders->inputs;
     }
-    if (type->combine && step_value(self, "all")->choice) {
+    if (find_key(type->keys, "all") && step_value(self, "all")->choice) {
         return depth ? depth : 1;
     }
     return type->combine || type->on_pair ? 2 : 1;
@@ -154,16 +154,30 @@ static bool replace_with_field(const step *self, item *top)
     return ok;
 }
 
-static bool replace_with_partners(const step *self, item *items, const selection *chosen)
+static bool replace_with_partners(const step *self, item *a, const item *b)
 {
-    const vxs_grid **partners = allocate(chosen->count, sizeof(const vxs_grid *));
-    selection offered = {0};
-    bool ok = choose_grids(self, self->type->partner_requirement, NULL, &items[1], &offered) &&
-              pair_grids(&items[0], chosen, &items[1], &offered, partners) &&
-              replace_grids(self, items, chosen, partners) &&
-              item_inherit_metadata(&items[0], items[1].metadata);
+    selection chosen = {0}, offered = {0};
+    const vxs_grid **partners = allocate(a->count, sizeof(const vxs_grid *));
+    bool ok = choose_grids(self, self->type->requirement, selector_of(self), a, &chosen) &&
+              choose_grids(self, self->type->partner_requirement, NULL, b, &offered) &&
+              pair_grids(a, &chosen, b, &offered, partners) &&
+              replace_grids(self, a, &chosen, partners) && item_inherit_metadata(a, b->metadata);
+    free(chosen.positions);
     free(offered.positions);
     free(partners);
+    return ok;
+}
+
+/* Many items are paired as a balanced tree, so that no part is copied over and over. */
+static bool pair_items(const step *self, item *items, size_t count)
+{
+    bool ok = true;
+    for (size_t stride = 1; ok && stride < count; stride *= 2) {
+        for (size_t i = 0; ok && i + stride < count; i += 2 * stride) {
+            ok = replace_with_partners(self, &items[i], &items[i + stride]);
+            item_clear(&items[i + stride]);
+        }
+    }
     return ok;
 }
 
@@ -276,10 +290,12 @@ static bool act(const step *self, item *items, size_t count, item *result)
     if (type->on_grid) {
         return replace_with_field(self, items);
     }
+    if (type->on_pair) {
+        return pair_items(self, items, count);
+    }
     selection chosen = {0};
     bool ok = choose_grids(self, type->requirement, selector_of(self), items, &chosen) &&
-              (type->on_pair ? replace_with_partners(self, items, &chosen)
-                             : pass_grids(self, items, &chosen, result));
+              pass_grids(self, items, &chosen, result);
     free(chosen.positions);
     return ok;
 }
@@ -295,7 +311,9 @@ bool step_run(const step *self, item *items, size_t count)
     bool ok = propagate_kinds(self, kinds, count) && act(self, items, count, &result);
     free(kinds);
     if (type->on_pair) {
-        item_clear(&items[1]);
+        for (size_t i = 1; i < count; i++) {
+            item_clear(&items[i]);
+        }
     } else if (type->load || type->on_item || type->combine) {
         for (size_t i = 0; i < count; i++) {
             ok = ok && item_inherit_metadata(&result, items[i].metadata);

@@ -159,6 +159,28 @@ static vxs_status keep(const step *self, const vxs_grid *grid, vxs_grid **result
     return status;
 }
 
+static const key_spec implicit_keys[] = {
+    {"EXPR", "a formula in x, y and z that is below 0 inside the solid", .positional = true},
+    {"min", "the lower corner of a box that cuts the solid off", .type = KEY_VECTOR,
+     .or_scalar = true, .of_lengths = true, .required = true},
+    {"max", "its upper corner", .type = KEY_VECTOR, .or_scalar = true, .of_lengths = true,
+     .required = true},
+    VOXEL_KEY,
+    BAND_KEY,
+    {0},
+};
+
+static vxs_status implicit(const step *self, vxs_grid **result)
+{
+    vxs_implicit_options options = {.struct_size = sizeof options,
+                                    .progress = cancellable_progress(),
+                                    .voxel_size = step_number(self, "voxel"),
+                                    .band = step_number(self, "band")};
+    world_vector(self, "min", options.min);
+    world_vector(self, "max", options.max);
+    return vxs_level_set_from_expression(self->device_mesh, expression_of(self), &options, result);
+}
+
 static const key_spec pair_keys[] = {EDGE_KEY, GRID_KEY, {0}};
 
 #define TWO_GRIDS                                                                                  \
@@ -167,6 +189,9 @@ static const key_spec pair_keys[] = {EDGE_KEY, GRID_KEY, {0}};
 const step_type arithmetic_steps[] = {
     {"--calc", "give active voxels, or all of a scan, an expression's value", calc_keys,
      .check = compile, .on_grid = calculate, .requirement = &calc_grids},
+    {"--implicit", "the level set of the solid in which an expression is below 0", implicit_keys,
+     .check = compile, .create = implicit,
+     .example = "--implicit x^2+y^2/4+z^2-9 min=-8 max=8 voxel=0.25 -o egg.vdb"},
     {"--add", "the sum of the top two items", TWO_GRIDS},
     {"--multiply", "their product", TWO_GRIDS},
     {"--min", "their minimum at each voxel", TWO_GRIDS},

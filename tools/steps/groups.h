@@ -86,8 +86,13 @@ extern const key_spec grid_key_only[];
 #define BAND_RANGE (&(const key_range){1, 1024, true})
 
 /* clang-format off */
+#define VOXEL_KEY \
+    {"voxel", "the voxel size; by default that of the item below", .type = KEY_NUMBER, .range = ABOVE(0)}
 #define BAND_KEY \
     {"band", "the narrow band's half-width in voxels", .type = KEY_NUMBER, .range = BAND_RANGE, .fallback = "3"}
 /* clang-format on */
+
+/* A key's three lengths in the world, for a step that has voxel=. */
+void world_vector(const step *self, const char *name, double vector[3]);
 
 #endif

@@ -151,8 +151,15 @@ const step_type level_set_steps[] = {
     {0},
 };
 
-static const key_spec blend_keys[] = {
-    {"blend", "the width of a rounded seam", .type = KEY_LENGTH, .range = AT_LEAST(0)},
+/* clang-format off */
+#define BLEND_KEY {"blend", "the width of a rounded seam", .type = KEY_LENGTH, .range = AT_LEAST(0)}
+/* clang-format on */
+
+static const key_spec blend_keys[] = {BLEND_KEY, GRID_KEY, {0}};
+
+static const key_spec union_keys[] = {
+    BLEND_KEY,
+    {"all", "whether to unite every item on the stack", .type = KEY_YES_NO, .fallback = "no"},
     GRID_KEY,
     {0},
 };
@@ -192,7 +199,7 @@ static vxs_status exclude(const step *self, const vxs_grid *a, const vxs_grid *b
 #define TWO_LEVEL_SETS .requirement = &level_sets, .partner_requirement = &level_sets
 
 const step_type csg_steps[] = {
-    {"--union", "the CSG union of the top two items", blend_keys, .on_pair = unite, TWO_LEVEL_SETS},
+    {"--union", "the CSG union of the top two items", union_keys, .on_pair = unite, TWO_LEVEL_SETS},
     {"--intersect", "their CSG intersection", blend_keys, .on_pair = intersect, TWO_LEVEL_SETS},
     {"--difference", "the earlier item minus the top one", blend_keys, .on_pair = subtract,
      TWO_LEVEL_SETS},

@@ -8,7 +8,7 @@
 
 /* clang-format off */
 #define SHAPE_KEYS \
-    {"voxel", "the voxel size; by default that of the item below", .type = KEY_NUMBER, .range = ABOVE(0)}, \
+    VOXEL_KEY, \
     {"center", "the centre", POSITION, .fallback = "0,0,0"}, \
     BAND_KEY
 /* clang-format on */
@@ -28,7 +28,7 @@ static double world_length(const step *self, const char *name)
     return in_world(self, step_value(self, name)->length);
 }
 
-static void world_vector(const step *self, const char *name, double vector[3])
+void world_vector(const step *self, const char *name, double vector[3])
 {
     for (int axis = 0; axis < 3; axis++) {
         vector[axis] = in_world(self, step_value(self, name)->vector[axis]);

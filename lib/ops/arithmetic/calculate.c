@@ -7,6 +7,7 @@
  * value would. */
 #include "base/options.h"
 #include "base/transform.h"
+#include "field/redistance.h"
 #include "grid/collapse.h"
 #include "grid/remap.h"
 #include "grid/scan.h"
@@ -39,7 +40,7 @@ static const vxsi_channel *input_of(const evaluation *work, uint32_t input)
     return &work->grid->channels[channels == 3 ? input : work->channel % channels];
 }
 
-static void positions_to_index_space(vxsi_program *program, const vxs_map *map)
+void vxsi_positions_to_index_space(vxsi_program *program, const vxs_map *map)
 {
     for (size_t i = 0; i < VXSI_PROGRAM_POSITIONS && !map->is_frustum; i++) {
         vxsi_position_sum *sum = &program->positions[i];
@@ -60,13 +61,14 @@ static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs
     vxsi_calc_args args = {.program = *program_of(work)};
     if (work->expression->reads_position) {
         args.map = vxsi_transform_map(grid->desc->transform);
-        positions_to_index_space(&args.program, &args.map);
+        vxsi_positions_to_index_space(&args.program, &args.map);
     }
     vxsi_launch launch = VXSI_VARIANT_LEAF_LAUNCH(
         work->expression->is_heavy ? VXSI_KERNEL(calc_heavy) : VXSI_KERNEL(calc_light), &args,
         grid->topology);
     for (uint32_t i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
-        vxsi_reads(&launch, &args.inputs[i], input_of(work, i)->leaves);
+        const vxs_array *input = input_of(work, i)->leaves;
+        vxsi_reads(&launch, &args.inputs[i], input == leaves ? NULL : input);
     }
     vxsi_reads(&launch, &args.masks, grid->topology->masks);
     vxsi_reads(&launch, &args.origins, grid->topology->origins);
@@ -76,6 +78,13 @@ static vxs_status evaluate_leaves(const evaluation *work, vxs_array *leaves, vxs
     vxsi_writes(&launch, &args.selected, selected);
     vxsi_writes(&launch, &args.leaf_marks, leaf_marks);
     return vxsi_run(&launch);
+}
+
+vxs_status vxsi_evaluate_positions(const vxs_expression *expression, vxs_grid *grid)
+{
+    VXSI_TRY(vxsi_activate_all(grid->topology->masks));
+    return evaluate_leaves(&(evaluation){expression, grid, 0, false}, grid->channels[0].leaves,
+                           NULL, NULL);
 }
 
 static vxs_status evaluate_tiles(const evaluation *work, vxs_array **tiles)

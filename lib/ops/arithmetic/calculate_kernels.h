@@ -54,12 +54,6 @@ VXSI_FN const float *vxsi_calc_fetch(const vxsi_calc_args *args, uint64_t leaf, 
     return scratch;
 }
 
-VXSI_FN double vxsi_position_of_index(const vxsi_position_sum *sum, double i, double j, double k)
-{
-    return fma(sum->of_index[2], k,
-               fma(sum->of_index[1], j, fma(sum->of_index[0], i, sum->number)));
-}
-
 /* A heavy function takes a piece of the batch at a time, so a GPU has only four copies of it. */
 enum { VXSI_CALC_PIECE = VXSI_LANES == 1 ? VXSI_BATCH : 4 };
 

@@ -4,6 +4,8 @@
 
 #include "ops/arithmetic/terms.h"
 
+#include <voxspan/view/space.h>
+
 /* How many results something has. An operation takes the greatest width among its operands. */
 typedef enum vxsi_width {
     VXSI_WIDTH_ANY,  /* it does not read v */
@@ -35,5 +37,11 @@ struct vxs_expression {
  * tile if the expression reads a position. */
 vxs_status vxsi_evaluate(const vxs_grid *source, const vxs_expression *expression,
                          const vxs_progress *progress, vxs_grid **result);
+
+/* Activates and fills all the leaves of a new float grid. The expression does not read v. */
+vxs_status vxsi_evaluate_positions(const vxs_expression *expression, vxs_grid *grid);
+
+/* Rewrites x, y and z in terms of the index, unless the map is a frustum. */
+void vxsi_positions_to_index_space(vxsi_program *program, const vxs_map *map);
 
 #endif

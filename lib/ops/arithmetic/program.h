@@ -96,6 +96,12 @@ typedef struct vxsi_position_sum {
     float of_world[3]; /* whole numbers */
 } vxsi_position_sum;
 
+VXSI_FN double vxsi_position_of_index(const vxsi_position_sum *sum, double i, double j, double k)
+{
+    return fma(sum->of_index[2], k,
+               fma(sum->of_index[1], j, fma(sum->of_index[0], i, sum->number)));
+}
+
 typedef struct vxsi_program {
     uint32_t length;
     vxsi_instruction instructions[VXS_MAX_EXPRESSION_OPERATIONS];

@@ -4,6 +4,7 @@ ARITHMETIC_TESTS = \
 	tests/ops/arithmetic_band \
 	tests/ops/arithmetic_calculate \
 	tests/ops/arithmetic_functions \
+	tests/ops/arithmetic_implicit \
 	tests/ops/arithmetic_language \
 	tests/ops/arithmetic_pair
 
@@ -18,6 +19,8 @@ tests_ops_arithmetic_calculate_SOURCES = tests/ops/arithmetic/calculate.c $(ARIT
 tests_ops_arithmetic_calculate_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_functions_SOURCES = tests/ops/arithmetic/functions.c $(ARITHMETIC_TEST_SOURCES)
 tests_ops_arithmetic_functions_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_implicit_SOURCES = tests/ops/arithmetic/implicit.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_implicit_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_language_SOURCES = tests/ops/arithmetic/language.c $(ARITHMETIC_TEST_SOURCES)
 tests_ops_arithmetic_language_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_pair_SOURCES = tests/ops/arithmetic/pair.c $(ARITHMETIC_TEST_SOURCES)

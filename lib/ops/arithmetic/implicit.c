@@ -1,0 +1,148 @@
+/* The level set of the solid in which an expression is negative. Slots are tested by interval
+ * arithmetic from the root down, so the cost follows the surface. The expression is evaluated in
+ * the leaves that are left, a little past the box, and distances are measured from those values.
+ * The box cuts the solid last, so its faces are exact. */
+#include "base/options.h"
+#include "base/transform.h"
+#include "field/band.h"
+#include "field/distance/distance.h"
+#include "field/redistance.h"
+#include "grid/builder.h"
+#include "grid/voxels.h"
+#include "ops/arithmetic/expression.h"
+#include "ops/arithmetic/implicit_kernels.h"
+#include "ops/levelset/placing.h"
+
+#include <voxspan/level_set.h>
+#include <voxspan/shapes.h>
+
+static vxs_status mark(const vxsi_stage *stage, const void *context)
+{
+    vxsi_mark_implicit_args args = *(const vxsi_mark_implicit_args *)context;
+    VXSI_EVEN_LAUNCH(launch, mark_implicit, &args, stage->topology->devices,
+                     stage->level == VXSI_LEVEL_ROOT
+                         ? vxsi_lattice_count(&args.root_slots)
+                         : vxsi_slot_count(stage->topology, stage->level));
+    vxsi_writes_marks(&launch, &args.marks, stage);
+    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    return vxsi_run(&launch);
+}
+
+static vxs_status find_domain(const vxs_implicit_options *options, vxs_box *domain)
+{
+    int32_t ends[2][3];
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_REQUIRE(options->min[axis] < options->max[axis],
+                     "the box's min must be below its max on each axis");
+        double low = floor(options->min[axis] / options->voxel_size) - VXSI_IMPLICIT_REACH;
+        double high = ceil(options->max[axis] / options->voxel_size) + VXSI_IMPLICIT_REACH;
+        if (!(low >= -0x1p20 && high <= 0x1p20)) {
+            return VXSI_FAIL(
+                VXS_ERROR_RANGE,
+                "the box reaches over a million voxels from the origin, where an expression's "
+                "floats cannot place a surface; use larger voxels, or move the result afterwards");
+        }
+        ends[0][axis] = (int32_t)low;
+        ends[1][axis] = (int32_t)high;
+    }
+    *domain = (vxs_box){{ends[0][0], ends[0][1], ends[0][2]}, {ends[1][0], ends[1][1], ends[1][2]}};
+    return VXS_OK;
+}
+
+/* The expression's own values near its surface, and tiles of the right sign elsewhere. */
+static vxs_status sample(vxs_device_mesh *devices, const vxs_expression *expression,
+                         const vxs_implicit_options *options, vxs_grid **values)
+{
+    vxsi_mark_implicit_args marking = {.program = expression->programs[0]};
+    VXSI_TRY(find_domain(options, &marking.domain));
+    vxs_box around = marking.domain;
+    vxsi_coord_move(&around.min, (vxs_coord){1, 1, 1}, -VXSI_IMPLICIT_REACH);
+    vxsi_coord_move(&around.max, (vxs_coord){1, 1, 1}, VXSI_IMPLICIT_REACH);
+    marking.root_slots = vxsi_lattice_over(around, vxsi_slot_shift(VXSI_LEVEL_ROOT), false);
+    vxs_transform transform = vxs_transform_uniform(options->voxel_size);
+    vxs_map map = vxsi_transform_map(&transform);
+    vxsi_positions_to_index_space(&marking.program, &map);
+
+    VXSI_OWNED(vxsi_topology) topology = NULL;
+    vxsi_topology_spec spec = {.mark = mark, .context = &marking, .value_bytes = sizeof(float)};
+    VXSI_TRY(vxsi_topology_build(devices, &spec, &topology));
+    vxsi_placing placing = {.voxel_size = options->voxel_size, .band = options->band};
+    VXSI_TRY(vxsi_placed_grid(&placing, "implicit", topology, values));
+    VXSI_TRY(vxsi_evaluate_positions(expression, *values));
+    vxsi_close_implicit_args args = {.domain = marking.domain,
+                                     .background = vxsi_background_of(*values)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(close_implicit, &args, topology);
+    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_writes(&launch, &args.leaves, (*values)->channels[0].leaves);
+    return vxsi_run(&launch);
+}
+
+static vxs_status cut_to_box(const vxs_implicit_options *options, vxs_grid **solid)
+{
+    uint64_t active = 0;
+    vxs_box band;
+    VXSI_TRY(vxsi_count_active((*solid)->topology, &active, &band));
+    vxs_shape_options shape = {
+        .struct_size = sizeof shape, .voxel_size = options->voxel_size, .band = options->band};
+    double size[3];
+    bool reaches = false;
+    for (int axis = 0; active && axis < 3; axis++) {
+        size[axis] = options->max[axis] - options->min[axis];
+        shape.center[axis] = options->min[axis] + size[axis] / 2;
+        reaches |= vxsi_coord_along(band.min, axis) * options->voxel_size < options->min[axis] ||
+                   vxsi_coord_along(band.max, axis) * options->voxel_size > options->max[axis];
+    }
+    if (!reaches) {
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxs_grid) box = NULL;
+    VXSI_OWNED(vxs_grid) cut = NULL;
+    VXSI_TRY(vxs_shape_box((*solid)->topology->devices, size, &shape, &box));
+    VXSI_TRY(vxs_level_set_combine(*solid, box, VXS_CSG_INTERSECTION, NULL, &cut));
+    vxsi_grid_replace(solid, &cut);
+    return VXS_OK;
+}
+
+static bool reads_grid(const vxsi_program *program)
+{
+    bool reads = false;
+    for (uint32_t i = 0; i < 3 * program->length; i++) {
+        uint32_t source = program->instructions[i / 3].sources[i % 3];
+        reads |= source >= VXSI_FROM_INPUT && source < VXSI_FROM_STACK;
+    }
+    return reads;
+}
+
+vxs_status vxs_level_set_from_expression(vxs_device_mesh *device_mesh,
+                                         const vxs_expression *expression,
+                                         const vxs_implicit_options *options, vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    VXSI_ENTER(device_mesh);
+    VXSI_REQUIRE_POINTER(expression);
+    VXSI_START(vxs_implicit_options, ours, options);
+    VXSI_TRY(vxsi_check_voxel_size(ours.voxel_size));
+    VXSI_TRY(vxsi_resolve_band(&ours.band));
+    VXSI_REQUIRE(!reads_grid(&expression->programs[0]),
+                 "there is no grid for v to read; use x, y and z");
+    VXSI_REQUIRE(vxs_expression_channels(expression, 1) == 1,
+                 "a solid needs one number at each point, not three");
+    VXSI_OWNED(vxs_grid) solid = NULL;
+    VXSI_TRY(sample(device_mesh, expression, &ours, &solid));
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.3));
+    VXSI_TRY(vxsi_band_cover_sign_changes(&solid));
+    vxsi_distance_job job = {.background = vxsi_background_of(solid),
+                             .never_distances = true,
+                             .progress = &ours.progress,
+                             .progress_start = 0.3,
+                             .progress_share = 0.6};
+    VXSI_TRY(vxsi_band_measure(&solid, &job));
+    VXSI_TRY(cut_to_box(&ours, &solid));
+    if (!vxsi_leaf_count(solid->topology)) {
+        vxsi_warn(device_mesh,
+                  "the expression is below 0 at no voxel of the box, so the level set is empty");
+    }
+    VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
+    VXSI_MOVE(*grid, solid);
+    return VXS_OK;
+}
