@@ -37,6 +37,8 @@ holds "  and radius2= makes a cone" 'within(g["volume"], math.pi * 6**2 * 9 / 3,
     run --cylinder from=0,0,0 to=4,4,7 radius=6 radius2=0 voxel=0.25 --measure
 holds "--implicit takes voxel= too" 'within(g["volume"], ball_volume(6) / 2, 0.01)' \
     run "${ball[@]}" --implicit 'x + y' min=-20vx max=10 --intersect --measure
+expect "a shape between the voxels is warned of" 0 "no voxel is inside" \
+    voxspan run --cylinder from=0,0,0.05 to=0,0,0.2 radius=4 voxel=0.25 --info
 misuse "voxel= is required" run --sphere radius=1 --info
 misuse "holds triangles" run cube.obj --sphere radius=1 --info
 expect "unlike voxels below are an error" 1 "no single voxel size" \

@@ -289,7 +289,8 @@ static void warn_of_rounding(const vxsi_trimesh_writer *writer)
     }
     if (worst > 0x1p-19 * size) {
         vxsi_warn(vxs_trimesh_device_mesh(writer->trimesh),
-                  "%s: binary STL holds floats, which move vertices this far from 0 by up to %.3g; "
+                  "%s: binary STL holds floats, which move vertices this far from 0 by up to %.3g, "
+                  "and can make triangles cross; "
                   "encoding=text, .ply and .obj keep the precision",
                   writer->path, worst);
     }

@@ -8,6 +8,7 @@
 #include "ops/levelset/shapes_kernels.h"
 
 #include <voxspan/shapes.h>
+#include <voxspan/statistics.h>
 
 /* A solid in world units, around the options' centre. */
 typedef struct shape {
@@ -94,6 +95,26 @@ static vxs_status fill(vxs_device_mesh *devices, const placed_solid *placed,
     return vxsi_run(&launch);
 }
 
+/* Only a solid that is thin somewhere can miss every voxel. */
+static vxs_status warn_if_missed(const vxsi_solid *solid, const vxs_grid *grid)
+{
+    const double *extent = solid->extent;
+    double half = solid->kind == VXSI_CUBOID ? fmin(fmin(extent[0], extent[1]), extent[2])
+                  : solid->kind == VXSI_CONE
+                      ? fmin(solid->length, fmax(solid->radius, solid->far_radius)) / 4
+                      : solid->radius;
+    if (half >= 1) {
+        return VXS_OK;
+    }
+    vxs_statistics found = {.struct_size = sizeof found};
+    VXSI_TRY(vxs_grid_statistics(grid, &found));
+    if (!(found.min[0] < 0)) {
+        vxsi_warn(grid->topology->devices,
+                  "the shape is so thin that no voxel is inside it; use smaller voxels");
+    }
+    return VXS_OK;
+}
+
 static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_options *theirs,
                         vxs_grid **grid)
 {
@@ -110,6 +131,7 @@ static vxs_status build(vxs_device_mesh *devices, shape wanted, const vxs_shape_
     VXSI_TRY(vxsi_progress_report(&options.progress, 0));
     VXSI_TRY(fill(devices, &placed, &options, &built));
     VXSI_TRY(vxsi_band_prune(&built, true));
+    VXSI_TRY(warn_if_missed(&placed.solid, built));
     VXSI_TRY(vxsi_progress_report(&options.progress, 1));
     VXSI_MOVE(*grid, built);
     return VXS_OK;
