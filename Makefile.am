@@ -25,6 +25,7 @@ pkginclude_HEADERS = \
 	include/voxspan/grid.h \
 	include/voxspan/io.h \
 	include/voxspan/labels.h \
+	include/voxspan/layers.h \
 	include/voxspan/level_set.h \
 	include/voxspan/metadata.h \
 	include/voxspan/nanovdb.h \
@@ -97,6 +98,7 @@ include tests/gpu/local.mk
 include tests/io/local.mk
 include tests/io/damage/local.mk
 include tests/io/dense/local.mk
+include tests/io/layers/local.mk
 include tests/io/nvdb/local.mk
 include tests/io/scene/local.mk
 include tests/io/trimesh/local.mk

@@ -14,6 +14,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/filters.c \
 	tools/bench/input_file.c \
 	tools/bench/inputs.c \
+	tools/bench/layers.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
 	tools/bench/nanovdb.c \
@@ -99,6 +100,7 @@ tools_voxspan_SOURCES = \
 	tools/steps/groups.h \
 	tools/steps/items.c \
 	tools/steps/labels.c \
+	tools/steps/layers.c \
 	tools/steps/level_sets.c \
 	tools/steps/motion.c \
 	tools/steps/operators.c \

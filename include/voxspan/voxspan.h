@@ -14,6 +14,7 @@
 #include <voxspan/grid.h>
 #include <voxspan/io.h>
 #include <voxspan/labels.h>
+#include <voxspan/layers.h>
 #include <voxspan/level_set.h>
 #include <voxspan/metadata.h>
 #include <voxspan/nanovdb.h>

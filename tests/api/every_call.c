@@ -353,8 +353,14 @@ static void surfaces_and_pictures(void)
     TRY(vxs_grid_slice(
         GRID, PICTURE(HAS_PROGRESS | IS_KEPT, vxs_slice_options, .axis = AMONG(VXS_SLICE_Z)),
         ROOM));
-#ifdef HAVE_PNG
     test_enter_folder();
+    TRY(vxs_layers_check(NEEDED("#.png"), INPUT(vxs_layers_options, .step = voxel)));
+    if (test_grid_statistics(ball).active_voxels) {
+        TRY(vxs_level_set_write_layers(LEVEL_SET, NEEDED("#.png"),
+                                       STRUCT(HAS_PROGRESS, vxs_layers_options, .step = voxel),
+                                       OPTIONS(vxs_layers_info, .count = 0)));
+    }
+#ifdef HAVE_PNG
     TRY(vxs_image_write_png(NEEDED("a.png"), 1, 1, ROOM));
     TRY(vxs_image_write_png_with(
         NEEDED("a.png"), 1, 1, ROOM,

@@ -31,6 +31,7 @@ job=(--frames 1-1 "${ring[@]}" --info --placement -o ring#.vdb --gradient --rena
     --transform 'rotate=0,30,5' scale=1.1 resample=yes order=2 --prune tolerance=0.01 --voxelize
     --rename flow --info -o flow#.npy -i ring#.vdb --cast int32 --merge -o two#.vdb --select flow --cast half
     -o half#.vdb -i soft#.vol --sdf iso=0.4 -o iso#.vdb
+    -i part#.vdb --layers layer#.#.png step=4 pixel=0.4 --layers layer#.#.svg step=4
     # Processors differ in the NaNs that they make, and in casting what does not fit.
     -i ring#.vdb --fog --calc 'sqrt(x) + log(y) + 1 / k * 1e30' --info -o nan#.vdb --cast int32 -o whole#.vdb
     -i nan#.vdb --blur sigma=1vx -o nan-blur#.vdb --gradient -o nan-gradient#.vdb

@@ -30,6 +30,10 @@ job=(run ../ring.vdb --fog --calc 'v * 2' -o 'frame#.nvdb' --frames 1-3)
 rm -r alone
 given_alone
 same_bytes "a sequence" ranks 2 --devices cpu
+job=(run ../ring.vdb --layers 'layer##.png' step=2vx pixel=0.3vx --layers 'layer##.svg' step=2vx)
+rm -r alone
+given_alone
+same_bytes "a printer's layers" ranks 3 --devices cpu
 if [[ $(grep -cE 'define HAVE_(3MF|GLTF)' "$top_builddir/config.h") == 2 ]]; then
     job=(run ../part.stl -o part.3mf -i part.3mf --flip -o part.glb -i part.glb -o part.gltf)
     rm -r alone

@@ -9,6 +9,7 @@ command_tests = \
 	tests/tools/filters.sh \
 	tests/tools/formats.sh \
 	tests/tools/frames.sh \
+	tests/tools/layers.sh \
 	tests/tools/level_set_operands.sh \
 	tests/tools/level_sets.sh \
 	tests/tools/limits.sh \

@@ -96,7 +96,7 @@ bool make_trial_folder(trial *self, const char *name);
 /* Reads the trial's file, or overwrites it with as many bytes, and does nothing else with them. */
 bool time_plain_copy(trial *self, bool writes, double *ms);
 
-/* Removes the trial's file and folder, if it has them. */
+/* Removes the trial's files and folder, if it has them. */
 void remove_trial_file(trial *self);
 
 typedef enum bench_unit {
@@ -141,6 +141,7 @@ extern const bench_case arithmetic_cases[];
 extern const bench_case topology_cases[];
 extern const bench_case sampling_cases[];
 extern const bench_case scan_cases[];
+extern const bench_case layer_cases[];
 extern const bench_case file_cases[];
 
 /* Each case in turn, then NULL. The first is "copy". */

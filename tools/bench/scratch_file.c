@@ -6,6 +6,7 @@
 #include "../common/devices.h"
 #include "../common/interrupt.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <libgen.h>
@@ -37,11 +38,23 @@ bool make_trial_folder(trial *self, const char *name)
     return true;
 }
 
+static void remove_folder(const char *path)
+{
+    DIR *folder = opendir(path);
+    /* NOLINTNEXTLINE(concurrency-mt-unsafe): the stream is this thread's own */
+    for (const struct dirent *entry = NULL; folder && (entry = readdir(folder));) {
+        unlinkat(dirfd(folder), entry->d_name, 0);
+    }
+    if (folder) {
+        closedir(folder);
+    }
+    rmdir(path);
+}
+
 void remove_trial_file(trial *self)
 {
     if (self->path) {
-        unlink(self->path);
-        rmdir(dirname(self->path));
+        remove_folder(dirname(self->path));
         free(self->path);
         set_writing_file(false);
     }

@@ -26,7 +26,7 @@ static bool in_range(const key_spec *key, double number)
 
 static bool is_length(const key_spec *key)
 {
-    return key->type == KEY_LENGTH || key->type == KEY_LENGTHS;
+    return key->type == KEY_LENGTH || key->type == KEY_LENGTHS || key->type == KEY_LENGTH_PAIR;
 }
 
 /* Reads a number and any vx after it. Returns what follows, or NULL. */
@@ -112,6 +112,13 @@ static bool parse_vector(const key_spec *key, key_value *value)
     return parse_parts(key, 3, value);
 }
 
+static bool parse_pair(const key_spec *key, key_value *value)
+{
+    bool is_one = parse_parts(key, 1, value);
+    value->vector[1] = value->vector[0];
+    return is_one || parse_parts(key, 2, value);
+}
+
 static bool parse_interval(const key_spec *key, key_value *value)
 {
     return parse_parts(key, 2, value) && value->vector[0].value < value->vector[1].value;
@@ -152,6 +159,7 @@ static const struct {
     [KEY_NUMBER] = {parse_length, "NUMBER", "a number"},
     [KEY_LENGTH] = {parse_length, "LENGTH", "a length"},
     [KEY_LENGTHS] = {parse_vector, "LENGTH", "a length"},
+    [KEY_LENGTH_PAIR] = {parse_pair, "LENGTH", "a length"},
     [KEY_VECTOR] = {parse_vector, "X,Y,Z", "x,y,z"},
     [KEY_INTERVAL] = {parse_interval, "LOW,HIGH", "two numbers, the lesser first"},
     [KEY_PIXELS] = {parse_pixels, "WxH", "WxH, W or xH, each"},
@@ -203,7 +211,9 @@ short_text key_expectation(const key_spec *key)
     }
     if (is_length(key)) {
         short_append(&result, ", in world units or with the suffix vx%s",
-                     key->type == KEY_LENGTHS ? ", or x,y,z" : "");
+                     key->type == KEY_LENGTHS       ? ", or x,y,z"
+                     : key->type == KEY_LENGTH_PAIR ? ", or x,y"
+                                                    : "");
     }
     return result;
 }

@@ -9,19 +9,20 @@
 
 /* Each names the member of key_value that it fills in. */
 typedef enum key_type {
-    KEY_TEXT,     /* text */
-    KEY_SELECTOR, /* text */
-    KEY_FLAG,     /* given: an option with no value */
-    KEY_YES_NO,   /* choice: 1 or 0 */
-    KEY_CHOICE,   /* choice */
-    KEY_INTEGER,  /* integer */
-    KEY_SIZE,     /* integer: bytes, as 512M or 8G */
-    KEY_NUMBER,   /* length.value */
-    KEY_LENGTH,   /* length */
-    KEY_LENGTHS,  /* vector: one length for all three axes, or one for each */
-    KEY_VECTOR,   /* vector */
-    KEY_INTERVAL, /* the first two of vector, the lesser first */
-    KEY_PIXELS    /* the first two of vector: a width and a height, or 0 for one that is left out */
+    KEY_TEXT,        /* text */
+    KEY_SELECTOR,    /* text */
+    KEY_FLAG,        /* given: an option with no value */
+    KEY_YES_NO,      /* choice: 1 or 0 */
+    KEY_CHOICE,      /* choice */
+    KEY_INTEGER,     /* integer */
+    KEY_SIZE,        /* integer: bytes, as 512M or 8G */
+    KEY_NUMBER,      /* length.value */
+    KEY_LENGTH,      /* length */
+    KEY_LENGTHS,     /* vector: one length for all three axes, or one for each */
+    KEY_LENGTH_PAIR, /* the first two of vector: one length for x and y, or one for each */
+    KEY_VECTOR,      /* vector */
+    KEY_INTERVAL,    /* the first two of vector, the lesser first */
+    KEY_PIXELS /* the first two of vector: a width and a height, or 0 for one that is left out */
 } key_type;
 
 typedef struct key_range {
@@ -51,8 +52,9 @@ typedef struct key_spec {
     const key_range *range;
     const key_choice *choices;
     key_type type;
-    file_role file; /* of a step's key whose value names a file, for --frames to fill in */
-    uint32_t kinds; /* of a step's key: the VXS_HOLDS_ bits of the items it suits; 0: all */
+    file_role file;   /* of a step's key whose value names a file, for --frames to fill in */
+    uint32_t kinds;   /* of a step's key: the VXS_HOLDS_ bits of the items it suits; 0: all */
+    bool is_numbered; /* a file name whose last run of # is for the step to fill in */
     bool required;
     bool positional; /* the word after the step's name; first in the list, and named in capitals */
     bool of_lengths; /* a vector whose parts may end in vx */

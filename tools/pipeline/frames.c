@@ -72,24 +72,38 @@ bool next_file(file_walk *walk)
     return false;
 }
 
+/* How much of the name in hand may hold the frame's number. */
+static size_t frame_part(const file_walk *walk)
+{
+    const char *end = strrchr(walk->name, '#');
+    if (!end || !walk->list->steps[walk->step].arguments.keys[walk->key].is_numbered) {
+        return strlen(walk->name);
+    }
+    while (end > walk->name && end[-1] == '#') {
+        end--;
+    }
+    return (size_t)(end - walk->name);
+}
+
 bool check_outputs_are_numbered(const step_list *pattern)
 {
     for (file_walk walk = {.list = pattern}; next_file(&walk);) {
-        if (walk.role == FILE_WRITTEN && !strchr(walk.name, '#')) {
-            return BAD_USAGE("%s has no # for the frame's number, so each frame would replace it",
-                             walk.name);
+        if (walk.role == FILE_WRITTEN && !memchr(walk.name, '#', frame_part(&walk))) {
+            return BAD_USAGE("%s has no # for the frame's number%s, so each frame would replace it",
+                             walk.name, strchr(walk.name, '#') ? " before the layer's" : "");
         }
     }
     return true;
 }
 
-static char *fill_name(const char *pattern, int64_t number)
+static char *fill_name(const char *pattern, size_t length, int64_t number)
 {
     const size_t longest_number = sizeof "-2147483648";
     size_t room = (strlen(pattern) + 1) * longest_number;
     char *name = allocate(room, 1);
+    const char *end = pattern + length;
     for (size_t used = 0; *pattern;) {
-        int width = (int)strspn(pattern, "#");
+        int width = pattern < end ? (int)strspn(pattern, "#") : 0;
         if (width) {
             used += (size_t)snprintf(name + used, room - used, "%0*" PRId64, width, number);
             pattern += width;
@@ -108,7 +122,8 @@ step_list fill_frame(const step_list *pattern, int64_t number)
         frame.steps[i].frame = number;
     }
     for (file_walk walk = {.list = pattern}; next_file(&walk);) {
-        frame.steps[walk.step].arguments.values[walk.key].text = fill_name(walk.name, number);
+        frame.steps[walk.step].arguments.values[walk.key].text =
+            fill_name(walk.name, frame_part(&walk), number);
     }
     return frame;
 }

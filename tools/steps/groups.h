@@ -23,6 +23,7 @@ extern const step_type label_steps[];
 extern const step_type transform_steps[];
 extern const step_type report_steps[];
 extern const step_type picture_steps[];
+extern const step_type layer_steps[];
 
 extern const grid_requirement float_grids;
 extern const grid_requirement level_sets;

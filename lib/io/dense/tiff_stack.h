@@ -5,6 +5,7 @@
 
 #include "io/dense/facts.h"
 #include "io/dense/text.h"
+#include "io/numbered.h"
 
 #ifdef HAVE_TIFF
 
@@ -81,15 +82,6 @@ vxs_status vxsi_ome_name_grids(const vxsi_tiff_layout *layout, vxs_file *file);
 double vxsi_tiff_pixel_side(double pixels_per_unit);
 
 vxs_status vxsi_tiff_list(vxs_file *file);
-
-/* Numbered slices. The last run of # in a pattern stands for a number with at least that many
- * digits. */
-
-/* The path, with a zero byte. */
-vxs_status vxsi_slice_path(const char *pattern, uint64_t number, vxsi_bytes *path);
-
-/* The count is 0 if no file matches. */
-vxs_status vxsi_find_slices(const char *pattern, uint64_t *first, uint64_t *last, uint64_t *count);
 
 #endif
 #endif

@@ -85,6 +85,7 @@ typedef struct vxsi_contour {
     vxsi_span pieces;  /* a vxsi_slab_pieces */
     vxsi_threshold threshold;
     vxsi_world_map map;
+    double swell; /* see vxsi_cut_fraction */
 } vxsi_contour;
 
 VXSI_FN const vxsi_cube_case *vxsi_case_of(const vxsi_contour *contour,
@@ -106,22 +107,23 @@ VXSI_FN double vxsi_excess(const vxsi_contour *contour, const vxsi_ref *around, 
     return (double)(value * contour->threshold.sign) - (double)contour->threshold.level;
 }
 
-/* A voxel's excess, its gradient, and the sum of the sizes of its second differences. */
+/* A voxel's excess, its gradient, and the sums of its second differences and of their sizes. */
 typedef struct vxsi_star {
     double excess;
     vxs_double3 gradient;
-    double roughness;
+    double laplacian, roughness;
 } vxsi_star;
 
 VXSI_FN vxsi_star vxsi_star_at(const vxsi_contour *contour, const vxsi_ref *around, vxs_coord at)
 {
-    vxsi_star star = {vxsi_excess(contour, around, at), {0, 0, 0}, 0};
+    vxsi_star star = {vxsi_excess(contour, around, at), {0, 0, 0}, 0, 0};
     double slopes[3];
     VXSI_GPU_UNROLL
     for (int axis = 0; axis < 3; axis++) {
         double behind = vxsi_excess(contour, around, vxsi_coord_sum(at, vxsi_axis_step(axis, -1)));
         double ahead = vxsi_excess(contour, around, vxsi_coord_sum(at, vxsi_axis_step(axis, 1)));
         slopes[axis] = (ahead - behind) / 2;
+        star.laplacian += ahead + behind - 2 * star.excess;
         star.roughness += fabs(ahead + behind - 2 * star.excess);
     }
     star.gradient = vxs_double3_of(slopes[0], slopes[1], slopes[2]);
@@ -135,6 +137,25 @@ VXSI_FN double vxsi_edge_fraction(const vxsi_contour *contour, double start, dou
     double margin = contour->map.margin;
     double fraction = isfinite(start - end) ? start / (start - end) : 0.5;
     return vxsi_min_double(vxsi_max_double(fraction, margin), 1 - margin);
+}
+
+/* The Laplacian at a crossing, from those at its edge's ends: its inverse is linear beside a ball
+ * or a rod. Ends that disagree are beside a crease or the middle of a thin wall, and give 0. */
+VXSI_FN double vxsi_bending(vxsi_star start, vxsi_star end, double fraction)
+{
+    double a = start.laplacian, b = end.laplacian;
+    bool agree = a * b > 0 && fabs(a - b) < 2 * vxsi_min_double(fabs(a), fabs(b));
+    return agree ? a * b / ((1 - fraction) * b + fraction * a) : 0;
+}
+
+/* Linear crossings, and the flat triangles between them, both fall on the hollow side of a curved
+ * surface, by an amount that follows its bending. A swell moves the crossings back by that much. */
+VXSI_FN double vxsi_cut_fraction(const vxsi_contour *contour, vxsi_star start, vxsi_star end)
+{
+    double fraction = vxsi_edge_fraction(contour, start.excess, end.excess);
+    double level = contour->swell > 0 ? contour->swell * vxsi_bending(start, end, fraction) : 0;
+    return level != 0 ? vxsi_edge_fraction(contour, start.excess - level, end.excess - level)
+                      : fraction;
 }
 
 /* The gradient at a fraction of a cut edge. It is never zero, and leads out along that edge. */
@@ -176,9 +197,13 @@ VXSI_FN vxsi_crossing vxsi_linear_crossing(const vxsi_contour *contour, const vx
     double fraction = vxsi_edge_fraction(contour, vxsi_excess(contour, around, start),
                                          vxsi_excess(contour, around, end));
     vxsi_crossing crossing = {start, vxsi_axis_vector(axis, fraction), {0, 0, 0}};
-    if (with_gradient) {
-        crossing.gradient = vxsi_edge_gradient(vxsi_star_at(contour, around, start),
-                                               vxsi_star_at(contour, around, end), axis, fraction);
+    if (with_gradient || contour->swell > 0) {
+        vxsi_star from = vxsi_star_at(contour, around, start),
+                  to = vxsi_star_at(contour, around, end);
+        fraction = vxsi_cut_fraction(contour, from, to);
+        crossing.offset = vxsi_axis_vector(axis, fraction);
+        crossing.gradient =
+            with_gradient ? vxsi_edge_gradient(from, to, axis, fraction) : crossing.gradient;
     }
     return crossing;
 }

@@ -56,6 +56,7 @@ void vxsi_reads_contour(vxsi_launch *launch, vxsi_contour *member, const vxsi_co
     vxsi_reach reach = vxsi_reads_sides(launch, &member->cubes, work->grid->topology, work->sides);
     member->threshold = work->threshold;
     member->map = work->map;
+    member->swell = work->swell;
     vxsi_reads(launch, &member->cases, work->cases);
     if (with & VXSI_WITH_VALUES) {
         vxsi_reads_channel(launch, &member->values, work->grid->channels[0], reach);
@@ -279,16 +280,15 @@ static vxs_status decimate(vxsi_contouring *work, const vxsi_bounds *voxels,
     return VXS_OK;
 }
 
-vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
-                               vxs_trimesh **trimesh)
+static vxs_status mesh(const vxs_grid *grid, const vxs_meshing_options *options, double swell,
+                       vxs_trimesh **trimesh)
 {
-    VXSI_CLEAR_OUTPUT(trimesh);
-    VXSI_ENTER_GRID(grid);
     VXSI_OPTIONS(vxs_meshing_options, ours, options);
     VXSI_REQUIRE(ours.tolerance.value >= 0 && isfinite(ours.tolerance.value),
                  "the tolerance must be finite and not negative, not %g", ours.tolerance.value);
     VXSI_OWNED(vxsi_contouring) work = NULL;
     VXSI_TRY(VXSI_NEW(work, 1));
+    work->swell = swell;
     VXSI_TRY(vxsi_as_floats(grid, "meshing", &work->grid));
     VXSI_TRY(set_threshold(work, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 0));
@@ -306,4 +306,21 @@ vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*trimesh, work->trimesh);
     return VXS_OK;
+}
+
+vxs_status vxs_grid_to_trimesh(const vxs_grid *grid, const vxs_meshing_options *options,
+                               vxs_trimesh **trimesh)
+{
+    VXSI_CLEAR_OUTPUT(trimesh);
+    VXSI_ENTER_GRID(grid);
+    return mesh(grid, options, 0, trimesh);
+}
+
+vxs_status vxsi_mesh_keeping_volume(const vxs_grid *grid, const vxs_meshing_options *options,
+                                    vxs_trimesh **trimesh)
+{
+    /* Interpolating linearly along all three axes would need 1/12. Flat triangles need this, which
+     * was measured on balls, and on rods in many directions. */
+    const double swell = 0.105;
+    return mesh(grid, options, swell, trimesh);
 }

@@ -6,6 +6,7 @@
 #include "grid/grid.h"
 #include "ops/meshing/contour.h"
 
+#include <voxspan/surface.h>
 #include <voxspan/transform.h>
 
 typedef struct vxsi_contouring {
@@ -13,6 +14,7 @@ typedef struct vxsi_contouring {
     vxsi_threshold threshold;
     double band; /* where a level set's values end; else infinite */
     vxsi_world_map map;
+    double swell;
     vxsi_channel sides;
     vxs_array *cases;
     vxs_array *vertex_offsets, *triangle_offsets; /* counts, until their prefix sum */
@@ -24,6 +26,11 @@ typedef struct vxsi_contouring {
     vxs_array *pieces, *apexes, *fans;
     vxsi_ghost_plan *piece_ghosts;
 } vxsi_contouring;
+
+/* vxs_grid_to_trimesh for a level set, but the triangles lie across a curved surface and not on its
+ * hollow side, so that a thin rod keeps its volume. */
+vxs_status vxsi_mesh_keeping_volume(const vxs_grid *grid, const vxs_meshing_options *options,
+                                    vxs_trimesh **trimesh);
 
 /* A launch with one item for each slab. */
 #define VXSI_SLAB_LAUNCH(name, arguments, work)                                                    \

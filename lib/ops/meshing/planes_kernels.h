@@ -303,7 +303,7 @@ VXSI_FN vxsi_crossing vxsi_own_crossing(const vxsi_contour *contour, const vxsi_
 {
     vxsi_star from = vxsi_star_at(contour, around, start);
     vxsi_star to = vxsi_star_at(contour, around, vxsi_coord_sum(start, vxsi_axis_step(axis, 1)));
-    double fraction = vxsi_edge_fraction(contour, from.excess, to.excess);
+    double fraction = vxsi_cut_fraction(contour, from, to);
     *roughness = from.roughness / vxsi_length(from.gradient);
     vxsi_crossing own = {start, vxsi_axis_vector(axis, fraction),
                          vxsi_edge_gradient(from, to, axis, fraction)};

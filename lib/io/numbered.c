@@ -1,7 +1,7 @@
-/* The names of numbered slices. */
-#include "io/dense/tiff_stack.h"
+#include "io/numbered.h"
 
-#ifdef HAVE_TIFF
+#include "io/dense/text.h"
+#include "io/message.h"
 
 #include <ctype.h>
 #include <dirent.h>
@@ -16,6 +16,16 @@ static const char *find_run(const char *pattern, size_t *length)
     }
     *length = (size_t)(end - start);
     return start;
+}
+
+size_t vxsi_slice_digits(const char *pattern)
+{
+    const char *slash = strrchr(pattern, '/');
+    size_t length = 0;
+    if (strchr(slash ? slash : pattern, '#')) {
+        find_run(pattern, &length);
+    }
+    return length;
 }
 
 vxs_status vxsi_slice_path(const char *pattern, uint64_t number, vxsi_bytes *path)
@@ -71,5 +81,3 @@ vxs_status vxsi_find_slices(const char *pattern, uint64_t *first, uint64_t *last
     closedir(folder);
     return VXS_OK;
 }
-
-#endif
