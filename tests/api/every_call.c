@@ -128,6 +128,12 @@ static void transforms_metadata_and_expressions(void)
     KEEP(vxs_expression, twice, vxs_expression_compile("2 * v", NULL, &twice));
     TRY(vxs_expression_compile(NEEDED("v"), OPTIONAL(room), MADE(vxs_expression)));
     TRY(vxs_grid_calculate(FLOATS, NEEDED(twice), OPERATION(vxs_arithmetic_options), MADE_GRID));
+    TRY(vxs_expression_compile_in(
+        NEEDED("v"),
+        OPTIONS(vxs_expression_scope, .grid_count = 1, .grids = NEEDED((const vxs_grid *[]){GRID})),
+        OPTIONAL(room), MADE(vxs_expression)));
+    TRY(vxs_grid_calculate_new(GRID, NEEDED(twice), NEEDED("new"),
+                               OPERATION(vxs_arithmetic_options), MADE_GRID));
     vxs_expression *plane = NULL;
     KEEP(vxs_expression, plane, vxs_expression_compile("x - 2", NULL, &plane));
     TRY(vxs_level_set_from_expression(

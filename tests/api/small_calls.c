@@ -96,6 +96,7 @@ static void an_expression_says_what_it_gives(void)
             CHECK_EQUAL(vxs_expression_channels(expression, c + 1), cases[i].channels[c]);
             CHECK_EQUAL(vxs_expression_is_condition(expression, c + 1), cases[i].is_condition[c]);
         }
+        CHECK_EQUAL(vxs_expression_grid_count(expression), 0);
         vxs_expression_release(expression);
     }
 }
@@ -189,6 +190,7 @@ static void calls_without_a_status_take_a_null_handle_as_empty(void)
     CHECK(!vxs_trimesh_retain(NULL) && !vxs_trimesh_device_mesh(NULL));
     CHECK(!vxs_file_grid_count(NULL) && !vxs_file_metadata(NULL));
     CHECK(!vxs_metadata_count(NULL) && !vxs_metadata_at(NULL, 0) && !vxs_metadata_find(NULL, "a"));
+    CHECK(!vxs_expression_reads_value(NULL) && !vxs_expression_grid_count(NULL));
     CHECK(!vxs_expression_channels(NULL, 1) && !vxs_expression_is_condition(NULL, 1));
 }
 

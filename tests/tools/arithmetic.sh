@@ -34,6 +34,27 @@ expect "but must have an end" 1 "--offset" voxspan run ball.vdb --calc 'min(v, y
 holds "--keep" 'g["active_voxels"] == sum(v > 0 and x < 0 for (x, _, _), v in ball(10).items())' \
     run ball.vdb class=fog --keep 'v > 0 && x < 0' --info
 
+given run ball.vdb class=fog --calc 2 --rename density --calc 3 into=temperature -o two.vdb
+holds "into= adds a grid" '[(g["name"], g["max"]) for g in grids][1:] == [("temperature", 3), ("heat", 6)]' \
+    run two.vdb --calc 'density * temperature' into=heat --info
+holds "or replaces one, which is then v" '[g["max"] for g in grids] == [6, 3]' \
+    run two.vdb --calc 'v * temperature' into=density --info
+holds "each grid sees the item as it was" '[g["max"] for g in grids] == [4, 6]' \
+    run two.vdb --calc 'v * density' --info
+holds "a grid named v is v" 'grids[2]["max"] == 5' \
+    run two.vdb --rename v grid=density --calc 'v + temperature' into=sum --info
+holds "--keep reads other grids" 'g["active_voxels"] == 0' run two.vdb --keep 'temperature < 3' --info
+misuse "did you mean 'density'?" run two.vdb --calc 'densty * 2' into=heat --info
+misuse "into=NAME" run two.vdb --calc 'density * temperature' --info
+expect "v needs one grid" 1 "grid=" voxspan run two.vdb --calc 'v * 2' into=heat --info
+holds "frame is the frame's number" '[g["max"] for g in firsts] == [8, 10]' \
+    run two.vdb --frames 4-5 --calc 'v * frame' --info
+radius_is "in --implicit too" 9 0.05 --frames 9 --implicit 'hypot(x, y, z) - frame' min=-20 max=20 voxel=1
+misuse "--frames" run two.vdb --calc frame --info
+given run ball.vdb class=fog --calc 7 --cast uint8 -o seven.nii
+holds "a scan keeps its box, all of which is data" 'grids[2]["active_voxels"] == 25 ** 3' \
+    run seven.nii --sphere radius=20 voxel=1 --merge --calc '@0 + (sphere < 3)' into=sum --info
+
 misuse "column 5: expected a number" run missing.vdb --calc 'v + * 2' --info
 check "a mark stands under the fault" grep -qE ': {7}\^$' "$err"
 misuse "did you mean 'sqrt'?" run missing.vdb --keep 'sqr(v)' --info

@@ -1,9 +1,11 @@
 #include "bench.h"
 
+#include "../common/allocate.h"
 #include "../common/console.h"
 #include "../grids/describe.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <voxspan/voxspan.h>
 
 static const double rounding = 1e-6;
@@ -124,6 +126,76 @@ static bool check_keep(trial *self)
            check_samples(self, 0, expect_kept, 0);
 }
 
+static vxs_status run_several(trial *self)
+{
+    const vxs_grid *grids[] = {self->input, self->second_input};
+    vxs_expression_scope scope = {sizeof scope, .grids = grids, .grid_count = COUNT_OF(grids)};
+    vxs_expression *expression = NULL;
+    vxs_status status = vxs_expression_compile_in("@0 + @1", &scope, NULL, &expression);
+    status = status == VXS_OK ? vxs_grid_calculate_new(NULL, expression, "sum", NULL, &self->result)
+                              : status;
+    vxs_expression_release(expression);
+    return status;
+}
+
+static vxs_status run_noise(trial *self)
+{
+    return apply(self->input, "noise(x / 20, y / 20, z / 20)", vxs_grid_calculate, &self->result);
+}
+
+static bool check_noise(trial *self)
+{
+    const vxs_statistics *found = &self->statistics;
+    return check_topology(self) &&
+           succeeded(vxs_grid_statistics(self->result, &self->statistics)) &&
+           ((found->min[0] >= -1 && found->min[0] < found->max[0] && found->max[0] <= 1) ||
+            FAIL("wrong result: the noise is constant, or beyond 1"));
+}
+
+/* The box is four radii wide. */
+static vxs_status make_solid(trial *self, const char *text)
+{
+    double reach = 2.0 * self->inputs->radius;
+    vxs_implicit_options options = {.struct_size = sizeof options,
+                                    .voxel_size = 1,
+                                    .min = {-reach, -reach, -reach},
+                                    .max = {reach, reach, reach}};
+    vxs_expression *expression = NULL;
+    vxs_status status = vxs_expression_compile(text, NULL, &expression);
+    status = status == VXS_OK ? vxs_level_set_from_expression(self->inputs->device_mesh, expression,
+                                                              &options, &self->result)
+                              : status;
+    vxs_expression_release(expression);
+    return status;
+}
+
+static vxs_status run_implicit(trial *self)
+{
+    char text[100];
+    snprintf(text, sizeof text, "x^2 + y^2 + z^2 - %d^2", self->inputs->radius);
+    return make_solid(self, text);
+}
+
+static bool check_implicit(trial *self)
+{
+    return check_samples(self, 0, middle, 0.1);
+}
+
+static vxs_status run_bumpy(trial *self)
+{
+    char text[100];
+    snprintf(text, sizeof text, "hypot(x, y, z) - %d + noise(x / 40, y / 40, z / 40)",
+             self->inputs->radius);
+    return make_solid(self, text);
+}
+
+/* The noise moves the surface by a voxel at most, and by nothing on average. */
+static bool check_bumpy(trial *self)
+{
+    return check_samples(self, 0, middle, 1.1) &&
+           check_volume_change(self, 0, 3.0 / self->inputs->radius);
+}
+
 #define POINTWISE .gpu_radius = 1024, .single_pass = true, .unit = UNIT_COPIES
 
 const bench_case arithmetic_cases[] = {
@@ -136,6 +208,14 @@ const bench_case arithmetic_cases[] = {
     {"add-apart", "two spheres half a radius apart, classed as fog", prepare_apart, run_add,
      check_apart, .gpu_radius = 1024},
     {"calc-heavy", "sin(x) * exp(-abs(v))", prepare_fog, run_heavy, check_heavy,
+     .gpu_radius = 1024},
+    {"calc-several", "add-apart as an expression over the two", prepare_apart, run_several,
+     check_apart, .gpu_radius = 1024},
+    {"calc-noise", "noise with features of 20 voxels", prepare_fog, run_noise, check_noise,
+     .gpu_radius = 1024},
+    {"implicit", "the sphere from a quadric, in a box of twice its width", NULL, run_implicit,
+     check_implicit, .gpu_radius = 1024},
+    {"implicit-noise", "the same, with bumps of noise", NULL, run_bumpy, check_bumpy,
      .gpu_radius = 1024},
     {"keep", "v > 0", prepare_fog, run_keep, check_keep, .gpu_radius = 1024},
     {0},

@@ -140,7 +140,7 @@ static bool replace_grids(const step *self, item *top, const selection *chosen,
 }
 
 /* Which grids suit the step may depend on its field. */
-static bool replace_with_field(const step *self, item *top)
+bool replace_each_grid(const step *self, item *top)
 {
     step with_field = *self;
     selection chosen = {0};
@@ -287,8 +287,11 @@ static bool act(const step *self, item *items, size_t count, item *result)
     if (items->trimesh) {
         return type->report ? type->report(self, items) : replace_trimesh(self, items);
     }
+    if (type->edit) {
+        return type->edit(self, items);
+    }
     if (type->on_grid) {
-        return replace_with_field(self, items);
+        return replace_each_grid(self, items);
     }
     if (type->on_pair) {
         return pair_items(self, items, count);

@@ -19,7 +19,8 @@ typedef struct step {
     const item *top; /* while report or on_item runs on grids: all of them, chosen or not */
     frame_run *run;  /* under --frames, once the step may run; else NULL */
     int64_t frame;
-    early_input *early; /* what was read for the step while the devices started, or NULL */
+    const void *prepared; /* for on_grid and its requirement: what the type's edit made for them */
+    early_input *early;   /* what was read for the step while the devices started, or NULL */
 } step;
 
 typedef struct step_list {
@@ -84,6 +85,9 @@ struct step_type {
     bool (*load)(const step *self, item *result);
     /* Replaces each suitable grid of the top item, or those of grid=, and keeps the rest. */
     vxs_status (*on_grid)(const step *self, const vxs_grid *grid, vxs_grid **result);
+    /* Changes the top item as it sees fit. The type may also have an on_grid, for
+     * replace_each_grid. */
+    bool (*edit)(const step *self, item *top);
     /* Replaces the top item, given its suitable grids or those of the step's selector. */
     bool (*on_item)(const step *self, const item *chosen, item *result);
     /* Sees the same grids, or the item's trimesh, and leaves the stack as it is. */
@@ -182,6 +186,9 @@ static inline vxs_edge step_edge(const step *self)
 {
     return (vxs_edge)step_value(self, "edge")->choice;
 }
+
+/* What on_grid does to an item. */
+bool replace_each_grid(const step *self, item *top);
 
 /* As succeeded, and the message names the grid. */
 bool succeeded_on(const vxs_grid *grid, vxs_status status);

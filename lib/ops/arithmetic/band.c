@@ -3,14 +3,18 @@
  *
  * An expression is tried on the band's edge. If it changes a sign there, it is tried again with
  * distances from beyond the band for v, which shows how far out its last change of sign lies. A
- * wider band has other positions, so this repeats. A sum needs only the ranges of its operands. */
+ * wider band has other positions, so this repeats. A sum needs only the ranges of its operands.
+ *
+ * Level sets that an expression names are tried with the least and with a great distance beyond
+ * their bands, and are widened until both give the same signs. */
 #include "ops/arithmetic/band.h"
 
 #include "device/collective.h"
 #include "field/grow.h"
 #include "field/redistance.h"
 #include "ops/arithmetic/band_kernels.h"
-#include "ops/arithmetic/expression.h"
+#include "ops/arithmetic/evaluate.h"
+#include "ops/arithmetic/named.h"
 #include "ops/arithmetic/pair.h"
 
 #include <voxspan/statistics.h>
@@ -86,15 +90,7 @@ typedef struct signs {
 
 static bool reads_value(const vxs_expression *expression)
 {
-    return expression->width != VXSI_WIDTH_ANY && vxs_expression_channels(expression, 1) == 1;
-}
-
-/* Its results are 0 and 1, so its surface lies between those. */
-static bool is_comparison(const vxs_expression *expression)
-{
-    const vxsi_program *program = &expression->programs[0];
-    uint8_t last = program->instructions[program->length - 1].opcode;
-    return last >= VXSI_OP_LESS && last <= VXSI_OP_OR;
+    return expression->reads_value && vxs_expression_channels(expression, 1) == 1;
 }
 
 static vxs_status survey(const vxs_grid *grid, const vxs_expression *expression,
@@ -104,7 +100,7 @@ static vxs_status survey(const vxs_grid *grid, const vxs_expression *expression,
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_evaluate(grid, expression, NULL, &result));
     VXSI_TRY(vxsi_reduction_begin(grid->topology->devices, 0, VXSI_SIGN_WORDS, &reduction));
-    vxsi_survey_signs_args args = {.threshold = is_comparison(expression) ? 0.5F : 0};
+    vxsi_survey_signs_args args = {.threshold = vxsi_is_comparison(expression) ? 0.5F : 0};
     vxsi_launch launch = VXSI_LEAF_LAUNCH(survey_signs, &args, grid->topology);
     vxsi_reads(&launch, &args.values, grid->channels[0].leaves);
     vxsi_reads(&launch, &args.results, result->channels[0].leaves);
@@ -192,9 +188,9 @@ static outlook outlook_of(const signs *edge, const signs *beyond, int side)
 static float value_with_sign(const vxs_grid *grid, const vxs_expression *expression, int sign)
 {
     float background = vxsi_background_of(grid);
-    return is_comparison(expression) ? (float)(sign == POSITIVE)
-           : sign == POSITIVE        ? background
-                                     : -background;
+    return vxsi_is_comparison(expression) ? (float)(sign == POSITIVE)
+           : sign == POSITIVE             ? background
+                                          : -background;
 }
 
 /* The widening so far. */
@@ -224,7 +220,7 @@ static vxs_status try_band(vxs_grid **grid, const vxs_expression *expression,
     signs edge;
     signs beyond;
     VXSI_TRY(survey_edge(*grid, expression, &edge));
-    bool is_solid = !is_comparison(expression) && edge.farthest[INSIDE][POSITIVE] == 0;
+    bool is_solid = !vxsi_is_comparison(expression) && edge.farthest[INSIDE][POSITIVE] == 0;
     state->done = is_solid && edge.farthest[OUTSIDE][NEGATIVE] == 0;
     if (state->done) {
         return VXS_OK;
@@ -254,6 +250,123 @@ vxs_status vxsi_fit_band_to_expression(vxs_grid **grid, const vxs_expression *ex
     search state = {widest_band(*grid), (double)INFINITY, false};
     while (!state.done) {
         VXSI_TRY(try_band(grid, expression, progress, &state));
+    }
+    return VXS_OK;
+}
+
+/* Named level sets */
+
+typedef struct trial {
+    const vxs_expression *expression;
+    const vxs_grid *model;
+    uint32_t channels;
+    bool is_union;
+    double widest;
+} trial;
+
+/* A decay reaches 0 only by underflow, which is no change of sign. */
+static bool may_decay(const vxs_expression *expression)
+{
+    return vxsi_expression_uses(expression, VXSI_OP_POW, VXSI_OP_EXP);
+}
+
+/* Each has its own, so that they do not cancel. */
+static float far_distance(const trial *work, uint32_t number)
+{
+    return (float)(work->widest * (2 + number / 16.0));
+}
+
+/* Whether even the widest bands would leave the sign of the background open, as in a - b. */
+static bool is_endless(const trial *work)
+{
+    const vxs_expression *expression = work->expression;
+    const float *inputs[VXSI_PROGRAM_INPUTS] = {0};
+    float results[3][3] = {{0}};
+    bool differ = false;
+    for (uint32_t way = 0; way < 3; way++) {
+        float distances[VXS_MAX_EXPRESSION_GRIDS];
+        const float *values[VXS_MAX_EXPRESSION_GRIDS];
+        for (uint32_t i = 0; i < expression->named_count; i++) {
+            const vxs_grid *grid = expression->named[i].grid;
+            distances[i] = way ? far_distance(work, way == 1 ? i : expression->named_count - i)
+                               : (float)work->widest;
+            values[i] = has_band(grid) ? &distances[i] : grid->desc->background;
+        }
+        vxsi_point_inputs(expression, values, inputs);
+        for (uint32_t c = 0; c < VXSI_MIN(work->channels, 3); c++) {
+            results[way][c] = vxsi_run_program(&expression->programs[c], inputs, 0);
+            differ |= vxsi_signs_differ(results[0][c], results[way][c], may_decay(expression));
+        }
+    }
+    return differ;
+}
+
+/* The near distance is a voxel short of the band, so that the result's surface has one to spare. */
+static vxs_status evaluate_beyond(const trial *work, bool is_far, vxs_grid **result)
+{
+    VXSI_OWNED(vxs_expression) filled = NULL;
+    VXSI_OWNED(vxs_expression) gathered = NULL;
+    VXSI_OWNED(vxsi_desc) desc = NULL;
+    VXSI_TRY(vxsi_expression_copy(work->expression, NULL, &filled));
+    for (uint32_t i = 0; i < filled->named_count; i++) {
+        vxs_grid **grid = &filled->named[i].grid;
+        float distance =
+            is_far ? far_distance(work, i)
+                   : (float)fmax(band_of(*grid) - longest_side(*grid), band_of(*grid) / 2);
+        VXSI_TRY(has_band(*grid) ? fill_sides(grid, distance, -distance) : VXS_OK);
+    }
+    VXSI_TRY(vxsi_gather_named(filled, work->model, work->is_union, &gathered));
+    VXSI_TRY(vxsi_describe_result(work->model, work->channels, &desc));
+    VXSI_TRY(vxsi_grid_create(work->model->topology, desc, result));
+    vxsi_inactive inactive = work->is_union ? VXSI_INACTIVE_COMPUTED : VXSI_INACTIVE_ZERO;
+    return vxsi_evaluate_into(&(vxsi_evaluation){gathered, work->model, inactive, false}, NULL,
+                              *result);
+}
+
+static vxs_status count_unlike_leaves(const trial *work, uint64_t *count)
+{
+    VXSI_OWNED(vxs_grid) near = NULL;
+    VXSI_OWNED(vxs_grid) far = NULL;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(evaluate_beyond(work, false, &near));
+    VXSI_TRY(evaluate_beyond(work, true, &far));
+    VXSI_TRY(vxsi_reduction_begin(near->topology->devices, 1, 0, &reduction));
+    for (uint32_t c = 0; c < work->channels; c++) {
+        vxsi_compare_signs_args args = {.zero_is_positive = may_decay(work->expression)};
+        vxsi_launch launch = VXSI_LEAF_LAUNCH(compare_signs, &args, near->topology);
+        vxsi_reads(&launch, &args.first, near->channels[c].leaves);
+        vxsi_reads(&launch, &args.second, far->channels[c].leaves);
+        vxsi_reduces(&launch, &args.unlike, reduction);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return vxsi_reduction_end(reduction, count);
+}
+
+vxs_status vxsi_widen_named_bands(vxs_expression *expression, const vxs_grid *model,
+                                  uint32_t channels, bool is_union, const vxs_progress *progress,
+                                  bool *widened)
+{
+    trial work = {expression, model, channels, is_union, 0};
+    for (uint32_t i = 0; i < expression->named_count; i++) {
+        vxsi_named_grid *named = &expression->named[i];
+        named->widest =
+            named->widest == 0 && has_band(named->grid) ? widest_band(named->grid) : named->widest;
+        work.widest = fmax(work.widest, named->widest);
+    }
+    uint64_t unlike = 0;
+    if (work.widest > 0 && is_union && is_endless(&work)) {
+        vxsi_warn(model->topology->devices,
+                  "beyond its band a level set is read as its background, not as a distance; "
+                  "--redistance band= widens it");
+    } else if (work.widest > 0) {
+        VXSI_TRY(count_unlike_leaves(&work, &unlike));
+    }
+    *widened = unlike > 0;
+    for (uint32_t i = 0; *widened && i < expression->named_count; i++) {
+        vxsi_named_grid *named = &expression->named[i];
+        VXSI_TRY(named->widest > 0 ? widen(&named->grid, next_band(named->grid, named->widest),
+                                           named->widest, progress)
+                                   : VXS_OK);
     }
     return VXS_OK;
 }

@@ -12,6 +12,13 @@
 vxs_status vxsi_fit_band_to_expression(vxs_grid **grid, const vxs_expression *expression,
                                        const vxs_progress *progress);
 
+/* Widens the level sets that a prepared expression names by one step, if the sign of its result at
+ * the model's voxels depends on their width. is_union is as for vxsi_gather_named, and then
+ * inactive voxels count too. */
+vxs_status vxsi_widen_named_bands(vxs_expression *expression, const vxs_grid *model,
+                                  uint32_t channels, bool is_union, const vxs_progress *progress,
+                                  bool *widened);
+
 /* For two grids with one transform. */
 vxs_status vxsi_fit_bands_to_sum(vxs_grid **a, vxs_grid **b, const vxs_progress *progress);
 

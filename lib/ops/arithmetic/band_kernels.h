@@ -65,6 +65,31 @@ VXSI_TEAM_KERNEL(survey_signs, const vxsi_survey_signs_args *args, uint64_t leaf
     }
 }
 
+typedef struct vxsi_compare_signs_args {
+    const float *first, *second;
+    uint64_t zero_is_positive;
+    vxsi_totals unlike; /* counts leaves */
+} vxsi_compare_signs_args;
+
+VXSI_FN bool vxsi_signs_differ(float a, float b, bool zero_is_positive)
+{
+    return ((a < 0) != (b < 0)) | (!zero_is_positive & ((a > 0) != (b > 0)));
+}
+
+VXSI_TEAM_KERNEL(compare_signs, const vxsi_compare_signs_args *args, uint64_t leaf)
+{
+    const float *first = args->first + leaf * VXS_LEAF_VOXELS;
+    const float *second = args->second + leaf * VXS_LEAF_VOXELS;
+    const bool zero_is_positive = args->zero_is_positive != 0;
+    uint32_t differ = 0;
+    VXSI_TEAM_FOR (offset, VXS_LEAF_VOXELS) {
+        differ |= vxsi_signs_differ(first[offset], second[offset], zero_is_positive);
+    }
+    if (vxsi_team_any(differ) && VXSI_LANE == 0) {
+        vxsi_total_add(&args->unlike, leaf, 0, 1);
+    }
+}
+
 typedef struct vxsi_fill_sides_args {
     const float *values;
     const vxs_mask *masks;  /* for leaves */

@@ -79,6 +79,15 @@ VXSI_FN vxsi_batch_states vxsi_batch_states_of(const vxs_mask *mask)
     return states;
 }
 
+VXSI_FN vxsi_batch_states vxsi_batch_all_active(void)
+{
+    vxsi_batch_states states;
+    VXSI_RUNS_FOR (run) {
+        states.words[run] = UINT32_MAX;
+    }
+    return states;
+}
+
 /* Writes one batch to the leaf's active voxels, and another to the rest. */
 VXSI_FN void vxsi_batch_merge(float *leaf, const vxsi_batch_states *states, const float *active,
                               const float *inactive)

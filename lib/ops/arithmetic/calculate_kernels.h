@@ -10,7 +10,7 @@
 
 typedef struct vxsi_calc_args {
     const float *inputs[VXSI_PROGRAM_INPUTS];
-    const vxs_mask *masks;
+    const vxs_mask *masks; /* NULL: every voxel is computed */
     const vxs_coord *origins;
     const float *inactive; /* the values that inactive voxels get; NULL: 0 */
     float *leaves;
@@ -113,6 +113,15 @@ VXSI_FN void vxsi_calc_heavy_step(uint32_t opcode, const float *first, const flo
     }
 }
 
+VXSI_FN void vxsi_calc_noise(const float *first, const float *second, const float *third,
+                             float seed, float *result)
+{
+    VXSI_SIMD
+    for (uint32_t n = 0; n < VXSI_CALC_PIECE; n++) {
+        result[n] = vxsi_noise(first[n], second[n], third[n], seed);
+    }
+}
+
 /* Moves a batch's first piece to its end. An index that varied would put it in a GPU's memory. */
 VXSI_FN void vxsi_calc_rotate(float batch[VXSI_BATCH])
 {
@@ -144,8 +153,11 @@ VXSI_FN void vxsi_calc_run(const vxsi_calc_args *args, uint64_t leaf, bool heavy
             VXSI_ROLLED
             for (uint32_t done = 0; done < VXSI_BATCH; done += VXSI_CALC_PIECE) {
                 if (next->opcode == VXSI_OP_POSITION) {
-                    vxsi_calc_position(&args->map, args->program.positions[next->position],
+                    vxsi_calc_position(&args->map, args->program.positions[next->entry],
                                        args->origins[leaf], done, accumulator);
+                } else if (next->opcode == VXSI_OP_NOISE) {
+                    vxsi_calc_noise(first, second, third, args->program.constants[next->entry],
+                                    accumulator);
                 } else {
                     vxsi_calc_heavy_step(next->opcode, first, second, third, accumulator);
                 }
@@ -167,7 +179,8 @@ VXSI_FN void vxsi_calc_run(const vxsi_calc_args *args, uint64_t leaf, bool heavy
 
 VXSI_FN void vxsi_calc_leaf(const vxsi_calc_args *args, uint64_t leaf, bool heavy)
 {
-    vxsi_batch_states states = vxsi_batch_states_of(&args->masks[leaf]);
+    vxsi_batch_states states =
+        args->masks ? vxsi_batch_states_of(&args->masks[leaf]) : vxsi_batch_all_active();
     VXSI_ALIGNED(32) float accumulator[VXSI_BATCH];
     VXSI_ALIGNED(32) float spare[VXSI_BATCH];
     vxsi_calc_run(args, leaf, heavy, accumulator);
@@ -203,40 +216,21 @@ typedef struct vxsi_calc_tiles_args {
     const vxs_tile *stored;
     const float *inactive; /* as for leaves */
     float *tiles;
-    vxsi_program program; /* reads no position, if any tile is active */
+    uint32_t is_everywhere;  /* inactive tiles are computed too */
+    uint32_t negates_inside; /* but the inside tile is minus the background */
+    vxsi_program program;    /* its positions are those of index 0 */
 } vxsi_calc_tiles_args;
-
-VXSI_FN float vxsi_calc_tile(const vxsi_calc_tiles_args *args, uint64_t tile)
-{
-    float held[VXSI_FROM_NOWHERE + 1 - VXSI_FROM_INPUT] = {0};
-    float *accumulator = &held[VXSI_FROM_ACCUMULATOR - VXSI_FROM_INPUT];
-    for (int i = 0; i < VXSI_PROGRAM_INPUTS; i++) {
-        held[i] = args->inputs[i][tile];
-    }
-    for (uint32_t step = 0; step < args->program.length; step++) {
-        const vxsi_instruction *next = &args->program.instructions[step];
-        float operands[3];
-        VXSI_UNROLL
-        for (int i = 0; i < 3; i++) {
-            uint32_t source = next->sources[i];
-            operands[i] = source < VXSI_FROM_INPUT ? args->program.constants[source]
-                                                   : held[source - VXSI_FROM_INPUT];
-        }
-        *accumulator = vxsi_operate(next->opcode, operands[0], operands[1], operands[2]);
-        if (next->saved_at) {
-            held[VXSI_PROGRAM_INPUTS + next->saved_at - 1] = *accumulator;
-        }
-    }
-    return vxsi_canonical(*accumulator);
-}
 
 VXSI_ITEM_KERNEL(calc_tiles, const vxsi_calc_tiles_args *args, uint64_t tile)
 {
-    if (tile < VXSI_FIRST_STORED_TILE || !args->stored[tile - VXSI_FIRST_STORED_TILE].active) {
+    if (!args->is_everywhere &&
+        (tile < VXSI_FIRST_STORED_TILE || !args->stored[tile - VXSI_FIRST_STORED_TILE].active)) {
         args->tiles[tile] = args->inactive ? args->inactive[tile] : 0;
         return;
     }
-    args->tiles[tile] = vxsi_calc_tile(args, tile);
+    bool negated = args->negates_inside && tile == vxsi_ref_tile(VXSI_REF_INSIDE);
+    float value = vxsi_run_program(&args->program, args->inputs, negated ? 0 : tile);
+    args->tiles[tile] = vxsi_bits_float(vxsi_float_bits(value) ^ (uint32_t)negated << 31);
 }
 
 typedef struct vxsi_mark_selected_tiles_args {

@@ -8,9 +8,9 @@
 
 /* How many results something has. An operation takes the greatest width among its operands. */
 typedef enum vxsi_width {
-    VXSI_WIDTH_ANY,  /* it does not read v */
-    VXSI_WIDTH_ONE,  /* it reads only parts or lengths of v */
-    VXSI_WIDTH_GRID, /* one for each channel */
+    VXSI_WIDTH_ANY,  /* it reads no grid */
+    VXSI_WIDTH_ONE,  /* it reads only scalars: named ones, or parts or lengths of vectors */
+    VXSI_WIDTH_GRID, /* one for each channel of v */
     VXSI_WIDTH_THREE
 } vxsi_width;
 
@@ -19,27 +19,48 @@ typedef struct vxsi_subexpression {
     vxsi_width width;
     bool needs_vector; /* it takes v apart */
     uint32_t terms[3];
+    bool is_open; /* it reads a grid that is not known yet, and may be a vector */
 } vxsi_subexpression;
 
-/* column receives that of a fault. */
-vxs_status vxsi_parse_expression(const char *text, vxsi_terms *terms, uint32_t *column,
-                                 vxsi_subexpression *parsed);
+/* A grid that an expression reads by name. Its channels are the inputs from the first on. */
+typedef struct vxsi_named_grid {
+    vxs_grid *grid;
+    uint32_t first_input;
+    double widest; /* the most that its band may grow to, once that is known; or 0 */
+} vxsi_named_grid;
 
 struct vxs_expression {
     vxsi_width width;
     bool needs_vector;
+    bool reads_value;
     bool reads_position;
     bool is_heavy;
-    vxsi_program programs[3]; /* program c reads its own channel as input c */
+    bool is_open;            /* it only checks the syntax */
+    const char *hiding_name; /* a variable that it reads and that is a grid's name too, or NULL */
+    uint32_t input_groups;   /* the threes of inputs that follow those of v */
+    uint32_t named_count;    /* it holds a reference to each */
+    vxsi_named_grid named[VXS_MAX_EXPRESSION_GRIDS];
+    vxsi_program programs[3]; /* program c reads its own channel of v as input c */
 };
 
-/* Replaces result with the expression's values on the source's topology. The source has no active
- * tile if the expression reads a position. */
-vxs_status vxsi_evaluate(const vxs_grid *source, const vxs_expression *expression,
-                         const vxs_progress *progress, vxs_grid **result);
+VXSI_DEFINE_OWNED(vxs_expression, vxs_expression_release)
 
-/* Activates and fills all the leaves of a new float grid. The expression does not read v. */
-vxs_status vxsi_evaluate_positions(const vxs_expression *expression, vxs_grid *grid);
+/* Notes in the expression which grids and variables the text reads. column receives that of a
+ * fault. */
+vxs_status vxsi_parse_expression(const char *text, const vxs_expression_scope *scope,
+                                 vxsi_terms *terms, uint32_t *column, vxs_expression *expression,
+                                 vxsi_subexpression *parsed);
+
+/* A copy whose named grids the caller may replace. If one of them is the given grid, the copy reads
+ * it as v. */
+vxs_status vxsi_expression_copy(const vxs_expression *expression, const vxs_grid *grid,
+                                vxs_expression **copy);
+
+/* Whether any instruction has an opcode in that range. */
+bool vxsi_expression_uses(const vxs_expression *expression, vxsi_opcode first, vxsi_opcode last);
+
+/* Its results are 0 and 1, so a surface lies between those. */
+bool vxsi_is_comparison(const vxs_expression *expression);
 
 /* Rewrites x, y and z in terms of the index, unless the map is a frustum. */
 void vxsi_positions_to_index_space(vxsi_program *program, const vxs_map *map);

@@ -169,4 +169,13 @@ VXSI_FN float vxsi_smoothstep(float from, float to, float x)
     return t * t * fmaf(-2, t, 3);
 }
 
+/* The minimum, rounded off by a parabola where the two differ by less than the width. */
+VXSI_FN float vxsi_smooth_least(float a, float b, float width)
+{
+    float overlap = width - fabsf(a - b);
+    float rounded = fmaf(-0.25F * overlap, overlap / width, vxsi_least(a, b));
+    rounded = overlap > 0 ? rounded : vxsi_least(a, b);
+    return width != width ? width : rounded;
+}
+
 #endif

@@ -6,25 +6,29 @@
 #include "base/transform.h"
 #include "field/band.h"
 #include "field/distance/distance.h"
-#include "field/redistance.h"
-#include "grid/builder.h"
+#include "grid/stage_launch.h"
 #include "grid/voxels.h"
-#include "ops/arithmetic/expression.h"
+#include "ops/arithmetic/evaluate.h"
+#include "ops/arithmetic/extent.h"
 #include "ops/arithmetic/implicit_kernels.h"
 #include "ops/levelset/placing.h"
 
 #include <voxspan/level_set.h>
 #include <voxspan/shapes.h>
 
+/* While distances are measured, a leaf has at least its values and its sites. */
+enum {
+    LEAST_LEAF_BYTES = 3 * VXS_LEAF_VOXELS * sizeof(float),
+    FEW_SAMPLES = 16,
+    MANY_SAMPLES = 1024
+};
+
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     vxsi_mark_implicit_args args = *(const vxsi_mark_implicit_args *)context;
-    VXSI_EVEN_LAUNCH(launch, mark_implicit, &args, stage->topology->devices,
-                     stage->level == VXSI_LEVEL_ROOT
-                         ? vxsi_lattice_count(&args.root_slots)
-                         : vxsi_slot_count(stage->topology, stage->level));
-    vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    vxsi_launch launch =
+        VXSI_LAUNCH(mark_implicit, &args, stage->topology->devices, (vxsi_shares){0});
+    vxsi_marks_slots(&launch, &args.slots, stage);
     return vxsi_run(&launch);
 }
 
@@ -49,19 +53,33 @@ static vxs_status find_domain(const vxs_implicit_options *options, vxs_box *doma
     return VXS_OK;
 }
 
+/* A rough estimate settles most cases. Marking a solid that does not fit could take minutes. */
+static vxs_status require_room(vxs_device_mesh *devices, const vxsi_program *program,
+                               vxs_box domain)
+{
+    double leaves = 0;
+    VXSI_TRY(vxsi_estimate_leaves(program, domain, FEW_SAMPLES, &leaves));
+    if (vxsi_pool_require_about(devices, 2 * leaves * LEAST_LEAF_BYTES) == VXS_OK) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_estimate_leaves(program, domain, MANY_SAMPLES, &leaves));
+    return vxsi_pool_require_about(devices, leaves * LEAST_LEAF_BYTES);
+}
+
 /* The expression's own values near its surface, and tiles of the right sign elsewhere. */
 static vxs_status sample(vxs_device_mesh *devices, const vxs_expression *expression,
                          const vxs_implicit_options *options, vxs_grid **values)
 {
     vxsi_mark_implicit_args marking = {.program = expression->programs[0]};
     VXSI_TRY(find_domain(options, &marking.domain));
-    vxs_box around = marking.domain;
-    vxsi_coord_move(&around.min, (vxs_coord){1, 1, 1}, -VXSI_IMPLICIT_REACH);
-    vxsi_coord_move(&around.max, (vxs_coord){1, 1, 1}, VXSI_IMPLICIT_REACH);
-    marking.root_slots = vxsi_lattice_over(around, vxsi_slot_shift(VXSI_LEVEL_ROOT), false);
     vxs_transform transform = vxs_transform_uniform(options->voxel_size);
     vxs_map map = vxsi_transform_map(&transform);
     vxsi_positions_to_index_space(&marking.program, &map);
+    vxs_box around = vxsi_solid_extent(&marking.program, marking.domain);
+    vxsi_coord_move(&around.min, (vxs_coord){1, 1, 1}, -VXSI_IMPLICIT_REACH);
+    vxsi_coord_move(&around.max, (vxs_coord){1, 1, 1}, VXSI_IMPLICIT_REACH);
+    marking.slots.roots = vxsi_lattice_over(around, vxsi_slot_shift(VXSI_LEVEL_ROOT), false);
+    VXSI_TRY(require_room(devices, &marking.program, marking.domain));
 
     VXSI_OWNED(vxsi_topology) topology = NULL;
     vxsi_topology_spec spec = {.mark = mark, .context = &marking, .value_bytes = sizeof(float)};
@@ -103,14 +121,18 @@ static vxs_status cut_to_box(const vxs_implicit_options *options, vxs_grid **sol
     return VXS_OK;
 }
 
-static bool reads_grid(const vxsi_program *program)
+static vxs_status build(vxs_device_mesh *devices, const vxs_expression *expression,
+                        const vxs_implicit_options *options, vxs_grid **solid)
 {
-    bool reads = false;
-    for (uint32_t i = 0; i < 3 * program->length; i++) {
-        uint32_t source = program->instructions[i / 3].sources[i % 3];
-        reads |= source >= VXSI_FROM_INPUT && source < VXSI_FROM_STACK;
-    }
-    return reads;
+    VXSI_TRY(sample(devices, expression, options, solid));
+    VXSI_TRY(vxsi_progress_report(&options->progress, 0.3));
+    vxsi_distance_job job = {.background = vxsi_background_of(*solid),
+                             .never_distances = true,
+                             .progress = &options->progress,
+                             .progress_start = 0.3,
+                             .progress_share = 0.6};
+    VXSI_TRY(vxsi_band_measure(solid, &job));
+    return cut_to_box(options, solid);
 }
 
 vxs_status vxs_level_set_from_expression(vxs_device_mesh *device_mesh,
@@ -123,21 +145,23 @@ vxs_status vxs_level_set_from_expression(vxs_device_mesh *device_mesh,
     VXSI_START(vxs_implicit_options, ours, options);
     VXSI_TRY(vxsi_check_voxel_size(ours.voxel_size));
     VXSI_TRY(vxsi_resolve_band(&ours.band));
-    VXSI_REQUIRE(!reads_grid(&expression->programs[0]),
-                 "there is no grid for v to read; use x, y and z");
+    VXSI_REQUIRE(!expression->reads_value, "there is no grid for v to read; use x, y and z");
+    VXSI_REQUIRE(!expression->named_count && !expression->is_open,
+                 "a solid's expression can read no grid; use x, y and z");
     VXSI_REQUIRE(vxs_expression_channels(expression, 1) == 1,
                  "a solid needs one number at each point, not three");
+    VXSI_REQUIRE(!vxsi_is_comparison(expression),
+                 "a comparison is 0 or 1, and a solid is where the expression is below 0; write a "
+                 "< b as a - b, && as max() and || as min()");
     VXSI_OWNED(vxs_grid) solid = NULL;
-    VXSI_TRY(sample(device_mesh, expression, &ours, &solid));
-    VXSI_TRY(vxsi_progress_report(&ours.progress, 0.3));
-    VXSI_TRY(vxsi_band_cover_sign_changes(&solid));
-    vxsi_distance_job job = {.background = vxsi_background_of(solid),
-                             .never_distances = true,
-                             .progress = &ours.progress,
-                             .progress_start = 0.3,
-                             .progress_share = 0.6};
-    VXSI_TRY(vxsi_band_measure(&solid, &job));
-    VXSI_TRY(cut_to_box(&ours, &solid));
+    vxs_status status = build(device_mesh, expression, &ours, &solid);
+    if (status == VXS_ERROR_MEMORY) {
+        return VXSI_FAIL(status,
+                         "%s; the solid has too much surface for voxels of %g, so use larger "
+                         "voxels or a smaller box",
+                         vxs_last_error(), ours.voxel_size);
+    }
+    VXSI_TRY(status);
     if (!vxsi_leaf_count(solid->topology)) {
         vxsi_warn(device_mesh,
                   "the expression is below 0 at no voxel of the box, so the level set is empty");

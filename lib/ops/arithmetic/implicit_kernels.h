@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_ARITHMETIC_IMPLICIT_KERNELS_H
 #define VXSI_OPS_ARITHMETIC_IMPLICIT_KERNELS_H
 
-#include "grid/marks.h"
+#include "grid/stage_slots.h"
 #include "kernel/team.h"
 #include "ops/arithmetic/interval.h"
 
@@ -10,44 +10,42 @@
 enum { VXSI_IMPLICIT_REACH = 4 };
 
 typedef struct vxsi_mark_implicit_args {
-    vxsi_marks marks;
-    vxsi_lattice root_slots;
-    const vxs_coord *nodes;
-    uint64_t first;
+    vxsi_stage_slots slots;
     vxs_box domain; /* all beyond it is outside */
     vxsi_program program;
 } vxsi_mark_implicit_args;
 
-/* An item is a slot. It needs a child if the sign may change in or near it. */
-VXSI_ITEM_KERNEL(mark_implicit, const vxsi_mark_implicit_args *args, uint64_t item)
+/* The mark of a cube of side 2^shift, or 0. It needs a child if the sign may change in or near it.
+ */
+VXSI_FN uint32_t vxsi_implicit_mark(const vxsi_program *program, vxs_box domain, vxs_coord origin,
+                                    uint32_t shift)
 {
-    int level = args->marks.level;
-    uint64_t slot = args->first + item;
-    vxs_coord origin = level == VXSI_LEVEL_ROOT
-                           ? vxsi_lattice_point(&args->root_slots, slot)
-                           : vxsi_slot_origin(&args->marks.index, args->nodes, level, slot);
     double low[3], high[3];
     bool is_cut = false;
     for (int axis = 0; axis < 3; axis++) {
         double from = (double)vxsi_coord_along(origin, axis) - VXSI_IMPLICIT_REACH;
-        double to = from + (1 << vxsi_slot_shift(level)) - 1 + 2 * VXSI_IMPLICIT_REACH;
-        low[axis] = vxsi_max_double(from, vxsi_coord_along(args->domain.min, axis));
-        high[axis] = vxsi_min_double(to, vxsi_coord_along(args->domain.max, axis));
+        double to = from + (1 << shift) - 1 + 2 * VXSI_IMPLICIT_REACH;
+        low[axis] = vxsi_max_double(from, vxsi_coord_along(domain.min, axis));
+        high[axis] = vxsi_min_double(to, vxsi_coord_along(domain.max, axis));
         is_cut |= low[axis] != from || high[axis] != to;
         if (low[axis] > high[axis]) {
-            return;
+            return 0;
         }
     }
-    vxsi_interval range = vxsi_bound_program(&args->program, low, high);
+    vxsi_interval range = vxsi_bound_program(program, NULL, low, high);
     if (range.low >= 0) {
-        return;
+        return 0;
     }
+    return range.high < 0 && !range.has_nan && !is_cut ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
+}
+
+VXSI_ITEM_KERNEL(mark_implicit, const vxsi_mark_implicit_args *args, uint64_t item)
+{
     uint32_t mark =
-        range.high < 0 && !range.has_nan && !is_cut ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
-    if (level == VXSI_LEVEL_ROOT) {
-        vxsi_mark_root(&args->marks, origin, mark);
-    } else {
-        vxsi_mark_slot(&args->marks, slot, mark);
+        vxsi_implicit_mark(&args->program, args->domain, vxsi_stage_origin(&args->slots, item),
+                           vxsi_slot_shift(args->slots.marks.level));
+    if (mark) {
+        vxsi_stage_mark(&args->slots, item, mark);
     }
 }
 
@@ -56,22 +54,21 @@ typedef struct vxsi_close_implicit_args {
     float *leaves;
     vxs_box domain;
     float background;
+    uint32_t unused; /* so that no stale padding reaches a launch */
 } vxsi_close_implicit_args;
 
 /* NaN is outside too. */
 VXSI_TEAM_KERNEL(close_implicit, const vxsi_close_implicit_args *args, uint64_t leaf)
 {
-    const vxs_coord origin = args->origins[leaf], min = args->domain.min, max = args->domain.max;
-    float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
-    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        vxs_coord at = vxsi_voxel_coord(origin, i);
-        bool is_within = at.x >= min.x && at.x <= max.x && at.y >= min.y && at.y <= max.y &&
-                         at.z >= min.z && at.z <= max.z;
-        float value = values[i];
-        value = vxsi_float_is_finite(value) ? value
-                : value < 0                 ? -args->background
-                                            : args->background;
-        values[i] = is_within ? value : args->background;
+    const float background = args->background;
+    for (uint32_t x = 0; x < 8; x++) {
+        uint64_t within = vxsi_slab_in_box(args->domain, args->origins[leaf], x);
+        float *values = args->leaves + (leaf * 8 + x) * 64;
+        VXSI_TEAM_FOR (bit, 64) {
+            float value = values[bit];
+            value = vxsi_float_is_finite(value) ? value : value < 0 ? -background : background;
+            values[bit] = within >> bit & 1 ? value : background;
+        }
     }
 }
 

@@ -238,7 +238,40 @@ VXSI_FN vxsi_interval vxsi_bound_operation(uint32_t opcode, vxsi_interval operan
                       ? vxsi_between(range.low - slack, range.high + slack, false)
                       : vxsi_anything();
     }
+    if (opcode == VXSI_OP_SMOOTH_MIN || opcode == VXSI_OP_SMOOTH_MAX) { /* rounded to its width */
+        float slack = 0x1p-21F * vxsi_max(c.high, 0) + FLT_MIN;
+        besides = vxsi_float_is_finite(slack)
+                      ? vxsi_between(range.low - slack, range.high + slack, false)
+                      : vxsi_anything();
+    }
     return vxsi_either(range, besides);
+}
+
+/* A function strays from the values at a box's corners by at most an eighth of its greatest second
+ * derivative, times the square of the diagonal. */
+VXSI_FN vxsi_interval vxsi_bound_noise(const vxsi_interval at[3], float seed)
+{
+    float slack = 1e-5F;
+    float farthest = 0;
+    bool has_nan = false;
+    for (int axis = 0; axis < 3; axis++) {
+        float side = at[axis].high - at[axis].low;
+        slack += VXSI_NOISE_BEND / 8 * side * side;
+        farthest += vxsi_magnitudes(at[axis]).high;
+        has_nan |= at[axis].has_nan;
+    }
+    if (!(slack < 1.5F && farthest < 1e9F)) {
+        return vxsi_between(-1, 1, has_nan || !(farthest < VXSI_NOISE_RANGE));
+    }
+    vxsi_interval range = vxsi_between(INFINITY, -INFINITY, false);
+    VXSI_ROLLED
+    for (uint32_t corner = 0; corner < 8; corner++) {
+        range =
+            vxsi_either(range, vxsi_just(vxsi_noise(corner & 1 ? at[0].high : at[0].low,
+                                                    corner & 2 ? at[1].high : at[1].low,
+                                                    corner & 4 ? at[2].high : at[2].low, seed)));
+    }
+    return vxsi_between(vxsi_max(range.low - slack, -1), vxsi_min(range.high + slack, 1), has_nan);
 }
 
 VXSI_FN vxsi_interval vxsi_bound_position(const vxsi_position_sum *sum, const double low[3],
@@ -255,9 +288,9 @@ VXSI_FN vxsi_interval vxsi_bound_position(const vxsi_position_sum *sum, const do
                         false);
 }
 
-/* The program reads no input, and its positions are in terms of the index. */
-VXSI_FN vxsi_interval vxsi_bound_program(const vxsi_program *program, const double low[3],
-                                         const double high[3])
+/* The program's positions are in terms of the index. Each input that it reads has one value. */
+VXSI_FN vxsi_interval vxsi_bound_program(const vxsi_program *program, const float *const *inputs,
+                                         const double low[3], const double high[3])
 {
     vxsi_interval held[VXSI_FROM_NOWHERE + 1 - VXSI_FROM_STACK] = {{0, 0, false}};
     vxsi_interval *accumulator = &held[VXSI_FROM_ACCUMULATOR - VXSI_FROM_STACK];
@@ -267,11 +300,14 @@ VXSI_FN vxsi_interval vxsi_bound_program(const vxsi_program *program, const doub
         VXSI_UNROLL
         for (int i = 0; i < 3; i++) {
             uint32_t source = next->sources[i];
-            operands[i] = source < VXSI_FROM_INPUT ? vxsi_just(program->constants[source])
-                                                   : held[source - VXSI_FROM_STACK];
+            operands[i] = source < VXSI_FROM_INPUT   ? vxsi_just(program->constants[source])
+                          : source < VXSI_FROM_STACK ? vxsi_just(*inputs[source - VXSI_FROM_INPUT])
+                                                     : held[source - VXSI_FROM_STACK];
         }
         *accumulator = next->opcode == VXSI_OP_POSITION
-                           ? vxsi_bound_position(&program->positions[next->position], low, high)
+                           ? vxsi_bound_position(&program->positions[next->entry], low, high)
+                       : next->opcode == VXSI_OP_NOISE
+                           ? vxsi_bound_noise(operands, program->constants[next->entry])
                            : vxsi_bound_operation(next->opcode, operands);
         if (next->saved_at) {
             held[next->saved_at - 1] = *accumulator;

@@ -11,6 +11,7 @@ static const vxsi_name names[] = {
     {"j", VXSI_MEANS_INDEX, 1, 0, 0},
     {"k", VXSI_MEANS_INDEX, 2, 0, 0},
     {"pi", VXSI_MEANS_PI, 0, 0, 0},
+    {"frame", VXSI_MEANS_FRAME, 0, 0, 0},
     {"abs", VXSI_MEANS_OPERATION, VXSI_OP_ABS, 1, 1},
     {"sign", VXSI_MEANS_OPERATION, VXSI_OP_SIGN, 1, 1},
     {"floor", VXSI_MEANS_OPERATION, VXSI_OP_FLOOR, 1, 1},
@@ -37,6 +38,9 @@ static const vxsi_name names[] = {
     {"hypot", VXSI_MEANS_OPERATION, VXSI_OP_HYPOT, 2, 3},
     {"min", VXSI_MEANS_CHAIN, VXSI_OP_MIN, 2, VXSI_MAX_ARGUMENTS},
     {"max", VXSI_MEANS_CHAIN, VXSI_OP_MAX, 2, VXSI_MAX_ARGUMENTS},
+    {"smin", VXSI_MEANS_OPERATION, VXSI_OP_SMOOTH_MIN, 3, 3},
+    {"smax", VXSI_MEANS_OPERATION, VXSI_OP_SMOOTH_MAX, 3, 3},
+    {"noise", VXSI_MEANS_NOISE, VXSI_OP_NOISE, 1, 4},
     {"mix", VXSI_MEANS_OPERATION, VXSI_OP_MIX, 3, 3},
     {"lerp", VXSI_MEANS_OPERATION, VXSI_OP_MIX, 3, 3},
     {"smoothstep", VXSI_MEANS_OPERATION, VXSI_OP_SMOOTHSTEP, 3, 3},
@@ -48,19 +52,19 @@ static const vxsi_name names[] = {
 
 /* What other languages call things, where no spelling would find ours. */
 static const char *const synonyms[][2] = {
-    {"ln", "log"},      {"if", "c ? a : b"}, {"and", "&&"},      {"or", "||"},
-    {"not", "!"},       {"mag", "length"},   {"norm", "length"}, {"arcsin", "asin"},
-    {"arccos", "acos"}, {"arctan", "atan"},  {"value", "v"}};
+    {"ln", "log"},         {"if", "c ? a : b"}, {"and", "&&"},       {"or", "||"},
+    {"not", "!"},          {"mag", "length"},   {"norm", "length"},  {"arcsin", "asin"},
+    {"arccos", "acos"},    {"arctan", "atan"},  {"value", "v"},      {"smoothmin", "smin"},
+    {"smoothmax", "smax"}, {"perlin", "noise"}, {"simplex", "noise"}};
 
-enum { FAR = 3, SHORTEST_GUESS = 3 };
+enum { FAR = VXSI_SPELLING_FAR, SHORTEST_GUESS = 3 };
 
 static bool same_letter(char a, char b)
 {
     return (a | ' ') == (b | ' ');
 }
 
-/* 0 for another case, 1 for one slip of the fingers, 2 if one begins the other, or else FAR. */
-static int spelling_distance(const vxsi_token *token, const char *known)
+int vxsi_spelling_distance(const vxsi_token *token, const char *known)
 {
     const char *typed = token->text;
     size_t ours = strlen(known);
@@ -83,23 +87,35 @@ static int spelling_distance(const vxsi_token *token, const char *known)
     return swapped || (ours <= 1 && theirs <= 1) ? 1 : is_prefix ? 2 : FAR;
 }
 
-vxs_status vxsi_find_name(const vxsi_token *token, const vxsi_name **name)
+const vxsi_name *vxsi_own_name(const vxsi_token *token)
+{
+    for (size_t i = 0; i < VXSI_COUNT_OF(names); i++) {
+        if (vxsi_token_is(token, names[i].text)) {
+            return &names[i];
+        }
+    }
+    return NULL;
+}
+
+const char *vxsi_nearest_own_name(const vxsi_token *token)
 {
     const char *nearest = NULL;
     int least = FAR;
     for (size_t i = 0; i < VXSI_COUNT_OF(names); i++) {
-        if (vxsi_token_is(token, names[i].text)) {
-            *name = &names[i];
-            return VXS_OK;
-        }
-        if (spelling_distance(token, names[i].text) < least) {
-            least = spelling_distance(token, names[i].text);
+        if (vxsi_spelling_distance(token, names[i].text) < least) {
+            least = vxsi_spelling_distance(token, names[i].text);
             nearest = names[i].text;
         }
     }
     for (size_t i = 0; i < VXSI_COUNT_OF(synonyms); i++) {
         nearest = vxsi_token_is(token, synonyms[i][0]) ? synonyms[i][1] : nearest;
     }
+    return nearest;
+}
+
+vxs_status vxsi_fail_unknown_name(const vxsi_token *token)
+{
+    const char *nearest = vxsi_nearest_own_name(token);
     int shown = VXSI_MIN(token->size, VXSI_TOKEN_SHOWN);
     const char *after = token->text + token->size;
     VXSI_REQUIRE(nearest || after[strspn(after, " \t")] != '(', "unknown function '%.*s'", shown,

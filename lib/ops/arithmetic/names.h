@@ -13,9 +13,11 @@ typedef enum vxsi_meaning {
     VXSI_MEANS_VECTOR,
     VXSI_MEANS_LENGTH,
     VXSI_MEANS_DOT,
+    VXSI_MEANS_NOISE,
     VXSI_MEANS_VALUE,
     VXSI_MEANS_WORLD,
     VXSI_MEANS_INDEX,
+    VXSI_MEANS_FRAME,
     VXSI_MEANS_PI
 } vxsi_meaning;
 
@@ -28,7 +30,16 @@ typedef struct vxsi_name {
     uint32_t least, most; /* arguments; 0 for a variable */
 } vxsi_name;
 
-/* Fails, with a suggestion, if there is none. */
-vxs_status vxsi_find_name(const vxsi_token *token, const vxsi_name **name);
+/* NULL if the language has no such name. */
+const vxsi_name *vxsi_own_name(const vxsi_token *token);
+
+/* 0 for another case, 1 for one slip of the fingers, 2 if one begins the other, or else far. */
+enum { VXSI_SPELLING_FAR = 3 };
+int vxsi_spelling_distance(const vxsi_token *token, const char *known);
+
+/* What an unknown name may have meant, or NULL. */
+const char *vxsi_nearest_own_name(const vxsi_token *token);
+
+vxs_status vxsi_fail_unknown_name(const vxsi_token *token);
 
 #endif

@@ -1,26 +1,23 @@
 /* The sum, product, minimum or maximum of two grids, voxel by voxel. Grids that share a topology
  * keep it, so the result's inside tile may come out as any value, not only minus the background.
- * Otherwise the result has the union of their topologies, found 64 slots at a time. A second grid
- * with another transform is resampled first, and a level set's band is widened to hold a sum's
- * surface (band.c). */
+ * Otherwise the result has the union of their topologies (union.c), and the two are read in place.
+ * A second grid with another transform is resampled first, and a level set's band is widened to
+ * hold a sum's surface (band.c). */
 #include "ops/arithmetic/pair.h"
 
 #include "base/boxes.h"
 #include "base/options.h"
-#include "base/transform.h"
-#include "grid/builder.h"
 #include "grid/scan.h"
 #include "grid/scan_values.h"
 #include "ops/arithmetic/band.h"
+#include "ops/arithmetic/named.h"
 #include "ops/arithmetic/pair_kernels.h"
-
-#include <voxspan/resample.h>
+#include "ops/arithmetic/union.h"
 
 typedef struct pairing {
     const vxs_grid *operands[2];
     uint32_t opcode;
     uint32_t channels;
-    uint32_t plain_marks[4]; /* see vxsi_pair_marks_args */
 } pairing;
 
 /* A lone channel goes with each of the other grid's. */
@@ -39,35 +36,16 @@ static float operate(const pairing *work, float a, float b)
     return vxsi_canonical(vxsi_operate_pair(work->opcode, a, b));
 }
 
+static float compute_plain(const void *context, uint32_t channel, const float *const *values)
+{
+    const pairing *work = context;
+    return operate(work, values[0][channel_for(work->operands[0], channel)],
+                   values[1][channel_for(work->operands[1], channel)]);
+}
+
 static float background_of(const vxs_grid *grid, uint32_t channel)
 {
     return ((const float *)grid->desc->background)[channel_for(grid, channel)];
-}
-
-/* Where an inside tile overlaps a plain one, the result needs a tile of its own only if it is
- * neither the background nor minus that. */
-static vxs_status choose_plain_marks(pairing *work)
-{
-    uint32_t unlike_background = 0;
-    uint32_t unlike_inside = 0;
-    for (uint32_t c = 0; c < work->channels; c++) {
-        float plain[2][VXSI_FIRST_STORED_TILE] = {{0}};
-        for (size_t i = 0; i < 2; i++) {
-            VXSI_TRY(vxsi_array_get(channel_of(work, i, c).tiles, 0, VXSI_FIRST_STORED_TILE,
-                                    vxsi_place_at(plain[i], 0, VXS_MEMORY_HOST)));
-        }
-        uint32_t background = vxsi_float_bits(operate(work, plain[0][0], plain[1][0]));
-        for (uint32_t i = 1; i < 4; i++) {
-            uint32_t bits = vxsi_float_bits(operate(work, plain[0][i & 1], plain[1][i >> 1]));
-            unlike_background |= (uint32_t)(bits != background) << i;
-            unlike_inside |= (uint32_t)(bits != (background ^ 0x80000000U)) << i;
-        }
-    }
-    for (uint32_t i = 1; i < 4; i++) {
-        uint32_t mark = unlike_inside >> i & 1 ? VXSI_MARK_STORED : VXSI_MARK_INSIDE;
-        work->plain_marks[i] = unlike_background >> i & 1 ? mark : VXSI_MARK_BACKGROUND;
-    }
-    return VXS_OK;
 }
 
 static void reads_indices(vxsi_launch *launch, vxsi_index members[2], const pairing *work)
@@ -76,48 +54,9 @@ static void reads_indices(vxsi_launch *launch, vxsi_index members[2], const pair
     vxsi_reads_index(launch, &members[1], work->operands[1]->topology);
 }
 
-static vxs_status mark(const vxsi_stage *stage, const void *context)
-{
-    const pairing *work = context;
-    vxsi_pair_marks_args args = {0};
-    memcpy(args.plain_marks, work->plain_marks, sizeof args.plain_marks);
-    bool at_root = stage->level == VXSI_LEVEL_ROOT;
-    uint64_t keys =
-        (uint64_t)work->operands[0]->topology->key_count + work->operands[1]->topology->key_count;
-    vxsi_launch launch = VXSI_VARIANT_LAUNCH(
-        at_root ? VXSI_KERNEL(mark_pair_root) : VXSI_KERNEL(mark_pair_words), &args,
-        stage->topology->devices,
-        vxsi_shares_leader(at_root ? keys : vxsi_word_count(stage->topology, stage->level)));
-    reads_indices(&launch, args.operands, work);
-    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
-    vxsi_writes_marks(&launch, &args.marks, stage);
-    return vxsi_run(&launch);
-}
-
 static vxsi_reach reach_of(vxsi_launch *launch, vxsi_topology *united, const vxs_grid *operand)
 {
     return vxsi_reach_around(launch, united, operand->topology, (vxs_coord){0});
-}
-
-/* The union of the topologies, and the operands' two refs at each of its leaves. */
-static vxs_status unite(pairing *work, vxsi_topology **topology, vxs_array **refs)
-{
-    vxs_device_mesh *devices = work->operands[0]->topology->devices;
-    vxsi_topology_spec spec = {
-        .mark = mark, .context = work, .value_bytes = work->channels * sizeof(float)};
-    VXSI_TRY(choose_plain_marks(work));
-    VXSI_TRY(vxsi_topology_build(devices, &spec, topology));
-    VXSI_TRY(vxsi_array_create(devices, (*topology)->leaves, 2 * sizeof(vxsi_ref), refs));
-    vxsi_pair_masks_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(pair_masks, &args, *topology);
-    reads_indices(&launch, args.operands, work);
-    for (size_t i = 0; i < 2; i++) {
-        vxsi_reads_masks(&launch, &args.states[i], reach_of(&launch, *topology, work->operands[i]));
-    }
-    vxsi_reads(&launch, &args.origins, (*topology)->origins);
-    vxsi_writes(&launch, &args.masks, (*topology)->masks);
-    vxsi_writes(&launch, &args.refs, *refs);
-    return vxsi_run(&launch);
 }
 
 static vxs_status pair_tiles(const pairing *work, uint32_t channel, vxs_grid *grid)
@@ -233,34 +172,7 @@ static vxs_status check_operands(const vxs_grid *a, const vxs_grid *b)
     uint32_t theirs = b->desc->channels;
     VXSI_REQUIRE(ours == theirs || ours == 1 || theirs == 1,
                  "a grid of %u channels cannot be combined with one of %u", ours, theirs);
-    bool staggered = a->desc->grid_class == VXS_CLASS_STAGGERED;
-    VXSI_REQUIRE(staggered == (b->desc->grid_class == VXS_CLASS_STAGGERED),
-                 "'%s' is staggered and '%s' is not, so their values lie half a voxel apart; give "
-                 "them one class to combine them anyway",
-                 (staggered ? a : b)->desc->name, (staggered ? b : a)->desc->name);
-    return VXS_OK;
-}
-
-/* Progress runs from 0 to 1 again after resampling, so until then only cancelling is passed on. */
-static bool report_start(void *progress, double fraction)
-{
-    (void)fraction;
-    return vxsi_progress_report(progress, 0) == VXS_OK;
-}
-
-static vxs_status conform(const vxs_grid *a, vxs_arithmetic_options *ours, vxs_grid **b)
-{
-    if (vxsi_transform_same(a->desc->transform, (*b)->desc->transform)) {
-        return VXS_OK;
-    }
-    VXSI_REQUIRE(a->desc->transform->kind == VXS_TRANSFORM_AFFINE,
-                 "the second grid cannot be resampled into a frustum; resample the first one");
-    vxs_resample_options options = {
-        sizeof options, {report_start, &ours->progress}, .edge = ours->edge};
-    VXSI_OWNED(vxs_grid) conformed = NULL;
-    VXSI_TRY(vxs_grid_resample(*b, a->desc->transform, &options, &conformed));
-    vxsi_grid_replace(b, &conformed);
-    return VXS_OK;
+    return vxsi_require_alike_staggered(a, b);
 }
 
 /* Drops what the second grid has beyond the box of a scan that was the first. */
@@ -291,7 +203,8 @@ vxs_status vxsi_pair(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic operat
     pairing work = {.operands = {a, b},
                     .opcode = operation,
                     .channels = VXSI_MAX(a->desc->channels, b->desc->channels)};
-    VXSI_TRY(a->topology == b->topology ? VXS_OK : unite(&work, &united, &refs));
+    const vxsi_union job = {{a, b}, 2, work.channels, compute_plain, &work};
+    VXSI_TRY(a->topology == b->topology ? VXS_OK : vxsi_unite(&job, &united, &refs));
     VXSI_TRY(describe(&work, &desc));
     VXSI_TRY(vxsi_grid_create(united ? united : a->topology, desc, &combined));
     VXSI_TRY(vxsi_grid_create_leaves(combined));
@@ -320,7 +233,7 @@ vxs_status vxs_grid_combine(const vxs_grid *a, const vxs_grid *b, vxs_arithmetic
     VXSI_OWNED(vxs_grid) combined = NULL;
     VXSI_TRY(vxsi_as_floats(a, "arithmetic", &first));
     VXSI_TRY(vxsi_as_floats(b, "arithmetic", &second));
-    VXSI_TRY(conform(a, &ours, &second));
+    VXSI_TRY(vxsi_conform(a, &ours, &second));
     if (operation == VXS_ARITHMETIC_ADD) {
         VXSI_TRY(vxsi_fit_bands_to_sum(&first, &second, &ours.progress));
     }

@@ -1,12 +1,16 @@
 /* Parses an expression by recursive descent, with precedence climbing for infix operators. Only
  * nesting recurses, so its limit bounds the host's stack too. */
+#include "grid/grid.h"
 #include "ops/arithmetic/expression.h"
 #include "ops/arithmetic/names.h"
+#include "ops/arithmetic/scope.h"
 
 typedef struct parser {
     vxsi_token token;
     vxsi_terms *terms;
     uint32_t nesting;
+    const vxs_expression_scope *scope;
+    vxs_expression *expression;
 } parser;
 
 typedef struct infix {
@@ -81,11 +85,12 @@ static vxs_status apply(parser *self, uint32_t opcode, const vxsi_subexpression 
 {
     vxsi_subexpression applied = {0};
     for (size_t c = 0; c < 3; c++) {
-        uint32_t terms[3] = {0, 0, 0};
+        uint32_t terms[4] = {0};
         for (uint32_t i = 0; i < count; i++) {
             terms[i] = operands[i].terms[c];
             applied.width = VXSI_MAX(applied.width, operands[i].width);
             applied.needs_vector |= operands[i].needs_vector;
+            applied.is_open |= operands[i].is_open;
         }
         VXSI_TRY(
             vxsi_term_apply(self->terms, (vxsi_opcode)opcode, terms, count, &applied.terms[c]));
@@ -106,30 +111,56 @@ static vxs_status chain(parser *self, uint32_t opcode, const vxsi_subexpression 
 
 static vxs_status take_apart(vxsi_subexpression vector, vxsi_subexpression parts[3])
 {
-    VXSI_REQUIRE(vector.width >= VXSI_WIDTH_GRID,
+    VXSI_REQUIRE(vector.width >= VXSI_WIDTH_GRID || vector.is_open,
                  "this needs a vector, such as v or vec(x, y, z), and has a single number");
     for (size_t c = 0; c < 3; c++) {
         uint32_t term = vector.terms[c];
         parts[c] = (vxsi_subexpression){VXSI_WIDTH_ONE,
-                                        vector.needs_vector || vector.width == VXSI_WIDTH_GRID,
-                                        {term, term, term}};
+                                        vector.needs_vector ||
+                                            (vector.width == VXSI_WIDTH_GRID && !vector.is_open),
+                                        {term, term, term},
+                                        false};
     }
     return VXS_OK;
 }
 
-/* arguments has room for three, whatever their count. */
+static vxs_status inputs(parser *self, uint32_t first, vxsi_width width, vxsi_subexpression *parsed)
+{
+    *parsed = (vxsi_subexpression){.width = width};
+    for (uint32_t c = 0; c < 3; c++) {
+        vxsi_term term = {VXSI_TERM_INPUT, .input = first + (width == VXSI_WIDTH_ONE ? 0 : c)};
+        VXSI_TRY(vxsi_term_add(self->terms, term, &parsed->terms[c]));
+    }
+    return VXS_OK;
+}
+
+/* Takes a vector or three numbers, and perhaps a seed. */
+static vxs_status noise(parser *self, vxsi_subexpression *arguments, uint32_t count,
+                        vxsi_subexpression *parsed)
+{
+    VXSI_TRY(count % 2 ? number(self, 0, &arguments[count++]) : VXS_OK);
+    arguments[3] = arguments[count - 1];
+    VXSI_REQUIRE(
+        count == 4 || take_apart(arguments[0], arguments) == VXS_OK,
+        "noise needs a point, as in noise(x, y, z) or noise(x, y, 0), and then may have a seed");
+    return apply(self, VXSI_OP_NOISE, arguments, 4, parsed);
+}
+
+/* arguments has room for four, whatever their count. */
 static vxs_status evaluate(parser *self, const vxsi_name *name, vxsi_subexpression *arguments,
                            uint32_t count, vxsi_subexpression *parsed)
 {
     vxsi_term position = {.kind = VXSI_TERM_POSITION};
     switch (name->meaning) {
     case VXSI_MEANS_VALUE:
-        *parsed = (vxsi_subexpression){.width = VXSI_WIDTH_GRID};
-        for (uint32_t c = 0; c < 3; c++) {
-            VXSI_TRY(vxsi_term_add(self->terms, (vxsi_term){VXSI_TERM_INPUT, .input = c},
-                                   &parsed->terms[c]));
-        }
-        return VXS_OK;
+        self->expression->reads_value = true;
+        return inputs(self, 0, VXSI_WIDTH_GRID, parsed);
+    case VXSI_MEANS_FRAME:
+        VXSI_REQUIRE(self->scope->has_frame,
+                     "there is no frame outside a sequence; add --frames, or write the number");
+        return number(self, self->scope->frame, parsed);
+    case VXSI_MEANS_NOISE:
+        return noise(self, arguments, count, parsed);
     case VXSI_MEANS_WORLD:
         position.sum.of_world[name->which] = 1;
         return subexpression_of(self, position, parsed);
@@ -181,11 +212,16 @@ static vxs_status check_argument_count(const vxsi_name *name, uint32_t count)
 
 static vxs_status parse_name(parser *self, vxsi_subexpression *parsed)
 {
-    const vxsi_name *name = NULL;
+    const vxsi_name *name = vxsi_own_name(&self->token);
     uint32_t start = self->token.column;
     vxsi_subexpression arguments[VXSI_MAX_ARGUMENTS + 1] = {0};
     uint32_t count = 0;
-    VXSI_TRY(vxsi_find_name(&self->token, &name));
+    if (!name) {
+        return vxsi_fail_unknown_name(&self->token);
+    }
+    if (!name->most && vxsi_scope_has(self->scope, &self->token)) {
+        self->expression->hiding_name = name->text;
+    }
     VXSI_TRY(vxsi_token_advance(&self->token));
     if (name->most) {
         VXSI_TRY(sees(self, "(") ? VXS_OK : fail_expecting(self, "'(' after a function"));
@@ -202,11 +238,50 @@ static vxs_status parse_name(parser *self, vxsi_subexpression *parsed)
     return VXS_OK;
 }
 
+static vxs_status name_grid(vxs_expression *expression, const vxs_grid *grid, uint32_t *first_input)
+{
+    const vxs_grid_desc *desc = grid->desc;
+    VXSI_REQUIRE(desc->type != VXS_TYPE_BYTES && (desc->channels == 1 || desc->channels == 3),
+                 "'%s' holds neither numbers nor vectors of three", desc->name);
+    uint32_t i = 0;
+    while (i < expression->named_count && expression->named[i].grid != grid) {
+        i++;
+    }
+    VXSI_REQUIRE(i < VXS_MAX_EXPRESSION_GRIDS,
+                 "an expression reads at most %d grids; compute a part of it first",
+                 VXS_MAX_EXPRESSION_GRIDS);
+    *first_input = VXSI_VALUE_INPUTS + 3 * i;
+    if (i == expression->named_count) {
+        expression->named[expression->named_count++] =
+            (vxsi_named_grid){vxs_grid_retain(grid), *first_input, 0};
+    }
+    return VXS_OK;
+}
+
+static vxs_status parse_grid(parser *self, vxsi_subexpression *parsed)
+{
+    if (self->scope->is_open) {
+        VXSI_TRY(inputs(self, VXSI_VALUE_INPUTS, VXSI_WIDTH_ONE, parsed));
+        parsed->is_open = self->expression->is_open = true;
+        return vxsi_token_advance(&self->token);
+    }
+    const vxs_grid *grid = NULL;
+    uint32_t first = 0;
+    VXSI_TRY(vxsi_scope_find(self->scope, &self->token, &grid));
+    VXSI_TRY(name_grid(self->expression, grid, &first));
+    VXSI_TRY(
+        inputs(self, first, grid->desc->channels == 3 ? VXSI_WIDTH_THREE : VXSI_WIDTH_ONE, parsed));
+    return vxsi_token_advance(&self->token);
+}
+
 static vxs_status parse_primary(parser *self, vxsi_subexpression *parsed)
 {
     if (self->token.kind == VXSI_TOKEN_NUMBER) {
         VXSI_TRY(number(self, self->token.number, parsed));
         return vxsi_token_advance(&self->token);
+    }
+    if (vxsi_scope_claims(self->scope, &self->token)) {
+        return parse_grid(self, parsed);
     }
     if (self->token.kind == VXSI_TOKEN_NAME) {
         return parse_name(self, parsed);
@@ -303,10 +378,14 @@ static vxs_status parse_whole(parser *self, vxsi_subexpression *parsed)
     return self->token.kind == VXSI_TOKEN_END ? VXS_OK : fail_expecting(self, "an operator");
 }
 
-vxs_status vxsi_parse_expression(const char *text, vxsi_terms *terms, uint32_t *column,
+vxs_status vxsi_parse_expression(const char *text, const vxs_expression_scope *scope,
+                                 vxsi_terms *terms, uint32_t *column, vxs_expression *expression,
                                  vxsi_subexpression *parsed)
 {
-    parser self = {.token = {.text = text, .column = 1}, .terms = terms};
+    parser self = {.token = {.text = text, .column = 1},
+                   .terms = terms,
+                   .scope = scope,
+                   .expression = expression};
     vxs_status status = parse_whole(&self, parsed);
     *column = self.token.column;
     return status;

@@ -4,7 +4,7 @@
 #ifndef VXSI_OPS_ARITHMETIC_PROGRAM_H
 #define VXSI_OPS_ARITHMETIC_PROGRAM_H
 
-#include "ops/arithmetic/functions.h"
+#include "ops/arithmetic/noise.h"
 
 #include <voxspan/arithmetic.h>
 
@@ -44,6 +44,8 @@
 /* These need many registers, so they have a kernel of their own. */
 #define VXSI_HEAVY_OPERATIONS(DO) \
     DO(SMOOTHSTEP, vxsi_smoothstep(a, b, c)) \
+    DO(SMOOTH_MIN, vxsi_smooth_least(a, b, c)) \
+    DO(SMOOTH_MAX, -vxsi_smooth_least(-a, -b, c)) \
     DO(MOD, vxsi_modulo(a, b)) \
     DO(POW, vxsi_power(a, b)) \
     DO(EXP, (float)vxsi_exp2_double(VXSI_LOG2_OF_E * (double)a)) \
@@ -63,13 +65,15 @@
 typedef enum vxsi_opcode {
     VXSI_LIGHT_OPERATIONS(VXSI_OPCODE)
     VXSI_OP_POSITION, /* has no operand. It is heavy too */
+    VXSI_OP_NOISE,    /* has a seed besides its operands */
     VXSI_HEAVY_OPERATIONS(VXSI_OPCODE)
 } vxsi_opcode;
 /* clang-format on */
 
 enum {
     VXSI_PROGRAM_CONSTANTS = 128,
-    VXSI_PROGRAM_INPUTS = 3,
+    VXSI_VALUE_INPUTS = 3, /* the channels of v. Those of the named grids follow */
+    VXSI_PROGRAM_INPUTS = VXSI_VALUE_INPUTS + 3 * VXS_MAX_EXPRESSION_GRIDS,
     VXSI_PROGRAM_STACK = 10, /* a tree that needs more has too many operations */
     VXSI_PROGRAM_POSITIONS = 32
 };
@@ -85,7 +89,7 @@ enum {
 typedef struct vxsi_instruction {
     uint8_t opcode;
     uint8_t sources[3];
-    uint8_t position; /* for VXSI_OP_POSITION */
+    uint8_t entry;    /* the number of a position's sum, or of the constant that seeds a noise */
     uint8_t saved_at; /* the height on the stack that also gets the result, from 1; or 0 */
 } vxsi_instruction;
 
@@ -121,6 +125,34 @@ VXSI_FN float vxsi_operate(uint32_t opcode, float a, float b, float c)
     default:
         return 0;
     }
+}
+
+/* The result for one element of each input, at index 0. */
+VXSI_FN float vxsi_run_program(const vxsi_program *program, const float *const *inputs,
+                               uint64_t element)
+{
+    float held[VXSI_FROM_NOWHERE + 1 - VXSI_FROM_STACK] = {0};
+    float *accumulator = &held[VXSI_FROM_ACCUMULATOR - VXSI_FROM_STACK];
+    for (uint32_t step = 0; step < program->length; step++) {
+        const vxsi_instruction *next = &program->instructions[step];
+        float operands[3];
+        VXSI_UNROLL
+        for (int i = 0; i < 3; i++) {
+            uint32_t source = next->sources[i];
+            operands[i] = source < VXSI_FROM_INPUT   ? program->constants[source]
+                          : source < VXSI_FROM_STACK ? inputs[source - VXSI_FROM_INPUT][element]
+                                                     : held[source - VXSI_FROM_STACK];
+        }
+        *accumulator =
+            next->opcode == VXSI_OP_POSITION ? (float)program->positions[next->entry].number
+            : next->opcode == VXSI_OP_NOISE
+                ? vxsi_noise(operands[0], operands[1], operands[2], program->constants[next->entry])
+                : vxsi_operate(next->opcode, operands[0], operands[1], operands[2]);
+        if (next->saved_at) {
+            held[next->saved_at - 1] = *accumulator;
+        }
+    }
+    return vxsi_canonical(*accumulator);
 }
 
 VXSI_FN float vxsi_operate_pair(uint32_t opcode, float a, float b)

@@ -90,9 +90,32 @@ static vxs_status add_operation(vxsi_terms *terms, vxsi_opcode opcode, const uin
     return vxsi_term_add(terms, term, id);
 }
 
+static vxs_status add_noise(vxsi_terms *terms, const uint32_t operands[4], uint32_t *id)
+{
+    float numbers[4];
+    bool constant = true;
+    for (size_t i = 0; i < 4; i++) {
+        numbers[i] = (float)terms->at[operands[i]].sum.number;
+        constant = constant && terms->at[operands[i]].kind == VXSI_TERM_NUMBER;
+    }
+    VXSI_REQUIRE(terms->at[operands[3]].kind == VXSI_TERM_NUMBER,
+                 "a noise's seed must be the same everywhere, such as 7 or frame");
+    float seed = vxsi_canonical(numbers[3]);
+    if (constant) {
+        double value = (double)vxsi_noise(numbers[0], numbers[1], numbers[2], seed);
+        return vxsi_term_add(terms, (vxsi_term){.sum.number = value}, id);
+    }
+    VXSI_TRY(add_operation(terms, VXSI_OP_NOISE, operands, 3, id));
+    terms->at[*id].seed = seed;
+    return VXS_OK;
+}
+
 vxs_status vxsi_term_apply(vxsi_terms *terms, vxsi_opcode opcode, const uint32_t *operands,
                            uint32_t count, uint32_t *id)
 {
+    if (opcode == VXSI_OP_NOISE) {
+        return add_noise(terms, operands, id);
+    }
     double numbers[3] = {0, 0, 0};
     bool constant = true;
     for (uint32_t i = 0; i < count; i++) {
@@ -180,8 +203,10 @@ static vxs_status write_term(writer *self, const vxsi_term *term, uint32_t heigh
         (uint8_t)term->opcode, {VXSI_FROM_NOWHERE, VXSI_FROM_NOWHERE, VXSI_FROM_NOWHERE}, 0, 0};
     if (term->kind == VXSI_TERM_POSITION) {
         instruction.opcode = VXSI_OP_POSITION;
-        VXSI_TRY(find_position(self, &term->sum, &instruction.position));
+        VXSI_TRY(find_position(self, &term->sum, &instruction.entry));
     }
+    VXSI_TRY(term->opcode == VXSI_OP_NOISE ? find_constant(self, term->seed, &instruction.entry)
+                                           : VXS_OK);
     for (uint32_t i = 0; i < term->operand_count; i++) {
         const vxsi_term *operand = &self->terms->at[term->operands[i]];
         instruction.sources[i] = (uint8_t)(VXSI_FROM_INPUT + operand->input);

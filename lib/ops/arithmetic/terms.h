@@ -17,6 +17,7 @@ typedef struct vxsi_term {
     vxsi_term_kind kind;
     vxsi_position_sum sum; /* of a position, or with no coordinates, of a number */
     uint32_t input;
+    float seed; /* of a noise */
     vxsi_opcode opcode;
     uint32_t operand_count;
     uint32_t operands[3];
@@ -33,7 +34,8 @@ typedef struct vxsi_terms {
 /* Adds a number, a position or an input. */
 vxs_status vxsi_term_add(vxsi_terms *terms, vxsi_term term, uint32_t *id);
 
-/* Adds an operation, or what it folds to. Fails if that takes too many instructions. */
+/* Adds an operation, or what it folds to. Fails if that takes too many instructions. A noise's
+ * fourth operand is its seed. */
 vxs_status vxsi_term_apply(vxsi_terms *terms, vxsi_opcode opcode, const uint32_t *operands,
                            uint32_t count, uint32_t *id);
 

@@ -3,7 +3,7 @@
  * follows the surface and not the volume. */
 #include "base/options.h"
 #include "field/band.h"
-#include "grid/builder.h"
+#include "grid/stage_launch.h"
 #include "ops/levelset/placing.h"
 #include "ops/levelset/shapes_kernels.h"
 
@@ -26,13 +26,9 @@ static vxs_status mark_solid(const vxsi_stage *stage, const void *context)
 {
     const placed_solid *placed = context;
 
-    vxsi_mark_solid_args args = {.solid = placed->solid, .root_slots = placed->root_slots};
-    VXSI_EVEN_LAUNCH(launch, mark_solid, &args, stage->topology->devices,
-                     stage->level == VXSI_LEVEL_ROOT
-                         ? vxsi_lattice_count(&placed->root_slots)
-                         : vxsi_slot_count(stage->topology, stage->level));
-    vxsi_writes_marks(&launch, &args.marks, stage);
-    vxsi_reads(&launch, &args.nodes, stage->topology->nodes[stage->level]);
+    vxsi_mark_solid_args args = {.solid = placed->solid, .slots.roots = placed->root_slots};
+    vxsi_launch launch = VXSI_LAUNCH(mark_solid, &args, stage->topology->devices, (vxsi_shares){0});
+    vxsi_marks_slots(&launch, &args.slots, stage);
     return vxsi_run(&launch);
 }
 

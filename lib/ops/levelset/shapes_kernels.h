@@ -2,7 +2,7 @@
 #ifndef VXSI_OPS_LEVELSET_SHAPES_KERNELS_H
 #define VXSI_OPS_LEVELSET_SHAPES_KERNELS_H
 
-#include "grid/marks.h"
+#include "grid/stage_slots.h"
 #include "kernel/math.h"
 #include "kernel/team.h"
 
@@ -66,33 +66,21 @@ VXSI_FN double vxsi_solid_distance(const vxsi_solid *solid, vxsi_solid_kind kind
 }
 
 typedef struct vxsi_mark_solid_args {
-    vxsi_marks marks;
+    vxsi_stage_slots slots;
     vxsi_solid solid;
-    vxsi_lattice root_slots;
-    const vxs_coord *nodes;
-    uint64_t first;
 } vxsi_mark_solid_args;
 
 /* An item is a slot. It needs a child if the band may reach its bounding ball. */
 VXSI_ITEM_KERNEL(mark_solid, const vxsi_mark_solid_args *args, uint64_t item)
 {
-    int level = args->marks.level;
-    uint64_t slot = args->first + item;
-    vxs_coord origin = level == VXSI_LEVEL_ROOT
-                           ? vxsi_lattice_point(&args->root_slots, slot)
-                           : vxsi_slot_origin(&args->marks.index, args->nodes, level, slot);
-    double half_side = ((1 << vxsi_slot_shift(level)) - 1) * 0.5;
+    vxs_coord origin = vxsi_stage_origin(&args->slots, item);
+    double half_side = ((1 << vxsi_slot_shift(args->slots.marks.level)) - 1) * 0.5;
     double distance = vxsi_solid_distance(&args->solid, args->solid.kind, origin, half_side);
     double reach = args->solid.band + half_side * 1.7321;
     if (distance > reach) {
         return;
     }
-    uint32_t mark = distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
-    if (level == VXSI_LEVEL_ROOT) {
-        vxsi_mark_root(&args->marks, origin, mark);
-    } else {
-        vxsi_mark_slot(&args->marks, slot, mark);
-    }
+    vxsi_stage_mark(&args->slots, item, distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD);
 }
 
 typedef struct vxsi_fill_solid_args {

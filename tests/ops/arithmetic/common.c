@@ -5,13 +5,18 @@ static void release_expression(void *expression)
     vxs_expression_release(expression);
 }
 
-vxs_expression *compiled(const char *text)
+vxs_expression *compiled_in(const char *text, const vxs_expression_scope *scope)
 {
     vxs_expression *expression = NULL;
     test_context("%.200s", text);
-    CHECK_OK(vxs_expression_compile(text, NULL, &expression));
+    CHECK_OK(vxs_expression_compile_in(text, scope, NULL, &expression));
     test_defer(release_expression, expression);
     return expression;
+}
+
+vxs_expression *compiled(const char *text)
+{
+    return compiled_in(text, NULL);
 }
 
 vxs_grid *calculated(const vxs_grid *grid, const char *text)

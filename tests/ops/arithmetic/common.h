@@ -6,6 +6,7 @@
 
 /* These last until the end of the case. */
 vxs_expression *compiled(const char *text);
+vxs_expression *compiled_in(const char *text, const vxs_expression_scope *scope);
 vxs_grid *calculated(const vxs_grid *grid, const char *text);
 vxs_grid *kept(const vxs_grid *grid, const char *text);
 vxs_grid *classed(const vxs_grid *grid, vxs_grid_class grid_class);

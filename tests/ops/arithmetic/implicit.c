@@ -1,5 +1,7 @@
 /* Solids from expressions, and the intervals that prune them. */
 #include "common.h"
+#include "ops/arithmetic/expression.h"
+#include "ops/arithmetic/extent.h"
 #include "ops/arithmetic/interval.h"
 
 #include <stdio.h>
@@ -88,7 +90,8 @@ static int operand_count(uint32_t opcode)
         }
     }
     return opcode == VXSI_OP_CHOOSE || opcode == VXSI_OP_MIX || opcode == VXSI_OP_SMOOTHSTEP ||
-                   opcode == VXSI_OP_HYPOT
+                   opcode == VXSI_OP_HYPOT || opcode == VXSI_OP_SMOOTH_MIN ||
+                   opcode == VXSI_OP_SMOOTH_MAX
                ? 3
                : 1;
 }
@@ -109,8 +112,9 @@ static void intervals_hold_every_result(void)
         }
         float value = vxsi_operate(opcode, at[0], at[1], at[2]);
         const vxsi_interval a = operands[0], b = operands[1];
-        vxsi_interval range =
-            opcode == VXSI_OP_POSITION ? vxsi_anything() : vxsi_bound_operation(opcode, operands);
+        vxsi_interval range = opcode == VXSI_OP_POSITION || opcode == VXSI_OP_NOISE
+                                  ? vxsi_anything()
+                                  : vxsi_bound_operation(opcode, operands);
         CHECK_THAT(
             isnan(value) ? range.has_nan : range.low <= value && value <= range.high,
             "operation %u of %g in [%g, %g], %g in [%g, %g] and %g gives %g, not in [%g, %g]",
@@ -121,15 +125,27 @@ static void intervals_hold_every_result(void)
 
 static void check_pruning(vxs_device_mesh *device_mesh, uint64_t seed)
 {
-    static const char *const terms[] = {
-        "sin(x / 9)",      "(y / 20)^2",      "hypot(x, z) / 15",  "abs(z - y) / 17",
-        "exp(x / 30)",     "sqrt(y / 9 + 2)", "atan2(z, x)",       "(x > y ? 1 : z / 20)",
-        "mod(z, 37) / 20", "9 / (x - 0.5)",   "min(x, y, 7) / 11", "x * z / 300"};
+    static const char *const terms[] = {"sin(x / 9)",
+                                        "(y / 20)^2",
+                                        "hypot(x, z) / 15",
+                                        "abs(z - y) / 17",
+                                        "exp(x / 30)",
+                                        "sqrt(y / 9 + 2)",
+                                        "atan2(z, x)",
+                                        "(x > y ? 1 : z / 20)",
+                                        "mod(z, 37) / 20",
+                                        "9 / (x - 0.5)",
+                                        "min(x, y, 7) / 11",
+                                        "x * z / 300",
+                                        "3 * noise(x / 90, y / 90, z / 90, 4)",
+                                        "smin(x, z - y, 25) / 11",
+                                        "smax(y, 3, 9 + x) / 14"};
     test_random random = {seed};
     const char *chosen[3];
     for (size_t i = 0; i < TEST_COUNT(chosen); i++) {
         chosen[i] = terms[test_random_int(&random, 0, TEST_COUNT(terms) - 1)];
     }
+    chosen[2] = terms[(seed + 12) % TEST_COUNT(terms)]; /* so that each has a turn */
     char text[200], unpruned[300];
     snprintf(text, sizeof text, "%s * %s + %s - %.3f", chosen[0], chosen[1], chosen[2],
              test_random_real(&random, 0, 1.5));
@@ -167,12 +183,33 @@ static void what_is_no_solid_is_refused(vxs_device_mesh *device_mesh)
 {
     check_refused(device_mesh, "v - 1", within(1, 1), VXS_ERROR_ARGUMENT, "no grid");
     check_refused(device_mesh, "vec(x, y, z)", within(1, 1), VXS_ERROR_ARGUMENT, "one number");
+    check_refused(device_mesh, "x < y", within(1, 1), VXS_ERROR_ARGUMENT, "a - b");
     check_refused(device_mesh, "x", within(-1, 1), VXS_ERROR_ARGUMENT, "below its max");
     check_refused(device_mesh, "x", within(1, 0), VXS_ERROR_ARGUMENT, "voxel");
     check_refused(device_mesh, "x", within(1, 1e-9), VXS_ERROR_RANGE, "larger voxels");
+    check_refused(device_mesh, "sin(x) + sin(y) + sin(z)", within(1e5, 1), VXS_ERROR_MEMORY,
+                  "a smaller box");
+    check_refused(device_mesh, "x + y", within(1e6, 1), VXS_ERROR_MEMORY, "a smaller box");
+}
+
+static void a_small_solid_is_found_in_a_vast_box(vxs_device_mesh *device_mesh)
+{
+    vxs_grid *grid = solid_of(device_mesh, "hypot(x - 409600, y + 70000, z) - 10", within(1e6, 1));
+    CHECK_NEAR(volume_of(grid) / (4 * VXSI_HALF_TURN / 3 * 1000), 1, 0.01);
+}
+
+static void the_leaves_of_a_sphere_are_estimated(void)
+{
+    vxsi_program program = compiled("hypot(i, j, k) - 3000")->programs[0];
+    double leaves = 0;
+    CHECK_OK(vxsi_estimate_leaves(&program, test_cube(-9000, 9000), 1024, &leaves));
+    /* A cube of side 15 is, on average, 1.5 times that thick. */
+    CHECK_NEAR(leaves / (4 * VXSI_HALF_TURN * 3000 * 3000 * 22.5 / 512), 1, 0.1);
 }
 
 TEST_MAIN(TEST_LARGE(an_ellipsoid_has_its_volume), TEST(a_quadric_becomes_distances),
           TEST_LARGE(the_box_cuts_the_solid_and_nan_is_outside),
           TEST_PLAIN(intervals_hold_every_result), TEST_PLAIN(pruning_changes_no_bit),
-          TEST_LARGE(every_machine_prunes_alike), TEST_LARGE(what_is_no_solid_is_refused))
+          TEST_LARGE(every_machine_prunes_alike), TEST_LARGE(what_is_no_solid_is_refused),
+          TEST_LARGE(a_small_solid_is_found_in_a_vast_box),
+          TEST_PLAIN(the_leaves_of_a_sphere_are_estimated))

@@ -6,7 +6,9 @@ ARITHMETIC_TESTS = \
 	tests/ops/arithmetic_functions \
 	tests/ops/arithmetic_implicit \
 	tests/ops/arithmetic_language \
-	tests/ops/arithmetic_pair
+	tests/ops/arithmetic_noise \
+	tests/ops/arithmetic_pair \
+	tests/ops/arithmetic_several
 
 check_PROGRAMS += $(ARITHMETIC_TESTS)
 TESTS += $(ARITHMETIC_TESTS)
@@ -25,3 +27,7 @@ tests_ops_arithmetic_language_SOURCES = tests/ops/arithmetic/language.c $(ARITHM
 tests_ops_arithmetic_language_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_pair_SOURCES = tests/ops/arithmetic/pair.c $(ARITHMETIC_TEST_SOURCES)
 tests_ops_arithmetic_pair_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_noise_SOURCES = tests/ops/arithmetic/noise.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_noise_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_several_SOURCES = tests/ops/arithmetic/several.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_several_LDADD = $(TEST_LIBS)
