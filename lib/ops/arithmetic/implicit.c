@@ -23,12 +23,15 @@ enum {
     MANY_SAMPLES = 1024
 };
 
+/* In voxels: how far beyond the box the solid goes on, until the box cuts it. */
+enum { BOX_MARGIN = 4 };
+
 static vxs_status mark(const vxsi_stage *stage, const void *context)
 {
     vxsi_mark_implicit_args args = *(const vxsi_mark_implicit_args *)context;
     vxsi_launch launch =
         VXSI_LAUNCH(mark_implicit, &args, stage->topology->devices, (vxsi_shares){0});
-    vxsi_marks_slots(&launch, &args.slots, stage);
+    vxsi_marks_slots(&launch, &args.slots, stage, VXSI_BLOCK_SLOTS);
     return vxsi_run(&launch);
 }
 
@@ -38,8 +41,8 @@ static vxs_status find_domain(const vxs_implicit_options *options, vxs_box *doma
     for (int axis = 0; axis < 3; axis++) {
         VXSI_REQUIRE(options->min[axis] < options->max[axis],
                      "the box's min must be below its max on each axis");
-        double low = floor(options->min[axis] / options->voxel_size) - VXSI_IMPLICIT_REACH;
-        double high = ceil(options->max[axis] / options->voxel_size) + VXSI_IMPLICIT_REACH;
+        double low = floor(options->min[axis] / options->voxel_size) - BOX_MARGIN;
+        double high = ceil(options->max[axis] / options->voxel_size) + BOX_MARGIN;
         if (!(low >= -0x1p20 && high <= 0x1p20)) {
             return VXSI_FAIL(
                 VXS_ERROR_RANGE,

@@ -6,8 +6,11 @@
 #include "kernel/team.h"
 #include "ops/arithmetic/interval.h"
 
-/* In voxels: how far from the surface the values are read, to measure distances. */
-enum { VXSI_IMPLICIT_REACH = 4 };
+/* In voxels: how far from a change of sign the values are read, to place the surface. */
+enum { VXSI_IMPLICIT_REACH = 2 };
+
+/* Below the root, a block is a cube of 4 slots a side. */
+enum { VXSI_BLOCK_BITS = 2, VXSI_BLOCK_SLOTS = 1 << 3 * VXSI_BLOCK_BITS };
 
 typedef struct vxsi_mark_implicit_args {
     vxsi_stage_slots slots;
@@ -39,13 +42,42 @@ VXSI_FN uint32_t vxsi_implicit_mark(const vxsi_program *program, vxs_box domain,
     return range.high < 0 && !range.has_nan && !is_cut ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
 }
 
-VXSI_ITEM_KERNEL(mark_implicit, const vxsi_mark_implicit_args *args, uint64_t item)
+/* The number of a block's slot. */
+VXSI_FN uint64_t vxsi_slot_in_block(int level, uint64_t block, uint32_t offset)
 {
-    uint32_t mark =
-        vxsi_implicit_mark(&args->program, args->domain, vxsi_stage_origin(&args->slots, item),
-                           vxsi_slot_shift(args->slots.marks.level));
-    if (mark) {
-        vxsi_stage_mark(&args->slots, item, mark);
+    if (level == VXSI_LEVEL_ROOT) {
+        return block * VXSI_BLOCK_SLOTS + offset;
+    }
+    uint32_t bits = vxsi_node_bits(level), block_bits = bits - VXSI_BLOCK_BITS;
+    vxs_coord at =
+        vxsi_cube_origin(vxs_coord_of(0, 0, 0), (uint32_t)block, VXSI_BLOCK_BITS, block_bits);
+    at = vxsi_cube_origin(at, offset, 0, VXSI_BLOCK_BITS);
+    return block >> 3 * block_bits << 3 * bits | vxsi_cube_offset(at, 0, bits);
+}
+
+/* An item is a block. Most are decided whole, in the first round, and their slots need no test. */
+VXSI_TEAM_KERNEL(mark_implicit, const vxsi_mark_implicit_args *args, uint64_t item)
+{
+    const int level = args->slots.marks.level;
+    const bool at_root = level == VXSI_LEVEL_ROOT;
+    uint32_t whole = VXSI_MARK_CHILD;
+    VXSI_ROLLED
+    for (uint32_t round = at_root; round <= VXSI_BLOCK_SLOTS / VXSI_LANES && whole; round++) {
+        uint64_t slot = vxsi_slot_in_block(level, args->slots.first + item,
+                                           round ? (round - 1) * VXSI_LANES + VXSI_LANE : 0);
+        if (at_root && slot >= vxsi_lattice_count(&args->slots.roots)) {
+            return;
+        }
+        uint32_t shift = vxsi_slot_shift(level) + (round ? 0U : (uint32_t)VXSI_BLOCK_BITS);
+        uint32_t mark = whole == VXSI_MARK_CHILD
+                            ? vxsi_implicit_mark(&args->program, args->domain,
+                                                 vxsi_stage_origin(&args->slots, slot), shift)
+                            : whole;
+        if (!round) {
+            whole = mark;
+        } else if (mark) {
+            vxsi_stage_mark(&args->slots, slot, mark);
+        }
     }
 }
 

@@ -247,6 +247,24 @@ VXSI_FN vxsi_interval vxsi_bound_operation(uint32_t opcode, vxsi_interval operan
     return vxsi_either(range, besides);
 }
 
+VXSI_FN vxsi_interval vxsi_noise_at_corners(vxsi_interval x, vxsi_interval y, vxsi_interval z,
+                                            float seed)
+{
+    float low = INFINITY, high = -INFINITY;
+#ifdef __CUDACC__
+    VXSI_ROLLED
+#else
+#pragma omp simd reduction(min : low) reduction(max : high)
+#endif
+    for (uint32_t corner = 0; corner < 8; corner++) {
+        float value = vxsi_noise(corner & 1 ? x.high : x.low, corner & 2 ? y.high : y.low,
+                                 corner & 4 ? z.high : z.low, seed);
+        low = vxsi_min(low, value);
+        high = vxsi_max(high, value);
+    }
+    return vxsi_between(low, high, false);
+}
+
 /* A function strays from the values at a box's corners by at most an eighth of its greatest second
  * derivative, times the square of the diagonal. */
 VXSI_FN vxsi_interval vxsi_bound_noise(const vxsi_interval at[3], float seed)
@@ -263,14 +281,7 @@ VXSI_FN vxsi_interval vxsi_bound_noise(const vxsi_interval at[3], float seed)
     if (!(slack < 1.5F && farthest < 1e9F)) {
         return vxsi_between(-1, 1, has_nan || !(farthest < VXSI_NOISE_RANGE));
     }
-    vxsi_interval range = vxsi_between(INFINITY, -INFINITY, false);
-    VXSI_ROLLED
-    for (uint32_t corner = 0; corner < 8; corner++) {
-        range =
-            vxsi_either(range, vxsi_just(vxsi_noise(corner & 1 ? at[0].high : at[0].low,
-                                                    corner & 2 ? at[1].high : at[1].low,
-                                                    corner & 4 ? at[2].high : at[2].low, seed)));
-    }
+    vxsi_interval range = vxsi_noise_at_corners(at[0], at[1], at[2], seed);
     return vxsi_between(vxsi_max(range.low - slack, -1), vxsi_min(range.high + slack, 1), has_nan);
 }
 

@@ -28,7 +28,7 @@ static vxs_status mark_solid(const vxsi_stage *stage, const void *context)
 
     vxsi_mark_solid_args args = {.solid = placed->solid, .slots.roots = placed->root_slots};
     vxsi_launch launch = VXSI_LAUNCH(mark_solid, &args, stage->topology->devices, (vxsi_shares){0});
-    vxsi_marks_slots(&launch, &args.slots, stage);
+    vxsi_marks_slots(&launch, &args.slots, stage, 1);
     return vxsi_run(&launch);
 }
 

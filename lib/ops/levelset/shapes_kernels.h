@@ -73,14 +73,15 @@ typedef struct vxsi_mark_solid_args {
 /* An item is a slot. It needs a child if the band may reach its bounding ball. */
 VXSI_ITEM_KERNEL(mark_solid, const vxsi_mark_solid_args *args, uint64_t item)
 {
-    vxs_coord origin = vxsi_stage_origin(&args->slots, item);
+    uint64_t slot = args->slots.first + item;
+    vxs_coord origin = vxsi_stage_origin(&args->slots, slot);
     double half_side = ((1 << vxsi_slot_shift(args->slots.marks.level)) - 1) * 0.5;
     double distance = vxsi_solid_distance(&args->solid, args->solid.kind, origin, half_side);
     double reach = args->solid.band + half_side * 1.7321;
     if (distance > reach) {
         return;
     }
-    vxsi_stage_mark(&args->slots, item, distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD);
+    vxsi_stage_mark(&args->slots, slot, distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD);
 }
 
 typedef struct vxsi_fill_solid_args {
