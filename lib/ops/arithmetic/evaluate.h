@@ -35,7 +35,7 @@ vxs_status vxsi_evaluate(const vxs_grid *source, const vxs_expression *expressio
                          const vxs_progress *progress, vxs_grid **result);
 
 /* The description of such a result. */
-vxs_status vxsi_describe_result(const vxs_grid *source, uint32_t channels, vxsi_desc **described);
+vxs_status vxsi_describe_result(const vxs_grid *grid, uint32_t channels, vxsi_desc **described);
 
 /* Activates and fills all the leaves of a new float grid. The expression reads no grid. */
 vxs_status vxsi_evaluate_positions(const vxs_expression *expression, vxs_grid *grid);

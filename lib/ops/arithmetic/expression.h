@@ -17,9 +17,9 @@ typedef enum vxsi_width {
 /* Part of an expression, as a term for each of three channels. */
 typedef struct vxsi_subexpression {
     vxsi_width width;
-    bool needs_vector; /* it takes v apart */
     uint32_t terms[3];
-    bool is_open; /* it reads a grid that is not known yet, and may be a vector */
+    bool needs_vector; /* it takes v apart */
+    bool is_open;      /* it reads a grid that is not known yet, and may be a vector */
 } vxsi_subexpression;
 
 /* A grid that an expression reads by name. Its channels are the inputs from the first on. */

@@ -299,7 +299,8 @@ VXSI_FN vxsi_interval vxsi_bound_position(const vxsi_position_sum *sum, const do
                         false);
 }
 
-/* The program's positions are in terms of the index. Each input that it reads has one value. */
+/* The program's positions are in terms of the index. Each input that it reads has one value, and
+ * inputs is NULL if it reads none. */
 VXSI_FN vxsi_interval vxsi_bound_program(const vxsi_program *program, const float *const *inputs,
                                          const double low[3], const double high[3])
 {
@@ -311,9 +312,10 @@ VXSI_FN vxsi_interval vxsi_bound_program(const vxsi_program *program, const floa
         VXSI_UNROLL
         for (int i = 0; i < 3; i++) {
             uint32_t source = next->sources[i];
-            operands[i] = source < VXSI_FROM_INPUT   ? vxsi_just(program->constants[source])
-                          : source < VXSI_FROM_STACK ? vxsi_just(*inputs[source - VXSI_FROM_INPUT])
-                                                     : held[source - VXSI_FROM_STACK];
+            operands[i] = source < VXSI_FROM_INPUT ? vxsi_just(program->constants[source])
+                          : source < VXSI_FROM_STACK
+                              ? vxsi_just(inputs ? *inputs[source - VXSI_FROM_INPUT] : 0)
+                              : held[source - VXSI_FROM_STACK];
         }
         *accumulator = next->opcode == VXSI_OP_POSITION
                            ? vxsi_bound_position(&program->positions[next->entry], low, high)

@@ -116,9 +116,9 @@ static vxs_status take_apart(vxsi_subexpression vector, vxsi_subexpression parts
     for (size_t c = 0; c < 3; c++) {
         uint32_t term = vector.terms[c];
         parts[c] = (vxsi_subexpression){VXSI_WIDTH_ONE,
+                                        {term, term, term},
                                         vector.needs_vector ||
                                             (vector.width == VXSI_WIDTH_GRID && !vector.is_open),
-                                        {term, term, term},
                                         false};
     }
     return VXS_OK;

@@ -22,13 +22,15 @@ typedef struct calculation {
 /* The transform */
 
 /* A level set only bounds what the others hold, and nothing can be resampled into a frustum. */
+enum { RANK_FRUSTUM, RANK_LEVEL_SET, RANK_PLAIN, RANK_SCAN, RANKS };
+
 static int rank_of(const vxs_grid *grid)
 {
     vxs_box box;
-    return grid->desc->transform->kind != VXS_TRANSFORM_AFFINE ? 0
-           : grid->desc->grid_class == VXS_CLASS_LEVEL_SET     ? 1
-           : vxsi_recorded_scan_box(grid, &box)                ? 3
-                                                               : 2;
+    return grid->desc->transform->kind != VXS_TRANSFORM_AFFINE ? RANK_FRUSTUM
+           : grid->desc->grid_class == VXS_CLASS_LEVEL_SET     ? RANK_LEVEL_SET
+           : vxsi_recorded_scan_box(grid, &box)                ? RANK_SCAN
+                                                               : RANK_PLAIN;
 }
 
 static double voxel_volume(const vxs_grid *grid)
@@ -48,6 +50,29 @@ static const vxs_grid *leader_of(const vxs_expression *expression)
         leader = ahead > 0 || (ahead == 0 && is_finer) ? grid : leader;
     }
     return leader;
+}
+
+/* A large coarse grid may fit on a fine one's voxels, and take long to get there, although the
+ * others and the result then do not. About half of each of its leaves is taken to be in use. */
+static vxs_status require_room(const calculation *work, const vxs_grid *leader)
+{
+    double leaves = 0;
+    uint32_t channels = work->channels;
+    for (uint32_t i = 0; i < work->expression->named_count; i++) {
+        const vxs_grid *grid = work->expression->named[i].grid;
+        double growth = voxel_volume(grid) / voxel_volume(leader);
+        bool grows = growth > 2 && rank_of(grid) > RANK_LEVEL_SET;
+        leaves = grows ? fmax(leaves, vxsi_leaf_count(grid->topology) * growth / 2) : leaves;
+        channels += grid->desc->channels;
+    }
+    vxs_status status = vxsi_pool_require_about(
+        leader->topology->devices, leaves * channels * VXS_LEAF_VOXELS * sizeof(float));
+    return status == VXS_ERROR_MEMORY
+               ? VXSI_FAIL(status,
+                           "%s; the result would have the fine voxels of '%s', so pick a coarser "
+                           "grid with grid=, or clip the others",
+                           vxs_last_error(), leader->desc->name)
+               : status;
 }
 
 /* The background */
@@ -122,7 +147,7 @@ static const vxs_grid *model_of(const calculation *work)
     int best = -1;
     for (uint32_t i = 0; i < work->expression->named_count; i++) {
         const vxs_grid *grid = work->expression->named[i].grid;
-        int rank = rank_of(grid) + 4 * (grid->desc->channels == work->channels);
+        int rank = rank_of(grid) + RANKS * (grid->desc->channels == work->channels);
         model = rank > best ? grid : model;
         best = VXSI_MAX(best, rank);
     }
@@ -246,6 +271,7 @@ vxs_status vxs_grid_calculate_new(const vxs_grid *grid, const vxs_expression *ex
                         .channels =
                             vxs_expression_channels(expression, grid ? grid->desc->channels : 1)};
     VXSI_REQUIRE(work.channels, "the expression takes v apart, and it is not a vector");
+    VXSI_TRY(require_room(&work, leader));
     VXSI_TRY(vxsi_prepare_named(prepared, leader, false, &ours));
     VXSI_TRY(prepared->named_count == 1 ? calculate_one(&work, &ours, &computed)
                                         : calculate_several(&work, leader, &ours, &computed));

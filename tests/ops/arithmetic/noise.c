@@ -58,8 +58,8 @@ static void intervals_hold_the_noise_and_are_tight(void)
             box[axis] = vxsi_between(at[axis], at[axis] + reach, false);
             at[axis] += reach * (float)test_random_real(&random, 0, 1);
         }
-        vxsi_interval range = vxsi_bound_noise(box, (float)(i / 8));
-        float value = noise_at(at, (float)(i / 8));
+        vxsi_interval range = vxsi_bound_noise(box, (float)i);
+        float value = noise_at(at, (float)i);
         CHECK(!range.has_nan && range.low <= value && value <= range.high);
         CHECK(side > 0.05F || range.high - range.low < 8 * side + 1e-4F);
         mean += (double)value / SAMPLES;

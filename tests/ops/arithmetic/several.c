@@ -124,6 +124,10 @@ static void other_transforms_are_sampled(vxs_device_mesh *device_mesh)
     CHECK_EQUAL(test_grid_desc(product).grid_class, VXS_CLASS_FOG);
     CHECK_EXACT(value_at(product, (vxs_coord){7, 1, 0}), 15);
     CHECK_EXACT(value_at(product, (vxs_coord){11, 1, 0}), 34);
+    CHECK_ERROR(vxs_grid_calculate_new(NULL,
+                                       compiled_in("@0 * @1", SCOPE(fine, with_voxel(fog, 1e4))),
+                                       "vast", NULL, &(vxs_grid *){NULL}),
+                VXS_ERROR_MEMORY, "fine voxels of 'fine'");
     vxs_expression *scaled = compiled_in("v * coarse.x", SCOPE(coarse));
     CHECK_EXACT(value_at(MAKE_GRID(vxs_grid_calculate, fine, scaled, NULL), (vxs_coord){7, 1, 0}),
                 14);
