@@ -26,6 +26,7 @@ job=(--frames 1-1 "${ring[@]}" --info --placement -o ring#.vdb --gradient --rena
     -i part#.stl --sdf voxel=1 thickness=3 -o sheet#.vdb -i ../points.ply --sdf voxel=0.5 -o points#.vdb
     -i ring#.vdb --fog --blur sigma=1.5vx --mean radius=1vx mask=ring#.vdb --median radius=1vx -o soft#.vol
     -o soft#.nvdb quantize=auto max-error=0.01 --dilate 2 --erode 3 neighbours=26
+    --calc 'v + smin(noise(x, y, z, 3), 0.2, 0.5) / 9'
     --calc 'v * sin(x) + exp(-abs(y)) + pow(2, cos(z))' --keep 'v > 0.6' --advect field=wind#.vdb time=2
     -i ring#.vdb --fog --add -i curl#.vdb --max -i ring#.vdb --fog --min -i divergence#.vdb --multiply
     --transform 'rotate=0,30,5' scale=1.1 resample=yes order=2 --prune tolerance=0.01 --voxelize
