@@ -68,7 +68,7 @@ completes "run smoke.vdb --mesh sharp=" yes,no
 completes "run smoke.vdb --cast vec" vec3s,vec3d,vec3i
 completes "run smoke.vdb --offset " ""
 completes "run smoke.vdb --offset -2 " mask=,mask-grid=,grid=
-completes "run smoke.vdb --calc 'v --blur > 1' " edge=,grid=
+completes "run smoke.vdb --calc 'v --blur > 1' " into=,edge=,grid=
 completes "run smoke.vdb -o parts/" parts/gear.stl
 completes "run smoke.vdb --info > s" smoke.vdb
 
