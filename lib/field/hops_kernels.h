@@ -31,13 +31,14 @@ typedef struct vxsi_count_hops_args {
 /* One round of counting the steps through neighbouring leaves to the nearest flagged one. */
 VXSI_ITEM_KERNEL(count_hops, const vxsi_count_hops_args *args, uint64_t leaf)
 {
+    const vxsi_ref *around = args->neighbours + leaf * VXSI_NEIGHBOURS;
     uint32_t least = INT32_MAX;
     for (uint64_t i = 0; i < VXSI_NEIGHBOURS; i++) {
-        vxsi_ref ref = args->neighbours[leaf * VXSI_NEIGHBOURS + i];
-        uint32_t hops = vxsi_is_leaf(ref) ? *(const uint32_t *)vxsi_span_at(&args->before, ref,
-                                                                            sizeof(uint32_t)) +
-                                                (i != VXSI_CENTRE)
-                                          : INT32_MAX;
+        /* The leaf itself stands in for a tile, since a CPU cannot predict a branch on that. */
+        uint32_t is_tile = 0U - (around[i] >> 31);
+        vxsi_ref ref = (around[i] & ~is_tile) | (around[VXSI_CENTRE] & is_tile);
+        uint32_t hops = *(const uint32_t *)vxsi_span_at(&args->before, ref, sizeof(uint32_t)) +
+                        (i != VXSI_CENTRE);
         least = hops < least ? hops : least;
     }
     args->hops[leaf] = least;

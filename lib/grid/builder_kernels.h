@@ -217,6 +217,20 @@ typedef struct vxsi_link_leaves_args {
     vxsi_ref *neighbours;
 } vxsi_link_leaves_args;
 
+/* As vxsi_index_slot, without its branch on leaf or plain tile, which a CPU cannot predict. */
+VXSI_FN vxsi_ref vxsi_lower_slot(const vxsi_index *index, uint64_t slot)
+{
+    const vxsi_index_word *word = &index->words[VXSI_LEVEL_LOWER][slot >> 6];
+    uint32_t bit = slot & 63;
+    if (word->stored >> bit & 1) {
+        return vxsi_index_slot(index, VXSI_LEVEL_LOWER, slot);
+    }
+    vxsi_ref leaf = word->child_rank + vxsi_popcount(word->child & (((uint64_t)1 << bit) - 1));
+    vxsi_ref tile = VXSI_REF_BACKGROUND | (uint32_t)(word->flag >> bit & 1);
+    uint32_t is_leaf = 0U - (uint32_t)(word->child >> bit & 1);
+    return (leaf & is_leaf) | (tile & ~is_leaf);
+}
+
 VXSI_TEAM_KERNEL(link_leaves, const vxsi_link_leaves_args *args, uint64_t leaf)
 {
     vxs_coord origin = args->origins[leaf];
@@ -230,8 +244,8 @@ VXSI_TEAM_KERNEL(link_leaves, const vxsi_link_leaves_args *args, uint64_t leaf)
         uint64_t first = vxsi_node_slot(VXSI_LEVEL_LOWER, lower, corner);
         VXSI_UNROLL
         for (uint64_t i = 0; i < VXSI_NEIGHBOURS; i++) {
-            args->neighbours[leaf * VXSI_NEIGHBOURS + i] = vxsi_index_slot(
-                &args->index, VXSI_LEVEL_LOWER, first + (i / 9 << 8 | i / 3 % 3 << 4 | i % 3));
+            args->neighbours[leaf * VXSI_NEIGHBOURS + i] =
+                vxsi_lower_slot(&args->index, first + (i / 9 << 8 | i / 3 % 3 << 4 | i % 3));
         }
         return;
     }
@@ -245,8 +259,7 @@ VXSI_TEAM_KERNEL(link_leaves, const vxsi_link_leaves_args *args, uint64_t leaf)
             ref = same_node ? lower : vxsi_index_descend(&args->index, at, VXSI_LEVEL_UPPER);
         }
         if (!(ref & VXSI_REF_TILE)) {
-            ref = vxsi_index_slot(&args->index, VXSI_LEVEL_LOWER,
-                                  vxsi_node_slot(VXSI_LEVEL_LOWER, ref, at));
+            ref = vxsi_lower_slot(&args->index, vxsi_node_slot(VXSI_LEVEL_LOWER, ref, at));
         }
         args->neighbours[leaf * VXSI_NEIGHBOURS + i] = ref;
     }
