@@ -19,20 +19,26 @@ typedef struct shape {
 
 typedef struct placed_solid {
     vxsi_solid solid;
-    vxsi_lattice root_slots;
+    vxs_box box; /* holds the band */
 } placed_solid;
 
 static vxs_status mark_solid(const vxsi_stage *stage, const void *context)
 {
     const placed_solid *placed = context;
-
-    vxsi_mark_solid_args args = {.solid = placed->solid, .slots.roots = placed->root_slots};
+    vxsi_lattice in_box = vxsi_lattice_over(placed->box, vxsi_slot_shift(stage->level), false);
+    vxsi_mark_solid_args args = {.solid = placed->solid, .slots.roots = in_box, .in_box = in_box};
     vxsi_launch launch = VXSI_LAUNCH(mark_solid, &args, stage->topology->devices, (vxsi_shares){0});
     vxsi_marks_slots(&launch, &args.slots, stage, 1);
+    /* A small solid has far fewer slots in its box than in its nodes. */
+    double boxed = (double)in_box.size[0] * (double)in_box.size[1] * (double)in_box.size[2];
+    if (boxed < (double)vxsi_shares_total(&launch.items)) {
+        args.by_box = true;
+        launch.items = vxsi_shares_even(launch.devices, vxsi_lattice_count(&in_box));
+    }
     return vxsi_run(&launch);
 }
 
-/* Converts the solid to voxels, and finds the root slots around it. */
+/* Converts the solid to voxels, and finds the box around it. */
 static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, placed_solid *placed)
 {
     int32_t low[3];
@@ -60,9 +66,7 @@ static vxs_status place(vxsi_solid solid, const vxs_shape_options *options, plac
     }
     solid.per_length_squared = isnormal(length_squared) ? 1 / length_squared : 0;
     solid.length = sqrt(length_squared);
-    vxs_box box = {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
-    *placed =
-        (placed_solid){solid, vxsi_lattice_over(box, vxsi_slot_shift(VXSI_LEVEL_ROOT), false)};
+    *placed = (placed_solid){solid, {{low[0], low[1], low[2]}, {high[0], high[1], high[2]}}};
     return VXS_OK;
 }
 

@@ -68,20 +68,28 @@ VXSI_FN double vxsi_solid_distance(const vxsi_solid *solid, vxsi_solid_kind kind
 typedef struct vxsi_mark_solid_args {
     vxsi_stage_slots slots;
     vxsi_solid solid;
+    vxsi_lattice in_box; /* the slots around the solid */
+    uint64_t by_box;     /* whether only those are the items */
 } vxsi_mark_solid_args;
 
 /* An item is a slot. It needs a child if the band may reach its bounding ball. */
 VXSI_ITEM_KERNEL(mark_solid, const vxsi_mark_solid_args *args, uint64_t item)
 {
     uint64_t slot = args->slots.first + item;
-    vxs_coord origin = vxsi_stage_origin(&args->slots, slot);
+    vxs_coord origin = args->by_box ? vxsi_lattice_point(&args->in_box, slot)
+                                    : vxsi_stage_origin(&args->slots, slot);
     double half_side = ((1 << vxsi_slot_shift(args->slots.marks.level)) - 1) * 0.5;
     double distance = vxsi_solid_distance(&args->solid, args->solid.kind, origin, half_side);
     double reach = args->solid.band + half_side * 1.7321;
     if (distance > reach) {
         return;
     }
-    vxsi_stage_mark(&args->slots, slot, distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD);
+    uint32_t mark = distance < -reach ? VXSI_MARK_INSIDE : VXSI_MARK_CHILD;
+    if (args->by_box) {
+        vxsi_mark(&args->slots.marks, origin, mark);
+    } else {
+        vxsi_stage_mark(&args->slots, slot, mark);
+    }
 }
 
 typedef struct vxsi_fill_solid_args {
