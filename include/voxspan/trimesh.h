@@ -86,6 +86,12 @@ typedef struct vxs_trimesh_measures {
 /* Fills in measures, whose struct_size you set. */
 VXS_API vxs_status vxs_trimesh_measure(const vxs_trimesh *trimesh, vxs_trimesh_measures *measures);
 
+/* Counts the shells, which are triangles joined by edges. One that faces inward and lies wholly
+ * within a solid is a cavity. Any other is a piece, even if it crosses another. Copies of a shell,
+ * and sheets within a solid, are not counted. */
+VXS_API vxs_status vxs_trimesh_count_pieces(const vxs_trimesh *trimesh, uint64_t *pieces,
+                                            uint64_t *cavities);
+
 VXS_END_DECLS
 
 #endif

@@ -21,7 +21,8 @@ expect "info as text" 0 "open.obj: 10 triangles" voxspan info open.obj
 check "  with the open edges" grep -Eq '^  open edges +4$' "$out"
 expect "  and of points" 0 "balls.ply: 2 points" voxspan info balls.ply
 check "  with their radii" grep -Eq '^  radii +yes$' "$out"
-holds "--measure" 'doc == {"grids": [], "mesh": {"area": 24, "volume": 8}}' run cube.obj --measure
+holds "--measure" 'doc == {"grids": [], "mesh": {"area": 24, "volume": 8, "pieces": 1, "cavities": 0}}' \
+    run cube.obj --measure
 is "  is silent on a closed mesh" "$(cat "$err")" ""
 expect "  and warns of an open one" 0 "the mesh is open" voxspan run open.obj --measure
 

@@ -68,7 +68,9 @@ static bool put_measures(json_writer *json, const vxs_grid *grid)
 static bool put_mesh_measures(json_writer *json, const vxs_trimesh *trimesh)
 {
     vxs_trimesh_measures statistics;
-    if (!measure_trimesh(trimesh, &statistics)) {
+    uint64_t pieces = 0, cavities = 0;
+    if (!measure_trimesh(trimesh, &statistics) ||
+        !succeeded(vxs_trimesh_count_pieces(trimesh, &pieces, &cavities))) {
         return false;
     }
     if (statistics.open_edges || statistics.misoriented_edges) {
@@ -78,6 +80,8 @@ static bool put_mesh_measures(json_writer *json, const vxs_trimesh *trimesh)
     json_open_object(json, "mesh");
     json_number(json, "area", statistics.area);
     json_number(json, "volume", statistics.volume);
+    json_count(json, "pieces", pieces);
+    json_count(json, "cavities", cavities);
     json_close_object(json);
     return true;
 }

@@ -32,10 +32,12 @@ static vxs_status reduce(vxsi_launch *launch, uint32_t sums, uint32_t maxima, ui
 
 static vxs_status turn_cavities(vxsi_repair *work, vxsi_nest_args args, vxsi_repaired *result)
 {
-    uint64_t sums[2];
+    uint64_t sums[4];
     bool looks_within = args.finds_cavities || (args.opens_cavities && args.survey[VXSI_SHEETS]);
     VXSI_TRY(looks_within ? vxsi_run(LAUNCH(find_emerging, work->turned)) : VXS_OK);
-    VXSI_TRY(reduce(LAUNCH(turn_inward, work->shells.groups), 2, 0, sums));
+    VXSI_TRY(reduce(LAUNCH(turn_inward, work->shells.groups), 4, 0, sums));
+    result->cavities = sums[2];
+    result->parts -= sums[2] + sums[3];
     work->cavity_depths = sums[0];
     result->is_signed = sums[0] > 1 && !sums[1];
     return vxsi_apply_to_groups(work, &work->shells);
@@ -59,6 +61,7 @@ vxs_status vxsi_nest_shells(vxsi_repair *work, vxs_fill fill, vxsi_repaired *res
     VXSI_TRY(
         reduce(LAUNCH(survey_shells, work->shells.groups), VXSI_OUTWARD_VOLUME, 2, args.survey));
     work->has_holes = args.survey[VXSI_OPEN_SOLIDS] > 0;
+    result->parts = args.shell_count;
     result->is_all_sheets = args.survey[VXSI_SHEETS] == args.shell_count;
     if (args.survey[VXSI_INWARD_VOLUME] || work->turned_faces || args.survey[VXSI_SHEETS]) {
         VXSI_TRY(vxsi_run(LAUNCH(turn_outward, work->shells.groups)));

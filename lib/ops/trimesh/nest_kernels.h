@@ -235,8 +235,8 @@ VXSI_ITEM_KERNEL(count_misoriented, const vxsi_count_misoriented_args *args, uin
 
 typedef vxsi_nest_args vxsi_turn_inward_args;
 
-/* Sums the cavities' depths, and counts the assemblies, whose parts may be inside out. A sheet
- * within a solid is an inner wall. */
+/* Sums the cavities' depths, and counts the assemblies, whose parts may be inside out, the cavities
+ * and the inner walls. Those are the sheets within a solid. */
 VXSI_ITEM_KERNEL(turn_inward, const vxsi_turn_inward_args *args, uint64_t number)
 {
     vxsi_group *shell = args->mesh.shells.groups + number;
@@ -251,6 +251,8 @@ VXSI_ITEM_KERNEL(turn_inward, const vxsi_turn_inward_args *args, uint64_t number
     shell->not_depth = is_cavity ? shell->not_depth : ~1U;
     vxsi_total_add(&args->totals, number, 0, is_cavity ? ~shell->not_depth : 0);
     vxsi_total_add(&args->totals, number, 1, vxsi_is_assembly(shell));
+    vxsi_total_add(&args->totals, number, 2, is_cavity);
+    vxsi_total_add(&args->totals, number, 3, is_within && vxsi_is_sheet(shell));
 }
 
 typedef vxsi_nest_args vxsi_repeat_cavities_args;

@@ -43,7 +43,8 @@ typedef struct vxsi_rim {
 /* repair.c */
 
 typedef struct vxsi_repaired {
-    uint64_t misoriented; /* faces that disagreed with their shells */
+    uint64_t misoriented;     /* faces that disagreed with their shells */
+    uint64_t parts, cavities; /* shells of each kind */
     bool had_copies, has_cavities, is_all_sheets;
     bool is_signed; /* cavities may overlap, and all else looks outward */
     double contact; /* see vxsi_solid_mesh */

@@ -112,8 +112,28 @@ static void touching_parts_with_t_junctions_unite(vxs_device_mesh *device_mesh)
     }
 }
 
-TEST_MAIN(TEST(a_cavity_may_span_two_parts), TEST_LARGE(touching_parts_with_t_junctions_unite),
-          TEST(cavities_that_overlap_unite), TEST(a_hollow_part_may_touch_its_mirror_image),
+static void check_counts(vxs_device_mesh *device_mesh, const soup *given, uint64_t pieces,
+                         uint64_t cavities)
+{
+    uint64_t found[2] = {0, 0};
+    CHECK_OK(vxs_trimesh_count_pieces(soup_trimesh(device_mesh, soup_tilted(given, 0.4)), &found[0],
+                                      &found[1]));
+    CHECK_EQUAL(found[0], pieces);
+    CHECK_EQUAL(found[1], cavities);
+}
+
+static void pieces_and_cavities_are_counted(vxs_device_mesh *device_mesh)
+{
+    const soup *rattle = soup_joined(hollowed(soup_cube(20), soup_cube(16)), soup_cube(4));
+    check_counts(device_mesh, soup_scaled(rattle, 1e-6), 2, 1);
+    check_counts(device_mesh, hollowed(soup_cube(4), slab(9, 12, 1)), 2, 0);
+    check_counts(device_mesh, soup_two_sided(soup_cube(4)), 1, 0);
+    check_counts(device_mesh, soup_scaled(soup_cube(4), 0), 0, 0);
+}
+
+TEST_MAIN(TEST(pieces_and_cavities_are_counted), TEST(a_cavity_may_span_two_parts),
+          TEST_LARGE(touching_parts_with_t_junctions_unite), TEST(cavities_that_overlap_unite),
+          TEST(a_hollow_part_may_touch_its_mirror_image),
           TEST_LARGE(a_shell_doubled_with_other_facets_keeps_its_cavity),
           TEST_LARGE(a_very_thin_wall_is_no_copy), TEST(loose_walls_in_a_solid_leave_no_trace),
           TEST_LARGE(blocks_with_walls_between_them_are_one_solid),
