@@ -7,6 +7,7 @@ tools_voxspan_LDADD += libvoxspan-mpi.la
 endif
 tools_voxspan_SOURCES = \
 	tools/bench/arithmetic.c \
+	tools/bench/assemblies.c \
 	tools/bench/bench.h \
 	tools/bench/cases.c \
 	tools/bench/checks.c \

@@ -76,6 +76,13 @@ typedef struct vxs_csg_options {
 VXS_API vxs_status vxs_level_set_combine(const vxs_grid *a, const vxs_grid *b, vxs_csg operation,
                                          const vxs_csg_options *options, vxs_grid **result);
 
+/* The same for one or more solids, each resampled to the first's transform if need be. A difference
+ * is the first without all the others, and xor keeps what is inside an odd number of them. A
+ * difference, or a union without a blend, takes time in proportion to the sum of their leaves. */
+VXS_API vxs_status vxs_level_set_combine_all(const vxs_grid *const *grids, size_t count,
+                                             vxs_csg operation, const vxs_csg_options *options,
+                                             vxs_grid **result);
+
 typedef struct vxs_offset_options {
     size_t struct_size;
     vxs_progress progress;

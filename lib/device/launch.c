@@ -137,6 +137,23 @@ static void order_after(vxs_device_mesh *devices, uint32_t device, const uses *u
     }
 }
 
+/* Adds the listed arrays to what the task declares. */
+static vxs_status submit(const vxsi_launch *launch, uint32_t device, vxsi_task task)
+{
+    VXSI_FREED vxsi_access *accesses = NULL;
+    if (launch->listed.count) {
+        VXSI_TRY(VXSI_NEW(accesses, task.access_count + launch->listed.count));
+        task.accesses = memcpy(accesses, task.accesses, task.access_count * sizeof *accesses);
+        for (size_t i = 0; i < launch->listed.count; i++) {
+            const vxs_array *array = launch->listed.arrays[i];
+            accesses[task.access_count] = (vxsi_access){vxsi_array_data(array, device),
+                                                        vxsi_array_bytes(array, device), false};
+            task.access_count += array->pieces[device] != NULL;
+        }
+    }
+    return launch->devices->backend->ops->launch(launch->devices->backend, device, &task);
+}
+
 static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
 {
     vxs_device_mesh *devices = launch->devices;
@@ -165,7 +182,7 @@ static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
             vxsi_task task = {launch->kernel,    launch->args,
                               launch->args_size, vxsi_share(&launch->items, d),
                               used.accesses,     used.count};
-            VXSI_TRY(devices->backend->ops->launch(devices->backend, d, &task));
+            VXSI_TRY(submit(launch, d, task));
         }
     }
     return VXS_OK;

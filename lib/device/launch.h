@@ -34,6 +34,12 @@ typedef struct vxsi_binding {
     const vxsi_ghost_plan *ghost_plan;
 } vxsi_binding;
 
+/* More arrays than arguments can name, whose addresses a kernel finds in a table. */
+typedef struct vxsi_array_list {
+    const vxs_array **arrays;
+    size_t count;
+} vxsi_array_list;
+
 typedef struct vxsi_launch {
     vxs_device_mesh *devices;
     const vxsi_kernel *kernel;
@@ -43,6 +49,7 @@ typedef struct vxsi_launch {
     vxs_status status; /* the first failure in declaring, which vxsi_run returns */
     uint32_t binding_count;
     vxsi_binding bindings[VXSI_MAX_BINDINGS];
+    vxsi_array_list listed;
 } vxsi_launch;
 
 #define VXSI_LAUNCH(name, arguments, device_mesh, shares)                                          \
@@ -67,6 +74,12 @@ void vxsi_reads_span(vxsi_launch *launch, vxsi_span *member, const vxs_array *ar
 
 /* The kernel reads all of a short array: in place, or else from a copy. */
 void vxsi_reads_all(vxsi_launch *launch, vxsi_span *member, const vxs_array *array);
+
+/* The kernel reads those arrays, but only its own device's shares, which need no ordering. */
+static inline void vxsi_reads_listed(vxsi_launch *launch, vxsi_array_list list)
+{
+    launch->listed = list;
+}
 
 /* The member is where the device's share begins, or its length. */
 void vxsi_binds_first(vxsi_launch *launch, uint64_t *member, const vxsi_shares *shares);

@@ -289,6 +289,8 @@ static void operate_on_level_sets(void)
     TRY(vxs_level_set_normalize(LEVEL_SET, SCHEME(vxs_normalize_options), MADE_GRID));
     TRY(vxs_level_set_combine(LEVEL_SET, SECOND, AMONG(VXS_CSG_UNION), OPERATION(vxs_csg_options),
                               MADE_GRID));
+    TRY(vxs_level_set_combine_all(NEEDED(((const vxs_grid *[]){LEVEL_SET, ball, SECOND})), 3,
+                                  AMONG(VXS_CSG_UNION), OPERATION(vxs_csg_options), MADE_GRID));
     TRY(vxs_level_set_offset(LEVEL_SET, voxel, OPERATION(vxs_offset_options), MADE_GRID));
     TRY(vxs_level_set_shell(LEVEL_SET, voxel,
                             OPERATION_WITH(vxs_shell_options, .side = AMONG(VXS_SHELL_IN)),
@@ -336,6 +338,7 @@ static void surfaces_and_pictures(void)
     TRY(vxs_trimesh_read(TRIMESH, BUFFER, AMONG(0), 1, ROOM, MEMORY));
     TRY(vxs_trimesh_segment(TRIMESH, BUFFER, AMONG(0), FILLED(vxs_segment)));
     TRY(vxs_trimesh_measure(TRIMESH, FILLED(vxs_trimesh_measures)));
+    TRY(vxs_trimesh_count_pieces(TRIMESH, NEEDED(&(uint64_t){0}), NEEDED(&(uint64_t){0})));
 
 #define SDF(...) STRUCT(HAS_PROGRESS, vxs_sdf_options, .voxel_size = 2, __VA_ARGS__)
 #define INSIDE(type) OPERATION_WITH(type, .inside = AMONG(VXS_INSIDE_DEFAULT))

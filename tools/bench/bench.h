@@ -70,6 +70,8 @@ typedef struct trial {
     bench_inputs *inputs; /* has its grid */
     vxs_grid *input;      /* starts as a reference to that grid */
     vxs_grid *second_input;
+    vxs_grid **parts;
+    size_t part_count;
     vxs_array *from, *to;
     vxs_trimesh *input_trimesh;
     const bench_file *file;
@@ -86,6 +88,8 @@ typedef struct trial {
 
 /* Adds the result grid's active voxels, any volume, and two sums of its values at the probes. */
 bool summarize_result(trial *self);
+
+void release_parts(trial *self);
 
 /* Classes the input as fog. */
 bool prepare_fog(trial *self);
@@ -133,6 +137,7 @@ bool is_built_in(const bench_case *chosen);
 /* These end with a NULL name. */
 extern const bench_case nanovdb_cases[];
 extern const bench_case level_set_cases[];
+extern const bench_case assembly_cases[];
 extern const bench_case surface_cases[];
 extern const bench_case query_cases[];
 extern const bench_case filter_cases[];

@@ -116,6 +116,7 @@ bool measure_case(const bench_case *chosen, bench_inputs *inputs, measurement *m
     release_result(&self);
     vxs_grid_release(self.input);
     vxs_grid_release(self.second_input);
+    release_parts(&self);
     vxs_trimesh_release(self.input_trimesh);
     vxs_array_release(self.from);
     vxs_array_release(self.to);

@@ -114,23 +114,31 @@ static bool choose_grids(const step *self, const grid_requirement *requirement,
                   FAIL("nothing to act on: it needs %s", description));
 }
 
-/* Each grid is released as soon as it is replaced, to keep the peak low. */
+static bool act_on_grids(const step *self, const vxs_grid *const *grids, size_t count,
+                         vxs_grid **result)
+{
+    const char *name = describe_grid(grids[0]).name;
+    if (count == 2) {
+        return self->type->on_pair(self, grids[0], grids[1], result) == VXS_OK ||
+               FAIL("grids '%s' and '%s': %s", name, describe_grid(grids[1]).name,
+                    vxs_last_error());
+    }
+    return count == 1 ? succeeded_on(grids[0], self->type->on_grid(self, grids[0], result))
+                      : self->type->on_all(self, grids, count, result) == VXS_OK ||
+                            FAIL("grid '%s' and %zu others: %s", name, count - 1, vxs_last_error());
+}
+
+/* The table, if there is one, has a row for each chosen grid: room for itself, and its partners.
+ * Each grid is released as soon as it is replaced, to keep the peak low. */
 static bool replace_grids(const step *self, item *top, const selection *chosen,
-                          const vxs_grid *const *partners)
+                          const vxs_grid **table, size_t width)
 {
     for (size_t i = 0; i < chosen->count; i++) {
         vxs_grid **grid = &top->grids[chosen->positions[i]];
+        const vxs_grid *alone = NULL, **row = table ? table + i * width : &alone;
         vxs_grid *result = NULL;
-        if (!not_interrupted()) {
-            return false;
-        }
-        vxs_status status = partners ? self->type->on_pair(self, *grid, partners[i], &result)
-                                     : self->type->on_grid(self, *grid, &result);
-        if (status != VXS_OK && partners) {
-            return FAIL("grids '%s' and '%s': %s", describe_grid(*grid).name,
-                        describe_grid(partners[i]).name, vxs_last_error());
-        }
-        if (!succeeded_on(*grid, status)) {
+        row[0] = *grid;
+        if (!not_interrupted() || !act_on_grids(self, row, width, &result)) {
             return false;
         }
         vxs_grid_release(*grid);
@@ -148,36 +156,39 @@ bool replace_each_grid(const step *self, item *top)
     bool ok = (!keys || (load_field(self, top, &with_field.field) &&
                          (!keys->check || keys->check(&with_field)))) &&
               choose_grids(&with_field, self->type->requirement, selector_of(self), top, &chosen) &&
-              replace_grids(&with_field, top, &chosen, NULL);
+              replace_grids(&with_field, top, &chosen, NULL, 1);
     free(chosen.positions);
     vxs_grid_release(with_field.field);
     return ok;
 }
 
-static bool replace_with_partners(const step *self, item *a, const item *b)
+/* Fills in one column of the table that replace_grids takes. */
+static bool find_partners(const step *self, item *a, const selection *chosen, const item *b,
+                          const vxs_grid **column, size_t width)
 {
-    selection chosen = {0}, offered = {0};
-    const vxs_grid **partners = allocate(a->count, sizeof(const vxs_grid *));
-    bool ok = choose_grids(self, self->type->requirement, selector_of(self), a, &chosen) &&
-              choose_grids(self, self->type->partner_requirement, NULL, b, &offered) &&
-              pair_grids(a, &chosen, b, &offered, partners) &&
-              replace_grids(self, a, &chosen, partners) && item_inherit_metadata(a, b->metadata);
-    free(chosen.positions);
+    selection offered = {0};
+    const vxs_grid **partners = allocate(chosen->count, sizeof(const vxs_grid *));
+    bool ok = choose_grids(self, self->type->partner_requirement, NULL, b, &offered) &&
+              pair_grids(a, chosen, b, &offered, partners) && item_inherit_metadata(a, b->metadata);
+    for (size_t i = 0; i < chosen->count; i++) {
+        column[i * width] = partners[i];
+    }
     free(offered.positions);
     free(partners);
     return ok;
 }
 
-/* Many items are paired as a balanced tree, so that no part is copied over and over. */
-static bool pair_items(const step *self, item *items, size_t count)
+static bool replace_with_partners(const step *self, item *items, size_t count)
 {
-    bool ok = true;
-    for (size_t stride = 1; ok && stride < count; stride *= 2) {
-        for (size_t i = 0; ok && i + stride < count; i += 2 * stride) {
-            ok = replace_with_partners(self, &items[i], &items[i + stride]);
-            item_clear(&items[i + stride]);
-        }
+    selection chosen = {0};
+    bool ok = choose_grids(self, self->type->requirement, selector_of(self), items, &chosen);
+    const vxs_grid **table = allocate(chosen.count * count, sizeof(const vxs_grid *));
+    for (size_t i = 1; ok && i < count; i++) {
+        ok = find_partners(self, items, &chosen, &items[i], table + i, count);
     }
+    ok = ok && (count == 1 || replace_grids(self, items, &chosen, table, count));
+    free(chosen.positions);
+    free(table);
     return ok;
 }
 
@@ -294,7 +305,7 @@ static bool act(const step *self, item *items, size_t count, item *result)
         return replace_each_grid(self, items);
     }
     if (type->on_pair) {
-        return pair_items(self, items, count);
+        return replace_with_partners(self, items, count);
     }
     selection chosen = {0};
     bool ok = choose_grids(self, type->requirement, selector_of(self), items, &chosen) &&

@@ -99,6 +99,10 @@ struct step_type {
      */
     vxs_status (*on_pair)(const step *self, const vxs_grid *a, const vxs_grid *b,
                           vxs_grid **result);
+    /* With on_pair, for a step that has all=yes: each grid of the lowest item, and then its partner
+     * from every other. */
+    vxs_status (*on_all)(const step *self, const vxs_grid *const *grids, size_t count,
+                         vxs_grid **result);
 
     /* For on_grid, if the step also takes triangles or points: replaces those by one grid. */
     bool (*from_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_grid **result);

@@ -151,59 +151,43 @@ const step_type level_set_steps[] = {
     {0},
 };
 
-/* clang-format off */
-#define BLEND_KEY {"blend", "the width of a rounded seam", .type = KEY_LENGTH, .range = AT_LEAST(0)}
-/* clang-format on */
-
-static const key_spec blend_keys[] = {BLEND_KEY, GRID_KEY, {0}};
-
-static const key_spec union_keys[] = {
-    BLEND_KEY,
-    {"all", "whether to unite every item on the stack", .type = KEY_YES_NO, .fallback = "no"},
+static const key_spec csg_keys[] = {
+    {"blend", "the width of a rounded seam", .type = KEY_LENGTH, .range = AT_LEAST(0)},
+    {"all", "whether to combine the lowest item with all the others on the stack",
+     .type = KEY_YES_NO, .fallback = "no"},
     GRID_KEY,
     {0},
 };
 
-static vxs_status combine(const step *self, vxs_csg operation, const vxs_grid *a, const vxs_grid *b,
-                          vxs_grid **result)
+static vxs_csg operation_of(const step *self)
+{
+    return (vxs_csg)(self->type - csg_steps);
+}
+
+static vxs_status combine_all(const step *self, const vxs_grid *const *grids, size_t count,
+                              vxs_grid **result)
 {
     vxs_csg_options options = {.struct_size = sizeof options, .progress = cancellable_progress()};
-    if (operation != VXS_CSG_XOR) {
+    if (operation_of(self) != VXS_CSG_XOR) {
         options.blend = step_value(self, "blend")->length;
     }
-    return vxs_level_set_combine(a, b, operation, &options, result);
+    return vxs_level_set_combine_all(grids, count, operation_of(self), &options, result);
 }
 
-static vxs_status unite(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
+static vxs_status combine(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
 {
-    return combine(self, VXS_CSG_UNION, a, b, result);
+    return combine_all(self, (const vxs_grid *[]){a, b}, 2, result);
 }
 
-static vxs_status intersect(const step *self, const vxs_grid *a, const vxs_grid *b,
-                            vxs_grid **result)
-{
-    return combine(self, VXS_CSG_INTERSECTION, a, b, result);
-}
-
-static vxs_status subtract(const step *self, const vxs_grid *a, const vxs_grid *b,
-                           vxs_grid **result)
-{
-    return combine(self, VXS_CSG_DIFFERENCE, a, b, result);
-}
-
-static vxs_status exclude(const step *self, const vxs_grid *a, const vxs_grid *b, vxs_grid **result)
-{
-    return combine(self, VXS_CSG_XOR, a, b, result);
-}
-
-#define TWO_LEVEL_SETS .requirement = &level_sets, .partner_requirement = &level_sets
+#define CSG                                                                                        \
+    .on_pair = combine, .on_all = combine_all, .requirement = &level_sets,                         \
+    .partner_requirement = &level_sets
 
 const step_type csg_steps[] = {
-    {"--union", "the CSG union of the top two items", union_keys, .on_pair = unite, TWO_LEVEL_SETS},
-    {"--intersect", "their CSG intersection", blend_keys, .on_pair = intersect, TWO_LEVEL_SETS},
-    {"--difference", "the earlier item minus the top one", blend_keys, .on_pair = subtract,
-     TWO_LEVEL_SETS},
-    {"--xor", "what is inside exactly one of the top two items", grid_key_only, .on_pair = exclude,
-     TWO_LEVEL_SETS},
+    [VXS_CSG_UNION] = {"--union", "the CSG union of the top two items", csg_keys, CSG},
+    [VXS_CSG_INTERSECTION] = {"--intersect", "their CSG intersection", csg_keys, CSG},
+    [VXS_CSG_DIFFERENCE] = {"--difference", "the earlier item minus the top one", csg_keys, CSG},
+    [VXS_CSG_XOR] = {"--xor", "what is inside exactly one of the top two items", grid_key_only,
+                     CSG},
     {0},
 };

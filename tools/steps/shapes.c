@@ -87,8 +87,8 @@ static vxs_status torus(const step *self, vxs_grid **result)
 }
 
 static const key_spec capsule_keys[] = {
-    {"from", "one end, relative to the centre", POSITION, .required = true},
-    {"to", "the other end", POSITION, .required = true},
+    {"from", "one end, relative to the centre", POSITION, .or_scalar = true, .required = true},
+    {"to", "the other end", POSITION, .or_scalar = true, .required = true},
     {"radius", "the radius", RADIUS},
     SHAPE_KEYS,
     {0},
@@ -105,8 +105,9 @@ static vxs_status capsule(const step *self, vxs_grid **result)
 }
 
 static const key_spec cylinder_keys[] = {
-    {"from", "the middle of one end, relative to the centre", POSITION, .required = true},
-    {"to", "the middle of the other end", POSITION, .required = true},
+    {"from", "the middle of one end, relative to the centre", POSITION, .or_scalar = true,
+     .required = true},
+    {"to", "the middle of the other end", POSITION, .or_scalar = true, .required = true},
     {"radius", "the radius", RADIUS},
     {"radius2", "another radius at to=, which makes a cone", .type = KEY_LENGTH,
      .range = AT_LEAST(0)},

@@ -26,17 +26,21 @@ static vxs_status straighten_creases(vxs_grid *grid, vxsi_side side)
     return vxsi_stencil_update(&launch, &args.stencil, grid, NULL);
 }
 
+uint32_t vxsi_raised_hops(const vxs_grid *grid)
+{
+    return (uint32_t)ceil((vxsi_band_voxels(grid) + VXSI_SITE_MARGIN) / 8 - 0.01);
+}
+
 /* Values within a band of a flagged leaf may change, and need the sites within another band. */
-static vxs_status raise_around(vxs_grid **grid, const vxs_array *flags, const vxs_array *leaf_marks,
-                               vxsi_side side, flaw kind)
+static vxs_status raise_around(vxs_grid **grid, const vxs_array *flags, vxsi_side side, flaw kind)
 {
     vxsi_topology *topology = (*grid)->topology;
     double band = vxsi_band_voxels(*grid);
-    uint32_t cells = (uint32_t)ceil((band + VXSI_SITE_MARGIN) / 8 - 0.01);
+    uint32_t cells = vxsi_raised_hops(*grid);
     VXSI_OWNED(vxs_array) hops = NULL;
     VXSI_TRY(vxsi_count_hops(topology, flags, 2 * cells, &hops));
     if (!hops) {
-        return leaf_marks ? vxsi_band_drop_leaves(grid, leaf_marks) : VXS_OK;
+        return VXS_OK;
     }
     VXSI_OWNED(vxsi_surface) surface = NULL;
     VXSI_OWNED(vxsi_ghost_plan) plan = NULL;
@@ -68,16 +72,15 @@ vxs_status vxsi_band_raise(vxs_grid **grid, vxsi_side side, bool keeps_creases)
 {
     VXSI_OWNED(vxs_array) flags = NULL;
     VXSI_TRY(vxsi_find_shallow_leaves(*grid, side, &flags));
-    return raise_around(grid, flags, NULL, side, keeps_creases ? CREASES : OVERLAPS);
+    return raise_around(grid, flags, side, keeps_creases ? CREASES : OVERLAPS);
 }
 
 vxs_status vxsi_band_erase_traces(vxs_grid **grid, vxsi_side side, const vxs_array *flipped)
 {
-    return raise_around(grid, flipped, NULL, side, FLIPPED_VOXELS);
+    return raise_around(grid, flipped, side, FLIPPED_VOXELS);
 }
 
-vxs_status vxsi_band_erase_films(vxs_grid **grid, vxsi_side side, const vxs_array *flags,
-                                 const vxs_array *leaf_marks)
+vxs_status vxsi_band_erase_films(vxs_grid **grid, vxsi_side side, const vxs_array *flags)
 {
-    return raise_around(grid, flags, leaf_marks, side, FILMS);
+    return raise_around(grid, flags, side, FILMS);
 }

@@ -14,8 +14,10 @@ vxs_status vxsi_band_raise(vxs_grid **grid, vxsi_side side, bool keeps_creases);
 vxs_status vxsi_band_erase_traces(vxs_grid **grid, vxsi_side side, const vxs_array *flipped);
 
 /* The same around the leaves whose byte is set, where the values describe a film with no
- * thickness. The grid is only trimmed, and comes with the leaf_marks of that. */
-vxs_status vxsi_band_erase_films(vxs_grid **grid, vxsi_side side, const vxs_array *flags,
-                                 const vxs_array *leaf_marks);
+ * thickness. The grid need only be trimmed, if any byte is set. */
+vxs_status vxsi_band_erase_films(vxs_grid **grid, vxsi_side side, const vxs_array *flags);
+
+/* Those change leaves up to so many hops from a flagged one, and read up to twice that plus one. */
+uint32_t vxsi_raised_hops(const vxs_grid *grid);
 
 #endif

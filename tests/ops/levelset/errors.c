@@ -136,6 +136,9 @@ static void options_out_of_range_are_named(vxs_device_mesh *device_mesh)
                   &SIZED(vxs_redistance_options, .scheme = 3));
     CHECK_REFUSED("scheme", vxs_level_set_normalize, ball,
                   &SIZED(vxs_normalize_options, .scheme = 3));
+    const vxs_grid *parts[] = {ball, ball, NULL};
+    CHECK_REFUSED("level set 3", vxs_level_set_combine_all, parts, 3, VXS_CSG_UNION, NULL);
+    CHECK_REFUSED("at least one", vxs_level_set_combine_all, parts, 0, VXS_CSG_UNION, NULL);
     CHECK_REFUSED("operation", vxs_level_set_combine, ball, ball, 4, NULL);
     CHECK_REFUSED("blend", vxs_level_set_combine, ball, ball, VXS_CSG_UNION,
                   &SIZED(vxs_csg_options, .blend = VOXELS(-1)));

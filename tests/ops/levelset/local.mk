@@ -15,6 +15,7 @@ LEVEL_SET_TEST_LIBS = tests/ops/levelset/libsolids.la $(TEST_LIBS)
 # Programs find the simulated driver from one folder below tests/.
 LEVEL_SET_TESTS = \
 	tests/ops/levelset_advect \
+	tests/ops/levelset_assemblies \
 	tests/ops/levelset_cavities \
 	tests/ops/levelset_combine \
 	tests/ops/levelset_distance \
@@ -35,6 +36,8 @@ TESTS += $(LEVEL_SET_TESTS)
 
 tests_ops_levelset_advect_SOURCES = tests/ops/levelset/advect.c
 tests_ops_levelset_advect_LDADD = $(LEVEL_SET_TEST_LIBS)
+tests_ops_levelset_assemblies_SOURCES = tests/ops/levelset/assemblies.c
+tests_ops_levelset_assemblies_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_cavities_SOURCES = tests/ops/levelset/cavities.c
 tests_ops_levelset_cavities_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_combine_SOURCES = tests/ops/levelset/combine.c
