@@ -113,6 +113,8 @@ tools_voxspan_SOURCES = \
 	tools/steps/shown_grid.c \
 	tools/steps/shown_grid.h \
 	tools/steps/surfaces.c \
+	tools/steps/thickness.c \
+	tools/steps/thickness.h \
 	tools/steps/topology.c \
 	tools/steps/transforms.c \
 	tools/trimeshes/arrays.c \

@@ -21,6 +21,12 @@ typedef enum vxs_pixel_format {
     VXS_PIXEL_LINEAR = 1 /* four floats, with no tone curve. Colours are multiplied by alpha */
 } vxs_pixel_format;
 
+typedef enum vxs_colors {
+    VXS_COLORS_SEQUENTIAL = 0, /* from dark blue through green to pale yellow */
+    VXS_COLORS_DIVERGING = 1,  /* from blue to orange, and white at 0 if that is in the range */
+    VXS_COLORS_WARNING = 2     /* red and orange in the lower half, so that low values stand out */
+} vxs_colors;
+
 /* Vectors and positions are in the world, angles in degrees, and colours are linear RGB. A field
  * with a has_ flag is read only if that is set. */
 typedef struct vxs_render_options {
@@ -68,6 +74,16 @@ typedef struct vxs_render_options {
     double emission;             /* multiplies the brightness, whatever the scale; 0: one */
 
     vxs_edge edge;
+
+    /* A surface can take its colour from another grid's active values, through a colour map. It has
+     * `color` where there are none. */
+    const vxs_grid *color_by; /* on the same device mesh, with any transform; NULL: one colour */
+    vxs_colors colors;
+    bool has_range;
+    /* Otherwise a legend takes the lowest rows of a picture that has 136 or more on each side. */
+    bool no_legend;
+    /* The values at the map's ends; by default the grid's extrema, and 0 too for a warning. */
+    double range[2];
 } vxs_render_options;
 
 /* The size of the picture that these options give. */

@@ -26,6 +26,7 @@
 #include <voxspan/shapes.h>
 #include <voxspan/statistics.h>
 #include <voxspan/surface.h>
+#include <voxspan/thickness.h>
 #include <voxspan/topology.h>
 #include <voxspan/transform.h>
 #include <voxspan/transport.h>

@@ -308,6 +308,7 @@ static void operate_on_level_sets(void)
                              0.1, SCHEME(vxs_evolve_options), MADE_GRID));
     TRY(vxs_level_set_morph(LEVEL_SET, SECOND, 0.1, SCHEME(vxs_evolve_options), MADE_GRID));
     TRY(vxs_level_set_closest_points(LEVEL_SET, OPERATION(vxs_closest_point_options), MADE_GRID));
+    TRY(vxs_level_set_thickness(LEVEL_SET, OPERATION(vxs_thickness_options), MADE_GRID));
     TRY(vxs_level_set_count_pieces(LEVEL_SET, NEEDED(&(uint64_t){0}), NEEDED(&(uint64_t){0})));
     TRY(vxs_level_set_measure(LEVEL_SET, FILLED(vxs_level_set_measures)));
     TRY(vxs_level_set_to_fog(LEVEL_SET, OPERATION(vxs_fog_options), MADE_GRID));

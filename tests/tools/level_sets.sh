@@ -114,4 +114,12 @@ capture voxspan run "${ball[@]}" "${ball[@]}" --min --calc 'vec(v, 0, 0)' -o cla
 is "a level set that stays one, or becomes a vector, needs none" "$(grep -c -e --sdf "$err")" 0
 expect "--smooth of fog names --blur" 1 "--blur softens fog" voxspan run "${ball[@]}" --fog --smooth --info
 
+holds "--thickness adds a grid, and --info gives the thinnest wall" \
+    '[g["name"] for g in grids] == ["box", "thickness"] and near(grids[1]["min"], 3, 0.1)' \
+    run --box size=9,7,3 voxel=0.5 --thickness --thickness --info
+holds "  one for each of several level sets" \
+    '[(g["name"], round(g["max"])) for g in grids[2:]] == [("box_thickness", 3), ("sphere_thickness", 20)]' \
+    run --box size=9,7,3 voxel=0.5 "${ball[@]}" --merge --thickness --info
+expect "  and needs one" 1 "needs a level set" voxspan run "${ball[@]}" --fog --thickness --info
+
 plan

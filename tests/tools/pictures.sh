@@ -142,6 +142,17 @@ expect "so is a namesake" 0 "grid=@POSITION picks" \
 expect "a misspelt temperature" 1 "did you mean 'fuel'?" voxspan render fire.vdb out.png temperature=fule
 expect "keys of fog on a level set" 1 "--fog converts it" voxspan render ball.vdb out.png bounces=1
 expect "keys of fire on smoke" 1 "nothing glows" voxspan render density.vdb out.png emission=2
+given run ball.vdb --thickness -o walls.vdb
+picture thin walls.vdb range=0,200
+shows "a thickness colours its level set, and thin is red" 'p.middle[0] > 2 * p.middle[1]' thin.png
+picture thick walls.vdb range=0,10
+shows "  and thick is blue" 'p.middle[2] > p.middle[0]' thick.png
+quietly_same "grid= leaves it out" ball.png walls.vdb grid=sphere
+given run walls.vdb --rename other grid=thickness -o other.vdb
+quietly_same "color-by= names any grid" thin.png other.vdb color-by=other colors=warning range=0,200
+expect "a range with nothing to colour by" 1 "name one with color-by=" \
+    voxspan render ball.vdb out.png range=0,1
+expect "fog has no colouring" 1 "iso= makes it one" voxspan render fire.vdb out.png color-by=fuel
 expect "an empty grid is pointed out" 0 "the picture is empty" \
     voxspan render ones.nrrd empty.png tolerance=2 transparent=yes "${small[@]}"
 shows "  and shows nothing" 'p.area == 0' empty.png

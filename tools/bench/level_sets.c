@@ -274,6 +274,34 @@ static bool check_union_of_file(trial *self)
     return ok;
 }
 
+static vxs_status run_thickness(trial *self)
+{
+    return vxs_level_set_thickness(self->input, NULL, &self->result);
+}
+
+static double expect_diameter(const sample *input)
+{
+    return 2.0 * input->radius;
+}
+
+static bool check_thickness(trial *self)
+{
+    return check_topology(self) && check_samples(self, 0, expect_diameter, 0.5);
+}
+
+/* No wall is thicker than the solid's box. */
+static bool check_thickness_of_file(trial *self)
+{
+    vxs_statistics walls = {.struct_size = sizeof walls};
+    const vxs_box *box = &self->inputs->statistics.bbox;
+    double side = fmin((double)box->max.x - box->min.x,
+                       fmin((double)box->max.y - box->min.y, (double)box->max.z - box->min.z));
+    return succeeded(vxs_grid_statistics(self->result, &walls)) &&
+           ((walls.min[0] > 0 && walls.max[0] <= side) ||
+            FAIL("wrong result: walls from %g to %g in a box of %g", walls.min[0], walls.max[0],
+                 side));
+}
+
 static vxs_status advect_enright(trial *self, double time)
 {
     const vxs_flow flow = {.struct_size = sizeof flow, .kind = VXS_FLOW_ENRIGHT};
@@ -320,6 +348,9 @@ const bench_case level_set_cases[] = {
      .needs = NEEDS_LEVEL_SET, .check_file = check_far_offset_of_file, .gpu_radius = 512},
     {"union", "of two spheres half a radius apart", prepare_union, run_union, check_union,
      .needs = NEEDS_LEVEL_SET, .check_file = check_union_of_file, .gpu_radius = 512},
+    {"thickness", "the wall's thickness, which is the sphere's diameter", NULL, run_thickness,
+     check_thickness, .needs = NEEDS_LEVEL_SET, .check_file = check_thickness_of_file,
+     .gpu_radius = 512},
     {"enright", "the Enright test to t = 3, run once", prepare_enright, run_enright, check_enright,
      .gpu_resolution = 256},
     {0},

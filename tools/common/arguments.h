@@ -6,7 +6,7 @@
 #include "key.h"
 #include "suggest.h"
 
-enum { MAX_KEYS = 32 };
+enum { MAX_KEYS = 40 };
 
 typedef struct arguments {
     const key_spec *keys; /* may be NULL */

@@ -2,6 +2,7 @@
 #include "groups.h"
 
 #include "../common/interrupt.h"
+#include "thickness.h"
 
 static vxs_offset_options offset_options(void)
 {
@@ -144,6 +145,11 @@ const step_type level_set_steps[] = {
     {"--closest-point", "the nearest point of the surface, in world coordinates", grid_key_only,
      .on_grid = closest_point, .requirement = &level_sets,
      .example = "--box size=9,7,5 voxel=0.4 --closest-point -o closest.vdb"},
+    {"--thickness", "add a grid of the wall's thickness near the surface", grid_key_only,
+     .on_item = add_thickness, .keeps_unchosen = true, .requirement = &level_sets,
+     .cost = COST_HEAVY,
+     .example =
+         "--box size=9,7,5 voxel=0.3 --sphere radius=4 --difference --thickness -o walls.vdb"},
     {"--smooth", "smooth the surface", smooth_keys, .on_grid = smooth,
      .requirement = &smoothable_level_sets, .field = &mask_keys},
     {"--fog", "turn a level set into a fog volume", grid_key_only, .on_grid = fog,

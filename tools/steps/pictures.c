@@ -7,6 +7,7 @@
 #include "../grids/describe.h"
 #include "output.h"
 #include "shown_grid.h"
+#include "thickness.h"
 
 #include <string.h>
 #include <strings.h>
@@ -22,6 +23,13 @@ enum { PIXEL_BYTES = 4, USUAL_SLICE_SIDE = 1024 };
     {"transparent", "whether to leave empty space clear", .type = KEY_YES_NO, .fallback = "no"}, \
     EDGE_KEY, SHOWN_GRID_KEYS
 /* clang-format on */
+
+static const key_choice color_choices[] = {
+    {.word = "sequential", .meaning = VXS_COLORS_SEQUENTIAL},
+    {.word = "diverging", .meaning = VXS_COLORS_DIVERGING},
+    {.word = "warning", .meaning = VXS_COLORS_WARNING},
+    {0},
+};
 
 static const key_spec render_keys[] = {
     PICTURE_KEYS,
@@ -49,6 +57,13 @@ static const key_spec render_keys[] = {
     {"iso", "show the surface at this value, not fog", .type = KEY_NUMBER,
      .kinds = VXS_HOLDS_GRIDS},
     INSIDE_KEY,
+    {"color-by", "surfaces: the grid that colours them; by default thickness", .shown_as = "GRID",
+     .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
+    {"colors", "its colour map; by default warning for a thickness, else sequential",
+     .type = KEY_CHOICE, .choices = color_choices, .kinds = VXS_HOLDS_GRIDS},
+    {"range", "the values at the ends of that map", .type = KEY_INTERVAL, .kinds = VXS_HOLDS_GRIDS},
+    {"legend", "whether to show the map under the picture", .type = KEY_YES_NO, .fallback = "yes",
+     .kinds = VXS_HOLDS_GRIDS},
     {"density-scale", "fog: extinction per world unit at density 1", .type = KEY_NUMBER,
      .range = ABOVE(0), .kinds = VXS_HOLDS_GRIDS},
     {"bounces", "fog: the most scattering events in a path", .type = KEY_INTEGER,
@@ -66,6 +81,8 @@ static const key_spec render_keys[] = {
 
 static const char *const fog_keys[] = {"density-scale", "bounces",           "anisotropy",
                                        "temperature",   "temperature-scale", "emission"};
+
+static const char *const coloring_keys[] = {"color-by", "colors", "range", "legend"};
 
 static uint32_t given_side(const step *self, int axis)
 {
@@ -166,14 +183,19 @@ static bool check_camera(const vxs_render_options *options)
     return differ || BAD_USAGE("from= and at= are the same point");
 }
 
-static const char *first_fog_key(const step *self)
+static const char *first_given(const step *self, const char *const *keys, size_t count)
 {
-    for (size_t i = 0; i < COUNT_OF(fog_keys); i++) {
-        if (is_given(self, fog_keys[i])) {
-            return fog_keys[i];
+    for (size_t i = 0; i < count; i++) {
+        if (is_given(self, keys[i])) {
+            return keys[i];
         }
     }
     return NULL;
+}
+
+static const char *first_fog_key(const step *self)
+{
+    return first_given(self, fog_keys, COUNT_OF(fog_keys));
 }
 
 static bool check_render(const step *self)
@@ -190,15 +212,43 @@ static bool check_render(const step *self)
            check_picture_file(self);
 }
 
+static bool choose_coloring(const step *self, const item *chosen, const vxs_grid *shown,
+                            vxs_render_options *options)
+{
+    const char *key = first_given(self, coloring_keys, COUNT_OF(coloring_keys));
+    if (!find_coloring(self, chosen, shown, &options->color_by)) {
+        return false;
+    }
+    if (!options->color_by) {
+        return !key ||
+               FAIL("%s= needs a grid that colours the surface: name one with color-by=", key);
+    }
+    const key_value *range = step_value(self, "range");
+    options->colors = is_given(self, "colors") ? (vxs_colors)step_value(self, "colors")->choice
+                      : is_thickness(options->color_by) ? VXS_COLORS_WARNING
+                                                        : VXS_COLORS_SEQUENTIAL;
+    options->no_legend = !step_value(self, "legend")->choice;
+    options->has_range = range->given;
+    options->range[0] = range->vector[0].value;
+    options->range[1] = range->vector[1].value;
+    return true;
+}
+
 /* Fails for keys that would have no effect on this grid. */
 static bool choose_shading(const step *self, const item *chosen, const vxs_grid *shown,
                            vxs_render_options *options)
 {
     vxs_grid_desc desc = describe_grid(shown);
     if (options->has_iso || desc.grid_class == VXS_CLASS_LEVEL_SET) {
-        return !first_fog_key(self) ||
-               FAIL("%s= is for fog, and grid '%s' is a level set; --fog converts it",
-                    first_fog_key(self), desc.name);
+        return first_fog_key(self)
+                   ? FAIL("%s= is for fog, and grid '%s' is a level set; --fog converts it",
+                          first_fog_key(self), desc.name)
+                   : choose_coloring(self, chosen, shown, options);
+    }
+    const char *coloring_key = first_given(self, coloring_keys, COUNT_OF(coloring_keys));
+    if (coloring_key) {
+        return FAIL("%s= is for a surface, and grid '%s' is shown as fog; iso= makes it one",
+                    coloring_key, desc.name);
     }
     if (is_given(self, "inside")) {
         return FAIL("inside= needs iso=, since grid '%s' is not a level set", desc.name);

@@ -5,6 +5,7 @@
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
 #include "../trimeshes/summary.h"
+#include "thickness.h"
 
 #include <string.h>
 #include <strings.h>
@@ -128,18 +129,21 @@ bool make_shown_grid(const step *self, const item *chosen, double resolution, vx
     return *shown || convert_trimesh(self, chosen->trimesh, resolution, shown);
 }
 
-static bool select_temperature(const char *selector, const item *top, const vxs_grid **temperature)
+/* The one grid of the top item that a key names. */
+static bool select_one(const step *self, const char *key, bool only_scalars, const vxs_grid **grid)
 {
+    const char *selector = step_value(self, key)->text;
+    const item *top = self->top;
     candidate *candidates = allocate(top->count, sizeof *candidates);
     for (size_t i = 0; i < top->count; i++) {
         vxs_grid_desc desc = describe_grid(top->grids[i]);
-        candidates[i] = (candidate){desc.name, desc.channels == 1};
+        candidates[i] = (candidate){desc.name, desc.channels == 1 || !only_scalars};
     }
     selection named = {0};
     bool ok = select_candidates(selector, candidates, top->count, "a scalar grid", &named) &&
-              (named.count == 1 || FAIL("temperature=%s names %zu grids; pick one, as with @%zu",
+              (named.count == 1 || FAIL("%s=%s names %zu grids; pick one, as with @%zu", key,
                                         selector, named.count, named.positions[0]));
-    *temperature = ok ? top->grids[named.positions[0]] : NULL;
+    *grid = ok ? top->grids[named.positions[0]] : NULL;
     free(named.positions);
     free(candidates);
     return ok;
@@ -150,7 +154,7 @@ bool find_temperature(const step *self, const item *chosen, const vxs_grid *show
 {
     *temperature = NULL;
     if (is_given(self, "temperature")) {
-        return select_temperature(step_value(self, "temperature")->text, self->top, temperature);
+        return select_one(self, "temperature", true, temperature);
     }
     for (size_t name = 0; name < COUNT_OF(temperature_names); name++) {
         for (size_t i = 0; !*temperature && i < chosen->count; i++) {
@@ -160,5 +164,24 @@ bool find_temperature(const step *self, const item *chosen, const vxs_grid *show
             }
         }
     }
+    return true;
+}
+
+bool find_coloring(const step *self, const item *chosen, const vxs_grid *shown,
+                   const vxs_grid **coloring)
+{
+    *coloring = NULL;
+    if (is_given(self, "color-by")) {
+        return select_one(self, "color-by", false, coloring);
+    }
+    char *own = thickness_name_of(shown);
+    for (size_t i = 0; i < chosen->count && !is_given(self, "color"); i++) {
+        const vxs_grid *grid = chosen->grids[i];
+        if (grid != shown &&
+            (is_scalar_named(grid, own) || (!*coloring && is_scalar_named(grid, THICKNESS_NAME)))) {
+            *coloring = grid;
+        }
+    }
+    free(own);
     return true;
 }

@@ -25,4 +25,9 @@ bool make_shown_grid(const step *self, const item *chosen, double resolution, vx
 bool find_temperature(const step *self, const item *chosen, const vxs_grid *shown,
                       const vxs_grid **temperature);
 
+/* The grid that color-by= names or else, without color=, a chosen one that --thickness made, or
+ * else NULL. It stays the item's. */
+bool find_coloring(const step *self, const item *chosen, const vxs_grid *shown,
+                   const vxs_grid **coloring);
+
 #endif

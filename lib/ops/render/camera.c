@@ -154,6 +154,11 @@ static vxsi_lights light(const vxs_render_options *options, basis axes)
         .sunlight = vxsi_grey((float)options->sun_strength),
         .zenith = {0.32F, 0.43F, 0.66F},
         .nadir = {0.04F, 0.035F, 0.035F}};
+    if (options->color_by) {
+        /* A blue sky would shift the colours in the shade along the map. */
+        lights.zenith = vxsi_grey(0.55F);
+        lights.nadir = vxsi_grey(0.15F);
+    }
     if (options->has_sky) {
         lights.zenith = vxsi_rgb_from(options->sky);
         lights.nadir = lights.zenith;

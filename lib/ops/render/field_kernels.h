@@ -10,6 +10,7 @@
 
 typedef enum vxsi_field_kind {
     VXSI_FIELD_VALUES, /* as they are, with NaN for all that is not finite */
+    VXSI_FIELD_ACTIVE, /* the same, and NaN where inactive too */
     VXSI_FIELD_FOG,    /* 0 where inactive, negative or NaN */
     VXSI_FIELD_HEAT,   /* 0 where negative or NaN */
     VXSI_FIELD_SURFACE /* negative inside, and never 0 */
@@ -25,7 +26,10 @@ typedef struct vxsi_field_rule {
 
 VXSI_FN float vxsi_field_value(vxsi_field_rule rule, double value, bool active)
 {
-    if (rule.kind == VXSI_FIELD_VALUES) {
+    if (rule.kind == VXSI_FIELD_ACTIVE && !active) {
+        return vxsi_canonical(NAN);
+    }
+    if (rule.kind == VXSI_FIELD_VALUES || rule.kind == VXSI_FIELD_ACTIVE) {
         return vxsi_canonical((float)value + ((float)value - (float)value));
     }
     if (rule.kind != VXSI_FIELD_SURFACE) {

@@ -13,10 +13,12 @@
 #include "base/transform.h"
 #include "base/watch.h"
 #include "grid/scan.h"
+#include "ops/render/color_map.h"
 #include "ops/render/fog_kernels.h"
 #include "ops/render/surface_kernels.h"
 
 #include <voxspan/resample.h>
+#include <voxspan/statistics.h>
 
 /* The default optical depth across fog's typical part. It is less where a glow must show. */
 #define USUAL_DEPTH 12.0
@@ -62,11 +64,68 @@ static vxs_status shown_field(const vxs_grid *grid, vxsi_field_rule rule, vxs_ed
                           &(float){is_surface ? fabsf(background) : 0});
 }
 
-static vxs_status render_surface(const vxsi_render_job *job)
+static vxs_status choose_colors(const vxs_grid *field, const vxs_render_options *options,
+                                vxsi_color_map *map)
 {
+    double low = options->range[0];
+    double high = options->range[1];
+    if (!options->has_range) {
+        vxs_statistics statistics = {.struct_size = sizeof statistics};
+        VXSI_TRY(vxs_grid_statistics(field, &statistics));
+        high = isfinite(statistics.max[0]) ? statistics.max[0] : 1;
+        low =
+            options->colors == VXS_COLORS_WARNING ? fmin(statistics.min[0], 0) : statistics.min[0];
+        low = low < high ? low : high - fmax(fabs(high), 1);
+    }
+    vxsi_color_map_fill(map, options->colors, low, high);
+    return VXS_OK;
+}
+
+static void declare_tint(vxsi_launch *launch, vxsi_tint *tint, const vxsi_scene *values,
+                         const vxsi_framing *framing, const vxsi_color_map *map)
+{
+    const vxs_grid *field = values->grid;
+    double span = map->high - map->low;
+    for (int step = 0; step <= VXSI_TINT_STEPS; step++) {
+        tint->colors[step] =
+            vxsi_color_of_value(map, (float)(map->low + span * step / VXSI_TINT_STEPS));
+    }
+    tint->is_used = true;
+    tint->low = (float)map->low;
+    tint->steps_per_value = (float)copysign(fmin(VXSI_TINT_STEPS / fabs(span), 1e37), span);
+    vxs_transform space = vxsi_into_scene(framing, field->desc->transform);
+    tint->map = vxsi_transform_map(&space);
+    vxsi_reads_index(launch, &tint->index, field->topology);
+    vxsi_reads_channel(launch, &tint->values, values->channels[0],
+                       (vxsi_reach){field->topology, NULL});
+}
+
+/* All of a scan's box has values. */
+static vxs_status tint_field(const vxs_render_options *options, vxs_grid **field)
+{
+    vxsi_scan scan;
+    VXSI_TRY(vxsi_scan_of(options->color_by, options->edge, &scan));
+    return straight_field(
+        options->color_by,
+        (vxsi_field_rule){.kind = scan.is_scan ? VXSI_FIELD_VALUES : VXSI_FIELD_ACTIVE}, field);
+}
+
+static vxs_status render_surface(const vxsi_render_job *job, uint32_t legend_rows)
+{
+    const vxs_render_options *options = &job->options;
     vxsi_trace_surface_args args = {0};
     vxsi_launch launch = VXSI_LAUNCH(trace_surface, &args, job->scene->grid->topology->devices,
                                      vxsi_shares_leader(0));
+    VXSI_OWNED(vxs_grid) field = NULL;
+    VXSI_OWNED(vxsi_scene) values = NULL;
+    if (options->color_by) {
+        vxsi_color_map map;
+        VXSI_TRY(tint_field(options, &field));
+        VXSI_TRY(choose_colors(field, options, &map));
+        VXSI_TRY(vxsi_scene_create(field, &values));
+        declare_tint(&launch, &args.tint, values, &job->framing, &map);
+        vxsi_draw_legend(&map, options, legend_rows, job->pixels);
+    }
     return vxsi_render_picture(job, &launch, &args.tracer);
 }
 
@@ -157,6 +216,9 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
     const vxs_render_options *ours = &job.options;
     VXSI_TRY(vxsi_render_settings(grid, options, &job.options));
     VXSI_WATCH(ours->progress);
+    uint32_t legend_rows =
+        ours->color_by && !ours->no_legend ? vxsi_legend_rows(ours->width, ours->height) : 0;
+    job.options.height -= legend_rows;
     vxsi_field_rule rule = {ours->has_iso ? VXSI_FIELD_SURFACE : VXSI_FIELD_FOG, ours->iso,
                             ours->inside == VXS_INSIDE_BELOW ? 1 : -1};
     VXSI_OWNED(vxs_grid) field = NULL;
@@ -169,5 +231,5 @@ vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *optio
     }
     VXSI_TRY(vxsi_scene_create(field, &scene));
     job.scene = scene;
-    return ours->has_iso ? render_surface(&job) : render_fog(&job);
+    return ours->has_iso ? render_surface(&job, legend_rows) : render_fog(&job);
 }

@@ -1,6 +1,6 @@
 /* Checks a render's options, and fills in their defaults. */
 #include "base/options.h"
-#include "ops/render/render.h"
+#include "ops/render/color_map.h"
 
 /* Beyond this, the squares that measure noise could overflow. */
 #define BRIGHTEST 1e6
@@ -71,6 +71,18 @@ static vxs_status check_numbers(const vxs_render_options *o)
     return VXS_OK;
 }
 
+static vxs_status check_coloring(const vxs_grid *grid, const vxs_render_options *options)
+{
+    VXSI_REQUIRE(options->has_iso,
+                 "only a surface can be coloured by a grid, and this one is shown as fog");
+    VXSI_REQUIRE(options->color_by->topology->devices == grid->topology->devices,
+                 "the grid of colours is on another device mesh");
+    VXSI_REQUIRE((unsigned)options->colors <= VXS_COLORS_WARNING, "there is no colour map %d",
+                 (int)options->colors);
+    VXSI_TRY(vxsi_check_color_range(options->has_range, options->range));
+    return vxsi_require_numbers(options->color_by, "the grid of colours");
+}
+
 vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *theirs,
                                 vxs_render_options *options)
 {
@@ -90,13 +102,16 @@ vxs_status vxsi_render_settings(const vxs_grid *grid, const vxs_render_options *
                      "the temperature grid is on another device mesh");
         VXSI_TRY(vxsi_require_numbers(options->temperature, "the temperature grid"));
     }
+    VXSI_TRY(options->color_by ? check_coloring(grid, options) : VXS_OK);
 
+    static const double plaster[3] = {0.3, 0.3, 0.3};
     static const double clay[3] = {0.68, 0.46, 0.30};
     static const double cloud[3] = {0.85, 0.85, 0.85};
     static const double soot[3] = {0.35, 0.35, 0.35};
     if (!options->has_color) {
         memcpy(options->color,
-               options->has_iso       ? clay
+               options->color_by      ? plaster
+               : options->has_iso     ? clay
                : options->temperature ? soot
                                       : cloud,
                sizeof options->color);

@@ -4,61 +4,10 @@
 #include "base/transform.h"
 #include "grid/scan.h"
 #include "grid/voxels.h"
-#include "ops/render/render.h"
+#include "ops/render/color_map.h"
 
 #include <voxspan/read.h>
 #include <voxspan/statistics.h>
-
-enum { COLOR_STEPS = 256 };
-
-typedef struct color_map {
-    bool diverging;
-    double low, high;
-    vxsi_rgb colors[COLOR_STEPS + 1];
-} color_map;
-
-enum { STOPS = 9 };
-
-/* The first rises steadily in lightness, and the second falls from its middle, so both read right
- * in grey and to colour-blind eyes. */
-static const uint32_t sequential_stops[STOPS] = {0x1c1140, 0x38287c, 0x33509b, 0x26779f, 0x229a94,
-                                                 0x4bb877, 0x96cf55, 0xdce04e, 0xfff6ad};
-static const uint32_t diverging_stops[STOPS] = {0x16407c, 0x2a6db0, 0x62a0d0, 0xb0d0e6, 0xffffff,
-                                                0xfbd5a8, 0xf2a65e, 0xdc752a, 0xa84a12};
-
-/* Mixing square roots gives steps that look even. */
-static float blend(float a, float b, float share)
-{
-    float root = sqrtf(a) + share * (sqrtf(b) - sqrtf(a));
-    return root * root;
-}
-
-/* A diverging map is white at 0 if that lies between its ends. */
-static void color_map_fill(color_map *map, bool diverging, double low, double high)
-{
-    const uint32_t *stops = diverging ? diverging_stops : sequential_stops;
-    const int apart = COLOR_STEPS / (STOPS - 1);
-    *map = (color_map){.diverging = diverging, .low = low, .high = high};
-    for (int step = 0; step <= COLOR_STEPS; step++) {
-        vxsi_rgb a = vxsi_rgb_from_hex(stops[step / apart]);
-        vxsi_rgb b = vxsi_rgb_from_hex(stops[(step + apart - 1) / apart]);
-        float share = (float)(step % apart) / (float)apart;
-        map->colors[step] =
-            (vxsi_rgb){blend(a.r, b.r, share), blend(a.g, b.g, share), blend(a.b, b.b, share)};
-    }
-}
-
-static vxsi_rgb color_of_value(const color_map *map, float value)
-{
-    if (isnan(value)) {
-        return (vxsi_rgb){1, 0, 1};
-    }
-    double share = ((double)value - map->low) / (map->high - map->low);
-    if (map->diverging && map->low < 0 && map->high > 0) {
-        share = 0.5 + 0.5 * (double)value / (value < 0 ? -map->low : map->high);
-    }
-    return map->colors[lrint(COLOR_STEPS * fmin(fmax(share, 0), 1))];
-}
 
 /* Devices with neighbouring numbers get colours that are far apart. */
 static vxsi_rgb color_of_device(uint32_t device)
@@ -137,9 +86,7 @@ static vxs_status lay_out(const vxs_grid *grid, const vxs_slice_options *theirs,
     VXSI_TRY(VXSI_STRUCT_IN(*options, theirs));
     VXSI_TRY(vxsi_require_numbers(grid, "the grid"));
     VXSI_REQUIRE((unsigned)options->axis <= VXS_SLICE_Y, "there is no axis %d", (int)options->axis);
-    VXSI_REQUIRE(!options->has_range || (isfinite(options->range[1] - options->range[0]) &&
-                                         options->range[0] != options->range[1]),
-                 "a slice's range needs two different ends, a finite distance apart");
+    VXSI_TRY(vxsi_check_color_range(options->has_range, options->range));
     uint64_t active = 0;
     VXSI_TRY(vxsi_count_active(grid->topology, &active, box));
     VXSI_TRY(vxsi_scan_of(grid, options->edge, &s->scan));
@@ -186,7 +133,7 @@ vxs_status vxs_grid_slice_size(const vxs_grid *grid, const vxs_slice_options *op
 }
 
 static vxs_status choose_colors(const vxs_grid *grid, const vxs_grid *field,
-                                const vxs_slice_options *options, color_map *map)
+                                const vxs_slice_options *options, vxsi_color_map *map)
 {
     bool level_set = vxsi_is_surface(grid->desc);
     double background = (double)vxsi_background_of(field);
@@ -208,7 +155,7 @@ static vxs_status choose_colors(const vxs_grid *grid, const vxs_grid *field,
             low = high - fmax(fabs(high), 1) * (level_set ? 2 : 1);
         }
     }
-    color_map_fill(map, level_set, low, high);
+    vxsi_color_map_fill(map, level_set ? VXS_COLORS_DIVERGING : VXS_COLORS_SEQUENTIAL, low, high);
     return VXS_OK;
 }
 
@@ -240,7 +187,7 @@ static vxsi_rgb color_of_owner(const vxsi_topology *topology, const vxsi_index *
     return vxsi_rgb_times(color_of_device(device), vxsi_grey(chequer * (active ? 1 : 0.4F)));
 }
 
-static vxs_status paint(const slice *s, const vxs_grid *field, const color_map *map,
+static vxs_status paint(const slice *s, const vxs_grid *field, const vxsi_color_map *map,
                         const vxsi_host_index *owners, void *pixels)
 {
     const vxs_slice_options *options = &s->options;
@@ -262,8 +209,9 @@ static vxs_status paint(const slice *s, const vxs_grid *field, const color_map *
         for (uint64_t i = 0; i < length; i++) {
             vxsi_rgb color =
                 owners ? color_of_owner(field->topology, &owners->index, coords[i], active[i])
-                       : vxsi_rgb_times(color_of_value(map, values[i]),
-                                        vxsi_grey(active[i] || map->diverging ? 1 : 0.3F));
+                       : vxsi_rgb_times(
+                             vxsi_color_of_value(map, values[i]),
+                             vxsi_grey(active[i] || map->kind == VXS_COLORS_DIVERGING ? 1 : 0.3F));
             bool hidden = options->transparent && !active[i];
             vxsi_store_pixel(pixels, options->format, first + i, hidden ? vxsi_grey(0) : color,
                              hidden ? 0 : 1);
@@ -289,7 +237,7 @@ vxs_status vxs_grid_slice(const vxs_grid *grid, const vxs_slice_options *options
     }
     VXSI_OWNED(vxs_grid) field = NULL;
     VXSI_OWNED(vxsi_host_index) owners = NULL;
-    color_map map;
+    vxsi_color_map map;
     VXSI_TRY(vxsi_field_create(grid, (vxsi_field_rule){.kind = VXSI_FIELD_VALUES}, &field));
     VXSI_TRY(s.options.devices ? VXS_OK : vxsi_scan_activate(&field, &s.scan));
     VXSI_TRY(choose_colors(grid, field, &s.options, &map));

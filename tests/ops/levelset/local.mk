@@ -29,6 +29,7 @@ LEVEL_SET_TESTS = \
 	tests/ops/levelset_offset \
 	tests/ops/levelset_redistance \
 	tests/ops/levelset_smooth \
+	tests/ops/levelset_thickness \
 	tests/ops/levelset_volume
 
 check_PROGRAMS += $(LEVEL_SET_TESTS)
@@ -64,5 +65,7 @@ tests_ops_levelset_redistance_SOURCES = tests/ops/levelset/redistance.c
 tests_ops_levelset_redistance_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_smooth_SOURCES = tests/ops/levelset/smooth.c
 tests_ops_levelset_smooth_LDADD = $(LEVEL_SET_TEST_LIBS)
+tests_ops_levelset_thickness_SOURCES = tests/ops/levelset/thickness.c
+tests_ops_levelset_thickness_LDADD = $(LEVEL_SET_TEST_LIBS)
 tests_ops_levelset_volume_SOURCES = tests/ops/levelset/volume.c
 tests_ops_levelset_volume_LDADD = $(LEVEL_SET_TEST_LIBS)
