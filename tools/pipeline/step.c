@@ -207,8 +207,7 @@ static void warn_of_dropped_grids(const step *self, const item *top, const selec
 
 static bool pass_grids(const step *self, const item *top, const selection *chosen, item *result)
 {
-    if (!self->type->report && !self->type->keeps_unchosen && self->type->requirement &&
-        !selector_of(self)) {
+    if (!self->type->report && self->type->requirement && !selector_of(self)) {
         warn_of_dropped_grids(self, top, chosen);
     }
     step with_top = *self;

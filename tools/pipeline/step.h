@@ -90,7 +90,6 @@ struct step_type {
     bool (*edit)(const step *self, item *top);
     /* Replaces the top item, given its suitable grids or those of the step's selector. */
     bool (*on_item)(const step *self, const item *chosen, item *result);
-    bool keeps_unchosen; /* for on_item: its result has the other grids too */
     /* Sees the same grids, or the item's trimesh, and leaves the stack as it is. */
     bool (*report)(const step *self, const item *chosen);
     /* Replaces the top two items or, with all=yes, all of them. */

@@ -146,7 +146,7 @@ const step_type level_set_steps[] = {
      .on_grid = closest_point, .requirement = &level_sets,
      .example = "--box size=9,7,5 voxel=0.4 --closest-point -o closest.vdb"},
     {"--thickness", "add a grid of the wall's thickness near the surface", grid_key_only,
-     .on_item = add_thickness, .keeps_unchosen = true, .requirement = &level_sets,
+     .edit = add_thickness, .on_grid = measure_thickness, .requirement = &level_sets,
      .cost = COST_HEAVY,
      .example =
          "--box size=9,7,5 voxel=0.3 --sphere radius=4 --difference --thickness -o walls.vdb"},

@@ -34,47 +34,51 @@ static size_t count_level_sets(const item *top)
     return count;
 }
 
-static bool append_thickness(const vxs_grid *level_set, bool is_one_of_several, item *to)
+vxs_status measure_thickness(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_grid *measured = NULL;
-    if (!succeeded_on(level_set, vxs_level_set_thickness(
-                                     level_set, CANCELLABLE(vxs_thickness_options), &measured))) {
-        return false;
+    (void)self;
+    return vxs_level_set_thickness(grid, CANCELLABLE(vxs_thickness_options), result);
+}
+
+/* Where an earlier thickness of that name is, or else a new place at the end. */
+static vxs_grid **place_for(item *top, const char *name)
+{
+    for (size_t i = 0; i < top->count; i++) {
+        vxs_grid_desc desc = describe_grid(top->grids[i]);
+        if (desc.grid_class != VXS_CLASS_LEVEL_SET && strcmp(desc.name, name) == 0) {
+            return &top->grids[i];
+        }
     }
+    item_append(top, NULL);
+    return &top->grids[top->count - 1];
+}
+
+static bool store(item *top, const vxs_grid *level_set, const vxs_grid *measured)
+{
     char *own = thickness_name_of(level_set);
     vxs_grid_desc desc = describe_grid(measured);
-    desc.name = is_one_of_several ? own : desc.name;
-    item_append(to, NULL);
-    bool ok = succeeded(relabel_grid(measured, desc, &to->grids[to->count - 1]));
-    vxs_grid_release(measured);
+    desc.name = count_level_sets(top) > 1 ? own : desc.name;
+    vxs_grid *named = NULL;
+    bool ok = succeeded(relabel_grid(measured, desc, &named));
+    if (ok) {
+        vxs_grid **place = place_for(top, desc.name);
+        vxs_grid_release(*place);
+        *place = named;
+    }
     free(own);
     return ok;
 }
 
-static bool is_replaced(const vxs_grid *grid, const item *added)
+bool add_thickness(const step *self, item *top)
 {
-    vxs_grid_desc desc = describe_grid(grid);
-    bool found = false;
-    for (size_t i = 0; i < added->count; i++) {
-        found = found || strcmp(desc.name, describe_grid(added->grids[i]).name) == 0;
+    item before = {0};
+    item measured = {0};
+    bool ok =
+        item_copy(&before, top) && item_copy(&measured, top) && replace_each_grid(self, &measured);
+    for (size_t i = 0; ok && i < before.count; i++) {
+        ok = measured.grids[i] == before.grids[i] || store(top, before.grids[i], measured.grids[i]);
     }
-    return found && desc.grid_class != VXS_CLASS_LEVEL_SET;
-}
-
-bool add_thickness(const step *self, const item *chosen, item *result)
-{
-    const item *top = self->top;
-    item added = {0};
-    bool ok = true;
-    for (size_t i = 0; ok && i < chosen->count; i++) {
-        ok = append_thickness(chosen->grids[i], count_level_sets(top) > 1, &added);
-    }
-    for (size_t i = 0; ok && i < top->count; i++) {
-        if (!is_replaced(top->grids[i], &added)) {
-            item_append(result, vxs_grid_retain(top->grids[i]));
-        }
-    }
-    ok = ok && item_copy(result, &added);
-    item_clear(&added);
+    item_clear(&before);
+    item_clear(&measured);
     return ok;
 }

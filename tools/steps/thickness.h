@@ -6,8 +6,10 @@
 
 #define THICKNESS_NAME "thickness"
 
-/* The top item with a thickness for each chosen level set, in place of any of the same name. */
-bool add_thickness(const step *self, const item *chosen, item *result);
+vxs_status measure_thickness(const step *self, const vxs_grid *grid, vxs_grid **result);
+
+/* Gives the item a thickness for each chosen level set, in place of any of the same name. */
+bool add_thickness(const step *self, item *top);
 
 /* What a level set's thickness is called if there are several. Free it. */
 char *thickness_name_of(const vxs_grid *level_set);
