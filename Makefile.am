@@ -111,6 +111,7 @@ include tests/ops/levelset/local.mk
 include tests/ops/meshing/local.mk
 include tests/io/nvdb/buffers/local.mk
 include tests/ops/operators/local.mk
+include tests/ops/infill/local.mk
 include tests/ops/points/local.mk
 include tests/ops/render/local.mk
 include tests/ops/advect/local.mk

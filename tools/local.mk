@@ -7,7 +7,6 @@ tools_voxspan_LDADD += libvoxspan-mpi.la
 endif
 tools_voxspan_SOURCES = \
 	tools/bench/arithmetic.c \
-	tools/bench/assemblies.c \
 	tools/bench/bench.h \
 	tools/bench/cases.c \
 	tools/bench/checks.c \
@@ -16,6 +15,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/input_file.c \
 	tools/bench/inputs.c \
 	tools/bench/layers.c \
+	tools/bench/lattices.c \
 	tools/bench/level_sets.c \
 	tools/bench/measure.c \
 	tools/bench/nanovdb.c \

@@ -8,7 +8,7 @@
 VXS_BEGIN_DECLS
 
 /* Flags for what a format can hold. */
-enum { VXS_HOLDS_GRIDS = 1, VXS_HOLDS_TRIANGLES = 2, VXS_HOLDS_POINTS = 4 };
+enum { VXS_HOLDS_GRIDS = 1, VXS_HOLDS_TRIANGLES = 2, VXS_HOLDS_POINTS = 4, VXS_HOLDS_LINES = 8 };
 
 /* Gives those flags for the format that a path's extension names, without opening the file. */
 VXS_API vxs_status vxs_file_format_holds(const char *path, uint32_t *holds);

@@ -120,6 +120,32 @@ VXS_API vxs_status vxs_level_set_open(const vxs_grid *grid, vxs_length radius,
 VXS_API vxs_status vxs_level_set_close(const vxs_grid *grid, vxs_length radius,
                                        const vxs_offset_options *options, vxs_grid **result);
 
+/* A periodic structure. A cell of it has a corner at the world's origin, and edges along its axes.
+ */
+typedef enum vxs_infill {
+    VXS_INFILL_GYROID = 0, /* sheets around triply periodic surfaces */
+    VXS_INFILL_SCHWARZ = 1,
+    VXS_INFILL_DIAMOND = 2,
+    VXS_INFILL_CUBIC = 3, /* struts along the cells' edges */
+    VXS_INFILL_OCTET = 4  /* struts between neighbours in a face-centred lattice */
+} vxs_infill;
+
+typedef struct vxs_infill_options {
+    size_t struct_size;
+    vxs_progress progress;
+    vxs_length skin; /* if not 0, a wall this thick stays along the solid's surface */
+    /* A float grid with any affine transform. Its trilinear samples scale the wall, though not to
+     * less than the voxels can hold. Where they are 0 or less, there is no lattice. */
+    const vxs_grid *mask;
+} vxs_infill_options;
+
+/* The part of a lattice that is inside the solid. The wall is a sheet's true thickness, or a
+ * strut's diameter. It is an error if the voxels cannot hold the walls or the pores, or if none of
+ * the lattice is inside. */
+VXS_API vxs_status vxs_level_set_infill(const vxs_grid *grid, vxs_infill pattern, vxs_length cell,
+                                        vxs_length wall, const vxs_infill_options *options,
+                                        vxs_grid **result);
+
 typedef enum vxs_smoothing {
     /* The surface moves at the sum of its principal curvatures, for a time of 1/6 voxel^2 per
      * iteration. A sphere then follows r^2 = r0^2 - 4 t. */

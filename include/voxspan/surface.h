@@ -1,4 +1,4 @@
-/* Level sets from triangles, points and volumes, and triangles from any iso-surface. */
+/* Level sets from triangles, lines, points and volumes, and triangles from any iso-surface. */
 #ifndef VOXSPAN_SURFACE_H
 #define VOXSPAN_SURFACE_H
 
@@ -26,7 +26,7 @@ typedef struct vxs_sdf_options {
     double band;          /* voxels on each side of the surface, more than 1; 0: three */
     vxs_fill fill;        /* triangles only */
     vxs_length thickness; /* triangles only. If not 0, they are the middle of a sheet this thick */
-    vxs_length radius;    /* points only; 0: each point's own */
+    vxs_length radius;    /* of points and lines; 0: each vertex's own */
     const char *name;     /* NULL: "surface" */
 } vxs_sdf_options;
 
@@ -34,13 +34,19 @@ typedef struct vxs_sdf_options {
  * than a voxel are closed, faces that coincide count once, each patch is turned to bound its solid,
  * holes are capped, and faces inside the solid are ignored. The device mesh's warn function is told
  * of turned faces, of holes, and of walls and gaps too thin for the voxels. A mesh that encloses
- * nothing is an error, unless it has a thickness. */
+ * nothing is an error, unless it has a thickness. Lines that have a radius add their struts. */
 VXS_API vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh,
                                               const vxs_sdf_options *options, vxs_grid **grid);
 
-/* The union of a ball around each vertex. Any triangles are ignored. */
+/* The union of a ball around each vertex. Any triangles and lines are ignored. */
 VXS_API vxs_status vxs_level_set_from_points(const vxs_trimesh *points,
                                              const vxs_sdf_options *options, vxs_grid **grid);
+
+/* The union of a strut around each line, which tapers from one vertex's radius to the other's. Any
+ * triangles are ignored. If there are none, a vertex of no line is a ball. Struts too thin for the
+ * voxels draw a warning, or an error if all are. */
+VXS_API vxs_status vxs_level_set_from_lines(const vxs_trimesh *lines,
+                                            const vxs_sdf_options *options, vxs_grid **grid);
 
 /* Which side of an iso-value is inside. A value equal to it is outside. */
 typedef enum vxs_inside {

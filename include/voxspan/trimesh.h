@@ -1,4 +1,5 @@
-/* Triangle meshes and sets of points. Like grids, they are immutable and live on a device mesh. */
+/* Triangle meshes, lines and sets of points. Like grids, they are immutable and live on a device
+ * mesh. */
 #ifndef VOXSPAN_TRIMESH_H
 #define VOXSPAN_TRIMESH_H
 
@@ -6,11 +7,26 @@
 
 VXS_BEGIN_DECLS
 
-/* Vertices, and triangles that index them. With no triangles, it is a set of points. */
+/* Vertices, and triangles and lines that index them. With no triangles, every vertex is a point. */
 typedef struct vxs_trimesh vxs_trimesh;
 
 #define VXS_MAX_VERTICES 0xfffffffeU
 #define VXS_MAX_TRIANGLES 0x55555555U
+#define VXS_MAX_LINES 0x7fffffffU
+
+/* How the strut around a line ends. */
+typedef enum vxs_cap {
+    VXS_CAP_ROUND = 0, /* at both ends: the strut is swept by a ball. At one end, as the next */
+    VXS_CAP_BALL = 1,  /* the strut is a cone, with a ball on this end */
+    VXS_CAP_HALF_BALL = 2,
+    VXS_CAP_FLAT = 3
+} vxs_cap;
+
+/* A straight line. Its vertices' radii make it a strut. */
+typedef struct vxs_line {
+    uint32_t vertices[2];
+    uint16_t caps[2]; /* each a vxs_cap */
+} vxs_line;
 
 /* A vertex is at origin + position in the world, so positions far from 0 keep their precision. */
 typedef struct vxs_trimesh_data {
@@ -22,7 +38,9 @@ typedef struct vxs_trimesh_data {
     const uint32_t *triangles; /* three vertices each, from 0, anticlockwise seen from outside */
     const float *normals;      /* three a vertex; may be NULL */
     const float *radii;        /* one a vertex; may be NULL */
-    vxs_memory memory;         /* of the four arrays */
+    vxs_memory memory;         /* of all the arrays */
+    uint64_t line_count;
+    const vxs_line *lines;
 } vxs_trimesh_data;
 
 /* Copies the data. A position that is not finite, a radius that is negative or not finite, or an
@@ -46,18 +64,20 @@ typedef struct vxs_trimesh_info {
     double origin[3];
     bool has_normals;
     bool has_radii;
+    uint64_t line_count;
 } vxs_trimesh_info;
 
 /* Fills in info, whose struct_size you set. */
 VXS_API vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_info *info);
 
-/* The arrays of vxs_trimesh_data. An element is all the data of one vertex or triangle, such as
- * three floats for a position. */
+/* The arrays of vxs_trimesh_data. An element is all the data of one vertex, triangle or line, such
+ * as three floats for a position. */
 typedef enum vxs_trimesh_buffer {
     VXS_TRIMESH_POSITIONS = 0,
     VXS_TRIMESH_TRIANGLES = 1,
     VXS_TRIMESH_NORMALS = 2,
-    VXS_TRIMESH_RADII = 3
+    VXS_TRIMESH_RADII = 3,
+    VXS_TRIMESH_LINES = 4
 } vxs_trimesh_buffer;
 
 /* Copies count elements out, starting at element first. */

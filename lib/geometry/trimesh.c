@@ -10,8 +10,13 @@
 
 #include <inttypes.h>
 
-static const size_t ELEMENT_BYTES[VXSI_TRIMESH_BUFFERS] = {3 * sizeof(float), 3 * sizeof(uint32_t),
-                                                           3 * sizeof(float), sizeof(float)};
+static const size_t ELEMENT_BYTES[VXSI_TRIMESH_BUFFERS] = {
+    3 * sizeof(float), 3 * sizeof(uint32_t), 3 * sizeof(float), sizeof(float), sizeof(vxs_line)};
+
+size_t vxsi_trimesh_element_bytes(vxs_trimesh_buffer buffer)
+{
+    return ELEMENT_BYTES[buffer];
+}
 
 /* Floats may lose four bits to the distance from the world's origin. */
 static const double FARTHEST_WITHOUT_ORIGIN = 16;
@@ -43,6 +48,22 @@ vxs_status vxsi_trimesh_add_buffer(vxs_trimesh *trimesh, vxs_trimesh_buffer buff
     const vxs_array *positions = trimesh->buffers[VXS_TRIMESH_POSITIONS];
     return vxsi_array_create(positions->devices, positions->shares, ELEMENT_BYTES[buffer],
                              &trimesh->buffers[buffer]);
+}
+
+vxs_status vxsi_trimesh_add_lines(vxs_trimesh *trimesh, const vxs_line *lines, uint64_t count,
+                                  vxs_memory memory)
+{
+    vxs_device_mesh *devices = vxs_trimesh_device_mesh(trimesh);
+    vxs_array **array = &trimesh->buffers[VXS_TRIMESH_LINES];
+    if (count > VXS_MAX_LINES) {
+        return VXSI_FAIL(VXS_ERROR_RANGE, "%" PRIu64 " lines are more than a trimesh can hold",
+                         count);
+    }
+    if (!count) {
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_array_create(devices, vxsi_shares_even(devices, count), sizeof *lines, array));
+    return vxsi_array_put(*array, 0, count, vxsi_place_at(lines, 0, memory));
 }
 
 vxs_status vxsi_bound_vertices(const vxs_array *positions, const vxs_array *radii,
@@ -113,6 +134,26 @@ static vxs_status check_corners(const vxs_trimesh *trimesh)
     return VXS_OK;
 }
 
+static vxs_status check_lines(const vxs_trimesh *trimesh)
+{
+    const vxs_array *lines = trimesh->buffers[VXS_TRIMESH_LINES];
+    uint64_t fault = 0;
+    VXSI_OWNED(vxsi_reduction) reduction = NULL;
+    VXSI_TRY(vxsi_reduction_begin(lines->devices, 0, 1, &reduction));
+    vxsi_check_lines_args args = {.vertex_count = vxsi_vertex_count(trimesh)};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(check_lines, &args, lines);
+    vxsi_reduces(&launch, &args.totals, reduction);
+    vxsi_reads(&launch, &args.lines, lines);
+    vxsi_binds_first(&launch, &args.first, &lines->shares);
+    VXSI_TRY(vxsi_run(&launch));
+    VXSI_TRY(vxsi_reduction_end(reduction, &fault));
+    VXSI_REQUIRE(!fault,
+                 "line %" PRIu64 " has an unknown cap, or an index out of range: there are %" PRIu64
+                 " vertices",
+                 ~fault, args.vertex_count);
+    return VXS_OK;
+}
+
 static vxs_status fill(vxs_trimesh *trimesh, const vxs_trimesh_data *data)
 {
     const void *sources[VXSI_TRIMESH_BUFFERS] = {data->positions, data->triangles, data->normals,
@@ -129,6 +170,8 @@ static vxs_status fill(vxs_trimesh *trimesh, const vxs_trimesh_data *data)
     vxsi_bounds bounds;
     VXSI_TRY(vxsi_bound_vertices(trimesh->buffers[VXS_TRIMESH_POSITIONS],
                                  trimesh->buffers[VXS_TRIMESH_RADII], NULL, &bounds));
+    VXSI_TRY(vxsi_trimesh_add_lines(trimesh, data->lines, data->line_count, data->memory));
+    VXSI_TRY(data->line_count ? check_lines(trimesh) : VXS_OK);
     return check_corners(trimesh);
 }
 
@@ -143,6 +186,7 @@ vxs_status vxs_trimesh_create(vxs_device_mesh *device_mesh, const vxs_trimesh_da
     VXSI_TRY(vxsi_check_memory(ours.memory));
     VXSI_REQUIRE(ours.positions || !ours.vertex_count, "the positions are NULL");
     VXSI_REQUIRE(ours.triangles || !ours.triangle_count, "the triangles are NULL");
+    VXSI_REQUIRE(ours.lines || !ours.line_count, "the lines are NULL");
     VXSI_REQUIRE(isfinite(ours.origin[0]) && isfinite(ours.origin[1]) && isfinite(ours.origin[2]),
                  "the origin must be finite");
     VXSI_OWNED(vxs_trimesh) created = NULL;
@@ -183,7 +227,8 @@ vxs_status vxs_trimesh_describe(const vxs_trimesh *trimesh, vxs_trimesh_info *in
     vxs_trimesh_info ours = {.vertex_count = vxsi_vertex_count(trimesh),
                              .triangle_count = vxsi_triangle_count(trimesh),
                              .has_normals = trimesh->buffers[VXS_TRIMESH_NORMALS],
-                             .has_radii = trimesh->buffers[VXS_TRIMESH_RADII]};
+                             .has_radii = trimesh->buffers[VXS_TRIMESH_RADII],
+                             .line_count = vxsi_line_count(trimesh)};
     memcpy(ours.origin, trimesh->origin, sizeof ours.origin);
     return VXSI_STRUCT_OUT(info, ours);
 }
@@ -193,7 +238,9 @@ static vxs_status check_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer bu
     VXSI_REQUIRE(trimesh, "the trimesh is NULL");
     VXSI_REQUIRE((unsigned)buffer < VXSI_TRIMESH_BUFFERS, "unknown trimesh buffer");
     VXSI_REQUIRE(trimesh->buffers[buffer], "the trimesh has no %s",
-                 buffer == VXS_TRIMESH_NORMALS ? "normals" : "radii");
+                 buffer == VXS_TRIMESH_NORMALS ? "normals"
+                 : buffer == VXS_TRIMESH_RADII ? "radii"
+                                               : "lines");
     return VXS_OK;
 }
 

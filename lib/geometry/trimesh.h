@@ -6,12 +6,13 @@
 
 #include <voxspan/trimesh.h>
 
-enum { VXSI_TRIMESH_BUFFERS = 4 };
+enum { VXSI_TRIMESH_BUFFERS = 5 };
 
 struct vxs_trimesh {
     uint32_t references;
     double origin[3];
-    /* By vxs_trimesh_buffer. Normals and radii may be NULL, and have the positions' shares. */
+    /* By vxs_trimesh_buffer. Normals and radii may be NULL, and have the positions' shares.
+     * Lines are NULL if there are none. */
     vxs_array *buffers[VXSI_TRIMESH_BUFFERS];
 };
 
@@ -32,12 +33,24 @@ static inline uint64_t vxsi_triangle_count(const vxs_trimesh *trimesh)
     return vxsi_array_count(trimesh->buffers[VXS_TRIMESH_TRIANGLES]);
 }
 
+static inline uint64_t vxsi_line_count(const vxs_trimesh *trimesh)
+{
+    const vxs_array *lines = trimesh->buffers[VXS_TRIMESH_LINES];
+    return lines ? vxsi_array_count(lines) : 0;
+}
+
+size_t vxsi_trimesh_element_bytes(vxs_trimesh_buffer buffer);
+
 /* A trimesh at origin 0, with undefined positions and triangles. */
 vxs_status vxsi_trimesh_create(vxs_device_mesh *devices, vxsi_shares vertices,
                                vxsi_shares triangles, vxs_trimesh **trimesh);
 
 /* Gives it undefined normals or radii. */
 vxs_status vxsi_trimesh_add_buffer(vxs_trimesh *trimesh, vxs_trimesh_buffer buffer);
+
+/* Gives it a copy of some lines, unless their count is 0. */
+vxs_status vxsi_trimesh_add_lines(vxs_trimesh *trimesh, const vxs_line *lines, uint64_t count,
+                                  vxs_memory memory);
 
 typedef struct vxsi_bounds {
     double min[3], max[3];

@@ -5,6 +5,8 @@
 #include "kernel/team.h"
 #include "kernel/totals.h"
 
+#include <voxspan/trimesh.h>
+
 /* Maxima. The least corner and the faulty elements' numbers are complemented. */
 enum {
     VXSI_LEAST = 0,
@@ -52,6 +54,22 @@ VXSI_ITEM_KERNEL(check_corners, const vxsi_check_corners_args *args, uint64_t co
 {
     if (args->corners[corner] >= args->vertex_count) {
         vxsi_total_max(&args->totals, corner, 0, ~(args->first + corner / 3));
+    }
+}
+
+typedef struct vxsi_check_lines_args {
+    vxsi_totals totals;
+    const vxs_line *lines;
+    uint64_t first;
+    uint64_t vertex_count;
+} vxsi_check_lines_args;
+
+VXSI_ITEM_KERNEL(check_lines, const vxsi_check_lines_args *args, uint64_t item)
+{
+    vxs_line line = args->lines[item];
+    if (line.vertices[0] >= args->vertex_count || line.vertices[1] >= args->vertex_count ||
+        (line.caps[0] | line.caps[1]) > VXS_CAP_FLAT) {
+        vxsi_total_max(&args->totals, item, 0, ~(args->first + item));
     }
 }
 

@@ -85,7 +85,7 @@ vxs_status vxs_file_format_holds(const char *path, uint32_t *holds)
 
 static const char *describe_kinds(uint32_t kinds)
 {
-    switch (kinds) {
+    switch (kinds & ~(uint32_t)VXS_HOLDS_LINES) {
     case VXS_HOLDS_GRIDS:
         return "grids";
     case VXS_HOLDS_TRIANGLES:

@@ -50,6 +50,7 @@ struct vxsi_format {
     bool codecs[VXSI_CODECS]; /* beyond none */
     vxs_codec default_codec;  /* if not the best of them that this build has */
     bool always_compressed;
+    bool writes_lines; /* 3MF only reads them */
     bool holds_radii, has_columns, holds_half, quantizes, has_checksum;
     bool is_dense;
     bool is_bare;      /* it has no transform */

@@ -25,7 +25,7 @@ static const vxs_coord origin = {0, 0, 0};
 
 static vxs_device_mesh *cpu;
 static vxs_grid *ball, *fog, *wind, *integers, *foreign_ball, *foreign_wind;
-static vxs_trimesh *surface;
+static vxs_trimesh *surface, *wire;
 static void *room; /* for any output */
 enum { ROOM_BYTES = 1 << 20 };
 
@@ -55,6 +55,12 @@ static void make_inputs_of(bool is_empty)
     foreign_ball = MAKE_GRID(vxs_grid_copy, ball, test_cpu(1), NULL);
     foreign_wind = MAKE_GRID(vxs_grid_copy, wind, vxs_grid_device_mesh(foreign_ball), NULL);
     KEEP(vxs_trimesh, surface, vxs_grid_to_trimesh(ball, NULL, &surface));
+    KEEP(vxs_trimesh, wire,
+         vxs_trimesh_create(vxs_grid_device_mesh(ball),
+                            &SIZED(vxs_trimesh_data, .vertex_count = 2,
+                                   .positions = (float[]){0, 0, 0, 3, 0, 0}, .line_count = 1,
+                                   .lines = &(vxs_line){.vertices = {0, 1}}),
+                            &wire));
     room = test_alloc(ROOM_BYTES, 1);
 }
 
@@ -307,6 +313,8 @@ static void operate_on_level_sets(void)
                                    .field = NEEDED(EITHER(wind, foreign_wind))),
                              0.1, SCHEME(vxs_evolve_options), MADE_GRID));
     TRY(vxs_level_set_morph(LEVEL_SET, SECOND, 0.1, SCHEME(vxs_evolve_options), MADE_GRID));
+    TRY(vxs_level_set_infill(LEVEL_SET, AMONG(VXS_INFILL_CUBIC), (vxs_length){9, true},
+                             (vxs_length){3, true}, OPERATION(vxs_infill_options), MADE_GRID));
     TRY(vxs_level_set_closest_points(LEVEL_SET, OPERATION(vxs_closest_point_options), MADE_GRID));
     TRY(vxs_level_set_thickness(LEVEL_SET, OPERATION(vxs_thickness_options), MADE_GRID));
     TRY(vxs_level_set_count_pieces(LEVEL_SET, NEEDED(&(uint64_t){0}), NEEDED(&(uint64_t){0})));
@@ -344,6 +352,7 @@ static void surfaces_and_pictures(void)
 #define SDF(...) STRUCT(HAS_PROGRESS, vxs_sdf_options, .voxel_size = 2, __VA_ARGS__)
 #define INSIDE(type) OPERATION_WITH(type, .inside = AMONG(VXS_INSIDE_DEFAULT))
     TRY(vxs_level_set_from_trimesh(TRIMESH, SDF(.fill = AMONG(VXS_FILL_WINDING)), MADE_GRID));
+    TRY(vxs_level_set_from_lines(NEEDED(wire), SDF(.radius = {2, true}), MADE_GRID));
     TRY(vxs_level_set_from_points(TRIMESH, SDF(.radius = {2, true}), MADE_GRID));
     TRY(vxs_level_set_from_volume(FLOATS, INSIDE(vxs_iso_options), MADE_GRID));
     TRY(vxs_grid_to_trimesh(FLOATS, INSIDE(vxs_meshing_options), MADE(vxs_trimesh)));

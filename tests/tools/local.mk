@@ -10,6 +10,7 @@ command_tests = \
 	tests/tools/formats.sh \
 	tests/tools/frames.sh \
 	tests/tools/layers.sh \
+	tests/tools/lattices.sh \
 	tests/tools/level_set_operands.sh \
 	tests/tools/level_sets.sh \
 	tests/tools/limits.sh \

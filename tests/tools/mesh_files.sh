@@ -118,7 +118,7 @@ misuse out.obj convert no.stl out.obj encoding=binary
 misuse "it needs voxel= or resolution=" run no.stl --sdf
 misuse "voxel= or resolution=, not both" run no.stl --sdf voxel=1 resolution=9
 misuse "fill= or thickness=, not both" run no.stl --sdf voxel=1 fill=evenodd thickness=1
-misuse "radius= is for points, not for triangles" run no.stl --sdf voxel=1 radius=1
+misuse "radius= is for points or lines, not for triangles" run no.stl --sdf voxel=1 radius=1
 misuse "fill= is for triangles, not for points" run no.xyz --sdf voxel=1 fill=outside
 misuse "does not go with thickness=" run no.ply --sdf voxel=1 thickness=1 radius=1
 misuse "iso= is for grids" run no.stl --sdf voxel=1 iso=0
@@ -130,7 +130,7 @@ expect "an unknown extension is named as the cause" 1 "extension" voxspan run cu
 
 # Only reading tells what a PLY file holds.
 misuse "out.stl can hold triangles, but not points" convert two.ply out.stl
-misuse "radius= is for points, not for triangles" run a.ply --sdf voxel=1 radius=1
+misuse "radius= is for points or lines, not for triangles" run a.ply --sdf voxel=1 radius=1
 misuse "it needs radius=" run two.xyz --sdf voxel=1
 is "nothing refused was written" "$(find . -name 'out.*')" ""
 

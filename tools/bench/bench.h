@@ -137,7 +137,7 @@ bool is_built_in(const bench_case *chosen);
 /* These end with a NULL name. */
 extern const bench_case nanovdb_cases[];
 extern const bench_case level_set_cases[];
-extern const bench_case assembly_cases[];
+extern const bench_case lattice_cases[];
 extern const bench_case surface_cases[];
 extern const bench_case query_cases[];
 extern const bench_case filter_cases[];

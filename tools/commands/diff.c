@@ -299,8 +299,17 @@ static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool
                short_format("%" PRIu64, second).text);
         return true;
     }
+    if (a.line_count != b.line_count) {
+        report(diff, "line count", short_format("%" PRIu64, a.line_count).text,
+               short_format("%" PRIu64, b.line_count).text);
+        return true;
+    }
     trimesh_difference difference;
     bool ok = compare_trimeshes(sides, &difference);
+    if (difference.caps) {
+        print_line("%s: the caps of lines differ", diff->subject.text);
+        diff->different = true;
+    }
     report_gap(diff, "positions", difference.positions);
     report_gap(diff, "normals", difference.normals);
     report_gap(diff, "radii", difference.radii);

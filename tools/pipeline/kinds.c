@@ -11,7 +11,10 @@ short_text kinds_text(uint32_t kinds)
         const char *word;
     } words[] = {{VXS_HOLDS_GRIDS, "grids"},
                  {VXS_HOLDS_TRIANGLES, "triangles"},
-                 {VXS_HOLDS_POINTS, "points"}};
+                 {VXS_HOLDS_POINTS, "points"},
+                 {VXS_HOLDS_LINES, "lines"}};
+    /* Beside triangles, lines are only an addition. */
+    kinds &= kinds & VXS_HOLDS_TRIANGLES ? ~(uint32_t)VXS_HOLDS_LINES : ~0U;
     short_text list = {""};
     for (size_t i = 0; i < COUNT_OF(words); i++) {
         if (kinds & words[i].kind) {

@@ -52,6 +52,40 @@ static vxs_status shell(const step *self, const vxs_grid *grid, vxs_grid **resul
     return vxs_level_set_shell(grid, positional_length(self), &options, result);
 }
 
+static const key_choice infill_choices[] = {
+    {.word = "gyroid", .meaning = VXS_INFILL_GYROID},
+    {.word = "schwarz", .meaning = VXS_INFILL_SCHWARZ},
+    {.word = "diamond", .meaning = VXS_INFILL_DIAMOND},
+    {.word = "cubic", .meaning = VXS_INFILL_CUBIC},
+    {.word = "octet", .meaning = VXS_INFILL_OCTET},
+    {0},
+};
+
+static const key_spec infill_keys[] = {
+    {"PATTERN", "three kinds of sheet, and two of struts", .type = KEY_CHOICE,
+     .choices = infill_choices, .positional = true},
+    {"cell", "the length after which the pattern repeats", .type = KEY_LENGTH, .range = ABOVE(0),
+     .required = true},
+    {"wall", "a sheet's thickness, or a strut's diameter", .type = KEY_LENGTH, .range = ABOVE(0),
+     .required = true},
+    {"skin", "the thickness of a wall to keep along the surface", .type = KEY_LENGTH,
+     .range = AT_LEAST(0)},
+    MASK_KEYS("a file of factors: the wall at each point is wall= times its value there"),
+    GRID_KEY,
+    {0},
+};
+
+static vxs_status infill(const step *self, const vxs_grid *grid, vxs_grid **result)
+{
+    const vxs_infill_options options = {.struct_size = sizeof options,
+                                        .progress = cancellable_progress(),
+                                        .skin = step_value(self, "skin")->length,
+                                        .mask = self->field};
+    return vxs_level_set_infill(grid, (vxs_infill)step_value(self, "PATTERN")->choice,
+                                step_value(self, "cell")->length, step_value(self, "wall")->length,
+                                &options, result);
+}
+
 static const key_spec open_close_keys[] = {
     {"D", "the distance to shrink and grow by", .type = KEY_LENGTH, .range = AT_LEAST(0),
      .positional = true},
@@ -136,6 +170,9 @@ const step_type level_set_steps[] = {
      .requirement = &level_sets, .field = &mask_keys},
     {"--shell", "hollow the solid, leaving a wall along its surface", shell_keys, .on_grid = shell,
      .requirement = &level_sets},
+    {"--infill", "fill the solid with a lattice", infill_keys, .on_grid = infill,
+     .requirement = &level_sets, .field = &mask_keys, .cost = COST_VOLUME, .free_keys = "cell wall",
+     .example = "--sphere radius=9 voxel=0.4 --infill gyroid cell=7 wall=0.9 skin=1 -o infill.vdb"},
     {"--open", "shrink, then grow: removes thin parts", open_close_keys, .on_grid = open_solid,
      .requirement = &level_sets},
     {"--close", "grow, then shrink: fills narrow gaps", open_close_keys, .on_grid = close_solid,

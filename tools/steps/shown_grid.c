@@ -100,10 +100,13 @@ static bool convert_trimesh(const step *self, const vxs_trimesh *trimesh, double
                                .resolution = resolution,
                                .radius = step_value(self, "radius")->length,
                                .progress = cancellable_progress()};
-    if (is_given(self, "radius") || trimesh_kinds(trimesh) == VXS_HOLDS_POINTS) {
-        if (!is_given(self, "radius") && !describe_trimesh(trimesh).has_radii) {
-            options.radius = thin;
-        }
+    vxs_trimesh_info info = describe_trimesh(trimesh);
+    bool are_points = !info.line_count &&
+                      (is_given(self, "radius") || trimesh_kinds(trimesh) == VXS_HOLDS_POINTS);
+    if ((are_points || info.line_count) && !is_given(self, "radius") && !info.has_radii) {
+        options.radius = thin;
+    }
+    if (are_points) {
         return succeeded(vxs_level_set_from_points(trimesh, &options, shown));
     }
     vxs_trimesh_measures statistics;

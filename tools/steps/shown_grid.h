@@ -10,8 +10,8 @@
      .kinds = VXS_HOLDS_GRIDS}, \
     {"resolution", "triangles and points: voxels along the longest side", .type = KEY_NUMBER, \
      .range = AT_LEAST(1), .kinds = TRIMESH_KINDS}, \
-    {"radius", "points: the radius; by default their own, else 2vx", .type = KEY_LENGTH, \
-     .range = ABOVE(0), .kinds = VXS_HOLDS_POINTS}
+    {"radius", "points and lines: the radius; by default their own, else 2vx", .type = KEY_LENGTH, \
+     .range = ABOVE(0), .kinds = VXS_HOLDS_POINTS | VXS_HOLDS_LINES}
 /* clang-format on */
 
 /* The step's resolution=, or else one that suits a picture whose shorter side has these pixels. */

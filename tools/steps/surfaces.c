@@ -32,8 +32,8 @@ static const key_spec sdf_keys[] = {
      .type = KEY_CHOICE, .choices = fill_choices, .kinds = VXS_HOLDS_TRIANGLES},
     {"thickness", "treat the mesh as a sheet of this thickness", .type = KEY_LENGTH,
      .range = ABOVE(0), .kinds = VXS_HOLDS_TRIANGLES},
-    {"radius", "the radius of the sphere around each point", .type = KEY_LENGTH, .range = ABOVE(0),
-     .kinds = VXS_HOLDS_POINTS},
+    {"radius", "the radius of the ball around each point, or the strut around each line",
+     .type = KEY_LENGTH, .range = ABOVE(0), .kinds = VXS_HOLDS_POINTS | VXS_HOLDS_LINES},
     {"iso", "the value at a volume's surface", .type = KEY_NUMBER, .kinds = VXS_HOLDS_GRIDS},
     INSIDE_KEY,
     EDGE_KEY,
@@ -69,10 +69,14 @@ static bool sdf_from_trimesh(const step *self, const vxs_trimesh *trimesh, vxs_g
                                      .thickness = step_value(self, "thickness")->length,
                                      .radius = step_value(self, "radius")->length,
                                      .progress = cancellable_progress()};
-    if (is_given(self, "radius") || trimesh_kinds(trimesh) == VXS_HOLDS_POINTS) {
-        return (is_given(self, "radius") || describe_trimesh(trimesh).has_radii ||
-                BAD_USAGE("it needs radius=, since the points have none of their own")) &&
-               succeeded(vxs_level_set_from_points(trimesh, &options, result));
+    vxs_trimesh_info info = describe_trimesh(trimesh);
+    if (info.vertex_count && !info.triangle_count && !info.has_radii && !is_given(self, "radius")) {
+        return BAD_USAGE("it needs radius=, since the %s have none of their own",
+                         info.line_count ? "lines" : "points");
+    }
+    if (!info.line_count &&
+        (is_given(self, "radius") || trimesh_kinds(trimesh) == VXS_HOLDS_POINTS)) {
+        return succeeded(vxs_level_set_from_points(trimesh, &options, result));
     }
     return succeeded(vxs_level_set_from_trimesh(trimesh, &options, result));
 }
@@ -163,7 +167,7 @@ static bool mesh_grids(const step *self, const item *chosen, item *result)
 }
 
 const step_type surface_steps[] = {
-    {"--sdf", "a level set from triangles, points or a volume", sdf_keys, check_sdf,
+    {"--sdf", "a level set from triangles, lines, points or a volume", sdf_keys, check_sdf,
      .takes = ANY_KIND, .gives = VXS_HOLDS_GRIDS, .check_kinds = check_sdf_kinds,
      .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes,
      .cost = COST_HEAVY},

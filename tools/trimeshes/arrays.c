@@ -14,6 +14,7 @@ typedef struct host_arrays {
     vxs_trimesh_info desc;
     float *positions;
     uint32_t *triangles;
+    vxs_line *lines;
     float *normals; /* these two are NULL unless desc has them */
     float *radii;
     host_buffer block; /* holds them all */
@@ -25,7 +26,9 @@ static bool allocate_arrays(const vxs_trimesh *beside, vxs_trimesh_info desc, ho
     uint64_t vertices = desc.vertex_count;
     uint64_t floats = vertices * (3U + (desc.has_normals ? 3U : 0U) + desc.has_radii);
     *arrays = (host_arrays){.desc = desc};
-    if (!host_buffer_create(vxs_trimesh_device_mesh(beside), floats + 3 * desc.triangle_count,
+    if (!host_buffer_create(vxs_trimesh_device_mesh(beside),
+                            floats + 3 * desc.triangle_count +
+                                desc.line_count * (sizeof(vxs_line) / sizeof(float)),
                             sizeof(float), &arrays->block)) {
         return false;
     }
@@ -33,6 +36,7 @@ static bool allocate_arrays(const vxs_trimesh *beside, vxs_trimesh_info desc, ho
     arrays->normals = desc.has_normals ? arrays->positions + 3 * vertices : NULL;
     arrays->radii = desc.has_radii ? arrays->positions + floats - vertices : NULL;
     arrays->triangles = (uint32_t *)arrays->block.data + floats;
+    arrays->lines = (void *)(arrays->triangles + 3 * desc.triangle_count);
     return true;
 }
 
@@ -45,7 +49,9 @@ static bool create_trimesh(vxs_device_mesh *device_mesh, const host_arrays *arra
                              .positions = arrays->positions,
                              .triangles = arrays->triangles,
                              .normals = arrays->normals,
-                             .radii = arrays->radii};
+                             .radii = arrays->radii,
+                             .line_count = arrays->desc.line_count,
+                             .lines = arrays->lines};
     memcpy(data.origin, arrays->desc.origin, sizeof data.origin);
     return succeeded(vxs_trimesh_create(device_mesh, &data, trimesh));
 }
@@ -63,7 +69,8 @@ bool upload_trimesh(const vxs_trimesh *trimesh, vxs_device_mesh *device_mesh, vx
                                 .positions = buffer_in_place(trimesh, VXS_TRIMESH_POSITIONS),
                                 .triangles = buffer_in_place(trimesh, VXS_TRIMESH_TRIANGLES),
                                 .normals = buffer_in_place(trimesh, VXS_TRIMESH_NORMALS),
-                                .radii = buffer_in_place(trimesh, VXS_TRIMESH_RADII)};
+                                .radii = buffer_in_place(trimesh, VXS_TRIMESH_RADII),
+                                .lines = buffer_in_place(trimesh, VXS_TRIMESH_LINES)};
     return create_trimesh(device_mesh, &arrays, copy);
 }
 
@@ -73,15 +80,16 @@ static bool read_buffer(const vxs_trimesh *from, vxs_trimesh_buffer buffer, uint
     return !count || succeeded(vxs_trimesh_read(from, buffer, 0, count, elements, VXS_MEMORY_HOST));
 }
 
-/* Fills the arrays that are there, from the given vertex and triangle on. */
+/* Fills the arrays that are there, from the given vertex, triangle and line on. */
 static bool read_arrays(const vxs_trimesh *from, const host_arrays *to, uint64_t vertex,
-                        uint64_t triangle)
+                        uint64_t triangle, uint64_t line)
 {
     vxs_trimesh_info desc = describe_trimesh(from);
     uint64_t count = desc.vertex_count;
     return read_buffer(from, VXS_TRIMESH_POSITIONS, count, to->positions + 3 * vertex) &&
            read_buffer(from, VXS_TRIMESH_TRIANGLES, desc.triangle_count,
                        to->triangles + 3 * triangle) &&
+           read_buffer(from, VXS_TRIMESH_LINES, desc.line_count, to->lines + line) &&
            (!to->normals ||
             read_buffer(from, VXS_TRIMESH_NORMALS, count, to->normals + 3 * vertex)) &&
            (!to->radii || read_buffer(from, VXS_TRIMESH_RADII, count, to->radii + vertex));
@@ -111,6 +119,7 @@ static vxs_trimesh_info describe_joined(vxs_trimesh *const *parts, size_t count)
         }
         joined.vertex_count += part.vertex_count;
         joined.triangle_count += part.triangle_count;
+        joined.line_count += part.line_count;
         with_normals += part.has_normals;
         with_radii += part.has_radii;
     }
@@ -140,14 +149,19 @@ static bool gather_parts(vxs_trimesh *const *parts, size_t count, const host_arr
 {
     uint64_t vertex = 0;
     uint64_t triangle = 0;
+    uint64_t line = 0;
     for (size_t i = 0; i < count; i++) {
         vxs_trimesh_info part = describe_trimesh(parts[i]);
-        if (!read_arrays(parts[i], all, vertex, triangle)) {
+        if (!read_arrays(parts[i], all, vertex, triangle, line)) {
             return false;
         }
         move_to_origin(&part, all->desc.origin, all->positions + 3 * vertex);
         for (uint64_t corner = 0; corner < 3 * part.triangle_count; corner++) {
             all->triangles[3 * triangle + corner] += (uint32_t)vertex;
+        }
+        for (uint64_t end = line + part.line_count; line < end; line++) {
+            all->lines[line].vertices[0] += (uint32_t)vertex;
+            all->lines[line].vertices[1] += (uint32_t)vertex;
         }
         vertex += part.vertex_count;
         triangle += part.triangle_count;
@@ -196,12 +210,17 @@ bool compare_trimeshes(vxs_trimesh *const sides[2], trimesh_difference *differen
     host_arrays b = {0};
     bool ok = allocate_arrays(sides[0], describe_trimesh(sides[0]), &a) &&
               allocate_arrays(sides[1], describe_trimesh(sides[1]), &b) &&
-              read_arrays(sides[0], &a, 0, 0) && read_arrays(sides[1], &b, 0, 0);
+              read_arrays(sides[0], &a, 0, 0, 0) && read_arrays(sides[1], &b, 0, 0, 0);
     uint64_t corners = 3 * a.desc.triangle_count;
     *difference = (trimesh_difference){0};
     for (uint64_t i = 0; ok && i < (corners ? corners : a.desc.vertex_count); i++) {
         compare_vertices(&a, corners ? a.triangles[i] : i, &b, corners ? b.triangles[i] : i,
                          difference);
+    }
+    for (uint64_t i = 0; ok && i < 2 * a.desc.line_count; i++) {
+        compare_vertices(&a, a.lines[i / 2].vertices[i % 2], &b, b.lines[i / 2].vertices[i % 2],
+                         difference);
+        difference->caps |= a.lines[i / 2].caps[i % 2] != b.lines[i / 2].caps[i % 2];
     }
     host_buffer_release(&a.block);
     host_buffer_release(&b.block);

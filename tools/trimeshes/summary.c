@@ -19,7 +19,8 @@ uint32_t trimesh_kinds(const vxs_trimesh *trimesh)
     if (!desc.vertex_count) {
         return VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS;
     }
-    return desc.triangle_count ? VXS_HOLDS_TRIANGLES : VXS_HOLDS_POINTS;
+    return (desc.triangle_count ? VXS_HOLDS_TRIANGLES : VXS_HOLDS_POINTS) |
+           (desc.line_count ? VXS_HOLDS_LINES : 0);
 }
 
 bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_measures *statistics)
@@ -53,6 +54,9 @@ bool json_trimesh(json_writer *json, const vxs_trimesh *trimesh)
     json_count(json, is_mesh ? "vertices" : "count", desc.vertex_count);
     if (is_mesh) {
         json_count(json, "triangles", desc.triangle_count);
+    }
+    if (desc.line_count) {
+        json_count(json, "lines", desc.line_count);
     }
     json_bounds(json, "bounds", &desc, &statistics);
     json_bool(json, "normals", desc.has_normals);
@@ -109,6 +113,9 @@ bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
         print_field("size", size_text(&statistics).text);
     }
     print_field("normals", desc.has_normals ? "yes" : "no");
+    if (desc.line_count) {
+        print_count("lines", desc.line_count);
+    }
     if (!is_mesh) {
         print_field("radii", desc.has_radii ? "yes" : "no");
         return true;

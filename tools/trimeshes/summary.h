@@ -8,7 +8,8 @@
 
 vxs_trimesh_info describe_trimesh(const vxs_trimesh *trimesh);
 
-/* VXS_HOLDS_TRIANGLES or VXS_HOLDS_POINTS. An empty trimesh passes for both. */
+/* VXS_HOLDS_TRIANGLES or VXS_HOLDS_POINTS, and perhaps VXS_HOLDS_LINES. An empty trimesh passes for
+ * both. */
 uint32_t trimesh_kinds(const vxs_trimesh *trimesh);
 
 bool measure_trimesh(const vxs_trimesh *trimesh, vxs_trimesh_measures *statistics);

@@ -1,6 +1,6 @@
 /* The XML of a 3MF model: the core specification, and the production extension's paths. Lengths
  * become millimetres here, because each part has a unit of its own. */
-#include "io/3mf/package.h"
+#include "io/3mf/lattice.h"
 
 #ifdef HAVE_3MF
 
@@ -16,6 +16,8 @@ enum element {
     COMPONENTS,
     BUILD,
     LATTICE,
+    BEAMS,
+    BALLS,
     SETTINGS,
     AID_SETTING,
     LEAF
@@ -35,6 +37,7 @@ typedef struct model {
     size_t core_length;
     size_t node; /* the object or build that is open */
     bool has_body, has_build;
+    vxsi_beam_lattice lattice;
 } model;
 
 static void free_model(model *self)
@@ -44,6 +47,7 @@ static void free_model(model *self)
         free(self->prefixes.items[i].uri);
     }
     free(self->prefixes.items);
+    free(self->lattice.balls.items);
 }
 
 static vxs_status declare(void *context, const char *name, const char *uri)
@@ -59,7 +63,7 @@ static vxs_status declare(void *context, const char *name, const char *uri)
     return added->name && added->uri ? VXS_OK : VXS_ERROR_MEMORY;
 }
 
-/* Those that leave shapes alone, or whose shapes are refused where the build uses them. */
+/* Those that are read, or that leave shapes alone. */
 static bool is_known_extension(const char *uri)
 {
     static const char *const known[] = {"core/",  "production/2015/", "material/",
@@ -193,12 +197,7 @@ static vxs_status add_triangle(model *self, const char **attributes)
     VXSI_TRY(VXSI_EXTEND(scene->soup, scene->triangles, 1));
     uint32_t *corners = VXSI_LAST(scene->triangles);
     for (int i = 0; i < 3; i++) {
-        VXSI_TRY(vxsi_xml_index(attributes, names[i], &corners[i]));
-        if (corners[i] >= shape->vertex_count) {
-            return VXSI_FAIL_FORMAT("the index %" PRIu32 " is out of range: there are %" PRIu64
-                                    " vertices, numbered from 0",
-                                    corners[i], shape->vertex_count);
-        }
+        VXSI_TRY(vxsi_3mf_read_vertex(shape, attributes, names[i], &corners[i]));
     }
     shape->triangle_count++;
     return VXS_OK;
@@ -307,30 +306,56 @@ static vxs_status find_core(model *self, const char *root)
     return VXSI_FAIL_FORMAT("%s is not a 3MF model", vxsi_quote(root).text);
 }
 
-/* The extensions that give an object its shape. */
-static void open_foreign(model *self, int parent, const char *name, int *kind)
+static vxs_status open_lattice(model *self, const char **attributes)
 {
-    static const struct {
-        const char *name;
-        int parent;
-        const char *refusal;
-    } shapes[] = {
-        {"beams", LATTICE, "it has a beam lattice, which is not supported"},
-        {"balls", LATTICE, "it has a beam lattice, which is not supported"},
-        {"booleanshape", OBJECT, "it is a boolean shape, which is not supported"},
-        {"displacementmesh", OBJECT, "it is a displacement mesh, which is not supported"},
-        {"levelset", OBJECT, "it is an implicit level set, which is not supported"},
+    self->lattice.package = self->package;
+    self->lattice.unit = self->unit;
+    return vxsi_3mf_open_lattice(&self->lattice, attributes);
+}
+
+static vxs_status add_beam(model *self, const char **attributes)
+{
+    return vxsi_3mf_add_beam(&self->lattice, attributes);
+}
+
+static vxs_status add_ball(model *self, const char **attributes)
+{
+    return vxsi_3mf_add_ball(&self->lattice, attributes);
+}
+
+/* The extensions that give an object its shape. */
+static vxs_status open_foreign(model *self, int parent, const char *name, const char **attributes,
+                               int *kind)
+{
+    static const struct rule lattices[] = {
+        {"beam", BEAMS, LEAF, add_beam},
+        {"ball", BALLS, LEAF, add_ball},
+        {"beams", LATTICE, BEAMS, NULL},
+        {"balls", LATTICE, BALLS, NULL},
+        {"beamlattice", MESH, LATTICE, open_lattice},
     };
-    *kind = parent == MESH && strcmp(name, "beamlattice") == 0 ? LATTICE : 0;
-    for (size_t i = 0; i < VXSI_COUNT_OF(shapes); i++) {
-        if (shapes[i].parent == parent && strcmp(shapes[i].name, name) == 0) {
-            VXSI_LAST(self->package->objects).refusal = shapes[i].refusal;
+    static const char *const refusals[][2] = {
+        {"booleanshape", "it is a boolean shape, which is not supported"},
+        {"displacementmesh", "it is a displacement mesh, which is not supported"},
+        {"levelset", "it is an implicit level set, which is not supported"},
+    };
+    for (const struct rule *rule = lattices; rule < lattices + VXSI_COUNT_OF(lattices); rule++) {
+        if (rule->parent == parent && strcmp(rule->name, name) == 0) {
+            *kind = rule->kind;
+            return rule->open ? rule->open(self, attributes) : VXS_OK;
         }
     }
+    for (size_t i = 0; parent == OBJECT && i < VXSI_COUNT_OF(refusals); i++) {
+        if (strcmp(refusals[i][0], name) == 0) {
+            VXSI_LAST(self->package->objects).refusal = refusals[i][1];
+        }
+    }
+    return VXS_OK;
 }
 
 /* Skipping one of the core's elements that is out of place would lose geometry. */
-static vxs_status open_other(model *self, int parent, const char *name, int *kind)
+static vxs_status open_other(model *self, int parent, const char *name, const char **attributes,
+                             int *kind)
 {
     const char *local = vxsi_local_name(name);
     bool is_ours = local == name || ((size_t)(local - name) == self->core_length &&
@@ -342,8 +367,7 @@ static vxs_status open_other(model *self, int parent, const char *name, int *kin
     if (is_ours && is_misplaced) {
         return VXSI_FAIL_FORMAT("the element %s does not belong here", vxsi_quote(local).text);
     }
-    open_foreign(self, parent, local, kind);
-    return VXS_OK;
+    return open_foreign(self, parent, local, attributes, kind);
 }
 
 static vxs_status open_element(void *context, int parent, const char *name, const char **attributes,
@@ -363,7 +387,7 @@ static vxs_status open_element(void *context, int parent, const char *name, cons
         *kind = is_aid_setting(attributes) ? AID_SETTING : 0;
         return VXS_OK;
     }
-    return open_other(self, parent, name, kind);
+    return open_other(self, parent, name, attributes, kind);
 }
 
 vxs_status vxsi_3mf_read_model(vxsi_package *package, size_t part)

@@ -43,6 +43,18 @@ typedef struct vxsi_package {
 vxs_status vxsi_3mf_read_model(vxsi_package *package, size_t part);
 vxs_status vxsi_3mf_queue(vxsi_package *package, size_t part);
 
+/* An attribute that must be the index of one of a shape's vertices. */
+static inline vxs_status vxsi_3mf_read_vertex(const vxsi_shape *shape, const char **attributes,
+                                              const char *name, uint32_t *vertex)
+{
+    VXSI_TRY(vxsi_xml_index(attributes, name, vertex));
+    return *vertex < shape->vertex_count
+               ? VXS_OK
+               : VXSI_FAIL_FORMAT("the index %" PRIu32 " is out of range: there are %" PRIu64
+                                  " vertices, numbered from 0",
+                                  *vertex, shape->vertex_count);
+}
+
 /* VXSI_NO_NODE if there is none. All models must have been read. */
 size_t vxsi_3mf_find_object(const vxsi_package *package, vxsi_object_key key);
 

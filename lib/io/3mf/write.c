@@ -150,7 +150,7 @@ static vxs_status write_3mf(vxsi_trimesh_writer *general)
 const vxsi_format vxsi_3mf_format = {.extension = ".3mf",
                                      .magic = "PK\3\4",
                                      .magic_size = 4,
-                                     .holds = VXS_HOLDS_TRIANGLES,
+                                     .holds = VXS_HOLDS_TRIANGLES | VXS_HOLDS_LINES,
                                      .encodings = {[VXS_ENCODING_BINARY] = true},
                                      .codecs = {[VXS_CODEC_ZIP] = true},
                                      ABILITIES};

@@ -168,3 +168,62 @@ vxs_status vxsi_join_copies(vxsi_scene *scene, const vxsi_instance *copies, size
                             .progress = &soup->progress};
     return soup->total.triangles ? vxsi_fill_arrays(&filling) : VXS_OK;
 }
+
+/* The one factor by which a pose scales every length. */
+static vxs_status find_scale(const vxsi_pose *pose, double *scale)
+{
+    double square = vxsi_length_squared(vxsi_load3(pose->rows[0]));
+    for (int i = 0; i < 9; i++) {
+        double product = vxsi_dot(vxsi_load3(pose->rows[i / 3]), vxsi_load3(pose->rows[i % 3]));
+        if (!(fabs(product - (i / 3 == i % 3 ? square : 0)) <= 2e-3 * square)) {
+            return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "a beam lattice is stretched or sheared, and "
+                                                    "struts must be round; scale it evenly");
+        }
+    }
+    *scale = sqrt(square);
+    return VXS_OK;
+}
+
+static vxs_status place_beams(const vxsi_scene *scene, const vxsi_instance *copy, vxs_line *lines)
+{
+    vxsi_soup *soup = scene->soup;
+    double scale = 0;
+    VXSI_TRY(find_scale(&copy->pose, &scale));
+    for (uint64_t i = 0; i < copy->shape->beam_count; i++) {
+        vxsi_beam *beam = &scene->beams.items[copy->shape->first_beam + i];
+        VXSI_TRY(place_positions(&copy->pose, beam->ends, 2,
+                                 (vxsi_position *)soup->positions + soup->total.vertices));
+        for (int end = 0; end < 2; end++) {
+            double radius = scale * (double)beam->radii[end];
+            VXSI_TRY(radius < VXSI_FLOAT_OVERFLOW
+                         ? VXS_OK
+                         : VXSI_FAIL_FORMAT("a radius of %g is too large", radius));
+            soup->radii[soup->total.vertices] = (float)radius;
+            lines[i].vertices[end] = (uint32_t)soup->total.vertices++;
+            lines[i].caps[end] = beam->caps[end];
+        }
+    }
+    return VXS_OK;
+}
+
+/* No format has both beams and normals. */
+vxs_status vxsi_join_lattices(vxsi_scene *scene, const vxsi_instance *copies, size_t count)
+{
+    vxsi_soup *soup = scene->soup;
+    uint64_t vertices = soup->total.vertices + 2 * soup->total.edges;
+    if (!count) {
+        return VXS_OK;
+    }
+    if (vertices > VXS_MAX_VERTICES) {
+        return VXSI_FAIL(VXS_ERROR_RANGE, "more beams than a trimesh can hold");
+    }
+    size_t capacity = soup->total.vertices;
+    VXSI_TRY(vxsi_grow_list(soup, &soup->positions, &capacity, vertices, sizeof(vxsi_position)));
+    VXSI_TRY(VXSI_SOUP_NEW(soup, soup->radii, vertices));
+    VXSI_TRY(VXSI_SOUP_NEW(soup, soup->edges, soup->total.edges));
+    vxs_line *lines = soup->edges;
+    for (size_t i = 0; i < count; lines += copies[i++].shape->beam_count) {
+        VXSI_TRY(place_beams(scene, &copies[i], lines));
+    }
+    return VXS_OK;
+}

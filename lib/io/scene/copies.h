@@ -13,4 +13,7 @@ typedef struct vxsi_instance {
 /* Fills the soup, whose totals are set. Every copy has vertices, and all or none have triangles. */
 vxs_status vxsi_join_copies(vxsi_scene *scene, const vxsi_instance *copies, size_t count);
 
+/* Then adds the beams of some copies as lines, each with two vertices of its own. */
+vxs_status vxsi_join_lattices(vxsi_scene *scene, const vxsi_instance *copies, size_t count);
+
 #endif

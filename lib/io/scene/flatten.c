@@ -17,13 +17,14 @@ typedef struct walk {
     vxsi_scene *scene;
     const vxsi_graph *graph;
     tally *tallies;
-    VXSI_LIST(vxsi_instance) copies;
+    VXSI_LIST(vxsi_instance) copies, lattices;
 } walk;
 
 static void free_walk(walk *self)
 {
     free(self->tallies);
     free(self->copies.items);
+    free(self->lattices.items);
 }
 
 static vxs_status blame(const walk *self, size_t node, vxs_status status)
@@ -67,7 +68,8 @@ static vxs_status count_under(walk *self, size_t number, uint32_t depth)
     VXSI_TRY(vxsi_poll());
     VXSI_TRY(blame(self, number, self->graph->load(self->graph->context, number)));
     const vxsi_node *node = &scene->nodes.items[number];
-    tally sum = {1, node->shape.vertex_count, node->shape.triangle_count, 1, true};
+    tally sum = {1, node->shape.vertex_count + 2 * node->shape.beam_count,
+                 node->shape.triangle_count, 1, true};
     for (size_t i = 0; i < node->link_count; i++) {
         size_t child = scene->links.items[node->first_link + i].node;
         if (child != VXSI_NO_NODE) {
@@ -120,10 +122,21 @@ static vxs_status add_copy(walk *self, const vxsi_shape *shape, const vxsi_pose 
     return VXS_OK;
 }
 
+static vxs_status add_lattice(walk *self, const vxsi_shape *shape, const vxsi_pose *pose)
+{
+    if (shape->beam_count && !is_hidden(pose)) {
+        VXSI_TRY(VXSI_EXTEND(self->scene->soup, self->lattices, 1));
+        VXSI_LAST(self->lattices) = (vxsi_instance){.shape = shape, .pose = *pose};
+        self->scene->soup->total.edges += shape->beam_count;
+    }
+    return VXS_OK;
+}
+
 static vxs_status list_under(walk *self, size_t number, const vxsi_pose *pose)
 {
     const vxsi_node *node = &self->scene->nodes.items[number];
     VXSI_TRY(add_copy(self, &node->shape, pose));
+    VXSI_TRY(add_lattice(self, &node->shape, pose));
     for (size_t i = 0; i < node->link_count; i++) {
         const vxsi_link *link = &self->scene->links.items[node->first_link + i];
         if (link->node != VXSI_NO_NODE) {
@@ -144,5 +157,6 @@ vxs_status vxsi_scene_flatten(vxsi_scene *scene, const vxsi_graph *graph)
         VXSI_SOUP_WARN(scene->soup, "points beside the triangles are left out: %" PRIu64,
                        scene->skipped_points);
     }
-    return vxsi_join_copies(scene, self.copies.items, self.copies.count);
+    VXSI_TRY(vxsi_join_copies(scene, self.copies.items, self.copies.count));
+    return vxsi_join_lattices(scene, self.lattices.items, self.lattices.count);
 }

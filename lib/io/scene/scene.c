@@ -19,6 +19,7 @@ void vxsi_scene_free(vxsi_scene *scene)
     free(scene->positions.items);
     free(scene->normals.items);
     free(scene->triangles.items);
+    free(scene->beams.items);
     free(scene->nodes.items);
     free(scene->links.items);
 }
@@ -27,7 +28,8 @@ vxsi_shape vxsi_begin_shape(const vxsi_scene *scene)
 {
     return (vxsi_shape){.first_vertex = scene->positions.count,
                         .first_normal = scene->normals.count,
-                        .first_triangle = scene->triangles.count};
+                        .first_triangle = scene->triangles.count,
+                        .first_beam = scene->beams.count};
 }
 
 void vxsi_end_shape(const vxsi_scene *scene, vxsi_shape *shape)

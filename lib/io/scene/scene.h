@@ -41,11 +41,19 @@ typedef struct vxsi_pose {
 
 #define VXSI_IDENTITY_POSE ((vxsi_pose){{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 0, 1, 0}}})
 
+/* A strut with its own ends, since the beams at one vertex may differ in radius. */
+typedef struct vxsi_beam {
+    double ends[2][3];
+    float radii[2];
+    uint16_t caps[2];
+} vxsi_beam;
+
 /* Runs of the scene's lists. Corners count from its first vertex. Without triangles it is points.
  */
 typedef struct vxsi_shape {
     uint64_t first_vertex, first_normal, vertex_count;
     uint64_t first_triangle, triangle_count;
+    uint64_t first_beam, beam_count;
     bool has_normals;
 } vxsi_shape;
 
@@ -75,6 +83,7 @@ typedef struct vxsi_scene {
     VXSI_LIST(vxsi_position) positions;
     VXSI_LIST(vxsi_normal) normals;
     VXSI_LIST(vxsi_corners) triangles;
+    VXSI_LIST(vxsi_beam) beams;
     VXSI_LIST(vxsi_node) nodes;
     VXSI_LIST(vxsi_link) links;
 } vxsi_scene;
@@ -122,7 +131,7 @@ typedef struct vxsi_graph {
     void *context;
 } vxsi_graph;
 
-/* Gives the soup the vertices and triangles of all that the root places. */
+/* Gives the soup the vertices, triangles and lines of all that the root places. */
 vxs_status vxsi_scene_flatten(vxsi_scene *scene, const vxsi_graph *graph);
 
 /* Replaces a URI's escapes in place, and Windows' separators. Fails if one is a zero byte. */

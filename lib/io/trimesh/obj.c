@@ -5,7 +5,7 @@
 /* Statements that end in a name, whose last character may be a backslash. */
 #define NAMING " o g usemtl mtllib usemap maplib shadow_obj trace_obj "
 #define WITHOUT_SURFACE                                                                            \
-    " vp s l p mg lod bevel c_interp d_interp cstype deg bmat step curv curv2 parm trim hole "     \
+    " vp s p mg lod bevel c_interp d_interp cstype deg bmat step curv curv2 parm trim hole "       \
     "scrv sp end con ctech stech "
 
 enum { NORMAL_BYTES = 3 * sizeof(float), VERTICES_PER_TASK = 1 << 13 };
@@ -98,12 +98,12 @@ static vxs_status fail_index(int64_t index, uint64_t count, const char *when)
                      index, count, when);
 }
 
-/* A corner is v, v/vt, v//vn or v/vt/vn. It may come before its vertex. */
-static vxs_status read_corner(const obj_reader *reader)
+/* A corner is v, v/vt, v//vn or v/vt/vn. It may come before its vertex, whose number from 1 is left
+ * in the first index. */
+static inline vxs_status read_indices(const obj_reader *reader, int64_t indices[3])
 {
-    vxsi_part *part = reader->part;
+    const vxsi_part *part = reader->part;
     vxsi_text *text = reader->text;
-    int64_t indices[3] = {0};
     const char *at = vxsi_parse_integer(text->rest, &indices[0]);
     for (int i = 1; i < 3 && at && *at == '/'; i++) {
         at++;
@@ -121,9 +121,18 @@ static vxs_status read_corner(const obj_reader *reader)
     if ((uint64_t)vertex > part->soup->total.vertices && part->soup->is_surveyed) {
         return fail_index(vertex, part->soup->total.vertices, "");
     }
-    vxsi_part_add_corner(part, (uint32_t)(vertex - 1));
+    indices[0] = vertex;
+    return VXS_OK;
+}
+
+static vxs_status read_corner(const obj_reader *reader)
+{
+    vxsi_part *part = reader->part;
+    int64_t indices[3] = {0};
+    VXSI_TRY(read_indices(reader, indices));
+    vxsi_part_add_corner(part, (uint32_t)(indices[0] - 1));
     if (reader->findings->normal_numbers && part->stores) {
-        pair_normal(reader, vertex,
+        pair_normal(reader, indices[0],
                     indices[2] < 0 ? indices[2] + (int64_t)part->at.normals + 1 : indices[2]);
     }
     return VXS_OK;
@@ -157,6 +166,26 @@ static vxs_status read_face(obj_reader *reader)
     return vxsi_part_end_face(part);
 }
 
+static vxs_status read_polyline(obj_reader *reader)
+{
+    for (int64_t previous = 0;;) {
+        VXSI_TRY(find_word(reader));
+        if (!*reader->text->rest) {
+            return VXS_OK;
+        }
+        int64_t indices[3] = {1};
+        if (reader->part->reads_faces) {
+            VXSI_TRY(read_indices(reader, indices));
+        } else {
+            vxsi_text_word(reader->text);
+        }
+        VXSI_TRY(previous ? vxsi_part_add_edge(reader->part, (uint32_t)(previous - 1),
+                                               (uint32_t)(indices[0] - 1))
+                          : VXS_OK);
+        previous = indices[0];
+    }
+}
+
 static vxs_status skip_statement(obj_reader *reader, const char *keyword)
 {
     if (vxsi_is_one_of(keyword, NAMING)) {
@@ -188,6 +217,9 @@ static vxs_status read_words(obj_reader *reader)
     }
     if (vxsi_text_take_keyword(text, "vn")) {
         return read_vector(reader, true);
+    }
+    if (vxsi_text_take_keyword(text, "l")) {
+        return read_polyline(reader);
     }
     return vxsi_text_take_keyword(text, "vt") ? VXS_OK
                                               : skip_statement(reader, vxsi_text_keyword(text));
@@ -317,16 +349,26 @@ static char *print_face(const vxsi_trimesh_writer *writer, const vxsi_record *re
     return vxsi_end_line(at);
 }
 
+static char *print_line(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
+{
+    (void)writer;
+    at = vxsi_print_integer(record->line->vertices[0] + 1, stpcpy(at, "l "));
+    return vxsi_end_line(vxsi_print_integer(record->line->vertices[1] + 1, at));
+}
+
 static vxs_status write_obj(vxsi_trimesh_writer *writer)
 {
     VXSI_TRY(vxsi_write_text(writer, "# %" PRIu64 " vertices, %" PRIu64 " triangles\n",
                              writer->desc.vertex_count, writer->desc.triangle_count));
     VXSI_TRY(vxsi_write_vertices(writer, print_vertex));
-    return vxsi_write_triangles(writer, print_face);
+    VXSI_TRY(vxsi_write_triangles(writer, print_face));
+    return vxsi_write_lines(writer, print_line);
 }
 
 const vxsi_format vxsi_obj_format = {.extension = ".obj",
-                                     .holds = VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
+                                     .holds =
+                                         VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS | VXS_HOLDS_LINES,
+                                     .writes_lines = true,
                                      .encodings = {[VXS_ENCODING_TEXT] = true},
                                      .parse_trimesh = parse_obj,
                                      .write_trimesh = write_obj};

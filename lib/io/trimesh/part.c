@@ -208,28 +208,48 @@ static vxs_status check_kept(const vxsi_soup *soup, const uint32_t *corners, siz
 {
     for (size_t i = 0; soup->numbers && i < count; i++) {
         if (soup->numbers[corners[i]] == VXSI_DROPPED) {
-            return VXSI_FAIL(VXS_ERROR_FORMAT, "the face has a vertex whose position is NaN");
+            return VXSI_FAIL(VXS_ERROR_FORMAT,
+                             "the face or line has a vertex whose position is NaN");
         }
     }
     return VXS_OK;
 }
 
-/* Notes that the corners at the part's triangles are in use, and moves past them. */
-static inline void keep_corners(vxsi_part *part, size_t count)
+/* Notes that the vertices are in use, and gives them their numbers among those that are kept. */
+static inline void keep_vertices(const vxsi_soup *soup, uint32_t *vertices, size_t count)
 {
-    uint32_t *corners = part->triangles;
-    uint8_t *used = part->soup->used;
-    const uint32_t *numbers = part->soup->numbers;
+    uint8_t *used = soup->used;
+    const uint32_t *numbers = soup->numbers;
     for (size_t i = 0; used && i < count; i++) {
         /* Looking first lets threads share the cache line. */
-        if (!__atomic_load_n(&used[corners[i]], __ATOMIC_RELAXED)) {
-            __atomic_store_n(&used[corners[i]], 1, __ATOMIC_RELAXED);
+        if (!__atomic_load_n(&used[vertices[i]], __ATOMIC_RELAXED)) {
+            __atomic_store_n(&used[vertices[i]], 1, __ATOMIC_RELAXED);
         }
     }
     for (size_t i = 0; numbers && i < count; i++) {
-        corners[i] = numbers[corners[i]];
+        vertices[i] = numbers[vertices[i]];
     }
+}
+
+/* Keeps the corners at the part's triangles, and moves past them. */
+static inline void keep_corners(vxsi_part *part, size_t count)
+{
+    keep_vertices(part->soup, part->triangles, count);
     part->triangles += count;
+}
+
+vxs_status vxsi_part_add_edge(vxsi_part *part, uint32_t from, uint32_t to)
+{
+    uint64_t number = part->at.edges++;
+    if (!part->reads_faces || !part->stores) {
+        return VXS_OK;
+    }
+    vxs_line line = {.vertices = {from, to}};
+    VXSI_TRY(number < part->end.edges ? VXS_OK : vxsi_fail_changed());
+    VXSI_TRY(check_kept(part->soup, line.vertices, 2));
+    keep_vertices(part->soup, line.vertices, 2);
+    part->soup->edges[number] = line;
+    return VXS_OK;
 }
 
 static inline vxs_status add_triangles(vxsi_part *part, const uint32_t *corners, size_t count)

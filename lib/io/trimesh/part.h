@@ -103,4 +103,7 @@ vxs_status vxsi_part_end_face(vxsi_part *part);
 /* Adds triangles whose indices are in range, or only counts them if the pass reads no faces. */
 vxs_status vxsi_part_add_triangles(vxsi_part *part, const uint32_t *corners, size_t count);
 
+/* The same for one line. */
+vxs_status vxsi_part_add_edge(vxsi_part *part, uint32_t from, uint32_t to);
+
 #endif

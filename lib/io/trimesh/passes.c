@@ -28,7 +28,7 @@ vxs_status vxsi_soup_first_fault(vxsi_soup *soup, vxs_status status)
 
 static bool has_faces(const vxsi_mark *start)
 {
-    return start[1].corners > start->corners;
+    return start[1].corners > start->corners || start[1].edges > start->edges;
 }
 
 static vxs_status read_vertices_of(void *context, uint64_t piece)
@@ -131,7 +131,8 @@ static vxs_status read_faces_of(void *context, uint64_t piece, uint8_t *staged)
     if (soup->is_loose) {
         vxsi_welder_end_piece(&pass->welder, piece, &part.weld, triangles);
     }
-    return part.at.triangles == end->triangles ? VXS_OK : vxsi_fail_changed();
+    return part.at.triangles == end->triangles && part.at.edges == end->edges ? VXS_OK
+                                                                              : vxsi_fail_changed();
 }
 
 static vxs_status deliver_faces(void *context, uint64_t first, uint64_t count,
@@ -187,6 +188,7 @@ vxs_status vxsi_soup_read(vxsi_soup *soup)
 {
     VXSI_TRY(vxsi_soup_create_trimesh(soup));
     VXSI_TRY(soup->is_loose ? VXS_OK : read_vertices(soup));
-    VXSI_TRY(soup->total.corners ? read_faces(soup) : VXS_OK);
+    VXSI_TRY(soup->total.edges ? VXSI_SOUP_NEW(soup, soup->edges, soup->total.edges) : VXS_OK);
+    VXSI_TRY(soup->total.corners || soup->total.edges ? read_faces(soup) : VXS_OK);
     return vxsi_check_commas(&soup->commas);
 }

@@ -49,6 +49,14 @@ static char *encode_face(const vxsi_trimesh_writer *writer, const vxsi_record *r
     return put_values(writer, record->corners, 3, sizeof(uint32_t), at + 1);
 }
 
+static char *encode_edge(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
+{
+    const uint32_t *ends = record->line->vertices;
+    return writer->encoding == VXS_ENCODING_TEXT
+               ? vxsi_end_line(vxsi_print_integer(ends[1], vxsi_print_integer(ends[0], at)))
+               : put_values(writer, ends, 2, sizeof *ends, at);
+}
+
 static vxs_status write_header(vxsi_trimesh_writer *writer)
 {
     const vxs_trimesh_info *desc = &writer->desc;
@@ -60,11 +68,17 @@ static vxs_status write_header(vxsi_trimesh_writer *writer)
         vxsi_ply_encodings[writer->encoding], desc->vertex_count, type, type, type,
         desc->has_normals ? "property float nx\nproperty float ny\nproperty float nz\n" : "",
         desc->has_radii ? "property float radius\n" : ""));
+    /* More programs read int than uint. */
+    const char *index = desc->vertex_count > INT32_MAX ? "uint" : "int";
     if (desc->triangle_count || !desc->vertex_count) {
-        /* More programs read int than uint. */
         VXSI_TRY(vxsi_write_text(
             writer, "element face %" PRIu64 "\nproperty list uchar %s vertex_indices\n",
-            desc->triangle_count, desc->vertex_count > INT32_MAX ? "uint" : "int"));
+            desc->triangle_count, index));
+    }
+    if (desc->line_count) {
+        VXSI_TRY(vxsi_write_text(
+            writer, "element edge %" PRIu64 "\nproperty %s vertex1\nproperty %s vertex2\n",
+            desc->line_count, index, index));
     }
     return vxsi_write_text(writer, "end_header\n");
 }
@@ -74,13 +88,16 @@ static vxs_status write_ply(vxsi_trimesh_writer *writer)
     bool is_text = writer->encoding == VXS_ENCODING_TEXT;
     VXSI_TRY(write_header(writer));
     VXSI_TRY(vxsi_write_vertices(writer, is_text ? vxsi_print_vertex_line : encode_vertex));
-    return vxsi_write_triangles(writer, is_text ? vxsi_print_triangle_line : encode_face);
+    VXSI_TRY(vxsi_write_triangles(writer, is_text ? vxsi_print_triangle_line : encode_face));
+    return vxsi_write_lines(writer, encode_edge);
 }
 
 const vxsi_format vxsi_ply_format = {.extension = ".ply",
                                      .magic = "ply\n",
                                      .magic_size = 4,
-                                     .holds = VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS,
+                                     .holds =
+                                         VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS | VXS_HOLDS_LINES,
+                                     .writes_lines = true,
                                      .holds_radii = true,
                                      .encodings = {[VXS_ENCODING_TEXT] = true,
                                                    [VXS_ENCODING_BINARY] = true,

@@ -15,13 +15,15 @@ typedef struct vxsi_ply_type {
     size_t size;
 } vxsi_ply_type;
 
-/* What a property means to us. The first seven are places in a vertex's row of values. */
+/* What a property means to us. Those before the lists are places in a row of values. */
 typedef enum vxsi_ply_role {
     VXSI_PLY_POSITION = 0,
     VXSI_PLY_NORMAL = 3,
     VXSI_PLY_RADIUS = 6,
-    VXSI_PLY_FACE,
+    VXSI_PLY_ENDS,
+    VXSI_PLY_FACE = VXSI_PLY_ENDS + 2,
     VXSI_PLY_STRIPS,
+    VXSI_PLY_POLYLINE,
     VXSI_PLY_UNUSED
 } vxsi_ply_role;
 
@@ -62,6 +64,11 @@ static inline bool vxsi_ply_has(const vxsi_ply_element *element, vxsi_ply_role f
 {
     uint32_t wanted = ((1U << count) - 1) << first;
     return (element->roles & wanted) == wanted;
+}
+
+static inline bool vxsi_ply_has_edges(const vxsi_ply_element *element)
+{
+    return vxsi_ply_has(element, VXSI_PLY_ENDS, 2) || vxsi_ply_has(element, VXSI_PLY_POLYLINE, 1);
 }
 
 /* Reads up to and including end_header, into the soup's layout. Free the header's bytes even after

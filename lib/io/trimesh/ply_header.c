@@ -24,8 +24,11 @@ static const struct {
     {"vertex", " ny normal_y "},
     {"vertex", " nz normal_z "},
     {"vertex", " radius "},
+    {"edge", " vertex1 v1 "},
+    {"edge", " vertex2 v2 "},
     {"face", " vertex_indices vertex_index "},
     {"tristrips", " vertex_indices vertex_index "},
+    {"edge", " vertex_indices vertex_index "},
 };
 
 static vxs_status find_type(const char *name, const vxsi_ply_type **type)
@@ -127,6 +130,9 @@ static vxs_status check_elements(vxsi_soup *soup, vxsi_ply_header *header)
                    !element->roles) {
             return VXSI_FAIL(VXS_ERROR_FORMAT, "the %s element has no list named vertex_indices",
                              element->name);
+        } else if (strcmp(element->name, "edge") == 0 && element->count &&
+                   !vxsi_ply_has_edges(element)) {
+            VXSI_SOUP_WARN(soup, "%s", "the edges are left out: they have no vertex1 and vertex2");
         }
     }
     if (vertex_elements != 1) {

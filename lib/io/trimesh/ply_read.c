@@ -134,6 +134,24 @@ static vxs_status read_strips(ply_reader *reader, const vxsi_ply_type *type, uin
     return VXS_OK;
 }
 
+static vxs_status add_edge(const ply_reader *reader, const double ends[2])
+{
+    VXSI_TRY(vxsi_check_index(ends[0], reader->header->vertex_count));
+    VXSI_TRY(vxsi_check_index(ends[1], reader->header->vertex_count));
+    return vxsi_part_add_edge(reader->part, (uint32_t)ends[0], (uint32_t)ends[1]);
+}
+
+static vxs_status read_polyline(ply_reader *reader, const vxsi_ply_type *type, uint64_t count)
+{
+    double ends[2] = {0};
+    for (uint64_t i = 0; i < count; i++) {
+        ends[0] = ends[1];
+        VXSI_TRY(read_value(reader, type, &ends[1]));
+        VXSI_TRY(i ? add_edge(reader, ends) : VXS_OK);
+    }
+    return VXS_OK;
+}
+
 static vxs_status read_list(ply_reader *reader, const vxsi_ply_property *property)
 {
     double number = 0;
@@ -145,26 +163,31 @@ static vxs_status read_list(ply_reader *reader, const vxsi_ply_property *propert
         return read_face(reader, property, count);
     case VXSI_PLY_STRIPS:
         return read_strips(reader, property->type, count);
+    case VXSI_PLY_POLYLINE:
+        return read_polyline(reader, property->type, count);
     default:
         return skip_values(reader, property, count);
     }
 }
 
-static void count_vertices(const ply_reader *reader, uint64_t rows)
+static void count_rows(const ply_reader *reader, uint64_t rows)
 {
     reader->part->at.vertices += vxsi_ply_has(reader->element, VXSI_PLY_POSITION, 3) ? rows : 0;
     reader->part->at.normals += vxsi_ply_has(reader->element, VXSI_PLY_NORMAL, 3) ? rows : 0;
+    reader->part->at.edges += vxsi_ply_has(reader->element, VXSI_PLY_ENDS, 2) ? rows : 0;
 }
 
-static bool reads_vertices(const ply_reader *reader)
+/* Whether this pass needs the values of a row that are not lists. */
+static bool reads_scalars(const ply_reader *reader)
 {
-    return reader->part->reads_vertices && vxsi_ply_has(reader->element, VXSI_PLY_POSITION, 3);
+    return (reader->part->reads_vertices && vxsi_ply_has(reader->element, VXSI_PLY_POSITION, 3)) ||
+           (reader->part->reads_faces && vxsi_ply_has(reader->element, VXSI_PLY_ENDS, 2));
 }
 
 static vxs_status read_row(ply_reader *reader)
 {
     double row[VXSI_PLY_FACE] = {0};
-    bool is_read = reads_vertices(reader);
+    bool is_read = reads_scalars(reader);
     for (size_t i = 0; i < reader->element->property_count; i++) {
         const vxsi_ply_property *property = &reader->properties[i];
         if (property->count_type) {
@@ -176,8 +199,11 @@ static vxs_status read_row(ply_reader *reader)
         }
     }
     if (!is_read) {
-        count_vertices(reader, 1);
+        count_rows(reader, 1);
         return VXS_OK;
+    }
+    if (vxsi_ply_has(reader->element, VXSI_PLY_ENDS, 2)) {
+        return add_edge(reader, row + VXSI_PLY_ENDS);
     }
     VXSI_TRY(vxsi_part_add_vertex(reader->part, row + VXSI_PLY_POSITION, row[VXSI_PLY_RADIUS]));
     return vxsi_ply_has(reader->element, VXSI_PLY_NORMAL, 3)
@@ -190,9 +216,9 @@ static vxs_status read_text_row(ply_reader *reader)
 {
     uint64_t first_line = reader->text->line;
     reader->has_wrapped = false;
-    if (!reader->element->has_lists && !reads_vertices(reader) &&
+    if (!reader->element->has_lists && !reads_scalars(reader) &&
         line_holds(reader, reader->element->property_count)) {
-        count_vertices(reader, 1);
+        count_rows(reader, 1);
         return VXS_OK;
     }
     VXSI_TRY(read_row(reader));
@@ -217,7 +243,7 @@ static uint64_t rows_ahead(const ply_reader *reader, uint64_t row_bytes)
 static vxs_status skip_rows(const ply_reader *reader, uint64_t *rows)
 {
     *rows = rows_ahead(reader, reader->element->row_bytes);
-    count_vertices(reader, *rows);
+    count_rows(reader, *rows);
     return vxsi_text_skip(reader->text, *rows * reader->element->row_bytes);
 }
 
@@ -265,7 +291,7 @@ static vxs_status read_some_rows(ply_reader *reader, uint64_t *rows)
         *rows = vxsi_text_has_word(reader->text);
         return *rows ? read_text_row(reader) : VXS_OK;
     }
-    if (!reader->element->has_lists && !reads_vertices(reader)) {
+    if (!reader->element->has_lists && !reads_scalars(reader)) {
         VXSI_TRY(skip_rows(reader, rows));
     } else if (holds_plain_faces(reader) && !reader->part->soup->numbers) {
         VXSI_TRY(read_plain_triangles(reader, rows));

@@ -136,9 +136,9 @@ vxs_status vxsi_soup_read_header(vxsi_soup *soup,
 
 static void free_soup(vxsi_soup *soup)
 {
-    void *const blocks[] = {soup->recoded, soup->marks,   soup->positions,
-                            soup->normals, soup->radii,   soup->used,
-                            soup->dropped, soup->numbers, soup->kept};
+    void *const blocks[] = {soup->recoded, soup->marks, soup->positions, soup->normals,
+                            soup->radii,   soup->used,  soup->dropped,   soup->numbers,
+                            soup->kept,    soup->edges};
     for (size_t i = 0; i < VXSI_COUNT_OF(blocks); i++) {
         free(blocks[i]);
     }

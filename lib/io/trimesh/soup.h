@@ -3,7 +3,7 @@
  *
  * 1. The survey counts what each piece holds, which gives every record its line and its number.
  * 2. Vertices go to the host, where they keep all their digits until an origin is chosen.
- * 3. Faces are checked, triangulated and sent to the devices.
+ * 3. Faces are checked, triangulated and sent to the devices. Lines are read with them.
  *
  * Where pieces are cut depends only on the file, and so do the result and every message. */
 #ifndef VXSI_IO_TRIMESH_SOUP_H
@@ -20,6 +20,7 @@ typedef struct vxsi_mark {
     uint64_t offset, line;
     uint64_t row; /* whatever the format counts */
     uint64_t vertices, normals, corners, triangles;
+    uint64_t edges; /* the lines between vertices */
 } vxsi_mark;
 
 typedef struct vxsi_part vxsi_part;
@@ -73,7 +74,8 @@ struct vxsi_soup {
 
     void *positions; /* three doubles a vertex, in the world, or three floats if narrow */
     float *normals, *radii;
-    uint8_t *used;     /* whether a triangle has the vertex; NULL if all count as used */
+    vxs_line *edges;
+    uint8_t *used;     /* whether a triangle or a line has the vertex; NULL if all count as used */
     uint64_t *dropped; /* how many vertices before each mark are NaN */
     uint64_t dropped_count;
     uint32_t *numbers; /* each vertex's place among those kept; NULL if none is dropped */
@@ -104,7 +106,7 @@ vxs_status vxsi_soup_first_fault(vxsi_soup *soup, vxs_status status);
  * arrays last. */
 vxs_status vxsi_soup_create_trimesh(vxsi_soup *soup);
 
-/* Fills in the trimesh's vertices. */
+/* Fills in the trimesh's vertices and lines. */
 vxs_status vxsi_soup_place_vertices(vxsi_soup *soup);
 
 /* Runs tasks of about a piece's work in parallel, as a phase that can be cancelled. */

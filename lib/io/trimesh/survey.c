@@ -110,7 +110,8 @@ static vxsi_mark advance(vxsi_mark mark, const guessed_piece *piece)
                        .vertices = mark.vertices + (to->vertices - from->vertices),
                        .normals = mark.normals + (to->normals - from->normals),
                        .corners = mark.corners + (to->corners - from->corners),
-                       .triangles = mark.triangles + (to->triangles - from->triangles)};
+                       .triangles = mark.triangles + (to->triangles - from->triangles),
+                       .edges = mark.edges + (to->edges - from->edges)};
 }
 
 static vxs_status confirm(survey *self, guessed_piece *piece)

@@ -102,6 +102,7 @@ static vxs_status create_arrays(vxsi_soup *soup, uint64_t count, vxsi_filling *f
     vxsi_array_replace(&trimesh->buffers[VXS_TRIMESH_POSITIONS], &positions);
     VXSI_TRY(soup->normals ? vxsi_trimesh_add_buffer(trimesh, VXS_TRIMESH_NORMALS) : VXS_OK);
     VXSI_TRY(soup->radii ? vxsi_trimesh_add_buffer(trimesh, VXS_TRIMESH_RADII) : VXS_OK);
+    VXSI_TRY(vxsi_trimesh_add_lines(trimesh, soup->edges, soup->total.edges, VXS_MEMORY_HOST));
     for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_RADII; buffer++) {
         if (buffer != VXS_TRIMESH_TRIANGLES && trimesh->buffers[buffer]) {
             filling->arrays[filling->array_count++] = trimesh->buffers[buffer];

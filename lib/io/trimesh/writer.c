@@ -20,13 +20,9 @@ typedef struct record_run {
     size_t record_bytes; /* about the most that one takes in the file */
     uint64_t piece_records, batch_first, batch_records;
     uint8_t *batch[VXSI_TRIMESH_BUFFERS];
+    bool has_caps;                  /* some line is not round */
     vxsi_zip_sum sums[MOST_PIECES]; /* of the latest batch, in an archive */
 } record_run;
-
-static size_t element_size(vxs_trimesh_buffer buffer)
-{
-    return (buffer == VXS_TRIMESH_RADII ? 1 : 3) * sizeof(float);
-}
 
 static void count_batch(record_run *run)
 {
@@ -45,7 +41,7 @@ static vxs_status load_batch(void *context, uint64_t first_piece)
     double done = (double)(writer->records_done + run->batch_first);
     VXSI_TRY(vxsi_progress_report(writer->progress, done / (double)writer->record_count));
     uint64_t count = VXSI_MIN(run->batch_records, run->count - run->batch_first);
-    for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_RADII; buffer++) {
+    for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_LINES; buffer++) {
         if (run->uses[buffer]) {
             VXSI_TRY(vxs_trimesh_read(writer->trimesh, buffer, run->batch_first, count,
                                       run->batch[buffer], VXS_MEMORY_HOST));
@@ -56,7 +52,7 @@ static vxs_status load_batch(void *context, uint64_t first_piece)
 
 static const void *element(const record_run *run, vxs_trimesh_buffer buffer, uint64_t number)
 {
-    size_t offset = (number - run->batch_first) * element_size(buffer);
+    size_t offset = (number - run->batch_first) * vxsi_trimesh_element_bytes(buffer);
     return run->uses[buffer] ? run->batch[buffer] + offset : NULL;
 }
 
@@ -67,7 +63,11 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
     for (uint64_t i = piece * run->piece_records; i < end; i++) {
         vxsi_record record = {
             element(run, VXS_TRIMESH_POSITIONS, i), element(run, VXS_TRIMESH_NORMALS, i),
-            element(run, VXS_TRIMESH_RADII, i), element(run, VXS_TRIMESH_TRIANGLES, i)};
+            element(run, VXS_TRIMESH_RADII, i), element(run, VXS_TRIMESH_TRIANGLES, i),
+            element(run, VXS_TRIMESH_LINES, i)};
+        if (record.line && (record.line->caps[0] || record.line->caps[1])) {
+            __atomic_store_n(&run->has_caps, true, __ATOMIC_RELAXED);
+        }
         VXSI_TRY(vxsi_bytes_reserve(bytes, VXSI_LONGEST_RECORD));
         char *start = (char *)bytes->data + bytes->size;
         bytes->size += (size_t)(run->encode(run->writer, &record, start) - start);
@@ -79,9 +79,9 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
 static vxs_status stage_batch(record_run *run, vxsi_staging *staging)
 {
     size_t offsets[VXSI_TRIMESH_BUFFERS + 1] = {0};
-    for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_RADII; buffer++) {
-        offsets[buffer + 1] =
-            offsets[buffer] + run->uses[buffer] * run->batch_records * element_size(buffer);
+    for (vxs_trimesh_buffer buffer = 0; buffer <= VXS_TRIMESH_LINES; buffer++) {
+        offsets[buffer + 1] = offsets[buffer] + run->uses[buffer] * run->batch_records *
+                                                    vxsi_trimesh_element_bytes(buffer);
     }
     VXSI_TRY(vxsi_staging_create(vxs_trimesh_device_mesh(run->writer->trimesh),
                                  offsets[VXSI_TRIMESH_BUFFERS], staging));
@@ -143,6 +143,22 @@ vxs_status vxsi_write_triangles(vxsi_trimesh_writer *writer, vxsi_record_encoder
                                    .uses = {[VXS_TRIMESH_TRIANGLES] = true}});
 }
 
+vxs_status vxsi_write_lines(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
+{
+    record_run run = {.writer = writer,
+                      .encode = encode,
+                      .count = writer->desc.line_count,
+                      .record_bytes = 24,
+                      .uses = {[VXS_TRIMESH_LINES] = true}};
+    VXSI_TRY(run.count ? write_run(&run) : VXS_OK);
+    if (run.has_caps) {
+        vxsi_warn(vxs_trimesh_device_mesh(writer->trimesh),
+                  "%s: the struts' caps are left out, so all their ends become round",
+                  writer->path);
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_write_text(vxsi_trimesh_writer *writer, const char *format, ...)
 {
     char text[VXSI_LONGEST_RECORD];
@@ -175,6 +191,19 @@ static vxs_status find_bounds(vxsi_trimesh_writer *writer)
     return VXS_OK;
 }
 
+/* Struts are part of a solid, which would be wrong without them. */
+static vxs_status leave_lines_out(vxsi_trimesh_writer *writer, const vxsi_format *format)
+{
+    VXSI_REQUIRE(
+        !writer->desc.triangle_count || !writer->desc.has_radii,
+        "the struts cannot be written as %s; make one level set and a mesh of that, or write .ply",
+        format->extension);
+    vxsi_warn(vxs_trimesh_device_mesh(writer->trimesh),
+              "%s: the lines are left out; .ply and .obj keep them", writer->path);
+    writer->desc.line_count = 0;
+    return VXS_OK;
+}
+
 vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_format *format,
                               const vxs_trimesh *trimesh, const vxs_write_options *options)
 {
@@ -187,7 +216,10 @@ vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_form
                                   .stream = {.sink = sink}};
     VXSI_TRY(vxsi_progress_report(writer.progress, 0));
     VXSI_TRY(vxs_trimesh_describe(trimesh, &writer.desc));
-    writer.record_count = writer.desc.vertex_count + writer.desc.triangle_count;
+    VXSI_TRY(writer.desc.line_count && !format->writes_lines ? leave_lines_out(&writer, format)
+                                                             : VXS_OK);
+    writer.record_count =
+        writer.desc.vertex_count + writer.desc.triangle_count + writer.desc.line_count;
     if (writer.desc.has_radii && writer.desc.vertex_count && !format->holds_radii) {
         vxsi_warn(vxs_trimesh_device_mesh(trimesh),
                   "%s: the radii are left out, because %s has none; .ply keeps them", path,

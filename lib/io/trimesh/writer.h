@@ -31,10 +31,11 @@ struct vxsi_trimesh_writer {
     uint64_t *skipped;    /* for its encoders to count in */
 };
 
-/* One vertex or triangle. What the run or the trimesh does not have is NULL. */
+/* One vertex, triangle or line. What the run or the trimesh does not have is NULL. */
 typedef struct vxsi_record {
     const float *position, *normal, *radius;
     const uint32_t *corners;
+    const vxs_line *line;
 } vxsi_record;
 
 /* Room for any record, and so for 16 numbers as text and what printing writes past them. */
@@ -54,6 +55,7 @@ vxs_status vxsi_write_text(vxsi_trimesh_writer *writer, const char *format, ...)
 
 vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode);
 vxs_status vxsi_write_triangles(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode);
+vxs_status vxsi_write_lines(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode);
 
 /* Adding an origin of 0 would lose the sign of -0. */
 static inline double vxsi_world_coordinate(const vxsi_trimesh_writer *writer, const float *position,

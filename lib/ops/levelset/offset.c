@@ -48,8 +48,13 @@ static vxs_status offset(const vxs_grid *grid, vxsi_distance_job job, vxs_grid *
     return finish(grid, job.offset < 0, result);
 }
 
-/* Over every coordinate of the mask, whether active or not. */
-static vxs_status find_mask_range(const vxs_grid *mask, double range[2])
+vxs_status vxsi_offset(const vxs_grid *grid, double voxels, const vxs_progress *progress,
+                       double share, vxs_grid **result)
+{
+    return offset(grid, offset_job(grid, voxels, progress, 0, share), result);
+}
+
+vxs_status vxsi_find_mask_range(const vxs_grid *mask, double range[2])
 {
     VXSI_OWNED(vxsi_reduction) reduction = NULL;
     VXSI_TRY(vxsi_reduction_begin(mask->topology->devices, 0, 2, &reduction));
@@ -76,7 +81,7 @@ static vxs_status offset_by_mask(const vxs_grid *grid, double voxels,
     vxsi_distance_job job = offset_job(grid, voxels, &options->progress, 0, 0.7);
     job.mask = options->mask;
     VXSI_TRY(vxsi_require_field(grid, job.mask, 1, "the mask"));
-    VXSI_TRY(find_mask_range(job.mask, job.mask_range));
+    VXSI_TRY(vxsi_find_mask_range(job.mask, job.mask_range));
     VXSI_TRY(vxsi_band_prepare(grid, 0, result));
     VXSI_TRY(vxsi_band_measure(result, &job));
     VXSI_TRY(vxsi_band_repair(result, vxsi_background_of(grid)));
@@ -124,7 +129,7 @@ static vxs_status shell(const vxs_grid *grid, double thickness, vxs_shell_side s
     double outward = side == VXS_SHELL_IN ? 0 : side == VXS_SHELL_OUT ? thickness : thickness / 2;
     VXSI_OWNED(vxs_grid) outer = NULL;
     VXSI_OWNED(vxs_grid) inner = NULL;
-    VXSI_TRY(offset(grid, offset_job(grid, outward, &options->progress, 0, 0.5), &outer));
+    VXSI_TRY(vxsi_offset(grid, outward, &options->progress, 0.5, &outer));
     VXSI_TRY(
         offset(grid, offset_job(grid, outward - thickness, &options->progress, 0.5, 0.5), &inner));
     VXSI_TRY(vxs_level_set_combine(outer, inner, VXS_CSG_DIFFERENCE, NULL, result));
@@ -152,7 +157,7 @@ static vxs_status reshape(const vxs_grid *grid, morphology kind, vxs_length leng
     } else if (options->mask) {
         VXSI_TRY(offset_by_mask(grid, voxels, options, &shaped));
     } else if (kind == OFFSET) {
-        VXSI_TRY(offset(grid, offset_job(grid, voxels, &options->progress, 0, 1), &shaped));
+        VXSI_TRY(vxsi_offset(grid, voxels, &options->progress, 1, &shaped));
     } else {
         VXSI_REQUIRE(voxels >= 0, "the radius must not be negative");
         voxels = kind == OPEN ? -voxels : voxels;

@@ -2,8 +2,8 @@
 #ifndef VXSI_OPS_POINTS_BALLS_H
 #define VXSI_OPS_POINTS_BALLS_H
 
-#include "grid/marks.h"
 #include "kernel/math.h"
+#include "ops/points/scatter.h"
 
 typedef struct vxsi_balls {
     const float *positions;
@@ -12,8 +12,6 @@ typedef struct vxsi_balls {
     double per_voxel;
     double offset[3];
     double band;
-    uint64_t count;
-    const uint64_t *first_extras; /* for each ball; see vxsi_job_of */
 } vxsi_balls;
 
 typedef struct vxsi_ball {
@@ -55,22 +53,12 @@ typedef struct vxsi_ball_job {
     uint32_t number, first, step;
 } vxsi_ball_job;
 
-/* The first item of every ball comes first, and then all the extra items. */
-VXSI_FN vxsi_ball_job vxsi_job_of(const vxsi_balls *balls, uint64_t item)
+VXSI_FN vxsi_ball_job vxsi_job_of(const vxsi_balls *balls, const vxsi_jobs *jobs, uint64_t item)
 {
-    uint64_t number = item;
-    uint64_t first = 0;
-    if (item >= balls->count) {
-        uint64_t extra = item - balls->count;
-        number = 0;
-        for (uint64_t count = balls->count; count > 1; count -= count / 2) {
-            number += balls->first_extras[number + count / 2] <= extra ? count / 2 : 0;
-        }
-        first = 1 + extra - balls->first_extras[number];
-    }
-    vxsi_ball ball = vxsi_ball_at(balls, number);
-    vxsi_ball_job job = {ball, (uint32_t)number, (uint32_t)first,
-                         1 + (uint32_t)vxsi_extra_items(balls, ball)};
+    vxsi_ball_job job;
+    job.number = vxsi_solid_of_job(jobs, item, &job.first);
+    job.ball = vxsi_ball_at(balls, job.number);
+    job.step = 1 + (uint32_t)vxsi_extra_items(balls, job.ball);
     return job;
 }
 

@@ -19,6 +19,7 @@ enum {
 typedef struct vxsi_total_balls_args {
     vxsi_totals totals;
     vxsi_balls balls;
+    uint64_t count;
 } vxsi_total_balls_args;
 
 /* An item is this many balls, to spare the atomics. */
@@ -30,7 +31,7 @@ VXSI_ITEM_KERNEL(total_balls, const vxsi_total_balls_args *args, uint64_t run)
     uint64_t sums[VXSI_BALL_SUMS] = {0, 0, 0, 0};
     uint64_t most = 0;
     uint64_t first = run * VXSI_BALL_RUN;
-    for (uint64_t i = first; i < first + VXSI_BALL_RUN && i < args->balls.count; i++) {
+    for (uint64_t i = first; i < first + VXSI_BALL_RUN && i < args->count; i++) {
         vxsi_ball ball = vxsi_ball_at(&args->balls, i);
         double outer = ball.radius + (args->balls.band + 5.25);
         double inner = vxsi_max_double(ball.radius - (args->balls.band + 5.25), 0);
@@ -53,7 +54,7 @@ VXSI_ITEM_KERNEL(total_balls, const vxsi_total_balls_args *args, uint64_t run)
 }
 
 typedef struct vxsi_sample_balls_args {
-    vxsi_marks table; /* laid out as the root level's, but of cells */
+    vxsi_marks table;
     vxsi_balls balls;
     uint32_t spacing_bits;
 } vxsi_sample_balls_args;
@@ -78,23 +79,9 @@ VXSI_ITEM_KERNEL(sample_balls, const vxsi_sample_balls_args *args, uint64_t numb
             square.y + vxsi_scattered_cell(square.x, square.y + 1, args->spacing_bits), 0);
         vxsi_column column = vxsi_column_at(ball, args->balls.band, origin, 8);
         for (; column.at.z <= column.last_z; column.at.z += 8) {
-            vxs_coord as_root =
-                vxs_coord_of((int32_t)((uint32_t)origin.x << 9), (int32_t)((uint32_t)origin.y << 9),
-                             (int32_t)((uint32_t)column.at.z << 9));
-            vxsi_mark_root(&args->table, as_root, vxsi_column_mark(&column));
+            vxsi_mark_sample(&args->table, column.at, vxsi_column_mark(&column));
         }
     }
-}
-
-typedef struct vxsi_count_samples_args {
-    vxsi_totals totals;
-    const uint64_t *table;
-} vxsi_count_samples_args;
-
-VXSI_ITEM_KERNEL(count_samples, const vxsi_count_samples_args *args, uint64_t entry)
-{
-    vxsi_total_add(&args->totals, entry, 0,
-                   args->table[1 + entry] % (1U << VXSI_MARK_KINDS) == VXSI_MARK_CHILD);
 }
 
 typedef struct vxsi_count_extra_items_args {
@@ -110,6 +97,7 @@ VXSI_ITEM_KERNEL(count_extra_items, const vxsi_count_extra_items_args *args, uin
 typedef struct vxsi_mark_balls_args {
     vxsi_marks marks;
     vxsi_balls balls;
+    vxsi_jobs jobs;
     uint64_t first;
 } vxsi_mark_balls_args;
 
@@ -117,7 +105,7 @@ VXSI_ITEM_KERNEL(mark_balls, const vxsi_mark_balls_args *args, uint64_t item)
 {
     int level = args->marks.level;
     uint32_t shift = vxsi_slot_shift(level);
-    vxsi_ball_job job = vxsi_job_of(&args->balls, args->first + item);
+    vxsi_ball_job job = vxsi_job_of(&args->balls, &args->jobs, args->first + item);
     vxsi_ball_footprint footprint = vxsi_ball_footprint_of(job.ball, args->balls.band, shift);
     for (uint32_t i = job.first; i < footprint.count; i += job.step) {
         vxsi_column column = vxsi_column_at(job.ball, args->balls.band,
@@ -132,40 +120,25 @@ VXSI_ITEM_KERNEL(mark_balls, const vxsi_mark_balls_args *args, uint64_t item)
     }
 }
 
-typedef struct vxsi_drop_inner_children_args {
-    uint64_t *marks;
-} vxsi_drop_inner_children_args;
-
-/* A slot that is deep inside one ball needs no child for another. */
-VXSI_ITEM_KERNEL(drop_inner_children, const vxsi_drop_inner_children_args *args, uint64_t word)
-{
-    args->marks[word * VXSI_MARK_KINDS] &= ~args->marks[word * VXSI_MARK_KINDS + 2];
-}
-
 typedef struct vxsi_list_balls_args {
-    vxsi_index index;
+    vxsi_listing listing;
     vxsi_balls balls;
-    uint64_t first, count; /* this device's leaves */
-    uint64_t *ends;        /* of their lists so far */
-    uint32_t *lists;       /* NULL: only count */
+    vxsi_jobs jobs;
 } vxsi_list_balls_args;
 
 VXSI_ITEM_KERNEL(list_balls, const vxsi_list_balls_args *args, uint64_t item)
 {
-    vxsi_ball_job job = vxsi_job_of(&args->balls, item);
+    vxsi_ball_job job = vxsi_job_of(&args->balls, &args->jobs, item);
     vxsi_ball_footprint footprint = vxsi_ball_footprint_of(job.ball, args->balls.band, 3);
     for (uint32_t i = job.first; i < footprint.count; i += job.step) {
         vxsi_column column =
             vxsi_column_at(job.ball, args->balls.band, vxsi_column_origin(footprint, i, 3), 8);
-        for (uint64_t slot = 0; vxsi_column_slot(&column, &args->index, VXSI_LEVEL_LOWER, &slot);
+        for (uint64_t slot = 0;
+             vxsi_column_slot(&column, &args->listing.index, VXSI_LEVEL_LOWER, &slot);
              column.at.z += 8) {
-            uint64_t leaf = vxsi_index_slot(&args->index, VXSI_LEVEL_LOWER, slot) - args->first;
-            if (leaf < args->count) {
-                uint64_t place = vxsi_atomic_increment(args->ends + leaf);
-                if (args->lists) {
-                    args->lists[place] = job.number;
-                }
-            }
+            vxsi_list_solid(&args->listing,
+                            vxsi_index_slot(&args->listing.index, VXSI_LEVEL_LOWER, slot),
+                            job.number);
         }
     }
 }
@@ -178,9 +151,6 @@ typedef struct vxsi_unite_balls_args {
     const uint32_t *lists;
     float *leaves;
 } vxsi_unite_balls_args;
-
-/* A lane's voxels among the 64 with one x. */
-#define VXSI_LANE_VOXELS (64 / VXSI_LANES)
 
 /* With one radius for all, least holds squared distances to centres, which spares the roots. */
 VXSI_FN void vxsi_add_ball(float least[8][VXSI_LANE_VOXELS], vxsi_ball ball, vxs_coord origin,

@@ -36,6 +36,14 @@ static vxs_status move_triangles(vxs_array *from, bool mirrors, vxs_array **to)
     return vxsi_run(&launch);
 }
 
+static void share_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer, vxs_trimesh *other)
+{
+    if (trimesh->buffers[buffer]) {
+        vxs_array *shared = vxsi_array_retain(trimesh->buffers[buffer]);
+        vxsi_array_replace(&other->buffers[buffer], &shared);
+    }
+}
+
 vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
                                  const vxs_trimesh_transform_options *options, vxs_trimesh **result)
 {
@@ -45,7 +53,7 @@ vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *m
     vxsi_placement placed;
     VXSI_TRY(vxsi_place_motion(motion, &placed));
     VXSI_REQUIRE(placed.scale != 0 || !trimesh->buffers[VXS_TRIMESH_RADII],
-                 "points with radii need the same scale along every axis");
+                 "points and lines with radii need the same scale along every axis");
     vxs_transform frame = vxs_transform_uniform(1);
     for (int axis = 0; axis < 3; axis++) {
         frame.matrix[axis][3] = trimesh->origin[axis];
@@ -65,20 +73,13 @@ vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *m
                          moved));
     VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_RADII, vxsi_scaling(placed.scale), moved));
     VXSI_TRY(move_triangles(triangles, placed.mirrors, &moved->buffers[VXS_TRIMESH_TRIANGLES]));
+    share_buffer(trimesh, VXS_TRIMESH_LINES, moved);
     /* Bounding them refuses those that have overflowed. */
     VXSI_TRY(vxsi_bound_vertices(moved->buffers[VXS_TRIMESH_POSITIONS],
                                  moved->buffers[VXS_TRIMESH_RADII], NULL, &(vxsi_bounds){0}));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, moved);
     return VXS_OK;
-}
-
-static void share_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer, vxs_trimesh *other)
-{
-    if (trimesh->buffers[buffer]) {
-        vxs_array *shared = vxsi_array_retain(trimesh->buffers[buffer]);
-        vxsi_array_replace(&other->buffers[buffer], &shared);
-    }
 }
 
 vxs_status vxs_trimesh_flip(const vxs_trimesh *trimesh,
@@ -97,6 +98,7 @@ vxs_status vxs_trimesh_flip(const vxs_trimesh *trimesh,
     memcpy(flipped->origin, trimesh->origin, sizeof flipped->origin);
     share_buffer(trimesh, VXS_TRIMESH_POSITIONS, flipped);
     share_buffer(trimesh, VXS_TRIMESH_RADII, flipped);
+    share_buffer(trimesh, VXS_TRIMESH_LINES, flipped);
     VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_NORMALS, negation, flipped));
     VXSI_TRY(vxsi_finish(
         devices, move_triangles(triangles, true, &flipped->buffers[VXS_TRIMESH_TRIANGLES])));

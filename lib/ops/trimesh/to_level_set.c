@@ -29,7 +29,8 @@ static vxs_status check_options(const vxs_sdf_options *options)
 {
     double thickness = options->thickness.value;
     VXSI_REQUIRE((unsigned)options->fill <= VXS_FILL_WINDING, "unknown fill rule");
-    VXSI_REQUIRE(options->radius.value == 0, "a radius is for points; give triangles a thickness");
+    VXSI_REQUIRE(options->radius.value == 0,
+                 "a radius is for points and lines; give triangles a thickness");
     VXSI_REQUIRE(thickness >= 0 && isfinite(thickness),
                  "the thickness must be a positive number, not %g", thickness);
     VXSI_REQUIRE(thickness == 0 || options->fill != VXS_FILL_EVEN_ODD,
@@ -218,22 +219,58 @@ static void warn_of(const repairs *made, const vxsi_solid_mesh *solid,
     vxsi_warn_of_losses(devices, &made->lost);
 }
 
+static vxs_status convert_triangles(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
+                                    vxs_grid **grid)
+{
+    VXSI_TRY(check_options(options));
+    VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
+    vxsi_solid_mesh solid = {.name = options->name, .progress = &options->progress};
+    repairs made = {0};
+    vxs_status status = convert(trimesh, options, &solid, &made, grid);
+    vxsi_bvh_release(solid.bvh);
+    vxsi_boundary_bvh_release(solid.boundary);
+    VXSI_TRY(status);
+    warn_of(&made, &solid, (*grid)->topology->devices);
+    return VXS_OK;
+}
+
+/* The struts choose the voxels, since their bounds are those of all the vertices. */
+static vxs_status convert_with_struts(const vxs_trimesh *trimesh, vxs_sdf_options options,
+                                      vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_grid) struts = NULL;
+    VXSI_OWNED(vxs_grid) solid = NULL;
+    vxs_sdf_options for_lines = options;
+    for_lines.progress = (vxs_progress){0};
+    for_lines.fill = VXS_FILL_SOLID;
+    for_lines.thickness.value = 0;
+    VXSI_TRY(vxs_level_set_from_lines(trimesh, &for_lines, &struts));
+    options.voxel_size = vxsi_voxel_of(struts);
+    options.resolution = options.radius.value = 0;
+    VXSI_TRY(convert_triangles(trimesh, &options, &solid));
+    return vxs_level_set_combine(solid, struts, VXS_CSG_UNION, NULL, grid);
+}
+
 vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
                                       vxs_grid **grid)
 {
     VXSI_CLEAR_OUTPUT(grid);
     VXSI_ENTER_TRIMESH(trimesh);
+    uint64_t lines = vxsi_line_count(trimesh);
+    if (lines && !vxsi_triangle_count(trimesh)) {
+        return vxs_level_set_from_lines(trimesh, options, grid);
+    }
     VXSI_OPTIONS(vxs_sdf_options, ours, options);
-    VXSI_TRY(check_options(&ours));
-    VXSI_REQUIRE(vxsi_triangle_count(trimesh), "the mesh has no triangles");
-    vxsi_solid_mesh solid = {.name = ours.name, .progress = &ours.progress};
-    repairs made = {0};
-    VXSI_OWNED(vxs_grid) measured = NULL;
-    vxs_status status = convert(trimesh, &ours, &solid, &made, &measured);
-    vxsi_bvh_release(solid.bvh);
-    vxsi_boundary_bvh_release(solid.boundary);
-    VXSI_TRY(status);
-    warn_of(&made, &solid, measured->topology->devices);
-    VXSI_MOVE(*grid, measured);
+    if (lines && (ours.radius.value != 0 || trimesh->buffers[VXS_TRIMESH_RADII])) {
+        return convert_with_struts(trimesh, ours, grid);
+    }
+    VXSI_OWNED(vxs_grid) solid = NULL;
+    VXSI_TRY(convert_triangles(trimesh, &ours, &solid));
+    if (lines) {
+        vxsi_warn(solid->topology->devices,
+                  "lines beside the triangles are left out, since they have no radius: %" PRIu64,
+                  lines);
+    }
+    VXSI_MOVE(*grid, solid);
     return VXS_OK;
 }

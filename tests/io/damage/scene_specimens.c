@@ -23,8 +23,11 @@ const char *const package_texts[] = {
     "<part id='2' subtype='modifier_part'/></object></config>",
 
     "3D/3dmodel.model\n" MODEL "><resources><object id='1'>" MESH "</object><object id='2'><mesh>"
-    "<p:beamlattice><p:beams/></p:beamlattice></mesh></object></resources>"
-    "<build><item objectid='1'/></build></model>\f"
+    "<vertices><vertex x='0' y='0' z='0'/><vertex x='3' y='0' z='0'/></vertices>"
+    "<p:beamlattice radius='1' ballmode='all' ballradius='2' cap='butt'><p:beams>"
+    "<p:beam v1='0' v2='1' r1='2' cap2='sphere'/></p:beams><p:balls><p:ball vindex='1' r='3'/>"
+    "</p:balls></p:beamlattice></mesh></object></resources>"
+    "<build><item objectid='1'/><item objectid='2'/></build></model>\f"
     "Metadata/Slic3r_PE_model.config\n<config><object id='1'><volume firstid='1' lastid='1'>"
     "<metadata key='volume_type' value='SupportBlocker'/></volume></object></config>",
     NULL};

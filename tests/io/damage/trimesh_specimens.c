@@ -40,6 +40,9 @@ static const struct {
     {"tabs.xyz", "Lon\tLat\tH\n1\t2\t3\n2\t3\t4\n"},
     {"scans.pts", "2\n1 2 3 -9 1 1 1\n4 5 6 -9 1 1 1\n1\n7 8 9 0 1 1 1\n"},
     {"windows.obj", "vn -1.#IND 0 0\nv 1.#QNAN 0 0\nv 0 0 0\nv 1 0 0\nv 0 1 0\nf 2//1 3//1 4//1\n"},
+    {"edges.ply", "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n"
+                  "property float z\nelement edge 1\nproperty int vertex1\nproperty int vertex2\n"
+                  "property list uchar int vertex_index\nend_header\n0 0 0\n1 2 3\n0 1 3 1 0 1\n"},
     {"wrapped.ply", "ply\nformat ascii 1.0\nelement vertex 2\nproperty float x\nproperty float y\n"
                     "property float z\nproperty float radius\nend_header\n0\n1 2\n3\nnan 0 0 1\n"},
 };

@@ -10,6 +10,7 @@
 #   trees      three grids with tiles and several nodes, whose every value trees.c checks
 #   cube       the cube from -1 to 2
 #   points     (1, 2, 3) and (-4, 5, 0.5)
+#   line       a line between those points
 # shellcheck source=tests/tools/common.sh
 . "${top_srcdir:?}/tests/tools/common.sh"
 
@@ -71,12 +72,16 @@ for file in "$top_srcdir"/tests/io/released/*/*; do
             info --json "$file"
         ;;
     cube*)
-        holds "${file#*/released/}" 'mesh == {"area": 54, "volume": 27}
+        holds "${file#*/released/}" 'mesh == {"area": 54, "volume": 27, "pieces": 1, "cavities": 0}
             and is_sound(lines[0]["mesh"]) and lines[0]["mesh"]["bounds"] == box([-1] * 3, [2] * 3)' \
             run "$file" --info --measure
         ;;
     points*)
         holds "${file#*/released/}" 'doc["points"]["count"] == 2
+            and doc["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' run "$file" --info
+        ;;
+    line*)
+        holds "${file#*/released/}" 'doc["points"]["lines"] == 1
             and doc["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' run "$file" --info
         ;;
     *) not_ok "$name" "its name does not tell what it holds" ;;

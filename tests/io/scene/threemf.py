@@ -1,5 +1,6 @@
 """3MF, read and written. Prints TAP."""
 
+import json
 import re
 import shutil
 import struct
@@ -174,12 +175,64 @@ def test_curas_blockers_and_modifiers_are_left_out():
         check_corners(project(name, value), [solid(), solid(AFFINE)])
 
 
+BEAM_SCHEMAS = (f'xmlns:b="{SCHEMAS}beamlattice/2017/02" xmlns:c="{SCHEMAS}beamlattice/balls/2020/07" '
+                'requiredextensions="b c"')
+
+
+def lattice(settings="", beam="", balls=""):
+    return (f'<b:beamlattice radius="1" minlength="0.5" {settings}><b:beams><b:beam v1="0" v2="1" {beam}/>'
+            f'<b:beam v1="1" v2="2" r1="9"/></b:beams><c:balls>{balls}</c:balls></b:beamlattice>')
+
+
+def beams(body, matrix=None, unit="millimeter"):
+    """One beam of length 10, and one that is too short to count."""
+    ends = mesh([[0, 0, 0], [6, 8, 0], [6, 8, 0.1]], [], body)
+    return pack(model(thing(1, ends), link("item", 1, matrix), f'unit="{unit}" {BEAM_SCHEMAS}'))
+
+
+def volume_of(name, voxel=0.1):
+    return json.loads(voxspan(f"run {name} --sdf voxel={voxel} --measure").stdout)["grids"][0]["volume"]
+
+
+def test_beams_have_the_volumes_of_their_radii_caps_and_balls():
+    rod, ball = 10 * np.pi, 4 * np.pi / 3
+    # A ball of radius 2 on a flat end adds itself, less half of the rod's core through it.
+    added = 8 * ball - ball * (8 - 3**1.5) / 2
+    for body, volume in (
+            (lattice(), rod + ball),
+            (lattice('cap="butt"'), rod),
+            (lattice('cap="butt"', 'r1="2"'), 4 * rod),
+            (lattice('cap="butt"', 'r1="1" r2="2" cap2="hemisphere"'), 7 * rod / 3 + 4 * ball),
+            (lattice('cap="butt" c:ballmode="all" c:ballradius="2"'), rod + 2 * added),
+            (lattice('cap="butt" ballmode="all" ballradius="2"', balls='<c:ball vindex="0" r="1"/>'),
+             rod + added + ball / 2),
+            (lattice('cap="butt" c:ballmode="mixed" c:ballradius="2"', balls='<c:ball vindex="1"/>'), rod + added)):
+        assert_allclose(volume_of(beams(body)), volume, rtol=0.004)
+    turned = moved(5, 0, 7, 3 * np.array([[0, 1, 0], [1, 0, 0], [0, 0, 1]]))
+    assert_allclose(volume_of(beams(lattice(), turned, "centimeter"), 3), 30**3 * (rod + ball), rtol=0.004)
+
+
+def test_beams_unite_with_triangles_and_are_never_lost():
+    name = pack(model(thing(1, mesh(POINTS * 10, more=lattice())), more=BEAM_SCHEMAS).replace(' r1="9"', ""))
+    run(f"{name} -o a.ply")
+    assert volume_of(name, 0.25) == volume_of("a.ply", 0.25) > 1000 + 15 * np.pi
+    refuse(f"{name} -o a.stl", "the struts cannot be written")
+    assert not Path("a.stl").exists()
+
+
+def test_faulty_beams_are_named():
+    refuse(beams(lattice(), moved(0, 0, 0, np.diag([1, 2, 1]))), "stretched or sheared")
+    refuse(beams(lattice('cap="pointed"')), 'cap="pointed" is not sphere, hemisphere or butt')
+    refuse(beams(lattice(beam='r1="-1"')), "r1=-1 is negative")
+    refuse(beams(lattice().replace('v2="1"', 'v2="3"')), "the index 3 is out of range")
+    refuse(beams(lattice().replace(' radius="1"', "")), "radius is missing")
+
+
 def test_shapes_of_other_extensions_are_refused_by_name():
-    beams = '<b:beamlattice radius="1"><b:beams><b:beam v1="0" v2="1"/></b:beams></b:beamlattice>'
-    objects = thing(1) + thing(2, mesh(more=beams)) + thing(3, '<b:booleanshape objectid="1"/>')
-    declared = f'xmlns:b="{SCHEMAS}beamlattice/2017/02" requiredextensions="b"'
+    objects = thing(1) + thing(2, mesh(more=lattice('clippingmode="inside"'))) + thing(3, '<b:booleanshape objectid="1"/>')
+    declared = BEAM_SCHEMAS
     check_corners(pack(model(objects, more=declared)), [solid()])
-    refuse(pack(model(objects, link("item", 2), declared)), "object 2: it has a beam lattice")
+    refuse(pack(model(objects, link("item", 2), declared)), "object 2: its beam lattice is clipped")
     refuse(pack(model(objects, link("item", 3), declared)), "object 3: it is a boolean shape")
     refuse(pack(model(more=f'xmlns:s="{SCHEMAS}securecontent/2019/04" requiredextensions="q s"')), "securecontent")
 
