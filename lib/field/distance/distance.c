@@ -27,7 +27,7 @@ static vxsi_shell shell_of(const vxs_grid *grid, const vxsi_distance_job *job,
 }
 
 static vxs_status fill_shell(const vxs_grid *grid, const vxsi_distance_job *job,
-                             const vxsi_surface *surface, vxs_grid *result)
+                             const vxsi_surface *surface, const vxs_array *hops, vxs_grid *result)
 {
     vxsi_topology *domain = result->topology;
     vxsi_shell shell = shell_of(grid, job, surface);
@@ -57,6 +57,7 @@ static vxs_status fill_shell(const vxs_grid *grid, const vxsi_distance_job *job,
     vxsi_reads_channel(&launch, &args.source, grid->channels[0], in_place);
     vxsi_reads_span(&launch, &args.interfaces, surface->interfaces, in_place.plan);
     vxsi_reads(&launch, &args.origins, domain->origins);
+    vxsi_reads(&launch, &args.hops, hops);
     vxsi_writes(&launch, &args.leaves, result->channels[0].leaves);
     return vxsi_run(&launch);
 }
@@ -84,7 +85,7 @@ static vxs_status measure(const vxs_grid *grid, const vxsi_distance_job *job, vx
     VXSI_TRY(vxsi_grid_derive(grid, topology, result));
     VXSI_TRY(vxsi_band_set_background(*result, job->background));
     VXSI_TRY(vxsi_grid_create_leaves(*result));
-    return fill_shell(grid, job, surface, *result);
+    return fill_shell(grid, job, surface, NULL, *result);
 }
 
 vxs_status vxsi_band_measure(vxs_grid **grid, const vxsi_distance_job *job)
@@ -95,6 +96,15 @@ vxs_status vxsi_band_measure(vxs_grid **grid, const vxsi_distance_job *job)
     vxsi_grid_replace(grid, &measured);
     VXSI_TRY(vxsi_band_prune(grid, true));
     return report(job, 1);
+}
+
+vxs_status vxsi_band_measure_flagged(vxs_grid *grid, const vxs_array *hops)
+{
+    vxsi_distance_job job = {.background = vxsi_background_of(grid), .never_distances = true};
+    vxsi_site_request request = {.never_distances = true, .hops = hops, .most_hops = 1};
+    VXSI_OWNED(vxsi_surface) surface = NULL;
+    VXSI_TRY(vxsi_surface_create(grid, request, &surface));
+    return fill_shell(grid, &job, surface, hops, grid);
 }
 
 static vxs_status find_closest_points(const vxs_grid *grid, vxs_grid *points)

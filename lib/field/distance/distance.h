@@ -19,4 +19,8 @@ typedef struct vxsi_distance_job {
 /* Replaces the grid with the narrow band of its signed distance less the offset. */
 vxs_status vxsi_band_measure(vxs_grid **grid, const vxsi_distance_job *job);
 
+/* Replaces the values of the flagged leaves (field/hops.h) with distances, for a band of at most 3
+ * voxels. The values only place the surface, and need be active only within two hops. */
+vxs_status vxsi_band_measure_flagged(vxs_grid *grid, const vxs_array *hops);
+
 #endif

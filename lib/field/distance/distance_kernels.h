@@ -32,6 +32,7 @@ typedef struct vxsi_signed_distances_args {
     vxsi_index mask_index;
     vxsi_channel_view mask;
     const vxs_coord *origins;
+    const uint32_t *hops; /* if not NULL, only the leaves at 0 are written */
     float *leaves;
 } vxsi_signed_distances_args;
 
@@ -75,6 +76,9 @@ VXSI_FN vxsi_leeway vxsi_leeway_of(vxsi_plane_bits bits, uint32_t column, float 
 VXSI_RESIDENT_TEAM_KERNEL(6, signed_distances, const vxsi_signed_distances_args *args,
                           uint64_t leaf)
 {
+    if (args->hops && args->hops[leaf]) {
+        return;
+    }
     const vxsi_band_units units = args->units;
     vxs_coord origin = args->origins[leaf];
     float *results = args->leaves + leaf * VXS_LEAF_VOXELS;

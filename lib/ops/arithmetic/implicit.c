@@ -1,7 +1,7 @@
 /* The level set of the solid in which an expression is negative. Slots are tested by interval
  * arithmetic from the root down, so the cost follows the surface. The expression is evaluated in
- * the leaves that are left, a little past the box, and distances are measured from those values.
- * The box cuts the solid last, so its faces are exact. */
+ * the leaves that are left, a little past the box, and distances are measured from those values
+ * (smooth.c). The box cuts the solid last, so its faces are exact. */
 #include "base/options.h"
 #include "base/transform.h"
 #include "field/band.h"
@@ -11,6 +11,7 @@
 #include "ops/arithmetic/evaluate.h"
 #include "ops/arithmetic/extent.h"
 #include "ops/arithmetic/implicit_kernels.h"
+#include "ops/arithmetic/smooth.h"
 #include "ops/levelset/placing.h"
 
 #include <voxspan/level_set.h>
@@ -23,7 +24,7 @@ enum {
     MANY_SAMPLES = 1024
 };
 
-/* In voxels: how far beyond the box the solid goes on, until the box cuts it. */
+/* In voxels: how far beyond the box the solid goes on at least, until the box cuts it. */
 enum { BOX_MARGIN = 4 };
 
 static vxs_status mark(const vxsi_stage *stage, const void *context)
@@ -49,8 +50,8 @@ static vxs_status find_domain(const vxs_implicit_options *options, vxs_box *doma
                 "the box reaches over a million voxels from the origin, where an expression's "
                 "floats cannot place a surface; use larger voxels, or move the result afterwards");
         }
-        ends[0][axis] = (int32_t)low;
-        ends[1][axis] = (int32_t)high;
+        ends[0][axis] = (int32_t)low & ~7;
+        ends[1][axis] = (int32_t)high | 7;
     }
     *domain = (vxs_box){{ends[0][0], ends[0][1], ends[0][2]}, {ends[1][0], ends[1][1], ends[1][2]}};
     return VXS_OK;
@@ -71,10 +72,9 @@ static vxs_status require_room(vxs_device_mesh *devices, const vxsi_program *pro
 
 /* The expression's own values near its surface, and tiles of the right sign elsewhere. */
 static vxs_status sample(vxs_device_mesh *devices, const vxs_expression *expression,
-                         const vxs_implicit_options *options, vxs_grid **values)
+                         const vxs_implicit_options *options, vxs_box domain, vxs_grid **values)
 {
-    vxsi_mark_implicit_args marking = {.program = expression->programs[0]};
-    VXSI_TRY(find_domain(options, &marking.domain));
+    vxsi_mark_implicit_args marking = {.program = expression->programs[0], .domain = domain};
     vxs_transform transform = vxs_transform_uniform(options->voxel_size);
     vxs_map map = vxsi_transform_map(&transform);
     vxsi_positions_to_index_space(&marking.program, &map);
@@ -90,31 +90,40 @@ static vxs_status sample(vxs_device_mesh *devices, const vxs_expression *express
     vxsi_placing placing = {.voxel_size = options->voxel_size, .band = options->band};
     VXSI_TRY(vxsi_placed_grid(&placing, "implicit", topology, values));
     VXSI_TRY(vxsi_evaluate_positions(expression, *values));
-    vxsi_close_implicit_args args = {.domain = marking.domain,
-                                     .background = vxsi_background_of(*values)};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(close_implicit, &args, topology);
-    vxsi_reads(&launch, &args.origins, topology->origins);
+    vxsi_make_finite_args args = {.background = vxsi_background_of(*values)};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(make_finite, &args, topology);
     vxsi_writes(&launch, &args.leaves, (*values)->channels[0].leaves);
     return vxsi_run(&launch);
 }
 
-static vxs_status cut_to_box(const vxs_implicit_options *options, vxs_grid **solid)
+static vxs_status band_leaves_box(const vxs_implicit_options *options, const vxs_grid *solid,
+                                  bool *leaves)
 {
     uint64_t active = 0;
     vxs_box band;
-    VXSI_TRY(vxsi_count_active((*solid)->topology, &active, &band));
+    VXSI_TRY(vxsi_count_active(solid->topology, &active, &band));
+    *leaves = false;
+    for (int axis = 0; active && axis < 3; axis++) {
+        *leaves |= vxsi_coord_along(band.min, axis) * options->voxel_size < options->min[axis] ||
+                   vxsi_coord_along(band.max, axis) * options->voxel_size > options->max[axis];
+    }
+    return VXS_OK;
+}
+
+static vxs_status cut_to_box(const vxs_implicit_options *options, vxsi_overhang overhang,
+                             vxs_grid **solid)
+{
+    bool leaves = overhang == VXSI_OVERHANGS;
+    VXSI_TRY(overhang == VXSI_MAY_OVERHANG ? band_leaves_box(options, *solid, &leaves) : VXS_OK);
+    if (!leaves) {
+        return VXS_OK;
+    }
     vxs_shape_options shape = {
         .struct_size = sizeof shape, .voxel_size = options->voxel_size, .band = options->band};
     double size[3];
-    bool reaches = false;
-    for (int axis = 0; active && axis < 3; axis++) {
+    for (int axis = 0; axis < 3; axis++) {
         size[axis] = options->max[axis] - options->min[axis];
         shape.center[axis] = options->min[axis] + size[axis] / 2;
-        reaches |= vxsi_coord_along(band.min, axis) * options->voxel_size < options->min[axis] ||
-                   vxsi_coord_along(band.max, axis) * options->voxel_size > options->max[axis];
-    }
-    if (!reaches) {
-        return VXS_OK;
     }
     VXSI_OWNED(vxs_grid) box = NULL;
     VXSI_OWNED(vxs_grid) cut = NULL;
@@ -124,18 +133,35 @@ static vxs_status cut_to_box(const vxs_implicit_options *options, vxs_grid **sol
     return VXS_OK;
 }
 
+/* The voxels that are certainly within the box. */
+static vxs_box inner_box(const vxs_implicit_options *options)
+{
+    int32_t low[3], high[3];
+    for (int axis = 0; axis < 3; axis++) {
+        low[axis] = (int32_t)ceil(options->min[axis] / options->voxel_size) + 1;
+        high[axis] = (int32_t)floor(options->max[axis] / options->voxel_size) - 1;
+    }
+    return (vxs_box){{low[0], low[1], low[2]}, {high[0], high[1], high[2]}};
+}
+
 static vxs_status build(vxs_device_mesh *devices, const vxs_expression *expression,
                         const vxs_implicit_options *options, vxs_grid **solid)
 {
-    VXSI_TRY(sample(devices, expression, options, solid));
+    vxs_box domain = {{0, 0, 0}, {0, 0, 0}};
+    VXSI_TRY(find_domain(options, &domain));
+    VXSI_TRY(sample(devices, expression, options, domain, solid));
     VXSI_TRY(vxsi_progress_report(&options->progress, 0.3));
+    vxsi_overhang overhang = VXSI_MAY_OVERHANG;
     vxsi_distance_job job = {.background = vxsi_background_of(*solid),
                              .never_distances = true,
                              .progress = &options->progress,
                              .progress_start = 0.3,
                              .progress_share = 0.6};
-    VXSI_TRY(vxsi_band_measure(solid, &job));
-    return cut_to_box(options, solid);
+    VXSI_TRY(vxsi_models_serve(options->band)
+                 ? vxsi_measure_by_models(solid, domain, inner_box(options), &overhang)
+                 : vxsi_band_measure(solid, &job));
+    VXSI_TRY(vxsi_progress_report(&options->progress, 0.9));
+    return cut_to_box(options, overhang, solid);
 }
 
 vxs_status vxs_level_set_from_expression(vxs_device_mesh *device_mesh,

@@ -1,4 +1,4 @@
-/* Kernels that find where an expression may change sign, and close its solid. */
+/* Kernels that find where an expression may change sign, and make its values finite. */
 #ifndef VXSI_OPS_ARITHMETIC_IMPLICIT_KERNELS_H
 #define VXSI_OPS_ARITHMETIC_IMPLICIT_KERNELS_H
 
@@ -6,15 +6,16 @@
 #include "kernel/team.h"
 #include "ops/arithmetic/interval.h"
 
-/* In voxels: how far from a change of sign the values are read, to place the surface. */
-enum { VXSI_IMPLICIT_REACH = 2 };
+/* In voxels: how far from a change of sign the values are read. It is the default band,
+ * whose leaves are therefore all there. */
+enum { VXSI_IMPLICIT_REACH = 3 };
 
 /* Below the root, a block is a cube of 4 slots a side. */
 enum { VXSI_BLOCK_BITS = 2, VXSI_BLOCK_SLOTS = 1 << 3 * VXSI_BLOCK_BITS };
 
 typedef struct vxsi_mark_implicit_args {
     vxsi_stage_slots slots;
-    vxs_box domain; /* all beyond it is outside */
+    vxs_box domain; /* of whole leaves; all beyond it is outside */
     vxsi_program program;
 } vxsi_mark_implicit_args;
 
@@ -31,7 +32,7 @@ VXSI_FN uint32_t vxsi_implicit_mark(const vxsi_program *program, vxs_box domain,
         low[axis] = vxsi_max_double(from, vxsi_coord_along(domain.min, axis));
         high[axis] = vxsi_min_double(to, vxsi_coord_along(domain.max, axis));
         is_cut |= low[axis] != from || high[axis] != to;
-        if (low[axis] > high[axis]) {
+        if (from + VXSI_IMPLICIT_REACH > high[axis] || to - VXSI_IMPLICIT_REACH < low[axis]) {
             return 0;
         }
     }
@@ -81,26 +82,24 @@ VXSI_TEAM_KERNEL(mark_implicit, const vxsi_mark_implicit_args *args, uint64_t it
     }
 }
 
-typedef struct vxsi_close_implicit_args {
-    const vxs_coord *origins;
+typedef struct vxsi_make_finite_args {
     float *leaves;
-    vxs_box domain;
     float background;
     uint32_t unused; /* so that no stale padding reaches a launch */
-} vxsi_close_implicit_args;
+} vxsi_make_finite_args;
 
-/* NaN is outside too. */
-VXSI_TEAM_KERNEL(close_implicit, const vxsi_close_implicit_args *args, uint64_t leaf)
+/* NaN is outside. Most leaves are only read. */
+VXSI_TEAM_KERNEL(make_finite, const vxsi_make_finite_args *args, uint64_t leaf)
 {
-    const float background = args->background;
-    for (uint32_t x = 0; x < 8; x++) {
-        uint64_t within = vxsi_slab_in_box(args->domain, args->origins[leaf], x);
-        float *values = args->leaves + (leaf * 8 + x) * 64;
-        VXSI_TEAM_FOR (bit, 64) {
-            float value = values[bit];
-            value = vxsi_float_is_finite(value) ? value : value < 0 ? -background : background;
-            values[bit] = within >> bit & 1 ? value : background;
-        }
+    float *values = args->leaves + leaf * VXS_LEAF_VOXELS + VXSI_LANE;
+    uint32_t any = 0;
+    VXSI_GPU_UNROLL
+    for (size_t i = 0; i < VXS_LEAF_VOXELS; i += VXSI_LANES) {
+        any |= !vxsi_float_is_finite(values[i]);
+    }
+    for (size_t i = 0; any && i < VXS_LEAF_VOXELS; i += VXSI_LANES) {
+        float side = values[i] < 0 ? -args->background : args->background;
+        values[i] = vxsi_float_is_finite(values[i]) ? values[i] : side;
     }
 }
 

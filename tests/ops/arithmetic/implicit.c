@@ -203,8 +203,8 @@ static void the_leaves_of_a_sphere_are_estimated(void)
     vxsi_program program = compiled("hypot(i, j, k) - 3000")->programs[0];
     double leaves = 0;
     CHECK_OK(vxsi_estimate_leaves(&program, test_cube(-9000, 9000), 1024, &leaves));
-    /* A cube of side 11 is, on average, 1.5 times that thick. */
-    CHECK_NEAR(leaves / (4 * VXSI_HALF_TURN * 3000 * 3000 * 16.5 / 512), 1, 0.1);
+    /* A cube of side 13 is, on average, 1.5 times that thick. */
+    CHECK_NEAR(leaves / (4 * VXSI_HALF_TURN * 3000 * 3000 * 19.5 / 512), 1, 0.1);
 }
 
 TEST_MAIN(TEST_LARGE(an_ellipsoid_has_its_volume), TEST(a_quadric_becomes_distances),

@@ -8,7 +8,8 @@ ARITHMETIC_TESTS = \
 	tests/ops/arithmetic_language \
 	tests/ops/arithmetic_noise \
 	tests/ops/arithmetic_pair \
-	tests/ops/arithmetic_several
+	tests/ops/arithmetic_several \
+	tests/ops/arithmetic_smooth
 
 check_PROGRAMS += $(ARITHMETIC_TESTS)
 TESTS += $(ARITHMETIC_TESTS)
@@ -31,3 +32,5 @@ tests_ops_arithmetic_noise_SOURCES = tests/ops/arithmetic/noise.c $(ARITHMETIC_T
 tests_ops_arithmetic_noise_LDADD = $(TEST_LIBS)
 tests_ops_arithmetic_several_SOURCES = tests/ops/arithmetic/several.c $(ARITHMETIC_TEST_SOURCES)
 tests_ops_arithmetic_several_LDADD = $(TEST_LIBS)
+tests_ops_arithmetic_smooth_SOURCES = tests/ops/arithmetic/smooth.c $(ARITHMETIC_TEST_SOURCES)
+tests_ops_arithmetic_smooth_LDADD = $(TEST_LIBS)
