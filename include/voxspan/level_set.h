@@ -219,7 +219,8 @@ typedef struct vxs_level_set_measures {
  * the voxels linearly, so the grid need not be a distance. */
 VXS_API vxs_status vxs_level_set_measure(const vxs_grid *grid, vxs_level_set_measures *measures);
 
-/* Counts the separate solids, and the spaces that they seal in. Voxels connect by their faces. */
+/* Counts the separate solids, and the spaces that they seal in. As in a mesh, inside voxels
+ * connect by their faces, and outside ones by their edges too. */
 VXS_API vxs_status vxs_level_set_count_pieces(const vxs_grid *grid, uint64_t *pieces,
                                               uint64_t *cavities);
 

@@ -28,19 +28,21 @@ static vxs_status flip(vxs_grid **grid, const vxsi_regions *cavities, vxs_array 
     return VXS_OK;
 }
 
-static vxs_status label_side(const vxs_grid *grid, vxsi_side side, vxsi_regions **regions)
+static vxs_status label_side(const vxs_grid *grid, vxsi_side side, int axes, vxsi_regions **regions)
 {
     VXSI_OWNED(vxs_array) voxels = NULL;
     VXSI_TRY(vxsi_band_side(grid, side, &voxels));
     return vxsi_regions_label(grid->topology, voxels,
-                              side == VXSI_INSIDE ? VXSI_INSIDE_TILES : VXSI_BACKGROUND_TILES, 1,
+                              side == VXSI_INSIDE ? VXSI_INSIDE_TILES : VXSI_BACKGROUND_TILES, axes,
                               regions);
 }
 
+/* As in a mesh, outside voxels also connect across an edge. Otherwise the last voxel in a narrow
+ * crevice, as between two struts, would be a cavity. */
 static vxs_status count_side(const vxs_grid *grid, vxsi_side side, uint64_t *count)
 {
     VXSI_OWNED(vxsi_regions) regions = NULL;
-    VXSI_TRY(label_side(grid, side, &regions));
+    VXSI_TRY(label_side(grid, side, side == VXSI_INSIDE ? 1 : 2, &regions));
     *count = regions->count;
     return VXS_OK;
 }
@@ -60,7 +62,7 @@ vxs_status vxs_level_set_count_pieces(const vxs_grid *grid, uint64_t *pieces, ui
 vxs_status vxsi_turn_cavities(vxs_grid **grid, vxs_array *spared, vxs_array **flipped)
 {
     VXSI_OWNED(vxsi_regions) cavities = NULL;
-    VXSI_TRY(label_side(*grid, VXSI_OUTSIDE, &cavities));
+    VXSI_TRY(label_side(*grid, VXSI_OUTSIDE, 1, &cavities));
     VXSI_TRY(spared && cavities->count ? vxsi_regions_keep(cavities, spared, false) : VXS_OK);
     return cavities->count ? flip(grid, cavities, flipped) : VXS_OK;
 }

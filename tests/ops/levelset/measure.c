@@ -119,9 +119,19 @@ static void pieces_and_cavities_are_counted(vxs_device_mesh *device_mesh)
     check_pieces(test_empty_level_set(device_mesh), 0, 0);
 }
 
-TEST_MAIN(TEST(pieces_and_cavities_are_counted), TEST_LARGE(a_ball_of_50_is_measured),
-          TEST(a_small_ball_is_measured_anywhere), TEST_LARGE(measures_are_in_world_units),
-          TEST_LARGE(a_cavity_adds_area_and_takes_volume), TEST_LARGE(a_torus_is_measured),
-          TEST_LARGE(the_slope_of_the_field_does_not_matter), TEST(nothing_measures_zero),
-          TEST_LARGE(a_large_tile_counts_and_becomes_active_fog),
+/* The crevice runs askew, so some voxels at its end touch the others only across an edge. */
+static void a_narrow_crevice_is_no_cavity(vxs_device_mesh *device_mesh)
+{
+    const test_solid *pair =
+        test_combined(test_ball(-11, 0, 0, 12), test_ball(11, 0, 0, 12), VXS_CSG_UNION);
+    for (int trial = 1; trial < 5; trial++) {
+        check_pieces(test_sampled(device_mesh, pair, test_transform(1, 0.3 * trial, 0.2), 3), 1, 0);
+    }
+}
+
+TEST_MAIN(TEST(pieces_and_cavities_are_counted), TEST(a_narrow_crevice_is_no_cavity),
+          TEST_LARGE(a_ball_of_50_is_measured), TEST(a_small_ball_is_measured_anywhere),
+          TEST_LARGE(measures_are_in_world_units), TEST_LARGE(a_cavity_adds_area_and_takes_volume),
+          TEST_LARGE(a_torus_is_measured), TEST_LARGE(the_slope_of_the_field_does_not_matter),
+          TEST(nothing_measures_zero), TEST_LARGE(a_large_tile_counts_and_becomes_active_fog),
           TEST_LARGE(fog_rises_from_the_surface_to_the_bands_edge))
