@@ -5,7 +5,8 @@
  * contacts face each other, it measures a wall. If not, it is only squeezed into a convex edge, a
  * corner or a fillet, and it rolls up the medial axis, always the steepest way, until they do. It
  * never shrinks or jumps, so the edge of a fin ends in the fin and the edge of a block in the
- * block.
+ * block. The sites are a voxel apart, so a small ball can seem held where it is not; it is tried a
+ * little farther on, and goes on from there if it has gained more than a wall allows.
  *
  * Three things keep the cost to the surface. Searches cull by domes (domes.h). A ball's reading
  * serves all the voxels of its leaf that it touches, which are more the larger it is. And a ball

@@ -98,12 +98,12 @@ VXSI_FN bool vxsi_ball_from_gradient(vxsi_ball *ball, const vxsi_survey *survey,
     return bend < 0.15F * slope;
 }
 
-/* The ball around a voxel that reaches the nearest site. */
-VXSI_FN vxsi_ball vxsi_ball_around(const vxsi_survey *survey, vxs_coord at)
+/* The ball around a point that reaches the nearest site. It may exceed a radius by 8 voxels. */
+VXSI_FN vxsi_ball vxsi_ball_around(const vxsi_survey *survey, vxs_float3 centre, float radius)
 {
     const vxsi_dome_view *view = &survey->args->view;
-    vxsi_ball ball = vxsi_ball_at(vxsi_survey_place(survey, at), 0);
-    float limit = 8 * view->bvh.metric.longest;
+    vxsi_ball ball = vxsi_ball_at(centre, 0);
+    float limit = radius + 8 * view->bvh.metric.longest;
     vxsi_found_site site = vxsi_nearest_site(view, &survey->query, ball.centre, limit);
     if (site.distance < limit) {
         vxs_float3 point = vxsi_point_on_site(view, &site, ball.centre);
@@ -233,6 +233,97 @@ VXSI_FN bool vxsi_follows_trail(vxsi_climb *climb, vxsi_trail *trail)
     return false;
 }
 
+/* In voxels' longest sides. The gaps between sites can tilt the contacts of a ball below the first
+ * radius until they seem to hold it. At a sharp edge, they can enclose one below the second. */
+#define VXSI_DOUBTED_RADIUS 10.0F
+#define VXSI_TINY_RADIUS 1.25F
+
+VXSI_FN vxs_coord vxsi_step_within_two(uint32_t i)
+{
+    return vxs_coord_of((int32_t)(i / 25) - 2, (int32_t)(i / 5 % 5) - 2, (int32_t)(i % 5) - 2);
+}
+
+/* The voxel nearest to a place, kept two voxels inside the neighbouring leaves. */
+VXSI_FN vxs_coord vxsi_survey_voxel(const vxsi_survey *survey, vxs_float3 place)
+{
+    vxs_float3 index = vxsi_float3_times(place, survey->args->view.bvh.metric.per_side);
+    return vxs_coord_of((int32_t)vxsi_min(vxsi_max(index.x + 6.5F, 0), 19) - 6,
+                        (int32_t)vxsi_min(vxsi_max(index.y + 6.5F, 0), 19) - 6,
+                        (int32_t)vxsi_min(vxsi_max(index.z + 6.5F, 0), 19) - 6);
+}
+
+/* The voxel up to two from a ball's centre that has most room to spare. False if the solid is about
+ * as deep there as the ball. */
+VXSI_FN bool vxsi_find_deeper(const vxsi_survey *survey, const vxsi_ball *ball, vxs_float3 *place)
+{
+    vxs_coord middle = vxsi_survey_voxel(survey, ball->centre);
+    uint64_t best = UINT64_MAX;
+    VXSI_TEAM_FOR (i, 125) {
+        vxs_coord at = vxsi_coord_sum(middle, vxsi_step_within_two(i));
+        float way =
+            vxsi_float3_length(vxsi_float3_sub(vxsi_survey_place(survey, at), ball->centre));
+        float spare = vxsi_depth_at(survey, at) - ball->radius - VXSI_LEAST_SLOPE * way;
+        best = spare > 0.1F ? vxsi_nearer(best, vxsi_ranked(1 / spare, i)) : best;
+    }
+    best = vxsi_team_nearest(best);
+    *place = vxsi_survey_place(survey,
+                               vxsi_coord_sum(middle, vxsi_step_within_two((uint32_t)best % 125)));
+    return best != UINT64_MAX;
+}
+
+/* Moves a ball to the medial axis near a place, if it gains more on the way than a wall would
+ * allow, and is still squeezed there to less than some slope. */
+VXSI_FN bool vxsi_gains_at(vxsi_ball *ball, const vxsi_survey *survey, vxs_float3 place,
+                           float steepest)
+{
+    const vxsi_dome_view *view = &survey->args->view;
+    vxsi_ball ahead = vxsi_ball_around(survey, place, ball->radius);
+    vxsi_ascent onward = vxsi_ascent_of(ahead.normals, ahead.contacts);
+    vxsi_advance_ball(&ahead, view, &survey->query, &onward, 2 * view->bvh.metric.longest);
+    onward = vxsi_ascent_of(ahead.normals, ahead.contacts);
+    float slope =
+        vxsi_is_held(&ahead, &onward, view->bvh.metric.longest) ? VXSI_WALL_SLOPE : VXSI_TIP_SLOPE;
+    float way = vxsi_float3_length(vxsi_float3_sub(ahead.centre, ball->centre));
+    bool gains = ahead.radius - ball->radius > vxsi_max(slope * way, VXSI_BALL_OVERLAP) &&
+                 onward.slope < steepest;
+    *ball = gains ? ahead : *ball;
+    return gains;
+}
+
+/* Where a ball gets to if it rolls on a little. */
+VXSI_FN vxs_float3 vxsi_place_ahead(vxsi_ball ball, const vxsi_survey *survey,
+                                    const vxsi_ascent *ascent)
+{
+    const vxsi_dome_view *view = &survey->args->view;
+    vxsi_advance_ball(
+        &ball, view, &survey->query, ascent,
+        vxsi_min(vxsi_next_travel(survey, &ball, ascent), 5 * view->bvh.metric.longest));
+    return ball.centre;
+}
+
+/* Tries a small ball that seems held farther on: first where it would roll, and then at a deeper
+ * voxel. That must still be in an edge, or the ball would leap from the root of a thin fin. */
+VXSI_FN bool vxsi_slips_free(vxsi_ball *ball, const vxsi_survey *survey, const vxsi_ascent *ascent)
+{
+    float radius = ball->radius / survey->args->view.bvh.metric.longest;
+    bool may_be_enclosed = radius < VXSI_TINY_RADIUS && ball->rough & ball->contacts;
+    bool may_be_tilted =
+        radius < VXSI_DOUBTED_RADIUS &&
+        ascent->slope > vxsi_max(VXSI_WALL_SLOPE - 0.4F / radius, VXSI_LEAST_SLOPE);
+    if (!may_be_enclosed && !may_be_tilted) {
+        return false;
+    }
+    VXSI_ROLLED
+    for (int turn = may_be_enclosed; turn < 2; turn++) {
+        vxs_float3 place = turn ? ball->centre : vxsi_place_ahead(*ball, survey, ascent);
+        if ((!turn || vxsi_find_deeper(survey, ball, &place)) &&
+            vxsi_gains_at(ball, survey, place, turn ? 0.8F : FLT_MAX)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* Grows the ball until it measures a wall. One that slips out of the solid, through a wall too thin
  * to stop it, leaves no thickness. */
 VXSI_FN void vxsi_grow_ball(vxsi_climb *climb, const vxsi_survey *survey, vxsi_trail *trail)
@@ -245,9 +336,10 @@ VXSI_FN void vxsi_grow_ball(vxsi_climb *climb, const vxsi_survey *survey, vxsi_t
         vxsi_note_ball(climb, survey,
                        vxsi_float3_scale(ascent.direction, is_held ? ascent.slope : 0));
         if (is_held && !ball->assumed) {
-            break;
-        }
-        if (is_held) {
+            if (!vxsi_slips_free(ball, survey, &ascent)) {
+                break;
+            }
+        } else if (is_held) {
             vxsi_confirm_contact(ball, view, &survey->query);
         } else if (vxsi_popcount(ascent.contacts) > 1 && vxsi_follows_trail(climb, trail)) {
             return;
@@ -269,7 +361,13 @@ VXSI_FN bool vxsi_first_ball(vxsi_ball *ball, const vxsi_survey *survey, vxs_coo
         return true;
     }
     bool is_shallow = vxsi_depth_at(survey, at) < VXSI_LEAST_RADIUS;
-    *ball = vxsi_ball_around(survey, is_shallow ? vxsi_deepest_around(survey, at) : at);
+    *ball = vxsi_ball_around(
+        survey, vxsi_survey_place(survey, is_shallow ? vxsi_deepest_around(survey, at) : at), 0);
+    /* The very tip of a corner may have no room beside it. */
+    vxs_float3 deeper = {0, 0, 0};
+    if (!(ball->radius > 0.5F * VXSI_LEAST_RADIUS) && vxsi_find_deeper(survey, ball, &deeper)) {
+        *ball = vxsi_ball_around(survey, deeper, 0);
+    }
     return ball->radius > 0.5F * VXSI_LEAST_RADIUS;
 }
 

@@ -220,6 +220,48 @@ static void edges_of_sixty_degrees_are_not(vxs_device_mesh *device_mesh)
     check_even(implicit(device_mesh, "abs(y - 0.3) - x / sqrt(3)"), 30.2 * 2 / 3, 1);
 }
 
+static vxs_grid *tilted_prism(vxs_device_mesh *device_mesh, const float corners[6][3],
+                              test_random *random)
+{
+    static const uint32_t triangles[8][3] = {{0, 2, 1}, {3, 4, 5}, {0, 1, 4}, {0, 4, 3},
+                                             {1, 2, 5}, {1, 5, 4}, {2, 0, 3}, {2, 3, 5}};
+    const vxs_transform *tilt =
+        test_transform(1, test_random_real(random, 0, 1.5), test_random_real(random, -4, 4));
+    float positions[6 * 3];
+    for (int i = 0; i < 6 * 3; i++) {
+        const double *row = tilt->matrix[i % 3];
+        const float *from = corners[i / 3];
+        positions[i] = (float)(row[0] * (double)from[0] + row[1] * (double)from[1] +
+                               row[2] * (double)from[2] + row[3]);
+    }
+    vxs_trimesh *prism = NULL;
+    vxs_grid *grid = NULL;
+    CHECK_OK(vxs_trimesh_create(device_mesh,
+                                &SIZED(vxs_trimesh_data, .vertex_count = 6, .triangle_count = 8,
+                                       .positions = positions, .triangles = triangles[0]),
+                                &prism));
+    vxs_status status =
+        vxs_level_set_from_trimesh(prism, &SIZED(vxs_sdf_options, .voxel_size = 1), &grid);
+    vxs_trimesh_release(prism);
+    CHECK_OK(status);
+    return test_own_grid(grid);
+}
+
+/* A prism with one edge of 56 to 64 degrees. Its other two are then of 58 to 62. */
+static void nor_are_they_at_any_tilt(vxs_device_mesh *device_mesh)
+{
+    test_random random = {10};
+    for (int trial = 0; trial < TRIALS; trial++) {
+        double half = test_random_real(&random, 28, 32) * M_PI / 180;
+        float x = 24, y = (float)(24 * tan(half));
+        const float corners[6][3] = {{0, 0, 0},  {x, -y, 0},  {x, y, 0},
+                                     {0, 0, 24}, {x, -y, 24}, {x, y, 24}};
+        test_context("trial %d, %g degrees", trial, 360 / M_PI * half);
+        check_even(tilted_prism(device_mesh, corners, &random),
+                   2 * (double)x * sin(half) / (1 + sin(half)), 1);
+    }
+}
+
 /* A bubble comes within 3 voxels of one face of a thick block. */
 static void one_thin_spot_is_found(vxs_device_mesh *device_mesh)
 {
@@ -277,6 +319,7 @@ TEST_MAIN(TEST(plates_read_their_wall_to_the_corners),
           TEST_LARGE(a_fin_is_thin_to_its_root_and_its_block_is_not),
           TEST_LARGE(the_corners_of_pockets_and_ribs_are_not_thin),
           TEST_LARGE(a_knife_edge_is_thin), TEST_LARGE(edges_of_sixty_degrees_are_not),
-          TEST_LARGE(one_thin_spot_is_found), TEST_LARGE(thickness_is_in_world_units),
+          TEST_LARGE(nor_are_they_at_any_tilt), TEST_LARGE(one_thin_spot_is_found),
+          TEST_LARGE(thickness_is_in_world_units),
           TEST_LARGE(parts_far_apart_do_not_disturb_each_other),
           TEST_LARGE(a_sheet_under_a_voxel_reads_as_that), TEST(only_a_level_set_has_walls))
