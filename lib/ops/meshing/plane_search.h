@@ -76,6 +76,22 @@ VXSI_FN bool vxsi_same_face(const vxsi_tangent_plane *a, const vxsi_tangent_plan
     return vxsi_planes_agree(a, b) && fabs(a->start - b->start) < VXSI_LEAST_STEP;
 }
 
+VXSI_FN double vxsi_plane_height(const vxsi_tangent_plane *plane, int axis, double fraction)
+{
+    return plane->start + fraction * vxsi_component(plane->normal, axis);
+}
+
+/* How far a plane is from the value at one end of the edge. */
+VXSI_FN double vxsi_miss_at_end(const vxsi_plane_search *search, const vxsi_tangent_plane *plane,
+                                int end)
+{
+    return fabs(vxsi_plane_height(plane, search->axis, end) - search->ends[end] / plane->slope);
+}
+
+/* A curved face that came from a mesh is made of flat facets. Its flattest donor may lie on another
+ * facet than the edge, so a donor also pays for missing the edge's values. */
+#define VXSI_MISS_COST 8
+
 VXSI_FN vxsi_plane_candidate vxsi_candidate_of(const vxsi_plane_search *search, vxsi_star star,
                                                uint32_t place)
 {
@@ -84,10 +100,12 @@ VXSI_FN vxsi_plane_candidate vxsi_candidate_of(const vxsi_plane_search *search, 
     double roughness = star.roughness / plane.slope;
     double slack =
         VXSI_PLANE_SLACK + vxsi_min_double(roughness * distance / 2, 2 * VXSI_PLANE_SLACK);
+    double miss =
+        vxsi_min_double(vxsi_miss_at_end(search, &plane, 0), vxsi_miss_at_end(search, &plane, 1));
     /* A linear crossing is off by at most an eighth of the roughness, so a plane must do better. */
-    vxsi_plane_candidate candidate = {plane, (roughness + 1e-3) * (distance + 1),
-                                      vxsi_min_double(slack, search->roughness / plane.slope / 8),
-                                      place};
+    vxsi_plane_candidate candidate = {
+        plane, (roughness + 1e-3) * (distance + 1) + VXSI_MISS_COST * miss,
+        vxsi_min_double(slack, search->roughness / plane.slope / 8), place};
     return candidate;
 }
 
@@ -128,11 +146,6 @@ VXSI_FN int vxsi_crease_kind(const vxsi_tangent_plane *a, const vxsi_tangent_pla
 {
     double opening = vxsi_dot(vxsi_sub(a->normal, b->normal), vxsi_sub(a->donor, b->donor));
     return vxsi_planes_agree(a, b) ? 0 : opening > 0 ? 1 : -1;
-}
-
-VXSI_FN double vxsi_plane_height(const vxsi_tangent_plane *plane, int axis, double fraction)
-{
-    return plane->start + fraction * vxsi_component(plane->normal, axis);
 }
 
 /* How far a point of the edge, on one face's plane, is past that face's border. If two neighbours
@@ -186,8 +199,7 @@ VXSI_FN uint32_t vxsi_crossed_face(const vxsi_plane_search *search, const vxsi_w
         bool crosses =
             change * outward > 1e-6 && fabs(vxsi_plane_height(plane, axis, fraction)) < slack;
         for (int end = 0; end < 2; end++) {
-            explained |= fabs(vxsi_plane_height(plane, axis, end) -
-                              search->ends[end] / plane->slope) < slack;
+            explained |= vxsi_miss_at_end(search, plane, end) < slack;
             crosses &= vxsi_can_reach(map, search->ends[end] / plane->slope, plane->normal,
                                       vxsi_axis_vector(axis, fraction - end), slack);
         }

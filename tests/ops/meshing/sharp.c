@@ -177,6 +177,32 @@ static void cavities_keep_their_edges(void)
     }
 }
 
+/* A ball's small mesh leaves flat facets on the wall of the hole that it cuts from a slab. */
+static void a_faceted_wall_keeps_its_rim(void)
+{
+    vxs_device_mesh *device_mesh = test_cpu_device_mesh();
+    const double radius = 24;
+    vxs_trimesh *facets = test_mesh_grid(MAKE_GRID(vxs_shape_sphere, device_mesh, radius,
+                                                   &SIZED(vxs_shape_options, .voxel_size = 1)),
+                                         &SIZED(vxs_meshing_options, .tolerance = {0.04, true}));
+    vxs_grid *ball =
+        MAKE_GRID(vxs_level_set_from_trimesh, facets, &SIZED(vxs_sdf_options, .voxel_size = 1));
+    test_part slab =
+        test_part_placed((test_part){.distance = test_part_box, .half = {30, 30, 4}}, 0);
+    test_surface sharp = test_surface_of(
+        checked_mesh(MAKE_GRID(vxs_level_set_combine, test_part_grid(device_mesh, &slab), ball,
+                               VXS_CSG_DIFFERENCE, NULL),
+                     true));
+    double deepest = 0;
+    for (size_t triangle = 0; triangle < sharp.triangle_count; triangle++) {
+        double at[3];
+        point_on(&sharp, triangle, 1.0 / 3, 1.0 / 3, at);
+        deepest =
+            fmax(deepest, fmin(-test_part_distance(&slab, at), sqrt(test_dot(at, at)) - radius));
+    }
+    CHECK_NEAR(deepest, 0, 0.15);
+}
+
 static void inward_offsets_keep_edges(void)
 {
     static const double depths[] = {0.001, 1.1, 2.7, 4.4, 12};
@@ -429,6 +455,7 @@ TEST_MAIN(TEST(a_rotated_box_keeps_its_edges), TEST_PLAIN(parts_keep_their_edges
           TEST_PLAIN(boxes_in_line_with_the_voxels_keep_their_edges),
           TEST_PLAIN(spheres_are_left_as_they_are), TEST_PLAIN(fillets_rods_and_rings_stay_round),
           TEST_LARGE(a_lone_tip_joins_its_corner), TEST_PLAIN(cavities_keep_their_edges),
-          TEST_PLAIN(awkward_solids_never_cross), TEST(retreats_give_the_same_bits),
-          TEST_PLAIN(lopsided_noise_never_crosses), TEST(random_creases_give_the_same_bits),
-          TEST_PLAIN(random_creases_give_manifolds), TEST_LARGE(noise_gives_manifolds))
+          TEST_PLAIN(a_faceted_wall_keeps_its_rim), TEST_PLAIN(awkward_solids_never_cross),
+          TEST(retreats_give_the_same_bits), TEST_PLAIN(lopsided_noise_never_crosses),
+          TEST(random_creases_give_the_same_bits), TEST_PLAIN(random_creases_give_manifolds),
+          TEST_LARGE(noise_gives_manifolds))
