@@ -15,6 +15,9 @@
 /* In voxels. Thinner sheets and struts lose their thickness between the voxels, and then break. */
 static const double THINNEST_SHEET = 1.5, THINNEST_STRUT = 2, NARROWEST_PORE = 2;
 
+/* In voxels. A place in a cell is a float, which then errs by a 64th of a voxel. */
+static const double LARGEST_CELL = 16384;
+
 static const struct {
     const char *name;
     double deepest; /* the greatest distance from the lattice's middle, in cells */
@@ -102,6 +105,9 @@ static vxs_status check_sizes(const infill *work)
                         work->wall * work->factors[1],
                         has_sheets(work) ? THINNEST_SHEET : THINNEST_STRUT));
     VXSI_TRY(work->skin > 0 ? check_held(work, "a skin", work->skin, THINNEST_SHEET) : VXS_OK);
+    VXSI_REQUIRE(work->cell <= LARGEST_CELL * work->voxel,
+                 "a cell of %g spans more than %g voxels of %g; use a smaller cell", work->cell,
+                 LARGEST_CELL, work->voxel);
     VXSI_REQUIRE(work->cell >= least_cell,
                  "a wall of %g leaves no pores that the voxels can hold in a %s cell of %g; use a "
                  "cell of %.3g or more, or a thinner wall",

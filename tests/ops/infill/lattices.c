@@ -227,6 +227,7 @@ static void what_cannot_be_made_is_refused_with_the_cure(vxs_device_mesh *device
     CHECK_REFUSED(VXS_ERROR_ARGUMENT, "make it 2 or more", ball, VXS_INFILL_OCTET, 20, 1.8, PLAIN);
     CHECK_REFUSED(VXS_ERROR_ARGUMENT, "no pores", ball, VXS_INFILL_GYROID, 10, 3, PLAIN);
     CHECK_REFUSED(VXS_ERROR_ARGUMENT, "smaller cell", ball, VXS_INFILL_CUBIC, 50, 3, PLAIN);
+    CHECK_REFUSED(VXS_ERROR_ARGUMENT, "spans more than", ball, VXS_INFILL_GYROID, 1e9, 3, PLAIN);
     CHECK_REFUSED(VXS_ERROR_ARGUMENT, "a skin of 1 is thinner", ball, VXS_INFILL_CUBIC, 9, 3,
                   .skin = WORLD(1));
     CHECK_REFUSED(VXS_ERROR_ARGUMENT, "fills the whole solid", ball, VXS_INFILL_CUBIC, 9, 3,
