@@ -5,6 +5,7 @@
 #include <voxspan/advect.h>
 #include <voxspan/arithmetic.h>
 #include <voxspan/array.h>
+#include <voxspan/attributes.h>
 #include <voxspan/base.h>
 #include <voxspan/build.h>
 #include <voxspan/device_mesh.h>

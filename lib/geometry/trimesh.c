@@ -6,6 +6,7 @@
 #include "base/options.h"
 #include "device/collective.h"
 #include "device/user_memory.h"
+#include "geometry/attributes.h"
 #include "geometry/trimesh_kernels.h"
 
 #include <inttypes.h>
@@ -212,6 +213,10 @@ void vxs_trimesh_release(vxs_trimesh *trimesh)
         for (int buffer = 0; buffer < VXSI_TRIMESH_BUFFERS; buffer++) {
             vxs_array_release(trimesh->buffers[buffer]);
         }
+        for (size_t i = 0; i < trimesh->attribute_count; i++) {
+            vxsi_attribute_release(trimesh->attributes[i]);
+        }
+        free(trimesh->attributes);
         free(trimesh);
     }
 }

@@ -8,12 +8,16 @@
 
 enum { VXSI_TRIMESH_BUFFERS = 5 };
 
+typedef struct vxsi_attribute vxsi_attribute; /* see attributes.h */
+
 struct vxs_trimesh {
     uint32_t references;
     double origin[3];
     /* By vxs_trimesh_buffer. Normals and radii may be NULL, and have the positions' shares.
      * Lines are NULL if there are none. */
     vxs_array *buffers[VXSI_TRIMESH_BUFFERS];
+    size_t attribute_count;
+    vxsi_attribute **attributes;
 };
 
 VXSI_DEFINE_OWNED(vxs_trimesh, vxs_trimesh_release)

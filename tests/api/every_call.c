@@ -25,7 +25,7 @@ static const vxs_coord origin = {0, 0, 0};
 
 static vxs_device_mesh *cpu;
 static vxs_grid *ball, *fog, *wind, *integers, *foreign_ball, *foreign_wind;
-static vxs_trimesh *surface, *wire;
+static vxs_trimesh *surface, *wire, *aged;
 static void *room; /* for any output */
 enum { ROOM_BYTES = 1 << 20 };
 
@@ -61,6 +61,9 @@ static void make_inputs_of(bool is_empty)
                                    .positions = (float[]){0, 0, 0, 3, 0, 0}, .line_count = 1,
                                    .lines = &(vxs_line){.vertices = {0, 1}}),
                             &wire));
+    KEEP(vxs_trimesh, aged,
+         vxs_trimesh_set_attribute(wire, &SIZED(vxs_attribute, .name = "age"), (float[]){1, 2},
+                                   VXS_MEMORY_HOST, &aged));
     room = test_alloc(ROOM_BYTES, 1);
 }
 
@@ -346,6 +349,14 @@ static void surfaces_and_pictures(void)
     TRY(vxs_trimesh_describe(TRIMESH, FILLED(vxs_trimesh_info)));
     TRY(vxs_trimesh_read(TRIMESH, BUFFER, AMONG(0), 1, ROOM, MEMORY));
     TRY(vxs_trimesh_segment(TRIMESH, BUFFER, AMONG(0), FILLED(vxs_segment)));
+    CHECK(vxs_trimesh_attribute_count(aged) == 1 && !vxs_trimesh_attribute_count(NULL));
+    TRY(vxs_trimesh_find_attribute(NEEDED(aged), NEEDED("age"), NEEDED(&(size_t){0})));
+    TRY(vxs_trimesh_describe_attribute(NEEDED(aged), AMONG(0), FILLED(vxs_attribute)));
+    TRY(vxs_trimesh_read_attribute(NEEDED(aged), AMONG(0), AMONG(0), 1, ROOM, MEMORY));
+    TRY(vxs_trimesh_attribute_segment(NEEDED(aged), AMONG(0), AMONG(0), FILLED(vxs_segment)));
+    TRY(vxs_trimesh_set_attribute(NEEDED(aged), NEEDED(&SIZED(vxs_attribute, .name = "mass")), ROOM,
+                                  MEMORY, MADE(vxs_trimesh)));
+    TRY(vxs_trimesh_remove_attribute(NEEDED(aged), AMONG(0), MADE(vxs_trimesh)));
     TRY(vxs_trimesh_measure(TRIMESH, FILLED(vxs_trimesh_measures)));
     TRY(vxs_trimesh_count_pieces(TRIMESH, NEEDED(&(uint64_t){0}), NEEDED(&(uint64_t){0})));
 
