@@ -95,6 +95,7 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/step.c \
 	tools/pipeline/step.h \
 	tools/steps/arithmetic.c \
+	tools/steps/caches.c \
 	tools/steps/files.c \
 	tools/steps/filters.c \
 	tools/steps/groups.c \

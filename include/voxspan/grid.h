@@ -106,6 +106,11 @@ VXS_API uint64_t vxs_grid_leaf_count(const vxs_grid *grid);
 VXS_API vxs_status vxs_grid_relabel(const vxs_grid *grid, const vxs_grid_desc *desc,
                                     vxs_grid **result);
 
+/* A grid that shares this one's voxels, with one entry changed as by vxs_metadata_edit. The entries
+ * "name" and "class" change the grid's name and class. */
+VXS_API vxs_status vxs_grid_edit_metadata(const vxs_grid *grid, const char *name, const char *type,
+                                          const char *text, vxs_grid **result);
+
 typedef struct vxs_copy_options {
     size_t struct_size;
     vxs_progress progress;

@@ -54,6 +54,13 @@ typedef struct vxs_read_options {
 
     /* For tables of points: the columns of x, y and z, from 1 or by name, such as "2,3,4". */
     const char *columns;
+
+    /* For every format of grids. */
+    const vxs_grid_class *grid_class; /* if not NULL, it replaces the file's */
+    /* The corners of a box, three lengths each; NULL leaves that side open. The grid is the one
+     * that vxs_grid_clip would make of the whole, but little outside the box is decoded. So the
+     * checksum of an .nvdb grid's nodes, which covers them all, may go unchecked. */
+    const vxs_length *min, *max;
 } vxs_read_options;
 
 /* Fails unless the path's extension names a format that this build can read with these options. */
@@ -87,6 +94,14 @@ VXS_API vxs_status vxs_file_describe_grid(const vxs_file *file, size_t position,
 VXS_API vxs_status vxs_file_read_grid(const vxs_file *file, size_t position,
                                       vxs_device_mesh *device_mesh, const vxs_read_options *options,
                                       vxs_grid **grid);
+
+/* The position of the grid with that name. It is an error if there is none, or more than one. */
+VXS_API vxs_status vxs_file_find_grid(const vxs_file *file, const char *name, size_t *position);
+
+/* vxs_file_find_grid, and then vxs_file_read_grid. */
+VXS_API vxs_status vxs_file_read_named_grid(const vxs_file *file, const char *name,
+                                            vxs_device_mesh *device_mesh,
+                                            const vxs_read_options *options, vxs_grid **grid);
 
 /* Decodes a file of triangles or points. Polygons become triangles. What is skipped is reported
  * to the device mesh's warn callback. */

@@ -41,6 +41,13 @@ VXS_API void vxs_metadata_release(vxs_metadata *metadata);
 /* Adds a copy of the entry, replacing any of the same name. */
 VXS_API vxs_status vxs_metadata_set(vxs_metadata *metadata, const vxs_metadata_entry *entry);
 
+/* Sets an entry from text, such as "24", "0,-9.8,0" or "true", or removes it if the text is NULL.
+ * If the type is NULL, an entry that exists keeps its own. A new one is then an int32, an int64, a
+ * double, a vector or matrix of those, or a bool if the text plainly is one, and else a string.
+ * Entries that a file's writer computes, such as file_bbox_min, are refused. */
+VXS_API vxs_status vxs_metadata_edit(vxs_metadata *metadata, const char *name, const char *type,
+                                     const char *text);
+
 /* Removes the entry of that name, if there is one. */
 VXS_API void vxs_metadata_remove(vxs_metadata *metadata, const char *name);
 

@@ -1,9 +1,14 @@
 /* Opening and reading files. */
 #include "base/float_mode.h"
 #include "base/options.h"
+#include "grid/entries.h"
 #include "io/format.h"
 #include "io/message.h"
+#include "io/part.h"
 #include "io/trimesh/soup.h"
+
+#include <stdio.h>
+#include <voxspan/topology.h>
 
 /* Opens the path unless the file is in memory or has a descriptor. */
 static vxs_status open_file(const char *path, const vxs_bytes *memory, const int *descriptor,
@@ -109,6 +114,36 @@ vxs_status vxs_file_describe_grid(const vxs_file *file, size_t position, vxs_fil
     return VXSI_STRUCT_OUT(info, filled);
 }
 
+static vxs_status decode_grid(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
+                              const vxs_read_options *options, vxs_grid **grid)
+{
+    if (!options->grid_class) {
+        return file->format->read(file, position, device_mesh, options, grid);
+    }
+    VXSI_OWNED(vxs_grid) decoded = NULL;
+    VXSI_TRY(file->format->read(file, position, device_mesh, options, &decoded));
+    return vxsi_grid_with_class(decoded, *options->grid_class, grid);
+}
+
+static vxs_status decode_part(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
+                              const vxs_read_options *options, vxs_grid **grid)
+{
+    VXSI_OWNED(vxs_grid) part = NULL;
+    VXSI_OWNED(vxs_grid) whole = NULL;
+    vxsi_clip_box box;
+    bool needs_whole = false;
+    VXSI_TRY(decode_grid(file, position, device_mesh, options, &part));
+    VXSI_TRY(vxsi_part_reach(options, *part->desc, NULL, &box));
+    VXSI_TRY(vxsi_clip_repairs(part, &box, &needs_whole));
+    if (needs_whole) {
+        vxs_read_options all = *options;
+        all.min = all.max = NULL;
+        all.progress = (vxs_progress){0};
+        VXSI_TRY(decode_grid(file, position, device_mesh, &all, &whole));
+    }
+    return vxs_grid_clip(whole ? whole : part, options->min, options->max, NULL, grid);
+}
+
 vxs_status vxs_file_read_grid(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                               const vxs_read_options *options, vxs_grid **grid)
 {
@@ -121,8 +156,54 @@ vxs_status vxs_file_read_grid(const vxs_file *file, size_t position, vxs_device_
         vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
     VXSI_WATCH(settings.progress);
     VXSI_STANDARD_FLOAT_MODE;
-    vxs_status status = file->format->read(file, position, device_mesh, &settings, grid);
+    vxs_status status = (vxsi_reads_part(&settings) ? decode_part : decode_grid)(
+        file, position, device_mesh, &settings, grid);
     return vxsi_with_path(vxsi_with_grid(status, position, file->grids[position].name), file->path);
+}
+
+static vxs_status fail_to_find(const vxs_file *file, const char *name)
+{
+    enum { MOST_NAMES = 4 };
+    char names[MOST_NAMES * (sizeof(vxsi_quoted) + 2)] = "none";
+    for (size_t i = 0, used = 0; i < VXSI_MIN(file->grid_count, (size_t)MOST_NAMES); i++) {
+        used += (size_t)snprintf(names + used, sizeof names - used, "%s%s", i ? ", " : "",
+                                 vxsi_quote(file->grids[i].name).text);
+    }
+    return VXSI_FAIL(VXS_ERROR_ARGUMENT, "%s: no grid is named %s; it has %s%s", file->path,
+                     vxsi_quote(name).text, names,
+                     file->grid_count > MOST_NAMES ? " and more" : "");
+}
+
+static size_t find_from(const vxs_file *file, const char *name, size_t position)
+{
+    while (position < file->grid_count && strcmp(file->grids[position].name, name) != 0) {
+        position++;
+    }
+    return position;
+}
+
+vxs_status vxs_file_find_grid(const vxs_file *file, const char *name, size_t *position)
+{
+    VXSI_REQUIRE_POINTER(file);
+    VXSI_REQUIRE_POINTER(name);
+    VXSI_REQUIRE_POINTER(position);
+    size_t first = find_from(file, name, 0), second = find_from(file, name, first + 1);
+    VXSI_TRY(first < file->grid_count ? VXS_OK : fail_to_find(file, name));
+    VXSI_REQUIRE(second >= file->grid_count,
+                 "%s: grids %zu and %zu are both named %s; read one by its position", file->path,
+                 first, second, vxsi_quote(name).text);
+    *position = first;
+    return VXS_OK;
+}
+
+vxs_status vxs_file_read_named_grid(const vxs_file *file, const char *name,
+                                    vxs_device_mesh *device_mesh, const vxs_read_options *options,
+                                    vxs_grid **grid)
+{
+    VXSI_CLEAR_OUTPUT(grid);
+    size_t position = 0;
+    VXSI_TRY(vxs_file_find_grid(file, name, &position));
+    return vxs_file_read_grid(file, position, device_mesh, options, grid);
 }
 
 vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,

@@ -4,6 +4,7 @@
 #include "io/dense/dense.h"
 #include "io/format.h"
 #include "io/message.h"
+#include "io/part.h"
 #include "io/trimesh/table.h"
 
 #include <math.h>
@@ -22,6 +23,23 @@ static vxs_status check_raw_options(const vxsi_format *format, const vxs_read_op
     return VXS_OK;
 }
 
+static vxs_status resolve_grid_options(const vxsi_format *format, vxs_read_options *options)
+{
+    static const vxs_length least[3] = {{-HUGE_VAL, true}, {-HUGE_VAL, true}, {-HUGE_VAL, true}};
+    static const vxs_length most[3] = {{HUGE_VAL, true}, {HUGE_VAL, true}, {HUGE_VAL, true}};
+    bool has_box = options->min || options->max;
+    VXSI_REQUIRE(format->holds & VXS_HOLDS_GRIDS || !(has_box || options->grid_class),
+                 "%s holds no grids, so it takes no class, min or max", format->extension);
+    VXSI_REQUIRE(!options->grid_class || (unsigned)*options->grid_class <= VXS_CLASS_STAGGERED,
+                 "unknown grid class");
+    if (!has_box) {
+        return VXS_OK;
+    }
+    options->min = options->min ? options->min : least;
+    options->max = options->max ? options->max : most;
+    return vxsi_check_clip_corners(options->min, options->max);
+}
+
 vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_options *theirs,
                                      vxs_read_options *ours)
 {
@@ -37,6 +55,7 @@ vxs_status vxsi_resolve_read_options(const vxsi_format *format, const vxs_read_o
     VXSI_REQUIRE((unsigned)ours->axes <= VXS_AXES_ZYX, "%d is not an order of axes",
                  (int)ours->axes);
     VXSI_TRY(check_raw_options(format, ours));
+    VXSI_TRY(resolve_grid_options(format, ours));
     VXSI_REQUIRE(format->has_columns || !ours->columns, "%s is not a table, so it takes no columns",
                  format->extension);
     VXSI_TRY(ours->columns ? vxsi_check_columns(ours->columns) : VXS_OK);

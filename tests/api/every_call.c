@@ -132,6 +132,8 @@ static void transforms_metadata_and_expressions(void)
     TRY(vxs_metadata_create(OPTIONAL(metadata), MADE(vxs_metadata)));
     TRY(vxs_metadata_set(NEEDED(metadata), NEEDED((&(vxs_metadata_entry){
                                                NEEDED("a"), NEEDED("string"), NEEDED("b"), 1}))));
+    TRY(vxs_metadata_edit(NEEDED(metadata), NEEDED("a"), OPTIONAL("int32"), OPTIONAL("1")));
+    TRY(vxs_grid_edit_metadata(GRID, NEEDED("a"), OPTIONAL("int32"), OPTIONAL("1"), MADE_GRID));
 
     vxs_expression *twice = NULL;
     KEEP(vxs_expression, twice, vxs_expression_compile("2 * v", NULL, &twice));
@@ -441,6 +443,9 @@ static void files_and_buffers(void)
     TRY(vxs_file_describe_grid(NEEDED(grids), AMONG(0), FILLED(vxs_file_grid_info)));
     TRY(vxs_file_read_grid(NEEDED(EITHER(grids, triangles)), AMONG(0), CPU, READING(HAS_PROGRESS),
                            MADE_GRID));
+    TRY(vxs_file_find_grid(NEEDED(EITHER(grids, triangles)), NEEDED("sphere"), ROOM));
+    TRY(vxs_file_read_named_grid(NEEDED(EITHER(grids, triangles)), NEEDED("sphere"), CPU,
+                                 READING(HAS_PROGRESS), MADE_GRID));
     TRY(vxs_file_read_trimesh(NEEDED(EITHER(triangles, grids)), CPU, READING(HAS_PROGRESS),
                               MADE(vxs_trimesh)));
 

@@ -8,6 +8,10 @@ check_PROGRAMS += tests/io/output
 TESTS += tests/io/output
 tests_io_output_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 
+check_PROGRAMS += tests/io/part
+TESTS += tests/io/part
+tests_io_part_LDADD = tests/io/libfiles.la $(TEST_LIBS)
+
 check_PROGRAMS += tests/io/released_trees
 tests_io_released_trees_SOURCES = tests/io/released/trees.c
 tests_io_released_trees_LDADD = tests/io/libfiles.la $(TEST_LIBS)

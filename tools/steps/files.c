@@ -49,6 +49,10 @@ static const key_spec input_keys[] = {
     {"grid", "the grids to read", .type = KEY_SELECTOR, .kinds = VXS_HOLDS_GRIDS},
     {"class", "a class to replace the file's", .type = KEY_CHOICE, .choices = class_choices,
      .kinds = VXS_HOLDS_GRIDS},
+    {"min", "the lowest corner of the only box to read; a coordinate with vx is an index",
+     .type = KEY_VECTOR, .of_lengths = true, .or_scalar = true, .kinds = VXS_HOLDS_GRIDS},
+    {"max", "its highest corner", .type = KEY_VECTOR, .of_lengths = true, .or_scalar = true,
+     .kinds = VXS_HOLDS_GRIDS},
     CHECKSUM_KEY,
     {"background", "dense files: the value to leave inactive (default 0)", .type = KEY_NUMBER},
     {"tolerance", "dense files: values this near the background are inactive", .type = KEY_NUMBER,
@@ -81,6 +85,7 @@ static const double *vector_of(const step *self, const char *name, double number
 typedef struct option_storage {
     double voxel[3], origin[3];
     uint64_t size[3];
+    vxs_grid_class grid_class;
 } option_storage;
 
 /* A length that is not whole becomes 0, which the library refuses. */
@@ -94,10 +99,16 @@ static const uint64_t *size_of(const step *self, uint64_t size[3])
     return given ? size : NULL;
 }
 
+static const vxs_length *corner_of(const step *self, const char *name)
+{
+    return is_given(self, name) ? step_value(self, name)->vector : NULL;
+}
+
 /* The options point into the storage. */
 static vxs_read_options read_options(const step *self, option_storage *storage)
 {
     const key_value *type = step_value(self, "type");
+    storage->grid_class = (vxs_grid_class)step_value(self, "class")->choice;
     return (vxs_read_options){.struct_size = sizeof(vxs_read_options),
                               .ignore_checksum = step_value(self, "checksum")->given,
                               .background = step_number(self, "background"),
@@ -109,7 +120,10 @@ static vxs_read_options read_options(const step *self, option_storage *storage)
                               .type = type->given ? choice_word(raw_types, type->choice) : NULL,
                               .big_endian = step_value(self, "endian")->choice,
                               .offset = (uint64_t)step_value(self, "offset")->integer,
-                              .columns = step_value(self, "columns")->text};
+                              .columns = step_value(self, "columns")->text,
+                              .grid_class = is_given(self, "class") ? &storage->grid_class : NULL,
+                              .min = corner_of(self, "min"),
+                              .max = corner_of(self, "max")};
 }
 
 /* The library cannot tell a key that has its default value from one that was left out. */
@@ -172,22 +186,12 @@ static bool choose_entries(const step *self, const input_file *input, selection 
 
 static bool read_entry(const step *self, const input_file *input, size_t position, item *result)
 {
-    const key_value *grid_class = step_value(self, "class");
     vxs_grid *grid = NULL;
     if (!input_read(input, position, self->device_mesh, &grid)) {
         return false;
     }
-    if (!grid_class->given) {
-        item_append(result, grid);
-        return true;
-    }
-    vxs_grid_desc desc = describe_grid(grid);
-    desc.grid_class = (vxs_grid_class)grid_class->choice;
-    vxs_grid *relabelled = NULL;
-    bool ok = succeeded(relabel_grid(grid, desc, &relabelled));
-    item_append(result, relabelled);
-    vxs_grid_release(grid);
-    return ok;
+    item_append(result, grid);
+    return true;
 }
 
 static bool check_input_kinds(const step *self, uint32_t *kinds)

@@ -21,6 +21,7 @@ extern const step_type operator_steps[];
 extern const step_type topology_steps[];
 extern const step_type label_steps[];
 extern const step_type transform_steps[];
+extern const step_type cache_steps[];
 extern const step_type report_steps[];
 extern const step_type picture_steps[];
 extern const step_type layer_steps[];

@@ -32,6 +32,24 @@ static extent extent_of(const vxsi_bricking *self, uint64_t number)
     return at;
 }
 
+static bool is_wanted(const vxsi_bricking *self, const extent *at)
+{
+    double low[3], high[3];
+    for (int axis = 0; axis < 3; axis++) {
+        int along = self->x_fastest ? axis : 2 - axis;
+        low[along] = (double)at->first[axis];
+        high[along] = (double)(at->first[axis] + at->size[axis] - 1);
+    }
+    return !self->reach ||
+           vxsi_clip_cover_between(self->reach, low, high, false) != VXSI_CLIP_OUTSIDE;
+}
+
+bool vxsi_wants_planes(const vxsi_bricking *self, uint64_t first, uint64_t end)
+{
+    const uint64_t *size = self->volume->size;
+    return is_wanted(self, &(extent){{0, 0, first}, {size[0], size[1], end - first}});
+}
+
 static bool is_occupied(const vxsi_brick *brick, size_t cell)
 {
     return brick->occupied[cell / 64] >> cell % 64 & 1;
@@ -243,6 +261,16 @@ static vxs_status read_planes(const vxsi_bricking *self, const extent *at, size_
     return VXS_OK;
 }
 
+static void drop_unwanted(const vxsi_bricking *self, const extent *at, vxsi_brick *brick)
+{
+    for (uint32_t cell = 0; self->reach && cell < VXSI_MOST_BRICK_CELLS; cell++) {
+        if (is_occupied(brick, cell) &&
+            !vxsi_clip_reaches(self->reach, origin_of(self, at, cell), 3)) {
+            brick->occupied[cell / 64] ^= (uint64_t)1 << cell % 64;
+        }
+    }
+}
+
 vxs_status vxsi_read_brick(const vxsi_bricking *self, uint64_t number, uint32_t passes,
                            uint8_t *scratch, vxsi_brick *brick, uint8_t *leaves)
 {
@@ -253,10 +281,13 @@ vxs_status vxsi_read_brick(const vxsi_bricking *self, uint64_t number, uint32_t 
                      vxsi_divide_up(at.size[2], 8);
     *brick = passes & VXSI_FIND_CELLS ? (vxsi_brick){0} : *brick;
     brick->rounded = 0;
+    if (!is_wanted(self, &at)) {
+        return VXS_OK;
+    }
     for (size_t plane = 0; plane < at.size[2]; plane++) {
         bool is_full = vxsi_brick_leaf_count(brick) == cells;
         if (is_full && passes == VXSI_FIND_CELLS) {
-            return VXS_OK;
+            break;
         }
         /* A search alone uses one plane again and again, which stays in the nearest cache. */
         uint8_t *values =
@@ -267,6 +298,7 @@ vxs_status vxsi_read_brick(const vxsi_bricking *self, uint64_t number, uint32_t 
             find_in_plane(self, &at, plane, values, brick);
         }
     }
+    drop_unwanted(self, &at, brick);
     for (uint32_t cell = 0; passes & VXSI_PACK_CELLS && cell < VXSI_MOST_BRICK_CELLS; cell++) {
         if (is_occupied(brick, cell)) {
             pack(self, &at, cell, scratch, (vxsi_loose_leaf *)(void *)leaves);

@@ -5,6 +5,7 @@
 
 #include "io/dense/loose_leaf.h"
 #include "io/dense/volume.h"
+#include "ops/topology/clip_box.h"
 
 enum { VXSI_MOST_BRICK_CELLS = 128 };
 
@@ -13,7 +14,8 @@ typedef struct vxsi_bricking {
     const vxsi_dense_volume *volume;
     const vxs_grid_desc *desc; /* with every field filled in */
     double tolerance;
-    bool x_fastest; /* otherwise z is */
+    bool x_fastest;             /* otherwise z is */
+    const vxsi_clip_box *reach; /* if not NULL, cells beyond it are left out */
 
     uint32_t cells[3];  /* in a brick */
     uint64_t bricks[3]; /* in the volume */
@@ -21,6 +23,9 @@ typedef struct vxsi_bricking {
 
 /* Fills in the cells and bricks. */
 void vxsi_cut_into_bricks(vxsi_bricking *self);
+
+/* Whether the reach includes any of some planes. */
+bool vxsi_wants_planes(const vxsi_bricking *self, uint64_t first, uint64_t end);
 
 typedef struct vxsi_brick {
     uint64_t occupied[VXSI_MOST_BRICK_CELLS / 64]; /* the cells with an active voxel */

@@ -1,6 +1,7 @@
 /* Reading one volume of an array that a header has described. */
 #include "grid/grid.h"
 #include "io/dense/sparsify.h"
+#include "io/part.h"
 #include "kernel/element.h"
 
 #include <math.h>
@@ -84,6 +85,14 @@ static vxs_status make_background(double number, vxs_type type, uint8_t *value)
     return VXS_OK;
 }
 
+static vxs_box box_of(const vxsi_dense_array *array, vxs_axes axes)
+{
+    bool reversed = axes == VXS_AXES_ZYX;
+    return (vxs_box){.max = {(int32_t)(array->size[reversed ? 2 : 0] - 1),
+                             (int32_t)(array->size[1] - 1),
+                             (int32_t)(array->size[reversed ? 0 : 2] - 1)}};
+}
+
 /* Gives no grid if an integer would be rounded, and a better type exists. */
 static vxs_status read_as(const reader *job, vxs_grid_desc desc, vxs_type type, vxs_grid **grid)
 {
@@ -100,6 +109,13 @@ static vxs_status read_as(const reader *job, vxs_grid_desc desc, vxs_type type, 
                                .x_fastest =
                                    array->k_fastest == (job->options->axes == VXS_AXES_ZYX),
                                .stops_at_rounding = type != vxsi_dense_exact_type(array)};
+    /* A value anywhere may call for another type, so a part that might round is read whole. */
+    vxsi_clip_box reach;
+    if (vxsi_reads_part(job->options) && !sparse.stops_at_rounding) {
+        vxs_box scan = box_of(array, job->options->axes);
+        VXSI_TRY(vxsi_part_reach(job->options, desc, &scan, &reach));
+        sparse.reach = &reach;
+    }
     VXSI_OWNED(vxs_grid) made = NULL;
     uint64_t rounded = 0;
     VXSI_TRY(vxsi_volume_open(&volume));

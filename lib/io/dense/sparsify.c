@@ -61,7 +61,14 @@ static vxs_status load_planes(void *context, uint64_t first, uint64_t count)
 {
     sparsifier *self = context;
     uint64_t slabs = vxsi_divide_up(first + count, bricks_in_slab(self));
-    return vxsi_volume_load(self->job->volume, planes_in(self, slabs));
+    vxsi_dense_volume *volume = self->job->volume;
+    uint64_t end = planes_in(self, slabs);
+    /* Only a decoder can start at any plane. */
+    if (((const vxsi_dense_array *)volume->file->details)->decoder && end > volume->loaded_planes &&
+        !vxsi_wants_planes(&self->bricking, volume->loaded_planes, end)) {
+        volume->loaded_planes = VXSI_MIN(end, volume->size[2]);
+    }
+    return vxsi_volume_load(volume, end);
 }
 
 static vxs_status read_brick(void *context, uint64_t number, uint8_t *staged)
@@ -254,7 +261,8 @@ vxs_status vxsi_sparsify(const vxsi_sparsifying *job, uint64_t *rounded, vxs_gri
                        .bricking = {.volume = job->volume,
                                     .desc = job->desc,
                                     .tolerance = job->tolerance,
-                                    .x_fastest = job->x_fastest},
+                                    .x_fastest = job->x_fastest,
+                                    .reach = job->reach},
                        .leaf_bytes = vxsi_loose_leaf_bytes(vxsi_value_size(job->desc)),
                        .claim = {job->volume->devices, 0}};
     vxsi_cut_into_bricks(&self.bricking);

@@ -10,6 +10,7 @@ typedef struct vxsi_sparsifying {
     double tolerance;
     bool x_fastest; /* otherwise z is */
     bool stops_at_rounding;
+    const vxsi_clip_box *reach; /* if not NULL, cells beyond it are left out */
 } vxsi_sparsifying;
 
 /* Counts the values that were rounded. If it stops at one, there is no grid. */

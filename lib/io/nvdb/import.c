@@ -223,6 +223,8 @@ static vxs_status build(vxsi_nvdb_import *job, vxs_grid **grid)
     VXSI_TRY(vxsi_nvdb_find_root(job));
     VXSI_TRY(request->ignore_checksum ? VXS_OK : vxsi_nvdb_check_head(job));
     VXSI_TRY(describe(job, &desc));
+    VXSI_TRY(request->part ? vxsi_part_reach(request->part, desc->desc, NULL, &job->reach)
+                           : VXS_OK);
     VXSI_TRY(vxsi_nvdb_walk(job));
     vxsi_topology_spec spec = {
         .mark = mark, .context = job, .value_bytes = vxsi_value_size(&desc->desc)};
@@ -231,8 +233,8 @@ static vxs_status build(vxsi_nvdb_import *job, vxs_grid **grid)
     VXSI_TRY(read_tiles(job, *grid));
     VXSI_TRY(read_leaves(job, *grid));
     VXSI_TRY(check_faults(job));
-    VXSI_TRY(request->ignore_checksum ? VXS_OK : vxsi_nvdb_check_tail(job));
-    VXSI_TRY(vxsi_nvdb_decoder_verify(&job->decoder));
+    VXSI_TRY(request->ignore_checksum || job->lacks_nodes ? VXS_OK : vxsi_nvdb_check_tail(job));
+    VXSI_TRY(job->lacks_nodes ? VXS_OK : vxsi_nvdb_decoder_verify(&job->decoder));
     return vxsi_progress_report(request->progress, 1);
 }
 

@@ -7,6 +7,7 @@
 #include "device/host_memory.h"
 #include "io/nvdb/import_input.h"
 #include "io/nvdb/payload.h"
+#include "io/part.h"
 
 /* What the header and the blind data say of a grid. A channel is known to lie in the buffer. */
 typedef struct vxsi_nvdb_contents {
@@ -23,6 +24,7 @@ typedef struct vxsi_nvdb_request {
     vxs_grid_desc desc; /* the name, class and transform */
     const vxs_progress *progress;
     bool ignore_checksum;
+    const vxs_read_options *part; /* if not NULL, only what its box reaches is wanted */
 } vxsi_nvdb_request;
 
 vxs_status vxsi_nvdb_import_grid(const vxsi_nvdb_request *request, vxs_grid **grid);
@@ -57,6 +59,8 @@ typedef struct vxsi_nvdb_import {
     uint32_t entry_count;
     uint64_t *claimed; /* a bit for every 32 bytes that belong to a node */
     vxsi_nvdb_nodes levels[VXSI_LEVELS + 1];
+    vxsi_clip_box reach; /* of the request's part */
+    bool lacks_nodes;    /* which lie beyond that */
 } vxsi_nvdb_import;
 
 #define VXSI_NVDB_FAIL_AT(job, ...) VXSI_NVDB_DAMAGED((job)->request->payload, __VA_ARGS__)

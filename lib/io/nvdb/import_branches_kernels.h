@@ -5,6 +5,7 @@
 
 #include "grid/marks.h"
 #include "io/nvdb/import_input.h"
+#include "ops/topology/clip_box.h"
 
 VXSI_FN uint32_t vxsi_nvdb_node_words(int level)
 {
@@ -80,7 +81,22 @@ typedef struct vxsi_nvdb_classify_slots_args {
     vxsi_nvdb_input input;
     vxsi_nvdb_kinds *kinds;
     uint64_t *child_counts;
+    vxsi_clip_box reach;
+    uint64_t is_part; /* children beyond the reach then count as background */
 } vxsi_nvdb_classify_slots_args;
+
+VXSI_FN uint64_t vxsi_nvdb_children_beyond(const vxsi_nvdb_classify_slots_args *args, uint64_t item,
+                                           uint64_t children)
+{
+    int level = args->input.level;
+    uint64_t beyond = 0;
+    for (; children; children &= children - 1) {
+        uint32_t bit = vxsi_lowest_bit(children);
+        vxs_coord origin = vxsi_nvdb_slot_origin(args->input.nodes, level, item, bit);
+        beyond |= (uint64_t)!vxsi_clip_reaches(&args->reach, origin, vxsi_slot_shift(level)) << bit;
+    }
+    return beyond;
+}
 
 VXSI_ITEM_KERNEL(nvdb_classify_slots, const vxsi_nvdb_classify_slots_args *args, uint64_t item)
 {
@@ -102,6 +118,7 @@ VXSI_ITEM_KERNEL(nvdb_classify_slots, const vxsi_nvdb_classify_slots_args *args,
         kinds.stored |= (uint64_t)(!is_background && !is_inside) << bit;
         kinds.flag |= (uint64_t)(!is_background && is_inside) << bit;
     }
+    kinds.child &= ~vxsi_nvdb_children_beyond(args, item, args->is_part ? kinds.child : 0);
     args->kinds[word.number] = kinds;
     args->child_counts[word.number] = vxsi_popcount(kinds.child);
 }

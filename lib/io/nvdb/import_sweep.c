@@ -185,6 +185,34 @@ static vxs_status sweep_memory(const vxsi_nvdb_memory *memory, sweeper *self)
     return VXS_OK;
 }
 
+/* How many of the next nodes have no gap between them that is worth a pass of its own. */
+static uint64_t count_to_gap(const vxsi_nvdb_import *job, const sweeper *self)
+{
+    bool has_blocks = job->request->payload->codec == VXSI_NVDB_CODEC_BLOSC;
+    uint64_t least_gap = has_blocks ? 2 * VXSI_NVDB_BLOCK_BYTES : 2 * VXSI_PIECE_BYTES;
+    const vxsi_nvdb_node *node = self->next + 1;
+    while (node < self->end && node->offset < node[-1].offset + node[-1].size + least_gap) {
+        node++;
+    }
+    return (uint64_t)(node - self->next);
+}
+
+static vxs_status sweep_file(vxsi_nvdb_import *job, sweeper *self)
+{
+    const vxsi_nvdb_sweep *sweep = self->sweep;
+    while (self->next < self->end) {
+        uint64_t count = count_to_gap(job, self);
+        sweeper run = {sweep, self->next, self->next + count, self->carried};
+        VXSI_TRY(vxsi_progress_report(sweep->progress,
+                                      (double)(self->next - sweep->nodes) / (double)sweep->count));
+        VXSI_TRY(vxsi_nvdb_pass(job, run.next->offset, vxsi_nvdb_span(run.next, count),
+                                count == sweep->count ? sweep->progress : NULL, sweep_window,
+                                &run));
+        self->next += count;
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_nvdb_run_sweep(vxsi_nvdb_import *job, const vxsi_nvdb_sweep *sweep)
 {
     if (!sweep->count) {
@@ -198,5 +226,5 @@ vxs_status vxsi_nvdb_run_sweep(vxsi_nvdb_import *job, const vxsi_nvdb_sweep *swe
     VXSI_FREED uint8_t *carried = NULL;
     VXSI_TRY(VXSI_NEW(carried, sweep->largest));
     self.carried = carried;
-    return vxsi_nvdb_pass(job, first, size, sweep->progress, sweep_window, &self);
+    return sweep_file(job, &self);
 }

@@ -177,6 +177,10 @@ static vxs_status read_entries(vxsi_nvdb_import *job)
     for (uint32_t i = 0; i < job->entry_count; i++) {
         vxsi_nvdb_node entry = tiles->list[i];
         uint64_t child = vxsi_nvdb_load(bytes + (entry.link - first), 8);
+        if (job->request->part &&
+            !vxsi_clip_reaches(&job->reach, entry.origin, vxsi_slot_shift(VXSI_LEVEL_ROOT))) {
+            continue;
+        }
         vxsi_nvdb_nodes *level = child ? uppers : tiles;
         entry.offset = child ? job->root + child : entry.offset;
         entry.size = level->size;
@@ -233,7 +237,8 @@ static vxs_status read_branches(vxsi_nvdb_import *job, int level)
     sort_by_offset(nodes);
     VXSI_TRY(vxsi_array_create(devices, words, sizeof(vxsi_nvdb_kinds), &nodes->kinds));
     VXSI_TRY(vxsi_array_create(devices, words, sizeof(uint64_t), &child_counts));
-    vxsi_nvdb_classify_slots_args args = {0};
+    vxsi_nvdb_classify_slots_args args = {.reach = job->reach,
+                                          .is_part = job->request->part != NULL};
     vxsi_launch launch = VXSI_LAUNCH(nvdb_classify_slots, &args, devices, words);
     vxsi_writes(&launch, &args.kinds, nodes->kinds);
     vxsi_writes(&launch, &args.child_counts, child_counts);
@@ -280,7 +285,9 @@ vxs_status vxsi_nvdb_walk(vxsi_nvdb_import *job)
     if (job->header.type == VXSI_NVDB_FPN) {
         bound_leaf_sizes(job, &job->levels[VXSI_LEVELS]);
     }
-    return counts_match ? VXS_OK
-                        : VXSI_NVDB_FAIL_AT(job, offsetof(vxsi_nvdb_header, tree.node_counts),
-                                            "the tree does not have as many nodes as it says");
+    job->lacks_nodes = job->request->part && !counts_match;
+    return counts_match || job->lacks_nodes
+               ? VXS_OK
+               : VXSI_NVDB_FAIL_AT(job, offsetof(vxsi_nvdb_header, tree.node_counts),
+                                   "the tree does not have as many nodes as it says");
 }

@@ -20,7 +20,8 @@ vxs_status vxsi_nvdb_read(const vxs_file *file, size_t position, vxs_device_mesh
                                  .desc = {sizeof request.desc, listed->name, listed->grid_class,
                                           .transform = &listed->transform},
                                  .progress = &options->progress,
-                                 .ignore_checksum = options->ignore_checksum};
+                                 .ignore_checksum = options->ignore_checksum,
+                                 .part = vxsi_reads_part(options) ? options : NULL};
     VXSI_TRY(vxsi_nvdb_import_grid(&request, grid));
     if (entry->unread_blinds) {
         vxsi_warn(device_mesh, "%s%sthe blind data of grid %s is not read",

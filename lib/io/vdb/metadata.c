@@ -1,13 +1,9 @@
 /* Metadata as .vdb stores it, and the entries that OpenVDB gives a meaning. */
+#include "grid/entries.h"
 #include "io/message.h"
 #include "io/vdb/nodes.h"
 
 #include <strings.h>
-
-static const char *const class_names[] = {[VXS_CLASS_UNKNOWN] = "unknown",
-                                          [VXS_CLASS_LEVEL_SET] = "level set",
-                                          [VXS_CLASS_FOG] = "fog volume",
-                                          [VXS_CLASS_STAGGERED] = "staggered"};
 
 static bool is_private_type(const char *type)
 {
@@ -153,8 +149,8 @@ const char *vxsi_vdb_text_entry(const vxs_metadata *metadata, const char *name)
 vxs_grid_class vxsi_vdb_class_of(const vxs_metadata *metadata)
 {
     const char *text = vxsi_vdb_text_entry(metadata, "class");
-    for (size_t i = 0; text && i < VXSI_COUNT_OF(class_names); i++) {
-        if (strcasecmp(text, class_names[i]) == 0) {
+    for (size_t i = 0; text && i < VXSI_COUNT_OF(vxsi_class_names); i++) {
+        if (strcasecmp(text, vxsi_class_names[i]) == 0) {
             return (vxs_grid_class)i;
         }
     }
@@ -189,7 +185,7 @@ static vxs_status correct_labels(vxs_metadata *metadata, const vxs_grid_desc *de
         VXSI_TRY(set_text(metadata, "name", desc->name));
     }
     if (vxsi_vdb_class_of(metadata) != desc->grid_class) {
-        VXSI_TRY(set_text(metadata, "class", class_names[desc->grid_class]));
+        VXSI_TRY(set_text(metadata, "class", vxsi_class_names[desc->grid_class]));
     }
     const uint8_t *says_half = typed_value(metadata, "is_saved_as_half_float", "bool");
     if ((says_half && *says_half) != half) {

@@ -32,16 +32,28 @@ static vxs_status make_draft(vxs_device_mesh *device_mesh, vxs_grid_desc desc,
     return vxs_draft_from_layout(device_mesh, &desc, &layout, draft);
 }
 
+static vxs_status decode_branches(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
+                                  vxs_grid_desc desc, const vxs_read_options *options)
+{
+    if (!vxsi_reads_part(options)) {
+        return vxsi_vdb_decode_branches(topology);
+    }
+    vxsi_clip_box box;
+    desc.background = topology->coding.background;
+    VXSI_TRY(vxsi_part_reach(options, desc, NULL, &box));
+    return vxsi_vdb_decode_part(cursor, topology, &box);
+}
+
 static vxs_status decode_tree(const vxsi_source *source, const vxsi_vdb_tree *tree,
                               const vxs_grid_desc *desc, vxs_device_mesh *device_mesh,
-                              const vxs_progress *progress, vxs_grid **grid)
+                              const vxs_read_options *options, vxs_grid **grid)
 {
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
-    VXSI_VDB_TOPOLOGY topology = {.claim = {device_mesh, 0}, .progress = progress};
+    VXSI_VDB_TOPOLOGY topology = {.claim = {device_mesh, 0}, .progress = &options->progress};
     VXSI_TRY(vxsi_vdb_walk_topology(&cursor, tree, &topology));
     /* Each leaf's buffer repeats its mask: a file too short for that gets no memory for values. */
     VXSI_TRY(vxsi_cursor_expect(&cursor, topology.leaf_count * (sizeof(vxs_mask) + 1)));
-    VXSI_TRY(vxsi_vdb_decode_branches(&topology));
+    VXSI_TRY(decode_branches(&cursor, &topology, *desc, options));
     VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_TRY(
         vxsi_vdb_as_damage_at(make_draft(device_mesh, *desc, &topology, &draft), tree->offset));
@@ -83,8 +95,8 @@ vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh 
         VXSI_TRY(vxsi_progress_report(&options->progress, 1));
         return vxs_grid_relabel(decoded, &desc, grid);
     }
-    VXSI_TRY(decode_tree(&file->source, tree, &desc, device_mesh, &options->progress, grid));
-    if (owner->has_instances) {
+    VXSI_TRY(decode_tree(&file->source, tree, &desc, device_mesh, options, grid));
+    if (owner->has_instances && !vxsi_reads_part(options)) {
         vxsi_weak_ref_set(&owner->decoded, *grid);
     }
     return VXS_OK;

@@ -91,6 +91,7 @@ vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_coding *codi
 static vxs_status read_leaf(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
                             uint64_t ordinal, vxsi_vdb_node node)
 {
+    cursor->offset = topology->starts ? topology->starts[ordinal] : cursor->offset;
     vxs_mask mask;
     VXSI_TRY(VXSI_READ(cursor, mask));
     if (memcmp(&mask, &topology->masks[ordinal], sizeof mask) != 0) {
@@ -208,6 +209,15 @@ static vxs_status decode_piece(void *context, uint64_t first, uint64_t count, vo
     return status == VXS_OK ? read_slice(reader, batch, piece) : status;
 }
 
+/* For leaves that have been located already. Few of them follow each other. */
+static vxs_status decode_scattered(void *context, uint64_t first, uint64_t count, void *const *runs)
+{
+    enum { READ_AHEAD = 16 << 10 };
+    const leaf_reader *reader = context;
+    VXSI_CURSOR cursor = vxsi_cursor_at(reader->topology->source, 0, reader->end, READ_AHEAD);
+    return decode_leaves(&cursor, reader->topology, first, count, runs);
+}
+
 /* Enough for leaves that are stored whole, and less where the file's are on average far smaller. */
 static uint64_t choose_ring_size(const leaf_reader *reader, uint64_t batch_leaves)
 {
@@ -238,6 +248,12 @@ vxs_status vxsi_vdb_read_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *to
     uint64_t piece_bytes = VXSI_MIN(BATCH_BYTES / tasks, (uint64_t)VXSI_PIECE_BYTES);
     reader.piece_leaves = filling.piece_elements =
         piece_bytes / (VXS_LEAF_VOXELS * topology->coding.value_size);
+    if (topology->starts) {
+        filling.look_ahead = NULL;
+        filling.fill = decode_scattered;
+        VXSI_TRY(vxsi_fill_arrays(&filling));
+        return vxsi_progress_report(progress, 1);
+    }
     VXSI_FREED uint8_t *ring = NULL;
     reader.ring_size = choose_ring_size(&reader, tasks * reader.piece_leaves);
     VXSI_TRY(reader.ring_size ? VXSI_NEW(ring, reader.ring_size) : VXS_OK);

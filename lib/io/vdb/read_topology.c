@@ -26,6 +26,7 @@ void vxsi_vdb_topology_free(vxsi_vdb_topology *topology)
     free(topology->branches);
     free(topology->origins);
     free(topology->masks);
+    free(topology->starts);
     vxsi_claim_release(&topology->claim);
 }
 

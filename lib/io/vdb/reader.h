@@ -4,6 +4,7 @@
 #define VXSI_IO_VDB_READER_H
 
 #include "device/host_memory.h"
+#include "io/part.h"
 #include "io/vdb/nodes.h"
 
 #include <voxspan/draft.h>
@@ -36,6 +37,7 @@ typedef struct vxsi_vdb_topology {
     size_t branch_count, branch_capacity;
     vxsi_vdb_tile_list all_tiles; /* those that differ from inactive background */
     size_t tile_capacity, value_capacity;
+    uint64_t *starts; /* of the leaves' buffers, if the file has others between them; or NULL */
 } vxsi_vdb_topology;
 
 #define VXSI_VDB_TOPOLOGY __attribute__((cleanup(vxsi_vdb_topology_free))) vxsi_vdb_topology
@@ -48,6 +50,11 @@ vxs_status vxsi_vdb_walk_topology(vxsi_cursor *cursor, const vxsi_vdb_tree *tree
 
 /* Fills in origins, masks and all_tiles. */
 vxs_status vxsi_vdb_decode_branches(vxsi_vdb_topology *topology);
+
+/* In place of that, keeps and decodes only what the box reaches. The cursor is at the first leaf
+ * buffer. If leaves are left out, this moves it, and fills in starts. */
+vxs_status vxsi_vdb_decode_part(vxsi_cursor *cursor, vxsi_vdb_topology *topology,
+                                const vxsi_clip_box *box);
 
 /* Passes over the buffers of that many leaves. */
 vxs_status vxsi_vdb_skip_leaves(vxsi_cursor *cursor, const vxsi_vdb_coding *coding, uint64_t count,

@@ -2,6 +2,8 @@
  * corners, from the root down, so the cost follows the grid however large the box is. Voxels
  * outside become background. A level set instead takes the greater of its value and the signed
  * distance to the box, which closes the cut. */
+#include "ops/topology/clip.h"
+
 #include "base/options.h"
 #include "base/transform.h"
 #include "field/redistance.h"
@@ -70,6 +72,18 @@ static void add_face(vxsi_clip_box *box, const vxs_transform *transform, int axi
     narrow(&box->index, along, bound, is_low);
 }
 
+vxs_status vxsi_check_clip_corners(const vxs_length min[3], const vxs_length max[3])
+{
+    for (int axis = 0; axis < 3; axis++) {
+        VXSI_REQUIRE(!isnan(min[axis].value) && !isnan(max[axis].value),
+                     "a corner of the box is NaN (not a number)");
+        VXSI_REQUIRE(min[axis].in_voxels != max[axis].in_voxels ||
+                         min[axis].value <= max[axis].value,
+                     "the box's min is above its max along %c", "xyz"[axis]);
+    }
+    return VXS_OK;
+}
+
 static vxs_status place_box(const vxs_transform *transform, const vxs_length min[3],
                             const vxs_length max[3], vxsi_clip_box *box)
 {
@@ -77,12 +91,8 @@ static vxs_status place_box(const vxs_transform *transform, const vxs_length min
         {-HUGE_VAL, -HUGE_VAL, -HUGE_VAL}, {HUGE_VAL, HUGE_VAL, HUGE_VAL}, {1, 1, 1}};
     *box = (vxsi_clip_box){.index = none, .world = none, .map = vxsi_transform_map(transform)};
     vxs_transform_voxel_size(transform, box->index.unit);
+    VXSI_TRY(vxsi_check_clip_corners(min, max));
     for (int axis = 0; axis < 3; axis++) {
-        VXSI_REQUIRE(!isnan(min[axis].value) && !isnan(max[axis].value),
-                     "a corner of the box is NaN (not a number)");
-        VXSI_REQUIRE(min[axis].in_voxels != max[axis].in_voxels ||
-                         min[axis].value <= max[axis].value,
-                     "the box's min is above its max along %c", "xyz"[axis]);
         add_face(box, transform, axis, min[axis], true);
         add_face(box, transform, axis, max[axis], false);
     }
@@ -130,17 +140,40 @@ static vxs_status clip_voxels(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid
     return vxsi_erase_voxels(*clipped, outside);
 }
 
+/* However thin the band, it must hold the voxels on both sides of a face. */
+static double margin_for(const vxsi_clip_box *box, double background)
+{
+    const double *sides = box->index.unit;
+    return VXSI_MAX(background, 1.001 * VXSI_MAX(sides[0], VXSI_MAX(sides[1], sides[2])));
+}
+
+vxs_status vxsi_clip_repairs(const vxs_grid *grid, const vxsi_clip_box *box, bool *repairs)
+{
+    uint64_t count = vxsi_stored_tile_count(grid->topology);
+    *repairs = false;
+    if (!count || grid->desc->grid_class != VXS_CLASS_LEVEL_SET) {
+        return VXS_OK;
+    }
+    VXSI_ENTER_GRID(grid);
+    VXSI_FREED vxs_tile *tiles = NULL;
+    VXSI_TRY(VXSI_NEW(tiles, count));
+    VXSI_TRY(vxsi_array_download(grid->topology->tiles, VXSI_LEADER, tiles));
+    for (uint64_t i = 0; i < count && !*repairs; i++) {
+        *repairs = vxsi_clip_reaches(box, tiles[i].origin, vxsi_lowest_bit(tiles[i].side));
+    }
+    return VXS_OK;
+}
+
 static vxs_status clip_solid(const vxs_grid *grid, vxsi_clip_box *box, vxs_grid **clipped)
 {
     VXSI_TRY(vxsi_require_signed_field(grid, "clipping a solid"));
     vxsi_clip_solid_args args = {.background = (double)vxsi_background_of(grid)};
-    /* However thin the band, it must hold the voxels on both sides of a face. */
-    const double *sides = box->index.unit;
-    box->margin =
-        VXSI_MAX(args.background, 1.001 * VXSI_MAX(sides[0], VXSI_MAX(sides[1], sides[2])));
+    box->margin = margin_for(box, args.background);
     args.box = *box;
     VXSI_OWNED(vxs_grid) prepared = NULL;
-    if (vxsi_stored_tile_count(grid->topology)) {
+    bool repairs = false;
+    VXSI_TRY(vxsi_clip_repairs(grid, box, &repairs));
+    if (repairs) {
         VXSI_TRY(vxsi_require_level_set(grid, "clipping a solid"));
         VXSI_TRY(vxsi_band_prepare(grid, 0, &prepared));
     }
@@ -214,6 +247,21 @@ static void square_up(const vxs_transform *transform, vxs_box scan, vxsi_clip_bo
         narrow(&box->index, axis, index.high[axis] + SNAP, false);
     }
     box->oblique = false;
+}
+
+vxs_status vxsi_clip_reach(const vxs_grid_desc *desc, const vxs_box *scan, const vxs_length min[3],
+                           const vxs_length max[3], vxsi_clip_box *box)
+{
+    VXSI_TRY(place_box(desc->transform, min, max, box));
+    if (desc->grid_class == VXS_CLASS_LEVEL_SET) {
+        box->margin = margin_for(box, vxs_type_to_double(desc->type, desc->background));
+    } else if (box->oblique && scan) {
+        square_up(desc->transform, *scan, box);
+    } else if (vxs_metadata_find(desc->metadata, VXS_DENSE_MIN)) {
+        /* Only all the voxels show whether it is still a scan, and so whether oblique faces cut. */
+        box->oblique = false;
+    }
+    return VXS_OK;
 }
 
 vxs_status vxs_grid_clip(const vxs_grid *grid, const vxs_length min[3], const vxs_length max[3],
