@@ -31,6 +31,7 @@ pkginclude_HEADERS = \
 	include/voxspan/metadata.h \
 	include/voxspan/nanovdb.h \
 	include/voxspan/operators.h \
+	include/voxspan/point_grids.h \
 	include/voxspan/query.h \
 	include/voxspan/read.h \
 	include/voxspan/render.h \

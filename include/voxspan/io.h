@@ -25,6 +25,7 @@ typedef struct vxs_file_grid_info {
     vxs_grid_class grid_class;
     const vxs_transform *transform;
     const vxs_metadata *metadata;
+    bool is_points; /* a point grid, which is not readable as a volume; see point_grids.h */
 } vxs_file_grid_info;
 
 /* Which of a dense array's indices is x. */

@@ -20,6 +20,7 @@
 #include <voxspan/metadata.h>
 #include <voxspan/nanovdb.h>
 #include <voxspan/operators.h>
+#include <voxspan/point_grids.h>
 #include <voxspan/query.h>
 #include <voxspan/read.h>
 #include <voxspan/render.h>

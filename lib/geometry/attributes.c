@@ -6,6 +6,7 @@
 #include "device/collective.h"
 #include "device/user_memory.h"
 #include "geometry/attributes_kernels.h"
+#include "geometry/labels.h"
 
 #include <inttypes.h>
 
@@ -156,6 +157,7 @@ vxs_status vxsi_trimesh_share(const vxs_trimesh *trimesh, vxs_trimesh **copy)
     for (size_t i = 0; i < trimesh->attribute_count; i++) {
         VXSI_TRY(vxsi_trimesh_share_attribute(created, trimesh->attributes[i]));
     }
+    VXSI_TRY(vxsi_trimesh_copy_labels(trimesh, created));
     VXSI_MOVE(*copy, created);
     return VXS_OK;
 }

@@ -7,6 +7,7 @@
 #include "device/collective.h"
 #include "device/user_memory.h"
 #include "geometry/attributes.h"
+#include "geometry/labels.h"
 #include "geometry/trimesh_kernels.h"
 
 #include <inttypes.h>
@@ -216,6 +217,7 @@ void vxs_trimesh_release(vxs_trimesh *trimesh)
         for (size_t i = 0; i < trimesh->attribute_count; i++) {
             vxsi_attribute_release(trimesh->attributes[i]);
         }
+        vxsi_labels_release(trimesh->labels);
         free(trimesh->attributes);
         free(trimesh);
     }

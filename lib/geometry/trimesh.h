@@ -9,6 +9,7 @@
 enum { VXSI_TRIMESH_BUFFERS = 5 };
 
 typedef struct vxsi_attribute vxsi_attribute; /* see attributes.h */
+typedef struct vxsi_labels vxsi_labels;       /* see labels.h */
 
 struct vxs_trimesh {
     uint32_t references;
@@ -18,6 +19,7 @@ struct vxs_trimesh {
     vxs_array *buffers[VXSI_TRIMESH_BUFFERS];
     size_t attribute_count;
     vxsi_attribute **attributes;
+    vxsi_labels *labels; /* may be NULL */
 };
 
 VXSI_DEFINE_OWNED(vxs_trimesh, vxs_trimesh_release)

@@ -359,6 +359,9 @@ static void surfaces_and_pictures(void)
     TRY(vxs_trimesh_set_attribute(NEEDED(aged), NEEDED(&SIZED(vxs_attribute, .name = "mass")), ROOM,
                                   MEMORY, MADE(vxs_trimesh)));
     TRY(vxs_trimesh_remove_attribute(NEEDED(aged), AMONG(0), MADE(vxs_trimesh)));
+    TRY(vxs_trimesh_describe_labels(TRIMESH, FILLED(vxs_trimesh_labels)));
+    TRY(vxs_trimesh_relabel(TRIMESH, NEEDED(&SIZED(vxs_trimesh_labels, .name = "spray")),
+                            MADE(vxs_trimesh)));
     TRY(vxs_trimesh_measure(TRIMESH, FILLED(vxs_trimesh_measures)));
     TRY(vxs_trimesh_count_pieces(TRIMESH, NEEDED(&(uint64_t){0}), NEEDED(&(uint64_t){0})));
 

@@ -2,7 +2,7 @@
  * they still face outward. Flipping reverses them and moves nothing. */
 #include "base/options.h"
 #include "device/launch.h"
-#include "geometry/trimesh.h"
+#include "geometry/labels.h"
 #include "ops/space/motion.h"
 
 #include <string.h>
@@ -44,6 +44,17 @@ static void share_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer, 
     }
 }
 
+/* A point grid's voxels follow its points. */
+static vxs_status move_labels(const vxs_trimesh *trimesh, const vxsi_placement *placed,
+                              vxs_trimesh *moved)
+{
+    VXSI_TRY(vxsi_trimesh_copy_labels(trimesh, moved));
+    vxsi_labels *labels = moved->labels;
+    return labels && labels->has_transform
+               ? vxsi_move_transform(&labels->transform, placed, &labels->transform)
+               : VXS_OK;
+}
+
 vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
                                  const vxs_trimesh_transform_options *options, vxs_trimesh **result)
 {
@@ -74,6 +85,7 @@ vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *m
     VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_RADII, vxsi_scaling(placed.scale), moved));
     VXSI_TRY(move_triangles(triangles, placed.mirrors, &moved->buffers[VXS_TRIMESH_TRIANGLES]));
     share_buffer(trimesh, VXS_TRIMESH_LINES, moved);
+    VXSI_TRY(move_labels(trimesh, &placed, moved));
     /* Bounding them refuses those that have overflowed. */
     VXSI_TRY(vxsi_bound_vertices(moved->buffers[VXS_TRIMESH_POSITIONS],
                                  moved->buffers[VXS_TRIMESH_RADII], NULL, &(vxsi_bounds){0}));
