@@ -20,6 +20,7 @@ tools_voxspan_SOURCES = \
 	tools/bench/measure.c \
 	tools/bench/nanovdb.c \
 	tools/bench/operators.c \
+	tools/bench/particles.c \
 	tools/bench/probes.c \
 	tools/bench/queries.c \
 	tools/bench/row.c \
@@ -108,6 +109,7 @@ tools_voxspan_SOURCES = \
 	tools/steps/operators.c \
 	tools/steps/output.c \
 	tools/steps/output.h \
+	tools/steps/particles.c \
 	tools/steps/pictures.c \
 	tools/steps/reports.c \
 	tools/steps/shapes.c \

@@ -18,6 +18,14 @@ typedef enum vxs_fill {
         3 /* |w| is more than a half, so an inward shell is subtracted from what it overlaps */
 } vxs_fill;
 
+/* What solid points make. */
+typedef enum vxs_point_method {
+    VXS_POINTS_BALLS = 0, /* the union of their balls */
+    /* A liquid, for particles whose radius is half their spacing or more. It is flat where they are
+     * level, and a lone particle is its ball. A radius counts as at least half a voxel. */
+    VXS_POINTS_SMOOTH = 1
+} vxs_point_method;
+
 typedef struct vxs_sdf_options {
     size_t struct_size;
     vxs_progress progress;
@@ -28,6 +36,7 @@ typedef struct vxs_sdf_options {
     vxs_length thickness; /* triangles only. If not 0, they are the middle of a sheet this thick */
     vxs_length radius;    /* of points and lines; 0: each vertex's own */
     const char *name;     /* NULL: "surface" */
+    vxs_point_method method; /* points only */
 } vxs_sdf_options;
 
 /* The exact distance to the boundary of the solid that the triangles enclose. Cracks narrower
@@ -38,7 +47,7 @@ typedef struct vxs_sdf_options {
 VXS_API vxs_status vxs_level_set_from_trimesh(const vxs_trimesh *trimesh,
                                               const vxs_sdf_options *options, vxs_grid **grid);
 
-/* The union of a ball around each vertex. Any triangles and lines are ignored. */
+/* The union of a ball around each vertex, or a liquid. Any triangles and lines are ignored. */
 VXS_API vxs_status vxs_level_set_from_points(const vxs_trimesh *points,
                                              const vxs_sdf_options *options, vxs_grid **grid);
 
@@ -47,6 +56,23 @@ VXS_API vxs_status vxs_level_set_from_points(const vxs_trimesh *points,
  * voxels draw a warning, or an error if all are. */
 VXS_API vxs_status vxs_level_set_from_lines(const vxs_trimesh *lines,
                                             const vxs_sdf_options *options, vxs_grid **grid);
+
+typedef struct vxs_splat_options {
+    size_t struct_size;
+    vxs_progress progress;
+    double voxel_size; /* this or the next is required, as in vxs_sdf_options */
+    double resolution;
+    /* How far each point reaches, and at least a voxel. 0: three times its own radius, or two
+     * voxels if it has none. */
+    vxs_length radius;
+} vxs_splat_options;
+
+/* A float grid for each of the named attributes, or "N" for the normals and "pscale" for the radii.
+ * A voxel is active if a point reaches it, and holds the mean of such points' values, with weights
+ * that fall smoothly to 0. The order of the points plays no part. Colours become linear. */
+VXS_API vxs_status vxs_trimesh_splat(const vxs_trimesh *points, size_t count,
+                                     const char *const *names, const vxs_splat_options *options,
+                                     vxs_grid **grids);
 
 /* Which side of an iso-value is inside. A value equal to it is outside. */
 typedef enum vxs_inside {

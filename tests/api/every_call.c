@@ -369,6 +369,8 @@ static void surfaces_and_pictures(void)
 #define INSIDE(type) OPERATION_WITH(type, .inside = AMONG(VXS_INSIDE_DEFAULT))
     TRY(vxs_level_set_from_trimesh(TRIMESH, SDF(.fill = AMONG(VXS_FILL_WINDING)), MADE_GRID));
     TRY(vxs_level_set_from_lines(NEEDED(wire), SDF(.radius = {2, true}), MADE_GRID));
+    TRY(vxs_trimesh_splat(NEEDED(aged), 1, NEEDED(&(const char *){"age"}),
+                          STRUCT(HAS_PROGRESS, vxs_splat_options, .voxel_size = 1), MADE_GRID));
     TRY(vxs_level_set_from_points(TRIMESH, SDF(.radius = {2, true}), MADE_GRID));
     TRY(vxs_level_set_from_volume(FLOATS, INSIDE(vxs_iso_options), MADE_GRID));
     TRY(vxs_grid_to_trimesh(FLOATS, INSIDE(vxs_meshing_options), MADE(vxs_trimesh)));

@@ -139,6 +139,7 @@ extern const bench_case nanovdb_cases[];
 extern const bench_case level_set_cases[];
 extern const bench_case lattice_cases[];
 extern const bench_case surface_cases[];
+extern const bench_case particle_cases[];
 extern const bench_case query_cases[];
 extern const bench_case filter_cases[];
 extern const bench_case operator_cases[];

@@ -7,25 +7,16 @@
 #include <string.h>
 
 const step_group step_groups[] = {
-    {"Files", file_steps},
-    {"Items", item_steps},
-    {"Shapes", shape_steps},
-    {"Surfaces", surface_steps},
-    {"Level sets", level_set_steps},
-    {"Solids", csg_steps},
-    {"Motion", motion_steps},
-    {"Values", filter_steps},
-    {"Values", arithmetic_steps},
-    {"Values", operator_steps},
-    {"Topology", keep_steps},
-    {"Topology", topology_steps},
-    {"Labels", label_steps},
-    {"Space", transform_steps},
-    {"Caches", cache_steps},
-    {"Reports", report_steps},
-    {"Pictures", picture_steps},
-    {"Pictures", layer_steps},
-    {0},
+    {"Files", file_steps},         {"Items", item_steps},
+    {"Shapes", shape_steps},       {"Surfaces", surface_steps},
+    {"Particles", particle_steps}, {"Level sets", level_set_steps},
+    {"Solids", csg_steps},         {"Motion", motion_steps},
+    {"Values", filter_steps},      {"Values", arithmetic_steps},
+    {"Values", operator_steps},    {"Topology", keep_steps},
+    {"Topology", topology_steps},  {"Labels", label_steps},
+    {"Space", transform_steps},    {"Caches", cache_steps},
+    {"Reports", report_steps},     {"Pictures", picture_steps},
+    {"Pictures", layer_steps},     {0},
 };
 
 const step_type *find_step_type(const char *name)

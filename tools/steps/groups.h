@@ -11,6 +11,7 @@ extern const step_type file_steps[];
 extern const step_type item_steps[];
 extern const step_type shape_steps[];
 extern const step_type surface_steps[];
+extern const step_type particle_steps[];
 extern const step_type level_set_steps[];
 extern const step_type csg_steps[];
 extern const step_type motion_steps[];

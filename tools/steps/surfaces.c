@@ -23,6 +23,12 @@ const key_choice inside_choices[] = {
     {0},
 };
 
+static const key_choice point_methods[] = {
+    {.word = "balls", .meaning = VXS_POINTS_BALLS},
+    {.word = "smooth", .meaning = VXS_POINTS_SMOOTH},
+    {0},
+};
+
 static const key_spec sdf_keys[] = {
     {"voxel", "the voxel size", .type = KEY_NUMBER, .range = ABOVE(0), .kinds = TRIMESH_KINDS},
     {"resolution", "voxels along the longest side, in place of voxel=", .type = KEY_NUMBER,
@@ -34,6 +40,8 @@ static const key_spec sdf_keys[] = {
      .range = ABOVE(0), .kinds = VXS_HOLDS_TRIANGLES},
     {"radius", "the radius of the ball around each point, or the strut around each line",
      .type = KEY_LENGTH, .range = ABOVE(0), .kinds = VXS_HOLDS_POINTS | VXS_HOLDS_LINES},
+    {"method", "the union of the points' balls, by default, or a liquid's smooth surface",
+     .type = KEY_CHOICE, .choices = point_methods, .kinds = VXS_HOLDS_POINTS},
     {"iso", "the value at a volume's surface", .type = KEY_NUMBER, .kinds = VXS_HOLDS_GRIDS},
     INSIDE_KEY,
     EDGE_KEY,
@@ -68,6 +76,7 @@ static bool sdf_from_trimesh(const step *self, const vxs_trimesh *trimesh, vxs_g
                                      .fill = (vxs_fill)step_value(self, "fill")->choice,
                                      .thickness = step_value(self, "thickness")->length,
                                      .radius = step_value(self, "radius")->length,
+                                     .method = (vxs_point_method)step_value(self, "method")->choice,
                                      .progress = cancellable_progress()};
     vxs_trimesh_info info = describe_trimesh(trimesh);
     if (info.vertex_count && !info.triangle_count && !info.has_radii && !is_given(self, "radius")) {

@@ -90,14 +90,20 @@ vxs_status vxsi_require_room(vxs_device_mesh *devices, const vxsi_placing *placi
     return status;
 }
 
-vxs_status vxsi_placed_grid(const vxsi_placing *placing, const char *name, vxsi_topology *topology,
-                            vxs_grid **grid)
+vxs_transform vxsi_placed_transform(const vxsi_placing *placing)
 {
-    float background = (float)(placing->band * placing->voxel_size);
     vxs_transform transform = vxs_transform_uniform(placing->voxel_size);
     for (int axis = 0; axis < 3; axis++) {
         transform.matrix[axis][3] = placing->translation[axis];
     }
+    return transform;
+}
+
+vxs_status vxsi_placed_grid(const vxsi_placing *placing, const char *name, vxsi_topology *topology,
+                            vxs_grid **grid)
+{
+    float background = (float)(placing->band * placing->voxel_size);
+    vxs_transform transform = vxsi_placed_transform(placing);
     vxs_grid_desc desc = {.struct_size = sizeof desc,
                           .name = name ? name : "surface",
                           .grid_class = VXS_CLASS_LEVEL_SET,

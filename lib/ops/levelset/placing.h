@@ -33,6 +33,8 @@ vxs_status vxsi_placed_box(const vxsi_placing *placing, const vxsi_bounds *bound
 /* Fails, with the estimate, unless this many more bytes fit. */
 vxs_status vxsi_require_room(vxs_device_mesh *devices, const vxsi_placing *placing, double bytes);
 
+vxs_transform vxsi_placed_transform(const vxsi_placing *placing);
+
 /* A level set on the topology, with plain tiles and undefined leaves. */
 vxs_status vxsi_placed_grid(const vxsi_placing *placing, const char *name, vxsi_topology *topology,
                             vxs_grid **grid);

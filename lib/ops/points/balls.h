@@ -7,11 +7,13 @@
 
 typedef struct vxsi_balls {
     const float *positions;
-    const float *radii; /* NULL: all have the one radius */
-    double radius;      /* in voxels */
+    const float *radii;                /* NULL: all have the one radius */
+    double radius;                     /* in voxels */
+    double radius_scale, least_radius; /* for the radii */
     double per_voxel;
     double offset[3];
     double band;
+    uint64_t are_solid; /* else a ball is only how far its point reaches, and makes no tiles */
 } vxsi_balls;
 
 typedef struct vxsi_ball {
@@ -24,8 +26,10 @@ VXSI_FN vxsi_ball vxsi_ball_at(const vxsi_balls *balls, uint64_t number)
     vxsi_ball ball = {(double)position[0] * balls->per_voxel + balls->offset[0],
                       (double)position[1] * balls->per_voxel + balls->offset[1],
                       (double)position[2] * balls->per_voxel + balls->offset[2],
-                      balls->radii ? (double)balls->radii[number] * balls->per_voxel
-                                   : balls->radius};
+                      balls->radii
+                          ? vxsi_max_double((double)balls->radii[number] * balls->radius_scale,
+                                            balls->least_radius)
+                          : balls->radius};
     return ball;
 }
 
@@ -38,6 +42,44 @@ VXSI_FN void vxsi_prefetch_ball(const vxsi_balls *balls, uint64_t number)
         __builtin_prefetch(balls->radii + number);
     }
 #endif
+}
+
+/* The balls that reach each of a device's leaves, in no order. */
+typedef struct vxsi_listed_balls {
+    vxsi_balls balls;
+    const vxs_coord *origins;
+    const uint64_t *ends;
+    const uint32_t *lists;
+} vxsi_listed_balls;
+
+/* Up to 32 balls of a list, from their leaf's origin. Each lane loads its own, so a warp waits
+ * once. */
+typedef struct vxsi_ball_batch {
+    float x[VXSI_SHARE], y[VXSI_SHARE], z[VXSI_SHARE], radius[VXSI_SHARE];
+    uint32_t numbers[VXSI_SHARE];
+    uint32_t count;
+} vxsi_ball_batch;
+
+VXSI_FN uint64_t vxsi_list_begin(const vxsi_listed_balls *listed, uint64_t leaf)
+{
+    return leaf ? listed->ends[leaf - 1] : 0;
+}
+
+VXSI_FN void vxsi_load_batch(vxsi_ball_batch *batch, const vxsi_listed_balls *listed, uint64_t leaf,
+                             uint64_t place)
+{
+    uint64_t left = listed->ends[leaf] - place;
+    vxs_coord origin = listed->origins[leaf];
+    batch->count = left < 32 ? (uint32_t)left : 32;
+    VXSI_TEAM_FOR (i, 32) {
+        uint32_t number = listed->lists[place + (i < left ? i : 0)];
+        vxsi_ball ball = vxsi_ball_at(&listed->balls, number);
+        batch->x[VXSI_OWN(i)] = (float)(ball.x - origin.x);
+        batch->y[VXSI_OWN(i)] = (float)(ball.y - origin.y);
+        batch->z[VXSI_OWN(i)] = (float)(ball.z - origin.z);
+        batch->radius[VXSI_OWN(i)] = (float)ball.radius;
+        batch->numbers[VXSI_OWN(i)] = number;
+    }
 }
 
 /* The items that a ball has beyond its first, so that each takes some 32 columns of cells. */
@@ -93,15 +135,16 @@ typedef struct vxsi_column {
     int32_t core_first_z, core_last_z;
 } vxsi_column;
 
-VXSI_FN vxsi_column vxsi_column_at(vxsi_ball ball, double band, vxs_coord origin, int32_t side)
+VXSI_FN vxsi_column vxsi_column_at(const vxsi_balls *balls, vxsi_ball ball, vxs_coord origin,
+                                   int32_t side)
 {
     double half = (side - 1) * 0.5;
     double x = fabs(origin.x + half - ball.x);
     double y = fabs(origin.y + half - ball.y);
     double near_x = vxsi_max_double(x - half, 0);
     double near_y = vxsi_max_double(y - half, 0);
-    double reach = ball.radius + band;
-    double core = vxsi_max_double(ball.radius - band, 0);
+    double reach = ball.radius + balls->band;
+    double core = balls->are_solid ? vxsi_max_double(ball.radius - balls->band, 0) : 0;
     double height_squared = reach * reach - near_x * near_x - near_y * near_y;
     double core_squared = core * core - (x + half) * (x + half) - (y + half) * (y + half);
     vxsi_column column = {origin, INT32_MIN, INT32_MAX, INT32_MIN};

@@ -62,6 +62,7 @@ static vxs_status place(vxsi_cloud *cloud, const vxs_trimesh *points, const vxs_
     for (int axis = 0; axis < 3; axis++) {
         bounds.min[axis] -= world_radius;
         bounds.max[axis] += world_radius;
+        cloud->extent[axis] = bounds.max[axis] - bounds.min[axis];
     }
     if (options.resolution >= 1) {
         VXSI_REQUIRE(options.resolution - 2 * voxel_radius >= 1,
@@ -75,7 +76,9 @@ static vxs_status place(vxsi_cloud *cloud, const vxs_trimesh *points, const vxs_
     VXSI_TRY(vxsi_placed_box(placing, &bounds, voxel_radius + placing->band, &box));
     cloud->balls = (vxsi_balls){.radius = voxel_radius + world_radius / placing->voxel_size,
                                 .per_voxel = 1 / placing->voxel_size,
-                                .band = placing->band};
+                                .radius_scale = 1 / placing->voxel_size,
+                                .band = placing->band,
+                                .are_solid = true};
     memcpy(cloud->balls.offset, placing->offset, sizeof placing->offset);
     return VXS_OK;
 }
@@ -93,6 +96,27 @@ vxs_status vxsi_cloud_create(const vxs_trimesh *trimesh, const vxs_sdf_options *
     VXSI_TRY(vxsi_array_replicate(trimesh->buffers[VXS_TRIMESH_POSITIONS], &created->positions));
     VXSI_TRY(radii ? vxsi_array_replicate(radii, &created->radii) : VXS_OK);
     VXSI_MOVE(*cloud, created);
+    return VXS_OK;
+}
+
+vxs_status vxsi_cloud_of_reaches(const vxsi_cloud *cloud, double spacing, double factor,
+                                 double least, vxsi_cloud **reaches)
+{
+    const vxsi_balls *balls = &cloud->balls;
+    VXSI_TRY(VXSI_NEW(*reaches, 1));
+    **reaches = (vxsi_cloud){.devices = cloud->devices,
+                             .placing = cloud->placing,
+                             .balls = {.radius = fmax(balls->radius * factor / spacing, least),
+                                       .radius_scale = balls->radius_scale * factor / spacing,
+                                       .least_radius = least,
+                                       .per_voxel = balls->per_voxel / spacing},
+                             .positions = vxsi_array_retain(cloud->positions),
+                             .radii = cloud->radii ? vxsi_array_retain(cloud->radii) : NULL,
+                             .solid_count = cloud->solid_count};
+    for (int axis = 0; axis < 3; axis++) {
+        (*reaches)->extent[axis] = cloud->extent[axis];
+        (*reaches)->balls.offset[axis] = balls->offset[axis] / spacing;
+    }
     return VXS_OK;
 }
 

@@ -10,6 +10,7 @@
 typedef struct vxsi_cloud {
     vxs_device_mesh *devices;
     vxsi_placing placing;
+    double extent[3];             /* of its bounds, in the world */
     vxsi_balls balls;             /* without its pointers */
     vxs_array *positions, *radii; /* whole on every device; the radii are optional */
     /* The jobs of the solids, whether those are the balls or struts. */
@@ -23,6 +24,11 @@ VXSI_DEFINE_OWNED(vxsi_cloud, vxsi_cloud_release)
 /* Checks the radius, and places the voxels. What is a plural, such as "points". */
 vxs_status vxsi_cloud_create(const vxs_trimesh *trimesh, const vxs_sdf_options *options,
                              const char *what, vxsi_cloud **cloud);
+
+/* The same points on a lattice of that many voxels, as balls that only tell how far they reach: a
+ * factor times their radii, and no less than some of the new voxels. */
+vxs_status vxsi_cloud_of_reaches(const vxsi_cloud *cloud, double spacing, double factor,
+                                 double least, vxsi_cloud **reaches);
 
 void vxsi_reads_balls(vxsi_launch *launch, vxsi_balls *member, const vxsi_cloud *cloud);
 void vxsi_reads_jobs(vxsi_launch *launch, vxsi_jobs *member, const vxsi_cloud *cloud);

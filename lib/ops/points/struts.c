@@ -173,6 +173,8 @@ vxs_status vxs_level_set_from_lines(const vxs_trimesh *lines, const vxs_sdf_opti
     VXSI_ENTER_TRIMESH(lines);
     VXSI_OPTIONS(vxs_sdf_options, ours, options);
     VXSI_REQUIRE(vxsi_line_count(lines), "there are no lines");
+    VXSI_REQUIRE(ours.method == VXS_POINTS_BALLS,
+                 "a liquid is made of points, and these are lines");
     __attribute__((cleanup(release_set))) strut_set set = {0};
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(vxsi_cloud_create(lines, &ours, "lines", &set.cloud));

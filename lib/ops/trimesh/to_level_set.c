@@ -31,6 +31,8 @@ static vxs_status check_options(const vxs_sdf_options *options)
     VXSI_REQUIRE((unsigned)options->fill <= VXS_FILL_WINDING, "unknown fill rule");
     VXSI_REQUIRE(options->radius.value == 0,
                  "a radius is for points and lines; give triangles a thickness");
+    VXSI_REQUIRE(options->method == VXS_POINTS_BALLS,
+                 "a liquid is made of points, not of triangles");
     VXSI_REQUIRE(thickness >= 0 && isfinite(thickness),
                  "the thickness must be a positive number, not %g", thickness);
     VXSI_REQUIRE(thickness == 0 || options->fill != VXS_FILL_EVEN_ODD,

@@ -124,10 +124,11 @@ static double worst_error(const vxs_grid *grid, const vxs_transform *transform,
         if (fabs((double)values[i]) < reach && depth < 0) {
             double lattice = to_middle(made.pattern, made.cell, point) -
                              made.wall * (1 + made.slope * point[0]) / 2;
-            if (!made.slope || depth < -3) {
-                worst = fmax(worst, fabs((double)values[i] -
-                                         fmax(depth, made.skin ? fmin(lattice, -depth - made.skin)
-                                                               : lattice)));
+            if (made.slope == 0 || depth < -3) {
+                worst = fmax(
+                    worst,
+                    fabs((double)values[i] -
+                         fmax(depth, made.skin > 0 ? fmin(lattice, -depth - made.skin) : lattice)));
                 found++;
             }
         }
@@ -142,7 +143,7 @@ static void the_band_holds_true_distances_to_the_walls(vxs_device_mesh *device_m
     const vxs_transform *turned = test_transform(1, 0.4, 31.7);
     vxs_grid *solid = test_sampled(device_mesh, ball, turned, 3);
     for (vxs_infill pattern = 0; pattern <= VXS_INFILL_OCTET; pattern++) {
-        design made = {pattern, 19.3, 2.2 + 0.1 * pattern, 0, 0};
+        design made = {pattern, 19.3, 2.2 + 0.1 * (int)pattern, 0, 0};
         double worst =
             worst_error(INFILL(solid, pattern, made.cell, made.wall, PLAIN), turned, ball, made, 2);
         test_note("pattern %d errs by %.4f voxels", pattern, worst);

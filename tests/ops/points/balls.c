@@ -1,38 +1,10 @@
 /* Unions of balls, against exact distances. */
-#include "../levelset/dense.h"
+#include "clouds.h"
 
-#define OPTIONS(...) (&SIZED(vxs_sdf_options, __VA_ARGS__))
 #define FROM_POINTS(points, ...) MAKE_GRID(vxs_level_set_from_points, points, OPTIONS(__VA_ARGS__))
 #define CHECK_REFUSED(status, words, points, ...)                                                  \
     CHECK_ERROR(vxs_level_set_from_points(points, OPTIONS(__VA_ARGS__), &(vxs_grid *){NULL}),      \
                 status, words)
-
-static void release_points(void *points)
-{
-    vxs_trimesh_release(points);
-}
-
-static vxs_trimesh *points_of(vxs_device_mesh *device_mesh, vxs_trimesh_data data)
-{
-    vxs_trimesh *points = NULL;
-    data.struct_size = sizeof data;
-    CHECK_OK(vxs_trimesh_create(device_mesh, &data, &points));
-    test_defer(release_points, points);
-    return points;
-}
-
-#define POINTS(device_mesh, count, ...)                                                            \
-    points_of(device_mesh, (vxs_trimesh_data){.vertex_count = count, __VA_ARGS__})
-
-static float *random_numbers(uint64_t seed, size_t count, double low, double high)
-{
-    test_random random = {seed};
-    float *numbers = test_alloc(count, sizeof *numbers);
-    for (size_t i = 0; i < count; i++) {
-        numbers[i] = (float)test_random_real(&random, low, high);
-    }
-    return numbers;
-}
 
 static void a_lone_ball_is_exact_on_both_sides(vxs_device_mesh *device_mesh)
 {

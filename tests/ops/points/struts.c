@@ -1,7 +1,6 @@
 /* Unions of struts, against exact volumes and a search for the nearest point. */
-#include "../levelset/dense.h"
+#include "clouds.h"
 
-#define OPTIONS(...) (&SIZED(vxs_sdf_options, __VA_ARGS__))
 #define FROM_LINES(lines, ...) MAKE_GRID(vxs_level_set_from_lines, lines, OPTIONS(__VA_ARGS__))
 #define CHECK_REFUSED(status, words, lines, ...)                                                   \
     CHECK_ERROR(vxs_level_set_from_lines(lines, OPTIONS(__VA_ARGS__), &(vxs_grid *){NULL}),        \
@@ -11,20 +10,6 @@ typedef struct strut {
     float ends[2][3], radii[2];
     uint16_t caps[2];
 } strut;
-
-static void release_trimesh(void *trimesh)
-{
-    vxs_trimesh_release(trimesh);
-}
-
-static vxs_trimesh *trimesh_of(vxs_device_mesh *device_mesh, vxs_trimesh_data data)
-{
-    vxs_trimesh *trimesh = NULL;
-    data.struct_size = sizeof data;
-    CHECK_OK(vxs_trimesh_create(device_mesh, &data, &trimesh));
-    test_defer(release_trimesh, trimesh);
-    return trimesh;
-}
 
 static vxs_trimesh *lines_of(vxs_device_mesh *device_mesh, const strut *struts, size_t count)
 {
