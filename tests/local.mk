@@ -2,6 +2,8 @@
 
 check_LTLIBRARIES += tests/support/libsupport.la
 tests_support_libsupport_la_SOURCES = \
+	tests/support/attributes.c \
+	tests/support/attributes.h \
 	tests/support/checks.c \
 	tests/support/clock.c \
 	tests/support/coords.c \

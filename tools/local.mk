@@ -120,8 +120,10 @@ tools_voxspan_SOURCES = \
 	tools/steps/thickness.h \
 	tools/steps/topology.c \
 	tools/steps/transforms.c \
-	tools/trimeshes/arrays.c \
-	tools/trimeshes/arrays.h \
+	tools/trimeshes/difference.c \
+	tools/trimeshes/difference.h \
+	tools/trimeshes/pick.c \
+	tools/trimeshes/pick.h \
 	tools/trimeshes/summary.c \
 	tools/trimeshes/summary.h
 

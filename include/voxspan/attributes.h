@@ -21,6 +21,9 @@ typedef enum vxs_role {
     VXS_ROLE_STRING = 6    /* each value is a uint32 that picks one of the strings */
 } vxs_role;
 
+/* "plain", "vector", "normal", "position", "color", "group" or "string"; NULL for no role. */
+VXS_API const char *vxs_role_name(vxs_role role);
+
 typedef struct vxs_attribute {
     size_t struct_size;
     const char *name;  /* not empty */
@@ -62,6 +65,20 @@ VXS_API vxs_status vxs_trimesh_set_attribute(const vxs_trimesh *trimesh,
 /* A trimesh that shares all of this one but an attribute. */
 VXS_API vxs_status vxs_trimesh_remove_attribute(const vxs_trimesh *trimesh, size_t position,
                                                 vxs_trimesh **result);
+
+typedef struct vxs_attribute_sampling_options {
+    size_t struct_size;
+    vxs_progress progress;
+    const char *name; /* of the attribute; NULL: the grid's */
+} vxs_attribute_sampling_options;
+
+/* A trimesh that shares all of this one, and has the grid's values at its vertices as an attribute.
+ * Real numbers are interpolated, and others are the nearest voxel's. Inactive voxels play no part,
+ * except in a scalar that is fog, a level set, a mask or a scan of real numbers. The role follows
+ * from a name such as "Cd" or "v", or else from the grid's vector type. */
+VXS_API vxs_status vxs_trimesh_sample_grid(const vxs_trimesh *trimesh, const vxs_grid *grid,
+                                           const vxs_attribute_sampling_options *options,
+                                           vxs_trimesh **result);
 
 VXS_END_DECLS
 

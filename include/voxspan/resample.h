@@ -67,13 +67,14 @@ typedef struct vxs_trimesh_transform_options {
     vxs_progress progress;
 } vxs_trimesh_transform_options;
 
-/* Moves triangles or points, with their normals. Faces still point outward after a mirror. Radii
- * need the same scale along every axis. */
+/* Moves triangles or points, with their normals, and each attribute by its role. Faces still point
+ * outward after a mirror. Radii need the same scale along every axis. */
 VXS_API vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
                                          const vxs_trimesh_transform_options *options,
                                          vxs_trimesh **result);
 
-/* Turns a trimesh inside out: each triangle's corners are reversed, and normals negated. */
+/* Turns a trimesh inside out: each triangle's corners are reversed, and normals negated, among the
+ * attributes too. */
 VXS_API vxs_status vxs_trimesh_flip(const vxs_trimesh *trimesh,
                                     const vxs_trimesh_transform_options *options,
                                     vxs_trimesh **result);

@@ -114,6 +114,10 @@ typedef struct vxs_meshing_options {
      * is an error if no such mesh is found with the same topology, and within the tolerance. */
     uint64_t triangles;
     double *error; /* if not NULL, receives a bound on that distance, in the world */
+    /* Grids that become attributes of their names, as by vxs_trimesh_sample_grid. A smaller mesh
+     * keeps the vertices that it needs to show the colour among them. */
+    size_t attribute_count;
+    const vxs_grid *const *attributes;
 } vxs_meshing_options;
 
 /* The same surface as triangles: indexed, closed, 2-manifold and facing outward in the world, with

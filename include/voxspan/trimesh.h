@@ -4,6 +4,7 @@
 #define VOXSPAN_TRIMESH_H
 
 #include <voxspan/array.h>
+#include <voxspan/grid.h>
 
 VXS_BEGIN_DECLS
 
@@ -89,6 +90,21 @@ VXS_API vxs_status vxs_trimesh_read(const vxs_trimesh *trimesh, vxs_trimesh_buff
  * that device's stream. Triangles index the vertices of all devices. Read only. */
 VXS_API vxs_status vxs_trimesh_segment(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
                                        uint32_t device, vxs_segment *segment);
+
+/* The same trimesh on another device mesh, copied a piece at a time. */
+VXS_API vxs_status vxs_trimesh_copy(const vxs_trimesh *trimesh, vxs_device_mesh *device_mesh,
+                                    const vxs_copy_options *options, vxs_trimesh **result);
+
+typedef struct vxs_join_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_join_options;
+
+/* The vertices, triangles and lines of one or more parts, in order, around the origin of the first
+ * that has any. An attribute that a part lacks is 0 there, white or the empty string. Normals and
+ * radii are dropped unless every part has them. Both draw a warning. */
+VXS_API vxs_status vxs_trimesh_join(const vxs_trimesh *const *parts, size_t count,
+                                    const vxs_join_options *options, vxs_trimesh **result);
 
 /* Vertices at the same position are welded for these measures, and triangles that then repeat a
  * vertex are ignored. */

@@ -24,9 +24,7 @@ void vxsi_attribute_release(vxsi_attribute *attribute)
     }
 }
 
-VXSI_DEFINE_OWNED(vxsi_attribute, vxsi_attribute_release)
-
-static bool suits_role(const vxs_attribute *desc)
+bool vxsi_suits_role(const vxs_attribute *desc)
 {
     bool is_real = desc->type == VXS_TYPE_FLOAT || desc->type == VXS_TYPE_DOUBLE;
     switch (desc->role) {
@@ -57,7 +55,7 @@ static vxs_status check(const vxs_attribute *desc)
     VXSI_REQUIRE(desc->channels <= VXS_MAX_ATTRIBUTE_CHANNELS,
                  "the attribute '%s' has more than %d channels, the limit", desc->name,
                  VXS_MAX_ATTRIBUTE_CHANNELS);
-    VXSI_REQUIRE(suits_role(desc),
+    VXSI_REQUIRE(vxsi_suits_role(desc),
                  "the type or channels of the attribute '%s' do not suit its role", desc->name);
     VXSI_REQUIRE(!desc->string_count || (desc->strings && desc->role == VXS_ROLE_STRING),
                  "the attribute '%s' counts strings that it does not have", desc->name);
@@ -92,6 +90,16 @@ static vxs_status copy_desc(vxs_attribute from, vxs_attribute *to)
     VXSI_TRY(from.metadata ? vxs_metadata_create(from.metadata, &metadata) : VXS_OK);
     to->metadata = metadata;
     return copy_strings(&from, to);
+}
+
+vxs_status vxsi_attribute_create(const vxs_attribute *desc, vxsi_attribute **attribute)
+{
+    VXSI_OWNED(vxsi_attribute) created = NULL;
+    VXSI_TRY(VXSI_NEW(created, 1));
+    created->references = 1;
+    VXSI_TRY(copy_desc(*desc, &created->desc));
+    VXSI_MOVE(*attribute, created);
+    return VXS_OK;
 }
 
 /* The count of attributes if there is none. */
@@ -134,12 +142,9 @@ vxs_status vxsi_trimesh_add_attribute(vxs_trimesh *trimesh, const vxs_attribute 
 {
     const vxs_array *positions = trimesh->buffers[VXS_TRIMESH_POSITIONS];
     VXSI_OWNED(vxsi_attribute) created = NULL;
-    VXSI_TRY(VXSI_NEW(created, 1));
-    created->references = 1;
-    VXSI_TRY(copy_desc(*desc, &created->desc));
+    VXSI_TRY(vxsi_attribute_create(desc, &created));
     VXSI_TRY(vxsi_array_create(positions->devices, positions->shares,
-                               (size_t)created->desc.channels * vxs_type_info_of(desc->type)->size,
-                               &created->values));
+                               vxsi_attribute_bytes(&created->desc), &created->values));
     *values = created->values;
     return vxsi_trimesh_share_attribute(trimesh, created);
 }
@@ -159,6 +164,21 @@ vxs_status vxsi_trimesh_share(const vxs_trimesh *trimesh, vxs_trimesh **copy)
     }
     VXSI_TRY(vxsi_trimesh_copy_labels(trimesh, created));
     VXSI_MOVE(*copy, created);
+    return VXS_OK;
+}
+
+vxs_status vxsi_trimesh_create_bare(const vxs_trimesh *trimesh, vxs_trimesh **bare)
+{
+    VXSI_TRY(vxsi_trimesh_share(trimesh, bare));
+    for (int buffer = 0; buffer < VXSI_TRIMESH_BUFFERS; buffer++) {
+        vxsi_array_replace(&(*bare)->buffers[buffer], &(vxs_array *){NULL});
+    }
+    if ((*bare)->labels) {
+        vxsi_array_replace(&(*bare)->labels->offsets, &(vxs_array *){NULL});
+    }
+    while ((*bare)->attribute_count) {
+        vxsi_attribute_release((*bare)->attributes[--(*bare)->attribute_count]);
+    }
     return VXS_OK;
 }
 

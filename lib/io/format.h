@@ -8,6 +8,7 @@
 #include <voxspan/io.h>
 
 typedef struct vxsi_format vxsi_format;
+typedef struct vxsi_attribute vxsi_attribute;
 typedef struct vxsi_soup vxsi_soup;
 typedef struct vxsi_trimesh_writer vxsi_trimesh_writer;
 
@@ -76,6 +77,8 @@ struct vxsi_format {
 
     vxs_status (*parse_trimesh)(vxsi_soup *soup);
     vxs_status (*write_trimesh)(vxsi_trimesh_writer *writer);
+    /* Optional. Whether it can also write this one, beside those that the writer has so far. */
+    bool (*holds_attribute)(const vxsi_trimesh_writer *writer, const vxsi_attribute *attribute);
 };
 
 extern const vxsi_format vxsi_vdb_format, vxsi_nvdb_format, vxsi_npy_format, vxsi_nrrd_format,

@@ -362,6 +362,13 @@ static void surfaces_and_pictures(void)
     TRY(vxs_trimesh_describe_labels(TRIMESH, FILLED(vxs_trimesh_labels)));
     TRY(vxs_trimesh_relabel(TRIMESH, NEEDED(&SIZED(vxs_trimesh_labels, .name = "spray")),
                             MADE(vxs_trimesh)));
+    CHECK(strcmp(vxs_role_name(VXS_ROLE_COLOR), "color") == 0 && !vxs_role_name((vxs_role)99));
+    TRY(vxs_trimesh_sample_grid(TRIMESH, GRID,
+                                OPERATION_WITH(vxs_attribute_sampling_options, .name = "f"),
+                                MADE(vxs_trimesh)));
+    TRY(vxs_trimesh_copy(NEEDED(aged), CPU, OPERATION(vxs_copy_options), MADE(vxs_trimesh)));
+    TRY(vxs_trimesh_join(NEEDED(((const vxs_trimesh *[]){aged, TRIMESH})), 2,
+                         OPERATION(vxs_join_options), MADE(vxs_trimesh)));
     TRY(vxs_trimesh_measure(TRIMESH, FILLED(vxs_trimesh_measures)));
     TRY(vxs_trimesh_count_pieces(TRIMESH, NEEDED(&(uint64_t){0}), NEEDED(&(uint64_t){0})));
 

@@ -3,6 +3,7 @@
 command_tests = \
 	tests/tools/advect.sh \
 	tests/tools/arithmetic.sh \
+	tests/tools/attributes.sh \
 	tests/tools/devices.sh \
 	tests/tools/failures.sh \
 	tests/tools/files.sh \

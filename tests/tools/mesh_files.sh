@@ -13,10 +13,11 @@ given run "${ball[@]}" -o ball.vdb
 holds "info --json of a mesh" 'list(doc) == ["grids", "mesh", "metadata"] and grids == [] and list(
     mesh.items()) == [("vertices", 8), ("triangles", 12), ("bounds", box([0] * 3, [2] * 3)),
     ("normals", False), ("open_edges", 0), ("non_manifold_edges", 0), ("misoriented_edges", 0),
-    ("degenerate_triangles", 0), ("area", 24), ("volume", 8)]' info --json cube.obj
+    ("degenerate_triangles", 0), ("area", 24), ("volume", 8), ("attributes", [])]' info --json cube.obj
 is "--info says the same" "$(cat "$out")" "$(voxspan run cube.obj --info)"
 holds "info --json of points" 'doc == {"grids": [], "metadata": {}, "points": {"count": 2,
-    "bounds": box([-1, 0.5, 3], [1, 2, 7]), "normals": False, "radii": False}}' info --json two.xyz
+    "bounds": box([-1, 0.5, 3], [1, 2, 7]), "normals": False, "radii": False,
+    "attributes": []}}' info --json two.xyz
 expect "info as text" 0 "open.obj: 10 triangles" voxspan info open.obj
 check "  with the open edges" grep -Eq '^  open edges +4$' "$out"
 expect "  and of points" 0 "balls.ply: 2 points" voxspan info balls.ply

@@ -193,6 +193,33 @@ static bool check_small_mesh(trial *self)
             FAIL("wrong result: the volume is %.7g, not %.7g", found.volume, solid.volume));
 }
 
+static bool prepare_surface(trial *self)
+{
+    return succeeded(vxs_grid_to_trimesh(self->input, NULL, &self->input_trimesh));
+}
+
+static vxs_status run_attribute(trial *self)
+{
+    const vxs_attribute_sampling_options options = {.struct_size = sizeof options, .name = "gap"};
+    return vxs_trimesh_sample_grid(self->input_trimesh, self->input, &options,
+                                   &self->result_trimesh);
+}
+
+/* A level set is about 0 on its own mesh. */
+static bool check_attribute(trial *self)
+{
+    uint64_t count = describe_trimesh(self->result_trimesh).vertex_count;
+    float *gaps = allocate(count, sizeof *gaps);
+    bool ok = succeeded(
+        vxs_trimesh_read_attribute(self->result_trimesh, 0, 0, count, gaps, VXS_MEMORY_HOST));
+    for (uint64_t i = 0; ok && i < count; i++) {
+        ok = fabsf(gaps[i]) < 0.1F ||
+             FAIL("wrong result: a vertex has the distance %g", (double)gaps[i]);
+    }
+    free(gaps);
+    return ok;
+}
+
 const bench_case surface_cases[] = {
     {"sdf", "from a sphere of up to a million triangles", prepare_triangles, run_sdf, check_sdf,
      .needs = NEEDS_TRIANGLES, .check_file = check_sdf_of_file, .gpu_radius = 512},
@@ -200,5 +227,7 @@ const bench_case surface_cases[] = {
      .check_file = check_mesh_of_file, .gpu_radius = 512},
     {"small-mesh", "to few triangles, within 0.2 voxel", NULL, run_small_mesh, check_small_mesh,
      .needs = NEEDS_LEVEL_SET, .check_file = check_small_mesh, .gpu_radius = 512},
+    {"attribute", "sampled at the vertices of its mesh", prepare_surface, run_attribute,
+     check_attribute, .needs = NEEDS_LEVEL_SET, .gpu_radius = 512},
     {0},
 };

@@ -8,7 +8,7 @@
 #include "../grids/input.h"
 #include "../pipeline/gpu_rule.h"
 #include "../pipeline/kinds.h"
-#include "../trimeshes/arrays.h"
+#include "../trimeshes/difference.h"
 #include "../trimeshes/summary.h"
 
 #include <inttypes.h>
@@ -284,6 +284,44 @@ static void compare_presence(comparison *diff, const char *what, bool in_first, 
     }
 }
 
+static bool compare_attribute(comparison *diff, vxs_trimesh *const sides[2],
+                              const size_t positions[2])
+{
+    const vxs_attribute a = describe_attribute(sides[0], positions[0]),
+                        b = describe_attribute(sides[1], positions[1]);
+    if (a.type != b.type || a.channels != b.channels || a.role != b.role) {
+        report(diff, short_format("attribute '%.100s'", a.name).text, attribute_form_text(&a).text,
+               attribute_form_text(&b).text);
+        return true;
+    }
+    double largest = 0;
+    bool ok = compare_attribute_values(sides, positions, &largest);
+    if (a.role == VXS_ROLE_STRING && largest > 0) {
+        print_line("%s: the strings of '%s' differ", diff->subject.text, a.name);
+        diff->different = true;
+    } else {
+        report_gap(diff, short_format("the values of '%.100s'", a.name).text, largest);
+    }
+    return ok;
+}
+
+static bool compare_attributes(comparison *diff, vxs_trimesh *const sides[2])
+{
+    bool ok = true;
+    for (int side = 0; side < 2; side++) {
+        for (size_t i = 0; ok && i < vxs_trimesh_attribute_count(sides[side]); i++) {
+            const char *name = describe_attribute(sides[side], i).name;
+            size_t positions[2] = {i, 0};
+            if (vxs_trimesh_find_attribute(sides[!side], name, &positions[1]) != VXS_OK) {
+                compare_presence(diff, short_format("attribute '%.100s'", name).text, !side, side);
+            } else if (side == 0) {
+                ok = compare_attribute(diff, sides, positions);
+            }
+        }
+    }
+    return ok;
+}
+
 /* Formats number the vertices of triangles as they please, so that plays no part. */
 static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool is_mesh)
 {
@@ -313,7 +351,7 @@ static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool
     report_gap(diff, "positions", difference.positions);
     report_gap(diff, "normals", difference.normals);
     report_gap(diff, "radii", difference.radii);
-    return ok;
+    return ok && compare_attributes(diff, sides);
 }
 
 static bool compare_files(comparison *diff)

@@ -150,7 +150,7 @@ static const struct {
     const char *expectation;
 } types[] = {
     [KEY_TEXT] = {parse_text, "TEXT", ""},
-    [KEY_SELECTOR] = {parse_text, "A,B", "grid names or @POSITIONs, where a backslash escapes"},
+    [KEY_SELECTOR] = {parse_text, "A,B", "names or @POSITIONs, where a backslash escapes"},
     [KEY_FLAG] = {parse_text, "", ""},
     [KEY_YES_NO] = {parse_choice, "", ""},
     [KEY_CHOICE] = {parse_choice, "", ""},

@@ -7,6 +7,7 @@
 #include <string.h>
 
 typedef struct term {
+    const char *noun;
     char *text; /* without its escapes */
     bool by_position;
     size_t position;
@@ -44,17 +45,34 @@ bool selector_is_valid(const char *selector)
     return valid;
 }
 
+static bool means(const term *wanted, const char *name, size_t position)
+{
+    return wanted->by_position ? position == wanted->position : strcmp(name, wanted->text) == 0;
+}
+
+bool selector_names(const char *selector, const char *name, size_t position)
+{
+    term next = {.text = allocate(selector ? strlen(selector) + 1 : 0, 1)};
+    bool found = false;
+    while (!found && selector && read_term(&selector, &next)) {
+        found = means(&next, name, position);
+    }
+    free(next.text);
+    return found;
+}
+
 static bool fail_unmatched(const term *wanted, const candidate *candidates, size_t count)
 {
     if (wanted->by_position) {
-        return FAIL("there is no grid %s: positions start at @0, and the grid count is %zu",
-                    wanted->text, count);
+        return FAIL("there is no %s %s: positions start at @0, and the %s count is %zu",
+                    wanted->noun, wanted->text, wanted->noun, count);
     }
     suggestion closest = {.word = wanted->text};
     for (size_t i = 0; i < count; i++) {
         suggestion_offer(&closest, candidates[i].name);
     }
-    return FAIL("no grid is named '%s'%s", wanted->text, suggestion_text(&closest, "").text);
+    return FAIL("no %s is named '%s'%s", wanted->noun, wanted->text,
+                suggestion_text(&closest, "").text);
 }
 
 static bool choose_term(const term *wanted, const candidate *candidates, size_t count,
@@ -63,8 +81,7 @@ static bool choose_term(const term *wanted, const candidate *candidates, size_t 
     bool matched = false;
     bool suited = false;
     for (size_t i = 0; i < count; i++) {
-        if (wanted->by_position ? i == wanted->position
-                                : strcmp(candidates[i].name, wanted->text) == 0) {
+        if (means(wanted, candidates[i].name, i)) {
             matched = true;
             suited |= candidates[i].suitable;
             if (candidates[i].suitable && !is_chosen[i]) {
@@ -76,11 +93,17 @@ static bool choose_term(const term *wanted, const candidate *candidates, size_t 
     if (!matched) {
         return fail_unmatched(wanted, candidates, count);
     }
-    return suited || FAIL("grid '%s' is not %s", wanted->text, requirement);
+    return suited || FAIL("%s '%s' is not %s", wanted->noun, wanted->text, requirement);
 }
 
 bool select_candidates(const char *selector, const candidate *candidates, size_t count,
                        const char *requirement, selection *chosen)
+{
+    return select_named("grid", selector, candidates, count, requirement, chosen);
+}
+
+bool select_named(const char *noun, const char *selector, const candidate *candidates, size_t count,
+                  const char *requirement, selection *chosen)
 {
     *chosen = (selection){.positions = allocate(count, sizeof *chosen->positions)};
     if (!selector) {
@@ -91,7 +114,7 @@ bool select_candidates(const char *selector, const candidate *candidates, size_t
         }
         return true;
     }
-    term next = {.text = allocate(strlen(selector) + 1, 1)};
+    term next = {noun, .text = allocate(strlen(selector) + 1, 1)};
     bool *is_chosen = allocate(count, sizeof *is_chosen);
     bool ok = true;
     while (ok && selector) {

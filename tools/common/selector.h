@@ -23,4 +23,11 @@ bool selector_is_valid(const char *selector);
 bool select_candidates(const char *selector, const candidate *candidates, size_t count,
                        const char *requirement, selection *chosen);
 
+/* The same for things that messages call by another noun than "grid". */
+bool select_named(const char *noun, const char *selector, const candidate *candidates, size_t count,
+                  const char *requirement, selection *chosen);
+
+/* Whether a term of the selector, which may be NULL, means that name or position. */
+bool selector_names(const char *selector, const char *name, size_t position);
+
 #endif

@@ -4,7 +4,6 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../common/ranks.h"
-#include "../trimeshes/arrays.h"
 #include "frames.h"
 
 #include <omp.h>
@@ -146,7 +145,9 @@ void early_read_release(early_read *reader)
 static bool upload(const item *staged, vxs_device_mesh *device_mesh, item *result)
 {
     bool ok = item_inherit_metadata(result, staged->metadata) &&
-              (!staged->trimesh || upload_trimesh(staged->trimesh, device_mesh, &result->trimesh));
+              (!staged->trimesh ||
+               succeeded(vxs_trimesh_copy(staged->trimesh, device_mesh,
+                                          CANCELLABLE(vxs_copy_options), &result->trimesh)));
     for (size_t i = 0; ok && i < staged->count; i++) {
         item_append(result, NULL);
         ok = succeeded(vxs_grid_copy(staged->grids[i], device_mesh, CANCELLABLE(vxs_copy_options),

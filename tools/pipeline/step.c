@@ -95,6 +95,25 @@ static bool satisfies(const step *self, const grid_requirement *wanted, const vx
            (!wanted->is_met || wanted->is_met(self, desc));
 }
 
+static bool is_sampled(const step *self, const item *top, size_t position)
+{
+    const char *key = self->type->samples_key;
+    return key && selector_names(step_value(self, key)->text,
+                                 describe_grid(top->grids[position]).name, position);
+}
+
+/* The grids that a step samples are not also acted on, unless no other will do. */
+static void pass_over_sampled(const step *self, const item *top, candidate *candidates)
+{
+    bool has_others = false;
+    for (size_t i = 0; i < top->count; i++) {
+        has_others |= candidates[i].suitable && !is_sampled(self, top, i);
+    }
+    for (size_t i = 0; has_others && i < top->count; i++) {
+        candidates[i].suitable &= !is_sampled(self, top, i);
+    }
+}
+
 static bool choose_grids(const step *self, const grid_requirement *requirement,
                          const char *selector, const item *top, selection *chosen)
 {
@@ -106,6 +125,9 @@ static bool choose_grids(const step *self, const grid_requirement *requirement,
         bool is_field = top->grids[i] == self->field && !selector && top->count > 1;
         candidates[i] = (candidate){
             desc.name, !is_field && (!requirement || satisfies(self, requirement, &desc))};
+    }
+    if (!selector) {
+        pass_over_sampled(self, top, candidates);
     }
     bool ok = select_candidates(selector, candidates, top->count, description, chosen);
     free(candidates);
@@ -198,7 +220,7 @@ static void warn_of_dropped_grids(const step *self, const item *top, const selec
     for (size_t i = 0, kept = 0; i < top->count; i++) {
         if (kept < chosen->count && chosen->positions[kept] == i) {
             kept++;
-        } else {
+        } else if (!is_sampled(self, top, i)) {
             print_message(MESSAGE_WARNING, "grid '%s' is dropped: it is not %s",
                           describe_grid(top->grids[i]).name, self->type->requirement->description);
         }

@@ -111,7 +111,8 @@ struct step_type {
 
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
-    const field_keys *field;                     /* optional, for on_grid */
+    const char *samples_key; /* optional: a selector of grids that the step only samples */
+    const field_keys *field; /* optional, for on_grid */
 
     step_cost cost;
     double (*reach)(const step *self); /* optional: a reach that no single key shows */

@@ -4,7 +4,6 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
-#include "../trimeshes/arrays.h"
 
 #include <math.h>
 #include <string.h>
@@ -31,12 +30,14 @@ static const key_spec merge_keys[] = {
 
 static bool merge(const step *self, const item *items, size_t count, item *result)
 {
-    vxs_trimesh **parts = allocate(count, sizeof(vxs_trimesh *));
+    const vxs_trimesh **parts = allocate(count, sizeof(vxs_trimesh *));
     for (size_t i = 0; i < count; i++) {
         parts[i] = items[i].trimesh;
         keep_grids(self, &items[i], result);
     }
-    bool ok = !items->trimesh || join_trimeshes(parts, count, &result->trimesh);
+    bool ok =
+        !items->trimesh ||
+        succeeded(vxs_trimesh_join(parts, count, CANCELLABLE(vxs_join_options), &result->trimesh));
     free(parts);
     return ok;
 }

@@ -8,6 +8,7 @@
 #include "../grids/input.h"
 #include "../pipeline/kinds.h"
 #include "../pipeline/sequence.h"
+#include "../trimeshes/pick.h"
 
 #include <errno.h>
 #include <libgen.h>
@@ -58,6 +59,8 @@ const key_spec output_keys[] = {
      .choices = axes_choices, .kinds = VXS_HOLDS_GRIDS},
     {"encoding", "the form of PLY or STL; binary by default", .type = KEY_CHOICE,
      .choices = encoding_choices, .kinds = TRIMESH_KINDS},
+    {"attributes", "the attributes to write, or none", .type = KEY_SELECTOR,
+     .kinds = TRIMESH_KINDS},
     {0},
 };
 
@@ -236,7 +239,13 @@ bool write_output(const step *self, const item *chosen)
     options.format = step_format(self) ? name : NULL;
     options.metadata = chosen->trimesh ? NULL : chosen->metadata;
     options.errors = allocate(chosen->count, sizeof *options.errors);
-    bool ok = write_file(self, put_item, &(item_output){chosen, options});
+    item picked = *chosen;
+    picked.trimesh = NULL;
+    bool ok =
+        (!chosen->trimesh ||
+         pick_attributes(chosen->trimesh, step_value(self, "attributes")->text, &picked.trimesh)) &&
+        write_file(self, put_item, &(item_output){&picked, options});
+    vxs_trimesh_release(picked.trimesh);
     if (ok && options.quantize) {
         report_errors(name, chosen, options.errors);
     }

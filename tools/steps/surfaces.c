@@ -4,7 +4,6 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
-#include "../trimeshes/arrays.h"
 #include "../trimeshes/summary.h"
 
 #include <voxspan/surface.h>
@@ -122,11 +121,30 @@ static const key_spec mesh_keys[] = {
     {"tolerance", "use as few triangles as stay within this of the full mesh", .type = KEY_LENGTH,
      .range = ABOVE(0)},
     {"triangles", "use at most this many triangles", .type = KEY_INTEGER, .range = BETWEEN(4, 1e9)},
+    {"attributes", "the grids to sample at the vertices, such as a colour and a velocity",
+     .type = KEY_SELECTOR},
     GRID_KEY,
     {0},
 };
 
-static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **result)
+static bool find_sampled(const step *self, item *sampled)
+{
+    const item *top = self->top;
+    candidate *candidates = allocate(top->count, sizeof *candidates);
+    for (size_t i = 0; i < top->count; i++) {
+        candidates[i] = (candidate){describe_grid(top->grids[i]).name, true};
+    }
+    selection chosen = {0};
+    bool ok = select_candidates(step_value(self, "attributes")->text, candidates, top->count,
+                                "a grid", &chosen);
+    item_append_chosen(sampled, top, &chosen);
+    free(chosen.positions);
+    free(candidates);
+    return ok;
+}
+
+static bool mesh_grid(const step *self, const vxs_grid *grid, const item *sampled,
+                      vxs_trimesh **result)
 {
     double error = 0;
     const vxs_meshing_options options = {.struct_size = sizeof options,
@@ -139,6 +157,8 @@ static bool mesh_grid(const step *self, const vxs_grid *grid, vxs_trimesh **resu
                                          .triangles =
                                              (uint64_t)step_value(self, "triangles")->integer,
                                          .error = &error,
+                                         .attribute_count = sampled->count,
+                                         .attributes = (const vxs_grid *const *)sampled->grids,
                                          .progress = cancellable_progress()};
     if (!succeeded_on(grid, vxs_grid_to_trimesh(grid, &options, result))) {
         return false;
@@ -163,11 +183,14 @@ static bool mesh_grids(const step *self, const item *chosen, item *result)
                       chosen->count);
     }
     vxs_trimesh **parts = allocate(chosen->count, sizeof(vxs_trimesh *));
-    bool ok = true;
+    item sampled = {0};
+    bool ok = !is_given(self, "attributes") || find_sampled(self, &sampled);
     for (size_t i = 0; ok && i < chosen->count; i++) {
-        ok = mesh_grid(self, chosen->grids[i], &parts[i]);
+        ok = mesh_grid(self, chosen->grids[i], &sampled, &parts[i]);
     }
-    ok = ok && join_trimeshes(parts, chosen->count, &result->trimesh);
+    ok = ok && succeeded(vxs_trimesh_join((const vxs_trimesh *const *)parts, chosen->count,
+                                          CANCELLABLE(vxs_join_options), &result->trimesh));
+    item_clear(&sampled);
     for (size_t i = 0; i < chosen->count; i++) {
         vxs_trimesh_release(parts[i]);
     }
@@ -181,6 +204,7 @@ const step_type surface_steps[] = {
      .on_grid = sdf_from_volume, .from_trimesh = sdf_from_trimesh, .requirement = &volumes,
      .cost = COST_HEAVY},
     {"--mesh", "a closed mesh from a level set or any iso-surface", mesh_keys,
-     .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces},
+     .gives = VXS_HOLDS_TRIANGLES, .on_item = mesh_grids, .requirement = &surfaces,
+     .samples_key = "attributes"},
     {0},
 };

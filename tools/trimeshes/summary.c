@@ -13,6 +13,25 @@ vxs_trimesh_info describe_trimesh(const vxs_trimesh *trimesh)
     return desc;
 }
 
+vxs_attribute describe_attribute(const vxs_trimesh *trimesh, size_t position)
+{
+    vxs_attribute desc = {.struct_size = sizeof desc};
+    (void)vxs_trimesh_describe_attribute(trimesh, position, &desc);
+    return desc;
+}
+
+short_text attribute_form_text(const vxs_attribute *attribute)
+{
+    short_text form = short_format("%s", vxs_type_info_of(attribute->type)->name);
+    if (attribute->channels > 1) {
+        short_append(&form, " x %u", attribute->channels);
+    }
+    if (attribute->role != VXS_ROLE_PLAIN) {
+        short_append(&form, ", %s", vxs_role_name(attribute->role));
+    }
+    return form;
+}
+
 uint32_t trimesh_kinds(const vxs_trimesh *trimesh)
 {
     vxs_trimesh_info desc = describe_trimesh(trimesh);
@@ -40,6 +59,21 @@ static void json_bounds(json_writer *json, const char *name, const vxs_trimesh_i
     json_numbers(json, "min", statistics->min, 3);
     json_numbers(json, "max", statistics->max, 3);
     json_close_object(json);
+}
+
+static void json_attributes(json_writer *json, const vxs_trimesh *trimesh)
+{
+    json_open_array(json, "attributes");
+    for (size_t i = 0; i < vxs_trimesh_attribute_count(trimesh); i++) {
+        vxs_attribute attribute = describe_attribute(trimesh, i);
+        json_open_object(json, NULL);
+        json_string(json, "name", attribute.name);
+        json_string(json, "type", vxs_type_info_of(attribute.type)->name);
+        json_count(json, "channels", attribute.channels);
+        json_string(json, "role", vxs_role_name(attribute.role));
+        json_close_object(json);
+    }
+    json_close_array(json);
 }
 
 bool json_trimesh(json_writer *json, const vxs_trimesh *trimesh)
@@ -70,6 +104,7 @@ bool json_trimesh(json_writer *json, const vxs_trimesh *trimesh)
     } else {
         json_bool(json, "radii", desc.has_radii);
     }
+    json_attributes(json, trimesh);
     json_close_object(json);
     return true;
 }
@@ -96,6 +131,15 @@ static short_text size_text(const vxs_trimesh_measures *found)
                         found->max[1] - found->min[1], found->max[2] - found->min[2]);
 }
 
+static void print_attributes(const vxs_trimesh *trimesh)
+{
+    for (size_t i = 0; i < vxs_trimesh_attribute_count(trimesh); i++) {
+        vxs_attribute attribute = describe_attribute(trimesh, i);
+        print_line("  %-21s %s: %s", i ? "" : "attributes", attribute.name,
+                   attribute_form_text(&attribute).text);
+    }
+}
+
 bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
 {
     vxs_trimesh_info desc = describe_trimesh(trimesh);
@@ -118,6 +162,7 @@ bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
     }
     if (!is_mesh) {
         print_field("radii", desc.has_radii ? "yes" : "no");
+        print_attributes(trimesh);
         return true;
     }
     print_count("vertices", desc.vertex_count);
@@ -127,5 +172,6 @@ bool print_trimesh(const char *path, const vxs_trimesh *trimesh)
     print_count("degenerate triangles", statistics.degenerate_triangles);
     print_field("area", short_format("%.7g", statistics.area).text);
     print_field("volume", short_format("%.7g", statistics.volume).text);
+    print_attributes(trimesh);
     return true;
 }

@@ -3,10 +3,16 @@
 #define TOOLS_TRIMESHES_SUMMARY_H
 
 #include "../common/json.h"
+#include "../common/text.h"
 
-#include <voxspan/trimesh.h>
+#include <voxspan/attributes.h>
 
 vxs_trimesh_info describe_trimesh(const vxs_trimesh *trimesh);
+
+vxs_attribute describe_attribute(const vxs_trimesh *trimesh, size_t position);
+
+/* Such as "float x 3, vector". */
+short_text attribute_form_text(const vxs_attribute *attribute);
 
 /* VXS_HOLDS_TRIANGLES or VXS_HOLDS_POINTS, and perhaps VXS_HOLDS_LINES. An empty trimesh passes for
  * both. */

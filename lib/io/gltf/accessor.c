@@ -113,13 +113,13 @@ static vxs_status read_sparse(vxsi_gltf *gltf, const json_t *sparse, vxsi_access
 
 static vxs_status read_accessor(vxsi_gltf *gltf, const json_t *entry, vxsi_accessor *self)
 {
-    const char *wanted = self->width == 1 ? "SCALAR" : self->width == 3 ? "VEC3" : "VEC4";
+    const char *wanted = vxsi_gltf_type_name(self->width);
     const char *type = json_string_value(json_object_get(entry, "type"));
     const json_t *sparse = json_object_get(entry, "sparse");
     if (!type || strcmp(type, wanted) != 0) {
         return VXSI_FAIL_FORMAT("its type is not %s", wanted);
     }
-    VXSI_TRY(read_type(entry, self->width == 1, &self->type, &self->size));
+    VXSI_TRY(read_type(entry, self->is_index, &self->type, &self->size));
     VXSI_TRY(vxsi_gltf_whole(entry, "count", VXSI_GLTF_REQUIRED, &self->count));
     self->is_normalized = json_is_true(json_object_get(entry, "normalized"));
     if (json_object_get(entry, "bufferView")) {
@@ -129,14 +129,26 @@ static vxs_status read_accessor(vxsi_gltf *gltf, const json_t *entry, vxsi_acces
     return sparse ? read_sparse(gltf, sparse, self) : VXS_OK;
 }
 
-vxs_status vxsi_accessor_open(vxsi_gltf *gltf, const json_t *index, size_t width,
-                              vxsi_accessor *accessor)
+static vxs_status open_entry(vxsi_gltf *gltf, const json_t *index, vxsi_accessor *accessor)
 {
     size_t number = 0;
     const json_t *entry = NULL;
-    *accessor = (vxsi_accessor){.width = width};
     VXSI_TRY(vxsi_gltf_entry(gltf, "accessors", index, &number, &entry));
     return vxsi_gltf_within(read_accessor(gltf, entry, accessor), "accessors", number);
+}
+
+vxs_status vxsi_accessor_open(vxsi_gltf *gltf, const json_t *index, size_t width,
+                              vxsi_accessor *accessor)
+{
+    *accessor = (vxsi_accessor){.width = width, .is_index = width == 1};
+    return open_entry(gltf, index, accessor);
+}
+
+vxs_status vxsi_accessor_open_values(vxsi_gltf *gltf, const json_t *index, size_t width,
+                                     vxsi_accessor *accessor)
+{
+    *accessor = (vxsi_accessor){.width = width};
+    return open_entry(gltf, index, accessor);
 }
 
 const uint8_t *vxsi_sparse_element(const vxsi_accessor *accessor, uint64_t element)

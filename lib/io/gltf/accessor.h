@@ -12,7 +12,7 @@ typedef struct vxsi_accessor {
     uint64_t count, stride;
     uint64_t type;
     size_t size, width; /* of a number, and how many an element has */
-    bool is_normalized;
+    bool is_index, is_normalized;
 
     /* Elements that replace those. Their indices rise. */
     const uint8_t *sparse_indices, *sparse_values;
@@ -23,6 +23,10 @@ typedef struct vxsi_accessor {
 /* A width of 1 asks for indices, which are unsigned; 3 or 4 for vectors of any type. */
 vxs_status vxsi_accessor_open(vxsi_gltf *gltf, const json_t *index, size_t width,
                               vxsi_accessor *accessor);
+
+/* For 1 to 4 numbers of any type. */
+vxs_status vxsi_accessor_open_values(vxsi_gltf *gltf, const json_t *index, size_t width,
+                                     vxsi_accessor *accessor);
 
 const uint8_t *vxsi_sparse_element(const vxsi_accessor *accessor, uint64_t element);
 

@@ -21,6 +21,14 @@ enum {
     VXSI_GLTF_FAN = 6,
 };
 
+enum { VXSI_GLTF_MOST_EXTRAS = 32 };
+
+/* An accessor's type, for 1 to 4 numbers. */
+static inline const char *vxsi_gltf_type_name(size_t width)
+{
+    return width == 1 ? "SCALAR" : width == 2 ? "VEC2" : width == 3 ? "VEC3" : "VEC4";
+}
+
 #define VXSI_BASE64 "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789+/"
 
 /* A GLB file is a header, and chunks with headers of their own. */
@@ -54,7 +62,8 @@ typedef struct vxsi_gltf {
     size_t buffer_count;
     uint64_t decoded; /* elements so far */
     uint64_t skipped_lines, nan_points;
-    bool is_posed; /* by a skin or morph weights */
+    const char *extra_keys[VXSI_GLTF_MOST_EXTRAS]; /* of the soup's columns */
+    bool is_posed;                                 /* by a skin or morph weights */
 } vxsi_gltf;
 
 vxs_status vxsi_gltf_parse(vxsi_soup *soup);

@@ -1,6 +1,6 @@
 /* A glTF mesh as one shape. Exporters split vertices wherever a normal, a texture coordinate or a
  * material changes, so those seams are closed again. */
-#include "io/gltf/accessor.h"
+#include "io/gltf/extras.h"
 
 #ifdef HAVE_GLTF
 
@@ -12,6 +12,7 @@ typedef struct primitive {
     vxsi_gltf *gltf;
     uint64_t mode;
     vxsi_accessor positions, normals, indices;
+    vxsi_extra_accessors extras;
     bool has_normals, has_indices;
     /* Many primitives may share one long accessor. One that uses little of it takes a vertex for
      * each index, so that its cost follows its own size. */
@@ -66,7 +67,8 @@ static vxs_status count_elements(primitive *self)
     self->triangle_count = self->mode == VXSI_GLTF_POINTS      ? 0
                            : self->mode == VXSI_GLTF_TRIANGLES ? count / 3
                                                                : VXSI_MAX(count, 2) - 2;
-    return vxsi_gltf_spend(self->gltf, self->vertex_count + self->triangle_count);
+    return vxsi_gltf_spend(self->gltf, vxsi_vertex_cost(&self->gltf->scene, self->vertex_count) +
+                                           self->triangle_count);
 }
 
 static inline vxs_status read_index(const primitive *self, uint64_t place, uint64_t *index)
@@ -101,6 +103,10 @@ static vxs_status decode_vertices(void *context, uint64_t piece)
                              scene->positions.items[self->place.first_vertex + i]);
         if (self->has_normals) {
             read_normal(self, index, scene->normals.items[self->place.first_normal + i]);
+        }
+        if (scene->extra_width) {
+            vxsi_gltf_read_extras(scene->soup, &self->extras, index,
+                                  vxsi_extras_of(scene, self->place.first_vertex + i));
         }
     }
     return VXS_OK;
@@ -155,6 +161,7 @@ static vxs_status decode(primitive *self, const vxsi_shape *shape)
     self->base = (uint32_t)base;
     VXSI_TRY(VXSI_EXTEND(scene->soup, scene->positions, self->vertex_count));
     VXSI_TRY(VXSI_EXTEND(scene->soup, scene->normals, self->has_normals * self->vertex_count));
+    VXSI_TRY(VXSI_EXTEND(scene->soup, scene->extras, scene->extra_width * self->vertex_count));
     VXSI_TRY(run(self, self->vertex_count, decode_vertices));
     VXSI_TRY(VXSI_EXTEND(scene->soup, scene->triangles, self->triangle_count));
     return run(self, self->triangle_count, decode_triangles);
@@ -186,6 +193,7 @@ static vxs_status read_primitive(vxsi_gltf *gltf, const json_t *entry, mode_set 
         gltf->scene.skipped_points += self.vertex_count;
         return VXS_OK;
     }
+    VXSI_TRY(vxsi_gltf_open_extras(gltf, entry, self.positions.count, &self.extras));
     return decode(&self, shape);
 }
 

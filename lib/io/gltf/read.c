@@ -1,5 +1,5 @@
 /* Reading glTF: its extensions, its scene, and the nodes that place meshes. */
-#include "io/gltf/accessor.h"
+#include "io/gltf/extras.h"
 
 #ifdef HAVE_GLTF
 
@@ -321,6 +321,7 @@ vxs_status vxsi_gltf_parse(vxsi_soup *soup)
     self.buffer_count = count_of(&self, "buffers");
     VXSI_TRY(VXSI_SOUP_NEW(soup, self.buffers, self.buffer_count));
     VXSI_TRY(VXSI_EXTEND(soup, self.scene.nodes, root + 1));
+    VXSI_TRY(vxsi_gltf_list_extras(&self));
     VXSI_TRY(vxsi_scene_flatten(&self.scene, &(vxsi_graph){root, load, blame, &self}));
     return report_losses(&self);
 }

@@ -1,13 +1,15 @@
 /* Writing glTF: one node, whose translation is the trimesh's origin, and one buffer of positions,
- * normals and indices. A .gltf file holds its buffer as a data URI, so it is one file that appears
- * whole. Every element has 12 bytes, which are 16 letters of base64, so pieces encode on their own.
- * No name from outside goes into the JSON. */
+ * normals, indices and interleaved attributes. A .gltf file holds its buffer as a data URI, so it
+ * is one file that appears whole. Every element has a multiple of 12 bytes, which are 16 letters of
+ * base64, so pieces encode on their own. Only names of letters, digits and underscores go into the
+ * JSON. */
 #include "io/gltf/gltf.h"
 
 #ifdef HAVE_GLTF
 
 #include "base/c_locale.h"
 #include "base/vector.h"
+#include "geometry/color.h"
 #include "io/trimesh/writer.h"
 
 enum { ELEMENT_BYTES = 12, VERTEX_TARGET = 34962, INDEX_TARGET = 34963 };
@@ -49,16 +51,95 @@ static char *put_triangle(const vxsi_trimesh_writer *writer, const vxsi_record *
     return put_element(writer, record->corners, at);
 }
 
+enum { LONGEST_STRIDE = 252, LONGEST_NAME = 64 };
+
+/* Of a vertex's attributes, which are floats. */
+static size_t attribute_bytes(const vxsi_trimesh_writer *writer, size_t count)
+{
+    size_t bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        bytes += writer->attributes[i]->desc.channels * sizeof(float);
+    }
+    return bytes;
+}
+
+static size_t attribute_stride(const vxsi_trimesh_writer *writer)
+{
+    return vxsi_round_up(attribute_bytes(writer, writer->attribute_count), ELEMENT_BYTES);
+}
+
+static bool is_plain_name(const char *name)
+{
+    size_t length = strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789_");
+    return !name[length] && length <= LONGEST_NAME;
+}
+
+/* Floats would round long integers. Room is always left for the colour. */
+static bool holds_attribute(const vxsi_trimesh_writer *writer, const vxsi_attribute *attribute)
+{
+    const vxs_attribute *desc = &attribute->desc;
+    const vxs_type_info *type = vxs_type_info_of(desc->type);
+    size_t bytes =
+        attribute_bytes(writer, writer->attribute_count) + (desc->channels + 4) * sizeof(float);
+    return attribute == vxsi_main_color(writer->trimesh) ||
+           ((type->kind == VXS_KIND_REAL || type->size <= 2) && desc->channels <= 4 &&
+            bytes <= LONGEST_STRIDE && writer->attribute_count + 1 < VXSI_GLTF_MOST_EXTRAS &&
+            is_plain_name(desc->name));
+}
+
+static char *put_attributes(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
+{
+    float row[LONGEST_STRIDE / sizeof(float) + 2];
+    size_t count = 0;
+    for (size_t i = 0; i < writer->attribute_count; i++) {
+        const vxs_attribute *desc = &writer->attributes[i]->desc;
+        size_t size = record->values[i].vertex_bytes / desc->channels;
+        for (uint32_t c = 0; c < desc->channels; c++) {
+            const uint8_t *own = vxsi_record_values(record, i) + c * size;
+            double value = desc->role == VXS_ROLE_COLOR ? vxsi_color_light(own, desc->type, c)
+                                                        : vxsi_element_number(own, desc->type);
+            row[count++] =
+                (float)(writer->attributes[i] == writer->layout ? vxsi_clamp_level(value) : value);
+        }
+    }
+    row[count] = row[count + 1] = 0;
+    for (size_t i = 0; i < count; i += 3) {
+        at = put_element(writer, row + i, at);
+    }
+    return at;
+}
+
 static vxs_status write_buffer(vxsi_trimesh_writer *writer)
 {
     VXSI_TRY(vxsi_write_vertices(writer, put_position));
     VXSI_TRY(writer->desc.has_normals ? vxsi_write_vertices(writer, put_normal) : VXS_OK);
-    return vxsi_write_triangles(writer, put_triangle);
+    VXSI_TRY(vxsi_write_triangles(writer, put_triangle));
+    return writer->attribute_count ? vxsi_write_vertices_with_attributes(writer, put_attributes)
+                                   : VXS_OK;
 }
 
 static uint64_t buffer_bytes(const vxsi_trimesh_writer *writer)
 {
-    return writer->record_count * ELEMENT_BYTES;
+    const vxs_trimesh_info *desc = &writer->desc;
+    return ((1U + desc->has_normals) * desc->vertex_count + desc->triangle_count) * ELEMENT_BYTES +
+           desc->vertex_count * attribute_stride(writer);
+}
+
+/* The number of the attributes' view, and of their first accessor. */
+static size_t attribute_view(const vxsi_trimesh_writer *writer)
+{
+    return 1U + writer->desc.has_normals + (writer->desc.triangle_count > 0);
+}
+
+static vxs_status write_attribute_names(vxsi_trimesh_writer *writer)
+{
+    for (size_t i = 0; i < writer->attribute_count; i++) {
+        bool is_color = writer->attributes[i] == writer->layout;
+        VXSI_TRY(vxsi_write_text(writer, ",\"%s%s\":%zu", is_color ? "COLOR_0" : "_",
+                                 is_color ? "" : writer->attributes[i]->desc.name,
+                                 attribute_view(writer) + i));
+    }
+    return vxsi_write_text(writer, "},\"material\":0,");
 }
 
 static vxs_status write_mesh(vxsi_trimesh_writer *writer)
@@ -70,13 +151,15 @@ static vxs_status write_mesh(vxsi_trimesh_writer *writer)
         VXSI_TRY(vxsi_write_text(writer, ",\"translation\":[%.17g,%.17g,%.17g]", desc->origin[0],
                                  desc->origin[1], desc->origin[2]));
     }
-    /* glTF's default material is a metal, which is black in a viewer without surroundings. */
+    /* glTF's default material is a metal, which is black in a viewer without surroundings. Vertex
+     * colours are multiplied by the material's. */
     VXSI_TRY(vxsi_write_text(
         writer,
-        "}],\n\"materials\":[{\"pbrMetallicRoughness\":{\"baseColorFactor\":[0.8,0.8,0.8,1],"
+        "}],\n\"materials\":[{\"pbrMetallicRoughness\":{\"baseColorFactor\":[%s,1],"
         "\"metallicFactor\":0,\"roughnessFactor\":0.6}}],\n"
-        "\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0%s},\"material\":0,",
-        desc->has_normals ? ",\"NORMAL\":1" : ""));
+        "\"meshes\":[{\"primitives\":[{\"attributes\":{\"POSITION\":0%s",
+        writer->layout ? "1,1,1" : "0.8,0.8,0.8", desc->has_normals ? ",\"NORMAL\":1" : ""));
+    VXSI_TRY(write_attribute_names(writer));
     return desc->triangle_count ? vxsi_write_text(writer, "\"indices\":%d,\"mode\":%d}]}],\n",
                                                   1 + desc->has_normals, VXSI_GLTF_TRIANGLES)
                                 : vxsi_write_text(writer, "\"mode\":%d}]}],\n", VXSI_GLTF_POINTS);
@@ -100,6 +183,12 @@ static vxs_status write_accessors(vxsi_trimesh_writer *writer)
         VXSI_TRY(vxsi_write_text(writer, ",\n" ACCESSOR "\"SCALAR\"}", 1 + desc->has_normals,
                                  VXSI_GLTF_UINT32, 3 * desc->triangle_count));
     }
+    for (size_t i = 0; i < writer->attribute_count; i++) {
+        VXSI_TRY(vxsi_write_text(writer, ",\n" ACCESSOR "\"%s\",\"byteOffset\":%zu}",
+                                 (int)attribute_view(writer), VXSI_GLTF_FLOAT, desc->vertex_count,
+                                 vxsi_gltf_type_name(writer->attributes[i]->desc.channels),
+                                 attribute_bytes(writer, i)));
+    }
     return vxsi_write_text(writer, "],\n");
 }
 
@@ -117,6 +206,14 @@ static vxs_status write_views(vxsi_trimesh_writer *writer)
                                      counts[i] * ELEMENT_BYTES,
                                      i < 2 ? VERTEX_TARGET : INDEX_TARGET));
         }
+    }
+    uint64_t length = desc->vertex_count * attribute_stride(writer);
+    if (length) {
+        VXSI_TRY(vxsi_write_text(writer,
+                                 ",\n{\"buffer\":0,\"byteOffset\":%" PRIu64
+                                 ",\"byteLength\":%" PRIu64 ",\"byteStride\":%zu,\"target\":%d}",
+                                 buffer_bytes(writer) - length, length, attribute_stride(writer),
+                                 VERTEX_TARGET));
     }
     return vxsi_write_text(writer, "],\n\"buffers\":[{\"byteLength\":%" PRIu64,
                            buffer_bytes(writer));
@@ -175,11 +272,15 @@ static vxs_status write_glb(vxsi_trimesh_writer *writer)
 
 static vxs_status write_either(vxsi_trimesh_writer *writer)
 {
-    writer->record_count += writer->desc.has_normals * writer->desc.vertex_count;
+    writer->layout = vxsi_main_color(writer->trimesh);
+    writer->record_count += ((uint64_t)writer->desc.has_normals + (writer->attribute_count > 0)) *
+                            writer->desc.vertex_count;
     return writer->encoding == VXS_ENCODING_TEXT ? write_json(writer) : write_glb(writer);
 }
 
-#define ABILITIES .parse_trimesh = vxsi_gltf_parse, .write_trimesh = write_either
+#define ABILITIES                                                                                  \
+    .parse_trimesh = vxsi_gltf_parse, .write_trimesh = write_either,                               \
+    .holds_attribute = holds_attribute
 #else
 #define ABILITIES .missing = "glTF needs Jansson, and this Voxspan was built without it"
 #endif

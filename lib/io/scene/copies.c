@@ -3,6 +3,7 @@
 
 #include "base/vector.h"
 #include "io/intake.h"
+#include "io/trimesh/columns.h"
 
 enum { PIECE_ELEMENTS = 1 << 13 };
 
@@ -87,6 +88,36 @@ static void place_normals(const vxsi_pose *pose, vxsi_normal *from, uint64_t cou
     }
 }
 
+static void turn_vectors(const vxsi_pose *pose, float *vectors, uint64_t count)
+{
+    for (float *at = vectors; !only_translates(pose) && at < vectors + 3 * count; at += 3) {
+        vxs_double3 own = vxs_double3_of(at[0], at[1], at[2]);
+        for (int axis = 0; axis < 3; axis++) {
+            at[axis] = (float)vxsi_dot(vxsi_load3(pose->rows[axis]), own);
+        }
+    }
+}
+
+static void place_extras(const vxsi_scene *scene, const vxsi_pose *pose, uint64_t from,
+                         uint64_t count, uint64_t to)
+{
+    for (size_t c = 0, offset = 0; c < scene->soup->column_count; c++) {
+        const vxsi_column *column = &scene->soup->columns[c];
+        const vxs_attribute *desc = &column->attribute->desc;
+        float *values = (float *)(void *)column->values + to * desc->channels;
+        for (uint64_t i = 0; i < count; i++) {
+            memcpy(values + i * desc->channels, vxsi_extras_of(scene, from + i) + offset,
+                   column->vertex_bytes);
+        }
+        if (desc->role == VXS_ROLE_VECTOR) {
+            turn_vectors(pose, values, count);
+        } else if (desc->role == VXS_ROLE_NORMAL && !only_translates(pose)) {
+            place_normals(pose, (vxsi_normal *)values, count, values);
+        }
+        offset += desc->channels;
+    }
+}
+
 static vxs_status place_vertices(void *context, uint64_t piece)
 {
     const joining *all = context;
@@ -102,6 +133,7 @@ static vxs_status place_vertices(void *context, uint64_t piece)
             place_normals(&copy->pose, all->scene->normals.items + shape->first_normal + first,
                           count, soup->normals + 3 * at);
         }
+        place_extras(all->scene, &copy->pose, shape->first_vertex + first, count, at);
         at += count;
     }
     return VXS_OK;
@@ -137,6 +169,7 @@ static vxs_status allocate_vertices(vxsi_scene *scene, const vxsi_instance *copi
         has_normals &= copies[i].shape->has_normals;
     }
     VXSI_TRY(has_normals ? VXSI_SOUP_NEW(soup, soup->normals, 3 * soup->total.vertices) : VXS_OK);
+    VXSI_TRY(vxsi_soup_allocate_columns(soup));
     /* Most files hold one mesh, which can be moved where it lies. */
     if (count == 1 && copies->shape->first_vertex == 0) {
         VXSI_MOVE(soup->positions, scene->positions.items);

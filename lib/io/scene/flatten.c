@@ -52,7 +52,7 @@ static vxs_status add_tally(const vxsi_scene *scene, const tally *part, tally *s
         return VXSI_FAIL_FORMAT("nesting repeats parts more than %d times, the limit",
                                 MOST_REPEATS);
     }
-    return vxsi_scene_allow(scene, sum->vertices + sum->triangles);
+    return vxsi_scene_allow(scene, vxsi_vertex_cost(scene, sum->vertices) + sum->triangles);
 }
 
 static vxs_status count_under(walk *self, size_t number, uint32_t depth)

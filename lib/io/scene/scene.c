@@ -18,6 +18,7 @@ void vxsi_scene_free(vxsi_scene *scene)
 {
     free(scene->positions.items);
     free(scene->normals.items);
+    free(scene->extras.items);
     free(scene->triangles.items);
     free(scene->beams.items);
     free(scene->nodes.items);

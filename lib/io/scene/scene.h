@@ -82,6 +82,9 @@ typedef struct vxsi_scene {
     uint64_t skipped_points; /* beside triangles */
     VXSI_LIST(vxsi_position) positions;
     VXSI_LIST(vxsi_normal) normals;
+    /* For each position, a row of floats: those of each of the soup's columns in turn. */
+    VXSI_LIST(float) extras;
+    size_t extra_width;
     VXSI_LIST(vxsi_corners) triangles;
     VXSI_LIST(vxsi_beam) beams;
     VXSI_LIST(vxsi_node) nodes;
@@ -92,6 +95,17 @@ static inline vxsi_scene vxsi_scene_of(vxsi_soup *soup)
 {
     return (vxsi_scene){
         .devices = soup->device_mesh, .soup = soup, .input_bytes = soup->source.size};
+}
+
+static inline float *vxsi_extras_of(const vxsi_scene *scene, uint64_t vertex)
+{
+    return scene->extras.items + vertex * scene->extra_width;
+}
+
+/* What vertices count as against the limit: more if their extras are larger than a position. */
+static inline uint64_t vxsi_vertex_cost(const vxsi_scene *scene, uint64_t count)
+{
+    return count * (1 + scene->extra_width * sizeof(float) / sizeof(vxsi_position));
 }
 
 void vxsi_scene_free(vxsi_scene *scene);
@@ -108,12 +122,12 @@ vxs_status vxsi_sum_neighbours(vxsi_corners *triangles, uint64_t count, uint64_t
 
 /* Makes one vertex of those on open edges that have the same position, to the nearest step if that
  * is not 0. The others are not touched, so closed surfaces stay as they are. If two such vertices
- * have unlike normals, the shape loses its normals. */
+ * have unlike normals, the shape loses its normals. Those with unlike extras stay apart. */
 vxs_status vxsi_close_seams(vxsi_scene *scene, vxsi_shape *shape, double step);
 
 vxs_status vxsi_drop_unused_vertices(vxsi_scene *scene, vxsi_shape *shape);
 
-/* With its normal, over another of the shape's. */
+/* With its normal and extras, over another of the shape's. */
 void vxsi_move_vertex(vxsi_scene *scene, const vxsi_shape *shape, uint64_t from, uint64_t to);
 
 static inline bool vxsi_repeats_a_vertex(const uint32_t corners[3])

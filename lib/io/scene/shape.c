@@ -2,6 +2,7 @@
 #include "base/watch.h"
 #include "io/scene/scene.h"
 #include "io/trimesh/weld.h"
+#include "kernel/math.h"
 
 static inline vxs_status poll_at(uint64_t step)
 {
@@ -71,6 +72,8 @@ typedef struct twin_table {
     double step;
     uint32_t *slots;
     int bits;
+    const float *extras;
+    size_t extra_width;
 } twin_table;
 
 static inline void find_key(const twin_table *table, uint32_t vertex, double key[3])
@@ -81,16 +84,36 @@ static inline void find_key(const twin_table *table, uint32_t vertex, double key
     }
 }
 
-/* The first vertex that was offered with this one's position. */
+static uint64_t hash_extras(const twin_table *table, uint32_t vertex)
+{
+    uint64_t hash = 0;
+    for (size_t i = 0; i < table->extra_width; i++) {
+        hash = scramble(hash + vxsi_float_bits(table->extras[vertex * table->extra_width + i]));
+    }
+    return hash;
+}
+
+static bool same_extras(const twin_table *table, uint32_t a, uint32_t b)
+{
+    bool same = true;
+    for (size_t i = 0, width = table->extra_width; i < width; i++) {
+        same &= vxsi_float_bits(table->extras[a * width + i]) ==
+                vxsi_float_bits(table->extras[b * width + i]);
+    }
+    return same;
+}
+
+/* The first vertex that was offered with this one's position and extras. */
 static uint32_t find_twin(const twin_table *table, uint32_t vertex)
 {
     double key[3], other[3];
     find_key(table, vertex, key);
     uint64_t last = (UINT64_C(1) << table->bits) - 1;
-    uint64_t i = vxsi_hash_position(table->slots, key) >> (64 - table->bits);
+    uint64_t i =
+        (vxsi_hash_position(table->slots, key) ^ hash_extras(table, vertex)) >> (64 - table->bits);
     for (; table->slots[i]; i = (i + 1) & last) {
         find_key(table, table->slots[i] - 1, other);
-        if (vxsi_same_position(key, other)) {
+        if (vxsi_same_position(key, other) && same_extras(table, vertex, table->slots[i] - 1)) {
             return table->slots[i] - 1;
         }
     }
@@ -113,7 +136,12 @@ static vxs_status weld(vxsi_scene *scene, vxsi_shape *shape, double step, const 
     SCRATCH numbers = {0};
     VXSI_TRY(make_scratch(scene, UINT64_C(1) << bits, sizeof(uint32_t), &slots));
     VXSI_TRY(make_scratch(scene, shape->vertex_count, sizeof(uint32_t), &numbers));
-    twin_table table = {scene->positions.items + shape->first_vertex, step, slots.data, bits};
+    twin_table table = {scene->positions.items + shape->first_vertex,
+                        step,
+                        slots.data,
+                        bits,
+                        scene->extra_width ? vxsi_extras_of(scene, shape->first_vertex) : NULL,
+                        scene->extra_width};
     uint32_t *twins = numbers.data;
     for (uint32_t i = 0; i < shape->vertex_count; i++) {
         VXSI_TRY(poll_at(i));
@@ -149,6 +177,11 @@ void vxsi_move_vertex(vxsi_scene *scene, const vxsi_shape *shape, uint64_t from,
     if (shape->has_normals) {
         vxsi_normal *normals = scene->normals.items + shape->first_normal;
         memmove(normals[to], normals[from], sizeof *normals);
+    }
+    if (scene->extra_width) {
+        memmove(vxsi_extras_of(scene, shape->first_vertex + to),
+                vxsi_extras_of(scene, shape->first_vertex + from),
+                scene->extra_width * sizeof(float));
     }
 }
 

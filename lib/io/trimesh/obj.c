@@ -1,4 +1,6 @@
 /* Wavefront OBJ. */
+#include "geometry/color.h"
+#include "io/trimesh/columns.h"
 #include "io/trimesh/part.h"
 #include "io/trimesh/writer.h"
 
@@ -15,6 +17,7 @@ typedef struct obj_findings {
     uint32_t *normal_numbers; /* for each vertex, from 1; 0 until a face gives it one */
     bool normals_are_per_corner;
     bool has_free_form;
+    bool has_colors; /* the survey finds that out */
 } obj_findings;
 
 typedef struct obj_reader {
@@ -49,11 +52,37 @@ static inline vxs_status find_word(obj_reader *reader)
     return VXS_OK;
 }
 
+/* A colour follows the position, and may have an alpha. Four numbers are a position and a weight.
+ */
+static inline void look_for_color(const obj_reader *reader)
+{
+    bool *found = &reader->findings->has_colors;
+    if (!__atomic_load_n(found, __ATOMIC_RELAXED) && vxsi_text_count_words(reader->text) >= 6) {
+        __atomic_store_n(found, true, __ATOMIC_RELAXED);
+    }
+}
+
+/* Of the latest vertex. */
+static void read_color(const obj_reader *reader)
+{
+    const vxsi_part *part = reader->part;
+    float *color = (float *)(void *)part->soup->columns->values + 3 * (part->at.vertices - 1);
+    double levels[3];
+    bool has_color = vxsi_text_count_words(reader->text) >= 3 &&
+                     vxsi_text_reals(reader->text, 3, levels) == VXS_OK;
+    for (int c = 0; c < 3; c++) {
+        color[c] = has_color ? (float)levels[c] : NAN;
+    }
+}
+
 static vxs_status read_vector(obj_reader *reader, bool is_normal)
 {
     vxsi_part *part = reader->part;
     if (!part->reads_vertices) {
         ++*(is_normal ? &part->at.normals : &part->at.vertices);
+        if (!is_normal && !part->soup->is_surveyed) {
+            look_for_color(reader);
+        }
         return VXS_OK;
     }
     double vector[3];
@@ -61,7 +90,12 @@ static vxs_status read_vector(obj_reader *reader, bool is_normal)
         VXSI_TRY(find_word(reader));
         VXSI_TRY(vxsi_text_real(reader->text, &vector[axis]));
     }
-    return is_normal ? vxsi_part_add_normal(part, vector) : vxsi_part_add_vertex(part, vector, 0);
+    VXSI_TRY(is_normal ? vxsi_part_add_normal(part, vector)
+                       : vxsi_part_add_vertex(part, vector, 0));
+    if (part->soup->columns && part->stores && !is_normal) {
+        read_color(reader);
+    }
+    return VXS_OK;
 }
 
 static bool normals_are_equal(const vxsi_soup *soup, uint64_t a, uint64_t b)
@@ -312,6 +346,14 @@ static void free_findings(obj_findings *findings)
     free(findings->normal_numbers);
 }
 
+static vxs_status add_colors(vxsi_soup *soup)
+{
+    VXSI_TRY(vxsi_soup_add_column(
+        soup, &(vxs_attribute){.name = VXSI_COLOR_NAME, .channels = 3, .role = VXS_ROLE_COLOR}));
+    soup->columns->holds_levels = true;
+    return VXS_OK;
+}
+
 static vxs_status parse_obj(vxsi_soup *soup)
 {
     static const vxsi_grammar grammar = {.read = read_statement};
@@ -323,14 +365,33 @@ static vxs_status parse_obj(vxsi_soup *soup)
     if (soup->total.normals && soup->total.triangles) {
         VXSI_TRY(VXSI_SOUP_NEW(soup, findings.normal_numbers, soup->total.vertices));
     }
+    VXSI_TRY(findings.has_colors ? add_colors(soup) : VXS_OK);
     VXSI_TRY(vxsi_soup_read(soup));
     VXSI_TRY(check_skipped(soup, &findings));
     return settle_normals(soup, &findings);
 }
 
+static bool holds_attribute(const vxsi_trimesh_writer *writer, const vxsi_attribute *attribute)
+{
+    return attribute == vxsi_main_color(writer->trimesh);
+}
+
+static char *print_color(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
+{
+    const vxs_attribute *desc = &writer->attributes[0]->desc;
+    size_t size = record->values->vertex_bytes / desc->channels;
+    float levels[3];
+    for (uint32_t c = 0; c < 3; c++) {
+        levels[c] =
+            (float)vxsi_color_level(vxsi_record_values(record, 0) + c * size, desc->type, c);
+    }
+    return vxsi_print_floats(writer, levels, 3, at);
+}
+
 static char *print_vertex(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
 {
-    at = vxsi_end_line(vxsi_print_position(writer, record->position, stpcpy(at, "v ")));
+    at = vxsi_print_position(writer, record->position, stpcpy(at, "v "));
+    at = vxsi_end_line(writer->attribute_count ? print_color(writer, record, at) : at);
     if (record->normal) {
         at = vxsi_end_line(vxsi_print_floats(writer, record->normal, 3, stpcpy(at, "vn ")));
     }
@@ -360,7 +421,12 @@ static vxs_status write_obj(vxsi_trimesh_writer *writer)
 {
     VXSI_TRY(vxsi_write_text(writer, "# %" PRIu64 " vertices, %" PRIu64 " triangles\n",
                              writer->desc.vertex_count, writer->desc.triangle_count));
-    VXSI_TRY(vxsi_write_vertices(writer, print_vertex));
+    if (writer->attribute_count && writer->attributes[0]->desc.channels > 3) {
+        vxsi_warn(vxs_trimesh_device_mesh(writer->trimesh),
+                  "%s: .obj cannot hold the alpha of %s; .ply and .glb keep it", writer->path,
+                  vxsi_quote(writer->attributes[0]->desc.name).text);
+    }
+    VXSI_TRY(vxsi_write_vertices_with_attributes(writer, print_vertex));
     VXSI_TRY(vxsi_write_triangles(writer, print_face));
     return vxsi_write_lines(writer, print_line);
 }
@@ -371,4 +437,5 @@ const vxsi_format vxsi_obj_format = {.extension = ".obj",
                                      .writes_lines = true,
                                      .encodings = {[VXS_ENCODING_TEXT] = true},
                                      .parse_trimesh = parse_obj,
-                                     .write_trimesh = write_obj};
+                                     .write_trimesh = write_obj,
+                                     .holds_attribute = holds_attribute};

@@ -1,5 +1,6 @@
 /* The passes that read a surveyed file's vertices and faces. */
 #include "io/intake.h"
+#include "io/trimesh/columns.h"
 #include "io/trimesh/part.h"
 
 #include <stdio.h>
@@ -84,6 +85,7 @@ static vxs_status read_vertices(vxsi_soup *soup)
     VXSI_TRY(vxsi_soup_allocate(soup, count * vxsi_position_bytes(soup), &soup->positions));
     VXSI_TRY(normals ? VXSI_SOUP_NEW(soup, soup->normals, 3 * normals) : VXS_OK);
     VXSI_TRY(soup->has_radii ? VXSI_SOUP_NEW(soup, soup->radii, count) : VXS_OK);
+    VXSI_TRY(vxsi_soup_allocate_columns(soup));
     VXSI_TRY(has_triangles ? VXSI_SOUP_NEW(soup, soup->used, count) : VXS_OK);
     VXSI_TRY(vxsi_soup_first_fault(soup, vxsi_soup_run(soup, has_triangles ? 0.5 : 0.9,
                                                        soup->piece_count, read_vertices_of, soup)));

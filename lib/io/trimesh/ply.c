@@ -1,6 +1,6 @@
 /* Writing PLY. */
-#include "io/trimesh/ply.h"
-
+#include "geometry/color.h"
+#include "io/trimesh/ply_plan.h"
 #include "io/trimesh/writer.h"
 
 const char *const vxsi_ply_encodings[VXSI_ENCODINGS] = {
@@ -29,6 +29,50 @@ static inline char *put_values(const vxsi_trimesh_writer *writer, const void *va
     return at;
 }
 
+typedef union any_value {
+    double real;
+    float narrow;
+    uint8_t byte;
+} any_value;
+
+/* The value in its property's type, which is made in the room if the attribute has another. */
+static inline const void *stored_value(const vxsi_ply_value *value, const vxsi_record *record,
+                                       any_value *room)
+{
+    const uint8_t *own = vxsi_record_values(record, value->attribute) + value->offset;
+    if (value->is_preview) {
+        room->byte = (uint8_t)(255 * vxsi_color_level(own, value->own, value->channel) + 0.5);
+    } else if (value->own != value->type->own) {
+        vxsi_element_cast(room, value->type->own, own, value->own);
+    }
+    return value->own == value->type->own ? (const void *)own : room;
+}
+
+static char *put_attributes(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
+{
+    const vxsi_ply_plan *plan = writer->layout;
+    for (size_t i = 0; i < plan->count; i++) {
+        const void *value = stored_value(&plan->values[i], record, &(any_value){0});
+        size_t size = plan->values[i].type->size;
+        at = size == 4   ? put_values(writer, value, 1, 4, at)
+             : size == 1 ? put_values(writer, value, 1, 1, at)
+                         : put_values(writer, value, 1, size, at);
+    }
+    return at;
+}
+
+static char *print_vertex(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
+{
+    const vxsi_ply_plan *plan = writer->layout;
+    at = vxsi_print_vertex_line(writer, record, at);
+    at[-1] = ' ';
+    for (size_t i = 0; i < plan->count; i++) {
+        at = vxsi_print_element(writer, stored_value(&plan->values[i], record, &(any_value){0}),
+                                plan->values[i].type->own, at);
+    }
+    return vxsi_end_line(at);
+}
+
 static char *encode_vertex(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
 {
     if (needs_doubles(writer)) {
@@ -40,7 +84,7 @@ static char *encode_vertex(const vxsi_trimesh_writer *writer, const vxsi_record 
         at = put_values(writer, record->position, 3, sizeof(float), at);
     }
     at = put_values(writer, record->normal, 3, sizeof(float), at);
-    return put_values(writer, record->radius, 1, sizeof(float), at);
+    return put_attributes(writer, record, put_values(writer, record->radius, 1, sizeof(float), at));
 }
 
 static char *encode_face(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
@@ -57,17 +101,41 @@ static char *encode_edge(const vxsi_trimesh_writer *writer, const vxsi_record *r
                : put_values(writer, ends, 2, sizeof *ends, at);
 }
 
+static vxs_status write_notes(vxsi_trimesh_writer *writer)
+{
+    const vxsi_ply_plan *plan = writer->layout;
+    for (const vxsi_ply_value *value = plan->values; value < plan->values + plan->count;) {
+        const vxs_attribute *desc = &writer->trimesh->attributes[value->attribute]->desc;
+        VXSI_TRY(value->is_preview ? vxsi_write_text(writer, "comment voxspan preview %s %u\n",
+                                                     value->name, desc->channels)
+                                   : vxsi_ply_write_note(writer, value->name, desc));
+        value += desc->channels;
+    }
+    return VXS_OK;
+}
+
+static vxs_status write_properties(vxsi_trimesh_writer *writer)
+{
+    const vxsi_ply_plan *plan = writer->layout;
+    for (size_t i = 0; i < plan->count; i++) {
+        VXSI_TRY(vxsi_write_text(writer, "property %s %s\n", plan->values[i].type->name,
+                                 plan->values[i].name));
+    }
+    return VXS_OK;
+}
+
 static vxs_status write_header(vxsi_trimesh_writer *writer)
 {
     const vxs_trimesh_info *desc = &writer->desc;
     const char *type = needs_doubles(writer) ? "double" : "float";
+    VXSI_TRY(vxsi_write_text(writer, "ply\nformat %s 1.0\n", vxsi_ply_encodings[writer->encoding]));
+    VXSI_TRY(write_notes(writer));
     VXSI_TRY(vxsi_write_text(
-        writer,
-        "ply\nformat %s 1.0\nelement vertex %" PRIu64
-        "\nproperty %s x\nproperty %s y\nproperty %s z\n%s%s",
-        vxsi_ply_encodings[writer->encoding], desc->vertex_count, type, type, type,
+        writer, "element vertex %" PRIu64 "\nproperty %s x\nproperty %s y\nproperty %s z\n%s%s",
+        desc->vertex_count, type, type, type,
         desc->has_normals ? "property float nx\nproperty float ny\nproperty float nz\n" : "",
         desc->has_radii ? "property float radius\n" : ""));
+    VXSI_TRY(write_properties(writer));
     /* More programs read int than uint. */
     const char *index = desc->vertex_count > INT32_MAX ? "uint" : "int";
     if (desc->triangle_count || !desc->vertex_count) {
@@ -83,11 +151,25 @@ static vxs_status write_header(vxsi_trimesh_writer *writer)
     return vxsi_write_text(writer, "end_header\n");
 }
 
+static void free_plan(vxsi_ply_plan *plan)
+{
+    free(plan->values);
+}
+
+static bool holds_attribute(const vxsi_trimesh_writer *writer, const vxsi_attribute *attribute)
+{
+    (void)writer, (void)attribute;
+    return true;
+}
+
 static vxs_status write_ply(vxsi_trimesh_writer *writer)
 {
     bool is_text = writer->encoding == VXS_ENCODING_TEXT;
+    __attribute__((cleanup(free_plan))) vxsi_ply_plan plan = {0};
+    VXSI_TRY(vxsi_ply_plan_attributes(writer->trimesh, &plan));
+    writer->layout = &plan;
     VXSI_TRY(write_header(writer));
-    VXSI_TRY(vxsi_write_vertices(writer, is_text ? vxsi_print_vertex_line : encode_vertex));
+    VXSI_TRY(vxsi_write_vertices_with_attributes(writer, is_text ? print_vertex : encode_vertex));
     VXSI_TRY(vxsi_write_triangles(writer, is_text ? vxsi_print_triangle_line : encode_face));
     return vxsi_write_lines(writer, encode_edge);
 }
@@ -103,4 +185,5 @@ const vxsi_format vxsi_ply_format = {.extension = ".ply",
                                                    [VXS_ENCODING_BINARY] = true,
                                                    [VXS_ENCODING_BIG_ENDIAN] = true},
                                      .parse_trimesh = vxsi_ply_parse,
-                                     .write_trimesh = write_ply};
+                                     .write_trimesh = write_ply,
+                                     .holds_attribute = holds_attribute};

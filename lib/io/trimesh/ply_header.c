@@ -6,12 +6,28 @@
 enum { MOST_ELEMENTS = 1024, MOST_PROPERTIES = 65536 };
 
 static const vxsi_ply_type types[] = {
-    {" char int8 ", VXSI_PLY_SIGNED, 1},   {" uchar uint8 ", VXSI_PLY_UNSIGNED, 1},
-    {" short int16 ", VXSI_PLY_SIGNED, 2}, {" ushort uint16 ", VXSI_PLY_UNSIGNED, 2},
-    {" int int32 ", VXSI_PLY_SIGNED, 4},   {" uint uint32 ", VXSI_PLY_UNSIGNED, 4},
-    {" int64 ", VXSI_PLY_SIGNED, 8},       {" uint64 ", VXSI_PLY_UNSIGNED, 8},
-    {" float float32 ", VXSI_PLY_REAL, 4}, {" double float64 ", VXSI_PLY_REAL, 8},
+    {"char", "int8", 1, VXSI_PLY_SIGNED, VXS_TYPE_INT8},
+    {"uchar", "uint8", 1, VXSI_PLY_UNSIGNED, VXS_TYPE_UINT8},
+    {"short", "int16", 2, VXSI_PLY_SIGNED, VXS_TYPE_INT16},
+    {"ushort", "uint16", 2, VXSI_PLY_UNSIGNED, VXS_TYPE_UINT16},
+    {"int", "int32", 4, VXSI_PLY_SIGNED, VXS_TYPE_INT32},
+    {"uint", "uint32", 4, VXSI_PLY_UNSIGNED, VXS_TYPE_UINT32},
+    {"int64", "int64", 8, VXSI_PLY_SIGNED, VXS_TYPE_INT64},
+    {"uint64", "uint64", 8, VXSI_PLY_UNSIGNED, VXS_TYPE_INT64},
+    {"float", "float32", 4, VXSI_PLY_REAL, VXS_TYPE_FLOAT},
+    {"double", "float64", 8, VXSI_PLY_REAL, VXS_TYPE_DOUBLE},
 };
+
+const vxsi_ply_type *vxsi_ply_type_for(vxs_type type)
+{
+    type = type == VXS_TYPE_HALF ? VXS_TYPE_FLOAT : type == VXS_TYPE_BOOL ? VXS_TYPE_UINT8 : type;
+    for (size_t i = 0; i < VXSI_COUNT_OF(types); i++) {
+        if (types[i].own == type) {
+            return &types[i];
+        }
+    }
+    return NULL;
+}
 
 /* By vxsi_ply_role. */
 static const struct {
@@ -34,7 +50,7 @@ static const struct {
 static vxs_status find_type(const char *name, const vxsi_ply_type **type)
 {
     for (size_t i = 0; i < VXSI_COUNT_OF(types); i++) {
-        if (vxsi_is_one_of(name, types[i].names)) {
+        if (strcmp(name, types[i].name) == 0 || strcmp(name, types[i].alias) == 0) {
             *type = &types[i];
             return VXS_OK;
         }
@@ -89,7 +105,11 @@ static vxs_status read_property(vxsi_text *text, vxsi_ply_header *header)
         word = vxsi_text_keyword(text);
     }
     VXSI_TRY(find_type(word, &property.type));
-    const char *name = vxsi_text_keyword(text);
+    char *name = vxsi_text_word(text);
+    property.name = header->names.size;
+    vxsi_bytes_put(&header->names, name, strlen(name) + 1);
+    VXSI_TRY(header->names.status);
+    vxsi_lower_case(name);
     for (vxsi_ply_role role = 0; role < VXSI_PLY_UNUSED; role++) {
         if (strcmp(element->name, roles[role].element) == 0 &&
             vxsi_is_one_of(name, roles[role].names) && !vxsi_ply_has(element, role, 1) &&
@@ -108,6 +128,16 @@ static vxs_status read_property(vxsi_text *text, vxsi_ply_header *header)
     return header->properties.status;
 }
 
+/* Parts of a normal are attributes like any other. */
+static void release_partial_normal(const vxsi_ply_header *header, const vxsi_ply_element *element)
+{
+    for (size_t i = 0; !vxsi_ply_has(element, VXSI_PLY_NORMAL, 3) && i < element->property_count;
+         i++) {
+        vxsi_ply_role *role = &vxsi_ply_properties(header, element)[i].role;
+        *role = *role >= VXSI_PLY_NORMAL && *role < VXSI_PLY_RADIUS ? VXSI_PLY_UNUSED : *role;
+    }
+}
+
 static vxs_status check_elements(vxsi_soup *soup, vxsi_ply_header *header)
 {
     if (header->encoding == VXS_ENCODING_DEFAULT) {
@@ -121,6 +151,7 @@ static vxs_status check_elements(vxsi_soup *soup, vxsi_ply_header *header)
         element->end_row = header->row_count += element->property_count ? element->count : 0;
         if (strcmp(element->name, "vertex") == 0) {
             vertex_elements++;
+            release_partial_normal(header, element);
             header->vertex_count = element->count;
             soup->has_radii = vxsi_ply_has(element, VXSI_PLY_RADIUS, 1);
             if (element->count && !vxsi_ply_has(element, VXSI_PLY_POSITION, 3)) {
@@ -162,12 +193,14 @@ vxs_status vxsi_ply_read_header(vxsi_soup *soup, vxsi_text *text)
             VXSI_TRY(read_element(text, header));
         } else if (strcmp(keyword, "property") == 0) {
             VXSI_TRY(read_property(text, header));
+        } else if (strcmp(keyword, "comment") == 0) {
+            VXSI_TRY(vxsi_ply_read_comment(text, header));
         } else if (strcmp(keyword, "end_header") == 0) {
             /* Where lines end in a lone CR, an LF after the last one is data. */
             text->next -= ends_in_lone_returns && text->ending == '\n' && text->ending_length == 2;
             return check_elements(soup, header);
         } else if (header->elements.size && *keyword && *keyword != '#' &&
-                   !vxsi_is_one_of(keyword, " comment obj_info ")) {
+                   strcmp(keyword, "obj_info") != 0) {
             /* Before the elements, where it can hide no property, it is taken for a comment. */
             return VXSI_FAIL(VXS_ERROR_FORMAT, "%s does not belong in a PLY header",
                              vxsi_quote(keyword).text);

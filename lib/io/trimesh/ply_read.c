@@ -1,41 +1,16 @@
 /* The values of a PLY file. Rows are numbered through all elements. In a binary file, each byte
  * after the last counts as one more. */
-#include "io/trimesh/ply.h"
+#include "io/trimesh/ply_values.h"
 
 typedef struct ply_reader {
     vxsi_part *part;
     vxsi_text *text;
     const vxsi_ply_header *header;
     const vxsi_ply_element *element;
-    const vxsi_ply_property *properties; /* the element's */
+    vxsi_ply_property *properties; /* the element's */
     bool is_text;
     bool has_wrapped; /* the row has gone on to another line */
 } ply_reader;
-
-static inline uint64_t load_bits(const uint8_t *bytes, size_t size, bool big_endian)
-{
-    uint64_t bits = 0;
-    memcpy(&bits, bytes, size);
-    return big_endian ? __builtin_bswap64(bits) >> (64 - 8 * size) : bits;
-}
-
-static inline double decode(const vxsi_ply_type *type, const uint8_t *bytes, bool big_endian)
-{
-    uint64_t bits = type->size == 4   ? load_bits(bytes, 4, big_endian)
-                    : type->size == 1 ? load_bits(bytes, 1, big_endian)
-                    : type->size == 8 ? load_bits(bytes, 8, big_endian)
-                                      : load_bits(bytes, 2, big_endian);
-    if (type->kind != VXSI_PLY_REAL) {
-        uint64_t sign = UINT64_C(1) << (8 * type->size - 1);
-        return type->kind == VXSI_PLY_SIGNED ? (double)(int64_t)((bits ^ sign) - sign)
-                                             : (double)bits;
-    }
-    float narrow = 0;
-    double wide = 0;
-    memcpy(&narrow, &bits, sizeof narrow);
-    memcpy(&wide, &bits, sizeof wide);
-    return type->size == sizeof narrow ? narrow : wide;
-}
 
 static vxs_status fail_missing(void)
 {
@@ -69,7 +44,7 @@ read_value(ply_reader *reader, const vxsi_ply_type *type, double *value)
     }
     const uint8_t *bytes = NULL;
     VXSI_TRY(vxsi_text_take(reader->text, type->size, &bytes));
-    *value = decode(type, bytes, reader->header->encoding == VXS_ENCODING_BIG_ENDIAN);
+    *value = vxsi_ply_decode(type, bytes, reader->header->encoding == VXS_ENCODING_BIG_ENDIAN);
     return VXS_OK;
 }
 
@@ -152,13 +127,62 @@ static vxs_status read_polyline(ply_reader *reader, const vxsi_ply_type *type, u
     return VXS_OK;
 }
 
-static vxs_status read_list(ply_reader *reader, const vxsi_ply_property *property)
+/* Whether this pass keeps the attributes of the vertices. */
+static bool stores_attributes(const ply_reader *reader)
+{
+    return reader->part->reads_vertices && reader->part->stores;
+}
+
+static vxsi_ply_slot slot_of(const ply_reader *reader, const vxsi_ply_property *property)
+{
+    return (vxsi_ply_slot){&reader->part->soup->columns[property->column],
+                           reader->part->at.vertices, property->channel};
+}
+
+static vxs_status store_value(ply_reader *reader, const vxsi_ply_type *type, vxsi_ply_slot slot)
+{
+    if (reader->is_text) {
+        VXSI_TRY(find_value(reader));
+        vxsi_ply_store_word(slot, reader->text);
+        return VXS_OK;
+    }
+    const uint8_t *bytes = NULL;
+    VXSI_TRY(vxsi_text_take(reader->text, type->size, &bytes));
+    vxsi_ply_store_bytes(slot, type, reader->header->encoding == VXS_ENCODING_BIG_ENDIAN, bytes, 0,
+                         1);
+    return VXS_OK;
+}
+
+static vxs_status read_attribute(ply_reader *reader, const vxsi_ply_property *property,
+                                 uint64_t count)
+{
+    if (!stores_attributes(reader)) {
+        return skip_values(reader, property, count);
+    }
+    vxsi_ply_slot slot = slot_of(reader, property);
+    VXSI_TRY(slot.vertex < reader->part->end.vertices ? VXS_OK : vxsi_fail_changed());
+    if (property->count_type && count != property->length) {
+        vxsi_column_spoil(slot.column, VXSI_PLY_MISFIT);
+        return skip_values(reader, property, count);
+    }
+    for (uint64_t i = 0; i < count; i++, slot.channel++) {
+        VXSI_TRY(store_value(reader, property->type, slot));
+    }
+    return VXS_OK;
+}
+
+static vxs_status read_list(ply_reader *reader, vxsi_ply_property *property)
 {
     double number = 0;
     uint64_t count = 0;
     VXSI_TRY(read_value(reader, property->count_type, &number));
     VXSI_TRY(vxsi_to_count(number, &count));
+    if (reader->header->is_measuring && !reader->part->at.vertices) {
+        property->length = count;
+    }
     switch (property->role) {
+    case VXSI_PLY_ATTRIBUTE:
+        return read_attribute(reader, property, count);
     case VXSI_PLY_FACE:
         return read_face(reader, property, count);
     case VXSI_PLY_STRIPS:
@@ -184,16 +208,26 @@ static bool reads_scalars(const ply_reader *reader)
            (reader->part->reads_faces && vxsi_ply_has(reader->element, VXSI_PLY_ENDS, 2));
 }
 
+static inline vxs_status add_vertex(const ply_reader *reader, const double row[VXSI_PLY_FACE])
+{
+    VXSI_TRY(vxsi_part_add_vertex(reader->part, row + VXSI_PLY_POSITION, row[VXSI_PLY_RADIUS]));
+    return vxsi_ply_has(reader->element, VXSI_PLY_NORMAL, 3)
+               ? vxsi_part_add_normal(reader->part, row + VXSI_PLY_NORMAL)
+               : VXS_OK;
+}
+
 static vxs_status read_row(ply_reader *reader)
 {
     double row[VXSI_PLY_FACE] = {0};
     bool is_read = reads_scalars(reader);
     for (size_t i = 0; i < reader->element->property_count; i++) {
-        const vxsi_ply_property *property = &reader->properties[i];
+        vxsi_ply_property *property = &reader->properties[i];
         if (property->count_type) {
             VXSI_TRY(read_list(reader, property));
-        } else if (is_read && property->role != VXSI_PLY_UNUSED) {
+        } else if (is_read && property->role < VXSI_PLY_FACE) {
             VXSI_TRY(read_value(reader, property->type, &row[property->role]));
+        } else if (property->role == VXSI_PLY_ATTRIBUTE) {
+            VXSI_TRY(read_attribute(reader, property, 1));
         } else {
             VXSI_TRY(skip_values(reader, property, 1));
         }
@@ -202,13 +236,8 @@ static vxs_status read_row(ply_reader *reader)
         count_rows(reader, 1);
         return VXS_OK;
     }
-    if (vxsi_ply_has(reader->element, VXSI_PLY_ENDS, 2)) {
-        return add_edge(reader, row + VXSI_PLY_ENDS);
-    }
-    VXSI_TRY(vxsi_part_add_vertex(reader->part, row + VXSI_PLY_POSITION, row[VXSI_PLY_RADIUS]));
-    return vxsi_ply_has(reader->element, VXSI_PLY_NORMAL, 3)
-               ? vxsi_part_add_normal(reader->part, row + VXSI_PLY_NORMAL)
-               : VXS_OK;
+    return vxsi_ply_has(reader->element, VXSI_PLY_ENDS, 2) ? add_edge(reader, row + VXSI_PLY_ENDS)
+                                                           : add_vertex(reader, row);
 }
 
 /* A wrapped row that ends inside a line has taken what it lacks from the next row. */
@@ -270,9 +299,9 @@ static vxs_status read_plain_triangles(const ply_reader *reader, uint64_t *rows)
     const uint8_t *row = text->block.data + text->next;
     uint64_t limit = reader->header->vertex_count;
     for (; count < room && row[0] == 3; count++, row += ROW_BYTES) {
-        uint32_t a = (uint32_t)load_bits(row + 1, 4, false),
-                 b = (uint32_t)load_bits(row + 5, 4, false),
-                 c = (uint32_t)load_bits(row + 9, 4, false);
+        uint32_t a = (uint32_t)vxsi_ply_bits(row + 1, 4, false),
+                 b = (uint32_t)vxsi_ply_bits(row + 5, 4, false),
+                 c = (uint32_t)vxsi_ply_bits(row + 9, 4, false);
         if (a >= limit || b >= limit || c >= limit) {
             break;
         }
@@ -281,6 +310,49 @@ static vxs_status read_plain_triangles(const ply_reader *reader, uint64_t *rows)
     text->next += count * ROW_BYTES;
     *rows = count;
     return count ? vxsi_part_add_triangles(reader->part, corners[0], count) : VXS_OK;
+}
+
+enum { BLOCK_ROWS = 256 };
+
+static void read_block_property(const ply_reader *reader, const vxsi_ply_property *property,
+                                const uint8_t *bytes, uint64_t count, double (*rows)[VXSI_PLY_FACE])
+{
+    bool big_endian = reader->header->encoding == VXS_ENCODING_BIG_ENDIAN;
+    size_t stride = reader->element->row_bytes;
+    if (property->role == VXSI_PLY_ATTRIBUTE) {
+        vxsi_ply_store_bytes(slot_of(reader, property), property->type, big_endian, bytes, stride,
+                             count);
+    } else if (property->role < VXSI_PLY_FACE) {
+        const vxsi_ply_type type = *property->type;
+        for (uint64_t i = 0; i < count; i++) {
+            rows[i][property->role] = vxsi_ply_decode(&type, bytes + i * stride, big_endian);
+        }
+    }
+}
+
+/* Binary vertices without lists, a property at a time. A pass that only checks finds their faults
+ * again, and names the row. */
+static vxs_status read_vertex_block(const ply_reader *reader, uint64_t *count)
+{
+    double rows[BLOCK_ROWS][VXSI_PLY_FACE];
+    size_t stride = reader->element->row_bytes;
+    const uint8_t *bytes = NULL;
+    *count = VXSI_MIN(rows_ahead(reader, stride), (uint64_t)BLOCK_ROWS);
+    VXSI_TRY(reader->part->at.vertices + *count <= reader->part->end.vertices
+                 ? VXS_OK
+                 : vxsi_fail_changed());
+    VXSI_TRY(vxsi_text_take(reader->text, *count * stride, &bytes));
+    for (uint64_t i = 0; i < *count; i++) {
+        rows[i][VXSI_PLY_RADIUS] = 0;
+    }
+    for (size_t i = 0; i < reader->element->property_count; i++) {
+        read_block_property(reader, &reader->properties[i], bytes, *count, rows);
+        bytes += reader->properties[i].type->size;
+    }
+    for (uint64_t i = 0; i < *count; i++) {
+        VXSI_TRY(add_vertex(reader, rows[i]));
+    }
+    return VXS_OK;
 }
 
 /* Reads at least one row, or an empty line. */
@@ -293,6 +365,8 @@ static vxs_status read_some_rows(ply_reader *reader, uint64_t *rows)
     }
     if (!reader->element->has_lists && !reads_scalars(reader)) {
         VXSI_TRY(skip_rows(reader, rows));
+    } else if (!reader->element->has_lists && stores_attributes(reader)) {
+        VXSI_TRY(read_vertex_block(reader, rows));
     } else if (holds_plain_faces(reader) && !reader->part->soup->numbers) {
         VXSI_TRY(read_plain_triangles(reader, rows));
     }
@@ -317,12 +391,11 @@ static const vxsi_ply_element *element_of_row(const vxsi_ply_header *header, uin
 static ply_reader reader_of(vxsi_part *part, const vxsi_ply_element *element)
 {
     const vxsi_ply_header *header = part->soup->layout;
-    const vxsi_ply_property *properties = (const void *)header->properties.data;
     return (ply_reader){part,
                         &part->text,
                         header,
                         element,
-                        properties + element->first_property,
+                        vxsi_ply_properties(header, element),
                         header->encoding == VXS_ENCODING_TEXT,
                         false};
 }
@@ -421,10 +494,40 @@ static vxs_status measure_rows(vxsi_soup *soup, const vxsi_ply_header *header)
     return VXS_OK;
 }
 
+/* Counts the piece with the first vertex again, which notes the lengths of that one's lists. */
+static vxs_status measure_lists(vxsi_soup *soup, vxsi_ply_header *header)
+{
+    const vxsi_mark *start = soup->marks;
+    while (!start[1].vertices) {
+        start++;
+    }
+    VXSI_CLAIM claim = {soup->device_mesh, 0};
+    VXSI_PART part = {0};
+    VXSI_TRY(vxsi_part_open(&part, soup, start, start + 1));
+    vxsi_part_unleash(&part, &claim);
+    header->is_measuring = true;
+    vxs_status status = vxsi_part_read(&part);
+    header->is_measuring = false;
+    return status;
+}
+
+static vxs_status find_attributes(vxsi_soup *soup, vxsi_ply_header *header)
+{
+    const vxsi_ply_element *element = vxsi_ply_element_at(header, 0);
+    while (strcmp(element->name, "vertex") != 0) {
+        element++;
+    }
+    VXSI_TRY(element->has_lists && soup->total.vertices ? measure_lists(soup, header) : VXS_OK);
+    return vxsi_ply_add_columns(soup, element);
+}
+
 static void free_header(vxsi_ply_header *header)
 {
     vxsi_bytes_free(&header->elements);
     vxsi_bytes_free(&header->properties);
+    vxsi_bytes_free(&header->names);
+    vxsi_bytes_free(&header->notes);
+    vxsi_bytes_free(&header->noted_words);
 }
 
 vxs_status vxsi_ply_parse(vxsi_soup *soup)
@@ -438,6 +541,7 @@ vxs_status vxsi_ply_parse(vxsi_soup *soup)
     soup->start.line = is_text ? soup->start.line : 0;
     VXSI_TRY(is_text ? VXS_OK : measure_rows(soup, &header));
     VXSI_TRY(vxsi_soup_survey(soup, is_text ? &text : &binary));
+    VXSI_TRY(find_attributes(soup, &header));
     VXSI_TRY(vxsi_soup_read(soup));
     uint64_t left = soup->total.row - header.row_count;
     if (left > strlen("\r\n")) {

@@ -1,12 +1,11 @@
 /* Numbers as text, with the fewest digits that read back as the same float. */
 #include "io/trimesh/decimal.h"
 #include "io/trimesh/writer.h"
+#include "kernel/element.h"
 
 #include <float.h>
 #include <math.h>
 #include <stdio.h>
-
-enum { LONGEST_NUMBER = 32 };
 
 /* A number, and what its text must give from two origins: the trimesh's and the reader's. */
 typedef struct target {
@@ -87,7 +86,7 @@ static char *print_with_library(const target *wanted, locale_t locale, char *at)
     locale_t hosts = uselocale(locale);
     int length = 0;
     for (int digits = FLT_DIG; digits <= DBL_DECIMAL_DIG; digits++) {
-        length = snprintf(at, LONGEST_NUMBER, "%.*g ", digits, wanted->value);
+        length = snprintf(at, VXSI_LONGEST_NUMBER, "%.*g ", digits, wanted->value);
         if (reads_back(wanted, strtod(at, NULL))) {
             break;
         }
@@ -153,6 +152,36 @@ char *vxsi_print_floats(const vxsi_trimesh_writer *writer, const float *values, 
                           at);
     }
     return at;
+}
+
+static char *print_double(double value, locale_t locale, char *at)
+{
+    locale_t hosts = uselocale(locale);
+    int length = snprintf(at, VXSI_LONGEST_NUMBER, "%.*g ", DBL_DIG, value);
+    if (strtod(at, NULL) != value) {
+        length = snprintf(at, VXSI_LONGEST_NUMBER, "%.*g ", DBL_DECIMAL_DIG, value);
+    }
+    uselocale(hosts);
+    return at + length;
+}
+
+static char *print_signed(int64_t value, char *at)
+{
+    *at = '-';
+    return vxsi_print_integer(value < 0 ? 0 - (uint64_t)value : (uint64_t)value, at + (value < 0));
+}
+
+char *vxsi_print_element(const vxsi_trimesh_writer *writer, const void *element, vxs_type type,
+                         char *at)
+{
+    double number = vxsi_element_number(element, type);
+    if (type == VXS_TYPE_DOUBLE || !isfinite(number)) {
+        return print_double(number, writer->locale, at);
+    }
+    if (type == VXS_TYPE_FLOAT || type == VXS_TYPE_HALF) {
+        return vxsi_print_floats(writer, &(float){(float)number}, 1, at);
+    }
+    return print_signed(type == VXS_TYPE_INT64 ? *(const int64_t *)element : (int64_t)number, at);
 }
 
 char *vxsi_print_vertex_line(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)

@@ -2,6 +2,7 @@
 #include "base/c_locale.h"
 #include "io/intake.h"
 #include "io/tasks.h"
+#include "io/trimesh/columns.h"
 #include "io/trimesh/part.h"
 
 #include <iconv.h>
@@ -142,6 +143,7 @@ static void free_soup(vxsi_soup *soup)
     for (size_t i = 0; i < VXSI_COUNT_OF(blocks); i++) {
         free(blocks[i]);
     }
+    vxsi_soup_free_columns(soup);
     vxsi_soup_free_scratch(soup);
     vxs_trimesh_release(soup->trimesh);
     vxsi_claim_release(&soup->claim);
@@ -163,6 +165,7 @@ vxs_status vxsi_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
     VXSI_TRY(vxsi_c_locale(&soup.locale));
     VXSI_TRY(file->format->parse_trimesh(&soup));
     VXSI_TRY(vxsi_soup_place_vertices(&soup));
+    VXSI_TRY(vxsi_soup_place_columns(&soup));
     VXSI_TRY(vxsi_progress_report(&options->progress, 1));
     VXSI_MOVE(*trimesh, soup.trimesh);
     return VXS_OK;

@@ -24,6 +24,7 @@ typedef struct vxsi_mark {
 } vxsi_mark;
 
 typedef struct vxsi_part vxsi_part;
+typedef struct vxsi_column vxsi_column; /* see columns.h */
 
 /* How a format's records are read. Only read is required. */
 typedef struct vxsi_grammar {
@@ -74,6 +75,8 @@ struct vxsi_soup {
 
     void *positions; /* three doubles a vertex, in the world, or three floats if narrow */
     float *normals, *radii;
+    vxsi_column *columns;
+    size_t column_count;
     vxs_line *edges;
     uint8_t *used;     /* whether a triangle or a line has the vertex; NULL if all count as used */
     uint64_t *dropped; /* how many vertices before each mark are NaN */
@@ -108,6 +111,11 @@ vxs_status vxsi_soup_create_trimesh(vxsi_soup *soup);
 
 /* Fills in the trimesh's vertices and lines. */
 vxs_status vxsi_soup_place_vertices(vxsi_soup *soup);
+
+/* Copies a run of the vertices that are kept, from an array with that many bytes for each one read.
+ */
+void vxsi_soup_gather(const vxsi_soup *soup, const void *values, size_t size, uint64_t first,
+                      uint64_t count, void *run);
 
 /* Runs tasks of about a piece's work in parallel, as a phase that can be cancelled. */
 vxs_status vxsi_soup_run(vxsi_soup *soup, double until, uint64_t count,

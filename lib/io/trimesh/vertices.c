@@ -59,15 +59,15 @@ static vxs_status choose_origin(vxsi_soup *soup, double origin[3])
     return VXS_OK;
 }
 
-static void gather(const vxsi_soup *soup, const float *values, size_t width, uint64_t first,
-                   uint64_t count, float *run)
+void vxsi_soup_gather(const vxsi_soup *soup, const void *values, size_t size, uint64_t first,
+                      uint64_t count, void *run)
 {
     if (!soup->kept) {
-        memcpy(run, values + first * width, count * width * sizeof *run);
+        memcpy(run, (const char *)values + first * size, count * size);
         return;
     }
     for (uint64_t i = 0; i < count; i++) {
-        memcpy(run + i * width, values + soup->kept[first + i] * width, width * sizeof *run);
+        memcpy((char *)run + i * size, (const char *)values + soup->kept[first + i] * size, size);
     }
 }
 
@@ -84,10 +84,10 @@ static vxs_status fill_vertices(void *context, uint64_t first, uint64_t count, v
         *offsets++ = (float)(position[2] - origin[2]);
     }
     if (soup->normals) {
-        gather(soup, soup->normals, 3, first, count, *runs++);
+        vxsi_soup_gather(soup, soup->normals, 3 * sizeof(float), first, count, *runs++);
     }
     if (soup->radii) {
-        gather(soup, soup->radii, 1, first, count, *runs);
+        vxsi_soup_gather(soup, soup->radii, sizeof(float), first, count, *runs);
     }
     return VXS_OK;
 }

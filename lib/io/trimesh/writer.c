@@ -20,6 +20,8 @@ typedef struct record_run {
     size_t record_bytes; /* about the most that one takes in the file */
     uint64_t piece_records, batch_first, batch_records;
     uint8_t *batch[VXSI_TRIMESH_BUFFERS];
+    vxsi_value_run *values; /* of the batch */
+    size_t attribute_count, channel_count;
     bool has_caps;                  /* some line is not round */
     vxsi_zip_sum sums[MOST_PIECES]; /* of the latest batch, in an archive */
 } record_run;
@@ -47,6 +49,10 @@ static vxs_status load_batch(void *context, uint64_t first_piece)
                                       run->batch[buffer], VXS_MEMORY_HOST));
         }
     }
+    for (size_t i = 0; i < run->attribute_count; i++) {
+        VXSI_TRY(vxs_array_read(writer->attributes[i]->values, run->batch_first, count,
+                                run->values[i].data, VXS_MEMORY_HOST));
+    }
     return VXS_OK;
 }
 
@@ -61,19 +67,28 @@ static vxs_status encode_piece(void *context, uint64_t piece, vxsi_bytes *bytes)
     record_run *run = context;
     uint64_t end = VXSI_MIN((piece + 1) * run->piece_records, run->count);
     for (uint64_t i = piece * run->piece_records; i < end; i++) {
-        vxsi_record record = {
-            element(run, VXS_TRIMESH_POSITIONS, i), element(run, VXS_TRIMESH_NORMALS, i),
-            element(run, VXS_TRIMESH_RADII, i), element(run, VXS_TRIMESH_TRIANGLES, i),
-            element(run, VXS_TRIMESH_LINES, i)};
+        vxsi_record record = {element(run, VXS_TRIMESH_POSITIONS, i),
+                              element(run, VXS_TRIMESH_NORMALS, i),
+                              element(run, VXS_TRIMESH_RADII, i),
+                              element(run, VXS_TRIMESH_TRIANGLES, i),
+                              element(run, VXS_TRIMESH_LINES, i),
+                              run->values,
+                              i - run->batch_first};
         if (record.line && (record.line->caps[0] || record.line->caps[1])) {
             __atomic_store_n(&run->has_caps, true, __ATOMIC_RELAXED);
         }
-        VXSI_TRY(vxsi_bytes_reserve(bytes, VXSI_LONGEST_RECORD));
+        VXSI_TRY(vxsi_bytes_reserve(bytes, VXSI_LONGEST_RECORD +
+                                               run->channel_count * VXSI_LONGEST_NUMBER));
         char *start = (char *)bytes->data + bytes->size;
         bytes->size += (size_t)(run->encode(run->writer, &record, start) - start);
     }
     vxsi_zip_sum *sum = &run->sums[piece - run->batch_first / run->piece_records];
     return run->writer->zip ? vxsi_zip_pack(run->writer->zip, bytes, sum) : VXS_OK;
+}
+
+static size_t value_bytes(const record_run *run, size_t attribute)
+{
+    return vxsi_round_up(run->batch_records * run->values[attribute].vertex_bytes, 8);
 }
 
 static vxs_status stage_batch(record_run *run, vxsi_staging *staging)
@@ -83,8 +98,15 @@ static vxs_status stage_batch(record_run *run, vxsi_staging *staging)
         offsets[buffer + 1] = offsets[buffer] + run->uses[buffer] * run->batch_records *
                                                     vxsi_trimesh_element_bytes(buffer);
     }
-    VXSI_TRY(vxsi_staging_create(vxs_trimesh_device_mesh(run->writer->trimesh),
-                                 offsets[VXSI_TRIMESH_BUFFERS], staging));
+    size_t end = vxsi_round_up(offsets[VXSI_TRIMESH_BUFFERS], 8);
+    for (size_t i = 0; i < run->attribute_count; i++) {
+        end += value_bytes(run, i);
+    }
+    VXSI_TRY(vxsi_staging_create(vxs_trimesh_device_mesh(run->writer->trimesh), end, staging));
+    for (size_t i = 0; i < run->attribute_count; i++) {
+        end -= value_bytes(run, i);
+        run->values[i].data = staging->data + end;
+    }
     for (int buffer = 0; buffer < VXSI_TRIMESH_BUFFERS; buffer++) {
         run->batch[buffer] = staging->data + offsets[buffer];
     }
@@ -97,7 +119,7 @@ static vxs_status write_run(record_run *run)
     const vxs_device_mesh *devices = vxs_trimesh_device_mesh(writer->trimesh);
     uint64_t most_pieces = devices->options.max_memory ? PIECES_UNDER_A_LIMIT : MOST_PIECES;
     writer->stream.batch = VXSI_MIN(vxsi_batch_tasks(&devices->threads), most_pieces);
-    run->piece_records = PIECE_BYTES / (run->record_bytes + writer->markup_bytes);
+    run->piece_records = VXSI_MAX(PIECE_BYTES / (run->record_bytes + writer->markup_bytes), 1U);
     run->batch_records = VXSI_MIN(writer->stream.batch * run->piece_records, run->count);
     VXSI_STAGING staging = {0};
     VXSI_TRY(stage_batch(run, &staging));
@@ -109,9 +131,9 @@ static vxs_status write_run(record_run *run)
     return VXS_OK;
 }
 
-static size_t vertex_bytes(const vxsi_trimesh_writer *writer)
+static size_t vertex_bytes(const vxsi_trimesh_writer *writer, size_t channels)
 {
-    size_t numbers = 3 + 3 * (size_t)writer->desc.has_normals + writer->desc.has_radii;
+    size_t numbers = 3 + 3 * (size_t)writer->desc.has_normals + writer->desc.has_radii + channels;
     return numbers * (writer->encoding == VXS_ENCODING_TEXT ? 18 : sizeof(double));
 }
 
@@ -123,15 +145,37 @@ static size_t triangle_bytes(const vxsi_trimesh_writer *writer)
     return writer->all_positions ? 300 : writer->desc.has_normals ? 72 : 36;
 }
 
-vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
+static vxs_status write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode,
+                                 size_t attribute_count)
 {
+    VXSI_FREED vxsi_value_run *values = NULL;
+    VXSI_TRY(VXSI_NEW(values, attribute_count));
+    size_t channels = 0;
+    for (size_t i = 0; i < attribute_count; i++) {
+        values[i].vertex_bytes = vxsi_attribute_bytes(&writer->attributes[i]->desc);
+        channels += writer->attributes[i]->desc.channels;
+    }
     return write_run(&(record_run){.writer = writer,
                                    .encode = encode,
                                    .count = writer->desc.vertex_count,
-                                   .record_bytes = vertex_bytes(writer),
+                                   .record_bytes = vertex_bytes(writer, channels),
+                                   .values = values,
+                                   .attribute_count = attribute_count,
+                                   .channel_count = channels,
                                    .uses = {[VXS_TRIMESH_POSITIONS] = true,
                                             [VXS_TRIMESH_NORMALS] = writer->desc.has_normals,
                                             [VXS_TRIMESH_RADII] = writer->desc.has_radii}});
+}
+
+vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
+{
+    return write_vertices(writer, encode, 0);
+}
+
+vxs_status vxsi_write_vertices_with_attributes(vxsi_trimesh_writer *writer,
+                                               vxsi_record_encoder *encode)
+{
+    return write_vertices(writer, encode, writer->attribute_count);
 }
 
 vxs_status vxsi_write_triangles(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode)
@@ -204,6 +248,27 @@ static vxs_status leave_lines_out(vxsi_trimesh_writer *writer, const vxsi_format
     return VXS_OK;
 }
 
+static void choose_attributes(vxsi_trimesh_writer *writer, const vxsi_format *format)
+{
+    enum { MOST_NAMED = 8 };
+    char names[MOST_NAMED * (sizeof(vxsi_quoted) + 2)] = "", *end = names;
+    size_t lost = 0;
+    for (size_t i = 0; writer->desc.vertex_count && i < writer->trimesh->attribute_count; i++) {
+        const vxsi_attribute *attribute = writer->trimesh->attributes[i];
+        if (format->holds_attribute && format->holds_attribute(writer, attribute)) {
+            writer->attributes[writer->attribute_count++] = attribute;
+        } else if (lost++ < MOST_NAMED) {
+            end = stpcpy(stpcpy(end, lost > 1 ? ", " : ""), vxsi_quote(attribute->desc.name).text);
+        }
+    }
+    if (lost) {
+        vxsi_warn(vxs_trimesh_device_mesh(writer->trimesh),
+                  "%s: %s cannot hold the attribute%s %s%s; .ply keeps all", writer->path,
+                  format->extension, lost > 1 ? "s" : "", names,
+                  lost > MOST_NAMED ? " and others" : "");
+    }
+}
+
 vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_format *format,
                               const vxs_trimesh *trimesh, const vxs_write_options *options)
 {
@@ -218,6 +283,11 @@ vxs_status vxsi_write_trimesh(vxsi_sink *sink, const char *path, const vxsi_form
     VXSI_TRY(vxs_trimesh_describe(trimesh, &writer.desc));
     VXSI_TRY(writer.desc.line_count && !format->writes_lines ? leave_lines_out(&writer, format)
                                                              : VXS_OK);
+    VXSI_FREED const vxsi_attribute **attributes =
+        vxsi_allocate(trimesh->attribute_count, sizeof(vxsi_attribute *));
+    VXSI_TRY(attributes ? VXS_OK : VXS_ERROR_MEMORY);
+    writer.attributes = attributes;
+    choose_attributes(&writer, format);
     writer.record_count =
         writer.desc.vertex_count + writer.desc.triangle_count + writer.desc.line_count;
     if (writer.desc.has_radii && writer.desc.vertex_count && !format->holds_radii) {

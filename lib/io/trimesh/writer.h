@@ -2,7 +2,7 @@
 #ifndef VXSI_IO_TRIMESH_WRITER_H
 #define VXSI_IO_TRIMESH_WRITER_H
 
-#include "geometry/trimesh.h"
+#include "geometry/attributes.h"
 #include "io/format.h"
 #include "io/stream.h"
 #include "io/zip_writer.h"
@@ -24,8 +24,11 @@ struct vxsi_trimesh_writer {
     vxsi_stream stream;
     uint64_t records_done, record_count; /* for progress */
     const float *all_positions;          /* for a format without indices */
+    const vxsi_attribute **attributes;   /* those that the format holds */
+    size_t attribute_count;
 
     /* A format may set these. */
+    const void *layout;   /* its own */
     vxsi_zip_writer *zip; /* text and records go into its open part */
     size_t markup_bytes;  /* around the numbers of each record */
     uint64_t *skipped;    /* for its encoders to count in */
@@ -36,10 +39,24 @@ typedef struct vxsi_record {
     const float *position, *normal, *radius;
     const uint32_t *corners;
     const vxs_line *line;
+    const struct vxsi_value_run *values; /* for each of the writer's attributes */
+    uint64_t place;                      /* in those runs */
 } vxsi_record;
 
-/* Room for any record, and so for 16 numbers as text and what printing writes past them. */
-enum { VXSI_LONGEST_RECORD = 640 };
+typedef struct vxsi_value_run {
+    uint8_t *data;
+    size_t vertex_bytes;
+} vxsi_value_run;
+
+/* A vertex's values of one of the writer's attributes. */
+static inline const uint8_t *vxsi_record_values(const vxsi_record *record, size_t attribute)
+{
+    return record->values[attribute].data + record->place * record->values[attribute].vertex_bytes;
+}
+
+/* Room for any record, and so for 16 numbers as text and what printing writes past them. Each
+ * channel of an attribute adds room for one more. */
+enum { VXSI_LONGEST_RECORD = 640, VXSI_LONGEST_NUMBER = 32 };
 
 /* Runs on any thread. Like the vxsi_print_ functions, it returns the end of what it wrote. */
 typedef char *vxsi_record_encoder(const vxsi_trimesh_writer *writer, const vxsi_record *record,
@@ -54,6 +71,8 @@ vxs_status vxsi_write_text(vxsi_trimesh_writer *writer, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 vxs_status vxsi_write_vertices(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode);
+vxs_status vxsi_write_vertices_with_attributes(vxsi_trimesh_writer *writer,
+                                               vxsi_record_encoder *encode);
 vxs_status vxsi_write_triangles(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode);
 vxs_status vxsi_write_lines(vxsi_trimesh_writer *writer, vxsi_record_encoder *encode);
 
@@ -70,6 +89,10 @@ char *vxsi_print_position(const vxsi_trimesh_writer *writer, const float *positi
 char *vxsi_print_floats(const vxsi_trimesh_writer *writer, const float *values, int count,
                         char *at);
 char *vxsi_print_integer(uint64_t value, char *at);
+
+/* The same for one value of an attribute. */
+char *vxsi_print_element(const vxsi_trimesh_writer *writer, const void *element, vxs_type type,
+                         char *at);
 
 /* The same for one coordinate, less a shift that the reader will add. */
 char *vxsi_print_coordinate(const vxsi_trimesh_writer *writer, const float *position, int axis,

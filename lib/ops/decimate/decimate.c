@@ -49,6 +49,8 @@ static vxs_status launch_round(const vxsi_decimation *work, const round_arrays *
         VXSI_VARIANT_LAUNCH(kernel, &args, work->devices, vxsi_shares_leader(count));
     vxsi_writes_half_edges(&launch, &args.mesh, &work->mesh);
     vxsi_reads_half_edges(&launch, &args.reference, &work->reference);
+    vxsi_reads(&launch, &args.tints.levels, work->tints);
+    vxsi_reads(&launch, &args.tints.sources, work->tints ? work->sources : NULL);
     vxsi_writes(&launch, &args.ways, work->ways);
     vxsi_writes(&launch, &args.keys, work->keys);
     vxsi_writes(&launch, &args.states, work->states);
@@ -105,6 +107,16 @@ static double share_to_remove(const decimator *self, uint64_t chosen, double yie
     return self->job->triangles ? fmin(fmax(spare, 2) / (yield * (double)chosen), 1) : 1;
 }
 
+/* Towards a count of triangles, colours give way along with the shape, and wholly in the end. */
+static double tint_limit(const vxsi_decimation_job *job, double tolerance)
+{
+    const double least = 0.01, usual_tolerance = 0.1 * job->voxel;
+    if (!job->triangles) {
+        return least;
+    }
+    return tolerance < job->tolerance ? least * fmax(tolerance / usual_tolerance, 1) : 1;
+}
+
 static vxs_status run_rounds(decimator *self, run plan)
 {
     vxsi_decimation *work = self->work;
@@ -118,7 +130,8 @@ static vxs_status run_rounds(decimator *self, run plan)
     VXSI_TRY(vxsi_array_create_zeroed(work->devices, vertices, sizeof(uint32_t), &work->keys));
     VXSI_TRY(vxsi_array_create_zeroed(work->devices, vertices, sizeof(vxsi_vertex_state),
                                       &work->states));
-    vxsi_round_args args = {.tolerance = plan.tolerance,
+    vxsi_round_args args = {.tints = {.limit = tint_limit(self->job, plan.tolerance)},
+                            .tolerance = plan.tolerance,
                             .gap = self->job->gap,
                             .vertex_count = (uint32_t)vxsi_shares_total(&vertices)};
     uint64_t first_count = work->triangle_count;

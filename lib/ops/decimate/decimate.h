@@ -19,7 +19,8 @@ typedef struct vxsi_decimation_job {
 } vxsi_decimation_job;
 
 /* Replaces a trimesh, which must be closed, manifold and free of crossings. The error is a bound on
- * the distance between the two, either way. */
+ * the distance between the two, either way. Its main colour guides the choice of vertices, but the
+ * result has no attributes. */
 vxs_status vxsi_decimate(vxs_trimesh **trimesh, const vxsi_decimation_job *job, double *error);
 
 #endif

@@ -86,6 +86,7 @@ VXSI_FN bool vxsi_next_removal(const vxsi_round_args *args, vxsi_fan_search *sea
         }
         *fan = vxsi_fan_from(star, target, star->centre);
         if (vxsi_fan_is_sound(star, fan, search->direction, search->least_cosine, args->gap) &&
+            vxsi_removal_keeps_tints(&args->tints, star, fan, search->direction) &&
             vxsi_fan_is_manifold(&args->mesh, star, fan)) {
             search->tried++;
             return true;
@@ -240,7 +241,8 @@ VXSI_FN uint32_t vxsi_list_fans(const vxsi_round_args *args, vxsi_fan_search *se
     do {
         if (!vxsi_next_removal(args, search, &fans[count])) {
             fans[count] = vxsi_fan_from(star, VXSI_GONE, star->centre);
-            return count + !args->states[star->vertex].has_moved;
+            return count + (!args->states[star->vertex].has_moved &&
+                            vxsi_star_is_plain(&args->tints, star));
         }
         count++;
     } while ((count + 1) * star->count <= VXSI_LANES);

@@ -5,6 +5,7 @@
 
 #include "kernel/team.h"
 #include "ops/decimate/obstacles.h"
+#include "ops/decimate/tints.h"
 
 /* A vertex's key orders it among its neighbours, or is one of these. It sleeps from when nothing
  * can be done with it until its star changes. */
@@ -48,6 +49,7 @@ typedef struct vxsi_round_args {
     uint32_t *keys;
     vxsi_vertex_state *states;
     vxsi_octree tree;
+    vxsi_tints tints;
     uint32_t *chosen;
     vxsi_proposal *proposals;
     vxsi_round_totals *totals;

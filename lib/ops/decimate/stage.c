@@ -1,6 +1,7 @@
 #include "ops/decimate/stage.h"
 
 #include "device/collective.h"
+#include "geometry/attributes.h"
 #include "ops/decimate/stage_kernels.h"
 
 static void drop(vxs_array **array)
@@ -32,6 +33,7 @@ void vxsi_decimation_release(vxsi_decimation *work)
     drop_half_edges(&work->mesh);
     drop(&work->sources);
     drop(&work->normals);
+    drop(&work->tints);
 }
 
 void vxsi_reads_half_edges(vxsi_launch *launch, vxsi_half_edges *member,
@@ -78,6 +80,21 @@ static vxs_status fit_morton_grid(const vxs_array *positions, double voxel,
     return VXS_OK;
 }
 
+static vxs_status find_tints(const vxsi_attribute *color, vxs_array **tints)
+{
+    VXSI_OWNED(vxs_array) spread = NULL;
+    VXSI_TRY(vxsi_array_create(color->values->devices, color->values->shares, sizeof(vxsi_quad),
+                               &spread));
+    vxsi_find_tints_args args = {.type = color->desc.type,
+                                 .size = (uint16_t)vxs_type_info_of(color->desc.type)->size,
+                                 .channels = (uint16_t)color->desc.channels};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(find_tints, &args, spread);
+    vxsi_reads(&launch, &args.colors, color->values);
+    vxsi_writes(&launch, &args.tints, spread);
+    VXSI_TRY(vxsi_run(&launch));
+    return vxsi_array_gather(spread, tints);
+}
+
 vxs_status vxsi_decimation_start(vxsi_decimation *work, const vxs_trimesh *trimesh, double voxel)
 {
     VXSI_OWNED(vxs_array) triangles = NULL;
@@ -90,6 +107,8 @@ vxs_status vxsi_decimation_start(vxsi_decimation *work, const vxs_trimesh *trime
     VXSI_TRY(trimesh->buffers[VXS_TRIMESH_NORMALS]
                  ? vxsi_array_gather(trimesh->buffers[VXS_TRIMESH_NORMALS], &work->normals)
                  : VXS_OK);
+    VXSI_TRY(vxsi_main_color(trimesh) ? find_tints(vxsi_main_color(trimesh), &work->tints)
+                                      : VXS_OK);
     VXSI_TRY(fit_morton_grid(positions, voxel, &work->morton));
     memcpy(work->origin, trimesh->origin, sizeof work->origin);
     VXSI_TRY(create_mesh(work, vxsi_vertex_count(trimesh), vxsi_triangle_count(trimesh)));

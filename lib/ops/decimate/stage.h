@@ -18,6 +18,7 @@ typedef struct vxsi_decimation {
     vxsi_half_edge_arrays mesh;
     vxs_array *sources; /* each vertex's number in the first mesh */
     vxs_array *normals; /* of the first mesh, or NULL */
+    vxs_array *tints;   /* the same; see tints.h */
     double origin[3];
     vxsi_morton_grid morton;
     uint64_t triangle_count; /* that are left */

@@ -3,6 +3,7 @@
 #ifndef VXSI_OPS_DECIMATE_STAGE_KERNELS_H
 #define VXSI_OPS_DECIMATE_STAGE_KERNELS_H
 
+#include "geometry/color.h"
 #include "kernel/atomic.h"
 #include "kernel/totals.h"
 #include "ops/decimate/half_edges.h"
@@ -130,6 +131,26 @@ VXSI_ITEM_KERNEL(unlink_half_edges, const vxsi_unlinking_args *args, uint64_t it
                 args->source_normals[3 * (uint64_t)args->sources[item] + i];
         }
     }
+}
+
+typedef struct vxsi_find_tints_args {
+    const char *colors;
+    vxsi_quad *tints;
+    vxs_type type;
+    uint16_t size, channels;
+} vxsi_find_tints_args;
+
+VXSI_ITEM_KERNEL(find_tints, const vxsi_find_tints_args *args, uint64_t vertex)
+{
+    vxsi_quad tint = vxsi_quad_of(1);
+    VXSI_UNROLL
+    for (uint32_t c = 0; c < 4; c++) {
+        if (c < args->channels) {
+            tint.at[c] = (float)vxsi_color_level(
+                args->colors + (vertex * args->channels + c) * args->size, args->type, c);
+        }
+    }
+    vxsi_quad_store(&args->tints[vertex], tint);
 }
 
 #endif

@@ -22,6 +22,7 @@
 #include "grid/scan_values.h"
 #include "ops/decimate/decimate.h"
 #include "ops/meshing/meshing_kernels.h"
+#include "ops/space/sample_trimesh.h"
 
 #include <voxspan/surface.h>
 
@@ -280,12 +281,43 @@ static vxs_status decimate(vxsi_contouring *work, const vxsi_bounds *voxels,
     return VXS_OK;
 }
 
+static vxs_status check_attributes(const vxs_grid *grid, const vxs_meshing_options *options)
+{
+    VXSI_REQUIRE(options->attributes || !options->attribute_count, "the attributes are NULL");
+    for (size_t i = 0; i < options->attribute_count; i++) {
+        vxs_attribute desc;
+        VXSI_TRY(
+            vxsi_describe_samples(options->attributes[i], grid->topology->devices, NULL, &desc));
+        for (size_t k = 0; k < i; k++) {
+            VXSI_REQUIRE(strcmp(options->attributes[k]->desc->name, desc.name) != 0,
+                         "two grids to sample are named '%s'; rename one", desc.name);
+        }
+    }
+    return VXS_OK;
+}
+
+/* The full mesh needs only colours, to guide its decimation. */
+static vxs_status add_attributes(vxs_trimesh *trimesh, const vxs_meshing_options *options,
+                                 bool is_guide)
+{
+    for (size_t i = 0; i < options->attribute_count; i++) {
+        const vxs_grid *grid = options->attributes[i];
+        vxs_attribute desc;
+        VXSI_TRY(vxsi_describe_samples(grid, grid->topology->devices, NULL, &desc));
+        VXSI_TRY(!is_guide || desc.role == VXS_ROLE_COLOR
+                     ? vxsi_add_samples(trimesh, grid, NULL, !is_guide)
+                     : VXS_OK);
+    }
+    return VXS_OK;
+}
+
 static vxs_status mesh(const vxs_grid *grid, const vxs_meshing_options *options, double swell,
                        vxs_trimesh **trimesh)
 {
     VXSI_OPTIONS(vxs_meshing_options, ours, options);
     VXSI_REQUIRE(ours.tolerance.value >= 0 && isfinite(ours.tolerance.value),
                  "the tolerance must be finite and not negative, not %g", ours.tolerance.value);
+    VXSI_TRY(check_attributes(grid, &ours));
     VXSI_OWNED(vxsi_contouring) work = NULL;
     VXSI_TRY(VXSI_NEW(work, 1));
     work->swell = swell;
@@ -302,7 +334,9 @@ static vxs_status mesh(const vxs_grid *grid, const vxs_meshing_options *options,
                   "the grid's values never cross the iso-value %g, so its mesh is empty", ours.iso);
         VXSI_TRY(create_trimesh(work, (vxsi_shares){0}, (vxsi_shares){0}, ours.normals));
     }
+    VXSI_TRY(decimates(&ours) ? add_attributes(work->trimesh, &ours, true) : VXS_OK);
     VXSI_TRY(decimate(work, &voxels, &ours));
+    VXSI_TRY(add_attributes(work->trimesh, &ours, false));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*trimesh, work->trimesh);
     return VXS_OK;

@@ -3,6 +3,7 @@
 #define VXSI_OPS_SPACE_MOTION_KERNELS_H
 
 #include "field/mapping.h"
+#include "kernel/element.h"
 
 /* For one number, or three. */
 typedef struct vxsi_value_map {
@@ -12,7 +13,7 @@ typedef struct vxsi_value_map {
 } vxsi_value_map;
 
 /* A coefficient of 0 is skipped, so that one part that is not finite does not spoil the others. */
-VXSI_FN void vxsi_move_value(const vxsi_value_map *map, bool translates, float value[3])
+VXSI_FN void vxsi_move_doubles(const vxsi_value_map *map, bool translates, double value[3])
 {
     double moved[3];
     double squares = 0;
@@ -22,14 +23,24 @@ VXSI_FN void vxsi_move_value(const vxsi_value_map *map, bool translates, float v
         moved[axis] = translates ? row[3] : 0;
         VXSI_UNROLL
         for (int k = 0; k < 3; k++) {
-            moved[axis] += row[k] != 0 ? row[k] * (double)value[k] : 0;
+            moved[axis] += row[k] != 0 ? row[k] * value[k] : 0;
         }
         squares += moved[axis] * moved[axis];
     }
     double factor = map->normalizes && squares > 0 ? 1 / sqrt(squares) : 1;
     VXSI_UNROLL
     for (int axis = 0; axis < 3; axis++) {
-        value[axis] = vxsi_canonical((float)(moved[axis] * factor));
+        value[axis] = moved[axis] * factor;
+    }
+}
+
+VXSI_FN void vxsi_move_value(const vxsi_value_map *map, bool translates, float value[3])
+{
+    double moved[3] = {(double)value[0], (double)value[1], (double)value[2]};
+    vxsi_move_doubles(map, translates, moved);
+    VXSI_UNROLL
+    for (int axis = 0; axis < 3; axis++) {
+        value[axis] = vxsi_canonical((float)moved[axis]);
     }
 }
 
@@ -81,6 +92,31 @@ VXSI_ITEM_KERNEL(move_vertices, const vxsi_move_vertices_args *args, uint64_t ve
         if (c < count) {
             args->to[vertex * count + c] = value[c];
         }
+    }
+}
+
+/* For three floats or doubles. */
+typedef struct vxsi_move_attribute_args {
+    vxsi_value_map map;
+    const char *from;
+    char *to;
+    vxs_type type;
+    uint32_t translates;
+} vxsi_move_attribute_args;
+
+VXSI_ITEM_KERNEL(move_attribute, const vxsi_move_attribute_args *args, uint64_t vertex)
+{
+    vxs_type type = args->type == VXS_TYPE_FLOAT ? VXS_TYPE_FLOAT : VXS_TYPE_DOUBLE;
+    size_t size = type == VXS_TYPE_FLOAT ? sizeof(float) : sizeof(double);
+    double value[3];
+    VXSI_UNROLL
+    for (uint32_t c = 0; c < 3; c++) {
+        value[c] = vxsi_element_number(args->from + (3 * vertex + c) * size, type);
+    }
+    vxsi_move_doubles(&args->map, args->translates, value);
+    VXSI_UNROLL
+    for (uint32_t c = 0; c < 3; c++) {
+        vxsi_element_cast(args->to + (3 * vertex + c) * size, type, &value[c], VXS_TYPE_DOUBLE);
     }
 }
 

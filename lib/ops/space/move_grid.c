@@ -10,27 +10,21 @@
 #include <math.h>
 #include <string.h>
 
-static bool has_entry(const vxs_grid_desc *desc, const char *name, const char *bytes)
-{
-    const vxs_metadata_entry *entry = vxs_metadata_find(desc->metadata, name);
-    return entry && entry->size == strlen(bytes) && memcmp(entry->value, bytes, entry->size) == 0;
-}
-
 static vxsi_value_map value_map_of(const vxs_grid_desc *desc, const vxsi_placement *placed)
 {
-    if (desc->channels != 3 || has_entry(desc, "is_local_space", "\1")) {
+    if (desc->channels != 3 || vxsi_has_entry(desc, "is_local_space", "\1")) {
         return vxsi_scaling(desc->grid_class == VXS_CLASS_LEVEL_SET ? placed->scale : 1);
     }
-    bool normalizes = has_entry(desc, "vector_type", "covariant normalize");
-    if (normalizes || has_entry(desc, "vector_type", "covariant")) {
+    bool normalizes = vxsi_has_entry(desc, "vector_type", "covariant normalize");
+    if (normalizes || vxsi_has_entry(desc, "vector_type", "covariant")) {
         return (vxsi_value_map){placed->normals, 3, normalizes && placed->scale != 1};
     }
     vxsi_value_map map = {placed->points, 3, false};
-    if (has_entry(desc, "vector_type", "contravariant relative")) {
+    if (vxsi_has_entry(desc, "vector_type", "contravariant relative")) {
         map.affine.rows[0][3] = map.affine.rows[1][3] = map.affine.rows[2][3] = 0;
         return map;
     }
-    return has_entry(desc, "vector_type", "contravariant absolute") ? map : vxsi_scaling(1);
+    return vxsi_has_entry(desc, "vector_type", "contravariant absolute") ? map : vxsi_scaling(1);
 }
 
 /* Whether it changes any value or, if only mixing counts, makes one part from another. */

@@ -1,11 +1,20 @@
-/* Moves a trimesh's positions, normals and radii. A mirror also reverses its triangles, so that
- * they still face outward. Flipping reverses them and moves nothing. */
+/* Moves a trimesh's positions, normals, radii and attributes. A mirror also reverses its triangles,
+ * so that they still face outward. Flipping reverses them and moves nothing. */
 #include "base/options.h"
 #include "device/launch.h"
+#include "geometry/attributes.h"
 #include "geometry/labels.h"
 #include "ops/space/motion.h"
 
-#include <string.h>
+/* Replaces an array that is shared with the source by an undefined one. */
+static vxs_status renew(vxs_array **array)
+{
+    vxs_array *created = NULL;
+    VXSI_TRY(
+        vxsi_array_create((*array)->devices, (*array)->shares, (*array)->element_size, &created));
+    vxsi_array_replace(array, &created);
+    return VXS_OK;
+}
 
 static vxs_status move_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer,
                               vxsi_value_map map, vxs_trimesh *moved)
@@ -14,7 +23,7 @@ static vxs_status move_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buf
     if (!from) {
         return VXS_OK;
     }
-    VXSI_TRY(moved->buffers[buffer] ? VXS_OK : vxsi_trimesh_add_buffer(moved, buffer));
+    VXSI_TRY(renew(&moved->buffers[buffer]));
     vxsi_move_vertices_args args = {.map = map};
     vxsi_launch launch = VXSI_LAUNCH(move_vertices, &args, from->devices, from->shares);
     vxsi_reads(&launch, &args.from, from);
@@ -22,37 +31,63 @@ static vxs_status move_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buf
     return vxsi_run(&launch);
 }
 
-static vxs_status move_triangles(vxs_array *from, bool mirrors, vxs_array **to)
+static vxs_status move_attribute(const vxsi_attribute *from, vxsi_value_map map, vxs_trimesh *moved)
 {
-    if (!mirrors) {
-        vxs_array *shared = vxsi_array_retain(from);
-        vxsi_array_replace(to, &shared);
-        return VXS_OK;
-    }
-    vxsi_mirror_triangles_args args = {0};
-    vxsi_launch launch = VXSI_LAUNCH(mirror_triangles, &args, from->devices, from->shares);
-    vxsi_reads(&launch, &args.from, from);
-    vxsi_writes(&launch, &args.to, *to);
+    vxs_array *to = NULL;
+    VXSI_TRY(vxsi_trimesh_add_attribute(moved, &from->desc, &to));
+    vxsi_move_attribute_args args = {
+        .map = map, .type = from->desc.type, .translates = from->desc.role == VXS_ROLE_POSITION};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(move_attribute, &args, to);
+    vxsi_reads(&launch, &args.from, from->values);
+    vxsi_writes(&launch, &args.to, to);
     return vxsi_run(&launch);
 }
 
-static void share_buffer(const vxs_trimesh *trimesh, vxs_trimesh_buffer buffer, vxs_trimesh *other)
+static vxs_status move_role(const vxs_trimesh *trimesh, vxs_role role, vxsi_value_map map,
+                            vxs_trimesh *moved)
 {
-    if (trimesh->buffers[buffer]) {
-        vxs_array *shared = vxsi_array_retain(trimesh->buffers[buffer]);
-        vxsi_array_replace(&other->buffers[buffer], &shared);
+    for (size_t i = 0; i < trimesh->attribute_count; i++) {
+        const vxsi_attribute *attribute = trimesh->attributes[i];
+        VXSI_TRY(attribute->desc.role == role ? move_attribute(attribute, map, moved) : VXS_OK);
     }
+    return VXS_OK;
+}
+
+static vxs_status move_normals(const vxs_trimesh *trimesh, vxsi_value_map map, vxs_trimesh *moved)
+{
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_NORMALS, map, moved));
+    return move_role(trimesh, VXS_ROLE_NORMAL, map, moved);
+}
+
+static vxs_status mirror_triangles(const vxs_trimesh *trimesh, vxs_trimesh *moved)
+{
+    const vxs_array *from = trimesh->buffers[VXS_TRIMESH_TRIANGLES];
+    VXSI_TRY(renew(&moved->buffers[VXS_TRIMESH_TRIANGLES]));
+    vxsi_mirror_triangles_args args = {0};
+    vxsi_launch launch = VXSI_ARRAY_LAUNCH(mirror_triangles, &args, from);
+    vxsi_reads(&launch, &args.from, from);
+    vxsi_writes(&launch, &args.to, moved->buffers[VXS_TRIMESH_TRIANGLES]);
+    return vxsi_run(&launch);
 }
 
 /* A point grid's voxels follow its points. */
-static vxs_status move_labels(const vxs_trimesh *trimesh, const vxsi_placement *placed,
-                              vxs_trimesh *moved)
+static vxs_status move_labels(const vxsi_placement *placed, vxsi_labels *labels)
 {
-    VXSI_TRY(vxsi_trimesh_copy_labels(trimesh, moved));
-    vxsi_labels *labels = moved->labels;
     return labels && labels->has_transform
                ? vxsi_move_transform(&labels->transform, placed, &labels->transform)
                : VXS_OK;
+}
+
+static vxs_status move_arrays(const vxs_trimesh *trimesh, const vxsi_placement *placed,
+                              vxs_trimesh *moved)
+{
+    vxsi_value_map points = {placed->points, 3, false};
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_POSITIONS, points, moved));
+    VXSI_TRY(move_role(trimesh, VXS_ROLE_VECTOR, points, moved));
+    VXSI_TRY(move_role(trimesh, VXS_ROLE_POSITION, points, moved));
+    VXSI_TRY(move_normals(trimesh, (vxsi_value_map){placed->normals, 3, true}, moved));
+    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_RADII, vxsi_scaling(placed->scale), moved));
+    return placed->mirrors ? mirror_triangles(trimesh, moved) : VXS_OK;
 }
 
 vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *motion,
@@ -70,22 +105,13 @@ vxs_status vxs_trimesh_transform(const vxs_trimesh *trimesh, const vxs_motion *m
         frame.matrix[axis][3] = trimesh->origin[axis];
     }
     VXSI_TRY(vxsi_move_transform(&frame, &placed, &frame));
-    vxs_array *triangles = trimesh->buffers[VXS_TRIMESH_TRIANGLES];
     VXSI_OWNED(vxs_trimesh) moved = NULL;
-    VXSI_TRY(vxsi_trimesh_create(triangles->devices,
-                                 trimesh->buffers[VXS_TRIMESH_POSITIONS]->shares, triangles->shares,
-                                 &moved));
+    VXSI_TRY(vxsi_trimesh_share(trimesh, &moved));
     for (int axis = 0; axis < 3; axis++) {
         moved->origin[axis] = frame.matrix[axis][3];
     }
-    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_POSITIONS, (vxsi_value_map){placed.points, 3, false},
-                         moved));
-    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_NORMALS, (vxsi_value_map){placed.normals, 3, true},
-                         moved));
-    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_RADII, vxsi_scaling(placed.scale), moved));
-    VXSI_TRY(move_triangles(triangles, placed.mirrors, &moved->buffers[VXS_TRIMESH_TRIANGLES]));
-    share_buffer(trimesh, VXS_TRIMESH_LINES, moved);
-    VXSI_TRY(move_labels(trimesh, &placed, moved));
+    VXSI_TRY(move_arrays(trimesh, &placed, moved));
+    VXSI_TRY(move_labels(&placed, moved->labels));
     /* Bounding them refuses those that have overflowed. */
     VXSI_TRY(vxsi_bound_vertices(moved->buffers[VXS_TRIMESH_POSITIONS],
                                  moved->buffers[VXS_TRIMESH_RADII], NULL, &(vxsi_bounds){0}));
@@ -102,18 +128,10 @@ vxs_status vxs_trimesh_flip(const vxs_trimesh *trimesh,
     VXSI_CLEAR_OUTPUT(result);
     VXSI_ENTER_TRIMESH(trimesh);
     VXSI_START(vxs_trimesh_transform_options, ours, options);
-    vxs_array *triangles = trimesh->buffers[VXS_TRIMESH_TRIANGLES];
-    vxs_device_mesh *devices = triangles->devices;
     VXSI_OWNED(vxs_trimesh) flipped = NULL;
-    VXSI_TRY(
-        vxsi_trimesh_create(devices, vxsi_shares_even(devices, 0), triangles->shares, &flipped));
-    memcpy(flipped->origin, trimesh->origin, sizeof flipped->origin);
-    share_buffer(trimesh, VXS_TRIMESH_POSITIONS, flipped);
-    share_buffer(trimesh, VXS_TRIMESH_RADII, flipped);
-    share_buffer(trimesh, VXS_TRIMESH_LINES, flipped);
-    VXSI_TRY(move_buffer(trimesh, VXS_TRIMESH_NORMALS, negation, flipped));
-    VXSI_TRY(vxsi_finish(
-        devices, move_triangles(triangles, true, &flipped->buffers[VXS_TRIMESH_TRIANGLES])));
+    VXSI_TRY(vxsi_trimesh_share(trimesh, &flipped));
+    VXSI_TRY(move_normals(trimesh, negation, flipped));
+    VXSI_TRY(vxsi_finish(vxs_trimesh_device_mesh(trimesh), mirror_triangles(trimesh, flipped)));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     VXSI_MOVE(*result, flipped);
     return VXS_OK;

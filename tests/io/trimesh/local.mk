@@ -1,6 +1,7 @@
 # Tests of the files of triangles and points.
 
 TRIMESH_FILE_TESTS = \
+	tests/io/trimesh_attributes \
 	tests/io/trimesh_damaged \
 	tests/io/trimesh_pieces \
 	tests/io/trimesh_polygons \
@@ -11,6 +12,8 @@ TRIMESH_FILE_TESTS = \
 check_PROGRAMS += $(TRIMESH_FILE_TESTS)
 TESTS += $(TRIMESH_FILE_TESTS)
 
+tests_io_trimesh_attributes_SOURCES = tests/io/trimesh/attributes.c
+tests_io_trimesh_attributes_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_trimesh_damaged_SOURCES = tests/io/trimesh/damaged.c
 tests_io_trimesh_damaged_LDADD = tests/io/libfiles.la $(TEST_LIBS)
 tests_io_trimesh_pieces_SOURCES = tests/io/trimesh/pieces.c

@@ -74,10 +74,10 @@ static void triangles_read_alike_however_they_are_written(void)
         {"a.ply", "PLY\nFORMAT ASCII 1.0\nMade by hand\nelement nothing 99999999999\n"
                   "element face 1\nproperty list uint8 float32 texcoord\ncomment end_header\n"
                   "property list int32 uint32 vertex_index\nproperty char flags\nobj_info x\n"
-                  "element vertex 4\nproperty double Z\nproperty list uchar int x\n"
+                  "element vertex 4\nproperty double Z\nproperty list uchar int w\n"
                   "property int y\nproperty float nx\nproperty float x\nelement edge 1\n"
-                  "property int x\nend_header\n2 .5 .5 4 0 1 2 3 -1\n0 0 0 nan 0\n0 1 7 0 1 1.5\n"
-                  "0 0 2 1 1.5\n-0.25 0 2 1 0\n5\n"},
+                  "property int x\nend_header\n2 .5 .5 4 0 1 2 3 -1\n0 1 7 0 nan 0\n0 1 7 0 1 1.5\n"
+                  "0 1 7 2 1 1.5\n-0.25 1 7 2 1 0\n5\n"},
         {"a.stl",
          "solid\nfacet normal 0 0 1\n" FACET_1 "facet normal nan -1.#IND 0\n" FACET_2 "endsolid\n"},
         {"a.stl",
