@@ -22,9 +22,10 @@ static void bad_text_is_named_with_its_line(void)
         {"a.obj", OBJ "f 1 2 18446744073709551617", "line 4: \"18446744073709551617\""},
         {"a.obj", OBJ "f 1 2 3.5", "line 4: \"3.5\" is not an index"},
         {"a.obj", OBJ "f 1 2 \\", "line 4: a face needs three corners"},
-        {"a.obj", OBJ "v 1 NaN 0\nf 1 2 4", "line 5: the face has a vertex whose position is NaN"},
+        {"a.obj", OBJ "v 1 NaN 0\nf 1 2 4",
+         "line 5: the face or line has a vertex whose position is NaN"},
         {"a.obj", OBJ "v 1 1 1.#QNAN\nf 1 2 3 4",
-         "line 5: the face has a vertex whose position is NaN"},
+         "line 5: the face or line has a vertex whose position is NaN"},
         {"a.obj", OBJ "v 1 1 -1.#INF00", "line 4: a coordinate is infinite"},
         {"a.obj", "f 1 2 9\n" OBJ "v x 0 0\nf 1 2", "line 5: \"x\" is not a number"},
         {"a.obj", "f 1 2 9\n" OBJ "v x 0 0\n", "line 1: the index 9 is out of range"},
@@ -122,7 +123,7 @@ static void bad_binary_values_are_named_with_their_element(void)
         {{"a.ply", 0, VXS_HOLDS_TRIANGLES}, 4, "a.ply: face 1: the index -1 is out of range"},
         {{"a.ply", 0, VXS_HOLDS_TRIANGLES},
          2 * 13 + 24,
-         "a.ply: face 1: the face has a vertex whose"}};
+         "a.ply: face 1: the face or line has a vertex whose"}};
     for (size_t i = 0; i < TEST_COUNT(cases); i++) {
         test_bytes bytes = write_small_file(&cases[i].form, device_mesh);
         memset(bytes.data + bytes.size - cases[i].from_end, 0xFF, 4);

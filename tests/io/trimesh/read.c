@@ -75,7 +75,7 @@ static void triangles_read_alike_however_they_are_written(void)
                   "element face 1\nproperty list uint8 float32 texcoord\ncomment end_header\n"
                   "property list int32 uint32 vertex_index\nproperty char flags\nobj_info x\n"
                   "element vertex 4\nproperty double Z\nproperty list uchar int w\n"
-                  "property int y\nproperty float nx\nproperty float x\nelement edge 1\n"
+                  "property int y\nproperty float nx\nproperty float x\nelement other 1\n"
                   "property int x\nend_header\n2 .5 .5 4 0 1 2 3 -1\n0 1 7 0 nan 0\n0 1 7 0 1 1.5\n"
                   "0 1 7 2 1 1.5\n-0.25 1 7 2 1 0\n5\n"},
         {"a.stl",

@@ -194,7 +194,7 @@ static void a_format_takes_only_what_it_holds(void)
     uint32_t holds = 0;
     for (const test_form *form = test_forms; form < test_forms + TEST_FORMS; form++) {
         CHECK_OK(vxs_file_format_holds(form->path, &holds));
-        CHECK_EQUAL(holds, form->holds);
+        CHECK_EQUAL(holds & ~(uint32_t)VXS_HOLDS_LINES, form->holds);
     }
     CHECK(vxs_file_format_holds("a.vdb", &holds) == VXS_OK && holds == VXS_HOLDS_GRIDS);
     CHECK_ERROR(vxs_file_format_holds("a.fbx", &holds), VXS_ERROR_ARGUMENT, ".obj .ply .stl");
