@@ -89,7 +89,7 @@ static bool holds_attribute(const vxsi_trimesh_writer *writer, const vxsi_attrib
 
 static char *put_attributes(const vxsi_trimesh_writer *writer, const vxsi_record *record, char *at)
 {
-    float row[LONGEST_STRIDE / sizeof(float) + 2];
+    float row[LONGEST_STRIDE / sizeof(float)] = {0};
     size_t count = 0;
     for (size_t i = 0; i < writer->attribute_count; i++) {
         const vxs_attribute *desc = &writer->attributes[i]->desc;
@@ -102,7 +102,6 @@ static char *put_attributes(const vxsi_trimesh_writer *writer, const vxsi_record
                 (float)(writer->attributes[i] == writer->layout ? vxsi_clamp_level(value) : value);
         }
     }
-    row[count] = row[count + 1] = 0;
     for (size_t i = 0; i < count; i += 3) {
         at = put_element(writer, row + i, at);
     }
