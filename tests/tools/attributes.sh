@@ -33,5 +33,7 @@ holds "--mesh samples the grids of attributes=, and meshes the rest" \
     run ball.vdb --mesh attributes=v,gap tolerance=0.01 --info
 is "  without a warning" "$(cat "$err")" ""
 expect "  which must exist" 1 "no grid is named 'Cd'" voxspan run ball.vdb --mesh grid=sphere attributes=Cd --info
+holds "a particle's velocity reaches its mesh" "$names"' == ["v"]' \
+    run a.ply --sdf radius=2 voxel=1 -i a.ply --splat v voxel=1 radius=4 --merge --mesh attributes=v --info
 
 plan

@@ -317,6 +317,9 @@ static bool act(const step *self, item *items, size_t count, item *result)
     if (type->combine) {
         return type->combine(self, items, count, result);
     }
+    if (items->trimesh && type->on_item) {
+        return type->on_item(self, items, result);
+    }
     if (items->trimesh) {
         return type->report ? type->report(self, items) : replace_trimesh(self, items);
     }
