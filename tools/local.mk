@@ -72,11 +72,15 @@ tools_voxspan_SOURCES = \
 	tools/grids/describe.h \
 	tools/grids/input.c \
 	tools/grids/input.h \
+	tools/grids/point_grid.c \
+	tools/grids/point_grid.h \
 	tools/grids/summary.c \
 	tools/grids/summary.h \
 	tools/main.c \
 	tools/pipeline/advice.c \
 	tools/pipeline/advice.h \
+	tools/pipeline/clouds.c \
+	tools/pipeline/clouds.h \
 	tools/pipeline/early_read.c \
 	tools/pipeline/early_read.h \
 	tools/pipeline/frames.c \

@@ -110,7 +110,8 @@ vxs_status vxs_file_describe_grid(const vxs_file *file, size_t position, vxs_fil
                                  .readable = listed->readable,
                                  .grid_class = listed->grid_class,
                                  .transform = &listed->transform,
-                                 .metadata = listed->metadata};
+                                 .metadata = listed->metadata,
+                                 .is_points = listed->is_points};
     return VXSI_STRUCT_OUT(info, filled);
 }
 
@@ -206,12 +207,48 @@ vxs_status vxs_file_read_named_grid(const vxs_file *file, const char *name,
     return vxs_file_read_grid(file, position, device_mesh, options, grid);
 }
 
+vxs_status vxs_file_read_points(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
+                                const vxs_read_options *options, vxs_trimesh **points)
+{
+    VXSI_CLEAR_OUTPUT(points);
+    VXSI_REQUIRE_POINTER(file);
+    VXSI_REQUIRE_POINTER(device_mesh);
+    VXSI_TRY(check_position(file, position));
+    const vxsi_listed_grid *listed = &file->grids[position];
+    VXSI_REQUIRE(listed->is_points, "%s: grid %zu %s is not a point grid", file->path, position,
+                 vxsi_quote(listed->name).text);
+    vxs_read_options settings;
+    VXSI_TRY(
+        vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));
+    VXSI_WATCH(settings.progress);
+    VXSI_STANDARD_FLOAT_MODE;
+    vxs_status status = file->format->read_points(file, position, device_mesh, &settings, points);
+    return vxsi_with_path(vxsi_with_grid(status, position, listed->name), file->path);
+}
+
+static vxs_status read_only_point_grid(const vxs_file *file, vxs_device_mesh *device_mesh,
+                                       const vxs_read_options *options, vxs_trimesh **points)
+{
+    size_t count = 0, position = 0;
+    for (size_t i = 0; i < file->grid_count; i++) {
+        count += file->grids[i].is_points;
+        position = file->grids[i].is_points ? i : position;
+    }
+    VXSI_REQUIRE(count, "%s: the file holds grids, not triangles or points", file->path);
+    VXSI_REQUIRE(count == 1, "%s: the file holds %zu point grids; vxs_file_read_points picks one",
+                 file->path, count);
+    return vxs_file_read_points(file, position, device_mesh, options, points);
+}
+
 vxs_status vxs_file_read_trimesh(const vxs_file *file, vxs_device_mesh *device_mesh,
                                  const vxs_read_options *options, vxs_trimesh **trimesh)
 {
     VXSI_CLEAR_OUTPUT(trimesh);
     VXSI_REQUIRE_POINTER(file);
     VXSI_REQUIRE_POINTER(device_mesh);
+    if (file->format->read_points) {
+        return read_only_point_grid(file, device_mesh, options, trimesh);
+    }
     vxs_read_options settings;
     VXSI_TRY(
         vxsi_with_path(vxsi_resolve_read_options(file->format, options, &settings), file->path));

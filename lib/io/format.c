@@ -88,6 +88,8 @@ static const char *describe_kinds(uint32_t kinds)
     switch (kinds & ~(uint32_t)VXS_HOLDS_LINES) {
     case VXS_HOLDS_GRIDS:
         return "grids";
+    case VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS:
+        return "grids or points";
     case VXS_HOLDS_TRIANGLES:
         return "triangles";
     case VXS_HOLDS_POINTS:
@@ -132,7 +134,7 @@ vxs_status vxsi_identify_format(const char *path, const vxsi_source *source,
         const struct lookalike *other = &lookalikes[i];
         /* Past a file's start, the letters may be those of a comment or a name. */
         if ((!other->offset || status != VXS_OK ||
-             ((*format)->holds == VXS_HOLDS_GRIDS && (*format)->magic)) &&
+             ((*format)->holds & VXS_HOLDS_GRIDS && (*format)->magic)) &&
             strncmp(head + other->offset, other->magic, strlen(other->magic)) == 0) {
             if (status == VXS_OK) {
                 vxsi_set_error("not a %s file", (*format)->extension);

@@ -5,7 +5,7 @@
 #include "io/sink.h"
 #include "io/source.h"
 
-#include <voxspan/io.h>
+#include <voxspan/point_grids.h>
 
 typedef struct vxsi_format vxsi_format;
 typedef struct vxsi_attribute vxsi_attribute;
@@ -18,7 +18,7 @@ enum { VXSI_ENCODINGS = VXS_ENCODING_BIG_ENDIAN + 1, VXSI_CODECS = VXS_CODEC_BLO
 typedef struct vxsi_listed_grid {
     char *name;
     char *type_name;
-    bool readable;
+    bool readable, is_points;
     vxs_grid_class grid_class;
     vxs_transform transform;
     vxs_metadata *metadata;
@@ -72,6 +72,13 @@ struct vxsi_format {
     vxs_status (*write_numbered)(const vxsi_format *format, const char *pattern,
                                  vxs_grid *const *grids, size_t grid_count,
                                  const vxs_write_options *options);
+
+    /* For a format of grids that also has point grids. The second replaces write. */
+
+    vxs_status (*read_points)(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
+                              const vxs_read_options *options, vxs_trimesh **points);
+    vxs_status (*write_entries)(vxsi_sink *sink, const char *path, const vxs_file_entry *entries,
+                                size_t count, const vxs_write_options *options);
 
     /* For a format of triangles or points. */
 

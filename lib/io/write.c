@@ -8,12 +8,18 @@
 #include "io/pair.h"
 #include "io/trimesh/writer.h"
 
-/* The trimesh if there is one, or else the grids. */
+/* The trimesh if there is one, or else the grids. Where a grid is NULL, the entry has a cloud. */
 typedef struct content {
     vxs_grid *const *grids;
     size_t grid_count;
     const vxs_trimesh *trimesh;
+    const vxs_file_entry *entries; /* may be NULL */
 } content;
+
+static const vxs_trimesh *cloud_at(const content *what, size_t position)
+{
+    return what->entries ? what->entries[position].points : what->trimesh;
+}
 
 /* Whether a reader assumes the same when the entry is missing. */
 static bool is_default(const vxs_metadata_entry *entry)
@@ -102,8 +108,20 @@ static void release_grids(grid_list *list)
     free(list->grids);
 }
 
-static vxs_status write_grids(vxsi_sink *sink, const vxsi_format *format, content what,
-                              const vxs_write_options *options)
+static vxs_status write_entries(vxsi_sink *sink, const char *path, const vxsi_format *format,
+                                content what, const vxs_write_options *options)
+{
+    size_t count = what.trimesh ? 1 : what.grid_count;
+    VXSI_FREED vxs_file_entry *entries = NULL;
+    VXSI_TRY(VXSI_NEW(entries, count));
+    for (size_t i = 0; i < count; i++) {
+        entries[i] = (vxs_file_entry){what.trimesh ? NULL : what.grids[i], cloud_at(&what, i)};
+    }
+    return format->write_entries(sink, path, entries, count, options);
+}
+
+static vxs_status write_grids(vxsi_sink *sink, const char *path, const vxsi_format *format,
+                              content what, const vxs_write_options *options)
 {
     if (format->is_dense) {
         return format->write(format, sink, what.grids, what.grid_count, options);
@@ -112,9 +130,35 @@ static vxs_status write_grids(vxsi_sink *sink, const vxsi_format *format, conten
     grid_list wide = {vxsi_allocate(what.grid_count, sizeof(vxs_grid *)), 0};
     VXSI_TRY(wide.grids ? VXS_OK : VXS_ERROR_MEMORY);
     for (; wide.count < what.grid_count; wide.count++) {
-        VXSI_TRY(vxsi_widen_for_tree(what.grids[wide.count], &wide.grids[wide.count]));
+        const vxs_grid *grid = what.grids[wide.count];
+        VXSI_TRY(grid ? vxsi_widen_for_tree(grid, &wide.grids[wide.count]) : VXS_OK);
     }
-    return format->write(format, sink, wide.grids, wide.count, options);
+    what.grids = wide.grids;
+    return format->write_entries ? write_entries(sink, path, format, what, options)
+                                 : format->write(format, sink, wide.grids, wide.count, options);
+}
+
+static vxs_status check_entry(const vxsi_format *format, const content *what, size_t position)
+{
+    const vxs_trimesh *cloud = cloud_at(what, position);
+    bool has_grid = what->grids && what->grids[position];
+    VXSI_REQUIRE(has_grid || cloud, "grid %zu is NULL", position);
+    VXSI_REQUIRE(!has_grid || !cloud, "entry %zu has both a grid and points", position);
+    VXSI_REQUIRE(!cloud || format->write_entries, "%s holds no point grids; .vdb does",
+                 format->extension);
+    VXSI_REQUIRE(!cloud || !vxsi_triangle_count(cloud),
+                 "entry %zu has triangles, which a point grid cannot hold", position);
+    return VXS_OK;
+}
+
+/* NULL if there is nothing to write. */
+static vxs_device_mesh *devices_of(const content *what)
+{
+    if (!what->grid_count) {
+        return vxs_trimesh_device_mesh(what->trimesh);
+    }
+    return what->grids[0] ? vxs_grid_device_mesh(what->grids[0])
+                          : vxs_trimesh_device_mesh(cloud_at(what, 0));
 }
 
 /* Writes to the path unless there are bytes to fill in. */
@@ -129,23 +173,22 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     VXSI_WATCH(ours.progress);
     VXSI_TRY(vxsi_check_holds(format, kinds_of(&what)));
     for (size_t i = 0; i < what.grid_count; i++) {
-        VXSI_REQUIRE(what.grids && what.grids[i], "grid %zu is NULL", i);
+        VXSI_TRY(check_entry(format, &what, i));
         if (ours.errors) {
             ours.errors[i] = 0;
         }
     }
     __attribute__((cleanup(vxsi_sink_close))) vxsi_sink sink = vxsi_sink_in_memory();
-    vxs_device_mesh *devices = what.trimesh      ? vxs_trimesh_device_mesh(what.trimesh)
-                               : what.grid_count ? vxs_grid_device_mesh(what.grids[0])
-                                                 : NULL;
+    vxs_device_mesh *devices = devices_of(&what);
     if (!bytes && !ours.descriptor && !ours.format && vxsi_is_numbered(path)) {
         VXSI_TRY(format->write_numbered(format, path, what.grids, what.grid_count, &ours));
         return barrier(devices, VXS_OK);
     }
     sink.discards = devices && !vxsi_is_first_rank(devices);
     VXSI_TRY(bytes || sink.discards ? VXS_OK : vxsi_sink_open_either(&sink, path, ours.descriptor));
-    VXSI_TRY(what.trimesh ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
-                          : write_grids(&sink, format, what, &ours));
+    VXSI_TRY(what.trimesh && format->write_trimesh
+                 ? vxsi_write_trimesh(&sink, path, format, what.trimesh, &ours)
+                 : write_grids(&sink, path, format, what, &ours));
     VXSI_TRY(vxsi_progress_report(&ours.progress, 1));
     if (!bytes) {
         return commit(devices, &sink);
@@ -160,8 +203,8 @@ vxs_status vxs_file_write_grids(const char *path, size_t grid_count, vxs_grid *c
                                 const vxs_write_options *options)
 {
     VXSI_REQUIRE_POINTER(path);
-    return vxsi_with_path(write_content(path, (content){grids, grid_count, NULL}, options, NULL),
-                          path);
+    return vxsi_with_path(
+        write_content(path, (content){grids, grid_count, NULL, NULL}, options, NULL), path);
 }
 
 vxs_status vxs_file_write_trimesh(const char *path, const vxs_trimesh *trimesh,
@@ -178,8 +221,8 @@ vxs_status vxs_file_write_grids_memory(const char *name, size_t grid_count, vxs_
     VXSI_REQUIRE_POINTER(bytes);
     *bytes = (vxs_bytes){0};
     VXSI_REQUIRE_POINTER(name);
-    return vxsi_with_path(write_content(name, (content){grids, grid_count, NULL}, options, bytes),
-                          name);
+    return vxsi_with_path(
+        write_content(name, (content){grids, grid_count, NULL, NULL}, options, bytes), name);
 }
 
 vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *trimesh,
@@ -190,6 +233,35 @@ vxs_status vxs_file_write_trimesh_memory(const char *name, const vxs_trimesh *tr
     VXSI_REQUIRE_POINTER(name);
     VXSI_REQUIRE_POINTER(trimesh);
     return vxsi_with_path(write_content(name, (content){.trimesh = trimesh}, options, bytes), name);
+}
+
+static vxs_status write_mixed(const char *path, size_t count, const vxs_file_entry *entries,
+                              const vxs_write_options *options, vxs_bytes *bytes)
+{
+    VXSI_REQUIRE(entries || !count, "the entries are NULL");
+    VXSI_FREED vxs_grid **grids = vxsi_allocate(count, sizeof(vxs_grid *));
+    VXSI_TRY(grids ? VXS_OK : VXS_ERROR_MEMORY);
+    for (size_t i = 0; i < count; i++) {
+        grids[i] = (vxs_grid *)entries[i].grid;
+    }
+    return write_content(path, (content){grids, count, NULL, entries}, options, bytes);
+}
+
+vxs_status vxs_file_write_entries(const char *path, size_t count, const vxs_file_entry *entries,
+                                  const vxs_write_options *options)
+{
+    VXSI_REQUIRE_POINTER(path);
+    return vxsi_with_path(write_mixed(path, count, entries, options, NULL), path);
+}
+
+vxs_status vxs_file_write_entries_memory(const char *name, size_t count,
+                                         const vxs_file_entry *entries,
+                                         const vxs_write_options *options, vxs_bytes *bytes)
+{
+    VXSI_REQUIRE_POINTER(bytes);
+    *bytes = (vxs_bytes){0};
+    VXSI_REQUIRE_POINTER(name);
+    return vxsi_with_path(write_mixed(name, count, entries, options, bytes), name);
 }
 
 void vxs_bytes_release(vxs_bytes *bytes)

@@ -442,6 +442,15 @@ static void files_and_buffers(void)
     TRY(drop_bytes(vxs_file_write_trimesh_memory(NEEDED(".ply"), TRIMESH, WRITING(HAS_PROGRESS),
                                                  NEEDED(&bytes))));
 
+#define ENTRIES NEEDED(((vxs_file_entry[]){{.grid = GRID}, {.points = aged}}))
+    TRY(vxs_file_write_entries(NEEDED("b.vdb"), 2, ENTRIES, WRITING(HAS_PROGRESS)));
+    TRY(drop_bytes(vxs_file_write_entries_memory(NEEDED(".vdb"), 2, ENTRIES, WRITING(HAS_PROGRESS),
+                                                 NEEDED(&bytes))));
+    vxs_file *mixed = NULL;
+    KEEP(vxs_file, mixed, vxs_file_open("b.vdb", &mixed));
+    TRY(vxs_file_read_points(NEEDED(mixed), AMONG(1), NEEDED(cpu), READING(HAS_PROGRESS),
+                             MADE(vxs_trimesh)));
+
     test_bytes saved = test_load("a.vdb");
     vxs_file *grids = NULL;
     vxs_file *triangles = NULL;

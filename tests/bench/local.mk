@@ -43,6 +43,7 @@ CLEANFILES += $(OPENVDB_PEER_OBJECTS) tests/bench/peers/openvdb tests/bench/peer
 EXTRA_DIST += \
 	$(OPENVDB_PEER_PARTS) \
 	tests/bench/compare.py \
+	tests/bench/peers/openvdb_points.cpp \
 	tests/bench/compare.sh \
 	tests/bench/dirty.py \
 	tests/bench/peers/decimate.py \

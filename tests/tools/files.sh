@@ -110,11 +110,8 @@ if have_corpus "files from the corpus"; then
     holds "info lists point data" '
         g["name"] == "points" and "ptdataidx32" in g["type"] and g["active_voxels"] is None' \
         info --json "$points"
-    expect "  as text too" 0 "cannot read this type" voxspan info "$points"
-    expect "convert does not drop it" 1 "grid 'points' has type" voxspan convert "$points" points.vdb
-    check "  and writes nothing" test ! -e points.vdb
-    expect "validate cannot vouch for it" 1 "grid @0 'points' was not checked" voxspan validate "$points"
-    expect "  nor can diff" 2 "ptdataidx32" voxspan diff "$points" "$points"
+    given convert "$points" points.vdb
+    check "  which converts whole" voxspan diff "$points" points.vdb
 fi
 
 # A type that no reader knows, in place of the second grid's.

@@ -7,6 +7,7 @@ command_tests = \
 	tests/tools/devices.sh \
 	tests/tools/failures.sh \
 	tests/tools/files.sh \
+	tests/tools/point_grids.sh \
 	tests/tools/filters.sh \
 	tests/tools/formats.sh \
 	tests/tools/frames.sh \

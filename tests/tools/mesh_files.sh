@@ -102,7 +102,7 @@ misuse "run --sdf first" run no.xyz --mesh
 misuse "run --sdf first" run no.xyz --measure
 misuse "run --sdf first" run no.ply --placement
 misuse "with --mesh first" run no.vdb -o out.stl
-misuse "with --sdf first" convert no.obj out.vdb
+misuse "with --sdf first" convert no.stl out.vdb
 misuse "with --sdf and --mesh first" convert no.xyz out.stl
 misuse "out.xyz can hold points, but not triangles" convert no.stl out.xyz
 misuse "cannot hold both grids and triangles" run no.vdb -i no.stl --merge

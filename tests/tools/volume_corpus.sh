@@ -9,8 +9,9 @@ for file in "$VOXSPAN_CORPUS"/{vdb,nvdb,dense}/*; do
     name=${file##*/}
     keys=()
     refusal=
+    copies=(out.vdb out.nvdb)
     case $name in
-    hou_sphere_points.vdb) refusal="(point data), which Voxspan cannot read" ;;
+    hou_sphere_points.vdb) copies=(out.vdb out.ply) ;;
     *.nii | *.nii.gz) grep -q 'define HAVE_NIFTI' "${top_builddir:?}/config.h" || refusal="needs nifticlib" ;;
     fvdb_batch.nvdb)
         expect "$name fails validate" 1 "checksum" voxspan validate "$file"
@@ -19,7 +20,7 @@ for file in "$VOXSPAN_CORPUS"/{vdb,nvdb,dense}/*; do
         keys=(checksum=ignore)
         ;;
     esac
-    for copy in out.vdb out.nvdb; do
+    for copy in "${copies[@]}"; do
         rm -f "$copy"
         capture voxspan convert "$file" "$copy" "${keys[@]}"
         if [[ $refusal ]]; then

@@ -63,6 +63,7 @@ typedef struct bench_file {
     const char *name;
     vxs_codec codec;
     vxs_encoding encoding;
+    bool as_points; /* in a format that also holds more */
 } bench_file;
 
 /* One case's own state. Whoever runs the case releases the handles. */

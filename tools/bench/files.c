@@ -46,6 +46,7 @@ static bool prepare_write(trial *self)
         !make_trial_folder(self, self->file->name)) {
         return false;
     }
+    holds = self->file->as_points ? VXS_HOLDS_POINTS : holds;
     if (holds & VXS_HOLDS_GRIDS) {
         return true;
     }
@@ -173,5 +174,6 @@ const bench_case file_cases[] = {
     BOTH_WAYS("-glb", "a binary glTF file", MESH, .name = "a.glb"),
     BOTH_WAYS("-gltf", "a glTF file with a data URI", MESH, .name = "a.gltf"),
     BOTH_WAYS("-xyz", "an XYZ file", MESH, .name = "a.xyz"),
+    BOTH_WAYS("-vdb-points", "a .vdb point grid", MESH, "a.vdb", .as_points = true),
     {0},
 };

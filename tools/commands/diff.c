@@ -6,6 +6,7 @@
 #include "../common/names.h"
 #include "../grids/describe.h"
 #include "../grids/input.h"
+#include "../grids/point_grid.h"
 #include "../pipeline/gpu_rule.h"
 #include "../pipeline/kinds.h"
 #include "../trimeshes/difference.h"
@@ -193,13 +194,11 @@ static bool compare_voxels(comparison *diff, vxs_grid *const grids[2], vxs_type 
 
 static bool compare_grids(comparison *diff, size_t first, size_t second)
 {
-    const vxs_file_grid_info *a = &diff->files[0].entries[first];
     vxs_grid *grids[2] = {NULL, NULL};
     bool ok = input_read(&diff->files[0], first, diff->device_mesh, &grids[0]) &&
               input_read(&diff->files[1], second, diff->device_mesh, &grids[1]);
     if (ok) {
         const vxs_grid_desc descs[2] = {describe_grid(grids[0]), describe_grid(grids[1])};
-        diff->subject = short_format("grid @%zu '%.90s'", first, a->name);
         bool alike = compare_labels(diff, descs);
         if (descs[0].type != descs[1].type || descs[0].channels != descs[1].channels) {
             report(diff, "type", type_word(&descs[0]).text, type_word(&descs[1]).text);
@@ -216,63 +215,6 @@ static bool compare_grids(comparison *diff, size_t first, size_t second)
     }
     vxs_grid_release(grids[0]);
     vxs_grid_release(grids[1]);
-    return ok;
-}
-
-static void report_unpaired(comparison *diff, const input_file *input, size_t position)
-{
-    print_line("grid @%zu '%s': only in %s", position, input->entries[position].name, input->path);
-    diff->different = true;
-}
-
-static const char *name_of_entry(const void *input, size_t position)
-{
-    return ((const input_file *)input)->entries[position].name;
-}
-
-static name_index index_entries(const input_file *input)
-{
-    return index_names(input, input->count, name_of_entry);
-}
-
-/* Grids pair by name, and those of one name in order. */
-static bool compare_grid_lists(comparison *diff)
-{
-    const input_file *a = &diff->files[0];
-    const input_file *b = &diff->files[1];
-    compare_metadata(diff, vxs_file_metadata(a->file), vxs_file_metadata(b->file));
-    diff->unlabelled = is_dense_file(a->path) || is_dense_file(b->path);
-    if (diff->unlabelled && a->count == 1 && b->count == 1) {
-        return compare_grids(diff, 0, 0);
-    }
-    name_index names[2] = {index_entries(a), index_entries(b)};
-    bool *paired = allocate(b->count, sizeof *paired);
-    bool in_order = true;
-    bool ok = true;
-    for (size_t i = 0, previous = 0; ok && i < a->count; i++) {
-        const char *name = a->entries[i].name;
-        size_t j = find_named(&names[1], name, count_named(&names[0], name, i));
-        if (j == NOT_NAMED) {
-            report_unpaired(diff, a, i);
-            continue;
-        }
-        paired[j] = true;
-        in_order = in_order && j >= previous;
-        previous = j;
-        ok = compare_grids(diff, i, j);
-    }
-    for (size_t j = 0; ok && j < b->count; j++) {
-        if (!paired[j]) {
-            report_unpaired(diff, b, j);
-        }
-    }
-    if (ok && !in_order) {
-        print_line("file: the grids are in a different order");
-        diff->different = true;
-    }
-    free(paired);
-    free(names[0].entries);
-    free(names[1].entries);
     return ok;
 }
 
@@ -329,7 +271,6 @@ static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool
     const vxs_trimesh_info b = describe_trimesh(sides[1]);
     uint64_t first = is_mesh ? a.triangle_count : a.vertex_count;
     uint64_t second = is_mesh ? b.triangle_count : b.vertex_count;
-    diff->subject = short_format(is_mesh ? "mesh" : "points");
     compare_presence(diff, "normals", a.has_normals, b.has_normals);
     compare_presence(diff, "radii", a.has_radii, b.has_radii);
     if (first != second) {
@@ -354,13 +295,104 @@ static bool compare_elements(comparison *diff, vxs_trimesh *const sides[2], bool
     return ok && compare_attributes(diff, sides);
 }
 
+static bool compare_point_grids(comparison *diff, size_t first, size_t second)
+{
+    vxs_trimesh *sides[2] = {NULL, NULL};
+    bool ok = input_read_cloud(&diff->files[0], first, diff->device_mesh, &sides[0]) &&
+              input_read_cloud(&diff->files[1], second, diff->device_mesh, &sides[1]);
+    if (ok) {
+        compare_labels(
+            diff, (vxs_grid_desc[]){describe_point_grid(sides[0]), describe_point_grid(sides[1])});
+        ok = compare_elements(diff, sides, false);
+    }
+    vxs_trimesh_release(sides[0]);
+    vxs_trimesh_release(sides[1]);
+    return ok;
+}
+
+static bool compare_entries_at(comparison *diff, size_t first, size_t second)
+{
+    const vxs_file_grid_info *a = &diff->files[0].entries[first];
+    const vxs_file_grid_info *b = &diff->files[1].entries[second];
+    diff->subject = short_format("grid @%zu '%.90s'", first, a->name);
+    if (a->is_points != b->is_points) {
+        report(diff, "type", type_text(a).text, type_text(b).text);
+        return true;
+    }
+    return (a->is_points ? compare_point_grids : compare_grids)(diff, first, second);
+}
+
+static void report_unpaired(comparison *diff, const input_file *input, size_t position)
+{
+    print_line("grid @%zu '%s': only in %s", position, input->entries[position].name, input->path);
+    diff->different = true;
+}
+
+static const char *name_of_entry(const void *input, size_t position)
+{
+    return ((const input_file *)input)->entries[position].name;
+}
+
+static name_index index_entries(const input_file *input)
+{
+    return index_names(input, input->count, name_of_entry);
+}
+
+/* Grids pair by name, and those of one name in order. */
+static bool compare_grid_lists(comparison *diff)
+{
+    const input_file *a = &diff->files[0];
+    const input_file *b = &diff->files[1];
+    compare_metadata(diff, vxs_file_metadata(a->file), vxs_file_metadata(b->file));
+    diff->unlabelled = is_dense_file(a->path) || is_dense_file(b->path);
+    if (diff->unlabelled && a->count == 1 && b->count == 1) {
+        return compare_entries_at(diff, 0, 0);
+    }
+    name_index names[2] = {index_entries(a), index_entries(b)};
+    bool *paired = allocate(b->count, sizeof *paired);
+    bool in_order = true;
+    bool ok = true;
+    for (size_t i = 0, previous = 0; ok && i < a->count; i++) {
+        const char *name = a->entries[i].name;
+        size_t j = find_named(&names[1], name, count_named(&names[0], name, i));
+        if (j == NOT_NAMED) {
+            report_unpaired(diff, a, i);
+            continue;
+        }
+        paired[j] = true;
+        in_order = in_order && j >= previous;
+        previous = j;
+        ok = compare_entries_at(diff, i, j);
+    }
+    for (size_t j = 0; ok && j < b->count; j++) {
+        if (!paired[j]) {
+            report_unpaired(diff, b, j);
+        }
+    }
+    if (ok && !in_order) {
+        print_line("file: the grids are in a different order");
+        diff->different = true;
+    }
+    free(paired);
+    free(names[0].entries);
+    free(names[1].entries);
+    return ok;
+}
+
+/* Beside a file of points, one that is just a point grid counts as points too. */
+static bool is_read_as_trimesh(const input_file *input, const input_file *other)
+{
+    return input->has_trimesh ||
+           (other->has_trimesh && input->count == 1 && input->entries[0].is_points);
+}
+
 static bool compare_files(comparison *diff)
 {
     vxs_trimesh *sides[2] = {NULL, NULL};
     uint32_t kinds[2] = {VXS_HOLDS_GRIDS, VXS_HOLDS_GRIDS};
     bool ok = true;
     for (int side = 0; ok && side < 2; side++) {
-        if (diff->files[side].has_trimesh) {
+        if (is_read_as_trimesh(&diff->files[side], &diff->files[!side])) {
             ok = input_read_trimesh(&diff->files[side], diff->device_mesh, &sides[side]);
             kinds[side] = ok ? trimesh_kinds(sides[side]) : 0;
         }
@@ -369,10 +401,11 @@ static bool compare_files(comparison *diff)
     diff->subject = short_format("file");
     if (ok && !shared) {
         report(diff, "kind", kinds_text(kinds[0]).text, kinds_text(kinds[1]).text);
+    } else if (ok && shared == VXS_HOLDS_GRIDS) {
+        ok = compare_grid_lists(diff);
     } else if (ok) {
-        ok = shared == VXS_HOLDS_GRIDS
-                 ? compare_grid_lists(diff)
-                 : compare_elements(diff, sides, shared & VXS_HOLDS_TRIANGLES);
+        diff->subject = short_format(shared & VXS_HOLDS_TRIANGLES ? "mesh" : "points");
+        ok = compare_elements(diff, sides, shared & VXS_HOLDS_TRIANGLES);
     }
     vxs_trimesh_release(sides[0]);
     vxs_trimesh_release(sides[1]);

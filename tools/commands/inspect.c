@@ -5,6 +5,7 @@
 #include "../common/devices.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "../grids/point_grid.h"
 #include "../grids/summary.h"
 #include "../pipeline/gpu_rule.h"
 #include "../trimeshes/summary.h"
@@ -68,12 +69,23 @@ static bool list_grid(const input_file *input, size_t position, vxs_device_mesh 
     return ok;
 }
 
+static bool list_point_grid(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
+                            json_writer *json)
+{
+    vxs_trimesh *points = NULL;
+    bool ok = input_read_cloud(input, position, device_mesh, &points) &&
+              (json ? json_point_grid(json, points) : print_point_grid(position, points));
+    vxs_trimesh_release(points);
+    return ok;
+}
+
 static bool list_grids(const input_file *input, vxs_device_mesh *device_mesh, json_writer *json)
 {
     stage listing = stage_begin(device_mesh, info_command.name);
     bool ok = true;
     for (size_t i = 0; ok && i < input->count; i++) {
-        ok = list_grid(input, i, device_mesh, json);
+        ok = (input->entries[i].is_points ? list_point_grid : list_grid)(input, i, device_mesh,
+                                                                         json);
     }
     return stage_end(&listing, ok);
 }
@@ -153,7 +165,7 @@ static bool check_all_were_read(const input_file *input)
     size_t unread = 0;
     for (size_t i = 0; i < input->count; i++) {
         const vxs_file_grid_info *entry = &input->entries[i];
-        if (!entry->readable) {
+        if (!entry->readable && !entry->is_points) {
             print_message(MESSAGE_ERROR,
                           "%s: grid @%zu '%s' was not checked: Voxspan cannot read its type, %s",
                           input->path, i, entry->name, type_text(entry).text);
@@ -169,7 +181,11 @@ static bool validate_grids(const input_file *input, vxs_device_mesh *device_mesh
     stage checking = stage_begin(device_mesh, validate_command.name);
     bool ok = true;
     for (size_t i = 0; ok && i < input->count; i++) {
-        ok = !input->entries[i].readable || validate_grid(input, i, device_mesh);
+        vxs_trimesh *points = NULL;
+        ok = input->entries[i].is_points
+                 ? input_read_cloud(input, i, device_mesh, &points)
+                 : !input->entries[i].readable || validate_grid(input, i, device_mesh);
+        vxs_trimesh_release(points);
     }
     return stage_end(&checking, ok && check_all_were_read(input));
 }

@@ -176,6 +176,16 @@ bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
     return succeeded(vxs_file_read_trimesh(input->file, device_mesh, &options, trimesh));
 }
 
+bool input_read_cloud(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
+                      vxs_trimesh **points)
+{
+    vxs_read_options options = {.struct_size = sizeof options,
+                                .progress = cancellable_progress(),
+                                .min = input->options.min,
+                                .max = input->options.max};
+    return succeeded(vxs_file_read_points(input->file, position, device_mesh, &options, points));
+}
+
 bool take_pairs(char **words, arguments *pairs)
 {
     char **kept = words;
@@ -237,6 +247,26 @@ static double peek_at(const char *path, const char *name, vxs_file **file)
     double bytes = fstat(descriptor, &status) == 0 ? (double)status.st_size : 0;
     close(descriptor);
     return bytes;
+}
+
+bool may_hold_clouds(const char *path, const char *format)
+{
+    const char *name = input_name(path, format, &(name_buffer){""});
+    if (file_kinds(name) != VDB_KINDS) {
+        return false;
+    }
+    if (is_input_stream(path)) {
+        return true;
+    }
+    vxs_file *file = NULL;
+    peek_at(path, name, &file);
+    bool found = false;
+    vxs_file_grid_info grid = {.struct_size = sizeof grid};
+    for (size_t i = 0; !found && vxs_file_describe_grid(file, i, &grid) == VXS_OK; i++) {
+        found = grid.is_points;
+    }
+    vxs_file_release(file);
+    return found;
 }
 
 void add_file_size(data_size *size, const char *path, const char *format)

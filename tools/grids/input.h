@@ -5,11 +5,13 @@
 #include "../common/arguments.h"
 #include "../common/streams.h"
 
-#include <voxspan/io.h>
+#include <voxspan/point_grids.h>
 
 enum {
     TRIMESH_KINDS = VXS_HOLDS_TRIANGLES | VXS_HOLDS_POINTS | VXS_HOLDS_LINES,
-    ANY_KIND = VXS_HOLDS_GRIDS | TRIMESH_KINDS
+    VDB_KINDS = VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS,
+    ANY_KIND = VXS_HOLDS_GRIDS | TRIMESH_KINDS,
+    MAY_HOLD_CLOUDS = 0x100 /* beside grids; only before the work, when the item is not known */
 };
 
 /* The VXS_HOLDS_ bits of a path's format. Opening reports an unknown one, which counts as grids. */
@@ -60,6 +62,12 @@ short_text type_text(const vxs_file_grid_info *entry);
 
 bool input_read(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
                 vxs_grid **grid);
+
+bool input_read_cloud(const input_file *input, size_t position, vxs_device_mesh *device_mesh,
+                      vxs_trimesh **points);
+
+/* Whether the file has a point grid, or is a stream that might. */
+bool may_hold_clouds(const char *path, const char *format);
 
 bool input_read_trimesh(const input_file *input, vxs_device_mesh *device_mesh,
                         vxs_trimesh **trimesh);

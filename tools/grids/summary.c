@@ -133,9 +133,8 @@ static const struct {
     {"mean", "mean", HAS_ACTIVE_VOXELS, put_mean},
 };
 
-void json_summary(json_writer *json, const grid_summary *summary)
+void json_summary_members(json_writer *json, const grid_summary *summary)
 {
-    json_open_object(json, NULL);
     json_string(json, "name", summary->desc.name);
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (knowledge_of(summary) >= fields[i].needs) {
@@ -145,6 +144,12 @@ void json_summary(json_writer *json, const grid_summary *summary)
         }
     }
     json_metadata(json, summary->desc.metadata);
+}
+
+void json_summary(json_writer *json, const grid_summary *summary)
+{
+    json_open_object(json, NULL);
+    json_summary_members(json, summary);
     json_close_object(json);
 }
 
@@ -175,7 +180,9 @@ void print_summary(size_t position, const grid_summary *summary)
         "@%zu '%s': %s, %s%s%s", position, summary->desc.name, summary->file_type,
         class_word(summary->desc.grid_class),
         summary->desc.half_storage && summary->desc.type != VXS_TYPE_HALF ? ", stored as half" : "",
-        summary->readable ? "" : " (Voxspan cannot read this type)");
+        summary->is_points  ? " (point data)"
+        : summary->readable ? ""
+                            : " (Voxspan cannot read this type)");
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         if (fields[i].label && knowledge_of(summary) >= fields[i].needs) {
             json_writer value;

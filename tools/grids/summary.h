@@ -11,7 +11,7 @@
 typedef struct grid_summary {
     vxs_grid_desc desc; /* of an unreadable grid, only what the file lists */
     const char *file_type;
-    bool readable;
+    bool readable, is_points;
     vxs_statistics statistics;
 } grid_summary;
 
@@ -19,6 +19,7 @@ bool summarise_grid(const vxs_grid *grid, grid_summary *summary);
 grid_summary summarise_unreadable(const vxs_file_grid_info *entry);
 
 void json_summary(json_writer *json, const grid_summary *summary);
+void json_summary_members(json_writer *json, const grid_summary *summary);
 void print_summary(size_t position, const grid_summary *summary);
 void print_metadata(const char *heading, const vxs_metadata *metadata);
 

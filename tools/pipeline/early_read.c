@@ -153,6 +153,12 @@ static bool upload(const item *staged, vxs_device_mesh *device_mesh, item *resul
         ok = succeeded(vxs_grid_copy(staged->grids[i], device_mesh, CANCELLABLE(vxs_copy_options),
                                      &result->grids[i]));
     }
+    for (size_t i = 0; ok && i < staged->cloud_count; i++) {
+        item_append_cloud(result, NULL);
+        result->clouds[i].place = staged->clouds[i].place;
+        ok = succeeded(vxs_trimesh_copy(staged->clouds[i].points, device_mesh,
+                                        CANCELLABLE(vxs_copy_options), &result->clouds[i].points));
+    }
     return ok;
 }
 

@@ -19,10 +19,53 @@ void item_append(item *to, vxs_grid *grid)
     to->grids[to->count++] = grid;
 }
 
+void item_append_cloud(item *to, vxs_trimesh *points)
+{
+    cloud *clouds = reallocarray(to->clouds, to->cloud_count + 1, sizeof *clouds);
+    if (!clouds) {
+        exit_out_of_memory();
+    }
+    to->clouds = clouds;
+    to->clouds[to->cloud_count++] = (cloud){points, to->count};
+}
+
+vxs_file_entry *item_entries(const item *held)
+{
+    vxs_file_entry *entries = allocate(held->count + held->cloud_count, sizeof *entries);
+    for (size_t grids = 0, clouds = 0; grids < held->count || clouds < held->cloud_count;) {
+        vxs_file_entry *next = &entries[grids + clouds];
+        if (clouds < held->cloud_count &&
+            (held->clouds[clouds].place <= grids || grids == held->count)) {
+            next->points = held->clouds[clouds++].points;
+        } else {
+            next->grid = held->grids[grids++];
+        }
+    }
+    return entries;
+}
+
+void item_append_all(item *to, const item *from)
+{
+    vxs_file_entry *entries = item_entries(from);
+    for (size_t i = 0; i < from->count + from->cloud_count; i++) {
+        if (entries[i].points) {
+            item_append_cloud(to, vxs_trimesh_retain(entries[i].points));
+        } else {
+            item_append(to, vxs_grid_retain(entries[i].grid));
+        }
+    }
+    free(entries);
+}
+
 void item_append_chosen(item *to, const item *from, const selection *chosen)
 {
     for (size_t i = 0; i < chosen->count; i++) {
-        item_append(to, vxs_grid_retain(from->grids[chosen->positions[i]]));
+        size_t position = chosen->positions[i];
+        if (position < from->count) {
+            item_append(to, vxs_grid_retain(from->grids[position]));
+        } else {
+            item_append_cloud(to, vxs_trimesh_retain(from->clouds[position - from->count].points));
+        }
     }
 }
 
@@ -39,9 +82,7 @@ bool item_inherit_metadata(item *to, const vxs_metadata *from)
 
 bool item_copy(item *to, const item *from)
 {
-    for (size_t i = 0; i < from->count; i++) {
-        item_append(to, vxs_grid_retain(from->grids[i]));
-    }
+    item_append_all(to, from);
     to->trimesh = from->trimesh ? vxs_trimesh_retain(from->trimesh) : NULL;
     return item_inherit_metadata(to, from->metadata);
 }
@@ -51,6 +92,10 @@ void item_clear(item *held)
     for (size_t i = 0; i < held->count; i++) {
         vxs_grid_release(held->grids[i]);
     }
+    for (size_t i = 0; i < held->cloud_count; i++) {
+        vxs_trimesh_release(held->clouds[i].points);
+    }
+    free(held->clouds);
     free(held->grids);
     vxs_trimesh_release(held->trimesh);
     vxs_metadata_release(held->metadata);

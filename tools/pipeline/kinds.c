@@ -86,6 +86,18 @@ static bool check_field_file(const step *self)
                      kinds_text(file_kinds(path)).text);
 }
 
+/* What a step does with clouds depends on their names and number, so it is checked when it runs. */
+static bool leads_to_clouds(const step_type *type, const uint32_t *kinds, size_t count)
+{
+    uint32_t any = 0;
+    bool all_fit = type->combine;
+    for (size_t i = 0; i < count; i++) {
+        any |= kinds[i];
+        all_fit = all_fit && kinds[i] & VDB_KINDS;
+    }
+    return any & MAY_HOLD_CLOUDS || (all_fit && any & VXS_HOLDS_GRIDS && any & VXS_HOLDS_POINTS);
+}
+
 bool propagate_kinds(const step *self, uint32_t *kinds, size_t count)
 {
     const step_type *type = self->type;
@@ -95,6 +107,16 @@ bool propagate_kinds(const step *self, uint32_t *kinds, size_t count)
             kinds[i] = before[type->reorders->sources[i]];
         }
         return true;
+    }
+    if (type->load && !self->device_mesh && may_hold_clouds(step_path(self), step_format(self))) {
+        uint32_t held = VDB_KINDS;
+        kinds[0] = VXS_HOLDS_GRIDS | MAY_HOLD_CLOUDS;
+        return narrow_by_keys(&self->arguments, &held);
+    }
+    if (!self->device_mesh && !inherits_voxel(self) && leads_to_clouds(type, kinds, count)) {
+        bool keeps = type->report || !(type->gives & VXS_HOLDS_TRIANGLES);
+        kinds[0] = keeps ? VXS_HOLDS_GRIDS | MAY_HOLD_CLOUDS : type->gives;
+        return check_field_file(self);
     }
     if (inherits_voxel(self)) {
         kinds[1] = VXS_HOLDS_GRIDS;

@@ -42,12 +42,17 @@ static bool check_kinds_and_keys(const step_list *list)
 {
     uint32_t *stack = allocate(list->count, sizeof *stack);
     size_t depth = 0;
-    bool ok = true;
+    bool ok = true, has_written = false;
     for (const step *next = list->steps; ok && next < list->steps + list->count; next++) {
         console_set_subject(next->type->name);
         size_t inputs = step_inputs(next, depth);
         ok = (!next->type->check || next->type->check(next)) &&
              propagate_kinds(next, &stack[depth - inputs], inputs);
+        /* What is in a file now says nothing of it once a step has written. */
+        if (has_written && next->type->load && file_kinds(INPUT_NAME(next)) == VDB_KINDS) {
+            stack[depth] |= MAY_HOLD_CLOUDS;
+        }
+        has_written = has_written || next->type == find_step_type("-o");
         depth = depth - inputs + step_outputs(next);
     }
     free(stack);

@@ -4,6 +4,7 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "clouds.h"
 #include "early_read.h"
 #include "kinds.h"
 #include "operands.h"
@@ -65,8 +66,7 @@ size_t step_outputs(const step *self)
     return self->type->reorders ? self->type->reorders->outputs : 1 + (size_t)inherits_voxel(self);
 }
 
-/* The value of grid=, or of a positional selector. */
-static const char *selector_of(const step *self)
+const char *selector_of(const step *self)
 {
     const key_spec *keys = self->type->keys;
     if (keys[0].positional && keys[0].type == KEY_SELECTOR) {
@@ -339,7 +339,7 @@ static bool act(const step *self, item *items, size_t count, item *result)
     return ok;
 }
 
-bool step_run(const step *self, item *items, size_t count)
+bool step_run_plain(const step *self, item *items, size_t count)
 {
     const step_type *type = self->type;
     uint32_t *kinds = allocate(count + 1, sizeof *kinds);
@@ -361,4 +361,10 @@ bool step_run(const step *self, item *items, size_t count)
         items[0] = result;
     }
     return ok;
+}
+
+bool step_run(const step *self, item *items, size_t count)
+{
+    return (meets_clouds(self, items, count) ? run_with_clouds : step_run_plain)(self, items,
+                                                                                 count);
 }

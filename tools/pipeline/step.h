@@ -109,6 +109,10 @@ struct step_type {
     /* Or by other triangles or points. This one needs no on_grid if the step takes no grids. */
     vxs_status (*on_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_trimesh **result);
 
+    /* Whether it acts on an item's grids and clouds alike: its report, on_item or combine sees
+     * both, or its on_trimesh gets each cloud. Other steps get one or the other; see clouds.h. */
+    bool takes_clouds;
+
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
     const char *samples_key; /* optional: a selector of grids that the step only samples */
@@ -207,6 +211,12 @@ step with_voxel(const step *self, double voxel);
 /* How many items a step needs on a stack of that depth, and how many it leaves in their place. */
 size_t step_inputs(const step *self, size_t depth);
 size_t step_outputs(const step *self);
+
+/* The value of grid=, or of a positional selector; or NULL. */
+const char *selector_of(const step *self);
+
+/* As step_run, for items without clouds. */
+bool step_run_plain(const step *self, item *items, size_t count);
 
 /* Runs a step on the items that it needs, and leaves its outputs from the first one's place on. */
 bool step_run(const step *self, item *items, size_t count);

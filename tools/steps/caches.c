@@ -2,6 +2,7 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../grids/point_grid.h"
 
 #include <string.h>
 
@@ -64,9 +65,27 @@ static vxs_status edit_metadata(const step *self, const vxs_grid *grid, vxs_grid
     return status;
 }
 
+static vxs_status edit_cloud_metadata(const step *self, const vxs_trimesh *points,
+                                      vxs_trimesh **result)
+{
+    entry_edit edit = edit_of(self);
+    vxs_trimesh_labels labels = labels_of(points);
+    vxs_metadata *metadata = NULL;
+    vxs_status status = vxs_metadata_create(labels.metadata, &metadata);
+    status =
+        status == VXS_OK ? vxs_metadata_edit(metadata, edit.name, edit.type, edit.text) : status;
+    labels.metadata = metadata;
+    labels.name = strcmp(edit.name, "name") == 0 ? edit.text : labels.name;
+    status = status == VXS_OK ? vxs_trimesh_relabel(points, &labels, result) : status;
+    vxs_metadata_release(metadata);
+    free(edit.name);
+    return status;
+}
+
 const step_type cache_steps[] = {
     {"--meta", "set or remove a metadata entry of grids", meta_keys, check_meta,
-     .on_grid = edit_metadata, .cost = COST_NONE,
+     .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS, .on_grid = edit_metadata,
+     .on_trimesh = edit_cloud_metadata, .takes_clouds = true, .cost = COST_NONE,
      .example = "--sphere radius=5 voxel=0.5 --meta gravity=0,-9.8,0 -o tagged.vdb"},
     {0},
 };

@@ -140,7 +140,7 @@ static bool check_input(const step *self)
     for (size_t i = 0; i < COUNT_OF(dense_keys); i++) {
         if (step_value(self, dense_keys[i])->given && !is_dense_file(path)) {
             bool suits_sdf =
-                strcmp(dense_keys[i], "voxel") == 0 && (file_kinds(path) & TRIMESH_KINDS);
+                strcmp(dense_keys[i], "voxel") == 0 && !(file_kinds(path) & VXS_HOLDS_GRIDS);
             return BAD_USAGE("%s= is for dense files, and %s is not one%s", dense_keys[i], path,
                              suits_sdf ? "; use 'voxspan run' with --sdf voxel=" : "");
         }
@@ -157,7 +157,8 @@ static bool fail_unreadable(const input_file *input, const selection *chosen,
     char *rest = allocate(chosen->count, TERM_BYTES);
     char *end = rest;
     for (size_t i = 0; i < chosen->count; i++) {
-        if (input->entries[chosen->positions[i]].readable) {
+        const vxs_file_grid_info *entry = &input->entries[chosen->positions[i]];
+        if (entry->readable || entry->is_points) {
             end += snprintf(end, TERM_BYTES, "%s@%zu", *rest ? "," : "", chosen->positions[i]);
         }
     }
@@ -179,7 +180,7 @@ static bool choose_entries(const step *self, const input_file *input, selection 
     free(candidates);
     for (size_t i = 0; ok && i < chosen->count; i++) {
         const vxs_file_grid_info *entry = &input->entries[chosen->positions[i]];
-        ok = entry->readable || fail_unreadable(input, chosen, entry);
+        ok = entry->readable || entry->is_points || fail_unreadable(input, chosen, entry);
     }
     return ok;
 }
@@ -194,9 +195,18 @@ static bool read_entry(const step *self, const input_file *input, size_t positio
     return true;
 }
 
+static bool read_cloud(const step *self, const input_file *input, size_t position, item *result)
+{
+    item_append_cloud(result, NULL);
+    return input_read_cloud(input, position, self->device_mesh,
+                            &result->clouds[result->cloud_count - 1].points);
+}
+
 static bool check_input_kinds(const step *self, uint32_t *kinds)
 {
     if (vxs_file_format_holds(INPUT_NAME(self), kinds) == VXS_OK) {
+        /* Point grids come as an item's clouds. */
+        *kinds = *kinds & VXS_HOLDS_GRIDS ? VXS_HOLDS_GRIDS : *kinds;
         return true;
     }
     /* Opening fails too, but also says what the file seems to be. */
@@ -218,7 +228,9 @@ static bool read_input(const step *self, item *result)
                             : choose_entries(self, &input, &chosen)) &&
          item_inherit_metadata(result, vxs_file_metadata(input.file));
     for (size_t i = 0; ok && i < chosen.count; i++) {
-        ok = read_entry(self, &input, chosen.positions[i], result);
+        size_t position = chosen.positions[i];
+        ok = (input.entries[position].is_points ? read_cloud : read_entry)(self, &input, position,
+                                                                           result);
     }
     free(chosen.positions);
     input_close(&input);
@@ -229,7 +241,8 @@ const step_type file_steps[] = {
     {"-i", "read grids, triangles or points onto the stack", input_keys, .check = check_input,
      .takes = ANY_KIND, .check_kinds = check_input_kinds, .load = read_input, .cost = COST_NONE},
     {"-o", "write the top item", output_keys, .check = check_output, .takes = ANY_KIND,
-     .check_kinds = check_output_kinds, .report = write_output, .cost = COST_NONE},
+     .check_kinds = check_output_kinds, .report = write_output, .takes_clouds = true,
+     .cost = COST_NONE},
     {"--frames", "run the whole command once for each frame", .keys = frames_keys},
     {0},
 };

@@ -4,6 +4,7 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "../grids/point_grid.h"
 
 #include <math.h>
 #include <string.h>
@@ -17,9 +18,7 @@ static const key_spec select_keys[] = {
 static bool keep_grids(const step *self, const item *chosen, item *result)
 {
     (void)self;
-    for (size_t i = 0; i < chosen->count; i++) {
-        item_append(result, vxs_grid_retain(chosen->grids[i]));
-    }
+    item_append_all(result, chosen);
     return true;
 }
 
@@ -57,6 +56,13 @@ static vxs_status rename_grid(const step *self, const vxs_grid *grid, vxs_grid *
     vxs_grid_desc desc = describe_grid(grid);
     desc.name = step_value(self, "NAME")->text;
     return relabel_grid(grid, desc, result);
+}
+
+static vxs_status rename_cloud(const step *self, const vxs_trimesh *points, vxs_trimesh **result)
+{
+    vxs_trimesh_labels labels = labels_of(points);
+    labels.name = step_value(self, "NAME")->text;
+    return vxs_trimesh_relabel(points, &labels, result);
 }
 
 enum { VECTORS_ONLY = 0x100, MOST_TYPES = 32 };
@@ -153,10 +159,11 @@ static vxs_status cast(const step *self, const vxs_grid *grid, vxs_grid **result
 
 const step_type item_steps[] = {
     {"--select", "keep some grids of the top item", select_keys, .on_item = keep_grids,
-     .cost = COST_NONE},
-    {"--rename", "rename grids", rename_keys, .on_grid = rename_grid, .cost = COST_NONE},
+     .takes_clouds = true, .cost = COST_NONE},
+    {"--rename", "rename grids", rename_keys, .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS,
+     .on_grid = rename_grid, .on_trimesh = rename_cloud, .takes_clouds = true, .cost = COST_NONE},
     {"--merge", "join the top two items into one", merge_keys, .takes = ANY_KIND, .combine = merge,
-     .cost = COST_NONE},
+     .takes_clouds = true, .cost = COST_NONE},
     {"--dup", "push a copy of the top item", .takes = ANY_KIND, .reorders = &duplicating,
      .cost = COST_NONE,
      .example = "--sphere radius=5 voxel=0.2 --dup --offset -1 --difference -o hollow.vdb"},

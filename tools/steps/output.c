@@ -48,7 +48,7 @@ const key_spec output_keys[] = {
     {"codec", "the compression", .type = KEY_CHOICE, .choices = codec_choices},
     {"half", "whether to store floats in 16 bits", .type = KEY_YES_NO, .kinds = VXS_HOLDS_GRIDS},
     {"strict", ".vdb: no writes a file although OpenVDB will refuse it", .type = KEY_YES_NO,
-     .kinds = VXS_HOLDS_GRIDS},
+     .kinds = VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS},
     {"quantize", ".nvdb: the bits of a float grid's values", .type = KEY_CHOICE,
      .choices = quantize_choices, .kinds = VXS_HOLDS_GRIDS},
     {"max-error", "the largest error that quantize=auto may make", .type = KEY_NUMBER,
@@ -228,8 +228,32 @@ static vxs_status put_item(const char *path, const int *descriptor, const void *
     const item *chosen = output->chosen;
     vxs_write_options options = output->options;
     options.descriptor = descriptor;
-    return chosen->trimesh ? vxs_file_write_trimesh(path, chosen->trimesh, &options)
-                           : vxs_file_write_grids(path, chosen->count, chosen->grids, &options);
+    if (chosen->trimesh) {
+        return vxs_file_write_trimesh(path, chosen->trimesh, &options);
+    }
+    vxs_file_entry *entries = item_entries(chosen);
+    vxs_status status =
+        vxs_file_write_entries(path, chosen->count + chosen->cloud_count, entries, &options);
+    free(entries);
+    return status;
+}
+
+static bool pick_in_place(vxs_trimesh **trimesh, const char *attributes)
+{
+    vxs_trimesh *whole = *trimesh;
+    bool ok = !whole || pick_attributes(whole, attributes, trimesh);
+    vxs_trimesh_release(whole);
+    return ok;
+}
+
+/* A copy in which the trimesh, or each cloud, has only those attributes. */
+static bool pick_from_item(const item *chosen, const char *attributes, item *picked)
+{
+    bool ok = item_copy(picked, chosen) && pick_in_place(&picked->trimesh, attributes);
+    for (size_t i = 0; ok && i < picked->cloud_count; i++) {
+        ok = pick_in_place(&picked->clouds[i].points, attributes);
+    }
+    return ok;
 }
 
 bool write_output(const step *self, const item *chosen)
@@ -237,15 +261,12 @@ bool write_output(const step *self, const item *chosen)
     const char *name = OUTPUT_NAME(self);
     vxs_write_options options = write_options(self);
     options.format = step_format(self) ? name : NULL;
-    options.metadata = chosen->trimesh ? NULL : chosen->metadata;
-    options.errors = allocate(chosen->count, sizeof *options.errors);
-    item picked = *chosen;
-    picked.trimesh = NULL;
-    bool ok =
-        (!chosen->trimesh ||
-         pick_attributes(chosen->trimesh, step_value(self, "attributes")->text, &picked.trimesh)) &&
-        write_file(self, put_item, &(item_output){&picked, options});
-    vxs_trimesh_release(picked.trimesh);
+    options.metadata = chosen->trimesh && !keeps_metadata(name) ? NULL : chosen->metadata;
+    options.errors = allocate(chosen->count + chosen->cloud_count, sizeof *options.errors);
+    item picked = {0};
+    bool ok = pick_from_item(chosen, step_value(self, "attributes")->text, &picked) &&
+              write_file(self, put_item, &(item_output){&picked, options});
+    item_clear(&picked);
     if (ok && options.quantize) {
         report_errors(name, chosen, options.errors);
     }

@@ -15,6 +15,8 @@ static const key_spec splat_keys[] = {
      .range = AT_LEAST(1)},
     {"radius", "how far a point reaches; by default 3 times its own radius, else 2vx",
      .type = KEY_LENGTH, .range = ABOVE(0)},
+    {"grid", "the point grid to take, if the item has several", .type = KEY_SELECTOR,
+     .kinds = VXS_HOLDS_GRIDS},
     {0},
 };
 

@@ -2,6 +2,7 @@
 
 #include "../common/console.h"
 #include "../grids/describe.h"
+#include "../grids/point_grid.h"
 #include "../grids/summary.h"
 #include "../trimeshes/summary.h"
 
@@ -21,6 +22,9 @@ bool json_grids(json_writer *json, const item *chosen,
     json_open_array(json, "grids");
     for (size_t i = 0; ok && i < chosen->count; i++) {
         ok = put(json, chosen->grids[i]);
+    }
+    for (size_t i = 0; ok && i < chosen->cloud_count; i++) {
+        ok = json_point_grid(json, chosen->clouds[i].points);
     }
     json_close_array(json);
     return ok;
@@ -136,7 +140,7 @@ static bool report_placement(const step *self, const item *chosen)
 
 const step_type report_steps[] = {
     {"--info", "print counts, box, transform and values as JSON", grid_key_only, .takes = ANY_KIND,
-     .report = report_info},
+     .report = report_info, .takes_clouds = true},
     {"--measure", "print the area and volume of level sets or a mesh as JSON", grid_key_only,
      .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_TRIANGLES, .report = report_measures,
      .requirement = &level_sets},

@@ -3,6 +3,7 @@
 #include "../common/console.h"
 #include "../common/interrupt.h"
 #include "../grids/describe.h"
+#include "../grids/point_grid.h"
 
 #include <string.h>
 #include <voxspan/resample.h>
@@ -175,7 +176,8 @@ static vxs_status transform_grid(const step *self, const vxs_grid *grid, vxs_gri
 static vxs_status transform_trimesh(const step *self, const vxs_trimesh *trimesh,
                                     vxs_trimesh **result)
 {
-    vxs_transform units = vxs_transform_uniform(1);
+    const vxs_transform *voxels = labels_of(trimesh).transform;
+    vxs_transform units = voxels ? axis_aligned_voxels(voxels) : vxs_transform_uniform(1);
     vxs_motion motion = motion_of(self, &units);
     return vxs_trimesh_transform(trimesh, &motion, CANCELLABLE(vxs_trimesh_transform_options),
                                  result);
@@ -192,8 +194,8 @@ const step_type transform_steps[] = {
      .requirement = &resampled_grids, .cost = COST_HEAVY},
     {"--transform", "scale, rotate and translate about the world's origin", transform_keys,
      .check = check_transform, .takes = ANY_KIND, .check_kinds = check_transform_kinds,
-     .on_grid = transform_grid, .on_trimesh = transform_trimesh, .reach = transform_reach,
-     .free_keys = "translate"},
+     .on_grid = transform_grid, .on_trimesh = transform_trimesh, .takes_clouds = true,
+     .reach = transform_reach, .free_keys = "translate"},
     {"--flip", "turn a mesh's faces, as for a cavity", .takes = VXS_HOLDS_TRIANGLES,
      .on_trimesh = flip, .cost = COST_NONE,
      .example = "--sphere radius=5 voxel=0.5 --mesh normals=yes --flip -o flipped.ply"},

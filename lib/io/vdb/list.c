@@ -1,7 +1,7 @@
 /* Listing a file's grids: the header, then for each grid all that precedes its tree. */
 #include "grid/weak_ref.h"
 #include "io/message.h"
-#include "io/vdb/reader.h"
+#include "io/vdb/point_reader.h"
 
 enum { HEADER_READ_AHEAD = 16 << 10, SMALLEST_GRID_BYTES = 48 };
 
@@ -69,13 +69,15 @@ static bool remove_suffix(char *text, const char *suffix)
 }
 
 /* Shortens "Tree_float_5_4_3" to "float". A tree of another shape keeps its whole name. */
-static void parse_type(char *name, vxsi_vdb_tree *tree)
+static void parse_type(char *name, uint32_t version, vxsi_vdb_tree *tree)
 {
     size_t prefix = strlen("Tree_");
     tree->half_suffix = remove_suffix(name, VXSI_VDB_HALF_SUFFIX);
     if (strncmp(name, "Tree_", prefix) == 0 && remove_suffix(name + prefix, "_5_4_3")) {
         memmove(name, name + prefix, strlen(name + prefix) + 1);
-        tree->type = vxsi_vdb_type_named(name);
+        bool is_points =
+            version >= VXSI_VDB_POINTS_VERSION && strcmp(name, vxsi_vdb_points_type.name) == 0;
+        tree->type = is_points ? &vxsi_vdb_points_type : vxsi_vdb_type_named(name);
     }
 }
 
@@ -147,7 +149,10 @@ static vxs_status find_end(const vxsi_source *source, vxsi_vdb_tree *tree)
     VXSI_CURSOR cursor = vxsi_cursor_at(source, tree->offset, tree->end, VXSI_VDB_READ_AHEAD);
     VXSI_VDB_TOPOLOGY topology = {0};
     VXSI_TRY(vxsi_vdb_walk_topology(&cursor, tree, &topology));
-    VXSI_TRY(vxsi_vdb_skip_leaves(&cursor, &topology.coding, topology.leaf_count, NULL));
+    VXSI_POINT_LAYOUT layout = {.leaf_count = topology.leaf_count};
+    VXSI_TRY(tree->type == &vxsi_vdb_points_type
+                 ? vxsi_point_read_layout(&cursor, &layout)
+                 : vxsi_vdb_skip_leaves(&cursor, &topology.coding, topology.leaf_count, NULL));
     tree->end = cursor.offset;
     return VXS_OK;
 }
@@ -160,8 +165,9 @@ static vxs_status list_grid(vxsi_cursor *cursor, const listing *list, size_t pos
     vxsi_vdb_tree *tree = &entry->tree;
     entry->owner = list->descriptors[position].position = position;
     VXSI_TRY(vxsi_vdb_read_name(cursor, &grid->type_name));
-    parse_type(grid->type_name, tree);
-    grid->readable = tree->type != NULL;
+    parse_type(grid->type_name, list->version, tree);
+    grid->is_points = tree->type == &vxsi_vdb_points_type;
+    grid->readable = tree->type && !grid->is_points;
     VXSI_TRY(vxsi_vdb_read_name(cursor, &list->descriptors[position].parent_name));
     VXSI_TRY(read_offsets(cursor, list->has_offsets));
     VXSI_TRY(vxs_metadata_create(NULL, &grid->metadata));
@@ -173,7 +179,7 @@ static vxs_status list_grid(vxsi_cursor *cursor, const listing *list, size_t pos
     if (!list->has_offsets) {
         if (list->descriptors[position].parent_name[0]) {
             tree->end = tree->offset;
-        } else if (grid->readable) {
+        } else if (tree->type) {
             VXSI_TRY(find_end(cursor->source, tree));
         } else if (position + 1 < list->file->grid_count) {
             return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,

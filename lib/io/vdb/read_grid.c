@@ -61,24 +61,34 @@ static vxs_status decode_tree(const vxsi_source *source, const vxsi_vdb_tree *tr
     return vxsi_draft_finish(&draft, grid);
 }
 
+vxs_status vxsi_vdb_check_entry(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh)
+{
+    const vxsi_vdb_contents *contents = file->details;
+    if (contents->entries[position].fault) {
+        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s", contents->entries[position].fault);
+    }
+    if (contents->spare_bytes && position + 1 == file->grid_count &&
+        contents->entries[position].tree.type) {
+        vxsi_warn(device_mesh, "%s: the %" PRIu64 " bytes after the last grid are ignored",
+                  file->path, contents->spare_bytes);
+    }
+    return VXS_OK;
+}
+
 vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                          const vxs_read_options *options, vxs_grid **grid)
 {
     const vxsi_listed_grid *listed = &file->grids[position];
     vxsi_vdb_entry *entries = ((vxsi_vdb_contents *)file->details)->entries;
     const vxsi_vdb_tree *tree = &entries[position].tree;
-    if (entries[position].fault) {
-        return VXSI_FAIL(VXS_ERROR_FORMAT, "%s", entries[position].fault);
+    VXSI_TRY(vxsi_vdb_check_entry(file, position, device_mesh));
+    if (listed->is_points) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
+                         "it is point data, not a volume; vxs_file_read_points reads that");
     }
     if (!listed->readable) {
-        bool points = strncmp(listed->type_name, "ptdataidx", strlen("ptdataidx")) == 0;
-        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "Voxspan cannot read grids of type %s%s",
-                         vxsi_quote(listed->type_name).text, points ? " (point data)" : "");
-    }
-    uint64_t spare_bytes = ((const vxsi_vdb_contents *)file->details)->spare_bytes;
-    if (spare_bytes && position + 1 == file->grid_count) {
-        vxsi_warn(device_mesh, "%s: the %" PRIu64 " bytes after the last grid are ignored",
-                  file->path, spare_bytes);
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "Voxspan cannot read grids of type %s",
+                         vxsi_quote(listed->type_name).text);
     }
     vxs_grid_desc desc = {.struct_size = sizeof desc,
                           .name = listed->name,

@@ -10,7 +10,7 @@
 const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .magic = VXSI_VDB_MAGIC,
                                      .magic_size = VXSI_VDB_MAGIC_BYTES,
-                                     .holds = VXS_HOLDS_GRIDS,
+                                     .holds = VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS,
                                      .encodings = {[VXS_ENCODING_BINARY] = true},
                                      .codecs = {[VXS_CODEC_ZIP] = true, [VXS_CODEC_BLOSC] = true},
                                      .holds_half = true,
@@ -18,7 +18,10 @@ const vxsi_format vxsi_vdb_format = {.extension = ".vdb",
                                      .list = vxsi_vdb_list,
                                      .close = vxsi_vdb_close,
                                      .read = vxsi_vdb_read,
-                                     .write = vxsi_vdb_write};
+                                     .read_points = vxsi_vdb_read_points,
+                                     .write_entries = vxsi_vdb_write};
+
+const vxsi_vdb_type vxsi_vdb_points_type = {"ptdataidx32", VXSI_TYPE_AND_SIZE(VXS_TYPE_UINT32), 1};
 
 static const vxsi_vdb_type types[] = {
     {"float", VXSI_TYPE_AND_SIZE(VXS_TYPE_FLOAT), 1},

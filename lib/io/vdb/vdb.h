@@ -14,6 +14,7 @@ enum {
     VXSI_VDB_OLDEST_VERSION = 220,
     VXSI_VDB_REAL_FRUSTUM_VERSION = 221, /* before it, a frustum's box has integers */
     VXSI_VDB_MODES_VERSION = 222,
+    VXSI_VDB_POINTS_VERSION = 224, /* leaves are stored in several passes */
     VXSI_VDB_USUAL_VERSION = 224,
     VXSI_VDB_NATIVE_HALF_VERSION = 225,
     VXSI_VDB_NAME_SEPARATOR = 0x1E, /* precedes the number that makes a grid's name unique */
@@ -35,6 +36,9 @@ static inline bool vxsi_vdb_is_bits(const vxsi_vdb_type *type)
 {
     return type->element == VXS_TYPE_BOOL || type->element == VXS_TYPE_MASK;
 }
+
+/* The values of a point grid's tree. */
+extern const vxsi_vdb_type vxsi_vdb_points_type;
 
 /* These two return NULL where .vdb and Voxspan have no such type in common. */
 const vxsi_vdb_type *vxsi_vdb_type_named(const char *name);
@@ -102,12 +106,18 @@ vxs_status vxsi_vdb_update_metadata(vxs_metadata *metadata, const vxs_grid_desc 
 vxs_status vxsi_vdb_read_transform(vxsi_cursor *cursor, uint32_t version, vxs_transform *transform);
 void vxsi_vdb_put_transform(vxsi_bytes *bytes, const vxs_transform *transform);
 
+/* Before a grid is read: fails with any damage that listing found, and warns of spare bytes. */
+vxs_status vxsi_vdb_check_entry(const vxs_file *file, size_t position,
+                                vxs_device_mesh *device_mesh);
+
 /* The members of vxsi_vdb_format. */
 vxs_status vxsi_vdb_list(vxs_file *file);
 void vxsi_vdb_close(void *details);
 vxs_status vxsi_vdb_read(const vxs_file *file, size_t position, vxs_device_mesh *device_mesh,
                          const vxs_read_options *options, vxs_grid **grid);
-vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+vxs_status vxsi_vdb_read_points(const vxs_file *file, size_t position, vxs_device_mesh *devices,
+                                const vxs_read_options *options, vxs_trimesh **points);
+vxs_status vxsi_vdb_write(vxsi_sink *sink, const char *path, const vxs_file_entry *entries,
                           size_t grid_count, const vxs_write_options *options);
 
 #endif

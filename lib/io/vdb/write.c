@@ -3,7 +3,7 @@
 #include "grid/grid.h"
 #include "io/half.h"
 #include "io/message.h"
-#include "io/vdb/writer.h"
+#include "io/vdb/point_writer.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -13,7 +13,8 @@ enum { LIBRARY_MAJOR = 10, LIBRARY_MINOR = 0 };
 
 typedef struct grid_record {
     const vxs_grid *grid;
-    vxs_grid_desc desc;
+    const vxs_trimesh *points; /* in its place */
+    vxs_grid_desc desc;        /* of points, only the labels */
     vxsi_vdb_tree tree;
     bool numbered; /* its name needs the number to be unique */
     size_t number;
@@ -27,6 +28,7 @@ typedef struct file_writer {
     grid_record *records;
     size_t grid_count;
     size_t position; /* of the grid being written */
+    const char *path;
 } file_writer;
 
 static bool report_grid_progress(void *user, double fraction)
@@ -44,18 +46,21 @@ static const vxsi_vdb_type *choose_type(vxs_grid_desc desc, vxs_half half)
     return vxsi_vdb_type_of(&desc);
 }
 
+static uint32_t flags_for(vxs_codec codec)
+{
+    return VXSI_VDB_FLAG_ACTIVE_ONLY | (codec == VXS_CODEC_ZIP) * VXSI_VDB_FLAG_ZIP |
+           (codec == VXS_CODEC_BLOSC) * VXSI_VDB_FLAG_BLOSC;
+}
+
 static vxs_status choose_storage(const vxs_grid_desc *desc, const vxs_write_options *options,
                                  vxsi_vdb_tree *tree)
 {
     *tree = (vxsi_vdb_tree){.type = choose_type(*desc, options->half),
-                            .flags = VXSI_VDB_FLAG_ACTIVE_ONLY};
+                            .flags = flags_for(options->codec)};
     if (!tree->type) {
         return VXSI_FAIL(VXS_ERROR_UNSUPPORTED,
                          ".vdb has no type for its values; it holds one channel of numbers, or "
                          "three of half, float, double or int32");
-    }
-    if (options->codec != VXS_CODEC_NONE) {
-        tree->flags |= options->codec == VXS_CODEC_ZIP ? VXSI_VDB_FLAG_ZIP : VXSI_VDB_FLAG_BLOSC;
     }
     bool asked = options->half == VXS_HALF_YES && vxsi_vdb_can_narrow(tree->type);
     bool kept = options->half != VXS_HALF_NO && (desc->half_storage || desc->type == VXS_TYPE_HALF);
@@ -70,6 +75,9 @@ static int compare_names(const grid_record *a, const grid_record *b)
 
 static int compare_trees(const grid_record *a, const grid_record *b)
 {
+    if (a->points || b->points) {
+        return a->points && b->points ? (a > b) - (a < b) : a->points ? 1 : -1;
+    }
     int order = vxsi_grid_compare_storage(a->grid, b->grid);
     order = order ? order : (int)a->tree.type->element - (int)b->tree.type->element;
     return order ? order : a->tree.half_suffix - b->tree.half_suffix;
@@ -154,8 +162,14 @@ static vxs_status write_grid(file_writer *writer)
     vxsi_sink *sink = writer->stream.sink;
     __attribute__((cleanup(vxsi_vdb_plan_free)))
     vxsi_vdb_plan plan = {.progress = {report_grid_progress, writer}};
+    VXSI_POINT_WRITER points = {.cloud = record->points, .path = writer->path, .plan = &plan};
     VXSI_TRY(vxsi_progress_report(&plan.progress, 0));
-    VXSI_TRY(record->parent ? VXS_OK : vxsi_vdb_plan_tree(&plan, record->grid, &record->tree));
+    if (record->points) {
+        VXSI_TRY(vxsi_point_plan(&points, &record->tree));
+        record->desc.transform = &points.order.transform;
+    } else if (!record->parent) {
+        VXSI_TRY(vxsi_vdb_plan_tree(&plan, record->grid, &record->tree));
+    }
     record->summary = record->parent ? record->parent->summary : vxsi_vdb_summarize(&plan);
 
     VXSI_BYTES bytes = {0};
@@ -168,7 +182,8 @@ static vxs_status write_grid(file_writer *writer)
     if (!record->parent) {
         VXSI_TRY(vxsi_vdb_write_topology(&writer->stream, &plan));
         offsets.buffers = sink->size;
-        VXSI_TRY(vxsi_vdb_write_leaves(&writer->stream, &plan));
+        VXSI_TRY(record->points ? vxsi_point_write_leaves(&writer->stream, &points)
+                                : vxsi_vdb_write_leaves(&writer->stream, &plan));
     }
     offsets.end = sink->size;
     return vxsi_sink_write(sink, offsets.grid - sizeof offsets, &offsets, sizeof offsets);
@@ -239,21 +254,42 @@ static vxs_status fill_record(const vxs_grid *grid, const vxs_write_options *opt
     return record->tree.half_suffix ? vxsi_check_half_underflow(grid, &options->progress) : VXS_OK;
 }
 
-vxs_status vxsi_vdb_write(const vxsi_format *format, vxsi_sink *sink, vxs_grid *const *grids,
+static vxs_status fill_point_record(const vxs_trimesh *points, const char *path,
+                                    const vxs_write_options *options, grid_record *record)
+{
+    vxs_trimesh_labels labels = {.struct_size = sizeof labels};
+    *record =
+        (grid_record){.points = points,
+                      .tree = {.type = &vxsi_vdb_points_type, .flags = flags_for(options->codec)}};
+    VXSI_TRY(vxs_trimesh_describe_labels(points, &labels));
+    record->desc = (vxs_grid_desc){.name = labels.name ? labels.name : "points",
+                                   .metadata = labels.metadata,
+                                   .grid_class = vxsi_vdb_class_of(labels.metadata)};
+    if (vxsi_line_count(points)) {
+        vxsi_warn(vxs_trimesh_device_mesh(points),
+                  "%s: the lines are left out; .ply and .obj keep them", path);
+    }
+    return options->lenient || !labels.transform ? VXS_OK : check_voxel_volume(labels.transform);
+}
+
+vxs_status vxsi_vdb_write(vxsi_sink *sink, const char *path, const vxs_file_entry *entries,
                           size_t grid_count, const vxs_write_options *options)
 {
     if (grid_count > VXSI_VDB_MOST_ITEMS) {
         return VXSI_FAIL(VXS_ERROR_RANGE, "%zu grids; the limit of %s is %d", grid_count,
-                         format->extension, VXSI_VDB_MOST_ITEMS);
+                         vxsi_vdb_format.extension, VXSI_VDB_MOST_ITEMS);
     }
     VXSI_FREED grid_record *records = NULL;
     VXSI_TRY(VXSI_NEW(records, grid_count));
     for (size_t i = 0; i < grid_count; i++) {
-        VXSI_TRY(
-            vxsi_with_grid(fill_record(grids[i], options, &records[i]), i, grids[i]->desc->name));
+        vxs_status status = entries[i].points
+                                ? fill_point_record(entries[i].points, path, options, &records[i])
+                                : fill_record(entries[i].grid, options, &records[i]);
+        VXSI_TRY(vxsi_with_grid(status, i, records[i].desc.name));
     }
     VXSI_TRY(relate_grids(records, grid_count));
-    file_writer writer = {{.sink = sink, .is_digested = true}, options, records, grid_count, 0};
+    file_writer writer = {
+        {.sink = sink, .is_digested = true}, options, records, grid_count, 0, path};
     uint64_t uuid_offset = 0;
     VXSI_TRY(write_header(&writer, &uuid_offset));
     for (size_t i = 0; i < grid_count; i++) {

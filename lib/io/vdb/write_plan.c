@@ -78,12 +78,17 @@ static vxs_status widen_tiles(vxsi_vdb_plan *plan, uint64_t count)
     return VXS_OK;
 }
 
+static vxs_status allocate_leaves(vxsi_vdb_plan *plan)
+{
+    VXSI_TRY(claim_more(plan, plan->leaf_count * (sizeof(vxs_coord) + sizeof(vxs_mask))));
+    VXSI_TRY(VXSI_NEW(plan->origins, plan->leaf_count));
+    return VXSI_NEW(plan->masks, plan->leaf_count);
+}
+
 static vxs_status fetch_items(vxsi_vdb_plan *plan, unplaced_items *items)
 {
     plan->leaf_count = items->leaves.end = vxs_grid_leaf_count(plan->grid);
-    VXSI_TRY(claim_more(plan, plan->leaf_count * (sizeof(vxs_coord) + sizeof(vxs_mask))));
-    VXSI_TRY(VXSI_NEW(plan->origins, plan->leaf_count));
-    VXSI_TRY(VXSI_NEW(plan->masks, plan->leaf_count));
+    VXSI_TRY(allocate_leaves(plan));
     VXSI_TRY(vxs_grid_read_leaves(plan->grid, 0, plan->leaf_count, plan->origins, plan->masks));
     uint64_t count = 0;
     VXSI_TRY(vxsi_list_tiles(plan->grid, &plan->claim, &plan->tiles, &plan->tile_values, &count));
@@ -154,14 +159,8 @@ static vxs_status add_branch(vxsi_vdb_plan *plan, unplaced_items *items, int lev
     return VXS_OK;
 }
 
-vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree)
+static vxs_status add_branches(vxsi_vdb_plan *plan, unplaced_items items)
 {
-    plan->grid = grid;
-    plan->claim.devices = vxs_grid_device_mesh(grid);
-    plan->threads = &plan->claim.devices->threads;
-    unplaced_items items = {0};
-    VXSI_TRY(plan_coding(plan, tree));
-    VXSI_TRY(fetch_items(plan, &items));
     const vxs_coord *next = NULL;
     while ((next = next_item(plan, &items, VXSI_LEVEL_UPPER))) {
         size_t upper = plan->branch_count;
@@ -174,6 +173,32 @@ vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const v
         plan->upper_count++;
     }
     return VXS_OK;
+}
+
+vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree)
+{
+    plan->grid = grid;
+    plan->claim.devices = vxs_grid_device_mesh(grid);
+    plan->threads = &plan->claim.devices->threads;
+    unplaced_items items = {0};
+    VXSI_TRY(plan_coding(plan, tree));
+    VXSI_TRY(fetch_items(plan, &items));
+    return add_branches(plan, items);
+}
+
+vxs_status vxsi_vdb_plan_leaves(vxsi_vdb_plan *plan, vxs_device_mesh *devices,
+                                const vxsi_vdb_tree *tree)
+{
+    static const uint8_t zero[VXSI_VDB_LARGEST_VALUE];
+    plan->claim.devices = devices;
+    plan->threads = &devices->threads;
+    plan->coding = plan->exact = vxsi_vdb_coding_of(tree, zero);
+    return allocate_leaves(plan);
+}
+
+vxs_status vxsi_vdb_plan_branches(vxsi_vdb_plan *plan)
+{
+    return add_branches(plan, (unplaced_items){.leaves = {0, plan->leaf_count}});
 }
 
 static uint64_t memory_bytes(const vxsi_vdb_plan *plan)

@@ -48,6 +48,12 @@ static inline size_t vxsi_vdb_slot_of(int level, vxs_coord at)
 vxs_status vxsi_vdb_plan_tree(vxsi_vdb_plan *plan, const vxs_grid *grid, const vxsi_vdb_tree *tree);
 void vxsi_vdb_plan_free(vxsi_vdb_plan *plan);
 
+/* In place of the first, for a tree of leaves alone: makes room for the plan's count of them, and
+ * once their origins and masks are filled in, groups them. */
+vxs_status vxsi_vdb_plan_leaves(vxsi_vdb_plan *plan, vxs_device_mesh *devices,
+                                const vxsi_vdb_tree *tree);
+vxs_status vxsi_vdb_plan_branches(vxsi_vdb_plan *plan);
+
 vxsi_vdb_summary vxsi_vdb_summarize(const vxsi_vdb_plan *plan);
 
 vxs_status vxsi_vdb_write_topology(vxsi_stream *stream, vxsi_vdb_plan *plan);

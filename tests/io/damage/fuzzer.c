@@ -118,6 +118,31 @@ static vxs_read_options choose_options(uint8_t choice)
     return varies ? dense : (vxs_read_options){.struct_size = sizeof dense};
 }
 
+static uint64_t count_points(const vxs_trimesh *points)
+{
+    vxs_trimesh_info info = {.struct_size = sizeof info};
+    REQUIRE(vxs_trimesh_describe(points, &info) == VXS_OK);
+    return info.vertex_count;
+}
+
+static void read_and_write_points(const vxs_file *from, size_t position)
+{
+    vxs_trimesh *points = NULL, *again = NULL;
+    vxs_file *file = NULL;
+    vxs_bytes bytes = {0};
+    if (succeeded(vxs_file_read_points(from, position, device_mesh, NULL, &points)) &&
+        succeeded(vxs_file_write_trimesh_memory(name, points, NULL, &bytes))) {
+        REQUIRE(vxs_file_open_memory(name, bytes.size, bytes.data, &file) == VXS_OK);
+        vxs_status status = vxs_file_read_points(file, 0, device_mesh, NULL, &again);
+        REQUIRE(status == VXS_ERROR_MEMORY ||
+                (status == VXS_OK && count_points(again) == count_points(points)));
+    }
+    vxs_trimesh_release(points);
+    vxs_trimesh_release(again);
+    vxs_file_release(file);
+    vxs_bytes_release(&bytes);
+}
+
 static void read_grids(const vxs_file *file, uint8_t choice)
 {
     vxs_read_options options = choose_options(choice);
@@ -127,6 +152,9 @@ static void read_grids(const vxs_file *file, uint8_t choice)
     for (size_t i = 0; i < vxs_file_grid_count(file) && i < MOST_GRIDS; i++) {
         vxs_file_grid_info entry = {.struct_size = sizeof entry};
         REQUIRE(vxs_file_describe_grid(file, i, &entry) == VXS_OK && entry.name && entry.type_name);
+        if (entry.is_points) {
+            read_and_write_points(file, i);
+        }
         bool read = succeeded(vxs_file_read_grid(file, i, device_mesh, &options, &grids[count])) ||
                     (strcmp(name, "a.nvdb") == 0 &&
                      succeeded(vxs_file_read_grid(file, i, device_mesh, &lenient, &grids[count])));

@@ -71,6 +71,12 @@ vxs_status read_specimen(const vxs_file *file, vxs_device_mesh *device_mesh, spe
         return vxs_file_read_trimesh(file, device_mesh, NULL, &read->trimesh);
     }
     for (size_t i = 0; status == VXS_OK && i < vxs_file_grid_count(file); i++) {
+        vxs_file_grid_info entry = {.struct_size = sizeof entry};
+        if (!read->trimesh && vxs_file_describe_grid(file, i, &entry) == VXS_OK &&
+            entry.is_points) {
+            status = vxs_file_read_points(file, i, device_mesh, NULL, &read->trimesh);
+            continue;
+        }
         vxs_grid *grid = NULL;
         status = vxs_file_read_grid(file, i, device_mesh, NULL, &grid);
         if (i < TEST_COUNT(read->grids)) {

@@ -124,6 +124,79 @@ static void add_old_version(specimens *list, uint32_t version, bool zipped)
     append_old_values(added, VXS_LEAF_VOXELS, zipped);
 }
 
+static void release_trimesh(void *trimesh)
+{
+    vxs_trimesh_release(trimesh);
+}
+
+static vxs_trimesh *with_attribute(const vxs_trimesh *cloud, vxs_attribute desc, const char *codec,
+                                   const void *values)
+{
+    vxs_metadata *storage = test_make_metadata(NULL);
+    CHECK_OK(vxs_metadata_set(storage, &(vxs_metadata_entry){"vdb_type", "string", "vec3s", 5}));
+    CHECK_OK(vxs_metadata_set(storage,
+                              &(vxs_metadata_entry){"vdb_codec", "string", codec, strlen(codec)}));
+    desc.struct_size = sizeof desc;
+    desc.metadata = storage;
+    vxs_trimesh *result = NULL;
+    CHECK_OK(vxs_trimesh_set_attribute(cloud, &desc, values, VXS_MEMORY_HOST, &result));
+    test_defer(release_trimesh, result);
+    return result;
+}
+
+/* Two leaves, of which one has a single point, and so uniform arrays. */
+static vxs_trimesh *small_cloud(vxs_device_mesh *device_mesh)
+{
+    enum { COUNT = 24 };
+    float positions[COUNT][3] = {{30}}, axes[COUNT][3] = {{0}}, radii[COUNT] = {1};
+    uint32_t picks[COUNT][2] = {{0}};
+    bool is_odd[COUNT] = {0};
+    for (uint32_t i = 1; i < COUNT; i++) {
+        positions[i][i % 3] = (float)(COUNT - i) / 4;
+        axes[i][i % 3] = 1;
+        picks[i][1] = i % 2;
+        is_odd[i] = i % 2;
+    }
+    vxs_trimesh *bare = NULL, *cloud = NULL;
+    vxs_transform voxels = vxs_transform_uniform(1);
+    CHECK_OK(vxs_trimesh_create(
+        device_mesh,
+        &SIZED(vxs_trimesh_data, .vertex_count = COUNT, .positions = *positions, .radii = radii),
+        &bare));
+    test_defer(release_trimesh, bare);
+    CHECK_OK(vxs_trimesh_relabel(bare, &SIZED(vxs_trimesh_labels, .transform = &voxels), &cloud));
+    test_defer(release_trimesh, cloud);
+    cloud = with_attribute(cloud, (vxs_attribute){.name = "N", .channels = 3}, "uvec", axes);
+    cloud = with_attribute(cloud, (vxs_attribute){.name = "v", .channels = 3}, "trnc", axes);
+    cloud = with_attribute(cloud, (vxs_attribute){.name = "Cd", .channels = 3}, "ufxpt8", axes);
+    cloud = with_attribute(
+        cloud, (vxs_attribute){.name = "odd", .type = VXS_TYPE_BOOL, .role = VXS_ROLE_GROUP}, "",
+        is_odd);
+    return with_attribute(cloud,
+                          (vxs_attribute){.name = "tags",
+                                          .type = VXS_TYPE_UINT32,
+                                          .channels = 2,
+                                          .role = VXS_ROLE_STRING,
+                                          .string_count = 2,
+                                          .strings = (const char *[]){"a", "b"}},
+                          "", picks);
+}
+
+static void add_point_grids(specimens *list)
+{
+    vxs_trimesh *cloud = small_cloud(list->device_mesh);
+    for (size_t i = 0; i < test_codec_count; i++) {
+        if (test_codecs[i] != VXS_CODEC_ZIP) {
+            specimen *added = add_specimen(list, "points.vdb");
+            added->trimesh = cloud;
+            added->options.codec = test_codecs[i];
+            added->typical = true;
+            fill_specimen(added);
+        }
+    }
+    add_without_offsets(list, "point-stream.vdb", list->last, 1);
+}
+
 void add_vdb_specimens(specimens *list)
 {
     vxs_device_mesh *device_mesh = list->device_mesh;
@@ -155,6 +228,7 @@ void add_vdb_specimens(specimens *list)
     add_mask(list, smallest);
     add_old_version(list, 220, true);
     add_old_version(list, 221, false);
+    add_point_grids(list);
     add_written(
         list, "native.vdb",
         small_tree(device_mesh, (vxs_grid_desc){.type = VXS_TYPE_HALF, .half_storage = true}, true),

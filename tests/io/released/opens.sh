@@ -10,6 +10,7 @@
 #   trees      three grids with tiles and several nodes, whose every value trees.c checks
 #   cube       the cube from -1 to 2
 #   points     (1, 2, 3) and (-4, 5, 0.5)
+#   spray      a point grid of those points, with the radii 1 and 2
 #   line       a line between those points
 # shellcheck source=tests/tools/common.sh
 . "${top_srcdir:?}/tests/tools/common.sh"
@@ -79,6 +80,10 @@ for file in "$top_srcdir"/tests/io/released/*/*; do
     points*)
         holds "${file#*/released/}" 'doc["points"]["count"] == 2
             and doc["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' run "$file" --info
+        ;;
+    spray*)
+        holds "${file#*/released/}" 'g["points"]["count"] == 2 and g["points"]["radii"]
+            and g["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' info --json "$file"
         ;;
     line*)
         holds "${file#*/released/}" 'doc["points"]["lines"] == 1

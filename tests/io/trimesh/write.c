@@ -196,7 +196,8 @@ static void a_format_takes_only_what_it_holds(void)
         CHECK_OK(vxs_file_format_holds(form->path, &holds));
         CHECK_EQUAL(holds & ~(uint32_t)VXS_HOLDS_LINES, form->holds);
     }
-    CHECK(vxs_file_format_holds("a.vdb", &holds) == VXS_OK && holds == VXS_HOLDS_GRIDS);
+    CHECK(vxs_file_format_holds("a.vdb", &holds) == VXS_OK &&
+          holds == (VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS));
     CHECK_ERROR(vxs_file_format_holds("a.fbx", &holds), VXS_ERROR_ARGUMENT, ".obj .ply .stl");
 
     vxs_grid *grid = test_model_grid(test_one_voxel_model("a"), device_mesh);

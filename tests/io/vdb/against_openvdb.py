@@ -108,8 +108,8 @@ def check_info(path):
 
 def check_point_data(path):
     assert describe(path)[0]["type"] == "ptdataidx32"
-    assert "ptdataidx32" in voxspan("convert", path, SCRATCH / "points.vdb", status=1)
-    assert not (SCRATCH / "points.vdb").exists()
+    voxspan("convert", path, SCRATCH / "points.vdb")
+    assert describe(SCRATCH / "points.vdb") == describe(path)
 
 
 def tiled(kind, value):
@@ -269,7 +269,7 @@ def cases():
         return
     for path in generate() + corpus:
         if "points" in path.name:
-            yield f"{path.name} is listed and refused", check_point_data, path
+            yield f"{path.name} is listed and converted", check_point_data, path
             continue
         yield f"{path.name} is described", check_info, path
         for codec in COMPRESSIONS:

@@ -8,8 +8,11 @@ source=$top_srcdir/tests/io/vdb/reference.cpp
 compile=("${CXX:-c++}" -std=c++17 -O0 "$source")
 # It is slow to compile, so a build inside another, as the sanitised one is, uses the outer one's.
 reference=$top_builddir/../tests/io/reference
-[ "$reference" -nt "$source" ] || reference=$top_builddir/tests/io/reference
-if [ ! "$reference" -nt "$source" ]; then
+is_current() {
+    [ "$reference" -nt "$source" ] && [ "$reference" -nt "${source%/*}/point_reference.hpp" ]
+}
+is_current || reference=$top_builddir/tests/io/reference
+if ! is_current; then
     "${compile[@]}" -E -o "$scratch/preprocessed" 2>"$err" ||
         skip_all "no C++ compiler with OpenVDB's headers"
     mkdir -p "$top_builddir/tests/io"
@@ -46,6 +49,47 @@ for pair in float:double float:int32 float:int64 vec3s:vec3d vec3s:vec3i states:
     check "$to is read as OpenVDB means it" \
         becomes "cast-$from" "cast-$to" --cast "${from/states/float}" -o "$ours"
 done
+
+# reads_alike FILE: OpenVDB and Voxspan find the same positions and attributes.
+reads_alike() {
+    "$reference" print "$1" >"$scratch/theirs" &&
+        "$top_builddir/tests/io/print_points" "$1" >"$scratch/ours" &&
+        "${PYTHON_OPENVDB:-python3}" "${source%/*}/same_points.py" "$scratch/theirs" "$scratch/ours"
+}
+
+# stays_whole FILE KEY...: OpenVDB lists the same for a copy, down to its codecs and exact positions.
+stays_whole() {
+    "$VOXSPAN" --devices cpu convert "$1" "$ours" "${@:2}" &&
+        "$reference" print "$1" >"$scratch/theirs" && "$reference" print "$ours" >"$scratch/ours" &&
+        cmp "$scratch/theirs" "$scratch/ours"
+}
+
+# makes_points STEP...: OpenVDB finds in the output what Voxspan does.
+makes_points() {
+    "$VOXSPAN" --devices cpu run "$@" -o "$ours" && reads_alike "$ours"
+}
+
+for i in 0 1 2; do
+    points=$scratch/points-${codecs[i]}.vdb codec=${codecs[(i + 1) % 3]}
+    check "points with codec=${codecs[i]} are read as OpenVDB means them" reads_alike "$points"
+    check "  and stay whole with codec=$codec" stays_whole "$points" "codec=$codec"
+done
+check "a stream of points stays whole" stays_whole "$scratch/points-stream.vdb"
+check "leaves with descriptors of their own are read" reads_alike "$scratch/points-uneven.vdb"
+check "  and written" makes_points "$scratch/points-uneven.vdb"
+check "points that have moved are written" \
+    makes_points "$points" grid=all,coarse --transform rotate=10,20,30 scale=3
+printf '%s\n' '0.1 -2 3e-9' '-70 5000 1' '0.1 -2 0' >"$scratch/cloud.xyz"
+check "a cloud without voxels is written" makes_points "$scratch/cloud.xyz"
+"$VOXSPAN" --devices cpu convert "$points" "$scratch/all.ply" grid=all 2>"$err" || exit 99
+check "  as is one from PLY, with its attributes" makes_points "$scratch/all.ply"
+houdini=${VOXSPAN_CORPUS:-}/vdb/hou_sphere_points.vdb
+if [ -e "$houdini" ]; then
+    check "Houdini's points are read" reads_alike "$houdini"
+    check "  and stay whole" stays_whole "$houdini"
+else
+    skip "Houdini's points" "VOXSPAN_CORPUS is not set"
+fi
 
 # Its Python module shows few types' values, but it decodes and writes again those of any type.
 pass_through_13() {

@@ -2,6 +2,7 @@
 //
 //   reference make FOLDER       writes the samples
 //   reference same A B [A B...] fails unless OpenVDB finds the same grids in each pair
+//   reference print FILE        lists its point grids
 //
 // Grids come from the registry and are compared through their base class: instantiating whole trees
 // here would take minutes to compile.
@@ -13,6 +14,8 @@
 #include <iostream>
 #include <random>
 #include <sstream>
+
+#include "point_reference.hpp"
 
 using namespace openvdb;
 
@@ -208,6 +211,11 @@ int main(int count, char **words)
     initialize();
     if (count == 3 && words[1] == std::string("make")) {
         make(words[2]);
+        point_grids::make(words[2]);
+        return 0;
+    }
+    if (count == 3 && words[1] == std::string("print")) {
+        point_grids::print(words[2]);
         return 0;
     }
     bool ok = count >= 4 && count % 2 == 0 && words[1] == std::string("same");
