@@ -19,6 +19,7 @@ pkginclude_HEADERS = \
 	include/voxspan/attributes.h \
 	include/voxspan/base.h \
 	include/voxspan/build.h \
+	include/voxspan/caches.h \
 	include/voxspan/device_mesh.h \
 	include/voxspan/draft.h \
 	include/voxspan/editor.h \
@@ -107,6 +108,7 @@ include tests/io/scene/local.mk
 include tests/io/trimesh/local.mk
 include tests/io/vdb/local.mk
 include tests/ops/arithmetic/local.mk
+include tests/ops/caches/local.mk
 include tests/ops/filter/local.mk
 include tests/ops/labels/local.mk
 include tests/ops/levelset/local.mk

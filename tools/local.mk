@@ -8,6 +8,7 @@ endif
 tools_voxspan_SOURCES = \
 	tools/bench/arithmetic.c \
 	tools/bench/bench.h \
+	tools/bench/caches.c \
 	tools/bench/cases.c \
 	tools/bench/checks.c \
 	tools/bench/files.c \
@@ -83,6 +84,8 @@ tools_voxspan_SOURCES = \
 	tools/pipeline/clouds.h \
 	tools/pipeline/early_read.c \
 	tools/pipeline/early_read.h \
+	tools/pipeline/frame_numbers.c \
+	tools/pipeline/frame_numbers.h \
 	tools/pipeline/frames.c \
 	tools/pipeline/frames.h \
 	tools/pipeline/gpu_rule.c \

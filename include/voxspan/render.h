@@ -44,6 +44,7 @@ typedef struct vxs_render_options {
     /* The camera looks at the middle of the grid, from just far enough to see all of it. */
     bool has_from, has_at, has_azimuth, has_elevation;
     bool orthographic; /* frames what the field of view covers at the distance of `at` */
+    bool steady;       /* keeps one distance and aim from every side, as a turntable needs */
     double from[3];    /* if given, azimuth and elevation may not be */
     double at[3];
     double up[3];         /* zero: +y */

@@ -8,6 +8,7 @@
 #include <voxspan/attributes.h>
 #include <voxspan/base.h>
 #include <voxspan/build.h>
+#include <voxspan/caches.h>
 #include <voxspan/device_mesh.h>
 #include <voxspan/draft.h>
 #include <voxspan/editor.h>

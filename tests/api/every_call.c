@@ -267,6 +267,11 @@ static void operate_on_grids(void)
     TRY(vxs_grid_median(FLOATS, voxel, FILTER, MADE_GRID));
     TRY(vxs_grid_minimum(FLOATS, voxel, FILTER, MADE_GRID));
     TRY(vxs_grid_maximum(FLOATS, voxel, FILTER, MADE_GRID));
+    TRY(vxs_grid_mips(GRID, 1, OPERATION(vxs_mips_options), MADE_GRID));
+    TRY(vxs_frames_interpolate((vxs_frame){NEEDED((const vxs_grid *[]){NEEDED(fog)}), 1},
+                               (vxs_frame){NEEDED((const vxs_grid *[]){NEEDED(fog)}), 1}, 1,
+                               OPERATION_WITH(vxs_interpolate_options, .duration = &(double){0}),
+                               MADE_GRID, ROOM));
     TRY(vxs_grid_advect(FLOATS, NEEDED(EITHER(wind, foreign_wind)), 1,
                         OPERATION(vxs_advect_options), MADE_GRID));
 

@@ -147,6 +147,7 @@ extern const bench_case operator_cases[];
 extern const bench_case arithmetic_cases[];
 extern const bench_case topology_cases[];
 extern const bench_case sampling_cases[];
+extern const bench_case cache_cases[];
 extern const bench_case scan_cases[];
 extern const bench_case layer_cases[];
 extern const bench_case file_cases[];

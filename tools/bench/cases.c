@@ -182,9 +182,10 @@ static const bench_case core_cases[] = {
 const bench_case *bench_case_at(size_t position)
 {
     static const bench_case *const tables[] = {
-        core_cases,     nanovdb_cases,  level_set_cases, lattice_cases,  surface_cases,
-        particle_cases, query_cases,    filter_cases,    operator_cases, arithmetic_cases,
-        topology_cases, sampling_cases, scan_cases,      layer_cases,    file_cases};
+        core_cases,     nanovdb_cases,    level_set_cases, lattice_cases,
+        surface_cases,  particle_cases,   query_cases,     filter_cases,
+        operator_cases, arithmetic_cases, topology_cases,  sampling_cases,
+        cache_cases,    scan_cases,       layer_cases,     file_cases};
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const bench_case *known = tables[i]; known->name; known++) {
             if (position-- == 0) {

@@ -42,8 +42,11 @@ static key_value *value_of(arguments *from, const key_spec *key)
 
 bool arguments_set(arguments *into, const key_spec *key, const char *text)
 {
-    value_of(into, key)->given = true;
-    return key_parse(key, text, value_of(into, key));
+    key_value *value = value_of(into, key);
+    value->given = true;
+    value->text = text;
+    value->varies = into->may_vary && key_is_numeric(key) && strchr(text, '#');
+    return value->varies || key_parse(key, text, value);
 }
 
 bool arguments_take_pair(arguments *into, const char *word)

@@ -11,6 +11,7 @@ enum { MAX_KEYS = 40 };
 typedef struct arguments {
     const key_spec *keys; /* may be NULL */
     key_value values[MAX_KEYS];
+    bool may_vary; /* a number with a # is left for --frames to fill in */
 } arguments;
 
 size_t key_count(const key_spec *keys);

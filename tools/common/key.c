@@ -234,6 +234,12 @@ bool key_parse(const key_spec *key, const char *text, key_value *value)
                      key_expectation(key).text, key->help, suggestion_text(&closest, "").text);
 }
 
+bool key_is_numeric(const key_spec *key)
+{
+    return key->type == KEY_INTEGER || key->type == KEY_NUMBER || is_length(key) ||
+           key->type == KEY_VECTOR || key->type == KEY_INTERVAL;
+}
+
 void key_numbers(const key_value *value, double numbers[3])
 {
     for (int axis = 0; axis < 3; axis++) {

@@ -63,6 +63,7 @@ typedef struct key_spec {
 
 typedef struct key_value {
     bool given;
+    bool varies;      /* its text has a #, so each frame fills in the rest */
     const char *text; /* as written; NULL if there is neither a value nor a default */
     int choice;
     int64_t integer;
@@ -72,6 +73,9 @@ typedef struct key_value {
 
 /* Fails as bad usage. */
 bool key_parse(const key_spec *key, const char *text, key_value *value);
+
+/* Whether its value is one number, or several between commas. */
+bool key_is_numeric(const key_spec *key);
 
 /* The three numbers of a vector. */
 void key_numbers(const key_value *value, double numbers[3]);

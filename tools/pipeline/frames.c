@@ -2,6 +2,7 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "frame_numbers.h"
 
 #include <ctype.h>
 #include <errno.h>
@@ -14,7 +15,7 @@ enum { MOST_FRAMES = 1000000 };
 static const key_choice missing_choices[] = {{.word = "skip"}, {0}};
 
 const key_spec frames_keys[] = {
-    {"A-B[xSTEP]", "the frames, whose numbers replace each run of # in file names",
+    {"A-B[xSTEP]", "the frames, whose numbers replace each run of # in file names and numbers",
      .positional = true},
     {"missing", "skip a frame that lacks an input", .type = KEY_CHOICE, .choices = missing_choices},
     {0},
@@ -114,16 +115,56 @@ static char *fill_name(const char *pattern, size_t length, int64_t number)
     return name;
 }
 
+static bool reads_another_frame(const step *self)
+{
+    return self->type->load && is_given(self, "frame");
+}
+
+static int64_t number_in_name(const step *self)
+{
+    return reads_another_frame(self) ? (int64_t)floor(step_number(self, "frame")) : self->frame;
+}
+
+static bool check_in_frame(step filled, int64_t number)
+{
+    filled.frame = number;
+    console_begin_frame(number);
+    bool ok = fill_numbers(&filled) &&
+              (filled.type->load || !filled.type->check || filled.type->check(&filled));
+    console_end_frame(!ok);
+    return ok;
+}
+
+bool check_numbers(const step_list *pattern, const frame_range *range)
+{
+    bool ok = true;
+    for (const step *next = pattern->steps; ok && next < pattern->steps + pattern->count; next++) {
+        const key_spec *key = varying_key(next);
+        console_set_subject(next->type->name);
+        if (!range && key) {
+            return BAD_USAGE("%s: # stands for a frame's number only with --frames", key->name);
+        }
+        if (reads_another_frame(next) && !(range && strchr(step_path(next), '#'))) {
+            return BAD_USAGE("frame= needs --frames, and a # in the file's name");
+        }
+        for (int64_t i = 0; ok && key && i < range->count; i++) {
+            ok = check_in_frame(*next, range->first + i * range->stride);
+        }
+    }
+    return ok;
+}
+
 step_list fill_frame(const step_list *pattern, int64_t number)
 {
     step_list frame = {allocate(pattern->count, sizeof *frame.steps), pattern->count};
     for (size_t i = 0; i < frame.count; i++) {
         frame.steps[i] = pattern->steps[i];
         frame.steps[i].frame = number;
+        (void)fill_numbers(&frame.steps[i]);
     }
     for (file_walk walk = {.list = pattern}; next_file(&walk);) {
         frame.steps[walk.step].arguments.values[walk.key].text =
-            fill_name(walk.name, frame_part(&walk), number);
+            fill_name(walk.name, frame_part(&walk), number_in_name(&frame.steps[walk.step]));
     }
     return frame;
 }

@@ -30,7 +30,11 @@ bool parse_frame_range(const step *frames, frame_range *range);
 /* Fails as bad usage if two frames would write one file. */
 bool check_outputs_are_numbered(const step_list *pattern);
 
-/* A copy of the steps, with each run of # in their file names filled in. */
+/* Fails as bad usage if a number with a # is wrong in any frame. Without --frames the range is
+ * NULL. */
+bool check_numbers(const step_list *pattern, const frame_range *range);
+
+/* A copy of the steps, with each run of # in their file names and checked numbers filled in. */
 step_list fill_frame(const step_list *pattern, int64_t number);
 
 /* Frees a list from fill_frame, and leaves it empty. */

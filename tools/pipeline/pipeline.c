@@ -147,7 +147,8 @@ static bool check_and_start(pipeline *job, step_list *list, int64_t times)
 
 static bool run_once(pipeline *job)
 {
-    bool ok = check_and_start(job, &job->steps, 1) && run_steps(job->device_mesh, &job->steps);
+    bool ok = check_numbers(&job->steps, NULL) && check_and_start(job, &job->steps, 1) &&
+              run_steps(job->device_mesh, &job->steps);
     early_read_release(job->reader);
     return ok;
 }
@@ -176,7 +177,8 @@ static bool run_sequence(pipeline *job, const step *frames)
                                        argument(job->globals, "--device-memory")->given,
                           .run_steps = check_and_run_steps};
     console_set_subject(frames->type->name);
-    if (!parse_frame_range(frames, &plan.range) || !check_outputs_are_numbered(&job->steps)) {
+    if (!parse_frame_range(frames, &plan.range) || !check_outputs_are_numbered(&job->steps) ||
+        !check_numbers(&job->steps, &plan.range)) {
         return false;
     }
     step_list first = find_first_frame(&job->steps, &plan.range);

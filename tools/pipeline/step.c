@@ -15,7 +15,7 @@
 bool step_begin(step *self, const char *name, const char *positional)
 {
     const step_type *type = find_step_type(name);
-    *self = (step){.type = type, .arguments.keys = type->keys};
+    *self = (step){.type = type, .arguments = {.keys = type->keys, .may_vary = true}};
     console_set_subject(type->name);
     return !positional || arguments_set(&self->arguments, &type->keys[0], positional);
 }

@@ -2,9 +2,12 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../common/interrupt.h"
+#include "../grids/describe.h"
 #include "../grids/point_grid.h"
 
 #include <string.h>
+#include <voxspan/caches.h>
 
 static const key_choice entry_types[] = {
     {"string", 0, false}, {"bool", 1, false},   {"int32", 2, false},
@@ -82,10 +85,139 @@ static vxs_status edit_cloud_metadata(const step *self, const vxs_trimesh *point
     return status;
 }
 
+static const key_spec mips_keys[] = {
+    {"N", "the number of halvings", .type = KEY_INTEGER, .range = BETWEEN(1, VXS_MAX_MIPS),
+     .positional = true},
+    EDGE_KEY,
+    GRID_KEY,
+    {0},
+};
+
+static bool is_mip_of(const vxs_grid *grid, const vxs_grid *original)
+{
+    const char *name = describe_grid(grid).name, *stem = describe_grid(original).name;
+    size_t length = strlen(stem);
+    if (strncmp(name, stem, length) != 0 || strncmp(name + length, "_mip", strlen("_mip")) != 0) {
+        return false;
+    }
+    const char *level = name + length + strlen("_mip");
+    return *level && !level[strspn(level, "0123456789")];
+}
+
+static bool is_mip_among(const vxs_grid *grid, const item *originals)
+{
+    bool found = false;
+    for (size_t i = 0; i < originals->count; i++) {
+        found |= is_mip_of(grid, originals->grids[i]);
+    }
+    return found;
+}
+
+static bool choose_originals(const step *self, const item *top, item *originals)
+{
+    candidate *candidates = allocate(top->count, sizeof *candidates);
+    for (size_t i = 0; i < top->count; i++) {
+        candidates[i] =
+            (candidate){describe_grid(top->grids[i]).name, !is_mip_among(top->grids[i], top)};
+    }
+    selection chosen = {0};
+    bool ok = select_candidates(step_value(self, "grid")->text, candidates, top->count,
+                                "an original, but a mip", &chosen) &&
+              (chosen.count || FAIL("nothing to act on: it needs a grid"));
+    item_append_chosen(originals, top, &chosen);
+    free(chosen.positions);
+    free(candidates);
+    return ok;
+}
+
+static void drop_old_mips(item *top, const item *originals)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < top->count; i++) {
+        if (is_mip_among(top->grids[i], originals)) {
+            vxs_grid_release(top->grids[i]);
+        } else {
+            top->grids[kept++] = top->grids[i];
+        }
+    }
+    top->count = kept;
+}
+
+static bool add_mips(const step *self, item *top)
+{
+    const vxs_mips_options options = {sizeof options, cancellable_progress(), step_edge(self)};
+    uint32_t count = (uint32_t)step_value(self, "N")->integer;
+    item originals = {0};
+    bool ok = choose_originals(self, top, &originals);
+    drop_old_mips(top, &originals);
+    for (size_t i = 0; ok && i < originals.count; i++) {
+        vxs_grid *mips[VXS_MAX_MIPS];
+        ok = succeeded_on(originals.grids[i],
+                          vxs_grid_mips(originals.grids[i], count, &options, mips));
+        for (uint32_t level = 0; ok && level < count; level++) {
+            item_append(top, mips[level]);
+        }
+    }
+    item_clear(&originals);
+    return ok;
+}
+
+static const key_spec interpolate_keys[] = {
+    {"T", "the fraction of the way from the lower item to the top one", .type = KEY_NUMBER,
+     .range = BETWEEN(0, 1), .positional = true},
+    {"field-grid", "the velocity's name in the items; by default vel, velocity or v",
+     .shown_as = "NAME"},
+    {"duration", "the time between the items; 0 blends in place; by default the one that fits best",
+     .type = KEY_NUMBER},
+    {"fps", "frames a second, for a velocity per second, in place of duration=", .type = KEY_NUMBER,
+     .range = ABOVE(0)},
+    {0},
+};
+
+static bool check_interpolate(const step *self)
+{
+    return check_not_both(self, "duration", "fps");
+}
+
+static vxs_frame frame_of(const item *held)
+{
+    return (vxs_frame){(const vxs_grid *const *)held->grids, held->count};
+}
+
+static bool interpolate(const step *self, const item *items, size_t count, item *result)
+{
+    (void)count;
+    double fraction = step_number(self, "T");
+    double duration =
+        is_given(self, "fps") ? 1 / step_number(self, "fps") : step_number(self, "duration");
+    bool is_known = is_given(self, "fps") || is_given(self, "duration");
+    const vxs_interpolate_options options = {sizeof options, cancellable_progress(),
+                                             step_value(self, "field-grid")->text,
+                                             is_known ? &duration : NULL, &duration};
+    result->grids = allocate(items[0].count + items[1].count, sizeof(vxs_grid *));
+    bool ok = succeeded(vxs_frames_interpolate(frame_of(&items[0]), frame_of(&items[1]), fraction,
+                                               &options, result->grids, &result->count));
+    if (ok && !is_known && fraction > 0 && fraction < 1) {
+        print_message(MESSAGE_NOTE,
+                      "the frames fit duration=%.3g best; give duration= or fps= if you know it",
+                      duration);
+    }
+    return ok && item_inherit_metadata(result, items[fraction == 1].metadata);
+}
+
 const step_type cache_steps[] = {
     {"--meta", "set or remove a metadata entry of grids", meta_keys, check_meta,
      .takes = VXS_HOLDS_GRIDS | VXS_HOLDS_POINTS, .on_grid = edit_metadata,
      .on_trimesh = edit_cloud_metadata, .takes_clouds = true, .cost = COST_NONE,
      .example = "--sphere radius=5 voxel=0.5 --meta gravity=0,-9.8,0 -o tagged.vdb"},
+    {"--mips", "add N halvings of each grid, named NAME_mip1 and so on", mips_keys,
+     .edit = add_mips, .free_keys = "N",
+     .example =
+         "--sphere radius=5 voxel=0.25 --dup --fog --rename density --merge --mips 2 -o mips.vdb"},
+    {"--interpolate", "the state between the top two items, along their velocity", interpolate_keys,
+     check_interpolate, .combine = interpolate, .cost = COST_HEAVY,
+     .example = "--sphere radius=3 voxel=0.5 --fog --calc vec(1,0,0) into=vel --dup --transform "
+                "translate=8,0,0 "
+                "--interpolate 0.5 -o between.vdb"},
     {0},
 };

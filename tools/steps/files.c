@@ -53,6 +53,8 @@ static const key_spec input_keys[] = {
      .type = KEY_VECTOR, .of_lengths = true, .or_scalar = true, .kinds = VXS_HOLDS_GRIDS},
     {"max", "its highest corner", .type = KEY_VECTOR, .of_lengths = true, .or_scalar = true,
      .kinds = VXS_HOLDS_GRIDS},
+    {"frame", "with --frames: the number for # in FILE, rounded down, such as #+1",
+     .type = KEY_NUMBER, .range = BETWEEN(INT32_MIN, INT32_MAX)},
     CHECKSUM_KEY,
     {"background", "dense files: the value to leave inactive (default 0)", .type = KEY_NUMBER},
     {"tolerance", "dense files: values this near the background are inactive", .type = KEY_NUMBER,

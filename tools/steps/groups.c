@@ -105,31 +105,3 @@ const key_choice scheme_choices[] = {
 const field_keys mask_keys = {.file = "mask", .grid = "mask-grid"};
 
 const key_spec grid_key_only[] = {GRID_KEY, {0}};
-
-static vxs_status update_text(vxs_metadata *metadata, const char *name, const char *old_text,
-                              const char *text)
-{
-    const vxs_metadata_entry entry = {name, "string", text, strlen(text)};
-    bool is_stale = vxs_metadata_find(metadata, name) && strcmp(old_text, text) != 0;
-    return is_stale ? vxs_metadata_set(metadata, &entry) : VXS_OK;
-}
-
-vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **result)
-{
-    vxs_grid_desc old = describe_grid(grid);
-    vxs_metadata *metadata = NULL;
-    vxs_status status = vxs_metadata_create(desc.metadata, &metadata);
-    if (status == VXS_OK) {
-        status = update_text(metadata, "name", old.name, desc.name);
-    }
-    if (status == VXS_OK) {
-        status =
-            update_text(metadata, "class", class_word(old.grid_class), class_word(desc.grid_class));
-    }
-    if (status == VXS_OK) {
-        desc.metadata = metadata;
-        status = vxs_grid_relabel(grid, &desc, result);
-    }
-    vxs_metadata_release(metadata);
-    return status;
-}

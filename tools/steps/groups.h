@@ -73,9 +73,6 @@ extern const field_keys mask_keys;
      .shown_as = "NAME"}
 /* clang-format on */
 
-/* vxs_grid_relabel, which also keeps the metadata entries "name" and "class" true. */
-vxs_status relabel_grid(const vxs_grid *grid, vxs_grid_desc desc, vxs_grid **result);
-
 /* Opens a report's object, with the frame's number in a sequence. */
 void start_report(const step *self, json_writer *json);
 

@@ -53,9 +53,7 @@ static const key_spec rename_keys[] = {
 
 static vxs_status rename_grid(const step *self, const vxs_grid *grid, vxs_grid **result)
 {
-    vxs_grid_desc desc = describe_grid(grid);
-    desc.name = step_value(self, "NAME")->text;
-    return relabel_grid(grid, desc, result);
+    return vxs_grid_edit_metadata(grid, "name", NULL, step_value(self, "NAME")->text, result);
 }
 
 static vxs_status rename_cloud(const step *self, const vxs_trimesh *points, vxs_trimesh **result)

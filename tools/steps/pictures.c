@@ -47,6 +47,9 @@ static const key_spec render_keys[] = {
     {"fov", "the vertical field of view in degrees", .type = KEY_NUMBER,
      .range = &(const key_range){0, 179, true}, .fallback = "30"},
     {"orthographic", "whether the rays are parallel", .type = KEY_YES_NO, .fallback = "no"},
+    {"steady",
+     "whether the camera keeps one distance from every side; by default if an angle has a #",
+     .type = KEY_YES_NO},
     {"sun", "the direction to the sun; by default above the camera and to its left",
      .type = KEY_VECTOR},
     {"sun-strength", "the sun's brightness", .type = KEY_NUMBER, .range = AT_LEAST(0)},
@@ -123,6 +126,13 @@ static vxs_status put_picture(const char *path, const int *descriptor, const voi
                           : VXS_OK;
 }
 
+static bool is_steady(const step *self)
+{
+    return is_given(self, "steady")
+               ? step_value(self, "steady")->choice
+               : step_value(self, "azimuth")->varies || step_value(self, "elevation")->varies;
+}
+
 static vxs_render_options render_options(const step *self)
 {
     vxs_render_options options = {.struct_size = sizeof options,
@@ -140,6 +150,7 @@ static vxs_render_options render_options(const step *self)
                                   .has_azimuth = is_given(self, "azimuth"),
                                   .has_elevation = is_given(self, "elevation"),
                                   .orthographic = step_value(self, "orthographic")->choice,
+                                  .steady = is_steady(self),
                                   .azimuth = step_number(self, "azimuth"),
                                   .elevation = step_number(self, "elevation"),
                                   .field_of_view = step_number(self, "fov"),

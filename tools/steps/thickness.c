@@ -56,12 +56,11 @@ static vxs_grid **place_for(item *top, const char *name)
 static bool store(item *top, const vxs_grid *level_set, const vxs_grid *measured)
 {
     char *own = thickness_name_of(level_set);
-    vxs_grid_desc desc = describe_grid(measured);
-    desc.name = count_level_sets(top) > 1 ? own : desc.name;
+    const char *name = count_level_sets(top) > 1 ? own : describe_grid(measured).name;
     vxs_grid *named = NULL;
-    bool ok = succeeded(relabel_grid(measured, desc, &named));
+    bool ok = succeeded(vxs_grid_edit_metadata(measured, "name", NULL, name, &named));
     if (ok) {
-        vxs_grid **place = place_for(top, desc.name);
+        vxs_grid **place = place_for(top, name);
         vxs_grid_release(*place);
         *place = named;
     }

@@ -141,6 +141,26 @@ static double fit_camera(const vxs_render_options *options, basis axes, const do
     return spans[1] * (options->orthographic ? distance : 1);
 }
 
+/* The same for a ball around the matter's box, which looks alike from every side. */
+static double fit_steady_camera(const vxs_render_options *options, basis axes,
+                                const double spans[2], vxsi_framing *framing)
+{
+    const vxsi_field_summary *summary = &framing->summary;
+    vxs_double3 at = options->has_at ? in_scene(framing, options->at) : vxs_double3_of(0, 0, 0);
+    double radius = 0;
+    for (int corner = 0; corner < 8; corner++) {
+        double point[3];
+        for (int axis = 0; axis < 3; axis++) {
+            point[axis] = corner >> axis & 1 ? summary->high[axis] + 1 : summary->low[axis] - 1;
+        }
+        vxs_transform_to_world(&framing->space, point, point);
+        radius = fmax(radius, vxsi_length(vxsi_sub(vxsi_load3(point), at)));
+    }
+    double span = fmin(spans[0], spans[1]);
+    framing->camera.eye = vxsi_add_scaled(at, -radius * hypot(1, span) / span, axes.forward);
+    return spans[1] * (options->orthographic ? radius / span : 1);
+}
+
 /* Fog shows its shape best when lit from the side. The sky leans the other way, as a fill light. */
 static vxsi_lights light(const vxs_render_options *options, basis axes)
 {
@@ -189,7 +209,8 @@ vxs_status vxsi_frame_field(const vxs_grid *field, const vxs_render_options *opt
         axes = look_along(unit_or(sight, axes.forward), up);
         half_height *= options->orthographic ? vxsi_dot(sight, axes.forward) : 1;
     } else {
-        half_height = fit_camera(options, axes, spans, framing);
+        half_height =
+            (options->steady ? fit_steady_camera : fit_camera)(options, axes, spans, framing);
     }
     VXSI_REQUIRE(vxsi_length(camera->eye) + half_height < 1e15,
                  "the camera is too far from the grid, or its field of view too narrow, to tell "

@@ -102,12 +102,12 @@ static vxs_status prefilter(vxs_grid **grid, vxsi_warp *warp, const vxs_progress
 }
 
 /* The new box holds the voxels whose centres are within the old one's faces, or else the nearest.
- */
-static vxs_status move_box(const vxsi_warp *warp, vxs_box box, vxs_box *moved)
+ * Blocks need only overlap it. */
+static vxs_status move_box(const vxsi_warp *warp, vxs_box box, bool by_blocks, vxs_box *moved)
 {
     vxsi_affine from_source = vxsi_warp_inverse(warp);
     vxsi_bbox bbox = {{box.min.x, box.min.y, box.min.z}, {box.max.x, box.max.y, box.max.z}};
-    bbox = vxsi_warp_image(warp, &from_source, bbox, 0.5);
+    bbox = vxsi_warp_image(warp, &from_source, bbox, by_blocks ? vxsi_warp_rate(warp, 0) / 2 : 0.5);
     for (int axis = 0; axis < 3; axis++) {
         double middle = round((bbox.low[axis] + bbox.high[axis]) / 2);
         bbox.low[axis] = VXSI_MIN(ceil(bbox.low[axis] - VXSI_WARP_SNAP), middle);
@@ -118,14 +118,14 @@ static vxs_status move_box(const vxsi_warp *warp, vxs_box box, vxs_box *moved)
 }
 
 /* Bounds the warp if the grid is a scan, and moves any box that its metadata records. */
-static vxs_status follow_box(const vxs_grid *grid, vxs_edge edge, vxsi_warp *warp,
+static vxs_status follow_box(const vxs_grid *grid, vxs_edge edge, bool by_blocks, vxsi_warp *warp,
                              vxs_metadata *metadata)
 {
     vxsi_scan scan;
     VXSI_TRY(vxsi_scan_of(grid, edge, &scan));
     bool is_recorded = vxsi_recorded_scan_box(grid, &scan.box);
     vxs_box box = scan.box;
-    VXSI_TRY(is_recorded || scan.is_scan ? move_box(warp, box, &warp->target) : VXS_OK);
+    VXSI_TRY(is_recorded || scan.is_scan ? move_box(warp, box, by_blocks, &warp->target) : VXS_OK);
     warp->is_bounded = scan.is_scan && !warp->tapers;
     warp->bounds =
         (vxsi_bbox){{box.min.x, box.min.y, box.min.z}, {box.max.x, box.max.y, box.max.z}};
@@ -154,11 +154,11 @@ static vxs_status pick_values(const vxs_grid *grid, const vxsi_warp *warp,
 }
 
 static vxs_status blend_values(const vxs_grid *grid, vxsi_warp warp, const vxs_grid_desc *desc,
-                               const vxs_progress *progress, vxs_grid **result)
+                               const vxs_progress *progress, bool by_blocks, vxs_grid **result)
 {
     VXSI_OWNED(vxs_grid) source = NULL;
     VXSI_TRY(vxsi_as_floats(grid, "resampling with order 1 or 2", &source));
-    VXSI_TRY(prefilter(&source, &warp, progress));
+    VXSI_TRY(by_blocks ? VXS_OK : prefilter(&source, &warp, progress));
     /* A parabola on a face reads one voxel beyond it. */
     bool fills = warp.is_bounded && warp.interpolation == VXS_INTERPOLATION_TRIQUADRATIC;
     VXSI_TRY(fills
@@ -169,8 +169,8 @@ static vxs_status blend_values(const vxs_grid *grid, vxsi_warp warp, const vxs_g
     return vxsi_note_blended(result);
 }
 
-vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,
-                         const vxs_resample_options *options, vxs_grid **result)
+static vxs_status resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,
+                           const vxs_resample_options *options, bool by_blocks, vxs_grid **result)
 {
     VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? vxsi_require_float(grid, "resampling")
                                                            : VXS_OK);
@@ -193,16 +193,28 @@ vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const 
     VXSI_OWNED(vxs_metadata) metadata = NULL;
     VXSI_OWNED(vxs_grid) resampled = NULL;
     VXSI_TRY(vxs_metadata_create(desc.metadata, &metadata));
-    VXSI_TRY(follow_box(grid, options->edge, &warp, metadata));
+    VXSI_TRY(follow_box(grid, options->edge, by_blocks, &warp, metadata));
     desc.metadata = metadata;
     VXSI_TRY(desc.grid_class == VXS_CLASS_LEVEL_SET && !reorders
                  ? vxsi_level_set_resample(grid, from, &desc, options, &resampled)
              : warp.interpolation == VXS_INTERPOLATION_NEAREST
                  ? pick_values(grid, &warp, &desc, &resampled)
-                 : blend_values(grid, warp, &desc, &options->progress, &resampled));
+                 : blend_values(grid, warp, &desc, &options->progress, by_blocks, &resampled));
     VXSI_TRY(vxsi_progress_report(&options->progress, 1));
     VXSI_MOVE(*result, resampled);
     return VXS_OK;
+}
+
+vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,
+                         const vxs_resample_options *options, vxs_grid **result)
+{
+    return resample(grid, from, to, options, false, result);
+}
+
+vxs_status vxsi_resample_blocks(const vxs_grid *grid, const vxs_transform *to,
+                                const vxs_resample_options *options, vxs_grid **result)
+{
+    return resample(grid, grid->desc->transform, to, options, true, result);
 }
 
 vxs_status vxsi_resample_options_in(const vxs_resample_options *theirs, vxs_resample_options *ours)

@@ -14,4 +14,9 @@ vxs_status vxsi_resample_options_in(const vxs_resample_options *theirs, vxs_resa
 vxs_status vxsi_resample(const vxs_grid *grid, const vxs_transform *from, const vxs_transform *to,
                          const vxs_resample_options *options, vxs_grid **result);
 
+/* vxs_grid_resample onto voxels that are each a cube of the old ones, with no filter before the
+ * samples. A scan's new box holds every cube that overlaps the old. */
+vxs_status vxsi_resample_blocks(const vxs_grid *grid, const vxs_transform *to,
+                                const vxs_resample_options *options, vxs_grid **result);
+
 #endif
