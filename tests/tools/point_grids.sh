@@ -48,6 +48,10 @@ misuse "there are 2; pick one, as with grid=spray" run all.vdb --sdf voxel=0.2 -
 misuse "it needs grids, and the top item holds points" run spray.vdb --offset 1 --info
 radius_is "a file that the command itself writes may hold points" 3 0.02 \
     foam.ply -o new.vdb -i new.vdb --sdf voxel=0.2
+misuse "it needs triangles" run all.vdb --flip --info
+expect "points alone are no operand" 1 "nothing to act on" voxspan run spray.vdb -i all.vdb --union --info
+holds "a union keeps the first item's points" 'column("name") == ["ball", "spray", "foam"]' \
+    run all.vdb --dup --union --info
 cube_obj 0 1 >cube.obj
 misuse "with --sdf first" convert cube.obj cube.vdb
 misuse "cannot hold both grids and triangles" run all.vdb -i cube.obj --merge --info

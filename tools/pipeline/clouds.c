@@ -176,7 +176,7 @@ static void warn_of_omissions(const step *self, const item *top, bool takes_clou
 static bool run_on_either(const step *self, item *items, size_t count)
 {
     uint32_t kinds = allowed_kinds(self);
-    if (!(kinds & VXS_HOLDS_POINTS) && !items->count && items->cloud_count) {
+    if (count == 1 && !(kinds & VXS_HOLDS_POINTS) && !items->count) {
         uint32_t held = VXS_HOLDS_POINTS;
         return propagate_kinds(self, &held, 1) && FAIL("nothing to act on: it needs a grid");
     }

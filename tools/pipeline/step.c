@@ -69,7 +69,7 @@ size_t step_outputs(const step *self)
 const char *selector_of(const step *self)
 {
     const key_spec *keys = self->type->keys;
-    if (keys[0].positional && keys[0].type == KEY_SELECTOR) {
+    if (keys && keys[0].positional && keys[0].type == KEY_SELECTOR) {
         return self->arguments.values[0].text;
     }
     return find_key(keys, "grid") ? step_value(self, "grid")->text : NULL;

@@ -129,13 +129,13 @@ static bool encode_points(const encoding *job, size_t first, size_t end, uint8_t
     return exact;
 }
 
-/* Outside a page, an array that is not uniform follows a byte that says it is not compressed. */
-static vxs_status encode_leaf(encoding *job, size_t leaf, vxsi_bytes *bytes)
+/* The bytes have room. Outside a page, an array that is not uniform follows a byte that says it is
+ * not compressed. */
+static void encode_leaf(encoding *job, size_t leaf, vxsi_bytes *bytes)
 {
     const vxsi_point_writer *writer = job->writer;
     size_t size = vxsi_point_array_bytes(writer, job->output, leaf);
     size_t one = job->output->type->stored_size, flag = !vxsi_point_is_paged(writer);
-    VXSI_TRY(vxsi_bytes_reserve(bytes, flag + size));
     uint8_t *start = bytes->data + bytes->size, *stored = start + flag;
     *start = 0;
     if (!encode_points(job, writer->firsts[leaf], writer->firsts[leaf + 1], stored)) {
@@ -147,7 +147,6 @@ static vxs_status encode_leaf(encoding *job, size_t leaf, vxsi_bytes *bytes)
     }
     job->output->is_uniform[leaf] = is_uniform;
     bytes->size += is_uniform ? one : flag + size;
-    return VXS_OK;
 }
 
 static vxs_status encode_page(void *context, uint64_t number)
@@ -159,9 +158,10 @@ static vxs_status encode_page(void *context, uint64_t number)
     if (__atomic_load_n(&job->is_lossy, __ATOMIC_RELAXED)) {
         return VXS_OK;
     }
-    VXSI_TRY(vxsi_bytes_reserve(&plain, page->plain_size));
+    plain.data = vxsi_allocate_undefined(page->plain_size);
+    VXSI_TRY(plain.data ? VXS_OK : VXS_ERROR_MEMORY);
     for (size_t leaf = page->first_leaf; leaf < page->end_leaf; leaf++) {
-        VXSI_TRY(encode_leaf(job, leaf, &plain));
+        encode_leaf(job, leaf, &plain);
     }
     page->plain_size = plain.size;
     if (vxsi_point_is_paged(job->writer)) {

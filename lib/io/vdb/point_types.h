@@ -7,6 +7,11 @@
 
 #include <voxspan/attributes.h>
 
+/* Under sanitizers, clang cannot vectorise the loops that ask for it. */
+#ifdef __clang__
+#pragma clang diagnostic ignored "-Wpass-failed"
+#endif
+
 /* An array's flags, and the flags for how it is stored. */
 enum { VXSI_ARRAY_HIDDEN = 2, VXSI_ARRAY_CONSTANT_STRIDE = 8 };
 enum { VXSI_ARRAY_STRIDED = 1, VXSI_ARRAY_UNIFORM = 2, VXSI_ARRAY_PAGED = 8 };

@@ -205,7 +205,8 @@ static void a_stray_point_does_not_change_the_voxels(void)
     const size_t count = 100000;
     test_enter_folder();
     float *positions = random_floats(3 * count, 0, 1);
-    for (int pass = 0; pass < 2; pass++, positions[0] = 500) {
+    for (int pass = 0; pass < 2; pass++) {
+        positions[0] = (float)(500 * pass);
         vxs_trimesh *cloud = make_cloud(
             test_cpu(1), (vxs_trimesh_data){.vertex_count = count, .positions = positions});
         double side = labels_of(round_trip(cloud, VXS_CODEC_NONE)).transform->matrix[0][0];
