@@ -89,6 +89,7 @@ static void summarise_histogram(const uint64_t *bins, vxsi_field_summary *summar
     for (uint32_t bin = 0; bin < VXSI_BINS; bin++) {
         count += (double)bins[bin];
     }
+    summary->occupied = count;
     /* Too few to be a feature: a line of voxels across the whole. */
     double outliers = fmin(cbrt(count), count / 4);
     double sum = 0;

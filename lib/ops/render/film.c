@@ -22,8 +22,7 @@ static vxsi_film_shape shape_of(const vxs_render_options *options)
         (uint32_t)vxsi_divide_up(options->height, VXSI_FILM_TILE_HEIGHT * VXSI_FILM_GROUPS)};
 }
 
-static void declare_tracer(const vxsi_render_job *job, vxs_array *film, vxsi_launch *launch,
-                           vxsi_tracer *tracer)
+void vxsi_declare_tracer(const vxsi_render_job *job, vxsi_launch *launch, vxsi_tracer *tracer)
 {
     *tracer = (vxsi_tracer){.camera = job->framing.camera,
                             .lights = job->framing.lights,
@@ -31,6 +30,12 @@ static void declare_tracer(const vxsi_render_job *job, vxs_array *film, vxsi_lau
                             .pass = {.shape = shape_of(&job->options), .seed = job->options.seed}};
     vxsi_reads_scene(launch, &tracer->view, job->scene);
     tracer->view.map = vxsi_transform_map(&job->framing.space);
+}
+
+static void declare_film(const vxsi_render_job *job, vxs_array *film, vxsi_launch *launch,
+                         vxsi_tracer *tracer)
+{
+    vxsi_declare_tracer(job, launch, tracer);
     vxsi_binds_first(launch, &tracer->pass.first, &film->shares);
     vxsi_writes(launch, &tracer->pass.film, film);
 }
@@ -55,7 +60,7 @@ static vxs_status skip_empty_space(const vxsi_render_job *job, vxs_array *film,
     VXSI_FREED vxsi_share_table *tiles = NULL;
     VXSI_TRY(vxsi_shares_in_groups(film->devices, slots, 32, &tiles));
     vxsi_launch launch = VXSI_LAUNCH(skip_empty_space, &args, film->devices, vxsi_shares_of(tiles));
-    declare_tracer(job, film, &launch, &args.tracer);
+    declare_film(job, film, &launch, &args.tracer);
     args.tracer.pass.skipped = skipped;
     return vxsi_run(&launch);
 }
@@ -197,7 +202,7 @@ vxs_status vxsi_render_picture(const vxsi_render_job *job, vxsi_launch *launch, 
         VXSI_OWNED(vxs_array) film = NULL;
         VXSI_TRY(vxsi_array_create_zeroed(launch->devices, vxsi_shares_times(&tiles, 32),
                                           sizeof(vxsi_film_value), &film));
-        declare_tracer(job, film, launch, tracer);
+        declare_film(job, film, launch, tracer);
         VXSI_TRY(trace_passes(job, film, launch, &tracer->pass));
         VXSI_TRY(resolve(film, options, &picture));
     }

@@ -1,4 +1,4 @@
-/* Volume path tracing with multiple scattering, sunlight and emission; see render.c. */
+/* Volume path tracing with multiple scattering, sunlight and emission; see fog.c. */
 #ifndef VXSI_OPS_RENDER_FOG_KERNELS_H
 #define VXSI_OPS_RENDER_FOG_KERNELS_H
 
@@ -19,8 +19,8 @@ typedef struct vxsi_glow {
     vxsi_index index;
     vxsi_channel_view heat;
     vxs_map map;
-    float steps_per_value; /* 0: there is none */
-    vxsi_rgb colors[VXSI_GLOW_STEPS + 1];
+    const vxsi_rgb *colors; /* VXSI_GLOW_STEPS + 1 of them */
+    float steps_per_value;  /* 0: there is none */
 } vxsi_glow;
 
 typedef struct vxsi_trace_fog_args {
@@ -118,16 +118,22 @@ VXSI_FN vxsi_tracked_ray vxsi_track_ray(const vxsi_trace_fog_args *args, vxsi_pa
     return tracked;
 }
 
-/* All the rays of a path take turns in one loop, so the tracking is compiled once. */
-VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vxsi_film_value *sums)
+typedef struct vxsi_fog_sample {
+    vxsi_rgb light;
+    float alpha;
+} vxsi_fog_sample;
+
+/* Follows a path that has bounced so many times; with none, it starts at the camera. All its rays
+ * take turns in one loop, so the tracking is compiled once. */
+VXSI_FN vxsi_fog_sample vxsi_trace_path(const vxsi_trace_fog_args *args, vxsi_path path,
+                                        uint32_t bounces)
 {
     const vxsi_lights *lights = &args->tracer.lights;
-    vxsi_ray_kind kind = VXSI_CAMERA_RAY;
+    vxsi_ray_kind kind = bounces ? VXSI_SCATTERED_RAY : VXSI_CAMERA_RAY;
     vxs_double3 arrival = path.direction;
     vxsi_rgb light = vxsi_grey(0);
     vxsi_rgb weight = vxsi_grey(1);
-    float alpha = 0;
-    uint32_t bounces = 0;
+    float alpha = 1;
     uint32_t collisions = 0;
     for (;;) {
         vxsi_tracked_ray tracked = vxsi_track_ray(args, &path, kind, &collisions);
@@ -174,7 +180,8 @@ VXSI_FN void vxsi_sample_fog(const vxsi_trace_fog_args *args, vxsi_path path, vx
         collisions = bounces < VXSI_MOST_BOUNCES ? collisions : VXSI_MOST_COLLISIONS;
         kind = VXSI_SCATTERED_RAY;
     }
-    vxsi_accumulate(sums, light, alpha);
+    vxsi_fog_sample sample = {light, alpha};
+    return sample;
 }
 
 VXSI_ITEM_KERNEL(trace_fog, const vxsi_trace_fog_args *args, uint64_t item)
@@ -184,7 +191,9 @@ VXSI_ITEM_KERNEL(trace_fog, const vxsi_trace_fog_args *args, uint64_t item)
     vxsi_film_value *sums = vxsi_pass_slot(&args->tracer.pass, item, &x, &y);
     for (uint32_t i = args->tracer.pass.first_sample; sums && i < args->tracer.pass.end_sample;
          i++) {
-        vxsi_sample_fog(args, vxsi_path_begin(&args->tracer, x, y, i, sums->clear), sums);
+        vxsi_fog_sample sample =
+            vxsi_trace_path(args, vxsi_path_begin(&args->tracer, x, y, i, sums->clear), 0);
+        vxsi_accumulate(sums, sample.light, sample.alpha);
     }
 }
 

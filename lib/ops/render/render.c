@@ -2,10 +2,7 @@
  * voxel (field.c), framed (camera.c), and traced onto a film (film.c).
  *
  * A surface takes three rays a sample: from the camera, toward a sun 14 degrees wide, and toward
- * the sky. Fog is path traced: by ratio tracking against the majorants of the walk, and by delta
- * tracking once little of a ray is left. Each bounce samples the sun, and Russian roulette ends a
- * path. A temperature grid adds a black-body glow at the collisions. fog_kernels.h has the limits
- * on a path's work.
+ * the sky. fog.c renders fog.
  *
  * Random numbers must depend only on the seed, the pixel and the sample. Rays go anywhere, so where
  * a pair of devices lacks P2P, the field is gathered on the first, which traces alone. */
@@ -14,18 +11,10 @@
 #include "base/watch.h"
 #include "grid/scan.h"
 #include "ops/render/color_map.h"
-#include "ops/render/fog_kernels.h"
 #include "ops/render/surface_kernels.h"
 
 #include <voxspan/resample.h>
 #include <voxspan/statistics.h>
-
-/* The default optical depth across fog's typical part. It is less where a glow must show. */
-#define USUAL_DEPTH 12.0
-#define GLOWING_DEPTH 4.0
-
-/* A camera ray tests fog at least this often on its way across the box. */
-#define LEAST_COLLISIONS 16.0
 
 /* Rays bend in a frustum's index space, so its field moves to cubes like its middle voxels. */
 static vxs_status straight_field(const vxs_grid *grid, vxsi_field_rule rule, vxs_grid **field)
@@ -129,83 +118,14 @@ static vxs_status render_surface(const vxsi_render_job *job, uint32_t legend_row
     return vxsi_render_picture(job, &launch, &args.tracer);
 }
 
-/* Fog is as thick as a cube of the same volume would be, unless its box is thinner than that. */
-static double usual_extinction(const vxsi_framing *framing, double depth)
-{
-    double sides[3];
-    vxs_transform_voxel_size(&framing->space, sides);
-    double thickness = cbrt(framing->summary.voxels * sides[0] * sides[1] * sides[2]);
-    for (int axis = 0; axis < 3; axis++) {
-        thickness = fmin(thickness, framing->sides[axis]);
-    }
-    return framing->summary.found ? depth / (thickness * framing->summary.typical) : 0;
-}
-
-/* Planck's law at one wavelength, against the same at the 6500 K that a screen calls white. */
-static double against_white(double nanometres, double kelvins)
-{
-    double second_constant = 1.4388e7 / nanometres;
-    return expm1(second_constant / 6500) / expm1(second_constant / kelvins);
-}
-
-/* The hue is Planck's. The brightness follows the fourth power of the temperature, as the whole
- * spectrum's does: that of the visible part alone is so steep that only the core would show. */
-static void color_glow(const vxs_render_options *options, double hottest, vxsi_glow *glow)
-{
-    double top = options->temperature_scale > 0 ? options->temperature_scale * hottest : 3000;
-    glow->steps_per_value = hottest > 0 ? (float)fmin(VXSI_GLOW_STEPS / hottest, 1e37) : 0;
-    for (int step = 0; step <= VXSI_GLOW_STEPS; step++) {
-        double heat = (double)step / VXSI_GLOW_STEPS;
-        double kelvins = fmin(fmax(heat * top, 500), 1e6);
-        double red = against_white(620, kelvins);
-        double green = against_white(543, kelvins);
-        double blue = against_white(450, kelvins);
-        double scale = 12 * options->emission * pow(heat, 4) / fmax(red, blue);
-        glow->colors[step] =
-            (vxsi_rgb){(float)(red * scale), (float)(green * scale), (float)(blue * scale)};
-    }
-}
-
-static vxs_status declare_glow(vxsi_launch *launch, vxsi_glow *glow, const vxsi_scene *heat,
-                               const vxsi_framing *framing, const vxs_render_options *options)
-{
-    const vxs_grid *field = heat->grid;
-    vxsi_field_summary summary;
-    VXSI_TRY(vxsi_summarise_field(field, false, NULL, &summary));
-    color_glow(options, summary.found ? summary.greatest : vxsi_background_of(field), glow);
-    vxs_transform space = vxsi_into_scene(framing, field->desc->transform);
-    glow->map = vxsi_transform_map(&space);
-
-    vxsi_reads_index(launch, &glow->index, field->topology);
-    vxsi_reads_channel(launch, &glow->heat, heat->channels[0], (vxsi_reach){field->topology, NULL});
-    return VXS_OK;
-}
-
 static vxs_status render_fog(const vxsi_render_job *job)
 {
-    const vxs_render_options *options = &job->options;
-    const vxsi_framing *framing = &job->framing;
-    double extinction =
-        options->density_scale > 0
-            ? options->density_scale * framing->unit
-            : usual_extinction(framing, options->temperature ? GLOWING_DEPTH : USUAL_DEPTH);
-    vxsi_trace_fog_args args = {
-        .extinction = (float)fmin(extinction, 1e38),
-        .least_rate = (float)(LEAST_COLLISIONS / vxsi_length(vxsi_load3(framing->sides))),
-        .anisotropy = (float)fmax(fmin(options->anisotropy, 0.999), -0.999),
-        .bounces = options->bounces};
-    vxsi_launch launch =
-        VXSI_LAUNCH(trace_fog, &args, job->scene->grid->topology->devices, vxsi_shares_leader(0));
-
-    VXSI_OWNED(vxs_grid) field = NULL;
-    VXSI_OWNED(vxsi_scene) heat = NULL;
-    if (options->temperature) {
-        VXSI_TRY(straight_field(options->temperature, (vxsi_field_rule){.kind = VXSI_FIELD_HEAT},
-                                &field));
-        VXSI_TRY(vxsi_scene_create(field, &heat));
-        VXSI_TRY(declare_glow(&launch, &args.glow, heat, framing, options));
+    const vxs_grid *temperature = job->options.temperature;
+    VXSI_OWNED(vxs_grid) heat = NULL;
+    if (temperature) {
+        VXSI_TRY(straight_field(temperature, (vxsi_field_rule){.kind = VXSI_FIELD_HEAT}, &heat));
     }
-    return vxsi_render_picture(job, &launch, &args.tracer);
+    return vxsi_render_fog(job, heat);
 }
 
 vxs_status vxs_grid_render(const vxs_grid *grid, const vxs_render_options *options, void *pixels)

@@ -3,7 +3,7 @@
 #define VXSI_OPS_RENDER_RENDER_H
 
 #include "ops/render/field_kernels.h"
-#include "ops/render/tracer.h"
+#include "ops/render/fog_kernels.h"
 #include "ops/view/view.h"
 
 #include <voxspan/render.h>
@@ -28,6 +28,7 @@ typedef struct vxsi_field_summary {
     bool found;                       /* if not, all the rest is zero */
     double low[3], high[3];           /* the box of all matter, in index space */
     double reaches[VXSI_SIDE_PLANES]; /* along each normal, from the middle of that box */
+    double occupied;                  /* how many voxels are positive */
     /* Of positive values, with the greatest few held down so that no outlier counts. */
     double greatest;
     double typical; /* the mean, weighted by the values themselves */
@@ -66,10 +67,34 @@ typedef struct vxsi_render_job {
     void *pixels;
 } vxsi_render_job;
 
+/* Fills in all of a launch's tracer but its film. */
+void vxsi_declare_tracer(const vxsi_render_job *job, vxsi_launch *launch, vxsi_tracer *tracer);
+
 /* The launch is one that traces the scene. This fills in its items, and the tracer in its
  * arguments. */
 vxs_status vxsi_render_picture(const vxsi_render_job *job, vxsi_launch *launch,
                                vxsi_tracer *tracer);
+
+/* fog.c */
+
+typedef struct vxsi_fog {
+    const vxsi_render_job *job;
+    double extinction;      /* in a unit of the scene, where the field is 1 */
+    const vxsi_scene *heat; /* NULL: no glow */
+    const vxs_array *glow_colors;
+    double hottest;
+} vxsi_fog;
+
+/* Fills in all of a launch's arguments for tracing fog but the tracer. */
+void vxsi_declare_fog(const vxsi_fog *fog, vxsi_launch *launch, vxsi_trace_fog_args *args);
+
+/* The heat is a field of temperatures, or NULL. */
+vxs_status vxsi_render_fog(const vxsi_render_job *job, const vxs_grid *heat);
+
+/* light_cache.c */
+
+/* Does nothing but say so if cached light would be wrong for this fog, or slower than paths. */
+vxs_status vxsi_render_with_cached_light(const vxsi_fog *fog, bool *done);
 
 /* pixels.c */
 

@@ -8,6 +8,7 @@ tests_ops_render_libpictures_la_SOURCES = \
 RENDER_TEST_LIBS = tests/ops/render/libpictures.la $(TEST_LIBS)
 
 RENDER_TESTS = \
+	tests/ops/render_cached_light \
 	tests/ops/render_coloring \
 	tests/ops/render_light \
 	tests/ops/render_slices \
@@ -16,6 +17,8 @@ RENDER_TESTS = \
 check_PROGRAMS += $(RENDER_TESTS)
 TESTS += $(RENDER_TESTS)
 
+tests_ops_render_cached_light_SOURCES = tests/ops/render/cached_light.c
+tests_ops_render_cached_light_LDADD = $(RENDER_TEST_LIBS)
 tests_ops_render_coloring_SOURCES = tests/ops/render/coloring.c
 tests_ops_render_coloring_LDADD = $(RENDER_TEST_LIBS)
 tests_ops_render_light_SOURCES = tests/ops/render/light.c
