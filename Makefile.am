@@ -54,6 +54,7 @@ viewinclude_HEADERS = \
 	include/voxspan/view/block.h \
 	include/voxspan/view/hit.h \
 	include/voxspan/view/layout.h \
+	include/voxspan/view/media.h \
 	include/voxspan/view/numbers.h \
 	include/voxspan/view/ray.h \
 	include/voxspan/view/sample.h \

@@ -1,8 +1,9 @@
 /* Path traces a file's fog on the CPU, under a white sky, by delta tracking. It looks along -z, and
- * DENSITY is the extinction in a world unit where the fog's value is 1.
+ * DENSITY is the extinction in a world unit where the fog's value is 1. Given a grid of
+ * velocities, the fog is blurred by its motion while a shutter is open for a time around its own.
  *
  *     cc -O2 path_tracer.c $(pkg-config --cflags --libs voxspan) -lm -o path_tracer
- *     ./path_tracer IN.vdb GRID DENSITY OUT.png [SIDE]
+ *     ./path_tracer IN.vdb GRID DENSITY OUT.png [SIDE [VELOCITY SHUTTER]]
  */
 #include <voxspan/voxspan.h>
 
@@ -18,7 +19,8 @@ static const double full_turn = 6.283185307179586;
 
 typedef struct scene {
     vxs_view view;
-    double density;
+    vxs_view velocity, bounds; /* only if the shutter is open for some time */
+    double density, shutter;
     double middle[3], radius; /* of a ball around the fog */
 } scene;
 
@@ -46,19 +48,22 @@ static vxs_double3 any_direction(uint64_t *state)
 
 /* Finds where a ray of unit direction next collides. Each segment is taken to be as dense as its
  * majorant, and a collision there is real with the share of that which the true value makes up. */
-static bool collides(const scene *fog, vxs_ray ray, uint64_t *state, double *t)
+static bool collides(const scene *fog, vxs_ray ray, double time, uint64_t *state, double *t)
 {
-    vxs_walk walk;
-    vxs_ray_segment segment;
-    vxs_walk_begin(&walk, &fog->view, ray);
-    while (vxs_walk_next(&walk, &segment)) {
+    vxs_medium medium;
+    vxs_media_segment segment;
+    if (fog->shutter > 0) {
+        vxs_medium_begin_moving(&medium, &fog->bounds, &fog->view, &fog->velocity, ray, time);
+    } else {
+        vxs_medium_begin(&medium, &fog->view, ray);
+    }
+    while (vxs_media_next(&medium, 1, &segment)) {
         for (double along = 0; segment.majorant > 0;) {
             along -= log(1 - uniform(state)) / (fog->density * segment.majorant);
             if (along >= segment.length) {
                 break;
             }
-            vxs_position at = vxs_ray_segment_at(&segment, (float)along);
-            if (uniform(state) * segment.majorant < vxs_sample_trilinear(&walk.accessor, 0, at)) {
+            if (uniform(state) * segment.majorant < vxs_medium_sample(&medium, (float)along)) {
                 *t = segment.t + along;
                 return true;
             }
@@ -68,14 +73,14 @@ static bool collides(const scene *fog, vxs_ray ray, uint64_t *state, double *t)
 }
 
 /* The light that leaves a collision. The sky is brightest overhead, and black underneath. */
-static double scattered_light(const scene *fog, vxs_double3 point, uint64_t *state)
+static double scattered_light(const scene *fog, vxs_double3 point, double time, uint64_t *state)
 {
     double share = 1;
     for (int bounce = 0; bounce < MOST_BOUNCES; bounce++) {
         vxs_ray ray = vxs_ray_of(point, any_direction(state));
         double t = 0;
         share *= albedo;
-        if (!collides(fog, ray, state, &t)) {
+        if (!collides(fog, ray, time, state, &t)) {
             return share * (1 + ray.direction.y);
         }
         point = vxs_ray_at(ray, t);
@@ -83,7 +88,7 @@ static double scattered_light(const scene *fog, vxs_double3 point, uint64_t *sta
     return 0;
 }
 
-/* Alpha is the share of the camera's rays that collide. */
+/* Alpha is the share of the camera's rays that collide. All of a path is at one time. */
 static void trace_pixel(const scene *fog, uint32_t side, uint32_t pixel, uint64_t *state,
                         uint8_t rgba[4])
 {
@@ -97,9 +102,10 @@ static void trace_pixel(const scene *fog, uint32_t side, uint32_t pixel, uint64_
             vxs_double3_of(fog->middle[0] + x, fog->middle[1] + y, fog->middle[2] + fog->radius);
         vxs_ray ray = vxs_ray_of(eye, vxs_double3_of(0, 0, -1));
         double t = 0;
-        if (collides(fog, ray, state, &t)) {
+        double time = ((path + uniform(state)) / PATHS_A_PIXEL - 0.5) * fog->shutter;
+        if (collides(fog, ray, time, state, &t)) {
             collisions++;
-            light += scattered_light(fog, vxs_ray_at(ray, t), state);
+            light += scattered_light(fog, vxs_ray_at(ray, t), time, state);
         }
     }
     double grey = collisions ? fmin(light / collisions, 1) : 0;
@@ -108,7 +114,7 @@ static void trace_pixel(const scene *fog, uint32_t side, uint32_t pixel, uint64_
 }
 
 /* Rays need floats, so a grid of another type is cast. */
-static vxs_grid *read_fog(vxs_device_mesh *device_mesh, const char *path, const char *name)
+static vxs_grid *read_grid(vxs_device_mesh *device_mesh, const char *path, const char *name)
 {
     vxs_file *file = NULL;
     vxs_grid *stored = NULL;
@@ -151,12 +157,23 @@ static void frame(const vxs_grid *grid, scene *fog)
     }
 }
 
+/* The caller's reference goes to the view, which keeps the grid until it is released. */
+static vxs_grid *view_grid(vxs_grid *grid, vxs_view *view)
+{
+    view->struct_size = sizeof *view;
+    check(vxs_grid_acquire_view(grid, 0, NULL, view));
+    vxs_grid_release(grid);
+    return grid;
+}
+
 int main(int argc, char **argv)
 {
-    scene fog = {.density = argc == 5 || argc == 6 ? strtod(argv[3], NULL) : 0};
-    long asked = argc == 6 ? strtol(argv[5], NULL, 10) : 256;
-    if (!(fog.density > 0) || isinf(fog.density) || asked < 1 || asked > VXS_MAX_IMAGE_SIDE) {
-        fputs("usage: path_tracer IN.vdb GRID DENSITY OUT.png [SIDE]\n", stderr);
+    scene fog = {.density = argc == 5 || argc == 6 || argc == 8 ? strtod(argv[3], NULL) : 0,
+                 .shutter = argc == 8 ? strtod(argv[7], NULL) : 0};
+    long asked = argc >= 6 ? strtol(argv[5], NULL, 10) : 256;
+    if (!(fog.density > 0) || isinf(fog.density) || !(fog.shutter >= 0) || asked < 1 ||
+        asked > VXS_MAX_IMAGE_SIDE) {
+        fputs("usage: path_tracer IN.vdb GRID DENSITY OUT.png [SIDE [VELOCITY SHUTTER]]\n", stderr);
         return 2;
     }
     uint32_t side = (uint32_t)asked;
@@ -169,20 +186,25 @@ int main(int argc, char **argv)
                                              .backend = VXS_BACKEND_CPU};
     vxs_device_mesh *device_mesh = NULL;
     check(vxs_device_mesh_create(&options, &device_mesh));
-    vxs_grid *grid = read_fog(device_mesh, argv[1], argv[2]);
-    frame(grid, &fog);
+    vxs_grid *grids[3] = {view_grid(read_grid(device_mesh, argv[1], argv[2]), &fog.view)};
+    if (fog.shutter > 0) {
+        grids[1] = view_grid(read_grid(device_mesh, argv[1], argv[6]), &fog.velocity);
+        check(vxs_grid_motion_bounds(grids[0], grids[1], -fog.shutter / 2, fog.shutter / 2, NULL,
+                                     &grids[2]));
+        view_grid(grids[2], &fog.bounds);
+    }
+    frame(grids[2] ? grids[2] : grids[0], &fog);
 
-    fog.view.struct_size = sizeof fog.view;
-    check(vxs_grid_acquire_view(grid, 0, NULL, &fog.view));
     uint64_t state = 1;
     for (uint32_t pixel = 0; pixel < side * side; pixel++) {
         trace_pixel(&fog, side, pixel, &state, pixels[pixel]);
     }
-    check(vxs_grid_release_view(grid, 0, NULL));
+    for (int i = 0; i < 3 && grids[i]; i++) {
+        check(vxs_grid_release_view(grids[i], 0, NULL));
+    }
     check(vxs_image_write_png(argv[4], side, side, pixels[0]));
 
     free(pixels);
-    vxs_grid_release(grid);
     vxs_device_mesh_release(device_mesh);
     return 0;
 }

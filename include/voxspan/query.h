@@ -40,6 +40,25 @@ typedef struct vxs_ray_options {
 VXS_API vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ray *rays,
                                       const vxs_ray_options *options, vxs_hit *hits);
 
+enum { VXS_MAX_MOTION_VOXELS = 2000 };
+
+typedef struct vxs_motion_bounds_options {
+    size_t struct_size;
+    vxs_progress progress;
+} vxs_motion_bounds_options;
+
+/* Prepares motion blur for vxs_medium_begin_moving. The result is a float grid of tiles, with the
+ * density's transform. No vxs_sample_moved in a tile exceeds the tile's value, at any time from
+ * open to close, and outside the tiles every one is 0.
+ *
+ * The density has one channel and a background of 0. The velocity has three, in world axes and
+ * units, and may be staggered. Both transforms must be affine. The call fails if the velocity could
+ * move a sample by more than VXS_MAX_MOTION_VOXELS of the density's voxels along an axis. */
+VXS_API vxs_status vxs_grid_motion_bounds(const vxs_grid *density, const vxs_grid *velocity,
+                                          double open, double close,
+                                          const vxs_motion_bounds_options *options,
+                                          vxs_grid **bounds);
+
 VXS_END_DECLS
 
 #endif

@@ -21,6 +21,7 @@
 
 #include "view/accessor.h" /* the view, and the value and state of a voxel */
 #include "view/hit.h"      /* the first point at which a ray crosses a surface */
+#include "view/media.h"    /* one walk through several grids, still or in motion */
 #include "view/sample.h"   /* values and gradients between voxels */
 #include "view/space.h"    /* from the world to index space, and back */
 #include "view/walk.h"     /* the segments of a ray, with bounds for delta tracking */

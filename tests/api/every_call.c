@@ -229,6 +229,8 @@ static void reading(void)
     TRY(vxs_grid_cast_rays(FLOATS, 1, NEEDED(&ray),
                            OPTIONS(vxs_ray_options, .memory = MEMORY, .iso = EITHER(0, 1e39)),
                            ROOM));
+    TRY(vxs_grid_motion_bounds(GRID, VECTORS, EITHER(0, 2), 1, OPERATION(vxs_motion_bounds_options),
+                               MADE_GRID));
 }
 
 static void views(void)

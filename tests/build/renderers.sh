@@ -41,6 +41,13 @@ shows "  and a slab hides what Beer and Lambert say" \
 shows "  and thick fog reflects what theory says" \
     'near((p.mean(6)[0] / 255) ** 2.2, 1 - sqrt(0.1) * 1.8501, 0.025) and p.middle[3] == 255' thick.png
 shows "  and is lit from above" 'sum(p[x, 7][0] - p[x, 24][0] for x in range(8, 24)) > 16 * 20' thick.png
+given run fog.vdb --box size=48 voxel=2 --fog --calc 'vec(8, 0, 0)' --rename v --merge -o moving.vdb
+./path_tracer moving.vdb density 40 blurred.png 48 v 1
+# The cube moves by its own side, so its trail is twice as long, and hides as much as it did.
+shows "  and blurs fog along its velocity" \
+    'near(p.area / (sum(p[24, y][3] for y in range(48)) / 255) ** 2, 1, 0.15) and
+     near(sum(p[x, 24][3] > 0 for x in range(48)) / sum(p[24, y][3] > 0 for y in range(48)), 1.9, 0.2)' \
+    blurred.png
 expect "  and names a missing grid" 1 "'smoke'" ./path_tracer fog.vdb smoke 1 out.png
 expect "  and refuses a density of 0" 2 usage ./path_tracer fog.vdb density 0 out.png
 

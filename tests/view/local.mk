@@ -22,3 +22,8 @@ check_PROGRAMS += $(VIEW_TESTS) tests/view/probe
 TESTS += $(VIEW_TESTS) tests/view/compilers.sh tests/view/nanovdb.sh
 EXTRA_DIST += tests/view/compilers.sh tests/view/nanovdb.sh tests/view/nanovdb_judge.cpp \
 	tests/view/user.c
+
+check_PROGRAMS += tests/view/media
+TESTS += tests/view/media
+tests_view_media_LDADD = tests/view/libfields.la $(TEST_LIBS)
+tests_view_media_CPPFLAGS = $(VIEW_CPPFLAGS)

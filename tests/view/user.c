@@ -22,4 +22,11 @@ ENTRY void use_view(vxs_view view, vxs_ray ray, float *results)
         *results++ =
             (float)vxs_accessor_is_active(&walk.accessor, vxs_view_locate(&view, ray.origin).voxel);
     }
+    vxs_medium media[2];
+    vxs_media_segment shared;
+    vxs_medium_begin(&media[0], &view, ray);
+    vxs_medium_begin_moving(&media[1], &view, &view, &view, ray, 0.5);
+    while (vxs_media_next(media, 2, &shared)) {
+        *results++ = vxs_medium_sample(&media[1], shared.length / 2) / shared.majorant;
+    }
 }
