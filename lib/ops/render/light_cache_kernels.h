@@ -226,7 +226,14 @@ typedef struct vxsi_cast_shadows_args {
     float *sun;
 } vxsi_cast_shadows_args;
 
-/* An item is a ray of sunlight, which leaves its transmittance at each node on its way. */
+/* From -1/2 to 1/2, and evenly spread over any run of samples. */
+VXSI_FN double vxsi_wander(uint32_t sample, uint32_t step)
+{
+    return (double)vxsi_fraction(sample * step) - 0.5;
+}
+
+/* An item is a ray of sunlight, which leaves its transmittance at each node on its way. Where rays
+ * are several voxels apart, samples wander across the gap, or a sharp edge would cast streaks. */
 VXSI_ITEM_KERNEL(cast_shadows, const vxsi_cast_shadows_args *args, uint64_t item)
 {
     const vxs_view *view = &args->fog.tracer.view;
@@ -237,11 +244,19 @@ VXSI_ITEM_KERNEL(cast_shadows, const vxsi_cast_shadows_args *args, uint64_t item
     vxs_double3 at =
         vxs_map_to_index(&view->map, vxsi_node_place(&args->places, args->size, (uint32_t)item));
     at = vxsi_add_scaled(at, 0.5, step);
+    double width = args->substeps > 1 ? 1.5 : 0;
+    vxs_double3 across =
+        vxs_map_direction_to_index(&view->map, vxsi_scale(args->places.steps[0], width));
+    vxs_double3 up =
+        vxs_map_direction_to_index(&view->map, vxsi_scale(args->places.steps[1], width));
+    uint32_t sample = 0;
     float left = 1;
     for (uint64_t plane = 0; plane < args->size[2]; plane++) {
         args->sun[plane * args->size[0] * args->size[1] + item] = left;
         for (uint32_t i = 0; i < args->substeps && left > 0; i++) {
-            float value = vxs_sample_trilinear(&accessor, 0, vxs_position_of(at));
+            vxs_double3 point = vxsi_add_scaled(at, vxsi_wander(sample, VXSI_QMC_PIXEL_X), across);
+            point = vxsi_add_scaled(point, vxsi_wander(sample++, VXSI_QMC_PIXEL_Y), up);
+            float value = vxs_sample_trilinear(&accessor, 0, vxs_position_of(point));
             left *=
                 value > 0 ? vxsi_transmittance(vxsi_extinction_of(&args->fog, value) * length) : 1;
             left = left > 1e-4F ? left : 0;
