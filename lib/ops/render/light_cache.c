@@ -55,7 +55,7 @@ typedef struct lattice {
 typedef struct plan {
     const vxsi_fog *fog;
     lattice sun, rough, smooth;
-    double effort; /* 1 at 16 samples */
+    double effort; /* multiplies the paths and rays of a node */
     double longest_step;
 } plan;
 
@@ -147,6 +147,13 @@ static bool sees_enough(const vxsi_render_job *job, double spacing)
     return pixel * VXSI_MAX(job->options.width, job->options.height) > 8 * spacing;
 }
 
+/* Fog with one density throughout has a hard edge, where light changes fastest. */
+static double gather_depth(const vxsi_field_summary *summary)
+{
+    double evenness = summary->voxels / fmax(summary->occupied, 1);
+    return GATHER_DEPTH * (1 - fmin(fmax(2.5 * (evenness - 0.75), 0), 0.5));
+}
+
 /* Returns whether the lattices are fine enough, and cheaper than paths. */
 static bool plan_lattices(const vxsi_fog *fog, plan *planned)
 {
@@ -157,7 +164,8 @@ static bool plan_lattices(const vxsi_fog *fog, plan *planned)
     double volume = framing->summary.occupied * voxel[0] * voxel[1] * voxel[2];
     double extinction = fog->extinction * framing->summary.typical;
     double thickness = cbrt(framing->summary.voxels * voxel[0] * voxel[1] * voxel[2]);
-    double widest = fmin(GATHER_DEPTH / extinction, thickness / FEWEST_NODES_ACROSS);
+    double widest =
+        fmin(gather_depth(&framing->summary) / extinction, thickness / FEWEST_NODES_ACROSS);
     double effort = sqrt(job->options.samples / 16.0);
     double pixels = effort * job->options.width * job->options.height;
     double spacing = fmin(cbrt(volume * PIXELS_A_NODE / pixels), 0.9 * widest);
@@ -165,9 +173,12 @@ static bool plan_lattices(const vxsi_fog *fog, plan *planned)
         return false;
     }
     frame box = box_of_fog(framing);
-    *planned = (plan){.fog = fog, .effort = effort};
+    *planned = (plan){.fog = fog};
     planned->smooth = lattice_in(box, fmax(spacing, 0.25), fmin(2 * pixels, MOST_DIFFUSE_NODES));
     spacing = planned->smooth.spacing;
+    /* Where thickness has called for many nodes, a pixel averages more of them. */
+    bool is_crowded = volume * PIXELS_A_NODE > 4 * pixels * spacing * spacing * spacing;
+    planned->effort = ceil(effort) / (is_crowded ? 2 : 1);
     planned->rough = (lattice){box, ROUGH_SPACING * spacing};
     planned->sun = lattice_in(box_along_sunlight(&box, framing->lights.sun), fmin(0.7, spacing / 2),
                               fmin(SUN_NODES_A_PIXEL * pixels, MOST_SUN_NODES));
@@ -244,8 +255,7 @@ static vxs_status light_nodes(const plan *planned, VXSI_VARIANT(vxsi_light_nodes
                                       vxsi_scene_shares(planned->fog->job->scene, nodes.count),
                                       sizeof(vxsi_diffuse_light), &own));
     vxsi_light_nodes_args args = {
-        .lit.rays =
-            (uint32_t)((light.diffuse ? RAYS_A_NODE : PATHS_A_NODE) * ceil(planned->effort)),
+        .lit.rays = (uint32_t)((light.diffuse ? RAYS_A_NODE : PATHS_A_NODE) * planned->effort),
         .places = places_of(filled),
         .size = {nodes.size[0], nodes.size[1]},
         .reach = reach_of(planned, filled)};
