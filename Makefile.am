@@ -92,6 +92,7 @@ include build-aux/cuda.mk
 include lib/local.mk
 include lib/mpi/local.mk
 include tools/local.mk
+include python/local.mk
 include samples/local.mk
 include tests/local.mk
 include tests/api/local.mk

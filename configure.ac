@@ -38,6 +38,8 @@ VXS_CUDA
 VXS_NCCL
 VXS_MPI
 VXS_PYTHON_OPENVDB
+AC_ARG_VAR([PYTHON], [the Python that builds and tests the package])
+AC_SUBST([PYTHON], [${PYTHON:-${PYTHON_OPENVDB:-python3}}])
 
 AC_CONFIG_FILES([Makefile voxspan.pc lib/mpi/voxspan-mpi.pc])
 AC_OUTPUT

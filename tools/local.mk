@@ -1,7 +1,7 @@
 # The command, built as tools/voxspan.
 
 bin_PROGRAMS += tools/voxspan
-tools_voxspan_LDADD = libvoxspan.la -lm
+tools_voxspan_LDADD = tools/libsteps.la libvoxspan.la -lm
 if HAVE_MPI
 tools_voxspan_LDADD += libvoxspan-mpi.la
 endif
@@ -41,6 +41,12 @@ tools_voxspan_SOURCES = \
 	tools/commands/machine_check.c \
 	tools/commands/machine_check.h \
 	tools/commands/run.c \
+	tools/main.c
+
+# The steps, which the Python package runs too.
+
+noinst_LTLIBRARIES = tools/libsteps.la
+tools_libsteps_la_SOURCES = \
 	tools/common/allocate.c \
 	tools/common/allocate.h \
 	tools/common/arguments.c \
@@ -77,7 +83,6 @@ tools_voxspan_SOURCES = \
 	tools/grids/point_grid.h \
 	tools/grids/summary.c \
 	tools/grids/summary.h \
-	tools/main.c \
 	tools/pipeline/advice.c \
 	tools/pipeline/advice.h \
 	tools/pipeline/clouds.c \

@@ -277,6 +277,27 @@ bool transcript_print(transcript *held)
     return flush_results();
 }
 
+char *transcript_take(transcript *held, size_t *size)
+{
+    char *text = NULL;
+    FILE *stream = open_memstream(&text, size);
+    for (const held_line *line = held->first; stream && line; line = line->next) {
+        fprintf(stream, "%c%s%c", line->role == MESSAGE ? "dnweu"[line->kind] : 'r', line->text, 0);
+    }
+    if (!stream || fclose(stream) != 0) {
+        die_of_no_memory();
+    }
+    transcript_discard(held);
+    return text;
+}
+
+void console_note_failure(vxs_status status)
+{
+    if (holding) {
+        holding->status = status;
+    }
+}
+
 void transcript_discard(transcript *held)
 {
     for (held_line *line = held->first, *next = NULL; line; line = next) {

@@ -28,6 +28,7 @@ void console_end_frame(bool is_last);
 typedef struct transcript {
     struct held_line *first, *last;
     bool has_error;
+    vxs_status status; /* of the library's latest failure, if it had one */
 } transcript;
 
 /* From now on the calling thread prints nothing, and adds to the transcript. NULL ends that. Only
@@ -37,6 +38,10 @@ void console_hold(transcript *into);
 /* Both leave it empty. Printing fails as flush_results does. */
 bool transcript_print(transcript *held);
 void transcript_discard(transcript *held);
+
+/* Its lines as one text for you to free. Each begins with a letter for its kind, from "dnweu" for a
+ * message or 'r' for results, and ends in a zero. The transcript is left empty. */
+char *transcript_take(transcript *held, size_t *size);
 
 /* Whether an error has been printed. A signal handler may ask. */
 bool console_has_failed(void);
@@ -79,10 +84,21 @@ void print_library_warning(void *user, const char *message);
 #define FAIL(...) (print_message(MESSAGE_ERROR, __VA_ARGS__), false)
 #define BAD_USAGE(...) (print_message(MESSAGE_USAGE, __VA_ARGS__), false)
 
+void console_note_failure(vxs_status status);
+
+/* Whether the status is VXS_OK. Any other is noted in the thread's transcript. */
+static inline bool is_ok(vxs_status status)
+{
+    if (status != VXS_OK) {
+        console_note_failure(status);
+    }
+    return status == VXS_OK;
+}
+
 /* Whether a library call succeeded. */
 static inline bool succeeded(vxs_status status)
 {
-    return status == VXS_OK || FAIL("%s", vxs_last_error());
+    return is_ok(status) || FAIL("%s", vxs_last_error());
 }
 
 /* 0 for success, else EXIT_USAGE after bad usage, else the failure status, which starts as 1. */

@@ -16,6 +16,7 @@ static atomic_bool writing_file;
 
 static _Thread_local bool (*thread_must_stop)(void *context);
 static _Thread_local void *thread_context;
+static _Thread_local double thread_fraction;
 
 static void die_of(int number)
 {
@@ -66,6 +67,12 @@ void cancel_thread_if(bool (*test)(void *context), void *context)
 {
     thread_must_stop = test;
     thread_context = context;
+    thread_fraction = 0;
+}
+
+double thread_progress(void)
+{
+    return thread_fraction;
 }
 
 bool is_interrupted(void)
@@ -76,6 +83,7 @@ bool is_interrupted(void)
 static bool report_progress(void *user, double fraction)
 {
     (void)user;
+    thread_fraction = fraction;
     draw_progress_bar(fraction);
     return !is_interrupted();
 }

@@ -16,6 +16,9 @@ vxs_progress cancellable_progress(void);
 /* The calling thread's work is also cancelled once the test, if any, holds. */
 void cancel_thread_if(bool (*test)(void *context), void *context);
 
+/* The fraction that the library last reported on this thread. */
+double thread_progress(void);
+
 bool is_interrupted(void);
 
 /* Fails after a signal. */

@@ -84,7 +84,7 @@ static int open_descriptor(const char *path, bool only_peeks)
 static bool open_file(const char *path, const char *format, input_file *input)
 {
     if (!format && !is_input_stream(path)) {
-        return vxs_file_open(path, &input->file) == VXS_OK ||
+        return is_ok(vxs_file_open(path, &input->file)) ||
                FAIL("%s%s", vxs_last_error(), access(path, F_OK) ? advise_on_numbering(path) : "");
     }
     int descriptor = open_descriptor(path, false);

@@ -77,7 +77,9 @@ bool load_field(const step *self, const item *top, vxs_grid **field)
     if (!path && !step_value(self, self->type->field->grid)->given) {
         return true;
     }
-    bool ok = path ? field_from_file(self, path, field) : field_from_item(self, top, field);
+    *field = vxs_grid_retain(self->given_field);
+    bool ok =
+        *field || (path ? field_from_file(self, path, field) : field_from_item(self, top, field));
     if (ok && describe_grid(*field).type != VXS_TYPE_FLOAT) {
         vxs_grid *stored = *field;
         ok = succeeded(vxs_grid_cast(stored, VXS_TYPE_FLOAT, CANCELLABLE(vxs_cast_options), field));

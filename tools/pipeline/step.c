@@ -28,7 +28,7 @@ bool check_not_both(const step *self, const char *first, const char *second)
 
 bool succeeded_on(const vxs_grid *grid, vxs_status status)
 {
-    return status == VXS_OK || FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
+    return is_ok(status) || FAIL("grid '%s': %s", describe_grid(grid).name, vxs_last_error());
 }
 
 bool inherits_voxel(const step *self)
@@ -141,12 +141,12 @@ static bool act_on_grids(const step *self, const vxs_grid *const *grids, size_t 
 {
     const char *name = describe_grid(grids[0]).name;
     if (count == 2) {
-        return self->type->on_pair(self, grids[0], grids[1], result) == VXS_OK ||
+        return is_ok(self->type->on_pair(self, grids[0], grids[1], result)) ||
                FAIL("grids '%s' and '%s': %s", name, describe_grid(grids[1]).name,
                     vxs_last_error());
     }
     return count == 1 ? succeeded_on(grids[0], self->type->on_grid(self, grids[0], result))
-                      : self->type->on_all(self, grids, count, result) == VXS_OK ||
+                      : is_ok(self->type->on_all(self, grids, count, result)) ||
                             FAIL("grid '%s' and %zu others: %s", name, count - 1, vxs_last_error());
 }
 

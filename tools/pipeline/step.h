@@ -16,6 +16,7 @@ typedef struct step {
     arguments arguments;
     vxs_device_mesh *device_mesh; /* NULL until the step runs */
     vxs_grid *field; /* for on_grid and its requirement: what the type's field keys name, or NULL */
+    const vxs_grid *given_field; /* if not NULL, it is that field, whatever the keys name */
     const item *top; /* while report or on_item runs on grids: all of them, chosen or not */
     frame_run *run;  /* under --frames, once the step may run; else NULL */
     int64_t frame;

@@ -1,0 +1,38 @@
+# The Python package. `make python-package` assembles it in python/package/voxspan.
+
+PYTHON_MODULES = $(sort $(wildcard $(srcdir)/python/voxspan/*.py)) $(srcdir)/python/voxspan/py.typed
+PYTHON_PACKAGE = python/package/voxspan
+PYTHON_LIBRARY = $(PYTHON_PACKAGE)/libvoxspan-python.so
+
+EXTRA_LTLIBRARIES = python/libnative.la
+python_libnative_la_SOURCES = \
+	python/native/calls.c \
+	python/native/native.h \
+	python/native/table.c
+
+# One file holds the library, the steps and their entry points, so nothing else need be installed.
+$(PYTHON_LIBRARY): python/libnative.la tools/libsteps.la libvoxspan.la $(PYTHON_MPI_LIBRARY)
+	$(AM_V_CCLD)$(MKDIR_P) $(@D) && $(CC) $(AM_CFLAGS) $(CFLAGS) $(LDFLAGS) -shared -o $@ \
+		-Wl,-Bsymbolic,--no-undefined,--whole-archive python/.libs/libnative.a .libs/libvoxspan.a \
+		-Wl,--no-whole-archive tools/.libs/libsteps.a $(PYTHON_MPI_LIBS) $(LIBS) -lm
+
+if HAVE_MPI
+PYTHON_MPI_LIBRARY = libvoxspan-mpi.la
+PYTHON_MPI_LIBS = .libs/libvoxspan-mpi.a $(MPI_LIBS)
+endif
+
+$(PYTHON_PACKAGE)/_steps.py: python/generate_steps.py $(PYTHON_LIBRARY)
+	$(AM_V_GEN)$(PYTHON) $< $(PYTHON_LIBRARY) >$@.tmp && mv $@.tmp $@
+
+python-package: $(PYTHON_PACKAGE)/_steps.py
+	$(AM_V_at)cp -pf $(PYTHON_MODULES) $(PYTHON_PACKAGE)
+
+clean-python:
+	rm -rf python/package
+
+clean-local: clean-python
+
+.PHONY: python-package clean-python
+
+CLEANFILES += python/libnative.la
+EXTRA_DIST += python/generate_steps.py $(PYTHON_MODULES:$(srcdir)/%=%)

@@ -1,0 +1,55 @@
+"""Where the work is done."""
+
+import threading
+from typing import Literal
+
+from . import _errors, _native
+from ._held import Held
+from ._words import word_of
+
+
+class Devices(Held):
+    """The CPU, or one or more GPUs. Items that are used together must be on the same Devices."""
+
+    __slots__ = ()
+
+    def __init__(self, devices: str | None = None, *, split: int | None = None, threads: int | None = None,
+                 memory: Literal["auto", "peer", "managed"] | None = None, p2p: bool = True,
+                 max_memory: int | str | None = None, device_memory: int | str | None = None) -> None:
+        """Starts the devices. The arguments are the command's global options.
+
+        Args:
+            devices: "cpu", "cuda", or some GPUs as in "cuda:0,2". By default VOXSPAN_DEVICES says, or else it
+                is every GPU if there is one.
+            split: logical devices for each physical one.
+            threads: CPU threads.
+            memory: how GPUs share a grid.
+            p2p: whether GPUs may read each other's memory.
+            max_memory: bytes, or a size such as "8G", beyond which work is refused.
+            device_memory: each GPU's limit; the excess stays in host memory.
+        """
+        options = {"devices": devices, "split": split, "threads": threads, "memory": memory,
+                   "max-memory": max_memory, "device-memory": device_memory}
+        words = "".join(f"--{key}={word_of(value)}\0" for key, value in options.items() if value is not None)
+        encoded = (words + "--no-p2p\0" * (not p2p)).encode()
+        super().__init__(_native.start(encoded, len(encoded), None))
+        _errors.hear(self._result)
+
+
+_default: Devices | None = None
+_lock = threading.Lock()
+
+
+def default_devices() -> Devices:
+    """The devices of calls that name none. They start when they are first needed."""
+    global _default
+    with _lock:
+        if _default is None:
+            _default = Devices()
+        return _default
+
+
+def set_default_devices(devices: Devices | None) -> None:
+    """Items that exist stay where they are. None goes back to the automatic choice."""
+    global _default
+    _default = devices
