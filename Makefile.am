@@ -33,6 +33,7 @@ pkginclude_HEADERS = \
 	include/voxspan/nanovdb.h \
 	include/voxspan/operators.h \
 	include/voxspan/point_grids.h \
+	include/voxspan/quantize.h \
 	include/voxspan/query.h \
 	include/voxspan/read.h \
 	include/voxspan/render.h \
@@ -52,6 +53,9 @@ viewincludedir = $(pkgincludedir)/view
 viewinclude_HEADERS = \
 	include/voxspan/view/accessor.h \
 	include/voxspan/view/block.h \
+	include/voxspan/view/codes.h \
+	include/voxspan/view/compact.h \
+	include/voxspan/view/corners.h \
 	include/voxspan/view/hit.h \
 	include/voxspan/view/layout.h \
 	include/voxspan/view/media.h \

@@ -128,7 +128,7 @@ typedef struct vxs_cast_options {
 /* Converts each element to another numeric type. Integers round toward zero and saturate, with NaN
  * as 0; floats overflow to infinity; a bool is true unless the element is 0. A level set that
  * becomes integers or bools loses its class. A mask keeps only the active states, in one channel,
- * and has no class. */
+ * and has no class. The result is never quantised. */
 VXS_API vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type,
                                  const vxs_cast_options *options, vxs_grid **result);
 
@@ -150,9 +150,9 @@ VXS_API vxs_status vxs_grid_validate(const vxs_grid *grid);
  *
  * On a GPU, work queued on stream (a CUstream of that GPU) after this call sees the finished grid.
  * The device must be able to read every segment. The view keeps the grid alive. The first view of a
- * float grid builds acceleration data for rays: 8 bytes per leaf on each device. For a level set it
- * is 24 bytes, plus 64 on the device that owns the leaf, and the call blocks until the devices
- * finish. */
+ * grid that can be sampled builds acceleration data for rays: 8 bytes per leaf on each device. For
+ * a level set it is 24 bytes, plus 64 on the device that owns the leaf, and the call blocks until
+ * the devices finish. */
 VXS_API vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *stream,
                                          vxs_view *view);
 

@@ -62,6 +62,9 @@ typedef struct vxs_read_options {
      * that vxs_grid_clip would make of the whole, but little outside the box is decoded. So the
      * checksum of an .nvdb grid's nodes, which covers them all, may go unchecked. */
     const vxs_length *min, *max;
+    /* Values stay as small as the file has them: a quantised .nvdb grid stays quantised, with the
+     * widest codes that any of its leaves has, and half storage in .vdb gives the type half. */
+    bool compact;
 } vxs_read_options;
 
 /* Fails unless the path's extension names a format that this build can read with these options. */

@@ -38,6 +38,7 @@ typedef struct vxs_from_nanovdb_options {
     void *stream;
     size_t position; /* among concatenated grids. Each channel of an index grid counts as one */
     bool ignore_checksum;
+    bool compact; /* a quantised grid stays so, as with vxs_read_options */
 } vxs_from_nanovdb_options;
 
 /* A grid from a buffer, which need not be trusted: a damaged one is VXS_ERROR_FORMAT. */

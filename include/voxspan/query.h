@@ -21,9 +21,10 @@ typedef struct vxs_sample_options {
     bool in_index_space; /* points and gradients are in index space */
 } vxs_sample_options;
 
-/* Samples a float grid of up to three channels, staggered or not. Each point gets one float per
- * channel in values, and one gradient per channel in gradients. Either output may be NULL. A point
- * that is not finite, or is beyond the 32-bit coordinates, gets the background. */
+/* Samples a grid of floats or halves, quantised or not, with up to three channels, staggered or
+ * not. Each point gets one float per channel in values, and one gradient per channel in gradients.
+ * Either output may be NULL. A point that is not finite, or is beyond the 32-bit coordinates, gets
+ * the background. */
 VXS_API vxs_status vxs_grid_sample(const vxs_grid *grid, uint64_t count, const void *points,
                                    const vxs_sample_options *options, float *values,
                                    vxs_float3 *gradients);
@@ -35,7 +36,7 @@ typedef struct vxs_ray_options {
     double iso;
 } vxs_ray_options;
 
-/* vxs_ray_hit for each ray, through a float grid of one channel with an affine transform. It is
+/* vxs_ray_hit for each ray, through such a grid of one channel with an affine transform. It is
  * fastest when neighbouring rays in the array are coherent. */
 VXS_API vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ray *rays,
                                       const vxs_ray_options *options, vxs_hit *hits);

@@ -22,6 +22,7 @@
 #include <voxspan/nanovdb.h>
 #include <voxspan/operators.h>
 #include <voxspan/point_grids.h>
+#include <voxspan/quantize.h>
 #include <voxspan/query.h>
 #include <voxspan/read.h>
 #include <voxspan/render.h>

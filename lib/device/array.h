@@ -17,6 +17,7 @@ struct vxs_array {
     vxsi_shares shares;
     vxsi_piece *borrowed; /* holds the pieces, if the memory is the caller's */
     bool exposed;         /* the application has had a pointer into it */
+    const char *refusal;  /* if not NULL, why no launch may use it */
     vxsi_piece *pieces[]; /* NULL where the share is 0; then the table of the shares, if any */
 };
 

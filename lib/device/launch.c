@@ -15,8 +15,16 @@ typedef struct uses {
     vxsi_access accesses[MAX_USES];
 } uses;
 
+static void check_usable(vxsi_launch *launch, const vxs_array *array)
+{
+    if (array && array->refusal) {
+        launch->status = VXSI_FAIL(VXS_ERROR_ARGUMENT, "%s", array->refusal);
+    }
+}
+
 static void declare(vxsi_launch *launch, vxsi_binding binding)
 {
+    check_usable(launch, binding.array);
     if (launch->binding_count < VXSI_MAX_BINDINGS) {
         launch->bindings[launch->binding_count++] = binding;
     } else {
@@ -190,6 +198,9 @@ static vxs_status queue(vxsi_launch *launch, vxs_array **ghosts)
 
 vxs_status vxsi_run(vxsi_launch *launch)
 {
+    for (size_t i = 0; i < launch->listed.count; i++) {
+        check_usable(launch, launch->listed.arrays[i]);
+    }
     VXSI_TRY(launch->status);
     VXSI_TRY(vxsi_poll());
     vxs_array *ghosts[VXSI_MAX_BINDINGS] = {NULL};

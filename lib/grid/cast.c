@@ -2,6 +2,7 @@
 #include "base/options.h"
 #include "grid/grid.h"
 #include "grid/leaves_kernels.h"
+#include "grid/quantize.h"
 
 /* Casts an array of tiles or of whole leaves. */
 static vxs_status cast_array(const vxs_array *from, vxs_type from_type, vxs_array *to,
@@ -62,11 +63,16 @@ vxs_status vxs_grid_cast(const vxs_grid *grid, vxs_type type, const vxs_cast_opt
                          vxs_grid **result)
 {
     VXSI_CLEAR_OUTPUT(result);
-    VXSI_ENTER_GRID(grid);
+    VXSI_ENTER_ANY_GRID(grid);
     VXSI_START(vxs_cast_options, ours, options);
     const vxs_grid_desc *from = grid->desc;
     VXSI_REQUIRE(vxs_type_info_of(type) && type != VXS_TYPE_BYTES && from->type != VXS_TYPE_BYTES,
                  "only numeric types can be cast");
+    VXSI_OWNED(vxs_grid) decoded = NULL;
+    if (grid->codes.width && type != VXS_TYPE_MASK) {
+        VXSI_TRY(vxsi_dequantize(grid, &decoded));
+        grid = decoded;
+    }
     if (type == from->type) {
         return vxsi_grid_deliver(keep_type(grid, result), &ours.progress, result);
     }

@@ -68,6 +68,7 @@ vxs_status vxs_grid_copy(const vxs_grid *grid, vxs_device_mesh *device_mesh,
     if (device_mesh == grid->topology->devices) {
         return vxsi_grid_deliver(vxsi_grid_unchanged(grid, result), &ours.progress, result);
     }
+    VXSI_TRY(vxsi_require_unquantized(grid));
     VXSI_OWNED(vxs_draft) draft = NULL;
     VXSI_TRY(copy_topology(grid, device_mesh, &draft));
     VXSI_TRY(copy_values(grid, draft, &ours.progress));

@@ -39,6 +39,11 @@ void vxsi_grid_share_channels(vxs_grid *grid, const vxs_grid *source)
         grid->channels[c].leaves = vxsi_array_retain(source->channels[c].leaves);
         grid->channels[c].tiles = vxsi_array_retain(source->channels[c].tiles);
     }
+    grid->codes = source->codes;
+    for (uint32_t c = 0; source->codes.width && c < source->desc->channels; c++) {
+        vxsi_array_retain(source->codes.leaves[c]);
+        vxsi_array_retain(source->codes.scales[c]);
+    }
 }
 
 int vxsi_grid_compare_storage(const vxs_grid *a, const vxs_grid *b)
@@ -86,6 +91,10 @@ void vxs_grid_release(vxs_grid *grid)
         for (uint32_t c = 0; c < grid->desc->channels; c++) {
             vxs_array_release(grid->channels[c].leaves);
             vxs_array_release(grid->channels[c].tiles);
+        }
+        for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
+            vxs_array_release(grid->codes.leaves[c]);
+            vxs_array_release(grid->codes.scales[c]);
         }
         if (grid->cache) {
             grid->release_cache(grid->cache);
@@ -197,7 +206,7 @@ vxs_status vxsi_require_float(const vxs_grid *grid, const char *operation)
 {
     VXSI_REQUIRE(grid->desc->type == VXS_TYPE_FLOAT,
                  "%s needs a grid of floats; cast this one first", operation);
-    return VXS_OK;
+    return vxsi_require_unquantized(grid);
 }
 
 vxs_device_mesh *vxs_grid_device_mesh(const vxs_grid *grid)
@@ -245,5 +254,5 @@ vxs_status vxsi_require_field(const vxs_grid *grid, const vxs_grid *other, uint3
                  channels == 1 ? "one channel" : "three channels");
     VXSI_REQUIRE(other->desc->transform->kind == VXS_TRANSFORM_AFFINE,
                  "%s is a frustum; resample it first", role);
-    return VXS_OK;
+    return vxsi_require_unquantized(other);
 }

@@ -6,6 +6,14 @@
 #include "grid/desc.h"
 #include "grid/reach.h"
 
+/* What a quantised grid has in place of its channels' leaves; see quantize.c. */
+typedef struct vxsi_codes {
+    uint32_t width; /* log2 of a code's bits, or 0 if the grid is not quantised */
+    bool restores_inside;
+    vxs_array *leaves[VXS_VIEW_CHANNELS];
+    vxs_array *scales[VXS_VIEW_CHANNELS]; /* replicas: the leaves', then the tiles' */
+} vxsi_codes;
+
 struct vxs_grid {
     uint32_t references;
     uint32_t open_views; /* each holds one of the references */
@@ -13,6 +21,7 @@ struct vxs_grid {
     vxsi_desc *described;
     const vxs_grid_desc *desc; /* inside described */
     vxsi_channel channels[VXS_MAX_CHANNELS];
+    vxsi_codes codes;
     /* What a later layer has computed from the grid and keeps with it. Guarded by the lock. */
     void *cache;
     void (*release_cache)(void *cache);
@@ -22,10 +31,17 @@ struct vxs_grid {
 
 VXSI_DEFINE_OWNED(vxs_grid, vxs_grid_release)
 
-/* Begins a public call on a grid. */
-#define VXSI_ENTER_GRID(grid)                                                                      \
+/* Begins a public call on a grid, which may be quantised. */
+#define VXSI_ENTER_ANY_GRID(grid)                                                                  \
     VXSI_REQUIRE_POINTER(grid);                                                                    \
     VXSI_ENTER((grid)->topology->devices)
+
+/* The same for a call that reads the channels' leaves. */
+#define VXSI_ENTER_GRID(grid)                                                                      \
+    VXSI_ENTER_ANY_GRID(grid);                                                                     \
+    VXSI_TRY(vxsi_require_unquantized(grid))
+
+vxs_status vxsi_require_unquantized(const vxs_grid *grid);
 
 /* Of a float grid's first channel. */
 static inline float vxsi_background_of(const vxs_grid *grid)

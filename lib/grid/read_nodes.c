@@ -10,7 +10,7 @@
 vxs_status vxs_grid_read_leaves(const vxs_grid *grid, uint64_t first, uint64_t count,
                                 vxs_coord *origins, vxs_mask *masks)
 {
-    VXSI_ENTER_GRID(grid);
+    VXSI_ENTER_ANY_GRID(grid);
     const vxsi_topology *topology = grid->topology;
     VXSI_TRY(vxsi_check_run(topology->origins, first, count, grid, VXS_MEMORY_HOST));
     VXSI_TRY(vxsi_array_get(topology->origins, first, origins ? count : 0,
@@ -106,7 +106,7 @@ vxs_status vxs_grid_read_tiles(const vxs_grid *grid, uint64_t capacity, vxs_tile
                                void *values, uint64_t *count)
 {
     VXSI_REQUIRE_POINTER(count);
-    VXSI_ENTER_GRID(grid);
+    VXSI_ENTER_ANY_GRID(grid);
     VXSI_OWNED(vxsi_host_index) host = NULL;
     VXSI_TRY(vxsi_host_index_create(grid->topology, &host));
     VXSI_FREED tile_run *runs = NULL;

@@ -2,6 +2,7 @@
 #include "base/float_mode.h"
 #include "base/watch.h"
 #include "device/cluster.h"
+#include "grid/grid.h"
 #include "io/dense/facts.h"
 #include "io/format.h"
 #include "io/message.h"
@@ -148,7 +149,7 @@ static vxs_status check_entry(const vxsi_format *format, const content *what, si
                  format->extension);
     VXSI_REQUIRE(!cloud || !vxsi_triangle_count(cloud),
                  "entry %zu has triangles, which a point grid cannot hold", position);
-    return VXS_OK;
+    return has_grid ? vxsi_require_unquantized(what->grids[position]) : VXS_OK;
 }
 
 /* NULL if there is nothing to write. */

@@ -1,19 +1,10 @@
-/* IEEE 754 binary16, in integer arithmetic. */
+/* IEEE 754 binary16, in integer arithmetic. The way back, vxsi_half_to_float, is view.h's. */
 #ifndef VXSI_KERNEL_HALF_H
 #define VXSI_KERNEL_HALF_H
 
 #include "kernel/math.h"
 
-VXSI_FN float vxsi_half_to_float(uint16_t half)
-{
-    uint32_t sign = (uint32_t)(half & 0x8000U) << 16;
-    uint32_t magnitude = half & 0x7fffU;
-    if (magnitude < 0x0400U) {
-        return vxsi_bits_float(sign | vxsi_float_bits((float)magnitude * 0x1p-24F));
-    }
-    uint32_t rebias = magnitude >= 0x7c00U ? 224U : 112U;
-    return vxsi_bits_float(sign | ((magnitude << 13) + (rebias << 23)));
-}
+#include <voxspan/view/codes.h>
 
 /* Rounds to nearest, ties to even, and overflows to infinity. */
 VXSI_FN uint16_t vxsi_float_to_half(float value)

@@ -241,6 +241,10 @@ static void views(void)
     TRY(vxs_grid_release_view(GRID, AMONG(0), NULL));
     CHECK_ERROR(vxs_grid_release_view(fog, 0, NULL), VXS_ERROR_ARGUMENT, "no view");
 
+    vxs_grid *codes = MAKE_GRID(vxs_grid_quantize, fog, VXS_QUANTIZE_8, NULL);
+    CHECK_EQUAL(vxs_grid_quantization(codes), VXS_QUANTIZE_8);
+    CHECK_EQUAL(vxs_grid_quantization(NULL), VXS_QUANTIZE_NONE);
+
     CHECK(view.is_float);
     CHECK_OK(vxs_grid_acquire_view(integers, 0, NULL, &view));
     CHECK_OK(vxs_grid_release_view(integers, 0, NULL));
@@ -260,6 +264,8 @@ static void operate_on_grids(void)
                          MADE_GRID));
     TRY(vxs_grid_copy(NEEDED(foreign_ball), CPU, OPERATION(vxs_copy_options), MADE_GRID));
     TRY(vxs_grid_cast(GRID, AMONG(VXS_TYPE_HALF), OPERATION(vxs_cast_options), MADE_GRID));
+    TRY(vxs_grid_quantize(FLOATS, AMONG(VXS_QUANTIZE_8), OPERATION(vxs_quantize_options),
+                          MADE_GRID));
 
 #define FILTER                                                                                     \
     OPERATION_WITH(vxs_filter_options, .edge = AMONG(VXS_EDGE_BACKGROUND),                         \

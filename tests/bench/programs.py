@@ -59,7 +59,8 @@ AGREEMENT: dict[str, tuple[str, float]] = {
     ),
     **dict.fromkeys("curvature offset union sdf mesh solids".split(), ("volume", 5e-3)),
     "weno5": ("rms", 1e-2),  # NanoVDB's weights have another epsilon
-    "sample": ("rms", 2e-2),  # at other random points
+    "sample": ("rms", 2e-2),  # at other random points, if the grid has active tiles
+    "sample-8": ("rms", 1e-5),
     "rays": ("hits", 2e-2),  # NanoVDB's are to the nearest voxel
     "enright": ("volume", 0.35),  # OpenVDB loses a quarter at 128^3
     # OpenVDB's mean stays within the active set, and it shrinks without a filter.

@@ -8,7 +8,7 @@ import subjects
 from programs import Record, Timing, Voxspan, time_peer
 from subjects import Subject
 
-NANOVDB_CASES = ("stencil7", "weno5", "sample", "rays")
+NANOVDB_CASES = ("stencil7", "weno5", "sample", "sample-8", "rays")
 
 
 @dataclass
@@ -58,6 +58,10 @@ class Bench:
             codec = "codec=none" if program == self.nanovdb else "codec=blosc"
             self.fastest.run("run", *subject.steps, "-o", grid, codec)
             keys = [f"grid={grid}", f"threads={self.threads}"]
+            if "sample-8" in new:
+                fog = self.folder / "fog8.nvdb"
+                self.fastest.run("run", *subject.steps, "--fog", "-o", fog, "quantize=8")
+                keys.append(f"fog8={fog}")
             if "sdf" in new and subject.mesh:
                 keys.append(f"mesh={subject.mesh()}")
             for record in new.values():

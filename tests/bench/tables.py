@@ -21,7 +21,7 @@ from subjects import Subject
 Rows = Iterator[list[str]]
 
 MIB = 1 << 20
-LARGE = "stencil7 weno5 build dilate sample rays".split()
+LARGE = "stencil7 weno5 build dilate sample sample-8 rays".split()
 MEDIUM = "sdf blur curvature offset union mesh".split()
 PROJECTED = "smooth offset blur curvature mesh union dilate".split()
 FILES = ["read", "write"]

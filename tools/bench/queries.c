@@ -4,6 +4,7 @@
 #include "../common/console.h"
 
 #include <math.h>
+#include <voxspan/quantize.h>
 #include <voxspan/query.h>
 #include <voxspan/read.h>
 
@@ -57,6 +58,38 @@ static bool prepare_samples(trial *self)
     return upload(self, count, points, sizeof *points, sizeof(float)) && ok;
 }
 
+/* The input becomes the level set's fog, in halves if bits is VXS_QUANTIZE_NONE. The fog's floats
+ * stay for the check. */
+static bool prepare_compact(trial *self, vxs_quantize bits)
+{
+    vxs_grid_release(self->input);
+    self->input = NULL;
+    return succeeded(vxs_level_set_to_fog(self->inputs->grid, NULL, &self->second_input)) &&
+           succeeded(bits ? vxs_grid_quantize(self->second_input, bits, NULL, &self->input)
+                          : vxs_grid_cast(self->second_input, VXS_TYPE_HALF, NULL, &self->input)) &&
+           prepare_samples(self);
+}
+
+static bool prepare_halves(trial *self)
+{
+    return prepare_compact(self, VXS_QUANTIZE_NONE);
+}
+
+static bool prepare_16_bits(trial *self)
+{
+    return prepare_compact(self, VXS_QUANTIZE_16);
+}
+
+static bool prepare_8_bits(trial *self)
+{
+    return prepare_compact(self, VXS_QUANTIZE_8);
+}
+
+static bool prepare_4_bits(trial *self)
+{
+    return prepare_compact(self, VXS_QUANTIZE_4);
+}
+
 static vxs_status run_samples(trial *self)
 {
     const vxs_sample_options options = {.struct_size = sizeof options, .memory = VXS_MEMORY_DEVICE};
@@ -69,7 +102,7 @@ static double length_of(vxs_double3 vector)
     return sqrt(vector.x * vector.x + vector.y * vector.y + vector.z * vector.z);
 }
 
-/* From the eight voxels around a point, in double precision. */
+/* From the eight floats around a point, in double precision. */
 static bool interpolate(const trial *self, vxs_double3 point, double *value, double *largest)
 {
     const double low[3] = {floor(point.x), floor(point.y), floor(point.z)};
@@ -80,7 +113,8 @@ static bool interpolate(const trial *self, vxs_double3 point, double *value, dou
         corners[i] = vxs_coord_of((int32_t)low[0] + (i & 1), (int32_t)low[1] + (i >> 1 & 1),
                                   (int32_t)low[2] + (i >> 2));
     }
-    if (!succeeded(vxs_grid_get_voxels(self->input, 8, corners, values, NULL, VXS_MEMORY_HOST))) {
+    const vxs_grid *floats = self->second_input ? self->second_input : self->input;
+    if (!succeeded(vxs_grid_get_voxels(floats, 8, corners, values, NULL, VXS_MEMORY_HOST))) {
         return false;
     }
     *value = *largest = 0;
@@ -95,12 +129,22 @@ static bool interpolate(const trial *self, vxs_double3 point, double *value, dou
     return true;
 }
 
-static bool check_sample_of_file(const trial *self, vxs_double3 point, double value)
+/* Half a step of a compact fog, whose values lie from 0 to 1. */
+static double rounding_of(const trial *self)
+{
+    static const double steps[] = {[VXS_QUANTIZE_NONE] = 2048,
+                                   [VXS_QUANTIZE_4] = 15,
+                                   [VXS_QUANTIZE_8] = 255,
+                                   [VXS_QUANTIZE_16] = 65535};
+    return self->second_input ? 0.5 / steps[vxs_grid_quantization(self->input)] : 0;
+}
+
+static bool check_sample_of_voxels(const trial *self, vxs_double3 point, double value)
 {
     double expected = 0;
     double largest = 0;
     return interpolate(self, point, &expected, &largest) &&
-           (fabs(value - expected) <= 1e-5 * largest ||
+           (fabs(value - expected) <= 1e-5 * largest + rounding_of(self) ||
             FAIL("wrong result: a sample is %g, not %g", value, expected));
 }
 
@@ -125,8 +169,8 @@ static bool check_sampled(trial *self)
     for (uint64_t i = 0; ok && i < count; i++) {
         vxs_double3 point = vxs_double3_of(points[i].x, points[i].y, points[i].z);
         squares += (double)values[i] * (double)values[i];
-        ok = self->inputs->is_file
-                 ? i >= PROBE_COUNT || check_sample_of_file(self, point, values[i])
+        ok = self->inputs->is_file || self->second_input
+                 ? i >= PROBE_COUNT || check_sample_of_voxels(self, point, values[i])
                  : check_sample_of_sphere(self, point, values[i]);
     }
     add_figure(&self->summary, "samples", (double)count);
@@ -170,6 +214,14 @@ static bool prepare_rays(trial *self)
         rays[i] = ray_at(self, i);
     }
     return upload(self, ray_count(self), rays, sizeof *rays, sizeof(vxs_hit));
+}
+
+static bool prepare_8_bit_rays(trial *self)
+{
+    self->second_input = self->input;
+    self->input = NULL;
+    return succeeded(vxs_grid_quantize(self->second_input, VXS_QUANTIZE_8, NULL, &self->input)) &&
+           prepare_rays(self);
 }
 
 static vxs_status run_rays(trial *self)
@@ -233,9 +285,19 @@ static bool check_rays(trial *self)
 const bench_case query_cases[] = {
     {"sample", "trilinear, at up to 2^24 random active voxels", prepare_samples, run_samples,
      check_sampled, .needs = NEEDS_GRID, .gpu_radius = FULL_RADIUS},
+    {"sample-half", "the same points, in its fog as halves", prepare_halves, run_samples,
+     check_sampled, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
+    {"sample-16", "the same, quantised to 16 bits", prepare_16_bits, run_samples, check_sampled,
+     .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
+    {"sample-8", "the same, to 8 bits", prepare_8_bits, run_samples, check_sampled,
+     .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
+    {"sample-4", "the same, to 4 bits", prepare_4_bits, run_samples, check_sampled,
+     .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
     {"rays", "surface hits with normals, for up to 1920x1080 pixels", prepare_rays, run_rays,
      check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
     {"first-rays", "the same on a new grid, whose bounds are found first", prepare_rays,
      run_first_rays, check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
+    {"rays-8", "rays, in the level set quantised to 8 bits", prepare_8_bit_rays, run_rays,
+     check_rays, .needs = NEEDS_LEVEL_SET, .gpu_radius = FULL_RADIUS},
     {0},
 };

@@ -2,6 +2,7 @@
 #ifndef VOXSPAN_VIEW_ACCESSOR_H
 #define VOXSPAN_VIEW_ACCESSOR_H
 
+#include "codes.h"
 #include "layout.h"
 #include "space.h"
 
@@ -22,15 +23,22 @@ typedef struct vxs_view {
     uint32_t channel_count;
     uint32_t element_size;
     uint32_t is_staggered;
-    uint32_t is_float; /* samples, rays and vxs_accessor_float need this, and do not check it */
+    uint32_t is_float;   /* and not quantised */
+    uint32_t can_sample; /* floats, halves or quantised. Any other view's samples are NaN */
     vxs_map map;
     /* The rest is private. */
     vxsi_index index;
     vxsi_span masks;
     vxsi_channel_view channels[VXS_VIEW_CHANNELS];
-    /* For rays, and NULL unless the grid is of floats. Like the other pointers, these are in the
+    uint32_t storage;         /* VXSI_STORED_FLOATS and so on */
+    uint32_t restores_inside; /* it was quantised as a level set; see vxsi_restored */
+    uint32_t leaf_count;
+    const vxsi_leaf_scale
+        *scales[VXS_VIEW_CHANNELS]; /* if quantised: the leaves', then the tiles' */
+    /* For rays, and NULL unless the grid can be sampled. Like the other pointers, these are in the
      * memory of the view's device. */
-    const vxs_box *extent; /* outside this, all is background */
+    const float *tile_values; /* the first channel's tiles, as floats */
+    const vxs_box *extent;    /* outside this, all is background */
     const vxsi_value_bounds
         *leaf_bounds; /* the first channel, from each leaf's origin to 8 beyond */
     /* These three are set only for a level set whose surface lies wholly in leaves. A cut cube is a
@@ -54,16 +62,17 @@ typedef struct vxs_accessor {
     const vxs_view *view;
     const vxsi_index *index;
     const vxsi_channel_view *channels;
+    uint32_t is_float, storage; /* the view's, or constants for which a kernel is compiled */
     vxs_coord last;
     uint32_t unused;             /* all ones until the first read */
     vxsi_ref upper, lower, leaf; /* each the node around last, or a tile of that size or more */
 } vxs_accessor;
 
-/* An accessor for channel values alone, where there is no whole view. */
+/* An accessor for float channels alone, where there is no whole view. */
 VXSI_INLINE vxs_accessor vxsi_accessor_over(const vxsi_index *index,
                                             const vxsi_channel_view *channels)
 {
-    vxs_accessor accessor = {0, index, channels, {0, 0, 0}, ~0U, 0, 0, 0};
+    vxs_accessor accessor = {0, index, channels, 1, VXSI_STORED_FLOATS, {0, 0, 0}, ~0U, 0, 0, 0};
     return accessor;
 }
 
@@ -72,7 +81,19 @@ VXSI_INLINE vxs_accessor vxs_accessor_of(const vxs_view *view)
 {
     vxs_accessor accessor = vxsi_accessor_over(&view->index, view->channels);
     accessor.view = view;
+    accessor.is_float = view->is_float != 0;
+    accessor.storage = view->storage;
     return accessor;
+}
+
+/* Halves or codes, as the view says. */
+enum { VXSI_STORED_COMPACTLY = VXSI_STORED_FLOATS + 1 };
+
+/* Given a constant, this spares a kernel the code and the registers for other kinds of storage. */
+VXSI_INLINE void vxsi_accessor_expect(vxs_accessor *accessor, uint32_t storage)
+{
+    accessor->is_float = storage == VXSI_STORED_FLOATS;
+    accessor->storage = storage == VXSI_STORED_COMPACTLY ? accessor->storage : storage;
 }
 
 /* Descends to a level. The cached nodes below that level are then stale. */
@@ -117,19 +138,74 @@ VXSI_INLINE int vxs_accessor_is_active(vxs_accessor *accessor, vxs_coord at)
                               vxs_voxel_offset(at));
 }
 
-/* The address of one channel's element at a coordinate, for a grid of any type. */
+/* The address of one channel's element at a coordinate, for a grid of any type. It is NULL for a
+ * quantised grid, which has no such elements. */
 VXSI_INLINE const void *vxs_accessor_element(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
 {
+    if (accessor->storage >= VXSI_STORED_4_BITS && accessor->storage <= VXSI_STORED_16_BITS) {
+        return 0;
+    }
     return vxsi_ref_element(&accessor->channels[channel], vxsi_accessor_find(accessor, at),
                             vxs_voxel_offset(at), accessor->view->element_size);
 }
 
-/* One channel's value at a coordinate, for a float grid. */
+/* A tile's minimum is its value, and its quantum is 0. */
+VXSI_INLINE vxsi_leaf_scale vxsi_scale_of(const vxs_view *view, uint32_t channel, vxsi_ref ref)
+{
+    uint32_t as_tile = view->leaf_count + vxsi_ref_tile(ref);
+    return view->scales[channel][VXSI_LESSER(ref, as_tile)];
+}
+
+/* What a decoded value stands for if its voxel is inactive. */
+VXSI_INLINE float vxsi_restored_in(const vxs_view *view, uint32_t channel, float quantum,
+                                   float value)
+{
+    return vxsi_restored(value, quantum, *(const float *)view->channels[channel].tiles,
+                         view->restores_inside != 0);
+}
+
+/* A voxel of a leaf or tile, in a view that is not of floats. */
+VXSI_INLINE float vxsi_decode_voxel(const vxs_view *view, uint32_t storage, uint32_t channel,
+                                    vxsi_ref ref, vxs_coord at)
+{
+    const vxsi_channel_view *values = &view->channels[channel];
+    if (storage == VXSI_STORED_OTHERWISE) {
+        return vxsi_not_a_number();
+    }
+    if (storage == VXSI_STORED_HALVES) {
+        return vxsi_half_to_float(
+            *(const unsigned short *)vxsi_ref_element(values, ref, vxs_voxel_offset(at), 2));
+    }
+    vxsi_leaf_scale scale = vxsi_scale_of(view, channel, ref);
+    if (ref & VXSI_REF_TILE) {
+        return scale.minimum;
+    }
+    const char *leaf = (const char *)vxsi_span_at(&values->leaves, ref, (size_t)64 << storage);
+    uint32_t bit = vxsi_code_place(at) << storage;
+    float quantum = vxsi_magnitude(scale.quantum);
+    float value = vxsi_scaled_code(vxsi_code_in(vxsi_pair_at(leaf, bit), storage, bit), quantum,
+                                   scale.minimum);
+    return vxsi_scale_restores(scale) &&
+                   !vxsi_ref_is_active(&view->masks, ref, vxs_voxel_offset(at))
+               ? vxsi_restored_in(view, channel, quantum, value)
+               : value;
+}
+
+/* The value at a coordinate in the leaf or tile that covers it. */
+VXSI_INLINE float vxsi_accessor_value(const vxs_accessor *accessor, uint32_t channel, vxsi_ref ref,
+                                      vxs_coord at)
+{
+    if (!accessor->is_float) {
+        return vxsi_decode_voxel(accessor->view, accessor->storage, channel, ref, at);
+    }
+    return *(const float *)vxsi_ref_element(&accessor->channels[channel], ref, vxs_voxel_offset(at),
+                                            sizeof(float));
+}
+
+/* One channel's value at a coordinate, or NaN unless the view can be sampled. */
 VXSI_INLINE float vxs_accessor_float(vxs_accessor *accessor, uint32_t channel, vxs_coord at)
 {
-    return *(const float *)vxsi_ref_element(&accessor->channels[channel],
-                                            vxsi_accessor_find(accessor, at), vxs_voxel_offset(at),
-                                            sizeof(float));
+    return vxsi_accessor_value(accessor, channel, vxsi_accessor_find(accessor, at), at);
 }
 
 #endif

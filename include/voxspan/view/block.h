@@ -2,7 +2,7 @@
 #ifndef VOXSPAN_VIEW_BLOCK_H
 #define VOXSPAN_VIEW_BLOCK_H
 
-#include "accessor.h"
+#include "compact.h"
 
 /* The values of a leaf, or of a leaf-sized part of a tile. Offsets are ANDed with the mask, which
  * is 0 for a tile, so that they all read its one value. */
@@ -21,33 +21,6 @@ VXSI_INLINE vxsi_float_cell vxsi_float_cell_of(const vxsi_channel_view *channel,
 VXSI_INLINE float vxsi_float_cell_at(vxsi_float_cell cell, int32_t x, int32_t y, int32_t z)
 {
     return cell.values[vxs_voxel_offset(vxs_coord_of(x, y, z)) & cell.mask];
-}
-
-/* At the ends of the 32-bit range, the last voxel is its own neighbour. */
-VXSI_INLINE vxs_coord vxsi_coord_after(vxs_coord at)
-{
-    return vxs_coord_of(at.x + (at.x < VXS_COORD_MAX), at.y + (at.y < VXS_COORD_MAX),
-                        at.z + (at.z < VXS_COORD_MAX));
-}
-
-VXSI_INLINE vxs_coord vxsi_coord_before(vxs_coord at)
-{
-    return vxs_coord_of(at.x - (at.x > VXS_COORD_MIN), at.y - (at.y > VXS_COORD_MIN),
-                        at.z - (at.z > VXS_COORD_MIN));
-}
-
-/* The corner that is high along the given axes, a bit set with 4 for x, 2 for y and 1 for z. */
-VXSI_INLINE vxs_coord vxsi_box_corner(vxs_coord low, vxs_coord high, uint32_t axes)
-{
-    return vxs_coord_of(axes & 4 ? high.x : low.x, axes & 2 ? high.y : low.y,
-                        axes & 1 ? high.z : low.z);
-}
-
-/* The axes along which two voxels lie in different cells. */
-VXSI_INLINE uint32_t vxsi_axes_apart(vxs_coord a, vxs_coord b)
-{
-    return ((uint32_t)(a.x ^ b.x) > 7 ? 4U : 0U) | ((uint32_t)(a.y ^ b.y) > 7 ? 2U : 0U) |
-           ((uint32_t)(a.z ^ b.z) > 7 ? 1U : 0U);
 }
 
 /* The cells at the corners of a small box. Each is looked up once, and before any value is read,
@@ -76,8 +49,7 @@ VXSI_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs
     }
 }
 
-/* The 2x2x2 values from a voxel on, z fastest. */
-VXSI_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
+VXSI_INLINE void vxsi_read_float_cube(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
                                 float values[8])
 {
     vxs_coord high = vxsi_coord_after(low);
@@ -106,8 +78,7 @@ VXSI_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_co
     }
 }
 
-/* The 3x3x3 values around a voxel, z fastest. */
-VXSI_INLINE void vxsi_read_block(vxs_accessor *accessor, uint32_t channel, vxs_coord centre,
+VXSI_INLINE void vxsi_read_float_block(vxs_accessor *accessor, uint32_t channel, vxs_coord centre,
                                  float values[27])
 {
     vxs_coord low = vxsi_coord_before(centre);
@@ -133,6 +104,42 @@ VXSI_INLINE void vxsi_read_block(vxs_accessor *accessor, uint32_t channel, vxs_c
                     apart[z] & 1 ? second : first, layers[x].x, layers[y].y, layers[z].z);
             }
         }
+    }
+}
+
+/* The 2x2x2 values from a voxel on, z fastest. Decoding has an array of its own, so that a call
+ * does not force the floats out of their registers. */
+VXSI_INLINE void vxsi_read_cube(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
+                                float values[8])
+{
+    if (accessor->is_float) {
+        vxsi_read_float_cube(accessor, channel, low, values);
+        return;
+    }
+    float decoded[8];
+    vxsi_corners cube = vxsi_corners_of(accessor, low, vxsi_coord_after(low));
+    vxsi_decode_cube(accessor->view, accessor->storage, channel, &cube, decoded);
+    VXSI_VIEW_UNROLLED
+    for (int i = 0; i < 8; i++) {
+        values[i] = decoded[i];
+    }
+}
+
+/* The 3x3x3 values around a voxel, likewise. */
+VXSI_INLINE void vxsi_read_block(vxs_accessor *accessor, uint32_t channel, vxs_coord centre,
+                                 float values[27])
+{
+    if (accessor->is_float) {
+        vxsi_read_float_block(accessor, channel, centre, values);
+        return;
+    }
+    float decoded[27];
+    vxsi_corners box =
+        vxsi_corners_of(accessor, vxsi_coord_before(centre), vxsi_coord_after(centre));
+    vxsi_decode_block(accessor->view, accessor->storage, channel, &box, centre, decoded);
+    VXSI_VIEW_UNROLLED
+    for (int i = 0; i < 27; i++) {
+        values[i] = decoded[i];
     }
 }
 

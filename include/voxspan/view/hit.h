@@ -14,7 +14,7 @@ typedef enum vxs_crossing {
     VXS_CROSSING_FROM_BELOW = 2
 } vxs_crossing;
 
-/* All zero for a miss. */
+/* All zero for a miss, except that t and the normal are NaN if the view cannot be sampled. */
 typedef struct vxs_hit {
     double t;
     vxs_float3 normal; /* of length 1, in the world, toward greater values: out of a level set */
@@ -165,17 +165,15 @@ VXSI_INLINE vxsi_march vxsi_march_through(vxs_walk *walk, const vxs_ray_segment 
     return march;
 }
 
-/* The first point at which trilinear samples of the first channel pass an iso-value, from either
- * side: 0 for a level set. The values need not be distances. The normal is from
- * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
- * times faster than other cases. */
-VXSI_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
+/* vxs_ray_hit, for a view that can be sampled. The storage is as for vxsi_accessor_expect. */
+VXSI_INLINE vxs_hit vxsi_ray_hit_in(const vxs_view *view, uint32_t storage, vxs_ray ray, float iso)
 {
     const float beyond = 3.4028234e38F;
     vxs_hit hit = {0, {0, 0, 0}, VXS_CROSSING_NONE};
     vxs_walk walk;
     vxs_ray_segment segment;
     vxs_walk_begin(&walk, view, ray);
+    vxsi_accessor_expect(&walk.accessor, storage);
     if (walk.rest.t_min >= walk.rest.t_max) {
         return hit;
     }
@@ -206,6 +204,22 @@ VXSI_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
     hit.normal = vxsi_unit_vector(vxs_map_gradient_to_world(&view->map, at, slope));
     hit.crossing = from_below ? VXS_CROSSING_FROM_BELOW : VXS_CROSSING_FROM_ABOVE;
     return hit;
+}
+
+/* The first point at which trilinear samples of the first channel pass an iso-value, from either
+ * side: 0 for a level set. The values need not be distances. The normal is from
+ * vxs_gradient_smooth. A ray that vxs_walk_begin would refuse misses. A level set at 0 is several
+ * times faster than other cases. */
+VXSI_INLINE vxs_hit vxs_ray_hit(const vxs_view *view, vxs_ray ray, float iso)
+{
+    if (view->is_float) {
+        return vxsi_ray_hit_in(view, VXSI_STORED_FLOATS, ray, iso);
+    }
+    if (!view->can_sample) {
+        vxs_hit none = {(double)vxsi_not_a_number(), vxsi_no_vector(), VXS_CROSSING_NONE};
+        return none;
+    }
+    return vxsi_ray_hit_in(view, VXSI_STORED_COMPACTLY, ray, iso);
 }
 
 #endif

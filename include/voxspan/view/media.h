@@ -16,11 +16,20 @@
 #include "sample.h"
 #include "walk.h"
 
+VXSI_INLINE int vxsi_is_velocity(const vxs_view *view)
+{
+    return view->can_sample && view->channel_count == 3;
+}
+
 /* The first channel of a grid that has moved for some time, at a position in its index space: the
- * trilinear sample at x - time v(x). The velocity is in world units, and is sampled trilinearly. */
+ * trilinear sample at x - time v(x). The velocity is in world units, and is sampled trilinearly.
+ * The result is NaN unless both can be sampled, and the velocity has three channels. */
 VXSI_INLINE float vxs_sample_moved(vxs_accessor *accessor, vxs_accessor *velocity, vxs_position at,
                                    double time)
 {
+    if (!vxsi_is_velocity(velocity->view)) {
+        return vxsi_not_a_number();
+    }
     const vxs_map *map = &accessor->view->map;
     vxs_double3 index = vxs_position_index(at);
     vxs_float3 v =
@@ -81,7 +90,7 @@ VXSI_INLINE int vxs_medium_begin_moving(vxs_medium *medium, const vxs_view *boun
     medium->time = time;
     medium->moving = vxs_accessor_of(view);
     medium->velocity = vxs_accessor_of(velocity);
-    return traceable;
+    return traceable && view->can_sample && vxsi_is_velocity(velocity);
 }
 
 /* Borders closer than this count as one, so that rounding makes no slivers of segments. */

@@ -21,6 +21,13 @@ typedef unsigned long long uint64_t;
 #endif
 #endif
 
+/* A function that the CPU calls, so that it does not crowd the common path beside it. */
+#ifdef __CUDACC__
+#define VXSI_APART VXSI_INLINE
+#else
+#define VXSI_APART static __attribute__((noinline, unused))
+#endif
+
 /* Arrays stay in registers only if the loops over them are unrolled. Searches are
  * better left rolled, since there is one in each of many inlined look-ups. */
 #ifdef __CUDA_ARCH__
@@ -30,7 +37,7 @@ typedef unsigned long long uint64_t;
 #define VXSI_VIEW_UNROLLED
 #define VXSI_VIEW_ROLLED
 #else
-#define VXSI_VIEW_UNROLLED _Pragma("GCC unroll 8")
+#define VXSI_VIEW_UNROLLED _Pragma("GCC unroll 27")
 #define VXSI_VIEW_ROLLED
 #endif
 
@@ -83,6 +90,61 @@ VXSI_INLINE uint32_t vxsi_popcount(uint64_t bits)
 #else
     return (uint32_t)__builtin_popcountll(bits);
 #endif
+}
+
+/* Byte 0 is the lowest. */
+VXSI_INLINE uint32_t vxsi_byte_of(uint64_t word, uint32_t byte)
+{
+#ifdef __CUDA_ARCH__
+    return __byte_perm((uint32_t)word, (uint32_t)(word >> 32), byte) & 0xff;
+#else
+    return (uint32_t)(word >> 8 * byte) & 0xff;
+#endif
+}
+
+typedef union vxsi_float_pun {
+    float value;
+    uint32_t bits;
+} vxsi_float_pun;
+
+VXSI_INLINE uint32_t vxsi_bits_of_float(float value)
+{
+    vxsi_float_pun pun;
+    pun.value = value;
+    return pun.bits;
+}
+
+VXSI_INLINE float vxsi_float_of_bits(uint32_t bits)
+{
+    vxsi_float_pun pun;
+    pun.bits = bits;
+    return pun.value;
+}
+
+VXSI_INLINE float vxsi_magnitude(float value)
+{
+#ifdef __CUDA_ARCH__
+    return fabsf(value);
+#else
+    return __builtin_fabsf(value);
+#endif
+}
+
+/* Volatile on the CPU, where fast-math flags let a compiler drop any path that it sees give NaN. */
+VXSI_INLINE float vxsi_not_a_number(void)
+{
+#ifdef __CUDA_ARCH__
+    uint32_t bits = 0x7fc00000U;
+#else
+    volatile uint32_t bits = 0x7fc00000U;
+#endif
+    return vxsi_float_of_bits(bits);
+}
+
+VXSI_INLINE vxs_float3 vxsi_no_vector(void)
+{
+    float none = vxsi_not_a_number();
+    return vxs_float3_of(none, none, none);
 }
 
 #define VXSI_LESSER(a, b) ((a) < (b) ? (a) : (b))

@@ -1,4 +1,4 @@
-/* Values and gradients of a float grid between its voxels.
+/* Values and gradients of a grid between its voxels. They are NaN unless view.can_sample.
  *
  * Samples read inactive voxels too, so a level set has the right sign outside its band. Where the
  * voxels are all equal, a sample is exactly that value. Gradients are in index space;
@@ -183,11 +183,14 @@ VXSI_INLINE vxs_position vxs_position_staggered(vxs_position at, uint32_t channe
     return at;
 }
 
-/* The three channels of a vector grid, staggered if the grid is. */
+/* The three channels of a vector grid, staggered if the grid is. NaN if it has fewer. */
 VXSI_INLINE vxs_float3 vxs_sample_vector(vxs_accessor *accessor, vxs_position at,
                                          vxs_interpolation interpolation)
 {
     float parts[3];
+    if (accessor->view->channel_count < 3) {
+        return vxsi_no_vector();
+    }
     VXSI_VIEW_UNROLLED
     for (uint32_t c = 0; c < 3; c++) {
         parts[c] = vxs_sample(accessor, c,
@@ -203,7 +206,7 @@ VXSI_INLINE void vxs_gradient_vector(vxs_accessor *accessor, vxs_position at,
 {
     VXSI_VIEW_UNROLLED
     for (uint32_t c = 0; c < 3; c++) {
-        gradients[c] = vxs_gradient(
+        gradients[c] = accessor->view->channel_count < 3 ? vxsi_no_vector() : vxs_gradient(
             accessor, c, accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,
             interpolation);
     }

@@ -1,4 +1,4 @@
-/* Traversal of a float grid along a ray, a leaf or a tile at a time.
+/* Traversal of a grid along a ray, a leaf or a tile at a time.
  *
  *     vxs_walk walk;
  *     vxs_ray_segment segment;
@@ -58,7 +58,7 @@ VXSI_INLINE vxsi_value_bounds vxsi_bounds_of(const vxs_view *view, vxsi_ref ref)
     if (!(ref & VXSI_REF_TILE)) {
         return view->leaf_bounds[ref];
     }
-    float value = ((const float *)view->channels[0].tiles)[vxsi_ref_tile(ref)];
+    float value = view->tile_values[vxsi_ref_tile(ref)];
     vxsi_value_bounds bounds = {value == value ? value : 0, value == value ? value : 0};
     return bounds;
 }
@@ -90,8 +90,8 @@ VXSI_INLINE double vxsi_scaled_part(double part, double scale)
 }
 
 /* Starts a walk. Returns 0 if the ray cannot be traced, and the walk then has no segments: the ray
- * has a NaN, no direction or an infinite one, or the grid is not of floats or has a frustum
- * transform. */
+ * has a NaN, no direction or an infinite one, or the grid has a frustum transform or cannot be
+ * sampled. In the last case the background is NaN. */
 VXSI_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray)
 {
     vxs_ray rest = {vxs_map_to_index(&view->map, ray.origin),
@@ -102,7 +102,7 @@ VXSI_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray
                     vxsi_is_a_number(ray.t_min) && vxsi_is_a_number(ray.t_max);
     speed = traceable ? speed : 1;
     walk->accessor = vxs_accessor_of(view);
-    walk->background = view->extent ? vxsi_bounds_of(view, VXSI_REF_BACKGROUND).least : 0;
+    walk->background = view->extent ? vxsi_bounds_of(view, VXSI_REF_BACKGROUND).least : vxsi_not_a_number();
     walk->t_per_voxel = 1 / speed;
     walk->voxels_per_t = (float)speed;
     walk->first_t = ray.t_min;

@@ -6,6 +6,7 @@
 
 #include "device/cluster.h"
 #include "device/user_memory.h"
+#include "grid/quantize.h"
 #include "io/nvdb/export_branches_kernels.h"
 #include "io/nvdb/export_leaves_kernels.h"
 
@@ -291,22 +292,11 @@ static void declare_branches(const vxsi_nvdb_export *job, int level, node_row *r
 
 static vxs_status fail_in_leaf(const vxsi_nvdb_export *job, uint64_t ordinal)
 {
-    vxs_coord at = {0};
     vxsi_nvdb_stats stats = {0};
-    VXSI_TRY(vxsi_array_get(job->grid->topology->origins, ordinal, 1,
-                            vxsi_place_at(&at, 0, VXS_MEMORY_HOST)));
     VXSI_TRY(
         vxsi_array_get(job->leaf_stats, ordinal, 1, vxsi_place_at(&stats, 0, VXS_MEMORY_HOST)));
-    vxsi_nvdb_range range = {vxsi_bits_float((uint32_t)stats.min.words[0]),
-                             vxsi_bits_float((uint32_t)stats.max.words[0])};
-    if (vxsi_nvdb_is_finite(range)) {
-        vxsi_set_error("values from %g to %g are too far apart to be quantised", (double)range.low,
-                       (double)range.high);
-    } else {
-        vxsi_set_error("NaN and infinities cannot be quantised");
-    }
-    return VXSI_FAIL(VXS_ERROR_RANGE, "%s, in the leaf at (%d, %d, %d)", vxs_last_error(), at.x,
-                     at.y, at.z);
+    return vxsi_fail_to_quantize(job->grid, ordinal, vxsi_bits_float((uint32_t)stats.min.words[0]),
+                                 vxsi_bits_float((uint32_t)stats.max.words[0]));
 }
 
 static vxs_status fail_in_tile(void)

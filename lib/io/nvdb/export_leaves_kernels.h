@@ -28,15 +28,15 @@ typedef struct vxsi_nvdb_voxels {
     const vxsi_nvdb_elements *elements;
     uint64_t first; /* the leaf's first element */
     const uint8_t *leaf;
-    vxsi_nvdb_quantizer quantizer;
+    vxsi_quantizer quantizer;
     uint32_t argmin, argmax; /* the voxels that hold the extremes */
 } vxsi_nvdb_voxels;
 
 VXSI_FN double vxsi_nvdb_voxel_number(const vxsi_nvdb_voxels *voxels, int form, uint32_t i)
 {
     if (form == VXSI_NVDB_FROM_CODES) {
-        return (double)vxsi_nvdb_code_value(voxels->quantizer,
-                                            vxsi_nvdb_code_at(voxels->leaf, voxels->quantizer, i));
+        return (double)vxsi_code_value(voxels->quantizer,
+                                       vxsi_nvdb_code_at(voxels->leaf, voxels->quantizer, i));
     }
     return form == VXSI_NVDB_FROM_FLOATS
                ? (double)((const float *)voxels->elements->channels[0])[voxels->first + i]
@@ -149,16 +149,16 @@ VXSI_FN void vxsi_nvdb_write_codes(const vxsi_nvdb_write_leaves_args *args, uint
                                    vxsi_nvdb_voxels *voxels, uint8_t *leaf, vxsi_nvdb_stats *stats)
 {
     const float *values = (const float *)args->elements.channels[0] + voxels->first;
-    vxsi_nvdb_range range = vxsi_nvdb_range_of(values);
+    vxsi_float_range range = vxsi_leaf_range(values);
     uint32_t width = args->widths ? args->widths[number] : vxsi_nvdb_width(args->type, 0);
-    if (!vxsi_nvdb_choose_quantizer(range, width, &voxels->quantizer)) {
+    if (!vxsi_choose_quantizer(range, width, &voxels->quantizer)) {
         stats->min.words[0] = vxsi_float_bits(range.low);
         stats->max.words[0] = vxsi_float_bits(range.high);
         vxsi_total_max(&args->totals, number, VXSI_NVDB_TOTAL_BAD_LEAF,
                        ~(args->first_ordinal + number));
         return;
     }
-    vxsi_nvdb_quantizer quantizer = voxels->quantizer;
+    vxsi_quantizer quantizer = voxels->quantizer;
     uint64_t error =
         vxsi_nvdb_store_codes(quantizer, values, voxels->active, args->keep_signs, leaf);
     vxsi_team_sync();
@@ -168,12 +168,11 @@ VXSI_FN void vxsi_nvdb_write_codes(const vxsi_nvdb_write_leaves_args *args, uint
     }
     uint64_t statistics = 0;
     if (stats->count) {
-        statistics =
-            vxsi_nvdb_code_at(leaf, quantizer, voxels->argmin) |
-            vxsi_nvdb_code_at(leaf, quantizer, voxels->argmax) << 16 |
-            (uint64_t)vxsi_nvdb_code_near(quantizer, stats->mean - (double)quantizer.minimum)
-                << 32 |
-            (uint64_t)vxsi_nvdb_code_near(quantizer, vxsi_nvdb_deviation(stats)) << 48;
+        statistics = vxsi_nvdb_code_at(leaf, quantizer, voxels->argmin) |
+                     vxsi_nvdb_code_at(leaf, quantizer, voxels->argmax) << 16 |
+                     (uint64_t)vxsi_code_near(quantizer, stats->mean - (double)quantizer.minimum)
+                         << 32 |
+                     (uint64_t)vxsi_code_near(quantizer, vxsi_nvdb_deviation(stats)) << 48;
     }
     uint8_t *scale = leaf + sizeof(vxsi_nvdb_leaf);
     vxsi_nvdb_store(scale + offsetof(vxsi_nvdb_scale, minimum), 4,

@@ -6,6 +6,7 @@
 #include "device/cluster.h"
 #include "device/user_memory.h"
 #include "grid/builder.h"
+#include "grid/quantize.h"
 #include "io/intake.h"
 #include "io/nvdb/import_branches_kernels.h"
 #include "io/nvdb/import_leaves_kernels.h"
@@ -166,6 +167,40 @@ static vxs_status read_leaves(vxsi_nvdb_import *job, vxs_grid *grid)
     return vxsi_nvdb_read_level(job, VXSI_LEVELS, &launch, &args.input);
 }
 
+/* The widest codes for which any leaf has room, and at least 4 bits. */
+static uint32_t kept_width(const vxsi_nvdb_import *job)
+{
+    const vxsi_nvdb_nodes *leaves = &job->levels[VXSI_LEVELS];
+    uint32_t width = VXSI_STORED_4_BITS;
+    if (job->input.tree_type != VXSI_NVDB_FPN) {
+        return vxsi_nvdb_width(job->input.tree_type, 0);
+    }
+    for (uint64_t i = 0; i < leaves->count; i++) {
+        while (width < VXSI_NVDB_MOST_WIDTH &&
+               vxsi_nvdb_quantized_size(width + 1) <= leaves->list[i].size) {
+            width++;
+        }
+    }
+    return width;
+}
+
+static vxs_status keep_codes(vxsi_nvdb_import *job, vxs_grid *grid)
+{
+    vxsi_topology *topology = grid->topology;
+    job->levels[VXSI_LEVELS].shares = topology->leaves;
+    VXSI_OWNED(vxs_array) scales = NULL;
+    VXSI_TRY(vxsi_codes_create(grid, 0, kept_width(job), &scales));
+    vxsi_nvdb_read_leaves_args args = {.is_level_set = grid->codes.restores_inside,
+                                       .kept_width = grid->codes.width};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(nvdb_read_leaves, &args, topology);
+    vxsi_touch_pages(grid->codes.leaves[0]);
+    vxsi_writes(&launch, &args.masks, topology->masks);
+    vxsi_writes(&launch, &args.channels[0], grid->codes.leaves[0]);
+    vxsi_writes(&launch, &args.scales, scales);
+    VXSI_TRY(vxsi_nvdb_read_level(job, VXSI_LEVELS, &launch, &args.input));
+    return vxsi_codes_finish(grid, 0, scales);
+}
+
 static vxs_status fail_in_leaf(vxsi_nvdb_import *job, uint64_t offset, uint64_t fault)
 {
     const vxsi_nvdb_node *leaf = job->levels[VXSI_LEVELS].list;
@@ -182,6 +217,9 @@ static vxs_status fail_in_leaf(vxsi_nvdb_import *job, uint64_t offset, uint64_t 
         uint64_t first =
             vxsi_nvdb_first_index(start, job->header.type, job->header.version, &(bool){false});
         return fail_past_channel(job, offset, VXSI_MAX(first, job->input.channel_count));
+    }
+    if (fault == VXSI_NVDB_FAULT_QUANTUM) {
+        return VXSI_NVDB_FAIL_AT(job, offset, "a leaf's codes have a negative step");
     }
     if (fault == VXSI_NVDB_FAULT_SIZE) {
         /* Claiming all of it fails, with the right message. */
@@ -226,12 +264,14 @@ static vxs_status build(vxsi_nvdb_import *job, vxs_grid **grid)
     VXSI_TRY(request->part ? vxsi_part_reach(request->part, desc->desc, NULL, &job->reach)
                            : VXS_OK);
     VXSI_TRY(vxsi_nvdb_walk(job));
-    vxsi_topology_spec spec = {
-        .mark = mark, .context = job, .value_bytes = vxsi_value_size(&desc->desc)};
+    vxsi_topology_spec spec = {.mark = mark,
+                               .context = job,
+                               .value_bytes =
+                                   request->keeps_codes ? 0 : vxsi_value_size(&desc->desc)};
     VXSI_TRY(vxsi_topology_build(devices, &spec, &topology));
     VXSI_TRY(vxsi_grid_create(topology, desc, grid));
     VXSI_TRY(read_tiles(job, *grid));
-    VXSI_TRY(read_leaves(job, *grid));
+    VXSI_TRY((request->keeps_codes ? keep_codes : read_leaves)(job, *grid));
     VXSI_TRY(check_faults(job));
     VXSI_TRY(request->ignore_checksum || job->lacks_nodes ? VXS_OK : vxsi_nvdb_check_tail(job));
     VXSI_TRY(job->lacks_nodes ? VXS_OK : vxsi_nvdb_decoder_verify(&job->decoder));

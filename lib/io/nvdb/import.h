@@ -24,6 +24,7 @@ typedef struct vxsi_nvdb_request {
     vxs_grid_desc desc; /* the name, class and transform */
     const vxs_progress *progress;
     bool ignore_checksum;
+    bool keeps_codes;             /* of a quantised grid */
     const vxs_read_options *part; /* if not NULL, only what its box reaches is wanted */
 } vxsi_nvdb_request;
 

@@ -36,6 +36,7 @@ typedef enum vxsi_nvdb_fault {
     VXSI_NVDB_FAULT_SIZE,
     VXSI_NVDB_FAULT_ELSEWHERE,
     VXSI_NVDB_FAULT_LEAF_INDEX,
+    VXSI_NVDB_FAULT_QUANTUM,
     VXSI_NVDB_FAULT_KINDS = 8
 } vxsi_nvdb_fault;
 

@@ -9,6 +9,8 @@
 typedef struct vxsi_nvdb_read_leaves_args {
     vxsi_nvdb_input input;
     bool is_level_set;
+    uint32_t kept_width; /* if not 0, the first channel gets codes of this width */
+    vxsi_leaf_scale *scales;
     vxs_mask *masks;
     uint8_t *channels[VXSI_NVDB_MOST_CHANNELS];
 } vxsi_nvdb_read_leaves_args;
@@ -58,19 +60,42 @@ VXSI_FN void vxsi_nvdb_read_indices(const vxsi_nvdb_read_leaves_args *args, uint
     }
 }
 
-/* Most inactive values were the background, or its negation in a level set. Codes only come near
- * it, so an inactive value within a quantum of it is restored exactly. */
+VXSI_FN vxsi_quantizer vxsi_nvdb_quantizer_of(const uint8_t *leaf, uint32_t width)
+{
+    const uint8_t *scale = leaf + sizeof(vxsi_nvdb_leaf);
+    vxsi_quantizer quantizer = {vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, minimum)),
+                                vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, quantum)),
+                                width};
+    return quantizer;
+}
+
+VXSI_FN void vxsi_nvdb_keep_codes(const vxsi_nvdb_read_leaves_args *args, uint64_t number,
+                                  const uint8_t *leaf, uint32_t width)
+{
+    vxsi_quantizer stored = vxsi_nvdb_quantizer_of(leaf, width);
+    vxsi_packer packer =
+        vxsi_packer_of(vxsi_nvdb_quantizer_of(leaf, args->kept_width),
+                       vxsi_bits_float((uint32_t)args->input.background[0]), args->is_level_set,
+                       args->channels[0] + (number << (6 + args->kept_width)));
+    VXSI_TEAM_FOR (run, VXS_LEAF_VOXELS / VXSI_PACKED_RUN) {
+        for (uint32_t place = VXSI_PACKED_RUN * run; place < VXSI_PACKED_RUN * (run + 1); place++) {
+            uint32_t voxel = vxsi_voxel_at_place(place);
+            vxsi_pack(&packer, place, vxsi_nvdb_leaf_states(leaf, voxel / 64) >> voxel % 64 & 1,
+                      vxsi_nvdb_code_at(leaf, stored, voxel));
+        }
+    }
+    vxsi_leaf_scale scale = vxsi_packed_scale(&packer);
+    if (VXSI_LANE == 0) {
+        args->scales[number] = scale;
+    }
+}
+
 VXSI_FN void vxsi_nvdb_read_codes(const vxsi_nvdb_read_leaves_args *args, uint64_t number,
                                   const uint8_t *leaf, uint32_t width)
 {
-    const uint8_t *scale = leaf + sizeof(vxsi_nvdb_leaf);
-    vxsi_nvdb_quantizer quantizer = {
-        vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, minimum)),
-        vxsi_nvdb_load_float(scale + offsetof(vxsi_nvdb_scale, quantum)), width};
+    vxsi_quantizer quantizer = vxsi_nvdb_quantizer_of(leaf, width);
     float background = vxsi_bits_float((uint32_t)args->input.background[0]);
-    float reach = quantizer.quantum + 4 * FLT_EPSILON * fabsf(background);
     float *values = (float *)args->channels[0] + number * VXS_LEAF_VOXELS;
-    float negative = args->is_level_set ? -background : background;
     for (uint32_t row = 0; row < VXS_LEAF_VOXELS; row += 32) {
         uint32_t active = (uint32_t)(vxsi_nvdb_leaf_states(leaf, row / 64) >> row % 64);
         uint32_t codes[VXSI_SHARE];
@@ -79,9 +104,9 @@ VXSI_FN void vxsi_nvdb_read_codes(const vxsi_nvdb_read_leaves_args *args, uint64
         }
         float *own = values + row;
         VXSI_TEAM_FOR (i, 32) {
-            float value = vxsi_canonical(vxsi_nvdb_code_value(quantizer, codes[VXSI_OWN(i)]));
-            float nearest = value < 0 ? negative : background;
-            float restored = fabsf(value - nearest) <= reach ? nearest : value;
+            float value = vxsi_canonical(vxsi_code_value(quantizer, codes[VXSI_OWN(i)]));
+            float restored =
+                vxsi_restored(value, quantizer.quantum, background, args->is_level_set);
             own[i] = active >> i & 1 ? value : restored;
         }
     }
@@ -151,8 +176,12 @@ VXSI_TEAM_KERNEL(nvdb_read_leaves, const vxsi_nvdb_read_leaves_args *args, uint6
             vxsi_nvdb_note_fault(input, node.offset, VXSI_NVDB_FAULT_WIDTH);
         } else if (vxsi_nvdb_quantized_size(width) > node.size) {
             vxsi_nvdb_note_fault(input, node.offset, VXSI_NVDB_FAULT_SIZE);
-        } else {
+        } else if (!args->kept_width) {
             vxsi_nvdb_read_codes(args, number, leaf, width);
+        } else if (vxsi_nvdb_quantizer_of(leaf, width).quantum < 0) {
+            vxsi_nvdb_note_fault(input, node.offset, VXSI_NVDB_FAULT_QUANTUM);
+        } else {
+            vxsi_nvdb_keep_codes(args, number, leaf, width);
         }
     }
 }

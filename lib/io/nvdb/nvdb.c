@@ -98,7 +98,9 @@ vxs_status vxs_grid_from_nanovdb(vxs_device_mesh *device_mesh, size_t size, cons
     VXSI_TRY(vxsi_nvdb_list_memory(listing, &bytes, ours.position));
     VXSI_REQUIRE(ours.position < listing->grid_count, "there is no grid %zu; the buffer holds %zu",
                  ours.position, listing->grid_count);
-    vxs_read_options reading = {.progress = ours.progress, .ignore_checksum = ours.ignore_checksum};
+    vxs_read_options reading = {.progress = ours.progress,
+                                .ignore_checksum = ours.ignore_checksum,
+                                .compact = ours.compact};
     return vxsi_with_grid(vxsi_nvdb_read(listing, ours.position, device_mesh, &reading, grid),
                           ours.position, listing->grids[ours.position].name);
 }

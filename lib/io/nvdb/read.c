@@ -13,6 +13,10 @@ vxs_status vxsi_nvdb_read(const vxs_file *file, size_t position, vxs_device_mesh
                          listed->type_name,
                          contents->tree_type->code == VXSI_NVDB_POINT_INDEX ? " (point data)" : "");
     }
+    bool keeps_codes = options->compact && vxsi_nvdb_is_quantized(contents->tree_type->code);
+    VXSI_REQUIRE(
+        !keeps_codes || !vxsi_reads_part(options),
+        "a box cannot be cut from quantised leaves; read it as floats, and quantise those");
     VXSI_TRY(vxsi_progress_report(&options->progress, 0));
     vxsi_nvdb_request request = {.devices = device_mesh,
                                  .payload = &entry->payload,
@@ -21,6 +25,7 @@ vxs_status vxsi_nvdb_read(const vxs_file *file, size_t position, vxs_device_mesh
                                           .transform = &listed->transform},
                                  .progress = &options->progress,
                                  .ignore_checksum = options->ignore_checksum,
+                                 .keeps_codes = keeps_codes,
                                  .part = vxsi_reads_part(options) ? options : NULL};
     VXSI_TRY(vxsi_nvdb_import_grid(&request, grid));
     if (entry->unread_blinds) {

@@ -104,19 +104,36 @@ static vxs_status read_leaf(vxsi_cursor *cursor, const vxsi_vdb_topology *topolo
     return read_values(cursor, &topology->coding, &node);
 }
 
+/* A leaf's inactive values are stored wide, so one leaf at a time is decoded wide. */
+static vxs_status store_halves(void *const *runs, uint64_t leaf, const vxsi_vdb_type *type,
+                               const uint8_t *values)
+{
+    uint16_t halves[VXS_LEAF_VOXELS * VXSI_VDB_LARGEST_VALUE / sizeof(float)];
+    VXSI_TRY(vxsi_vdb_narrow(type, values, VXS_LEAF_VOXELS, (uint8_t *)halves));
+    for (size_t c = 0; c < type->channels; c++) {
+        for (size_t i = 0; i < VXS_LEAF_VOXELS; i++) {
+            ((uint16_t *)runs[c])[leaf * VXS_LEAF_VOXELS + i] = halves[i * type->channels + c];
+        }
+    }
+    return VXS_OK;
+}
+
 static vxs_status decode_leaves(vxsi_cursor *cursor, const vxsi_vdb_topology *topology,
                                 uint64_t first, uint64_t count, void *const *runs)
 {
     const vxsi_vdb_type *type = topology->coding.type;
+    bool is_direct = type->channels == 1 && !topology->keeps_halves;
     vxsi_vdb_node node = {.slots = VXS_LEAF_VOXELS};
     VXSI_FREED uint8_t *block = NULL;
     VXSI_TRY(vxsi_vdb_node_allocate(&node, &topology->coding, &block));
     for (uint64_t leaf = 0; leaf < count; leaf++) {
-        if (type->channels == 1) {
+        if (is_direct) {
             node.values = (uint8_t *)runs[0] + leaf * VXS_LEAF_VOXELS * type->element_size;
         }
         VXSI_TRY(read_leaf(cursor, topology, first + leaf, node));
-        if (type->channels > 1) {
+        if (topology->keeps_halves) {
+            VXSI_TRY(store_halves(runs, leaf, type, node.values));
+        } else if (!is_direct) {
             vxsi_vdb_split_channels(runs, leaf, type->element_size, node.values);
         }
     }

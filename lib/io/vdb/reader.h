@@ -37,7 +37,8 @@ typedef struct vxsi_vdb_topology {
     size_t branch_count, branch_capacity;
     vxsi_vdb_tile_list all_tiles; /* those that differ from inactive background */
     size_t tile_capacity, value_capacity;
-    uint64_t *starts; /* of the leaves' buffers, if the file has others between them; or NULL */
+    bool keeps_halves; /* the draft is of halves, as the file's leaves are */
+    uint64_t *starts;  /* of the leaves' buffers, if the file has others between them; or NULL */
 } vxsi_vdb_topology;
 
 #define VXSI_VDB_TOPOLOGY __attribute__((cleanup(vxsi_vdb_topology_free))) vxsi_vdb_topology

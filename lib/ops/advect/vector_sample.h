@@ -5,26 +5,6 @@
 
 #include "field/mapping.h"
 
-/* The cells at the corners of the cube from a voxel on. */
-VXSI_FN void vxsi_find_corners(vxs_accessor *accessor, vxs_coord low, vxsi_ref refs[8])
-{
-    vxs_coord high = vxsi_coord_after(low);
-    uint32_t apart = vxsi_axes_apart(low, high);
-    vxsi_ref ref = vxsi_accessor_find(accessor, low);
-    VXSI_UNROLL
-    for (uint32_t i = 0; i < 8; i++) {
-        refs[i] = ref;
-    }
-    VXSI_ROLLED
-    for (uint32_t some = apart; some; some = (some - 1) & apart) {
-        ref = vxsi_accessor_peek(accessor, vxsi_box_corner(low, high, some), VXSI_LEVEL_LOWER);
-        VXSI_UNROLL
-        for (uint32_t i = 1; i < 8; i++) {
-            refs[i] = (i & apart) == some ? ref : refs[i];
-        }
-    }
-}
-
 VXSI_FN float vxsi_value_in(const vxsi_channel_view *channel, vxsi_ref ref, vxs_coord at)
 {
     return *(const float *)vxsi_ref_element(channel, ref, vxs_voxel_offset(at), sizeof(float));
@@ -66,7 +46,7 @@ VXSI_FN vxs_float3 vxsi_sample_vector_anywhere(vxs_accessor *accessor, bool is_s
     for (uint32_t c = 0; c < 3; c++) {
         vxs_position at = is_staggered ? vxs_position_staggered(centre, c) : centre;
         if (is_staggered || c == 0) {
-            vxsi_find_corners(accessor, at.voxel, refs);
+            vxsi_corner_refs(accessor, at.voxel, vxsi_coord_after(at.voxel), refs);
         }
         sample = vxs_float3_of(sample.y, sample.z,
                                vxsi_sample_corners(&accessor->channels[c], refs, at));

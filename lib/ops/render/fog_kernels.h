@@ -79,6 +79,7 @@ VXSI_FN vxsi_tracked_ray vxsi_track_ray(const vxsi_trace_fog_args *args, vxsi_pa
     vxs_ray_segment segment;
     memset(&segment, 0, sizeof segment);
     vxs_walk_begin(&walk, &args->tracer.view, vxs_ray_of(path->origin, path->direction));
+    vxsi_accessor_expect(&walk.accessor, VXSI_STORED_FLOATS);
     float rate = 0;
     float along = 0;
     while (tracked.transmittance > 0 && ++*collisions < VXSI_MOST_COLLISIONS) {

@@ -180,6 +180,7 @@ VXSI_FN vxsi_fog_sample vxsi_march_ray(const vxsi_lit_fog *lit, vxs_ray ray, flo
     vxs_walk walk;
     vxs_ray_segment segment;
     vxs_walk_begin(&walk, &tracer->view, ray);
+    vxsi_accessor_expect(&walk.accessor, VXSI_STORED_FLOATS);
     while (march.transmittance > 0 && vxs_walk_next(&walk, &segment)) {
         vxsi_march_segment(lit, &walk.accessor, &segment, vxsi_rounded(vxs_ray_at(ray, segment.t)),
                            leans, &march);
@@ -238,6 +239,7 @@ VXSI_ITEM_KERNEL(cast_shadows, const vxsi_cast_shadows_args *args, uint64_t item
 {
     const vxs_view *view = &args->fog.tracer.view;
     vxs_accessor accessor = vxs_accessor_of(view);
+    vxsi_accessor_expect(&accessor, VXSI_STORED_FLOATS);
     vxs_double3 step = vxsi_scale(args->places.steps[2], 1.0 / args->substeps);
     float length = (float)vxsi_length(step);
     step = vxs_map_direction_to_index(&view->map, step);
@@ -306,6 +308,7 @@ VXSI_FN bool vxsi_node_is_needed(const vxsi_light_nodes_args *args, vxs_double3 
                    vxsi_coord_after(vxs_position_of(vxsi_add_scaled(at, 1, args->reach)).voxel)};
     vxsi_lattice cells = vxsi_lattice_over(box, 3, false);
     vxs_accessor accessor = vxs_accessor_of(view);
+    vxsi_accessor_expect(&accessor, VXSI_STORED_FLOATS);
     bool found = false;
     VXSI_TEAM_FOR (i, vxsi_lattice_count(&cells)) {
         found =

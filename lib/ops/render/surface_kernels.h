@@ -89,7 +89,8 @@ VXSI_FN void vxsi_sample_surface(const vxsi_trace_surface_args *args, vxsi_path 
         if (facing <= 0) {
             continue;
         }
-        vxs_hit hit = vxs_ray_hit(&tracer->view, vxs_ray_of(path.origin, path.direction), 0);
+        vxs_hit hit = vxsi_ray_hit_in(&tracer->view, VXSI_STORED_FLOATS,
+                                      vxs_ray_of(path.origin, path.direction), 0);
         bool blocked = hit.crossing != VXS_CROSSING_NONE;
         if (ray == VXSI_RAY_SUN) {
             light = vxsi_rgb_step(light, blocked ? 0 : facing,

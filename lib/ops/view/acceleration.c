@@ -1,8 +1,9 @@
-/* Builds what rays need to skip empty space, at a grid's first view; the grid keeps it. A cube is
- * the space between eight voxels and belongs to the lowest, so a leaf's cubes also read one layer
- * of the leaves or tiles after it.
+/* Builds what rays need to skip empty space, at a grid's first view; the grid keeps it. Halves
+ * and codes are decoded as a sampler decodes them, and never stored as floats. A cube is the space
+ * between eight voxels and belongs to the lowest, so a leaf's cubes also read one layer of the
+ * leaves or tiles after it.
  *
- * Every float grid gets a box around it, to which rays are clipped, and each leaf's range over its
+ * Every such grid gets a box around it, to which rays are clipped, and each leaf's range over its
  * 9^3 values, which gives the majorants of fog. A level set also gets bit masks of the 32-cubes and
  * the cubes that its surface cuts, so that a ray reads no voxel until it is there. Each of its
  * leaves gets a slab, two planes around its surface, without which a third of the tracing time goes
@@ -38,17 +39,47 @@ static vxs_status find_extent(const vxsi_topology *topology, vxs_array **extent)
     return VXS_OK;
 }
 
-static vxs_status find_leaf_bounds(const vxs_grid *grid, vxs_array **replica)
+static bool is_float(const vxs_grid *grid)
+{
+    return vxsi_storage_of(grid) == VXSI_STORED_FLOATS;
+}
+
+static void reads_first_channel(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid,
+                                vxsi_reach reach)
+{
+    vxsi_viewed all = vxsi_viewed_of(grid);
+    vxsi_reads_viewed(launch, view, grid, &(vxsi_viewed){{all.leaves[0]}, all.masks}, reach);
+}
+
+static vxs_status find_tile_values(const vxs_grid *grid, vxs_array **floats)
+{
+    vxs_array *tiles = grid->channels[0].tiles;
+    if (grid->desc->type == VXS_TYPE_FLOAT) {
+        *floats = vxsi_array_retain(tiles);
+        return VXS_OK;
+    }
+    VXSI_TRY(vxsi_tiles_create(grid->topology, sizeof(float), floats));
+    vxsi_widen_tiles_args args = {0};
+    vxsi_launch launch = VXSI_LAUNCH(widen_tiles, &args, tiles->devices, tiles->shares);
+    vxsi_reads(&launch, &args.halves, tiles);
+    vxsi_writes(&launch, &args.floats, *floats);
+    return vxsi_run(&launch);
+}
+
+static vxs_status find_leaf_bounds(const vxs_grid *grid, const vxs_array *tiles,
+                                   vxs_array **replica)
 {
     vxsi_topology *topology = grid->topology;
     VXSI_OWNED(vxs_array) bounds = NULL;
     VXSI_TRY(
         vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_value_bounds), &bounds));
     vxsi_bound_leaves_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(bound_leaves, &args, topology);
+    vxsi_launch launch = VXSI_VARIANT_LAUNCH(is_float(grid) ? VXSI_KERNEL(bound_leaves)
+                                                            : VXSI_KERNEL(bound_compact_leaves),
+                                             &args, topology->devices, topology->leaves);
     vxsi_reads(&launch, &args.neighbours, topology->neighbours);
-    vxsi_reads_channel(&launch, &args.source, grid->channels[0],
-                       vxsi_reach_neighbours(&launch, topology));
+    reads_first_channel(&launch, &args.view, grid, vxsi_reach_neighbours(&launch, topology));
+    vxsi_reads(&launch, &args.view.tile_values, tiles);
     vxsi_writes(&launch, &args.bounds, bounds);
     VXSI_TRY(vxsi_run(&launch));
     return vxsi_array_replicate(bounds, replica);
@@ -74,8 +105,24 @@ static vxs_status mask_cut_cubes(vxsi_topology *topology, vxsi_channel sides, vx
     return vxsi_run(&launch);
 }
 
-static vxs_status find_cut_cubes(const vxs_grid *grid, vxs_array **masks)
+static vxs_status side_compact_leaves(const vxs_grid *grid, vxs_array **sides)
 {
+    vxsi_topology *topology = grid->topology;
+    VXSI_TRY(vxsi_array_create(topology->devices, topology->leaves, sizeof(vxs_mask), sides));
+    vxsi_side_compact_leaves_args args = {0};
+    vxsi_launch launch = VXSI_LEAF_LAUNCH(side_compact_leaves, &args, topology);
+    reads_first_channel(&launch, &args.view, grid, (vxsi_reach){topology, NULL});
+    vxsi_writes(&launch, &args.sides, *sides);
+    return vxsi_run(&launch);
+}
+
+static vxs_status find_cut_cubes(const vxs_grid *grid, vxs_array *tiles, vxs_array **masks)
+{
+    if (!is_float(grid)) {
+        VXSI_OWNED(vxs_array) leaves = NULL;
+        VXSI_TRY(side_compact_leaves(grid, &leaves));
+        return mask_cut_cubes(grid->topology, (vxsi_channel){leaves, tiles}, masks);
+    }
     vxsi_channel sides = {NULL, NULL};
     VXSI_TRY(vxsi_threshold_sides(grid, (vxsi_threshold){1, 0}, &sides));
     vxs_status status = mask_cut_cubes(grid->topology, sides, masks);
@@ -91,10 +138,10 @@ static vxs_status fit_slabs(const vxs_grid *grid, const vxs_array *cut_cubes, vx
     VXSI_TRY(
         vxsi_array_create(topology->devices, topology->leaves, sizeof(vxsi_surface_slab), &slabs));
     vxsi_fit_slabs_args args = {0};
-    vxsi_launch launch = VXSI_LEAF_LAUNCH(fit_slabs, &args, topology);
-    vxsi_reads_index(&launch, &args.index, topology);
-    vxsi_reads_channel(&launch, &args.source, grid->channels[0],
-                       vxsi_reach_neighbours(&launch, topology));
+    vxsi_launch launch = VXSI_VARIANT_LAUNCH(is_float(grid) ? VXSI_KERNEL(fit_slabs)
+                                                            : VXSI_KERNEL(fit_compact_slabs),
+                                             &args, topology->devices, topology->leaves);
+    reads_first_channel(&launch, &args.view, grid, vxsi_reach_neighbours(&launch, topology));
     vxsi_reads(&launch, &args.origins, topology->origins);
     vxsi_reads(&launch, &args.cut_cubes, cut_cubes);
     vxsi_writes(&launch, &args.slabs, slabs);
@@ -119,9 +166,11 @@ static vxs_status find_cut_blocks(const vxsi_topology *topology, const vxs_array
 
 static vxs_status build(const vxs_grid *grid, vxsi_acceleration *built)
 {
-    VXSI_TRY(find_leaf_bounds(grid, &built->leaf_bounds));
-    VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET ? find_cut_cubes(grid, &built->cut_cubes)
-                                                           : VXS_OK);
+    VXSI_TRY(find_tile_values(grid, &built->tile_values));
+    VXSI_TRY(find_leaf_bounds(grid, built->tile_values, &built->leaf_bounds));
+    VXSI_TRY(grid->desc->grid_class == VXS_CLASS_LEVEL_SET
+                 ? find_cut_cubes(grid, built->tile_values, &built->cut_cubes)
+                 : VXS_OK);
     if (built->cut_cubes) {
         VXSI_TRY(fit_slabs(grid, built->cut_cubes, &built->slabs));
         VXSI_TRY(find_cut_blocks(grid->topology, built->leaf_bounds, &built->cut_blocks));
@@ -132,6 +181,7 @@ static vxs_status build(const vxs_grid *grid, vxsi_acceleration *built)
 static void release(void *cache)
 {
     vxsi_acceleration *built = cache;
+    vxs_array_release(built->tile_values);
     vxs_array_release(built->extent);
     vxs_array_release(built->leaf_bounds);
     vxs_array_release(built->cut_cubes);
@@ -142,7 +192,7 @@ static void release(void *cache)
 
 vxs_status vxsi_build_acceleration(const vxs_grid *grid)
 {
-    if (grid->cache || grid->desc->type != VXS_TYPE_FLOAT) {
+    if (grid->cache || vxsi_storage_of(grid) == VXSI_STORED_OTHERWISE) {
         return VXS_OK;
     }
     vxsi_acceleration *built = NULL;

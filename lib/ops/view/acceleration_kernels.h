@@ -13,7 +13,7 @@
 
 typedef struct vxsi_bound_leaves_args {
     const vxsi_ref *neighbours;
-    vxsi_channel_view source;
+    vxs_view view;
     vxsi_value_bounds *bounds;
 } vxsi_bound_leaves_args;
 
@@ -34,27 +34,37 @@ VXSI_FN int32_t vxsi_team_max_key(int32_t key)
     return (int32_t)((int64_t)vxsi_team_max((uint64_t)((int64_t)key - INT32_MIN)) + INT32_MIN);
 }
 
+/* Of the first channel, at an offset in a leaf or tile. */
+VXSI_FN float vxsi_compact_value(const vxs_view *view, vxsi_ref ref, uint32_t offset)
+{
+    return vxsi_decode_voxel(view, view->storage, 0, ref,
+                             vxsi_voxel_coord(vxs_coord_of(0, 0, 0), offset));
+}
+
 /* A trilinear sample in a leaf also reads the first layer of the cells after it. */
-VXSI_TEAM_KERNEL(bound_leaves, const vxsi_bound_leaves_args *args, uint64_t leaf)
+VXSI_FN void vxsi_bound_leaf(const vxsi_bound_leaves_args *args, uint64_t leaf, bool is_float)
 {
     const vxsi_ref *neighbours = args->neighbours + leaf * VXSI_NEIGHBOURS;
+    const vxs_view *view = &args->view;
     vxsi_key_range range = {INT32_MAX, INT32_MIN};
     VXSI_UNROLL
     for (int after = 0; after < 8; after++) {
         int x = after >> 2;
         int y = after >> 1 & 1;
         int z = after & 1;
-        vxsi_cell cell = vxsi_cell_of(&args->source, neighbours[vxsi_neighbour(x, y, z)]);
+        vxsi_ref ref = neighbours[vxsi_neighbour(x, y, z)];
         uint32_t y_count = y ? 1 : 8;
         uint32_t z_count = z ? 1 : 8;
-        if (!cell.leaf) {
-            range = vxsi_widen_range(range, cell.tile);
+        if (!vxsi_is_leaf(ref)) {
+            range = vxsi_widen_range(range, view->tile_values[vxsi_ref_tile(ref)]);
             continue;
         }
+        const float *floats = is_float ? vxsi_cell_of(&view->channels[0], ref).leaf : NULL;
         VXSI_TEAM_FOR (i, (x ? 1 : 8) * y_count * z_count) {
             uint32_t offset =
                 after ? i / z_count / y_count * 64 + i / z_count % y_count * 8 + i % z_count : i;
-            range = vxsi_widen_range(range, cell.leaf[offset]);
+            range = vxsi_widen_range(range, is_float ? floats[offset]
+                                                     : vxsi_compact_value(view, ref, offset));
         }
     }
     int32_t least = ~vxsi_team_max_key(~range.least);
@@ -63,6 +73,43 @@ VXSI_TEAM_KERNEL(bound_leaves, const vxsi_bound_leaves_args *args, uint64_t leaf
         vxsi_value_bounds bounds = {vxsi_bits_float(vxsi_flip_negative((uint32_t)least)),
                                     vxsi_bits_float(vxsi_flip_negative((uint32_t)greatest))};
         args->bounds[leaf] = bounds;
+    }
+}
+
+VXSI_TEAM_KERNEL(bound_leaves, const vxsi_bound_leaves_args *args, uint64_t leaf)
+{
+    vxsi_bound_leaf(args, leaf, true);
+}
+
+VXSI_TEAM_KERNEL(bound_compact_leaves, const vxsi_bound_leaves_args *args, uint64_t leaf)
+{
+    vxsi_bound_leaf(args, leaf, false);
+}
+
+typedef struct vxsi_widen_tiles_args {
+    const uint16_t *halves;
+    float *floats;
+} vxsi_widen_tiles_args;
+
+VXSI_ITEM_KERNEL(widen_tiles, const vxsi_widen_tiles_args *args, uint64_t tile)
+{
+    args->floats[tile] = vxsi_half_to_float(args->halves[tile]);
+}
+
+typedef struct vxsi_side_compact_leaves_args {
+    vxs_view view;
+    uint32_t *sides; /* masks, in halves of words */
+} vxsi_side_compact_leaves_args;
+
+VXSI_TEAM_KERNEL(side_compact_leaves, const vxsi_side_compact_leaves_args *args, uint64_t leaf)
+{
+    vxsi_ref ordinal = args->view.channels[0].leaves.own_first + (uint32_t)leaf;
+    for (uint32_t half = 0; half < 16; half++) {
+        uint32_t inside = 0;
+        VXSI_VOTE(inside, bit, vxsi_compact_value(&args->view, ordinal, 32 * half + bit) < 0);
+        if (VXSI_LANE == 0) {
+            args->sides[16 * leaf + half] = inside;
+        }
     }
 }
 
@@ -78,8 +125,7 @@ VXSI_ITEM_KERNEL(mask_cut_cubes, const vxsi_mask_cut_cubes_args *args, uint64_t 
 }
 
 typedef struct vxsi_fit_slabs_args {
-    vxsi_index index;
-    vxsi_channel_view source;
+    vxs_view view;
     const vxs_coord *origins;
     const vxs_mask *cut_cubes;
     vxsi_surface_slab *slabs;
@@ -109,11 +155,12 @@ VXSI_FN vxs_float3 vxsi_gradient_in_leaf(vxs_accessor *accessor, vxs_coord origi
 
 /* Trilinear interpolation is exact for a linear function f. So on the surface, f lies within the
  * range of f less the value at the cut cubes' corners. */
-VXSI_ITEM_KERNEL(fit_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
+VXSI_FN void vxsi_fit_slab(const vxsi_fit_slabs_args *args, uint64_t leaf, uint32_t storage)
 {
     const vxs_mask *cut = &args->cut_cubes[leaf];
     vxs_coord origin = args->origins[leaf];
-    vxs_accessor accessor = vxsi_accessor_over(&args->index, &args->source);
+    vxs_accessor accessor = vxs_accessor_of(&args->view);
+    vxsi_accessor_expect(&accessor, storage);
     vxs_float3 gradient = vxsi_gradient_in_leaf(&accessor, origin, cut);
     float least = INFINITY;
     float greatest = -INFINITY;
@@ -143,6 +190,16 @@ VXSI_ITEM_KERNEL(fit_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
     args->slabs[leaf] = is_finite && least > greatest ? nowhere
                         : is_finite && half > 1e-30F  ? fitted
                                                       : everywhere;
+}
+
+VXSI_ITEM_KERNEL(fit_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
+{
+    vxsi_fit_slab(args, leaf, VXSI_STORED_FLOATS);
+}
+
+VXSI_ITEM_KERNEL(fit_compact_slabs, const vxsi_fit_slabs_args *args, uint64_t leaf)
+{
+    vxsi_fit_slab(args, leaf, VXSI_STORED_COMPACTLY);
 }
 
 typedef struct vxsi_mask_cut_blocks_args {

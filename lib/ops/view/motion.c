@@ -239,7 +239,7 @@ vxs_status vxs_grid_motion_bounds(const vxs_grid *density, const vxs_grid *veloc
 {
     VXSI_CLEAR_OUTPUT(bounds);
     VXSI_REQUIRE_POINTER(velocity);
-    VXSI_ENTER_GRID(density);
+    VXSI_ENTER_ANY_GRID(density);
     VXSI_START(vxs_motion_bounds_options, ours, options);
     VXSI_REQUIRE(isfinite(close - open) && open <= close,
                  "a shutter needs finite times, and may not close before it opens: %g to %g", open,

@@ -81,6 +81,34 @@ static vxs_status probe(const batch *job, VXSI_VARIANT(vxsi_probe_args) kernel,
     return vxsi_export_end(results, to);
 }
 
+static bool is_float(const batch *job)
+{
+    return vxsi_storage_of(job->grid) == VXSI_STORED_FLOATS;
+}
+
+static VXSI_VARIANT(vxsi_probe_args) value_kernel(const batch *job)
+{
+    if (job->probes.interpolation != VXS_INTERPOLATION_TRILINEAR) {
+        return is_float(job) ? VXSI_KERNEL(probe_values) : VXSI_KERNEL(probe_compact_values);
+    }
+    if (vxsi_storage_of(job->grid) == VXSI_STORED_8_BITS) {
+        return VXSI_KERNEL(probe_8_bit_trilinear);
+    }
+    return is_float(job) ? VXSI_KERNEL(probe_trilinear) : VXSI_KERNEL(probe_compact_trilinear);
+}
+
+static VXSI_VARIANT(vxsi_probe_args) gradient_kernel(const batch *job)
+{
+    return is_float(job) ? VXSI_KERNEL(probe_gradients) : VXSI_KERNEL(probe_compact_gradients);
+}
+
+static vxs_status require_samples(const vxs_grid *grid, const char *operation)
+{
+    VXSI_REQUIRE(vxsi_storage_of(grid) != VXSI_STORED_OTHERWISE,
+                 "%s needs a grid of floats or halves; cast this one first", operation);
+    return VXS_OK;
+}
+
 static vxs_status sample_run(const batch *job, uint64_t first, const vxs_array *points)
 {
     const vxsi_topology *topology = job->grid->topology;
@@ -92,17 +120,13 @@ static vxs_status sample_run(const batch *job, uint64_t first, const vxs_array *
     VXSI_TRY(vxsi_plan_ghosts(&launch, &args.requests, topology, &plan));
 
     vxsi_reach reach = {topology, plan};
-    size_t size = vxsi_value_size(job->grid->desc);
+    size_t size = job->grid->desc->channels * sizeof(float);
     if (job->values) {
-        VXSI_VARIANT(vxsi_probe_args)
-        kernel = job->probes.interpolation == VXS_INTERPOLATION_TRILINEAR
-                     ? VXSI_KERNEL(probe_trilinear)
-                     : VXSI_KERNEL(probe_values);
-        VXSI_TRY(probe(job, kernel, points, reach,
+        VXSI_TRY(probe(job, value_kernel(job), points, reach,
                        vxsi_place_at(job->values, first * size, job->memory), size));
     }
     return job->gradients
-               ? probe(job, VXSI_KERNEL(probe_gradients), points, reach,
+               ? probe(job, gradient_kernel(job), points, reach,
                        vxsi_place_at(job->gradients, first * 3 * size, job->memory), 3 * size)
                : VXS_OK;
 }
@@ -110,11 +134,11 @@ static vxs_status sample_run(const batch *job, uint64_t first, const vxs_array *
 vxs_status vxs_grid_sample(const vxs_grid *grid, uint64_t count, const void *points,
                            const vxs_sample_options *options, float *values, vxs_float3 *gradients)
 {
-    VXSI_ENTER_GRID(grid);
+    VXSI_ENTER_ANY_GRID(grid);
     vxs_sample_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(vxsi_check_memory(ours.memory));
-    VXSI_TRY(vxsi_require_float(grid, "sampling"));
+    VXSI_TRY(require_samples(grid, "sampling"));
     VXSI_REQUIRE(grid->desc->channels <= VXS_VIEW_CHANNELS,
                  "sampling takes up to %d channels, but the grid has %u", VXS_VIEW_CHANNELS,
                  grid->desc->channels);
@@ -145,8 +169,9 @@ static vxs_status cast_run(const batch *job, uint64_t first, const vxs_array *ra
     VXSI_OWNED(vxs_array) hits = NULL;
     VXSI_TRY(vxsi_export_begin(rays->devices, to, vxsi_array_count(rays), sizeof(vxs_hit), &hits));
     vxsi_cast_rays_args args = {.count = vxsi_array_count(rays), .iso = job->iso};
-    vxsi_launch launch = VXSI_LAUNCH(cast_rays, &args, rays->devices,
-                                     vxsi_shares_leader(vxsi_divide_up(args.count, 32)));
+    vxsi_launch launch = VXSI_VARIANT_LAUNCH(
+        is_float(job) ? VXSI_KERNEL(cast_rays) : VXSI_KERNEL(cast_compact_rays), &args,
+        rays->devices, vxsi_shares_leader(vxsi_divide_up(args.count, 32)));
     vxsi_reads_scene(&launch, &args.view, job->scene);
     vxsi_reads(&launch, &args.rays, rays);
     vxsi_writes(&launch, &args.hits, hits);
@@ -157,11 +182,11 @@ static vxs_status cast_run(const batch *job, uint64_t first, const vxs_array *ra
 vxs_status vxs_grid_cast_rays(const vxs_grid *grid, uint64_t count, const vxs_ray *rays,
                               const vxs_ray_options *options, vxs_hit *hits)
 {
-    VXSI_ENTER_GRID(grid);
+    VXSI_ENTER_ANY_GRID(grid);
     vxs_ray_options ours;
     VXSI_TRY(VXSI_STRUCT_IN(ours, options));
     VXSI_TRY(vxsi_check_memory(ours.memory));
-    VXSI_TRY(vxsi_require_float(grid, "casting rays"));
+    VXSI_TRY(require_samples(grid, "casting rays"));
     VXSI_REQUIRE(grid->desc->channels == 1, "casting rays needs one channel, but the grid has %u",
                  grid->desc->channels);
     VXSI_REQUIRE(grid->desc->transform->kind == VXS_TRANSFORM_AFFINE,

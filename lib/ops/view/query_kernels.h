@@ -70,36 +70,58 @@ VXSI_FN bool vxsi_locate_in_channel(const vxsi_probe_args *args, uint64_t item, 
     return near;
 }
 
-VXSI_FN void vxsi_probe_value(const vxsi_probe_args *args, uint64_t item,
+/* The storage is a constant in each kernel, so that floats pay nothing for the other kinds. */
+VXSI_FN void vxsi_probe_value(const vxsi_probe_args *args, uint64_t item, uint32_t storage,
                               vxs_interpolation interpolation)
 {
     const vxs_view *view = &args->view;
     vxs_accessor accessor = vxs_accessor_of(view);
+    vxsi_accessor_expect(&accessor, storage);
     vxs_position at;
-    float value = vxsi_locate_in_channel(args, item, &at)
-                      ? vxs_sample(&accessor, args->channel, at, interpolation)
-                      : *(const float *)view->channels[args->channel].tiles;
+    float value =
+        vxsi_locate_in_channel(args, item, &at)
+            ? vxs_sample(&accessor, args->channel, at, interpolation)
+            : vxsi_accessor_value(&accessor, args->channel, VXSI_REF_BACKGROUND, at.voxel);
     ((float *)args->results)[item * view->channel_count + args->channel] = vxsi_canonical(value);
 }
 
 /* A kernel of its own needs fewer registers, so a GPU has more reads under way. */
 VXSI_ITEM_KERNEL(probe_trilinear, const vxsi_probe_args *args, uint64_t item)
 {
-    vxsi_probe_value(args, item, VXS_INTERPOLATION_TRILINEAR);
+    vxsi_probe_value(args, item, VXSI_STORED_FLOATS, VXS_INTERPOLATION_TRILINEAR);
+}
+
+VXSI_ITEM_KERNEL(probe_8_bit_trilinear, const vxsi_probe_args *args, uint64_t item)
+{
+    vxsi_probe_value(args, item, VXSI_STORED_8_BITS, VXS_INTERPOLATION_TRILINEAR);
+}
+
+VXSI_ITEM_KERNEL(probe_compact_trilinear, const vxsi_probe_args *args, uint64_t item)
+{
+    vxsi_probe_value(args, item, VXSI_STORED_COMPACTLY, VXS_INTERPOLATION_TRILINEAR);
+}
+
+VXSI_FN vxs_interpolation vxsi_other_interpolation(const vxsi_probe_args *args)
+{
+    return args->probes.interpolation == VXS_INTERPOLATION_NEAREST ? VXS_INTERPOLATION_NEAREST
+                                                                   : VXS_INTERPOLATION_TRIQUADRATIC;
 }
 
 VXSI_ITEM_KERNEL(probe_values, const vxsi_probe_args *args, uint64_t item)
 {
-    vxsi_probe_value(args, item,
-                     args->probes.interpolation == VXS_INTERPOLATION_NEAREST
-                         ? VXS_INTERPOLATION_NEAREST
-                         : VXS_INTERPOLATION_TRIQUADRATIC);
+    vxsi_probe_value(args, item, VXSI_STORED_FLOATS, vxsi_other_interpolation(args));
 }
 
-VXSI_ITEM_KERNEL(probe_gradients, const vxsi_probe_args *args, uint64_t item)
+VXSI_ITEM_KERNEL(probe_compact_values, const vxsi_probe_args *args, uint64_t item)
+{
+    vxsi_probe_value(args, item, VXSI_STORED_COMPACTLY, vxsi_other_interpolation(args));
+}
+
+VXSI_FN void vxsi_probe_gradient(const vxsi_probe_args *args, uint64_t item, uint32_t storage)
 {
     const vxs_view *view = &args->view;
     vxs_accessor accessor = vxs_accessor_of(view);
+    vxsi_accessor_expect(&accessor, storage);
     vxs_position at;
     vxs_float3 gradient = {0, 0, 0};
     if (vxsi_locate_in_channel(args, item, &at)) {
@@ -114,6 +136,16 @@ VXSI_ITEM_KERNEL(probe_gradients, const vxsi_probe_args *args, uint64_t item)
         vxsi_canonical(gradient.x), vxsi_canonical(gradient.y), vxsi_canonical(gradient.z));
 }
 
+VXSI_ITEM_KERNEL(probe_gradients, const vxsi_probe_args *args, uint64_t item)
+{
+    vxsi_probe_gradient(args, item, VXSI_STORED_FLOATS);
+}
+
+VXSI_ITEM_KERNEL(probe_compact_gradients, const vxsi_probe_args *args, uint64_t item)
+{
+    vxsi_probe_gradient(args, item, VXSI_STORED_COMPACTLY);
+}
+
 typedef struct vxsi_cast_rays_args {
     vxs_view view;
     const vxs_ray *rays;
@@ -122,17 +154,27 @@ typedef struct vxsi_cast_rays_args {
     vxs_hit *hits;
 } vxsi_cast_rays_args;
 
+VXSI_FN void vxsi_cast_team(const vxsi_cast_rays_args *args, uint64_t team, uint32_t storage)
+{
+    VXSI_TEAM_FOR (i, 32) {
+        uint64_t ray = team * 32 + i;
+        if (ray < args->count) {
+            args->hits[ray] = vxsi_ray_hit_in(&args->view, storage, args->rays[ray], args->iso);
+        }
+    }
+}
+
 /* Teams come in small blocks, so fewer threads wait for a ray that grazes the surface. Rays mostly
  * wait for memory, so occupancy matters more than keeping their seldom used doubles in
  * registers. */
 VXSI_RESIDENT_TEAM_KERNEL(6, cast_rays, const vxsi_cast_rays_args *args, uint64_t team)
 {
-    VXSI_TEAM_FOR (i, 32) {
-        uint64_t ray = team * 32 + i;
-        if (ray < args->count) {
-            args->hits[ray] = vxs_ray_hit(&args->view, args->rays[ray], args->iso);
-        }
-    }
+    vxsi_cast_team(args, team, VXSI_STORED_FLOATS);
+}
+
+VXSI_RESIDENT_TEAM_KERNEL(6, cast_compact_rays, const vxsi_cast_rays_args *args, uint64_t team)
+{
+    vxsi_cast_team(args, team, VXSI_STORED_COMPACTLY);
 }
 
 #endif

@@ -3,32 +3,11 @@
  * released. */
 #include "ops/view/view.h"
 #include "base/options.h"
-#include "base/transform.h"
 #include "device/cluster.h"
-
-static void reads_channels(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid,
-                           const vxsi_channel *channels, vxsi_reach reach)
-{
-    const vxs_grid_desc *desc = grid->desc;
-    *view = (vxs_view){.struct_size = sizeof *view,
-                       .channel_count = VXSI_MIN(desc->channels, VXS_VIEW_CHANNELS),
-                       .element_size = desc->element_size,
-                       .is_staggered = vxsi_is_staggered(desc),
-                       .is_float = desc->type == VXS_TYPE_FLOAT,
-                       .map = vxsi_transform_map(desc->transform)};
-    vxsi_reads_index(launch, &view->index, grid->topology);
-    for (uint32_t c = 0; c < view->channel_count; c++) {
-        vxsi_reads_channel(launch, &view->channels[c], channels[c], reach);
-    }
-}
-
-void vxsi_reads_values(vxsi_launch *launch, vxs_view *view, const vxs_grid *grid, vxsi_reach reach)
-{
-    reads_channels(launch, view, grid, grid->channels, reach);
-}
 
 static void reads_acceleration(vxsi_launch *launch, vxs_view *view, vxsi_acceleration built)
 {
+    vxsi_reads(launch, &view->tile_values, built.tile_values);
     vxsi_reads(launch, &view->extent, built.extent);
     vxsi_reads(launch, &view->leaf_bounds, built.leaf_bounds);
     vxsi_reads(launch, &view->slabs, built.slabs);
@@ -53,10 +32,12 @@ vxs_status vxsi_scene_create(const vxs_grid *grid, vxsi_scene **scene)
     VXSI_TRY(vxsi_build_acceleration(grid));
     VXSI_TRY(VXSI_NEW(made, 1));
     made->grid = grid;
+    vxsi_viewed own = vxsi_viewed_of(grid);
     for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
         made->channels[c].tiles = grid->channels[c].tiles;
-        VXSI_TRY(make_readable(grid->channels[c].leaves, &made->channels[c].leaves));
+        VXSI_TRY(make_readable(own.leaves[c], &made->channels[c].leaves));
     }
+    VXSI_TRY(make_readable(own.masks, &made->masks));
     VXSI_TRY(make_readable(vxsi_acceleration_of(grid).cut_cubes, &made->cut_cubes));
     VXSI_MOVE(*scene, made);
     return VXS_OK;
@@ -68,6 +49,7 @@ void vxsi_scene_release(vxsi_scene *scene)
         for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
             vxs_array_release(scene->channels[c].leaves);
         }
+        vxs_array_release(scene->masks);
         vxs_array_release(scene->cut_cubes);
         free(scene);
     }
@@ -84,15 +66,19 @@ void vxsi_reads_scene(vxsi_launch *launch, vxs_view *view, const vxsi_scene *sce
     const vxs_grid *grid = scene->grid;
     vxsi_acceleration built = vxsi_acceleration_of(grid);
     built.cut_cubes = scene->cut_cubes;
-    reads_channels(launch, view, grid, scene->channels, (vxsi_reach){grid->topology, NULL});
+    vxsi_viewed arrays = {.masks = scene->masks};
+    for (uint32_t c = 0; c < VXS_VIEW_CHANNELS; c++) {
+        arrays.leaves[c] = scene->channels[c].leaves;
+    }
+    vxsi_reads_viewed(launch, view, grid, &arrays, (vxsi_reach){grid->topology, NULL});
     reads_acceleration(launch, view, built);
 }
 
 static void declare_view(vxsi_launch *launch, const vxs_grid *grid, vxs_view *view)
 {
-    vxsi_reach in_place = {grid->topology, NULL};
-    vxsi_reads_values(launch, view, grid, in_place);
-    vxsi_reads_masks(launch, &view->masks, in_place);
+    vxsi_viewed arrays = vxsi_viewed_of(grid);
+    arrays.masks = grid->topology->masks;
+    vxsi_reads_viewed(launch, view, grid, &arrays, (vxsi_reach){grid->topology, NULL});
     reads_acceleration(launch, view, vxsi_acceleration_of(grid));
 }
 
@@ -101,7 +87,7 @@ vxs_status vxs_grid_acquire_view(const vxs_grid *grid, uint32_t device, void *st
 {
     VXSI_REQUIRE_POINTER(view);
     VXSI_TRY(vxsi_check_struct_size(view, sizeof *view));
-    VXSI_ENTER_GRID(grid);
+    VXSI_ENTER_ANY_GRID(grid);
     vxs_device_mesh *devices = grid->topology->devices;
     VXSI_TRY(vxsi_require_one_process(devices, "a view"));
     VXSI_TRY(vxsi_check_device(devices, device));
@@ -154,5 +140,6 @@ vxs_status vxs_grid_segment(const vxs_grid *grid, uint32_t channel, uint32_t dev
 {
     VXSI_REQUIRE_POINTER(grid);
     VXSI_TRY(vxsi_check_channel(grid, channel));
+    VXSI_TRY(vxsi_require_unquantized(grid));
     return vxs_array_segment(grid->channels[channel].leaves, device, segment);
 }

@@ -1,5 +1,6 @@
 // NanoVDB's side of `make bench`, through its public stencils, sampler and ray traversal. The keys
-// samples, width and height size the queries as `voxspan bench` does.
+// samples, width and height size the queries as `voxspan bench` does, and fog8 is the Fp8 file for
+// sample-8.
 #include "peer.h"
 
 #include <cstdlib>
@@ -9,7 +10,6 @@
 #include <nanovdb/util/Ray.h>
 #include <nanovdb/util/SampleFromVoxels.h>
 #include <nanovdb/util/Stencils.h>
-#include <random>
 
 using nanovdb::Coord;
 using nanovdb::FloatGrid;
@@ -95,7 +95,8 @@ template <typename Stencil> __global__ void stencil_pass(const FloatGrid *grid, 
                                       : leaf.getValue(offset);
 }
 
-__global__ void sample(const FloatGrid *grid, size_t count, const Vec3f *points, float *values)
+template <typename Grid>
+__global__ void sample(const Grid *grid, size_t count, const Vec3f *points, float *values)
 {
     size_t i = size_t{blockIdx.x} * blockDim.x + threadIdx.x;
     if (i < count) {
@@ -120,6 +121,24 @@ __global__ void cast_rays(const FloatGrid *grid, Vec3f eye, int width, int heigh
         distances[y * width + x] =
             nanovdb::ZeroCrossing(ray, accessor, at, value, distance) ? distance : 0;
     }
+}
+
+// The shuffle of tools/bench/inputs.c.
+uint64_t shuffled_position(uint64_t position, uint64_t count)
+{
+    int bits = 64 - __builtin_clzll(count);
+    do {
+        for (int round = 0; round < 3; round++) {
+            position = (position * 0x9e3779b97f4a7c15 + 1) & ((uint64_t{1} << bits) - 1);
+            position ^= position >> (bits / 2);
+        }
+    } while (position >= count);
+    return position;
+}
+
+template <typename Grid, typename Handle> const Grid *uploaded(const Handle &handle)
+{
+    return reinterpret_cast<const Grid *>(on_device<char>(handle.size(), handle.data()));
 }
 
 struct Cases {
@@ -147,26 +166,27 @@ struct Cases {
                });
     }
 
+    // Those of `voxspan bench`, unless the grid has active tiles.
     std::vector<Vec3f> random_points(size_t count) const
     {
-        std::vector<Vec3f> points;
-        std::mt19937_64 random;
-        std::uniform_real_distribution<float> within(0, 0.94F);
-        for (size_t number = 0; points.size() < count;) {
-            const auto &leaf = host.tree().getFirstNode<0>()[number++ % host.tree().nodeCount(0)];
-            for (int tries = 0; tries < 8; tries++) {
-                unsigned offset = random() % leaf_voxels;
+        std::vector<Coord> voxels;
+        for (size_t number = 0; number < host.tree().nodeCount(0); number++) {
+            const auto &leaf = host.tree().getFirstNode<0>()[number];
+            for (unsigned offset = 0; offset < leaf_voxels; offset++) {
                 if (leaf.isActive(offset)) {
-                    points.push_back(Vec3f(leaf.offsetToGlobalCoord(offset)) +
-                                     Vec3f(within(random), within(random), within(random)));
+                    voxels.push_back(leaf.offsetToGlobalCoord(offset));
                 }
             }
         }
-        std::shuffle(points.begin(), points.end(), random);
+        std::vector<Vec3f> points(count);
+        for (size_t i = 0; i < count; i++) {
+            points[i] = Vec3f(voxels[shuffled_position(i % voxels.size(), voxels.size())]) +
+                        Vec3f(i % 13 / 13.0F, i % 17 / 17.0F, i % 19 / 19.0F);
+        }
         return points;
     }
 
-    void measure_samples() const
+    template <typename Grid> void measure_samples(const char *name, const Grid *grid) const
     {
         auto count = static_cast<size_t>(request.number("samples"));
         const Vec3f *points = on_device<Vec3f>(count, random_points(count).data());
@@ -178,8 +198,8 @@ struct Cases {
             }
             return Summary{{"rms", std::sqrt(sum / count)}};
         };
-        report("sample", timed([&] {
-                   sample<<<count / block_threads + 1, block_threads>>>(device, count, points,
+        report(name, timed([&] {
+                   sample<<<count / block_threads + 1, block_threads>>>(grid, count, points,
                                                                         values);
                }),
                summarize);
@@ -214,13 +234,16 @@ int main(int argc, char **argv)
     std::printf("{\"version\": \"NanoVDB %d.%d\"}\n", NANOVDB_MAJOR_VERSION_NUMBER,
                 NANOVDB_MINOR_VERSION_NUMBER);
     auto handle = nanovdb::io::readGrid(request.text("grid"));
-    const auto *device =
-        reinterpret_cast<const FloatGrid *>(on_device<char>(handle.size(), handle.data()));
+    const auto *device = uploaded<FloatGrid>(handle);
     const Cases cases = {request, *handle.grid<float>(), device};
     cases.measure_pass<Laplacian>("stencil7");
     cases.measure_pass<Weno5>("weno5");
     if (request.wants("sample")) {
-        cases.measure_samples();
+        cases.measure_samples("sample", device);
+    }
+    if (request.wants("sample-8")) {
+        auto fog = nanovdb::io::readGrid(request.text("fog8"));
+        cases.measure_samples("sample-8", uploaded<nanovdb::NanoGrid<nanovdb::Fp8>>(fog));
     }
     if (request.wants("rays")) {
         cases.measure_rays();
