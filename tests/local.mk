@@ -40,6 +40,7 @@ LIBRARY_TEST_NAMES = \
 	tests/device/cancelling \
 	tests/device/device_mesh \
 	tests/device/embedding \
+	tests/device/fork \
 	tests/device/memory \
 	tests/grid/cast \
 	tests/grid/compare \
@@ -63,6 +64,7 @@ tests_device_array_LDADD = $(TEST_LIBS)
 tests_device_cancelling_LDADD = $(TEST_LIBS)
 tests_device_device_mesh_LDADD = $(TEST_LIBS)
 tests_device_embedding_LDADD = $(TEST_LIBS)
+tests_device_fork_LDADD = tests/sim/libjob.la $(TEST_LIBS)
 tests_device_memory_LDADD = $(TEST_LIBS)
 tests_grid_cast_LDADD = $(TEST_LIBS)
 tests_grid_compare_LDADD = $(TEST_LIBS)

@@ -1,6 +1,7 @@
 #include "base/threads.h"
 
 #include "base/float_mode.h"
+#include "base/fork.h"
 #include "base/memory.h"
 #include "base/watch.h"
 
@@ -31,6 +32,32 @@ static void run_task(void *context, size_t task)
     work->run(work->context, task * work->step, VXSI_MIN((task + 1) * work->step, work->count));
 }
 
+typedef struct team {
+    loop *work;
+    size_t tasks;
+    uint32_t threads;
+} team;
+
+static void run_team(void *context)
+{
+    const team *self = context;
+#pragma omp parallel for schedule(dynamic) num_threads(self->threads)
+    for (size_t task = 0; task < self->tasks; task++) {
+        run_task(self->work, task);
+    }
+}
+
+static void run_on_openmp(team *self)
+{
+    if (!vxsi_thread_is_forked()) {
+        run_team(self);
+    } else if (self->threads == 1 || !vxsi_run_on_deputy(run_team, self)) {
+        for (size_t task = 0; task < self->tasks; task++) {
+            run_task(self->work, task);
+        }
+    }
+}
+
 void vxsi_parallel_for(const vxsi_threads *threads, uint64_t count, uint64_t grain,
                        void (*run)(void *context, uint64_t begin, uint64_t end), void *context)
 {
@@ -45,10 +72,7 @@ void vxsi_parallel_for(const vxsi_threads *threads, uint64_t count, uint64_t gra
     } else if (threads->parallel_for) {
         threads->parallel_for(threads->user, tasks, run_task, &work);
     } else {
-#pragma omp parallel for schedule(dynamic) num_threads(threads->count)
-        for (size_t task = 0; task < tasks; task++) {
-            run_task(&work, task);
-        }
+        run_on_openmp(&(team){&work, tasks, threads->count});
     }
 }
 

@@ -6,6 +6,7 @@
 #include "device/cluster.h"
 #include "device/collective_kernels.h"
 #include "device/host_memory.h"
+#include "device/inherit.h"
 #include "device/links.h"
 
 #include <unistd.h>
@@ -75,7 +76,8 @@ static vxs_status start_accounts(vxs_device_mesh *devices)
         devices->all_peers &= vxsi_popcount(peers_of(devices, d)) == devices->count - 1;
     }
     VXSI_TRY(vxsi_order_start(devices));
-    return vxsi_pool_start(devices);
+    VXSI_TRY(vxsi_pool_start(devices));
+    return vxsi_mesh_enrol(devices);
 }
 
 static vxs_status start_ranks(vxs_device_mesh *devices, const vxs_transport *transport)
@@ -112,12 +114,7 @@ static vxs_status create(const vxs_transport *transport, const vxs_device_mesh_o
     devices->local_count =
         devices->cluster ? devices->cluster->local->device_count : devices->count;
     devices->references = 1;
-
-    pthread_mutexattr_t recursive;
-    pthread_mutexattr_init(&recursive);
-    pthread_mutexattr_settype(&recursive, PTHREAD_MUTEX_RECURSIVE);
-    pthread_mutex_init(&devices->lock, &recursive);
-    pthread_mutexattr_destroy(&recursive);
+    vxsi_mesh_lock_init(devices);
 
     vxs_status status = vxs_device_mesh_agree(devices, start_accounts(devices));
     if (status == VXS_OK) {
@@ -160,6 +157,7 @@ void vxs_device_mesh_release(vxs_device_mesh *device_mesh)
     if (!device_mesh || !vxsi_drop(&device_mesh->references)) {
         return;
     }
+    vxsi_mesh_withdraw(device_mesh);
     vxsi_guard guard = vxsi_guard_enter(device_mesh);
     vxsi_pool_stop(device_mesh);
     vxsi_order_stop(device_mesh);

@@ -45,14 +45,15 @@ vxs_status vxsi_plan_reach(vxsi_launch *launch, vxsi_ghost_requests *member, vxs
         position++;
     }
     vxsi_cached_plan cached = domain->plans[position];
+    vxsi_ghost_plan *evicted = NULL;
     if (!serves(&cached, source, shape)) {
-        vxsi_ghost_plan *evicted = cached.plan;
+        evicted = cached.plan;
         cached = (vxsi_cached_plan){source->serial, *shape, NULL};
         VXSI_TRY(vxsi_plan_ghosts(launch, member, source, &cached.plan));
-        vxsi_ghost_plan_release(evicted);
     }
     memmove(domain->plans + 1, domain->plans, position * sizeof cached);
     domain->plans[0] = cached;
+    vxsi_ghost_plan_release(evicted); /* only now, or a forked child could find it in the cache */
     reach->plan = cached.plan;
     return VXS_OK;
 }

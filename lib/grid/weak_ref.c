@@ -5,6 +5,21 @@
 /* The reference or the grid may be freed first, so the lock can live in neither. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+static void before_fork(void)
+{
+    pthread_mutex_lock(&lock);
+}
+
+static void after_fork(void)
+{
+    pthread_mutex_unlock(&lock);
+}
+
+__attribute__((constructor)) static void watch_for_forks(void)
+{
+    pthread_atfork(before_fork, after_fork, after_fork);
+}
+
 void vxsi_weak_ref_set(vxs_grid **weak_ref, vxs_grid *grid)
 {
     pthread_mutex_lock(&lock);

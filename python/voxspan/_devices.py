@@ -1,6 +1,8 @@
 """Where the work is done."""
 
+import os
 import threading
+from ctypes import c_int, c_void_p
 from typing import Literal
 
 from . import _errors, _native
@@ -37,7 +39,20 @@ class Devices(Held):
 
 
 _default: Devices | None = None
+_default_kind: str | None = None
 _lock = threading.Lock()
+_synchronize = _native.declare("vxs_device_mesh_synchronize", c_int, c_void_p)
+
+
+def _enter_forked_child() -> None:
+    """The lock's holder is gone, and GPUs stay with the parent."""
+    global _default, _default_kind, _lock
+    _lock = threading.Lock()
+    if _default is not None and _synchronize(_default._result.handle):
+        _default, _default_kind = None, "cpu"
+
+
+os.register_at_fork(after_in_child=_enter_forked_child)
 
 
 def default_devices() -> Devices:
@@ -45,7 +60,7 @@ def default_devices() -> Devices:
     global _default
     with _lock:
         if _default is None:
-            _default = Devices()
+            _default = Devices(_default_kind)
         return _default
 
 

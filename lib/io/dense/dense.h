@@ -8,6 +8,7 @@
 #include "io/message.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 enum {
     VXSI_DENSE_MOST_CHANNELS = 3,
@@ -59,6 +60,7 @@ typedef struct vxsi_dense_decoder {
 /* Saves a file of several volumes from being unpacked once for each. It holds all their values or,
  * if there is no room for those, an input that stopped before the next volume. */
 typedef struct vxsi_dense_cache {
+    pid_t process; /* a forked child does without the cache, which it may have got locked */
     pthread_mutex_t lock;
     vxsi_bytes values;
     uint64_t unused; /* the bytes after them in the file */

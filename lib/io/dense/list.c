@@ -17,7 +17,7 @@ vxs_status vxsi_dense_begin(vxs_file *file, vxsi_dense_array **array)
                                  .volumes = 1,
                                  .transform = vxs_transform_uniform(1),
                                  .detached.descriptor = -1,
-                                 .cache.lock = PTHREAD_MUTEX_INITIALIZER};
+                                 .cache = {.process = getpid(), .lock = PTHREAD_MUTEX_INITIALIZER}};
     file->details = *array;
     return vxs_metadata_create(NULL, &(*array)->facts);
 }

@@ -48,7 +48,8 @@ static vxs_status use_cache(vxsi_dense_volume *self)
     vxsi_dense_array *array = self->file->details;
     if (array->volumes == 1 ||
         (array->packing == VXSI_RAW &&
-         (!array->volume_run || volume_run_bytes(array) >= LONG_RUN_BYTES))) {
+         (!array->volume_run || volume_run_bytes(array) >= LONG_RUN_BYTES)) ||
+        array->cache.process != getpid()) {
         return VXS_OK;
     }
     uint64_t size =
@@ -68,7 +69,8 @@ static bool can_pause(const vxsi_dense_volume *self)
 {
     const vxsi_dense_array *array = array_of(self);
     return array->volumes > 1 && !array->volume_run && array->packing != VXSI_RAW &&
-           !self->cached.size && (self->run == 1 || array->channels == 1);
+           !self->cached.size && (self->run == 1 || array->channels == 1) &&
+           array->cache.process == getpid();
 }
 
 /* Takes over the paused input, unless it is past this volume. Gives the volume that it is at. */
