@@ -67,7 +67,7 @@ viewinclude_HEADERS = \
 	include/voxspan/view/walk.h
 
 uninstall-hook:
-	-rmdir '$(DESTDIR)$(viewincludedir)' '$(DESTDIR)$(pkgincludedir)'
+	-rmdir '$(DESTDIR)$(viewincludedir)' '$(DESTDIR)$(pkgincludedir)' '$(DESTDIR)$(cmakedir)'
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = voxspan.pc
@@ -93,6 +93,7 @@ AM_TESTS_ENVIRONMENT = export VOXSPAN='$(abs_top_builddir)/tools/voxspan' \
 	top_srcdir='$(abs_top_srcdir)' top_builddir='$(abs_top_builddir)';
 
 include build-aux/cuda.mk
+include build-aux/consumers.mk
 include lib/local.mk
 include lib/mpi/local.mk
 include tools/local.mk

@@ -21,6 +21,8 @@ AC_USE_SYSTEM_EXTENSIONS
 AC_SYS_LARGEFILE
 AC_PROG_AWK
 LT_INIT([pic-only])
+AC_SUBST([enable_shared])
+AC_SUBST([enable_static])
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 AM_CONDITIONAL([BUILD_SHARED], [test "$enable_shared" = yes])
 

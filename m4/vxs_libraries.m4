@@ -130,7 +130,9 @@ AS_IF([test "$with_gltf" != no],
 
 # VXS_STATIC_LINKING
 # Sets VXS_PRIVATE_LIBS to what a program needs beside libvoxspan.a, and VXS_LINKS_STATICALLY to
-# whether all of that exists as archives, for cc -static: yes, no, or but-for-libzip, as on Debian.
+# whether that suffices for cc -static. Debian has no archive of libzip or ISA-L, so such libraries
+# are named as -lvoxspan-optional: an ordinary link finds a linker script that lists them, and
+# cc -static finds an archive of stand-ins.
 AC_DEFUN([VXS_STATIC_LINKING], [
 dnl To gcc, -fopenmp means a runtime that lacks the functions that clang's code calls.
 vxs_openmp_libs=$OPENMP_CFLAGS
@@ -147,12 +149,14 @@ vxs_tiff_codecs=
 AS_IF([test "$vxs_tiff_summary" = yes],
   [vxs_tiff_codecs="$(${PKG_CONFIG:-pkg-config} --static --libs libtiff-4 2>/dev/null) "])
 AC_MSG_CHECKING([whether programs can be linked with -static])
-vxs_saved_libs=$LIBS vxs_codecs=
-vxs_but_zip=$(echo " $LIBS " | sed 's/ -lzip / /')
+vxs_saved_libs=$LIBS vxs_codecs= vxs_archived=" $LIBS " vxs_shared_only=
+AC_SUBST([VXS_DEPENDENCY_LIBS], ["$vxs_search_path$LIBS $vxs_openmp_libs -pthread"])
+VXS_FIND_ARCHIVE([$vxs_isal_summary], [isal], [isal_inflate])
+VXS_FIND_ARCHIVE([$vxs_3mf_summary], [zip], [zip_open_from_source])
 AC_SUBST([VXS_LINKS_STATICALLY], [no])
 for vxs_try in "" "-llz4 -lzstd" "-llz4 -lzstd -lsnappy -lstdc++ -lm"; do
   vxs_try=$vxs_tiff_codecs$vxs_try
-  LIBS="-static $vxs_but_zip $vxs_try $vxs_openmp_libs -pthread"
+  LIBS="-static $vxs_archived $vxs_try $vxs_openmp_libs -pthread"
   AC_LINK_IFELSE([AC_LANG_PROGRAM([[char blosc_init(void), TIFFClientOpenExt(void);]], [[
 #ifdef HAVE_BLOSC
 blosc_init();
@@ -161,14 +165,26 @@ blosc_init();
 TIFFClientOpenExt();
 #endif]])], [VXS_LINKS_STATICALLY=yes vxs_codecs=${vxs_try:+$vxs_try }; break])
 done
-AS_IF([test "$VXS_LINKS_STATICALLY,$vxs_3mf_summary" = yes,yes],
-  [vxs_try=$(${PKG_CONFIG:-pkg-config} --static --libs libzip 2>/dev/null)
-   LIBS="-static -lzip $vxs_try $vxs_but_zip -pthread"
-   AC_LINK_IFELSE([AC_LANG_CALL([], [zip_open_from_source])],
-     [vxs_codecs="$vxs_codecs$vxs_try "], [VXS_LINKS_STATICALLY=but-for-libzip])])
 LIBS=$vxs_saved_libs
-AC_MSG_RESULT([$VXS_LINKS_STATICALLY])
-AC_SUBST([VXS_PRIVATE_LIBS], ["$vxs_search_path$LIBS $vxs_codecs$vxs_openmp_libs -pthread"])
+AS_IF([test $VXS_LINKS_STATICALLY,$enable_static = yes,yes],
+  [vxs_private="$vxs_archived${vxs_shared_only:+-lvoxspan-optional }"],
+  [vxs_private="$LIBS " vxs_shared_only=])
+AC_MSG_RESULT([$VXS_LINKS_STATICALLY${vxs_shared_only:+, without$vxs_shared_only}])
+AC_SUBST([VXS_PRIVATE_LIBS], ["$vxs_search_path$vxs_private$vxs_codecs$vxs_openmp_libs -pthread"])
+AC_SUBST([VXS_SHARED_ONLY_LIBS], [$vxs_shared_only])
+AM_CONDITIONAL([NEEDS_STAND_INS], [test -n "$vxs_shared_only"])
+])
+
+# VXS_FIND_ARCHIVE(IS-USED, LIBRARY, FUNCTION)
+# Adds what the library's archive needs to vxs_archived, or moves it from there to vxs_shared_only.
+AC_DEFUN([VXS_FIND_ARCHIVE], [
+AS_IF([test "$1" = yes],
+  [vxs_try=$(${PKG_CONFIG:-pkg-config} --static --libs lib$2 2>/dev/null)
+   LIBS="-static -l$2 $vxs_try -lz -pthread"
+   AC_LINK_IFELSE([AC_LANG_CALL([], [$3])],
+     [vxs_archived="$vxs_archived$vxs_try "],
+     [vxs_archived=$(echo "$vxs_archived" | sed 's/ -l$2 / /')
+      vxs_shared_only="$vxs_shared_only -l$2"])])
 ])
 
 # VXS_PYTHON_OPENVDB

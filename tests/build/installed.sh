@@ -36,6 +36,32 @@ check_program() {
     is "  and is linked so" "$(readelf -d program | grep -c 'NEEDED.*libvoxspan')" "$2"
 }
 
+# Where libzip or ISA-L has no archive, the program must still read gzip data, and say why not 3MF.
+check_static_reading() {
+    local flags
+    read -ra flags <<<"${CC:-cc} ${CFLAGS-} $(pkg-config --cflags voxspan) -static $static"
+    check "  and so does one that reads files" "${flags[0]}" "$top_srcdir/tests/build/consumer/read.c" \
+        "${flags[@]:1}" -o reader
+    voxspan run --sphere radius=4 voxel=1 -o ball.nrrd
+    check "  which reads gzip data" grep -aqx 'encoding: gzip' ball.nrrd
+    check "  without fail" ./reader ball.nrrd
+    if [[ $static == *-lvoxspan-optional* && $(<"$libdir/libvoxspan-optional.so") == *-lzip* ]]; then
+        voxspan run --sphere radius=4 voxel=1 --mesh -o ball.3mf
+        expect "  and says what 3MF needs" 1 "needs libzip" ./reader ball.3mf
+    fi
+}
+
+# check_cmake KIND LIBRARIES-NEEDED CMAKE-OPTION...
+check_cmake() {
+    check "CMake finds the $1 library" cmake -S "$top_srcdir/tests/build/consumer" -B "$1" \
+        -Dvoxspan_DIR="$libdir/cmake/voxspan" -DPROGRAM="$PWD/program.c" \
+        -DVERSION="$(pkg-config --modversion voxspan)" \
+        -DHAS_MPI="$(pkg-config --exists voxspan-mpi && echo yes)" "${@:3}"
+    check "  and builds the README's program" env -u MAKEFLAGS cmake --build "$1"
+    is "  which runs" "$("$1/program")" "$printed"
+    is "  and is linked so" "$(readelf -d "$1/program" | grep -c 'NEEDED.*libvoxspan')" "$2"
+}
+
 # The folders of other libraries are not under the staging folder, so their paths are put back.
 static=$(pkg-config --static --libs voxspan | sed "s|-L$scratch/root|-L|2g")
 if [[ -f $libdir/libvoxspan.so ]]; then
@@ -47,14 +73,18 @@ if [[ -f $libdir/libvoxspan.a ]]; then
     check_program "with libvoxspan.a" 0 "$static"
     if [[ ${LINKS_STATICALLY:?} == yes ]]; then
         check_program "with -static" 0 "-static $static"
-    elif [[ $LINKS_STATICALLY == but-for-libzip ]]; then
-        # The program reads no 3MF, so it can still show that the other flags suffice.
-        unused=$(nm --undefined-only "$libdir/libvoxspan.a" |
-            awk '$2 ~ /^zip_/ { printf " -Wl,--defsym=%s=abort", $2 }')
-        check_program "with -static, but for libzip" 0 "-static ${static/ -lzip / }$unused"
+        check_static_reading
     else
         skip "the README's program builds with -static" "a library has no archive"
     fi
+fi
+
+# A staged installation is not where it was configured to be, so this shows that one can be moved.
+if command -v cmake >/dev/null; then
+    [[ ! -f $libdir/libvoxspan.so ]] || check_cmake shared 1
+    [[ ! -f $libdir/libvoxspan.a ]] || check_cmake static 0 -Dvoxspan_USE_STATIC_LIBS=ON
+else
+    skip "CMake finds the library" "no cmake"
 fi
 
 if want_heavy "the demo runs"; then

@@ -11,7 +11,8 @@ BUILD_TESTS = \
 	tests/build/same_bytes.sh \
 	tests/build/samples.sh
 TESTS += $(BUILD_TESTS)
-EXTRA_DIST += $(BUILD_TESTS) tests/build/common.sh
+EXTRA_DIST += $(BUILD_TESTS) tests/build/common.sh tests/build/consumer/CMakeLists.txt \
+	tests/build/consumer/ranks.c tests/build/consumer/read.c
 AM_TESTS_ENVIRONMENT += export LINKS_STATICALLY=$(VXS_LINKS_STATICALLY);
 
 installcheck-local:

@@ -95,8 +95,15 @@ static vxs_status fail_with(const vxsi_archive *self, zip_error_t *error)
     }
 }
 
+/* Defined only by libzip's stand-in, in a program that was linked with -static. */
+extern const char vxsi_lacks_libzip __attribute__((weak, visibility("hidden")));
+
 static vxs_status open_zip(vxsi_archive *self)
 {
+    if (&vxsi_lacks_libzip) {
+        return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "reading 3MF needs libzip, which had no static "
+                                                "library; link this program without -static");
+    }
     zip_error_t error;
     zip_error_init(&error);
     zip_source_t *source = zip_source_function_create(serve, self, &error);
@@ -166,7 +173,9 @@ void vxsi_archive_release(vxsi_archive *archive)
         return;
     }
     close_file(archive);
-    zip_discard(archive->zip);
+    if (archive->zip) {
+        zip_discard(archive->zip);
+    }
     for (size_t i = 0; i < archive->count; i++) {
         free(archive->parts[i].key);
     }
