@@ -5,6 +5,7 @@
 #include "../../tools/common/console.h"
 #include "../../tools/common/devices.h"
 #include "../../tools/common/interrupt.h"
+#include "../../tools/common/json.h"
 #include "../../tools/pipeline/step.h"
 
 #include <locale.h>
@@ -146,7 +147,26 @@ vxsp_result *vxsp_run(vxs_device_mesh *device_mesh, const char *words, size_t si
     bool ok = parse_step(words, words + size, &parsed);
     parsed.device_mesh = device_mesh;
     parsed.given_field = field;
-    return end(&self, ok && run_step(&parsed, inputs, count, result), result);
+    ok = ok && run_step(&parsed, inputs, count, result);
+    /* Other ranks must learn of a failure, or they would wait for this one. */
+    vxs_status agreed = vxs_device_mesh_agree(device_mesh, ok ? VXS_OK : VXS_ERROR_CANCELLED);
+    return end(&self, ok && succeeded(agreed), result);
+}
+
+static bool report_devices(const vxs_device_mesh *device_mesh)
+{
+    vxs_device_mesh_info info = describe_devices(device_mesh);
+    vxs_device_info first = {.struct_size = sizeof first, .name = ""};
+    bool ok = succeeded(vxs_device_mesh_describe_device(device_mesh, 0, &first));
+    json_writer json;
+    json_start(&json);
+    json_open_object(&json, NULL);
+    json_string(&json, "backend", choice_word(backend_choices, (int)info.backend));
+    json_string(&json, "name", first.name);
+    json_count(&json, "count", info.device_count);
+    json_count(&json, "threads", info.threads);
+    json_close_object(&json);
+    return json_print(&json, ok);
 }
 
 vxsp_result *vxsp_start(const char *words, size_t size, const vxs_transport *transport)
@@ -168,7 +188,16 @@ vxsp_result *vxsp_start(const char *words, size_t size, const vxs_transport *tra
                              : vxs_device_mesh_create(&choice.options, &started));
     result->kind = ok ? VXSP_DEVICES : VXSP_NOTHING;
     result->handle = started;
-    return end(&self, ok, result);
+    return end(&self, ok && report_devices(started), result);
+}
+
+vxsp_result *vxsp_copy(const vxsp_result *source, vxs_device_mesh *device_mesh)
+{
+    vxsp_result *result = allocate(1, sizeof *result);
+    call self = {0};
+    begin(&self);
+    bool ok = item_copy_onto(&result->held, &source->held, device_mesh);
+    return end(&self, ok, classify(result));
 }
 
 vxsp_result *vxsp_hold(vxs_grid *grid, vxs_trimesh *trimesh)

@@ -36,8 +36,11 @@ VXS_API vxsp_result *vxsp_run(vxs_device_mesh *device_mesh, const char *words, s
                               const vxsp_result *const *inputs, size_t count, const vxs_grid *field,
                               vxsp_poll *poll, bool is_eager);
 
-/* Starts devices. The words are the command's global options, and the transport may be NULL. */
+/* Starts devices, and reports on them. The words are the command's global options, and the transport may be NULL. */
 VXS_API vxsp_result *vxsp_start(const char *words, size_t size, const vxs_transport *transport);
+
+/* The same item on other devices. */
+VXS_API vxsp_result *vxsp_copy(const vxsp_result *source, vxs_device_mesh *device_mesh);
 
 /* Takes over a reference to one of the two. */
 VXS_API vxsp_result *vxsp_hold(vxs_grid *grid, vxs_trimesh *trimesh);

@@ -1,25 +1,14 @@
 """One sparse volume."""
 
 from . import _native
-from ._item import Item
+from ._grid_base import GridBase
 
 
-class Grid(Item, kind=_native.GRID):
+class Grid(GridBase, kind=_native.GRID):
     """A sparse volume, such as a level set, fog or a scan.
 
-    `|`, `&`, `-` and `^` combine level sets as solids.
+    `|`, `&`, `-` and `^` combine level sets as solids. On other grids, `+`, `-`, `*` and `/` compute with
+    a number or with another grid.
     """
 
     __slots__ = ()
-
-    def __or__(self, other: "Grid") -> "Grid":
-        return self.union(other)
-
-    def __and__(self, other: "Grid") -> "Grid":
-        return self.intersect(other)
-
-    def __xor__(self, other: "Grid") -> "Grid":
-        return self.xor(other)
-
-    def __sub__(self, other: "Grid") -> "Grid":
-        return self.difference(other)

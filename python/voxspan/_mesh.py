@@ -1,10 +1,10 @@
 """Triangles, lines and points."""
 
 from . import _native
-from ._item import Item
+from ._mesh_base import MeshBase
 
 
-class Mesh(Item, kind=_native.TRIMESH):
+class Mesh(MeshBase, kind=_native.TRIMESH):
     """Vertices with their attributes, and any triangles and lines between them."""
 
     __slots__ = ()

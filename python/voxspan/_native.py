@@ -31,7 +31,9 @@ run = declare("vxsp_run", c_void_p, c_void_p, c_char_p, c_size_t, POINTER(c_void
 start = declare("vxsp_start", c_void_p, c_char_p, c_size_t, c_void_p)
 hold = declare("vxsp_hold", c_void_p, c_void_p, c_void_p)
 part = declare("vxsp_part", c_void_p, c_void_p, c_size_t)
+copy = declare("vxsp_copy", c_void_p, c_void_p, c_void_p)
 release = declare("vxsp_release", None, c_void_p)
+synchronize = declare("vxs_device_mesh_synchronize", c_int, c_void_p)
 _version = declare("vxs_version", c_char_p)
 _last_error = declare("vxs_last_error", c_char_p)
 

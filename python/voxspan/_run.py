@@ -6,6 +6,7 @@ import json
 import os
 import sys
 import tempfile
+from collections.abc import Iterable
 from ctypes import c_void_p
 from typing import Any, ClassVar, TypeAlias
 
@@ -51,6 +52,8 @@ class Runner(Held):
             if value is None:
                 continue
             if isinstance(value, Runner):
+                if key not in ("mask=", "field="):
+                    raise TypeError(f"{key or 'the first argument'} does not take a {type(value).__name__}")
                 words += f"{key[:-1]}-grid=@0\0"
                 field = value._as_field(key)
             else:
@@ -79,6 +82,25 @@ class Runner(Held):
                 raise TypeError(f"expected a Grid, a Mesh or a Collection, not {type(other).__name__}")
         return Runner._run(self._devices, step, (self, *others), progress, keys)[0]
 
+    def _with_grids(self, keys: Keys) -> tuple[Runner, Keys]:
+        """Where a key names grids of this item, grids themselves may be given. They are merged into it."""
+        grids: list[Runner] = []
+        named = []
+        for key, value in keys:
+            given = [value] if isinstance(value, Runner) else value if isinstance(value, list | tuple) else []
+            if given and all(isinstance(each, Runner) for each in given):
+                given = [part for each in given for part in (each if isinstance(each, Iterable) else [each])]
+                first = self._result.count + len(grids)
+                grids += given
+                named.append((key, [f"@{first + number}" for number in range(len(given))]))
+            else:
+                named.append((key, value))
+        return (self._apply("--merge", tuple(grids), None, (("all=", True),)) if grids else self), tuple(named)
+
+    def _mesh(self, step: str, others: tuple[()], progress: Progress | None, keys: Keys) -> Any:
+        item, keys = self._with_grids(keys)
+        return item._apply(step, others, progress, keys)
+
     def _write(self, step: str, others: tuple[()], progress: Progress | None, keys: Keys) -> None:
         self._apply(step, others, progress, keys)
 
@@ -93,7 +115,8 @@ class Runner(Held):
     def _draw(self, step: str, others: tuple[()], progress: Progress | None, keys: Keys) -> Picture:
         with tempfile.TemporaryDirectory() as folder:
             path = keys[0][1] or os.path.join(folder, "picture.png")
-            self._apply(step, others, progress, (("", path), *keys[1:]))
+            item, keys = self._with_grids((("", path), *keys[1:]))
+            item._apply(step, others, progress, keys)
             with open(path, "rb") as file:
                 return Picture(file.read())
 

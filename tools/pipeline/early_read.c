@@ -142,26 +142,6 @@ void early_read_release(early_read *reader)
     }
 }
 
-static bool upload(const item *staged, vxs_device_mesh *device_mesh, item *result)
-{
-    bool ok = item_inherit_metadata(result, staged->metadata) &&
-              (!staged->trimesh ||
-               succeeded(vxs_trimesh_copy(staged->trimesh, device_mesh,
-                                          CANCELLABLE(vxs_copy_options), &result->trimesh)));
-    for (size_t i = 0; ok && i < staged->count; i++) {
-        item_append(result, NULL);
-        ok = succeeded(vxs_grid_copy(staged->grids[i], device_mesh, CANCELLABLE(vxs_copy_options),
-                                     &result->grids[i]));
-    }
-    for (size_t i = 0; ok && i < staged->cloud_count; i++) {
-        item_append_cloud(result, NULL);
-        result->clouds[i].place = staged->clouds[i].place;
-        ok = succeeded(vxs_trimesh_copy(staged->clouds[i].points, device_mesh,
-                                        CANCELLABLE(vxs_copy_options), &result->clouds[i].points));
-    }
-    return ok;
-}
-
 static void *release_staged(void *staged)
 {
     item_clear(staged);
@@ -180,7 +160,7 @@ bool load_item(const step *self, item *result)
     }
     input->is_whole = false;
     print_message(MESSAGE_DETAIL, "%s was read while the devices started", step_path(self));
-    bool ok = transcript_print(&input->held) && upload(&input->staged, self->device_mesh, result);
+    bool ok = transcript_print(&input->held) && item_copy_onto(result, &input->staged, self->device_mesh);
     /* Giving the pages back takes a while. */
     input->has_releaser =
         pthread_create(&input->releaser, NULL, release_staged, &input->staged) == 0;

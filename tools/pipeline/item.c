@@ -2,6 +2,7 @@
 
 #include "../common/allocate.h"
 #include "../common/console.h"
+#include "../common/interrupt.h"
 #include "../trimeshes/summary.h"
 
 uint32_t item_kinds(const item *held)
@@ -85,6 +86,26 @@ bool item_copy(item *to, const item *from)
     item_append_all(to, from);
     to->trimesh = from->trimesh ? vxs_trimesh_retain(from->trimesh) : NULL;
     return item_inherit_metadata(to, from->metadata);
+}
+
+bool item_copy_onto(item *to, const item *from, vxs_device_mesh *device_mesh)
+{
+    bool ok = item_inherit_metadata(to, from->metadata) &&
+              (!from->trimesh ||
+               succeeded(vxs_trimesh_copy(from->trimesh, device_mesh,
+                                          CANCELLABLE(vxs_copy_options), &to->trimesh)));
+    for (size_t i = 0; ok && i < from->count; i++) {
+        item_append(to, NULL);
+        ok = succeeded(vxs_grid_copy(from->grids[i], device_mesh, CANCELLABLE(vxs_copy_options),
+                                     &to->grids[i]));
+    }
+    for (size_t i = 0; ok && i < from->cloud_count; i++) {
+        item_append_cloud(to, NULL);
+        to->clouds[i].place = from->clouds[i].place;
+        ok = succeeded(vxs_trimesh_copy(from->clouds[i].points, device_mesh,
+                                        CANCELLABLE(vxs_copy_options), &to->clouds[i].points));
+    }
+    return ok;
 }
 
 void item_clear(item *held)

@@ -46,6 +46,9 @@ bool item_inherit_metadata(item *to, const vxs_metadata *from);
 /* Into an empty item. The grids and meshes are shared, since nothing changes them. */
 bool item_copy(item *to, const item *from);
 
+/* The same onto other devices. */
+bool item_copy_onto(item *to, const item *from, vxs_device_mesh *device_mesh);
+
 /* Releases what the item holds, and leaves it empty. */
 void item_clear(item *held);
 
