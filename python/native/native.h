@@ -36,7 +36,8 @@ VXS_API vxsp_result *vxsp_run(vxs_device_mesh *device_mesh, const char *words, s
                               const vxsp_result *const *inputs, size_t count, const vxs_grid *field,
                               vxsp_poll *poll, bool is_eager);
 
-/* Starts devices, and reports on them. The words are the command's global options, and the transport may be NULL. */
+/* Starts devices, and reports on them. The words are the command's global options, and the
+ * transport may be NULL. */
 VXS_API vxsp_result *vxsp_start(const char *words, size_t size, const vxs_transport *transport);
 
 /* The same item on other devices. */

@@ -160,7 +160,8 @@ bool load_item(const step *self, item *result)
     }
     input->is_whole = false;
     print_message(MESSAGE_DETAIL, "%s was read while the devices started", step_path(self));
-    bool ok = transcript_print(&input->held) && item_copy_onto(result, &input->staged, self->device_mesh);
+    bool ok =
+        transcript_print(&input->held) && item_copy_onto(result, &input->staged, self->device_mesh);
     /* Giving the pages back takes a while. */
     input->has_releaser =
         pthread_create(&input->releaser, NULL, release_staged, &input->staged) == 0;

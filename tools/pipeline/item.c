@@ -92,8 +92,8 @@ bool item_copy_onto(item *to, const item *from, vxs_device_mesh *device_mesh)
 {
     bool ok = item_inherit_metadata(to, from->metadata) &&
               (!from->trimesh ||
-               succeeded(vxs_trimesh_copy(from->trimesh, device_mesh,
-                                          CANCELLABLE(vxs_copy_options), &to->trimesh)));
+               succeeded(vxs_trimesh_copy(from->trimesh, device_mesh, CANCELLABLE(vxs_copy_options),
+                                          &to->trimesh)));
     for (size_t i = 0; ok && i < from->count; i++) {
         item_append(to, NULL);
         ok = succeeded(vxs_grid_copy(from->grids[i], device_mesh, CANCELLABLE(vxs_copy_options),
