@@ -1,6 +1,9 @@
 /* Zhu and Bridson's surface: the distance to the weighted mean of the particles nearby, less their
  * mean radius ("Animating sand as a fluid", 2005). Each ball here is a particle's reach.
  *
+ * An offset is taken in its own particle's reaches. In plain lengths, one large particle would pull
+ * the mean away from all the small ones that it reaches, and so eat holes in their liquid.
+ *
  * Terms are rounded to integers before they are added, so the order of a list cannot matter. */
 #ifndef VXSI_OPS_POINTS_BLEND_H
 #define VXSI_OPS_POINTS_BLEND_H
@@ -17,7 +20,7 @@ enum { VXSI_WEIGHT, VXSI_OFFSET, VXSI_NEARNESS = VXSI_OFFSET + 3, VXSI_REACH, VX
 typedef struct vxsi_blend {
     uint32_t sums[VXSI_BLEND_SUMS][8][VXSI_LANE_VOXELS];
     float one;    /* what a weight of 1 adds */
-    float length; /* the unit of offsets and reaches: the greatest reach */
+    float length; /* the unit of reaches: the greatest one */
 } vxsi_blend;
 
 /* The nearest integer to a product below 2^22. A GPU converts floats far more slowly than it adds.
@@ -34,7 +37,8 @@ VXSI_FN uint32_t vxsi_rounded_product(float a, float b)
 VXSI_FN void vxsi_blend_particle(vxsi_blend *blend, float x, float y, float z, float reach,
                                  bool has_radii)
 {
-    const float per_square = 1 / (reach * reach), per_length = 1 / blend->length, one = blend->one;
+    const float per_square = 1 / (reach * reach), per_reach = 1 / reach, one = blend->one;
+    const float share = reach * (1 / blend->length);
     VXSI_GPU_UNROLL
     for (uint32_t run = 0; run < 64 / VXSI_RUN_VOXELS; run++) {
         uint32_t first_row = run * (VXSI_RUN_VOXELS / 8),
@@ -51,8 +55,8 @@ VXSI_FN void vxsi_blend_particle(vxsi_blend *blend, float x, float y, float z, f
             int32_t voxel = (int32_t)(run * VXSI_RUN_VOXELS + i * VXSI_LANES + VXSI_LANE);
             float dy = (float)(voxel >> 3) - y, dz = (float)(voxel & 7) - z;
             across[i] = (dy * dy + dz * dz) * per_square;
-            ys[i] = dy * per_length;
-            zs[i] = dz * per_length;
+            ys[i] = dy * per_reach;
+            zs[i] = dz * per_reach;
         }
         VXSI_GPU_UNROLL
         for (int plane = 0; plane < 8; plane++) {
@@ -66,14 +70,12 @@ VXSI_FN void vxsi_blend_particle(vxsi_blend *blend, float x, float y, float z, f
                 float nearness = vxsi_max(left - across[i], 0),
                       cube = nearness * nearness * nearness, weight = cube * one;
                 blend->sums[VXSI_WEIGHT][plane][at] += vxsi_rounded_product(cube, one);
-                blend->sums[VXSI_OFFSET][plane][at] +=
-                    vxsi_rounded_product(weight, dx * per_length);
+                blend->sums[VXSI_OFFSET][plane][at] += vxsi_rounded_product(weight, dx * per_reach);
                 blend->sums[VXSI_OFFSET + 1][plane][at] += vxsi_rounded_product(weight, ys[i]);
                 blend->sums[VXSI_OFFSET + 2][plane][at] += vxsi_rounded_product(weight, zs[i]);
                 blend->sums[VXSI_NEARNESS][plane][at] += vxsi_rounded_product(weight, nearness);
                 if (has_radii) {
-                    blend->sums[VXSI_REACH][plane][at] +=
-                        vxsi_rounded_product(weight, reach * per_length);
+                    blend->sums[VXSI_REACH][plane][at] += vxsi_rounded_product(weight, share);
                 }
             }
         }
@@ -92,11 +94,12 @@ VXSI_FN float vxsi_greatest_reach(const vxsi_listed_balls *listed, uint64_t leaf
     return vxsi_bits_float((uint32_t)vxsi_team_max(most));
 }
 
-/* The longer the list, the coarser the integers, so that no sum overflows. */
+/* Of the particles that reach farther than least, and no farther than most. The longer the list,
+ * the coarser the integers, so that no sum overflows. */
 VXSI_FN void vxsi_blend_leaf(vxsi_blend *blend, const vxsi_listed_balls *listed, uint64_t leaf,
-                             bool has_radii, bool is_needed)
+                             bool has_radii, float least, float most)
 {
-    uint64_t begin = vxsi_list_begin(listed, leaf), end = is_needed ? listed->ends[leaf] : begin;
+    uint64_t begin = vxsi_list_begin(listed, leaf), end = most > least ? listed->ends[leaf] : begin;
     blend->one = (float)vxsi_power_of_two(30 - (int)vxsi_highest_bit((end - begin) | 512));
     blend->length = has_radii ? vxsi_greatest_reach(listed, leaf) : (float)listed->balls.radius;
     memset(blend->sums, 0, sizeof blend->sums);
@@ -105,10 +108,11 @@ VXSI_FN void vxsi_blend_leaf(vxsi_blend *blend, const vxsi_listed_balls *listed,
         vxsi_load_batch(&batch, listed, leaf, place);
         VXSI_ROLLED
         for (uint32_t i = 0; i < batch.count; i++) {
-            vxsi_blend_particle(blend, vxsi_team_read(batch.x, i), vxsi_team_read(batch.y, i),
-                                vxsi_team_read(batch.z, i),
-                                has_radii ? vxsi_team_read(batch.radius, i) : blend->length,
-                                has_radii);
+            float reach = has_radii ? vxsi_team_read(batch.radius, i) : blend->length;
+            if (!has_radii || (reach > least && reach <= most)) {
+                vxsi_blend_particle(blend, vxsi_team_read(batch.x, i), vxsi_team_read(batch.y, i),
+                                    vxsi_team_read(batch.z, i), reach, has_radii);
+            }
         }
     }
 }
@@ -129,8 +133,9 @@ VXSI_FN vxsi_means vxsi_means_at(const vxsi_blend *blend, int plane, uint32_t at
     float y = (float)(int32_t)blend->sums[VXSI_OFFSET + 1][plane][at];
     float z = (float)(int32_t)blend->sums[VXSI_OFFSET + 2][plane][at];
     float reach = has_radii ? (float)(int32_t)blend->sums[VXSI_REACH][plane][at] : 0;
-    vxsi_means means = {weight / blend->one, sqrtf(x * x + y * y + z * z) * per_weight,
-                        reach > 0 ? reach * per_weight : 1,
+    reach = reach > 0 ? reach * per_weight : 1;
+    vxsi_means means = {weight / blend->one, sqrtf(x * x + y * y + z * z) * per_weight * reach,
+                        reach,
                         1 - (float)(int32_t)blend->sums[VXSI_NEARNESS][plane][at] * per_weight};
     return means;
 }

@@ -156,6 +156,31 @@ static vxs_status gather(const vxs_array *numbers, vxs_array **values)
     return vxsi_make_replica(values);
 }
 
+static vxs_status keep_only(const vxs_array *numbers, vxsi_cloud *cloud)
+{
+    if (vxsi_array_count(numbers) == cloud->solid_count) {
+        return VXS_OK;
+    }
+    cloud->solid_count = vxsi_array_count(numbers);
+    VXSI_TRY(gather(numbers, &cloud->positions));
+    return cloud->radii ? gather(numbers, &cloud->radii) : VXS_OK;
+}
+
+vxs_status vxsi_drop_hidden_particles(vxsi_cloud *cloud)
+{
+    if (!cloud->radii || !cloud->solid_count) {
+        return VXS_OK;
+    }
+    VXSI_OWNED(vxs_array) numbers = NULL;
+    vxsi_pick_visible_args args = {0};
+    vxsi_launch launch =
+        VXSI_LAUNCH(pick_visible, &args, cloud->devices, vxsi_shares_leader(cloud->solid_count));
+    vxsi_reads(&launch, &args.radii, cloud->radii);
+    VXSI_TRY(vxsi_run_expanding(&launch, &args.numbers, sizeof(uint32_t), &numbers));
+    VXSI_REQUIRE(vxsi_array_count(numbers), "every particle's own radius is 0, so give a radius");
+    return keep_only(numbers, cloud);
+}
+
 static vxs_status pick_shallow(const vxsi_cloud *cloud, liquid *work)
 {
     VXSI_OWNED(vxs_array) numbers = NULL;
@@ -167,9 +192,7 @@ static vxs_status pick_shallow(const vxsi_cloud *cloud, liquid *work)
     vxsi_reads_balls(&launch, &args.balls, work->all);
     reads_guide(&launch, &args.guide, work);
     VXSI_TRY(vxsi_run_expanding(&launch, &args.numbers, sizeof(uint32_t), &numbers));
-    work->shallow->solid_count = vxsi_array_count(numbers);
-    VXSI_TRY(gather(numbers, &work->shallow->positions));
-    VXSI_TRY(cloud->radii ? gather(numbers, &work->shallow->radii) : VXS_OK);
+    VXSI_TRY(keep_only(numbers, work->shallow));
     return vxsi_plan_balls(work->shallow, NULL);
 }
 

@@ -8,4 +8,7 @@
 vxs_status vxsi_liquid_surface(const vxsi_cloud *cloud, const vxs_sdf_options *options,
                                vxs_grid **grid);
 
+/* Simulations hide a particle by giving it a radius of 0. Fails if all are hidden. */
+vxs_status vxsi_drop_hidden_particles(vxsi_cloud *cloud);
+
 #endif

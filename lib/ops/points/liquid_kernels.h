@@ -27,7 +27,7 @@ typedef struct vxsi_occupancy_args {
 VXSI_FN void vxsi_find_occupancy(const vxsi_occupancy_args *args, uint64_t leaf, bool has_radii)
 {
     vxsi_blend blend;
-    vxsi_blend_leaf(&blend, &args->listed, leaf, has_radii, true);
+    vxsi_blend_leaf(&blend, &args->listed, leaf, has_radii, 0, FLT_MAX);
     VXSI_GPU_UNROLL
     for (int plane = 0; plane < 8; plane++) {
         float *values = args->leaves + leaf * VXS_LEAF_VOXELS + (size_t)plane * 64 + VXSI_LANE;
@@ -84,7 +84,8 @@ VXSI_FN float vxsi_deviations(float occupancy)
 /* In deviations: how much farther in the wider blur puts the surface. */
 VXSI_FN float vxsi_wider_shift(const vxsi_guide_args *args, vxsi_patch patch)
 {
-    return 1.367F * vxsi_deviations(args->wider[patch.voxel]) - vxsi_deviations(vxsi_at(patch, 0, 0, 0));
+    return 1.367F * vxsi_deviations(args->wider[patch.voxel]) -
+           vxsi_deviations(vxsi_at(patch, 0, 0, 0));
 }
 
 /* In deviations: how far blurring has pulled a curved surface in. That grows as the variance, so
@@ -136,6 +137,9 @@ VXSI_STENCIL_KERNEL(guide_weights, float, VXSI_CROSS, 1, const vxsi_guide_args *
     return vxsi_max(level, vxsi_fade(0.8F, 0.9F, share));
 }
 
+/* In the guide's nodes: the reach of a particle of about twice the mean radius. */
+#define VXSI_LARGE_REACH 2.7F
+
 typedef struct vxsi_pick_shallow_args {
     vxsi_expansion numbers;
     vxsi_balls balls;
@@ -147,8 +151,22 @@ VXSI_ITEM_KERNEL(pick_shallow, const vxsi_pick_shallow_args *args, uint64_t item
 {
     vxsi_ball ball = vxsi_ball_at(&args->balls, item);
     uint64_t count = 0;
-    if (ball.radius * args->guide.per_node > 2.7 ||
+    if (ball.radius * args->guide.per_node > (double)VXSI_LARGE_REACH ||
         vxsi_guide_distance(&args->guide, ball.x, ball.y, ball.z) > -2.8F * VXSI_GUIDE_SIGMA) {
+        VXSI_EMIT(args->numbers, item, count, uint32_t, (uint32_t)item);
+    }
+    vxsi_emitted(&args->numbers, item, count);
+}
+
+typedef struct vxsi_pick_visible_args {
+    vxsi_expansion numbers;
+    const float *radii;
+} vxsi_pick_visible_args;
+
+VXSI_ITEM_KERNEL(pick_visible, const vxsi_pick_visible_args *args, uint64_t item)
+{
+    uint64_t count = 0;
+    if (args->radii[item] > 0) {
         VXSI_EMIT(args->numbers, item, count, uint32_t, (uint32_t)item);
     }
     vxsi_emitted(&args->numbers, item, count);
@@ -212,11 +230,34 @@ VXSI_TEAM_KERNEL(follow_guide, const vxsi_liquid_args *args, uint64_t leaf)
 
 /* The guide fills any pit, but shaves only a little off the blend, and less the higher above it. So
  * drops stay whole, and a corner that the blur rounds stays joined. */
-VXSI_FN float vxsi_guided_distance(float guide, float doubt, float spacing, vxsi_means means, float length)
+VXSI_FN float vxsi_guided_distance(float guide, float doubt, float spacing, vxsi_means means,
+                                   float length)
 {
     float blended = length * vxsi_blended_distance(means);
-    float shaved = vxsi_fade(1.2F * spacing, 0, guide) * (0.65F / VXSI_PARTICLE_REACH) * (means.reach * length);
+    float shaved = vxsi_fade(1.2F * spacing, 0, guide) * (0.65F / VXSI_PARTICLE_REACH) *
+                   (means.reach * length);
     return (1 - doubt) * vxsi_min(guide, blended + shaved) + doubt * blended;
+}
+
+/* In one blend, small particles would outvote a large one, and their surface would cut through it.
+ * So the large ones have a blend of their own, and the two liquids are united. */
+VXSI_FN void vxsi_add_large_particles(const vxsi_liquid_args *args, uint64_t leaf,
+                                      vxsi_blend *blend)
+{
+    float *values = args->leaves + leaf * VXS_LEAF_VOXELS;
+    const vxsi_band_units units = args->units;
+    vxsi_blend_leaf(blend, &args->listed, leaf, true, VXSI_LARGE_REACH * args->spacing, FLT_MAX);
+    VXSI_GPU_UNROLL
+    for (int plane = 0; plane < 8; plane++) {
+        VXSI_SIMD
+        for (uint32_t i = 0; i < VXSI_LANE_VOXELS; i++) {
+            size_t voxel = (size_t)plane * 64 + (size_t)i * VXSI_LANES + VXSI_LANE;
+            float distance =
+                blend->length * vxsi_blended_distance(vxsi_means_at(blend, plane, i, true));
+            values[voxel] =
+                vxsi_min(values[voxel], vxsi_band_value(&units, fabsf(distance), distance < 0));
+        }
+    }
 }
 
 /* A leaf needs no particles if it is all below a guide that is trusted. */
@@ -229,16 +270,22 @@ VXSI_FN void vxsi_fill_liquid(const vxsi_liquid_args *args, uint64_t leaf, bool 
         any_doubt |= (uint32_t)(doubts[i] != 0) | (uint32_t)(values[i] > -args->spacing);
     }
     vxsi_blend blend;
-    vxsi_blend_leaf(&blend, &args->listed, leaf, has_radii, vxsi_team_any(any_doubt != 0));
+    float most = vxsi_team_any(any_doubt != 0) ? VXSI_LARGE_REACH * args->spacing : 0;
+    vxsi_blend_leaf(&blend, &args->listed, leaf, has_radii, 0, most);
     const vxsi_band_units units = args->units;
     VXSI_GPU_UNROLL
     for (int plane = 0; plane < 8; plane++) {
         VXSI_SIMD
         for (uint32_t i = 0; i < VXSI_LANE_VOXELS; i++) {
             size_t voxel = (size_t)plane * 64 + (size_t)i * VXSI_LANES + VXSI_LANE;
-            float distance = vxsi_guided_distance(values[voxel], doubts[voxel], args->spacing, vxsi_means_at(&blend, plane, i, has_radii), blend.length);
+            float distance =
+                vxsi_guided_distance(values[voxel], doubts[voxel], args->spacing,
+                                     vxsi_means_at(&blend, plane, i, has_radii), blend.length);
             values[voxel] = vxsi_band_value(&units, fabsf(distance), distance < 0);
         }
+    }
+    if (has_radii && most > 0 && blend.length > most) {
+        vxsi_add_large_particles(args, leaf, &blend);
     }
 }
 

@@ -57,6 +57,7 @@ vxs_status vxs_level_set_from_points(const vxs_trimesh *points, const vxs_sdf_op
     VXSI_OWNED(vxsi_cloud) cloud = NULL;
     VXSI_OWNED(vxs_grid) solid = NULL;
     VXSI_TRY(vxsi_cloud_create(points, &ours, "points", &cloud));
+    VXSI_TRY(ours.method == VXS_POINTS_SMOOTH ? vxsi_drop_hidden_particles(cloud) : VXS_OK);
     VXSI_TRY(ours.method == VXS_POINTS_SMOOTH && cloud->solid_count
                  ? vxsi_liquid_surface(cloud, &ours, &solid)
                  : unite_balls(cloud, &ours, &solid));

@@ -155,9 +155,51 @@ static void a_heap_of_particles_at_one_point_is_one_ball(vxs_device_mesh *device
     test_check_surface(grid, test_ball(0, 0, 0, 2.4), 0.1);
 }
 
+static float *usual_radii(size_t count)
+{
+    float *radii = test_alloc(count, sizeof(float));
+    for (size_t i = 0; i < count; i++) {
+        radii[i] = 0.5F;
+    }
+    return radii;
+}
+
+/* It floats half sunk, and reaches all of the pool. */
+static void a_large_particle_eats_no_holes_among_small_ones(vxs_device_mesh *device_mesh)
+{
+    test_once_on_the_cpu(device_mesh);
+    particles all = fill(&POOL, 0.25, 4);
+    float *radii = usual_radii(all.count + 1);
+    memset(all.positions + 3 * all.count, 0, 3 * sizeof(float));
+    radii[all.count] = 6;
+    vxs_grid *grid =
+        LIQUID(POINTS(device_mesh, all.count + 1, .positions = all.positions, .radii = radii),
+               .voxel_size = 0.5);
+    test_record_level_set(grid);
+    check_pieces(grid, 1, 0);
+    double half_ball = 2.0944 * 6 * 6 * 6;
+    CHECK(fabs(test_measures(grid).volume / ((double)all.count + half_ball) - 1) < 0.05);
+}
+
+static void particles_with_no_radius_are_left_out(vxs_device_mesh *device_mesh)
+{
+    const float centres[] = {9, 0, 0, 0, 0, 0, 2, 0, 0}, radii[] = {0, 2, 0};
+    test_check_same(
+        LIQUID(POINTS(device_mesh, 3, .positions = centres, .radii = radii), .voxel_size = 1),
+        LIQUID(POINTS(device_mesh, 1, .positions = centres + 3, .radii = radii + 1),
+               .voxel_size = 1));
+    vxs_grid *grid = NULL;
+    CHECK_ERROR(
+        vxs_level_set_from_points(POINTS(device_mesh, 1, .positions = centres, .radii = radii),
+                                  OPTIONS(.method = VXS_POINTS_SMOOTH, .voxel_size = 1), &grid),
+        VXS_ERROR_ARGUMENT, "radius is 0");
+}
+
 TEST_MAIN(TEST_LARGE(the_top_of_a_jittered_block_is_flat), TEST(a_lone_particle_is_its_ball),
           TEST_LARGE(two_particles_join_or_part_and_leave_no_speck),
           TEST_LARGE(a_drop_above_a_pool_stays_whole),
           TEST_LARGE(a_large_ball_keeps_its_radius_and_a_large_bubble),
           TEST_LARGE(a_sheet_and_a_gap_stay), TEST(the_order_of_the_particles_plays_no_part),
+          TEST_LARGE(a_large_particle_eats_no_holes_among_small_ones),
+          TEST(particles_with_no_radius_are_left_out),
           TEST_LARGE(a_heap_of_particles_at_one_point_is_one_ball))
