@@ -71,6 +71,16 @@ static uint32_t kinds_of(const content *what)
     return vxsi_vertex_count(what->trimesh) ? VXS_HOLDS_POINTS : VXSI_ANY_TRIMESH;
 }
 
+static vxs_status check_kinds(const vxsi_format *format, const content *what)
+{
+    uint32_t kinds = kinds_of(what);
+    VXSI_REQUIRE(
+        kinds != VXS_HOLDS_POINTS || format->holds & kinds || !vxsi_line_count(what->trimesh),
+        "lines cannot be written as %s; make a level set and a mesh of that, or write .ply",
+        format->extension);
+    return vxsi_check_holds(format, kinds);
+}
+
 static vxs_status barrier(vxs_device_mesh *devices, vxs_status status)
 {
     if (!devices || !devices->cluster) {
@@ -172,7 +182,7 @@ static vxs_status write_content(const char *path, content what, const vxs_write_
     VXSI_TRY(vxsi_find_output_format(path, options, &format));
     VXSI_TRY(vxsi_resolve_write_options(format, options, &ours));
     VXSI_WATCH(ours.progress);
-    VXSI_TRY(vxsi_check_holds(format, kinds_of(&what)));
+    VXSI_TRY(check_kinds(format, &what));
     for (size_t i = 0; i < what.grid_count; i++) {
         VXSI_TRY(check_entry(format, &what, i));
         if (ours.errors) {

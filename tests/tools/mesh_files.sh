@@ -110,6 +110,7 @@ misuse "cannot hold both triangles and points" run no.stl -i no.xyz --merge
 misuse "mask= needs a file of grids" run no.vdb --smooth mask=no.stl
 misuse "grid= is for grids" convert no.stl out.obj grid=a
 misuse "class= is for grids" convert no.stl out.obj class=fog
+misuse "min= is for grids" convert no.stl out.obj min=0
 misuse "grid= is for grids" run no.stl --info grid=a
 misuse codec convert no.obj out.stl codec=zip
 misuse half convert no.obj out.ply half=no

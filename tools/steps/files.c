@@ -149,6 +149,11 @@ static bool check_input(const step *self)
     }
     option_storage storage;
     vxs_read_options options = read_options(self, &storage);
+    if (!(file_kinds(path) & VXS_HOLDS_GRIDS)) {
+        /* The check of each key's kinds names the one at fault. */
+        options.grid_class = NULL;
+        options.min = options.max = NULL;
+    }
     return vxs_file_check_input(path, &options) == VXS_OK || BAD_USAGE("%s", vxs_last_error());
 }
 

@@ -60,7 +60,9 @@ static void add_foreign(specimens *list)
 {
     for (const char *const *text = package_texts; *text && is_built_in(".3mf"); text++) {
         uint8_t *zip = test_alloc(strlen(*text) + PACKING_BYTES, 1);
-        append_bytes(add_specimen(list, "parts.3mf"), zip, pack_parts(*text, strlen(*text), zip));
+        specimen *added = add_specimen(list, "parts.3mf");
+        added->rewritten_as = strstr(*text, "beamlattice") ? "beams.ply" : NULL;
+        append_bytes(added, zip, pack_parts(*text, strlen(*text), zip));
     }
     if (is_built_in(".glb")) {
         APPEND_TEXT(add_specimen(list, "nodes.gltf"),

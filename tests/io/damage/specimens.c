@@ -54,6 +54,7 @@ vxs_status write_specimen(const specimen *written, const char *path, vxs_bytes *
 {
     const vxs_write_options *options = &written->options;
     if (written->trimesh) {
+        path = written->rewritten_as ? written->rewritten_as : path;
         return bytes ? vxs_file_write_trimesh_memory(path, written->trimesh, options, bytes)
                      : vxs_file_write_trimesh(path, written->trimesh, options);
     }

@@ -16,6 +16,7 @@ typedef struct specimen {
     size_t
         shortest; /* if not 0, the format lets a cut to this many bytes or more pass for a file */
     bool typical; /* the one of its format and codec or encoding that slower tests use */
+    const char *rewritten_as; /* optional: a name for what its own format cannot write */
 } specimen;
 
 typedef struct specimens {

@@ -217,6 +217,7 @@ def test_beams_unite_with_triangles_and_are_never_lost():
     run(f"{name} -o a.ply")
     assert volume_of(name, 0.25) == volume_of("a.ply", 0.25) > 1000 + 15 * np.pi
     refuse(f"{name} -o a.stl", "the struts cannot be written")
+    refuse(f"{beams(lattice())} -o a.3mf", "lines cannot be written as .3mf")
     assert not Path("a.stl").exists()
 
 
