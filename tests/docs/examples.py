@@ -20,7 +20,7 @@ SHELL_LANGUAGES = {"sh", "console"}
 OTHER_LANGUAGES = {"c", "cpp", "cuda", "json", "make", "cmake", "text"}
 
 ASSIGNMENTS = r"""(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s*)*"""
-RUN_HERE = {*STAND_INS, "for", "mkdir", "printf"}
+RUN_HERE = {*STAND_INS, "awk", "for", "mkdir", "printf"}
 LEFT_TO_BUILD_TESTS = re.compile(
     r"(\.+/)?(bootstrap|configure)|\.ci/.*|build/.*|make|autoreconf|cd|git|tar|sudo|apt-get|ldconfig"
     r"|nvcc|c\+\+|compute-sanitizer|man|source|\.")
@@ -29,6 +29,8 @@ Example = namedtuple("Example", "line command output")  # output is None unless 
 
 
 def is_whole(command):
+    if command.startswith("awk ") and command.count("'") % 2:
+        return False
     return not command.endswith("\\") and (
         not command.startswith("for ") or re.search(r"\bdone$", command))
 

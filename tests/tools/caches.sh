@@ -12,7 +12,7 @@ check "a box is what --clip keeps" voxspan diff part.vdb clipped.vdb
 holds "  of the class that is asked for" 'g["class"] == "fog volume" and g["bbox"]["min"][0] == 2' \
     run ball.vdb class=fog min=2,-20,-20 --info
 misuse "above its max" run ball.vdb min=1 max=0 --info
-misuse "holds no grids" run part.ply min=1 --info
+misuse "min= is for grids" run part.ply min=1 --info
 
 tags=(--meta shot=0040 --meta fps=24 type=float --meta fps=25 --meta "wind=0.5,0,1" --meta 'note=a=b #1'
     --meta gone=1 --meta gone= --meta blank= type=string --meta name=12 grid=density --meta class=staggered grid=vel)

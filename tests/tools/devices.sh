@@ -97,7 +97,7 @@ is "  unless --quiet" "$(on_terminal --quiet convert ball.vdb out.vdb)" ""
 
 small=(radius=16 resolution=20)
 # shellcheck disable=SC2016 # the backquotes are Markdown's
-documented=$(sed -n '/^## bench/,/^## [^b]/s/^| `\([a-z0-9-]*\)` |.*/\1/p' "$top_srcdir/docs/command.md" | xargs)
+documented=$(sed -n '/^## bench/,/^## [^b]/s/^| \(`[a-z0-9`, -]*`\) |.*/\1/p' "$top_srcdir/docs/command.md" | tr -d '`,' | xargs)
 # shellcheck disable=SC2016 # likewise
 for format in $(sed -n 's/^| `read-FORMAT`[^|]*|//p' "$top_srcdir/docs/command.md" | grep -o '`[^`]*`' | tr -d '`'); do
     case $format in

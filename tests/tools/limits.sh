@@ -20,7 +20,9 @@ if have_png; then
 fi
 given run --sphere radius=60 voxel=1 --mesh -o ball.ply
 expect "two meshes that fit" 0 "" voxspan --max-memory 9M run ball.ply -i ball.ply -o again.ply
-expect "  need room on the host to be joined" 1 "--merge: out of memory" \
+expect "  need room to be joined" 1 "--merge: out of memory" \
+    voxspan --max-memory 9M run ball.ply -i ball.ply --merge -o again.ply
+expect "  but no copy on the host" 0 "" \
     voxspan --max-memory 13M run ball.ply -i ball.ply --merge -o again.ply
 
 # Every other voxel of a cube of 128: 2^20 components, which are listed on the host.
