@@ -1,5 +1,5 @@
 # shellcheck shell=sh
-# Installing Debian and Ubuntu packages, for bootstrap and .ci/run.
+# Installing packages, for bootstrap, python/make-wheel and .ci/run.
 
 # missing_packages PACKAGE...: prints those that are not installed. Other systems are left alone.
 missing_packages() {
@@ -30,4 +30,24 @@ install_packages() {
         echo "Could not install these. As root, run: apt-get install $missing" >&2
         return 1
     }
+}
+
+# pip_into FOLDER ARGUMENT...: runs pip install in a virtual environment, which it makes if need be.
+pip_into() {
+    environment=$1
+    shift
+    [ -x "$environment/bin/python" ] || /usr/bin/python3 -m venv --without-pip "$environment"
+    PYTHONPATH='' /usr/bin/python3 -m pip --python "$environment/bin/python" install --quiet \
+        --no-compile "$@"
+}
+
+# use_python_tools: puts those of python/tools.txt on the PATH. Call it in the top folder.
+use_python_tools() {
+    if ! cmp -s python/tools.txt build/python-tools/tools.txt; then
+        install_packages python3-pip python3-venv
+        echo "Installing the tools of python/tools.txt under build/python-tools"
+        pip_into build/python-tools -r python/tools.txt
+        cp python/tools.txt build/python-tools
+    fi
+    PATH=$PWD/build/python-tools/bin:$PATH
 }

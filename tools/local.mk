@@ -1,11 +1,16 @@
 # The command, built as tools/voxspan.
 
 bin_PROGRAMS += tools/voxspan
-tools_voxspan_LDADD = tools/libsteps.la libvoxspan.la -lm
+tools_voxspan_SOURCES = tools/main.c
+tools_voxspan_LDADD = tools/libcommands.la tools/libsteps.la libvoxspan.la -lm
 if HAVE_MPI
 tools_voxspan_LDADD += libvoxspan-mpi.la
 endif
-tools_voxspan_SOURCES = \
+
+# The commands and the steps, which the Python package holds too.
+
+noinst_LTLIBRARIES = tools/libcommands.la tools/libsteps.la
+tools_libcommands_la_SOURCES = \
 	tools/bench/arithmetic.c \
 	tools/bench/bench.h \
 	tools/bench/caches.c \
@@ -36,16 +41,13 @@ tools_voxspan_SOURCES = \
 	tools/commands/convert.c \
 	tools/commands/devices.c \
 	tools/commands/diff.c \
+	tools/commands/dispatch.c \
+	tools/commands/dispatch.h \
 	tools/commands/help.c \
 	tools/commands/inspect.c \
 	tools/commands/machine_check.c \
 	tools/commands/machine_check.h \
-	tools/commands/run.c \
-	tools/main.c
-
-# The steps, which the Python package runs too.
-
-noinst_LTLIBRARIES = tools/libsteps.la
+	tools/commands/run.c
 tools_libsteps_la_SOURCES = \
 	tools/common/allocate.c \
 	tools/common/allocate.h \
