@@ -89,6 +89,8 @@ vxs_status vxsi_cuda_backend_create(const vxs_device_mesh_options *options, uint
     (void)probe;
     (void)backend;
     *has_none = true;
-    return VXSI_FAIL(VXS_ERROR_UNSUPPORTED, "no usable GPU: Voxspan was built without CUDA");
+    return VXSI_FAIL(
+        VXS_ERROR_UNSUPPORTED,
+        "no usable GPU: Voxspan was built without CUDA; build it again with nvcc on the PATH");
 }
 #endif

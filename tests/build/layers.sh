@@ -7,7 +7,8 @@ layers=$top_srcdir/.ci/layers
 [ -x "$layers" ] || skip_all "the tarball has no .ci/"
 
 cd "$scratch" || exit 99
-mkdir -p lib/{base,backend,device,grid,ops/{filter,levelset,new},io,mpi,extras} include/voxspan tools samples tests
+mkdir -p lib/{base,backend,device,grid,ops/{filter,levelset,new},io,mpi,extras} include/voxspan \
+    python/native tools samples tests
 printf '%s\n' 'int vxs_blur(int radius)' '{' '}' 'int vxsi_grow(int radius,' '    int axes)' '{' '}' \
     'const int vxsi_table[2] = {1, 2};' >lib/ops/levelset/sound.c
 printf '%s\n' 'void vxsi_cpu_start(void)' '{' '}' >lib/backend/sound.c
@@ -32,6 +33,7 @@ accepts "a layer may use those above it" lib/io/a.c $'#include "ops/filter/a.h"\
 accepts "an operation may use an earlier one" lib/ops/levelset/a.c '#include "ops/filter/a.h"'
 accepts "the devices may use a back end" lib/device/a.c 'devices->backend->ops;'
 accepts "the command may use the public API" tools/a.c '    vxs_blur(1);'
+accepts "the Python package may use the command" python/native/a.c '#include "../../tools/a.h"'
 accepts "tests may use anything" tests/a.c '#include "backend/backend.h"'
 accepts "comments and strings are no uses" lib/base/a.c $'/* see\n * vxs_blur */ f("vxsi_grow");'
 
@@ -49,7 +51,7 @@ done
 refuses "CUDA outside its back end" lib/ops/filter/a.c '#include <cuda.h>' "only the CUDA back end"
 refuses "the library on the command" lib/io/a.c '#include "../../tools/a.h"' "may not use tools/"
 refuses "a folder with no place" lib/extras/a.c '' "no place in the order"
-for file in tools/a.c samples/a.c lib/mpi/a.c include/voxspan/a.h; do
+for file in tools/a.c samples/a.c python/native/a.c lib/mpi/a.c include/voxspan/a.h; do
     refuses "$file with a private header" $file '#include "grid/grid.h"' "only the public headers"
     refuses "$file with a private name" $file 'int vxsi_grow(int, int);' "only the public headers"
 done

@@ -23,7 +23,7 @@ ASSIGNMENTS = r"""(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s*)*"""
 RUN_HERE = {*STAND_INS, "awk", "for", "mkdir", "printf"}
 LEFT_TO_BUILD_TESTS = re.compile(
     r"(\.+/)?(bootstrap|configure)|\.ci/.*|build/.*|make|autoreconf|cd|git|tar|sudo|apt-get|ldconfig"
-    r"|nvcc|c\+\+|compute-sanitizer|man|source|\.")
+    r"|nvcc|pip|c\+\+|compute-sanitizer|man|source|\.")
 
 Example = namedtuple("Example", "line command output")  # output is None unless the page shows it
 

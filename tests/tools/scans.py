@@ -145,7 +145,8 @@ def test_resampling_at_any_angle():
     for scan in scans(6):
         angles = random.uniform(-180, 180, 3)
         for order in 0, 1:
-            found, world = resampled("in.npy", "--transform", "rotate=%r,%r,%r" % tuple(map(float, angles)), f"order={order}")
+            found, world = resampled("in.npy", "--transform", "rotate=%r,%r,%r" % tuple(map(float, angles)),
+                                     f"order={order}")
             back = Rotation.from_euler("xyz", angles, degrees=True).inv().apply(world)
             wrong = abs(found - sampled(scan, back, order, found.shape)) > 4e-3
             assert wrong.sum() <= (order == 0) * 3, "more than the ties between two voxels differ"
@@ -244,7 +245,8 @@ def test_smoke_stays_sparse():
     smoke = np.zeros((70, 70, 70), np.float32)
     smoke[1:6, 30:40, 65:] = 1
     save(smoke)
-    for steps in ["--calc", "v*2"], ["--blur", "sigma=1"], ["--erode", 1], ["--laplacian"], ["--resample", "voxel=0.8", "order=2"]:
+    for steps in (["--calc", "v*2"], ["--blur", "sigma=1"], ["--erode", 1], ["--laplacian"],
+                  ["--resample", "voxel=0.8", "order=2"]):
         run("in.npy", *steps, "-o", "out.vdb")
         grid, = vdb.readAll("out.vdb")[0]
         assert grid.background == 0 and grid.leafCount() <= 20, steps
@@ -256,7 +258,8 @@ def test_edge_background_takes_a_scan_as_smoke():
     old = "edge=background"
     assert_array_equal(result("in.npy", "--calc", "v+1", old), np.where(scan != 0, scan + 1, 0))
     assert_array_equal(result("in.npy", "--dilate", 2, old), scan)
-    assert_close(result("in.npy", "--blur", "sigma=1", old), ndimage.gaussian_filter(scan, 1, mode="constant", truncate=3))
+    assert_close(result("in.npy", "--blur", "sigma=1", old),
+                 ndimage.gaussian_filter(scan, 1, mode="constant", truncate=3))
     assert_close(result("in.npy", "--laplacian", old), ndimage.laplace(scan, mode="constant") * (scan != 0))
 
 

@@ -89,6 +89,9 @@ static bool print_text(const device_list *list, const machine_check *check)
                    device->gpu < 0 ? "" : short_format(" (cuda:%d)", device->gpu).text,
                    bytes_text(device->free_bytes).text, device->peers ? peers.text : " none");
     }
+#ifndef HAVE_CUDA
+    print_line("no GPU can be used: Voxspan was built without CUDA, which needs nvcc");
+#endif
     if (check) {
         print_machine_check(check);
     }

@@ -260,7 +260,8 @@ def test_each_layer_of_a_segmentation_is_a_grid_of_labels():
     for layers in 2, 3:
         array, header = segmentation(layers)
         check_nrrd_copies(array, header)
-        assert [(grid["type"], grid["metadata"]["dense_labels"]) for grid in grids("a.nrrd")] == [("float", True)] * layers
+        assert [(grid["type"], grid["metadata"]["dense_labels"])
+                for grid in grids("a.nrrd")] == [("float", True)] * layers
     run(f"a.nrrd grid=@2 {SHIFT} -o b.nrrd")
     found, fields = nrrd.read("b.nrrd")
     assert_array_equal(found, array[2])
@@ -296,7 +297,8 @@ def test_itk_reads_an_image_of_two_axes_from_any_format():
 
 def test_labels_stay_labels_and_losses_are_named():
     nib, nrrd = nibabel(), peer("nrrd")
-    nrrd.write("a.nrrd", sample("u4"), {**LPS, "Segment0_Name": "liver", "space units": ["um"] * 3, "content": "a mouse"})
+    nrrd.write("a.nrrd", sample("u4"), {**LPS, "Segment0_Name": "liver", "space units": ["um"] * 3,
+                                        "content": "a mouse"})
     run("a.nrrd -o b.nii", warns="loses its keys\n")
     header = nib.load("b.nii").header
     assert (header["intent_code"], header["descrip"], header.get_xyzt_units()[0]) == (1002, b"a mouse", "micron")

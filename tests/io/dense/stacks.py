@@ -194,7 +194,8 @@ def test_imagej_hyperstacks():
 def test_ome_sizes_channels_and_orders():
     array = sample("i2", (2, 2, 5, 4, 11))
     for axes in "TCZ", "CTZ", "ZTC":
-        tifffile().imwrite("a.ome.tif", array.transpose([*map("TCZ".index, axes), 3, 4]), photometric="minisblack", metadata={
+        tifffile().imwrite("a.ome.tif", array.transpose([*map("TCZ".index, axes), 3, 4]),
+                           photometric="minisblack", metadata={
             "axes": axes + "YX", "PhysicalSizeX": 0.2, "PhysicalSizeY": 0.3, "PhysicalSizeZ": 500,
             "PhysicalSizeZUnit": "nm", "TimeIncrement": 3, "Channel": {"Name": ["DAPI", "a<b"]}})
         check_same(values("a.ome.tif"), array.reshape(4, 5, 4, 11).T)
@@ -263,7 +264,8 @@ def test_metaimage_as_people_write_it():
         Path("a.mhd").write_text(f"{start}ElementByteOrderMSB = True\nHeaderSize = {skip}\nElementDataFile = a.dat")
         check_same(values("a.mhd"), array)
     check_place("a.mhd", upright([-1, -2, 3], [-4, -5, 6]))
-    Path("a.mha").write_text(f"{start}BinaryData = False\nElementDataFile = LOCAL\n" + " ".join(map(str, array.ravel("F"))))
+    Path("a.mha").write_text(f"{start}BinaryData = False\nElementDataFile = LOCAL\n"
+                             + " ".join(map(str, array.ravel("F"))))
     check_same(values("a.mha"), array)
     for lines, message in (("ElementSpacing = 0,5 1 1\nElementDataFile = a.dat", '"0,5 1 1" is not 3 numbers'),
                            ("Offset = 1 1 1\nElementDataFile = a.dat", "contradicts"),

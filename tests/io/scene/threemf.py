@@ -230,7 +230,8 @@ def test_faulty_beams_are_named():
 
 
 def test_shapes_of_other_extensions_are_refused_by_name():
-    objects = thing(1) + thing(2, mesh(more=lattice('clippingmode="inside"'))) + thing(3, '<b:booleanshape objectid="1"/>')
+    objects = thing(1) + thing(2, mesh(more=lattice('clippingmode="inside"')))
+    objects += thing(3, '<b:booleanshape objectid="1"/>')
     declared = BEAM_SCHEMAS
     check_corners(pack(model(objects, more=declared)), [solid()])
     refuse(pack(model(objects, link("item", 2), declared)), "object 2: its beam lattice is clipped")
