@@ -10,7 +10,8 @@ import voxspan
 ROOT = Path(__file__).parents[2]
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/python*.md"))], ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [ROOT / "README.md", *sorted(ROOT.glob("docs/python*.md"))],
+                         ids=lambda page: page.name)
 @pytest.mark.filterwarnings("error::voxspan.VoxspanWarning")
 def test_the_examples_run(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
