@@ -38,7 +38,7 @@ pip_into() {
     shift
     [ -x "$environment/bin/python" ] || /usr/bin/python3 -m venv --without-pip "$environment"
     PYTHONPATH='' /usr/bin/python3 -m pip --python "$environment/bin/python" install --quiet \
-        --no-compile "$@"
+        --no-compile --no-warn-script-location "$@"
 }
 
 # use_python_tools: puts those of python/tools.txt on the PATH. Call it in the top folder.
