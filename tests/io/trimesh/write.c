@@ -205,8 +205,9 @@ static void a_format_takes_only_what_it_holds(void)
     vxs_trimesh *triangles = test_keep_trimesh(device_mesh, &data);
     data.triangle_count = 0;
     CHECK_ERROR(vxs_file_write_grids("a.obj", 1, &grid, NULL), VXS_ERROR_ARGUMENT, "not grids");
-    CHECK_ERROR(vxs_file_write_trimesh("a.vdb", triangles, NULL), VXS_ERROR_ARGUMENT,
-                "a.vdb: .vdb holds grids, not triangles; the formats for those are: .obj .ply");
+    CHECK_ERROR(
+        vxs_file_write_trimesh("a.vdb", triangles, NULL), VXS_ERROR_ARGUMENT,
+        "a.vdb: .vdb holds grids or points, not triangles; the formats for those are: .obj .ply");
     CHECK_ERROR(vxs_file_write_trimesh("a.xyz", triangles, NULL), VXS_ERROR_ARGUMENT,
                 "holds points, not triangles");
     CHECK_ERROR(vxs_file_write_trimesh("a.stl", test_keep_trimesh(device_mesh, &data), NULL),
