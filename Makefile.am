@@ -41,6 +41,7 @@ pkginclude_HEADERS = \
 	include/voxspan/shapes.h \
 	include/voxspan/statistics.h \
 	include/voxspan/surface.h \
+	include/voxspan/tensor.h \
 	include/voxspan/thickness.h \
 	include/voxspan/topology.h \
 	include/voxspan/transform.h \

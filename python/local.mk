@@ -9,7 +9,10 @@ python_libnative_la_SOURCES = \
 	python/native/calls.c \
 	python/native/command.c \
 	python/native/command.h \
+	python/native/dlpack.c \
+	python/native/dlpack.h \
 	python/native/native.h \
+	python/native/report.c \
 	python/native/table.c
 
 # One file holds the library, the command and their entry points, so nothing else need be installed.

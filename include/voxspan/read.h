@@ -32,6 +32,11 @@ VXS_API vxs_status vxs_grid_read_leaves(const vxs_grid *grid, uint64_t first, ui
 VXS_API vxs_status vxs_grid_read_values(const vxs_grid *grid, uint32_t channel, uint64_t first,
                                         uint64_t count, void *elements);
 
+/* Locates the origins and the masks of one device's leaves, as vxs_grid_segment does their values.
+ */
+VXS_API vxs_status vxs_grid_leaf_segments(const vxs_grid *grid, uint32_t device,
+                                          vxs_segment *origins, vxs_segment *masks);
+
 /* Lists the tiles that may differ from inactive background, with one value each: the largest side
  * first, then in tree order. Outputs, capacity and count are as for vxs_grid_to_voxels. */
 VXS_API vxs_status vxs_grid_read_tiles(const vxs_grid *grid, uint64_t capacity, vxs_tile *tiles,

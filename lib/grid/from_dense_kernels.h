@@ -2,6 +2,7 @@
 #ifndef VXSI_GRID_FROM_DENSE_KERNELS_H
 #define VXSI_GRID_FROM_DENSE_KERNELS_H
 
+#include "grid/dense_cell.h"
 #include "grid/marks.h"
 #include "kernel/element.h"
 
@@ -34,6 +35,65 @@ VXSI_FN bool vxsi_slab_is_active(const vxsi_slab *slab, vxs_coord at)
     return active;
 }
 
+/* A whole cell of floats needs none of the tests above, so its loops are vectorised. */
+VXSI_FN bool vxsi_is_plain_cell(const vxsi_slab *slab, vxs_coord origin)
+{
+    return slab->type == VXS_TYPE_FLOAT && slab->channel_count == 1 && slab->tolerance <= FLT_MAX &&
+           fabsf(*(const float *)(const void *)slab->background) <= FLT_MAX &&
+           vxsi_box_holds_cube(slab->box, origin, 3);
+}
+
+/* NaN does. */
+VXSI_FN bool vxsi_stands_out(float value, float background, double tolerance)
+{
+    return !(fabs((double)value - (double)background) <= tolerance);
+}
+
+VXSI_FN bool vxsi_plain_cell_is_occupied(const vxsi_slab *slab, vxs_coord origin)
+{
+    const float *values = (const float *)(const void *)vxsi_slab_value(slab, origin);
+    float background = *(const float *)(const void *)slab->background;
+    uint32_t found = 0;
+    for (uint32_t first = 0; first < VXS_LEAF_VOXELS && !found; first += 32) {
+        VXSI_TEAM_FOR (i, 32) {
+            found |= vxsi_stands_out(values[vxsi_dense_step(&slab->voxels, first + i)], background,
+                                     slab->tolerance);
+        }
+        found = vxsi_team_any(found);
+    }
+    return found;
+}
+
+VXSI_FN bool vxsi_cell_is_occupied(const vxsi_slab *slab, vxs_coord origin)
+{
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        if (vxsi_team_any(vxsi_slab_is_active(slab, vxsi_voxel_coord(origin, i)))) {
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Each lane reads back only what it wrote. */
+VXSI_FN void vxsi_fill_plain_leaf(const vxsi_slab *slab, vxs_coord origin, float *values,
+                                  vxs_mask *mask)
+{
+    float background = *(const float *)(const void *)slab->background;
+    double tolerance = slab->tolerance;
+    vxsi_move_dense_cell(&slab->voxels, values, vxsi_slab_value(slab, origin), true);
+    for (uint32_t x = 0; x < 8; x++, values += 64) {
+        uint32_t low = 0, high = 0;
+        VXSI_VOTE(low, i, vxsi_stands_out(values[i], background, tolerance));
+        VXSI_VOTE(high, i, vxsi_stands_out(values[32 + i], background, tolerance));
+        VXSI_TEAM_FOR (i, ~(low & high) ? 64U : 0U) {
+            values[i] = vxsi_stands_out(values[i], background, tolerance) ? values[i] : background;
+        }
+        if (VXSI_LANE == 0) {
+            mask->words[x] = (uint64_t)high << 32 | low;
+        }
+    }
+}
+
 typedef struct vxsi_find_dense_cells_args {
     vxsi_slab slab;
     vxsi_lattice cells; /* of the whole array */
@@ -44,13 +104,9 @@ typedef struct vxsi_find_dense_cells_args {
 VXSI_TEAM_KERNEL(find_dense_cells, const vxsi_find_dense_cells_args *args, uint64_t item)
 {
     vxs_coord origin = vxsi_lattice_point(&args->cells, args->first_cell + item);
-    bool occupied = false;
-    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
-        occupied = vxsi_team_any(vxsi_slab_is_active(&args->slab, vxsi_voxel_coord(origin, i)));
-        if (occupied) {
-            break;
-        }
-    }
+    bool occupied = vxsi_is_plain_cell(&args->slab, origin)
+                        ? vxsi_plain_cell_is_occupied(&args->slab, origin)
+                        : vxsi_cell_is_occupied(&args->slab, origin);
     if (VXSI_LANE == 0) {
         args->occupied[args->first_cell + item] = occupied;
     }
@@ -82,6 +138,12 @@ VXSI_TEAM_KERNEL(fill_dense_leaves, const vxsi_fill_dense_leaves_args *args, uin
     const vxsi_slab *slab = &args->slab;
     uint32_t size = slab->element_size;
     vxs_coord origin = args->origins[leaf];
+    if (vxsi_is_plain_cell(slab, origin)) {
+        vxsi_fill_plain_leaf(slab, origin,
+                             (float *)(void *)args->channels[0] + leaf * VXS_LEAF_VOXELS,
+                             &args->masks[leaf]);
+        return;
+    }
     for (uint32_t x = 0; x < 8 && vxsi_box_holds(args->cell_box, origin); x++) {
         uint64_t states = 0;
         VXSI_TEAM_FOR (bit, 64) {

@@ -130,3 +130,11 @@ vxs_status vxs_grid_read_tiles(const vxs_grid *grid, uint64_t capacity, vxs_tile
                       &(tile_listing){grid, host, runs, elements, tiles, values});
     return VXS_OK;
 }
+
+vxs_status vxs_grid_leaf_segments(const vxs_grid *grid, uint32_t device, vxs_segment *origins,
+                                  vxs_segment *masks)
+{
+    VXSI_REQUIRE_POINTER(grid);
+    VXSI_TRY(vxs_array_segment(grid->topology->origins, device, origins));
+    return vxs_array_segment(grid->topology->masks, device, masks);
+}

@@ -121,6 +121,31 @@ vxs_status vxs_grid_get_voxels(const vxs_grid *grid, uint64_t count, const vxs_c
     return vxsi_finish(grid->topology->devices, gather(&job));
 }
 
+/* For values that need neither staging nor ghosts. */
+static vxs_status gather_cells(const gathering *job, vxs_box box)
+{
+    const vxs_grid *grid = job->grid;
+    vxs_device_mesh *devices = grid->topology->devices;
+    VXSI_OWNED(vxs_array) values = NULL;
+    VXSI_TRY(vxsi_export_begin(devices, vxsi_place_at(job->values, 0, job->memory), job->count,
+                               vxsi_value_size(grid->desc), &values));
+    for (uint32_t c = 0; c < grid->desc->channels; c++) {
+        VXSI_TRY(vxsi_progress_report(job->progress, (double)c / grid->desc->channels));
+        vxsi_gather_cells_args args = {.box = box,
+                                       .voxels = job->lattice,
+                                       .cells = vxsi_lattice_over(box, 3, job->lattice.x_fastest),
+                                       .layout = interleaving_of(grid, c)};
+        vxsi_launch launch = VXSI_LAUNCH(gather_cells, &args, devices,
+                                         vxsi_shares_leader(vxsi_lattice_count(&args.cells)));
+        vxsi_reads_index(&launch, &args.index, grid->topology);
+        vxsi_reads_channel(&launch, &args.source, grid->channels[c],
+                           (vxsi_reach){grid->topology, NULL});
+        vxsi_writes(&launch, &args.values, values);
+        VXSI_TRY(vxsi_run(&launch));
+    }
+    return vxsi_progress_report(job->progress, 1);
+}
+
 vxs_status vxs_grid_to_dense(const vxs_grid *grid, const vxs_dense *dense, void *values,
                              uint8_t *active)
 {
@@ -132,7 +157,10 @@ vxs_status vxs_grid_to_dense(const vxs_grid *grid, const vxs_dense *dense, void 
     job.states = active;
     job.lattice = vxsi_lattice_over(ours.box, 0, ours.x_fastest);
     job.memory = ours.memory;
-    return vxsi_finish(grid->topology->devices, gather(&job));
+    vxs_device_mesh *devices = grid->topology->devices;
+    bool by_cells =
+        values && !active && devices->all_peers && vxsi_usable_in_place(devices, ours.memory);
+    return vxsi_finish(devices, by_cells ? gather_cells(&job, ours.box) : gather(&job));
 }
 
 /* For a grid with no active tile. Each device lists its own leaves' voxels. */

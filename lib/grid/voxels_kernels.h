@@ -2,6 +2,7 @@
 #ifndef VXSI_GRID_VOXELS_KERNELS_H
 #define VXSI_GRID_VOXELS_KERNELS_H
 
+#include "grid/dense_cell.h"
 #include "grid/ghost_requests.h"
 #include "grid/marks.h"
 #include "kernel/element.h"
@@ -175,6 +176,41 @@ VXSI_ITEM_KERNEL(gather_values, const vxsi_gather_values_args *args, uint64_t it
                       vxsi_ref_element(&args->source, vxsi_index_find(&args->index, at),
                                        vxs_voxel_offset(at), size),
                       size);
+}
+
+typedef struct vxsi_gather_cells_args {
+    vxs_box box;
+    vxsi_lattice voxels, cells;
+    vxsi_index index;
+    vxsi_channel_view source;
+    vxsi_interleaving layout;
+    uint32_t unused; /* so that no stale padding reaches a launch */
+    char *values;
+} vxsi_gather_cells_args;
+
+/* The same over a whole box, with one search of the tree for each cell. */
+VXSI_TEAM_KERNEL(gather_cells, const vxsi_gather_cells_args *args, uint64_t cell)
+{
+    vxs_coord origin = vxsi_lattice_point(&args->cells, cell);
+    vxsi_ref ref = vxsi_index_find(&args->index, origin);
+    uint32_t size = args->layout.element_size, step = vxsi_is_leaf(ref) ? size : 0;
+    const char *from = (const char *)vxsi_ref_element(&args->source, ref, 0, size);
+    bool is_whole = vxsi_box_holds_cube(args->box, origin, 3);
+    uint64_t first = is_whole ? vxsi_lattice_number(&args->voxels, origin) : 0;
+    if (is_whole && step == 4 && args->layout.channel_count == 1 &&
+        vxsi_are_words(args->values, from, size)) {
+        vxsi_move_dense_cell(&args->voxels, args->values + first * size, from, false);
+        return;
+    }
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        vxs_coord at = vxsi_voxel_coord(origin, i);
+        if (is_whole || vxsi_box_holds(args->box, at)) {
+            uint64_t voxel = is_whole ? first + vxsi_dense_step(&args->voxels, i)
+                                      : vxsi_lattice_number(&args->voxels, at);
+            vxsi_element_copy(args->values + vxsi_interleaved(args->layout, voxel),
+                              from + (size_t)i * step, size);
+        }
+    }
 }
 
 typedef struct vxsi_count_active_args {

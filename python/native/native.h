@@ -51,6 +51,9 @@ VXS_API vxsp_result *vxsp_part(const vxsp_result *whole, size_t position);
 
 VXS_API void vxsp_release(vxsp_result *result);
 
+/* A vxs_progress's report, whose user is a vxsp_poll. It polls often enough for Ctrl-C. */
+VXS_API bool vxsp_report(void *poll, double fraction);
+
 /* Every step with its keys, as JSON. It is never freed. */
 VXS_API const char *vxsp_step_table(void);
 

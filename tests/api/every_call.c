@@ -172,6 +172,14 @@ static void building(void)
         STRUCT(HAS_PROGRESS, vxs_voxels, .count = 1, .coords = NEEDED(&origin), .memory = MEMORY),
         MADE_GRID));
     TRY(vxs_grid_from_dense(CPU, DESC, DENSE, NEEDED(values), MADE_GRID));
+    const vxs_tensor square = {(void *)values, .axes = 2, .shape = {2, 2}, .strides = {2, 1}};
+    const vxs_tensor turned = {room, .type = VXS_TYPE_INT16, .axes = 2, .shape = {2, 2},
+                               .strides = {1, 2}};
+    const vxs_tensor row = {room, .axes = 1, .shape = {2}, .strides = {1}};
+    TRY(vxs_tensor_copy(CPU, NEEDED(&square), NEEDED(EITHER(&turned, &row)),
+                        OPERATION(vxs_tensor_copy_options), OPTIONAL(&(bool){0})));
+    TRY(vxs_grid_from_tensor(CPU, NEEDED(EITHER(&turned, &row)), OPERATION(vxs_from_tensor_options),
+                             MADE_GRID));
 
     vxs_editor *editor = NULL;
     KEEP(vxs_editor, editor, vxs_editor_create(NULL, &editor));
@@ -208,6 +216,8 @@ static void reading(void)
     uint64_t count = 0;
     TRY(vxs_grid_describe(GRID, FILLED(vxs_grid_desc)));
     TRY(vxs_grid_segment(GRID, AMONG(0), AMONG(0), FILLED(vxs_segment)));
+    TRY(vxs_grid_leaf_segments(GRID, AMONG(0), FILLED(vxs_segment), FILLED(vxs_segment)));
+    TRY(vxs_grid_tensor_form(GRID, FILLED(vxs_tensor_form)));
     TRY(vxs_grid_border_fraction(GRID, ROOM));
     TRY(vxs_grid_validate(GRID));
     TRY(vxs_grid_statistics(GRID, FILLED(vxs_statistics)));

@@ -1,6 +1,7 @@
 #include "io/dense/facts.h"
 
 #include "base/transform.h"
+#include "grid/tensor.h"
 #include "io/dense/text.h"
 
 #include <ctype.h>
@@ -23,7 +24,7 @@ static const struct fact {
     [FACT_UNTOUCHED] = {"file_untouched", FLAG, 0, NULL},
     /* The grid's position in the file, and the number of volumes. */
     [FACT_VOLUME] = {"dense_volume", 2, 0, NULL},
-    [FACT_FLAT] = {"dense_flat", FLAG, 0, NULL},
+    [FACT_FLAT] = {VXSI_DENSE_FLAT, FLAG, 0, NULL},
     [FACT_UNIT] = {"dense_unit", TEXT, 0, "its unit of length"},
     [FACT_DESCRIPTION] = {"dense_description", TEXT, 0, "its description"},
     [FACT_VECTOR_TYPE] = {"vector_type", TEXT, 0, "the kind of its vectors"},

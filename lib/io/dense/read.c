@@ -1,5 +1,6 @@
 /* Reading one volume of an array that a header has described. */
 #include "grid/grid.h"
+#include "grid/tensor.h"
 #include "io/dense/sparsify.h"
 #include "io/part.h"
 #include "kernel/element.h"
@@ -72,19 +73,6 @@ static vxs_status finish(vxsi_dense_volume *volume, const vxs_read_options *opti
     return vxsi_progress_report(volume->progress, 1);
 }
 
-static vxs_status make_background(double number, vxs_type type, uint8_t *value)
-{
-    const vxs_type_info *info = vxs_type_info_of(type);
-    for (size_t c = 0; c < VXSI_DENSE_MOST_CHANNELS; c++) {
-        vxsi_element_cast(value + c * info->size, type, &number, VXS_TYPE_DOUBLE);
-    }
-    double stored = vxsi_element_number(value, type);
-    VXSI_REQUIRE(isfinite(stored), "the background is too large for a float");
-    VXSI_REQUIRE(info->kind == VXS_KIND_REAL || stored == number,
-                 "the values need the type %s, which cannot hold the background", info->name);
-    return VXS_OK;
-}
-
 static vxs_box box_of(const vxsi_dense_array *array, vxs_axes axes)
 {
     bool reversed = axes == VXS_AXES_ZYX;
@@ -98,7 +86,8 @@ static vxs_status read_as(const reader *job, vxs_grid_desc desc, vxs_type type, 
 {
     const vxsi_dense_array *array = job->volume.file->details;
     _Alignas(double) uint8_t background[VXSI_DENSE_MOST_CHANNELS * sizeof(double)];
-    VXSI_TRY(make_background(job->options->background, type, background));
+    VXSI_TRY(
+        vxsi_make_background(job->options->background, type, VXSI_DENSE_MOST_CHANNELS, background));
     desc.type = type;
     desc.element_size = vxs_type_info_of(type)->size;
     desc.background = background;
