@@ -8,7 +8,8 @@ VXS_BEGIN_DECLS
 
 enum { VXS_TENSOR_AXES = 4 };
 
-/* Types that a tensor may have, but no grid. The second can only be read. */
+/* Types that a tensor may have, but no grid. The first is written only up to INT64_MAX, and the
+ * second can only be read. */
 enum { VXS_TENSOR_UINT64 = 64, VXS_TENSOR_BFLOAT16 = 65 };
 
 typedef struct vxs_tensor {

@@ -33,11 +33,12 @@ typedef struct vxsi_number {
         uint16_t pair;
     } as;
     vxs_type type;
+    bool is_rounded;
 } vxsi_number;
 
 VXSI_FN vxsi_number vxsi_load_number(const vxsi_copy_tensor_args *args, const char *from)
 {
-    vxsi_number number = {{0}, VXS_TYPE_DOUBLE};
+    vxsi_number number = {{0}, VXS_TYPE_DOUBLE, false};
     int type = args->from.type;
     if (type == VXS_TENSOR_BFLOAT16) {
         number.as.real = vxsi_bits_float((uint32_t)((const uint16_t *)(const void *)from)[0] << 16);
@@ -47,9 +48,12 @@ VXSI_FN vxsi_number vxsi_load_number(const vxsi_copy_tensor_args *args, const ch
                (type == VXS_TYPE_INT64 || *(const int64_t *)(const void *)from >= 0)) {
         number.as.whole = *(const int64_t *)(const void *)from;
         number.type = VXS_TYPE_INT64;
+    } else if (type == VXS_TYPE_INT64) {
+        number.as.real = (double)*(const int64_t *)(const void *)from;
     } else {
-        number.as.real = type == VXS_TYPE_INT64 ? (double)*(const int64_t *)(const void *)from
-                                                : (double)*(const uint64_t *)(const void *)from;
+        uint64_t large = *(const uint64_t *)(const void *)from;
+        number.as.real = (double)large;
+        number.is_rounded = number.as.real >= 0x1p64 || (uint64_t)number.as.real != large;
     }
     if (args->offset != 0) {
         number.as.real += args->offset;
@@ -77,7 +81,7 @@ VXSI_FN bool vxsi_store_number(void *to, int to_type, vxsi_number number)
                    : stored >= 0x1p63 ||
                          vxsi_saturate(stored, INT64_MIN, INT64_MAX) != number.as.whole;
     }
-    return (type == VXS_TYPE_INT64 && number.as.real >= 0x1p63) ||
+    return number.is_rounded || (type == VXS_TYPE_INT64 && number.as.real >= 0x1p63) ||
            (stored != number.as.real && stored == stored);
 }
 

@@ -1,7 +1,7 @@
 /* Ctrl-C during the calls of the public API that Python makes itself. */
 #include "native.h"
 
-#include "../../tools/common/console.h"
+#include "../../tools/common/devices.h"
 
 #include <string.h>
 

@@ -5,6 +5,7 @@
 Each step of the `voxspan` command is a method of Item, or a function here if it makes one.
 """
 
+from ._array import Array
 from ._collection import Collection
 from ._devices import Devices, default_devices, set_default_devices
 from ._errors import (
@@ -17,11 +18,14 @@ from ._errors import (
     UnsupportedError,
     VoxspanWarning,
 )
+from ._from_arrays import from_array, from_vertices, from_voxels
 from ._grid import Grid
+from ._grid_arrays import Leaves
 from ._item import Item
 from ._mesh import Mesh
 from ._native import version as _version
 from ._picture import Picture
+from ._queries import Hits
 from ._steps import box, capsule, cylinder, implicit, read, sphere, torus
 from ._words import vx
 
@@ -29,6 +33,7 @@ __version__ = _version()
 
 __all__ = [
     "ArgumentError",
+    "Array",
     "Collection",
     "DeviceError",
     "Devices",
@@ -36,7 +41,9 @@ __all__ = [
     "FileError",
     "FormatError",
     "Grid",
+    "Hits",
     "Item",
+    "Leaves",
     "Mesh",
     "OutOfMemoryError",
     "Picture",
@@ -46,6 +53,9 @@ __all__ = [
     "capsule",
     "cylinder",
     "default_devices",
+    "from_array",
+    "from_vertices",
+    "from_voxels",
     "implicit",
     "read",
     "set_default_devices",

@@ -2,7 +2,7 @@
 
 import ctypes
 from ctypes import POINTER, c_bool, c_char_p, c_double, c_int, c_int32, c_int64, c_size_t, c_uint32, c_uint64, c_void_p
-from typing import Any
+from typing import Any, ClassVar
 
 from . import _errors
 from ._native import declare, library
@@ -23,7 +23,7 @@ BUFFERS = ("vertices", "triangles", "normals", "radii", "lines")
 class Sized(ctypes.Structure):
     """A struct that begins with its size."""
 
-    _fields_ = (("struct_size", c_size_t),)
+    _fields_: ClassVar[Any] = (("struct_size", c_size_t),)
 
     def __init__(self, **members: Any) -> None:
         super().__init__(ctypes.sizeof(self), **members)

@@ -151,7 +151,7 @@ class Array:
             raise BufferError(f"an array on {self.device} can move only to the CPU")
         copies = bool(copy) or moves or (self.read_only and not is_versioned)
         if copies and copy is False:
-            raise BufferError("moving it needs a copy" if moves else "it is read-only, which needs DLPack 1.0 or a copy")
+            raise BufferError("moving it needs a copy" if moves else "read-only memory needs DLPack 1.0, or a copy")
         lent = self._moved_to_cpu() if moves else self._copy() if copies else self
         flags = _READ_ONLY * lent.read_only | _IS_COPIED * copies
         return _api.lend(lent._keeper, lent._tensor, lent._gpu, is_versioned, flags)

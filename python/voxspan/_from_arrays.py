@@ -61,6 +61,9 @@ def from_array(array: AnyArray, *, voxel: Triple = 1, origin: Triple = 0, backgr
         scan: whether to record the box, so that steps treat all of it as data and keep its shape.
         devices: by default, `default_devices()`.
     """
+    if grid_class == "level-set" and not background > 0:
+        raise ArgumentError("a level set needs its band's half-width as background=; for any other field, "
+                            "leave out grid_class and call to_level_set()")
     devices = devices or default_devices()
     options = _api.FromTensorOptions(progress=_api.cancellable(), name=None if name is None else _text(name),
                                      grid_class=position_of(grid_class, _api.CLASSES, "grid_class"),
@@ -144,7 +147,7 @@ def _with_attribute(mesh: Mesh, count: int, name: str, source: Any, role: str) -
         strings, picks = numpy.unique(source, return_inverse=True)
         attribute.strings = (c_char_p * len(strings))(*map(_text, strings))
         attribute.string_count, attribute.role = len(strings), _api.ROLES.index("string")
-        source = picks.astype("uint32").reshape(source.shape)
+        source = picks.astype("uint32").reshape(numpy.shape(source))
     given = view_of(source, mesh.devices)
     place, made = Place.of(mesh.devices, given), c_void_p()
     attribute.type = given.kind if given.kind in _api.DTYPES and given.kind != _api.UINT64 else _stored_type(given)
