@@ -53,7 +53,7 @@ VXSI_FN bool vxsi_plain_cell_is_occupied(const vxsi_slab *slab, vxs_coord origin
 {
     const float *values = (const float *)(const void *)vxsi_slab_value(slab, origin);
     float background = *(const float *)(const void *)slab->background;
-    uint32_t found = 0;
+    uint32_t found = vxsi_stands_out(values[0], background, slab->tolerance);
     for (uint32_t first = 0; first < VXS_LEAF_VOXELS && !found; first += 32) {
         VXSI_TEAM_FOR (i, 32) {
             found |= vxsi_stands_out(values[vxsi_dense_step(&slab->voxels, first + i)], background,
@@ -74,6 +74,16 @@ VXSI_FN bool vxsi_cell_is_occupied(const vxsi_slab *slab, vxs_coord origin)
     return false;
 }
 
+/* For a team. */
+VXSI_FN bool vxsi_leaf_holds(const float *values, float value)
+{
+    uint32_t found = 0;
+    VXSI_TEAM_FOR (i, VXS_LEAF_VOXELS) {
+        found |= values[i] == value;
+    }
+    return vxsi_team_any(found);
+}
+
 /* Each lane reads back only what it wrote. */
 VXSI_FN void vxsi_fill_plain_leaf(const vxsi_slab *slab, vxs_coord origin, float *values,
                                   vxs_mask *mask)
@@ -81,6 +91,12 @@ VXSI_FN void vxsi_fill_plain_leaf(const vxsi_slab *slab, vxs_coord origin, float
     float background = *(const float *)(const void *)slab->background;
     double tolerance = slab->tolerance;
     vxsi_move_dense_cell(&slab->voxels, values, vxsi_slab_value(slab, origin), true);
+    if (tolerance == 0 && !vxsi_leaf_holds(values, background)) {
+        VXSI_TEAM_FOR (x, 8) {
+            mask->words[x] = UINT64_MAX;
+        }
+        return;
+    }
     for (uint32_t x = 0; x < 8; x++, values += 64) {
         uint32_t low = 0, high = 0;
         VXSI_VOTE(low, i, vxsi_stands_out(values[i], background, tolerance));
