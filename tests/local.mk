@@ -45,6 +45,7 @@ LIBRARY_TEST_NAMES = \
 	tests/grid/cast \
 	tests/grid/compare \
 	tests/grid/dense \
+	tests/grid/tensors \
 	tests/grid/draft \
 	tests/grid/editor \
 	tests/grid/from_voxels \
