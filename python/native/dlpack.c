@@ -7,6 +7,7 @@
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <string.h>
+#include <unistd.h>
 
 /* The interpreter that loads this library has these, so no build needs its headers. */
 #define FROM_PYTHON __attribute__((weak, visibility("default")))
@@ -68,6 +69,7 @@ struct vxsp_keeper {
     vxs_array *array;
     vxs_grid *grid;
     void *context;
+    pid_t process; /* a forked child must leave the context alone */
 };
 
 typedef struct loan {
@@ -84,6 +86,7 @@ vxsp_keeper *vxsp_keep(vxs_array *array, const vxs_grid *grid, void *context)
     keeper->array = array;
     keeper->grid = grid ? vxs_grid_retain(grid) : NULL;
     keeper->context = context;
+    keeper->process = getpid();
     return keeper;
 }
 
@@ -114,7 +117,7 @@ void vxsp_drop(vxsp_keeper *keeper)
     }
     /* Another thread may hold the devices' lock while it waits for the interpreter's. */
     void *state = PyGILState_Check() ? PyEval_SaveThread() : NULL;
-    if (keeper->was_lent && keeper->context) {
+    if (keeper->was_lent && keeper->context && keeper->process == getpid()) {
         await_gpu(keeper->context);
     }
     vxs_array_release(keeper->array);

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 
 import voxspan
-from voxspan import _api, _native
+from voxspan import _api, _mpi, _native
 
 TOP = Path(__file__).resolve().parents[2]
 HEADERS = [TOP / "include/voxspan/voxspan.h", *sorted(TOP.glob("python/native/*.h"))]
@@ -34,7 +34,8 @@ def require(conditions):
 
 
 def c_name(struct):
-    return "vxsp_result" if struct is _native.Result else getattr(struct, "c_name", None)
+    others = {_native.Result: "vxsp_result", _mpi.Message: "vxs_message", _mpi.Transport: "vxs_transport"}
+    return others.get(struct) or getattr(struct, "c_name", None)
 
 
 def agrees(value, kind):
