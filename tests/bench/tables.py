@@ -179,8 +179,8 @@ def files(bench: Bench) -> Rows:
     yield ["Format", "Read, ms", "Plain reads", "Write, ms", "Plain writes"]
     keys = [] if bench.scale == 1 else [*bench.sphere(256).keys, "resolution=16"]
     for word in bench.fastest.run("help", "bench").split():
-        if word.partition("-")[0] == "read":
-            suffix = word.removeprefix("read")
+        if word.partition("-")[0] == "write":
+            suffix = word.removeprefix("write")
             read, write = bench.fastest.bench([case + suffix for case in FILES], keys).values()
             figures = (read["ms"], read["reads"], write["ms"], write["writes"])
             yield [f"`{suffix[1:] or 'vdb'}`", *map(figure, figures)]
