@@ -178,7 +178,7 @@ def files(bench: Bench) -> Rows:
     """Each reader and writer, and its time as a multiple of a plain copy of as many bytes."""
     yield ["Format", "Read, ms", "Plain reads", "Write, ms", "Plain writes"]
     keys = [] if bench.scale == 1 else [*bench.sphere(256).keys, "resolution=16"]
-    for word in bench.fastest.run("help", "bench").split():
+    for word in dict.fromkeys(bench.fastest.run("help", "bench").split()):
         if word.partition("-")[0] == "write":
             suffix = word.removeprefix("write")
             read, write = bench.fastest.bench([case + suffix for case in FILES], keys).values()
