@@ -16,7 +16,7 @@ enum { POLL_INTERVAL_MS = 50 };
 
 typedef struct call {
     transcript said;
-    locale_t own_locale, callers_locale;
+    locale_t callers_locale;
     vxsp_poll *poll;
     bool is_eager, is_cancelled;
     double due_ms, reported;
@@ -24,10 +24,17 @@ typedef struct call {
 
 static bool must_stop(void *context);
 
-/* The words have decimal points, whatever locale the program has set. */
+/* Names are UTF-8 and numbers have decimal points, whatever locale the program has set. */
+static locale_t own_locale;
+
+__attribute__((constructor)) static void make_locale(void)
+{
+    own_locale = newlocale(LC_CTYPE_MASK, "C.UTF-8", (locale_t)0);
+}
+
 static void enter(call *self)
 {
-    self->callers_locale = uselocale(self->own_locale);
+    self->callers_locale = uselocale(own_locale);
     console_hold(&self->said);
     cancel_thread_if(self->poll ? must_stop : NULL, self);
 }
@@ -58,7 +65,6 @@ static bool must_stop(void *context)
 
 static void begin(call *self)
 {
-    self->own_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     self->due_ms = clock_ms() + POLL_INTERVAL_MS;
     enter(self);
 }
@@ -66,7 +72,6 @@ static void begin(call *self)
 static vxsp_result *end(call *self, bool ok, vxsp_result *result)
 {
     leave(self);
-    freelocale(self->own_locale);
     vxs_status cause = self->is_cancelled ? VXS_ERROR_CANCELLED : self->said.status;
     result->status = ok ? VXS_OK : cause != VXS_OK ? cause : VXS_ERROR_ARGUMENT;
     if (self->said.first) {

@@ -26,14 +26,14 @@ def ball():
 
 
 def test_errors_are_pythons_own(ball):
-    Path("bad.vdb").write_bytes(b" BDV" + bytes(60))
+    Path("bad.vdb").write_bytes(b" BDV" + bytes(4) + bytes([224, 0, 0, 0]) + bytes(9))
     small = voxspan.Devices("cpu", max_memory="64M")
     for kind, words, call in (
             (FileNotFoundError, "absent.vdb", lambda: voxspan.read("absent.vdb")),
             (FileNotFoundError, "cannot write", lambda: ball.write("absent/a.vdb")),
             (voxspan.FormatError, "bad.vdb", lambda: voxspan.read("bad.vdb")),
             (ValueError, "sigma='-1'", lambda: ball.blur(-1)),
-            (ValueError, "D='#'", lambda: ball.offset("#")),
+            (ValueError, "D '#'", lambda: ball.offset("#")),
             (ValueError, r"run to_level_set\(\) first", lambda: ball.to_mesh().offset(1)),
             (MemoryError, "memory", lambda: voxspan.sphere(3000, 1, devices=small)),
             (ValueError, "device mesh", lambda: ball | ball.to(small))):

@@ -21,5 +21,9 @@ def test_the_examples_run(page, tmp_path, monkeypatch):
     try:
         for block in blocks:
             exec(compile(block, page.name, "exec"), names)
+    except voxspan.Error as error:
+        if "was built without" not in str(error):
+            raise
+        pytest.skip(str(error))
     finally:
         voxspan.set_default_devices(None)

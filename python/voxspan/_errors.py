@@ -73,10 +73,12 @@ def _in_python_terms(message: str) -> str:
 
 def error_of(status: int, message: str) -> Error:
     message = _in_python_terms(message)
-    for number, kind in _SYSTEM_ERRORS.items():
-        if os.strerror(number) in message:
-            return kind(number, message)
-    return _ERRORS.get(status, Error)(message)
+    kind = _ERRORS.get(status, Error)
+    if kind in (FileError, ArgumentError):
+        for number, narrower in _SYSTEM_ERRORS.items():
+            if os.strerror(number) in message:
+                return narrower(number, message)
+    return kind(message)
 
 
 def check(status: int) -> None:
