@@ -70,7 +70,7 @@ def test_other_grids_have_arithmetic():
     six = voxspan.sphere(3, 1).to_fog().calc("6").rename("six")
     two = six.calc("2")
     for grid, value in ((six + two, 8), (six - two, 4), (six * two, 12), (six / two, 3), (six + 1, 7), (1 - six, -5),
-                        (six * -0.5, -3), (3 / six, 0.5), (-six, -6)):
+                        (six * -0.5, -3), (3 / six, 0.5), (-six, -6), (two ** 3, 8), (abs(-six), 6)):
         facts = grid.info()
         assert (facts["min"], facts["max"], grid.name, grid.active_voxels) == (value, value, "six", six.active_voxels)
 

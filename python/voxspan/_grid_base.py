@@ -98,5 +98,11 @@ class GridBase(Item):
     def __rtruediv__(self: Same, other: float) -> Same:
         return self._compute("{b} / {a}", other)
 
+    def __pow__(self: Same, other: Grid | float) -> Same:
+        return self._compute("pow({a}, {b})", other)
+
+    def __abs__(self: Same) -> Same:
+        return self.calc("abs(v)")
+
     def __neg__(self: Same) -> Same:
         return self.calc("-v")

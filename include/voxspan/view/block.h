@@ -50,7 +50,7 @@ VXSI_INLINE void vxsi_corner_cells(vxs_accessor *accessor, uint32_t channel, vxs
 }
 
 VXSI_INLINE void vxsi_read_float_cube(vxs_accessor *accessor, uint32_t channel, vxs_coord low,
-                                float values[8])
+                                      float values[8])
 {
     vxs_coord high = vxsi_coord_after(low);
 #ifndef __CUDA_ARCH__
@@ -79,7 +79,7 @@ VXSI_INLINE void vxsi_read_float_cube(vxs_accessor *accessor, uint32_t channel, 
 }
 
 VXSI_INLINE void vxsi_read_float_block(vxs_accessor *accessor, uint32_t channel, vxs_coord centre,
-                                 float values[27])
+                                       float values[27])
 {
     vxs_coord low = vxsi_coord_before(centre);
     vxs_coord high = vxsi_coord_after(centre);

@@ -206,9 +206,12 @@ VXSI_INLINE void vxs_gradient_vector(vxs_accessor *accessor, vxs_position at,
 {
     VXSI_VIEW_UNROLLED
     for (uint32_t c = 0; c < 3; c++) {
-        gradients[c] = accessor->view->channel_count < 3 ? vxsi_no_vector() : vxs_gradient(
-            accessor, c, accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,
-            interpolation);
+        gradients[c] =
+            accessor->view->channel_count < 3
+                ? vxsi_no_vector()
+                : vxs_gradient(accessor, c,
+                               accessor->view->is_staggered ? vxs_position_staggered(at, c) : at,
+                               interpolation);
     }
 }
 

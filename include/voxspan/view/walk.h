@@ -102,7 +102,8 @@ VXSI_INLINE int vxs_walk_begin(vxs_walk *walk, const vxs_view *view, vxs_ray ray
                     vxsi_is_a_number(ray.t_min) && vxsi_is_a_number(ray.t_max);
     speed = traceable ? speed : 1;
     walk->accessor = vxs_accessor_of(view);
-    walk->background = view->extent ? vxsi_bounds_of(view, VXSI_REF_BACKGROUND).least : vxsi_not_a_number();
+    walk->background =
+        view->extent ? vxsi_bounds_of(view, VXSI_REF_BACKGROUND).least : vxsi_not_a_number();
     walk->t_per_voxel = 1 / speed;
     walk->voxels_per_t = (float)speed;
     walk->first_t = ray.t_min;

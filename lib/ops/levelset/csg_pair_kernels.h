@@ -188,8 +188,7 @@ VXSI_FN void vxsi_combine_both(const vxsi_combine_leaves_args *args, uint64_t le
     const vxsi_operands *pair = &args->pair;
     vxsi_held_leaf held;
     float weights[VXSI_SHARE] = {0};
-    VXSI_FOR_HELD(row, own)
-    {
+    VXSI_FOR_HELD (row, own) {
         float a = vxsi_operand_value(pair, 0, first[vxsi_held_voxel(row, own)]);
         float b = vxsi_operand_value(pair, 1, second[vxsi_held_voxel(row, own)]);
         float apart = vxsi_min(fabsf(a + b), vxsi_max(fabsf(a - b), -pair->overlap_limit));
@@ -212,8 +211,7 @@ VXSI_FN void vxsi_copy_one(const vxsi_combine_leaves_args *args, uint64_t leaf, 
     float limit = first.leaf ? pair->of[0].background : pair->of[1].background;
     const float *values = first.leaf ? first.leaf : second.leaf;
     vxsi_held_leaf held;
-    VXSI_FOR_HELD(row, own)
-    {
+    VXSI_FOR_HELD (row, own) {
         held.rows[row][own] =
             sign * vxsi_cut_to_band(values[vxsi_held_voxel(row, own)], limit, far) + 0;
     }
