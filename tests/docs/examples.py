@@ -17,7 +17,8 @@ from pages import ROOT, all_pages, blocks_of, prose_of
 from stand_ins import SKIPPED, STAND_INS
 
 SHELL_LANGUAGES = {"sh", "console"}
-OTHER_LANGUAGES = {"c", "cpp", "cuda", "json", "make", "cmake", "text"}
+# python/tests/test_guide.py runs the `python` blocks. A `py` block needs a GPU.
+OTHER_LANGUAGES = {"c", "cpp", "cuda", "json", "make", "cmake", "py", "python", "text"}
 
 ASSIGNMENTS = r"""(?:\w+=(?:'[^']*'|"[^"]*"|\S)*\s*)*"""
 RUN_HERE = {*STAND_INS, "awk", "for", "mkdir", "printf"}

@@ -54,7 +54,9 @@ static bool is_declared(const vxsi_task *task, uintptr_t address, bool as_writte
 
 static CUresult check_pointers(const char *name, const vxsi_task *task)
 {
-    for (size_t offset = 0; offset + sizeof(char *) <= task->args_size; offset += sizeof(char *)) {
+    /* After its target come the bytes to upload, which may be a table of pointers for others. */
+    size_t size = strcmp(name, "vxsi_put_bytes") == 0 ? sizeof(char *) : task->args_size;
+    for (size_t offset = 0; offset + sizeof(char *) <= size; offset += sizeof(char *)) {
         char *pointer = NULL;
         memcpy(&pointer, (const char *)task->args + offset, sizeof pointer);
         SIM_REQUIRE(!pointer || !sim_range_at(pointer) ||
