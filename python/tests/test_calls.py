@@ -60,6 +60,7 @@ def test_progress_rises_and_can_cancel(ball):
 
 
 def test_ctrl_c_cancels_a_step_that_has_released_the_gil(ball):
+    signal.signal(signal.SIGINT, signal.default_int_handler)  # A job in the background starts with it ignored.
     threading.Timer(0.1, os.kill, (os.getpid(), signal.SIGINT)).start()
     with pytest.raises(KeyboardInterrupt):
         voxspan.sphere(150, 1).smooth(iterations=100000)

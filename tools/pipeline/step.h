@@ -110,14 +110,14 @@ struct step_type {
     /* Or by other triangles or points. This one needs no on_grid if the step takes no grids. */
     vxs_status (*on_trimesh)(const step *self, const vxs_trimesh *trimesh, vxs_trimesh **result);
 
-    /* Whether it acts on an item's grids and clouds alike: its report, on_item or combine sees
-     * both, or its on_trimesh gets each cloud. Other steps get one or the other; see clouds.h. */
-    bool takes_clouds;
-
     const grid_requirement *requirement;         /* NULL: any grid */
     const grid_requirement *partner_requirement; /* for on_pair */
     const char *samples_key; /* optional: a selector of grids that the step only samples */
     const field_keys *field; /* optional, for on_grid */
+
+    /* Whether it acts on an item's grids and clouds alike: its report, on_item or combine sees
+     * both, or its on_trimesh gets each cloud. Other steps get one or the other; see clouds.h. */
+    bool takes_clouds;
 
     step_cost cost;
     double (*reach)(const step *self); /* optional: a reach that no single key shows */

@@ -54,7 +54,9 @@ static vxs_status fill_shell(const vxs_grid *grid, const vxsi_distance_job *job,
     vxsi_reach in_place = vxsi_reach_around(&launch, domain, grid->topology, (vxs_coord){0});
     vxsi_reads_sites(&launch, &args.view, surface->sites, plan);
     vxsi_reads_index(&launch, &args.index, grid->topology);
-    vxsi_reads_channel(&launch, &args.source, grid->channels[0], in_place);
+    if (result != grid) {
+        vxsi_reads_channel(&launch, &args.source, grid->channels[0], in_place);
+    }
     vxsi_reads_span(&launch, &args.interfaces, surface->interfaces, in_place.plan);
     vxsi_reads(&launch, &args.origins, domain->origins);
     vxsi_reads(&launch, &args.hops, hops);

@@ -32,7 +32,7 @@ typedef struct vxsi_signed_distances_args {
     vxsi_index mask_index;
     vxsi_channel_view mask;
     const vxs_coord *origins;
-    const uint32_t *hops; /* if not NULL, only the leaves at 0 are written */
+    const uint32_t *hops; /* if not NULL, only the leaves at 0 are written, and are the source */
     float *leaves;
 } vxsi_signed_distances_args;
 
@@ -90,7 +90,10 @@ VXSI_RESIDENT_TEAM_KERNEL(6, signed_distances, const vxsi_signed_distances_args 
         return;
     }
     vxsi_ref ref = vxsi_index_find(&args->index, origin);
-    vxsi_cell source = vxsi_cell_of(&args->source, ref);
+    vxsi_cell source = {results, 0};
+    if (!args->hops) {
+        source = vxsi_cell_of(&args->source, ref);
+    }
     const vxsi_interface *interface =
         source.leaf
             ? (const vxsi_interface *)vxsi_span_at(&args->interfaces, ref, sizeof(vxsi_interface))
