@@ -84,7 +84,7 @@ static strut random_strut(test_random *random, double reach, bool has_caps)
             rod.ends[end][axis] = (float)test_random_real(random, -reach, reach);
         }
         rod.radii[end] = (float)test_random_real(random, 0.9, 4.5);
-        rod.caps[end] = has_caps ? (uint16_t)test_random_real(random, 0, 4) : 0;
+        rod.caps[end] = (uint16_t)(has_caps ? test_random_real(random, 0, 4) : 0);
     }
     return rod;
 }
