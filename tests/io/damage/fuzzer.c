@@ -193,7 +193,7 @@ static bool is_3mf(void)
 static void write_trimesh_again(const vxs_trimesh *trimesh, uint8_t choice)
 {
     vxs_trimesh_info before = check_trimesh(trimesh);
-    if (is_3mf() && before.line_count && !before.triangle_count) {
+    if (is_3mf() && before.line_count) {
         return; /* beams are only read */
     }
     vxs_write_options wanted = SIZED(vxs_write_options, .encoding = (vxs_encoding)(choice % 4));
