@@ -85,6 +85,12 @@ for file in "$top_srcdir"/tests/io/released/*/*; do
         holds "${file#*/released/}" 'g["points"]["count"] == 2 and g["points"]["radii"]
             and g["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' info --json "$file"
         ;;
+    tinted*)
+        holds "${file#*/released/}" 'doc["points"]["count"] == 2
+            and [(a["name"], a["type"], a["role"]) for a in doc["points"]["attributes"]]
+            == [("v", "float", "vector"), ("Cd", "uint8", "color"), ("id", "int32", "plain")]' \
+            run "$file" --info
+        ;;
     line*)
         holds "${file#*/released/}" 'doc["points"]["lines"] == 1
             and doc["points"]["bounds"] == box([-4, 2, 0.5], [1, 5, 3])' run "$file" --info
